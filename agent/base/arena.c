@@ -1,0 +1,48 @@
+#include "base/arena.h"
+
+#include "base/text.h"
+
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { ALIGNMENT = 64, HEADER = ALIGNMENT + sizeof(void *) };
+
+void *gt_arena_alloc(gt_arena *arena, size_t count, size_t size) {
+    bool fits = size == 0 || count <= (PTRDIFF_MAX - HEADER) / size;
+    void **block = fits ? calloc(1, count * size + HEADER) : NULL;
+    if (!block) {
+        arena->failed = true;
+        return NULL;
+    }
+    *block = arena->last;
+    arena->last = block;
+    char *start = (char *)(block + 1);
+    return start + (ALIGNMENT - (uintptr_t)start % ALIGNMENT);
+}
+
+char *gt_arena_copy(gt_arena *arena, const char *text) {
+    return text ? gt_arena_format(arena, "%s", text) : NULL;
+}
+
+char *gt_arena_format(gt_arena *arena, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    size_t size = gt_format_list(NULL, 0, format, arguments) + 1;
+    char *text = GT_NEW(arena, char, size);
+    if (text) {
+        gt_format_list(text, size, format, arguments);
+    }
+    va_end(arguments);
+    return text;
+}
+
+void gt_arena_free(gt_arena *arena) {
+    void **block = arena->last;
+    *arena = (gt_arena){0};
+    while (block) {
+        void **before = *block;
+        free(block);
+        block = before;
+    }
+}

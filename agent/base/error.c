@@ -1,0 +1,17 @@
+#include "base/error.h"
+
+#include "base/text.h"
+
+#include <string.h>
+
+void gt_error_set(gt_error *error, const char *format, ...) {
+    if (!error) {
+        return;
+    }
+    char message[sizeof error->message];
+    va_list arguments;
+    va_start(arguments, format);
+    gt_format_list(message, sizeof message, format, arguments);
+    va_end(arguments);
+    memcpy(error->message, message, strlen(message) + 1);
+}

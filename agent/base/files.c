@@ -1,0 +1,131 @@
+#include "base/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+gt_path gt_path_join(const char *folder, const char *name) {
+    gt_path path;
+    size_t length = strlen(folder);
+    const char *slash = length > 0 && folder[length - 1] == '/' ? "" : "/";
+    if (gt_format(path.text, GT_PATH_SIZE, "%s%s%s", folder, slash, name) >= GT_PATH_SIZE) {
+        path.text[0] = '\0';
+    }
+    return path;
+}
+
+bool gt_path_exists(const char *path) {
+    return access(path, F_OK) == 0;
+}
+
+bool gt_path_is_folder(const char *path) {
+    struct stat info;
+    return stat(path, &info) == 0 && S_ISDIR(info.st_mode);
+}
+
+gt_status gt_folder_make(const char *path, gt_error *error) {
+    gt_path part = gt_path_join(path, "");
+    for (char *slash = strchr(part.text, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        if (slash != part.text && mkdir(part.text, 0777) != 0 && errno != EEXIST) {
+            return GT_REFUSE(error, "cannot make the folder %s: %s; choose another place", path,
+                             strerror(errno));
+        }
+        *slash = '/';
+    }
+    return gt_path_is_folder(path)
+               ? GT_OK
+               : GT_REFUSE(error, "%s is not a folder; choose another name", path);
+}
+
+gt_status gt_file_read(const char *path, size_t limit, gt_text *text, gt_error *error) {
+    FILE *stream = fopen(path, "rbe");
+    if (!stream) {
+        return GT_REFUSE(error, "cannot read %s: %s; check the path", path, strerror(errno));
+    }
+    char chunk[1 << 14];
+    size_t count = 0;
+    do {
+        count = fread(chunk, 1, sizeof chunk, stream);
+        gt_text_add_bytes(text, chunk, count);
+    } while (count == sizeof chunk && text->length <= limit && !text->failed);
+    int cause = ferror(stream) ? errno : 0;
+    fclose(stream);
+    if (cause) {
+        return GT_REFUSE(error, "cannot read %s: %s; check the path", path, strerror(cause));
+    }
+    if (text->length > limit) {
+        return GT_REFUSE(error, "%s is over the limit of %zu MiB; check that it is the right file",
+                         path, limit >> 20);
+    }
+    return gt_text_check(text, error);
+}
+
+static gt_status cannot_write(const char *path, int cause, gt_error *error) {
+    bool full = cause == ENOSPC || cause == EDQUOT || cause == EFBIG;
+    gt_error_set(error, "cannot write %s: %s; %s", path, strerror(cause),
+                 full ? "free some space" : "choose a place that exists and that you may write to");
+    return full || cause == EIO ? GT_FAILED : GT_BAD_INPUT;
+}
+
+gt_status gt_draft_open(gt_draft *draft, const char *path, gt_error *error) {
+    *draft = (gt_draft){0};
+    /* Renaming must replace what a link points to, and must never replace a device. */
+    if (!realpath(path, draft->path.text)) {
+        gt_format(draft->path.text, GT_PATH_SIZE, "%s", path);
+    }
+    struct stat info;
+    if (stat(path, &info) == 0 && !S_ISREG(info.st_mode)) {
+        draft->stream = fopen(path, "wbe");
+    } else {
+        gt_format(draft->temporary.text, GT_PATH_SIZE, "%s.%ld.partial", draft->path.text,
+                  (long)getpid());
+        draft->stream = fopen(draft->temporary.text, "wbe");
+    }
+    return draft->stream ? GT_OK : cannot_write(path, errno, error);
+}
+
+gt_status gt_draft_close(gt_draft *draft, gt_status status, gt_error *error) {
+    const char *temporary = draft->temporary.text;
+    bool written = status == GT_OK && fflush(draft->stream) == 0 && !ferror(draft->stream) &&
+                   (!*temporary || (fsync(fileno(draft->stream)) == 0 &&
+                                    rename(temporary, draft->path.text) == 0));
+    int cause = errno;
+    fclose(draft->stream);
+    if (!written && *temporary) {
+        unlink(temporary);
+    }
+    return written || status != GT_OK ? status : cannot_write(draft->path.text, cause, error);
+}
+
+gt_status gt_file_write(const char *path, const gt_text *text, gt_error *error) {
+    gt_draft draft;
+    GT_TRY(gt_text_check(text, error));
+    GT_TRY(gt_draft_open(&draft, path, error));
+    if (text->length > 0) {
+        fwrite(text->data, 1, text->length, draft.stream);
+    }
+    return gt_draft_close(&draft, GT_OK, error);
+}
+
+gt_status gt_file_write_at(const char *path, size_t offset, const gt_text *text, gt_error *error) {
+    GT_TRY(gt_text_check(text, error));
+    int file = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    if (file < 0) {
+        return cannot_write(path, errno, error);
+    }
+    int cause = ftruncate(file, (off_t)offset) == 0 ? 0 : errno;
+    for (size_t done = 0; !cause && done < text->length;) {
+        ssize_t count = write(file, text->data + done, text->length - done);
+        cause = count < 0 ? errno : 0;
+        done += (size_t)count;
+    }
+    if (cause && ftruncate(file, (off_t)offset) != 0) {
+        cause = errno;
+    }
+    close(file);
+    return cause ? cannot_write(path, cause, error) : GT_OK;
+}

@@ -1,0 +1,42 @@
+/* Reading files, and writing them so that none is ever left torn. */
+#ifndef GT_BASE_FILES_H
+#define GT_BASE_FILES_H
+
+#include "base/text.h"
+
+#include <stdio.h>
+
+enum { GT_PATH_SIZE = 4096 };
+
+typedef struct {
+    char text[GT_PATH_SIZE];
+} gt_path;
+
+/* A path that does not fit comes out empty, so that opening it fails. */
+gt_path gt_path_join(const char *folder, const char *name);
+bool gt_path_exists(const char *path);
+bool gt_path_is_folder(const char *path);
+
+/* Makes a folder and its parents. */
+gt_status gt_folder_make(const char *path, gt_error *error);
+
+/* Adds the file's bytes to `text`, which the caller frees even on failure. */
+gt_status gt_file_read(const char *path, size_t limit, gt_text *text, gt_error *error);
+
+/* A file that takes its name only when it is complete and on the disk. */
+typedef struct {
+    FILE *stream;
+    gt_path path;
+    gt_path temporary; /* empty when the target is a pipe or a device */
+} gt_draft;
+
+gt_status gt_draft_open(gt_draft *draft, const char *path, gt_error *error);
+/* Puts the draft in place if `status` is GT_OK, and otherwise removes it. */
+gt_status gt_draft_close(gt_draft *draft, gt_status status, gt_error *error);
+
+gt_status gt_file_write(const char *path, const gt_text *text, gt_error *error);
+
+/* Cuts the file to `offset` bytes and adds `text`, or nothing if not all of it fits. */
+gt_status gt_file_write_at(const char *path, size_t offset, const gt_text *text, gt_error *error);
+
+#endif

@@ -1,0 +1,52 @@
+/* JSON files and arrays of numbers, over Jansson. */
+#ifndef GT_BASE_JSON_H
+#define GT_BASE_JSON_H
+
+#include "base/text.h"
+
+#include <jansson.h>
+#include <stdint.h>
+
+/* Digits that carry a float, and a double, through a file unchanged. */
+enum { GT_FLOAT_DIGITS = 9, GT_DOUBLE_DIGITS = 17 };
+
+/* Reads a file that holds one object. */
+gt_status gt_json_load(const char *path, json_t **object, gt_error *error);
+
+/* Checks the keys "format" and "version" of a stored object. */
+gt_status gt_json_check_format(const json_t *object, const char *format, int newest,
+                               gt_error *error);
+
+/* Prints one key a line, and an array of plain values on one line. NULL counts as out of memory. */
+void gt_json_print(gt_text *text, const json_t *value, int digits);
+gt_status gt_json_save(const char *path, const json_t *value, int digits, gt_error *error);
+
+/* null for a number that is not finite. */
+json_t *gt_json_number(double value);
+/* A string. In text that is not UTF-8, every byte outside ASCII becomes '?'. NULL gives null. */
+json_t *gt_json_text(const char *text);
+json_t *gt_json_floats(const float *values, int count);
+
+/* NaN, and "", where the key holds no such value. */
+double gt_json_get_number(const json_t *object, const char *key);
+const char *gt_json_get_text(const json_t *object, const char *key);
+
+/* Adds the keys of `more` to `object`, and frees `more`. If either is NULL, frees both and returns
+ * NULL. */
+json_t *gt_json_merge(json_t *object, json_t *more);
+
+/* Adds `item` to `array` and returns it. If either is NULL, frees both and returns NULL. */
+json_t *gt_json_append(json_t *array, json_t *item);
+
+/* These refuse a missing or wrong value with a message that calls it `name`. */
+gt_status gt_json_read_floats(const json_t *array, const char *name, float *values, int count,
+                              gt_error *error);
+gt_status gt_json_read_float(const json_t *object, const char *name, float *value, gt_error *error);
+gt_status gt_json_read_int(const json_t *object, const char *name, int low, int high, int *value,
+                           gt_error *error);
+gt_status gt_json_read_choice(const json_t *object, const char *name, const char *choices,
+                              int *index, gt_error *error);
+gt_status gt_json_read_list(const json_t *object, const char *name, int low, int high,
+                            const json_t **list, int *count, gt_error *error);
+
+#endif

@@ -1,0 +1,49 @@
+#include "base/monitor.h"
+
+#include <math.h>
+#include <time.h>
+
+static const double SECONDS_BETWEEN_CALLS = 0.05;
+
+void gt_monitor_init(gt_monitor *monitor, const gt_settings *settings) {
+    *monitor = (gt_monitor){
+        .callback = settings->callback,
+        .user = settings->user,
+        .owner = pthread_self(),
+    };
+}
+
+void gt_monitor_begin(gt_monitor *monitor, const char *stage, const char *unit, int64_t done,
+                      int64_t total) {
+    monitor->progress = (gt_progress){stage, unit, 0, (double)total, "return", NAN};
+    monitor->called_at = 0;
+    monitor->done = done;
+    monitor->score = NAN;
+}
+
+gt_status gt_monitor_advance(gt_monitor *monitor, int64_t units, gt_error *error) {
+    if (units > 0) {
+        monitor->done += units;
+    }
+    if (monitor->callback && pthread_equal(monitor->owner, pthread_self()) && !monitor->stopped) {
+        double now = gt_seconds();
+        if (now - monitor->called_at >= SECONDS_BETWEEN_CALLS) {
+            gt_progress *progress = &monitor->progress;
+            monitor->called_at = now;
+            progress->done = fmin((double)monitor->done, progress->total);
+            progress->score = monitor->score;
+            monitor->stopped = !monitor->callback(progress->stage ? progress : NULL, monitor->user);
+        }
+    }
+    if (monitor->stopped) {
+        gt_error_set(error, "interrupted");
+        return GT_INTERRUPTED;
+    }
+    return GT_OK;
+}
+
+double gt_seconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}

@@ -1,0 +1,47 @@
+/* Random streams (SplitMix64). Whatever might run on its own thread gets its own branch, so that
+ * results never depend on the order of work. */
+#ifndef GT_BASE_RANDOM_H
+#define GT_BASE_RANDOM_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct {
+    uint64_t state;
+} gt_random;
+
+static inline uint64_t gt_random_bits(gt_random *random) {
+    uint64_t bits = random->state += 0x9e3779b97f4a7c15U;
+    bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9U;
+    bits = (bits ^ (bits >> 27)) * 0x94d049bb133111ebU;
+    return bits ^ (bits >> 31);
+}
+
+/* The stream numbered `index` under `parent`, which does not advance. */
+static inline gt_random gt_random_branch(gt_random parent, uint64_t index) {
+    gt_random mixed = {gt_random_bits(&parent) ^ index};
+    return (gt_random){gt_random_bits(&mixed)};
+}
+
+/* In [0, 1). */
+static inline float gt_random_uniform(gt_random *random) {
+    return (float)(gt_random_bits(random) >> 40) * 0x1p-24F;
+}
+
+/* In [0, bound). */
+static inline uint32_t gt_random_below(gt_random *random, uint32_t bound) {
+    return (uint32_t)(((gt_random_bits(random) >> 32) * bound) >> 32);
+}
+
+/* A seed for an episode to learn or choose on. It lies above 2^62, where no --seed reaches, so a
+ * scored episode is always unseen. Counting up from it does not overflow. */
+static inline int64_t gt_random_episode_seed(gt_random *random) {
+    return (int64_t)((gt_random_bits(random) >> 3) | (UINT64_C(1) << 62));
+}
+
+float gt_random_normal(gt_random *random);
+
+/* Fills `order` with 0 to count - 1, shuffled. */
+void gt_random_permutation(gt_random *random, int32_t *order, int count);
+
+#endif

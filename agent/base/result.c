@@ -1,0 +1,50 @@
+#include "base/result.h"
+
+#include <stdlib.h>
+
+struct gt_result {
+    json_t *values;
+    gt_text json;
+    gt_text summary;
+};
+
+gt_status gt_result_create(json_t *values, gt_text *summary, gt_result **result, gt_error *error) {
+    gt_result *made = calloc(1, sizeof *made);
+    if (!made) {
+        json_decref(values);
+        gt_text_free(summary);
+        return GT_NO_MEMORY(error);
+    }
+    *made = (gt_result){.values = values, .summary = *summary};
+    *summary = (gt_text){0};
+    gt_json_print(&made->json, values, GT_DOUBLE_DIGITS);
+    bool failed = made->json.failed || made->summary.failed;
+    if (failed || !result) {
+        gt_result_free(made);
+        return failed ? GT_NO_MEMORY(error) : GT_OK;
+    }
+    *result = made;
+    return GT_OK;
+}
+
+double gt_result_number(const gt_result *result, const char *key) {
+    const json_t *value = json_object_get(result->values, key);
+    return json_is_boolean(value) ? json_is_true(value) : gt_json_get_number(result->values, key);
+}
+
+const char *gt_result_json(const gt_result *result) {
+    return result->json.data;
+}
+
+const char *gt_result_summary(const gt_result *result) {
+    return result->summary.data;
+}
+
+void gt_result_free(gt_result *result) {
+    if (result) {
+        json_decref(result->values);
+        gt_text_free(&result->json);
+        gt_text_free(&result->summary);
+        free(result);
+    }
+}

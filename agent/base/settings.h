@@ -1,0 +1,72 @@
+/* Options as the library reads them: every one has its value, in its own type. option_table.c
+ * says what each means. */
+#ifndef GT_BASE_SETTINGS_H
+#define GT_BASE_SETTINGS_H
+
+#include "base/arena.h"
+#include "base/json.h"
+
+#include <glasstree/options.h>
+#include <stdint.h>
+
+#define GT_COMMANDS "train|eval|export|serve|doctor"
+typedef enum { GT_TRAIN, GT_EVAL, GT_EXPORT, GT_SERVE, GT_DOCTOR } gt_command;
+
+/* A choice is stored as its place in the list, or as -1 when it has no value. */
+#define GT_MODES "soft|likeliest|hard"
+typedef enum { GT_MODE_OWN = -1, GT_MODE_SOFT, GT_MODE_LIKELIEST, GT_MODE_HARD } gt_mode;
+#define GT_ACTIVATIONS "tanh|relu"
+typedef enum { GT_TANH, GT_RELU } gt_activation;
+enum { GT_PRESET_DEFAULT, GT_PRESET_PAPER };
+enum { GT_BACKEND_AUTO, GT_BACKEND_NATIVE, GT_BACKEND_GYM };
+enum { GT_NORMALIZE_OFF, GT_NORMALIZE_ON, GT_NORMALIZE_FIXED };
+enum { GT_VALUE_LOSS_SQUARED, GT_VALUE_LOSS_SMOOTH_L1 };
+enum { GT_UPDATE_ROLLOUT, GT_UPDATE_EPISODE };
+
+/* Text is NULL when it has no value, and lives as long as the options that it came from. */
+typedef struct {
+    gt_command command;
+    gt_progress_callback callback;
+    void *user;
+
+    const char *policy, *init, *out, *env;
+    int64_t seed, steps;
+    int episodes, preset, mode, harden, threads, to;
+    bool force, resume;
+
+    const char *connect, *bind, *allow;
+    int backend, workers;
+    double timeout;
+
+    double temperature, split_penalty, l1;
+    int activation, normalize;
+
+    const char *critic;
+    int restarts, envs, rollout, minibatch, epochs, update_every, max_episodes, value_loss;
+    int64_t round_steps;
+    int validation_episodes;
+    double learning_rate, critic_rate, gamma, gae_lambda, clip, entropy, max_grad_norm;
+    double reward_scale, persistence;
+    bool anneal, normalize_advantages;
+} gt_settings;
+
+/* The value that was set for each option, or else its general default. `options` may be NULL, and
+ * may belong to another command. */
+void gt_settings_read(gt_settings *settings, gt_command command, const gt_options *options);
+
+/* A copy of `options`, which may be NULL, as options of `command`. */
+gt_status gt_options_copy(const gt_options *options, gt_command command, gt_options **copy,
+                          gt_error *error);
+
+/* Sets those of "name=value name=value" that are not set yet. */
+gt_status gt_options_suggest(gt_options *options, const char *pairs, gt_error *error);
+void gt_options_unset(gt_options *options, const char *name);
+
+/* Every setting of the command under its name. */
+json_t *gt_settings_to_json(const gt_settings *settings);
+
+/* Sets the options that shape the result as `stored` has them. Refuses if one of them is already
+ * set to something else. */
+gt_status gt_options_restore(gt_options *options, const json_t *stored, gt_error *error);
+
+#endif

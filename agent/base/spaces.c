@@ -1,0 +1,50 @@
+#include "base/spaces.h"
+
+static const char **copy_names(const char *const *names, int count, const char *prefix, int first,
+                               gt_arena *arena) {
+    const char **copy = GT_NEW(arena, const char *, count);
+    for (int i = 0; copy && i < count; i++) {
+        copy[i] = names && names[i] ? gt_arena_copy(arena, names[i])
+                                    : gt_arena_format(arena, "%s%d", prefix, first + i);
+    }
+    return copy;
+}
+
+gt_status gt_spaces_copy(gt_spaces *copy, const gt_spaces *spaces, gt_arena *arena,
+                         gt_error *error) {
+    gt_spaces from = *spaces;
+    if (from.observation_count < 1 || from.observation_count > GT_MAX_OBSERVATIONS) {
+        return GT_REFUSE(error,
+                         "an observation has %d numbers, and a policy reads 1 to %d; reduce it to "
+                         "a few meaningful ones",
+                         from.observation_count, GT_MAX_OBSERVATIONS);
+    }
+    if (from.action_count < 1 || from.action_count > GT_MAX_ACTIONS ||
+        from.action_start < -GT_MAX_ACTION_START || from.action_start > GT_MAX_ACTION_START) {
+        return GT_REFUSE(error,
+                         "there are %d actions numbered from %d, and a policy chooses among 1 to "
+                         "%d, starting within %d of 0; group or renumber them",
+                         from.action_count, from.action_start, GT_MAX_ACTIONS, GT_MAX_ACTION_START);
+    }
+    *copy = from;
+    copy->observation_names =
+        copy_names(from.observation_names, from.observation_count, "x", 0, arena);
+    copy->action_names =
+        copy_names(from.action_names, from.action_count, "", from.action_start, arena);
+    return gt_arena_check(arena, error);
+}
+
+gt_status gt_spaces_match(const gt_spaces *spaces, const char *name, const gt_spaces *task,
+                          const char *task_name, gt_error *error) {
+    if (spaces->observation_count == task->observation_count &&
+        spaces->action_count == task->action_count && spaces->action_start == task->action_start) {
+        return GT_OK;
+    }
+    return GT_REFUSE(error,
+                     "%s has %d observations and actions %d to %d, but %s has %d observations and "
+                     "actions %d to %d; use the task that it was made for",
+                     name, spaces->observation_count, spaces->action_start,
+                     spaces->action_start + spaces->action_count - 1, task_name,
+                     task->observation_count, task->action_start,
+                     task->action_start + task->action_count - 1);
+}

@@ -1,0 +1,16 @@
+/* Running independent jobs side by side. */
+#ifndef GT_BASE_THREADS_H
+#define GT_BASE_THREADS_H
+
+#include "base/error.h"
+
+typedef gt_status (*gt_job)(void *context, int index, gt_error *error);
+
+/* Runs jobs 0 to count - 1 on up to `threads` threads, the caller's among them. After a failure no
+ * further job starts, and the failure of the lowest index is returned. */
+gt_status gt_parallel(int threads, int count, gt_job job, void *context, gt_error *error);
+
+/* The cores that this process may use. */
+int gt_core_count(void);
+
+#endif

@@ -1,0 +1,191 @@
+/* A soft model as Python: its numbers as tables, then the arithmetic of the library's own reading
+ * in the same order. */
+#include "explain/export.h"
+#include "explain/source.h"
+#include "policy/cascade.h"
+#include "policy/mlp.h"
+#include "policy/spec.h"
+
+static const char ARITHMETIC[] = "\n\n"
+                                 "def _dot(total, weights, x):\n"
+                                 "    for weight, value in zip(weights, x):\n"
+                                 "        total += weight * value\n"
+                                 "    return total\n"
+                                 "\n\n"
+                                 "def _argmax(values):\n"
+                                 "    return values.index(max(values))\n"
+                                 "\n\n"
+                                 "def _normalize(*observation):\n"
+                                 "    return [(float(value) - mean) / scale\n"
+                                 "            for value, mean, scale in zip(observation, _MEAN, "
+                                 "_SCALE)]\n";
+
+static const char REACH[] =
+    "\n\n"
+    "def _reach(tree, x):\n"
+    "    \"\"\"The probability of each leaf.\"\"\"\n"
+    "    gates = tree[\"gates\"]\n"
+    "    reach = [1.0] * (2 * len(gates) + 1)\n"
+    "    for node, (first, second) in enumerate(tree[\"children\"]):\n"
+    "        margin = _dot(gates[node][0], gates[node][1:], x)\n"
+    "        odds = math.exp(max(-700.0, min(700.0, -_TEMPERATURE * margin)))\n"
+    "        reach[first] = reach[node] / (1 + odds)\n"
+    "        reach[second] = reach[first] * odds\n"
+    "    return reach[len(gates):]\n";
+
+static const char *const LEAVES[] = {
+    [GT_MODE_SOFT] = "    return enumerate(_reach(tree, x))\n",
+    [GT_MODE_LIKELIEST] = "    return [(_argmax(_reach(tree, x)), 1.0)]\n",
+    [GT_MODE_HARD] = "    gates, node = tree[\"gates\"], 0\n"
+                     "    while node < len(gates):\n"
+                     "        first, second = tree[\"children\"][node]\n"
+                     "        node = first if _dot(gates[node][0], gates[node][1:], x) > 0 else "
+                     "second\n"
+                     "    return [(node - len(gates), 1.0)]\n",
+};
+
+static const char CASCADE[] =
+    "\n\n"
+    "def _visit(index, x, before, weight, scores):\n"
+    "    tree = _TREES[index]\n"
+    "    for leaf, share in _leaves(tree, x):\n"
+    "        if \"actions\" in tree:\n"
+    "            for action, probability in enumerate(tree[\"actions\"][leaf]):\n"
+    "                scores[action] += weight * share * probability\n"
+    "            continue\n"
+    "        features = before + [_dot(0.0, row, x) for row in tree[\"maps\"][leaf]]\n"
+    "        if _TREES[index + 1][\"beside\"]:\n"
+    "            _visit(index + 1, x, features, weight * share, scores)\n"
+    "        else:\n"
+    "            _visit(index + 1, features, [], weight * share, scores)\n"
+    "\n\n"
+    "def _scores(x):\n"
+    "    scores = [0.0] * len(_TREES[-1][\"actions\"][0])\n"
+    "    _visit(0, x, [], 1.0, scores)\n"
+    "    return scores\n";
+
+static void add_numbers(gt_text *text, const float *values, int count) {
+    for (int i = 0; i < count; i++) {
+        gt_text_add(text, i == 0 ? "[" : ", ");
+        gt_text_add_number(text, values[i]);
+    }
+    gt_text_add(text, "]");
+}
+
+/* One row a line, between brackets. */
+static void add_matrix(gt_text *text, const float *values, int rows, int columns, int indent) {
+    gt_text_add(text, "[\n");
+    for (int row = 0; row < rows; row++) {
+        gt_text_add(text, "%*s", indent + 4, "");
+        add_numbers(text, &values[row * columns], columns);
+        gt_text_add(text, ",\n");
+    }
+    gt_text_add(text, "%*s],\n", indent, "");
+}
+
+static void add_leaves(gt_text *text, const gt_stage *stage, bool last) {
+    gt_text_add(text, "        \"%s\": [\n", last ? "actions" : "maps");
+    for (int leaf = 0; leaf < stage->tree.topology.leaves; leaf++) {
+        gt_text_add(text, "%12s", "");
+        if (!last) {
+            gt_affine map = gt_stage_map(stage, leaf);
+            add_matrix(text, map.weights, map.outputs, map.inputs, 12);
+            continue;
+        }
+        double probabilities[GT_MAX_ACTIONS];
+        gt_stage_distribution(stage, leaf, probabilities);
+        for (int action = 0; action < stage->outputs; action++) {
+            gt_text_add(text, action == 0 ? "[" : ", ");
+            gt_text_add_number(text, probabilities[action]);
+        }
+        gt_text_add(text, "],\n");
+    }
+    gt_text_add(text, "        ],\n");
+}
+
+static void add_cascade(gt_text *text, const gt_cascade *cascade, gt_mode mode) {
+    gt_text_add(text, "_TEMPERATURE = ");
+    gt_text_add_number(text, cascade->stages[0].tree.temperature);
+    gt_text_add(text, "\n# A gate is [bias, weights...]. Nodes past the last gate are leaves.\n"
+                      "_TREES = [\n");
+    for (int index = 0; index < cascade->stage_count; index++) {
+        const gt_stage *stage = &cascade->stages[index];
+        const gt_topology *shape = &stage->tree.topology;
+        gt_text_add(text, "    {\n        \"beside\": %s,\n        \"children\": [",
+                    stage->beside ? "True" : "False");
+        for (int gate = 0; gate < shape->gates; gate++) {
+            gt_text_add(text, "%s(%d, %d)", gate ? ", " : "", shape->children[gate].first,
+                        shape->children[gate].second);
+        }
+        gt_text_add(text, "],\n        \"gates\": ");
+        add_matrix(text, stage->tree.gates, shape->gates, 1 + stage->tree.inputs, 8);
+        add_leaves(text, stage, index + 1 == cascade->stage_count);
+        gt_text_add(text, "    },\n");
+    }
+    gt_text_add(text,
+                "]\n%s%s\n\ndef _leaves(tree, x):\n"
+                "    \"\"\"The leaves that count, each with its share.\"\"\"\n%s%s",
+                ARITHMETIC, mode == GT_MODE_HARD ? "" : REACH, LEAVES[mode], CASCADE);
+}
+
+static void add_network(gt_text *text, const gt_mlp *mlp) {
+    gt_text_add(text, "# A unit is [bias, weights...].\n_LAYERS = [\n");
+    for (int index = 0; index <= mlp->layout.hidden_layers; index++) {
+        const gt_affine *layer = &mlp->layers[index];
+        gt_text_add(text, "    ");
+        add_matrix(text, layer->weights, layer->outputs, 1 + layer->inputs, 4);
+    }
+    gt_text_add(text,
+                "]\n%s\n\n"
+                "def _scores(x):\n"
+                "    for layer in _LAYERS[:-1]:\n"
+                "        x = [%s_dot(unit[0], unit[1:], x)) for unit in layer]\n"
+                "    return [_dot(unit[0], unit[1:], x) for unit in _LAYERS[-1]]\n",
+                ARITHMETIC, mlp->layout.activation == GT_RELU ? "max(0.0, " : "math.tanh(");
+}
+
+static void add_arguments(gt_text *text, const gt_spaces *spaces) {
+    gt_arena arena = {0};
+    const char *const *names =
+        gt_identifiers(spaces->observation_names, spaces->observation_count, &arena);
+    text->failed |= !names;
+    for (int i = 0; names && i < spaces->observation_count; i++) {
+        gt_text_add(text, "%s%s", i ? ", " : "", names[i]);
+    }
+    gt_arena_free(&arena);
+}
+
+void gt_export_python(const gt_model *model, gt_mode mode, gt_text *text) {
+    const gt_spaces *spaces = &model->spaces;
+    if (model->env) {
+        gt_text_add(text, "# env: ");
+        gt_text_add_comment(text, model->env);
+        gt_text_add(text, "\n");
+    }
+    gt_text_add(text, "# A glasstree policy, ");
+    gt_policy_name(model->policy, text);
+    gt_text_add(text, ", in its %s reading. Call policy(*observation).\nimport math\n\n_MEAN = ",
+                gt_choice_word(GT_MODES, mode).text);
+    add_numbers(text, model->mean, spaces->observation_count);
+    gt_text_add(text, "\n_SCALE = ");
+    add_numbers(text, model->scale, spaces->observation_count);
+    gt_text_add(text, "\n_ACTIONS = [\n");
+    for (int action = 0; action < spaces->action_count; action++) {
+        gt_text_add(text, "    %d,  # ", spaces->action_start + action);
+        gt_text_add_comment(text, spaces->action_names[action]);
+        gt_text_add(text, "\n");
+    }
+    gt_text_add(text, "]\n");
+
+    if (model->policy->kind == &gt_cascade_class) {
+        add_cascade(text, (const gt_cascade *)model->policy, mode);
+    } else {
+        add_network(text, (const gt_mlp *)model->policy);
+    }
+
+    gt_text_add(text, "\n\ndef policy(");
+    add_arguments(text, spaces);
+    gt_text_add(text, "):\n    return _ACTIONS[_argmax(_scores(_normalize(");
+    add_arguments(text, spaces);
+    gt_text_add(text, ")))]\n");
+}

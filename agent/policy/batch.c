@@ -1,0 +1,80 @@
+#include "policy/batch.h"
+
+#include "base/floats.h"
+
+#include <string.h>
+
+gt_status gt_workspace_init(gt_workspace *work, const gt_policy *policy, const gt_kernel *kernel,
+                            int width, gt_arena *arena, gt_error *error) {
+    *work = (gt_workspace){
+        .policy = policy,
+        .kernel = kernel,
+        .input = GT_NEW(arena, gt_row, width),
+        .mask = GT_NEW(arena, gt_row, 1),
+        .output = GT_NEW(arena, gt_row, policy->outputs),
+        .d_output = GT_NEW(arena, gt_row, policy->outputs),
+        .scratch = policy->kind->allocate(policy, arena),
+    };
+    return gt_arena_check(arena, error);
+}
+
+static const float *record_at(const gt_batch *batch, int sample) {
+    size_t index = (size_t)(batch->order ? batch->order[sample] : sample);
+    return &batch->records[index * (size_t)batch->width];
+}
+
+int gt_batch_forward(gt_workspace *work, const gt_batch *batch, int first) {
+    const int count = GT_MIN(GT_TILE, batch->count - first);
+    const int width = batch->width;
+    gt_row *input = work->input;
+    if (count < GT_TILE) {
+        memset(input, 0, (size_t)width * sizeof *input);
+    }
+    for (int lane = 0; lane < count; lane++) {
+        const float *record = record_at(batch, first + lane);
+        for (int i = 0; i < width; i++) {
+            input[i].at[lane] = record[i];
+        }
+    }
+    for (int lane = 0; lane < GT_TILE; lane++) {
+        work->mask->at[lane] = lane < count ? 1 : 0;
+    }
+    work->policy->kind->forward(work);
+    return count;
+}
+
+static double add_l1(const gt_policy *policy, double strength, float *gradient) {
+    double sum = 0;
+    for (int i = 0; strength > 0 && i < policy->parameter_count; i++) {
+        float weight = policy->parameters[i];
+        if (policy->is_weight[i] && weight != 0) {
+            sum += fabsf(weight);
+            gradient[i] += copysignf((float)strength, weight);
+        }
+    }
+    return strength * sum;
+}
+
+double gt_batch_gradient(gt_workspace *work, const gt_batch *batch, const gt_objective *objective,
+                         float *gradient) {
+    const gt_policy_class *kind = work->policy->kind;
+    unsigned denormals = gt_denormals_flush();
+    double total = 0;
+    kind->prepare(work);
+    /* The split penalty depends on the whole batch, so it takes a pass of its own. */
+    if (objective->split_penalty > 0 && kind->tally) {
+        for (int first = 0; first < batch->count; first += GT_TILE) {
+            gt_batch_forward(work, batch, first);
+            kind->tally(work);
+        }
+        total += kind->split_penalty(work, objective->split_penalty);
+    }
+    for (int first = 0; first < batch->count; first += GT_TILE) {
+        gt_batch_forward(work, batch, first);
+        total += objective->loss(objective->context, work);
+        kind->backward(work);
+    }
+    kind->collect(work, gradient);
+    gt_denormals_restore(denormals);
+    return total + add_l1(work->policy, objective->l1, gradient);
+}

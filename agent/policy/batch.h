@@ -1,0 +1,38 @@
+/* Running a policy over a batch of samples: the one loop behind every gradient step. */
+#ifndef GT_POLICY_BATCH_H
+#define GT_POLICY_BATCH_H
+
+#include "policy/policy.h"
+
+/* A sample is a record: the policy's inputs, then whatever the loss needs. */
+typedef struct {
+    const float *records; /* [any][width] */
+    int width;
+    const int32_t *order; /* [count] records to use, or NULL for the first `count` */
+    int count;
+} gt_batch;
+
+/* Returns the tile's share of the loss, and sets work->d_output. Row i of work->input holds number
+ * i of each record. */
+typedef double (*gt_loss)(void *context, gt_workspace *work);
+
+typedef struct {
+    gt_loss loss;
+    void *context;
+    double split_penalty;
+    double l1;
+} gt_objective;
+
+/* `width` is that of the widest record it will see. */
+gt_status gt_workspace_init(gt_workspace *work, const gt_policy *policy, const gt_kernel *kernel,
+                            int width, gt_arena *arena, gt_error *error);
+
+/* Fills work->output for the tile that starts at sample `first`, and returns its sample count. The
+ * workspace must have been prepared. */
+int gt_batch_forward(gt_workspace *work, const gt_batch *batch, int first);
+
+/* Returns the objective with its penalties, and writes its gradient. */
+double gt_batch_gradient(gt_workspace *work, const gt_batch *batch, const gt_objective *objective,
+                         float *gradient);
+
+#endif

@@ -1,0 +1,72 @@
+/* A chain of soft trees. The leaves of the last hold action logits, and those of the others hold
+ * linear maps to features. One tree is an SDT, two are a CDT, and more are a hierarchical CDT. */
+#ifndef GT_POLICY_CASCADE_H
+#define GT_POLICY_CASCADE_H
+
+#include "policy/policy.h"
+
+/* A path is one choice of leaf in every tree. The soft reading visits them all. */
+enum { GT_MAX_TREES = 8, GT_MAX_FEATURES = 64, GT_MAX_PATHS = 1 << GT_MAX_DEPTH };
+
+typedef struct {
+    int gates;
+    const gt_children *children; /* NULL for breadth-first order */
+    int features;                /* that each leaf makes; unused in the last tree */
+    bool beside; /* reads what the tree before it reads, and joins its features to that tree's */
+} gt_stage_layout;
+
+typedef struct {
+    gt_tree tree;
+    bool beside;
+    int joined;    /* features that come before its own, from the trees that it is beside */
+    int outputs;   /* its own features, or the actions */
+    int visits;    /* paths through the trees before it */
+    float *leaves; /* [leaves][outputs][inputs] maps, or [leaves][outputs] logits */
+} gt_stage;
+
+/* The parameters lie stage by stage: gates, then leaves. */
+typedef struct {
+    gt_policy policy;
+    int stage_count;
+    gt_stage stages[GT_MAX_TREES];
+} gt_cascade;
+
+extern const gt_policy_class gt_cascade_class;
+
+gt_status gt_cascade_create(const gt_stage_layout *layout, int stage_count, int inputs, int actions,
+                            float temperature, gt_arena *arena, gt_policy **policy,
+                            gt_error *error);
+
+static inline const gt_stage *gt_cascade_decision(const gt_cascade *cascade) {
+    return &cascade->stages[cascade->stage_count - 1];
+}
+
+static inline gt_affine gt_stage_map(const gt_stage *stage, int leaf) {
+    int inputs = stage->tree.inputs;
+    return (gt_affine){inputs, stage->outputs, false,
+                       &stage->leaves[leaf * stage->outputs * inputs]};
+}
+
+/* The action distribution of a leaf of the last tree. */
+void gt_stage_distribution(const gt_stage *stage, int leaf, double *probabilities);
+
+/* cascade_file.c */
+json_t *gt_cascade_to_json(const gt_policy *policy);
+gt_status gt_cascade_from_json(const json_t *object, int inputs, int actions, gt_arena *arena,
+                               gt_policy **policy, gt_error *error);
+
+/* cascade_batch.c */
+void *gt_cascade_allocate(const gt_policy *policy, gt_arena *arena);
+void gt_cascade_prepare(gt_workspace *work);
+void gt_cascade_forward(gt_workspace *work);
+void gt_cascade_backward(gt_workspace *work);
+void gt_cascade_collect(gt_workspace *work, float *gradient);
+void gt_cascade_tally(gt_workspace *work);
+double gt_cascade_split_penalty(gt_workspace *work, double strength);
+
+/* cascade_read.c */
+void *gt_cascade_open_reading(const gt_policy *policy, gt_arena *arena);
+void gt_cascade_read(const gt_policy *policy, gt_mode mode, void *scratch, const double *x,
+                     double *output);
+
+#endif

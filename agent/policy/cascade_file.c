@@ -1,0 +1,94 @@
+/* A cascade in the model file. docs/files.md has the format. */
+#include "policy/cascade.h"
+
+static json_t *stage_to_json(const gt_stage *stage, bool last) {
+    const gt_tree *tree = &stage->tree;
+    const gt_topology *shape = &tree->topology;
+    json_t *children = json_array();
+    for (int gate = 0; gate < shape->gates; gate++) {
+        gt_children pair = shape->children[gate];
+        children = gt_json_append(children, json_pack("[ii]", pair.first, pair.second));
+    }
+    json_t *gates = gt_matrix_to_json(tree->gates, shape->gates, 1 + tree->inputs);
+    if (last) {
+        return json_pack("{so so so}", "children", children, "gates", gates, "logits",
+                         gt_matrix_to_json(stage->leaves, shape->leaves, stage->outputs));
+    }
+    return json_pack(
+        "{sb si so so so}", "beside", stage->beside, "features", stage->outputs, "children",
+        children, "gates", gates, "maps",
+        gt_matrix_to_json(stage->leaves, shape->leaves * stage->outputs, tree->inputs));
+}
+
+json_t *gt_cascade_to_json(const gt_policy *policy) {
+    const gt_cascade *cascade = (const gt_cascade *)policy;
+    json_t *trees = json_array();
+    for (int index = 0; index < cascade->stage_count; index++) {
+        bool last = index + 1 == cascade->stage_count;
+        trees = gt_json_append(trees, stage_to_json(&cascade->stages[index], last));
+    }
+    return json_pack("{ss sf so}", "kind", policy->kind->name, "temperature",
+                     (double)cascade->stages[0].tree.temperature, "trees", trees);
+}
+
+static gt_status read_layout(const json_t *tree, bool last, gt_stage_layout *layout,
+                             gt_arena *arena, gt_error *error) {
+    const json_t *list = NULL;
+    GT_TRY(gt_json_read_list(tree, "children", 0, GT_MAX_GATES, &list, &layout->gates, error));
+    gt_children *children = GT_NEW(arena, gt_children, layout->gates);
+    GT_TRY(gt_arena_check(arena, error));
+    for (int gate = 0; gate < layout->gates; gate++) {
+        json_int_t first = 0;
+        json_int_t second = 0;
+        if (json_unpack(json_array_get(list, (size_t)gate), "[II!]", &first, &second) != 0 ||
+            first != (int)first || second != (int)second) {
+            return GT_REFUSE(error, "\"children\" must hold pairs of node numbers");
+        }
+        children[gate] = (gt_children){(int)first, (int)second};
+    }
+    layout->children = children;
+    if (last) {
+        return GT_OK;
+    }
+    const json_t *beside = json_object_get(tree, "beside");
+    if (!json_is_boolean(beside)) {
+        return GT_REFUSE(error, "\"beside\" must be true or false");
+    }
+    layout->beside = json_is_true(beside);
+    return gt_json_read_int(tree, "features", 1, GT_MAX_FEATURES, &layout->features, error);
+}
+
+static gt_status read_parameters(const json_t *object, bool last, const gt_stage *stage,
+                                 gt_error *error) {
+    const gt_tree *tree = &stage->tree;
+    int leaves = tree->topology.leaves;
+    GT_TRY(gt_matrix_from_json(object, "gates", tree->gates, tree->topology.gates, 1 + tree->inputs,
+                               error));
+    return last
+               ? gt_matrix_from_json(object, "logits", stage->leaves, leaves, stage->outputs, error)
+               : gt_matrix_from_json(object, "maps", stage->leaves, leaves * stage->outputs,
+                                     tree->inputs, error);
+}
+
+gt_status gt_cascade_from_json(const json_t *object, int inputs, int actions, gt_arena *arena,
+                               gt_policy **policy, gt_error *error) {
+    float temperature = 0;
+    GT_TRY(gt_json_read_float(object, "temperature", &temperature, error));
+    if (temperature <= 0) {
+        return GT_REFUSE(error, "\"temperature\" must be above 0");
+    }
+    const json_t *trees = NULL;
+    int count = 0;
+    GT_TRY(gt_json_read_list(object, "trees", 1, GT_MAX_TREES, &trees, &count, error));
+    gt_stage_layout layout[GT_MAX_TREES] = {{0}};
+    for (int index = 0; index < count; index++) {
+        GT_TRY(read_layout(json_array_get(trees, (size_t)index), index + 1 == count, &layout[index],
+                           arena, error));
+    }
+    GT_TRY(gt_cascade_create(layout, count, inputs, actions, temperature, arena, policy, error));
+    for (int index = 0; index < count; index++) {
+        GT_TRY(read_parameters(json_array_get(trees, (size_t)index), index + 1 == count,
+                               &((gt_cascade *)*policy)->stages[index], error));
+    }
+    return GT_OK;
+}

@@ -1,0 +1,123 @@
+/* A dense network over a tile. OpenBLAS does the layers between hidden units. The first and the
+ * last are too thin to repay its packing, and go through the kernel. */
+#include "policy/mlp.h"
+
+#include <cblas.h>
+#include <string.h>
+
+typedef struct {
+    gt_row *y;           /* [1 + outputs]: a row of ones for the next layer's bias, then its own */
+    gt_row *d_y;         /* [outputs] */
+    gt_partial *partial; /* a thin layer's gradient */
+    float *gradient;     /* a dense layer's gradient */
+} layer_scratch;
+
+static bool is_dense(const gt_mlp *mlp, int index) {
+    return index > 0 && index < mlp->layout.hidden_layers;
+}
+
+static int size_of(const gt_affine *layer) {
+    return layer->outputs * (1 + layer->inputs);
+}
+
+const char *gt_blas_description(void) {
+    return openblas_get_config();
+}
+
+void *gt_mlp_allocate(const gt_policy *policy, gt_arena *arena) {
+    /* More threads are no faster at these sizes, and change the order of the sums. */
+    if (openblas_get_num_threads() != 1) {
+        openblas_set_num_threads(1);
+    }
+    const gt_mlp *mlp = (const gt_mlp *)policy;
+    layer_scratch *scratch = GT_NEW(arena, layer_scratch, mlp->layout.hidden_layers + 1);
+    for (int index = 0; !arena->failed && index <= mlp->layout.hidden_layers; index++) {
+        const gt_affine *layer = &mlp->layers[index];
+        bool dense = is_dense(mlp, index);
+        scratch[index] = (layer_scratch){
+            .y = GT_NEW(arena, gt_row, 1 + layer->outputs),
+            .d_y = GT_NEW(arena, gt_row, layer->outputs),
+            .partial = GT_NEW(arena, gt_partial, dense ? 0 : size_of(layer)),
+            .gradient = GT_NEW(arena, float, dense ? size_of(layer) : 0),
+        };
+        for (int lane = 0; !arena->failed && lane < GT_TILE; lane++) {
+            scratch[index].y->at[lane] = 1;
+        }
+    }
+    return scratch;
+}
+
+void gt_mlp_prepare(gt_workspace *work) {
+    (void)work; /* the layers read the parameters as they lie */
+}
+
+void gt_mlp_forward(gt_workspace *work) {
+    const gt_mlp *mlp = (const gt_mlp *)work->policy;
+    const int last = mlp->layout.hidden_layers;
+    layer_scratch *scratch = work->scratch;
+    for (int index = 0; index <= last; index++) {
+        const gt_affine *layer = &mlp->layers[index];
+        const gt_row *x = index > 0 ? scratch[index - 1].y + 1 : work->input;
+        gt_row *y = index < last ? scratch[index].y + 1 : work->output;
+        if (is_dense(mlp, index)) {
+            cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, layer->outputs, GT_TILE,
+                        1 + layer->inputs, 1, layer->weights, 1 + layer->inputs, x[-1].at, GT_TILE,
+                        0, y->at, GT_TILE);
+        } else {
+            work->kernel->affine_forward(layer, x, y);
+        }
+        if (index < last) {
+            work->kernel->activate_forward(mlp->layout.activation, y, layer->outputs);
+        }
+    }
+    if (mlp->layout.softmax) {
+        work->kernel->softmax_forward(work->output, work->policy->outputs);
+    }
+}
+
+void gt_mlp_backward(gt_workspace *work) {
+    const gt_mlp *mlp = (const gt_mlp *)work->policy;
+    const int last = mlp->layout.hidden_layers;
+    layer_scratch *scratch = work->scratch;
+    if (mlp->layout.softmax) {
+        work->kernel->softmax_backward(work->output, work->d_output, work->policy->outputs);
+    }
+    for (int index = last; index >= 0; index--) {
+        const gt_affine *layer = &mlp->layers[index];
+        const gt_row *x = index > 0 ? scratch[index - 1].y + 1 : work->input;
+        gt_row *d_x = index > 0 ? scratch[index - 1].d_y : NULL;
+        gt_row *d_y = index < last ? scratch[index].d_y : work->d_output;
+        if (index < last) {
+            work->kernel->activate_backward(mlp->layout.activation, scratch[index].y + 1, d_y,
+                                            layer->outputs);
+        }
+        if (is_dense(mlp, index)) {
+            int stride = 1 + layer->inputs;
+            cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasTrans, layer->outputs, stride, GT_TILE, 1,
+                        d_y->at, GT_TILE, x[-1].at, GT_TILE, 1, scratch[index].gradient, stride);
+            cblas_sgemm(CblasRowMajor, CblasTrans, CblasNoTrans, layer->inputs, GT_TILE,
+                        layer->outputs, 1, layer->weights + 1, stride, d_y->at, GT_TILE, 0, d_x->at,
+                        GT_TILE);
+            continue;
+        }
+        if (d_x) {
+            memset(d_x, 0, (size_t)layer->inputs * sizeof *d_x);
+        }
+        work->kernel->affine_backward(layer, x, d_y, d_x, scratch[index].partial);
+    }
+}
+
+void gt_mlp_collect(gt_workspace *work, float *gradient) {
+    const gt_mlp *mlp = (const gt_mlp *)work->policy;
+    layer_scratch *scratch = work->scratch;
+    for (int index = 0; index <= mlp->layout.hidden_layers; index++) {
+        int size = size_of(&mlp->layers[index]);
+        if (is_dense(mlp, index)) {
+            memcpy(gradient, scratch[index].gradient, (size_t)size * sizeof *gradient);
+            memset(scratch[index].gradient, 0, (size_t)size * sizeof *gradient);
+        } else {
+            work->kernel->collect(scratch[index].partial, gradient, size);
+        }
+        gradient += size;
+    }
+}

@@ -1,0 +1,128 @@
+#include "policy/model.h"
+
+#include "base/floats.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+gt_status gt_model_create(const char *env, const gt_spaces *spaces, gt_model **model,
+                          gt_error *error) {
+    gt_model *made = calloc(1, sizeof *made);
+    if (!made) {
+        return GT_NO_MEMORY(error);
+    }
+    gt_status status = gt_spaces_copy(&made->spaces, spaces, &made->arena, error);
+    if (status == GT_OK) {
+        made->env = gt_arena_copy(&made->arena, env);
+        made->mean = GT_NEW(&made->arena, float, spaces->observation_count);
+        made->scale = GT_NEW(&made->arena, float, spaces->observation_count);
+        status = gt_arena_check(&made->arena, error);
+    }
+    if (status != GT_OK) {
+        gt_model_free(made);
+        return status;
+    }
+    for (int i = 0; i < spaces->observation_count; i++) {
+        made->scale[i] = 1;
+    }
+    *model = made;
+    return GT_OK;
+}
+
+void gt_model_free(gt_model *model) {
+    if (model) {
+        gt_arena_free(&model->arena);
+        free(model);
+    }
+}
+
+void gt_model_assign(gt_model *to, const gt_model *from) {
+    gt_model_assign_normalization(to, from);
+    memcpy(to->policy->parameters, from->policy->parameters,
+           (size_t)from->policy->parameter_count * sizeof(float));
+}
+
+void gt_model_assign_normalization(gt_model *to, const gt_model *from) {
+    size_t inputs = (size_t)from->spaces.observation_count;
+    memcpy(to->mean, from->mean, inputs * sizeof(float));
+    memcpy(to->scale, from->scale, inputs * sizeof(float));
+}
+
+void gt_model_fit_normalization(gt_model *model, const gt_moments *observed) {
+    for (int i = 0; i < model->spaces.observation_count; i++) {
+        model->mean[i] = (float)observed[i].mean;
+        model->scale[i] = (float)gt_moments_scale(&observed[i]);
+    }
+}
+
+void gt_model_normalize(const gt_model *model, const float *observations, int count, float *records,
+                        int width) {
+    const int inputs = model->spaces.observation_count;
+    for (int row = 0; row < count; row++, observations += inputs, records += width) {
+        for (int i = 0; i < inputs; i++) {
+            records[i] = (observations[i] - model->mean[i]) / model->scale[i];
+        }
+    }
+}
+
+const char *gt_model_env(const gt_model *model) {
+    return model->env;
+}
+
+int gt_model_observation_count(const gt_model *model) {
+    return model->spaces.observation_count;
+}
+
+int gt_model_action_count(const gt_model *model) {
+    return model->spaces.action_count;
+}
+
+gt_status gt_reader_open(gt_reader *reader, const gt_model *model, gt_mode mode, gt_arena *arena,
+                         gt_error *error) {
+    *reader = (gt_reader){
+        .model = model,
+        .mode = mode == GT_MODE_OWN ? model->mode : mode,
+        .x = GT_NEW(arena, double, model->spaces.observation_count),
+        .probabilities = GT_NEW(arena, double, model->spaces.action_count),
+        .scratch = model->policy->kind->open_reading(model->policy, arena),
+    };
+    return gt_arena_check(arena, error);
+}
+
+int gt_reader_act(gt_reader *reader, const float *observation) {
+    const gt_model *model = reader->model;
+    for (int i = 0; i < model->spaces.observation_count; i++) {
+        reader->x[i] = ((double)observation[i] - model->mean[i]) / model->scale[i];
+    }
+    model->policy->kind->read(model->policy, reader->mode, reader->scratch, reader->x,
+                              reader->probabilities);
+    return gt_argmax(reader->probabilities, model->spaces.action_count);
+}
+
+gt_status gt_model_predict(const gt_model *model, const gt_options *options,
+                           const float *observations, size_t count, float *actions,
+                           double *probabilities, gt_error *error) {
+    const gt_spaces *spaces = &model->spaces;
+    const char *mode = gt_options_get(options, "mode");
+    gt_arena arena = {0};
+    gt_reader reader;
+    gt_status status = gt_reader_open(&reader, model,
+                                      mode ? (gt_mode)gt_choice_index(GT_MODES, mode) : GT_MODE_OWN,
+                                      &arena, error);
+    for (size_t row = 0; status == GT_OK && row < count; row++) {
+        const float *observation = &observations[row * (size_t)spaces->observation_count];
+        int bad = gt_first_not_finite(observation, spaces->observation_count);
+        if (bad >= 0) {
+            status = GT_REFUSE(error, "observation %zu has %g for %s; it must be finite", row,
+                               observation[bad], spaces->observation_names[bad]);
+            break;
+        }
+        actions[row] = (float)(spaces->action_start + gt_reader_act(&reader, observation));
+        if (probabilities) {
+            memcpy(&probabilities[row * (size_t)spaces->action_count], reader.probabilities,
+                   (size_t)spaces->action_count * sizeof *probabilities);
+        }
+    }
+    gt_arena_free(&arena);
+    return status;
+}

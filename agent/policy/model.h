@@ -1,0 +1,56 @@
+/* A model from the inside, and acting with it. */
+#ifndef GT_POLICY_MODEL_H
+#define GT_POLICY_MODEL_H
+
+#include "base/moments.h"
+#include "base/spaces.h"
+#include "policy/policy.h"
+
+#include <glasstree/model.h>
+
+/* The policy reads (observation - mean) / scale. Nothing is clipped, so a gate stays linear in the
+ * task's own units. */
+struct gt_model {
+    gt_arena arena;
+    const char *env; /* may be NULL */
+    gt_spaces spaces;
+    gt_mode mode;
+    float *mean;  /* [observation_count] */
+    float *scale; /* [observation_count] */
+    gt_policy *policy;
+};
+
+/* A model with no normalisation. The caller builds its policy in its arena. */
+gt_status gt_model_create(const char *env, const gt_spaces *spaces, gt_model **model,
+                          gt_error *error);
+
+gt_status gt_model_clone(const gt_model *model, gt_model **clone, gt_error *error);
+
+/* Copies the parameters and the normalisation between two models of one shape. */
+void gt_model_assign(gt_model *to, const gt_model *from);
+void gt_model_assign_normalization(gt_model *to, const gt_model *from);
+
+/* observed: [observation_count] */
+void gt_model_fit_normalization(gt_model *model, const gt_moments *observed);
+
+/* observations: [count][observation_count]   records: [count][width], of which it fills the start
+ */
+void gt_model_normalize(const gt_model *model, const float *observations, int count, float *records,
+                        int width);
+
+/* One thread's means to act with a model, until its parameters change. */
+typedef struct {
+    const gt_model *model;
+    gt_mode mode;
+    double *x;             /* [observation_count] */
+    double *probabilities; /* [action_count], of the last observation */
+    void *scratch;
+} gt_reader;
+
+gt_status gt_reader_open(gt_reader *reader, const gt_model *model, gt_mode mode, gt_arena *arena,
+                         gt_error *error);
+
+/* The index of the most probable action. */
+int gt_reader_act(gt_reader *reader, const float *observation);
+
+#endif

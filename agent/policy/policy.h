@@ -1,0 +1,73 @@
+/* The one interface through which trainers see trees and networks alike. A policy is read-only
+ * while it runs, and all scratch memory lies in a workspace that is sized once. */
+#ifndef GT_POLICY_POLICY_H
+#define GT_POLICY_POLICY_H
+
+#include "base/random.h"
+#include "tree/kernel.h"
+
+typedef struct gt_policy_class gt_policy_class;
+
+/* The first member of each kind's own struct. */
+typedef struct {
+    const gt_policy_class *kind;
+    int inputs;
+    int outputs; /* action probabilities, or a critic's one value */
+    int parameter_count;
+    float *parameters;
+    bool *is_weight; /* [parameter_count]: whether it multiplies an input, so that L1 applies */
+} gt_policy;
+
+typedef struct {
+    const gt_policy *policy;
+    const gt_kernel *kernel;
+    gt_row *input;    /* [inputs + the trainer's own rows] */
+    gt_row *mask;     /* 1 where a lane holds a sample, else 0 */
+    gt_row *output;   /* [outputs] */
+    gt_row *d_output; /* [outputs], zero where the mask is; backward may overwrite it */
+    void *scratch;
+} gt_workspace;
+
+struct gt_policy_class {
+    const char *name;
+    void (*randomize)(gt_policy *policy, gt_random *random);
+    json_t *(*to_json)(const gt_policy *policy);
+
+    /* Learning, a tile at a time. `prepare` follows any change of the parameters. */
+    void *(*allocate)(const gt_policy *policy, gt_arena *arena);
+    void (*prepare)(gt_workspace *work);
+    void (*forward)(gt_workspace *work);
+    void (*backward)(gt_workspace *work);
+    /* Writes the gradient of the tiles since the last call. */
+    void (*collect)(gt_workspace *work, float *gradient);
+    /* NULL without gates. `tally` counts a tile after `forward`. `split_penalty` is the penalty of
+     * the counted tiles, and adds its gradient to every `backward` up to the next `prepare`. */
+    void (*tally)(gt_workspace *work);
+    double (*split_penalty)(gt_workspace *work, double strength);
+
+    /* Acting, one input at a time in double precision. Scratch memory from `open_reading` serves
+     * until the parameters change. */
+    void *(*open_reading)(const gt_policy *policy, gt_arena *arena);
+    void (*read)(const gt_policy *policy, gt_mode mode, void *scratch, const double *x,
+                 double *output);
+};
+
+enum { GT_MAX_PARAMETERS = 1 << 22 };
+
+/* Gives a policy whose other fields are set its parameters, all zero. */
+gt_status gt_policy_allocate(gt_policy *policy, int64_t parameter_count, gt_arena *arena,
+                             gt_error *error);
+
+/* Marks `rows` rows of [biased + inputs] parameters as weights, apart from their biases. */
+void gt_policy_mark_weights(gt_policy *policy, const float *first, int rows, bool biased,
+                            int inputs);
+
+gt_status gt_policy_from_json(const json_t *object, int inputs, int actions, gt_arena *arena,
+                              gt_policy **policy, gt_error *error);
+
+/* A list of `rows` lists of `columns` numbers, and back. */
+json_t *gt_matrix_to_json(const float *values, int rows, int columns);
+gt_status gt_matrix_from_json(const json_t *object, const char *name, float *values, int rows,
+                              int columns, gt_error *error);
+
+#endif

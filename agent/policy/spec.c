@@ -1,0 +1,136 @@
+#include "policy/spec.h"
+
+#include "policy/cascade.h"
+#include "policy/mlp.h"
+
+#include <string.h>
+
+enum { DEFAULT_FEATURES = 2 };
+
+static bool skip(const char **at, const char *prefix) {
+    size_t length = strlen(prefix);
+    bool found = strncmp(*at, prefix, length) == 0;
+    *at += found ? length : 0;
+    return found;
+}
+
+static bool read_count(const char **at, int low, int high, int *count) {
+    const char *start = *at;
+    for (*count = 0; **at >= '0' && **at <= '9' && *count <= high; ++*at) {
+        *count = 10 * *count + (**at - '0');
+    }
+    return *at != start && *count >= low && *count <= high;
+}
+
+static bool read_widths(const char *at, gt_mlp_layout *layout) {
+    do {
+        if (layout->hidden_layers == GT_MAX_HIDDEN_LAYERS ||
+            !read_count(&at, 1, GT_MAX_WIDTH, &layout->widths[layout->hidden_layers++])) {
+            return false;
+        }
+    } while (skip(&at, "x"));
+    return *at == '\0';
+}
+
+/* Reads "2/2+3:k3". Returns the number of trees, or 0. */
+static int read_trees(const char *at, gt_stage_layout *layout) {
+    int count = 0;
+    bool beside = false;
+    do {
+        int depth = 0;
+        if (count == GT_MAX_TREES || !read_count(&at, 0, GT_MAX_DEPTH, &depth)) {
+            return 0;
+        }
+        layout[count++] = (gt_stage_layout){.gates = (1 << depth) - 1, .beside = beside};
+        beside = skip(&at, "/");
+    } while (beside || skip(&at, "+"));
+    int features = DEFAULT_FEATURES;
+    if (count > 1 && skip(&at, ":k") && !read_count(&at, 1, GT_MAX_FEATURES, &features)) {
+        return 0;
+    }
+    for (int index = 0; index < count; index++) {
+        layout[index].features = features;
+    }
+    return *at == '\0' && layout[count - 1].gates > 0 ? count : 0;
+}
+
+static gt_status create(const gt_settings *settings, int inputs, int actions, gt_arena *arena,
+                        gt_policy **policy, gt_error *error) {
+    const char *at = settings->policy;
+    gt_mlp_layout network = {.activation = (gt_activation)settings->activation, .softmax = true};
+    if (strcmp(at, "linear") == 0 || (skip(&at, "mlp:") && read_widths(at, &network))) {
+        return gt_mlp_create(&network, inputs, actions, arena, policy, error);
+    }
+    at = settings->policy;
+    gt_stage_layout layout[GT_MAX_TREES];
+    bool single = skip(&at, "sdt:");
+    int count = single || skip(&at, "cdt:") ? read_trees(at, layout) : 0;
+    if (count > 0 && single == (count == 1)) {
+        return gt_cascade_create(layout, count, inputs, actions, (float)settings->temperature,
+                                 arena, policy, error);
+    }
+    return GT_REFUSE(error,
+                     "it must look like sdt:4, cdt:2+3, cdt:2+3:k3, cdt:1+2+3, cdt:2/2+3, linear "
+                     "or mlp:64x64, with depths up to %d, %d features and %d units a layer",
+                     GT_MAX_DEPTH, GT_MAX_FEATURES, GT_MAX_WIDTH);
+}
+
+gt_status gt_policy_create(const gt_settings *settings, int inputs, int actions, gt_arena *arena,
+                           gt_policy **policy, gt_error *error) {
+    gt_status status = create(settings, inputs, actions, arena, policy, error);
+    return status == GT_BAD_INPUT && error
+               ? GT_REFUSE(error, "--policy is \"%s\", but %s", settings->policy, error->message)
+               : status;
+}
+
+gt_status gt_critic_create(const gt_settings *settings, int inputs, gt_arena *arena,
+                           gt_policy **critic, gt_error *error) {
+    gt_mlp_layout layout = {.activation = (gt_activation)settings->activation};
+    if (!read_widths(settings->critic, &layout)) {
+        return GT_REFUSE(error,
+                         "--critic is \"%s\", but it must look like 64x64, with up to %d layers "
+                         "of %d units",
+                         settings->critic, GT_MAX_HIDDEN_LAYERS, GT_MAX_WIDTH);
+    }
+    return gt_error_at(gt_mlp_create(&layout, inputs, 1, arena, critic, error), "--critic", error);
+}
+
+const char *gt_policy_family(const gt_policy *policy) {
+    if (policy->kind == &gt_cascade_class) {
+        return ((const gt_cascade *)policy)->stage_count == 1 ? "sdt" : "cdt";
+    }
+    return ((const gt_mlp *)policy)->layout.hidden_layers == 0 ? "linear" : "mlp";
+}
+
+void gt_policy_name(const gt_policy *policy, gt_text *name) {
+    gt_text_add(name, "%s", gt_policy_family(policy));
+    if (policy->kind == &gt_mlp_class) {
+        const gt_mlp_layout *layout = &((const gt_mlp *)policy)->layout;
+        for (int index = 0; index < layout->hidden_layers; index++) {
+            gt_text_add(name, "%c%d", index == 0 ? ':' : 'x', layout->widths[index]);
+        }
+        return;
+    }
+    const gt_cascade *cascade = (const gt_cascade *)policy;
+    for (int index = 0; index < cascade->stage_count; index++) {
+        const gt_stage *stage = &cascade->stages[index];
+        int depth = 0;
+        for (int node = 0; node < stage->tree.topology.nodes; node++) {
+            depth = GT_MAX(depth, stage->tree.topology.depth[node]);
+        }
+        gt_text_add(name, "%c%d", index == 0 ? ':' : stage->beside ? '/' : '+', depth);
+    }
+    if (cascade->stage_count > 1 && cascade->stages[0].outputs != DEFAULT_FEATURES) {
+        gt_text_add(name, ":k%d", cascade->stages[0].outputs);
+    }
+}
+
+int gt_policy_conditions(const gt_policy *policy) {
+    const gt_cascade *cascade = (const gt_cascade *)policy;
+    int gates = 0;
+    for (int index = 0; policy->kind == &gt_cascade_class && index < cascade->stage_count;
+         index++) {
+        gates += cascade->stages[index].tree.topology.gates;
+    }
+    return gates;
+}

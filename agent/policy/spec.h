@@ -1,0 +1,24 @@
+/* Policies by their short names, such as cdt:2+3:k3. */
+#ifndef GT_POLICY_SPEC_H
+#define GT_POLICY_SPEC_H
+
+#include "policy/policy.h"
+
+/* Builds the policy that settings->policy names, with zeros for parameters. */
+gt_status gt_policy_create(const gt_settings *settings, int inputs, int actions, gt_arena *arena,
+                           gt_policy **policy, gt_error *error);
+
+/* Builds the network that settings->critic names. */
+gt_status gt_critic_create(const gt_settings *settings, int inputs, gt_arena *arena,
+                           gt_policy **critic, gt_error *error);
+
+/* "sdt", "cdt", "linear" or "mlp". */
+const char *gt_policy_family(const gt_policy *policy);
+
+/* The policy's short name. A lopsided tree is named by its greatest depth. */
+void gt_policy_name(const gt_policy *policy, gt_text *name);
+
+/* The gates of all its trees. */
+int gt_policy_conditions(const gt_policy *policy);
+
+#endif

@@ -1,0 +1,63 @@
+#include "train/defaults.h"
+
+#include <string.h>
+
+typedef struct {
+    gt_command command;
+    int preset;
+    const char *task;   /* NULL for any */
+    const char *family; /* NULL for any */
+    const char *settings;
+} row;
+
+enum { OURS = GT_PRESET_DEFAULT, PAPER = GT_PRESET_PAPER };
+
+/* The first row that fits and names an option decides it. What no row names keeps the general
+ * default of option_table.c. */
+// clang-format off
+static const row TABLE[] = {
+    {GT_TRAIN, OURS, NULL, "mlp", "policy=mlp:64x64 learning-rate=0.001"},
+    {GT_TRAIN, OURS, NULL, "sdt", "policy=sdt:3"},
+    {GT_TRAIN, OURS, NULL, "cdt", "policy=cdt:2+2"},
+
+    {GT_TRAIN, PAPER, "CartPole-v1", NULL, "max-episodes=3000"},
+    {GT_TRAIN, PAPER, "LunarLander-v3", "cdt", "policy=cdt:3+3"},
+    {GT_TRAIN, PAPER, "LunarLander-v3", "sdt", "policy=sdt:4"},
+    {GT_TRAIN, PAPER, "MountainCar-v0", "cdt", "policy=cdt:2+2:k1"},
+    {GT_TRAIN, PAPER, "MountainCar-v0", "mlp", "policy=mlp:32"},
+    {GT_TRAIN, PAPER, "MountainCar-v0", NULL,
+     "learning-rate=0.005 critic-rate=0.005 gamma=0.999 gae-lambda=0.98 epochs=10 critic=32"},
+    {GT_TRAIN, PAPER, NULL, "cdt", "policy=cdt:2+2"},
+    {GT_TRAIN, PAPER, NULL, "sdt", "policy=sdt:3"},
+    {GT_TRAIN, PAPER, NULL, "mlp", "policy=mlp:128"},
+    {GT_TRAIN, PAPER, NULL, NULL,
+     "steps=10000000 max-episodes=5000 envs=1 rollout=1000 update-every=episode minibatch=0 "
+     "epochs=3 learning-rate=0.0005 critic-rate=0.0005 anneal=off gamma=0.98 gae-lambda=0.95 "
+     "clip=0.1 entropy=0 max-grad-norm=0 reward-scale=0.01 normalize-advantages=off critic=128 "
+     "activation=relu value-loss=smooth-l1 normalize=fixed validation-episodes=0 harden=none"},
+};
+// clang-format on
+
+static bool fits(const char *wanted, const char *value) {
+    return !wanted || (value && strcmp(wanted, value) == 0);
+}
+
+gt_status gt_defaults_apply(gt_options *options, gt_command command, const char *task,
+                            gt_error *error) {
+    gt_settings settings;
+    gt_settings_read(&settings, command, options);
+    gt_word family;
+    gt_format(family.text, sizeof family.text, "%.*s", (int)strcspn(settings.policy, ":"),
+              settings.policy);
+    if (gt_choice_index("cdt|sdt|mlp", settings.policy) >= 0) {
+        gt_options_unset(options, "policy"); /* so that the table gives it its shape */
+    }
+    for (int index = 0; index < GT_COUNT(TABLE); index++) {
+        const row *entry = &TABLE[index];
+        if (entry->command == command && entry->preset == settings.preset &&
+            fits(entry->task, task) && fits(entry->family, family.text)) {
+            GT_TRY(gt_options_suggest(options, entry->settings, error));
+        }
+    }
+    return GT_OK;
+}

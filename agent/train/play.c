@@ -1,0 +1,175 @@
+#include "train/play.h"
+
+#include "base/result.h"
+
+#include <glasstree/train.h>
+
+enum { LONGEST_EPISODE = 100000, STAGE_SLOTS = 64 };
+
+typedef struct {
+    gt_vector *vector;
+    const gt_match *match;
+    int *episodes;   /* [slots] */
+    int *lengths;    /* [slots] */
+    double *returns; /* [episodes] */
+} game;
+
+static int64_t seed_of(const gt_match *match, int episode) {
+    return episode < match->episodes ? match->first_seed + episode : GT_REST;
+}
+
+static void seat(game *state, int slot, int episode) {
+    state->episodes[slot] = episode < state->match->episodes ? episode : -1;
+    state->lengths[slot] = 0;
+    state->vector->seeds[slot] = seed_of(state->match, episode + state->vector->slots);
+}
+
+/* Books one step of every slot, and counts the episodes that it ended. */
+static gt_status book(game *state, gt_score *score, int *ended, gt_error *error) {
+    gt_vector *vector = state->vector;
+    for (int slot = 0; slot < vector->slots; slot++) {
+        int episode = state->episodes[slot];
+        if (episode < 0) {
+            continue;
+        }
+        score->steps++;
+        state->returns[episode] += vector->step.rewards[slot];
+        if (vector->step.ends[slot]) {
+            seat(state, slot, episode + vector->slots);
+            ++*ended;
+        } else if (++state->lengths[slot] == LONGEST_EPISODE) {
+            return GT_FAIL(error,
+                           "an episode of %s has not ended after %d steps; register the task with "
+                           "max_episode_steps",
+                           vector->env->def.id, LONGEST_EPISODE);
+        }
+    }
+    return GT_OK;
+}
+
+static gt_status run(game *state, gt_actor actor, void *context, gt_score *score, gt_error *error) {
+    gt_vector *vector = state->vector;
+    const gt_match *match = state->match;
+    for (int slot = 0; slot < vector->slots; slot++) {
+        vector->seeds[slot] = seed_of(match, slot);
+    }
+    GT_TRY(gt_vector_reset(vector, error));
+    for (int slot = 0; slot < vector->slots; slot++) {
+        seat(state, slot, slot);
+    }
+    for (int left = match->episodes; left > 0;) {
+        int ended = 0;
+        GT_TRY(actor(context, vector, state->episodes, error));
+        GT_TRY(gt_vector_begin_step(vector, error));
+        GT_TRY(gt_vector_finish_step(vector, error));
+        GT_TRY(book(state, score, &ended, error));
+        GT_TRY(gt_monitor_advance(match->monitor, match->counts_episodes ? ended : 0, error));
+        left -= ended;
+    }
+    for (int episode = 0; episode < match->episodes; episode++) {
+        gt_moments_add(&score->returns, state->returns[episode]);
+        score->least = fmin(score->least, state->returns[episode]);
+        score->greatest = fmax(score->greatest, state->returns[episode]);
+    }
+    return GT_OK;
+}
+
+gt_status gt_play(gt_vector *vector, const gt_match *match, gt_actor actor, void *context,
+                  gt_score *score, gt_error *error) {
+    gt_arena arena = {0};
+    game state = {
+        .vector = vector,
+        .match = match,
+        .episodes = GT_NEW(&arena, int, vector->slots),
+        .lengths = GT_NEW(&arena, int, vector->slots),
+        .returns = GT_NEW(&arena, double, match->episodes),
+    };
+    *score = (gt_score){.least = INFINITY, .greatest = -INFINITY};
+    gt_status status = gt_arena_check(&arena, error);
+    status = status == GT_OK ? run(&state, actor, context, score, error) : status;
+    gt_arena_free(&arena);
+    return status;
+}
+
+gt_status gt_reader_actor(void *reader, gt_vector *vector, const int *episodes, gt_error *error) {
+    (void)error;
+    const gt_spaces *spaces = &vector->env->spaces;
+    for (int slot = 0; slot < vector->slots; slot++) {
+        if (episodes[slot] >= 0) {
+            const float *observation = &vector->step.observations[slot * spaces->observation_count];
+            vector->actions[slot] =
+                (float)(spaces->action_start + gt_reader_act(reader, observation));
+        }
+    }
+    return GT_OK;
+}
+
+gt_status gt_play_model(gt_vector *vector, const gt_match *match, const gt_model *model,
+                        gt_mode mode, gt_score *score, gt_error *error) {
+    gt_arena arena = {0};
+    gt_reader reader;
+    gt_status status = gt_reader_open(&reader, model, mode, &arena, error);
+    if (status == GT_OK) {
+        status = gt_play(vector, match, gt_reader_actor, &reader, score, error);
+    }
+    gt_arena_free(&arena);
+    return status;
+}
+
+gt_status gt_play_stage(const gt_env *env, const char *stage, const gt_match *match, gt_actor actor,
+                        void *context, gt_score *score, gt_error *error) {
+    gt_monitor_begin(match->monitor, stage, "episodes", 0, match->episodes);
+    gt_arena arena = {0};
+    gt_vector vector;
+    gt_status status =
+        gt_vector_open(&vector, env, GT_MIN(match->episodes, STAGE_SLOTS), &arena, error);
+    status = status == GT_OK ? gt_play(&vector, match, actor, context, score, error) : status;
+    gt_vector_close(&vector);
+    gt_arena_free(&arena);
+    return status;
+}
+
+gt_status gt_score_model(const gt_model *model, const gt_env *env, const gt_settings *settings,
+                         gt_monitor *monitor, gt_score *score, gt_error *error) {
+    GT_TRY(gt_spaces_match(&model->spaces, "the model", &env->spaces, env->def.id, error));
+    gt_match match = {settings->seed, settings->episodes, monitor, true};
+    gt_arena arena = {0};
+    gt_reader reader;
+    gt_status status = gt_reader_open(&reader, model, (gt_mode)settings->mode, &arena, error);
+    if (status == GT_OK) {
+        status = gt_play_stage(env, "scoring", &match, gt_reader_actor, &reader, score, error);
+    }
+    gt_arena_free(&arena);
+    return status;
+}
+
+json_t *gt_score_to_json(const gt_score *score, const gt_env *env, gt_mode mode) {
+    return json_pack("{so so ss so so so so sI}", "env", gt_json_text(env->def.id), "backend",
+                     gt_json_text(env->def.backend), "mode", gt_choice_word(GT_MODES, mode).text,
+                     "return_mean", gt_json_number(score->returns.mean), "return_std",
+                     gt_json_number(gt_moments_spread(&score->returns)), "return_min",
+                     gt_json_number(score->least), "return_max", gt_json_number(score->greatest),
+                     "episodes", (json_int_t)score->returns.count);
+}
+
+void gt_score_describe(const json_t *values, gt_text *text) {
+    gt_text_add(text, "Return %.5g +- %.3g over %.0f episodes of %s (%s backend, %s reading)\n",
+                gt_json_get_number(values, "return_mean"), gt_json_get_number(values, "return_std"),
+                gt_json_get_number(values, "episodes"), gt_json_get_text(values, "env"),
+                gt_json_get_text(values, "backend"), gt_json_get_text(values, "mode"));
+}
+
+gt_status gt_evaluate(const gt_model *model, gt_env *env, const gt_options *options,
+                      gt_result **result, gt_error *error) {
+    gt_settings settings;
+    gt_monitor monitor;
+    gt_score score;
+    gt_settings_read(&settings, GT_EVAL, options);
+    gt_monitor_init(&monitor, &settings);
+    GT_TRY(gt_score_model(model, env, &settings, &monitor, &score, error));
+    gt_mode mode = settings.mode == GT_MODE_OWN ? model->mode : (gt_mode)settings.mode;
+    json_t *values = gt_score_to_json(&score, env, mode);
+    gt_text summary = {0};
+    gt_score_describe(values, &summary);
+    return gt_result_create(values, &summary, result, error);
+}

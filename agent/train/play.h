@@ -1,0 +1,50 @@
+/* Playing whole episodes. Episode i is seeded first_seed + i and runs to its end in slot
+ * i % slots, so a score depends neither on the number of slots nor on which episodes are short. */
+#ifndef GT_TRAIN_PLAY_H
+#define GT_TRAIN_PLAY_H
+
+#include "base/env.h"
+#include "base/moments.h"
+#include "base/monitor.h"
+#include "policy/model.h"
+
+/* Chooses vector->actions from vector->step.observations.
+ * episodes: [slots], the one that each slot is playing, or -1 where it rests */
+typedef gt_status (*gt_actor)(void *context, gt_vector *vector, const int *episodes,
+                              gt_error *error);
+
+typedef struct {
+    int64_t first_seed;
+    int episodes;
+    gt_monitor *monitor;
+    bool counts_episodes; /* whether the monitor's stage counts them */
+} gt_match;
+
+typedef struct {
+    gt_moments returns;
+    double least, greatest;
+    int64_t steps;
+} gt_score;
+
+gt_status gt_play(gt_vector *vector, const gt_match *match, gt_actor actor, void *context,
+                  gt_score *score, gt_error *error);
+
+/* The actor whose context is a gt_reader. */
+gt_status gt_reader_actor(void *reader, gt_vector *vector, const int *episodes, gt_error *error);
+
+gt_status gt_play_model(gt_vector *vector, const gt_match *match, const gt_model *model,
+                        gt_mode mode, gt_score *score, gt_error *error);
+
+/* Plays in a vector of its own, as a stage of the match's monitor. */
+gt_status gt_play_stage(const gt_env *env, const char *stage, const gt_match *match, gt_actor actor,
+                        void *context, gt_score *score, gt_error *error);
+
+/* Plays the episodes that `settings` asks for, in its reading. */
+gt_status gt_score_model(const gt_model *model, const gt_env *env, const gt_settings *settings,
+                         gt_monitor *monitor, gt_score *score, gt_error *error);
+
+/* The keys and the words that every score is reported with. */
+json_t *gt_score_to_json(const gt_score *score, const gt_env *env, gt_mode mode);
+void gt_score_describe(const json_t *values, gt_text *text);
+
+#endif

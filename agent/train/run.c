@@ -1,0 +1,143 @@
+#include "train/run.h"
+
+#include "policy/mlp.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const char FORMAT[] = "glasstree-config";
+enum { VERSION = 1 };
+
+/* result.json goes first: it marks a run as finished. */
+static const char *const FILES[] = {"result.json", "checkpoint.json", "model.json", "soft.json",
+                                    "rules.py",    "progress.csv",    "config.json"};
+
+static gt_status take_lock(gt_run *run, gt_error *error) {
+    run->lock = open(run->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    /* A file system without locks is no reason to refuse. */
+    if (run->lock >= 0 && flock(run->lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+        return GT_REFUSE(error, "another run is at work in %s; wait for it, or choose another -o",
+                         run->folder);
+    }
+    return GT_OK;
+}
+
+static gt_status restore(const json_t *config, gt_options *options, gt_command command,
+                         const char *subject, gt_error *error) {
+    GT_TRY(gt_json_check_format(config, FORMAT, VERSION, error));
+    gt_word name = gt_choice_word(GT_COMMANDS, (int)command);
+    if (strcmp(gt_json_get_text(config, "command"), name.text) != 0 ||
+        strcmp(gt_json_get_text(config, "subject"), subject) != 0) {
+        return GT_REFUSE(error, "it is not a run of %s on %s; choose another -o", name.text,
+                         subject);
+    }
+    return gt_options_restore(options, json_object_get(config, "settings"), error);
+}
+
+static gt_status refuse_if_used(const gt_run *run, gt_error *error) {
+    for (int i = 0; i < GT_COUNT(FILES); i++) {
+        if (gt_path_exists(gt_path_join(run->folder, FILES[i]).text)) {
+            return GT_REFUSE(error,
+                             "%s already holds a run (%s); finish it with --resume, replace it "
+                             "with --force, or choose another -o",
+                             run->folder, FILES[i]);
+        }
+    }
+    return GT_OK;
+}
+
+gt_status gt_run_open(gt_run *run, gt_options *options, gt_command command, const char *subject,
+                      gt_error *error) {
+    gt_settings settings;
+    gt_settings_read(&settings, command, options);
+    *run = (gt_run){.folder = settings.out, .lock = -1};
+    if (settings.resume && (settings.force || !run->folder)) {
+        return GT_REFUSE(error, "--resume needs the run's folder as -o, and no --force");
+    }
+    if (!run->folder) {
+        return GT_OK;
+    }
+    GT_TRY(take_lock(run, error));
+    gt_path path = gt_path_join(run->folder, "config.json");
+    run->resuming = settings.resume && gt_path_exists(path.text);
+    if (!run->resuming) {
+        return settings.force ? GT_OK : refuse_if_used(run, error);
+    }
+    json_t *config = NULL;
+    GT_TRY(gt_json_load(path.text, &config, error));
+    gt_status status = restore(config, options, command, subject, error);
+    json_decref(config);
+    return gt_error_at(status, run->folder, error);
+}
+
+void gt_run_close(gt_run *run) {
+    if (run->folder && run->lock >= 0) {
+        close(run->lock);
+    }
+}
+
+gt_status gt_run_start(gt_run *run, const gt_settings *settings, const char *subject,
+                       const gt_env *env, const gt_kernel *kernel, gt_error *error) {
+    if (!run->folder || run->resuming) {
+        return GT_OK;
+    }
+    GT_TRY(gt_folder_make(run->folder, error));
+    if (run->lock < 0) {
+        GT_TRY(take_lock(run, error));
+        GT_TRY(settings->force ? GT_OK : refuse_if_used(run, error));
+    }
+    for (int i = 0; i < GT_COUNT(FILES); i++) {
+        gt_path path = gt_path_join(run->folder, FILES[i]);
+        if (unlink(path.text) != 0 && errno != ENOENT) {
+            return GT_REFUSE(error, "cannot replace %s: %s; choose another -o", path.text,
+                             strerror(errno));
+        }
+    }
+    json_t *versions =
+        json_pack("{ss ss ss so}", "glasstree", GT_VERSION, "kernel", kernel->name, "blas",
+                  gt_blas_description(), "env", gt_json_text(env ? env->def.versions : NULL));
+    json_t *config = json_pack("{ss si ss so so so}", "format", FORMAT, "version", VERSION,
+                               "command", gt_choice_word(GT_COMMANDS, (int)settings->command).text,
+                               "subject", gt_json_text(subject), "versions", versions, "settings",
+                               gt_settings_to_json(settings));
+    gt_status status = gt_run_save(run, "config.json", config, error);
+    json_decref(config);
+    return status;
+}
+
+gt_status gt_run_load(const gt_run *run, const char *name, json_t **object, gt_error *error) {
+    *object = NULL;
+    if (!run->resuming) {
+        return GT_OK;
+    }
+    gt_path path = gt_path_join(run->folder, name);
+    return gt_path_exists(path.text) ? gt_json_load(path.text, object, error) : GT_OK;
+}
+
+gt_status gt_run_save(const gt_run *run, const char *name, const json_t *object, gt_error *error) {
+    return run->folder
+               ? gt_json_save(gt_path_join(run->folder, name).text, object, GT_DOUBLE_DIGITS, error)
+               : GT_OK;
+}
+
+gt_status gt_run_save_model(const gt_run *run, const gt_model *model, gt_error *error) {
+    return run->folder ? gt_model_save(model, gt_path_join(run->folder, "model.json").text, error)
+                       : GT_OK;
+}
+
+gt_status gt_run_log(const gt_run *run, int64_t *bytes, const gt_text *rows, gt_error *error) {
+    if (!run->folder) {
+        return GT_OK;
+    }
+    gt_path path = gt_path_join(run->folder, "progress.csv");
+    struct stat info;
+    int64_t size = stat(path.text, &info) == 0 ? info.st_size : 0;
+    *bytes = GT_MIN(*bytes, size); /* the user may have shortened it */
+    GT_TRY(gt_file_write_at(path.text, (size_t)*bytes, rows, error));
+    *bytes += (int64_t)rows->length;
+    return GT_OK;
+}

@@ -1,0 +1,244 @@
+/* Compiled once for each instruction set, with GT_KERNEL set to its name. */
+#include "tree/kernel.h"
+
+#include "base/simd.h"
+
+/* A row is worked on in chunks of four vectors, which hides the latency of each. */
+enum { VECTORS = GT_TILE / LANES, CHUNK = 4 };
+#define EACH_CHUNK(c) for (int c = 0; (c) < VECTORS; (c) += CHUNK)
+#define EACH_VECTOR(v) _Pragma("GCC unroll 4") for (int v = 0; (v) < CHUNK; (v)++)
+
+static inline const lanes *in(const gt_row *row, int chunk) {
+    return (const lanes *)row->at + chunk;
+}
+
+static inline lanes *out(gt_row *row, int chunk) {
+    return (lanes *)row->at + chunk;
+}
+
+/* sum = bias + weights . x */
+static inline void dot_forward(float bias, const float *weights, const gt_row *x, int inputs,
+                               int chunk, lanes *sum) {
+    EACH_VECTOR (v) {
+        sum[v] = lanes_all(bias);
+    }
+    for (int i = 0; i < inputs; i++) {
+        EACH_VECTOR (v) {
+            sum[v] += weights[i] * in(&x[i], chunk)[v];
+        }
+    }
+}
+
+static inline void dot_backward(const float *weights, const gt_row *x, int inputs, int chunk,
+                                const lanes *d_sum, gt_row *d_x, gt_partial *partial) {
+    for (int i = 0; i < inputs; i++) {
+        lanes total = *(lanes *)partial[i].at;
+        EACH_VECTOR (v) {
+            total += d_sum[v] * in(&x[i], chunk)[v];
+        }
+        *(lanes *)partial[i].at = total;
+    }
+    for (int i = 0; d_x && i < inputs; i++) {
+        float weight = weights[i];
+        EACH_VECTOR (v) {
+            out(&d_x[i], chunk)[v] += weight * d_sum[v];
+        }
+    }
+}
+
+static inline void bias_backward(const lanes *d_sum, gt_partial *partial) {
+    *(lanes *)partial->at += (d_sum[0] + d_sum[1]) + (d_sum[2] + d_sum[3]);
+}
+
+static void route_forward(const gt_tree *tree, const gt_row *x, gt_route route) {
+    const int inputs = tree->inputs;
+    const int gates = tree->topology.gates;
+    const float scale = -tree->temperature * LOG2_E;
+    for (int gate = 0; gate < gates; gate++) {
+        const float *row = &tree->gates[gate * (1 + inputs)];
+        gt_children children = tree->topology.children[gate];
+        EACH_CHUNK (c) {
+            lanes margin[CHUNK];
+            dot_forward(row[0], row + 1, x, inputs, c, margin);
+            EACH_VECTOR (v) {
+                /* odds * hit keeps its digits where 1 - hit would round to zero. */
+                lanes odds = lanes_exp2(margin[v] * scale);
+                lanes hit = 1 / (1 + odds);
+                lanes miss = odds * hit;
+                lanes reach = in(&route.reach[gate], c)[v];
+                out(&route.miss[gate], c)[v] = miss;
+                out(&route.reach[children.first], c)[v] = reach * hit;
+                out(&route.reach[children.second], c)[v] = reach * miss;
+            }
+        }
+    }
+}
+
+static void route_backward(const gt_tree *tree, const gt_row *x, gt_route route, const float *pull,
+                           gt_row *d_reach, gt_row *d_x, gt_partial *partial) {
+    const int inputs = tree->inputs;
+    const float temperature = tree->temperature;
+    for (int gate = tree->topology.gates - 1; gate >= 0; gate--) {
+        const int at = gate * (1 + inputs);
+        gt_children children = tree->topology.children[gate];
+        float pull_first = pull ? pull[children.first] : 0;
+        float pull_second = pull ? pull[children.second] : 0;
+        EACH_CHUNK (c) {
+            lanes d_margin[CHUNK];
+            EACH_VECTOR (v) {
+                lanes first = in(&d_reach[children.first], c)[v] + pull_first;
+                lanes second = in(&d_reach[children.second], c)[v] + pull_second;
+                lanes loss = in(&route.miss[gate], c)[v] * (first - second);
+                d_margin[v] = temperature * in(&route.reach[children.first], c)[v] * loss;
+                out(&d_reach[gate], c)[v] = first - loss;
+            }
+            bias_backward(d_margin, &partial[at]);
+            dot_backward(&tree->gates[at + 1], x, inputs, c, d_margin, d_x, &partial[at + 1]);
+        }
+    }
+}
+
+static void affine_forward(const gt_affine *shared, const gt_row *x, gt_row *y) {
+    const gt_affine map = *shared;
+    for (int o = 0; o < map.outputs; o++) {
+        const float *row = &map.weights[o * (map.biased + map.inputs)];
+        EACH_CHUNK (c) {
+            lanes sum[CHUNK];
+            dot_forward(map.biased ? row[0] : 0, row + map.biased, x, map.inputs, c, sum);
+            EACH_VECTOR (v) {
+                out(&y[o], c)[v] = sum[v];
+            }
+        }
+    }
+}
+
+static void affine_backward(const gt_affine *shared, const gt_row *x, const gt_row *d_y,
+                            gt_row *d_x, gt_partial *partial) {
+    const gt_affine map = *shared;
+    for (int o = 0; o < map.outputs; o++) {
+        const int at = o * (map.biased + map.inputs) + map.biased;
+        EACH_CHUNK (c) {
+            lanes d_sum[CHUNK];
+            EACH_VECTOR (v) {
+                d_sum[v] = in(&d_y[o], c)[v];
+            }
+            if (map.biased) {
+                bias_backward(d_sum, &partial[at - 1]);
+            }
+            dot_backward(&map.weights[at], x, map.inputs, c, d_sum, d_x, &partial[at]);
+        }
+    }
+}
+
+static void activate_forward(gt_activation activation, gt_row *rows, int count) {
+    lanes *y = (lanes *)rows;
+    for (int i = 0; i < count * VECTORS; i++) {
+        if (activation == GT_RELU) {
+            y[i] = lanes_max(lanes_all(0), y[i]);
+        } else {
+            y[i] = 1 - 2 / (1 + lanes_exp2(y[i] * (2 * LOG2_E)));
+        }
+    }
+}
+
+static void activate_backward(gt_activation activation, const gt_row *rows, gt_row *d_rows,
+                              int count) {
+    const lanes *y = (const lanes *)rows;
+    lanes *d_y = (lanes *)d_rows;
+    for (int i = 0; i < count * VECTORS; i++) {
+        if (activation == GT_RELU) {
+            d_y[i] = lanes_select((lane_bits)(y[i] > 0), d_y[i], lanes_all(0));
+        } else {
+            d_y[i] *= 1 - y[i] * y[i];
+        }
+    }
+}
+
+static void softmax_forward(gt_row *y, int rows) {
+    for (int v = 0; v < VECTORS; v++) {
+        lanes greatest = *in(y, v);
+        lanes sum = {0};
+        for (int row = 1; row < rows; row++) {
+            greatest = lanes_max(greatest, *in(&y[row], v));
+        }
+        for (int row = 0; row < rows; row++) {
+            *out(&y[row], v) = lanes_exp(*in(&y[row], v) - greatest);
+            sum += *in(&y[row], v);
+        }
+        for (int row = 0; row < rows; row++) {
+            *out(&y[row], v) /= sum;
+        }
+    }
+}
+
+static void softmax_backward(const gt_row *y, gt_row *d_y, int rows) {
+    for (int v = 0; v < VECTORS; v++) {
+        lanes mean = {0};
+        for (int row = 0; row < rows; row++) {
+            mean += *in(&y[row], v) * *in(&d_y[row], v);
+        }
+        for (int row = 0; row < rows; row++) {
+            *out(&d_y[row], v) = *in(&y[row], v) * (*in(&d_y[row], v) - mean);
+        }
+    }
+}
+
+static void exp_rows(const gt_row *x, gt_row *y, int rows) {
+    for (int i = 0; i < rows * VECTORS; i++) {
+        ((lanes *)y)[i] = lanes_exp(((const lanes *)x)[i]);
+    }
+}
+
+static void log_rows(const gt_row *x, gt_row *y, int rows) {
+    for (int i = 0; i < rows * VECTORS; i++) {
+        ((lanes *)y)[i] =
+            lanes_log(lanes_max(lanes_all(GT_LEAST_PROBABILITY), ((const lanes *)x)[i]));
+    }
+}
+
+static void add_rows(const gt_row *x, gt_row *y, int rows) {
+    for (int row = 0; row < rows; row++) {
+        EACH_CHUNK (c) {
+            EACH_VECTOR (v) {
+                out(&y[row], c)[v] += in(&x[row], c)[v];
+            }
+        }
+    }
+}
+
+static float sum_row(const gt_row *x) {
+    lanes total = {0};
+    for (int v = 0; v < VECTORS; v++) {
+        total += *in(x, v);
+    }
+    return lanes_sum(total);
+}
+
+static void collect(gt_partial *partial, float *gradient, int count) {
+    for (int i = 0; i < count; i++) {
+        gradient[i] = lanes_sum(*(lanes *)partial[i].at);
+        *(lanes *)partial[i].at = lanes_all(0);
+    }
+}
+
+#define QUOTE(name) #name
+#define NAME(name) QUOTE(name)
+#define JOIN(name) gt_kernel_##name
+#define SYMBOL(name) JOIN(name)
+
+const gt_kernel SYMBOL(GT_KERNEL) = {
+    .name = NAME(GT_KERNEL),
+    .route_forward = route_forward,
+    .route_backward = route_backward,
+    .affine_forward = affine_forward,
+    .affine_backward = affine_backward,
+    .activate_forward = activate_forward,
+    .activate_backward = activate_backward,
+    .softmax_forward = softmax_forward,
+    .softmax_backward = softmax_backward,
+    .exp = exp_rows,
+    .log = log_rows,
+    .add = add_rows,
+    .sum = sum_row,
+    .collect = collect,
+};

@@ -1,0 +1,33 @@
+/* The shape of a binary tree, complete or lopsided. Nodes 0 to gates - 1 are gates, and the
+ * gates + 1 nodes after them are leaves. Node 0 is the root, and a child comes after its parent. */
+#ifndef GT_TREE_TOPOLOGY_H
+#define GT_TREE_TOPOLOGY_H
+
+#include "base/arena.h"
+
+enum { GT_MAX_DEPTH = 12, GT_MAX_GATES = (1 << GT_MAX_DEPTH) - 1 };
+
+typedef struct {
+    int first, second;
+} gt_children;
+
+typedef struct {
+    int gates, leaves, nodes;
+    gt_children *children; /* [gates] */
+    int *depth;            /* [nodes] */
+} gt_topology;
+
+/* Checks and copies `children`. NULL stands for breadth-first order: 2i + 1 and 2i + 2. */
+gt_status gt_topology_init(gt_topology *topology, int gates, const gt_children *children,
+                           gt_arena *arena, gt_error *error);
+
+/* A topology with its gates. Gate n sends x to its first child with probability
+ * sigmoid(temperature * (b + w . x)). */
+typedef struct {
+    gt_topology topology;
+    int inputs;
+    float temperature;
+    float *gates; /* [gates][1 + inputs]: b, then w */
+} gt_tree;
+
+#endif

@@ -1,0 +1,271 @@
+#include "bridge/client.h"
+
+#include "base/threads.h"
+#include "bridge/link.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_DEFAULT_WORKERS = 4 };
+
+typedef struct {
+    gt_arena arena;
+    void *context;
+    gt_link *links;
+    int count;
+    const char *asked_id;
+    char id[512];
+    char versions[256];
+    int inputs;
+} client;
+
+/* The run of slots that one server holds. */
+typedef struct {
+    int first, count;
+    int64_t handle; /* -1 until it is open */
+} share;
+
+typedef struct {
+    client *owner;
+    int count;
+    share shares[];
+} vector;
+
+static gt_status send_all(client *owner, int count, gt_error *error) {
+    for (int i = 0; i < count; i++) {
+        GT_TRY(gt_link_send(&owner->links[i], error));
+    }
+    return GT_OK;
+}
+
+/* After an error that a server reports, it still hears the others out, so that they stay usable. */
+static gt_status receive_all(client *owner, int count, gt_error *error) {
+    gt_status first = GT_OK;
+    for (int i = 0; i < count; i++) {
+        gt_status status = gt_link_receive(&owner->links[i], first == GT_OK ? error : NULL);
+        first = first == GT_OK ? status : first;
+        if (owner->links[i].waiting) {
+            break;
+        }
+    }
+    return first;
+}
+
+static void close_vector(void *handle) {
+    vector *all = handle;
+    for (int i = 0; i < all->count; i++) {
+        gt_link *link = &all->owner->links[i];
+        gt_request_begin(&link->request, "close", 1);
+        gt_request_add_integer(&link->request, "vector", all->shares[i].handle);
+        if (all->shares[i].handle >= 0 && gt_link_send(link, NULL) == GT_OK) {
+            gt_link_receive(link, NULL);
+        }
+    }
+    free(all);
+}
+
+static gt_status open_vector(void *context, int slots, void **handle, gt_error *error) {
+    client *owner = context;
+    const int count = GT_MIN(owner->count, slots);
+    vector *all = calloc(1, sizeof *all + (size_t)count * sizeof(share));
+    if (!all) {
+        return GT_NO_MEMORY(error);
+    }
+    all->owner = owner;
+    all->count = count;
+    for (int i = 0; i < count; i++) {
+        int first = i * slots / count;
+        all->shares[i] = (share){first, (i + 1) * slots / count - first, -1};
+        gt_text *request = &owner->links[i].request;
+        gt_request_begin(request, "open", 2);
+        gt_request_add_text(request, "env", owner->asked_id);
+        gt_request_add_integer(request, "slots", all->shares[i].count);
+    }
+    gt_status status = send_all(owner, count, error);
+    status = status == GT_OK ? receive_all(owner, count, error) : status;
+    for (int i = 0; status == GT_OK && i < count; i++) {
+        status = gt_reply_integer(&owner->links[i].reply, "vector", 0, INT64_MAX,
+                                  &all->shares[i].handle, error);
+    }
+    if (status != GT_OK) {
+        close_vector(all);
+        return status;
+    }
+    *handle = all;
+    return GT_OK;
+}
+
+static gt_status send_slots(vector *all, const gt_step *step, bool acting, gt_error *error) {
+    for (int i = 0; i < all->count; i++) {
+        const share *part = &all->shares[i];
+        gt_text *request = &all->owner->links[i].request;
+        gt_request_begin(request, acting ? "step" : "reset", acting ? 3 : 2);
+        gt_request_add_integer(request, "vector", part->handle);
+        gt_request_add_bytes(request, "seeds", &step->seeds[part->first],
+                             (size_t)part->count * sizeof *step->seeds);
+        if (acting) {
+            gt_request_add_bytes(request, "actions", &step->actions[part->first],
+                                 (size_t)part->count * sizeof *step->actions);
+        }
+    }
+    return send_all(all->owner, all->count, error);
+}
+
+static gt_status receive_observations(vector *all, const gt_step *step, gt_error *error) {
+    const int inputs = all->owner->inputs;
+    GT_TRY(receive_all(all->owner, all->count, error));
+    for (int i = 0; i < all->count; i++) {
+        const share *part = &all->shares[i];
+        GT_TRY(gt_reply_bytes(&all->owner->links[i].reply, "observations",
+                              &step->observations[part->first * inputs],
+                              (size_t)(part->count * inputs) * sizeof(float), error));
+    }
+    return GT_OK;
+}
+
+static gt_status reset(void *handle, const gt_step *step, gt_error *error) {
+    GT_TRY(send_slots(handle, step, false, error));
+    return receive_observations(handle, step, error);
+}
+
+static gt_status begin_step(void *handle, const gt_step *step, gt_error *error) {
+    return send_slots(handle, step, true, error);
+}
+
+static gt_status read_outcome(const msgpack_object *reply, const share *part, int inputs,
+                              const gt_step *step, gt_error *error) {
+    const size_t count = (size_t)part->count;
+    const size_t row_bytes = (size_t)inputs * sizeof(float);
+    uint8_t *ends = &step->ends[part->first];
+    float *finals = &step->final_observations[part->first * inputs];
+    GT_TRY(gt_reply_bytes(reply, "rewards", &step->rewards[part->first], count * sizeof(double),
+                          error));
+    GT_TRY(gt_reply_bytes(reply, "ends", ends, count, error));
+    int ended = 0;
+    for (int slot = 0; slot < part->count; slot++) {
+        ends[slot] &= GT_TERMINATED | GT_TRUNCATED;
+        ended += ends[slot] != 0;
+    }
+    /* They arrive packed, and are spread to their slots from the back. */
+    GT_TRY(gt_reply_bytes(reply, "final_observations", finals, (size_t)ended * row_bytes, error));
+    for (int slot = part->count - 1; ended > 0; slot--) {
+        if (ends[slot]) {
+            memmove(&finals[slot * inputs], &finals[--ended * inputs], row_bytes);
+        }
+    }
+    return GT_OK;
+}
+
+static gt_status finish_step(void *handle, const gt_step *step, gt_error *error) {
+    vector *all = handle;
+    GT_TRY(receive_observations(all, step, error));
+    for (int i = 0; i < all->count; i++) {
+        GT_TRY(read_outcome(&all->owner->links[i].reply, &all->shares[i], all->owner->inputs, step,
+                            error));
+    }
+    return GT_OK;
+}
+
+static void destroy(void *context) {
+    client *owner = context;
+    for (int i = 0; i < owner->count; i++) {
+        gt_child_dismiss(&owner->links[i].child);
+    }
+    for (int i = 0; i < owner->count; i++) {
+        gt_link_close(&owner->links[i]);
+    }
+    while (owner->context && zmq_ctx_term(owner->context) != 0 && errno == EINTR) {
+    }
+    gt_arena_free(&owner->arena);
+    free(owner);
+}
+
+static int count_servers(const gt_settings *settings) {
+    if (!settings->connect) {
+        return settings->workers > 0 ? settings->workers
+                                     : GT_MIN(gt_core_count(), MOST_DEFAULT_WORKERS);
+    }
+    int count = 1;
+    for (const char *at = settings->connect; *at; at++) {
+        count += *at == ',';
+    }
+    return count;
+}
+
+static gt_status reach_servers(client *owner, const char *id, const gt_settings *settings,
+                               gt_error *error) {
+    const int count = count_servers(settings);
+    const char *colon = strchr(id, ':');
+    const char *allow[] = {
+        gt_arena_format(&owner->arena, "--allow=%.*s", colon ? (int)(colon - id) : 0, id), NULL};
+    char *addresses = gt_arena_copy(&owner->arena, settings->connect);
+    owner->asked_id = gt_arena_copy(&owner->arena, id);
+    owner->links = GT_NEW(&owner->arena, gt_link, count);
+    owner->context = zmq_ctx_new();
+    GT_TRY(owner->context ? gt_arena_check(&owner->arena, error) : GT_NO_MEMORY(error));
+    while (owner->count < count) {
+        gt_link *link = &owner->links[owner->count++];
+        GT_TRY(settings->connect
+                   ? gt_link_connect(link, owner->context, strsep(&addresses, ","), settings, error)
+                   : gt_link_start(link, owner->context, allow, settings, error));
+        gt_request_begin(&link->request, "describe", 1);
+        gt_request_add_text(&link->request, "env", id);
+    }
+    GT_TRY(send_all(owner, count, error));
+    return receive_all(owner, count, error);
+}
+
+static gt_status read_description(client *owner, gt_env_def *def, gt_error *error) {
+    const msgpack_object *reply = &owner->links[0].reply;
+    const msgpack_object *actions = gt_reply_find(reply, "actions");
+    int64_t protocol = 0;
+    int64_t inputs = 0;
+    int64_t count = 0;
+    int64_t start = 0;
+    char kind[32];
+    GT_TRY(gt_reply_integer(reply, "protocol", GT_PROTOCOL, GT_PROTOCOL, &protocol, error));
+    GT_TRY(gt_reply_text(reply, "env", owner->id, sizeof owner->id, error));
+    GT_TRY(gt_reply_text(reply, "versions", owner->versions, sizeof owner->versions, error));
+    GT_TRY(gt_reply_integer(gt_reply_find(reply, "observations"), "count", 0, INT32_MAX, &inputs,
+                            error));
+    GT_TRY(gt_reply_text(actions, "kind", kind, sizeof kind, error));
+    if (strcmp(kind, "discrete") != 0) {
+        return GT_REFUSE(error, "%s has %s actions; choose a task with discrete ones", owner->id,
+                         kind);
+    }
+    GT_TRY(gt_reply_integer(actions, "count", 0, INT32_MAX, &count, error));
+    GT_TRY(gt_reply_integer(actions, "start", INT32_MIN, INT32_MAX, &start, error));
+    owner->inputs = (int)inputs;
+    *def = (gt_env_def){
+        .size = sizeof *def,
+        .id = owner->id,
+        .backend = "gym",
+        .versions = owner->versions,
+        .observation_count = (int)inputs,
+        .action_count = (int)count,
+        .action_start = (int)start,
+        .context = owner,
+        .open = open_vector,
+        .reset = reset,
+        .begin_step = begin_step,
+        .finish_step = finish_step,
+        .close = close_vector,
+        .destroy = destroy,
+    };
+    return GT_OK;
+}
+
+gt_status gt_bridge_define(const char *id, const gt_settings *settings, gt_env_def *def,
+                           gt_error *error) {
+    client *owner = calloc(1, sizeof *owner);
+    if (!owner) {
+        return GT_NO_MEMORY(error);
+    }
+    gt_status status = reach_servers(owner, id, settings, error);
+    status = status == GT_OK ? read_description(owner, def, error) : status;
+    if (status != GT_OK) {
+        destroy(owner);
+    }
+    return status;
+}

@@ -1,0 +1,37 @@
+"""Errors as the client shows them: one message with a cause and a remedy."""
+
+import sys
+import traceback
+from pathlib import Path
+
+MAX_FRAMES = 6
+
+
+class InputError(Exception):
+    """The request, or something that the user named, is wrong."""
+
+
+class TaskError(Exception):
+    """The user's code or its installation failed."""
+
+
+def install_hint(requirement: str) -> str:
+    return f'install it with: {sys.executable} -m pip install "{requirement}"'
+
+
+BOX2D_HINT = (
+    f"{install_hint('gymnasium[box2d]')}. Where pip finds no Box2D wheel for this Python, "
+    "it builds one, which needs swig and a C++ compiler"
+)
+
+
+def describe(error: BaseException) -> str:
+    """The exception, then the frames of its traceback that lie outside this package."""
+    own = str(Path(__file__).parent)
+    frames = [
+        frame
+        for frame in traceback.extract_tb(error.__traceback__)
+        if not frame.filename.startswith((own, "<frozen"))
+    ]
+    lines = [f"{type(error).__name__}: {error}\n", *traceback.format_list(frames[-MAX_FRAMES:])]
+    return "".join(lines).rstrip()

@@ -1,0 +1,122 @@
+"""From a request's bytes to its reply's bytes. docs/protocol.md has the protocol."""
+
+import secrets
+import time
+from collections.abc import Callable, Collection
+from typing import Any, TypeVar
+
+import msgpack
+import numpy as np
+
+from glasstree import tasks
+from glasstree.errors import InputError, TaskError, describe
+from glasstree.vector import Vector
+
+VERSION = 1
+MAX_MESSAGE_BYTES = 64 << 20
+MAX_SLOTS = 4096
+IDLE_SECONDS = 3600
+
+Message = dict[str, Any]
+T = TypeVar("T")
+
+
+def _field(request: Message, key: str, kind: type[T]) -> T:
+    value = request.get(key)
+    if not isinstance(value, kind):
+        raise InputError(f'the request lacks "{key}" as {kind.__name__}')
+    return value
+
+
+def _tensor(request: Message, key: str, dtype: str, count: int) -> Any:
+    data = _field(request, key, bytes)
+    size = count * np.dtype(dtype).itemsize
+    if len(data) != size:
+        raise InputError(f'the request\'s "{key}" has {len(data)} bytes, and needs {size}')
+    return np.frombuffer(data, dtype)
+
+
+class Service:
+    """The open vectors, and what a request may do with them."""
+
+    def __init__(self, allowed: Collection[str], *, private: bool) -> None:
+        self.allowed = allowed
+        self.private = private
+        self.vectors: dict[int, Vector] = {}
+        self.operations: dict[str, Callable[[Message], Message]] = {
+            "describe": self._describe,
+            "open": self._open,
+            "reset": self._reset,
+            "step": self._step,
+            "close": self._close,
+        }
+
+    def answer(self, frames: list[bytes]) -> bytes:
+        """Never raises: whatever goes wrong becomes the reply."""
+        try:
+            request = self._parse(frames)
+            reply = self.operations[request["op"]](request)
+        except InputError as error:
+            reply = {"error": str(error), "kind": "input"}
+        except TaskError as error:
+            reply = {"error": str(error), "kind": "failure"}
+        except Exception as error:
+            reply = {"error": f"the server raised {describe(error)}", "kind": "failure"}
+        packed: bytes = msgpack.packb(reply, unicode_errors="replace")
+        return packed
+
+    def _parse(self, frames: list[bytes]) -> Message:
+        try:
+            (frame,) = frames
+            request = msgpack.unpackb(frame, max_array_len=1024, max_map_len=1024)
+        except (ValueError, msgpack.UnpackException):
+            request = None
+        if not isinstance(request, dict):
+            raise InputError("a request must be one frame that holds one MessagePack map")
+        if _field(request, "protocol", int) != VERSION:
+            raise InputError(
+                f"the client speaks protocol {request['protocol']}, and this server {VERSION}; "
+                "install the same glasstree on both sides"
+            )
+        if _field(request, "op", str) not in self.operations:
+            raise InputError(f'the request\'s "op" must be one of {", ".join(self.operations)}')
+        return request
+
+    def _describe(self, request: Message) -> Message:
+        env_id = _field(request, "env", str)
+        with tasks.make(env_id, self.allowed) as env:
+            return {"protocol": VERSION, **tasks.describe_task(env_id, env)}
+
+    def _open(self, request: Message) -> Message:
+        env_id, slots = _field(request, "env", str), _field(request, "slots", int)
+        if not 1 <= slots <= MAX_SLOTS:
+            raise InputError(f'the request\'s "slots" must be from 1 to {MAX_SLOTS}')
+        # Clients that died never close theirs.
+        for handle, vector in list(self.vectors.items()):
+            if not self.private and time.monotonic() - vector.used_at > IDLE_SECONDS:
+                self.vectors.pop(handle).close()
+        handle = secrets.randbits(53)
+        envs = [tasks.make(env_id, self.allowed) for _ in range(slots)]
+        self.vectors[handle] = Vector(env_id, envs)
+        return {"vector": handle}
+
+    def _vector(self, request: Message) -> Vector:
+        vector = self.vectors.get(_field(request, "vector", int))
+        if vector is None:
+            raise TaskError("the server has no such vector; it was restarted, so run again")
+        return vector
+
+    def _reset(self, request: Message) -> Message:
+        vector = self._vector(request)
+        return vector.reset(_tensor(request, "seeds", "<i8", len(vector.envs)).tolist())
+
+    def _step(self, request: Message) -> Message:
+        vector = self._vector(request)
+        actions = _tensor(request, "actions", "<f4", len(vector.envs))
+        seeds = _tensor(request, "seeds", "<i8", len(vector.envs))
+        return vector.step([int(action) for action in actions.tolist()], seeds.tolist())
+
+    def _close(self, request: Message) -> Message:
+        self._vector(request).close()
+        del self.vectors[request["vector"]]
+        return {}

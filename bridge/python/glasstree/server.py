@@ -1,0 +1,112 @@
+"""The server's process: its socket, its lifetime and its loop."""
+
+import argparse
+import contextlib
+import ipaddress
+import os
+import shutil
+import signal
+import socket
+import sys
+import threading
+from pathlib import Path
+
+import zmq
+
+from glasstree.errors import InputError
+from glasstree.protocol import MAX_MESSAGE_BYTES, Service
+
+PARENT_LINE = 3
+
+
+def _follow_parent(folder: str) -> None:
+    """Ends this process, whatever it is doing, when the parent closes the line or dies."""
+    with contextlib.suppress(OSError):
+        os.read(PARENT_LINE, 1)
+    shutil.rmtree(folder, ignore_errors=True)
+    with contextlib.suppress(OSError):
+        sys.stdout.flush()
+    os._exit(0)
+
+
+def _check_socket_file(path: Path) -> None:
+    """Binding replaces whatever is there, so only a socket that nobody listens on may be."""
+    if not path.exists():
+        return
+    if path.is_socket():
+        with socket.socket(socket.AF_UNIX) as probe:
+            if probe.connect_ex(str(path)) != 0:
+                return
+    raise InputError(f"{path} is in use; choose another path")
+
+
+def _check_address(address: str) -> None:
+    scheme, _, place = address.partition("://")
+    if scheme == "ipc":
+        return _check_socket_file(Path(place))
+    with contextlib.suppress(ValueError):
+        host = place.rpartition(":")[0].strip("[]")
+        if scheme == "tcp" and ipaddress.ip_address(host).is_loopback:
+            return None
+    raise InputError(
+        f'--bind is "{address}", but the server checks no identity, so it listens only on '
+        "ipc://PATH or on loopback, such as tcp://127.0.0.1:5555; from elsewhere, use an SSH tunnel"
+    )
+
+
+def _listen(address: str) -> "zmq.Socket[bytes]":
+    _check_address(address)
+    listener = zmq.Context.instance().socket(zmq.REP)
+    listener.linger = 0
+    listener.maxmsgsize = MAX_MESSAGE_BYTES
+    listener.ipv6 = "[" in address
+    try:
+        listener.bind(address)
+    except zmq.ZMQError as error:
+        raise InputError(f"cannot listen on {address}: {error}; choose another address") from error
+    return listener
+
+
+def _serve(listener: "zmq.Socket[bytes]", service: Service) -> None:
+    while True:
+        listener.send(service.answer(listener.recv_multipart()))
+
+
+def _serve_parent(folder: str, service: Service) -> int:
+    os.set_inheritable(PARENT_LINE, False)
+    signal.signal(signal.SIGTTOU, signal.SIG_IGN)  # it may print from the background
+    threading.Thread(target=_follow_parent, args=(folder,), daemon=True).start()
+    try:
+        _serve(_listen(f"ipc://{folder}/socket"), service)
+    except InputError as error:
+        os.write(PARENT_LINE, f"{error}\n".encode())
+    return 1
+
+
+def _serve_anyone(address: str, service: Service) -> int:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        listener = _listen(address.replace("tcp://localhost:", "tcp://127.0.0.1:"))
+    except InputError as error:
+        print(f"glasstree: {error}", file=sys.stderr)
+        return 2
+    endpoint = listener.getsockopt_string(zmq.LAST_ENDPOINT)
+    with contextlib.suppress(KeyboardInterrupt):
+        print(f"Serving Gymnasium on {endpoint}", flush=True)
+        _serve(listener, service)
+    if endpoint.startswith("ipc://"):
+        Path(endpoint.removeprefix("ipc://")).unlink(missing_ok=True)
+    return 130
+
+
+def main(arguments: list[str]) -> int:
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--private", metavar="FOLDER")
+    parser.add_argument("--bind")
+    parser.add_argument("--allow", default="")
+    options = parser.parse_args(arguments)
+    allowed = {name.strip() for name in options.allow.split(",")} - {""}
+    service = Service(allowed, private=bool(options.private))
+    if options.private:
+        return _serve_parent(options.private, service)
+    return _serve_anyone(options.bind, service)

@@ -1,0 +1,84 @@
+"""Many environments that step in one message."""
+
+import contextlib
+import time
+from collections.abc import Iterator
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from glasstree.errors import TaskError, describe
+from glasstree.tasks import Env
+
+TERMINATED, TRUNCATED = 1, 2
+
+
+class Vector:
+    """Unlike Gymnasium's own vectors, a slot that ends starts again in the same step."""
+
+    def __init__(self, env_id: str, envs: list[Env]) -> None:
+        self.env_id = env_id
+        self.envs = envs
+        self.playing = [False] * len(envs)
+        self.width = gym.spaces.flatdim(envs[0].observation_space)
+        self.observations = np.zeros((len(envs), self.width), "<f4")
+        self.used_at = time.monotonic()
+
+    @contextlib.contextmanager
+    def _blame(self) -> Iterator[None]:
+        self.used_at = time.monotonic()
+        try:
+            yield
+        except TaskError:
+            raise
+        except (Exception, SystemExit) as error:
+            raise TaskError(f"{self.env_id} raised {describe(error)}") from error
+
+    def _store(self, slot: int, observation: Any) -> None:
+        flat = np.asarray(observation).ravel()
+        if flat.size != self.width:
+            raise TaskError(
+                f"{self.env_id} returned an observation of {flat.size} numbers, but its "
+                f"observation_space has {self.width}; mend the environment"
+            )
+        self.observations[slot] = flat
+
+    def _start(self, slot: int, seed: int) -> None:
+        self.playing[slot] = seed >= 0
+        if seed >= 0:
+            observation, _ = self.envs[slot].reset(seed=seed)
+            self._store(slot, observation)
+
+    def reset(self, seeds: list[int]) -> dict[str, Any]:
+        with self._blame():
+            for slot, seed in enumerate(seeds):
+                self._start(slot, seed)
+        return {"observations": self.observations.tobytes()}
+
+    def step(self, actions: list[int], seeds: list[int]) -> dict[str, Any]:
+        rewards = [0.0] * len(self.envs)
+        ends = bytearray(len(self.envs))
+        finals = []
+        with self._blame():
+            for slot, env in enumerate(self.envs):
+                if not self.playing[slot]:
+                    continue
+                observation, reward, terminated, truncated, _ = env.step(actions[slot])
+                rewards[slot] = float(reward)
+                self._store(slot, observation)
+                if terminated or truncated:
+                    ends[slot] = TERMINATED * bool(terminated) + TRUNCATED * bool(truncated)
+                    finals.append(self.observations[slot].tobytes())
+                    self._start(slot, seeds[slot])
+        return {
+            "observations": self.observations.tobytes(),
+            "rewards": np.array(rewards, "<f8").tobytes(),
+            "ends": bytes(ends),
+            "final_observations": b"".join(finals),
+        }
+
+    def close(self) -> None:
+        for env in self.envs:
+            with contextlib.suppress(Exception):
+                env.close()

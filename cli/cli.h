@@ -1,0 +1,48 @@
+/* What the commands share. The command line uses the public API only. */
+#ifndef CLI_H
+#define CLI_H
+
+#include <glasstree/glasstree.h>
+
+enum { MAX_OPERANDS = 2 };
+
+/* A command line, parsed. */
+typedef struct {
+    gt_options *options;
+    const char *operands[MAX_OPERANDS];
+    bool json, quiet, help;
+} invocation;
+
+typedef struct {
+    const char *name;
+    const char *operands; /* as the usage line shows them */
+    int least, most;      /* operands */
+    bool has_json;
+    const char *purpose;
+    const char *example;
+    gt_status (*run)(invocation *call, gt_error *error);
+} command;
+
+extern const command train_command, eval_command, export_command, serve_command, doctor_command;
+
+/* arguments.c */
+gt_status parse_arguments(const command *chosen, char **words, invocation *call, gt_error *error);
+__attribute__((format(printf, 2, 3))) gt_status refuse(gt_error *error, const char *format, ...);
+
+/* help.c */
+void print_command_help(const command *chosen, const gt_options *options);
+
+/* progress.c */
+/* Shows progress on standard error, and turns Ctrl-C and SIGTERM into a request to stop. */
+void watch_progress(const invocation *call);
+void clear_progress(void);
+
+/* output.c */
+/* Prints the result and frees it. */
+void print_result(const invocation *call, gt_result *result);
+/* Unless -o is given, claims a new folder under runs/ that is named after `subject`. */
+gt_status choose_run_folder(invocation *call, const char *subject, gt_error *error);
+/* Gives that folder up if nothing was written to it. */
+void release_run_folder(void);
+
+#endif

@@ -1,0 +1,88 @@
+/* A native task as a vector of slots, with its time limit. */
+#include "envs/task.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    double state[GT_STATE_SIZE];
+    int steps_left; /* 0 while it rests */
+} slot;
+
+typedef struct {
+    const gt_task *task;
+    int count;
+    slot slots[];
+} vector;
+
+static gt_status open_vector(void *context, int slots, void **handle, gt_error *error) {
+    vector *made = calloc(1, sizeof *made + (size_t)slots * sizeof(slot));
+    if (!made) {
+        return GT_NO_MEMORY(error);
+    }
+    made->task = context;
+    made->count = slots;
+    *handle = made;
+    return GT_OK;
+}
+
+static void start_episode(vector *all, int index, const gt_step *step) {
+    const gt_task *task = all->task;
+    slot *one = &all->slots[index];
+    one->steps_left = step->seeds[index] == GT_REST ? 0 : task->time_limit;
+    if (one->steps_left > 0) {
+        gt_numpy_random random = gt_numpy_seed((uint64_t)step->seeds[index]);
+        task->reset(one->state, &random,
+                    &step->observations[index * task->spaces.observation_count]);
+    }
+}
+
+static gt_status reset(void *handle, const gt_step *step, gt_error *error) {
+    (void)error;
+    vector *all = handle;
+    for (int index = 0; index < all->count; index++) {
+        start_episode(all, index, step);
+    }
+    return GT_OK;
+}
+
+static gt_status finish_step(void *handle, const gt_step *step, gt_error *error) {
+    (void)error;
+    vector *all = handle;
+    const int width = all->task->spaces.observation_count;
+    for (int index = 0; index < all->count; index++) {
+        slot *one = &all->slots[index];
+        float *observation = &step->observations[index * width];
+        step->rewards[index] = 0;
+        step->ends[index] = 0;
+        if (one->steps_left == 0) {
+            continue;
+        }
+        bool terminated =
+            all->task->step(one->state, step->actions[index], observation, &step->rewards[index]);
+        bool truncated = --one->steps_left == 0;
+        if (terminated || truncated) {
+            step->ends[index] = (terminated ? GT_TERMINATED : 0) | (truncated ? GT_TRUNCATED : 0);
+            memcpy(&step->final_observations[index * width], observation,
+                   (size_t)width * sizeof *observation);
+            start_episode(all, index, step);
+        }
+    }
+    return GT_OK;
+}
+
+void gt_native_define(const gt_task *task, gt_env_def *def) {
+    *def = (gt_env_def){
+        .size = sizeof *def,
+        .id = task->id,
+        .backend = "native",
+        .observation_count = task->spaces.observation_count,
+        .action_count = task->spaces.action_count,
+        .concurrent = true,
+        .context = (void *)task,
+        .open = open_vector,
+        .reset = reset,
+        .finish_step = finish_step,
+        .close = free,
+    };
+}

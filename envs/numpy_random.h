@@ -1,0 +1,17 @@
+/* The numbers of numpy.random.default_rng(seed), which Gymnasium draws first states from. With
+ * them, a native episode starts exactly where Gymnasium's episode of that seed does. */
+#ifndef GT_ENVS_NUMPY_RANDOM_H
+#define GT_ENVS_NUMPY_RANDOM_H
+
+#include <stdint.h>
+
+__extension__ typedef unsigned __int128 gt_uint128;
+
+typedef struct {
+    gt_uint128 state, increment;
+} gt_numpy_random;
+
+gt_numpy_random gt_numpy_seed(uint64_t seed);
+double gt_numpy_uniform(gt_numpy_random *random, double low, double high);
+
+#endif

@@ -1,0 +1,65 @@
+/* From a Gymnasium id to its backend and its names. */
+#include "bridge/client.h"
+#include "envs/task.h"
+
+#include <string.h>
+
+static const gt_task *const TASKS[] = {&gt_cartpole, &gt_mountain_car, &gt_acrobot,
+                                       &gt_lunar_lander};
+
+const gt_task *gt_task_find(const char *id) {
+    for (int i = 0; i < GT_COUNT(TASKS); i++) {
+        if (strcmp(TASKS[i]->id, id) == 0) {
+            return TASKS[i];
+        }
+    }
+    return NULL;
+}
+
+static gt_status refuse_native(const char *id, gt_error *error) {
+    char ids[256] = "";
+    for (int i = 0; i < GT_COUNT(TASKS); i++) {
+        size_t used = strlen(ids);
+        if (TASKS[i]->step) {
+            gt_format(ids + used, sizeof ids - used, "%s%s", used ? ", " : "", TASKS[i]->id);
+        }
+    }
+    return GT_REFUSE(error, "%s has no native version; use --backend gym, or one of %s", id, ids);
+}
+
+static gt_status define(const char *id, const gt_settings *settings, gt_env_def *def,
+                        gt_error *error) {
+    const gt_task *task = gt_task_find(id);
+    bool has_native = task && task->step;
+    if (settings->backend == GT_BACKEND_NATIVE && settings->connect) {
+        return GT_REFUSE(error, "--backend native uses no server; leave it or --connect out");
+    }
+    if (settings->backend == GT_BACKEND_NATIVE && !has_native) {
+        return refuse_native(id, error);
+    }
+    if (settings->backend == GT_BACKEND_GYM || settings->connect || !has_native) {
+        return gt_bridge_define(id, settings, def, error);
+    }
+    gt_native_define(task, def);
+    return GT_OK;
+}
+
+gt_status gt_env_open(const char *id, const gt_options *options, gt_env **env, gt_error *error) {
+    gt_settings settings;
+    gt_env_def def;
+    gt_settings_read(&settings, GT_EVAL, options);
+    GT_TRY(define(id, &settings, &def, error));
+
+    /* A server may offer something else under a known id. */
+    const gt_task *task = gt_task_find(def.id);
+    if (task && task->spaces.observation_count == def.observation_count &&
+        task->spaces.action_count == def.action_count) {
+        def.observation_names = task->spaces.observation_names;
+        def.action_names = task->spaces.action_names;
+    }
+    gt_status status = gt_env_create(&def, env, error);
+    if (status != GT_OK && def.destroy) {
+        def.destroy(def.context);
+    }
+    return status;
+}

@@ -1,0 +1,31 @@
+/* The tasks that glasstree knows by name. One file describes each. */
+#ifndef GT_ENVS_TASK_H
+#define GT_ENVS_TASK_H
+
+#include "base/spaces.h"
+#include "envs/numpy_random.h"
+
+#include <glasstree/env.h>
+
+enum { GT_STATE_SIZE = 8 };
+
+typedef struct {
+    const char *id;
+    gt_spaces spaces;
+
+    /* The native version, where there is one. state: [GT_STATE_SIZE] */
+    int time_limit;
+    void (*reset)(double *state, gt_numpy_random *random, float *observation);
+    /* Returns whether the episode is terminated. */
+    bool (*step)(double *state, float action, float *observation, double *reward);
+} gt_task;
+
+extern const gt_task gt_cartpole, gt_mountain_car, gt_acrobot, gt_lunar_lander;
+
+/* NULL for any other id. */
+const gt_task *gt_task_find(const char *id);
+
+/* Fills `def` with the task's native version, apart from its names. */
+void gt_native_define(const gt_task *task, gt_env_def *def);
+
+#endif

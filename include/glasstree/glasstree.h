@@ -1,0 +1,13 @@
+/* The whole public API of glasstree. */
+#ifndef GLASSTREE_H
+#define GLASSTREE_H
+
+#include <glasstree/env.h>
+#include <glasstree/model.h>
+#include <glasstree/options.h>
+#include <glasstree/result.h>
+#include <glasstree/status.h>
+#include <glasstree/system.h>
+#include <glasstree/train.h>
+
+#endif

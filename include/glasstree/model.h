@@ -1,0 +1,42 @@
+/* A trained policy with all that it needs to run. Any number of threads may read one model. */
+#ifndef GLASSTREE_MODEL_H
+#define GLASSTREE_MODEL_H
+
+#include <glasstree/options.h>
+#include <stddef.h>
+
+typedef struct gt_model gt_model;
+
+/* Reads a model file, or the model of a run folder. Runs no code. */
+GT_API gt_status gt_model_load(const char *path, gt_model **model, gt_error *error);
+
+/* Writes a model file. A file at `path` is replaced whole or not at all. */
+GT_API gt_status gt_model_save(const gt_model *model, const char *path, gt_error *error);
+
+/* Frees a model. NULL is allowed. */
+GT_API void gt_model_free(gt_model *model);
+
+/* The id of the task that it was made for, or NULL. */
+GT_API const char *gt_model_env(const gt_model *model);
+
+/* The numbers in one observation. */
+GT_API int gt_model_observation_count(const gt_model *model);
+
+/* The actions that it chooses among. */
+GT_API int gt_model_action_count(const gt_model *model);
+
+/* Chooses the most probable action for each of `count` observations. Reads the option mode.
+ * observations: [count][observation_count], in the task's own units
+ * actions: [count], as the task numbers them
+ * probabilities: [count][action_count]
+ * `options` and `probabilities` may be NULL. */
+GT_API gt_status gt_model_predict(const gt_model *model, const gt_options *options,
+                                  const float *observations, size_t count, float *actions,
+                                  double *probabilities, gt_error *error);
+
+/* Writes the model as source code that chooses the same actions. Takes the options of "export".
+ * The caller frees `*text` with free(). With the option out, it is also written to that file. */
+GT_API gt_status gt_model_export(const gt_model *model, const gt_options *options, char **text,
+                                 gt_error *error);
+
+#endif
