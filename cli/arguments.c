@@ -14,7 +14,7 @@ gt_status refuse(gt_error *error, const char *format, ...) {
     return GT_BAD_INPUT;
 }
 
-static const gt_option_info *find_option(const gt_options *options, const char *flag) {
+const gt_option_info *find_option(const gt_options *options, const char *flag) {
     for (int index = 0; gt_options_describe(options, index); index++) {
         const gt_option_info *info = gt_options_describe(options, index);
         size_t at = 0;

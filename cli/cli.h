@@ -27,6 +27,7 @@ extern const command train_command, eval_command, export_command, serve_command,
 
 /* arguments.c */
 gt_status parse_arguments(const command *chosen, char **words, invocation *call, gt_error *error);
+const gt_option_info *find_option(const gt_options *options, const char *flag);
 __attribute__((format(printf, 2, 3))) gt_status refuse(gt_error *error, const char *format, ...);
 
 /* help.c */

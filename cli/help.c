@@ -53,4 +53,8 @@ void print_command_help(const command *chosen, const gt_options *options) {
         print_option(&(gt_option_info){.name = "json", .help = "Print the result as JSON"});
     }
     print_option(&(gt_option_info){.name = "quiet", .help = "Show no progress"});
+    if (find_option(options, "preset")) {
+        printf(
+            "\nKnown tasks replace some defaults. A run's config.json has those that it used.\n");
+    }
 }

@@ -46,7 +46,7 @@ static gt_status define(const char *id, const gt_settings *settings, gt_env_def 
 
 gt_status gt_env_open(const char *id, const gt_options *options, gt_env **env, gt_error *error) {
     gt_settings settings;
-    gt_env_def def;
+    gt_env_def def = {.id = id};
     gt_settings_read(&settings, GT_EVAL, options);
     GT_TRY(define(id, &settings, &def, error));
 

@@ -47,7 +47,7 @@ static void print_plain(gt_text *text, const json_t *value, int digits) {
         gt_text_add_number(text, json_real_value(value));
         return;
     }
-    char *dumped = json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(digits));
+    char *dumped = json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION((size_t)digits));
     text->failed |= !dumped;
     gt_text_add(text, "%s", dumped ? dumped : "");
     free(dumped);

@@ -88,7 +88,7 @@ const gt_option gt_option_table[] = {
     REAL(reward_scale, TRAIN, "0", 0, 1e38,
          "Multiply rewards by this; 0 divides by the running spread of the return"),
     ON_OFF(normalize_advantages, TRAIN, "on", "Standardise each rollout's advantages"),
-    TEXT(critic, TRAIN, "WIDTHS", "64x64", "Hidden layers of the critic"),
+    TEXT(critic, TRAIN, "WIDTHS", "32x32", "Hidden layers of the critic"),
     CHOICE(value_loss, TRAIN, "squared|smooth-l1", "squared", "Loss of the critic"),
     CHOICE(update_every, TRAIN, "rollout|episode", "rollout",
            "episode also ends a rollout with its episode, and needs --envs 1"),

@@ -2,21 +2,20 @@
 
 #include <string.h>
 
-typedef struct {
-    gt_command command;
-    int preset;
-    const char *task;   /* NULL for any */
-    const char *family; /* NULL for any */
-    const char *settings;
-} row;
-
 enum { OURS = GT_PRESET_DEFAULT, PAPER = GT_PRESET_PAPER };
 
 /* The first row that fits and names an option decides it. What no row names keeps the general
  * default of option_table.c. */
 // clang-format off
-static const row TABLE[] = {
-    {GT_TRAIN, OURS, NULL, "mlp", "policy=mlp:64x64 learning-rate=0.001"},
+const gt_default gt_default_table[] = {
+    {GT_TRAIN, OURS, NULL, "mlp", "policy=mlp:64x64 learning-rate=0.002"},
+    {GT_TRAIN, OURS, "CartPole-v1", NULL,
+     "steps=200000 rollout=32 learning-rate=0.02 round-steps=50000 validation-episodes=64"},
+    {GT_TRAIN, OURS, "MountainCar-v0", NULL, "persistence=0.9 validation-episodes=64"},
+    {GT_TRAIN, OURS, "Acrobot-v1", NULL, "epochs=2 learning-rate=0.03 validation-episodes=64"},
+    {GT_TRAIN, OURS, "LunarLander-v3", NULL,
+     "gamma=0.999 gae-lambda=0.98 learning-rate=0.015 critic=64x64"},
+    {GT_TRAIN, OURS, "LunarLander-v3", "sdt", "policy=sdt:4"},
     {GT_TRAIN, OURS, NULL, "sdt", "policy=sdt:3"},
     {GT_TRAIN, OURS, NULL, "cdt", "policy=cdt:2+2"},
 
@@ -38,6 +37,8 @@ static const row TABLE[] = {
 };
 // clang-format on
 
+const int gt_default_count = GT_COUNT(gt_default_table);
+
 static bool fits(const char *wanted, const char *value) {
     return !wanted || (value && strcmp(wanted, value) == 0);
 }
@@ -52,8 +53,8 @@ gt_status gt_defaults_apply(gt_options *options, gt_command command, const char 
     if (gt_choice_index("cdt|sdt|mlp", settings.policy) >= 0) {
         gt_options_unset(options, "policy"); /* so that the table gives it its shape */
     }
-    for (int index = 0; index < GT_COUNT(TABLE); index++) {
-        const row *entry = &TABLE[index];
+    for (int index = 0; index < gt_default_count; index++) {
+        const gt_default *entry = &gt_default_table[index];
         if (entry->command == command && entry->preset == settings.preset &&
             fits(entry->task, task) && fits(entry->family, family.text)) {
             GT_TRY(gt_options_suggest(options, entry->settings, error));

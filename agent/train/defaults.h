@@ -4,6 +4,17 @@
 
 #include "base/settings.h"
 
+typedef struct {
+    gt_command command;
+    int preset;
+    const char *task;   /* NULL for any */
+    const char *family; /* NULL for any */
+    const char *settings;
+} gt_default;
+
+extern const gt_default gt_default_table[];
+extern const int gt_default_count;
+
 /* Sets what the table has for this run, wherever the user has not. `task` may be NULL. */
 gt_status gt_defaults_apply(gt_options *options, gt_command command, const char *task,
                             gt_error *error);

@@ -5,8 +5,10 @@
 
 /* A row is worked on in chunks of four vectors, which hides the latency of each. */
 enum { VECTORS = GT_TILE / LANES, CHUNK = 4 };
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is declared
 #define EACH_CHUNK(c) for (int c = 0; (c) < VECTORS; (c) += CHUNK)
 #define EACH_VECTOR(v) _Pragma("GCC unroll 4") for (int v = 0; (v) < CHUNK; (v)++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static inline const lanes *in(const gt_row *row, int chunk) {
     return (const lanes *)row->at + chunk;

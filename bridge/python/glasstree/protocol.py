@@ -3,6 +3,7 @@
 import secrets
 import time
 from collections.abc import Callable, Collection
+from contextlib import closing
 from typing import Any, TypeVar
 
 import msgpack
@@ -84,7 +85,7 @@ class Service:
 
     def _describe(self, request: Message) -> Message:
         env_id = _field(request, "env", str)
-        with tasks.make(env_id, self.allowed) as env:
+        with closing(tasks.make(env_id, self.allowed)) as env:
             return {"protocol": VERSION, **tasks.describe_task(env_id, env)}
 
     def _open(self, request: Message) -> Message:

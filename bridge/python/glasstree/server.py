@@ -56,7 +56,7 @@ def _check_address(address: str) -> None:
 
 def _listen(address: str) -> "zmq.Socket[bytes]":
     _check_address(address)
-    listener = zmq.Context.instance().socket(zmq.REP)
+    listener: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.REP)
     listener.linger = 0
     listener.maxmsgsize = MAX_MESSAGE_BYTES
     listener.ipv6 = "[" in address

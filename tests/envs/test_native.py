@@ -1,0 +1,67 @@
+"""The native tasks against the real Gymnasium, step by step."""
+
+import subprocess
+
+import gymnasium as gym
+import numpy as np
+import pytest
+
+from helpers import BUILD
+
+# States are drawn from past every limit: walls, top speeds, wrapped angles and the goal.
+RANGES = {
+    "CartPole-v1": [(-2.5, 2.5), (-3, 3), (-0.25, 0.25), (-3, 3)],
+    "MountainCar-v0": [(-1.2, 0.6), (-0.07, 0.07)],
+    "Acrobot-v1": [(-np.pi, np.pi)] * 2 + [(-4 * np.pi, 4 * np.pi), (-9 * np.pi, 9 * np.pi)],
+}
+SOLVERS = {
+    "CartPole-v1": lambda x: int(3 * x[2] + x[3] > 0),
+    "MountainCar-v0": lambda x: 2 * int(x[1] > 0),
+    "Acrobot-v1": lambda x: 2 * int(x[5] > 0),
+}
+
+
+def native(task, way, rows):
+    output = subprocess.check_output(
+        [BUILD / "tests" / "tool_native", task, way], input=np.array(rows, float).tobytes()
+    )
+    return np.frombuffer(output).reshape(len(rows), -1)
+
+
+@pytest.mark.parametrize("task", RANGES)
+def test_one_step_from_any_state(task):
+    random = np.random.default_rng(0)
+    env = gym.make(task).unwrapped
+    rows, expected = [], []
+    for _ in range(5000):
+        state = random.uniform(*np.transpose(RANGES[task]))
+        action = int(random.integers(env.action_space.n))
+        env.reset(seed=0)
+        env.state = state.copy()
+        observation, reward, terminated, _, _ = env.step(action)
+        expected.append([*observation, reward, terminated])
+        if task == "Acrobot-v1":
+            state = [*state, *(f(angle) for angle in state[:2] for f in (np.cos, np.sin))]
+        rows.append([*state, *[0] * (8 - len(state)), action])
+    assert 0 < np.mean(np.array(expected)[:, -1]) < 1
+    np.testing.assert_allclose(native(task, "states", rows), expected, rtol=3e-7, atol=1e-7)
+
+
+@pytest.mark.parametrize("task", RANGES)
+def test_whole_episodes_from_the_same_seeds(task):
+    env = gym.make(task)
+    seeds = [0, 1, 2**32 - 1, 2**32, 2**53 - 1, 2**62 + 2**20, 7, 8, 9]
+    observation, _ = env.reset(seed=seeds[0])
+    final = np.zeros_like(observation)
+    rows, expected = [[seeds[0], 0]], [[*observation, 0, 0, *final]]
+    for episode, next_seed in enumerate(seeds[1:]):
+        end = 0
+        while not end:
+            action = SOLVERS[task](observation) if episode % 2 else 0
+            observation, reward, terminated, truncated, _ = env.step(action)
+            if end := terminated + 2 * truncated:
+                final, (observation, _) = observation, env.reset(seed=next_seed)
+            rows.append([next_seed, action])
+            expected.append([*observation, reward, end, *final])
+    assert {1, 2} <= {row[len(final) + 1] for row in expected}
+    np.testing.assert_allclose(native(task, "episodes", rows), expected, rtol=1e-5, atol=1e-5)

@@ -1,0 +1,91 @@
+"""What the Python tests share. They drive the command in the build that GLASSTREE_BUILD names."""
+
+import json
+import os
+import runpy
+import subprocess
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+BUILD = Path(os.environ.get("GLASSTREE_BUILD", ROOT / "build" / "check")).resolve()
+SHARED = ROOT.parent / "shared"
+PATIENCE = 120
+
+
+def command(*words):
+    return [str(BUILD / "glasstree"), *map(str, words)]
+
+
+def run(*words, status=0, env=None):
+    done = subprocess.run(
+        command(*words),
+        capture_output=True,
+        text=True,
+        timeout=PATIENCE,
+        env={**os.environ, **(env or {})},
+    )
+    assert done.returncode == status, done.stderr
+    return done
+
+
+def result(*words, **options):
+    return json.loads(run(*words, "--json", **options).stdout)
+
+
+def refusal(*words, status=2, env=None):
+    """The one message of a command that must fail."""
+    done = run(*words, "--quiet", status=status, env=env)
+    assert done.stdout == ""
+    assert done.stderr.startswith("glasstree: "), done.stderr
+    assert done.stderr.count("glasstree: ") == 1
+    return done.stderr
+
+
+def start(*words, **options):
+    return subprocess.Popen(
+        command(*words), stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options
+    )
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def children_of(pid):
+    found = []
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        try:
+            if int(stat.read_text().rpartition(")")[2].split()[1]) == pid:
+                found.append(int(stat.parent.name))
+        except OSError:
+            continue
+    return found
+
+
+def is_alive(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    except OSError:
+        return False
+
+
+def read_json(path):
+    return json.loads(Path(path).read_text())
+
+
+def load_policy(path):
+    return runpy.run_path(str(path))["policy"]
+
+
+def play(env, policy, seed):
+    """The return of one episode in plain Gymnasium."""
+    observation, _ = env.reset(seed=seed)
+    total, over = 0.0, False
+    while not over:
+        observation, reward, terminated, truncated, _ = env.step(policy(*observation))
+        total, over = total + float(reward), terminated or truncated
+    return total

@@ -1,0 +1,52 @@
+"""The installed library, as an outside program finds it."""
+
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from helpers import BUILD, ROOT
+
+pytestmark = pytest.mark.skipif(
+    "GLASSTREE_SANITIZE:STRING=\n" not in (BUILD / "CMakeCache.txt").read_text(),
+    reason="a sanitized library is not for installing",
+)
+
+
+def shell(line, **env):
+    return subprocess.check_output(line, shell=True, text=True, env={**os.environ, **env})
+
+
+@pytest.fixture
+def library():
+    """Installs, writes the example of docs/c-api.md, and returns the library's folder."""
+    shell(f"cmake --install '{BUILD}' --prefix prefix")
+    (example,) = re.findall(r"```c\n(.*?)```", (ROOT / "docs/c-api.md").read_text(), re.DOTALL)
+    Path("example.c").write_text(example)
+    return next(Path("prefix").absolute().rglob("libglasstree.so")).parent
+
+
+@pytest.mark.parametrize("compiler", ["cc -std=c11", "c++ -x c++"])
+def test_pkg_config_builds_the_example(library, compiler):
+    flags = "-Wall -Wextra -Werror example.c $(pkg-config --cflags --libs glasstree)"
+    shell(f"{compiler} {flags} -o example", PKG_CONFIG_PATH=str(library / "pkgconfig"))
+    assert shell("./example", LD_LIBRARY_PATH=str(library)) == "return 500, action 1\n"
+
+
+@pytest.mark.usefixtures("library")
+def test_cmake_builds_the_example():
+    Path("CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.20)\nproject(example C)\n"
+        "find_package(glasstree 0.1 REQUIRED)\nadd_executable(example example.c)\n"
+        "target_link_libraries(example glasstree::glasstree)\n"
+    )
+    shell('cmake -B out -DCMAKE_PREFIX_PATH="$PWD/prefix" && cmake --build out')
+    assert shell("out/example") == "return 500, action 1\n"
+
+
+def test_the_library_exports_what_its_headers_declare_and_no_more(library):
+    exported = set(shell(f"nm -D --defined-only -j '{library}/libglasstree.so'").split())
+    headers = "".join(path.read_text() for path in (ROOT / "include/glasstree").iterdir())
+    assert exported == set(re.findall(r"^GT_API [^(]*?(gt_\w+)\(", headers, re.MULTILINE))

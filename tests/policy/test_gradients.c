@@ -1,0 +1,110 @@
+#include "policy/cascade.h"
+#include "support/check.h"
+#include "support/oracle.h"
+
+/* Over one tile, and not a whole number of vectors. */
+enum { INPUTS = 5, ACTIONS = 3, SAMPLES = 75, WIDTH = INPUTS + 1 };
+
+static const char *const POLICIES[] = {
+    "policy=sdt:1",
+    "policy=sdt:4 temperature=1.7",
+    "policy=cdt:0+2",
+    "policy=cdt:2+3:k3 temperature=0.6",
+    "policy=cdt:1+2+2",
+    "policy=cdt:2/1+2",
+    "policy=cdt:1/1/1+1/1+1:k1",
+    "policy=linear",
+    "policy=mlp:7",
+    "policy=mlp:9x5",
+    "policy=mlp:6x11x4 activation=relu",
+};
+
+static double log_loss(const double *output, int outputs, const float *extras) {
+    (void)outputs;
+    return -log(output[(int)extras[0]]);
+}
+
+static void check(const gt_policy *policy, double split_penalty, double l1) {
+    gt_random random = {7};
+    float records[SAMPLES * WIDTH];
+    int32_t order[SAMPLES] = {0};
+    for (int i = 0; i < SAMPLES * WIDTH; i++) {
+        records[i] = i % WIDTH < INPUTS ? gt_random_normal(&random)
+                                        : (float)gt_random_below(&random, ACTIONS);
+    }
+    gt_random_permutation(&random, order, SAMPLES);
+    gt_batch batch = {records, WIDTH, order, SAMPLES - 2};
+    assert_gradient(policy, &batch, &(gt_objective){likelihood_loss, &batch, split_penalty, l1},
+                    log_loss);
+}
+
+static void check_all(double split_penalty, double l1) {
+    for (int i = 0; i < GT_COUNT(POLICIES); i++) {
+        gt_model *model = random_model(POLICIES[i], INPUTS, ACTIONS, (uint64_t)i);
+        check(model->policy, split_penalty, l1);
+        gt_model_free(model);
+    }
+}
+
+TEST(every_policy_has_the_gradient_of_its_loss) {
+    check_all(0, 0);
+}
+
+TEST(the_penalties_have_their_gradients_too) {
+    check_all(0.3, 0.01);
+}
+
+TEST(lopsided_trees_have_theirs) {
+    const gt_children vine[] = {{3, 1}, {2, 4}, {6, 5}};
+    const gt_children fork[] = {{1, 2}, {4, 3}};
+    const gt_stage_layout layout[] = {{2, fork, 2, false}, {3, vine, 0, false}};
+    gt_arena arena = {0};
+    gt_policy *policy = NULL;
+    gt_random random = {1};
+    assert_ok(gt_cascade_create(layout, 2, INPUTS, ACTIONS, 1, &arena, &policy, &trouble));
+    for (int i = 0; i < policy->parameter_count; i++) {
+        policy->parameters[i] = gt_random_normal(&random);
+    }
+    check(policy, 0.2, 0);
+    gt_arena_free(&arena);
+}
+
+TEST(l1_spares_biases_and_logits) {
+    gt_model *model = random_model("policy=cdt:1+1:k1", 2, 2, 0);
+    const bool expected[] = {0, 1, 1, /* maps */ 1, 1, 1, 1, /* gate */ 0, 1, 0, 0, 0, 0};
+    assert_int_equal(model->policy->parameter_count, GT_COUNT(expected));
+    assert_memory_equal(model->policy->is_weight, expected, sizeof expected);
+    gt_model_free(model);
+}
+
+TEST(the_soft_reading_agrees_with_the_oracle) {
+    for (int i = 0; i < GT_COUNT(POLICIES); i++) {
+        gt_model *model = random_model(POLICIES[i], INPUTS, ACTIONS, (uint64_t)i);
+        const float x[INPUTS] = {0.3F, -1.2F, 2, 0, -0.4F};
+        double parameters[512];
+        double expected[ACTIONS];
+        double found[ACTIONS];
+        float action = 0;
+        for (int k = 0; k < model->policy->parameter_count; k++) {
+            parameters[k] = model->policy->parameters[k];
+        }
+        oracle_forward(model->policy, parameters, x, expected);
+        assert_ok(gt_model_predict(model, NULL, x, 1, &action, found, &trouble));
+        for (int k = 0; k < ACTIONS; k++) {
+            assert_near(found[k], expected[k], 1e-12);
+            assert_true(found[k] <= found[(int)action]);
+        }
+        gt_model_free(model);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        CASE(every_policy_has_the_gradient_of_its_loss),
+        CASE(the_penalties_have_their_gradients_too),
+        CASE(lopsided_trees_have_theirs),
+        CASE(l1_spares_biases_and_logits),
+        CASE(the_soft_reading_agrees_with_the_oracle),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
