@@ -20,7 +20,8 @@ include(cmake/Dependencies.cmake)
 
 # Without contraction, double-precision inference agrees with Python on every CPU.
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes
-                    -Wmissing-prototypes -ffp-contract=off -fno-math-errno -fno-trapping-math)
+                    -Wmissing-prototypes -Wno-missing-field-initializers
+                    -ffp-contract=off -fno-math-errno -fno-trapping-math)
 add_compile_definitions(_GNU_SOURCE)
 if(GLASSTREE_WERROR)
   add_compile_options(-Werror)

@@ -3,7 +3,6 @@
 #include "base/threads.h"
 #include "bridge/link.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -175,8 +174,7 @@ static void destroy(void *context) {
     for (int i = 0; i < owner->count; i++) {
         gt_link_close(&owner->links[i]);
     }
-    while (owner->context && zmq_ctx_term(owner->context) != 0 && errno == EINTR) {
-    }
+    gt_link_end_context(owner->context);
     gt_arena_free(&owner->arena);
     free(owner);
 }
@@ -193,12 +191,31 @@ static int count_servers(const gt_settings *settings) {
     return count;
 }
 
+static const char *next_address(char **list) {
+    char *address = strsep(list, ",");
+    return address ? address + strspn(address, " ") : "";
+}
+
+/* Servers that were started by hand may differ. */
+static gt_status check_agreement(const client *owner, gt_error *error) {
+    const char *const keys[] = {"env", "observations", "actions"};
+    for (int i = 1; i < owner->count; i++) {
+        for (int k = 0; k < GT_COUNT(keys); k++) {
+            const msgpack_object *first = gt_reply_find(&owner->links[0].reply, keys[k]);
+            const msgpack_object *other = gt_reply_find(&owner->links[i].reply, keys[k]);
+            if (first && (!other || !msgpack_object_equal(*first, *other))) {
+                return GT_REFUSE(error, "%s and %s describe %s differently; install it alike on both",
+                                 owner->links[0].address, owner->links[i].address, owner->asked_id);
+            }
+        }
+    }
+    return GT_OK;
+}
+
 static gt_status reach_servers(client *owner, const char *id, const gt_settings *settings,
                                gt_error *error) {
     const int count = count_servers(settings);
-    const char *colon = strchr(id, ':');
-    const char *allow[] = {
-        gt_arena_format(&owner->arena, "--allow=%.*s", colon ? (int)(colon - id) : 0, id), NULL};
+    const char *allow[] = {gt_link_allowance(id, &owner->arena), NULL};
     char *addresses = gt_arena_copy(&owner->arena, settings->connect);
     owner->asked_id = gt_arena_copy(&owner->arena, id);
     owner->links = GT_NEW(&owner->arena, gt_link, count);
@@ -207,13 +224,14 @@ static gt_status reach_servers(client *owner, const char *id, const gt_settings 
     while (owner->count < count) {
         gt_link *link = &owner->links[owner->count++];
         GT_TRY(settings->connect
-                   ? gt_link_connect(link, owner->context, strsep(&addresses, ","), settings, error)
+                   ? gt_link_connect(link, owner->context, next_address(&addresses), settings, error)
                    : gt_link_start(link, owner->context, allow, settings, error));
         gt_request_begin(&link->request, "describe", 1);
         gt_request_add_text(&link->request, "env", id);
     }
     GT_TRY(send_all(owner, count, error));
-    return receive_all(owner, count, error);
+    GT_TRY(receive_all(owner, count, error));
+    return check_agreement(owner, error);
 }
 
 static gt_status read_description(client *owner, gt_env_def *def, gt_error *error) {

@@ -111,6 +111,16 @@ void gt_link_close(gt_link *link) {
     gt_text_free(&link->request);
 }
 
+void gt_link_end_context(void *context) {
+    while (context && zmq_ctx_term(context) != 0 && errno == EINTR) {
+    }
+}
+
+const char *gt_link_allowance(const char *id, gt_arena *arena) {
+    const char *colon = strrchr(id, ':');
+    return gt_arena_format(arena, "--allow=%.*s", colon ? (int)(colon - id) : 0, id);
+}
+
 gt_status gt_link_send(gt_link *link, gt_error *error) {
     GT_TRY(gt_text_check(&link->request, error));
     if (link->waiting) {
@@ -176,7 +186,8 @@ static gt_status keep_waiting(gt_link *link, double seconds, gt_error *error) {
 }
 
 static gt_status await_reply(gt_link *link, gt_error *error) {
-    for (double began = gt_seconds();;) {
+    for (double waited = 0;;) {
+        double began = gt_seconds();
         zmq_pollitem_t items[] = {{link->socket, 0, ZMQ_POLLIN, 0},
                                   {link->events, 0, ZMQ_POLLIN, 0}};
         if (zmq_poll(items, GT_COUNT(items), POLL_MILLISECONDS) < 0 && errno != EINTR) {
@@ -186,7 +197,9 @@ static gt_status await_reply(gt_link *link, gt_error *error) {
             return GT_OK;
         }
         GT_TRY(items[1].revents ? read_event(link, error) : GT_OK);
-        GT_TRY(keep_waiting(link, gt_seconds() - began, error));
+        /* Time for which this process was suspended is not the server's fault. */
+        waited += fmin(gt_seconds() - began, 2e-3 * POLL_MILLISECONDS);
+        GT_TRY(keep_waiting(link, waited, error));
     }
 }
 

@@ -32,6 +32,11 @@ gt_status gt_link_connect(gt_link *link, void *context, const char *address,
 gt_status gt_link_start(gt_link *link, void *context, const char *const *arguments,
                         const gt_settings *settings, gt_error *error);
 void gt_link_close(gt_link *link);
+/* After its last link. NULL is allowed. */
+void gt_link_end_context(void *context);
+
+/* The argument that lets a private server import the module of a task's id. */
+const char *gt_link_allowance(const char *id, gt_arena *arena);
 
 /* Sends link->request. */
 gt_status gt_link_send(gt_link *link, gt_error *error);

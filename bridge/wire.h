@@ -1,4 +1,4 @@
-/* Messages as MessagePack maps. docs/protocol.md has the protocol. */
+/* Messages as MessagePack maps. docs/bridge.md has the protocol. */
 #ifndef GT_BRIDGE_WIRE_H
 #define GT_BRIDGE_WIRE_H
 

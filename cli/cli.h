@@ -23,7 +23,7 @@ typedef struct {
     gt_status (*run)(invocation *call, gt_error *error);
 } command;
 
-extern const command train_command, eval_command, export_command, serve_command, doctor_command;
+extern const command train_command, distill_command, record_command, eval_command, predict_command, export_command, serve_command, doctor_command;
 
 /* arguments.c */
 gt_status parse_arguments(const command *chosen, char **words, invocation *call, gt_error *error);
@@ -37,6 +37,14 @@ void print_command_help(const command *chosen, const gt_options *options);
 /* Shows progress on standard error, and turns Ctrl-C and SIGTERM into a request to stop. */
 void watch_progress(const invocation *call);
 void clear_progress(void);
+
+/* inputs.c */
+/* Leaves `*teacher` alone without --teacher. */
+gt_status open_teacher(const invocation *call, const gt_env *env, gt_teacher **teacher,
+                       gt_error *error);
+/* The task of --env, or else the model's own. */
+gt_status open_models_task(const invocation *call, const gt_model *model, gt_env **env,
+                           gt_error *error);
 
 /* output.c */
 /* Prints the result and frees it. */

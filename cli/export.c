@@ -2,13 +2,27 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
+
+static bool is_model_file(const char *path, const char *model) {
+    char inside[4096];
+    struct stat target;
+    struct stat source;
+    snprintf(inside, sizeof inside, "%s/model.json", model);
+    return stat(path, &target) == 0 && (stat(inside, &source) == 0 || stat(model, &source) == 0) &&
+           target.st_dev == source.st_dev && target.st_ino == source.st_ino;
+}
 
 static gt_status run(invocation *call, gt_error *error) {
     gt_model *model = NULL;
     char *text = NULL;
+    const char *out = gt_options_get(call->options, "out");
+    if (out && is_model_file(out, call->operands[0])) {
+        return refuse(error, "%s is the model itself; choose another -o", out);
+    }
     gt_status status = gt_model_load(call->operands[0], &model, error);
     status = status == GT_OK ? gt_model_export(model, call->options, &text, error) : status;
-    if (status == GT_OK && !gt_options_get(call->options, "out")) {
+    if (status == GT_OK && !out) {
         fputs(text, stdout);
     }
     free(text);

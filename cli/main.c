@@ -9,7 +9,7 @@
 
 enum { EXIT_INTERRUPTED = 130 };
 
-static const command *const COMMANDS[] = {&train_command, &eval_command,   &export_command,
+static const command *const COMMANDS[] = {&train_command, &distill_command, &record_command, &eval_command, &predict_command,   &export_command,
                                           &serve_command, &doctor_command, NULL};
 
 /* OpenBLAS starts a thread for each core before main(), and they spin for a tenth of a second.
@@ -49,6 +49,9 @@ static gt_status dispatch(char **words, gt_error *error) {
     if (strcmp(words[0], "--version") == 0) {
         printf("glasstree %s\n", gt_version());
         return GT_OK;
+    }
+    if (strcmp(words[0], "help") == 0 && words[1]) {
+        return dispatch((char *[]){words[1], "--help", NULL}, error);
     }
     if (strcmp(words[0], "--help") == 0 || strcmp(words[0], "-h") == 0 ||
         strcmp(words[0], "help") == 0) {

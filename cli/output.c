@@ -19,7 +19,12 @@ void print_result(const invocation *call, gt_result *result) {
 }
 
 gt_status choose_run_folder(invocation *call, const char *subject, gt_error *error) {
-    if (gt_options_get(call->options, "out") || gt_options_get(call->options, "resume")) {
+    const char *out = gt_options_get(call->options, "out");
+    const char *resume = gt_options_get(call->options, "resume");
+    if (out && resume && !call->quiet && access(out, F_OK) != 0) {
+        fprintf(stderr, "%s does not exist yet, so the run starts afresh\n", out);
+    }
+    if (out || resume) {
         return GT_OK;
     }
     char name[64];

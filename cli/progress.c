@@ -50,7 +50,12 @@ static brief abbreviate(double count) {
 }
 
 static void describe(const gt_progress *progress, double time, char *line, size_t size) {
-    double share = progress->total > 0 ? progress->done / progress->total : 0;
+    if (progress->total == 0) {
+        snprintf(line, size, "%s %s %s", progress->stage, abbreviate(progress->done).text,
+                 progress->unit);
+        return;
+    }
+    double share = progress->done / progress->total;
     char bar[BAR_WIDTH + 4] = "";
     if (display.terminal) {
         snprintf(bar, sizeof bar, "[%*s] ", BAR_WIDTH, "");
@@ -107,6 +112,9 @@ void watch_progress(const invocation *call) {
     struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
+    if (signal(SIGHUP, SIG_IGN) != SIG_IGN) { /* unless nohup said otherwise */
+        sigaction(SIGHUP, &action, NULL);
+    }
     gt_options_on_progress(call->options, on_progress, NULL);
 }
 

@@ -81,13 +81,14 @@ static bool step(double *state, float action, float *observation, double *reward
     return tip_height > 1;
 }
 
-static const char *const OBSERVATIONS[] = {"cos_theta1", "sin_theta1",        "cos_theta2",
-                                           "sin_theta2", "angular_velocity1", "angular_velocity2"};
-static const char *const ACTIONS[] = {"torque -1", "no torque", "torque +1"};
+/* Turns the joint the way that it already turns, which pumps energy in. */
+static int heuristic(const float *observation) {
+    return observation[5] > 0 ? 2 : 0;
+}
 
 const gt_task gt_acrobot = {
     .id = "Acrobot-v1",
-    .spaces = {GT_COUNT(OBSERVATIONS), OBSERVATIONS, GT_COUNT(ACTIONS), 0, ACTIONS},
+    .heuristic = heuristic,
     .time_limit = 500,
     .reset = reset,
     .step = step,

@@ -45,13 +45,14 @@ static bool step(double *state, float action, float *observation, double *reward
     return fabs(state[POSITION]) > TRACK_LIMIT || fabs(state[ANGLE]) > ANGLE_LIMIT;
 }
 
-static const char *const OBSERVATIONS[] = {"cart_position", "cart_velocity", "pole_angle",
-                                           "pole_angular_velocity"};
-static const char *const ACTIONS[] = {"push left", "push right"};
+/* Pushes under the pole, the way that it is about to lean. */
+static int heuristic(const float *observation) {
+    return 3 * observation[ANGLE] + observation[SPIN] > 0;
+}
 
 const gt_task gt_cartpole = {
     .id = "CartPole-v1",
-    .spaces = {GT_COUNT(OBSERVATIONS), OBSERVATIONS, GT_COUNT(ACTIONS), 0, ACTIONS},
+    .heuristic = heuristic,
     .time_limit = 500,
     .reset = reset,
     .step = step,

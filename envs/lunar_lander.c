@@ -1,12 +1,23 @@
 /* LunarLander-v3. Its physics is Box2D's, so it runs in Gymnasium only. */
 #include "envs/task.h"
 
-static const char *const OBSERVATIONS[] = {
-    "x", "y", "x_velocity", "y_velocity", "angle", "angular_velocity", "left_leg", "right_leg"};
-static const char *const ACTIONS[] = {"do nothing", "fire left engine", "fire main engine",
-                                      "fire right engine"};
+#include <math.h>
 
-const gt_task gt_lunar_lander = {
-    .id = "LunarLander-v3",
-    .spaces = {GT_COUNT(OBSERVATIONS), OBSERVATIONS, GT_COUNT(ACTIONS), 0, ACTIONS},
-};
+enum { X, Y, X_VELOCITY, Y_VELOCITY, ANGLE, SPIN, LEFT_LEG, RIGHT_LEG };
+enum { NOTHING, LEFT_ENGINE, MAIN_ENGINE, RIGHT_ENGINE };
+
+/* The controller that ships with Gymnasium, in its precision: lean towards the pad, and hover the
+ * higher the further off it is. On the ground, only brake the fall. */
+static int heuristic(const float *s) {
+    const float dead_band = 0.05F;
+    const bool grounded = s[LEFT_LEG] != 0 || s[RIGHT_LEG] != 0;
+    const float lean = fminf(0.4F, fmaxf(-0.4F, 0.5F * s[X] + s[X_VELOCITY]));
+    const float turn = grounded ? 0 : 0.5F * (lean - s[ANGLE]) - s[SPIN];
+    const float lift = (grounded ? 0 : 0.5F * (0.55F * fabsf(s[X]) - s[Y])) - 0.5F * s[Y_VELOCITY];
+    if (lift > fabsf(turn) && lift > dead_band) {
+        return MAIN_ENGINE;
+    }
+    return turn < -dead_band ? RIGHT_ENGINE : turn > dead_band ? LEFT_ENGINE : NOTHING;
+}
+
+const gt_task gt_lunar_lander = {.id = "LunarLander-v3", .heuristic = heuristic};

@@ -34,12 +34,14 @@ static bool step(double *state, float action, float *observation, double *reward
     return state[POSITION] >= FLAG && state[VELOCITY] >= 0;
 }
 
-static const char *const OBSERVATIONS[] = {"position", "velocity"};
-static const char *const ACTIONS[] = {"push left", "coast", "push right"};
+/* Pushes the way that the car moves. */
+static int heuristic(const float *observation) {
+    return observation[VELOCITY] > 0 ? 2 : 0;
+}
 
 const gt_task gt_mountain_car = {
     .id = "MountainCar-v0",
-    .spaces = {GT_COUNT(OBSERVATIONS), OBSERVATIONS, GT_COUNT(ACTIONS), 0, ACTIONS},
+    .heuristic = heuristic,
     .time_limit = 200,
     .reset = reset,
     .step = step,

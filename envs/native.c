@@ -1,4 +1,5 @@
 /* A native task as a vector of slots, with its time limit. */
+#include "base/catalog.h"
 #include "envs/task.h"
 
 #include <stdlib.h>
@@ -12,6 +13,7 @@ typedef struct {
 typedef struct {
     const gt_task *task;
     int count;
+    int width; /* of an observation */
     slot slots[];
 } vector;
 
@@ -22,6 +24,7 @@ static gt_status open_vector(void *context, int slots, void **handle, gt_error *
     }
     made->task = context;
     made->count = slots;
+    made->width = gt_catalog_find(made->task->id)->observation_count;
     *handle = made;
     return GT_OK;
 }
@@ -33,7 +36,7 @@ static void start_episode(vector *all, int index, const gt_step *step) {
     if (one->steps_left > 0) {
         gt_numpy_random random = gt_numpy_seed((uint64_t)step->seeds[index]);
         task->reset(one->state, &random,
-                    &step->observations[index * task->spaces.observation_count]);
+                    &step->observations[index * all->width]);
     }
 }
 
@@ -49,7 +52,7 @@ static gt_status reset(void *handle, const gt_step *step, gt_error *error) {
 static gt_status finish_step(void *handle, const gt_step *step, gt_error *error) {
     (void)error;
     vector *all = handle;
-    const int width = all->task->spaces.observation_count;
+    const int width = all->width;
     for (int index = 0; index < all->count; index++) {
         slot *one = &all->slots[index];
         float *observation = &step->observations[index * width];
@@ -76,8 +79,8 @@ void gt_native_define(const gt_task *task, gt_env_def *def) {
         .size = sizeof *def,
         .id = task->id,
         .backend = "native",
-        .observation_count = task->spaces.observation_count,
-        .action_count = task->spaces.action_count,
+        .observation_count = gt_catalog_find(task->id)->observation_count,
+        .action_count = gt_catalog_find(task->id)->action_count,
         .concurrent = true,
         .context = (void *)task,
         .open = open_vector,

@@ -1,4 +1,6 @@
 /* From a Gymnasium id to its backend and its names. */
+#include "base/catalog.h"
+#include "base/files.h"
 #include "bridge/client.h"
 #include "envs/task.h"
 
@@ -44,18 +46,34 @@ static gt_status define(const char *id, const gt_settings *settings, gt_env_def 
     return GT_OK;
 }
 
+/* Whether the options resume a run that was started in Gymnasium. */
+static bool resumes_in_gym(const gt_options *options) {
+    gt_settings run;
+    json_t *config = NULL;
+    gt_settings_read(&run, GT_TRAIN, options);
+    if (run.resume && run.out) {
+        gt_json_load(gt_path_join(run.out, "config.json").text, &config, NULL);
+    }
+    bool gym = strcmp(gt_json_get_text(json_object_get(config, "settings"), "backend"), "gym") == 0;
+    json_decref(config);
+    return gym;
+}
+
 gt_status gt_env_open(const char *id, const gt_options *options, gt_env **env, gt_error *error) {
     gt_settings settings;
     gt_env_def def = {.id = id};
     gt_settings_read(&settings, GT_EVAL, options);
+    if (settings.backend == GT_BACKEND_AUTO && resumes_in_gym(options)) {
+        settings.backend = GT_BACKEND_GYM;
+    }
     GT_TRY(define(id, &settings, &def, error));
 
     /* A server may offer something else under a known id. */
-    const gt_task *task = gt_task_find(def.id);
-    if (task && task->spaces.observation_count == def.observation_count &&
-        task->spaces.action_count == def.action_count) {
-        def.observation_names = task->spaces.observation_names;
-        def.action_names = task->spaces.action_names;
+    const gt_spaces *known = gt_catalog_find(def.id);
+    if (known && known->observation_count == def.observation_count &&
+        known->action_count == def.action_count) {
+        def.observation_names = known->observation_names;
+        def.action_names = known->action_names;
     }
     gt_status status = gt_env_create(&def, env, error);
     if (status != GT_OK && def.destroy) {

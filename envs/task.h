@@ -1,4 +1,4 @@
-/* The tasks that glasstree knows by name. One file describes each. */
+/* The tasks that glasstree has code for. One file describes each. */
 #ifndef GT_ENVS_TASK_H
 #define GT_ENVS_TASK_H
 
@@ -6,12 +6,13 @@
 #include "envs/numpy_random.h"
 
 #include <glasstree/env.h>
+#include <glasstree/teacher.h>
 
 enum { GT_STATE_SIZE = 8 };
 
 typedef struct {
     const char *id;
-    gt_spaces spaces;
+    int (*heuristic)(const float *observation);
 
     /* The native version, where there is one. state: [GT_STATE_SIZE] */
     int time_limit;
@@ -27,5 +28,9 @@ const gt_task *gt_task_find(const char *id);
 
 /* Fills `def` with the task's native version, apart from its names. */
 void gt_native_define(const gt_task *task, gt_env_def *def);
+
+/* Fills `def` with the heuristic of the task `id`, if it has one that fits `spaces`. */
+gt_status gt_heuristic_define(const char *id, const gt_spaces *spaces, gt_teacher_def *def,
+                              gt_error *error);
 
 #endif

@@ -21,6 +21,11 @@ bool gt_path_exists(const char *path) {
     return access(path, F_OK) == 0;
 }
 
+bool gt_path_is_file(const char *path) {
+    struct stat info;
+    return stat(path, &info) == 0 && S_ISREG(info.st_mode);
+}
+
 bool gt_path_is_folder(const char *path) {
     struct stat info;
     return stat(path, &info) == 0 && S_ISDIR(info.st_mode);
@@ -64,6 +69,14 @@ gt_status gt_file_read(const char *path, size_t limit, gt_text *text, gt_error *
     return gt_text_check(text, error);
 }
 
+void gt_stream_copy(FILE *from, FILE *to) {
+    char chunk[1 << 14];
+    for (size_t count = 1; count > 0 && !ferror(to);) {
+        count = fread(chunk, 1, sizeof chunk, from);
+        fwrite(chunk, 1, count, to);
+    }
+}
+
 static gt_status cannot_write(const char *path, int cause, gt_error *error) {
     bool full = cause == ENOSPC || cause == EDQUOT || cause == EFBIG;
     gt_error_set(error, "cannot write %s: %s; %s", path, strerror(cause),
@@ -77,8 +90,7 @@ gt_status gt_draft_open(gt_draft *draft, const char *path, gt_error *error) {
     if (!realpath(path, draft->path.text)) {
         gt_format(draft->path.text, GT_PATH_SIZE, "%s", path);
     }
-    struct stat info;
-    if (stat(path, &info) == 0 && !S_ISREG(info.st_mode)) {
+    if (gt_path_exists(path) && !gt_path_is_file(path)) {
         draft->stream = fopen(path, "wbe");
     } else {
         gt_format(draft->temporary.text, GT_PATH_SIZE, "%s.%ld.partial", draft->path.text,
@@ -86,6 +98,13 @@ gt_status gt_draft_open(gt_draft *draft, const char *path, gt_error *error) {
         draft->stream = fopen(draft->temporary.text, "wbe");
     }
     return draft->stream ? GT_OK : cannot_write(path, errno, error);
+}
+
+gt_status gt_draft_add(gt_draft *draft, const gt_text *text, gt_error *error) {
+    GT_TRY(gt_text_check(text, error));
+    return text->length == 0 || fwrite(text->data, 1, text->length, draft->stream) == text->length
+               ? GT_OK
+               : cannot_write(draft->path.text, errno, error);
 }
 
 gt_status gt_draft_close(gt_draft *draft, gt_status status, gt_error *error) {
@@ -103,12 +122,8 @@ gt_status gt_draft_close(gt_draft *draft, gt_status status, gt_error *error) {
 
 gt_status gt_file_write(const char *path, const gt_text *text, gt_error *error) {
     gt_draft draft;
-    GT_TRY(gt_text_check(text, error));
     GT_TRY(gt_draft_open(&draft, path, error));
-    if (text->length > 0) {
-        fwrite(text->data, 1, text->length, draft.stream);
-    }
-    return gt_draft_close(&draft, GT_OK, error);
+    return gt_draft_close(&draft, gt_draft_add(&draft, text, error), error);
 }
 
 gt_status gt_file_write_at(const char *path, size_t offset, const gt_text *text, gt_error *error) {

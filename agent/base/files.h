@@ -15,6 +15,7 @@ typedef struct {
 /* A path that does not fit comes out empty, so that opening it fails. */
 gt_path gt_path_join(const char *folder, const char *name);
 bool gt_path_exists(const char *path);
+bool gt_path_is_file(const char *path);
 bool gt_path_is_folder(const char *path);
 
 /* Makes a folder and its parents. */
@@ -22,6 +23,9 @@ gt_status gt_folder_make(const char *path, gt_error *error);
 
 /* Adds the file's bytes to `text`, which the caller frees even on failure. */
 gt_status gt_file_read(const char *path, size_t limit, gt_text *text, gt_error *error);
+
+/* Copies the rest of `from`. The streams remember any error. */
+void gt_stream_copy(FILE *from, FILE *to);
 
 /* A file that takes its name only when it is complete and on the disk. */
 typedef struct {
@@ -31,6 +35,7 @@ typedef struct {
 } gt_draft;
 
 gt_status gt_draft_open(gt_draft *draft, const char *path, gt_error *error);
+gt_status gt_draft_add(gt_draft *draft, const gt_text *text, gt_error *error);
 /* Puts the draft in place if `status` is GT_OK, and otherwise removes it. */
 gt_status gt_draft_close(gt_draft *draft, gt_status status, gt_error *error);
 

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_FILE_BYTES = 128 << 20 };
+enum { MAX_FILE_BYTES = 128 << 20, LONGEST_WORD = 18 };
 
 gt_status gt_json_load(const char *path, json_t **object, gt_error *error) {
     gt_text text = {0};
@@ -73,7 +73,8 @@ static void print(gt_text *text, const json_t *value, int digits, int indent) {
         }
         gt_text_add(text, "\n%*s}", indent, "");
     } else if (json_array_size(value) > 0) {
-        bool nested = is_nested(json_array_get(value, 0));
+        const json_t *first = json_array_get(value, 0);
+        bool nested = is_nested(first) || json_string_length(first) > LONGEST_WORD;
         for (size_t i = 0; i < json_array_size(value); i++) {
             gt_text_add(text, "%s", i == 0 ? "[" : nested ? "," : ", ");
             gt_text_add(text, "%s%*s", nested ? "\n" : "", nested ? indent + 2 : 0, "");
@@ -147,6 +148,26 @@ json_t *gt_json_floats(const float *values, int count) {
         array = gt_json_append(array, gt_json_number(values[i]));
     }
     return array;
+}
+
+json_t *gt_json_texts(const char *const *texts, int count) {
+    json_t *list = json_array();
+    for (int i = 0; i < count; i++) {
+        list = gt_json_append(list, gt_json_text(texts[i]));
+    }
+    return list;
+}
+
+json_t *gt_json_lines(const gt_text *text) {
+    json_t *list = text->failed ? NULL : json_array();
+    for (size_t at = 0; at < text->length;) {
+        size_t length = strcspn(text->data + at, "\n");
+        char *line = strndup(text->data + at, length);
+        list = gt_json_append(list, line ? gt_json_text(line) : NULL);
+        free(line);
+        at += length + 1;
+    }
+    return list;
 }
 
 static bool to_float(const json_t *number, float *value) {

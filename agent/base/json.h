@@ -17,7 +17,7 @@ gt_status gt_json_load(const char *path, json_t **object, gt_error *error);
 gt_status gt_json_check_format(const json_t *object, const char *format, int newest,
                                gt_error *error);
 
-/* Prints one key a line, and an array of plain values on one line. NULL counts as out of memory. */
+/* Prints one key a line, and an array of numbers or words on one line. NULL counts as out of memory. */
 void gt_json_print(gt_text *text, const json_t *value, int digits);
 gt_status gt_json_save(const char *path, const json_t *value, int digits, gt_error *error);
 
@@ -26,6 +26,9 @@ json_t *gt_json_number(double value);
 /* A string. In text that is not UTF-8, every byte outside ASCII becomes '?'. NULL gives null. */
 json_t *gt_json_text(const char *text);
 json_t *gt_json_floats(const float *values, int count);
+json_t *gt_json_texts(const char *const *texts, int count);
+/* A list of the lines, each of which ends in a newline. */
+json_t *gt_json_lines(const gt_text *text);
 
 /* NaN, and "", where the key holds no such value. */
 double gt_json_get_number(const json_t *object, const char *key);

@@ -17,6 +17,14 @@ static inline void gt_moments_add(gt_moments *moments, double value) {
     moments->squares += distance * (value - moments->mean);
 }
 
+static inline void gt_moments_merge(gt_moments *moments, const gt_moments *more) {
+    double distance = more->mean - moments->mean;
+    double share = more->count / (moments->count + more->count);
+    moments->squares += more->squares + distance * distance * moments->count * share;
+    moments->mean += distance * share;
+    moments->count += more->count;
+}
+
 /* NaN before the first value. */
 static inline double gt_moments_mean(const gt_moments *moments) {
     return moments->count > 0 ? moments->mean : NAN;

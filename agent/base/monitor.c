@@ -30,7 +30,8 @@ gt_status gt_monitor_advance(gt_monitor *monitor, int64_t units, gt_error *error
         if (now - monitor->called_at >= SECONDS_BETWEEN_CALLS) {
             gt_progress *progress = &monitor->progress;
             monitor->called_at = now;
-            progress->done = fmin((double)monitor->done, progress->total);
+            progress->done =
+ fmin((double)monitor->done, progress->total > 0 ? progress->total : INFINITY);
             progress->score = monitor->score;
             monitor->stopped = !monitor->callback(progress->stage ? progress : NULL, monitor->user);
         }

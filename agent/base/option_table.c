@@ -2,11 +2,14 @@
 
 enum {
     TRAIN = 1 << GT_TRAIN,
+    DISTILL = 1 << GT_DISTILL,
+    RECORD = 1 << GT_RECORD,
     EVAL = 1 << GT_EVAL,
+    PREDICT = 1 << GT_PREDICT,
     EXPORT = 1 << GT_EXPORT,
     SERVE = 1 << GT_SERVE,
-    LEARN = TRAIN,
-    PLAY = TRAIN | EVAL,
+    LEARN = TRAIN | DISTILL,
+    PLAY = LEARN | RECORD | EVAL,
     INCIDENTAL = GT_INCIDENTAL,
 };
 
@@ -42,15 +45,34 @@ const gt_option gt_option_table[] = {
     CHOICE(mode, LEARN, GT_MODES, "soft", "The reading to choose by, score and save"),
     CHOICE(harden, LEARN, "none", "none", "How far to harden the result"),
     TEXT(env, EVAL, "ENV", NULL, "Task to score on, if not the model's own"),
-    INT(episodes, PLAY, "100", 1, 1e8, "Episodes to score on"),
+    INT(episodes, LEARN | EVAL, "100", 1, 1e8, "Episodes to score on"),
+    INT(episodes, RECORD, "100", 1, 1e8, "Episodes to record"),
+    INT64(seed, RECORD, "0", 0, LARGEST, "Seed of the recording"),
+    TEXT(out, RECORD, "FILE", NULL, "Table to write"),
+    SWITCH(force, RECORD, "Replace the file"),
     INT64(seed, EVAL, "0", 0, LARGEST, "Episode i is seeded with this plus i"),
     CHOICE(to, EXPORT, "python", NULL, "What to write"),
     TEXT(out, EXPORT, "FILE", NULL, "File to write, in place of standard output"),
-    CHOICE(mode, EVAL | EXPORT, GT_MODES, NULL, "The reading, if not the model's own"),
-    INT(threads, PLAY | INCIDENTAL, "0", 0, 256, "Threads; 0 is one a core"),
+    CHOICE(mode, EVAL | PREDICT | EXPORT, GT_MODES, NULL, "The reading, if not the model's own"),
+    INT(threads, PLAY | INCIDENTAL, "0", 0, 256, "The most threads to use; 0 is one a core"),
     TEXT(bind, SERVE, "ADDRESS", "tcp://127.0.0.1:5555", "An ipc:// or loopback tcp:// address"),
     TEXT(allow, SERVE, "MODULES", NULL,
          "Modules that ids such as module:Env-v0 may name, with commas between"),
+#undef GROUP
+#define GROUP "Teacher"
+    TEXT(teacher, DISTILL | RECORD, "T", NULL,
+         "heuristic, a model, py:module:function or sb3:ALGO:FILE.zip"),
+    TEXT(vecnormalize, DISTILL | RECORD, "FILE", NULL,
+         "An sb3 teacher's VecNormalize file, if it is not beside it, or none"),
+#undef GROUP
+#define GROUP "Table"
+    TEXT(demos, DISTILL, "FILE", NULL, "Table of demonstrations, in place of a teacher"),
+    TEXT(id, DISTILL, "COLUMN", "episode", "The column that names each row's episode"),
+    TEXT(action, DISTILL, "COLUMN", "action", "The column of actions"),
+    TEXT(features, DISTILL | PREDICT, "COLUMNS", NULL,
+         "The observation's columns in order, with commas between"),
+    TEXT(ignore, DISTILL | PREDICT, "COLUMNS", NULL, "Columns to leave out, with commas between"),
+    CHOICE(decimal, DISTILL | PREDICT, "auto|point|comma", "auto", "The decimal mark"),
 #undef GROUP
 #define GROUP "Environment"
     CHOICE(backend, PLAY, "auto|native|gym", "auto",
@@ -64,6 +86,7 @@ const gt_option gt_option_table[] = {
 #define GROUP "Policy"
     CHOICE(normalize, TRAIN, "off|on|fixed", "on",
            "Scale observations by running statistics, or by fixed ones from a policy trained first"),
+    CHOICE(normalize, DISTILL, "off|on", "on", "Scale observations by their mean and spread"),
     REAL(temperature, LEARN, "1", 1e-3, 1e3, "beta in a gate's sigmoid(beta * (w . x + b))"),
     REAL(split_penalty, LEARN, "0", 0, 1e3, "Pull of each gate towards an even split"),
     REAL(l1, LEARN, "0", 0, 1e3, "L1 penalty on gate weights, feature maps and layer weights"),
@@ -97,6 +120,24 @@ const gt_option gt_option_table[] = {
           "Steps of a start between validations and checkpoints"),
     INT(validation_episodes, TRAIN, "32", 0, 1e6,
         "Episodes that choose among rounds and starts; 0 keeps the last policy"),
+#undef GROUP
+#define GROUP "Imitation"
+    INT64(steps, DISTILL, "300000", 1, 2e9, "Steps of the teacher to collect, in whole episodes"),
+    INT(demo_episodes, DISTILL, "0", 0, 1e7, "Episodes to collect in place of --steps; 0 is off"),
+    REAL(validation_share, DISTILL, "0.1", 0, 0.5, "Share of episodes that choose among starts"),
+    REAL(test_share, DISTILL, "0.1", 0.001, 0.5, "Share of episodes held out for the accuracy"),
+    CHOICE(labels, DISTILL, "auto|actions", "auto",
+           "auto takes the teacher's probabilities where it has them"),
+    INT(dagger, DISTILL, "0", 0, 1000,
+        "Rounds in which the student acts and the teacher corrects, each half of --steps"),
+    CHOICE(weighting, DISTILL, "none|viper", "none",
+           "viper weighs a step by the spread of the teacher's Q-values or log-probabilities"),
+    INT(restarts, DISTILL, "4", 1, 256, "Independent starts"),
+    INT(minibatch, DISTILL, "1280", 1, 1e8, "Samples in a gradient step, rounded up to 64s"),
+    INT(epochs, DISTILL, "10", 1, 1e6, "Passes over the training steps"),
+    INT(min_updates, DISTILL, "20000", 0, 1e9, "Gradient steps to take at least, if that is more"),
+    REAL(learning_rate, DISTILL, "0.03", 0, 1e38, "Adam's rate"),
+    ON_OFF(anneal, DISTILL, "on", "Lower the rate in a line to 0"),
 #undef GROUP
 };
 // clang-format on

@@ -200,6 +200,16 @@ gt_status gt_options_suggest(gt_options *options, const char *pairs, gt_error *e
     return GT_OK;
 }
 
+gt_status gt_options_forbid(const gt_options *options, const char *const *names, int count,
+                            const char *need, gt_error *error) {
+    for (int i = 0; i < count; i++) {
+        if (gt_options_get(options, names[i])) {
+            return GT_REFUSE(error, "--%s needs %s; add that, or leave it out", names[i], need);
+        }
+    }
+    return GT_OK;
+}
+
 void gt_settings_read(gt_settings *settings, gt_command command, const gt_options *options) {
     *settings = (gt_settings){
         .command = command,
@@ -250,12 +260,16 @@ json_t *gt_settings_to_json(const gt_settings *settings) {
     return object;
 }
 
-static bool same_value(const gt_option *option, const char *a, const char *b) {
+static bool same_value(const gt_option *option, const char *given, const char *stored) {
     double x = 0;
     double y = 0;
-    return option->type != GT_OPTION_TEXT && gt_parse_number(a, &x) && gt_parse_number(b, &y)
+    if (option->offset == offsetof(gt_settings, policy) && !strchr(given, ':')) {
+        return strncmp(given, stored, strcspn(stored, ":")) == 0; /* a kind, without its shape */
+    }
+    return option->type != GT_OPTION_TEXT && gt_parse_number(given, &x) &&
+                   gt_parse_number(stored, &y)
                ? x == y
-               : strcmp(a, b) == 0;
+               : strcmp(given, stored) == 0;
 }
 
 static gt_status restore(gt_options *options, int row, const json_t *stored, gt_error *error) {

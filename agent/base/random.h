@@ -33,10 +33,10 @@ static inline uint32_t gt_random_below(gt_random *random, uint32_t bound) {
     return (uint32_t)(((gt_random_bits(random) >> 32) * bound) >> 32);
 }
 
-/* A seed for an episode to learn or choose on. It lies above 2^62, where no --seed reaches, so a
- * scored episode is always unseen. Counting up from it does not overflow. */
+/* A seed for an episode to learn or choose on. It is 2^31 or more, clear of the seeds that people
+ * score on. It stays below 2^32 for 2^28 episodes more, since numpy.random.seed() takes no larger. */
 static inline int64_t gt_random_episode_seed(gt_random *random) {
-    return (int64_t)((gt_random_bits(random) >> 3) | (UINT64_C(1) << 62));
+    return (INT64_C(1) << 31) + gt_random_below(random, (1U << 31) - (1U << 28));
 }
 
 float gt_random_normal(gt_random *random);

@@ -27,6 +27,14 @@ gt_status gt_result_create(json_t *values, gt_text *summary, gt_result **result,
     return GT_OK;
 }
 
+void gt_result_add_notes(gt_text *summary, const json_t *values) {
+    const json_t *notes = json_object_get(values, "notes");
+    for (size_t i = 0; i < json_array_size(notes); i++) {
+        const char *note = json_string_value(json_array_get(notes, i));
+        gt_text_add(summary, "Note: %s\n", note ? note : "");
+    }
+}
+
 double gt_result_number(const gt_result *result, const char *key) {
     const json_t *value = json_object_get(result->values, key);
     return json_is_boolean(value) ? json_is_true(value) : gt_json_get_number(result->values, key);
@@ -37,7 +45,7 @@ const char *gt_result_json(const gt_result *result) {
 }
 
 const char *gt_result_summary(const gt_result *result) {
-    return result->summary.data;
+    return result->summary.data ? result->summary.data : "";
 }
 
 void gt_result_free(gt_result *result) {

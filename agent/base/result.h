@@ -8,4 +8,7 @@
 /* Takes over `values` and `summary`, even on failure. `result` may be NULL. */
 gt_status gt_result_create(json_t *values, gt_text *summary, gt_result **result, gt_error *error);
 
+/* Adds a line for each of the "notes". */
+void gt_result_add_notes(gt_text *summary, const json_t *values);
+
 #endif

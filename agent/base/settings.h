@@ -9,8 +9,8 @@
 #include <glasstree/options.h>
 #include <stdint.h>
 
-#define GT_COMMANDS "train|eval|export|serve|doctor"
-typedef enum { GT_TRAIN, GT_EVAL, GT_EXPORT, GT_SERVE, GT_DOCTOR } gt_command;
+#define GT_COMMANDS "train|distill|record|eval|predict|export|serve|doctor"
+typedef enum { GT_TRAIN, GT_DISTILL, GT_RECORD, GT_EVAL, GT_PREDICT, GT_EXPORT, GT_SERVE, GT_DOCTOR } gt_command;
 
 /* A choice is stored as its place in the list, or as -1 when it has no value. */
 #define GT_MODES "soft|likeliest|hard"
@@ -22,6 +22,8 @@ enum { GT_BACKEND_AUTO, GT_BACKEND_NATIVE, GT_BACKEND_GYM };
 enum { GT_NORMALIZE_OFF, GT_NORMALIZE_ON, GT_NORMALIZE_FIXED };
 enum { GT_VALUE_LOSS_SQUARED, GT_VALUE_LOSS_SMOOTH_L1 };
 enum { GT_UPDATE_ROLLOUT, GT_UPDATE_EPISODE };
+enum { GT_LABELS_AUTO, GT_LABELS_ACTIONS };
+enum { GT_WEIGHTING_NONE, GT_WEIGHTING_VIPER };
 
 /* Text is NULL when it has no value, and lives as long as the options that it came from. */
 typedef struct {
@@ -48,6 +50,13 @@ typedef struct {
     double learning_rate, critic_rate, gamma, gae_lambda, clip, entropy, max_grad_norm;
     double reward_scale, persistence;
     bool anneal, normalize_advantages;
+
+    const char *teacher, *vecnormalize;
+    int demo_episodes, min_updates, dagger, labels, weighting;
+    double validation_share, test_share;
+
+    const char *demos, *id, *action, *features, *ignore;
+    int decimal;
 } gt_settings;
 
 /* The value that was set for each option, or else its general default. `options` may be NULL, and
@@ -61,6 +70,10 @@ gt_status gt_options_copy(const gt_options *options, gt_command command, gt_opti
 /* Sets those of "name=value name=value" that are not set yet. */
 gt_status gt_options_suggest(gt_options *options, const char *pairs, gt_error *error);
 void gt_options_unset(gt_options *options, const char *name);
+
+/* Refuses if one of `names` is set, saying that it needs `need`. */
+gt_status gt_options_forbid(const gt_options *options, const char *const *names, int count,
+                            const char *need, gt_error *error);
 
 /* Every setting of the command under its name. */
 json_t *gt_settings_to_json(const gt_settings *settings);

@@ -1,5 +1,7 @@
 #include "base/spaces.h"
 
+#include <string.h>
+
 static const char **copy_names(const char *const *names, int count, const char *prefix, int first,
                                gt_arena *arena) {
     const char **copy = GT_NEW(arena, const char *, count);
@@ -36,6 +38,14 @@ gt_status gt_spaces_copy(gt_spaces *copy, const gt_spaces *spaces, gt_arena *are
 
 gt_status gt_spaces_match(const gt_spaces *spaces, const char *name, const gt_spaces *task,
                           const char *task_name, gt_error *error) {
+    for (int i = 0; spaces->named_actions && i < spaces->action_count; i++) {
+        if (i >= task->action_count || strcmp(spaces->action_names[i], task->action_names[i]) != 0) {
+            return GT_REFUSE(error,
+                             "%s knows its actions by name, such as \"%s\", and not by the numbers "
+                             "of %s; distil it with the task named, or from a table of numbers",
+                             name, spaces->action_names[i], task_name);
+        }
+    }
     if (spaces->observation_count == task->observation_count &&
         spaces->action_count == task->action_count && spaces->action_start == task->action_start) {
         return GT_OK;

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <sched.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { MAX_THREADS = 256 };
@@ -36,7 +37,24 @@ static void *work(void *argument) {
     return NULL;
 }
 
-gt_status gt_parallel(int threads, int count, gt_job job, void *context, gt_error *error) {
+static void await(pthread_t helper, gt_monitor *monitor) {
+    const long second = 1000000000;
+    for (;;) {
+        struct timespec deadline;
+        clock_gettime(CLOCK_REALTIME, &deadline);
+        deadline.tv_nsec += second / 20;
+        deadline.tv_sec += deadline.tv_nsec / second;
+        deadline.tv_nsec %= second;
+        if (pthread_timedjoin_np(helper, NULL, &deadline) == 0) {
+            return;
+        }
+        if (monitor) {
+            gt_monitor_advance(monitor, 0, NULL);
+        }
+    }
+}
+
+gt_status gt_parallel(int threads, int count, gt_job job, void *context, gt_monitor *monitor, gt_error *error) {
     queue jobs = {job, context, count, PTHREAD_MUTEX_INITIALIZER, 0, count, GT_OK, error};
     pthread_t helpers[MAX_THREADS];
     int wanted = GT_MIN(threads, count) - 1;
@@ -48,7 +66,7 @@ gt_status gt_parallel(int threads, int count, gt_job job, void *context, gt_erro
     }
     work(&jobs);
     while (started > 0) {
-        pthread_join(helpers[--started], NULL);
+        await(helpers[--started], monitor);
     }
     pthread_mutex_destroy(&jobs.lock);
     return jobs.status;

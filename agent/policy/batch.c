@@ -9,7 +9,7 @@ gt_status gt_workspace_init(gt_workspace *work, const gt_policy *policy, const g
     *work = (gt_workspace){
         .policy = policy,
         .kernel = kernel,
-        .input = GT_NEW(arena, gt_row, width),
+        .gathered = GT_NEW(arena, gt_row, width),
         .mask = GT_NEW(arena, gt_row, 1),
         .output = GT_NEW(arena, gt_row, policy->outputs),
         .d_output = GT_NEW(arena, gt_row, policy->outputs),
@@ -23,19 +23,24 @@ static const float *record_at(const gt_batch *batch, int sample) {
     return &batch->records[index * (size_t)batch->width];
 }
 
-int gt_batch_forward(gt_workspace *work, const gt_batch *batch, int first) {
-    const int count = GT_MIN(GT_TILE, batch->count - first);
+static const gt_row *gather(const gt_batch *batch, int first, int count, gt_row *rows) {
     const int width = batch->width;
-    gt_row *input = work->input;
     if (count < GT_TILE) {
-        memset(input, 0, (size_t)width * sizeof *input);
+        memset(rows, 0, (size_t)width * sizeof *rows);
     }
     for (int lane = 0; lane < count; lane++) {
         const float *record = record_at(batch, first + lane);
         for (int i = 0; i < width; i++) {
-            input[i].at[lane] = record[i];
+            rows[i].at[lane] = record[i];
         }
     }
+    return rows;
+}
+
+int gt_batch_forward(gt_workspace *work, const gt_batch *batch, int first) {
+    const int count = GT_MIN(GT_TILE, batch->count - first);
+    work->input =
+        batch->tiles ? batch->tiles[first / GT_TILE] : gather(batch, first, count, work->gathered);
     for (int lane = 0; lane < GT_TILE; lane++) {
         work->mask->at[lane] = lane < count ? 1 : 0;
     }

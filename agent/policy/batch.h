@@ -10,6 +10,7 @@ typedef struct {
     int width;
     const int32_t *order; /* [count] records to use, or NULL for the first `count` */
     int count;
+    const gt_row *const *tiles; /* in place of records: whole tiles, ready as they are */
 } gt_batch;
 
 /* Returns the tile's share of the loss, and sets work->d_output. Row i of work->input holds number

@@ -103,10 +103,24 @@ static void randomize(gt_policy *policy, gt_random *random) {
     }
 }
 
+static void reorder(gt_policy *policy, const int *order) {
+    gt_cascade *cascade = (gt_cascade *)policy;
+    for (int index = 0; index < cascade->stage_count && (index == 0 || cascade->stages[index].beside);
+         index++) {
+        const gt_stage *stage = &cascade->stages[index];
+        const gt_tree *tree = &stage->tree;
+        gt_affine_reorder((gt_affine){tree->inputs, tree->topology.gates, true, tree->gates}, order);
+        for (int leaf = 0; index + 1 < cascade->stage_count && leaf < tree->topology.leaves; leaf++) {
+            gt_affine_reorder(gt_stage_map(stage, leaf), order);
+        }
+    }
+}
+
 const gt_policy_class gt_cascade_class = {
     .name = "tree",
     .randomize = randomize,
     .to_json = gt_cascade_to_json,
+    .reorder = reorder,
     .allocate = gt_cascade_allocate,
     .prepare = gt_cascade_prepare,
     .forward = gt_cascade_forward,

@@ -45,6 +45,10 @@ static void randomize(gt_policy *policy, gt_random *random) {
     }
 }
 
+static void reorder(gt_policy *policy, const int *order) {
+    gt_affine_reorder(((gt_mlp *)policy)->layers[0], order);
+}
+
 static json_t *to_json(const gt_policy *policy) {
     const gt_mlp *mlp = (const gt_mlp *)policy;
     json_t *layers = json_array();
@@ -113,6 +117,7 @@ const gt_policy_class gt_mlp_class = {
     .name = "mlp",
     .randomize = randomize,
     .to_json = to_json,
+    .reorder = reorder,
     .allocate = gt_mlp_allocate,
     .prepare = gt_mlp_prepare,
     .forward = gt_mlp_forward,

@@ -36,6 +36,26 @@ void gt_model_free(gt_model *model) {
     }
 }
 
+gt_status gt_model_adapt(gt_model *model, const char *name, const gt_spaces *task,
+                         const char *task_name, gt_error *error) {
+    GT_TRY(gt_spaces_match(&model->spaces, name, task, task_name, error));
+    return gt_spaces_copy(&model->spaces, task, &model->arena, error);
+}
+
+gt_status gt_model_reorder(gt_model *model, const int *order, gt_error *error) {
+    const int inputs = model->spaces.observation_count;
+    const char **names = GT_NEW(&model->arena, const char *, inputs);
+    GT_TRY(gt_arena_check(&model->arena, error));
+    for (int i = 0; i < inputs; i++) {
+        names[i] = model->spaces.observation_names[order[i]];
+    }
+    model->spaces.observation_names = names;
+    gt_affine_reorder((gt_affine){inputs, 1, false, model->mean}, order);
+    gt_affine_reorder((gt_affine){inputs, 1, false, model->scale}, order);
+    model->policy->kind->reorder(model->policy, order);
+    return GT_OK;
+}
+
 void gt_model_assign(gt_model *to, const gt_model *from) {
     gt_model_assign_normalization(to, from);
     memcpy(to->policy->parameters, from->policy->parameters,

@@ -26,6 +26,13 @@ gt_status gt_model_create(const char *env, const gt_spaces *spaces, gt_model **m
 
 gt_status gt_model_clone(const gt_model *model, gt_model **clone, gt_error *error);
 
+/* Makes the model one for those spaces, or refuses. The names are for the message. */
+gt_status gt_model_adapt(gt_model *model, const char *name, const gt_spaces *task,
+                         const char *task_name, gt_error *error);
+
+/* Observation i becomes what observation order[i] was. */
+gt_status gt_model_reorder(gt_model *model, const int *order, gt_error *error);
+
 /* Copies the parameters and the normalisation between two models of one shape. */
 void gt_model_assign(gt_model *to, const gt_model *from);
 void gt_model_assign_normalization(gt_model *to, const gt_model *from);

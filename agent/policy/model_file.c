@@ -5,22 +5,14 @@
 static const char FORMAT[] = "glasstree-model";
 enum { VERSION = 1 };
 
-static json_t *names_to_json(const char *const *names, int count) {
-    json_t *list = json_array();
-    for (int i = 0; i < count; i++) {
-        list = gt_json_append(list, gt_json_text(names[i]));
-    }
-    return list;
-}
-
 static json_t *model_to_json(const gt_model *model) {
     const gt_spaces *spaces = &model->spaces;
     int inputs = spaces->observation_count;
     json_t *observations = json_pack(
-        "{so so so}", "names", names_to_json(spaces->observation_names, inputs), "mean",
+        "{so so so}", "names", gt_json_texts(spaces->observation_names, inputs), "mean",
         gt_json_floats(model->mean, inputs), "scale", gt_json_floats(model->scale, inputs));
-    json_t *actions = json_pack("{ss si so}", "kind", "discrete", "start", spaces->action_start,
-                                "names", names_to_json(spaces->action_names, spaces->action_count));
+    json_t *actions = json_pack("{ss si so}", "kind", spaces->named_actions ? "named" : "discrete", "start", spaces->action_start,
+                                "names", gt_json_texts(spaces->action_names, spaces->action_count));
     return json_pack("{ss si so ss so so so}", "format", FORMAT, "version", VERSION, "env",
                      gt_json_text(model->env), "mode", gt_choice_word(GT_MODES, model->mode).text,
                      "observations", observations, "actions", actions, "policy",
@@ -53,13 +45,14 @@ static gt_status read_spaces(const json_t *object, gt_model **model, gt_error *e
     GT_TRY(gt_error_at(read_names(json_object_get(object, "observations"), GT_MAX_OBSERVATIONS,
                                   observation_names, &spaces.observation_count, error),
                        "observations", error));
-    GT_TRY(gt_error_at(gt_json_read_choice(actions, "kind", "discrete", &kind, error), "actions",
+    GT_TRY(gt_error_at(gt_json_read_choice(actions, "kind", "discrete|named", &kind, error), "actions",
                        error));
     GT_TRY(
         gt_error_at(read_names(actions, GT_MAX_ACTIONS, action_names, &spaces.action_count, error),
                     "actions", error));
     GT_TRY(gt_json_read_int(actions, "start", -GT_MAX_ACTION_START, GT_MAX_ACTION_START,
                             &spaces.action_start, error));
+    spaces.named_actions = kind == 1;
     return gt_model_create(json_string_value(env), &spaces, model, error);
 }
 
@@ -92,7 +85,7 @@ static gt_status model_from_json(const json_t *object, gt_model **model, gt_erro
     if (status != GT_OK) {
         gt_model_free(made);
         if (status == GT_BAD_INPUT && error) {
-            gt_error_set(error, "%s; the file is damaged, so mend or restore it", error->message);
+            gt_error_set(error, "%s; the file is damaged, or needs a newer glasstree", error->message);
         }
         return status;
     }

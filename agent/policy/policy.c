@@ -1,7 +1,10 @@
 #include "policy/policy.h"
 
+#include "base/spaces.h"
 #include "policy/cascade.h"
 #include "policy/mlp.h"
+
+#include <string.h>
 
 gt_status gt_policy_allocate(gt_policy *policy, int64_t parameter_count, gt_arena *arena,
                              gt_error *error) {
@@ -20,6 +23,17 @@ void gt_policy_mark_weights(gt_policy *policy, const float *first, int rows, boo
     bool *is_weight = &policy->is_weight[first - policy->parameters];
     for (int i = 0; i < rows * (biased + inputs); i++) {
         is_weight[i] = !biased || i % (1 + inputs) != 0;
+    }
+}
+
+void gt_affine_reorder(gt_affine map, const int *order) {
+    for (int row = 0; row < map.outputs; row++) {
+        float *weights = &map.weights[row * (map.biased + map.inputs) + map.biased];
+        float before[GT_MAX_OBSERVATIONS];
+        memcpy(before, weights, (size_t)map.inputs * sizeof *weights);
+        for (int i = 0; i < map.inputs; i++) {
+            weights[i] = before[order[i]];
+        }
     }
 }
 

@@ -21,7 +21,8 @@ typedef struct {
 typedef struct {
     const gt_policy *policy;
     const gt_kernel *kernel;
-    gt_row *input;    /* [inputs + the trainer's own rows] */
+    const gt_row *input; /* [inputs + the trainer's own rows] */
+    gt_row *gathered; /* where records are made into that */
     gt_row *mask;     /* 1 where a lane holds a sample, else 0 */
     gt_row *output;   /* [outputs] */
     gt_row *d_output; /* [outputs], zero where the mask is; backward may overwrite it */
@@ -32,6 +33,8 @@ struct gt_policy_class {
     const char *name;
     void (*randomize)(gt_policy *policy, gt_random *random);
     json_t *(*to_json)(const gt_policy *policy);
+    /* Input i becomes what input order[i] was. */
+    void (*reorder)(gt_policy *policy, const int *order);
 
     /* Learning, a tile at a time. `prepare` follows any change of the parameters. */
     void *(*allocate)(const gt_policy *policy, gt_arena *arena);
@@ -61,6 +64,9 @@ gt_status gt_policy_allocate(gt_policy *policy, int64_t parameter_count, gt_aren
 /* Marks `rows` rows of [biased + inputs] parameters as weights, apart from their biases. */
 void gt_policy_mark_weights(gt_policy *policy, const float *first, int rows, bool biased,
                             int inputs);
+
+/* In each of the map's rows, weight i becomes what weight order[i] was. */
+void gt_affine_reorder(gt_affine map, const int *order);
 
 gt_status gt_policy_from_json(const json_t *object, int inputs, int actions, gt_arena *arena,
                               gt_policy **policy, gt_error *error);

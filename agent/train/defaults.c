@@ -34,6 +34,18 @@ const gt_default gt_default_table[] = {
      "epochs=3 learning-rate=0.0005 critic-rate=0.0005 anneal=off gamma=0.98 gae-lambda=0.95 "
      "clip=0.1 entropy=0 max-grad-norm=0 reward-scale=0.01 normalize-advantages=off critic=128 "
      "activation=relu value-loss=smooth-l1 normalize=fixed validation-episodes=0 harden=none"},
+
+    {GT_DISTILL, OURS, "LunarLander-v3", "cdt", "policy=cdt:2+3:k3"},
+    {GT_DISTILL, OURS, NULL, "cdt", "policy=cdt:2+2"},
+    {GT_DISTILL, OURS, NULL, "sdt", "policy=sdt:4"},
+    {GT_DISTILL, OURS, NULL, "mlp", "policy=mlp:64x64 learning-rate=0.003 restarts=2 min-updates=5000"},
+
+    {GT_DISTILL, PAPER, NULL, "cdt", "policy=cdt:2+2"},
+    {GT_DISTILL, PAPER, NULL, "sdt", "policy=sdt:4"},
+    {GT_DISTILL, PAPER, NULL, "mlp", "policy=mlp:128"},
+    {GT_DISTILL, PAPER, NULL, NULL,
+     "demo-episodes=10000 validation-share=0 test-share=0.2 labels=actions restarts=1 epochs=80 "
+     "min-updates=0 learning-rate=0.001 anneal=off normalize=off activation=relu harden=none"},
 };
 // clang-format on
 
@@ -52,6 +64,9 @@ gt_status gt_defaults_apply(gt_options *options, gt_command command, const char 
               settings.policy);
     if (gt_choice_index("cdt|sdt|mlp", settings.policy) >= 0) {
         gt_options_unset(options, "policy"); /* so that the table gives it its shape */
+    }
+    if (command == GT_DISTILL && gt_options_get(options, "steps")) {
+        GT_TRY(gt_options_suggest(options, "demo-episodes=0", error));
     }
     for (int index = 0; index < gt_default_count; index++) {
         const gt_default *entry = &gt_default_table[index];

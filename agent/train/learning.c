@@ -8,13 +8,17 @@
 
 #include <string.h>
 
+static bool has_usual_features(const char *spec, const char *name) {
+    return strncmp(spec, name, strlen(name)) == 0 && strcmp(spec + strlen(name), ":k2") == 0;
+}
+
 /* The given policy decides the option policy, and the temperature unless the user does. */
 static gt_status adopt_shape(gt_learning *job, const gt_policy *policy, gt_error *error) {
     const char *wanted = gt_options_get(job->options, "policy");
     gt_text text = {0};
     gt_policy_name(policy, &text);
     gt_status status = gt_text_check(&text, error);
-    if (status == GT_OK && wanted && strcmp(wanted, text.data) != 0 &&
+    if (status == GT_OK && wanted && strcmp(wanted, text.data) != 0 && !has_usual_features(wanted, text.data) &&
         strcmp(wanted, gt_policy_family(policy)) != 0) {
         status = GT_REFUSE(error, "--policy is \"%s\", but --init holds %s; leave --policy out",
                            wanted, text.data);
@@ -30,21 +34,53 @@ static gt_status adopt_shape(gt_learning *job, const gt_policy *policy, gt_error
     return status;
 }
 
-static gt_status load_start(gt_learning *job, const char *task, const char *subject,
-                            const gt_spaces *spaces, gt_error *error) {
+static gt_status load_start(gt_learning *job, gt_error *error) {
     const char *path = gt_options_get(job->options, "init");
-    GT_TRY(gt_model_load(path, &job->start, error));
-    gt_model *start = job->start;
-    GT_TRY(gt_spaces_match(&start->spaces, path, spaces, subject, error));
-    start->env = gt_arena_copy(&start->arena, task);
-    GT_TRY(gt_spaces_copy(&start->spaces, spaces, &start->arena, error));
-    return adopt_shape(job, start->policy, error);
+    gt_path copy = job->run.resuming ? gt_path_join(job->run.folder, "init.json") : (gt_path){""};
+    const char *normalize = gt_options_get(job->options, "normalize");
+    if (normalize && !job->run.resuming && strcmp(normalize, "on") != 0) {
+        return GT_REFUSE(error, "--init brings its own normalisation; leave --normalize out");
+    }
+    GT_TRY(gt_model_load(gt_path_exists(copy.text) ? copy.text : path, &job->start, error));
+    return adopt_shape(job, job->start->policy, error);
 }
 
-static gt_status build_start(gt_learning *job, const char *task, const gt_spaces *spaces,
-                             gt_error *error) {
+static const char *subject_of(const gt_learning *job) {
+    const char *demos = gt_options_get(job->options, "demos");
+    return job->env ? job->env->def.id : demos ? demos : "";
+}
+
+gt_status gt_learning_open(gt_learning *job, gt_command command, const gt_options *options,
+                           const gt_env *env, gt_error *error) {
+    job->began = gt_seconds();
+    job->env = env;
+    GT_TRY(gt_kernel_choose(&job->kernel, error));
+    GT_TRY(gt_options_copy(options, command, &job->options, error));
+    if (env && gt_choice_index("native|gym", env->def.backend) >= 0) {
+        GT_TRY(gt_options_set(job->options, "backend", env->def.backend, error));
+    }
+    GT_TRY(gt_run_open(&job->run, job->options, command, subject_of(job), error));
+    GT_TRY(gt_run_load(&job->run, "result.json", &job->values, error));
+    if (job->values) {
+        return gt_model_load(job->run.folder, &job->model, error);
+    }
+    GT_TRY(gt_options_get(job->options, "init") ? load_start(job, error) : GT_OK);
+    GT_TRY(gt_defaults_apply(job->options, command, env ? env->def.id : NULL, error));
+    gt_settings_read(&job->settings, command, job->options);
+    if (job->settings.threads == 0) {
+        job->settings.threads = gt_core_count();
+    }
+    gt_monitor_init(&job->monitor, &job->settings);
+    return GT_OK;
+}
+
+gt_status gt_learning_build(gt_learning *job, const gt_spaces *spaces, gt_error *error) {
     const gt_settings *settings = &job->settings;
-    if (!job->start) {
+    const char *task = job->env ? job->env->def.id : NULL;
+    if (job->start) {
+        job->start->env = task ? gt_arena_copy(&job->start->arena, task) : job->start->env;
+        GT_TRY(gt_model_adapt(job->start, settings->init, spaces, subject_of(job), error));
+    } else {
         GT_TRY(gt_model_create(task, spaces, &job->start, error));
         GT_TRY(gt_policy_create(settings, spaces->observation_count, spaces->action_count,
                                 &job->start->arena, &job->start->policy, error));
@@ -57,27 +93,32 @@ static gt_status build_start(gt_learning *job, const char *task, const gt_spaces
     return GT_OK;
 }
 
-gt_status gt_learning_open(gt_learning *job, gt_command command, const gt_options *options,
-                           const char *task, const char *subject, const gt_spaces *spaces,
-                           gt_error *error) {
-    job->began = gt_seconds();
-    GT_TRY(gt_kernel_choose(&job->kernel, error));
-    GT_TRY(gt_options_copy(options, command, &job->options, error));
-    GT_TRY(gt_run_open(&job->run, job->options, command, subject, error));
-    GT_TRY(gt_run_load(&job->run, "result.json", &job->values, error));
-    if (job->values) {
-        return gt_model_load(job->run.folder, &job->model, error);
+gt_status gt_learning_begin(gt_learning *job, gt_error *error) {
+    return gt_run_start(&job->run, &job->settings, subject_of(job), job->env, job->kernel,
+                        job->settings.init ? job->start : NULL, error);
+}
+
+/* A copy of `model` as the user gets it. */
+static gt_status present(const gt_learning *job, const gt_model *model, gt_model **copy,
+                         gt_error *error) {
+    GT_TRY(gt_model_clone(model, copy, error));
+    gt_status status = job->input_order ? gt_model_reorder(*copy, job->input_order, error) : GT_OK;
+    if (status != GT_OK) {
+        gt_model_free(*copy);
+        *copy = NULL;
     }
-    if (gt_options_get(job->options, "init")) {
-        GT_TRY(load_start(job, task, subject, spaces, error));
-    }
-    GT_TRY(gt_defaults_apply(job->options, command, task, error));
-    gt_settings_read(&job->settings, command, job->options);
-    if (job->settings.threads == 0) {
-        job->settings.threads = gt_core_count();
-    }
-    gt_monitor_init(&job->monitor, &job->settings);
-    return build_start(job, task, spaces, error);
+    return status;
+}
+
+gt_status gt_learning_keep(gt_learning *job, const gt_model *model, gt_error *error) {
+    gt_model *copy = NULL;
+    GT_TRY(gt_model_clone(model, &copy, error));
+    gt_model_free(job->model);
+    job->model = copy;
+    GT_TRY(present(job, job->model, &copy, error));
+    gt_status status = gt_run_save_model(&job->run, "model.json", copy, error);
+    gt_model_free(copy);
+    return status;
 }
 
 gt_status gt_learning_report(gt_learning *job, json_t *values, double earlier_seconds,
@@ -87,7 +128,7 @@ gt_status gt_learning_report(gt_learning *job, json_t *values, double earlier_se
     gt_text name = {0};
     gt_policy_name(policy, &name);
     job->values = gt_json_merge(
-        values, json_pack("{so ss sI si si ss so}", "seconds", gt_json_number(seconds), "policy",
+        values, json_pack("{ss so ss sI si si ss so}", "mode", gt_choice_word(GT_MODES, job->model->mode).text, "seconds", gt_json_number(seconds), "policy",
                           name.data, "seed", (json_int_t)job->settings.seed, "parameters",
                           policy->parameter_count, "conditions", gt_policy_conditions(policy),
                           "kernel", job->kernel->name, "run", gt_json_text(job->run.folder)));
@@ -108,12 +149,16 @@ static gt_status hand_out(gt_learning *job, const gt_text *middle, gt_model **mo
     if (job->run.folder) {
         gt_text_add(&summary, "Saved in %s\n", job->run.folder);
     }
-    GT_TRY(gt_result_create(json_incref(job->values), &summary, result, error));
-    if (model) {
-        *model = job->model;
-        job->model = NULL;
+    gt_model *copy = NULL;
+    gt_status status = model ? present(job, job->model, &copy, error) : GT_OK;
+    status = status == GT_OK ? gt_result_create(json_incref(job->values), &summary, result, error) : status;
+    gt_text_free(&summary);
+    if (status == GT_OK && model) {
+        *model = copy;
+    } else {
+        gt_model_free(copy);
     }
-    return GT_OK;
+    return status;
 }
 
 gt_status gt_learning_close(gt_learning *job, gt_status status, gt_text *summary, gt_model **model,

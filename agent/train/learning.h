@@ -9,22 +9,32 @@
 #include <glasstree/result.h>
 
 typedef struct {
+    const gt_env *env; /* may be NULL */
     gt_options *options;
     gt_settings settings; /* with a real number of threads */
     const gt_kernel *kernel;
     gt_run run;
     gt_monitor monitor;
     double began;
-    gt_model *start; /* the policy's shape, with parameters only under --init */
-    gt_model *model; /* the result */
-    json_t *values;  /* of result.json; set by gt_learning_open() if the run is finished */
+    gt_model *start;        /* the policy's shape, with parameters only under --init */
+    gt_model *model;        /* the result so far */
+    const int *input_order; /* in which the result is saved and handed out; may be NULL */
+    json_t *values;         /* of result.json */
 } gt_learning;
 
-/* `job` must be zeros. Close it even after a failure. `task` may be NULL. `subject` names the task
- * or the data. */
+/* Settles the options, and loads the model of --init. If the folder holds this run finished, sets
+ * `values` and `model` instead. `job` must be zeros. Close it even after a failure. */
 gt_status gt_learning_open(gt_learning *job, gt_command command, const gt_options *options,
-                           const char *task, const char *subject, const gt_spaces *spaces,
-                           gt_error *error);
+                           const gt_env *env, gt_error *error);
+
+/* Sets job->start. */
+gt_status gt_learning_build(gt_learning *job, const gt_spaces *spaces, gt_error *error);
+
+/* Starts the run's folder. It follows every check of the input. */
+gt_status gt_learning_begin(gt_learning *job, gt_error *error);
+
+/* Makes a copy of `model` the result so far, and saves it. */
+gt_status gt_learning_keep(gt_learning *job, const gt_model *model, gt_error *error);
 
 /* Adds the keys that describe job->model and the run to `values`, takes that over, and writes
  * result.json. */

@@ -25,14 +25,14 @@ static gt_status watch(void *context, gt_vector *vector, const int *episodes, gt
 static gt_status set_options(gt_options *options, const gt_env *env, const gt_settings *settings,
                              gt_error *error) {
     gt_settings own;
-    char pairs[128];
+    char pairs[160];
     gt_options_on_progress(options, settings->callback, settings->user);
     GT_TRY(gt_defaults_apply(options, GT_TRAIN, env->def.id, error));
     gt_settings_read(&own, GT_TRAIN, options);
     gt_options_unset(options, "steps");
-    gt_format(pairs, sizeof pairs, "seed=%lld steps=%lld threads=%d episodes=1",
+    gt_format(pairs, sizeof pairs, "seed=%lld steps=%lld threads=%d episodes=1 envs=%d harden=none",
               (long long)settings->seed, (long long)GT_MIN(own.steps, (settings->steps + 1) / 2),
-              GT_MIN(settings->threads, 256));
+              GT_MIN(settings->threads, 256), (int)GT_MIN(own.envs, settings->steps / 2));
     return gt_options_suggest(options, pairs, error);
 }
 
@@ -63,7 +63,8 @@ static gt_status measure(const gt_env *env, const gt_settings *settings, gt_moni
     int episodes = (int)GT_MIN(EPISODES, 1 + settings->steps / STEPS_AN_EPISODE);
     gt_match match = {gt_random_episode_seed(&random), episodes, monitor, true};
     gt_score score;
-    GT_TRY(gt_play_stage(env, "measuring", &match, watch, &state, &score, error));
+    gt_monitor_begin(monitor, "measuring", "episodes", 0, episodes);
+ GT_TRY(gt_play_alone(env, &match, watch, &state, &score, error));
     ledger->pilot_steps += score.steps;
     gt_model_fit_normalization(model, state.observed);
     return GT_OK;

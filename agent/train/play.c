@@ -4,7 +4,7 @@
 
 #include <glasstree/train.h>
 
-enum { LONGEST_EPISODE = 100000, STAGE_SLOTS = 64 };
+enum { LONGEST_EPISODE = 100000 };
 
 typedef struct {
     gt_vector *vector;
@@ -93,7 +93,7 @@ gt_status gt_play(gt_vector *vector, const gt_match *match, gt_actor actor, void
 
 gt_status gt_reader_actor(void *reader, gt_vector *vector, const int *episodes, gt_error *error) {
     (void)error;
-    const gt_spaces *spaces = &vector->env->spaces;
+    const gt_spaces *spaces = &((gt_reader *)reader)->model->spaces;
     for (int slot = 0; slot < vector->slots; slot++) {
         if (episodes[slot] >= 0) {
             const float *observation = &vector->step.observations[slot * spaces->observation_count];
@@ -116,13 +116,12 @@ gt_status gt_play_model(gt_vector *vector, const gt_match *match, const gt_model
     return status;
 }
 
-gt_status gt_play_stage(const gt_env *env, const char *stage, const gt_match *match, gt_actor actor,
-                        void *context, gt_score *score, gt_error *error) {
-    gt_monitor_begin(match->monitor, stage, "episodes", 0, match->episodes);
+gt_status gt_play_alone(const gt_env *env, const gt_match *match, gt_actor actor, void *context,
+                        gt_score *score, gt_error *error) {
     gt_arena arena = {0};
     gt_vector vector;
     gt_status status =
-        gt_vector_open(&vector, env, GT_MIN(match->episodes, STAGE_SLOTS), &arena, error);
+        gt_vector_open(&vector, env, GT_MIN(match->episodes, GT_PLAY_SLOTS), &arena, error);
     status = status == GT_OK ? gt_play(&vector, match, actor, context, score, error) : status;
     gt_vector_close(&vector);
     gt_arena_free(&arena);
@@ -131,32 +130,52 @@ gt_status gt_play_stage(const gt_env *env, const char *stage, const gt_match *ma
 
 gt_status gt_score_model(const gt_model *model, const gt_env *env, const gt_settings *settings,
                          gt_monitor *monitor, gt_score *score, gt_error *error) {
-    GT_TRY(gt_spaces_match(&model->spaces, "the model", &env->spaces, env->def.id, error));
+    /* A model may know only some of the task's actions. */
+    gt_spaces own = model->spaces;
+    const gt_spaces *task = &env->spaces;
+    if (!own.named_actions && own.action_start >= task->action_start &&
+        own.action_start + own.action_count <= task->action_start + task->action_count) {
+        own.action_start = task->action_start;
+        own.action_count = task->action_count;
+    }
+    GT_TRY(gt_spaces_match(&own, "the model", task, env->def.id, error));
     gt_match match = {settings->seed, settings->episodes, monitor, true};
     gt_arena arena = {0};
     gt_reader reader;
     gt_status status = gt_reader_open(&reader, model, (gt_mode)settings->mode, &arena, error);
     if (status == GT_OK) {
-        status = gt_play_stage(env, "scoring", &match, gt_reader_actor, &reader, score, error);
+        gt_monitor_begin(monitor, "scoring", "episodes", 0, match.episodes);
+ status = gt_play_alone(env, &match, gt_reader_actor, &reader, score, error);
     }
     gt_arena_free(&arena);
     return status;
 }
 
-json_t *gt_score_to_json(const gt_score *score, const gt_env *env, gt_mode mode) {
-    return json_pack("{so so ss so so so so sI}", "env", gt_json_text(env->def.id), "backend",
-                     gt_json_text(env->def.backend), "mode", gt_choice_word(GT_MODES, mode).text,
-                     "return_mean", gt_json_number(score->returns.mean), "return_std",
+void gt_score_merge(gt_score *score, const gt_score *more) {
+    gt_moments_merge(&score->returns, &more->returns);
+    score->least = fmin(score->least, more->least);
+    score->greatest = fmax(score->greatest, more->greatest);
+    score->steps += more->steps;
+}
+
+json_t *gt_score_to_json(const gt_score *score, const gt_env *env) {
+    return json_pack("{so so so so so so sI}", "env", gt_json_text(env ? env->def.id : NULL),
+                     "backend", gt_json_text(env ? env->def.backend : NULL), "return_mean",
+                     gt_json_number(gt_moments_mean(&score->returns)), "return_std",
                      gt_json_number(gt_moments_spread(&score->returns)), "return_min",
                      gt_json_number(score->least), "return_max", gt_json_number(score->greatest),
                      "episodes", (json_int_t)score->returns.count);
 }
 
 void gt_score_describe(const json_t *values, gt_text *text) {
-    gt_text_add(text, "Return %.5g +- %.3g over %.0f episodes of %s (%s backend, %s reading)\n",
-                gt_json_get_number(values, "return_mean"), gt_json_get_number(values, "return_std"),
-                gt_json_get_number(values, "episodes"), gt_json_get_text(values, "env"),
-                gt_json_get_text(values, "backend"), gt_json_get_text(values, "mode"));
+    const char *mode = gt_json_get_text(values, "mode");
+    if (gt_json_get_number(values, "episodes") > 0) {
+        gt_text_add(text, "Return %.5g +- %.3g over %.0f episodes of %s (%s backend%s%s%s)\n",
+                    gt_json_get_number(values, "return_mean"),
+                    gt_json_get_number(values, "return_std"), gt_json_get_number(values, "episodes"),
+                    gt_json_get_text(values, "env"), gt_json_get_text(values, "backend"),
+                    *mode ? ", " : "", mode, *mode ? " reading" : "");
+    }
 }
 
 gt_status gt_evaluate(const gt_model *model, gt_env *env, const gt_options *options,
@@ -168,7 +187,7 @@ gt_status gt_evaluate(const gt_model *model, gt_env *env, const gt_options *opti
     gt_monitor_init(&monitor, &settings);
     GT_TRY(gt_score_model(model, env, &settings, &monitor, &score, error));
     gt_mode mode = settings.mode == GT_MODE_OWN ? model->mode : (gt_mode)settings.mode;
-    json_t *values = gt_score_to_json(&score, env, mode);
+    json_t *values = gt_json_merge(gt_score_to_json(&score, env), json_pack("{ss}", "mode", gt_choice_word(GT_MODES, mode).text));
     gt_text summary = {0};
     gt_score_describe(values, &summary);
     return gt_result_create(values, &summary, result, error);

@@ -35,16 +35,19 @@ gt_status gt_reader_actor(void *reader, gt_vector *vector, const int *episodes, 
 gt_status gt_play_model(gt_vector *vector, const gt_match *match, const gt_model *model,
                         gt_mode mode, gt_score *score, gt_error *error);
 
-/* Plays in a vector of its own, as a stage of the match's monitor. */
-gt_status gt_play_stage(const gt_env *env, const char *stage, const gt_match *match, gt_actor actor,
-                        void *context, gt_score *score, gt_error *error);
+/* Plays in a vector of its own, of up to GT_PLAY_SLOTS slots. */
+enum { GT_PLAY_SLOTS = 64 };
+gt_status gt_play_alone(const gt_env *env, const gt_match *match, gt_actor actor, void *context,
+                        gt_score *score, gt_error *error);
 
 /* Plays the episodes that `settings` asks for, in its reading. */
 gt_status gt_score_model(const gt_model *model, const gt_env *env, const gt_settings *settings,
                          gt_monitor *monitor, gt_score *score, gt_error *error);
 
-/* The keys and the words that every score is reported with. */
-json_t *gt_score_to_json(const gt_score *score, const gt_env *env, gt_mode mode);
+void gt_score_merge(gt_score *score, const gt_score *more);
+
+/* The keys and the words that every score is reported with. Without `env`, they are null. */
+json_t *gt_score_to_json(const gt_score *score, const gt_env *env);
 void gt_score_describe(const json_t *values, gt_text *text);
 
 #endif

@@ -14,7 +14,7 @@ enum { VERSION = 1 };
 
 /* result.json goes first: it marks a run as finished. */
 static const char *const FILES[] = {"result.json", "checkpoint.json", "model.json", "soft.json",
-                                    "rules.py",    "progress.csv",    "config.json"};
+                                    "rules.py",    "progress.csv", "tradeoff.csv", "init.json", "config.json"};
 
 static gt_status take_lock(gt_run *run, gt_error *error) {
     run->lock = open(run->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -75,20 +75,17 @@ gt_status gt_run_open(gt_run *run, gt_options *options, gt_command command, cons
 }
 
 void gt_run_close(gt_run *run) {
+    json_decref(run->config);
+    gt_model_free(run->init);
     if (run->folder && run->lock >= 0) {
         close(run->lock);
     }
 }
 
-gt_status gt_run_start(gt_run *run, const gt_settings *settings, const char *subject,
-                       const gt_env *env, const gt_kernel *kernel, gt_error *error) {
-    if (!run->folder || run->resuming) {
+/* Puts this run in the place of any earlier one, the first time that it is called. */
+static gt_status move_in(gt_run *run, gt_error *error) {
+    if (!run->config) {
         return GT_OK;
-    }
-    GT_TRY(gt_folder_make(run->folder, error));
-    if (run->lock < 0) {
-        GT_TRY(take_lock(run, error));
-        GT_TRY(settings->force ? GT_OK : refuse_if_used(run, error));
     }
     for (int i = 0; i < GT_COUNT(FILES); i++) {
         gt_path path = gt_path_join(run->folder, FILES[i]);
@@ -97,16 +94,36 @@ gt_status gt_run_start(gt_run *run, const gt_settings *settings, const char *sub
                              strerror(errno));
         }
     }
+    json_t *config = run->config;
+    run->config = NULL;
+    gt_status status = gt_run_save(run, "config.json", config, error);
+    json_decref(config);
+    return status == GT_OK && run->init ? gt_run_save_model(run, "init.json", run->init, error)
+                                        : status;
+}
+
+gt_status gt_run_start(gt_run *run, const gt_settings *settings, const char *subject,
+                       const gt_env *env, const gt_kernel *kernel, const gt_model *init,
+                       gt_error *error) {
+    if (!run->folder || run->resuming) {
+        return GT_OK;
+    }
+    GT_TRY(gt_folder_make(run->folder, error));
+    if (run->lock < 0) {
+        GT_TRY(take_lock(run, error));
+        GT_TRY(settings->force ? GT_OK : refuse_if_used(run, error));
+    }
+    GT_TRY(init ? gt_model_clone(init, &run->init, error) : GT_OK);
     json_t *versions =
         json_pack("{ss ss ss so}", "glasstree", GT_VERSION, "kernel", kernel->name, "blas",
                   gt_blas_description(), "env", gt_json_text(env ? env->def.versions : NULL));
-    json_t *config = json_pack("{ss si ss so so so}", "format", FORMAT, "version", VERSION,
-                               "command", gt_choice_word(GT_COMMANDS, (int)settings->command).text,
-                               "subject", gt_json_text(subject), "versions", versions, "settings",
-                               gt_settings_to_json(settings));
-    gt_status status = gt_run_save(run, "config.json", config, error);
-    json_decref(config);
-    return status;
+    run->config = json_pack("{ss si ss so so so}", "format", FORMAT, "version", VERSION, "command",
+                            gt_choice_word(GT_COMMANDS, (int)settings->command).text, "subject",
+                            gt_json_text(subject), "versions", versions, "settings",
+                            gt_settings_to_json(settings));
+    GT_TRY(run->config ? GT_OK : GT_NO_MEMORY(error));
+    bool can_wait = refuse_if_used(run, NULL) != GT_OK && access(run->folder, W_OK) == 0;
+    return can_wait ? GT_OK : move_in(run, error);
 }
 
 gt_status gt_run_load(const gt_run *run, const char *name, json_t **object, gt_error *error) {
@@ -118,21 +135,24 @@ gt_status gt_run_load(const gt_run *run, const char *name, json_t **object, gt_e
     return gt_path_exists(path.text) ? gt_json_load(path.text, object, error) : GT_OK;
 }
 
-gt_status gt_run_save(const gt_run *run, const char *name, const json_t *object, gt_error *error) {
+gt_status gt_run_save(gt_run *run, const char *name, const json_t *object, gt_error *error) {
+    GT_TRY(move_in(run, error));
     return run->folder
                ? gt_json_save(gt_path_join(run->folder, name).text, object, GT_DOUBLE_DIGITS, error)
                : GT_OK;
 }
 
-gt_status gt_run_save_model(const gt_run *run, const gt_model *model, gt_error *error) {
-    return run->folder ? gt_model_save(model, gt_path_join(run->folder, "model.json").text, error)
+gt_status gt_run_save_model(gt_run *run, const char *name, const gt_model *model, gt_error *error) {
+    GT_TRY(move_in(run, error));
+    return run->folder ? gt_model_save(model, gt_path_join(run->folder, name).text, error)
                        : GT_OK;
 }
 
-gt_status gt_run_log(const gt_run *run, int64_t *bytes, const gt_text *rows, gt_error *error) {
+gt_status gt_run_log(gt_run *run, int64_t *bytes, const gt_text *rows, gt_error *error) {
     if (!run->folder) {
         return GT_OK;
     }
+    GT_TRY(move_in(run, error));
     gt_path path = gt_path_join(run->folder, "progress.csv");
     struct stat info;
     int64_t size = stat(path.text, &info) == 0 ? info.st_size : 0;

@@ -11,6 +11,8 @@ typedef struct {
     const char *folder; /* may be NULL */
     int lock;
     bool resuming; /* whether the folder's files are this run's own */
+    json_t *config; /* until it is written */
+    gt_model *init; /* likewise */
 } gt_run;
 
 /* Checks the folder that the options out, force and resume describe. When it resumes a run, it
@@ -20,17 +22,18 @@ gt_status gt_run_open(gt_run *run, gt_options *options, gt_command command, cons
                       gt_error *error);
 void gt_run_close(gt_run *run);
 
-/* Unless resuming, makes the folder, removes any earlier run's files and writes config.json.
- * `env` may be NULL. */
+/* Unless resuming, makes the folder and writes config.json, and init.json if there is an `init`.
+ * An earlier run stays until this one has something to save. `env` may be NULL. */
 gt_status gt_run_start(gt_run *run, const gt_settings *settings, const char *subject,
-                       const gt_env *env, const gt_kernel *kernel, gt_error *error);
+                       const gt_env *env, const gt_kernel *kernel, const gt_model *init,
+                       gt_error *error);
 
 /* Reads a file of a resumed run. Gives NULL where there is none. */
 gt_status gt_run_load(const gt_run *run, const char *name, json_t **object, gt_error *error);
-gt_status gt_run_save(const gt_run *run, const char *name, const json_t *object, gt_error *error);
-gt_status gt_run_save_model(const gt_run *run, const gt_model *model, gt_error *error);
+gt_status gt_run_save(gt_run *run, const char *name, const json_t *object, gt_error *error);
+gt_status gt_run_save_model(gt_run *run, const char *name, const gt_model *model, gt_error *error);
 
 /* Cuts progress.csv to `*bytes`, adds `rows` and counts them. */
-gt_status gt_run_log(const gt_run *run, int64_t *bytes, const gt_text *rows, gt_error *error);
+gt_status gt_run_log(gt_run *run, int64_t *bytes, const gt_text *rows, gt_error *error);
 
 #endif

@@ -115,7 +115,7 @@ static gt_status write_logs(training *state, gt_error *error) {
 }
 
 static gt_status save(training *state, gt_error *error) {
-    GT_TRY(gt_run_save_model(&state->job.run, best_start(state)->best, error));
+    GT_TRY(gt_learning_keep(&state->job, best_start(state)->best, error));
     if (state->checkpoint) {
         GT_TRY(gt_run_save(&state->job.run, "checkpoint.json", state->checkpoint, error));
         json_decref(state->checkpoint);
@@ -163,7 +163,7 @@ static gt_status learn(training *state, gt_error *error) {
     begin_stage(state);
     double saved_at = gt_seconds();
     while (!all_finished(state)) {
-        GT_TRY(gt_parallel(start_threads(state), state->count, play_round, state->starts, error));
+        GT_TRY(gt_parallel(start_threads(state), state->count, play_round, state->starts, &state->job.monitor, error));
         GT_TRY(write_logs(state, error));
         GT_TRY(take_checkpoint(state, error));
         if (gt_seconds() - saved_at >= SECONDS_BETWEEN_SAVES) {
@@ -176,24 +176,31 @@ static gt_status learn(training *state, gt_error *error) {
 
 /* Keeps what a run that stopped has learnt, and adds to the message what was kept. */
 static void salvage(training *state, gt_error *error) {
-    const char *folder = state->job.run.folder;
+    const gt_run *run = &state->job.run;
+    if (!run->folder) {
+        return;
+    }
+    /* A resumed run repeats its last round, so until that ends the folder may be ahead of it. */
+    bool kept = run->resuming && gt_path_exists(gt_path_join(run->folder, "model.json").text);
+    bool learnt = state->checkpoint || (!kept && (best_start(state)->steps > 0 || !run->config));
     gt_error trouble;
-    bool saved = folder && save(state, &trouble) == GT_OK;
-    if (saved) {
+    gt_status saved = learnt ? save(state, &trouble) : GT_OK;
+    if (learnt && saved == GT_OK) {
         write_logs(state, NULL);
     }
-    if (error && saved) {
-        gt_error_set(error, "%s\nThe best model so far is in %s, and --resume goes on from there.",
-                     error->message, folder);
-    } else if (error && folder && strcmp(error->message, trouble.message) != 0) {
+    if (error && saved != GT_OK && strcmp(error->message, trouble.message) != 0) {
         gt_error_set(error, "%s\nSaving failed too: %s", error->message, trouble.message);
+    } else if (error && saved == GT_OK && (kept || best_start(state)->steps > 0)) {
+        gt_error_set(error,
+                     "%s\nThe best model so far is in %s. Go on with --resume, or with --init and "
+                     "other settings.",
+                     error->message, run->folder);
     }
 }
 
 static gt_status score(training *state, gt_error *error) {
     gt_learning *job = &state->job;
     gt_score score;
-    GT_TRY(gt_model_clone(best_start(state)->best, &job->model, error));
     GT_TRY(gt_score_model(job->model, state->env, &job->settings, &job->monitor, &score, error));
     json_int_t ppo_steps = state->ledger.pilot_ppo_steps;
     json_int_t steps = state->ledger.pilot_steps + score.steps;
@@ -201,7 +208,7 @@ static gt_status score(training *state, gt_error *error) {
         ppo_steps += state->starts[index].steps;
         steps += state->starts[index].steps + state->starts[index].other_steps;
     }
-    json_t *values = gt_json_merge(gt_score_to_json(&score, state->env, job->model->mode),
+    json_t *values = gt_json_merge(gt_score_to_json(&score, state->env),
                                    json_pack("{sI sI}", "steps", steps, "ppo_steps", ppo_steps));
     return gt_learning_report(job, values, state->ledger.seconds, error);
 }
@@ -209,9 +216,9 @@ static gt_status score(training *state, gt_error *error) {
 static gt_status run(training *state, gt_error *error) {
     gt_learning *job = &state->job;
     GT_TRY(check_settings(&job->settings, error));
+    GT_TRY(gt_learning_build(job, &state->env->spaces, error));
     GT_TRY(open_starts(state, error));
-    GT_TRY(gt_run_start(&job->run, &job->settings, state->env->def.id, state->env, job->kernel,
-                        error));
+    GT_TRY(gt_learning_begin(job, error));
     GT_TRY(begin(state, error));
     gt_status status = learn(state, error);
     status = status == GT_OK ? score(state, error) : status;
@@ -226,7 +233,7 @@ gt_status gt_train(gt_env *env, const gt_options *options, gt_model **model, gt_
     training state = {.env = env};
     gt_learning *job = &state.job;
     gt_status status =
-        gt_learning_open(job, GT_TRAIN, options, env->def.id, env->def.id, &env->spaces, error);
+        gt_learning_open(job, GT_TRAIN, options, env, error);
     if (status == GT_OK && !job->values) {
         status = run(&state, error);
     }

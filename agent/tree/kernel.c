@@ -185,6 +185,18 @@ static void softmax_backward(const gt_row *y, gt_row *d_y, int rows) {
     }
 }
 
+static float cross_entropy(const gt_row *p, const gt_row *target, int rows, float share,
+                           gt_row *d_p) {
+    lanes loss = {0};
+    for (int i = 0; i < rows * VECTORS; i++) {
+        lanes probability = lanes_max(lanes_all(GT_LEAST_PROBABILITY), ((const lanes *)p)[i]);
+        lanes weight = -share * ((const lanes *)target)[i];
+        loss += weight * lanes_log(probability);
+        ((lanes *)d_p)[i] = weight / probability;
+    }
+    return lanes_sum(loss);
+}
+
 static void exp_rows(const gt_row *x, gt_row *y, int rows) {
     for (int i = 0; i < rows * VECTORS; i++) {
         ((lanes *)y)[i] = lanes_exp(((const lanes *)x)[i]);
@@ -238,6 +250,7 @@ const gt_kernel SYMBOL(GT_KERNEL) = {
     .activate_backward = activate_backward,
     .softmax_forward = softmax_forward,
     .softmax_backward = softmax_backward,
+    .cross_entropy = cross_entropy,
     .exp = exp_rows,
     .log = log_rows,
     .add = add_rows,

@@ -23,7 +23,7 @@ enum { GT_TERMINATED = 1, GT_TRUNCATED = 2 };
 #define GT_REST ((int64_t)-1)
 
 /* The library's buffers for one step of every slot. A slot whose episode ends starts the next in
- * the same step. A resting slot has no reward and no end, and its observation is not read. */
+ * the same step. A resting slot has no reward and no end, and any finite observation. */
 typedef struct gt_step {
     const float *actions;      /* in:  [slots], as the task numbers them */
     const int64_t *seeds;      /* in:  [slots], for the next episode if this one ends, or GT_REST */

@@ -8,6 +8,7 @@
 #include <glasstree/result.h>
 #include <glasstree/status.h>
 #include <glasstree/system.h>
+#include <glasstree/teacher.h>
 #include <glasstree/train.h>
 
 #endif

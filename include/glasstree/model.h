@@ -3,7 +3,9 @@
 #define GLASSTREE_MODEL_H
 
 #include <glasstree/options.h>
+#include <glasstree/result.h>
 #include <stddef.h>
+#include <stdio.h>
 
 typedef struct gt_model gt_model;
 
@@ -27,12 +29,19 @@ GT_API int gt_model_action_count(const gt_model *model);
 
 /* Chooses the most probable action for each of `count` observations. Reads the option mode.
  * observations: [count][observation_count], in the task's own units
- * actions: [count], as the task numbers them
+ * actions: [count], one number each for discrete actions, as the task numbers them
  * probabilities: [count][action_count]
  * `options` and `probabilities` may be NULL. */
 GT_API gt_status gt_model_predict(const gt_model *model, const gt_options *options,
                                   const float *observations, size_t count, float *actions,
                                   double *probabilities, gt_error *error);
+
+/* Writes CSV to `output`: the action and the probabilities for each row of the table at `path`, or
+ * nothing if a row cannot be read. Takes the options of "predict". The result, which may be NULL,
+ * has notes on how the table was read. */
+GT_API gt_status gt_model_predict_table(const gt_model *model, const char *path,
+                                        const gt_options *options, FILE *output, gt_result **result,
+                                        gt_error *error);
 
 /* Writes the model as source code that chooses the same actions. Takes the options of "export".
  * The caller frees `*text` with free(). With the option out, it is also written to that file. */

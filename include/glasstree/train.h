@@ -5,6 +5,7 @@
 #include <glasstree/env.h>
 #include <glasstree/model.h>
 #include <glasstree/result.h>
+#include <glasstree/teacher.h>
 
 /* Trains a policy by PPO, and scores it on episodes that it was neither trained nor chosen on.
  * Takes the options of "train". With the option out it keeps a run folder, which holds the last
@@ -12,6 +13,16 @@
  * on GT_OK only, and the caller frees them. Sets OpenBLAS to one thread for the whole process. */
 GT_API gt_status gt_train(gt_env *env, const gt_options *options, gt_model **model,
                           gt_result **result, gt_error *error);
+
+/* Learns a policy that acts like `teacher` in `env`, or like the table that the option demos names.
+ * With a table, `teacher` is NULL and `env` may be. Takes the options of "distill", and is
+ * otherwise as gt_train(). */
+GT_API gt_status gt_distill(gt_env *env, gt_teacher *teacher, const gt_options *options,
+                            gt_model **model, gt_result **result, gt_error *error);
+
+/* Writes a teacher's episodes as a table. Takes the options of "record". */
+GT_API gt_status gt_record(gt_env *env, gt_teacher *teacher, const gt_options *options,
+                           gt_result **result, gt_error *error);
 
 /* Scores a model. Episode i is seeded seed + i and runs to its end. Takes the options of "eval". */
 GT_API gt_status gt_evaluate(const gt_model *model, gt_env *env, const gt_options *options,

@@ -80,7 +80,7 @@ def test_a_missing_package_is_named_with_its_remedy(module, words):
     hidden = {"PYTHONPATH": "hidden"}
     assert words in refusal("train", "LunarLander-v3", status=1, env=hidden)
     report = result("doctor", status=int(module == "zmq"), env=hidden)
-    assert [words in check["detail"] for check in report["checks"] if not check["ok"]] == [True]
+    assert any(words in check["detail"] for check in report["checks"] if not check["ok"])
 
 
 def test_native_tasks_need_no_python():

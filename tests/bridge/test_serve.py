@@ -80,7 +80,7 @@ def test_malformed_requests_leave_it_serving(serve):
 
 
 def bandit(request):
-    """A whole server, from docs/protocol.md alone. An episode is one step that pays its action."""
+    """A whole server, from docs/bridge.md alone. An episode is one step that pays its action."""
     if request["op"] == "describe":
         actions = {"kind": "discrete", "count": 2, "start": 3}
         shape = {"observations": {"count": 1}, "actions": actions}

@@ -2,6 +2,7 @@
  *   ID states:   reads [state..., action], writes [observation..., reward, terminated]
  *   ID episodes: reads [seed, action], writes [observation..., reward, end, final observation...]
  * In `episodes` the first row resets, and a seed is that of the next episode to start. */
+#include "base/catalog.h"
 #include "base/env.h"
 #include "envs/task.h"
 
@@ -24,7 +25,7 @@ static void step_states(const gt_task *task) {
         float observation[GT_STATE_SIZE];
         double reward = 0;
         bool terminated = task->step(row, (float)row[GT_STATE_SIZE], observation, &reward);
-        put_all(observation, task->spaces.observation_count);
+        put_all(observation, gt_catalog_find(task->id)->observation_count);
         put(reward);
         put(terminated);
     }

@@ -47,5 +47,8 @@ def main(_arguments: list[str]) -> int:
     checks.append(
         _check("Box2D", _fly_lander, f"LunarLander needs it; {BOX2D_HINT}", required=False)
     )
+    sb3 = partial(importlib.metadata.version, "stable-baselines3")
+    remedy = f"sb3: teachers need it; {install_hint('stable-baselines3')}"
+    checks.append(_check("SB3", sb3, remedy, required=False))
     os.write(PARENT_LINE, json.dumps(checks).encode())
     return 0

@@ -1,10 +1,12 @@
 """Errors as the client shows them: one message with a cause and a remedy."""
 
+import re
 import sys
 import traceback
 from pathlib import Path
 
 MAX_FRAMES = 6
+PLUMBING = re.compile(r"gymnasium/(wrappers/|core.py|envs/registration.py)|importlib/")
 
 
 class InputError(Exception):
@@ -26,12 +28,12 @@ BOX2D_HINT = (
 
 
 def describe(error: BaseException) -> str:
-    """The exception, then the frames of its traceback that lie outside this package."""
+    """The exception, then the frames of its traceback that are the user's concern."""
     own = str(Path(__file__).parent)
     frames = [
         frame
         for frame in traceback.extract_tb(error.__traceback__)
-        if not frame.filename.startswith((own, "<frozen"))
+        if not frame.filename.startswith((own, "<frozen")) and not PLUMBING.search(frame.filename)
     ]
     lines = [f"{type(error).__name__}: {error}\n", *traceback.format_list(frames[-MAX_FRAMES:])]
     return "".join(lines).rstrip()

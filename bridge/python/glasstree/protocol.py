@@ -1,15 +1,16 @@
-"""From a request's bytes to its reply's bytes. docs/protocol.md has the protocol."""
+"""From a request's bytes to its reply's bytes. docs/bridge.md has the protocol."""
 
 import secrets
 import time
 from collections.abc import Callable, Collection
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import Any, TypeVar
 
+import gymnasium as gym
 import msgpack
 import numpy as np
 
-from glasstree import tasks
+from glasstree import tasks, teachers
 from glasstree.errors import InputError, TaskError, describe
 from glasstree.vector import Vector
 
@@ -40,9 +41,12 @@ def _tensor(request: Message, key: str, dtype: str, count: int) -> Any:
 class Service:
     """The open vectors, and what a request may do with them."""
 
-    def __init__(self, allowed: Collection[str], *, private: bool) -> None:
+    def __init__(self, allowed: Collection[str], *, private: bool, teacher: str = "", vecnormalize: str = "") -> None:
         self.allowed = allowed
         self.private = private
+        self.teacher_name, self.vecnormalize = teacher, vecnormalize
+        self.teacher: teachers.Teacher | None = None
+        self.inputs = 0
         self.vectors: dict[int, Vector] = {}
         self.operations: dict[str, Callable[[Message], Message]] = {
             "describe": self._describe,
@@ -50,6 +54,8 @@ class Service:
             "reset": self._reset,
             "step": self._step,
             "close": self._close,
+            "teacher": self._teacher,
+            "ask": self._ask,
         }
 
     def answer(self, frames: list[bytes]) -> bytes:
@@ -65,6 +71,10 @@ class Service:
             reply = {"error": f"the server raised {describe(error)}", "kind": "failure"}
         packed: bytes = msgpack.packb(reply, unicode_errors="replace")
         return packed
+
+    def close(self) -> None:
+        while self.vectors:
+            self.vectors.popitem()[1].close()
 
     def _parse(self, frames: list[bytes]) -> Message:
         try:
@@ -121,3 +131,27 @@ class Service:
         self._vector(request).close()
         del self.vectors[request["vector"]]
         return {}
+
+    def _teacher(self, request: Message) -> Message:
+        if not self.teacher_name:
+            raise InputError("this server was started without a teacher")
+        self.inputs = _field(request, "observations", int)
+        # A task that lives in C or on another machine gives flat observations.
+        space: gym.Space[Any] = gym.spaces.Box(-np.inf, np.inf, (self.inputs,))
+        env_id = _field(request, "env", str)
+        with suppress(InputError, TaskError), closing(tasks.make(env_id, self.allowed)) as env:
+            if gym.spaces.flatdim(env.observation_space) == self.inputs:
+                space = env.observation_space
+        actions = _field(request, "actions", int)
+        self.teacher = teachers.load(self.teacher_name, self.vecnormalize, space, actions)
+        return {"name": self.teacher.name, "scores": self.teacher.scores}
+
+    def _ask(self, request: Message) -> Message:
+        if not self.teacher:
+            raise InputError('"ask" must follow "teacher"')
+        observations = np.frombuffer(_field(request, "observations", bytes), "<f4")
+        actions, scores = self.teacher.ask(observations.reshape(-1, self.inputs))
+        return {
+            "actions": np.array(actions, "<f4").tobytes(),
+            "scores": np.array(scores, "<f4").tobytes(),
+        }

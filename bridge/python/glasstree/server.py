@@ -17,15 +17,20 @@ from glasstree.errors import InputError
 from glasstree.protocol import MAX_MESSAGE_BYTES, Service
 
 PARENT_LINE = 3
+SECONDS_TO_CLOSE = 0.8
 
 
-def _follow_parent(folder: str) -> None:
-    """Ends this process, whatever it is doing, when the parent closes the line or dies."""
+def _follow_parent(folder: str, closed: threading.Event) -> None:
+    """Ends this process and those that it started when the parent closes the line or dies."""
     with contextlib.suppress(OSError):
         os.read(PARENT_LINE, 1)
     shutil.rmtree(folder, ignore_errors=True)
+    signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGUSR1)
+    closed.wait(SECONDS_TO_CLOSE)
     with contextlib.suppress(OSError):
         sys.stdout.flush()
+    if os.getpgrp() == os.getpid():
+        os.killpg(0, signal.SIGKILL)
     os._exit(0)
 
 
@@ -68,18 +73,29 @@ def _listen(address: str) -> "zmq.Socket[bytes]":
 
 
 def _serve(listener: "zmq.Socket[bytes]", service: Service) -> None:
-    while True:
-        listener.send(service.answer(listener.recv_multipart()))
+    """Answers until it is interrupted, then closes every environment."""
+    with contextlib.closing(service):
+        while True:
+            listener.send(service.answer(listener.recv_multipart()))
 
 
 def _serve_parent(folder: str, service: Service) -> int:
     os.set_inheritable(PARENT_LINE, False)
     signal.signal(signal.SIGTTOU, signal.SIG_IGN)  # it may print from the background
-    threading.Thread(target=_follow_parent, args=(folder,), daemon=True).start()
+    signal.signal(signal.SIGUSR1, signal.default_int_handler)
+    closed = threading.Event()
+    follower = threading.Thread(target=_follow_parent, args=(folder, closed), daemon=True)
     try:
-        _serve(_listen(f"ipc://{folder}/socket"), service)
+        with contextlib.suppress(KeyboardInterrupt):
+            listener = _listen(f"ipc://{folder}/socket")
+            follower.start()
+            _serve(listener, service)
     except InputError as error:
-        os.write(PARENT_LINE, f"{error}\n".encode())
+        with contextlib.suppress(OSError):
+            os.write(PARENT_LINE, f"{error}\n".encode())
+    closed.set()
+    if follower.ident:
+        follower.join(SECONDS_TO_CLOSE)
     return 1
 
 
@@ -104,9 +120,11 @@ def main(arguments: list[str]) -> int:
     parser.add_argument("--private", metavar="FOLDER")
     parser.add_argument("--bind")
     parser.add_argument("--allow", default="")
+    parser.add_argument("--teacher", default="")
+    parser.add_argument("--vecnormalize", default="")
     options = parser.parse_args(arguments)
     allowed = {name.strip() for name in options.allow.split(",")} - {""}
-    service = Service(allowed, private=bool(options.private))
+    service = Service(allowed, private=bool(options.private), teacher=options.teacher, vecnormalize=options.vecnormalize)
     if options.private:
         return _serve_parent(options.private, service)
     return _serve_anyone(options.bind, service)

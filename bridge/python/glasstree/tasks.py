@@ -15,10 +15,18 @@ import gymnasium as gym
 from glasstree.errors import BOX2D_HINT, InputError, TaskError, describe
 
 Env = gym.Env[Any, Any]
+BUILT_IN = frozenset(gym.registry)
 
 
 def import_user_module(name: str) -> ModuleType:
     """Imports a module that the user named, from the current folder if it is not installed."""
+    if name.endswith(".py") or not all(part.isidentifier() for part in name.replace("-", "_").split(".")):
+        raise InputError(
+            f'"{name}" is not the name of a module; write {Path(name).stem}, and run from its folder'
+        )
+    own = Path.cwd() / f"{name}.py"
+    if name in sys.stdlib_module_names and own.exists():
+        raise InputError(f"{own} has the name of one of Python's own modules; rename it")
     if str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))
     try:
@@ -32,13 +40,16 @@ def import_user_module(name: str) -> ModuleType:
         raise TaskError(f"importing {name} raised {describe(error)}") from error
 
 
-def _unknown_id(name: str, error: Exception) -> InputError:
+def _unknown_id(name: str, module: str, error: Exception) -> InputError:
     known = {known.lower(): known for known in gym.registry}
     nearest = difflib.get_close_matches(name.lower(), known, n=1, cutoff=0.7)
     if isinstance(error, gym.error.DeprecatedEnv):
         return InputError(f"Gymnasium has retired {name}: {error}")
-    if nearest:
+    if nearest and not module:
         return InputError(f'Gymnasium has no task "{name}"; did you mean {known[nearest[0]]}?')
+    if module:
+        ids = ", ".join(sorted(set(gym.registry) - BUILT_IN)[:20]) or "nothing"
+        return InputError(f'{sys.modules[module].__file__} registers {ids}, and no task "{name}"')
     return InputError(
         f'Gymnasium has no task "{name}"; check the id, or name the module that registers it, '
         "as in module:Env-v0"
@@ -65,7 +76,7 @@ def make(env_id: str, allowed: Collection[str]) -> Env:
         raise TaskError(f"{env_id} needs a package that {sys.executable} lacks: {error}") from error
     except (Exception, SystemExit) as error:
         if isinstance(error, gym.error.Error) and name not in gym.registry:
-            raise _unknown_id(name, error) from error
+            raise _unknown_id(name, module, error) from error
         raise TaskError(f"making {env_id} raised {describe(error)}") from error
 
 

@@ -1,0 +1,105 @@
+#include "data/columns.h"
+
+#include <string.h>
+
+/* They number the rows or follow from the action, so a policy must not read them. */
+static const char *const BOOKKEEPING[] = {"episode", "step",       "action",    "index", "reward",
+                                          "done",    "terminated", "truncated", "return"};
+
+static gt_status push(const gt_table *table, gt_columns *columns, int column, gt_error *error) {
+    if (columns->count == GT_MAX_OBSERVATIONS) {
+        return GT_REFUSE(error, "%s has over %d columns to read; choose some with --features",
+                         table->path, GT_MAX_OBSERVATIONS);
+    }
+    columns->at[columns->count++] = column;
+    return GT_OK;
+}
+
+static bool holds(const gt_columns *columns, int column) {
+    bool found = false;
+    for (int i = 0; i < columns->count; i++) {
+        found |= columns->at[i] == column;
+    }
+    return found;
+}
+
+/* `list` has commas between its names, and may be NULL. */
+static gt_status find_listed(const gt_table *table, const char *list, const char *remedy,
+                             gt_columns *columns, gt_error *error) {
+    columns->count = 0;
+    while (list && *list) {
+        char name[256];
+        list += strspn(list, " ");
+        int length = (int)strcspn(list, ",");
+        gt_format(name, sizeof name, "%.*s", length, list);
+        list += length + (list[length] == ',');
+        int column = gt_table_find(table, name);
+        if (column < 0) {
+            return gt_table_lacks(table, name, remedy, error);
+        }
+        GT_TRY(holds(columns, column) ? GT_OK : push(table, columns, column, error));
+    }
+    return GT_OK;
+}
+
+static bool is_reserved(const char *name, const gt_settings *settings) {
+    bool reserved = !*name || (settings->id && gt_compare_names(name, settings->id) == 0) ||
+                    (settings->action && gt_compare_names(name, settings->action) == 0);
+    for (int i = 0; i < GT_COUNT(BOOKKEEPING); i++) {
+        reserved |= gt_compare_names(name, BOOKKEEPING[i]) == 0;
+    }
+    return reserved;
+}
+
+gt_status gt_columns_offered(const gt_table *table, const gt_settings *settings, gt_columns *columns,
+                             gt_error *error) {
+    gt_columns ignored;
+    GT_TRY(find_listed(table, settings->ignore, "check --ignore", &ignored, error));
+    GT_TRY(find_listed(table, settings->features, "check --features", columns, error));
+    for (int column = 0; !settings->features && column < table->columns; column++) {
+        if (!is_reserved(table->names[column], settings) && !holds(&ignored, column)) {
+            GT_TRY(push(table, columns, column, error));
+        }
+    }
+    return GT_OK;
+}
+
+gt_status gt_columns_for(const gt_table *table, const gt_spaces *spaces,
+                         const gt_settings *settings, gt_columns *columns, gt_error *error) {
+    const int count = spaces->observation_count;
+    int found = 0;
+    const char *missing = NULL;
+    for (int i = count - 1; i >= 0; i--) {
+        columns->at[i] = gt_table_find(table, spaces->observation_names[i]);
+        found += columns->at[i] >= 0;
+        missing = columns->at[i] < 0 ? spaces->observation_names[i] : missing;
+    }
+    if (!missing && !settings->features) {
+        columns->count = count;
+        return GT_OK;
+    }
+    GT_TRY(gt_columns_offered(table, settings, columns, error));
+    if (settings->features) {
+        return columns->count == count
+                   ? GT_OK
+                   : GT_REFUSE(error, "--features names %d columns, but an observation has %d numbers",
+                               columns->count, count);
+    }
+    if (found > 0 || columns->count != count) {
+        return gt_table_lacks(table, missing,
+                              "rename its column, or list the observation's with --features", error);
+    }
+    gt_text_add(table->notes,
+                "%s: no column has an observation's name, so they are read in order: \"%s\" as %s, "
+                "and so on\n",
+                table->path, table->names[columns->at[0]], spaces->observation_names[0]);
+    return GT_OK;
+}
+
+gt_status gt_columns_read(const gt_table *table, const gt_columns *columns, float *observation,
+                          gt_error *error) {
+    for (int i = 0; i < columns->count; i++) {
+        GT_TRY(gt_table_float(table, columns->at[i], &observation[i], error));
+    }
+    return GT_OK;
+}

@@ -1,0 +1,27 @@
+/* Which columns of a table are the observation. */
+#ifndef GT_DATA_COLUMNS_H
+#define GT_DATA_COLUMNS_H
+
+#include "base/spaces.h"
+#include "data/table.h"
+
+typedef struct {
+    int count;
+    int at[GT_MAX_OBSERVATIONS];
+} gt_columns;
+
+/* The columns of the option features. Without it, every named column in the table's order, except
+ * those of the options id, action and ignore, and a log's usual bookkeeping. */
+gt_status gt_columns_offered(const gt_table *table, const gt_settings *settings, gt_columns *columns,
+                             gt_error *error);
+
+/* The columns for `spaces`, by name. They go by position if the option features lists them, or if
+ * no name is found and the table offers just as many. */
+gt_status gt_columns_for(const gt_table *table, const gt_spaces *spaces,
+                         const gt_settings *settings, gt_columns *columns, gt_error *error);
+
+/* Reads them from the table's row. */
+gt_status gt_columns_read(const gt_table *table, const gt_columns *columns, float *observation,
+                          gt_error *error);
+
+#endif

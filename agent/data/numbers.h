@@ -1,0 +1,11 @@
+/* Numbers as people write them, with a decimal point or a decimal comma. */
+#ifndef GT_DATA_NUMBERS_H
+#define GT_DATA_NUMBERS_H
+
+#include <stdbool.h>
+
+/* Whether all of `cell` is a finite number whose decimal mark is `mark`. The other mark, a space or
+ * an apostrophe may group thousands, in threes. */
+bool gt_read_number(const char *cell, char mark, double *value);
+
+#endif

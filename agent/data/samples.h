@@ -1,0 +1,49 @@
+/* Observations with the action that a teacher took. They lie in chunks, so that the store grows
+ * without copying, and can be freed while it is read. */
+#ifndef GT_DATA_SAMPLES_H
+#define GT_DATA_SAMPLES_H
+
+#include "base/error.h"
+#include "base/random.h"
+
+/* What follows the observation in a sample. The scores are a teacher's probabilities or Q-values. */
+enum { GT_SAMPLE_ACTION, GT_SAMPLE_EPISODE, GT_SAMPLE_SCORES };
+
+/* An episode's number must be exact as a float. */
+enum { GT_CHUNK_SAMPLES = 1 << 13, GT_MAX_EPISODES = 1 << 24, GT_MAX_SAMPLES = INT32_MAX - 1 };
+
+typedef struct {
+    int inputs;
+    int width; /* of a sample */
+    int count;
+    int episodes; /* they are numbered from 0, except in a part that was dealt */
+    float **chunks;
+} gt_samples;
+
+static inline gt_samples gt_samples_empty(int inputs, int scores) {
+    return (gt_samples){.inputs = inputs, .width = inputs + GT_SAMPLE_SCORES + scores};
+}
+
+static inline float *gt_sample_at(const gt_samples *samples, int index) {
+    return &samples->chunks[index / GT_CHUNK_SAMPLES][index % GT_CHUNK_SAMPLES * samples->width];
+}
+
+/* Makes room for one more sample. */
+gt_status gt_samples_add(gt_samples *samples, float **sample, gt_error *error);
+
+/* Frees the chunk of sample `index` if it is that chunk's last. */
+void gt_samples_release(gt_samples *samples, int index);
+
+/* Leaves it empty and usable. */
+void gt_samples_free(gt_samples *samples);
+
+void gt_samples_shuffle(gt_samples *samples, gt_random *random);
+
+typedef enum { GT_TRAINING, GT_VALIDATION, GT_TEST, GT_PARTS } gt_part;
+
+/* Moves whole episodes, chosen at random, to the end of each part. A part with a share above 0 gets
+ * at least one, as long as training keeps one. parts: [GT_PARTS] */
+gt_status gt_samples_deal(gt_samples *samples, double validation_share, double test_share,
+                          gt_random *random, gt_samples *parts, gt_error *error);
+
+#endif

@@ -1,0 +1,91 @@
+#include "train/imitation.h"
+
+#include "base/floats.h"
+
+enum { UPDATES_BETWEEN_REPORTS = 16 };
+
+gt_status gt_student_open(gt_student *student, const gt_model *model, const gt_kernel *kernel,
+                          gt_random random, gt_error *error) {
+    student->random = random;
+    GT_TRY(gt_model_clone(model, &student->model, error));
+    gt_policy *policy = student->model->policy;
+    GT_TRY(gt_adam_init(&student->adam, policy, &student->arena, error));
+    return gt_workspace_init(&student->work, policy, kernel, 0, &student->arena, error);
+}
+
+void gt_student_close(gt_student *student) {
+    gt_model_free(student->model);
+    gt_arena_free(&student->arena);
+    *student = (gt_student){0};
+}
+
+double gt_imitation_loss(void *share, gt_workspace *work) {
+    const gt_policy *policy = work->policy;
+    return work->kernel->cross_entropy(work->output, &work->input[policy->inputs], policy->outputs,
+                                       *(float *)share, work->d_output);
+}
+
+/* Every tile comes once in a pass. */
+static void pick_tiles(gt_student *student, const gt_lessons *lessons, int count) {
+    for (int i = 0; i < count; i++) {
+        if (student->next == student->ordered) {
+            gt_random_permutation(&student->random, student->order, student->ordered);
+            student->next = 0;
+        }
+        student->picked[i] = lessons->tiles[student->order[student->next++]];
+    }
+}
+
+gt_status gt_student_learn(gt_student *student, const gt_lessons *lessons, const gt_course *course,
+                           gt_monitor *monitor, double *loss, gt_error *error) {
+    if (student->ordered != lessons->count) {
+        student->ordered = student->next = lessons->count;
+        student->order = GT_NEW(&student->arena, int32_t, lessons->count);
+        student->picked = GT_NEW(&student->arena, const gt_row *, lessons->count);
+        GT_TRY(gt_arena_check(&student->arena, error));
+    }
+    const int tiles = GT_MIN(course->tiles, lessons->count);
+    gt_batch batch = {.tiles = student->picked, .count = tiles * GT_TILE};
+    float share = 1 / (float)batch.count;
+    gt_objective objective = {gt_imitation_loss, &share, course->split_penalty, course->l1};
+    double sum = 0;
+    for (int update = 1; update <= course->updates; update++) {
+        double done = (double)update / course->updates;
+        double rate = course->first_rate + (course->last_rate - course->first_rate) * done;
+        pick_tiles(student, lessons, tiles);
+        sum += gt_batch_gradient(&student->work, &batch, &objective, student->adam.gradient);
+        if (!isfinite(sum + gt_adam_step(&student->adam, rate, 0))) {
+            return GT_FAIL(error, "imitation met a non-finite number; lower --learning-rate, and "
+                                  "leave --normalize on");
+        }
+        if (course->after) {
+            course->after(course->context, done, rate);
+        }
+        if (update % UPDATES_BETWEEN_REPORTS == 0) {
+            GT_TRY(gt_monitor_advance(monitor, UPDATES_BETWEEN_REPORTS, error));
+        }
+    }
+    *loss = sum / course->updates;
+    return gt_monitor_advance(monitor, course->updates % UPDATES_BETWEEN_REPORTS, error);
+}
+
+gt_status gt_agreement(const gt_model *model, gt_mode mode, const gt_samples *samples, int limit,
+                       double *agreement, int64_t *confusion, gt_error *error) {
+    gt_arena arena = {0};
+    gt_reader reader;
+    gt_status status = gt_reader_open(&reader, model, mode, &arena, error);
+    const int count = GT_MIN(limit, samples->count);
+    int agreed = 0;
+    for (int i = 0; status == GT_OK && i < count; i++) {
+        const float *sample = gt_sample_at(samples, (int)((int64_t)i * samples->count / count));
+        int taught = (int)sample[samples->inputs + GT_SAMPLE_ACTION];
+        int chosen = gt_reader_act(&reader, sample);
+        agreed += taught == chosen;
+        if (confusion) {
+            confusion[taught * model->spaces.action_count + chosen]++;
+        }
+    }
+    *agreement = count > 0 ? (double)agreed / count : NAN;
+    gt_arena_free(&arena);
+    return status;
+}

@@ -1,0 +1,37 @@
+/* What a student learns from and is judged on, from a teacher or from a table, split by episode. */
+#ifndef GT_TRAIN_MATERIAL_H
+#define GT_TRAIN_MATERIAL_H
+
+#include "data/demos.h"
+#include "train/demonstrate.h"
+
+typedef struct {
+    const gt_env *env;         /* may be NULL */
+    const gt_teacher *teacher; /* NULL with a table */
+    gt_demos demos;
+    gt_samples parts[GT_PARTS];
+    int64_t steps; /* played for it */
+    gt_text notes;
+} gt_material;
+
+/* Plays `episodes` of the teacher, or `steps` if that is 0, and splits them. With a table that has
+ * been read, splits that. Reads the options validation_share and test_share. */
+gt_status gt_material_gather(gt_material *material, const gt_settings *settings, int64_t steps,
+                             int episodes, gt_random random, gt_monitor *monitor, gt_error *error);
+
+/* Adds the states that `driver` visits, with the teacher's actions, to training and validation. */
+gt_status gt_material_extend(gt_material *material, const gt_settings *settings,
+                             const gt_model *driver, int64_t steps, gt_random random,
+                             gt_monitor *monitor, gt_error *error);
+
+/* observed: [inputs], of the training part */
+void gt_material_observe(const gt_material *material, gt_moments *observed);
+
+/* The keys "accuracy" and "confusion" of a model on the test part, and their kin. */
+gt_status gt_material_test(const gt_material *material, const gt_model *model, json_t **values,
+                           gt_error *error);
+void gt_material_describe(const json_t *values, gt_text *text);
+
+void gt_material_free(gt_material *material);
+
+#endif

@@ -1,0 +1,109 @@
+/* A teacher's episodes as a table. */
+#include <glasstree/train.h>
+
+#include "base/files.h"
+#include "base/result.h"
+#include "data/csv.h"
+#include "train/demonstrate.h"
+
+enum { EPISODES_AT_ONCE = 1024 };
+
+typedef struct {
+    gt_demonstration show;
+    gt_draft draft;
+    gt_samples samples;
+    gt_text lines;
+    gt_score total;
+} recording;
+
+static void add_header(gt_text *lines, const gt_spaces *spaces) {
+    gt_text_add(lines, "episode,step");
+    for (int i = 0; i < spaces->observation_count; i++) {
+        gt_text_add(lines, ",");
+        gt_csv_add_cell(lines, "", spaces->observation_names[i]);
+    }
+    gt_text_add(lines, ",action\n");
+}
+
+/* Slots play side by side, so each episode's steps are first chained together. */
+static gt_status write_episodes(recording *state, int first_episode, gt_arena *arena,
+                                gt_error *error) {
+    const gt_samples *samples = &state->samples;
+    int *first = GT_NEW(arena, int, samples->episodes); /* these count from 1, and end with 0 */
+    int *next = GT_NEW(arena, int, samples->count);
+    GT_TRY(gt_arena_check(arena, error));
+    for (int index = samples->count - 1; index >= 0; index--) {
+        int episode = (int)gt_sample_at(samples, index)[samples->inputs + GT_SAMPLE_EPISODE];
+        next[index] = first[episode];
+        first[episode] = index + 1;
+    }
+    for (int episode = 0; episode < samples->episodes; episode++) {
+        for (int at = first[episode], step = 0; at > 0; at = next[at - 1], step++) {
+            const float *sample = gt_sample_at(samples, at - 1);
+            gt_text_add(&state->lines, "%d,%d", first_episode + episode, step);
+            for (int i = 0; i < samples->inputs; i++) {
+                gt_text_add(&state->lines, ",%.9g", sample[i]);
+            }
+            gt_text_add(&state->lines, ",%d\n",
+                        state->show.env->spaces.action_start +
+                            (int)sample[samples->inputs + GT_SAMPLE_ACTION]);
+        }
+        GT_TRY(gt_draft_add(&state->draft, &state->lines, error));
+        state->lines.length = 0;
+    }
+    return GT_OK;
+}
+
+static gt_status record(recording *state, const gt_settings *settings, gt_error *error) {
+    gt_random random = {(uint64_t)settings->seed};
+    const int64_t first_seed = gt_random_episode_seed(&random);
+    add_header(&state->lines, &state->show.env->spaces);
+    gt_monitor_begin(state->show.monitor, "recording", "episodes", 0, settings->episodes);
+    for (int done = 0; done < settings->episodes; done += EPISODES_AT_ONCE) {
+        gt_score score;
+        gt_arena arena = {0};
+        GT_TRY(gt_demonstrate(&state->show, first_seed + done,
+                              GT_MIN(EPISODES_AT_ONCE, settings->episodes - done), &state->samples,
+                              &score, error));
+        gt_score_merge(&state->total, &score);
+        gt_status status = write_episodes(state, done, &arena, error);
+        gt_arena_free(&arena);
+        gt_samples_free(&state->samples);
+        GT_TRY(status);
+    }
+    return GT_OK;
+}
+
+gt_status gt_record(gt_env *env, gt_teacher *teacher, const gt_options *options, gt_result **result,
+                    gt_error *error) {
+    gt_settings settings;
+    gt_monitor monitor;
+    gt_settings_read(&settings, GT_RECORD, options);
+    gt_monitor_init(&monitor, &settings);
+    if (!settings.out) {
+        return GT_REFUSE(error, "record needs a file to write; add -o FILE");
+    }
+    if (!settings.force && gt_path_is_file(settings.out)) {
+        return GT_REFUSE(error, "%s exists; replace it with --force, or choose another -o",
+                         settings.out);
+    }
+    recording state = {
+        .show = {env, teacher, NULL, &monitor},
+        .samples = gt_samples_for(env, teacher),
+        .total = {.least = INFINITY, .greatest = -INFINITY},
+    };
+    GT_TRY(gt_draft_open(&state.draft, settings.out, error));
+    gt_status status = gt_draft_close(&state.draft, record(&state, &settings, error), error);
+    gt_samples_free(&state.samples);
+    gt_text_free(&state.lines);
+    GT_TRY(status);
+
+    json_t *values = gt_json_merge(gt_score_to_json(&state.total, env),
+                                   json_pack("{so sI}", "teacher", gt_json_text(teacher->def.name),
+                                             "steps", (json_int_t)state.total.steps));
+    gt_text summary = {0};
+    gt_text_add(&summary, "Recorded %lld steps of %s in %s\n", (long long)state.total.steps,
+                teacher->def.name, settings.out);
+    gt_score_describe(values, &summary);
+    return gt_result_create(values, &summary, result, error);
+}

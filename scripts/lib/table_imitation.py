@@ -1,0 +1,68 @@
+"""The imitation tables of the CDT paper (Ding et al. 2020, tables 1 and 2), and ours."""
+
+from collections.abc import Iterator
+from functools import partial
+from statistics import mean
+
+from harness import Result, print_table
+from runs import demonstrations, learn, score, side_by_side
+
+# The paper's accuracy and return: as trained, then discretised. A CDT has three discretised pairs:
+# its feature tree, its decision tree, and both.
+PAPER = {
+    "CartPole-v1": {
+        "sdt:2": [(94.1, 500), (49.7, 40)],
+        "sdt:3": [(94.5, 500), (50.0, 43)],
+        "sdt:4": [(94.3, 500), (50.1, 40)],
+        "cdt:1+2": [(95.4, 500), (94.4, 500), (84.1, 500), (83.8, 498)],
+        "cdt:2+1": [(95.6, 500), (92.7, 500), (88.4, 500), (89.0, 500)],
+        "cdt:2+2": [(96.6, 500), (91.6, 500), (82.9, 495), (81.9, 489)],
+    },
+    "LunarLander-v3": {
+        "sdt:4": [(85.4, 58), (54.8, -237)],
+        "sdt:5": [(87.6, 191), (51.6, -94)],
+        "sdt:6": [(88.7, 193), (60.2, -172)],
+        "sdt:7": [(88.9, 194), (62.7, -233)],
+        "cdt:2+2": [(88.2, 107), (78.0, -127), (68.3, -302), (64.4, -230)],
+        "cdt:2+3": [(88.3, 169), (70.2, -10), (40.7, -106), (35.9, -130)],
+        "cdt:3+2": [(90.4, 200), (72.2, -14), (78.1, 151), (64.6, 7)],
+        "cdt:3+3": [(90.4, 173), (72.0, -55), (58.7, -92), (46.8, -211)],
+    },
+}
+# The default 300,000 steps, as episodes. Each seed records its own, which all shapes share. The
+# paper's 10,000 episodes are recorded once.
+EPISODES = {"CartPole-v1": 600, "LunarLander-v3": 1200}
+PAPER_EPISODES = 10_000
+SEEDS = 5
+
+
+def student(task: str, policy: str, preset: str, seed: int) -> Result:
+    paper = preset == "paper"
+    table = demonstrations(task, PAPER_EPISODES if paper else EPISODES[task], 0 if paper else seed)
+    flags = ["--policy", policy, "--preset", preset, "--harden", "none", "--episodes", 1]
+    return learn(f"distill-{task}-{policy}-{preset}", seed, ["distill", task, "--demos", table, *flags])
+
+
+def measure(task: str, policy: str, preset: str, seed: int) -> tuple[float, float]:
+    run = student(task, policy, preset, seed)
+    return 100 * run["accuracy_by_mode"]["likeliest"], score(run, 100, "likeliest")
+
+
+def cell(pairs: list[tuple[float, float]]) -> str:
+    return f"{mean(pair[0] for pair in pairs):.1f}%, {mean(pair[1] for pair in pairs):.0f}"
+
+
+def rows(seeds: int) -> Iterator[list[object]]:
+    for task, shapes in PAPER.items():
+        demonstrations(task, PAPER_EPISODES, 0)
+        for policy, published in shapes.items():
+            ours = [
+                cell(side_by_side(partial(measure, task, policy, preset), range(seeds)))
+                for preset in ("paper", "default")
+            ]
+            yield [task, f"`{policy}`", "{}%, {}".format(*published[0]), *ours]
+
+
+def imitation(seeds: int | None) -> None:
+    header = ["Task", "Policy", "The paper", "`--preset paper`", "Defaults"]
+    print_table("Accuracy and return in the likeliest reading", header, rows(seeds or SEEDS))
