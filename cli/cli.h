@@ -23,7 +23,7 @@ typedef struct {
     gt_status (*run)(invocation *call, gt_error *error);
 } command;
 
-extern const command train_command, distill_command, record_command, eval_command, predict_command, export_command, serve_command, doctor_command;
+extern const command train_command, distill_command, harden_command, show_command, record_command, eval_command, predict_command, export_command, serve_command, doctor_command;
 
 /* arguments.c */
 gt_status parse_arguments(const command *chosen, char **words, invocation *call, gt_error *error);
@@ -42,6 +42,8 @@ void clear_progress(void);
 /* Leaves `*teacher` alone without --teacher. */
 gt_status open_teacher(const invocation *call, const gt_env *env, gt_teacher **teacher,
                        gt_error *error);
+/* Whether open_models_task() has a task that it may open. */
+bool has_task(const invocation *call, const gt_model *model);
 /* The task of --env, or else the model's own. */
 gt_status open_models_task(const invocation *call, const gt_model *model, gt_env **env,
                            gt_error *error);

@@ -12,6 +12,11 @@ gt_status open_teacher(const invocation *call, const gt_env *env, gt_teacher **t
     return name ? gt_teacher_open(name, env, call->options, teacher, error) : GT_OK;
 }
 
+bool has_task(const invocation *call, const gt_model *model) {
+    const char *own = gt_model_env(model);
+    return gt_options_get(call->options, "env") || (own && !strchr(own, ':'));
+}
+
 gt_status open_models_task(const invocation *call, const gt_model *model, gt_env **env,
                            gt_error *error) {
     const char *named = gt_options_get(call->options, "env");

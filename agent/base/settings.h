@@ -9,14 +9,21 @@
 #include <glasstree/options.h>
 #include <stdint.h>
 
-#define GT_COMMANDS "train|distill|record|eval|predict|export|serve|doctor"
-typedef enum { GT_TRAIN, GT_DISTILL, GT_RECORD, GT_EVAL, GT_PREDICT, GT_EXPORT, GT_SERVE, GT_DOCTOR } gt_command;
+#define GT_COMMANDS "train|distill|harden|record|eval|predict|export|show|serve|doctor"
+typedef enum { GT_TRAIN, GT_DISTILL, GT_HARDEN, GT_RECORD, GT_EVAL, GT_PREDICT, GT_EXPORT, GT_SHOW, GT_SERVE, GT_DOCTOR } gt_command;
 
 /* A choice is stored as its place in the list, or as -1 when it has no value. */
 #define GT_MODES "soft|likeliest|hard"
 typedef enum { GT_MODE_OWN = -1, GT_MODE_SOFT, GT_MODE_LIKELIEST, GT_MODE_HARD } gt_mode;
 #define GT_ACTIVATIONS "tanh|relu"
 typedef enum { GT_TANH, GT_RELU } gt_activation;
+#define GT_HARDEN_LEVELS "none|oblique|features|decisions|axis"
+enum { GT_HARDEN_NONE, GT_HARDEN_OBLIQUE, GT_HARDEN_FEATURES, GT_HARDEN_DECISIONS, GT_HARDEN_AXIS };
+#define GT_METHODS "refit|naive"
+enum { GT_METHOD_REFIT, GT_METHOD_NAIVE };
+#define GT_GOALS "return|fidelity"
+enum { GT_GOAL_RETURN, GT_GOAL_FIDELITY };
+enum { GT_TO_PYTHON, GT_TO_C, GT_TO_SVG, GT_TO_DOT };
 enum { GT_PRESET_DEFAULT, GT_PRESET_PAPER };
 enum { GT_BACKEND_AUTO, GT_BACKEND_NATIVE, GT_BACKEND_GYM };
 enum { GT_NORMALIZE_OFF, GT_NORMALIZE_ON, GT_NORMALIZE_FIXED };
@@ -55,7 +62,11 @@ typedef struct {
     int demo_episodes, min_updates, dagger, labels, weighting;
     double validation_share, test_share;
 
-    const char *demos, *id, *action, *features, *ignore;
+    int method, goal, max_conditions, max_numbers, refit_starts, refit_updates;
+    int64_t search_steps;
+    double tolerance;
+
+    const char *data, *demos, *id, *action, *features, *ignore;
     int decimal;
 } gt_settings;
 

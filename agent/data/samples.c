@@ -39,6 +39,23 @@ void gt_samples_free(gt_samples *samples) {
     *samples = (gt_samples){.inputs = samples->inputs, .width = samples->width};
 }
 
+gt_status gt_samples_thin(const gt_samples *samples, int limit, gt_samples *thinned, gt_error *error) {
+    const int count = GT_MIN(limit, samples->count);
+    *thinned = (gt_samples){.inputs = samples->inputs, .width = samples->width};
+    for (int index = 0; index < count; index++) {
+        float *copy = NULL;
+        GT_TRY(gt_samples_add(thinned, &copy, error));
+        memcpy(copy, gt_sample_spaced(samples, index, count), (size_t)samples->width * sizeof *copy);
+    }
+    return GT_OK;
+}
+
+void gt_samples_observe(const gt_samples *samples, gt_moments *observed) {
+    for (int index = 0; index < samples->count; index++) {
+        gt_moments_add_rows(observed, gt_sample_at(samples, index), 1, samples->inputs);
+    }
+}
+
 void gt_samples_shuffle(gt_samples *samples, gt_random *random) {
     for (int index = 1; index < samples->count; index++) {
         float *a = gt_sample_at(samples, index);

@@ -4,6 +4,7 @@
 #define GT_DATA_SAMPLES_H
 
 #include "base/error.h"
+#include "base/moments.h"
 #include "base/random.h"
 
 /* What follows the observation in a sample. The scores are a teacher's probabilities or Q-values. */
@@ -28,6 +29,11 @@ static inline float *gt_sample_at(const gt_samples *samples, int index) {
     return &samples->chunks[index / GT_CHUNK_SAMPLES][index % GT_CHUNK_SAMPLES * samples->width];
 }
 
+/* Sample `index` of `count` that lie evenly over the whole. */
+static inline float *gt_sample_spaced(const gt_samples *samples, int index, int count) {
+    return gt_sample_at(samples, (int)((int64_t)index * samples->count / count));
+}
+
 /* Makes room for one more sample. */
 gt_status gt_samples_add(gt_samples *samples, float **sample, gt_error *error);
 
@@ -36,6 +42,12 @@ void gt_samples_release(gt_samples *samples, int index);
 
 /* Leaves it empty and usable. */
 void gt_samples_free(gt_samples *samples);
+
+/* Sets `thinned` to a copy of up to `limit` of them, evenly spaced. */
+gt_status gt_samples_thin(const gt_samples *samples, int limit, gt_samples *thinned, gt_error *error);
+
+/* observed: [inputs], added to */
+void gt_samples_observe(const gt_samples *samples, gt_moments *observed);
 
 void gt_samples_shuffle(gt_samples *samples, gt_random *random);
 

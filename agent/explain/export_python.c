@@ -1,7 +1,7 @@
 /* A soft model as Python: its numbers as tables, then the arithmetic of the library's own reading
  * in the same order. */
 #include "explain/export.h"
-#include "explain/source.h"
+#include "base/source.h"
 #include "policy/cascade.h"
 #include "policy/mlp.h"
 #include "policy/spec.h"
@@ -147,7 +147,7 @@ static void add_network(gt_text *text, const gt_mlp *mlp) {
 static void add_arguments(gt_text *text, const gt_spaces *spaces) {
     gt_arena arena = {0};
     const char *const *names =
-        gt_identifiers(spaces->observation_names, spaces->observation_count, &arena);
+        gt_identifiers(spaces->observation_names, spaces->observation_count, false, &arena);
     text->failed |= !names;
     for (int i = 0; names && i < spaces->observation_count; i++) {
         gt_text_add(text, "%s%s", i ? ", " : "", names[i]);

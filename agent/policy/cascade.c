@@ -19,6 +19,7 @@ static gt_status lay_out(gt_cascade *cascade, const gt_stage_layout *layout, flo
         *stage = (gt_stage){
             .tree = {.inputs = inputs, .temperature = temperature},
             .beside = beside,
+            .biased = !last && layout[index].biased,
             .joined = beside ? made : 0,
             .outputs = last ? cascade->policy.outputs : layout[index].features,
             .visits = paths,
@@ -42,7 +43,7 @@ static int64_t gate_parameters(const gt_stage *stage) {
 }
 
 static int64_t leaf_parameters(const gt_cascade *cascade, const gt_stage *stage) {
-    int each = stage == gt_cascade_decision(cascade) ? 1 : stage->tree.inputs;
+    int each = stage == gt_cascade_decision(cascade) ? 1 : stage->biased + stage->tree.inputs;
     return (int64_t)stage->tree.topology.leaves * stage->outputs * each;
 }
 
@@ -65,16 +66,11 @@ gt_status gt_cascade_create(const gt_stage_layout *layout, int stage_count, int 
     float *next = cascade->policy.parameters;
     for (int index = 0; index < stage_count; index++) {
         gt_stage *stage = &cascade->stages[index];
-        gt_tree *tree = &stage->tree;
-        tree->gates = next;
+        stage->tree.gates = next;
         stage->leaves = next + gate_parameters(stage);
         next = stage->leaves + leaf_parameters(cascade, stage);
-        gt_policy_mark_weights(&cascade->policy, tree->gates, tree->topology.gates, true,
-                               tree->inputs);
-        if (index + 1 < stage_count) {
-            gt_policy_mark_weights(&cascade->policy, stage->leaves,
-                                   tree->topology.leaves * stage->outputs, false, tree->inputs);
-        }
+        gt_policy_mark_weights(&cascade->policy, gt_stage_gates(stage));
+        gt_policy_mark_weights(&cascade->policy, gt_cascade_maps(cascade, index));
     }
     *policy = &cascade->policy;
     return GT_OK;
@@ -96,7 +92,7 @@ static void randomize(gt_policy *policy, gt_random *random) {
         int64_t first = stage->tree.gates - policy->parameters;
         int64_t end = first + gate_parameters(stage) + leaf_parameters(cascade, stage);
         for (int64_t i = first; i < end; i++) {
-            bool is_logit = !policy->is_weight[i] && i >= first + gate_parameters(stage);
+            bool is_logit = index + 1 == cascade->stage_count && i >= first + gate_parameters(stage);
             float scale = policy->is_weight[i] ? spread : is_logit ? 0.1F : 0;
             policy->parameters[i] = scale * gt_random_normal(random);
         }
@@ -105,14 +101,9 @@ static void randomize(gt_policy *policy, gt_random *random) {
 
 static void reorder(gt_policy *policy, const int *order) {
     gt_cascade *cascade = (gt_cascade *)policy;
-    for (int index = 0; index < cascade->stage_count && (index == 0 || cascade->stages[index].beside);
-         index++) {
-        const gt_stage *stage = &cascade->stages[index];
-        const gt_tree *tree = &stage->tree;
-        gt_affine_reorder((gt_affine){tree->inputs, tree->topology.gates, true, tree->gates}, order);
-        for (int leaf = 0; index + 1 < cascade->stage_count && leaf < tree->topology.leaves; leaf++) {
-            gt_affine_reorder(gt_stage_map(stage, leaf), order);
-        }
+    for (int index = 0; gt_cascade_reads_input(cascade, index); index++) {
+        gt_affine_reorder(gt_stage_gates(&cascade->stages[index]), order);
+        gt_affine_reorder(gt_cascade_maps(cascade, index), order);
     }
 }
 

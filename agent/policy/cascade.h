@@ -13,15 +13,16 @@ typedef struct {
     const gt_children *children; /* NULL for breadth-first order */
     int features;                /* that each leaf makes; unused in the last tree */
     bool beside; /* reads what the tree before it reads, and joins its features to that tree's */
+    bool biased; /* its features have constants */
 } gt_stage_layout;
 
 typedef struct {
     gt_tree tree;
-    bool beside;
+    bool beside, biased;
     int joined;    /* features that come before its own, from the trees that it is beside */
     int outputs;   /* its own features, or the actions */
     int visits;    /* paths through the trees before it */
-    float *leaves; /* [leaves][outputs][inputs] maps, or [leaves][outputs] logits */
+    float *leaves; /* [leaves][outputs][biased + inputs] maps, or [leaves][outputs] logits */
 } gt_stage;
 
 /* The parameters lie stage by stage: gates, then leaves. */
@@ -41,10 +42,26 @@ static inline const gt_stage *gt_cascade_decision(const gt_cascade *cascade) {
     return &cascade->stages[cascade->stage_count - 1];
 }
 
+static inline gt_affine gt_stage_gates(const gt_stage *stage) {
+    return (gt_affine){stage->tree.inputs, stage->tree.topology.gates, true, stage->tree.gates};
+}
+
 static inline gt_affine gt_stage_map(const gt_stage *stage, int leaf) {
     int inputs = stage->tree.inputs;
-    return (gt_affine){inputs, stage->outputs, false,
-                       &stage->leaves[leaf * stage->outputs * inputs]};
+    return (gt_affine){inputs, stage->outputs, stage->biased,
+                       &stage->leaves[leaf * stage->outputs * (stage->biased + inputs)]};
+}
+
+/* The maps of all of a stage's leaves, one below the other. The last stage has none. */
+static inline gt_affine gt_cascade_maps(const gt_cascade *cascade, int index) {
+    gt_affine maps = gt_stage_map(&cascade->stages[index], 0);
+    maps.outputs *= index + 1 < cascade->stage_count ? cascade->stages[index].tree.topology.leaves : 0;
+    return maps;
+}
+
+/* For a loop over the stages that read the policy's input, which come first. */
+static inline bool gt_cascade_reads_input(const gt_cascade *cascade, int index) {
+    return index < cascade->stage_count && (index == 0 || cascade->stages[index].beside);
 }
 
 /* The action distribution of a leaf of the last tree. */
@@ -66,6 +83,8 @@ double gt_cascade_split_penalty(gt_workspace *work, double strength);
 
 /* cascade_read.c */
 void *gt_cascade_open_reading(const gt_policy *policy, gt_arena *arena);
+/* How much of what was read so far reached each leaf of a stage. */
+const double *gt_cascade_traffic(const void *scratch, int index);
 void gt_cascade_read(const gt_policy *policy, gt_mode mode, void *scratch, const double *x,
                      double *output);
 

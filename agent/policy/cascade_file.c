@@ -15,9 +15,9 @@ static json_t *stage_to_json(const gt_stage *stage, bool last) {
                          gt_matrix_to_json(stage->leaves, shape->leaves, stage->outputs));
     }
     return json_pack(
-        "{sb si so so so}", "beside", stage->beside, "features", stage->outputs, "children",
+        "{sb sb si so so so}", "beside", stage->beside, "constants", stage->biased, "features", stage->outputs, "children",
         children, "gates", gates, "maps",
-        gt_matrix_to_json(stage->leaves, shape->leaves * stage->outputs, tree->inputs));
+        gt_matrix_to_json(stage->leaves, shape->leaves * stage->outputs, stage->biased + tree->inputs));
 }
 
 json_t *gt_cascade_to_json(const gt_policy *policy) {
@@ -55,6 +55,7 @@ static gt_status read_layout(const json_t *tree, bool last, gt_stage_layout *lay
         return GT_REFUSE(error, "\"beside\" must be true or false");
     }
     layout->beside = json_is_true(beside);
+    layout->biased = json_is_true(json_object_get(tree, "constants"));
     return gt_json_read_int(tree, "features", 1, GT_MAX_FEATURES, &layout->features, error);
 }
 
@@ -66,8 +67,7 @@ static gt_status read_parameters(const json_t *object, bool last, const gt_stage
                                error));
     return last
                ? gt_matrix_from_json(object, "logits", stage->leaves, leaves, stage->outputs, error)
-               : gt_matrix_from_json(object, "maps", stage->leaves, leaves * stage->outputs,
-                                     tree->inputs, error);
+               : gt_matrix_from_json(object, "maps", stage->leaves, leaves * stage->outputs, stage->biased + tree->inputs, error);
 }
 
 gt_status gt_cascade_from_json(const json_t *object, int inputs, int actions, gt_arena *arena,

@@ -8,6 +8,7 @@
 typedef struct {
     double *reach[GT_MAX_TREES];    /* [nodes] */
     double *features[GT_MAX_TREES]; /* [joined + outputs] */
+    double *traffic[GT_MAX_TREES]; /* [leaves] */
     double *distributions;          /* [leaves][actions] of the last tree */
 } reading;
 
@@ -23,6 +24,7 @@ void *gt_cascade_open_reading(const gt_policy *policy, gt_arena *arena) {
     for (int index = 0; index < cascade->stage_count; index++) {
         const gt_stage *stage = &cascade->stages[index];
         scratch->reach[index] = GT_NEW(arena, double, stage->tree.topology.nodes);
+        scratch->traffic[index] = GT_NEW(arena, double, stage->tree.topology.leaves);
         scratch->features[index] = GT_NEW(arena, double, stage->joined + stage->outputs);
     }
     for (int leaf = 0; leaf < leaves; leaf++) {
@@ -52,6 +54,7 @@ static void visit(const gt_cascade *cascade, gt_mode mode, reading *scratch, int
     int end = mode == GT_MODE_SOFT ? tree->topology.leaves : first + 1;
     for (int leaf = first; leaf < end; leaf++) {
         double share = mode == GT_MODE_SOFT ? weight * reach[leaf] : weight;
+        scratch->traffic[index][leaf] += share;
         if (index + 1 == cascade->stage_count) {
             for (int action = 0; action < stage->outputs; action++) {
                 output[action] += share * scratch->distributions[leaf * stage->outputs + action];
@@ -60,10 +63,15 @@ static void visit(const gt_cascade *cascade, gt_mode mode, reading *scratch, int
         }
         gt_affine map = gt_stage_map(stage, leaf);
         for (int k = 0; k < map.outputs; k++) {
-            features[stage->joined + k] = gt_dot(0, &map.weights[k * map.inputs], x, map.inputs);
+            const float *row = &map.weights[k * (map.biased + map.inputs)];
+ features[stage->joined + k] = gt_dot(map.biased ? row[0] : 0, row + map.biased, x, map.inputs);
         }
         visit(cascade, mode, scratch, index + 1, stage[1].beside ? x : features, share, output);
     }
+}
+
+const double *gt_cascade_traffic(const void *scratch, int index) {
+    return ((const reading *)scratch)->traffic[index];
 }
 
 void gt_cascade_read(const gt_policy *policy, gt_mode mode, void *scratch, const double *x,

@@ -24,7 +24,7 @@ gt_status gt_mlp_create(const gt_mlp_layout *layout, int inputs, int outputs, gt
     for (int index = 0; index <= layout->hidden_layers; index++) {
         gt_affine *layer = &mlp->layers[index];
         layer->weights = next;
-        gt_policy_mark_weights(&mlp->policy, next, layer->outputs, true, layer->inputs);
+        gt_policy_mark_weights(&mlp->policy, *layer);
         next += layer->outputs * (1 + layer->inputs);
     }
     *policy = &mlp->policy;

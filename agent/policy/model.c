@@ -1,6 +1,7 @@
 #include "policy/model.h"
 
 #include "base/floats.h"
+#include "policy/rules.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -38,6 +39,11 @@ void gt_model_free(gt_model *model) {
 
 gt_status gt_model_adapt(gt_model *model, const char *name, const gt_spaces *task,
                          const char *task_name, gt_error *error) {
+    if (model->policy->kind == &gt_rules_class && !model->spaces.named_actions) {
+        GT_TRY(gt_error_at(gt_rules_bind((gt_rules *)model->policy, task, task_name, error), name, error));
+        model->spaces.action_start = task->action_start;
+        model->spaces.action_count = task->action_count;
+    }
     GT_TRY(gt_spaces_match(&model->spaces, name, task, task_name, error));
     return gt_spaces_copy(&model->spaces, task, &model->arena, error);
 }

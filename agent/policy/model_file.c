@@ -1,6 +1,6 @@
 /* The model file. docs/files.md has the format. */
 #include "base/files.h"
-#include "policy/model.h"
+#include "policy/rules.h"
 
 static const char FORMAT[] = "glasstree-model";
 enum { VERSION = 1 };
@@ -71,8 +71,7 @@ static gt_status read_numbers(const json_t *object, gt_model *model, gt_error *e
             return GT_REFUSE(error, "\"scale\" must hold numbers above 0");
         }
     }
-    return gt_error_at(gt_policy_from_json(json_object_get(object, "policy"), inputs,
-                                           model->spaces.action_count, &model->arena,
+    return gt_error_at(gt_policy_from_json(json_object_get(object, "policy"), &model->spaces, &model->arena,
                                            &model->policy, error),
                        "policy", error);
 }
@@ -100,6 +99,18 @@ gt_status gt_model_clone(const gt_model *model, gt_model **clone, gt_error *erro
     return status;
 }
 
+/* JSON starts with a bracket, and rules never do. What cannot be read counts as JSON. */
+static bool holds_rules(const char *path) {
+    FILE *stream = gt_path_is_file(path) ? fopen(path, "rbe") : NULL;
+    int first = '{';
+    while (stream && (first = getc(stream)) != EOF && (first <= ' ' || first >= 0x80)) {
+    }
+    if (stream) {
+        fclose(stream);
+    }
+    return first != '{' && first != '[';
+}
+
 gt_status gt_model_load(const char *path, gt_model **model, gt_error *error) {
     gt_path inside = gt_path_join(path, "model.json");
     if (gt_path_is_folder(path)) {
@@ -108,6 +119,9 @@ gt_status gt_model_load(const char *path, gt_model **model, gt_error *error) {
                              path);
         }
         path = inside.text;
+    }
+    if (holds_rules(path)) {
+        return gt_rules_load(path, model, error);
     }
     json_t *object = NULL;
     GT_TRY(gt_json_load(path, &object, error));

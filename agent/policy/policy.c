@@ -1,8 +1,8 @@
 #include "policy/policy.h"
 
-#include "base/spaces.h"
 #include "policy/cascade.h"
 #include "policy/mlp.h"
+#include "policy/rules.h"
 
 #include <string.h>
 
@@ -18,11 +18,10 @@ gt_status gt_policy_allocate(gt_policy *policy, int64_t parameter_count, gt_aren
     return gt_arena_check(arena, error);
 }
 
-void gt_policy_mark_weights(gt_policy *policy, const float *first, int rows, bool biased,
-                            int inputs) {
-    bool *is_weight = &policy->is_weight[first - policy->parameters];
-    for (int i = 0; i < rows * (biased + inputs); i++) {
-        is_weight[i] = !biased || i % (1 + inputs) != 0;
+void gt_policy_mark_weights(gt_policy *policy, gt_affine map) {
+    bool *is_weight = &policy->is_weight[map.weights - policy->parameters];
+    for (int i = 0; i < map.outputs * (map.biased + map.inputs); i++) {
+        is_weight[i] = !map.biased || i % (1 + map.inputs) != 0;
     }
 }
 
@@ -37,12 +36,15 @@ void gt_affine_reorder(gt_affine map, const int *order) {
     }
 }
 
-gt_status gt_policy_from_json(const json_t *object, int inputs, int actions, gt_arena *arena,
+gt_status gt_policy_from_json(const json_t *object, const gt_spaces *spaces, gt_arena *arena,
                               gt_policy **policy, gt_error *error) {
+    const int inputs = spaces->observation_count;
+    const int actions = spaces->action_count;
     int kind = 0;
-    GT_TRY(gt_json_read_choice(object, "kind", "tree|mlp", &kind, error));
-    return kind == 0 ? gt_cascade_from_json(object, inputs, actions, arena, policy, error)
-                     : gt_mlp_from_json(object, inputs, actions, arena, policy, error);
+    GT_TRY(gt_json_read_choice(object, "kind", "tree|mlp|rules", &kind, error));
+    return kind == 0   ? gt_cascade_from_json(object, inputs, actions, arena, policy, error)
+           : kind == 1 ? gt_mlp_from_json(object, inputs, actions, arena, policy, error)
+                       : gt_rules_from_json(object, spaces, arena, policy, error);
 }
 
 json_t *gt_matrix_to_json(const float *values, int rows, int columns) {

@@ -4,6 +4,7 @@
 #define GT_POLICY_POLICY_H
 
 #include "base/random.h"
+#include "base/spaces.h"
 #include "tree/kernel.h"
 
 typedef struct gt_policy_class gt_policy_class;
@@ -61,14 +62,13 @@ enum { GT_MAX_PARAMETERS = 1 << 22 };
 gt_status gt_policy_allocate(gt_policy *policy, int64_t parameter_count, gt_arena *arena,
                              gt_error *error);
 
-/* Marks `rows` rows of [biased + inputs] parameters as weights, apart from their biases. */
-void gt_policy_mark_weights(gt_policy *policy, const float *first, int rows, bool biased,
-                            int inputs);
+/* Marks the parameters of a map as weights, apart from its biases. */
+void gt_policy_mark_weights(gt_policy *policy, gt_affine map);
 
 /* In each of the map's rows, weight i becomes what weight order[i] was. */
 void gt_affine_reorder(gt_affine map, const int *order);
 
-gt_status gt_policy_from_json(const json_t *object, int inputs, int actions, gt_arena *arena,
+gt_status gt_policy_from_json(const json_t *object, const gt_spaces *spaces, gt_arena *arena,
                               gt_policy **policy, gt_error *error);
 
 /* A list of `rows` lists of `columns` numbers, and back. */

@@ -2,6 +2,7 @@
 
 #include "policy/cascade.h"
 #include "policy/mlp.h"
+#include "policy/rules.h"
 
 #include <string.h>
 
@@ -96,6 +97,9 @@ gt_status gt_critic_create(const gt_settings *settings, int inputs, gt_arena *ar
 }
 
 const char *gt_policy_family(const gt_policy *policy) {
+    if (policy->kind == &gt_rules_class) {
+        return "rules";
+    }
     if (policy->kind == &gt_cascade_class) {
         return ((const gt_cascade *)policy)->stage_count == 1 ? "sdt" : "cdt";
     }
@@ -109,6 +113,8 @@ void gt_policy_name(const gt_policy *policy, gt_text *name) {
         for (int index = 0; index < layout->hidden_layers; index++) {
             gt_text_add(name, "%c%d", index == 0 ? ':' : 'x', layout->widths[index]);
         }
+    }
+    if (policy->kind != &gt_cascade_class) {
         return;
     }
     const gt_cascade *cascade = (const gt_cascade *)policy;
@@ -127,7 +133,7 @@ void gt_policy_name(const gt_policy *policy, gt_text *name) {
 
 int gt_policy_conditions(const gt_policy *policy) {
     const gt_cascade *cascade = (const gt_cascade *)policy;
-    int gates = 0;
+    int gates = policy->kind == &gt_rules_class ? gt_rules_size((const gt_rules *)policy).conditions : 0;
     for (int index = 0; policy->kind == &gt_cascade_class && index < cascade->stage_count;
          index++) {
         gates += cascade->stages[index].tree.topology.gates;

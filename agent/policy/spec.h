@@ -12,13 +12,13 @@ gt_status gt_policy_create(const gt_settings *settings, int inputs, int actions,
 gt_status gt_critic_create(const gt_settings *settings, int inputs, gt_arena *arena,
                            gt_policy **critic, gt_error *error);
 
-/* "sdt", "cdt", "linear" or "mlp". */
+/* "sdt", "cdt", "linear", "mlp" or "rules". */
 const char *gt_policy_family(const gt_policy *policy);
 
 /* The policy's short name. A lopsided tree is named by its greatest depth. */
 void gt_policy_name(const gt_policy *policy, gt_text *name);
 
-/* The gates of all its trees. */
+/* The gates of all its trees, or the comparisons of its rules. */
 int gt_policy_conditions(const gt_policy *policy);
 
 #endif

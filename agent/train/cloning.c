@@ -42,6 +42,7 @@ static gt_status study(void *context, int index, gt_error *error) {
             .tiles = (settings->minibatch + GT_TILE - 1) / GT_TILE,
             .first_rate = settings->learning_rate - stretch * drop,
             .last_rate = fmax(0, settings->learning_rate - (stretch + 1) * drop),
+            .loss = gt_imitation_loss,
             .split_penalty = settings->split_penalty,
             .l1 = settings->l1,
         };
@@ -68,7 +69,7 @@ static gt_status enrol(classroom *room, gt_random random, gt_error *error) {
     room->candidates = GT_NEW(&room->arena, candidate, job->settings.restarts);
     GT_TRY(gt_arena_check(&room->arena, error));
     if (job->settings.normalize == GT_NORMALIZE_ON && !job->settings.init) {
-        gt_material_observe(room->material, observed);
+        gt_samples_observe(&room->material->parts[GT_TRAINING], observed);
         gt_model_fit_normalization(job->start, observed);
     }
     while (room->count < job->settings.restarts) {

@@ -5,11 +5,12 @@
 #include "base/settings.h"
 
 typedef struct {
-    gt_command command;
+    unsigned commands; /* a bit for each */
     int preset;
     const char *task;   /* NULL for any */
     const char *family; /* NULL for any */
     const char *settings;
+    bool native; /* whether it is for the native backend only */
 } gt_default;
 
 extern const gt_default gt_default_table[];

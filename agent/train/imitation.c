@@ -25,6 +25,20 @@ double gt_imitation_loss(void *share, gt_workspace *work) {
                                        *(float *)share, work->d_output);
 }
 
+double gt_disagreement_loss(void *share, gt_workspace *work) {
+    const float weight = *(float *)share;
+    gt_row loss = {0};
+    for (int action = 0; action < work->policy->outputs; action++) {
+        const gt_row target = work->input[work->policy->inputs + action];
+        const gt_row probability = work->output[action];
+        for (int lane = 0; lane < GT_TILE; lane++) {
+            loss.at[lane] += weight * target.at[lane] * (1 - probability.at[lane]);
+            work->d_output[action].at[lane] = -weight * target.at[lane];
+        }
+    }
+    return work->kernel->sum(&loss);
+}
+
 /* Every tile comes once in a pass. */
 static void pick_tiles(gt_student *student, const gt_lessons *lessons, int count) {
     for (int i = 0; i < count; i++) {
@@ -47,7 +61,7 @@ gt_status gt_student_learn(gt_student *student, const gt_lessons *lessons, const
     const int tiles = GT_MIN(course->tiles, lessons->count);
     gt_batch batch = {.tiles = student->picked, .count = tiles * GT_TILE};
     float share = 1 / (float)batch.count;
-    gt_objective objective = {gt_imitation_loss, &share, course->split_penalty, course->l1};
+    gt_objective objective = {course->loss, &share, course->split_penalty, course->l1};
     double sum = 0;
     for (int update = 1; update <= course->updates; update++) {
         double done = (double)update / course->updates;
@@ -77,7 +91,7 @@ gt_status gt_agreement(const gt_model *model, gt_mode mode, const gt_samples *sa
     const int count = GT_MIN(limit, samples->count);
     int agreed = 0;
     for (int i = 0; status == GT_OK && i < count; i++) {
-        const float *sample = gt_sample_at(samples, (int)((int64_t)i * samples->count / count));
+        const float *sample = gt_sample_spaced(samples, i, count);
         int taught = (int)sample[samples->inputs + GT_SAMPLE_ACTION];
         int chosen = gt_reader_act(&reader, sample);
         agreed += taught == chosen;

@@ -49,6 +49,7 @@ typedef struct {
     int updates;
     int tiles;                    /* in a minibatch */
     double first_rate, last_rate; /* the rate goes from one to the other in a line */
+    gt_loss loss; /* one of the two below */
     double split_penalty, l1;
     /* Called after each update, with the share of the course that is done. May be NULL. */
     void (*after)(void *context, double done, double rate);
@@ -61,6 +62,9 @@ gt_status gt_student_learn(gt_student *student, const gt_lessons *lessons, const
 
 /* The cross-entropy of the targets. The context is a float: each sample's share of the mean. */
 double gt_imitation_loss(void *share, gt_workspace *work);
+/* The chance of another action than the target's. It is linear in each gate's probability, so a gate
+ * gains nothing by staying soft. */
+double gt_disagreement_loss(void *share, gt_workspace *work);
 
 /* The share of up to `limit` samples, evenly spaced, on which the model takes the teacher's action.
  * confusion: [teacher's action][model's action], added to; may be NULL */

@@ -3,6 +3,8 @@
 #include "base/result.h"
 #include "base/threads.h"
 #include "policy/cascade.h"
+#include "policy/rules.h"
+#include "policy/soften.h"
 #include "policy/spec.h"
 #include "train/defaults.h"
 
@@ -42,6 +44,13 @@ static gt_status load_start(gt_learning *job, gt_error *error) {
         return GT_REFUSE(error, "--init brings its own normalisation; leave --normalize out");
     }
     GT_TRY(gt_model_load(gt_path_exists(copy.text) ? copy.text : path, &job->start, error));
+    if (job->start->policy->kind == &gt_rules_class) {
+        gt_model *rules = job->start;
+        job->softened = rules;
+        job->start = NULL;
+        GT_TRY(job->env ? gt_model_adapt(rules, path, &job->env->spaces, job->env->def.id, error) : GT_OK);
+        GT_TRY(gt_soften(rules, path, &job->start, error));
+    }
     return adopt_shape(job, job->start->policy, error);
 }
 
@@ -71,7 +80,10 @@ gt_status gt_learning_open(gt_learning *job, gt_command command, const gt_option
         job->settings.threads = gt_core_count();
     }
     gt_monitor_init(&job->monitor, &job->settings);
-    return GT_OK;
+    const char *const caps[] = {"max-conditions", "max-numbers"};
+    return job->settings.harden == GT_HARDEN_NONE && !job->run.resuming
+               ? gt_options_forbid(options, caps, GT_COUNT(caps), "a level of --harden", error)
+               : GT_OK;
 }
 
 gt_status gt_learning_build(gt_learning *job, const gt_spaces *spaces, gt_error *error) {
@@ -95,7 +107,7 @@ gt_status gt_learning_build(gt_learning *job, const gt_spaces *spaces, gt_error 
 
 gt_status gt_learning_begin(gt_learning *job, gt_error *error) {
     return gt_run_start(&job->run, &job->settings, subject_of(job), job->env, job->kernel,
-                        job->settings.init ? job->start : NULL, error);
+                        job->softened ? job->softened : job->settings.init ? job->start : NULL, error);
 }
 
 /* A copy of `model` as the user gets it. */
@@ -110,15 +122,38 @@ static gt_status present(const gt_learning *job, const gt_model *model, gt_model
     return status;
 }
 
+/* Adds the rules of `model` as the user gets them, if it holds rules. */
+static gt_status add_rules(const gt_learning *job, const gt_model *model, gt_text *text, gt_error *error) {
+    gt_model *copy = NULL;
+    if (model->policy->kind == &gt_rules_class) {
+        GT_TRY(present(job, model, &copy, error));
+        gt_rules_print_header(copy, text);
+        gt_rules_print((const gt_rules *)copy->policy, &copy->spaces, text);
+        gt_model_free(copy);
+    }
+    return gt_text_check(text, error);
+}
+
+gt_status gt_learning_save(gt_learning *job, const char *name, const gt_model *model, gt_error *error) {
+    gt_model *copy = NULL;
+    GT_TRY(present(job, model, &copy, error));
+    gt_status status = gt_run_save_model(&job->run, name, copy, error);
+    gt_model_free(copy);
+    return status;
+}
+
 gt_status gt_learning_keep(gt_learning *job, const gt_model *model, gt_error *error) {
     gt_model *copy = NULL;
     GT_TRY(gt_model_clone(model, &copy, error));
     gt_model_free(job->model);
     job->model = copy;
-    GT_TRY(present(job, job->model, &copy, error));
-    gt_status status = gt_run_save_model(&job->run, "model.json", copy, error);
-    gt_model_free(copy);
-    return status;
+    gt_text rules = {0};
+    gt_status status = add_rules(job, copy, &rules, error);
+    if (status == GT_OK && rules.length > 0) {
+        status = gt_run_write(&job->run, "rules.py", &rules, error);
+    }
+    gt_text_free(&rules);
+    return status == GT_OK ? gt_learning_save(job, "model.json", copy, error) : status;
 }
 
 gt_status gt_learning_report(gt_learning *job, json_t *values, double earlier_seconds,
@@ -126,7 +161,7 @@ gt_status gt_learning_report(gt_learning *job, json_t *values, double earlier_se
     const gt_policy *policy = job->model->policy;
     double seconds = round(1000 * (earlier_seconds + gt_seconds() - job->began)) / 1000;
     gt_text name = {0};
-    gt_policy_name(policy, &name);
+    gt_policy_name(job->start ? job->start->policy : policy, &name);
     job->values = gt_json_merge(
         values, json_pack("{ss so ss sI si si ss so}", "mode", gt_choice_word(GT_MODES, job->model->mode).text, "seconds", gt_json_number(seconds), "policy",
                           name.data, "seed", (json_int_t)job->settings.seed, "parameters",
@@ -141,6 +176,8 @@ static gt_status hand_out(gt_learning *job, const gt_text *middle, gt_model **mo
                           gt_result **result, gt_error *error) {
     const json_t *values = job->values;
     gt_text summary = {.failed = middle->failed};
+    gt_status status = add_rules(job, job->model, &summary, error);
+    gt_text_add(&summary, "%s", summary.length > 0 ? "\n" : "");
     gt_text_add(&summary, "Policy %s, %.0f parameters, %.0f conditions, in %.1f s (%s kernel)\n",
                 gt_json_get_text(values, "policy"), gt_json_get_number(values, "parameters"),
                 gt_json_get_number(values, "conditions"), gt_json_get_number(values, "seconds"),
@@ -150,7 +187,7 @@ static gt_status hand_out(gt_learning *job, const gt_text *middle, gt_model **mo
         gt_text_add(&summary, "Saved in %s\n", job->run.folder);
     }
     gt_model *copy = NULL;
-    gt_status status = model ? present(job, job->model, &copy, error) : GT_OK;
+    status = status == GT_OK && model ? present(job, job->model, &copy, error) : status;
     status = status == GT_OK ? gt_result_create(json_incref(job->values), &summary, result, error) : status;
     gt_text_free(&summary);
     if (status == GT_OK && model) {
@@ -168,6 +205,7 @@ gt_status gt_learning_close(gt_learning *job, gt_status status, gt_text *summary
     json_decref(job->values);
     gt_model_free(job->model);
     gt_model_free(job->start);
+    gt_model_free(job->softened);
     gt_run_close(&job->run);
     gt_options_free(job->options);
     return status;

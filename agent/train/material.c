@@ -1,10 +1,25 @@
 #include "train/material.h"
 
+#include "base/result.h"
 #include "train/imitation.h"
 
 #include <string.h>
 
 enum { WIDEST_CONFUSION = 12 };
+
+gt_status gt_material_check(const gt_env *env, const gt_teacher *teacher, const gt_options *options,
+                            gt_error *error) {
+    const bool has_table = gt_options_get(options, "demos") != NULL;
+    if (has_table && teacher) {
+        return GT_REFUSE(error, "--demos and --teacher are two things to imitate; leave one out");
+    }
+    const char *const live[] = {"steps", "demo-episodes", "vecnormalize"};
+    const char *const played[] = {"episodes", "backend", "connect", "search-steps"};
+    const char *const tabular[] = {"id", "action", "features", "ignore", "decimal"};
+    GT_TRY(has_table ? gt_options_forbid(options, live, GT_COUNT(live), "a task and a --teacher", error)
+                     : gt_options_forbid(options, tabular, GT_COUNT(tabular), "a table as --demos", error));
+    return env ? GT_OK : gt_options_forbid(options, played, GT_COUNT(played), "a task", error);
+}
 
 gt_status gt_material_gather(gt_material *material, const gt_settings *settings, int64_t steps,
                              int episodes, gt_random random, gt_monitor *monitor, gt_error *error) {
@@ -23,8 +38,8 @@ gt_status gt_material_gather(gt_material *material, const gt_settings *settings,
     for (int part = 0; part < GT_PARTS; part++) {
         material->parts[part] = (gt_samples){.inputs = all->inputs, .width = all->width};
     }
-    return gt_samples_deal(all, settings->validation_share, settings->test_share, &random,
-                           material->parts, error);
+        GT_TRY(gt_samples_deal(all, settings->validation_share, settings->test_share, &random, material->parts, error));
+    return gt_samples_thin(&material->parts[GT_TRAINING], GT_RESERVE_STEPS, &material->reserve, error);
 }
 
 gt_status gt_material_extend(gt_material *material, const gt_settings *settings,
@@ -36,13 +51,6 @@ gt_status gt_material_extend(gt_material *material, const gt_settings *settings,
     GT_TRY(gt_demonstrate_steps(&show, gt_random_episode_seed(&random), steps, all, error));
     material->steps += all->count;
     return gt_samples_deal(all, settings->validation_share, 0, &random, material->parts, error);
-}
-
-void gt_material_observe(const gt_material *material, gt_moments *observed) {
-    const gt_samples *samples = &material->parts[GT_TRAINING];
-    for (int index = 0; index < samples->count; index++) {
-        gt_moments_add_rows(observed, gt_sample_at(samples, index), 1, samples->inputs);
-    }
 }
 
 static json_t *confusion_to_json(const int64_t *confusion, int actions) {
@@ -81,6 +89,30 @@ gt_status gt_material_test(const gt_material *material, const gt_model *model, j
     return status;
 }
 
+gt_status gt_material_report(gt_material *material, gt_learning *job, json_t **values, gt_error *error) {
+    const gt_settings *settings = &job->settings;
+    gt_score student = {.least = NAN, .greatest = NAN};
+    gt_score teacher = student;
+    if (material->env) {
+        GT_TRY(gt_score_model(job->model, material->env, settings, &job->monitor, &student, error));
+    }
+    if (material->teacher) {
+        gt_demonstration show = {material->env, material->teacher, NULL, &job->monitor};
+        gt_monitor_begin(&job->monitor, "scoring the teacher", "episodes", 0, settings->episodes);
+        GT_TRY(gt_demonstrate(&show, settings->seed, settings->episodes, NULL, &teacher, error));
+    }
+    const char *name = material->teacher ? material->teacher->def.name : settings->demos;
+    json_t *more = json_pack(
+        "{so so so sI si so}", "teacher", gt_json_text(name), "teacher_return_mean",
+        gt_json_number(gt_moments_mean(&teacher.returns)), "teacher_return_std",
+        gt_json_number(gt_moments_spread(&teacher.returns)), "steps",
+        (json_int_t)(material->steps + student.steps + teacher.steps), "ppo_steps", 0, "notes",
+        gt_json_lines(&material->notes));
+    json_t *all = gt_json_merge(gt_json_merge(gt_score_to_json(&student, material->env), more), *values);
+    *values = NULL;
+    return gt_learning_report(job, all, 0, error);
+}
+
 static void describe_confusion(const json_t *values, gt_text *text) {
     const json_t *names = json_object_get(values, "actions");
     const json_t *rows = json_object_get(values, "confusion");
@@ -108,6 +140,13 @@ void gt_material_describe(const json_t *values, gt_text *text) {
                 gt_json_get_number(values, "held_out_steps"),
                 gt_json_get_number(values, "held_out_episodes"));
     describe_confusion(values, text);
+    gt_score_describe(values, text);
+    if (!isnan(gt_json_get_number(values, "teacher_return_mean"))) {
+        gt_text_add(text, "Return %.5g +- %.3g for the teacher, %s, on the same episodes\n",
+                    gt_json_get_number(values, "teacher_return_mean"),
+                    gt_json_get_number(values, "teacher_return_std"), gt_json_get_text(values, "teacher"));
+    }
+    gt_result_add_notes(text, values);
 }
 
 void gt_material_free(gt_material *material) {
@@ -115,5 +154,6 @@ void gt_material_free(gt_material *material) {
     for (int part = 0; part < GT_PARTS; part++) {
         gt_samples_free(&material->parts[part]);
     }
+    gt_samples_free(&material->reserve);
     gt_text_free(&material->notes);
 }

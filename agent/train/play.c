@@ -15,7 +15,7 @@ typedef struct {
 } game;
 
 static int64_t seed_of(const gt_match *match, int episode) {
-    return episode < match->episodes ? match->first_seed + episode : GT_REST;
+    return episode < match->episodes ? match->first_seed + episode / (1 + match->repeats) : GT_REST;
 }
 
 static void seat(game *state, int slot, int episode) {
@@ -82,7 +82,7 @@ gt_status gt_play(gt_vector *vector, const gt_match *match, gt_actor actor, void
         .match = match,
         .episodes = GT_NEW(&arena, int, vector->slots),
         .lengths = GT_NEW(&arena, int, vector->slots),
-        .returns = GT_NEW(&arena, double, match->episodes),
+        .returns = match->returns ? match->returns : GT_NEW(&arena, double, match->episodes),
     };
     *score = (gt_score){.least = INFINITY, .greatest = -INFINITY};
     gt_status status = gt_arena_check(&arena, error);

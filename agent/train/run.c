@@ -148,6 +148,11 @@ gt_status gt_run_save_model(gt_run *run, const char *name, const gt_model *model
                        : GT_OK;
 }
 
+gt_status gt_run_write(gt_run *run, const char *name, const gt_text *text, gt_error *error) {
+    GT_TRY(move_in(run, error));
+    return run->folder ? gt_file_write(gt_path_join(run->folder, name).text, text, error) : GT_OK;
+}
+
 gt_status gt_run_log(gt_run *run, int64_t *bytes, const gt_text *rows, gt_error *error) {
     if (!run->folder) {
         return GT_OK;

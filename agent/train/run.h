@@ -33,6 +33,8 @@ gt_status gt_run_load(const gt_run *run, const char *name, json_t **object, gt_e
 gt_status gt_run_save(gt_run *run, const char *name, const json_t *object, gt_error *error);
 gt_status gt_run_save_model(gt_run *run, const char *name, const gt_model *model, gt_error *error);
 
+gt_status gt_run_write(gt_run *run, const char *name, const gt_text *text, gt_error *error);
+
 /* Cuts progress.csv to `*bytes`, adds `rows` and counts them. */
 gt_status gt_run_log(gt_run *run, int64_t *bytes, const gt_text *rows, gt_error *error);
 

@@ -9,7 +9,7 @@
 
 typedef struct gt_model gt_model;
 
-/* Reads a model file, or the model of a run folder. Runs no code. */
+/* Reads a model file, a rules file or the model of a run folder. Runs no code. */
 GT_API gt_status gt_model_load(const char *path, gt_model **model, gt_error *error);
 
 /* Writes a model file. A file at `path` is replaced whole or not at all. */
@@ -42,6 +42,10 @@ GT_API gt_status gt_model_predict(const gt_model *model, const gt_options *optio
 GT_API gt_status gt_model_predict_table(const gt_model *model, const char *path,
                                         const gt_options *options, FILE *output, gt_result **result,
                                         gt_error *error);
+
+/* The rules text of a hard model, or of a soft tree's hard reading. The caller frees `*text` with
+ * free(). */
+GT_API gt_status gt_model_rules(const gt_model *model, char **text, gt_error *error);
 
 /* Writes the model as source code that chooses the same actions. Takes the options of "export".
  * The caller frees `*text` with free(). With the option out, it is also written to that file. */

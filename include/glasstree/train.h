@@ -20,6 +20,13 @@ GT_API gt_status gt_train(gt_env *env, const gt_options *options, gt_model **mod
 GT_API gt_status gt_distill(gt_env *env, gt_teacher *teacher, const gt_options *options,
                             gt_model **model, gt_result **result, gt_error *error);
 
+/* Turns a model into rules. They imitate `teacher` or the table that the option demos names, or
+ * else the model itself. `env` may be NULL with a table. Takes the options of "harden", and is
+ * otherwise as gt_train(). */
+GT_API gt_status gt_harden(const gt_model *soft, gt_env *env, gt_teacher *teacher,
+                           const gt_options *options, gt_model **model, gt_result **result,
+                           gt_error *error);
+
 /* Writes a teacher's episodes as a table. Takes the options of "record". */
 GT_API gt_status gt_record(gt_env *env, gt_teacher *teacher, const gt_options *options,
                            gt_result **result, gt_error *error);

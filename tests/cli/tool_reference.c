@@ -11,6 +11,16 @@ static void print_replacing(const char *text, char from, const char *to) {
     }
 }
 
+static void print_commands(unsigned commands) {
+    const char *before = "";
+    for (int command = 0; command <= GT_DOCTOR; command++) {
+        if (commands >> command & 1U) {
+            printf("%s%s", before, gt_choice_word(GT_COMMANDS, command).text);
+            before = ", ";
+        }
+    }
+}
+
 static void print_option(const gt_option *option) {
     const gt_option_info *info = &option->info;
     printf("| `--");
@@ -18,13 +28,7 @@ static void print_option(const gt_option *option) {
     printf("%s", info->value ? " " : "");
     print_replacing(info->value ? info->value : "", '|', "\\|");
     printf("` | ");
-    const char *before = "";
-    for (int command = 0; command <= GT_DOCTOR; command++) {
-        if (option->commands >> command & 1U) {
-            printf("%s%s", before, gt_choice_word(GT_COMMANDS, command).text);
-            before = ", ";
-        }
-    }
+    print_commands(option->commands);
     printf(" | %s | %s |\n", info->value && info->fallback ? info->fallback : "", info->help);
 }
 
@@ -49,9 +53,10 @@ int main(void) {
            "|\n|---|---|---|---|---|\n");
     for (int index = 0; index < gt_default_count; index++) {
         const gt_default *row = &gt_default_table[index];
-        printf("| %s | %s | %s | %s | `%s` |\n",
-               gt_choice_word(GT_COMMANDS, (int)row->command).text,
-               row->preset == GT_PRESET_PAPER ? "paper" : "default", row->task ? row->task : "any",
+        printf("| ");
+        print_commands(row->commands);
+        printf(" | %s | %s%s | %s | `%s` |\n", row->preset == GT_PRESET_PAPER ? "paper" : "default",
+               row->task ? row->task : "any", row->native ? ", native" : "",
                row->family ? row->family : "any", row->settings);
     }
     return 0;

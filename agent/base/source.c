@@ -1,4 +1,4 @@
-#include "explain/source.h"
+#include "base/source.h"
 
 #include <string.h>
 
@@ -6,6 +6,16 @@ static const char KEYWORDS[] =
     "False|None|True|and|as|assert|async|await|break|class|continue|def|del|elif|else|except|"
     "finally|for|from|global|if|import|in|is|lambda|nonlocal|not|or|pass|raise|return|try|while|"
     "with|yield";
+
+/* With the macros that compilers define, and the names of the exported function. */
+static const char C_KEYWORDS[] =
+    "asm|auto|bool|break|case|char|const|continue|default|do|double|else|enum|extern|false|float|for|"
+    "goto|i386|if|inline|int|linux|long|observation|policy|register|restrict|return|short|signed|"
+    "sizeof|static|struct|switch|true|typedef|typeof|union|unix|unsigned|void|volatile|while";
+
+bool gt_is_python_keyword(const char *word) {
+    return gt_choice_index(KEYWORDS, word) >= 0;
+}
 
 static bool is_letter(char c) {
     return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
@@ -36,19 +46,19 @@ static char *identifier_of(const char *name, int index, gt_arena *arena) {
     return is_letter(word[0]) ? word : gt_arena_format(arena, "x%s", word);
 }
 
-static bool is_taken(const char *word, const char *const *earlier, int count) {
-    bool taken = gt_choice_index(KEYWORDS, word) >= 0;
+static bool is_taken(const char *word, const char *const *earlier, int count, bool for_c) {
+    bool taken = gt_choice_index(for_c ? C_KEYWORDS : KEYWORDS, word) >= 0;
     for (int i = 0; i < count; i++) {
         taken |= strcmp(word, earlier[i]) == 0;
     }
     return taken;
 }
 
-const char *const *gt_identifiers(const char *const *names, int count, gt_arena *arena) {
+const char *const *gt_identifiers(const char *const *names, int count, bool for_c, gt_arena *arena) {
     const char **words = GT_NEW(arena, const char *, count);
     for (int i = 0; words && i < count; i++) {
         words[i] = identifier_of(names[i], i, arena);
-        while (words[i] && is_taken(words[i], words, i)) {
+        while (words[i] && is_taken(words[i], words, i, for_c)) {
             words[i] = gt_arena_format(arena, "%s_%d", words[i], i);
         }
         if (!words[i]) {
@@ -63,7 +73,9 @@ void gt_text_add_comment(gt_text *text, const char *words) {
         bool control = (unsigned char)*at < ' ' || *at == 0x7f;
         /* Python takes "coding:" or "coding=" in an early comment for the file's encoding. */
         bool encoding = at - words >= 6 && strchr(":=", *at) && strncmp(at - 6, "coding", 6) == 0;
-        gt_text_add_bytes(text, " ", encoding);
+        bool bracket = at > words && (strncmp(at - 1, "*/", 2) == 0 || strncmp(at - 1, "/*", 2) == 0 ||
+                                      strncmp(at - 1, "??", 2) == 0);
+        gt_text_add_bytes(text, " ", encoding || bracket);
         gt_text_add_bytes(text, control ? " " : at, 1);
     }
 }

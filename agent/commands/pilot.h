@@ -1,6 +1,6 @@
 /* The CDT paper's normalisation: fixed, from the states that a trained policy visits. */
-#ifndef GT_TRAIN_PILOT_H
-#define GT_TRAIN_PILOT_H
+#ifndef GT_COMMANDS_PILOT_H
+#define GT_COMMANDS_PILOT_H
 
 #include "train/checkpoint.h"
 

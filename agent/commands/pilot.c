@@ -1,4 +1,4 @@
-#include "train/pilot.h"
+#include "commands/pilot.h"
 
 #include "train/defaults.h"
 

@@ -2,12 +2,15 @@
 #include <glasstree/train.h>
 
 #include "base/threads.h"
-#include "train/learning.h"
-#include "train/pilot.h"
+#include "harden/harden.h"
+#include "policy/model_teacher.h"
+#include "policy/soften.h"
+#include "commands/pilot.h"
 
 #include <string.h>
 
 static const double SECONDS_BETWEEN_SAVES = 2;
+enum { HARDENING_STEPS = 100000, CALIBRATION_STEPS = 5000 };
 
 typedef struct {
     gt_learning job;
@@ -17,6 +20,7 @@ typedef struct {
     gt_ppo *starts;
     int count;
     gt_ledger ledger;
+    int calibration_steps;
     json_t *checkpoint; /* of the last whole round, until it is written */
 } training;
 
@@ -198,30 +202,66 @@ static void salvage(training *state, gt_error *error) {
     }
 }
 
-static gt_status score(training *state, gt_error *error) {
+/* Takes over `more`, which may be NULL. */
+static gt_status report(training *state, json_t *more, json_int_t steps, gt_error *error) {
     gt_learning *job = &state->job;
     gt_score score;
-    GT_TRY(gt_score_model(job->model, state->env, &job->settings, &job->monitor, &score, error));
+    gt_status status = gt_score_model(job->model, state->env, &job->settings, &job->monitor, &score, error);
+    if (status != GT_OK) {
+        json_decref(more);
+        return status;
+    }
     json_int_t ppo_steps = state->ledger.pilot_ppo_steps;
-    json_int_t steps = state->ledger.pilot_steps + score.steps;
+    steps += state->ledger.pilot_steps + state->calibration_steps + score.steps;
     for (int index = 0; index < state->count; index++) {
         ppo_steps += state->starts[index].steps;
         steps += state->starts[index].steps + state->starts[index].other_steps;
     }
     json_t *values = gt_json_merge(gt_score_to_json(&score, state->env),
                                    json_pack("{sI sI}", "steps", steps, "ppo_steps", ppo_steps));
-    return gt_learning_report(job, values, state->ledger.seconds, error);
+    return gt_learning_report(job, more ? gt_json_merge(values, more) : values, state->ledger.seconds, error);
+}
+
+static gt_status finish(training *state, gt_error *error) {
+    gt_learning *job = &state->job;
+    json_t *values = NULL;
+    int64_t steps = 0;
+    gt_status status = job->settings.harden == GT_HARDEN_NONE
+                           ? GT_OK
+                           : gt_harden_alone(job, GT_MIN(HARDENING_STEPS, job->settings.steps), &values, &steps, error);
+    if (status != GT_OK) {
+        json_decref(values);
+        return status;
+    }
+    return report(state, values, steps, error);
+}
+
+/* Softened rules take their scales from the states that the rules themselves visit. */
+static gt_status calibrate(training *state, gt_error *error) {
+    gt_learning *job = &state->job;
+    gt_teacher teacher = {0};
+    GT_TRY(gt_model_define_teacher(job->softened, &teacher.def, error));
+    gt_samples states = gt_samples_for(state->env, &teacher);
+    gt_random random = {(uint64_t)job->settings.seed};
+    gt_status status = gt_demonstrate_steps(&(gt_demonstration){state->env, &teacher, NULL, &job->monitor},
+                                            gt_random_episode_seed(&random), CALIBRATION_STEPS, &states, error);
+    status = status == GT_OK ? gt_soften_calibrate(job->start, &states, error) : status;
+    state->calibration_steps = states.count;
+    gt_samples_free(&states);
+    teacher.def.destroy(teacher.def.context);
+    return status;
 }
 
 static gt_status run(training *state, gt_error *error) {
     gt_learning *job = &state->job;
     GT_TRY(check_settings(&job->settings, error));
     GT_TRY(gt_learning_build(job, &state->env->spaces, error));
+    GT_TRY(job->softened ? calibrate(state, error) : GT_OK);
     GT_TRY(open_starts(state, error));
     GT_TRY(gt_learning_begin(job, error));
     GT_TRY(begin(state, error));
     gt_status status = learn(state, error);
-    status = status == GT_OK ? score(state, error) : status;
+    status = status == GT_OK ? finish(state, error) : status;
     if (status != GT_OK) {
         salvage(state, error);
     }
@@ -247,6 +287,7 @@ gt_status gt_train(gt_env *env, const gt_options *options, gt_model **model, gt_
     gt_text_add(&summary, "PPO learnt from %.0f steps, of %.0f in all\n",
                 gt_json_get_number(job->values, "ppo_steps"),
                 gt_json_get_number(job->values, "steps"));
+    gt_harden_describe(job->values, &summary);
     gt_score_describe(job->values, &summary);
     return gt_learning_close(job, status, &summary, model, result, error);
 }

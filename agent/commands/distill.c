@@ -1,0 +1,75 @@
+/* A whole run of imitation, from its options to its report. */
+#include <glasstree/train.h>
+
+#include "harden/harden.h"
+#include "policy/soften.h"
+#include "train/cloning.h"
+
+enum { STREAM_MATERIAL, STREAM_CLONING };
+
+static gt_status check_settings(const gt_settings *settings, const gt_teacher *teacher,
+                                gt_error *error) {
+    if (settings->dagger > 0 && !teacher) {
+        return GT_REFUSE(error, "--dagger needs a task and a --teacher to ask; leave it out");
+    }
+    if (settings->weighting == GT_WEIGHTING_VIPER &&
+        (!teacher || teacher->def.scores == GT_NO_SCORES)) {
+        return GT_REFUSE(error, "--weighting viper needs a --teacher with Q-values or probabilities, "
+                                "such as a soft model or an sb3 agent; leave it out");
+    }
+    return GT_OK;
+}
+
+static gt_status run(gt_learning *job, gt_material *material, json_t **values, gt_error *error) {
+    const gt_settings *settings = &job->settings;
+    const gt_spaces *spaces = job->env ? &job->env->spaces : NULL;
+    GT_TRY(check_settings(settings, material->teacher, error));
+    if (settings->demos) {
+        spaces = spaces ? spaces : job->start ? &job->start->spaces : NULL;
+        GT_TRY(gt_demos_read(&material->demos, spaces, settings, &job->monitor, &material->notes,
+                             error));
+        spaces = &material->demos.spaces;
+        job->input_order = material->demos.table_order;
+    }
+    GT_TRY(gt_learning_build(job, spaces, error));
+    GT_TRY(gt_learning_begin(job, error));
+
+    gt_random random = {(uint64_t)settings->seed};
+    GT_TRY(gt_material_gather(material, settings, settings->steps, settings->demo_episodes,
+                              gt_random_branch(random, STREAM_MATERIAL), &job->monitor, error));
+    GT_TRY(job->softened ? gt_soften_calibrate(job->start, &material->reserve, error) : GT_OK);
+    GT_TRY(gt_clone_behaviour(job, material, gt_random_branch(random, STREAM_CLONING), error));
+    GT_TRY(settings->harden == GT_HARDEN_NONE ? GT_OK : gt_harden_job(job, material, values, error));
+
+    json_t *accuracy = NULL;
+    GT_TRY(gt_material_test(material, job->model, &accuracy, error));
+    *values = *values ? gt_json_merge(*values, accuracy) : accuracy;
+    return gt_material_report(material, job, values, error);
+}
+
+gt_status gt_distill(gt_env *env, gt_teacher *teacher, const gt_options *options, gt_model **model,
+                     gt_result **result, gt_error *error) {
+    if (!gt_options_get(options, "demos") && !(env && teacher)) {
+        return GT_REFUSE(error, "distill needs a task with --teacher, or a table as --demos");
+    }
+    GT_TRY(gt_material_check(env, teacher, options, error));
+    gt_learning job = {0};
+    gt_material material = {.env = env, .teacher = teacher};
+    json_t *values = NULL;
+    gt_status status = gt_learning_open(&job, GT_DISTILL, options, env, error);
+    if (status == GT_OK && !job.values) {
+        status = run(&job, &material, &values, error);
+        if (status != GT_OK && job.model && job.run.folder && error) {
+            gt_error_set(error, "%s\nThe best model so far is in %s, and --resume runs it again.",
+                         error->message, job.run.folder);
+        }
+    }
+    json_decref(values);
+
+    gt_text summary = {0};
+    gt_harden_describe(job.values, &summary);
+    gt_material_describe(job.values, &summary);
+    status = gt_learning_close(&job, status, &summary, model, result, error);
+    gt_material_free(&material);
+    return status;
+}

@@ -1,0 +1,65 @@
+/* A whole run of hardening, for a model that exists. */
+#include <glasstree/train.h>
+
+#include "base/result.h"
+#include "harden/harden.h"
+
+enum { STREAM_MATERIAL };
+
+/* With a teacher or a table, the model only lends its shape and its start. */
+static gt_status harden_to_match(gt_learning *job, gt_material *material, json_t **values,
+                                 gt_error *error) {
+    const gt_settings *settings = &job->settings;
+    gt_random random = gt_random_branch((gt_random){(uint64_t)settings->seed}, STREAM_MATERIAL);
+    json_t *accuracy = NULL;
+    GT_TRY(gt_material_gather(material, settings, settings->steps, 0, random, &job->monitor, error));
+    GT_TRY(gt_harden_job(job, material, values, error));
+    GT_TRY(gt_material_test(material, job->model, &accuracy, error));
+    *values = gt_json_merge(*values, accuracy);
+    return GT_OK;
+}
+
+static gt_status run(gt_learning *job, const gt_model *model, gt_material *material, json_t **values,
+                     gt_error *error) {
+    const gt_settings *settings = &job->settings;
+    if (settings->harden == GT_HARDEN_NONE) {
+        return GT_REFUSE(error, "--harden none leaves nothing to do; choose another level");
+    }
+    GT_TRY(gt_model_clone(model, &job->model, error));
+    if (job->env) {
+        job->model->env = gt_arena_copy(&job->model->arena, job->env->def.id);
+        GT_TRY(gt_model_adapt(job->model, "the model", &job->env->spaces, job->env->def.id, error));
+    }
+    if (settings->demos) {
+        GT_TRY(gt_demos_read(&material->demos, &job->model->spaces, settings, &job->monitor,
+                             &material->notes, error));
+    }
+    GT_TRY(gt_learning_begin(job, error));
+    GT_TRY(settings->demos || material->teacher
+               ? harden_to_match(job, material, values, error)
+               : gt_harden_alone(job, settings->steps, values, &material->steps, error));
+    return gt_material_report(material, job, values, error);
+}
+
+gt_status gt_harden(const gt_model *soft, gt_env *env, gt_teacher *teacher,
+                    const gt_options *options, gt_model **model, gt_result **result,
+                    gt_error *error) {
+    if (!env && !gt_options_get(options, "demos")) {
+        return GT_REFUSE(error, "harden needs states to learn from; add --env or --demos");
+    }
+    GT_TRY(gt_material_check(env, teacher, options, error));
+    gt_learning job = {0};
+    gt_material material = {.env = env, .teacher = teacher};
+    json_t *values = NULL;
+    gt_status status = gt_learning_open(&job, GT_HARDEN, options, env, error);
+    if (status == GT_OK && !job.values) {
+        status = run(&job, soft, &material, &values, error);
+    }
+    json_decref(values);
+    gt_material_free(&material);
+
+    gt_text summary = {0};
+    gt_harden_describe(job.values, &summary);
+    gt_material_describe(job.values, &summary);
+    return gt_learning_close(&job, status, &summary, model, result, error);
+}

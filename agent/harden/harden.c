@@ -1,0 +1,220 @@
+#include "harden/harden.h"
+
+#include "base/threads.h"
+#include "harden/edits.h"
+#include "harden/refine.h"
+#include "harden/refit.h"
+#include "harden/simplify.h"
+#include "policy/cascade.h"
+#include "policy/mlp.h"
+#include "policy/model_teacher.h"
+#include "policy/soften.h"
+#include "policy/spec.h"
+
+/* Apart from the streams of PPO's restarts and of cloning. */
+enum { STREAM_HARDENING = 1 << 20, STREAM_ALONE };
+enum { STREAM_SHUFFLE, STREAM_JUDGE, STREAM_SEARCH, STREAM_STARTS };
+
+/* The shape that a network is distilled into. */
+static const char NETWORK_SHAPE[] = "cdt:2+3:k3";
+
+typedef struct {
+    gt_learning *job;
+    gt_material *material;
+    gt_random random;
+    gt_arena arena;
+    gt_model *tree; /* the soft model as a cascade, or a blank one */
+    gt_model *shape;
+    gt_lessons lessons;
+    gt_samples taught;
+    gt_refit_plan plan;
+    gt_judge judge;
+    gt_entrant *entrants;
+    int count;
+} hardening;
+
+static gt_status find_tree(hardening *state, gt_error *error) {
+    const gt_learning *job = state->job;
+    const gt_model *source = job->model;
+    const gt_policy_class *kind = source->policy->kind;
+    const bool reshaped = job->settings.command == GT_HARDEN && job->settings.policy;
+    state->plan.trained = !reshaped && kind != &gt_mlp_class;
+    if (state->plan.trained && kind == &gt_rules_class) {
+        GT_TRY(gt_soften(source, "the rules", &state->tree, error));
+        return gt_soften_calibrate(state->tree, &state->material->reserve, error);
+    }
+    if (state->plan.trained) {
+        return gt_model_clone(source, &state->tree, error);
+    }
+    gt_settings wanted = {.policy = reshaped ? job->settings.policy : NETWORK_SHAPE, .temperature = 1};
+    GT_TRY(gt_model_create(source->env, &source->spaces, &state->tree, error));
+    GT_TRY(gt_policy_create(&wanted, source->policy->inputs, source->policy->outputs,
+                            &state->tree->arena, &state->tree->policy, error));
+    return state->tree->policy->kind == &gt_cascade_class
+               ? GT_OK
+               : GT_REFUSE(error, "--policy is \"%s\", but rules need a tree; name an sdt or a cdt", wanted.policy);
+}
+
+static gt_status open_judge(hardening *state, gt_error *error) {
+    gt_learning *job = state->job;
+    const gt_samples *validation = &state->material->parts[GT_VALIDATION];
+    const gt_samples *test = &state->material->parts[GT_TEST];
+    gt_random random = gt_random_branch(state->random, STREAM_JUDGE);
+    GT_TRY(gt_samples_thin(validation->count > 0 ? validation : &state->material->reserve,
+                           GT_RESERVE_STEPS, &state->taught, error));
+    state->judge = (gt_judge){
+        .settings = &job->settings,
+        .env = job->env,
+        .monitor = &job->monitor,
+        .taught = &state->taught,
+        .action_start = job->model->spaces.action_start,
+        .by_return = job->env && job->settings.goal == GT_GOAL_RETURN,
+        .episode_length = (double)test->count / test->episodes,
+        .first_seed = gt_random_episode_seed(&random),
+    };
+    state->judge.episodes = gt_judge_afford(&state->judge, 0.01, 8, 2000);
+    return GT_OK;
+}
+
+static gt_status refit_one(void *context, int index, gt_error *error) {
+    hardening *state = context;
+    gt_entrant *entrant = &state->entrants[1 + index];
+    return gt_refit(&state->plan, index, gt_random_branch(state->random, STREAM_STARTS + (uint64_t)index),
+                    &entrant->arena, &entrant->rules, error);
+}
+
+static gt_status refit_all(hardening *state, gt_error *error) {
+    gt_learning *job = state->job;
+    const gt_settings *settings = &job->settings;
+    gt_samples *reserve = &state->material->reserve;
+    gt_moments *observed = GT_NEW(&state->arena, gt_moments, reserve->inputs);
+    GT_TRY(gt_arena_check(&state->arena, error));
+    gt_samples_observe(reserve, observed);
+    GT_TRY(gt_refit_shape(state->tree, observed, &state->shape, error));
+    gt_random random = gt_random_branch(state->random, STREAM_SHUFFLE);
+    GT_TRY(gt_lessons_add(&state->lessons, reserve, state->shape, (gt_targets){0}, &random, error));
+    state->plan = (gt_refit_plan){settings,     job->kernel,         &job->monitor,
+                                  state->shape, state->plan.trained, &state->lessons};
+    gt_monitor_begin(&job->monitor, "refitting", "updates", 0,
+                     (int64_t)settings->refit_starts * settings->refit_updates);
+    return gt_parallel(settings->threads, settings->refit_starts, refit_one, state, &job->monitor, error);
+}
+
+/* Entrant 0 is the paper's discretisation. Under the default method it competes with the refitted
+ * ones, so rules that are already hard enough lose nothing. */
+static gt_status make_rules(hardening *state, gt_error *error) {
+    gt_learning *job = state->job;
+    const gt_settings *settings = &job->settings;
+    const bool naive = settings->method == GT_METHOD_NAIVE;
+    gt_judge *judge = &state->judge;
+    GT_TRY(find_tree(state, error));
+    if (naive && !state->plan.trained) {
+        return GT_REFUSE(error, "--method naive cuts a trained tree's own gates; leave it out");
+    }
+    GT_TRY(open_judge(state, error));
+    state->entrants = GT_NEW(&state->arena, gt_entrant, 1 + settings->refit_starts);
+    GT_TRY(gt_arena_check(&state->arena, error));
+    state->count = 1 + (naive ? 0 : settings->refit_starts);
+    GT_TRY(naive ? GT_OK : refit_all(state, error));
+
+    gt_entrant *first = state->entrants;
+    gt_keep_largest_weights(state->tree, settings->harden);
+    GT_TRY(gt_rules_transcribe(state->tree, &first->arena, &first->rules, error));
+    gt_monitor_begin(&job->monitor, judge->by_return && !naive ? "searching" : "simplifying", "steps", 0,
+                     judge->by_return && !naive ? settings->search_steps : 0);
+    if (naive) {
+        GT_TRY(gt_shrink_to(judge, first->rules, settings->max_conditions, settings->max_numbers, error));
+        GT_TRY(gt_judge_rules(judge, first->rules, 0, &first->verdict, error));
+        gt_judge_record(judge, "result", &first->verdict);
+        return GT_OK;
+    }
+    GT_TRY(gt_refine(judge, first, state->count, gt_random_branch(state->random, STREAM_SEARCH), error));
+    return gt_record_smaller(judge, first->rules, error);
+}
+
+static gt_status describe_before(hardening *state, json_t **values, gt_error *error) {
+    gt_learning *job = state->job;
+    const gt_settings *settings = &job->settings;
+    const gt_samples *test = &state->material->parts[GT_TEST];
+    gt_settings scoring = *settings;
+    gt_score score = {0};
+    double agreement = 0;
+    scoring.mode = GT_MODE_OWN;
+    GT_TRY(gt_agreement(job->model, GT_MODE_OWN, test, test->count, &agreement, NULL, error));
+    GT_TRY(job->env ? gt_score_model(job->model, job->env, &scoring, &job->monitor, &score, error) : GT_OK);
+    state->material->steps += score.steps;
+    *values = json_pack(
+        "{ss ss ss so so si}", "harden", gt_choice_word(GT_HARDEN_LEVELS, settings->harden).text,
+        "method", gt_choice_word(GT_METHODS, settings->method).text, "goal",
+        gt_choice_word(GT_GOALS, job->env ? settings->goal : GT_GOAL_FIDELITY).text, "return_before",
+        gt_json_number(gt_moments_mean(&score.returns)), "accuracy_before", gt_json_number(agreement),
+        "conditions_before", gt_policy_conditions(job->model->policy));
+    return GT_OK;
+}
+
+static gt_status harden(hardening *state, json_t **values, gt_error *error) {
+    gt_learning *job = state->job;
+    GT_TRY(gt_learning_save(job, "soft.json", job->model, error));
+    GT_TRY(describe_before(state, values, error));
+    GT_TRY(make_rules(state, error));
+    gt_model *hard = NULL;
+    GT_TRY(gt_rules_to_model(state->entrants->rules, job->model, &hard, error));
+    gt_status status = gt_learning_keep(job, hard, error);
+    gt_model_free(hard);
+    return status == GT_OK ? gt_run_write(&job->run, "tradeoff.csv", &state->judge.log, error) : status;
+}
+
+gt_status gt_harden_job(gt_learning *job, gt_material *material, json_t **values, gt_error *error) {
+    gt_random seed = {(uint64_t)job->settings.seed};
+    hardening state = {job, material, gt_random_branch(seed, STREAM_HARDENING)};
+    gt_status status = harden(&state, values, error);
+    material->steps += state.judge.steps;
+    for (int i = 0; i < state.count; i++) {
+        gt_arena_free(&state.entrants[i].arena);
+    }
+    gt_judge_close(&state.judge);
+    gt_samples_free(&state.taught);
+    gt_lessons_free(&state.lessons);
+    gt_model_free(state.shape);
+    gt_model_free(state.tree);
+    gt_arena_free(&state.arena);
+    return status;
+}
+
+static gt_status harden_alone(gt_learning *job, gt_material *material, int64_t steps, json_t **values,
+                              gt_error *error) {
+    gt_random random = gt_random_branch((gt_random){(uint64_t)job->settings.seed}, STREAM_ALONE);
+    json_t *accuracy = NULL;
+    GT_TRY(gt_material_gather(material, &job->settings, steps, 0, random, &job->monitor, error));
+    GT_TRY(gt_harden_job(job, material, values, error));
+    GT_TRY(gt_material_test(material, job->model, &accuracy, error));
+    *values = gt_json_merge(*values, accuracy);
+    return GT_OK;
+}
+
+gt_status gt_harden_alone(gt_learning *job, int64_t steps, json_t **values, int64_t *used,
+                          gt_error *error) {
+    gt_teacher teacher = {0};
+    GT_TRY(gt_model_define_teacher(job->model, &teacher.def, error));
+    gt_material material = {.env = job->env, .teacher = &teacher};
+    gt_status status = harden_alone(job, &material, steps, values, error);
+    *used = material.steps;
+    gt_material_free(&material);
+    teacher.def.destroy(teacher.def.context);
+    return status;
+}
+
+void gt_harden_describe(const json_t *values, gt_text *text) {
+    if (!json_object_get(values, "harden")) {
+        return;
+    }
+    gt_text_add(text, "Hardening took conditions from %.0f to %.0f, agreement from %.2f%% to %.2f%%",
+                gt_json_get_number(values, "conditions_before"), gt_json_get_number(values, "conditions"),
+                100 * gt_json_get_number(values, "accuracy_before"),
+                100 * gt_json_get_number(values, "accuracy"));
+    if (!isnan(gt_json_get_number(values, "return_before"))) {
+        gt_text_add(text, ", return from %.5g to %.5g", gt_json_get_number(values, "return_before"),
+                    gt_json_get_number(values, "return_mean"));
+    }
+    gt_text_add(text, "\n");
+}

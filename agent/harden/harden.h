@@ -1,0 +1,21 @@
+/* The last part of a learning command: from its soft model to rules, and the report of both. */
+#ifndef GT_HARDEN_HARDEN_H
+#define GT_HARDEN_HARDEN_H
+
+#include "train/learning.h"
+#include "train/material.h"
+
+/* Makes rules of job->model, which they replace, and writes soft.json, rules.py and tradeoff.csv.
+ * Learns from material->reserve, which it uses up, and adds its steps to the material's. `values`
+ * gets the keys that describe the model before and the hardening. */
+gt_status gt_harden_job(gt_learning *job, gt_material *material, json_t **values, gt_error *error);
+
+/* As that, with job->model as its own teacher on `steps` of its own episodes. `values` also gets the
+ * agreement, and `used` the steps. */
+gt_status gt_harden_alone(gt_learning *job, int64_t steps, json_t **values, int64_t *used,
+                          gt_error *error);
+
+/* The rules and the comparison, if the result has them. */
+void gt_harden_describe(const json_t *values, gt_text *text);
+
+#endif

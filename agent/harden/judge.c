@@ -1,0 +1,168 @@
+#include "harden/judge.h"
+
+#include "base/floats.h"
+#include "base/threads.h"
+
+#include <string.h>
+
+enum { AGREEMENT_STEPS = 50000, SURVEY_STEPS = 8000, BLOCK = 64 };
+/* A --tolerance of 1 allows this much agreement, or this share of the returns' spread. */
+static const double AGREEMENT_SLACK = 0.003;
+static const double RETURN_SLACK = 0.05;
+
+/* Episode e is played by rules[e % count], on seed e / count. */
+typedef struct {
+    gt_judge *judge;
+    gt_rules *const *rules;
+    int count;
+    gt_match match;
+    gt_samples *states; /* to add every step to; may be NULL */
+    _Atomic int64_t steps;
+} contest;
+
+void gt_judge_close(gt_judge *judge) {
+    gt_vector_close(&judge->vector);
+    gt_arena_free(&judge->arena);
+    gt_text_free(&judge->log);
+}
+
+int gt_judge_afford(const gt_judge *judge, double share, int least, int most) {
+    return (int)gt_clamp(share * (double)judge->settings->search_steps / judge->episode_length, least, most);
+}
+
+static gt_status act(void *context, gt_vector *vector, const int *episodes, gt_error *error) {
+    const contest *game = context;
+    const int inputs = vector->env->spaces.observation_count;
+    for (int slot = 0; slot < vector->slots; slot++) {
+        if (episodes[slot] < 0) {
+            continue;
+        }
+        const float *observation = &vector->step.observations[slot * inputs];
+        int action = gt_rules_act(game->rules[episodes[slot] % game->count], observation, NULL);
+        vector->actions[slot] = (float)action;
+        if (game->states) {
+            float *state = NULL;
+            GT_TRY(gt_samples_add(game->states, &state, error));
+            memcpy(state, observation, (size_t)inputs * sizeof *state);
+            state[inputs + GT_SAMPLE_ACTION] = (float)(action - game->judge->action_start);
+        }
+    }
+    return GT_OK;
+}
+
+/* Whole seeds of the contest, so that each block numbers its episodes as the whole does. */
+static int block_size(const contest *game) {
+    return game->count * GT_MAX(1, BLOCK / game->count);
+}
+
+static gt_status play_block(void *context, int index, gt_error *error) {
+    contest *game = context;
+    const int first = index * block_size(game);
+    gt_match match = game->match;
+    match.first_seed += first / game->count;
+    match.episodes = GT_MIN(block_size(game), match.episodes - first);
+    match.returns += first;
+    gt_score score;
+    GT_TRY(gt_play_alone(game->judge->env, &match, act, game, &score, error));
+    game->steps += score.steps;
+    return GT_OK;
+}
+
+static gt_status hold(contest *game, gt_error *error) {
+    gt_judge *judge = game->judge;
+    if (judge->env->def.concurrent) {
+        int blocks = (game->match.episodes + block_size(game) - 1) / block_size(game);
+        GT_TRY(gt_parallel(game->states ? 1 : judge->settings->threads, blocks, play_block, game,
+                           judge->monitor, error));
+    } else {
+        gt_score score;
+        GT_TRY(judge->vector.env
+                   ? GT_OK
+                   : gt_vector_open(&judge->vector, judge->env, GT_PLAY_SLOTS, &judge->arena, error));
+        GT_TRY(gt_play(&judge->vector, &game->match, act, game, &score, error));
+        game->steps = score.steps;
+    }
+    judge->steps += game->steps;
+    return gt_monitor_advance(judge->monitor, game->steps, error);
+}
+
+static gt_status play(contest *game, int64_t first_seed, int episodes, gt_moments *returns,
+                      gt_error *error) {
+    gt_arena arena = {0};
+    const int total = game->count * episodes;
+    game->match = (gt_match){first_seed, total, game->judge->monitor, .repeats = game->count - 1,
+                             .returns = GT_NEW(&arena, double, total)};
+    gt_status status = gt_arena_check(&arena, error);
+    status = status == GT_OK ? hold(game, error) : status;
+    memset(returns, 0, (size_t)game->count * sizeof *returns);
+    for (int episode = 0; status == GT_OK && episode < total; episode++) {
+        gt_moments_add(&returns[episode % game->count], game->match.returns[episode]);
+    }
+    gt_arena_free(&arena);
+    return status;
+}
+
+gt_status gt_judge_play(gt_judge *judge, gt_rules *const *rules, int count, int64_t first_seed,
+                        int episodes, gt_moments *returns, gt_error *error) {
+    return play(&(contest){judge, rules, count}, first_seed, episodes, returns, error);
+}
+
+double gt_judge_agreement(const gt_judge *judge, const gt_rules *rules, const gt_samples *samples,
+                          int limit) {
+    const int count = GT_MIN(limit, samples->count);
+    int agreed = 0;
+    for (int i = 0; i < count; i++) {
+        const float *sample = gt_sample_spaced(samples, i, count);
+        agreed += gt_rules_act(rules, sample, NULL) - judge->action_start ==
+                  (int)sample[samples->inputs + GT_SAMPLE_ACTION];
+    }
+    return (double)agreed / count;
+}
+
+gt_status gt_judge_rules(gt_judge *judge, gt_rules *rules, int episodes, gt_verdict *verdict,
+                         gt_error *error) {
+    gt_moments returns = {0};
+    if (judge->env && episodes > 0) {
+        GT_TRY(gt_judge_play(judge, &rules, 1, judge->first_seed, episodes, &returns, error));
+    }
+    *verdict = (gt_verdict){gt_rules_size(rules),
+                            gt_judge_agreement(judge, rules, judge->taught, AGREEMENT_STEPS),
+                            gt_moments_mean(&returns), gt_moments_spread(&returns)};
+    return gt_monitor_advance(judge->monitor, 0, error);
+}
+
+double gt_judge_merit(const gt_judge *judge, const gt_verdict *verdict) {
+    return judge->by_return ? verdict->mean : verdict->agreement;
+}
+
+double gt_judge_slack(const gt_judge *judge, const gt_verdict *verdict) {
+    return judge->settings->tolerance * (judge->by_return ? RETURN_SLACK * verdict->spread : AGREEMENT_SLACK);
+}
+
+gt_status gt_judge_survey(gt_judge *judge, gt_rules *rules, gt_samples *states, gt_error *error) {
+    gt_samples_free(states);
+    if (!judge->by_return) {
+        return gt_samples_thin(judge->taught, 2 * SURVEY_STEPS, states, error);
+    }
+    gt_moments returns;
+    *states = gt_samples_empty(judge->taught->inputs, 0);
+    int episodes = (int)gt_clamp(SURVEY_STEPS / judge->episode_length, 4, 4096);
+    return play(&(contest){judge, &rules, 1, .states = states}, judge->first_seed,
+                GT_MIN(episodes, judge->episodes), &returns, error);
+}
+
+gt_status gt_judge_profile(const gt_rules *rules, const gt_samples *states, gt_profile *profile,
+                           gt_arena *arena, gt_error *error) {
+    GT_TRY(gt_profile_init(profile, rules, arena, error));
+    for (int index = 0; index < states->count; index++) {
+        gt_rules_act(rules, gt_sample_at(states, index), profile);
+    }
+    return GT_OK;
+}
+
+void gt_judge_record(gt_judge *judge, const char *stage, const gt_verdict *verdict) {
+    gt_text_add(&judge->log, "%s%s,%d,%d",
+                judge->log.length ? "" : "stage,conditions,numbers,agreement,return_mean\n", stage,
+                verdict->size.conditions, verdict->size.numbers);
+    gt_text_add_cells(&judge->log, (double[]){verdict->agreement, verdict->mean}, 2);
+}

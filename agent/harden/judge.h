@@ -1,0 +1,61 @@
+/* Measuring rules while they are being made: by agreement on validation steps, and by return on
+ * episodes that no score will use. */
+#ifndef GT_HARDEN_JUDGE_H
+#define GT_HARDEN_JUDGE_H
+
+#include "data/samples.h"
+#include "policy/rules.h"
+#include "train/play.h"
+
+typedef struct {
+    const gt_settings *settings;
+    const gt_env *env; /* may be NULL */
+    gt_monitor *monitor;
+    const gt_samples *taught; /* the teacher's steps */
+    int action_start;
+    bool by_return; /* the goal */
+    double episode_length;
+    int64_t first_seed; /* of the episodes that every verdict plays */
+    int episodes;
+    int64_t steps;    /* played so far */
+    gt_vector vector; /* of a task that only one thread can run */
+    gt_arena arena;
+    gt_text log; /* rows of tradeoff.csv */
+} gt_judge;
+
+typedef struct {
+    gt_size size;
+    double agreement;
+    double mean, spread; /* of the return; NaN if it was not played */
+} gt_verdict;
+
+void gt_judge_close(gt_judge *judge);
+
+/* How many episodes that share of the search's steps buys, within bounds. */
+int gt_judge_afford(const gt_judge *judge, double share, int least, int most);
+
+/* Plays each of `count` rules on the same episodes. returns: [count] */
+gt_status gt_judge_play(gt_judge *judge, gt_rules *const *rules, int count, int64_t first_seed,
+                        int episodes, gt_moments *returns, gt_error *error);
+
+/* The share of up to `limit` samples on which the rules take the sample's action. */
+double gt_judge_agreement(const gt_judge *judge, const gt_rules *rules, const gt_samples *samples,
+                          int limit);
+
+/* Plays `episodes` of the judge's own, if that is not 0 and there is a task. */
+gt_status gt_judge_rules(gt_judge *judge, gt_rules *rules, int episodes, gt_verdict *verdict,
+                         gt_error *error);
+
+/* What the goal asks for, and how much of that a smaller or rounder text may cost. */
+double gt_judge_merit(const gt_judge *judge, const gt_verdict *verdict);
+double gt_judge_slack(const gt_judge *judge, const gt_verdict *verdict);
+
+/* The states that matter to the goal, with the action to keep in each: the rules' own, or the
+ * teacher's. The caller frees `states`, which start as zeros. */
+gt_status gt_judge_survey(gt_judge *judge, gt_rules *rules, gt_samples *states, gt_error *error);
+gt_status gt_judge_profile(const gt_rules *rules, const gt_samples *states, gt_profile *profile,
+                           gt_arena *arena, gt_error *error);
+
+void gt_judge_record(gt_judge *judge, const char *stage, const gt_verdict *verdict);
+
+#endif

@@ -1,0 +1,135 @@
+#include "harden/refine.h"
+
+#include "harden/edits.h"
+#include "harden/search.h"
+#include "harden/simplify.h"
+
+enum { FINALISTS = 4, FAITHFUL_FINALISTS = 6, SMALLER_SIZES = 8 };
+/* Rules count as faithful within this much agreement of the best. */
+static const double FAITHFUL = 0.01;
+
+/* Best first. Equals keep their order. */
+static void rank(const gt_judge *judge, gt_entrant *entrants, int count) {
+    for (int i = 1; i < count; i++) {
+        const gt_entrant moving = entrants[i];
+        const double merit = gt_judge_merit(judge, &moving.verdict);
+        int at = i;
+        for (; at > 0; at--) {
+            const gt_verdict *other = &entrants[at - 1].verdict;
+            if (merit < gt_judge_merit(judge, other) ||
+                (merit == gt_judge_merit(judge, other) &&
+                 moving.verdict.size.conditions >= other->size.conditions)) {
+                break;
+            }
+            entrants[at] = entrants[at - 1];
+        }
+        entrants[at] = moving;
+    }
+}
+
+static double least_merit(const gt_judge *judge, const gt_verdict *verdict) {
+    return gt_judge_merit(judge, verdict) - gt_judge_slack(judge, verdict);
+}
+
+static gt_status judge_all(gt_judge *judge, gt_entrant *entrants, int count, int episodes,
+                           const char *stage, gt_error *error) {
+    for (int i = 0; i < count; i++) {
+        GT_TRY(gt_judge_rules(judge, entrants[i].rules, episodes, &entrants[i].verdict, error));
+        if (stage) {
+            gt_judge_record(judge, stage, &entrants[i].verdict);
+        }
+    }
+    rank(judge, entrants, count);
+    return GT_OK;
+}
+
+static gt_status search_all(gt_judge *judge, gt_entrant *entrants, int count, double share,
+                            double first_step, double last_step, gt_random *random, gt_error *error) {
+    for (int i = 0; i < count; i++) {
+        GT_TRY(gt_search(judge, entrants[i].rules, &entrants[i].verdict, share / count, first_step,
+                         last_step, (gt_random){gt_random_bits(random)}, error));
+        gt_judge_record(judge, "searched", &entrants[i].verdict);
+    }
+    rank(judge, entrants, count);
+    return GT_OK;
+}
+
+/* Agreement says little about return, so starts compete by return from the first, and the steps
+ * go to ever fewer of them. The shares add up to a little under 1, which leaves room to judge. */
+static gt_status refine_for_return(gt_judge *judge, gt_entrant *entrants, int count, gt_random random,
+                                   gt_error *error) {
+    GT_TRY(judge_all(judge, entrants, count, gt_judge_afford(judge, 0.06 / count, 4, 256), "refitted", error));
+    count = GT_MIN(count, FINALISTS);
+    GT_TRY(judge_all(judge, entrants, count, judge->episodes, NULL, error));
+    GT_TRY(search_all(judge, entrants, count, 0.3, 0.3, 0.15, &random, error));
+    GT_TRY(search_all(judge, entrants, GT_MIN(count, 2), 0.25, 0.2, 0.1, &random, error));
+
+    gt_rules *rules = entrants->rules;
+    gt_verdict *verdict = &entrants->verdict;
+    double least = least_merit(judge, verdict);
+    GT_TRY(gt_simplify(judge, rules, verdict, least, 0.12, error));
+    GT_TRY(search_all(judge, entrants, 1, 0.15, 0.15, 0.05, &random, error));
+    least = fmax(least, least_merit(judge, verdict));
+    GT_TRY(gt_simplify(judge, rules, verdict, least, 0.05, error));
+    return gt_round(judge, rules, verdict, fmin(least, least_merit(judge, verdict)), error);
+}
+
+static gt_status refine_for_fidelity(gt_judge *judge, gt_entrant *entrants, int count, gt_error *error) {
+    GT_TRY(judge_all(judge, entrants, count, 0, "refitted", error));
+    const double faithful = entrants->verdict.agreement - FAITHFUL;
+    int finalists = 0;
+    for (gt_entrant *next = entrants; finalists < GT_MIN(count, FAITHFUL_FINALISTS) &&
+                                      next->verdict.agreement >= faithful;
+         next++, finalists++) {
+        double least = least_merit(judge, &next->verdict);
+        GT_TRY(gt_simplify(judge, next->rules, &next->verdict, least, 0, error));
+        GT_TRY(gt_round(judge, next->rules, &next->verdict, least - gt_judge_slack(judge, &next->verdict), error));
+    }
+    GT_TRY(judge_all(judge, entrants, finalists, gt_judge_afford(judge, 0.1 / finalists, 8, 1000),
+                     "simplified", error));
+
+    /* The return decides where there is one. Where it does not, the smaller text wins, if it is
+     * about as faithful. */
+    const double least = least_merit(judge, &entrants->verdict);
+    for (int i = 1; i < finalists; i++) {
+        const gt_verdict *own = &entrants[i].verdict;
+        const gt_verdict *best = &entrants->verdict;
+        bool smaller = own->size.conditions < best->size.conditions && own->agreement >= least;
+        if (own->mean > best->mean || (!(own->mean < best->mean) && smaller)) {
+            gt_entrant former = entrants[0];
+            entrants[0] = entrants[i];
+            entrants[i] = former;
+        }
+    }
+    return GT_OK;
+}
+
+gt_status gt_refine(gt_judge *judge, gt_entrant *entrants, int count, gt_random random,
+                    gt_error *error) {
+    const gt_settings *settings = judge->settings;
+    for (int i = 0; i < count; i++) {
+        gt_rules_tidy(entrants[i].rules);
+        GT_TRY(gt_shrink_to(judge, entrants[i].rules, settings->max_conditions, settings->max_numbers, error));
+    }
+    GT_TRY(judge->by_return ? refine_for_return(judge, entrants, count, random, error)
+                            : refine_for_fidelity(judge, entrants, count, error));
+    gt_judge_record(judge, "result", &entrants->verdict);
+    return gt_rules_polish(entrants->rules, &entrants->arena, error);
+}
+
+gt_status gt_record_smaller(gt_judge *judge, const gt_rules *rules, gt_error *error) {
+    gt_arena arena = {0};
+    gt_rules *smaller = gt_rules_clone(rules, &arena);
+    gt_status status = gt_arena_check(&arena, error);
+    const int stride = 1 + gt_rules_size(rules).conditions / SMALLER_SIZES;
+    while (status == GT_OK && gt_rules_size(smaller).conditions > 1) {
+        gt_verdict verdict;
+        status = gt_shrink_to(judge, smaller, GT_MAX(1, gt_rules_size(smaller).conditions - stride), INT32_MAX, error);
+        status = status == GT_OK ? gt_judge_rules(judge, smaller, (judge->episodes + 3) / 4, &verdict, error) : status;
+        if (status == GT_OK) {
+            gt_judge_record(judge, "smaller", &verdict);
+        }
+    }
+    gt_arena_free(&arena);
+    return status;
+}

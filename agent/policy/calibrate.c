@@ -1,0 +1,101 @@
+/* Changing the scales of a cascade without changing its hard reading. */
+#include "policy/cascade.h"
+#include "policy/soften.h"
+#include "tree/walk.h"
+
+#include <string.h>
+
+/* The mean size of a gate's margin. */
+static const double SHARPNESS = 8;
+
+static void renormalize_rows(gt_affine map, const gt_model *model, const float *mean,
+                             const float *scale) {
+    for (float *row = map.weights; map.outputs-- > 0; row += 1 + map.inputs) {
+        double bias = row[0];
+        for (int i = 0; i < map.inputs; i++) {
+            bias += row[1 + i] * ((double)mean[i] - model->mean[i]) / model->scale[i];
+            row[1 + i] *= scale[i] / model->scale[i];
+        }
+        row[0] = (float)bias;
+    }
+}
+
+void gt_cascade_renormalize(gt_model *model, const float *mean, const float *scale) {
+    const gt_cascade *cascade = (const gt_cascade *)model->policy;
+    for (int index = 0; gt_cascade_reads_input(cascade, index); index++) {
+        renormalize_rows(gt_stage_gates(&cascade->stages[index]), model, mean, scale);
+        renormalize_rows(gt_cascade_maps(cascade, index), model, mean, scale);
+    }
+    memcpy(model->mean, mean, (size_t)model->policy->inputs * sizeof *mean);
+    memcpy(model->scale, scale, (size_t)model->policy->inputs * sizeof *scale);
+}
+
+/* sizes: [rows of the map] */
+static void measure(gt_affine map, const double *x, gt_moments *sizes, double *y) {
+    for (int k = 0; k < map.outputs; k++) {
+        const float *row = &map.weights[k * (1 + map.inputs)];
+        double value = gt_dot(row[0], row + 1, x, map.inputs);
+        gt_moments_add(&sizes[k], fabs(value));
+        if (y) {
+            y[k] = value;
+        }
+    }
+}
+
+static double size_of(const gt_moments *sizes) {
+    return sizes->mean > 1e-30 ? sizes->mean : 1;
+}
+
+static void scale_rows(gt_affine map, const gt_moments *sizes, int period, double target) {
+    for (int i = 0; i < map.outputs * (1 + map.inputs); i++) {
+        map.weights[i] *= (float)(target / size_of(&sizes[i / (1 + map.inputs) % period]));
+    }
+}
+
+static gt_status calibrate(gt_model *soft, const gt_samples *states, gt_arena *arena, gt_error *error) {
+    const gt_cascade *cascade = (const gt_cascade *)soft->policy;
+    const gt_stage *first = &cascade->stages[0];
+    const gt_affine last = gt_stage_gates(gt_cascade_decision(cascade));
+    const bool single = cascade->stage_count == 1;
+    const int inputs = soft->policy->inputs;
+    gt_moments *observed = GT_NEW(arena, gt_moments, inputs);
+    gt_moments *margins = GT_NEW(arena, gt_moments, first->tree.topology.gates);
+    gt_moments *features = GT_NEW(arena, gt_moments, GT_MAX_FEATURES);
+    gt_moments *decisions = GT_NEW(arena, gt_moments, last.outputs);
+    gt_model measured = {.spaces = soft->spaces, .mean = GT_NEW(arena, float, inputs),
+                         .scale = GT_NEW(arena, float, inputs)};
+    GT_TRY(gt_arena_check(arena, error));
+    double x[GT_MAX_OBSERVATIONS] = {0};
+    double f[GT_MAX_FEATURES] = {0};
+    for (int index = 0; index < states->count; index++) {
+        const float *state = gt_sample_at(states, index);
+        gt_moments_add_rows(observed, state, 1, inputs);
+        for (int i = 0; i < inputs; i++) {
+            x[i] = state[i];
+        }
+        measure(gt_stage_gates(first), x, margins, NULL);
+        if (!single) {
+            measure(gt_stage_map(first, gt_tree_walk(&first->tree, x)), x, features, f);
+            measure(last, f, decisions, NULL);
+        }
+    }
+    scale_rows(gt_stage_gates(first), margins, GT_MAX_GATES, SHARPNESS);
+    if (!single) {
+        scale_rows(gt_cascade_maps(cascade, 0), features, first->outputs, 1);
+        scale_rows(last, decisions, GT_MAX_GATES, SHARPNESS);
+        for (int i = 0; i < last.outputs * (1 + last.inputs); i++) {
+            int column = i % (1 + last.inputs);
+            last.weights[i] *= column > 0 ? (float)size_of(&features[column - 1]) : 1;
+        }
+    }
+    gt_model_fit_normalization(&measured, observed);
+    gt_cascade_renormalize(soft, measured.mean, measured.scale);
+    return GT_OK;
+}
+
+gt_status gt_soften_calibrate(gt_model *soft, const gt_samples *states, gt_error *error) {
+    gt_arena arena = {0};
+    gt_status status = calibrate(soft, states, &arena, error);
+    gt_arena_free(&arena);
+    return status;
+}

@@ -1,0 +1,252 @@
+/* Running and measuring rules. */
+#include "policy/rules.h"
+
+#include <string.h>
+
+enum { NO_ACTION = INT32_MIN };
+
+static inline double add_up(const gt_rules *rules, gt_sum sum, const double *values,
+                            gt_profile *profile) {
+    double total = 0;
+    for (int at = sum.first; at < sum.first + sum.count; at++) {
+        gt_term term = rules->terms[at];
+        if (term.weight != 0) {
+            total += term.variable == GT_CONSTANT ? term.weight : term.weight * values[term.variable];
+        }
+        if (profile && (term.weight != 0 || term.variable == GT_CONSTANT)) {
+            gt_moments_add(&profile->inputs[at],
+                           term.variable == GT_CONSTANT ? total : values[term.variable]);
+        }
+    }
+    return total;
+}
+
+static bool holds(const gt_rules *rules, const gt_condition *condition, const double *values,
+                  gt_profile *profile) {
+    double left = add_up(rules, condition->left, values, profile);
+    double right = add_up(rules, condition->right, values, profile);
+    return gt_compare(left, condition->comparison, right);
+}
+
+static int run(const gt_rules *rules, int list, double *values, gt_profile *profile) {
+    for (int at = list; at != GT_NONE; at = rules->statements[at].next) {
+        const gt_statement *statement = &rules->statements[at];
+        if (profile) {
+            profile->visits[at]++;
+        }
+        if (statement->kind == GT_RETURN) {
+            return statement->action;
+        }
+        if (statement->kind == GT_ASSIGN) {
+            values[statement->target] = add_up(rules, statement->value, values, profile);
+            continue;
+        }
+        bool passed = true;
+        for (int i = 0; passed && i < statement->conditions; i++) {
+            passed = holds(rules, &rules->conditions[statement->condition + i], values, profile);
+        }
+        if (profile) {
+            profile->passes[at] += passed;
+        }
+        int action = run(rules, passed ? statement->then : statement->otherwise, values, profile);
+        if (action != NO_ACTION) {
+            return action;
+        }
+    }
+    return NO_ACTION;
+}
+
+int gt_rules_act(const gt_rules *rules, const float *observation, gt_profile *profile) {
+    double values[GT_MAX_VARIABLES];
+    for (int i = 0; i < rules->policy.inputs; i++) {
+        values[i] = observation[i];
+    }
+    return run(rules, rules->first, values, profile);
+}
+
+gt_status gt_profile_init(gt_profile *profile, const gt_rules *rules, gt_arena *arena,
+                          gt_error *error) {
+    *profile = (gt_profile){
+        .visits = GT_NEW(arena, double, rules->statement_count),
+        .passes = GT_NEW(arena, double, rules->statement_count),
+        .inputs = GT_NEW(arena, gt_moments, rules->term_count),
+    };
+    return gt_arena_check(arena, error);
+}
+
+void gt_rules_visit(const gt_rules *rules, int list, void (*visit)(void *context, int statement),
+                    void *context) {
+    for (int at = list; at != GT_NONE; at = rules->statements[at].next) {
+        visit(context, at);
+        if (rules->statements[at].kind == GT_IF) {
+            gt_rules_visit(rules, rules->statements[at].then, visit, context);
+            gt_rules_visit(rules, rules->statements[at].otherwise, visit, context);
+        }
+    }
+}
+
+bool gt_statement_sum(const gt_rules *rules, int statement, int index, gt_sum *sum) {
+    const gt_statement *own = &rules->statements[statement];
+    if (own->kind == GT_IF && index < 2 * own->conditions) {
+        const gt_condition *condition = &rules->conditions[own->condition + index / 2];
+        *sum = index % 2 ? condition->right : condition->left;
+        return true;
+    }
+    *sum = own->value;
+    return own->kind == GT_ASSIGN && index == 0;
+}
+
+bool gt_rules_always_return(const gt_rules *rules, int list) {
+    for (int at = list; at != GT_NONE; at = rules->statements[at].next) {
+        const gt_statement *statement = &rules->statements[at];
+        if (statement->kind == GT_RETURN ||
+            (statement->kind == GT_IF && gt_rules_always_return(rules, statement->then) &&
+             gt_rules_always_return(rules, statement->otherwise))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+gt_term *gt_sum_only_variable(const gt_rules *rules, gt_sum sum) {
+    gt_term *found = NULL;
+    for (gt_term *term = &rules->terms[sum.first]; term < gt_sum_constant(rules, sum); term++) {
+        if (term->weight != 0 && term->variable != GT_CONSTANT) {
+            if (found) {
+                return NULL;
+            }
+            found = term;
+        }
+    }
+    return found;
+}
+
+typedef struct {
+    const gt_rules *rules;
+    gt_size size;
+    const gt_statement *least, *greatest; /* by the action that it returns */
+} census;
+
+static int count_numbers(const gt_rules *rules, gt_sum sum, bool constants_only) {
+    int count = 0;
+    for (int at = sum.first; at < sum.first + sum.count; at++) {
+        count += rules->terms[at].weight != 0 &&
+                 (!constants_only || rules->terms[at].variable == GT_CONSTANT);
+    }
+    return count;
+}
+
+static bool is_name(const gt_rules *rules, gt_sum sum) {
+    const gt_term *term = gt_sum_only_variable(rules, sum);
+    return term && term->weight == 1 && count_numbers(rules, sum, true) == 0;
+}
+
+static bool is_number(const gt_rules *rules, gt_sum sum) {
+    return count_numbers(rules, sum, false) == count_numbers(rules, sum, true);
+}
+
+static void count_statement(void *context, int at) {
+    census *tally = context;
+    const gt_rules *rules = tally->rules;
+    const gt_statement *statement = &rules->statements[at];
+    gt_sum sum;
+    for (int index = 0; gt_statement_sum(rules, at, index, &sum); index++) {
+        tally->size.numbers += is_name(rules, sum) ? 0 : count_numbers(rules, sum, false);
+    }
+    for (int i = 0; statement->kind == GT_IF && i < statement->conditions; i++) {
+        const gt_condition *test = &rules->conditions[statement->condition + i];
+        tally->size.conditions++;
+        tally->size.oblique += !(is_name(rules, test->left) && is_number(rules, test->right)) &&
+                               !(is_number(rules, test->left) && is_name(rules, test->right));
+    }
+    if (statement->kind == GT_RETURN) {
+        tally->least = statement->action < tally->least->action ? statement : tally->least;
+        tally->greatest = statement->action > tally->greatest->action ? statement : tally->greatest;
+    }
+}
+
+static census take_census(const gt_rules *rules) {
+    static const gt_statement HIGH = {.action = INT32_MAX};
+    static const gt_statement LOW = {.action = INT32_MIN};
+    census tally = {.rules = rules, .least = &HIGH, .greatest = &LOW};
+    gt_rules_visit(rules, rules->first, count_statement, &tally);
+    return tally;
+}
+
+gt_size gt_rules_size(const gt_rules *rules) {
+    return take_census(rules).size;
+}
+
+gt_status gt_rules_bind(gt_rules *rules, const gt_spaces *spaces, const char *name, gt_error *error) {
+    const census tally = take_census(rules);
+    const int first = spaces ? spaces->action_start : tally.least->action;
+    const int last = spaces ? first + spaces->action_count - 1 : tally.greatest->action;
+    const gt_statement *stray = tally.least->action < first ? tally.least : tally.greatest;
+    if (stray->action < first || stray->action > last) {
+        return GT_REFUSE(error, "line %d returns %d, but %s has the actions %d to %d; mend it",
+                         stray->line, stray->action, name, first, last);
+    }
+    rules->action_start = first;
+    rules->policy.outputs = last - first + 1;
+    rules->policy.parameter_count = tally.size.numbers;
+    return GT_OK;
+}
+
+gt_rules *gt_rules_clone(const gt_rules *rules, gt_arena *arena) {
+    gt_rules *clone = GT_NEW(arena, gt_rules, 1);
+    gt_rules made = *rules;
+    made.statements = GT_NEW(arena, gt_statement, rules->statement_count);
+    made.conditions = GT_NEW(arena, gt_condition, rules->condition_count);
+    made.terms = GT_NEW(arena, gt_term, rules->term_count);
+    if (arena->failed) {
+        return NULL;
+    }
+    *clone = made;
+    gt_rules_assign(clone, rules);
+    return clone;
+}
+
+void gt_rules_assign(gt_rules *to, const gt_rules *from) {
+    to->first = from->first;
+    memcpy(to->statements, from->statements, (size_t)from->statement_count * sizeof(gt_statement));
+    memcpy(to->conditions, from->conditions, (size_t)from->condition_count * sizeof(gt_condition));
+    memcpy(to->terms, from->terms, (size_t)from->term_count * sizeof(gt_term));
+}
+
+static void reorder(gt_policy *policy, const int *order) {
+    gt_rules *rules = (gt_rules *)policy;
+    const char *names[GT_MAX_OBSERVATIONS];
+    int place[GT_MAX_OBSERVATIONS] = {0};
+    for (int i = 0; i < policy->inputs; i++) {
+        names[i] = rules->names[order[i]];
+        place[order[i]] = i;
+    }
+    memcpy(rules->names, names, (size_t)policy->inputs * sizeof *names);
+    for (gt_term *term = rules->terms; term < rules->terms + rules->term_count; term++) {
+        bool is_input = term->variable != GT_CONSTANT && term->variable < policy->inputs;
+        term->variable = is_input ? place[term->variable] : term->variable;
+    }
+}
+
+static void *open_reading(const gt_policy *policy, gt_arena *arena) {
+    return GT_NEW(arena, double, ((const gt_rules *)policy)->variable_count);
+}
+
+/* Rules have one reading. */
+static void read_rules(const gt_policy *policy, gt_mode mode, void *scratch, const double *x,
+                       double *output) {
+    (void)mode;
+    const gt_rules *rules = (const gt_rules *)policy;
+    memcpy(scratch, x, (size_t)policy->inputs * sizeof *x);
+    memset(output, 0, (size_t)policy->outputs * sizeof *output);
+    output[run(rules, rules->first, scratch, NULL) - rules->action_start] = 1;
+}
+
+/* They do not learn by gradient: gt_soften() makes a cascade of them first. */
+const gt_policy_class gt_rules_class = {
+    .name = "rules",
+    .to_json = gt_rules_to_json,
+    .reorder = reorder,
+    .open_reading = open_reading,
+    .read = read_rules,
+};

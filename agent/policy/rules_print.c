@@ -1,0 +1,118 @@
+/* From rules to text, as Python or as C. */
+#include "base/source.h"
+#include "policy/rules.h"
+
+#include <string.h>
+
+void gt_print_sum(const gt_printer *printer, gt_sum sum) {
+    gt_text *text = printer->text;
+    bool first = true;
+    for (int at = sum.first; at < sum.first + sum.count; at++) {
+        gt_term term = printer->rules->terms[at];
+        if (term.weight == 0) {
+            continue;
+        }
+        bool constant = term.variable == GT_CONSTANT;
+        gt_text_add(text, "%s", term.weight < 0 ? (first ? "-" : " - ") : (first ? "" : " + "));
+        if (constant || fabs(term.weight) != 1) {
+            gt_text_add_number(text, fabs(term.weight));
+            /* In C, whole numbers would add as ints. */
+            bool whole = fabs(term.weight) < 1e15 && term.weight == floor(term.weight);
+            gt_text_add(text, "%s%s", printer->as_c && whole ? ".0" : "", constant ? "" : " * ");
+        }
+        gt_text_add(text, "%s", constant ? "" : printer->names[term.variable]);
+        first = false;
+    }
+    gt_text_add(text, "%s", first ? "0" : "");
+}
+
+void gt_print_test(const gt_printer *printer, const gt_statement *statement) {
+    for (int i = 0; i < statement->conditions; i++) {
+        const gt_condition *condition = &printer->rules->conditions[statement->condition + i];
+        gt_text_add(printer->text, "%s", i == 0 ? "" : printer->as_c ? " && " : " and ");
+        gt_print_sum(printer, condition->left);
+        gt_text_add(printer->text, " %s ", gt_choice_word(GT_COMPARISONS, (int)condition->comparison).text);
+        gt_print_sum(printer, condition->right);
+    }
+}
+
+static void print_return(const gt_printer *printer, int action) {
+    char number[16];
+    gt_format(number, sizeof number, "%d", action);
+    gt_text_add(printer->text, "return %s%s", number, printer->as_c ? ";" : "");
+    const gt_spaces *spaces = printer->spaces;
+    const char *name = spaces ? spaces->action_names[action - spaces->action_start] : number;
+    if (strcmp(name, number) != 0) {
+        gt_text_add(printer->text, printer->as_c ? " /* " : "  # ");
+        gt_text_add_comment(printer->text, name);
+        gt_text_add(printer->text, "%s", printer->as_c ? " */" : "");
+    }
+    gt_text_add(printer->text, "\n");
+}
+
+static void print_if(const gt_printer *printer, const gt_statement *statement, int indent) {
+    const gt_statement *all = printer->rules->statements;
+    const bool as_c = printer->as_c;
+    gt_text_add(printer->text, as_c ? "if (" : "if ");
+    for (;;) {
+        gt_print_test(printer, statement);
+        gt_text_add(printer->text, as_c ? ") {\n" : ":\n");
+        gt_print_list(printer, statement->then, indent + 4);
+        int other = statement->otherwise;
+        if (other == GT_NONE) {
+            break;
+        }
+        gt_text_add(printer->text, "%*s", indent, "");
+        if (all[other].kind != GT_IF || all[other].next != GT_NONE) {
+            gt_text_add(printer->text, as_c ? "} else {\n" : "else:\n");
+            gt_print_list(printer, other, indent + 4);
+            break;
+        }
+        gt_text_add(printer->text, as_c ? "} else if (" : "elif ");
+        statement = &all[other];
+    }
+    if (as_c) {
+        gt_text_add(printer->text, "%*s}\n", indent, "");
+    }
+}
+
+void gt_print_list(const gt_printer *printer, int list, int indent) {
+    for (int at = list; at != GT_NONE; at = printer->rules->statements[at].next) {
+        const gt_statement *statement = &printer->rules->statements[at];
+        gt_text_add(printer->text, "%*s", indent, "");
+        if (statement->kind == GT_IF) {
+            print_if(printer, statement, indent);
+        } else if (statement->kind == GT_RETURN) {
+            print_return(printer, statement->action);
+        } else {
+            gt_text_add(printer->text, "%s = ", printer->names[statement->target]);
+            gt_print_sum(printer, statement->value);
+            gt_text_add(printer->text, printer->as_c ? ";\n" : "\n");
+        }
+    }
+}
+
+void gt_rules_print(const gt_rules *rules, const gt_spaces *spaces, gt_text *text) {
+    for (int i = 0; i < rules->policy.inputs; i++) {
+        gt_text_add(text, "%s%s", i == 0 ? "def policy(" : ", ", rules->names[i]);
+    }
+    gt_text_add(text, "):\n");
+    gt_print_list(&(gt_printer){rules, spaces, rules->names, false, text}, rules->first, 4);
+}
+
+void gt_rules_print_header(const gt_model *model, gt_text *text) {
+    if (model->env) {
+        gt_text_add(text, "# env: ");
+        gt_text_add_comment(text, model->env);
+        gt_text_add(text, "\n");
+    }
+    for (int i = 0; model->spaces.named_actions && i < model->spaces.action_count; i++) {
+        size_t start = text->length + strlen(i == 0 ? "# actions: " : ", ");
+        gt_text_add(text, i == 0 ? "# actions: " : ", ");
+        gt_text_add_comment(text, model->spaces.action_names[i]);
+        for (size_t at = start; at < text->length; at++) {
+            text->data[at] = (char)(text->data[at] == ',' ? ';' : text->data[at]);
+        }
+        gt_text_add(text, "%s", i + 1 == model->spaces.action_count ? "\n" : "");
+    }
+}

@@ -1,0 +1,128 @@
+/* Writing a cascade's hard reading as rules. */
+#include "base/source.h"
+#include "policy/cascade.h"
+#include "policy/rules.h"
+
+#include "base/floats.h"
+
+#include <string.h>
+
+typedef struct {
+    const gt_model *model;
+    const gt_stage *stage;
+    const char *const *names;
+    int reads, writes; /* the stage's first variable of each kind */
+    gt_text text;
+} scribe;
+
+/* The row in the task's units: weights into `weights`, and the constant returned. */
+static double unnormalize(const scribe *state, const float *row, bool biased, double *weights) {
+    const bool raw = state->reads == 0;
+    double constant = biased ? row[0] : 0;
+    for (int i = 0; i < state->stage->tree.inputs; i++) {
+        weights[i] = row[biased + i] / (raw ? (double)state->model->scale[i] : 1);
+        constant -= raw ? weights[i] * state->model->mean[i] : 0;
+    }
+    return constant;
+}
+
+/* Ends with a plus, for the constant to follow. */
+static void write_terms(scribe *state, const double *weights, double divisor) {
+    for (int i = 0; i < state->stage->tree.inputs; i++) {
+        if (weights[i] != 0) {
+            gt_text_add(&state->text, "%.9g * %s + ", weights[i] / divisor,
+                        state->names[state->reads + i]);
+        }
+    }
+}
+
+/* The heaviest input gets a coefficient of 1. */
+static void write_gate(scribe *state, int gate) {
+    const int inputs = state->stage->tree.inputs;
+    const float *row = &state->stage->tree.gates[gate * (1 + inputs)];
+    double weights[GT_MAX_OBSERVATIONS] = {0};
+    double constant = unnormalize(state, row, true, weights);
+    int heaviest = 0;
+    for (int i = 0; i < inputs; i++) {
+        heaviest = fabsf(row[1 + i]) > fabsf(row[1 + heaviest]) ? i : heaviest;
+    }
+    double divisor = weights[heaviest] != 0 ? weights[heaviest] : 1;
+    write_terms(state, weights, divisor);
+    gt_text_add(&state->text, "0 %s %.9g", divisor > 0 ? ">" : "<", -constant / divisor);
+}
+
+static void write_leaf(scribe *state, int leaf, int indent) {
+    const gt_stage *stage = state->stage;
+    if (stage == gt_cascade_decision((const gt_cascade *)state->model->policy)) {
+        double probabilities[GT_MAX_ACTIONS];
+        gt_stage_distribution(stage, leaf, probabilities);
+        gt_text_add(&state->text, "%*sreturn %d\n", indent, "",
+                    state->model->spaces.action_start + gt_argmax(probabilities, stage->outputs));
+        return;
+    }
+    gt_affine map = gt_stage_map(stage, leaf);
+    for (int k = 0; k < map.outputs; k++) {
+        double weights[GT_MAX_OBSERVATIONS] = {0};
+        double constant =
+            unnormalize(state, &map.weights[k * (map.biased + map.inputs)], map.biased, weights);
+        gt_text_add(&state->text, "%*s%s = ", indent, "", state->names[state->writes + k]);
+        write_terms(state, weights, 1);
+        gt_text_add(&state->text, "%.9g\n", constant);
+    }
+}
+
+/* A second child that is a gate goes on as `elif`, so a long chain does not nest. */
+static void write_node(scribe *state, int node, int indent) {
+    const gt_topology *shape = &state->stage->tree.topology;
+    const bool is_gate = node < shape->gates;
+    for (const char *word = "if"; node < shape->gates; word = "elif") {
+        gt_text_add(&state->text, "%*s%s ", indent, "", word);
+        write_gate(state, node);
+        gt_text_add(&state->text, ":\n");
+        write_node(state, shape->children[node].first, indent + 1);
+        node = shape->children[node].second;
+    }
+    if (is_gate) {
+        gt_text_add(&state->text, "%*selse:\n", indent, "");
+    }
+    write_leaf(state, node - shape->gates, indent + is_gate);
+}
+
+const char *const *gt_cascade_variables(const gt_model *model, gt_arena *arena) {
+    const gt_cascade *cascade = (const gt_cascade *)model->policy;
+    const int inputs = model->spaces.observation_count;
+    const char *names[GT_MAX_VARIABLES];
+    memcpy(names, model->spaces.observation_names, (size_t)inputs * sizeof *names);
+    int count = inputs;
+    for (int index = 0; index + 1 < cascade->stage_count; index++) {
+        for (int k = 0; k < cascade->stages[index].outputs; k++, count++) {
+            names[count] = gt_arena_format(arena, "f%d", count - inputs + 1);
+        }
+    }
+    return arena->failed ? NULL : gt_identifiers(names, count, false, arena);
+}
+
+gt_status gt_rules_transcribe(const gt_model *model, gt_arena *arena, gt_rules **rules,
+                              gt_error *error) {
+    const gt_cascade *cascade = (const gt_cascade *)model->policy;
+    const int inputs = model->spaces.observation_count;
+    scribe state = {.model = model, .names = gt_cascade_variables(model, arena), .writes = inputs};
+    GT_TRY(gt_arena_check(arena, error));
+    for (int i = 0; i < inputs; i++) {
+        gt_text_add(&state.text, "%s%s", i == 0 ? "def policy(" : ", ", state.names[i]);
+    }
+    gt_text_add(&state.text, "):\n");
+    for (int index = 0; index < cascade->stage_count; index++) {
+        state.stage = &cascade->stages[index];
+        if (index > 0 && !state.stage->beside) {
+            state.reads = state.writes - state.stage->tree.inputs;
+        }
+        write_node(&state, 0, 1);
+        state.writes += state.stage->outputs;
+    }
+    gt_status status = gt_text_check(&state.text, error);
+    status = status == GT_OK ? gt_rules_parse(state.text.data, "the tree as rules", arena, rules, error)
+                             : status;
+    gt_text_free(&state.text);
+    return status;
+}
