@@ -78,6 +78,8 @@ const gt_option gt_option_table[] = {
     INT64(search_steps, RUN, "3000000", 0, LARGEST,
           "About how many steps to search and choose on; the default shrinks with a smaller --steps"),
     INT64(steps, HARDEN, "100000", 1, 2e9, "Steps of the teacher to refit on, in whole episodes"),
+    REAL(noise, RUN, "0.3", 0, 1,
+         "Chance of a random action in half of the teacher's steps, to see how it recovers"),
     REAL(validation_share, RUN, "0.1", 0, 0.5, "Share of the teacher's episodes to choose on"),
     REAL(test_share, RUN, "0.1", 0.001, 0.5, "Share of them held out for the accuracy"),
 #undef GROUP

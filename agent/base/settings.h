@@ -60,7 +60,7 @@ typedef struct {
 
     const char *teacher, *vecnormalize;
     int demo_episodes, min_updates, dagger, labels, weighting;
-    double validation_share, test_share;
+    double validation_share, test_share, noise;
 
     int method, goal, max_conditions, max_numbers, refit_starts, refit_updates;
     int64_t search_steps;

@@ -244,7 +244,7 @@ static gt_status calibrate(training *state, gt_error *error) {
     gt_samples states = gt_samples_for(state->env, &teacher);
     gt_random random = {(uint64_t)job->settings.seed};
     gt_status status = gt_demonstrate_steps(&(gt_demonstration){state->env, &teacher, NULL, &job->monitor},
-                                            gt_random_episode_seed(&random), CALIBRATION_STEPS, &states, error);
+                                            gt_random_episode_seed(&random), CALIBRATION_STEPS, &states, &(gt_score){0}, error);
     status = status == GT_OK ? gt_soften_calibrate(job->start, &states, error) : status;
     state->calibration_steps = states.count;
     gt_samples_free(&states);

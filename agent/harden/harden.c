@@ -70,6 +70,7 @@ static gt_status open_judge(hardening *state, gt_error *error) {
         .action_start = job->model->spaces.action_start,
         .by_return = job->env && job->settings.goal == GT_GOAL_RETURN,
         .episode_length = (double)test->count / test->episodes,
+        .teacher_return = state->material->teacher ? state->material->teacher_return : NAN,
         .first_seed = gt_random_episode_seed(&random),
     };
     state->judge.episodes = gt_judge_afford(&state->judge, 0.01, 8, 2000);
@@ -92,7 +93,7 @@ static gt_status refit_all(hardening *state, gt_error *error) {
     gt_samples_observe(reserve, observed);
     GT_TRY(gt_refit_shape(state->tree, observed, &state->shape, error));
     gt_random random = gt_random_branch(state->random, STREAM_SHUFFLE);
-    GT_TRY(gt_lessons_add(&state->lessons, reserve, state->shape, (gt_targets){0}, &random, error));
+    GT_TRY(gt_lessons_add(&state->lessons, reserve, state->shape, (gt_targets){.balanced = true}, &random, error));
     state->plan = (gt_refit_plan){settings,     job->kernel,         &job->monitor,
                                   state->shape, state->plan.trained, &state->lessons};
     gt_monitor_begin(&job->monitor, "refitting", "updates", 0,

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { AGREEMENT_STEPS = 50000, SURVEY_STEPS = 8000, BLOCK = 64 };
+enum { SURVEY_STEPS = 8000, BLOCK = 64 };
 /* A --tolerance of 1 allows this much agreement, or this share of the returns' spread. */
 static const double AGREEMENT_SLACK = 0.003;
 static const double RETURN_SLACK = 0.05;
@@ -126,13 +126,16 @@ gt_status gt_judge_rules(gt_judge *judge, gt_rules *rules, int episodes, gt_verd
         GT_TRY(gt_judge_play(judge, &rules, 1, judge->first_seed, episodes, &returns, error));
     }
     *verdict = (gt_verdict){gt_rules_size(rules),
-                            gt_judge_agreement(judge, rules, judge->taught, AGREEMENT_STEPS),
+                            gt_judge_agreement(judge, rules, judge->taught, GT_JUDGED_STEPS),
                             gt_moments_mean(&returns), gt_moments_spread(&returns)};
     return gt_monitor_advance(judge->monitor, 0, error);
 }
 
 double gt_judge_merit(const gt_judge *judge, const gt_verdict *verdict) {
-    return judge->by_return ? verdict->mean : verdict->agreement;
+    if (!judge->by_return) {
+        return verdict->agreement;
+    }
+    return verdict->agreement >= judge->least_agreement ? verdict->mean : -INFINITY;
 }
 
 double gt_judge_slack(const gt_judge *judge, const gt_verdict *verdict) {

@@ -7,13 +7,18 @@
 #include "policy/rules.h"
 #include "train/play.h"
 
+/* The most of the teacher's steps that a verdict reads. */
+enum { GT_JUDGED_STEPS = 30000 };
+
 typedef struct {
     const gt_settings *settings;
     const gt_env *env; /* may be NULL */
     gt_monitor *monitor;
     const gt_samples *taught; /* the teacher's steps */
     int action_start;
-    bool by_return; /* the goal */
+    bool by_return; /* or else by agreement */
+    double least_agreement; /* below which no return counts */
+    double teacher_return; /* NaN if it is not known */
     double episode_length;
     int64_t first_seed; /* of the episodes that every verdict plays */
     int episodes;

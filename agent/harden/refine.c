@@ -6,7 +6,10 @@
 
 enum { FINALISTS = 4, FAITHFUL_FINALISTS = 6, SMALLER_SIZES = 8 };
 /* Rules count as faithful within this much agreement of the best. */
-static const double FAITHFUL = 0.01;
+static const double FAITHFUL = 0.02;
+
+/* Of the spread of their returns, below the teacher's. */
+static const double CLOSE_ENOUGH = 0.1;
 
 /* Best first. Equals keep their order. */
 static void rank(const gt_judge *judge, gt_entrant *entrants, int count) {
@@ -74,7 +77,19 @@ static gt_status refine_for_return(gt_judge *judge, gt_entrant *entrants, int co
     return gt_round(judge, rules, verdict, fmin(least, least_merit(judge, verdict)), error);
 }
 
-static gt_status refine_for_fidelity(gt_judge *judge, gt_entrant *entrants, int count, gt_error *error) {
+/* Rules that fall short of their teacher's return look for a better one among their faithful
+ * neighbours. */
+static gt_status catch_up(gt_judge *judge, gt_entrant *entrants, int count, gt_random random,
+                          gt_error *error) {
+    judge->by_return = true;
+    gt_monitor_begin(judge->monitor, "choosing", "steps", 0, judge->settings->search_steps);
+    GT_TRY(judge_all(judge, entrants, count, judge->episodes, NULL, error));
+    GT_TRY(search_all(judge, entrants, GT_MIN(count, 3), 0.4, 0.15, 0.08, &random, error));
+    GT_TRY(search_all(judge, entrants, 1, 0.3, 0.1, 0.04, &random, error));
+    return gt_round(judge, entrants->rules, &entrants->verdict, least_merit(judge, &entrants->verdict), error);
+}
+
+static gt_status refine_for_fidelity(gt_judge *judge, gt_entrant *entrants, int count, gt_random random, gt_error *error) {
     GT_TRY(judge_all(judge, entrants, count, 0, "refitted", error));
     const double faithful = entrants->verdict.agreement - FAITHFUL;
     int finalists = 0;
@@ -101,7 +116,10 @@ static gt_status refine_for_fidelity(gt_judge *judge, gt_entrant *entrants, int 
             entrants[i] = former;
         }
     }
-    return GT_OK;
+    judge->least_agreement = fmin(faithful, entrants->verdict.agreement);
+    return entrants->verdict.mean < judge->teacher_return - CLOSE_ENOUGH * entrants->verdict.spread
+               ? catch_up(judge, entrants, finalists, random, error)
+               : GT_OK;
 }
 
 gt_status gt_refine(gt_judge *judge, gt_entrant *entrants, int count, gt_random random,
@@ -112,7 +130,7 @@ gt_status gt_refine(gt_judge *judge, gt_entrant *entrants, int count, gt_random 
         GT_TRY(gt_shrink_to(judge, entrants[i].rules, settings->max_conditions, settings->max_numbers, error));
     }
     GT_TRY(judge->by_return ? refine_for_return(judge, entrants, count, random, error)
-                            : refine_for_fidelity(judge, entrants, count, error));
+                            : refine_for_fidelity(judge, entrants, count, random, error));
     gt_judge_record(judge, "result", &entrants->verdict);
     return gt_rules_polish(entrants->rules, &entrants->arena, error);
 }

@@ -8,10 +8,16 @@
 #include <string.h>
 
 enum { MINIBATCH_TILES = 8, WARM_STARTS = 2 };
-static const double RATE = 0.03;
+static const double RATE = 0.15;
 /* Shares of the updates: a dense fit, then cutting, then sharpening. */
-static const double DENSE = 0.25;
-static const double CUTTING = 0.45;
+static const double DENSE = 0.05;
+static const double CUTTING = 0.75;
+/* The share of the cutting by which all cuts are made. The rest is for recovery. */
+static const double CUT_BY = 0.8;
+static const double GATE_PULL = 0.2;
+static const double L1 = 5e-5;
+static const double MERCY = 0.1;
+static const double LAST_MERCY = 0.5;
 static const double LAST_TEMPERATURE = 8;
 
 typedef struct {
@@ -21,6 +27,7 @@ typedef struct {
     bool *cut;    /* [parameters]: held at zero */
     bool *pooled; /* [parameters]: competes for the budget */
     int cuts_due, cuts_made;
+    double pull;
 } pruner;
 
 static bool is_axis_aligned(const gt_cascade *cascade, int index, int level) {
@@ -28,27 +35,24 @@ static bool is_axis_aligned(const gt_cascade *cascade, int index, int level) {
     return level == GT_HARDEN_AXIS || level == (last ? GT_HARDEN_DECISIONS : GT_HARDEN_FEATURES);
 }
 
-/* What the loss would gain without a parameter, with Adam's second moment for the curvature. With
- * no Adam, its size. */
-static double saliency(const gt_policy *policy, const gt_adam *adam, const float *parameter) {
-    return (double)*parameter * *parameter * (adam ? adam->square[parameter - policy->parameters] : 1);
-}
-
-/* In each axis-aligned gate, moves every weight but the most salient towards 0 by `step`. */
-static void shrink_gates(gt_cascade *cascade, const gt_adam *adam, int level, float step, bool *cut) {
-    const gt_policy *policy = &cascade->policy;
+/* In each axis-aligned gate, holds the other weights within `bound` times the largest, and moves
+ * them towards 0 by `step`. A bound of 0 marks them in `cut`, unless that is NULL. */
+static void narrow_gates(gt_cascade *cascade, int level, float bound, float step, bool *cut) {
     for (int index = 0; index < cascade->stage_count; index++) {
         gt_affine gates = gt_stage_gates(&cascade->stages[index]);
         for (int gate = 0; is_axis_aligned(cascade, index, level) && gate < gates.outputs; gate++) {
             float *weights = &gates.weights[gate * (1 + gates.inputs) + 1];
             int best = 0;
             for (int i = 1; i < gates.inputs; i++) {
-                best = saliency(policy, adam, &weights[i]) > saliency(policy, adam, &weights[best]) ? i : best;
+                best = fabsf(weights[i]) > fabsf(weights[best]) ? i : best;
             }
             for (int i = 0; i < gates.inputs; i++) {
-                weights[i] -= i == best ? 0 : GT_MIN(step, GT_MAX(-step, weights[i]));
-                if (cut && i != best) {
-                    cut[&weights[i] - policy->parameters] = true;
+                if (i != best) {
+                    float size = fminf(fabsf(weights[i]) - step, bound * fabsf(weights[best]));
+                    weights[i] = copysignf(fmaxf(0, size), weights[i]);
+                }
+                if (i != best && cut && bound == 0) {
+                    cut[&weights[i] - cascade->policy.parameters] = true;
                 }
             }
         }
@@ -56,22 +60,23 @@ static void shrink_gates(gt_cascade *cascade, const gt_adam *adam, int level, fl
 }
 
 void gt_keep_largest_weights(gt_model *model, int level) {
-    shrink_gates((gt_cascade *)model->policy, NULL, level, INFINITY, NULL);
+    narrow_gates((gt_cascade *)model->policy, level, 0, 0, NULL);
 }
 
-static void cut_least_salient(pruner *state) {
+/* Pulls the pool towards 0, the harder the further the cuts lag behind `due`, and cuts what arrives.
+ * A weight that the loss needs pulls back, and the others have time to take over from one that goes. */
+static void shrink_pool(pruner *state, double due, double rate) {
     const gt_policy *policy = &state->cascade->policy;
-    int least = 0;
-    double lowest = INFINITY;
-    for (int i = 0; i < policy->parameter_count; i++) {
-        double value = saliency(policy, &state->student.adam, &policy->parameters[i]);
-        if (state->pooled[i] && !state->cut[i] && value < lowest) {
-            least = i;
-            lowest = value;
+    state->pull = gt_clamp(state->pull * (state->cuts_made < due ? 1.01 : 0.99), 1e-3, 100);
+    const float step = (float)(state->pull * rate);
+    for (int i = 0; state->cuts_made < state->cuts_due && i < policy->parameter_count; i++) {
+        float *weight = &policy->parameters[i];
+        if (state->pooled[i] && !state->cut[i]) {
+            *weight -= GT_MIN(step, GT_MAX(-step, *weight));
+            state->cut[i] = *weight == 0 && state->cuts_made < due;
+            state->cuts_made += state->cut[i];
         }
     }
-    state->cut[least] = true;
-    state->cuts_made++;
 }
 
 static void hold_cuts(pruner *state) {
@@ -84,11 +89,9 @@ static void hold_cuts(pruner *state) {
 /* Most cuts come early, while there is much to spare. */
 static void after_cutting(void *context, double done, double rate) {
     pruner *state = context;
-    shrink_gates(state->cascade, &state->student.adam, state->level,
-                 (float)(2 * rate * done * done * done), NULL);
-    while (state->cuts_made < state->cuts_due * (1 - pow(1 - fmin(1, done / 0.9), 2))) {
-        cut_least_salient(state);
-    }
+    double left = 1 - fmin(1, done / CUT_BY);
+    narrow_gates(state->cascade, state->level, (float)(left * left), (float)(GATE_PULL * rate), state->cut);
+    shrink_pool(state, state->cuts_due * (1 - left * left), rate);
     hold_cuts(state);
 }
 
@@ -133,18 +136,15 @@ static gt_status run_courses(pruner *state, const gt_refit_plan *plan, gt_error 
     const int dense = (int)ceil(DENSE * updates);
     const int cutting = (int)ceil(CUTTING * updates);
     const gt_course courses[] = {
-        {dense, MINIBATCH_TILES, RATE, RATE, gt_imitation_loss, .l1 = 1e-5},
-        {cutting, MINIBATCH_TILES, RATE, RATE / 2, gt_imitation_loss, .l1 = 1e-5,
+        {dense, MINIBATCH_TILES, RATE, RATE, MERCY, .l1 = L1},
+        {cutting, MINIBATCH_TILES, RATE, RATE / 2, MERCY, .l1 = L1,
          .after = after_cutting, .context = state},
-        {updates - dense - cutting, MINIBATCH_TILES, RATE / 2, 0, gt_disagreement_loss,
+        {updates - dense - cutting, MINIBATCH_TILES, RATE / 4, 0, LAST_MERCY,
          .after = after_sharpening, .context = state},
     };
     for (int i = 0; i < GT_COUNT(courses); i++) {
         double loss = 0;
         GT_TRY(gt_student_learn(&state->student, plan->lessons, &courses[i], plan->monitor, &loss, error));
-        if (courses[i].after == after_cutting) {
-            shrink_gates(state->cascade, &state->student.adam, state->level, INFINITY, state->cut);
-        }
     }
     return GT_OK;
 }
@@ -214,8 +214,8 @@ static gt_status enrol(pruner *state, const gt_refit_plan *plan, int index, gt_r
     const gt_settings *settings = plan->settings;
     const int all = gt_policy_conditions(plan->shape->policy);
     const bool warm = plan->trained && index < WARM_STARTS;
-    /* Every other start is smaller than it may be. */
-    int gates = GT_MIN(all, settings->max_conditions);
+    /* Every other start is smaller from the first. The rest have gates to spare, and are pruned. */
+    int gates = index % 2 ? GT_MIN(all, settings->max_conditions) : all;
     gates -= index % 2 ? (int)gt_random_below(&random, (uint32_t)gates * 2 / 3 + 1) : 0;
     gt_model *blank = NULL;
     gt_status status = warm ? GT_OK : blank_copy(plan->shape, gates, &random, &blank, error);

@@ -68,6 +68,15 @@ static void draw_candidates(searcher *state) {
     }
 }
 
+/* They rank below all the others, and among themselves by agreement. */
+static void demote_unfaithful(const searcher *state, gt_moments *returns) {
+    const gt_judge *judge = state->judge;
+    for (int i = 0; judge->least_agreement > 0 && i < CANDIDATES; i++) {
+        double agreement = gt_judge_agreement(judge, state->candidates[i], judge->taught, GT_JUDGED_STEPS);
+        returns[i].mean = agreement >= judge->least_agreement ? returns[i].mean : -1e300 * (2 - agreement);
+    }
+}
+
 /* Tied candidates share their weights, so the centre stays put where all do equally well. */
 static void recombine(searcher *state, const gt_moments *returns) {
     double weights[CANDIDATES] = {0};
@@ -114,11 +123,12 @@ static gt_status run(searcher *state, gt_rules *rules, gt_verdict *verdict, doub
             draw_candidates(state);
             GT_TRY(gt_judge_play(judge, state->candidates, CANDIDATES,
                                  gt_random_episode_seed(&state->random), episodes, returns, error));
+            demote_unfaithful(state, returns);
             recombine(state, returns);
         }
         gt_verdict found;
         GT_TRY(gt_judge_rules(judge, state->centre, judge->episodes, &found, error));
-        if (found.mean >= verdict->mean) {
+        if (gt_judge_merit(judge, &found) >= verdict->mean) {
             *verdict = found;
             gt_rules_assign(rules, state->centre);
         }

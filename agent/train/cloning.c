@@ -42,7 +42,6 @@ static gt_status study(void *context, int index, gt_error *error) {
             .tiles = (settings->minibatch + GT_TILE - 1) / GT_TILE,
             .first_rate = settings->learning_rate - stretch * drop,
             .last_rate = fmax(0, settings->learning_rate - (stretch + 1) * drop),
-            .loss = gt_imitation_loss,
             .split_penalty = settings->split_penalty,
             .l1 = settings->l1,
         };

@@ -13,10 +13,13 @@ const gt_default gt_default_table[] = {
     {TRAIN | DISTILL, OURS, NULL, "mlp", "harden=none"},
     {TRAIN | DISTILL, OURS, NULL, "linear", "harden=none"},
     {DISTILL, OURS, NULL, NULL, "goal=fidelity"},
+    {TRAIN | DISTILL, OURS, "CartPole-v1", "cdt", "max-conditions=2"},
     {ALL, OURS, "CartPole-v1", NULL, "search-steps=10000000 refit-starts=8 refit-updates=3000", .native = true},
     {ALL, OURS, "MountainCar-v0", NULL, "search-steps=60000000", .native = true},
     {ALL, OURS, "Acrobot-v1", NULL, "search-steps=30000000", .native = true},
-    {ALL, OURS, "LunarLander-v3", NULL, "max-numbers=64 refit-starts=24 refit-updates=16000"},
+    {TRAIN | DISTILL, OURS, "LunarLander-v3", "cdt", "max-conditions=12"},
+    {DISTILL, OURS, "LunarLander-v3", NULL, "refit-starts=64 refit-updates=12000 test-share=0.2"},
+    {ALL, OURS, "LunarLander-v3", NULL, "max-numbers=64 refit-starts=24 search-steps=2000000"},
 
     {TRAIN, OURS, NULL, "mlp", "policy=mlp:64x64 learning-rate=0.002"},
     {TRAIN, OURS, "CartPole-v1", NULL,
@@ -46,7 +49,7 @@ const gt_default gt_default_table[] = {
      "clip=0.1 entropy=0 max-grad-norm=0 reward-scale=0.01 normalize-advantages=off critic=128 "
      "activation=relu value-loss=smooth-l1 normalize=fixed validation-episodes=0 harden=none"},
 
-    {DISTILL, OURS, "LunarLander-v3", "cdt", "policy=cdt:2+3:k4"},
+    {DISTILL, OURS, "LunarLander-v3", "cdt", "policy=cdt:2+4:k5"},
     {DISTILL, OURS, NULL, "cdt", "policy=cdt:2+2"},
     {DISTILL, OURS, NULL, "sdt", "policy=sdt:4"},
     {DISTILL, OURS, NULL, "mlp", "policy=mlp:64x64 learning-rate=0.003 restarts=2 min-updates=5000"},
@@ -55,7 +58,7 @@ const gt_default gt_default_table[] = {
     {DISTILL, PAPER, NULL, "sdt", "policy=sdt:4"},
     {DISTILL, PAPER, NULL, "mlp", "policy=mlp:128"},
     {DISTILL, PAPER, NULL, NULL,
-     "demo-episodes=10000 validation-share=0 test-share=0.2 labels=actions restarts=1 epochs=80 "
+     "demo-episodes=10000 noise=0 validation-share=0 test-share=0.2 labels=actions restarts=1 epochs=80 "
      "min-updates=0 learning-rate=0.001 anneal=off normalize=off activation=relu harden=none"},
 };
 // clang-format on

@@ -8,6 +8,7 @@ typedef struct {
     const gt_demonstration *show;
     gt_samples *samples;
     gt_reader driver;
+    gt_random random;
     bool counts_steps;
     /* Of the slots that play, side by side. */
     float *observations, *actions, *scores;
@@ -52,6 +53,12 @@ static gt_status act(void *context, gt_vector *vector, const int *episodes, gt_e
         }
     }
     GT_TRY(state->show->driver ? gt_reader_actor(&state->driver, vector, episodes, error) : GT_OK);
+    for (int slot = 0; state->show->noise > 0 && slot < vector->slots; slot++) {
+        if (gt_random_uniform(&state->random) < state->show->noise) {
+            int action = (int)gt_random_below(&state->random, (uint32_t)spaces->action_count);
+            vector->actions[slot] = (float)(spaces->action_start + action);
+        }
+    }
     return gt_monitor_advance(state->show->monitor, state->counts_steps ? count : 0, error);
 }
 
@@ -65,6 +72,7 @@ static gt_status play(const gt_demonstration *show, const gt_match *match, gt_sa
     session state = {
         .show = show,
         .samples = samples,
+        .random = {(uint64_t)match->first_seed},
         .counts_steps = !match->counts_episodes,
         .observations = GT_NEW(&arena, float, GT_PLAY_SLOTS * spaces->observation_count),
         .actions = GT_NEW(&arena, float, GT_PLAY_SLOTS),
@@ -86,12 +94,13 @@ gt_status gt_demonstrate(const gt_demonstration *show, int64_t first_seed, int e
     return play(show, &(gt_match){first_seed, episodes, show->monitor, true}, samples, score, error);
 }
 
-gt_status gt_demonstrate_steps(const gt_demonstration *show, int64_t first_seed, int64_t steps,
-                               gt_samples *samples, gt_error *error) {
+gt_status gt_demonstrate_steps(const gt_demonstration *show, int64_t first_seed, int64_t steps, gt_samples *samples, gt_score *total, gt_error *error) {
+    *total = (gt_score){.least = INFINITY, .greatest = -INFINITY};
     gt_match match = {first_seed, FIRST_EPISODES, show->monitor, false};
     for (int64_t done = 0, played = 0; done < steps;) {
         gt_score score;
         GT_TRY(play(show, &match, samples, &score, error));
+        gt_score_merge(total, &score);
         done += score.steps;
         played += match.episodes;
         /* The mean length so far says how many are left, but is trusted only so far. */

@@ -19,24 +19,11 @@ void gt_student_close(gt_student *student) {
     *student = (gt_student){0};
 }
 
-double gt_imitation_loss(void *share, gt_workspace *work) {
+double gt_imitation_loss(void *context, gt_workspace *work) {
+    const gt_imitation_terms *terms = context;
     const gt_policy *policy = work->policy;
     return work->kernel->cross_entropy(work->output, &work->input[policy->inputs], policy->outputs,
-                                       *(float *)share, work->d_output);
-}
-
-double gt_disagreement_loss(void *share, gt_workspace *work) {
-    const float weight = *(float *)share;
-    gt_row loss = {0};
-    for (int action = 0; action < work->policy->outputs; action++) {
-        const gt_row target = work->input[work->policy->inputs + action];
-        const gt_row probability = work->output[action];
-        for (int lane = 0; lane < GT_TILE; lane++) {
-            loss.at[lane] += weight * target.at[lane] * (1 - probability.at[lane]);
-            work->d_output[action].at[lane] = -weight * target.at[lane];
-        }
-    }
-    return work->kernel->sum(&loss);
+                                       terms->share, terms->mercy, work->d_output);
 }
 
 /* Every tile comes once in a pass. */
@@ -60,8 +47,8 @@ gt_status gt_student_learn(gt_student *student, const gt_lessons *lessons, const
     }
     const int tiles = GT_MIN(course->tiles, lessons->count);
     gt_batch batch = {.tiles = student->picked, .count = tiles * GT_TILE};
-    float share = 1 / (float)batch.count;
-    gt_objective objective = {course->loss, &share, course->split_penalty, course->l1};
+    gt_imitation_terms terms = {1 / (float)batch.count, (float)course->mercy};
+    gt_objective objective = {gt_imitation_loss, &terms, course->split_penalty, course->l1};
     double sum = 0;
     for (int update = 1; update <= course->updates; update++) {
         double done = (double)update / course->updates;

@@ -22,6 +22,7 @@ typedef struct {
     gt_scores scores; /* what the samples hold */
     bool soft;        /* targets are the teacher's probabilities, not its action */
     bool viper;       /* weights are the spread of its Q-values or log-probabilities, not 1 */
+    bool balanced; /* a rare action weighs more: by the root of its rarity */
 } gt_targets;
 
 /* Moves `samples` into `lessons`, which start as zeros, in the normalisation of `model`. */
@@ -49,7 +50,7 @@ typedef struct {
     int updates;
     int tiles;                    /* in a minibatch */
     double first_rate, last_rate; /* the rate goes from one to the other in a line */
-    gt_loss loss; /* one of the two below */
+    double mercy; /* see gt_imitation_terms */
     double split_penalty, l1;
     /* Called after each update, with the share of the course that is done. May be NULL. */
     void (*after)(void *context, double done, double rate);
@@ -60,11 +61,14 @@ typedef struct {
 gt_status gt_student_learn(gt_student *student, const gt_lessons *lessons, const gt_course *course,
                            gt_monitor *monitor, double *loss, gt_error *error);
 
-/* The cross-entropy of the targets. The context is a float: each sample's share of the mean. */
-double gt_imitation_loss(void *share, gt_workspace *work);
-/* The chance of another action than the target's. It is linear in each gate's probability, so a gate
- * gains nothing by staying soft. */
-double gt_disagreement_loss(void *share, gt_workspace *work);
+typedef struct {
+    float share; /* of each sample in the mean */
+    /* Added to each probability. At 0 the loss is the cross-entropy. Above, a sample that is badly
+     * wrong costs only so much, and the loss comes closer to counting disagreements. */
+    float mercy;
+} gt_imitation_terms;
+
+double gt_imitation_loss(void *context, gt_workspace *work);
 
 /* The share of up to `limit` samples, evenly spaced, on which the model takes the teacher's action.
  * confusion: [teacher's action][model's action], added to; may be NULL */

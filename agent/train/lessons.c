@@ -24,9 +24,20 @@ static double mean_stakes(const gt_samples *samples, int actions, gt_scores kind
     return sum / samples->count;
 }
 
+/* rarity: [actions], from zeros */
+static void find_rarity(const gt_samples *samples, int actions, float *rarity) {
+    int counts[GT_MAX_ACTIONS] = {0};
+    for (int index = 0; index < samples->count; index++) {
+        counts[(int)gt_sample_at(samples, index)[samples->inputs + GT_SAMPLE_ACTION]]++;
+    }
+    for (int action = 0; action < actions; action++) {
+        rarity[action] = (float)sqrt((double)samples->count / actions / GT_MAX(1, counts[action]));
+    }
+}
+
 /* `usual` is the mean of the stakes, or 0 to weigh every sample alike. */
 static void fill_lane(gt_row *tile, int lane, const float *sample, const gt_model *model,
-                      gt_targets targets, double usual) {
+                      gt_targets targets, double usual, const float *rarity) {
     const int inputs = model->spaces.observation_count;
     const int actions = model->spaces.action_count;
     const float *scores = sample + inputs + GT_SAMPLE_SCORES;
@@ -36,6 +47,7 @@ static void fill_lane(gt_row *tile, int lane, const float *sample, const gt_mode
         tile[i].at[lane] = x[i];
     }
     float weight = usual > 0 ? (float)(stakes(scores, actions, targets.scores) / usual) : 1;
+    weight *= targets.balanced ? rarity[(int)sample[inputs + GT_SAMPLE_ACTION]] : 1;
     for (int action = 0; action < actions; action++) {
         bool taken = action == (int)sample[inputs + GT_SAMPLE_ACTION];
         tile[inputs + action].at[lane] = weight * (targets.soft ? scores[action] : (float)taken);
@@ -54,6 +66,8 @@ gt_status gt_lessons_add(gt_lessons *lessons, gt_samples *samples, const gt_mode
     }
     lessons->tiles = tiles;
     const double usual = targets.viper ? mean_stakes(samples, actions, targets.scores) : 0;
+    float rarity[GT_MAX_ACTIONS] = {0};
+    find_rarity(samples, actions, rarity);
     gt_samples_shuffle(samples, random);
 
     gt_row *chunk = NULL;
@@ -64,7 +78,7 @@ gt_status gt_lessons_add(gt_lessons *lessons, gt_samples *samples, const gt_mode
         }
         gt_row *filled = &chunk[tile % CHUNK_TILES * rows];
         for (int lane = 0; lane < GT_TILE && index < samples->count; lane++, index++) {
-            fill_lane(filled, lane, gt_sample_at(samples, index), model, targets, usual);
+            fill_lane(filled, lane, gt_sample_at(samples, index), model, targets, usual, rarity);
             gt_samples_release(samples, index);
         }
         tiles[lessons->count++] = filled;

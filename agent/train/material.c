@@ -13,7 +13,7 @@ gt_status gt_material_check(const gt_env *env, const gt_teacher *teacher, const 
     if (has_table && teacher) {
         return GT_REFUSE(error, "--demos and --teacher are two things to imitate; leave one out");
     }
-    const char *const live[] = {"steps", "demo-episodes", "vecnormalize"};
+    const char *const live[] = {"steps", "demo-episodes", "noise", "vecnormalize"};
     const char *const played[] = {"episodes", "backend", "connect", "search-steps"};
     const char *const tabular[] = {"id", "action", "features", "ignore", "decimal"};
     GT_TRY(has_table ? gt_options_forbid(options, live, GT_COUNT(live), "a task and a --teacher", error)
@@ -24,6 +24,8 @@ gt_status gt_material_check(const gt_env *env, const gt_teacher *teacher, const 
 gt_status gt_material_gather(gt_material *material, const gt_settings *settings, int64_t steps,
                              int episodes, gt_random random, gt_monitor *monitor, gt_error *error) {
     gt_samples *all = &material->demos.samples;
+    const int64_t noisy = material->teacher && !episodes && settings->noise > 0 ? steps / 2 : 0;
+    steps -= noisy;
     if (material->teacher) {
         gt_demonstration show = {material->env, material->teacher, NULL, monitor};
         int64_t first_seed = gt_random_episode_seed(&random);
@@ -32,23 +34,25 @@ gt_status gt_material_gather(gt_material *material, const gt_settings *settings,
         gt_monitor_begin(monitor, "watching", episodes ? "episodes" : "steps", 0,
                          episodes ? episodes : steps);
         GT_TRY(episodes ? gt_demonstrate(&show, first_seed, GT_MAX(2, episodes), all, &score, error)
-                        : gt_demonstrate_steps(&show, first_seed, steps, all, error));
+                        : gt_demonstrate_steps(&show, first_seed, steps, all, &score, error));
         material->steps += all->count;
+        material->teacher_return = score.returns.mean;
     }
     for (int part = 0; part < GT_PARTS; part++) {
         material->parts[part] = (gt_samples){.inputs = all->inputs, .width = all->width};
     }
         GT_TRY(gt_samples_deal(all, settings->validation_share, settings->test_share, &random, material->parts, error));
+    GT_TRY(noisy ? gt_material_extend(material, settings, NULL, noisy, random, monitor, error) : GT_OK);
     return gt_samples_thin(&material->parts[GT_TRAINING], GT_RESERVE_STEPS, &material->reserve, error);
 }
 
 gt_status gt_material_extend(gt_material *material, const gt_settings *settings,
                              const gt_model *driver, int64_t steps, gt_random random,
                              gt_monitor *monitor, gt_error *error) {
-    gt_demonstration show = {material->env, material->teacher, driver, monitor};
+    gt_demonstration show = {material->env, material->teacher, driver, monitor, driver ? 0 : settings->noise};
     gt_samples *all = &material->demos.samples;
     gt_monitor_begin(monitor, "asking", "steps", 0, steps);
-    GT_TRY(gt_demonstrate_steps(&show, gt_random_episode_seed(&random), steps, all, error));
+    GT_TRY(gt_demonstrate_steps(&show, gt_random_episode_seed(&random), steps, all, &(gt_score){0}, error));
     material->steps += all->count;
     return gt_samples_deal(all, settings->validation_share, 0, &random, material->parts, error);
 }

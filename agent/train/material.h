@@ -14,6 +14,7 @@ typedef struct {
     gt_demos demos;
     gt_samples parts[GT_PARTS];
     gt_samples reserve; /* a copy of some of the training part, for after that is used up */
+    double teacher_return; /* over its own episodes, if it played any */
     int64_t steps; /* played for it */
     gt_text notes;
 } gt_material;
@@ -23,11 +24,12 @@ gt_status gt_material_check(const gt_env *env, const gt_teacher *teacher, const 
                             gt_error *error);
 
 /* Plays `episodes` of the teacher, or `steps` if that is 0, and splits them. With a table that has
- * been read, splits that. Reads the options validation_share and test_share. */
+ * been read, splits that. Reads the options validation_share, test_share and noise. */
 gt_status gt_material_gather(gt_material *material, const gt_settings *settings, int64_t steps,
                              int episodes, gt_random random, gt_monitor *monitor, gt_error *error);
 
-/* Adds the states that `driver` visits, with the teacher's actions, to training and validation. */
+/* Adds the states that `driver` visits, or with NULL the teacher under the option noise, to training
+ * and validation. They get the teacher's actions. */
 gt_status gt_material_extend(gt_material *material, const gt_settings *settings,
                              const gt_model *driver, int64_t steps, gt_random random,
                              gt_monitor *monitor, gt_error *error);

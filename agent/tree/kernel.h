@@ -56,8 +56,8 @@ typedef struct {
     void (*softmax_forward)(gt_row *y, int rows);
     void (*softmax_backward)(const gt_row *y, gt_row *d_y, int rows);
 
-    /* Returns -share * sum(target * log p), and sets d_p. */
-    float (*cross_entropy)(const gt_row *p, const gt_row *target, int rows, float share, gt_row *d_p);
+    /* Returns -share * sum(target * log(p + mercy)), and sets d_p. */
+    float (*cross_entropy)(const gt_row *p, const gt_row *target, int rows, float share, float mercy, gt_row *d_p);
 
     void (*exp)(const gt_row *x, gt_row *y, int rows);
     /* Of probabilities. */

@@ -29,18 +29,25 @@ PAPER = {
         "cdt:3+3": [(90.4, 173), (72.0, -55), (58.7, -92), (46.8, -211)],
     },
 }
-# The default 300,000 steps, as episodes. Each seed records its own, which all shapes share. The
-# paper's 10,000 episodes are recorded once.
-EPISODES = {"CartPole-v1": 600, "LunarLander-v3": 1200}
+# As in the paper, its 10,000 episodes are recorded once, and every run learns from them.
 PAPER_EPISODES = 10_000
 SEEDS = 5
+LEVELS = {"sdt": ["axis"], "cdt": ["features", "decisions", "axis"]}
 
 
 def student(task: str, policy: str, preset: str, seed: int) -> Result:
     paper = preset == "paper"
-    table = demonstrations(task, PAPER_EPISODES if paper else EPISODES[task], 0 if paper else seed)
+    source = ["--demos", demonstrations(task, PAPER_EPISODES, 0)] if paper else ["--teacher", "heuristic"]
     flags = ["--policy", policy, "--preset", preset, "--harden", "none", "--episodes", 1]
-    return learn(f"distill-{task}-{policy}-{preset}", seed, ["distill", task, "--demos", table, *flags])
+    return learn(f"distill-{task}-{policy}-{preset}", seed, ["distill", task, *source, *flags])
+
+
+def discretise(task: str, policy: str, level: str, seed: int) -> tuple[float, float]:
+    model = student(task, policy, "paper", seed)["run"]
+    flags = ["--method", "naive", "--harden", level, "--max-numbers", 100000, "--episodes", 1]
+    table = ["--demos", demonstrations(task, 200, 1), "--test-share", 0.5]
+    run = learn(f"naive-{task}-{policy}-{level}", seed, ["harden", model, *flags, *table])
+    return 100 * run["accuracy"], score(run, 20, "hard")
 
 
 def measure(task: str, policy: str, preset: str, seed: int) -> tuple[float, float]:
@@ -66,3 +73,20 @@ def rows(seeds: int) -> Iterator[list[object]]:
 def imitation(seeds: int | None) -> None:
     header = ["Task", "Policy", "The paper", "`--preset paper`", "Defaults"]
     print_table("Accuracy and return in the likeliest reading", header, rows(seeds or SEEDS))
+
+
+def naive_rows(seeds: int) -> Iterator[list[object]]:
+    for task, shapes in PAPER.items():
+        demonstrations(task, 200, 1)
+        for policy, published in shapes.items():
+            cells = []
+            for level, theirs in zip(LEVELS[policy[:3]], published[1:], strict=True):
+                ours = cell(side_by_side(partial(discretise, task, policy, level), range(seeds)))
+                cells.append("{} ({}%, {})".format(ours, *theirs))
+            yield [task, f"`{policy}`", *[""] * (3 - len(cells)), *cells]
+
+
+def naive(seeds: int | None) -> None:
+    header = ["Task", "Policy", "`features`", "`decisions`", "`axis`"]
+    title = "Accuracy and return after --method naive, with the paper's in brackets"
+    print_table(title, header, naive_rows(seeds or SEEDS))
