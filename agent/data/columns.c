@@ -1,5 +1,7 @@
 #include "data/columns.h"
 
+#include "base/source.h"
+
 #include <string.h>
 
 /* They number the rows or follow from the action, so a policy must not read them. */
@@ -64,13 +66,27 @@ gt_status gt_columns_offered(const gt_table *table, const gt_settings *settings,
     return GT_OK;
 }
 
+/* Rules know "speed (m/s)" as speed_m_s. */
+static int find_argument(const gt_table *table, const char *name) {
+    int found = gt_table_find(table, name);
+    for (int column = 0; found < 0 && column < table->columns; column++) {
+        gt_arena arena = {0};
+        const char *const *word = gt_identifiers(&table->names[column], 1, false, &arena);
+        /* A name with nothing to keep becomes x0, which says nothing of the column. */
+        bool same = word && gt_compare_names(*word, name) == 0 && strcmp(*word, "x0") != 0;
+        found = same ? column : -1;
+        gt_arena_free(&arena);
+    }
+    return found;
+}
+
 gt_status gt_columns_for(const gt_table *table, const gt_spaces *spaces,
                          const gt_settings *settings, gt_columns *columns, gt_error *error) {
     const int count = spaces->observation_count;
     int found = 0;
     const char *missing = NULL;
     for (int i = count - 1; i >= 0; i--) {
-        columns->at[i] = gt_table_find(table, spaces->observation_names[i]);
+        columns->at[i] = find_argument(table, spaces->observation_names[i]);
         found += columns->at[i] >= 0;
         missing = columns->at[i] < 0 ? spaces->observation_names[i] : missing;
     }

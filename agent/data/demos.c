@@ -12,6 +12,9 @@ typedef struct {
     gt_demos *demos;
     gt_table table;
     gt_columns inputs;
+    gt_columns wordy; /* left out, since they start without a number */
+    long first_line;
+    bool numbered_episodes, odd_episode;
     gt_action_reader actions;
     int episode_column;
     bool by_step; /* the column counts steps, and a new episode starts where it does not rise */
@@ -66,12 +69,39 @@ static gt_status sort_inputs(reading *state, gt_error *error) {
     return gt_arena_check(&demos->arena, error);
 }
 
+/* Remarks and time stamps are no inputs. The first row tells, and the others must bear it out. */
+static void set_words_aside(reading *state) {
+    gt_columns *inputs = &state->inputs;
+    const int offered = inputs->count;
+    inputs->count = 0;
+    for (int i = 0; i < offered; i++) {
+        gt_columns *list = gt_table_holds_number(&state->table, inputs->at[i]) ? inputs : &state->wordy;
+        list->at[list->count++] = inputs->at[i];
+    }
+}
+
+static gt_status check_words(const reading *state, gt_error *error) {
+    const gt_table *table = &state->table;
+    for (int i = 0; i < state->wordy.count; i++) {
+        if (gt_table_holds_number(table, state->wordy.at[i])) {
+            return GT_REFUSE(error,
+                             "%s:%ld: column \"%s\" holds no number, but it does on line %ld; mend it, or "
+                             "leave the column out with --ignore",
+                             table->path, state->first_line, table->names[state->wordy.at[i]], table->csv->line);
+        }
+    }
+    return GT_OK;
+}
+
 static gt_status find_inputs(reading *state, const gt_spaces *given, const gt_settings *settings,
                              gt_error *error) {
     const gt_table *table = &state->table;
     const gt_spaces *known = given;
     if (!given) {
         GT_TRY(gt_columns_offered(table, settings, &state->inputs, error));
+        if (!settings->features) {
+ set_words_aside(state);
+ }
         known = settings->features ? NULL : recognise(table, &state->inputs);
     }
     if (known) {
@@ -122,10 +152,28 @@ static gt_status find_columns(reading *state, const gt_spaces *given, const gt_s
         return gt_table_lacks(table, expected[1],
                               "whole episodes are held out, so add it or name it with --id", error);
     }
+    bool found = false;
+    GT_TRY(gt_table_next(table, &found, error));
+    if (!found) {
+        return GT_REFUSE(error, "%s:%ld: no row follows the header; add the steps", table->path, table->header_line);
+    }
+    state->first_line = table->csv->line;
     GT_TRY(find_inputs(state, given, settings, error));
     note_unused(state, action);
     state->actions = (gt_action_reader){.column = action, .given = given};
     return GT_OK;
+}
+
+/* A word among numbers is more often a slip than a name, but it may be either. */
+static void note_odd_episode(reading *state) {
+    const gt_table *table = &state->table;
+    const bool numbered = gt_table_holds_number(table, state->episode_column);
+    if (state->demos->samples.episodes > 0 && numbered != state->numbered_episodes && !state->odd_episode) {
+        state->odd_episode = true;
+        gt_text_add(table->notes, "%s:%ld: column \"%s\" mixes numbers and words; each names an episode\n",
+                    table->path, table->csv->line, table->names[state->episode_column]);
+    }
+    state->numbered_episodes = numbered;
 }
 
 static gt_status read_episode(reading *state, float *episode, gt_error *error) {
@@ -143,6 +191,7 @@ static gt_status read_episode(reading *state, float *episode, gt_error *error) {
         return gt_table_refuse(table, state->episode_column,
                                "which names no episode; fill it in on every row", error);
     } else {
+        note_odd_episode(state);
         *episode = (float)samples->episodes++;
         GT_TRY(json_object_set_new(state->episodes, cell, json_real(*episode)) == 0
                    ? GT_OK
@@ -158,11 +207,8 @@ static gt_status read_rows(reading *state, gt_monitor *monitor, gt_error *error)
     gt_samples *samples = &state->demos->samples;
     *samples = gt_samples_empty(state->inputs.count, 0);
     gt_monitor_begin(monitor, "reading", "rows", 0, 0);
-    for (bool found = true;;) {
-        GT_TRY(gt_table_next(&state->table, &found, error));
-        if (!found) {
-            return GT_OK;
-        }
+    for (bool found = true; found;) {
+        GT_TRY(check_words(state, error));
         float *sample = NULL;
         GT_TRY(gt_samples_add(samples, &sample, error));
         float *extras = sample + samples->inputs;
@@ -172,7 +218,9 @@ static gt_status read_rows(reading *state, gt_monitor *monitor, gt_error *error)
         if (samples->count % ROWS_BETWEEN_REPORTS == 0) {
             GT_TRY(gt_monitor_advance(monitor, ROWS_BETWEEN_REPORTS, error));
         }
+        GT_TRY(gt_table_next(&state->table, &found, error));
     }
+    return GT_OK;
 }
 
 static gt_status read_all(reading *state, const gt_spaces *given, const gt_settings *settings,

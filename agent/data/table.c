@@ -298,6 +298,11 @@ static gt_status refuse_number(const gt_table *table, int column, gt_error *erro
     return gt_table_refuse(table, column, cause, error);
 }
 
+bool gt_table_holds_number(const gt_table *table, int column) {
+    const char *cell = gt_table_cell(table, column);
+    return is_number(cell) || strcasecmp(cell, "true") == 0 || strcasecmp(cell, "false") == 0;
+}
+
 gt_status gt_table_float(const gt_table *table, int column, float *value, gt_error *error) {
     const char *cell = gt_table_cell(table, column);
     double number = 0;

@@ -41,6 +41,9 @@ static inline const char *gt_table_cell(const gt_table *table, int column) {
     return table->csv->cells[column];
 }
 
+/* Whether a cell of this row is a number under either decimal mark, or a truth value. */
+bool gt_table_holds_number(const gt_table *table, int column);
+
 /* A cell of this row as a float. true and false are 1 and 0. */
 gt_status gt_table_float(const gt_table *table, int column, float *value, gt_error *error);
 

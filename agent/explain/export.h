@@ -1,9 +1,12 @@
-/* A model as a program or a picture. Each writer adds to `text`. */
+/* A model as a program. Each writer adds to `text`. */
 #ifndef GT_EXPLAIN_EXPORT_H
 #define GT_EXPLAIN_EXPORT_H
 
 #include "policy/model.h"
 
+/* Of a soft model. Rules are Python already. */
 void gt_export_python(const gt_model *model, gt_mode mode, gt_text *text);
+
+void gt_export_c(const gt_model *model, gt_mode mode, gt_text *text);
 
 #endif

@@ -4,6 +4,7 @@
 #include "base/source.h"
 #include "policy/cascade.h"
 #include "policy/mlp.h"
+#include "policy/rules.h"
 #include "policy/spec.h"
 
 static const char ARITHMETIC[] = "\n\n"
@@ -53,7 +54,7 @@ static const char CASCADE[] =
     "            for action, probability in enumerate(tree[\"actions\"][leaf]):\n"
     "                scores[action] += weight * share * probability\n"
     "            continue\n"
-    "        features = before + [_dot(0.0, row, x) for row in tree[\"maps\"][leaf]]\n"
+    "        features = before + [_dot(row[0], row[1:], x) for row in tree[\"maps\"][leaf]]\n"
     "        if _TREES[index + 1][\"beside\"]:\n"
     "            _visit(index + 1, x, features, weight * share, scores)\n"
     "        else:\n"
@@ -64,20 +65,21 @@ static const char CASCADE[] =
     "    _visit(0, x, [], 1.0, scores)\n"
     "    return scores\n";
 
-static void add_numbers(gt_text *text, const float *values, int count) {
+static void add_numbers(gt_text *text, const char *opening, const float *values, int count) {
     for (int i = 0; i < count; i++) {
-        gt_text_add(text, i == 0 ? "[" : ", ");
+        gt_text_add(text, "%s", i == 0 ? opening : ", ");
         gt_text_add_number(text, values[i]);
     }
     gt_text_add(text, "]");
 }
 
-/* One row a line, between brackets. */
-static void add_matrix(gt_text *text, const float *values, int rows, int columns, int indent) {
+/* One row a line, each with its constant first. */
+static void add_matrix(gt_text *text, gt_affine map, int indent) {
+    const int width = map.biased + map.inputs;
     gt_text_add(text, "[\n");
-    for (int row = 0; row < rows; row++) {
+    for (int row = 0; row < map.outputs; row++) {
         gt_text_add(text, "%*s", indent + 4, "");
-        add_numbers(text, &values[row * columns], columns);
+        add_numbers(text, map.biased ? "[" : "[0, ", &map.weights[row * width], width);
         gt_text_add(text, ",\n");
     }
     gt_text_add(text, "%*s],\n", indent, "");
@@ -88,8 +90,7 @@ static void add_leaves(gt_text *text, const gt_stage *stage, bool last) {
     for (int leaf = 0; leaf < stage->tree.topology.leaves; leaf++) {
         gt_text_add(text, "%12s", "");
         if (!last) {
-            gt_affine map = gt_stage_map(stage, leaf);
-            add_matrix(text, map.weights, map.outputs, map.inputs, 12);
+add_matrix(text, gt_stage_map(stage, leaf), 12);
             continue;
         }
         double probabilities[GT_MAX_ACTIONS];
@@ -106,7 +107,7 @@ static void add_leaves(gt_text *text, const gt_stage *stage, bool last) {
 static void add_cascade(gt_text *text, const gt_cascade *cascade, gt_mode mode) {
     gt_text_add(text, "_TEMPERATURE = ");
     gt_text_add_number(text, cascade->stages[0].tree.temperature);
-    gt_text_add(text, "\n# A gate is [bias, weights...]. Nodes past the last gate are leaves.\n"
+    gt_text_add(text, "\n# A row is [bias, weights...]. Nodes past the last gate are leaves.\n"
                       "_TREES = [\n");
     for (int index = 0; index < cascade->stage_count; index++) {
         const gt_stage *stage = &cascade->stages[index];
@@ -118,7 +119,7 @@ static void add_cascade(gt_text *text, const gt_cascade *cascade, gt_mode mode) 
                         shape->children[gate].second);
         }
         gt_text_add(text, "],\n        \"gates\": ");
-        add_matrix(text, stage->tree.gates, shape->gates, 1 + stage->tree.inputs, 8);
+        add_matrix(text, gt_stage_gates(stage), 8);
         add_leaves(text, stage, index + 1 == cascade->stage_count);
         gt_text_add(text, "    },\n");
     }
@@ -131,9 +132,8 @@ static void add_cascade(gt_text *text, const gt_cascade *cascade, gt_mode mode) 
 static void add_network(gt_text *text, const gt_mlp *mlp) {
     gt_text_add(text, "# A unit is [bias, weights...].\n_LAYERS = [\n");
     for (int index = 0; index <= mlp->layout.hidden_layers; index++) {
-        const gt_affine *layer = &mlp->layers[index];
         gt_text_add(text, "    ");
-        add_matrix(text, layer->weights, layer->outputs, 1 + layer->inputs, 4);
+ add_matrix(text, mlp->layers[index], 4);
     }
     gt_text_add(text,
                 "]\n%s\n\n"
@@ -157,18 +157,14 @@ static void add_arguments(gt_text *text, const gt_spaces *spaces) {
 
 void gt_export_python(const gt_model *model, gt_mode mode, gt_text *text) {
     const gt_spaces *spaces = &model->spaces;
-    if (model->env) {
-        gt_text_add(text, "# env: ");
-        gt_text_add_comment(text, model->env);
-        gt_text_add(text, "\n");
-    }
+    gt_rules_print_header(model, text);
     gt_text_add(text, "# A glasstree policy, ");
     gt_policy_name(model->policy, text);
     gt_text_add(text, ", in its %s reading. Call policy(*observation).\nimport math\n\n_MEAN = ",
                 gt_choice_word(GT_MODES, mode).text);
-    add_numbers(text, model->mean, spaces->observation_count);
+    add_numbers(text, "[", model->mean, spaces->observation_count);
     gt_text_add(text, "\n_SCALE = ");
-    add_numbers(text, model->scale, spaces->observation_count);
+    add_numbers(text, "[", model->scale, spaces->observation_count);
     gt_text_add(text, "\n_ACTIONS = [\n");
     for (int action = 0; action < spaces->action_count; action++) {
         gt_text_add(text, "    %d,  # ", spaces->action_start + action);

@@ -1,8 +1,6 @@
 /* The edits that change no action. */
 #include "harden/edits.h"
 
-#include <string.h>
-
 /* A condition that is known to hold, or to fail, on the way to a statement. */
 typedef struct fact {
     const gt_condition *condition;
@@ -109,29 +107,11 @@ static void sweep(sweeper *state, int *link, const fact *known) {
     }
 }
 
-static void mark_reads(void *context, int statement) {
-    sweeper *state = context;
-    gt_sum sum;
-    for (int index = 0; gt_statement_sum(state->rules, statement, index, &sum); index++) {
-        for (int at = sum.first; at < sum.first + sum.count; at++) {
-            gt_term term = state->rules->terms[at];
-            if (term.weight != 0 && term.variable != GT_CONSTANT) {
-                state->read[term.variable] = true;
-            }
-        }
-    }
-}
-
-static void survey(sweeper *state) {
-    memset(state->read, 0, (size_t)state->rules->variable_count);
-    gt_rules_visit(state->rules, state->rules->first, mark_reads, state);
-}
-
 void gt_rules_tidy(gt_rules *rules) {
     sweeper state = {.rules = rules, .changed = true};
     while (state.changed) {
         state.changed = false;
-        survey(&state);
+        gt_rules_find_reads(rules, state.read);
         sweep(&state, &rules->first, NULL);
     }
 }
@@ -154,7 +134,7 @@ gt_status gt_rules_polish(gt_rules *rules, gt_arena *arena, gt_error *error) {
     const char **names = GT_NEW(arena, const char *, rules->variable_count);
     GT_TRY(gt_arena_check(arena, error));
     sweeper state = {.rules = rules};
-    survey(&state);
+    gt_rules_find_reads(rules, state.read);
     for (int i = 0, next = 0; i < rules->variable_count; i++) {
         names[i] = rules->names[next];
         next += i < rules->policy.inputs || state.read[i];

@@ -96,6 +96,29 @@ bool gt_statement_sum(const gt_rules *rules, int statement, int index, gt_sum *s
     return own->kind == GT_ASSIGN && index == 0;
 }
 
+typedef struct {
+    const gt_rules *rules;
+    bool *read;
+} read_search;
+
+static void mark_reads(void *context, int statement) {
+    const read_search *search = context;
+    gt_sum sum;
+    for (int index = 0; gt_statement_sum(search->rules, statement, index, &sum); index++) {
+        for (int at = sum.first; at < sum.first + sum.count; at++) {
+            gt_term term = search->rules->terms[at];
+            if (term.weight != 0 && term.variable != GT_CONSTANT) {
+                search->read[term.variable] = true;
+            }
+        }
+    }
+}
+
+void gt_rules_find_reads(const gt_rules *rules, bool *read) {
+    memset(read, 0, (size_t)rules->variable_count * sizeof *read);
+    gt_rules_visit(rules, rules->first, mark_reads, &(read_search){rules, read});
+}
+
 bool gt_rules_always_return(const gt_rules *rules, int list) {
     for (int at = list; at != GT_NONE; at = rules->statements[at].next) {
         const gt_statement *statement = &rules->statements[at];

@@ -96,6 +96,9 @@ void gt_rules_visit(const gt_rules *rules, int list, void (*visit)(void *context
 /* The sums of a statement, numbered from 0. False past the last. */
 bool gt_statement_sum(const gt_rules *rules, int statement, int index, gt_sum *sum);
 
+/* read: [variable_count], set to whether any statement reads each */
+void gt_rules_find_reads(const gt_rules *rules, bool *read);
+
 /* Whether every way through the list returns. */
 bool gt_rules_always_return(const gt_rules *rules, int list);
 

@@ -2,7 +2,7 @@
 #ifndef GLASSTREE_MODEL_H
 #define GLASSTREE_MODEL_H
 
-#include <glasstree/options.h>
+#include <glasstree/env.h>
 #include <glasstree/result.h>
 #include <stddef.h>
 #include <stdio.h>
@@ -47,9 +47,10 @@ GT_API gt_status gt_model_predict_table(const gt_model *model, const char *path,
  * free(). */
 GT_API gt_status gt_model_rules(const gt_model *model, char **text, gt_error *error);
 
-/* Writes the model as source code that chooses the same actions. Takes the options of "export".
- * The caller frees `*text` with free(). With the option out, it is also written to that file. */
-GT_API gt_status gt_model_export(const gt_model *model, const gt_options *options, char **text,
-                                 gt_error *error);
+/* Writes the model as source code that chooses the same actions, or as a picture. Takes the options
+ * of "export". A picture counts its branches on episodes of `env`, which may be NULL. The caller
+ * frees `*text` with free(). With the option out, it is also written to that file. */
+GT_API gt_status gt_model_export(const gt_model *model, gt_env *env, const gt_options *options,
+                                 char **text, gt_error *error);
 
 #endif

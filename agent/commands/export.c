@@ -1,0 +1,128 @@
+/* A model as text: its rules, a program or a picture. */
+#include "explain/export.h"
+
+#include "data/columns.h"
+#include "explain/diagram.h"
+#include "policy/mlp.h"
+#include "policy/model_teacher.h"
+#include "policy/rules.h"
+#include "train/demonstrate.h"
+
+#include "base/files.h"
+
+static gt_status hand_over(gt_text *made, gt_status status, char **text, gt_error *error) {
+    status = status == GT_OK ? gt_text_check(made, error) : status;
+    if (status == GT_OK && text) {
+        *text = made->data;
+    } else {
+        gt_text_free(made);
+    }
+    return status;
+}
+
+static gt_status add_rules(const gt_model *model, gt_text *made, gt_error *error) {
+    const gt_policy_class *kind = model->policy->kind;
+    if (kind == &gt_mlp_class) {
+        return GT_REFUSE(error, "a network has no rules; make some with `glasstree harden`");
+    }
+    gt_arena arena = {0};
+    gt_rules *rules = (gt_rules *)model->policy;
+    gt_status status = kind == &gt_rules_class ? GT_OK : gt_rules_transcribe(model, &arena, &rules, error);
+    if (status == GT_OK) {
+        gt_rules_print_header(model, made);
+        if (kind != &gt_rules_class && model->mode != GT_MODE_HARD) {
+            gt_text_add(made, "# This is the hard reading of a soft model, which may act otherwise.\n"
+                              "# `glasstree harden` makes rules that keep its score.\n");
+        }
+        gt_rules_print(rules, &model->spaces, made);
+    }
+    gt_arena_free(&arena);
+    return status;
+}
+
+gt_status gt_model_rules(const gt_model *model, char **text, gt_error *error) {
+    gt_text made = {0};
+    return hand_over(&made, add_rules(model, &made, error), text, error);
+}
+
+static gt_status read_states(gt_table *table, const gt_spaces *spaces, const gt_settings *settings,
+                             gt_text *notes, gt_samples *states, gt_error *error) {
+    gt_columns columns;
+    GT_TRY(gt_table_open(table, settings->data, spaces->observation_names, spaces->observation_count,
+                         settings, notes, error));
+    GT_TRY(gt_columns_for(table, spaces, settings, &columns, error));
+    for (bool found = true;;) {
+        float *state = NULL;
+        GT_TRY(gt_table_next(table, &found, error));
+        if (!found) {
+            return GT_OK;
+        }
+        GT_TRY(gt_samples_add(states, &state, error));
+        GT_TRY(gt_columns_read(table, &columns, state, error));
+    }
+}
+
+static gt_status visit_states(const gt_model *model, gt_mode mode, const gt_env *env,
+                              const gt_settings *settings, gt_samples *states, gt_error *error) {
+    gt_model *copy = NULL;
+    gt_teacher teacher = {0};
+    gt_monitor monitor;
+    gt_monitor_init(&monitor, settings);
+    GT_TRY(gt_model_clone(model, &copy, error));
+    copy->mode = mode;
+    gt_status status = gt_model_adapt(copy, "the model", &env->spaces, env->def.id, error);
+    status = status == GT_OK ? gt_model_define_teacher(copy, &teacher.def, error) : status;
+    gt_model_free(copy);
+    GT_TRY(status);
+    status = gt_demonstrate(&(gt_demonstration){env, &teacher, NULL, &monitor}, 0, settings->episodes,
+                            states, &(gt_score){0}, error);
+    teacher.def.destroy(teacher.def.context);
+    return status;
+}
+
+static gt_status add_picture(const gt_model *model, gt_mode mode, const gt_env *env,
+                             const gt_settings *settings, gt_text *made, gt_error *error) {
+    gt_samples states = gt_samples_empty(model->spaces.observation_count, 0);
+    gt_table table = {0};
+    gt_text notes = {0};
+    gt_diagram diagram = {0};
+    gt_status status = GT_OK;
+    if (settings->data) {
+        status = read_states(&table, &model->spaces, settings, &notes, &states, error);
+    } else if (env && settings->episodes > 0) {
+        status = visit_states(model, mode, env, settings, &states, error);
+    }
+    status = status == GT_OK ? gt_diagram_build(&diagram, model, mode, &states, error) : status;
+    if (status == GT_OK && settings->to == GT_TO_SVG) {
+        gt_diagram_to_svg(&diagram, made);
+    } else if (status == GT_OK) {
+        gt_diagram_to_dot(&diagram, made);
+    }
+    gt_arena_free(&diagram.arena);
+    gt_text_free(&notes);
+    gt_table_close(&table);
+    gt_samples_free(&states);
+    return status;
+}
+
+gt_status gt_model_export(const gt_model *model, gt_env *env, const gt_options *options, char **text,
+                          gt_error *error) {
+    gt_settings settings;
+    gt_settings_read(&settings, GT_EXPORT, options);
+    const gt_mode mode = settings.mode == GT_MODE_OWN ? model->mode : (gt_mode)settings.mode;
+    gt_text made = {0};
+    gt_status status = GT_OK;
+    if (settings.to < 0) {
+        status = GT_REFUSE(error, "export needs a format; add --to python, c, svg or dot");
+    } else if (settings.to == GT_TO_C) {
+        gt_export_c(model, mode, &made);
+    } else if (settings.to != GT_TO_PYTHON) {
+        status = add_picture(model, mode, env, &settings, &made, error);
+    } else if (model->policy->kind == &gt_rules_class) {
+        status = add_rules(model, &made, error);
+    } else {
+        gt_export_python(model, mode, &made);
+    }
+    status = status == GT_OK && settings.out ? gt_file_write(settings.out, &made, error) : status;
+    return hand_over(&made, status, text, error);
+}
