@@ -62,9 +62,9 @@ typedef struct {
     int demo_episodes, min_updates, dagger, labels, weighting;
     double validation_share, test_share, noise;
 
-    int method, goal, max_conditions, max_numbers, refit_starts, refit_updates;
+    int method, goal, max_conditions, max_numbers, refit_starts, refit_updates, generations;
     int64_t search_steps;
-    double tolerance;
+    double tolerance, search_radius;
 
     const char *data, *demos, *id, *action, *features, *ignore;
     int decimal;

@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { LONGEST_LINE = 44 };
+enum { BREAK_AFTER = 30 };
 
 typedef struct {
     gt_diagram *diagram;
@@ -44,15 +44,17 @@ static const char *action_text(drafter *state, int index) {
 
 /* Takes over `text`, and breaks its long lines before a term. */
 static const char *keep_wrapped(drafter *state, gt_text *text) {
-    char *kept = gt_arena_copy(&state->diagram->arena, text->failed ? NULL : text->data);
-    state->diagram->arena.failed |= text->failed;
-    for (char *at = kept, *line = kept; kept && *at; at++) {
-        bool before_term = *at == ' ' && at[1] && strchr("+-", at[1]) && at[2] == ' ';
-        if (*at == '\n' || (before_term && at - line > LONGEST_LINE - 16)) {
-            *at = '\n';
-            line = at;
-        }
+    gt_text wrapped = {.failed = text->failed};
+    for (size_t at = 0, line = 0; at < text->length; at++) {
+        const char *here = &text->data[at];
+        bool breaks = (strncmp(here, " + ", 3) == 0 || strncmp(here, " - ", 3) == 0) && at - line > BREAK_AFTER;
+        /* The indent is of no-break spaces, which SVG and Graphviz keep. */
+        gt_text_add(&wrapped, "%s%c", breaks ? "\n\xc2\xa0\xc2\xa0\xc2\xa0\xc2\xa0" : "", *here);
+        line = breaks || *here == '\n' ? at : line;
     }
+    const char *kept = gt_arena_copy(&state->diagram->arena, wrapped.data);
+    state->diagram->arena.failed |= wrapped.failed;
+    gt_text_free(&wrapped);
     gt_text_free(text);
     return kept;
 }

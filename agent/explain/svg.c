@@ -8,6 +8,7 @@ static const double LINE = 16;
 static const double PADDING = 8;
 static const double CELL = 52;
 static const double GAP = 14;
+static const double LEAST_SPAN = 104; /* so that the labels of two branches do not meet */
 static const double DROP = 52;
 static const double MARGIN = 24;
 
@@ -40,7 +41,7 @@ static void measure(gt_box *box) {
     for (int side = 0; side < 2 && box->children[side]; side++) {
         measure(box->children[side]);
     }
-    box->span = fmax(box->width, children_span(box));
+    box->span = fmax(fmax(box->width, LEAST_SPAN), children_span(box));
 }
 
 /* Returns the bottom of the subtree. A box stands midway between its children, within its span. */

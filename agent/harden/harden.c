@@ -2,6 +2,7 @@
 
 #include "base/threads.h"
 #include "harden/edits.h"
+#include "harden/grow.h"
 #include "harden/refine.h"
 #include "harden/refit.h"
 #include "harden/simplify.h"
@@ -13,7 +14,11 @@
 
 /* Apart from the streams of PPO's restarts and of cloning. */
 enum { STREAM_HARDENING = 1 << 20, STREAM_ALONE };
-enum { STREAM_SHUFFLE, STREAM_JUDGE, STREAM_SEARCH, STREAM_STARTS };
+enum { STREAM_SHUFFLE, STREAM_JUDGE, STREAM_SEARCH, STREAM_STARTS, STREAM_GROWTH = 1 << 20 };
+enum { PARENTS = 3, CHILDREN = 8 };
+
+/* Agreement at which growth stops. */
+static const double ENOUGH = 0.995;
 
 /* The shape that a network is distilled into. */
 static const char NETWORK_SHAPE[] = "cdt:2+3:k3";
@@ -31,6 +36,7 @@ typedef struct {
     gt_judge judge;
     gt_entrant *entrants;
     int count;
+    int generation, children;
 } hardening;
 
 static gt_status find_tree(hardening *state, gt_error *error) {
@@ -73,7 +79,7 @@ static gt_status open_judge(hardening *state, gt_error *error) {
         .teacher_return = state->material->teacher ? state->material->teacher_return : NAN,
         .first_seed = gt_random_episode_seed(&random),
     };
-    state->judge.episodes = gt_judge_afford(&state->judge, 0.01, 8, 2000);
+    state->judge.episodes = gt_judge_afford(&state->judge, 0.012, 8, 2000);
     return GT_OK;
 }
 
@@ -101,6 +107,41 @@ static gt_status refit_all(hardening *state, gt_error *error) {
     return gt_parallel(settings->threads, settings->refit_starts, refit_one, state, &job->monitor, error);
 }
 
+/* A child takes the place of one of the worst entrants. */
+static gt_status grow_one(void *context, int index, gt_error *error) {
+    hardening *state = context;
+    gt_random random = gt_random_branch(
+        state->random, STREAM_GROWTH + (uint64_t)(state->generation * CHILDREN + index));
+    const gt_rules *parent = state->entrants[index % GT_MIN(PARENTS, state->count - state->children)].rules;
+    gt_entrant *child = &state->entrants[state->count - 1 - index];
+    gt_model *grown = NULL;
+    gt_arena_free(&child->arena);
+    gt_status status = gt_grow(parent, state->shape, &state->taught, &random, &grown, error);
+    if (status == GT_OK) {
+        status = gt_refit_grown(&state->plan, grown, random, &child->arena, &child->rules, error);
+    } else if (status == GT_BAD_INPUT) { /* the parent is as large as a cascade can be */
+        status = gt_refit(&state->plan, index, random, &child->arena, &child->rules, error);
+    }
+    gt_model_free(grown);
+    return status;
+}
+
+/* A refit leaves many gates idle, in a poor local optimum. Growth puts them where the errors are. */
+static gt_status grow_all(hardening *state, gt_error *error) {
+    gt_learning *job = state->job;
+    const gt_settings *settings = &job->settings;
+    const int most = GT_MIN(settings->max_conditions, gt_policy_conditions(state->shape->policy));
+    state->children = GT_MIN(CHILDREN, state->count / 2);
+    gt_monitor_begin(&job->monitor, "growing", "updates", 0,
+                     (int64_t)settings->generations * state->children * settings->refit_updates);
+    GT_TRY(gt_rank_by_agreement(&state->judge, state->entrants, state->count, state->count, most, error));
+    for (; state->generation < settings->generations && state->entrants->verdict.agreement < ENOUGH; state->generation++) {
+        GT_TRY(gt_parallel(settings->threads, state->children, grow_one, state, &job->monitor, error));
+        GT_TRY(gt_rank_by_agreement(&state->judge, state->entrants, state->count, state->children, most, error));
+    }
+    return GT_OK;
+}
+
 /* Entrant 0 is the paper's discretisation. Under the default method it competes with the refitted
  * ones, so rules that are already hard enough lose nothing. */
 static gt_status make_rules(hardening *state, gt_error *error) {
@@ -121,6 +162,7 @@ static gt_status make_rules(hardening *state, gt_error *error) {
     gt_entrant *first = state->entrants;
     gt_keep_largest_weights(state->tree, settings->harden);
     GT_TRY(gt_rules_transcribe(state->tree, &first->arena, &first->rules, error));
+    GT_TRY(naive || judge->by_return ? GT_OK : grow_all(state, error));
     gt_monitor_begin(&job->monitor, judge->by_return && !naive ? "searching" : "simplifying", "steps", 0,
                      judge->by_return && !naive ? settings->search_steps : 0);
     if (naive) {

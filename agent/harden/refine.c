@@ -4,12 +4,15 @@
 #include "harden/search.h"
 #include "harden/simplify.h"
 
-enum { FINALISTS = 4, FAITHFUL_FINALISTS = 6, SMALLER_SIZES = 8 };
+enum { FINALISTS = 3, FAITHFUL_FINALISTS = 6, SMALLER_SIZES = 8 };
 /* Rules count as faithful within this much agreement of the best. */
 static const double FAITHFUL = 0.02;
 
 /* Of the spread of their returns, below the teacher's. */
 static const double CLOSE_ENOUGH = 0.1;
+
+/* A part that adds less agreement than this is in the way of growth. */
+static const double IDLE = 0.0005;
 
 /* Best first. Equals keep their order. */
 static void rank(const gt_judge *judge, gt_entrant *entrants, int count) {
@@ -46,6 +49,26 @@ static gt_status judge_all(gt_judge *judge, gt_entrant *entrants, int count, int
     return GT_OK;
 }
 
+static gt_status cap_all(gt_judge *judge, gt_entrant *entrants, int count, int conditions, gt_error *error) {
+    for (int i = 0; i < count; i++) {
+        gt_rules_tidy(entrants[i].rules);
+        GT_TRY(gt_shrink_to(judge, entrants[i].rules, conditions, judge->settings->max_numbers, error));
+    }
+    return GT_OK;
+}
+
+gt_status gt_rank_by_agreement(gt_judge *judge, gt_entrant *entrants, int count, int fresh,
+                               int conditions, gt_error *error) {
+    gt_entrant *first = entrants + count - fresh;
+    GT_TRY(cap_all(judge, first, fresh, conditions, error));
+    for (gt_entrant *next = first; next < entrants + count; next++) {
+        GT_TRY(gt_judge_rules(judge, next->rules, 0, &next->verdict, error));
+        GT_TRY(gt_simplify(judge, next->rules, &next->verdict, next->verdict.agreement - IDLE, 0, error));
+    }
+    rank(judge, entrants, count);
+    return GT_OK;
+}
+
 static gt_status search_all(gt_judge *judge, gt_entrant *entrants, int count, double share,
                             double first_step, double last_step, gt_random *random, gt_error *error) {
     for (int i = 0; i < count; i++) {
@@ -64,16 +87,16 @@ static gt_status refine_for_return(gt_judge *judge, gt_entrant *entrants, int co
     GT_TRY(judge_all(judge, entrants, count, gt_judge_afford(judge, 0.06 / count, 4, 256), "refitted", error));
     count = GT_MIN(count, FINALISTS);
     GT_TRY(judge_all(judge, entrants, count, judge->episodes, NULL, error));
-    GT_TRY(search_all(judge, entrants, count, 0.3, 0.3, 0.15, &random, error));
-    GT_TRY(search_all(judge, entrants, GT_MIN(count, 2), 0.25, 0.2, 0.1, &random, error));
+    GT_TRY(search_all(judge, entrants, count, 0.24, 1, 0.6, &random, error));
+    GT_TRY(search_all(judge, entrants, GT_MIN(count, 2), 0.24, 0.7, 0.4, &random, error));
 
     gt_rules *rules = entrants->rules;
     gt_verdict *verdict = &entrants->verdict;
     double least = least_merit(judge, verdict);
-    GT_TRY(gt_simplify(judge, rules, verdict, least, 0.12, error));
-    GT_TRY(search_all(judge, entrants, 1, 0.15, 0.15, 0.05, &random, error));
+    GT_TRY(gt_simplify(judge, rules, verdict, least, 0.1, error));
+    GT_TRY(search_all(judge, entrants, 1, 0.22, 0.6, 0.25, &random, error));
     least = fmax(least, least_merit(judge, verdict));
-    GT_TRY(gt_simplify(judge, rules, verdict, least, 0.05, error));
+    GT_TRY(gt_simplify(judge, rules, verdict, least, 0.04, error));
     return gt_round(judge, rules, verdict, fmin(least, least_merit(judge, verdict)), error);
 }
 
@@ -84,8 +107,8 @@ static gt_status catch_up(gt_judge *judge, gt_entrant *entrants, int count, gt_r
     judge->by_return = true;
     gt_monitor_begin(judge->monitor, "choosing", "steps", 0, judge->settings->search_steps);
     GT_TRY(judge_all(judge, entrants, count, judge->episodes, NULL, error));
-    GT_TRY(search_all(judge, entrants, GT_MIN(count, 3), 0.4, 0.15, 0.08, &random, error));
-    GT_TRY(search_all(judge, entrants, 1, 0.3, 0.1, 0.04, &random, error));
+    GT_TRY(search_all(judge, entrants, GT_MIN(count, 2), 0.2, 0.6, 0.4, &random, error));
+    GT_TRY(search_all(judge, entrants, 1, 0.2, 0.5, 0.25, &random, error));
     return gt_round(judge, entrants->rules, &entrants->verdict, least_merit(judge, &entrants->verdict), error);
 }
 
@@ -124,11 +147,7 @@ static gt_status refine_for_fidelity(gt_judge *judge, gt_entrant *entrants, int 
 
 gt_status gt_refine(gt_judge *judge, gt_entrant *entrants, int count, gt_random random,
                     gt_error *error) {
-    const gt_settings *settings = judge->settings;
-    for (int i = 0; i < count; i++) {
-        gt_rules_tidy(entrants[i].rules);
-        GT_TRY(gt_shrink_to(judge, entrants[i].rules, settings->max_conditions, settings->max_numbers, error));
-    }
+    GT_TRY(cap_all(judge, entrants, count, judge->settings->max_conditions, error));
     GT_TRY(judge->by_return ? refine_for_return(judge, entrants, count, random, error)
                             : refine_for_fidelity(judge, entrants, count, random, error));
     gt_judge_record(judge, "result", &entrants->verdict);

@@ -14,6 +14,11 @@ typedef struct {
 gt_status gt_refine(gt_judge *judge, gt_entrant *entrants, int count, gt_random random,
                     gt_error *error);
 
+/* Trims the last `fresh` entrants to the limits and of idle parts, and sorts all, best first. The
+ * judge must go by agreement. */
+gt_status gt_rank_by_agreement(gt_judge *judge, gt_entrant *entrants, int count, int fresh,
+                               int conditions, gt_error *error);
+
 /* Records what ever smaller rules would score. */
 gt_status gt_record_smaller(gt_judge *judge, const gt_rules *rules, gt_error *error);
 

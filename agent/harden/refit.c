@@ -17,6 +17,9 @@ static const double CUT_BY = 0.8;
 static const double GATE_PULL = 0.2;
 static const double L1 = 5e-5;
 static const double MERCY = 0.1;
+/* A grown start has its shape, and needs time for its new gate and care for its last errors. */
+static const double GROWN_DENSE = 0.25;
+static const double GROWN_MERCY = 0.02;
 static const double LAST_MERCY = 0.5;
 static const double LAST_TEMPERATURE = 8;
 
@@ -24,6 +27,7 @@ typedef struct {
     gt_student student;
     gt_cascade *cascade;
     int level;
+    bool grown; /* whether it goes on from rules that already fit */
     bool *cut;    /* [parameters]: held at zero */
     bool *pooled; /* [parameters]: competes for the budget */
     int cuts_due, cuts_made;
@@ -133,14 +137,14 @@ static gt_status fill_pool(pruner *state, int max_numbers, double density, gt_er
 
 static gt_status run_courses(pruner *state, const gt_refit_plan *plan, gt_error *error) {
     const int updates = plan->settings->refit_updates;
-    const int dense = (int)ceil(DENSE * updates);
-    const int cutting = (int)ceil(CUTTING * updates);
+    const double mercy = state->grown ? GROWN_MERCY : MERCY;
+    const double l1 = state->grown ? L1 / 5 : L1;
+    const int dense = (int)ceil((state->grown ? GROWN_DENSE : DENSE) * updates);
+    const int cutting = (int)ceil((DENSE + CUTTING) * updates) - dense;
     const gt_course courses[] = {
-        {dense, MINIBATCH_TILES, RATE, RATE, MERCY, .l1 = L1},
-        {cutting, MINIBATCH_TILES, RATE, RATE / 2, MERCY, .l1 = L1,
-         .after = after_cutting, .context = state},
-        {updates - dense - cutting, MINIBATCH_TILES, RATE / 4, 0, LAST_MERCY,
-         .after = after_sharpening, .context = state},
+        {dense, MINIBATCH_TILES, RATE, RATE, mercy, .l1 = l1},
+        {cutting, MINIBATCH_TILES, RATE, RATE / 2, mercy, .l1 = l1, .after = after_cutting, .context = state},
+        {updates - dense - cutting, MINIBATCH_TILES, RATE / 4, 0, LAST_MERCY, .after = after_sharpening, .context = state},
     };
     for (int i = 0; i < GT_COUNT(courses); i++) {
         double loss = 0;
@@ -156,13 +160,8 @@ static gt_status blank_copy(const gt_model *model, int most_gates, gt_random *ra
     const gt_cascade *cascade = (const gt_cascade *)model->policy;
     const int count = cascade->stage_count;
     gt_stage_layout layout[GT_MAX_TREES] = {{0}};
-    int gates = 0;
-    for (int index = 0; index < count; index++) {
-        const gt_stage *stage = &cascade->stages[index];
-        const gt_topology *shape = &stage->tree.topology;
-        layout[index] = (gt_stage_layout){shape->gates, shape->children, stage->outputs, stage->beside, true};
-        gates += shape->gates;
-    }
+    gt_cascade_layout(cascade, layout);
+    int gates = gt_policy_conditions(model->policy);
     while (gates > GT_MAX(1, most_gates)) {
         int index = (int)gt_random_below(random, (uint32_t)count);
         if (layout[index].gates > (index + 1 == count)) {
@@ -171,10 +170,7 @@ static gt_status blank_copy(const gt_model *model, int most_gates, gt_random *ra
             gates--;
         }
     }
-    GT_TRY(gt_model_create(model->env, &model->spaces, copy, error));
-    gt_model_assign_normalization(*copy, model);
-    return gt_cascade_create(layout, count, model->policy->inputs, model->policy->outputs, 1,
-                             &(*copy)->arena, &(*copy)->policy, error);
+    return gt_cascade_model(model, layout, count, copy, error);
 }
 
 gt_status gt_refit_shape(const gt_model *model, const gt_moments *observed, gt_model **shape,
@@ -233,12 +229,27 @@ static gt_status enrol(pruner *state, const gt_refit_plan *plan, int index, gt_r
     return fill_pool(state, settings->max_numbers, densities[index % GT_COUNT(densities)], error);
 }
 
+static gt_status graduate(pruner *state, gt_status status, const gt_refit_plan *plan, gt_arena *arena,
+                          gt_rules **rules, gt_error *error) {
+    status = status == GT_OK ? run_courses(state, plan, error) : status;
+    status = status == GT_OK ? gt_rules_transcribe(state->student.model, arena, rules, error) : status;
+    gt_student_close(&state->student);
+    return status;
+}
+
 gt_status gt_refit(const gt_refit_plan *plan, int index, gt_random random, gt_arena *arena,
                    gt_rules **rules, gt_error *error) {
     pruner state = {.level = plan->settings->harden};
-    gt_status status = enrol(&state, plan, index, random, error);
-    status = status == GT_OK ? run_courses(&state, plan, error) : status;
-    status = status == GT_OK ? gt_rules_transcribe(state.student.model, arena, rules, error) : status;
-    gt_student_close(&state.student);
-    return status;
+    return graduate(&state, enrol(&state, plan, index, random, error), plan, arena, rules, error);
+}
+
+gt_status gt_refit_grown(const gt_refit_plan *plan, const gt_model *grown, gt_random random,
+                         gt_arena *arena, gt_rules **rules, gt_error *error) {
+    pruner state = {.level = plan->settings->harden, .grown = true};
+    gt_status status = gt_student_open(&state.student, grown, plan->kernel, random, error);
+    if (status == GT_OK) {
+        state.cascade = (gt_cascade *)state.student.model->policy;
+        status = fill_pool(&state, plan->settings->max_numbers, 1, error);
+    }
+    return graduate(&state, status, plan, arena, rules, error);
 }

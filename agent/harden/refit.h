@@ -23,6 +23,10 @@ gt_status gt_refit_shape(const gt_model *model, const gt_moments *observed, gt_m
 gt_status gt_refit(const gt_refit_plan *plan, int index, gt_random random, gt_arena *arena,
                    gt_rules **rules, gt_error *error);
 
+/* Refits what gt_grow() made. */
+gt_status gt_refit_grown(const gt_refit_plan *plan, const gt_model *grown, gt_random random,
+                         gt_arena *arena, gt_rules **rules, gt_error *error);
+
 /* The CDT paper's discretisation: each gate that `level` covers keeps its largest weight. */
 void gt_keep_largest_weights(gt_model *model, int level);
 

@@ -119,7 +119,7 @@ static gt_status run(searcher *state, gt_rules *rules, gt_verdict *verdict, doub
         GT_TRY(gt_judge_profile(state->centre, &state->states, &state->profile, &state->arena, error));
         for (double done = 0; (done = (double)(judge->steps - began) / budget) < (double)leg / LEGS;) {
             gt_moments returns[CANDIDATES];
-            state->step = first_step * pow(last_step / first_step, done);
+            state->step = judge->settings->search_radius * first_step * pow(last_step / first_step, done);
             draw_candidates(state);
             GT_TRY(gt_judge_play(judge, state->candidates, CANDIDATES,
                                  gt_random_episode_seed(&state->random), episodes, returns, error));

@@ -5,7 +5,7 @@
 #include "harden/judge.h"
 
 /* Uses about `share` of the search's steps. A step's size goes from `first_step` to `last_step`, as
- * shares of each sum's spread. The rules change only if the judge finds them no worse, and
+ * shares of the option search_radius. The rules change only if the judge finds them no worse, and
  * `verdict` is then set. It must be theirs on entry, over all of the judge's episodes. */
 gt_status gt_search(gt_judge *judge, gt_rules *rules, gt_verdict *verdict, double share,
                     double first_step, double last_step, gt_random random, gt_error *error);

@@ -8,6 +8,7 @@
 enum { CONDITION_WEIGHT = 4, RANKING_STEPS = 4000, PASSES = 3 };
 /* Shares of the states. An edit that changes fewer is not played by itself. */
 static const double HARMLESS = 0.001;
+static const double RANKING_ERROR = 0.001;
 static const double ROUNDING_HARM = 0.0005;
 
 typedef struct {
@@ -135,7 +136,9 @@ static gt_status simplify_once(workshop *shop, gt_verdict *verdict, double least
     bool kept = false;
     GT_TRY(rank_edits(shop, false, error));
     for (int i = 0; i < shop->count; i++) {
-        if (try_edit(shop, &shop->edits[i]) <= 0) {
+        const int saved = try_edit(shop, &shop->edits[i]);
+        const double harm = saved * shop->edits[i].cost;
+        if (saved <= 0 || (!judge->by_return && harm > verdict->agreement - least + RANKING_ERROR)) {
             continue;
         }
         if (judge->by_return && kept_share(shop, shop->trial, INT32_MAX) >=
@@ -206,6 +209,8 @@ static gt_status round_rules(workshop *shop, gt_verdict *verdict, double least, 
     } attempts[] = {{3, ROUNDING_HARM}, {3, 0}, {4, 0}, {6, 0}, {9, 0}};
     GT_TRY(open_shop(shop, error));
     GT_TRY(rescale(shop, error));
+    /* Any change draws a chaotic task's episodes afresh, which is no reason for more digits. */
+    least -= shop->judge->by_return ? verdict->spread / sqrt(shop->judge->episodes) : 0;
     bool kept = false;
     for (int i = 0; !kept; i++) {
         gt_rules_assign(shop->trial, shop->rules);

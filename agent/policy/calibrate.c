@@ -1,4 +1,4 @@
-/* Changing the scales of a cascade without changing its hard reading. */
+/* Cascades made from other cascades: in other scales, or in another layout. */
 #include "policy/cascade.h"
 #include "policy/soften.h"
 #include "tree/walk.h"
@@ -98,4 +98,20 @@ gt_status gt_soften_calibrate(gt_model *soft, const gt_samples *states, gt_error
     gt_status status = calibrate(soft, states, &arena, error);
     gt_arena_free(&arena);
     return status;
+}
+
+void gt_cascade_layout(const gt_cascade *cascade, gt_stage_layout *layout) {
+    for (int index = 0; index < cascade->stage_count; index++) {
+        const gt_stage *stage = &cascade->stages[index];
+        const gt_topology *shape = &stage->tree.topology;
+        layout[index] = (gt_stage_layout){shape->gates, shape->children, stage->outputs, stage->beside, true};
+    }
+}
+
+gt_status gt_cascade_model(const gt_model *like, const gt_stage_layout *layout, int stage_count,
+                           gt_model **model, gt_error *error) {
+    GT_TRY(gt_model_create(like->env, &like->spaces, model, error));
+    gt_model_assign_normalization(*model, like);
+    return gt_cascade_create(layout, stage_count, like->spaces.observation_count, like->spaces.action_count, 1,
+                             &(*model)->arena, &(*model)->policy, error);
 }

@@ -22,7 +22,7 @@ def rows(seeds: int | None) -> Iterator[list[object]]:
         if task == "CartPole-v1":
             variants.insert(1, ("cdt", "gym"))
         for family, backend in variants:
-            count = seeds or (5 if task == "LunarLander-v3" else 10)
+            count = seeds or (10 if task != "LunarLander-v3" else 5 if family == "cdt" else 2)
             runs = side_by_side(partial(soft_run, task, family, backend), range(count))
             scores = [run["score"] for run in runs]
             yield [

@@ -16,7 +16,7 @@ from harness import Result, glasstree, print_table
 from runs import FIRST_EPISODE, learn, remember
 
 EPISODES = 500
-CART_STEPS = 300_000
+CART_STEPS = 100_000
 LANDER = ["distill", "LunarLander-v3", "--teacher", "heuristic"]
 # Each command with the return, the conditions and the agreement that it aims at.
 COMMANDS = [
@@ -101,7 +101,8 @@ def fit_cart(run: Result) -> Result:
 
 
 def against_cart(words: list[str], seed: int) -> Result:
-    run = harden([*words, "--policy", "sdt"], EPISODES // 5, seed)
+    short = ["--search-steps", "500000"] if "LunarLander-v3" in words else []
+    run = harden([*words, "--policy", "sdt", *short], EPISODES // 5, seed)
     return run | {"cart": remember(Path(run["run"], "cart.json"), lambda: fit_cart(run))["score"]}
 
 
@@ -116,4 +117,4 @@ def cart_rows(seeds: int) -> Iterator[list[object]]:
 
 def cart(seeds: int | None) -> None:
     header = ["Command, with `--policy sdt`", "Conditions", "SDT's rules", "CART"]
-    print_table("Returns of trees on raw observations", header, cart_rows(seeds or 2))
+    print_table("Returns of trees on raw observations", header, cart_rows(seeds or 1))
