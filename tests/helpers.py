@@ -1,5 +1,6 @@
 """What the Python tests share. They drive the command in the build that GLASSTREE_BUILD names."""
 
+import io
 import json
 import os
 import runpy
@@ -7,10 +8,12 @@ import subprocess
 import time
 from pathlib import Path
 
+import numpy as np
+
 ROOT = Path(__file__).resolve().parents[1]
 BUILD = Path(os.environ.get("GLASSTREE_BUILD", ROOT / "build" / "check")).resolve()
 SHARED = ROOT.parent / "shared"
-PATIENCE = 120
+PATIENCE = 240
 
 
 def command(*words):
@@ -89,3 +92,16 @@ def play(env, policy, seed):
         observation, reward, terminated, truncated, _ = env.step(policy(*observation))
         total, over = total + float(reward), terminated or truncated
     return total
+
+
+def read_table(text):
+    """The rows of CSV text, without its header."""
+    return np.loadtxt(io.StringIO(text), delimiter=",", skiprows=1, ndmin=2)
+
+
+def record(task, teacher, episodes, *flags, path="demos.csv", **options):
+    """Records a table, and returns its observations and actions."""
+    words = ["--teacher", teacher, "--episodes", episodes, "-o", path, "--force", *flags]
+    run("record", task, *words, **options)
+    rows = read_table(Path(path).read_text())
+    return rows[:, 2:-1].astype(np.float32), rows[:, -1]

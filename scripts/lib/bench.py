@@ -10,12 +10,14 @@ from collections.abc import Callable
 from pathlib import Path
 from statistics import median
 
+import numpy as np
 import torch
 from stable_baselines3 import PPO
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import VecNormalize
 
-from harness import GLASSTREE, Result, glasstree, print_table
+import torch_cdt
+from harness import GLASSTREE, ROOT, Result, glasstree, print_table
 
 PAIRS = 5
 
@@ -62,7 +64,34 @@ def ppo() -> None:
     print(f"\nglasstree's peak memory: {max(peaks):.0f} MiB")
 
 
-BENCHMARKS: dict[str, Callable[[], None]] = {"ppo": ppo}
+def imitation() -> None:
+    tool = ROOT / "build" / "bench" / "tests" / "tool_imitation_speed"
+
+    def ours() -> float:
+        return float(subprocess.check_output([tool, "cdt:3+3", "8", "4", "1280", "10000"]))
+
+    title = "Imitation samples a second, cdt:3+3 at batch 1280 with Adam"
+    compare(title, "PyTorch", ours, lambda: torch_cdt.samples_a_second(1280, 500))
+
+
+def scale() -> None:
+    """A table as wide as LunarLander's, with the epochs alone setting the updates."""
+    with tempfile.TemporaryDirectory() as folder:
+        steps = np.random.default_rng(0).normal(size=(250, 8))
+        episode = "".join(f"#,{','.join(f'{x:.6f}' for x in step)},{step[:4].argmax()}\n" for step in steps)
+
+        def row(count: int) -> list[object]:
+            with Path(folder, "demos.csv").open("w") as file:
+                file.write("episode,a,b,c,d,e,f,g,h,action\n")
+                file.writelines(episode.replace("#", str(number)) for number in range(count // 250))
+            flags = ["--policy", "cdt:3+3", "--harden", "none", "--min-updates", 0, "--restarts", 1]
+            _, seconds, peak = measure("distill", "--demos", file.name, *flags)
+            return [f"{count:,}", f"{seconds:.1f}", f"{peak:.0f}"]
+
+        print_table("distill --demos", ["Steps", "Seconds", "MiB"], map(row, (10**6, 10**7)))
+
+
+BENCHMARKS: dict[str, Callable[[], None]] = {"ppo": ppo, "imitation": imitation, "scale": scale}
 
 
 def main() -> None:

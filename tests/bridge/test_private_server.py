@@ -96,6 +96,11 @@ def test_doctor_names_the_kernel_and_the_python():
     assert any(sys.executable in check["detail"] for check in report["checks"])
 
 
+def test_environments_are_closed_even_in_the_middle_of_a_step():
+    refusal("train", "toys:Hangs-v0", *SHORT, "--workers", 1, "--timeout", 3, status=1)
+    assert Path("closed").read_text() == "x" * 7  # six slots, and the one that described the task
+
+
 def training(spawn):
     client = spawn("train", *ENDLESS, "-o", "run", start_new_session=True)
     wait_until(Path("run/config.json").exists)

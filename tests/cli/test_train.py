@@ -96,6 +96,22 @@ def test_a_stopped_run_resumes_to_the_same_bytes(spawn, number):
         assert Path("broken", name).read_text() == Path("whole", name).read_text()
 
 
+def test_a_run_that_fails_at_once_replaces_nothing():
+    result("train", "toys:Sign-v0", "--steps", 3000, *SOFT, "-o", "run")
+    before = Path("run/model.json").read_text()
+    refusal("train", "toys:Raises-v0", "-o", "run", "--force", status=1)
+    assert Path("run/model.json").read_text() == before
+
+
+def test_a_resumed_run_keeps_its_backend_its_kind_and_its_first_model():
+    result(*QUICK, "--policy", "sdt", "-o", "first")
+    flags = ["--policy", "sdt", "--backend", "gym", "--init", "first", "--episodes", 2]
+    result(*QUICK, *flags, "--validation-episodes", 2, "-o", "run")
+    Path("first/model.json").unlink()
+    Path("run/result.json").unlink()
+    assert result(*QUICK, "--policy", "sdt", "-o", "run", "--resume")["backend"] == "gym"
+
+
 def test_init_goes_on_from_a_model_and_does_not_lose_it():
     result("train", "CartPole-v1", "--policy", "sdt:2", *SOFT, "-o", "first")
     second = result(*QUICK, "--init", "first", "--learning-rate", 50)

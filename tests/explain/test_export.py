@@ -1,13 +1,31 @@
+import ctypes
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
+from xml.etree import ElementTree
 
-import gymnasium as gym
 import numpy as np
 import pytest
 
-from helpers import load_policy, play, read_json, refusal, result, run
+from helpers import load_policy, read_json, read_table, record, refusal, result, run
+
+STRICT = ["cc", "-std=c99", "-O2", "-Wall", "-Wextra", "-Wpedantic", "-Werror", "-shared", "-fPIC"]
+BRIEF = ["--refit-starts", 2, "--refit-updates", 500, "--search-steps", 0]
+RULES = """\
+def policy(double, linux, observation, policy):
+    unread = 4000000000 + 4000000000
+    if linux >= 0 and double < 1:
+        f = observation * 3 + policy
+    else:
+        f = 0.1 + policy - 0.1 + 3.1 * observation
+    if f == 0:
+        return 1
+    elif -f > 0.001:
+        return 0
+    return 1
+"""
 
 
 def train(policy, *flags):
@@ -15,33 +33,91 @@ def train(policy, *flags):
     result("train", "CartPole-v1", *words, "-o", "run")
 
 
+def assert_exports_agree(model, mode, count):
+    """On `count` states that a good controller visits, which lie close to its decisions."""
+    states, _ = record("CartPole-v1", "heuristic", count // 500)
+    assert len(states) == count
+    expected = read_table(run("predict", model, "demos.csv", "--mode", mode).stdout)[:, 0].tolist()
+    for language, path in {"python": "policy.py", "c": "policy.c"}.items():
+        run("export", model, "--to", language, "--mode", mode, "-o", path)
+    policy = load_policy("policy.py")
+    assert [policy(*state) for state in states.tolist()] == expected
+
+    subprocess.run([*STRICT, "policy.c", "-o", f"{mode}.so", "-lm"], check=True)
+    compiled = ctypes.CDLL(str(Path(f"{mode}.so").absolute())).policy
+    addresses = range(states.ctypes.data, states.ctypes.data + states.nbytes, states.strides[0])
+    assert [compiled(ctypes.c_void_p(address)) for address in addresses] == expected
+
+
+@pytest.mark.parametrize("flags", [[], ["--harden", "axis", *BRIEF]])
+def test_exports_choose_as_the_library_does_on_100000_states(flags):
+    train("cdt:2+2", *flags)
+    assert_exports_agree("run", "soft", 100_000)
+
+
 @pytest.mark.parametrize(
-    "policy", ["sdt:3", "cdt:2+2", "cdt:1/1+1+2:k3", "linear", "mlp:8x8 --activation relu", "mlp:8"]
+    "policy", ["sdt:3", "cdt:1/0+1+2:k3", "linear", "mlp:8x8 --activation relu", "mlp:8"]
 )
-def test_exported_python_scores_exactly_as_the_library_does(policy):
+def test_every_kind_of_policy_exports_in_every_reading(policy):
     train(*policy.split(), "--temperature", 0.7)
-    env = gym.make("CartPole-v1")
     for mode in ("soft", "likeliest", "hard"):
-        run("export", "run", "--to", "python", "--mode", mode, "-o", "policy.py")
-        returns = [play(env, load_policy("policy.py"), seed) for seed in range(20, 26)]
-        scored = result("eval", "run", "--mode", mode, "--seed", 20, "--episodes", 6)
-        assert scored["return_mean"] == pytest.approx(np.mean(returns))
-        assert scored["return_std"] == pytest.approx(np.std(returns))
+        assert_exports_agree("run", mode, 2000)
+
+
+def test_rules_by_hand_export_and_so_does_their_softening():
+    Path("mine.py").write_text(RULES)
+    assert_exports_agree("mine.py", "hard", 2000)
+    Path("mine.py").write_text(RULES.replace("f == 0", "f > 1"))
+    result("train", "CartPole-v1", "--init", "mine.py", "--steps", 2000, "--harden", "none", "-o", "run")
+    assert_exports_agree("run", "soft", 2000)
+
+
+def texts(svg):
+    return [node.text or "" for node in ElementTree.fromstring(svg).findall(".//{*}text")]
+
+
+def test_pictures_name_features_and_count_branches():
+    Path("mine.py").write_text(
+        "# env: CartPole-v1\ndef policy(x, v, angle, spin):\n"
+        "    if x > 9: return 0\n    elif 3 * angle + spin > 0: return 1\n    else: return 0\n"
+    )
+    expected = {"x > 9", "3 * angle + spin > 0", "push right", "yes 0%", "no 100%", "yes 50%"}
+    assert expected <= set(texts(run("export", "mine.py", "--to", "svg").stdout))
+    dot = run("export", "mine.py", "--to", "dot").stdout
+    drawn = subprocess.check_output(["dot", "-Tsvg"], input=dot, text=True)
+    assert expected <= {text.strip() for text in texts(drawn)}
+
+    Path("states.csv").write_text("x,v,angle,spin\n10,0,0,0\n0,0,1,0\n0,0,1,0\n0,0,1,0\n")
+    assert "yes 25%" in texts(run("export", "mine.py", "--to", "svg", "--data", "states.csv").stdout)
+    assert "yes" in texts(run("export", "mine.py", "--to", "svg", "--episodes", 0).stdout)
+
+    train("cdt:1+1")
+    svg = run("export", "run", "--to", "svg").stdout
+    assert {"Feature tree", "pole_angle", "f2"} <= set(texts(svg))
+    assert len(set(re.findall(r'fill="(#\w+)"', svg))) > 15
 
 
 def test_names_stay_text_and_nothing_need_be_installed():
     train("sdt:1")
     model = read_json("run/model.json")
-    model["env"] = "coding:nonsense\nraise SystemExit(1)"
-    model["observations"]["names"] = ["class", "2 é): x", "_dot", "dot"]
-    model["actions"]["names"] = ["a\rraise SystemExit(2)", '"""\\']
+    model["env"] = "coding:nonsense\nraise SystemExit(1) */"
+    model["observations"]["names"] = ["class", "2 é): x */ ??/", "<script>&", "_class"]
+    model["actions"]["names"] = ["a\rraise SystemExit(2)", '"""</td>\\']
     Path("odd.json").write_text(json.dumps(model))
-    code = run("export", "odd.json", "--to", "python").stdout
-    Path("odd.py").write_text(code + "print(policy(0, 0, 0.1, 1), policy(0, 0, -0.1, -1))")
-    assert subprocess.check_output([sys.executable, "-I", "-S", "odd.py"]) == b"1 0\n"
+    for words in (["export", "odd.json", "--to", "python"], ["show", "odd.json"]):
+        calls = "print(policy(0, 0, 0.1, 1), policy(0, 0, -0.1, -1))"
+        Path("odd.py").write_text(run(*words).stdout + calls)
+        assert subprocess.check_output([sys.executable, "-I", "-S", "odd.py"]) == b"1 0\n"
+    run("export", "odd.json", "--to", "c", "-o", "odd.c")
+    subprocess.run([*STRICT, "odd.c", "-lm"], check=True)
+    assert "<script>&" in texts(run("export", "odd.json", "--to", "svg").stdout)
+    dot = run("export", "odd.json", "--to", "dot").stdout
+    assert "<script>&" in texts(subprocess.check_output(["dot", "-Tsvg"], input=dot, text=True))
 
 
 def test_export_needs_a_format_and_a_place():
     train("linear")
     assert "--to python" in refusal("export", "run")
+    assert "no tree to draw" in refusal("export", "run", "--to", "svg")
     assert "cannot write" in refusal("export", "run", "--to", "python", "-o", "absent/policy.py")
+    assert "the model itself" in refusal("export", "run", "--to", "c", "-o", "run/model.json")

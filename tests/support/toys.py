@@ -3,6 +3,7 @@
 import os
 import signal
 import time
+from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
@@ -23,7 +24,12 @@ class Sign(gym.Env):
 
     def reset(self, *, seed=None, options=None):
         super().reset(seed=seed)
+        np.random.seed(seed)  # as older environments do; it takes 32 bits at most
         return self.draw(), {}
+
+    def close(self):
+        with Path("closed").open("a") as file:
+            file.write("x")
 
     def step(self, action):
         assert self.action_space.contains(action)

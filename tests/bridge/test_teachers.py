@@ -1,0 +1,74 @@
+import subprocess
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from gymnasium.envs.box2d.lunar_lander import heuristic
+
+from helpers import ROOT, record, refusal, result
+
+PEERS = ROOT / "build" / "peers" / "bin" / "python"
+BRIEF = ["--steps", 6000, "--min-updates", 600, "--restarts", 1, "--episodes", 5, "--harden", "none"]
+
+
+def test_the_lander_heuristic_is_gymnasiums_own():
+    observations, actions = record("LunarLander-v3", "heuristic", 40)
+    env = SimpleNamespace(unwrapped=SimpleNamespace(continuous=False))
+    assert set(actions) == {0, 1, 2, 3}
+    assert [heuristic(env, observation) for observation in observations] == list(actions)
+
+
+def test_the_mountain_car_heuristic_reaches_the_flag():
+    flags = ["--teacher", "heuristic", "--episodes", 20, "-o", "demos.csv"]
+    assert result("record", "MountainCar-v0", *flags)["return_min"] > -150
+
+
+def test_a_function_is_found_here_and_sees_the_tasks_own_shape():
+    Path("mine.py").write_text(
+        "import numpy as np\n"
+        "def act(seen):\n"
+        "    assert seen.dtype == np.float64\n"
+        "    return np.sign(seen[1, 0])\n"
+    )
+    found = result("distill", "toys:Sign-v0", "--teacher", "py:mine:act", *BRIEF)
+    assert found["teacher_return_mean"] == 10
+    assert found["accuracy"] > 0.97
+
+
+@pytest.mark.parametrize(
+    ("teacher", "status", "message"),
+    [
+        ("py:mine", 2, "py:module:function"),
+        ("py:absent:act", 2, "no module absent"),
+        ("py:mine:absent", 2, "has no function absent"),
+        ("py:mine:fails", 1, "ZeroDivisionError"),
+        ("py:mine:strays", 1, "chose 7, but the task's actions are 0 to 1"),
+        ("py:mine:forgets", 1, "returned None"),
+        ("sb3:SAC:x.zip", 2, "PPO, A2C, DQN"),
+        ("sb3:PPO:x.zip", 2, "no file x.zip"),
+    ],
+)
+def test_a_faulty_teacher_is_one_clear_message(teacher, status, message):
+    Path("mine.py").write_text("fails = lambda x: 1 / 0\nstrays = lambda x: 7\nforgets = lambda x: None\n")
+    words = ["record", "CartPole-v1", "--teacher", teacher, "-o", "demos.csv"]
+    assert message in refusal(*words, status=status)
+    assert not list(Path().glob("demos*"))
+
+
+@pytest.mark.skipif(not PEERS.exists(), reason="needs `scripts/setup --peers`")
+def test_agents_that_stable_baselines3_trained():
+    script = [PEERS, ROOT / "tests" / "support" / "train_agents.py"]
+    env = {"GLASSTREE_PYTHON": str(PEERS), "PYTHONPATH": str(ROOT / "bridge" / "python")}
+    subprocess.run(script, check=True)
+    for name in ("PPO", "A2C", "DQN"):
+        record("CartPole-v1", f"sb3:{name}:{name}/agent.zip", 10, path=f"{name}.csv", env=env)
+    agreements = subprocess.check_output([*script, "check"], text=True).split()
+    np.testing.assert_allclose(np.array(agreements, float), [1, 1, 1], atol=0.002)
+
+    words = ["distill", "CartPole-v1", "--teacher", "sb3:PPO:PPO/agent.zip", *BRIEF]
+    found = result(*words, "--weighting", "viper", env=env)
+    assert found["teacher"].endswith("with PPO/vecnormalize.pkl")
+    assert found["accuracy"] > 0.9
+    Path("PPO/vecnormalize.pkl").unlink()
+    assert "--vecnormalize" in refusal(*words, env=env)

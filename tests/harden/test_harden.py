@@ -1,0 +1,138 @@
+import ast
+import csv
+from pathlib import Path
+
+import gymnasium as gym
+import numpy as np
+import pytest
+
+from helpers import load_policy, play, read_json, record, refusal, result, run
+
+BRIEF = ["--refit-starts", 3, "--refit-updates", 800, "--search-steps", 300000, "--generations", 1]
+BY_HAND = """\
+# env: CartPole-v1
+def policy(x, v, angle, spin):
+    lean = 3 * angle + spin
+    if lean > 0 and x < 2.4:
+        return 1  # push right
+    else:
+        return 0  # push left
+"""
+
+
+def comparisons(path):
+    nodes = ast.walk(ast.parse(Path(path).read_text()))
+    return [node for node in nodes if isinstance(node, ast.Compare)]
+
+
+def is_axis_aligned(node):
+    return isinstance(node.left, ast.Name) and isinstance(
+        ast.literal_eval(node.comparators[0]), int | float
+    )
+
+
+@pytest.mark.parametrize(
+    ("task", "flags", "least", "most"),
+    [("CartPole-v1", [], 499.5, 2), ("MountainCar-v0", ["--search-steps", 1e7], -104, 6)],
+)
+def test_training_ends_in_a_few_rules_that_score_in_plain_gymnasium(task, flags, least, most):
+    found = result("train", task, *flags, "-o", "run")
+    assert len(comparisons("run/rules.py")) == found["conditions"] <= most
+    assert all(map(is_axis_aligned, comparisons("run/rules.py")))
+    policy, env = load_policy("run/rules.py"), gym.make(task)
+    plain = np.mean([play(env, policy, seed) for seed in range(100)])
+    assert plain >= least
+    assert plain == pytest.approx(found["return_mean"], abs=0.5)
+    assert result("eval", "run/rules.py")["return_mean"] == found["return_mean"]
+    assert result("eval", "run/soft.json")["return_mean"] == found["return_before"]
+    assert run("show", "run").stdout == Path("run/rules.py").read_text()
+    with Path("run/tradeoff.csv").open() as file:
+        assert {"refitted", "searched", "result"} <= {row["stage"] for row in csv.DictReader(file)}
+
+
+def test_distilling_finds_the_teachers_own_rule():
+    words = ["distill", "CartPole-v1", "--teacher", "heuristic", "--steps", 40000]
+    found = result(*words, "--min-updates", 1000, "--restarts", 1, "-o", "run")
+    assert (found["goal"], found["conditions"], found["return_mean"]) == ("fidelity", 1, 500)
+    assert min(found["accuracy"], found["accuracy_before"]) > 0.98
+
+
+@pytest.fixture
+def soft():
+    words = ["--steps", 300000, "--policy", "cdt:2+2", "--harden", "none", "-o", "soft"]
+    result("train", "Acrobot-v1", *words)
+    return ["harden", "soft", "--steps", 10000, "--episodes", 20]
+
+
+def test_each_level_aligns_its_own_conditions(soft):
+    for level, expected in {
+        "oblique": [False, False],
+        "features": [True, False],
+        "decisions": [False, True],
+        "axis": [True, True],
+    }.items():
+        result(*soft, "--harden", level, "--method", "naive", "-o", level)
+        nodes = sorted(comparisons(f"{level}/rules.py"), key=lambda node: node.lineno)
+        assert list(map(is_axis_aligned, nodes)) == [expected[0]] * 3 + [expected[1]] * 3
+    hard = result("eval", "soft", "--mode", "hard", "--episodes", 20)
+    assert read_json("oblique/result.json")["return_mean"] == hard["return_mean"]
+    assert "hard reading of a soft model" in run("show", "soft").stdout
+    assert result(*soft, *BRIEF, "--harden", "oblique")["return_mean"] > -100
+
+
+@pytest.mark.parametrize("flags", [["--goal", "return"], ["--goal", "fidelity"], ["--method", "naive"]])
+def test_the_caps_hold_and_threads_change_no_byte(soft, flags):
+    for threads in (1, 3):
+        caps = ["--max-conditions", 1, "--max-numbers", 3, "--threads", threads, "-o", threads]
+        found = result(*soft, *BRIEF, *flags, *caps)
+        assert len(comparisons(f"{threads}/rules.py")) == found["conditions"] <= 1
+        assert found["parameters"] <= 3
+    assert Path("1/model.json").read_text() == Path("3/model.json").read_text()
+    assert result(*soft, *BRIEF, *flags, "--max-conditions", 0)["conditions"] == 0
+
+
+def test_workers_change_no_byte():
+    Path("rules.py").write_text(BY_HAND)
+    for workers in (1, 3):
+        flags = ["--backend", "gym", "--workers", workers, "--search-steps", 20000, "-o", workers]
+        result("harden", "rules.py", "--steps", 5000, "--episodes", 2, *BRIEF, *flags)
+    assert Path("1/model.json").read_text() == Path("3/model.json").read_text()
+
+
+def test_a_network_becomes_rules_only_when_asked():
+    words = ["train", "CartPole-v1", "--policy", "mlp:8", "-o", "net"]
+    assert result(*words)["conditions"] == 0
+    assert "glasstree harden" in refusal("show", "net")
+    assert "naive" in refusal("harden", "net", "--method", "naive")
+    assert result("harden", "net", "--steps", 10000, *BRIEF)["return_mean"] > 490
+
+
+def test_rules_written_by_hand_are_a_model_like_any_other():
+    Path("mine.py").write_text(BY_HAND)
+    assert run("show", "mine.py").stdout == BY_HAND
+    assert result("eval", "mine.py")["return_mean"] == 500
+    observations, actions = record("CartPole-v1", "mine.py", 3)
+    assert (actions == (3 * observations[:, 2].astype(float) + observations[:, 3] > 0)).all()
+    assert "read in order" in run("predict", "mine.py", "demos.csv").stderr
+
+    soft = ["--init", "mine.py", "--harden", "none"]
+    assert result("train", "CartPole-v1", "--steps", 2000, *soft)["return_mean"] > 490
+    learnt = result("distill", "--demos", "demos.csv", "--min-updates", 200, *soft)
+    assert learnt["policy"] == "cdt:0+2"
+    assert learnt["accuracy"] > 0.95
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "message"),
+    [
+        ("lean > 0", "lean >> 0", "mine.py:4:14:"),
+        ("return 1", "return 2", "line 5 returns 2, but CartPole-v1 has the actions 0 to 1"),
+        ("x, v, ", "x, ", "has 3 observations"),
+        ("def", "open('ran', 'w')\ndef", "mine.py:2:1:"),
+        ("# env: CartPole-v1", "# env: toys:Sign-v0", "if you trust it"),
+    ],
+)
+def test_a_slip_in_the_rules_is_named_and_nothing_runs(before, after, message):
+    Path("mine.py").write_text(BY_HAND.replace(before, after))
+    assert message in refusal("eval", "mine.py")
+    assert not Path("ran").exists()
