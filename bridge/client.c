@@ -204,7 +204,8 @@ static gt_status check_agreement(const client *owner, gt_error *error) {
             const msgpack_object *first = gt_reply_find(&owner->links[0].reply, keys[k]);
             const msgpack_object *other = gt_reply_find(&owner->links[i].reply, keys[k]);
             if (first && (!other || !msgpack_object_equal(*first, *other))) {
-                return GT_REFUSE(error, "%s and %s describe %s differently; install it alike on both",
+                return GT_REFUSE(error,
+                                 "%s and %s describe %s differently; install it alike on both",
                                  owner->links[0].address, owner->links[i].address, owner->asked_id);
             }
         }
@@ -223,9 +224,9 @@ static gt_status reach_servers(client *owner, const char *id, const gt_settings 
     GT_TRY(owner->context ? gt_arena_check(&owner->arena, error) : GT_NO_MEMORY(error));
     while (owner->count < count) {
         gt_link *link = &owner->links[owner->count++];
-        GT_TRY(settings->connect
-                   ? gt_link_connect(link, owner->context, next_address(&addresses), settings, error)
-                   : gt_link_start(link, owner->context, allow, settings, error));
+        GT_TRY(settings->connect ? gt_link_connect(link, owner->context, next_address(&addresses),
+                                                   settings, error)
+                                 : gt_link_start(link, owner->context, allow, settings, error));
         gt_request_begin(&link->request, "describe", 1);
         gt_request_add_text(&link->request, "env", id);
     }

@@ -23,7 +23,8 @@ typedef struct {
     gt_status (*run)(invocation *call, gt_error *error);
 } command;
 
-extern const command train_command, distill_command, harden_command, show_command, record_command, eval_command, predict_command, export_command, serve_command, doctor_command;
+extern const command train_command, distill_command, harden_command, show_command, record_command,
+    eval_command, predict_command, export_command, serve_command, doctor_command;
 
 /* arguments.c */
 gt_status parse_arguments(const command *chosen, char **words, invocation *call, gt_error *error);

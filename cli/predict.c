@@ -5,8 +5,8 @@ static gt_status run(invocation *call, gt_error *error) {
     gt_result *result = NULL;
     gt_status status = gt_model_load(call->operands[0], &model, error);
     if (status == GT_OK) {
-        status = gt_model_predict_table(model, call->operands[1], call->options, stdout, &result,
-                                        error);
+        status =
+            gt_model_predict_table(model, call->operands[1], call->options, stdout, &result, error);
     }
     if (result) {
         fputs(gt_result_summary(result), stderr);

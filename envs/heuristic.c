@@ -17,9 +17,8 @@ gt_status gt_heuristic_define(const char *id, const gt_spaces *spaces, gt_teache
                               gt_error *error) {
     const gt_task *task = gt_task_find(id);
     if (!task) {
-        return GT_REFUSE(error,
-                         "%s has no built-in heuristic; write one and name it as py:module:function",
-                         id);
+        return GT_REFUSE(
+            error, "%s has no built-in heuristic; write one and name it as py:module:function", id);
     }
     GT_TRY(gt_spaces_match(gt_catalog_find(id), "the heuristic", spaces, id, error));
     *def = (gt_teacher_def){sizeof *def, "heuristic", GT_NO_SCORES, (void *)task, ask, NULL};

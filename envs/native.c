@@ -35,8 +35,7 @@ static void start_episode(vector *all, int index, const gt_step *step) {
     one->steps_left = step->seeds[index] == GT_REST ? 0 : task->time_limit;
     if (one->steps_left > 0) {
         gt_numpy_random random = gt_numpy_seed((uint64_t)step->seeds[index]);
-        task->reset(one->state, &random,
-                    &step->observations[index * all->width]);
+        task->reset(one->state, &random, &step->observations[index * all->width]);
     }
 }
 

@@ -1,7 +1,7 @@
 /* From a teacher's name to its kind. */
+#include "bridge/teacher.h"
 #include "base/env.h"
 #include "base/files.h"
-#include "bridge/teacher.h"
 #include "envs/task.h"
 #include "policy/model_teacher.h"
 

@@ -17,7 +17,8 @@ gt_status gt_json_load(const char *path, json_t **object, gt_error *error);
 gt_status gt_json_check_format(const json_t *object, const char *format, int newest,
                                gt_error *error);
 
-/* Prints one key a line, and an array of numbers or words on one line. NULL counts as out of memory. */
+/* Prints one key a line, and an array of numbers or words on one line. NULL counts as out of
+ * memory. */
 void gt_json_print(gt_text *text, const json_t *value, int digits);
 gt_status gt_json_save(const char *path, const json_t *value, int digits, gt_error *error);
 

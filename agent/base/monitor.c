@@ -31,7 +31,7 @@ gt_status gt_monitor_advance(gt_monitor *monitor, int64_t units, gt_error *error
             gt_progress *progress = &monitor->progress;
             monitor->called_at = now;
             progress->done =
- fmin((double)monitor->done, progress->total > 0 ? progress->total : INFINITY);
+                fmin((double)monitor->done, progress->total > 0 ? progress->total : INFINITY);
             progress->score = monitor->score;
             monitor->stopped = !monitor->callback(progress->stage ? progress : NULL, monitor->user);
         }

@@ -67,7 +67,8 @@ const gt_option gt_option_table[] = {
 #define GROUP "Hardening"
     CHOICE(harden, RUN, GT_HARDEN_LEVELS, "axis",
            "Which conditions compare one name with one number: none stays soft, and oblique is hard with none"),
-    CHOICE(goal, RUN, GT_GOALS, "return", "The best rules, or those truest to the teacher"),
+    CHOICE(goal, TRAIN | HARDEN, GT_GOALS, "return", "The best rules, or those truest to the teacher"),
+    CHOICE(goal, DISTILL, GT_GOALS, "fidelity", "The best rules, or those truest to the teacher"),
     CHOICE(method, RUN, GT_METHODS, "refit", "naive keeps each gate's largest weight, and no more"),
     INT(max_conditions, RUN, "4096", 0, 4096, "The most conditions that the rules may have"),
     INT(max_numbers, RUN, "100000", 0, 100000, "The most coefficients and thresholds"),

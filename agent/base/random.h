@@ -34,7 +34,8 @@ static inline uint32_t gt_random_below(gt_random *random, uint32_t bound) {
 }
 
 /* A seed for an episode to learn or choose on. It is 2^31 or more, clear of the seeds that people
- * score on. It stays below 2^32 for 2^28 episodes more, since numpy.random.seed() takes no larger. */
+ * score on. It stays below 2^32 for 2^28 episodes more, since numpy.random.seed() takes no larger.
+ */
 static inline int64_t gt_random_episode_seed(gt_random *random) {
     return (INT64_C(1) << 31) + gt_random_below(random, (1U << 31) - (1U << 28));
 }

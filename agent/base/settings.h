@@ -10,7 +10,18 @@
 #include <stdint.h>
 
 #define GT_COMMANDS "train|distill|harden|record|eval|predict|export|show|serve|doctor"
-typedef enum { GT_TRAIN, GT_DISTILL, GT_HARDEN, GT_RECORD, GT_EVAL, GT_PREDICT, GT_EXPORT, GT_SHOW, GT_SERVE, GT_DOCTOR } gt_command;
+typedef enum {
+    GT_TRAIN,
+    GT_DISTILL,
+    GT_HARDEN,
+    GT_RECORD,
+    GT_EVAL,
+    GT_PREDICT,
+    GT_EXPORT,
+    GT_SHOW,
+    GT_SERVE,
+    GT_DOCTOR
+} gt_command;
 
 /* A choice is stored as its place in the list, or as -1 when it has no value. */
 #define GT_MODES "soft|likeliest|hard"

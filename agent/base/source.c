@@ -9,7 +9,8 @@ static const char KEYWORDS[] =
 
 /* With the macros that compilers define, and the names of the exported function. */
 static const char C_KEYWORDS[] =
-    "asm|auto|bool|break|case|char|const|continue|default|do|double|else|enum|extern|false|float|for|"
+    "asm|auto|bool|break|case|char|const|continue|default|do|double|else|enum|extern|false|float|"
+    "for|"
     "goto|i386|if|inline|int|linux|long|observation|policy|register|restrict|return|short|signed|"
     "sizeof|static|struct|switch|true|typedef|typeof|union|unix|unsigned|void|volatile|while";
 
@@ -54,7 +55,8 @@ static bool is_taken(const char *word, const char *const *earlier, int count, bo
     return taken;
 }
 
-const char *const *gt_identifiers(const char *const *names, int count, bool for_c, gt_arena *arena) {
+const char *const *gt_identifiers(const char *const *names, int count, bool for_c,
+                                  gt_arena *arena) {
     const char **words = GT_NEW(arena, const char *, count);
     for (int i = 0; words && i < count; i++) {
         words[i] = identifier_of(names[i], i, arena);
@@ -73,8 +75,9 @@ void gt_text_add_comment(gt_text *text, const char *words) {
         bool control = (unsigned char)*at < ' ' || *at == 0x7f;
         /* Python takes "coding:" or "coding=" in an early comment for the file's encoding. */
         bool encoding = at - words >= 6 && strchr(":=", *at) && strncmp(at - 6, "coding", 6) == 0;
-        bool bracket = at > words && (strncmp(at - 1, "*/", 2) == 0 || strncmp(at - 1, "/*", 2) == 0 ||
-                                      strncmp(at - 1, "??", 2) == 0);
+        bool bracket =
+            at > words && (strncmp(at - 1, "*/", 2) == 0 || strncmp(at - 1, "/*", 2) == 0 ||
+                           strncmp(at - 1, "??", 2) == 0);
         gt_text_add_bytes(text, " ", encoding || bracket);
         gt_text_add_bytes(text, control ? " " : at, 1);
     }

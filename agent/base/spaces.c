@@ -36,10 +36,36 @@ gt_status gt_spaces_copy(gt_spaces *copy, const gt_spaces *spaces, gt_arena *are
     return gt_arena_check(arena, error);
 }
 
+/* The first observation that is out of place, if the names are the task's in another order, or -1.
+ */
+static int first_misplaced(const gt_spaces *spaces, const gt_spaces *task) {
+    int first = -1;
+    for (int i = spaces->observation_count - 1; i >= 0; i--) {
+        int place = 0;
+        while (place < task->observation_count &&
+               strcmp(spaces->observation_names[i], task->observation_names[place]) != 0) {
+            place++;
+        }
+        if (place == task->observation_count) {
+            return -1;
+        }
+        first = place == i ? first : i;
+    }
+    return first;
+}
+
 gt_status gt_spaces_match(const gt_spaces *spaces, const char *name, const gt_spaces *task,
                           const char *task_name, gt_error *error) {
+    int misplaced =
+        spaces->observation_count == task->observation_count ? first_misplaced(spaces, task) : -1;
+    if (misplaced >= 0) {
+        return GT_REFUSE(
+            error, "%s takes %s where %s gives %s; put its arguments in the task's order", name,
+            spaces->observation_names[misplaced], task_name, task->observation_names[misplaced]);
+    }
     for (int i = 0; spaces->named_actions && i < spaces->action_count; i++) {
-        if (i >= task->action_count || strcmp(spaces->action_names[i], task->action_names[i]) != 0) {
+        if (i >= task->action_count ||
+            strcmp(spaces->action_names[i], task->action_names[i]) != 0) {
             return GT_REFUSE(error,
                              "%s knows its actions by name, such as \"%s\", and not by the numbers "
                              "of %s; distil it with the task named, or from a table of numbers",

@@ -52,7 +52,8 @@ gt_status gt_teacher_ask(const gt_teacher *teacher, const gt_spaces *spaces,
                            def->name, action, spaces->action_start, last);
         }
     }
-    if (def->scores != GT_NO_SCORES && gt_first_not_finite(scores, count * spaces->action_count) >= 0) {
+    if (def->scores != GT_NO_SCORES &&
+        gt_first_not_finite(scores, count * spaces->action_count) >= 0) {
         return GT_FAIL(error, "the teacher %s gave a score that is not finite; mend it", def->name);
     }
     return GT_OK;

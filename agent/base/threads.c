@@ -54,7 +54,8 @@ static void await(pthread_t helper, gt_monitor *monitor) {
     }
 }
 
-gt_status gt_parallel(int threads, int count, gt_job job, void *context, gt_monitor *monitor, gt_error *error) {
+gt_status gt_parallel(int threads, int count, gt_job job, void *context, gt_monitor *monitor,
+                      gt_error *error) {
     queue jobs = {job, context, count, PTHREAD_MUTEX_INITIALIZER, 0, count, GT_OK, error};
     pthread_t helpers[MAX_THREADS];
     int wanted = GT_MIN(threads, count) - 1;

@@ -14,8 +14,9 @@ static gt_status check_settings(const gt_settings *settings, const gt_teacher *t
     }
     if (settings->weighting == GT_WEIGHTING_VIPER &&
         (!teacher || teacher->def.scores == GT_NO_SCORES)) {
-        return GT_REFUSE(error, "--weighting viper needs a --teacher with Q-values or probabilities, "
-                                "such as a soft model or an sb3 agent; leave it out");
+        return GT_REFUSE(error,
+                         "--weighting viper needs a --teacher with Q-values or probabilities, "
+                         "such as a soft model or an sb3 agent; leave it out");
     }
     return GT_OK;
 }
@@ -39,7 +40,8 @@ static gt_status run(gt_learning *job, gt_material *material, json_t **values, g
                               gt_random_branch(random, STREAM_MATERIAL), &job->monitor, error));
     GT_TRY(job->softened ? gt_soften_calibrate(job->start, &material->reserve, error) : GT_OK);
     GT_TRY(gt_clone_behaviour(job, material, gt_random_branch(random, STREAM_CLONING), error));
-    GT_TRY(settings->harden == GT_HARDEN_NONE ? GT_OK : gt_harden_job(job, material, values, error));
+    GT_TRY(settings->harden == GT_HARDEN_NONE ? GT_OK
+                                              : gt_harden_job(job, material, values, error));
 
     json_t *accuracy = NULL;
     GT_TRY(gt_material_test(material, job->model, &accuracy, error));

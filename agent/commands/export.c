@@ -27,12 +27,14 @@ static gt_status add_rules(const gt_model *model, gt_text *made, gt_error *error
     }
     gt_arena arena = {0};
     gt_rules *rules = (gt_rules *)model->policy;
-    gt_status status = kind == &gt_rules_class ? GT_OK : gt_rules_transcribe(model, &arena, &rules, error);
+    gt_status status =
+        kind == &gt_rules_class ? GT_OK : gt_rules_transcribe(model, &arena, &rules, error);
     if (status == GT_OK) {
         gt_rules_print_header(model, made);
         if (kind != &gt_rules_class && model->mode != GT_MODE_HARD) {
-            gt_text_add(made, "# This is the hard reading of a soft model, which may act otherwise.\n"
-                              "# `glasstree harden` makes rules that keep its score.\n");
+            gt_text_add(made,
+                        "# This is the hard reading of a soft model, which may act otherwise.\n"
+                        "# `glasstree harden` makes rules that keep its score.\n");
         }
         gt_rules_print(rules, &model->spaces, made);
     }
@@ -48,8 +50,8 @@ gt_status gt_model_rules(const gt_model *model, char **text, gt_error *error) {
 static gt_status read_states(gt_table *table, const gt_spaces *spaces, const gt_settings *settings,
                              gt_text *notes, gt_samples *states, gt_error *error) {
     gt_columns columns;
-    GT_TRY(gt_table_open(table, settings->data, spaces->observation_names, spaces->observation_count,
-                         settings, notes, error));
+    GT_TRY(gt_table_open(table, settings->data, spaces->observation_names,
+                         spaces->observation_count, settings, notes, error));
     GT_TRY(gt_columns_for(table, spaces, settings, &columns, error));
     for (bool found = true;;) {
         float *state = NULL;
@@ -74,8 +76,8 @@ static gt_status visit_states(const gt_model *model, gt_mode mode, const gt_env 
     status = status == GT_OK ? gt_model_define_teacher(copy, &teacher.def, error) : status;
     gt_model_free(copy);
     GT_TRY(status);
-    status = gt_demonstrate(&(gt_demonstration){env, &teacher, NULL, &monitor}, 0, settings->episodes,
-                            states, &(gt_score){0}, error);
+    status = gt_demonstrate(&(gt_demonstration){env, &teacher, NULL, &monitor}, 0,
+                            settings->episodes, states, &(gt_score){0}, error);
     teacher.def.destroy(teacher.def.context);
     return status;
 }
@@ -105,8 +107,8 @@ static gt_status add_picture(const gt_model *model, gt_mode mode, const gt_env *
     return status;
 }
 
-gt_status gt_model_export(const gt_model *model, gt_env *env, const gt_options *options, char **text,
-                          gt_error *error) {
+gt_status gt_model_export(const gt_model *model, gt_env *env, const gt_options *options,
+                          char **text, gt_error *error) {
     gt_settings settings;
     gt_settings_read(&settings, GT_EXPORT, options);
     const gt_mode mode = settings.mode == GT_MODE_OWN ? model->mode : (gt_mode)settings.mode;

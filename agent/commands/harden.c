@@ -12,15 +12,16 @@ static gt_status harden_to_match(gt_learning *job, gt_material *material, json_t
     const gt_settings *settings = &job->settings;
     gt_random random = gt_random_branch((gt_random){(uint64_t)settings->seed}, STREAM_MATERIAL);
     json_t *accuracy = NULL;
-    GT_TRY(gt_material_gather(material, settings, settings->steps, 0, random, &job->monitor, error));
+    GT_TRY(
+        gt_material_gather(material, settings, settings->steps, 0, random, &job->monitor, error));
     GT_TRY(gt_harden_job(job, material, values, error));
     GT_TRY(gt_material_test(material, job->model, &accuracy, error));
     *values = gt_json_merge(*values, accuracy);
     return GT_OK;
 }
 
-static gt_status run(gt_learning *job, const gt_model *model, gt_material *material, json_t **values,
-                     gt_error *error) {
+static gt_status run(gt_learning *job, const gt_model *model, gt_material *material,
+                     json_t **values, gt_error *error) {
     const gt_settings *settings = &job->settings;
     if (settings->harden == GT_HARDEN_NONE) {
         return GT_REFUSE(error, "--harden none leaves nothing to do; choose another level");

@@ -64,7 +64,7 @@ static gt_status measure(const gt_env *env, const gt_settings *settings, gt_moni
     gt_match match = {gt_random_episode_seed(&random), episodes, monitor, true};
     gt_score score;
     gt_monitor_begin(monitor, "measuring", "episodes", 0, episodes);
- GT_TRY(gt_play_alone(env, &match, watch, &state, &score, error));
+    GT_TRY(gt_play_alone(env, &match, watch, &state, &score, error));
     ledger->pilot_steps += score.steps;
     gt_model_fit_normalization(model, state.observed);
     return GT_OK;

@@ -2,10 +2,10 @@
 #include <glasstree/train.h>
 
 #include "base/threads.h"
+#include "commands/pilot.h"
 #include "harden/harden.h"
 #include "policy/model_teacher.h"
 #include "policy/soften.h"
-#include "commands/pilot.h"
 
 #include <string.h>
 
@@ -167,7 +167,8 @@ static gt_status learn(training *state, gt_error *error) {
     begin_stage(state);
     double saved_at = gt_seconds();
     while (!all_finished(state)) {
-        GT_TRY(gt_parallel(start_threads(state), state->count, play_round, state->starts, &state->job.monitor, error));
+        GT_TRY(gt_parallel(start_threads(state), state->count, play_round, state->starts,
+                           &state->job.monitor, error));
         GT_TRY(write_logs(state, error));
         GT_TRY(take_checkpoint(state, error));
         if (gt_seconds() - saved_at >= SECONDS_BETWEEN_SAVES) {
@@ -206,7 +207,8 @@ static void salvage(training *state, gt_error *error) {
 static gt_status report(training *state, json_t *more, json_int_t steps, gt_error *error) {
     gt_learning *job = &state->job;
     gt_score score;
-    gt_status status = gt_score_model(job->model, state->env, &job->settings, &job->monitor, &score, error);
+    gt_status status =
+        gt_score_model(job->model, state->env, &job->settings, &job->monitor, &score, error);
     if (status != GT_OK) {
         json_decref(more);
         return status;
@@ -219,7 +221,8 @@ static gt_status report(training *state, json_t *more, json_int_t steps, gt_erro
     }
     json_t *values = gt_json_merge(gt_score_to_json(&score, state->env),
                                    json_pack("{sI sI}", "steps", steps, "ppo_steps", ppo_steps));
-    return gt_learning_report(job, more ? gt_json_merge(values, more) : values, state->ledger.seconds, error);
+    return gt_learning_report(job, more ? gt_json_merge(values, more) : values,
+                              state->ledger.seconds, error);
 }
 
 static gt_status finish(training *state, gt_error *error) {
@@ -228,7 +231,8 @@ static gt_status finish(training *state, gt_error *error) {
     int64_t steps = 0;
     gt_status status = job->settings.harden == GT_HARDEN_NONE
                            ? GT_OK
-                           : gt_harden_alone(job, GT_MIN(HARDENING_STEPS, job->settings.steps), &values, &steps, error);
+                           : gt_harden_alone(job, GT_MIN(HARDENING_STEPS, job->settings.steps),
+                                             &values, &steps, error);
     if (status != GT_OK) {
         json_decref(values);
         return status;
@@ -243,8 +247,9 @@ static gt_status calibrate(training *state, gt_error *error) {
     GT_TRY(gt_model_define_teacher(job->softened, &teacher.def, error));
     gt_samples states = gt_samples_for(state->env, &teacher);
     gt_random random = {(uint64_t)job->settings.seed};
-    gt_status status = gt_demonstrate_steps(&(gt_demonstration){state->env, &teacher, NULL, &job->monitor},
-                                            gt_random_episode_seed(&random), CALIBRATION_STEPS, &states, &(gt_score){0}, error);
+    gt_status status = gt_demonstrate_steps(
+        &(gt_demonstration){state->env, &teacher, NULL, &job->monitor},
+        gt_random_episode_seed(&random), CALIBRATION_STEPS, &states, &(gt_score){0}, error);
     status = status == GT_OK ? gt_soften_calibrate(job->start, &states, error) : status;
     state->calibration_steps = states.count;
     gt_samples_free(&states);
@@ -272,8 +277,7 @@ gt_status gt_train(gt_env *env, const gt_options *options, gt_model **model, gt_
                    gt_error *error) {
     training state = {.env = env};
     gt_learning *job = &state.job;
-    gt_status status =
-        gt_learning_open(job, GT_TRAIN, options, env, error);
+    gt_status status = gt_learning_open(job, GT_TRAIN, options, env, error);
     if (status == GT_OK && !job->values) {
         status = run(&state, error);
     }

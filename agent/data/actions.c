@@ -6,7 +6,8 @@
 /* The index in `spaces` of the action numbered `seen` so far, or -1. */
 static int index_in(const gt_spaces *spaces, const gt_action_reader *reader, int seen) {
     for (int index = 0; index < spaces->action_count; index++) {
-        bool by_number = !spaces->named_actions && reader->numbers[seen] == spaces->action_start + index;
+        bool by_number =
+            !spaces->named_actions && reader->numbers[seen] == spaces->action_start + index;
         if (by_number || gt_compare_names(reader->words[seen], spaces->action_names[index]) == 0) {
             return index;
         }
@@ -20,14 +21,17 @@ static gt_status check_new(const gt_action_reader *reader, const gt_table *table
     const gt_spaces *given = reader->given;
     char cause[160] = "";
     if (given && index_in(given, reader, seen) < 0) {
-        gt_format(cause, sizeof cause, "which is none of the actions %d (%.30s) to %d (%.30s); mend it",
+        gt_format(cause, sizeof cause,
+                  "which is none of the actions %d (%.30s) to %d (%.30s); mend it",
                   given->action_start, given->action_names[0],
                   given->action_start + given->action_count - 1,
                   given->action_names[given->action_count - 1]);
     } else if (!isnan(number) && number != floor(number)) {
-        gt_format(cause, sizeof cause, "but an action is a whole number or a word; group the values");
+        gt_format(cause, sizeof cause,
+                  "but an action is a whole number or a word; group the values");
     } else if (!given && isnan(number) != isnan(reader->numbers[0])) {
-        gt_format(cause, sizeof cause, "but the first action is \"%.30s\"; use numbers or words, not both",
+        gt_format(cause, sizeof cause,
+                  "but the first action is \"%.30s\"; use numbers or words, not both",
                   reader->words[0]);
     }
     return *cause ? gt_table_refuse(table, reader->column, cause, error) : GT_OK;
@@ -36,9 +40,9 @@ static gt_status check_new(const gt_action_reader *reader, const gt_table *table
 gt_status gt_action_read(gt_action_reader *reader, const gt_table *table, float *action,
                          gt_error *error) {
     const char *cell = gt_table_cell(table, reader->column);
-    float value = NAN;
-    if (gt_table_float(table, reader->column, &value, NULL) != GT_OK && gt_is_missing(cell)) {
-        return gt_table_float(table, reader->column, &value, error);
+    double value = NAN;
+    if (gt_table_holds_number(table, reader->column) || gt_is_missing(cell)) {
+        GT_TRY(gt_table_number(table, reader->column, &value, error));
     }
     int seen = 0;
     while (seen < reader->count && (isnan(value) ? gt_compare_names(reader->words[seen], cell) != 0

@@ -53,11 +53,20 @@ static bool is_reserved(const char *name, const gt_settings *settings) {
     return reserved;
 }
 
-gt_status gt_columns_offered(const gt_table *table, const gt_settings *settings, gt_columns *columns,
-                             gt_error *error) {
+gt_status gt_columns_offered(const gt_table *table, const gt_settings *settings,
+                             gt_columns *columns, gt_error *error) {
     gt_columns ignored;
     GT_TRY(find_listed(table, settings->ignore, "check --ignore", &ignored, error));
     GT_TRY(find_listed(table, settings->features, "check --features", columns, error));
+    for (int i = 0; i < columns->count; i++) {
+        const char *name = table->names[columns->at[i]];
+        if (holds(&ignored, columns->at[i]) ||
+            (settings->action && gt_compare_names(name, settings->action) == 0)) {
+            return GT_REFUSE(
+                error, "--features names \"%s\", which is the action or in --ignore; leave it out",
+                name);
+        }
+    }
     for (int column = 0; !settings->features && column < table->columns; column++) {
         if (!is_reserved(table->names[column], settings) && !holds(&ignored, column)) {
             GT_TRY(push(table, columns, column, error));
@@ -66,22 +75,25 @@ gt_status gt_columns_offered(const gt_table *table, const gt_settings *settings,
     return GT_OK;
 }
 
-/* Rules know "speed (m/s)" as speed_m_s. */
+/* Rules know "speed (m/s)" as speed_m_s. That must fit one column only. */
 static int find_argument(const gt_table *table, const char *name) {
     int found = gt_table_find(table, name);
-    for (int column = 0; found < 0 && column < table->columns; column++) {
+    int fits = found >= 0;
+    for (int column = 0, exact = found; exact < 0 && column < table->columns; column++) {
         gt_arena arena = {0};
         const char *const *word = gt_identifiers(&table->names[column], 1, false, &arena);
         /* A name with nothing to keep becomes x0, which says nothing of the column. */
-        bool same = word && gt_compare_names(*word, name) == 0 && strcmp(*word, "x0") != 0;
-        found = same ? column : -1;
+        if (word && gt_compare_names(*word, name) == 0 && strcmp(*word, "x0") != 0) {
+            found = column;
+            fits++;
+        }
         gt_arena_free(&arena);
     }
-    return found;
+    return fits == 1 ? found : -1;
 }
 
-gt_status gt_columns_for(const gt_table *table, const gt_spaces *spaces,
-                         const gt_settings *settings, gt_columns *columns, gt_error *error) {
+static gt_status match_columns(const gt_table *table, const gt_spaces *spaces,
+                               const gt_settings *settings, gt_columns *columns, gt_error *error) {
     const int count = spaces->observation_count;
     int found = 0;
     const char *missing = NULL;
@@ -98,12 +110,13 @@ gt_status gt_columns_for(const gt_table *table, const gt_spaces *spaces,
     if (settings->features) {
         return columns->count == count
                    ? GT_OK
-                   : GT_REFUSE(error, "--features names %d columns, but an observation has %d numbers",
+                   : GT_REFUSE(error,
+                               "--features names %d columns, but an observation has %d numbers",
                                columns->count, count);
     }
     if (found > 0 || columns->count != count) {
-        return gt_table_lacks(table, missing,
-                              "rename its column, or list the observation's with --features", error);
+        return gt_table_lacks(
+            table, missing, "rename its column, or list the observation's with --features", error);
     }
     gt_text_add(table->notes,
                 "%s: no column has an observation's name, so they are read in order: \"%s\" as %s, "
@@ -112,10 +125,19 @@ gt_status gt_columns_for(const gt_table *table, const gt_spaces *spaces,
     return GT_OK;
 }
 
+gt_status gt_columns_for(gt_table *table, const gt_spaces *spaces, const gt_settings *settings,
+                         gt_columns *columns, gt_error *error) {
+    GT_TRY(match_columns(table, spaces, settings, columns, error));
+    gt_table_focus(table, columns->at, columns->count);
+    return GT_OK;
+}
+
 gt_status gt_columns_read(const gt_table *table, const gt_columns *columns, float *observation,
                           gt_error *error) {
     for (int i = 0; i < columns->count; i++) {
-        GT_TRY(gt_table_float(table, columns->at[i], &observation[i], error));
+        double value = 0;
+        GT_TRY(gt_table_number(table, columns->at[i], &value, error));
+        observation[i] = (float)value;
     }
     return GT_OK;
 }

@@ -61,7 +61,8 @@ static gt_status read_quoted(gt_csv *csv, char **to, const char *limit, int *end
     for (;;) {
         int byte = getc_unlocked(csv->stream);
         if (byte == EOF || *to == limit) {
-            return GT_REFUSE(error, "%s:%ld: the quote that opens column %d is never closed; close it",
+            return GT_REFUSE(error,
+                             "%s:%ld: the quote that opens column %d is never closed; close it",
                              csv->path, opened, csv->count + 1);
         }
         if (byte == '"' && peek(csv->stream) != '"') {
@@ -95,8 +96,9 @@ static gt_status read_row(gt_csv *csv, bool *blank, bool *last, gt_error *error)
             *to++ = (char)byte;
         }
         if (to == limit || csv->count == GT_MAX_COLUMNS) {
-            return GT_REFUSE(error, "%s:%ld: a row may hold %d columns and %d MiB; check that it is a table",
-                             csv->path, csv->line, GT_MAX_COLUMNS, GT_MAX_ROW_BYTES >> 20);
+            return GT_REFUSE(
+                error, "%s:%ld: a row may hold %d columns and %d MiB; check that it is a table",
+                csv->path, csv->line, GT_MAX_COLUMNS, GT_MAX_ROW_BYTES >> 20);
         }
         *to++ = '\0';
         csv->cells[csv->count] = trim(cell);
@@ -112,16 +114,21 @@ static gt_status read_row(gt_csv *csv, bool *blank, bool *last, gt_error *error)
 
 gt_status gt_csv_next(gt_csv *csv, gt_error *error) {
     bool blank = true;
+    csv->hollow_line = 0;
     for (bool last = false; blank && !last;) {
+        const bool quoted = peek(csv->stream) == '"';
         GT_TRY(read_row(csv, &blank, &last, error));
+        csv->hollow_line = blank && (quoted || csv->count > 1) ? csv->line : csv->hollow_line;
     }
     csv->count = blank ? 0 : csv->count;
-    return ferror(csv->stream) ? GT_FAIL(error, "cannot read %s; check the disk", csv->path) : GT_OK;
+    return ferror(csv->stream) ? GT_FAIL(error, "cannot read %s; check the disk", csv->path)
+                               : GT_OK;
 }
 
 void gt_csv_add_cell(gt_text *text, const char *prefix, const char *cell) {
     double number = 0;
-    bool formula = !*prefix && *cell && strchr("=+-@\t\r", *cell) && !gt_parse_number(cell, &number);
+    bool formula =
+        !*prefix && *cell && strchr("=+-@\t\r", *cell) && !gt_parse_number(cell, &number);
     bool quoted = strpbrk(cell, ",;\t\"\r\n") != NULL;
     gt_text_add(text, "%s%s%s", quoted ? "\"" : "", formula ? "'" : "", prefix);
     for (; *cell; cell++) {

@@ -21,7 +21,8 @@ typedef struct {
 
     /* The row that was read last. Spaces around a cell are dropped. */
     long line;
-    int count; /* 0 at the end of the file */
+    long hollow_line; /* of a row of empty cells that was skipped before it, or 0 */
+    int count;        /* 0 at the end of the file */
     char *cells[GT_MAX_COLUMNS];
     char bytes[GT_MAX_ROW_BYTES];
 } gt_csv;

@@ -18,7 +18,7 @@ typedef struct {
     gt_action_reader actions;
     int episode_column;
     bool by_step; /* the column counts steps, and a new episode starts where it does not rise */
-    float last_step;
+    double last_step;
     json_t *episodes; /* from an episode's cell to its number */
 } reading;
 
@@ -69,13 +69,22 @@ static gt_status sort_inputs(reading *state, gt_error *error) {
     return gt_arena_check(&demos->arena, error);
 }
 
+/* A number, or one with its unit, such as 5% or $5, which must not be dropped for a word. */
+static bool is_quantity(const gt_table *table, int column) {
+    const char *cell = gt_table_cell(table, column);
+    const char *mark = strpbrk(cell + (*cell != '\0'), "-/.");
+    bool is_date = strchr(cell, ':') || (mark && strchr(mark + 1, *mark));
+    return gt_table_holds_number(table, column) ||
+           (*cell && strchr("0123456789+-$<>", *cell) && !is_date);
+}
+
 /* Remarks and time stamps are no inputs. The first row tells, and the others must bear it out. */
 static void set_words_aside(reading *state) {
     gt_columns *inputs = &state->inputs;
     const int offered = inputs->count;
     inputs->count = 0;
     for (int i = 0; i < offered; i++) {
-        gt_columns *list = gt_table_holds_number(&state->table, inputs->at[i]) ? inputs : &state->wordy;
+        gt_columns *list = is_quantity(&state->table, inputs->at[i]) ? inputs : &state->wordy;
         list->at[list->count++] = inputs->at[i];
     }
 }
@@ -84,10 +93,11 @@ static gt_status check_words(const reading *state, gt_error *error) {
     const gt_table *table = &state->table;
     for (int i = 0; i < state->wordy.count; i++) {
         if (gt_table_holds_number(table, state->wordy.at[i])) {
-            return GT_REFUSE(error,
-                             "%s:%ld: column \"%s\" holds no number, but it does on line %ld; mend it, or "
-                             "leave the column out with --ignore",
-                             table->path, state->first_line, table->names[state->wordy.at[i]], table->csv->line);
+            return GT_REFUSE(
+                error,
+                "%s:%ld: column \"%s\" holds no number, but it does on line %ld; mend it, or "
+                "leave the column out with --ignore",
+                table->path, state->first_line, table->names[state->wordy.at[i]], table->csv->line);
         }
     }
     return GT_OK;
@@ -95,13 +105,13 @@ static gt_status check_words(const reading *state, gt_error *error) {
 
 static gt_status find_inputs(reading *state, const gt_spaces *given, const gt_settings *settings,
                              gt_error *error) {
-    const gt_table *table = &state->table;
+    gt_table *table = &state->table;
     const gt_spaces *known = given;
     if (!given) {
         GT_TRY(gt_columns_offered(table, settings, &state->inputs, error));
         if (!settings->features) {
- set_words_aside(state);
- }
+            set_words_aside(state);
+        }
         known = settings->features ? NULL : recognise(table, &state->inputs);
     }
     if (known) {
@@ -112,6 +122,7 @@ static gt_status find_inputs(reading *state, const gt_spaces *given, const gt_se
         return GT_REFUSE(error, "%s:%ld: no column is left to learn from; add the observations",
                          table->path, table->header_line);
     }
+    gt_table_focus(&state->table, state->inputs.at, state->inputs.count);
     return sort_inputs(state, error);
 }
 
@@ -155,10 +166,12 @@ static gt_status find_columns(reading *state, const gt_spaces *given, const gt_s
     bool found = false;
     GT_TRY(gt_table_next(table, &found, error));
     if (!found) {
-        return GT_REFUSE(error, "%s:%ld: no row follows the header; add the steps", table->path, table->header_line);
+        return GT_REFUSE(error, "%s:%ld: no row follows the header; add the steps", table->path,
+                         table->header_line);
     }
     state->first_line = table->csv->line;
     GT_TRY(find_inputs(state, given, settings, error));
+    GT_TRY(gt_table_next(table, &found, error));
     note_unused(state, action);
     state->actions = (gt_action_reader){.column = action, .given = given};
     return GT_OK;
@@ -168,9 +181,11 @@ static gt_status find_columns(reading *state, const gt_spaces *given, const gt_s
 static void note_odd_episode(reading *state) {
     const gt_table *table = &state->table;
     const bool numbered = gt_table_holds_number(table, state->episode_column);
-    if (state->demos->samples.episodes > 0 && numbered != state->numbered_episodes && !state->odd_episode) {
+    if (state->demos->samples.episodes > 0 && numbered != state->numbered_episodes &&
+        !state->odd_episode) {
         state->odd_episode = true;
-        gt_text_add(table->notes, "%s:%ld: column \"%s\" mixes numbers and words; each names an episode\n",
+        gt_text_add(table->notes,
+                    "%s:%ld: column \"%s\" mixes numbers and words; each names an episode\n",
                     table->path, table->csv->line, table->names[state->episode_column]);
     }
     state->numbered_episodes = numbered;
@@ -180,9 +195,17 @@ static gt_status read_episode(reading *state, float *episode, gt_error *error) {
     const gt_table *table = &state->table;
     const char *cell = gt_table_cell(table, state->episode_column);
     gt_samples *samples = &state->demos->samples;
+    /* 7 and 7.0 are one episode. */
+    const size_t digits = strspn(cell, "0123456789");
+    char whole[32];
+    if (digits > 0 && digits < sizeof whole && cell[digits] && strchr(".,", cell[digits]) &&
+        strcmp(cell + digits + 1, "0") == 0) {
+        gt_format(whole, digits + 1, "%s", cell);
+        cell = whole;
+    }
     if (state->by_step) {
-        float before = state->last_step;
-        GT_TRY(gt_table_float(table, state->episode_column, &state->last_step, error));
+        double before = state->last_step;
+        GT_TRY(gt_table_number(table, state->episode_column, &state->last_step, error));
         samples->episodes += samples->episodes == 0 || state->last_step <= before;
         *episode = (float)(samples->episodes - 1);
     } else if (json_object_get(state->episodes, cell)) {
@@ -237,7 +260,8 @@ static gt_status read_all(reading *state, const gt_spaces *given, const gt_setti
                          "can be held out",
                          settings->demos, demos->samples.count, demos->samples.episodes);
     }
-    return gt_actions_settle(&state->actions, &demos->samples, &demos->spaces, &demos->arena, error);
+    return gt_actions_settle(&state->actions, &demos->samples, &demos->spaces, &demos->arena,
+                             error);
 }
 
 gt_status gt_demos_read(gt_demos *demos, const gt_spaces *given, const gt_settings *settings,

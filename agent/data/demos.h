@@ -11,7 +11,8 @@ typedef struct {
     gt_samples samples;
     gt_spaces spaces;
     /* Learning must not depend on the order of the columns, so inputs that no task orders are
-     * sorted by name. This gives the input for each of them in the table's own order, or is NULL. */
+     * sorted by name. This gives the input for each of them in the table's own order, or is NULL.
+     */
     int *table_order;
 } gt_demos;
 

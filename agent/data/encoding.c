@@ -162,7 +162,8 @@ static gt_status decode(FILE **stream, const char *path, gt_error *error) {
                          path, found.zero);
     }
     if (found.invalid && (found.valid || mark)) {
-        return GT_REFUSE(error, "%s:%ld: this line is not UTF-8, but line %ld is; save all of it as UTF-8",
+        return GT_REFUSE(error,
+                         "%s:%ld: this line is not UTF-8, but line %ld is; save all of it as UTF-8",
                          path, found.invalid, mark ? 1 : found.valid);
     }
     return found.invalid ? transcode(stream, "WINDOWS-1252", path, error) : GT_OK;

@@ -39,13 +39,15 @@ void gt_samples_free(gt_samples *samples) {
     *samples = (gt_samples){.inputs = samples->inputs, .width = samples->width};
 }
 
-gt_status gt_samples_thin(const gt_samples *samples, int limit, gt_samples *thinned, gt_error *error) {
+gt_status gt_samples_thin(const gt_samples *samples, int limit, gt_samples *thinned,
+                          gt_error *error) {
     const int count = GT_MIN(limit, samples->count);
     *thinned = (gt_samples){.inputs = samples->inputs, .width = samples->width};
     for (int index = 0; index < count; index++) {
         float *copy = NULL;
         GT_TRY(gt_samples_add(thinned, &copy, error));
-        memcpy(copy, gt_sample_spaced(samples, index, count), (size_t)samples->width * sizeof *copy);
+        memcpy(copy, gt_sample_spaced(samples, index, count),
+               (size_t)samples->width * sizeof *copy);
     }
     return GT_OK;
 }
@@ -87,7 +89,9 @@ gt_status gt_samples_deal(gt_samples *samples, double validation_share, double t
     for (int index = 0; status == GT_OK && index < samples->count; index++) {
         const float *sample = gt_sample_at(samples, index);
         int place = rank[(int)sample[samples->inputs + GT_SAMPLE_EPISODE]];
-        gt_part part = place < test ? GT_TEST : place < test + validation ? GT_VALIDATION : GT_TRAINING;
+        gt_part part = place < test                ? GT_TEST
+                       : place < test + validation ? GT_VALIDATION
+                                                   : GT_TRAINING;
         float *copy = NULL;
         status = gt_samples_add(&parts[part], &copy, error);
         if (status == GT_OK) {

@@ -7,7 +7,8 @@
 #include "base/moments.h"
 #include "base/random.h"
 
-/* What follows the observation in a sample. The scores are a teacher's probabilities or Q-values. */
+/* What follows the observation in a sample. The scores are a teacher's probabilities or Q-values.
+ */
 enum { GT_SAMPLE_ACTION, GT_SAMPLE_EPISODE, GT_SAMPLE_SCORES };
 
 /* An episode's number must be exact as a float. */
@@ -44,7 +45,8 @@ void gt_samples_release(gt_samples *samples, int index);
 void gt_samples_free(gt_samples *samples);
 
 /* Sets `thinned` to a copy of up to `limit` of them, evenly spaced. */
-gt_status gt_samples_thin(const gt_samples *samples, int limit, gt_samples *thinned, gt_error *error);
+gt_status gt_samples_thin(const gt_samples *samples, int limit, gt_samples *thinned,
+                          gt_error *error);
 
 /* observed: [inputs], added to */
 void gt_samples_observe(const gt_samples *samples, gt_moments *observed);

@@ -60,7 +60,7 @@ static long header_score(const gt_csv *csv, const header_search *search) {
         const char *cell = csv->cells[column];
         bool text = *cell && !is_number(cell);
         score += text;
-        for (int i = 0; text && csv->count > 1 && i < search->count; i++) {
+        for (int i = 0; text && i < search->count; i++) {
             score += gt_compare_names(cell, search->names[i]) == 0 ? GT_MAX_COLUMNS : 0;
         }
     }
@@ -147,12 +147,13 @@ static gt_status read_header(gt_table *table, gt_error *error) {
     return GT_OK;
 }
 
-/* The first cell that is a number under one mark only decides for the whole table. */
-static void find_decimal_mark(gt_table *table) {
+/* The first cell that is a number under one mark only decides. */
+void gt_table_focus(gt_table *table, const int *columns, int count) {
     gt_csv *csv = table->csv;
+    gt_csv_seek(csv, table->body);
     while (!table->mark && gt_csv_next(csv, NULL) == GT_OK && csv->count > 0) {
-        for (int column = 0; !table->mark && column < csv->count; column++) {
-            const char *cell = csv->cells[column];
+        for (int i = 0; !table->mark && i < count; i++) {
+            const char *cell = columns[i] < csv->count ? csv->cells[columns[i]] : "";
             double value = 0;
             if (strpbrk(cell, ".,")) {
                 bool point = gt_read_number(cell, '.', &value);
@@ -162,6 +163,7 @@ static void find_decimal_mark(gt_table *table) {
             }
         }
     }
+    gt_csv_seek(csv, table->body);
 }
 
 gt_status gt_table_open(gt_table *table, const char *path, const char *const *expected,
@@ -186,11 +188,10 @@ gt_status gt_table_open(gt_table *table, const char *path, const char *const *ex
     csv->separator = search.separator;
     gt_csv_seek(csv, search.place);
     GT_TRY(read_header(table, error));
-    const gt_csv_place body = gt_csv_tell(csv);
-    find_decimal_mark(table);
+    table->body = gt_csv_tell(csv);
     gt_csv_seek(csv, start);
     GT_TRY(skip_titles(table, search.place, error));
-    gt_csv_seek(csv, body);
+    gt_csv_seek(csv, table->body);
     return GT_OK;
 }
 
@@ -245,10 +246,11 @@ static gt_status check_row(const gt_table *table, gt_error *error) {
         bool named = column < table->columns && *table->names[column];
         is_index &= !named;
         if (!named && !is_index && *csv->cells[column]) {
-            return GT_REFUSE(error,
-                             "%s:%ld: column %d holds \"%.60s\", but has no name in the header; name "
-                             "it, or quote any cell that holds the separator",
-                             table->path, csv->line, column + 1, csv->cells[column]);
+            return GT_REFUSE(
+                error,
+                "%s:%ld: column %d holds \"%.60s\", but has no name in the header; name "
+                "it, or quote any cell that holds the separator",
+                table->path, csv->line, column + 1, csv->cells[column]);
         }
     }
     return GT_OK;
@@ -264,6 +266,11 @@ gt_status gt_table_next(gt_table *table, bool *found, gt_error *error) {
         GT_TRY(gt_csv_next(table->csv, error));
     }
     *found = table->csv->count > 0;
+    if (*found && table->csv->hollow_line > table->noted_line && table->notes->length < 1000) {
+        table->noted_line = table->csv->hollow_line;
+        gt_text_add(table->notes, "%s: skipped the row of empty cells on line %ld\n", table->path,
+                    table->noted_line);
+    }
     return *found ? check_row(table, error) : GT_OK;
 }
 
@@ -292,8 +299,8 @@ static gt_status refuse_number(const gt_table *table, int column, gt_error *erro
         if (table->mark_line) {
             gt_format(where, sizeof where, "line %ld has", table->mark_line);
         }
-        gt_format(cause, sizeof cause, "but %s a decimal %s; use one decimal mark throughout", where,
-                  table->mark == ',' ? "comma" : "point");
+        gt_format(cause, sizeof cause, "but %s a decimal %s; use one decimal mark throughout",
+                  where, table->mark == ',' ? "comma" : "point");
     }
     return gt_table_refuse(table, column, cause, error);
 }
@@ -303,25 +310,27 @@ bool gt_table_holds_number(const gt_table *table, int column) {
     return is_number(cell) || strcasecmp(cell, "true") == 0 || strcasecmp(cell, "false") == 0;
 }
 
-gt_status gt_table_float(const gt_table *table, int column, float *value, gt_error *error) {
+gt_status gt_table_number(const gt_table *table, int column, double *value, gt_error *error) {
     const char *cell = gt_table_cell(table, column);
-    double number = 0;
-    if (!gt_read_number(cell, (char)(table->mark ? table->mark : '.'), &number)) {
-        number = strcasecmp(cell, "true") == 0;
-        if (number == 0 && strcasecmp(cell, "false") != 0) {
+    double other = 0;
+    bool read = gt_read_number(cell, (char)(table->mark ? table->mark : '.'), value);
+    if (!table->mark && strpbrk(cell, ".,") && gt_read_number(cell, ',', read ? &other : value)) {
+        /* Semicolons are the separator of the countries that group thousands with a point. */
+        if (read && (table->csv->separator == ';' || strchr(cell, ','))) {
+            return gt_table_refuse(table, column,
+                                   "whose mark may set off decimals or thousands; say which with "
+                                   "--decimal point or --decimal comma",
+                                   error);
+        }
+        read = true;
+    }
+    if (!read) {
+        *value = strcasecmp(cell, "true") == 0;
+        if (*value == 0 && strcasecmp(cell, "false") != 0) {
             return refuse_number(table, column, error);
         }
     }
-    /* Semicolons are the separator of the countries that group thousands with a point. */
-    if (!table->mark && strpbrk(cell, table->csv->separator == ';' ? ".," : ",")) {
-        return gt_table_refuse(table, column,
-                               "whose mark may set off decimals or thousands; say which with "
-                               "--decimal point or --decimal comma",
-                               error);
-    }
-    if (fabs(number) > FLT_MAX) {
-        return gt_table_refuse(table, column, "which is too large; use a larger unit", error);
-    }
-    *value = (float)number;
-    return GT_OK;
+    return fabs(*value) <= FLT_MAX
+               ? GT_OK
+               : gt_table_refuse(table, column, "which is too large; use a larger unit", error);
 }

@@ -11,10 +11,12 @@ typedef struct {
     gt_csv *csv;
     const char *path;
     long header_line;
+    gt_csv_place body;
     int columns;
     const char **names; /* [columns]; empty for a column without a name */
     char mark;          /* the decimal mark, or 0 if nothing in the table shows it */
     long mark_line;     /* where it shows, or 0 if the user named it */
+    long noted_line;    /* the last row of empty cells in the notes */
     gt_text *notes;     /* one a line */
 } gt_table;
 
@@ -34,6 +36,9 @@ int gt_table_find(const gt_table *table, const char *name);
 gt_status gt_table_lacks(const gt_table *table, const char *name, const char *remedy,
                          gt_error *error);
 
+/* Goes back before the first row, and lets these columns alone show the decimal mark. */
+void gt_table_focus(gt_table *table, const int *columns, int count);
+
 /* Moves to the next row, if there is one. */
 gt_status gt_table_next(gt_table *table, bool *found, gt_error *error);
 
@@ -44,8 +49,8 @@ static inline const char *gt_table_cell(const gt_table *table, int column) {
 /* Whether a cell of this row is a number under either decimal mark, or a truth value. */
 bool gt_table_holds_number(const gt_table *table, int column);
 
-/* A cell of this row as a float. true and false are 1 and 0. */
-gt_status gt_table_float(const gt_table *table, int column, float *value, gt_error *error);
+/* A cell of this row, within a float's range. true and false are 1 and 0. */
+gt_status gt_table_number(const gt_table *table, int column, double *value, gt_error *error);
 
 /* Refuses a cell of this row: `file:line: column "name" holds "cell", <cause>`. */
 gt_status gt_table_refuse(const gt_table *table, int column, const char *cause, gt_error *error);

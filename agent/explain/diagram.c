@@ -39,7 +39,8 @@ static const char *action_text(drafter *state, int index) {
     const gt_spaces *spaces = &state->model->spaces;
     const char *name = spaces->action_names[index];
     double number = 0;
-    return gt_arena_format(&state->diagram->arena, "%s%s\n", gt_parse_number(name, &number) ? "action " : "", name);
+    return gt_arena_format(&state->diagram->arena, "%s%s\n",
+                           gt_parse_number(name, &number) ? "action " : "", name);
 }
 
 /* Takes over `text`, and breaks its long lines before a term. */
@@ -47,7 +48,8 @@ static const char *keep_wrapped(drafter *state, gt_text *text) {
     gt_text wrapped = {.failed = text->failed};
     for (size_t at = 0, line = 0; at < text->length; at++) {
         const char *here = &text->data[at];
-        bool breaks = (strncmp(here, " + ", 3) == 0 || strncmp(here, " - ", 3) == 0) && at - line > BREAK_AFTER;
+        bool breaks = (strncmp(here, " + ", 3) == 0 || strncmp(here, " - ", 3) == 0) &&
+                      at - line > BREAK_AFTER;
         /* The indent is of no-break spaces, which SVG and Graphviz keep. */
         gt_text_add(&wrapped, "%s%c", breaks ? "\n\xc2\xa0\xc2\xa0\xc2\xa0\xc2\xa0" : "", *here);
         line = breaks || *here == '\n' ? at : line;
@@ -89,7 +91,8 @@ static gt_box *draw_list(drafter *state, int list, double visits) {
         return draw_test(state, list);
     }
     if (all[list].kind == GT_RETURN) {
-        gt_box *box = new_box(state, action_text(state, all[list].action - rules->action_start), visits);
+        gt_box *box =
+            new_box(state, action_text(state, all[list].action - rules->action_start), visits);
         box->action = all[list].action - rules->action_start;
         return box;
     }
@@ -129,7 +132,7 @@ static double row_weight(gt_affine map, int input) {
 /* One row an input, with the constant first, and one column for each output of the map. */
 static void add_heat(drafter *state, gt_box *box, gt_affine map, const char *const *names) {
     const int width = map.biased + map.inputs;
-    box->cells = GT_NEW(&state->diagram->arena, double, GT_HEAT_ROWS * map.outputs);
+    box->cells = GT_NEW(&state->diagram->arena, double, GT_HEAT_ROWS *map.outputs);
     box->columns = map.outputs;
     for (int i = 0; box->cells && i < width && box->rows < GT_HEAT_ROWS; i++) {
         int heavier = 0;
@@ -160,7 +163,8 @@ static gt_box *draw_node(drafter *state, const soft_tree *own, int node) {
     gt_box *box = new_box(state, leaf < 0 ? "sum > 0\n" : "", leaf < 0 ? 0 : own->traffic[leaf]);
     if (leaf < 0) {
         const int inputs = stage->tree.inputs;
-        add_heat(state, box, (gt_affine){inputs, 1, true, &stage->tree.gates[node * (1 + inputs)]}, own->reads);
+        add_heat(state, box, (gt_affine){inputs, 1, true, &stage->tree.gates[node * (1 + inputs)]},
+                 own->reads);
         box->children[0] = draw_node(state, own, shape->children[node].first);
         box->children[1] = draw_node(state, own, shape->children[node].second);
         box->share = box->children[0]->share + box->children[1]->share;
@@ -172,12 +176,14 @@ static gt_box *draw_node(drafter *state, const soft_tree *own, int node) {
         gt_stage_distribution(stage, leaf, probabilities);
         box->action = gt_argmax(probabilities, stage->outputs);
         const char *name = action_text(state, box->action);
-        box->text = gt_arena_format(&state->diagram->arena, "%sp = %.2f\n", name ? name : "", probabilities[box->action]);
+        box->text = gt_arena_format(&state->diagram->arena, "%sp = %.2f\n", name ? name : "",
+                                    probabilities[box->action]);
     }
     return box;
 }
 
-static gt_status draw_cascade(drafter *state, gt_mode mode, const gt_samples *states, gt_error *error) {
+static gt_status draw_cascade(drafter *state, gt_mode mode, const gt_samples *states,
+                              gt_error *error) {
     const gt_model *model = state->model;
     const gt_cascade *cascade = (const gt_cascade *)model->policy;
     gt_arena *arena = &state->diagram->arena;
@@ -210,15 +216,19 @@ gt_status gt_diagram_build(gt_diagram *diagram, const gt_model *model, gt_mode m
     if (!hard && model->policy->kind != &gt_cascade_class) {
         return GT_REFUSE(error, "a network has no tree to draw; make one with `glasstree harden`");
     }
-    drafter state = {diagram, model, states->count > 0 ? (double)states->count : NAN, &diagram->figures};
+    drafter state = {diagram, model, states->count > 0 ? (double)states->count : NAN,
+                     &diagram->figures};
     GT_TRY(hard ? draw_rules(&state, states, error) : draw_cascade(&state, mode, states, error));
 
     gt_text text = {0};
     gt_text_add(&text, "%s%s", model->env ? model->env : "", model->env ? ": " : "");
     gt_policy_name(model->policy, &text);
     diagram->title = keep_wrapped(&state, &text);
-    gt_text_add(&text, "%s", hard ? "" : "Weights apply to normalised inputs: red adds, blue subtracts. ");
-    gt_text_add(&text, states->count > 0 ? "Branches show their share of %d steps." : "No steps were counted.",
+    gt_text_add(&text, "%s",
+                hard ? "" : "Weights apply to normalised inputs: red adds, blue subtracts. ");
+    gt_text_add(&text,
+                states->count > 0 ? "Branches show their share of %d steps."
+                                  : "No steps were counted.",
                 states->count);
     diagram->caption = keep_wrapped(&state, &text);
     return gt_arena_check(&diagram->arena, error);
@@ -248,7 +258,9 @@ gt_word gt_branch_label(const gt_box *parent, int side) {
     gt_word label = {""};
     if (parent->children[1]) {
         gt_format(label.text, sizeof label.text,
-                  isnan(percent) ? "%s" : percent > 0 && percent < 0.5 ? "%s <1%%" : "%s %.0f%%",
+                  isnan(percent)                 ? "%s"
+                  : percent > 0 && percent < 0.5 ? "%s <1%%"
+                                                 : "%s %.0f%%",
                   side ? "no" : "yes", percent);
     }
     return label;

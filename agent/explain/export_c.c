@@ -59,7 +59,8 @@ static const char CASCADE[] =
     "        const double share = weight * reach[t->gates + leaf];\n"
     "        if (share == 0) continue;\n"
     "        if (index + 1 >= TREE_COUNT) {\n"
-    "            for (int a = 0; a < ACTIONS; a++) scores[a] += share * t->leaf[leaf * ACTIONS + a];\n"
+    "            for (int a = 0; a < ACTIONS; a++) scores[a] += share * t->leaf[leaf * ACTIONS + "
+    "a];\n"
     "            continue;\n"
     "        }\n"
     "        for (int k = 0; k < t->outputs; k++) {\n"
@@ -83,7 +84,8 @@ static const char SOFT_POLICY[] =
 
 /* Every row gets a constant. A last 0 keeps the table from being empty. */
 static void add_table(gt_text *text, const char *name, int index, gt_affine map, bool constants) {
-    gt_text_add(text, index < 0 ? "static const double %s[] = {\n" : "static const double %s_%d[] = {\n",
+    gt_text_add(text,
+                index < 0 ? "static const double %s[] = {\n" : "static const double %s_%d[] = {\n",
                 name, index);
     for (int row = 0; row < map.outputs; row++) {
         gt_text_add(text, "   %s", constants && !map.biased ? " 0," : "");
@@ -148,9 +150,11 @@ static void add_cascade(gt_text *text, const gt_cascade *cascade, gt_mode mode) 
     for (int i = 0; i < cascade->stage_count; i++) {
         const gt_stage *stage = &cascade->stages[i];
         gt_text_add(text, "    {%d, %d, %d, %d, CHILDREN_%d, GATES_%d, LEAVES_%d},\n",
-                    stage->tree.topology.gates, stage->tree.inputs, stage->outputs, stage->joined, i, i, i);
+                    stage->tree.topology.gates, stage->tree.inputs, stage->outputs, stage->joined,
+                    i, i, i);
     }
-    gt_text_add(text, "};\n%s%s%s    }\n%s%s", ARITHMETIC, ROUTE, mode == GT_MODE_HARD ? HARD_GATE : SOFT_GATE,
+    gt_text_add(text, "};\n%s%s%s    }\n%s%s", ARITHMETIC, ROUTE,
+                mode == GT_MODE_HARD ? HARD_GATE : SOFT_GATE,
                 mode == GT_MODE_LIKELIEST ? LIKELIEST : "", CASCADE);
 }
 
@@ -159,16 +163,21 @@ static void add_network(gt_text *text, const gt_mlp *mlp) {
     for (int index = 0; index <= last; index++) {
         add_table(text, "LAYER", index, mlp->layers[index], true);
     }
-    gt_text_add(text, "%s\nstatic void score(const double *x0, double *x%d) {\n", ARITHMETIC, last + 1);
+    gt_text_add(text, "%s\nstatic void score(const double *x0, double *x%d) {\n", ARITHMETIC,
+                last + 1);
     for (int index = 0; index <= last; index++) {
         const gt_affine *layer = &mlp->layers[index];
         if (index < last) {
             gt_text_add(text, "    double x%d[%d];\n", index + 1, layer->outputs);
         }
-        gt_text_add(text, "    for (int u = 0; u < %d; u++) x%d[u] = %saffine(LAYER_%d + u * %d, x%d, %d));\n",
-                    layer->outputs, index + 1,
-                    index == last ? "(" : mlp->layout.activation == GT_RELU ? "fmax(0, " : "tanh(", index,
-                    1 + layer->inputs, index, layer->inputs);
+        gt_text_add(
+            text,
+            "    for (int u = 0; u < %d; u++) x%d[u] = %saffine(LAYER_%d + u * %d, x%d, %d));\n",
+            layer->outputs, index + 1,
+            index == last                       ? "("
+            : mlp->layout.activation == GT_RELU ? "fmax(0, "
+                                                : "tanh(",
+            index, 1 + layer->inputs, index, layer->inputs);
     }
     gt_text_add(text, "}\n");
 }
@@ -176,7 +185,8 @@ static void add_network(gt_text *text, const gt_mlp *mlp) {
 static void add_soft(gt_text *text, const gt_model *model, gt_mode mode) {
     const gt_spaces *spaces = &model->spaces;
     const int inputs = spaces->observation_count;
-    gt_text_add(text, "#include <math.h>\n%senum { INPUTS = %d, ACTIONS = %d, FIRST_ACTION = %d };\n",
+    gt_text_add(text,
+                "#include <math.h>\n%senum { INPUTS = %d, ACTIONS = %d, FIRST_ACTION = %d };\n",
                 NO_CONTRACTION, inputs, spaces->action_count, spaces->action_start);
     add_table(text, "MEAN", -1, (gt_affine){inputs, 1, false, model->mean}, false);
     add_table(text, "SCALE", -1, (gt_affine){inputs, 1, false, model->scale}, false);
@@ -197,7 +207,10 @@ static void add_rules(gt_text *text, const gt_model *model) {
     text->failed |= !names;
     gt_text_add(text, "%sint policy(const float *observation) {\n", NO_CONTRACTION);
     for (int i = 0; names && i < rules->variable_count; i++) {
-        gt_text_add(text, i < rules->policy.inputs ? "    double %s = observation[%d];\n" : "    double %s = 0;\n", names[i], i);
+        gt_text_add(text,
+                    i < rules->policy.inputs ? "    double %s = observation[%d];\n"
+                                             : "    double %s = 0;\n",
+                    names[i], i);
         if (!read[i]) {
             gt_text_add(text, "    (void)%s;\n", names[i]);
         }
@@ -217,7 +230,8 @@ void gt_export_c(const gt_model *model, gt_mode mode, gt_text *text) {
     gt_text_add(text, "%s", model->env ? " for " : "");
     gt_text_add_comment(text, model->env ? model->env : "");
     if (!hard) {
-        gt_text_add(text, ", in its %s reading. Link with -lm", gt_choice_word(GT_MODES, mode).text);
+        gt_text_add(text, ", in its %s reading. Link with -lm",
+                    gt_choice_word(GT_MODES, mode).text);
     }
     gt_text_add(text, ".\n");
     for (int i = 0; i < spaces->observation_count; i++) {

@@ -1,7 +1,7 @@
 /* A soft model as Python: its numbers as tables, then the arithmetic of the library's own reading
  * in the same order. */
-#include "explain/export.h"
 #include "base/source.h"
+#include "explain/export.h"
 #include "policy/cascade.h"
 #include "policy/mlp.h"
 #include "policy/rules.h"
@@ -90,7 +90,7 @@ static void add_leaves(gt_text *text, const gt_stage *stage, bool last) {
     for (int leaf = 0; leaf < stage->tree.topology.leaves; leaf++) {
         gt_text_add(text, "%12s", "");
         if (!last) {
-add_matrix(text, gt_stage_map(stage, leaf), 12);
+            add_matrix(text, gt_stage_map(stage, leaf), 12);
             continue;
         }
         double probabilities[GT_MAX_ACTIONS];
@@ -133,7 +133,7 @@ static void add_network(gt_text *text, const gt_mlp *mlp) {
     gt_text_add(text, "# A unit is [bias, weights...].\n_LAYERS = [\n");
     for (int index = 0; index <= mlp->layout.hidden_layers; index++) {
         gt_text_add(text, "    ");
- add_matrix(text, mlp->layers[index], 4);
+        add_matrix(text, mlp->layers[index], 4);
     }
     gt_text_add(text,
                 "]\n%s\n\n"

@@ -54,7 +54,8 @@ static double place(gt_box *box, double left, double top) {
         double below = place(child, next, top + box->height + (box->children[1] ? DROP : DROP / 2));
         bottom = fmax(bottom, below);
         next += child->span + GAP;
-        middle = side == 0 ? child->x + child->width / 2 : (middle + child->x + child->width / 2) / 2;
+        middle =
+            side == 0 ? child->x + child->width / 2 : (middle + child->x + child->width / 2) / 2;
     }
     box->x = fmin(fmax(left, middle - box->width / 2), left + box->span - box->width);
     box->y = top;
@@ -73,7 +74,8 @@ static const char CENTRED[] = " text-anchor=\"middle\"";
 static void add_heat(gt_text *text, const gt_box *box, double top) {
     const double left = box->x + box->width - PADDING - CELL * box->columns;
     for (int column = 0; box->headings && column < box->columns; column++) {
-        add_words(text, left + CELL * (column + 0.5), top + 12, CENTRED, box->headings[column], SIZE_MAX);
+        add_words(text, left + CELL * (column + 0.5), top + 12, CENTRED, box->headings[column],
+                  SIZE_MAX);
     }
     top += box->headings ? LINE : 0;
     for (int row = 0; row < box->rows; row++) {
@@ -83,9 +85,11 @@ static void add_heat(gt_text *text, const gt_box *box, double top) {
             const double value = box->cells[row * box->columns + column];
             char digits[32];
             gt_format(digits, sizeof digits, fabs(value) < 100 ? "%.2f" : "%.0f", value);
-            gt_text_add(text, "<rect x=\"%.1f\" y=\"%.1f\" width=\"%.0f\" height=\"%.0f\" fill=\"%s\"/>\n",
-                        left + CELL * column, y, CELL - 1, LINE - 1, gt_cell_colour(box, value).text);
-            add_words(text, left + CELL * (column + 1) - 4, y + 12, " text-anchor=\"end\"", digits, SIZE_MAX);
+            gt_text_add(
+                text, "<rect x=\"%.1f\" y=\"%.1f\" width=\"%.0f\" height=\"%.0f\" fill=\"%s\"/>\n",
+                left + CELL * column, y, CELL - 1, LINE - 1, gt_cell_colour(box, value).text);
+            add_words(text, left + CELL * (column + 1) - 4, y + 12, " text-anchor=\"end\"", digits,
+                      SIZE_MAX);
         }
     }
 }
@@ -95,13 +99,15 @@ static void add_branch(gt_text *text, const gt_box *box, int side) {
     const double from[] = {box->x + box->width / 2, box->y + box->height};
     const double to[] = {child->x + child->width / 2, child->y};
     const double half = (from[1] + to[1]) / 2;
-    gt_text_add(text,
-                "<path d=\"M%.1f %.1fC%.1f %.1f %.1f %.1f %.1f %.1f\" fill=\"none\" stroke=\"#9aa5b1\" "
-                "stroke-width=\"%.1f\"/>\n",
-                from[0], from[1], from[0], half, to[0], half, to[0], to[1],
-                isnan(child->share) || !box->children[1] ? 1.5 : 1 + 7 * child->share);
+    gt_text_add(
+        text,
+        "<path d=\"M%.1f %.1fC%.1f %.1f %.1f %.1f %.1f %.1f\" fill=\"none\" stroke=\"#9aa5b1\" "
+        "stroke-width=\"%.1f\"/>\n",
+        from[0], from[1], from[0], half, to[0], half, to[0], to[1],
+        isnan(child->share) || !box->children[1] ? 1.5 : 1 + 7 * child->share);
     add_words(text, to[0] + (side ? 8 : -8), to[1] - 6,
-              side ? " fill=\"#52606d\" font-size=\"11\"" : " fill=\"#52606d\" font-size=\"11\" text-anchor=\"end\"",
+              side ? " fill=\"#52606d\" font-size=\"11\""
+                   : " fill=\"#52606d\" font-size=\"11\" text-anchor=\"end\"",
               gt_branch_label(box, side).text, SIZE_MAX);
 }
 
@@ -118,8 +124,8 @@ static void add_box(gt_text *text, const gt_box *box) {
     const bool centred = box->action >= 0 || box->children[1];
     double top = box->y + 0.75 * PADDING;
     for (const char *line = box->text; *line; line = strchr(line, '\n') + 1) {
-        add_words(text, box->x + (centred ? box->width / 2 : PADDING), top + 12, centred ? CENTRED : "",
-                  line, strcspn(line, "\n"));
+        add_words(text, box->x + (centred ? box->width / 2 : PADDING), top + 12,
+                  centred ? CENTRED : "", line, strcspn(line, "\n"));
         top += LINE;
     }
     add_heat(text, box, top);
@@ -134,7 +140,8 @@ void gt_diagram_to_svg(gt_diagram *diagram, gt_text *text) {
     }
     double bottom = MARGIN + 2 * LINE;
     for (gt_figure *figure = diagram->figures; figure; figure = figure->next) {
-        bottom = place(figure->root, MARGIN + (width - figure->root->span) / 2, bottom + 2 * MARGIN);
+        bottom =
+            place(figure->root, MARGIN + (width - figure->root->span) / 2, bottom + 2 * MARGIN);
     }
     width += 2 * MARGIN;
     gt_text_add(text,
@@ -143,10 +150,12 @@ void gt_diagram_to_svg(gt_diagram *diagram, gt_text *text) {
                 "font-family=\"'DejaVu Sans Mono', Menlo, Consolas, monospace\">\n"
                 "<rect width=\"100%%\" height=\"100%%\" fill=\"#ffffff\"/>\n",
                 width, bottom + MARGIN, width, bottom + MARGIN);
-    add_words(text, MARGIN, MARGIN + 10, " font-size=\"17\" font-weight=\"bold\"", diagram->title, SIZE_MAX);
+    add_words(text, MARGIN, MARGIN + 10, " font-size=\"17\" font-weight=\"bold\"", diagram->title,
+              SIZE_MAX);
     add_words(text, MARGIN, MARGIN + 2 * LINE, " fill=\"#52606d\"", diagram->caption, SIZE_MAX);
     for (const gt_figure *figure = diagram->figures; figure; figure = figure->next) {
-        add_words(text, MARGIN, figure->root->y - 10, " font-weight=\"bold\"", figure->title, SIZE_MAX);
+        add_words(text, MARGIN, figure->root->y - 10, " font-weight=\"bold\"", figure->title,
+                  SIZE_MAX);
         add_box(text, figure->root);
     }
     gt_text_add(text, "</svg>\n");

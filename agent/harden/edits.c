@@ -78,8 +78,8 @@ static void zero(gt_rules *rules, const gt_edit *edit) {
     const gt_statement *statement = &rules->statements[edit->statement];
     const bool is_test = statement->kind == GT_IF;
     gt_term *term = &rules->terms[edit->term];
-    gt_term *constant =
-        gt_sum_constant(rules, is_test ? rules->conditions[statement->condition].right : statement->value);
+    gt_term *constant = gt_sum_constant(
+        rules, is_test ? rules->conditions[statement->condition].right : statement->value);
     if (term->variable != GT_CONSTANT && constant->weight != 0) {
         constant->weight += (is_test ? -1 : 1) * term->weight * edit->mean;
     }
@@ -97,7 +97,8 @@ void gt_edit_apply(gt_rules *rules, const gt_edit *edit) {
     } else if (edit->kind == GT_HOIST) {
         hoist(rules, edit->statement);
     } else {
-        gt_rules_splice(rules, link, edit->kind == GT_KEEP_THEN ? statement->then : statement->otherwise);
+        gt_rules_splice(rules, link,
+                        edit->kind == GT_KEEP_THEN ? statement->then : statement->otherwise);
     }
     gt_rules_tidy(rules);
 }

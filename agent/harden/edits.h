@@ -6,7 +6,7 @@
 #include "policy/rules.h"
 
 typedef enum {
-    GT_KEEP_THEN,      /* an `if` gives way to one of its branches */
+    GT_KEEP_THEN, /* an `if` gives way to one of its branches */
     GT_KEEP_OTHERWISE,
     GT_HOIST, /* one leaf's feature serves every leaf of its tree */
     GT_ZERO   /* a term goes, and its mean joins the constant if there is one */

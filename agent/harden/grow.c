@@ -23,7 +23,8 @@ static gt_status find_split(const gt_rules *rules, const gt_model *soft, const g
     do {
         sample = gt_sample_at(taught, (int)gt_random_below(random, (uint32_t)taught->count));
         place->action = (int)sample[taught->inputs + GT_SAMPLE_ACTION];
-    } while (++draws < DRAWS && gt_rules_act(rules, sample, NULL) - soft->spaces.action_start == place->action);
+    } while (++draws < DRAWS &&
+             gt_rules_act(rules, sample, NULL) - soft->spaces.action_start == place->action);
     gt_reader reader;
     GT_TRY(gt_reader_open(&reader, soft, GT_MODE_HARD, arena, error));
     gt_reader_act(&reader, sample);
@@ -49,7 +50,8 @@ static void split_leaf(const gt_topology *shape, int leaf, gt_children *children
 /* Into the top left of a map that is no smaller. */
 static void copy_map(gt_affine to, gt_affine from) {
     for (int row = 0; row < from.outputs; row++) {
-        memcpy(&to.weights[row * (to.biased + to.inputs)], &from.weights[row * (from.biased + from.inputs)],
+        memcpy(&to.weights[row * (to.biased + to.inputs)],
+               &from.weights[row * (from.biased + from.inputs)],
                (size_t)(from.biased + from.inputs) * sizeof(float));
     }
 }
@@ -61,7 +63,8 @@ static void fill(const gt_cascade *to, const gt_cascade *from, split place, gt_r
     for (int index = 0; index < to->stage_count; index++) {
         copy_map(gt_stage_gates(&to->stages[index]), gt_stage_gates(&from->stages[index]));
     }
-    memcpy(last->leaves, old->leaves, (size_t)(old->tree.topology.leaves * old->outputs) * sizeof(float));
+    memcpy(last->leaves, old->leaves,
+           (size_t)(old->tree.topology.leaves * old->outputs) * sizeof(float));
     for (int leaf = 0; to->stage_count > 1 && leaf < to->stages[0].tree.topology.leaves; leaf++) {
         int source = leaf < from->stages[0].tree.topology.leaves ? leaf : place.leaf;
         copy_map(gt_stage_map(&to->stages[0], leaf), gt_stage_map(&from->stages[0], source));
@@ -74,7 +77,8 @@ static void fill(const gt_cascade *to, const gt_cascade *from, split place, gt_r
         gate[0] = -2;
     }
     /* On an input drawn at random, or on the new feature, which starts as zeros. */
-    gate[1 + (place.stage == 0 ? (int)gt_random_below(random, (uint32_t)inputs) : gates.inputs - 1)] = 4;
+    gate[1 + (place.stage == 0 ? (int)gt_random_below(random, (uint32_t)inputs)
+                               : gates.inputs - 1)] = 4;
 }
 
 static gt_status enlarge(const gt_model *soft, split place, gt_random *random, gt_arena *arena,
@@ -96,11 +100,12 @@ static gt_status enlarge(const gt_model *soft, split place, gt_random *random, g
 
 gt_status gt_grow(const gt_rules *rules, const gt_model *shape, const gt_samples *taught,
                   gt_random *random, gt_model **grown, gt_error *error) {
-    gt_model hard = {.env = shape->env, .spaces = shape->spaces, .policy = (gt_policy *)&rules->policy};
+    gt_model hard = {
+        .env = shape->env, .spaces = shape->spaces, .policy = (gt_policy *)&rules->policy};
     gt_model *soft = NULL;
     gt_arena arena = {0};
     split place = {0};
-    GT_TRY(gt_soften(&hard, "the rules", &soft, error));
+    GT_TRY(gt_soften(&hard, "the rules", false, &soft, error));
     gt_status status = gt_soften_calibrate(soft, taught, error);
     if (status == GT_OK) {
         gt_cascade_renormalize(soft, shape->mean, shape->scale);

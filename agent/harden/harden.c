@@ -46,19 +46,24 @@ static gt_status find_tree(hardening *state, gt_error *error) {
     const bool reshaped = job->settings.command == GT_HARDEN && job->settings.policy;
     state->plan.trained = !reshaped && kind != &gt_mlp_class;
     if (state->plan.trained && kind == &gt_rules_class) {
-        GT_TRY(gt_soften(source, "the rules", &state->tree, error));
+        GT_TRY(gt_soften(source, "the rules",
+                         job->settings.harden >= GT_HARDEN_DECISIONS &&
+                             job->settings.method != GT_METHOD_NAIVE,
+                         &state->tree, error));
         return gt_soften_calibrate(state->tree, &state->material->reserve, error);
     }
     if (state->plan.trained) {
         return gt_model_clone(source, &state->tree, error);
     }
-    gt_settings wanted = {.policy = reshaped ? job->settings.policy : NETWORK_SHAPE, .temperature = 1};
+    gt_settings wanted = {.policy = reshaped ? job->settings.policy : NETWORK_SHAPE,
+                          .temperature = 1};
     GT_TRY(gt_model_create(source->env, &source->spaces, &state->tree, error));
     GT_TRY(gt_policy_create(&wanted, source->policy->inputs, source->policy->outputs,
                             &state->tree->arena, &state->tree->policy, error));
     return state->tree->policy->kind == &gt_cascade_class
                ? GT_OK
-               : GT_REFUSE(error, "--policy is \"%s\", but rules need a tree; name an sdt or a cdt", wanted.policy);
+               : GT_REFUSE(error, "--policy is \"%s\", but rules need a tree; name an sdt or a cdt",
+                           wanted.policy);
 }
 
 static gt_status open_judge(hardening *state, gt_error *error) {
@@ -86,7 +91,8 @@ static gt_status open_judge(hardening *state, gt_error *error) {
 static gt_status refit_one(void *context, int index, gt_error *error) {
     hardening *state = context;
     gt_entrant *entrant = &state->entrants[1 + index];
-    return gt_refit(&state->plan, index, gt_random_branch(state->random, STREAM_STARTS + (uint64_t)index),
+    return gt_refit(&state->plan, index,
+                    gt_random_branch(state->random, STREAM_STARTS + (uint64_t)index),
                     &entrant->arena, &entrant->rules, error);
 }
 
@@ -99,12 +105,14 @@ static gt_status refit_all(hardening *state, gt_error *error) {
     gt_samples_observe(reserve, observed);
     GT_TRY(gt_refit_shape(state->tree, observed, &state->shape, error));
     gt_random random = gt_random_branch(state->random, STREAM_SHUFFLE);
-    GT_TRY(gt_lessons_add(&state->lessons, reserve, state->shape, (gt_targets){.balanced = true}, &random, error));
+    GT_TRY(gt_lessons_add(&state->lessons, reserve, state->shape, (gt_targets){.balanced = true},
+                          &random, error));
     state->plan = (gt_refit_plan){settings,     job->kernel,         &job->monitor,
                                   state->shape, state->plan.trained, &state->lessons};
     gt_monitor_begin(&job->monitor, "refitting", "updates", 0,
                      (int64_t)settings->refit_starts * settings->refit_updates);
-    return gt_parallel(settings->threads, settings->refit_starts, refit_one, state, &job->monitor, error);
+    return gt_parallel(settings->threads, settings->refit_starts, refit_one, state, &job->monitor,
+                       error);
 }
 
 /* A child takes the place of one of the worst entrants. */
@@ -112,7 +120,8 @@ static gt_status grow_one(void *context, int index, gt_error *error) {
     hardening *state = context;
     gt_random random = gt_random_branch(
         state->random, STREAM_GROWTH + (uint64_t)(state->generation * CHILDREN + index));
-    const gt_rules *parent = state->entrants[index % GT_MIN(PARENTS, state->count - state->children)].rules;
+    const gt_rules *parent =
+        state->entrants[index % GT_MIN(PARENTS, state->count - state->children)].rules;
     gt_entrant *child = &state->entrants[state->count - 1 - index];
     gt_model *grown = NULL;
     gt_arena_free(&child->arena);
@@ -126,7 +135,8 @@ static gt_status grow_one(void *context, int index, gt_error *error) {
     return status;
 }
 
-/* A refit leaves many gates idle, in a poor local optimum. Growth puts them where the errors are. */
+/* A refit leaves many gates idle, in a poor local optimum. Growth puts them where the errors are.
+ */
 static gt_status grow_all(hardening *state, gt_error *error) {
     gt_learning *job = state->job;
     const gt_settings *settings = &job->settings;
@@ -134,10 +144,14 @@ static gt_status grow_all(hardening *state, gt_error *error) {
     state->children = GT_MIN(CHILDREN, state->count / 2);
     gt_monitor_begin(&job->monitor, "growing", "updates", 0,
                      (int64_t)settings->generations * state->children * settings->refit_updates);
-    GT_TRY(gt_rank_by_agreement(&state->judge, state->entrants, state->count, state->count, most, error));
-    for (; state->generation < settings->generations && state->entrants->verdict.agreement < ENOUGH; state->generation++) {
-        GT_TRY(gt_parallel(settings->threads, state->children, grow_one, state, &job->monitor, error));
-        GT_TRY(gt_rank_by_agreement(&state->judge, state->entrants, state->count, state->children, most, error));
+    GT_TRY(gt_rank_by_agreement(&state->judge, state->entrants, state->count, state->count, most,
+                                error));
+    for (; state->generation < settings->generations && state->entrants->verdict.agreement < ENOUGH;
+         state->generation++) {
+        GT_TRY(
+            gt_parallel(settings->threads, state->children, grow_one, state, &job->monitor, error));
+        GT_TRY(gt_rank_by_agreement(&state->judge, state->entrants, state->count, state->children,
+                                    most, error));
     }
     return GT_OK;
 }
@@ -163,15 +177,17 @@ static gt_status make_rules(hardening *state, gt_error *error) {
     gt_keep_largest_weights(state->tree, settings->harden);
     GT_TRY(gt_rules_transcribe(state->tree, &first->arena, &first->rules, error));
     GT_TRY(naive || judge->by_return ? GT_OK : grow_all(state, error));
-    gt_monitor_begin(&job->monitor, judge->by_return && !naive ? "searching" : "simplifying", "steps", 0,
-                     judge->by_return && !naive ? settings->search_steps : 0);
+    gt_monitor_begin(&job->monitor, judge->by_return && !naive ? "searching" : "simplifying",
+                     "steps", 0, judge->by_return && !naive ? settings->search_steps : 0);
     if (naive) {
-        GT_TRY(gt_shrink_to(judge, first->rules, settings->max_conditions, settings->max_numbers, error));
+        GT_TRY(gt_shrink_to(judge, first->rules, settings->max_conditions, settings->max_numbers,
+                            error));
         GT_TRY(gt_judge_rules(judge, first->rules, 0, &first->verdict, error));
         gt_judge_record(judge, "result", &first->verdict);
         return GT_OK;
     }
-    GT_TRY(gt_refine(judge, first, state->count, gt_random_branch(state->random, STREAM_SEARCH), error));
+    GT_TRY(gt_refine(judge, first, state->count, gt_random_branch(state->random, STREAM_SEARCH),
+                     error));
     return gt_record_smaller(judge, first->rules, error);
 }
 
@@ -184,14 +200,15 @@ static gt_status describe_before(hardening *state, json_t **values, gt_error *er
     double agreement = 0;
     scoring.mode = GT_MODE_OWN;
     GT_TRY(gt_agreement(job->model, GT_MODE_OWN, test, test->count, &agreement, NULL, error));
-    GT_TRY(job->env ? gt_score_model(job->model, job->env, &scoring, &job->monitor, &score, error) : GT_OK);
+    GT_TRY(job->env ? gt_score_model(job->model, job->env, &scoring, &job->monitor, &score, error)
+                    : GT_OK);
     state->material->steps += score.steps;
     *values = json_pack(
         "{ss ss ss so so si}", "harden", gt_choice_word(GT_HARDEN_LEVELS, settings->harden).text,
         "method", gt_choice_word(GT_METHODS, settings->method).text, "goal",
-        gt_choice_word(GT_GOALS, job->env ? settings->goal : GT_GOAL_FIDELITY).text, "return_before",
-        gt_json_number(gt_moments_mean(&score.returns)), "accuracy_before", gt_json_number(agreement),
-        "conditions_before", gt_policy_conditions(job->model->policy));
+        gt_choice_word(GT_GOALS, job->env ? settings->goal : GT_GOAL_FIDELITY).text,
+        "return_before", gt_json_number(gt_moments_mean(&score.returns)), "accuracy_before",
+        gt_json_number(agreement), "conditions_before", gt_policy_conditions(job->model->policy));
     return GT_OK;
 }
 
@@ -204,7 +221,8 @@ static gt_status harden(hardening *state, json_t **values, gt_error *error) {
     GT_TRY(gt_rules_to_model(state->entrants->rules, job->model, &hard, error));
     gt_status status = gt_learning_keep(job, hard, error);
     gt_model_free(hard);
-    return status == GT_OK ? gt_run_write(&job->run, "tradeoff.csv", &state->judge.log, error) : status;
+    return status == GT_OK ? gt_run_write(&job->run, "tradeoff.csv", &state->judge.log, error)
+                           : status;
 }
 
 gt_status gt_harden_job(gt_learning *job, gt_material *material, json_t **values, gt_error *error) {
@@ -224,8 +242,8 @@ gt_status gt_harden_job(gt_learning *job, gt_material *material, json_t **values
     return status;
 }
 
-static gt_status harden_alone(gt_learning *job, gt_material *material, int64_t steps, json_t **values,
-                              gt_error *error) {
+static gt_status harden_alone(gt_learning *job, gt_material *material, int64_t steps,
+                              json_t **values, gt_error *error) {
     gt_random random = gt_random_branch((gt_random){(uint64_t)job->settings.seed}, STREAM_ALONE);
     json_t *accuracy = NULL;
     GT_TRY(gt_material_gather(material, &job->settings, steps, 0, random, &job->monitor, error));
@@ -251,10 +269,11 @@ void gt_harden_describe(const json_t *values, gt_text *text) {
     if (!json_object_get(values, "harden")) {
         return;
     }
-    gt_text_add(text, "Hardening took conditions from %.0f to %.0f, agreement from %.2f%% to %.2f%%",
-                gt_json_get_number(values, "conditions_before"), gt_json_get_number(values, "conditions"),
-                100 * gt_json_get_number(values, "accuracy_before"),
-                100 * gt_json_get_number(values, "accuracy"));
+    gt_text_add(
+        text, "Hardening took conditions from %.0f to %.0f, agreement from %.2f%% to %.2f%%",
+        gt_json_get_number(values, "conditions_before"), gt_json_get_number(values, "conditions"),
+        100 * gt_json_get_number(values, "accuracy_before"),
+        100 * gt_json_get_number(values, "accuracy"));
     if (!isnan(gt_json_get_number(values, "return_before"))) {
         gt_text_add(text, ", return from %.5g to %.5g", gt_json_get_number(values, "return_before"),
                     gt_json_get_number(values, "return_mean"));

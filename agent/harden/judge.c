@@ -27,7 +27,8 @@ void gt_judge_close(gt_judge *judge) {
 }
 
 int gt_judge_afford(const gt_judge *judge, double share, int least, int most) {
-    return (int)gt_clamp(share * (double)judge->settings->search_steps / judge->episode_length, least, most);
+    return (int)gt_clamp(share * (double)judge->settings->search_steps / judge->episode_length,
+                         least, most);
 }
 
 static gt_status act(void *context, gt_vector *vector, const int *episodes, gt_error *error) {
@@ -76,9 +77,9 @@ static gt_status hold(contest *game, gt_error *error) {
                            judge->monitor, error));
     } else {
         gt_score score;
-        GT_TRY(judge->vector.env
-                   ? GT_OK
-                   : gt_vector_open(&judge->vector, judge->env, GT_PLAY_SLOTS, &judge->arena, error));
+        GT_TRY(judge->vector.env ? GT_OK
+                                 : gt_vector_open(&judge->vector, judge->env, GT_PLAY_SLOTS,
+                                                  &judge->arena, error));
         GT_TRY(gt_play(&judge->vector, &game->match, act, game, &score, error));
         game->steps = score.steps;
     }
@@ -139,7 +140,8 @@ double gt_judge_merit(const gt_judge *judge, const gt_verdict *verdict) {
 }
 
 double gt_judge_slack(const gt_judge *judge, const gt_verdict *verdict) {
-    return judge->settings->tolerance * (judge->by_return ? RETURN_SLACK * verdict->spread : AGREEMENT_SLACK);
+    return judge->settings->tolerance *
+           (judge->by_return ? RETURN_SLACK * verdict->spread : AGREEMENT_SLACK);
 }
 
 gt_status gt_judge_survey(gt_judge *judge, gt_rules *rules, gt_samples *states, gt_error *error) {

@@ -16,9 +16,9 @@ typedef struct {
     gt_monitor *monitor;
     const gt_samples *taught; /* the teacher's steps */
     int action_start;
-    bool by_return; /* or else by agreement */
+    bool by_return;         /* or else by agreement */
     double least_agreement; /* below which no return counts */
-    double teacher_return; /* NaN if it is not known */
+    double teacher_return;  /* NaN if it is not known */
     double episode_length;
     int64_t first_seed; /* of the episodes that every verdict plays */
     int episodes;

@@ -49,10 +49,12 @@ static gt_status judge_all(gt_judge *judge, gt_entrant *entrants, int count, int
     return GT_OK;
 }
 
-static gt_status cap_all(gt_judge *judge, gt_entrant *entrants, int count, int conditions, gt_error *error) {
+static gt_status cap_all(gt_judge *judge, gt_entrant *entrants, int count, int conditions,
+                         gt_error *error) {
     for (int i = 0; i < count; i++) {
         gt_rules_tidy(entrants[i].rules);
-        GT_TRY(gt_shrink_to(judge, entrants[i].rules, conditions, judge->settings->max_numbers, error));
+        GT_TRY(gt_shrink_to(judge, entrants[i].rules, conditions, judge->settings->max_numbers,
+                            error));
     }
     return GT_OK;
 }
@@ -63,14 +65,16 @@ gt_status gt_rank_by_agreement(gt_judge *judge, gt_entrant *entrants, int count,
     GT_TRY(cap_all(judge, first, fresh, conditions, error));
     for (gt_entrant *next = first; next < entrants + count; next++) {
         GT_TRY(gt_judge_rules(judge, next->rules, 0, &next->verdict, error));
-        GT_TRY(gt_simplify(judge, next->rules, &next->verdict, next->verdict.agreement - IDLE, 0, error));
+        GT_TRY(gt_simplify(judge, next->rules, &next->verdict, next->verdict.agreement - IDLE, 0,
+                           error));
     }
     rank(judge, entrants, count);
     return GT_OK;
 }
 
 static gt_status search_all(gt_judge *judge, gt_entrant *entrants, int count, double share,
-                            double first_step, double last_step, gt_random *random, gt_error *error) {
+                            double first_step, double last_step, gt_random *random,
+                            gt_error *error) {
     for (int i = 0; i < count; i++) {
         GT_TRY(gt_search(judge, entrants[i].rules, &entrants[i].verdict, share / count, first_step,
                          last_step, (gt_random){gt_random_bits(random)}, error));
@@ -82,9 +86,10 @@ static gt_status search_all(gt_judge *judge, gt_entrant *entrants, int count, do
 
 /* Agreement says little about return, so starts compete by return from the first, and the steps
  * go to ever fewer of them. The shares add up to a little under 1, which leaves room to judge. */
-static gt_status refine_for_return(gt_judge *judge, gt_entrant *entrants, int count, gt_random random,
-                                   gt_error *error) {
-    GT_TRY(judge_all(judge, entrants, count, gt_judge_afford(judge, 0.06 / count, 4, 256), "refitted", error));
+static gt_status refine_for_return(gt_judge *judge, gt_entrant *entrants, int count,
+                                   gt_random random, gt_error *error) {
+    GT_TRY(judge_all(judge, entrants, count, gt_judge_afford(judge, 0.06 / count, 4, 256),
+                     "refitted", error));
     count = GT_MIN(count, FINALISTS);
     GT_TRY(judge_all(judge, entrants, count, judge->episodes, NULL, error));
     GT_TRY(search_all(judge, entrants, count, 0.24, 1, 0.6, &random, error));
@@ -109,19 +114,22 @@ static gt_status catch_up(gt_judge *judge, gt_entrant *entrants, int count, gt_r
     GT_TRY(judge_all(judge, entrants, count, judge->episodes, NULL, error));
     GT_TRY(search_all(judge, entrants, GT_MIN(count, 2), 0.2, 0.6, 0.4, &random, error));
     GT_TRY(search_all(judge, entrants, 1, 0.2, 0.5, 0.25, &random, error));
-    return gt_round(judge, entrants->rules, &entrants->verdict, least_merit(judge, &entrants->verdict), error);
+    return gt_round(judge, entrants->rules, &entrants->verdict,
+                    least_merit(judge, &entrants->verdict), error);
 }
 
-static gt_status refine_for_fidelity(gt_judge *judge, gt_entrant *entrants, int count, gt_random random, gt_error *error) {
+static gt_status refine_for_fidelity(gt_judge *judge, gt_entrant *entrants, int count,
+                                     gt_random random, gt_error *error) {
     GT_TRY(judge_all(judge, entrants, count, 0, "refitted", error));
     const double faithful = entrants->verdict.agreement - FAITHFUL;
     int finalists = 0;
-    for (gt_entrant *next = entrants; finalists < GT_MIN(count, FAITHFUL_FINALISTS) &&
-                                      next->verdict.agreement >= faithful;
+    for (gt_entrant *next = entrants;
+         finalists < GT_MIN(count, FAITHFUL_FINALISTS) && next->verdict.agreement >= faithful;
          next++, finalists++) {
         double least = least_merit(judge, &next->verdict);
         GT_TRY(gt_simplify(judge, next->rules, &next->verdict, least, 0, error));
-        GT_TRY(gt_round(judge, next->rules, &next->verdict, least - gt_judge_slack(judge, &next->verdict), error));
+        GT_TRY(gt_round(judge, next->rules, &next->verdict,
+                        least - gt_judge_slack(judge, &next->verdict), error));
     }
     GT_TRY(judge_all(judge, entrants, finalists, gt_judge_afford(judge, 0.1 / finalists, 8, 1000),
                      "simplified", error));
@@ -161,8 +169,11 @@ gt_status gt_record_smaller(gt_judge *judge, const gt_rules *rules, gt_error *er
     const int stride = 1 + gt_rules_size(rules).conditions / SMALLER_SIZES;
     while (status == GT_OK && gt_rules_size(smaller).conditions > 1) {
         gt_verdict verdict;
-        status = gt_shrink_to(judge, smaller, GT_MAX(1, gt_rules_size(smaller).conditions - stride), INT32_MAX, error);
-        status = status == GT_OK ? gt_judge_rules(judge, smaller, (judge->episodes + 3) / 4, &verdict, error) : status;
+        status = gt_shrink_to(judge, smaller, GT_MAX(1, gt_rules_size(smaller).conditions - stride),
+                              INT32_MAX, error);
+        status = status == GT_OK
+                     ? gt_judge_rules(judge, smaller, (judge->episodes + 3) / 4, &verdict, error)
+                     : status;
         if (status == GT_OK) {
             gt_judge_record(judge, "smaller", &verdict);
         }

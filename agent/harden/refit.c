@@ -27,7 +27,7 @@ typedef struct {
     gt_student student;
     gt_cascade *cascade;
     int level;
-    bool grown; /* whether it goes on from rules that already fit */
+    bool grown;   /* whether it goes on from rules that already fit */
     bool *cut;    /* [parameters]: held at zero */
     bool *pooled; /* [parameters]: competes for the budget */
     int cuts_due, cuts_made;
@@ -67,8 +67,9 @@ void gt_keep_largest_weights(gt_model *model, int level) {
     narrow_gates((gt_cascade *)model->policy, level, 0, 0, NULL);
 }
 
-/* Pulls the pool towards 0, the harder the further the cuts lag behind `due`, and cuts what arrives.
- * A weight that the loss needs pulls back, and the others have time to take over from one that goes. */
+/* Pulls the pool towards 0, the harder the further the cuts lag behind `due`, and cuts what
+ * arrives. A weight that the loss needs pulls back, and the others have time to take over from one
+ * that goes. */
 static void shrink_pool(pruner *state, double due, double rate) {
     const gt_policy *policy = &state->cascade->policy;
     state->pull = gt_clamp(state->pull * (state->cuts_made < due ? 1.01 : 0.99), 1e-3, 100);
@@ -94,7 +95,8 @@ static void hold_cuts(pruner *state) {
 static void after_cutting(void *context, double done, double rate) {
     pruner *state = context;
     double left = 1 - fmin(1, done / CUT_BY);
-    narrow_gates(state->cascade, state->level, (float)(left * left), (float)(GATE_PULL * rate), state->cut);
+    narrow_gates(state->cascade, state->level, (float)(left * left), (float)(GATE_PULL * rate),
+                 state->cut);
     shrink_pool(state, state->cuts_due * (1 - left * left), rate);
     hold_cuts(state);
 }
@@ -124,7 +126,8 @@ static gt_status fill_pool(pruner *state, int max_numbers, double density, gt_er
         /* A stage's maps follow its gates. */
         for (int i = 0; i < (gates.outputs + maps.outputs) * (1 + gates.inputs); i++) {
             int64_t at = gates.weights - policy->parameters + i;
-            state->pooled[at] = i >= gates.outputs * (1 + gates.inputs) || (oblique && policy->is_weight[at]);
+            state->pooled[at] =
+                i >= gates.outputs * (1 + gates.inputs) || (oblique && policy->is_weight[at]);
             pool += state->pooled[at];
         }
         max_numbers -= gates.outputs;
@@ -143,12 +146,15 @@ static gt_status run_courses(pruner *state, const gt_refit_plan *plan, gt_error 
     const int cutting = (int)ceil((DENSE + CUTTING) * updates) - dense;
     const gt_course courses[] = {
         {dense, MINIBATCH_TILES, RATE, RATE, mercy, .l1 = l1},
-        {cutting, MINIBATCH_TILES, RATE, RATE / 2, mercy, .l1 = l1, .after = after_cutting, .context = state},
-        {updates - dense - cutting, MINIBATCH_TILES, RATE / 4, 0, LAST_MERCY, .after = after_sharpening, .context = state},
+        {cutting, MINIBATCH_TILES, RATE, RATE / 2, mercy, .l1 = l1, .after = after_cutting,
+         .context = state},
+        {updates - dense - cutting, MINIBATCH_TILES, RATE / 4, 0, LAST_MERCY,
+         .after = after_sharpening, .context = state},
     };
     for (int i = 0; i < GT_COUNT(courses); i++) {
         double loss = 0;
-        GT_TRY(gt_student_learn(&state->student, plan->lessons, &courses[i], plan->monitor, &loss, error));
+        GT_TRY(gt_student_learn(&state->student, plan->lessons, &courses[i], plan->monitor, &loss,
+                                error));
     }
     return GT_OK;
 }
@@ -199,7 +205,9 @@ gt_status gt_refit_shape(const gt_model *model, const gt_moments *observed, gt_m
     float scale[GT_MAX_OBSERVATIONS];
     for (int i = 0; i < model->policy->inputs; i++) {
         scale[i] = (float)gt_moments_scale(&observed[i]);
-        mean[i] = fabs(observed[i].mean) > 2 * gt_moments_spread(&observed[i]) ? (float)observed[i].mean : 0;
+        mean[i] = fabs(observed[i].mean) > 2 * gt_moments_spread(&observed[i])
+                      ? (float)observed[i].mean
+                      : 0;
     }
     gt_cascade_renormalize(*shape, mean, scale);
     return GT_OK;
@@ -216,7 +224,8 @@ static gt_status enrol(pruner *state, const gt_refit_plan *plan, int index, gt_r
     gt_model *blank = NULL;
     gt_status status = warm ? GT_OK : blank_copy(plan->shape, gates, &random, &blank, error);
     if (status == GT_OK) {
-        status = gt_student_open(&state->student, warm ? plan->shape : blank, plan->kernel, random, error);
+        status = gt_student_open(&state->student, warm ? plan->shape : blank, plan->kernel, random,
+                                 error);
     }
     gt_model_free(blank);
     GT_TRY(status);
@@ -229,10 +238,11 @@ static gt_status enrol(pruner *state, const gt_refit_plan *plan, int index, gt_r
     return fill_pool(state, settings->max_numbers, densities[index % GT_COUNT(densities)], error);
 }
 
-static gt_status graduate(pruner *state, gt_status status, const gt_refit_plan *plan, gt_arena *arena,
-                          gt_rules **rules, gt_error *error) {
+static gt_status graduate(pruner *state, gt_status status, const gt_refit_plan *plan,
+                          gt_arena *arena, gt_rules **rules, gt_error *error) {
     status = status == GT_OK ? run_courses(state, plan, error) : status;
-    status = status == GT_OK ? gt_rules_transcribe(state->student.model, arena, rules, error) : status;
+    status =
+        status == GT_OK ? gt_rules_transcribe(state->student.model, arena, rules, error) : status;
     gt_student_close(&state->student);
     return status;
 }

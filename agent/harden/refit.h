@@ -14,8 +14,9 @@ typedef struct {
     const gt_lessons *lessons;
 } gt_refit_plan;
 
-/* A copy of a cascade that has constants in its maps, and inputs scaled as `observed` says. An input
- * is centred only if it lies far from 0, since centring gives every feature a constant to print. */
+/* A copy of a cascade that has constants in its maps, and inputs scaled as `observed` says. An
+ * input is centred only if it lies far from 0, since centring gives every feature a constant to
+ * print. */
 gt_status gt_refit_shape(const gt_model *model, const gt_moments *observed, gt_model **shape,
                          gt_error *error);
 

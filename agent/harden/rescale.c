@@ -75,7 +75,8 @@ static void rescale_condition(void *context, int at) {
         return;
     }
     gt_condition *condition = &rules->conditions[rules->statements[at].condition];
-    gt_sum_constant(rules, condition->right)->weight -= gt_sum_constant(rules, condition->left)->weight;
+    gt_sum_constant(rules, condition->right)->weight -=
+        gt_sum_constant(rules, condition->left)->weight;
     gt_sum_constant(rules, condition->left)->weight = 0;
     const gt_term *term = heaviest(state, condition->left);
     const double divisor = term ? term->weight : 1;

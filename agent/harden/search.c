@@ -48,10 +48,12 @@ static void perturb_statement(void *context, int at) {
     searcher *state = context;
     const gt_statement *statement = &state->centre->statements[at];
     if (statement->kind == GT_ASSIGN) {
-        perturb_sum(state, statement->value, statement->value.first + statement->value.count - 1, 1);
+        perturb_sum(state, statement->value, statement->value.first + statement->value.count - 1,
+                    1);
     } else if (statement->kind == GT_IF) {
         const gt_condition *condition = &state->centre->conditions[statement->condition];
-        perturb_sum(state, condition->left, condition->right.first + condition->right.count - 1, -1);
+        perturb_sum(state, condition->left, condition->right.first + condition->right.count - 1,
+                    -1);
     }
 }
 
@@ -72,8 +74,10 @@ static void draw_candidates(searcher *state) {
 static void demote_unfaithful(const searcher *state, gt_moments *returns) {
     const gt_judge *judge = state->judge;
     for (int i = 0; judge->least_agreement > 0 && i < CANDIDATES; i++) {
-        double agreement = gt_judge_agreement(judge, state->candidates[i], judge->taught, GT_JUDGED_STEPS);
-        returns[i].mean = agreement >= judge->least_agreement ? returns[i].mean : -1e300 * (2 - agreement);
+        double agreement =
+            gt_judge_agreement(judge, state->candidates[i], judge->taught, GT_JUDGED_STEPS);
+        returns[i].mean =
+            agreement >= judge->least_agreement ? returns[i].mean : -1e300 * (2 - agreement);
     }
 }
 
@@ -116,10 +120,13 @@ static gt_status run(searcher *state, gt_rules *rules, gt_verdict *verdict, doub
     const int64_t began = judge->steps;
     for (int leg = 1; leg <= LEGS && (double)(judge->steps - began) < budget; leg++) {
         GT_TRY(gt_judge_survey(judge, state->centre, &state->states, error));
-        GT_TRY(gt_judge_profile(state->centre, &state->states, &state->profile, &state->arena, error));
-        for (double done = 0; (done = (double)(judge->steps - began) / budget) < (double)leg / LEGS;) {
+        GT_TRY(
+            gt_judge_profile(state->centre, &state->states, &state->profile, &state->arena, error));
+        for (double done = 0;
+             (done = (double)(judge->steps - began) / budget) < (double)leg / LEGS;) {
             gt_moments returns[CANDIDATES];
-            state->step = judge->settings->search_radius * first_step * pow(last_step / first_step, done);
+            state->step =
+                judge->settings->search_radius * first_step * pow(last_step / first_step, done);
             draw_candidates(state);
             GT_TRY(gt_judge_play(judge, state->candidates, CANDIDATES,
                                  gt_random_episode_seed(&state->random), episodes, returns, error));

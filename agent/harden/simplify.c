@@ -2,6 +2,7 @@
 
 #include "harden/edits.h"
 
+#include <float.h>
 #include <stdlib.h>
 
 /* A condition is as much to read as this many numbers. */
@@ -108,7 +109,8 @@ static gt_status shrink_to(workshop *shop, int conditions, int numbers, gt_error
     return GT_OK;
 }
 
-gt_status gt_shrink_to(gt_judge *judge, gt_rules *rules, int conditions, int numbers, gt_error *error) {
+gt_status gt_shrink_to(gt_judge *judge, gt_rules *rules, int conditions, int numbers,
+                       gt_error *error) {
     workshop shop = {judge, rules};
     return is_within(rules, conditions, numbers)
                ? GT_OK
@@ -120,7 +122,8 @@ static gt_status judge_trial(workshop *shop, gt_verdict *verdict, double least, 
                              gt_error *error) {
     gt_judge *judge = shop->judge;
     gt_verdict found;
-    GT_TRY(gt_judge_rules(judge, shop->trial, judge->by_return ? judge->episodes : 0, &found, error));
+    GT_TRY(
+        gt_judge_rules(judge, shop->trial, judge->by_return ? judge->episodes : 0, &found, error));
     *kept = gt_judge_merit(judge, &found) >= least;
     if (*kept) {
         *verdict = found;
@@ -138,7 +141,8 @@ static gt_status simplify_once(workshop *shop, gt_verdict *verdict, double least
     for (int i = 0; i < shop->count; i++) {
         const int saved = try_edit(shop, &shop->edits[i]);
         const double harm = saved * shop->edits[i].cost;
-        if (saved <= 0 || (!judge->by_return && harm > verdict->agreement - least + RANKING_ERROR)) {
+        if (saved <= 0 ||
+            (!judge->by_return && harm > verdict->agreement - least + RANKING_ERROR)) {
             continue;
         }
         if (judge->by_return && kept_share(shop, shop->trial, INT32_MAX) >=
@@ -162,7 +166,8 @@ static gt_status simplify_once(workshop *shop, gt_verdict *verdict, double least
 static gt_status simplify(workshop *shop, gt_verdict *verdict, double least, double share,
                           gt_error *error) {
     gt_judge *judge = shop->judge;
-    const int64_t last_step = judge->steps + (int64_t)(share * (double)judge->settings->search_steps);
+    const int64_t last_step =
+        judge->steps + (int64_t)(share * (double)judge->settings->search_steps);
     GT_TRY(open_shop(shop, error));
     for (int pass = 0, before = INT32_MAX; pass < PASSES && bulk(shop->rules) < before; pass++) {
         before = bulk(shop->rules);
@@ -185,6 +190,26 @@ static double to_digits(double value, int digits) {
     return value;
 }
 
+/* A state that is 2.2 as a float lies a hair above the threshold 2.2, where a reader sees a tie.
+ * This moves such a threshold off the state, to the better side, with as few more digits as it
+ * takes. */
+static void avoid_tie(workshop *shop, double *weight, int digits) {
+    const double tied = *weight;
+    double shares[2];
+    for (int side = 0; side < 2; side++) {
+        *weight = tied * (1 + (side ? 1 : -1) * FLT_EPSILON);
+        shares[side] = kept_share(shop, shop->trial, INT32_MAX);
+    }
+    *weight = tied;
+    for (; shares[0] != shares[1] && digits < GT_FLOAT_DIGITS; digits++) {
+        double step = copysign(5 * pow(10, floor(log10(fabs(tied))) - digits), tied);
+        *weight = to_digits(shares[1] > shares[0] ? tied + step : tied - step, digits + 2);
+        if (kept_share(shop, shop->trial, INT32_MAX) >= fmax(shares[0], shares[1])) {
+            return;
+        }
+    }
+}
+
 /* Each number of shop->trial gets the fewest digits that do next to no harm, or else `most`. */
 static void round_trial(workshop *shop, int most, double harm) {
     const int count = gt_edits_list(shop->trial, &shop->profile, shop->edits);
@@ -199,6 +224,9 @@ static void round_trial(workshop *shop, int most, double harm) {
         do {
             *weight = to_digits(exact, digits);
         } while (digits++ < most && kept_share(shop, shop->trial, INT32_MAX) < before - harm);
+        if (shop->trial->statements[edit->statement].kind == GT_IF && (float)*weight != *weight) {
+            avoid_tie(shop, weight, digits - 1);
+        }
     }
 }
 
@@ -216,7 +244,8 @@ static gt_status round_rules(workshop *shop, gt_verdict *verdict, double least, 
         gt_rules_assign(shop->trial, shop->rules);
         round_trial(shop, attempts[i].digits, attempts[i].harm);
         gt_rules_tidy(shop->trial);
-        GT_TRY(judge_trial(shop, verdict, i + 1 < GT_COUNT(attempts) ? least : -INFINITY, &kept, error));
+        GT_TRY(judge_trial(shop, verdict, i + 1 < GT_COUNT(attempts) ? least : -INFINITY, &kept,
+                           error));
     }
     return GT_OK;
 }

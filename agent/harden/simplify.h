@@ -6,7 +6,8 @@
 #include "harden/judge.h"
 
 /* Makes the least harmful edits until the rules are within both limits, whatever that costs. */
-gt_status gt_shrink_to(gt_judge *judge, gt_rules *rules, int conditions, int numbers, gt_error *error);
+gt_status gt_shrink_to(gt_judge *judge, gt_rules *rules, int conditions, int numbers,
+                       gt_error *error);
 
 /* Tries the edits from the least harmful on, and keeps those after which the merit is `least` or
  * more. It plays about `share` of the search's steps at most. */

@@ -41,7 +41,9 @@ static bool same_list(const gt_rules *rules, int a, int b) {
                                          rules->conditions[y->condition].comparison);
     gt_sum first;
     gt_sum second;
-    for (int i = 0; same && gt_statement_sum(rules, a, i, &first) && gt_statement_sum(rules, b, i, &second); i++) {
+    for (int i = 0;
+         same && gt_statement_sum(rules, a, i, &first) && gt_statement_sum(rules, b, i, &second);
+         i++) {
         same = same_sum(rules, first, second);
     }
     return same && same_list(rules, x->then, y->then) &&
@@ -74,7 +76,9 @@ static int decide(const gt_rules *rules, const gt_condition *condition, const fa
         }
     }
     bool lowest = gt_compare(low, condition->comparison, threshold_of(rules, condition));
-    return lowest == gt_compare(high, condition->comparison, threshold_of(rules, condition)) ? lowest : -1;
+    return lowest == gt_compare(high, condition->comparison, threshold_of(rules, condition))
+               ? lowest
+               : -1;
 }
 
 void gt_rules_splice(gt_rules *rules, int *link, int list) {

@@ -52,7 +52,8 @@ static void scale_rows(gt_affine map, const gt_moments *sizes, int period, doubl
     }
 }
 
-static gt_status calibrate(gt_model *soft, const gt_samples *states, gt_arena *arena, gt_error *error) {
+static gt_status calibrate(gt_model *soft, const gt_samples *states, gt_arena *arena,
+                           gt_error *error) {
     const gt_cascade *cascade = (const gt_cascade *)soft->policy;
     const gt_stage *first = &cascade->stages[0];
     const gt_affine last = gt_stage_gates(gt_cascade_decision(cascade));
@@ -62,7 +63,8 @@ static gt_status calibrate(gt_model *soft, const gt_samples *states, gt_arena *a
     gt_moments *margins = GT_NEW(arena, gt_moments, first->tree.topology.gates);
     gt_moments *features = GT_NEW(arena, gt_moments, GT_MAX_FEATURES);
     gt_moments *decisions = GT_NEW(arena, gt_moments, last.outputs);
-    gt_model measured = {.spaces = soft->spaces, .mean = GT_NEW(arena, float, inputs),
+    gt_model measured = {.spaces = soft->spaces,
+                         .mean = GT_NEW(arena, float, inputs),
                          .scale = GT_NEW(arena, float, inputs)};
     GT_TRY(gt_arena_check(arena, error));
     double x[GT_MAX_OBSERVATIONS] = {0};
@@ -104,7 +106,8 @@ void gt_cascade_layout(const gt_cascade *cascade, gt_stage_layout *layout) {
     for (int index = 0; index < cascade->stage_count; index++) {
         const gt_stage *stage = &cascade->stages[index];
         const gt_topology *shape = &stage->tree.topology;
-        layout[index] = (gt_stage_layout){shape->gates, shape->children, stage->outputs, stage->beside, true};
+        layout[index] =
+            (gt_stage_layout){shape->gates, shape->children, stage->outputs, stage->beside, true};
     }
 }
 
@@ -112,6 +115,7 @@ gt_status gt_cascade_model(const gt_model *like, const gt_stage_layout *layout, 
                            gt_model **model, gt_error *error) {
     GT_TRY(gt_model_create(like->env, &like->spaces, model, error));
     gt_model_assign_normalization(*model, like);
-    return gt_cascade_create(layout, stage_count, like->spaces.observation_count, like->spaces.action_count, 1,
-                             &(*model)->arena, &(*model)->policy, error);
+    return gt_cascade_create(layout, stage_count, like->spaces.observation_count,
+                             like->spaces.action_count, 1, &(*model)->arena, &(*model)->policy,
+                             error);
 }

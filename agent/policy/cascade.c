@@ -92,7 +92,8 @@ static void randomize(gt_policy *policy, gt_random *random) {
         int64_t first = stage->tree.gates - policy->parameters;
         int64_t end = first + gate_parameters(stage) + leaf_parameters(cascade, stage);
         for (int64_t i = first; i < end; i++) {
-            bool is_logit = index + 1 == cascade->stage_count && i >= first + gate_parameters(stage);
+            bool is_logit =
+                index + 1 == cascade->stage_count && i >= first + gate_parameters(stage);
             float scale = policy->is_weight[i] ? spread : is_logit ? 0.1F : 0;
             policy->parameters[i] = scale * gt_random_normal(random);
         }

@@ -55,7 +55,8 @@ static inline gt_affine gt_stage_map(const gt_stage *stage, int leaf) {
 /* The maps of all of a stage's leaves, one below the other. The last stage has none. */
 static inline gt_affine gt_cascade_maps(const gt_cascade *cascade, int index) {
     gt_affine maps = gt_stage_map(&cascade->stages[index], 0);
-    maps.outputs *= index + 1 < cascade->stage_count ? cascade->stages[index].tree.topology.leaves : 0;
+    maps.outputs *=
+        index + 1 < cascade->stage_count ? cascade->stages[index].tree.topology.leaves : 0;
     return maps;
 }
 

@@ -14,10 +14,10 @@ static json_t *stage_to_json(const gt_stage *stage, bool last) {
         return json_pack("{so so so}", "children", children, "gates", gates, "logits",
                          gt_matrix_to_json(stage->leaves, shape->leaves, stage->outputs));
     }
-    return json_pack(
-        "{sb sb si so so so}", "beside", stage->beside, "constants", stage->biased, "features", stage->outputs, "children",
-        children, "gates", gates, "maps",
-        gt_matrix_to_json(stage->leaves, shape->leaves * stage->outputs, stage->biased + tree->inputs));
+    return json_pack("{sb sb si so so so}", "beside", stage->beside, "constants", stage->biased,
+                     "features", stage->outputs, "children", children, "gates", gates, "maps",
+                     gt_matrix_to_json(stage->leaves, shape->leaves * stage->outputs,
+                                       stage->biased + tree->inputs));
 }
 
 json_t *gt_cascade_to_json(const gt_policy *policy) {
@@ -67,7 +67,8 @@ static gt_status read_parameters(const json_t *object, bool last, const gt_stage
                                error));
     return last
                ? gt_matrix_from_json(object, "logits", stage->leaves, leaves, stage->outputs, error)
-               : gt_matrix_from_json(object, "maps", stage->leaves, leaves * stage->outputs, stage->biased + tree->inputs, error);
+               : gt_matrix_from_json(object, "maps", stage->leaves, leaves * stage->outputs,
+                                     stage->biased + tree->inputs, error);
 }
 
 gt_status gt_cascade_from_json(const json_t *object, int inputs, int actions, gt_arena *arena,

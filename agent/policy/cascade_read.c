@@ -8,7 +8,7 @@
 typedef struct {
     double *reach[GT_MAX_TREES];    /* [nodes] */
     double *features[GT_MAX_TREES]; /* [joined + outputs] */
-    double *traffic[GT_MAX_TREES]; /* [leaves] */
+    double *traffic[GT_MAX_TREES];  /* [leaves] */
     double *distributions;          /* [leaves][actions] of the last tree */
 } reading;
 
@@ -64,7 +64,8 @@ static void visit(const gt_cascade *cascade, gt_mode mode, reading *scratch, int
         gt_affine map = gt_stage_map(stage, leaf);
         for (int k = 0; k < map.outputs; k++) {
             const float *row = &map.weights[k * (map.biased + map.inputs)];
- features[stage->joined + k] = gt_dot(map.biased ? row[0] : 0, row + map.biased, x, map.inputs);
+            features[stage->joined + k] =
+                gt_dot(map.biased ? row[0] : 0, row + map.biased, x, map.inputs);
         }
         visit(cascade, mode, scratch, index + 1, stage[1].beside ? x : features, share, output);
     }

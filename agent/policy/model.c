@@ -40,7 +40,8 @@ void gt_model_free(gt_model *model) {
 gt_status gt_model_adapt(gt_model *model, const char *name, const gt_spaces *task,
                          const char *task_name, gt_error *error) {
     if (model->policy->kind == &gt_rules_class && !model->spaces.named_actions) {
-        GT_TRY(gt_error_at(gt_rules_bind((gt_rules *)model->policy, task, task_name, error), name, error));
+        GT_TRY(gt_error_at(gt_rules_bind((gt_rules *)model->policy, task, task_name, error), name,
+                           error));
         model->spaces.action_start = task->action_start;
         model->spaces.action_count = task->action_count;
     }
@@ -116,9 +117,16 @@ gt_status gt_reader_open(gt_reader *reader, const gt_model *model, gt_mode mode,
 }
 
 int gt_reader_act(gt_reader *reader, const float *observation) {
+    for (int i = 0; i < reader->model->spaces.observation_count; i++) {
+        reader->x[i] = observation[i];
+    }
+    return gt_reader_decide(reader);
+}
+
+int gt_reader_decide(gt_reader *reader) {
     const gt_model *model = reader->model;
     for (int i = 0; i < model->spaces.observation_count; i++) {
-        reader->x[i] = ((double)observation[i] - model->mean[i]) / model->scale[i];
+        reader->x[i] = (reader->x[i] - model->mean[i]) / model->scale[i];
     }
     model->policy->kind->read(model->policy, reader->mode, reader->scratch, reader->x,
                               reader->probabilities);

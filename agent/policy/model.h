@@ -59,5 +59,7 @@ gt_status gt_reader_open(gt_reader *reader, const gt_model *model, gt_mode mode,
 
 /* The index of the most probable action. */
 int gt_reader_act(gt_reader *reader, const float *observation);
+/* The same, for an observation that the caller has put in reader->x. */
+int gt_reader_decide(gt_reader *reader);
 
 #endif

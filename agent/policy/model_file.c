@@ -11,8 +11,9 @@ static json_t *model_to_json(const gt_model *model) {
     json_t *observations = json_pack(
         "{so so so}", "names", gt_json_texts(spaces->observation_names, inputs), "mean",
         gt_json_floats(model->mean, inputs), "scale", gt_json_floats(model->scale, inputs));
-    json_t *actions = json_pack("{ss si so}", "kind", spaces->named_actions ? "named" : "discrete", "start", spaces->action_start,
-                                "names", gt_json_texts(spaces->action_names, spaces->action_count));
+    json_t *actions = json_pack("{ss si so}", "kind", spaces->named_actions ? "named" : "discrete",
+                                "start", spaces->action_start, "names",
+                                gt_json_texts(spaces->action_names, spaces->action_count));
     return json_pack("{ss si so ss so so so}", "format", FORMAT, "version", VERSION, "env",
                      gt_json_text(model->env), "mode", gt_choice_word(GT_MODES, model->mode).text,
                      "observations", observations, "actions", actions, "policy",
@@ -45,8 +46,8 @@ static gt_status read_spaces(const json_t *object, gt_model **model, gt_error *e
     GT_TRY(gt_error_at(read_names(json_object_get(object, "observations"), GT_MAX_OBSERVATIONS,
                                   observation_names, &spaces.observation_count, error),
                        "observations", error));
-    GT_TRY(gt_error_at(gt_json_read_choice(actions, "kind", "discrete|named", &kind, error), "actions",
-                       error));
+    GT_TRY(gt_error_at(gt_json_read_choice(actions, "kind", "discrete|named", &kind, error),
+                       "actions", error));
     GT_TRY(
         gt_error_at(read_names(actions, GT_MAX_ACTIONS, action_names, &spaces.action_count, error),
                     "actions", error));
@@ -71,8 +72,8 @@ static gt_status read_numbers(const json_t *object, gt_model *model, gt_error *e
             return GT_REFUSE(error, "\"scale\" must hold numbers above 0");
         }
     }
-    return gt_error_at(gt_policy_from_json(json_object_get(object, "policy"), &model->spaces, &model->arena,
-                                           &model->policy, error),
+    return gt_error_at(gt_policy_from_json(json_object_get(object, "policy"), &model->spaces,
+                                           &model->arena, &model->policy, error),
                        "policy", error);
 }
 
@@ -84,7 +85,8 @@ static gt_status model_from_json(const json_t *object, gt_model **model, gt_erro
     if (status != GT_OK) {
         gt_model_free(made);
         if (status == GT_BAD_INPUT && error) {
-            gt_error_set(error, "%s; the file is damaged, or needs a newer glasstree", error->message);
+            gt_error_set(error, "%s; the file is damaged, or needs a newer glasstree",
+                         error->message);
         }
         return status;
     }
@@ -111,15 +113,7 @@ static bool holds_rules(const char *path) {
     return first != '{' && first != '[';
 }
 
-gt_status gt_model_load(const char *path, gt_model **model, gt_error *error) {
-    gt_path inside = gt_path_join(path, "model.json");
-    if (gt_path_is_folder(path)) {
-        if (!gt_path_exists(inside.text)) {
-            return GT_REFUSE(error, "%s holds no model.json; name a run folder or a model file",
-                             path);
-        }
-        path = inside.text;
-    }
+static gt_status load_file(const char *path, gt_model **model, gt_error *error) {
     if (holds_rules(path)) {
         return gt_rules_load(path, model, error);
     }
@@ -128,6 +122,47 @@ gt_status gt_model_load(const char *path, gt_model **model, gt_error *error) {
     gt_status status = model_from_json(object, model, error);
     json_decref(object);
     return gt_error_at(status, path, error);
+}
+
+/* A folder stands for its model only while its rules.py says the same. */
+static gt_status check_unedited(const char *folder, const gt_model *model, gt_error *error) {
+    gt_path path = gt_path_join(folder, "rules.py");
+    if (model->policy->kind != &gt_rules_class || !gt_path_exists(path.text)) {
+        return GT_OK;
+    }
+    gt_model *printed = NULL;
+    json_t *stored = gt_rules_to_json(model->policy);
+    json_t *read = gt_rules_load(path.text, &printed, NULL) == GT_OK
+                       ? gt_rules_to_json(printed->policy)
+                       : NULL;
+    bool same = json_equal(stored, read);
+    json_decref(stored);
+    json_decref(read);
+    gt_model_free(printed);
+    return same ? GT_OK
+                : GT_REFUSE(error,
+                            "%s was edited; name it to use the edits, or model.json beside it for "
+                            "the run's own rules",
+                            path.text);
+}
+
+gt_status gt_model_load(const char *path, gt_model **model, gt_error *error) {
+    if (!gt_path_is_folder(path)) {
+        return load_file(path, model, error);
+    }
+    gt_path inside = gt_path_join(path, "model.json");
+    if (!gt_path_exists(inside.text)) {
+        return GT_REFUSE(error, "%s holds no model.json; name a run folder or a model file", path);
+    }
+    gt_model *loaded = NULL;
+    GT_TRY(load_file(inside.text, &loaded, error));
+    gt_status status = check_unedited(path, loaded, error);
+    if (status != GT_OK) {
+        gt_model_free(loaded);
+        return status;
+    }
+    *model = loaded;
+    return GT_OK;
 }
 
 gt_status gt_model_save(const gt_model *model, const char *path, gt_error *error) {

@@ -30,6 +30,11 @@ gt_status gt_model_define_teacher(const gt_model *model, gt_teacher_def *def, gt
         gt_model_free(copy);
         return GT_NO_MEMORY(error);
     }
-    *def = (gt_teacher_def){sizeof *def, "the model", copy->policy->kind == &gt_rules_class ? GT_NO_SCORES : GT_PROBABILITIES, reader, ask, destroy};
+    *def = (gt_teacher_def){sizeof *def,
+                            "the model",
+                            copy->policy->kind == &gt_rules_class ? GT_NO_SCORES : GT_PROBABILITIES,
+                            reader,
+                            ask,
+                            destroy};
     return GT_OK;
 }

@@ -23,10 +23,10 @@ typedef struct {
     const gt_policy *policy;
     const gt_kernel *kernel;
     const gt_row *input; /* [inputs + the trainer's own rows] */
-    gt_row *gathered; /* where records are made into that */
-    gt_row *mask;     /* 1 where a lane holds a sample, else 0 */
-    gt_row *output;   /* [outputs] */
-    gt_row *d_output; /* [outputs], zero where the mask is; backward may overwrite it */
+    gt_row *gathered;    /* where records are made into that */
+    gt_row *mask;        /* 1 where a lane holds a sample, else 0 */
+    gt_row *output;      /* [outputs] */
+    gt_row *d_output;    /* [outputs], zero where the mask is; backward may overwrite it */
     void *scratch;
 } gt_workspace;
 

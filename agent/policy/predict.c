@@ -3,7 +3,7 @@
 #include "base/monitor.h"
 #include "base/result.h"
 #include "data/columns.h"
-#include "policy/model.h"
+#include "policy/rules.h"
 
 #include <errno.h>
 #include <string.h>
@@ -62,9 +62,12 @@ static gt_status predict(prediction *state, const gt_model *model, const char *p
         if (!found) {
             return flush(state, error);
         }
-        float observation[GT_MAX_OBSERVATIONS];
-        GT_TRY(gt_columns_read(&state->table, &columns, observation, error));
-        add_action(&state->lines, "", spaces, gt_reader_act(&reader, observation));
+        /* In rules, a cell of 0.1 must equal a printed 0.1, as it does in Python. */
+        for (int i = 0; i < columns.count; i++) {
+            GT_TRY(gt_table_number(&state->table, columns.at[i], &reader.x[i], error));
+            reader.x[i] = model->policy->kind == &gt_rules_class ? reader.x[i] : (float)reader.x[i];
+        }
+        add_action(&state->lines, "", spaces, gt_reader_decide(&reader));
         for (int action = 0; action < spaces->action_count; action++) {
             gt_text_add(&state->lines, ",%.9g", reader.probabilities[action]);
         }

@@ -11,7 +11,8 @@ static inline double add_up(const gt_rules *rules, gt_sum sum, const double *val
     for (int at = sum.first; at < sum.first + sum.count; at++) {
         gt_term term = rules->terms[at];
         if (term.weight != 0) {
-            total += term.variable == GT_CONSTANT ? term.weight : term.weight * values[term.variable];
+            total +=
+                term.variable == GT_CONSTANT ? term.weight : term.weight * values[term.variable];
         }
         if (profile && (term.weight != 0 || term.variable == GT_CONSTANT)) {
             gt_moments_add(&profile->inputs[at],
@@ -200,7 +201,8 @@ gt_size gt_rules_size(const gt_rules *rules) {
     return take_census(rules).size;
 }
 
-gt_status gt_rules_bind(gt_rules *rules, const gt_spaces *spaces, const char *name, gt_error *error) {
+gt_status gt_rules_bind(gt_rules *rules, const gt_spaces *spaces, const char *name,
+                        gt_error *error) {
     const census tally = take_census(rules);
     const int first = spaces ? spaces->action_start : tally.least->action;
     const int last = spaces ? first + spaces->action_count - 1 : tally.greatest->action;

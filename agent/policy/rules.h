@@ -107,9 +107,10 @@ gt_rules *gt_rules_clone(const gt_rules *rules, gt_arena *arena);
 /* Between clones of one another. */
 void gt_rules_assign(gt_rules *to, const gt_rules *from);
 
-/* Takes the actions of `spaces`, or refuses if the rules return another. `name` says whose they are.
- * With NULL for `spaces`, takes the range of those that the rules return. */
-gt_status gt_rules_bind(gt_rules *rules, const gt_spaces *spaces, const char *name, gt_error *error);
+/* Takes the actions of `spaces`, or refuses if the rules return another. `name` says whose they
+ * are. With NULL for `spaces`, takes the range of those that the rules return. */
+gt_status gt_rules_bind(gt_rules *rules, const gt_spaces *spaces, const char *name,
+                        gt_error *error);
 
 /* rules_parse.c. Errors read `where:line:column: ...`. */
 gt_status gt_rules_parse(const char *text, const char *where, gt_arena *arena, gt_rules **rules,

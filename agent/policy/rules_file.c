@@ -4,14 +4,14 @@
 #include "policy/rules.h"
 
 #include <string.h>
-#include <strings.h>
 
 enum { MAX_RULES_BYTES = 4 << 20 };
 
 json_t *gt_rules_to_json(const gt_policy *policy) {
     gt_text text = {0};
     gt_rules_print((const gt_rules *)policy, NULL, &text);
-    json_t *object = json_pack("{ss so}", "kind", policy->kind->name, "lines", gt_json_lines(&text));
+    json_t *object =
+        json_pack("{ss so}", "kind", policy->kind->name, "lines", gt_json_lines(&text));
     gt_text_free(&text);
     return object;
 }
@@ -63,13 +63,14 @@ gt_status gt_rules_to_model(const gt_rules *rules, const gt_model *like, gt_mode
     return GT_OK;
 }
 
-/* What follows "# key:" in the first comment that starts so, or NULL. */
+/* What follows "# key:" in the first comment above `def` that starts so, or NULL. */
 static char *header_value(const char *text, const char *key, gt_arena *arena) {
-    for (const char *line = text; *line; line += strcspn(line, "\r\n"), line += *line != '\0') {
+    for (const char *line = text; *line && strncmp(line, "def", 3) != 0;
+         line += strcspn(line, "\r\n"), line += *line != '\0') {
         const char *at = line + strspn(line, "# \t");
-        if (*line == '#' && strncasecmp(at, key, strlen(key)) == 0) {
+        if (*line == '#' && strncmp(at, key, strlen(key)) == 0) {
             at += strlen(key) + strspn(at + strlen(key), " \t");
-            int length = (int)strcspn(at, "\r\n");
+            int length = (int)strcspn(at, strcmp(key, "env:") == 0 ? " \t\r\n" : "\r\n");
             while (length > 0 && strchr(" \t", at[length - 1])) {
                 length--;
             }
@@ -85,21 +86,34 @@ static gt_status model_of_text(const char *text, const char *path, gt_arena *are
     gt_rules *rules = NULL;
     GT_TRY(gt_rules_parse(text, path, arena, &rules, error));
     const char *names[GT_MAX_ACTIONS];
-    gt_model like = {.env = header_value(text, "env:", arena),
-                     .spaces = {rules->policy.inputs, rules->names, rules->policy.outputs,
-                                rules->action_start}};
+    const char *columns[GT_MAX_OBSERVATIONS];
+    for (int i = 0; i < rules->policy.inputs; i++) {
+        const char *key = gt_arena_format(arena, "column of %s:", rules->names[i]);
+        const char *column = key ? header_value(text, key, arena) : NULL;
+        columns[i] = column ? column : rules->names[i];
+    }
+    gt_model like = {
+        .env = header_value(text, "env:", arena),
+        .spaces = {rules->policy.inputs, columns, rules->policy.outputs, rules->action_start}};
     char *listed = header_value(text, "actions:", arena);
     GT_TRY(gt_arena_check(arena, error));
     const gt_spaces *known = gt_catalog_find(like.env);
-    gt_spaces actions = known && !listed ? *known : (gt_spaces){.action_names = names, .named_actions = true};
+    gt_spaces actions =
+        known && !listed ? *known : (gt_spaces){.action_names = names, .named_actions = true};
     while (listed && actions.action_count < GT_MAX_ACTIONS) {
         char *name = strsep(&listed, ",");
         names[actions.action_count++] = name + strspn(name, " ");
     }
     if (actions.action_count > 0) {
-        GT_TRY(gt_error_at(gt_rules_bind(rules, &actions, known && actions.action_names != names ? like.env : "the header", error), path, error));
-        like.spaces = (gt_spaces){rules->policy.inputs, rules->names,  actions.action_count,
-                                  actions.action_start, actions.action_names, actions.named_actions && !known};
+        GT_TRY(gt_error_at(gt_rules_bind(rules, &actions,
+                                         known && actions.action_names != names
+                                             ? like.env
+                                             : "the \"# actions:\" comment",
+                                         error),
+                           path, error));
+        like.spaces = (gt_spaces){rules->policy.inputs, columns,
+                                  actions.action_count, actions.action_start,
+                                  actions.action_names, actions.named_actions && !known};
     }
     return gt_error_at(gt_rules_to_model(rules, &like, model, error), path, error);
 }
@@ -111,8 +125,8 @@ gt_status gt_rules_load(const char *path, gt_model **model, gt_error *error) {
     char *text = GT_NEW(&arena, char, MAX_RULES_BYTES + 2);
     gt_status status = gt_arena_check(&arena, error);
     if (status == GT_OK && fread(text, 1, MAX_RULES_BYTES + 1, stream) > MAX_RULES_BYTES) {
-        status = GT_REFUSE(error, "%s is over the 4 MiB that rules may have; check that it is a model",
-                           path);
+        status = GT_REFUSE(
+            error, "%s is over the 4 MiB that rules may have; check that it is a model", path);
     }
     status = status == GT_OK ? model_of_text(text, path, &arena, model, error) : status;
     fclose(stream);

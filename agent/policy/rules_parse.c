@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { MAX_NESTING = 90, MAX_CONDITIONS = 4096 };
+enum { MAX_NESTING = 90, MAX_CHAIN = 500, MAX_CONDITIONS = 4096 };
 
 /* The variables that have a value on every way to a statement. */
 typedef struct {
@@ -19,7 +19,7 @@ typedef struct {
     gt_arena *arena;
     gt_error *error;
     assigned known;
-    int nesting;
+    int nesting, chain; /* of blocks, and of elifs too, which Python nests */
 } parser;
 
 static bool is(const gt_token *token, const char *word) {
@@ -109,7 +109,8 @@ static gt_status define(parser *state, const gt_token *name, int *variable) {
 static gt_status parse_number(parser *state, double *value) {
     const gt_token *token = state->token;
     char digits[64];
-    bool fits = gt_format(digits, sizeof digits, "%.*s", token->length, token->start) < sizeof digits;
+    bool fits =
+        gt_format(digits, sizeof digits, "%.*s", token->length, token->start) < sizeof digits;
     bool octal = digits[0] == '0' && digits[strspn(digits, "0")] && !strpbrk(digits, ".eE");
     if (token->kind != GT_TOKEN_NUMBER || !fits || octal || !gt_parse_number(digits, value)) {
         return expected(state, "a finite decimal number");
@@ -133,8 +134,9 @@ static gt_status parse_factor(parser *state, gt_term *term, bool *has_number) {
     }
     if (!is_name(token) || term->variable != GT_CONSTANT) {
         return expected(state, *has_number ? "a name"
-                               : term->variable == GT_CONSTANT ? "a number or a name"
-                                                               : "a number, since rules are linear");
+                               : term->variable == GT_CONSTANT
+                                   ? "a number or a name"
+                                   : "a number, since rules are linear");
     }
     if (is(token + 1, "(")) {
         return refuse(state, "rules call no function; write it with if and else");
@@ -143,8 +145,9 @@ static gt_status parse_factor(parser *state, gt_term *term, bool *has_number) {
     if (variable == GT_NONE || !(state->known.bits[variable / 64] >> (variable % 64) & 1)) {
         char cause[160];
         gt_format(cause, sizeof cause, "%.*s %s", GT_MIN(token->length, 60), token->start,
-                  variable == GT_NONE ? "is neither an argument nor assigned above; check its spelling"
-                                      : "is not assigned on every way here; assign it in each branch");
+                  variable == GT_NONE
+                      ? "is neither an argument nor assigned above; check its spelling"
+                      : "is not assigned on every way here; assign it in each branch");
         return refuse(state, cause);
     }
     term->variable = variable;
@@ -272,6 +275,9 @@ static gt_status parse_block(parser *state, const gt_token *owner, int *list);
 static gt_status parse_if(parser *state, int *at) {
     gt_rules *rules = state->rules;
     const gt_token *keyword = state->token;
+    GT_TRY(++state->chain <= MAX_CHAIN
+               ? GT_OK
+               : refuse(state, "500 tests may lead to a line; split the chain"));
     *at = new_statement(state, GT_IF);
     gt_statement *statement = &rules->statements[*at];
     state->token++;
@@ -291,6 +297,7 @@ static gt_status parse_if(parser *state, int *at) {
     for (int i = 0; i < GT_COUNT(other.bits); i++) {
         state->known.bits[i] &= after_then.bits[i];
     }
+    state->chain--;
     return GT_OK;
 }
 
@@ -310,7 +317,8 @@ static gt_status parse_block(parser *state, const gt_token *owner, int *list) {
     if (indent_of(first) <= indent_of(owner) || !shares_indent(first, owner)) {
         return expected(state, "an indented line");
     }
-    GT_TRY(++state->nesting <= MAX_NESTING ? GT_OK : refuse(state, "rules may nest 90 deep; use elif"));
+    GT_TRY(++state->nesting <= MAX_NESTING ? GT_OK
+                                           : refuse(state, "rules may nest 90 deep; use elif"));
     while (indent_of(state->token) > indent_of(owner)) {
         if (!is_aligned(state->token, first)) {
             return refuse(state, "this line is indented unlike its block; line it up");
@@ -331,14 +339,16 @@ static gt_status parse_function(parser *state) {
     gt_rules *rules = state->rules;
     skip_docstring(state);
     const gt_token *keyword = state->token;
-    GT_TRY(is(keyword, "def") && indent_of(keyword) == 0 ? GT_OK : expected(state, "def policy(...):"));
+    GT_TRY(is(keyword, "def") && indent_of(keyword) == 0 ? GT_OK
+                                                         : expected(state, "def policy(...):"));
     state->token++;
     GT_TRY(expect(state, "policy"));
     GT_TRY(expect(state, "("));
     do {
         int variable = 0;
         GT_TRY(is_name(state->token) ? GT_OK : expected(state, "an argument's name"));
-        if (find_variable(state, state->token) != GT_NONE || rules->variable_count == GT_MAX_OBSERVATIONS) {
+        if (find_variable(state, state->token) != GT_NONE ||
+            rules->variable_count == GT_MAX_OBSERVATIONS) {
             return refuse(state, "arguments must have different names, and may number 1024");
         }
         GT_TRY(define(state, state->token++, &variable));
@@ -346,10 +356,12 @@ static gt_status parse_function(parser *state) {
     rules->policy.inputs = rules->variable_count;
     GT_TRY(expect(state, ")"));
     GT_TRY(parse_block(state, keyword, &rules->first));
-    GT_TRY(state->token->kind == GT_TOKEN_END ? GT_OK : expected(state, "nothing after the function"));
+    GT_TRY(state->token->kind == GT_TOKEN_END ? GT_OK
+                                              : expected(state, "nothing after the function"));
     if (!gt_rules_always_return(rules, rules->first)) {
         state->token--;
-        return refuse(state, "policy can get here without an action; add an else, or a last return");
+        return refuse(state,
+                      "policy can get here without an action; add an else, or a last return");
     }
     return GT_OK;
 }

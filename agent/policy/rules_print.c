@@ -31,7 +31,8 @@ void gt_print_test(const gt_printer *printer, const gt_statement *statement) {
         const gt_condition *condition = &printer->rules->conditions[statement->condition + i];
         gt_text_add(printer->text, "%s", i == 0 ? "" : printer->as_c ? " && " : " and ");
         gt_print_sum(printer, condition->left);
-        gt_text_add(printer->text, " %s ", gt_choice_word(GT_COMPARISONS, (int)condition->comparison).text);
+        gt_text_add(printer->text, " %s ",
+                    gt_choice_word(GT_COMPARISONS, (int)condition->comparison).text);
         gt_print_sum(printer, condition->right);
     }
 }
@@ -105,6 +106,15 @@ void gt_rules_print_header(const gt_model *model, gt_text *text) {
         gt_text_add(text, "# env: ");
         gt_text_add_comment(text, model->env);
         gt_text_add(text, "\n");
+    }
+    const gt_rules *rules = (const gt_rules *)model->policy;
+    for (int i = 0; model->policy->kind == &gt_rules_class && i < rules->policy.inputs; i++) {
+        const char *column = model->spaces.observation_names[i];
+        if (strcmp(column, rules->names[i]) != 0) {
+            gt_text_add(text, "# column of %s: ", rules->names[i]);
+            gt_text_add_comment(text, column);
+            gt_text_add(text, "\n");
+        }
     }
     for (int i = 0; model->spaces.named_actions && i < model->spaces.action_count; i++) {
         size_t start = text->length + strlen(i == 0 ? "# actions: " : ", ");

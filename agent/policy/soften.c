@@ -31,6 +31,7 @@ typedef struct {
     const char *where;
     gt_arena *arena;
     gt_error *error;
+    bool lift;
     sketch *tree;
     int stop;       /* the statement at which this tree ends */
     int most_gates; /* that it may have */
@@ -41,7 +42,8 @@ static double *new_form(const tracer *state) {
     return GT_NEW(state->arena, double, 1 + state->rules->variable_count);
 }
 
-static void add_sum(const tracer *state, gt_sum sum, double *const *values, double sign, double *form) {
+static void add_sum(const tracer *state, gt_sum sum, double *const *values, double sign,
+                    double *form) {
     for (int at = sum.first; at < sum.first + sum.count; at++) {
         gt_term term = state->rules->terms[at];
         form[0] += term.variable == GT_CONSTANT ? sign * term.weight : 0;
@@ -111,7 +113,8 @@ static gt_status trace(tracer *state, int list, const rest *after, double **valu
             return GT_OK;
         }
         if (statement->kind == GT_IF) {
-            return trace_test(state, statement, 0, 0, &(rest){statement->next, after}, values, node);
+            return trace_test(state, statement, 0, 0, &(rest){statement->next, after}, values,
+                              node);
         }
         double **changed = GT_NEW(state->arena, double *, rules->variable_count);
         double *form = new_form(state);
@@ -201,36 +204,86 @@ static gt_status build(tracer *state, const sketch *features, const sketch *deci
     fill_gates(first, features, arguments);
     for (int row = 0; !single && row < features->leaves * first->outputs; row++) {
         fill_row(&first->leaves[row * (1 + inputs)],
-                 features->values[row / first->outputs][used[row % first->outputs]], arguments, inputs);
+                 features->values[row / first->outputs][used[row % first->outputs]], arguments,
+                 inputs);
     }
     fill_gates(last, decisions, single ? arguments : used);
     for (int leaf = 0; leaf < decisions->leaves; leaf++) {
-        last->leaves[leaf * actions + decisions->actions[leaf] - soft->spaces.action_start] = CHOSEN_LOGIT;
+        last->leaves[leaf * actions + decisions->actions[leaf] - soft->spaces.action_start] =
+            CHOSEN_LOGIT;
+    }
+    return GT_OK;
+}
+
+static bool has_oblique_gate(const tracer *state, const sketch *tree) {
+    for (int gate = 0; gate < tree->gates; gate++) {
+        int variables = 0;
+        for (int i = 0; i < state->rules->variable_count; i++) {
+            variables += tree->forms[gate][1 + i] != 0;
+        }
+        if (variables > 1) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Gives each decision its own feature. The tracer's rules must have a spare variable for each. */
+static gt_status lift_decisions(tracer *state, sketch *features, sketch *decisions,
+                                int first_spare) {
+    for (int gate = 0; gate < decisions->gates; gate++) {
+        double *form = decisions->forms[gate];
+        for (int leaf = 0; leaf < features->leaves; leaf++) {
+            double **values = features->values[leaf];
+            double **changed = GT_NEW(state->arena, double *, state->rules->variable_count);
+            double *sum = new_form(state);
+            GT_TRY(gt_arena_check(state->arena, state->error));
+            for (int i = 0; i < first_spare; i++) {
+                for (int k = 0; form[1 + i] != 0 && k <= first_spare; k++) {
+                    sum[k] += form[1 + i] * values[i][k];
+                }
+            }
+            features->values[leaf] =
+                memcpy(changed, values, (size_t)state->rules->variable_count * sizeof *values);
+            changed[first_spare + gate] = sum;
+        }
+        memset(form + 1, 0, (size_t)first_spare * sizeof *form);
+        form[1 + first_spare + gate] = 1;
     }
     return GT_OK;
 }
 
 static gt_status soften(tracer *state, gt_model *soft) {
-    const gt_rules *rules = state->rules;
+    gt_rules *rules = gt_rules_clone(state->rules, state->arena);
     sketch *trees = GT_NEW(state->arena, sketch, 2);
     GT_TRY(gt_arena_check(state->arena, state->error));
+    const int own = rules->variable_count;
+    const int spare = state->lift ? GT_MIN(GT_MAX_FEATURES, GT_MAX_VARIABLES - own) : 0;
+    rules->variable_count += spare;
+    state->rules = rules;
     int split = rules->first;
     while (!can_return(rules, split, false)) {
         split = rules->statements[split].next;
     }
     GT_TRY(trace_tree(state, &trees[0], rules->first, split, GT_MAX_GATES));
     GT_TRY(trace_tree(state, &trees[1], split, GT_NONE, GT_MAX_PATHS / trees[0].leaves - 1));
-    return build(state, &trees[0], &trees[1], split == rules->first, soft);
+    const bool lifted = trees[1].gates <= spare && has_oblique_gate(state, &trees[1]);
+    GT_TRY(lifted ? lift_decisions(state, &trees[0], &trees[1], own) : GT_OK);
+    return build(state, &trees[0], &trees[1], split == rules->first && !lifted, soft);
 }
 
-gt_status gt_soften(const gt_model *model, const char *where, gt_model **soft, gt_error *error) {
+gt_status gt_soften(const gt_model *model, const char *where, bool lift, gt_model **soft,
+                    gt_error *error) {
     gt_arena arena = {0};
     gt_model *made = NULL;
     GT_TRY(gt_model_create(model->env, &model->spaces, &made, error));
-    gt_status status = soften(&(tracer){(const gt_rules *)model->policy, where, &arena, error}, made);
+    gt_status status =
+        soften(&(tracer){(const gt_rules *)model->policy, where, &arena, error, lift}, made);
     gt_arena_free(&arena);
-    if (status == GT_OK && gt_first_not_finite(made->policy->parameters, made->policy->parameter_count) >= 0) {
-        status = GT_REFUSE(error, "%s has a number too large to learn with; use a larger unit", where);
+    if (status == GT_OK &&
+        gt_first_not_finite(made->policy->parameters, made->policy->parameter_count) >= 0) {
+        status =
+            GT_REFUSE(error, "%s has a number too large to learn with; use a larger unit", where);
     }
     if (status != GT_OK) {
         gt_model_free(made);

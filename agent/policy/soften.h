@@ -7,8 +7,10 @@
 #include "policy/model.h"
 
 /* A cascade whose hard reading is the rules of `model`, in the task's own units. `and` becomes a
- * chain of gates, and `==` two gates around a whole number. Errors name the line in `where`. */
-gt_status gt_soften(const gt_model *model, const char *where, gt_model **soft, gt_error *error);
+ * chain of gates, and `==` two gates around a whole number. With `lift`, oblique decisions become
+ * features, which lets them outlive an axis-aligned hardening. Errors name the line in `where`. */
+gt_status gt_soften(const gt_model *model, const char *where, bool lift, gt_model **soft,
+                    gt_error *error);
 
 /* Rules do not say how sharp a gate is. This gives a softened model the normalisation of `states`,
  * features of a unit size there, and gates that most states pass clearly. */

@@ -133,7 +133,8 @@ void gt_policy_name(const gt_policy *policy, gt_text *name) {
 
 int gt_policy_conditions(const gt_policy *policy) {
     const gt_cascade *cascade = (const gt_cascade *)policy;
-    int gates = policy->kind == &gt_rules_class ? gt_rules_size((const gt_rules *)policy).conditions : 0;
+    int gates =
+        policy->kind == &gt_rules_class ? gt_rules_size((const gt_rules *)policy).conditions : 0;
     for (int index = 0; policy->kind == &gt_cascade_class && index < cascade->stage_count;
          index++) {
         gates += cascade->stages[index].tree.topology.gates;

@@ -22,7 +22,9 @@ static void advance(scanner *state, int count) {
         char c = *place->start++;
         place->column += ((unsigned char)c & 0xc0) != 0x80;
         if (c == '\n' || (c == '\r' && *place->start != '\n')) {
-            *place = (gt_token){.start = place->start, .line = place->line + 1, .column = 1,
+            *place = (gt_token){.start = place->start,
+                                .line = place->line + 1,
+                                .column = 1,
                                 .line_start = place->start};
         }
     }
@@ -31,7 +33,8 @@ static void advance(scanner *state, int count) {
 /* 0 if it is never closed. */
 static int string_length(const char *at) {
     int quotes = at[1] == at[0] && at[2] == at[0] ? 3 : 1;
-    for (int i = quotes; at[i] && (quotes == 3 || at[i] != '\n'); i += 1 + (at[i] == '\\' && at[i + 1])) {
+    for (int i = quotes; at[i] && (quotes == 3 || at[i] != '\n');
+         i += 1 + (at[i] == '\\' && at[i + 1])) {
         if (strncmp(at + i, at, (size_t)quotes) == 0) {
             return i + quotes;
         }
@@ -50,8 +53,9 @@ static gt_token classify(gt_token token) {
     } else if (is_word(*at) || (*at == '.' && is_digit(at[1]))) {
         bool number = is_digit(*at) || *at == '.';
         token.kind = number ? GT_TOKEN_NUMBER : GT_TOKEN_NAME;
-        for (at++; is_word(*at) || (number && (*at == '.' || ((*at == '-' || *at == '+') &&
-                                                              (at[-1] | 0x20) == 'e')));
+        for (at++;
+             is_word(*at) ||
+             (number && (*at == '.' || ((*at == '-' || *at == '+') && (at[-1] | 0x20) == 'e')));
              at++) {
             token.length++;
         }
@@ -76,7 +80,7 @@ static gt_status scan(const char *text, const char *where, gt_token *tokens, int
         const char *at = state.place.start;
         advance(&state, *at == '#' ? (int)strcspn(at, "\r\n") : 0);
         at = state.place.start;
-        if (*at == '\\' && (at[1] == '\n' || at[1] == '\r')) {
+        if (in_line && *at == '\\' && (at[1] == '\n' || at[1] == '\r')) {
             advance(&state, 2 + (at[1] == '\r' && at[2] == '\n'));
             continue;
         }

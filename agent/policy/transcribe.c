@@ -121,8 +121,9 @@ gt_status gt_rules_transcribe(const gt_model *model, gt_arena *arena, gt_rules *
         state.writes += state.stage->outputs;
     }
     gt_status status = gt_text_check(&state.text, error);
-    status = status == GT_OK ? gt_rules_parse(state.text.data, "the tree as rules", arena, rules, error)
-                             : status;
+    status = status == GT_OK
+                 ? gt_rules_parse(state.text.data, "the tree as rules", arena, rules, error)
+                 : status;
     gt_text_free(&state.text);
     return status;
 }

@@ -49,14 +49,15 @@ static gt_status study(void *context, int index, gt_error *error) {
         double accuracy = 0;
         GT_TRY(gt_student_learn(&own->student, &room->lessons, &course, &room->job->monitor, &loss,
                                 error));
-        GT_TRY(gt_agreement(own->student.model, GT_MODE_OWN, validation, VALIDATION_STEPS, &accuracy,
-                            NULL, error));
+        GT_TRY(gt_agreement(own->student.model, GT_MODE_OWN, validation, VALIDATION_STEPS,
+                            &accuracy, NULL, error));
         if (validation->count == 0 || accuracy >= own->merit) {
             own->merit = validation->count > 0 ? accuracy : -loss;
             gt_model_assign(own->best, own->student.model);
         }
         room->job->monitor.score = accuracy;
-        gt_text_add(&own->log, "%d,%d,%lld", index, room->round, (long long)own->student.adam.steps);
+        gt_text_add(&own->log, "%d,%d,%lld", index, room->round,
+                    (long long)own->student.adam.steps);
         gt_text_add_cells(&own->log, (double[]){loss, course.last_rate, accuracy}, 3);
     }
     return GT_OK;
@@ -94,7 +95,8 @@ static gt_status conclude_round(classroom *room, gt_status status, gt_error *err
     for (int index = 0; index < room->count; index++) {
         candidate *own = &room->candidates[index];
         best = own->merit > best->merit ? own : best;
-        saved = saved == GT_OK ? gt_run_log(&room->job->run, &room->log_bytes, &own->log, later) : saved;
+        saved = saved == GT_OK ? gt_run_log(&room->job->run, &room->log_bytes, &own->log, later)
+                               : saved;
         gt_text_free(&own->log);
     }
     if (saved == GT_OK && best->merit > -INFINITY) {
@@ -118,7 +120,9 @@ static gt_status teach_round(classroom *room, gt_random random, gt_error *error)
     gt_monitor_begin(&job->monitor, "imitating", "updates", 0,
                      (int64_t)room->updates * STRETCHES * room->count);
     job->monitor.progress.score_name = "accuracy";
-    return conclude_round(room, gt_parallel(settings->threads, room->count, study, room, &job->monitor, error), error);
+    return conclude_round(
+        room, gt_parallel(settings->threads, room->count, study, room, &job->monitor, error),
+        error);
 }
 
 static gt_status teach(classroom *room, gt_random random, gt_error *error) {

@@ -12,7 +12,6 @@ enum { OURS = GT_PRESET_DEFAULT, PAPER = GT_PRESET_PAPER };
 const gt_default gt_default_table[] = {
     {TRAIN | DISTILL, OURS, NULL, "mlp", "harden=none"},
     {TRAIN | DISTILL, OURS, NULL, "linear", "harden=none"},
-    {DISTILL, OURS, NULL, NULL, "goal=fidelity"},
     {TRAIN | DISTILL, OURS, "CartPole-v1", "cdt", "max-conditions=2"},
     {ALL, OURS, "CartPole-v1", NULL, "search-steps=10000000 refit-starts=8 refit-updates=3000", .native = true},
     {ALL, OURS, "MountainCar-v0", NULL, "search-steps=60000000", .native = true},
@@ -24,7 +23,8 @@ const gt_default gt_default_table[] = {
     {TRAIN, OURS, NULL, "mlp", "policy=mlp:64x64 learning-rate=0.002"},
     {TRAIN, OURS, "CartPole-v1", NULL,
      "steps=200000 rollout=32 learning-rate=0.02 round-steps=50000 validation-episodes=64"},
-    {TRAIN, OURS, "MountainCar-v0", NULL, "persistence=0.9 validation-episodes=64"},
+    {TRAIN, OURS, "MountainCar-v0", NULL,
+     "steps=3000000 restarts=3 persistence=0.9 validation-episodes=128"},
     {TRAIN, OURS, "Acrobot-v1", NULL, "epochs=2 learning-rate=0.03 validation-episodes=64"},
     {TRAIN, OURS, "LunarLander-v3", NULL,
      "gamma=0.999 gae-lambda=0.98 learning-rate=0.015 critic=64x64"},
@@ -108,7 +108,8 @@ gt_status gt_defaults_apply(gt_options *options, gt_command command, const char 
         gt_options_unset(options, "policy"); /* so that the table gives it its shape */
     }
     if (gt_options_get(options, "steps")) {
-        GT_TRY(command == GT_DISTILL ? gt_options_suggest(options, "demo-episodes=0", error) : GT_OK);
+        GT_TRY(command == GT_DISTILL ? gt_options_suggest(options, "demo-episodes=0", error)
+                                     : GT_OK);
         GT_TRY(shorten_search(options, &given, task, family.text, error));
     }
     return suggest(options, &given, task, family.text, error);

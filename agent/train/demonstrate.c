@@ -40,8 +40,8 @@ static gt_status act(void *context, gt_vector *vector, const int *episodes, gt_e
     int count = 0;
     for (int slot = 0; slot < vector->slots; slot++) {
         if (episodes[slot] >= 0) {
-            memcpy(&state->observations[count++ * inputs], &vector->step.observations[slot * inputs],
-                   (size_t)inputs * sizeof(float));
+            memcpy(&state->observations[count++ * inputs],
+                   &vector->step.observations[slot * inputs], (size_t)inputs * sizeof(float));
         }
     }
     GT_TRY(gt_teacher_ask(state->show->teacher, spaces, state->observations, count, state->actions,
@@ -91,10 +91,12 @@ static gt_status play(const gt_demonstration *show, const gt_match *match, gt_sa
 
 gt_status gt_demonstrate(const gt_demonstration *show, int64_t first_seed, int episodes,
                          gt_samples *samples, gt_score *score, gt_error *error) {
-    return play(show, &(gt_match){first_seed, episodes, show->monitor, true}, samples, score, error);
+    return play(show, &(gt_match){first_seed, episodes, show->monitor, true}, samples, score,
+                error);
 }
 
-gt_status gt_demonstrate_steps(const gt_demonstration *show, int64_t first_seed, int64_t steps, gt_samples *samples, gt_score *total, gt_error *error) {
+gt_status gt_demonstrate_steps(const gt_demonstration *show, int64_t first_seed, int64_t steps,
+                               gt_samples *samples, gt_score *total, gt_error *error) {
     *total = (gt_score){.least = INFINITY, .greatest = -INFINITY};
     gt_match match = {first_seed, FIRST_EPISODES, show->monitor, false};
     for (int64_t done = 0, played = 0; done < steps;) {

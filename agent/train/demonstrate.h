@@ -17,11 +17,14 @@ typedef struct {
 /* An empty store that has room for the teacher's scores. */
 gt_samples gt_samples_for(const gt_env *env, const gt_teacher *teacher);
 
-/* Plays those episodes, and adds every step to `samples` unless that is NULL. Counts episodes on the monitor. */
+/* Plays those episodes, and adds every step to `samples` unless that is NULL. Counts episodes on
+ * the monitor. */
 gt_status gt_demonstrate(const gt_demonstration *show, int64_t first_seed, int episodes,
                          gt_samples *samples, gt_score *score, gt_error *error);
 
-/* Adds whole episodes, ten or more, until `samples` has grown by about `steps`. Counts steps on the monitor. */
-gt_status gt_demonstrate_steps(const gt_demonstration *show, int64_t first_seed, int64_t steps, gt_samples *samples, gt_score *total, gt_error *error);
+/* Adds whole episodes, ten or more, until `samples` has grown by about `steps`. Counts steps on the
+ * monitor. */
+gt_status gt_demonstrate_steps(const gt_demonstration *show, int64_t first_seed, int64_t steps,
+                               gt_samples *samples, gt_score *total, gt_error *error);
 
 #endif

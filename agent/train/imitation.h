@@ -22,7 +22,7 @@ typedef struct {
     gt_scores scores; /* what the samples hold */
     bool soft;        /* targets are the teacher's probabilities, not its action */
     bool viper;       /* weights are the spread of its Q-values or log-probabilities, not 1 */
-    bool balanced; /* a rare action weighs more: by the root of its rarity */
+    bool balanced;    /* a rare action weighs more: by the root of its rarity */
 } gt_targets;
 
 /* Moves `samples` into `lessons`, which start as zeros, in the normalisation of `model`. */
@@ -50,7 +50,7 @@ typedef struct {
     int updates;
     int tiles;                    /* in a minibatch */
     double first_rate, last_rate; /* the rate goes from one to the other in a line */
-    double mercy; /* see gt_imitation_terms */
+    double mercy;                 /* see gt_imitation_terms */
     double split_penalty, l1;
     /* Called after each update, with the share of the course that is done. May be NULL. */
     void (*after)(void *context, double done, double rate);

@@ -20,8 +20,8 @@ static gt_status adopt_shape(gt_learning *job, const gt_policy *policy, gt_error
     gt_text text = {0};
     gt_policy_name(policy, &text);
     gt_status status = gt_text_check(&text, error);
-    if (status == GT_OK && wanted && strcmp(wanted, text.data) != 0 && !has_usual_features(wanted, text.data) &&
-        strcmp(wanted, gt_policy_family(policy)) != 0) {
+    if (status == GT_OK && wanted && strcmp(wanted, text.data) != 0 &&
+        !has_usual_features(wanted, text.data) && strcmp(wanted, gt_policy_family(policy)) != 0) {
         status = GT_REFUSE(error, "--policy is \"%s\", but --init holds %s; leave --policy out",
                            wanted, text.data);
     }
@@ -48,8 +48,9 @@ static gt_status load_start(gt_learning *job, gt_error *error) {
         gt_model *rules = job->start;
         job->softened = rules;
         job->start = NULL;
-        GT_TRY(job->env ? gt_model_adapt(rules, path, &job->env->spaces, job->env->def.id, error) : GT_OK);
-        GT_TRY(gt_soften(rules, path, &job->start, error));
+        GT_TRY(job->env ? gt_model_adapt(rules, path, &job->env->spaces, job->env->def.id, error)
+                        : GT_OK);
+        GT_TRY(gt_soften(rules, path, true, &job->start, error));
     }
     return adopt_shape(job, job->start->policy, error);
 }
@@ -71,7 +72,7 @@ gt_status gt_learning_open(gt_learning *job, gt_command command, const gt_option
     GT_TRY(gt_run_open(&job->run, job->options, command, subject_of(job), error));
     GT_TRY(gt_run_load(&job->run, "result.json", &job->values, error));
     if (job->values) {
-        return gt_model_load(job->run.folder, &job->model, error);
+        return gt_model_load(gt_path_join(job->run.folder, "model.json").text, &job->model, error);
     }
     GT_TRY(gt_options_get(job->options, "init") ? load_start(job, error) : GT_OK);
     GT_TRY(gt_defaults_apply(job->options, command, env ? env->def.id : NULL, error));
@@ -107,7 +108,10 @@ gt_status gt_learning_build(gt_learning *job, const gt_spaces *spaces, gt_error 
 
 gt_status gt_learning_begin(gt_learning *job, gt_error *error) {
     return gt_run_start(&job->run, &job->settings, subject_of(job), job->env, job->kernel,
-                        job->softened ? job->softened : job->settings.init ? job->start : NULL, error);
+                        job->softened        ? job->softened
+                        : job->settings.init ? job->start
+                                             : NULL,
+                        error);
 }
 
 /* A copy of `model` as the user gets it. */
@@ -123,7 +127,8 @@ static gt_status present(const gt_learning *job, const gt_model *model, gt_model
 }
 
 /* Adds the rules of `model` as the user gets them, if it holds rules. */
-static gt_status add_rules(const gt_learning *job, const gt_model *model, gt_text *text, gt_error *error) {
+static gt_status add_rules(const gt_learning *job, const gt_model *model, gt_text *text,
+                           gt_error *error) {
     gt_model *copy = NULL;
     if (model->policy->kind == &gt_rules_class) {
         GT_TRY(present(job, model, &copy, error));
@@ -134,7 +139,8 @@ static gt_status add_rules(const gt_learning *job, const gt_model *model, gt_tex
     return gt_text_check(text, error);
 }
 
-gt_status gt_learning_save(gt_learning *job, const char *name, const gt_model *model, gt_error *error) {
+gt_status gt_learning_save(gt_learning *job, const char *name, const gt_model *model,
+                           gt_error *error) {
     gt_model *copy = NULL;
     GT_TRY(present(job, model, &copy, error));
     gt_status status = gt_run_save_model(&job->run, name, copy, error);
@@ -163,10 +169,12 @@ gt_status gt_learning_report(gt_learning *job, json_t *values, double earlier_se
     gt_text name = {0};
     gt_policy_name(job->start ? job->start->policy : policy, &name);
     job->values = gt_json_merge(
-        values, json_pack("{ss so ss sI si si ss so}", "mode", gt_choice_word(GT_MODES, job->model->mode).text, "seconds", gt_json_number(seconds), "policy",
-                          name.data, "seed", (json_int_t)job->settings.seed, "parameters",
-                          policy->parameter_count, "conditions", gt_policy_conditions(policy),
-                          "kernel", job->kernel->name, "run", gt_json_text(job->run.folder)));
+        values, json_pack("{ss so ss sI si si ss so}", "mode",
+                          gt_choice_word(GT_MODES, job->model->mode).text, "seconds",
+                          gt_json_number(seconds), "policy", name.data, "seed",
+                          (json_int_t)job->settings.seed, "parameters", policy->parameter_count,
+                          "conditions", gt_policy_conditions(policy), "kernel", job->kernel->name,
+                          "run", gt_json_text(job->run.folder)));
     gt_text_free(&name);
     return job->values ? gt_run_save(&job->run, "result.json", job->values, error)
                        : GT_NO_MEMORY(error);
@@ -188,7 +196,8 @@ static gt_status hand_out(gt_learning *job, const gt_text *middle, gt_model **mo
     }
     gt_model *copy = NULL;
     status = status == GT_OK && model ? present(job, job->model, &copy, error) : status;
-    status = status == GT_OK ? gt_result_create(json_incref(job->values), &summary, result, error) : status;
+    status = status == GT_OK ? gt_result_create(json_incref(job->values), &summary, result, error)
+                             : status;
     gt_text_free(&summary);
     if (status == GT_OK && model) {
         *model = copy;

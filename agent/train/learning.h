@@ -16,9 +16,10 @@ typedef struct {
     gt_run run;
     gt_monitor monitor;
     double began;
-    gt_model *start;        /* the policy's shape, with parameters only under --init */
-    gt_model *softened; /* the rules that it came from, if any: it then awaits gt_soften_calibrate() */
-    gt_model *model;        /* the result so far */
+    gt_model *start; /* the policy's shape, with parameters only under --init */
+    gt_model
+        *softened;   /* the rules that it came from, if any: it then awaits gt_soften_calibrate() */
+    gt_model *model; /* the result so far */
     const int *input_order; /* in which the result is saved and handed out; may be NULL */
     json_t *values;         /* of result.json */
 } gt_learning;
@@ -35,7 +36,8 @@ gt_status gt_learning_build(gt_learning *job, const gt_spaces *spaces, gt_error 
 gt_status gt_learning_begin(gt_learning *job, gt_error *error);
 
 /* Saves a model under that name in the run's folder. */
-gt_status gt_learning_save(gt_learning *job, const char *name, const gt_model *model, gt_error *error);
+gt_status gt_learning_save(gt_learning *job, const char *name, const gt_model *model,
+                           gt_error *error);
 
 /* Makes a copy of `model` the result so far, and saves it, as rules.py too if it is hard. */
 gt_status gt_learning_keep(gt_learning *job, const gt_model *model, gt_error *error);

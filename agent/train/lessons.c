@@ -19,7 +19,8 @@ static float stakes(const float *scores, int actions, gt_scores kind) {
 static double mean_stakes(const gt_samples *samples, int actions, gt_scores kind) {
     double sum = 0;
     for (int index = 0; index < samples->count; index++) {
-        sum += stakes(gt_sample_at(samples, index) + samples->inputs + GT_SAMPLE_SCORES, actions, kind);
+        sum += stakes(gt_sample_at(samples, index) + samples->inputs + GT_SAMPLE_SCORES, actions,
+                      kind);
     }
     return sum / samples->count;
 }

@@ -16,8 +16,10 @@ gt_status gt_material_check(const gt_env *env, const gt_teacher *teacher, const 
     const char *const live[] = {"steps", "demo-episodes", "noise", "vecnormalize"};
     const char *const played[] = {"episodes", "backend", "connect", "search-steps"};
     const char *const tabular[] = {"id", "action", "features", "ignore", "decimal"};
-    GT_TRY(has_table ? gt_options_forbid(options, live, GT_COUNT(live), "a task and a --teacher", error)
-                     : gt_options_forbid(options, tabular, GT_COUNT(tabular), "a table as --demos", error));
+    GT_TRY(
+        has_table
+            ? gt_options_forbid(options, live, GT_COUNT(live), "a task and a --teacher", error)
+            : gt_options_forbid(options, tabular, GT_COUNT(tabular), "a table as --demos", error));
     return env ? GT_OK : gt_options_forbid(options, played, GT_COUNT(played), "a task", error);
 }
 
@@ -41,18 +43,23 @@ gt_status gt_material_gather(gt_material *material, const gt_settings *settings,
     for (int part = 0; part < GT_PARTS; part++) {
         material->parts[part] = (gt_samples){.inputs = all->inputs, .width = all->width};
     }
-        GT_TRY(gt_samples_deal(all, settings->validation_share, settings->test_share, &random, material->parts, error));
-    GT_TRY(noisy ? gt_material_extend(material, settings, NULL, noisy, random, monitor, error) : GT_OK);
-    return gt_samples_thin(&material->parts[GT_TRAINING], GT_RESERVE_STEPS, &material->reserve, error);
+    GT_TRY(gt_samples_deal(all, settings->validation_share, settings->test_share, &random,
+                           material->parts, error));
+    GT_TRY(noisy ? gt_material_extend(material, settings, NULL, noisy, random, monitor, error)
+                 : GT_OK);
+    return gt_samples_thin(&material->parts[GT_TRAINING], GT_RESERVE_STEPS, &material->reserve,
+                           error);
 }
 
 gt_status gt_material_extend(gt_material *material, const gt_settings *settings,
                              const gt_model *driver, int64_t steps, gt_random random,
                              gt_monitor *monitor, gt_error *error) {
-    gt_demonstration show = {material->env, material->teacher, driver, monitor, driver ? 0 : settings->noise};
+    gt_demonstration show = {material->env, material->teacher, driver, monitor,
+                             driver ? 0 : settings->noise};
     gt_samples *all = &material->demos.samples;
     gt_monitor_begin(monitor, "asking", "steps", 0, steps);
-    GT_TRY(gt_demonstrate_steps(&show, gt_random_episode_seed(&random), steps, all, &(gt_score){0}, error));
+    GT_TRY(gt_demonstrate_steps(&show, gt_random_episode_seed(&random), steps, all, &(gt_score){0},
+                                error));
     material->steps += all->count;
     return gt_samples_deal(all, settings->validation_share, 0, &random, material->parts, error);
 }
@@ -82,18 +89,19 @@ gt_status gt_material_test(const gt_material *material, const gt_model *model, j
                               mode == model->mode ? confusion : NULL, error);
     }
     if (status == GT_OK) {
-        *values = json_pack(
-            "{sf s{sf sf sf} si si so so}", "accuracy", accuracy[model->mode], "accuracy_by_mode",
-            "soft", accuracy[GT_MODE_SOFT], "likeliest", accuracy[GT_MODE_LIKELIEST], "hard",
-            accuracy[GT_MODE_HARD], "held_out_episodes", test->episodes, "held_out_steps",
-            test->count, "actions", gt_json_texts(model->spaces.action_names, actions), "confusion",
-            confusion_to_json(confusion, actions));
+        *values = json_pack("{sf s{sf sf sf} si si so so}", "accuracy", accuracy[model->mode],
+                            "accuracy_by_mode", "soft", accuracy[GT_MODE_SOFT], "likeliest",
+                            accuracy[GT_MODE_LIKELIEST], "hard", accuracy[GT_MODE_HARD],
+                            "held_out_episodes", test->episodes, "held_out_steps", test->count,
+                            "actions", gt_json_texts(model->spaces.action_names, actions),
+                            "confusion", confusion_to_json(confusion, actions));
     }
     gt_arena_free(&arena);
     return status;
 }
 
-gt_status gt_material_report(gt_material *material, gt_learning *job, json_t **values, gt_error *error) {
+gt_status gt_material_report(gt_material *material, gt_learning *job, json_t **values,
+                             gt_error *error) {
     const gt_settings *settings = &job->settings;
     gt_score student = {.least = NAN, .greatest = NAN};
     gt_score teacher = student;
@@ -106,13 +114,14 @@ gt_status gt_material_report(gt_material *material, gt_learning *job, json_t **v
         GT_TRY(gt_demonstrate(&show, settings->seed, settings->episodes, NULL, &teacher, error));
     }
     const char *name = material->teacher ? material->teacher->def.name : settings->demos;
-    json_t *more = json_pack(
-        "{so so so sI si so}", "teacher", gt_json_text(name), "teacher_return_mean",
-        gt_json_number(gt_moments_mean(&teacher.returns)), "teacher_return_std",
-        gt_json_number(gt_moments_spread(&teacher.returns)), "steps",
-        (json_int_t)(material->steps + student.steps + teacher.steps), "ppo_steps", 0, "notes",
-        gt_json_lines(&material->notes));
-    json_t *all = gt_json_merge(gt_json_merge(gt_score_to_json(&student, material->env), more), *values);
+    json_t *more =
+        json_pack("{so so so sI si so}", "teacher", gt_json_text(name), "teacher_return_mean",
+                  gt_json_number(gt_moments_mean(&teacher.returns)), "teacher_return_std",
+                  gt_json_number(gt_moments_spread(&teacher.returns)), "steps",
+                  (json_int_t)(material->steps + student.steps + teacher.steps), "ppo_steps", 0,
+                  "notes", gt_json_lines(&material->notes));
+    json_t *all =
+        gt_json_merge(gt_json_merge(gt_score_to_json(&student, material->env), more), *values);
     *values = NULL;
     return gt_learning_report(job, all, 0, error);
 }
@@ -130,8 +139,9 @@ static void describe_confusion(const json_t *values, gt_text *text) {
             if (row == 0) {
                 gt_text_add(text, "%*s", width, heading ? heading : "");
             } else {
-                gt_text_add(text, "%*lld", width,
-                            json_integer_value(json_array_get(json_array_get(rows, row - 1), column)));
+                gt_text_add(
+                    text, "%*lld", width,
+                    json_integer_value(json_array_get(json_array_get(rows, row - 1), column)));
             }
         }
         gt_text_add(text, "\n");
@@ -148,7 +158,8 @@ void gt_material_describe(const json_t *values, gt_text *text) {
     if (!isnan(gt_json_get_number(values, "teacher_return_mean"))) {
         gt_text_add(text, "Return %.5g +- %.3g for the teacher, %s, on the same episodes\n",
                     gt_json_get_number(values, "teacher_return_mean"),
-                    gt_json_get_number(values, "teacher_return_std"), gt_json_get_text(values, "teacher"));
+                    gt_json_get_number(values, "teacher_return_std"),
+                    gt_json_get_text(values, "teacher"));
     }
     gt_result_add_notes(text, values);
 }

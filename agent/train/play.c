@@ -145,7 +145,7 @@ gt_status gt_score_model(const gt_model *model, const gt_env *env, const gt_sett
     gt_status status = gt_reader_open(&reader, model, (gt_mode)settings->mode, &arena, error);
     if (status == GT_OK) {
         gt_monitor_begin(monitor, "scoring", "episodes", 0, match.episodes);
- status = gt_play_alone(env, &match, gt_reader_actor, &reader, score, error);
+        status = gt_play_alone(env, &match, gt_reader_actor, &reader, score, error);
     }
     gt_arena_free(&arena);
     return status;
@@ -170,11 +170,11 @@ json_t *gt_score_to_json(const gt_score *score, const gt_env *env) {
 void gt_score_describe(const json_t *values, gt_text *text) {
     const char *mode = gt_json_get_text(values, "mode");
     if (gt_json_get_number(values, "episodes") > 0) {
-        gt_text_add(text, "Return %.5g +- %.3g over %.0f episodes of %s (%s backend%s%s%s)\n",
-                    gt_json_get_number(values, "return_mean"),
-                    gt_json_get_number(values, "return_std"), gt_json_get_number(values, "episodes"),
-                    gt_json_get_text(values, "env"), gt_json_get_text(values, "backend"),
-                    *mode ? ", " : "", mode, *mode ? " reading" : "");
+        gt_text_add(
+            text, "Return %.5g +- %.3g over %.0f episodes of %s (%s backend%s%s%s)\n",
+            gt_json_get_number(values, "return_mean"), gt_json_get_number(values, "return_std"),
+            gt_json_get_number(values, "episodes"), gt_json_get_text(values, "env"),
+            gt_json_get_text(values, "backend"), *mode ? ", " : "", mode, *mode ? " reading" : "");
     }
 }
 
@@ -187,7 +187,8 @@ gt_status gt_evaluate(const gt_model *model, gt_env *env, const gt_options *opti
     gt_monitor_init(&monitor, &settings);
     GT_TRY(gt_score_model(model, env, &settings, &monitor, &score, error));
     gt_mode mode = settings.mode == GT_MODE_OWN ? model->mode : (gt_mode)settings.mode;
-    json_t *values = gt_json_merge(gt_score_to_json(&score, env), json_pack("{ss}", "mode", gt_choice_word(GT_MODES, mode).text));
+    json_t *values = gt_json_merge(gt_score_to_json(&score, env),
+                                   json_pack("{ss}", "mode", gt_choice_word(GT_MODES, mode).text));
     gt_text summary = {0};
     gt_score_describe(values, &summary);
     return gt_result_create(values, &summary, result, error);

@@ -18,8 +18,8 @@ typedef struct {
     int episodes;
     gt_monitor *monitor;
     bool counts_episodes; /* whether the monitor's stage counts them */
-    int repeats; /* episodes after the first that share each seed */
-    double *returns; /* [episodes] to fill, from zeros; may be NULL */
+    int repeats;          /* episodes after the first that share each seed */
+    double *returns;      /* [episodes] to fill, from zeros; may be NULL */
 } gt_match;
 
 typedef struct {

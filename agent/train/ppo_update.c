@@ -160,7 +160,8 @@ gt_status gt_ppo_update(gt_ppo *ppo, double decay, gt_error *error) {
             .sums = {.smooth_l1 = settings->value_loss == GT_VALUE_LOSS_SMOOTH_L1},
         },
     };
-    GT_TRY(gt_parallel(ppo->plan->threads, GT_COUNT(lessons), learn, lessons, ppo->plan->monitor, error));
+    GT_TRY(gt_parallel(ppo->plan->threads, GT_COUNT(lessons), learn, lessons, ppo->plan->monitor,
+                       error));
 
     const lesson *actor = &lessons[0];
     gt_diagnostics *diagnostics = &ppo->diagnostics;

@@ -13,8 +13,9 @@ static const char FORMAT[] = "glasstree-config";
 enum { VERSION = 1 };
 
 /* result.json goes first: it marks a run as finished. */
-static const char *const FILES[] = {"result.json", "checkpoint.json", "model.json", "soft.json",
-                                    "rules.py",    "progress.csv", "tradeoff.csv", "init.json", "config.json"};
+static const char *const FILES[] = {"result.json",  "checkpoint.json", "model.json",
+                                    "soft.json",    "rules.py",        "progress.csv",
+                                    "tradeoff.csv", "init.json",       "config.json"};
 
 static gt_status take_lock(gt_run *run, gt_error *error) {
     run->lock = open(run->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -144,8 +145,7 @@ gt_status gt_run_save(gt_run *run, const char *name, const json_t *object, gt_er
 
 gt_status gt_run_save_model(gt_run *run, const char *name, const gt_model *model, gt_error *error) {
     GT_TRY(move_in(run, error));
-    return run->folder ? gt_model_save(model, gt_path_join(run->folder, name).text, error)
-                       : GT_OK;
+    return run->folder ? gt_model_save(model, gt_path_join(run->folder, name).text, error) : GT_OK;
 }
 
 gt_status gt_run_write(gt_run *run, const char *name, const gt_text *text, gt_error *error) {

@@ -10,7 +10,7 @@
 typedef struct {
     const char *folder; /* may be NULL */
     int lock;
-    bool resuming; /* whether the folder's files are this run's own */
+    bool resuming;  /* whether the folder's files are this run's own */
     json_t *config; /* until it is written */
     gt_model *init; /* likewise */
 } gt_run;

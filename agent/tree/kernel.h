@@ -57,7 +57,8 @@ typedef struct {
     void (*softmax_backward)(const gt_row *y, gt_row *d_y, int rows);
 
     /* Returns -share * sum(target * log(p + mercy)), and sets d_p. */
-    float (*cross_entropy)(const gt_row *p, const gt_row *target, int rows, float share, float mercy, gt_row *d_p);
+    float (*cross_entropy)(const gt_row *p, const gt_row *target, int rows, float share,
+                           float mercy, gt_row *d_p);
 
     void (*exp)(const gt_row *x, gt_row *y, int rows);
     /* Of probabilities. */

@@ -22,7 +22,7 @@ typedef struct gt_progress {
     const char *stage; /* such as "training" */
     const char *unit;  /* what `done` counts, such as "steps" */
     double done;
-    double total; /* 0 if it is not known */
+    double total;           /* 0 if it is not known */
     const char *score_name; /* such as "return" */
     double score;           /* NaN until there is one */
 } gt_progress;

@@ -78,7 +78,9 @@ def scale() -> None:
     """A table as wide as LunarLander's, with the epochs alone setting the updates."""
     with tempfile.TemporaryDirectory() as folder:
         steps = np.random.default_rng(0).normal(size=(250, 8))
-        episode = "".join(f"#,{','.join(f'{x:.6f}' for x in step)},{step[:4].argmax()}\n" for step in steps)
+        episode = "".join(
+            f"#,{','.join(f'{x:.6f}' for x in step)},{step[:4].argmax()}\n" for step in steps
+        )
 
         def row(count: int) -> list[object]:
             with Path(folder, "demos.csv").open("w") as file:

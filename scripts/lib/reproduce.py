@@ -7,7 +7,13 @@ from table_imitation import imitation, naive
 from table_ppo import ppo
 from table_rules import cart, rules
 
-TABLES: dict[str, Callable[[int | None], None]] = {"ppo": ppo, "imitation": imitation, "naive": naive, "rules": rules, "cart": cart}
+TABLES: dict[str, Callable[[int | None], None]] = {
+    "ppo": ppo,
+    "imitation": imitation,
+    "naive": naive,
+    "rules": rules,
+    "cart": cart,
+}
 
 
 def main() -> None:

@@ -40,7 +40,9 @@ def score(run: Result, episodes: int, mode: str = "soft") -> float:
     first = FIRST_EPISODE + episodes * run["seed"]
     flags = ["--backend", "gym", "--mode", mode, "--episodes", episodes, "--seed", first]
     kept = Path(run["run"], f"score-{mode}-{episodes}.json")
-    return float(remember(kept, lambda: glasstree("eval", run["run"], *flags, *ONE_CORE))["return_mean"])
+    return float(
+        remember(kept, lambda: glasstree("eval", run["run"], *flags, *ONE_CORE))["return_mean"]
+    )
 
 
 def demonstrations(task: str, episodes: int, seed: int) -> Path:

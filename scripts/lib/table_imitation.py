@@ -37,7 +37,11 @@ LEVELS = {"sdt": ["axis"], "cdt": ["features", "decisions", "axis"]}
 
 def student(task: str, policy: str, preset: str, seed: int) -> Result:
     paper = preset == "paper"
-    source = ["--demos", demonstrations(task, PAPER_EPISODES, 0)] if paper else ["--teacher", "heuristic"]
+    source = (
+        ["--demos", demonstrations(task, PAPER_EPISODES, 0)]
+        if paper
+        else ["--teacher", "heuristic"]
+    )
     flags = ["--policy", policy, "--preset", preset, "--harden", "none", "--episodes", 1]
     return learn(f"distill-{task}-{policy}-{preset}", seed, ["distill", task, *source, *flags])
 

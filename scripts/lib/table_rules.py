@@ -53,7 +53,9 @@ def span(runs: list[Result], key: str) -> str:
 
 def rule_rows(seeds: int) -> Iterator[list[object]]:
     with ProcessPoolExecutor() as pool:
-        started = [pool.map(partial(harden, words, EPISODES), range(seeds)) for words, *_ in COMMANDS]
+        started = [
+            pool.map(partial(harden, words, EPISODES), range(seeds)) for words, *_ in COMMANDS
+        ]
         for (words, target, most, faithful), results in zip(COMMANDS, started, strict=True):
             runs = list(results)
             met = sum(
@@ -72,7 +74,15 @@ def rule_rows(seeds: int) -> Iterator[list[object]]:
 
 
 def rules(seeds: int | None) -> None:
-    header = ["Command", "Return of each seed", "Conditions", "Numbers", "Agreement", "On target", "Seconds"]
+    header = [
+        "Command",
+        "Return of each seed",
+        "Conditions",
+        "Numbers",
+        "Agreement",
+        "On target",
+        "Seconds",
+    ]
     print_table("Rules with default settings", header, rule_rows(seeds or 5))
 
 
@@ -87,7 +97,9 @@ def fit_cart(run: Result) -> Result:
     path.unlink()
     model = DecisionTreeClassifier(max_leaf_nodes=max(2, run["conditions"] + 1), random_state=0)
     tree = model.fit(table[:, 2:-1], table[:, -1]).tree_
-    nodes = list(zip(tree.feature, tree.threshold, tree.children_left, tree.children_right, strict=True))
+    nodes = list(
+        zip(tree.feature, tree.threshold, tree.children_left, tree.children_right, strict=True)
+    )
     actions = [int(model.classes_[value.argmax()]) for value in tree.value]
 
     def policy(*observation: float) -> int:

@@ -25,7 +25,14 @@ class Cdt:
 
     def __init__(self, depth: int, inputs: int, features: int, actions: int) -> None:
         gates, leaves = 2**depth - 1, 2**depth
-        shapes = [(gates, inputs), (gates, 1), (leaves * features, inputs), (gates, features), (gates, 1), (actions, leaves)]
+        shapes = [
+            (gates, inputs),
+            (gates, 1),
+            (leaves * features, inputs),
+            (gates, features),
+            (gates, 1),
+            (actions, leaves),
+        ]
         self.parameters = [(0.3 * torch.randn(shape)).requires_grad_() for shape in shapes]
         self.paths = paths(depth)
 

@@ -59,8 +59,8 @@ static gt_status fail_from_three(void *context, int index, gt_error *error) {
 TEST(the_first_failure_is_reported_on_any_number_of_threads) {
     for (int threads = 1; threads <= 8; threads++) {
         bool ran[20] = {0};
-        assert_error(gt_parallel(threads, GT_COUNT(ran), fail_from_three, ran, NULL, &trouble), GT_FAILED,
-                     "job 3");
+        assert_error(gt_parallel(threads, GT_COUNT(ran), fail_from_three, ran, NULL, &trouble),
+                     GT_FAILED, "job 3");
         assert_true(ran[0] && ran[1] && ran[2] && !ran[19]);
     }
 }

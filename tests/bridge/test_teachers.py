@@ -9,7 +9,18 @@ from gymnasium.envs.box2d.lunar_lander import heuristic
 from helpers import ROOT, record, refusal, result
 
 PEERS = ROOT / "build" / "peers" / "bin" / "python"
-BRIEF = ["--steps", 6000, "--min-updates", 600, "--restarts", 1, "--episodes", 5, "--harden", "none"]
+BRIEF = [
+    "--steps",
+    6000,
+    "--min-updates",
+    600,
+    "--restarts",
+    1,
+    "--episodes",
+    5,
+    "--harden",
+    "none",
+]
 
 
 def test_the_lander_heuristic_is_gymnasiums_own():
@@ -50,7 +61,9 @@ def test_a_function_is_found_here_and_sees_the_tasks_own_shape():
     ],
 )
 def test_a_faulty_teacher_is_one_clear_message(teacher, status, message):
-    Path("mine.py").write_text("fails = lambda x: 1 / 0\nstrays = lambda x: 7\nforgets = lambda x: None\n")
+    Path("mine.py").write_text(
+        "fails = lambda x: 1 / 0\nstrays = lambda x: 7\nforgets = lambda x: None\n"
+    )
     words = ["record", "CartPole-v1", "--teacher", teacher, "-o", "demos.csv"]
     assert message in refusal(*words, status=status)
     assert not list(Path().glob("demos*"))

@@ -88,7 +88,8 @@ def test_a_log_gives_one_result_however_it_was_saved():
     turned = {"": range(600), **{f" {name.upper()}": columns[name] for name in reversed(columns)}}
     save("messy.csv", turned, ";", "Drives in May\n\n", encoding="utf-16", newline="\r\n")
     clean, messy = (
-        result("distill", "--demos", f"{name}.csv", *BRIEF, "-o", name) for name in ("clean", "messy")
+        result("distill", "--demos", f"{name}.csv", *BRIEF, "-o", name)
+        for name in ("clean", "messy")
     )
     assert clean["accuracy"] > 0.95
     assert clean["confusion"] == messy["confusion"]
@@ -104,10 +105,22 @@ def test_a_log_gives_one_result_however_it_was_saved():
 
 def test_a_log_hardens_into_rules_that_read_it():
     save("log.csv", log())
-    found = result("distill", "--demos", "log.csv", *BRIEF, "--harden", "axis", "--refit-updates", 600, "--refit-starts", 3)
+    found = result(
+        "distill",
+        "--demos",
+        "log.csv",
+        *BRIEF,
+        "--harden",
+        "axis",
+        "--refit-updates",
+        600,
+        "--refit-starts",
+        3,
+    )
     assert found["accuracy"] > 0.95
     rules = Path(found["run"], "rules.py")
-    assert rules.read_text().startswith("# actions: =brake, coast\ndef policy(speed_m_s, gap):")
+    header = "# column of speed_m_s: speed (m/s)\n# actions: =brake, coast\n"
+    assert rules.read_text().startswith(header + "def policy(speed_m_s, gap):")
     assert run("predict", rules, "log.csv").stdout == run("predict", found["run"], "log.csv").stdout
 
 

@@ -15,14 +15,17 @@ static gt_status read_pairs(const char *bytes, size_t count, int decimal, gt_tex
     const char *const names[] = {"a", "b"};
     gt_table table;
     gt_text_free(&notes);
-    gt_status status =
-        gt_table_open(&table, path.text, names, 2, &(gt_settings){.decimal = decimal}, &notes, &trouble);
+    gt_status status = gt_table_open(&table, path.text, names, 2,
+                                     &(gt_settings){.decimal = decimal}, &notes, &trouble);
+    if (status == GT_OK) {
+        gt_table_focus(&table, (int[]){gt_table_find(&table, "a"), gt_table_find(&table, "b")}, 2);
+    }
     for (bool found = true; status == GT_OK && found;) {
         status = gt_table_next(&table, &found, &trouble);
         for (int i = 0; status == GT_OK && found && i < 2; i++) {
-            float value = 0;
+            double value = 0;
             assert_true(gt_table_find(&table, names[i]) >= 0);
-            status = gt_table_float(&table, gt_table_find(&table, names[i]), &value, &trouble);
+            status = gt_table_number(&table, gt_table_find(&table, names[i]), &value, &trouble);
             gt_text_add(pairs, "%g%c", value, " ;"[i]);
         }
     }
@@ -40,12 +43,15 @@ TEST(every_way_of_saving_a_table_gives_the_same_numbers) {
         {BYTES("a;b\r\n1,5;-2\r\n1234;0,25")},
         {BYTES("a\tb\r1,5\t-2\r1.234\t0,25\r")},
         {BYTES("a,b\n\"1,5\",\"-2\"\n\"1 234\",\"0,25\"\n")},
-        {BYTES("a,b\n1.5,\xe2\x88\x92" "2\n\"1,234\",2.5E-1\n")},
-        {BYTES("\xef\xbb\xbf" "a,b\n1.5,-2\n1234,.25\n")},
-        {BYTES("\xff\xfe" "a\0,\0b\0\n\0001\0.\0005\0,\0-\0002\0\n\0001\0002\0003\0004\0,\0.\0002\0005\0")},
+        {BYTES("a,b\n1.5,\xe2\x88\x92"
+               "2\n\"1,234\",2.5E-1\n")},
+        {BYTES("\xef\xbb\xbf"
+               "a,b\n1.5,-2\n1234,.25\n")},
+        {BYTES("\xff\xfe"
+               "a\0,\0b\0\n\0001\0.\0005\0,\0-\0002\0\n\0001\0002\0003\0004\0,\0.\0002\0005\0")},
         {BYTES("\0a\0,\0b\0\n\0001\0.\0005\0,\0-\0002\0\n\0001\0002\0003\0004\0,\0.\0002\0005")},
         {BYTES("a;b;caf\xe9\n1,5\xa0;-2;\x80\n1234;0,25;\n")},
-        {BYTES("\n\n B , A ,\n\n -2 , 1.5 ,\n,,\n0.25,\t\"1234\" ,\n\n")},
+        {BYTES("\n\n B , A ,\n\n -2 , 1.5 ,\n,,\n0.25,\t\"1234\" ,\n\n"), "empty cells on line 6"},
         {BYTES("sep=;\na;b\n1.5;-2\n1234;0.25\n")},
         {BYTES("# a,b\n1.5,-2\n1234,0.25\n")},
         {BYTES("Ward 7, visits, all of May;;\n;;\na;b\n1,5;-2\n1234;0,25\n"), "header on line 3"},
@@ -76,7 +82,9 @@ TEST(what_is_wrong_or_ambiguous_is_named_with_its_place) {
         {"a,b,A\n1,2,3\n", "columns 1 and 3 are both named"},
         {"a;b\n1,234;2\n", "t.csv:2: column \"a\" holds \"1,234\", whose mark may"},
         {"a;b\n1.234;2\n", "--decimal"},
-        {"a;b\n0,5;2\n0.5;2\n", "t.csv:3: column \"a\" holds \"0.5\", but line 2 has a decimal comma"},
+        {"a;b;version\n1,250;2;1.0\n", "--decimal"},
+        {"a;b\n0,5;2\n0.5;2\n",
+         "t.csv:3: column \"a\" holds \"0.5\", but line 2 has a decimal comma"},
         {"1,2\na,b\n3,4\n", "t.csv:1: this row looks like data"},
         {"1,2\n3,4\n", "no row names the columns"},
         {"", "no row names the columns"},
@@ -122,7 +130,8 @@ TEST(a_written_cell_stays_text) {
 static void check_spectrum_file(const char *path) {
     const char *name = strrchr(path, '/') + 1;
     char twin[GT_PATH_SIZE];
-    gt_format(twin, sizeof twin, "%.*s../json/%.*s.json", (int)(name - path), path, (int)strlen(name) - 4, name);
+    gt_format(twin, sizeof twin, "%.*s../json/%.*s.json", (int)(name - path), path,
+              (int)strlen(name) - 4, name);
     json_t *rows = NULL;
     gt_table table;
     bool found = false;

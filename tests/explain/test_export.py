@@ -6,7 +6,6 @@ import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
-import numpy as np
 import pytest
 
 from helpers import load_policy, read_json, read_table, record, refusal, result, run
@@ -68,7 +67,18 @@ def test_rules_by_hand_export_and_so_does_their_softening():
     Path("mine.py").write_text(RULES)
     assert_exports_agree("mine.py", "hard", 2000)
     Path("mine.py").write_text(RULES.replace("f == 0", "f > 1"))
-    result("train", "CartPole-v1", "--init", "mine.py", "--steps", 2000, "--harden", "none", "-o", "run")
+    result(
+        "train",
+        "CartPole-v1",
+        "--init",
+        "mine.py",
+        "--steps",
+        2000,
+        "--harden",
+        "none",
+        "-o",
+        "run",
+    )
     assert_exports_agree("run", "soft", 2000)
 
 
@@ -88,7 +98,9 @@ def test_pictures_name_features_and_count_branches():
     assert expected <= {text.strip() for text in texts(drawn)}
 
     Path("states.csv").write_text("x,v,angle,spin\n10,0,0,0\n0,0,1,0\n0,0,1,0\n0,0,1,0\n")
-    assert "yes 25%" in texts(run("export", "mine.py", "--to", "svg", "--data", "states.csv").stdout)
+    assert "yes 25%" in texts(
+        run("export", "mine.py", "--to", "svg", "--data", "states.csv").stdout
+    )
     assert "yes" in texts(run("export", "mine.py", "--to", "svg", "--episodes", 0).stdout)
 
     train("cdt:1+1")

@@ -6,7 +6,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-from helpers import load_policy, play, read_json, record, refusal, result, run
+from helpers import load_policy, play, read_json, read_table, record, refusal, result, run
 
 BRIEF = ["--refit-starts", 3, "--refit-updates", 800, "--search-steps", 300000, "--generations", 1]
 BY_HAND = """\
@@ -80,7 +80,9 @@ def test_each_level_aligns_its_own_conditions(soft):
     assert result(*soft, *BRIEF, "--harden", "oblique")["return_mean"] > -100
 
 
-@pytest.mark.parametrize("flags", [["--goal", "return"], ["--goal", "fidelity"], ["--method", "naive"]])
+@pytest.mark.parametrize(
+    "flags", [["--goal", "return"], ["--goal", "fidelity"], ["--method", "naive"]]
+)
 def test_the_caps_hold_and_threads_change_no_byte(soft, flags):
     for threads in (1, 3):
         caps = ["--max-conditions", 1, "--max-numbers", 3, "--threads", threads, "-o", threads]
@@ -136,3 +138,42 @@ def test_a_slip_in_the_rules_is_named_and_nothing_runs(before, after, message):
     Path("mine.py").write_text(BY_HAND.replace(before, after))
     assert message in refusal("eval", "mine.py")
     assert not Path("ran").exists()
+
+
+def test_an_oblique_condition_survives_as_a_feature():
+    Path("mine.py").write_text(
+        BY_HAND.replace("lean = 3 * angle + spin", "").replace("lean", "3 * angle + spin")
+    )
+    found = result("harden", "mine.py", "--steps", 10000, *BRIEF, "-o", "run")
+    assert found["return_mean"] == 500
+    assert all(map(is_axis_aligned, comparisons("run/rules.py")))
+
+    Path("run/rules.py").write_text(
+        Path("run/rules.py").read_text().replace("return 1", "return 0")
+    )
+    assert "was edited" in refusal("eval", "run")
+    assert result("eval", "run/rules.py")["return_mean"] < 20
+
+
+def test_the_tasks_own_names_in_another_order_are_refused():
+    Path("mine.py").write_text(
+        "# env: MountainCar-v0  # mine\ndef policy(velocity, position):\n    return 0\n"
+    )
+    assert "takes velocity where MountainCar-v0 gives position" in refusal("eval", "mine.py")
+
+
+def test_a_threshold_on_a_tables_own_values_means_in_python_what_it_scored():
+    levels = [round(1.5 + row % 15 / 10, 1) for row in range(600)]
+    codes = [386053000 + (level >= 2.2) for level in levels]
+    rows = "".join(f"{row // 30},{levels[row]},{codes[row]}\n" for row in range(600))
+    Path("log.csv").write_text("episode,lactate,action\n" + rows)
+    flags = ["--min-updates", 500, "--refit-starts", 2, "--refit-updates", 800, "-o", "run"]
+    assert result("distill", "--demos", "log.csv", *flags)["accuracy"] == 1
+    policy = load_policy("run/rules.py")
+    assert [386053000 + policy(level) for level in levels] == codes
+
+    Path("mine.py").write_text(
+        "def policy(lactate):\n    if lactate <= 2.2: return 0\n    return 1\n"
+    )
+    predicted = read_table(run("predict", "mine.py", "log.csv").stdout)[:, 0]
+    assert predicted.tolist() == [level > 2.2 for level in levels]

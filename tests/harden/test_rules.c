@@ -10,7 +10,8 @@ static gt_arena arena;
 
 static gt_rules *parse(const char *body) {
     gt_rules *rules = NULL;
-    assert_ok(gt_rules_parse(gt_arena_format(&arena, "def policy(a, b):\n%s", body), "r.py", &arena, &rules, &trouble));
+    assert_ok(gt_rules_parse(gt_arena_format(&arena, "def policy(a, b):\n%s", body), "r.py", &arena,
+                             &rules, &trouble));
     return rules;
 }
 
@@ -42,29 +43,36 @@ static int disagreements(const gt_model *model, const gt_rules *rules, const gt_
     assert_ok(gt_reader_open(&reader, model, GT_MODE_HARD, &arena, &trouble));
     for (int index = 0; index < states->count; index++) {
         const float *state = gt_sample_at(states, index);
-        count += gt_reader_act(&reader, state) + model->spaces.action_start != gt_rules_act(rules, state, NULL);
+        count += gt_reader_act(&reader, state) + model->spaces.action_start !=
+                 gt_rules_act(rules, state, NULL);
     }
     return count;
 }
 
 TEST(text_outside_the_subset_is_refused_with_line_and_column) {
     const char *const cases[][2] = {
-        {" if a > 0 or b > 0:\n  return 1\n return 0\n", "r.py:2:11: expected \":\", but found \"or\""},
-        {" if a * b > 0: return 1\n return 0\n", "r.py:2:9: expected a number, since rules are linear"},
+        {" if a > 0 or b > 0:\n  return 1\n return 0\n",
+         "r.py:2:11: expected \":\", but found \"or\""},
+        {" if a * b > 0: return 1\n return 0\n",
+         "r.py:2:9: expected a number, since rules are linear"},
         {" if abs(a) > 0: return 1\n return 0\n", "r.py:2:5: rules call no function"},
         {" if 0 < a < 1: return 1\n return 0\n", "r.py:2:11: a condition is one comparison"},
         {" if c > 0: return 1\n return 0\n", "r.py:2:5: c is neither an argument nor assigned"},
-        {" if a > 0: f = b\n if f > 0: return 1\n return 0\n", "r.py:3:5: f is not assigned on every way"},
+        {" if a > 0: f = b\n if f > 0: return 1\n return 0\n",
+         "r.py:3:5: f is not assigned on every way"},
         {" f = a / 2\n return 0\n", "r.py:2:8: expected the end of the line, but found \"/\""},
         {" f = 2 * (a + b)\n return 0\n", "r.py:2:10"},
         {" f = (a + b) * 2\n return 0\n", "r.py:2:14"},
         {" f = 1e999\n return 0\n", "r.py:2:6: expected a finite"},
         {" f = 007\n return 0\n", "r.py:2:6"},
-        {" f = \xe2\x88\x92" "a\n return 0\n", "r.py:2:6"},
+        {" f = \xe2\x88\x92"
+         "a\n return 0\n",
+         "r.py:2:6"},
         {" return 1.0\n", "r.py:2:9: expected an action's number"},
         {" if a > 0:\n  return 1\n", "without an action"},
         {" if a > 0:\n return 1\n", "r.py:3:2: expected an indented line"},
         {"  f = a\n return 0\n", "r.py:3:2: this line is indented unlike"},
+        {" f = a\n  \\\n return 0\n", "r.py:3:3"},
         {" while a > 0: return 0\n", "r.py:2:2: expected if, return or an assignment"},
         {" return 0\nprint(1)\n", "r.py:3:1: expected nothing after the function"},
     };
@@ -107,32 +115,36 @@ TEST(a_text_that_is_cut_short_is_refused) {
 }
 
 static gt_model *model_of(const gt_rules *rules) {
-    gt_model like = {.spaces = {rules->policy.inputs, NULL, rules->policy.outputs, rules->action_start}};
+    gt_model like = {
+        .spaces = {rules->policy.inputs, NULL, rules->policy.outputs, rules->action_start}};
     gt_model *model = NULL;
     assert_ok(gt_rules_to_model(rules, &like, &model, &trouble));
     return model;
 }
 
 TEST(softened_rules_keep_their_hard_reading_on_the_thresholds_too) {
-    const char *const bodies[] = {WIDE, " if a <= 1 and b > 2: return 1\n return 0\n", " f = a\n return 3\n"};
+    const char *const bodies[] = {WIDE, " if a <= 1 and b > 2: return 1\n return 0\n",
+                                  " f = a\n return 3\n"};
     for (int i = 0; i < GT_COUNT(bodies); i++) {
         gt_rules *rules = parse(bodies[i]);
         gt_model *model = model_of(rules);
         gt_model *soft = NULL;
         gt_samples whole = random_states(2, true);
-        assert_ok(gt_soften(model, "r.py", &soft, &trouble));
+        assert_ok(gt_soften(model, "r.py", true, &soft, &trouble));
         assert_int_equal(disagreements(soft, rules, &whole), 0);
         gt_samples_free(&whole);
         gt_model_free(soft);
         gt_model_free(model);
     }
     gt_model *model = model_of(parse(" f = a\n if f == 0.5: return 1\n return 0\n"));
-    assert_refused(gt_soften(model, "r.py", &(gt_model *){NULL}, &trouble), "r.py:3: this line cannot be softened");
+    assert_refused(gt_soften(model, "r.py", true, &(gt_model *){NULL}, &trouble),
+                   "r.py:3: this line cannot be softened");
     gt_model_free(model);
 }
 
 TEST(no_change_of_form_changes_an_action) {
-    const char *const policies[] = {"policy=sdt:3", "policy=cdt:2+3:k3", "policy=cdt:1/1+1+2", "policy=cdt:0+2:k1"};
+    const char *const policies[] = {"policy=sdt:3", "policy=cdt:2+3:k3", "policy=cdt:1/1+1+2",
+                                    "policy=cdt:0+2:k1"};
     gt_samples states = random_states(4, false);
     gt_moments observed[4] = {{0}};
     gt_samples_observe(&states, observed);
@@ -157,7 +169,7 @@ TEST(no_change_of_form_changes_an_action) {
         assert_int_equal(disagreements(hard, rules, &states), 0);
         assert_int_equal(disagreements(model, rules, &states), 0);
 
-        assert_ok(gt_soften(hard, "", &soft, &trouble));
+        assert_ok(gt_soften(hard, "", trial % 3 == 0, &soft, &trouble));
         assert_ok(gt_soften_calibrate(soft, &states, &trouble));
         assert_int_equal(disagreements(soft, rules, &states), 0);
         gt_model_free(soft);
@@ -169,7 +181,8 @@ TEST(no_change_of_form_changes_an_action) {
 }
 
 TEST(growth_adds_one_gate_and_at_first_changes_nothing) {
-    gt_rules *rules = parse(" if a > 0: f = a + b\n else: f = b - 3\n if f > 1: return 1\n elif f > 0: return 2\n return 0\n");
+    gt_rules *rules = parse(" if a > 0: f = a + b\n else: f = b - 3\n if f > 1: return 1\n elif f "
+                            "> 0: return 2\n return 0\n");
     gt_model *shape = model_of(rules);
     gt_samples states = random_states(2, false);
     for (uint64_t seed = 0; seed < 12; seed++) {
@@ -184,11 +197,13 @@ TEST(growth_adds_one_gate_and_at_first_changes_nothing) {
 }
 
 TEST(tidying_drops_the_contradictory_the_equal_and_the_unread) {
-    gt_rules *rules = parse(" if b > 0:\n  f = 2 * a\n  g = a\n else:\n  f = 2 * a\n  g = b\n"
-                            " if f > 1:\n  if f < 1: return 2\n  elif f >= 0: return 1\n  else: return 3\n"
-                            " elif g > 0: return 0\n else: return 0\n");
+    gt_rules *rules =
+        parse(" if b > 0:\n  f = 2 * a\n  g = a\n else:\n  f = 2 * a\n  g = b\n"
+              " if f > 1:\n  if f < 1: return 2\n  elif f >= 0: return 1\n  else: return 3\n"
+              " elif g > 0: return 0\n else: return 0\n");
     gt_rules_tidy(rules);
-    assert_prints(rules, "    f = 2 * a\n    if f > 1:\n        return 1\n    else:\n        return 0\n");
+    assert_prints(rules,
+                  "    f = 2 * a\n    if f > 1:\n        return 1\n    else:\n        return 0\n");
 
     gt_profile profile;
     assert_ok(gt_profile_init(&profile, rules, &arena, &trouble));

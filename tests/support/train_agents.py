@@ -29,6 +29,8 @@ for algorithm in ("PPO", "A2C", "DQN"):
         continue
     rows = np.loadtxt(f"{algorithm}.csv", delimiter=",", skiprows=1, dtype=np.float32)
     seen = rows[:, 2:-1]
-    seen = pickle.loads(statistics.read_bytes()).normalize_obs(seen) if statistics.exists() else seen
+    seen = (
+        pickle.loads(statistics.read_bytes()).normalize_obs(seen) if statistics.exists() else seen
+    )
     agent = getattr(sb3, algorithm).load(f"{algorithm}/agent.zip", device="cpu")
     print(np.mean(agent.predict(seen, deterministic=True)[0] == rows[:, -1]))

@@ -62,13 +62,15 @@ static void check_targets(gt_targets kind, const float *scores, const float *tar
     for (int i = 0; i < 2; i++) {
         float *sample = NULL;
         assert_ok(gt_samples_add(&samples, &sample, &trouble));
-        memcpy(sample, (float[]){(float)i, (float)i, 0, scores[2 * i], scores[2 * i + 1]}, 5 * sizeof(float));
+        memcpy(sample, (float[]){(float)i, (float)i, 0, scores[2 * i], scores[2 * i + 1]},
+               5 * sizeof(float));
     }
     assert_ok(gt_lessons_add(&lessons, &samples, model, kind, &(gt_random){0}, &trouble));
     const gt_row *tile = lessons.tiles[0];
     for (int lane = 0; lane < 3; lane++) {
         for (int action = 0; action < 2; action++) {
-            assert_near(tile[1 + action].at[lane], lane < 2 ? targets[2 * (int)tile[0].at[lane] + action] : 0, 1e-4);
+            assert_near(tile[1 + action].at[lane],
+                        lane < 2 ? targets[2 * (int)tile[0].at[lane] + action] : 0, 1e-4);
         }
     }
     gt_lessons_free(&lessons);
@@ -76,7 +78,7 @@ static void check_targets(gt_targets kind, const float *scores, const float *tar
 }
 
 TEST(targets_are_actions_or_probabilities_under_vipers_weights) {
-    const float values[] = {5, 4, -1, 2};            /* stakes 1 and 3 */
+    const float values[] = {5, 4, -1, 2};             /* stakes 1 and 3 */
     const float chances[] = {0.8F, 0.2F, 0.5F, 0.5F}; /* stakes log 4 and 0 */
     check_targets((gt_targets){GT_Q_VALUES}, values, (float[]){1, 0, 0, 1});
     check_targets((gt_targets){GT_Q_VALUES, .viper = true}, values, (float[]){0.5F, 0, 0, 1.5F});

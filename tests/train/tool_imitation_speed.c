@@ -8,7 +8,8 @@
 
 enum { SAMPLES = 256000 };
 
-static gt_status fill(gt_lessons *lessons, const gt_model *model, gt_random *random, gt_error *error) {
+static gt_status fill(gt_lessons *lessons, const gt_model *model, gt_random *random,
+                      gt_error *error) {
     const gt_spaces *spaces = &model->spaces;
     gt_samples samples = gt_samples_empty(spaces->observation_count, 0);
     for (int index = 0; index < SAMPLES; index++) {
@@ -33,7 +34,8 @@ static gt_status measure(const char *policy, const int *numbers, gt_error *error
     gt_monitor_init(&monitor, &settings);
     GT_TRY(gt_kernel_choose(&kernel, error));
     GT_TRY(gt_model_create(NULL, &(gt_spaces){numbers[0], NULL, numbers[1]}, &model, error));
-    GT_TRY(gt_policy_create(&settings, numbers[0], numbers[1], &model->arena, &model->policy, error));
+    GT_TRY(
+        gt_policy_create(&settings, numbers[0], numbers[1], &model->arena, &model->policy, error));
     model->policy->kind->randomize(model->policy, &random);
     GT_TRY(fill(&lessons, model, &random, error));
     GT_TRY(gt_student_open(&student, model, kernel, random, error));

@@ -41,7 +41,9 @@ def _tensor(request: Message, key: str, dtype: str, count: int) -> Any:
 class Service:
     """The open vectors, and what a request may do with them."""
 
-    def __init__(self, allowed: Collection[str], *, private: bool, teacher: str = "", vecnormalize: str = "") -> None:
+    def __init__(
+        self, allowed: Collection[str], *, private: bool, teacher: str = "", vecnormalize: str = ""
+    ) -> None:
         self.allowed = allowed
         self.private = private
         self.teacher_name, self.vecnormalize = teacher, vecnormalize

@@ -124,7 +124,12 @@ def main(arguments: list[str]) -> int:
     parser.add_argument("--vecnormalize", default="")
     options = parser.parse_args(arguments)
     allowed = {name.strip() for name in options.allow.split(",")} - {""}
-    service = Service(allowed, private=bool(options.private), teacher=options.teacher, vecnormalize=options.vecnormalize)
+    service = Service(
+        allowed,
+        private=bool(options.private),
+        teacher=options.teacher,
+        vecnormalize=options.vecnormalize,
+    )
     if options.private:
         return _serve_parent(options.private, service)
     return _serve_anyone(options.bind, service)

@@ -20,7 +20,9 @@ BUILT_IN = frozenset(gym.registry)
 
 def import_user_module(name: str) -> ModuleType:
     """Imports a module that the user named, from the current folder if it is not installed."""
-    if name.endswith(".py") or not all(part.isidentifier() for part in name.replace("-", "_").split(".")):
+    if name.endswith(".py") or not all(
+        part.isidentifier() for part in name.replace("-", "_").split(".")
+    ):
         raise InputError(
             f'"{name}" is not the name of a module; write {Path(name).stem}, and run from its folder'
         )

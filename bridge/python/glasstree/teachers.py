@@ -48,7 +48,9 @@ class Function:
             raise TaskError(f"the teacher {self.name} raised {describe(error)}") from error
         number = action.item() if getattr(action, "size", 0) == 1 else action
         if isinstance(number, str) or not hasattr(number, "__float__") or np.size(number) != 1:
-            raise TaskError(f"the teacher {self.name} returned {action!r}; return one action number")
+            raise TaskError(
+                f"the teacher {self.name} returned {action!r}; return one action number"
+            )
         return float(number)
 
     def ask(self, observations: NDArray[np.float32]) -> tuple[Any, Any]:
