@@ -26,10 +26,8 @@ static gt_status set_options(gt_options *options, const gt_env *env, const gt_se
                              gt_error *error) {
     gt_settings own;
     char pairs[160];
+    GT_TRY(gt_defaults_read(&own, &(gt_settings){.command = GT_TRAIN}, env->def.id, "cdt", error));
     gt_options_on_progress(options, settings->callback, settings->user);
-    GT_TRY(gt_defaults_apply(options, GT_TRAIN, env->def.id, error));
-    gt_settings_read(&own, GT_TRAIN, options);
-    gt_options_unset(options, "steps");
     gt_format(pairs, sizeof pairs, "seed=%lld steps=%lld threads=%d episodes=1 envs=%d harden=none",
               (long long)settings->seed, (long long)GT_MIN(own.steps, (settings->steps + 1) / 2),
               GT_MIN(settings->threads, 256), (int)GT_MIN(own.envs, settings->steps / 2));

@@ -14,8 +14,15 @@
 
 /* Apart from the streams of PPO's restarts and of cloning. */
 enum { STREAM_HARDENING = 1 << 20, STREAM_ALONE };
-enum { STREAM_SHUFFLE, STREAM_JUDGE, STREAM_SEARCH, STREAM_STARTS, STREAM_GROWTH = 1 << 20 };
-enum { PARENTS = 3, CHILDREN = 8 };
+enum {
+    STREAM_SHUFFLE,
+    STREAM_JUDGE,
+    STREAM_SEARCH,
+    STREAM_STARTS,
+    STREAM_DAGGER = 1 << 19,
+    STREAM_GROWTH = 1 << 20
+};
+enum { PARENTS = 3, CHILDREN = 8, CORRECTION_PARTS = 8 };
 
 /* Agreement at which growth stops. */
 static const double ENOUGH = 0.995;
@@ -37,6 +44,7 @@ typedef struct {
     gt_entrant *entrants;
     int count;
     int generation, children;
+    int correction_steps; /* of a generation */
 } hardening;
 
 static gt_status find_tree(hardening *state, gt_error *error) {
@@ -135,6 +143,29 @@ static gt_status grow_one(void *context, int index, gt_error *error) {
     return status;
 }
 
+/* A round of DAgger. Rules that agree on nearly every step of the teacher's can still crash in the
+ * states that their own errors lead to. */
+static gt_status correct(hardening *state, gt_error *error) {
+    gt_learning *job = state->job;
+    gt_material *material = state->material;
+    gt_random random = gt_random_branch(state->random, STREAM_DAGGER + (uint64_t)state->generation);
+    gt_model *driver = NULL;
+    gt_samples_free(&material->parts[GT_TRAINING]);
+    GT_TRY(gt_rules_to_model(state->entrants->rules, job->model, &driver, error));
+    gt_status status = gt_material_extend(material, &job->settings, driver, state->correction_steps,
+                                          random, &job->monitor, error);
+    gt_model_free(driver);
+    GT_TRY(status);
+    GT_TRY(gt_lessons_add(&state->lessons, &material->parts[GT_TRAINING], state->shape,
+                          (gt_targets){.balanced = true}, &random, error));
+    if (material->parts[GT_VALIDATION].count == 0) {
+        return GT_OK;
+    }
+    gt_samples_free(&state->taught);
+    return gt_samples_thin(&material->parts[GT_VALIDATION], GT_RESERVE_STEPS, &state->taught,
+                           error);
+}
+
 /* A refit leaves many gates idle, in a poor local optimum. Growth puts them where the errors are.
  */
 static gt_status grow_all(hardening *state, gt_error *error) {
@@ -142,12 +173,15 @@ static gt_status grow_all(hardening *state, gt_error *error) {
     const gt_settings *settings = &job->settings;
     const int most = GT_MIN(settings->max_conditions, gt_policy_conditions(state->shape->policy));
     state->children = GT_MIN(CHILDREN, state->count / 2);
-    gt_monitor_begin(&job->monitor, "growing", "updates", 0,
-                     (int64_t)settings->generations * state->children * settings->refit_updates);
+    state->correction_steps = state->lessons.count * GT_TILE / CORRECTION_PARTS;
     GT_TRY(gt_rank_by_agreement(&state->judge, state->entrants, state->count, state->count, most,
                                 error));
     for (; state->generation < settings->generations && state->entrants->verdict.agreement < ENOUGH;
          state->generation++) {
+        const int64_t updates = (int64_t)state->children * settings->refit_updates;
+        GT_TRY(state->material->teacher ? correct(state, error) : GT_OK);
+        gt_monitor_begin(&job->monitor, "growing", "updates", state->generation * updates,
+                         settings->generations * updates);
         GT_TRY(
             gt_parallel(settings->threads, state->children, grow_one, state, &job->monitor, error));
         GT_TRY(gt_rank_by_agreement(&state->judge, state->entrants, state->count, state->children,

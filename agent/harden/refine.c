@@ -4,7 +4,7 @@
 #include "harden/search.h"
 #include "harden/simplify.h"
 
-enum { FINALISTS = 3, FAITHFUL_FINALISTS = 6, SMALLER_SIZES = 8 };
+enum { FINALISTS = 3, FAITHFUL_FINALISTS = 12, SMALLER_SIZES = 8 };
 /* Rules count as faithful within this much agreement of the best. */
 static const double FAITHFUL = 0.02;
 
@@ -63,10 +63,11 @@ gt_status gt_rank_by_agreement(gt_judge *judge, gt_entrant *entrants, int count,
                                int conditions, gt_error *error) {
     gt_entrant *first = entrants + count - fresh;
     GT_TRY(cap_all(judge, first, fresh, conditions, error));
-    for (gt_entrant *next = first; next < entrants + count; next++) {
+    for (gt_entrant *next = entrants; next < entrants + count; next++) {
         GT_TRY(gt_judge_rules(judge, next->rules, 0, &next->verdict, error));
-        GT_TRY(gt_simplify(judge, next->rules, &next->verdict, next->verdict.agreement - IDLE, 0,
-                           error));
+        GT_TRY(next < first ? GT_OK
+                            : gt_simplify(judge, next->rules, &next->verdict,
+                                          next->verdict.agreement - IDLE, 0, error));
     }
     rank(judge, entrants, count);
     return GT_OK;
@@ -111,9 +112,10 @@ static gt_status catch_up(gt_judge *judge, gt_entrant *entrants, int count, gt_r
                           gt_error *error) {
     judge->by_return = true;
     gt_monitor_begin(judge->monitor, "choosing", "steps", 0, judge->settings->search_steps);
-    GT_TRY(judge_all(judge, entrants, count, judge->episodes, NULL, error));
-    GT_TRY(search_all(judge, entrants, GT_MIN(count, 2), 0.2, 0.6, 0.4, &random, error));
-    GT_TRY(search_all(judge, entrants, 1, 0.2, 0.5, 0.25, &random, error));
+    rank(judge, entrants, count);
+    GT_TRY(judge_all(judge, entrants, GT_MIN(count, FINALISTS), judge->episodes, NULL, error));
+    GT_TRY(search_all(judge, entrants, GT_MIN(count, 2), 0.08, 0.3, 0.2, &random, error));
+    GT_TRY(search_all(judge, entrants, 1, 0.08, 0.25, 0.1, &random, error));
     return gt_round(judge, entrants->rules, &entrants->verdict,
                     least_merit(judge, &entrants->verdict), error);
 }
@@ -131,7 +133,7 @@ static gt_status refine_for_fidelity(gt_judge *judge, gt_entrant *entrants, int 
         GT_TRY(gt_round(judge, next->rules, &next->verdict,
                         least - gt_judge_slack(judge, &next->verdict), error));
     }
-    GT_TRY(judge_all(judge, entrants, finalists, gt_judge_afford(judge, 0.1 / finalists, 8, 1000),
+    GT_TRY(judge_all(judge, entrants, finalists, gt_judge_afford(judge, 0.08 / finalists, 8, 1000),
                      "simplified", error));
 
     /* The return decides where there is one. Where it does not, the smaller text wins, if it is

@@ -35,6 +35,11 @@ static gt_status study(void *context, int index, gt_error *error) {
     const gt_samples *validation = &room->material->parts[GT_VALIDATION];
     candidate *own = &room->candidates[index];
     own->merit = -INFINITY;
+    /* A given policy competes with what becomes of it. */
+    if (settings->init && room->round == 0 && validation->count > 0) {
+        GT_TRY(gt_agreement(own->best, GT_MODE_OWN, validation, VALIDATION_STEPS, &own->merit, NULL,
+                            error));
+    }
     for (int stretch = 0; stretch < STRETCHES; stretch++) {
         const double drop = settings->anneal ? settings->learning_rate / STRETCHES : 0;
         gt_course course = {

@@ -17,7 +17,8 @@ const gt_default gt_default_table[] = {
     {ALL, OURS, "MountainCar-v0", NULL, "search-steps=60000000", .native = true},
     {ALL, OURS, "Acrobot-v1", NULL, "search-steps=30000000", .native = true},
     {TRAIN | DISTILL, OURS, "LunarLander-v3", "cdt", "max-conditions=12"},
-    {DISTILL, OURS, "LunarLander-v3", NULL, "refit-starts=32 generations=10 search-steps=3000000 test-share=0.2"},
+    {DISTILL, OURS, "LunarLander-v3", NULL,
+     "refit-starts=32 generations=10 search-steps=4500000 test-share=0.2"},
     {ALL, OURS, "LunarLander-v3", NULL, "max-numbers=64 refit-starts=24 search-steps=1200000 search-radius=0.1"},
 
     {TRAIN, OURS, NULL, "mlp", "policy=mlp:64x64 learning-rate=0.002"},
@@ -82,19 +83,25 @@ static gt_status suggest(gt_options *options, const gt_settings *given, const ch
     return GT_OK;
 }
 
+gt_status gt_defaults_read(gt_settings *settings, const gt_settings *like, const char *task,
+                           const char *family, gt_error *error) {
+    gt_options *plain = NULL;
+    GT_TRY(gt_options_copy(NULL, like->command, &plain, error));
+    gt_status status = suggest(plain, like, task, family, error);
+    gt_settings_read(settings, like->command, plain);
+    gt_options_free(plain);
+    return status;
+}
+
 /* Whoever asks for a short run does not expect a long search after it. */
 static gt_status shorten_search(gt_options *options, const gt_settings *given, const char *task,
                                 const char *family, gt_error *error) {
-    gt_options *plain = NULL;
     gt_settings usual;
-    GT_TRY(gt_options_copy(NULL, given->command, &plain, error));
-    gt_status status = suggest(plain, given, task, family, error);
-    gt_settings_read(&usual, given->command, plain);
-    gt_options_free(plain);
+    GT_TRY(gt_defaults_read(&usual, given, task, family, error));
     char pair[64];
     gt_format(pair, sizeof pair, "search-steps=%.0f",
               (double)usual.search_steps * fmin(1, (double)given->steps / (double)usual.steps));
-    return status == GT_OK ? gt_options_suggest(options, pair, error) : status;
+    return gt_options_suggest(options, pair, error);
 }
 
 gt_status gt_defaults_apply(gt_options *options, gt_command command, const char *task,

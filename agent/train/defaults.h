@@ -16,6 +16,11 @@ typedef struct {
 extern const gt_default gt_default_table[];
 extern const int gt_default_count;
 
+/* The numbers of a run with the command, preset and backend of `like`, and nothing else set. Its
+ * texts are not to be read. */
+gt_status gt_defaults_read(gt_settings *settings, const gt_settings *like, const char *task,
+                           const char *family, gt_error *error);
+
 /* Sets what the table has for this run, wherever the user has not. `task` may be NULL. */
 gt_status gt_defaults_apply(gt_options *options, gt_command command, const char *task,
                             gt_error *error);

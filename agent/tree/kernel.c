@@ -52,8 +52,8 @@ static inline void bias_backward(const lanes *d_sum, gt_partial *partial) {
     *(lanes *)partial->at += (d_sum[0] + d_sum[1]) + (d_sum[2] + d_sum[3]);
 }
 
-static void route_forward(const gt_tree *tree, const gt_row *x, gt_route route) {
-    const int inputs = tree->inputs;
+__attribute__((always_inline)) static inline void route_on(const gt_tree *tree, int inputs,
+                                                           const gt_row *x, gt_route route) {
     const int gates = tree->topology.gates;
     const float scale = -tree->temperature * LOG2_E;
     for (int gate = 0; gate < gates; gate++) {
@@ -62,29 +62,43 @@ static void route_forward(const gt_tree *tree, const gt_row *x, gt_route route) 
         EACH_CHUNK (c) {
             lanes margin[CHUNK];
             dot_forward(row[0], row + 1, x, inputs, c, margin);
+            /* No store comes between the four chains of arithmetic, so that they can interleave. */
+            lanes hit[CHUNK];
+            lanes miss[CHUNK];
+            lanes reach[CHUNK];
             EACH_VECTOR (v) {
                 /* odds * hit keeps its digits where 1 - hit would round to zero. */
                 lanes odds = lanes_exp2(margin[v] * scale);
-                lanes hit = 1 / (1 + odds);
-                lanes miss = odds * hit;
-                lanes reach = in(&route.reach[gate], c)[v];
-                out(&route.miss[gate], c)[v] = miss;
-                out(&route.reach[children.first], c)[v] = reach * hit;
-                out(&route.reach[children.second], c)[v] = reach * miss;
+                hit[v] = 1 / (1 + odds);
+                miss[v] = odds * hit[v];
+                reach[v] = in(&route.reach[gate], c)[v];
+            }
+            EACH_VECTOR (v) {
+                out(&route.miss[gate], c)[v] = miss[v];
+                out(&route.reach[children.first], c)[v] = reach[v] * hit[v];
+                out(&route.reach[children.second], c)[v] = reach[v] * miss[v];
             }
         }
     }
 }
 
-static void route_backward(const gt_tree *tree, const gt_row *x, gt_route route, const float *pull,
-                           gt_row *d_reach, gt_row *d_x, gt_partial *partial) {
-    const int inputs = tree->inputs;
-    const float temperature = tree->temperature;
+/* Most of a CDT's work is its decision tree on two features, so that case gets its own code. */
+static void route_forward(const gt_tree *tree, const gt_row *x, gt_route route) {
+    if (tree->inputs == 2) {
+        route_on(tree, 2, x, route);
+    } else {
+        route_on(tree, tree->inputs, x, route);
+    }
+}
+
+__attribute__((always_inline)) static inline void
+route_back(const gt_tree *tree, int inputs, float temperature, const gt_row *x, gt_route route,
+           const float *pull, gt_row *d_reach, gt_row *d_x, gt_partial *partial) {
     for (int gate = tree->topology.gates - 1; gate >= 0; gate--) {
         const int at = gate * (1 + inputs);
         gt_children children = tree->topology.children[gate];
-        float pull_first = pull ? pull[children.first] : 0;
-        float pull_second = pull ? pull[children.second] : 0;
+        float pull_first = pull ? pull[children.first] : -0.0F; /* adding -0 compiles to nothing */
+        float pull_second = pull ? pull[children.second] : -0.0F;
         EACH_CHUNK (c) {
             lanes d_margin[CHUNK];
             EACH_VECTOR (v) {
@@ -97,6 +111,17 @@ static void route_backward(const gt_tree *tree, const gt_row *x, gt_route route,
             bias_backward(d_margin, &partial[at]);
             dot_backward(&tree->gates[at + 1], x, inputs, c, d_margin, d_x, &partial[at + 1]);
         }
+    }
+}
+
+static void route_backward(const gt_tree *tree, const gt_row *x, gt_route route, const float *pull,
+                           gt_row *d_reach, gt_row *d_x, gt_partial *partial) {
+    if (pull || tree->temperature != 1) {
+        route_back(tree, tree->inputs, tree->temperature, x, route, pull, d_reach, d_x, partial);
+    } else if (tree->inputs == 2) {
+        route_back(tree, 2, 1, x, route, NULL, d_reach, d_x, partial);
+    } else {
+        route_back(tree, tree->inputs, 1, x, route, NULL, d_reach, d_x, partial);
     }
 }
 

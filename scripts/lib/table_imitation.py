@@ -54,8 +54,8 @@ def discretise(task: str, policy: str, level: str, seed: int) -> tuple[float, fl
     return 100 * run["accuracy"], score(run, 20, "hard")
 
 
-def measure(task: str, policy: str, preset: str, seed: int) -> tuple[float, float]:
-    run = student(task, policy, preset, seed)
+def measure(task: str, policy: str, job: tuple[str, int]) -> tuple[float, float]:
+    run = student(task, policy, *job)
     return 100 * run["accuracy_by_mode"]["likeliest"], score(run, 100, "likeliest")
 
 
@@ -67,10 +67,9 @@ def rows(seeds: int) -> Iterator[list[object]]:
     for task, shapes in PAPER.items():
         demonstrations(task, PAPER_EPISODES, 0)
         for policy, published in shapes.items():
-            ours = [
-                cell(side_by_side(partial(measure, task, policy, preset), range(seeds)))
-                for preset in ("paper", "default")
-            ]
+            jobs = [(preset, seed) for preset in ("paper", "default") for seed in range(seeds)]
+            pairs = side_by_side(partial(measure, task, policy), jobs)
+            ours = [cell(pairs[:seeds]), cell(pairs[seeds:])]
             yield [task, f"`{policy}`", "{}%, {}".format(*published[0]), *ours]
 
 

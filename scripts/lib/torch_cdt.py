@@ -4,24 +4,10 @@ import time
 from typing import Any
 
 import torch
-from torch.nn import functional
-
-
-def paths(depth: int) -> Any:
-    """[leaves][2 * gates]: 1 where the way to a leaf takes that side of that gate."""
-    gates = 2**depth - 1
-    taken = torch.zeros(gates + 1, 2 * gates)
-    for leaf in range(gates + 1):
-        node = gates + leaf
-        while node:
-            parent = (node - 1) // 2
-            taken[leaf, parent + gates * (node % 2 == 0)] = 1
-            node = parent
-    return taken
 
 
 class Cdt:
-    """Samples lie along the last axis, and a tree's routing is one product in log space."""
+    """Samples lie along the last axis, and a tree is routed a level at a time."""
 
     def __init__(self, depth: int, inputs: int, features: int, actions: int) -> None:
         gates, leaves = 2**depth - 1, 2**depth
@@ -34,17 +20,23 @@ class Cdt:
             (actions, leaves),
         ]
         self.parameters = [(0.3 * torch.randn(shape)).requires_grad_() for shape in shapes]
-        self.paths = paths(depth)
+        self.levels = [2**level for level in range(depth)]
 
     def route(self, margins: Any) -> Any:
-        first = functional.logsigmoid(margins)
-        return torch.exp(self.paths @ torch.cat([first, first - margins], dim=-2))
+        first, *others = margins.sigmoid().split(self.levels, dim=-2)
+        reach = torch.cat([first, 1 - first], dim=-2)
+        for gates in others:
+            taken = reach * gates
+            reach = torch.cat([taken, reach - taken], dim=-2)
+        return reach
 
     def loss(self, x: Any, actions: Any) -> Any:
         weights, biases, maps, decision_weights, decision_biases, logits = self.parameters
         reach = self.route(torch.addmm(biases, weights, x))
         features = (maps @ x).view(len(reach), -1, x.shape[1])
-        leaves = self.route(decision_weights @ features + decision_biases)
+        leaves = self.route(
+            torch.baddbmm(decision_biases, decision_weights.expand(len(reach), -1, -1), features)
+        )
         mixture = logits.softmax(dim=0) @ (reach[:, None] * leaves).sum(dim=0)
         return -mixture.gather(0, actions[None]).log().mean()
 

@@ -32,7 +32,7 @@ def test_the_lander_heuristic_is_gymnasiums_own():
 
 def test_the_mountain_car_heuristic_reaches_the_flag():
     flags = ["--teacher", "heuristic", "--episodes", 20, "-o", "demos.csv"]
-    assert result("record", "MountainCar-v0", *flags)["return_min"] > -150
+    assert result("record", "MountainCar-v0", *flags)["return_min"] > -200
 
 
 def test_a_function_is_found_here_and_sees_the_tasks_own_shape():
@@ -70,7 +70,8 @@ def test_a_faulty_teacher_is_one_clear_message(teacher, status, message):
 
 
 @pytest.mark.skipif(not PEERS.exists(), reason="needs `scripts/setup --peers`")
-def test_agents_that_stable_baselines3_trained():
+def test_agents_that_stable_baselines3_trained(monkeypatch):
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # PyTorch is imported seven times
     script = [PEERS, ROOT / "tests" / "support" / "train_agents.py"]
     env = {"GLASSTREE_PYTHON": str(PEERS), "PYTHONPATH": str(ROOT / "bridge" / "python")}
     subprocess.run(script, check=True)

@@ -24,7 +24,7 @@ def import_user_module(name: str) -> ModuleType:
         part.isidentifier() for part in name.replace("-", "_").split(".")
     ):
         raise InputError(
-            f'"{name}" is not the name of a module; write {Path(name).stem}, and run from its folder'
+            f'"{name}" is no module\'s name; write {Path(name).stem}, and run from its folder'
         )
     own = Path.cwd() / f"{name}.py"
     if name in sys.stdlib_module_names and own.exists():
