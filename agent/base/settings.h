@@ -44,6 +44,7 @@ enum { GT_LABELS_AUTO, GT_LABELS_ACTIONS };
 enum { GT_WEIGHTING_NONE, GT_WEIGHTING_VIPER };
 
 /* Text is NULL when it has no value, and lives as long as the options that it came from. */
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the fields are grouped by topic
 typedef struct {
     gt_command command;
     gt_progress_callback callback;

@@ -197,7 +197,7 @@ static void avoid_tie(workshop *shop, double *weight, int digits) {
     const double tied = *weight;
     double shares[2];
     for (int side = 0; side < 2; side++) {
-        *weight = tied * (1 + (side ? 1 : -1) * FLT_EPSILON);
+        *weight = tied * (1 + (side ? FLT_EPSILON : -FLT_EPSILON));
         shares[side] = kept_share(shop, shop->trial, INT32_MAX);
     }
     *weight = tied;

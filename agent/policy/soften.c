@@ -179,7 +179,7 @@ static gt_status build(tracer *state, const sketch *features, const sketch *deci
     const gt_rules *rules = state->rules;
     const int inputs = rules->policy.inputs;
     const int actions = soft->spaces.action_count;
-    int arguments[GT_MAX_VARIABLES];
+    int arguments[GT_MAX_VARIABLES] = {0};
     int used[GT_MAX_VARIABLES] = {0};
     int count = 0;
     for (int i = 0; i < rules->variable_count; i++) {

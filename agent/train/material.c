@@ -118,7 +118,7 @@ gt_status gt_material_report(gt_material *material, gt_learning *job, json_t **v
         json_pack("{so so so sI si so}", "teacher", gt_json_text(name), "teacher_return_mean",
                   gt_json_number(gt_moments_mean(&teacher.returns)), "teacher_return_std",
                   gt_json_number(gt_moments_spread(&teacher.returns)), "steps",
-                  (json_int_t)(material->steps + student.steps + teacher.steps), "ppo_steps", 0,
+                  (json_int_t)material->steps + student.steps + teacher.steps, "ppo_steps", 0,
                   "notes", gt_json_lines(&material->notes));
     json_t *all =
         gt_json_merge(gt_json_merge(gt_score_to_json(&student, material->env), more), *values);
