@@ -91,37 +91,69 @@ static void route_forward(const gt_tree *tree, const gt_row *x, gt_route route) 
     }
 }
 
-__attribute__((always_inline)) static inline void
-route_back(const gt_tree *tree, int inputs, float temperature, const gt_row *x, gt_route route,
-           const float *pull, gt_row *d_reach, gt_row *d_x, gt_partial *partial) {
-    for (int gate = tree->topology.gates - 1; gate >= 0; gate--) {
-        const int at = gate * (1 + inputs);
-        gt_children children = tree->topology.children[gate];
-        float pull_first = pull ? pull[children.first] : -0.0F; /* adding -0 compiles to nothing */
-        float pull_second = pull ? pull[children.second] : -0.0F;
-        EACH_CHUNK (c) {
+/* Sets the gate's d_reach, and d_margin before the temperature. */
+static inline void gate_backward(const gt_tree *tree, int gate, gt_route route, const float *pull,
+                                 int c, gt_row *d_reach, lanes *d_margin) {
+    gt_children children = tree->topology.children[gate];
+    /* Adding -0 compiles to nothing. */
+    const float pull_first = pull ? pull[children.first] : -0.0F;
+    const float pull_second = pull ? pull[children.second] : -0.0F;
+    EACH_VECTOR (v) {
+        lanes first = in(&d_reach[children.first], c)[v] + pull_first;
+        lanes second = in(&d_reach[children.second], c)[v] + pull_second;
+        lanes loss = in(&route.miss[gate], c)[v] * (first - second);
+        d_margin[v] = in(&route.reach[children.first], c)[v] * loss;
+        out(&d_reach[gate], c)[v] = first - loss;
+    }
+}
+
+/* The usual decision tree: the derivatives by its two features stay in registers throughout. */
+static void route_backward_pair(const gt_tree *tree, const gt_row *x, gt_route route,
+                                gt_row *d_reach, gt_row *d_x, gt_partial *partial) {
+    EACH_CHUNK (c) {
+        lanes d_first[CHUNK];
+        lanes d_second[CHUNK];
+        EACH_VECTOR (v) {
+            d_first[v] = in(&d_x[0], c)[v];
+            d_second[v] = in(&d_x[1], c)[v];
+        }
+        for (int gate = tree->topology.gates - 1; gate >= 0; gate--) {
+            const float *weights = &tree->gates[3 * gate + 1];
             lanes d_margin[CHUNK];
+            gate_backward(tree, gate, route, NULL, c, d_reach, d_margin);
+            bias_backward(d_margin, &partial[3 * gate]);
+            dot_backward(weights, x, 2, c, d_margin, NULL, &partial[3 * gate + 1]);
             EACH_VECTOR (v) {
-                lanes first = in(&d_reach[children.first], c)[v] + pull_first;
-                lanes second = in(&d_reach[children.second], c)[v] + pull_second;
-                lanes loss = in(&route.miss[gate], c)[v] * (first - second);
-                d_margin[v] = temperature * in(&route.reach[children.first], c)[v] * loss;
-                out(&d_reach[gate], c)[v] = first - loss;
+                d_first[v] += weights[0] * d_margin[v];
+                d_second[v] += weights[1] * d_margin[v];
             }
-            bias_backward(d_margin, &partial[at]);
-            dot_backward(&tree->gates[at + 1], x, inputs, c, d_margin, d_x, &partial[at + 1]);
+        }
+        EACH_VECTOR (v) {
+            out(&d_x[0], c)[v] = d_first[v];
+            out(&d_x[1], c)[v] = d_second[v];
         }
     }
 }
 
 static void route_backward(const gt_tree *tree, const gt_row *x, gt_route route, const float *pull,
                            gt_row *d_reach, gt_row *d_x, gt_partial *partial) {
-    if (pull || tree->temperature != 1) {
-        route_back(tree, tree->inputs, tree->temperature, x, route, pull, d_reach, d_x, partial);
-    } else if (tree->inputs == 2) {
-        route_back(tree, 2, 1, x, route, NULL, d_reach, d_x, partial);
-    } else {
-        route_back(tree, tree->inputs, 1, x, route, NULL, d_reach, d_x, partial);
+    const int inputs = tree->inputs;
+    const float temperature = tree->temperature;
+    if (inputs == 2 && d_x && !pull && temperature == 1) {
+        route_backward_pair(tree, x, route, d_reach, d_x, partial);
+        return;
+    }
+    for (int gate = tree->topology.gates - 1; gate >= 0; gate--) {
+        const int at = gate * (1 + inputs);
+        EACH_CHUNK (c) {
+            lanes d_margin[CHUNK];
+            gate_backward(tree, gate, route, pull, c, d_reach, d_margin);
+            EACH_VECTOR (v) {
+                d_margin[v] *= temperature;
+            }
+            bias_backward(d_margin, &partial[at]);
+            dot_backward(&tree->gates[at + 1], x, inputs, c, d_margin, d_x, &partial[at + 1]);
+        }
     }
 }
 

@@ -100,7 +100,8 @@ def _serve_parent(folder: str, service: Service) -> int:
 
 
 def _serve_anyone(address: str, service: Service) -> int:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for number in (signal.SIGINT, signal.SIGTERM):  # a background job starts with SIGINT ignored
+        signal.signal(number, signal.default_int_handler)
     try:
         listener = _listen(address.replace("tcp://localhost:", "tcp://127.0.0.1:"))
     except InputError as error:
