@@ -50,7 +50,7 @@ const gt_default gt_default_table[] = {
      "clip=0.1 entropy=0 max-grad-norm=0 reward-scale=0.01 normalize-advantages=off critic=128 "
      "activation=relu value-loss=smooth-l1 normalize=fixed validation-episodes=0 harden=none"},
 
-    {DISTILL, OURS, "LunarLander-v3", "cdt", "policy=cdt:2+4:k5"},
+    {DISTILL, OURS, "LunarLander-v3", "cdt", "policy=cdt:2+4:k5 dagger=2"},
     {DISTILL, OURS, NULL, "cdt", "policy=cdt:2+2"},
     {DISTILL, OURS, NULL, "sdt", "policy=sdt:4"},
     {DISTILL, OURS, NULL, "mlp", "policy=mlp:64x64 learning-rate=0.003 restarts=2 min-updates=5000"},
@@ -113,6 +113,9 @@ gt_status gt_defaults_apply(gt_options *options, gt_command command, const char 
     gt_format(family.text, sizeof family.text, "%.*s", (int)strcspn(policy, ":"), policy);
     if (command != GT_HARDEN && gt_choice_index("cdt|sdt|mlp", policy) >= 0) {
         gt_options_unset(options, "policy"); /* so that the table gives it its shape */
+    }
+    if (command == GT_DISTILL && given.demos) {
+        GT_TRY(gt_options_suggest(options, "dagger=0", error)); /* a table cannot be asked */
     }
     if (gt_options_get(options, "steps")) {
         GT_TRY(command == GT_DISTILL ? gt_options_suggest(options, "demo-episodes=0", error)

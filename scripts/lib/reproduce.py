@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Callable
+from functools import partial
 
 from table_imitation import imitation, naive
 from table_ppo import ppo
@@ -12,6 +13,7 @@ TABLES: dict[str, Callable[[int | None], None]] = {
     "imitation": imitation,
     "naive": naive,
     "rules": rules,
+    "lander": partial(rules, lander=True),
     "cart": cart,
 }
 

@@ -51,12 +51,13 @@ def span(runs: list[Result], key: str) -> str:
     return f"{least}" if least == greatest else f"{least} to {greatest}"
 
 
-def rule_rows(seeds: int) -> Iterator[list[object]]:
+def rule_rows(seeds: int, *, lander: bool) -> Iterator[list[object]]:
+    commands = [row for row in COMMANDS if ("LunarLander-v3" in row[0]) == lander]
     with ProcessPoolExecutor() as pool:
         started = [
-            pool.map(partial(harden, words, EPISODES), range(seeds)) for words, *_ in COMMANDS
+            pool.map(partial(harden, words, EPISODES), range(seeds)) for words, *_ in commands
         ]
-        for (words, target, most, faithful), results in zip(COMMANDS, started, strict=True):
+        for (words, target, most, faithful), results in zip(commands, started, strict=True):
             runs = list(results)
             met = sum(
                 run["score"] >= target and run["conditions"] <= most and run["accuracy"] >= faithful
@@ -73,7 +74,7 @@ def rule_rows(seeds: int) -> Iterator[list[object]]:
             ]
 
 
-def rules(seeds: int | None) -> None:
+def rules(seeds: int | None, *, lander: bool = False) -> None:
     header = [
         "Command",
         "Return of each seed",
@@ -83,7 +84,7 @@ def rules(seeds: int | None) -> None:
         "On target",
         "Seconds",
     ]
-    print_table("Rules with default settings", header, rule_rows(seeds or 5))
+    print_table("Rules with default settings", header, rule_rows(seeds or 5, lander=lander))
 
 
 def fit_cart(run: Result) -> Result:
