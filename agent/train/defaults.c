@@ -50,6 +50,7 @@ const gt_default gt_default_table[] = {
      "clip=0.1 entropy=0 max-grad-norm=0 reward-scale=0.01 normalize-advantages=off critic=128 "
      "activation=relu value-loss=smooth-l1 normalize=fixed validation-episodes=0 harden=none"},
 
+    {DISTILL, OURS, "LunarLander-v3", "cdt:2+2", "dagger=1"},
     {DISTILL, OURS, "LunarLander-v3", "cdt", "policy=cdt:2+4:k5 dagger=2"},
     {DISTILL, OURS, NULL, "cdt", "policy=cdt:2+2"},
     {DISTILL, OURS, NULL, "sdt", "policy=sdt:4"},
@@ -75,7 +76,8 @@ static gt_status suggest(gt_options *options, const gt_settings *given, const ch
     for (int index = 0; index < gt_default_count; index++) {
         const gt_default *row = &gt_default_table[index];
         if ((row->commands >> given->command & 1U) && row->preset == given->preset &&
-            fits(row->task, task) && fits(row->family, family) &&
+            fits(row->task, task) &&
+            (fits(row->family, family) || fits(row->family, given->policy)) &&
             (!row->native || given->backend == GT_BACKEND_NATIVE)) {
             GT_TRY(gt_options_suggest(options, row->settings, error));
         }

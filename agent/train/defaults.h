@@ -8,7 +8,7 @@ typedef struct {
     unsigned commands; /* a bit for each */
     int preset;
     const char *task;   /* NULL for any */
-    const char *family; /* NULL for any */
+    const char *family; /* a kind of policy or one shape; NULL for any */
     const char *settings;
     bool native; /* whether it is for the native backend only */
 } gt_default;
