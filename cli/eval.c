@@ -5,9 +5,14 @@ static gt_status run(invocation *call, gt_error *error) {
     gt_env *env = NULL;
     gt_result *result = NULL;
     watch_progress(call);
-    gt_status status = gt_model_load(call->operands[0], &model, error);
-    status = status == GT_OK ? open_models_task(call, model, &env, error) : status;
-    status = status == GT_OK ? gt_evaluate(model, env, call->options, &result, error) : status;
+    const char *table = gt_options_get(call->options, "data");
+    gt_status status = (gt_options_get(call->options, "thresholds") ? load_soft : gt_model_load)(call->operands[0], &model, error);
+    if (status == GT_OK && table) {
+        status = gt_evaluate_table(model, table, call->options, &result, error);
+    } else if (status == GT_OK) {
+        status = open_models_task(call, model, &env, error);
+        status = status == GT_OK ? gt_evaluate(model, env, call->options, &result, error) : status;
+    }
     gt_env_close(env);
     gt_model_free(model);
     print_result(call, result);

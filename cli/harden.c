@@ -1,14 +1,5 @@
 #include "cli.h"
 
-#include <unistd.h>
-
-/* A run that was hardened once is hardened again from its soft model. */
-static gt_status load_soft(const char *path, gt_model **model, gt_error *error) {
-    char soft[4096];
-    snprintf(soft, sizeof soft, "%s/soft.json", path);
-    return gt_model_load(access(soft, F_OK) == 0 ? soft : path, model, error);
-}
-
 static gt_status run(invocation *call, gt_error *error) {
     gt_model *model = NULL;
     gt_env *env = NULL;
@@ -16,7 +7,8 @@ static gt_status run(invocation *call, gt_error *error) {
     gt_result *result = NULL;
     watch_progress(call);
     gt_status status = load_soft(call->operands[0], &model, error);
-    if (status == GT_OK && (has_task(call, model) || !gt_options_get(call->options, "demos"))) {
+    const bool has_table = gt_options_get(call->options, "demos") || gt_options_get(call->options, "data");
+ if (status == GT_OK && (has_task(call, model) || !has_table)) {
         status = open_models_task(call, model, &env, error);
     }
     status = status == GT_OK ? open_teacher(call, env, &teacher, error) : status;

@@ -2,6 +2,8 @@
 #include "cli.h"
 
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 gt_status open_teacher(const invocation *call, const gt_env *env, gt_teacher **teacher,
                        gt_error *error) {
@@ -22,7 +24,7 @@ gt_status open_models_task(const invocation *call, const gt_model *model, gt_env
     const char *named = gt_options_get(call->options, "env");
     const char *own = gt_model_env(model);
     if (!named && !own) {
-        return refuse(error, "%s names no task; add --env", call->operands[0]);
+        return refuse(error, "%s names no task; add --env, or a table as --data", call->operands[0]);
     }
     if (!named && strchr(own, ':')) {
         return refuse(error,
@@ -31,4 +33,42 @@ gt_status open_models_task(const invocation *call, const gt_model *model, gt_env
                       call->operands[0], own, own);
     }
     return gt_env_open(named ? named : own, call->options, env, error);
+}
+
+gt_status load_soft(const char *path, gt_model **model, gt_error *error) {
+    char soft[4096];
+    snprintf(soft, sizeof soft, "%s/soft.json", path);
+    return gt_model_load(access(soft, F_OK) == 0 ? soft : path, model, error);
+}
+
+gt_status load_shown(const invocation *call, gt_model **model, gt_error *error) {
+    if (!gt_options_get(call->options, "patient") && !gt_options_get(call->options, "visit")) {
+        return gt_model_load(call->operands[0], model, error);
+    }
+    gt_model *soft = NULL;
+    gt_status status = load_soft(call->operands[0], &soft, error);
+    status = status == GT_OK ? gt_model_at_visit(soft, call->options, model, error) : status;
+    gt_model_free(soft);
+    return status;
+}
+
+static bool is_same_file(const char *first, const char *second) {
+    struct stat a;
+    struct stat b;
+    return second && stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}
+
+gt_status protect_inputs(const invocation *call, gt_error *error) {
+    const char *const names[] = {"model.json",  "soft.json",   "rules.py",
+                                 "config.json", "result.json", NULL};
+    const char *out = gt_options_get(call->options, "out");
+    bool found = out && (is_same_file(out, call->operands[0]) || is_same_file(out, call->operands[1]) ||
+                 is_same_file(out, gt_options_get(call->options, "data")));
+    for (int i = 0; out && names[i]; i++) {
+        char inside[4096];
+        snprintf(inside, sizeof inside, "%s/%s", call->operands[0], names[i]);
+        found |= is_same_file(out, inside);
+    }
+    return found ? refuse(error, "%s is the model itself, or another input; choose another -o", out) : GT_OK;
 }

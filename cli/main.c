@@ -11,7 +11,7 @@ enum { EXIT_INTERRUPTED = 130 };
 
 static const command *const COMMANDS[] = {&train_command,
                                           &distill_command,
-                                          &harden_command,
+                                          &harden_command, &fit_command, &audit_command, &synth_command,
                                           &show_command,
                                           &record_command,
                                           &eval_command,

@@ -5,7 +5,7 @@
 static gt_status run(invocation *call, gt_error *error) {
     gt_model *model = NULL;
     char *text = NULL;
-    gt_status status = gt_model_load(call->operands[0], &model, error);
+    gt_status status = load_shown(call, &model, error);
     status = status == GT_OK ? gt_model_rules(model, &text, error) : status;
     if (status == GT_OK) {
         fputs(text, stdout);

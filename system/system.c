@@ -4,7 +4,7 @@
 #include "base/monitor.h"
 #include "base/result.h"
 #include "bridge/link.h"
-#include "policy/mlp.h"
+#include "policy/dense.h"
 
 enum { DOCTOR_SECONDS = 120 };
 

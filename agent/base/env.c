@@ -22,6 +22,9 @@ static gt_status copy_def(gt_env *env, const gt_env_def *given, gt_error *error)
     def->id = gt_arena_copy(&env->arena, def->id);
     def->backend = gt_arena_copy(&env->arena, def->backend);
     def->versions = gt_arena_copy(&env->arena, def->versions);
+    if (def->observation_count < 1) {
+        return GT_REFUSE(error, "%s has no observation; give it one", given->id);
+    }
     gt_spaces spaces = {def->observation_count, def->observation_names, def->action_count,
                         def->action_start,      def->action_names,      false};
     return gt_error_at(gt_spaces_copy(&env->spaces, &spaces, &env->arena, error), given->id, error);

@@ -144,3 +144,9 @@ gt_status gt_file_write_at(const char *path, size_t offset, const gt_text *text,
     close(file);
     return cause ? cannot_write(path, cause, error) : GT_OK;
 }
+
+gt_status gt_draft_open_new(gt_draft *draft, const char *path, bool force, gt_error *error) {
+    return !force && gt_path_is_file(path)
+               ? GT_REFUSE(error, "%s exists; replace it with --force, or choose another -o", path)
+               : gt_draft_open(draft, path, error);
+}

@@ -35,6 +35,8 @@ typedef struct {
 } gt_draft;
 
 gt_status gt_draft_open(gt_draft *draft, const char *path, gt_error *error);
+/* The same, but it refuses to replace a file without `force`. */
+gt_status gt_draft_open_new(gt_draft *draft, const char *path, bool force, gt_error *error);
 gt_status gt_draft_add(gt_draft *draft, const gt_text *text, gt_error *error);
 /* Puts the draft in place if `status` is GT_OK, and otherwise removes it. */
 gt_status gt_draft_close(gt_draft *draft, gt_status status, gt_error *error);

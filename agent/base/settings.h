@@ -9,7 +9,7 @@
 #include <glasstree/options.h>
 #include <stdint.h>
 
-#define GT_COMMANDS "train|distill|harden|record|eval|predict|export|show|serve|doctor"
+#define GT_COMMANDS "train|distill|harden|record|eval|predict|export|show|serve|doctor|fit|synth|audit"
 typedef enum {
     GT_TRAIN,
     GT_DISTILL,
@@ -20,14 +20,13 @@ typedef enum {
     GT_EXPORT,
     GT_SHOW,
     GT_SERVE,
-    GT_DOCTOR
-} gt_command;
+    GT_DOCTOR, GT_FIT, GT_SYNTH, GT_AUDIT } gt_command;
 
 /* A choice is stored as its place in the list, or as -1 when it has no value. */
 #define GT_MODES "soft|likeliest|hard"
 typedef enum { GT_MODE_OWN = -1, GT_MODE_SOFT, GT_MODE_LIKELIEST, GT_MODE_HARD } gt_mode;
 #define GT_ACTIVATIONS "tanh|relu"
-typedef enum { GT_TANH, GT_RELU } gt_activation;
+typedef enum { GT_TANH, GT_RELU, GT_SIGMOID } gt_activation;
 #define GT_HARDEN_LEVELS "none|oblique|features|decisions|axis"
 enum { GT_HARDEN_NONE, GT_HARDEN_OBLIQUE, GT_HARDEN_FEATURES, GT_HARDEN_DECISIONS, GT_HARDEN_AXIS };
 #define GT_METHODS "refit|naive"
@@ -42,6 +41,17 @@ enum { GT_VALUE_LOSS_SQUARED, GT_VALUE_LOSS_SMOOTH_L1 };
 enum { GT_UPDATE_ROLLOUT, GT_UPDATE_EPISODE };
 enum { GT_LABELS_AUTO, GT_LABELS_ACTIONS };
 enum { GT_WEIGHTING_NONE, GT_WEIGHTING_VIPER };
+/* The paper's equations 11 to 17. */
+#define GT_RECURRENCES "softmax|tanh|diagonal|input|diagonal+input|matrix|matrix+input"
+typedef enum { GT_RECUR_SOFTMAX, GT_RECUR_TANH, GT_RECUR_DIAGONAL, GT_RECUR_INPUT, GT_RECUR_DIAGONAL_INPUT, GT_RECUR_MATRIX, GT_RECUR_MATRIX_INPUT } gt_recurrence;
+#define GT_GATE_KINDS "oblique|and"
+enum { GT_GATES_OBLIQUE, GT_GATES_AND };
+enum { GT_HISTORY_NONE, GT_HISTORY_RNN_DT, GT_HISTORY_RDT_DT, GT_HISTORY_RDT };
+enum { GT_LOSS_MIXTURE, GT_LOSS_LEAVES, GT_LOSS_LIKELIEST };
+enum { GT_GROWTH_OFF, GT_GROWTH_LOCAL, GT_GROWTH_GLOBAL };
+enum { GT_CHOOSE_LOSS, GT_CHOOSE_AUROC };
+enum { GT_ACTIONS_AUTO, GT_ACTIONS_NAMED, GT_ACTIONS_CONTINUOUS };
+enum { GT_THRESHOLDS_HISTORY, GT_THRESHOLDS_EXPECTED };
 
 /* Text is NULL when it has no value, and lives as long as the options that it came from. */
 // NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the fields are grouped by topic
@@ -76,10 +86,21 @@ typedef struct {
 
     int method, goal, max_conditions, max_numbers, refit_starts, refit_updates, generations;
     int64_t search_steps;
-    double tolerance, search_radius;
+    double tolerance, search_radius, search_failures;
 
     const char *data, *demos, *id, *action, *features, *ignore;
     int decimal;
+
+    const char *time, *categories, *actions, *folds;
+    int dates, action_type;
+    bool previous_action, sums, baselines;
+    int history, recurrence, gates, units, action_loss, choose_by, growth;
+    int updates, patience, splits, max_depth;
+    double evolution, consistency, weight_decay, averaging, prune, blend;
+
+    const char *by, *patient, *what_if;
+    int visit, thresholds, patients, visits;
+    double confidence;
 } gt_settings;
 
 /* The value that was set for each option, or else its general default. `options` may be NULL, and

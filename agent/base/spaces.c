@@ -1,5 +1,7 @@
 #include "base/spaces.h"
 
+#include "base/source.h"
+
 #include <string.h>
 
 static const char **copy_names(const char *const *names, int count, const char *prefix, int first,
@@ -15,9 +17,9 @@ static const char **copy_names(const char *const *names, int count, const char *
 gt_status gt_spaces_copy(gt_spaces *copy, const gt_spaces *spaces, gt_arena *arena,
                          gt_error *error) {
     gt_spaces from = *spaces;
-    if (from.observation_count < 1 || from.observation_count > GT_MAX_OBSERVATIONS) {
+    if (from.observation_count < 0 || from.observation_count > GT_MAX_OBSERVATIONS) {
         return GT_REFUSE(error,
-                         "an observation has %d numbers, and a policy reads 1 to %d; reduce it to "
+                         "an observation has %d numbers, and a policy reads up to %d; reduce it to "
                          "a few meaningful ones",
                          from.observation_count, GT_MAX_OBSERVATIONS);
     }
@@ -83,4 +85,59 @@ gt_status gt_spaces_match(const gt_spaces *spaces, const char *name, const gt_sp
                      spaces->action_start + spaces->action_count - 1, task_name,
                      task->observation_count, task->action_start,
                      task->action_start + task->action_count - 1);
+}
+
+void gt_actions_print(const gt_spaces *spaces, gt_text *text) {
+    for (int i = 0; i < spaces->action_count; i++) {
+        gt_text name = {0};
+        gt_text_add_comment(&name, spaces->action_names[i]);
+        const char *quote = strpbrk(spaces->action_names[i], ",\"") ? "\"" : "";
+        gt_text_add(text, "%s%s", i ? ", " : "", quote);
+        for (size_t at = 0; at < name.length; at++) {
+            gt_text_add(text, name.data[at] == '"' ? "\"%c" : "%c", name.data[at]);
+        }
+        gt_text_add(text, "%s", quote);
+        text->failed |= name.failed;
+        gt_text_free(&name);
+    }
+}
+
+/* Unquotes the name at `*list` in place, and moves past its comma, or to NULL. */
+static const char *cut_name(char **list) {
+    char *from = *list + strspn(*list, " ");
+    char *name = from;
+    char *to = from;
+    for (bool quoted = false; *from && (quoted || *from != ','); from++) {
+        if (*from == '"' && (quoted ? from[1] != '"' : from == name)) {
+            quoted = !quoted;
+            continue;
+        }
+        from += quoted && *from == '"';
+        *to++ = *from;
+    }
+    *list = *from ? from + 1 : NULL;
+    while (to > name && to[-1] == ' ') {
+        to--;
+    }
+    *to = '\0';
+    return name;
+}
+
+gt_status gt_actions_parse(const char *list, gt_spaces *spaces, gt_arena *arena, gt_error *error) {
+    char *rest = gt_arena_copy(arena, list);
+    const char **names = GT_NEW(arena, const char *, GT_MAX_ACTIONS);
+    GT_TRY(gt_arena_check(arena, error));
+    int count = 0;
+    for (; rest && count < GT_MAX_ACTIONS; count++) {
+        names[count] = cut_name(&rest);
+        bool repeated = false;
+        for (int i = 0; i < count; i++) {
+            repeated |= strcmp(names[i], names[count]) == 0;
+        }
+        if (repeated || !*names[count]) {
+            return GT_REFUSE(error, "action %d has no name of its own; list each once", count);
+        }
+    }
+    *spaces = (gt_spaces){spaces->observation_count, spaces->observation_names, count, 0, names, true};
+    return GT_OK;
 }

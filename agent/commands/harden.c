@@ -2,6 +2,7 @@
 #include <glasstree/train.h>
 
 #include "base/result.h"
+#include "commands/fit.h"
 #include "harden/harden.h"
 
 enum { STREAM_MATERIAL };
@@ -45,6 +46,9 @@ static gt_status run(gt_learning *job, const gt_model *model, gt_material *mater
 gt_status gt_harden(const gt_model *soft, gt_env *env, gt_teacher *teacher,
                     const gt_options *options, gt_model **model, gt_result **result,
                     gt_error *error) {
+    if (soft->schema) {
+        return gt_harden_on_table(soft, options, model, result, error);
+    }
     if (!env && !gt_options_get(options, "demos")) {
         return GT_REFUSE(error, "harden needs states to learn from; add --env or --demos");
     }

@@ -26,7 +26,7 @@ static gt_status set_options(gt_options *options, const gt_env *env, const gt_se
                              gt_error *error) {
     gt_settings own;
     char pairs[160];
-    GT_TRY(gt_defaults_read(&own, &(gt_settings){.command = GT_TRAIN}, env->def.id, "cdt", error));
+    GT_TRY(gt_defaults_read(&own, &(gt_settings){GT_TRAIN, .policy = "cdt"}, env->def.id, error));
     gt_options_on_progress(options, settings->callback, settings->user);
     gt_format(pairs, sizeof pairs, "seed=%lld steps=%lld threads=%d episodes=1 envs=%d harden=none",
               (long long)settings->seed, (long long)GT_MIN(own.steps, (settings->steps + 1) / 2),

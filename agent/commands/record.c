@@ -83,16 +83,12 @@ gt_status gt_record(gt_env *env, gt_teacher *teacher, const gt_options *options,
     if (!settings.out) {
         return GT_REFUSE(error, "record needs a file to write; add -o FILE");
     }
-    if (!settings.force && gt_path_is_file(settings.out)) {
-        return GT_REFUSE(error, "%s exists; replace it with --force, or choose another -o",
-                         settings.out);
-    }
     recording state = {
         .show = {env, teacher, NULL, &monitor},
         .samples = gt_samples_for(env, teacher),
         .total = {.least = INFINITY, .greatest = -INFINITY},
     };
-    GT_TRY(gt_draft_open(&state.draft, settings.out, error));
+    GT_TRY(gt_draft_open_new(&state.draft, settings.out, settings.force, error));
     gt_status status = gt_draft_close(&state.draft, record(&state, &settings, error), error);
     gt_samples_free(&state.samples);
     gt_text_free(&state.lines);

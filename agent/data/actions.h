@@ -24,4 +24,7 @@ gt_status gt_action_read(gt_action_reader *reader, const gt_table *table, float 
 gt_status gt_actions_settle(const gt_action_reader *reader, gt_samples *samples, gt_spaces *spaces,
                             gt_arena *arena, gt_error *error);
 
+/* Adds the cell of the action with that index, or of that amount. */
+void gt_action_add_cell(gt_text *text, const char *prefix, const gt_spaces *spaces, double action);
+
 #endif

@@ -17,7 +17,7 @@ static gt_status push(const gt_table *table, gt_columns *columns, int column, gt
     return GT_OK;
 }
 
-static bool holds(const gt_columns *columns, int column) {
+bool gt_columns_hold(const gt_columns *columns, int column) {
     bool found = false;
     for (int i = 0; i < columns->count; i++) {
         found |= columns->at[i] == column;
@@ -25,8 +25,7 @@ static bool holds(const gt_columns *columns, int column) {
     return found;
 }
 
-/* `list` has commas between its names, and may be NULL. */
-static gt_status find_listed(const gt_table *table, const char *list, const char *remedy,
+gt_status gt_columns_listed(const gt_table *table, const char *list, const char *remedy,
                              gt_columns *columns, gt_error *error) {
     columns->count = 0;
     while (list && *list) {
@@ -39,15 +38,18 @@ static gt_status find_listed(const gt_table *table, const char *list, const char
         if (column < 0) {
             return gt_table_lacks(table, name, remedy, error);
         }
-        GT_TRY(holds(columns, column) ? GT_OK : push(table, columns, column, error));
+        GT_TRY(gt_columns_hold(columns, column) ? GT_OK : push(table, columns, column, error));
     }
     return GT_OK;
 }
 
 static bool is_reserved(const char *name, const gt_settings *settings) {
-    bool reserved = !*name || (settings->id && gt_compare_names(name, settings->id) == 0) ||
-                    (settings->action && gt_compare_names(name, settings->action) == 0);
-    for (int i = 0; i < GT_COUNT(BOOKKEEPING); i++) {
+    const char *const roles[] = {settings->id, settings->time, settings->action};
+    bool reserved = !*name;
+    for (int i = 0; i < GT_COUNT(roles); i++) {
+        reserved |= roles[i] && gt_compare_names(name, roles[i]) == 0;
+    }
+    for (int i = 0; settings->command != GT_FIT && i < GT_COUNT(BOOKKEEPING); i++) {
         reserved |= gt_compare_names(name, BOOKKEEPING[i]) == 0;
     }
     return reserved;
@@ -56,11 +58,11 @@ static bool is_reserved(const char *name, const gt_settings *settings) {
 gt_status gt_columns_offered(const gt_table *table, const gt_settings *settings,
                              gt_columns *columns, gt_error *error) {
     gt_columns ignored;
-    GT_TRY(find_listed(table, settings->ignore, "check --ignore", &ignored, error));
-    GT_TRY(find_listed(table, settings->features, "check --features", columns, error));
+    GT_TRY(gt_columns_listed(table, settings->ignore, "check --ignore", &ignored, error));
+    GT_TRY(gt_columns_listed(table, settings->features, "check --features", columns, error));
     for (int i = 0; i < columns->count; i++) {
         const char *name = table->names[columns->at[i]];
-        if (holds(&ignored, columns->at[i]) ||
+        if (gt_columns_hold(&ignored, columns->at[i]) ||
             (settings->action && gt_compare_names(name, settings->action) == 0)) {
             return GT_REFUSE(
                 error, "--features names \"%s\", which is the action or in --ignore; leave it out",
@@ -68,15 +70,14 @@ gt_status gt_columns_offered(const gt_table *table, const gt_settings *settings,
         }
     }
     for (int column = 0; !settings->features && column < table->columns; column++) {
-        if (!is_reserved(table->names[column], settings) && !holds(&ignored, column)) {
+        if (!is_reserved(table->names[column], settings) && !gt_columns_hold(&ignored, column)) {
             GT_TRY(push(table, columns, column, error));
         }
     }
     return GT_OK;
 }
 
-/* Rules know "speed (m/s)" as speed_m_s. That must fit one column only. */
-static int find_argument(const gt_table *table, const char *name) {
+int gt_column_find(const gt_table *table, const char *name) {
     int found = gt_table_find(table, name);
     int fits = found >= 0;
     for (int column = 0, exact = found; exact < 0 && column < table->columns; column++) {
@@ -98,7 +99,7 @@ static gt_status match_columns(const gt_table *table, const gt_spaces *spaces,
     int found = 0;
     const char *missing = NULL;
     for (int i = count - 1; i >= 0; i--) {
-        columns->at[i] = find_argument(table, spaces->observation_names[i]);
+        columns->at[i] = gt_column_find(table, spaces->observation_names[i]);
         found += columns->at[i] >= 0;
         missing = columns->at[i] < 0 ? spaces->observation_names[i] : missing;
     }

@@ -10,8 +10,18 @@ typedef struct {
     int at[GT_MAX_OBSERVATIONS];
 } gt_columns;
 
+bool gt_columns_hold(const gt_columns *columns, int column);
+
+/* The column of that name, or -1. Rules know "speed (m/s)" as speed_m_s, which must then fit one
+ * column only. */
+int gt_column_find(const gt_table *table, const char *name);
+
+/* `list` has commas between its names, and may be NULL. */
+gt_status gt_columns_listed(const gt_table *table, const char *list, const char *remedy,
+                            gt_columns *columns, gt_error *error);
+
 /* The columns of the option features. Without it, every named column in the table's order, except
- * those of the options id, action and ignore, and a log's usual bookkeeping. */
+ * those of the options id, time, action and ignore, and an episode log's usual bookkeeping. */
 gt_status gt_columns_offered(const gt_table *table, const gt_settings *settings,
                              gt_columns *columns, gt_error *error);
 

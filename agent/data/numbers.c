@@ -4,6 +4,7 @@
 
 #include <stdint.h>
 #include <string.h>
+#include <strings.h>
 
 static bool is_digit(char c) {
     return c >= '0' && c <= '9';
@@ -67,4 +68,15 @@ bool gt_read_number(const char *cell, char mark, double *value) {
     }
     plain[length] = '\0';
     return gt_parse_number(plain, value);
+}
+
+bool gt_read_truth(const char *cell, double *value) {
+    const char *const words[] = {"no", "yes", "n", "y", "false", "true"};
+    for (int i = 0; *cell > '9' && i < GT_COUNT(words); i++) {
+        if (strcasecmp(cell, words[i]) == 0) {
+            *value = i % 2;
+            return true;
+        }
+    }
+    return false;
 }

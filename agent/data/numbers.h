@@ -8,4 +8,7 @@
  * an apostrophe may group thousands, in threes. */
 bool gt_read_number(const char *cell, char mark, double *value);
 
+/* Whether `cell` is yes, y or true, which are 1, or no, n or false, which are 0, in any case. */
+bool gt_read_truth(const char *cell, double *value);
+
 #endif

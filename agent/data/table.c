@@ -147,6 +147,10 @@ static gt_status read_header(gt_table *table, gt_error *error) {
     return GT_OK;
 }
 
+void gt_table_rewind(gt_table *table) {
+    gt_csv_seek(table->csv, table->body);
+}
+
 /* The first cell that is a number under one mark only decides. */
 void gt_table_focus(gt_table *table, const int *columns, int count) {
     gt_csv *csv = table->csv;
@@ -259,7 +263,8 @@ static gt_status check_row(const gt_table *table, gt_error *error) {
 gt_status gt_table_next(gt_table *table, bool *found, gt_error *error) {
     GT_TRY(gt_csv_next(table->csv, error));
     while (repeats_header(table)) {
-        if (table->notes->length < 1000) {
+        if (table->notes->length < 1000 && table->csv->line > table->noted_header) {
+            table->noted_header = table->csv->line;
             gt_text_add(table->notes, "%s: skipped the repeated header on line %ld\n", table->path,
                         table->csv->line);
         }
@@ -281,7 +286,7 @@ gt_status gt_table_refuse(const gt_table *table, int column, const char *cause, 
 
 bool gt_is_missing(const char *cell) {
     const char *const spellings[] = {"", "NA", "N/A", "#N/A", "NaN", "null"};
-    for (int i = 0; i < GT_COUNT(spellings); i++) {
+    for (int i = 0; (*cell < '+' || *cell > '9') && i < GT_COUNT(spellings); i++) {
         if (strcasecmp(cell, spellings[i]) == 0) {
             return true;
         }
@@ -307,7 +312,8 @@ static gt_status refuse_number(const gt_table *table, int column, gt_error *erro
 
 bool gt_table_holds_number(const gt_table *table, int column) {
     const char *cell = gt_table_cell(table, column);
-    return is_number(cell) || strcasecmp(cell, "true") == 0 || strcasecmp(cell, "false") == 0;
+    double truth = 0;
+ return is_number(cell) || gt_read_truth(cell, &truth);
 }
 
 gt_status gt_table_number(const gt_table *table, int column, double *value, gt_error *error) {
@@ -324,11 +330,8 @@ gt_status gt_table_number(const gt_table *table, int column, double *value, gt_e
         }
         read = true;
     }
-    if (!read) {
-        *value = strcasecmp(cell, "true") == 0;
-        if (*value == 0 && strcasecmp(cell, "false") != 0) {
-            return refuse_number(table, column, error);
-        }
+    if (!read && !gt_read_truth(cell, value)) {
+        return refuse_number(table, column, error);
     }
     return fabs(*value) <= FLT_MAX
                ? GT_OK

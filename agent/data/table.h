@@ -17,7 +17,8 @@ typedef struct {
     char mark;          /* the decimal mark, or 0 if nothing in the table shows it */
     long mark_line;     /* where it shows, or 0 if the user named it */
     long noted_line;    /* the last row of empty cells in the notes */
-    gt_text *notes;     /* one a line */
+    long noted_header; /* and the last repeated header */
+ gt_text *notes;     /* one a line */
 } gt_table;
 
 /* Finds the separator and the header, which is the early row that holds most of `expected`, or
@@ -36,7 +37,10 @@ int gt_table_find(const gt_table *table, const char *name);
 gt_status gt_table_lacks(const gt_table *table, const char *name, const char *remedy,
                          gt_error *error);
 
-/* Goes back before the first row, and lets these columns alone show the decimal mark. */
+/* Goes back before the first row. */
+void gt_table_rewind(gt_table *table);
+
+/* Rewinds, and lets these columns alone show the decimal mark. */
 void gt_table_focus(gt_table *table, const int *columns, int count);
 
 /* Moves to the next row, if there is one. */
@@ -49,7 +53,7 @@ static inline const char *gt_table_cell(const gt_table *table, int column) {
 /* Whether a cell of this row is a number under either decimal mark, or a truth value. */
 bool gt_table_holds_number(const gt_table *table, int column);
 
-/* A cell of this row, within a float's range. true and false are 1 and 0. */
+/* A cell of this row, within a float's range. Truth values are 1 and 0. */
 gt_status gt_table_number(const gt_table *table, int column, double *value, gt_error *error);
 
 /* Refuses a cell of this row: `file:line: column "name" holds "cell", <cause>`. */

@@ -1,13 +1,16 @@
 #include "explain/diagram.h"
 
 #include "base/floats.h"
+#include "base/source.h"
 #include "policy/cascade.h"
+#include "policy/follow.h"
+#include "policy/recurrent.h"
 #include "policy/rules.h"
 #include "policy/spec.h"
 
 #include <string.h>
 
-enum { BREAK_AFTER = 30 };
+enum { BREAK_AFTER = 30, LISTED_ACTIONS = 5 };
 
 typedef struct {
     gt_diagram *diagram;
@@ -41,6 +44,20 @@ static const char *action_text(drafter *state, int index) {
     double number = 0;
     return gt_arena_format(&state->diagram->arena, "%s%s\n",
                            gt_parse_number(name, &number) ? "action " : "", name);
+}
+
+/* values: the probabilities, or the amount. It lists the likeliest actions. */
+static void add_prediction(const drafter *state, const double *values, gt_box *box, gt_text *text) {
+    const gt_spaces *spaces = &state->model->spaces;
+    box->action = spaces->continuous ? -1 : gt_argmax(values, spaces->action_count);
+    for (int k = spaces->action_count == 2; k < spaces->action_count; k++) {
+        double number = 0;
+        if (spaces->action_count <= LISTED_ACTIONS || k == box->action || values[k] >= 1.0 / LISTED_ACTIONS / 2) {
+            gt_text_add(text, "%s", gt_parse_number(spaces->action_names[k], &number) ? "action " : "");
+            gt_text_add_comment(text, spaces->action_names[k]);
+            gt_text_add(text, spaces->continuous ? " = %.4g\n" : ": %.3g%%\n", spaces->continuous ? values[k] : 100 * values[k]);
+        }
+    }
 }
 
 /* Takes over `text`, and breaks its long lines before a term. */
@@ -81,6 +98,22 @@ static gt_box *draw_test(drafter *state, int at) {
     return box;
 }
 
+static gt_box *draw_prediction(drafter *state, const gt_statement *statement, double visits) {
+    const gt_rules *rules = (const gt_rules *)state->model->policy;
+    double values[GT_MAX_ACTIONS] = {0};
+    for (int k = 0; k < statement->value.count; k++) {
+        values[k] = rules->terms[statement->value.first + k].weight;
+    }
+    gt_text text = {0};
+    gt_box *box = new_box(state, "", visits);
+    add_prediction(state, values, box, &text);
+    bool read[GT_MAX_VARIABLES];
+    gt_rules_find_reads(rules, read);
+    gt_text_add(&text, read[0] ? "then %s %d\n" : "", rules->names[0], statement->action);
+    box->text = keep_wrapped(state, &text);
+    return box;
+}
+
 static gt_box *draw_list(drafter *state, int list, double visits) {
     const gt_rules *rules = (const gt_rules *)state->model->policy;
     const gt_statement *all = rules->statements;
@@ -90,7 +123,10 @@ static gt_box *draw_list(drafter *state, int list, double visits) {
     if (all[list].kind == GT_IF) {
         return draw_test(state, list);
     }
-    if (all[list].kind == GT_RETURN) {
+    if (all[list].kind == GT_RETURN && rules->policy.memory > 0) {
+ return draw_prediction(state, &all[list], visits);
+}
+if (all[list].kind == GT_RETURN) {
         gt_box *box =
             new_box(state, action_text(state, all[list].action - rules->action_start), visits);
         box->action = all[list].action - rules->action_start;
@@ -107,15 +143,23 @@ static gt_box *draw_list(drafter *state, int list, double visits) {
     return box;
 }
 
-static gt_status draw_rules(drafter *state, const gt_samples *states, gt_error *error) {
+static gt_status draw_rules(drafter *state, gt_traffic traffic, gt_error *error) {
     const gt_rules *rules = (const gt_rules *)state->model->policy;
     GT_TRY(gt_profile_init(&state->profile, rules, &state->diagram->arena, error));
-    for (int index = 0; index < states->count; index++) {
-        gt_rules_act(rules, gt_sample_at(states, index), &state->profile);
+    for (int index = 0; traffic.states && index < traffic.states->count; index++) {
+        gt_rules_act(rules, gt_sample_at(traffic.states, index), &state->profile);
+    }
+    gt_follower follower;
+    GT_TRY(traffic.visits ? gt_follower_open(&follower, state->model, traffic.visits, NULL, &state->diagram->arena, error) : GT_OK);
+    for (int index = 0; traffic.visits && index < traffic.visits->count; index++) {
+        double values[GT_MAX_VARIABLES];
+        gt_follow(&follower, &traffic.visits->visits[index]);
+        memcpy(values, follower.reader.x - rules->policy.memory, (size_t)(rules->policy.memory + rules->policy.inputs) * sizeof *values);
+        gt_rules_run(rules, values, &state->profile);
     }
     gt_figure *figure = add_figure(state, "");
     if (figure) {
-        figure->root = draw_list(state, rules->first, states->count);
+        figure->root = draw_list(state, rules->first, state->steps);
         figure->title = figure->next ? "First" : "";
     }
     return GT_OK;
@@ -190,8 +234,7 @@ static gt_status draw_cascade(drafter *state, gt_mode mode, const gt_samples *st
     const char *const *names = gt_cascade_variables(model, arena);
     gt_reader reader;
     GT_TRY(gt_reader_open(&reader, model, mode, arena, error));
-    for (int index = 0; index < states->count; index++) {
-        gt_reader_act(&reader, gt_sample_at(states, index));
+    for (int index = 0; states && index < states->count; index++) { gt_reader_act(&reader, gt_sample_at(states, index));
     }
     soft_tree own = {.reads = model->spaces.observation_names};
     names += model->policy->inputs;
@@ -210,26 +253,80 @@ static gt_status draw_cascade(drafter *state, gt_mode mode, const gt_samples *st
     return GT_OK;
 }
 
-gt_status gt_diagram_build(gt_diagram *diagram, const gt_model *model, gt_mode mode,
-                           const gt_samples *states, gt_error *error) {
-    const bool hard = model->policy->kind == &gt_rules_class;
-    if (!hard && model->policy->kind != &gt_cascade_class) {
+/* names: the history's, then the inputs'   traffic: [nodes] */
+static gt_box *draw_recurrent_node(drafter *state, const char *const *names, const double *traffic, int node) {
+    const gt_model *model = state->model;
+    const gt_recurrent *tree = (const gt_recurrent *)model->policy;
+    const gt_tree *gates = &tree->trees[GT_ACTION_TREE];
+    const int leaf = node - gates->topology.gates;
+    gt_box *box = new_box(state, tree->layout.conjunctive ? "every term > 0\n" : "sum > 0\n", traffic[node]);
+    if (leaf < 0) {
+        add_heat(state, box, (gt_affine){gates->inputs, 1, true, &gates->gates[node * (1 + gates->inputs)]}, names);
+        box->children[0] = draw_recurrent_node(state, names, traffic, gates->topology.children[node].first);
+        box->children[1] = draw_recurrent_node(state, names, traffic, gates->topology.children[node].second);
+        return box;
+    }
+    gt_text text = {0};
+    double values[GT_MAX_ACTIONS];
+    const int at = tree->layout.inputs;
+    gt_leaf_values(&tree->tables[GT_LEAF_ACTIONS], leaf, values);
+    *values = model->spaces.continuous ? model->mean[at] + model->scale[at] * *values : *values;
+    add_prediction(state, values, box, &text);
+    const gt_leaf_table *history = &tree->tables[GT_LEAF_HISTORY];
+    if (history->tree == GT_ACTION_TREE) {
+        gt_leaf_values(history, leaf, values);
+        for (int unit = 0; unit < history->width; unit++) {
+            gt_text_add(&text, "then %s = %.2f\n", names[unit], values[unit]);
+        }
+    }
+    box->text = keep_wrapped(state, &text);
+    return box;
+}
+
+static gt_status draw_recurrent(drafter *state, gt_mode mode, const gt_visits *visits, gt_error *error) {
+    const gt_recurrent *tree = (const gt_recurrent *)state->model->policy;
+    const int units = tree->layout.units;
+    const int nodes = tree->trees[GT_ACTION_TREE].topology.nodes;
+    gt_arena *arena = &state->diagram->arena;
+    const char **names = GT_NEW(arena, const char *, units + tree->layout.inputs);
+    double *traffic = GT_NEW(arena, double, nodes);
+    gt_figure *figure = add_figure(state, "");
+    gt_follower follower;
+    GT_TRY(gt_arena_check(arena, error));
+    GT_TRY(visits ? gt_follower_open(&follower, state->model, visits, &(gt_settings){.mode = mode, .thresholds = -1}, arena, error) : GT_OK);
+    for (int index = 0; visits && index < visits->count; index++) {
+        gt_follow(&follower, &visits->visits[index]);
+        for (int node = 0; node < nodes; node++) {
+            traffic[node] += gt_recurrent_reach(follower.reader.scratch)[node];
+        }
+    }
+    for (int i = 0; i < units + tree->layout.inputs; i++) {
+        names[i] = i < units ? gt_arena_format(arena, "history_%d", i + 1) : state->model->spaces.observation_names[i - units];
+    }
+    GT_TRY(gt_arena_check(arena, error));
+    figure->root = draw_recurrent_node(state, names, traffic, 0);
+    return GT_OK;
+}
+
+gt_status gt_diagram_build(gt_diagram *diagram, const gt_model *model, gt_mode mode, gt_traffic traffic, gt_error *error) {
+    const gt_policy_class *kind = model->policy->kind;
+    const bool hard = kind == &gt_rules_class;
+    if (!hard && kind != &gt_cascade_class && kind != &gt_recurrent_class) {
         return GT_REFUSE(error, "a network has no tree to draw; make one with `glasstree harden`");
     }
-    drafter state = {diagram, model, states->count > 0 ? (double)states->count : NAN,
-                     &diagram->figures};
-    GT_TRY(hard ? draw_rules(&state, states, error) : draw_cascade(&state, mode, states, error));
+    const int steps = traffic.visits ? traffic.visits->count : traffic.states ? traffic.states->count : 0;
+    drafter state = {diagram, model, steps > 0 ? (double)steps : NAN, &diagram->figures};
+    GT_TRY(hard ? draw_rules(&state, traffic, error)
+           : kind == &gt_cascade_class ? draw_cascade(&state, mode, traffic.states, error)
+                                       : draw_recurrent(&state, mode, traffic.visits, error));
 
     gt_text text = {0};
-    gt_text_add(&text, "%s%s", model->env ? model->env : "", model->env ? ": " : "");
+    const char *subject = model->schema ? model->schema->action : model->env;
+    gt_text_add(&text, "%s%s", subject ? subject : "", subject ? ": " : "");
     gt_policy_name(model->policy, &text);
     diagram->title = keep_wrapped(&state, &text);
-    gt_text_add(&text, "%s",
-                hard ? "" : "Weights apply to normalised inputs: red adds, blue subtracts. ");
-    gt_text_add(&text,
-                states->count > 0 ? "Branches show their share of %d steps."
-                                  : "No steps were counted.",
-                states->count);
+    gt_text_add(&text, "%s", hard ? "" : "Weights apply to normalised inputs: red adds, blue subtracts. ");
+    gt_text_add(&text, steps > 0 ? "Branches show their share of %d %s." : "No%.0d %s were counted.", steps, model->schema ? "visits" : "steps");
     diagram->caption = keep_wrapped(&state, &text);
     return gt_arena_check(&diagram->arena, error);
 }

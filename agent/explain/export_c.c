@@ -198,6 +198,10 @@ static void add_soft(gt_text *text, const gt_model *model, gt_mode mode) {
     gt_text_add(text, SOFT_POLICY);
 }
 
+static const char *signature_of(const gt_model *model) {
+    return model->policy->memory > 0 ? "int policy(int last_state, const double *observation, double *prediction)" : "int policy(const float *observation)";
+}
+
 static void add_rules(gt_text *text, const gt_model *model) {
     const gt_rules *rules = (const gt_rules *)model->policy;
     gt_arena arena = {0};
@@ -205,12 +209,10 @@ static void add_rules(gt_text *text, const gt_model *model) {
     bool read[GT_MAX_VARIABLES];
     gt_rules_find_reads(rules, read);
     text->failed |= !names;
-    gt_text_add(text, "%sint policy(const float *observation) {\n", NO_CONTRACTION);
+    gt_text_add(text, "%s%s {\n%s", NO_CONTRACTION, signature_of(model), rules->policy.inputs > 0 ? "" : "    (void)observation;\n");
     for (int i = 0; names && i < rules->variable_count; i++) {
-        gt_text_add(text,
-                    i < rules->policy.inputs ? "    double %s = observation[%d];\n"
-                                             : "    double %s = 0;\n",
-                    names[i], i);
+        const int input = i - rules->policy.memory;
+        gt_text_add(text, input < 0 ? "    double %s = last_state;\n" : input < rules->policy.inputs ? "    double %s = observation[%d];\n" : "    double %s = 0;\n", names[i], input);
         if (!read[i]) {
             gt_text_add(text, "    (void)%s;\n", names[i]);
         }
@@ -239,7 +241,11 @@ void gt_export_c(const gt_model *model, gt_mode mode, gt_text *text) {
         gt_text_add_comment(text, spaces->observation_names[i]);
         gt_text_add(text, ".\n");
     }
-    gt_text_add(text, " */\nint policy(const float *observation);\n");
+    if (model->policy->memory > 0) {
+        gt_text_add(text, " * It writes %s to prediction, and returns the next state, which starts at 0.\n"
+                          " * The Python rules' comments give the actions, the codes and the fills.\n", spaces->continuous ? "the amount" : "the actions' probabilities");
+    }
+    gt_text_add(text, " */\n%s;\n", signature_of(model));
     if (hard) {
         add_rules(text, model);
     } else {

@@ -34,19 +34,6 @@ static gt_status find_split(const gt_rules *rules, const gt_model *soft, const g
     return GT_OK;
 }
 
-/* The new gate is the last gate, and its first child the last leaf. children: [gates + 1] */
-static void split_leaf(const gt_topology *shape, int leaf, gt_children *children) {
-    const int gates = shape->gates;
-    for (int gate = 0; gate < gates; gate++) {
-        int pair[] = {shape->children[gate].first, shape->children[gate].second};
-        for (int side = 0; side < 2; side++) {
-            pair[side] = pair[side] == gates + leaf ? gates : pair[side] + (pair[side] >= gates);
-        }
-        children[gate] = (gt_children){pair[0], pair[1]};
-    }
-    children[gates] = (gt_children){2 * gates + 2, gates + 1 + leaf};
-}
-
 /* Into the top left of a map that is no smaller. */
 static void copy_map(gt_affine to, gt_affine from) {
     for (int row = 0; row < from.outputs; row++) {
@@ -87,7 +74,7 @@ static gt_status enlarge(const gt_model *soft, split place, gt_random *random, g
     const gt_topology *shape = &from->stages[place.stage].tree.topology;
     gt_children *children = GT_NEW(arena, gt_children, shape->gates + 1);
     GT_TRY(gt_arena_check(arena, error));
-    split_leaf(shape, place.leaf, children);
+    gt_topology_split(shape, place.leaf, children);
     gt_stage_layout layout[GT_MAX_TREES] = {{0}};
     gt_cascade_layout(from, layout);
     layout[0].features += place.stage > 0;

@@ -172,6 +172,8 @@ static gt_status grow_all(hardening *state, gt_error *error) {
     gt_learning *job = state->job;
     const gt_settings *settings = &job->settings;
     const int most = GT_MIN(settings->max_conditions, gt_policy_conditions(state->shape->policy));
+    const bool by_return = state->judge.by_return;
+    state->judge.by_return = false;
     state->children = GT_MIN(CHILDREN, state->count / 2);
     state->correction_steps = state->lessons.count * GT_TILE / CORRECTION_PARTS;
     GT_TRY(gt_rank_by_agreement(&state->judge, state->entrants, state->count, state->count, most,
@@ -187,6 +189,7 @@ static gt_status grow_all(hardening *state, gt_error *error) {
         GT_TRY(gt_rank_by_agreement(&state->judge, state->entrants, state->count, state->children,
                                     most, error));
     }
+    state->judge.by_return = by_return;
     return GT_OK;
 }
 
@@ -210,7 +213,9 @@ static gt_status make_rules(hardening *state, gt_error *error) {
     gt_entrant *first = state->entrants;
     gt_keep_largest_weights(state->tree, settings->harden);
     GT_TRY(gt_rules_transcribe(state->tree, &first->arena, &first->rules, error));
-    GT_TRY(naive || judge->by_return ? GT_OK : grow_all(state, error));
+    /* PPO's own tree needs no growth before the search. A teacher's policy may be of any shape. */
+    const bool grown = !naive && (!judge->by_return || settings->command == GT_DISTILL);
+    GT_TRY(grown ? grow_all(state, error) : GT_OK);
     gt_monitor_begin(&job->monitor, judge->by_return && !naive ? "searching" : "simplifying",
                      "steps", 0, judge->by_return && !naive ? settings->search_steps : 0);
     if (naive) {

@@ -16,6 +16,7 @@ typedef struct {
     gt_rules *const *rules;
     int count;
     gt_match match;
+    const int64_t *seeds; /* may be NULL */
     gt_samples *states; /* to add every step to; may be NULL */
     _Atomic int64_t steps;
 } contest;
@@ -61,6 +62,7 @@ static gt_status play_block(void *context, int index, gt_error *error) {
     const int first = index * block_size(game);
     gt_match match = game->match;
     match.first_seed += first / game->count;
+    match.seeds = match.seeds ? match.seeds + first / game->count : NULL;
     match.episodes = GT_MIN(block_size(game), match.episodes - first);
     match.returns += first;
     gt_score score;
@@ -92,7 +94,7 @@ static gt_status play(contest *game, int64_t first_seed, int episodes, gt_moment
     gt_arena arena = {0};
     const int total = game->count * episodes;
     game->match = (gt_match){first_seed, total, game->judge->monitor, .repeats = game->count - 1,
-                             .returns = GT_NEW(&arena, double, total)};
+ .returns = GT_NEW(&arena, double, total), .seeds = game->seeds};
     gt_status status = gt_arena_check(&arena, error);
     status = status == GT_OK ? hold(game, error) : status;
     memset(returns, 0, (size_t)game->count * sizeof *returns);
@@ -103,9 +105,24 @@ static gt_status play(contest *game, int64_t first_seed, int episodes, gt_moment
     return status;
 }
 
-gt_status gt_judge_play(gt_judge *judge, gt_rules *const *rules, int count, int64_t first_seed,
+gt_status gt_judge_play(gt_judge *judge, gt_rules *const *rules, int count, const int64_t *seeds,
                         int episodes, gt_moments *returns, gt_error *error) {
-    return play(&(contest){judge, rules, count}, first_seed, episodes, returns, error);
+    return play(&(contest){judge, rules, count, .seeds = seeds}, judge->first_seed, episodes, returns, error);
+}
+
+gt_status gt_judge_find_worst(gt_judge *judge, gt_rules *rules, int64_t first_seed, int count,
+                              int64_t *seeds, gt_error *error) {
+    double returns[GT_SCREENED] = {0};
+    GT_TRY(hold(&(contest){judge, &rules, 1, {first_seed, GT_SCREENED, judge->monitor, .returns = returns}}, error));
+    for (int i = 0; i < count; i++) {
+        int worst = 0;
+        for (int episode = 1; episode < GT_SCREENED; episode++) {
+            worst = returns[episode] < returns[worst] ? episode : worst;
+        }
+        seeds[i] = first_seed + worst;
+        returns[worst] = INFINITY;
+    }
+    return GT_OK;
 }
 
 double gt_judge_agreement(const gt_judge *judge, const gt_rules *rules, const gt_samples *samples,
@@ -124,7 +141,7 @@ gt_status gt_judge_rules(gt_judge *judge, gt_rules *rules, int episodes, gt_verd
                          gt_error *error) {
     gt_moments returns = {0};
     if (judge->env && episodes > 0) {
-        GT_TRY(gt_judge_play(judge, &rules, 1, judge->first_seed, episodes, &returns, error));
+        GT_TRY(gt_judge_play(judge, &rules, 1, NULL, episodes, &returns, error));
     }
     *verdict = (gt_verdict){gt_rules_size(rules),
                             gt_judge_agreement(judge, rules, judge->taught, GT_JUDGED_STEPS),

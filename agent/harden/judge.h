@@ -39,9 +39,15 @@ void gt_judge_close(gt_judge *judge);
 /* How many episodes that share of the search's steps buys, within bounds. */
 int gt_judge_afford(const gt_judge *judge, double share, int least, int most);
 
-/* Plays each of `count` rules on the same episodes. returns: [count] */
-gt_status gt_judge_play(gt_judge *judge, gt_rules *const *rules, int count, int64_t first_seed,
+/* Plays each of `count` rules on the same episodes.
+ * seeds: [episodes], or NULL for the judge's own   returns: [count] */
+gt_status gt_judge_play(gt_judge *judge, gt_rules *const *rules, int count, const int64_t *seeds,
                         int episodes, gt_moments *returns, gt_error *error);
+
+/* The `count` seeds on which the rules do worst, of GT_SCREENED from `first_seed`. */
+enum { GT_SCREENED = 48 };
+gt_status gt_judge_find_worst(gt_judge *judge, gt_rules *rules, int64_t first_seed, int count,
+                              int64_t *seeds, gt_error *error);
 
 /* The share of up to `limit` samples on which the rules take the sample's action. */
 double gt_judge_agreement(const gt_judge *judge, const gt_rules *rules, const gt_samples *samples,

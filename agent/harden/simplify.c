@@ -1,5 +1,6 @@
 #include "harden/simplify.h"
 
+#include "data/cuts.h"
 #include "harden/edits.h"
 
 #include <float.h>
@@ -183,13 +184,6 @@ gt_status gt_simplify(gt_judge *judge, gt_rules *rules, gt_verdict *verdict, dou
     return close_shop(&shop, simplify(&shop, verdict, least, share, error));
 }
 
-static double to_digits(double value, int digits) {
-    char text[32];
-    gt_format(text, sizeof text, "%.*g", digits, value);
-    gt_parse_number(text, &value);
-    return value;
-}
-
 /* A state that is 2.2 as a float lies a hair above the threshold 2.2, where a reader sees a tie.
  * This moves such a threshold off the state, to the better side, with as few more digits as it
  * takes. */
@@ -203,7 +197,7 @@ static void avoid_tie(workshop *shop, double *weight, int digits) {
     *weight = tied;
     for (; shares[0] != shares[1] && digits < GT_FLOAT_DIGITS; digits++) {
         double step = copysign(5 * pow(10, floor(log10(fabs(tied))) - digits), tied);
-        *weight = to_digits(shares[1] > shares[0] ? tied + step : tied - step, digits + 2);
+        *weight = gt_to_digits(shares[1] > shares[0] ? tied + step : tied - step, digits + 2);
         if (kept_share(shop, shop->trial, INT32_MAX) >= fmax(shares[0], shares[1])) {
             return;
         }
@@ -222,7 +216,7 @@ static void round_trial(workshop *shop, int most, double harm) {
         const double before = kept_share(shop, shop->trial, INT32_MAX);
         int digits = 1;
         do {
-            *weight = to_digits(exact, digits);
+            *weight = gt_to_digits(exact, digits);
         } while (digits++ < most && kept_share(shop, shop->trial, INT32_MAX) < before - harm);
         if (shop->trial->statements[edit->statement].kind == GT_IF && (float)*weight != *weight) {
             avoid_tie(shop, weight, digits - 1);

@@ -11,8 +11,9 @@ gt_status gt_workspace_init(gt_workspace *work, const gt_policy *policy, const g
         .kernel = kernel,
         .gathered = GT_NEW(arena, gt_row, width),
         .mask = GT_NEW(arena, gt_row, 1),
-        .output = GT_NEW(arena, gt_row, policy->outputs),
-        .d_output = GT_NEW(arena, gt_row, policy->outputs),
+        .output = GT_NEW(arena, gt_row, policy->outputs + policy->memory),
+.d_output = GT_NEW(arena, gt_row, policy->outputs + policy->memory),
+.d_input = GT_NEW(arena, gt_row, policy->memory + policy->inputs),
         .scratch = policy->kind->allocate(policy, arena),
     };
     return gt_arena_check(arena, error);
@@ -48,7 +49,7 @@ int gt_batch_forward(gt_workspace *work, const gt_batch *batch, int first) {
     return count;
 }
 
-static double add_l1(const gt_policy *policy, double strength, float *gradient) {
+double gt_add_l1(const gt_policy *policy, double strength, float *gradient) {
     double sum = 0;
     for (int i = 0; strength > 0 && i < policy->parameter_count; i++) {
         float weight = policy->parameters[i];
@@ -81,5 +82,5 @@ double gt_batch_gradient(gt_workspace *work, const gt_batch *batch, const gt_obj
     }
     kind->collect(work, gradient);
     gt_denormals_restore(denormals);
-    return total + add_l1(work->policy, objective->l1, gradient);
+    return total + gt_add_l1(work->policy, objective->l1, gradient);
 }

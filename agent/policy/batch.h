@@ -36,4 +36,7 @@ int gt_batch_forward(gt_workspace *work, const gt_batch *batch, int first);
 double gt_batch_gradient(gt_workspace *work, const gt_batch *batch, const gt_objective *objective,
                          float *gradient);
 
+/* Returns the L1 penalty, and adds its gradient. */
+double gt_add_l1(const gt_policy *policy, double strength, float *gradient);
+
 #endif

@@ -70,7 +70,7 @@ void gt_stage_distribution(const gt_stage *stage, int leaf, double *probabilitie
 
 /* cascade_file.c */
 json_t *gt_cascade_to_json(const gt_policy *policy);
-gt_status gt_cascade_from_json(const json_t *object, int inputs, int actions, gt_arena *arena,
+gt_status gt_cascade_from_json(const json_t *object, const gt_spaces *spaces, gt_arena *arena,
                                gt_policy **policy, gt_error *error);
 
 /* cascade_batch.c */

@@ -4,11 +4,7 @@
 static json_t *stage_to_json(const gt_stage *stage, bool last) {
     const gt_tree *tree = &stage->tree;
     const gt_topology *shape = &tree->topology;
-    json_t *children = json_array();
-    for (int gate = 0; gate < shape->gates; gate++) {
-        gt_children pair = shape->children[gate];
-        children = gt_json_append(children, json_pack("[ii]", pair.first, pair.second));
-    }
+    json_t *children = gt_children_to_json(shape);
     json_t *gates = gt_matrix_to_json(tree->gates, shape->gates, 1 + tree->inputs);
     if (last) {
         return json_pack("{so so so}", "children", children, "gates", gates, "logits",
@@ -33,20 +29,7 @@ json_t *gt_cascade_to_json(const gt_policy *policy) {
 
 static gt_status read_layout(const json_t *tree, bool last, gt_stage_layout *layout,
                              gt_arena *arena, gt_error *error) {
-    const json_t *list = NULL;
-    GT_TRY(gt_json_read_list(tree, "children", 0, GT_MAX_GATES, &list, &layout->gates, error));
-    gt_children *children = GT_NEW(arena, gt_children, layout->gates);
-    GT_TRY(gt_arena_check(arena, error));
-    for (int gate = 0; gate < layout->gates; gate++) {
-        json_int_t first = 0;
-        json_int_t second = 0;
-        if (json_unpack(json_array_get(list, (size_t)gate), "[II!]", &first, &second) != 0 ||
-            first != (int)first || second != (int)second) {
-            return GT_REFUSE(error, "\"children\" must hold pairs of node numbers");
-        }
-        children[gate] = (gt_children){(int)first, (int)second};
-    }
-    layout->children = children;
+    GT_TRY(gt_children_from_json(tree, arena, &layout->gates, &layout->children, error));
     if (last) {
         return GT_OK;
     }
@@ -71,7 +54,7 @@ static gt_status read_parameters(const json_t *object, bool last, const gt_stage
                                      stage->biased + tree->inputs, error);
 }
 
-gt_status gt_cascade_from_json(const json_t *object, int inputs, int actions, gt_arena *arena,
+gt_status gt_cascade_from_json(const json_t *object, const gt_spaces *spaces, gt_arena *arena,
                                gt_policy **policy, gt_error *error) {
     float temperature = 0;
     GT_TRY(gt_json_read_float(object, "temperature", &temperature, error));
@@ -86,7 +69,7 @@ gt_status gt_cascade_from_json(const json_t *object, int inputs, int actions, gt
         GT_TRY(read_layout(json_array_get(trees, (size_t)index), index + 1 == count, &layout[index],
                            arena, error));
     }
-    GT_TRY(gt_cascade_create(layout, count, inputs, actions, temperature, arena, policy, error));
+    GT_TRY(gt_cascade_create(layout, count, spaces->observation_count, spaces->action_count, temperature, arena, policy, error));
     for (int index = 0; index < count; index++) {
         GT_TRY(read_parameters(json_array_get(trees, (size_t)index), index + 1 == count,
                                &((gt_cascade *)*policy)->stages[index], error));

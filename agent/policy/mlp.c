@@ -62,7 +62,7 @@ static json_t *to_json(const gt_policy *policy) {
                      layers);
 }
 
-gt_status gt_mlp_from_json(const json_t *object, int inputs, int actions, gt_arena *arena,
+gt_status gt_mlp_from_json(const json_t *object, const gt_spaces *spaces, gt_arena *arena,
                            gt_policy **policy, gt_error *error) {
     int activation = 0;
     int count = 0;
@@ -70,13 +70,13 @@ gt_status gt_mlp_from_json(const json_t *object, int inputs, int actions, gt_are
     GT_TRY(gt_json_read_choice(object, "activation", GT_ACTIVATIONS, &activation, error));
     GT_TRY(
         gt_json_read_list(object, "layers", 1, GT_MAX_HIDDEN_LAYERS + 1, &layers, &count, error));
-    gt_mlp_layout layout = {count - 1, {0}, (gt_activation)activation, true};
+    gt_mlp_layout layout = {count - 1, {0}, (gt_activation)activation, !spaces->continuous};
     for (int index = 0; index < layout.hidden_layers; index++) {
         const json_t *units = NULL;
         GT_TRY(gt_json_read_list(json_array_get(layers, (size_t)index), "units", 1, GT_MAX_WIDTH,
                                  &units, &layout.widths[index], error));
     }
-    GT_TRY(gt_mlp_create(&layout, inputs, actions, arena, policy, error));
+    GT_TRY(gt_mlp_create(&layout, spaces->observation_count, spaces->action_count, arena, policy, error));
     for (int index = 0; index < count; index++) {
         const gt_affine *layer = &((gt_mlp *)*policy)->layers[index];
         GT_TRY(gt_matrix_from_json(json_array_get(layers, (size_t)index), "units", layer->weights,

@@ -23,7 +23,7 @@ extern const gt_policy_class gt_mlp_class;
 
 gt_status gt_mlp_create(const gt_mlp_layout *layout, int inputs, int outputs, gt_arena *arena,
                         gt_policy **policy, gt_error *error);
-gt_status gt_mlp_from_json(const json_t *object, int inputs, int actions, gt_arena *arena,
+gt_status gt_mlp_from_json(const json_t *object, const gt_spaces *spaces, gt_arena *arena,
                            gt_policy **policy, gt_error *error);
 
 /* mlp_batch.c */
@@ -32,8 +32,5 @@ void gt_mlp_prepare(gt_workspace *work);
 void gt_mlp_forward(gt_workspace *work);
 void gt_mlp_backward(gt_workspace *work);
 void gt_mlp_collect(gt_workspace *work, float *gradient);
-
-/* The version and build of OpenBLAS, and the kernels that it chose. */
-const char *gt_blas_description(void);
 
 #endif

@@ -1,8 +1,8 @@
 /* A dense network over a tile. OpenBLAS does the layers between hidden units. The first and the
  * last are too thin to repay its packing, and go through the kernel. */
+#include "policy/dense.h"
 #include "policy/mlp.h"
 
-#include <cblas.h>
 #include <string.h>
 
 typedef struct {
@@ -20,30 +20,19 @@ static int size_of(const gt_affine *layer) {
     return layer->outputs * (1 + layer->inputs);
 }
 
-const char *gt_blas_description(void) {
-    return openblas_get_config();
-}
-
 void *gt_mlp_allocate(const gt_policy *policy, gt_arena *arena) {
-    /* More threads are no faster at these sizes, and change the order of the sums. */
-    if (openblas_get_num_threads() != 1) {
-        openblas_set_num_threads(1);
-    }
     const gt_mlp *mlp = (const gt_mlp *)policy;
     layer_scratch *scratch = GT_NEW(arena, layer_scratch, mlp->layout.hidden_layers + 1);
     for (int index = 0; !arena->failed && index <= mlp->layout.hidden_layers; index++) {
         const gt_affine *layer = &mlp->layers[index];
         bool dense = is_dense(mlp, index);
         scratch[index] = (layer_scratch){
-            .y = GT_NEW(arena, gt_row, 1 + layer->outputs),
+            .y = gt_dense_input(layer->outputs, arena),
             .d_y = GT_NEW(arena, gt_row, layer->outputs),
             .partial = GT_NEW(arena, gt_partial, dense ? 0 : size_of(layer)),
             .gradient = GT_NEW(arena, float, dense ? size_of(layer) : 0),
         };
-        for (int lane = 0; !arena->failed && lane < GT_TILE; lane++) {
-            scratch[index].y->at[lane] = 1;
         }
-    }
     return scratch;
 }
 
@@ -60,10 +49,8 @@ void gt_mlp_forward(gt_workspace *work) {
         const gt_row *x = index > 0 ? scratch[index - 1].y + 1 : work->input;
         gt_row *y = index < last ? scratch[index].y + 1 : work->output;
         if (is_dense(mlp, index)) {
-            cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, layer->outputs, GT_TILE,
-                        1 + layer->inputs, 1, layer->weights, 1 + layer->inputs, x[-1].at, GT_TILE,
-                        0, y->at, GT_TILE);
-        } else {
+            gt_dense_forward(layer, x - 1, y);
+} else {
             work->kernel->affine_forward(layer, x, y);
         }
         if (index < last) {
@@ -92,13 +79,8 @@ void gt_mlp_backward(gt_workspace *work) {
                                             layer->outputs);
         }
         if (is_dense(mlp, index)) {
-            int stride = 1 + layer->inputs;
-            cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasTrans, layer->outputs, stride, GT_TILE, 1,
-                        d_y->at, GT_TILE, x[-1].at, GT_TILE, 1, scratch[index].gradient, stride);
-            cblas_sgemm(CblasRowMajor, CblasTrans, CblasNoTrans, layer->inputs, GT_TILE,
-                        layer->outputs, 1, layer->weights + 1, stride, d_y->at, GT_TILE, 0, d_x->at,
-                        GT_TILE);
-            continue;
+            gt_dense_backward(layer, x - 1, d_y, d_x, layer->inputs, scratch[index].gradient);
+continue;
         }
         if (d_x) {
             memset(d_x, 0, (size_t)layer->inputs * sizeof *d_x);
@@ -113,9 +95,8 @@ void gt_mlp_collect(gt_workspace *work, float *gradient) {
     for (int index = 0; index <= mlp->layout.hidden_layers; index++) {
         int size = size_of(&mlp->layers[index]);
         if (is_dense(mlp, index)) {
-            memcpy(gradient, scratch[index].gradient, (size_t)size * sizeof *gradient);
-            memset(scratch[index].gradient, 0, (size_t)size * sizeof *gradient);
-        } else {
+            gt_dense_collect(&mlp->layers[index], scratch[index].gradient, gradient);
+} else {
             work->kernel->collect(scratch[index].partial, gradient, size);
         }
         gradient += size;

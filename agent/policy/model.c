@@ -15,16 +15,16 @@ gt_status gt_model_create(const char *env, const gt_spaces *spaces, gt_model **m
     gt_status status = gt_spaces_copy(&made->spaces, spaces, &made->arena, error);
     if (status == GT_OK) {
         made->env = gt_arena_copy(&made->arena, env);
-        made->mean = GT_NEW(&made->arena, float, spaces->observation_count);
-        made->scale = GT_NEW(&made->arena, float, spaces->observation_count);
+        made->mean = GT_NEW(&made->arena, float, spaces->observation_count + spaces->action_count);
+        made->scale = GT_NEW(&made->arena, float, spaces->observation_count + spaces->action_count);
         status = gt_arena_check(&made->arena, error);
     }
     if (status != GT_OK) {
         gt_model_free(made);
         return status;
     }
-    for (int i = 0; i < spaces->observation_count; i++) {
-        made->scale[i] = 1;
+    for (int i = 0; i < spaces->observation_count + spaces->action_count; i++) {
+ made->scale[i] = 1;
     }
     *model = made;
     return GT_OK;
@@ -39,6 +39,9 @@ void gt_model_free(gt_model *model) {
 
 gt_status gt_model_adapt(gt_model *model, const char *name, const gt_spaces *task,
                          const char *task_name, gt_error *error) {
+    if (model->schema) {
+        return GT_REFUSE(error, "%s describes patients' visits, and cannot act in %s; use it with --data", name, task_name);
+    }
     if (model->policy->kind == &gt_rules_class && !model->spaces.named_actions) {
         GT_TRY(gt_error_at(gt_rules_bind((gt_rules *)model->policy, task, task_name, error), name,
                            error));
@@ -70,7 +73,7 @@ void gt_model_assign(gt_model *to, const gt_model *from) {
 }
 
 void gt_model_assign_normalization(gt_model *to, const gt_model *from) {
-    size_t inputs = (size_t)from->spaces.observation_count;
+    size_t inputs = (size_t)from->spaces.observation_count + (size_t)from->spaces.action_count;
     memcpy(to->mean, from->mean, inputs * sizeof(float));
     memcpy(to->scale, from->scale, inputs * sizeof(float));
 }
@@ -106,14 +109,21 @@ int gt_model_action_count(const gt_model *model) {
 
 gt_status gt_reader_open(gt_reader *reader, const gt_model *model, gt_mode mode, gt_arena *arena,
                          gt_error *error) {
+    const gt_policy *policy = model->policy;
+    double *read = GT_NEW(arena, double, policy->memory + policy->inputs);
     *reader = (gt_reader){
         .model = model,
         .mode = mode == GT_MODE_OWN ? model->mode : mode,
-        .x = GT_NEW(arena, double, model->spaces.observation_count),
-        .probabilities = GT_NEW(arena, double, model->spaces.action_count),
-        .scratch = model->policy->kind->open_reading(model->policy, arena),
+        .x = read ? read + policy->memory : NULL,
+        .probabilities = GT_NEW(arena, double, model->spaces.action_count + policy->memory),
+        .scratch = policy->kind->open_reading(policy, arena),
     };
     return gt_arena_check(arena, error);
+}
+
+void gt_reader_forget(gt_reader *reader) {
+    const gt_policy *policy = reader->model->policy;
+    memset(&reader->probabilities[policy->outputs], 0, (size_t)policy->memory * sizeof(double));
 }
 
 int gt_reader_act(gt_reader *reader, const float *observation) {
@@ -128,8 +138,15 @@ int gt_reader_decide(gt_reader *reader) {
     for (int i = 0; i < model->spaces.observation_count; i++) {
         reader->x[i] = (reader->x[i] - model->mean[i]) / model->scale[i];
     }
-    model->policy->kind->read(model->policy, reader->mode, reader->scratch, reader->x,
-                              reader->probabilities);
+    const gt_policy *policy = model->policy;
+    double *read = reader->x - policy->memory;
+    for (int i = 0; i < policy->memory; i++) {
+        read[i] = reader->probabilities[policy->outputs + i];
+    }
+    policy->kind->read(policy, reader->mode, reader->scratch, read, reader->probabilities);
+    for (int k = 0, at = policy->inputs; model->spaces.continuous && k < policy->outputs; k++, at++) {
+        reader->probabilities[k] = model->mean[at] + model->scale[at] * reader->probabilities[k];
+    }
     return gt_argmax(reader->probabilities, model->spaces.action_count);
 }
 
@@ -151,7 +168,8 @@ gt_status gt_model_predict(const gt_model *model, const gt_options *options,
                                observation[bad], spaces->observation_names[bad]);
             break;
         }
-        actions[row] = (float)(spaces->action_start + gt_reader_act(&reader, observation));
+        const int index = gt_reader_act(&reader, observation);
+        actions[row] = (float)(spaces->continuous ? reader.probabilities[0] : spaces->action_start + index);
         if (probabilities) {
             memcpy(&probabilities[row * (size_t)spaces->action_count], reader.probabilities,
                    (size_t)spaces->action_count * sizeof *probabilities);

@@ -4,6 +4,7 @@
 
 #include "base/moments.h"
 #include "base/spaces.h"
+#include "data/schema.h"
 #include "policy/policy.h"
 
 #include <glasstree/model.h>
@@ -15,8 +16,9 @@ struct gt_model {
     const char *env; /* may be NULL */
     gt_spaces spaces;
     gt_mode mode;
-    float *mean;  /* [observation_count] */
-    float *scale; /* [observation_count] */
+    /* [observation_count + action_count]. A continuous action is mean + scale * the output. */
+    float *mean, *scale;
+    gt_schema *schema; /* of a model of patients' visits, or NULL */
     gt_policy *policy;
 };
 
@@ -49,13 +51,16 @@ void gt_model_normalize(const gt_model *model, const float *observations, int co
 typedef struct {
     const gt_model *model;
     gt_mode mode;
-    double *x;             /* [observation_count] */
-    double *probabilities; /* [action_count], of the last observation */
+    double *x;             /* [observation_count], after the memory that it is read with */
+    double *probabilities; /* [action_count + memory], of the last observation; or its amounts */
     void *scratch;
 } gt_reader;
 
 gt_status gt_reader_open(gt_reader *reader, const gt_model *model, gt_mode mode, gt_arena *arena,
                          gt_error *error);
+
+/* Empties the memory, as for a new patient. */
+void gt_reader_forget(gt_reader *reader);
 
 /* The index of the most probable action. */
 int gt_reader_act(gt_reader *reader, const float *observation);

@@ -1,7 +1,9 @@
 #include "policy/policy.h"
 
 #include "policy/cascade.h"
+#include "policy/lstm.h"
 #include "policy/mlp.h"
+#include "policy/recurrent.h"
 #include "policy/rules.h"
 
 #include <string.h>
@@ -38,13 +40,11 @@ void gt_affine_reorder(gt_affine map, const int *order) {
 
 gt_status gt_policy_from_json(const json_t *object, const gt_spaces *spaces, gt_arena *arena,
                               gt_policy **policy, gt_error *error) {
-    const int inputs = spaces->observation_count;
-    const int actions = spaces->action_count;
+    gt_status (*const readers[])(const json_t *, const gt_spaces *, gt_arena *, gt_policy **, gt_error *) = {
+        gt_cascade_from_json, gt_mlp_from_json, gt_rules_from_json, gt_recurrent_from_json, gt_lstm_from_json};
     int kind = 0;
-    GT_TRY(gt_json_read_choice(object, "kind", "tree|mlp|rules", &kind, error));
-    return kind == 0   ? gt_cascade_from_json(object, inputs, actions, arena, policy, error)
-           : kind == 1 ? gt_mlp_from_json(object, inputs, actions, arena, policy, error)
-                       : gt_rules_from_json(object, spaces, arena, policy, error);
+    GT_TRY(gt_json_read_choice(object, "kind", "tree|mlp|rules|recurrent|lstm", &kind, error));
+    return readers[kind](object, spaces, arena, policy, error);
 }
 
 json_t *gt_matrix_to_json(const float *values, int rows, int columns) {
@@ -63,5 +63,33 @@ gt_status gt_matrix_from_json(const json_t *object, const char *name, float *val
         GT_TRY(gt_json_read_floats(json_array_get(list, (size_t)row), name, &values[row * columns],
                                    columns, error));
     }
+    return GT_OK;
+}
+
+json_t *gt_children_to_json(const gt_topology *shape) {
+    json_t *children = json_array();
+    for (int gate = 0; gate < shape->gates; gate++) {
+        gt_children pair = shape->children[gate];
+        children = gt_json_append(children, json_pack("[ii]", pair.first, pair.second));
+    }
+    return children;
+}
+
+gt_status gt_children_from_json(const json_t *object, gt_arena *arena, int *gates,
+                                const gt_children **children, gt_error *error) {
+    const json_t *list = NULL;
+    GT_TRY(gt_json_read_list(object, "children", 0, GT_MAX_GATES, &list, gates, error));
+    gt_children *pairs = GT_NEW(arena, gt_children, *gates);
+    GT_TRY(gt_arena_check(arena, error));
+    for (int gate = 0; gate < *gates; gate++) {
+        json_int_t first = 0;
+        json_int_t second = 0;
+        if (json_unpack(json_array_get(list, (size_t)gate), "[II!]", &first, &second) != 0 ||
+            first != (int)first || second != (int)second) {
+            return GT_REFUSE(error, "\"children\" must hold pairs of node numbers");
+        }
+        pairs[gate] = (gt_children){(int)first, (int)second};
+    }
+    *children = pairs;
     return GT_OK;
 }

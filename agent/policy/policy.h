@@ -17,16 +17,20 @@ typedef struct {
     int parameter_count;
     float *parameters;
     bool *is_weight; /* [parameter_count]: whether it multiplies an input, so that L1 applies */
+    /* Numbers that it carries from one step to the next. It reads them before its inputs, as zeros
+     * at first, and writes them after its outputs. */
+    int memory;
 } gt_policy;
 
 typedef struct {
     const gt_policy *policy;
     const gt_kernel *kernel;
-    const gt_row *input; /* [inputs + the trainer's own rows] */
+    const gt_row *input; /* [memory + inputs + the trainer's own rows] */
     gt_row *gathered;    /* where records are made into that */
     gt_row *mask;        /* 1 where a lane holds a sample, else 0 */
-    gt_row *output;      /* [outputs] */
-    gt_row *d_output;    /* [outputs], zero where the mask is; backward may overwrite it */
+    gt_row *output; /* [outputs + memory] */
+    gt_row *d_output;    /* likewise, zero where the mask is; backward may overwrite it */
+    gt_row *d_input; /* [memory + inputs], of which backward adds to the memory's */
     void *scratch;
 } gt_workspace;
 
@@ -75,5 +79,10 @@ gt_status gt_policy_from_json(const json_t *object, const gt_spaces *spaces, gt_
 json_t *gt_matrix_to_json(const float *values, int rows, int columns);
 gt_status gt_matrix_from_json(const json_t *object, const char *name, float *values, int rows,
                               int columns, gt_error *error);
+
+/* A tree's "children". */
+json_t *gt_children_to_json(const gt_topology *shape);
+gt_status gt_children_from_json(const json_t *object, gt_arena *arena, int *gates,
+                                const gt_children **children, gt_error *error);
 
 #endif

@@ -2,7 +2,10 @@
 #include "base/files.h"
 #include "base/monitor.h"
 #include "base/result.h"
+#include "base/floats.h"
+#include "data/actions.h"
 #include "data/columns.h"
+#include "policy/follow.h"
 #include "policy/rules.h"
 
 #include <errno.h>
@@ -12,20 +15,13 @@ enum { FLUSH_BYTES = 1 << 16 };
 
 typedef struct {
     gt_settings settings;
-    gt_arena arena;
-    gt_table table;
-    gt_text notes, lines;
+    gt_monitor monitor;
+ gt_table table;
+ gt_visits visits; /* for any model, it has the arena and the notes */
+ gt_text lines;
     FILE *held; /* the output, until the last row has been read without fault */
     json_int_t rows;
 } prediction;
-
-static void add_action(gt_text *text, const char *prefix, const gt_spaces *spaces, int index) {
-    if (spaces->named_actions) {
-        gt_csv_add_cell(text, prefix, spaces->action_names[index]);
-    } else {
-        gt_text_add(text, "%s%d", prefix, spaces->action_start + index);
-    }
-}
 
 static gt_status flush(prediction *state, gt_error *error) {
     GT_TRY(gt_text_check(&state->lines, error));
@@ -38,26 +34,37 @@ static gt_status flush(prediction *state, gt_error *error) {
                          strerror(errno));
 }
 
-static gt_status predict(prediction *state, const gt_model *model, const char *path,
-                         gt_error *error) {
+static void add_header(prediction *state, const gt_spaces *spaces) {
+    gt_text_add(&state->lines, "action");
+    for (int action = 0; !spaces->continuous && action < spaces->action_count; action++) {
+        gt_text_add(&state->lines, ",");
+        gt_action_add_cell(&state->lines, "p_", spaces, action);
+    }
+    gt_text_add(&state->lines, "\n");
+    gt_monitor_begin(&state->monitor, "predicting", "rows", 0, state->visits.count);
+}
+
+static gt_status add_row(prediction *state, const gt_spaces *spaces, const double *predicted, gt_error *error) {
+    gt_action_add_cell(&state->lines, "", spaces, spaces->continuous ? *predicted : gt_argmax(predicted, spaces->action_count));
+    for (int action = 0; !spaces->continuous && action < spaces->action_count; action++) {
+        gt_text_add(&state->lines, ",%.9g", predicted[action]);
+    }
+    gt_text_add(&state->lines, "\n");
+    state->rows++;
+    GT_TRY(state->lines.length >= FLUSH_BYTES ? flush(state, error) : GT_OK);
+    return gt_monitor_advance(&state->monitor, 1, error);
+}
+
+static gt_status predict_rows(prediction *state, const gt_model *model, const char *path, gt_error *error) {
     const gt_spaces *spaces = &model->spaces;
     gt_reader reader;
     gt_columns columns;
-    gt_monitor monitor;
-    GT_TRY(gt_reader_open(&reader, model, (gt_mode)state->settings.mode, &state->arena, error));
+    GT_TRY(gt_reader_open(&reader, model, (gt_mode)state->settings.mode, &state->visits.arena, error));
     GT_TRY(gt_table_open(&state->table, path, spaces->observation_names, spaces->observation_count,
-                         &state->settings, &state->notes, error));
+                         &state->settings, &state->visits.notes, error));
     GT_TRY(gt_columns_for(&state->table, spaces, &state->settings, &columns, error));
-    gt_monitor_init(&monitor, &state->settings);
-    gt_monitor_begin(&monitor, "predicting", "rows", 0, 0);
-
-    gt_text_add(&state->lines, "action");
-    for (int action = 0; action < spaces->action_count; action++) {
-        gt_text_add(&state->lines, ",");
-        add_action(&state->lines, "p_", spaces, action);
-    }
-    gt_text_add(&state->lines, "\n");
-    for (bool found = true;; state->rows++) {
+    add_header(state, spaces);
+    for (bool found = true;;) {
         GT_TRY(gt_table_next(&state->table, &found, error));
         if (!found) {
             return flush(state, error);
@@ -67,25 +74,39 @@ static gt_status predict(prediction *state, const gt_model *model, const char *p
             GT_TRY(gt_table_number(&state->table, columns.at[i], &reader.x[i], error));
             reader.x[i] = model->policy->kind == &gt_rules_class ? reader.x[i] : (float)reader.x[i];
         }
-        add_action(&state->lines, "", spaces, gt_reader_decide(&reader));
-        for (int action = 0; action < spaces->action_count; action++) {
-            gt_text_add(&state->lines, ",%.9g", reader.probabilities[action]);
-        }
-        gt_text_add(&state->lines, "\n");
-        GT_TRY(state->lines.length >= FLUSH_BYTES ? flush(state, error) : GT_OK);
-        GT_TRY(gt_monitor_advance(&monitor, 1, error));
+        gt_reader_decide(&reader);
+        GT_TRY(add_row(state, spaces, reader.probabilities, error));
     }
+}
+
+static gt_status predict_visits(prediction *state, const gt_model *model, const char *path, gt_error *error) {
+    gt_visits *visits = &state->visits;
+    const size_t outputs = (size_t)model->spaces.action_count;
+    gt_model own;
+    gt_follower follower;
+    GT_TRY(gt_visits_for(visits, path, model, &own, false, &state->settings, &state->monitor, error));
+    double *predicted = GT_NEW(&visits->arena, double, (size_t)visits->count *outputs);
+    GT_TRY(gt_follower_open(&follower, &own, visits, &state->settings, &visits->arena, error));
+    for (const gt_visit *visit = visits->visits; visit < visits->visits + visits->count; visit++) {
+        memcpy(&predicted[(size_t)visit->row * outputs], gt_follow(&follower, visit), outputs * sizeof *predicted);
+    }
+    add_header(state, &model->spaces);
+    for (size_t row = 0; row < (size_t)visits->count; row++) {
+        GT_TRY(add_row(state, &model->spaces, &predicted[row * outputs], error));
+    }
+    return flush(state, error);
 }
 
 gt_status gt_model_predict_table(const gt_model *model, const char *path, const gt_options *options,
                                  FILE *output, gt_result **result, gt_error *error) {
     prediction state = {.held = tmpfile()};
     gt_settings_read(&state.settings, GT_PREDICT, options);
-    gt_status status = predict(&state, model, path, error);
+    gt_monitor_init(&state.monitor, &state.settings);
+ gt_status status = (model->schema ? predict_visits : predict_rows)(&state, model, path, error);
     if (status == GT_OK) {
         gt_text summary = {0};
         json_t *values =
-            json_pack("{sI so}", "rows", state.rows, "notes", gt_json_lines(&state.notes));
+            json_pack("{sI so}", "rows", state.rows, "notes", gt_json_lines(&state.visits.notes));
         gt_result_add_notes(&summary, values);
         rewind(state.held);
         gt_stream_copy(state.held, output);
@@ -95,8 +116,8 @@ gt_status gt_model_predict_table(const gt_model *model, const char *path, const 
         fclose(state.held);
     }
     gt_table_close(&state.table);
-    gt_text_free(&state.notes);
+    
     gt_text_free(&state.lines);
-    gt_arena_free(&state.arena);
+    gt_visits_free(&state.visits);
     return status;
 }

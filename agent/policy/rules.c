@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { NO_ACTION = INT32_MIN };
+
 
 static inline double add_up(const gt_rules *rules, gt_sum sum, const double *values,
                             gt_profile *profile) {
@@ -29,15 +29,14 @@ static bool holds(const gt_rules *rules, const gt_condition *condition, const do
     return gt_compare(left, condition->comparison, right);
 }
 
-static int run(const gt_rules *rules, int list, double *values, gt_profile *profile) {
+static const gt_statement *run(const gt_rules *rules, int list, double *values, gt_profile *profile) {
     for (int at = list; at != GT_NONE; at = rules->statements[at].next) {
         const gt_statement *statement = &rules->statements[at];
         if (profile) {
             profile->visits[at]++;
         }
         if (statement->kind == GT_RETURN) {
-            return statement->action;
-        }
+            return statement; }
         if (statement->kind == GT_ASSIGN) {
             values[statement->target] = add_up(rules, statement->value, values, profile);
             continue;
@@ -49,20 +48,24 @@ static int run(const gt_rules *rules, int list, double *values, gt_profile *prof
         if (profile) {
             profile->passes[at] += passed;
         }
-        int action = run(rules, passed ? statement->then : statement->otherwise, values, profile);
-        if (action != NO_ACTION) {
-            return action;
+        const gt_statement *reached = run(rules, passed ? statement->then : statement->otherwise, values, profile);
+        if (reached) {
+            return reached;
         }
     }
-    return NO_ACTION;
+    return NULL;
+}
+
+const gt_statement *gt_rules_run(const gt_rules *rules, double *values, gt_profile *profile) {
+    return run(rules, rules->first, values, profile);
 }
 
 int gt_rules_act(const gt_rules *rules, const float *observation, gt_profile *profile) {
     double values[GT_MAX_VARIABLES];
     for (int i = 0; i < rules->policy.inputs; i++) {
         values[i] = observation[i];
-    }
-    return run(rules, rules->first, values, profile);
+}
+ return gt_rules_run(rules, values, profile)->action;
 }
 
 gt_status gt_profile_init(gt_profile *profile, const gt_rules *rules, gt_arena *arena,
@@ -184,7 +187,8 @@ static void count_statement(void *context, int at) {
                                !(is_number(rules, test->left) && is_name(rules, test->right));
     }
     if (statement->kind == GT_RETURN) {
-        tally->least = statement->action < tally->least->action ? statement : tally->least;
+ tally->size.numbers += statement->value.count;
+ tally->least = statement->action < tally->least->action ? statement : tally->least;
         tally->greatest = statement->action > tally->greatest->action ? statement : tally->greatest;
     }
 }
@@ -204,6 +208,13 @@ gt_size gt_rules_size(const gt_rules *rules) {
 gt_status gt_rules_bind(gt_rules *rules, const gt_spaces *spaces, const char *name,
                         gt_error *error) {
     const census tally = take_census(rules);
+    rules->policy.parameter_count = tally.size.numbers;
+    if (rules->policy.memory > 0) {
+        return !spaces || spaces->action_count == rules->policy.outputs
+                   ? GT_OK
+                   : GT_REFUSE(error, "line %d returns %d probabilities, but %s has %d actions; mend it",
+                               tally.least->line, rules->policy.outputs, name, spaces->action_count);
+    }
     const int first = spaces ? spaces->action_start : tally.least->action;
     const int last = spaces ? first + spaces->action_count - 1 : tally.greatest->action;
     const gt_statement *stray = tally.least->action < first ? tally.least : tally.greatest;
@@ -213,7 +224,6 @@ gt_status gt_rules_bind(gt_rules *rules, const gt_spaces *spaces, const char *na
     }
     rules->action_start = first;
     rules->policy.outputs = last - first + 1;
-    rules->policy.parameter_count = tally.size.numbers;
     return GT_OK;
 }
 
@@ -262,9 +272,14 @@ static void read_rules(const gt_policy *policy, gt_mode mode, void *scratch, con
                        double *output) {
     (void)mode;
     const gt_rules *rules = (const gt_rules *)policy;
-    memcpy(scratch, x, (size_t)policy->inputs * sizeof *x);
-    memset(output, 0, (size_t)policy->outputs * sizeof *output);
-    output[run(rules, rules->first, scratch, NULL) - rules->action_start] = 1;
+    memcpy(scratch, x, (size_t)(policy->memory + policy->inputs) * sizeof *x);
+    const gt_statement *reached = gt_rules_run(rules, scratch, NULL);
+    for (int k = 0; k < policy->outputs; k++) {
+        output[k] = policy->memory > 0 ? rules->terms[reached->value.first + k].weight : k == reached->action - rules->action_start;
+    }
+    if (policy->memory > 0) {
+        output[policy->outputs] = reached->action;
+    }
 }
 
 /* They do not learn by gradient: gt_soften() makes a cascade of them first. */

@@ -43,11 +43,13 @@ typedef struct {
     int condition, conditions; /* if: the first, and how many `and` joins */
     int then, otherwise;       /* if: lists */
     int target;                /* assign */
-    gt_sum value;              /* assign */
-    int action;                /* return: as the task numbers it */
+    /* assign; or what recurrent rules return, as constants: the probabilities, or one amount */
+    gt_sum value;
+    int action; /* return: as the task numbers it, or the next state */
 } gt_statement;
 
-/* The arrays may hold parts that no list reaches any more. */
+/* The arrays may hold parts that no list reaches any more. Recurrent rules have a memory of 1,
+ * which is their first argument. */
 typedef struct {
     gt_policy policy;
     int action_start;
@@ -77,6 +79,9 @@ typedef struct {
 
 gt_status gt_profile_init(gt_profile *profile, const gt_rules *rules, gt_arena *arena,
                           gt_error *error);
+
+/* The return that is reached. values: [variable_count], which start with the arguments */
+const gt_statement *gt_rules_run(const gt_rules *rules, double *values, gt_profile *profile);
 
 /* The action for one observation. `profile` may be NULL. */
 int gt_rules_act(const gt_rules *rules, const float *observation, gt_profile *profile);
@@ -130,15 +135,27 @@ void gt_print_test(const gt_printer *printer, const gt_statement *statement);
 void gt_print_list(const gt_printer *printer, int list, int indent);
 /* From `def` on. */
 void gt_rules_print(const gt_rules *rules, const gt_spaces *spaces, gt_text *text);
-/* The comments that name the task and the actions. */
+
+/* rules_header.c */
 void gt_rules_print_header(const gt_model *model, gt_text *text);
+/* What follows "# key" in the first comment above `def` that starts so, or NULL. */
+char *gt_header_value(const char *text, const char *key, gt_arena *arena);
+/* The column that a comment names for an argument, or NULL. */
+char *gt_header_column(const char *text, const char *argument, gt_arena *arena);
+/* Whether the rules are for a table of visits. */
+bool gt_rules_read_visits(const char *text, const gt_rules *rules);
+gt_status gt_header_schema(const char *text, const gt_rules *rules, gt_arena *arena,
+                           gt_schema *schema, gt_error *error);
+
+/* rules_states.c. A comment on how each state but 0 is reached. */
+void gt_rules_describe_states(const gt_rules *rules, gt_text *text);
 
 /* rules_file.c */
 gt_status gt_rules_load(const char *path, gt_model **model, gt_error *error);
 gt_status gt_rules_from_json(const json_t *object, const gt_spaces *spaces, gt_arena *arena,
                              gt_policy **policy, gt_error *error);
 json_t *gt_rules_to_json(const gt_policy *policy);
-/* A model with the task and the spaces of `like`. */
+/* A model with the task, the spaces and the schema of `like`. */
 gt_status gt_rules_to_model(const gt_rules *rules, const gt_model *like, gt_model **model,
                             gt_error *error);
 

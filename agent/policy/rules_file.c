@@ -54,6 +54,7 @@ gt_status gt_rules_to_model(const gt_rules *rules, const gt_model *like, gt_mode
     made->mode = GT_MODE_HARD;
     gt_rules_print(rules, NULL, &text);
     gt_status status = parse_for(&text, &made->spaces, &made->arena, &made->policy, error);
+    status = status == GT_OK ? gt_schema_copy(like->schema, &made->spaces, &made->arena, &made->schema, error) : status;
     gt_text_free(&text);
     if (status != GT_OK) {
         gt_model_free(made);
@@ -63,59 +64,62 @@ gt_status gt_rules_to_model(const gt_rules *rules, const gt_model *like, gt_mode
     return GT_OK;
 }
 
-/* What follows "# key:" in the first comment above `def` that starts so, or NULL. */
-static char *header_value(const char *text, const char *key, gt_arena *arena) {
-    for (const char *line = text; *line && strncmp(line, "def", 3) != 0;
-         line += strcspn(line, "\r\n"), line += *line != '\0') {
-        const char *at = line + strspn(line, "# \t");
-        if (*line == '#' && strncmp(at, key, strlen(key)) == 0) {
-            at += strlen(key) + strspn(at + strlen(key), " \t");
-            int length = (int)strcspn(at, strcmp(key, "env:") == 0 ? " \t\r\n" : "\r\n");
-            while (length > 0 && strchr(" \t", at[length - 1])) {
-                length--;
-            }
-            return length > 0 ? gt_arena_format(arena, "%.*s", length, at) : NULL;
-        }
+/* The actions are those of the header, else the known task's, else the range that is returned. */
+static gt_status find_actions(const char *text, gt_rules *rules, gt_arena *arena, gt_model *like, gt_error *error) {
+    const gt_spaces *known = gt_catalog_find(like->env);
+    const char *listed = gt_header_value(text, "actions:", arena);
+    gt_spaces *spaces = &like->spaces;
+    if (rules->policy.memory > 0 && rules->policy.outputs == 1 && like->schema) {
+        spaces->continuous = true;
+        spaces->action_names = &like->schema->action;
+    } else if (listed) {
+        GT_TRY(gt_actions_parse(listed, spaces, arena, error));
+        spaces->named_actions = !known;
+    } else if (known) {
+        *spaces = (gt_spaces){spaces->observation_count, spaces->observation_names, known->action_count, known->action_start, known->action_names};
+    } else if (like->schema && rules->policy.memory == 0) {
+        spaces->action_count = GT_MAX(2, spaces->action_start + spaces->action_count);
+        spaces->action_start = 0;
     }
-    return NULL;
+    if (like->schema && !spaces->continuous && spaces->action_count < 2) {
+        return GT_REFUSE(error, "\"# actions:\" must list two or more");
+    }
+    return gt_rules_bind(rules, spaces, listed || !like->env ? "the \"# actions:\" comment" : like->env, error);
 }
 
-/* The actions are those of the header, else the known task's, else the range that is returned. */
+static gt_status describe(const char *text, gt_rules *rules, gt_arena *arena, gt_model *like, gt_error *error) {
+    const int inputs = rules->policy.inputs;
+    const char **columns = GT_NEW(arena, const char *, inputs);
+    *like = (gt_model){.env = gt_header_value(text, "env:", arena),
+                       .spaces = {inputs, columns, rules->policy.outputs, rules->action_start},
+                       .schema = gt_rules_read_visits(text, rules) ? GT_NEW(arena, gt_schema, 1) : NULL};
+    GT_TRY(gt_arena_check(arena, error));
+    if (rules->policy.memory > 0 && like->env) {
+        return GT_REFUSE(error, "rules for a task return one action; mend them, or drop \"# env:\"");
+    }
+    GT_TRY(like->schema ? gt_header_schema(text, rules, arena, like->schema, error) : GT_OK);
+    for (int i = 0; i < inputs; i++) {
+        const char *column = like->schema ? gt_input_name(like->schema, NULL, like->schema->inputs[i], NULL, arena)
+                                          : gt_header_column(text, rules->names[i], arena);
+        columns[i] = column ? column : rules->names[i];
+    }
+    GT_TRY(gt_arena_check(arena, error));
+    return find_actions(text, rules, arena, like, error);
+}
+
 static gt_status model_of_text(const char *text, const char *path, gt_arena *arena,
                                gt_model **model, gt_error *error) {
     gt_rules *rules = NULL;
+    gt_model like;
     GT_TRY(gt_rules_parse(text, path, arena, &rules, error));
-    const char *names[GT_MAX_ACTIONS];
-    const char *columns[GT_MAX_OBSERVATIONS];
-    for (int i = 0; i < rules->policy.inputs; i++) {
-        const char *key = gt_arena_format(arena, "column of %s:", rules->names[i]);
-        const char *column = key ? header_value(text, key, arena) : NULL;
-        columns[i] = column ? column : rules->names[i];
+    GT_TRY(gt_error_at(describe(text, rules, arena, &like, error), path, error));
+    GT_TRY(gt_error_at(gt_rules_to_model(rules, &like, model, error), path, error));
+    /* Printing keeps the statements' order, and messages should name the file's own lines. */
+    const gt_rules *kept = (const gt_rules *)(*model)->policy;
+    for (int at = 0; at < GT_MIN(kept->statement_count, rules->statement_count); at++) {
+        kept->statements[at].line = rules->statements[at].line;
     }
-    gt_model like = {
-        .env = header_value(text, "env:", arena),
-        .spaces = {rules->policy.inputs, columns, rules->policy.outputs, rules->action_start}};
-    char *listed = header_value(text, "actions:", arena);
-    GT_TRY(gt_arena_check(arena, error));
-    const gt_spaces *known = gt_catalog_find(like.env);
-    gt_spaces actions =
-        known && !listed ? *known : (gt_spaces){.action_names = names, .named_actions = true};
-    while (listed && actions.action_count < GT_MAX_ACTIONS) {
-        char *name = strsep(&listed, ",");
-        names[actions.action_count++] = name + strspn(name, " ");
-    }
-    if (actions.action_count > 0) {
-        GT_TRY(gt_error_at(gt_rules_bind(rules, &actions,
-                                         known && actions.action_names != names
-                                             ? like.env
-                                             : "the \"# actions:\" comment",
-                                         error),
-                           path, error));
-        like.spaces = (gt_spaces){rules->policy.inputs, columns,
-                                  actions.action_count, actions.action_start,
-                                  actions.action_names, actions.named_actions && !known};
-    }
-    return gt_error_at(gt_rules_to_model(rules, &like, model, error), path, error);
+    return GT_OK;
 }
 
 gt_status gt_rules_load(const char *path, gt_model **model, gt_error *error) {

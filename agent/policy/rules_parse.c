@@ -6,6 +6,8 @@
 #include <string.h>
 
 enum { MAX_NESTING = 90, MAX_CHAIN = 500, MAX_CONDITIONS = 4096 };
+/* Probabilities that were rounded by hand may miss 1 by this much. */
+static const double SUM_SLACK = 0.02;
 
 /* The variables that have a value on every way to a statement. */
 typedef struct {
@@ -20,6 +22,7 @@ typedef struct {
     gt_error *error;
     assigned known;
     int nesting, chain; /* of blocks, and of elifs too, which Python nests */
+    int returns;
 } parser;
 
 static bool is(const gt_token *token, const char *word) {
@@ -226,14 +229,50 @@ static int new_statement(parser *state, gt_statement_kind kind) {
     return rules->statement_count++;
 }
 
+/* `(0.9, 0.1),` or, for an amount, `(2.5,),` or `2.5,` */
+static gt_status parse_prediction(parser *state, gt_sum *values) {
+    gt_rules *rules = state->rules;
+    const gt_token *start = state->token;
+    const bool bracketed = accept(state, "(");
+    double total = 0;
+    bool negative = false;
+    values->first = rules->term_count;
+    do {
+        const bool minus = accept(state, "-");
+        double value = 0;
+        GT_TRY(parse_number(state, &value));
+        rules->terms[rules->term_count++] = (gt_term){GT_CONSTANT, minus ? -value : value};
+        total += value;
+        negative |= minus;
+    } while (++values->count < GT_MAX_ACTIONS && bracketed && accept(state, ",") && !is(state->token, ")"));
+    GT_TRY(bracketed ? expect(state, ")") : GT_OK);
+    if (values->count > 1 && (negative || fabs(total - 1) > SUM_SLACK)) {
+        state->token = start;
+        return refuse(state, "probabilities must lie from 0 to 1 and add up to 1; mend them");
+    }
+    return accept(state, ",") ? GT_OK : expected(state, "a comma and the next state");
+}
+
 static gt_status parse_return(parser *state, gt_statement *statement) {
-    bool negative = accept(state, "-");
+    gt_policy *policy = &state->rules->policy;
+    const gt_token *start = state->token;
+    const gt_token *after = start + is(start, "-");
+    if (is(start, "(") || (after->kind == GT_TOKEN_NUMBER && is(after + 1, ","))) {
+        GT_TRY(parse_prediction(state, &statement->value));
+    }
+    if (state->returns++ > 0 && statement->value.count != policy->outputs) {
+        state->token = start;
+        return refuse(state, "this return is unlike the first; give every return the same shape");
+    }
+    policy->outputs = statement->value.count;
+    policy->memory = policy->outputs > 0;
+    bool negative = !policy->memory && accept(state, "-");
     const gt_token *token = state->token;
     double number = 0;
     if (parse_number(state, &number) != GT_OK || number > GT_MAX_ACTION_START ||
         (int)strspn(token->start, "0123456789") != token->length) {
         state->token = token;
-        return expected(state, "an action's number");
+        return expected(state, policy->memory ? "the next state's number" : "an action's number");
     }
     statement->action = (int)(negative ? -number : number);
     memset(&state->known, 0xff, sizeof state->known); /* nothing after it is reached */
@@ -356,6 +395,7 @@ static gt_status parse_function(parser *state) {
     rules->policy.inputs = rules->variable_count;
     GT_TRY(expect(state, ")"));
     GT_TRY(parse_block(state, keyword, &rules->first));
+    rules->policy.inputs -= rules->policy.memory;
     GT_TRY(state->token->kind == GT_TOKEN_END ? GT_OK
                                               : expected(state, "nothing after the function"));
     if (!gt_rules_always_return(rules, rules->first)) {

@@ -37,6 +37,17 @@ void gt_print_test(const gt_printer *printer, const gt_statement *statement) {
     }
 }
 
+static void print_prediction(const gt_printer *printer, const gt_statement *statement) {
+    const gt_sum values = statement->value;
+    gt_text *text = printer->text;
+    for (int k = 0; k < values.count; k++) {
+        gt_text_add(text, printer->as_c ? "prediction[%d] = " : k ? ", " : "return (", k);
+        gt_text_add_number(text, printer->rules->terms[values.first + k].weight);
+        gt_text_add(text, "%s", printer->as_c ? "; " : values.count == 1 ? "," : "");
+    }
+    gt_text_add(text, printer->as_c ? "return %d;\n" : "), %d\n", statement->action);
+}
+
 static void print_return(const gt_printer *printer, int action) {
     char number[16];
     gt_format(number, sizeof number, "%d", action);
@@ -83,7 +94,9 @@ void gt_print_list(const gt_printer *printer, int list, int indent) {
         gt_text_add(printer->text, "%*s", indent, "");
         if (statement->kind == GT_IF) {
             print_if(printer, statement, indent);
-        } else if (statement->kind == GT_RETURN) {
+        } else if (statement->kind == GT_RETURN && printer->rules->policy.memory > 0) {
+ print_prediction(printer, statement);
+} else if (statement->kind == GT_RETURN) {
             print_return(printer, statement->action);
         } else {
             gt_text_add(printer->text, "%s = ", printer->names[statement->target]);
@@ -94,35 +107,10 @@ void gt_print_list(const gt_printer *printer, int list, int indent) {
 }
 
 void gt_rules_print(const gt_rules *rules, const gt_spaces *spaces, gt_text *text) {
-    for (int i = 0; i < rules->policy.inputs; i++) {
+    for (int i = 0; i < rules->policy.memory + rules->policy.inputs; i++) {
         gt_text_add(text, "%s%s", i == 0 ? "def policy(" : ", ", rules->names[i]);
     }
     gt_text_add(text, "):\n");
     gt_print_list(&(gt_printer){rules, spaces, rules->names, false, text}, rules->first, 4);
 }
 
-void gt_rules_print_header(const gt_model *model, gt_text *text) {
-    if (model->env) {
-        gt_text_add(text, "# env: ");
-        gt_text_add_comment(text, model->env);
-        gt_text_add(text, "\n");
-    }
-    const gt_rules *rules = (const gt_rules *)model->policy;
-    for (int i = 0; model->policy->kind == &gt_rules_class && i < rules->policy.inputs; i++) {
-        const char *column = model->spaces.observation_names[i];
-        if (strcmp(column, rules->names[i]) != 0) {
-            gt_text_add(text, "# column of %s: ", rules->names[i]);
-            gt_text_add_comment(text, column);
-            gt_text_add(text, "\n");
-        }
-    }
-    for (int i = 0; model->spaces.named_actions && i < model->spaces.action_count; i++) {
-        size_t start = text->length + strlen(i == 0 ? "# actions: " : ", ");
-        gt_text_add(text, i == 0 ? "# actions: " : ", ");
-        gt_text_add_comment(text, model->spaces.action_names[i]);
-        for (size_t at = start; at < text->length; at++) {
-            text->data[at] = (char)(text->data[at] == ',' ? ';' : text->data[at]);
-        }
-        gt_text_add(text, "%s", i + 1 == model->spaces.action_count ? "\n" : "");
-    }
-}

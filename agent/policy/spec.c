@@ -1,7 +1,9 @@
 #include "policy/spec.h"
 
 #include "policy/cascade.h"
+#include "policy/lstm.h"
 #include "policy/mlp.h"
+#include "policy/recurrent.h"
 #include "policy/rules.h"
 
 #include <string.h>
@@ -84,6 +86,37 @@ gt_status gt_policy_create(const gt_settings *settings, int inputs, int actions,
                : status;
 }
 
+static gt_status create_recurrent(const gt_settings *settings, const gt_model *model, int depth, bool remembers,
+                                  gt_arena *arena, gt_policy **policy, gt_error *error) {
+    const gt_recurrent_layout layout = gt_recurrent_layout_for(settings, model, remembers ? settings->history : GT_HISTORY_NONE, depth);
+    gt_recurrent *tree = NULL;
+    GT_TRY(gt_recurrent_create(&layout, arena, &tree, error));
+    *policy = &tree->policy;
+    return GT_OK;
+}
+
+gt_status gt_policy_for_visits(const gt_settings *settings, const gt_model *model, gt_arena *arena,
+                               gt_policy **policy, gt_error *error) {
+    const gt_spaces *spaces = &model->spaces;
+    const char *at = settings->policy;
+    gt_mlp_layout network = {.activation = GT_TANH, .softmax = !spaces->continuous};
+    int size = 0;
+    if (strcmp(at, "linear") == 0 || (skip(&at, "mlp:") && read_widths(at, &network))) {
+        return gt_mlp_create(&network, spaces->observation_count, spaces->action_count, arena, policy, error);
+    }
+    at = settings->policy;
+    if (skip(&at, "lstm:") && read_count(&at, 1, GT_MAX_WIDTH, &size) && !*at) {
+        return gt_lstm_create(size, spaces, arena, policy, error);
+    }
+    at = settings->policy;
+    const bool remembers = skip(&at, "rdt:");
+    if ((remembers || skip(&at, "sdt:")) && read_count(&at, 1, GT_MAX_RECURRENT_DEPTH, &size) && !*at) {
+        return create_recurrent(settings, model, size, remembers, arena, policy, error);
+    }
+    return GT_REFUSE(error, "--policy is \"%s\", but for fit it must look like rdt:2, sdt:3, linear, mlp:64x64 or lstm:64, with depths up to %d",
+                     settings->policy, GT_MAX_RECURRENT_DEPTH);
+}
+
 gt_status gt_critic_create(const gt_settings *settings, int inputs, gt_arena *arena,
                            gt_policy **critic, gt_error *error) {
     gt_mlp_layout layout = {.activation = (gt_activation)settings->activation};
@@ -97,6 +130,12 @@ gt_status gt_critic_create(const gt_settings *settings, int inputs, gt_arena *ar
 }
 
 const char *gt_policy_family(const gt_policy *policy) {
+    if (policy->kind == &gt_recurrent_class) {
+        return ((const gt_recurrent *)policy)->layout.units > 0 ? "rdt" : "sdt";
+    }
+    if (policy->kind == &gt_lstm_class) {
+        return "lstm";
+    }
     if (policy->kind == &gt_rules_class) {
         return "rules";
     }
@@ -104,6 +143,14 @@ const char *gt_policy_family(const gt_policy *policy) {
         return ((const gt_cascade *)policy)->stage_count == 1 ? "sdt" : "cdt";
     }
     return ((const gt_mlp *)policy)->layout.hidden_layers == 0 ? "linear" : "mlp";
+}
+
+static int depth_of(const gt_topology *shape) {
+    int depth = 0;
+    for (int node = 0; node < shape->nodes; node++) {
+        depth = GT_MAX(depth, shape->depth[node]);
+    }
+    return depth;
 }
 
 void gt_policy_name(const gt_policy *policy, gt_text *name) {
@@ -114,17 +161,19 @@ void gt_policy_name(const gt_policy *policy, gt_text *name) {
             gt_text_add(name, "%c%d", index == 0 ? ':' : 'x', layout->widths[index]);
         }
     }
+    if (policy->kind == &gt_recurrent_class) {
+        gt_text_add(name, ":%d", depth_of(&((const gt_recurrent *)policy)->trees[0].topology));
+    }
+    if (policy->kind == &gt_lstm_class) {
+        gt_text_add(name, ":%d", ((const gt_lstm *)policy)->units);
+    }
     if (policy->kind != &gt_cascade_class) {
         return;
     }
     const gt_cascade *cascade = (const gt_cascade *)policy;
     for (int index = 0; index < cascade->stage_count; index++) {
         const gt_stage *stage = &cascade->stages[index];
-        int depth = 0;
-        for (int node = 0; node < stage->tree.topology.nodes; node++) {
-            depth = GT_MAX(depth, stage->tree.topology.depth[node]);
-        }
-        gt_text_add(name, "%c%d", index == 0 ? ':' : stage->beside ? '/' : '+', depth);
+        gt_text_add(name, "%c%d", index == 0 ? ':' : stage->beside ? '/' : '+', depth_of(&stage->tree.topology));
     }
     if (cascade->stage_count > 1 && cascade->stages[0].outputs != DEFAULT_FEATURES) {
         gt_text_add(name, ":k%d", cascade->stages[0].outputs);
@@ -132,6 +181,10 @@ void gt_policy_name(const gt_policy *policy, gt_text *name) {
 }
 
 int gt_policy_conditions(const gt_policy *policy) {
+    if (policy->kind == &gt_recurrent_class) {
+        const gt_tree *trees = ((const gt_recurrent *)policy)->trees;
+        return trees[0].topology.gates + trees[1].topology.gates;
+    }
     const gt_cascade *cascade = (const gt_cascade *)policy;
     int gates =
         policy->kind == &gt_rules_class ? gt_rules_size((const gt_rules *)policy).conditions : 0;

@@ -2,17 +2,21 @@
 #ifndef GT_POLICY_SPEC_H
 #define GT_POLICY_SPEC_H
 
-#include "policy/policy.h"
+#include "policy/model.h"
 
 /* Builds the policy that settings->policy names, with zeros for parameters. */
 gt_status gt_policy_create(const gt_settings *settings, int inputs, int actions, gt_arena *arena,
                            gt_policy **policy, gt_error *error);
 
+/* The same, for a model with a schema. */
+gt_status gt_policy_for_visits(const gt_settings *settings, const gt_model *model, gt_arena *arena,
+                               gt_policy **policy, gt_error *error);
+
 /* Builds the network that settings->critic names. */
 gt_status gt_critic_create(const gt_settings *settings, int inputs, gt_arena *arena,
                            gt_policy **critic, gt_error *error);
 
-/* "sdt", "cdt", "linear", "mlp" or "rules". */
+/* "sdt", "cdt", "rdt", "linear", "mlp", "lstm" or "rules". */
 const char *gt_policy_family(const gt_policy *policy);
 
 /* The policy's short name. A lopsided tree is named by its greatest depth. */

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { TRAIN = 1 << GT_TRAIN, DISTILL = 1 << GT_DISTILL, ALL = TRAIN | DISTILL | 1 << GT_HARDEN };
+enum { TRAIN = 1 << GT_TRAIN, DISTILL = 1 << GT_DISTILL, ALL = TRAIN | DISTILL | 1 << GT_HARDEN, FIT = 1 << GT_FIT };
 enum { OURS = GT_PRESET_DEFAULT, PAPER = GT_PRESET_PAPER };
 
 /* The first row that fits and names an option decides it. What no row names keeps the general
@@ -62,6 +62,16 @@ const gt_default gt_default_table[] = {
     {DISTILL, PAPER, NULL, NULL,
      "demo-episodes=10000 noise=0 validation-share=0 test-share=0.2 labels=actions restarts=1 epochs=80 "
      "min-updates=0 learning-rate=0.001 anneal=off normalize=off activation=relu harden=none"},
+
+    {FIT, OURS, NULL, "lstm", "learning-rate=0.01 restarts=1 patience=60 updates=600 harden=none"},
+    {FIT, OURS, NULL, "mlp", "learning-rate=0.01 restarts=1 harden=none"},
+    {FIT, OURS, NULL, "linear", "restarts=1 harden=none"},
+    {FIT, OURS, NULL, "sdt", "growth=off evolution=0 consistency=0"},
+    {FIT, PAPER, NULL, NULL,
+     "units=8 action-loss=leaves evolution=0.01 consistency=0.001 split-penalty=0.1 weight-decay=0 "
+     "growth=local splits=28 prune=0.05 restarts=5 minibatch=32 updates=20000 patience=500 "
+     "choose-by=auroc learning-rate=0.001 averaging=0 validation-share=0.1 previous-action=off "
+     "mode=likeliest harden=none"},
 };
 // clang-format on
 
@@ -71,13 +81,19 @@ static bool fits(const char *wanted, const char *value) {
     return !wanted || (value && strcmp(wanted, value) == 0);
 }
 
-static gt_status suggest(gt_options *options, const gt_settings *given, const char *task,
-                         const char *family, gt_error *error) {
+static gt_word family_of(const char *policy) {
+    gt_word family = {""};
+    gt_format(family.text, sizeof family.text, "%.*s", policy ? (int)strcspn(policy, ":") : 0, policy ? policy : "");
+    return family;
+}
+
+static gt_status suggest(gt_options *options, const gt_settings *given, const char *task, gt_error *error) {
     for (int index = 0; index < gt_default_count; index++) {
         const gt_default *row = &gt_default_table[index];
         if ((row->commands >> given->command & 1U) && row->preset == given->preset &&
             fits(row->task, task) &&
-            (fits(row->family, family) || fits(row->family, given->policy)) &&
+            (fits(row->family, family_of(given->policy).text) || fits(row->family, given->policy)) &&
+            fits(row->goal, gt_choice_word(GT_GOALS, given->goal).text) &&
             (!row->native || given->backend == GT_BACKEND_NATIVE)) {
             GT_TRY(gt_options_suggest(options, row->settings, error));
         }
@@ -85,21 +101,18 @@ static gt_status suggest(gt_options *options, const gt_settings *given, const ch
     return GT_OK;
 }
 
-gt_status gt_defaults_read(gt_settings *settings, const gt_settings *like, const char *task,
-                           const char *family, gt_error *error) {
+gt_status gt_defaults_read(gt_settings *settings, const gt_settings *like, const char *task, gt_error *error) {
     gt_options *plain = NULL;
     GT_TRY(gt_options_copy(NULL, like->command, &plain, error));
-    gt_status status = suggest(plain, like, task, family, error);
+    gt_status status = suggest(plain, like, task, error);
     gt_settings_read(settings, like->command, plain);
     gt_options_free(plain);
     return status;
 }
 
 /* Whoever asks for a short run does not expect a long search after it. */
-static gt_status shorten_search(gt_options *options, const gt_settings *given, const char *task,
-                                const char *family, gt_error *error) {
-    gt_settings usual;
-    GT_TRY(gt_defaults_read(&usual, given, task, family, error));
+static gt_status shorten_search(gt_options *options, const gt_settings *given, const char *task, gt_error *error) { gt_settings usual;
+    GT_TRY(gt_defaults_read(&usual, given, task, error));
     char pair[64];
     gt_format(pair, sizeof pair, "search-steps=%.0f",
               (double)usual.search_steps * fmin(1, (double)given->steps / (double)usual.steps));
@@ -111,9 +124,7 @@ gt_status gt_defaults_apply(gt_options *options, gt_command command, const char 
     gt_settings given;
     gt_settings_read(&given, command, options);
     const char *policy = given.policy ? given.policy : "";
-    gt_word family;
-    gt_format(family.text, sizeof family.text, "%.*s", (int)strcspn(policy, ":"), policy);
-    if (command != GT_HARDEN && gt_choice_index("cdt|sdt|mlp", policy) >= 0) {
+    if (command != GT_HARDEN && command != GT_FIT && gt_choice_index("cdt|sdt|mlp", policy) >= 0) {
         gt_options_unset(options, "policy"); /* so that the table gives it its shape */
     }
     if (command == GT_DISTILL && given.demos) {
@@ -122,7 +133,7 @@ gt_status gt_defaults_apply(gt_options *options, gt_command command, const char 
     if (gt_options_get(options, "steps")) {
         GT_TRY(command == GT_DISTILL ? gt_options_suggest(options, "demo-episodes=0", error)
                                      : GT_OK);
-        GT_TRY(shorten_search(options, &given, task, family.text, error));
+        GT_TRY(shorten_search(options, &given, task, error));
     }
-    return suggest(options, &given, task, family.text, error);
+    return suggest(options, &given, task, error);
 }

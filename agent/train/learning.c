@@ -36,7 +36,7 @@ static gt_status adopt_shape(gt_learning *job, const gt_policy *policy, gt_error
     return status;
 }
 
-static gt_status load_start(gt_learning *job, gt_error *error) {
+static gt_status load_start(gt_learning *job, gt_command command, gt_error *error) {
     const char *path = gt_options_get(job->options, "init");
     gt_path copy = job->run.resuming ? gt_path_join(job->run.folder, "init.json") : (gt_path){""};
     const char *normalize = gt_options_get(job->options, "normalize");
@@ -44,6 +44,12 @@ static gt_status load_start(gt_learning *job, gt_error *error) {
         return GT_REFUSE(error, "--init brings its own normalisation; leave --normalize out");
     }
     GT_TRY(gt_model_load(gt_path_exists(copy.text) ? copy.text : path, &job->start, error));
+    if (command == GT_FIT) {
+        return GT_OK;
+    }
+    if (job->start->schema) {
+        return GT_REFUSE(error, "%s describes patients' visits; learn on from it with `glasstree fit --init`", path);
+    }
     if (job->start->policy->kind == &gt_rules_class) {
         gt_model *rules = job->start;
         job->softened = rules;
@@ -55,26 +61,23 @@ static gt_status load_start(gt_learning *job, gt_error *error) {
     return adopt_shape(job, job->start->policy, error);
 }
 
-static const char *subject_of(const gt_learning *job) {
-    const char *demos = gt_options_get(job->options, "demos");
-    return job->env ? job->env->def.id : demos ? demos : "";
-}
-
 gt_status gt_learning_open(gt_learning *job, gt_command command, const gt_options *options,
                            const gt_env *env, gt_error *error) {
     job->began = gt_seconds();
     job->env = env;
+ const char *demos = gt_options_get(options, "demos");
+ job->subject = job->subject ? job->subject : env ? env->def.id : demos ? demos : "";
     GT_TRY(gt_kernel_choose(&job->kernel, error));
     GT_TRY(gt_options_copy(options, command, &job->options, error));
     if (env && gt_choice_index("native|gym", env->def.backend) >= 0) {
         GT_TRY(gt_options_set(job->options, "backend", env->def.backend, error));
     }
-    GT_TRY(gt_run_open(&job->run, job->options, command, subject_of(job), error));
+    GT_TRY(gt_run_open(&job->run, job->options, command, job->subject, error));
     GT_TRY(gt_run_load(&job->run, "result.json", &job->values, error));
     if (job->values) {
         return gt_model_load(gt_path_join(job->run.folder, "model.json").text, &job->model, error);
     }
-    GT_TRY(gt_options_get(job->options, "init") ? load_start(job, error) : GT_OK);
+    GT_TRY(gt_options_get(job->options, "init") ? load_start(job, command, error) : GT_OK);
     GT_TRY(gt_defaults_apply(job->options, command, env ? env->def.id : NULL, error));
     gt_settings_read(&job->settings, command, job->options);
     if (job->settings.threads == 0) {
@@ -92,7 +95,7 @@ gt_status gt_learning_build(gt_learning *job, const gt_spaces *spaces, gt_error 
     const char *task = job->env ? job->env->def.id : NULL;
     if (job->start) {
         job->start->env = task ? gt_arena_copy(&job->start->arena, task) : job->start->env;
-        GT_TRY(gt_model_adapt(job->start, settings->init, spaces, subject_of(job), error));
+        GT_TRY(gt_model_adapt(job->start, settings->init, spaces, job->subject, error));
     } else {
         GT_TRY(gt_model_create(task, spaces, &job->start, error));
         GT_TRY(gt_policy_create(settings, spaces->observation_count, spaces->action_count,
@@ -107,7 +110,7 @@ gt_status gt_learning_build(gt_learning *job, const gt_spaces *spaces, gt_error 
 }
 
 gt_status gt_learning_begin(gt_learning *job, gt_error *error) {
-    return gt_run_start(&job->run, &job->settings, subject_of(job), job->env, job->kernel,
+    return gt_run_start(&job->run, &job->settings, job->subject, job->env, job->kernel,
                         job->softened        ? job->softened
                         : job->settings.init ? job->start
                                              : NULL,
@@ -166,16 +169,17 @@ gt_status gt_learning_report(gt_learning *job, json_t *values, double earlier_se
                              gt_error *error) {
     const gt_policy *policy = job->model->policy;
     double seconds = round(1000 * (earlier_seconds + gt_seconds() - job->began)) / 1000;
-    gt_text name = {0};
-    gt_policy_name(job->start ? job->start->policy : policy, &name);
+    if (job->policy_name.length == 0) {
+        gt_policy_name(job->start ? job->start->policy : policy, &job->policy_name);
+    }
     job->values = gt_json_merge(
         values, json_pack("{ss so ss sI si si ss so}", "mode",
                           gt_choice_word(GT_MODES, job->model->mode).text, "seconds",
-                          gt_json_number(seconds), "policy", name.data, "seed",
+                          gt_json_number(seconds), "policy", job->policy_name.data, "seed",
                           (json_int_t)job->settings.seed, "parameters", policy->parameter_count,
                           "conditions", gt_policy_conditions(policy), "kernel", job->kernel->name,
                           "run", gt_json_text(job->run.folder)));
-    gt_text_free(&name);
+    
     return job->values ? gt_run_save(&job->run, "result.json", job->values, error)
                        : GT_NO_MEMORY(error);
 }
@@ -186,9 +190,9 @@ static gt_status hand_out(gt_learning *job, const gt_text *middle, gt_model **mo
     gt_text summary = {.failed = middle->failed};
     gt_status status = add_rules(job, job->model, &summary, error);
     gt_text_add(&summary, "%s", summary.length > 0 ? "\n" : "");
-    gt_text_add(&summary, "Policy %s, %.0f parameters, %.0f conditions, in %.1f s (%s kernel)\n",
+    gt_text_add(&summary, "Policy %s, %.0f parameters, %.0f condition%s, in %.1f s (%s kernel)\n",
                 gt_json_get_text(values, "policy"), gt_json_get_number(values, "parameters"),
-                gt_json_get_number(values, "conditions"), gt_json_get_number(values, "seconds"),
+                gt_json_get_number(values, "conditions"), gt_json_get_number(values, "conditions") == 1 ? "" : "s", gt_json_get_number(values, "seconds"),
                 gt_json_get_text(values, "kernel"));
     gt_text_add_bytes(&summary, middle->data, middle->length);
     if (job->run.folder) {
@@ -211,7 +215,8 @@ gt_status gt_learning_close(gt_learning *job, gt_status status, gt_text *summary
                             gt_result **result, gt_error *error) {
     status = status == GT_OK ? hand_out(job, summary, model, result, error) : status;
     gt_text_free(summary);
-    json_decref(job->values);
+    gt_text_free(&job->policy_name);
+ json_decref(job->values);
     gt_model_free(job->model);
     gt_model_free(job->start);
     gt_model_free(job->softened);

@@ -15,7 +15,8 @@ typedef struct {
 } game;
 
 static int64_t seed_of(const gt_match *match, int episode) {
-    return episode < match->episodes ? match->first_seed + episode / (1 + match->repeats) : GT_REST;
+    const int index = episode / (1 + match->repeats);
+    return episode >= match->episodes ? GT_REST : match->seeds ? match->seeds[index] : match->first_seed + index;
 }
 
 static void seat(game *state, int slot, int episode) {

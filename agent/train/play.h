@@ -20,6 +20,7 @@ typedef struct {
     bool counts_episodes; /* whether the monitor's stage counts them */
     int repeats;          /* episodes after the first that share each seed */
     double *returns;      /* [episodes] to fill, from zeros; may be NULL */
+    const int64_t *seeds; /* in place of those that count from first_seed; may be NULL */
 } gt_match;
 
 typedef struct {

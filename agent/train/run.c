@@ -1,6 +1,6 @@
 #include "train/run.h"
 
-#include "policy/mlp.h"
+#include "policy/dense.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -15,7 +15,7 @@ enum { VERSION = 1 };
 /* result.json goes first: it marks a run as finished. */
 static const char *const FILES[] = {"result.json",  "checkpoint.json", "model.json",
                                     "soft.json",    "rules.py",        "progress.csv",
-                                    "tradeoff.csv", "init.json",       "config.json"};
+                                    "tradeoff.csv", "rules.svg", "folds.csv", "init.json",       "config.json"};
 
 static gt_status take_lock(gt_run *run, gt_error *error) {
     run->lock = open(run->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);

@@ -31,8 +31,9 @@ static inline void dot_forward(float bias, const float *weights, const gt_row *x
     }
 }
 
+/* Only the first `wanted` inputs get their derivatives. */
 static inline void dot_backward(const float *weights, const gt_row *x, int inputs, int chunk,
-                                const lanes *d_sum, gt_row *d_x, gt_partial *partial) {
+const lanes *d_sum, gt_row *d_x, int wanted, gt_partial *partial) {
     for (int i = 0; i < inputs; i++) {
         lanes total = *(lanes *)partial[i].at;
         EACH_VECTOR (v) {
@@ -40,7 +41,7 @@ static inline void dot_backward(const float *weights, const gt_row *x, int input
         }
         *(lanes *)partial[i].at = total;
     }
-    for (int i = 0; d_x && i < inputs; i++) {
+    for (int i = 0; d_x && i < wanted; i++) {
         float weight = weights[i];
         EACH_VECTOR (v) {
             out(&d_x[i], chunk)[v] += weight * d_sum[v];
@@ -122,7 +123,7 @@ static void route_backward_pair(const gt_tree *tree, const gt_row *x, gt_route r
             lanes d_margin[CHUNK];
             gate_backward(tree, gate, route, NULL, c, d_reach, d_margin);
             bias_backward(d_margin, &partial[3 * gate]);
-            dot_backward(weights, x, 2, c, d_margin, NULL, &partial[3 * gate + 1]);
+            dot_backward(weights, x, 2, c, d_margin, NULL, 0, &partial[3 * gate + 1]);
             EACH_VECTOR (v) {
                 d_first[v] += weights[0] * d_margin[v];
                 d_second[v] += weights[1] * d_margin[v];
@@ -139,7 +140,7 @@ static void route_backward(const gt_tree *tree, const gt_row *x, gt_route route,
                            gt_row *d_reach, gt_row *d_x, gt_partial *partial) {
     const int inputs = tree->inputs;
     const float temperature = tree->temperature;
-    if (inputs == 2 && d_x && !pull && temperature == 1) {
+    if (inputs == 2 && d_x && !tree->observed && !pull && temperature == 1) {
         route_backward_pair(tree, x, route, d_reach, d_x, partial);
         return;
     }
@@ -152,7 +153,7 @@ static void route_backward(const gt_tree *tree, const gt_row *x, gt_route route,
                 d_margin[v] *= temperature;
             }
             bias_backward(d_margin, &partial[at]);
-            dot_backward(&tree->gates[at + 1], x, inputs, c, d_margin, d_x, &partial[at + 1]);
+            dot_backward(&tree->gates[at + 1], x, inputs, c, d_margin, d_x, inputs - tree->observed, &partial[at + 1]);
         }
     }
 }
@@ -184,7 +185,7 @@ static void affine_backward(const gt_affine *shared, const gt_row *x, const gt_r
             if (map.biased) {
                 bias_backward(d_sum, &partial[at - 1]);
             }
-            dot_backward(&map.weights[at], x, map.inputs, c, d_sum, d_x, &partial[at]);
+            dot_backward(&map.weights[at], x, map.inputs, c, d_sum, d_x, map.inputs, &partial[at]);
         }
     }
 }
@@ -194,6 +195,8 @@ static void activate_forward(gt_activation activation, gt_row *rows, int count) 
     for (int i = 0; i < count * VECTORS; i++) {
         if (activation == GT_RELU) {
             y[i] = lanes_max(lanes_all(0), y[i]);
+        } else if (activation == GT_SIGMOID) {
+            y[i] = 1 / (1 + lanes_exp2(y[i] * -LOG2_E));
         } else {
             y[i] = 1 - 2 / (1 + lanes_exp2(y[i] * (2 * LOG2_E)));
         }
@@ -208,7 +211,7 @@ static void activate_backward(gt_activation activation, const gt_row *rows, gt_r
         if (activation == GT_RELU) {
             d_y[i] = lanes_select((lane_bits)(y[i] > 0), d_y[i], lanes_all(0));
         } else {
-            d_y[i] *= 1 - y[i] * y[i];
+            d_y[i] *= (activation == GT_SIGMOID ? y[i] : lanes_all(1)) - y[i] * y[i];
         }
     }
 }
@@ -255,6 +258,33 @@ static float cross_entropy(const gt_row *p, const gt_row *target, int rows, floa
     return lanes_sum(loss);
 }
 
+static float squared_error(const gt_row *y, const gt_row *target, const gt_row *weight, int rows,
+                           gt_row *d_y) {
+    lanes loss = {0};
+    for (int i = 0; i < rows * VECTORS; i++) {
+        lanes miss = *in(y, i) - *in(target, i);
+        lanes weighted = *in(weight, i % VECTORS) * miss;
+        loss += weighted * miss;
+        *out(d_y, i) = 2 * weighted;
+    }
+    return lanes_sum(loss);
+}
+
+static float divergence(const gt_row *p, const gt_row *q, const gt_row *weight, int rows,
+                        gt_row *d_p, gt_row *d_q) {
+    const lanes least = lanes_all(GT_LEAST_PROBABILITY);
+    lanes loss = {0};
+    for (int i = 0; i < rows * VECTORS; i++) {
+        lanes share = *in(weight, i % VECTORS);
+        lanes ratio = lanes_max(least, *in(p, i)) / lanes_max(least, *in(q, i));
+        lanes logarithm = share * lanes_log(ratio);
+        loss += *in(p, i) * logarithm;
+        *out(d_p, i) += logarithm + share;
+        *out(d_q, i) = -share * ratio;
+    }
+    return lanes_sum(loss);
+}
+
 static void exp_rows(const gt_row *x, gt_row *y, int rows) {
     for (int i = 0; i < rows * VECTORS; i++) {
         ((lanes *)y)[i] = lanes_exp(((const lanes *)x)[i]);
@@ -273,6 +303,26 @@ static void add_rows(const gt_row *x, gt_row *y, int rows) {
         EACH_CHUNK (c) {
             EACH_VECTOR (v) {
                 out(&y[row], c)[v] += in(&x[row], c)[v];
+            }
+        }
+    }
+}
+
+static void add_product(const gt_row *a, const gt_row *b, gt_row *y, int rows) {
+    for (int i = 0; i < rows * VECTORS; i++) {
+        *out(y, i) += *in(a, i) * *in(b, i);
+    }
+}
+
+static void keep_rows(const gt_row *keep, const gt_row *x, gt_row *y, int rows) {
+    EACH_CHUNK (c) {
+        lane_bits kept[CHUNK];
+        EACH_VECTOR (v) {
+            kept[v] = keep ? (lane_bits)(in(keep, c)[v] != 0) : ~(lane_bits){0};
+        }
+        for (int row = 0; row < rows; row++) {
+            EACH_VECTOR (v) {
+                out(&y[row], c)[v] = (lanes)((lane_bits)in(&x[row], c)[v] & kept[v]);
             }
         }
     }
@@ -309,9 +359,13 @@ const gt_kernel SYMBOL(GT_KERNEL) = {
     .softmax_forward = softmax_forward,
     .softmax_backward = softmax_backward,
     .cross_entropy = cross_entropy,
-    .exp = exp_rows,
+    .squared_error = squared_error,
+.divergence = divergence,
+.exp = exp_rows,
     .log = log_rows,
     .add = add_rows,
-    .sum = sum_row,
+    .add_product = add_product,
+.keep = keep_rows,
+.sum = sum_row,
     .collect = collect,
 };

@@ -60,11 +60,22 @@ typedef struct {
     float (*cross_entropy)(const gt_row *p, const gt_row *target, int rows, float share,
                            float mercy, gt_row *d_p);
 
+    /* Returns sum(weight * (y - target)^2), and sets d_y. weight: [1] */
+    float (*squared_error)(const gt_row *y, const gt_row *target, const gt_row *weight, int rows,
+                           gt_row *d_y);
+    /* Returns sum(weight * p * log(p / q)), adds to d_p, and sets d_q. weight: [1] */
+    float (*divergence)(const gt_row *p, const gt_row *q, const gt_row *weight, int rows,
+                        gt_row *d_p, gt_row *d_q);
+
     void (*exp)(const gt_row *x, gt_row *y, int rows);
     /* Of probabilities. */
     void (*log)(const gt_row *x, gt_row *y, int rows);
     /* y += x */
     void (*add)(const gt_row *x, gt_row *y, int rows);
+    /* y += a * b */
+    void (*add_product)(const gt_row *a, const gt_row *b, gt_row *y, int rows);
+    /* y = x where `keep` is not 0, and else 0. keep: [1], or NULL to copy */
+    void (*keep)(const gt_row *keep, const gt_row *x, gt_row *y, int rows);
     float (*sum)(const gt_row *x);
     /* Writes each partial's total to `gradient`, and clears it. */
     void (*collect)(gt_partial *partial, float *gradient, int count);

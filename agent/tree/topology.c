@@ -29,3 +29,15 @@ gt_status gt_topology_init(gt_topology *topology, int gates, const gt_children *
     }
     return GT_OK;
 }
+
+void gt_topology_split(const gt_topology *shape, int leaf, gt_children *children) {
+    const int gates = shape->gates;
+    for (int gate = 0; gate < gates; gate++) {
+        int pair[] = {shape->children[gate].first, shape->children[gate].second};
+        for (int side = 0; side < 2; side++) {
+            pair[side] = pair[side] == gates + leaf ? gates : pair[side] + (pair[side] >= gates);
+        }
+        children[gate] = (gt_children){pair[0], pair[1]};
+    }
+    children[gates] = (gt_children){2 * gates + 2, gates + 1 + leaf};
+}

@@ -21,6 +21,10 @@ typedef struct {
 gt_status gt_topology_init(gt_topology *topology, int gates, const gt_children *children,
                            gt_arena *arena, gt_error *error);
 
+/* The children of `shape` once that leaf is split. The new gate is the last gate, and its first
+ * child the last leaf. children: [gates + 1] */
+void gt_topology_split(const gt_topology *shape, int leaf, gt_children *children);
+
 /* A topology with its gates. Gate n sends x to its first child with probability
  * sigmoid(temperature * (b + w . x)). */
 typedef struct {
@@ -28,6 +32,7 @@ typedef struct {
     int inputs;
     float temperature;
     float *gates; /* [gates][1 + inputs]: b, then w */
+    int observed; /* its last inputs, by which no derivative is wanted */
 } gt_tree;
 
 #endif

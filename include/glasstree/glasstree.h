@@ -2,6 +2,7 @@
 #ifndef GLASSTREE_H
 #define GLASSTREE_H
 
+#include <glasstree/clinical.h>
 #include <glasstree/env.h>
 #include <glasstree/model.h>
 #include <glasstree/options.h>

@@ -13,7 +13,7 @@ static void print_replacing(const char *text, char from, const char *to) {
 
 static void print_commands(unsigned commands) {
     const char *before = "";
-    for (int command = 0; command <= GT_DOCTOR; command++) {
+    for (int command = 0; command <= GT_AUDIT; command++) {
         if (commands >> command & 1U) {
             printf("%s%s", before, gt_choice_word(GT_COMMANDS, command).text);
             before = ", ";

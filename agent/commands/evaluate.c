@@ -1,0 +1,51 @@
+/* A model's scores on a table of recorded decisions. */
+#include <glasstree/clinical.h>
+
+#include "base/result.h"
+#include "commands/scores.h"
+
+static gt_status evaluate(const gt_model *model, const char *path, const gt_settings *settings,
+                          gt_visits *visits, json_t **values, gt_error *error) {
+    gt_monitor monitor;
+    gt_model own;
+    gt_follower follower;
+    gt_predictions predictions;
+    gt_evolution evolution = {0};
+    gt_monitor_init(&monitor, settings);
+    GT_TRY(gt_visits_for(visits, path, model, &own, true, settings, &monitor, error));
+    int32_t *everyone = GT_NEW(&visits->arena, int32_t, visits->patient_count);
+    GT_TRY(gt_follower_open(&follower, &own, visits, settings, &visits->arena, error));
+    for (int patient = 0; patient < visits->patient_count; patient++) {
+        everyone[patient] = patient;
+    }
+    GT_TRY(gt_follow_patients(&follower, (gt_patients){visits->patient_count, everyone}, &monitor,
+                              &predictions, &evolution, &visits->arena, error));
+    if (predictions.count == 0) {
+        return GT_REFUSE(error, "%s has no recorded action to score against; check --action", path);
+    }
+    *values = gt_json_merge(gt_metrics_to_json(&predictions, 1, (gt_random){(uint64_t)settings->seed}),
+                            gt_evolution_to_json(&evolution));
+    *values = gt_json_merge(*values, json_pack("{ss si si so}", "mode", gt_choice_word(GT_MODES, follower.reader.mode).text,
+                                               "patients", visits->patient_count, "visits", predictions.count,
+                                               "notes", gt_json_lines(&visits->notes)));
+    return GT_OK;
+}
+
+gt_status gt_evaluate_table(const gt_model *model, const char *path, const gt_options *options,
+                            gt_result **result, gt_error *error) {
+    gt_settings settings;
+    gt_visits visits = {0};
+    json_t *values = NULL;
+    const char *const playing[] = {"env", "episodes"};
+    GT_TRY(gt_options_forbid(options, playing, GT_COUNT(playing), "a task, and not --data", error));
+    gt_settings_read(&settings, GT_EVAL, options);
+    const gt_status status = evaluate(model, path, &settings, &visits, &values, error);
+    gt_visits_free(&visits);
+    GT_TRY(status);
+    gt_text summary = {0};
+    gt_text_add(&summary, "On %.0f visits of %.0f patients, with 95%% intervals:\n",
+                gt_json_get_number(values, "visits"), gt_json_get_number(values, "patients"));
+    gt_scores_describe(values, gt_json_get_text(values, "mode"), &summary);
+    gt_result_add_notes(&summary, values);
+    return gt_result_create(values, &summary, result, error);
+}

@@ -1,0 +1,209 @@
+/* A whole run of fit: from a table of visits to rules and their scores. */
+#include "commands/fit.h"
+
+#include "base/result.h"
+#include "commands/scores.h"
+#include "data/inputs.h"
+#include "explain/diagram.h"
+#include "harden/states.h"
+#include "policy/rules.h"
+#include "policy/spec.h"
+#include "train/growth.h"
+#include "train/learning.h"
+
+#include <string.h>
+
+enum { STREAM_FOLDS, STREAM_INTERVALS, STREAM_SPLITS };
+enum { STREAM_LEARNING, STREAM_HARDENING };
+
+typedef struct {
+    gt_learning job;
+    gt_visits visits;
+    gt_model start; /* that of --init, with a schema */
+    gt_folds folds;
+    gt_scores scores;
+    gt_text log;
+    gt_random random;
+} fit_run;
+
+/* One split's models. */
+typedef struct {
+    gt_arena arena;
+    gt_split split;
+    gt_fitted fitted;
+    gt_model *hard;
+} outcome;
+
+static gt_status read_table(fit_run *run, const char *path, gt_error *error) {
+    gt_learning *job = &run->job;
+    const gt_model *init = job->start;
+    if (init && init->policy->kind != &gt_rules_class) {
+        GT_TRY(init->schema ? GT_OK : GT_REFUSE(error, "--init holds a policy for a task; name a guideline, or a soft model that fit made"));
+        return gt_visits_for(&run->visits, path, init, &run->start, true, &job->settings, &job->monitor, error);
+    }
+    if (init) {
+        run->start = *init;
+    }
+    if (init && !init->schema) {
+        run->start.schema = GT_NEW(&job->start->arena, gt_schema, 1);
+        GT_TRY(gt_arena_check(&job->start->arena, error));
+        GT_TRY(gt_header_schema("", (const gt_rules *)init->policy, &job->start->arena, run->start.schema, error));
+    }
+    const bool has_actions = init && (init->spaces.named_actions || init->spaces.continuous);
+    GT_TRY(gt_visits_survey(&run->visits, path, run->start.schema, has_actions ? &init->spaces : NULL, &job->settings, &job->monitor, error));
+    if (init && !has_actions) {
+        GT_TRY(gt_error_at(gt_rules_bind((gt_rules *)init->policy, &run->visits.spaces, path, error), job->settings.init, error));
+    }
+    return gt_inputs_check_leaks(&run->visits, error);
+}
+
+static void note_actions(gt_visits *visits) {
+    const gt_spaces *spaces = &visits->spaces;
+    int counts[1 + GT_MAX_ACTIONS] = {0};
+    for (int index = 0; index < visits->count; index++) {
+        const double action = visits->visits[index].cells[0];
+        counts[isnan(action) ? 0 : spaces->continuous ? 1 : 1 + (int)action]++;
+    }
+    if (counts[0] > 0) {
+        gt_text_add(&visits->notes, "%s: visits without an action inform the history, and are not scored: %d\n", visits->path, counts[0]);
+    }
+    for (int k = 0; !spaces->continuous && k < spaces->action_count; k++) {
+        if (counts[1 + k] < 20) {
+            gt_text_add(&visits->notes, "%s: the action \"%s\" is rare, at %d of the visits, so little can be learnt of it\n",
+                        visits->path, spaces->action_names[k], counts[1 + k]);
+        }
+    }
+}
+
+static gt_status draw(fit_run *run, gt_error *error) {
+    gt_diagram diagram = {0};
+    gt_text text = {0};
+    gt_status status = gt_diagram_build(&diagram, run->job.model, GT_MODE_OWN, (gt_traffic){.visits = &run->visits}, error);
+    if (status == GT_OK) {
+        gt_diagram_to_svg(&diagram, &text);
+        status = gt_run_write(&run->job.run, "rules.svg", &text, error);
+    }
+    gt_text_free(&text);
+    gt_arena_free(&diagram.arena);
+    return status;
+}
+
+/* `fold` is held out, or none if it is -1. The models are the run's result if `kept`. */
+static gt_status fit_fold(fit_run *run, int fold, bool kept, outcome *own, gt_error *error) {
+    gt_learning *job = &run->job;
+    const gt_settings *settings = &job->settings;
+    const gt_fit_plan plan = {settings, &run->visits, job->start ? &run->start : NULL, job->kernel, &job->monitor, &run->log};
+    const gt_random random = gt_random_branch(run->random, STREAM_SPLITS + 1 + (uint64_t)fold);
+    const char *name = fold >= 0 ? run->folds.names[fold] : "all";
+    GT_TRY(gt_folds_split(&run->folds, &run->visits, fold, settings->validation_share, &own->arena, &own->split, error));
+    GT_TRY(gt_fit_split(&plan, &own->split, name, settings->baselines && fold >= 0,
+                        gt_random_branch(random, STREAM_LEARNING), &own->fitted, error));
+    GT_TRY(gt_run_write(&job->run, "progress.csv", &run->log, error));
+    GT_TRY(kept ? gt_learning_keep(job, own->fitted.soft, error) : GT_OK);
+    if (settings->harden != GT_HARDEN_NONE) {
+        GT_TRY(kept ? gt_learning_save(job, "soft.json", own->fitted.soft, error) : GT_OK);
+        GT_TRY(gt_harden_states(own->fitted.soft, &run->visits, own->split.seen, settings,
+                                gt_random_branch(random, STREAM_HARDENING), &job->monitor, &own->hard, error));
+        GT_TRY(kept ? gt_learning_keep(job, own->hard, error) : GT_OK);
+        GT_TRY(kept ? draw(run, error) : GT_OK);
+    }
+    if (kept) {
+        gt_policy_name(own->fitted.soft->policy, &job->policy_name);
+    }
+    return fold >= 0 ? gt_scores_add(&run->scores, name, &own->split, &own->fitted, own->hard, error) : GT_OK;
+}
+
+static gt_status write_folds(fit_run *run, gt_error *error) {
+    gt_text text = {0};
+    gt_text_add(&text, "id,fold\n");
+    for (int patient = 0; patient < run->visits.patient_count; patient++) {
+        const int fold = run->folds.of[patient];
+        gt_csv_add_cell(&text, "", run->visits.visits[run->visits.starts[patient]].id);
+        gt_text_add(&text, ",");
+        gt_csv_add_cell(&text, "", fold >= 0 ? run->folds.names[fold] : "train");
+        gt_text_add(&text, "\n");
+    }
+    const gt_status status = gt_run_write(&run->job.run, "folds.csv", &text, error);
+    gt_text_free(&text);
+    return status;
+}
+
+static gt_status fit(fit_run *run, const char *path, gt_error *error) {
+    gt_learning *job = &run->job;
+    gt_visits *visits = &run->visits;
+    run->random = (gt_random){(uint64_t)job->settings.seed};
+    GT_TRY(read_table(run, path, error));
+    note_actions(visits);
+    GT_TRY(gt_folds_make(&run->folds, visits, &job->settings, gt_random_branch(run->random, STREAM_FOLDS), error));
+    GT_TRY(gt_learning_begin(job, error));
+    run->scores = (gt_scores){visits, &job->monitor, .room = run->folds.count};
+    gt_text_add(&run->log, GT_GROWTH_COLUMNS);
+    /* After cross-validation, the result learns from every patient. */
+    const int last = run->folds.count == 1 ? 0 : run->folds.count;
+    for (int index = 0; index <= last; index++) {
+        outcome own = {0};
+        const gt_status status = fit_fold(run, index < run->folds.count ? index : -1, index == last, &own, error);
+        gt_model_free(own.hard);
+        gt_fitted_free(&own.fitted);
+        gt_arena_free(&own.arena);
+        GT_TRY(status);
+    }
+    GT_TRY(write_folds(run, error));
+    json_t *table = json_pack("{so si si so so}", "table", gt_json_text(path), "patients", visits->patient_count, "visits", visits->count,
+                              "actions", gt_json_texts(visits->spaces.action_names, visits->spaces.action_count), "notes", gt_json_lines(&visits->notes));
+    return gt_learning_report(job, gt_json_merge(gt_scores_to_json(&run->scores, gt_random_branch(run->random, STREAM_INTERVALS)), table), 0, error);
+}
+
+static void describe(const gt_learning *job, gt_text *text) {
+    const json_t *folds = json_object_get(job->values, "folds");
+    const double patients = gt_json_get_number(job->values, "patients");
+    if (json_array_size(folds) == 0) {
+        gt_text_add(text, "It learnt from all %.0f patients. Score it on others with `glasstree eval --data`\n", patients);
+    } else if (json_array_size(folds) == 1) {
+        gt_text_add(text, "On %.0f held-out patients of %.0f, with 95%% intervals:\n", gt_json_get_number(json_array_get(folds, 0), "patients"), patients);
+    } else {
+        gt_text_add(text, "It learnt from all %.0f patients. The mean of %zu folds, each with its own fit, and 95%% intervals:\n", patients, json_array_size(folds));
+    }
+    if (json_array_size(folds) > 0) {
+        gt_scores_describe(job->values, json_object_get(job->values, "soft") ? "Rules" : "Soft model", text);
+    }
+    gt_result_add_notes(text, job->values);
+}
+
+static gt_status run_fit(const char *path, const gt_model *soft, const gt_options *options,
+                         gt_model **model, gt_result **result, gt_error *error) {
+    fit_run run = {.job.subject = path};
+    gt_status status = soft ? gt_model_clone(soft, &run.job.start, error) : GT_OK;
+    status = status == GT_OK ? gt_learning_open(&run.job, GT_FIT, options, NULL, error) : status;
+    status = status == GT_OK && !run.job.values ? fit(&run, path, error) : status;
+    gt_text summary = {0};
+    describe(&run.job, &summary);
+    gt_scores_free(&run.scores);
+    gt_text_free(&run.log);
+    gt_visits_free(&run.visits);
+    return gt_learning_close(&run.job, status, &summary, model, result, error);
+}
+
+gt_status gt_fit(const char *path, const gt_options *options, gt_model **model, gt_result **result,
+                 gt_error *error) {
+    const char *const share[] = {"test-share"};
+    const char *const shape[] = {"policy"};
+    GT_TRY(gt_options_get(options, "folds") ? gt_options_forbid(options, share, 1, "a run without --folds", error) : GT_OK);
+    GT_TRY(gt_options_get(options, "init") ? gt_options_forbid(options, shape, 1, "a run without --init", error) : GT_OK);
+    return run_fit(path, NULL, options, model, result, error);
+}
+
+gt_status gt_harden_on_table(const gt_model *soft, const gt_options *options, gt_model **model,
+                             gt_result **result, gt_error *error) {
+    const char *path = gt_options_get(options, "data");
+    if (!path || soft->policy->kind == &gt_rules_class) {
+        return GT_REFUSE(error, path ? "these are rules already; refit them with `glasstree fit --init`"
+                                     : "a model of visits is hardened on a table; add --data");
+    }
+    gt_options *own = NULL;
+    GT_TRY(gt_options_copy(options, GT_FIT, &own, error));
+    gt_status status = gt_options_suggest(own, "updates=0 growth=off restarts=1 test-share=0 harden=axis", error);
+    status = status == GT_OK ? run_fit(path, soft, own, model, result, error) : status;
+    gt_options_free(own);
+    return status;
+}
