@@ -6,7 +6,7 @@
 
 enum { FINALISTS = 3, FAITHFUL_FINALISTS = 12, SMALLER_SIZES = 8 };
 /* Rules count as faithful within this much agreement of the best. */
-static const double FAITHFUL = 0.02;
+static const double FAITHFUL = 0.025;
 
 /* Of the spread of their returns, below the teacher's. */
 static const double CLOSE_ENOUGH = 0.1;

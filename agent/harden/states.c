@@ -8,7 +8,7 @@
 /* The search reads this many visits, and the leaves count all. */
 enum { SEARCHED_VISITS = 40000, SPARE_CONDITIONS = 3, SETTLING_PASSES = 3 };
 /* In log-likelihood, at a --tolerance of 1. It is about what the best of the noise gains. */
-static const double PRICE = 6;
+static const double PRICE = 4;
 static const float BANNED_SHARE = 0.3F;
 /* A leaf's count starts from this many visits of what the soft model predicts there. */
 static const double PRIOR = 20;

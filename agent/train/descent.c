@@ -12,7 +12,7 @@ enum { FEWEST_BETWEEN = 10, MOST_BETWEEN = 100 };
 static const double MOST_NORM = 1;
 
 typedef struct {
-    gt_student *student;
+    gt_descender *descender;
     gt_policy *policy;
     gt_arena arena;
     gt_sequence sequence;
@@ -36,10 +36,10 @@ static void keep_predictions(const gt_workspace *work, gt_predictions *predictio
 }
 
 static double validate(descent *own) {
-    const gt_course *course = own->student->course;
-    const gt_blocks *blocks = &course->validation;
+    const gt_fit_data *data = own->descender->data;
+    const gt_blocks *blocks = &data->validation;
     gt_workspace *work = &own->sequence.work;
-    gt_visit_terms terms = {1.0F / (float)blocks->scored, course->continuous};
+    gt_visit_terms terms = {1.0F / (float)blocks->scored, data->continuous};
     const unsigned denormals = gt_denormals_flush();
     double loss = 0;
     own->predictions.count = 0;
@@ -70,19 +70,19 @@ static bool improves(descent *own) {
     memcpy(own->policy->parameters, own->average, bytes);
     const double score = validate(own);
     memcpy(own->policy->parameters, own->held, bytes);
-    if (!(score < own->student->score)) {
+    if (!(score < own->descender->score)) {
         return false;
     }
-    own->student->score = score;
+    own->descender->score = score;
     memcpy(own->best, own->average, bytes);
     return true;
 }
 
 static void update(descent *own, const gt_block *block, const bool *thawed) {
-    const gt_settings *settings = own->student->settings;
-    const gt_blocks *blocks = &own->student->course->training;
+    const gt_settings *settings = own->descender->settings;
+    const gt_blocks *blocks = &own->descender->data->training;
     gt_policy *policy = own->policy;
-    gt_visit_terms terms = {(float)blocks->count / (float)blocks->scored, own->student->course->continuous,
+    gt_visit_terms terms = {(float)blocks->count / (float)blocks->scored, own->descender->data->continuous,
                             settings->action_loss, (float)settings->evolution, (float)settings->consistency};
     const gt_objective objective = {
         policy->kind == &gt_recurrent_class ? gt_recurrent_loss : gt_action_loss, &terms,
@@ -101,49 +101,49 @@ static void update(descent *own, const gt_block *block, const bool *thawed) {
 }
 
 static gt_status open_descent(descent *own, gt_error *error) {
-    const gt_course *course = own->student->course;
+    const gt_fit_data *data = own->descender->data;
     const int count = own->policy->parameter_count;
     own->best = GT_NEW(&own->arena, float, count);
     own->average = GT_NEW(&own->arena, float, count);
     own->held = GT_NEW(&own->arena, float, count);
-    own->order = GT_NEW(&own->arena, int32_t, course->training.count);
-    GT_TRY(gt_sequence_init(&own->sequence, own->policy, course->kernel, course->training.width,
-                            GT_MAX(course->training.longest, course->validation.longest),
+    own->order = GT_NEW(&own->arena, int32_t, data->training.count);
+    GT_TRY(gt_sequence_init(&own->sequence, own->policy, data->kernel, data->training.width,
+                            GT_MAX(data->training.longest, data->validation.longest),
                             &own->arena, error));
     GT_TRY(gt_adam_init(&own->adam, own->policy, &own->arena, error));
     memcpy(own->average, own->policy->parameters, (size_t)count * sizeof(float));
     memcpy(own->best, own->policy->parameters, (size_t)count * sizeof(float));
-    return own->student->settings->choose_by == GT_CHOOSE_AUROC && !course->continuous
-               ? gt_predictions_init(&own->predictions, course->validation.scored,
+    return own->descender->settings->choose_by == GT_CHOOSE_AUROC && !data->continuous
+               ? gt_predictions_init(&own->predictions, data->validation.scored,
                                      own->policy->outputs, &own->arena, error)
                : GT_OK;
 }
 
 static gt_status descend(descent *own, int updates, const bool *thawed, gt_error *error) {
-    gt_student *student = own->student;
-    const gt_blocks *blocks = &student->course->training;
+    gt_descender *descender = own->descender;
+    const gt_blocks *blocks = &descender->data->training;
     const int between = (int)gt_clamp(blocks->count, FEWEST_BETWEEN, MOST_BETWEEN);
     GT_TRY(open_descent(own, error));
-    student->score = INFINITY;
+    descender->score = INFINITY;
     improves(own);
-    for (int done = 0, best_at = 0; done < updates; student->updates++) {
+    for (int done = 0, best_at = 0; done < updates; descender->updates++) {
         if (done % blocks->count == 0) {
-            gt_random_permutation(&student->random, own->order, blocks->count);
+            gt_random_permutation(&descender->random, own->order, blocks->count);
         }
         update(own, &blocks->blocks[own->order[done % blocks->count]], thawed);
-        GT_TRY(gt_monitor_advance(student->course->monitor, 1, error));
+        GT_TRY(gt_monitor_advance(descender->data->monitor, 1, error));
         if (++done % between == 0 || done == updates) {
             best_at = improves(own) ? done : best_at;
-            updates = done - best_at >= student->settings->patience ? done : updates;
+            updates = done - best_at >= descender->settings->patience ? done : updates;
         }
     }
     memcpy(own->policy->parameters, own->best, (size_t)own->policy->parameter_count * sizeof(float));
     return GT_OK;
 }
 
-gt_status gt_descend(gt_student *student, gt_policy *policy, int updates, const bool *thawed,
+gt_status gt_descend(gt_descender *descender, gt_policy *policy, int updates, const bool *thawed,
                      gt_error *error) {
-    descent own = {student, policy};
+    descent own = {descender, policy};
     const gt_status status = descend(&own, updates, thawed, error);
     gt_arena_free(&own.arena);
     return status;

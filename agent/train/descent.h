@@ -10,19 +10,19 @@ typedef struct {
     gt_monitor *monitor;
     gt_blocks training, validation;
     bool continuous;
-} gt_course;
+} gt_fit_data;
 
 typedef struct {
-    const gt_course *course;
+    const gt_fit_data *data;
     const gt_settings *settings;
     gt_random random;
     int64_t updates; /* so far */
     double score;    /* on validation, of the last descent's result; lower is better */
-} gt_student;
+} gt_descender;
 
 /* Leaves the policy with the parameters that did best on validation, which may be its first.
  * thawed: [parameter_count], those that may move, or NULL for all */
-gt_status gt_descend(gt_student *student, gt_policy *policy, int updates, const bool *thawed,
+gt_status gt_descend(gt_descender *descender, gt_policy *policy, int updates, const bool *thawed,
                      gt_error *error);
 
 #endif

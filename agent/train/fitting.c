@@ -18,7 +18,7 @@ static const char *const BASELINE_POLICIES[GT_BASELINE_COUNT] = {"linear", "sdt:
 
 typedef struct {
     gt_settings settings;
-    gt_student student;
+    gt_descender descender;
     gt_arena arena;
     gt_policy *policy;
     gt_text log;
@@ -29,7 +29,7 @@ typedef struct {
     const char *name;
     gt_arena arena;
     gt_model frame; /* all of a model but its policy */
-    gt_course course;
+    gt_fit_data data;
     int count;
     start *starts; /* the restarts, then the baselines */
 } fitting;
@@ -73,17 +73,17 @@ static gt_status prepare(fitting *own, const gt_split *split, gt_error *error) {
         GT_TRY(choose_inputs(own, split, error));
     }
     own->frame.mode = (gt_mode)plan->settings->mode;
-    own->course = (gt_course){plan->kernel, plan->monitor, .continuous = own->frame.spaces.continuous};
+    own->data = (gt_fit_data){plan->kernel, plan->monitor, .continuous = own->frame.spaces.continuous};
     const gt_scaling scaling = {own->frame.schema, own->frame.mean, own->frame.scale};
-    GT_TRY(gt_blocks_pack(&own->course.training, plan->visits, split->training, scaling,
+    GT_TRY(gt_blocks_pack(&own->data.training, plan->visits, split->training, scaling,
                           plan->settings->minibatch, &own->arena, error));
-    GT_TRY(gt_blocks_pack(&own->course.validation, plan->visits,
+    GT_TRY(gt_blocks_pack(&own->data.validation, plan->visits,
                           gt_patients_limit(plan->visits, split->validation, VALIDATION_VISITS),
                           scaling, VALIDATION_BLOCK, &own->arena, error));
-    if (own->course.validation.scored == 0) {
-        own->course.validation = own->course.training;
+    if (own->data.validation.scored == 0) {
+        own->data.validation = own->data.training;
     }
-    return own->course.training.scored > 0 ? GT_OK : GT_REFUSE(error, "%s has no action among its training patients; check --action", plan->visits->path);
+    return own->data.training.scored > 0 ? GT_OK : GT_REFUSE(error, "%s has no action among its training patients; check --action", plan->visits->path);
 }
 
 static gt_status first_policy(const fitting *own, start *next, bool given, gt_error *error) {
@@ -98,7 +98,7 @@ static gt_status first_policy(const fitting *own, start *next, bool given, gt_er
         return status;
     }
     GT_TRY(gt_policy_for_visits(&next->settings, &own->frame, &next->arena, &next->policy, error));
-    next->policy->kind->randomize(next->policy, &next->student.random);
+    next->policy->kind->randomize(next->policy, &next->descender.random);
     return GT_OK;
 }
 
@@ -115,7 +115,7 @@ static gt_status run_start(void *context, int job, gt_error *error) {
         gt_text_add(&prefix, ",%d,", index);
     }
     gt_status status = gt_text_check(&prefix, error);
-    status = status == GT_OK ? gt_learn(&next->student, &next->policy, &next->arena, prefix.data, &next->log, error) : status;
+    status = status == GT_OK ? gt_learn(&next->descender, &next->policy, &next->arena, prefix.data, &next->log, error) : status;
     gt_text_free(&prefix);
     return status;
 }
@@ -139,7 +139,7 @@ static gt_status fit(fitting *own, const gt_split *split, bool baselines, gt_ran
         start *next = &own->starts[index];
         const uint64_t stream = index < restarts ? (uint64_t)index : (uint64_t)(restarts - 1 - index);
         next->settings = *settings;
-        next->student = (gt_student){&own->course, &next->settings, gt_random_branch(random, stream)};
+        next->descender = (gt_descender){&own->data, &next->settings, gt_random_branch(random, stream)};
         if (index >= restarts) {
             const gt_settings like = {GT_FIT, .policy = BASELINE_POLICIES[index - restarts]};
             GT_TRY(gt_defaults_read(&next->settings, &like, NULL, error));
@@ -152,11 +152,11 @@ static gt_status fit(fitting *own, const gt_split *split, bool baselines, gt_ran
     const start *best = own->starts;
     for (int index = 0; index < own->count; index++) {
         const start *next = &own->starts[index];
-        best = index < restarts && next->student.score < best->student.score ? next : best;
+        best = index < restarts && next->descender.score < best->descender.score ? next : best;
         gt_text_add_bytes(own->plan->log, next->log.data, next->log.length);
         GT_TRY(index >= restarts ? to_model(own, next, &fitted->baselines[index - restarts], error) : GT_OK);
     }
-    fitted->updates = best->student.updates;
+    fitted->updates = best->descender.updates;
     return to_model(own, best, &fitted->soft, error);
 }
 

@@ -10,7 +10,7 @@
 enum { SPLIT_SHARE = 4 };
 
 typedef struct {
-    gt_student *student;
+    gt_descender *descender;
     gt_policy *policy;
     gt_arena *arena;
     const char *prefix;
@@ -20,15 +20,15 @@ typedef struct {
 
 static void record(const grower *own, const char *stage) {
     gt_text_add(own->log, "%s%s,%d,%lld", own->prefix, stage, gt_policy_conditions(own->policy),
-                (long long)own->student->updates);
-    gt_text_add_cells(own->log, &own->student->score, 1);
+                (long long)own->descender->updates);
+    gt_text_add_cells(own->log, &own->descender->score, 1);
 }
 
 static gt_status count_traffic(grower *own, int index, gt_error *error) {
-    const gt_blocks *blocks = &own->student->course->validation;
+    const gt_blocks *blocks = &own->descender->data->validation;
     gt_arena arena = {0};
     gt_sequence sequence;
-    const gt_status status = gt_sequence_init(&sequence, own->policy, own->student->course->kernel,
+    const gt_status status = gt_sequence_init(&sequence, own->policy, own->descender->data->kernel,
                                               blocks->width, blocks->longest, &arena, error);
     if (status == GT_OK) {
         gt_recurrent_prepare(&sequence.work);
@@ -68,28 +68,28 @@ static void unsettle(gt_recurrent *tree, int index, gt_random *random, bool *tha
 }
 
 static gt_status try_split(grower *own, int index, int leaf, bool *kept, gt_error *error) {
-    gt_student *student = own->student;
-    const double before = student->score;
+    gt_descender *descender = own->descender;
+    const double before = descender->score;
     gt_recurrent *grown = NULL;
     GT_TRY(gt_recurrent_split((gt_recurrent *)own->policy, index, leaf, own->arena, &grown, error));
     bool *thawed = GT_NEW(own->arena, bool, grown->policy.parameter_count);
     GT_TRY(gt_arena_check(own->arena, error));
-    unsettle(grown, index, &student->random, thawed);
-    GT_TRY(gt_descend(student, &grown->policy, student->settings->updates / SPLIT_SHARE,
-                      student->settings->growth == GT_GROWTH_LOCAL ? thawed : NULL, error));
-    *kept = student->score < before;
+    unsettle(grown, index, &descender->random, thawed);
+    GT_TRY(gt_descend(descender, &grown->policy, descender->settings->updates / SPLIT_SHARE,
+                      descender->settings->growth == GT_GROWTH_LOCAL ? thawed : NULL, error));
+    *kept = descender->score < before;
     if (*kept) {
         own->policy = &grown->policy;
         record(own, "split");
     } else {
-        student->score = before;
+        descender->score = before;
     }
     return GT_OK;
 }
 
 /* The busiest leaf goes first. */
 static gt_status grow(grower *own, int index, gt_error *error) {
-    const gt_settings *settings = own->student->settings;
+    const gt_settings *settings = own->descender->settings;
     bool settled[GT_MAX_RECURRENT_GATES + 1] = {false};
     for (int tries = 0; tries < settings->splits; tries++) {
         const gt_topology *shape = &((gt_recurrent *)own->policy)->trees[index].topology;
@@ -116,7 +116,7 @@ static gt_status prune(grower *own, int index, gt_error *error) {
         gt_recurrent *tree = (gt_recurrent *)own->policy;
         const gt_topology *shape = &tree->trees[index].topology;
         GT_TRY(count_traffic(own, index, error));
-        double least = own->student->settings->prune;
+        double least = own->descender->settings->prune;
         int parent = -1;
         int kept = 0;
         for (int gate = 0; gate < shape->gates; gate++) {
@@ -137,18 +137,18 @@ static gt_status prune(grower *own, int index, gt_error *error) {
 }
 
 static gt_status settle(grower *own, const char *stage, gt_error *error) {
-    GT_TRY(gt_descend(own->student, own->policy, own->student->settings->updates, NULL, error));
+    GT_TRY(gt_descend(own->descender, own->policy, own->descender->settings->updates, NULL, error));
     record(own, stage);
     return GT_OK;
 }
 
 static gt_status learn(grower *own, gt_error *error) {
     GT_TRY(settle(own, "start", error));
-    if (own->policy->kind != &gt_recurrent_class || own->student->settings->growth == GT_GROWTH_OFF) {
+    if (own->policy->kind != &gt_recurrent_class || own->descender->settings->growth == GT_GROWTH_OFF) {
         return GT_OK;
     }
     /* An RNN is a history tree of one leaf, and stays so. */
-    const int trees = own->student->settings->history == GT_HISTORY_RNN_DT
+    const int trees = own->descender->settings->history == GT_HISTORY_RNN_DT
                           ? 1
                           : ((gt_recurrent *)own->policy)->layout.tree_count;
     for (int index = trees - 1; index >= 0; index--) {
@@ -162,9 +162,9 @@ static gt_status learn(grower *own, gt_error *error) {
     return own->policy == whole ? GT_OK : settle(own, "pruned", error);
 }
 
-gt_status gt_learn(gt_student *student, gt_policy **policy, gt_arena *arena, const char *prefix,
+gt_status gt_learn(gt_descender *descender, gt_policy **policy, gt_arena *arena, const char *prefix,
                    gt_text *log, gt_error *error) {
-    grower own = {student, *policy, arena, prefix, log};
+    grower own = {descender, *policy, arena, prefix, log};
     const gt_status status = learn(&own, error);
     *policy = own.policy;
     return status;
