@@ -6,7 +6,8 @@ static gt_status run(invocation *call, gt_error *error) {
     watch_progress(call);
     gt_status status = protect_inputs(call, error);
     status = status == GT_OK ? load_soft(call->operands[0], &model, error) : status;
-    status = status == GT_OK ? gt_audit(model, call->operands[1], call->options, &result, error) : status;
+    status = status == GT_OK ? gt_audit(model, call->operands[1], call->options, &result, error)
+                             : status;
     gt_model_free(model);
     print_result(call, result);
     return status;

@@ -24,7 +24,8 @@ typedef struct {
 } command;
 
 extern const command train_command, distill_command, harden_command, show_command, record_command,
-    eval_command, predict_command, export_command, serve_command, doctor_command, fit_command, synth_command, audit_command;
+    eval_command, predict_command, export_command, serve_command, doctor_command, fit_command,
+    synth_command, audit_command;
 
 /* arguments.c */
 gt_status parse_arguments(const command *chosen, char **words, invocation *call, gt_error *error);
@@ -45,7 +46,8 @@ gt_status open_teacher(const invocation *call, const gt_env *env, gt_teacher **t
                        gt_error *error);
 /* A run folder stands for its soft.json, if it has one. */
 gt_status load_soft(const char *path, gt_model **model, gt_error *error);
-/* The model of the first operand, or its tree at the visit of --patient. */
+/* The model of the first operand: the soft one for a reading that rules do not have, and its tree
+ * at one visit under --patient. */
 gt_status load_shown(const invocation *call, gt_model **model, gt_error *error);
 /* Refuses if -o is an operand, the table of --data, or a file of the model's run. */
 gt_status protect_inputs(const invocation *call, gt_error *error);

@@ -6,7 +6,7 @@ static gt_status run(invocation *call, gt_error *error) {
     gt_result *result = NULL;
     watch_progress(call);
     const char *table = gt_options_get(call->options, "data");
-    gt_status status = (gt_options_get(call->options, "thresholds") ? load_soft : gt_model_load)(call->operands[0], &model, error);
+    gt_status status = load_shown(call, &model, error);
     if (status == GT_OK && table) {
         status = gt_evaluate_table(model, table, call->options, &result, error);
     } else if (status == GT_OK) {

@@ -4,7 +4,8 @@ static gt_status run(invocation *call, gt_error *error) {
     gt_result *result = NULL;
     watch_progress(call);
     gt_status status = choose_run_folder(call, call->operands[0], error);
-    status = status == GT_OK ? gt_fit(call->operands[0], call->options, NULL, &result, error) : status;
+    status =
+        status == GT_OK ? gt_fit(call->operands[0], call->options, NULL, &result, error) : status;
     release_run_folder();
     print_result(call, result);
     return status;

@@ -7,8 +7,9 @@ static gt_status run(invocation *call, gt_error *error) {
     gt_result *result = NULL;
     watch_progress(call);
     gt_status status = load_soft(call->operands[0], &model, error);
-    const bool has_table = gt_options_get(call->options, "demos") || gt_options_get(call->options, "data");
- if (status == GT_OK && (has_task(call, model) || !has_table)) {
+    const bool has_table =
+        gt_options_get(call->options, "demos") || gt_options_get(call->options, "data");
+    if (status == GT_OK && (has_task(call, model) || !has_table)) {
         status = open_models_task(call, model, &env, error);
     }
     status = status == GT_OK ? open_teacher(call, env, &teacher, error) : status;

@@ -24,7 +24,8 @@ gt_status open_models_task(const invocation *call, const gt_model *model, gt_env
     const char *named = gt_options_get(call->options, "env");
     const char *own = gt_model_env(model);
     if (!named && !own) {
-        return refuse(error, "%s names no task; add --env, or a table as --data", call->operands[0]);
+        return refuse(error, "%s names no task; add --env, or a table as --data",
+                      call->operands[0]);
     }
     if (!named && strchr(own, ':')) {
         return refuse(error,
@@ -42,8 +43,11 @@ gt_status load_soft(const char *path, gt_model **model, gt_error *error) {
 }
 
 gt_status load_shown(const invocation *call, gt_model **model, gt_error *error) {
+    const char *mode = gt_options_get(call->options, "mode");
     if (!gt_options_get(call->options, "patient") && !gt_options_get(call->options, "visit")) {
-        return gt_model_load(call->operands[0], model, error);
+        const bool needs_soft =
+            (mode && strcmp(mode, "hard") != 0) || gt_options_get(call->options, "thresholds");
+        return (needs_soft ? load_soft : gt_model_load)(call->operands[0], model, error);
     }
     gt_model *soft = NULL;
     gt_status status = load_soft(call->operands[0], &soft, error);
@@ -63,12 +67,14 @@ gt_status protect_inputs(const invocation *call, gt_error *error) {
     const char *const names[] = {"model.json",  "soft.json",   "rules.py",
                                  "config.json", "result.json", NULL};
     const char *out = gt_options_get(call->options, "out");
-    bool found = out && (is_same_file(out, call->operands[0]) || is_same_file(out, call->operands[1]) ||
-                 is_same_file(out, gt_options_get(call->options, "data")));
+    bool found =
+        out && (is_same_file(out, call->operands[0]) || is_same_file(out, call->operands[1]) ||
+                is_same_file(out, gt_options_get(call->options, "data")));
     for (int i = 0; out && names[i]; i++) {
         char inside[4096];
         snprintf(inside, sizeof inside, "%s/%s", call->operands[0], names[i]);
         found |= is_same_file(out, inside);
     }
-    return found ? refuse(error, "%s is the model itself, or another input; choose another -o", out) : GT_OK;
+    return found ? refuse(error, "%s is the model itself, or another input; choose another -o", out)
+                 : GT_OK;
 }

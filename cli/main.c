@@ -9,17 +9,10 @@
 
 enum { EXIT_INTERRUPTED = 130 };
 
-static const command *const COMMANDS[] = {&train_command,
-                                          &distill_command,
-                                          &harden_command, &fit_command, &audit_command, &synth_command,
-                                          &show_command,
-                                          &record_command,
-                                          &eval_command,
-                                          &predict_command,
-                                          &export_command,
-                                          &serve_command,
-                                          &doctor_command,
-                                          NULL};
+static const command *const COMMANDS[] = {
+    &train_command,  &distill_command, &harden_command, &fit_command,  &audit_command,
+    &synth_command,  &show_command,    &record_command, &eval_command, &predict_command,
+    &export_command, &serve_command,   &doctor_command, NULL};
 
 /* OpenBLAS starts a thread for each core before main(), and they spin for a tenth of a second.
  * Only its variable prevents that, so the program starts itself again with it set. */

@@ -3,7 +3,7 @@
 static gt_status run(invocation *call, gt_error *error) {
     gt_model *model = NULL;
     gt_result *result = NULL;
-    gt_status status = (gt_options_get(call->options, "thresholds") ? load_soft : gt_model_load)(call->operands[0], &model, error);
+    gt_status status = load_shown(call, &model, error);
     if (status == GT_OK) {
         status =
             gt_model_predict_table(model, call->operands[1], call->options, stdout, &result, error);

@@ -31,7 +31,8 @@ static gt_status write_patient(gt_draft *draft, gt_text *row, int patient, int v
     return GT_OK;
 }
 
-static gt_status write_cohort(gt_draft *draft, gt_text *row, const gt_settings *settings, gt_error *error) {
+static gt_status write_cohort(gt_draft *draft, gt_text *row, const gt_settings *settings,
+                              gt_error *error) {
     gt_monitor monitor;
     gt_monitor_init(&monitor, settings);
     gt_monitor_begin(&monitor, "simulating", "patients", 0, settings->patients);
@@ -42,8 +43,9 @@ static gt_status write_cohort(gt_draft *draft, gt_text *row, const gt_settings *
     gt_text_add(row, ",action\n");
     GT_TRY(gt_draft_add(draft, row, error));
     for (int patient = 0; patient < settings->patients; patient++) {
-        GT_TRY(write_patient(draft, row, patient, settings->visits,
-                             gt_random_branch((gt_random){(uint64_t)settings->seed}, (uint64_t)patient), error));
+        GT_TRY(write_patient(
+            draft, row, patient, settings->visits,
+            gt_random_branch((gt_random){(uint64_t)settings->seed}, (uint64_t)patient), error));
         GT_TRY(gt_monitor_advance(&monitor, 1, error));
     }
     return GT_OK;
@@ -56,10 +58,13 @@ gt_status gt_synth(const gt_options *options, gt_result **result, gt_error *erro
     gt_settings_read(&settings, GT_SYNTH, options);
     GT_TRY(settings.out ? GT_OK : GT_REFUSE(error, "synth needs a file to write; add -o FILE"));
     GT_TRY(gt_draft_open_new(&draft, settings.out, settings.force, error));
-    const gt_status status = gt_draft_close(&draft, write_cohort(&draft, &text, &settings, error), error);
+    const gt_status status =
+        gt_draft_close(&draft, write_cohort(&draft, &text, &settings, error), error);
     gt_text_free(&text);
     GT_TRY(status);
     const json_int_t visits = (json_int_t)settings.patients * settings.visits;
-    gt_text_add(&text, "Wrote %lld visits of %d patients to %s\n", (long long)visits, settings.patients, settings.out);
-    return gt_result_create(json_pack("{si sI}", "patients", settings.patients, "visits", visits), &text, result, error);
+    gt_text_add(&text, "Wrote %lld visits of %d patients to %s\n", (long long)visits,
+                settings.patients, settings.out);
+    return gt_result_create(json_pack("{si sI}", "patients", settings.patients, "visits", visits),
+                            &text, result, error);
 }

@@ -9,7 +9,8 @@
 #include <glasstree/options.h>
 #include <stdint.h>
 
-#define GT_COMMANDS "train|distill|harden|record|eval|predict|export|show|serve|doctor|fit|synth|audit"
+#define GT_COMMANDS                                                                                \
+    "train|distill|harden|record|eval|predict|export|show|serve|doctor|fit|synth|audit"
 typedef enum {
     GT_TRAIN,
     GT_DISTILL,
@@ -20,7 +21,11 @@ typedef enum {
     GT_EXPORT,
     GT_SHOW,
     GT_SERVE,
-    GT_DOCTOR, GT_FIT, GT_SYNTH, GT_AUDIT } gt_command;
+    GT_DOCTOR,
+    GT_FIT,
+    GT_SYNTH,
+    GT_AUDIT
+} gt_command;
 
 /* A choice is stored as its place in the list, or as -1 when it has no value. */
 #define GT_MODES "soft|likeliest|hard"
@@ -43,7 +48,15 @@ enum { GT_LABELS_AUTO, GT_LABELS_ACTIONS };
 enum { GT_WEIGHTING_NONE, GT_WEIGHTING_VIPER };
 /* The paper's equations 11 to 17. */
 #define GT_RECURRENCES "softmax|tanh|diagonal|input|diagonal+input|matrix|matrix+input"
-typedef enum { GT_RECUR_SOFTMAX, GT_RECUR_TANH, GT_RECUR_DIAGONAL, GT_RECUR_INPUT, GT_RECUR_DIAGONAL_INPUT, GT_RECUR_MATRIX, GT_RECUR_MATRIX_INPUT } gt_recurrence;
+typedef enum {
+    GT_RECUR_SOFTMAX,
+    GT_RECUR_TANH,
+    GT_RECUR_DIAGONAL,
+    GT_RECUR_INPUT,
+    GT_RECUR_DIAGONAL_INPUT,
+    GT_RECUR_MATRIX,
+    GT_RECUR_MATRIX_INPUT
+} gt_recurrence;
 #define GT_GATE_KINDS "oblique|and"
 enum { GT_GATES_OBLIQUE, GT_GATES_AND };
 enum { GT_HISTORY_NONE, GT_HISTORY_RNN_DT, GT_HISTORY_RDT_DT, GT_HISTORY_RDT };

@@ -11,7 +11,8 @@ static const char KEYWORDS[] =
 static const char C_KEYWORDS[] =
     "asm|auto|bool|break|case|char|const|continue|default|do|double|else|enum|extern|false|float|"
     "for|"
-    "goto|i386|if|inline|int|last_state|linux|long|observation|policy|prediction|register|restrict|return|short|signed|"
+    "goto|i386|if|inline|int|last_state|linux|long|observation|policy|prediction|register|restrict|"
+    "return|short|signed|"
     "sizeof|static|struct|switch|true|typedef|typeof|union|unix|unsigned|void|volatile|while";
 
 bool gt_is_python_keyword(const char *word) {

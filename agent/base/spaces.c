@@ -138,6 +138,7 @@ gt_status gt_actions_parse(const char *list, gt_spaces *spaces, gt_arena *arena,
             return GT_REFUSE(error, "action %d has no name of its own; list each once", count);
         }
     }
-    *spaces = (gt_spaces){spaces->observation_count, spaces->observation_names, count, 0, names, true};
+    *spaces =
+        (gt_spaces){spaces->observation_count, spaces->observation_names, count, 0, names, true};
     return GT_OK;
 }

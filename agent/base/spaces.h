@@ -14,7 +14,7 @@ typedef struct {
     int action_start; /* the task's number for action 0 */
     const char *const *action_names;
     bool named_actions; /* tables hold their names, not their numbers */
-    bool continuous; /* an action is `action_count` amounts */
+    bool continuous;    /* an action is `action_count` amounts */
 } gt_spaces;
 
 /* Checks the limits, copies the names, and makes up those that are NULL. */

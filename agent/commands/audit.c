@@ -29,7 +29,8 @@ static gt_status read_change(audit *own, char *pair, gt_error *error) {
     const gt_schema *schema = own->model.schema;
     char *value = strchr(pair, '=');
     if (!value) {
-        return GT_REFUSE(error, "--what-if has \"%s\"; write COLUMN=VALUE, with commas between", pair);
+        return GT_REFUSE(error, "--what-if has \"%s\"; write COLUMN=VALUE, with commas between",
+                         pair);
     }
     *value++ = '\0';
     for (int i = 0; i < schema->column_count; i++) {
@@ -41,12 +42,16 @@ static gt_status read_change(audit *own, char *pair, gt_error *error) {
         for (int level = 0; level < column->level_count; level++) {
             *change = gt_compare_names(column->levels[level], value) == 0 ? level : *change;
         }
-        return (column->level_count > 0 ? !isnan(*change) : gt_parse_number(value, change) || gt_read_truth(value, change))
+        return (column->level_count > 0
+                    ? !isnan(*change)
+                    : gt_parse_number(value, change) || gt_read_truth(value, change))
                    ? GT_OK
-                   : GT_REFUSE(error, "--what-if gives \"%s\" the value \"%s\"; give it %s", pair, value,
+                   : GT_REFUSE(error, "--what-if gives \"%s\" the value \"%s\"; give it %s", pair,
+                               value,
                                column->level_count > 0 ? "one of its categories" : "a number");
     }
-    return GT_REFUSE(error, "--what-if names \"%s\", which the model does not read; name one of its columns", pair);
+    return GT_REFUSE(
+        error, "--what-if names \"%s\", which is no column that the model reads; name one", pair);
 }
 
 static gt_status prepare(audit *own, gt_error *error) {
@@ -62,11 +67,15 @@ static gt_status prepare(audit *own, gt_error *error) {
     own->means = GT_NEW(arena, gt_moments, 2 * own->width);
     own->names = GT_NEW(arena, const char *, own->width);
     GT_TRY(gt_follower_open(&own->actual, &own->model, &own->visits, &own->settings, arena, error));
-    GT_TRY(gt_follower_open(&own->changed, &own->model, &own->visits, &own->settings, arena, error));
+    GT_TRY(
+        gt_follower_open(&own->changed, &own->model, &own->visits, &own->settings, arena, error));
     for (int i = 0; i < own->width; i++) {
-        own->names[i] = i >= spaces->action_count ? gt_arena_format(arena, "next_%s", spaces->observation_names[i - spaces->action_count])
-                        : spaces->continuous      ? "amount"
-                                                  : gt_arena_format(arena, "p_%s", spaces->action_names[i]);
+        own->names[i] = i >= spaces->action_count
+                            ? gt_arena_format(arena, "next_%s",
+                                              spaces->observation_names[i - spaces->action_count])
+                        : spaces->continuous
+                            ? "amount"
+                            : gt_arena_format(arena, "p_%s", spaces->action_names[i]);
     }
     for (int i = 0; i < cells; i++) {
         own->changes[i] = NAN;
@@ -117,9 +126,10 @@ static void add_row(audit *own, const gt_visit *visit, const gt_finding *finding
     }
     add_action(own, visit->cells[0]);
     add_action(own, finding->predicted);
-    const double numbers[] = {finding->confidence, finding->path_entropy, finding->leaf_entropy,
-                              finding->flags[GT_ANOMALOUS], finding->flags[GT_LATE], finding->flags[GT_LOW_VALUE],
-                              finding->change, finding->expected_change};
+    const double numbers[] = {finding->confidence,     finding->path_entropy,
+                              finding->leaf_entropy,   finding->flags[GT_ANOMALOUS],
+                              finding->flags[GT_LATE], finding->flags[GT_LOW_VALUE],
+                              finding->change,         finding->expected_change};
     gt_text_add_cells(&own->row, numbers, GT_COUNT(numbers));
     own->row.length -= own->row.length > 0; /* the row goes on */
     gt_text_add_cells(&own->row, own->forecasts, forecasts);
@@ -128,7 +138,9 @@ static void add_row(audit *own, const gt_visit *visit, const gt_finding *finding
 /* `draft` may be NULL. */
 static gt_status list_visits(audit *own, gt_draft *draft, gt_error *error) {
     const int forecasts = own->width * (own->settings.what_if ? 2 : 1);
-    gt_text_add(&own->row, "id,time,%saction,predicted,confidence,path_entropy,leaf_entropy,anomalous,late,low_value,change,expected_change",
+    gt_text_add(&own->row,
+                "id,time,%saction,predicted,confidence,path_entropy,leaf_entropy,anomalous,late,"
+                "low_value,change,expected_change",
                 own->settings.by ? "cohort," : "");
     for (int i = 0; i < forecasts; i++) {
         gt_text_add(&own->row, ",");
@@ -150,22 +162,29 @@ static gt_status list_visits(audit *own, gt_draft *draft, gt_error *error) {
 
 static json_t *describe_what_if(const audit *own, gt_text *summary) {
     json_t *means = json_object();
-    gt_text_add(summary, "\nThe mean over visits, as recorded and with %s. It is what the model expects, and no effect of a cause:\n", own->settings.what_if);
+    gt_text_add(summary,
+                "\nThe mean over visits, as recorded and with %s. It is what the model expects, "
+                "and no effect of a cause:\n",
+                own->settings.what_if);
     for (int i = 0; i < own->width; i++) {
         const double pair[] = {own->means[i].mean, own->means[own->width + i].mean};
         gt_text_add(summary, "  %-28s %10.4g %10.4g\n", own->names[i], pair[0], pair[1]);
-        means = gt_json_merge(means, json_pack("{s[oo]}", own->names[i], gt_json_number(pair[0]), gt_json_number(pair[1])));
+        means = gt_json_merge(means, json_pack("{s[oo]}", own->names[i], gt_json_number(pair[0]),
+                                               gt_json_number(pair[1])));
     }
     return json_pack("{so}", "what_if", means);
 }
 
-static gt_status run(audit *own, const gt_model *model, const char *path, gt_result **result, gt_error *error) {
+static gt_status run(audit *own, const gt_model *model, const char *path, gt_result **result,
+                     gt_error *error) {
     const gt_settings *settings = &own->settings;
     gt_draft draft;
     json_t *cohorts = NULL;
-    GT_TRY(gt_visits_for(&own->visits, path, model, &own->model, true, settings, &own->monitor, error));
+    GT_TRY(gt_visits_for(&own->visits, path, model, &own->model, true, settings, &own->monitor,
+                         error));
     GT_TRY(prepare(own, error));
-    GT_TRY(gt_audit_visits(&own->actual, settings->confidence, &own->monitor, own->findings, error));
+    GT_TRY(
+        gt_audit_visits(&own->actual, settings->confidence, &own->monitor, own->findings, error));
     if (settings->out) {
         GT_TRY(gt_draft_open_new(&draft, settings->out, settings->force, error));
         GT_TRY(gt_draft_close(&draft, list_visits(own, &draft, error), error));
@@ -177,11 +196,15 @@ static gt_status run(audit *own, const gt_model *model, const char *path, gt_res
     gt_audit_describe(cohorts, &summary);
     json_t *values = json_copy(json_array_get(cohorts, 0));
     json_object_del(values, "cohort");
-    values = gt_json_merge(values, json_pack("{ss so so}", "mode", gt_choice_word(GT_MODES, own->actual.reader.mode).text,
-                                             "cohorts", cohorts, "notes", gt_json_lines(&own->visits.notes)));
+    values = gt_json_merge(values, json_pack("{ss so so}", "mode",
+                                             gt_choice_word(GT_MODES, own->actual.reader.mode).text,
+                                             "cohorts", cohorts, "notes",
+                                             gt_json_lines(&own->visits.notes)));
     values = settings->what_if ? gt_json_merge(values, describe_what_if(own, &summary)) : values;
     gt_result_add_notes(&summary, values);
-    gt_text_add(&summary, settings->out ? "Each visit is in %s\n" : "Add -o FILE for a table of the visits\n", settings->out);
+    gt_text_add(&summary,
+                settings->out ? "Each visit is in %s\n" : "Add -o FILE for a table of the visits\n",
+                settings->out);
     return gt_result_create(values, &summary, result, error);
 }
 

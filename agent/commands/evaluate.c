@@ -23,11 +23,14 @@ static gt_status evaluate(const gt_model *model, const char *path, const gt_sett
     if (predictions.count == 0) {
         return GT_REFUSE(error, "%s has no recorded action to score against; check --action", path);
     }
-    *values = gt_json_merge(gt_metrics_to_json(&predictions, 1, (gt_random){(uint64_t)settings->seed}),
-                            gt_evolution_to_json(&evolution));
-    *values = gt_json_merge(*values, json_pack("{ss si si so}", "mode", gt_choice_word(GT_MODES, follower.reader.mode).text,
-                                               "patients", visits->patient_count, "visits", predictions.count,
-                                               "notes", gt_json_lines(&visits->notes)));
+    *values =
+        gt_json_merge(gt_metrics_to_json(&predictions, 1, (gt_random){(uint64_t)settings->seed}),
+                      gt_evolution_to_json(&evolution));
+    *values = gt_json_merge(*values,
+                            json_pack("{ss si si so}", "mode",
+                                      gt_choice_word(GT_MODES, follower.reader.mode).text,
+                                      "patients", visits->patient_count, "visits",
+                                      predictions.count, "notes", gt_json_lines(&visits->notes)));
     return GT_OK;
 }
 
@@ -45,7 +48,9 @@ gt_status gt_evaluate_table(const gt_model *model, const char *path, const gt_op
     gt_text summary = {0};
     gt_text_add(&summary, "On %.0f visits of %.0f patients, with 95%% intervals:\n",
                 gt_json_get_number(values, "visits"), gt_json_get_number(values, "patients"));
-    gt_scores_describe(values, gt_json_get_text(values, "mode"), &summary);
+    gt_scores_describe(
+        values, settings.thresholds >= 0 ? "visits' trees" : gt_json_get_text(values, "mode"),
+        &summary);
     gt_result_add_notes(&summary, values);
     return gt_result_create(values, &summary, result, error);
 }

@@ -8,6 +8,7 @@
 #include "explain/visit_tree.h"
 #include "policy/mlp.h"
 #include "policy/model_teacher.h"
+#include "policy/recurrent.h"
 #include "policy/rules.h"
 #include "train/demonstrate.h"
 
@@ -26,7 +27,9 @@ static gt_status hand_over(gt_text *made, gt_status status, char **text, gt_erro
 static gt_status add_rules(const gt_model *model, gt_text *made, gt_error *error) {
     const gt_policy_class *kind = model->policy->kind;
     if (model->schema && kind != &gt_rules_class) {
-        return GT_REFUSE(error, "a soft model of visits has no rules; make some with `glasstree harden --data`, or show one visit's tree with --data and --patient");
+        return GT_REFUSE(error,
+                         "a soft model of visits has no rules; make some with `glasstree harden "
+                         "--data`, or show one visit's tree with --data and --patient");
     }
     if (kind == &gt_mlp_class) {
         return GT_REFUSE(error, "a network has no rules; make some with `glasstree harden`");
@@ -93,19 +96,23 @@ static gt_status add_picture(const gt_model *model, gt_mode mode, const gt_env *
     gt_samples states = gt_samples_empty(model->spaces.observation_count, 0);
     gt_table table = {0};
     gt_visits visits = {0};
- gt_model own = *model;
- gt_monitor monitor;
- gt_monitor_init(&monitor, settings);
+    gt_model own = *model;
+    gt_monitor monitor;
+    gt_monitor_init(&monitor, settings);
     gt_diagram diagram = {0};
     gt_status status = GT_OK;
     if (settings->data && model->schema) {
-        status = gt_visits_for(&visits, settings->data, model, &own, false, settings, &monitor, error);
+        status =
+            gt_visits_for(&visits, settings->data, model, &own, false, settings, &monitor, error);
     } else if (settings->data) {
         status = read_states(&table, &model->spaces, settings, &visits.notes, &states, error);
     } else if (env && settings->episodes > 0) {
         status = visit_states(model, mode, env, settings, &states, error);
     }
-    status = status == GT_OK ? gt_diagram_build(&diagram, &own, mode, (gt_traffic){&states, visits.count > 0 ? &visits : NULL}, error) : status;
+    status = status == GT_OK
+                 ? gt_diagram_build(&diagram, &own, mode,
+                                    (gt_traffic){&states, visits.count > 0 ? &visits : NULL}, error)
+                 : status;
     if (status == GT_OK && settings->to == GT_TO_SVG) {
         gt_diagram_to_svg(&diagram, made);
     } else if (status == GT_OK) {
@@ -127,6 +134,8 @@ gt_status gt_model_export(const gt_model *model, gt_env *env, const gt_options *
     gt_status status = GT_OK;
     if (settings.to < 0) {
         status = GT_REFUSE(error, "export needs a format; add --to python, c, svg or dot");
+    } else if (settings.to == GT_TO_PYTHON && model->policy->kind == &gt_recurrent_class) {
+        status = gt_export_recurrent(model, mode, &made, error);
     } else if (settings.to <= GT_TO_C && model->schema && model->policy->kind != &gt_rules_class) {
         status = add_rules(model, &made, error);
     } else if (settings.to == GT_TO_C) {
@@ -142,7 +151,8 @@ gt_status gt_model_export(const gt_model *model, gt_env *env, const gt_options *
     return hand_over(&made, status, text, error);
 }
 
-gt_status gt_model_at_visit(const gt_model *model, const gt_options *options, gt_model **rules, gt_error *error) {
+gt_status gt_model_at_visit(const gt_model *model, const gt_options *options, gt_model **rules,
+                            gt_error *error) {
     gt_settings settings;
     gt_monitor monitor;
     gt_visits visits = {0};
@@ -151,9 +161,11 @@ gt_status gt_model_at_visit(const gt_model *model, const gt_options *options, gt
     gt_monitor_init(&monitor, &settings);
     settings.mode = GT_MODE_OWN;
     if (!settings.data || !settings.patient) {
-        return GT_REFUSE(error, "one visit's tree needs its table and its patient; add --data and --patient");
+        return GT_REFUSE(
+            error, "one visit's tree needs its table and its patient; add --data and --patient");
     }
-    gt_status status = gt_visits_for(&visits, settings.data, model, &own, false, &settings, &monitor, error);
+    gt_status status =
+        gt_visits_for(&visits, settings.data, model, &own, false, &settings, &monitor, error);
     status = status == GT_OK ? gt_visit_tree(&own, &visits, &settings, rules, error) : status;
     gt_visits_free(&visits);
     return status;

@@ -14,8 +14,9 @@ typedef struct {
     const gt_visits *visits;
     gt_monitor *monitor;
     gt_arena arena;
-    int count, room;                               /* of folds */
-    gt_predictions *predictions[GT_SCORED_MODELS]; /* [room], or NULL for a model that is not scored */
+    int count, room; /* of folds */
+    gt_predictions
+        *predictions[GT_SCORED_MODELS]; /* [room], or NULL for a model that is not scored */
     gt_evolution evolution;
     json_t *folds; /* what describes each */
 } gt_scores;

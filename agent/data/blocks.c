@@ -112,7 +112,8 @@ static gt_status pack(gt_blocks *blocks, const gt_visits *visits, gt_patients pa
 gt_status gt_blocks_pack(gt_blocks *blocks, const gt_visits *visits, gt_patients patients,
                          gt_scaling scaling, int size, gt_arena *arena, gt_error *error) {
     gt_arena scratch = {0};
-    *blocks = (gt_blocks){scaling.schema->input_count + GT_STEP_TARGETS + visits->spaces.action_count};
+    *blocks =
+        (gt_blocks){scaling.schema->input_count + GT_STEP_TARGETS + visits->spaces.action_count};
     gt_status status = pack(blocks, visits, patients, scaling, size, arena, &scratch, error);
     gt_arena_free(&scratch);
     return status;

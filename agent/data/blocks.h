@@ -7,7 +7,7 @@
 #include "tree/kernel.h"
 
 /* A longer trajectory is learnt from in pieces of this many visits, each from an empty history. */
-enum { GT_LONGEST_PIECE = 512 };
+enum { GT_LONGEST_PIECE = 4096 };
 
 /* The rows of a step that follow its inputs. All are 0 in an idle lane. */
 enum {

@@ -26,7 +26,7 @@ bool gt_columns_hold(const gt_columns *columns, int column) {
 }
 
 gt_status gt_columns_listed(const gt_table *table, const char *list, const char *remedy,
-                             gt_columns *columns, gt_error *error) {
+                            gt_columns *columns, gt_error *error) {
     columns->count = 0;
     while (list && *list) {
         char name[256];

@@ -21,8 +21,10 @@ typedef struct {
     gt_patients training, validation, test;
 } gt_split;
 
-/* Holds out that fold, or none if it is -1. With too few patients to spare, validation is training. */
+/* Holds out that fold, or none if it is -1. With too few patients to spare, validation is training.
+ */
 gt_status gt_folds_split(const gt_folds *folds, const gt_visits *visits, int fold,
-                         double validation_share, gt_arena *arena, gt_split *split, gt_error *error);
+                         double validation_share, gt_arena *arena, gt_split *split,
+                         gt_error *error);
 
 #endif

@@ -23,7 +23,8 @@ gt_status gt_predictions_init(gt_predictions *predictions, int count, int output
     return gt_arena_check(arena, error);
 }
 
-void gt_predictions_add(gt_predictions *predictions, int patient, double action, const double *predicted) {
+void gt_predictions_add(gt_predictions *predictions, int patient, double action,
+                        const double *predicted) {
     const size_t outputs = (size_t)predictions->outputs;
     predictions->patient_count = patient + 1;
     if (!isnan(action)) {
@@ -112,7 +113,8 @@ static void measure_amounts(const gt_predictions *predictions, const int32_t *we
     metrics[GT_R2] = taken.squares > 0 ? 1 - squares / taken.squares : NAN;
 }
 
-void gt_metrics_measure(const gt_predictions *predictions, const int32_t *weights, double *metrics) {
+void gt_metrics_measure(const gt_predictions *predictions, const int32_t *weights,
+                        double *metrics) {
     const int outputs = predictions->outputs;
     for (int metric = 0; metric < GT_METRICS; metric++) {
         metrics[metric] = NAN;
@@ -151,7 +153,7 @@ static void mean_over_folds(const gt_predictions *folds, int count, int32_t *wei
                             gt_random *random, double *means) {
     gt_moments sums[GT_METRICS] = {{0}};
     for (int index = 0; index < count; index++) {
- const gt_predictions *fold = &folds[index];
+        const gt_predictions *fold = &folds[index];
         if (weights) {
             memset(weights, 0, (size_t)fold->patient_count * sizeof *weights);
         }
@@ -173,7 +175,9 @@ static void mean_over_folds(const gt_predictions *folds, int count, int32_t *wei
 json_t *gt_metrics_name(const double *metrics) {
     json_t *values = json_object();
     for (int metric = 0; metric < GT_METRICS; metric++) {
-        values = gt_json_merge(values, json_pack("{so}", gt_choice_word(GT_METRIC_NAMES, metric).text, gt_json_number(metrics[metric])));
+        values =
+            gt_json_merge(values, json_pack("{so}", gt_choice_word(GT_METRIC_NAMES, metric).text,
+                                            gt_json_number(metrics[metric])));
     }
     return values;
 }
@@ -208,7 +212,7 @@ json_t *gt_metrics_to_json(gt_predictions *folds, int count, gt_random random) {
         double *own = &draws[metric * MOST_RESAMPLES];
         const int tail = drawn[metric] / 40;
         gt_sort(own, drawn[metric]);
-        
+
         if (drawn[metric] > 0) {
             intervals =
                 gt_json_merge(intervals, json_pack("{s[oo]}", name.text, gt_json_number(own[tail]),

@@ -25,7 +25,8 @@ gt_status gt_predictions_init(gt_predictions *predictions, int count, int output
                               gt_error *error);
 
 /* Patients come in rising order. A visit whose action is NaN is left out. */
-void gt_predictions_add(gt_predictions *predictions, int patient, double action, const double *predicted);
+void gt_predictions_add(gt_predictions *predictions, int patient, double action,
+                        const double *predicted);
 
 /* Sorts the ranks. */
 void gt_predictions_rank(gt_predictions *predictions);

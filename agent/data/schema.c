@@ -26,7 +26,8 @@ void gt_carry_reset(gt_carry *carry, const gt_schema *schema) {
 
 void gt_carry_step(gt_carry *carry, const gt_schema *schema, const double *visit, double *x) {
     for (int i = 1; i <= schema->column_count; i++) {
-        carry->last[i] = isnan(visit[i]) ? carry->last[i] : visit[i];
+        carry->last[i] =
+            isnan(visit[i]) ? carry->last[i] : gt_bound(visit[i], schema->columns[i - 1].range);
     }
     for (int i = 0; i < schema->input_count; i++) {
         const gt_input input = schema->inputs[i];

@@ -2,6 +2,7 @@
 #ifndef GT_DATA_SCHEMA_H
 #define GT_DATA_SCHEMA_H
 
+#include "base/floats.h"
 #include "base/json.h"
 #include "base/spaces.h"
 #include "data/times.h"
@@ -11,11 +12,21 @@ enum { GT_MAX_LEVELS = 32, GT_OTHER = -1 };
 /* As an input's column: the action. As its level: the value itself, and no indicator. */
 enum { GT_ACTION_COLUMN = -1, GT_AMOUNT = -1 };
 
+/* It bounds nothing unless low is below high. */
+typedef struct {
+    float low, high;
+} gt_range;
+
+static inline double gt_bound(double value, gt_range range) {
+    return range.low < range.high ? gt_clamp(value, range.low, range.high) : value;
+}
+
 typedef struct {
     const char *name;
-    double fill; /* its value before its first measurement; NaN if there is none */
+    double fill;     /* its value before its first measurement; NaN if there is none */
     int level_count; /* 0 for a number */
     const char *const *levels;
+    gt_range range; /* of a soft model's input, so that a stray value cannot ruin its scale */
 } gt_column;
 
 #define GT_INPUT_KINDS "value|missing|sum"
@@ -33,6 +44,7 @@ typedef struct {
     int column_count, input_count;
     gt_column *columns;
     gt_input *inputs;
+    gt_range amounts; /* of a soft model's continuous action */
 } gt_schema;
 
 /* As rules know an input, such as lactate_sum, or ward=icu for an indicator. `base` is what to call
@@ -57,6 +69,7 @@ gt_status gt_schema_from_json(const json_t *object, const gt_spaces *spaces, gt_
                               gt_schema **schema, gt_error *error);
 
 /* A copy in `arena`, through the file's format. NULL gives NULL. */
-gt_status gt_schema_copy(const gt_schema *schema, const gt_spaces *spaces, gt_arena *arena, gt_schema **copy, gt_error *error);
+gt_status gt_schema_copy(const gt_schema *schema, const gt_spaces *spaces, gt_arena *arena,
+                         gt_schema **copy, gt_error *error);
 
 #endif

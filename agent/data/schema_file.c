@@ -12,27 +12,39 @@ static json_t *fill_to_json(double fill) {
     return value;
 }
 
+static json_t *range_to_json(gt_range range) {
+    return gt_json_floats((float[]){range.low, range.high}, 2);
+}
+
+static gt_status read_range(const json_t *object, const char *name, gt_range *range,
+                            gt_error *error) {
+    float ends[2] = {0};
+    GT_TRY(gt_json_read_floats(json_object_get(object, name), name, ends, 2, error));
+    *range = (gt_range){ends[0], ends[1]};
+    return GT_OK;
+}
+
 json_t *gt_schema_to_json(const gt_schema *schema) {
     json_t *columns = json_array();
     json_t *inputs = json_array();
     for (int i = 0; i < schema->column_count; i++) {
         const gt_column *column = &schema->columns[i];
-        columns = gt_json_append(columns,
-                                 json_pack("{so so so}", "name", gt_json_text(column->name), "fill",
-                                           fill_to_json(column->fill), "levels",
-                                           gt_json_texts(column->levels, column->level_count)));
+        columns = gt_json_append(
+            columns, json_pack("{so so so so}", "name", gt_json_text(column->name), "fill",
+                               fill_to_json(column->fill), "range", range_to_json(column->range),
+                               "levels", gt_json_texts(column->levels, column->level_count)));
     }
     for (int i = 0; i < schema->input_count; i++) {
         const gt_input input = schema->inputs[i];
-        inputs = gt_json_append(
-            inputs, json_pack("{ss si si}", "kind",
-                              gt_choice_word(GT_INPUT_KINDS, (int)input.kind).text, "column",
-                              input.column, "level", input.level));
+        inputs =
+            gt_json_append(inputs, json_pack("{ss si si}", "kind",
+                                             gt_choice_word(GT_INPUT_KINDS, (int)input.kind).text,
+                                             "column", input.column, "level", input.level));
     }
-    return json_pack("{so so so ss so so}", "id", gt_json_text(schema->id), "time",
+    return json_pack("{so so so ss so so so}", "id", gt_json_text(schema->id), "time",
                      gt_json_text(schema->time), "action", gt_json_text(schema->action), "dates",
                      gt_choice_word(GT_DATE_ORDERS, (int)schema->dates).text, "columns", columns,
-                     "inputs", inputs);
+                     "inputs", inputs, "amounts", range_to_json(schema->amounts));
 }
 
 static gt_status read_text(const json_t *value, const char *name, gt_arena *arena,
@@ -50,8 +62,9 @@ static gt_status read_column(const json_t *object, gt_arena *arena, gt_column *c
     if (!json_is_null(fill) && !gt_parse_number(gt_json_get_text(object, "fill"), &column->fill)) {
         return GT_REFUSE(error, "\"fill\" must be a number in quotes, or null");
     }
-    GT_TRY(gt_json_read_list(object, "levels", 0, GT_MAX_LEVELS, &list, &column->level_count,
-                             error));
+    GT_TRY(read_range(object, "range", &column->range, error));
+    GT_TRY(
+        gt_json_read_list(object, "levels", 0, GT_MAX_LEVELS, &list, &column->level_count, error));
     const char **levels = GT_NEW(arena, const char *, column->level_count);
     column->levels = levels;
     GT_TRY(read_text(json_object_get(object, "name"), "name", arena, &column->name, error));
@@ -86,8 +99,9 @@ gt_status gt_schema_from_json(const json_t *object, const gt_spaces *spaces, gt_
     GT_TRY(gt_json_read_choice(object, "dates", GT_DATE_ORDERS, &dates, error));
     GT_TRY(gt_json_read_list(object, "columns", 0, GT_MAX_OBSERVATIONS, &columns,
                              &made.column_count, error));
-    GT_TRY(gt_json_read_list(object, "inputs", spaces->observation_count,
-                             spaces->observation_count, &inputs, &made.input_count, error));
+    GT_TRY(gt_json_read_list(object, "inputs", spaces->observation_count, spaces->observation_count,
+                             &inputs, &made.input_count, error));
+    GT_TRY(read_range(object, "amounts", &made.amounts, error));
     made.dates = (gt_date_order)dates;
     made.columns = GT_NEW(arena, gt_column, made.column_count);
     made.inputs = GT_NEW(arena, gt_input, made.input_count);
@@ -97,15 +111,19 @@ gt_status gt_schema_from_json(const json_t *object, const gt_spaces *spaces, gt_
         GT_TRY(read_column(json_array_get(columns, (size_t)i), arena, &made.columns[i], error));
     }
     for (int i = 0; i < made.input_count; i++) {
-        GT_TRY(read_input(json_array_get(inputs, (size_t)i), &made, spaces, &made.inputs[i], error));
+        GT_TRY(
+            read_input(json_array_get(inputs, (size_t)i), &made, spaces, &made.inputs[i], error));
     }
     **schema = made;
     return GT_OK;
 }
 
-gt_status gt_schema_copy(const gt_schema *schema, const gt_spaces *spaces, gt_arena *arena, gt_schema **copy, gt_error *error) {
+gt_status gt_schema_copy(const gt_schema *schema, const gt_spaces *spaces, gt_arena *arena,
+                         gt_schema **copy, gt_error *error) {
     json_t *object = schema ? gt_schema_to_json(schema) : NULL;
-    const gt_status status = object ? gt_schema_from_json(object, spaces, arena, copy, error) : schema ? GT_NO_MEMORY(error) : GT_OK;
+    const gt_status status = object   ? gt_schema_from_json(object, spaces, arena, copy, error)
+                             : schema ? GT_NO_MEMORY(error)
+                                      : GT_OK;
     json_decref(object);
     return status;
 }

@@ -116,16 +116,16 @@ static gt_status settle_actions(const gt_table *table, tally *own, const gt_sett
     const char *name = table->names[own->column];
     const bool amounts = own->count > MOST_NUMBERED_ACTIONS && own->numbers > own->words;
     if (own->count < 2) {
-        return GT_REFUSE(error,
-                         "%s: column \"%s\" holds %s, so there is no choice to learn; check --action",
-                         table->path, name, own->count ? "one action only" : "no action");
+        return GT_REFUSE(
+            error, "%s: column \"%s\" holds %s, so there is no choice to learn; check --action",
+            table->path, name, own->count ? "one action only" : "no action");
     }
     if (settings->action_type == GT_ACTIONS_CONTINUOUS ||
         (settings->action_type == GT_ACTIONS_AUTO && !settings->actions && amounts)) {
         gt_text_add(&visits->notes, "%s: took column \"%s\" for an amount, such as a dose\n",
                     table->path, name);
-        visits->spaces =
-            (gt_spaces){.action_count = 1, .action_names = &visits->schema.action, .continuous = true};
+        visits->spaces = (gt_spaces){
+            .action_count = 1, .action_names = &visits->schema.action, .continuous = true};
         return own->words ? refuse_word(table, own, "mend it, or add --action-type named", error)
                           : GT_OK;
     }
@@ -136,9 +136,10 @@ static gt_status settle_actions(const gt_table *table, tally *own, const gt_sett
     if (own->words > 0) {
         qsort(own->entries, (size_t)own->count, sizeof(entry), commonest_first);
     }
-    visits->spaces = (gt_spaces){.action_count = own->count,
-                                 .action_names = list_names(own->entries, own->count, &visits->arena),
-                                 .named_actions = true};
+    visits->spaces =
+        (gt_spaces){.action_count = own->count,
+                    .action_names = list_names(own->entries, own->count, &visits->arena),
+                    .named_actions = true};
     GT_TRY(gt_arena_check(&visits->arena, error));
     return settings->actions ? gt_error_at(gt_actions_parse(settings->actions, &visits->spaces,
                                                             &visits->arena, error),
@@ -211,7 +212,8 @@ static gt_status survey(gt_visit_source *source, gt_visits *visits, const gt_sch
     named.time = table->names[source->time];
     named.action = table->names[source->action];
     GT_TRY(gt_columns_offered(table, &named, &offered, error));
-    GT_TRY(gt_columns_listed(table, settings->categories, "check --categories", &categories, error));
+    GT_TRY(
+        gt_columns_listed(table, settings->categories, "check --categories", &categories, error));
     tally *tallies = GT_NEW(&table->arena, tally, 1 + offered.count);
     for (int i = 0; tallies && i <= offered.count; i++) {
         const int column = i == 0 ? source->action : offered.at[i - 1];

@@ -22,7 +22,7 @@ static int next_letter(const char **at) {
         while (is_gap(**at)) {
             ++*at;
         }
-        return '_';
+        return **at ? '_' : 0;
     }
     if (letter == 0xc3 && **at) {
         letter = 0x40 + (unsigned char)*(*at)++;
@@ -313,7 +313,7 @@ static gt_status refuse_number(const gt_table *table, int column, gt_error *erro
 bool gt_table_holds_number(const gt_table *table, int column) {
     const char *cell = gt_table_cell(table, column);
     double truth = 0;
- return is_number(cell) || gt_read_truth(cell, &truth);
+    return is_number(cell) || gt_read_truth(cell, &truth);
 }
 
 gt_status gt_table_number(const gt_table *table, int column, double *value, gt_error *error) {

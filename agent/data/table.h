@@ -17,8 +17,8 @@ typedef struct {
     char mark;          /* the decimal mark, or 0 if nothing in the table shows it */
     long mark_line;     /* where it shows, or 0 if the user named it */
     long noted_line;    /* the last row of empty cells in the notes */
-    long noted_header; /* and the last repeated header */
- gt_text *notes;     /* one a line */
+    long noted_header;  /* and the last repeated header */
+    gt_text *notes;     /* one a line */
 } gt_table;
 
 /* Finds the separator and the header, which is the early row that holds most of `expected`, or

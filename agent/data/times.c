@@ -48,7 +48,7 @@ static int read_name(const char **at, const char *const *names, int count) {
     return 0;
 }
 
-static bool starts_clock(const char *at) {
+bool gt_is_clock(const char *at) {
     const size_t digits = strspn(at, DIGITS);
     return digits >= 1 && digits <= 2 && at[digits] == ':';
 }
@@ -69,7 +69,7 @@ static date_parts read_parts(const char **at) {
             for (int i = 0; i < 3; i++) {
                 parts.digits[i] = read_digits(at, i == 0 ? 4 : 2, &parts.numbers[i]);
             }
-        } else if (strspn(*at, DIGITS) > 0 && strspn(*at, DIGITS) <= 4 && !starts_clock(*at)) {
+        } else if (strspn(*at, DIGITS) > 0 && strspn(*at, DIGITS) <= 4 && !gt_is_clock(*at)) {
             parts.digits[parts.count] = read_digits(at, 4, &parts.numbers[parts.count]);
             parts.count++;
             (void)(skip(at, "st") || skip(at, "nd") || skip(at, "rd") || skip(at, "th"));
@@ -91,14 +91,15 @@ static bool count_days(date_parts parts, gt_date_order order, double *days) {
     if (total < 2) {
         return total == 0;
     }
-    const bool year_first = parts.digits[0] == 4;
+    const bool year_first =
+        parts.digits[0] == 4 || (order == GT_YEAR_FIRST && parts.digits[parts.count - 1] < 4);
     const int year_at = year_first ? 0 : parts.count - 1;
     const int *rest = n + year_first;
     const bool swapped = !year_first && order == GT_DAY_FIRST && total == 3;
     const int month = parts.month ? parts.month : rest[swapped];
     const int day = total == 2 ? 1 : parts.month ? rest[0] : rest[!swapped];
     int year = n[year_at];
-    if (parts.digits[year_at] == 2 && (total == 3 || parts.month)) {
+    if (parts.digits[year_at] == 2 && total == 3) {
         year += year < 69 ? 2000 : 1900; /* as POSIX has it */
     } else if (parts.digits[year_at] != 4) {
         return false;
@@ -129,12 +130,13 @@ static bool read_zone(const char **at, double *seconds) {
     return sign == 0;
 }
 
-static bool read_clock(const char **at, double *seconds) {
+static bool read_clock(const char **at, bool elapsed, double *seconds) {
     int parts[3] = {0};
     if (read_digits(at, 2, &parts[0]) == 0) {
         return false;
     }
-    for (int i = 1; i < 3 && (skip(at, ":") || strspn(*at, DIGITS) > 0); i++) {
+    const char *mark = **at == '.' ? "." : ":";
+    for (int i = 1; i < 3 && (skip(at, mark) || strspn(*at, DIGITS) > 0); i++) {
         if (read_digits(at, 2, &parts[i]) != 2) {
             return false;
         }
@@ -148,8 +150,10 @@ static bool read_clock(const char **at, double *seconds) {
     const bool twelve = afternoon || skip(at, "am") || skip(at, "a.m.");
     const int hours = twelve ? parts[0] % 12 + 12 * afternoon : parts[0];
     *seconds = 3600 * hours + 60 * parts[1] + parts[2] + fraction;
-    return parts[0] <= (twelve ? 12 : 24) && parts[1] < 60 && parts[2] <= 60 &&
-           read_zone(at, seconds);
+    return parts[0] <= (twelve    ? 12
+                        : elapsed ? 99
+                                  : 24) &&
+           parts[1] < 60 && parts[2] <= 60 && read_zone(at, seconds);
 }
 
 bool gt_read_time(const char *cell, gt_date_order order, double *seconds) {
@@ -158,9 +162,10 @@ bool gt_read_time(const char *cell, gt_date_order order, double *seconds) {
     double days = 0;
     double clock = 0;
     at += strspn(at, " ,T:");
-    const bool read = count_days(parts, order, &days) &&
-                      (*at ? (parts.count > 0 || starts_clock(at)) && read_clock(&at, &clock)
-                           : parts.count > 0);
+    const bool read =
+        count_days(parts, order, &days) &&
+        (*at ? (parts.count > 0 || gt_is_clock(at)) && read_clock(&at, parts.count == 0, &clock)
+             : parts.count > 0);
     *seconds = 86400 * days + clock;
     return read && !*at;
 }

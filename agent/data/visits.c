@@ -54,13 +54,16 @@ gt_status gt_source_open(gt_visit_source *source, gt_visits *visits, bool needs_
     schema->id = settings->id ? settings->id : schema->id;
     schema->time = settings->time ? settings->time : schema->time;
     schema->action = settings->action ? settings->action : schema->action;
-    const char *const expected[] = {schema->id ? schema->id : "id", schema->time ? schema->time : "time", schema->action};
-    GT_TRY(gt_table_open(table, visits->path, expected, GT_COUNT(expected), settings, &visits->notes, error));
+    const char *const expected[] = {schema->id ? schema->id : "id",
+                                    schema->time ? schema->time : "time", schema->action};
+    GT_TRY(gt_table_open(table, visits->path, expected, GT_COUNT(expected), settings,
+                         &visits->notes, error));
     /* A model of a task is scored on episodes, unless the table is one of patients. */
     schema->id = !schema->id && gt_table_find(table, "episode") >= 0 ? "episode" : expected[0];
     schema->time = !schema->time && gt_table_find(table, "step") >= 0 ? "step" : expected[1];
     GT_TRY(require(table, schema->id, "name the patients' column with --id", &source->id, error));
-    GT_TRY(require(table, schema->time, "name the visits' column with --time", &source->time, error));
+    GT_TRY(
+        require(table, schema->time, "name the visits' column with --time", &source->time, error));
     source->action = gt_column_find(table, schema->action);
     source->cohort = -1;
     for (int i = 0; i < schema->input_count; i++) {
@@ -74,14 +77,18 @@ gt_status gt_source_open(gt_visit_source *source, gt_visits *visits, bool needs_
         source->time == source->action) {
         return GT_REFUSE(error, "--id, --time and --action must name three different columns");
     }
-    return settings->by ? require(table, settings->by, "check --by", &source->cohort, error) : GT_OK;
+    return settings->by ? require(table, settings->by, "check --by", &source->cohort, error)
+                        : GT_OK;
 }
 
+enum { NUMBERS, CLOCKS, DATES, ORDERS = GT_YEAR_FIRST + 1 };
+
 typedef struct {
-    bool dated;
-    long lines[3];     /* by order: the first that cannot be read in it; for auto, that is in doubt */
-    gt_word cells[3];
-    size_t text_bytes; /* that the visits keep */
+    int kind;
+    long lines[ORDERS]; /* the first that cannot be read in each; for auto, that is in doubt */
+    gt_word cells[ORDERS];
+    gt_word short_year; /* a date that reads otherwise with its year first */
+    size_t text_bytes;  /* that the visits keep */
 } time_scan;
 
 static size_t kept_bytes(const gt_table *table, int column) {
@@ -92,25 +99,31 @@ static gt_status scan_time(const gt_visit_source *source, bool first, time_scan 
                            gt_error *error) {
     const gt_table *table = &source->table;
     const char *cell = gt_table_cell(table, source->time);
-    double seconds[3] = {0};
-    bool fails[3] = {false};
+    double seconds[ORDERS] = {0};
+    bool fails[ORDERS] = {false};
     const bool number = gt_read_number(cell, '.', seconds) || gt_read_number(cell, ',', seconds);
-    for (int order = GT_DAY_FIRST; !number && order <= GT_MONTH_FIRST; order++) {
+    for (int order = GT_DAY_FIRST; !number && order < ORDERS; order++) {
         fails[order] = !gt_read_time(cell, (gt_date_order)order, &seconds[order]);
     }
     fails[GT_DATES_AUTO] = seconds[GT_DAY_FIRST] != seconds[GT_MONTH_FIRST];
-    scan->dated = first ? !number : scan->dated;
-    if (fails[GT_DAY_FIRST] && fails[GT_MONTH_FIRST]) {
+    const int kind = number ? NUMBERS : gt_is_clock(cell) ? CLOCKS : DATES;
+    scan->kind = first ? kind : scan->kind;
+    if (!fails[GT_YEAR_FIRST] && seconds[GT_YEAR_FIRST] != seconds[GT_DAY_FIRST] &&
+        seconds[GT_YEAR_FIRST] != seconds[GT_MONTH_FIRST]) {
+        gt_format(scan->short_year.text, sizeof scan->short_year, "%s", cell);
+    }
+    if (fails[GT_DAY_FIRST] && fails[GT_MONTH_FIRST] && fails[GT_YEAR_FIRST]) {
         return gt_table_refuse(table, source->time,
                                "which is neither a number nor a date such as 2024-01-31 08:30; "
                                "mend it, or remove the row",
                                error);
     }
-    if (scan->dated == number) {
+    if (scan->kind != kind) {
         return gt_table_refuse(table, source->time,
-                               "but the column has numbers and dates; use one or the other", error);
+                               "but the column mixes times of day, numbers and dates; use one kind",
+                               error);
     }
-    for (int order = 0; order < 3; order++) {
+    for (int order = 0; order < ORDERS; order++) {
         if (fails[order] && !scan->lines[order]) {
             scan->lines[order] = table->csv->line;
             gt_format(scan->cells[order].text, sizeof(gt_word), "%s", cell);
@@ -129,16 +142,23 @@ static gt_status settle_dates(const time_scan *scan, gt_visits *visits, gt_date_
              : lines[GT_MONTH_FIRST] ? GT_DAY_FIRST
                                      : *order;
     if (!lines[*order]) {
+        if (*scan->short_year.text && named == GT_DATES_AUTO && *order != GT_YEAR_FIRST) {
+            gt_text_add(&visits->notes,
+                        "%s: took the year to come last in dates such as \"%s\"; if it comes "
+                        "first, add --dates ymd\n",
+                        visits->path, scan->short_year.text);
+        }
         return GT_OK;
     }
     char cause[200] = "but that is no date in the order of --dates; mend one or the other";
     if (*order == GT_DATES_AUTO) {
         gt_format(cause, sizeof cause,
                   "which is ambiguous: its day or its month may come first; say which with "
-                  "--dates dmy or --dates mdy");
+                  "--dates dmy, mdy or ymd");
     } else if (named == GT_DATES_AUTO) {
         gt_format(cause, sizeof cause,
-                  "with the day first, but line %ld has \"%s\", with the month first; use one order",
+                  "with the day first, but line %ld has \"%s\", with the month first; use one "
+                  "order, or name it with --dates",
                   lines[GT_DAY_FIRST], scan->cells[GT_DAY_FIRST].text);
     }
     return GT_REFUSE(error, "%s:%ld: column \"%s\" holds \"%s\", %s", visits->path, lines[*order],
@@ -203,10 +223,15 @@ static gt_status read_action(const gt_table *table, int column, const gt_spaces 
     if (spaces->continuous || *action != GT_OTHER) {
         return GT_OK;
     }
-    char cause[200];
-    gt_format(cause, sizeof cause, "which is none of the actions \"%.40s\" to \"%.40s\"; mend it",
-              spaces->action_names[0], spaces->action_names[spaces->action_count - 1]);
-    return gt_table_refuse(table, column, cause, error);
+    gt_text cause = {0};
+    gt_text_add(&cause, "which is none of the actions ");
+    gt_actions_print(spaces, &cause);
+    gt_text_add(&cause, "; mend it%s",
+                spaces->named_actions ? "" : ", or name them on the rules' \"# actions:\" line");
+    const gt_status status =
+        cause.failed ? GT_NO_MEMORY(error) : gt_table_refuse(table, column, cause.data, error);
+    gt_text_free(&cause);
+    return status;
 }
 
 /* others: [column_count], the cells of each that were no known category */
@@ -267,7 +292,7 @@ static gt_status read_rows(gt_visit_source *source, gt_visits *visits, const tim
         visit->id = keep_cell(table, source->id, &bytes);
         visit->time = keep_cell(table, source->time, &bytes);
         visit->cohort = keep_cell(table, source->cohort, &bytes);
-        if (scan->dated) {
+        if (scan->kind != NUMBERS) {
             gt_read_time(visit->time, visits->schema.dates, &visit->when);
         } else {
             GT_TRY(gt_table_number(table, source->time, &visit->when, error));
@@ -285,7 +310,8 @@ static int by_patient_and_time(const void *first, const void *second) {
     return order != 0 ? order : a->when != b->when ? (a->when < b->when ? -1 : 1) : a->row - b->row;
 }
 
-static gt_status check_first_visit(const gt_visits *visits, const gt_visit *visit, gt_error *error) {
+static gt_status check_first_visit(const gt_visits *visits, const gt_visit *visit,
+                                   gt_error *error) {
     const gt_schema *schema = &visits->schema;
     for (const gt_input *input = schema->inputs; input < schema->inputs + schema->input_count;
          input++) {

@@ -1,4 +1,5 @@
-/* A table of patients' visits, in memory: patients in the order of their ids, and each one's visits in the order of time. So the order of the file's rows changes nothing. */
+/* A table of patients' visits, in memory: patients in the order of their ids, and each one's visits
+ * in the order of time. So the order of the file's rows changes nothing. */
 #ifndef GT_DATA_VISITS_H
 #define GT_DATA_VISITS_H
 
@@ -14,7 +15,7 @@ typedef struct {
     double when;
     long line;
     int row;       /* from 0, in the file */
-    bool first; /* of its patient */
+    bool first;    /* of its patient */
     double *cells; /* the action's index or amount, then the schema's columns; NaN where missing */
 } gt_visit;
 

@@ -34,11 +34,13 @@ static void find_entropies(const gt_follower *follower, gt_finding *finding) {
 
 double gt_expected_value(const gt_follower *follower, int input) {
     const gt_model *model = follower->reader.model;
-    return model->mean[input] + model->scale[input] * follower->reader.probabilities[model->policy->outputs + input];
+    return model->mean[input] +
+           model->scale[input] * follower->reader.probabilities[model->policy->outputs + input];
 }
 
 /* before: [expected], the scaled inputs of the visit before, which it brings up to date */
-static void find_changes(const gt_follower *follower, bool first, double *before, gt_finding *finding) {
+static void find_changes(const gt_follower *follower, bool first, double *before,
+                         gt_finding *finding) {
     const gt_reader *reader = &follower->reader;
     const int count = gt_model_expected(reader->model);
     const double *expected = reader->x - reader->model->policy->memory;
@@ -82,8 +84,10 @@ static void set_flags(const gt_visits *visits, double confidence, gt_finding *fi
         gt_finding *own = &findings[index];
         const double miss = fabs(own->predicted - visit->cells[0]);
         const double next = index + 1 < visits->count && !visit[1].first ? visit[1].cells[0] : NAN;
-        own->flags[GT_ANOMALOUS] = miss > 0 && (continuous ? erf(miss / sqrt(2 * squares.mean)) : own->confidence) >= confidence;
-        own->flags[GT_LATE] = own->flags[GT_ANOMALOUS] && fabs(own->predicted - next) < (continuous ? miss / 2 : 0.5);
+        own->flags[GT_ANOMALOUS] = miss > 0 && (continuous ? erf(miss / sqrt(2 * squares.mean))
+                                                           : own->confidence) >= confidence;
+        own->flags[GT_LATE] =
+            own->flags[GT_ANOMALOUS] && fabs(own->predicted - next) < (continuous ? miss / 2 : 0.5);
         own->flags[GT_LOW_VALUE] = visit->cells[0] > 0 && own->change < low_mark(&changes[0]) &&
                                    own->expected_change < low_mark(&changes[1]);
     }
@@ -98,8 +102,9 @@ gt_status gt_audit_visits(gt_follower *follower, double confidence, gt_monitor *
     for (int index = 0; index < visits->count; index++) {
         const double *predicted = gt_follow(follower, &visits->visits[index]);
         const int likeliest = gt_argmax(predicted, visits->spaces.action_count);
-        findings[index] = (gt_finding){continuous ? predicted[0] : likeliest, continuous ? NAN : predicted[likeliest],
-                                       .change = NAN, .expected_change = NAN};
+        findings[index] = (gt_finding){continuous ? predicted[0] : likeliest,
+                                       continuous ? NAN : predicted[likeliest], .change = NAN,
+                                       .expected_change = NAN};
         find_entropies(follower, &findings[index]);
         find_changes(follower, visits->visits[index].first, before, &findings[index]);
         GT_TRY(gt_monitor_advance(monitor, 1, error));

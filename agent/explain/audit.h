@@ -26,7 +26,8 @@ gt_status gt_audit_visits(gt_follower *follower, double confidence, gt_monitor *
 double gt_expected_value(const gt_follower *follower, int input);
 
 /* cohorts.c. The counts of "all" patients, then of each cohort. */
-gt_status gt_audit_cohorts(gt_visits *visits, const gt_finding *findings, json_t **cohorts, gt_error *error);
+gt_status gt_audit_cohorts(gt_visits *visits, const gt_finding *findings, json_t **cohorts,
+                           gt_error *error);
 void gt_audit_describe(const json_t *cohorts, gt_text *text);
 
 #endif

@@ -28,10 +28,12 @@ static const char *cohort_cell(const gt_visits *visits, int patient) {
 
 static double number_in(const char *cell) {
     double value = NAN;
-    return cell && (gt_read_number(cell, '.', &value) || gt_read_number(cell, ',', &value)) ? value : NAN;
+    return cell && (gt_read_number(cell, '.', &value) || gt_read_number(cell, ',', &value)) ? value
+                                                                                            : NAN;
 }
 
-/* No cuts unless the column holds many different numbers and nothing else. values: [patient_count] */
+/* No cuts unless the column holds many different numbers and nothing else. values: [patient_count]
+ */
 static void find_bands(const gt_visits *visits, double *values, gt_cuts *bands) {
     int count = 0;
     bands->count = 0;
@@ -53,12 +55,14 @@ static void find_bands(const gt_visits *visits, double *values, gt_cuts *bands) 
 }
 
 static const char *band_name(const gt_cuts *bands, int band, gt_arena *arena) {
-    return band == 0              ? gt_arena_format(arena, "up to %g", bands->at[0])
-           : band == bands->count ? gt_arena_format(arena, "over %g", bands->at[band - 1])
-                                  : gt_arena_format(arena, "over %g to %g", bands->at[band - 1], bands->at[band]);
+    return band == 0 ? gt_arena_format(arena, "up to %g", bands->at[0])
+           : band == bands->count
+               ? gt_arena_format(arena, "over %g", bands->at[band - 1])
+               : gt_arena_format(arena, "over %g to %g", bands->at[band - 1], bands->at[band]);
 }
 
-static void add_patient(cohort *own, const gt_visits *visits, int patient, const gt_finding *findings) {
+static void add_patient(cohort *own, const gt_visits *visits, int patient,
+                        const gt_finding *findings) {
     bool flagged[GT_FINDING_KINDS] = {false};
     for (int index = visits->starts[patient]; index < visits->starts[patient + 1]; index++) {
         const gt_finding *finding = &findings[index];
@@ -77,17 +81,21 @@ static void add_patient(cohort *own, const gt_visits *visits, int patient, const
 }
 
 static json_t *cohort_to_json(const cohort *own) {
-    json_t *values = json_pack("{so si si so so so}", "cohort", gt_json_text(own->name), "patients", own->patients, "visits", own->visits,
-                               "confidence", gt_json_number(own->means[0].mean), "path_entropy", gt_json_number(own->means[1].mean),
-                               "leaf_entropy", gt_json_number(own->means[2].mean));
+    json_t *values = json_pack(
+        "{so si si so so so}", "cohort", gt_json_text(own->name), "patients", own->patients,
+        "visits", own->visits, "confidence", gt_json_number(own->means[0].mean), "path_entropy",
+        gt_json_number(own->means[1].mean), "leaf_entropy", gt_json_number(own->means[2].mean));
     for (int kind = 0; kind < GT_FINDING_KINDS; kind++) {
         const gt_word name = gt_choice_word(GT_FINDINGS, kind);
-        values = gt_json_merge(values, json_pack("{si s+i}", name.text, own->flagged[kind], name.text, "_patients", own->patients_flagged[kind]));
+        values =
+            gt_json_merge(values, json_pack("{si s+i}", name.text, own->flagged[kind], name.text,
+                                            "_patients", own->patients_flagged[kind]));
     }
     return values;
 }
 
-/* Cohorts past the first `fixed` stay in the order of their names. Returns NULL if there is no room. */
+/* Cohorts past the first `fixed` stay in the order of their names. Returns NULL if there is no
+ * room. */
 static cohort *find_cohort(cohort *cohorts, int *count, int fixed, const char *name) {
     int at = fixed;
     for (int other = fixed; other < *count; other++) {
@@ -104,7 +112,8 @@ static cohort *find_cohort(cohort *cohorts, int *count, int fixed, const char *n
     return &cohorts[at];
 }
 
-gt_status gt_audit_cohorts(gt_visits *visits, const gt_finding *findings, json_t **cohorts, gt_error *error) {
+gt_status gt_audit_cohorts(gt_visits *visits, const gt_finding *findings, json_t **cohorts,
+                           gt_error *error) {
     cohort *all = GT_NEW(&visits->arena, cohort, 1 + MOST_COHORTS);
     double *values = GT_NEW(&visits->arena, double, visits->patient_count);
     GT_TRY(gt_arena_check(&visits->arena, error));
@@ -121,33 +130,41 @@ gt_status gt_audit_cohorts(gt_visits *visits, const gt_finding *findings, json_t
         if (!visits->visits->cohort) {
             continue;
         }
-        cohort *own = cell && bands.count > 0 ? &all[1 + gt_cuts_bin(&bands, number_in(cell))]
-                                              : find_cohort(all, &count, fixed, cell ? cell : "missing");
+        cohort *own = cell && bands.count > 0
+                          ? &all[1 + gt_cuts_bin(&bands, number_in(cell))]
+                          : find_cohort(all, &count, fixed, cell ? cell : "missing");
         if (!own) {
-            return GT_REFUSE(error, "--by makes over %d cohorts; choose a column with fewer values", MOST_COHORTS);
+            return GT_REFUSE(error, "--by makes over %d cohorts; choose a column with fewer values",
+                             MOST_COHORTS);
         }
         add_patient(own, visits, patient, findings);
     }
     *cohorts = json_array();
     for (int i = 0; i < count; i++) {
-        *cohorts = all[i].patients > 0 ? gt_json_append(*cohorts, cohort_to_json(&all[i])) : *cohorts;
+        *cohorts =
+            all[i].patients > 0 ? gt_json_append(*cohorts, cohort_to_json(&all[i])) : *cohorts;
     }
     return gt_arena_check(&visits->arena, error);
 }
 
 void gt_audit_describe(const json_t *cohorts, gt_text *text) {
-    gt_text_add(text, "%-20s %8s %8s %10s %12s %12s %9s %6s %9s\n", "Cohort", "Patients", "Visits", "Confidence",
-                "Path entropy", "Leaf entropy", "Anomalous", "Late", "Low-value");
+    gt_text_add(text, "%-20s %8s %8s %10s %12s %12s %9s %6s %9s\n", "Cohort", "Patients", "Visits",
+                "Confidence", "Path entropy", "Leaf entropy", "Anomalous", "Late", "Low-value");
     for (size_t i = 0; i < json_array_size(cohorts); i++) {
         const json_t *own = json_array_get(cohorts, i);
         const double visits = gt_json_get_number(own, "visits");
-        gt_text_add(text, "%-20s %8.0f %8.0f", gt_json_get_text(own, "cohort"), gt_json_get_number(own, "patients"), visits);
+        gt_text_add(text, "%-20s %8.0f %8.0f", gt_json_get_text(own, "cohort"),
+                    gt_json_get_number(own, "patients"), visits);
         for (int mean = 0; mean < 3; mean++) {
-            const double value = gt_json_get_number(own, gt_choice_word("confidence|path_entropy|leaf_entropy", mean).text);
-            gt_text_add(text, isnan(value) ? " %*s" : " %*s%5.3f", (mean ? 12 : 10) - (isnan(value) ? 0 : 5), "", value);
+            const double value = gt_json_get_number(
+                own, gt_choice_word("confidence|path_entropy|leaf_entropy", mean).text);
+            gt_text_add(text, isnan(value) ? " %*s" : " %*s%5.3f",
+                        (mean ? 12 : 10) - (isnan(value) ? 0 : 5), "", value);
         }
         for (int kind = 0; kind < GT_FINDING_KINDS; kind++) {
-            gt_text_add(text, " %*.1f%%", kind == GT_LATE ? 5 : 8, 100 * gt_json_get_number(own, gt_choice_word(GT_FINDINGS, kind).text) / visits);
+            gt_text_add(text, " %*.1f%%", kind == GT_LATE ? 5 : 8,
+                        100 * gt_json_get_number(own, gt_choice_word(GT_FINDINGS, kind).text) /
+                            visits);
         }
         gt_text_add(text, "\n");
     }

@@ -52,10 +52,13 @@ static void add_prediction(const drafter *state, const double *values, gt_box *b
     box->action = spaces->continuous ? -1 : gt_argmax(values, spaces->action_count);
     for (int k = spaces->action_count == 2; k < spaces->action_count; k++) {
         double number = 0;
-        if (spaces->action_count <= LISTED_ACTIONS || k == box->action || values[k] >= 1.0 / LISTED_ACTIONS / 2) {
-            gt_text_add(text, "%s", gt_parse_number(spaces->action_names[k], &number) ? "action " : "");
+        if (spaces->action_count <= LISTED_ACTIONS || k == box->action ||
+            values[k] >= 1.0 / LISTED_ACTIONS / 2) {
+            gt_text_add(text, "%s",
+                        gt_parse_number(spaces->action_names[k], &number) ? "action " : "");
             gt_text_add_comment(text, spaces->action_names[k]);
-            gt_text_add(text, spaces->continuous ? " = %.4g\n" : ": %.3g%%\n", spaces->continuous ? values[k] : 100 * values[k]);
+            gt_text_add(text, spaces->continuous ? " = %.4g\n" : ": %.3g%%\n",
+                        spaces->continuous ? values[k] : 100 * values[k]);
         }
     }
 }
@@ -124,9 +127,9 @@ static gt_box *draw_list(drafter *state, int list, double visits) {
         return draw_test(state, list);
     }
     if (all[list].kind == GT_RETURN && rules->policy.memory > 0) {
- return draw_prediction(state, &all[list], visits);
-}
-if (all[list].kind == GT_RETURN) {
+        return draw_prediction(state, &all[list], visits);
+    }
+    if (all[list].kind == GT_RETURN) {
         gt_box *box =
             new_box(state, action_text(state, all[list].action - rules->action_start), visits);
         box->action = all[list].action - rules->action_start;
@@ -150,11 +153,14 @@ static gt_status draw_rules(drafter *state, gt_traffic traffic, gt_error *error)
         gt_rules_act(rules, gt_sample_at(traffic.states, index), &state->profile);
     }
     gt_follower follower;
-    GT_TRY(traffic.visits ? gt_follower_open(&follower, state->model, traffic.visits, NULL, &state->diagram->arena, error) : GT_OK);
+    GT_TRY(traffic.visits ? gt_follower_open(&follower, state->model, traffic.visits, NULL,
+                                             &state->diagram->arena, error)
+                          : GT_OK);
     for (int index = 0; traffic.visits && index < traffic.visits->count; index++) {
         double values[GT_MAX_VARIABLES];
         gt_follow(&follower, &traffic.visits->visits[index]);
-        memcpy(values, follower.reader.x - rules->policy.memory, (size_t)(rules->policy.memory + rules->policy.inputs) * sizeof *values);
+        memcpy(values, follower.reader.x - rules->policy.memory,
+               (size_t)(rules->policy.memory + rules->policy.inputs) * sizeof *values);
         gt_rules_run(rules, values, &state->profile);
     }
     gt_figure *figure = add_figure(state, "");
@@ -234,7 +240,8 @@ static gt_status draw_cascade(drafter *state, gt_mode mode, const gt_samples *st
     const char *const *names = gt_cascade_variables(model, arena);
     gt_reader reader;
     GT_TRY(gt_reader_open(&reader, model, mode, arena, error));
-    for (int index = 0; states && index < states->count; index++) { gt_reader_act(&reader, gt_sample_at(states, index));
+    for (int index = 0; states && index < states->count; index++) {
+        gt_reader_act(&reader, gt_sample_at(states, index));
     }
     soft_tree own = {.reads = model->spaces.observation_names};
     names += model->policy->inputs;
@@ -254,23 +261,29 @@ static gt_status draw_cascade(drafter *state, gt_mode mode, const gt_samples *st
 }
 
 /* names: the history's, then the inputs'   traffic: [nodes] */
-static gt_box *draw_recurrent_node(drafter *state, const char *const *names, const double *traffic, int node) {
+static gt_box *draw_recurrent_node(drafter *state, const char *const *names, const double *traffic,
+                                   int node) {
     const gt_model *model = state->model;
     const gt_recurrent *tree = (const gt_recurrent *)model->policy;
     const gt_tree *gates = &tree->trees[GT_ACTION_TREE];
     const int leaf = node - gates->topology.gates;
-    gt_box *box = new_box(state, tree->layout.conjunctive ? "every term > 0\n" : "sum > 0\n", traffic[node]);
+    gt_box *box =
+        new_box(state, tree->layout.conjunctive ? "every term > 0\n" : "sum > 0\n", traffic[node]);
     if (leaf < 0) {
-        add_heat(state, box, (gt_affine){gates->inputs, 1, true, &gates->gates[node * (1 + gates->inputs)]}, names);
-        box->children[0] = draw_recurrent_node(state, names, traffic, gates->topology.children[node].first);
-        box->children[1] = draw_recurrent_node(state, names, traffic, gates->topology.children[node].second);
+        add_heat(state, box,
+                 (gt_affine){gates->inputs, 1, true, &gates->gates[node * (1 + gates->inputs)]},
+                 names);
+        box->children[0] =
+            draw_recurrent_node(state, names, traffic, gates->topology.children[node].first);
+        box->children[1] =
+            draw_recurrent_node(state, names, traffic, gates->topology.children[node].second);
         return box;
     }
     gt_text text = {0};
     double values[GT_MAX_ACTIONS];
-    const int at = tree->layout.inputs;
+
     gt_leaf_values(&tree->tables[GT_LEAF_ACTIONS], leaf, values);
-    *values = model->spaces.continuous ? model->mean[at] + model->scale[at] * *values : *values;
+    *values = model->spaces.continuous ? gt_model_amount(model, 0, *values) : *values;
     add_prediction(state, values, box, &text);
     const gt_leaf_table *history = &tree->tables[GT_LEAF_HISTORY];
     if (history->tree == GT_ACTION_TREE) {
@@ -283,7 +296,8 @@ static gt_box *draw_recurrent_node(drafter *state, const char *const *names, con
     return box;
 }
 
-static gt_status draw_recurrent(drafter *state, gt_mode mode, const gt_visits *visits, gt_error *error) {
+static gt_status draw_recurrent(drafter *state, gt_mode mode, const gt_visits *visits,
+                                gt_error *error) {
     const gt_recurrent *tree = (const gt_recurrent *)state->model->policy;
     const int units = tree->layout.units;
     const int nodes = tree->trees[GT_ACTION_TREE].topology.nodes;
@@ -293,7 +307,9 @@ static gt_status draw_recurrent(drafter *state, gt_mode mode, const gt_visits *v
     gt_figure *figure = add_figure(state, "");
     gt_follower follower;
     GT_TRY(gt_arena_check(arena, error));
-    GT_TRY(visits ? gt_follower_open(&follower, state->model, visits, &(gt_settings){.mode = mode, .thresholds = -1}, arena, error) : GT_OK);
+    GT_TRY(visits ? gt_follower_open(&follower, state->model, visits,
+                                     &(gt_settings){.mode = mode, .thresholds = -1}, arena, error)
+                  : GT_OK);
     for (int index = 0; visits && index < visits->count; index++) {
         gt_follow(&follower, &visits->visits[index]);
         for (int node = 0; node < nodes; node++) {
@@ -301,22 +317,26 @@ static gt_status draw_recurrent(drafter *state, gt_mode mode, const gt_visits *v
         }
     }
     for (int i = 0; i < units + tree->layout.inputs; i++) {
-        names[i] = i < units ? gt_arena_format(arena, "history_%d", i + 1) : state->model->spaces.observation_names[i - units];
+        names[i] = i < units ? gt_arena_format(arena, "history_%d", i + 1)
+                             : state->model->spaces.observation_names[i - units];
     }
     GT_TRY(gt_arena_check(arena, error));
     figure->root = draw_recurrent_node(state, names, traffic, 0);
     return GT_OK;
 }
 
-gt_status gt_diagram_build(gt_diagram *diagram, const gt_model *model, gt_mode mode, gt_traffic traffic, gt_error *error) {
+gt_status gt_diagram_build(gt_diagram *diagram, const gt_model *model, gt_mode mode,
+                           gt_traffic traffic, gt_error *error) {
     const gt_policy_class *kind = model->policy->kind;
     const bool hard = kind == &gt_rules_class;
     if (!hard && kind != &gt_cascade_class && kind != &gt_recurrent_class) {
         return GT_REFUSE(error, "a network has no tree to draw; make one with `glasstree harden`");
     }
-    const int steps = traffic.visits ? traffic.visits->count : traffic.states ? traffic.states->count : 0;
+    const int steps = traffic.visits   ? traffic.visits->count
+                      : traffic.states ? traffic.states->count
+                                       : 0;
     drafter state = {diagram, model, steps > 0 ? (double)steps : NAN, &diagram->figures};
-    GT_TRY(hard ? draw_rules(&state, traffic, error)
+    GT_TRY(hard                        ? draw_rules(&state, traffic, error)
            : kind == &gt_cascade_class ? draw_cascade(&state, mode, traffic.states, error)
                                        : draw_recurrent(&state, mode, traffic.visits, error));
 
@@ -325,8 +345,11 @@ gt_status gt_diagram_build(gt_diagram *diagram, const gt_model *model, gt_mode m
     gt_text_add(&text, "%s%s", subject ? subject : "", subject ? ": " : "");
     gt_policy_name(model->policy, &text);
     diagram->title = keep_wrapped(&state, &text);
-    gt_text_add(&text, "%s", hard ? "" : "Weights apply to normalised inputs: red adds, blue subtracts. ");
-    gt_text_add(&text, steps > 0 ? "Branches show their share of %d %s." : "No%.0d %s were counted.", steps, model->schema ? "visits" : "steps");
+    gt_text_add(&text, "%s",
+                hard ? "" : "Weights apply to normalised inputs: red adds, blue subtracts. ");
+    gt_text_add(&text,
+                steps > 0 ? "Branches show their share of %d %s." : "No%.0d %s were counted.",
+                steps, model->schema ? "visits" : "steps");
     diagram->caption = keep_wrapped(&state, &text);
     return gt_arena_check(&diagram->arena, error);
 }

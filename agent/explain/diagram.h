@@ -37,14 +37,16 @@ typedef struct {
     gt_figure *figures;
 } gt_diagram;
 
-/* What branches are counted on: states for a model of a task, or else visits. Either may be NULL. */
+/* What branches are counted on: states for a model of a task, or else visits. Either may be NULL.
+ */
 typedef struct {
     const gt_samples *states;
     const gt_visits *visits;
 } gt_traffic;
 
 /* `diagram` must be zeros, and the caller frees its arena. */
-gt_status gt_diagram_build(gt_diagram *diagram, const gt_model *model, gt_mode mode, gt_traffic traffic, gt_error *error);
+gt_status gt_diagram_build(gt_diagram *diagram, const gt_model *model, gt_mode mode,
+                           gt_traffic traffic, gt_error *error);
 
 /* As "#rrggbb". */
 gt_word gt_box_colour(const gt_box *box);

@@ -9,4 +9,7 @@ void gt_export_python(const gt_model *model, gt_mode mode, gt_text *text);
 
 void gt_export_c(const gt_model *model, gt_mode mode, gt_text *text);
 
+/* Of a soft recurrent tree, as Python. */
+gt_status gt_export_recurrent(const gt_model *model, gt_mode mode, gt_text *text, gt_error *error);
+
 #endif

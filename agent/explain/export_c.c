@@ -199,7 +199,9 @@ static void add_soft(gt_text *text, const gt_model *model, gt_mode mode) {
 }
 
 static const char *signature_of(const gt_model *model) {
-    return model->policy->memory > 0 ? "int policy(int last_state, const double *observation, double *prediction)" : "int policy(const float *observation)";
+    return model->policy->memory > 0
+               ? "int policy(int last_state, const double *observation, double *prediction)"
+               : "int policy(const float *observation)";
 }
 
 static void add_rules(gt_text *text, const gt_model *model) {
@@ -209,10 +211,15 @@ static void add_rules(gt_text *text, const gt_model *model) {
     bool read[GT_MAX_VARIABLES];
     gt_rules_find_reads(rules, read);
     text->failed |= !names;
-    gt_text_add(text, "%s%s {\n%s", NO_CONTRACTION, signature_of(model), rules->policy.inputs > 0 ? "" : "    (void)observation;\n");
+    gt_text_add(text, "%s%s {\n%s", NO_CONTRACTION, signature_of(model),
+                rules->policy.inputs > 0 ? "" : "    (void)observation;\n");
     for (int i = 0; names && i < rules->variable_count; i++) {
         const int input = i - rules->policy.memory;
-        gt_text_add(text, input < 0 ? "    double %s = last_state;\n" : input < rules->policy.inputs ? "    double %s = observation[%d];\n" : "    double %s = 0;\n", names[i], input);
+        gt_text_add(text,
+                    input < 0                      ? "    double %s = last_state;\n"
+                    : input < rules->policy.inputs ? "    double %s = observation[%d];\n"
+                                                   : "    double %s = 0;\n",
+                    names[i], input);
         if (!read[i]) {
             gt_text_add(text, "    (void)%s;\n", names[i]);
         }
@@ -242,8 +249,11 @@ void gt_export_c(const gt_model *model, gt_mode mode, gt_text *text) {
         gt_text_add(text, ".\n");
     }
     if (model->policy->memory > 0) {
-        gt_text_add(text, " * It writes %s to prediction, and returns the next state, which starts at 0.\n"
-                          " * The Python rules' comments give the actions, the codes and the fills.\n", spaces->continuous ? "the amount" : "the actions' probabilities");
+        gt_text_add(
+            text,
+            " * It writes %s to prediction, and returns the next state, which starts at 0.\n"
+            " * The Python rules' comments give the actions, the codes and the fills.\n",
+            spaces->continuous ? "the amount" : "the actions' probabilities");
     }
     gt_text_add(text, " */\n%s;\n", signature_of(model));
     if (hard) {

@@ -6,6 +6,9 @@
 
 #include <string.h>
 
+/* Two leaves are one within this probability, or this share of the amounts' scale. */
+static const double ALIKE = 0.005;
+
 typedef struct {
     const gt_model *model;
     const gt_recurrent *folded;
@@ -25,26 +28,41 @@ static bool is_kept(const pruner *own, int node) {
 /* Three digits, or as many as keep this visit on its own side. */
 static double round_threshold(double exact, double value) {
     int digits = 3;
-    while (digits < GT_DOUBLE_DIGITS && (value <= gt_to_digits(exact, digits)) != (value <= exact)) {
+    while (digits < GT_DOUBLE_DIGITS &&
+           (value <= gt_to_digits(exact, digits)) != (value <= exact)) {
         digits++;
     }
     return gt_to_digits(exact, digits);
+}
+
+static bool are_alike(const pruner *own, int first, int second) {
+    const gt_model *model = own->model;
+    const int outputs = model->policy->outputs;
+    bool alike = true;
+    for (int k = 0; k < outputs; k++) {
+        alike &= fabs(own->values[first * outputs + k] - own->values[second * outputs + k]) <
+                 ALIKE * model->scale[model->policy->inputs];
+    }
+    return alike;
 }
 
 static uint8_t transcribe(pruner *own, int node) {
     const gt_model *model = own->model;
     const gt_tree *tree = &own->folded->trees[0];
     const gt_topology *shape = &tree->topology;
-    while (node < shape->gates && !(is_kept(own, shape->children[node].first) && is_kept(own, shape->children[node].second))) {
+    while (node < shape->gates && !(is_kept(own, shape->children[node].first) &&
+                                    is_kept(own, shape->children[node].second))) {
         const gt_children pair = shape->children[node];
-        const bool first = own->own_path[node] > 0 ? own->own_path[pair.first] > 0 : own->traffic[pair.first] >= own->traffic[pair.second];
+        const bool first = own->own_path[node] > 0
+                               ? own->own_path[pair.first] > 0
+                               : own->traffic[pair.first] >= own->traffic[pair.second];
         node = first ? pair.first : pair.second;
     }
     const int at = own->machine.count++;
     if (node >= shape->gates) {
         double *values = &own->values[at * model->policy->outputs];
         gt_leaf_values(&own->folded->tables[GT_LEAF_ACTIONS], node - shape->gates, values);
-        *values = model->spaces.continuous ? model->mean[tree->inputs] + model->scale[tree->inputs] * *values : *values;
+        *values = model->spaces.continuous ? gt_model_amount(model, 0, *values) : *values;
         return (uint8_t)at;
     }
     const float *row = &tree->gates[node * (1 + tree->inputs)];
@@ -54,21 +72,32 @@ static uint8_t transcribe(pruner *own, int node) {
     }
     const int below = row[1 + input] > 0; /* the child that small values lead to */
     const int pair[] = {shape->children[node].first, shape->children[node].second};
-    own->thresholds[at] = round_threshold(model->mean[input] - (double)model->scale[input] * row[0] / row[1 + input], own->inputs[input]);
+    own->thresholds[at] =
+        round_threshold(model->mean[input] - (double)model->scale[input] * row[0] / row[1 + input],
+                        own->inputs[input]);
     own->machine.nodes[at] = (gt_machine_node){true, (uint16_t)(1 + input)};
     own->machine.nodes[at].children[0] = transcribe(own, pair[below]);
     own->machine.nodes[at].children[1] = transcribe(own, pair[!below]);
+    if (own->machine.count == at + 3 && are_alike(own, at + 1, at + 2)) {
+        const int outputs = model->policy->outputs;
+        const int kept = at + 1 + (own->own_path[pair[!below]] > 0);
+        memcpy(&own->values[at * outputs], &own->values[kept * outputs],
+               (size_t)outputs * sizeof(double));
+        own->machine.nodes[at] = (gt_machine_node){0};
+        own->machine.count = at + 1;
+    }
     return (uint8_t)at;
 }
 
-static gt_status build(pruner *own, const gt_visits *visits, const gt_settings *settings, gt_arena *arena,
-                       gt_model **rules, gt_error *error) {
+static gt_status build(pruner *own, const gt_visits *visits, const gt_settings *settings,
+                       gt_arena *arena, gt_model **rules, gt_error *error) {
     const gt_model *model = own->model;
     const size_t input_bytes = (size_t)model->policy->inputs * sizeof(double);
     const int patient = gt_visits_find(visits, settings->patient);
     if (patient < 0 || settings->visit > gt_visit_count(visits, patient)) {
-        return GT_REFUSE(error, "%s has %d visits of patient \"%s\"; check --patient and --visit", visits->path,
-                         patient < 0 ? 0 : gt_visit_count(visits, patient), settings->patient);
+        return GT_REFUSE(error, "%s has %d visits of patient \"%s\"; check --patient and --visit",
+                         visits->path, patient < 0 ? 0 : gt_visit_count(visits, patient),
+                         settings->patient);
     }
     gt_follower follower;
     gt_follower everyone;

@@ -5,7 +5,8 @@
 #include "policy/follow.h"
 
 /* Folds the soft model at the visit that the options patient and visit name. Then it drops each
- * branch that takes less than the option prune of the table's visits, unless this visit takes it. */
+ * branch that takes less than the option prune of the table's visits, unless this visit takes it.
+ */
 gt_status gt_visit_tree(const gt_model *model, const gt_visits *visits, const gt_settings *settings,
                         gt_model **rules, gt_error *error);
 

@@ -17,7 +17,7 @@ typedef struct {
     int count;
     gt_match match;
     const int64_t *seeds; /* may be NULL */
-    gt_samples *states; /* to add every step to; may be NULL */
+    gt_samples *states;   /* to add every step to; may be NULL */
     _Atomic int64_t steps;
 } contest;
 
@@ -93,8 +93,12 @@ static gt_status play(contest *game, int64_t first_seed, int episodes, gt_moment
                       gt_error *error) {
     gt_arena arena = {0};
     const int total = game->count * episodes;
-    game->match = (gt_match){first_seed, total, game->judge->monitor, .repeats = game->count - 1,
- .returns = GT_NEW(&arena, double, total), .seeds = game->seeds};
+    game->match = (gt_match){first_seed,
+                             total,
+                             game->judge->monitor,
+                             .repeats = game->count - 1,
+                             .returns = GT_NEW(&arena, double, total),
+                             .seeds = game->seeds};
     gt_status status = gt_arena_check(&arena, error);
     status = status == GT_OK ? hold(game, error) : status;
     memset(returns, 0, (size_t)game->count * sizeof *returns);
@@ -107,13 +111,16 @@ static gt_status play(contest *game, int64_t first_seed, int episodes, gt_moment
 
 gt_status gt_judge_play(gt_judge *judge, gt_rules *const *rules, int count, const int64_t *seeds,
                         int episodes, gt_moments *returns, gt_error *error) {
-    return play(&(contest){judge, rules, count, .seeds = seeds}, judge->first_seed, episodes, returns, error);
+    return play(&(contest){judge, rules, count, .seeds = seeds}, judge->first_seed, episodes,
+                returns, error);
 }
 
 gt_status gt_judge_find_worst(gt_judge *judge, gt_rules *rules, int64_t first_seed, int count,
                               int64_t *seeds, gt_error *error) {
     double returns[GT_SCREENED] = {0};
-    GT_TRY(hold(&(contest){judge, &rules, 1, {first_seed, GT_SCREENED, judge->monitor, .returns = returns}}, error));
+    GT_TRY(hold(
+        &(contest){judge, &rules, 1, {first_seed, GT_SCREENED, judge->monitor, .returns = returns}},
+        error));
     for (int i = 0; i < count; i++) {
         int worst = 0;
         for (int episode = 1; episode < GT_SCREENED; episode++) {

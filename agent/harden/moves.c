@@ -26,8 +26,8 @@ typedef struct {
 } proposer;
 
 /* Adds up `values` [count][width - 1] of the members by each bin of the visit `lag` before. */
-static void tabulate(gt_trial *trial, const int32_t *members, int count, int lag, const float *values,
-                     int width) {
+static void tabulate(gt_trial *trial, const int32_t *members, int count, int lag,
+                     const float *values, int width) {
     const int features = trial->evidence->features;
     memset(trial->table, 0, (size_t)(features * BINS * width) * sizeof(double));
     for (const int32_t *visit = members; visit < members + count; visit++) {
@@ -64,17 +64,21 @@ static double split_gain(const gt_evidence *evidence, const double *whole, const
     }
     return part[0] < SMALLEST_LEAF || rest[0] < SMALLEST_LEAF
                ? 0
-               : gt_tally_fit(evidence, part) + gt_tally_fit(evidence, rest) - gt_tally_fit(evidence, whole);
+               : gt_tally_fit(evidence, part) + gt_tally_fit(evidence, rest) -
+                     gt_tally_fit(evidence, whole);
 }
 
-/* Pearson's statistic, which orders one feature's splits about as their gains do, with no logarithm. */
+/* Pearson's statistic, which orders one feature's splits about as their gains do, with no
+ * logarithm. */
 static double rough_gain(const gt_evidence *evidence, const double *whole, const double *part) {
     double sum = 0;
     for (int k = 1; k <= evidence->outputs; k++) {
         const double excess = part[k] - part[0] * whole[k] / whole[0];
         sum += excess * excess / (evidence->continuous ? 1 : whole[k] + 1);
     }
-    return part[0] < SMALLEST_LEAF || whole[0] - part[0] < SMALLEST_LEAF ? 0 : sum / (part[0] * (whole[0] - part[0]));
+    return part[0] < SMALLEST_LEAF || whole[0] - part[0] < SMALLEST_LEAF
+               ? 0
+               : sum / (part[0] * (whole[0] - part[0]));
 }
 
 static void propose(proposer *own, proposal next) {
@@ -124,7 +128,8 @@ static int select_after(const gt_trial *trial, int count, int source, int end, d
     int found = 0;
     memset(tally, 0, (size_t)(1 + evidence->outputs) * sizeof *tally);
     for (const int32_t *visit = trial->members; visit < trial->members + count; visit++) {
-        if (!evidence->first[*visit] && trial->leaves[*visit - 1] >= source && trial->leaves[*visit - 1] < end) {
+        if (!evidence->first[*visit] && trial->leaves[*visit - 1] >= source &&
+            trial->leaves[*visit - 1] < end) {
             chosen[found++] = *visit;
             for (int k = 0; k < evidence->outputs; k++) {
                 tally[1 + k] += evidence->targets[*visit * evidence->outputs + k];
@@ -155,8 +160,10 @@ static void propose_for(proposer *own, int leaf, bool new_state, bool looks_back
     propose_test(own, (proposal){PLAIN, leaf}, whole);
     for (int source = 0; new_state && source < own->machine->count; source++) {
         double group[MOST_WIDTH];
-        const int found = select_after(trial, count, source, gt_machine_end(own->machine, source), group);
-        propose(own, (proposal){REMEMBER, leaf, source, .gain = split_gain(evidence, whole, group)});
+        const int found =
+            select_after(trial, count, source, gt_machine_end(own->machine, source), group);
+        propose(own,
+                (proposal){REMEMBER, leaf, source, .gain = split_gain(evidence, whole, group)});
         if (looks_back && !own->machine->nodes[source].is_gate && 4 * found >= count) {
             tabulate(trial, &trial->members[evidence->count], found, 1, evidence->targets, width);
             propose_test(own, (proposal){LOOK_BACK, leaf, source}, group);
@@ -177,7 +184,8 @@ static void apply(gt_machine *machine, const proposal *change, int state) {
     gt_machine_split(machine, change->leaf, 0, state);
     const bool own_source = change->source == change->leaf;
     for (int i = 0; change->kind == LOOK_BACK && i <= own_source; i++) {
-        gt_machine_split(machine, own_source ? children + i : change->source, change->feature, change->bin);
+        gt_machine_split(machine, own_source ? children + i : change->source, change->feature,
+                         change->bin);
         machine->nodes[machine->count - 2 + change->side].next = (uint8_t)state;
     }
 }
@@ -196,7 +204,8 @@ double gt_machine_grow(gt_trial *trial, gt_machine *machine, int limit, const bo
     double best = merit;
     double best_rate = -INFINITY;
     for (int kind = PLAIN; kind <= LOOK_BACK; kind++) {
-        for (const proposal *change = own.best[kind]; change < own.best[kind] + (kind == PLAIN ? 1 : TRIED) && change->gain > 0; change++) {
+        for (const proposal *change = own.best[kind];
+             change < own.best[kind] + (kind == PLAIN ? 1 : TRIED) && change->gain > 0; change++) {
             gt_machine grown = before;
             apply(&grown, change, states);
             gt_machine_tidy(&grown);
@@ -212,7 +221,8 @@ double gt_machine_grow(gt_trial *trial, gt_machine *machine, int limit, const bo
     return best;
 }
 
-static double keep_if_better(gt_trial *trial, gt_machine *machine, const gt_machine *changed, double merit) {
+static double keep_if_better(gt_trial *trial, gt_machine *machine, const gt_machine *changed,
+                             double merit) {
     const double found = gt_trial_run(trial, changed);
     if (found > merit + 1e-6) {
         *machine = *changed;
@@ -227,7 +237,9 @@ double gt_machine_reassign(gt_trial *trial, gt_machine *machine, double merit) {
         for (int state = 0; !machine->nodes[node].is_gate && state < states; state++) {
             gt_machine changed = *machine;
             changed.nodes[node].next = (uint8_t)state;
-            merit = state == machine->nodes[node].next ? merit : keep_if_better(trial, machine, &changed, merit);
+            merit = state == machine->nodes[node].next
+                        ? merit
+                        : keep_if_better(trial, machine, &changed, merit);
         }
     }
     return merit;
@@ -244,8 +256,10 @@ static double find_leads(gt_trial *trial, const gt_machine *machine, int gate, i
     double total = 0;
     for (const int32_t *visit = trial->members; visit < trial->members + count; visit++) {
         const uint8_t *bins = &trial->bins[(size_t)*visit * (size_t)evidence->features];
-        const double *first = &weights[gt_machine_walk(machine, machine->nodes[gate].children[0], bins) * width];
-        const double *second = &weights[gt_machine_walk(machine, machine->nodes[gate].children[1], bins) * width];
+        const double *first =
+            &weights[gt_machine_walk(machine, machine->nodes[gate].children[0], bins) * width];
+        const double *second =
+            &weights[gt_machine_walk(machine, machine->nodes[gate].children[1], bins) * width];
         double lead = first[0] - second[0];
         for (int k = 1; k < width; k++) {
             lead += (first[k] - second[k]) * evidence->targets[*visit * evidence->outputs + k - 1];
@@ -275,10 +289,14 @@ double gt_machine_retest(gt_trial *trial, gt_machine *machine, double merit) {
                 const bool occupied = next_test(trial, feature, bin, 2, held);
                 const int swapped = total - held[1] > held[1];
                 const double lead = swapped ? total - held[1] : held[1];
-                if (occupied && held[0] >= SMALLEST_LEAF && count - held[0] >= SMALLEST_LEAF && lead > best) {
+                if (occupied && held[0] >= SMALLEST_LEAF && count - held[0] >= SMALLEST_LEAF &&
+                    lead > best) {
                     best = lead;
-                    changed.nodes[gate] = (gt_machine_node){true, (uint16_t)feature, (uint8_t)bin,
-                                                            {old.children[swapped], old.children[!swapped]}};
+                    changed.nodes[gate] =
+                        (gt_machine_node){true,
+                                          (uint16_t)feature,
+                                          (uint8_t)bin,
+                                          {old.children[swapped], old.children[!swapped]}};
                 }
             }
         }

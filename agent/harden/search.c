@@ -72,12 +72,15 @@ static void draw_candidates(searcher *state) {
 
 /* A rare failure seldom shows in a few fresh episodes, so some are those that the centre fails. */
 static gt_status draw_seeds(searcher *state, int episodes, int64_t *seeds, gt_error *error) {
-    const int hard = GT_MIN(GT_SCREENED, (int)lround(state->judge->settings->search_failures * episodes));
+    const int hard =
+        GT_MIN(GT_SCREENED, (int)lround(state->judge->settings->search_failures * episodes));
     const int64_t first = gt_random_episode_seed(&state->random);
     for (int i = 0; i < episodes; i++) {
         seeds[i] = first + i;
     }
-    return hard > 0 ? gt_judge_find_worst(state->judge, state->centre, first + episodes, hard, seeds, error) : GT_OK;
+    return hard > 0 ? gt_judge_find_worst(state->judge, state->centre, first + episodes, hard,
+                                          seeds, error)
+                    : GT_OK;
 }
 
 /* They rank below all the others, and among themselves by agreement. */
@@ -125,7 +128,8 @@ static gt_status run(searcher *state, gt_rules *rules, gt_verdict *verdict, doub
         state->candidates[i] = gt_rules_clone(rules, &state->arena);
     }
     GT_TRY(gt_arena_check(&state->arena, error));
-    const int episodes = gt_judge_afford(judge, 1.0 / CANDIDATES / GENERATIONS_AFFORDED, 2, MOST_EPISODES);
+    const int episodes =
+        gt_judge_afford(judge, 1.0 / CANDIDATES / GENERATIONS_AFFORDED, 2, MOST_EPISODES);
     const double budget = share * (double)judge->settings->search_steps;
     const int64_t began = judge->steps;
     for (int leg = 1; leg <= LEGS && (double)(judge->steps - began) < budget; leg++) {
@@ -140,7 +144,8 @@ static gt_status run(searcher *state, gt_rules *rules, gt_verdict *verdict, doub
             draw_candidates(state);
             int64_t seeds[MOST_EPISODES];
             GT_TRY(draw_seeds(state, episodes, seeds, error));
-            GT_TRY(gt_judge_play(judge, state->candidates, CANDIDATES, seeds, episodes, returns, error));
+            GT_TRY(gt_judge_play(judge, state->candidates, CANDIDATES, seeds, episodes, returns,
+                                 error));
             demote_unfaithful(state, returns);
             recombine(state, returns);
         }

@@ -5,7 +5,8 @@
 /* A leaf's mean starts from this many visits of the overall mean. */
 static const double PRIOR = 1;
 
-gt_status gt_trial_open(gt_trial *trial, const gt_evidence *evidence, gt_arena *arena, gt_error *error) {
+gt_status gt_trial_open(gt_trial *trial, const gt_evidence *evidence, gt_arena *arena,
+                        gt_error *error) {
     const size_t cells = (size_t)evidence->count * (size_t)evidence->features;
     const int width = 1 + evidence->outputs;
     *trial = (gt_trial){
@@ -60,7 +61,9 @@ double gt_trial_run(gt_trial *trial, const gt_machine *machine) {
     }
     double merit = -evidence.price * gt_machine_conditions(machine);
     for (int node = 0; node < machine->count; node++) {
-        merit += machine->nodes[node].is_gate ? 0 : gt_tally_fit(&evidence, &trial->tallies[node * width]);
+        merit += machine->nodes[node].is_gate
+                     ? 0
+                     : gt_tally_fit(&evidence, &trial->tallies[node * width]);
     }
     return merit;
 }
@@ -84,7 +87,8 @@ int gt_machine_tidy(gt_machine *machine) {
     int count = 1;
     for (gt_machine_node *node = machine->nodes; node < end; node++) {
         if (node->is_gate && node->feature == 0) {
-            numbers[node->bin] = node->bin > 0 && !tested[node->bin] ? (uint8_t)count++ : numbers[node->bin];
+            numbers[node->bin] =
+                node->bin > 0 && !tested[node->bin] ? (uint8_t)count++ : numbers[node->bin];
             tested[node->bin] = true;
             node->bin = numbers[node->bin];
         }
@@ -106,6 +110,7 @@ int gt_machine_end(const gt_machine *machine, int node) {
 void gt_machine_split(gt_machine *machine, int leaf, int feature, int bin) {
     const uint8_t first = (uint8_t)machine->count;
     machine->nodes[first] = machine->nodes[first + 1] = machine->nodes[leaf];
-    machine->nodes[leaf] = (gt_machine_node){true, (uint16_t)feature, (uint8_t)bin, {first, (uint8_t)(first + 1)}};
+    machine->nodes[leaf] =
+        (gt_machine_node){true, (uint16_t)feature, (uint8_t)bin, {first, (uint8_t)(first + 1)}};
     machine->count += 2;
 }

@@ -1,4 +1,5 @@
-/* Running a state machine over visits while it is being built. Inputs are binned at their round thresholds, so a test is one byte against another. */
+/* Running a state machine over visits while it is being built. Inputs are binned at their round
+ * thresholds, so a test is one byte against another. */
 #ifndef GT_HARDEN_TRIAL_H
 #define GT_HARDEN_TRIAL_H
 
@@ -29,7 +30,8 @@ typedef struct {
     float *leads;     /* [count], scratch */
 } gt_trial;
 
-gt_status gt_trial_open(gt_trial *trial, const gt_evidence *evidence, gt_arena *arena, gt_error *error);
+gt_status gt_trial_open(gt_trial *trial, const gt_evidence *evidence, gt_arena *arena,
+                        gt_error *error);
 
 static inline bool gt_node_holds(const gt_machine_node *node, const uint8_t *bins) {
     return node->feature == 0 ? bins[0] == node->bin : bins[node->feature] <= node->bin;

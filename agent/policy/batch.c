@@ -12,8 +12,8 @@ gt_status gt_workspace_init(gt_workspace *work, const gt_policy *policy, const g
         .gathered = GT_NEW(arena, gt_row, width),
         .mask = GT_NEW(arena, gt_row, 1),
         .output = GT_NEW(arena, gt_row, policy->outputs + policy->memory),
-.d_output = GT_NEW(arena, gt_row, policy->outputs + policy->memory),
-.d_input = GT_NEW(arena, gt_row, policy->memory + policy->inputs),
+        .d_output = GT_NEW(arena, gt_row, policy->outputs + policy->memory),
+        .d_input = GT_NEW(arena, gt_row, policy->memory + policy->inputs),
         .scratch = policy->kind->allocate(policy, arena),
     };
     return gt_arena_check(arena, error);

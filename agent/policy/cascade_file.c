@@ -69,7 +69,8 @@ gt_status gt_cascade_from_json(const json_t *object, const gt_spaces *spaces, gt
         GT_TRY(read_layout(json_array_get(trees, (size_t)index), index + 1 == count, &layout[index],
                            arena, error));
     }
-    GT_TRY(gt_cascade_create(layout, count, spaces->observation_count, spaces->action_count, temperature, arena, policy, error));
+    GT_TRY(gt_cascade_create(layout, count, spaces->observation_count, spaces->action_count,
+                             temperature, arena, policy, error));
     for (int index = 0; index < count; index++) {
         GT_TRY(read_parameters(json_array_get(trees, (size_t)index), index + 1 == count,
                                &((gt_cascade *)*policy)->stages[index], error));

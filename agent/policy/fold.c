@@ -11,9 +11,12 @@ gt_status gt_fold_prepare(const gt_model *model, gt_arena *arena, gt_recurrent *
         return GT_REFUSE(error, "only a soft recurrent tree has a history to fold into its "
                                 "thresholds; name the soft.json of a run of fit");
     }
-    const gt_recurrent_layout layout = {tree->layout.inputs,   tree->layout.outputs,
-                                        .recurrence = GT_RECUR_TANH, .continuous = tree->layout.continuous,
-                                        .tree_count = 1,       .trees = {tree->layout.trees[0]}};
+    const gt_recurrent_layout layout = {tree->layout.inputs,
+                                        tree->layout.outputs,
+                                        .recurrence = GT_RECUR_TANH,
+                                        .continuous = tree->layout.continuous,
+                                        .tree_count = 1,
+                                        .trees = {tree->layout.trees[0]}};
     GT_TRY(gt_recurrent_create(&layout, arena, folded, error));
     memcpy((*folded)->tables[GT_LEAF_ACTIONS].raw, tree->tables[GT_LEAF_ACTIONS].raw,
            (size_t)(tree->trees[0].topology.leaves * layout.outputs) * sizeof(float));
@@ -59,7 +62,9 @@ void gt_fold(const gt_reader *reader, int thresholds, gt_recurrent *folded) {
         }
         int kept = -1;
         for (int i = 0; i < inputs; i++) {
-            kept = !is_history(kinds[i]) && (kept < 0 || fabsf(weights[i]) > fabsf(weights[kept])) ? i : kept;
+            kept = !is_history(kinds[i]) && (kept < 0 || fabsf(weights[i]) > fabsf(weights[kept]))
+                       ? i
+                       : kept;
         }
         for (int i = 0; i < inputs; i++) {
             const bool foreseen = thresholds == GT_THRESHOLDS_EXPECTED && i < tree->layout.expected;

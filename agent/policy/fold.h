@@ -1,4 +1,5 @@
-/* The paper's tree for one visit (appendix C.1): the history is folded into each gate's constant, and each gate keeps one observation. */
+/* The paper's tree for one visit (appendix C.1): the history is folded into each gate's constant,
+ * and each gate keeps one observation. */
 #ifndef GT_POLICY_FOLD_H
 #define GT_POLICY_FOLD_H
 
@@ -10,8 +11,8 @@ gt_status gt_fold_prepare(const gt_model *model, gt_arena *arena, gt_recurrent *
                           gt_error *error);
 
 /* Sets its gates for the visit that `reader` has just read. The previous action and running sums
- * count as history. Under GT_THRESHOLDS_EXPECTED the other observations count as they were expected,
- * and otherwise as their means. A soft AND keeps its weakest term. */
+ * count as history. Under GT_THRESHOLDS_EXPECTED the other observations count as they were
+ * expected, and otherwise as their means. A soft AND keeps its weakest term. */
 void gt_fold(const gt_reader *reader, int thresholds, gt_recurrent *folded);
 
 #endif

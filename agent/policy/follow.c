@@ -25,16 +25,19 @@ gt_status gt_follower_open(gt_follower *follower, const gt_model *model, const g
         .inputs = GT_NEW(arena, double, schema->input_count),
         .thresholds = settings ? settings->thresholds : -1,
     };
-    GT_TRY(gt_reader_open(&follower->reader, model, settings ? (gt_mode)settings->mode : GT_MODE_OWN, arena, error));
+    GT_TRY(gt_reader_open(&follower->reader, model,
+                          settings ? (gt_mode)settings->mode : GT_MODE_OWN, arena, error));
     for (int i = 0; i < schema->column_count; i++) {
         for (int place = 0; place < visits->schema.column_count; place++) {
-            if (gt_compare_names(schema->columns[i].name, visits->schema.columns[place].name) == 0) {
+            if (gt_compare_names(schema->columns[i].name, visits->schema.columns[place].name) ==
+                0) {
                 follower->places[1 + i] = 1 + place;
             }
         }
         if (follower->places[1 + i] == 0) {
-            return GT_REFUSE(error, "the model reads \"%s\", which is left out; check --features and --ignore",
-                             schema->columns[i].name);
+            return GT_REFUSE(
+                error, "the model reads \"%s\", which is left out; check --features and --ignore",
+                schema->columns[i].name);
         }
     }
     return follower->thresholds >= 0 ? open_folded(follower, arena, error) : GT_OK;
@@ -66,7 +69,8 @@ const double *gt_follow(gt_follower *follower, const gt_visit *visit) {
 void gt_follower_assign(gt_follower *to, const gt_follower *from) {
     const gt_policy *policy = from->reader.model->policy;
     *to->carry = *from->carry;
-    memcpy(to->reader.probabilities, from->reader.probabilities, (size_t)(policy->outputs + policy->memory) * sizeof(double));
+    memcpy(to->reader.probabilities, from->reader.probabilities,
+           (size_t)(policy->outputs + policy->memory) * sizeof(double));
 }
 
 gt_status gt_visits_for(gt_visits *visits, const char *path, const gt_model *model, gt_model *copy,
@@ -117,10 +121,12 @@ gt_status gt_follow_patients(gt_follower *follower, gt_patients patients, gt_mon
     const gt_visits *visits = follower->visits;
     const int outputs = visits->spaces.action_count;
     double before[GT_MAX_OBSERVATIONS] = {0};
-    GT_TRY(gt_predictions_init(predictions, gt_patients_visits(visits, patients), outputs, arena, error));
+    GT_TRY(gt_predictions_init(predictions, gt_patients_visits(visits, patients), outputs, arena,
+                               error));
     for (int i = 0; i < patients.count; i++) {
         const gt_visit *first = &visits->visits[visits->starts[patients.at[i]]];
-        for (const gt_visit *visit = first; visit < first + gt_visit_count(visits, patients.at[i]); visit++) {
+        for (const gt_visit *visit = first; visit < first + gt_visit_count(visits, patients.at[i]);
+             visit++) {
             gt_predictions_add(predictions, i, visit->cells[0], gt_follow(follower, visit));
             add_evolution(follower, visit->first, before, evolution);
         }
@@ -130,6 +136,7 @@ gt_status gt_follow_patients(gt_follower *follower, gt_patients patients, gt_mon
 }
 
 json_t *gt_evolution_to_json(const gt_evolution *evolution) {
-    return json_pack("{so so}", "evolution_error", gt_json_number(evolution->expected / evolution->mean),
-                     "evolution_error_unchanged", gt_json_number(evolution->unchanged / evolution->mean));
+    return json_pack(
+        "{so so}", "evolution_error", gt_json_number(evolution->expected / evolution->mean),
+        "evolution_error_unchanged", gt_json_number(evolution->unchanged / evolution->mean));
 }

@@ -7,7 +7,8 @@
 
 #include <string.h>
 
-/* A gate's margin one spread, or one category, from its threshold; and a history unit's, before tanh. */
+/* A gate's margin one spread, or one category, from its threshold; and a history unit's, before
+ * tanh. */
 static const double SHARPNESS = 4;
 static const float SURE = 2;
 /* No action starts out impossible, and == holds within this many spreads. */
@@ -48,7 +49,8 @@ static bool is_input_for(const builder *own, int variable, int input) {
     return wanted.kind == found.kind &&
            (wanted.column < 0 || found.column < 0
                 ? wanted.column == found.column
-                : gt_compare_names(from->columns[wanted.column].name, to->columns[found.column].name) == 0);
+                : gt_compare_names(from->columns[wanted.column].name,
+                                   to->columns[found.column].name) == 0);
 }
 
 /* The condition as weights . values + constant, which is above 0 where it holds. */
@@ -63,8 +65,10 @@ static margin margin_of(const gt_rules *rules, const gt_condition *condition) {
     for (int side = 0; side < 2; side++) {
         const gt_sum sum = side ? condition->right : condition->left;
         const double sign = side == (condition->comparison <= GT_AT_MOST) ? 1 : -1;
-        for (const gt_term *term = &rules->terms[sum.first]; term < &rules->terms[sum.first + sum.count]; term++) {
-            *(term->variable == GT_CONSTANT ? &made.constant : &made.weights[term->variable]) += sign * term->weight;
+        for (const gt_term *term = &rules->terms[sum.first];
+             term < &rules->terms[sum.first + sum.count]; term++) {
+            *(term->variable == GT_CONSTANT ? &made.constant : &made.weights[term->variable]) +=
+                sign * term->weight;
         }
     }
     for (int variable = 0; variable < rules->policy.memory + rules->policy.inputs; variable++) {
@@ -80,8 +84,10 @@ static double verdict(const margin *test, gt_comparison comparison, double value
     return holds ? SHARPNESS : -SHARPNESS;
 }
 
-/* A test of the state or of one category is a table of verdicts. Returns whether it is such a test. */
-static bool tabulate(const builder *own, const margin *test, gt_comparison comparison, double *row) {
+/* A test of the state or of one category is a table of verdicts. Returns whether it is such a test.
+ */
+static bool tabulate(const builder *own, const margin *test, gt_comparison comparison,
+                     double *row) {
     const gt_model *model = own->model;
     if (test->variables > 1) {
         return false;
@@ -98,9 +104,12 @@ static bool tabulate(const builder *own, const margin *test, gt_comparison compa
     for (int i = 0; i < model->spaces.observation_count; i++) {
         const gt_input input = model->schema->inputs[i];
         /* Only a column of 0s and 1s has this variance. */
-        const bool binary = fabsf(model->mean[i] * (1 - model->mean[i]) / model->scale[i] / model->scale[i] - 1) < 1e-3;
+        const bool binary =
+            fabsf(model->mean[i] * (1 - model->mean[i]) / model->scale[i] / model->scale[i] - 1) <
+            1e-3;
         if (is_input_for(own, test->last, i) && (input.level != GT_AMOUNT || binary)) {
-            const double step = verdict(test, comparison, input.level == GT_AMOUNT ? 1 : input.level) - base;
+            const double step =
+                verdict(test, comparison, input.level == GT_AMOUNT ? 1 : input.level) - base;
             row[1 + GT_MAX_UNITS + i] = step * model->scale[i];
             row[0] += step * model->mean[i];
             found = true;
@@ -109,7 +118,8 @@ static bool tabulate(const builder *own, const margin *test, gt_comparison compa
     return found;
 }
 
-static gt_status weigh(const builder *own, const gt_statement *statement, const margin *test, double *row) {
+static gt_status weigh(const builder *own, const gt_statement *statement, const margin *test,
+                       double *row) {
     const gt_model *model = own->model;
     double length = 0;
     row[0] = test->constant;
@@ -123,7 +133,8 @@ static gt_status weigh(const builder *own, const gt_statement *statement, const 
             char cause[320];
             gt_format(cause, sizeof cause,
                       "reads %.60s, which is no number that varies among the fit's inputs; check "
-                      "the table, --ignore and --sums, or test it by itself", own->rules->names[variable]);
+                      "the table, --ignore and --sums, or test it by itself",
+                      own->rules->names[variable]);
             return refuse(own, statement, cause);
         }
         if (test->weights[variable] != 0) {
@@ -140,7 +151,8 @@ static gt_status weigh(const builder *own, const gt_statement *statement, const 
 
 static gt_status build_list(builder *own, int list, const sequel *after, int *node);
 
-/* Builds the test from its condition `index` on. `upper` is for the second gate of a number's ==. */
+/* Builds the test from its condition `index` on. `upper` is for the second gate of a number's ==.
+ */
 static gt_status build_test(builder *own, const gt_statement *statement, int index, bool upper,
                             const sequel *after, int *node) {
     const sequel next = {statement->next, after};
@@ -148,7 +160,8 @@ static gt_status build_test(builder *own, const gt_statement *statement, int ind
         return build_list(own, statement->then, &next, node);
     }
     if (own->gates == GT_MAX_RECURRENT_GATES) {
-        return refuse(own, statement, "takes the tree past 127 gates; use fewer conditions, or fewer with and");
+        return refuse(own, statement,
+                      "takes the tree past 127 gates; use fewer conditions, or fewer with and");
     }
     const gt_condition *condition = &own->rules->conditions[statement->condition + index];
     const margin test = margin_of(own->rules, condition);
@@ -171,7 +184,9 @@ static gt_status build_list(builder *own, int list, const sequel *after, int *no
     }
     const gt_statement *statement = &own->rules->statements[list];
     if (statement->kind == GT_ASSIGN) {
-        return refuse(own, statement, "assigns a feature, which a recurrent tree has not; write its sum into the conditions");
+        return refuse(
+            own, statement,
+            "assigns a feature, which a recurrent tree has not; write its sum into the conditions");
     }
     if (statement->kind == GT_IF) {
         return build_test(own, statement, 0, false, after, node);
@@ -188,10 +203,12 @@ static void fill_leaf(const builder *own, gt_recurrent *tree, int leaf) {
     const int outputs = tree->layout.outputs;
     const int inputs = tree->layout.inputs;
     for (int k = 0; k < outputs; k++) {
-        const double value = recurrent ? own->rules->terms[statement->value.first + k].weight : k == statement->action;
+        const double value = recurrent ? own->rules->terms[statement->value.first + k].weight
+                                       : k == statement->action;
         const double amount = (value - model->mean[inputs]) / model->scale[inputs] / GT_TANH_REACH;
         tree->tables[GT_LEAF_ACTIONS].raw[leaf * outputs + k] =
-            (float)(tree->layout.continuous ? atanh(gt_clamp(amount, -0.99, 0.99)) : log(value + LEAST_SHARE));
+            (float)(tree->layout.continuous ? atanh(gt_clamp(amount, -0.99, 0.99))
+                                            : log(value + LEAST_SHARE));
     }
     if (recurrent && statement->action > 0) {
         const int unit = leaf * tree->layout.units + statement->action - 1;
@@ -200,12 +217,16 @@ static void fill_leaf(const builder *own, gt_recurrent *tree, int leaf) {
     }
 }
 
-static gt_status build(builder *own, const gt_settings *settings, gt_arena *arena, gt_policy **policy) {
+static gt_status build(builder *own, const gt_settings *settings, gt_arena *arena,
+                       gt_policy **policy) {
     const gt_rules *rules = own->rules;
     const int inputs = own->model->spaces.observation_count;
-    for (const gt_statement *next = rules->statements; next < rules->statements + rules->statement_count; next++) {
+    for (const gt_statement *next = rules->statements;
+         next < rules->statements + rules->statement_count; next++) {
         if (rules->policy.memory > 0 && next->kind == GT_RETURN) {
-            GT_TRY(next->action <= GT_MAX_UNITS ? GT_OK : refuse(own, next, "returns a state above 64; number the states from 0"));
+            GT_TRY(next->action <= GT_MAX_UNITS
+                       ? GT_OK
+                       : refuse(own, next, "returns a state above 64; number the states from 0"));
             own->units = GT_MAX(own->units, next->action);
         }
     }
@@ -224,7 +245,8 @@ static gt_status build(builder *own, const gt_settings *settings, gt_arena *aren
     for (int gate = 0; gate < own->gates; gate++) {
         for (int i = 0; i < 1 + layout.units + inputs; i++) {
             tree->trees[0].gates[gate * (1 + layout.units + inputs) + i] =
-                (float)own->rows[gate * row_width(own) + i + (i > layout.units ? GT_MAX_UNITS - layout.units : 0)];
+                (float)own->rows[gate * row_width(own) + i +
+                                 (i > layout.units ? GT_MAX_UNITS - layout.units : 0)];
         }
     }
     for (int leaf = 0; leaf < own->leaves; leaf++) {
@@ -237,9 +259,11 @@ static gt_status build(builder *own, const gt_settings *settings, gt_arena *aren
 gt_status gt_guideline_soften(const gt_model *guideline, const char *name, const gt_model *model,
                               const gt_settings *settings, gt_arena *arena, gt_policy **policy,
                               gt_error *error) {
-    if (settings->history != GT_HISTORY_RDT || settings->gates == GT_GATES_AND || settings->recurrence == GT_RECUR_SOFTMAX) {
-        return GT_REFUSE(error, "a guideline starts one tree with oblique gates and a tanh history; "
-                                "leave out --history, --gates and --recurrence softmax");
+    if (settings->history != GT_HISTORY_RDT || settings->gates == GT_GATES_AND ||
+        settings->recurrence == GT_RECUR_SOFTMAX) {
+        return GT_REFUSE(error,
+                         "a guideline starts one tree with oblique gates and a tanh history; "
+                         "leave out --history, --gates and --recurrence softmax");
     }
     builder own = {guideline, model, (const gt_rules *)guideline->policy, name, error};
     own.rows = GT_NEW(arena, double, GT_MAX_RECURRENT_GATES *row_width(&own));

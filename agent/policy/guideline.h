@@ -5,7 +5,8 @@
 #include "policy/model.h"
 
 /* Builds the tree for the inputs and the scaling of `model`. State s becomes history unit s - 1,
- * `and` a chain of gates, and `==` on a number two gates. `name` is the guideline's, for messages. */
+ * `and` a chain of gates, and `==` on a number two gates. `name` is the guideline's, for messages.
+ */
 gt_status gt_guideline_soften(const gt_model *guideline, const char *name, const gt_model *model,
                               const gt_settings *settings, gt_arena *arena, gt_policy **policy,
                               gt_error *error);

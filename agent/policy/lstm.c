@@ -10,10 +10,10 @@
 enum { INPUT, FORGET, OUTPUT, NEWS, GATES };
 
 typedef struct {
-    gt_row *x;         /* [1 + units + inputs]: ones, then what the gates read */
-    gt_row *gates;     /* [GATES][units] */
-    gt_row *d_gates;   /* likewise */
-    gt_row *squashed;  /* [units]: tanh of the new cell */
+    gt_row *x;        /* [1 + units + inputs]: ones, then what the gates read */
+    gt_row *gates;    /* [GATES][units] */
+    gt_row *d_gates;  /* likewise */
+    gt_row *squashed; /* [units]: tanh of the new cell */
     gt_row *d_squashed;
     float *gradient;     /* of the gates */
     gt_partial *partial; /* of the head */
@@ -33,7 +33,8 @@ gt_status gt_lstm_create(int units, const gt_spaces *spaces, gt_arena *arena, gt
         !spaces->continuous,
         {units + spaces->observation_count, GATES * units, true},
         {units, spaces->action_count, true}};
-    GT_TRY(gt_policy_allocate(&lstm->policy, size_of(lstm->gates) + size_of(lstm->head), arena, error));
+    GT_TRY(gt_policy_allocate(&lstm->policy, size_of(lstm->gates) + size_of(lstm->head), arena,
+                              error));
     lstm->gates.weights = lstm->policy.parameters;
     lstm->head.weights = lstm->policy.parameters + size_of(lstm->gates);
     gt_policy_mark_weights(&lstm->policy, lstm->gates);
@@ -51,9 +52,10 @@ static void randomize(gt_policy *policy, gt_random *random) {
 
 static json_t *to_json(const gt_policy *policy) {
     const gt_lstm *lstm = (const gt_lstm *)policy;
-    return json_pack("{ss si so so}", "kind", policy->kind->name, "units", lstm->units, "gates",
-                     gt_matrix_to_json(lstm->gates.weights, lstm->gates.outputs, 1 + lstm->gates.inputs),
-                     "head", gt_matrix_to_json(lstm->head.weights, lstm->head.outputs, 1 + lstm->units));
+    return json_pack(
+        "{ss si so so}", "kind", policy->kind->name, "units", lstm->units, "gates",
+        gt_matrix_to_json(lstm->gates.weights, lstm->gates.outputs, 1 + lstm->gates.inputs), "head",
+        gt_matrix_to_json(lstm->head.weights, lstm->head.outputs, 1 + lstm->units));
 }
 
 gt_status gt_lstm_from_json(const json_t *object, const gt_spaces *spaces, gt_arena *arena,
@@ -64,7 +66,8 @@ gt_status gt_lstm_from_json(const json_t *object, const gt_spaces *spaces, gt_ar
     const gt_lstm *lstm = (const gt_lstm *)*policy;
     GT_TRY(gt_matrix_from_json(object, "gates", lstm->gates.weights, lstm->gates.outputs,
                                1 + lstm->gates.inputs, error));
-    return gt_matrix_from_json(object, "head", lstm->head.weights, lstm->head.outputs, 1 + units, error);
+    return gt_matrix_from_json(object, "head", lstm->head.weights, lstm->head.outputs, 1 + units,
+                               error);
 }
 
 static void *allocate(const gt_policy *policy, gt_arena *arena) {

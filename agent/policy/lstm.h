@@ -1,4 +1,5 @@
-/* An LSTM with a linear output: the black-box baseline for recorded decisions. Its memory is [cell, hidden]. */
+/* An LSTM with a linear output: the black-box baseline for recorded decisions. Its memory is [cell,
+ * hidden]. */
 #ifndef GT_POLICY_LSTM_H
 #define GT_POLICY_LSTM_H
 

@@ -1,11 +1,9 @@
 #include "policy/machine.h"
 
 #include "base/floats.h"
-#include "base/source.h"
+#include "data/arguments.h"
 #include "data/cuts.h"
 #include "policy/rules.h"
-
-#include <string.h>
 
 enum { MOST_PLACES = 4 };
 
@@ -15,7 +13,7 @@ typedef struct {
     const gt_model *like;
     gt_arena arena;
     gt_text text;
-    const char **arguments; /* [input_count] of `like`; NULL where it is not read */
+    gt_arguments arguments;
 } scribe;
 
 /* Two digits at least, and the greatest takes up the rest. */
@@ -38,7 +36,8 @@ static void write_probabilities(gt_text *text, const double *exact, int count) {
 
 static int size_of(const gt_machine *machine, int node) {
     const gt_machine_node *own = &machine->nodes[node];
-    return own->is_gate ? size_of(machine, own->children[0]) + size_of(machine, own->children[1]) : 1;
+    return own->is_gate ? size_of(machine, own->children[0]) + size_of(machine, own->children[1])
+                        : 1;
 }
 
 /* Returns the child that the written test leads to. The smaller comes first, to read as elif. */
@@ -51,7 +50,7 @@ static int write_test(scribe *state, int node) {
         return 0;
     }
     const gt_input input = state->like->schema->inputs[own->feature - 1];
-    const char *name = state->arguments[own->feature - 1];
+    const char *name = state->arguments.of_input[own->feature - 1];
     const bool is_previous = input.kind == GT_INPUT_VALUE && input.column == GT_ACTION_COLUMN;
     if (input.level != GT_AMOUNT) {
         gt_text_add(&state->text, "%s == %d", name, input.level);
@@ -84,94 +83,33 @@ static void write_node(scribe *state, int node, int indent) {
     if (spaces->continuous) {
         gt_text_add_number(text, gt_to_digits(state->values[node], 4));
     } else {
-        write_probabilities(text, &state->values[node * spaces->action_count], spaces->action_count);
+        write_probabilities(text, &state->values[node * spaces->action_count],
+                            spaces->action_count);
     }
     gt_text_add(text, ",), %d\n", nodes[node].next);
 }
 
-/* Whether a column's identifier is also what rules call the state or a derived input. */
-static bool is_reserved(const char *word, const char *const *bases, int count) {
-    bool reserved = strcmp(word, "state") == 0 || strcmp(word, "previous_action") == 0;
-    for (int i = 0; i < count; i++) {
-        const size_t length = strlen(bases[i]);
-        reserved |= strncmp(word, bases[i], length) == 0 &&
-                    gt_choice_index("_missing|_sum", word + length) >= 0;
+static gt_status build(scribe *state, gt_model **model, gt_error *error) {
+    gt_arena *arena = &state->arena;
+    gt_schema *schema = &state->arguments.schema;
+    bool used[1 + GT_MAX_OBSERVATIONS] = {false};
+    for (int node = 0; node < state->machine->count; node++) {
+        used[state->machine->nodes[node].feature] |= state->machine->nodes[node].is_gate;
     }
-    return reserved;
-}
-
-/* The action column's identifier, then each column's. */
-static const char *const *name_columns(const gt_schema *schema, gt_arena *arena) {
-    const int count = 1 + schema->column_count;
-    const char **names = GT_NEW(arena, const char *, count);
-    for (int i = 0; names && i < count; i++) {
-        names[i] = i == 0 ? schema->action : schema->columns[i - 1].name;
-    }
-    const char *const *bases = names ? gt_identifiers(names, count, false, arena) : NULL;
-    for (int i = 1; bases && i < count; i++) {
-        names[i] = gt_arena_format(arena, "%s%s", bases[i], is_reserved(bases[i], bases, count) ? "_column" : "");
-    }
-    return arena->failed ? NULL : gt_identifiers(names, count, false, arena);
-}
-
-static bool reads(const gt_machine *machine, int input) {
-    bool found = false;
-    for (int node = 0; node < machine->count; node++) {
-        found |= machine->nodes[node].is_gate && machine->nodes[node].feature == 1 + input;
-    }
-    return found;
-}
-
-/* Lists the arguments in `schema` and in the text. A category's indicators are one argument. */
-static void write_signature(scribe *state, const char *const *bases, gt_schema *schema) {
-    const gt_schema *all = state->like->schema;
+    const char **names = GT_NEW(arena, const char *, state->like->schema->input_count);
+    GT_TRY(gt_arguments_list(&state->arguments, state->like->schema, used + 1, arena, error));
     gt_text_add(&state->text, "def policy(state");
-    for (int i = 0; i < all->input_count; i++) {
-        gt_input input = {all->inputs[i].kind, all->inputs[i].column, GT_AMOUNT};
-        const bool is_previous = input.kind == GT_INPUT_VALUE && input.column == GT_ACTION_COLUMN;
-        if (!reads(state->machine, i)) {
-            continue;
-        }
-        state->arguments[i] = gt_input_name(all, NULL, input, is_previous ? NULL : bases[1 + input.column], &state->arena);
-        if (input.column >= 0) {
-            const gt_column *column = &all->columns[input.column];
-            for (input.column = 0; input.column < schema->column_count &&
-                                   schema->columns[input.column].name != column->name;) {
-                input.column++;
-            }
-            schema->columns[input.column] = *column;
-            schema->column_count += input.column == schema->column_count;
-        }
-        const gt_input *last = &schema->inputs[GT_MAX(0, schema->input_count - 1)];
-        if (schema->input_count == 0 || last->kind != input.kind || last->column != input.column) {
-            schema->inputs[schema->input_count++] = input;
-            gt_text_add(&state->text, ", %s", state->arguments[i] ? state->arguments[i] : "");
-        }
+    for (int i = 0; i < schema->input_count; i++) {
+        names[i] = gt_input_name(schema, NULL, schema->inputs[i], NULL, arena);
+        gt_text_add(&state->text, ", %s", state->arguments.names[i]);
     }
     gt_text_add(&state->text, "):\n");
-}
-
-static gt_status build(scribe *state, gt_model **model, gt_error *error) {
-    const gt_schema *all = state->like->schema;
-    gt_arena *arena = &state->arena;
-    const char *const *bases = name_columns(all, arena);
-    const char **names = GT_NEW(arena, const char *, all->input_count);
-    gt_schema schema = {all->id, all->time, all->action, all->dates,
-                        .columns = GT_NEW(arena, gt_column, all->column_count),
-                        .inputs = GT_NEW(arena, gt_input, all->input_count)};
-    state->arguments = GT_NEW(arena, const char *, all->input_count);
-    GT_TRY(gt_arena_check(arena, error));
-    write_signature(state, bases, &schema);
-    for (int i = 0; i < schema.input_count; i++) {
-        names[i] = gt_input_name(&schema, NULL, schema.inputs[i], NULL, arena);
-    }
-    GT_TRY(gt_arena_check(arena, error));
     write_node(state, 0, 1);
     GT_TRY(gt_text_check(&state->text, error));
     gt_rules *rules = NULL;
     GT_TRY(gt_rules_parse(state->text.data, "the machine as rules", arena, &rules, error));
-    gt_model like = {.spaces = state->like->spaces, .schema = &schema};
-    like.spaces.observation_count = schema.input_count;
+    gt_model like = {.spaces = state->like->spaces, .schema = schema};
+    like.spaces.observation_count = schema->input_count;
     like.spaces.observation_names = names;
     return gt_rules_to_model(rules, &like, model, error);
 }

@@ -1,4 +1,5 @@
-/* A state machine as a plain tree, for building recurrent rules. A gate tests the state or one input, and a leaf sets the next state. */
+/* A state machine as a plain tree, for building recurrent rules. A gate tests the state or one
+ * input, and a leaf sets the next state. */
 #ifndef GT_POLICY_MACHINE_H
 #define GT_POLICY_MACHINE_H
 

@@ -76,7 +76,8 @@ gt_status gt_mlp_from_json(const json_t *object, const gt_spaces *spaces, gt_are
         GT_TRY(gt_json_read_list(json_array_get(layers, (size_t)index), "units", 1, GT_MAX_WIDTH,
                                  &units, &layout.widths[index], error));
     }
-    GT_TRY(gt_mlp_create(&layout, spaces->observation_count, spaces->action_count, arena, policy, error));
+    GT_TRY(gt_mlp_create(&layout, spaces->observation_count, spaces->action_count, arena, policy,
+                         error));
     for (int index = 0; index < count; index++) {
         const gt_affine *layer = &((gt_mlp *)*policy)->layers[index];
         GT_TRY(gt_matrix_from_json(json_array_get(layers, (size_t)index), "units", layer->weights,

@@ -32,7 +32,7 @@ void *gt_mlp_allocate(const gt_policy *policy, gt_arena *arena) {
             .partial = GT_NEW(arena, gt_partial, dense ? 0 : size_of(layer)),
             .gradient = GT_NEW(arena, float, dense ? size_of(layer) : 0),
         };
-        }
+    }
     return scratch;
 }
 
@@ -50,7 +50,7 @@ void gt_mlp_forward(gt_workspace *work) {
         gt_row *y = index < last ? scratch[index].y + 1 : work->output;
         if (is_dense(mlp, index)) {
             gt_dense_forward(layer, x - 1, y);
-} else {
+        } else {
             work->kernel->affine_forward(layer, x, y);
         }
         if (index < last) {
@@ -80,7 +80,7 @@ void gt_mlp_backward(gt_workspace *work) {
         }
         if (is_dense(mlp, index)) {
             gt_dense_backward(layer, x - 1, d_y, d_x, layer->inputs, scratch[index].gradient);
-continue;
+            continue;
         }
         if (d_x) {
             memset(d_x, 0, (size_t)layer->inputs * sizeof *d_x);
@@ -96,7 +96,7 @@ void gt_mlp_collect(gt_workspace *work, float *gradient) {
         int size = size_of(&mlp->layers[index]);
         if (is_dense(mlp, index)) {
             gt_dense_collect(&mlp->layers[index], scratch[index].gradient, gradient);
-} else {
+        } else {
             work->kernel->collect(scratch[index].partial, gradient, size);
         }
         gradient += size;

@@ -24,7 +24,7 @@ gt_status gt_model_create(const char *env, const gt_spaces *spaces, gt_model **m
         return status;
     }
     for (int i = 0; i < spaces->observation_count + spaces->action_count; i++) {
- made->scale[i] = 1;
+        made->scale[i] = 1;
     }
     *model = made;
     return GT_OK;
@@ -40,7 +40,9 @@ void gt_model_free(gt_model *model) {
 gt_status gt_model_adapt(gt_model *model, const char *name, const gt_spaces *task,
                          const char *task_name, gt_error *error) {
     if (model->schema) {
-        return GT_REFUSE(error, "%s describes patients' visits, and cannot act in %s; use it with --data", name, task_name);
+        return GT_REFUSE(error,
+                         "%s describes patients' visits, and cannot act in %s; use it with --data",
+                         name, task_name);
     }
     if (model->policy->kind == &gt_rules_class && !model->spaces.named_actions) {
         GT_TRY(gt_error_at(gt_rules_bind((gt_rules *)model->policy, task, task_name, error), name,
@@ -113,7 +115,7 @@ gt_status gt_reader_open(gt_reader *reader, const gt_model *model, gt_mode mode,
     double *read = GT_NEW(arena, double, policy->memory + policy->inputs);
     *reader = (gt_reader){
         .model = model,
-        .mode = mode == GT_MODE_OWN ? model->mode : mode,
+        .mode = mode == GT_MODE_OWN || policy->kind == &gt_rules_class ? model->mode : mode,
         .x = read ? read + policy->memory : NULL,
         .probabilities = GT_NEW(arena, double, model->spaces.action_count + policy->memory),
         .scratch = policy->kind->open_reading(policy, arena),
@@ -144,8 +146,8 @@ int gt_reader_decide(gt_reader *reader) {
         read[i] = reader->probabilities[policy->outputs + i];
     }
     policy->kind->read(policy, reader->mode, reader->scratch, read, reader->probabilities);
-    for (int k = 0, at = policy->inputs; model->spaces.continuous && k < policy->outputs; k++, at++) {
-        reader->probabilities[k] = model->mean[at] + model->scale[at] * reader->probabilities[k];
+    for (int k = 0; model->spaces.continuous && k < policy->outputs; k++) {
+        reader->probabilities[k] = gt_model_amount(model, k, reader->probabilities[k]);
     }
     return gt_argmax(reader->probabilities, model->spaces.action_count);
 }
@@ -169,7 +171,8 @@ gt_status gt_model_predict(const gt_model *model, const gt_options *options,
             break;
         }
         const int index = gt_reader_act(&reader, observation);
-        actions[row] = (float)(spaces->continuous ? reader.probabilities[0] : spaces->action_start + index);
+        actions[row] =
+            (float)(spaces->continuous ? reader.probabilities[0] : spaces->action_start + index);
         if (probabilities) {
             memcpy(&probabilities[row * (size_t)spaces->action_count], reader.probabilities,
                    (size_t)spaces->action_count * sizeof *probabilities);

@@ -47,6 +47,12 @@ void gt_model_fit_normalization(gt_model *model, const gt_moments *observed);
 void gt_model_normalize(const gt_model *model, const float *observations, int count, float *records,
                         int width);
 
+/* A continuous action from the policy's output. */
+static inline double gt_model_amount(const gt_model *model, int index, double output) {
+    const int at = model->spaces.observation_count + index;
+    return gt_bound(model->mean[at] + model->scale[at] * output, model->schema->amounts);
+}
+
 /* One thread's means to act with a model, until its parameters change. */
 typedef struct {
     const gt_model *model;

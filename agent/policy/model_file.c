@@ -14,22 +14,29 @@ static json_t *model_to_json(const gt_model *model) {
     json_t *observations = json_pack(
         "{so so so}", "names", gt_json_texts(spaces->observation_names, inputs), "mean",
         gt_json_floats(model->mean, inputs), "scale", gt_json_floats(model->scale, inputs));
-    const char *kind = spaces->continuous ? "continuous" : spaces->named_actions ? "named" : "discrete";
+    const char *kind = spaces->continuous      ? "continuous"
+                       : spaces->named_actions ? "named"
+                                               : "discrete";
     json_t *actions = json_pack("{ss si so}", "kind", kind, "start", spaces->action_start, "names",
                                 gt_json_texts(spaces->action_names, spaces->action_count));
     if (spaces->continuous) {
-        actions = gt_json_merge(actions, json_pack("{so so}", "mean", gt_json_floats(&model->mean[inputs], spaces->action_count),
-            "scale", gt_json_floats(&model->scale[inputs], spaces->action_count)));
+        actions = gt_json_merge(
+            actions,
+            json_pack("{so so}", "mean", gt_json_floats(&model->mean[inputs], spaces->action_count),
+                      "scale", gt_json_floats(&model->scale[inputs], spaces->action_count)));
     }
-    json_t *object = json_pack("{ss si so ss so so so}", "format", FORMAT, "version", VERSION, "env",
-                     gt_json_text(model->env), "mode", gt_choice_word(GT_MODES, model->mode).text,
-                     "observations", observations, "actions", actions, "policy",
-                     model->policy->kind->to_json(model->policy));
-    return model->schema ? gt_json_merge(object, json_pack("{so}", "table", gt_schema_to_json(model->schema))) : object;
+    json_t *object =
+        json_pack("{ss si so ss so so so}", "format", FORMAT, "version", VERSION, "env",
+                  gt_json_text(model->env), "mode", gt_choice_word(GT_MODES, model->mode).text,
+                  "observations", observations, "actions", actions, "policy",
+                  model->policy->kind->to_json(model->policy));
+    return model->schema
+               ? gt_json_merge(object, json_pack("{so}", "table", gt_schema_to_json(model->schema)))
+               : object;
 }
 
-static gt_status read_names(const json_t *object, int least, int most, const char **names, int *count,
-                            gt_error *error) {
+static gt_status read_names(const json_t *object, int least, int most, const char **names,
+                            int *count, gt_error *error) {
     const json_t *list = NULL;
     GT_TRY(gt_json_read_list(object, "names", least, most, &list, count, error));
     for (int i = 0; i < *count; i++) {
@@ -54,21 +61,25 @@ static gt_status read_spaces(const json_t *object, gt_model **model, gt_error *e
     GT_TRY(gt_error_at(read_names(json_object_get(object, "observations"), 0, GT_MAX_OBSERVATIONS,
                                   observation_names, &spaces.observation_count, error),
                        "observations", error));
-    GT_TRY(gt_error_at(gt_json_read_choice(actions, "kind", "discrete|named|continuous", &kind, error),
-                       "actions", error));
     GT_TRY(
-        gt_error_at(read_names(actions, 1, GT_MAX_ACTIONS, action_names, &spaces.action_count, error),
+        gt_error_at(gt_json_read_choice(actions, "kind", "discrete|named|continuous", &kind, error),
                     "actions", error));
+    GT_TRY(gt_error_at(
+        read_names(actions, 1, GT_MAX_ACTIONS, action_names, &spaces.action_count, error),
+        "actions", error));
     GT_TRY(gt_json_read_int(actions, "start", -GT_MAX_ACTION_START, GT_MAX_ACTION_START,
                             &spaces.action_start, error));
     spaces.named_actions = kind == 1;
- spaces.continuous = kind == 2;
+    spaces.continuous = kind == 2;
     return gt_model_create(json_string_value(env), &spaces, model, error);
 }
 
-static gt_status read_scaling(const json_t *object, gt_model *model, int first, int count, gt_error *error) {
-    GT_TRY(gt_json_read_floats(json_object_get(object, "mean"), "mean", &model->mean[first], count, error));
-    GT_TRY(gt_json_read_floats(json_object_get(object, "scale"), "scale", &model->scale[first], count, error));
+static gt_status read_scaling(const json_t *object, gt_model *model, int first, int count,
+                              gt_error *error) {
+    GT_TRY(gt_json_read_floats(json_object_get(object, "mean"), "mean", &model->mean[first], count,
+                               error));
+    GT_TRY(gt_json_read_floats(json_object_get(object, "scale"), "scale", &model->scale[first],
+                               count, error));
     for (int i = first; i < first + count; i++) {
         if (model->scale[i] <= 0) {
             return GT_REFUSE(error, "\"scale\" must hold numbers above 0");
@@ -80,13 +91,18 @@ static gt_status read_scaling(const json_t *object, gt_model *model, int first, 
 static gt_status check_table(const gt_model *model, gt_error *error) {
     const gt_spaces *spaces = &model->spaces;
     if (!model->schema) {
-        return model->policy->memory == 0 && model->policy->kind != &gt_recurrent_class && !spaces->continuous && spaces->observation_count > 0
-                   ? GT_OK : GT_REFUSE(error, "\"table\" is missing");
+        return model->policy->memory == 0 && model->policy->kind != &gt_recurrent_class &&
+                       !spaces->continuous && spaces->observation_count > 0
+                   ? GT_OK
+                   : GT_REFUSE(error, "\"table\" is missing");
     }
     const gt_recurrent *tree = (const gt_recurrent *)model->policy;
-    const bool foresees = tree->policy.kind != &gt_recurrent_class || tree->layout.expected <= gt_inputs_measured(model->schema);
-    return foresees && spaces->continuous == (spaces->action_count == 1) && model->policy->kind != &gt_cascade_class
-               ? GT_OK : GT_REFUSE(error, "\"table\" does not fit the policy and its actions");
+    const bool foresees = tree->policy.kind != &gt_recurrent_class ||
+                          tree->layout.expected <= gt_inputs_measured(model->schema);
+    return foresees && spaces->continuous == (spaces->action_count == 1) &&
+                   model->policy->kind != &gt_cascade_class
+               ? GT_OK
+               : GT_REFUSE(error, "\"table\" does not fit the policy and its actions");
 }
 
 static gt_status read_numbers(const json_t *object, gt_model *model, gt_error *error) {
@@ -95,10 +111,18 @@ static gt_status read_numbers(const json_t *object, gt_model *model, gt_error *e
     int mode = 0;
     GT_TRY(gt_json_read_choice(object, "mode", GT_MODES, &mode, error));
     model->mode = (gt_mode)mode;
-    GT_TRY(read_scaling(json_object_get(object, "observations"), model, 0, spaces->observation_count, error));
-    GT_TRY(spaces->continuous ? read_scaling(json_object_get(object, "actions"), model, spaces->observation_count, spaces->action_count, error) : GT_OK);
-    GT_TRY(table ? gt_error_at(gt_schema_from_json(table, spaces, &model->arena, &model->schema, error), "table", error) : GT_OK);
-    GT_TRY(gt_error_at(gt_policy_from_json(json_object_get(object, "policy"), spaces, &model->arena, &model->policy, error), "policy", error));
+    GT_TRY(read_scaling(json_object_get(object, "observations"), model, 0,
+                        spaces->observation_count, error));
+    GT_TRY(spaces->continuous ? read_scaling(json_object_get(object, "actions"), model,
+                                             spaces->observation_count, spaces->action_count, error)
+                              : GT_OK);
+    GT_TRY(table ? gt_error_at(
+                       gt_schema_from_json(table, spaces, &model->arena, &model->schema, error),
+                       "table", error)
+                 : GT_OK);
+    GT_TRY(gt_error_at(gt_policy_from_json(json_object_get(object, "policy"), spaces, &model->arena,
+                                           &model->policy, error),
+                       "policy", error));
     return check_table(model, error);
 }
 
@@ -155,7 +179,8 @@ static json_t *meaning_of(const gt_model *model) {
     if (model && model->schema) {
         gt_rules_print_header(model, &text);
     }
-    json_t *meaning = model ? json_pack("[oo]", gt_json_lines(&text), gt_rules_to_json(model->policy)) : NULL;
+    json_t *meaning =
+        model ? json_pack("[oo]", gt_json_lines(&text), gt_rules_to_json(model->policy)) : NULL;
     gt_text_free(&text);
     return meaning;
 }

@@ -40,8 +40,10 @@ void gt_affine_reorder(gt_affine map, const int *order) {
 
 gt_status gt_policy_from_json(const json_t *object, const gt_spaces *spaces, gt_arena *arena,
                               gt_policy **policy, gt_error *error) {
-    gt_status (*const readers[])(const json_t *, const gt_spaces *, gt_arena *, gt_policy **, gt_error *) = {
-        gt_cascade_from_json, gt_mlp_from_json, gt_rules_from_json, gt_recurrent_from_json, gt_lstm_from_json};
+    gt_status (*const readers[])(const json_t *, const gt_spaces *, gt_arena *, gt_policy **,
+                                 gt_error *) = {gt_cascade_from_json, gt_mlp_from_json,
+                                                gt_rules_from_json, gt_recurrent_from_json,
+                                                gt_lstm_from_json};
     int kind = 0;
     GT_TRY(gt_json_read_choice(object, "kind", "tree|mlp|rules|recurrent|lstm", &kind, error));
     return readers[kind](object, spaces, arena, policy, error);

@@ -28,9 +28,9 @@ typedef struct {
     const gt_row *input; /* [memory + inputs + the trainer's own rows] */
     gt_row *gathered;    /* where records are made into that */
     gt_row *mask;        /* 1 where a lane holds a sample, else 0 */
-    gt_row *output; /* [outputs + memory] */
+    gt_row *output;      /* [outputs + memory] */
     gt_row *d_output;    /* likewise, zero where the mask is; backward may overwrite it */
-    gt_row *d_input; /* [memory + inputs], of which backward adds to the memory's */
+    gt_row *d_input;     /* [memory + inputs], of which backward adds to the memory's */
     void *scratch;
 } gt_workspace;
 

@@ -1,8 +1,8 @@
 /* A model's choices for the rows of a table. */
 #include "base/files.h"
+#include "base/floats.h"
 #include "base/monitor.h"
 #include "base/result.h"
-#include "base/floats.h"
 #include "data/actions.h"
 #include "data/columns.h"
 #include "policy/follow.h"
@@ -16,9 +16,9 @@ enum { FLUSH_BYTES = 1 << 16 };
 typedef struct {
     gt_settings settings;
     gt_monitor monitor;
- gt_table table;
- gt_visits visits; /* for any model, it has the arena and the notes */
- gt_text lines;
+    gt_table table;
+    gt_visits visits; /* for any model, it has the arena and the notes */
+    gt_text lines;
     FILE *held; /* the output, until the last row has been read without fault */
     json_int_t rows;
 } prediction;
@@ -44,8 +44,11 @@ static void add_header(prediction *state, const gt_spaces *spaces) {
     gt_monitor_begin(&state->monitor, "predicting", "rows", 0, state->visits.count);
 }
 
-static gt_status add_row(prediction *state, const gt_spaces *spaces, const double *predicted, gt_error *error) {
-    gt_action_add_cell(&state->lines, "", spaces, spaces->continuous ? *predicted : gt_argmax(predicted, spaces->action_count));
+static gt_status add_row(prediction *state, const gt_spaces *spaces, const double *predicted,
+                         gt_error *error) {
+    gt_action_add_cell(&state->lines, "", spaces,
+                       spaces->continuous ? *predicted
+                                          : gt_argmax(predicted, spaces->action_count));
     for (int action = 0; !spaces->continuous && action < spaces->action_count; action++) {
         gt_text_add(&state->lines, ",%.9g", predicted[action]);
     }
@@ -55,11 +58,13 @@ static gt_status add_row(prediction *state, const gt_spaces *spaces, const doubl
     return gt_monitor_advance(&state->monitor, 1, error);
 }
 
-static gt_status predict_rows(prediction *state, const gt_model *model, const char *path, gt_error *error) {
+static gt_status predict_rows(prediction *state, const gt_model *model, const char *path,
+                              gt_error *error) {
     const gt_spaces *spaces = &model->spaces;
     gt_reader reader;
     gt_columns columns;
-    GT_TRY(gt_reader_open(&reader, model, (gt_mode)state->settings.mode, &state->visits.arena, error));
+    GT_TRY(
+        gt_reader_open(&reader, model, (gt_mode)state->settings.mode, &state->visits.arena, error));
     GT_TRY(gt_table_open(&state->table, path, spaces->observation_names, spaces->observation_count,
                          &state->settings, &state->visits.notes, error));
     GT_TRY(gt_columns_for(&state->table, spaces, &state->settings, &columns, error));
@@ -79,16 +84,19 @@ static gt_status predict_rows(prediction *state, const gt_model *model, const ch
     }
 }
 
-static gt_status predict_visits(prediction *state, const gt_model *model, const char *path, gt_error *error) {
+static gt_status predict_visits(prediction *state, const gt_model *model, const char *path,
+                                gt_error *error) {
     gt_visits *visits = &state->visits;
     const size_t outputs = (size_t)model->spaces.action_count;
     gt_model own;
     gt_follower follower;
-    GT_TRY(gt_visits_for(visits, path, model, &own, false, &state->settings, &state->monitor, error));
+    GT_TRY(
+        gt_visits_for(visits, path, model, &own, false, &state->settings, &state->monitor, error));
     double *predicted = GT_NEW(&visits->arena, double, (size_t)visits->count *outputs);
     GT_TRY(gt_follower_open(&follower, &own, visits, &state->settings, &visits->arena, error));
     for (const gt_visit *visit = visits->visits; visit < visits->visits + visits->count; visit++) {
-        memcpy(&predicted[(size_t)visit->row * outputs], gt_follow(&follower, visit), outputs * sizeof *predicted);
+        memcpy(&predicted[(size_t)visit->row * outputs], gt_follow(&follower, visit),
+               outputs * sizeof *predicted);
     }
     add_header(state, &model->spaces);
     for (size_t row = 0; row < (size_t)visits->count; row++) {
@@ -102,7 +110,7 @@ gt_status gt_model_predict_table(const gt_model *model, const char *path, const 
     prediction state = {.held = tmpfile()};
     gt_settings_read(&state.settings, GT_PREDICT, options);
     gt_monitor_init(&state.monitor, &state.settings);
- gt_status status = (model->schema ? predict_visits : predict_rows)(&state, model, path, error);
+    gt_status status = (model->schema ? predict_visits : predict_rows)(&state, model, path, error);
     if (status == GT_OK) {
         gt_text summary = {0};
         json_t *values =
@@ -116,7 +124,7 @@ gt_status gt_model_predict_table(const gt_model *model, const char *path, const 
         fclose(state.held);
     }
     gt_table_close(&state.table);
-    
+
     gt_text_free(&state.lines);
     gt_visits_free(&state.visits);
     return status;

@@ -15,13 +15,14 @@ static void shape_history(gt_recurrent *tree) {
     const gt_recurrence kind = layout->recurrence;
     const bool constant = kind == GT_RECUR_SOFTMAX || kind == GT_RECUR_TANH;
     const bool reads_history = kind == GT_RECUR_MATRIX || kind == GT_RECUR_MATRIX_INPUT;
-    const bool reads_inputs = kind == GT_RECUR_INPUT || kind == GT_RECUR_DIAGONAL_INPUT ||
-                              kind == GT_RECUR_MATRIX_INPUT;
+    const bool reads_inputs =
+        kind == GT_RECUR_INPUT || kind == GT_RECUR_DIAGONAL_INPUT || kind == GT_RECUR_MATRIX_INPUT;
     const int index = gt_history_tree(tree);
     tree->tables[GT_LEAF_HISTORY] =
         (gt_leaf_table){index, constant ? layout->units : 0, kind == GT_RECUR_SOFTMAX ? 0 : 1};
-    tree->map = (gt_affine){reads_history * layout->units + reads_inputs * layout->inputs,
-                            constant ? 0 : tree->trees[index].topology.leaves * layout->units, true};
+    tree->map =
+        (gt_affine){reads_history * layout->units + reads_inputs * layout->inputs,
+                    constant ? 0 : tree->trees[index].topology.leaves * layout->units, true};
     tree->map_start = reads_history ? 0 : layout->units;
 }
 
@@ -48,7 +49,7 @@ static int64_t place_parameters(gt_recurrent *tree, float *parameters) {
 
 static gt_status build_router(gt_recurrent *tree, int index, gt_arena *arena, gt_error *error) {
     const gt_topology *shape = &tree->trees[index].topology;
-    float *identity = GT_NEW(arena, float, shape->gates * (1 + shape->gates));
+    float *identity = GT_NEW(arena, float, shape->gates *(1 + shape->gates));
     GT_TRY(gt_arena_check(arena, error));
     for (int gate = 0; gate < shape->gates; gate++) {
         identity[gate * (1 + shape->gates) + 1 + gate] = 1;
@@ -57,14 +58,16 @@ static gt_status build_router(gt_recurrent *tree, int index, gt_arena *arena, gt
     return GT_OK;
 }
 
-gt_recurrent_layout gt_recurrent_layout_for(const gt_settings *settings, const gt_model *model, int history, int depth) {
+gt_recurrent_layout gt_recurrent_layout_for(const gt_settings *settings, const gt_model *model,
+                                            int history, int depth) {
     const bool foresees = settings->evolution > 0 || settings->consistency > 0;
     return (gt_recurrent_layout){
         .inputs = model->spaces.observation_count,
         .outputs = model->spaces.action_count,
         .expected = foresees ? gt_inputs_measured(model->schema) : 0,
         .units = history == GT_HISTORY_NONE ? 0 : settings->units,
-        .recurrence = history == GT_HISTORY_RNN_DT ? GT_RECUR_MATRIX_INPUT : (gt_recurrence)settings->recurrence,
+        .recurrence = history == GT_HISTORY_RNN_DT ? GT_RECUR_MATRIX_INPUT
+                                                   : (gt_recurrence)settings->recurrence,
         .continuous = model->spaces.continuous,
         .conjunctive = settings->gates == GT_GATES_AND,
         .tree_count = history == GT_HISTORY_RNN_DT || history == GT_HISTORY_RDT_DT ? 2 : 1,
@@ -93,7 +96,8 @@ gt_status gt_recurrent_create(const gt_recurrent_layout *layout, gt_arena *arena
     }
     tree->tables[GT_LEAF_ACTIONS] =
         (gt_leaf_table){GT_ACTION_TREE, layout->outputs, layout->continuous ? GT_TANH_REACH : 0};
-    tree->tables[GT_LEAF_EXPECTED] = (gt_leaf_table){GT_ACTION_TREE, layout->expected, GT_TANH_REACH};
+    tree->tables[GT_LEAF_EXPECTED] =
+        (gt_leaf_table){GT_ACTION_TREE, layout->expected, GT_TANH_REACH};
     shape_history(tree);
     GT_TRY(gt_policy_allocate(&tree->policy, place_parameters(tree, NULL), arena, error));
     place_parameters(tree, tree->policy.parameters);
@@ -128,7 +132,8 @@ int gt_recurrent_node(const gt_recurrent *tree, int index, int node, gt_run_of_f
         runs[count++] = (gt_run_of_floats){&tree->offsets[index][node * offsets], offsets};
         return count;
     }
-    for (const gt_leaf_table *table = tree->tables; table < tree->tables + GT_LEAF_TABLES; table++) {
+    for (const gt_leaf_table *table = tree->tables; table < tree->tables + GT_LEAF_TABLES;
+         table++) {
         if (table->tree == index) {
             runs[count++] = (gt_run_of_floats){&table->raw[leaf * table->width], table->width};
         }

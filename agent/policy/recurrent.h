@@ -1,4 +1,6 @@
-/* A recurrent tree (Pace, Chan and van der Schaar 2022). It reads [history, inputs], and each leaf holds an action, the next history and the expected next observation. The history may have a tree of its own. Its memory is [expected observation, history]. */
+/* A recurrent tree (Pace, Chan and van der Schaar 2022). It reads [history, inputs], and each leaf
+ * holds an action, the next history and the expected next observation. The history may have a tree
+ * of its own. Its memory is [expected observation, history]. */
 #ifndef GT_POLICY_RECURRENT_H
 #define GT_POLICY_RECURRENT_H
 
@@ -38,7 +40,7 @@ typedef struct {
     gt_policy policy;
     gt_recurrent_layout layout;
     gt_tree trees[2];
-    float *offsets[2]; /* [gates][inputs], of a soft AND's thresholds */
+    float *offsets[2];  /* [gates][inputs], of a soft AND's thresholds */
     gt_tree routers[2]; /* under soft ANDs: the trees, with each gate reading just its own margin */
     gt_leaf_table tables[GT_LEAF_TABLES];
     /* A history that depends on more than the leaf has no table. It is the tanh of this map, which
@@ -51,7 +53,8 @@ typedef struct {
 extern const gt_policy_class gt_recurrent_class;
 
 /* Complete trees of that depth, with that GT_HISTORY_..., for a model with a schema. */
-gt_recurrent_layout gt_recurrent_layout_for(const gt_settings *settings, const gt_model *model, int history, int depth);
+gt_recurrent_layout gt_recurrent_layout_for(const gt_settings *settings, const gt_model *model,
+                                            int history, int depth);
 
 gt_status gt_recurrent_create(const gt_recurrent_layout *layout, gt_arena *arena,
                               gt_recurrent **made, gt_error *error);

@@ -10,7 +10,7 @@ static gt_tree_pass allocate_pass(const gt_recurrent *tree, int index, gt_arena 
     return (gt_tree_pass){
         .route = {GT_NEW(arena, gt_row, shape->nodes), GT_NEW(arena, gt_row, shape->gates)},
         .d_reach = GT_NEW(arena, gt_row, shape->nodes),
-        .terms = GT_NEW(arena, gt_row, ands *(1 + tree->layout.inputs)),
+        .terms = GT_NEW(arena, gt_row, ands * (1 + tree->layout.inputs)),
         .margins = GT_NEW(arena, gt_row, ands),
         .misses = GT_NEW(arena, gt_row, ands),
         .d_margins = GT_NEW(arena, gt_row, ands),
@@ -47,7 +47,7 @@ void *gt_recurrent_allocate(const gt_policy *policy, gt_arena *arena) {
     scratch->imagined = GT_NEW(arena, gt_row, imagined);
     scratch->d_imagined = GT_NEW(arena, gt_row, imagined);
     scratch->partial = GT_NEW(arena, gt_partial, policy->parameter_count);
-    scratch->unused = GT_NEW(arena, gt_partial, ands *(1 + ands));
+    scratch->unused = GT_NEW(arena, gt_partial, ands * (1 + ands));
     return scratch;
 }
 
@@ -96,7 +96,8 @@ static void map_backward(gt_workspace *work, const gt_row *x, const gt_row *d_ne
     gt_row *d_histories = scratch->d_histories;
     memset(d_histories, 0, (size_t)tree->map.outputs * sizeof(gt_row));
     for (int row = 0; row < tree->map.outputs; row++) {
-        kernel->add_product(&d_next[row % units], &scratch->histories[row], &d_leaves[row / units], 1);
+        kernel->add_product(&d_next[row % units], &scratch->histories[row], &d_leaves[row / units],
+                            1);
         kernel->add_product(&d_next[row % units], &leaves[row / units], &d_histories[row], 1);
     }
     kernel->activate_backward(GT_TANH, scratch->histories, d_histories, tree->map.outputs);

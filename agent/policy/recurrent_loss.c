@@ -43,8 +43,10 @@ static double leaf_loss(const gt_visit_terms *terms, gt_workspace *work) {
         gt_row slope;
         for (int lane = 0; lane < GT_TILE; lane++) {
             const float miss = scored->at[lane] * (value - target->at[lane]);
-            cost.at[lane] = terms->share * (terms->continuous ? miss * miss : surprise * target->at[lane]);
-            slope.at[lane] = terms->share * (terms->continuous ? 2 * miss : -target->at[lane] / probability);
+            cost.at[lane] =
+                terms->share * (terms->continuous ? miss * miss : surprise * target->at[lane]);
+            slope.at[lane] =
+                terms->share * (terms->continuous ? 2 * miss : -target->at[lane] / probability);
         }
         gt_row sums[2] = {0};
         work->kernel->add_product(&share, &cost, &sums[0], 1);

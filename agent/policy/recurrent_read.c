@@ -6,8 +6,8 @@
 #include <string.h>
 
 typedef struct {
-    double *reach[2];                /* [nodes] */
-    double *margins;                 /* [gates], of soft ANDs */
+    double *reach[2];               /* [nodes] */
+    double *margins;                /* [gates], of soft ANDs */
     double *values[GT_LEAF_TABLES]; /* [leaves][width] */
 } reading;
 
@@ -71,9 +71,9 @@ static void route(const gt_recurrent *tree, int index, gt_mode mode, const doubl
     const int leaf = mode == GT_MODE_HARD ? gt_tree_walk(gates, x)
                                           : gt_argmax(&reach[shape->gates], shape->leaves);
     for (int node = shape->nodes - 1; node >= 0; node--) {
-        reach[node] = node >= shape->gates
-                          ? node == shape->gates + leaf
-                          : reach[shape->children[node].first] + reach[shape->children[node].second];
+        reach[node] = node >= shape->gates ? node == shape->gates + leaf
+                                           : reach[shape->children[node].first] +
+                                                 reach[shape->children[node].second];
     }
 }
 

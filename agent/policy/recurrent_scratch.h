@@ -22,16 +22,16 @@ typedef struct {
     gt_tree_pass passes[GT_PASSES];
     gt_affine mixtures[GT_LEAF_TABLES]; /* from leaves to outputs: [width][leaves] */
     float *d_mixture;                   /* of any one table */
-    float *d_actions;       /* [outputs][leaves], from a loss on single leaves */
-    double *values;         /* of any one leaf */
-    gt_row *histories;      /* [leaves * units], under a map */
-    gt_row *d_histories;    /* likewise */
-    gt_row *imagined;       /* [units + inputs], then [outputs] */
-    gt_row *d_imagined;     /* likewise */
-    gt_partial *partial;    /* as the parameters, with mixtures in place of the tables */
-    gt_partial *unused;     /* for a router's gates */
-    double *traffic[2];     /* [nodes] */
-    float *pull[2];         /* [nodes] */
+    float *d_actions;                   /* [outputs][leaves], from a loss on single leaves */
+    double *values;                     /* of any one leaf */
+    gt_row *histories;                  /* [leaves * units], under a map */
+    gt_row *d_histories;                /* likewise */
+    gt_row *imagined;                   /* [units + inputs], then [outputs] */
+    gt_row *d_imagined;                 /* likewise */
+    gt_partial *partial; /* as the parameters, with mixtures in place of the tables */
+    gt_partial *unused;  /* for a router's gates */
+    double *traffic[2];  /* [nodes] */
+    float *pull[2];      /* [nodes] */
     bool penalised;
 } gt_recurrent_scratch;
 

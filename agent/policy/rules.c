@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-
-
 static inline double add_up(const gt_rules *rules, gt_sum sum, const double *values,
                             gt_profile *profile) {
     double total = 0;
@@ -29,14 +27,16 @@ static bool holds(const gt_rules *rules, const gt_condition *condition, const do
     return gt_compare(left, condition->comparison, right);
 }
 
-static const gt_statement *run(const gt_rules *rules, int list, double *values, gt_profile *profile) {
+static const gt_statement *run(const gt_rules *rules, int list, double *values,
+                               gt_profile *profile) {
     for (int at = list; at != GT_NONE; at = rules->statements[at].next) {
         const gt_statement *statement = &rules->statements[at];
         if (profile) {
             profile->visits[at]++;
         }
         if (statement->kind == GT_RETURN) {
-            return statement; }
+            return statement;
+        }
         if (statement->kind == GT_ASSIGN) {
             values[statement->target] = add_up(rules, statement->value, values, profile);
             continue;
@@ -48,7 +48,8 @@ static const gt_statement *run(const gt_rules *rules, int list, double *values, 
         if (profile) {
             profile->passes[at] += passed;
         }
-        const gt_statement *reached = run(rules, passed ? statement->then : statement->otherwise, values, profile);
+        const gt_statement *reached =
+            run(rules, passed ? statement->then : statement->otherwise, values, profile);
         if (reached) {
             return reached;
         }
@@ -64,8 +65,8 @@ int gt_rules_act(const gt_rules *rules, const float *observation, gt_profile *pr
     double values[GT_MAX_VARIABLES];
     for (int i = 0; i < rules->policy.inputs; i++) {
         values[i] = observation[i];
-}
- return gt_rules_run(rules, values, profile)->action;
+    }
+    return gt_rules_run(rules, values, profile)->action;
 }
 
 gt_status gt_profile_init(gt_profile *profile, const gt_rules *rules, gt_arena *arena,
@@ -187,8 +188,8 @@ static void count_statement(void *context, int at) {
                                !(is_number(rules, test->left) && is_name(rules, test->right));
     }
     if (statement->kind == GT_RETURN) {
- tally->size.numbers += statement->value.count;
- tally->least = statement->action < tally->least->action ? statement : tally->least;
+        tally->size.numbers += statement->value.count;
+        tally->least = statement->action < tally->least->action ? statement : tally->least;
         tally->greatest = statement->action > tally->greatest->action ? statement : tally->greatest;
     }
 }
@@ -212,8 +213,9 @@ gt_status gt_rules_bind(gt_rules *rules, const gt_spaces *spaces, const char *na
     if (rules->policy.memory > 0) {
         return !spaces || spaces->action_count == rules->policy.outputs
                    ? GT_OK
-                   : GT_REFUSE(error, "line %d returns %d probabilities, but %s has %d actions; mend it",
-                               tally.least->line, rules->policy.outputs, name, spaces->action_count);
+                   : GT_REFUSE(
+                         error, "line %d returns %d probabilities, but %s has %d actions; mend it",
+                         tally.least->line, rules->policy.outputs, name, spaces->action_count);
     }
     const int first = spaces ? spaces->action_start : tally.least->action;
     const int last = spaces ? first + spaces->action_count - 1 : tally.greatest->action;
@@ -275,7 +277,8 @@ static void read_rules(const gt_policy *policy, gt_mode mode, void *scratch, con
     memcpy(scratch, x, (size_t)(policy->memory + policy->inputs) * sizeof *x);
     const gt_statement *reached = gt_rules_run(rules, scratch, NULL);
     for (int k = 0; k < policy->outputs; k++) {
-        output[k] = policy->memory > 0 ? rules->terms[reached->value.first + k].weight : k == reached->action - rules->action_start;
+        output[k] = policy->memory > 0 ? rules->terms[reached->value.first + k].weight
+                                       : k == reached->action - rules->action_start;
     }
     if (policy->memory > 0) {
         output[policy->outputs] = reached->action;

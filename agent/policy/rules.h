@@ -138,6 +138,8 @@ void gt_rules_print(const gt_rules *rules, const gt_spaces *spaces, gt_text *tex
 
 /* rules_header.c */
 void gt_rules_print_header(const gt_model *model, gt_text *text);
+/* arguments: [input_count], identifiers */
+void gt_header_print_schema(const gt_schema *schema, const char *const *arguments, gt_text *text);
 /* What follows "# key" in the first comment above `def` that starts so, or NULL. */
 char *gt_header_value(const char *text, const char *key, gt_arena *arena);
 /* The column that a comment names for an argument, or NULL. */

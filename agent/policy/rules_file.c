@@ -54,7 +54,9 @@ gt_status gt_rules_to_model(const gt_rules *rules, const gt_model *like, gt_mode
     made->mode = GT_MODE_HARD;
     gt_rules_print(rules, NULL, &text);
     gt_status status = parse_for(&text, &made->spaces, &made->arena, &made->policy, error);
-    status = status == GT_OK ? gt_schema_copy(like->schema, &made->spaces, &made->arena, &made->schema, error) : status;
+    status = status == GT_OK
+                 ? gt_schema_copy(like->schema, &made->spaces, &made->arena, &made->schema, error)
+                 : status;
     gt_text_free(&text);
     if (status != GT_OK) {
         gt_model_free(made);
@@ -65,7 +67,8 @@ gt_status gt_rules_to_model(const gt_rules *rules, const gt_model *like, gt_mode
 }
 
 /* The actions are those of the header, else the known task's, else the range that is returned. */
-static gt_status find_actions(const char *text, gt_rules *rules, gt_arena *arena, gt_model *like, gt_error *error) {
+static gt_status find_actions(const char *text, gt_rules *rules, gt_arena *arena, gt_model *like,
+                              gt_error *error) {
     const gt_spaces *known = gt_catalog_find(like->env);
     const char *listed = gt_header_value(text, "actions:", arena);
     gt_spaces *spaces = &like->spaces;
@@ -76,7 +79,8 @@ static gt_status find_actions(const char *text, gt_rules *rules, gt_arena *arena
         GT_TRY(gt_actions_parse(listed, spaces, arena, error));
         spaces->named_actions = !known;
     } else if (known) {
-        *spaces = (gt_spaces){spaces->observation_count, spaces->observation_names, known->action_count, known->action_start, known->action_names};
+        *spaces = (gt_spaces){spaces->observation_count, spaces->observation_names,
+                              known->action_count, known->action_start, known->action_names};
     } else if (like->schema && rules->policy.memory == 0) {
         spaces->action_count = GT_MAX(2, spaces->action_start + spaces->action_count);
         spaces->action_start = 0;
@@ -84,23 +88,28 @@ static gt_status find_actions(const char *text, gt_rules *rules, gt_arena *arena
     if (like->schema && !spaces->continuous && spaces->action_count < 2) {
         return GT_REFUSE(error, "\"# actions:\" must list two or more");
     }
-    return gt_rules_bind(rules, spaces, listed || !like->env ? "the \"# actions:\" comment" : like->env, error);
+    return gt_rules_bind(rules, spaces,
+                         listed || !like->env ? "the \"# actions:\" comment" : like->env, error);
 }
 
-static gt_status describe(const char *text, gt_rules *rules, gt_arena *arena, gt_model *like, gt_error *error) {
+static gt_status describe(const char *text, gt_rules *rules, gt_arena *arena, gt_model *like,
+                          gt_error *error) {
     const int inputs = rules->policy.inputs;
     const char **columns = GT_NEW(arena, const char *, inputs);
     *like = (gt_model){.env = gt_header_value(text, "env:", arena),
                        .spaces = {inputs, columns, rules->policy.outputs, rules->action_start},
-                       .schema = gt_rules_read_visits(text, rules) ? GT_NEW(arena, gt_schema, 1) : NULL};
+                       .schema =
+                           gt_rules_read_visits(text, rules) ? GT_NEW(arena, gt_schema, 1) : NULL};
     GT_TRY(gt_arena_check(arena, error));
     if (rules->policy.memory > 0 && like->env) {
-        return GT_REFUSE(error, "rules for a task return one action; mend them, or drop \"# env:\"");
+        return GT_REFUSE(error,
+                         "rules for a task return one action; mend them, or drop \"# env:\"");
     }
     GT_TRY(like->schema ? gt_header_schema(text, rules, arena, like->schema, error) : GT_OK);
     for (int i = 0; i < inputs; i++) {
-        const char *column = like->schema ? gt_input_name(like->schema, NULL, like->schema->inputs[i], NULL, arena)
-                                          : gt_header_column(text, rules->names[i], arena);
+        const char *column =
+            like->schema ? gt_input_name(like->schema, NULL, like->schema->inputs[i], NULL, arena)
+                         : gt_header_column(text, rules->names[i], arena);
         columns[i] = column ? column : rules->names[i];
     }
     GT_TRY(gt_arena_check(arena, error));

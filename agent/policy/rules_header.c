@@ -7,15 +7,20 @@
 
 static const char *const SUFFIXES[] = {"", "_missing", "_sum"};
 
+/* The value is trimmed, as it will be when it is read. */
 static void add_line(gt_text *text, const char *value, const char *format, const char *name) {
     gt_text_add(text, "# ");
     gt_text_add(text, format, name);
-    gt_text_add_comment(text, value);
+    gt_text_add_comment(text, value + strspn(value, " \t\r\n"));
+    while (text->length > 0 && text->data[text->length - 1] == ' ') {
+        text->length--;
+    }
     gt_text_add(text, "\n");
 }
 
 static bool ends_with(const char *word, const char *suffix) {
-    return strlen(word) > strlen(suffix) && strcmp(word + strlen(word) - strlen(suffix), suffix) == 0;
+    return strlen(word) > strlen(suffix) &&
+           strcmp(word + strlen(word) - strlen(suffix), suffix) == 0;
 }
 
 static char *base_of(const char *argument, gt_input_kind kind, gt_arena *arena) {
@@ -28,9 +33,11 @@ static void print_column(const gt_column *column, const char *base, bool has_val
         add_line(text, column->name, "column of %s: ", base);
     }
     for (int level = 0; level < column->level_count; level++) {
-        gt_text_add(text, "# code: %s %d = ", base, level);
-        gt_text_add_comment(text, column->levels[level]);
-        gt_text_add(text, "\n");
+        if (*column->levels[level]) {
+            char key[256];
+            gt_format(key, sizeof key, "%s %d", base, level);
+            add_line(text, column->levels[level], "code: %s = ", key);
+        }
     }
     if (has_value && !isnan(column->fill)) {
         gt_text_add(text, "# fill: %s = ", base);
@@ -39,7 +46,7 @@ static void print_column(const gt_column *column, const char *base, bool has_val
     }
 }
 
-static void print_schema(const gt_schema *schema, const char *const *arguments, gt_text *text) {
+void gt_header_print_schema(const gt_schema *schema, const char *const *arguments, gt_text *text) {
     const char *const roles[][2] = {
         {"id", schema->id}, {"time", schema->time}, {"action", schema->action}};
     for (int i = 0; i < GT_COUNT(roles); i++) {
@@ -80,7 +87,7 @@ void gt_rules_print_header(const gt_model *model, gt_text *text) {
         gt_text_add(text, "\n");
     }
     if (hard && model->schema) {
-        print_schema(model->schema, &rules->names[rules->policy.memory], text);
+        gt_header_print_schema(model->schema, &rules->names[rules->policy.memory], text);
         gt_rules_describe_states(rules, text);
     }
     for (int i = 0; hard && !model->schema && i < rules->policy.inputs; i++) {
@@ -93,7 +100,8 @@ void gt_rules_print_header(const gt_model *model, gt_text *text) {
 /* What follows the key in the next comment above `def` that starts with it, or NULL. */
 static const char *next_comment(const char *text, const char *from, const char *key) {
     for (const char *line = from == text ? text : from + strcspn(from, "\r\n");
-         *line && strncmp(line, "def", 3) != 0; line += strcspn(line, "\r\n"), line += *line != '\0') {
+         *line && strncmp(line, "def", 3) != 0;
+         line += strcspn(line, "\r\n"), line += *line != '\0') {
         const char *at = line + strspn(line, "# \t");
         if (*line == '#' && strncmp(at, key, strlen(key)) == 0) {
             return at + strlen(key);
@@ -135,7 +143,8 @@ char *gt_header_column(const char *text, const char *argument, gt_arena *arena) 
 }
 
 bool gt_rules_read_visits(const char *text, const gt_rules *rules) {
-    bool found = rules->policy.memory > 0 || next_comment(text, text, "fill:");
+    bool found = rules->policy.memory > 0 || next_comment(text, text, "fill:") ||
+                 next_comment(text, text, "code:");
     for (int i = 0; i < rules->policy.inputs; i++) {
         found |= strcmp(rules->names[i], "previous_action") == 0;
     }
@@ -149,11 +158,11 @@ static gt_status read_column(const char *text, const char *base, gt_column *colu
     GT_TRY(gt_arena_check(arena, error));
     column->levels = levels;
     column->fill = NAN;
-    for (int *count = &column->level_count; *count < GT_MAX_LEVELS; ++*count) {
-        levels[*count] = header_pair(text, "code:", gt_arena_format(arena, "%s %d", base, *count), arena);
-        if (!levels[*count]) {
-            break;
-        }
+    for (int level = 0; level < GT_MAX_LEVELS; level++) {
+        const char *name =
+            header_pair(text, "code:", gt_arena_format(arena, "%s %d", base, level), arena);
+        levels[level] = name ? name : ""; /* which no cell matches, since it is missing */
+        column->level_count = name ? level + 1 : column->level_count;
     }
     return !fill || gt_parse_number(fill, &column->fill)
                ? GT_OK
@@ -199,8 +208,10 @@ gt_status gt_header_schema(const char *text, const gt_rules *rules, gt_arena *ar
     const char *action = gt_header_value(text, "action:", arena);
     const char *dates = gt_header_value(text, "dates:", arena);
     const int order = dates ? gt_choice_index(GT_DATE_ORDERS, dates) : GT_DATES_AUTO;
-    GT_TRY(order >= 0 ? GT_OK : GT_REFUSE(error, "\"# dates:\" must be dmy or mdy"));
-    *schema = (gt_schema){id ? id : "id", time ? time : "time", action ? action : "action",
+    GT_TRY(order >= 0 ? GT_OK : GT_REFUSE(error, "\"# dates:\" must be dmy, mdy or ymd"));
+    *schema = (gt_schema){id ? id : "id",
+                          time ? time : "time",
+                          action ? action : "action",
                           (gt_date_order)order,
                           .columns = GT_NEW(arena, gt_column, rules->policy.inputs),
                           .inputs = GT_NEW(arena, gt_input, rules->policy.inputs)};

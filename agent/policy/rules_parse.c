@@ -244,7 +244,8 @@ static gt_status parse_prediction(parser *state, gt_sum *values) {
         rules->terms[rules->term_count++] = (gt_term){GT_CONSTANT, minus ? -value : value};
         total += value;
         negative |= minus;
-    } while (++values->count < GT_MAX_ACTIONS && bracketed && accept(state, ",") && !is(state->token, ")"));
+    } while (++values->count < GT_MAX_ACTIONS && bracketed && accept(state, ",") &&
+             !is(state->token, ")"));
     GT_TRY(bracketed ? expect(state, ")") : GT_OK);
     if (values->count > 1 && (negative || fabs(total - 1) > SUM_SLACK)) {
         state->token = start;

@@ -95,8 +95,8 @@ void gt_print_list(const gt_printer *printer, int list, int indent) {
         if (statement->kind == GT_IF) {
             print_if(printer, statement, indent);
         } else if (statement->kind == GT_RETURN && printer->rules->policy.memory > 0) {
- print_prediction(printer, statement);
-} else if (statement->kind == GT_RETURN) {
+            print_prediction(printer, statement);
+        } else if (statement->kind == GT_RETURN) {
             print_return(printer, statement->action);
         } else {
             gt_text_add(printer->text, "%s = ", printer->names[statement->target]);
@@ -113,4 +113,3 @@ void gt_rules_print(const gt_rules *rules, const gt_spaces *spaces, gt_text *tex
     gt_text_add(text, "):\n");
     gt_print_list(&(gt_printer){rules, spaces, rules->names, false, text}, rules->first, 4);
 }
-

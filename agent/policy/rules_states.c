@@ -28,7 +28,9 @@ static int only_state(const gt_rules *rules, int list) {
                            is_test ? only_state(rules, statement->then) : GT_NONE,
                            is_test ? only_state(rules, statement->otherwise) : GT_NONE};
         for (int i = 0; i < GT_COUNT(own); i++) {
-            found = own[i] == GT_NONE || own[i] == found ? found : found == GT_NONE ? own[i] : SEVERAL;
+            found = own[i] == GT_NONE || own[i] == found ? found
+                    : found == GT_NONE                   ? own[i]
+                                                         : SEVERAL;
         }
     }
     return found;
@@ -38,7 +40,8 @@ static int only_state(const gt_rules *rules, int list) {
 static int equated(const gt_rules *rules, const gt_statement *test) {
     const gt_condition *condition = &rules->conditions[test->condition];
     const gt_term *term = gt_sum_only_variable(rules, condition->left);
-    return term && test->conditions == 1 && condition->comparison == GT_EQUAL ? term->variable : GT_NONE;
+    return term && test->conditions == 1 && condition->comparison == GT_EQUAL ? term->variable
+                                                                              : GT_NONE;
 }
 
 static void print_failed(const gt_printer *printer, const gt_statement *test) {
@@ -51,8 +54,10 @@ static void print_failed(const gt_printer *printer, const gt_statement *test) {
         gt_text_add(printer->text, "not (");
         gt_print_test(printer, test);
         gt_text_add(printer->text, ")");
-    } else if ((suffix && strcmp(suffix, "_missing") == 0) || (strcmp(name, "previous_action") == 0 && rules->policy.outputs == 2)) {
-        gt_text_add(printer->text, "%s == %d", name, gt_sum_constant(rules, condition->right)->weight == 0);
+    } else if ((suffix && strcmp(suffix, "_missing") == 0) ||
+               (strcmp(name, "previous_action") == 0 && rules->policy.outputs == 2)) {
+        gt_text_add(printer->text, "%s == %d", name,
+                    gt_sum_constant(rules, condition->right)->weight == 0);
     } else {
         gt_print_sum(printer, condition->left);
         gt_text_add(printer->text, " %s ", opposites[condition->comparison]);
@@ -63,7 +68,8 @@ static void print_failed(const gt_printer *printer, const gt_statement *test) {
 /* `known` is a variable that a later test equates, which makes what it is not needless. */
 static bool print_way(const gt_printer *printer, const way *step, int known) {
     const int variable = step ? equated(printer->rules, step->test) : GT_NONE;
-    const bool begun = step && print_way(printer, step->before, step->held && variable != GT_NONE ? variable : known);
+    const bool begun = step && print_way(printer, step->before,
+                                         step->held && variable != GT_NONE ? variable : known);
     if (!step || (!step->held && variable != GT_NONE && variable == known)) {
         return begun;
     }
@@ -77,7 +83,8 @@ static bool returns_state(const gt_rules *rules, int list, int state) {
     for (int at = list; at != GT_NONE; at = rules->statements[at].next) {
         const gt_statement *own = &rules->statements[at];
         found |= own->kind == GT_RETURN ? own->action == state
-                                        : returns_state(rules, own->then, state) || returns_state(rules, own->otherwise, state);
+                                        : returns_state(rules, own->then, state) ||
+                                              returns_state(rules, own->otherwise, state);
     }
     return found;
 }
@@ -89,13 +96,21 @@ static void find_ways(search *own, int list, const way *here, bool printing) {
     while (state == SEVERAL && rules->statements[list].kind == GT_ASSIGN) {
         list = rules->statements[list].next;
     }
-    const gt_statement *test = state == SEVERAL && rules->statements[list].kind == GT_IF ? &rules->statements[list] : NULL;
-    const int otherwise = !test ? GT_NONE : test->otherwise == GT_NONE ? test->next : test->otherwise;
-    const bool parts = test && printing && own->ways > MOST_WAYS && returns_state(rules, test->then, own->state) &&
+    const gt_statement *test =
+        state == SEVERAL && rules->statements[list].kind == GT_IF ? &rules->statements[list] : NULL;
+    const int otherwise = !test                        ? GT_NONE
+                          : test->otherwise == GT_NONE ? test->next
+                                                       : test->otherwise;
+    const bool parts = test && printing && own->ways > MOST_WAYS &&
+                       returns_state(rules, test->then, own->state) &&
                        returns_state(rules, otherwise, own->state);
     own->ways += state == own->state && !printing;
     if (printing && (state == own->state || (parts && here))) {
-        gt_text_add(own->printer.text, own->shown++ ? "#   or " : "# state %d follows %s", own->state, parts ? "some visits with " : here ? "" : "every visit");
+        gt_text_add(own->printer.text, own->shown++ ? "#   or " : "# state %d follows %s",
+                    own->state,
+                    parts  ? "some visits with "
+                    : here ? ""
+                           : "every visit");
         print_way(&own->printer, here, GT_NONE);
         gt_text_add(own->printer.text, "\n");
     } else if (test && !parts) {

@@ -18,8 +18,8 @@ static void run_step(gt_sequence *sequence, const gt_block *block, int step) {
     work->input = policy->memory > 0 ? work->gathered : rows;
     if (policy->memory > 0) {
         work->kernel->keep(&rows[policy->inputs + GT_STEP_CONTINUES],
-                            &sequence->memories[GT_MAX(0, step - 1) * policy->memory],
-                            work->gathered, policy->memory);
+                           &sequence->memories[GT_MAX(0, step - 1) * policy->memory],
+                           work->gathered, policy->memory);
         work->kernel->keep(NULL, rows, &work->gathered[policy->memory], sequence->width);
     }
     *work->mask = rows[policy->inputs + GT_STEP_PRESENT];
@@ -31,7 +31,7 @@ void gt_sequence_step(gt_sequence *sequence, const gt_block *block, int step) {
     const gt_policy *policy = work->policy;
     run_step(sequence, block, step);
     work->kernel->keep(NULL, &work->output[policy->outputs],
-                        &sequence->memories[step * policy->memory], policy->memory);
+                       &sequence->memories[step * policy->memory], policy->memory);
 }
 
 double gt_sequence_gradient(gt_sequence *sequence, const gt_block *block,
@@ -57,7 +57,7 @@ double gt_sequence_gradient(gt_sequence *sequence, const gt_block *block,
         total += objective->loss(objective->context, work);
         policy->kind->backward(work);
         work->kernel->keep(&gt_step_extras(work)[GT_STEP_CONTINUES], work->d_input, d_memory,
-                            policy->memory);
+                           policy->memory);
     }
     policy->kind->collect(work, gradient);
     gt_denormals_restore(denormals);

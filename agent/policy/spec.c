@@ -86,9 +86,11 @@ gt_status gt_policy_create(const gt_settings *settings, int inputs, int actions,
                : status;
 }
 
-static gt_status create_recurrent(const gt_settings *settings, const gt_model *model, int depth, bool remembers,
-                                  gt_arena *arena, gt_policy **policy, gt_error *error) {
-    const gt_recurrent_layout layout = gt_recurrent_layout_for(settings, model, remembers ? settings->history : GT_HISTORY_NONE, depth);
+static gt_status create_recurrent(const gt_settings *settings, const gt_model *model, int depth,
+                                  bool remembers, gt_arena *arena, gt_policy **policy,
+                                  gt_error *error) {
+    const gt_recurrent_layout layout = gt_recurrent_layout_for(
+        settings, model, remembers ? settings->history : GT_HISTORY_NONE, depth);
     gt_recurrent *tree = NULL;
     GT_TRY(gt_recurrent_create(&layout, arena, &tree, error));
     *policy = &tree->policy;
@@ -102,7 +104,8 @@ gt_status gt_policy_for_visits(const gt_settings *settings, const gt_model *mode
     gt_mlp_layout network = {.activation = GT_TANH, .softmax = !spaces->continuous};
     int size = 0;
     if (strcmp(at, "linear") == 0 || (skip(&at, "mlp:") && read_widths(at, &network))) {
-        return gt_mlp_create(&network, spaces->observation_count, spaces->action_count, arena, policy, error);
+        return gt_mlp_create(&network, spaces->observation_count, spaces->action_count, arena,
+                             policy, error);
     }
     at = settings->policy;
     if (skip(&at, "lstm:") && read_count(&at, 1, GT_MAX_WIDTH, &size) && !*at) {
@@ -110,10 +113,13 @@ gt_status gt_policy_for_visits(const gt_settings *settings, const gt_model *mode
     }
     at = settings->policy;
     const bool remembers = skip(&at, "rdt:");
-    if ((remembers || skip(&at, "sdt:")) && read_count(&at, 1, GT_MAX_RECURRENT_DEPTH, &size) && !*at) {
+    if ((remembers || skip(&at, "sdt:")) && read_count(&at, 1, GT_MAX_RECURRENT_DEPTH, &size) &&
+        !*at) {
         return create_recurrent(settings, model, size, remembers, arena, policy, error);
     }
-    return GT_REFUSE(error, "--policy is \"%s\", but for fit it must look like rdt:2, sdt:3, linear, mlp:64x64 or lstm:64, with depths up to %d",
+    return GT_REFUSE(error,
+                     "--policy is \"%s\", but for fit it must look like rdt:2, sdt:3, linear, "
+                     "mlp:64x64 or lstm:64, with depths up to %d",
                      settings->policy, GT_MAX_RECURRENT_DEPTH);
 }
 
@@ -173,7 +179,11 @@ void gt_policy_name(const gt_policy *policy, gt_text *name) {
     const gt_cascade *cascade = (const gt_cascade *)policy;
     for (int index = 0; index < cascade->stage_count; index++) {
         const gt_stage *stage = &cascade->stages[index];
-        gt_text_add(name, "%c%d", index == 0 ? ':' : stage->beside ? '/' : '+', depth_of(&stage->tree.topology));
+        gt_text_add(name, "%c%d",
+                    index == 0      ? ':'
+                    : stage->beside ? '/'
+                                    : '+',
+                    depth_of(&stage->tree.topology));
     }
     if (cascade->stage_count > 1 && cascade->stages[0].outputs != DEFAULT_FEATURES) {
         gt_text_add(name, ":k%d", cascade->stages[0].outputs);

@@ -3,7 +3,12 @@
 #include <math.h>
 #include <string.h>
 
-enum { TRAIN = 1 << GT_TRAIN, DISTILL = 1 << GT_DISTILL, ALL = TRAIN | DISTILL | 1 << GT_HARDEN, FIT = 1 << GT_FIT };
+enum {
+    TRAIN = 1 << GT_TRAIN,
+    DISTILL = 1 << GT_DISTILL,
+    ALL = TRAIN | DISTILL | 1 << GT_HARDEN,
+    FIT = 1 << GT_FIT
+};
 enum { OURS = GT_PRESET_DEFAULT, PAPER = GT_PRESET_PAPER };
 
 /* The first row that fits and names an option decides it. What no row names keeps the general
@@ -84,16 +89,19 @@ static bool fits(const char *wanted, const char *value) {
 
 static gt_word family_of(const char *policy) {
     gt_word family = {""};
-    gt_format(family.text, sizeof family.text, "%.*s", policy ? (int)strcspn(policy, ":") : 0, policy ? policy : "");
+    gt_format(family.text, sizeof family.text, "%.*s", policy ? (int)strcspn(policy, ":") : 0,
+              policy ? policy : "");
     return family;
 }
 
-static gt_status suggest(gt_options *options, const gt_settings *given, const char *task, gt_error *error) {
+static gt_status suggest(gt_options *options, const gt_settings *given, const char *task,
+                         gt_error *error) {
     for (int index = 0; index < gt_default_count; index++) {
         const gt_default *row = &gt_default_table[index];
         if ((row->commands >> given->command & 1U) && row->preset == given->preset &&
             fits(row->task, task) &&
-            (fits(row->family, family_of(given->policy).text) || fits(row->family, given->policy)) &&
+            (fits(row->family, family_of(given->policy).text) ||
+             fits(row->family, given->policy)) &&
             fits(row->goal, gt_choice_word(GT_GOALS, given->goal).text) &&
             (!row->native || given->backend == GT_BACKEND_NATIVE)) {
             GT_TRY(gt_options_suggest(options, row->settings, error));
@@ -102,7 +110,8 @@ static gt_status suggest(gt_options *options, const gt_settings *given, const ch
     return GT_OK;
 }
 
-gt_status gt_defaults_read(gt_settings *settings, const gt_settings *like, const char *task, gt_error *error) {
+gt_status gt_defaults_read(gt_settings *settings, const gt_settings *like, const char *task,
+                           gt_error *error) {
     gt_options *plain = NULL;
     GT_TRY(gt_options_copy(NULL, like->command, &plain, error));
     gt_status status = suggest(plain, like, task, error);
@@ -112,7 +121,9 @@ gt_status gt_defaults_read(gt_settings *settings, const gt_settings *like, const
 }
 
 /* Whoever asks for a short run does not expect a long search after it. */
-static gt_status shorten_search(gt_options *options, const gt_settings *given, const char *task, gt_error *error) { gt_settings usual;
+static gt_status shorten_search(gt_options *options, const gt_settings *given, const char *task,
+                                gt_error *error) {
+    gt_settings usual;
     GT_TRY(gt_defaults_read(&usual, given, task, error));
     char pair[64];
     gt_format(pair, sizeof pair, "search-steps=%.0f",

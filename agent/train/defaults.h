@@ -10,16 +10,17 @@ typedef struct {
     const char *task;   /* NULL for any */
     const char *family; /* a kind of policy or one shape; NULL for any */
     const char *settings;
-    bool native; /* whether it is for the native backend only */
+    bool native;      /* whether it is for the native backend only */
     const char *goal; /* NULL for either */
 } gt_default;
 
 extern const gt_default gt_default_table[];
 extern const int gt_default_count;
 
-/* The numbers of a run with the command, preset, policy, goal and backend of `like`, and nothing else set. Its
- * texts are not to be read. */
-gt_status gt_defaults_read(gt_settings *settings, const gt_settings *like, const char *task, gt_error *error);
+/* The numbers of a run with the command, preset, policy, goal and backend of `like`, and nothing
+ * else set. Its texts are not to be read. */
+gt_status gt_defaults_read(gt_settings *settings, const gt_settings *like, const char *task,
+                           gt_error *error);
 
 /* Sets what the table has for this run, wherever the user has not. `task` may be NULL. */
 gt_status gt_defaults_apply(gt_options *options, gt_command command, const char *task,

@@ -82,11 +82,12 @@ static void update(descent *own, const gt_block *block, const bool *thawed) {
     const gt_settings *settings = own->descender->settings;
     const gt_blocks *blocks = &own->descender->data->training;
     gt_policy *policy = own->policy;
-    gt_visit_terms terms = {(float)blocks->count / (float)blocks->scored, own->descender->data->continuous,
-                            settings->action_loss, (float)settings->evolution, (float)settings->consistency};
-    const gt_objective objective = {
-        policy->kind == &gt_recurrent_class ? gt_recurrent_loss : gt_action_loss, &terms,
-        settings->split_penalty, settings->l1};
+    gt_visit_terms terms = {(float)blocks->count / (float)blocks->scored,
+                            own->descender->data->continuous, settings->action_loss,
+                            (float)settings->evolution, (float)settings->consistency};
+    const gt_objective objective = {policy->kind == &gt_recurrent_class ? gt_recurrent_loss
+                                                                        : gt_action_loss,
+                                    &terms, settings->split_penalty, settings->l1};
     gt_sequence_gradient(&own->sequence, block, &objective, own->adam.gradient);
     const float decay = (float)(settings->weight_decay / blocks->scored);
     for (int i = 0; i < policy->parameter_count; i++) {
@@ -94,7 +95,8 @@ static void update(descent *own, const gt_block *block, const bool *thawed) {
         own->adam.gradient[i] = !thawed || thawed[i] ? own->adam.gradient[i] : 0;
     }
     gt_adam_step(&own->adam, settings->learning_rate, MOST_NORM);
-    const float share = (float)(1 - fmin(settings->averaging, 1 - 1 / (double)GT_MAX(1, own->adam.steps)));
+    const float share =
+        (float)(1 - fmin(settings->averaging, 1 - 1 / (double)GT_MAX(1, own->adam.steps)));
     for (int i = 0; i < policy->parameter_count; i++) {
         own->average[i] += share * (policy->parameters[i] - own->average[i]);
     }
@@ -108,8 +110,8 @@ static gt_status open_descent(descent *own, gt_error *error) {
     own->held = GT_NEW(&own->arena, float, count);
     own->order = GT_NEW(&own->arena, int32_t, data->training.count);
     GT_TRY(gt_sequence_init(&own->sequence, own->policy, data->kernel, data->training.width,
-                            GT_MAX(data->training.longest, data->validation.longest),
-                            &own->arena, error));
+                            GT_MAX(data->training.longest, data->validation.longest), &own->arena,
+                            error));
     GT_TRY(gt_adam_init(&own->adam, own->policy, &own->arena, error));
     memcpy(own->average, own->policy->parameters, (size_t)count * sizeof(float));
     memcpy(own->best, own->policy->parameters, (size_t)count * sizeof(float));
@@ -137,7 +139,8 @@ static gt_status descend(descent *own, int updates, const bool *thawed, gt_error
             updates = done - best_at >= descender->settings->patience ? done : updates;
         }
     }
-    memcpy(own->policy->parameters, own->best, (size_t)own->policy->parameter_count * sizeof(float));
+    memcpy(own->policy->parameters, own->best,
+           (size_t)own->policy->parameter_count * sizeof(float));
     return GT_OK;
 }
 

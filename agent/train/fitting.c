@@ -13,7 +13,6 @@
 
 enum { VALIDATION_VISITS = 50000, VALIDATION_BLOCK = 1024 };
 
-
 static const char *const BASELINE_POLICIES[GT_BASELINE_COUNT] = {"linear", "sdt:3", "lstm:64"};
 
 typedef struct {
@@ -40,10 +39,12 @@ static gt_status choose_inputs(fitting *own, const gt_split *split, gt_error *er
     gt_schema *schema = GT_NEW(arena, gt_schema, 1);
     gt_moments *observed = NULL;
     GT_TRY(gt_arena_check(arena, error));
-    GT_TRY(gt_inputs_choose(visits, split->training, own->plan->settings, arena, schema, &observed, error));
+    GT_TRY(gt_inputs_choose(visits, split->training, own->plan->settings, arena, schema, &observed,
+                            error));
     const int inputs = schema->input_count;
     const char **names = GT_NEW(arena, const char *, inputs);
-    own->frame = (gt_model){.spaces = visits->spaces, .schema = schema,
+    own->frame = (gt_model){.spaces = visits->spaces,
+                            .schema = schema,
                             .mean = GT_NEW(arena, float, inputs + visits->spaces.action_count),
                             .scale = GT_NEW(arena, float, inputs + visits->spaces.action_count)};
     GT_TRY(gt_arena_check(arena, error));
@@ -53,15 +54,18 @@ static gt_status choose_inputs(fitting *own, const gt_split *split, gt_error *er
     own->frame.spaces.observation_count = inputs;
     own->frame.spaces.observation_names = names;
     gt_model_fit_normalization(&own->frame, observed);
-    /* The tanh of a leaf must reach the greatest dose. */
-    double farthest = 0;
-    for (const int32_t *patient = split->training.at; patient < split->training.at + split->training.count; patient++) {
-        for (int index = visits->starts[*patient]; index < visits->starts[*patient + 1]; index++) {
-            farthest = fmax(farthest, fabs(visits->visits[index].cells[0] - observed[inputs].mean));
-        }
+    for (int k = 0; k < visits->spaces.action_count; k++) {
+        own->frame.scale[inputs + k] = 1;
     }
+    if (!visits->spaces.continuous) {
+        return gt_arena_check(arena, error);
+    }
+    /* The tanh of a leaf must reach the greatest dose. */
+    const double farthest = fmax(schema->amounts.high - observed[inputs].mean,
+                                 observed[inputs].mean - schema->amounts.low);
     own->frame.mean[inputs] = (float)observed[inputs].mean;
-    own->frame.scale[inputs] = (float)fmax(gt_moments_scale(&observed[inputs]), farthest / (GT_TANH_REACH - 1));
+    own->frame.scale[inputs] =
+        (float)fmax(gt_moments_scale(&observed[inputs]), farthest / (GT_TANH_REACH - 1));
     return gt_arena_check(arena, error);
 }
 
@@ -73,7 +77,8 @@ static gt_status prepare(fitting *own, const gt_split *split, gt_error *error) {
         GT_TRY(choose_inputs(own, split, error));
     }
     own->frame.mode = (gt_mode)plan->settings->mode;
-    own->data = (gt_fit_data){plan->kernel, plan->monitor, .continuous = own->frame.spaces.continuous};
+    own->data =
+        (gt_fit_data){plan->kernel, plan->monitor, .continuous = own->frame.spaces.continuous};
     const gt_scaling scaling = {own->frame.schema, own->frame.mean, own->frame.scale};
     GT_TRY(gt_blocks_pack(&own->data.training, plan->visits, split->training, scaling,
                           plan->settings->minibatch, &own->arena, error));
@@ -83,17 +88,23 @@ static gt_status prepare(fitting *own, const gt_split *split, gt_error *error) {
     if (own->data.validation.scored == 0) {
         own->data.validation = own->data.training;
     }
-    return own->data.training.scored > 0 ? GT_OK : GT_REFUSE(error, "%s has no action among its training patients; check --action", plan->visits->path);
+    return own->data.training.scored > 0
+               ? GT_OK
+               : GT_REFUSE(error, "%s has no action among its training patients; check --action",
+                           plan->visits->path);
 }
 
 static gt_status first_policy(const fitting *own, start *next, bool given, gt_error *error) {
     const gt_model *init = given ? own->plan->init : NULL;
     if (init && init->policy->kind == &gt_rules_class) {
-        return gt_guideline_soften(init, next->settings.init, &own->frame, &next->settings, &next->arena, &next->policy, error);
+        return gt_guideline_soften(init, next->settings.init, &own->frame, &next->settings,
+                                   &next->arena, &next->policy, error);
     }
     if (init) {
         json_t *stored = init->policy->kind->to_json(init->policy);
-        const gt_status status = stored ? gt_policy_from_json(stored, &init->spaces, &next->arena, &next->policy, error) : GT_NO_MEMORY(error);
+        const gt_status status =
+            stored ? gt_policy_from_json(stored, &init->spaces, &next->arena, &next->policy, error)
+                   : GT_NO_MEMORY(error);
         json_decref(stored);
         return status;
     }
@@ -115,12 +126,15 @@ static gt_status run_start(void *context, int job, gt_error *error) {
         gt_text_add(&prefix, ",%d,", index);
     }
     gt_status status = gt_text_check(&prefix, error);
-    status = status == GT_OK ? gt_learn(&next->descender, &next->policy, &next->arena, prefix.data, &next->log, error) : status;
+    status = status == GT_OK ? gt_learn(&next->descender, &next->policy, &next->arena, prefix.data,
+                                        &next->log, error)
+                             : status;
     gt_text_free(&prefix);
     return status;
 }
 
-static gt_status to_model(const fitting *own, const start *chosen, gt_model **model, gt_error *error) {
+static gt_status to_model(const fitting *own, const start *chosen, gt_model **model,
+                          gt_error *error) {
     gt_model made = own->frame;
     made.policy = chosen->policy;
     made.mode = (gt_mode)chosen->settings.mode;
@@ -137,9 +151,11 @@ static gt_status fit(fitting *own, const gt_split *split, bool baselines, gt_ran
     own->count = restarts + (baselines ? GT_BASELINE_COUNT : 0);
     for (int index = 0; index < own->count; index++) {
         start *next = &own->starts[index];
-        const uint64_t stream = index < restarts ? (uint64_t)index : (uint64_t)(restarts - 1 - index);
+        const uint64_t stream =
+            index < restarts ? (uint64_t)index : (uint64_t)(restarts - 1 - index);
         next->settings = *settings;
-        next->descender = (gt_descender){&own->data, &next->settings, gt_random_branch(random, stream)};
+        next->descender =
+            (gt_descender){&own->data, &next->settings, gt_random_branch(random, stream)};
         if (index >= restarts) {
             const gt_settings like = {GT_FIT, .policy = BASELINE_POLICIES[index - restarts]};
             GT_TRY(gt_defaults_read(&next->settings, &like, NULL, error));
@@ -154,7 +170,8 @@ static gt_status fit(fitting *own, const gt_split *split, bool baselines, gt_ran
         const start *next = &own->starts[index];
         best = index < restarts && next->descender.score < best->descender.score ? next : best;
         gt_text_add_bytes(own->plan->log, next->log.data, next->log.length);
-        GT_TRY(index >= restarts ? to_model(own, next, &fitted->baselines[index - restarts], error) : GT_OK);
+        GT_TRY(index >= restarts ? to_model(own, next, &fitted->baselines[index - restarts], error)
+                                 : GT_OK);
     }
     fitted->updates = best->descender.updates;
     return to_model(own, best, &fitted->soft, error);

@@ -32,14 +32,16 @@ static gt_status count_traffic(grower *own, int index, gt_error *error) {
                                               blocks->width, blocks->longest, &arena, error);
     if (status == GT_OK) {
         gt_recurrent_prepare(&sequence.work);
-        for (const gt_block *block = blocks->blocks; block < blocks->blocks + blocks->count; block++) {
+        for (const gt_block *block = blocks->blocks; block < blocks->blocks + blocks->count;
+             block++) {
             for (int step = 0; step < block->steps; step++) {
                 gt_sequence_step(&sequence, block, step);
                 gt_recurrent_tally(&sequence.work);
             }
         }
         const double *counts = gt_recurrent_traffic(&sequence.work, index);
-        for (int node = 0; node < ((gt_recurrent *)own->policy)->trees[index].topology.nodes; node++) {
+        for (int node = 0; node < ((gt_recurrent *)own->policy)->trees[index].topology.nodes;
+             node++) {
             own->traffic[node] = counts[node] / counts[0];
         }
     }
@@ -97,7 +99,8 @@ static gt_status grow(grower *own, int index, gt_error *error) {
         GT_TRY(count_traffic(own, index, error));
         int best = -1;
         for (int leaf = 0; leaf < shape->leaves; leaf++) {
-            const bool open = !settled[leaf] && shape->depth[shape->gates + leaf] < settings->max_depth;
+            const bool open =
+                !settled[leaf] && shape->depth[shape->gates + leaf] < settings->max_depth;
             best = open && (best < 0 || traffic[leaf] > traffic[best]) ? leaf : best;
         }
         if (best < 0 || shape->gates == GT_MAX_RECURRENT_GATES) {
@@ -144,7 +147,8 @@ static gt_status settle(grower *own, const char *stage, gt_error *error) {
 
 static gt_status learn(grower *own, gt_error *error) {
     GT_TRY(settle(own, "start", error));
-    if (own->policy->kind != &gt_recurrent_class || own->descender->settings->growth == GT_GROWTH_OFF) {
+    if (own->policy->kind != &gt_recurrent_class ||
+        own->descender->settings->growth == GT_GROWTH_OFF) {
         return GT_OK;
     }
     /* An RNN is a history tree of one leaf, and stays so. */

@@ -48,7 +48,9 @@ static gt_status load_start(gt_learning *job, gt_command command, gt_error *erro
         return GT_OK;
     }
     if (job->start->schema) {
-        return GT_REFUSE(error, "%s describes patients' visits; learn on from it with `glasstree fit --init`", path);
+        return GT_REFUSE(
+            error, "%s describes patients' visits; learn on from it with `glasstree fit --init`",
+            path);
     }
     if (job->start->policy->kind == &gt_rules_class) {
         gt_model *rules = job->start;
@@ -65,8 +67,8 @@ gt_status gt_learning_open(gt_learning *job, gt_command command, const gt_option
                            const gt_env *env, gt_error *error) {
     job->began = gt_seconds();
     job->env = env;
- const char *demos = gt_options_get(options, "demos");
- job->subject = job->subject ? job->subject : env ? env->def.id : demos ? demos : "";
+    const char *demos = gt_options_get(options, "demos");
+    job->subject = job->subject ? job->subject : env ? env->def.id : demos ? demos : "";
     GT_TRY(gt_kernel_choose(&job->kernel, error));
     GT_TRY(gt_options_copy(options, command, &job->options, error));
     if (env && gt_choice_index("native|gym", env->def.backend) >= 0) {
@@ -179,7 +181,7 @@ gt_status gt_learning_report(gt_learning *job, json_t *values, double earlier_se
                           (json_int_t)job->settings.seed, "parameters", policy->parameter_count,
                           "conditions", gt_policy_conditions(policy), "kernel", job->kernel->name,
                           "run", gt_json_text(job->run.folder)));
-    
+
     return job->values ? gt_run_save(&job->run, "result.json", job->values, error)
                        : GT_NO_MEMORY(error);
 }
@@ -190,10 +192,14 @@ static gt_status hand_out(gt_learning *job, const gt_text *middle, gt_model **mo
     gt_text summary = {.failed = middle->failed};
     gt_status status = add_rules(job, job->model, &summary, error);
     gt_text_add(&summary, "%s", summary.length > 0 ? "\n" : "");
-    gt_text_add(&summary, "Policy %s, %.0f parameters, %.0f condition%s, in %.1f s (%s kernel)\n",
+    gt_text_add(&summary, "%s %s, %.0f parameters, %.0f condition%s, in %.1f s (%s kernel)\n",
+                summary.length > 0 && strcmp(gt_json_get_text(values, "policy"), "rules") != 0
+                    ? "Rules from"
+                    : "Policy",
                 gt_json_get_text(values, "policy"), gt_json_get_number(values, "parameters"),
-                gt_json_get_number(values, "conditions"), gt_json_get_number(values, "conditions") == 1 ? "" : "s", gt_json_get_number(values, "seconds"),
-                gt_json_get_text(values, "kernel"));
+                gt_json_get_number(values, "conditions"),
+                gt_json_get_number(values, "conditions") == 1 ? "" : "s",
+                gt_json_get_number(values, "seconds"), gt_json_get_text(values, "kernel"));
     gt_text_add_bytes(&summary, middle->data, middle->length);
     if (job->run.folder) {
         gt_text_add(&summary, "Saved in %s\n", job->run.folder);
@@ -216,7 +222,7 @@ gt_status gt_learning_close(gt_learning *job, gt_status status, gt_text *summary
     status = status == GT_OK ? hand_out(job, summary, model, result, error) : status;
     gt_text_free(summary);
     gt_text_free(&job->policy_name);
- json_decref(job->values);
+    json_decref(job->values);
     gt_model_free(job->model);
     gt_model_free(job->start);
     gt_model_free(job->softened);

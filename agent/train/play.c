@@ -16,7 +16,9 @@ typedef struct {
 
 static int64_t seed_of(const gt_match *match, int episode) {
     const int index = episode / (1 + match->repeats);
-    return episode >= match->episodes ? GT_REST : match->seeds ? match->seeds[index] : match->first_seed + index;
+    return episode >= match->episodes ? GT_REST
+           : match->seeds             ? match->seeds[index]
+                                      : match->first_seed + index;
 }
 
 static void seat(game *state, int slot, int episode) {
@@ -138,6 +140,9 @@ gt_status gt_score_model(const gt_model *model, const gt_env *env, const gt_sett
         own.action_start + own.action_count <= task->action_start + task->action_count) {
         own.action_start = task->action_start;
         own.action_count = task->action_count;
+    }
+    if (model->schema) {
+        return GT_REFUSE(error, "the model describes patients' visits; score it with --data");
     }
     GT_TRY(gt_spaces_match(&own, "the model", task, env->def.id, error));
     gt_match match = {settings->seed, settings->episodes, monitor, true};

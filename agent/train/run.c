@@ -13,9 +13,9 @@ static const char FORMAT[] = "glasstree-config";
 enum { VERSION = 1 };
 
 /* result.json goes first: it marks a run as finished. */
-static const char *const FILES[] = {"result.json",  "checkpoint.json", "model.json",
-                                    "soft.json",    "rules.py",        "progress.csv",
-                                    "tradeoff.csv", "rules.svg", "folds.csv", "init.json",       "config.json"};
+static const char *const FILES[] = {"result.json", "checkpoint.json", "model.json",   "soft.json",
+                                    "rules.py",    "progress.csv",    "tradeoff.csv", "rules.svg",
+                                    "folds.csv",   "init.json",       "config.json"};
 
 static gt_status take_lock(gt_run *run, gt_error *error) {
     run->lock = open(run->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);

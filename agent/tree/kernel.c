@@ -33,7 +33,7 @@ static inline void dot_forward(float bias, const float *weights, const gt_row *x
 
 /* Only the first `wanted` inputs get their derivatives. */
 static inline void dot_backward(const float *weights, const gt_row *x, int inputs, int chunk,
-const lanes *d_sum, gt_row *d_x, int wanted, gt_partial *partial) {
+                                const lanes *d_sum, gt_row *d_x, int wanted, gt_partial *partial) {
     for (int i = 0; i < inputs; i++) {
         lanes total = *(lanes *)partial[i].at;
         EACH_VECTOR (v) {
@@ -153,7 +153,8 @@ static void route_backward(const gt_tree *tree, const gt_row *x, gt_route route,
                 d_margin[v] *= temperature;
             }
             bias_backward(d_margin, &partial[at]);
-            dot_backward(&tree->gates[at + 1], x, inputs, c, d_margin, d_x, inputs - tree->observed, &partial[at + 1]);
+            dot_backward(&tree->gates[at + 1], x, inputs, c, d_margin, d_x, inputs - tree->observed,
+                         &partial[at + 1]);
         }
     }
 }
@@ -360,12 +361,12 @@ const gt_kernel SYMBOL(GT_KERNEL) = {
     .softmax_backward = softmax_backward,
     .cross_entropy = cross_entropy,
     .squared_error = squared_error,
-.divergence = divergence,
-.exp = exp_rows,
+    .divergence = divergence,
+    .exp = exp_rows,
     .log = log_rows,
     .add = add_rows,
     .add_product = add_product,
-.keep = keep_rows,
-.sum = sum_row,
+    .keep = keep_rows,
+    .sum = sum_row,
     .collect = collect,
 };

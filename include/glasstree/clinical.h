@@ -14,8 +14,8 @@ GT_API gt_status gt_fit(const char *path, const gt_options *options, gt_model **
 GT_API gt_status gt_evaluate_table(const gt_model *model, const char *path,
                                    const gt_options *options, gt_result **result, gt_error *error);
 
-/* Finds where the recorded actions are unsure, anomalous, late or of low value. Takes the options of
- * "audit". With the option out, it writes a table of the visits. */
+/* Finds where the recorded actions are unsure, anomalous, late or of low value. Takes the options
+ * of "audit". With the option out, it writes a table of the visits. */
 GT_API gt_status gt_audit(const gt_model *model, const char *path, const gt_options *options,
                           gt_result **result, gt_error *error);
 

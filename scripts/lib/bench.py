@@ -17,6 +17,7 @@ from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import VecNormalize
 
 import torch_cdt
+import torch_rdt
 from harness import GLASSTREE, ROOT, Result, glasstree, print_table
 
 PAIRS = 5
@@ -93,7 +94,36 @@ def scale() -> None:
         print_table("distill --demos", ["Steps", "Seconds", "MiB"], map(row, (10**6, 10**7)))
 
 
-BENCHMARKS: dict[str, Callable[[], None]] = {"ppo": ppo, "imitation": imitation, "scale": scale}
+def recurrent() -> None:
+    """On the eICU table, or on the simulated cohort where that is absent."""
+    tool = ROOT / "build" / "bench" / "tests" / "tool_epoch_speed"
+    table = ROOT.parent / "shared" / "data" / "eicu_demo_vasopressor.csv"
+    with tempfile.TemporaryDirectory() as folder:
+        if not table.exists():
+            table = Path(folder, "cohort.csv")
+            glasstree("synth", "-o", table)
+
+        def ours() -> float:
+            return float(subprocess.check_output([tool, table, "1000", torch_rdt.OPTIONS]))
+
+        title = f"Visits a second in an epoch of rdt:{torch_rdt.DEPTH} on {table.name}"
+        compare(title, "PyTorch", ours, lambda: torch_rdt.visits_a_second(table, 10))
+
+
+def visits() -> None:
+    """The whole default fit, on the simulated cohort."""
+    with tempfile.TemporaryDirectory() as folder:
+
+        def row(count: int) -> list[object]:
+            table = Path(folder, f"{count}.csv")
+            glasstree("synth", "--patients", count // 10, "--visits", 10, "-o", table)
+            _, seconds, peak = measure("fit", table)
+            return [f"{count:,}", f"{seconds:.1f}", f"{peak:.0f}"]
+
+        print_table("fit", ["Visits", "Seconds", "MiB"], map(row, (10**5, 10**6)))
+
+
+BENCHMARKS = {own.__name__: own for own in (ppo, imitation, scale, recurrent, visits)}
 
 
 def main() -> None:

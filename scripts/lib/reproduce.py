@@ -3,7 +3,9 @@
 import argparse
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
+from table_clinical import clinical, poetree
 from table_imitation import imitation, naive
 from table_ppo import ppo
 from table_rules import cart, rules
@@ -16,17 +18,25 @@ TABLES: dict[str, Callable[[int | None], None]] = {
     "lander": partial(rules, lander=True),
     "cart": cart,
 }
+CLINICAL = {"clinical": clinical, "poetree": poetree}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser("scripts/reproduce", description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="NAME", help=f"of {', '.join(TABLES)}")
+    known = [*TABLES, *CLINICAL]
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"of {', '.join(known)}")
+    parser.add_argument(
+        "--table", type=Path, help="of visits, with the columns id, time and action"
+    )
     parser.add_argument("--seeds", type=int, help="in place of each table's own number")
     options = parser.parse_args()
-    if unknown := set(options.names) - set(TABLES):
+    if unknown := set(options.names) - set(known):
         parser.error(f"no table is named {unknown.pop()}")
-    for name in options.names or TABLES:
-        TABLES[name](options.seeds)
+    for name in options.names or known:
+        if name in CLINICAL:
+            CLINICAL[name](options.seeds, options.table)
+        else:
+            TABLES[name](options.seeds)
 
 
 if __name__ == "__main__":

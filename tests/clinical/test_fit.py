@@ -1,0 +1,231 @@
+import re
+import subprocess
+import xml.etree.ElementTree as ET
+from pathlib import Path
+
+import numpy as np
+import pytest
+from sklearn import metrics
+
+from clinic import ALONE, QUICK, ROLES, fit, follow_rules, predict, read, ward
+from helpers import BUILD, ROOT, SHARED, read_json, refusal, result, run
+
+
+def test_the_walk_through_runs_and_finds_the_doctors_rule():
+    page = (ROOT / "docs/clinical.md").read_text()
+    printed = [
+        run(*line.split()[1:], *(ALONE if "--folds" in line else [])).stdout
+        for line in page.splitlines()
+        if line.startswith("glasstree ")
+    ]
+    shown = re.search(r"```python\n(.*?)```", page, re.S)[1]
+    assert re.sub(r"0\.\d+", "p", shown) in re.sub(r"0\.\d+", "p", printed[1])
+    found = read_json("runs/cohort/result.json")
+    assert found["soft"]["auroc"] >= 0.995 and found["soft"]["brier"] <= 0.01
+    assert found["auroc"] >= 0.99 > found["baselines"]["static_tree"]["auroc"]
+    assert set(found["baselines"]) == {"previous_action", "logistic", "static_tree", "lstm"}
+
+
+def test_the_simulated_cohort_is_as_described():
+    run("synth", "-o", "cohort.csv", "--patients", 4000)
+    table = np.loadtxt("cohort.csv", delimiter=",", skiprows=1).reshape(4000, 9, 14)
+    test, action = table[:, :, 2], table[:, :, -1]
+    assert all((action[:, t] == test[:, max(0, t - 2) : t + 1].max(1)).all() for t in range(9))
+    diseased = 0.8 * (1 - 0.4 * 0.99)
+    expected = [0.8 * 0.99 + 0.2 * 0.05, diseased * 0.99 + (1 - diseased) * 0.05]
+    assert test[:, :2].mean(0) == pytest.approx(expected, abs=0.025)
+    assert "--force" in refusal("synth", "-o", "cohort.csv")
+
+
+def test_the_rules_are_the_wards_and_run_in_plain_python():
+    found = fit(ward(600), "--baselines", "off", "--restarts", 2)
+    assert found["accuracy"] > 0.99 and found["actions"] == ["wait", "treat", "refer"]
+    text, unseen = Path("run/rules.py").read_text(), ward(seed=1)
+    assert "pulse" not in text and " 2.1:" in text and "unit == 2" in text
+    expected = follow_rules("run/rules.py", unseen)
+    for model in ("run", "run/rules.py", "run/model.json"):
+        assert (predict(model, unseen) == expected).all()
+    assert run("show", "run").stdout == text
+    assert "then state 1" in "".join(ET.parse("run/rules.svg").getroot().itertext())
+
+
+@pytest.mark.parametrize("model", ["run", "run/soft.json"])
+@pytest.mark.parametrize("merged", [{}, {"refer": "wait"}])
+def test_the_scores_are_scikit_learns_on_the_held_out_patients(model, merged):
+    random, rows = np.random.default_rng(0), ward()
+    for row in rows:
+        decision = random.choice(["wait", "treat"]) if random.random() < 0.2 else row["decision"]
+        row["decision"] = merged.get(decision, decision)
+    found = fit(rows, *ALONE)
+    held = {row["id"] for row in read(Path("run/folds.csv").read_text()) if row["fold"] == "test"}
+    rows = [row for row in rows if row["patient"] in held]
+    p, y = predict(model, rows), np.array([found["actions"].index(r["decision"]) for r in rows])
+    taken, ranked = np.eye(p.shape[1])[y], slice(1 if merged else 0, None)
+    expected = {
+        "auroc": metrics.roc_auc_score(taken[:, ranked], p[:, ranked]),
+        "auprc": metrics.average_precision_score(taken[:, ranked], p[:, ranked]),
+        "brier": metrics.brier_score_loss(y, p[:, 1] if merged else p),
+        "accuracy": metrics.accuracy_score(y, p.argmax(1)),
+        "log_loss": metrics.log_loss(y, p),
+    }
+    for scores in (
+        found if model == "run" else found["soft"],
+        result("eval", model, "--data", "asked.csv"),
+    ):
+        assert {key: scores[key] for key in expected} == pytest.approx(expected, abs=1e-6)
+    patients = [np.flatnonzero([row["patient"] == own for row in rows]) for own in sorted(held)]
+    draws = [
+        np.concatenate([patients[i] for i in random.integers(60, size=60)]) for _ in range(999)
+    ]
+    accuracies = [(p.argmax(1) == y)[draw].mean() for draw in draws]
+    assert scores["intervals"]["accuracy"] == pytest.approx(
+        np.quantile(accuracies, [0.025, 0.975]), abs=0.01
+    )
+
+
+def test_row_order_and_threads_change_no_byte():
+    rows = ward(120)
+    fit(rows, *ALONE, "--restarts", 3, "--threads", 1, out="a")
+    order = np.random.default_rng(0).permutation(len(rows))
+    shuffled = [rows[i] for i in order]
+    fit(shuffled, *ALONE, "--restarts", 3, "--threads", 3, out="b")
+    for name in ("model.json", "soft.json", "rules.py", "progress.csv"):
+        assert Path("a", name).read_bytes() == Path("b", name).read_bytes()
+    assert (predict("a/soft.json", shuffled) == predict("a/soft.json", rows)[order]).all()
+
+
+def test_held_out_patients_do_not_shape_the_model():
+    rows = ward(120)
+    fit(rows, *ALONE, out="a")
+    held = {row["id"] for row in read(Path("a/folds.csv").read_text()) if row["fold"] == "test"}
+    changes = {"pulse": 999, "Lactate (mmol/l)": "", "decision": "wait"}
+    fit([row | changes if row["patient"] in held else row for row in rows], *ALONE, out="b")
+    for name in ("model.json", "soft.json"):
+        assert Path("a", name).read_bytes() == Path("b", name).read_bytes()
+
+
+@pytest.mark.parametrize("policy", ["rdt:2", "lstm:8"])
+def test_a_prediction_reads_neither_its_own_action_nor_the_future(policy):
+    rows = ward(100)
+    fit(rows, *ALONE, "--sums", "--harden", "none", "--policy", policy)
+    own = [row for row in rows if row["patient"] == "P-7"]
+    changed = [*own[:3], own[3] | {"decision": ""}, *(row | {"pulse": 200} for row in own[4:])]
+    before, after = predict("run", own), predict("run", changed)
+    assert (before[:4] == after[:4]).all() and (before[4:] != after[4:]).any()
+
+
+def test_folds_come_from_a_number_or_a_file():
+    rows = ward(90)
+    found = fit(rows, *QUICK, "--folds", 3, "--updates", 30)
+    assert [fold["patients"] for fold in found["folds"]] == [30, 30, 30]
+    assert found["auroc"] == pytest.approx(np.mean([fold["auroc"] for fold in found["folds"]]))
+    again = fit(rows, *QUICK, "--folds", "run/folds.csv", "--updates", 30, out="again")
+    assert (again["folds"], again["baselines"]) == (found["folds"], found["baselines"])
+    Path("short.csv").write_text("id,fold\nP-0,1\n")
+    assert 'patient "P-1"' in refusal("fit", "run.csv", *ROLES, "--folds", "short.csv")
+
+
+def test_a_dose_is_learnt_as_an_amount():
+    random, rows = np.random.default_rng(0), ward()
+    for row in rows:
+        row["decision"] = round(
+            (500 if row["decision"] == "treat" else 100) + random.normal(0, 9), 1
+        )
+    found = fit(rows, "--restarts", 2)
+    assert found["auroc"] is None and found["r2"] > 0.95 > found["baselines"]["logistic"]["r2"]
+    assert found["soft"]["r2"] > 0.8
+    doses, predicted = [row["decision"] for row in rows], predict("run/rules.py", rows)[:, 0]
+    scores = result("eval", "run", "--data", "run.csv")
+    assert scores["rmse"] == pytest.approx(metrics.root_mean_squared_error(doses, predicted))
+    assert scores["r2"] == pytest.approx(metrics.r2_score(doses, predicted))
+
+
+HALF = ["--baselines", "off", "--restarts", 2, "--refit-starts", 2, "--generations", 2]
+VARIANTS = [
+    "--history rnn+dt",
+    "--history rdt+dt --growth local",
+    "--recurrence diagonal+input",
+    "--recurrence softmax --action-loss leaves",
+    "--gates and",
+    "--preset paper --learning-rate 0.05 --minibatch 64 --harden axis",
+    "--policy sdt:3",
+    "--policy mlp:8 --harden axis",
+]
+
+
+@pytest.mark.parametrize("flags", VARIANTS)
+def test_every_variant_learns_is_stored_and_hardens(flags):
+    found = fit(ward(), *ALONE, *flags.split(), "--max-conditions", 4)
+    assert found["soft"]["auroc"] > 0.7 and found["auroc"] > 0.8 and found["conditions"] <= 4
+    assert result("eval", "run", "--data", "run.csv", "--mode", "soft")["auroc"] > 0.7
+    for mode in () if "mlp" in flags else ("soft", "likeliest", "hard"):
+        run("export", "run/soft.json", "--to", "python", "--mode", mode, "-o", "soft.py")
+        expected = predict("run/soft.json", ward(30, seed=1), "--mode", mode)
+        assert follow_rules("soft.py", ward(30, seed=1)) == pytest.approx(expected, abs=1e-7)
+
+
+def test_one_long_trajectory_is_learnt_beside_single_visits():
+    tests = np.random.default_rng(0).integers(2, size=1500)
+    rows = [
+        {"patient": 0, "date": t, "test": x, "decision": tests[t - 1] * (t > 0)}
+        for t, x in enumerate(tests)
+    ]
+    rows += [{"patient": 1 + i, "date": 0, "test": i % 2, "decision": 0} for i in range(9)]
+    fit(rows, *ALONE, "--test-share", 0, "--validation-share", 0)
+    assert result("eval", "run", "--data", "run.csv")["accuracy"] == 1
+
+
+def test_hardening_again_keeps_to_a_new_cap():
+    fit(ward(), *ALONE)
+    assert (
+        result("harden", "run", "--data", "run.csv", "--max-conditions", 2, "-o", "small")[
+            "conditions"
+        ]
+        == 2
+    )
+    assert read_json("small/soft.json") == read_json("run/soft.json")
+    assert "--data" in refusal("eval", "run", "--env", "CartPole-v1")
+
+
+def test_learning_on_from_a_soft_model_claims_no_unseen_patients():
+    rows = ward(60)
+    fit(rows, *ALONE)
+    assert fit(rows, *ALONE, "--init", "run/soft.json", out="more")["auroc"] is None
+    asked = fit(rows, *ALONE, "--init", "run/soft.json", "--test-share", 0.3, out="more")
+    assert "honest only if" in "".join(asked["notes"])
+
+
+def test_a_finished_fit_resumes_and_an_unfinished_one_gives_the_same():
+    first = fit(ward(60), *ALONE)
+    assert result("fit", "run.csv", "-o", "run", "--resume") == first
+    Path("run/result.json").unlink()
+    assert result("fit", "run.csv", "-o", "run", "--resume") | {"seconds": 0} == first | {
+        "seconds": 0
+    }
+
+
+def test_exported_c_gives_the_rules_results():
+    Path("rules.py").write_text(
+        "def policy(state, x):\n    if x > 2.1 and state == 0:\n        return (0.25, 0.75), 3\n"
+        "    return (1, 0), 0\n"
+    )
+    Path("main.c").write_text(
+        run("export", "rules.py", "--to", "c").stdout
+        + "int main(void) { double p[2], q[2], x = 2.2, y = 2.1;\n"
+        "return policy(0, &x, p) != 3 || p[1] != 0.75 || policy(0, &y, q) != 0 || q[0] != 1; }"
+    )
+    subprocess.run(["cc", "-std=c99", "-Wall", "-Wextra", "-Werror", "main.c"], check=True)
+    subprocess.run(["./a.out"], check=True)
+
+
+@pytest.mark.skipif(not SHARED.exists(), reason="needs the real tables in ../shared")
+@pytest.mark.skipif("sanitize" in BUILD.name, reason="too slow under the sanitizers")
+@pytest.mark.parametrize(
+    ("name", "soft", "hard"),
+    [("eicu_demo_vasopressor.csv", 0.956, 0.935), ("diabetes130_insulin.csv", 0.812, 0.79)],
+)
+def test_real_tables_reach_their_figures_with_half_the_effort(name, soft, hard):
+    folds = SHARED / "data" / "folds" / name
+    found = result("fit", SHARED / "data" / name, "--folds", folds, *HALF)
+    assert found["soft"]["auroc"] >= soft and found["auroc"] >= hard
+    assert max(fold["conditions"] for fold in found["folds"]) <= 20
