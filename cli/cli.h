@@ -25,7 +25,7 @@ typedef struct {
 
 extern const command train_command, distill_command, harden_command, show_command, record_command,
     eval_command, predict_command, export_command, serve_command, doctor_command, fit_command,
-    synth_command, audit_command;
+    synth_command, audit_command, explain_command, study_train_command, study_distill_command, study_fit_command, report_command;
 
 /* arguments.c */
 gt_status parse_arguments(const command *chosen, char **words, invocation *call, gt_error *error);
@@ -46,8 +46,9 @@ gt_status open_teacher(const invocation *call, const gt_env *env, gt_teacher **t
                        gt_error *error);
 /* A run folder stands for its soft.json, if it has one. */
 gt_status load_soft(const char *path, gt_model **model, gt_error *error);
-/* The model of the first operand: the soft one for a reading that rules do not have, and its tree
- * at one visit under --patient. */
+/* The model of the first operand: the soft one for a reading that rules do not have. */
+gt_status load_for_reading(const invocation *call, gt_model **model, gt_error *error);
+/* The same, or its tree at one visit under --patient. */
 gt_status load_shown(const invocation *call, gt_model **model, gt_error *error);
 /* Refuses if -o is an operand, the table of --data, or a file of the model's run. */
 gt_status protect_inputs(const invocation *call, gt_error *error);

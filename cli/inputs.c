@@ -42,12 +42,15 @@ gt_status load_soft(const char *path, gt_model **model, gt_error *error) {
     return gt_model_load(access(soft, F_OK) == 0 ? soft : path, model, error);
 }
 
-gt_status load_shown(const invocation *call, gt_model **model, gt_error *error) {
+gt_status load_for_reading(const invocation *call, gt_model **model, gt_error *error) {
     const char *mode = gt_options_get(call->options, "mode");
+    const bool needs_soft = (mode && strcmp(mode, "hard") != 0) || gt_options_get(call->options, "thresholds");
+    return (needs_soft ? load_soft : gt_model_load)(call->operands[0], model, error);
+}
+
+gt_status load_shown(const invocation *call, gt_model **model, gt_error *error) {
     if (!gt_options_get(call->options, "patient") && !gt_options_get(call->options, "visit")) {
-        const bool needs_soft =
-            (mode && strcmp(mode, "hard") != 0) || gt_options_get(call->options, "thresholds");
-        return (needs_soft ? load_soft : gt_model_load)(call->operands[0], model, error);
+        return load_for_reading(call, model, error);
     }
     gt_model *soft = NULL;
     gt_status status = load_soft(call->operands[0], &soft, error);
@@ -70,7 +73,7 @@ gt_status protect_inputs(const invocation *call, gt_error *error) {
     bool found =
         out && (is_same_file(out, call->operands[0]) || is_same_file(out, call->operands[1]) ||
                 is_same_file(out, gt_options_get(call->options, "data")));
-    for (int i = 0; out && names[i]; i++) {
+    for (int i = 0; out && call->operands[0] && names[i]; i++) {
         char inside[4096];
         snprintf(inside, sizeof inside, "%s/%s", call->operands[0], names[i]);
         found |= is_same_file(out, inside);

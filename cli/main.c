@@ -12,7 +12,7 @@ enum { EXIT_INTERRUPTED = 130 };
 static const command *const COMMANDS[] = {
     &train_command,  &distill_command, &harden_command, &fit_command,  &audit_command,
     &synth_command,  &show_command,    &record_command, &eval_command, &predict_command,
-    &export_command, &serve_command,   &doctor_command, NULL};
+    &export_command, &explain_command, &study_train_command, &study_distill_command, &study_fit_command, &report_command, &serve_command,   &doctor_command, NULL};
 
 /* OpenBLAS starts a thread for each core before main(), and they spin for a tenth of a second.
  * Only its variable prevents that, so the program starts itself again with it set. */
@@ -29,7 +29,7 @@ static void print_usage(FILE *stream) {
     fprintf(stream, "Usage: glasstree COMMAND [OPTIONS]\n\n"
                     "Learns policies that people can read.\n\nCommands:\n");
     for (int i = 0; COMMANDS[i]; i++) {
-        fprintf(stream, "  %-9s %s\n", COMMANDS[i]->name, COMMANDS[i]->purpose);
+        fprintf(stream, "  %-14s %s\n", COMMANDS[i]->name, COMMANDS[i]->purpose);
     }
     fprintf(stream, "\n`glasstree COMMAND --help` lists a command's options. "
                     "`glasstree --version` gives the release.\n");
@@ -60,12 +60,16 @@ static gt_status dispatch(char **words, gt_error *error) {
         print_usage(stdout);
         return GT_OK;
     }
+    const bool is_study = strcmp(words[0], "study") == 0;
+    const bool asks_help = is_study && words[1] && (strcmp(words[1], "--help") == 0 || strcmp(words[1], "-h") == 0);
+    char name[64];
+    snprintf(name, sizeof name, is_study ? "%s %s" : "%s", words[0], asks_help || !words[1] ? "train" : words[1]);
     for (int i = 0; COMMANDS[i]; i++) {
-        if (strcmp(words[0], COMMANDS[i]->name) == 0) {
-            return run_command(COMMANDS[i], words + 1, error);
+        if (strcmp(name, COMMANDS[i]->name) == 0) {
+            return run_command(COMMANDS[i], words + 1 + (is_study && words[1] && !asks_help), error);
         }
     }
-    return refuse(error, "unknown command \"%s\"; `glasstree --help` lists them", words[0]);
+    return refuse(error, "unknown command \"%s\"; `glasstree --help` lists them", name);
 }
 
 int main(int count, char **words) {

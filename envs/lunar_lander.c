@@ -20,4 +20,19 @@ static int heuristic(const float *s) {
     return turn < -dead_band ? RIGHT_ENGINE : turn > dead_band ? LEFT_ENGINE : NOTHING;
 }
 
-const gt_task gt_lunar_lander = {.id = "LunarLander-v3", .heuristic = heuristic};
+static const char RULES[] = " if left_leg + right_leg > 0.5:\n"
+                            "  turn = 0\n"
+                            "  lift = -0.5 * y_velocity\n"
+                            " else:\n"
+                            "  lean = 0.5 * x + x_velocity\n"
+                            "  if lean > 0.4: lean = 0.4\n"
+                            "  elif lean < -0.4: lean = -0.4\n"
+                            "  turn = 0.5 * lean - 0.5 * angle - angular_velocity\n"
+                            "  if x > 0: lift = 0.275 * x - 0.5 * y - 0.5 * y_velocity\n"
+                            "  else: lift = -0.275 * x - 0.5 * y - 0.5 * y_velocity\n"
+                            " if lift > turn and lift > -turn and lift > 0.05: return 2\n"
+                            " if turn < -0.05: return 3\n"
+                            " if turn > 0.05: return 1\n"
+                            " return 0\n";
+
+const gt_task gt_lunar_lander = {.id = "LunarLander-v3", .heuristic = heuristic, .rules = RULES};

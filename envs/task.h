@@ -13,6 +13,7 @@ enum { GT_STATE_SIZE = 8 };
 typedef struct {
     const char *id;
     int (*heuristic)(const float *observation);
+    const char *rules; /* the heuristic again, for its gates: the body of `def policy` */
 
     /* The native version, where there is one. state: [GT_STATE_SIZE] */
     int time_limit;

@@ -1,5 +1,6 @@
 #include "base/catalog.h"
 
+#include <math.h>
 #include <string.h>
 
 #define NAMES(...) ((const char *const[]){__VA_ARGS__})
@@ -10,28 +11,36 @@
 static const gt_known_task TASKS[] = {
     {"CartPole-v1",
      {OBSERVES("cart_position", "cart_velocity", "pole_angle", "pole_angular_velocity"),
-      DOES("push left", "push right")}},
+      DOES("push left", "push right")}, 475},
     {"MountainCar-v0",
-     {OBSERVES("position", "velocity"), DOES("push left", "coast", "push right")}},
+     {OBSERVES("position", "velocity"), DOES("push left", "coast", "push right")}, -110},
     {"Acrobot-v1",
      {OBSERVES("cos_theta1", "sin_theta1", "cos_theta2", "sin_theta2", "angular_velocity1",
                "angular_velocity2"),
-      DOES("torque -1", "no torque", "torque +1")}},
+      DOES("torque -1", "no torque", "torque +1")}, -100},
     {"LunarLander-v3",
      {OBSERVES("x", "y", "x_velocity", "y_velocity", "angle", "angular_velocity", "left_leg",
                "right_leg"),
-      DOES("do nothing", "fire left engine", "fire main engine", "fire right engine")}},
+      DOES("do nothing", "fire left engine", "fire main engine", "fire right engine")}, 200},
 };
 
 const gt_known_task *gt_catalog_at(int index) {
     return index < GT_COUNT(TASKS) ? &TASKS[index] : NULL;
 }
 
-const gt_spaces *gt_catalog_find(const char *id) {
+static const gt_known_task *find(const char *id) {
     for (int index = 0; id && index < GT_COUNT(TASKS); index++) {
         if (strcmp(TASKS[index].id, id) == 0) {
-            return &TASKS[index].spaces;
+            return &TASKS[index];
         }
     }
     return NULL;
+}
+
+const gt_spaces *gt_catalog_find(const char *id) {
+    return find(id) ? &find(id)->spaces : NULL;
+}
+
+double gt_catalog_solved(const char *id) {
+    return find(id) ? find(id)->solved : NAN;
 }

@@ -222,3 +222,11 @@ gt_status gt_json_read_list(const json_t *object, const char *name, int low, int
     *count = (int)size;
     return GT_OK;
 }
+
+json_t *gt_json_doubles(const double *values, int count) {
+    json_t *array = json_array();
+    for (int i = 0; i < count; i++) {
+        array = gt_json_append(array, gt_json_number(values[i]));
+    }
+    return array;
+}

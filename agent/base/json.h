@@ -27,6 +27,7 @@ json_t *gt_json_number(double value);
 /* A string. In text that is not UTF-8, every byte outside ASCII becomes '?'. NULL gives null. */
 json_t *gt_json_text(const char *text);
 json_t *gt_json_floats(const float *values, int count);
+json_t *gt_json_doubles(const double *values, int count);
 json_t *gt_json_texts(const char *const *texts, int count);
 /* A list of the lines, each of which ends in a newline. */
 json_t *gt_json_lines(const gt_text *text);

@@ -16,6 +16,8 @@ typedef enum {
 /* Beside the bits of its commands: the option does not shape the result, so it may differ when a
  * run is resumed. */
 enum { GT_INCIDENTAL = 1 << 30 };
+/* The option may be given several times. Its values are kept one a line. */
+enum { GT_REPEATED = 1 << 29 };
 
 typedef struct {
     gt_option_info info;

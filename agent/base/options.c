@@ -7,7 +7,8 @@
 struct gt_options {
     gt_arena arena;
     gt_command command;
-    gt_progress_callback callback;
+ unsigned commands; /* as bits: its own, and GT_STUDY in a study of it */
+ gt_progress_callback callback;
     void *user;
     const char **given; /* [gt_option_count], NULL where not set */
 };
@@ -26,30 +27,30 @@ static option_name spell(const char *name, char separator) {
     return spelt;
 }
 
-static bool belongs(const gt_option *option, gt_command command) {
-    return (option->commands >> command) & 1U;
+static bool belongs(const gt_option *option, unsigned commands) {
+    return option->commands & commands;
 }
 
 /* The row of the table, or -1. */
-static int find(gt_command command, const char *name) {
+static int find(unsigned commands, const char *name) {
     option_name wanted = spell(name, '_');
     for (int row = 0; row < gt_option_count; row++) {
         const gt_option *option = &gt_option_table[row];
-        if (belongs(option, command) && strcmp(option->info.name, wanted.text) == 0) {
+        if (belongs(option, commands) && strcmp(option->info.name, wanted.text) == 0) {
             return row;
         }
     }
     return -1;
 }
 
-static gt_status refuse_name(gt_command command, const char *name, gt_error *error) {
+static gt_status refuse_name(unsigned commands, const char *name, gt_error *error) {
     option_name flag = spell(name, '-');
     option_name nearest = {""};
     int least = 3;
     for (int row = 0; row < gt_option_count; row++) {
         option_name known = spell(gt_option_table[row].info.name, '-');
         int distance = gt_edit_distance(flag.text, known.text);
-        if (belongs(&gt_option_table[row], command) && distance < least) {
+        if (belongs(&gt_option_table[row], commands) && distance < least) {
             least = distance;
             nearest = known;
         }
@@ -107,18 +108,19 @@ static gt_status parse(const gt_option *option, const char *value, gt_settings *
     return GT_OK;
 }
 
-gt_status gt_options_copy(const gt_options *options, gt_command command, gt_options **copy,
+static gt_status copy_options(const gt_options *options, gt_command command, unsigned commands, gt_options **copy,
                           gt_error *error) {
     gt_options *made = calloc(1, sizeof *made);
     if (!made) {
         return GT_NO_MEMORY(error);
     }
     made->command = command;
+ made->commands = commands;
     made->given = GT_NEW(&made->arena, const char *, gt_option_count);
     gt_status status = gt_arena_check(&made->arena, error);
     for (int row = 0; options && status == GT_OK && row < gt_option_count; row++) {
         const char *name = gt_option_table[row].info.name;
-        if (options->given[row] && find(command, name) >= 0) {
+        if (options->given[row] && find(commands, name) >= 0) {
             status = gt_options_set(made, name, options->given[row], error);
         }
     }
@@ -133,13 +135,39 @@ gt_status gt_options_copy(const gt_options *options, gt_command command, gt_opti
     return GT_OK;
 }
 
-gt_status gt_options_create(const char *command, gt_options **options, gt_error *error) {
-    int index = gt_choice_index(GT_COMMANDS, command);
-    if (index < 0) {
-        return GT_REFUSE(error, "unknown command \"%s\"; it must be one of %s", command,
-                         GT_COMMANDS);
+gt_status gt_options_copy(const gt_options *options, gt_command command, gt_options **copy, gt_error *error) {
+    return copy_options(options, command, 1U << command, copy, error);
+}
+
+gt_status gt_options_clone_study(const gt_options *options, gt_options **copy, gt_command *command, gt_error *error) {
+    if (!options || !(options->commands >> GT_STUDY & 1U)) {
+        return GT_REFUSE(error, "a study takes the options of \"study train\", \"study distill\" or \"study fit\"");
     }
-    return gt_options_copy(NULL, (gt_command)index, options, error);
+    *command = options->command;
+    return copy_options(options, options->command, options->commands, copy, error);
+}
+
+gt_status gt_options_create(const char *command, gt_options **options, gt_error *error) {
+    const bool study = gt_choice_index("study train|study distill|study fit", command) >= 0;
+    const int index = gt_choice_index(GT_COMMANDS, study ? command + strlen("study ") : command);
+    if (index < 0 || index == GT_STUDY) {
+        return GT_REFUSE(error, "unknown command \"%s\"; it must be one of %s, the last with train, distill or fit", command, GT_COMMANDS);
+    }
+    return copy_options(NULL, (gt_command)index, 1U << index | (unsigned)study << GT_STUDY, options, error);
+}
+
+bool gt_options_has_row(const gt_options *options, int row) {
+    return belongs(&gt_option_table[row], options->commands);
+}
+
+json_t *gt_options_given(const gt_options *options, bool all) {
+    json_t *object = json_object();
+    for (int row = 0; row < gt_option_count; row++) {
+        if (options->given[row] && (all || !(gt_option_table[row].commands & GT_INCIDENTAL))) {
+            object = gt_json_merge(object, json_pack("{so}", gt_option_table[row].info.name, gt_json_text(options->given[row])));
+        }
+    }
+    return object;
 }
 
 void gt_options_free(gt_options *options) {
@@ -151,31 +179,32 @@ void gt_options_free(gt_options *options) {
 
 gt_status gt_options_set(gt_options *options, const char *name, const char *value,
                          gt_error *error) {
-    int row = find(options->command, name);
+    int row = find(options->commands, name);
     if (row < 0) {
-        return refuse_name(options->command, name, error);
+        return refuse_name(options->commands, name, error);
     }
     gt_settings trial;
     GT_TRY(parse(&gt_option_table[row], value ? value : "", &trial, error));
-    options->given[row] = gt_arena_copy(&options->arena, value);
+    const char *earlier = gt_option_table[row].commands & GT_REPEATED ? options->given[row] : NULL;
+    options->given[row] = earlier ? gt_arena_format(&options->arena, "%s\n%s", earlier, value) : gt_arena_copy(&options->arena, value);
     return gt_arena_check(&options->arena, error);
 }
 
 void gt_options_unset(gt_options *options, const char *name) {
-    int row = find(options->command, name);
+    int row = find(options->commands, name);
     if (row >= 0) {
         options->given[row] = NULL;
     }
 }
 
 const char *gt_options_get(const gt_options *options, const char *name) {
-    int row = options ? find(options->command, name) : -1;
+    int row = options ? find(options->commands, name) : -1;
     return row < 0 ? NULL : options->given[row];
 }
 
 const gt_option_info *gt_options_describe(const gt_options *options, int index) {
     for (int row = 0; row < gt_option_count; row++) {
-        if (belongs(&gt_option_table[row], options->command) && index-- == 0) {
+        if (belongs(&gt_option_table[row], options->commands) && index-- == 0) {
             return &gt_option_table[row].info;
         }
     }
@@ -218,7 +247,7 @@ void gt_settings_read(gt_settings *settings, gt_command command, const gt_option
     };
     for (int row = 0; row < gt_option_count; row++) {
         const gt_option *option = &gt_option_table[row];
-        if (belongs(option, command)) {
+        if (belongs(option, 1U << command)) {
             const char *given = gt_options_get(options, option->info.name);
             if (!given || parse(option, given, settings, NULL) != GT_OK) {
                 parse(option, option->info.fallback, settings, NULL);
@@ -251,7 +280,7 @@ json_t *gt_settings_to_json(const gt_settings *settings) {
     json_t *object = json_object();
     for (int row = 0; row < gt_option_count; row++) {
         const gt_option *option = &gt_option_table[row];
-        if (belongs(option, settings->command) &&
+        if (belongs(option, 1U << settings->command) &&
             json_object_set_new(object, option->info.name, value_to_json(option, settings)) != 0) {
             json_decref(object);
             return NULL;
@@ -300,7 +329,7 @@ gt_status gt_options_restore(gt_options *options, const json_t *stored, gt_error
     for (int row = 0; row < gt_option_count; row++) {
         const gt_option *option = &gt_option_table[row];
         const json_t *value = json_object_get(stored, option->info.name);
-        if (value && belongs(option, options->command) && !(option->commands & GT_INCIDENTAL)) {
+        if (value && belongs(option, options->commands) && !(option->commands & GT_INCIDENTAL)) {
             GT_TRY(restore(options, row, value, error));
         }
     }

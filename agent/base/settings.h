@@ -10,7 +10,7 @@
 #include <stdint.h>
 
 #define GT_COMMANDS                                                                                \
-    "train|distill|harden|record|eval|predict|export|show|serve|doctor|fit|synth|audit"
+    "train|distill|harden|record|eval|predict|export|show|serve|doctor|fit|synth|audit|explain|report|study"
 typedef enum {
     GT_TRAIN,
     GT_DISTILL,
@@ -24,8 +24,7 @@ typedef enum {
     GT_DOCTOR,
     GT_FIT,
     GT_SYNTH,
-    GT_AUDIT
-} gt_command;
+    GT_AUDIT, GT_EXPLAIN, GT_REPORT, GT_STUDY } gt_command;
 
 /* A choice is stored as its place in the list, or as -1 when it has no value. */
 #define GT_MODES "soft|likeliest|hard"
@@ -65,6 +64,7 @@ enum { GT_GROWTH_OFF, GT_GROWTH_LOCAL, GT_GROWTH_GLOBAL };
 enum { GT_CHOOSE_LOSS, GT_CHOOSE_AUROC };
 enum { GT_ACTIONS_AUTO, GT_ACTIONS_NAMED, GT_ACTIONS_CONTINUOUS };
 enum { GT_THRESHOLDS_HISTORY, GT_THRESHOLDS_EXPECTED };
+enum { GT_IN_SPREADS, GT_IN_RAW_UNITS };
 
 /* Text is NULL when it has no value, and lives as long as the options that it came from. */
 // NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the fields are grouped by topic
@@ -97,7 +97,7 @@ typedef struct {
     int demo_episodes, min_updates, dagger, labels, weighting;
     double validation_share, test_share, noise;
 
-    int method, goal, max_conditions, max_numbers, refit_starts, refit_updates, generations;
+    int method, goal, max_conditions, max_numbers, refit_starts, refit_updates, generations, finalists;
     int64_t search_steps;
     double tolerance, search_radius, search_failures;
 
@@ -114,6 +114,11 @@ typedef struct {
     const char *by, *patient, *what_if;
     int visit, thresholds, patients, visits;
     double confidence;
+
+    const char *at, *seeds, *vary, *shard, *scheduler;
+    int importance_units;
+    bool signs, stable;
+    double solved;
 } gt_settings;
 
 /* The value that was set for each option, or else its general default. `options` may be NULL, and
@@ -138,5 +143,14 @@ json_t *gt_settings_to_json(const gt_settings *settings);
 /* Sets the options that shape the result as `stored` has them. Refuses if one of them is already
  * set to something else. */
 gt_status gt_options_restore(gt_options *options, const json_t *stored, gt_error *error);
+
+/* A copy of a study's options, which have those of its runs too, and the command of those. */
+gt_status gt_options_clone_study(const gt_options *options, gt_options **copy, gt_command *command, gt_error *error);
+
+/* Whether that row of the table is one of these options. */
+bool gt_options_has_row(const gt_options *options, int row);
+
+/* The options that were set, as text. Those that do not shape the result are left out unless `all`. */
+json_t *gt_options_given(const gt_options *options, bool all);
 
 #endif

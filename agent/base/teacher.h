@@ -9,6 +9,7 @@
 struct gt_teacher {
     gt_arena arena;
     gt_teacher_def def;
+    const struct gt_model *model; /* that acts as it does, to explain it by; may be NULL */
 };
 
 /* Asks, and fails on an action outside `spaces` or a score that is not finite. */

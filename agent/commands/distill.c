@@ -2,8 +2,11 @@
 #include <glasstree/train.h>
 
 #include "harden/harden.h"
+#include "harden/stable.h"
 #include "policy/soften.h"
 #include "train/cloning.h"
+
+#include <string.h>
 
 enum { STREAM_MATERIAL, STREAM_CLONING };
 
@@ -19,6 +22,12 @@ static gt_status check_settings(const gt_settings *settings, const gt_teacher *t
                          "such as a soft model or an sb3 agent; leave it out");
     }
     return GT_OK;
+}
+
+static gt_status learn(gt_learning *job, gt_material *material, gt_random random, json_t **values, gt_error *error) {
+    GT_TRY(job->softened ? gt_soften_calibrate(job->start, &material->reserve, error) : GT_OK);
+    GT_TRY(gt_clone_behaviour(job, material, gt_random_branch(random, STREAM_CLONING), error));
+    return job->settings.harden == GT_HARDEN_NONE ? GT_OK : gt_harden_job(job, material, values, error);
 }
 
 static gt_status run(gt_learning *job, gt_material *material, json_t **values, gt_error *error) {
@@ -38,12 +47,9 @@ static gt_status run(gt_learning *job, gt_material *material, json_t **values, g
     gt_random random = {(uint64_t)settings->seed};
     GT_TRY(gt_material_gather(material, settings, settings->steps, settings->demo_episodes,
                               gt_random_branch(random, STREAM_MATERIAL), &job->monitor, error));
-    GT_TRY(job->softened ? gt_soften_calibrate(job->start, &material->reserve, error) : GT_OK);
-    GT_TRY(gt_clone_behaviour(job, material, gt_random_branch(random, STREAM_CLONING), error));
-    GT_TRY(settings->harden == GT_HARDEN_NONE ? GT_OK
-                                              : gt_harden_job(job, material, values, error));
+    GT_TRY(settings->stable ? gt_harden_stable(job, material, error) : learn(job, material, random, values, error));
 
-    json_t *accuracy = NULL;
+json_t *accuracy = NULL;
     GT_TRY(gt_material_test(material, job->model, &accuracy, error));
     *values = *values ? gt_json_merge(*values, accuracy) : accuracy;
     return gt_material_report(material, job, values, error);
@@ -55,6 +61,9 @@ gt_status gt_distill(gt_env *env, gt_teacher *teacher, const gt_options *options
         return GT_REFUSE(error, "distill needs a task with --teacher, or a table as --demos");
     }
     GT_TRY(gt_material_check(env, teacher, options, error));
+    const char *const soft[] = {"policy", "init", "harden", "goal", "method", "dagger", "preset"};
+    const char *stable = gt_options_get(options, "stable");
+    GT_TRY(stable && strcmp(stable, "on") == 0 ? gt_options_forbid(options, soft, GT_COUNT(soft), "a soft tree, which --stable does not make", error) : GT_OK);
     gt_learning job = {0};
     gt_material material = {.env = env, .teacher = teacher};
     json_t *values = NULL;

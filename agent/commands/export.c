@@ -3,14 +3,12 @@
 
 #include "explain/export.h"
 
-#include "data/columns.h"
 #include "explain/diagram.h"
+#include "explain/subject.h"
 #include "explain/visit_tree.h"
 #include "policy/mlp.h"
-#include "policy/model_teacher.h"
 #include "policy/recurrent.h"
 #include "policy/rules.h"
-#include "train/demonstrate.h"
 
 #include "base/files.h"
 
@@ -56,45 +54,10 @@ gt_status gt_model_rules(const gt_model *model, char **text, gt_error *error) {
     return hand_over(&made, add_rules(model, &made, error), text, error);
 }
 
-static gt_status read_states(gt_table *table, const gt_spaces *spaces, const gt_settings *settings,
-                             gt_text *notes, gt_samples *states, gt_error *error) {
-    gt_columns columns;
-    GT_TRY(gt_table_open(table, settings->data, spaces->observation_names,
-                         spaces->observation_count, settings, notes, error));
-    GT_TRY(gt_columns_for(table, spaces, settings, &columns, error));
-    for (bool found = true;;) {
-        float *state = NULL;
-        GT_TRY(gt_table_next(table, &found, error));
-        if (!found) {
-            return GT_OK;
-        }
-        GT_TRY(gt_samples_add(states, &state, error));
-        GT_TRY(gt_columns_read(table, &columns, state, error));
-    }
-}
-
-static gt_status visit_states(const gt_model *model, gt_mode mode, const gt_env *env,
-                              const gt_settings *settings, gt_samples *states, gt_error *error) {
-    gt_model *copy = NULL;
-    gt_teacher teacher = {0};
-    gt_monitor monitor;
-    gt_monitor_init(&monitor, settings);
-    GT_TRY(gt_model_clone(model, &copy, error));
-    copy->mode = mode;
-    gt_status status = gt_model_adapt(copy, "the model", &env->spaces, env->def.id, error);
-    status = status == GT_OK ? gt_model_define_teacher(copy, &teacher.def, error) : status;
-    gt_model_free(copy);
-    GT_TRY(status);
-    status = gt_demonstrate(&(gt_demonstration){env, &teacher, NULL, &monitor}, 0,
-                            settings->episodes, states, &(gt_score){0}, error);
-    teacher.def.destroy(teacher.def.context);
-    return status;
-}
-
 static gt_status add_picture(const gt_model *model, gt_mode mode, const gt_env *env,
                              const gt_settings *settings, gt_text *made, gt_error *error) {
     gt_samples states = gt_samples_empty(model->spaces.observation_count, 0);
-    gt_table table = {0};
+    
     gt_visits visits = {0};
     gt_model own = *model;
     gt_monitor monitor;
@@ -105,9 +68,9 @@ static gt_status add_picture(const gt_model *model, gt_mode mode, const gt_env *
         status =
             gt_visits_for(&visits, settings->data, model, &own, false, settings, &monitor, error);
     } else if (settings->data) {
-        status = read_states(&table, &model->spaces, settings, &visits.notes, &states, error);
+        status = gt_samples_read(&states, settings->data, &model->spaces, settings, &visits.notes, error);
     } else if (env && settings->episodes > 0) {
-        status = visit_states(model, mode, env, settings, &states, error);
+        status = gt_samples_play(&states, model, mode, env, 0, settings->episodes, &monitor, error);
     }
     status = status == GT_OK
                  ? gt_diagram_build(&diagram, &own, mode,
@@ -120,7 +83,7 @@ static gt_status add_picture(const gt_model *model, gt_mode mode, const gt_env *
     }
     gt_arena_free(&diagram.arena);
     gt_visits_free(&visits);
-    gt_table_close(&table);
+    
     gt_samples_free(&states);
     return status;
 }

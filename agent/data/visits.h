@@ -64,6 +64,9 @@ void gt_visits_free(gt_visits *visits);
 /* The patient with that id, or -1. */
 int gt_visits_find(const gt_visits *visits, const char *id);
 
+/* The index of that patient's visit, which counts from 1. */
+gt_status gt_visits_locate(const gt_visits *visits, const char *id, int visit, int *index, gt_error *error);
+
 /* Between survey.c and visits.c. */
 typedef struct {
     gt_table table;

@@ -111,17 +111,22 @@ static void add_branch(gt_text *text, const gt_box *box, int side) {
               gt_branch_label(box, side).text, SIZE_MAX);
 }
 
-static void add_box(gt_text *text, const gt_box *box) {
+/* A box is a group of the branch that leads to it, its children and itself, so that a page can
+ * light a path. `parent` may be NULL. */
+static void add_box(gt_text *text, const gt_box *box, const gt_box *parent) {
+    gt_text_add(text, "<g class=\"box%s\">\n", box->returns ? " end" : "");
+    if (parent) {
+        add_branch(text, parent, parent->children[1] == box);
+    }
     for (int side = 0; side < 2 && box->children[side]; side++) {
-        add_branch(text, box, side);
-        add_box(text, box->children[side]);
+        add_box(text, box->children[side], box);
     }
     gt_text_add(text,
                 "<rect x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"%.1f\" rx=\"%d\" fill=\"%s\" "
                 "stroke=\"%s\"/>\n",
-                box->x, box->y, box->width, box->height, box->action >= 0 ? 12 : 4,
+                box->x, box->y, box->width, box->height, box->returns ? 12 : 4,
                 gt_box_colour(box).text, box->children[1] ? "#323f4b" : "#9aa5b1");
-    const bool centred = box->action >= 0 || box->children[1];
+    const bool centred = box->returns || box->children[1];
     double top = box->y + 0.75 * PADDING;
     for (const char *line = box->text; *line; line = strchr(line, '\n') + 1) {
         add_words(text, box->x + (centred ? box->width / 2 : PADDING), top + 12,
@@ -129,6 +134,7 @@ static void add_box(gt_text *text, const gt_box *box) {
         top += LINE;
     }
     add_heat(text, box, top);
+ gt_text_add(text, "</g>\n");
 }
 
 void gt_diagram_to_svg(gt_diagram *diagram, gt_text *text) {
@@ -156,7 +162,7 @@ void gt_diagram_to_svg(gt_diagram *diagram, gt_text *text) {
     for (const gt_figure *figure = diagram->figures; figure; figure = figure->next) {
         add_words(text, MARGIN, figure->root->y - 10, " font-weight=\"bold\"", figure->title,
                   SIZE_MAX);
-        add_box(text, figure->root);
+        add_box(text, figure->root, NULL);
     }
     gt_text_add(text, "</svg>\n");
 }

@@ -93,22 +93,18 @@ static gt_status build(pruner *own, const gt_visits *visits, const gt_settings *
                        gt_arena *arena, gt_model **rules, gt_error *error) {
     const gt_model *model = own->model;
     const size_t input_bytes = (size_t)model->policy->inputs * sizeof(double);
-    const int patient = gt_visits_find(visits, settings->patient);
-    if (patient < 0 || settings->visit > gt_visit_count(visits, patient)) {
-        return GT_REFUSE(error, "%s has %d visits of patient \"%s\"; check --patient and --visit",
-                         visits->path, patient < 0 ? 0 : gt_visit_count(visits, patient),
-                         settings->patient);
-    }
-    gt_follower follower;
+    int last = 0;
+ GT_TRY(gt_visits_locate(visits, settings->patient, settings->visit, &last, error));
+gt_follower follower;
     gt_follower everyone;
     own->inputs = GT_NEW(arena, double, model->policy->inputs);
     own->values = GT_NEW(arena, double, GT_MACHINE_NODES * model->policy->outputs);
     GT_TRY(gt_follower_open(&follower, model, visits, settings, arena, error));
     GT_TRY(gt_follower_open(&everyone, model, visits, NULL, arena, error));
-    for (int visit = 0; visit < settings->visit; visit++) {
-        gt_follow(&follower, &visits->visits[visits->starts[patient] + visit]);
-    }
-    own->folded = (const gt_recurrent *)follower.folded.model->policy;
+    for (int index = last + 1 - settings->visit; index <= last; index++) {
+ gt_follow(&follower, &visits->visits[index]);
+}
+own->folded = (const gt_recurrent *)follower.folded.model->policy;
     const int nodes = own->folded->trees[0].topology.nodes;
     const double *reach = gt_recurrent_reach(follower.folded.scratch);
     memcpy(own->inputs, follower.inputs, input_bytes);

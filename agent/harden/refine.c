@@ -4,7 +4,7 @@
 #include "harden/search.h"
 #include "harden/simplify.h"
 
-enum { FINALISTS = 3, FAITHFUL_FINALISTS = 12, SMALLER_SIZES = 8 };
+enum { REJUDGED = 3, FAITHFUL_FINALISTS = 12, SMALLER_SIZES = 8 };
 /* Rules count as faithful within this much agreement of the best. */
 static const double FAITHFUL = 0.025;
 
@@ -91,8 +91,8 @@ static gt_status refine_for_return(gt_judge *judge, gt_entrant *entrants, int co
                                    gt_random random, gt_error *error) {
     GT_TRY(judge_all(judge, entrants, count, gt_judge_afford(judge, 0.06 / count, 4, 256),
                      "refitted", error));
-    count = GT_MIN(count, FINALISTS);
-    GT_TRY(judge_all(judge, entrants, count, judge->episodes, NULL, error));
+    GT_TRY(judge_all(judge, entrants, GT_MIN(count, GT_MAX(REJUDGED, judge->settings->finalists)), judge->episodes, NULL, error));
+    count = GT_MIN(count, judge->settings->finalists);
     GT_TRY(search_all(judge, entrants, count, 0.24, 1, 0.6, &random, error));
     GT_TRY(search_all(judge, entrants, GT_MIN(count, 2), 0.24, 0.7, 0.4, &random, error));
 
@@ -113,7 +113,7 @@ static gt_status catch_up(gt_judge *judge, gt_entrant *entrants, int count, gt_r
     judge->by_return = true;
     gt_monitor_begin(judge->monitor, "choosing", "steps", 0, judge->settings->search_steps);
     rank(judge, entrants, count);
-    GT_TRY(judge_all(judge, entrants, GT_MIN(count, FINALISTS), judge->episodes, NULL, error));
+    GT_TRY(judge_all(judge, entrants, GT_MIN(count, REJUDGED), judge->episodes, NULL, error));
     GT_TRY(search_all(judge, entrants, GT_MIN(count, 2), 0.08, 0.3, 0.2, &random, error));
     GT_TRY(search_all(judge, entrants, 1, 0.08, 0.25, 0.1, &random, error));
     return gt_round(judge, entrants->rules, &entrants->verdict,

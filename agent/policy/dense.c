@@ -7,11 +7,14 @@ const char *gt_blas_description(void) {
     return openblas_get_config();
 }
 
-gt_row *gt_dense_input(int inputs, gt_arena *arena) {
-    /* More threads are no faster at these sizes, and change the order of the sums. */
+void gt_blas_use_one_thread(void) {
     if (openblas_get_num_threads() != 1) {
         openblas_set_num_threads(1);
     }
+}
+
+gt_row *gt_dense_input(int inputs, gt_arena *arena) {
+    gt_blas_use_one_thread();
     gt_row *rows = GT_NEW(arena, gt_row, 1 + inputs);
     for (int lane = 0; rows && lane < GT_TILE; lane++) {
         rows->at[lane] = 1;

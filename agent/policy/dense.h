@@ -19,4 +19,7 @@ void gt_dense_collect(const gt_affine *layer, float *sums, float *gradient);
 /* The version and build of OpenBLAS, and the kernels that it chose. */
 const char *gt_blas_description(void);
 
+/* More threads are no faster at these sizes, and change the order of the sums. */
+void gt_blas_use_one_thread(void);
+
 #endif

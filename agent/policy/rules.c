@@ -20,6 +20,10 @@ static inline double add_up(const gt_rules *rules, gt_sum sum, const double *val
     return total;
 }
 
+double gt_sum_value(const gt_rules *rules, gt_sum sum, const double *values) {
+ return add_up(rules, sum, values, NULL);
+}
+
 static bool holds(const gt_rules *rules, const gt_condition *condition, const double *values,
                   gt_profile *profile) {
     double left = add_up(rules, condition->left, values, profile);

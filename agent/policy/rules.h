@@ -80,6 +80,9 @@ typedef struct {
 gt_status gt_profile_init(gt_profile *profile, const gt_rules *rules, gt_arena *arena,
                           gt_error *error);
 
+/* values: [variable_count] */
+double gt_sum_value(const gt_rules *rules, gt_sum sum, const double *values);
+
 /* The return that is reached. values: [variable_count], which start with the arguments */
 const gt_statement *gt_rules_run(const gt_rules *rules, double *values, gt_profile *profile);
 

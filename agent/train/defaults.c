@@ -15,6 +15,7 @@ enum { OURS = GT_PRESET_DEFAULT, PAPER = GT_PRESET_PAPER };
  * default of option_table.c. */
 // clang-format off
 const gt_default gt_default_table[] = {
+    {DISTILL, OURS, NULL, NULL, "max-conditions=4096 max-numbers=100000", .stable = true},
     {TRAIN | DISTILL, OURS, NULL, "mlp", "harden=none"},
     {TRAIN | DISTILL, OURS, NULL, "linear", "harden=none"},
     {TRAIN | DISTILL, OURS, "CartPole-v1", "cdt", "max-conditions=2"},
@@ -22,7 +23,7 @@ const gt_default gt_default_table[] = {
     {ALL, OURS, "MountainCar-v0", NULL, "search-steps=60000000", .native = true},
     {ALL, OURS, "Acrobot-v1", NULL, "search-steps=30000000", .native = true},
     {TRAIN | DISTILL, OURS, "LunarLander-v3", "cdt", "max-conditions=12"},
-    {DISTILL, OURS, "LunarLander-v3", NULL, "generations=6 search-steps=3500000", .goal = "return"},
+    {DISTILL, OURS, "LunarLander-v3", NULL, "generations=6 finalists=1 search-steps=3500000 search-failures=0.35", .goal = "return"},
     {DISTILL, OURS, "LunarLander-v3", NULL,
      "refit-starts=32 generations=10 search-steps=4500000 search-failures=0.5 test-share=0.2"},
     {ALL, OURS, "LunarLander-v3", NULL, "max-numbers=64 refit-starts=24 search-steps=1200000 search-radius=0.1"},
@@ -103,7 +104,7 @@ static gt_status suggest(gt_options *options, const gt_settings *given, const ch
             (fits(row->family, family_of(given->policy).text) ||
              fits(row->family, given->policy)) &&
             fits(row->goal, gt_choice_word(GT_GOALS, given->goal).text) &&
-            (!row->native || given->backend == GT_BACKEND_NATIVE)) {
+            (!row->stable || given->stable) && (!row->native || given->backend == GT_BACKEND_NATIVE)) {
             GT_TRY(gt_options_suggest(options, row->settings, error));
         }
     }

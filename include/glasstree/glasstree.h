@@ -4,6 +4,7 @@
 
 #include <glasstree/clinical.h>
 #include <glasstree/env.h>
+#include <glasstree/explain.h>
 #include <glasstree/model.h>
 #include <glasstree/options.h>
 #include <glasstree/result.h>

@@ -31,14 +31,14 @@ typedef struct gt_progress {
  * nothing new to show. Return false to stop: the call saves what it has and is GT_INTERRUPTED. */
 typedef bool (*gt_progress_callback)(const gt_progress *progress, void *user);
 
-/* Makes the options of `command`, such as "train" or "eval", with nothing set. */
+/* Makes the options of `command`, such as "train" or "study fit", with nothing set. */
 GT_API gt_status gt_options_create(const char *command, gt_options **options, gt_error *error);
 
 /* Frees options. NULL is allowed. */
 GT_API void gt_options_free(gt_options *options);
 
 /* Checks a value and stores a copy. Dashes and underscores in `name` are alike. A switch takes
- * "on" or "off". */
+ * "on" or "off". An option that may be given several times adds the value. */
 GT_API gt_status gt_options_set(gt_options *options, const char *name, const char *value,
                                 gt_error *error);
 

@@ -21,6 +21,7 @@ import torch_rdt
 from harness import GLASSTREE, ROOT, Result, glasstree, print_table
 
 PAIRS = 5
+CORES = os.sched_getaffinity(0)
 
 
 def measure(*words: object) -> tuple[Result, float, float]:
@@ -123,7 +124,25 @@ def visits() -> None:
         print_table("fit", ["Visits", "Seconds", "MiB"], map(row, (10**5, 10**6)))
 
 
-BENCHMARKS = {own.__name__: own for own in (ppo, imitation, scale, recurrent, visits)}
+def study() -> None:
+    """The one benchmark on two cores."""
+    pinned = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, sorted(CORES)[:2])
+
+    def seconds(threads: int) -> float:
+        with tempfile.TemporaryDirectory() as folder:
+            flags = ["--harden", "none", "--seeds", "0-99", "--threads", threads, "-o", folder]
+            began = time.perf_counter()
+            glasstree("study", "train", "CartPole-v1", *flags)
+            return time.perf_counter() - began
+
+    one, two = seconds(1), seconds(2)
+    row = [f"{one:.1f}", f"{two:.1f}", f"{one / two:.2f}"]
+    print_table("Seconds for 100 seeds of CartPole-v1", ["One core", "Two", "Ratio"], [row])
+    os.sched_setaffinity(0, pinned)
+
+
+BENCHMARKS = {own.__name__: own for own in (ppo, imitation, scale, recurrent, visits, study)}
 
 
 def main() -> None:

@@ -9,6 +9,7 @@ from table_clinical import clinical, poetree
 from table_imitation import imitation, naive
 from table_ppo import ppo
 from table_rules import cart, rules
+from table_studies import shapes, stability
 
 TABLES: dict[str, Callable[[int | None], None]] = {
     "ppo": ppo,
@@ -17,6 +18,8 @@ TABLES: dict[str, Callable[[int | None], None]] = {
     "rules": rules,
     "lander": partial(rules, lander=True),
     "cart": cart,
+    "stability": stability,
+    "shapes": shapes,
 }
 CLINICAL = {"clinical": clinical, "poetree": poetree}
 

@@ -13,7 +13,7 @@ static void print_replacing(const char *text, char from, const char *to) {
 
 static void print_commands(unsigned commands) {
     const char *before = "";
-    for (int command = 0; command <= GT_AUDIT; command++) {
+    for (int command = 0; command <= GT_STUDY; command++) {
         if (commands >> command & 1U) {
             printf("%s%s", before, gt_choice_word(GT_COMMANDS, command).text);
             before = ", ";
@@ -55,7 +55,7 @@ int main(void) {
         const gt_default *row = &gt_default_table[index];
         printf("| ");
         print_commands(row->commands);
-        printf(" | %s | %s%s | %s | `%s` |\n", row->preset == GT_PRESET_PAPER ? "paper" : "default",
+        printf("%s%s%s | %s | %s%s | %s | `%s` |\n", row->goal ? ", goal " : "", row->goal ? row->goal : "", row->stable ? ", stable" : "", row->preset == GT_PRESET_PAPER ? "paper" : "default",
                row->task ? row->task : "any", row->native ? ", native" : "",
                row->family ? row->family : "any", row->settings);
     }

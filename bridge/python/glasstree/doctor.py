@@ -11,9 +11,15 @@ from collections.abc import Callable
 from functools import partial
 
 from glasstree.errors import BOX2D_HINT, install_hint
+from glasstree.parent import PARENT_LINE
 
-PARENT_LINE = 3
 PACKAGES = {"gymnasium": "gymnasium", "numpy": "numpy", "pyzmq": "zmq", "msgpack": "msgpack"}
+OPTIONAL = {
+    "SB3": ("stable-baselines3", "an sb3: teacher", "stable-baselines3"),
+    "Jinja2": ("jinja2", "report", "glasstree[report]"),
+    "matplotlib": ("matplotlib", "report", "glasstree[report]"),
+    "Dask": ("distributed", "--scheduler", "glasstree[cluster]"),
+}
 
 
 def _version(package: str, module: str) -> str:
@@ -47,8 +53,9 @@ def main(_arguments: list[str]) -> int:
     checks.append(
         _check("Box2D", _fly_lander, f"LunarLander needs it; {BOX2D_HINT}", required=False)
     )
-    sb3 = partial(importlib.metadata.version, "stable-baselines3")
-    remedy = f"sb3: teachers need it; {install_hint('stable-baselines3')}"
-    checks.append(_check("SB3", sb3, remedy, required=False))
+    for name, (package, user, requirement) in OPTIONAL.items():
+        probe = partial(importlib.metadata.version, package)
+        remedy = f"{user} needs it; {install_hint(requirement)}"
+        checks.append(_check(name, probe, remedy, required=False))
     os.write(PARENT_LINE, json.dumps(checks).encode())
     return 0

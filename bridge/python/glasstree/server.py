@@ -14,9 +14,9 @@ from pathlib import Path
 import zmq
 
 from glasstree.errors import InputError
+from glasstree.parent import PARENT_LINE
 from glasstree.protocol import MAX_MESSAGE_BYTES, Service
 
-PARENT_LINE = 3
 SECONDS_TO_CLOSE = 0.8
 
 

@@ -58,7 +58,7 @@ def _unknown_id(name: str, module: str, error: Exception) -> InputError:
     )
 
 
-def make(env_id: str, allowed: Collection[str]) -> Env:
+def make(env_id: str, allowed: Collection[str], **more: Any) -> Env:
     """Makes one environment. An id may import a module only if `allowed` names it."""
     module, colon, name = env_id.rpartition(":")
     if colon and module not in allowed:
@@ -71,7 +71,7 @@ def make(env_id: str, allowed: Collection[str]) -> Env:
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", ".*(out of date|latest versioned|[sS]wig)")
-            return gym.make(name, disable_env_checker=True)
+            return gym.make(name, disable_env_checker=True, **more)
     except (gym.error.DependencyNotInstalled, ImportError) as error:
         if "box2d" in str(error).lower():
             raise TaskError(f"{env_id} needs Box2D; {BOX2D_HINT}") from error

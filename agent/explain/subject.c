@@ -1,0 +1,173 @@
+#include "explain/subject.h"
+
+#include "data/columns.h"
+#include "policy/follow.h"
+#include "policy/model_teacher.h"
+#include "train/demonstrate.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static gt_status allocate(gt_states *states, int count, int memory, int inputs, gt_arena *arena, gt_error *error) {
+    *states = (gt_states){count, memory, inputs, GT_NEW(arena, double, 1 + (size_t)count * (size_t)(memory + inputs)),
+                          GT_NEW(arena, double, inputs), GT_NEW(arena, bool, inputs)};
+    return count > 0 ? gt_arena_check(arena, error) : GT_REFUSE(error, "there are no states to explain; check --data and --episodes");
+}
+
+static void measure(gt_states *states) {
+    for (int i = 0; i < states->inputs; i++) {
+        gt_moments seen = {0};
+        states->binary[i] = true;
+        for (int index = 0; index < states->count; index++) {
+            const double value = gt_state_at(states, index)[states->memory + i];
+            gt_moments_add(&seen, value);
+            states->binary[i] &= value == 0 || value == 1;
+        }
+        states->spreads[i] = gt_moments_spread(&seen);
+    }
+}
+
+static int by_episode(const void *first, const void *second) {
+    const int *a = first;
+    const int *b = second;
+    return a[0] != b[0] ? a[0] - b[0] : a[1] - b[1];
+}
+
+gt_status gt_states_of_samples(gt_states *states, const gt_samples *samples, int limit,
+                               gt_arena *arena, gt_error *error) {
+    int(*order)[2] = gt_arena_alloc(arena, (size_t)samples->count, sizeof *order);
+    GT_TRY(allocate(states, GT_MIN(limit, samples->count), 0, samples->inputs, arena, error));
+    for (int index = 0; index < samples->count; index++) {
+        order[index][0] = (int)gt_sample_at(samples, index)[samples->inputs + GT_SAMPLE_EPISODE];
+        order[index][1] = index;
+    }
+    qsort(order, (size_t)samples->count, sizeof *order, by_episode);
+    states->places = order;
+    for (int index = 0, kept = 0, step = 0, last = -1; kept < states->count; index++, step++) {
+        step = order[index][0] == last ? step : 0;
+        last = order[index][0];
+        if (index == (int64_t)kept * samples->count / states->count) {
+            for (int i = 0; i < samples->inputs; i++) {
+                gt_state_at(states, kept)[i] = gt_sample_at(samples, order[index][1])[i];
+            }
+            order[kept][0] = last;
+            order[kept++][1] = step;
+        }
+    }
+    measure(states);
+    return GT_OK;
+}
+
+gt_status gt_states_of_visits(gt_states *states, const gt_model *model, const gt_visits *visits,
+                              int limit, gt_arena *arena, gt_error *error) {
+    const gt_policy *policy = model->policy;
+    gt_follower follower;
+    GT_TRY(allocate(states, GT_MIN(limit, visits->count), policy->memory, policy->inputs, arena, error));
+    GT_TRY(gt_follower_open(&follower, model, visits, NULL, arena, error));
+    states->visits = visits->visits;
+    for (int index = 0; index < states->count; index++) {
+        double *state = gt_state_at(states, index);
+        gt_follow(&follower, &visits->visits[index]);
+        memcpy(state, follower.reader.x - policy->memory, (size_t)policy->memory * sizeof *state);
+        memcpy(&state[policy->memory], follower.inputs, (size_t)policy->inputs * sizeof *state);
+    }
+    measure(states);
+    return GT_OK;
+}
+
+static gt_status read_rows(gt_table *table, const gt_spaces *spaces, const gt_settings *settings,
+                           gt_samples *samples, gt_error *error) {
+    gt_columns columns;
+    GT_TRY(gt_columns_for(table, spaces, settings, &columns, error));
+    for (bool found = true;;) {
+        float *sample = NULL;
+        GT_TRY(gt_table_next(table, &found, error));
+        if (!found) {
+            return GT_OK;
+        }
+        GT_TRY(gt_samples_add(samples, &sample, error));
+        GT_TRY(gt_columns_read(table, &columns, sample, error));
+        sample[samples->inputs + GT_SAMPLE_EPISODE] = 0;
+    }
+}
+
+gt_status gt_samples_read(gt_samples *samples, const char *path, const gt_spaces *spaces,
+                          const gt_settings *settings, gt_text *notes, gt_error *error) {
+    gt_table table;
+    gt_status status = gt_table_open(&table, path, spaces->observation_names, spaces->observation_count, settings, notes, error);
+    status = status == GT_OK ? read_rows(&table, spaces, settings, samples, error) : status;
+    gt_table_close(&table);
+    return status;
+}
+
+gt_status gt_samples_play(gt_samples *samples, const gt_model *model, gt_mode mode, const gt_env *env,
+                          int64_t first_seed, int episodes, gt_monitor *monitor, gt_error *error) {
+    gt_model *copy = NULL;
+    gt_teacher teacher = {0};
+    GT_TRY(gt_model_clone(model, &copy, error));
+    copy->mode = mode == GT_MODE_OWN ? model->mode : mode;
+    gt_status status = gt_model_adapt(copy, "the model", &env->spaces, env->def.id, error);
+    status = status == GT_OK ? gt_model_define_teacher(copy, &teacher.def, error) : status;
+    gt_model_free(copy);
+    GT_TRY(status);
+    status = gt_demonstrate(&(gt_demonstration){env, &teacher, NULL, monitor}, first_seed, episodes, samples, &(gt_score){0}, error);
+    teacher.def.destroy(teacher.def.context);
+    return status;
+}
+
+gt_status gt_subject_open(gt_subject *subject, const gt_model *model, gt_mode mode,
+                          const gt_teacher *teacher, const gt_spaces *spaces, gt_arena *arena,
+                          gt_error *error) {
+    *subject = (gt_subject){spaces, model, teacher};
+    if (!model) {
+        const size_t inputs = (size_t)spaces->observation_count;
+        subject->floats = GT_NEW(arena, float, GT_ASKED_PER_INPUT *inputs *(inputs + 1 + (size_t)spaces->action_count));
+        return gt_arena_check(arena, error);
+    }
+    GT_TRY(gt_reader_open(&subject->own, model, mode, arena, error));
+    GT_TRY(gt_reader_open(&subject->soft, model, GT_MODE_SOFT, arena, error));
+    return gt_tracer_open(&subject->tracer, model, arena, error);
+}
+
+bool gt_subject_is_smooth(const gt_subject *subject) {
+    return subject->model ? subject->model->policy->kind != &gt_rules_class : subject->teacher->def.scores == GT_PROBABILITIES;
+}
+
+static gt_status ask_teacher(gt_subject *subject, const double *states, int count, double *answers, gt_error *error) {
+    const gt_spaces *spaces = subject->spaces;
+    float *observations = subject->floats;
+    float *actions = &observations[count * spaces->observation_count];
+    float *scores = &actions[count];
+    for (int i = 0; i < count * spaces->observation_count; i++) {
+        observations[i] = (float)states[i];
+    }
+    GT_TRY(gt_teacher_ask(subject->teacher, spaces, observations, count, actions, scores, error));
+    for (int i = 0; i < count * spaces->action_count; i++) {
+        answers[i] = gt_subject_is_smooth(subject) ? scores[i] : (double)((int)actions[i / spaces->action_count] - spaces->action_start == i % spaces->action_count);
+    }
+    return GT_OK;
+}
+
+gt_status gt_subject_ask(gt_subject *subject, const double *states, int count, bool smooth,
+                         double *answers, gt_error *error) {
+    if (!subject->model) {
+        return ask_teacher(subject, states, count, answers, error);
+    }
+    const gt_policy *policy = subject->model->policy;
+    gt_reader *reader = smooth ? &subject->soft : &subject->own;
+    for (int row = 0; row < count; row++, states += policy->memory + policy->inputs) {
+        memcpy(&reader->probabilities[policy->outputs], states, (size_t)policy->memory * sizeof *states);
+        memcpy(reader->x, &states[policy->memory], (size_t)policy->inputs * sizeof *states);
+        gt_reader_decide(reader);
+        memcpy(&answers[row * policy->outputs], reader->probabilities, (size_t)policy->outputs * sizeof *answers);
+    }
+    return GT_OK;
+}
+
+bool gt_answers_differ(const gt_spaces *spaces, const double *first, const double *second, double gap) {
+    bool apart = false;
+    for (int k = 0; k < spaces->action_count; k++) {
+        apart |= fabs(first[k] - second[k]) > gap;
+    }
+    return spaces->continuous ? apart : gt_argmax(first, spaces->action_count) != gt_argmax(second, spaces->action_count);
+}

@@ -1,0 +1,10 @@
+/* Rules that come out alike from any demonstrations. Nothing in them is drawn at random: a few axis-aligned conditions divide the states, and in each part a convex fit scores the actions. */
+#ifndef GT_HARDEN_STABLE_H
+#define GT_HARDEN_STABLE_H
+
+#include "train/material.h"
+
+/* Makes the rules the job's model. */
+gt_status gt_harden_stable(gt_learning *job, const gt_material *material, gt_error *error);
+
+#endif

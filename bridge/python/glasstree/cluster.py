@@ -1,0 +1,114 @@
+"""A study's runs on a Dask cluster. Their input files go out, and their folders come back."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from glasstree.errors import TaskError
+from glasstree.parent import tell, work_for_parent
+
+Files = dict[str, bytes]
+FILE_OPTIONS = ("subject", "demos", "init", "teacher", "folds", "vecnormalize")
+CONNECT_SECONDS = 20
+FAULT_FILE = "error.txt"
+
+
+def _program(version: str) -> str:
+    beside = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
+    found = os.environ.get("GLASSTREE_COMMAND") or shutil.which("glasstree", path=beside)
+    if not found or subprocess.check_output([found, "--version"], text=True).split()[1] != version:
+        raise TaskError(f"a worker has no glasstree {version}; install it for {sys.executable}")
+    return found
+
+
+def run_there(version: str, words: list[str], inputs: Files) -> Files:
+    """One run, on a worker, in a folder of its own."""
+    with tempfile.TemporaryDirectory() as name:
+        for path, content in inputs.items():
+            Path(name, path).parent.mkdir(parents=True, exist_ok=True)
+            Path(name, path).write_bytes(content)
+        command = [_program(version), *words, "--out=run", "--quiet"]
+        done = subprocess.run(command, cwd=name, capture_output=True, check=False)
+        if done.returncode != 0:
+            fault = done.stderr.removeprefix(b"glasstree: ").strip()
+            return {FAULT_FILE: fault or f"it ended with status {done.returncode}".encode()}
+        return {path.name: path.read_bytes() for path in Path(name, "run").iterdir()}
+
+
+def _ship(value: str, shipped: dict[str, Path]) -> str:
+    """What to call a value on a worker. The files that it names join `shipped`."""
+    if value.startswith("py:"):
+        module = Path(*value.split(":")[1].split(".")).with_suffix(".py")
+        shipped.update({str(module): module} if module.is_file() else {})
+        return value
+    *kind, name = value.split(":", 2) if value.startswith("sb3:") else [value]
+    path = Path(name)
+    if value == "heuristic" or value.isdigit() or not path.exists():
+        return value
+    folder = Path("inputs", path.resolve().as_posix().lstrip("/")).parent
+    if path.is_dir():
+        companions = [file for file in path.iterdir() if file.name in ("model.json", "rules.py")]
+    else:  # an agent's VecNormalize file lies beside it, or in the folder of its name
+        companions = [path, *path.parent.glob("*.pkl"), *path.with_suffix("").glob("*.pkl")]
+    for file in companions if kind or path.is_dir() else [path]:
+        shipped[str(folder / file.relative_to(path.parent))] = file
+    return ":".join([*kind, str(folder / path.name)])
+
+
+def _words(jobs: dict[str, Any], options: dict[str, str], shipped: dict[str, Path]) -> list[str]:
+    given = {name: value for name, value in options.items() if name not in ("out", "resume")}
+    given |= {"subject": jobs["subject"]} if jobs["subject"] else {}
+    given |= {name: _ship(given[name], shipped) for name in FILE_OPTIONS if name in given}
+    subject = [given.pop("subject")] if jobs["subject"] else []
+    flags = [f"--{name}={line}" for name, value in given.items() for line in value.split("\n")]
+    return [jobs["command"], *subject, *flags]
+
+
+def _keep(folder: Path, files: Files) -> None:
+    """result.json marks a run as finished, so it comes last."""
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / FAULT_FILE).unlink(missing_ok=True)
+    for name in sorted(files, key=lambda name: name == "result.json"):
+        draft = folder / f".{Path(name).name}.part"
+        with draft.open("wb") as file:
+            file.write(files[name])
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(folder / Path(name).name)
+
+
+def _run_all(address: str, path: str) -> None:
+    import dask
+    from distributed import Client, KilledWorker, as_completed
+
+    jobs = json.loads(Path(path).read_text())
+    shipped: dict[str, Path] = {}
+    runs = [(Path(options["out"]), _words(jobs, options, shipped)) for options in jobs["runs"]]
+    # As a task, the files stay with the scheduler, and outlive any worker.
+    inputs = dask.delayed(dict)({name: file.read_bytes() for name, file in shipped.items()})
+    try:
+        client = Client(address, timeout=CONNECT_SECONDS)
+    except (OSError, ValueError) as error:
+        raise TaskError(f"no Dask scheduler answers at {address}; start it, or mend --scheduler") from error
+    with client:
+        sent = client.compute(inputs)
+        folders = {
+            client.submit(run_there, jobs["version"], words, sent, pure=False): folder
+            for folder, words in runs
+        }
+        for future in as_completed(folders):
+            try:
+                files = future.result()
+            except KilledWorker as error:
+                files = {FAULT_FILE: str(error).encode()}
+            _keep(folders.pop(future), files)
+            tell("")
+
+
+def main(arguments: list[str]) -> int:
+    return work_for_parent(lambda: _run_all(*arguments), "cluster")

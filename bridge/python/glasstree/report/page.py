@@ -1,0 +1,105 @@
+"""Gathering the parts of a report, and writing the page."""
+
+from pathlib import Path
+
+import jinja2
+
+from glasstree.errors import InputError
+from glasstree.report import clinical, study, task
+from glasstree.report.charts import Charts
+from glasstree.report.source import Json, Rows, Run, read_table
+
+EXPLAINED_EPISODES = 10
+HEADLINES = [
+    ("return_mean", ".5g", "return"),
+    ("teacher_return_mean", ".5g", "the teacher's return"),
+    ("auroc", ".3f", "AUROC on held-out patients"),
+    ("r2", ".3f", "R² on held-out patients"),
+    ("conditions", "d", "conditions"),
+    ("parameters", ",d", "numbers"),
+    ("steps", ",d", "steps"),
+    ("patients", ",d", "patients"),
+    ("seconds", ".3g", "seconds"),
+]
+
+
+def _headlines(result: Json) -> list[tuple[str, str]]:
+    found = [(format(result[key], form), label) for key, form, label in HEADLINES if result.get(key) is not None]
+    if "confusion" in result and result.get("teacher"):
+        found.insert(1, (f"{result['accuracy']:.1%}", "agreement with the teacher"))
+    return [(value, label.removesuffix("s") if value == "1" else label) for value, label in found]
+
+
+def _cohort_column(run: Run, explained: Json) -> list[str]:
+    """The column that the model depends on most."""
+    columns = {column["name"] for column in run.model["table"]["columns"]}
+    weights = explained["importance"]["permutation"]["magnitude"]
+    ranked = sorted(zip(weights, explained["inputs"], strict=True), reverse=True)
+    return [name for _, name in ranked if name in columns][:1]
+
+
+def _describe_visits(run: Run, explained: Json, paths: Rows, charts: Charts) -> Json:
+    by = _cohort_column(run, explained)
+    flags = [str(Path(run.table).absolute()), run.states[1]]
+    audit, visits = run.listing("audit", *flags, *(f"--by={name}" for name in by))
+    audits = {"Soft model": visits}
+    if "soft" in run.result:
+        audit, soft = run.listing("audit", *flags, *(f"--by={name}" for name in by), model="soft.json")
+        audits = {"Rules": visits, "Soft model": soft}
+    clinical.draw_curves(run, audits, charts)
+    return {"replays": clinical.timelines(run, explained, paths, visits), "cohorts": clinical.cohorts(audit), "by": by}
+
+
+def _describe_run(run: Run, charts: Charts) -> Json:
+    is_clinical = "table" in run.model
+    notes = list(run.result.get("notes", []))
+    parts: Json = {"clinical": is_clinical, "notes": notes, "rules": run.rules(), "tree": run.drawing()}
+    parts |= {"headlines": _headlines(run.result), "scores": clinical.scores(run.result) if is_clinical else []}
+    task.draw_training(run, charts)
+    if not run.states:
+        notes.append("There are no states to replay. Name the task with --env, or the table with --data.")
+        return parts | {"charts": charts.take()}
+    explained, rows = run.listing("explain", *run.states, f"--episodes={EXPLAINED_EPISODES}")
+    task.draw_importance(explained, charts)
+    if is_clinical:
+        parts |= _describe_visits(run, explained, rows, charts)
+    else:
+        episode = [row for row in rows if row["episode"] == "0"][: None if run.env else task.MOST_FRAMES]
+        task.draw_episode(run, explained, rows, episode, charts)
+        parts["replays"] = [task.replay(run, episode, explained["inputs"], notes)]
+    return parts | {"charts": charts.take()}
+
+
+def _describe_study(whole: Run, charts: Charts) -> Json:
+    members: dict[str, Rows] = {}
+    for row in read_table(whole.folder / "runs.csv"):
+        if row["status"] == "done":
+            members.setdefault(row["group"], []).append(row)
+    if not members:
+        raise InputError(f"{whole.folder} lists no finished run; run the study with --resume")
+    study.draw_groups(whole, members, charts)
+    parts: Json = {"overview": study.overview(whole.result["groups"]), "charts": charts.take(), "groups": []}
+    finished = [group for group in whole.result["groups"] if group["runs"]]
+    for number, (group, rows) in enumerate(zip(finished, members.values(), strict=True), 1):
+        charts.prefix = f"group-{number}-"
+        parts["groups"].append(study.describe_group(whole, group, rows, charts))
+    charts.prefix = "typical-"
+    return parts | {"failures": whole.result["failures"]}
+
+
+def write_report(folder: str, program: str, env: str, table: str) -> None:
+    run, charts = Run(Path(folder), program, env, table), Charts(Path(folder, "charts"))
+    about = run.result if "groups" in run.result else run.config
+    title = f"{about['command']} {Path(about['subject'] or '').name}"
+    whole = _describe_study(run, charts) if "groups" in run.result else None
+    best = max(whole["groups"], key=lambda group: group["mean"]) if whole else None
+    pages = jinja2.Environment(loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True)
+    text = pages.get_template("page.html").render(
+        title=f"study {title}" if whole else title,
+        study=whole,
+        best=best,
+        run=_describe_run(best["typical"] if best else run, charts),
+    )
+    draft = Path(folder, ".report.html.part")
+    draft.write_text(text, errors="replace")
+    draft.replace(Path(folder, "report.html"))

@@ -1,0 +1,97 @@
+"""A run's folder, and what the glasstree command says about its model."""
+
+import csv
+import io
+import json
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from glasstree.errors import InputError
+
+Json = dict[str, Any]
+Rows = list[dict[str, str]]
+
+
+def read_rows(text: str) -> Rows:
+    return list(csv.DictReader(io.StringIO(text, newline="")))
+
+
+def read_table(path: Path) -> Rows:
+    return read_rows(path.read_text(errors="replace")) if path.exists() else []
+
+
+def numbers(rows: Rows, column: str) -> list[float]:
+    return [float(row.get(column) or "nan") for row in rows]
+
+
+@dataclass
+class Run:
+    folder: Path
+    program: str
+    named_env: str = ""
+    named_table: str = ""
+
+    def read(self, name: str) -> Json:
+        stored: Json = json.loads((self.folder / name).read_text())
+        return stored
+
+    @cached_property
+    def result(self) -> Json:
+        return self.read("result.json")
+
+    @cached_property
+    def config(self) -> Json:
+        return self.read("config.json")
+
+    @cached_property
+    def model(self) -> Json:
+        return self.read("model.json")
+
+    @property
+    def has_tree(self) -> bool:
+        return self.model["policy"]["kind"] not in ("mlp", "lstm")
+
+    @property
+    def env(self) -> str:
+        """A task that imports a module counts only if the user has named it."""
+        own = self.model["env"] or ""
+        return self.named_env or ("" if ":" in own else own)
+
+    @property
+    def table(self) -> str:
+        own = self.config["subject"] if "table" in self.model else self.config["settings"].get("demos")
+        path = self.named_table or own or ""
+        return path if Path(path).is_file() else ""
+
+    @property
+    def states(self) -> list[str]:
+        """The flags that give it states to act in. Empty if there are none."""
+        if self.env:
+            return [f"--env={self.env}"]
+        decimal = self.config["settings"].get("decimal", "auto")
+        return [f"--data={self.table}", f"--decimal={decimal}"] if self.table else []
+
+    def say(self, command: str, *words: str, model: str = "model.json") -> str:
+        line = [self.program, command, "--quiet", str((self.folder / model).absolute()), *words]
+        done = subprocess.run(line, capture_output=True, text=True, errors="replace", check=False)
+        if done.returncode != 0:
+            raise InputError(done.stderr.removeprefix("glasstree: ").strip())
+        return done.stdout
+
+    def listing(self, command: str, *words: str, model: str = "model.json") -> tuple[Json, Rows]:
+        """The result of a command, and the table that it writes."""
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "rows.csv")
+            result = json.loads(self.say(command, *words, "--json", f"--out={path}", model=model))
+            return result, read_table(path)
+
+    def drawing(self, episodes: int = 20) -> str:
+        counted = [*self.states, f"--episodes={episodes if self.env else 0}"]
+        return self.say("export", "--to=svg", *counted) if self.has_tree else ""
+
+    def rules(self) -> str:
+        return self.say("show") if self.model["policy"]["kind"] == "rules" else ""

@@ -1,0 +1,87 @@
+"""The parts of a report on a study."""
+
+from dataclasses import replace
+
+from glasstree.report.charts import Charts, Curve
+from glasstree.report.source import Json, Rows, Run, numbers
+from glasstree.report.task import learning_curves
+
+SIDE_BY_SIDE = 4
+
+
+def _figure(value: float | None, form: str) -> str:
+    return "" if value is None else format(value, form)
+
+
+def _estimate(group: Json, key: str) -> str:
+    ends = "" if group[f"{key}_low"] is None else f" ({group[f'{key}_low']:.4g} to {group[f'{key}_high']:.4g})"
+    return _figure(group[key], ".4g") + ends
+
+
+def overview(groups: list[Json]) -> list[list[str]]:
+    """One column for each group, without the rows that none has."""
+    stability = [group["stability"] or {} for group in groups]
+    score = next((group["score"] for group in groups if group["score"]), "score").replace("_mean", "")
+    rows = [
+        ["", *(group["name"] for group in groups)],
+        ["Finished runs", *(str(group["runs"]) for group in groups)],
+        [f"Mean {score}", *(_estimate(group, "mean") for group in groups)],
+        ["Interquartile mean", *(_estimate(group, "iqm") for group in groups)],
+        ["Seeds that solve the task", *(_figure(group["solved_share"], ".0%") for group in groups)],
+        ["Conditions", *(_figure(group["conditions"], ".3g") for group in groups)],
+    ]
+    for title, key, form in (
+        ("Distance between seeds", "imitator_distance", ".2f"),
+        ("Distance to random trees", "random_distance", ".2f"),
+        ("Distance to the teacher", "teacher_distance", ".2f"),
+        ("Agreement of actions", "action_agreement", ".1%"),
+        ("Agreement of importance", "importance_agreement", ".2f"),
+    ):
+        rows.append([title, *(_figure(own.get(key), form) for own in stability)])
+    return [row for row in rows if any(row[1:])]
+
+
+def member(study: Run, row: dict[str, str]) -> Run:
+    return replace(study, folder=study.folder / row["folder"])
+
+
+def draw_groups(study: Run, members: dict[str, Rows], charts: Charts) -> None:
+    curves: dict[str, list[Curve]] = {}
+    axes = ["", ""]
+    for name, rows in members.items():
+        for row in rows:
+            starts, *axes = learning_curves(member(study, row))
+            if starts:
+                curves.setdefault(name, []).extend(starts)
+    if curves:
+        charts.learning(curves, axes[0], axes[1], "seeds and starts")
+    score = next((group["score"] for group in study.result["groups"] if group["score"]), "")
+    if score:
+        points: dict[str, Curve] = {name: (numbers(rows, "conditions"), numbers(rows, score)) for name, rows in members.items()}
+        charts.size(points, score.replace("_mean", ""), "A dot is one run, scored on what it never saw.")
+
+
+def describe_group(study: Run, group: Json, rows: Rows, charts: Charts) -> Json:
+    stability = group["stability"]
+    if stability["inputs"]:
+        charts.importance_across(stability["inputs"], stability["importance"])
+    if stability["imitator_distance"] is not None:
+        charts.distances(stability["seeds"], stability["distances"], stability["random_distance"])
+    conditions = [
+        [own["sum"], f"{own['threshold']:.3g} ± {own['threshold_std']:.2g}", f"{own['share']:.0%}"]
+        for own in stability["conditions"]
+    ]
+    typical = str(stability["typical_seed"])
+    shown = sorted(rows, key=lambda row: row["seed"] != typical)[:SIDE_BY_SIDE]
+    trees = [
+        {"title": f"Seed {row['seed']}" + ", the most typical" * (row["seed"] == typical), "svg": member(study, row).drawing(3)}
+        for row in shown
+    ]
+    return {
+        "name": group["name"],
+        "charts": charts.take(),
+        "conditions": [["Sum", "Threshold", "Seeds"], *conditions] if conditions else [],
+        "trees": [tree for tree in trees if tree["svg"]],
+        "typical": member(study, shown[0]),
+        "mean": group["mean"] or 0,
+    }

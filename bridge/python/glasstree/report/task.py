@@ -1,0 +1,113 @@
+"""The parts of a report on a policy for a task."""
+
+import io
+import os
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from glasstree.report.charts import Charts, Curve, as_address
+from glasstree.report.source import Json, Rows, Run, numbers, read_rows, read_table
+from glasstree.tasks import make
+
+MOST_FRAMES, FRAME_WIDTH, MAP_CELLS = 500, 480, 160
+
+
+def learning_curves(run: Run) -> tuple[list[Curve], str, str]:
+    """One curve for each start, and the names of the axes."""
+    rows = read_table(run.folder / "progress.csv")
+    start, x, y = {
+        "train": ("restart", "steps", "return_mean"),
+        "fit": ("start", "updates", "validation"),
+    }.get(run.config["command"], ("restart", "updates", "validation_accuracy"))
+    starts: dict[tuple[str, str], Rows] = {}
+    for row in rows:
+        if row.get(y) and row[start].isdigit():
+            starts.setdefault((row.get("fold", ""), row[start]), []).append(row)
+    curves: list[Curve] = [(numbers(own, x), numbers(own, y)) for own in starts.values()]
+    return curves, x, y.replace("_mean", "").replace("_", " ")
+
+
+def draw_training(run: Run, charts: Charts) -> None:
+    curves, x, y = learning_curves(run)
+    if curves:
+        charts.learning({"": curves}, x, y, "its starts")
+    tried = read_table(run.folder / "tradeoff.csv")
+    score = "return_mean" if any(row["return_mean"] for row in tried) else "agreement"
+    stages = {row["stage"]: [own for own in tried if own["stage"] == row["stage"]] for row in tried if row[score]}
+    if stages:
+        points: dict[str, Curve] = {name: (numbers(own, "conditions"), numbers(own, score)) for name, own in stages.items()}
+        charts.size(points, score.replace("_mean", ""), "The rules that hardening tried, on validation.")
+
+
+def draw_importance(explained: Json, charts: Charts) -> None:
+    measures = {name: own["magnitude"] for name, own in explained["importance"].items() if own}
+    if explained["return_lost"] and max(explained["return_lost"]) > 0:
+        measures["return lost"] = explained["return_lost"]
+    if explained["inputs"]:
+        charts.importance(explained["inputs"], measures)
+
+
+def _encode(frame: Any) -> str:
+    image, content = Image.fromarray(np.asarray(frame, np.uint8)), io.BytesIO()
+    image.thumbnail((FRAME_WIDTH, FRAME_WIDTH))
+    image.save(content, "webp", quality=70, method=2)
+    return as_address(content.getvalue(), "webp")
+
+
+def _film(run: Run, episode: Rows, stride: int) -> list[str]:
+    """Gymnasium's own pictures, from the episode's seed and actions."""
+    os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
+    os.environ.setdefault("SDL_AUDIODRIVER", "dummy")
+    os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+    frames = []
+    with make(run.env, [run.env.rpartition(":")[0]], render_mode="rgb_array") as env:
+        env.reset(seed=0)
+        for step, row in enumerate(episode):
+            if step % stride == 0:
+                frames.append(_encode(env.render()))
+            env.step(int(row["action"]))
+    return frames
+
+
+def replay(run: Run, episode: Rows, names: list[str], notes: list[str]) -> Json:
+    stride = 1 + (len(episode) - 1) // MOST_FRAMES
+    actions = run.model["actions"]
+    try:
+        frames = _film(run, episode, stride) if run.env else []
+    except Exception as error:  # any task may fail to draw itself
+        frames = []
+        notes.append(f"The replay has no pictures: {error}")
+    named = actions["kind"] == "discrete"
+    steps = [
+        {
+            "label": f"Step {row['step']}",
+            "action": actions["names"][int(row["action"]) - actions["start"]] if named else row["action"],
+            "path": row["path"],
+            "values": [f"{float(value):.3g}" for value in list(row.values())[4 : 4 + len(names)]],
+        }
+        for row in episode[::stride]
+    ]
+    return {"names": names, "frames": frames, "steps": steps}
+
+
+def draw_episode(run: Run, explained: Json, rows: Rows, episode: Rows, charts: Charts) -> None:
+    names = explained["inputs"]
+    measure = "path_mean" if explained["importance"]["path_mean"] else "gradient"
+    charts.importance_along(names, [numbers(episode, f"{measure}:{name}") for name in names], measure)
+    if len(names) != 2:
+        return
+    seen, path = (np.array([list(row.values())[4:6] for row in own], float).T for own in (rows, episode))
+    margins = 0.1 * np.ptp(seen, axis=1) + 1e-9
+    sides = np.linspace(seen.min(1) - margins, seen.max(1) + margins, MAP_CELLS).T
+    with tempfile.TemporaryDirectory() as folder:
+        table = Path(folder, "grid.csv")
+        table.write_text("a,b\n" + "".join(f"{x},{y}\n" for y in sides[1] for x in sides[0]))
+        answers = read_rows(run.say("predict", str(table), "--features=a,b"))
+    chances = np.array([list(row.values()) for row in answers])[:, 1:].astype(float)
+    grid = chances.argmax(1).reshape(MAP_CELLS, MAP_CELLS)
+    box = [sides[0][0], sides[0][-1], sides[1][0], sides[1][-1]]
+    charts.action_map(names, box, grid, run.model["actions"]["names"], (path[0], path[1]))
