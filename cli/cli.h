@@ -25,7 +25,8 @@ typedef struct {
 
 extern const command train_command, distill_command, harden_command, show_command, record_command,
     eval_command, predict_command, export_command, serve_command, doctor_command, fit_command,
-    synth_command, audit_command, explain_command, study_train_command, study_distill_command, study_fit_command, report_command;
+    synth_command, audit_command, explain_command, study_train_command, study_distill_command,
+    study_fit_command, report_command;
 
 /* arguments.c */
 gt_status parse_arguments(const command *chosen, char **words, invocation *call, gt_error *error);

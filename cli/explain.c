@@ -9,11 +9,14 @@ static gt_status run(invocation *call, gt_error *error) {
     watch_progress(call);
     gt_status status = protect_inputs(call, error);
     status = status == GT_OK && call->operands[0] ? load_for_reading(call, &model, error) : status;
-    if (status == GT_OK && (named || (model && gt_model_env(model) && !gt_options_get(call->options, "data")))) {
-        status = model ? open_models_task(call, model, &env, error) : gt_env_open(named, call->options, &env, error);
+    if (status == GT_OK &&
+        (named || (model && gt_model_env(model) && !gt_options_get(call->options, "data")))) {
+        status = model ? open_models_task(call, model, &env, error)
+                       : gt_env_open(named, call->options, &env, error);
     }
     status = status == GT_OK ? open_teacher(call, env, &teacher, error) : status;
-    status = status == GT_OK ? gt_explain(model, env, teacher, call->options, &result, error) : status;
+    status =
+        status == GT_OK ? gt_explain(model, env, teacher, call->options, &result, error) : status;
     gt_teacher_close(teacher);
     gt_env_close(env);
     gt_model_free(model);

@@ -44,7 +44,8 @@ gt_status load_soft(const char *path, gt_model **model, gt_error *error) {
 
 gt_status load_for_reading(const invocation *call, gt_model **model, gt_error *error) {
     const char *mode = gt_options_get(call->options, "mode");
-    const bool needs_soft = (mode && strcmp(mode, "hard") != 0) || gt_options_get(call->options, "thresholds");
+    const bool needs_soft =
+        (mode && strcmp(mode, "hard") != 0) || gt_options_get(call->options, "thresholds");
     return (needs_soft ? load_soft : gt_model_load)(call->operands[0], model, error);
 }
 

@@ -9,10 +9,25 @@
 
 enum { EXIT_INTERRUPTED = 130 };
 
-static const command *const COMMANDS[] = {
-    &train_command,  &distill_command, &harden_command, &fit_command,  &audit_command,
-    &synth_command,  &show_command,    &record_command, &eval_command, &predict_command,
-    &export_command, &explain_command, &study_train_command, &study_distill_command, &study_fit_command, &report_command, &serve_command,   &doctor_command, NULL};
+static const command *const COMMANDS[] = {&train_command,
+                                          &distill_command,
+                                          &harden_command,
+                                          &fit_command,
+                                          &audit_command,
+                                          &synth_command,
+                                          &show_command,
+                                          &record_command,
+                                          &eval_command,
+                                          &predict_command,
+                                          &export_command,
+                                          &explain_command,
+                                          &study_train_command,
+                                          &study_distill_command,
+                                          &study_fit_command,
+                                          &report_command,
+                                          &serve_command,
+                                          &doctor_command,
+                                          NULL};
 
 /* OpenBLAS starts a thread for each core before main(), and they spin for a tenth of a second.
  * Only its variable prevents that, so the program starts itself again with it set. */
@@ -61,12 +76,15 @@ static gt_status dispatch(char **words, gt_error *error) {
         return GT_OK;
     }
     const bool is_study = strcmp(words[0], "study") == 0;
-    const bool asks_help = is_study && words[1] && (strcmp(words[1], "--help") == 0 || strcmp(words[1], "-h") == 0);
+    const bool asks_help =
+        is_study && words[1] && (strcmp(words[1], "--help") == 0 || strcmp(words[1], "-h") == 0);
     char name[64];
-    snprintf(name, sizeof name, is_study ? "%s %s" : "%s", words[0], asks_help || !words[1] ? "train" : words[1]);
+    snprintf(name, sizeof name, is_study ? "%s %s" : "%s", words[0],
+             asks_help || !words[1] ? "train" : words[1]);
     for (int i = 0; COMMANDS[i]; i++) {
         if (strcmp(name, COMMANDS[i]->name) == 0) {
-            return run_command(COMMANDS[i], words + 1 + (is_study && words[1] && !asks_help), error);
+            return run_command(COMMANDS[i], words + 1 + (is_study && words[1] && !asks_help),
+                               error);
         }
     }
     return refuse(error, "unknown command \"%s\"; `glasstree --help` lists them", name);

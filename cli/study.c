@@ -12,7 +12,9 @@ static gt_status run(invocation *call, gt_error *error) {
     const double failed = result ? gt_result_number(result, "failed") : 0;
     print_result(call, result);
     if (failed > 0) {
-        refuse(error, "%.0f of the runs failed, and are not in the statistics; --resume tries them again", failed);
+        refuse(error,
+               "%.0f of the runs failed, and are not in the statistics; --resume tries them again",
+               failed);
         return GT_FAILED;
     }
     return status;
@@ -25,6 +27,9 @@ static gt_status run(invocation *call, gt_error *error) {
         .example = "glasstree study " kind " " sample, .run = run,                                 \
     }
 
-const command study_train_command = STUDY("train", "ENV", "CartPole-v1 --seeds 0-9 --vary policy=cdt,sdt");
-const command study_distill_command = STUDY("distill", "[ENV]", "CartPole-v1 --teacher heuristic --stable --seeds 0-4");
-const command study_fit_command = STUDY("fit", "TABLE", "visits.csv --seeds 0-9 --vary max-conditions=5,20");
+const command study_train_command =
+    STUDY("train", "ENV", "CartPole-v1 --seeds 0-9 --vary policy=cdt,sdt");
+const command study_distill_command =
+    STUDY("distill", "[ENV]", "CartPole-v1 --teacher heuristic --stable --seeds 0-4");
+const command study_fit_command =
+    STUDY("fit", "TABLE", "visits.csv --seeds 0-9 --vary max-conditions=5,20");

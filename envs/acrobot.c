@@ -89,7 +89,7 @@ static int heuristic(const float *observation) {
 const gt_task gt_acrobot = {
     .id = "Acrobot-v1",
     .heuristic = heuristic,
-.rules = " if angular_velocity2 > 0: return 2\n return 0\n",
+    .rules = " if angular_velocity2 > 0: return 2\n return 0\n",
     .time_limit = 500,
     .reset = reset,
     .step = step,

@@ -53,7 +53,7 @@ static int heuristic(const float *observation) {
 const gt_task gt_cartpole = {
     .id = "CartPole-v1",
     .heuristic = heuristic,
-.rules = " if 3 * pole_angle + pole_angular_velocity > 0: return 1\n return 0\n",
+    .rules = " if 3 * pole_angle + pole_angular_velocity > 0: return 1\n return 0\n",
     .time_limit = 500,
     .reset = reset,
     .step = step,

@@ -42,7 +42,7 @@ static int heuristic(const float *observation) {
 const gt_task gt_mountain_car = {
     .id = "MountainCar-v0",
     .heuristic = heuristic,
-.rules = " if velocity > 0: return 2\n return 0\n",
+    .rules = " if velocity > 0: return 2\n return 0\n",
     .time_limit = 200,
     .reset = reset,
     .step = step,

@@ -5,7 +5,8 @@
 
 #include <string.h>
 
-static gt_status write_jobs(const gt_grid *grid, gt_member *const *members, int count, const char *path, gt_error *error) {
+static gt_status write_jobs(const gt_grid *grid, gt_member *const *members, int count,
+                            const char *path, gt_error *error) {
     json_t *runs = json_array();
     gt_status status = GT_OK;
     for (int index = 0; status == GT_OK && index < count; index++) {
@@ -14,14 +15,16 @@ static gt_status write_jobs(const gt_grid *grid, gt_member *const *members, int 
         runs = status == GT_OK ? gt_json_append(runs, gt_options_given(options, true)) : runs;
         gt_options_free(options);
     }
-    json_t *jobs = json_pack("{ss ss so so}", "version", GT_VERSION, "command", gt_choice_word(GT_COMMANDS, (int)grid->command).text,
-                             "subject", gt_json_text(grid->subject), "runs", runs);
+    json_t *jobs = json_pack("{ss ss so so}", "version", GT_VERSION, "command",
+                             gt_choice_word(GT_COMMANDS, (int)grid->command).text, "subject",
+                             gt_json_text(grid->subject), "runs", runs);
     status = status == GT_OK ? gt_json_save(path, jobs, GT_DOUBLE_DIGITS, error) : status;
     json_decref(jobs);
     return status;
 }
 
-static gt_status watch(gt_child *child, int count, gt_monitor *monitor, gt_text *report, gt_error *error) {
+static gt_status watch(gt_child *child, int count, gt_monitor *monitor, gt_text *report,
+                       gt_error *error) {
     size_t done = 0;
     for (bool open = true; open;) {
         open = gt_child_read(child, 50, report);
@@ -32,17 +35,25 @@ static gt_status watch(gt_child *child, int count, gt_monitor *monitor, gt_text 
     if (report->length > done) {
         return GT_FAIL(error, "%.*s", (int)(report->length - done - 1), report->data + done);
     }
-    return done == (size_t)count ? GT_OK : GT_FAIL(error, "the Dask client ended early; --resume does the rest");
+    return done == (size_t)count
+               ? GT_OK
+               : GT_FAIL(error, "the Dask client ended early; --resume does the rest");
 }
 
-gt_status gt_cluster_run(gt_grid *grid, gt_member *const *members, int count, gt_monitor *monitor, gt_error *error) {
-    const char *name = gt_arena_format(&grid->arena, "jobs-%d.json", (int)(members[0] - grid->members));
+gt_status gt_cluster_run(gt_grid *grid, gt_member *const *members, int count, gt_monitor *monitor,
+                         gt_error *error) {
+    const char *name =
+        gt_arena_format(&grid->arena, "jobs-%d.json", (int)(members[0] - grid->members));
     GT_TRY(gt_arena_check(&grid->arena, error));
     const gt_path path = gt_path_join(grid->settings.out, name);
     gt_child child = {0};
     gt_text report = {0};
     gt_status status = write_jobs(grid, members, count, path.text, error);
-    status = status == GT_OK ? gt_child_start(&child, "cluster", (const char *const[]){grid->settings.scheduler, path.text, NULL}, error) : status;
+    status = status == GT_OK
+                 ? gt_child_start(&child, "cluster",
+                                  (const char *const[]){grid->settings.scheduler, path.text, NULL},
+                                  error)
+                 : status;
     status = status == GT_OK ? watch(&child, count, monitor, &report, error) : status;
     gt_child_stop(&child);
     gt_text_free(&report);

@@ -26,13 +26,18 @@ static bool goes_on(const gt_progress *progress, void *monitor) {
     return gt_monitor_advance(monitor, 0, NULL) == GT_OK;
 }
 
-gt_status gt_bench_open(gt_bench *bench, const gt_grid *grid, const gt_member *member, gt_monitor *monitor, gt_error *error) {
+gt_status gt_bench_open(gt_bench *bench, const gt_grid *grid, const gt_member *member,
+                        gt_monitor *monitor, gt_error *error) {
     *bench = (gt_bench){0};
     GT_TRY(gt_member_options(grid, member, &bench->options, error));
     gt_options_on_progress(bench->options, goes_on, monitor);
     const char *teacher = gt_options_get(bench->options, "teacher");
-    GT_TRY(grid->command != GT_FIT && grid->subject ? gt_env_open(grid->subject, bench->options, &bench->env, error) : GT_OK);
-    return teacher && bench->env ? gt_teacher_open(teacher, bench->env, bench->options, &bench->teacher, error) : GT_OK;
+    GT_TRY(grid->command != GT_FIT && grid->subject
+               ? gt_env_open(grid->subject, bench->options, &bench->env, error)
+               : GT_OK);
+    return teacher && bench->env
+               ? gt_teacher_open(teacher, bench->env, bench->options, &bench->teacher, error)
+               : GT_OK;
 }
 
 void gt_bench_close(gt_bench *bench) {
@@ -52,15 +57,18 @@ static gt_status run_member(void *context, int index, gt_error *error) {
     remove(fault.text);
     gt_status status = gt_bench_open(&bench, grid, member, &own->monitor, &trouble);
     if (status == GT_OK) {
-        status = grid->command == GT_FIT     ? gt_fit(grid->subject, bench.options, NULL, NULL, &trouble)
-                 : grid->command == GT_TRAIN ? gt_train(bench.env, bench.options, NULL, NULL, &trouble)
-                                             : gt_distill(bench.env, bench.teacher, bench.options, NULL, NULL, &trouble);
+        status = grid->command == GT_FIT
+                     ? gt_fit(grid->subject, bench.options, NULL, NULL, &trouble)
+                 : grid->command == GT_TRAIN
+                     ? gt_train(bench.env, bench.options, NULL, NULL, &trouble)
+                     : gt_distill(bench.env, bench.teacher, bench.options, NULL, NULL, &trouble);
     }
     gt_bench_close(&bench);
     own->refused += status == GT_BAD_INPUT;
     if (status != GT_OK && status != GT_INTERRUPTED) {
         GT_TRY(gt_folder_make(member->folder, error));
-        GT_TRY(gt_file_write(fault.text, &(gt_text){trouble.message, strlen(trouble.message)}, error));
+        GT_TRY(
+            gt_file_write(fault.text, &(gt_text){trouble.message, strlen(trouble.message)}, error));
     }
     return gt_monitor_advance(&own->monitor, 1, error);
 }
@@ -75,9 +83,11 @@ static gt_status find_due(study *own, gt_error *error) {
     const char *first = strsep(&shards, "/");
     double shard = 0;
     double count = 0;
-    if (!shards || !gt_parse_number(first, &shard) || !gt_parse_number(shards, &count) || shard != floor(shard) ||
-        count != floor(count) || shard < 0 || shard > count || count < 1) {
-        return GT_REFUSE(error, "--shard is \"%s\", but must be I/N with I from 0 or 1 up to N, as in 3/10", grid->settings.shard);
+    if (!shards || !gt_parse_number(first, &shard) || !gt_parse_number(shards, &count) ||
+        shard != floor(shard) || count != floor(count) || shard < 0 || shard > count || count < 1) {
+        return GT_REFUSE(
+            error, "--shard is \"%s\", but must be I/N with I from 0 or 1 up to N, as in 3/10",
+            grid->settings.shard);
     }
     for (int index = 0; index < total; index++) {
         own->due[own->count] = &grid->members[index];
@@ -90,11 +100,14 @@ static gt_status list_groups(study *own, bool complete, json_t **groups, gt_erro
     const gt_grid *grid = &own->grid;
     double solved = grid->command == GT_FIT ? NAN : gt_catalog_solved(grid->subject);
     solved = gt_options_get(grid->options, "solved") ? grid->settings.solved : solved;
-    gt_monitor_begin(&own->monitor, "comparing", "runs", 0, (int64_t)grid->group_count * grid->seed_count);
+    gt_monitor_begin(&own->monitor, "comparing", "runs", 0,
+                     (int64_t)grid->group_count * grid->seed_count);
     for (int group = 0; group < grid->group_count; group++) {
         json_t *compared = NULL;
         GT_TRY(complete ? gt_group_compare(grid, group, &own->monitor, &compared, error) : GT_OK);
-        *groups = gt_json_append(*groups, gt_json_merge(gt_group_to_json(grid, group, solved), compared ? compared : json_pack("{sn}", "stability")));
+        *groups = gt_json_append(
+            *groups, gt_json_merge(gt_group_to_json(grid, group, solved),
+                                   compared ? compared : json_pack("{sn}", "stability")));
     }
     return GT_OK;
 }
@@ -108,12 +121,16 @@ static gt_status summarize(study *own, json_t **values, gt_error *error) {
         gt_member_look(grid, member);
         waiting += !member->result && !member->fault;
         if (member->fault) {
-            failures = gt_json_append(failures, json_pack("{so so}", "run", gt_json_text(member->folder), "error", gt_json_text(member->fault)));
+            failures =
+                gt_json_append(failures, json_pack("{so so}", "run", gt_json_text(member->folder),
+                                                   "error", gt_json_text(member->fault)));
         }
     }
     const int failed = (int)json_array_size(failures);
-    *values = json_pack("{ss so si si si so so}", "command", gt_choice_word(GT_COMMANDS, (int)grid->command).text, "subject", gt_json_text(grid->subject),
-                        "runs", total - failed - waiting, "failed", failed, "waiting", waiting, "failures", failures, "run", gt_json_text(grid->settings.out));
+    *values = json_pack(
+        "{ss so si si si so so}", "command", gt_choice_word(GT_COMMANDS, (int)grid->command).text,
+        "subject", gt_json_text(grid->subject), "runs", total - failed - waiting, "failed", failed,
+        "waiting", waiting, "failures", failures, "run", gt_json_text(grid->settings.out));
     if (failed == total) {
         gt_error_set(error, "every run failed; the first says: %s", grid->members->fault);
         return own->refused == total ? GT_BAD_INPUT : GT_FAILED;
@@ -124,10 +141,13 @@ static gt_status summarize(study *own, json_t **values, gt_error *error) {
     return status == GT_OK && waiting == 0 ? gt_study_save(grid, *values, error) : status;
 }
 
-static gt_status run(study *own, const char *subject, const gt_options *options, json_t **values, gt_error *error) {
+static gt_status run(study *own, const char *subject, const gt_options *options, json_t **values,
+                     gt_error *error) {
     gt_grid *grid = &own->grid;
     if (!subject && !gt_options_get(options, "demos") && !gt_options_get(options, "resume")) {
-        return GT_REFUSE(error, "a study needs the task or the table of its runs, as in: study train CartPole-v1");
+        return GT_REFUSE(
+            error,
+            "a study needs the task or the table of its runs, as in: study train CartPole-v1");
     }
     GT_TRY(gt_grid_open(grid, subject, options, error));
     gt_monitor_init(&own->monitor, &grid->settings);
@@ -135,16 +155,19 @@ static gt_status run(study *own, const char *subject, const gt_options *options,
     gt_monitor_begin(&own->monitor, "studying", "runs", 0, own->count);
     GT_TRY(grid->settings.scheduler && own->count > 0
                ? gt_cluster_run(grid, own->due, own->count, &own->monitor, error)
-               : gt_parallel(grid->settings.threads ? grid->settings.threads : gt_core_count(), own->count, run_member, own, &own->monitor, error));
+               : gt_parallel(grid->settings.threads ? grid->settings.threads : gt_core_count(),
+                             own->count, run_member, own, &own->monitor, error));
     return summarize(own, values, error);
 }
 
-gt_status gt_study(const char *subject, const gt_options *options, gt_result **result, gt_error *error) {
+gt_status gt_study(const char *subject, const gt_options *options, gt_result **result,
+                   gt_error *error) {
     study own = {0};
     json_t *values = NULL;
     gt_status status = run(&own, subject, options, &values, error);
     if (status == GT_INTERRUPTED) {
-        gt_error_set(error, "interrupted; the finished runs are in %s, and --resume does the rest", own.grid.settings.out);
+        gt_error_set(error, "interrupted; the finished runs are in %s, and --resume does the rest",
+                     own.grid.settings.out);
     }
     gt_text summary = {0};
     if (status == GT_OK) {

@@ -8,10 +8,12 @@
 #include <glasstree/teacher.h>
 
 /* cluster.c. Runs those members on the Dask cluster of the option scheduler. */
-gt_status gt_cluster_run(gt_grid *grid, gt_member *const *members, int count, gt_monitor *monitor, gt_error *error);
+gt_status gt_cluster_run(gt_grid *grid, gt_member *const *members, int count, gt_monitor *monitor,
+                         gt_error *error);
 
 /* compare.c. The keys "stability" and "typical_run" of a group. */
-gt_status gt_group_compare(const gt_grid *grid, int group, gt_monitor *monitor, json_t **values, gt_error *error);
+gt_status gt_group_compare(const gt_grid *grid, int group, gt_monitor *monitor, json_t **values,
+                           gt_error *error);
 
 /* What one run works on. Close it even after a failure. */
 typedef struct {
@@ -20,7 +22,8 @@ typedef struct {
     gt_teacher *teacher;
 } gt_bench;
 
-gt_status gt_bench_open(gt_bench *bench, const gt_grid *grid, const gt_member *member, gt_monitor *monitor, gt_error *error);
+gt_status gt_bench_open(gt_bench *bench, const gt_grid *grid, const gt_member *member,
+                        gt_monitor *monitor, gt_error *error);
 void gt_bench_close(gt_bench *bench);
 
 #endif

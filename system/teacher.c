@@ -38,13 +38,19 @@ static gt_status add_heuristics_rules(gt_teacher *teacher, const gt_env *env, gt
     }
     gt_text_add(&text, "):\n%s", gt_task_find(env->def.id)->rules);
     float *numbers = GT_NEW(&teacher->arena, float, 2 * size);
-    gt_status status = text.failed || teacher->arena.failed ? GT_NO_MEMORY(error) : gt_rules_parse(text.data, "heuristic", &teacher->arena, &rules, error);
+    gt_status status = text.failed || teacher->arena.failed
+                           ? GT_NO_MEMORY(error)
+                           : gt_rules_parse(text.data, "heuristic", &teacher->arena, &rules, error);
     gt_text_free(&text);
     GT_TRY(status);
     for (int i = 0; i < size; i++) {
         numbers[size + i] = 1;
     }
-    *model = (gt_model){.spaces = *spaces, .mode = GT_MODE_HARD, .mean = numbers, .scale = numbers + size, .policy = &rules->policy};
+    *model = (gt_model){.spaces = *spaces,
+                        .mode = GT_MODE_HARD,
+                        .mean = numbers,
+                        .scale = numbers + size,
+                        .policy = &rules->policy};
     teacher->model = model;
     return gt_rules_bind(rules, spaces, "heuristic", error);
 }
@@ -61,8 +67,9 @@ gt_status gt_teacher_open(const char *name, const gt_env *env, const gt_options 
     const bool is_heuristic = strcmp(name, "heuristic") == 0;
     const bool in_python = is_agent || strncmp(name, "py:", 3) == 0;
     GT_TRY(is_heuristic ? gt_heuristic_define(env->def.id, &env->spaces, &def, error)
-           : in_python  ? gt_bridge_define_teacher(name, env->def.id, &env->spaces, &settings, &def, error)
-                        : define_model(name, env, &def, error));
+           : in_python
+               ? gt_bridge_define_teacher(name, env->def.id, &env->spaces, &settings, &def, error)
+               : define_model(name, env, &def, error));
     gt_teacher *made = NULL;
     gt_status status = gt_teacher_create(&def, &made, error);
     if (status != GT_OK) {

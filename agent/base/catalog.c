@@ -11,17 +11,21 @@
 static const gt_known_task TASKS[] = {
     {"CartPole-v1",
      {OBSERVES("cart_position", "cart_velocity", "pole_angle", "pole_angular_velocity"),
-      DOES("push left", "push right")}, 475},
+      DOES("push left", "push right")},
+     475},
     {"MountainCar-v0",
-     {OBSERVES("position", "velocity"), DOES("push left", "coast", "push right")}, -110},
+     {OBSERVES("position", "velocity"), DOES("push left", "coast", "push right")},
+     -110},
     {"Acrobot-v1",
      {OBSERVES("cos_theta1", "sin_theta1", "cos_theta2", "sin_theta2", "angular_velocity1",
                "angular_velocity2"),
-      DOES("torque -1", "no torque", "torque +1")}, -100},
+      DOES("torque -1", "no torque", "torque +1")},
+     -100},
     {"LunarLander-v3",
      {OBSERVES("x", "y", "x_velocity", "y_velocity", "angle", "angular_velocity", "left_leg",
                "right_leg"),
-      DOES("do nothing", "fire left engine", "fire main engine", "fire right engine")}, 200},
+      DOES("do nothing", "fire left engine", "fire main engine", "fire right engine")},
+     200},
 };
 
 const gt_known_task *gt_catalog_at(int index) {

@@ -7,8 +7,8 @@
 struct gt_options {
     gt_arena arena;
     gt_command command;
- unsigned commands; /* as bits: its own, and GT_STUDY in a study of it */
- gt_progress_callback callback;
+    unsigned commands; /* as bits: its own, and GT_STUDY in a study of it */
+    gt_progress_callback callback;
     void *user;
     const char **given; /* [gt_option_count], NULL where not set */
 };
@@ -108,14 +108,14 @@ static gt_status parse(const gt_option *option, const char *value, gt_settings *
     return GT_OK;
 }
 
-static gt_status copy_options(const gt_options *options, gt_command command, unsigned commands, gt_options **copy,
-                          gt_error *error) {
+static gt_status copy_options(const gt_options *options, gt_command command, unsigned commands,
+                              gt_options **copy, gt_error *error) {
     gt_options *made = calloc(1, sizeof *made);
     if (!made) {
         return GT_NO_MEMORY(error);
     }
     made->command = command;
- made->commands = commands;
+    made->commands = commands;
     made->given = GT_NEW(&made->arena, const char *, gt_option_count);
     gt_status status = gt_arena_check(&made->arena, error);
     for (int row = 0; options && status == GT_OK && row < gt_option_count; row++) {
@@ -135,13 +135,17 @@ static gt_status copy_options(const gt_options *options, gt_command command, uns
     return GT_OK;
 }
 
-gt_status gt_options_copy(const gt_options *options, gt_command command, gt_options **copy, gt_error *error) {
+gt_status gt_options_copy(const gt_options *options, gt_command command, gt_options **copy,
+                          gt_error *error) {
     return copy_options(options, command, 1U << command, copy, error);
 }
 
-gt_status gt_options_clone_study(const gt_options *options, gt_options **copy, gt_command *command, gt_error *error) {
+gt_status gt_options_clone_study(const gt_options *options, gt_options **copy, gt_command *command,
+                                 gt_error *error) {
     if (!options || !(options->commands >> GT_STUDY & 1U)) {
-        return GT_REFUSE(error, "a study takes the options of \"study train\", \"study distill\" or \"study fit\"");
+        return GT_REFUSE(
+            error,
+            "a study takes the options of \"study train\", \"study distill\" or \"study fit\"");
     }
     *command = options->command;
     return copy_options(options, options->command, options->commands, copy, error);
@@ -151,9 +155,13 @@ gt_status gt_options_create(const char *command, gt_options **options, gt_error 
     const bool study = gt_choice_index("study train|study distill|study fit", command) >= 0;
     const int index = gt_choice_index(GT_COMMANDS, study ? command + strlen("study ") : command);
     if (index < 0 || index == GT_STUDY) {
-        return GT_REFUSE(error, "unknown command \"%s\"; it must be one of %s, the last with train, distill or fit", command, GT_COMMANDS);
+        return GT_REFUSE(
+            error,
+            "unknown command \"%s\"; it must be one of %s, the last with train, distill or fit",
+            command, GT_COMMANDS);
     }
-    return copy_options(NULL, (gt_command)index, 1U << index | (unsigned)study << GT_STUDY, options, error);
+    return copy_options(NULL, (gt_command)index, 1U << index | (unsigned)study << GT_STUDY, options,
+                        error);
 }
 
 bool gt_options_has_row(const gt_options *options, int row) {
@@ -164,7 +172,8 @@ json_t *gt_options_given(const gt_options *options, bool all) {
     json_t *object = json_object();
     for (int row = 0; row < gt_option_count; row++) {
         if (options->given[row] && (all || !(gt_option_table[row].commands & GT_INCIDENTAL))) {
-            object = gt_json_merge(object, json_pack("{so}", gt_option_table[row].info.name, gt_json_text(options->given[row])));
+            object = gt_json_merge(object, json_pack("{so}", gt_option_table[row].info.name,
+                                                     gt_json_text(options->given[row])));
         }
     }
     return object;
@@ -186,7 +195,8 @@ gt_status gt_options_set(gt_options *options, const char *name, const char *valu
     gt_settings trial;
     GT_TRY(parse(&gt_option_table[row], value ? value : "", &trial, error));
     const char *earlier = gt_option_table[row].commands & GT_REPEATED ? options->given[row] : NULL;
-    options->given[row] = earlier ? gt_arena_format(&options->arena, "%s\n%s", earlier, value) : gt_arena_copy(&options->arena, value);
+    options->given[row] = earlier ? gt_arena_format(&options->arena, "%s\n%s", earlier, value)
+                                  : gt_arena_copy(&options->arena, value);
     return gt_arena_check(&options->arena, error);
 }
 

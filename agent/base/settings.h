@@ -10,7 +10,8 @@
 #include <stdint.h>
 
 #define GT_COMMANDS                                                                                \
-    "train|distill|harden|record|eval|predict|export|show|serve|doctor|fit|synth|audit|explain|report|study"
+    "train|distill|harden|record|eval|predict|export|show|serve|doctor|fit|synth|audit|explain|"   \
+    "report|study"
 typedef enum {
     GT_TRAIN,
     GT_DISTILL,
@@ -24,7 +25,11 @@ typedef enum {
     GT_DOCTOR,
     GT_FIT,
     GT_SYNTH,
-    GT_AUDIT, GT_EXPLAIN, GT_REPORT, GT_STUDY } gt_command;
+    GT_AUDIT,
+    GT_EXPLAIN,
+    GT_REPORT,
+    GT_STUDY
+} gt_command;
 
 /* A choice is stored as its place in the list, or as -1 when it has no value. */
 #define GT_MODES "soft|likeliest|hard"
@@ -97,7 +102,8 @@ typedef struct {
     int demo_episodes, min_updates, dagger, labels, weighting;
     double validation_share, test_share, noise;
 
-    int method, goal, max_conditions, max_numbers, refit_starts, refit_updates, generations, finalists;
+    int method, goal, max_conditions, max_numbers, refit_starts, refit_updates, generations,
+        finalists;
     int64_t search_steps;
     double tolerance, search_radius, search_failures;
 
@@ -145,12 +151,14 @@ json_t *gt_settings_to_json(const gt_settings *settings);
 gt_status gt_options_restore(gt_options *options, const json_t *stored, gt_error *error);
 
 /* A copy of a study's options, which have those of its runs too, and the command of those. */
-gt_status gt_options_clone_study(const gt_options *options, gt_options **copy, gt_command *command, gt_error *error);
+gt_status gt_options_clone_study(const gt_options *options, gt_options **copy, gt_command *command,
+                                 gt_error *error);
 
 /* Whether that row of the table is one of these options. */
 bool gt_options_has_row(const gt_options *options, int row);
 
-/* The options that were set, as text. Those that do not shape the result are left out unless `all`. */
+/* The options that were set, as text. Those that do not shape the result are left out unless `all`.
+ */
 json_t *gt_options_given(const gt_options *options, bool all);
 
 #endif

@@ -24,10 +24,12 @@ static gt_status check_settings(const gt_settings *settings, const gt_teacher *t
     return GT_OK;
 }
 
-static gt_status learn(gt_learning *job, gt_material *material, gt_random random, json_t **values, gt_error *error) {
+static gt_status learn(gt_learning *job, gt_material *material, gt_random random, json_t **values,
+                       gt_error *error) {
     GT_TRY(job->softened ? gt_soften_calibrate(job->start, &material->reserve, error) : GT_OK);
     GT_TRY(gt_clone_behaviour(job, material, gt_random_branch(random, STREAM_CLONING), error));
-    return job->settings.harden == GT_HARDEN_NONE ? GT_OK : gt_harden_job(job, material, values, error);
+    return job->settings.harden == GT_HARDEN_NONE ? GT_OK
+                                                  : gt_harden_job(job, material, values, error);
 }
 
 static gt_status run(gt_learning *job, gt_material *material, json_t **values, gt_error *error) {
@@ -47,9 +49,10 @@ static gt_status run(gt_learning *job, gt_material *material, json_t **values, g
     gt_random random = {(uint64_t)settings->seed};
     GT_TRY(gt_material_gather(material, settings, settings->steps, settings->demo_episodes,
                               gt_random_branch(random, STREAM_MATERIAL), &job->monitor, error));
-    GT_TRY(settings->stable ? gt_harden_stable(job, material, error) : learn(job, material, random, values, error));
+    GT_TRY(settings->stable ? gt_harden_stable(job, material, error)
+                            : learn(job, material, random, values, error));
 
-json_t *accuracy = NULL;
+    json_t *accuracy = NULL;
     GT_TRY(gt_material_test(material, job->model, &accuracy, error));
     *values = *values ? gt_json_merge(*values, accuracy) : accuracy;
     return gt_material_report(material, job, values, error);
@@ -63,7 +66,10 @@ gt_status gt_distill(gt_env *env, gt_teacher *teacher, const gt_options *options
     GT_TRY(gt_material_check(env, teacher, options, error));
     const char *const soft[] = {"policy", "init", "harden", "goal", "method", "dagger", "preset"};
     const char *stable = gt_options_get(options, "stable");
-    GT_TRY(stable && strcmp(stable, "on") == 0 ? gt_options_forbid(options, soft, GT_COUNT(soft), "a soft tree, which --stable does not make", error) : GT_OK);
+    GT_TRY(stable && strcmp(stable, "on") == 0
+               ? gt_options_forbid(options, soft, GT_COUNT(soft),
+                                   "a soft tree, which --stable does not make", error)
+               : GT_OK);
     gt_learning job = {0};
     gt_material material = {.env = env, .teacher = teacher};
     json_t *values = NULL;

@@ -25,33 +25,44 @@ typedef struct {
     json_t *values;
 } explanation;
 
-static gt_status gather(explanation *own, const gt_env *env, const gt_teacher *teacher, gt_error *error) {
+static gt_status gather(explanation *own, const gt_env *env, const gt_teacher *teacher,
+                        gt_error *error) {
     const gt_settings *settings = &own->settings;
     const gt_spaces *spaces = own->subject.spaces;
     gt_arena *arena = &own->visits.arena;
     if (own->model && own->model->schema) {
         gt_model same;
-        GT_TRY(settings->data ? GT_OK : GT_REFUSE(error, "a model of visits is explained on a table; add --data"));
-        GT_TRY(gt_visits_for(&own->visits, settings->data, own->model, &same, false, settings, &own->monitor, error));
-        own->model->mode = settings->mode == GT_MODE_OWN ? own->model->mode : (gt_mode)settings->mode;
-        return gt_states_of_visits(&own->states, own->model, &own->visits, settings->patient ? INT32_MAX : MOST_STATES, arena, error);
+        GT_TRY(settings->data
+                   ? GT_OK
+                   : GT_REFUSE(error, "a model of visits is explained on a table; add --data"));
+        GT_TRY(gt_visits_for(&own->visits, settings->data, own->model, &same, false, settings,
+                             &own->monitor, error));
+        own->model->mode =
+            settings->mode == GT_MODE_OWN ? own->model->mode : (gt_mode)settings->mode;
+        return gt_states_of_visits(&own->states, own->model, &own->visits,
+                                   settings->patient ? INT32_MAX : MOST_STATES, arena, error);
     }
     own->samples = gt_samples_empty(spaces->observation_count, 0);
     gt_monitor_begin(&own->monitor, "watching", "episodes", 0, settings->episodes);
     if (settings->data) {
-        GT_TRY(gt_samples_read(&own->samples, settings->data, spaces, settings, &own->visits.notes, error));
+        GT_TRY(gt_samples_read(&own->samples, settings->data, spaces, settings, &own->visits.notes,
+                               error));
     } else if (!env) {
         return GT_REFUSE(error, "explain needs states; add --env, or a table as --data");
     } else if (own->model) {
-        GT_TRY(gt_samples_play(&own->samples, own->model, (gt_mode)settings->mode, env, settings->seed, settings->episodes, &own->monitor, error));
+        GT_TRY(gt_samples_play(&own->samples, own->model, (gt_mode)settings->mode, env,
+                               settings->seed, settings->episodes, &own->monitor, error));
     } else {
-        GT_TRY(gt_demonstrate(&(gt_demonstration){env, teacher, NULL, &own->monitor}, settings->seed, settings->episodes, &own->samples, &(gt_score){0}, error));
+        GT_TRY(gt_demonstrate(&(gt_demonstration){env, teacher, NULL, &own->monitor},
+                              settings->seed, settings->episodes, &own->samples, &(gt_score){0},
+                              error));
     }
     return gt_states_of_samples(&own->states, &own->samples, MOST_STATES, arena, error);
 }
 
 static double figure(const explanation *own, const gt_weight *weights, int measure, int input) {
-    return gt_importance_of(&own->importance, weights, measure, input, own->settings.signs, own->settings.importance_units == GT_IN_SPREADS);
+    return gt_importance_of(&own->importance, weights, measure, input, own->settings.signs,
+                            own->settings.importance_units == GT_IN_SPREADS);
 }
 
 static void add_header(explanation *own) {
@@ -59,8 +70,10 @@ static void add_header(explanation *own) {
     gt_text_add(&own->row, "%s,action,path", own->states.visits ? "id,time" : "episode,step");
     for (int measure = -1; measure < GT_MEASURE_COUNT; measure++) {
         char prefix[40];
-        gt_format(prefix, sizeof prefix, measure < 0 ? "" : "%s:", gt_choice_word(GT_MEASURES, measure).text);
-        for (int i = 0; (measure < 0 || own->importance.measured[measure]) && i < own->states.inputs; i++) {
+        gt_format(prefix, sizeof prefix,
+                  measure < 0 ? "" : "%s:", gt_choice_word(GT_MEASURES, measure).text);
+        for (int i = 0;
+             (measure < 0 || own->importance.measured[measure]) && i < own->states.inputs; i++) {
             gt_text_add(&own->row, ",");
             gt_csv_add_cell(&own->row, prefix, spaces->observation_names[i]);
         }
@@ -80,11 +93,16 @@ static void add_row(explanation *own, int index) {
     } else {
         gt_text_add(&own->row, "%d,%d,", states->places[index][0], states->places[index][1]);
     }
-    gt_action_add_cell(&own->row, "", spaces, spaces->continuous ? *importance->answer : gt_argmax(importance->answer, spaces->action_count));
-    gt_text_add(&own->row, ",%.*s", (int)importance->path.length, importance->path.data ? importance->path.data : "");
+    gt_action_add_cell(&own->row, "", spaces,
+                       spaces->continuous ? *importance->answer
+                                          : gt_argmax(importance->answer, spaces->action_count));
+    gt_text_add(&own->row, ",%.*s", (int)importance->path.length,
+                importance->path.data ? importance->path.data : "");
     for (int measure = -1; measure < GT_MEASURE_COUNT; measure++) {
         for (int i = 0; (measure < 0 || importance->measured[measure]) && i < states->inputs; i++) {
-            gt_text_add(&own->row, ",%.9g", measure < 0 ? gt_state_at(states, index)[states->memory + i] : figure(own, importance->local, measure, i));
+            gt_text_add(&own->row, ",%.9g",
+                        measure < 0 ? gt_state_at(states, index)[states->memory + i]
+                                    : figure(own, importance->local, measure, i));
         }
     }
     gt_text_add(&own->row, "\n");
@@ -112,7 +130,8 @@ static gt_status find_state(explanation *own, double *state, gt_error *error) {
     if (settings->patient && states->visits) {
         int index = 0;
         GT_TRY(gt_visits_locate(&own->visits, settings->patient, settings->visit, &index, error));
-        memcpy(state, gt_state_at(states, index), (size_t)(states->memory + states->inputs) * sizeof *state);
+        memcpy(state, gt_state_at(states, index),
+               (size_t)(states->memory + states->inputs) * sizeof *state);
         return GT_OK;
     }
     char *list = gt_arena_copy(&own->visits.arena, settings->at);
@@ -123,7 +142,11 @@ static gt_status find_state(explanation *own, double *state, gt_error *error) {
     }
     return count == states->inputs && !list
                ? GT_OK
-               : GT_REFUSE(error, states->visits ? "name a visit with --patient and --visit, and not --at" : "--at must be the observation's %d numbers, with commas between", states->inputs);
+               : GT_REFUSE(error,
+                           states->visits
+                               ? "name a visit with --patient and --visit, and not --at"
+                               : "--at must be the observation's %d numbers, with commas between",
+                           states->inputs);
 }
 
 static json_t *weights_to_json(const gt_importance *importance, const gt_weight *weights) {
@@ -131,10 +154,14 @@ static json_t *weights_to_json(const gt_importance *importance, const gt_weight 
     json_t *all = json_object();
     for (int measure = 0; measure < GT_MEASURE_COUNT; measure++) {
         json_t *own = importance->measured[measure] ? json_object() : json_null();
-        for (int form = 0; importance->measured[measure] && form < (measure == GT_PERMUTATION ? 1 : GT_COUNT(forms)); form++) {
+        for (int form = 0; importance->measured[measure] &&
+                           form < (measure == GT_PERMUTATION ? 1 : GT_COUNT(forms));
+             form++) {
             json_t *list = json_array();
             for (int i = 0; i < importance->states->inputs; i++) {
-                list = gt_json_append(list, gt_json_number(gt_importance_of(importance, weights, measure, i, form % 2, form < 2)));
+                list =
+                    gt_json_append(list, gt_json_number(gt_importance_of(
+                                             importance, weights, measure, i, form % 2, form < 2)));
             }
             own = gt_json_merge(own, json_pack("{so}", forms[form], list));
         }
@@ -147,16 +174,22 @@ static json_t *weights_to_json(const gt_importance *importance, const gt_weight 
 static void describe(explanation *own, const gt_weight *weights, const double *drops) {
     const char *const headings[] = {"Path sum", "Path mean", "Gradient", "Action changes"};
     for (int i = -1; i < own->states.inputs; i++) {
-        gt_text_add(&own->summary, "  %-26s", i < 0 ? "" : own->subject.spaces->observation_names[i]);
+        gt_text_add(&own->summary, "  %-26s",
+                    i < 0 ? "" : own->subject.spaces->observation_names[i]);
         for (int measure = 0; measure < GT_MEASURE_COUNT; measure++) {
             if (own->importance.measured[measure] && i < 0) {
                 gt_text_add(&own->summary, " %14s", headings[measure]);
             } else if (own->importance.measured[measure]) {
                 const double value = figure(own, weights, measure, i);
-                gt_text_add(&own->summary, measure == GT_PERMUTATION ? " %13.1f%%" : " %14.3g", measure == GT_PERMUTATION ? 100 * value : value);
+                gt_text_add(&own->summary, measure == GT_PERMUTATION ? " %13.1f%%" : " %14.3g",
+                            measure == GT_PERMUTATION ? 100 * value : value);
             }
         }
-        gt_text_add(&own->summary, !drops ? "\n" : i < 0 ? "    Return lost\n" : " %14.4g\n", drops && i >= 0 ? drops[i] : 0);
+        gt_text_add(&own->summary,
+                    !drops  ? "\n"
+                    : i < 0 ? "    Return lost\n"
+                            : " %14.4g\n",
+                    drops && i >= 0 ? drops[i] : 0);
     }
 }
 
@@ -165,30 +198,43 @@ static gt_status explain_all(explanation *own, const gt_env *env, gt_error *erro
     double drops[GT_MAX_OBSERVATIONS];
     double whole = NAN;
     gt_draft draft;
-    GT_TRY(settings->out ? gt_draft_open_new(&draft, settings->out, settings->force, error) : GT_OK);
-    GT_TRY(settings->out ? gt_draft_close(&draft, measure_all(own, &draft, error), error) : measure_all(own, NULL, error));
-    GT_TRY(env ? gt_importance_by_return(&own->importance, env, settings, &own->monitor, &whole, drops, error) : GT_OK);
+    GT_TRY(settings->out ? gt_draft_open_new(&draft, settings->out, settings->force, error)
+                         : GT_OK);
+    GT_TRY(settings->out ? gt_draft_close(&draft, measure_all(own, &draft, error), error)
+                         : measure_all(own, NULL, error));
+    GT_TRY(env ? gt_importance_by_return(&own->importance, env, settings, &own->monitor, &whole,
+                                         drops, error)
+               : GT_OK);
     gt_text_add(&own->summary, "The mean over %d states", own->states.count);
-    gt_text_add(&own->summary, env ? ", and the loss from a return of %.5g over %d episodes:\n" : ":\n", whole, settings->episodes);
+    gt_text_add(&own->summary,
+                env ? ", and the loss from a return of %.5g over %d episodes:\n" : ":\n", whole,
+                settings->episodes);
     describe(own, own->importance.global, env ? drops : NULL);
-    own->values = json_pack("{so so so}", "importance", weights_to_json(&own->importance, own->importance.global), "return_mean",
-                            gt_json_number(whole), "return_lost", env ? gt_json_doubles(drops, own->states.inputs) : json_null());
+    own->values = json_pack("{so so so}", "importance",
+                            weights_to_json(&own->importance, own->importance.global),
+                            "return_mean", gt_json_number(whole), "return_lost",
+                            env ? gt_json_doubles(drops, own->states.inputs) : json_null());
     return GT_OK;
 }
 
 static gt_status explain_one(explanation *own, gt_error *error) {
     double *state = GT_NEW(&own->visits.arena, double, 1 + own->states.memory + own->states.inputs);
     GT_TRY(gt_arena_check(&own->visits.arena, error));
-    GT_TRY(own->settings.out ? GT_REFUSE(error, "-o lists every state; leave it out to ask about one") : GT_OK);
+    GT_TRY(own->settings.out
+               ? GT_REFUSE(error, "-o lists every state; leave it out to ask about one")
+               : GT_OK);
     GT_TRY(find_state(own, state, error));
     GT_TRY(gt_importance_at(&own->importance, state, error));
     GT_TRY(gt_explain_why(&own->importance, state, &own->values, &own->summary, error));
     describe(own, own->importance.local, NULL);
-    own->values = gt_json_merge(own->values, json_pack("{so}", "importance", weights_to_json(&own->importance, own->importance.local)));
+    own->values = gt_json_merge(
+        own->values,
+        json_pack("{so}", "importance", weights_to_json(&own->importance, own->importance.local)));
     return GT_OK;
 }
 
-static gt_status explain(explanation *own, const gt_model *model, const gt_env *env, const gt_teacher *teacher, gt_error *error) {
+static gt_status explain(explanation *own, const gt_model *model, const gt_env *env,
+                         const gt_teacher *teacher, gt_error *error) {
     const gt_settings *settings = &own->settings;
     gt_arena *arena = &own->visits.arena;
     if (model ? teacher != NULL : !(teacher && env)) {
@@ -196,26 +242,34 @@ static gt_status explain(explanation *own, const gt_model *model, const gt_env *
     }
     model = model ? model : teacher->model;
     GT_TRY(model ? gt_model_clone(model, &own->model, error) : GT_OK);
-    GT_TRY(model && env ? gt_model_adapt(own->model, "the model", &env->spaces, env->def.id, error) : GT_OK);
-    GT_TRY(gt_subject_open(&own->subject, own->model, (gt_mode)settings->mode, teacher, model ? &own->model->spaces : &env->spaces, arena, error));
+    GT_TRY(model && env ? gt_model_adapt(own->model, "the model", &env->spaces, env->def.id, error)
+                        : GT_OK);
+    GT_TRY(gt_subject_open(&own->subject, own->model, (gt_mode)settings->mode, teacher,
+                           model ? &own->model->spaces : &env->spaces, arena, error));
     GT_TRY(gather(own, env, teacher, error));
     GT_TRY(gt_importance_open(&own->importance, &own->subject, &own->states, arena, error));
     own->importance.random = (gt_random){(uint64_t)settings->seed};
-    GT_TRY(settings->at || settings->patient ? explain_one(own, error) : explain_all(own, env, error));
-    own->values = gt_json_merge(own->values, json_pack("{so so si so}", "inputs", gt_json_texts(own->subject.spaces->observation_names, own->states.inputs),
-                                                       "spreads", gt_json_doubles(own->states.spreads, own->states.inputs), "states", own->states.count,
-                                                       "notes", gt_json_lines(&own->visits.notes)));
+    GT_TRY(settings->at || settings->patient ? explain_one(own, error)
+                                             : explain_all(own, env, error));
+    own->values = gt_json_merge(
+        own->values,
+        json_pack("{so so si so}", "inputs",
+                  gt_json_texts(own->subject.spaces->observation_names, own->states.inputs),
+                  "spreads", gt_json_doubles(own->states.spreads, own->states.inputs), "states",
+                  own->states.count, "notes", gt_json_lines(&own->visits.notes)));
     gt_result_add_notes(&own->summary, own->values);
     return GT_OK;
 }
 
-gt_status gt_explain(const gt_model *model, gt_env *env, gt_teacher *teacher, const gt_options *options,
-                     gt_result **result, gt_error *error) {
+gt_status gt_explain(const gt_model *model, gt_env *env, gt_teacher *teacher,
+                     const gt_options *options, gt_result **result, gt_error *error) {
     explanation own = {0};
     gt_settings_read(&own.settings, GT_EXPLAIN, options);
     gt_monitor_init(&own.monitor, &own.settings);
     gt_status status = explain(&own, model, env, teacher, error);
-    status = status == GT_OK ? gt_result_create(json_incref(own.values), &own.summary, result, error) : status;
+    status = status == GT_OK
+                 ? gt_result_create(json_incref(own.values), &own.summary, result, error)
+                 : status;
     json_decref(own.values);
     gt_text_free(&own.summary);
     gt_text_free(&own.row);

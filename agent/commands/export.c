@@ -57,7 +57,7 @@ gt_status gt_model_rules(const gt_model *model, char **text, gt_error *error) {
 static gt_status add_picture(const gt_model *model, gt_mode mode, const gt_env *env,
                              const gt_settings *settings, gt_text *made, gt_error *error) {
     gt_samples states = gt_samples_empty(model->spaces.observation_count, 0);
-    
+
     gt_visits visits = {0};
     gt_model own = *model;
     gt_monitor monitor;
@@ -68,7 +68,8 @@ static gt_status add_picture(const gt_model *model, gt_mode mode, const gt_env *
         status =
             gt_visits_for(&visits, settings->data, model, &own, false, settings, &monitor, error);
     } else if (settings->data) {
-        status = gt_samples_read(&states, settings->data, &model->spaces, settings, &visits.notes, error);
+        status = gt_samples_read(&states, settings->data, &model->spaces, settings, &visits.notes,
+                                 error);
     } else if (env && settings->episodes > 0) {
         status = gt_samples_play(&states, model, mode, env, 0, settings->episodes, &monitor, error);
     }
@@ -83,7 +84,7 @@ static gt_status add_picture(const gt_model *model, gt_mode mode, const gt_env *
     }
     gt_arena_free(&diagram.arena);
     gt_visits_free(&visits);
-    
+
     gt_samples_free(&states);
     return status;
 }

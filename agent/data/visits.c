@@ -41,11 +41,15 @@ int gt_visits_find(const gt_visits *visits, const char *id) {
     return -1;
 }
 
-gt_status gt_visits_locate(const gt_visits *visits, const char *id, int visit, int *index, gt_error *error) {
+gt_status gt_visits_locate(const gt_visits *visits, const char *id, int visit, int *index,
+                           gt_error *error) {
     const int patient = gt_visits_find(visits, id);
     const int count = patient < 0 ? 0 : gt_visit_count(visits, patient);
     *index = patient < 0 ? 0 : visits->starts[patient] + visit - 1;
-    return visit <= count ? GT_OK : GT_REFUSE(error, "%s has %d visits of patient \"%s\"; check --patient and --visit", visits->path, count, id);
+    return visit <= count
+               ? GT_OK
+               : GT_REFUSE(error, "%s has %d visits of patient \"%s\"; check --patient and --visit",
+                           visits->path, count, id);
 }
 
 static gt_status require(const gt_table *table, const char *name, const char *remedy, int *column,

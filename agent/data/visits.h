@@ -65,7 +65,8 @@ void gt_visits_free(gt_visits *visits);
 int gt_visits_find(const gt_visits *visits, const char *id);
 
 /* The index of that patient's visit, which counts from 1. */
-gt_status gt_visits_locate(const gt_visits *visits, const char *id, int visit, int *index, gt_error *error);
+gt_status gt_visits_locate(const gt_visits *visits, const char *id, int visit, int *index,
+                           gt_error *error);
 
 /* Between survey.c and visits.c. */
 typedef struct {

@@ -50,7 +50,7 @@ static const char *action_text(drafter *state, int index) {
 static void add_prediction(const drafter *state, const double *values, gt_box *box, gt_text *text) {
     const gt_spaces *spaces = &state->model->spaces;
     box->action = spaces->continuous ? -1 : gt_argmax(values, spaces->action_count);
- box->returns = true;
+    box->returns = true;
     for (int k = spaces->action_count == 2; k < spaces->action_count; k++) {
         double number = 0;
         if (spaces->action_count <= LISTED_ACTIONS || k == box->action ||
@@ -134,7 +134,7 @@ static gt_box *draw_list(drafter *state, int list, double visits) {
         gt_box *box =
             new_box(state, action_text(state, all[list].action - rules->action_start), visits);
         box->action = all[list].action - rules->action_start;
- box->returns = true;
+        box->returns = true;
         return box;
     }
     gt_text text = {0};
@@ -227,7 +227,7 @@ static gt_box *draw_node(drafter *state, const soft_tree *own, int node) {
         double probabilities[GT_MAX_ACTIONS];
         gt_stage_distribution(stage, leaf, probabilities);
         box->action = gt_argmax(probabilities, stage->outputs);
- box->returns = true;
+        box->returns = true;
         const char *name = action_text(state, box->action);
         box->text = gt_arena_format(&state->diagram->arena, "%sp = %.2f\n", name ? name : "",
                                     probabilities[box->action]);

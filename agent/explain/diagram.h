@@ -13,7 +13,7 @@ typedef struct gt_box {
     const char *text; /* lines, each with a newline */
     int action;       /* the index of the one that it takes, or -1 */
     bool returns;
-    double share;     /* of all steps that come here, or NaN */
+    double share; /* of all steps that come here, or NaN */
     /* A test has both: where it holds, then where not. Assignments may have the first. */
     struct gt_box *children[2];
 

@@ -14,21 +14,25 @@ static int width_of(const gt_states *states) {
     return states->memory + states->inputs;
 }
 
-gt_status gt_importance_open(gt_importance *importance, gt_subject *subject, const gt_states *states,
-                             gt_arena *arena, gt_error *error) {
+gt_status gt_importance_open(gt_importance *importance, gt_subject *subject,
+                             const gt_states *states, gt_arena *arena, gt_error *error) {
     const bool gates = subject->model && gt_tracer_has_gates(&subject->tracer);
     const size_t asked = GT_ASKED_PER_INPUT * (size_t)GT_MAX(1, states->inputs);
     const size_t outputs = (size_t)subject->spaces->action_count;
-    *importance = (gt_importance){subject, states, {gates, gates, gt_subject_is_smooth(subject), true},
-                                  .local = GT_NEW(arena, gt_weight, GT_MEASURE_COUNT * states->inputs),
-                                  .global = GT_NEW(arena, gt_weight, GT_MEASURE_COUNT * states->inputs),
-                                  .answer = GT_NEW(arena, double, outputs),
-                                  .asked = GT_NEW(arena, double, asked *(size_t)width_of(states)),
-                                  .answers = GT_NEW(arena, double, asked *outputs)};
+    *importance =
+        (gt_importance){subject,
+                        states,
+                        {gates, gates, gt_subject_is_smooth(subject), true},
+                        .local = GT_NEW(arena, gt_weight, GT_MEASURE_COUNT * states->inputs),
+                        .global = GT_NEW(arena, gt_weight, GT_MEASURE_COUNT * states->inputs),
+                        .answer = GT_NEW(arena, double, outputs),
+                        .asked = GT_NEW(arena, double, asked *(size_t)width_of(states)),
+                        .answers = GT_NEW(arena, double, asked *outputs)};
     GT_TRY(gt_arena_check(arena, error));
     gt_moments amounts = {0};
     for (int index = 0; subject->spaces->continuous && index < states->count; index++) {
-        GT_TRY(gt_subject_ask(subject, gt_state_at(states, index), 1, false, importance->answer, error));
+        GT_TRY(gt_subject_ask(subject, gt_state_at(states, index), 1, false, importance->answer,
+                              error));
         gt_moments_add(&amounts, *importance->answer);
         importance->gap = GAP * gt_moments_spread(&amounts);
     }
@@ -39,12 +43,13 @@ gt_status gt_importance_open(gt_importance *importance, gt_subject *subject, con
 static void meet(void *context, const gt_gate *gate) {
     gt_importance *own = context;
     const int inputs = own->states->inputs;
-    const double temperature = own->subject->tracer.temperature;
+
     double norm = 0;
     for (int i = 0; i < inputs; i++) {
         norm += fabs(gate->form[1 + i]) * own->states->spreads[i];
     }
-    const double factor = (gate->held ? 1 : -1) * (temperature > 0 ? temperature : 1 / norm);
+    const double factor =
+        (gate->held ? 1 : -1) * (gt_tracer_is_hard(&own->subject->tracer) ? 1 / norm : 1);
     for (int i = 0; norm > 0 && i < 2 * inputs; i++) {
         const double weight = factor * gate->form[1 + i % inputs] * (i < inputs ? 1 : gate->chance);
         own->local[i].value += weight;
@@ -72,7 +77,8 @@ static gt_status find_gradient(gt_importance *own, const double *state, gt_error
     const int chosen = own->subject->spaces->continuous ? 0 : gt_argmax(own->answer, outputs);
     double steps[GT_MAX_OBSERVATIONS];
     for (int i = 0; i < inputs; i++) {
-        steps[i] = (own->subject->model ? MODEL_STEP : TEACHER_STEP) * (own->states->spreads[i] > 0 ? own->states->spreads[i] : 1);
+        steps[i] = (own->subject->model ? MODEL_STEP : TEACHER_STEP) *
+                   (own->states->spreads[i] > 0 ? own->states->spreads[i] : 1);
         *vary(own, state, 2 * i, i) += steps[i];
         *vary(own, state, 2 * i + 1, i) -= steps[i];
     }
@@ -92,7 +98,9 @@ static double change_to(const gt_importance *own, const double *answer) {
     for (int k = 0; k < spaces->action_count; k++) {
         shift += fabs(answer[k] - own->answer[k]) / 2;
     }
-    return own->states->visits && !spaces->continuous ? shift : gt_answers_differ(spaces, own->answer, answer, own->gap);
+    return own->states->visits && !spaces->continuous
+               ? shift
+               : gt_answers_differ(spaces, own->answer, answer, own->gap);
 }
 
 static gt_status permute(gt_importance *own, const double *state, gt_error *error) {
@@ -121,7 +129,8 @@ gt_status gt_importance_at(gt_importance *importance, const double *state, gt_er
         gt_trace_path(&importance->subject->tracer, state, meet, importance);
     }
     for (int i = inputs; importance->chances > 0 && i < 2 * inputs; i++) {
-        local[i] = (gt_weight){local[i].value / importance->chances, local[i].magnitude / importance->chances};
+        local[i] = (gt_weight){local[i].value / importance->chances,
+                               local[i].magnitude / importance->chances};
     }
     GT_TRY(importance->measured[GT_GRADIENT] ? find_gradient(importance, state, error) : GT_OK);
     GT_TRY(importance->measured[GT_PERMUTATION] ? permute(importance, state, error) : GT_OK);
@@ -135,8 +144,10 @@ gt_status gt_importance_at(gt_importance *importance, const double *state, gt_er
 double gt_importance_of(const gt_importance *importance, const gt_weight *weights, int measure,
                         int input, bool is_signed, bool in_spreads) {
     const gt_weight weight = weights[measure * importance->states->inputs + input];
-    const double unit = in_spreads && measure != GT_PERMUTATION ? importance->states->spreads[input] : 1;
-    return importance->measured[measure] ? unit * (is_signed ? weight.value : weight.magnitude) : NAN;
+    const double unit =
+        in_spreads && measure != GT_PERMUTATION ? importance->states->spreads[input] : 1;
+    return importance->measured[measure] ? unit * (is_signed ? weight.value : weight.magnitude)
+                                         : NAN;
 }
 
 typedef struct {
@@ -144,7 +155,8 @@ typedef struct {
     int input; /* that is drawn at random, or -1 */
 } blinded;
 
-static gt_status act_blinded(void *context, gt_vector *vector, const int *episodes, gt_error *error) {
+static gt_status act_blinded(void *context, gt_vector *vector, const int *episodes,
+                             gt_error *error) {
     const blinded *own = context;
     gt_importance *importance = own->importance;
     const gt_spaces *spaces = importance->subject->spaces;
@@ -152,26 +164,32 @@ static gt_status act_blinded(void *context, gt_vector *vector, const int *episod
     int count = 0;
     for (int slot = 0; slot < vector->slots; slot++) {
         for (int i = 0; episodes[slot] >= 0 && i < inputs; i++) {
-            importance->asked[count * inputs + i] = i == own->input ? draw(importance, i) : vector->step.observations[slot * inputs + i];
+            importance->asked[count * inputs + i] =
+                i == own->input ? draw(importance, i)
+                                : vector->step.observations[slot * inputs + i];
         }
         count += episodes[slot] >= 0;
     }
-    GT_TRY(gt_subject_ask(importance->subject, importance->asked, count, false, importance->answers, error));
+    GT_TRY(gt_subject_ask(importance->subject, importance->asked, count, false, importance->answers,
+                          error));
     const double *answer = importance->answers;
     for (int slot = 0; slot < vector->slots; slot++) {
         if (episodes[slot] >= 0) {
-            vector->actions[slot] = (float)(spaces->action_start + gt_argmax(answer, spaces->action_count));
+            vector->actions[slot] =
+                (float)(spaces->action_start + gt_argmax(answer, spaces->action_count));
             answer += spaces->action_count;
         }
     }
     return GT_OK;
 }
 
-gt_status gt_importance_by_return(gt_importance *importance, const gt_env *env, const gt_settings *settings,
-                                  gt_monitor *monitor, double *whole, double *drops, gt_error *error) {
+gt_status gt_importance_by_return(gt_importance *importance, const gt_env *env,
+                                  const gt_settings *settings, gt_monitor *monitor, double *whole,
+                                  double *drops, gt_error *error) {
     const int inputs = importance->states->inputs;
     const gt_match match = {settings->seed, settings->episodes, monitor, true};
-    gt_monitor_begin(monitor, "permuting", "episodes", 0, (int64_t)(1 + inputs) * settings->episodes);
+    gt_monitor_begin(monitor, "permuting", "episodes", 0,
+                     (int64_t)(1 + inputs) * settings->episodes);
     for (blinded own = {importance, -1}; own.input < inputs; own.input++) {
         gt_score score;
         GT_TRY(gt_play_alone(env, &match, act_blinded, &own, &score, error));

@@ -20,15 +20,15 @@ typedef struct {
     bool measured[GT_MEASURE_COUNT]; /* those that the subject has; clear one to skip it */
     double gap;                      /* at which two amounts are different actions */
     gt_random random;
-    gt_weight *local, *global;       /* [GT_MEASURE_COUNT][inputs] */
-    double *answer;                  /* [action_count], at the last state */
-    gt_text path;                    /* there: y or n for each `if`. The caller frees it */
-    double *asked, *answers;         /* scratch */
-    double chances;                  /* scratch */
+    gt_weight *local, *global; /* [GT_MEASURE_COUNT][inputs] */
+    double *answer;            /* [action_count], at the last state */
+    gt_text path;              /* there: y or n for each `if`. The caller frees it */
+    double *asked, *answers;   /* scratch */
+    double chances;            /* scratch */
 } gt_importance;
 
-gt_status gt_importance_open(gt_importance *importance, gt_subject *subject, const gt_states *states,
-                             gt_arena *arena, gt_error *error);
+gt_status gt_importance_open(gt_importance *importance, gt_subject *subject,
+                             const gt_states *states, gt_arena *arena, gt_error *error);
 
 /* Sets `local`, `answer` and `path`, and adds one state's share to `global`. */
 gt_status gt_importance_at(gt_importance *importance, const double *state, gt_error *error);
@@ -39,11 +39,13 @@ double gt_importance_of(const gt_importance *importance, const gt_weight *weight
 
 /* For each input, the return that is lost when it is drawn at random from the states at every step.
  * drops: [inputs] */
-gt_status gt_importance_by_return(gt_importance *importance, const gt_env *env, const gt_settings *settings,
-                                  gt_monitor *monitor, double *whole, double *drops, gt_error *error);
+gt_status gt_importance_by_return(gt_importance *importance, const gt_env *env,
+                                  const gt_settings *settings, gt_monitor *monitor, double *whole,
+                                  double *drops, gt_error *error);
 
-/* why.c. The path to the action at one state, and the smallest change of each input that alters it. */
-gt_status gt_explain_why(gt_importance *importance, const double *state, json_t **values, gt_text *summary,
-                         gt_error *error);
+/* why.c. The path to the action at one state, and the smallest change of each input that alters it.
+ */
+gt_status gt_explain_why(gt_importance *importance, const double *state, json_t **values,
+                         gt_text *summary, gt_error *error);
 
 #endif

@@ -8,10 +8,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-static gt_status allocate(gt_states *states, int count, int memory, int inputs, gt_arena *arena, gt_error *error) {
-    *states = (gt_states){count, memory, inputs, GT_NEW(arena, double, 1 + (size_t)count * (size_t)(memory + inputs)),
-                          GT_NEW(arena, double, inputs), GT_NEW(arena, bool, inputs)};
-    return count > 0 ? gt_arena_check(arena, error) : GT_REFUSE(error, "there are no states to explain; check --data and --episodes");
+static gt_status allocate(gt_states *states, int count, int memory, int inputs, gt_arena *arena,
+                          gt_error *error) {
+    *states = (gt_states){count,
+                          memory,
+                          inputs,
+                          GT_NEW(arena, double, 1 + (size_t)count * (size_t)(memory + inputs)),
+                          GT_NEW(arena, double, inputs),
+                          GT_NEW(arena, bool, inputs)};
+    return count > 0
+               ? gt_arena_check(arena, error)
+               : GT_REFUSE(error, "there are no states to explain; check --data and --episodes");
 }
 
 static void measure(gt_states *states) {
@@ -62,7 +69,8 @@ gt_status gt_states_of_visits(gt_states *states, const gt_model *model, const gt
                               int limit, gt_arena *arena, gt_error *error) {
     const gt_policy *policy = model->policy;
     gt_follower follower;
-    GT_TRY(allocate(states, GT_MIN(limit, visits->count), policy->memory, policy->inputs, arena, error));
+    GT_TRY(allocate(states, GT_MIN(limit, visits->count), policy->memory, policy->inputs, arena,
+                    error));
     GT_TRY(gt_follower_open(&follower, model, visits, NULL, arena, error));
     states->visits = visits->visits;
     for (int index = 0; index < states->count; index++) {
@@ -94,14 +102,16 @@ static gt_status read_rows(gt_table *table, const gt_spaces *spaces, const gt_se
 gt_status gt_samples_read(gt_samples *samples, const char *path, const gt_spaces *spaces,
                           const gt_settings *settings, gt_text *notes, gt_error *error) {
     gt_table table;
-    gt_status status = gt_table_open(&table, path, spaces->observation_names, spaces->observation_count, settings, notes, error);
+    gt_status status = gt_table_open(&table, path, spaces->observation_names,
+                                     spaces->observation_count, settings, notes, error);
     status = status == GT_OK ? read_rows(&table, spaces, settings, samples, error) : status;
     gt_table_close(&table);
     return status;
 }
 
-gt_status gt_samples_play(gt_samples *samples, const gt_model *model, gt_mode mode, const gt_env *env,
-                          int64_t first_seed, int episodes, gt_monitor *monitor, gt_error *error) {
+gt_status gt_samples_play(gt_samples *samples, const gt_model *model, gt_mode mode,
+                          const gt_env *env, int64_t first_seed, int episodes, gt_monitor *monitor,
+                          gt_error *error) {
     gt_model *copy = NULL;
     gt_teacher teacher = {0};
     GT_TRY(gt_model_clone(model, &copy, error));
@@ -110,7 +120,8 @@ gt_status gt_samples_play(gt_samples *samples, const gt_model *model, gt_mode mo
     status = status == GT_OK ? gt_model_define_teacher(copy, &teacher.def, error) : status;
     gt_model_free(copy);
     GT_TRY(status);
-    status = gt_demonstrate(&(gt_demonstration){env, &teacher, NULL, monitor}, first_seed, episodes, samples, &(gt_score){0}, error);
+    status = gt_demonstrate(&(gt_demonstration){env, &teacher, NULL, monitor}, first_seed, episodes,
+                            samples, &(gt_score){0}, error);
     teacher.def.destroy(teacher.def.context);
     return status;
 }
@@ -121,7 +132,8 @@ gt_status gt_subject_open(gt_subject *subject, const gt_model *model, gt_mode mo
     *subject = (gt_subject){spaces, model, teacher};
     if (!model) {
         const size_t inputs = (size_t)spaces->observation_count;
-        subject->floats = GT_NEW(arena, float, GT_ASKED_PER_INPUT *inputs *(inputs + 1 + (size_t)spaces->action_count));
+        subject->floats = GT_NEW(
+            arena, float, GT_ASKED_PER_INPUT *inputs *(inputs + 1 + (size_t)spaces->action_count));
         return gt_arena_check(arena, error);
     }
     GT_TRY(gt_reader_open(&subject->own, model, mode, arena, error));
@@ -130,10 +142,12 @@ gt_status gt_subject_open(gt_subject *subject, const gt_model *model, gt_mode mo
 }
 
 bool gt_subject_is_smooth(const gt_subject *subject) {
-    return subject->model ? subject->model->policy->kind != &gt_rules_class : subject->teacher->def.scores == GT_PROBABILITIES;
+    return subject->model ? subject->model->policy->kind != &gt_rules_class
+                          : subject->teacher->def.scores == GT_PROBABILITIES;
 }
 
-static gt_status ask_teacher(gt_subject *subject, const double *states, int count, double *answers, gt_error *error) {
+static gt_status ask_teacher(gt_subject *subject, const double *states, int count, double *answers,
+                             gt_error *error) {
     const gt_spaces *spaces = subject->spaces;
     float *observations = subject->floats;
     float *actions = &observations[count * spaces->observation_count];
@@ -143,7 +157,10 @@ static gt_status ask_teacher(gt_subject *subject, const double *states, int coun
     }
     GT_TRY(gt_teacher_ask(subject->teacher, spaces, observations, count, actions, scores, error));
     for (int i = 0; i < count * spaces->action_count; i++) {
-        answers[i] = gt_subject_is_smooth(subject) ? scores[i] : (double)((int)actions[i / spaces->action_count] - spaces->action_start == i % spaces->action_count);
+        answers[i] = gt_subject_is_smooth(subject)
+                         ? scores[i]
+                         : (double)((int)actions[i / spaces->action_count] - spaces->action_start ==
+                                    i % spaces->action_count);
     }
     return GT_OK;
 }
@@ -156,18 +173,23 @@ gt_status gt_subject_ask(gt_subject *subject, const double *states, int count, b
     const gt_policy *policy = subject->model->policy;
     gt_reader *reader = smooth ? &subject->soft : &subject->own;
     for (int row = 0; row < count; row++, states += policy->memory + policy->inputs) {
-        memcpy(&reader->probabilities[policy->outputs], states, (size_t)policy->memory * sizeof *states);
+        memcpy(&reader->probabilities[policy->outputs], states,
+               (size_t)policy->memory * sizeof *states);
         memcpy(reader->x, &states[policy->memory], (size_t)policy->inputs * sizeof *states);
         gt_reader_decide(reader);
-        memcpy(&answers[row * policy->outputs], reader->probabilities, (size_t)policy->outputs * sizeof *answers);
+        memcpy(&answers[row * policy->outputs], reader->probabilities,
+               (size_t)policy->outputs * sizeof *answers);
     }
     return GT_OK;
 }
 
-bool gt_answers_differ(const gt_spaces *spaces, const double *first, const double *second, double gap) {
+bool gt_answers_differ(const gt_spaces *spaces, const double *first, const double *second,
+                       double gap) {
     bool apart = false;
     for (int k = 0; k < spaces->action_count; k++) {
         apart |= fabs(first[k] - second[k]) > gap;
     }
-    return spaces->continuous ? apart : gt_argmax(first, spaces->action_count) != gt_argmax(second, spaces->action_count);
+    return spaces->continuous
+               ? apart
+               : gt_argmax(first, spaces->action_count) != gt_argmax(second, spaces->action_count);
 }

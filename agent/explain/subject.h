@@ -33,12 +33,13 @@ gt_status gt_samples_read(gt_samples *samples, const char *path, const gt_spaces
                           const gt_settings *settings, gt_text *notes, gt_error *error);
 
 /* Adds the states of those episodes of the model, in that reading. */
-gt_status gt_samples_play(gt_samples *samples, const gt_model *model, gt_mode mode, const gt_env *env,
-                          int64_t first_seed, int episodes, gt_monitor *monitor, gt_error *error);
+gt_status gt_samples_play(gt_samples *samples, const gt_model *model, gt_mode mode,
+                          const gt_env *env, int64_t first_seed, int episodes, gt_monitor *monitor,
+                          gt_error *error);
 
 typedef struct {
     const gt_spaces *spaces;
-    const gt_model *model;     /* or NULL, and then: */
+    const gt_model *model; /* or NULL, and then: */
     const gt_teacher *teacher;
     gt_tracer tracer;
     gt_reader own, soft;
@@ -56,11 +57,13 @@ gt_status gt_subject_open(gt_subject *subject, const gt_model *model, gt_mode mo
 bool gt_subject_is_smooth(const gt_subject *subject);
 
 /* Answers are probabilities, 1 for the action of a teacher that has none, or amounts. They are of
- * the soft reading if `smooth`. states: [count][memory + inputs]   answers: [count][action_count] */
+ * the soft reading if `smooth`. states: [count][memory + inputs]   answers: [count][action_count]
+ */
 gt_status gt_subject_ask(gt_subject *subject, const double *states, int count, bool smooth,
                          double *answers, gt_error *error);
 
 /* Whether two answers are different actions, or amounts that are `gap` apart. */
-bool gt_answers_differ(const gt_spaces *spaces, const double *first, const double *second, double gap);
+bool gt_answers_differ(const gt_spaces *spaces, const double *first, const double *second,
+                       double gap);
 
 #endif

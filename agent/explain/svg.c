@@ -134,7 +134,7 @@ static void add_box(gt_text *text, const gt_box *box, const gt_box *parent) {
         top += LINE;
     }
     add_heat(text, box, top);
- gt_text_add(text, "</g>\n");
+    gt_text_add(text, "</g>\n");
 }
 
 void gt_diagram_to_svg(gt_diagram *diagram, gt_text *text) {

@@ -94,17 +94,17 @@ static gt_status build(pruner *own, const gt_visits *visits, const gt_settings *
     const gt_model *model = own->model;
     const size_t input_bytes = (size_t)model->policy->inputs * sizeof(double);
     int last = 0;
- GT_TRY(gt_visits_locate(visits, settings->patient, settings->visit, &last, error));
-gt_follower follower;
+    GT_TRY(gt_visits_locate(visits, settings->patient, settings->visit, &last, error));
+    gt_follower follower;
     gt_follower everyone;
     own->inputs = GT_NEW(arena, double, model->policy->inputs);
     own->values = GT_NEW(arena, double, GT_MACHINE_NODES * model->policy->outputs);
     GT_TRY(gt_follower_open(&follower, model, visits, settings, arena, error));
     GT_TRY(gt_follower_open(&everyone, model, visits, NULL, arena, error));
     for (int index = last + 1 - settings->visit; index <= last; index++) {
- gt_follow(&follower, &visits->visits[index]);
-}
-own->folded = (const gt_recurrent *)follower.folded.model->policy;
+        gt_follow(&follower, &visits->visits[index]);
+    }
+    own->folded = (const gt_recurrent *)follower.folded.model->policy;
     const int nodes = own->folded->trees[0].topology.nodes;
     const double *reach = gt_recurrent_reach(follower.folded.scratch);
     memcpy(own->inputs, follower.inputs, input_bytes);

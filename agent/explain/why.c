@@ -3,7 +3,8 @@
 
 #include <string.h>
 
-/* Changes are tried outwards on a geometric scale, in spreads. The first that alters is narrowed. */
+/* Changes are tried outwards on a geometric scale, in spreads. The first that alters is narrowed.
+ */
 enum { TRIES = 20 * GT_ASKED_PER_INPUT, HALVINGS = 30 };
 static const double NEAREST = 1e-5;
 static const double FARTHEST = 20;
@@ -22,27 +23,33 @@ static void meet(void *context, const gt_gate *gate) {
     const gt_rules *rules = subject->tracer.rules;
     gt_text test = {0};
     double value = gate->form[0];
-    if (subject->tracer.temperature == 0) {
+    if (gt_tracer_is_hard(&subject->tracer)) {
         gt_print_test(&(gt_printer){rules, NULL, rules->names, false, &test},
-                      &(gt_statement){.condition = (int)(gate->condition - rules->conditions), .conditions = 1});
+                      &(gt_statement){.condition = (int)(gate->condition - rules->conditions),
+                                      .conditions = 1});
         value = gt_sum_value(rules, gate->condition->left, subject->tracer.values);
     } else {
         gt_text_add(&test, "%.3g", value);
         for (int i = 0; i < states->inputs; i++) {
             const double weight = gate->form[1 + i];
-            gt_text_add(&test, weight != 0 ? " %c %.3g * %s" : "", weight < 0 ? '-' : '+', fabs(weight), subject->spaces->observation_names[i]);
+            gt_text_add(&test, weight != 0 ? " %c %.3g * %s" : "", weight < 0 ? '-' : '+',
+                        fabs(weight), subject->spaces->observation_names[i]);
             value += weight * own->state[states->memory + i];
         }
         gt_text_add(&test, " > 0");
     }
-    gt_text_add(own->summary, "  %-3s  %s  (it is %.4g)\n", gate->held ? "yes" : "no", test.data ? test.data : "", value);
-    own->path = gt_json_append(own->path, json_pack("{so sb so so}", "test", gt_json_text(test.data), "held", gate->held,
-                                                    "value", gt_json_number(value), "chance", gt_json_number(gate->chance)));
+    gt_text_add(own->summary, "  %-3s  %s  (it is %.4g)\n", gate->held ? "yes" : "no",
+                test.data ? test.data : "", value);
+    own->path =
+        gt_json_append(own->path, json_pack("{so sb so so}", "test", gt_json_text(test.data),
+                                            "held", gate->held, "value", gt_json_number(value),
+                                            "chance", gt_json_number(gate->chance)));
     gt_text_free(&test);
 }
 
 /* Returns through `first` the first of `values` for the input that alters the action, or -1. */
-static gt_status find_altering(const inquiry *own, int input, const double *values, int count, int *first, gt_error *error) {
+static gt_status find_altering(const inquiry *own, int input, const double *values, int count,
+                               int *first, gt_error *error) {
     gt_importance *importance = own->importance;
     const gt_spaces *spaces = importance->subject->spaces;
     const int width = importance->states->memory + importance->states->inputs;
@@ -50,16 +57,22 @@ static gt_status find_altering(const inquiry *own, int input, const double *valu
         memcpy(&importance->asked[row * width], own->state, (size_t)width * sizeof(double));
         importance->asked[row * width + importance->states->memory + input] = values[row];
     }
-    GT_TRY(gt_subject_ask(importance->subject, importance->asked, count, false, importance->answers, error));
+    GT_TRY(gt_subject_ask(importance->subject, importance->asked, count, false, importance->answers,
+                          error));
     *first = -1;
     for (int row = count - 1; row >= 0; row--) {
-        *first = gt_answers_differ(spaces, importance->answer, &importance->answers[row * spaces->action_count], importance->gap) ? row : *first;
+        *first =
+            gt_answers_differ(spaces, importance->answer,
+                              &importance->answers[row * spaces->action_count], importance->gap)
+                ? row
+                : *first;
     }
     return GT_OK;
 }
 
 /* Sets `found` to the nearest value in that direction that alters the action, or to NaN. */
-static gt_status search_side(const inquiry *own, int input, double direction, double *found, gt_error *error) {
+static gt_status search_side(const inquiry *own, int input, double direction, double *found,
+                             gt_error *error) {
     const gt_states *states = own->importance->states;
     const double start = own->state[states->memory + input];
     double values[1 + GT_ASKED_PER_INPUT] = {[GT_ASKED_PER_INPUT] = start};
@@ -67,7 +80,8 @@ static gt_status search_side(const inquiry *own, int input, double direction, do
     for (int done = 0; first < 0 && done < TRIES; done += GT_ASKED_PER_INPUT) {
         values[0] = values[GT_ASKED_PER_INPUT];
         for (int i = 1; i <= GT_ASKED_PER_INPUT; i++) {
-            values[i] = start + direction * states->spreads[input] * NEAREST * pow(FARTHEST / NEAREST, (double)(done + i) / TRIES);
+            values[i] = start + direction * states->spreads[input] * NEAREST *
+                                    pow(FARTHEST / NEAREST, (double)(done + i) / TRIES);
         }
         GT_TRY(find_altering(own, input, values + 1, GT_ASKED_PER_INPUT, &first, error));
     }
@@ -96,7 +110,8 @@ static json_t *name_answer(const gt_spaces *spaces, const double *answer, gt_tex
 }
 
 /* targets: [inputs], NaN where no change alters the action */
-static gt_status list_changes(const inquiry *own, double *targets, json_t **changes, gt_error *error) {
+static gt_status list_changes(const inquiry *own, double *targets, json_t **changes,
+                              gt_error *error) {
     const gt_states *states = own->importance->states;
     const gt_spaces *spaces = own->importance->subject->spaces;
     const double *x = &own->state[states->memory];
@@ -113,16 +128,20 @@ static gt_status list_changes(const inquiry *own, double *targets, json_t **chan
         }
         int first = 0;
         GT_TRY(find_altering(own, best, &targets[best], 1, &first, error));
-        gt_text_add(own->summary, "  %s from %.4g to %.4g (%.2g spreads) gives ", spaces->observation_names[best], x[best], targets[best], least);
-        *changes = gt_json_append(*changes, json_pack("{so sf sf sf so}", "input", gt_json_text(spaces->observation_names[best]), "from", x[best], "to", targets[best],
-                                                      "spreads", least, "action", name_answer(spaces, own->importance->answers, own->summary)));
+        gt_text_add(own->summary, "  %s from %.4g to %.4g (%.2g spreads) gives ",
+                    spaces->observation_names[best], x[best], targets[best], least);
+        *changes = gt_json_append(
+            *changes,
+            json_pack("{so sf sf sf so}", "input", gt_json_text(spaces->observation_names[best]),
+                      "from", x[best], "to", targets[best], "spreads", least, "action",
+                      name_answer(spaces, own->importance->answers, own->summary)));
         gt_text_add(own->summary, "\n");
         targets[best] = NAN;
     }
 }
 
-gt_status gt_explain_why(gt_importance *importance, const double *state, json_t **values, gt_text *summary,
-                         gt_error *error) {
+gt_status gt_explain_why(gt_importance *importance, const double *state, json_t **values,
+                         gt_text *summary, gt_error *error) {
     const gt_states *states = importance->states;
     inquiry own = {importance, state, .summary = summary};
     double targets[GT_MAX_OBSERVATIONS];
@@ -130,9 +149,11 @@ gt_status gt_explain_why(gt_importance *importance, const double *state, json_t 
         const double value = state[states->memory + i];
         double sides[] = {1 - value, NAN};
         int first = 0;
-        GT_TRY(states->binary[i] ? find_altering(&own, i, sides, 1, &first, error) : search_side(&own, i, 1, &sides[0], error));
+        GT_TRY(states->binary[i] ? find_altering(&own, i, sides, 1, &first, error)
+                                 : search_side(&own, i, 1, &sides[0], error));
         GT_TRY(states->binary[i] ? GT_OK : search_side(&own, i, -1, &sides[1], error));
-        targets[i] = first < 0 ? NAN : sides[isnan(sides[0]) || value - sides[1] < sides[0] - value];
+        targets[i] =
+            first < 0 ? NAN : sides[isnan(sides[0]) || value - sides[1] < sides[0] - value];
     }
     gt_text_add(summary, "The action is ");
     json_t *action = name_answer(importance->subject->spaces, importance->answer, summary);

@@ -37,10 +37,10 @@ typedef struct {
     const gt_samples *samples;
     gt_arena arena;
     gt_logistic_data data;
-    gt_moments *observed; /* [inputs] */
-    gt_cuts *cuts;        /* [inputs] */
+    gt_moments *observed;     /* [inputs] */
+    gt_cuts *cuts;            /* [inputs] */
     const char *const *names; /* of the inputs, then of each pair's feature */
-    double *scores;       /* [samples][actions] */
+    double *scores;           /* [samples][actions] */
     const part *scouted;
     double *gains; /* [inputs][CUTS] */
     gt_text text;
@@ -53,8 +53,8 @@ static bool is_flag(const grower *own, int input) {
 }
 
 /* Puts those at or below the threshold first, in their order, and returns how many they are. */
-static int divide(const grower *own, const int32_t *members, int count, int stride, int input, double threshold,
-                  int32_t *divided) {
+static int divide(const grower *own, const int32_t *members, int count, int stride, int input,
+                  double threshold, int32_t *divided) {
     int below = 0;
     for (int side = 0, at = 0; side < 2; side++) {
         below = at;
@@ -75,7 +75,10 @@ static gt_status scout(void *context, int index, gt_error *error) {
     const int stride = 1 + whole->count / SCOUTED;
     const int count = whole->count / stride;
     int32_t divided[SCOUTED];
-    const int below = index % CUTS < cuts->count ? divide(own, whole->members, count, stride, index / CUTS, cuts->at[index % CUTS], divided) : 0;
+    const int below = index % CUTS < cuts->count
+                          ? divide(own, whole->members, count, stride, index / CUTS,
+                                   cuts->at[index % CUTS], divided)
+                          : 0;
     own->gains[index] = -INFINITY;
     if (GT_MIN(below, count - below) * stride < LEAST_SHARE * own->samples->count) {
         return GT_OK;
@@ -85,7 +88,10 @@ static gt_status scout(void *context, int index, gt_error *error) {
         double weights[GT_MOST_LOGISTIC_WEIGHTS];
         double loss = 0;
         memcpy(weights, whole->weights, sizeof weights);
-        GT_TRY(gt_logistic_fit(&own->data, side == 1 ? divided + below : divided, side < 0 ? count : side ? count - below : below,
+        GT_TRY(gt_logistic_fit(&own->data, side == 1 ? divided + below : divided,
+                               side < 0 ? count
+                               : side   ? count - below
+                                        : below,
                                side < 0 ? 1 : SCOUTING_STEPS, weights, &loss, error));
         own->gains[index] += stride * (side < 0 ? loss : -loss);
     }
@@ -93,11 +99,15 @@ static gt_status scout(void *context, int index, gt_error *error) {
 }
 
 static gt_status fit_part(grower *own, part *next, gt_error *error) {
-    GT_TRY(gt_logistic_fit(&own->data, next->members, next->count, STEPS, next->weights, &next->loss, error));
+    GT_TRY(gt_logistic_fit(&own->data, next->members, next->count, STEPS, next->weights,
+                           &next->loss, error));
     own->scouted = next;
-    GT_TRY(gt_parallel(own->job->settings.threads, own->data.inputs * CUTS, scout, own, &own->job->monitor, error));
+    GT_TRY(gt_parallel(own->job->settings.threads, own->data.inputs * CUTS, scout, own,
+                       &own->job->monitor, error));
     for (int at = 0; at < own->data.inputs * CUTS; at++) {
-        own->gains[at] *= is_flag(own, at / CUTS) ? FLAG_FAVOUR : own->cuts[at / CUTS].at[at % CUTS] == 0 ? ZERO_FAVOUR : 1;
+        own->gains[at] *= is_flag(own, at / CUTS)                   ? FLAG_FAVOUR
+                          : own->cuts[at / CUTS].at[at % CUTS] == 0 ? ZERO_FAVOUR
+                                                                    : 1;
     }
     const int best = gt_argmax(own->gains, own->data.inputs * CUTS);
     next->input = best / CUTS;
@@ -121,10 +131,12 @@ static gt_status grow(grower *own, part *parts, gt_error *error) {
         }
         int32_t *divided = GT_NEW(&own->arena, int32_t, best->count);
         GT_TRY(gt_arena_check(&own->arena, error));
-        const int below = divide(own, best->members, best->count, 1, best->input, best->threshold, divided);
+        const int below =
+            divide(own, best->members, best->count, 1, best->input, best->threshold, divided);
         best->children = &parts[count];
         for (int side = 0; side < 2; side++) {
-            parts[count + side] = (part){divided + side * below, side ? best->count - below : below};
+            parts[count + side] =
+                (part){divided + side * below, side ? best->count - below : below};
             GT_TRY(fit_part(own, &parts[count + side], error));
         }
     }
@@ -154,7 +166,8 @@ static void write_lead(grower *own, const double *action, const double *other) {
             constant -= weight * own->observed[i].mean;
         }
     }
-    gt_text_add(&own->text, "%.3g\n", fabs(constant) >= LEAST_TERM / 4 * greatest ? constant / unit : 0);
+    gt_text_add(&own->text, "%.3g\n",
+                fabs(constant) >= LEAST_TERM / 4 * greatest ? constant / unit : 0);
 }
 
 /* Moves each weight of an input that is constant in the part into the constant, and an action that
@@ -214,10 +227,12 @@ static void write_part(grower *own, part *node, int indent) {
 
 /* The best action so far meets each later one in turn. A match that one side all but always wins is
  * not played. It reorders `members`. */
-static void write_contest(grower *own, int32_t *members, int count, int best, int action, int indent) {
+static void write_contest(grower *own, int32_t *members, int count, int best, int action,
+                          int indent) {
     const int actions = own->data.actions;
     if (action == actions) {
-        gt_text_add(&own->text, "%*sreturn %d\n", indent, "", own->job->start->spaces.action_start + best);
+        gt_text_add(&own->text, "%*sreturn %d\n", indent, "",
+                    own->job->start->spaces.action_start + best);
         return;
     }
     int wins = 0;
@@ -245,7 +260,9 @@ static gt_status prepare(grower *own, part *root, gt_error *error) {
     const int actions = spaces->action_count;
     const int count = own->samples->count;
     if (actions > MOST_ACTIONS || actions * (1 + inputs) > GT_MOST_LOGISTIC_WEIGHTS) {
-        return GT_REFUSE(error, "--stable takes up to %d actions, and %d weights: actions times (1 + observations); leave it out",
+        return GT_REFUSE(error,
+                         "--stable takes up to %d actions, and %d weights: actions times (1 + "
+                         "observations); leave it out",
                          MOST_ACTIONS, GT_MOST_LOGISTIC_WEIGHTS);
     }
     const int variables = inputs + actions * (actions - 1) / 2;
@@ -263,15 +280,21 @@ static gt_status prepare(grower *own, part *root, gt_error *error) {
         for (int index = 0; index < count; index++) {
             const double value = own->scores[index] = gt_sample_at(own->samples, index)[i];
             rows[(size_t)index * (size_t)(inputs + 1) + (size_t)i] =
- (float)(i < inputs ? (value - own->observed[i].mean) / gt_moments_scale(&own->observed[i]) : value);
- root->members[index] = index; }
- if (i < inputs) { gt_cuts_find(&own->cuts[i], own->scores, count, CUTS); }
- for (int index = 0; i < inputs && is_flag(own, i) && index < count; index++) {
-    rows[(size_t)index * (size_t)(inputs + 1) + (size_t)i] = 0;
- }
+                (float)(i < inputs
+                            ? (value - own->observed[i].mean) / gt_moments_scale(&own->observed[i])
+                            : value);
+            root->members[index] = index;
+        }
+        if (i < inputs) {
+            gt_cuts_find(&own->cuts[i], own->scores, count, CUTS);
+        }
+        for (int index = 0; i < inputs && is_flag(own, i) && index < count; index++) {
+            rows[(size_t)index * (size_t)(inputs + 1) + (size_t)i] = 0;
+        }
     }
     for (int i = 0; i < variables; i++) {
-        names[i] = i < inputs ? spaces->observation_names[i] : gt_arena_format(&own->arena, "f%d", 1 + i - inputs);
+        names[i] = i < inputs ? spaces->observation_names[i]
+                              : gt_arena_format(&own->arena, "f%d", 1 + i - inputs);
     }
     own->names = own->arena.failed ? NULL : gt_identifiers(names, variables, false, &own->arena);
     return gt_arena_check(&own->arena, error);
@@ -294,8 +317,10 @@ static gt_status make_rules(grower *own, gt_model **model, gt_error *error) {
     gt_rules *rules = NULL;
     GT_TRY(gt_rules_parse(own->text.data, "the stable rules", &own->arena, &rules, error));
     gt_rules_tidy(rules);
-    gt_judge judge = {&job->settings, NULL, &job->monitor, own->samples, job->start->spaces.action_start};
-    GT_TRY(gt_shrink_to(&judge, rules, job->settings.max_conditions, job->settings.max_numbers, error));
+    gt_judge judge = {&job->settings, NULL, &job->monitor, own->samples,
+                      job->start->spaces.action_start};
+    GT_TRY(gt_shrink_to(&judge, rules, job->settings.max_conditions, job->settings.max_numbers,
+                        error));
     gt_verdict verdict;
     GT_TRY(gt_round(&judge, rules, &verdict, -INFINITY, error));
     GT_TRY(gt_rules_polish(rules, &own->arena, error));

@@ -1,4 +1,5 @@
-/* Rules that come out alike from any demonstrations. Nothing in them is drawn at random: a few axis-aligned conditions divide the states, and in each part a convex fit scores the actions. */
+/* Rules that come out alike from any demonstrations. Nothing in them is drawn at random: a few
+ * axis-aligned conditions divide the states, and in each part a convex fit scores the actions. */
 #ifndef GT_HARDEN_STABLE_H
 #define GT_HARDEN_STABLE_H
 

@@ -2,6 +2,7 @@
 
 #include "policy/cascade.h"
 #include "policy/recurrent.h"
+#include "policy/spec.h"
 
 #include <string.h>
 
@@ -18,19 +19,24 @@ typedef struct {
     int width, met;
 } walk;
 
-gt_status gt_tracer_open(gt_tracer *tracer, const gt_model *model, gt_arena *arena, gt_error *error) {
+gt_status gt_tracer_open(gt_tracer *tracer, const gt_model *model, gt_arena *arena,
+                         gt_error *error) {
     const gt_policy *policy = model->policy;
     gt_rules *rules = policy->kind == &gt_rules_class ? (gt_rules *)policy : NULL;
-    double temperature = rules ? 0 : 1;
+    double *sizes = NULL;
     if (policy->kind == &gt_cascade_class) {
-        GT_TRY(gt_rules_transcribe(model, arena, &rules, error));
-        temperature = ((const gt_cascade *)policy)->stages[0].tree.temperature;
+        sizes = GT_NEW(arena, double, gt_policy_conditions(policy));
+        GT_TRY(gt_rules_transcribe_sized(model, arena, &rules, sizes, error));
     }
     const size_t width = 1 + (size_t)policy->inputs;
     const size_t variables = rules ? (size_t)rules->variable_count : 0;
-    *tracer = (gt_tracer){model, rules, temperature, GT_NEW(arena, double, variables),
-                          GT_NEW(arena, double, (variables + 1) * width),
-                          GT_NEW(arena, double, (rules ? (size_t)rules->statement_count : 0) * width)};
+    *tracer =
+        (gt_tracer){model,
+                    rules,
+                    sizes,
+                    GT_NEW(arena, double, variables),
+                    GT_NEW(arena, double, (variables + 1) * width),
+                    GT_NEW(arena, double, (rules ? (size_t)rules->statement_count : 0) * width)};
     return gt_arena_check(arena, error);
 }
 
@@ -52,9 +58,14 @@ static void add_sum(const walk *own, gt_sum sum, double sign, double *form) {
     }
 }
 
+static double size_of(const gt_tracer *tracer, const gt_condition *condition) {
+    return tracer->sizes ? tracer->sizes[condition - tracer->rules->conditions] : 1;
+}
+
 static gt_gate gate_of(const walk *own, const gt_condition *condition) {
     double *form = own->tracer->forms;
-    const double sign = condition->comparison <= GT_AT_MOST ? -1 : 1;
+    const double sign =
+        (condition->comparison <= GT_AT_MOST ? -1 : 1) * size_of(own->tracer, condition);
     memset(form, 0, (size_t)own->width * sizeof *form);
     add_sum(own, condition->left, sign, form);
     add_sum(own, condition->right, -sign, form);
@@ -71,7 +82,8 @@ static void assign(const walk *own, const gt_statement *statement) {
 static walk begin(gt_tracer *tracer, double state, gt_meet_gate meet, void *context) {
     const gt_policy *policy = tracer->model->policy;
     const walk own = {tracer, meet, context, 1 + policy->inputs};
-    for (int variable = 0; tracer->rules && variable < policy->memory + policy->inputs; variable++) {
+    for (int variable = 0; tracer->rules && variable < policy->memory + policy->inputs;
+         variable++) {
         double *form = form_of(&own, variable);
         memset(form, 0, (size_t)own.width * sizeof *form);
         form[1 + variable - policy->memory] = variable < policy->memory ? state : 1;
@@ -80,7 +92,7 @@ static walk begin(gt_tracer *tracer, double state, gt_meet_gate meet, void *cont
 }
 
 static double chance_of(const gt_tracer *tracer, double margin) {
-    return tracer->temperature > 0 ? 1 / (1 + exp(-tracer->temperature * fabs(margin))) : 1;
+    return gt_tracer_is_hard(tracer) ? 1 : 1 / (1 + exp(-fabs(margin)));
 }
 
 /* Returns whether the list returns. */
@@ -101,10 +113,12 @@ static bool follow_list(const walk *own, int list) {
             const double right = gt_sum_value(rules, gate.condition->right, values);
             gate.held = gt_compare(left, gate.condition->comparison, right);
             gate.decides = !gate.held || i + 1 == statement->conditions;
-            gate.chance = chance_of(own->tracer, left - right);
+            gate.chance =
+                chance_of(own->tracer, (left - right) * size_of(own->tracer, gate.condition));
             own->meet(own->context, &gate);
         }
-        if (statement->kind == GT_RETURN || follow_list(own, gate.held ? statement->then : statement->otherwise)) {
+        if (statement->kind == GT_RETURN ||
+            follow_list(own, gate.held ? statement->then : statement->otherwise)) {
             return true;
         }
     }
@@ -153,7 +167,8 @@ void gt_trace_path(gt_tracer *tracer, const double *state, gt_meet_gate meet, vo
         const gt_topology *shape = &((const gt_recurrent *)policy)->trees[0].topology;
         for (int node = 0; node < shape->gates;) {
             const double margin = recurrent_gate(&own, node, state);
-            meet(context, &(gt_gate){tracer->forms, NULL, margin > 0, true, chance_of(tracer, margin)});
+            meet(context,
+                 &(gt_gate){tracer->forms, NULL, margin > 0, true, chance_of(tracer, margin)});
             node = margin > 0 ? shape->children[node].first : shape->children[node].second;
         }
     }
@@ -188,7 +203,9 @@ void gt_trace_all(gt_tracer *tracer, gt_meet_gate meet, void *context) {
     if (tracer->rules) {
         explore(&own, tracer->rules->first, NULL);
     }
-    for (int gate = 0; policy->kind == &gt_recurrent_class && gate < ((const gt_recurrent *)policy)->trees[0].topology.gates; gate++) {
+    for (int gate = 0; policy->kind == &gt_recurrent_class &&
+                       gate < ((const gt_recurrent *)policy)->trees[0].topology.gates;
+         gate++) {
         recurrent_gate(&own, gate, NULL);
         meet(context, &(gt_gate){tracer->forms});
     }

@@ -1,11 +1,13 @@
-/* A model's gates in input space, in the task's own units, and the distance between two models' gates (Ding et al. 2020). */
+/* A model's gates in input space, in the task's own units, and the distance between two models'
+ * gates (Ding et al. 2020). */
 #ifndef GT_POLICY_GATES_H
 #define GT_POLICY_GATES_H
 
 #include "policy/rules.h"
 
 typedef struct {
-    const double *form; /* [1 + inputs]: a constant, then weights. Above 0 is yes */
+    const double *form; /* [1 + inputs]: a constant, then weights. Above 0 is yes; a soft gate's is
+                           its logit */
     const gt_condition *condition; /* NULL in a recurrent tree */
     /* On a path only: */
     bool held;
@@ -20,13 +22,14 @@ typedef void (*gt_meet_gate)(void *context, const gt_gate *gate);
 typedef struct {
     const gt_model *model;
     const gt_rules *rules; /* or NULL */
-    double temperature;    /* 0 for a hard model */
+    double *sizes;         /* [conditions] of a cascade, else NULL */
     double *values;        /* [variables] */
     double *forms;         /* [variables + 1][1 + inputs] */
     double *saved;         /* [statements][1 + inputs] */
 } gt_tracer;
 
-gt_status gt_tracer_open(gt_tracer *tracer, const gt_model *model, gt_arena *arena, gt_error *error);
+gt_status gt_tracer_open(gt_tracer *tracer, const gt_model *model, gt_arena *arena,
+                         gt_error *error);
 bool gt_tracer_has_gates(const gt_tracer *tracer);
 
 /* Meets the gates that the signs lead through. state: [memory + inputs], in their own units */
@@ -45,8 +48,12 @@ typedef struct {
 /* Adds a form unless it has no weight. The set must have room. */
 void gt_gate_set_add(gt_gate_set *set, const double *form);
 
-/* The mean L1 distance from each gate to the nearest of the other set, of either sign, averaged over
- * both directions. NaN if a set is empty. */
+/* The mean L1 distance from each gate to the nearest of the other set, of either sign, averaged
+ * over both directions. NaN if a set is empty. */
 double gt_gate_distance(const gt_gate_set *first, const gt_gate_set *second);
+
+static inline bool gt_tracer_is_hard(const gt_tracer *tracer) {
+    return tracer->rules && !tracer->sizes;
+}
 
 #endif

@@ -21,7 +21,7 @@ static inline double add_up(const gt_rules *rules, gt_sum sum, const double *val
 }
 
 double gt_sum_value(const gt_rules *rules, gt_sum sum, const double *values) {
- return add_up(rules, sum, values, NULL);
+    return add_up(rules, sum, values, NULL);
 }
 
 static bool holds(const gt_rules *rules, const gt_condition *condition, const double *values,

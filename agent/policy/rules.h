@@ -169,5 +169,8 @@ const char *const *gt_cascade_variables(const gt_model *model, gt_arena *arena);
 /* The hard reading of a model that holds a cascade, in the task's own units. */
 gt_status gt_rules_transcribe(const gt_model *model, gt_arena *arena, gt_rules **rules,
                               gt_error *error);
+/* sizes: [gates], by which each condition's sides are multiplied to give its gate's logit */
+gt_status gt_rules_transcribe_sized(const gt_model *model, gt_arena *arena, gt_rules **rules,
+                                    double *sizes, gt_error *error);
 
 #endif

@@ -13,6 +13,7 @@ typedef struct {
     const char *const *names;
     int reads, writes; /* the stage's first variable of each kind */
     gt_text text;
+    double *sizes; /* the next gate's; may be NULL */
 } scribe;
 
 /* The row in the task's units: weights into `weights`, and the constant returned. */
@@ -47,6 +48,9 @@ static void write_gate(scribe *state, int gate) {
         heaviest = fabsf(row[1 + i]) > fabsf(row[1 + heaviest]) ? i : heaviest;
     }
     double divisor = weights[heaviest] != 0 ? weights[heaviest] : 1;
+    if (state->sizes) {
+        *state->sizes++ = fabs(divisor) * state->stage->tree.temperature;
+    }
     write_terms(state, weights, divisor);
     gt_text_add(&state->text, "0 %s %.9g", divisor > 0 ? ">" : "<", -constant / divisor);
 }
@@ -104,9 +108,15 @@ const char *const *gt_cascade_variables(const gt_model *model, gt_arena *arena) 
 
 gt_status gt_rules_transcribe(const gt_model *model, gt_arena *arena, gt_rules **rules,
                               gt_error *error) {
+    return gt_rules_transcribe_sized(model, arena, rules, NULL, error);
+}
+
+gt_status gt_rules_transcribe_sized(const gt_model *model, gt_arena *arena, gt_rules **rules,
+                                    double *sizes, gt_error *error) {
     const gt_cascade *cascade = (const gt_cascade *)model->policy;
     const int inputs = model->spaces.observation_count;
     scribe state = {.model = model, .names = gt_cascade_variables(model, arena), .writes = inputs};
+    state.sizes = sizes;
     GT_TRY(gt_arena_check(arena, error));
     for (int i = 0; i < inputs; i++) {
         gt_text_add(&state.text, "%s%s", i == 0 ? "def policy(" : ", ", state.names[i]);

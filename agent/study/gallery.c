@@ -51,7 +51,8 @@ static void meet_gate(void *context, const gt_gate *gate) {
         add_gate(own, gate);
     }
     for (int known = 0; set->count > before && known <= before; known++) {
-        if (memcmp(&set->rows[known * set->width], &set->rows[before * set->width], (size_t)set->width * sizeof(double)) == 0) {
+        if (memcmp(&set->rows[known * set->width], &set->rows[before * set->width],
+                   (size_t)set->width * sizeof(double)) == 0) {
             own->meetings[known]++;
             set->count = before + (known == before);
             return;
@@ -62,7 +63,8 @@ static void meet_gate(void *context, const gt_gate *gate) {
 static gt_status trace_all(painter *own, gt_tracer *tracer, gt_gate_set *set, gt_error *error) {
     int count = 0;
     gt_trace_all(tracer, count_gate, &count);
-    *set = (gt_gate_set){0, 1 + own->gallery->inputs, GT_NEW(&own->gallery->arena, double, count *(1 + own->gallery->inputs))};
+    *set = (gt_gate_set){0, 1 + own->gallery->inputs,
+                         GT_NEW(&own->gallery->arena, double, count *(1 + own->gallery->inputs))};
     GT_TRY(gt_arena_check(&own->gallery->arena, error));
     own->set = set;
     gt_trace_all(tracer, add_gate, own);
@@ -77,13 +79,15 @@ static void trace_used(painter *own, gt_tracer *tracer, const gt_states *states,
     const int met = set->count;
     set->count = 0;
     for (int gate = 0; gate < met; gate++) {
-        memmove(&set->rows[set->count * set->width], &set->rows[gate * set->width], (size_t)set->width * sizeof(double));
+        memmove(&set->rows[set->count * set->width], &set->rows[gate * set->width],
+                (size_t)set->width * sizeof(double));
         set->count += own->meetings[gate] >= USED * states->count;
     }
 }
 
 /* By the mean along the path, or for a network by the gradient. */
-static gt_status weigh_inputs(const painter *own, gt_importance *importance, gt_portrait *portrait, gt_error *error) {
+static gt_status weigh_inputs(const painter *own, gt_importance *importance, gt_portrait *portrait,
+                              gt_error *error) {
     const gt_states *states = importance->states;
     const int outputs = importance->subject->spaces->action_count;
     const int measure = importance->measured[GT_PATH_MEAN] ? GT_PATH_MEAN : GT_GRADIENT;
@@ -91,14 +95,18 @@ static gt_status weigh_inputs(const painter *own, gt_importance *importance, gt_
     importance->measured[GT_PERMUTATION] = false;
     for (int index = 0; index < states->count; index++) {
         GT_TRY(gt_importance_at(importance, gt_state_at(states, index), error));
-        memcpy(&portrait->answers[index * outputs], importance->answer, (size_t)outputs * sizeof(double));
+        memcpy(&portrait->answers[index * outputs], importance->answer,
+               (size_t)outputs * sizeof(double));
     }
     double total = 0;
     for (int i = 0; i < states->inputs; i++) {
         total += gt_importance_of(importance, importance->global, measure, i, false, true);
     }
     for (int i = 0; i < states->inputs; i++) {
-        portrait->importance[own->places[i]] = total > 0 ? gt_importance_of(importance, importance->global, measure, i, false, true) / total : 0;
+        portrait->importance[own->places[i]] =
+            total > 0
+                ? gt_importance_of(importance, importance->global, measure, i, false, true) / total
+                : 0;
         own->gallery->spreads[own->places[i]] = states->spreads[i];
     }
     portrait->gap = importance->gap;
@@ -106,8 +114,8 @@ static gt_status weigh_inputs(const painter *own, gt_importance *importance, gt_
 }
 
 /* Without a portrait, it gives the gallery its teacher's gates. */
-static gt_status paint(gt_gallery *gallery, const gt_model *model, gt_common_ground ground, gt_portrait *portrait,
-                       gt_arena *scratch, gt_error *error) {
+static gt_status paint(gt_gallery *gallery, const gt_model *model, gt_common_ground ground,
+                       gt_portrait *portrait, gt_arena *scratch, gt_error *error) {
     painter own = {gallery, GT_NEW(scratch, int, model->policy->inputs), model->policy->inputs};
     gt_subject subject;
     gt_states states;
@@ -116,16 +124,19 @@ static gt_status paint(gt_gallery *gallery, const gt_model *model, gt_common_gro
     for (int i = 0; i < own.inputs; i++) {
         own.places[i] = model->schema ? place_of(gallery, model->spaces.observation_names[i]) : i;
     }
-    GT_TRY(trace_all(&own, &subject.tracer, portrait ? &portrait->gates : &gallery->teacher, error));
+    GT_TRY(
+        trace_all(&own, &subject.tracer, portrait ? &portrait->gates : &gallery->teacher, error));
     if (!portrait) {
         return GT_OK;
     }
-    GT_TRY(model->schema ? gt_states_of_visits(&states, model, ground.visits, SHARED_STATES, scratch, error)
-                         : gt_states_of_samples(&states, ground.samples, SHARED_STATES, scratch, error));
+    GT_TRY(model->schema
+               ? gt_states_of_visits(&states, model, ground.visits, SHARED_STATES, scratch, error)
+               : gt_states_of_samples(&states, ground.samples, SHARED_STATES, scratch, error));
     gallery->states = states.count;
     portrait->importance = GT_NEW(&gallery->arena, double, gallery->inputs);
     portrait->answers = GT_NEW(&gallery->arena, double, states.count * model->policy->outputs);
-    portrait->used = (gt_gate_set){0, 1 + gallery->inputs, GT_NEW(&gallery->arena, double, MOST_MET *(1 + gallery->inputs))};
+    portrait->used = (gt_gate_set){
+        0, 1 + gallery->inputs, GT_NEW(&gallery->arena, double, MOST_MET *(1 + gallery->inputs))};
     GT_TRY(gt_arena_check(&gallery->arena, error));
     trace_used(&own, &subject.tracer, &states, &portrait->used);
     GT_TRY(gt_importance_open(&importance, &subject, &states, scratch, error));
@@ -134,8 +145,9 @@ static gt_status paint(gt_gallery *gallery, const gt_model *model, gt_common_gro
     return status;
 }
 
-gt_status gt_gallery_build(gt_gallery *gallery, gt_model *const *models, const int64_t *seeds, int count,
-                           gt_common_ground ground, gt_monitor *monitor, gt_error *error) {
+gt_status gt_gallery_build(gt_gallery *gallery, gt_model *const *models, const int64_t *seeds,
+                           int count, gt_common_ground ground, gt_monitor *monitor,
+                           gt_error *error) {
     gallery->count = count;
     gallery->spaces = &models[0]->spaces;
     gallery->names = GT_NEW(&gallery->arena, const char *, GT_MAX_OBSERVATIONS);
@@ -151,8 +163,9 @@ gt_status gt_gallery_build(gt_gallery *gallery, gt_model *const *models, const i
     gallery->inputs = models[0]->schema ? gallery->inputs : models[0]->policy->inputs;
     for (int index = ground.teacher ? -1 : 0; index < count; index++) {
         gt_arena scratch = {0};
-        const gt_status status = paint(gallery, index < 0 ? ground.teacher : models[index], ground,
-                                       index < 0 ? NULL : &gallery->portraits[index], &scratch, error);
+        const gt_status status =
+            paint(gallery, index < 0 ? ground.teacher : models[index], ground,
+                  index < 0 ? NULL : &gallery->portraits[index], &scratch, error);
         gt_arena_free(&scratch);
         GT_TRY(status);
         GT_TRY(gt_monitor_advance(monitor, index >= 0, error));

@@ -20,10 +20,15 @@ static gt_status read_seeds(gt_grid *grid, int64_t *seeds, gt_error *error) {
         char *last = strsep(&list, ",");
         const char *first = strsep(&last, "-");
         double ends[2] = {0};
-        const bool read = gt_parse_number(first, &ends[0]) && gt_parse_number(last ? last : first, &ends[1]);
+        const bool read =
+            gt_parse_number(first, &ends[0]) && gt_parse_number(last ? last : first, &ends[1]);
         if (!read || ends[0] != floor(ends[0]) || ends[1] < ends[0] || ends[1] > 0x1p52 ||
-            ends[1] - ends[0] >= GT_MOST_RUNS - grid->seed_count || (grid->seed_count > 0 && ends[0] <= (double)seeds[grid->seed_count - 1])) {
-            return GT_REFUSE(error, "--seeds is \"%s\", but must list up to %d rising seeds, as in 0-9 or 1,5,10-19", grid->settings.seeds, GT_MOST_RUNS);
+            ends[1] - ends[0] >= GT_MOST_RUNS - grid->seed_count ||
+            (grid->seed_count > 0 && ends[0] <= (double)seeds[grid->seed_count - 1])) {
+            return GT_REFUSE(
+                error,
+                "--seeds is \"%s\", but must list up to %d rising seeds, as in 0-9 or 1,5,10-19",
+                grid->settings.seeds, GT_MOST_RUNS);
         }
         for (int64_t seed = (int64_t)ends[0]; seed <= (int64_t)ends[1]; seed++) {
             seeds[grid->seed_count++] = seed;
@@ -32,14 +37,17 @@ static gt_status read_seeds(gt_grid *grid, int64_t *seeds, gt_error *error) {
     return gt_arena_check(&grid->arena, error);
 }
 
-static gt_status check_varied(const gt_grid *grid, const char *name, const gt_spaces *values, gt_error *error) {
+static gt_status check_varied(const gt_grid *grid, const char *name, const gt_spaces *values,
+                              gt_error *error) {
     gt_options *trial = NULL;
     GT_TRY(gt_options_copy(grid->options, grid->command, &trial, error));
-    bool taken = gt_options_get(trial, name) || gt_choice_index("seed|out|force|resume|threads", name) >= 0;
+    bool taken =
+        gt_options_get(trial, name) || gt_choice_index("seed|out|force|resume|threads", name) >= 0;
     for (int i = 0; i < grid->varied; i++) {
         taken |= strcmp(grid->names[i], name) == 0;
     }
-    gt_status status = taken ? GT_REFUSE(error, "%s is set elsewhere; leave one of the two out", name) : GT_OK;
+    gt_status status =
+        taken ? GT_REFUSE(error, "%s is set elsewhere; leave one of the two out", name) : GT_OK;
     for (int i = 0; status == GT_OK && i < values->action_count; i++) {
         status = gt_options_set(trial, name, values->action_names[i], error);
     }
@@ -51,8 +59,10 @@ static gt_status check_varied(const gt_grid *grid, const char *name, const gt_sp
 static gt_status add_varied(gt_grid *grid, char *pair, gt_error *error) {
     const char *name = strsep(&pair, "=");
     gt_spaces values = {0}; /* a list of values reads as one of actions does */
-    if (!pair || grid->varied == GT_MOST_VARIED || gt_actions_parse(pair, &values, &grid->arena, NULL) != GT_OK) {
-        return GT_REFUSE(error, "it must be NAME=A,B with different values, for up to %d names", GT_MOST_VARIED);
+    if (!pair || grid->varied == GT_MOST_VARIED ||
+        gt_actions_parse(pair, &values, &grid->arena, NULL) != GT_OK) {
+        return GT_REFUSE(error, "it must be NAME=A,B with different values, for up to %d names",
+                         GT_MOST_VARIED);
     }
     GT_TRY(check_varied(grid, name, &values, error));
     if ((int64_t)grid->group_count * values.action_count * grid->seed_count > GT_MOST_RUNS) {
@@ -65,7 +75,8 @@ static gt_status add_varied(gt_grid *grid, char *pair, gt_error *error) {
         gt_group *group = &grid->groups[index];
         *group = before[index / values.action_count];
         group->values[grid->varied] = values.action_names[index % values.action_count];
-        group->name = gt_arena_format(&grid->arena, "%s%s%s=%s", grid->varied ? group->name : "", grid->varied ? " " : "", name, group->values[grid->varied]);
+        group->name = gt_arena_format(&grid->arena, "%s%s%s=%s", grid->varied ? group->name : "",
+                                      grid->varied ? " " : "", name, group->values[grid->varied]);
     }
     grid->names[grid->varied++] = name;
     return gt_arena_check(&grid->arena, error);
@@ -74,11 +85,13 @@ static gt_status add_varied(gt_grid *grid, char *pair, gt_error *error) {
 /* A name that any file system takes. Its number keeps it apart from the others. */
 static const char *folder_of(gt_grid *grid, int group, int64_t seed) {
     char name[64];
-    gt_format(name, sizeof name, grid->varied ? "%d-%s" : "%.0d%s", grid->varied ? 1 + group : 0, grid->groups[group].name);
+    gt_format(name, sizeof name, grid->varied ? "%d-%s" : "%.0d%s", grid->varied ? 1 + group : 0,
+              grid->groups[group].name);
     for (char *at = name; *at; at++) {
         *at = (char)(isalnum((unsigned char)*at) || strchr("=+-.", *at) ? *at : '_');
     }
-    return gt_arena_format(&grid->arena, "%s/runs/%s/seed-%lld", grid->settings.out, name, (long long)seed);
+    return gt_arena_format(&grid->arena, "%s/runs/%s/seed-%lld", grid->settings.out, name,
+                           (long long)seed);
 }
 
 static gt_status lay_out(gt_grid *grid, gt_error *error) {
@@ -96,7 +109,8 @@ static gt_status lay_out(gt_grid *grid, gt_error *error) {
     for (int index = 0; grid->members && index < grid->group_count * grid->seed_count; index++) {
         const int group = index / grid->seed_count;
         const int64_t seed = seeds[index % grid->seed_count];
-        grid->members[index] = (gt_member){&grid->groups[group], seed, folder_of(grid, group, seed)};
+        grid->members[index] =
+            (gt_member){&grid->groups[group], seed, folder_of(grid, group, seed)};
     }
     return gt_arena_check(&grid->arena, error);
 }
@@ -104,17 +118,24 @@ static gt_status lay_out(gt_grid *grid, gt_error *error) {
 /* Sets the stored options that are not set. Only the seeds may differ, so that a study can grow. */
 static gt_status restore(gt_grid *grid, const json_t *stored, gt_error *error) {
     GT_TRY(gt_json_check_format(stored, FORMAT, VERSION, error));
-    if (strcmp(gt_json_get_text(stored, "command"), gt_choice_word(GT_COMMANDS, (int)grid->command).text) != 0 ||
+    if (strcmp(gt_json_get_text(stored, "command"),
+               gt_choice_word(GT_COMMANDS, (int)grid->command).text) != 0 ||
         strcmp(gt_json_get_text(stored, "subject"), grid->subject ? grid->subject : "") != 0) {
-        return GT_REFUSE(error, "it holds a study of %s %s; choose another -o", gt_json_get_text(stored, "command"), gt_json_get_text(stored, "subject"));
+        return GT_REFUSE(error, "it holds a study of %s %s; choose another -o",
+                         gt_json_get_text(stored, "command"), gt_json_get_text(stored, "subject"));
     }
     const json_t *options = json_object_get(stored, "options");
     for (int row = 0; row < gt_option_count; row++) {
         const char *name = gt_option_table[row].info.name;
         const char *given = gt_options_get(grid->options, name);
         const char *kept = gt_json_get_text(options, name);
-        if (given && !(gt_option_table[row].commands & GT_INCIDENTAL) && strcmp(name, "seeds") != 0 && gt_options_has_row(grid->options, row) && strcmp(given, kept) != 0) {
-            return GT_REFUSE(error, "the option %s is \"%s\", but the study was started with \"%s\"; leave it out, or choose another -o", name, given, kept);
+        if (given && !(gt_option_table[row].commands & GT_INCIDENTAL) &&
+            strcmp(name, "seeds") != 0 && gt_options_has_row(grid->options, row) &&
+            strcmp(given, kept) != 0) {
+            return GT_REFUSE(error,
+                             "the option %s is \"%s\", but the study was started with \"%s\"; "
+                             "leave it out, or choose another -o",
+                             name, given, kept);
         }
         GT_TRY(!given && *kept ? gt_options_set(grid->options, name, kept, error) : GT_OK);
     }
@@ -122,8 +143,10 @@ static gt_status restore(gt_grid *grid, const json_t *stored, gt_error *error) {
 }
 
 static gt_status store(const gt_grid *grid, const char *path, gt_error *error) {
-    json_t *stored = json_pack("{ss si ss so so}", "format", FORMAT, "version", VERSION, "command", gt_choice_word(GT_COMMANDS, (int)grid->command).text,
-                               "subject", gt_json_text(grid->subject ? grid->subject : ""), "options", gt_options_given(grid->options, false));
+    json_t *stored = json_pack("{ss si ss so so}", "format", FORMAT, "version", VERSION, "command",
+                               gt_choice_word(GT_COMMANDS, (int)grid->command).text, "subject",
+                               gt_json_text(grid->subject ? grid->subject : ""), "options",
+                               gt_options_given(grid->options, false));
     const gt_status status = gt_json_save(path, stored, GT_DOUBLE_DIGITS, error);
     json_decref(stored);
     return status;
@@ -137,31 +160,41 @@ static int remove_entry(const char *path, const struct stat *info, int kind, str
 static gt_status claim_folder(gt_grid *grid, bool held, gt_error *error) {
     const char *folder = grid->settings.out;
     const gt_path runs = gt_path_join(folder, "runs");
-    if (!held && (gt_path_exists(gt_path_join(folder, "config.json").text) || gt_path_exists(runs.text)) &&
+    if (!held &&
+        (gt_path_exists(gt_path_join(folder, "config.json").text) || gt_path_exists(runs.text)) &&
         !gt_path_exists(gt_path_join(folder, "study.json").text)) {
         return GT_REFUSE(error, "%s holds runs, but no study; choose another -o", folder);
     }
     remove(gt_path_join(folder, "result.json").text);
-    if (held && grid->settings.force && gt_path_exists(runs.text) && nftw(runs.text, remove_entry, 8, FTW_DEPTH | FTW_PHYS) != 0) {
-        return GT_FAIL(error, "cannot replace %s: %s; choose another -o", runs.text, strerror(errno));
+    if (held && grid->settings.force && gt_path_exists(runs.text) &&
+        nftw(runs.text, remove_entry, 8, FTW_DEPTH | FTW_PHYS) != 0) {
+        return GT_FAIL(error, "cannot replace %s: %s; choose another -o", runs.text,
+                       strerror(errno));
     }
     return gt_folder_make(folder, error);
 }
 
-gt_status gt_grid_open(gt_grid *grid, const char *subject, const gt_options *options, gt_error *error) {
+gt_status gt_grid_open(gt_grid *grid, const char *subject, const gt_options *options,
+                       gt_error *error) {
     gt_settings *settings = &grid->settings;
     grid->subject = subject;
     GT_TRY(gt_options_clone_study(options, &grid->options, &grid->command, error));
     gt_settings_read(settings, GT_STUDY, grid->options);
-    if (!settings->out || gt_options_get(options, "seed") || (settings->force && (settings->resume || settings->shard))) {
-        return GT_REFUSE(error, "a study needs its folder as -o and takes --seeds, not --seed; --force goes with neither --resume nor --shard");
+    if (!settings->out || gt_options_get(options, "seed") ||
+        (settings->force && (settings->resume || settings->shard))) {
+        return GT_REFUSE(error, "a study needs its folder as -o and takes --seeds, not --seed; "
+                                "--force goes with neither --resume nor --shard");
     }
     const gt_path path = gt_path_join(settings->out, "study.json");
     const bool held = gt_path_exists(path.text);
     if (held && !settings->force) {
         json_t *stored = NULL;
-        GT_TRY(settings->resume || settings->shard ? gt_json_load(path.text, &stored, error)
-                                                   : GT_REFUSE(error, "%s already holds a study; finish it with --resume, replace it with --force, or choose another -o", settings->out));
+        GT_TRY(settings->resume || settings->shard
+                   ? gt_json_load(path.text, &stored, error)
+                   : GT_REFUSE(error,
+                               "%s already holds a study; finish it with --resume, replace it with "
+                               "--force, or choose another -o",
+                               settings->out));
         const gt_status status = restore(grid, stored, error);
         json_decref(stored);
         GT_TRY(gt_error_at(status, settings->out, error));
@@ -183,12 +216,14 @@ void gt_grid_close(gt_grid *grid) {
     gt_arena_free(&grid->arena);
 }
 
-gt_status gt_member_options(const gt_grid *grid, const gt_member *member, gt_options **options, gt_error *error) {
+gt_status gt_member_options(const gt_grid *grid, const gt_member *member, gt_options **options,
+                            gt_error *error) {
     char own[96];
     GT_TRY(gt_options_copy(grid->options, grid->command, options, error));
     gt_options_unset(*options, "threads");
     gt_options_unset(*options, "force");
-    gt_format(own, sizeof own, "seed=%lld threads=1 resume=on%s", (long long)member->seed, grid->command == GT_FIT ? "" : " workers=1");
+    gt_format(own, sizeof own, "seed=%lld threads=1 resume=on%s", (long long)member->seed,
+              grid->command == GT_FIT ? "" : " workers=1");
     GT_TRY(gt_options_suggest(*options, own, error));
     for (int i = 0; i < grid->varied; i++) {
         GT_TRY(gt_options_set(*options, grid->names[i], member->group->values[i], error));
@@ -202,7 +237,9 @@ void gt_member_look(gt_grid *grid, gt_member *member) {
     if (!member->result && gt_path_exists(path.text)) {
         gt_json_load(path.text, &member->result, NULL);
     }
-    const bool failed = !member->result && gt_file_read(gt_path_join(member->folder, GT_FAULT_FILE).text, sizeof(gt_error), &fault, NULL) == GT_OK;
+    const bool failed =
+        !member->result && gt_file_read(gt_path_join(member->folder, GT_FAULT_FILE).text,
+                                        sizeof(gt_error), &fault, NULL) == GT_OK;
     member->fault = failed ? gt_arena_copy(&grid->arena, fault.data) : NULL;
     gt_text_free(&fault);
 }

@@ -7,7 +7,7 @@
 enum { GT_MOST_VARIED = 8, GT_MOST_RUNS = 100000 };
 
 typedef struct {
-    const char *name;   /* such as "policy=sdt:3 l1=0", or "all" */
+    const char *name; /* such as "policy=sdt:3 l1=0", or "all" */
     const char *values[GT_MOST_VARIED];
 } gt_group;
 
@@ -21,7 +21,7 @@ typedef struct {
 
 typedef struct {
     gt_arena arena;
-    gt_command command; /* of each run */
+    gt_command command;  /* of each run */
     const char *subject; /* may be NULL */
     gt_options *options;
     gt_settings settings; /* of the study itself */
@@ -34,11 +34,13 @@ typedef struct {
 
 /* Checks the options, and those of a study that is resumed. Starts the folder, and finds the runs
  * that are finished. `grid` must be zeros. Close it even after a failure. */
-gt_status gt_grid_open(gt_grid *grid, const char *subject, const gt_options *options, gt_error *error);
+gt_status gt_grid_open(gt_grid *grid, const char *subject, const gt_options *options,
+                       gt_error *error);
 void gt_grid_close(gt_grid *grid);
 
 /* The options of one run. The caller frees them. */
-gt_status gt_member_options(const gt_grid *grid, const gt_member *member, gt_options **options, gt_error *error);
+gt_status gt_member_options(const gt_grid *grid, const gt_member *member, gt_options **options,
+                            gt_error *error);
 
 /* Reads how a run ended from its folder. */
 void gt_member_look(gt_grid *grid, gt_member *member);

@@ -28,18 +28,22 @@ static void scale_gate(const gt_gallery *gallery, const double *gate, double *sc
     }
 }
 
-static bool belongs(const gt_gallery *gallery, const cluster *own, const double *gate, const double *scaled) {
+static bool belongs(const gt_gallery *gallery, const cluster *own, const double *gate,
+                    const double *scaled) {
     double cosine = 0;
     for (int i = 1; i <= gallery->inputs; i++) {
         cosine += own->first[i] * scaled[i];
     }
-    return fabs(cosine) >= ALIGNED && fabs(own->first[0] - copysign(1, cosine) * scaled[0]) <= NEAR && gate[1 + own->lead] != 0;
+    return fabs(cosine) >= ALIGNED &&
+           fabs(own->first[0] - copysign(1, cosine) * scaled[0]) <= NEAR &&
+           gate[1 + own->lead] != 0;
 }
 
 static int commonest_first(const void *first, const void *second) {
     const cluster *a = first;
     const cluster *b = second;
-    return a->seeds != b->seeds ? b->seeds - a->seeds : (a->first > b->first) - (a->first < b->first);
+    return a->seeds != b->seeds ? b->seeds - a->seeds
+                                : (a->first > b->first) - (a->first < b->first);
 }
 
 static json_t *cluster_to_json(const gt_gallery *gallery, const cluster *own) {
@@ -47,13 +51,17 @@ static json_t *cluster_to_json(const gt_gallery *gallery, const cluster *own) {
     gt_text_add(&sum, "%s", gallery->names[own->lead]);
     for (int i = 0; i < gallery->inputs; i++) {
         const double weight = own->terms[1 + i].mean;
-        if (i != own->lead && fabs(weight) * gallery->spreads[i] >= SHOWN * gallery->spreads[own->lead]) {
-            gt_text_add(&sum, fabs(fabs(weight) - 1) < 0.005 ? " %c " : " %c %.3g * ", weight < 0 ? '-' : '+', fabs(weight));
+        if (i != own->lead &&
+            fabs(weight) * gallery->spreads[i] >= SHOWN * gallery->spreads[own->lead]) {
+            gt_text_add(&sum, fabs(fabs(weight) - 1) < 0.005 ? " %c " : " %c %.3g * ",
+                        weight < 0 ? '-' : '+', fabs(weight));
             gt_text_add(&sum, "%s", gallery->names[i]);
         }
     }
-    json_t *values = json_pack("{so so so sf}", "sum", gt_json_text(sum.data), "threshold", gt_json_number(own->terms->mean + 0.0), "threshold_std",
-                               gt_json_number(gt_moments_spread(own->terms)), "share", (double)own->seeds / gallery->count);
+    json_t *values = json_pack("{so so so sf}", "sum", gt_json_text(sum.data), "threshold",
+                               gt_json_number(own->terms->mean + 0.0), "threshold_std",
+                               gt_json_number(gt_moments_spread(own->terms)), "share",
+                               (double)own->seeds / gallery->count);
     gt_text_free(&sum);
     return values;
 }
@@ -62,18 +70,20 @@ json_t *gt_recurring_to_json(gt_gallery *gallery) {
     const int width = 1 + gallery->inputs;
     cluster *clusters = GT_NEW(&gallery->arena, cluster, MOST_CLUSTERS);
     double *firsts = GT_NEW(&gallery->arena, double, (MOST_CLUSTERS + 1) * width);
-    gt_moments *terms = GT_NEW(&gallery->arena, gt_moments, MOST_CLUSTERS *width);
+    gt_moments *terms = GT_NEW(&gallery->arena, gt_moments, MOST_CLUSTERS * width);
     int count = 0;
     for (int seed = 0; !gallery->arena.failed && seed < gallery->count; seed++) {
         const gt_gate_set *used = &gallery->portraits[seed].used;
-        for (const double *gate = used->rows; gate < used->rows + used->count * width; gate += width) {
+        for (const double *gate = used->rows; gate < used->rows + used->count * width;
+             gate += width) {
             double *scaled = &firsts[count * width];
             scale_gate(gallery, gate, scaled);
             cluster *own = clusters;
             while (own < clusters + count && !belongs(gallery, own, gate, scaled)) {
                 own++;
             }
-            if (own == clusters + MOST_CLUSTERS || !isfinite(*scaled) || (own < clusters + count && own->last == seed)) {
+            if (own == clusters + MOST_CLUSTERS || !isfinite(*scaled) ||
+                (own < clusters + count && own->last == seed)) {
                 continue;
             }
             if (own == clusters + count) {

@@ -18,8 +18,8 @@ typedef struct {
 typedef struct {
     gt_arena arena;
     int count, inputs, states;
-    const char **names; /* [inputs]: those of any of the models */
-    double *spreads;    /* [inputs] */
+    const char **names;      /* [inputs]: those of any of the models */
+    double *spreads;         /* [inputs] */
     const gt_spaces *spaces; /* of the first model, for its actions */
     gt_portrait *portraits;  /* [count] */
     gt_gate_set teacher;     /* empty if its gates are not known */
@@ -33,8 +33,9 @@ typedef struct {
 } gt_common_ground;
 
 /* `gallery` must be zeros, and the caller frees its arena. seeds: [count] */
-gt_status gt_gallery_build(gt_gallery *gallery, gt_model *const *models, const int64_t *seeds, int count,
-                           gt_common_ground ground, gt_monitor *monitor, gt_error *error);
+gt_status gt_gallery_build(gt_gallery *gallery, gt_model *const *models, const int64_t *seeds,
+                           int count, gt_common_ground ground, gt_monitor *monitor,
+                           gt_error *error);
 
 /* The keys of "stability". NULL if memory runs out. */
 json_t *gt_stability_to_json(gt_gallery *gallery);

@@ -104,7 +104,8 @@ static gt_status suggest(gt_options *options, const gt_settings *given, const ch
             (fits(row->family, family_of(given->policy).text) ||
              fits(row->family, given->policy)) &&
             fits(row->goal, gt_choice_word(GT_GOALS, given->goal).text) &&
-            (!row->stable || given->stable) && (!row->native || given->backend == GT_BACKEND_NATIVE)) {
+            (!row->stable || given->stable) &&
+            (!row->native || given->backend == GT_BACKEND_NATIVE)) {
             GT_TRY(gt_options_suggest(options, row->settings, error));
         }
     }

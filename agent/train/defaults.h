@@ -12,7 +12,7 @@ typedef struct {
     const char *settings;
     bool native;      /* whether it is for the native backend only */
     const char *goal; /* NULL for either */
-    bool stable; /* whether it is for --stable only */
+    bool stable;      /* whether it is for --stable only */
 } gt_default;
 
 extern const gt_default gt_default_table[];

@@ -53,7 +53,8 @@ static gt_status count_traffic(grower *own, int index, gt_error *error) {
 static void unsettle(gt_recurrent *tree, int index, gt_random *random, bool *thawed) {
     const gt_topology *shape = &tree->trees[index].topology;
     const int gate = shape->gates - 1;
- const float *expected = tree->tables[GT_LEAF_EXPECTED].raw; /* validation would not mend noise in it */
+    const float *expected =
+        tree->tables[GT_LEAF_EXPECTED].raw; /* validation would not mend noise in it */
     const int nodes[] = {gate, shape->children[gate].first, shape->children[gate].second};
     gt_recurrent_randomize_gate(tree, index, gate, random);
     for (int i = 0; i < GT_COUNT(nodes); i++) {
@@ -63,7 +64,8 @@ static void unsettle(gt_recurrent *tree, int index, gt_random *random, bool *tha
         for (const gt_run_of_floats *run = runs; run < runs + count; run++) {
             for (float *at = run->at; at < run->at + run->count; at++) {
                 const ptrdiff_t place = at - tree->policy.parameters;
-                const bool kept = tree->policy.is_weight[place] || (at >= expected && at < tree->tables[GT_LEAF_HISTORY].raw);
+                const bool kept = tree->policy.is_weight[place] ||
+                                  (at >= expected && at < tree->tables[GT_LEAF_HISTORY].raw);
                 *at += kept ? 0 : spread * gt_random_normal(random);
                 thawed[place] = true;
             }

@@ -19,7 +19,8 @@ typedef struct {
     double *trial;             /* [size] */
 } solver;
 
-void gt_logistic_scores(const gt_logistic_data *data, const double *weights, int row, double *scores) {
+void gt_logistic_scores(const gt_logistic_data *data, const double *weights, int row,
+                        double *scores) {
     const float *x = &data->rows[(size_t)row * (size_t)(data->inputs + 1)];
     for (int k = 0; k < data->actions; k++, weights += 1 + data->inputs) {
         scores[k] = weights[0];
@@ -29,9 +30,10 @@ void gt_logistic_scores(const gt_logistic_data *data, const double *weights, int
     }
 }
 
-/* The curvature of one sample is the blocks p_k x x' along the diagonal, less (p x)(p x)'. This adds
- * the first, and leaves p x in `scaled`. */
-static void add_derivatives(solver *own, const float *inputs, const double *p, int action, double *scaled) {
+/* The curvature of one sample is the blocks p_k x x' along the diagonal, less (p x)(p x)'. This
+ * adds the first, and leaves p x in `scaled`. */
+static void add_derivatives(solver *own, const float *inputs, const double *p, int action,
+                            double *scaled) {
     const int width = own->width;
     double x[GT_MOST_LOGISTIC_WEIGHTS] = {1};
     for (int i = 1; i < width; i++) {
@@ -73,7 +75,8 @@ static double evaluate(solver *own, const double *weights, bool derive) {
             add_derivatives(own, x, p, (int)x[data->inputs], &own->block[at % BLOCK * own->size]);
         }
         if (derive && (at % BLOCK == BLOCK - 1 || at == own->count - 1)) {
-            cblas_dsyrk(CblasRowMajor, CblasLower, CblasTrans, own->size, at % BLOCK + 1, -1, own->block, own->size, 1, own->curvature, own->size);
+            cblas_dsyrk(CblasRowMajor, CblasLower, CblasTrans, own->size, at % BLOCK + 1, -1,
+                        own->block, own->size, 1, own->curvature, own->size);
         }
     }
     return loss;
@@ -93,12 +96,19 @@ static void solve(solver *own) {
     cblas_dtrsv(CblasRowMajor, CblasLower, CblasTrans, CblasNonUnit, n, a, n, own->slope, 1);
 }
 
-gt_status gt_logistic_fit(const gt_logistic_data *data, const int32_t *members, int count, int steps,
-                          double *weights, double *loss, gt_error *error) {
+gt_status gt_logistic_fit(const gt_logistic_data *data, const int32_t *members, int count,
+                          int steps, double *weights, double *loss, gt_error *error) {
     const int size = data->actions * (1 + data->inputs);
     gt_arena arena = {0};
-    solver own = {data, members, count, 1 + data->inputs, size, GT_NEW(&arena, double, size), GT_NEW(&arena, double, size *size),
-                  GT_NEW(&arena, double, BLOCK *size), GT_NEW(&arena, double, size)};
+    solver own = {data,
+                  members,
+                  count,
+                  1 + data->inputs,
+                  size,
+                  GT_NEW(&arena, double, size),
+                  GT_NEW(&arena, double, size *size),
+                  GT_NEW(&arena, double, BLOCK *size),
+                  GT_NEW(&arena, double, size)};
     const gt_status status = gt_arena_check(&arena, error);
     gt_blas_use_one_thread();
     *loss = 0;

@@ -1,4 +1,5 @@
-/* Multinomial logistic regression by Newton's method. Its loss is convex, so the result depends on the samples alone. */
+/* Multinomial logistic regression by Newton's method. Its loss is convex, so the result depends on
+ * the samples alone. */
 #ifndef GT_TRAIN_LOGISTIC_H
 #define GT_TRAIN_LOGISTIC_H
 
@@ -17,10 +18,11 @@ typedef struct {
 
 /* Takes up to `steps` from `weights`, and sets the summed cross-entropy.
  * members: [count] rows   weights: [actions][1 + inputs] */
-gt_status gt_logistic_fit(const gt_logistic_data *data, const int32_t *members, int count, int steps,
-                          double *weights, double *loss, gt_error *error);
+gt_status gt_logistic_fit(const gt_logistic_data *data, const int32_t *members, int count,
+                          int steps, double *weights, double *loss, gt_error *error);
 
 /* scores: [actions] */
-void gt_logistic_scores(const gt_logistic_data *data, const double *weights, int row, double *scores);
+void gt_logistic_scores(const gt_logistic_data *data, const double *weights, int row,
+                        double *scores);
 
 #endif

@@ -55,9 +55,10 @@ int main(void) {
         const gt_default *row = &gt_default_table[index];
         printf("| ");
         print_commands(row->commands);
-        printf("%s%s%s | %s | %s%s | %s | `%s` |\n", row->goal ? ", goal " : "", row->goal ? row->goal : "", row->stable ? ", stable" : "", row->preset == GT_PRESET_PAPER ? "paper" : "default",
-               row->task ? row->task : "any", row->native ? ", native" : "",
-               row->family ? row->family : "any", row->settings);
+        printf("%s%s%s | %s | %s%s | %s | `%s` |\n", row->goal ? ", goal " : "",
+               row->goal ? row->goal : "", row->stable ? ", stable" : "",
+               row->preset == GT_PRESET_PAPER ? "paper" : "default", row->task ? row->task : "any",
+               row->native ? ", native" : "", row->family ? row->family : "any", row->settings);
     }
     return 0;
 }

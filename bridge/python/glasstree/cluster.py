@@ -94,7 +94,9 @@ def _run_all(address: str, path: str) -> None:
     try:
         client = Client(address, timeout=CONNECT_SECONDS)
     except (OSError, ValueError) as error:
-        raise TaskError(f"no Dask scheduler answers at {address}; start it, or mend --scheduler") from error
+        raise TaskError(
+            f"no Dask scheduler answers at {address}; start it, or mend --scheduler"
+        ) from error
     with client:
         sent = client.compute(inputs)
         folders = {

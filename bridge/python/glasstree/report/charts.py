@@ -82,8 +82,12 @@ class Charts:
         caption = f"The median over {over}, in a band from the 10th to the 90th percentile."
         with self._axes("Learning", caption, x, y) as axes:
             for name, curves in groups.items():
-                grid = np.linspace(min(c[0][0] for c in curves), max(c[0][-1] for c in curves), CURVE_POINTS)
-                low, middle, high = np.percentile([np.interp(grid, *c) for c in curves], [10, 50, 90], axis=0)
+                grid = np.linspace(
+                    min(c[0][0] for c in curves), max(c[0][-1] for c in curves), CURVE_POINTS
+                )
+                low, middle, high = np.percentile(
+                    [np.interp(grid, *c) for c in curves], [10, 50, 90], axis=0
+                )
                 (line,) = axes.plot(grid, middle, label=_label(name), linewidth=2)
                 axes.fill_between(grid, low, high, color=line.get_color(), alpha=0.18, linewidth=0)
             axes.xaxis.set_major_formatter(EngFormatter(sep=""))
@@ -93,15 +97,22 @@ class Charts:
     def size(self, groups: dict[str, Curve], y: str, caption: str) -> None:
         with self._axes("Score against size", caption, "conditions", y) as axes:
             for name, (sizes, scores) in groups.items():
-                marks = {"s": 170, "marker": "*", "color": INK} if name == "result" else {"alpha": 0.65}
+                marks = (
+                    {"s": 170, "marker": "*", "color": INK} if name == "result" else {"alpha": 0.65}
+                )
                 axes.scatter(sizes, scores, label=_label(name), linewidths=0, **marks)
             axes.xaxis.get_major_locator().set_params(integer=True, min_n_ticks=1)
             axes.legend()
 
     def importance(self, names: list[str], measures: dict[str, list[float]]) -> None:
-        shares = {key: np.clip(own, 0, None) / max(np.clip(own, 0, None).sum(), 1e-30) for key, own in measures.items()}
+        shares = {
+            key: np.clip(own, 0, None) / max(np.clip(own, 0, None).sum(), 1e-30)
+            for key, own in measures.items()
+        }
         order = np.argsort(-np.mean(list(shares.values()), axis=0))[:MOST_INPUTS]
-        with self._axes("Importance", "Each measure's magnitudes, in spreads, as shares of their sum.", "share") as axes:
+        with self._axes(
+            "Importance", "Each measure's magnitudes, in spreads, as shares of their sum.", "share"
+        ) as axes:
             for index, (key, own) in enumerate(shares.items()):
                 places = np.arange(len(order)) + 0.8 * ((index + 0.5) / len(shares) - 0.5)
                 axes.barh(places, own[order], 0.8 / len(shares), label=key.replace("_", " "))
@@ -112,10 +123,19 @@ class Charts:
     def importance_across(self, names: list[str], seeds: list[list[float]]) -> None:
         values = np.array(seeds, float)
         order = np.argsort(-values.mean(0))[:MOST_INPUTS]
-        with self._axes("Importance across seeds", "A dot is one seed, and the bar their mean.", "share") as axes:
+        with self._axes(
+            "Importance across seeds", "A dot is one seed, and the bar their mean.", "share"
+        ) as axes:
             axes.barh(range(len(order)), values.mean(0)[order], 0.7, color=ACTIONS[0])
             for offset, own in zip(np.linspace(-0.22, 0.22, len(values)), values, strict=True):
-                axes.scatter(own[order], np.arange(len(order)) + offset, 12, LINES[0], alpha=0.7, linewidths=0)
+                axes.scatter(
+                    own[order],
+                    np.arange(len(order)) + offset,
+                    12,
+                    LINES[0],
+                    alpha=0.7,
+                    linewidths=0,
+                )
             axes.set_yticks(range(len(order)), [_label(names[i]) for i in order])
             axes.invert_yaxis()
 
@@ -124,34 +144,56 @@ class Charts:
         order = np.argsort(-values.mean(1))[:MOST_INPUTS]
         caption = f"The {measure.replace('_', ' ')} at each step of the replay, in spreads."
         with self._axes("Importance along the episode", caption, "step") as axes:
-            axes.figure.colorbar(axes.imshow(values[order], aspect="auto", cmap="Blues", vmin=0, interpolation="none"))
+            axes.figure.colorbar(
+                axes.imshow(
+                    values[order], aspect="auto", cmap="Blues", vmin=0, interpolation="none"
+                )
+            )
             axes.set_yticks(range(len(order)), [_label(names[i]) for i in order])
 
     def distances(self, seeds: list[int], matrix: list[list[float]], random: float) -> None:
         caption = f"Between the seeds' gates. The scale ends at {random:.2f}, the distance to random trees."
         with self._axes("Distances", caption, "seed", "seed") as axes:
-            image = axes.imshow(np.array(matrix, float), cmap="Blues", vmin=0, vmax=random, interpolation="none")
+            image = axes.imshow(
+                np.array(matrix, float), cmap="Blues", vmin=0, vmax=random, interpolation="none"
+            )
             axes.figure.colorbar(image)
             ticks = range(0, len(matrix), 1 + len(matrix) // 12)
             axes.set_xticks(ticks, [seeds[i] for i in ticks])
             axes.set_yticks(ticks, [seeds[i] for i in ticks])
 
-    def action_map(self, names: list[str], box: list[float], grid: Any, actions: list[str], path: Curve) -> None:
-        with self._axes("Action map", "The action in each state, and the replayed episode.", *names) as axes:
+    def action_map(
+        self, names: list[str], box: list[float], grid: Any, actions: list[str], path: Curve
+    ) -> None:
+        with self._axes(
+            "Action map", "The action in each state, and the replayed episode.", *names
+        ) as axes:
             colours = [ACTIONS[index % len(ACTIONS)] for index in range(len(actions))]
-            bounds = {"cmap": ListedColormap(colours), "vmin": -0.5, "vmax": len(actions) - 0.5} if actions else {"cmap": "RdBu_r"}
-            image = axes.imshow(grid, origin="lower", extent=box, aspect="auto", interpolation="none", **bounds)
+            bounds = (
+                {"cmap": ListedColormap(colours), "vmin": -0.5, "vmax": len(actions) - 0.5}
+                if actions
+                else {"cmap": "RdBu_r"}
+            )
+            image = axes.imshow(
+                grid, origin="lower", extent=box, aspect="auto", interpolation="none", **bounds
+            )
             axes.plot(*path, color=INK, linewidth=1.2)
-            patches = [Patch(color=c, label=_label(name)) for c, name in zip(colours, actions, strict=True)]
+            patches = [
+                Patch(color=c, label=_label(name)) for c, name in zip(colours, actions, strict=True)
+            ]
             if patches:
                 axes.figure.legend(handles=patches, loc="outside upper center", ncols=4)
             else:
                 axes.figure.colorbar(image)
 
-    def against_chance(self, title: str, caption: str, labels: tuple[str, str], curves: dict[str, Curve]) -> None:
+    def against_chance(
+        self, title: str, caption: str, labels: tuple[str, str], curves: dict[str, Curve]
+    ) -> None:
         """Curves beside the diagonal, as for ROC and calibration."""
         with self._axes(title, caption, *labels) as axes:
             axes.axline((0, 0), slope=1, color=GREY, linewidth=1, linestyle=":")
             for name, curve in curves.items():
-                axes.plot(*curve, label=_label(name), linewidth=2, marker="" if title == "ROC" else "o")
+                axes.plot(
+                    *curve, label=_label(name), linewidth=2, marker="" if title == "ROC" else "o"
+                )
             axes.legend(loc="lower right")

@@ -9,16 +9,29 @@ from glasstree.report.charts import Charts, Curve
 from glasstree.report.source import Json, Rows, Run, numbers, read_table
 
 BINS, MOST_VISITS, SHOWN_PATIENTS = 10, 40, 8
-NAMES = {"previous_action": "Previous action", "logistic": "Logistic", "static_tree": "Static tree", "lstm": "LSTM"}
+NAMES = {
+    "previous_action": "Previous action",
+    "logistic": "Logistic",
+    "static_tree": "Static tree",
+    "lstm": "LSTM",
+}
 
 
 def scores(result: Json) -> list[list[str]]:
     keys = ["rmse", "mae", "r2"] if result["rmse"] is not None else ["auroc", "auprc", "brier"]
-    models = {"Rules": result, "Soft model": result["soft"]} if "soft" in result else {"Soft model": result}
+    models = (
+        {"Rules": result, "Soft model": result["soft"]}
+        if "soft" in result
+        else {"Soft model": result}
+    )
     models |= {NAMES[name]: own for name, own in result["baselines"].items()}
 
     def cell(own: Json, key: str) -> str:
-        return "{:.3f} ({:.3f} to {:.3f})".format(own[key], *own["intervals"][key]) if key in own["intervals"] else ""
+        return (
+            "{:.3f} ({:.3f} to {:.3f})".format(own[key], *own["intervals"][key])
+            if key in own["intervals"]
+            else ""
+        )
 
     rows = [[name, *(cell(own, key) for key in keys)] for name, own in models.items()]
     return [["", *(key.upper() for key in keys)], *rows] if result["folds"] else []
@@ -50,7 +63,9 @@ def _roc(taken: Any, chances: Any) -> Curve:
 def _calibration(taken: Any, predicted: Any) -> Curve:
     bins = np.digitize(predicted, np.linspace(predicted.min(), predicted.max(), BINS + 1)[1:-1])
     kept = [own for own in np.unique(bins) if (bins == own).sum() >= 5]
-    return [predicted[bins == own].mean() for own in kept], [taken[bins == own].mean() for own in kept]
+    return [predicted[bins == own].mean() for own in kept], [
+        taken[bins == own].mean() for own in kept
+    ]
 
 
 def held_out(run: Run) -> set[str]:
@@ -59,12 +74,18 @@ def held_out(run: Run) -> set[str]:
 
 def draw_curves(run: Run, audits: dict[str, Rows], charts: Charts) -> None:
     held, actions = held_out(run), run.model["actions"]
-    whom = "On the held-out patients." if held else "On patients that it learnt from, which flatters it."
+    whom = (
+        "On the held-out patients."
+        if held
+        else "On patients that it learnt from, which flatters it."
+    )
     rocs, calibrations = {}, {}
     for model, visits in audits.items():
         rows = [row for row in visits if row["action"] and (row["id"] in held or not held)]
         if actions["kind"] == "continuous":
-            calibrations[model] = _calibration(*(np.array(numbers(rows, key)) for key in ("action", "amount")))
+            calibrations[model] = _calibration(
+                *(np.array(numbers(rows, key)) for key in ("action", "amount"))
+            )
         for name in actions["names"][1:4] if rows and actions["kind"] != "continuous" else []:
             taken = np.array([row["action"].removeprefix("'") == name for row in rows])
             chances, label = np.array(numbers(rows, f"p_{name}")), f"{model}, action {name}"
@@ -91,7 +112,9 @@ def timelines(run: Run, explained: Json, paths: Rows, visits: Rows) -> list[Json
                     "recorded": visit["action"],
                     "anomalous": visit["anomalous"] == "1",
                     "path": path["path"],
-                    "values": [f"{float(value):.4g}" for value in list(path.values())[4 : 4 + len(names)]],
+                    "values": [
+                        f"{float(value):.4g}" for value in list(path.values())[4 : 4 + len(names)]
+                    ],
                 }
             )
     return [

@@ -24,7 +24,11 @@ HEADLINES = [
 
 
 def _headlines(result: Json) -> list[tuple[str, str]]:
-    found = [(format(result[key], form), label) for key, form, label in HEADLINES if result.get(key) is not None]
+    found = [
+        (format(result[key], form), label)
+        for key, form, label in HEADLINES
+        if result.get(key) is not None
+    ]
     if "confusion" in result and result.get("teacher"):
         found.insert(1, (f"{result['accuracy']:.1%}", "agreement with the teacher"))
     return [(value, label.removesuffix("s") if value == "1" else label) for value, label in found]
@@ -44,27 +48,45 @@ def _describe_visits(run: Run, explained: Json, paths: Rows, charts: Charts) -> 
     audit, visits = run.listing("audit", *flags, *(f"--by={name}" for name in by))
     audits = {"Soft model": visits}
     if "soft" in run.result:
-        audit, soft = run.listing("audit", *flags, *(f"--by={name}" for name in by), model="soft.json")
+        audit, soft = run.listing(
+            "audit", *flags, *(f"--by={name}" for name in by), model="soft.json"
+        )
         audits = {"Rules": visits, "Soft model": soft}
     clinical.draw_curves(run, audits, charts)
-    return {"replays": clinical.timelines(run, explained, paths, visits), "cohorts": clinical.cohorts(audit), "by": by}
+    return {
+        "replays": clinical.timelines(run, explained, paths, visits),
+        "cohorts": clinical.cohorts(audit),
+        "by": by,
+    }
 
 
 def _describe_run(run: Run, charts: Charts) -> Json:
     is_clinical = "table" in run.model
     notes = list(run.result.get("notes", []))
-    parts: Json = {"clinical": is_clinical, "notes": notes, "rules": run.rules(), "tree": run.drawing()}
-    parts |= {"headlines": _headlines(run.result), "scores": clinical.scores(run.result) if is_clinical else []}
+    parts: Json = {
+        "clinical": is_clinical,
+        "notes": notes,
+        "rules": run.rules(),
+        "tree": run.drawing(),
+    }
+    parts |= {
+        "headlines": _headlines(run.result),
+        "scores": clinical.scores(run.result) if is_clinical else [],
+    }
     task.draw_training(run, charts)
     if not run.states:
-        notes.append("There are no states to replay. Name the task with --env, or the table with --data.")
+        notes.append(
+            "There are no states to replay. Name the task with --env, or the table with --data."
+        )
         return parts | {"charts": charts.take()}
     explained, rows = run.listing("explain", *run.states, f"--episodes={EXPLAINED_EPISODES}")
     task.draw_importance(explained, charts)
     if is_clinical:
         parts |= _describe_visits(run, explained, rows, charts)
     else:
-        episode = [row for row in rows if row["episode"] == "0"][: None if run.env else task.MOST_FRAMES]
+        episode = [row for row in rows if row["episode"] == "0"][
+            : None if run.env else task.MOST_FRAMES
+        ]
         task.draw_episode(run, explained, rows, episode, charts)
         parts["replays"] = [task.replay(run, episode, explained["inputs"], notes)]
     return parts | {"charts": charts.take()}
@@ -78,7 +100,11 @@ def _describe_study(whole: Run, charts: Charts) -> Json:
     if not members:
         raise InputError(f"{whole.folder} lists no finished run; run the study with --resume")
     study.draw_groups(whole, members, charts)
-    parts: Json = {"overview": study.overview(whole.result["groups"]), "charts": charts.take(), "groups": []}
+    parts: Json = {
+        "overview": study.overview(whole.result["groups"]),
+        "charts": charts.take(),
+        "groups": [],
+    }
     finished = [group for group in whole.result["groups"] if group["runs"]]
     for number, (group, rows) in enumerate(zip(finished, members.values(), strict=True), 1):
         charts.prefix = f"group-{number}-"
@@ -93,7 +119,9 @@ def write_report(folder: str, program: str, env: str, table: str) -> None:
     title = f"{about['command']} {Path(about['subject'] or '').name}"
     whole = _describe_study(run, charts) if "groups" in run.result else None
     best = max(whole["groups"], key=lambda group: group["mean"]) if whole else None
-    pages = jinja2.Environment(loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True)
+    pages = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True
+    )
     text = pages.get_template("page.html").render(
         title=f"study {title}" if whole else title,
         study=whole,

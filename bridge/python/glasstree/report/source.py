@@ -63,7 +63,11 @@ class Run:
 
     @property
     def table(self) -> str:
-        own = self.config["subject"] if "table" in self.model else self.config["settings"].get("demos")
+        own = (
+            self.config["subject"]
+            if "table" in self.model
+            else self.config["settings"].get("demos")
+        )
         path = self.named_table or own or ""
         return path if Path(path).is_file() else ""
 

@@ -14,14 +14,20 @@ def _figure(value: float | None, form: str) -> str:
 
 
 def _estimate(group: Json, key: str) -> str:
-    ends = "" if group[f"{key}_low"] is None else f" ({group[f'{key}_low']:.4g} to {group[f'{key}_high']:.4g})"
+    ends = (
+        ""
+        if group[f"{key}_low"] is None
+        else f" ({group[f'{key}_low']:.4g} to {group[f'{key}_high']:.4g})"
+    )
     return _figure(group[key], ".4g") + ends
 
 
 def overview(groups: list[Json]) -> list[list[str]]:
     """One column for each group, without the rows that none has."""
     stability = [group["stability"] or {} for group in groups]
-    score = next((group["score"] for group in groups if group["score"]), "score").replace("_mean", "")
+    score = next((group["score"] for group in groups if group["score"]), "score").replace(
+        "_mean", ""
+    )
     rows = [
         ["", *(group["name"] for group in groups)],
         ["Finished runs", *(str(group["runs"]) for group in groups)],
@@ -57,8 +63,13 @@ def draw_groups(study: Run, members: dict[str, Rows], charts: Charts) -> None:
         charts.learning(curves, axes[0], axes[1], "seeds and starts")
     score = next((group["score"] for group in study.result["groups"] if group["score"]), "")
     if score:
-        points: dict[str, Curve] = {name: (numbers(rows, "conditions"), numbers(rows, score)) for name, rows in members.items()}
-        charts.size(points, score.replace("_mean", ""), "A dot is one run, scored on what it never saw.")
+        points: dict[str, Curve] = {
+            name: (numbers(rows, "conditions"), numbers(rows, score))
+            for name, rows in members.items()
+        }
+        charts.size(
+            points, score.replace("_mean", ""), "A dot is one run, scored on what it never saw."
+        )
 
 
 def describe_group(study: Run, group: Json, rows: Rows, charts: Charts) -> Json:
@@ -74,7 +85,10 @@ def describe_group(study: Run, group: Json, rows: Rows, charts: Charts) -> Json:
     typical = str(stability["typical_seed"])
     shown = sorted(rows, key=lambda row: row["seed"] != typical)[:SIDE_BY_SIDE]
     trees = [
-        {"title": f"Seed {row['seed']}" + ", the most typical" * (row["seed"] == typical), "svg": member(study, row).drawing(3)}
+        {
+            "title": f"Seed {row['seed']}" + ", the most typical" * (row["seed"] == typical),
+            "svg": member(study, row).drawing(3),
+        }
         for row in shown
     ]
     return {

@@ -37,10 +37,18 @@ def draw_training(run: Run, charts: Charts) -> None:
         charts.learning({"": curves}, x, y, "its starts")
     tried = read_table(run.folder / "tradeoff.csv")
     score = "return_mean" if any(row["return_mean"] for row in tried) else "agreement"
-    stages = {row["stage"]: [own for own in tried if own["stage"] == row["stage"]] for row in tried if row[score]}
+    stages = {
+        row["stage"]: [own for own in tried if own["stage"] == row["stage"]]
+        for row in tried
+        if row[score]
+    }
     if stages:
-        points: dict[str, Curve] = {name: (numbers(own, "conditions"), numbers(own, score)) for name, own in stages.items()}
-        charts.size(points, score.replace("_mean", ""), "The rules that hardening tried, on validation.")
+        points: dict[str, Curve] = {
+            name: (numbers(own, "conditions"), numbers(own, score)) for name, own in stages.items()
+        }
+        charts.size(
+            points, score.replace("_mean", ""), "The rules that hardening tried, on validation."
+        )
 
 
 def draw_importance(explained: Json, charts: Charts) -> None:
@@ -85,7 +93,9 @@ def replay(run: Run, episode: Rows, names: list[str], notes: list[str]) -> Json:
     steps = [
         {
             "label": f"Step {row['step']}",
-            "action": actions["names"][int(row["action"]) - actions["start"]] if named else row["action"],
+            "action": actions["names"][int(row["action"]) - actions["start"]]
+            if named
+            else row["action"],
             "path": row["path"],
             "values": [f"{float(value):.3g}" for value in list(row.values())[4 : 4 + len(names)]],
         }
@@ -97,10 +107,14 @@ def replay(run: Run, episode: Rows, names: list[str], notes: list[str]) -> Json:
 def draw_episode(run: Run, explained: Json, rows: Rows, episode: Rows, charts: Charts) -> None:
     names = explained["inputs"]
     measure = "path_mean" if explained["importance"]["path_mean"] else "gradient"
-    charts.importance_along(names, [numbers(episode, f"{measure}:{name}") for name in names], measure)
+    charts.importance_along(
+        names, [numbers(episode, f"{measure}:{name}") for name in names], measure
+    )
     if len(names) != 2:
         return
-    seen, path = (np.array([list(row.values())[4:6] for row in own], float).T for own in (rows, episode))
+    seen, path = (
+        np.array([list(row.values())[4:6] for row in own], float).T for own in (rows, episode)
+    )
     margins = 0.1 * np.ptp(seen, axis=1) + 1e-9
     sides = np.linspace(seen.min(1) - margins, seen.max(1) + margins, MAP_CELLS).T
     with tempfile.TemporaryDirectory() as folder:

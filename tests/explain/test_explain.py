@@ -1,0 +1,148 @@
+import math
+from pathlib import Path
+
+import gymnasium as gym
+import numpy as np
+import pytest
+
+from clinic import ALONE, fit, predict, read, ward
+from helpers import read_json, record, refusal, result, run
+
+RULES = """def policy(a, b, c):
+    if a > 0:
+        f = 3 * b - c
+    else:
+        f = b
+    if f < 1 and b > -9:
+        return 0
+    return 1
+"""
+QUICK = ["--steps", 3000, "--min-updates", 300, "--restarts", 1, "--harden", "none"]
+
+
+def states(count=300):
+    rows = np.random.default_rng(0).normal(size=(count, 3)) * [1, 2, 4]
+    np.savetxt("states.csv", rows, delimiter=",", header="a,b,c", comments="")
+    return rows
+
+
+def test_hard_gates_count_through_their_features_with_unit_norms():
+    Path("r.py").write_text(RULES)
+    spreads = states().std(0)
+    found = result("explain", "r.py", "--data", "states.csv", "--at", "1,1,0")
+    feature = np.array([0, 3, -1]) / (3 * spreads[1] + spreads[2])
+    signed = np.array([1 / spreads[0], 0, 0]) + feature
+    measures = found["importance"]
+    assert measures["path_sum"]["signed_raw"] == pytest.approx(signed, 1e-5)
+    assert measures["path_mean"]["magnitude"] == pytest.approx(abs(signed) * spreads / 2, 1e-5)
+    assert measures["gradient"] is None and found["action"] == "1"
+    assert [(step["test"], step["held"]) for step in found["path"]] == [
+        ("a > 0", True),
+        ("f < 1", False),
+    ]
+    changes = [(change["input"], change["to"], change["action"]) for change in found["changes"]]
+    assert changes == [("b", pytest.approx(1 / 3), "0"), ("c", pytest.approx(2), "0")]
+    assert "3 numbers" in refusal("explain", "r.py", "--data", "states.csv", "--at", "1,1")
+
+
+def test_global_importance_is_the_mean_of_the_listed_local_ones():
+    Path("r.py").write_text(RULES)
+    rows = states()
+    found = result("explain", "r.py", "--data", "states.csv", "-o", "local.csv", "--signs")
+    listed = read(Path("local.csv").read_text())
+    means = [np.mean([float(row[f"path_mean:{name}"]) for row in listed]) for name in "abc"]
+    assert found["importance"]["path_mean"]["signed"] == pytest.approx(means, abs=1e-6)
+    assert [row["path"][0] == "y" for row in listed] == list(rows[:, 0] > 0)
+    assert {(row["path"][1:], row["action"]) for row in listed} == {("y", "0"), ("n", "1")}
+
+
+def test_a_soft_trees_measures_are_those_of_the_paper():
+    run(
+        "distill",
+        "CartPole-v1",
+        "--teacher",
+        "heuristic",
+        "--policy",
+        "cdt:1+1",
+        "--temperature",
+        2,
+        *QUICK,
+        "-o",
+        "run",
+    )
+    model, x = read_json("run/model.json"), np.array([0.1, -0.2, 0.02, -0.05])
+    mean, scale = (np.array(model["observations"][key]) for key in ("mean", "scale"))
+    features, decision = model["policy"]["trees"]
+    first, second = np.array(features["gates"][0]), np.array(decision["gates"][0])
+    maps, z = np.array(features["maps"]).reshape(2, 2, 4), (x - mean) / scale
+    taken = maps[int(first[0] + first[1:] @ z <= 0)]
+    margins = 2 * np.array([first[0] + first[1:] @ z, second[0] + second[1:] @ taken @ z])
+    weights = 2 * np.sign(margins)[:, None] * [first[1:], second[1:] @ taken] / scale
+    chances = 1 / (1 + np.exp(-abs(margins)))
+    found = result("explain", "run", "--at", ",".join(map(str, x)))["importance"]
+    assert found["path_sum"]["signed_raw"] == pytest.approx(weights.sum(0), 1e-4)
+    assert found["path_mean"]["magnitude_raw"] == pytest.approx(
+        chances @ abs(weights) / chances.sum(), 1e-4
+    )
+    np.savetxt(
+        "near.csv", [x, *(x + 1e-4 * np.eye(4))], delimiter=",", header="a,b,c,d", comments=""
+    )
+    p = np.loadtxt(run("predict", "run", "near.csv").stdout.splitlines()[1:], delimiter=",")
+    slopes = (p[1:, 1 + int(p[0, 0])] - p[0, 1 + int(p[0, 0])]) / 1e-4
+    assert found["gradient"]["signed_raw"] == pytest.approx(slopes, rel=0.1, abs=2e-3)
+
+
+def test_only_what_a_teacher_reads_costs_return():
+    Path("mine.py").write_text("def act(x):\n    return int(3 * x[2] + x[3] > 0)\n")
+    flags = ["--env", "CartPole-v1", "--episodes", 2]
+    known, opaque = (
+        result("explain", "--teacher", name, *flags) for name in ("heuristic", "py:mine:act")
+    )
+    assert known["return_lost"][:2] == [0, 0] and known["return_lost"][3] > 300
+    assert known["importance"]["permutation"]["magnitude"][:2] == [0, 0]
+    assert (
+        opaque["return_lost"] == known["return_lost"] and opaque["importance"]["path_sum"] is None
+    )
+
+
+@pytest.mark.parametrize("task", ["CartPole-v1", "MountainCar-v0", "Acrobot-v1", "LunarLander-v3"])
+def test_a_heuristics_gates_act_as_it_does(task):
+    _, actions = record(task, "heuristic", 5)
+    run(
+        "explain",
+        "--teacher",
+        "heuristic",
+        "--env",
+        task,
+        "--data",
+        "demos.csv",
+        "--episodes",
+        1,
+        "-o",
+        "local.csv",
+    )
+    assert (
+        np.mean([float(row["action"]) for row in read(Path("local.csv").read_text())] == actions)
+        > 0.999
+    )
+    if task != "LunarLander-v3":
+        (group,) = result(
+            "study", "train", task, "--steps", 640, "--harden", "none", "--seeds", 0, "-o", "s"
+        )["groups"]
+        assert group["solved_share"] == (group["return_mean"] >= gym.spec(task).reward_threshold)
+
+
+@pytest.mark.parametrize("model", ["run", "run/soft.json"])
+def test_a_visit_is_explained_with_its_own_history(model):
+    rows = ward()
+    fit(rows, *ALONE)
+    found = result("explain", model, "--data", "run.csv")
+    changes = dict(
+        zip(found["inputs"], found["importance"]["permutation"]["magnitude"], strict=True)
+    )
+    assert changes["Lactate (mmol/l)"] > 3 * changes.get("pulse", 0.01)
+    own = [row for row in rows if row["patient"] == "P-7"]
+    for visit, p in enumerate(predict(model, own), 1):
+        why = result("explain", model, "--data", "run.csv", "--patient", "P-7", "--visit", visit)
+        assert why["action"] == ["wait", "treat", "refer"][p.argmax()]
+        assert all(math.isfinite(step["value"]) and step["chance"] >= 0.5 for step in why["path"])

@@ -1,0 +1,109 @@
+import shutil
+import xml.etree.ElementTree as ET
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from clinic import ALONE, fit, ward
+from helpers import refusal, run
+
+SCRIPT = "</script><script>alert(1)</script>$"
+
+
+@pytest.fixture
+def visit():
+    """Opens a folder's report in Chromium, which must neither complain nor fetch anything."""
+    troubles = []
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        for event in ("console", "pageerror", "dialog"):
+            page.on(event, lambda what: troubles.append(what))
+        page.on(
+            "request",
+            lambda r: (
+                r.url.startswith("data:") or r.is_navigation_request() or troubles.append(r.url)
+            ),
+        )
+
+        def visit(folder):
+            run("report", folder)
+            page.goto(Path(folder, "report.html").absolute().as_uri())
+            return page
+
+        yield visit
+    assert not troubles
+
+
+def charts(folder):
+    return {path.stem for path in Path(folder, "charts").iterdir() if ET.parse(path)}
+
+
+@pytest.mark.parametrize("level", ["axis", "none"])
+def test_the_slider_moves_the_picture_and_lights_the_path(visit, level):
+    quick = [
+        "--steps",
+        3000,
+        "--min-updates",
+        500,
+        "--restarts",
+        1,
+        "--refit-starts",
+        2,
+        "--refit-updates",
+        300,
+    ]
+    run(
+        "distill",
+        "MountainCar-v0",
+        "--teacher",
+        "heuristic",
+        *quick,
+        "--harden",
+        level,
+        "--mode",
+        "hard",
+        "-o",
+        "run",
+    )
+    page, frames, actions = visit("run"), set(), set()
+    for step in range(0, 80, 8):
+        page.locator("#slider").fill(str(step))
+        action = page.locator("#values td").nth(1).text_content()
+        assert action in page.locator("#tree .lit.end").text_content()
+        frames.add(page.locator("#frame").get_attribute("src"))
+        actions.add(action)
+    assert len(frames) == 10 and actions == {"push left", "push right"}
+    assert {"learning", "importance", "importance-along-the-episode", "action-map"} <= charts("run")
+
+
+def test_a_clinical_report_keeps_a_script_tag_as_text(visit):
+    fit(
+        [{SCRIPT: row.pop("smoker"), **row, "patient": SCRIPT + row["patient"]} for row in ward()],
+        *ALONE,
+    )
+    page = visit("run")
+    page.locator("#patient").select_option(index=1)
+    page.locator("#slider").fill("2")
+    assert page.locator("#tree .lit.end").count() == 1 and page.locator("script").count() == 2
+    assert (
+        SCRIPT in page.locator("#values").text_content()
+        and SCRIPT in page.locator("#patient").text_content()
+    )
+    assert "Audit by" in page.content() and {"roc", "calibration"} <= charts("run")
+
+
+def test_a_studys_report_sets_its_seeds_side_by_side(visit):
+    flags = ["--steps", 3000, "--harden", "none", "--episodes", 3, "--vary", "policy=sdt:2,linear"]
+    run("study", "train", "CartPole-v1", *flags, "--seeds", "0-2", "-o", "s")
+    assert visit("s").locator("figure.tree svg").count() == 3
+    assert {
+        "learning",
+        "score-against-size",
+        "group-1-distances",
+        "group-2-importance-across-seeds",
+    } <= charts("s")
+
+
+def test_a_folder_without_a_result_is_refused():
+    assert "no finished run" in refusal("report", ".")

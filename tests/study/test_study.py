@@ -1,0 +1,229 @@
+import itertools
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from clinic import ALONE, ROLES, read, ward, write
+from helpers import BUILD, load_policy, read_json, record, refusal, result, run, wait_until
+
+TRAIN = ["study", "train", "CartPole-v1", "--steps", 3000, "--harden", "none", "--episodes", 5]
+DISTILL = ["--steps", 3000, "--min-updates", 100, "--restarts", 1, "--harden", "none"]
+
+
+def models(folder):
+    return {
+        str(path.relative_to(folder)): path.read_bytes()
+        for path in Path(folder).rglob("model.json")
+    }
+
+
+def finished(folder):
+    return list(Path(folder).glob("runs/*/*/result.json"))
+
+
+def test_a_grid_is_its_single_runs_with_their_statistics():
+    varied = ["--vary", "policy=sdt:2,linear", "--vary", "gamma=0.9,0.99"]
+    found = result(*TRAIN, "--seeds", "0-6,9", *varied, "--solved", 100, "-o", "s")
+    rows = read(Path("s/runs.csv").read_text())
+    assert [group["name"] for group in found["groups"]][1] == "policy=sdt:2 gamma=0.99"
+    assert len(rows) == 32 and len(read(Path("s/groups.csv").read_text())) == 4
+    run(*TRAIN[1:], "--policy", "linear", "--gamma", 0.99, "--seed", 9, "-o", "one")
+    assert models("one")["model.json"] == Path("s", rows[-1]["folder"], "model.json").read_bytes()
+    for group in found["groups"]:
+        scores = np.array(
+            [float(row["return_mean"]) for row in rows if row["group"] == group["name"]]
+        )
+        assert group["runs"] == 8 and group["return_mean"] == pytest.approx(scores.mean())
+        assert group["iqm"] == pytest.approx(stats.trim_mean(scores, 0.25))
+        assert group["solved_share"] == (scores >= 100).mean()
+        interval = stats.bootstrap(
+            [scores], np.mean, method="percentile", random_state=0
+        ).confidence_interval
+        assert [group["mean_low"], group["mean_high"]] == pytest.approx(
+            interval, abs=0.15 * scores.std() + 1e-9
+        )
+
+
+def gates_of(path):
+    """A cdt:1+1 in input space: its feature gate, and its decision gate through each map."""
+    model = read_json(path)
+    mean, scale = (np.array(model["observations"][key]) for key in ("mean", "scale"))
+    features, decision = model["policy"]["trees"]
+    gate, maps = np.array(decision["gates"][0]), np.array(features["maps"]).reshape(2, 2, 4)
+    rows = np.array([features["gates"][0], *([gate[0], *gate[1:] @ own] for own in maps)])
+    rows = np.c_[rows[:, 0] - rows[:, 1:] @ (mean / scale), rows[:, 1:] / scale]
+    return rows / abs(rows).sum(1, keepdims=True)
+
+
+def distance(first, second):
+    apart = np.minimum(*(abs(first[:, None] + sign * second).sum(2) for sign in (1, -1)))
+    return (apart.min(0).mean() + apart.min(1).mean()) / 2
+
+
+def test_stability_is_the_papers_distance_and_a_rank_correlation():
+    words = ["CartPole-v1", "--teacher", "heuristic", "--policy", "cdt:1+1", *DISTILL]
+    (group,) = result("study", "distill", *words, "--seeds", "0-3", "-o", "s")["groups"]
+    found, gates = (
+        group["stability"],
+        [gates_of(f"s/runs/all/seed-{i}/model.json") for i in range(4)],
+    )
+    matrix = np.array([[distance(a, b) for b in gates] for a in gates])
+    assert np.array(found["distances"]) == pytest.approx(matrix, abs=1e-5)
+    assert found["imitator_distance"] == pytest.approx(matrix.sum() / 12, abs=1e-5)
+    assert found["typical_seed"] == matrix.sum(1).argmin()
+    teacher = np.array([[0, 0, 0, 0.75, 0.25]])
+    assert found["teacher_distance"] == pytest.approx(
+        np.mean([distance(own, teacher) for own in gates]), abs=1e-5
+    )
+    pairs = itertools.combinations(found["importance"], 2)
+    assert found["importance_agreement"] == pytest.approx(
+        np.mean([stats.spearmanr(*pair)[0] for pair in pairs])
+    )
+    assert found["random_distance"] > found["imitator_distance"]
+
+
+def test_stable_imitators_agree_and_find_the_teachers_condition():
+    words = ["CartPole-v1", "--teacher", "heuristic", "--stable", "--steps", 30000, "--episodes", 5]
+    (group,) = result("study", "distill", *words, "--seeds", "0-2", "-o", "s")["groups"]
+    found = group["stability"]
+    assert (
+        max(found["imitator_distance"], found["teacher_distance"]) <= 0.03
+        and group["return_mean"] == 500
+    )
+    (condition,) = found["conditions"]
+    assert (
+        condition["share"] == 1
+        and abs(condition["threshold"]) < 0.01
+        and "cart" not in condition["sum"]
+    )
+
+
+def test_stable_rules_split_on_a_flag_and_a_sign():
+    random = np.random.default_rng(0)
+    a, b, flag = *random.normal(size=(2, 9000)), random.random(9000) < 0.2
+    action = np.where(flag, 2 * (b > 1), abs(a) > b)
+    np.savetxt(
+        "t.csv",
+        np.c_[np.arange(9000) // 10, a, b, flag, action],
+        delimiter=",",
+        header="episode,a,b,flag,action",
+        comments="",
+    )
+    assert result("distill", "--demos", "t.csv", "--stable", "-o", "run")["accuracy"] > 0.99
+    assert [load_policy("run/rules.py")(*x) for x in [(-2, 1, 0), (0.5, 1, 0), (0, 2, 1)]] == [
+        1,
+        0,
+        2,
+    ]
+    assert "--stable" in refusal("distill", "--demos", "t.csv", "--stable", "--policy", "sdt")
+
+
+def test_fits_are_studied_on_their_own_splits():
+    table = write("t.csv", ward(200))
+    (group,) = result("study", "fit", table, *ROLES, *ALONE, "--seeds", "0-2", "-o", "s")["groups"]
+    assert group["auroc"] > 0.95 and group["stability"]["action_agreement"] > 0.9
+    assert len({path.read_text() for path in Path("s").rglob("folds.csv")}) == 3
+    recurring = {own["sum"]: own for own in group["stability"]["conditions"]}
+    assert recurring["Lactate (mmol/l)"]["threshold"] == pytest.approx(2.1, abs=0.1)
+
+
+def test_a_failed_run_is_reported_and_the_rest_go_on():
+    done = run(*TRAIN, "--seeds", "0-1", "--vary", "policy=sdt:99,sdt:1", "-o", "s", status=1)
+    assert "sdt:99" in done.stdout and "2 of the runs failed" in done.stderr
+    assert [row["status"] for row in read(Path("s/runs.csv").read_text())] == [
+        "failed",
+        "failed",
+        "done",
+        "done",
+    ]
+    assert "every run failed" in refusal(*TRAIN, "--policy", "sdt:99", "--seeds", "0-1", "-o", "t")
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        ("--seeds 3-1", "rising"),
+        ("--seed 1", "--seeds"),
+        ("--vary gama=1", "--gamma"),
+        ("--vary gamma=2", "0 to 1"),
+        ("--vary steps=1,2", "elsewhere"),
+        ("--shard 3/2", "I/N"),
+    ],
+)
+def test_bad_options_are_refused_before_any_run(flags, words):
+    assert words in refusal(*TRAIN, *flags.split(), "-o", "s")
+    assert not Path("s/runs").exists()
+
+
+def test_a_killed_study_resumes_without_redoing_runs(spawn):
+    whole = result(*TRAIN, "--seeds", "0-29", "-o", "whole")
+    process = spawn(*TRAIN, "--seeds", "0-29", "--threads", 1, "-o", "s")
+    wait_until(lambda: finished("s"))
+    process.kill()
+    process.wait()
+    times = {path: path.stat().st_mtime_ns for path in finished("s")}
+    assert "--resume" in refusal(*TRAIN, "-o", "s")
+    assert "started with" in refusal(*TRAIN, "--gamma", 0.5, "-o", "s", "--resume")
+    resumed = result("study", "train", "CartPole-v1", "-o", "s", "--resume")
+    assert models("s") == models("whole") and all(
+        path.stat().st_mtime_ns == at for path, at in times.items()
+    )
+    assert resumed["groups"][0]["stability"] == whole["groups"][0]["stability"]
+
+
+def test_shards_share_the_runs_and_the_last_one_sums_up():
+    words = [*TRAIN, "--seeds", "0-4", "-o", "s"]
+    assert [result(*words, "--shard", f"{shard}/3")["waiting"] for shard in (1, 2, 3)] == [3, 2, 0]
+    assert read_json("s/result.json")["groups"][0]["runs"] == 5
+
+
+@pytest.fixture
+def cluster(tmp_path_factory, monkeypatch):
+    """A scheduler and two workers on loopback, each in a folder of its own."""
+    monkeypatch.setenv("GLASSTREE_COMMAND", str(BUILD / "glasstree"))
+    contact, processes = tmp_path_factory.mktemp("dask") / "scheduler.json", []
+
+    def start(role, *flags):
+        line = [
+            sys.executable,
+            "-m",
+            f"distributed.cli.dask_{role}",
+            "--host",
+            "127.0.0.1",
+            "--no-dashboard",
+        ]
+        line += ["--dashboard-address", "127.0.0.1:0", "--scheduler-file", contact, *flags]
+        processes.append(
+            subprocess.Popen(line, cwd=tmp_path_factory.mktemp(role), stderr=subprocess.DEVNULL)
+        )
+
+    start("scheduler", "--port", "0")
+    for _ in range(2):
+        start("worker", "--nthreads", "1", "--no-nanny")
+    wait_until(lambda: contact.exists() and contact.read_text().rstrip().endswith("}"))
+    yield read_json(contact)["address"], processes[1:]
+    for process in processes:
+        process.kill()
+        process.wait()
+
+
+def test_a_dask_cluster_that_loses_a_worker_gives_the_local_models(cluster, spawn):
+    from distributed import Client
+
+    address, workers = cluster
+    with Client(address) as client:
+        client.wait_for_workers(2)
+    record("CartPole-v1", "heuristic", 6)
+    words = ["study", "distill", "--demos", "demos.csv", *DISTILL[2:], "--seeds", "0-23"]
+    process = spawn(*words, "--scheduler", address, "-o", "far")
+    wait_until(lambda: finished("far") or process.poll() is not None)
+    workers[0].send_signal(signal.SIGKILL)
+    assert len(finished("far")) < 24
+    assert process.wait() == 0, process.stderr.read()
+    run(*words, "-o", "near")
+    assert models("far") == models("near") and len(models("far")) == 24
