@@ -12,6 +12,7 @@ from typing import Any
 
 import matplotlib
 import numpy as np
+from cycler import cycler
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
@@ -25,7 +26,7 @@ MOST_INPUTS, CURVE_POINTS = 16, 80
 STYLE: dict[Any, Any] = {
     "axes.edgecolor": GREY,
     "axes.labelcolor": INK,
-    "axes.prop_cycle": matplotlib.rcsetup.cycler(color=LINES),
+    "axes.prop_cycle": cycler(color=LINES),
     "axes.spines.right": False,
     "axes.spines.top": False,
     "font.size": 10,
@@ -152,7 +153,7 @@ class Charts:
             axes.set_yticks(range(len(order)), [_label(names[i]) for i in order])
 
     def distances(self, seeds: list[int], matrix: list[list[float]], random: float) -> None:
-        caption = f"Between the seeds' gates. The scale ends at {random:.2f}, the distance to random trees."
+        caption = f"Between the seeds' gates. Random trees lie {random:.2f} away."
         with self._axes("Distances", caption, "seed", "seed") as axes:
             image = axes.imshow(
                 np.array(matrix, float), cmap="Blues", vmin=0, vmax=random, interpolation="none"
