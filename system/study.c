@@ -8,6 +8,7 @@
 #include "base/result.h"
 #include "base/threads.h"
 #include "study/summary.h"
+#include "train/run.h"
 
 #include <math.h>
 #include <string.h>
@@ -46,15 +47,20 @@ void gt_bench_close(gt_bench *bench) {
     gt_options_free(bench->options);
 }
 
-/* A run that fails says why in its folder, and the others go on. */
+/* A run that fails says why in its folder, and the others go on. One that another process has taken
+ * is left to it. */
 static gt_status run_member(void *context, int index, gt_error *error) {
     study *own = context;
     const gt_grid *grid = &own->grid;
     const gt_member *member = own->due[index];
     const gt_path fault = gt_path_join(member->folder, GT_FAULT_FILE);
+    const gt_path result = gt_path_join(member->folder, "result.json");
     gt_bench bench;
     gt_error trouble;
     remove(fault.text);
+    if (!gt_path_exists(gt_path_join(member->folder, "model.json").text)) {
+        remove(result.text);
+    }
     gt_status status = gt_bench_open(&bench, grid, member, &own->monitor, &trouble);
     if (status == GT_OK) {
         status = grid->command == GT_FIT
@@ -65,7 +71,8 @@ static gt_status run_member(void *context, int index, gt_error *error) {
     }
     gt_bench_close(&bench);
     own->refused += status == GT_BAD_INPUT;
-    if (status != GT_OK && status != GT_INTERRUPTED) {
+    if (status != GT_OK && status != GT_INTERRUPTED && !gt_run_is_busy(member->folder) &&
+        !gt_path_exists(result.text)) {
         GT_TRY(gt_folder_make(member->folder, error));
         GT_TRY(
             gt_file_write(fault.text, &(gt_text){trouble.message, strlen(trouble.message)}, error));
@@ -74,7 +81,7 @@ static gt_status run_member(void *context, int index, gt_error *error) {
 }
 
 /* Shard N is shard 0, so that job arrays may count from 0 or from 1. */
-static gt_status find_due(study *own, gt_error *error) {
+static gt_status claim_due(study *own, gt_error *error) {
     gt_grid *grid = &own->grid;
     const int total = grid->group_count * grid->seed_count;
     char *shards = gt_arena_copy(&grid->arena, grid->settings.shard ? grid->settings.shard : "0/1");
@@ -89,6 +96,7 @@ static gt_status find_due(study *own, gt_error *error) {
             error, "--shard is \"%s\", but must be I/N with I from 0 or 1 up to N, as in 3/10",
             grid->settings.shard);
     }
+    GT_TRY(gt_grid_claim(grid, error));
     for (int index = 0; index < total; index++) {
         own->due[own->count] = &grid->members[index];
         own->count += !grid->members[index].result && fmod(index - shard, count) == 0;
@@ -132,9 +140,11 @@ static gt_status summarize(study *own, json_t **values, gt_error *error) {
         "subject", gt_json_text(grid->subject), "runs", total - failed - waiting, "failed", failed,
         "waiting", waiting, "failures", failures, "run", gt_json_text(grid->settings.out));
     if (failed == total) {
+        GT_TRY(grid->fresh ? gt_grid_settle(grid, false, error) : GT_OK);
         gt_error_set(error, "every run failed; the first says: %s", grid->members->fault);
         return own->refused == total ? GT_BAD_INPUT : GT_FAILED;
     }
+    GT_TRY(gt_grid_settle(grid, true, error));
     json_t *groups = json_array();
     const gt_status status = list_groups(own, waiting == 0, &groups, error);
     *values = gt_json_merge(*values, json_pack("{so}", "groups", groups));
@@ -144,14 +154,9 @@ static gt_status summarize(study *own, json_t **values, gt_error *error) {
 static gt_status run(study *own, const char *subject, const gt_options *options, json_t **values,
                      gt_error *error) {
     gt_grid *grid = &own->grid;
-    if (!subject && !gt_options_get(options, "demos") && !gt_options_get(options, "resume")) {
-        return GT_REFUSE(
-            error,
-            "a study needs the task or the table of its runs, as in: study train CartPole-v1");
-    }
     GT_TRY(gt_grid_open(grid, subject, options, error));
     gt_monitor_init(&own->monitor, &grid->settings);
-    GT_TRY(find_due(own, error));
+    GT_TRY(claim_due(own, error));
     gt_monitor_begin(&own->monitor, "studying", "runs", 0, own->count);
     GT_TRY(grid->settings.scheduler && own->count > 0
                ? gt_cluster_run(grid, own->due, own->count, &own->monitor, error)

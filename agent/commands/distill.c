@@ -66,10 +66,15 @@ gt_status gt_distill(gt_env *env, gt_teacher *teacher, const gt_options *options
     GT_TRY(gt_material_check(env, teacher, options, error));
     const char *const soft[] = {"policy", "init", "harden", "goal", "method", "dagger", "preset"};
     const char *stable = gt_options_get(options, "stable");
-    GT_TRY(stable && strcmp(stable, "on") == 0
-               ? gt_options_forbid(options, soft, GT_COUNT(soft),
-                                   "a soft tree, which --stable does not make", error)
-               : GT_OK);
+    for (int i = 0; stable && strcmp(stable, "on") == 0 && i < GT_COUNT(soft); i++) {
+        const char *given = gt_options_get(options, soft[i]);
+        if (given && strcmp(given, "axis") != 0) {
+            return GT_REFUSE(
+                error,
+                "--stable makes no soft tree, so --%s has no effect; leave one of the two out",
+                soft[i]);
+        }
+    }
     gt_learning job = {0};
     gt_material material = {.env = env, .teacher = teacher};
     json_t *values = NULL;

@@ -10,7 +10,7 @@
 
 #include <string.h>
 
-enum { MOST_STATES = 50000 };
+enum { MOST_STATES = 50000, ROUNDS_AT_ONE = 250 };
 
 typedef struct {
     gt_settings settings;
@@ -70,8 +70,9 @@ static void add_header(explanation *own) {
     gt_text_add(&own->row, "%s,action,path", own->states.visits ? "id,time" : "episode,step");
     for (int measure = -1; measure < GT_MEASURE_COUNT; measure++) {
         char prefix[40];
-        gt_format(prefix, sizeof prefix,
-                  measure < 0 ? "" : "%s:", gt_choice_word(GT_MEASURES, measure).text);
+        gt_format(prefix, sizeof prefix, "%s%s",
+                  measure < 0 ? "" : gt_choice_word(GT_MEASURES, measure).text,
+                  measure < 0 ? "" : ":");
         for (int i = 0;
              (measure < 0 || own->importance.measured[measure]) && i < own->states.inputs; i++) {
             gt_text_add(&own->row, ",");
@@ -134,6 +135,11 @@ static gt_status find_state(explanation *own, double *state, gt_error *error) {
                (size_t)(states->memory + states->inputs) * sizeof *state);
         return GT_OK;
     }
+    GT_TRY(
+        settings->patient
+            ? GT_REFUSE(error,
+                        "--patient is for a model of visits; give this one's observation as --at")
+            : GT_OK);
     char *list = gt_arena_copy(&own->visits.arena, settings->at);
     int count = 0;
     for (bool read = !states->visits; list && read && count < states->inputs; count += read) {
@@ -224,6 +230,7 @@ static gt_status explain_one(explanation *own, gt_error *error) {
                ? GT_REFUSE(error, "-o lists every state; leave it out to ask about one")
                : GT_OK);
     GT_TRY(find_state(own, state, error));
+    own->importance.rounds = ROUNDS_AT_ONE;
     GT_TRY(gt_importance_at(&own->importance, state, error));
     GT_TRY(gt_explain_why(&own->importance, state, &own->values, &own->summary, error));
     describe(own, own->importance.local, NULL);
@@ -247,6 +254,10 @@ static gt_status explain(explanation *own, const gt_model *model, const gt_env *
     GT_TRY(gt_subject_open(&own->subject, own->model, (gt_mode)settings->mode, teacher,
                            model ? &own->model->spaces : &env->spaces, arena, error));
     GT_TRY(gather(own, env, teacher, error));
+    if (own->states.count == 1) {
+        gt_text_add(&own->visits.notes,
+                    "one state has no spread to measure by; give more as --data\n");
+    }
     GT_TRY(gt_importance_open(&own->importance, &own->subject, &own->states, arena, error));
     own->importance.random = (gt_random){(uint64_t)settings->seed};
     GT_TRY(settings->at || settings->patient ? explain_one(own, error)
@@ -266,7 +277,9 @@ gt_status gt_explain(const gt_model *model, gt_env *env, gt_teacher *teacher,
     explanation own = {0};
     gt_settings_read(&own.settings, GT_EXPLAIN, options);
     gt_monitor_init(&own.monitor, &own.settings);
-    gt_status status = explain(&own, model, env, teacher, error);
+    gt_status status = gt_options_get(options, "visit") && !own.settings.patient
+                           ? GT_REFUSE(error, "--visit counts one patient's visits; add --patient")
+                           : explain(&own, model, env, teacher, error);
     status = status == GT_OK
                  ? gt_result_create(json_incref(own.values), &own.summary, result, error)
                  : status;

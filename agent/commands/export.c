@@ -100,14 +100,13 @@ gt_status gt_model_export(const gt_model *model, gt_env *env, const gt_options *
         status = GT_REFUSE(error, "export needs a format; add --to python, c, svg or dot");
     } else if (settings.to == GT_TO_PYTHON && model->policy->kind == &gt_recurrent_class) {
         status = gt_export_recurrent(model, mode, &made, error);
-    } else if (settings.to <= GT_TO_C && model->schema && model->policy->kind != &gt_rules_class) {
+    } else if (model->policy->kind == &gt_rules_class ? settings.to == GT_TO_PYTHON
+                                                      : settings.to <= GT_TO_C && model->schema) {
         status = add_rules(model, &made, error);
     } else if (settings.to == GT_TO_C) {
         gt_export_c(model, mode, &made);
     } else if (settings.to != GT_TO_PYTHON) {
         status = add_picture(model, mode, env, &settings, &made, error);
-    } else if (model->policy->kind == &gt_rules_class) {
-        status = add_rules(model, &made, error);
     } else {
         gt_export_python(model, mode, &made);
     }

@@ -275,7 +275,8 @@ static gt_status read_cells(const gt_visit_source *source, gt_visits *visits, do
 
 static const char *keep_cell(const gt_table *table, int column, char **free_bytes) {
     const size_t size = kept_bytes(table, column);
-    const char *kept = size ? memcpy(*free_bytes, gt_table_cell(table, column), size) : NULL;
+    const char *kept =
+        size && *free_bytes ? memcpy(*free_bytes, gt_table_cell(table, column), size) : NULL;
     *free_bytes += size;
     return kept;
 }

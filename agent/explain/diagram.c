@@ -113,7 +113,9 @@ static gt_box *draw_prediction(drafter *state, const gt_statement *statement, do
     add_prediction(state, values, box, &text);
     bool read[GT_MAX_VARIABLES];
     gt_rules_find_reads(rules, read);
-    gt_text_add(&text, read[0] ? "then %s %d\n" : "", rules->names[0], statement->action);
+    if (read[0]) {
+        gt_text_add(&text, "then %s %d\n", rules->names[0], statement->action);
+    }
     box->text = keep_wrapped(state, &text);
     return box;
 }

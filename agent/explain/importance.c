@@ -23,6 +23,7 @@ gt_status gt_importance_open(gt_importance *importance, gt_subject *subject,
         (gt_importance){subject,
                         states,
                         {gates, gates, gt_subject_is_smooth(subject), true},
+                        .rounds = 1,
                         .local = GT_NEW(arena, gt_weight, GT_MEASURE_COUNT * states->inputs),
                         .global = GT_NEW(arena, gt_weight, GT_MEASURE_COUNT * states->inputs),
                         .answer = GT_NEW(arena, double, outputs),
@@ -112,7 +113,8 @@ static gt_status permute(gt_importance *own, const double *state, gt_error *erro
     GT_TRY(gt_subject_ask(own->subject, own->asked, DRAWS * inputs, false, own->answers, error));
     for (int row = 0; row < DRAWS * inputs; row++) {
         gt_weight *weight = &own->local[GT_PERMUTATION * inputs + row / DRAWS];
-        weight->magnitude += change_to(own, &own->answers[row * spaces->action_count]) / DRAWS;
+        weight->magnitude +=
+            change_to(own, &own->answers[row * spaces->action_count]) / (DRAWS * own->rounds);
         weight->value = weight->magnitude;
     }
     return GT_OK;
@@ -133,7 +135,10 @@ gt_status gt_importance_at(gt_importance *importance, const double *state, gt_er
                                local[i].magnitude / importance->chances};
     }
     GT_TRY(importance->measured[GT_GRADIENT] ? find_gradient(importance, state, error) : GT_OK);
-    GT_TRY(importance->measured[GT_PERMUTATION] ? permute(importance, state, error) : GT_OK);
+    for (int round = 0; importance->measured[GT_PERMUTATION] && round < importance->rounds;
+         round++) {
+        GT_TRY(permute(importance, state, error));
+    }
     for (int i = 0; i < GT_MEASURE_COUNT * inputs; i++) {
         importance->global[i].value += local[i].value / importance->states->count;
         importance->global[i].magnitude += local[i].magnitude / importance->states->count;

@@ -19,6 +19,7 @@ typedef struct {
     const gt_states *states;
     bool measured[GT_MEASURE_COUNT]; /* those that the subject has; clear one to skip it */
     double gap;                      /* at which two amounts are different actions */
+    int rounds;                      /* of a few draws each, for the permutation at one state */
     gt_random random;
     gt_weight *local, *global; /* [GT_MEASURE_COUNT][inputs] */
     double *answer;            /* [action_count], at the last state */

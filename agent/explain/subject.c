@@ -15,7 +15,8 @@ static gt_status allocate(gt_states *states, int count, int memory, int inputs, 
                           inputs,
                           GT_NEW(arena, double, 1 + (size_t)count * (size_t)(memory + inputs)),
                           GT_NEW(arena, double, inputs),
-                          GT_NEW(arena, bool, inputs)};
+                          GT_NEW(arena, double, inputs),
+                          GT_NEW(arena, gt_range, inputs)};
     return count > 0
                ? gt_arena_check(arena, error)
                : GT_REFUSE(error, "there are no states to explain; check --data and --episodes");
@@ -24,13 +25,18 @@ static gt_status allocate(gt_states *states, int count, int memory, int inputs, 
 static void measure(gt_states *states) {
     for (int i = 0; i < states->inputs; i++) {
         gt_moments seen = {0};
-        states->binary[i] = true;
+        gt_range range = {INFINITY, -INFINITY};
+        bool whole = true;
         for (int index = 0; index < states->count; index++) {
             const double value = gt_state_at(states, index)[states->memory + i];
             gt_moments_add(&seen, value);
-            states->binary[i] &= value == 0 || value == 1;
+            whole &= value == floor(value);
+            range = (gt_range){fminf(range.low, (float)value), fmaxf(range.high, (float)value)};
         }
+        states->means[i] = seen.mean;
         states->spreads[i] = gt_moments_spread(&seen);
+        states->wholes[i] =
+            whole && range.high - range.low < GT_ASKED_PER_INPUT ? range : (gt_range){0};
     }
 }
 
@@ -86,6 +92,8 @@ gt_status gt_states_of_visits(gt_states *states, const gt_model *model, const gt
 static gt_status read_rows(gt_table *table, const gt_spaces *spaces, const gt_settings *settings,
                            gt_samples *samples, gt_error *error) {
     gt_columns columns;
+    const int episode = gt_table_find(table, "episode");
+    char last[64] = "";
     GT_TRY(gt_columns_for(table, spaces, settings, &columns, error));
     for (bool found = true;;) {
         float *sample = NULL;
@@ -95,7 +103,10 @@ static gt_status read_rows(gt_table *table, const gt_spaces *spaces, const gt_se
         }
         GT_TRY(gt_samples_add(samples, &sample, error));
         GT_TRY(gt_columns_read(table, &columns, sample, error));
-        sample[samples->inputs + GT_SAMPLE_EPISODE] = 0;
+        const char *cell = episode < 0 ? "" : gt_table_cell(table, episode);
+        samples->episodes += samples->episodes == 0 || strncmp(cell, last, sizeof last - 1) != 0;
+        gt_format(last, sizeof last, "%s", cell);
+        sample[samples->inputs + GT_SAMPLE_EPISODE] = (float)(samples->episodes - 1);
     }
 }
 

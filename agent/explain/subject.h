@@ -10,10 +10,10 @@
 /* A state is a model's memory, then its inputs in their own units. */
 typedef struct {
     int count, memory, inputs;
-    double *rows;           /* [count][memory + inputs] */
-    double *spreads;        /* [inputs] */
-    bool *binary;           /* [inputs]: whether it is always 0 or 1 */
-    int (*places)[2];       /* [count]: each state's episode and step; NULL for visits */
+    double *rows;            /* [count][memory + inputs] */
+    double *means, *spreads; /* [inputs] */
+    gt_range *wholes; /* [inputs]: its range, if it is always a whole number within a short one */
+    int (*places)[2]; /* [count]: each state's episode and step; NULL for visits */
     const gt_visit *visits; /* [count], or NULL */
 } gt_states;
 
@@ -28,7 +28,7 @@ gt_status gt_states_of_samples(gt_states *states, const gt_samples *samples, int
 gt_status gt_states_of_visits(gt_states *states, const gt_model *model, const gt_visits *visits,
                               int limit, gt_arena *arena, gt_error *error);
 
-/* Adds each row of the table at `path`, as one episode. */
+/* Adds each row of the table at `path`. An episode starts where the column "episode" changes. */
 gt_status gt_samples_read(gt_samples *samples, const char *path, const gt_spaces *spaces,
                           const gt_settings *settings, gt_text *notes, gt_error *error);
 

@@ -32,8 +32,10 @@ static void meet(void *context, const gt_gate *gate) {
         gt_text_add(&test, "%.3g", value);
         for (int i = 0; i < states->inputs; i++) {
             const double weight = gate->form[1 + i];
-            gt_text_add(&test, weight != 0 ? " %c %.3g * %s" : "", weight < 0 ? '-' : '+',
-                        fabs(weight), subject->spaces->observation_names[i]);
+            if (weight != 0) {
+                gt_text_add(&test, " %c %.3g * %s", weight < 0 ? '-' : '+', fabs(weight),
+                            subject->spaces->observation_names[i]);
+            }
             value += weight * own->state[states->memory + i];
         }
         gt_text_add(&test, " > 0");
@@ -95,6 +97,41 @@ static gt_status search_side(const inquiry *own, int input, double direction, do
     return GT_OK;
 }
 
+/* The same on both sides. An input of a few whole numbers, such as a category, takes only those. */
+static gt_status search(const inquiry *own, int input, double *found, gt_error *error) {
+    const gt_states *states = own->importance->states;
+    const double start = own->state[states->memory + input];
+    const gt_range range = states->wholes[input];
+    double other = NAN;
+    if (range.low == range.high) {
+        GT_TRY(search_side(own, input, 1, found, error));
+        GT_TRY(search_side(own, input, -1, &other, error));
+        *found = isnan(*found) || start - other < *found - start ? other : *found;
+        return GT_OK;
+    }
+    *found = NAN;
+    for (int step = 0; step <= (int)(range.high - range.low); step++) {
+        int first = 0;
+        other = (double)range.low + step;
+        GT_TRY(find_altering(own, input, &other, 1, &first, error));
+        *found = first < 0 || fabs(*found - start) <= fabs(other - start) ? *found : other;
+    }
+    return GT_OK;
+}
+
+/* A category's name follows its code. */
+static void add_value(const inquiry *own, int input, const char *lead, double value) {
+    const gt_model *model = own->importance->subject->model;
+    const gt_input *read = model && model->schema ? &model->schema->inputs[input] : NULL;
+    gt_text_add(own->summary, "%s %.4g", lead, value);
+    if (read && read->kind == GT_INPUT_VALUE && read->level == GT_AMOUNT && read->column >= 0) {
+        const gt_column *column = &model->schema->columns[read->column];
+        if (value >= 0 && value < column->level_count) {
+            gt_text_add(own->summary, " (%s)", column->levels[(int)value]);
+        }
+    }
+}
+
 static json_t *name_answer(const gt_spaces *spaces, const double *answer, gt_text *text) {
     const char *name = spaces->action_names[gt_argmax(answer, spaces->action_count)];
     if (!spaces->continuous) {
@@ -128,8 +165,10 @@ static gt_status list_changes(const inquiry *own, double *targets, json_t **chan
         }
         int first = 0;
         GT_TRY(find_altering(own, best, &targets[best], 1, &first, error));
-        gt_text_add(own->summary, "  %s from %.4g to %.4g (%.2g spreads) gives ",
-                    spaces->observation_names[best], x[best], targets[best], least);
+        gt_text_add(own->summary, "  %s", spaces->observation_names[best]);
+        add_value(own, best, " from", x[best]);
+        add_value(own, best, " to", targets[best]);
+        gt_text_add(own->summary, " (%.2g spreads) gives ", least);
         *changes = gt_json_append(
             *changes,
             json_pack("{so sf sf sf so}", "input", gt_json_text(spaces->observation_names[best]),
@@ -144,16 +183,9 @@ gt_status gt_explain_why(gt_importance *importance, const double *state, json_t 
                          gt_text *summary, gt_error *error) {
     const gt_states *states = importance->states;
     inquiry own = {importance, state, .summary = summary};
-    double targets[GT_MAX_OBSERVATIONS];
+    double targets[GT_MAX_OBSERVATIONS] = {0};
     for (int i = 0; i < states->inputs; i++) {
-        const double value = state[states->memory + i];
-        double sides[] = {1 - value, NAN};
-        int first = 0;
-        GT_TRY(states->binary[i] ? find_altering(&own, i, sides, 1, &first, error)
-                                 : search_side(&own, i, 1, &sides[0], error));
-        GT_TRY(states->binary[i] ? GT_OK : search_side(&own, i, -1, &sides[1], error));
-        targets[i] =
-            first < 0 ? NAN : sides[isnan(sides[0]) || value - sides[1] < sides[0] - value];
+        GT_TRY(search(&own, i, &targets[i], error));
     }
     gt_text_add(summary, "The action is ");
     json_t *action = name_answer(importance->subject->spaces, importance->answer, summary);

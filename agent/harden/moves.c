@@ -97,9 +97,9 @@ static void propose_test(proposer *own, proposal shape, const double *group) {
     const int width = 1 + evidence->outputs;
     const double *whole = &own->trial->tallies[shape.leaf * width];
     proposal best = shape;
+    double sides[2][MOST_WIDTH] = {{0}};
+    double part[MOST_WIDTH] = {0};
     for (int feature = shape.kind == LOOK_BACK; feature < evidence->features; feature++) {
-        double sides[2][MOST_WIDTH];
-        double part[MOST_WIDTH];
         double roughest = 0;
         for (int bin = 0; !own->banned[feature] && bin < test_count(evidence, feature); bin++) {
             const bool occupied = next_test(own->trial, feature, bin, width, sides[0]);

@@ -211,7 +211,7 @@ static void write_part(grower *own, part *node, int indent) {
         write_part(own, &node->children[0], indent + 1);
         return;
     }
-    bool absent[MOST_ACTIONS];
+    bool absent[MOST_ACTIONS] = {0};
     settle_leaf(own, node, absent);
     for (int action = 1; action < own->data.actions; action++) {
         for (int other = 0; other < action; other++) {

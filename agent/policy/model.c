@@ -120,7 +120,7 @@ gt_status gt_reader_open(gt_reader *reader, const gt_model *model, gt_mode mode,
         .probabilities = GT_NEW(arena, double, model->spaces.action_count + policy->memory),
         .scratch = policy->kind->open_reading(policy, arena),
     };
-    return gt_arena_check(arena, error);
+    return read ? gt_arena_check(arena, error) : GT_NO_MEMORY(error);
 }
 
 void gt_reader_forget(gt_reader *reader) {

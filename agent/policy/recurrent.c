@@ -94,8 +94,8 @@ gt_status gt_recurrent_create(const gt_recurrent_layout *layout, gt_arena *arena
         GT_TRY(layout->conjunctive ? build_router(tree, index, arena, error) : GT_OK);
         tree->layout.trees[index].children = own->topology.children;
     }
-    tree->tables[GT_LEAF_ACTIONS] =
-        (gt_leaf_table){GT_ACTION_TREE, layout->outputs, layout->continuous ? GT_TANH_REACH : 0};
+    tree->tables[GT_LEAF_ACTIONS] = (gt_leaf_table){GT_ACTION_TREE, layout->outputs,
+                                                    layout->continuous ? (float)GT_TANH_REACH : 0};
     tree->tables[GT_LEAF_EXPECTED] =
         (gt_leaf_table){GT_ACTION_TREE, layout->expected, GT_TANH_REACH};
     shape_history(tree);
@@ -155,7 +155,7 @@ static void draw(float *values, int count, float spread, gt_random *random) {
 }
 
 void gt_recurrent_randomize_gate(gt_recurrent *tree, int index, int gate, gt_random *random) {
-    gt_run_of_floats runs[GT_NODE_RUNS];
+    gt_run_of_floats runs[GT_NODE_RUNS] = {{0}};
     gt_recurrent_node(tree, index, gate, runs);
     draw(runs[0].at, runs[0].count, 0.5F / sqrtf((float)runs[0].count), random);
     for (int i = 0; i < runs[1].count; i++) {

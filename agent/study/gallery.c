@@ -12,6 +12,7 @@ typedef struct {
     int *places; /* [inputs of the model]: each one's among the gallery's */
     int inputs;
     gt_gate_set *set;
+    const gt_states *standard; /* whose means and spreads gates are seen in, or NULL */
     int meetings[MOST_MET];
 } painter;
 
@@ -32,7 +33,9 @@ static void add_gate(void *context, const gt_gate *gate) {
     memset(form, 0, (size_t)own->set->width * sizeof *form);
     form[0] = gate->form[0];
     for (int i = 0; i < own->inputs; i++) {
-        form[1 + own->places[i]] = gate->form[1 + i];
+        form[0] += own->standard ? gate->form[1 + i] * own->standard->means[i] : 0;
+        form[1 + own->places[i]] =
+            gate->form[1 + i] * (own->standard ? own->standard->spreads[i] : 1);
     }
     gt_gate_set_add(own->set, form);
 }
@@ -124,14 +127,16 @@ static gt_status paint(gt_gallery *gallery, const gt_model *model, gt_common_gro
     for (int i = 0; i < own.inputs; i++) {
         own.places[i] = model->schema ? place_of(gallery, model->spaces.observation_names[i]) : i;
     }
-    GT_TRY(
-        trace_all(&own, &subject.tracer, portrait ? &portrait->gates : &gallery->teacher, error));
     if (!portrait) {
-        return GT_OK;
+        return trace_all(&own, &subject.tracer, &gallery->teacher, error);
     }
     GT_TRY(model->schema
                ? gt_states_of_visits(&states, model, ground.visits, SHARED_STATES, scratch, error)
                : gt_states_of_samples(&states, ground.samples, SHARED_STATES, scratch, error));
+    /* A table's columns lie far from 0, so in their own units every gate is nearly all constant. */
+    own.standard = model->schema ? &states : NULL;
+    GT_TRY(trace_all(&own, &subject.tracer, &portrait->gates, error));
+    own.standard = NULL;
     gallery->states = states.count;
     portrait->importance = GT_NEW(&gallery->arena, double, gallery->inputs);
     portrait->answers = GT_NEW(&gallery->arena, double, states.count * model->policy->outputs);

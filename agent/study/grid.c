@@ -1,40 +1,53 @@
 #include "study/grid.h"
 
 #include "base/files.h"
-#include "base/option_table.h"
 #include "base/spaces.h"
 
 #include <ctype.h>
-#include <errno.h>
-#include <ftw.h>
 #include <math.h>
 #include <string.h>
 
-static const char FORMAT[] = "glasstree-study";
-enum { VERSION = 1 };
-
 /* seeds: [GT_MOST_RUNS] */
-static gt_status read_seeds(gt_grid *grid, int64_t *seeds, gt_error *error) {
-    char *list = gt_arena_copy(&grid->arena, grid->settings.seeds);
+static gt_status read_seeds(const char *text, gt_arena *arena, int64_t *seeds, int *count,
+                            gt_error *error) {
+    char *list = gt_arena_copy(arena, text);
     while (list) {
         char *last = strsep(&list, ",");
         const char *first = strsep(&last, "-");
         double ends[2] = {0};
         const bool read =
             gt_parse_number(first, &ends[0]) && gt_parse_number(last ? last : first, &ends[1]);
-        if (!read || ends[0] != floor(ends[0]) || ends[1] < ends[0] || ends[1] > 0x1p52 ||
-            ends[1] - ends[0] >= GT_MOST_RUNS - grid->seed_count ||
-            (grid->seed_count > 0 && ends[0] <= (double)seeds[grid->seed_count - 1])) {
+        if (!read || ends[0] != floor(ends[0]) || ends[1] != floor(ends[1]) || ends[1] < ends[0] ||
+            ends[1] > 0x1p52 || ends[1] - ends[0] >= GT_MOST_RUNS - *count ||
+            (*count > 0 && ends[0] <= (double)seeds[*count - 1])) {
             return GT_REFUSE(
                 error,
                 "--seeds is \"%s\", but must list up to %d rising seeds, as in 0-9 or 1,5,10-19",
-                grid->settings.seeds, GT_MOST_RUNS);
+                text, GT_MOST_RUNS);
         }
         for (int64_t seed = (int64_t)ends[0]; seed <= (int64_t)ends[1]; seed++) {
-            seeds[grid->seed_count++] = seed;
+            seeds[(*count)++] = seed;
         }
     }
-    return gt_arena_check(&grid->arena, error);
+    return gt_arena_check(arena, error);
+}
+
+/* A study that is resumed may gain seeds, and loses none. */
+static gt_status check_growth(gt_grid *grid, const char *before, const int64_t *seeds,
+                              gt_error *error) {
+    int64_t *kept = GT_NEW(&grid->arena, int64_t, GT_MOST_RUNS);
+    int count = 0;
+    int found = 0;
+    GT_TRY(gt_arena_check(&grid->arena, error));
+    GT_TRY(read_seeds(before, &grid->arena, kept, &count, error));
+    for (int i = 0; i < grid->seed_count && found < count; i++) {
+        found += seeds[i] == kept[found];
+    }
+    return found == count
+               ? GT_OK
+               : GT_REFUSE(error,
+                           "--seeds %s leaves out some of the study's seeds, %s; list them too",
+                           grid->settings.seeds, before);
 }
 
 static gt_status check_varied(const gt_grid *grid, const char *name, const gt_spaces *values,
@@ -94,14 +107,15 @@ static const char *folder_of(gt_grid *grid, int group, int64_t seed) {
                            (long long)seed);
 }
 
-static gt_status lay_out(gt_grid *grid, gt_error *error) {
+static gt_status lay_out(gt_grid *grid, const char *seeds_before, gt_error *error) {
     int64_t *seeds = GT_NEW(&grid->arena, int64_t, GT_MOST_RUNS);
     char *pairs = gt_arena_copy(&grid->arena, grid->settings.vary);
     grid->groups = GT_NEW(&grid->arena, gt_group, 1);
     GT_TRY(gt_arena_check(&grid->arena, error));
     grid->groups->name = "all";
     grid->group_count = 1;
-    GT_TRY(read_seeds(grid, seeds, error));
+    GT_TRY(read_seeds(grid->settings.seeds, &grid->arena, seeds, &grid->seed_count, error));
+    GT_TRY(seeds_before ? check_growth(grid, seeds_before, seeds, error) : GT_OK);
     while (pairs) {
         GT_TRY(gt_error_at(add_varied(grid, strsep(&pairs, "\n"), error), "--vary", error));
     }
@@ -115,65 +129,6 @@ static gt_status lay_out(gt_grid *grid, gt_error *error) {
     return gt_arena_check(&grid->arena, error);
 }
 
-/* Sets the stored options that are not set. Only the seeds may differ, so that a study can grow. */
-static gt_status restore(gt_grid *grid, const json_t *stored, gt_error *error) {
-    GT_TRY(gt_json_check_format(stored, FORMAT, VERSION, error));
-    if (strcmp(gt_json_get_text(stored, "command"),
-               gt_choice_word(GT_COMMANDS, (int)grid->command).text) != 0 ||
-        strcmp(gt_json_get_text(stored, "subject"), grid->subject ? grid->subject : "") != 0) {
-        return GT_REFUSE(error, "it holds a study of %s %s; choose another -o",
-                         gt_json_get_text(stored, "command"), gt_json_get_text(stored, "subject"));
-    }
-    const json_t *options = json_object_get(stored, "options");
-    for (int row = 0; row < gt_option_count; row++) {
-        const char *name = gt_option_table[row].info.name;
-        const char *given = gt_options_get(grid->options, name);
-        const char *kept = gt_json_get_text(options, name);
-        if (given && !(gt_option_table[row].commands & GT_INCIDENTAL) &&
-            strcmp(name, "seeds") != 0 && gt_options_has_row(grid->options, row) &&
-            strcmp(given, kept) != 0) {
-            return GT_REFUSE(error,
-                             "the option %s is \"%s\", but the study was started with \"%s\"; "
-                             "leave it out, or choose another -o",
-                             name, given, kept);
-        }
-        GT_TRY(!given && *kept ? gt_options_set(grid->options, name, kept, error) : GT_OK);
-    }
-    return GT_OK;
-}
-
-static gt_status store(const gt_grid *grid, const char *path, gt_error *error) {
-    json_t *stored = json_pack("{ss si ss so so}", "format", FORMAT, "version", VERSION, "command",
-                               gt_choice_word(GT_COMMANDS, (int)grid->command).text, "subject",
-                               gt_json_text(grid->subject ? grid->subject : ""), "options",
-                               gt_options_given(grid->options, false));
-    const gt_status status = gt_json_save(path, stored, GT_DOUBLE_DIGITS, error);
-    json_decref(stored);
-    return status;
-}
-
-static int remove_entry(const char *path, const struct stat *info, int kind, struct FTW *place) {
-    (void)info, (void)kind, (void)place;
-    return remove(path);
-}
-
-static gt_status claim_folder(gt_grid *grid, bool held, gt_error *error) {
-    const char *folder = grid->settings.out;
-    const gt_path runs = gt_path_join(folder, "runs");
-    if (!held &&
-        (gt_path_exists(gt_path_join(folder, "config.json").text) || gt_path_exists(runs.text)) &&
-        !gt_path_exists(gt_path_join(folder, "study.json").text)) {
-        return GT_REFUSE(error, "%s holds runs, but no study; choose another -o", folder);
-    }
-    remove(gt_path_join(folder, "result.json").text);
-    if (held && grid->settings.force && gt_path_exists(runs.text) &&
-        nftw(runs.text, remove_entry, 8, FTW_DEPTH | FTW_PHYS) != 0) {
-        return GT_FAIL(error, "cannot replace %s: %s; choose another -o", runs.text,
-                       strerror(errno));
-    }
-    return gt_folder_make(folder, error);
-}
-
 gt_status gt_grid_open(gt_grid *grid, const char *subject, const gt_options *options,
                        gt_error *error) {
     gt_settings *settings = &grid->settings;
@@ -185,27 +140,15 @@ gt_status gt_grid_open(gt_grid *grid, const char *subject, const gt_options *opt
         return GT_REFUSE(error, "a study needs its folder as -o and takes --seeds, not --seed; "
                                 "--force goes with neither --resume nor --shard");
     }
-    const gt_path path = gt_path_join(settings->out, "study.json");
-    const bool held = gt_path_exists(path.text);
-    if (held && !settings->force) {
-        json_t *stored = NULL;
-        GT_TRY(settings->resume || settings->shard
-                   ? gt_json_load(path.text, &stored, error)
-                   : GT_REFUSE(error,
-                               "%s already holds a study; finish it with --resume, replace it with "
-                               "--force, or choose another -o",
-                               settings->out));
-        const gt_status status = restore(grid, stored, error);
-        json_decref(stored);
-        GT_TRY(gt_error_at(status, settings->out, error));
-        gt_settings_read(settings, GT_STUDY, grid->options);
+    const char *seeds_before = NULL;
+    GT_TRY(gt_grid_recall(grid, &seeds_before, error));
+    gt_settings_read(settings, GT_STUDY, grid->options);
+    if (!grid->subject && !gt_options_get(grid->options, "demos")) {
+        return GT_REFUSE(
+            error,
+            "a study needs the task or the table of its runs, as in: study train CartPole-v1");
     }
-    GT_TRY(lay_out(grid, error));
-    GT_TRY(claim_folder(grid, held, error));
-    for (int index = 0; index < grid->group_count * grid->seed_count; index++) {
-        gt_member_look(grid, &grid->members[index]);
-    }
-    return store(grid, path.text, error);
+    return lay_out(grid, seeds_before, error);
 }
 
 void gt_grid_close(gt_grid *grid) {
@@ -234,7 +177,8 @@ gt_status gt_member_options(const gt_grid *grid, const gt_member *member, gt_opt
 void gt_member_look(gt_grid *grid, gt_member *member) {
     gt_text fault = {0};
     const gt_path path = gt_path_join(member->folder, "result.json");
-    if (!member->result && gt_path_exists(path.text)) {
+    if (!member->result && gt_path_exists(path.text) &&
+        gt_path_exists(gt_path_join(member->folder, "model.json").text)) {
         gt_json_load(path.text, &member->result, NULL);
     }
     const bool failed =

@@ -25,6 +25,7 @@ typedef struct {
     const char *subject; /* may be NULL */
     gt_options *options;
     gt_settings settings; /* of the study itself */
+    bool fresh;           /* it resumes nothing */
     int varied;
     const char *names[GT_MOST_VARIED];
     int group_count, seed_count;
@@ -32,8 +33,8 @@ typedef struct {
     gt_member *members; /* [group_count][seed_count] */
 } gt_grid;
 
-/* Checks the options, and those of a study that is resumed. Starts the folder, and finds the runs
- * that are finished. `grid` must be zeros. Close it even after a failure. */
+/* Checks the options, and those of a study that is resumed. It writes nothing. `grid` must be
+ * zeros. Close it even after a failure. */
 gt_status gt_grid_open(gt_grid *grid, const char *subject, const gt_options *options,
                        gt_error *error);
 void gt_grid_close(gt_grid *grid);
@@ -44,6 +45,14 @@ gt_status gt_member_options(const gt_grid *grid, const gt_member *member, gt_opt
 
 /* Reads how a run ended from its folder. */
 void gt_member_look(gt_grid *grid, gt_member *member);
+
+/* folder.c. Takes the options, the subject and the list of `seeds` from a study that is resumed. */
+gt_status gt_grid_recall(gt_grid *grid, const char **seeds, gt_error *error);
+/* Starts the folder, and finds the runs that are finished. A study that it replaces is set aside.
+ */
+gt_status gt_grid_claim(gt_grid *grid, gt_error *error);
+/* Removes what was set aside, or else removes this study and puts that back. */
+gt_status gt_grid_settle(const gt_grid *grid, bool keep, gt_error *error);
 
 /* The file in which a run that failed says why. */
 #define GT_FAULT_FILE "error.txt"

@@ -174,7 +174,9 @@ gt_status gt_study_save(const gt_grid *grid, const json_t *values, gt_error *err
 static void add_figure(gt_text *text, const char *format, const json_t *values, const char *key,
                        double factor) {
     const double value = gt_json_get_number(values, key);
-    gt_text_add(text, isnan(value) ? "" : format, factor * value);
+    if (!isnan(value)) {
+        gt_text_add(text, format, factor * value);
+    }
 }
 
 static void describe_group(const json_t *group, gt_text *text) {
@@ -197,12 +199,13 @@ static void describe_group(const json_t *group, gt_text *text) {
     add_figure(text, "; %.0f%% solve the task", group, "solved_share", 100);
     add_figure(text, "\n  Conditions %.3g", group, "conditions", 1);
     add_figure(text, "; distance %.2f between seeds", stability, "imitator_distance", 1);
-    add_figure(text, ", %.2f to random trees", stability, "random_distance", 1);
+    add_figure(text, "; distance %.2f to random trees", stability, "random_distance", 1);
     add_figure(text, ", %.2f to the teacher", stability, "teacher_distance", 1);
     add_figure(text, "\n  Seeds agree on %.1f%% of actions", stability, "action_agreement", 100);
     add_figure(text, ", and on importance with a rank correlation of %.2f", stability,
                "importance_agreement", 1);
-    gt_text_add(text, "\n  The most typical run is %s\n", gt_json_get_text(group, "typical_run"));
+    const char *typical = gt_json_get_text(group, "typical_run");
+    gt_text_add(text, *typical ? "\n  The most typical run is %s\n" : "\n", typical);
     for (size_t i = 0; i < GT_MIN(json_array_size(conditions), LISTED_CONDITIONS); i++) {
         const json_t *own = json_array_get(conditions, i);
         gt_text_add(text, "  %3.0f%% of seeds test %s against %.3g +- %.2g\n",
@@ -223,11 +226,10 @@ void gt_study_describe(const json_t *values, gt_text *text) {
                     gt_json_get_text(own, "error"));
     }
     const double waiting = gt_json_get_number(values, "waiting");
-    gt_text_add(
-        text,
-        waiting > 0
-            ? "Other shards have %.0f runs left. When they end, --resume gives the statistics\n"
-            : "Intervals hold 95%% of resamples of the seeds\n",
-        waiting);
+    gt_text_add(text,
+                waiting > 0 ? "Other shards or processes have %.0f runs left. When they end, "
+                              "--resume gives the statistics\n"
+                            : "Intervals hold 95%% of resamples of the seeds\n",
+                waiting);
     gt_text_add(text, "Saved in %s\n", gt_json_get_text(values, "run"));
 }

@@ -65,9 +65,9 @@ static double evaluate(solver *own, const double *weights, bool derive) {
             own->curvature[at * own->size + at] = ridge;
         }
     }
+    double p[GT_MOST_LOGISTIC_WEIGHTS] = {0};
     for (int at = 0; at < own->count; at++) {
         const float *x = &data->rows[(size_t)own->members[at] * (size_t)own->width];
-        double p[GT_MOST_LOGISTIC_WEIGHTS];
         gt_logistic_scores(data, weights, own->members[at], p);
         gt_softmax(p, data->actions);
         loss -= log(GT_MAX(p[(int)x[data->inputs]], DBL_MIN));

@@ -27,6 +27,13 @@ static gt_status take_lock(gt_run *run, gt_error *error) {
     return GT_OK;
 }
 
+bool gt_run_is_busy(const char *folder) {
+    gt_run run = {.folder = folder};
+    const bool busy = take_lock(&run, NULL) != GT_OK;
+    gt_run_close(&run);
+    return busy;
+}
+
 static gt_status restore(const json_t *config, gt_options *options, gt_command command,
                          const char *subject, gt_error *error) {
     GT_TRY(gt_json_check_format(config, FORMAT, VERSION, error));

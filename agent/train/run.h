@@ -38,4 +38,7 @@ gt_status gt_run_write(gt_run *run, const char *name, const gt_text *text, gt_er
 /* Cuts progress.csv to `*bytes`, adds `rows` and counts them. */
 gt_status gt_run_log(gt_run *run, int64_t *bytes, const gt_text *rows, gt_error *error);
 
+/* Whether a run is at work in that folder. */
+bool gt_run_is_busy(const char *folder);
+
 #endif

@@ -146,3 +146,17 @@ def test_a_visit_is_explained_with_its_own_history(model):
         why = result("explain", model, "--data", "run.csv", "--patient", "P-7", "--visit", visit)
         assert why["action"] == ["wait", "treat", "refer"][p.argmax()]
         assert all(math.isfinite(step["value"]) and step["chance"] >= 0.5 for step in why["path"])
+
+
+def test_whole_numbers_change_by_whole_steps_and_episodes_are_kept():
+    Path("r.py").write_text(
+        "def policy(ward):\n    if ward == 1:\n        return 1\n    return 0\n"
+    )
+    Path("t.csv").write_text("episode,ward\na,0\na,1\nb,2\nb,3\n")
+    for start, end in ((3, 1), (1, 0)):
+        found = result("explain", "r.py", "--data", "t.csv", "--at", start)
+        assert [change["to"] for change in found["changes"]] == [end]
+    assert found["importance"]["permutation"]["magnitude"] == pytest.approx([0.75], abs=0.05)
+    run("explain", "r.py", "--data", "t.csv", "-o", "rows.csv")
+    places = [row["episode"] + row["step"] for row in read(Path("rows.csv").read_text())]
+    assert places == ["00", "01", "10", "11"]

@@ -176,6 +176,48 @@ def test_a_killed_study_resumes_without_redoing_runs(spawn):
     assert resumed["groups"][0]["stability"] == whole["groups"][0]["stability"]
 
 
+def test_a_wrong_command_costs_a_finished_study_nothing():
+    run(*TRAIN, "--seeds", "0-2", "-o", "s")
+    files = {path: path.read_bytes() for path in Path("s").rglob("*") if path.is_file()}
+    assert "CartPole-v1" in refusal("study", "train", "CartPol-v1", "-o", "s", "--force")
+    assert "I/N" in refusal(*TRAIN, "-o", "s", "--resume", "--shard", "5/2")
+    assert "leaves out" in refusal(*TRAIN, "-o", "s", "--resume", "--seeds", "3-4")
+    assert {path: path.read_bytes() for path in Path("s").rglob("*") if path.is_file()} == files
+    Path("s/runs/all/seed-1/model.json").unlink()
+    assert result("study", "train", "-o", "s", "--resume", "--seeds", "0-3")["runs"] == 4
+    assert result(*TRAIN, "--seeds", "7", "-o", "s", "--force")["runs"] == 1
+    assert len(models("s")) == 1
+
+
+def test_a_changed_table_is_not_pooled_with_the_old_one():
+    words = ["study", "fit", write("t.csv", ward(40)), *ROLES, *ALONE, "-o", "s"]
+    run(*words, "--seeds", "0")
+    write("t.csv", ward(50))
+    assert "has changed" in refusal(*words, "--resume", "--seeds", "0-1")
+
+
+def test_a_fits_distance_does_not_depend_on_where_its_columns_lie():
+    rng, found = np.random.default_rng(0), []
+    values, actions = rng.integers(-40, 40, (900, 3)), rng.integers(0, 2, 900)
+    values[:, :] += 30 * actions[:, None]
+    for shift in (0, 5000):
+        rows = [
+            {"id": at // 3, "time": at, "action": actions[at], **dict(zip("abc", row, strict=True))}
+            for at, row in enumerate(values + shift)
+        ]
+        words = ["study", "fit", write(f"{shift}.csv", rows), *ALONE, "--harden", "none"]
+        (group,) = result(*words, "--seeds", "0-1", "-o", shift)["groups"]
+        found.append(group["stability"]["imitator_distance"])
+    assert found[0] > 0.05 and found[1] == pytest.approx(found[0], rel=0.3)
+
+
+def test_two_processes_leave_each_others_runs_alone(spawn):
+    run(*TRAIN, "--seeds", "0", "-o", "s")
+    both = [spawn(*TRAIN, "--seeds", "0-11", "--resume", "-o", "s") for _ in range(2)]
+    assert [process.wait() for process in both] == [0, 0]
+    assert len(finished("s")) == 12 and not list(Path("s").rglob("error.txt"))
+
+
 def test_shards_share_the_runs_and_the_last_one_sums_up():
     words = [*TRAIN, "--seeds", "0-4", "-o", "s"]
     assert [result(*words, "--shard", f"{shard}/3")["waiting"] for shard in (1, 2, 3)] == [3, 2, 0]
@@ -226,4 +268,6 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_local_models(cluster, spaw
     assert len(finished("far")) < 24
     assert process.wait() == 0, process.stderr.read()
     run(*words, "-o", "near")
+    one = "far/runs/all/seed-0"
+    assert result("distill", "--demos", "demos.csv", "--resume", "-o", one)["run"] == one
     assert models("far") == models("near") and len(models("far")) == 24

@@ -69,6 +69,19 @@ def _words(jobs: dict[str, Any], options: dict[str, str], shipped: dict[str, Pat
     return [jobs["command"], *subject, *flags]
 
 
+def _localize(files: Files, jobs: dict[str, Any], options: dict[str, str]) -> Files:
+    """The same files, with this machine's paths in place of the worker's."""
+    if FAULT_FILE in files:
+        return files
+    config, result = json.loads(files["config.json"]), json.loads(files["result.json"])
+    paths = {name: options[name] for name in (*FILE_OPTIONS, "out") if name in options}
+    config["settings"] |= {name: paths[name] for name in paths if name in config["settings"]}
+    config["subject"] = jobs["subject"] or options["demos"]
+    result |= {name: paths[name] for name in paths if isinstance(result.get(name), str)}
+    changed = {"config.json": config, "result.json": result | {"run": options["out"]}}
+    return files | {name: json.dumps(own, indent=1).encode() for name, own in changed.items()}
+
+
 def _keep(folder: Path, files: Files) -> None:
     """result.json marks a run as finished, so it comes last."""
     folder.mkdir(parents=True, exist_ok=True)
@@ -88,7 +101,7 @@ def _run_all(address: str, path: str) -> None:
 
     jobs = json.loads(Path(path).read_text())
     shipped: dict[str, Path] = {}
-    runs = [(Path(options["out"]), _words(jobs, options, shipped)) for options in jobs["runs"]]
+    runs = [(options, _words(jobs, options, shipped)) for options in jobs["runs"]]
     # As a task, the files stay with the scheduler, and outlive any worker.
     inputs = dask.delayed(dict)({name: file.read_bytes() for name, file in shipped.items()})
     try:
@@ -99,16 +112,19 @@ def _run_all(address: str, path: str) -> None:
         ) from error
     with client:
         sent = client.compute(inputs)
-        folders = {
-            client.submit(run_there, jobs["version"], words, sent, pure=False): folder
-            for folder, words in runs
+        pending = {
+            client.submit(run_there, jobs["version"], words, sent, pure=False): options
+            for options, words in runs
         }
-        for future in as_completed(folders):
+        if not client.nthreads():
+            print(f"glasstree: {address} has no workers yet; waiting for one", file=sys.stderr)
+        for future in as_completed(pending):
             try:
                 files = future.result()
             except KilledWorker as error:
                 files = {FAULT_FILE: str(error).encode()}
-            _keep(folders.pop(future), files)
+            options = pending.pop(future)
+            _keep(Path(options["out"]), _localize(files, jobs, options))
             tell("")
 
 

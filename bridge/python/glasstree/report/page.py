@@ -1,5 +1,6 @@
 """Gathering the parts of a report, and writing the page."""
 
+import sys
 from pathlib import Path
 
 import jinja2
@@ -78,6 +79,7 @@ def _describe_run(run: Run, charts: Charts) -> Json:
         notes.append(
             "There are no states to replay. Name the task with --env, or the table with --data."
         )
+        print(f"glasstree: {notes[-1]}", file=sys.stderr)
         return parts | {"charts": charts.take()}
     explained, rows = run.listing("explain", *run.states, f"--episodes={EXPLAINED_EPISODES}")
     task.draw_importance(explained, charts)
@@ -114,11 +116,15 @@ def _describe_study(whole: Run, charts: Charts) -> Json:
 
 
 def write_report(folder: str, program: str, env: str, table: str) -> None:
+    if table and not Path(table).is_file():
+        raise InputError(f"--data names {table}, which is no file; check the path")
     run, charts = Run(Path(folder), program, env, table), Charts(Path(folder, "charts"))
     about = run.result if "groups" in run.result else run.config
     title = f"{about['command']} {Path(about['subject'] or '').name}"
     whole = _describe_study(run, charts) if "groups" in run.result else None
-    best = max(whole["groups"], key=lambda group: group["mean"]) if whole else None
+    groups = whole["groups"] if whole else []
+    comparable = [group for group in groups if group["score"] == groups[0]["score"]]
+    best = max(comparable, key=lambda group: group["mean"], default=None)
     pages = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True
     )

@@ -25,13 +25,16 @@ def _estimate(group: Json, key: str) -> str:
 def overview(groups: list[Json]) -> list[list[str]]:
     """One column for each group, without the rows that none has."""
     stability = [group["stability"] or {} for group in groups]
-    score = next((group["score"] for group in groups if group["score"]), "score").replace(
-        "_mean", ""
-    )
+    scores = [(group["score"] or "").replace("_mean", "") for group in groups]
+    mixed = len(set(scores) - {""}) > 1
     rows = [
         ["", *(group["name"] for group in groups)],
         ["Finished runs", *(str(group["runs"]) for group in groups)],
-        [f"Mean {score}", *(_estimate(group, "mean") for group in groups)],
+        ["Score", *(score * mixed for score in scores)],
+        [
+            "Mean" if mixed else f"Mean {max(scores)}",
+            *(_estimate(group, "mean") for group in groups),
+        ],
         ["Interquartile mean", *(_estimate(group, "iqm") for group in groups)],
         ["Seeds that solve the task", *(_figure(group["solved_share"], ".0%") for group in groups)],
         ["Conditions", *(_figure(group["conditions"], ".3g") for group in groups)],
@@ -97,5 +100,6 @@ def describe_group(study: Run, group: Json, rows: Rows, charts: Charts) -> Json:
         "conditions": [["Sum", "Threshold", "Seeds"], *conditions] if conditions else [],
         "trees": [tree for tree in trees if tree["svg"]],
         "typical": member(study, shown[0]),
+        "score": group["score"],
         "mean": group["mean"] or 0,
     }

@@ -1,0 +1,159 @@
+/* A study's folder: what it was started with, and how a new study takes an old one's place. */
+#include "study/grid.h"
+
+#include "base/files.h"
+#include "base/option_table.h"
+
+#include <errno.h>
+#include <ftw.h>
+#include <string.h>
+
+static const char FORMAT[] = "glasstree-study";
+enum { VERSION = 1 };
+/* result.json goes first: it marks a study as finished. */
+static const char *const ENTRIES[] = {"result.json", "runs.csv", "groups.csv", "runs",
+                                      "study.json"};
+static const char REPLACED[] = "replaced";
+
+/* FNV-1a of the file that a value names, or of a run's model. Other values add nothing. */
+static uint64_t add_digest(uint64_t digest, const char *value) {
+    const char *agent = strncmp(value, "sb3:", 4) == 0 ? strchr(value + 4, ':') : NULL;
+    const gt_path model = gt_path_join(value, "model.json");
+    const char *path = agent ? agent + 1 : gt_path_is_folder(value) ? model.text : value;
+    FILE *file = gt_path_is_file(path) ? fopen(path, "rbe") : NULL;
+    for (int byte = 0; file && (byte = getc_unlocked(file)) != EOF;) {
+        digest = (digest ^ (uint64_t)byte) * 0x100000001b3U;
+    }
+    if (file) {
+        fclose(file);
+    }
+    return digest;
+}
+
+static const char *digest_inputs(gt_grid *grid) {
+    const char *const names[] = {"demos", "teacher", "init", "folds"};
+    uint64_t digest = 0xcbf29ce484222325U;
+    for (int i = -1; i < GT_COUNT(names); i++) {
+        const char *value = i >= 0                    ? gt_options_get(grid->options, names[i])
+                            : grid->command == GT_FIT ? grid->subject
+                                                      : NULL;
+        digest = value ? add_digest(digest, value) : digest;
+    }
+    return gt_arena_format(&grid->arena, "%016llx", (unsigned long long)digest);
+}
+
+/* Sets the stored options that are not set. Only the seeds may differ, so that a study can grow. */
+static gt_status restore(gt_grid *grid, const json_t *stored, gt_error *error) {
+    GT_TRY(gt_json_check_format(stored, FORMAT, VERSION, error));
+    const char *subject = gt_json_get_text(stored, "subject");
+    if (strcmp(gt_json_get_text(stored, "command"),
+               gt_choice_word(GT_COMMANDS, (int)grid->command).text) != 0 ||
+        (grid->subject && strcmp(subject, grid->subject) != 0)) {
+        return GT_REFUSE(error, "it holds a study of %s %s; choose another -o",
+                         gt_json_get_text(stored, "command"), subject);
+    }
+    grid->subject = *subject ? gt_arena_copy(&grid->arena, subject) : NULL;
+    const json_t *options = json_object_get(stored, "options");
+    for (int row = 0; row < gt_option_count; row++) {
+        const char *name = gt_option_table[row].info.name;
+        const char *given = gt_options_get(grid->options, name);
+        const char *kept = gt_json_get_text(options, name);
+        if (given && !(gt_option_table[row].commands & GT_INCIDENTAL) &&
+            strcmp(name, "seeds") != 0 && gt_options_has_row(grid->options, row) &&
+            strcmp(given, kept) != 0) {
+            return GT_REFUSE(error,
+                             "the option %s is \"%s\", but the study was started with%s%s; "
+                             "leave it out, or choose another -o",
+                             name, given, *kept ? " " : "out it", kept);
+        }
+        GT_TRY(!given && *kept ? gt_options_set(grid->options, name, kept, error) : GT_OK);
+    }
+    const char *digest = digest_inputs(grid);
+    GT_TRY(gt_arena_check(&grid->arena, error));
+    return strcmp(digest, gt_json_get_text(stored, "inputs")) == 0
+               ? GT_OK
+               : GT_REFUSE(error, "a table or model that the study reads has changed or moved "
+                                  "since it began; put it back, or choose another -o");
+}
+
+gt_status gt_grid_recall(gt_grid *grid, const char **seeds, gt_error *error) {
+    const gt_settings *settings = &grid->settings;
+    const gt_path path = gt_path_join(settings->out, "study.json");
+    if (!gt_path_exists(path.text)) {
+        const bool used = gt_path_exists(gt_path_join(settings->out, "config.json").text) ||
+                          gt_path_exists(gt_path_join(settings->out, "runs").text);
+        grid->fresh = true;
+        /* Another shard may have begun since the first look. */
+        return used && !gt_path_exists(path.text)
+                   ? GT_REFUSE(error, "%s holds runs, but no study; choose another -o",
+                               settings->out)
+                   : GT_OK;
+    }
+    if (!settings->resume && !settings->shard) {
+        grid->fresh = true;
+        return settings->force
+                   ? GT_OK
+                   : GT_REFUSE(error,
+                               "%s already holds a study; finish it with --resume, replace it with "
+                               "--force, or choose another -o",
+                               settings->out);
+    }
+    json_t *stored = NULL;
+    GT_TRY(gt_json_load(path.text, &stored, error));
+    const gt_status status = restore(grid, stored, error);
+    *seeds = gt_arena_copy(&grid->arena, gt_json_get_text(stored, "seeds"));
+    json_decref(stored);
+    return gt_error_at(status, settings->out, error);
+}
+
+static int remove_entry(const char *path, const struct stat *info, int kind, struct FTW *place) {
+    (void)info, (void)kind, (void)place;
+    return remove(path);
+}
+
+/* Moves a study's entries from one folder to the other, or removes them if `to` is NULL. */
+static gt_status move_entries(const char *from, const char *to, gt_error *error) {
+    for (int i = 0; i < GT_COUNT(ENTRIES); i++) {
+        const gt_path path = gt_path_join(from, ENTRIES[i]);
+        if (gt_path_exists(path.text) &&
+            (to ? rename(path.text, gt_path_join(to, ENTRIES[i]).text)
+                : nftw(path.text, remove_entry, 8, FTW_DEPTH | FTW_PHYS)) != 0) {
+            return GT_FAIL(error, "cannot replace %s: %s; choose another -o", path.text,
+                           strerror(errno));
+        }
+    }
+    return GT_OK;
+}
+
+gt_status gt_grid_claim(gt_grid *grid, gt_error *error) {
+    const char *folder = grid->settings.out;
+    const gt_path replaced = gt_path_join(folder, REPLACED);
+    GT_TRY(gt_folder_make(grid->settings.force ? replaced.text : folder, error));
+    if (grid->settings.force) {
+        GT_TRY(move_entries(replaced.text, NULL, error));
+        GT_TRY(move_entries(folder, replaced.text, error));
+    }
+    for (int index = 0; index < grid->group_count * grid->seed_count; index++) {
+        gt_member_look(grid, &grid->members[index]);
+        if (!grid->members[index].result) {
+            remove(gt_path_join(folder, "result.json").text);
+        }
+    }
+    json_t *stored =
+        json_pack("{ss si ss so ss ss so}", "format", FORMAT, "version", VERSION, "command",
+                  gt_choice_word(GT_COMMANDS, (int)grid->command).text, "subject",
+                  gt_json_text(grid->subject ? grid->subject : ""), "seeds", grid->settings.seeds,
+                  "inputs", digest_inputs(grid), "options", gt_options_given(grid->options, false));
+    const gt_status status =
+        gt_json_save(gt_path_join(folder, "study.json").text, stored, GT_DOUBLE_DIGITS, error);
+    json_decref(stored);
+    return status;
+}
+
+gt_status gt_grid_settle(const gt_grid *grid, bool keep, gt_error *error) {
+    const gt_path replaced = gt_path_join(grid->settings.out, REPLACED);
+    GT_TRY(move_entries(keep ? replaced.text : grid->settings.out, NULL, error));
+    GT_TRY(move_entries(replaced.text, grid->settings.out, error));
+    remove(replaced.text);
+    return GT_OK;
+}
