@@ -25,7 +25,7 @@ const gt_default gt_default_table[] = {
     {TRAIN | DISTILL, OURS, "LunarLander-v3", "cdt", "max-conditions=12"},
     {DISTILL, OURS, "LunarLander-v3", NULL, "generations=6 finalists=1 search-steps=3500000 search-failures=0.35", .goal = "return"},
     {DISTILL, OURS, "LunarLander-v3", NULL,
-     "refit-starts=32 generations=10 search-steps=4500000 search-failures=0.5 test-share=0.2"},
+     "refit-starts=32 generations=16 search-steps=4500000 search-failures=0.5 test-share=0.2"},
     {ALL, OURS, "LunarLander-v3", NULL, "max-numbers=64 refit-starts=24 search-steps=1200000 search-radius=0.1"},
 
     {TRAIN, OURS, NULL, "mlp", "policy=mlp:64x64 learning-rate=0.002"},
