@@ -1,5 +1,6 @@
 #include "bridge/client.h"
 
+#include "base/spaces.h"
 #include "base/threads.h"
 #include "bridge/link.h"
 
@@ -17,6 +18,8 @@ typedef struct {
     char id[512];
     char versions[256];
     int inputs;
+    int width; /* of an action */
+    float bounds[2][GT_MAX_ACTIONS];
 } client;
 
 /* The run of slots that one server holds. */
@@ -104,8 +107,9 @@ static gt_status send_slots(vector *all, const gt_step *step, bool acting, gt_er
         gt_request_add_bytes(request, "seeds", &step->seeds[part->first],
                              (size_t)part->count * sizeof *step->seeds);
         if (acting) {
-            gt_request_add_bytes(request, "actions", &step->actions[part->first],
-                                 (size_t)part->count * sizeof *step->actions);
+            gt_request_add_bytes(request, "actions",
+                                 &step->actions[part->first * all->owner->width],
+                                 (size_t)(part->count * all->owner->width) * sizeof *step->actions);
         }
     }
     return send_all(all->owner, all->count, error);
@@ -235,6 +239,23 @@ static gt_status reach_servers(client *owner, const char *id, const gt_settings 
     return check_agreement(owner, error);
 }
 
+/* A server need not name the observations. */
+static gt_status read_names(client *owner, const msgpack_object *observations, const char ***names,
+                            gt_error *error) {
+    enum { MOST_BYTES = 256 * GT_MAX_OBSERVATIONS };
+    if (!gt_reply_find(observations, "names")) {
+        return GT_OK;
+    }
+    char *lines = GT_NEW(&owner->arena, char, MOST_BYTES);
+    *names = GT_NEW(&owner->arena, const char *, GT_MAX_OBSERVATIONS);
+    GT_TRY(gt_arena_check(&owner->arena, error));
+    GT_TRY(gt_reply_text(observations, "names", lines, MOST_BYTES, error));
+    for (int i = 0; lines && i < GT_MAX_OBSERVATIONS; i++) {
+        (*names)[i] = strsep(&lines, "\n");
+    }
+    return GT_OK;
+}
+
 static gt_status read_description(client *owner, gt_env_def *def, gt_error *error) {
     const msgpack_object *reply = &owner->links[0].reply;
     const msgpack_object *actions = gt_reply_find(reply, "actions");
@@ -249,13 +270,21 @@ static gt_status read_description(client *owner, gt_env_def *def, gt_error *erro
     GT_TRY(gt_reply_integer(gt_reply_find(reply, "observations"), "count", 0, INT32_MAX, &inputs,
                             error));
     GT_TRY(gt_reply_text(actions, "kind", kind, sizeof kind, error));
-    if (strcmp(kind, "discrete") != 0) {
-        return GT_REFUSE(error, "%s has %s actions; choose a task with discrete ones", owner->id,
-                         kind);
+    const bool continuous = strcmp(kind, "continuous") == 0;
+    if (!continuous && strcmp(kind, "discrete") != 0) {
+        return GT_REFUSE(error, "%s has %s actions; choose a task with discrete or continuous ones",
+                         owner->id, kind);
     }
     GT_TRY(gt_reply_integer(actions, "count", 0, INT32_MAX, &count, error));
     GT_TRY(gt_reply_integer(actions, "start", INT32_MIN, INT32_MAX, &start, error));
     owner->inputs = (int)inputs;
+    owner->width = continuous ? (int)count : 1;
+    for (int side = 0; continuous && count <= GT_MAX_ACTIONS && side < 2; side++) {
+        GT_TRY(gt_reply_bytes(actions, side ? "high" : "low", owner->bounds[side],
+                              (size_t)count * sizeof(float), error));
+    }
+    const char **names = NULL;
+    GT_TRY(read_names(owner, gt_reply_find(reply, "observations"), &names, error));
     *def = (gt_env_def){
         .size = sizeof *def,
         .id = owner->id,
@@ -271,6 +300,10 @@ static gt_status read_description(client *owner, gt_env_def *def, gt_error *erro
         .finish_step = finish_step,
         .close = close_vector,
         .destroy = destroy,
+        .observation_names = names,
+        .continuous = continuous,
+        .action_low = owner->bounds[0],
+        .action_high = owner->bounds[1],
     };
     return GT_OK;
 }

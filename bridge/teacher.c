@@ -8,7 +8,7 @@ typedef struct {
     gt_arena arena;
     void *context;
     gt_link link;
-    size_t inputs, scores; /* of one observation */
+    size_t inputs, amounts, scores; /* of one observation */
     char name[1024];
 } remote;
 
@@ -21,7 +21,7 @@ static gt_status ask(void *context, const float *observations, int count, float 
     gt_request_add_bytes(&link->request, "observations", observations, teacher->inputs * column);
     GT_TRY(gt_link_send(link, error));
     GT_TRY(gt_link_receive(link, error));
-    GT_TRY(gt_reply_bytes(&link->reply, "actions", actions, column, error));
+    GT_TRY(gt_reply_bytes(&link->reply, "actions", actions, teacher->amounts * column, error));
     return gt_reply_bytes(&link->reply, "scores", scores, teacher->scores * column, error);
 }
 
@@ -44,10 +44,11 @@ static gt_status meet(remote *teacher, const char *name, const char *task, const
     teacher->context = zmq_ctx_new();
     GT_TRY(teacher->context ? gt_arena_check(arena, error) : GT_NO_MEMORY(error));
     GT_TRY(gt_link_start(link, teacher->context, arguments, settings, error));
-    gt_request_begin(&link->request, "teacher", 3);
+    gt_request_begin(&link->request, "teacher", 4);
     gt_request_add_text(&link->request, "env", task);
     gt_request_add_integer(&link->request, "observations", spaces->observation_count);
     gt_request_add_integer(&link->request, "actions", spaces->action_count);
+    gt_request_add_integer(&link->request, "continuous", spaces->continuous);
     GT_TRY(gt_link_send(link, error));
     GT_TRY(gt_link_receive(link, error));
 
@@ -56,6 +57,7 @@ static gt_status meet(remote *teacher, const char *name, const char *task, const
     GT_TRY(gt_reply_text(&link->reply, "scores", kind, sizeof kind, error));
     int scores = gt_choice_index("none|probabilities|q-values", kind);
     teacher->inputs = (size_t)spaces->observation_count;
+    teacher->amounts = (size_t)gt_action_width(spaces);
     teacher->scores = scores > 0 ? (size_t)spaces->action_count : 0;
     *def = (gt_teacher_def){sizeof *def, teacher->name, (gt_scores)GT_MAX(0, scores),
                             teacher,     ask,           destroy};

@@ -16,7 +16,7 @@ static gt_status ask(void *context, const float *observations, int count, float 
 gt_status gt_heuristic_define(const char *id, const gt_spaces *spaces, gt_teacher_def *def,
                               gt_error *error) {
     const gt_task *task = gt_task_find(id);
-    if (!task) {
+    if (!task || !task->rules) {
         return GT_REFUSE(
             error, "%s has no built-in heuristic; write one and name it as py:module:function", id);
     }

@@ -86,5 +86,8 @@ void gt_native_define(const gt_task *task, gt_env_def *def) {
         .reset = reset,
         .finish_step = finish_step,
         .close = free,
+        .continuous = gt_catalog_find(task->id)->continuous,
+        .action_low = gt_catalog_find(task->id)->low,
+        .action_high = gt_catalog_find(task->id)->high,
     };
 }

@@ -6,8 +6,13 @@
 
 #include <string.h>
 
-static const gt_task *const TASKS[] = {&gt_cartpole, &gt_mountain_car, &gt_acrobot,
-                                       &gt_lunar_lander};
+static const gt_task *const TASKS[] = {&gt_cartpole,
+                                       &gt_mountain_car,
+                                       &gt_acrobot,
+                                       &gt_pendulum,
+                                       &gt_mountain_car_continuous,
+                                       &gt_lunar_lander,
+                                       &gt_lunar_lander_continuous};
 
 const gt_task *gt_task_find(const char *id) {
     for (int i = 0; i < GT_COUNT(TASKS); i++) {
@@ -71,7 +76,7 @@ gt_status gt_env_open(const char *id, const gt_options *options, gt_env **env, g
     /* A server may offer something else under a known id. */
     const gt_spaces *known = gt_catalog_find(def.id);
     if (known && known->observation_count == def.observation_count &&
-        known->action_count == def.action_count) {
+        known->action_count == def.action_count && known->continuous == def.continuous) {
         def.observation_names = known->observation_names;
         def.action_names = known->action_names;
     }

@@ -12,8 +12,8 @@ enum { GT_STATE_SIZE = 8 };
 
 typedef struct {
     const char *id;
-    int (*heuristic)(const float *observation);
-    const char *rules; /* the heuristic again, for its gates: the body of `def policy` */
+    int (*heuristic)(const float *observation); /* NULL if it has only its rules, or none */
+    const char *rules; /* the heuristic, for its gates: the body of `def policy` */
 
     /* The native version, where there is one. state: [GT_STATE_SIZE] */
     int time_limit;
@@ -22,7 +22,8 @@ typedef struct {
     bool (*step)(double *state, float action, float *observation, double *reward);
 } gt_task;
 
-extern const gt_task gt_cartpole, gt_mountain_car, gt_acrobot, gt_lunar_lander;
+extern const gt_task gt_cartpole, gt_mountain_car, gt_acrobot, gt_pendulum,
+    gt_mountain_car_continuous, gt_lunar_lander, gt_lunar_lander_continuous;
 
 /* NULL for any other id. */
 const gt_task *gt_task_find(const char *id);

@@ -25,7 +25,7 @@ static gt_status gather(comparison *own, const gt_grid *grid, gt_monitor *monito
     const gt_model *first = own->models[0];
     gt_settings settings;
     gt_settings_read(&settings, grid->command, bench->options);
-    own->samples = gt_samples_empty(first->spaces.observation_count, 0);
+    own->samples = gt_samples_of(&first->spaces);
     if (first->schema) {
         gt_model *known = NULL; /* rules have only some of the columns, and the soft model all */
         const gt_path soft = gt_path_join(own->members[0]->folder, "soft.json");

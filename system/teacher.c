@@ -52,7 +52,13 @@ static gt_status add_heuristics_rules(gt_teacher *teacher, const gt_env *env, gt
                         .scale = numbers + size,
                         .policy = &rules->policy};
     teacher->model = model;
-    return gt_rules_bind(rules, spaces, "heuristic", error);
+    GT_TRY(gt_rules_bind(rules, spaces, "heuristic", error));
+    if (gt_task_find(env->def.id)->heuristic) {
+        return GT_OK;
+    }
+    GT_TRY(gt_model_define_teacher(model, &teacher->def, error));
+    teacher->def.name = "heuristic";
+    return GT_OK;
 }
 
 gt_status gt_teacher_open(const char *name, const gt_env *env, const gt_options *options,

@@ -7,6 +7,13 @@
 #define OBSERVES(...)                                                                              \
     .observation_names = NAMES(__VA_ARGS__), .observation_count = GT_COUNT(NAMES(__VA_ARGS__))
 #define DOES(...) .action_names = NAMES(__VA_ARGS__), .action_count = GT_COUNT(NAMES(__VA_ARGS__))
+#define WITHIN(bound)                                                                              \
+    .continuous = true, .low = (const float[]){-(bound), -(bound)}, .high = (const float[]) {      \
+        bound, bound                                                                               \
+    }
+#define LANDER                                                                                     \
+    OBSERVES("x", "y", "x_velocity", "y_velocity", "angle", "angular_velocity", "left_leg",        \
+             "right_leg")
 
 static const gt_known_task TASKS[] = {
     {"CartPole-v1",
@@ -22,10 +29,19 @@ static const gt_known_task TASKS[] = {
       DOES("torque -1", "no torque", "torque +1")},
      -100},
     {"LunarLander-v3",
-     {OBSERVES("x", "y", "x_velocity", "y_velocity", "angle", "angular_velocity", "left_leg",
-               "right_leg"),
-      DOES("do nothing", "fire left engine", "fire main engine", "fire right engine")},
+     {LANDER, DOES("do nothing", "fire left engine", "fire main engine", "fire right engine")},
      200},
+    {"LunarLanderContinuous-v3", {LANDER, DOES("main_engine", "side_engines"), WITHIN(1)}, 200},
+    {"Pendulum-v1",
+     {OBSERVES("cos_angle", "sin_angle", "angular_velocity"), DOES("torque"), WITHIN(2)},
+     NAN},
+    {"MountainCarContinuous-v0",
+     {OBSERVES("position", "velocity"), DOES("throttle"), WITHIN(1)},
+     90},
+    {"FrozenLake-v1", {OBSERVES("cell"), DOES("left", "down", "right", "up")}, 0.7},
+    {"Blackjack-v1",
+     {OBSERVES("player_sum", "dealer_card", "usable_ace"), DOES("stick", "hit")},
+     NAN},
 };
 
 const gt_known_task *gt_catalog_at(int index) {

@@ -26,7 +26,8 @@ static gt_status copy_def(gt_env *env, const gt_env_def *given, gt_error *error)
         return GT_REFUSE(error, "%s has no observation; give it one", given->id);
     }
     gt_spaces spaces = {def->observation_count, def->observation_names, def->action_count,
-                        def->action_start,      def->action_names,      false};
+                        def->action_start,      def->action_names,      false,
+                        def->continuous,        def->action_low,        def->action_high};
     return gt_error_at(gt_spaces_copy(&env->spaces, &spaces, &env->arena, error), given->id, error);
 }
 
@@ -61,7 +62,7 @@ gt_status gt_vector_open(gt_vector *vector, const gt_env *env, int slots, gt_are
     int numbers = slots * env->spaces.observation_count;
     *vector = (gt_vector){
         .slots = slots,
-        .actions = GT_NEW(arena, float, slots),
+        .actions = GT_NEW(arena, float, slots *gt_action_width(&env->spaces)),
         .seeds = GT_NEW(arena, int64_t, slots),
     };
     vector->step = (gt_step){

@@ -16,7 +16,7 @@ typedef struct {
     const gt_env *env;
     void *handle;
     int slots;
-    float *actions; /* [slots], the caller's to fill */
+    float *actions; /* [slots][action width], the caller's to fill */
     int64_t *seeds; /* [slots], the caller's to fill */
     gt_step step;
 } gt_vector;

@@ -197,6 +197,8 @@ const gt_option gt_option_table[] = {
     REAL(gae_lambda, TRAIN, "0.95", 0, 1, "Lambda of the advantage estimate"),
     REAL(clip, TRAIN, "0.2", 1e-6, 1e3, "Clip range of the probability ratio"),
     REAL(entropy, TRAIN, "0.01", 0, 1e3, "Entropy bonus"),
+    REAL(exploration, TRAIN, "0.6", 1e-3, 10,
+         "First spread of a continuous action's noise, in halves of its range; it falls to a quarter"),
     REAL(persistence, TRAIN, "0", 0, 1,
          "Chance that a step reuses the last step's sampling noise; falls to 0 by half-way"),
     REAL(max_grad_norm, TRAIN, "0.5", 0, 1e9, "Clip each gradient to this norm; 0 is off"),

@@ -95,7 +95,7 @@ typedef struct {
     int64_t round_steps;
     int validation_episodes;
     double learning_rate, critic_rate, gamma, gae_lambda, clip, entropy, max_grad_norm;
-    double reward_scale, persistence;
+    double reward_scale, persistence, exploration;
     bool anneal, normalize_advantages;
 
     const char *teacher, *vecnormalize;

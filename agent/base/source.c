@@ -9,7 +9,8 @@ static const char KEYWORDS[] =
 
 /* With the macros that compilers define, and the names of the exported function. */
 static const char C_KEYWORDS[] =
-    "asm|auto|bool|break|case|char|const|continue|default|do|double|else|enum|extern|false|float|"
+    "action|asm|auto|bool|break|case|char|const|continue|default|do|double|else|enum|extern|false|"
+    "float|"
     "for|"
     "goto|i386|if|inline|int|last_state|linux|long|observation|policy|prediction|register|restrict|"
     "return|short|signed|"

@@ -1,5 +1,6 @@
 #include "base/spaces.h"
 
+#include "base/floats.h"
 #include "base/source.h"
 
 #include <string.h>
@@ -12,6 +13,56 @@ static const char **copy_names(const char *const *names, int count, const char *
                                     : gt_arena_format(arena, "%s%d", prefix, first + i);
     }
     return copy;
+}
+
+static const float *copy_bounds(const float *bounds, int count, float none, gt_arena *arena) {
+    float *copy = GT_NEW(arena, float, count);
+    for (int i = 0; copy && i < count; i++) {
+        copy[i] = bounds && isfinite(bounds[i]) ? bounds[i] : none;
+    }
+    return copy;
+}
+
+static bool is_bounded(const gt_spaces *spaces, int index) {
+    return spaces->low && spaces->low[index] > -FLT_MAX && spaces->high[index] < FLT_MAX &&
+           spaces->low[index] < spaces->high[index];
+}
+
+float gt_amount_centre(const gt_spaces *spaces, int index) {
+    return is_bounded(spaces, index) ? spaces->low[index] / 2 + spaces->high[index] / 2 : 0;
+}
+
+float gt_amount_reach(const gt_spaces *spaces, int index) {
+    return is_bounded(spaces, index) ? spaces->high[index] / 2 - spaces->low[index] / 2 : 1;
+}
+
+void gt_action_draw(const gt_spaces *spaces, gt_random *random, float *action) {
+    if (!spaces->continuous) {
+        *action = (float)(spaces->action_start +
+                          (int)gt_random_below(random, (uint32_t)spaces->action_count));
+    }
+    for (int k = 0; spaces->continuous && k < spaces->action_count; k++) {
+        const float amount = gt_amount_centre(spaces, k) +
+                             gt_amount_reach(spaces, k) * (2 * gt_random_uniform(random) - 1);
+        action[k] = (float)gt_clamp(amount, spaces->low[k], spaces->high[k]);
+    }
+}
+
+void gt_action_choose(const gt_spaces *spaces, const double *answer, float *action) {
+    if (!spaces->continuous) {
+        *action = (float)(spaces->action_start + gt_argmax(answer, spaces->action_count));
+    }
+    for (int k = 0; spaces->continuous && k < spaces->action_count; k++) {
+        action[k] = (float)answer[k];
+    }
+}
+
+double gt_action_agreement(const gt_spaces *spaces, const float *first, const float *second) {
+    double distance = 0;
+    for (int k = 0; spaces->continuous && k < spaces->action_count; k++) {
+        distance += fmin(1, fabsf(first[k] - second[k]) / (2 * gt_amount_reach(spaces, k)));
+    }
+    return spaces->continuous ? 1 - distance / spaces->action_count : *first == *second;
 }
 
 gt_status gt_spaces_copy(gt_spaces *copy, const gt_spaces *spaces, gt_arena *arena,
@@ -33,8 +84,10 @@ gt_status gt_spaces_copy(gt_spaces *copy, const gt_spaces *spaces, gt_arena *are
     *copy = from;
     copy->observation_names =
         copy_names(from.observation_names, from.observation_count, "x", 0, arena);
-    copy->action_names =
-        copy_names(from.action_names, from.action_count, "", from.action_start, arena);
+    copy->action_names = copy_names(from.action_names, from.action_count,
+                                    from.continuous ? "action_" : "", from.action_start, arena);
+    copy->low = from.continuous ? copy_bounds(from.low, from.action_count, -FLT_MAX, arena) : NULL;
+    copy->high = from.continuous ? copy_bounds(from.high, from.action_count, FLT_MAX, arena) : NULL;
     return gt_arena_check(arena, error);
 }
 
@@ -58,6 +111,11 @@ static int first_misplaced(const gt_spaces *spaces, const gt_spaces *task) {
 
 gt_status gt_spaces_match(const gt_spaces *spaces, const char *name, const gt_spaces *task,
                           const char *task_name, gt_error *error) {
+    if (spaces->continuous != task->continuous) {
+        return GT_REFUSE(error,
+                         "%s has %s actions, but %s has not; use the task that it was made for",
+                         name, spaces->continuous ? "continuous" : "discrete", task_name);
+    }
     int misplaced =
         spaces->observation_count == task->observation_count ? first_misplaced(spaces, task) : -1;
     if (misplaced >= 0) {

@@ -3,6 +3,7 @@
 #define GT_BASE_SPACES_H
 
 #include "base/arena.h"
+#include "base/random.h"
 #include "base/text.h"
 
 enum { GT_MAX_OBSERVATIONS = 1024, GT_MAX_ACTIONS = 1024, GT_MAX_ACTION_START = 1 << 23 };
@@ -13,9 +14,27 @@ typedef struct {
     int action_count;
     int action_start; /* the task's number for action 0 */
     const char *const *action_names;
-    bool named_actions; /* tables hold their names, not their numbers */
-    bool continuous;    /* an action is `action_count` amounts */
+    bool named_actions;      /* tables hold their names, not their numbers */
+    bool continuous;         /* an action is `action_count` amounts */
+    const float *low, *high; /* [action_count], their bounds. A copy has FLT_MAX for none */
 } gt_spaces;
+
+/* The numbers in one action. */
+static inline int gt_action_width(const gt_spaces *spaces) {
+    return spaces->continuous ? spaces->action_count : 1;
+}
+
+/* The middle of an amount's bounds and half their width, or 0 and 1 without both. */
+float gt_amount_centre(const gt_spaces *spaces, int index);
+float gt_amount_reach(const gt_spaces *spaces, int index);
+
+/* Each writes an action as the task takes it: at random, or from probabilities or amounts. */
+void gt_action_draw(const gt_spaces *spaces, gt_random *random, float *action);
+void gt_action_choose(const gt_spaces *spaces, const double *answer, float *action);
+
+/* 1 for the same action and else 0. For amounts, 1 less their mean distance as a share of their
+ * range. */
+double gt_action_agreement(const gt_spaces *spaces, const float *first, const float *second);
 
 /* Checks the limits, copies the names, and makes up those that are NULL. */
 gt_status gt_spaces_copy(gt_spaces *copy, const gt_spaces *spaces, gt_arena *arena,

@@ -42,8 +42,16 @@ gt_status gt_teacher_ask(const gt_teacher *teacher, const gt_spaces *spaces,
                          gt_error *error) {
     const gt_teacher_def *def = &teacher->def;
     GT_TRY(def->ask(def->context, observations, count, actions, scores, error));
+    for (int at = 0; spaces->continuous && at < count * spaces->action_count; at++) {
+        const int k = at % spaces->action_count;
+        GT_TRY(isfinite(actions[at])
+                   ? GT_OK
+                   : GT_FAIL(error, "the teacher %s chose %g, which is not finite; mend it",
+                             def->name, actions[at]));
+        actions[at] = (float)gt_clamp(actions[at], spaces->low[k], spaces->high[k]);
+    }
     const int last = spaces->action_start + spaces->action_count - 1;
-    for (int row = 0; row < count; row++) {
+    for (int row = 0; !spaces->continuous && row < count; row++) {
         double action = actions[row];
         if (!(action >= spaces->action_start && action <= last && action == floor(action))) {
             return GT_FAIL(error,

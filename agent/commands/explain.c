@@ -42,7 +42,7 @@ static gt_status gather(explanation *own, const gt_env *env, const gt_teacher *t
         return gt_states_of_visits(&own->states, own->model, &own->visits,
                                    settings->patient ? INT32_MAX : MOST_STATES, arena, error);
     }
-    own->samples = gt_samples_empty(spaces->observation_count, 0);
+    own->samples = gt_samples_of(spaces);
     gt_monitor_begin(&own->monitor, "watching", "episodes", 0, settings->episodes);
     if (settings->data) {
         GT_TRY(gt_samples_read(&own->samples, settings->data, spaces, settings, &own->visits.notes,
@@ -67,7 +67,9 @@ static double figure(const explanation *own, const gt_weight *weights, int measu
 
 static void add_header(explanation *own) {
     const gt_spaces *spaces = own->subject.spaces;
-    gt_text_add(&own->row, "%s,action,path", own->states.visits ? "id,time" : "episode,step");
+    gt_text_add(&own->row, "%s,", own->states.visits ? "id,time" : "episode,step");
+    gt_answer_add_names(&own->row, spaces);
+    gt_text_add(&own->row, ",path");
     for (int measure = -1; measure < GT_MEASURE_COUNT; measure++) {
         char prefix[40];
         gt_format(prefix, sizeof prefix, "%s%s",
@@ -94,9 +96,7 @@ static void add_row(explanation *own, int index) {
     } else {
         gt_text_add(&own->row, "%d,%d,", states->places[index][0], states->places[index][1]);
     }
-    gt_action_add_cell(&own->row, "", spaces,
-                       spaces->continuous ? *importance->answer
-                                          : gt_argmax(importance->answer, spaces->action_count));
+    gt_answer_add_cells(&own->row, spaces, importance->answer);
     gt_text_add(&own->row, ",%.*s", (int)importance->path.length,
                 importance->path.data ? importance->path.data : "");
     for (int measure = -1; measure < GT_MEASURE_COUNT; measure++) {

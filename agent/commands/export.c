@@ -56,7 +56,7 @@ gt_status gt_model_rules(const gt_model *model, char **text, gt_error *error) {
 
 static gt_status add_picture(const gt_model *model, gt_mode mode, const gt_env *env,
                              const gt_settings *settings, gt_text *made, gt_error *error) {
-    gt_samples states = gt_samples_empty(model->spaces.observation_count, 0);
+    gt_samples states = gt_samples_of(&model->spaces);
 
     gt_visits visits = {0};
     gt_model own = *model;

@@ -3,7 +3,7 @@
 
 #include "base/files.h"
 #include "base/result.h"
-#include "data/csv.h"
+#include "data/actions.h"
 #include "train/demonstrate.h"
 
 enum { EPISODES_AT_ONCE = 1024 };
@@ -22,7 +22,9 @@ static void add_header(gt_text *lines, const gt_spaces *spaces) {
         gt_text_add(lines, ",");
         gt_csv_add_cell(lines, "", spaces->observation_names[i]);
     }
-    gt_text_add(lines, ",action\n");
+    gt_text_add(lines, ",");
+    gt_answer_add_names(lines, spaces);
+    gt_text_add(lines, "\n");
 }
 
 /* Slots play side by side, so each episode's steps are first chained together. */
@@ -44,9 +46,12 @@ static gt_status write_episodes(recording *state, int first_episode, gt_arena *a
             for (int i = 0; i < samples->inputs; i++) {
                 gt_text_add(&state->lines, ",%.9g", sample[i]);
             }
-            gt_text_add(&state->lines, ",%d\n",
-                        state->show.env->spaces.action_start +
-                            (int)sample[samples->inputs + GT_SAMPLE_ACTION]);
+            float action[GT_MAX_ACTIONS];
+            gt_sample_action(&state->show.env->spaces, sample, action);
+            for (int k = 0; k < gt_action_width(&state->show.env->spaces); k++) {
+                gt_text_add(&state->lines, ",%.9g", action[k]);
+            }
+            gt_text_add(&state->lines, "\n");
         }
         GT_TRY(gt_draft_add(&state->draft, &state->lines, error));
         state->lines.length = 0;

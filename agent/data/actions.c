@@ -1,6 +1,7 @@
 #include "data/actions.h"
 
-#include <math.h>
+#include "base/floats.h"
+
 #include <string.h>
 
 /* The index in `spaces` of the action numbered `seen` so far, or -1. */
@@ -115,5 +116,21 @@ void gt_action_add_cell(gt_text *text, const char *prefix, const gt_spaces *spac
         gt_csv_add_cell(text, prefix, spaces->action_names[(int)action]);
     } else {
         gt_text_add(text, "%s%.9g", prefix, spaces->action_start + action);
+    }
+}
+
+void gt_answer_add_cells(gt_text *text, const gt_spaces *spaces, const double *answer) {
+    for (int k = 0; k < gt_action_width(spaces); k++) {
+        gt_text_add(text, "%s", k ? "," : "");
+        gt_action_add_cell(text, "", spaces,
+                           spaces->continuous ? answer[k]
+                                              : gt_argmax(answer, spaces->action_count));
+    }
+}
+
+void gt_answer_add_names(gt_text *text, const gt_spaces *spaces) {
+    for (int k = 0; k < gt_action_width(spaces); k++) {
+        gt_text_add(text, gt_action_width(spaces) > 1 ? "%saction_%d" : "%saction", k ? "," : "",
+                    k);
     }
 }

@@ -27,4 +27,9 @@ gt_status gt_actions_settle(const gt_action_reader *reader, gt_samples *samples,
 /* Adds the cell of the action with that index, or of that amount. */
 void gt_action_add_cell(gt_text *text, const char *prefix, const gt_spaces *spaces, double action);
 
+/* Adds the cells of the action that an answer chooses, or their columns' names: action, or else
+ * action_0, action_1 and so on. */
+void gt_answer_add_cells(gt_text *text, const gt_spaces *spaces, const double *answer);
+void gt_answer_add_names(gt_text *text, const gt_spaces *spaces);
+
 #endif

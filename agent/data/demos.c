@@ -16,6 +16,7 @@ typedef struct {
     long first_line;
     bool numbered_episodes, odd_episode;
     gt_action_reader actions;
+    gt_columns amounts; /* in its place, for a task with continuous actions */
     int episode_column;
     bool by_step; /* the column counts steps, and a new episode starts where it does not rise */
     double last_step;
@@ -32,7 +33,7 @@ static const gt_spaces *recognise(const gt_table *table, const gt_columns *offer
                 found += gt_table_find(table, known->observation_names[i]) == offered->at[k];
             }
         }
-        if (found == offered->count && found == known->observation_count) {
+        if (!known->continuous && found == offered->count && found == known->observation_count) {
             return known;
         }
     }
@@ -131,7 +132,8 @@ static void note_unused(const reading *state, int action_column) {
     int count = 0;
     for (int column = 0; column < table->columns; column++) {
         bool used = !*table->names[column] || column == action_column ||
-                    column == state->episode_column || column == gt_table_find(table, "step");
+                    gt_columns_hold(&state->amounts, column) || column == state->episode_column ||
+                    column == gt_table_find(table, "step");
         for (int i = 0; i < state->inputs.count; i++) {
             used |= state->inputs.at[i] == column;
         }
@@ -149,8 +151,18 @@ static gt_status find_columns(reading *state, const gt_spaces *given, const gt_s
     gt_table *table = &state->table;
     const char *expected[] = {settings->action, settings->id, "step"};
     int action = gt_table_find(table, expected[0]);
+    for (int k = 0; given && given->continuous && k < given->action_count; k++) {
+        char name[256];
+        gt_format(name, sizeof name, given->action_count == 1 && action >= 0 ? "%s" : "%s_%d",
+                  expected[0], k);
+        state->amounts.at[state->amounts.count++] = action = gt_table_find(table, name);
+        GT_TRY(action >= 0 ? GT_OK
+                           : gt_table_lacks(table, name, "name the action's with --action", error));
+    }
     if (action < 0) {
-        return gt_table_lacks(table, expected[0], "name the action's with --action", error);
+        return gt_table_lacks(table, expected[0],
+                              "name the action's with --action, or for amounts, name the task",
+                              error);
     }
     state->episode_column = gt_table_find(table, expected[1]);
     state->by_step = state->episode_column < 0 && strcmp(settings->id, "episode") == 0;
@@ -228,7 +240,7 @@ static gt_status read_episode(reading *state, float *episode, gt_error *error) {
 
 static gt_status read_rows(reading *state, gt_monitor *monitor, gt_error *error) {
     gt_samples *samples = &state->demos->samples;
-    *samples = gt_samples_empty(state->inputs.count, 0);
+    *samples = gt_samples_empty(state->inputs.count, state->amounts.count);
     gt_monitor_begin(monitor, "reading", "rows", 0, 0);
     for (bool found = true; found;) {
         GT_TRY(check_words(state, error));
@@ -236,7 +248,11 @@ static gt_status read_rows(reading *state, gt_monitor *monitor, gt_error *error)
         GT_TRY(gt_samples_add(samples, &sample, error));
         float *extras = sample + samples->inputs;
         GT_TRY(gt_columns_read(&state->table, &state->inputs, sample, error));
-        GT_TRY(gt_action_read(&state->actions, &state->table, &extras[GT_SAMPLE_ACTION], error));
+        extras[GT_SAMPLE_ACTION] = 0;
+        GT_TRY(
+            state->amounts.count > 0
+                ? gt_columns_read(&state->table, &state->amounts, &extras[GT_SAMPLE_SCORES], error)
+                : gt_action_read(&state->actions, &state->table, &extras[GT_SAMPLE_ACTION], error));
         GT_TRY(read_episode(state, &extras[GT_SAMPLE_EPISODE], error));
         if (samples->count % ROWS_BETWEEN_REPORTS == 0) {
             GT_TRY(gt_monitor_advance(monitor, ROWS_BETWEEN_REPORTS, error));
@@ -260,8 +276,9 @@ static gt_status read_all(reading *state, const gt_spaces *given, const gt_setti
                          "can be held out",
                          settings->demos, demos->samples.count, demos->samples.episodes);
     }
-    return gt_actions_settle(&state->actions, &demos->samples, &demos->spaces, &demos->arena,
-                             error);
+    return state->amounts.count > 0 ? GT_OK
+                                    : gt_actions_settle(&state->actions, &demos->samples,
+                                                        &demos->spaces, &demos->arena, error);
 }
 
 gt_status gt_demos_read(gt_demos *demos, const gt_spaces *given, const gt_settings *settings,

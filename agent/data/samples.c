@@ -4,6 +4,22 @@
 #include <stdlib.h>
 #include <string.h>
 
+void gt_sample_action(const gt_spaces *spaces, const float *sample, float *action) {
+    const float *extras = &sample[spaces->observation_count];
+    *action = (float)spaces->action_start + extras[GT_SAMPLE_ACTION];
+    for (int k = 0; spaces->continuous && k < spaces->action_count; k++) {
+        action[k] = extras[GT_SAMPLE_SCORES + k];
+    }
+}
+
+void gt_sample_set_action(const gt_spaces *spaces, float *sample, const float *action) {
+    float *extras = &sample[spaces->observation_count];
+    extras[GT_SAMPLE_ACTION] = spaces->continuous ? 0 : *action - (float)spaces->action_start;
+    for (int k = 0; spaces->continuous && k < spaces->action_count; k++) {
+        extras[GT_SAMPLE_SCORES + k] = action[k];
+    }
+}
+
 gt_status gt_samples_add(gt_samples *samples, float **sample, gt_error *error) {
     if (samples->count == GT_MAX_SAMPLES) {
         return GT_REFUSE(error, "there are over %d steps; use fewer", GT_MAX_SAMPLES);

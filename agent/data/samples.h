@@ -5,9 +5,10 @@
 
 #include "base/error.h"
 #include "base/moments.h"
-#include "base/random.h"
+#include "base/spaces.h"
 
-/* What follows the observation in a sample. The scores are a teacher's probabilities or Q-values.
+/* What follows the observation in a sample. The scores are a teacher's probabilities or Q-values,
+ * or a continuous action's amounts.
  */
 enum { GT_SAMPLE_ACTION, GT_SAMPLE_EPISODE, GT_SAMPLE_SCORES };
 
@@ -26,6 +27,12 @@ static inline gt_samples gt_samples_empty(int inputs, int scores) {
     return (gt_samples){.inputs = inputs, .width = inputs + GT_SAMPLE_SCORES + scores};
 }
 
+/* With room for the actions of those spaces. */
+static inline gt_samples gt_samples_of(const gt_spaces *spaces) {
+    return gt_samples_empty(spaces->observation_count,
+                            spaces->continuous ? spaces->action_count : 0);
+}
+
 static inline float *gt_sample_at(const gt_samples *samples, int index) {
     return &samples->chunks[index / GT_CHUNK_SAMPLES][index % GT_CHUNK_SAMPLES * samples->width];
 }
@@ -34,6 +41,10 @@ static inline float *gt_sample_at(const gt_samples *samples, int index) {
 static inline float *gt_sample_spaced(const gt_samples *samples, int index, int count) {
     return gt_sample_at(samples, (int)((int64_t)index * samples->count / count));
 }
+
+/* A sample's action as the task takes it, and back. action: [action width] */
+void gt_sample_action(const gt_spaces *spaces, const float *sample, float *action);
+void gt_sample_set_action(const gt_spaces *spaces, float *sample, const float *action);
 
 /* Makes room for one more sample. */
 gt_status gt_samples_add(gt_samples *samples, float **sample, gt_error *error);

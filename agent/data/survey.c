@@ -126,6 +126,7 @@ static gt_status settle_actions(const gt_table *table, tally *own, const gt_sett
                     table->path, name);
         visits->spaces = (gt_spaces){
             .action_count = 1, .action_names = &visits->schema.action, .continuous = true};
+        GT_TRY(gt_spaces_copy(&visits->spaces, &visits->spaces, &visits->arena, error));
         return own->words ? refuse_word(table, own, "mend it, or add --action-type named", error)
                           : GT_OK;
     }

@@ -120,6 +120,21 @@ static gt_box *draw_prediction(drafter *state, const gt_statement *statement, do
     return box;
 }
 
+static gt_box *draw_amounts(drafter *state, const gt_statement *statement, double visits) {
+    const gt_rules *rules = (const gt_rules *)state->model->policy;
+    gt_text text = {0};
+    for (int k = 0; k < rules->policy.outputs; k++) {
+        gt_text_add_comment(&text, state->model->spaces.action_names[k]);
+        gt_text_add(&text, " = ");
+        gt_print_amount(&(gt_printer){rules, NULL, rules->names, false, &text},
+                        &rules->amounts[statement->amount + k], true);
+        gt_text_add(&text, "\n");
+    }
+    gt_box *box = new_box(state, keep_wrapped(state, &text), visits);
+    box->returns = true;
+    return box;
+}
+
 static gt_box *draw_list(drafter *state, int list, double visits) {
     const gt_rules *rules = (const gt_rules *)state->model->policy;
     const gt_statement *all = rules->statements;
@@ -128,6 +143,9 @@ static gt_box *draw_list(drafter *state, int list, double visits) {
     }
     if (all[list].kind == GT_IF) {
         return draw_test(state, list);
+    }
+    if (all[list].kind == GT_RETURN && rules->amounts) {
+        return draw_amounts(state, &all[list], visits);
     }
     if (all[list].kind == GT_RETURN && rules->policy.memory > 0) {
         return draw_prediction(state, &all[list], visits);
@@ -154,7 +172,8 @@ static gt_status draw_rules(drafter *state, gt_traffic traffic, gt_error *error)
     const gt_rules *rules = (const gt_rules *)state->model->policy;
     GT_TRY(gt_profile_init(&state->profile, rules, &state->diagram->arena, error));
     for (int index = 0; traffic.states && index < traffic.states->count; index++) {
-        gt_rules_act(rules, gt_sample_at(traffic.states, index), &state->profile);
+        float action[GT_MAX_ACTIONS];
+        gt_rules_act(rules, gt_sample_at(traffic.states, index), &state->profile, action);
     }
     gt_follower follower;
     GT_TRY(traffic.visits ? gt_follower_open(&follower, state->model, traffic.visits, NULL,
@@ -207,7 +226,7 @@ static void add_heat(drafter *state, gt_box *box, gt_affine map, const char *con
 typedef struct {
     const gt_stage *stage;
     const double *traffic;
-    const char *const *reads, *const *writes; /* NULL in the last stage */
+    const char *const *reads, *const *writes; /* NULL for logits */
 } soft_tree;
 
 static gt_box *draw_node(drafter *state, const soft_tree *own, int node) {
@@ -225,6 +244,7 @@ static gt_box *draw_node(drafter *state, const soft_tree *own, int node) {
     } else if (own->writes) {
         add_heat(state, box, gt_stage_map(stage, leaf), own->reads);
         box->headings = own->writes;
+        box->returns = own->writes == state->model->spaces.action_names;
     } else {
         double probabilities[GT_MAX_ACTIONS];
         gt_stage_distribution(stage, leaf, probabilities);
@@ -255,7 +275,7 @@ static gt_status draw_cascade(drafter *state, gt_mode mode, const gt_samples *st
         own.stage = &cascade->stages[index];
         own.traffic = gt_cascade_traffic(reader.scratch, index);
         own.reads = index > 0 && !own.stage->beside ? names - own.stage->tree.inputs : own.reads;
-        own.writes = last ? NULL : names;
+        own.writes = !last ? names : own.stage->mapped ? model->spaces.action_names : NULL;
         gt_figure *figure = add_figure(state, last ? "Decision tree" : "Feature tree");
         if (figure) {
             figure->root = draw_node(state, &own, 0);

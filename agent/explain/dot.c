@@ -5,8 +5,9 @@
 
 static void add_heat(gt_text *text, const gt_box *box) {
     for (int column = 0; box->headings && column < box->columns; column++) {
-        gt_text_add(text, "%s<td>%s</td>%s", column ? "" : "<tr><td></td>", box->headings[column],
-                    column + 1 == box->columns ? "</tr>" : "");
+        gt_text_add(text, "%s<td>", column ? "" : "<tr><td></td>");
+        gt_text_add_xml(text, box->headings[column], SIZE_MAX);
+        gt_text_add(text, "</td>%s", column + 1 == box->columns ? "</tr>" : "");
     }
     for (int row = 0; row < box->rows; row++) {
         gt_text_add(text, "<tr><td align=\"left\">");

@@ -58,7 +58,7 @@ static const char CASCADE[] =
     "    for (int leaf = 0; leaf <= t->gates; leaf++) {\n"
     "        const double share = weight * reach[t->gates + leaf];\n"
     "        if (share == 0) continue;\n"
-    "        if (TREE_COUNT == 1 || index + 1 == TREE_COUNT) {\n"
+    "        if (!LAWS && (TREE_COUNT == 1 || index + 1 == TREE_COUNT)) {\n"
     "            for (int a = 0; a < ACTIONS; a++) scores[a] += share * t->leaf[leaf * ACTIONS + "
     "a];\n"
     "            continue;\n"
@@ -66,6 +66,10 @@ static const char CASCADE[] =
     "        for (int k = 0; k < t->outputs; k++) {\n"
     "            const double *row = t->leaf + (leaf * t->outputs + k) * (1 + t->inputs);\n"
     "            features[t->joined + k] = affine(row, x, t->inputs);\n"
+    "        }\n"
+    "        if (TREE_COUNT == 1 || index + 1 == TREE_COUNT) {\n"
+    "            for (int a = 0; a < ACTIONS; a++) scores[a] += share * features[a];\n"
+    "            continue;\n"
     "        }\n"
     "        visit(index + 1, t[1].joined ? x : features, features, share, scores);\n"
     "    }\n"
@@ -75,12 +79,27 @@ static const char CASCADE[] =
     "}\n";
 
 static const char SOFT_POLICY[] =
-    "\nint policy(const float *observation) {\n"
+    " {\n"
     "    double x[INPUTS], scores[ACTIONS] = {0};\n"
     "    for (int i = 0; i < INPUTS; i++) x[i] = (observation[i] - MEAN[i]) / SCALE[i];\n"
-    "    score(x, scores);\n"
-    "    return FIRST_ACTION + argmax(scores, ACTIONS);\n"
-    "}\n";
+    "    score(x, scores);\n";
+
+static const char AMOUNTS[] =
+    "    (void)argmax;\n"
+    "    for (int k = 0; k < ACTIONS; k++) {\n"
+    "        const double amount = MEAN[INPUTS + k] + SCALE[INPUTS + k] * scores[k];\n"
+    "        action[k] = (float)fmin(fmax(amount, LOW[k]), HIGH[k]);\n"
+    "    }\n";
+
+static const char CLIPS[] = "#define clip_min(a, b) ((a) < (b) ? (a) : (b))\n"
+                            "#define clip_max(a, b) ((a) > (b) ? (a) : (b))\n\n";
+
+static const char *signature_of(const gt_model *model) {
+    return model->policy->memory > 0
+               ? "int policy(int last_state, const double *observation, double *prediction)"
+           : model->spaces.continuous ? "void policy(const float *observation, float *action)"
+                                      : "int policy(const float *observation)";
+}
 
 /* Every row gets a constant. A last 0 keeps the table from being empty. */
 static void add_table(gt_text *text, const char *name, int index, gt_affine map, bool constants) {
@@ -109,7 +128,7 @@ static void add_stage(gt_text *text, const gt_cascade *cascade, int index) {
     }
     gt_text_add(text, "%s};\n", shape->gates ? "" : "0");
     add_table(text, "GATES", index, gt_stage_gates(stage), true);
-    if (index + 1 < cascade->stage_count) {
+    if (stage->mapped) {
         add_table(text, "LEAVES", index, gt_cascade_maps(cascade, index), true);
         return;
     }
@@ -185,23 +204,25 @@ static void add_network(gt_text *text, const gt_mlp *mlp) {
 static void add_soft(gt_text *text, const gt_model *model, gt_mode mode) {
     const gt_spaces *spaces = &model->spaces;
     const int inputs = spaces->observation_count;
-    gt_text_add(text,
-                "#include <math.h>\n%senum { INPUTS = %d, ACTIONS = %d, FIRST_ACTION = %d };\n",
-                NO_CONTRACTION, inputs, spaces->action_count, spaces->action_start);
-    add_table(text, "MEAN", -1, (gt_affine){inputs, 1, false, model->mean}, false);
-    add_table(text, "SCALE", -1, (gt_affine){inputs, 1, false, model->scale}, false);
+    const int amounts = spaces->continuous ? spaces->action_count : 0;
+    gt_text_add(
+        text,
+        "#include <math.h>\n%senum { INPUTS = %d, ACTIONS = %d, FIRST_ACTION = %d, LAWS = %d };\n",
+        NO_CONTRACTION, inputs, spaces->action_count, spaces->action_start, spaces->continuous);
+    add_table(text, "MEAN", -1, (gt_affine){inputs + amounts, 1, false, model->mean}, false);
+    add_table(text, "SCALE", -1, (gt_affine){inputs + amounts, 1, false, model->scale}, false);
+    if (spaces->continuous) {
+        add_table(text, "LOW", -1, (gt_affine){amounts, 1, false, (float *)spaces->low}, false);
+        add_table(text, "HIGH", -1, (gt_affine){amounts, 1, false, (float *)spaces->high}, false);
+    }
     if (model->policy->kind == &gt_cascade_class) {
         add_cascade(text, (const gt_cascade *)model->policy, mode);
     } else {
         add_network(text, (const gt_mlp *)model->policy);
     }
-    gt_text_add(text, SOFT_POLICY);
-}
-
-static const char *signature_of(const gt_model *model) {
-    return model->policy->memory > 0
-               ? "int policy(int last_state, const double *observation, double *prediction)"
-               : "int policy(const float *observation)";
+    gt_text_add(text, "\n%s%s%s}\n", signature_of(model), SOFT_POLICY,
+                spaces->continuous ? AMOUNTS
+                                   : "    return FIRST_ACTION + argmax(scores, ACTIONS);\n");
 }
 
 static void add_rules(gt_text *text, const gt_model *model) {
@@ -211,8 +232,8 @@ static void add_rules(gt_text *text, const gt_model *model) {
     bool read[GT_MAX_VARIABLES];
     gt_rules_find_reads(rules, read);
     text->failed |= !names;
-    gt_text_add(text, "%s%s {\n%s", NO_CONTRACTION, signature_of(model),
-                rules->policy.inputs > 0 ? "" : "    (void)observation;\n");
+    gt_text_add(text, "%s%s%s {\n%s", NO_CONTRACTION, rules->amounts ? CLIPS : "",
+                signature_of(model), rules->policy.inputs > 0 ? "" : "    (void)observation;\n");
     for (int i = 0; names && i < rules->variable_count; i++) {
         const int input = i - rules->policy.memory;
         gt_text_add(text,

@@ -55,13 +55,16 @@ static const char CASCADE[] =
     "                scores[action] += weight * share * probability\n"
     "            continue\n"
     "        features = before + [_dot(row[0], row[1:], x) for row in tree[\"maps\"][leaf]]\n"
-    "        if _TREES[index + 1][\"beside\"]:\n"
+    "        if tree is _TREES[-1]:\n"
+    "            for k, amount in enumerate(features):\n"
+    "                scores[k] += weight * share * amount\n"
+    "        elif _TREES[index + 1][\"beside\"]:\n"
     "            _visit(index + 1, x, features, weight * share, scores)\n"
     "        else:\n"
     "            _visit(index + 1, features, [], weight * share, scores)\n"
     "\n\n"
     "def _scores(x):\n"
-    "    scores = [0.0] * len(_TREES[-1][\"actions\"][0])\n"
+    "    scores = [0.0] * len(_ACTIONS)\n"
     "    _visit(0, x, [], 1.0, scores)\n"
     "    return scores\n";
 
@@ -85,11 +88,11 @@ static void add_matrix(gt_text *text, gt_affine map, int indent) {
     gt_text_add(text, "%*s],\n", indent, "");
 }
 
-static void add_leaves(gt_text *text, const gt_stage *stage, bool last) {
-    gt_text_add(text, "        \"%s\": [\n", last ? "actions" : "maps");
+static void add_leaves(gt_text *text, const gt_stage *stage, bool logits) {
+    gt_text_add(text, "        \"%s\": [\n", logits ? "actions" : "maps");
     for (int leaf = 0; leaf < stage->tree.topology.leaves; leaf++) {
         gt_text_add(text, "%12s", "");
-        if (!last) {
+        if (!logits) {
             add_matrix(text, gt_stage_map(stage, leaf), 12);
             continue;
         }
@@ -120,7 +123,7 @@ static void add_cascade(gt_text *text, const gt_cascade *cascade, gt_mode mode) 
         }
         gt_text_add(text, "],\n        \"gates\": ");
         add_matrix(text, gt_stage_gates(stage), 8);
-        add_leaves(text, stage, index + 1 == cascade->stage_count);
+        add_leaves(text, stage, !stage->mapped);
         gt_text_add(text, "    },\n");
     }
     gt_text_add(text,
@@ -167,7 +170,15 @@ void gt_export_python(const gt_model *model, gt_mode mode, gt_text *text) {
     add_numbers(text, "[", model->scale, spaces->observation_count);
     gt_text_add(text, "\n_ACTIONS = [\n");
     for (int action = 0; action < spaces->action_count; action++) {
-        gt_text_add(text, "    %d,  # ", spaces->action_start + action);
+        const int at = spaces->observation_count + action;
+        if (spaces->continuous) { /* its centre, its reach and its bounds */
+            add_numbers(text, "    [",
+                        (float[]){model->mean[at], model->scale[at], spaces->low[action],
+                                  spaces->high[action]},
+                        4);
+        }
+        gt_text_add(text, spaces->continuous ? ",  # " : "    %d,  # ",
+                    spaces->action_start + action);
         gt_text_add_comment(text, spaces->action_names[action]);
         gt_text_add(text, "\n");
     }
@@ -181,7 +192,12 @@ void gt_export_python(const gt_model *model, gt_mode mode, gt_text *text) {
 
     gt_text_add(text, "\n\ndef policy(");
     add_arguments(text, spaces);
-    gt_text_add(text, "):\n    return _ACTIONS[_argmax(_scores(_normalize(");
+    gt_text_add(text, "):\n    scores = _scores(_normalize(");
     add_arguments(text, spaces);
-    gt_text_add(text, ")))]\n");
+    gt_text_add(
+        text, "))\n    return %s\n",
+        spaces->continuous
+            ? "tuple(min(max(centre + reach * score, low), high)\n"
+              "                 for score, (centre, reach, low, high) in zip(scores, _ACTIONS))"
+            : "_ACTIONS[_argmax(scores)]");
 }

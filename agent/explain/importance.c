@@ -180,8 +180,7 @@ static gt_status act_blinded(void *context, gt_vector *vector, const int *episod
     const double *answer = importance->answers;
     for (int slot = 0; slot < vector->slots; slot++) {
         if (episodes[slot] >= 0) {
-            vector->actions[slot] =
-                (float)(spaces->action_start + gt_argmax(answer, spaces->action_count));
+            gt_action_choose(spaces, answer, &vector->actions[slot * gt_action_width(spaces)]);
             answer += spaces->action_count;
         }
     }

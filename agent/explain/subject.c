@@ -144,7 +144,7 @@ gt_status gt_subject_open(gt_subject *subject, const gt_model *model, gt_mode mo
     if (!model) {
         const size_t inputs = (size_t)spaces->observation_count;
         subject->floats = GT_NEW(
-            arena, float, GT_ASKED_PER_INPUT *inputs *(inputs + 1 + (size_t)spaces->action_count));
+            arena, float, GT_ASKED_PER_INPUT *inputs *(inputs + 2 * (size_t)spaces->action_count));
         return gt_arena_check(arena, error);
     }
     GT_TRY(gt_reader_open(&subject->own, model, mode, arena, error));
@@ -153,8 +153,9 @@ gt_status gt_subject_open(gt_subject *subject, const gt_model *model, gt_mode mo
 }
 
 bool gt_subject_is_smooth(const gt_subject *subject) {
-    return subject->model ? subject->model->policy->kind != &gt_rules_class
-                          : subject->teacher->def.scores == GT_PROBABILITIES;
+    return subject->spaces->continuous && !(subject->model && subject->model->schema) ? true
+           : subject->model ? subject->model->policy->kind != &gt_rules_class
+                            : subject->teacher->def.scores == GT_PROBABILITIES;
 }
 
 static gt_status ask_teacher(gt_subject *subject, const double *states, int count, double *answers,
@@ -162,13 +163,14 @@ static gt_status ask_teacher(gt_subject *subject, const double *states, int coun
     const gt_spaces *spaces = subject->spaces;
     float *observations = subject->floats;
     float *actions = &observations[count * spaces->observation_count];
-    float *scores = &actions[count];
+    float *scores = &actions[count * gt_action_width(spaces)];
     for (int i = 0; i < count * spaces->observation_count; i++) {
         observations[i] = (float)states[i];
     }
     GT_TRY(gt_teacher_ask(subject->teacher, spaces, observations, count, actions, scores, error));
     for (int i = 0; i < count * spaces->action_count; i++) {
-        answers[i] = gt_subject_is_smooth(subject)
+        answers[i] = spaces->continuous ? actions[i]
+                     : gt_subject_is_smooth(subject)
                          ? scores[i]
                          : (double)((int)actions[i / spaces->action_count] - spaces->action_start ==
                                     i % spaces->action_count);

@@ -78,8 +78,13 @@ static void zero(gt_rules *rules, const gt_edit *edit) {
     const gt_statement *statement = &rules->statements[edit->statement];
     const bool is_test = statement->kind == GT_IF;
     gt_term *term = &rules->terms[edit->term];
-    gt_term *constant = gt_sum_constant(
-        rules, is_test ? rules->conditions[statement->condition].right : statement->value);
+    gt_sum sum;
+    int index = is_test; /* a test's constant is on its right */
+    while (gt_statement_sum(rules, edit->statement, index, &sum) &&
+           sum.first + sum.count <= edit->term) {
+        index++;
+    }
+    gt_term *constant = gt_sum_constant(rules, sum);
     if (term->variable != GT_CONSTANT && constant->weight != 0) {
         constant->weight += (is_test ? -1 : 1) * term->weight * edit->mean;
     }

@@ -20,11 +20,12 @@ static gt_status find_split(const gt_rules *rules, const gt_model *soft, const g
     const gt_cascade *cascade = (const gt_cascade *)soft->policy;
     const float *sample = NULL;
     int draws = 0;
+    float taken = 0;
     do {
         sample = gt_sample_at(taught, (int)gt_random_below(random, (uint32_t)taught->count));
         place->action = (int)sample[taught->inputs + GT_SAMPLE_ACTION];
-    } while (++draws < DRAWS &&
-             gt_rules_act(rules, sample, NULL) - soft->spaces.action_start == place->action);
+        gt_rules_act(rules, sample, NULL, &taken);
+    } while (++draws < DRAWS && (int)taken - soft->spaces.action_start == place->action);
     gt_reader reader;
     GT_TRY(gt_reader_open(&reader, soft, GT_MODE_HARD, arena, error));
     gt_reader_act(&reader, sample);

@@ -66,8 +66,8 @@ static gt_status find_tree(hardening *state, gt_error *error) {
     gt_settings wanted = {.policy = reshaped ? job->settings.policy : NETWORK_SHAPE,
                           .temperature = 1};
     GT_TRY(gt_model_create(source->env, &source->spaces, &state->tree, error));
-    GT_TRY(gt_policy_create(&wanted, source->policy->inputs, source->policy->outputs,
-                            &state->tree->arena, &state->tree->policy, error));
+    GT_TRY(gt_policy_create(&wanted, &source->spaces, &state->tree->arena, &state->tree->policy,
+                            error));
     return state->tree->policy->kind == &gt_cascade_class
                ? GT_OK
                : GT_REFUSE(error, "--policy is \"%s\", but rules need a tree; name an sdt or a cdt",
@@ -86,7 +86,7 @@ static gt_status open_judge(hardening *state, gt_error *error) {
         .env = job->env,
         .monitor = &job->monitor,
         .taught = &state->taught,
-        .action_start = job->model->spaces.action_start,
+        .spaces = &state->tree->spaces,
         .by_return = job->env && job->settings.goal == GT_GOAL_RETURN,
         .episode_length = (double)test->count / test->episodes,
         .teacher_return = state->material->teacher ? state->material->teacher_return : NAN,
@@ -214,7 +214,8 @@ static gt_status make_rules(hardening *state, gt_error *error) {
     gt_keep_largest_weights(state->tree, settings->harden);
     GT_TRY(gt_rules_transcribe(state->tree, &first->arena, &first->rules, error));
     /* PPO's own tree needs no growth before the search. A teacher's policy may be of any shape. */
-    const bool grown = !naive && (!judge->by_return || settings->command == GT_DISTILL);
+    const bool grown = !naive && !judge->spaces->continuous &&
+                       (!judge->by_return || settings->command == GT_DISTILL);
     GT_TRY(grown ? grow_all(state, error) : GT_OK);
     gt_monitor_begin(&job->monitor, judge->by_return && !naive ? "searching" : "simplifying",
                      "steps", 0, judge->by_return && !naive ? settings->search_steps : 0);

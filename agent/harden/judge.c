@@ -40,13 +40,13 @@ static gt_status act(void *context, gt_vector *vector, const int *episodes, gt_e
             continue;
         }
         const float *observation = &vector->step.observations[slot * inputs];
-        int action = gt_rules_act(game->rules[episodes[slot] % game->count], observation, NULL);
-        vector->actions[slot] = (float)action;
+        float *action = &vector->actions[slot * gt_action_width(game->judge->spaces)];
+        gt_rules_act(game->rules[episodes[slot] % game->count], observation, NULL, action);
         if (game->states) {
             float *state = NULL;
             GT_TRY(gt_samples_add(game->states, &state, error));
             memcpy(state, observation, (size_t)inputs * sizeof *state);
-            state[inputs + GT_SAMPLE_ACTION] = (float)(action - game->judge->action_start);
+            gt_sample_set_action(game->judge->spaces, state, action);
         }
     }
     return GT_OK;
@@ -135,13 +135,15 @@ gt_status gt_judge_find_worst(gt_judge *judge, gt_rules *rules, int64_t first_se
 double gt_judge_agreement(const gt_judge *judge, const gt_rules *rules, const gt_samples *samples,
                           int limit) {
     const int count = GT_MIN(limit, samples->count);
-    int agreed = 0;
+    double agreed = 0;
     for (int i = 0; i < count; i++) {
         const float *sample = gt_sample_spaced(samples, i, count);
-        agreed += gt_rules_act(rules, sample, NULL) - judge->action_start ==
-                  (int)sample[samples->inputs + GT_SAMPLE_ACTION];
+        float actions[2][GT_MAX_ACTIONS];
+        gt_rules_act(rules, sample, NULL, actions[0]);
+        gt_sample_action(judge->spaces, sample, actions[1]);
+        agreed += gt_action_agreement(judge->spaces, actions[0], actions[1]);
     }
-    return (double)agreed / count;
+    return agreed / count;
 }
 
 gt_status gt_judge_rules(gt_judge *judge, gt_rules *rules, int episodes, gt_verdict *verdict,
@@ -174,7 +176,7 @@ gt_status gt_judge_survey(gt_judge *judge, gt_rules *rules, gt_samples *states, 
         return gt_samples_thin(judge->taught, 2 * SURVEY_STEPS, states, error);
     }
     gt_moments returns;
-    *states = gt_samples_empty(judge->taught->inputs, 0);
+    *states = gt_samples_of(judge->spaces);
     int episodes = (int)gt_clamp(SURVEY_STEPS / judge->episode_length, 4, 4096);
     return play(&(contest){judge, &rules, 1, .states = states}, judge->first_seed,
                 GT_MIN(episodes, judge->episodes), &returns, error);
@@ -184,7 +186,8 @@ gt_status gt_judge_profile(const gt_rules *rules, const gt_samples *states, gt_p
                            gt_arena *arena, gt_error *error) {
     GT_TRY(gt_profile_init(profile, rules, arena, error));
     for (int index = 0; index < states->count; index++) {
-        gt_rules_act(rules, gt_sample_at(states, index), profile);
+        float action[GT_MAX_ACTIONS];
+        gt_rules_act(rules, gt_sample_at(states, index), profile, action);
     }
     return GT_OK;
 }

@@ -15,7 +15,7 @@ typedef struct {
     const gt_env *env; /* may be NULL */
     gt_monitor *monitor;
     const gt_samples *taught; /* the teacher's steps */
-    int action_start;
+    const gt_spaces *spaces;
     bool by_return;         /* or else by agreement */
     double least_agreement; /* below which no return counts */
     double teacher_return;  /* NaN if it is not known */

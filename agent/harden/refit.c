@@ -199,7 +199,7 @@ gt_status gt_refit_shape(const gt_model *model, const gt_moments *observed, gt_m
     }
     const gt_stage *last = gt_cascade_decision(from);
     memcpy(gt_cascade_decision(to)->leaves, last->leaves,
-           (size_t)(last->tree.topology.leaves * last->outputs) * sizeof(float));
+           (size_t)(last->mapped ? 0 : last->tree.topology.leaves * last->outputs) * sizeof(float));
 
     float mean[GT_MAX_OBSERVATIONS];
     float scale[GT_MAX_OBSERVATIONS];

@@ -51,20 +51,19 @@ static void substitute(void *context, int at) {
     gt_rules *rules = state->rules;
     const gt_statement *statement = &rules->statements[at];
     gt_sum sum;
-    if (!gt_statement_sum(rules, at, 0, &sum)) {
-        return;
-    }
-    gt_term *constant = gt_sum_constant(rules, sum);
-    for (gt_term *term = &rules->terms[sum.first]; term < constant; term++) {
-        if (term->variable == state->feature) {
-            constant->weight += term->weight * state->shift;
-            term->weight *= state->factor;
-            term->variable = state->same_as == GT_NONE ? term->variable : state->same_as;
+    for (int index = 0; gt_statement_sum(rules, at, index, &sum); index++) {
+        gt_term *constant = gt_sum_constant(rules, sum);
+        for (gt_term *term = &rules->terms[sum.first]; term < constant; term++) {
+            if (term->variable == state->feature) {
+                constant->weight += term->weight * state->shift;
+                term->weight *= state->factor;
+                term->variable = state->same_as == GT_NONE ? term->variable : state->same_as;
+            }
         }
-    }
-    if (statement->kind == GT_ASSIGN && statement->target == state->feature) {
-        constant->weight -= state->shift;
-        divide(rules, sum, state->factor);
+        if (statement->kind == GT_ASSIGN && statement->target == state->feature) {
+            constant->weight -= state->shift;
+            divide(rules, sum, state->factor);
+        }
     }
 }
 

@@ -55,6 +55,12 @@ static void perturb_statement(void *context, int at) {
         perturb_sum(state, condition->left, condition->right.first + condition->right.count - 1,
                     -1);
     }
+    for (int k = 0; statement->kind == GT_RETURN && state->centre->amounts &&
+                    k < state->centre->policy.outputs;
+         k++) {
+        const gt_sum sum = state->centre->amounts[statement->amount + k].sum;
+        perturb_sum(state, sum, sum.first + sum.count - 1, 1);
+    }
 }
 
 static void draw_candidates(searcher *state) {

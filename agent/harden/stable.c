@@ -259,11 +259,13 @@ static gt_status prepare(grower *own, part *root, gt_error *error) {
     const int inputs = spaces->observation_count;
     const int actions = spaces->action_count;
     const int count = own->samples->count;
-    if (actions > MOST_ACTIONS || actions * (1 + inputs) > GT_MOST_LOGISTIC_WEIGHTS) {
-        return GT_REFUSE(error,
-                         "--stable takes up to %d actions, and %d weights: actions times (1 + "
-                         "observations); leave it out",
-                         MOST_ACTIONS, GT_MOST_LOGISTIC_WEIGHTS);
+    if (spaces->continuous || actions > MOST_ACTIONS ||
+        actions * (1 + inputs) > GT_MOST_LOGISTIC_WEIGHTS) {
+        return GT_REFUSE(
+            error,
+            "--stable takes up to %d discrete actions, and %d weights: actions times (1 + "
+            "observations); leave it out",
+            MOST_ACTIONS, GT_MOST_LOGISTIC_WEIGHTS);
     }
     const int variables = inputs + actions * (actions - 1) / 2;
     const char **names = GT_NEW(&own->arena, const char *, variables);
@@ -317,8 +319,7 @@ static gt_status make_rules(grower *own, gt_model **model, gt_error *error) {
     gt_rules *rules = NULL;
     GT_TRY(gt_rules_parse(own->text.data, "the stable rules", &own->arena, &rules, error));
     gt_rules_tidy(rules);
-    gt_judge judge = {&job->settings, NULL, &job->monitor, own->samples,
-                      job->start->spaces.action_start};
+    gt_judge judge = {&job->settings, NULL, &job->monitor, own->samples, &job->start->spaces};
     GT_TRY(gt_shrink_to(&judge, rules, job->settings.max_conditions, job->settings.max_numbers,
                         error));
     gt_verdict verdict;

@@ -106,8 +106,8 @@ void gt_cascade_layout(const gt_cascade *cascade, gt_stage_layout *layout) {
     for (int index = 0; index < cascade->stage_count; index++) {
         const gt_stage *stage = &cascade->stages[index];
         const gt_topology *shape = &stage->tree.topology;
-        layout[index] =
-            (gt_stage_layout){shape->gates, shape->children, stage->outputs, stage->beside, true};
+        layout[index] = (gt_stage_layout){
+            shape->gates, shape->children, stage->outputs, stage->beside, true, stage->mapped};
     }
 }
 

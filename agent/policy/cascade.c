@@ -19,7 +19,8 @@ static gt_status lay_out(gt_cascade *cascade, const gt_stage_layout *layout, flo
         *stage = (gt_stage){
             .tree = {.inputs = inputs, .temperature = temperature},
             .beside = beside,
-            .biased = !last && layout[index].biased,
+            .biased = last ? layout[index].laws : layout[index].biased,
+            .mapped = !last || layout[index].laws,
             .joined = beside ? made : 0,
             .outputs = last ? cascade->policy.outputs : layout[index].features,
             .visits = paths,
@@ -42,8 +43,8 @@ static int64_t gate_parameters(const gt_stage *stage) {
     return (int64_t)stage->tree.topology.gates * (1 + stage->tree.inputs);
 }
 
-static int64_t leaf_parameters(const gt_cascade *cascade, const gt_stage *stage) {
-    int each = stage == gt_cascade_decision(cascade) ? 1 : stage->biased + stage->tree.inputs;
+static int64_t leaf_parameters(const gt_stage *stage) {
+    int each = stage->mapped ? stage->biased + stage->tree.inputs : 1;
     return (int64_t)stage->tree.topology.leaves * stage->outputs * each;
 }
 
@@ -59,7 +60,7 @@ gt_status gt_cascade_create(const gt_stage_layout *layout, int stage_count, int 
     int64_t count = 0;
     for (int index = 0; index < stage_count; index++) {
         const gt_stage *stage = &cascade->stages[index];
-        count += gate_parameters(stage) + leaf_parameters(cascade, stage);
+        count += gate_parameters(stage) + leaf_parameters(stage);
     }
     GT_TRY(gt_policy_allocate(&cascade->policy, count, arena, error));
 
@@ -68,7 +69,7 @@ gt_status gt_cascade_create(const gt_stage_layout *layout, int stage_count, int 
         gt_stage *stage = &cascade->stages[index];
         stage->tree.gates = next;
         stage->leaves = next + gate_parameters(stage);
-        next = stage->leaves + leaf_parameters(cascade, stage);
+        next = stage->leaves + leaf_parameters(stage);
         gt_policy_mark_weights(&cascade->policy, gt_stage_gates(stage));
         gt_policy_mark_weights(&cascade->policy, gt_cascade_maps(cascade, index));
     }
@@ -90,11 +91,12 @@ static void randomize(gt_policy *policy, gt_random *random) {
         gt_stage *stage = &cascade->stages[index];
         float spread = 1 / sqrtf((float)stage->tree.inputs);
         int64_t first = stage->tree.gates - policy->parameters;
-        int64_t end = first + gate_parameters(stage) + leaf_parameters(cascade, stage);
+        int64_t end = first + gate_parameters(stage) + leaf_parameters(stage);
         for (int64_t i = first; i < end; i++) {
-            bool is_logit =
+            bool is_action =
                 index + 1 == cascade->stage_count && i >= first + gate_parameters(stage);
-            float scale = policy->is_weight[i] ? spread : is_logit ? 0.1F : 0;
+            float scale =
+                (policy->is_weight[i] ? spread : (float)is_action) * (is_action ? 0.1F : 1);
             policy->parameters[i] = scale * gt_random_normal(random);
         }
     }

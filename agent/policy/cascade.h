@@ -1,5 +1,6 @@
-/* A chain of soft trees. The leaves of the last hold action logits, and those of the others hold
- * linear maps to features. One tree is an SDT, two are a CDT, and more are a hierarchical CDT. */
+/* A chain of soft trees. The leaves of the last hold action logits or linear laws, and those of the
+ * others hold linear maps to features. One tree is an SDT, two are a CDT, and more are a
+ * hierarchical CDT. */
 #ifndef GT_POLICY_CASCADE_H
 #define GT_POLICY_CASCADE_H
 
@@ -14,11 +15,13 @@ typedef struct {
     int features;                /* that each leaf makes; unused in the last tree */
     bool beside; /* reads what the tree before it reads, and joins its features to that tree's */
     bool biased; /* its features have constants */
+    bool laws;   /* in the last tree: its leaves are linear maps to amounts */
 } gt_stage_layout;
 
 typedef struct {
     gt_tree tree;
     bool beside, biased;
+    bool mapped;   /* its leaves are maps, and not logits */
     int joined;    /* features that come before its own, from the trees that it is beside */
     int outputs;   /* its own features, or the actions */
     int visits;    /* paths through the trees before it */
@@ -52,11 +55,10 @@ static inline gt_affine gt_stage_map(const gt_stage *stage, int leaf) {
                        &stage->leaves[leaf * stage->outputs * (stage->biased + inputs)]};
 }
 
-/* The maps of all of a stage's leaves, one below the other. The last stage has none. */
+/* The maps of all of a stage's leaves, one below the other. Logits are none. */
 static inline gt_affine gt_cascade_maps(const gt_cascade *cascade, int index) {
     gt_affine maps = gt_stage_map(&cascade->stages[index], 0);
-    maps.outputs *=
-        index + 1 < cascade->stage_count ? cascade->stages[index].tree.topology.leaves : 0;
+    maps.outputs *= cascade->stages[index].mapped ? cascade->stages[index].tree.topology.leaves : 0;
     return maps;
 }
 

@@ -34,7 +34,7 @@ void *gt_cascade_allocate(const gt_policy *policy, gt_arena *arena) {
     for (int index = 0; index < cascade->stage_count; index++) {
         const gt_stage *stage = &cascade->stages[index];
         const gt_topology *shape = &stage->tree.topology;
-        int features = index + 1 < cascade->stage_count ? stage->joined + stage->outputs : 0;
+        int features = stage->mapped ? stage->joined + stage->outputs : 0;
         scratch->stages[index] = (stage_scratch){
             .reach = GT_NEW(arena, gt_row, stage->visits * shape->nodes),
             .miss = GT_NEW(arena, gt_row, stage->visits * shape->gates),
@@ -59,7 +59,7 @@ void gt_cascade_prepare(gt_workspace *work) {
     const gt_stage *decision = gt_cascade_decision((const gt_cascade *)work->policy);
     cascade_scratch *scratch = work->scratch;
     int leaves = scratch->mixture.inputs;
-    for (int leaf = 0; leaf < leaves; leaf++) {
+    for (int leaf = 0; !decision->mapped && leaf < leaves; leaf++) {
         gt_stage_distribution(decision, leaf, scratch->distribution);
         for (int action = 0; action < decision->outputs; action++) {
             scratch->mixture.weights[action * leaves + leaf] = (float)scratch->distribution[action];
@@ -89,7 +89,7 @@ static void visit_forward(gt_workspace *work, int index, int visit, const gt_row
 
     route.reach[0] = *weight;
     work->kernel->route_forward(&stage->tree, x, route);
-    if (index + 1 == cascade->stage_count) {
+    if (!stage->mapped) {
         work->kernel->add(&route.reach[shape->gates], scratch->mass, shape->leaves);
         return;
     }
@@ -102,8 +102,13 @@ static void visit_forward(gt_workspace *work, int index, int visit, const gt_row
             memcpy(features, before, (size_t)stage->joined * sizeof *features);
         }
         work->kernel->affine_forward(&map, x, &features[stage->joined]);
-        visit_forward(work, index + 1, next, stage[1].beside ? x : features, features,
-                      &route.reach[shape->gates + leaf]);
+        const gt_row *reach = &route.reach[shape->gates + leaf];
+        for (int k = 0; index + 1 == cascade->stage_count && k < stage->outputs; k++) {
+            work->kernel->add_product(reach, &features[k], &work->output[k], 1);
+        }
+        if (index + 1 < cascade->stage_count) {
+            visit_forward(work, index + 1, next, stage[1].beside ? x : features, features, reach);
+        }
     }
 }
 
@@ -115,14 +120,25 @@ static void visit_backward(gt_workspace *work, int index, int visit, const gt_ro
     cascade_scratch *scratch = work->scratch;
     stage_scratch *rows = &scratch->stages[index];
 
-    for (int leaf = 0; index + 1 < cascade->stage_count && leaf < shape->leaves; leaf++) {
+    for (int leaf = 0; stage->mapped && leaf < shape->leaves; leaf++) {
         int next = visit * shape->leaves + leaf;
         int width = stage->joined + stage->outputs;
-        bool shared = stage[1].beside;
+        gt_row *d_reach = &rows->d_reach[shape->gates + leaf];
         memset(rows->d_features, 0, (size_t)width * sizeof(gt_row));
-        visit_backward(work, index + 1, next, shared ? x : &rows->features[next * width],
-                       shared ? d_x : rows->d_features);
-        rows->d_reach[shape->gates + leaf] = rows[1].d_reach[0];
+        if (index + 1 < cascade->stage_count) {
+            bool shared = stage[1].beside;
+            visit_backward(work, index + 1, next, shared ? x : &rows->features[next * width],
+                           shared ? d_x : rows->d_features);
+            *d_reach = rows[1].d_reach[0];
+        } else {
+            const gt_row *reach = &route_of(stage, rows, visit).reach[shape->gates + leaf];
+            *d_reach = (gt_row){0};
+            for (int k = 0; k < width; k++) {
+                work->kernel->add_product(&work->d_output[k], reach, &rows->d_features[k], 1);
+                work->kernel->add_product(&work->d_output[k], &rows->features[next * width + k],
+                                          d_reach, 1);
+            }
+        }
 
         gt_affine map = gt_stage_map(stage, leaf);
         work->kernel->affine_backward(&map, x, &rows->d_features[stage->joined], d_x,
@@ -138,9 +154,13 @@ static void visit_backward(gt_workspace *work, int index, int visit, const gt_ro
 
 void gt_cascade_forward(gt_workspace *work) {
     cascade_scratch *scratch = work->scratch;
-    memset(scratch->mass, 0, (size_t)scratch->mixture.inputs * sizeof(gt_row));
+    const bool laws = gt_cascade_decision((const gt_cascade *)work->policy)->mapped;
+    memset(laws ? work->output : scratch->mass, 0,
+           (size_t)(laws ? work->policy->outputs : scratch->mixture.inputs) * sizeof(gt_row));
     visit_forward(work, 0, 0, work->input, work->input, work->mask);
-    work->kernel->affine_forward(&scratch->mixture, scratch->mass, work->output);
+    if (!laws) {
+        work->kernel->affine_forward(&scratch->mixture, scratch->mass, work->output);
+    }
 }
 
 void gt_cascade_backward(gt_workspace *work) {
@@ -150,9 +170,11 @@ void gt_cascade_backward(gt_workspace *work) {
     /* Every visit of the last tree has the same derivative by its leaves. */
     gt_row *d_mass =
         &scratch->stages[cascade->stage_count - 1].d_reach[decision->tree.topology.gates];
-    memset(d_mass, 0, (size_t)scratch->mixture.inputs * sizeof(gt_row));
-    work->kernel->affine_backward(&scratch->mixture, scratch->mass, work->d_output, d_mass,
-                                  partial_of(work, decision->leaves));
+    if (!decision->mapped) {
+        memset(d_mass, 0, (size_t)scratch->mixture.inputs * sizeof(gt_row));
+        work->kernel->affine_backward(&scratch->mixture, scratch->mass, work->d_output, d_mass,
+                                      partial_of(work, decision->leaves));
+    }
     visit_backward(work, 0, 0, work->input, NULL);
 }
 
@@ -162,6 +184,10 @@ void gt_cascade_collect(gt_workspace *work, float *gradient) {
     const int leaves = scratch->mixture.inputs;
     const int actions = decision->outputs;
     const int logits = (int)(decision->leaves - work->policy->parameters);
+    if (decision->mapped) {
+        work->kernel->collect(scratch->partial, gradient, work->policy->parameter_count);
+        return;
+    }
     work->kernel->collect(scratch->partial, gradient, logits);
     work->kernel->collect(&scratch->partial[logits], scratch->d_mixture, actions * leaves);
 

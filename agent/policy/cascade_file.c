@@ -7,8 +7,11 @@ static json_t *stage_to_json(const gt_stage *stage, bool last) {
     json_t *children = gt_children_to_json(shape);
     json_t *gates = gt_matrix_to_json(tree->gates, shape->gates, 1 + tree->inputs);
     if (last) {
-        return json_pack("{so so so}", "children", children, "gates", gates, "logits",
-                         gt_matrix_to_json(stage->leaves, shape->leaves, stage->outputs));
+        return json_pack(
+            "{so so so}", "children", children, "gates", gates, stage->mapped ? "maps" : "logits",
+            stage->mapped
+                ? gt_matrix_to_json(stage->leaves, shape->leaves * stage->outputs, 1 + tree->inputs)
+                : gt_matrix_to_json(stage->leaves, shape->leaves, stage->outputs));
     }
     return json_pack("{sb sb si so so so}", "beside", stage->beside, "constants", stage->biased,
                      "features", stage->outputs, "children", children, "gates", gates, "maps",
@@ -42,13 +45,12 @@ static gt_status read_layout(const json_t *tree, bool last, gt_stage_layout *lay
     return gt_json_read_int(tree, "features", 1, GT_MAX_FEATURES, &layout->features, error);
 }
 
-static gt_status read_parameters(const json_t *object, bool last, const gt_stage *stage,
-                                 gt_error *error) {
+static gt_status read_parameters(const json_t *object, const gt_stage *stage, gt_error *error) {
     const gt_tree *tree = &stage->tree;
     int leaves = tree->topology.leaves;
     GT_TRY(gt_matrix_from_json(object, "gates", tree->gates, tree->topology.gates, 1 + tree->inputs,
                                error));
-    return last
+    return !stage->mapped
                ? gt_matrix_from_json(object, "logits", stage->leaves, leaves, stage->outputs, error)
                : gt_matrix_from_json(object, "maps", stage->leaves, leaves * stage->outputs,
                                      stage->biased + tree->inputs, error);
@@ -69,10 +71,11 @@ gt_status gt_cascade_from_json(const json_t *object, const gt_spaces *spaces, gt
         GT_TRY(read_layout(json_array_get(trees, (size_t)index), index + 1 == count, &layout[index],
                            arena, error));
     }
+    layout[count - 1].laws = spaces->continuous;
     GT_TRY(gt_cascade_create(layout, count, spaces->observation_count, spaces->action_count,
                              temperature, arena, policy, error));
     for (int index = 0; index < count; index++) {
-        GT_TRY(read_parameters(json_array_get(trees, (size_t)index), index + 1 == count,
+        GT_TRY(read_parameters(json_array_get(trees, (size_t)index),
                                &((gt_cascade *)*policy)->stages[index], error));
     }
     return GT_OK;

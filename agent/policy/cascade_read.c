@@ -27,7 +27,7 @@ void *gt_cascade_open_reading(const gt_policy *policy, gt_arena *arena) {
         scratch->traffic[index] = GT_NEW(arena, double, stage->tree.topology.leaves);
         scratch->features[index] = GT_NEW(arena, double, stage->joined + stage->outputs);
     }
-    for (int leaf = 0; leaf < leaves; leaf++) {
+    for (int leaf = 0; !decision->mapped && leaf < leaves; leaf++) {
         gt_stage_distribution(decision, leaf, &distributions[leaf * policy->outputs]);
     }
     scratch->distributions = distributions;
@@ -55,7 +55,7 @@ static void visit(const gt_cascade *cascade, gt_mode mode, reading *scratch, int
     for (int leaf = first; leaf < end; leaf++) {
         double share = mode == GT_MODE_SOFT ? weight * reach[leaf] : weight;
         scratch->traffic[index][leaf] += share;
-        if (index + 1 == cascade->stage_count) {
+        if (!stage->mapped) {
             for (int action = 0; action < stage->outputs; action++) {
                 output[action] += share * scratch->distributions[leaf * stage->outputs + action];
             }
@@ -67,7 +67,12 @@ static void visit(const gt_cascade *cascade, gt_mode mode, reading *scratch, int
             features[stage->joined + k] =
                 gt_dot(map.biased ? row[0] : 0, row + map.biased, x, map.inputs);
         }
-        visit(cascade, mode, scratch, index + 1, stage[1].beside ? x : features, share, output);
+        for (int k = 0; index + 1 == cascade->stage_count && k < map.outputs; k++) {
+            output[k] += share * features[k];
+        }
+        if (index + 1 < cascade->stage_count) {
+            visit(cascade, mode, scratch, index + 1, stage[1].beside ? x : features, share, output);
+        }
     }
 }
 

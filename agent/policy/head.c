@@ -48,3 +48,45 @@ double gt_head_entropy(gt_workspace *work, float d_entropy) {
     }
     return work->kernel->sum(&entropy);
 }
+
+/* A lane without a sample has no spread. */
+static float precision_at(const gt_row *spread, int lane) {
+    return spread->at[lane] > 0 ? 1 / (spread->at[lane] * spread->at[lane]) : 0;
+}
+
+void gt_gaussian_log_density(const gt_workspace *work, const gt_row *amounts, const gt_row *spread,
+                             gt_row *result) {
+    gt_row sum = {0};
+    for (int k = 0; k < work->policy->outputs; k++) {
+        for (int lane = 0; lane < GT_TILE; lane++) {
+            const float miss = amounts[k].at[lane] - work->output[k].at[lane];
+            sum.at[lane] -= miss * miss * precision_at(spread, lane) / 2;
+        }
+    }
+    *result = sum;
+}
+
+void gt_gaussian_log_density_backward(gt_workspace *work, const gt_row *amounts,
+                                      const gt_row *spread, const gt_row *d_result) {
+    for (int k = 0; k < work->policy->outputs; k++) {
+        gt_row slope;
+        for (int lane = 0; lane < GT_TILE; lane++) {
+            slope.at[lane] = d_result->at[lane] * (amounts[k].at[lane] - work->output[k].at[lane]) *
+                             precision_at(spread, lane);
+        }
+        work->d_output[k] = slope;
+    }
+}
+
+double gt_gaussian_freedom(gt_workspace *work, float d_freedom) {
+    gt_row freedom = {0};
+    for (int k = 0; k < work->policy->outputs; k++) {
+        for (int lane = 0; lane < GT_TILE; lane++) {
+            const float mean = work->output[k].at[lane];
+            const float past = work->mask->at[lane] * (mean - GT_MIN(1, GT_MAX(-1, mean)));
+            freedom.at[lane] -= past * past;
+            work->d_output[k].at[lane] -= 2 * d_freedom * past;
+        }
+    }
+    return work->kernel->sum(&freedom);
+}

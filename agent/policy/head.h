@@ -17,4 +17,15 @@ void gt_head_log_probability_backward(gt_workspace *work, const gt_row *action,
  * work->d_output. */
 double gt_head_entropy(gt_workspace *work, float d_entropy);
 
+/* The Gaussian head: the outputs are the means of amounts that are scaled to bounds of -1 and 1.
+ * The density leaves out what does not depend on the means. amounts: [outputs] */
+void gt_gaussian_log_density(const gt_workspace *work, const gt_row *amounts, const gt_row *spread,
+                             gt_row *result);
+void gt_gaussian_log_density_backward(gt_workspace *work, const gt_row *amounts,
+                                      const gt_row *spread, const gt_row *d_result);
+
+/* In place of the entropy: minus the squared distance of each mean past its bound, where clipping
+ * would leave nothing to explore. */
+double gt_gaussian_freedom(gt_workspace *work, float d_freedom);
+
 #endif

@@ -24,7 +24,9 @@ gt_status gt_model_create(const char *env, const gt_spaces *spaces, gt_model **m
         return status;
     }
     for (int i = 0; i < spaces->observation_count + spaces->action_count; i++) {
-        made->scale[i] = 1;
+        const int k = spaces->continuous ? i - spaces->observation_count : -1;
+        made->mean[i] = k < 0 ? 0 : gt_amount_centre(&made->spaces, k);
+        made->scale[i] = k < 0 ? 1 : gt_amount_reach(&made->spaces, k);
     }
     *model = made;
     return GT_OK;
@@ -146,7 +148,8 @@ int gt_reader_decide(gt_reader *reader) {
         read[i] = reader->probabilities[policy->outputs + i];
     }
     policy->kind->read(policy, reader->mode, reader->scratch, read, reader->probabilities);
-    for (int k = 0; model->spaces.continuous && k < policy->outputs; k++) {
+    for (int k = 0;
+         model->spaces.continuous && policy->kind != &gt_rules_class && k < policy->outputs; k++) {
         reader->probabilities[k] = gt_model_amount(model, k, reader->probabilities[k]);
     }
     return gt_argmax(reader->probabilities, model->spaces.action_count);
@@ -170,9 +173,9 @@ gt_status gt_model_predict(const gt_model *model, const gt_options *options,
                                observation[bad], spaces->observation_names[bad]);
             break;
         }
-        const int index = gt_reader_act(&reader, observation);
-        actions[row] =
-            (float)(spaces->continuous ? reader.probabilities[0] : spaces->action_start + index);
+        gt_reader_act(&reader, observation);
+        gt_action_choose(spaces, reader.probabilities,
+                         &actions[row * (size_t)gt_action_width(spaces)]);
         if (probabilities) {
             memcpy(&probabilities[row * (size_t)spaces->action_count], reader.probabilities,
                    (size_t)spaces->action_count * sizeof *probabilities);

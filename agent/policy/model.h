@@ -50,7 +50,9 @@ void gt_model_normalize(const gt_model *model, const float *observations, int co
 /* A continuous action from the policy's output. */
 static inline double gt_model_amount(const gt_model *model, int index, double output) {
     const int at = model->spaces.observation_count + index;
-    return gt_bound(model->mean[at] + model->scale[at] * output, model->schema->amounts);
+    const double amount = model->mean[at] + model->scale[at] * output;
+    return model->schema ? gt_bound(amount, model->schema->amounts)
+                         : gt_clamp(amount, model->spaces.low[index], model->spaces.high[index]);
 }
 
 /* One thread's means to act with a model, until its parameters change. */

@@ -22,8 +22,10 @@ static json_t *model_to_json(const gt_model *model) {
     if (spaces->continuous) {
         actions = gt_json_merge(
             actions,
-            json_pack("{so so}", "mean", gt_json_floats(&model->mean[inputs], spaces->action_count),
-                      "scale", gt_json_floats(&model->scale[inputs], spaces->action_count)));
+            json_pack("{so so so so}", "low", gt_json_floats(spaces->low, spaces->action_count),
+                      "high", gt_json_floats(spaces->high, spaces->action_count), "mean",
+                      gt_json_floats(&model->mean[inputs], spaces->action_count), "scale",
+                      gt_json_floats(&model->scale[inputs], spaces->action_count)));
     }
     json_t *object =
         json_pack("{ss si so ss so so so}", "format", FORMAT, "version", VERSION, "env",
@@ -71,6 +73,14 @@ static gt_status read_spaces(const json_t *object, gt_model **model, gt_error *e
                             &spaces.action_start, error));
     spaces.named_actions = kind == 1;
     spaces.continuous = kind == 2;
+    float bounds[2][GT_MAX_ACTIONS];
+    for (int side = 0; spaces.continuous && side < 2; side++) {
+        const char *name = side ? "high" : "low";
+        GT_TRY(gt_json_read_floats(json_object_get(actions, name), name, bounds[side],
+                                   spaces.action_count, error));
+    }
+    spaces.low = bounds[0];
+    spaces.high = bounds[1];
     return gt_model_create(json_string_value(env), &spaces, model, error);
 }
 
@@ -92,7 +102,7 @@ static gt_status check_table(const gt_model *model, gt_error *error) {
     const gt_spaces *spaces = &model->spaces;
     if (!model->schema) {
         return model->policy->memory == 0 && model->policy->kind != &gt_recurrent_class &&
-                       !spaces->continuous && spaces->observation_count > 0
+                       spaces->observation_count > 0
                    ? GT_OK
                    : GT_REFUSE(error, "\"table\" is missing");
     }

@@ -8,8 +8,8 @@ static gt_status ask(void *context, const float *observations, int count, float 
     gt_reader *reader = context;
     const gt_spaces *spaces = &reader->model->spaces;
     for (int row = 0; row < count; row++) {
-        int index = gt_reader_act(reader, &observations[row * spaces->observation_count]);
-        actions[row] = (float)(spaces->action_start + index);
+        gt_reader_act(reader, &observations[row * spaces->observation_count]);
+        gt_action_choose(spaces, reader->probabilities, &actions[row * gt_action_width(spaces)]);
         for (int action = 0; action < spaces->action_count; action++) {
             scores[row * spaces->action_count + action] = (float)reader->probabilities[action];
         }
@@ -32,7 +32,9 @@ gt_status gt_model_define_teacher(const gt_model *model, gt_teacher_def *def, gt
     }
     *def = (gt_teacher_def){sizeof *def,
                             "the model",
-                            copy->policy->kind == &gt_rules_class ? GT_NO_SCORES : GT_PROBABILITIES,
+                            copy->policy->kind == &gt_rules_class || copy->spaces.continuous
+                                ? GT_NO_SCORES
+                                : GT_PROBABILITIES,
                             reader,
                             ask,
                             destroy};

@@ -1,6 +1,5 @@
 /* A model's choices for the rows of a table. */
 #include "base/files.h"
-#include "base/floats.h"
 #include "base/monitor.h"
 #include "base/result.h"
 #include "data/actions.h"
@@ -35,7 +34,7 @@ static gt_status flush(prediction *state, gt_error *error) {
 }
 
 static void add_header(prediction *state, const gt_spaces *spaces) {
-    gt_text_add(&state->lines, "action");
+    gt_answer_add_names(&state->lines, spaces);
     for (int action = 0; !spaces->continuous && action < spaces->action_count; action++) {
         gt_text_add(&state->lines, ",");
         gt_action_add_cell(&state->lines, "p_", spaces, action);
@@ -46,9 +45,7 @@ static void add_header(prediction *state, const gt_spaces *spaces) {
 
 static gt_status add_row(prediction *state, const gt_spaces *spaces, const double *predicted,
                          gt_error *error) {
-    gt_action_add_cell(&state->lines, "", spaces,
-                       spaces->continuous ? *predicted
-                                          : gt_argmax(predicted, spaces->action_count));
+    gt_answer_add_cells(&state->lines, spaces, predicted);
     for (int action = 0; !spaces->continuous && action < spaces->action_count; action++) {
         gt_text_add(&state->lines, ",%.9g", predicted[action]);
     }

@@ -65,12 +65,23 @@ const gt_statement *gt_rules_run(const gt_rules *rules, double *values, gt_profi
     return run(rules, rules->first, values, profile);
 }
 
-int gt_rules_act(const gt_rules *rules, const float *observation, gt_profile *profile) {
+static double amount_of(const gt_rules *rules, const gt_statement *reached, int index,
+                        const double *values, gt_profile *profile) {
+    const gt_amount *amount = &rules->amounts[reached->amount + index];
+    return gt_clamp(add_up(rules, amount->sum, values, profile), amount->low, amount->high);
+}
+
+void gt_rules_act(const gt_rules *rules, const float *observation, gt_profile *profile,
+                  float *action) {
     double values[GT_MAX_VARIABLES];
     for (int i = 0; i < rules->policy.inputs; i++) {
         values[i] = observation[i];
     }
-    return gt_rules_run(rules, values, profile)->action;
+    const gt_statement *reached = gt_rules_run(rules, values, profile);
+    *action = (float)reached->action;
+    for (int k = 0; rules->amounts && k < rules->policy.outputs; k++) {
+        action[k] = (float)amount_of(rules, reached, k, values, profile);
+    }
 }
 
 gt_status gt_profile_init(gt_profile *profile, const gt_rules *rules, gt_arena *arena,
@@ -99,6 +110,10 @@ bool gt_statement_sum(const gt_rules *rules, int statement, int index, gt_sum *s
     if (own->kind == GT_IF && index < 2 * own->conditions) {
         const gt_condition *condition = &rules->conditions[own->condition + index / 2];
         *sum = index % 2 ? condition->right : condition->left;
+        return true;
+    }
+    if (own->kind == GT_RETURN && rules->amounts && index < rules->policy.outputs) {
+        *sum = rules->amounts[own->amount + index].sum;
         return true;
     }
     *sum = own->value;
@@ -173,7 +188,7 @@ static bool is_name(const gt_rules *rules, gt_sum sum) {
     return term && term->weight == 1 && count_numbers(rules, sum, true) == 0;
 }
 
-static bool is_number(const gt_rules *rules, gt_sum sum) {
+bool gt_sum_is_number(const gt_rules *rules, gt_sum sum) {
     return count_numbers(rules, sum, false) == count_numbers(rules, sum, true);
 }
 
@@ -188,8 +203,16 @@ static void count_statement(void *context, int at) {
     for (int i = 0; statement->kind == GT_IF && i < statement->conditions; i++) {
         const gt_condition *test = &rules->conditions[statement->condition + i];
         tally->size.conditions++;
-        tally->size.oblique += !(is_name(rules, test->left) && is_number(rules, test->right)) &&
-                               !(is_number(rules, test->left) && is_name(rules, test->right));
+        tally->size.oblique +=
+            !(is_name(rules, test->left) && gt_sum_is_number(rules, test->right)) &&
+            !(gt_sum_is_number(rules, test->left) && is_name(rules, test->right));
+    }
+    for (int k = 0; statement->kind == GT_RETURN && rules->amounts && k < rules->policy.outputs;
+         k++) {
+        const gt_amount *amount = &rules->amounts[statement->amount + k];
+        const int bounds = (isfinite(amount->low) && amount->low != 0) +
+                           (isfinite(amount->high) && amount->high != 0);
+        tally->size.numbers += gt_sum_is_number(rules, amount->sum) ? 0 : bounds;
     }
     if (statement->kind == GT_RETURN) {
         tally->size.numbers += statement->value.count;
@@ -214,6 +237,17 @@ gt_status gt_rules_bind(gt_rules *rules, const gt_spaces *spaces, const char *na
                         gt_error *error) {
     const census tally = take_census(rules);
     rules->policy.parameter_count = tally.size.numbers;
+    if (rules->amounts || (spaces && spaces->continuous && rules->policy.memory == 0)) {
+        return !spaces || (spaces->continuous && rules->amounts &&
+                           spaces->action_count == rules->policy.outputs)
+                   ? GT_OK
+                   : GT_REFUSE(error,
+                               spaces->continuous
+                                   ? "line %d must return a tuple, since %s takes %d amounts"
+                                   : "line %d returns a tuple, but %s takes one of %d actions; "
+                                     "return its number",
+                               tally.least->line, name, spaces->action_count);
+    }
     if (rules->policy.memory > 0) {
         return !spaces || spaces->action_count == rules->policy.outputs
                    ? GT_OK
@@ -281,8 +315,9 @@ static void read_rules(const gt_policy *policy, gt_mode mode, void *scratch, con
     memcpy(scratch, x, (size_t)(policy->memory + policy->inputs) * sizeof *x);
     const gt_statement *reached = gt_rules_run(rules, scratch, NULL);
     for (int k = 0; k < policy->outputs; k++) {
-        output[k] = policy->memory > 0 ? rules->terms[reached->value.first + k].weight
-                                       : k == reached->action - rules->action_start;
+        output[k] = rules->amounts       ? amount_of(rules, reached, k, scratch, NULL)
+                    : policy->memory > 0 ? rules->terms[reached->value.first + k].weight
+                                         : k == reached->action - rules->action_start;
     }
     if (policy->memory > 0) {
         output[policy->outputs] = reached->action;

@@ -33,6 +33,12 @@ typedef struct {
     gt_comparison comparison;
 } gt_condition;
 
+/* One number of a continuous action. A bound is infinite where the text has none. */
+typedef struct {
+    gt_sum sum;
+    double low, high;
+} gt_amount;
+
 typedef enum { GT_IF, GT_ASSIGN, GT_RETURN } gt_statement_kind;
 
 /* Statements form lists, which end with GT_NONE. */
@@ -46,6 +52,7 @@ typedef struct {
     /* assign; or what recurrent rules return, as constants: the probabilities, or one amount */
     gt_sum value;
     int action; /* return: as the task numbers it, or the next state */
+    int amount; /* return: the first of a continuous action's */
 } gt_statement;
 
 /* The arrays may hold parts that no list reaches any more. Recurrent rules have a memory of 1,
@@ -59,6 +66,7 @@ typedef struct {
     gt_statement *statements;
     gt_condition *conditions;
     gt_term *terms;
+    gt_amount *amounts; /* NULL unless its actions are continuous; clones share them */
 } gt_rules;
 
 extern const gt_policy_class gt_rules_class;
@@ -66,6 +74,8 @@ extern const gt_policy_class gt_rules_class;
 static inline gt_term *gt_sum_constant(const gt_rules *rules, gt_sum sum) {
     return &rules->terms[sum.first + sum.count - 1];
 }
+
+bool gt_sum_is_number(const gt_rules *rules, gt_sum sum);
 
 /* The one term with a variable, or NULL if there are none or several. */
 gt_term *gt_sum_only_variable(const gt_rules *rules, gt_sum sum);
@@ -86,8 +96,9 @@ double gt_sum_value(const gt_rules *rules, gt_sum sum, const double *values);
 /* The return that is reached. values: [variable_count], which start with the arguments */
 const gt_statement *gt_rules_run(const gt_rules *rules, double *values, gt_profile *profile);
 
-/* The action for one observation. `profile` may be NULL. */
-int gt_rules_act(const gt_rules *rules, const float *observation, gt_profile *profile);
+/* Writes the action for one observation. `profile` may be NULL. action: [action width] */
+void gt_rules_act(const gt_rules *rules, const float *observation, gt_profile *profile,
+                  float *action);
 
 typedef struct {
     int conditions; /* comparisons */
@@ -134,6 +145,8 @@ typedef struct {
 } gt_printer;
 
 void gt_print_sum(const gt_printer *printer, gt_sum sum);
+/* Without its bounds if `bare`. */
+void gt_print_amount(const gt_printer *printer, const gt_amount *amount, bool bare);
 void gt_print_test(const gt_printer *printer, const gt_statement *statement);
 void gt_print_list(const gt_printer *printer, int list, int indent);
 /* From `def` on. */

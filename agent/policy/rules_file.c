@@ -75,12 +75,16 @@ static gt_status find_actions(const char *text, gt_rules *rules, gt_arena *arena
     if (rules->policy.memory > 0 && rules->policy.outputs == 1 && like->schema) {
         spaces->continuous = true;
         spaces->action_names = &like->schema->action;
+    } else if (rules->amounts && !known) {
+        spaces->continuous = true;
     } else if (listed) {
         GT_TRY(gt_actions_parse(listed, spaces, arena, error));
         spaces->named_actions = !known;
     } else if (known) {
-        *spaces = (gt_spaces){spaces->observation_count, spaces->observation_names,
-                              known->action_count, known->action_start, known->action_names};
+        const gt_spaces own = *spaces;
+        *spaces = *known;
+        spaces->observation_count = own.observation_count;
+        spaces->observation_names = own.observation_names;
     } else if (like->schema && rules->policy.memory == 0) {
         spaces->action_count = GT_MAX(2, spaces->action_start + spaces->action_count);
         spaces->action_start = 0;

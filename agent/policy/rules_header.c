@@ -148,7 +148,7 @@ bool gt_rules_read_visits(const char *text, const gt_rules *rules) {
     for (int i = 0; i < rules->policy.inputs; i++) {
         found |= strcmp(rules->names[i], "previous_action") == 0;
     }
-    return found && !next_comment(text, text, "env:");
+    return found && !rules->amounts && !next_comment(text, text, "env:");
 }
 
 static gt_status read_column(const char *text, const char *base, gt_column *column, gt_arena *arena,

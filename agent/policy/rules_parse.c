@@ -8,6 +8,7 @@
 enum { MAX_NESTING = 90, MAX_CHAIN = 500, MAX_CONDITIONS = 4096 };
 /* Probabilities that were rounded by hand may miss 1 by this much. */
 static const double SUM_SLACK = 0.02;
+static const char UNLIKE[] = "this return is unlike the first; give every return the same shape";
 
 /* The variables that have a value on every way to a statement. */
 typedef struct {
@@ -22,7 +23,7 @@ typedef struct {
     gt_error *error;
     assigned known;
     int nesting, chain; /* of blocks, and of elifs too, which Python nests */
-    int returns;
+    int returns, amount_count, tokens;
 } parser;
 
 static bool is(const gt_token *token, const char *word) {
@@ -229,6 +230,13 @@ static int new_statement(parser *state, gt_statement_kind kind) {
     return rules->statement_count++;
 }
 
+static gt_status parse_signed(parser *state, double *value) {
+    const bool minus = accept(state, "-");
+    GT_TRY(parse_number(state, value));
+    *value = minus ? -*value : *value;
+    return GT_OK;
+}
+
 /* `(0.9, 0.1),` or, for an amount, `(2.5,),` or `2.5,` */
 static gt_status parse_prediction(parser *state, gt_sum *values) {
     gt_rules *rules = state->rules;
@@ -238,12 +246,11 @@ static gt_status parse_prediction(parser *state, gt_sum *values) {
     bool negative = false;
     values->first = rules->term_count;
     do {
-        const bool minus = accept(state, "-");
         double value = 0;
-        GT_TRY(parse_number(state, &value));
-        rules->terms[rules->term_count++] = (gt_term){GT_CONSTANT, minus ? -value : value};
+        GT_TRY(parse_signed(state, &value));
+        rules->terms[rules->term_count++] = (gt_term){GT_CONSTANT, value};
         total += value;
-        negative |= minus;
+        negative |= value < 0;
     } while (++values->count < GT_MAX_ACTIONS && bracketed && accept(state, ",") &&
              !is(state->token, ")"));
     GT_TRY(bracketed ? expect(state, ")") : GT_OK);
@@ -254,16 +261,74 @@ static gt_status parse_prediction(parser *state, gt_sum *values) {
     return accept(state, ",") ? GT_OK : expected(state, "a comma and the next state");
 }
 
+/* A sum, within min() and max() whose other argument is a number. */
+static gt_status parse_amount(parser *state, gt_amount *amount, int depth) {
+    const bool is_min = is(state->token, "min");
+    if ((!is_min && !is(state->token, "max")) || !is(state->token + 1, "(") || depth == 2) {
+        return parse_sum(state, &amount->sum);
+    }
+    state->token += 2;
+    const gt_token *after = state->token + is(state->token, "-");
+    const bool bound_first = after->kind == GT_TOKEN_NUMBER && is(after + 1, ",");
+    double bound = 0;
+    GT_TRY(bound_first ? parse_signed(state, &bound) : parse_amount(state, amount, depth + 1));
+    GT_TRY(expect(state, ","));
+    GT_TRY(bound_first ? parse_amount(state, amount, depth + 1) : parse_signed(state, &bound));
+    amount->low = (is_min ? fmin : fmax)(amount->low, bound);
+    amount->high = (is_min ? fmin : fmax)(amount->high, bound);
+    return expect(state, ")");
+}
+
+static gt_status parse_amounts(parser *state, gt_statement *statement) {
+    gt_rules *rules = state->rules;
+    const gt_token *start = state->token++;
+    if (state->returns++ == 0) {
+        rules->amounts = GT_NEW(state->arena, gt_amount, state->tokens / 2);
+        GT_TRY(gt_arena_check(state->arena, state->error));
+    }
+    statement->amount = state->amount_count;
+    for (bool more = rules->amounts; more; more = accept(state, ",") && !is(state->token, ")")) {
+        gt_amount *amount = &rules->amounts[state->amount_count++];
+        *amount = (gt_amount){.low = -INFINITY, .high = INFINITY};
+        GT_TRY(parse_amount(state, amount, 0));
+    }
+    const int count = state->amount_count - statement->amount;
+    GT_TRY(count != 1 || is(state->token - 1, ",")
+               ? GT_OK
+               : expected(state, "a comma, as a tuple of one has"));
+    if (!rules->amounts || (state->returns > 1 && count != rules->policy.outputs)) {
+        state->token = start;
+        return refuse(state, UNLIKE);
+    }
+    rules->policy.outputs = count;
+    memset(&state->known, 0xff, sizeof state->known);
+    GT_TRY(expect(state, ")"));
+    return end_line(state);
+}
+
+/* Whether the line ends with the bracket that starts here. */
+static bool is_tuple(const gt_token *token) {
+    int depth = 0;
+    do {
+        depth += is(token, "(") - is(token, ")");
+    } while ((++token)->kind < GT_TOKEN_NEWLINE && depth > 0);
+    return is(token - 1, ")") && token->kind >= GT_TOKEN_NEWLINE;
+}
+
 static gt_status parse_return(parser *state, gt_statement *statement) {
     gt_policy *policy = &state->rules->policy;
     const gt_token *start = state->token;
     const gt_token *after = start + is(start, "-");
+    if (is(start, "(") && is_tuple(start) && policy->memory == 0) {
+        return parse_amounts(state, statement);
+    }
     if (is(start, "(") || (after->kind == GT_TOKEN_NUMBER && is(after + 1, ","))) {
         GT_TRY(parse_prediction(state, &statement->value));
     }
-    if (state->returns++ > 0 && statement->value.count != policy->outputs) {
+    if (state->returns++ > 0 &&
+        (statement->value.count != policy->outputs || state->rules->amounts)) {
         state->token = start;
-        return refuse(state, "this return is unlike the first; give every return the same shape");
+        return refuse(state, UNLIKE);
     }
     policy->outputs = statement->value.count;
     policy->memory = policy->outputs > 0;
@@ -407,7 +472,8 @@ static gt_status parse_function(parser *state) {
     return GT_OK;
 }
 
-static gt_status parse(parser *state, int tokens) {
+static gt_status parse(parser *state) {
+    const int tokens = state->tokens;
     gt_arena *arena = state->arena;
     gt_rules *rules = state->rules = GT_NEW(arena, gt_rules, 1);
     GT_TRY(gt_arena_check(arena, state->error));
@@ -431,8 +497,9 @@ gt_status gt_rules_parse(const char *text, const char *where, gt_arena *arena, g
     gt_token *tokens = NULL;
     int count = 0;
     gt_status status = gt_tokenize(text, where, &scratch, &tokens, &count, error);
-    parser state = {.token = tokens, .where = where, .arena = arena, .error = error};
-    status = status == GT_OK ? parse(&state, count) : status;
+    parser state = {
+        .token = tokens, .where = where, .arena = arena, .error = error, .tokens = count};
+    status = status == GT_OK ? parse(&state) : status;
     *rules = state.rules;
     gt_arena_free(&scratch);
     return status;

@@ -37,6 +37,51 @@ void gt_print_test(const gt_printer *printer, const gt_statement *statement) {
     }
 }
 
+void gt_print_amount(const gt_printer *printer, const gt_amount *amount, bool bare) {
+    const char *prefix = printer->as_c ? "clip_" : "";
+    const double bounds[] = {amount->low, amount->high};
+    if (gt_sum_is_number(printer->rules, amount->sum)) {
+        gt_text_add_number(printer->text, gt_clamp(gt_sum_value(printer->rules, amount->sum, NULL),
+                                                   amount->low, amount->high));
+        return;
+    }
+    for (int side = 1; !bare && side >= 0; side--) {
+        gt_text_add(printer->text, isfinite(bounds[side]) ? "%s%s(" : "", prefix,
+                    side ? "min" : "max");
+    }
+    gt_print_sum(printer, amount->sum);
+    for (int side = 0; !bare && side < 2; side++) {
+        if (isfinite(bounds[side])) {
+            gt_text_add(printer->text, ", ");
+            gt_text_add_number(printer->text, bounds[side]);
+            gt_text_add(printer->text, ")");
+        }
+    }
+}
+
+/* Several amounts get a line each. */
+static void print_amounts(const gt_printer *printer, const gt_statement *statement, int indent) {
+    const int count = printer->rules->policy.outputs;
+    gt_text *text = printer->text;
+    gt_text_add(text, "%s", printer->as_c ? "" : count > 1 ? "return (\n" : "return (");
+    for (int k = 0; k < count; k++) {
+        if (printer->as_c) {
+            gt_text_add(text, "action[%d] = (float)(", k);
+        } else if (count > 1) {
+            gt_text_add(text, "%*s", indent + 4, "");
+        }
+        gt_print_amount(printer, &printer->rules->amounts[statement->amount + k], false);
+        gt_text_add(text, printer->as_c ? ");\n%*s" : ",", indent, "");
+        if (!printer->as_c && count > 1) {
+            gt_text_add(text, "%s", printer->spaces ? "  # " : "");
+            gt_text_add_comment(text, printer->spaces ? printer->spaces->action_names[k] : "");
+            gt_text_add(text, "\n");
+        }
+    }
+    gt_text_add(text, "%*s%s\n", !printer->as_c && count > 1 ? indent : 0, "",
+                printer->as_c ? "return;" : ")");
+}
+
 static void print_prediction(const gt_printer *printer, const gt_statement *statement) {
     const gt_sum values = statement->value;
     gt_text *text = printer->text;
@@ -94,6 +139,8 @@ void gt_print_list(const gt_printer *printer, int list, int indent) {
         gt_text_add(printer->text, "%*s", indent, "");
         if (statement->kind == GT_IF) {
             print_if(printer, statement, indent);
+        } else if (statement->kind == GT_RETURN && printer->rules->amounts) {
+            print_amounts(printer, statement, indent);
         } else if (statement->kind == GT_RETURN && printer->rules->policy.memory > 0) {
             print_prediction(printer, statement);
         } else if (statement->kind == GT_RETURN) {

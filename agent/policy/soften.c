@@ -274,6 +274,12 @@ static gt_status soften(tracer *state, gt_model *soft) {
 
 gt_status gt_soften(const gt_model *model, const char *where, bool lift, gt_model **soft,
                     gt_error *error) {
+    if (model->spaces.continuous) {
+        return GT_REFUSE(
+            error,
+            "%s returns amounts, and such rules cannot be made soft; start from a run's soft.json",
+            where);
+    }
     gt_arena arena = {0};
     gt_model *made = NULL;
     GT_TRY(gt_model_create(model->env, &model->spaces, &made, error));

@@ -57,10 +57,13 @@ static int read_trees(const char *at, gt_stage_layout *layout) {
     return *at == '\0' && layout[count - 1].gates > 0 ? count : 0;
 }
 
-static gt_status create(const gt_settings *settings, int inputs, int actions, gt_arena *arena,
+static gt_status create(const gt_settings *settings, const gt_spaces *spaces, gt_arena *arena,
                         gt_policy **policy, gt_error *error) {
+    const int inputs = spaces->observation_count;
+    const int actions = spaces->action_count;
     const char *at = settings->policy;
-    gt_mlp_layout network = {.activation = (gt_activation)settings->activation, .softmax = true};
+    gt_mlp_layout network = {.activation = (gt_activation)settings->activation,
+                             .softmax = !spaces->continuous};
     if (strcmp(at, "linear") == 0 || (skip(&at, "mlp:") && read_widths(at, &network))) {
         return gt_mlp_create(&network, inputs, actions, arena, policy, error);
     }
@@ -69,6 +72,7 @@ static gt_status create(const gt_settings *settings, int inputs, int actions, gt
     bool single = skip(&at, "sdt:");
     int count = single || skip(&at, "cdt:") ? read_trees(at, layout) : 0;
     if (count > 0 && single == (count == 1)) {
+        layout[count - 1].laws = spaces->continuous;
         return gt_cascade_create(layout, count, inputs, actions, (float)settings->temperature,
                                  arena, policy, error);
     }
@@ -78,9 +82,9 @@ static gt_status create(const gt_settings *settings, int inputs, int actions, gt
                      GT_MAX_DEPTH, GT_MAX_FEATURES, GT_MAX_WIDTH);
 }
 
-gt_status gt_policy_create(const gt_settings *settings, int inputs, int actions, gt_arena *arena,
+gt_status gt_policy_create(const gt_settings *settings, const gt_spaces *spaces, gt_arena *arena,
                            gt_policy **policy, gt_error *error) {
-    gt_status status = create(settings, inputs, actions, arena, policy, error);
+    gt_status status = create(settings, spaces, arena, policy, error);
     return status == GT_BAD_INPUT && error
                ? GT_REFUSE(error, "--policy is \"%s\", but %s", settings->policy, error->message)
                : status;

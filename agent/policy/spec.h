@@ -5,7 +5,7 @@
 #include "policy/model.h"
 
 /* Builds the policy that settings->policy names, with zeros for parameters. */
-gt_status gt_policy_create(const gt_settings *settings, int inputs, int actions, gt_arena *arena,
+gt_status gt_policy_create(const gt_settings *settings, const gt_spaces *spaces, gt_arena *arena,
                            gt_policy **policy, gt_error *error);
 
 /* The same, for a model with a schema. */

@@ -4,6 +4,7 @@
 #include "policy/rules.h"
 
 #include "base/floats.h"
+#include "data/cuts.h"
 
 #include <string.h>
 
@@ -55,9 +56,44 @@ static void write_gate(scribe *state, int gate) {
     gt_text_add(&state->text, "0 %s %.9g", divisor > 0 ? ">" : "<", -constant / divisor);
 }
 
+/* The task's bounds are floats, and the text has the shortest numbers that are no wider. */
+static void write_bound(scribe *state, float bound, float inwards) {
+    const double shortened = gt_to_digits(bound, 6);
+    gt_text_add(&state->text, ", %.17g)",
+                inwards * (shortened - bound) >= 0 || (float)shortened == bound ? shortened
+                                                                                : bound);
+}
+
+static void write_laws(scribe *state, int leaf, int indent) {
+    const gt_model *model = state->model;
+    const gt_affine map = gt_stage_map(state->stage, leaf);
+    gt_text_add(&state->text, "%*sreturn (", indent, "");
+    for (int k = 0, at = model->policy->inputs; k < map.outputs; k++, at++) {
+        const float bounds[] = {model->spaces.low[k], model->spaces.high[k]};
+        double weights[GT_MAX_OBSERVATIONS] = {0};
+        const double constant =
+            unnormalize(state, &map.weights[k * (1 + map.inputs)], true, weights);
+        gt_text_add(&state->text, "%s%s", bounds[1] < FLT_MAX ? "min(" : "",
+                    bounds[0] > -FLT_MAX ? "max(" : "");
+        write_terms(state, weights, 1.0 / model->scale[at]);
+        gt_text_add(&state->text, "%.9g", model->mean[at] + model->scale[at] * constant);
+        for (int side = 0; side < 2; side++) {
+            if (fabsf(bounds[side]) < FLT_MAX) {
+                write_bound(state, bounds[side], side ? -1 : 1);
+            }
+        }
+        gt_text_add(&state->text, ", ");
+    }
+    gt_text_add(&state->text, ")\n");
+}
+
 static void write_leaf(scribe *state, int leaf, int indent) {
     const gt_stage *stage = state->stage;
-    if (stage == gt_cascade_decision((const gt_cascade *)state->model->policy)) {
+    if (stage->mapped && stage == gt_cascade_decision((const gt_cascade *)state->model->policy)) {
+        write_laws(state, leaf, indent);
+        return;
+    }
+    if (!stage->mapped) {
         double probabilities[GT_MAX_ACTIONS];
         gt_stage_distribution(stage, leaf, probabilities);
         gt_text_add(&state->text, "%*sreturn %d\n", indent, "",

@@ -16,7 +16,9 @@ typedef struct {
 
 gt_samples gt_samples_for(const gt_env *env, const gt_teacher *teacher) {
     return gt_samples_empty(env->spaces.observation_count,
-                            teacher->def.scores == GT_NO_SCORES ? 0 : env->spaces.action_count);
+                            teacher->def.scores == GT_NO_SCORES && !env->spaces.continuous
+                                ? 0
+                                : env->spaces.action_count);
 }
 
 static gt_status keep(session *state, int row, int episode, gt_error *error) {
@@ -26,10 +28,11 @@ static gt_status keep(session *state, int row, int episode, gt_error *error) {
     float *sample = NULL;
     GT_TRY(gt_samples_add(samples, &sample, error));
     memcpy(sample, &state->observations[row * inputs], (size_t)inputs * sizeof *sample);
-    sample[inputs + GT_SAMPLE_ACTION] = state->actions[row] - (float)spaces->action_start;
+
     sample[inputs + GT_SAMPLE_EPISODE] = (float)(samples->episodes + episode);
     memcpy(&sample[inputs + GT_SAMPLE_SCORES], &state->scores[row * spaces->action_count],
            (size_t)(samples->width - inputs - GT_SAMPLE_SCORES) * sizeof *sample);
+    gt_sample_set_action(spaces, sample, &state->actions[row * gt_action_width(spaces)]);
     return GT_OK;
 }
 
@@ -37,6 +40,7 @@ static gt_status act(void *context, gt_vector *vector, const int *episodes, gt_e
     session *state = context;
     const gt_spaces *spaces = &vector->env->spaces;
     const int inputs = spaces->observation_count;
+    const int width = gt_action_width(spaces);
     int count = 0;
     for (int slot = 0; slot < vector->slots; slot++) {
         if (episodes[slot] >= 0) {
@@ -49,14 +53,14 @@ static gt_status act(void *context, gt_vector *vector, const int *episodes, gt_e
     for (int slot = 0, row = 0; slot < vector->slots; slot++) {
         if (episodes[slot] >= 0) {
             GT_TRY(state->samples ? keep(state, row, episodes[slot], error) : GT_OK);
-            vector->actions[slot] = state->actions[row++];
+            memcpy(&vector->actions[slot * width], &state->actions[row++ * width],
+                   (size_t)width * sizeof(float));
         }
     }
     GT_TRY(state->show->driver ? gt_reader_actor(&state->driver, vector, episodes, error) : GT_OK);
     for (int slot = 0; state->show->noise > 0 && slot < vector->slots; slot++) {
         if (gt_random_uniform(&state->random) < state->show->noise) {
-            int action = (int)gt_random_below(&state->random, (uint32_t)spaces->action_count);
-            vector->actions[slot] = (float)(spaces->action_start + action);
+            gt_action_draw(spaces, &state->random, &vector->actions[slot * width]);
         }
     }
     return gt_monitor_advance(state->show->monitor, state->counts_steps ? count : 0, error);
@@ -75,7 +79,7 @@ static gt_status play(const gt_demonstration *show, const gt_match *match, gt_sa
         .random = {(uint64_t)match->first_seed},
         .counts_steps = !match->counts_episodes,
         .observations = GT_NEW(&arena, float, GT_PLAY_SLOTS * spaces->observation_count),
-        .actions = GT_NEW(&arena, float, GT_PLAY_SLOTS),
+        .actions = GT_NEW(&arena, float, GT_PLAY_SLOTS *gt_action_width(spaces)),
         .scores = GT_NEW(&arena, float, GT_PLAY_SLOTS * spaces->action_count),
     };
     gt_status status = show->driver

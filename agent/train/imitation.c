@@ -3,6 +3,8 @@
 #include "base/floats.h"
 
 enum { UPDATES_BETWEEN_REPORTS = 16 };
+/* Within this share of an amount's reach, its loss is a parabola. */
+static const float ROUNDED = 0.1F;
 
 gt_status gt_student_open(gt_student *student, const gt_model *model, const gt_kernel *kernel,
                           gt_random random, gt_error *error) {
@@ -24,6 +26,27 @@ double gt_imitation_loss(void *context, gt_workspace *work) {
     const gt_policy *policy = work->policy;
     return work->kernel->cross_entropy(work->output, &work->input[policy->inputs], policy->outputs,
                                        terms->share, terms->mercy, work->d_output);
+}
+
+double gt_imitation_amount_loss(void *context, gt_workspace *work) {
+    const float share = ((const gt_imitation_terms *)context)->share;
+    gt_row loss = {0};
+    for (int k = 0; k < work->policy->outputs; k++) {
+        const gt_row target = work->input[work->policy->inputs + k];
+        const gt_row output = work->output[k];
+        gt_row slope;
+        for (int lane = 0; lane < GT_TILE; lane++) {
+            const float error = output.at[lane] - target.at[lane];
+            const bool clipped =
+                fabsf(fabsf(target.at[lane]) - 1) < 1e-5F && error * target.at[lane] > 0;
+            const float miss = clipped ? 0 : error;
+            const float distance = sqrtf(miss * miss + ROUNDED * ROUNDED);
+            loss.at[lane] += share * (distance - ROUNDED);
+            slope.at[lane] = share * miss / distance;
+        }
+        work->d_output[k] = slope;
+    }
+    return work->kernel->sum(&loss);
 }
 
 /* Every tile comes once in a pass. */
@@ -48,7 +71,9 @@ gt_status gt_student_learn(gt_student *student, const gt_lessons *lessons, const
     const int tiles = GT_MIN(course->tiles, lessons->count);
     gt_batch batch = {.tiles = student->picked, .count = tiles * GT_TILE};
     gt_imitation_terms terms = {1 / (float)batch.count, (float)course->mercy};
-    gt_objective objective = {gt_imitation_loss, &terms, course->split_penalty, course->l1};
+    gt_objective objective = {student->model->spaces.continuous ? gt_imitation_amount_loss
+                                                                : gt_imitation_loss,
+                              &terms, course->split_penalty, course->l1};
     double sum = 0;
     for (int update = 1; update <= course->updates; update++) {
         double done = (double)update / course->updates;
@@ -76,17 +101,21 @@ gt_status gt_agreement(const gt_model *model, gt_mode mode, const gt_samples *sa
     gt_reader reader;
     gt_status status = gt_reader_open(&reader, model, mode, &arena, error);
     const int count = GT_MIN(limit, samples->count);
-    int agreed = 0;
+    const gt_spaces *spaces = &model->spaces;
+    double agreed = 0;
     for (int i = 0; status == GT_OK && i < count; i++) {
         const float *sample = gt_sample_spaced(samples, i, count);
-        int taught = (int)sample[samples->inputs + GT_SAMPLE_ACTION];
-        int chosen = gt_reader_act(&reader, sample);
-        agreed += taught == chosen;
-        if (confusion) {
-            confusion[taught * model->spaces.action_count + chosen]++;
+        float actions[2][GT_MAX_ACTIONS];
+        const int chosen = gt_reader_act(&reader, sample);
+        gt_action_choose(spaces, reader.probabilities, actions[0]);
+        gt_sample_action(spaces, sample, actions[1]);
+        agreed += gt_action_agreement(spaces, actions[0], actions[1]);
+        if (confusion && !spaces->continuous) {
+            confusion[(int)sample[samples->inputs + GT_SAMPLE_ACTION] * spaces->action_count +
+                      chosen]++;
         }
     }
-    *agreement = count > 0 ? (double)agreed / count : NAN;
+    *agreement = count > 0 ? agreed / count : NAN;
     gt_arena_free(&arena);
     return status;
 }

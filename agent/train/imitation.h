@@ -69,6 +69,9 @@ typedef struct {
 } gt_imitation_terms;
 
 double gt_imitation_loss(void *context, gt_workspace *work);
+/* For amounts: their distance, so that a teacher's jumps are not smeared. Going past a bound that
+ * the teacher is at costs nothing. */
+double gt_imitation_amount_loss(void *context, gt_workspace *work);
 
 /* The share of up to `limit` samples, evenly spaced, on which the model takes the teacher's action.
  * confusion: [teacher's action][model's action], added to; may be NULL */

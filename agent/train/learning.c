@@ -100,8 +100,7 @@ gt_status gt_learning_build(gt_learning *job, const gt_spaces *spaces, gt_error 
         GT_TRY(gt_model_adapt(job->start, settings->init, spaces, job->subject, error));
     } else {
         GT_TRY(gt_model_create(task, spaces, &job->start, error));
-        GT_TRY(gt_policy_create(settings, spaces->observation_count, spaces->action_count,
-                                &job->start->arena, &job->start->policy, error));
+        GT_TRY(gt_policy_create(settings, spaces, &job->start->arena, &job->start->policy, error));
     }
     gt_cascade *cascade = (gt_cascade *)job->start->policy;
     for (int i = 0; cascade->policy.kind == &gt_cascade_class && i < cascade->stage_count; i++) {

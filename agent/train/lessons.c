@@ -47,6 +47,12 @@ static void fill_lane(gt_row *tile, int lane, const float *sample, const gt_mode
     for (int i = 0; i < inputs; i++) {
         tile[i].at[lane] = x[i];
     }
+    if (model->spaces.continuous) {
+        for (int k = 0, at = inputs; k < actions; k++, at++) {
+            tile[at].at[lane] = (scores[k] - model->mean[at]) / model->scale[at];
+        }
+        return;
+    }
     float weight = usual > 0 ? (float)(stakes(scores, actions, targets.scores) / usual) : 1;
     weight *= targets.balanced ? rarity[(int)sample[inputs + GT_SAMPLE_ACTION]] : 1;
     for (int action = 0; action < actions; action++) {
@@ -81,6 +87,12 @@ gt_status gt_lessons_add(gt_lessons *lessons, gt_samples *samples, const gt_mode
         for (int lane = 0; lane < GT_TILE && index < samples->count; lane++, index++) {
             fill_lane(filled, lane, gt_sample_at(samples, index), model, targets, usual, rarity);
             gt_samples_release(samples, index);
+        }
+        /* Amounts have no weight to be 0, so spare lanes repeat the first ones. */
+        const int used =
+            model->spaces.continuous && tile + 1 == added ? index - tile * GT_TILE : GT_TILE;
+        for (int at = used * rows; at < GT_TILE * rows; at++) {
+            filled[at % rows].at[at / rows] = filled[at % rows].at[at / rows % used];
         }
         tiles[lessons->count++] = filled;
     }

@@ -89,12 +89,12 @@ gt_status gt_material_test(const gt_material *material, const gt_model *model, j
                               mode == model->mode ? confusion : NULL, error);
     }
     if (status == GT_OK) {
-        *values = json_pack("{sf s{sf sf sf} si si so so}", "accuracy", accuracy[model->mode],
-                            "accuracy_by_mode", "soft", accuracy[GT_MODE_SOFT], "likeliest",
-                            accuracy[GT_MODE_LIKELIEST], "hard", accuracy[GT_MODE_HARD],
-                            "held_out_episodes", test->episodes, "held_out_steps", test->count,
-                            "actions", gt_json_texts(model->spaces.action_names, actions),
-                            "confusion", confusion_to_json(confusion, actions));
+        *values = json_pack(
+            "{sf s{sf sf sf} si si so so}", "accuracy", accuracy[model->mode], "accuracy_by_mode",
+            "soft", accuracy[GT_MODE_SOFT], "likeliest", accuracy[GT_MODE_LIKELIEST], "hard",
+            accuracy[GT_MODE_HARD], "held_out_episodes", test->episodes, "held_out_steps",
+            test->count, "actions", gt_json_texts(model->spaces.action_names, actions), "confusion",
+            confusion_to_json(confusion, model->spaces.continuous ? 0 : actions));
     }
     gt_arena_free(&arena);
     return status;
@@ -130,7 +130,7 @@ static void describe_confusion(const json_t *values, gt_text *text) {
     const json_t *names = json_object_get(values, "actions");
     const json_t *rows = json_object_get(values, "confusion");
     const size_t actions = json_array_size(rows);
-    for (size_t row = 0; actions <= WIDEST_CONFUSION && row <= actions; row++) {
+    for (size_t row = 0; actions > 0 && actions <= WIDEST_CONFUSION && row <= actions; row++) {
         const char *name = json_string_value(json_array_get(names, row - 1));
         gt_text_add(text, "  %-20.20s", row > 0 && name ? name : "teacher \\ student");
         for (size_t column = 0; column < actions; column++) {

@@ -100,8 +100,9 @@ gt_status gt_reader_actor(void *reader, gt_vector *vector, const int *episodes, 
     for (int slot = 0; slot < vector->slots; slot++) {
         if (episodes[slot] >= 0) {
             const float *observation = &vector->step.observations[slot * spaces->observation_count];
-            vector->actions[slot] =
-                (float)(spaces->action_start + gt_reader_act(reader, observation));
+            gt_reader_act(reader, observation);
+            gt_action_choose(spaces, ((gt_reader *)reader)->probabilities,
+                             &vector->actions[slot * gt_action_width(spaces)]);
         }
     }
     return GT_OK;
@@ -136,7 +137,7 @@ gt_status gt_score_model(const gt_model *model, const gt_env *env, const gt_sett
     /* A model may know only some of the task's actions. */
     gt_spaces own = model->spaces;
     const gt_spaces *task = &env->spaces;
-    if (!own.named_actions && own.action_start >= task->action_start &&
+    if (!own.named_actions && !own.continuous && own.action_start >= task->action_start &&
         own.action_start + own.action_count <= task->action_start + task->action_count) {
         own.action_start = task->action_start;
         own.action_count = task->action_count;

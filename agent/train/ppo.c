@@ -28,7 +28,8 @@ static gt_status open_network(gt_ppo *ppo, gt_network *network, gt_policy *polic
 static gt_status open_buffers(gt_ppo *ppo, gt_error *error) {
     const gt_settings *settings = ppo->plan->settings;
     const int inputs = ppo->plan->env->spaces.observation_count;
-    ppo->width = inputs + GT_RECORD_EXTRAS;
+    const gt_spaces *spaces = &ppo->plan->env->spaces;
+    ppo->width = inputs + GT_RECORD_EXTRAS + (spaces->continuous ? spaces->action_count : 0);
     if ((int64_t)settings->rollout * settings->envs * ppo->width > MAX_ROLLOUT_NUMBERS) {
         return GT_REFUSE(error,
                          "a rollout of %d steps in %d environments needs over 1 GiB; lower "

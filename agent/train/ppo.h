@@ -29,7 +29,8 @@ typedef struct {
     gt_random random;
 } gt_network;
 
-/* What follows the observation in a rollout's record. */
+/* What follows the observation in a rollout's record. A continuous action's amounts come after
+ * these, and its GT_ACTION is the spread that they were drawn with. */
 enum { GT_ACTION, GT_LOG_PROBABILITY, GT_ADVANTAGE, GT_RETURN, GT_RECORD_EXTRAS };
 
 typedef struct {
@@ -101,7 +102,7 @@ gt_status gt_ppo_update(gt_ppo *ppo, double decay, gt_error *error);
 typedef struct {
     float share; /* of each sample in the minibatch's mean */
     float clip, entropy_bonus;
-    bool smooth_l1;
+    bool smooth_l1, continuous;
     double loss, entropy, approx_kl, clipped;
 } gt_ppo_loss;
 

@@ -26,7 +26,7 @@ void gt_ppo_estimate_advantages(gt_ppo *ppo) {
     double mean = standardise ? advantages.mean : 0;
     double factor = standardise ? 1 / gt_moments_scale(&advantages) : 1;
     for (int at = 0; at < count; at++) {
-        float *extras = &ppo->records[(at + 1) * ppo->width - GT_RECORD_EXTRAS];
+        float *extras = &ppo->records[at * ppo->width + ppo->model->policy->inputs];
         extras[GT_ADVANTAGE] = (float)((ppo->advantages[at] - mean) * factor);
         extras[GT_RETURN] = ppo->advantages[at] + trace->values[at];
     }
@@ -42,7 +42,11 @@ double gt_ppo_policy_loss(void *context, gt_workspace *work) {
 
     gt_row log_ratio;
     gt_row ratio;
-    gt_head_log_probability(work, &extras[GT_ACTION], &log_ratio);
+    if (sums->continuous) {
+        gt_gaussian_log_density(work, &extras[GT_RECORD_EXTRAS], &extras[GT_ACTION], &log_ratio);
+    } else {
+        gt_head_log_probability(work, &extras[GT_ACTION], &log_ratio);
+    }
     for (int lane = 0; lane < GT_TILE; lane++) {
         log_ratio.at[lane] -= extras[GT_LOG_PROBABILITY].at[lane];
     }
@@ -63,8 +67,14 @@ double gt_ppo_policy_loss(void *context, gt_workspace *work) {
         divergence.at[lane] = share * (r - 1 - log_ratio.at[lane]);
         clipped.at[lane] = bounded == r ? 0 : share;
     }
-    gt_head_log_probability_backward(work, &extras[GT_ACTION], &d_log_probability);
-    double entropy = sums->share * gt_head_entropy(work, -sums->entropy_bonus * sums->share);
+    if (sums->continuous) {
+        gt_gaussian_log_density_backward(work, &extras[GT_RECORD_EXTRAS], &extras[GT_ACTION],
+                                         &d_log_probability);
+    } else {
+        gt_head_log_probability_backward(work, &extras[GT_ACTION], &d_log_probability);
+    }
+    double entropy = sums->share * (sums->continuous ? gt_gaussian_freedom : gt_head_entropy)(
+                                       work, -sums->entropy_bonus * sums->share);
     double surrogate = kernel->sum(&loss);
 
     sums->loss += surrogate;
@@ -149,7 +159,8 @@ gt_status gt_ppo_update(gt_ppo *ppo, double decay, gt_error *error) {
             .objective = {gt_ppo_policy_loss, NULL, settings->split_penalty, settings->l1},
             .rate = decay * settings->learning_rate,
             .sums = {.clip = (float)settings->clip,
-                     .entropy_bonus = (float)(decay * settings->entropy)},
+                     .entropy_bonus = (float)(decay * settings->entropy),
+                     .continuous = ppo->model->spaces.continuous},
         },
         {
             .ppo = ppo,

@@ -4,6 +4,8 @@
 #include "policy/head.h"
 
 enum { WARM_UP_STEPS = 1024 };
+/* Of the first. */
+static const double LAST_SPREAD = 0.25;
 
 gt_status gt_ppo_reset(gt_ppo *ppo, gt_random random, gt_error *error) {
     gt_vector *vector = &ppo->vector;
@@ -51,9 +53,8 @@ gt_status gt_ppo_warm_up(gt_ppo *ppo, gt_error *error) {
     const gt_spaces *spaces = &ppo->model->spaces;
     for (int steps = 0; steps < WARM_UP_STEPS; steps += vector->slots) {
         for (int index = 0; index < vector->slots; index++) {
-            int action =
-                (int)gt_random_below(&ppo->slots[index].random, (uint32_t)spaces->action_count);
-            vector->actions[index] = (float)(spaces->action_start + action);
+            gt_action_draw(spaces, &ppo->slots[index].random,
+                           &vector->actions[index * gt_action_width(spaces)]);
         }
         observe(ppo);
         GT_TRY(gt_vector_begin_step(vector, error));
@@ -63,6 +64,27 @@ gt_status gt_ppo_warm_up(gt_ppo *ppo, gt_error *error) {
         GT_TRY(gt_monitor_advance(ppo->plan->monitor, 0, error));
     }
     return GT_OK;
+}
+
+/* The spread falls on a geometric scale. Equal noise gives equal draws. */
+static void draw_amounts(gt_ppo *ppo, float *records, int first, int count, const gt_row *noise) {
+    const gt_workspace *work = &ppo->actor.work;
+    const int outputs = work->policy->outputs;
+    const float spread =
+        (float)(ppo->plan->settings->exploration * pow(LAST_SPREAD, gt_ppo_progress(ppo)));
+    for (int lane = 0, slot = first; lane < count; lane++, slot++) {
+        float *extras = &records[slot * ppo->width + work->policy->inputs];
+        gt_random random = {(uint64_t)(noise->at[lane] * 0x1p24F)};
+        extras[GT_ACTION] = spread;
+        extras[GT_LOG_PROBABILITY] = 0;
+        for (int k = 0; k < outputs; k++) {
+            const float normal = gt_random_normal(&random);
+            extras[GT_RECORD_EXTRAS + k] = work->output[k].at[lane] + spread * normal;
+            extras[GT_LOG_PROBABILITY] -= normal * normal / 2;
+            ppo->vector.actions[slot * outputs + k] =
+                (float)gt_model_amount(ppo->model, k, extras[GT_RECORD_EXTRAS + k]);
+        }
+    }
 }
 
 /* A slot keeps its noise with probability `persistence`, and so tends to repeat its action. Tasks
@@ -81,6 +103,10 @@ static void act(gt_ppo *ppo, float *records, float persistence) {
                 slot->noise = gt_random_uniform(&slot->random);
             }
             noise.at[lane] = slot->noise;
+        }
+        if (ppo->model->spaces.continuous) {
+            draw_amounts(ppo, records, first, count, &noise);
+            continue;
         }
         gt_head_sample(work, &noise, &action);
         gt_head_log_probability(work, &action, &log_probability);

@@ -25,7 +25,8 @@ enum { GT_TERMINATED = 1, GT_TRUNCATED = 2 };
 /* The library's buffers for one step of every slot. A slot whose episode ends starts the next in
  * the same step. A resting slot has no reward and no end, and any finite observation. */
 typedef struct gt_step {
-    const float *actions;      /* in:  [slots], as the task numbers them */
+    const float
+        *actions; /* in:  [slots], as the task numbers them, or [slots][action_count] amounts */
     const int64_t *seeds;      /* in:  [slots], for the next episode if this one ends, or GT_REST */
     float *observations;       /* out: [slots][observation_count], what to act on next */
     float *final_observations; /* out: [slots][observation_count], only where an episode ended */
@@ -56,6 +57,9 @@ typedef struct gt_env_def {
     gt_status (*finish_step)(void *vector, const gt_step *step, gt_error *error);
     void (*close)(void *vector);
     void (*destroy)(void *context); /* may be NULL */
+
+    bool continuous;                       /* an action is then action_count amounts */
+    const float *action_low, *action_high; /* [action_count]; NULL or infinite for no bound */
 } gt_env_def;
 
 /* Makes an environment from a backend, and copies its names. gt_env_close() calls `destroy`; a

@@ -24,13 +24,15 @@ GT_API const char *gt_model_env(const gt_model *model);
 /* The numbers in one observation. */
 GT_API int gt_model_observation_count(const gt_model *model);
 
-/* The actions that it chooses among. */
+/* The actions that it chooses among, or the amounts in a continuous one. */
 GT_API int gt_model_action_count(const gt_model *model);
 
 /* Chooses the most probable action for each of `count` observations. Reads the option mode.
  * observations: [count][observation_count], in the task's own units
- * actions: [count], one number each for discrete actions, as the task numbers them
- * probabilities: [count][action_count]
+ * actions: [count], one number each for discrete actions, as the task numbers them, or
+ *   [count][action_count] amounts
+ * probabilities: [count][action_count], or the amounts again
+ * A recurrent model takes the observations as one patient's inputs, visit after visit.
  * `options` and `probabilities` may be NULL. */
 GT_API gt_status gt_model_predict(const gt_model *model, const gt_options *options,
                                   const float *observations, size_t count, float *actions,

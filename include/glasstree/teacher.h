@@ -26,8 +26,8 @@ typedef struct gt_teacher_def {
     void *context;
 
     /* observations: [count][observation_count]
-     * actions: [count], as the task numbers them
-     * scores: [count][action_count], to fill unless GT_NO_SCORES */
+     * actions: [count], as the task numbers them, or [count][action_count] amounts
+     * scores: [count][action_count], to fill unless GT_NO_SCORES, which amounts must have */
     gt_status (*ask)(void *context, const float *observations, int count, float *actions,
                      float *scores, gt_error *error);
     void (*destroy)(void *context); /* may be NULL */

@@ -6,6 +6,12 @@
 #include "policy/spec.h"
 #include "support/check.h"
 
+static int act(const gt_rules *rules, const float *observation) {
+    float action = 0;
+    gt_rules_act(rules, observation, NULL, &action);
+    return (int)action;
+}
+
 static gt_arena arena;
 
 static gt_rules *parse(const char *body) {
@@ -43,8 +49,7 @@ static int disagreements(const gt_model *model, const gt_rules *rules, const gt_
     assert_ok(gt_reader_open(&reader, model, GT_MODE_HARD, &arena, &trouble));
     for (int index = 0; index < states->count; index++) {
         const float *state = gt_sample_at(states, index);
-        count += gt_reader_act(&reader, state) + model->spaces.action_start !=
-                 gt_rules_act(rules, state, NULL);
+        count += gt_reader_act(&reader, state) + model->spaces.action_start != act(rules, state);
     }
     return count;
 }
@@ -99,9 +104,9 @@ TEST(any_spelling_prints_as_the_plain_one) {
     assert_prints(parse(plain), plain);
     gt_size size = gt_rules_size(rules);
     assert_true(size.conditions == 4 && size.oblique == 1 && size.numbers == 10);
-    assert_int_equal(gt_rules_act(rules, (float[]){0, 2}, NULL), -1);
-    assert_int_equal(gt_rules_act(rules, (float[]){1, 2.5F}, NULL), 2);
-    assert_int_equal(gt_rules_act(rules, (float[]){1, 2}, NULL), 0);
+    assert_int_equal(act(rules, (float[]){0, 2}), -1);
+    assert_int_equal(act(rules, (float[]){1, 2.5F}), 2);
+    assert_int_equal(act(rules, (float[]){1, 2}), 0);
 }
 
 TEST(a_text_that_is_cut_short_is_refused) {

@@ -58,7 +58,9 @@ TEST(wrong_names_are_refused) {
         gt_arena arena = {0};
         gt_policy *policy = NULL;
         gt_settings settings = {.policy = names[i], .temperature = 1};
-        assert_refused(gt_policy_create(&settings, 4, 2, &arena, &policy, &trouble), names[i]);
+        assert_refused(
+            gt_policy_create(&settings, &(gt_spaces){4, NULL, 2}, &arena, &policy, &trouble),
+            names[i]);
         gt_arena_free(&arena);
     }
 }

@@ -34,8 +34,7 @@ static gt_status measure(const char *policy, const int *numbers, gt_error *error
     gt_monitor_init(&monitor, &settings);
     GT_TRY(gt_kernel_choose(&kernel, error));
     GT_TRY(gt_model_create(NULL, &(gt_spaces){numbers[0], NULL, numbers[1]}, &model, error));
-    GT_TRY(
-        gt_policy_create(&settings, numbers[0], numbers[1], &model->arena, &model->policy, error));
+    GT_TRY(gt_policy_create(&settings, &model->spaces, &model->arena, &model->policy, error));
     model->policy->kind->randomize(model->policy, &random);
     GT_TRY(fill(&lessons, model, &random, error));
     GT_TRY(gt_student_open(&student, model, kernel, random, error));

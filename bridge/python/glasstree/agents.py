@@ -6,13 +6,14 @@ import re
 from pathlib import Path
 from typing import Any
 
-import gymnasium as gym
 import numpy as np
+from gymnasium.vector.utils import concatenate, create_empty_array
 from numpy.typing import NDArray
 
+from glasstree import spaces
 from glasstree.errors import InputError, describe, install_hint
 
-ALGORITHMS = ("PPO", "A2C", "DQN")
+ALGORITHMS = ("PPO", "A2C", "DQN", "SAC", "TD3", "DDPG")
 
 # Acting needs none of these, and they are what fails to unpickle in another Python.
 UNUSED = {
@@ -54,7 +55,7 @@ def _find_statistics(path: Path) -> Path | None:
 def _choose_statistics(agent: Any, path: Path, named: str) -> Path | None:
     if named:
         return None if named == "none" else Path(named)
-    if hasattr(agent, "q_net"):
+    if hasattr(agent, "replay_buffer"):
         return _find_statistics(path)
     # PPO and A2C keep an original observation only when they train under VecNormalize.
     if agent._last_original_obs is None:
@@ -70,7 +71,7 @@ def _choose_statistics(agent: Any, path: Path, named: str) -> Path | None:
 def _load_statistics(path: Path, agent: Any) -> Any:
     try:
         statistics = pickle.loads(path.read_bytes())
-        statistics.normalize_obs(np.zeros(agent.observation_space.shape))
+        statistics.normalize_obs(agent.observation_space.sample())
     except Exception as error:
         raise InputError(
             f"{path} is not this agent's VecNormalize file ({error}); check --vecnormalize"
@@ -81,7 +82,9 @@ def _load_statistics(path: Path, agent: Any) -> Any:
 class Agent:
     """sb3:ALGO:FILE.zip. It takes its most probable or most valuable action."""
 
-    def __init__(self, name: str, vecnormalize: str, inputs: int, actions: int) -> None:
+    def __init__(
+        self, name: str, vecnormalize: str, inputs: int, actions: int, continuous: bool
+    ) -> None:
         algorithm, _, file = name.removeprefix("sb3:").partition(":")
         if algorithm.upper() not in ALGORITHMS or not file:
             raise InputError(
@@ -94,7 +97,12 @@ class Agent:
             raise InputError(f"there is no file {file}; check --teacher")
         self.agent = _load_agent(algorithm.upper(), path)
         seen, done = self.agent.observation_space, self.agent.action_space
-        if gym.spaces.flatdim(seen) != inputs or getattr(done, "n", 0) != actions:
+        own = spaces.describe_actions(done)
+        if (spaces.size(seen), own["count"], own["kind"] == "continuous") != (
+            inputs,
+            actions,
+            continuous,
+        ):
             raise InputError(
                 f"{path} observes {seen.shape} and acts in {done}, but the task has {inputs} "
                 f"observations and {actions} actions; use the task that it was trained on"
@@ -103,11 +111,19 @@ class Agent:
         self.statistics = _load_statistics(found, self.agent) if found else None
         self.name = f"{name} with {found}" if found else name
         self.scores = "q-values" if hasattr(self.agent, "q_net") else "probabilities"
+        self.scores = "none" if continuous else self.scores
         self.agent.policy.set_training_mode(False)
 
     def ask(self, observations: NDArray[np.float32]) -> tuple[Any, Any]:
-        batch = observations.reshape(-1, *self.agent.observation_space.shape)
-        batch = self.statistics.normalize_obs(batch) if self.statistics else batch.copy()
+        seen = self.agent.observation_space
+        batch = concatenate(
+            seen,
+            [spaces.unflatten(seen, row) for row in observations],
+            create_empty_array(seen, len(observations)),
+        )
+        batch = self.statistics.normalize_obs(batch) if self.statistics else batch
+        if self.scores == "none":
+            return self.agent.predict(batch, deterministic=True)[0], []
         policy = self.agent.policy
         tensor, _ = policy.obs_to_tensor(batch)
         if self.scores == "q-values":

@@ -10,7 +10,7 @@ import gymnasium as gym
 import msgpack
 import numpy as np
 
-from glasstree import tasks, teachers
+from glasstree import spaces, tasks, teachers
 from glasstree.errors import InputError, TaskError, describe
 from glasstree.vector import Vector
 
@@ -125,9 +125,9 @@ class Service:
 
     def _step(self, request: Message) -> Message:
         vector = self._vector(request)
-        actions = _tensor(request, "actions", "<f4", len(vector.envs))
+        actions = _tensor(request, "actions", "<f4", len(vector.envs) * vector.action_width)
         seeds = _tensor(request, "seeds", "<i8", len(vector.envs))
-        return vector.step([int(action) for action in actions.tolist()], seeds.tolist())
+        return vector.step(actions, seeds.tolist())
 
     def _close(self, request: Message) -> Message:
         self._vector(request).close()
@@ -142,10 +142,12 @@ class Service:
         space: gym.Space[Any] = gym.spaces.Box(-np.inf, np.inf, (self.inputs,))
         env_id = _field(request, "env", str)
         with suppress(InputError, TaskError), closing(tasks.make(env_id, self.allowed)) as env:
-            if gym.spaces.flatdim(env.observation_space) == self.inputs:
+            if spaces.size(env.observation_space) == self.inputs:
                 space = env.observation_space
         actions = _field(request, "actions", int)
-        self.teacher = teachers.load(self.teacher_name, self.vecnormalize, space, actions)
+        self.teacher = teachers.load(
+            self.teacher_name, self.vecnormalize, space, actions, bool(request.get("continuous"))
+        )
         return {"name": self.teacher.name, "scores": self.teacher.scores}
 
     def _ask(self, request: Message) -> Message:

@@ -12,6 +12,7 @@ from typing import Any
 
 import gymnasium as gym
 
+from glasstree import spaces
 from glasstree.errors import BOX2D_HINT, InputError, TaskError, describe
 
 Env = gym.Env[Any, Any]
@@ -84,21 +85,15 @@ def make(env_id: str, allowed: Collection[str], **more: Any) -> Env:
 
 def describe_task(env_id: str, env: Env) -> dict[str, Any]:
     """The answer to "describe". Refuses spaces that glasstree cannot learn on."""
-    observations, actions = env.observation_space, env.action_space
-    if not isinstance(observations, gym.spaces.Box):
-        raise InputError(
-            f"{env_id} observes {observations}, and glasstree reads a Box; "
-            "register it under gymnasium.wrappers.FlattenObservation"
-        )
-    if not isinstance(actions, gym.spaces.Discrete):
-        raise InputError(
-            f"{env_id} acts in {actions}, and glasstree chooses among Discrete actions; "
-            "choose a task with those, or register it under a wrapper that makes them so"
-        )
+    try:
+        observations = spaces.describe_observations(env.observation_space)
+        actions = spaces.describe_actions(env.action_space)
+    except InputError as error:
+        raise InputError(f"{env_id}: {error}") from error
     module, colon, name = env_id.rpartition(":")
     return {
         "env": module + colon + (env.spec.id if env.spec else name),
         "versions": f"Gymnasium {gym.__version__}, Python {platform.python_version()}",
-        "observations": {"count": gym.spaces.flatdim(observations)},
-        "actions": {"kind": "discrete", "count": int(actions.n), "start": int(actions.start)},
+        "observations": observations,
+        "actions": actions,
     }

@@ -8,6 +8,7 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
+from glasstree import spaces
 from glasstree.agents import Agent
 from glasstree.errors import InputError, TaskError, describe
 from glasstree.tasks import import_user_module
@@ -26,7 +27,7 @@ class Function:
 
     scores = "none"
 
-    def __init__(self, name: str, space: gym.Space[Any]) -> None:
+    def __init__(self, name: str, space: gym.Space[Any], width: int) -> None:
         module_name, _, path = name.removeprefix("py:").rpartition(":")
         if not module_name or not path:
             raise InputError(f'--teacher is "{name}", but must look like py:module:function')
@@ -38,27 +39,29 @@ class Function:
         if not callable(found):
             raise InputError(f"{module.__file__} has no function {path}; check --teacher")
         self.name = name
-        self.space = space
+        self.space, self.width = space, width
         self.function: Callable[[Any], Any] = found
 
-    def _act(self, observation: Any) -> float:
+    def _act(self, observation: Any) -> Any:
         try:
             action = self.function(observation)
         except (Exception, SystemExit) as error:
             raise TaskError(f"the teacher {self.name} raised {describe(error)}") from error
-        number = action.item() if getattr(action, "size", 0) == 1 else action
-        if isinstance(number, str) or not hasattr(number, "__float__") or np.size(number) != 1:
-            raise TaskError(
-                f"the teacher {self.name} returned {action!r}; return one action number"
-            )
-        return float(number)
+        numbers = np.asarray(
+            action.tolist() if hasattr(action, "tolist") else action, object
+        ).ravel()
+        if len(numbers) != self.width or not all(hasattr(own, "__float__") for own in numbers):
+            wanted = "one action number" if self.width == 1 else f"{self.width} numbers"
+            raise TaskError(f"the teacher {self.name} returned {action!r}; return {wanted}")
+        return numbers.astype(float)
 
     def ask(self, observations: NDArray[np.float32]) -> tuple[Any, Any]:
-        shaped = observations.astype(self.space.dtype).reshape(-1, *(self.space.shape or ()))
-        return [self._act(observation) for observation in shaped], []
+        return [self._act(spaces.unflatten(self.space, row)) for row in observations], []
 
 
-def load(name: str, vecnormalize: str, space: gym.Space[Any], actions: int) -> Teacher:
+def load(
+    name: str, vecnormalize: str, space: gym.Space[Any], actions: int, continuous: bool
+) -> Teacher:
     if name.startswith("sb3:"):
-        return Agent(name, vecnormalize, gym.spaces.flatdim(space), actions)
-    return Function(name, space)
+        return Agent(name, vecnormalize, spaces.size(space), actions, continuous)
+    return Function(name, space, actions if continuous else 1)

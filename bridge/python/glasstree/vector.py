@@ -5,9 +5,9 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
-import gymnasium as gym
 import numpy as np
 
+from glasstree import spaces
 from glasstree.errors import TaskError, describe
 from glasstree.tasks import Env
 
@@ -21,7 +21,12 @@ class Vector:
         self.env_id = env_id
         self.envs = envs
         self.playing = [False] * len(envs)
-        self.width = gym.spaces.flatdim(envs[0].observation_space)
+        self.observation_space, self.action_space = envs[0].observation_space, envs[0].action_space
+        self.width, self.action_width = (
+            spaces.size(self.observation_space),
+            spaces.size(self.action_space),
+        )
+        self.is_array = isinstance(self.observation_space, spaces.ARRAYS)
         self.observations = np.zeros((len(envs), self.width), "<f4")
         self.used_at = time.monotonic()
 
@@ -36,7 +41,11 @@ class Vector:
             raise TaskError(f"{self.env_id} raised {describe(error)}") from error
 
     def _store(self, slot: int, observation: Any) -> None:
-        flat = np.asarray(observation).ravel()
+        flat = (
+            np.asarray(observation).ravel()
+            if self.is_array
+            else spaces.flatten(self.observation_space, observation)
+        )
         if flat.size != self.width:
             raise TaskError(
                 f"{self.env_id} returned an observation of {flat.size} numbers, but its "
@@ -56,7 +65,11 @@ class Vector:
                 self._start(slot, seed)
         return {"observations": self.observations.tobytes()}
 
-    def step(self, actions: list[int], seeds: list[int]) -> dict[str, Any]:
+    def step(self, numbers: Any, seeds: list[int]) -> dict[str, Any]:
+        shape, dtype = self.action_space.shape, self.action_space.dtype
+        actions = (
+            numbers.astype(dtype).reshape(-1, *shape) if shape else numbers.astype(dtype).tolist()
+        )
         rewards = [0.0] * len(self.envs)
         ends = bytearray(len(self.envs))
         finals = []

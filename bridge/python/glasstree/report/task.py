@@ -11,6 +11,7 @@ from PIL import Image
 
 from glasstree.report.charts import Charts, Curve, as_address
 from glasstree.report.source import Json, Rows, Run, numbers, read_rows, read_table
+from glasstree.spaces import unflatten
 from glasstree.tasks import make
 
 MOST_FRAMES, FRAME_WIDTH, MAP_CELLS = 500, 480, 160
@@ -59,6 +60,24 @@ def draw_importance(explained: Json, charts: Charts) -> None:
         charts.importance(explained["inputs"], measures)
 
 
+def _action(row: dict[str, str]) -> list[str]:
+    return list(row.values())[2 : list(row).index("path")]
+
+
+def _observation(row: dict[str, str], count: int) -> list[float]:
+    return [float(value) for value in list(row.values())[list(row).index("path") + 1 :][:count]]
+
+
+def _name_action(actions: Json, cells: list[str]) -> str:
+    if actions["kind"] == "continuous":
+        return ", ".join(f"{float(cell):.3g}" for cell in cells)
+    return (
+        str(actions["names"][int(cells[0]) - actions["start"]])
+        if actions["kind"] == "discrete"
+        else cells[0]
+    )
+
+
 def _encode(frame: Any) -> str:
     image, content = Image.fromarray(np.asarray(frame, np.uint8)), io.BytesIO()
     image.thumbnail((FRAME_WIDTH, FRAME_WIDTH))
@@ -77,7 +96,7 @@ def _film(run: Run, episode: Rows, stride: int) -> list[str]:
         for step, row in enumerate(episode):
             if step % stride == 0:
                 frames.append(_encode(env.render()))
-            env.step(int(row["action"]))
+            env.step(unflatten(env.action_space, np.array(_action(row), float)))
     return frames
 
 
@@ -89,15 +108,12 @@ def replay(run: Run, episode: Rows, names: list[str], notes: list[str]) -> Json:
     except Exception as error:  # any task may fail to draw itself
         frames = []
         notes.append(f"The replay has no pictures: {error}")
-    named = actions["kind"] == "discrete"
     steps = [
         {
             "label": f"Step {row['step']}",
-            "action": actions["names"][int(row["action"]) - actions["start"]]
-            if named
-            else row["action"],
+            "action": _name_action(actions, _action(row)),
             "path": row["path"],
-            "values": [f"{float(value):.3g}" for value in list(row.values())[4 : 4 + len(names)]],
+            "values": [f"{value:.3g}" for value in _observation(row, len(names))],
         }
         for row in episode[::stride]
     ]
@@ -113,7 +129,7 @@ def draw_episode(run: Run, explained: Json, rows: Rows, episode: Rows, charts: C
     if len(names) != 2:
         return
     seen, path = (
-        np.array([list(row.values())[4:6] for row in own], float).T for own in (rows, episode)
+        np.array([_observation(row, 2) for row in own], float).T for own in (rows, episode)
     )
     margins = 0.1 * np.ptp(seen, axis=1) + 1e-9
     sides = np.linspace(seen.min(1) - margins, seen.max(1) + margins, MAP_CELLS).T
@@ -121,7 +137,10 @@ def draw_episode(run: Run, explained: Json, rows: Rows, episode: Rows, charts: C
         table = Path(folder, "grid.csv")
         table.write_text("a,b\n" + "".join(f"{x},{y}\n" for y in sides[1] for x in sides[0]))
         answers = read_rows(run.say("predict", str(table), "--features=a,b"))
-    chances = np.array([list(row.values()) for row in answers])[:, 1:].astype(float)
-    grid = chances.argmax(1).reshape(MAP_CELLS, MAP_CELLS)
+    is_amount = run.model["actions"]["kind"] == "continuous"
+    numbered = np.array([list(row.values())[0 if is_amount else 1 :] for row in answers], float)
+    grid = (numbered[:, 0] if is_amount else numbered.argmax(1)).reshape(MAP_CELLS, MAP_CELLS)
     box = [sides[0][0], sides[0][-1], sides[1][0], sides[1][-1]]
-    charts.action_map(names, box, grid, run.model["actions"]["names"], (path[0], path[1]))
+    charts.action_map(
+        names, box, grid, [] if is_amount else run.model["actions"]["names"], (path[0], path[1])
+    )
