@@ -15,11 +15,12 @@ typedef struct {
     gt_link *links;
     int count;
     const char *asked_id;
-    char id[512];
+    char id[4096];
     char versions[256];
     int inputs;
     int width; /* of an action */
     float bounds[2][GT_MAX_ACTIONS];
+    int32_t levels[2 * GT_MAX_OBSERVATIONS];
 } client;
 
 /* The run of slots that one server holds. */
@@ -239,17 +240,17 @@ static gt_status reach_servers(client *owner, const char *id, const gt_settings 
     return check_agreement(owner, error);
 }
 
-/* A server need not name the observations. */
-static gt_status read_names(client *owner, const msgpack_object *observations, const char ***names,
+/* A server need not name the observations or the actions. */
+static gt_status read_names(client *owner, const msgpack_object *space, const char ***names,
                             gt_error *error) {
     enum { MOST_BYTES = 256 * GT_MAX_OBSERVATIONS };
-    if (!gt_reply_find(observations, "names")) {
+    if (!gt_reply_find(space, "names")) {
         return GT_OK;
     }
     char *lines = GT_NEW(&owner->arena, char, MOST_BYTES);
     *names = GT_NEW(&owner->arena, const char *, GT_MAX_OBSERVATIONS);
     GT_TRY(gt_arena_check(&owner->arena, error));
-    GT_TRY(gt_reply_text(observations, "names", lines, MOST_BYTES, error));
+    GT_TRY(gt_reply_text(space, "names", lines, MOST_BYTES, error));
     for (int i = 0; lines && i < GT_MAX_OBSERVATIONS; i++) {
         (*names)[i] = strsep(&lines, "\n");
     }
@@ -258,6 +259,7 @@ static gt_status read_names(client *owner, const msgpack_object *observations, c
 
 static gt_status read_description(client *owner, gt_env_def *def, gt_error *error) {
     const msgpack_object *reply = &owner->links[0].reply;
+    const msgpack_object *observations = gt_reply_find(reply, "observations");
     const msgpack_object *actions = gt_reply_find(reply, "actions");
     int64_t protocol = 0;
     int64_t inputs = 0;
@@ -267,8 +269,7 @@ static gt_status read_description(client *owner, gt_env_def *def, gt_error *erro
     GT_TRY(gt_reply_integer(reply, "protocol", GT_PROTOCOL, GT_PROTOCOL, &protocol, error));
     GT_TRY(gt_reply_text(reply, "env", owner->id, sizeof owner->id, error));
     GT_TRY(gt_reply_text(reply, "versions", owner->versions, sizeof owner->versions, error));
-    GT_TRY(gt_reply_integer(gt_reply_find(reply, "observations"), "count", 0, INT32_MAX, &inputs,
-                            error));
+    GT_TRY(gt_reply_integer(observations, "count", 0, INT32_MAX, &inputs, error));
     GT_TRY(gt_reply_text(actions, "kind", kind, sizeof kind, error));
     const bool continuous = strcmp(kind, "continuous") == 0;
     if (!continuous && strcmp(kind, "discrete") != 0) {
@@ -284,7 +285,13 @@ static gt_status read_description(client *owner, gt_env_def *def, gt_error *erro
                               (size_t)count * sizeof(float), error));
     }
     const char **names = NULL;
-    GT_TRY(read_names(owner, gt_reply_find(reply, "observations"), &names, error));
+    const char **action_names = NULL;
+    GT_TRY(read_names(owner, observations, &names, error));
+    GT_TRY(read_names(owner, actions, &action_names, error));
+    GT_TRY(gt_reply_find(observations, "levels") && inputs <= GT_MAX_OBSERVATIONS
+               ? gt_reply_bytes(observations, "levels", owner->levels,
+                                2 * (size_t)inputs * sizeof *owner->levels, error)
+               : GT_OK);
     *def = (gt_env_def){
         .size = sizeof *def,
         .id = owner->id,
@@ -301,6 +308,8 @@ static gt_status read_description(client *owner, gt_env_def *def, gt_error *erro
         .close = close_vector,
         .destroy = destroy,
         .observation_names = names,
+        .observation_levels = owner->levels,
+        .action_names = action_names,
         .continuous = continuous,
         .action_low = owner->bounds[0],
         .action_high = owner->bounds[1],

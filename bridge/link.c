@@ -1,5 +1,7 @@
 #include "bridge/link.h"
 
+#include "base/task_id.h"
+
 #include "base/monitor.h"
 
 #include <errno.h>
@@ -117,8 +119,11 @@ void gt_link_end_context(void *context) {
 }
 
 const char *gt_link_allowance(const char *id, gt_arena *arena) {
-    const char *colon = strrchr(id, ':');
-    return gt_arena_format(arena, "--allow=%.*s", colon ? (int)(colon - id) : 0, id);
+    gt_text list = {0};
+    gt_task_id_imports(id, &list);
+    const char *flag = gt_arena_format(arena, "--allow=%s", list.data ? list.data : "");
+    gt_text_free(&list);
+    return flag;
 }
 
 gt_status gt_link_send(gt_link *link, gt_error *error) {

@@ -1,6 +1,8 @@
 /* From a Gymnasium id to its backend and its names. */
 #include "base/catalog.h"
+#include "base/env.h"
 #include "base/files.h"
+#include "base/task_id.h"
 #include "bridge/client.h"
 #include "envs/task.h"
 
@@ -16,7 +18,7 @@ static const gt_task *const TASKS[] = {&gt_cartpole,
 
 const gt_task *gt_task_find(const char *id) {
     for (int i = 0; i < GT_COUNT(TASKS); i++) {
-        if (strcmp(TASKS[i]->id, id) == 0) {
+        if (gt_task_id_is(id, TASKS[i]->id)) {
             return TASKS[i];
         }
     }
@@ -37,7 +39,7 @@ static gt_status refuse_native(const char *id, gt_error *error) {
 static gt_status define(const char *id, const gt_settings *settings, gt_env_def *def,
                         gt_error *error) {
     const gt_task *task = gt_task_find(id);
-    bool has_native = task && task->step;
+    bool has_native = task && task->step && !strchr(id, '?');
     if (settings->backend == GT_BACKEND_NATIVE && settings->connect) {
         return GT_REFUSE(error, "--backend native uses no server; leave it or --connect out");
     }
@@ -64,25 +66,58 @@ static bool resumes_in_gym(const gt_options *options) {
     return gym;
 }
 
+/* A server may offer something else under a known id. */
+static void name_known(gt_env_def *def) {
+    for (int index = 0; gt_catalog_at(index); index++) {
+        const gt_spaces *known = &gt_catalog_at(index)->spaces;
+        if (gt_task_id_is(def->id, gt_catalog_at(index)->id) &&
+            known->observation_count == def->observation_count) {
+            def->observation_names = known->observation_names;
+            def->action_names =
+                known->action_count == def->action_count && known->continuous == def->continuous
+                    ? known->action_names
+                    : def->action_names;
+        }
+    }
+}
+
+static gt_status name_as_given(const char *list, gt_env_def *def, gt_arena *arena,
+                               gt_error *error) {
+    gt_spaces given = {0}; /* a list of names reads as one of actions does */
+    if (gt_actions_parse(list, &given, arena, NULL) != GT_OK ||
+        given.action_count != def->observation_count) {
+        return GT_REFUSE(
+            error,
+            "--feature-names must list %d different names, one for each number that %s observes",
+            def->observation_count, def->id);
+    }
+    def->observation_names = given.action_names;
+    return GT_OK;
+}
+
 gt_status gt_env_open(const char *id, const gt_options *options, gt_env **env, gt_error *error) {
     gt_settings settings;
-    gt_env_def def = {.id = id};
+    gt_text full = {0};
+    gt_arena arena = {0};
     gt_settings_read(&settings, GT_EVAL, options);
     if (settings.backend == GT_BACKEND_AUTO && resumes_in_gym(options)) {
         settings.backend = GT_BACKEND_GYM;
     }
-    GT_TRY(define(id, &settings, &def, error));
-
-    /* A server may offer something else under a known id. */
-    const gt_spaces *known = gt_catalog_find(def.id);
-    if (known && known->observation_count == def.observation_count &&
-        known->action_count == def.action_count && known->continuous == def.continuous) {
-        def.observation_names = known->observation_names;
-        def.action_names = known->action_names;
+    gt_status status = gt_task_id_build(id, &settings, &full, error);
+    gt_env_def def = {.id = full.data};
+    status = status == GT_OK ? define(full.data, &settings, &def, error) : status;
+    if (status == GT_OK) {
+        name_known(&def);
+        status = settings.feature_names ? name_as_given(settings.feature_names, &def, &arena, error)
+                                        : GT_OK;
+        status = status == GT_OK ? gt_env_create(&def, env, error) : status;
+        if (status == GT_OK) {
+            (*env)->spaces.stock_names = !settings.feature_names;
+        } else if (def.destroy) {
+            def.destroy(def.context);
+        }
     }
-    gt_status status = gt_env_create(&def, env, error);
-    if (status != GT_OK && def.destroy) {
-        def.destroy(def.context);
-    }
+    gt_arena_free(&arena);
+    gt_text_free(&full);
     return status;
 }

@@ -31,8 +31,12 @@ gt_status gt_report(const char *folder, const char *program, const gt_options *o
             error, "%s holds no finished run or study; name its folder, or finish it with --resume",
             folder);
     }
-    const char *const arguments[] = {folder, program, settings.env ? settings.env : "",
-                                     settings.data ? settings.data : "", NULL};
+    const char *const arguments[] = {folder,
+                                     program,
+                                     settings.env ? settings.env : "",
+                                     settings.data ? settings.data : "",
+                                     settings.wrapper ? settings.wrapper : "",
+                                     NULL};
     gt_child child = {0};
     gt_text text = {0};
     const gt_status status = draw(&child, arguments, &monitor, &text, error);

@@ -10,8 +10,9 @@ from helpers import ROOT, start
 
 @pytest.fixture(autouse=True)
 def sandbox(tmp_path, monkeypatch):
-    """Runs each test in its own folder with toys.py, and checks that no socket folder is left."""
-    shutil.copy(ROOT / "tests" / "support" / "toys.py", tmp_path)
+    """Runs each test in its own folder with the toy tasks. No socket folder may be left."""
+    for name in ("toys.py", "own_tasks.py"):
+        shutil.copy(ROOT / "tests" / "support" / name, tmp_path)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("GLASSTREE_PYTHON", sys.executable)
     with tempfile.TemporaryDirectory() as sockets:

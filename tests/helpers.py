@@ -1,5 +1,6 @@
 """What the Python tests share. They drive the command in the build that GLASSTREE_BUILD names."""
 
+import ctypes
 import io
 import json
 import os
@@ -14,6 +15,7 @@ ROOT = Path(__file__).resolve().parents[1]
 BUILD = Path(os.environ.get("GLASSTREE_BUILD", ROOT / "build" / "check")).resolve()
 SHARED = ROOT.parent / "shared"
 PATIENCE = 240
+STRICT = ["cc", "-std=c99", "-O2", "-Wall", "-Wextra", "-Wpedantic", "-Werror", "-shared", "-fPIC"]
 
 
 def command(*words):
@@ -82,6 +84,19 @@ def read_json(path):
 
 def load_policy(path):
     return runpy.run_path(str(path))["policy"]
+
+
+def exported_tuples(model, states, width, *flags):
+    """What the exported Python and C give for each state, where an action is several numbers."""
+    for language, path in {"python": "policy.py", "c": "policy.c"}.items():
+        run("export", model, "--to", language, *flags, "-o", path)
+    library = Path(f"{len(list(Path().glob('*.so')))}.so").absolute()
+    subprocess.run([*STRICT, "policy.c", "-o", library, "-lm"], check=True)
+    policy, compiled = load_policy("policy.py"), ctypes.CDLL(str(library)).policy
+    actions = np.zeros((len(states), width), np.float32)
+    for state, action in zip(states, actions, strict=True):
+        compiled(state.ctypes, action.ctypes)
+    return np.array([policy(*state) for state in states.tolist()], np.float32), actions
 
 
 def play(env, policy, seed):

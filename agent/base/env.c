@@ -28,7 +28,14 @@ static gt_status copy_def(gt_env *env, const gt_env_def *given, gt_error *error)
     gt_spaces spaces = {def->observation_count, def->observation_names, def->action_count,
                         def->action_start,      def->action_names,      false,
                         def->continuous,        def->action_low,        def->action_high};
-    return gt_error_at(gt_spaces_copy(&env->spaces, &spaces, &env->arena, error), given->id, error);
+    GT_TRY(
+        gt_error_at(gt_spaces_copy(&env->spaces, &spaces, &env->arena, error), given->id, error));
+    int *levels = GT_NEW(&env->arena, int, 2 * def->observation_count);
+    for (int i = 0; levels && def->observation_levels && i < 2 * def->observation_count; i++) {
+        levels[i] = def->observation_levels[i];
+    }
+    env->levels = levels;
+    return gt_arena_check(&env->arena, error);
 }
 
 gt_status gt_env_create(const gt_env_def *def, gt_env **env, gt_error *error) {

@@ -10,6 +10,7 @@ struct gt_env {
     gt_arena arena;
     gt_env_def def;
     gt_spaces spaces;
+    const int *levels; /* [observation_count][2], as in gt_env_def; never NULL */
 };
 
 typedef struct {

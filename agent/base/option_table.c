@@ -169,6 +169,10 @@ const gt_option gt_option_table[] = {
 #define GROUP "Environment"
     CHOICE(backend, PLAY, "auto|native|gym", "auto",
            "auto takes the native task where there is one, else Gymnasium"),
+    TEXT(env_arg, PLAY | GT_REPEATED, "NAME=VALUE", NULL, "An argument for gymnasium.make(): a Python literal, or else text"),
+    TEXT(wrapper, PLAY | REPORT | GT_REPEATED, "MODULE:FUNCTION", NULL, "Takes the environment and returns another; several apply in order"),
+    INT(max_episode_steps, PLAY, "0", 0, 100000, "Truncate episodes at this length; 0 keeps the task's own limit"),
+    TEXT(feature_names, PLAY, "NAMES", NULL, "Names for the observation's numbers, with commas between"),
     TEXT(connect, PLAY | INCIDENTAL, "ADDRESS", NULL,
          "Use a running server, or several with commas between"),
     INT(workers, PLAY | INCIDENTAL, "0", 0, 256,

@@ -84,7 +84,8 @@ typedef struct {
     bool force, resume;
 
     const char *connect, *bind, *allow;
-    int backend, workers;
+    const char *env_arg, *wrapper, *feature_names;
+    int backend, workers, max_episode_steps;
     double timeout;
 
     double temperature, split_penalty, l1;

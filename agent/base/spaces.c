@@ -65,6 +65,36 @@ double gt_action_agreement(const gt_spaces *spaces, const float *first, const fl
     return spaces->continuous ? 1 - distance / spaces->action_count : *first == *second;
 }
 
+/* Code is written with these names, so they may hold nothing else. */
+static int count_parts(const char *name) {
+    int parts = 0;
+    if (*name++ != '(') {
+        return 0;
+    }
+    while (*name != ')') {
+        name += *name == '-';
+        const size_t digits = strspn(name, "0123456789");
+        if (digits == 0 || (name[digits] != ',' && name[digits] != ')')) {
+            return 0;
+        }
+        name += digits + (name[digits] == ',');
+        name += *name == ' ';
+        parts++;
+    }
+    return name[1] ? 0 : parts;
+}
+
+static int find_parts(const gt_spaces *spaces) {
+    const int parts =
+        spaces->named_actions || spaces->continuous ? 0 : count_parts(spaces->action_names[0]);
+    for (int i = 1; parts > 0 && i < spaces->action_count; i++) {
+        if (count_parts(spaces->action_names[i]) != parts) {
+            return 0;
+        }
+    }
+    return parts;
+}
+
 gt_status gt_spaces_copy(gt_spaces *copy, const gt_spaces *spaces, gt_arena *arena,
                          gt_error *error) {
     gt_spaces from = *spaces;
@@ -88,7 +118,9 @@ gt_status gt_spaces_copy(gt_spaces *copy, const gt_spaces *spaces, gt_arena *are
                                     from.continuous ? "action_" : "", from.action_start, arena);
     copy->low = from.continuous ? copy_bounds(from.low, from.action_count, -FLT_MAX, arena) : NULL;
     copy->high = from.continuous ? copy_bounds(from.high, from.action_count, FLT_MAX, arena) : NULL;
-    return gt_arena_check(arena, error);
+    GT_TRY(gt_arena_check(arena, error));
+    copy->parts = find_parts(copy);
+    return GT_OK;
 }
 
 /* The first observation that is out of place, if the names are the task's in another order, or -1.

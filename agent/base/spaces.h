@@ -17,9 +17,12 @@ typedef struct {
     bool named_actions;      /* tables hold their names, not their numbers */
     bool continuous;         /* an action is `action_count` amounts */
     const float *low, *high; /* [action_count], their bounds. A copy has FLT_MAX for none */
+    int parts; /* of an action whose name is a tuple, such as "(1, 0)", and else 0. A copy finds it
+                */
+    bool stock_names; /* its observations' names are a task's, and not the user's choice */
 } gt_spaces;
 
-/* The numbers in one action. */
+/* The numbers in one action. A tuple goes by its index. */
 static inline int gt_action_width(const gt_spaces *spaces) {
     return spaces->continuous ? spaces->action_count : 1;
 }

@@ -60,8 +60,8 @@ static gt_status open_starts(training *state, gt_error *error) {
         .kernel = state->job.kernel,
         .monitor = &state->job.monitor,
         .start = state->job.start,
-        .keeps_parameters = settings->init != NULL,
-        .keeps_normalization = settings->init || settings->normalize != GT_NORMALIZE_ON,
+        .keeps_parameters = state->job.keeps_start,
+        .keeps_normalization = state->job.keeps_start || settings->normalize != GT_NORMALIZE_ON,
         .threads = settings->threads / start_threads(state),
     };
     for (int index = 0; index < state->count; index++) {
@@ -72,7 +72,7 @@ static gt_status open_starts(training *state, gt_error *error) {
 
 static gt_status begin_afresh(training *state, gt_error *error) {
     const gt_settings *settings = &state->job.settings;
-    if (settings->normalize == GT_NORMALIZE_FIXED && !settings->init) {
+    if (settings->normalize == GT_NORMALIZE_FIXED && !state->job.keeps_start) {
         gt_model *measured = state->job.start;
         GT_TRY(gt_pilot_normalize(state->env, settings, &state->job.monitor, measured,
                                   &state->ledger, error));

@@ -112,7 +112,7 @@ gt_status gt_actions_settle(const gt_action_reader *reader, gt_samples *samples,
 }
 
 void gt_action_add_cell(gt_text *text, const char *prefix, const gt_spaces *spaces, double action) {
-    if (spaces->named_actions) {
+    if (spaces->named_actions || spaces->parts) {
         gt_csv_add_cell(text, prefix, spaces->action_names[(int)action]);
     } else {
         gt_text_add(text, "%s%.9g", prefix, spaces->action_start + action);

@@ -7,6 +7,8 @@
 #include "policy/rules.h"
 #include "policy/spec.h"
 
+#include <string.h>
+
 static const char NO_CONTRACTION[] = "\n/* A fused multiply-add would round otherwise. */\n"
                                      "#if defined(__clang__) || !defined(__GNUC__)\n"
                                      "#pragma STDC FP_CONTRACT OFF\n"
@@ -98,6 +100,7 @@ static const char *signature_of(const gt_model *model) {
     return model->policy->memory > 0
                ? "int policy(int last_state, const double *observation, double *prediction)"
            : model->spaces.continuous ? "void policy(const float *observation, float *action)"
+           : model->spaces.parts      ? "static int choose(const float *observation)"
                                       : "int policy(const float *observation)";
 }
 
@@ -252,6 +255,19 @@ static void add_rules(gt_text *text, const gt_model *model) {
     gt_arena_free(&arena);
 }
 
+static void add_tuples(gt_text *text, const gt_spaces *spaces) {
+    const char *signature = "void policy(const float *observation, float *action)";
+    gt_text_add(text, "\nstatic const float TUPLES[][%d] = {\n", spaces->parts);
+    for (int i = 0; i < spaces->action_count; i++) {
+        const char *numbers = spaces->action_names[i] + 1;
+        gt_text_add(text, "    {%.*s},\n", (int)strcspn(numbers, ")"), numbers);
+    }
+    gt_text_add(text,
+                "};\n\n%s;\n%s {\n    const float *tuple = TUPLES[choose(observation) - (%d)];\n"
+                "    for (int k = 0; k < %d; k++) action[k] = tuple[k];\n}\n",
+                signature, signature, spaces->action_start, spaces->parts);
+}
+
 void gt_export_c(const gt_model *model, gt_mode mode, gt_text *text) {
     const gt_spaces *spaces = &model->spaces;
     const bool hard = model->policy->kind == &gt_rules_class;
@@ -281,5 +297,8 @@ void gt_export_c(const gt_model *model, gt_mode mode, gt_text *text) {
         add_rules(text, model);
     } else {
         add_soft(text, model, mode);
+    }
+    if (spaces->parts) {
+        add_tuples(text, spaces);
     }
 }

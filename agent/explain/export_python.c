@@ -177,6 +177,10 @@ void gt_export_python(const gt_model *model, gt_mode mode, gt_text *text) {
                                   spaces->high[action]},
                         4);
         }
+        if (spaces->parts) {
+            gt_text_add(text, "    %s,\n", spaces->action_names[action]);
+            continue;
+        }
         gt_text_add(text, spaces->continuous ? ",  # " : "    %d,  # ",
                     spaces->action_start + action);
         gt_text_add_comment(text, spaces->action_names[action]);

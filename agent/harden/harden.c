@@ -6,6 +6,7 @@
 #include "harden/refine.h"
 #include "harden/refit.h"
 #include "harden/simplify.h"
+#include "harden/wholes.h"
 #include "policy/cascade.h"
 #include "policy/mlp.h"
 #include "policy/model_teacher.h"
@@ -257,6 +258,9 @@ static gt_status harden(hardening *state, json_t **values, gt_error *error) {
     GT_TRY(gt_learning_save(job, "soft.json", job->model, error));
     GT_TRY(describe_before(state, values, error));
     GT_TRY(make_rules(state, error));
+    GT_TRY(job->env && job->settings.method != GT_METHOD_NAIVE
+               ? gt_rules_make_whole(&state->entrants->rules, job->env, &state->arena, error)
+               : GT_OK);
     gt_model *hard = NULL;
     GT_TRY(gt_rules_to_model(state->entrants->rules, job->model, &hard, error));
     gt_status status = gt_learning_keep(job, hard, error);

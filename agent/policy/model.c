@@ -49,11 +49,14 @@ gt_status gt_model_adapt(gt_model *model, const char *name, const gt_spaces *tas
     if (model->policy->kind == &gt_rules_class && !model->spaces.named_actions) {
         GT_TRY(gt_error_at(gt_rules_bind((gt_rules *)model->policy, task, task_name, error), name,
                            error));
+        model->spaces.continuous = task->continuous;
         model->spaces.action_start = task->action_start;
         model->spaces.action_count = task->action_count;
     }
     GT_TRY(gt_spaces_match(&model->spaces, name, task, task_name, error));
-    return gt_spaces_copy(&model->spaces, task, &model->arena, error);
+    gt_spaces taken = *task;
+    taken.observation_names = (task->stock_names ? &model->spaces : task)->observation_names;
+    return gt_spaces_copy(&model->spaces, &taken, &model->arena, error);
 }
 
 gt_status gt_model_reorder(gt_model *model, const int *order, gt_error *error) {

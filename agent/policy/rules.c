@@ -233,8 +233,44 @@ gt_size gt_rules_size(const gt_rules *rules) {
     return take_census(rules).size;
 }
 
+/* Rules that return tuples of numbers, for a task whose actions those are, take their indices. */
+static gt_status bind_tuples(gt_rules *rules, const gt_spaces *spaces, const char *name,
+                             gt_error *error) {
+    for (gt_statement *own = rules->statements; own < rules->statements + rules->statement_count;
+         own++) {
+        if (own->kind != GT_RETURN) {
+            continue;
+        }
+        gt_text tuple = {0};
+        for (int k = 0; k < rules->policy.outputs; k++) {
+            gt_text_add(&tuple, k ? ", " : "(");
+            gt_print_amount(&(gt_printer){rules, NULL, rules->names, false, &tuple},
+                            &rules->amounts[own->amount + k], false);
+        }
+        gt_text_add(&tuple, rules->policy.outputs == 1 ? ",)" : ")");
+        int index = 0;
+        while (!tuple.failed && index < spaces->action_count &&
+               strcmp(tuple.data, spaces->action_names[index]) != 0) {
+            index++;
+        }
+        const gt_status status = gt_text_check(&tuple, error);
+        gt_text_free(&tuple);
+        GT_TRY(status);
+        if (index == spaces->action_count) {
+            return GT_REFUSE(
+                error, "line %d returns none of the actions of %s, which are %s to %s; mend it",
+                own->line, name, spaces->action_names[0], spaces->action_names[index - 1]);
+        }
+        own->action = spaces->action_start + index;
+    }
+    rules->amounts = NULL;
+    return GT_OK;
+}
+
 gt_status gt_rules_bind(gt_rules *rules, const gt_spaces *spaces, const char *name,
                         gt_error *error) {
+    GT_TRY(rules->amounts && spaces && spaces->parts ? bind_tuples(rules, spaces, name, error)
+                                                     : GT_OK);
     const census tally = take_census(rules);
     rules->policy.parameter_count = tally.size.numbers;
     if (rules->amounts || (spaces && spaces->continuous && rules->policy.memory == 0)) {

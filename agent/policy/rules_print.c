@@ -96,10 +96,11 @@ static void print_prediction(const gt_printer *printer, const gt_statement *stat
 static void print_return(const gt_printer *printer, int action) {
     char number[16];
     gt_format(number, sizeof number, "%d", action);
-    gt_text_add(printer->text, "return %s%s", number, printer->as_c ? ";" : "");
     const gt_spaces *spaces = printer->spaces;
     const char *name = spaces ? spaces->action_names[action - spaces->action_start] : number;
-    if (strcmp(name, number) != 0) {
+    const char *returned = spaces && spaces->parts && !printer->as_c ? name : number;
+    gt_text_add(printer->text, "return %s%s", returned, printer->as_c ? ";" : "");
+    if (strcmp(name, returned) != 0) {
         gt_text_add(printer->text, printer->as_c ? " /* " : "  # ");
         gt_text_add_comment(printer->text, name);
         gt_text_add(printer->text, "%s", printer->as_c ? " */" : "");

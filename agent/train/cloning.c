@@ -73,7 +73,7 @@ static gt_status enrol(classroom *room, gt_random random, gt_error *error) {
     gt_moments *observed = GT_NEW(&room->arena, gt_moments, job->start->policy->inputs);
     room->candidates = GT_NEW(&room->arena, candidate, job->settings.restarts);
     GT_TRY(gt_arena_check(&room->arena, error));
-    if (job->settings.normalize == GT_NORMALIZE_ON && !job->settings.init) {
+    if (job->settings.normalize == GT_NORMALIZE_ON && !job->keeps_start) {
         gt_samples_observe(&room->material->parts[GT_TRAINING], observed);
         gt_model_fit_normalization(job->start, observed);
     }
@@ -83,7 +83,7 @@ static gt_status enrol(classroom *room, gt_random random, gt_error *error) {
         next->merit = -INFINITY;
         GT_TRY(gt_student_open(&next->student, job->start, job->kernel, own, error));
         gt_policy *policy = next->student.model->policy;
-        if (!job->settings.init) {
+        if (!job->keeps_start) {
             policy->kind->randomize(policy, &next->student.random);
         }
         GT_TRY(gt_model_clone(next->student.model, &next->best, error));

@@ -1,5 +1,7 @@
 #include "train/defaults.h"
 
+#include "base/task_id.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -26,6 +28,8 @@ const gt_default gt_default_table[] = {
     {ALL, OURS, "Pendulum-v1", NULL, "max-numbers=64 search-steps=60000000", .native = true},
     {TRAIN | DISTILL, OURS, "MountainCarContinuous-v0", "cdt", "max-conditions=4"},
     {ALL, OURS, "MountainCarContinuous-v0", NULL, "search-steps=30000000", .native = true},
+    {TRAIN | DISTILL, OURS, "LunarLanderContinuous-v3", "cdt", "max-conditions=8"},
+    {ALL, OURS, "LunarLanderContinuous-v3", NULL, "max-numbers=64 search-steps=1500000 search-radius=0.1"},
     {TRAIN | DISTILL, OURS, "LunarLander-v3", "cdt", "max-conditions=12"},
     {DISTILL, OURS, "LunarLander-v3", NULL, "generations=6 finalists=1 search-steps=3500000 search-failures=0.35", .goal = "return"},
     {DISTILL, OURS, "LunarLander-v3", NULL,
@@ -42,6 +46,9 @@ const gt_default gt_default_table[] = {
     {TRAIN, OURS, "Acrobot-v1", NULL, "epochs=2 learning-rate=0.03 validation-episodes=64"},
     {TRAIN, OURS, "LunarLander-v3", NULL,
      "gamma=0.999 gae-lambda=0.98 learning-rate=0.015 critic=64x64"},
+    {TRAIN, OURS, "LunarLanderContinuous-v3", NULL,
+     "gamma=0.999 gae-lambda=0.98 learning-rate=0.015 critic=64x64"},
+    {TRAIN, OURS, "LunarLanderContinuous-v3", "cdt", "policy=cdt:1+1:k3"},
     {TRAIN, OURS, "LunarLander-v3", "cdt", "policy=cdt:1+3:k4"},
     {TRAIN, OURS, "LunarLander-v3", "sdt", "policy=sdt:4"},
     {TRAIN, OURS, NULL, "sdt", "policy=sdt:3"},
@@ -106,7 +113,7 @@ static gt_status suggest(gt_options *options, const gt_settings *given, const ch
     for (int index = 0; index < gt_default_count; index++) {
         const gt_default *row = &gt_default_table[index];
         if ((row->commands >> given->command & 1U) && row->preset == given->preset &&
-            fits(row->task, task) &&
+            (!row->task || gt_task_id_is(task, row->task)) &&
             (fits(row->family, family_of(given->policy).text) ||
              fits(row->family, given->policy)) &&
             fits(row->goal, gt_choice_word(GT_GOALS, given->goal).text) &&

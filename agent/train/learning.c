@@ -7,6 +7,7 @@
 #include "policy/soften.h"
 #include "policy/spec.h"
 #include "train/defaults.h"
+#include "train/lookup.h"
 
 #include <string.h>
 
@@ -80,6 +81,13 @@ gt_status gt_learning_open(gt_learning *job, gt_command command, const gt_option
         return gt_model_load(gt_path_join(job->run.folder, "model.json").text, &job->model, error);
     }
     GT_TRY(gt_options_get(job->options, "init") ? load_start(job, command, error) : GT_OK);
+    const char *policy = gt_options_get(job->options, "policy");
+    if (command != GT_HARDEN && gt_lookup_depth(env) > 0 &&
+        (!policy || strcmp(policy, "sdt") == 0)) {
+        char spec[16];
+        gt_format(spec, sizeof spec, "sdt:%d", gt_lookup_depth(env));
+        GT_TRY(gt_options_set(job->options, "policy", spec, error));
+    }
     GT_TRY(gt_defaults_apply(job->options, command, env ? env->def.id : NULL, error));
     gt_settings_read(&job->settings, command, job->options);
     if (job->settings.threads == 0) {
@@ -95,12 +103,14 @@ gt_status gt_learning_open(gt_learning *job, gt_command command, const gt_option
 gt_status gt_learning_build(gt_learning *job, const gt_spaces *spaces, gt_error *error) {
     const gt_settings *settings = &job->settings;
     const char *task = job->env ? job->env->def.id : NULL;
+    job->keeps_start = job->start;
     if (job->start) {
         job->start->env = task ? gt_arena_copy(&job->start->arena, task) : job->start->env;
         GT_TRY(gt_model_adapt(job->start, settings->init, spaces, job->subject, error));
     } else {
         GT_TRY(gt_model_create(task, spaces, &job->start, error));
         GT_TRY(gt_policy_create(settings, spaces, &job->start->arena, &job->start->policy, error));
+        job->keeps_start = gt_lookup_start(job->start, job->env);
     }
     gt_cascade *cascade = (gt_cascade *)job->start->policy;
     for (int i = 0; cascade->policy.kind == &gt_cascade_class && i < cascade->stage_count; i++) {

@@ -24,6 +24,7 @@ typedef struct {
     gt_model *model; /* the result so far */
     const int *input_order; /* in which the result is saved and handed out; may be NULL */
     json_t *values;         /* of result.json */
+    bool keeps_start;       /* its parameters and normalisation are not to be drawn and measured */
 } gt_learning;
 
 /* Settles the options, and loads the model of --init. If the folder holds this run finished, sets

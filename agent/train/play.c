@@ -42,8 +42,8 @@ static gt_status book(game *state, gt_score *score, int *ended, gt_error *error)
             ++*ended;
         } else if (++state->lengths[slot] == LONGEST_EPISODE) {
             return GT_FAIL(error,
-                           "an episode of %s has not ended after %d steps; register the task with "
-                           "max_episode_steps",
+                           "an episode of %s has not ended after %d steps; give it a limit with "
+                           "--max-episode-steps",
                            vector->env->def.id, LONGEST_EPISODE);
         }
     }

@@ -8,7 +8,7 @@
 
 typedef struct gt_env gt_env;
 
-/* Opens a task by its Gymnasium id. Reads the options backend, connect, workers and timeout.
+/* Opens a task by its Gymnasium id. Reads the options of the group "Environment".
  * `options` may be NULL. One call at a time may use an environment. */
 GT_API gt_status gt_env_open(const char *id, const gt_options *options, gt_env **env,
                              gt_error *error);
@@ -22,8 +22,9 @@ enum { GT_TERMINATED = 1, GT_TRUNCATED = 2 };
 /* In place of a seed: the slot plays nothing until the next reset. */
 #define GT_REST ((int64_t)-1)
 
-/* The library's buffers for one step of every slot. A slot whose episode ends starts the next in
- * the same step. A resting slot has no reward and no end, and any finite observation. */
+/* The library's buffers for one step of every slot. `observations` keeps its contents between
+ * steps. A slot whose episode ends starts the next in the same step. A resting slot has no reward
+ * and no end, and any finite observation. */
 typedef struct gt_step {
     const float
         *actions; /* in:  [slots], as the task numbers them, or [slots][action_count] amounts */
@@ -43,9 +44,10 @@ typedef struct gt_env_def {
     int observation_count;
     const char *const *observation_names; /* NULL gives x0, x1, ... */
     int action_count;
-    int action_start;                /* the number of the first action */
-    const char *const *action_names; /* NULL gives their numbers */
-    bool concurrent;                 /* whether several threads may each run their own vector */
+    int action_start; /* the number of the first action */
+    const char *const
+        *action_names; /* NULL gives their numbers. Rules return names such as "(1, 0)" as tuples */
+    bool concurrent;   /* whether several threads may each run their own vector */
     void *context;
 
     gt_status (*open)(void *context, int slots, void **vector, gt_error *error);
@@ -60,6 +62,9 @@ typedef struct gt_env_def {
 
     bool continuous;                       /* an action is then action_count amounts */
     const float *action_low, *action_high; /* [action_count]; NULL or infinite for no bound */
+    /* [observation_count][2]: the first value of a discrete observation and how many it has, or two
+     * zeros. May be NULL. */
+    const int *observation_levels;
 } gt_env_def;
 
 /* Makes an environment from a backend, and copies its names. gt_env_close() calls `destroy`; a

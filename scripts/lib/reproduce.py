@@ -8,7 +8,7 @@ from pathlib import Path
 from table_clinical import clinical, poetree
 from table_imitation import imitation, naive
 from table_ppo import ppo
-from table_rules import cart, rules
+from table_rules import OTHER_TASKS, cart, other_task, rules
 from table_studies import shapes, stability
 
 TABLES: dict[str, Callable[[int | None], None]] = {
@@ -20,6 +20,7 @@ TABLES: dict[str, Callable[[int | None], None]] = {
     "cart": cart,
     "stability": stability,
     "shapes": shapes,
+    **{task: partial(other_task, task) for task in OTHER_TASKS},
 }
 CLINICAL = {"clinical": clinical, "poetree": poetree}
 

@@ -27,6 +27,15 @@ COMMANDS = [
     ([*LANDER, "--goal", "return"], 265, 12, 0),
     (["train", "LunarLander-v3"], 250, 12, 0),
 ]
+# Each task with the return and the conditions that it aims at, and the episodes that judge it.
+OTHER_TASKS = {
+    "Pendulum-v1": (-185, 12, EPISODES),
+    "MountainCarContinuous-v0": (93, 4, EPISODES),
+    "FrozenLake-v1": (0.68, 12, 1000),
+    "LunarLanderContinuous-v3": (270, 8, EPISODES),
+    "InvertedPendulum-v5": (950, 4, EPISODES),
+    "Blackjack-v1": (-0.06, 8, 100_000),
+}
 
 
 def play(task: str, policy: Callable[..., Any], episodes: int) -> Result:
@@ -35,7 +44,10 @@ def play(task: str, policy: Callable[..., Any], episodes: int) -> Result:
         observation, _ = env.reset(seed=FIRST_EPISODE + episode)
         over = False
         while not over:
-            observation, reward, terminated, truncated, _ = env.step(policy(*observation))
+            action = policy(*np.ravel(observation).tolist())
+            observation, reward, terminated, truncated, _ = env.step(
+                np.array(action, np.float32) if env.action_space.shape else action
+            )
             total, over = total + float(reward), terminated or truncated
     return {"score": total / episodes}
 
@@ -85,6 +97,26 @@ def rules(seeds: int | None, *, lander: bool = False) -> None:
         "Seconds",
     ]
     print_table("Rules with default settings", header, rule_rows(seeds or 5, lander=lander))
+
+
+def other_task(task: str, seeds: int | None) -> None:
+    target, most, episodes = OTHER_TASKS[task]
+    with ProcessPoolExecutor() as pool:
+        runs = list(pool.map(partial(harden, ["train", task], episodes), range(seeds or 5)))
+    met = sum(run["score"] >= target and run["conditions"] <= most for run in runs)
+    scores = ", ".join(f"{run['score']:.4g}" for run in runs)
+    row: list[object] = [
+        task,
+        scores,
+        span(runs, "conditions"),
+        span(runs, "parameters"),
+        f"{met} of {len(runs)}",
+    ]
+    print_table(
+        "Rules with default settings",
+        ["Task", "Return of each seed", "Conditions", "Numbers", "On target"],
+        [row],
+    )
 
 
 def fit_cart(run: Result) -> Result:

@@ -56,7 +56,7 @@ def test_a_function_is_found_here_and_sees_the_tasks_own_shape():
         ("py:mine:fails", 1, "ZeroDivisionError"),
         ("py:mine:strays", 1, "chose 7, but the task's actions are 0 to 1"),
         ("py:mine:forgets", 1, "returned None"),
-        ("sb3:SAC:x.zip", 2, "PPO, A2C, DQN"),
+        ("sb3:ARS:x.zip", 2, "PPO, A2C, DQN"),
         ("sb3:PPO:x.zip", 2, "no file x.zip"),
     ],
 )
@@ -71,14 +71,15 @@ def test_a_faulty_teacher_is_one_clear_message(teacher, status, message):
 
 @pytest.mark.skipif(not PEERS.exists(), reason="needs `scripts/setup --peers`")
 def test_agents_that_stable_baselines3_trained(monkeypatch):
-    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # PyTorch is imported seven times
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # PyTorch is imported many times
     script = [PEERS, ROOT / "tests" / "support" / "train_agents.py"]
     env = {"GLASSTREE_PYTHON": str(PEERS), "PYTHONPATH": str(ROOT / "bridge" / "python")}
     subprocess.run(script, check=True)
-    for name in ("PPO", "A2C", "DQN"):
-        record("CartPole-v1", f"sb3:{name}:{name}/agent.zip", 10, path=f"{name}.csv", env=env)
+    for name in ("PPO", "A2C", "DQN", "SAC", "TD3"):
+        task = "Pendulum-v1" if name in ("SAC", "TD3") else "CartPole-v1"
+        record(task, f"sb3:{name}:{name}/agent.zip", 10, path=f"{name}.csv", env=env)
     agreements = subprocess.check_output([*script, "check"], text=True).split()
-    np.testing.assert_allclose(np.array(agreements, float), [1, 1, 1], atol=0.002)
+    np.testing.assert_allclose(np.array(agreements, float), [1] * 5, atol=0.002)
 
     words = ["distill", "CartPole-v1", "--teacher", "sb3:PPO:PPO/agent.zip", *BRIEF]
     found = result(*words, "--weighting", "viper", env=env)

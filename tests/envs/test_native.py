@@ -13,12 +13,20 @@ RANGES = {
     "CartPole-v1": [(-2.5, 2.5), (-3, 3), (-0.25, 0.25), (-3, 3)],
     "MountainCar-v0": [(-1.2, 0.6), (-0.07, 0.07)],
     "Acrobot-v1": [(-np.pi, np.pi)] * 2 + [(-4 * np.pi, 4 * np.pi), (-9 * np.pi, 9 * np.pi)],
+    "Pendulum-v1": [(-10, 10), (-8, 8)],
+    "MountainCarContinuous-v0": [(-1.2, 0.6), (-0.07, 0.07)],
 }
 SOLVERS = {
     "CartPole-v1": lambda x: int(3 * x[2] + x[3] > 0),
     "MountainCar-v0": lambda x: 2 * int(x[1] > 0),
     "Acrobot-v1": lambda x: 2 * int(x[5] > 0),
+    "Pendulum-v1": lambda x: 0.5,
+    "MountainCarContinuous-v0": lambda x: 1.0 if x[1] > 0 else -1.0,
 }
+
+
+def take(env, action):
+    return env.step(np.array([action], np.float32) if env.action_space.shape else action)
 
 
 def native(task, way, rows):
@@ -35,16 +43,20 @@ def test_one_step_from_any_state(task):
     rows, expected = [], []
     for _ in range(5000):
         state = random.uniform(*np.transpose(RANGES[task]))
-        action = int(random.integers(env.action_space.n))
+        if env.action_space.shape:
+            state = state.astype(np.float32).astype(float)
+            action = float(np.float32(random.uniform(-3, 3)))
+        else:
+            action = int(random.integers(env.action_space.n))
         env.reset(seed=0)
         env.state = state.copy()
-        observation, reward, terminated, _, _ = env.step(action)
+        observation, reward, terminated, _, _ = take(env, action)
         expected.append([*observation, reward, terminated])
         if task == "Acrobot-v1":
             state = [*state, *(f(angle) for angle in state[:2] for f in (np.cos, np.sin))]
         rows.append([*state, *[0] * (8 - len(state)), action])
-    assert 0 < np.mean(np.array(expected)[:, -1]) < 1
-    np.testing.assert_allclose(native(task, "states", rows), expected, rtol=3e-7, atol=1e-7)
+    assert task == "Pendulum-v1" or 0 < np.mean(np.array(expected)[:, -1]) < 1
+    np.testing.assert_allclose(native(task, "states", rows), expected, rtol=3e-7, atol=2e-7)
 
 
 @pytest.mark.parametrize("task", RANGES)
@@ -58,10 +70,10 @@ def test_whole_episodes_from_the_same_seeds(task):
         end = 0
         while not end:
             action = SOLVERS[task](observation) if episode % 2 else 0
-            observation, reward, terminated, truncated, _ = env.step(action)
+            observation, reward, terminated, truncated, _ = take(env, action)
             if end := terminated + 2 * truncated:
                 final, (observation, _) = observation, env.reset(seed=next_seed)
             rows.append([next_seed, action])
             expected.append([*observation, reward, end, *final])
-    assert {1, 2} <= {row[len(final) + 1] for row in expected}
+    assert {2 if task == "Pendulum-v1" else 1, 2} <= {row[len(final) + 1] for row in expected}
     np.testing.assert_allclose(native(task, "episodes", rows), expected, rtol=1e-5, atol=1e-5)

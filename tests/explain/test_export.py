@@ -8,9 +8,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from helpers import load_policy, read_json, read_table, record, refusal, result, run
+from helpers import STRICT, load_policy, read_json, read_table, record, refusal, result, run
 
-STRICT = ["cc", "-std=c99", "-O2", "-Wall", "-Wextra", "-Wpedantic", "-Werror", "-shared", "-fPIC"]
 BRIEF = ["--refit-starts", 2, "--refit-updates", 500, "--search-steps", 0]
 RULES = """\
 def policy(double, linux, observation, policy):

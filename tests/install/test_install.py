@@ -21,10 +21,11 @@ def shell(line, **env):
 
 @pytest.fixture
 def library():
-    """Installs, writes the example of docs/c-api.md, and returns the library's folder."""
+    """Installs, writes the examples of docs/c-api.md, and returns the library's folder."""
     shell(f"cmake --install '{BUILD}' --prefix prefix")
-    (example,) = re.findall(r"```c\n(.*?)```", (ROOT / "docs/c-api.md").read_text(), re.DOTALL)
-    Path("example.c").write_text(example)
+    examples = re.findall(r"```c\n(.*?)```", (ROOT / "docs/c-api.md").read_text(), re.DOTALL)
+    for name, text in zip(("example.c", "task.c"), examples, strict=True):
+        Path(name).write_text(text)
     return next(Path("prefix").absolute().rglob("libglasstree.so")).parent
 
 
@@ -33,6 +34,14 @@ def test_pkg_config_builds_the_example(library, compiler):
     flags = "-Wall -Wextra -Werror example.c $(pkg-config --cflags --libs glasstree)"
     shell(f"{compiler} {flags} -o example", PKG_CONFIG_PATH=str(library / "pkgconfig"))
     assert shell("./example", LD_LIBRARY_PATH=str(library)) == "return 500, action 1\n"
+
+
+def test_a_program_trains_on_its_own_task(library):
+    flags = "-Wall -Wextra -Werror task.c $(pkg-config --cflags --libs glasstree) -lm"
+    shell(f"cc -std=c11 {flags} -o task", PKG_CONFIG_PATH=str(library / "pkgconfig"))
+    printed = shell("./task", LD_LIBRARY_PATH=str(library))
+    assert "def policy(temperature):" in printed
+    assert -40 < float(re.search(r"Return (\S+)", printed)[1]) < 0
 
 
 @pytest.mark.usefixtures("library")

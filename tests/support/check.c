@@ -18,7 +18,8 @@ gt_model *random_model(const char *pairs, int inputs, int actions, uint64_t seed
     gt_settings settings;
     gt_settings_read(&settings, GT_TRAIN, options);
     gt_model *model = NULL;
-    gt_spaces spaces = {.observation_count = inputs, .action_count = actions};
+    gt_spaces spaces = {
+        .observation_count = inputs, .action_count = abs(actions), .continuous = actions < 0};
     assert_ok(gt_model_create(NULL, &spaces, &model, &trouble));
     assert_ok(gt_policy_create(&settings, &model->spaces, &model->arena, &model->policy, &trouble));
     gt_random random = {seed};

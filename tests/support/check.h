@@ -45,7 +45,8 @@ extern gt_error trouble;
 /* Options from "name=value name=value". */
 gt_options *options_of(gt_command command, const char *pairs);
 
-/* A model whose every parameter is drawn at random, biases too. */
+/* A model whose every parameter is drawn at random, biases too. Negative `actions` count amounts.
+ */
 gt_model *random_model(const char *pairs, int inputs, int actions, uint64_t seed);
 
 /* A new empty folder, which is removed when the program ends. */

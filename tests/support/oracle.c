@@ -55,11 +55,16 @@ static void descend(oracle *state, int index, int node, const double *x, const d
     memcpy(made, before, (size_t)stage->joined * sizeof *made);
     for (int k = 0; k < stage->outputs; k++) {
         int row = leaf * stage->outputs + k;
+        const float *map = &stage->leaves[row * (stage->mapped ? stage->biased + tree->inputs : 1)];
         made[stage->joined + k] =
-            last ? value(state, &stage->leaves[row])
-                 : dot(state, &stage->leaves[row * tree->inputs], x, tree->inputs);
+            (stage->biased || !stage->mapped ? value(state, map) : 0) +
+            (stage->mapped ? dot(state, map + stage->biased, x, tree->inputs) : 0);
     }
-    if (last) {
+    if (last && stage->mapped) {
+        for (int k = 0; k < stage->outputs; k++) {
+            output[k] += weight * made[k];
+        }
+    } else if (last) {
         add_softmax(made, stage->outputs, weight, output);
     } else {
         descend(state, index + 1, 0, stage[1].beside ? x : made, made, weight, output);
@@ -83,7 +88,7 @@ static void run_network(const oracle *state, double *x, double *output) {
     if (mlp->layout.softmax) {
         add_softmax(x, mlp->policy.outputs, 1, output);
     } else {
-        output[0] = x[0];
+        memcpy(output, x, (size_t)mlp->policy.outputs * sizeof *x);
     }
 }
 

@@ -15,15 +15,16 @@ from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import VecNormalize
 
 torch.set_num_threads(1)
-for algorithm in ("PPO", "A2C", "DQN"):
+for algorithm in ("PPO", "A2C", "DQN", "SAC", "TD3"):
+    continuous = algorithm in ("SAC", "TD3")
     Path(algorithm).mkdir(exist_ok=True)
     statistics = Path(algorithm, "vecnormalize.pkl")
     if len(sys.argv) == 1:
-        env = make_vec_env("CartPole-v1", n_envs=4, seed=0)
+        env = make_vec_env("Pendulum-v1" if continuous else "CartPole-v1", n_envs=4, seed=0)
         env = env if algorithm == "A2C" else VecNormalize(env)
         options = {"n_steps": 256} if algorithm == "PPO" else {}
         agent = getattr(sb3, algorithm)("MlpPolicy", env, seed=0, device="cpu", **options)
-        agent.learn(4096).save(f"{algorithm}/agent.zip")
+        agent.learn(120 if continuous else 4096).save(f"{algorithm}/agent.zip")
         if algorithm != "A2C":
             env.save(statistics)
         continue
@@ -33,4 +34,5 @@ for algorithm in ("PPO", "A2C", "DQN"):
         pickle.loads(statistics.read_bytes()).normalize_obs(seen) if statistics.exists() else seen
     )
     agent = getattr(sb3, algorithm).load(f"{algorithm}/agent.zip", device="cpu")
-    print(np.mean(agent.predict(seen, deterministic=True)[0] == rows[:, -1]))
+    actions = agent.predict(seen, deterministic=True)[0].ravel()
+    print(np.mean(np.isclose(actions, rows[:, -1], atol=1e-5)))

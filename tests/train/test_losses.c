@@ -2,6 +2,7 @@
 #include "policy/spec.h"
 #include "support/check.h"
 #include "support/oracle.h"
+#include "train/imitation.h"
 #include "train/ppo.h"
 
 enum { INPUTS = 4, ACTIONS = 3, SAMPLES = 100, WIDTH = INPUTS + GT_RECORD_EXTRAS };
@@ -51,6 +52,50 @@ TEST(the_policy_loss_has_its_gradient) {
         assert_gradient(model->policy, &batch, &(gt_objective){gt_ppo_policy_loss, &sums, 0, 0},
                         surrogate);
         assert_true(sums.clipped > 0 && sums.approx_kl > 0);
+        gt_model_free(model);
+    }
+}
+
+static double gaussian_surrogate(const double *means, int amounts, const float *extras) {
+    double log_ratio = -extras[GT_LOG_PROBABILITY];
+    double loss = 0;
+    for (int k = 0; k < amounts; k++) {
+        log_ratio -= pow((extras[GT_RECORD_EXTRAS + k] - means[k]) / extras[GT_ACTION], 2) / 2;
+        loss += BONUS * pow(fmax(0, fabs(means[k]) - 1), 2);
+    }
+    const double bounded = fmin(fmax(exp(log_ratio), 1 - CLIP), 1 + CLIP);
+    return loss - fmin(exp(log_ratio) * extras[GT_ADVANTAGE], bounded * extras[GT_ADVANTAGE]);
+}
+
+static double rounded_distance(const double *means, int amounts, const float *targets) {
+    double loss = 0;
+    for (int k = 0; k < amounts; k++) {
+        loss += targets[k] == 1 && means[k] > 1 ? 0 : hypot(means[k] - targets[k], 0.1) - 0.1;
+    }
+    return loss;
+}
+
+TEST(the_losses_of_amounts_have_theirs) {
+    enum { AMOUNTS = 2, WIDER = WIDTH + AMOUNTS, TWO_TILES = 2 * GT_TILE };
+    const char *const policies[] = {"policy=sdt:2", "policy=cdt:2+2:k3", "policy=cdt:1/1+1",
+                                    "policy=mlp:6x6"};
+    float records[TWO_TILES * WIDER];
+    gt_random random = {3};
+    for (int i = 0; i < GT_COUNT(records); i++) {
+        records[i] = i % WIDER == INPUTS + GT_ACTION            ? 1
+                     : i % WIDER == INPUTS + GT_LOG_PROBABILITY ? -gt_random_uniform(&random)
+                                                                : gt_random_normal(&random);
+    }
+    for (int i = 0; i < GT_COUNT(policies); i++) {
+        gt_model *model = random_model(policies[i], INPUTS, -AMOUNTS, 2);
+        gt_ppo_loss sums = {
+            .share = 1.0F / SAMPLES, .clip = CLIP, .entropy_bonus = BONUS, .continuous = true};
+        assert_gradient(model->policy, &(gt_batch){records, WIDER, NULL, SAMPLES},
+                        &(gt_objective){gt_ppo_policy_loss, &sums, 0.1, 0}, gaussian_surrogate);
+        assert_gradient(model->policy, &(gt_batch){records, WIDER, NULL, TWO_TILES},
+                        &(gt_objective){gt_imitation_amount_loss,
+                                        &(gt_imitation_terms){1.0F / TWO_TILES}, 0, 0},
+                        rounded_distance);
         gt_model_free(model);
     }
 }
@@ -114,6 +159,7 @@ TEST(adam_takes_its_steps_and_cuts_a_long_gradient) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         CASE(the_policy_loss_has_its_gradient),
+        CASE(the_losses_of_amounts_have_theirs),
         CASE(both_value_losses_have_theirs),
         CASE(actions_are_drawn_in_proportion),
         CASE(adam_takes_its_steps_and_cuts_a_long_gradient),

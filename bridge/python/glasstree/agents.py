@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+import gymnasium as gym
 import numpy as np
 from gymnasium.vector.utils import concatenate, create_empty_array
 from numpy.typing import NDArray
@@ -82,9 +83,7 @@ def _load_statistics(path: Path, agent: Any) -> Any:
 class Agent:
     """sb3:ALGO:FILE.zip. It takes its most probable or most valuable action."""
 
-    def __init__(
-        self, name: str, vecnormalize: str, inputs: int, actions: int, continuous: bool
-    ) -> None:
+    def __init__(self, name: str, vecnormalize: str, inputs: int, task: gym.Space[Any]) -> None:
         algorithm, _, file = name.removeprefix("sb3:").partition(":")
         if algorithm.upper() not in ALGORITHMS or not file:
             raise InputError(
@@ -97,12 +96,9 @@ class Agent:
             raise InputError(f"there is no file {file}; check --teacher")
         self.agent = _load_agent(algorithm.upper(), path)
         seen, done = self.agent.observation_space, self.agent.action_space
-        own = spaces.describe_actions(done)
-        if (spaces.size(seen), own["count"], own["kind"] == "continuous") != (
-            inputs,
-            actions,
-            continuous,
-        ):
+        own, wanted = spaces.describe_actions(done), spaces.describe_actions(task)
+        actions = wanted["count"]
+        if (spaces.size(seen), own["count"], own["kind"]) != (inputs, actions, wanted["kind"]):
             raise InputError(
                 f"{path} observes {seen.shape} and acts in {done}, but the task has {inputs} "
                 f"observations and {actions} actions; use the task that it was trained on"
@@ -111,7 +107,7 @@ class Agent:
         self.statistics = _load_statistics(found, self.agent) if found else None
         self.name = f"{name} with {found}" if found else name
         self.scores = "q-values" if hasattr(self.agent, "q_net") else "probabilities"
-        self.scores = "none" if continuous else self.scores
+        self.scores = self.scores if isinstance(done, gym.spaces.Discrete) else "none"
         self.agent.policy.set_training_mode(False)
 
     def ask(self, observations: NDArray[np.float32]) -> tuple[Any, Any]:
@@ -123,7 +119,8 @@ class Agent:
         )
         batch = self.statistics.normalize_obs(batch) if self.statistics else batch
         if self.scores == "none":
-            return self.agent.predict(batch, deterministic=True)[0], []
+            actions = self.agent.predict(batch, deterministic=True)[0]
+            return spaces.index_actions(self.agent.action_space, actions), []
         policy = self.agent.policy
         tensor, _ = policy.obs_to_tensor(batch)
         if self.scores == "q-values":

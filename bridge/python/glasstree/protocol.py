@@ -140,14 +140,17 @@ class Service:
         self.inputs = _field(request, "observations", int)
         # A task that lives in C or on another machine gives flat observations.
         space: gym.Space[Any] = gym.spaces.Box(-np.inf, np.inf, (self.inputs,))
+        count = _field(request, "actions", int)
+        actions: gym.Space[Any] = (
+            gym.spaces.Box(-1, 1, (count,))
+            if request.get("continuous")
+            else gym.spaces.Discrete(count)
+        )
         env_id = _field(request, "env", str)
         with suppress(InputError, TaskError), closing(tasks.make(env_id, self.allowed)) as env:
             if spaces.size(env.observation_space) == self.inputs:
-                space = env.observation_space
-        actions = _field(request, "actions", int)
-        self.teacher = teachers.load(
-            self.teacher_name, self.vecnormalize, space, actions, bool(request.get("continuous"))
-        )
+                space, actions = env.observation_space, env.action_space
+        self.teacher = teachers.load(self.teacher_name, self.vecnormalize, space, actions)
         return {"name": self.teacher.name, "scores": self.teacher.scores}
 
     def _ask(self, request: Message) -> Message:

@@ -3,17 +3,20 @@
 A discrete observation stays one integer. Gymnasium's own flatten() would make it one-hot.
 """
 
+import itertools
+import math
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
-from glasstree.errors import InputError
+from glasstree.errors import InputError, TaskError
 
 Space = spaces.Space[Any]
 ARRAYS = (spaces.Box, spaces.Discrete, spaces.MultiDiscrete, spaces.MultiBinary)
-MOST_NUMBERS = 1024
+MOST_NUMBERS = MOST_ACTIONS = 1024
+LARGEST_WHOLE = 1 << 24  # that a float32 holds exactly
 
 
 def _parts(space: Space) -> list[tuple[Any, Space]]:
@@ -65,21 +68,76 @@ def unflatten(space: Space, numbers: Any) -> Any:
     return numbers.astype(space.dtype).reshape(space.shape)
 
 
+def _ranges(space: Space) -> list[range]:
+    """The values of each number. None for one that is not discrete."""
+    if isinstance(space, spaces.Dict | spaces.Tuple):
+        return [own for _, part in _parts(space) for own in _ranges(part)]
+    if isinstance(space, spaces.Discrete):
+        ends = space.start, space.start + space.n - 1
+    elif isinstance(space, spaces.MultiDiscrete):
+        ends = space.start, space.start + space.nvec - 1
+    elif isinstance(space, spaces.MultiBinary):
+        ends = np.zeros(size(space)), np.ones(size(space))
+    elif isinstance(space, spaces.Box) and not np.issubdtype(space.dtype, np.floating):
+        ends = space.low, space.high
+    else:
+        return [range(0)] * size(space)
+    return [range(int(a), int(b) + 1) for a, b in zip(*map(np.ravel, ends), strict=True)]
+
+
+def tuples(space: Space) -> list[tuple[int, ...]]:
+    """Every action of a space that has several whole numbers, and else none. They go by index."""
+    ranges = [] if isinstance(space, spaces.Discrete) else _ranges(space)
+    count = math.prod(own.stop - own.start for own in ranges)
+    if count > MOST_ACTIONS:
+        raise InputError(
+            f"{space} has {count} actions, and a policy chooses among up to {MOST_ACTIONS}; "
+            "wrap the task so that it takes fewer, or a Box of floats"
+        )
+    return list(itertools.product(*ranges)) if ranges else []
+
+
+def index_actions(space: Space, numbers: Any) -> Any:
+    """Flat actions, one a row, with a tuple as its index."""
+    known = {own: index for index, own in enumerate(tuples(space))}
+    try:
+        return [known[tuple(np.ravel(row))] for row in numbers] if known else numbers
+    except KeyError as error:
+        raise TaskError(
+            f"the teacher's action {np.array(error.args[0])} is not in {space}"
+        ) from error
+
+
 def describe_observations(space: Space) -> dict[str, Any]:
     if size(space) > MOST_NUMBERS:
         raise InputError(
             f"its observation has {size(space)} numbers, and a policy reads up to {MOST_NUMBERS}; "
             "for an image, wrap the task so that it gives a few meaningful ones, such as positions"
         )
-    return {"count": size(space), "names": "\n".join(names(space))}
+    levels = [
+        (own.start, len(own)) if -LARGEST_WHOLE <= own.start < own.stop <= LARGEST_WHOLE else (0, 0)
+        for own in _ranges(space)
+    ]
+    return {
+        "count": size(space),
+        "names": "\n".join(names(space)),
+        "levels": np.array(levels, "<i4").tobytes(),
+    }
 
 
 def describe_actions(space: Space) -> dict[str, Any]:
     if isinstance(space, spaces.Discrete):
         return {"kind": "discrete", "count": int(space.n), "start": int(space.start)}
-    if not isinstance(space, spaces.Box) or not np.issubdtype(space.dtype, np.floating):
+    if isinstance(space, ARRAYS) and (known := tuples(space)):
+        return {
+            "kind": "discrete",
+            "count": len(known),
+            "start": 0,
+            "names": "\n".join(map(str, known)),
+        }
+    if not isinstance(space, spaces.Box):
         raise InputError(
-            f"it acts in {space}; wrap it so that it takes Discrete or Box actions of floats"
+            f"it acts in {space}; wrap it so that it takes Discrete, MultiDiscrete or Box actions"
         )
     low, high = (bound.astype("<f4").tobytes() for bound in (space.low, space.high))
     return {"kind": "continuous", "count": size(space), "start": 0, "low": low, "high": high}

@@ -1,14 +1,17 @@
 """Making Gymnasium environments, and saying why one cannot be made."""
 
+import ast
 import difflib
+import functools
 import importlib
 import platform
 import sys
 import warnings
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from pathlib import Path
 from types import ModuleType
 from typing import Any
+from urllib.parse import unquote
 
 import gymnasium as gym
 
@@ -43,6 +46,39 @@ def import_user_module(name: str) -> ModuleType:
         raise TaskError(f"importing {name} raised {describe(error)}") from error
 
 
+def import_function(name: str, flag: str) -> Callable[[Any], Any]:
+    """module:function, which the user gave as `flag`."""
+    module_name, _, path = name.rpartition(":")
+    module = import_user_module(module_name)
+    found: Any = functools.reduce(
+        lambda own, part: getattr(own, part, None), path.split("."), module
+    )
+    if not callable(found):
+        raise InputError(f"{module.__file__} has no function {path}; check {flag}")
+    function: Callable[[Any], Any] = found
+    return function
+
+
+def _literal(text: str) -> Any:
+    try:
+        return (
+            {"true": True, "false": False}[text]
+            if text in ("true", "false")
+            else ast.literal_eval(text)
+        )
+    except (ValueError, SyntaxError):
+        return text
+
+
+def split_id(full_id: str) -> tuple[str, dict[str, Any], list[str]]:
+    """Gymnasium's id, the arguments and the wrappers. agent/base/task_id.h has the form."""
+    plain, _, query = full_id.partition("?")
+    items = query.split("&") if query else []
+    pairs = [item.partition("=") for item in items if not item.startswith("@")]
+    arguments = {name: _literal(unquote(value)) for name, _, value in pairs}
+    return plain, arguments, [item[1:] for item in items if item.startswith("@")]
+
+
 def _unknown_id(name: str, module: str, error: Exception) -> InputError:
     known = {known.lower(): known for known in gym.registry}
     nearest = difflib.get_close_matches(name.lower(), known, n=1, cutoff=0.7)
@@ -59,8 +95,7 @@ def _unknown_id(name: str, module: str, error: Exception) -> InputError:
     )
 
 
-def make(env_id: str, allowed: Collection[str], **more: Any) -> Env:
-    """Makes one environment. An id may import a module only if `allowed` names it."""
+def _make_plain(env_id: str, allowed: Collection[str], arguments: dict[str, Any]) -> Env:
     module, colon, name = env_id.rpartition(":")
     if colon and module not in allowed:
         raise InputError(
@@ -72,7 +107,7 @@ def make(env_id: str, allowed: Collection[str], **more: Any) -> Env:
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", ".*(out of date|latest versioned|[sS]wig)")
-            return gym.make(name, disable_env_checker=True, **more)
+            return gym.make(name, **{"disable_env_checker": True} | arguments)
     except (gym.error.DependencyNotInstalled, ImportError) as error:
         if "box2d" in str(error).lower():
             raise TaskError(f"{env_id} needs Box2D; {BOX2D_HINT}") from error
@@ -80,7 +115,32 @@ def make(env_id: str, allowed: Collection[str], **more: Any) -> Env:
     except (Exception, SystemExit) as error:
         if isinstance(error, gym.error.Error) and name not in gym.registry:
             raise _unknown_id(name, module, error) from error
+        if isinstance(error, TypeError) and any(
+            f"argument '{key}'" in str(error) for key in arguments
+        ):
+            raise InputError(
+                f"{env_id}: {str(error).split(' was raised')[0]}; check --env-arg"
+            ) from error
         raise TaskError(f"making {env_id} raised {describe(error)}") from error
+
+
+def make(full_id: str, allowed: Collection[str], **more: Any) -> Env:
+    """Makes one environment. It may use only the module and the wrappers that `allowed` names."""
+    plain, arguments, wrappers = split_id(full_id)
+    env = _make_plain(plain, allowed, arguments | more)
+    for name in wrappers:
+        if name not in allowed:
+            raise InputError(
+                f"this server may not apply that wrapper; start it with --allow {name}"
+            )
+        wrap = import_function(name, "--wrapper")
+        try:
+            env = wrap(env)
+        except (Exception, SystemExit) as error:
+            raise TaskError(f"the wrapper {name} raised {describe(error)}") from error
+        if not isinstance(env, gym.Env):
+            raise InputError(f"the wrapper {name} returned {env!r}; return the environment")
+    return env
 
 
 def describe_task(env_id: str, env: Env) -> dict[str, Any]:
@@ -90,9 +150,11 @@ def describe_task(env_id: str, env: Env) -> dict[str, Any]:
         actions = spaces.describe_actions(env.action_space)
     except InputError as error:
         raise InputError(f"{env_id}: {error}") from error
-    module, colon, name = env_id.rpartition(":")
+    plain, mark, query = env_id.partition("?")
+    module, colon, name = plain.rpartition(":")
+    spec = env.unwrapped.spec
     return {
-        "env": module + colon + (env.spec.id if env.spec else name),
+        "env": module + colon + (spec.id if spec else name) + mark + query,
         "versions": f"Gymnasium {gym.__version__}, Python {platform.python_version()}",
         "observations": observations,
         "actions": actions,

@@ -1,7 +1,5 @@
 """Teachers that live in Python. Each answers a batch of observations."""
 
-import functools
-from collections.abc import Callable
 from typing import Any, Protocol
 
 import gymnasium as gym
@@ -11,7 +9,7 @@ from numpy.typing import NDArray
 from glasstree import spaces
 from glasstree.agents import Agent
 from glasstree.errors import InputError, TaskError, describe
-from glasstree.tasks import import_user_module
+from glasstree.tasks import import_function
 
 
 class Teacher(Protocol):
@@ -27,20 +25,13 @@ class Function:
 
     scores = "none"
 
-    def __init__(self, name: str, space: gym.Space[Any], width: int) -> None:
+    def __init__(self, name: str, space: gym.Space[Any], actions: gym.Space[Any]) -> None:
         module_name, _, path = name.removeprefix("py:").rpartition(":")
         if not module_name or not path:
             raise InputError(f'--teacher is "{name}", but must look like py:module:function')
-        module = import_user_module(module_name)
-        try:
-            found: Any = functools.reduce(getattr, path.split("."), module)
-        except AttributeError:
-            found = None
-        if not callable(found):
-            raise InputError(f"{module.__file__} has no function {path}; check --teacher")
         self.name = name
-        self.space, self.width = space, width
-        self.function: Callable[[Any], Any] = found
+        self.space, self.actions, self.width = space, actions, spaces.size(actions)
+        self.function = import_function(name.removeprefix("py:"), "--teacher")
 
     def _act(self, observation: Any) -> Any:
         try:
@@ -56,12 +47,11 @@ class Function:
         return numbers.astype(float)
 
     def ask(self, observations: NDArray[np.float32]) -> tuple[Any, Any]:
-        return [self._act(spaces.unflatten(self.space, row)) for row in observations], []
+        actions = [self._act(spaces.unflatten(self.space, row)) for row in observations]
+        return spaces.index_actions(self.actions, actions), []
 
 
-def load(
-    name: str, vecnormalize: str, space: gym.Space[Any], actions: int, continuous: bool
-) -> Teacher:
+def load(name: str, vecnormalize: str, space: gym.Space[Any], actions: gym.Space[Any]) -> Teacher:
     if name.startswith("sb3:"):
-        return Agent(name, vecnormalize, spaces.size(space), actions, continuous)
-    return Function(name, space, actions if continuous else 1)
+        return Agent(name, vecnormalize, spaces.size(space), actions)
+    return Function(name, space, actions)

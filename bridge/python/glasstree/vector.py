@@ -12,6 +12,11 @@ from glasstree.errors import TaskError, describe
 from glasstree.tasks import Env
 
 TERMINATED, TRUNCATED = 1, 2
+OLD_SIGNS = ("(expected 5, got 4)", "unexpected keyword argument 'seed'", "no (observation, info)")
+OLD_GYM = (
+    " has the old Gym interface; make reset(seed, options) return (observation, info), and "
+    "step(action) return (observation, reward, terminated, truncated, info). It"
+)
 
 
 class Vector:
@@ -22,10 +27,9 @@ class Vector:
         self.envs = envs
         self.playing = [False] * len(envs)
         self.observation_space, self.action_space = envs[0].observation_space, envs[0].action_space
-        self.width, self.action_width = (
-            spaces.size(self.observation_space),
-            spaces.size(self.action_space),
-        )
+        self.width = spaces.size(self.observation_space)
+        self.tuples = np.array(spaces.tuples(self.action_space))
+        self.action_width = 1 if len(self.tuples) else spaces.size(self.action_space)
         self.is_array = isinstance(self.observation_space, spaces.ARRAYS)
         self.observations = np.zeros((len(envs), self.width), "<f4")
         self.used_at = time.monotonic()
@@ -38,7 +42,8 @@ class Vector:
         except TaskError:
             raise
         except (Exception, SystemExit) as error:
-            raise TaskError(f"{self.env_id} raised {describe(error)}") from error
+            hint = OLD_GYM if any(sign in str(error) for sign in OLD_SIGNS) else ""
+            raise TaskError(f"{self.env_id}{hint} raised {describe(error)}") from error
 
     def _store(self, slot: int, observation: Any) -> None:
         flat = (
@@ -56,8 +61,10 @@ class Vector:
     def _start(self, slot: int, seed: int) -> None:
         self.playing[slot] = seed >= 0
         if seed >= 0:
-            observation, _ = self.envs[slot].reset(seed=seed)
-            self._store(slot, observation)
+            first = self.envs[slot].reset(seed=seed)
+            if not (isinstance(first, tuple) and len(first) == 2 and isinstance(first[1], dict)):
+                raise TypeError("reset() gave no (observation, info)")
+            self._store(slot, first[0])
 
     def reset(self, seeds: list[int]) -> dict[str, Any]:
         with self._blame():
@@ -67,6 +74,7 @@ class Vector:
 
     def step(self, numbers: Any, seeds: list[int]) -> dict[str, Any]:
         shape, dtype = self.action_space.shape, self.action_space.dtype
+        numbers = self.tuples[numbers.astype(int)] if len(self.tuples) else numbers
         actions = (
             numbers.astype(dtype).reshape(-1, *shape) if shape else numbers.astype(dtype).tolist()
         )

@@ -115,10 +115,10 @@ def _describe_study(whole: Run, charts: Charts) -> Json:
     return parts | {"failures": whole.result["failures"]}
 
 
-def write_report(folder: str, program: str, env: str, table: str) -> None:
+def write_report(folder: str, program: str, env: str, table: str, wrappers: str) -> None:
     if table and not Path(table).is_file():
         raise InputError(f"--data names {table}, which is no file; check the path")
-    run, charts = Run(Path(folder), program, env, table), Charts(Path(folder, "charts"))
+    run, charts = Run(Path(folder), program, env, table, wrappers), Charts(Path(folder, "charts"))
     about = run.result if "groups" in run.result else run.config
     title = f"{about['command']} {Path(about['subject'] or '').name}"
     whole = _describe_study(run, charts) if "groups" in run.result else None

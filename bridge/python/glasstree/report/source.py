@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from glasstree.errors import InputError
+from glasstree.tasks import split_id
 
 Json = dict[str, Any]
 Rows = list[dict[str, str]]
@@ -34,6 +35,7 @@ class Run:
     program: str
     named_env: str = ""
     named_table: str = ""
+    named_wrappers: str = ""
 
     def read(self, name: str) -> Json:
         stored: Json = json.loads((self.folder / name).read_text())
@@ -59,7 +61,13 @@ class Run:
     def env(self) -> str:
         """A task that imports a module counts only if the user has named it."""
         own = self.model["env"] or ""
-        return self.named_env or ("" if ":" in own else own)
+        plain, _, wrappers = split_id(own)
+        if self.named_env not in ("", plain):
+            return self.named_env
+        trusted = (self.named_env or ":" not in plain) and set(wrappers) <= set(
+            self.named_wrappers.split()
+        )
+        return own if trusted else ""
 
     @property
     def table(self) -> str:

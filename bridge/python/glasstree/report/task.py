@@ -12,7 +12,7 @@ from PIL import Image
 from glasstree.report.charts import Charts, Curve, as_address
 from glasstree.report.source import Json, Rows, Run, numbers, read_rows, read_table
 from glasstree.spaces import unflatten
-from glasstree.tasks import make
+from glasstree.tasks import make, split_id
 
 MOST_FRAMES, FRAME_WIDTH, MAP_CELLS = 500, 480, 160
 
@@ -71,11 +71,8 @@ def _observation(row: dict[str, str], count: int) -> list[float]:
 def _name_action(actions: Json, cells: list[str]) -> str:
     if actions["kind"] == "continuous":
         return ", ".join(f"{float(cell):.3g}" for cell in cells)
-    return (
-        str(actions["names"][int(cells[0]) - actions["start"]])
-        if actions["kind"] == "discrete"
-        else cells[0]
-    )
+    is_number = actions["kind"] == "discrete" and not cells[0].startswith("(")
+    return str(actions["names"][int(cells[0]) - actions["start"]]) if is_number else cells[0]
 
 
 def _encode(frame: Any) -> str:
@@ -91,12 +88,14 @@ def _film(run: Run, episode: Rows, stride: int) -> list[str]:
     os.environ.setdefault("SDL_AUDIODRIVER", "dummy")
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     frames = []
-    with make(run.env, [run.env.rpartition(":")[0]], render_mode="rgb_array") as env:
+    plain, _, wrappers = split_id(run.env)
+    with make(run.env, [plain.rpartition(":")[0], *wrappers], render_mode="rgb_array") as env:
         env.reset(seed=0)
         for step, row in enumerate(episode):
             if step % stride == 0:
                 frames.append(_encode(env.render()))
-            env.step(unflatten(env.action_space, np.array(_action(row), float)))
+            numbers = ",".join(_action(row)).strip("(,)").split(",")
+            env.step(unflatten(env.action_space, np.array(numbers, float)))
     return frames
 
 

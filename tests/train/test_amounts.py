@@ -1,0 +1,64 @@
+"""Continuous actions, from learning to the exports."""
+
+from pathlib import Path
+
+import gymnasium as gym
+import numpy as np
+import pytest
+
+from helpers import exported_tuples, load_policy, play, read_table, refusal, result, run
+
+BRIEF = ["--refit-starts", 2, "--refit-updates", 1000]
+CAR = "MountainCarContinuous-v0"
+LAW = """# env: Pendulum-v1
+def policy(cos, sin, spin):
+    if cos > 0:
+        return (min(max(-3 * sin - 0.5 * spin, -2), 2),)
+    return (1,)
+"""
+
+
+def test_rules_for_the_car_solve_it_in_plain_gymnasium():
+    flags = ["--steps", 400000, "--restarts", 1, "--search-steps", 2000000, *BRIEF]
+    assert result("train", CAR, *flags, "-o", "run")["conditions"] <= 4
+    policy = load_policy("run/rules.py")
+    assert np.mean([play(gym.make(CAR), policy, seed) for seed in range(10)]) > 90
+
+
+@pytest.mark.parametrize("policy", ["sdt:2", "cdt:1+2", "mlp:8"])
+def test_exports_give_the_librarys_amounts_within_the_bounds(policy):
+    flags = ["--policy", policy, "--steps", 30000, "--harden", "none"]
+    result("train", "Pendulum-v1", *flags, "-o", "run")
+    states = (np.random.default_rng(0).normal(size=(300, 3)) * [1, 1, 30]).astype(np.float32)
+    np.savetxt("t.csv", states, delimiter=",", header="a,b,c", comments="")
+    for mode in ("soft", "hard"):
+        expected = read_table(run("predict", "run", "t.csv", "--mode", mode).stdout)
+        assert abs(expected).max() <= 2 and expected.std() > 0
+        for found in exported_tuples("run", states, 1, "--mode", mode):
+            np.testing.assert_allclose(found, expected, atol=1e-6)
+
+
+def test_a_law_by_hand_is_distilled_from_its_table_studied_and_reported():
+    Path("law.py").write_text(LAW)
+    run("record", "Pendulum-v1", "--teacher", "law.py", "--episodes", 30, "-o", "t.csv")
+    flags = ["--demos", "t.csv", "--policy", "sdt:2", "--min-updates", 1000, "--generations", 0]
+    (group,) = result(
+        "study", "distill", "Pendulum-v1", *flags, *BRIEF, "--seeds", "0-1", "-o", "s"
+    )["groups"]
+    assert group["stability"]["action_agreement"] > 0.9
+    policy = load_policy("s/runs/all/seed-0/rules.py")
+    assert policy(0.96, 0.28, 0.5) == pytest.approx([-1.09], abs=0.1)
+    assert policy(-1, 0, 0) == pytest.approx([1], abs=0.1)
+    run("report", "s")
+    assert "angular_velocity" in Path("s/report.html").read_text()
+    assert "takes one of" in refusal("eval", "law.py", "--env", "MountainCar-v0")
+
+
+def test_the_continuous_landers_heuristic_is_gymnasiums():
+    from gymnasium.envs.box2d.lunar_lander import heuristic
+
+    task = "LunarLanderContinuous-v3"
+    run("record", task, "--teacher", "heuristic", "--episodes", 3, "--workers", 1, "-o", "t.csv")
+    rows, env = read_table(Path("t.csv").read_text()), gym.make(task)
+    expected = [heuristic(env, row[2:10]) for row in rows]
+    np.testing.assert_allclose(rows[:, 10:], expected, atol=1e-5)
