@@ -95,7 +95,7 @@ const gt_option gt_option_table[] = {
     SWITCH(signs, EXPLAIN, "Give signed importance, in place of magnitudes"),
     TEXT(bind, SERVE, "ADDRESS", "tcp://127.0.0.1:5555", "An ipc:// or loopback tcp:// address"),
     TEXT(allow, SERVE, "MODULES", NULL,
-         "Modules that ids such as module:Env-v0 may name, with commas between"),
+         "Modules that ids may name, and wrappers as module:function, with commas between"),
 #undef GROUP
 #define GROUP "Study"
     TEXT(seeds, STUDY, "LIST", "0-9", "The seeds of each setting, as in 0-9 or 1,5,10-19"),

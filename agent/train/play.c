@@ -132,6 +132,21 @@ gt_status gt_play_alone(const gt_env *env, const gt_match *match, gt_actor actor
     return status;
 }
 
+static gt_status score_fitting(const gt_model *model, const gt_env *env,
+                               const gt_settings *settings, gt_monitor *monitor, gt_score *score,
+                               gt_error *error) {
+    gt_match match = {settings->seed, settings->episodes, monitor, true};
+    gt_arena arena = {0};
+    gt_reader reader;
+    gt_status status = gt_reader_open(&reader, model, (gt_mode)settings->mode, &arena, error);
+    if (status == GT_OK) {
+        gt_monitor_begin(monitor, "scoring", "episodes", 0, match.episodes);
+        status = gt_play_alone(env, &match, gt_reader_actor, &reader, score, error);
+    }
+    gt_arena_free(&arena);
+    return status;
+}
+
 gt_status gt_score_model(const gt_model *model, const gt_env *env, const gt_settings *settings,
                          gt_monitor *monitor, gt_score *score, gt_error *error) {
     /* A model may know only some of the task's actions. */
@@ -145,16 +160,15 @@ gt_status gt_score_model(const gt_model *model, const gt_env *env, const gt_sett
     if (model->schema) {
         return GT_REFUSE(error, "the model describes patients' visits; score it with --data");
     }
-    GT_TRY(gt_spaces_match(&own, "the model", task, env->def.id, error));
-    gt_match match = {settings->seed, settings->episodes, monitor, true};
-    gt_arena arena = {0};
-    gt_reader reader;
-    gt_status status = gt_reader_open(&reader, model, (gt_mode)settings->mode, &arena, error);
-    if (status == GT_OK) {
-        gt_monitor_begin(monitor, "scoring", "episodes", 0, match.episodes);
-        status = gt_play_alone(env, &match, gt_reader_actor, &reader, score, error);
+    if (!task->parts || !own.continuous) {
+        GT_TRY(gt_spaces_match(&own, "the model", task, env->def.id, error));
+        return score_fitting(model, env, settings, monitor, score, error);
     }
-    gt_arena_free(&arena);
+    gt_model *bound = NULL; /* a rules file's tuples become the task's actions */
+    GT_TRY(gt_model_clone(model, &bound, error));
+    gt_status status = gt_model_adapt(bound, "the model", task, env->def.id, error);
+    status = status == GT_OK ? score_fitting(bound, env, settings, monitor, score, error) : status;
+    gt_model_free(bound);
     return status;
 }
 

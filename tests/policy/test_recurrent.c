@@ -64,6 +64,7 @@ static void open_study(study *own, const char *pairs, const char *path) {
     own->model.spaces.observation_count = inputs;
     gt_model_fit_normalization(&own->model, observed);
     own->model.scale[inputs] = 1;
+    own->schema.amounts = (gt_range){0}; /* the loss is of the amount before it is bounded */
     assert_ok(gt_policy_for_visits(&own->settings, &own->model, &own->arena, &own->model.policy,
                                    &trouble));
     gt_policy *policy = own->model.policy;

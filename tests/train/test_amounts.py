@@ -12,9 +12,9 @@ BRIEF = ["--refit-starts", 2, "--refit-updates", 1000]
 CAR = "MountainCarContinuous-v0"
 LAW = """# env: Pendulum-v1
 def policy(cos, sin, spin):
-    if cos > 0:
-        return (min(max(-3 * sin - 0.5 * spin, -2), 2),)
-    return (1,)
+    if sin > 0:
+        return (min(max(3 * sin - 0.2 * spin, -2), 2),)
+    return (-1.5,)
 """
 
 
@@ -47,8 +47,8 @@ def test_a_law_by_hand_is_distilled_from_its_table_studied_and_reported():
     )["groups"]
     assert group["stability"]["action_agreement"] > 0.9
     policy = load_policy("s/runs/all/seed-0/rules.py")
-    assert policy(0.96, 0.28, 0.5) == pytest.approx([-1.09], abs=0.1)
-    assert policy(-1, 0, 0) == pytest.approx([1], abs=0.1)
+    assert policy(-0.96, 0.28, 0.5) == pytest.approx([0.74], abs=0.1)
+    assert policy(-0.8, -0.6, 0) == pytest.approx([-1.5], abs=0.1)
     run("report", "s")
     assert "angular_velocity" in Path("s/report.html").read_text()
     assert "takes one of" in refusal("eval", "law.py", "--env", "MountainCar-v0")
