@@ -171,7 +171,8 @@ json_t *gt_json_lines(const gt_text *text) {
 }
 
 static bool to_float(const json_t *number, float *value) {
-    bool fits = json_is_number(number) && fabs(json_number_value(number)) <= FLT_MAX;
+    bool fits = json_is_number(number) && fabs(json_number_value(number)) <=
+                                              FLT_MAX * (1 + 1e-8); /* nine digits round it up */
     *value = fits ? (float)json_number_value(number) : 0;
     return fits;
 }

@@ -157,6 +157,9 @@ gt_status gt_model_clone(const gt_model *model, gt_model **clone, gt_error *erro
     json_t *object = model_to_json(model);
     gt_status status = object ? model_from_json(object, clone, error) : GT_NO_MEMORY(error);
     json_decref(object);
+    if (status == GT_OK && model->policy->kind == &gt_rules_class) {
+        gt_rules_take_lines((gt_rules *)(*clone)->policy, (const gt_rules *)model->policy);
+    }
     return status;
 }
 
@@ -202,7 +205,9 @@ static gt_status check_unedited(const char *folder, const gt_model *model, gt_er
         return GT_OK;
     }
     gt_model *printed = NULL;
-    gt_rules_load(path.text, &printed, NULL);
+    if (gt_rules_load(path.text, &printed, NULL) == GT_OK && model->spaces.parts) {
+        gt_model_adapt(printed, path.text, &model->spaces, folder, NULL);
+    }
     json_t *stored = meaning_of(model);
     json_t *read = meaning_of(printed);
     bool same = json_equal(stored, read);

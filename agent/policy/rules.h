@@ -173,6 +173,8 @@ gt_status gt_rules_load(const char *path, gt_model **model, gt_error *error);
 gt_status gt_rules_from_json(const json_t *object, const gt_spaces *spaces, gt_arena *arena,
                              gt_policy **policy, gt_error *error);
 json_t *gt_rules_to_json(const gt_policy *policy);
+/* Printing keeps the statements' order, so a copy can name the file's own lines in messages. */
+void gt_rules_take_lines(gt_rules *copy, const gt_rules *rules);
 /* A model with the task, the spaces and the schema of `like`. */
 gt_status gt_rules_to_model(const gt_rules *rules, const gt_model *like, gt_model **model,
                             gt_error *error);

@@ -120,6 +120,12 @@ static gt_status describe(const char *text, gt_rules *rules, gt_arena *arena, gt
     return find_actions(text, rules, arena, like, error);
 }
 
+void gt_rules_take_lines(gt_rules *copy, const gt_rules *rules) {
+    for (int at = 0; at < GT_MIN(copy->statement_count, rules->statement_count); at++) {
+        copy->statements[at].line = rules->statements[at].line;
+    }
+}
+
 static gt_status model_of_text(const char *text, const char *path, gt_arena *arena,
                                gt_model **model, gt_error *error) {
     gt_rules *rules = NULL;
@@ -127,11 +133,7 @@ static gt_status model_of_text(const char *text, const char *path, gt_arena *are
     GT_TRY(gt_rules_parse(text, path, arena, &rules, error));
     GT_TRY(gt_error_at(describe(text, rules, arena, &like, error), path, error));
     GT_TRY(gt_error_at(gt_rules_to_model(rules, &like, model, error), path, error));
-    /* Printing keeps the statements' order, and messages should name the file's own lines. */
-    const gt_rules *kept = (const gt_rules *)(*model)->policy;
-    for (int at = 0; at < GT_MIN(kept->statement_count, rules->statement_count); at++) {
-        kept->statements[at].line = rules->statements[at].line;
-    }
+    gt_rules_take_lines((gt_rules *)(*model)->policy, rules);
     return GT_OK;
 }
 

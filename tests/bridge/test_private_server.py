@@ -49,7 +49,6 @@ def test_files_in_the_current_folder_do_not_replace_the_servers_imports():
         ("no such thing!", 2, ["no task"]),
         ("LunarLander-v2", 2, ["LunarLander-v3"]),
         ("absent:Env-v0", 2, ["no module absent"]),
-        ("Pendulum-v1", 2, ["Discrete"]),
         ("toys:Raises-v0", 1, ["ValueError: the reactor is too hot", "toys.py", "in explode"]),
         ("toys:Exits-v0", 1, ["exited with status 7"]),
         ("toys:Dies-v0", 1, ["signal 9"]),

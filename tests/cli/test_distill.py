@@ -119,7 +119,7 @@ def test_a_log_hardens_into_rules_that_read_it():
     )
     assert found["accuracy"] > 0.95
     rules = Path(found["run"], "rules.py")
-    header = "# column of speed_m_s: speed (m/s)\n# actions: =brake, coast\n"
+    header = "# actions: =brake, coast\n# column of speed_m_s: speed (m/s)\n"
     assert rules.read_text().startswith(header + "def policy(speed_m_s, gap):")
     assert run("predict", rules, "log.csv").stdout == run("predict", found["run"], "log.csv").stdout
 

@@ -15,10 +15,14 @@ def test_the_options_page_is_current():
 
 def test_every_documented_command_and_flag_is_in_its_help():
     lines = [line for page in PAGES for line in page.read_text().splitlines()]
-    calls = [found for line in lines if (found := re.match(r"glasstree ([a-z]+)([^#]*)$", line))]
+    calls = [
+        found
+        for line in lines
+        if (found := re.match(r"glasstree ((?:study )?[a-z]+)([^#]*)$", line))
+    ]
     assert calls
     for name, rest in (call.groups() for call in calls):
-        text = run(name, "--help").stdout
+        text = run(*name.split(), "--help").stdout
         assert f"Example: glasstree {name}" in text
         assert all(flag in text for flag in re.findall(r"--[a-z-]+", rest)), rest
 

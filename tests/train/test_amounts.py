@@ -51,7 +51,7 @@ def test_a_law_by_hand_is_distilled_from_its_table_studied_and_reported():
     assert policy(-0.8, -0.6, 0) == pytest.approx([-1.5], abs=0.1)
     run("report", "s")
     assert "angular_velocity" in Path("s/report.html").read_text()
-    assert "takes one of" in refusal("eval", "law.py", "--env", "MountainCar-v0")
+    assert "has continuous actions" in refusal("eval", "law.py", "--env", "MountainCar-v0")
 
 
 def test_the_continuous_landers_heuristic_is_gymnasiums():
