@@ -112,11 +112,8 @@ class Agent:
 
     def ask(self, observations: NDArray[np.float32]) -> tuple[Any, Any]:
         seen = self.agent.observation_space
-        batch = concatenate(
-            seen,
-            [spaces.unflatten(seen, row) for row in observations],
-            create_empty_array(seen, len(observations)),
-        )
+        empty: Any = create_empty_array(seen, len(observations))
+        batch = concatenate(seen, [spaces.unflatten(seen, row) for row in observations], empty)
         batch = self.statistics.normalize_obs(batch) if self.statistics else batch
         if self.scores == "none":
             actions = self.agent.predict(batch, deterministic=True)[0]

@@ -2,7 +2,6 @@
 
 import ast
 import difflib
-import functools
 import importlib
 import platform
 import sys
@@ -50,9 +49,9 @@ def import_function(name: str, flag: str) -> Callable[[Any], Any]:
     """module:function, which the user gave as `flag`."""
     module_name, _, path = name.rpartition(":")
     module = import_user_module(module_name)
-    found: Any = functools.reduce(
-        lambda own, part: getattr(own, part, None), path.split("."), module
-    )
+    found: Any = module
+    for part in path.split("."):
+        found = getattr(found, part, None)
     if not callable(found):
         raise InputError(f"{module.__file__} has no function {path}; check {flag}")
     function: Callable[[Any], Any] = found
