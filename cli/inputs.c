@@ -29,7 +29,11 @@ static bool lists(const char *list, const char *item, size_t length) {
 static const char *choose_task(const invocation *call, const gt_model *model) {
     const char *named = gt_options_get(call->options, "env");
     const char *own = gt_model_env(model);
-    return !named || (own && lists(named, own, strcspn(own, "?"))) ? own : named;
+    const size_t length = named ? strlen(named) : 0;
+    const bool same = named && own && strncmp(own, named, length) == 0 && strchr(own, '?') &&
+                      (own[length] == '?' ||
+                       strncmp(own + length, "-v", 2) == 0); /* an id may lack its version */
+    return !named || same ? own : named;
 }
 
 /* Refuses an id that imports what the user has not named. */

@@ -7,6 +7,9 @@ static const char KEYWORDS[] =
     "finally|for|from|global|if|import|in|is|lambda|nonlocal|not|or|pass|raise|return|try|while|"
     "with|yield";
 
+/* What a policy calls, and so no argument may hide. */
+static const char CALLED[] = "max|min|tuple|zip";
+
 /* With the macros that compilers define, and the names of the exported function. */
 static const char C_KEYWORDS[] =
     "action|asm|auto|bool|break|case|char|const|continue|default|do|double|else|enum|extern|false|"
@@ -50,7 +53,8 @@ static char *identifier_of(const char *name, int index, gt_arena *arena) {
 }
 
 static bool is_taken(const char *word, const char *const *earlier, int count, bool for_c) {
-    bool taken = gt_choice_index(for_c ? C_KEYWORDS : KEYWORDS, word) >= 0;
+    bool taken = gt_choice_index(for_c ? C_KEYWORDS : KEYWORDS, word) >= 0 ||
+                 gt_choice_index(CALLED, word) >= 0;
     for (int i = 0; i < count; i++) {
         taken |= strcmp(word, earlier[i]) == 0;
     }

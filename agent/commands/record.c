@@ -27,6 +27,32 @@ static void add_header(gt_text *lines, const gt_spaces *spaces) {
     gt_text_add(lines, "\n");
 }
 
+static void add_action(gt_text *lines, const gt_spaces *spaces, const float *sample) {
+    float action[GT_MAX_ACTIONS];
+    gt_sample_action(spaces, sample, action);
+    for (int k = 0; k < gt_action_width(spaces); k++) {
+        gt_text_add(lines, ",");
+        gt_action_add_cell(lines, "", spaces, (double)action[k] - spaces->action_start);
+    }
+}
+
+static gt_status check_names(const gt_spaces *spaces, gt_error *error) {
+    for (int i = 0; i < spaces->observation_count; i++) {
+        const char *name = spaces->observation_names[i];
+        bool taken = gt_choice_index("episode|step|action", name) >= 0;
+        for (int k = 0; spaces->continuous && k < spaces->action_count; k++) {
+            taken |= gt_compare_names(name, spaces->action_names[k]) == 0;
+        }
+        if (taken) {
+            return GT_REFUSE(error,
+                             "the observation \"%s\" has the name of one of the table's own "
+                             "columns; rename it with --feature-names",
+                             name);
+        }
+    }
+    return GT_OK;
+}
+
 /* Slots play side by side, so each episode's steps are first chained together. */
 static gt_status write_episodes(recording *state, int first_episode, gt_arena *arena,
                                 gt_error *error) {
@@ -46,11 +72,7 @@ static gt_status write_episodes(recording *state, int first_episode, gt_arena *a
             for (int i = 0; i < samples->inputs; i++) {
                 gt_text_add(&state->lines, ",%.9g", sample[i]);
             }
-            float action[GT_MAX_ACTIONS];
-            gt_sample_action(&state->show.env->spaces, sample, action);
-            for (int k = 0; k < gt_action_width(&state->show.env->spaces); k++) {
-                gt_text_add(&state->lines, ",%.9g", action[k]);
-            }
+            add_action(&state->lines, &state->show.env->spaces, sample);
             gt_text_add(&state->lines, "\n");
         }
         GT_TRY(gt_draft_add(&state->draft, &state->lines, error));
@@ -88,6 +110,7 @@ gt_status gt_record(gt_env *env, gt_teacher *teacher, const gt_options *options,
     if (!settings.out) {
         return GT_REFUSE(error, "record needs a file to write; add -o FILE");
     }
+    GT_TRY(check_names(&env->spaces, error));
     recording state = {
         .show = {env, teacher, NULL, &monitor},
         .samples = gt_samples_for(env, teacher),

@@ -226,7 +226,7 @@ static void add_heat(drafter *state, gt_box *box, gt_affine map, const char *con
 typedef struct {
     const gt_stage *stage;
     const double *traffic;
-    const char *const *reads, *const *writes; /* NULL for logits */
+    const char *const *reads, *const *writes; /* of a leaf that is a map */
 } soft_tree;
 
 static gt_box *draw_node(drafter *state, const soft_tree *own, int node) {
@@ -241,7 +241,7 @@ static gt_box *draw_node(drafter *state, const soft_tree *own, int node) {
         box->children[0] = draw_node(state, own, shape->children[node].first);
         box->children[1] = draw_node(state, own, shape->children[node].second);
         box->share = box->children[0]->share + box->children[1]->share;
-    } else if (own->writes) {
+    } else if (own->stage->mapped) {
         add_heat(state, box, gt_stage_map(stage, leaf), own->reads);
         box->headings = own->writes;
         box->returns = own->writes == state->model->spaces.action_names;
@@ -275,7 +275,7 @@ static gt_status draw_cascade(drafter *state, gt_mode mode, const gt_samples *st
         own.stage = &cascade->stages[index];
         own.traffic = gt_cascade_traffic(reader.scratch, index);
         own.reads = index > 0 && !own.stage->beside ? names - own.stage->tree.inputs : own.reads;
-        own.writes = !last ? names : own.stage->mapped ? model->spaces.action_names : NULL;
+        own.writes = last ? model->spaces.action_names : names;
         gt_figure *figure = add_figure(state, last ? "Decision tree" : "Feature tree");
         if (figure) {
             figure->root = draw_node(state, &own, 0);

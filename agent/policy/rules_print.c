@@ -46,8 +46,9 @@ void gt_print_amount(const gt_printer *printer, const gt_amount *amount, bool ba
         return;
     }
     for (int side = 1; !bare && side >= 0; side--) {
-        gt_text_add(printer->text, isfinite(bounds[side]) ? "%s%s(" : "", prefix,
-                    side ? "min" : "max");
+        if (isfinite(bounds[side])) {
+            gt_text_add(printer->text, "%s%s(", prefix, side ? "min" : "max");
+        }
     }
     gt_print_sum(printer, amount->sum);
     for (int side = 0; !bare && side < 2; side++) {

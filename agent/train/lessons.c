@@ -89,8 +89,9 @@ gt_status gt_lessons_add(gt_lessons *lessons, gt_samples *samples, const gt_mode
             gt_samples_release(samples, index);
         }
         /* Amounts have no weight to be 0, so spare lanes repeat the first ones. */
-        const int used =
-            model->spaces.continuous && tile + 1 == added ? index - tile * GT_TILE : GT_TILE;
+        const int used = model->spaces.continuous && tile + 1 == added
+                             ? GT_MAX(1, index - tile * GT_TILE)
+                             : GT_TILE;
         for (int at = used * rows; at < GT_TILE * rows; at++) {
             filled[at % rows].at[at / rows] = filled[at % rows].at[at / rows % used];
         }

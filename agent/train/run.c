@@ -40,8 +40,11 @@ static gt_status restore(const json_t *config, gt_options *options, gt_command c
     gt_word name = gt_choice_word(GT_COMMANDS, (int)command);
     if (strcmp(gt_json_get_text(config, "command"), name.text) != 0 ||
         strcmp(gt_json_get_text(config, "subject"), subject) != 0) {
-        return GT_REFUSE(error, "it is not a run of %s on %s; choose another -o", name.text,
-                         subject);
+        return GT_REFUSE(
+            error,
+            "it is not a run of %s on %s, but of %s on %s; ask for that, or choose another -o",
+            name.text, subject, gt_json_get_text(config, "command"),
+            gt_json_get_text(config, "subject"));
     }
     return gt_options_restore(options, json_object_get(config, "settings"), error);
 }

@@ -37,6 +37,11 @@ def test_nested_observations_and_tuples_of_actions_from_teacher_to_exports():
 def test_tuples_by_hand_must_be_the_tasks_own():
     Path("r.py").write_text(BY_HAND)
     assert result("eval", "r.py", "--env", DIALS, "--workers", 1)["return_mean"] == 8
+    teach = ["record", DIALS, "--teacher", "r.py", "--episodes", 3, "--workers", 1, "-o", "t.csv"]
+    assert "rename it" in refusal(*teach, "--feature-names", "a,step,c,d")
+    run(*teach)
+    assert '"(-1, 2)"' in Path("t.csv").read_text()
+    assert "glasstree predict" in refusal("eval", "r.py", "--data", "t.csv")
     Path("r.py").write_text(BY_HAND.replace("(0, 2)", "(0, 3)"))
     assert "line 7 returns none of the actions" in refusal("eval", "r.py", "--env", DIALS)
 
@@ -79,6 +84,7 @@ def test_a_lone_discrete_observation_gives_a_chain_with_an_equality():
     [
         ("own_tasks:OldStep-v0", 1, "old Gym interface"),
         ("own_tasks:OldReset-v0", 1, "old Gym interface"),
+        ("own_tasks:Stray-v0", 1, "17, which is outside"),
         ("own_tasks:Picture-v0", 2, "21168 numbers"),
         ("own_tasks:Keyboard-v0", 2, "takes fewer"),
         (f"{DIALS} --env-arg pai=1", 2, "'pai'; check --env-arg"),

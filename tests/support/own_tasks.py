@@ -80,6 +80,10 @@ class Doors(gym.Env):
         return self.door, reward, False, False, {}
 
 
+class Stray(Doors):
+    observation_space = spaces.Discrete(7, start=10)
+
+
 class OldStep(Scaled):
     def step(self, action):
         return self.observe(), 0, False, {}
@@ -98,5 +102,5 @@ class Keyboard(Scaled):
     action_space = spaces.MultiBinary(64)
 
 
-for task in (Dials, Scaled, Doors, OldStep, OldReset, Picture, Keyboard):
+for task in (Dials, Scaled, Doors, Stray, OldStep, OldReset, Picture, Keyboard):
     gym.register(f"{task.__name__}-v0", task, max_episode_steps=8)

@@ -27,7 +27,16 @@ def test_rules_for_the_car_solve_it_in_plain_gymnasium():
 
 @pytest.mark.parametrize("policy", ["sdt:2", "cdt:1+2", "mlp:8"])
 def test_exports_give_the_librarys_amounts_within_the_bounds(policy):
-    flags = ["--policy", policy, "--steps", 30000, "--harden", "none"]
+    flags = [
+        "--policy",
+        policy,
+        "--steps",
+        30000,
+        "--harden",
+        "none",
+        "--feature-names",
+        "min,max,zip",
+    ]
     result("train", "Pendulum-v1", *flags, "-o", "run")
     states = (np.random.default_rng(0).normal(size=(300, 3)) * [1, 1, 30]).astype(np.float32)
     np.savetxt("t.csv", states, delimiter=",", header="a,b,c", comments="")

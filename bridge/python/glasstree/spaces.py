@@ -85,6 +85,15 @@ def _ranges(space: Space) -> list[range]:
     return [range(int(a), int(b) + 1) for a, b in zip(*map(np.ravel, ends), strict=True)]
 
 
+def levels(space: Space) -> Any:
+    """For each number: its first value and how many it has, if it is discrete, or zeros."""
+    rows = [
+        (own.start, len(own)) if -LARGEST_WHOLE <= own.start < own.stop <= LARGEST_WHOLE else (0, 0)
+        for own in _ranges(space)
+    ]
+    return np.array(rows, "<i4").reshape(-1, 2)
+
+
 def tuples(space: Space) -> list[tuple[int, ...]]:
     """Every action of a space that has several whole numbers, and else none. They go by index."""
     ranges = [] if isinstance(space, spaces.Discrete) else _ranges(space)
@@ -114,14 +123,10 @@ def describe_observations(space: Space) -> dict[str, Any]:
             f"its observation has {size(space)} numbers, and a policy reads up to {MOST_NUMBERS}; "
             "for an image, wrap the task so that it gives a few meaningful ones, such as positions"
         )
-    levels = [
-        (own.start, len(own)) if -LARGEST_WHOLE <= own.start < own.stop <= LARGEST_WHOLE else (0, 0)
-        for own in _ranges(space)
-    ]
     return {
         "count": size(space),
         "names": "\n".join(names(space)),
-        "levels": np.array(levels, "<i4").tobytes(),
+        "levels": levels(space).tobytes(),
     }
 
 

@@ -105,7 +105,9 @@ def _make_plain(env_id: str, allowed: Collection[str], arguments: dict[str, Any]
         import_user_module(module)
     try:
         with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", ".*(out of date|latest versioned|[sS]wig)")
+            warnings.filterwarnings(
+                "ignore", ".*(out of date|latest versioned|[sS]wig|render_mode)"
+            )
             return gym.make(name, **{"disable_env_checker": True} | arguments)
     except (gym.error.DependencyNotInstalled, ImportError) as error:
         if "box2d" in str(error).lower():

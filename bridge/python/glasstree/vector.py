@@ -32,6 +32,9 @@ class Vector:
         self.action_width = 1 if len(self.tuples) else spaces.size(self.action_space)
         self.is_array = isinstance(self.observation_space, spaces.ARRAYS)
         self.observations = np.zeros((len(envs), self.width), "<f4")
+        self.first, self.counts = spaces.levels(self.observation_space).T
+        self.has_discrete = self.counts.any()
+        self.observations += self.first
         self.used_at = time.monotonic()
 
     @contextlib.contextmanager
@@ -58,6 +61,18 @@ class Vector:
             )
         self.observations[slot] = flat
 
+    def _checked(self) -> bytes:
+        """Rules for a discrete observation hold within its space only."""
+        if self.has_discrete:
+            places = self.observations - self.first
+            strays = self.observations[((places < 0) | (places >= self.counts)) & (self.counts > 0)]
+            if strays.size:
+                raise TaskError(
+                    f"{self.env_id} returned the observation {strays[0]:g}, which is outside "
+                    f"{self.observation_space}; mend its observation_space"
+                )
+        return self.observations.tobytes()
+
     def _start(self, slot: int, seed: int) -> None:
         self.playing[slot] = seed >= 0
         if seed >= 0:
@@ -70,7 +85,7 @@ class Vector:
         with self._blame():
             for slot, seed in enumerate(seeds):
                 self._start(slot, seed)
-        return {"observations": self.observations.tobytes()}
+        return {"observations": self._checked()}
 
     def step(self, numbers: Any, seeds: list[int]) -> dict[str, Any]:
         shape, dtype = self.action_space.shape, self.action_space.dtype
@@ -93,7 +108,7 @@ class Vector:
                     finals.append(self.observations[slot].tobytes())
                     self._start(slot, seeds[slot])
         return {
-            "observations": self.observations.tobytes(),
+            "observations": self._checked(),
             "rewards": np.array(rewards, "<f8").tobytes(),
             "ends": bytes(ends),
             "final_observations": b"".join(finals),

@@ -77,7 +77,8 @@ def _describe_run(run: Run, charts: Charts) -> Json:
     task.draw_training(run, charts)
     if not run.states:
         notes.append(
-            "There are no states to replay. Name the task with --env, or the table with --data."
+            "There are no states to replay. Name the task with --env and any --wrapper, "
+            "or the table with --data."
         )
         print(f"glasstree: {notes[-1]}", file=sys.stderr)
         return parts | {"charts": charts.take()}
