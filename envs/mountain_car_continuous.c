@@ -20,7 +20,7 @@ static void reset(double *state, gt_numpy_random *random, float *observation) {
 
 /* Gymnasium rounds this state to float32 at every step. */
 static bool step(double *state, float action, float *observation, double *reward) {
-    const float slope = (float)(GRAVITY * cos(3 * (float)state[POSITION]));
+    const float slope = (float)(GRAVITY * cos((double)(3 * (float)state[POSITION])));
     const float push = (float)gt_clamp(action, -1, 1) * ENGINE - slope;
     float velocity = (float)gt_clamp((float)state[VELOCITY] + push, -TOP_SPEED, TOP_SPEED);
     const float position = (float)gt_clamp((float)state[POSITION] + velocity, WALL, EDGE);

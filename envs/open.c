@@ -29,7 +29,7 @@ static gt_status refuse_native(const char *id, gt_error *error) {
     char ids[256] = "";
     for (int i = 0; i < GT_COUNT(TASKS); i++) {
         size_t used = strlen(ids);
-        if (TASKS[i]->step) {
+        if (TASKS[i] && TASKS[i]->step) {
             gt_format(ids + used, sizeof ids - used, "%s%s", used ? ", " : "", TASKS[i]->id);
         }
     }
@@ -38,8 +38,8 @@ static gt_status refuse_native(const char *id, gt_error *error) {
 
 static gt_status define(const char *id, const gt_settings *settings, gt_env_def *def,
                         gt_error *error) {
-    const gt_task *task = gt_task_find(id);
-    bool has_native = task && task->step && !strchr(id, '?');
+    const gt_task *task = strchr(id, '?') ? NULL : gt_task_find(id);
+    bool has_native = task && task->step;
     if (settings->backend == GT_BACKEND_NATIVE && settings->connect) {
         return GT_REFUSE(error, "--backend native uses no server; leave it or --connect out");
     }
