@@ -10,8 +10,8 @@ typedef struct {
     const char *task;   /* NULL for any */
     const char *family; /* a kind of policy or one shape; NULL for any */
     const char *settings;
-    bool native;      /* whether it is for the native backend only */
     const char *goal; /* NULL for either */
+    bool native;      /* whether it is for the native backend only */
     bool stable;      /* whether it is for --stable only */
 } gt_default;
 
