@@ -30,9 +30,10 @@ static const char *choose_task(const invocation *call, const gt_model *model) {
     const char *named = gt_options_get(call->options, "env");
     const char *own = gt_model_env(model);
     const size_t length = named ? strlen(named) : 0;
-    const bool same = named && own && strncmp(own, named, length) == 0 && strchr(own, '?') &&
-                      (own[length] == '?' ||
-                       strncmp(own + length, "-v", 2) == 0); /* an id may lack its version */
+    /* An id may lack its version. A colon after that would make it another module's task. */
+    const bool same = named && own && strncmp(own, named, length) == 0 &&
+                      (own[length] == '?' || strncmp(own + length, "-v", 2) == 0) &&
+                      own[length + strcspn(own + length, ":?")] == '?';
     return !named || same ? own : named;
 }
 

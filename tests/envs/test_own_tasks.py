@@ -96,3 +96,14 @@ def test_a_lone_discrete_observation_gives_a_chain_with_an_equality():
 )
 def test_what_cannot_work_names_its_cause(words, status, cause):
     assert cause in refusal("train", *words.split(), "--workers", 1, status=status)
+
+
+def test_an_id_without_its_version_brings_arguments_and_no_module():
+    Path("CartPole-v9.py").write_text("open('imported', 'w')")
+    rules = "def policy(a, b, c, d):\n    return 0\n"
+    flags = ["--env", "CartPole", "--episodes", 2, "--workers", 1]
+    Path("r.py").write_text("# env: CartPole-v1?max_episode_steps=3\n" + rules)
+    assert result("eval", "r.py", *flags)["return_mean"] == 3
+    Path("r.py").write_text("# env: CartPole-v9:CartPole-v1?max_episode_steps=3\n" + rules)
+    assert result("eval", "r.py", *flags)["return_mean"] > 3
+    assert not Path("imported").exists()
