@@ -3,6 +3,8 @@
 
 #include "base/result.h"
 #include "commands/scores.h"
+#include "data/demos.h"
+#include "train/imitation.h"
 
 static gt_status evaluate(const gt_model *model, const char *path, const gt_settings *settings,
                           gt_visits *visits, json_t **values, gt_error *error) {
@@ -34,6 +36,34 @@ static gt_status evaluate(const gt_model *model, const char *path, const gt_sett
     return GT_OK;
 }
 
+/* A task's continuous actions are read as demonstrations, and have an agreement but no ranking. */
+static gt_status evaluate_amounts(const gt_model *model, const char *path,
+                                  const gt_options *options, gt_result **result, gt_error *error) {
+    gt_settings settings;
+    gt_monitor monitor;
+    gt_demos demos;
+    gt_text summary = {0};
+    double agreement = 0;
+    gt_settings_read(&settings, GT_DISTILL, options);
+    gt_monitor_init(&monitor, &settings);
+    settings.demos = path;
+    const gt_mode mode = gt_options_get(options, "mode") ? (gt_mode)settings.mode : GT_MODE_OWN;
+    gt_status status = gt_demos_read(&demos, &model->spaces, &settings, &monitor, &summary, error);
+    const int steps = demos.samples.count;
+    status = status == GT_OK
+                 ? gt_agreement(model, mode, &demos.samples, steps, &agreement, NULL, error)
+                 : status;
+    gt_demos_free(&demos);
+    if (status != GT_OK) {
+        gt_text_free(&summary);
+        return status;
+    }
+    gt_text_add(&summary, "Agreement %.2f%% on %d steps\n", 100 * agreement, steps);
+    return gt_result_create(json_pack("{sn sn sn so si}", "auroc", "auprc", "brier", "accuracy",
+                                      gt_json_number(agreement), "steps", steps),
+                            &summary, result, error);
+}
+
 gt_status gt_evaluate_table(const gt_model *model, const char *path, const gt_options *options,
                             gt_result **result, gt_error *error) {
     gt_settings settings;
@@ -41,6 +71,9 @@ gt_status gt_evaluate_table(const gt_model *model, const char *path, const gt_op
     json_t *values = NULL;
     const char *const playing[] = {"env", "episodes"};
     GT_TRY(gt_options_forbid(options, playing, GT_COUNT(playing), "a task, and not --data", error));
+    if (model->spaces.continuous && !model->schema) {
+        return evaluate_amounts(model, path, options, result, error);
+    }
     gt_settings_read(&settings, GT_EVAL, options);
     const gt_status status = evaluate(model, path, &settings, &visits, &values, error);
     gt_visits_free(&visits);

@@ -22,7 +22,7 @@ typedef struct {
     gt_visits visits;
     gt_model start; /* that of --init, with a schema */
     gt_folds folds;
-    gt_scores scores;
+    gt_scorecard scores;
     gt_text log;
     gt_random random;
 } fit_run;
@@ -155,7 +155,7 @@ static gt_status fit_fold(fit_run *run, int fold, bool kept, outcome *own, gt_er
         gt_policy_name(own->fitted.soft->policy, &job->policy_name);
     }
     return fold >= 0
-               ? gt_scores_add(&run->scores, name, &own->split, &own->fitted, own->hard, error)
+               ? gt_scorecard_add(&run->scores, name, &own->split, &own->fitted, own->hard, error)
                : GT_OK;
 }
 
@@ -188,7 +188,7 @@ static gt_status fit(fit_run *run, const char *path, gt_error *error) {
     GT_TRY(gt_folds_make(&run->folds, visits, &job->settings,
                          gt_random_branch(run->random, STREAM_FOLDS), error));
     GT_TRY(gt_learning_begin(job, error));
-    run->scores = (gt_scores){visits, &job->monitor, .room = run->folds.count};
+    run->scores = (gt_scorecard){visits, &job->monitor, .room = run->folds.count};
     gt_text_add(&run->log, GT_GROWTH_COLUMNS);
     /* After cross-validation, the result learns from every patient. */
     const int last = run->folds.count == 1 ? 0 : run->folds.count;
@@ -210,7 +210,7 @@ static gt_status fit(fit_run *run, const char *path, gt_error *error) {
     return gt_learning_report(
         job,
         gt_json_merge(
-            gt_scores_to_json(&run->scores, gt_random_branch(run->random, STREAM_INTERVALS)),
+            gt_scorecard_to_json(&run->scores, gt_random_branch(run->random, STREAM_INTERVALS)),
             table),
         0, error);
 }
@@ -256,7 +256,7 @@ static gt_status run_fit(const char *path, const gt_model *soft, const gt_option
     status = status == GT_OK && !run.job.values ? fit(&run, path, error) : status;
     gt_text summary = {0};
     describe(&run.job, &summary);
-    gt_scores_free(&run.scores);
+    gt_scorecard_free(&run.scores);
     gt_text_free(&run.log);
     gt_visits_free(&run.visits);
     return gt_learning_close(&run.job, status, &summary, model, result, error);

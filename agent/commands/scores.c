@@ -6,7 +6,7 @@
 
 /* The baseline that knows the previous action and no more: it repeats an amount, and counts what
  * followed each named action, and what came first. */
-static gt_status predict_from_previous(gt_scores *scores, const gt_split *split,
+static gt_status predict_from_previous(gt_scorecard *scores, const gt_split *split,
                                        gt_predictions *predictions, gt_error *error) {
     const gt_visits *visits = scores->visits;
     const int outputs = visits->spaces.action_count;
@@ -40,8 +40,8 @@ static gt_status predict_from_previous(gt_scores *scores, const gt_split *split,
     return GT_OK;
 }
 
-static gt_status score(gt_scores *scores, int which, const gt_model *model, const gt_split *split,
-                       gt_error *error) {
+static gt_status score(gt_scorecard *scores, int which, const gt_model *model,
+                       const gt_split *split, gt_error *error) {
     if (!scores->predictions[which]) {
         scores->predictions[which] = GT_NEW(&scores->arena, gt_predictions, scores->room);
         GT_TRY(gt_arena_check(&scores->arena, error));
@@ -57,8 +57,8 @@ static gt_status score(gt_scores *scores, int which, const gt_model *model, cons
                               &scores->arena, error);
 }
 
-gt_status gt_scores_add(gt_scores *scores, const char *name, const gt_split *split,
-                        const gt_fitted *fitted, const gt_model *hard, gt_error *error) {
+gt_status gt_scorecard_add(gt_scorecard *scores, const char *name, const gt_split *split,
+                           const gt_fitted *fitted, const gt_model *hard, gt_error *error) {
     const gt_model *result = hard ? hard : fitted->soft;
     gt_monitor_begin(scores->monitor, "scoring", "patients", 0, 0);
     GT_TRY(score(scores, GT_SCORED_RESULT, result, split, error));
@@ -80,7 +80,7 @@ gt_status gt_scores_add(gt_scores *scores, const char *name, const gt_split *spl
     return scores->folds ? GT_OK : GT_NO_MEMORY(error);
 }
 
-json_t *gt_scores_to_json(gt_scores *scores, gt_random random) {
+json_t *gt_scorecard_to_json(gt_scorecard *scores, gt_random random) {
     json_t *values =
         gt_metrics_to_json(scores->predictions[GT_SCORED_RESULT], scores->count, random);
     json_t *baselines = json_object();
@@ -99,7 +99,7 @@ json_t *gt_scores_to_json(gt_scores *scores, gt_random random) {
                                    scores->folds ? json_incref(scores->folds) : json_array()));
 }
 
-void gt_scores_free(gt_scores *scores) {
+void gt_scorecard_free(gt_scorecard *scores) {
     json_decref(scores->folds);
     gt_arena_free(&scores->arena);
 }

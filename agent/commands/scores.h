@@ -19,15 +19,15 @@ typedef struct {
         *predictions[GT_SCORED_MODELS]; /* [room], or NULL for a model that is not scored */
     gt_evolution evolution;
     json_t *folds; /* what describes each */
-} gt_scores;
+} gt_scorecard;
 
 /* Scores the next fold. `hard` may be NULL. */
-gt_status gt_scores_add(gt_scores *scores, const char *name, const gt_split *split,
-                        const gt_fitted *fitted, const gt_model *hard, gt_error *error);
+gt_status gt_scorecard_add(gt_scorecard *scores, const char *name, const gt_split *split,
+                           const gt_fitted *fitted, const gt_model *hard, gt_error *error);
 
 /* The result's metrics, with "soft", "baselines", "folds" and the evolution error. */
-json_t *gt_scores_to_json(gt_scores *scores, gt_random random);
-void gt_scores_free(gt_scores *scores);
+json_t *gt_scorecard_to_json(gt_scorecard *scores, gt_random random);
+void gt_scorecard_free(gt_scorecard *scores);
 
 /* The table of those values, or of a single model's. */
 void gt_scores_describe(const json_t *values, const char *label, gt_text *text);

@@ -165,6 +165,10 @@ double gt_judge_merit(const gt_judge *judge, const gt_verdict *verdict) {
     return verdict->agreement >= judge->least_agreement ? verdict->mean : -INFINITY;
 }
 
+bool gt_judge_is_flawless(const gt_judge *judge, const gt_verdict *verdict) {
+    return verdict->spread == 0 && verdict->mean >= judge->teacher_return;
+}
+
 double gt_judge_slack(const gt_judge *judge, const gt_verdict *verdict) {
     return judge->settings->tolerance *
            (judge->by_return ? RETURN_SLACK * verdict->spread : AGREEMENT_SLACK);

@@ -69,4 +69,7 @@ gt_status gt_judge_profile(const gt_rules *rules, const gt_samples *states, gt_p
 
 void gt_judge_record(gt_judge *judge, const char *stage, const gt_verdict *verdict);
 
+/* Whether every episode had the same return, and the teacher's is no higher. */
+bool gt_judge_is_flawless(const gt_judge *judge, const gt_verdict *verdict);
+
 #endif

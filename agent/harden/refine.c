@@ -93,7 +93,9 @@ static gt_status refine_for_return(gt_judge *judge, gt_entrant *entrants, int co
                      "refitted", error));
     GT_TRY(judge_all(judge, entrants, GT_MIN(count, GT_MAX(REJUDGED, judge->settings->finalists)),
                      judge->episodes, NULL, error));
-    count = GT_MIN(count, judge->settings->finalists);
+    count = gt_judge_is_flawless(judge, &entrants->verdict)
+                ? 1
+                : GT_MIN(count, judge->settings->finalists);
     GT_TRY(search_all(judge, entrants, count, 0.24, 1, 0.6, &random, error));
     GT_TRY(search_all(judge, entrants, GT_MIN(count, 2), 0.24, 0.7, 0.4, &random, error));
 

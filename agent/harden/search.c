@@ -2,6 +2,7 @@
 
 /* Each generation plays mirrored pairs on the same fresh episodes, and moves to a weighted mean of
  * the best. */
+enum { PATIENCE = 3 }; /* generations in which nothing beats rules that never fall short */
 enum { CANDIDATES = 24, ELITE = 6, LEGS = 3, GENERATIONS_AFFORDED = 120, MOST_EPISODES = 64 };
 
 typedef struct {
@@ -126,6 +127,14 @@ static void recombine(searcher *state, const gt_moments *returns) {
     }
 }
 
+static bool any_beats(const gt_moments *returns, double mark) {
+    bool beaten = false;
+    for (int i = 0; i < CANDIDATES; i++) {
+        beaten |= returns[i].mean > mark;
+    }
+    return beaten;
+}
+
 static gt_status run(searcher *state, gt_rules *rules, gt_verdict *verdict, double share,
                      double first_step, double last_step, gt_error *error) {
     gt_judge *judge = state->judge;
@@ -138,12 +147,14 @@ static gt_status run(searcher *state, gt_rules *rules, gt_verdict *verdict, doub
         gt_judge_afford(judge, 1.0 / CANDIDATES / GENERATIONS_AFFORDED, 2, MOST_EPISODES);
     const double budget = share * (double)judge->settings->search_steps;
     const int64_t began = judge->steps;
-    for (int leg = 1; leg <= LEGS && (double)(judge->steps - began) < budget; leg++) {
+    int idle = 0;
+    for (int leg = 1; leg <= LEGS && idle < PATIENCE && (double)(judge->steps - began) < budget;
+         leg++) {
         GT_TRY(gt_judge_survey(judge, state->centre, &state->states, error));
         GT_TRY(
             gt_judge_profile(state->centre, &state->states, &state->profile, &state->arena, error));
-        for (double done = 0;
-             (done = (double)(judge->steps - began) / budget) < (double)leg / LEGS;) {
+        for (double done = 0; idle < PATIENCE && (done = (double)(judge->steps - began) / budget) <
+                                                     (double)leg / LEGS;) {
             gt_moments returns[CANDIDATES];
             state->step =
                 judge->settings->search_radius * first_step * pow(last_step / first_step, done);
@@ -154,6 +165,9 @@ static gt_status run(searcher *state, gt_rules *rules, gt_verdict *verdict, doub
                                  error));
             demote_unfaithful(state, returns);
             recombine(state, returns);
+            idle = gt_judge_is_flawless(judge, verdict) && !any_beats(returns, verdict->mean)
+                       ? idle + 1
+                       : 0;
         }
         gt_verdict found;
         GT_TRY(gt_judge_rules(judge, state->centre, judge->episodes, &found, error));

@@ -52,6 +52,14 @@ static void scale_rows(gt_affine map, const gt_moments *sizes, int period, doubl
     }
 }
 
+/* Makes up for features that were divided by their sizes. */
+static void scale_columns(gt_affine map, const gt_moments *sizes) {
+    for (int i = 0; i < map.outputs * (1 + map.inputs); i++) {
+        const int column = i % (1 + map.inputs);
+        map.weights[i] *= column > 0 ? (float)size_of(&sizes[column - 1]) : 1;
+    }
+}
+
 static gt_status calibrate(gt_model *soft, const gt_samples *states, gt_arena *arena,
                            gt_error *error) {
     const gt_cascade *cascade = (const gt_cascade *)soft->policy;
@@ -85,10 +93,8 @@ static gt_status calibrate(gt_model *soft, const gt_samples *states, gt_arena *a
     if (!single) {
         scale_rows(gt_cascade_maps(cascade, 0), features, first->outputs, 1);
         scale_rows(last, decisions, GT_MAX_GATES, SHARPNESS);
-        for (int i = 0; i < last.outputs * (1 + last.inputs); i++) {
-            int column = i % (1 + last.inputs);
-            last.weights[i] *= column > 0 ? (float)size_of(&features[column - 1]) : 1;
-        }
+        scale_columns(last, features);
+        scale_columns(gt_cascade_maps(cascade, 1), features);
     }
     gt_model_fit_normalization(&measured, observed);
     gt_cascade_renormalize(soft, measured.mean, measured.scale);

@@ -77,9 +77,8 @@ gt_status gt_visits_for(gt_visits *visits, const char *path, const gt_model *mod
                         bool needs_action, const gt_settings *settings, gt_monitor *monitor,
                         gt_error *error) {
     if (!model->schema && model->spaces.continuous) {
-        return GT_REFUSE(error,
-                         "a task's model that returns tuples has no scores on a table; score it on "
-                         "its task, or list its actions with `glasstree predict`");
+        return GT_REFUSE(error, "a task's model that returns amounts has no patients; use "
+                                "`glasstree eval` or `glasstree predict`");
     }
     const int count = model->spaces.observation_count;
     gt_schema plain = {.action = "action",

@@ -16,8 +16,8 @@ typedef struct {
     int gates, leaves;
     gt_children children[GT_MAX_GATES]; /* a leaf is ~number, until all gates are counted */
     double *forms[GT_MAX_GATES];
-    double **values[GT_MAX_GATES + 1]; /* of each variable at a leaf */
-    int actions[GT_MAX_GATES + 1];
+    double **values[GT_MAX_GATES + 1];          /* of each variable at a leaf */
+    const gt_statement *ends[GT_MAX_GATES + 1]; /* the statement that a leaf stops at */
 } sketch;
 
 /* What is left to run after the present list. */
@@ -108,7 +108,7 @@ static gt_status trace(tracer *state, int list, const rest *after, double **valu
         const gt_statement *statement = &rules->statements[list];
         if (list == state->stop || statement->kind == GT_RETURN) {
             state->tree->values[state->tree->leaves] = values;
-            state->tree->actions[state->tree->leaves] = statement->action;
+            state->tree->ends[state->tree->leaves] = statement;
             *node = ~state->tree->leaves++;
             return GT_OK;
         }
@@ -174,6 +174,39 @@ static void fill_gates(const gt_stage *stage, const sketch *tree, const int *var
     }
 }
 
+/* A soft tree has one pair of bounds for each amount, and those are the task's. */
+static gt_status trace_law(const tracer *state, const sketch *tree, int leaf, int k,
+                           const gt_model *soft, double *form) {
+    const gt_amount *amount = &state->rules->amounts[tree->ends[leaf]->amount + k];
+    const int at = soft->spaces.observation_count + k;
+    const double slack = 1e-5 * soft->scale[at];
+    if (gt_sum_is_number(state->rules, amount->sum)) {
+        form[0] =
+            gt_clamp(gt_sum_constant(state->rules, amount->sum)->weight, amount->low, amount->high);
+    } else if (amount->low > soft->spaces.low[k] + slack ||
+               amount->high < soft->spaces.high[k] - slack) {
+        return cannot(
+            state, tree->ends[leaf],
+            "its min and max are narrower than the task's bounds; write them as conditions");
+    } else {
+        add_sum(state, amount->sum, tree->values[leaf], 1, form);
+    }
+    form[0] -= soft->mean[at];
+    for (int i = 0; i <= state->rules->variable_count; i++) {
+        form[i] /= soft->scale[at];
+    }
+    return GT_OK;
+}
+
+/* used: the variables that any of `count` forms reads, to which it adds */
+static void mark_reads(const tracer *state, double *const *forms, int count, bool *used) {
+    for (int i = 0; i < state->rules->variable_count; i++) {
+        for (int form = 0; form < count; form++) {
+            used[i] |= forms[form][1 + i] != 0;
+        }
+    }
+}
+
 static gt_status build(tracer *state, const sketch *features, const sketch *decisions, bool single,
                        gt_model *soft) {
     const gt_rules *rules = state->rules;
@@ -181,22 +214,29 @@ static gt_status build(tracer *state, const sketch *features, const sketch *deci
     const int actions = soft->spaces.action_count;
     int arguments[GT_MAX_VARIABLES] = {0};
     int used[GT_MAX_VARIABLES] = {0};
+    const int law_count = soft->spaces.continuous ? decisions->leaves * actions : 0;
+    double **laws = GT_NEW(state->arena, double *, law_count);
+    for (int row = 0; laws && row < law_count; row++) {
+        laws[row] = new_form(state);
+        GT_TRY(gt_arena_check(state->arena, state->error));
+        GT_TRY(trace_law(state, decisions, row / actions, row % actions, soft, laws[row]));
+    }
+    GT_TRY(gt_arena_check(state->arena, state->error));
+    bool read[GT_MAX_VARIABLES] = {0};
+    mark_reads(state, decisions->forms, decisions->gates, read);
+    mark_reads(state, laws, law_count, read);
     int count = 0;
     for (int i = 0; i < rules->variable_count; i++) {
-        bool read = false;
-        for (int gate = 0; gate < decisions->gates; gate++) {
-            read |= decisions->forms[gate][1 + i] != 0;
-        }
         arguments[i] = i;
-        used[count] = read ? i : 0;
-        count += read;
+        used[count] = read[i] ? i : 0;
+        count += read[i];
     }
     if (!single && count > GT_MAX_FEATURES) {
         return cannot(state, &rules->statements[rules->first], "the decisions read over 64 names");
     }
     const gt_stage_layout layout[] = {
         {features->gates, features->children, GT_MAX(1, count), false, true},
-        {decisions->gates, decisions->children}};
+        {decisions->gates, decisions->children, .laws = soft->spaces.continuous}};
     GT_TRY(gt_cascade_create(layout + single, 2 - single, inputs, actions, 1, &soft->arena,
                              &soft->policy, state->error));
     const gt_stage *first = &((gt_cascade *)soft->policy)->stages[0];
@@ -208,8 +248,12 @@ static gt_status build(tracer *state, const sketch *features, const sketch *deci
                  inputs);
     }
     fill_gates(last, decisions, single ? arguments : used);
-    for (int leaf = 0; leaf < decisions->leaves; leaf++) {
-        last->leaves[leaf * actions + decisions->actions[leaf] - soft->spaces.action_start] =
+    for (int row = 0; row < law_count; row++) {
+        fill_row(&last->leaves[row * (1 + last->tree.inputs)], laws[row], single ? arguments : used,
+                 last->tree.inputs);
+    }
+    for (int leaf = 0; law_count == 0 && leaf < decisions->leaves; leaf++) {
+        last->leaves[leaf * actions + decisions->ends[leaf]->action - soft->spaces.action_start] =
             CHOSEN_LOGIT;
     }
     return GT_OK;
@@ -274,12 +318,6 @@ static gt_status soften(tracer *state, gt_model *soft) {
 
 gt_status gt_soften(const gt_model *model, const char *where, bool lift, gt_model **soft,
                     gt_error *error) {
-    if (model->spaces.continuous) {
-        return GT_REFUSE(
-            error,
-            "%s returns amounts, and such rules cannot be made soft; start from a run's soft.json",
-            where);
-    }
     gt_arena arena = {0};
     gt_model *made = NULL;
     GT_TRY(gt_model_create(model->env, &model->spaces, &made, error));

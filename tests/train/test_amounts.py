@@ -71,3 +71,16 @@ def test_the_continuous_landers_heuristic_is_gymnasiums():
     rows, env = read_table(Path("t.csv").read_text()), gym.make(task)
     expected = [heuristic(env, row[2:10]) for row in rows]
     np.testing.assert_allclose(rows[:, 10:], expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("feature", ["sin", "sin + 0.1 * spin"])
+def test_laws_by_hand_are_softened_and_scored_on_a_table(feature):
+    text = LAW.replace("    if sin >", f"    f = {feature}\n    if f >").replace("3 * sin", "3 * f")
+    Path("law.py").write_text(LAW if feature == "sin" else text)
+    run("record", "Pendulum-v1", "--teacher", "law.py", "--episodes", 5, "-o", "t.csv")
+    still = ["--learning-rate", 0, "--steps", 4096, "--restarts", 1, "--harden", "none"]
+    run("train", "Pendulum-v1", "--init", "law.py", *still, "-o", "run")
+    assert result("eval", "run", "--data", "t.csv", "--mode", "hard")["accuracy"] > 0.99999
+    assert 0.9 < result("eval", "run", "--data", "t.csv")["accuracy"] < 0.99999
+    Path("law.py").write_text(LAW.replace("-2), 2)", "-1), 2)"))
+    assert "law.py:4: this line cannot" in refusal("train", "Pendulum-v1", "--init", "law.py")
