@@ -1,8 +1,7 @@
 #include "bridge/link.h"
 
-#include "base/task_id.h"
-
 #include "base/monitor.h"
+#include "base/task_id.h"
 
 #include <errno.h>
 #include <math.h>
@@ -17,7 +16,7 @@ enum {
     SILENCE_MILLISECONDS = 10000,
     CONNECT_SECONDS = 5,
     START_SECONDS = 60,
-    LONGEST_SOCKET_FOLDER = 70, /* a socket's whole path must fit 107 bytes */
+
 };
 
 static void set_option(void *socket, int option, int value) {
@@ -68,23 +67,15 @@ gt_status gt_link_connect(gt_link *link, void *context, const char *address,
 
 gt_status gt_link_start(gt_link *link, void *context, const char *const *arguments,
                         const gt_settings *settings, gt_error *error) {
-    const char *parent = getenv("TMPDIR");
-    if (!parent || *parent != '/' || strlen(parent) > LONGEST_SOCKET_FOLDER) {
-        parent = "/tmp";
-    }
-    gt_path folder = gt_path_join(parent, "glasstree-XXXXXX");
-    if (!mkdtemp(folder.text)) {
-        return GT_FAIL(error, "cannot make a folder in %s: %s; set TMPDIR to one you may write to",
-                       parent, strerror(errno));
-    }
-    link->folder = folder;
-    const char *words[GT_MAX_CHILD_ARGUMENTS + 1] = {"--private", link->folder.text};
-    for (int i = 0; i + 2 < GT_MAX_CHILD_ARGUMENTS && arguments[i]; i++) {
-        words[i + 2] = arguments[i];
+    GT_TRY(gt_folder_make_private(&link->folder, error));
+    const char *words[GT_MAX_CHILD_ARGUMENTS + 1] = {"--private", link->folder.text, "--pickled",
+                                                     settings->pickled ? settings->pickled : ""};
+    for (int i = 0; i + 4 < GT_MAX_CHILD_ARGUMENTS && arguments[i]; i++) {
+        words[i + 4] = arguments[i];
     }
     GT_TRY(gt_child_start(&link->child, "server", words, error));
     char address[sizeof link->address];
-    gt_format(address, sizeof address, "ipc://%s/socket", folder.text);
+    gt_format(address, sizeof address, "ipc://%s/socket", link->folder.text);
     return gt_link_connect(link, context, address, settings, error);
 }
 

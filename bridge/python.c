@@ -238,3 +238,28 @@ void gt_child_stop(gt_child *child) {
     close(child->line);
     child->started = false;
 }
+
+static gt_status await_end(gt_child *child, gt_monitor *monitor, gt_text *report, gt_error *error) {
+    while (gt_child_read(child, 50, report)) {
+        GT_TRY(gt_monitor_advance(monitor, 0, error));
+    }
+    if (report->length > 0) {
+        return GT_FAIL(error, "%.*s", (int)report->length - 1, report->data);
+    }
+    return gt_child_has_ended(child, 10 * GRACE_MILLISECONDS) && child->exit_status == 0
+               ? GT_OK
+               : gt_child_explain(child, error);
+}
+
+gt_status gt_python_run(const char *module, const char *const *arguments,
+                        const gt_settings *settings, gt_error *error) {
+    gt_child child = {0};
+    gt_text report = {0};
+    gt_monitor monitor;
+    gt_monitor_init(&monitor, settings);
+    GT_TRY(gt_child_start(&child, module, arguments, error));
+    const gt_status status = await_end(&child, &monitor, &report, error);
+    gt_child_stop(&child);
+    gt_text_free(&report);
+    return status;
+}

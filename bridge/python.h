@@ -3,6 +3,7 @@
 #define GT_BRIDGE_PYTHON_H
 
 #include "base/files.h"
+#include "base/settings.h"
 
 #include <sys/types.h>
 
@@ -36,6 +37,10 @@ gt_status gt_child_explain(gt_child *child, gt_error *error);
 /* Tells the child to end. gt_child_stop() does so too, then waits, and kills it if need be. */
 void gt_child_dismiss(gt_child *child);
 void gt_child_stop(gt_child *child);
+
+/* Runs a module to its end. It reports nothing unless it fails. Reads the callback. */
+gt_status gt_python_run(const char *module, const char *const *arguments,
+                        const gt_settings *settings, gt_error *error);
 
 /* As gt_child_start(), but in place of this process, and reporting to standard error. */
 gt_status gt_python_exec(const char *module, const char *const *arguments, gt_error *error);

@@ -26,7 +26,9 @@ typedef struct {
 extern const command train_command, distill_command, harden_command, show_command, record_command,
     eval_command, predict_command, export_command, serve_command, doctor_command, fit_command,
     synth_command, audit_command, explain_command, study_train_command, study_distill_command,
-    study_fit_command, report_command;
+    study_fit_command, report_command, completion_command;
+/* All of them, and then NULL. */
+extern const command *const COMMANDS[];
 
 /* arguments.c */
 gt_status parse_arguments(const command *chosen, char **words, invocation *call, gt_error *error);
@@ -34,6 +36,8 @@ const gt_option_info *find_option(const gt_options *options, const char *flag);
 __attribute__((format(printf, 2, 3))) gt_status refuse(gt_error *error, const char *format, ...);
 
 /* help.c */
+/* Prints the name with two dashes before it and dashes within, and returns its length. */
+int print_flag(const char *name);
 void print_command_help(const command *chosen, const gt_options *options);
 
 /* progress.c */

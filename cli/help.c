@@ -20,11 +20,17 @@ static void print_wrapped(const char *text, int column) {
     printf("\n");
 }
 
-static void print_option(const gt_option_info *info) {
-    int column = printf(strcmp(info->name, "out") == 0 ? "  -o, --" : "  --");
-    for (const char *at = info->name; *at; at++, column++) {
+int print_flag(const char *name) {
+    printf("--");
+    for (const char *at = name; *at; at++) {
         putchar(*at == '_' ? '-' : *at);
     }
+    return 2 + (int)strlen(name);
+}
+
+static void print_option(const gt_option_info *info) {
+    int column = printf(strcmp(info->name, "out") == 0 ? "  -o, " : "  ");
+    column += print_flag(info->name);
     column += info->value ? printf(" %s", info->value) : 0;
     if (column >= HELP_COLUMN) {
         printf("\n");

@@ -14,62 +14,15 @@ gt_status open_teacher(const invocation *call, const gt_env *env, gt_teacher **t
     return name ? gt_teacher_open(name, env, call->options, teacher, error) : GT_OK;
 }
 
-/* Whether `list`, which has a line for each item and may be NULL, holds the `length` bytes at
- * `item`. */
-static bool lists(const char *list, const char *item, size_t length) {
-    for (const char *at = list; at; at = strchr(at, '\n') ? strchr(at, '\n') + 1 : NULL) {
-        if (strcspn(at, "\n") == length && strncmp(at, item, length) == 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
-/* The task that --env names, or the model's own with its arguments if that is the same. */
-static const char *choose_task(const invocation *call, const gt_model *model) {
-    const char *named = gt_options_get(call->options, "env");
-    const char *own = gt_model_env(model);
-    const size_t length = named ? strlen(named) : 0;
-    /* An id may lack its version. A colon after that would make it another module's task. */
-    const bool same = named && own && strncmp(own, named, length) == 0 &&
-                      (own[length] == '?' || strncmp(own + length, "-v", 2) == 0) &&
-                      own[length + strcspn(own + length, ":?")] == '?';
-    return !named || same ? own : named;
-}
-
-/* Refuses an id that imports what the user has not named. */
-static gt_status check_imports(const invocation *call, const char *id, gt_error *error) {
-    const char *named = gt_options_get(call->options, "env");
-    const int plain = (int)strcspn(id, "?");
-    char flags[1024] = "";
-    bool trusted = named || !memchr(id, ':', (size_t)plain);
-    snprintf(flags, sizeof flags, "--env %.*s", plain, id);
-    for (const char *at = id; id != named && (at = strchr(at, '@')); at++) {
-        const size_t length = strcspn(at + 1, "&");
-        const size_t used = strlen(flags);
-        trusted &= lists(gt_options_get(call->options, "wrapper"), at + 1, length);
-        snprintf(flags + used, sizeof flags - used, " --wrapper %.*s", (int)length, at + 1);
-    }
-    return trusted
-               ? GT_OK
-               : refuse(error,
-                        "%s names the task %s, which imports a module and so runs its code; if you "
-                        "trust it, add %s",
-                        call->operands[0], id, flags);
-}
-
 bool has_task(const invocation *call, const gt_model *model) {
-    const char *id = choose_task(call, model);
     return gt_options_get(call->options, "env") ||
-           (id && check_imports(call, id, &(gt_error){0}) == GT_OK);
+           gt_model_task(model, call->options, &(const char *){NULL}, NULL) == GT_OK;
 }
 
 gt_status open_models_task(const invocation *call, const gt_model *model, gt_env **env,
                            gt_error *error) {
-    const char *id = choose_task(call, model);
-    const gt_status status =
-        id ? check_imports(call, id, error)
-           : refuse(error, "%s names no task; add --env, or a table as --data", call->operands[0]);
+    const char *id = NULL;
+    const gt_status status = gt_model_task(model, call->options, &id, error);
     return status == GT_OK ? gt_env_open(id, call->options, env, error) : status;
 }
 

@@ -1,18 +1,34 @@
-find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
+find_package(PkgConfig)
+if(NOT PKG_CONFIG_FOUND)
+  message(FATAL_ERROR "glasstree needs pkg-config to find its libraries. On Debian or Ubuntu, run: "
+                      "sudo apt-get install pkg-config")
+endif()
 
-# Finds the first of the pkg-config names that follow, as the target PkgConfig::<name>.
-function(require_library name debian_package)
+# Finds the first of the pkg-config names that follow, as the target PkgConfig::<name>, or else notes
+# its packages for Debian, Fedora and conda-forge.
+macro(find_library_or_note name debian fedora conda)
   pkg_search_module(${name} IMPORTED_TARGET GLOBAL ${ARGN})
   if(NOT ${name}_FOUND)
-    message(FATAL_ERROR "glasstree needs the library ${ARGV2}. On Debian or Ubuntu, run: "
-                        "sudo apt-get install ${debian_package}")
+    string(APPEND missing " ${name}")
+    string(APPEND missing_debian " ${debian}")
+    string(APPEND missing_fedora " ${fedora}")
+    string(APPEND missing_conda " ${conda}")
   endif()
-endfunction()
+endmacro()
 
-require_library(zeromq libzmq3-dev libzmq)
-require_library(msgpack libmsgpack-dev msgpack-c msgpack)
-require_library(openblas libopenblas-dev openblas)
-require_library(jansson libjansson-dev jansson)
+find_library_or_note(zeromq libzmq3-dev zeromq-devel zeromq libzmq)
+find_library_or_note(msgpack libmsgpack-dev msgpack-devel msgpack-c msgpack-c msgpack)
+find_library_or_note(openblas libopenblas-dev openblas-devel openblas openblas)
+find_library_or_note(jansson libjansson-dev jansson-devel jansson jansson)
+if(GLASSTREE_TESTS)
+  find_library_or_note(cmocka libcmocka-dev libcmocka-devel cmocka cmocka)
+endif()
+if(missing)
+  message(FATAL_ERROR "glasstree needs these libraries to build:${missing}. Get them with one of\n"
+                      "  sudo apt-get install${missing_debian}\n"
+                      "  sudo dnf install${missing_fedora}\n"
+                      "  conda install -c conda-forge${missing_conda}\n")
+endif()
 set(GLASSTREE_LIBRARIES PkgConfig::zeromq PkgConfig::msgpack PkgConfig::openblas
                         PkgConfig::jansson Threads::Threads m)

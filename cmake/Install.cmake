@@ -1,13 +1,10 @@
-if(SKBUILD)
-  install(TARGETS cli DESTINATION ${SKBUILD_SCRIPTS_DIR})
-  return()
-endif()
-
 include(CMakePackageConfigHelpers)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/glasstree)
 install(TARGETS cli)
 install(TARGETS glasstree EXPORT glasstree)
 install(DIRECTORY include/glasstree TYPE INCLUDE)
+install(FILES cmake/completion.bash RENAME glasstree
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 install(EXPORT glasstree FILE glasstree-config.cmake NAMESPACE glasstree::
         DESTINATION ${package_folder})
 write_basic_package_version_file(glasstree-config-version.cmake COMPATIBILITY SameMajorVersion)

@@ -30,8 +30,12 @@ static gt_status refuse_native(const char *id, gt_error *error) {
     for (int i = 0; i < GT_COUNT(TASKS); i++) {
         size_t used = strlen(ids);
         if (TASKS[i] && TASKS[i]->step) {
-            gt_format(ids + used, sizeof ids - used, "%s%s", used ? ", " : "", TASKS[i]->id);
+            gt_format(ids + used, sizeof ids - used, "%s%s", used ? "|" : "", TASKS[i]->id);
         }
+    }
+    const gt_word nearest = gt_choice_nearest(ids, id);
+    if (*nearest.text) {
+        return GT_REFUSE(error, "%s has no native version; did you mean %s?", id, nearest.text);
     }
     return GT_REFUSE(error, "%s has no native version; use --backend gym, or one of %s", id, ids);
 }

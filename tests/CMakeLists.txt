@@ -1,5 +1,3 @@
-require_library(cmocka libcmocka-dev cmocka)
-
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(support STATIC ${support_sources})
 target_include_directories(support PUBLIC .)

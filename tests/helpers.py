@@ -10,11 +10,16 @@ import time
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
 BUILD = Path(os.environ.get("GLASSTREE_BUILD", ROOT / "build" / "check")).resolve()
 SHARED = ROOT.parent / "shared"
 PATIENCE = 240
+PEERS = ROOT / "build" / "peers" / "bin" / "python"
+SANITIZED = "GLASSTREE_SANITIZE:STRING=\n" not in (BUILD / "CMakeCache.txt").read_text()
+release_only = pytest.mark.skipif(SANITIZED, reason="it tries Python or an installation, not C")
+os.environ["GLASSTREE_LIBRARY"] = str(BUILD)
 STRICT = ["cc", "-std=c99", "-O2", "-Wall", "-Wextra", "-Wpedantic", "-Werror", "-shared", "-fPIC"]
 
 
@@ -86,8 +91,18 @@ def load_policy(path):
     return runpy.run_path(str(path))["policy"]
 
 
+def run_onnx(model, inputs, *flags):
+    """Each output of the exported model in ONNX Runtime, by name."""
+    import onnxruntime
+
+    run("export", model, "--to", "onnx", *flags, "-o", "policy.onnx")
+    session = onnxruntime.InferenceSession("policy.onnx")
+    names = [output.name for output in session.get_outputs()]
+    return dict(zip(names, session.run(None, inputs), strict=True))
+
+
 def exported_tuples(model, states, width, *flags):
-    """What the exported Python and C give for each state, where an action is several numbers."""
+    """What each export gives for each state, where an action is several numbers."""
     for language, path in {"python": "policy.py", "c": "policy.c"}.items():
         run("export", model, "--to", language, *flags, "-o", path)
     library = Path(f"{len(list(Path().glob('*.so')))}.so").absolute()
@@ -96,7 +111,10 @@ def exported_tuples(model, states, width, *flags):
     actions = np.zeros((len(states), width), np.float32)
     for state, action in zip(states, actions, strict=True):
         compiled(state.ctypes, action.ctypes)
-    return np.array([policy(*state) for state in states.tolist()], np.float32), actions
+    found = [np.array([policy(*state) for state in states.tolist()], np.float32), actions]
+    return (
+        found if SANITIZED else [*found, run_onnx(model, {"observation": states}, *flags)["action"]]
+    )
 
 
 def play(env, policy, seed):

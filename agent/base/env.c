@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* The size of gt_env_def in the first release. */
-static const size_t FIRST_DEF_SIZE = offsetof(gt_env_def, destroy) + sizeof(void (*)(void *));
+static const size_t FIRST_DEF_SIZE = offsetof(gt_env_def, observation_levels) + sizeof(int *);
 
 static gt_status copy_def(gt_env *env, const gt_env_def *given, gt_error *error) {
     if (given->size < FIRST_DEF_SIZE || given->size > sizeof *given) {
@@ -62,6 +62,10 @@ void gt_env_close(gt_env *env) {
     }
     gt_arena_free(&env->arena);
     free(env);
+}
+
+const char *gt_env_id(const gt_env *env) {
+    return env->def.id;
 }
 
 gt_status gt_vector_open(gt_vector *vector, const gt_env *env, int slots, gt_arena *arena,

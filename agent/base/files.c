@@ -46,6 +46,19 @@ gt_status gt_folder_make(const char *path, gt_error *error) {
                : GT_REFUSE(error, "%s is not a folder; choose another name", path);
 }
 
+gt_status gt_folder_make_private(gt_path *folder, gt_error *error) {
+    enum { LONGEST_PARENT = 70 }; /* a socket's whole path must fit 107 bytes */
+    const char *parent = getenv("TMPDIR");
+    parent = parent && *parent == '/' && strlen(parent) <= LONGEST_PARENT ? parent : "/tmp";
+    gt_path made = gt_path_join(parent, "glasstree-XXXXXX");
+    if (!mkdtemp(made.text)) {
+        return GT_FAIL(error, "cannot make a folder in %s: %s; set TMPDIR to one you may write to",
+                       parent, strerror(errno));
+    }
+    *folder = made;
+    return GT_OK;
+}
+
 gt_status gt_file_read(const char *path, size_t limit, gt_text *text, gt_error *error) {
     FILE *stream = fopen(path, "rbe");
     if (!stream) {

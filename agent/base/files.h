@@ -21,6 +21,9 @@ bool gt_path_is_folder(const char *path);
 /* Makes a folder and its parents. */
 gt_status gt_folder_make(const char *path, gt_error *error);
 
+/* Makes a new folder for this user alone under TMPDIR, short enough for a socket's path. */
+gt_status gt_folder_make_private(gt_path *folder, gt_error *error);
+
 /* Adds the file's bytes to `text`, which the caller frees even on failure. */
 gt_status gt_file_read(const char *path, size_t limit, gt_text *text, gt_error *error);
 

@@ -67,7 +67,7 @@ const gt_option gt_option_table[] = {
     TEXT(out, AUDIT, "FILE", NULL, "Table of visits to write"),
     SWITCH(force, RECORD | SYNTH | AUDIT | EXPLAIN, "Replace the file"),
     INT64(seed, EVAL | EXPLAIN, "0", 0, LARGEST, "Episode i is seeded with this plus i"),
-    CHOICE(to, EXPORT, "python|c|svg|dot", NULL, "What to write"),
+    CHOICE(to, EXPORT, "python|c|svg|dot|onnx", NULL, "What to write"),
     INT(episodes, EXPORT, "20", 0, 1e8, "Episodes to count a drawing's branches on; 0 is none"),
     TEXT(out, EXPORT, "FILE", NULL, "File to write, in place of standard output"),
     CHOICE(mode, EVAL | PREDICT | AUDIT | EXPLAIN | EXPORT, GT_MODES, NULL, "The reading, if not the model's own"),
@@ -178,6 +178,8 @@ const gt_option gt_option_table[] = {
     INT(workers, PLAY | INCIDENTAL, "0", 0, 256,
         "Server processes to start; 0 is one a core, up to 4"),
     REAL(timeout, PLAY | INCIDENTAL, "60", 0.1, 1e6, "Seconds to wait for a server's answer"),
+    TEXT(pickled, PLAY | INCIDENTAL, "FILE", NULL,
+         "The task and the teacher that the Python API hands to its servers; loading it runs code"),
 #undef GROUP
 #define GROUP "Policy"
     CHOICE(normalize, TRAIN, "off|on|fixed", "on",

@@ -46,10 +46,15 @@ static int find(unsigned commands, const char *name) {
 static gt_status refuse_name(unsigned commands, const char *name, gt_error *error) {
     option_name flag = spell(name, '-');
     option_name nearest = {""};
+    const gt_word own = gt_choice_nearest("json|quiet|help", flag.text); /* the command line's */
+    if (strcmp(own.text, flag.text) != 0) {
+        gt_format(nearest.text, sizeof nearest.text, "%s", own.text);
+    }
     int least = 3;
     for (int row = 0; row < gt_option_count; row++) {
         option_name known = spell(gt_option_table[row].info.name, '-');
-        int distance = gt_edit_distance(flag.text, known.text);
+        const bool is_part = strlen(flag.text) > 3 && strstr(known.text, flag.text);
+        const int distance = GT_MIN(is_part ? 2 : least, gt_edit_distance(flag.text, known.text));
         if (belongs(&gt_option_table[row], commands) && distance < least) {
             least = distance;
             nearest = known;
@@ -152,13 +157,16 @@ gt_status gt_options_clone_study(const gt_options *options, gt_options **copy, g
 }
 
 gt_status gt_options_create(const char *command, gt_options **options, gt_error *error) {
-    const bool study = gt_choice_index("study train|study distill|study fit", command) >= 0;
+    static const char STUDIES[] = "study train|study distill|study fit";
+    const bool study = gt_choice_index(STUDIES, command) >= 0;
     const int index = gt_choice_index(GT_COMMANDS, study ? command + strlen("study ") : command);
     if (index < 0 || index == GT_STUDY) {
-        return GT_REFUSE(
-            error,
-            "unknown command \"%s\"; it must be one of %s, the last with train, distill or fit",
-            command, GT_COMMANDS);
+        const bool studies = strncmp(command, "study", strlen("study")) == 0;
+        const gt_word nearest = gt_choice_nearest(studies ? STUDIES : GT_COMMANDS, command);
+        return *nearest.text ? GT_REFUSE(error, "unknown command \"%s\"; did you mean %s?", command,
+                                         nearest.text)
+                             : GT_REFUSE(error, "unknown command \"%s\"; it must be one of %s",
+                                         command, studies ? STUDIES : GT_COMMANDS);
     }
     return copy_options(NULL, (gt_command)index, 1U << index | (unsigned)study << GT_STUDY, options,
                         error);

@@ -11,7 +11,7 @@
 
 #define GT_COMMANDS                                                                                \
     "train|distill|harden|record|eval|predict|export|show|serve|doctor|fit|synth|audit|explain|"   \
-    "report|study"
+    "report|completion|study"
 typedef enum {
     GT_TRAIN,
     GT_DISTILL,
@@ -28,6 +28,7 @@ typedef enum {
     GT_AUDIT,
     GT_EXPLAIN,
     GT_REPORT,
+    GT_COMPLETION,
     GT_STUDY
 } gt_command;
 
@@ -42,7 +43,7 @@ enum { GT_HARDEN_NONE, GT_HARDEN_OBLIQUE, GT_HARDEN_FEATURES, GT_HARDEN_DECISION
 enum { GT_METHOD_REFIT, GT_METHOD_NAIVE };
 #define GT_GOALS "return|fidelity"
 enum { GT_GOAL_RETURN, GT_GOAL_FIDELITY };
-enum { GT_TO_PYTHON, GT_TO_C, GT_TO_SVG, GT_TO_DOT };
+enum { GT_TO_PYTHON, GT_TO_C, GT_TO_SVG, GT_TO_DOT, GT_TO_ONNX };
 enum { GT_PRESET_DEFAULT, GT_PRESET_PAPER };
 enum { GT_BACKEND_AUTO, GT_BACKEND_NATIVE, GT_BACKEND_GYM };
 enum { GT_NORMALIZE_OFF, GT_NORMALIZE_ON, GT_NORMALIZE_FIXED };
@@ -83,7 +84,7 @@ typedef struct {
     int episodes, preset, mode, harden, threads, to;
     bool force, resume;
 
-    const char *connect, *bind, *allow;
+    const char *connect, *bind, *allow, *pickled;
     const char *env_arg, *wrapper, *feature_names;
     int backend, workers, max_episode_steps;
     double timeout;

@@ -9,6 +9,18 @@ static void add_separator(gt_text *full) {
     gt_text_add(full, "%c", full->data && strchr(full->data, '?') ? '&' : '?');
 }
 
+/* Whether `list`, which may be NULL, has that item between any of `marks`. */
+static bool lists(const char *list, const char *marks, const char *item, size_t length) {
+    for (const char *at = list; at && *at; at += strspn(at, marks)) {
+        const size_t own = strcspn(at, marks);
+        if (own == length && strncmp(at, item, length) == 0) {
+            return true;
+        }
+        at += own;
+    }
+    return false;
+}
+
 /* An id that has the wrapper already does not get it twice. */
 static gt_status add_wrapper(const char *id, const char *name, int length, gt_text *full,
                              gt_error *error) {
@@ -17,13 +29,10 @@ static gt_status add_wrapper(const char *id, const char *name, int length, gt_te
         return GT_REFUSE(error, "--wrapper is \"%.*s\", but must look like module:function", length,
                          name);
     }
-    for (const char *at = id; (at = strchr(at, '@')); at++) {
-        if ((int)strcspn(at + 1, "&") == length && strncmp(at + 1, name, (size_t)length) == 0) {
-            return GT_OK;
-        }
+    if (!lists(strchr(id, '@'), "&@", name, (size_t)length)) {
+        add_separator(full);
+        gt_text_add(full, "@%.*s", length, name);
     }
-    add_separator(full);
-    gt_text_add(full, "@%.*s", length, name);
     return GT_OK;
 }
 
@@ -72,4 +81,44 @@ void gt_task_id_imports(const char *id, gt_text *list) {
     for (const char *at = id; (at = strchr(at, '@')); at++) {
         gt_text_add(list, "%.*s,", (int)strcspn(at + 1, "&"), at + 1);
     }
+}
+
+/* The user may leave out the version and the arguments. A colon after the version would make it
+ * another module's task. */
+static bool abridges(const char *named, const char *own) {
+    const size_t length = strlen(named);
+    return own && strncmp(own, named, length) == 0 &&
+           (own[length] == '?' || strncmp(own + length, "-v", 2) == 0) &&
+           own[length + strcspn(own + length, ":?")] == '?';
+}
+
+gt_status gt_task_id_choose(const char *own, const gt_options *options, const char **id,
+                            gt_error *error) {
+    const char *named = gt_options_get(options, "env");
+    if (named && !abridges(named, own)) {
+        *id = named;
+        return GT_OK;
+    }
+    if (!named && (!own || *own == '<')) {
+        return GT_REFUSE(error, "the model %s; add --env, or a table as --data",
+                         own ? "is for a task that a Python program made" : "names no task");
+    }
+    const int plain = (int)strcspn(own, "?");
+    bool trusted = named || !memchr(own, ':', (size_t)plain);
+    char flags[1024];
+    gt_format(flags, sizeof flags, "--env %.*s", plain, own);
+    for (const char *at = own; (at = strchr(at, '@')); at++) {
+        const size_t length = strcspn(at + 1, "&");
+        const size_t used = strlen(flags);
+        trusted &= lists(gt_options_get(options, "wrapper"), "\n", at + 1, length);
+        gt_format(flags + used, sizeof flags - used, " --wrapper %.*s", (int)length, at + 1);
+    }
+    if (!trusted) {
+        return GT_REFUSE(error,
+                         "the model names the task %s, which imports a module and so runs its "
+                         "code; if you trust it, add %s",
+                         own, flags);
+    }
+    *id = own;
+    return GT_OK;
 }

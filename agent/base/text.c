@@ -152,3 +152,25 @@ int gt_edit_distance(const char *a, const char *b) {
     }
     return row[length];
 }
+
+gt_status gt_text_hand_over(gt_text *text, gt_status status, char **data, gt_error *error) {
+    status = status == GT_OK ? gt_text_check(text, error) : status;
+    if (status == GT_OK && data) {
+        *data = text->data;
+    } else {
+        gt_text_free(text);
+    }
+    return status;
+}
+
+gt_word gt_choice_nearest(const char *choices, const char *word) {
+    gt_word nearest = {""};
+    int least = GT_MIN(3, (int)strlen(word));
+    for (const char *at = choices; at; at = strchr(at, '|') ? strchr(at, '|') + 1 : NULL) {
+        const gt_word own = gt_choice_word(at, 0);
+        const int distance = gt_edit_distance(word, own.text);
+        nearest = distance < least ? own : nearest;
+        least = GT_MIN(least, distance);
+    }
+    return nearest;
+}

@@ -28,6 +28,9 @@ static inline gt_status gt_text_check(const gt_text *text, gt_error *error) {
     return text->failed ? GT_NO_MEMORY(error) : GT_OK;
 }
 
+/* Gives the text to the caller if all went well and `data` is not NULL, and else frees it. */
+gt_status gt_text_hand_over(gt_text *text, gt_status status, char **data, gt_error *error);
+
 /* As vsnprintf(), but it leaves `arguments` usable. */
 size_t gt_format_list(char *buffer, size_t size, const char *format, va_list arguments);
 GT_PRINTF(3) size_t gt_format(char *buffer, size_t size, const char *format, ...);
@@ -47,5 +50,8 @@ gt_word gt_choice_word(const char *choices, int index);
 
 /* How many edits turn one word into the other, ignoring case; large when either is long. */
 int gt_edit_distance(const char *a, const char *b);
+
+/* The word of such a list that `word` may be a slip for, or an empty one. */
+gt_word gt_choice_nearest(const char *choices, const char *word);
 
 #endif

@@ -1,26 +1,15 @@
 /* A model as text: its rules, a program or a picture. */
+#include "commands/export.h"
+
 #include <glasstree/clinical.h>
 
-#include "explain/export.h"
-
 #include "explain/diagram.h"
+#include "explain/export.h"
 #include "explain/subject.h"
 #include "explain/visit_tree.h"
 #include "policy/mlp.h"
 #include "policy/recurrent.h"
 #include "policy/rules.h"
-
-#include "base/files.h"
-
-static gt_status hand_over(gt_text *made, gt_status status, char **text, gt_error *error) {
-    status = status == GT_OK ? gt_text_check(made, error) : status;
-    if (status == GT_OK && text) {
-        *text = made->data;
-    } else {
-        gt_text_free(made);
-    }
-    return status;
-}
 
 static gt_status add_rules(const gt_model *model, gt_text *made, gt_error *error) {
     const gt_policy_class *kind = model->policy->kind;
@@ -51,7 +40,7 @@ static gt_status add_rules(const gt_model *model, gt_text *made, gt_error *error
 
 gt_status gt_model_rules(const gt_model *model, char **text, gt_error *error) {
     gt_text made = {0};
-    return hand_over(&made, add_rules(model, &made, error), text, error);
+    return gt_text_hand_over(&made, add_rules(model, &made, error), text, error);
 }
 
 static gt_status add_picture(const gt_model *model, gt_mode mode, const gt_env *env,
@@ -89,29 +78,21 @@ static gt_status add_picture(const gt_model *model, gt_mode mode, const gt_env *
     return status;
 }
 
-gt_status gt_model_export(const gt_model *model, gt_env *env, const gt_options *options,
-                          char **text, gt_error *error) {
-    gt_settings settings;
-    gt_settings_read(&settings, GT_EXPORT, options);
-    const gt_mode mode = settings.mode == GT_MODE_OWN ? model->mode : (gt_mode)settings.mode;
-    gt_text made = {0};
-    gt_status status = GT_OK;
-    if (settings.to < 0) {
-        status = GT_REFUSE(error, "export needs a format; add --to python, c, svg or dot");
-    } else if (settings.to == GT_TO_PYTHON && model->policy->kind == &gt_recurrent_class) {
-        status = gt_export_recurrent(model, mode, &made, error);
-    } else if (model->policy->kind == &gt_rules_class ? settings.to == GT_TO_PYTHON
-                                                      : settings.to <= GT_TO_C && model->schema) {
-        status = add_rules(model, &made, error);
-    } else if (settings.to == GT_TO_C) {
-        gt_export_c(model, mode, &made);
-    } else if (settings.to != GT_TO_PYTHON) {
-        status = add_picture(model, mode, env, &settings, &made, error);
-    } else {
-        gt_export_python(model, mode, &made);
+gt_status gt_export_text(const gt_model *model, const gt_env *env, const gt_settings *settings,
+                         gt_text *made, gt_error *error) {
+    const gt_mode mode = settings->mode == GT_MODE_OWN ? model->mode : (gt_mode)settings->mode;
+    const bool as_python = settings->to == GT_TO_PYTHON;
+    if (!as_python && settings->to != GT_TO_C) {
+        return add_picture(model, mode, env, settings, made, error);
     }
-    status = status == GT_OK && settings.out ? gt_file_write(settings.out, &made, error) : status;
-    return hand_over(&made, status, text, error);
+    if (as_python && model->policy->kind == &gt_recurrent_class) {
+        return gt_export_recurrent(model, mode, made, error);
+    }
+    if (model->policy->kind == &gt_rules_class ? as_python : model->schema != NULL) {
+        return add_rules(model, made, error);
+    }
+    (as_python ? gt_export_python : gt_export_c)(model, mode, made);
+    return GT_OK;
 }
 
 gt_status gt_model_at_visit(const gt_model *model, const gt_options *options, gt_model **rules,

@@ -28,6 +28,10 @@ typedef struct {
     gt_text log; /* rows of tradeoff.csv */
 } gt_judge;
 
+/* The return of an episode with fewer steps is mostly luck. In proportion, such tasks get more
+ * episodes than a caller's `most`, and less of their spread as slack. */
+enum { GT_SHORT_EPISODE = 20 };
+
 typedef struct {
     gt_size size;
     double agreement;

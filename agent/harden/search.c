@@ -159,7 +159,7 @@ static gt_status run(searcher *state, gt_rules *rules, gt_verdict *verdict, doub
             state->step =
                 judge->settings->search_radius * first_step * pow(last_step / first_step, done);
             draw_candidates(state);
-            int64_t seeds[MOST_EPISODES];
+            int64_t seeds[MOST_EPISODES * GT_SHORT_EPISODE];
             GT_TRY(draw_seeds(state, episodes, seeds, error));
             GT_TRY(gt_judge_play(judge, state->candidates, CANDIDATES, seeds, episodes, returns,
                                  error));

@@ -1,6 +1,7 @@
 #include "policy/model.h"
 
 #include "base/floats.h"
+#include "base/task_id.h"
 #include "policy/rules.h"
 
 #include <stdlib.h>
@@ -104,6 +105,11 @@ void gt_model_normalize(const gt_model *model, const float *observations, int co
 
 const char *gt_model_env(const gt_model *model) {
     return model->env;
+}
+
+gt_status gt_model_task(const gt_model *model, const gt_options *options, const char **id,
+                        gt_error *error) {
+    return gt_task_id_choose(model->env, options, id, error);
 }
 
 int gt_model_observation_count(const gt_model *model) {

@@ -16,6 +16,9 @@ GT_API gt_status gt_env_open(const char *id, const gt_options *options, gt_env *
 /* Closes an environment and ends the servers that it started. NULL is allowed. */
 GT_API void gt_env_close(gt_env *env);
 
+/* The task's full id, with its arguments and wrappers. It lives as long as the environment. */
+GT_API const char *gt_env_id(const gt_env *env);
+
 /* How an episode ended, as bits. Both can be set. */
 enum { GT_TERMINATED = 1, GT_TRUNCATED = 2 };
 

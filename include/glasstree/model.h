@@ -18,8 +18,14 @@ GT_API gt_status gt_model_save(const gt_model *model, const char *path, gt_error
 /* Frees a model. NULL is allowed. */
 GT_API void gt_model_free(gt_model *model);
 
-/* The id of the task that it was made for, or NULL. */
+/* The id of the task that it was made for, or NULL. Opening that id may import a module. */
 GT_API const char *gt_model_env(const gt_model *model);
+
+/* The id to open for a model from any source: that of the option env, or else the model's own. It
+ * refuses one with a module or a wrapper that the options env and wrapper do not name. `*id` lives
+ * as long as both arguments. */
+GT_API gt_status gt_model_task(const gt_model *model, const gt_options *options, const char **id,
+                               gt_error *error);
 
 /* The numbers in one observation. */
 GT_API int gt_model_observation_count(const gt_model *model);
@@ -51,7 +57,8 @@ GT_API gt_status gt_model_rules(const gt_model *model, char **text, gt_error *er
 
 /* Writes the model as source code that chooses the same actions, or as a picture. Takes the options
  * of "export". A picture counts its branches on episodes of `env`, which may be NULL. The caller
- * frees `*text` with free(). With the option out, it is also written to that file. */
+ * frees `*text` with free(). With the option out, it is also written to that file. ONNX
+ * needs that option and Python, and leaves `*text` alone. */
 GT_API gt_status gt_model_export(const gt_model *model, gt_env *env, const gt_options *options,
                                  char **text, gt_error *error);
 

@@ -6,9 +6,8 @@ import numpy as np
 import pytest
 from gymnasium.envs.box2d.lunar_lander import heuristic
 
-from helpers import BUILD, ROOT, record, refusal, result
+from helpers import PEERS, ROOT, record, refusal, release_only, result
 
-PEERS = ROOT / "build" / "peers" / "bin" / "python"
 BRIEF = [
     "--steps",
     6000,
@@ -70,7 +69,7 @@ def test_a_faulty_teacher_is_one_clear_message(teacher, status, message):
 
 
 @pytest.mark.skipif(not PEERS.exists(), reason="needs `scripts/setup --peers`")
-@pytest.mark.skipif(BUILD.name == "sanitize", reason="its time goes to PyTorch, not to C")
+@release_only
 def test_agents_that_stable_baselines3_trained(monkeypatch):
     monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # PyTorch is imported many times
     script = [PEERS, ROOT / "tests" / "support" / "train_agents.py"]

@@ -3,7 +3,7 @@ import subprocess
 
 from helpers import BUILD, ROOT, run
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def test_the_options_page_is_current():

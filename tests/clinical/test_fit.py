@@ -8,7 +8,7 @@ import pytest
 from sklearn import metrics
 
 from clinic import ALONE, QUICK, ROLES, fit, follow_rules, predict, read, ward
-from helpers import BUILD, ROOT, SHARED, read_json, refusal, result, run
+from helpers import BUILD, ROOT, SHARED, read_json, refusal, result, run, run_onnx
 
 
 def test_the_walk_through_runs_and_finds_the_doctors_rule():
@@ -229,3 +229,14 @@ def test_real_tables_reach_their_figures_with_half_the_effort(name, soft, hard):
     found = result("fit", SHARED / "data" / name, "--folds", folds, *HALF)
     assert found["soft"]["auroc"] >= soft and found["auroc"] >= hard
     assert max(fold["conditions"] for fold in found["folds"]) <= 20
+
+
+def test_recurrent_rules_act_alike_in_onnx_runtime():
+    Path("mine.py").write_text(
+        "# actions: wait, treat\ndef policy(state, lactate):\n"
+        "    if lactate <= 2.1:\n        return (0.9, 0.1), 0\n"
+        "    elif state == 0:\n        return (0.7, 0.3), 1\n    return (0.2, 0.8), 1\n"
+    )
+    found = run_onnx("mine.py", {"state": [1, 0, 1], "observation": [[2.1], [2.2], [2.2]]})
+    assert found["action"].tolist() == [0, 0, 1] and found["next_state"].tolist() == [0, 1, 1]
+    np.testing.assert_allclose(found["probabilities"][:, 1], [0.1, 0.3, 0.8], rtol=1e-6)

@@ -8,7 +8,18 @@ from xml.etree import ElementTree
 
 import pytest
 
-from helpers import STRICT, load_policy, read_json, read_table, record, refusal, result, run
+from helpers import (
+    SANITIZED,
+    STRICT,
+    load_policy,
+    read_json,
+    read_table,
+    record,
+    refusal,
+    result,
+    run,
+    run_onnx,
+)
 
 BRIEF = ["--refit-starts", 2, "--refit-updates", 500, "--search-steps", 0]
 RULES = """\
@@ -45,6 +56,10 @@ def assert_exports_agree(model, mode, count):
     compiled = ctypes.CDLL(str(Path(f"{mode}.so").absolute())).policy
     addresses = range(states.ctypes.data, states.ctypes.data + states.nbytes, states.strides[0])
     assert [compiled(ctypes.c_void_p(address)) for address in addresses] == expected
+    if not SANITIZED or model == "mine.py":
+        assert (
+            run_onnx(model, {"observation": states}, "--mode", mode)["action"].tolist() == expected
+        )
 
 
 @pytest.mark.parametrize("flags", [[], ["--harden", "axis", *BRIEF]])

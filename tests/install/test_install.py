@@ -7,12 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from helpers import BUILD, ROOT
+from helpers import BUILD, ROOT, release_only
 
-pytestmark = pytest.mark.skipif(
-    "GLASSTREE_SANITIZE:STRING=\n" not in (BUILD / "CMakeCache.txt").read_text(),
-    reason="a sanitized library is not for installing",
-)
+pytestmark = release_only
 
 
 def shell(line, **env):
@@ -45,9 +42,11 @@ def test_a_program_trains_on_its_own_task(library):
 
 
 @pytest.mark.usefixtures("library")
-def test_cmake_builds_the_example():
+@pytest.mark.parametrize("language", ["C", "CXX"])
+def test_cmake_builds_the_example(language):
     Path("CMakeLists.txt").write_text(
-        "cmake_minimum_required(VERSION 3.20)\nproject(example C)\n"
+        f"cmake_minimum_required(VERSION 3.20)\nproject(example {language})\n"
+        f"set_source_files_properties(example.c PROPERTIES LANGUAGE {language})\n"
         "find_package(glasstree 0.1 REQUIRED)\nadd_executable(example example.c)\n"
         "target_link_libraries(example glasstree::glasstree)\n"
     )
@@ -55,7 +54,15 @@ def test_cmake_builds_the_example():
     assert shell("out/example") == "return 500, action 1\n"
 
 
+def test_a_build_names_every_library_that_it_lacks():
+    printed = shell(f"! cmake -S '{ROOT}' -B out 2>&1", PKG_CONFIG_LIBDIR=".", PKG_CONFIG_PATH="")
+    assert "apt-get install libzmq3-dev libmsgpack-dev libopenblas-dev libjansson-dev" in printed
+
+
 def test_the_library_exports_what_its_headers_declare_and_no_more(library):
     exported = set(shell(f"nm -D --defined-only -j '{library}/libglasstree.so'").split())
     headers = "".join(path.read_text() for path in (ROOT / "include/glasstree").iterdir())
     assert exported == set(re.findall(r"^GT_API [^(]*?(gt_\w+)\(", headers, re.MULTILINE))
+    assert exported == set(re.findall(r"\*/\nGT_API [^(]*?(gt_\w+)\(", headers)), (
+        "one has no comment"
+    )

@@ -1,1 +1,54 @@
-"""The Python side of glasstree: the Gymnasium server that the C library talks to."""
+"""Policies that people can read: soft and cascading decision trees, hardened into a few rules.
+
+>>> policy = glasstree.train("CartPole-v1")
+>>> print(policy.rules())
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from glasstree.errors import Error, InputError, RunError, Stopped
+
+if TYPE_CHECKING:
+    from glasstree.api import (
+        ClinicalModel,
+        Policy,
+        Progress,
+        Result,
+        __version__,
+        distill,
+        fit,
+        harden,
+        load,
+        study,
+        train,
+    )
+
+__all__ = [
+    "ClinicalModel",
+    "Error",
+    "InputError",
+    "Policy",
+    "Progress",
+    "Result",
+    "RunError",
+    "Stopped",
+    "__version__",
+    "distill",
+    "fit",
+    "harden",
+    "load",
+    "study",
+    "train",
+]
+
+
+def __getattr__(name: str) -> Any:
+    """The servers and the doctor live in this package too, and must start without the library."""
+    if name not in __all__:
+        raise AttributeError(f"module 'glasstree' has no attribute {name!r}")
+    return getattr(importlib.import_module("glasstree.api"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

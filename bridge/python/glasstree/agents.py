@@ -3,6 +3,7 @@
 import importlib
 import pickle
 import re
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -53,20 +54,26 @@ def _find_statistics(path: Path) -> Path | None:
     return next((path.parent / name for name in names if (path.parent / name).is_file()), None)
 
 
+def _needs_statistics(agent: Any) -> bool:
+    """PPO and A2C keep an original observation only when they train under VecNormalize."""
+    return not hasattr(agent, "replay_buffer") and agent._last_original_obs is not None
+
+
+def _lacks_statistics(name: object) -> InputError:
+    return InputError(
+        f"{name} was trained under VecNormalize, and its statistics are not beside it; name them "
+        "with --vecnormalize FILE, or do without with --vecnormalize none"
+    )
+
+
 def _choose_statistics(agent: Any, path: Path, named: str) -> Path | None:
     if named:
         return None if named == "none" else Path(named)
-    if hasattr(agent, "replay_buffer"):
-        return _find_statistics(path)
-    # PPO and A2C keep an original observation only when they train under VecNormalize.
-    if agent._last_original_obs is None:
-        return None
+    if not _needs_statistics(agent):
+        return _find_statistics(path) if hasattr(agent, "replay_buffer") else None
     if found := _find_statistics(path):
         return found
-    raise InputError(
-        f"{path} was trained under VecNormalize, and its statistics are not beside it; name them "
-        "with --vecnormalize FILE, or do without with --vecnormalize none"
-    )
+    raise _lacks_statistics(path)
 
 
 def _load_statistics(path: Path, agent: Any) -> Any:
@@ -80,48 +87,71 @@ def _load_statistics(path: Path, agent: Any) -> Any:
     return statistics
 
 
-class Agent:
-    """sb3:ALGO:FILE.zip. It takes its most probable or most valuable action."""
+@dataclass
+class Network:
+    """The part of an agent that acts."""
 
-    def __init__(self, name: str, vecnormalize: str, inputs: int, task: gym.Space[Any]) -> None:
-        algorithm, _, file = name.removeprefix("sb3:").partition(":")
-        if algorithm.upper() not in ALGORITHMS or not file:
-            raise InputError(
-                f'--teacher is "{name}", but must look like sb3:ALGO:FILE.zip, '
-                f"with one of {', '.join(ALGORITHMS)}"
-            )
-        path = Path(file).expanduser()
-        path = path if path.is_file() else Path(f"{path}.zip")
-        if not path.is_file():
-            raise InputError(f"there is no file {file}; check --teacher")
-        self.agent = _load_agent(algorithm.upper(), path)
-        seen, done = self.agent.observation_space, self.agent.action_space
+    name: str
+    policy: Any
+    statistics: Any  # a VecNormalize, or None
+
+
+def load_network(name: str, vecnormalize: str) -> Network:
+    """sb3:ALGO:FILE.zip"""
+    algorithm, _, file = name.removeprefix("sb3:").partition(":")
+    if algorithm.upper() not in ALGORITHMS or not file:
+        raise InputError(
+            f'--teacher is "{name}", but must look like sb3:ALGO:FILE.zip, '
+            f"with one of {', '.join(ALGORITHMS)}"
+        )
+    path = Path(file).expanduser()
+    path = path if path.is_file() else Path(f"{path}.zip")
+    if not path.is_file():
+        raise InputError(f"there is no file {file}; check --teacher")
+    agent = _load_agent(algorithm.upper(), path)
+    if found := _choose_statistics(agent, path, vecnormalize):
+        return Network(f"{name} with {found}", agent.policy, _load_statistics(found, agent))
+    return Network(name, agent.policy, None)
+
+
+def network_of(agent: Any, vecnormalize: Any) -> Network:
+    """Of an agent in memory. `vecnormalize` is None, "none", a file or a VecNormalize."""
+    name, statistics = type(agent).__name__, vecnormalize or agent.get_vec_normalize_env()
+    if statistics is None and _needs_statistics(agent):
+        raise _lacks_statistics(name)
+    if isinstance(statistics, str | Path):
+        statistics = None if statistics == "none" else _load_statistics(Path(statistics), agent)
+    return Network(name, agent.policy, statistics)
+
+
+class Agent:
+    """It takes its most probable or most valuable action."""
+
+    def __init__(self, network: Network, inputs: int, task: gym.Space[Any]) -> None:
+        self.name, self.policy, self.statistics = network.name, network.policy, network.statistics
+        seen, done = self.policy.observation_space, self.policy.action_space
         own, wanted = spaces.describe_actions(done), spaces.describe_actions(task)
         actions = wanted["count"]
         if (spaces.size(seen), own["count"], own["kind"]) != (inputs, actions, wanted["kind"]):
             raise InputError(
-                f"{path} observes {seen.shape} and acts in {done}, but the task has {inputs} "
+                f"{self.name} observes {seen.shape} and acts in {done}, but the task has {inputs} "
                 f"observations and {actions} actions; use the task that it was trained on"
             )
-        found = _choose_statistics(self.agent, path, vecnormalize)
-        self.statistics = _load_statistics(found, self.agent) if found else None
-        self.name = f"{name} with {found}" if found else name
-        self.scores = "q-values" if hasattr(self.agent, "q_net") else "probabilities"
+        self.index_actions = spaces.action_indexer(done)
+        self.scores = "q-values" if hasattr(self.policy, "q_net") else "probabilities"
         self.scores = self.scores if isinstance(done, gym.spaces.Discrete) else "none"
-        self.agent.policy.set_training_mode(False)
+        self.policy.set_training_mode(False)
 
     def ask(self, observations: NDArray[np.float32]) -> tuple[Any, Any]:
-        seen = self.agent.observation_space
+        policy, seen = self.policy, self.policy.observation_space
         empty: Any = create_empty_array(seen, len(observations))
         batch = concatenate(seen, [spaces.unflatten(seen, row) for row in observations], empty)
         batch = self.statistics.normalize_obs(batch) if self.statistics else batch
         if self.scores == "none":
-            actions = self.agent.predict(batch, deterministic=True)[0]
-            return spaces.index_actions(self.agent.action_space, actions), []
-        policy = self.agent.policy
+            return self.index_actions(policy.predict(batch, deterministic=True)[0]), []
         tensor, _ = policy.obs_to_tensor(batch)
         if self.scores == "q-values":
-            scores = policy.q_net(tensor).detach().numpy()
+            scores = policy.q_net(tensor).detach().cpu().numpy()
         else:
-            scores = policy.get_distribution(tensor).distribution.probs.detach().numpy()
-        return scores.argmax(axis=1) + self.agent.action_space.start, scores
+            scores = policy.get_distribution(tensor).distribution.probs.detach().cpu().numpy()
+        return scores.argmax(axis=1) + policy.action_space.start, scores

@@ -9,11 +9,11 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from glasstree.errors import TaskError
+from glasstree.errors import RunError
 from glasstree.parent import tell, work_for_parent
 
 Files = dict[str, bytes]
-FILE_OPTIONS = ("subject", "demos", "init", "teacher", "folds", "vecnormalize")
+FILE_OPTIONS = ("subject", "demos", "init", "teacher", "folds", "vecnormalize", "pickled")
 CONNECT_SECONDS = 20
 FAULT_FILE = "error.txt"
 
@@ -22,7 +22,7 @@ def _program(version: str) -> str:
     beside = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
     found = os.environ.get("GLASSTREE_COMMAND") or shutil.which("glasstree", path=beside)
     if not found or subprocess.check_output([found, "--version"], text=True).split()[1] != version:
-        raise TaskError(f"a worker has no glasstree {version}; install it for {sys.executable}")
+        raise RunError(f"a worker has no glasstree {version}; install it for {sys.executable}")
     return found
 
 
@@ -107,7 +107,7 @@ def _run_all(address: str, path: str) -> None:
     try:
         client = Client(address, timeout=CONNECT_SECONDS)
     except (OSError, ValueError) as error:
-        raise TaskError(
+        raise RunError(
             f"no Dask scheduler answers at {address}; start it, or mend --scheduler"
         ) from error
     with client:

@@ -18,6 +18,7 @@ OPTIONAL = {
     "SB3": ("stable-baselines3", "an sb3: teacher", "stable-baselines3"),
     "Jinja2": ("jinja2", "report", "glasstree[report]"),
     "matplotlib": ("matplotlib", "report", "glasstree[report]"),
+    "ONNX": ("onnx", "export --to onnx", "glasstree[onnx]"),
     "Dask": ("distributed", "--scheduler", "glasstree[cluster]"),
 }
 

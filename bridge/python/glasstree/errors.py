@@ -4,17 +4,28 @@ import re
 import sys
 import traceback
 from pathlib import Path
+from typing import Any
 
 MAX_FRAMES = 6
 PLUMBING = re.compile(r"gymnasium/(wrappers/|core.py|envs/registration.py)|importlib/")
 
 
-class InputError(Exception):
-    """The request, or something that the user named, is wrong."""
+class Error(Exception):
+    """Whatever glasstree raises. Its message names the cause and the remedy."""
 
 
-class TaskError(Exception):
-    """The user's code or its installation failed."""
+class InputError(Error, ValueError):
+    """An argument, an option, a file or a request is wrong."""
+
+
+class RunError(Error, RuntimeError):
+    """The work failed, as when the user's code raised, a server died or the disk is full."""
+
+
+class Stopped(Error):
+    """The callback asked to stop. `model` is the best so far, if there was one."""
+
+    model: Any = None
 
 
 def install_hint(requirement: str) -> str:

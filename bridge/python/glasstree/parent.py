@@ -6,7 +6,7 @@ import signal
 import threading
 from collections.abc import Callable
 
-from glasstree.errors import InputError, TaskError, describe, install_hint
+from glasstree.errors import InputError, RunError, describe, install_hint
 
 PARENT_LINE = 3
 
@@ -32,7 +32,7 @@ def work_for_parent(work: Callable[[], None], extra: str) -> int:
         return 130
     except ImportError as error:
         tell(f"{error}; {install_hint(f'glasstree[{extra}]')}")
-    except (InputError, TaskError, OSError) as error:
+    except (InputError, RunError, OSError) as error:
         tell(str(error))
     except Exception as error:
         tell(describe(error))

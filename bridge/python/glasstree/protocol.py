@@ -11,7 +11,7 @@ import msgpack
 import numpy as np
 
 from glasstree import spaces, tasks, teachers
-from glasstree.errors import InputError, TaskError, describe
+from glasstree.errors import InputError, RunError, describe
 from glasstree.vector import Vector
 
 VERSION = 1
@@ -47,6 +47,7 @@ class Service:
         self.allowed = allowed
         self.private = private
         self.teacher_name, self.vecnormalize = teacher, vecnormalize
+        self.source: teachers.Source | None = None  # of a teacher that a Python program handed over
         self.teacher: teachers.Teacher | None = None
         self.inputs = 0
         self.vectors: dict[int, Vector] = {}
@@ -67,7 +68,7 @@ class Service:
             reply = self.operations[request["op"]](request)
         except InputError as error:
             reply = {"error": str(error), "kind": "input"}
-        except TaskError as error:
+        except RunError as error:
             reply = {"error": str(error), "kind": "failure"}
         except Exception as error:
             reply = {"error": f"the server raised {describe(error)}", "kind": "failure"}
@@ -116,7 +117,7 @@ class Service:
     def _vector(self, request: Message) -> Vector:
         vector = self.vectors.get(_field(request, "vector", int))
         if vector is None:
-            raise TaskError("the server has no such vector; it was restarted, so run again")
+            raise RunError("the server has no such vector; it was restarted, so run again")
         return vector
 
     def _reset(self, request: Message) -> Message:
@@ -147,10 +148,11 @@ class Service:
             else gym.spaces.Discrete(count)
         )
         env_id = _field(request, "env", str)
-        with suppress(InputError, TaskError), closing(tasks.make(env_id, self.allowed)) as env:
+        with suppress(InputError, RunError), closing(tasks.make(env_id, self.allowed)) as env:
             if spaces.size(env.observation_space) == self.inputs:
                 space, actions = env.observation_space, env.action_space
-        self.teacher = teachers.load(self.teacher_name, self.vecnormalize, space, actions)
+        source = self.source or teachers.find(self.teacher_name, self.vecnormalize)
+        self.teacher = teachers.employ(self.teacher_name, source, space, actions)
         return {"name": self.teacher.name, "scores": self.teacher.scores}
 
     def _ask(self, request: Message) -> Message:

@@ -13,8 +13,9 @@ from pathlib import Path
 
 import zmq
 
-from glasstree.errors import InputError
-from glasstree.parent import PARENT_LINE
+from glasstree import parcel
+from glasstree.errors import Error, InputError
+from glasstree.parent import PARENT_LINE, tell
 from glasstree.protocol import MAX_MESSAGE_BYTES, Service
 
 SECONDS_TO_CLOSE = 0.8
@@ -79,7 +80,7 @@ def _serve(listener: "zmq.Socket[bytes]", service: Service) -> None:
             listener.send(service.answer(listener.recv_multipart()))
 
 
-def _serve_parent(folder: str, service: Service) -> int:
+def _serve_parent(folder: str, pickled: str, service: Service) -> int:
     os.set_inheritable(PARENT_LINE, False)
     signal.signal(signal.SIGTTOU, signal.SIG_IGN)  # it may print from the background
     signal.signal(signal.SIGUSR1, signal.default_int_handler)
@@ -89,10 +90,11 @@ def _serve_parent(folder: str, service: Service) -> int:
         with contextlib.suppress(KeyboardInterrupt):
             listener = _listen(f"ipc://{folder}/socket")
             follower.start()
+            if pickled:
+                service.source = parcel.unpack(Path(pickled), bool(service.teacher_name))
             _serve(listener, service)
-    except InputError as error:
-        with contextlib.suppress(OSError):
-            os.write(PARENT_LINE, f"{error}\n".encode())
+    except Error as error:
+        tell(str(error))
     closed.set()
     if follower.ident:
         follower.join(SECONDS_TO_CLOSE)
@@ -119,6 +121,7 @@ def _serve_anyone(address: str, service: Service) -> int:
 def main(arguments: list[str]) -> int:
     parser = argparse.ArgumentParser()
     parser.add_argument("--private", metavar="FOLDER")
+    parser.add_argument("--pickled")
     parser.add_argument("--bind")
     parser.add_argument("--allow", default="")
     parser.add_argument("--teacher", default="")
@@ -132,5 +135,5 @@ def main(arguments: list[str]) -> int:
         vecnormalize=options.vecnormalize,
     )
     if options.private:
-        return _serve_parent(options.private, service)
+        return _serve_parent(options.private, options.pickled, service)
     return _serve_anyone(options.bind, service)

@@ -5,13 +5,13 @@ A discrete observation stays one integer. Gymnasium's own flatten() would make i
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
-from glasstree.errors import InputError, TaskError
+from glasstree.errors import InputError, RunError
 
 Space = spaces.Space[Any]
 ARRAYS = (spaces.Box, spaces.Discrete, spaces.MultiDiscrete, spaces.MultiBinary)
@@ -106,15 +106,18 @@ def tuples(space: Space) -> list[tuple[int, ...]]:
     return list(itertools.product(*ranges)) if ranges else []
 
 
-def index_actions(space: Space, numbers: Any) -> Any:
-    """Flat actions, one a row, with a tuple as its index."""
+def action_indexer(space: Space) -> Callable[[Any], Any]:
+    """A function that takes flat actions, one a row, and gives each tuple as its index."""
     known = {own: index for index, own in enumerate(tuples(space))}
-    try:
-        return [known[tuple(np.ravel(row))] for row in numbers] if known else numbers
-    except KeyError as error:
-        raise TaskError(
-            f"the teacher's action {np.array(error.args[0])} is not in {space}"
-        ) from error
+
+    def index_actions(numbers: Any) -> Any:
+        try:
+            return [known[tuple(np.ravel(row))] for row in numbers] if known else numbers
+        except KeyError as error:
+            stray = np.array(error.args[0])
+            raise RunError(f"the teacher's action {stray} is not in {space}") from error
+
+    return index_actions
 
 
 def describe_observations(space: Space) -> dict[str, Any]:

@@ -15,10 +15,13 @@ from urllib.parse import unquote
 import gymnasium as gym
 
 from glasstree import spaces
-from glasstree.errors import BOX2D_HINT, InputError, TaskError, describe
+from glasstree.errors import BOX2D_HINT, InputError, RunError, describe
 
 Env = gym.Env[Any, Any]
+Factories = dict[str, Callable[..., Env]]
 BUILT_IN = frozenset(gym.registry)
+# The tasks that a Python program handed to this private server.
+FACTORIES: Factories = {}
 
 
 def import_user_module(name: str) -> ModuleType:
@@ -42,7 +45,7 @@ def import_user_module(name: str) -> ModuleType:
                 f"there is no module {name} in {Path.cwd()} or in {sys.executable}; "
                 "run from its folder, or install it"
             ) from error
-        raise TaskError(f"importing {name} raised {describe(error)}") from error
+        raise RunError(f"importing {name} raised {describe(error)}") from error
 
 
 def import_function(name: str, flag: str) -> Callable[[Any], Any]:
@@ -94,7 +97,17 @@ def _unknown_id(name: str, module: str, error: Exception) -> InputError:
     )
 
 
-def _make_plain(env_id: str, allowed: Collection[str], arguments: dict[str, Any]) -> Env:
+def _construct(name: str, arguments: dict[str, Any], factories: Factories) -> Env:
+    if name not in factories:
+        return gym.make(name, **{"disable_env_checker": True} | arguments)
+    limit = arguments.pop("max_episode_steps", None)
+    env = factories[name](**arguments)
+    return gym.wrappers.TimeLimit(env, limit) if limit else env
+
+
+def _make_plain(
+    env_id: str, allowed: Collection[str], arguments: dict[str, Any], factories: Factories
+) -> Env:
     module, colon, name = env_id.rpartition(":")
     if colon and module not in allowed:
         raise InputError(
@@ -108,13 +121,13 @@ def _make_plain(env_id: str, allowed: Collection[str], arguments: dict[str, Any]
             warnings.filterwarnings(
                 "ignore", ".*(out of date|latest versioned|[sS]wig|render_mode)"
             )
-            return gym.make(name, **{"disable_env_checker": True} | arguments)
+            return _construct(name, arguments, factories)
     except (gym.error.DependencyNotInstalled, ImportError) as error:
         if "box2d" in str(error).lower():
-            raise TaskError(f"{env_id} needs Box2D; {BOX2D_HINT}") from error
-        raise TaskError(f"{env_id} needs a package that {sys.executable} lacks: {error}") from error
+            raise RunError(f"{env_id} needs Box2D; {BOX2D_HINT}") from error
+        raise RunError(f"{env_id} needs a package that {sys.executable} lacks: {error}") from error
     except (Exception, SystemExit) as error:
-        if isinstance(error, gym.error.Error) and name not in gym.registry:
+        if isinstance(error, gym.error.Error) and name not in {*gym.registry, *factories}:
             raise _unknown_id(name, module, error) from error
         if isinstance(error, TypeError) and any(
             f"argument '{key}'" in str(error) for key in arguments
@@ -122,13 +135,15 @@ def _make_plain(env_id: str, allowed: Collection[str], arguments: dict[str, Any]
             raise InputError(
                 f"{env_id}: {str(error).split(' was raised')[0]}; check --env-arg"
             ) from error
-        raise TaskError(f"making {env_id} raised {describe(error)}") from error
+        raise RunError(f"making {env_id} raised {describe(error)}") from error
 
 
-def make(full_id: str, allowed: Collection[str], **more: Any) -> Env:
+def make(
+    full_id: str, allowed: Collection[str], factories: Factories = FACTORIES, **more: Any
+) -> Env:
     """Makes one environment. It may use only the module and the wrappers that `allowed` names."""
     plain, arguments, wrappers = split_id(full_id)
-    env = _make_plain(plain, allowed, arguments | more)
+    env = _make_plain(plain, allowed, arguments | more, factories)
     for name in wrappers:
         if name not in allowed:
             raise InputError(
@@ -138,7 +153,7 @@ def make(full_id: str, allowed: Collection[str], **more: Any) -> Env:
         try:
             env = wrap(env)
         except (Exception, SystemExit) as error:
-            raise TaskError(f"the wrapper {name} raised {describe(error)}") from error
+            raise RunError(f"the wrapper {name} raised {describe(error)}") from error
         if not isinstance(env, gym.Env):
             raise InputError(f"the wrapper {name} returned {env!r}; return the environment")
     return env
@@ -153,7 +168,7 @@ def describe_task(env_id: str, env: Env) -> dict[str, Any]:
         raise InputError(f"{env_id}: {error}") from error
     plain, mark, query = env_id.partition("?")
     module, colon, name = plain.rpartition(":")
-    spec = env.unwrapped.spec
+    spec = None if name in FACTORIES else env.unwrapped.spec
     return {
         "env": module + colon + (spec.id if spec else name) + mark + query,
         "versions": f"Gymnasium {gym.__version__}, Python {platform.python_version()}",

@@ -1,15 +1,18 @@
 """Teachers that live in Python. Each answers a batch of observations."""
 
+from collections.abc import Callable
 from typing import Any, Protocol
 
-import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
 from glasstree import spaces
-from glasstree.agents import Agent
-from glasstree.errors import InputError, TaskError, describe
+from glasstree.agents import Agent, Network, load_network
+from glasstree.errors import InputError, RunError, describe
+from glasstree.spaces import Space
 from glasstree.tasks import import_function
+
+Source = Network | Callable[[Any], Any]
 
 
 class Teacher(Protocol):
@@ -21,37 +24,48 @@ class Teacher(Protocol):
 
 
 class Function:
-    """py:module:function. It gets each observation in the shape and type that its task gives."""
+    """It gets each observation in the shape and type that its task gives."""
 
     scores = "none"
 
-    def __init__(self, name: str, space: gym.Space[Any], actions: gym.Space[Any]) -> None:
-        module_name, _, path = name.removeprefix("py:").rpartition(":")
-        if not module_name or not path:
-            raise InputError(f'--teacher is "{name}", but must look like py:module:function')
-        self.name = name
-        self.space, self.actions, self.width = space, actions, spaces.size(actions)
-        self.function = import_function(name.removeprefix("py:"), "--teacher")
+    def __init__(
+        self, name: str, function: Callable[[Any], Any], space: Space, actions: Space
+    ) -> None:
+        self.name, self.function = name, function
+        self.space, self.width = space, spaces.size(actions)
+        self.index_actions = spaces.action_indexer(actions)
 
     def _act(self, observation: Any) -> Any:
         try:
             action = self.function(observation)
         except (Exception, SystemExit) as error:
-            raise TaskError(f"the teacher {self.name} raised {describe(error)}") from error
+            raise RunError(f"the teacher {self.name} raised {describe(error)}") from error
+        if isinstance(action, tuple) and len(action) == 2 and action[1] is None:
+            action = action[0]  # from an agent's predict()
         numbers = np.asarray(
             action.tolist() if hasattr(action, "tolist") else action, object
         ).ravel()
         if len(numbers) != self.width or not all(hasattr(own, "__float__") for own in numbers):
             wanted = "one action number" if self.width == 1 else f"{self.width} numbers"
-            raise TaskError(f"the teacher {self.name} returned {action!r}; return {wanted}")
+            raise RunError(f"the teacher {self.name} returned {action!r}; return {wanted}")
         return numbers.astype(float)
 
     def ask(self, observations: NDArray[np.float32]) -> tuple[Any, Any]:
         actions = [self._act(spaces.unflatten(self.space, row)) for row in observations]
-        return spaces.index_actions(self.actions, actions), []
+        return self.index_actions(actions), []
 
 
-def load(name: str, vecnormalize: str, space: gym.Space[Any], actions: gym.Space[Any]) -> Teacher:
+def find(name: str, vecnormalize: str) -> Source:
+    """sb3:ALGO:FILE.zip or py:module:function"""
     if name.startswith("sb3:"):
-        return Agent(name, vecnormalize, spaces.size(space), actions)
-    return Function(name, space, actions)
+        return load_network(name, vecnormalize)
+    module_name, _, path = name.removeprefix("py:").rpartition(":")
+    if not module_name or not path:
+        raise InputError(f'--teacher is "{name}", but must look like py:module:function')
+    return import_function(name.removeprefix("py:"), "--teacher")
+
+
+def employ(name: str, source: Source, space: Space, actions: Space) -> Teacher:
+    if isinstance(source, Network):
+        return Agent(source, spaces.size(space), actions)
+    return Function(name, source, space, actions)

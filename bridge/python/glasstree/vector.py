@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from glasstree import spaces
-from glasstree.errors import TaskError, describe
+from glasstree.errors import RunError, describe
 from glasstree.tasks import Env
 
 TERMINATED, TRUNCATED = 1, 2
@@ -42,11 +42,11 @@ class Vector:
         self.used_at = time.monotonic()
         try:
             yield
-        except TaskError:
+        except RunError:
             raise
         except (Exception, SystemExit) as error:
             hint = OLD_GYM if any(sign in str(error) for sign in OLD_SIGNS) else ""
-            raise TaskError(f"{self.env_id}{hint} raised {describe(error)}") from error
+            raise RunError(f"{self.env_id}{hint} raised {describe(error)}") from error
 
     def _store(self, slot: int, observation: Any) -> None:
         flat = (
@@ -55,7 +55,7 @@ class Vector:
             else spaces.flatten(self.observation_space, observation)
         )
         if flat.size != self.width:
-            raise TaskError(
+            raise RunError(
                 f"{self.env_id} returned an observation of {flat.size} numbers, but its "
                 f"observation_space has {self.width}; mend the environment"
             )
@@ -67,7 +67,7 @@ class Vector:
             places = self.observations - self.first
             strays = self.observations[((places < 0) | (places >= self.counts)) & (self.counts > 0)]
             if strays.size:
-                raise TaskError(
+                raise RunError(
                     f"{self.env_id} returned the observation {strays[0]:g}, which is outside "
                     f"{self.observation_space}; mend its observation_space"
                 )

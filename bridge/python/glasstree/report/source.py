@@ -64,8 +64,10 @@ class Run:
         plain, _, wrappers = split_id(own)
         if self.named_env not in ("", plain):
             return self.named_env
-        trusted = (self.named_env or ":" not in plain) and set(wrappers) <= set(
-            self.named_wrappers.split()
+        trusted = (
+            (self.named_env or ":" not in plain)
+            and not plain.startswith("<")
+            and set(wrappers) <= set(self.named_wrappers.split())
         )
         return own if trusted else ""
 

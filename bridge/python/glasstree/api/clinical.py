@@ -1,0 +1,199 @@
+"""A model of recorded decisions, with scikit-learn's habits. It does not need scikit-learn."""
+
+import csv
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from glasstree.api import options, runs, tables
+from glasstree.api.call import Call, Result, calling
+from glasstree.api.inputs import Inputs
+from glasstree.api.library import encode, ffi, lib
+from glasstree.api.model import File, Model
+from glasstree.errors import InputError
+
+ROLES = ("id", "time", "action")
+PARAMETERS = (*options.names("fit"), "quiet", "callback", "tensorboard")
+
+
+class NotFittedError(InputError, AttributeError):
+    pass
+
+
+def _columns(data: Any, actions: Any, groups: Any, roles: dict[str, Any]) -> tables.Columns:
+    """Without a column of times, each patient's rows are in order."""
+    name = {role: tables.name_of(roles[role]) for role in ROLES}
+    if isinstance(data, np.ndarray) and data.ndim == 3:
+        groups = np.repeat(np.arange(len(data)), data.shape[1])
+        data = data.reshape(-1, data.shape[2])
+        actions = None if actions is None else np.ravel(actions)
+    columns = tables.columns_of(data)
+    if groups is not None:
+        columns = {name["id"]: groups, name["time"]: np.arange(len(groups))} | columns
+    return columns if actions is None else columns | {name["action"]: actions}
+
+
+def _labels(names: list[str], seen: Any) -> NDArray[Any]:
+    """The actions in the types that `seen` has them in, or else as numbers if they all are."""
+
+    def key(value: object) -> object:
+        try:
+            return float(str(value))
+        except ValueError:
+            return str(value).strip().lower()
+
+    known = {key(value): value for value in ([] if seen is None else set(np.ravel(seen).tolist()))}
+    if all(key(name) in known for name in names):
+        return np.array([known[key(name)] for name in names])
+    with suppress(ValueError):
+        return np.array([int(name) for name in names])
+    return np.array(names)
+
+
+class ClinicalModel:
+    """Its parameters are the options of `glasstree fit`, and None takes the default.
+
+    Data is a DataFrame, a path, rows in an array, or an array of [patient][visit][input]. `y` and
+    `groups` stand in for the columns of actions and of patients. Rows come back in their own order.
+    """
+
+    model_: Model
+    classes_: NDArray[Any]
+
+    def __init__(self, **parameters: Any) -> None:
+        vars(self).update(dict.fromkeys(PARAMETERS))
+        self.set_params(**parameters)
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {name: vars(self).get(name) for name in PARAMETERS}
+
+    def set_params(self, **parameters: Any) -> "ClinicalModel":
+        options.create("fit", dict.fromkeys(parameters.keys() - set(PARAMETERS), ""))  # it refuses
+        vars(self).update(parameters)
+        return self
+
+    def clone(self) -> "ClinicalModel":
+        """One with the same parameters that is not fitted."""
+        return type(self)(**self.get_params())
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "model_" in vars(self)
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import ClassifierTags, InputTags, Tags, TargetTags
+
+        inputs = InputTags(allow_nan=True, string=True, three_d_array=True)
+        return Tags("classifier", TargetTags(False), None, ClassifierTags(), input_tags=inputs)
+
+    def __getattr__(self, name: str) -> Any:
+        if name in ("model_", "classes_") and not self.__sklearn_is_fitted__():
+            raise NotFittedError("this ClinicalModel is not fitted; call fit() first")
+        raise AttributeError(f"this ClinicalModel has no attribute {name!r}")
+
+    @classmethod
+    def of(cls, model: Model) -> "ClinicalModel":
+        return cls(**{role: model._stored["table"][role] for role in ROLES})._adopt(model, None)
+
+    def _adopt(self, model: Model, seen: Any) -> "ClinicalModel":
+        self.model_, self.result_ = model, model.result
+        actions = model._stored["actions"]
+        vars(self).pop("classes_", None)
+        if actions["kind"] != "continuous":
+            self.classes_, self._order = np.unique(_labels(actions["names"], seen), True)
+        return self
+
+    def fit(self, X: Any, y: Any = None, groups: Any = None) -> "ClinicalModel":
+        """Learns from most patients, and gives its scores on the others in `result_`."""
+        keywords = self.get_params()
+        roles = {role: role if keywords[role] is None else keywords[role] for role in ROLES}
+        keywords |= {role: tables.name_of(own) for role, own in roles.items()}
+        with calling("fit", keywords) as call:
+            if not tables.is_path(X):
+                columns = _columns(X, None, groups, roles)
+                if keywords["action"] not in columns and keywords["previous_action"] is None:
+                    keywords["previous_action"] = False  # predict_proba(X) will not be told it
+                y = columns.get(keywords["action"]) if y is None else np.ravel(y)
+            table = runs.table_file(call, X if tables.is_path(X) else _columns(X, y, groups, roles))
+            Inputs(call, None, None, keywords)
+            return self._adopt(runs.learn(call, Model, lib.gt_fit, encode(table)), y)
+
+    def _table(self, X: Any, y: Any = None, groups: Any = None) -> Any:
+        return X if tables.is_path(X) else _columns(X, y, groups, self.model_._stored["table"])
+
+    @contextmanager
+    def _reading(self, command: str, table: Any, keywords: Any) -> Iterator[tuple[Call, Any]]:
+        with calling(command, keywords) as call:
+            call.set(**keywords)
+            yield call, encode(runs.table_file(call, table))
+
+    def _answers(self, X: Any, y: Any, groups: Any, keywords: dict[str, Any]) -> NDArray[Any]:
+        model = self.model_._reading(keywords.get("mode"))
+        with self._reading("predict", self._table(X, y, groups), keywords) as (call, table):
+            path = call.scratch / "answers"
+            with path.open("wb") as file:
+                arguments = model, table, call.options, ffi.cast("FILE *", file)
+                notes = call.result(lib.gt_model_predict_table, *arguments).summary
+            with path.open(newline="", encoding="utf-8") as file:
+                rows = list(csv.reader(file))[1:]
+        if notes:
+            warnings.warn(notes, stacklevel=3)
+        numbers = np.array([row[1:] or row for row in rows], float)
+        return numbers.reshape(*X.shape[:2], -1) if getattr(X, "ndim", 0) == 3 else numbers
+
+    def predict_proba(
+        self, X: Any, y: Any = None, groups: Any = None, **options: Any
+    ) -> NDArray[Any]:
+        """A column for each of `classes_`. A visit sees only the actions of earlier visits."""
+        if self.model_._stored["actions"]["kind"] == "continuous":
+            raise InputError("its actions are amounts, which have no probabilities; use predict()")
+        return self._answers(X, y, groups, options)[..., self._order]
+
+    def predict(self, X: Any, y: Any = None, groups: Any = None, **options: Any) -> NDArray[Any]:
+        """The most probable action of each visit, or its amount."""
+        answers = self._answers(X, y, groups, options)
+        if "classes_" not in vars(self):
+            return answers[..., 0]
+        chosen: NDArray[Any] = self.classes_[np.argsort(self._order)][answers.argmax(axis=-1)]
+        return chosen
+
+    def evaluate(self, X: Any, y: Any = None, groups: Any = None, **options: Any) -> Result:
+        """AUROC and the other scores of `glasstree eval --data`."""
+        return self.model_.evaluate(data=self._table(X, y, groups), **options)
+
+    def score(self, X: Any, y: Any = None, groups: Any = None) -> float:
+        """The accuracy, or R2 for amounts."""
+        scores = self.evaluate(X, y, groups, quiet=True)
+        return float(scores["accuracy" if "classes_" in vars(self) else "r2"])
+
+    def explain(self, X: Any, y: Any = None, groups: Any = None, **options: Any) -> Result:
+        """How much each input matters, or with `patient` and `visit`, why it acts so there."""
+        return self.model_.explain(data=self._table(X, y, groups), **options)
+
+    def audit(self, X: Any, y: Any = None, groups: Any = None, **options: Any) -> Result:
+        """Where the recorded decisions are unsure, anomalous, late or of low value."""
+        with self._reading("audit", self._table(X, y, groups), options) as (call, table):
+            return call.result(lib.gt_audit, self.model_.soft._handle, table, call.options)
+
+    def rules(self) -> str:
+        return self.model_.rules()
+
+    def save(self, path: File) -> None:
+        self.model_.save(path)
+
+    def as_model_file(self, path: Path) -> Path:
+        return self.model_.as_model_file(path)
+
+    def export(self, to: str, out: File | None = None, **options: Any) -> str:
+        return self.model_.export(to, out, **options)
+
+    def __repr__(self) -> str:
+        given = (f"{name}={own!r}" for name, own in self.get_params().items() if own is not None)
+        return f"ClinicalModel({', '.join(given)})"
+
+    def _repr_svg_(self) -> str | None:
+        return self.model_._repr_svg_() if self.__sklearn_is_fitted__() else None

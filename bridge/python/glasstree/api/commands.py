@@ -1,0 +1,101 @@
+"""The commands as functions. Each takes its command's options as keywords, and three more.
+
+quiet: show no progress.
+callback: gets a Progress up to twenty times a second, and returns False to stop.
+tensorboard: a folder to log the learning curves in.
+"""
+
+import warnings
+from pathlib import Path
+from typing import Any, Literal
+
+from glasstree.api import runs
+from glasstree.api.call import Result, calling
+from glasstree.api.clinical import ClinicalModel
+from glasstree.api.inputs import Inputs, Task
+from glasstree.api.library import encode, lib
+from glasstree.api.model import File, Model
+from glasstree.api.policy import Policy
+
+
+def _of_task(policy: Policy, task: Task | None) -> Policy:
+    policy._task = task
+    return policy
+
+
+def _present(model: Model) -> Any:
+    if "table" in model._stored:
+        return ClinicalModel.of(model)
+    return Policy(model._content, model._soft, model.result)
+
+
+def train(env: Task, **options: Any) -> Policy:
+    """Trains a policy by PPO, and hardens it into rules.
+
+    `env` is a Gymnasium id, or a function or class that makes an environment.
+    """
+    with calling("train", options) as call:
+        opened = Inputs(call, env, None, options).open_env()
+        return _of_task(runs.learn(call, Policy, lib.gt_train, opened), env)
+
+
+def distill(env: Task | None = None, teacher: Any = None, **options: Any) -> Policy:
+    """Learns rules that act like a teacher, or like the table `demos`.
+
+    `teacher` is a function of one observation, a Stable-Baselines3 agent, a Policy, or a name that
+    --teacher takes. `demos` is a DataFrame, a path, or (observations, actions, episodes).
+    """
+    with calling("distill", options) as call:
+        inputs = Inputs(call, env, teacher, options)
+        opened = inputs.open_env()
+        arguments = opened, inputs.open_teacher(opened)
+        return _of_task(runs.learn(call, Policy, lib.gt_distill, *arguments), env)
+
+
+def harden(model: Policy | ClinicalModel | File, env: Task | None = None, **options: Any) -> Any:
+    """Turns a soft model into rules: a Policy, or with `data`, a ClinicalModel."""
+    given = load(model) if not isinstance(model, Policy | ClinicalModel) else model
+    soft: Model = (given.model_ if isinstance(given, ClinicalModel) else given).soft
+    has_table = any(options.get(name) is not None for name in ("demos", "data"))
+    plays = bool(env or soft._task) or not has_table
+    with soft._calling("harden", env, options, plays=plays) as (call, inputs):
+        opened = inputs.open_env()
+        arguments = soft._handle, opened, inputs.open_teacher(opened)
+        made = _present(runs.learn(call, Model, lib.gt_harden, *arguments))
+    return _of_task(made, env or soft._task) if isinstance(made, Policy) else made
+
+
+def fit(data: Any, y: Any = None, groups: Any = None, **options: Any) -> ClinicalModel:
+    """Learns the policy behind a table of visits. It is ClinicalModel(**options).fit()."""
+    return ClinicalModel(**options).fit(data, y, groups)
+
+
+def study(
+    command: Literal["train", "distill", "fit"],
+    subject: Any = None,
+    teacher: Any = None,
+    **options: Any,
+) -> Result:
+    """Runs a command over `seeds` and over the lists in `vary`, and compares the runs.
+
+    `subject` is the task, or the table of a fit. The runs are kept if there is an `out`.
+    """
+    with calling(f"study {command}", options) as call:
+        inputs = Inputs(call, None if command == "fit" else subject, teacher, options)
+        named = runs.table_file(call, subject) if command == "fit" else inputs.id
+        call.choose_folder()
+        result = call.result(lib.gt_study, encode(named), call.options)
+    if result["failed"]:
+        first = result["failures"][0]["error"]
+        warnings.warn(
+            f"{result['failed']} of the runs failed; the first says: {first}", stacklevel=2
+        )
+    return result
+
+
+def load(path: File) -> Any:
+    """Reads a run folder, a model file or a rules file, and runs no code.
+
+    It gives a Policy, or a ClinicalModel for a model of visits.
+    """
+    return _present(runs.read_run(Model, Path(path)))

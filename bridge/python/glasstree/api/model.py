@@ -1,0 +1,122 @@
+"""What every model can do, whether it acts in a task or describes a table."""
+
+import json
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from glasstree.api.call import Call, Result, calling
+from glasstree.api.inputs import Inputs, Task
+from glasstree.api.library import decode, encode, ffi, invoke, lib, obtain, obtain_text
+
+File = str | os.PathLike[str]
+
+
+def _open(path: File) -> Any:
+    return ffi.gc(obtain("gt_model", lib.gt_model_load, encode(path)), lib.gt_model_free)
+
+
+def read_model(path: File) -> bytes:
+    """A run folder, a model file or a rules file, as a model file."""
+    with tempfile.TemporaryDirectory(prefix="glasstree-") as folder:
+        invoke(lib.gt_model_save, _open(path), encode(Path(folder, "model.json")))
+        return Path(folder, "model.json").read_bytes()
+
+
+class Model:
+    """`result` has the figures of the run that made it, and `soft` the model before hardening."""
+
+    def __init__(self, content: bytes, soft: bytes = b"", result: Result | None = None) -> None:
+        self._content, self._soft, self.result = content, soft, result or Result()
+        self._task: Task | None = None  # as the user gave it
+        with tempfile.TemporaryDirectory(prefix="glasstree-") as folder:
+            self._handle = _open(self.as_model_file(Path(folder, "model.json")))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle holds model files, which every later release reads."""
+        return type(self), (self._content, self._soft, self.result)
+
+    def as_model_file(self, path: Path) -> Path:
+        path.write_bytes(self._content)
+        return path
+
+    @cached_property
+    def _stored(self) -> Any:
+        return json.loads(self._content)
+
+    @cached_property
+    def soft(self) -> Any:
+        """The model before hardening, or else this one."""
+        soft = type(self)(self._soft) if self._soft else self
+        soft._task = self._task
+        return soft
+
+    @property
+    def env_id(self) -> str | None:
+        return decode(lib.gt_model_env(self._handle)) or None
+
+    @property
+    def feature_names(self) -> list[str]:
+        return list(self._stored["observations"]["names"])
+
+    def _reading(self, mode: object) -> Any:
+        return (self if mode in (None, "hard") else self.soft)._handle
+
+    @contextmanager
+    def _calling(
+        self, command: str, env: Task | None, keywords: dict[str, Any], *, plays: bool
+    ) -> Iterator[tuple[Call, Inputs]]:
+        """Without `env`, a call that plays takes the model's own task, if the user has named it."""
+        with calling(command, keywords) as call:
+            task = (env or self._task) if plays else None
+            inputs = Inputs(call, task, keywords.pop("teacher", None), keywords)
+            if plays:
+                call.set(env=self.env_id if task and not env else inputs.id)
+                inputs.id = decode(obtain("char", lib.gt_model_task, self._handle, call.options))
+            yield call, inputs
+
+    def rules(self) -> str:
+        """The rules as Python text. For a soft tree, they are its hard reading."""
+        return obtain_text(lib.gt_model_rules, self._handle)
+
+    def save(self, path: File) -> None:
+        """Writes the model file, which glasstree.load() and the command read."""
+        invoke(lib.gt_model_save, self._handle, encode(path))
+
+    def export(
+        self, to: str, out: File | None = None, *, env: Task | None = None, **options: Any
+    ) -> str:
+        """Gives "python", "c", "svg" or "dot" as text. "onnx" is written to `out` alone."""
+        plays = bool(env or options.get("episodes")) and to in ("svg", "dot")
+        options |= {"to": to, "out": out}
+        with self._calling("export", env, options, plays=plays) as (call, inputs):
+            arguments = self._reading(options.get("mode")), inputs.open_env(), call.options
+            return decode(call.obtain("char", lib.free, lib.gt_model_export, *arguments))
+
+    def evaluate(self, env: Task | None = None, **options: Any) -> Result:
+        """Scores it on episodes of a task, or on the recorded decisions of `data`."""
+        model, plays = self._reading(options.get("mode")), options.get("data") is None
+        with self._calling("eval", env, options, plays=plays) as (call, inputs):
+            if plays:
+                return call.result(lib.gt_evaluate, model, inputs.open_env(), call.options)
+            return call.result(lib.gt_evaluate_table, model, encode(call.get("data")), call.options)
+
+    def explain(self, at: Any = None, *, env: Task | None = None, **options: Any) -> Result:
+        """Says how much each input matters, or why it acts as it does at one observation."""
+        model, plays = self._reading(options.get("mode")), options.get("data") is None
+        options["at"] = at
+        with self._calling("explain", env, options, plays=plays) as (call, inputs):
+            return call.result(lib.gt_explain, model, inputs.open_env(), ffi.NULL, call.options)
+
+    def __repr__(self) -> str:
+        if self._stored["policy"]["kind"] == "rules":
+            return self.rules().rstrip()
+        return f"<soft {self._stored['policy']['kind']} on {', '.join(self.feature_names)}>"
+
+    def _repr_svg_(self) -> str | None:
+        """Notebooks call this. A network has no drawing."""
+        return None if self._stored["policy"]["kind"] in ("mlp", "lstm") else self.export("svg")

@@ -1,0 +1,65 @@
+"""From keywords to the library's options. The library has their names, defaults and checks."""
+
+import ast
+import itertools
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from glasstree.api.library import decode, encode, ffi, invoke, lib, obtain
+from glasstree.errors import InputError
+
+
+def _word(value: object) -> str:
+    if type(value).__name__.startswith("bool"):  # Python's or NumPy's
+        return "on" if value else "off"
+    return os.fspath(value) if isinstance(value, os.PathLike) else str(value)
+
+
+def _listed(value: object) -> str:
+    if isinstance(value, str) or not isinstance(value, Iterable):
+        return _word(value)
+    words = [_word(item) for item in value]
+    return ",".join('"' + word.replace('"', '""') + '"' if "," in word else word for word in words)
+
+
+def _literal(name: str, value: object) -> str:
+    text = repr(value.tolist() if hasattr(value, "tolist") else value)
+    try:
+        ast.literal_eval(text)
+    except (ValueError, SyntaxError) as error:
+        raise InputError(f"env_arg {name} is no Python literal; use a factory for it") from error
+    return text
+
+
+def _values(name: str, value: Any) -> list[str]:
+    """What the command would be given, once for each time that it would have the flag."""
+    if isinstance(value, Mapping):
+        return [
+            f"{key}={_literal(key, own) if name == 'env_arg' else _listed(own)}"
+            for key, own in value.items()
+        ]
+    repeated = name in ("env_arg", "wrapper", "vary") and isinstance(value, list | tuple)
+    items = value if repeated else [value]
+    if any(map(callable, items)):
+        raise InputError(f"{name} takes no function; for a wrapper, apply it in a factory")
+    return [_listed(item) for item in items]
+
+
+def assign(options: Any, keywords: Mapping[str, Any]) -> None:
+    for name, value in keywords.items():
+        for text in [] if value is None else _values(name, value):
+            invoke(lib.gt_options_set, options, encode(name), encode(text))
+
+
+def create(command: str, keywords: Mapping[str, Any]) -> Any:
+    made = obtain("gt_options", lib.gt_options_create, encode(command))
+    options = ffi.gc(made, lib.gt_options_free)
+    assign(options, keywords)
+    return options
+
+
+def names(command: str) -> list[str]:
+    options = create(command, {})
+    rows = (lib.gt_options_describe(options, index) for index in itertools.count())
+    return [decode(row.name) for row in itertools.takewhile(bool, rows)]

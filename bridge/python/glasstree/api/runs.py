@@ -1,0 +1,40 @@
+"""Calls that fill a run folder, and the model that they leave there."""
+
+import json
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+from glasstree.api import tables
+from glasstree.api.call import Call, Result
+from glasstree.api.library import ffi
+from glasstree.api.model import Model, read_model
+from glasstree.errors import Error, Stopped
+
+M = TypeVar("M", bound=Model)
+
+
+def table_file(call: Call, data: Any) -> Path:
+    if tables.is_path(data):
+        return Path(data)
+    return tables.write(call.scratch / "data.csv", tables.columns_of(data))
+
+
+def read_run(kind: type[M], path: Path, result: Result | None = None) -> M:
+    """`path` may also be a model file or a rules file."""
+    if result is None and (path / "result.json").is_file():
+        with suppress(ValueError):
+            result = Result(json.loads((path / "result.json").read_bytes()))
+    soft = read_model(path / "soft.json") if (path / "soft.json").is_file() else b""
+    return kind(read_model(path), soft, result)
+
+
+def learn(call: Call, kind: type[M], function: Any, *arguments: Any) -> M:
+    folder = call.choose_folder()
+    try:
+        result = call.result(function, *arguments, call.options, ffi.NULL)
+    except Stopped as stop:
+        with suppress(Error):
+            stop.model = read_run(kind, folder)
+        raise
+    return read_run(kind, folder, result)

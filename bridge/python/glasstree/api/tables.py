@@ -1,0 +1,79 @@
+"""Data in memory, as the CSV files that the library reads."""
+
+import csv
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from glasstree.errors import InputError
+
+Columns = dict[str, Any]
+
+
+def is_path(data: object) -> bool:
+    return isinstance(data, str | os.PathLike)
+
+
+def _cells(column: Any) -> Any:
+    """pandas has several kinds of missing value, and knows how to write each."""
+    if hasattr(column, "isna"):
+        return column.astype(object).where(~column.isna(), "").to_numpy()
+    return np.asarray(column)
+
+
+def columns_of(data: Any) -> Columns:
+    """Of a DataFrame, a mapping or an array. Columns with no names are x0, x1 and so on."""
+    if hasattr(data, "reset_index"):
+        named = [name for name in data.index.names if name is not None and name not in data]
+        data = data.reset_index(named) if named else data
+    if isinstance(data, Mapping) or hasattr(data, "columns"):
+        names = list(getattr(data, "columns", data))
+        if len(set(names)) < len(names):
+            raise InputError("two columns of the data have one name; rename one")
+        return {name_of(name): _cells(data[name]) for name in names}
+    array = np.asarray(data)
+    if array.dtype.names:
+        return {name: array[name] for name in array.dtype.names}
+    if array.ndim != 2:
+        raise InputError(f"the data has the shape {array.shape}; give it a row for each step")
+    return {name_of(index): column for index, column in enumerate(array.T)}
+
+
+def name_of(column: object) -> str:
+    return f"x{column}" if isinstance(column, int | np.integer) else str(column)
+
+
+def demonstrations(data: Any) -> Columns:
+    """A table, or the arrays (observations, actions, episodes)."""
+    if not isinstance(data, tuple):
+        return columns_of(data)
+    if len(data) != 3:
+        raise InputError(
+            "demos must be (observations, actions, episodes), since whole episodes are held out; "
+            "add the number of each step's episode"
+        )
+    observations, actions, episodes = data
+    if not hasattr(observations, "columns"):
+        observations = np.reshape(observations, (len(observations), -1))
+    amounts = np.reshape(actions, (len(actions), -1)).T
+    names = [f"action_{k}" for k in range(len(amounts))] if len(amounts) > 1 else ["action"]
+    return columns_of(observations) | dict(zip(names, amounts, strict=True)) | {"episode": episodes}
+
+
+def write(path: Path, columns: Columns) -> Path:
+    lengths = {name: len(column) for name, column in columns.items()}
+    if len(set(lengths.values())) > 1:
+        raise InputError(f"the data's columns differ in length, {lengths}; give each a cell a row")
+    with path.open("w", newline="", encoding="utf-8") as file:
+        # Quotes keep a semicolon or a tab in a cell from looking like the separator.
+        writer = csv.writer(file, quoting=csv.QUOTE_ALL, lineterminator="\n")
+        writer.writerow(columns)
+        writer.writerows(zip(*(map(_text, _cells(own)) for own in columns.values()), strict=True))
+    return path
+
+
+def _text(cell: object) -> str:
+    return "" if cell is None or cell != cell else str(cell)

@@ -1,0 +1,25 @@
+"""`export --to onnx`: from model.json and policy.py in a folder to model.onnx there."""
+
+import json
+import sys
+from pathlib import Path
+
+from glasstree.parent import work_for_parent
+
+DEEPEST_SYNTAX = 20000  # a long sum or a long chain of elif is a deep tree
+
+
+def _convert(folder: str, mode: str) -> None:
+    from glasstree.to_onnx import rules, soft  # they need the extra
+
+    sys.setrecursionlimit(DEEPEST_SYNTAX)
+    model = json.loads(Path(folder, "model.json").read_bytes())
+    if model["policy"]["kind"] == "rules":
+        graph = rules.translate(Path(folder, "policy.py").read_text("utf-8"), model)
+    else:
+        graph = soft.translate(model, mode)
+    Path(folder, "model.onnx").write_bytes(graph.serialize())
+
+
+def main(arguments: list[str]) -> int:
+    return work_for_parent(lambda: _convert(*arguments), "onnx")

@@ -1,0 +1,10 @@
+# The public headers as one text without a preprocessor, from which cffi learns the API.
+set(declarations "")
+foreach(topic status options result env teacher model train clinical explain system)
+  set(header ${PROJECT_SOURCE_DIR}/include/glasstree/${topic}.h)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
+  file(READ ${header} text)
+  string(REGEX REPLACE "\n(#[^\n]*|GT_API )" "\n" text "${text}")
+  string(APPEND declarations "${text}")
+endforeach()
+file(WRITE ${PROJECT_BINARY_DIR}/glasstree.cdef "${declarations}")

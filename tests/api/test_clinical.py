@@ -1,0 +1,59 @@
+"""The Python API on tables of visits."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+from sklearn.model_selection import GroupKFold, cross_val_score
+
+import glasstree
+from clinic import ALONE, fit, predict, ward
+from helpers import release_only
+
+pytestmark = release_only
+QUICK = {name[2:].replace("-", "_"): own for name, own in zip(ALONE[::2], ALONE[1::2], strict=True)}
+ROLES = {"id": "patient", "time": "date", "action": "decision"}
+
+
+def test_a_dataframe_gives_the_commands_model_in_any_order_of_rows():
+    rows = ward()
+    fit(rows, *ALONE)
+    frame = pd.read_csv("run.csv", parse_dates=["date"], dayfirst=True)
+    model = pickle.loads(pickle.dumps(glasstree.fit(frame.set_index("patient"), **ROLES, **QUICK)))
+    assert model.classes_.tolist() == ["refer", "treat", "wait"]
+    shuffled = frame.sample(frac=1, random_state=0)
+    probabilities = model.predict_proba(shuffled)
+    expected = predict("run", rows)[shuffled.index]
+    np.testing.assert_allclose(np.sort(probabilities), np.sort(expected))
+    np.testing.assert_allclose(
+        glasstree.load("run").predict_proba("run.csv")[shuffled.index], probabilities
+    )
+    assert (model.predict(shuffled) == model.classes_[probabilities.argmax(1)]).all()
+    assert model.score(frame) == pytest.approx((model.predict(frame) == frame["decision"]).mean())
+    assert model.result_["auroc"] > 0.95 and "<svg" in model._repr_svg_()
+    assert model.audit(frame)["anomalous"] < 50
+    assert "smoker" in model.explain(frame).summary
+    smaller = glasstree.harden(model, data=frame, max_conditions=1)
+    assert smaller.result_["conditions"] == 1
+
+
+def test_scikit_learn_clones_and_cross_validates_it_on_arrays():
+    values = np.random.default_rng(0).normal(size=(120, 5, 2))
+    treated = values[..., 1] > 0.3
+    model = glasstree.ClinicalModel(max_conditions=2, **QUICK)
+    with pytest.raises(ValueError, match="not fitted"):
+        model.predict(values)
+    with pytest.raises(ValueError, match="did you mean --seed"):
+        model.set_params(sed=1)
+    assert model.fit(values, treated).predict_proba(values).shape == (120, 5, 2)
+    assert model.classes_.dtype == bool and (model.predict(values) == treated).mean() > 0.95
+    for copy in (clone(model), model.clone()):
+        assert copy.get_params() == model.get_params() and not hasattr(copy, "classes_")
+
+    patients, times = np.divmod(np.arange(600), 5)
+    table = np.column_stack([patients, times, values.reshape(600, 2)])
+    model.set_params(id=0, time=1)
+    folds = {"groups": patients, "cv": GroupKFold(2), "scoring": "roc_auc", "error_score": "raise"}
+    assert cross_val_score(model, table, treated.ravel(), **folds).min() > 0.95
