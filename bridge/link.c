@@ -2,6 +2,7 @@
 
 #include "base/monitor.h"
 #include "base/task_id.h"
+#include "bridge/keys.h"
 
 #include <errno.h>
 #include <math.h>
@@ -55,6 +56,7 @@ gt_status gt_link_connect(gt_link *link, void *context, const char *address,
     link->user = settings->user;
     gt_format(link->address, sizeof link->address, "%s", address);
     GT_TRY(open_sockets(link, context, error));
+    GT_TRY(link->child.started ? GT_OK : gt_keys_apply(link->socket, settings, error));
     bool known = strncmp(address, "tcp://", 6) == 0 || strncmp(address, "ipc://", 6) == 0;
     if (!known || zmq_connect(link->socket, address) != 0) {
         return GT_REFUSE(error,
@@ -148,6 +150,12 @@ static gt_status read_event(gt_link *link, gt_error *error) {
     }
     if (link->child.started && gt_child_has_ended(&link->child, 5 * POLL_MILLISECONDS)) {
         return gt_child_explain(&link->child, error);
+    }
+    if (!link->connected && !link->child.started) {
+        return GT_FAIL(error,
+                       "the server at %s turned this client away, or is no glasstree server; check "
+                       "--key and --server-key here, and --key and --clients there",
+                       link->address);
     }
     return GT_FAIL(error,
                    "lost the server at %s: it died, was stopped for %d s, or is no glasstree "

@@ -69,7 +69,8 @@ static bool find_beside(gt_path *found) {
     return is_program(found->text);
 }
 
-gt_status gt_python_find(gt_path *python, gt_error *error) {
+/* GLASSTREE_PYTHON, else the python3 beside this program, else the one on PATH. */
+static gt_status find_python(gt_path *python, gt_error *error) {
     const char *chosen = getenv("GLASSTREE_PYTHON");
     if (chosen && *chosen) {
         gt_format(python->text, GT_PATH_SIZE, "%s", chosen);
@@ -98,7 +99,7 @@ static gt_status compose(command *line, const char *report_to, const char *modul
     for (int i = 0; i < GT_MAX_CHILD_ARGUMENTS && arguments[i]; i++) {
         line->words[FIXED_ARGUMENTS + i] = (char *)arguments[i];
     }
-    return gt_python_find(&line->python, error);
+    return find_python(&line->python, error);
 }
 
 /* The user's environment, with ONE_THREAD wherever that does not say otherwise. */

@@ -7,9 +7,6 @@
 
 #include <sys/types.h>
 
-/* GLASSTREE_PYTHON, else the python3 beside this program, else the one on PATH. */
-gt_status gt_python_find(gt_path *python, gt_error *error);
-
 /* A Python process in a process group of its own, so that Ctrl-C reaches the parent alone. Its
  * descriptor 3 is a socket to the parent: it reports there, and exits when that closes. So it ends
  * with the parent even after kill -9. It starts as zeros. */

@@ -26,7 +26,7 @@ typedef struct {
 extern const command train_command, distill_command, harden_command, show_command, record_command,
     eval_command, predict_command, export_command, serve_command, doctor_command, fit_command,
     synth_command, audit_command, explain_command, study_train_command, study_distill_command,
-    study_fit_command, report_command, completion_command;
+    study_fit_command, report_command, keygen_command, completion_command;
 /* All of them, and then NULL. */
 extern const command *const COMMANDS[];
 

@@ -9,12 +9,13 @@
 
 enum { EXIT_INTERRUPTED = 130 };
 
-const command *const COMMANDS[] = {
-    &train_command,       &distill_command,       &harden_command,     &fit_command,
-    &audit_command,       &synth_command,         &show_command,       &record_command,
-    &eval_command,        &predict_command,       &export_command,     &explain_command,
-    &study_train_command, &study_distill_command, &study_fit_command,  &report_command,
-    &serve_command,       &doctor_command,        &completion_command, NULL};
+const command *const COMMANDS[] = {&train_command,       &distill_command,       &harden_command,
+                                   &fit_command,         &audit_command,         &synth_command,
+                                   &show_command,        &record_command,        &eval_command,
+                                   &predict_command,     &export_command,        &explain_command,
+                                   &study_train_command, &study_distill_command, &study_fit_command,
+                                   &report_command,      &serve_command,         &keygen_command,
+                                   &doctor_command,      &completion_command,    NULL};
 
 /* OpenBLAS starts a thread for each core before main(), and they spin for a tenth of a second.
  * Only its variable prevents that, so the program starts itself again with it set. */

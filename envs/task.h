@@ -35,4 +35,7 @@ void gt_native_define(const gt_task *task, gt_env_def *def);
 gt_status gt_heuristic_define(const char *id, const gt_spaces *spaces, gt_teacher_def *def,
                               gt_error *error);
 
+/* Refuses a task that has no native version, and names those that have. */
+gt_status gt_native_refuse(const char *id, gt_error *error);
+
 #endif

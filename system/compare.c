@@ -1,9 +1,9 @@
 /* Loading a group's models, and finding states for them to share. */
 #include "base/files.h"
+#include "play/demonstrate.h"
 #include "policy/follow.h"
 #include "study/stability.h"
 #include "system/study.h"
-#include "train/demonstrate.h"
 
 /* The teacher plays the episodes. Without one, the first models play one each, in turn. */
 enum { SHARED_EPISODES = 20 };

@@ -9,8 +9,7 @@ static const char *const FILES[] = {"model.json", "policy.py", "model.onnx"};
 
 static gt_status convert(const gt_model *model, gt_settings settings, const char *folder,
                          gt_text *made, gt_error *error) {
-    const gt_word mode =
-        gt_choice_word(GT_MODES, settings.mode == GT_MODE_OWN ? (int)model->mode : settings.mode);
+    const gt_word mode = gt_choice_word(GT_MODES, gt_model_mode(model, settings.mode));
     settings.to = GT_TO_PYTHON;
     GT_TRY(gt_export_text(model, NULL, &settings, made, error));
     GT_TRY(gt_model_save(model, gt_path_join(folder, FILES[0]).text, error));
@@ -52,5 +51,8 @@ gt_status gt_model_export(const gt_model *model, gt_env *env, const gt_options *
     gt_status status = binary ? add_onnx(model, &settings, &made, error)
                               : gt_export_text(model, env, &settings, &made, error);
     status = status == GT_OK && settings.out ? gt_file_write(settings.out, &made, error) : status;
-    return gt_text_hand_over(&made, status, binary ? NULL : text, error);
+    if (binary) {
+        gt_text_free(&made);
+    }
+    return gt_text_hand_over(&made, status, text, error);
 }

@@ -1,11 +1,16 @@
 #include "base/files.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+static const char DESCRIPTORS[] = "/proc/self/fd";
+static const char PARTIAL[] = ".partial";
 
 gt_path gt_path_join(const char *folder, const char *name) {
     gt_path path;
@@ -64,18 +69,20 @@ gt_status gt_file_read(const char *path, size_t limit, gt_text *text, gt_error *
     if (!stream) {
         return GT_REFUSE(error, "cannot read %s: %s; check the path", path, strerror(errno));
     }
+    struct stat info;
+    const bool is_large = fstat(fileno(stream), &info) == 0 && (size_t)info.st_size > limit;
     char chunk[1 << 14];
-    size_t count = 0;
-    do {
+    for (size_t count = sizeof chunk;
+         count == sizeof chunk && !is_large && text->length <= limit && !text->failed;) {
         count = fread(chunk, 1, sizeof chunk, stream);
         gt_text_add_bytes(text, chunk, count);
-    } while (count == sizeof chunk && text->length <= limit && !text->failed);
+    }
     int cause = ferror(stream) ? errno : 0;
     fclose(stream);
     if (cause) {
         return GT_REFUSE(error, "cannot read %s: %s; check the path", path, strerror(cause));
     }
-    if (text->length > limit) {
+    if (is_large || text->length > limit) {
         return GT_REFUSE(error, "%s is over the limit of %zu MiB; check that it is the right file",
                          path, limit >> 20);
     }
@@ -97,7 +104,33 @@ static gt_status cannot_write(const char *path, int cause, gt_error *error) {
     return full || cause == EIO ? GT_FAILED : GT_BAD_INPUT;
 }
 
-gt_status gt_draft_open(gt_draft *draft, const char *path, gt_error *error) {
+/* A file with no name in the folder of `path`, which a killed process cannot leave behind. NULL
+ * where the system has none. */
+static FILE *open_unnamed(gt_path path) {
+    const int file = gt_path_exists(DESCRIPTORS)
+                         ? open(dirname(path.text), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666)
+                         : -1;
+    FILE *stream = file < 0 ? NULL : fdopen(file, "wb");
+    if (file >= 0 && !stream) {
+        close(file);
+    }
+    return stream;
+}
+
+/* A link cannot replace a file, so an unnamed draft takes its temporary name first. */
+static bool put_in_place(const gt_draft *draft) {
+    char own[64];
+    gt_format(own, sizeof own, "%s/%d", DESCRIPTORS, fileno(draft->stream));
+    if (draft->unnamed) {
+        unlink(draft->temporary.text);
+    }
+    return fsync(fileno(draft->stream)) == 0 &&
+           (!draft->unnamed ||
+            linkat(AT_FDCWD, own, AT_FDCWD, draft->temporary.text, AT_SYMLINK_FOLLOW) == 0) &&
+           rename(draft->temporary.text, draft->path.text) == 0;
+}
+
+static gt_status open_draft(gt_draft *draft, const char *path, gt_error *error) {
     *draft = (gt_draft){0};
     /* Renaming must replace what a link points to, and must never replace a device. */
     if (!realpath(path, draft->path.text)) {
@@ -106,9 +139,11 @@ gt_status gt_draft_open(gt_draft *draft, const char *path, gt_error *error) {
     if (gt_path_exists(path) && !gt_path_is_file(path)) {
         draft->stream = fopen(path, "wbe");
     } else {
-        gt_format(draft->temporary.text, GT_PATH_SIZE, "%s.%ld.partial", draft->path.text,
-                  (long)getpid());
-        draft->stream = fopen(draft->temporary.text, "wbe");
+        gt_format(draft->temporary.text, GT_PATH_SIZE, "%s.%ld%s", draft->path.text, (long)getpid(),
+                  PARTIAL);
+        draft->stream = open_unnamed(draft->path);
+        draft->unnamed = draft->stream;
+        draft->stream = draft->unnamed ? draft->stream : fopen(draft->temporary.text, "wbe");
     }
     return draft->stream ? GT_OK : cannot_write(path, errno, error);
 }
@@ -123,8 +158,7 @@ gt_status gt_draft_add(gt_draft *draft, const gt_text *text, gt_error *error) {
 gt_status gt_draft_close(gt_draft *draft, gt_status status, gt_error *error) {
     const char *temporary = draft->temporary.text;
     bool written = status == GT_OK && fflush(draft->stream) == 0 && !ferror(draft->stream) &&
-                   (!*temporary || (fsync(fileno(draft->stream)) == 0 &&
-                                    rename(temporary, draft->path.text) == 0));
+                   (!*temporary || put_in_place(draft));
     int cause = errno;
     fclose(draft->stream);
     if (!written && *temporary) {
@@ -135,7 +169,7 @@ gt_status gt_draft_close(gt_draft *draft, gt_status status, gt_error *error) {
 
 gt_status gt_file_write(const char *path, const gt_text *text, gt_error *error) {
     gt_draft draft;
-    GT_TRY(gt_draft_open(&draft, path, error));
+    GT_TRY(open_draft(&draft, path, error));
     return gt_draft_close(&draft, gt_draft_add(&draft, text, error), error);
 }
 
@@ -161,5 +195,31 @@ gt_status gt_file_write_at(const char *path, size_t offset, const gt_text *text,
 gt_status gt_draft_open_new(gt_draft *draft, const char *path, bool force, gt_error *error) {
     return !force && gt_path_is_file(path)
                ? GT_REFUSE(error, "%s exists; replace it with --force, or choose another -o", path)
-               : gt_draft_open(draft, path, error);
+               : open_draft(draft, path, error);
+}
+
+void gt_drafts_sweep(const char *folder, const char *name) {
+    DIR *entries = opendir(folder);
+    for (const struct dirent *entry = NULL; entries && (entry = readdir(entries));) {
+        const char *own = entry->d_name;
+        const size_t length = strlen(name);
+        if (strncmp(own, name, length) == 0 && own[length] == '.' &&
+            strcmp(own + length + 1 + strspn(own + length + 1, "0123456789"), PARTIAL) == 0) {
+            unlinkat(dirfd(entries), own, 0);
+        }
+    }
+    if (entries) {
+        closedir(entries);
+    }
+}
+
+gt_status gt_path_probe(const char *path, gt_error *error) {
+    char block[1 << 12] = "";
+    gt_draft draft;
+    GT_TRY(open_draft(&draft, path, error));
+    const bool fits =
+        fwrite(block, sizeof block, 1, draft.stream) == 1 && fflush(draft.stream) == 0;
+    const gt_status status = fits ? GT_OK : cannot_write(path, errno, error);
+    gt_draft_close(&draft, GT_INTERRUPTED, NULL);
+    return status;
 }

@@ -35,14 +35,20 @@ typedef struct {
     FILE *stream;
     gt_path path;
     gt_path temporary; /* empty when the target is a pipe or a device */
+    bool unnamed;      /* it takes even its temporary name only when it is whole */
 } gt_draft;
 
-gt_status gt_draft_open(gt_draft *draft, const char *path, gt_error *error);
-/* The same, but it refuses to replace a file without `force`. */
+/* Refuses to replace a file without `force`. */
 gt_status gt_draft_open_new(gt_draft *draft, const char *path, bool force, gt_error *error);
 gt_status gt_draft_add(gt_draft *draft, const gt_text *text, gt_error *error);
 /* Puts the draft in place if `status` is GT_OK, and otherwise removes it. */
 gt_status gt_draft_close(gt_draft *draft, gt_status status, gt_error *error);
+
+/* Removes the drafts of that file which killed processes left. No other may be writing it. */
+void gt_drafts_sweep(const char *folder, const char *name);
+
+/* Fails as writing a small file at `path` would, and changes nothing. */
+gt_status gt_path_probe(const char *path, gt_error *error);
 
 gt_status gt_file_write(const char *path, const gt_text *text, gt_error *error);
 

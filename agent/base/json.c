@@ -7,11 +7,34 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_FILE_BYTES = 128 << 20, LONGEST_WORD = 18 };
+enum {
+    MAX_FILE_BYTES = 128 << 20,
+    MAX_VALUES = 1 << 23,
+    MAX_OPENINGS = 1 << 20,
+    LONGEST_WORD = 18
+};
+
+/* Jansson takes up to a hundred times the memory of a text, so its parts are counted first. */
+static gt_status check_parts(const gt_text *text, const char *path, gt_error *error) {
+    size_t values = 0;
+    size_t openings = 0;
+    for (size_t at = 0; at < text->length; at++) {
+        const char byte = text->data[at];
+        values += byte == ',';
+        openings += byte == '[' || byte == '{' || byte == '"';
+    }
+    return values <= MAX_VALUES && openings <= MAX_OPENINGS
+               ? GT_OK
+               : GT_REFUSE(error,
+                           "%s is over the limit of %d values, or of %d brackets and quotes; check "
+                           "that it is the right file",
+                           path, MAX_VALUES, MAX_OPENINGS);
+}
 
 gt_status gt_json_load(const char *path, json_t **object, gt_error *error) {
     gt_text text = {0};
     gt_status status = gt_file_read(path, MAX_FILE_BYTES, &text, error);
+    status = status == GT_OK ? check_parts(&text, path, error) : status;
     if (status == GT_OK) {
         size_t mark = strncmp(text.data, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
         json_error_t why;

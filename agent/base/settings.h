@@ -11,7 +11,7 @@
 
 #define GT_COMMANDS                                                                                \
     "train|distill|harden|record|eval|predict|export|show|serve|doctor|fit|synth|audit|explain|"   \
-    "report|completion|study"
+    "report|keygen|completion|study"
 typedef enum {
     GT_TRAIN,
     GT_DISTILL,
@@ -28,6 +28,7 @@ typedef enum {
     GT_AUDIT,
     GT_EXPLAIN,
     GT_REPORT,
+    GT_KEYGEN,
     GT_COMPLETION,
     GT_STUDY
 } gt_command;
@@ -84,7 +85,7 @@ typedef struct {
     int episodes, preset, mode, harden, threads, to;
     bool force, resume;
 
-    const char *connect, *bind, *allow, *pickled;
+    const char *connect, *bind, *allow, *pickled, *key, *server_key, *clients;
     const char *env_arg, *wrapper, *feature_names;
     int backend, workers, max_episode_steps;
     double timeout;

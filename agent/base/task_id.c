@@ -88,8 +88,9 @@ void gt_task_id_imports(const char *id, gt_text *list) {
 static bool abridges(const char *named, const char *own) {
     const size_t length = strlen(named);
     return own && strncmp(own, named, length) == 0 &&
-           (own[length] == '?' || strncmp(own + length, "-v", 2) == 0) &&
-           own[length + strcspn(own + length, ":?")] == '?';
+           (own[length] == '?' ||
+            (strncmp(own + length, "-v", 2) == 0 && isdigit((unsigned char)own[length + 2]))) &&
+           own[length + strcspn(own + length, ":?")] != ':';
 }
 
 gt_status gt_task_id_choose(const char *own, const gt_options *options, const char **id,

@@ -5,8 +5,8 @@
 #include "base/result.h"
 #include "data/actions.h"
 #include "explain/importance.h"
+#include "play/demonstrate.h"
 #include "policy/follow.h"
-#include "train/demonstrate.h"
 
 #include <string.h>
 
@@ -37,8 +37,7 @@ static gt_status gather(explanation *own, const gt_env *env, const gt_teacher *t
                    : GT_REFUSE(error, "a model of visits is explained on a table; add --data"));
         GT_TRY(gt_visits_for(&own->visits, settings->data, own->model, &same, false, settings,
                              &own->monitor, error));
-        own->model->mode =
-            settings->mode == GT_MODE_OWN ? own->model->mode : (gt_mode)settings->mode;
+        own->model->mode = gt_model_mode(own->model, settings->mode);
         return gt_states_of_visits(&own->states, own->model, &own->visits,
                                    settings->patient ? INT32_MAX : MOST_STATES, arena, error);
     }

@@ -80,7 +80,7 @@ static gt_status add_picture(const gt_model *model, gt_mode mode, const gt_env *
 
 gt_status gt_export_text(const gt_model *model, const gt_env *env, const gt_settings *settings,
                          gt_text *made, gt_error *error) {
-    const gt_mode mode = settings->mode == GT_MODE_OWN ? model->mode : (gt_mode)settings->mode;
+    const gt_mode mode = gt_model_mode(model, settings->mode);
     const bool as_python = settings->to == GT_TO_PYTHON;
     if (!as_python && settings->to != GT_TO_C) {
         return add_picture(model, mode, env, settings, made, error);

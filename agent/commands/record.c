@@ -4,7 +4,7 @@
 #include "base/files.h"
 #include "base/result.h"
 #include "data/actions.h"
-#include "train/demonstrate.h"
+#include "play/demonstrate.h"
 
 enum { EPISODES_AT_ONCE = 1024 };
 

@@ -107,7 +107,11 @@ static const gt_ppo *best_start(const training *state) {
 
 static gt_status write_logs(training *state, gt_error *error) {
     gt_text header = {0};
-    gt_text_add(&header, "%s", state->ledger.log_bytes == 0 ? GT_PPO_LOG_HEADER : "");
+    const char *folder = state->job.run.folder;
+    if (state->ledger.log_bytes == 0 ||
+        !gt_path_exists(gt_path_join(folder, "progress.csv").text)) {
+        gt_text_add(&header, "%s", GT_PPO_LOG_HEADER);
+    }
     gt_status status = gt_run_log(&state->job.run, &state->ledger.log_bytes, &header, error);
     gt_text_free(&header);
     for (int index = 0; status == GT_OK && index < state->count; index++) {

@@ -3,8 +3,8 @@
 #define GT_DATA_BLOCKS_H
 
 #include "base/random.h"
+#include "base/tile.h"
 #include "data/visits.h"
-#include "tree/kernel.h"
 
 /* A longer trajectory is learnt from in pieces of this many visits, each from an empty history. */
 enum { GT_LONGEST_PIECE = 4096 };

@@ -6,6 +6,7 @@
 #include <iconv.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum { CHUNK = 1 << 16 };
 
@@ -179,7 +180,10 @@ gt_status gt_open_as_utf8(const char *path, FILE **stream, gt_error *error) {
         }
         return GT_REFUSE(error, "cannot read %s: %s; check the path", path, strerror(cause));
     }
-    gt_status status = S_ISREG(info.st_mode) ? GT_OK : spool(&opened, path, error);
+    gt_status status = S_ISREG(info.st_mode) ? GT_OK
+                       : S_ISCHR(info.st_mode) && !isatty(fileno(opened))
+                           ? GT_REFUSE(error, "%s is a device; name a file or a pipe", path)
+                           : spool(&opened, path, error);
     status = status == GT_OK ? decode(&opened, path, error) : status;
     if (status != GT_OK) {
         fclose(opened);

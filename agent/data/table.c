@@ -4,6 +4,7 @@
 #include "data/numbers.h"
 
 #include <float.h>
+#include <limits.h>
 #include <math.h>
 #include <string.h>
 #include <strings.h>
@@ -73,6 +74,9 @@ static void search_with(gt_csv *csv, char separator, gt_csv_place start, header_
     for (int row = 0; row < ROWS_SEARCHED; row++) {
         gt_csv_place place = gt_csv_tell(csv);
         if (gt_csv_next(csv, NULL) != GT_OK) {
+            if (csv->count == GT_MAX_COLUMNS) { /* as the header, it is refused for its width */
+                *search = (header_search){search->names, search->count, LONG_MAX, separator, place};
+            }
             continue;
         }
         long score = header_score(csv, search);

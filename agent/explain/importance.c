@@ -1,6 +1,6 @@
 #include "explain/importance.h"
 
-#include "train/play.h"
+#include "play/play.h"
 
 #include <string.h>
 

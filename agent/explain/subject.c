@@ -1,9 +1,9 @@
 #include "explain/subject.h"
 
 #include "data/columns.h"
+#include "play/demonstrate.h"
 #include "policy/follow.h"
 #include "policy/model_teacher.h"
-#include "train/demonstrate.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -126,7 +126,7 @@ gt_status gt_samples_play(gt_samples *samples, const gt_model *model, gt_mode mo
     gt_model *copy = NULL;
     gt_teacher teacher = {0};
     GT_TRY(gt_model_clone(model, &copy, error));
-    copy->mode = mode == GT_MODE_OWN ? model->mode : mode;
+    copy->mode = gt_model_mode(model, mode);
     gt_status status = gt_model_adapt(copy, "the model", &env->spaces, env->def.id, error);
     status = status == GT_OK ? gt_model_define_teacher(copy, &teacher.def, error) : status;
     gt_model_free(copy);

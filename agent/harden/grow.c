@@ -2,6 +2,7 @@
 
 #include "base/floats.h"
 #include "policy/cascade.h"
+#include "policy/cascade_edit.h"
 #include "policy/soften.h"
 
 #include <string.h>

@@ -27,14 +27,13 @@ void gt_judge_close(gt_judge *judge) {
     gt_text_free(&judge->log);
 }
 
-/* From 1 to GT_SHORT_EPISODE. */
-static double shortness(const gt_judge *judge) {
+double gt_judge_shortness(const gt_judge *judge) {
     return fmax(1, GT_SHORT_EPISODE / judge->episode_length);
 }
 
 int gt_judge_afford(const gt_judge *judge, double share, int least, int most) {
     return (int)gt_clamp(share * (double)judge->settings->search_steps / judge->episode_length,
-                         least, most * shortness(judge));
+                         least, most * gt_judge_shortness(judge));
 }
 
 static gt_status act(void *context, gt_vector *vector, const int *episodes, gt_error *error) {
@@ -176,7 +175,8 @@ bool gt_judge_is_flawless(const gt_judge *judge, const gt_verdict *verdict) {
 
 double gt_judge_slack(const gt_judge *judge, const gt_verdict *verdict) {
     return judge->settings->tolerance *
-           (judge->by_return ? RETURN_SLACK * verdict->spread / shortness(judge) : AGREEMENT_SLACK);
+           (judge->by_return ? RETURN_SLACK * verdict->spread / gt_judge_shortness(judge)
+                             : AGREEMENT_SLACK);
 }
 
 gt_status gt_judge_survey(gt_judge *judge, gt_rules *rules, gt_samples *states, gt_error *error) {

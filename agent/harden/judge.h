@@ -4,8 +4,8 @@
 #define GT_HARDEN_JUDGE_H
 
 #include "data/samples.h"
+#include "play/play.h"
 #include "policy/rules.h"
-#include "train/play.h"
 
 /* The most of the teacher's steps that a verdict reads. */
 enum { GT_JUDGED_STEPS = 30000 };
@@ -27,10 +27,6 @@ typedef struct {
     gt_arena arena;
     gt_text log; /* rows of tradeoff.csv */
 } gt_judge;
-
-/* The return of an episode with fewer steps is mostly luck. In proportion, such tasks get more
- * episodes than a caller's `most`, and less of their spread as slack. */
-enum { GT_SHORT_EPISODE = 20 };
 
 typedef struct {
     gt_size size;
@@ -75,5 +71,9 @@ void gt_judge_record(gt_judge *judge, const char *stage, const gt_verdict *verdi
 
 /* Whether every episode had the same return, and the teacher's is no higher. */
 bool gt_judge_is_flawless(const gt_judge *judge, const gt_verdict *verdict);
+
+/* 1, or up to GT_SHORT_EPISODE for shorter episodes. In that proportion, they get more episodes
+ * than a caller's `most`, and less of their spread as slack. */
+double gt_judge_shortness(const gt_judge *judge);
 
 #endif

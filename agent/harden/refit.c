@@ -2,7 +2,7 @@
 
 #include "base/floats.h"
 #include "policy/cascade.h"
-#include "policy/soften.h"
+#include "policy/cascade_edit.h"
 #include "policy/spec.h"
 
 #include <string.h>

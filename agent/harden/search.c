@@ -145,7 +145,9 @@ static gt_status run(searcher *state, gt_rules *rules, gt_verdict *verdict, doub
     GT_TRY(gt_arena_check(&state->arena, error));
     const int episodes =
         gt_judge_afford(judge, 1.0 / CANDIDATES / GENERATIONS_AFFORDED, 2, MOST_EPISODES);
-    const double budget = share * (double)judge->settings->search_steps;
+    /* Short episodes spend their time on resets, which no budget counts. */
+    const double budget =
+        share * (double)judge->settings->search_steps / sqrt(gt_judge_shortness(judge));
     const int64_t began = judge->steps;
     int idle = 0;
     for (int leg = 1; leg <= LEGS && idle < PATIENCE && (double)(judge->steps - began) < budget;

@@ -6,12 +6,6 @@
 
 #include <string.h>
 
-/* The statements to go on with where a list ends. */
-typedef struct sequel {
-    int list;
-    const struct sequel *after;
-} sequel;
-
 typedef struct {
     gt_tracer *tracer;
     gt_meet_gate meet;
@@ -174,10 +168,8 @@ void gt_trace_path(gt_tracer *tracer, const double *state, gt_meet_gate meet, vo
     }
 }
 
-static void explore(walk *own, int list, const sequel *after) {
-    for (; list == GT_NONE && after; after = after->after) {
-        list = after->list;
-    }
+static void explore(walk *own, int list, const gt_sequel *after) {
+    list = gt_sequel_resume(list, &after);
     const gt_rules *rules = own->tracer->rules;
     const gt_statement *statement = &rules->statements[list];
     const size_t bytes = (size_t)own->width * sizeof(double);
@@ -192,8 +184,8 @@ static void explore(walk *own, int list, const sequel *after) {
             const gt_gate gate = gate_of(own, &rules->conditions[statement->condition + i]);
             own->meet(own->context, &gate);
         }
-        explore(own, statement->then, &(sequel){statement->next, after});
-        explore(own, statement->otherwise, &(sequel){statement->next, after});
+        explore(own, statement->then, &(gt_sequel){statement->next, after});
+        explore(own, statement->otherwise, &(gt_sequel){statement->next, after});
     }
 }
 

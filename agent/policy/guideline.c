@@ -15,12 +15,6 @@ static const float SURE = 2;
 static const double LEAST_SHARE = 0.02;
 static const double NEAR = 0.25;
 
-/* The statements to go on with where a list ends. */
-typedef struct sequel {
-    int list;
-    const struct sequel *after;
-} sequel;
-
 /* Until all gates are counted, leaf l is the node -1 - l. */
 typedef struct {
     const gt_model *guideline, *model;
@@ -149,13 +143,13 @@ static gt_status weigh(const builder *own, const gt_statement *statement, const 
     return GT_OK;
 }
 
-static gt_status build_list(builder *own, int list, const sequel *after, int *node);
+static gt_status build_list(builder *own, int list, const gt_sequel *after, int *node);
 
 /* Builds the test from its condition `index` on. `upper` is for the second gate of a number's ==.
  */
 static gt_status build_test(builder *own, const gt_statement *statement, int index, bool upper,
-                            const sequel *after, int *node) {
-    const sequel next = {statement->next, after};
+                            const gt_sequel *after, int *node) {
+    const gt_sequel next = {statement->next, after};
     if (index == statement->conditions) {
         return build_list(own, statement->then, &next, node);
     }
@@ -178,10 +172,8 @@ static gt_status build_test(builder *own, const gt_statement *statement, int ind
     return build_list(own, statement->otherwise, &next, &own->children[gate].second);
 }
 
-static gt_status build_list(builder *own, int list, const sequel *after, int *node) {
-    for (; list == GT_NONE && after; after = after->after) {
-        list = after->list;
-    }
+static gt_status build_list(builder *own, int list, const gt_sequel *after, int *node) {
+    list = gt_sequel_resume(list, &after);
     const gt_statement *statement = &own->rules->statements[list];
     if (statement->kind == GT_ASSIGN) {
         return refuse(

@@ -71,6 +71,20 @@ typedef struct {
 
 extern const gt_policy_class gt_rules_class;
 
+/* For a walk along every way through rules: the statements to go on with where a list ends. */
+typedef struct gt_sequel {
+    int list;
+    const struct gt_sequel *after;
+} gt_sequel;
+
+/* `list`, or if that has ended, the first of `*after` that has not. */
+static inline int gt_sequel_resume(int list, const gt_sequel **after) {
+    for (; list == GT_NONE && *after; *after = (*after)->after) {
+        list = (*after)->list;
+    }
+    return list;
+}
+
 static inline gt_term *gt_sum_constant(const gt_rules *rules, gt_sum sum) {
     return &rules->terms[sum.first + sum.count - 1];
 }

@@ -20,12 +20,6 @@ typedef struct {
     const gt_statement *ends[GT_MAX_GATES + 1]; /* the statement that a leaf stops at */
 } sketch;
 
-/* What is left to run after the present list. */
-typedef struct rest {
-    int list;
-    const struct rest *outer;
-} rest;
-
 typedef struct {
     const gt_rules *rules;
     const char *where;
@@ -58,11 +52,11 @@ static gt_status cannot(const tracer *state, const gt_statement *statement, cons
                      statement->line, cause);
 }
 
-static gt_status trace(tracer *state, int list, const rest *after, double **values, int *node);
+static gt_status trace(tracer *state, int list, const gt_sequel *after, double **values, int *node);
 
 /* `half` is 1 for the second gate of an equality. */
 static gt_status trace_test(tracer *state, const gt_statement *statement, int index, int half,
-                            const rest *after, double **values, int *node) {
+                            const gt_sequel *after, double **values, int *node) {
     if (index == statement->conditions) {
         return trace(state, statement->then, after, values, node);
     }
@@ -99,12 +93,11 @@ static gt_status trace_test(tracer *state, const gt_statement *statement, int in
     return GT_OK;
 }
 
-static gt_status trace(tracer *state, int list, const rest *after, double **values, int *node) {
+static gt_status trace(tracer *state, int list, const gt_sequel *after, double **values,
+                       int *node) {
     const gt_rules *rules = state->rules;
     for (;;) {
-        for (; list == GT_NONE && after; after = after->outer) {
-            list = after->list;
-        }
+        list = gt_sequel_resume(list, &after);
         const gt_statement *statement = &rules->statements[list];
         if (list == state->stop || statement->kind == GT_RETURN) {
             state->tree->values[state->tree->leaves] = values;
@@ -113,7 +106,7 @@ static gt_status trace(tracer *state, int list, const rest *after, double **valu
             return GT_OK;
         }
         if (statement->kind == GT_IF) {
-            return trace_test(state, statement, 0, 0, &(rest){statement->next, after}, values,
+            return trace_test(state, statement, 0, 0, &(gt_sequel){statement->next, after}, values,
                               node);
         }
         double **changed = GT_NEW(state->arena, double *, rules->variable_count);

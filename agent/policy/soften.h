@@ -3,7 +3,6 @@
 #define GT_POLICY_SOFTEN_H
 
 #include "data/samples.h"
-#include "policy/cascade.h"
 #include "policy/model.h"
 
 /* A cascade whose hard reading is the rules of `model`, in the task's own units. `and` becomes a
@@ -15,16 +14,5 @@ gt_status gt_soften(const gt_model *model, const char *where, bool lift, gt_mode
 /* Rules do not say how sharp a gate is. This gives a softened model the normalisation of `states`,
  * features of a unit size there, and gates that most states pass clearly. */
 gt_status gt_soften_calibrate(gt_model *soft, const gt_samples *states, gt_error *error);
-
-/* Gives a cascade with constants in its maps another normalisation, and keeps what it computes. */
-void gt_cascade_renormalize(gt_model *model, const float *mean, const float *scale);
-
-/* The layout of a cascade, with constants in its maps. layout: [stage_count] */
-void gt_cascade_layout(const gt_cascade *cascade, gt_stage_layout *layout);
-
-/* A model with that layout and zeros for parameters, and otherwise as `like`. The caller frees it
- * even after a failure. */
-gt_status gt_cascade_model(const gt_model *like, const gt_stage_layout *layout, int stage_count,
-                           gt_model **model, gt_error *error);
 
 #endif

@@ -108,7 +108,12 @@ static gt_status scan(const char *text, const char *where, gt_token *tokens, int
 
 gt_status gt_tokenize(const char *text, const char *where, gt_arena *arena, gt_token **tokens,
                       int *count, gt_error *error) {
+    enum { MOST_TOKENS = 1 << 20 };
     GT_TRY(scan(text, where, NULL, count, error));
+    if (*count > MOST_TOKENS) {
+        return GT_REFUSE(error, "%s: rules may have %d words and signs; make them shorter", where,
+                         MOST_TOKENS);
+    }
     *tokens = GT_NEW(arena, gt_token, *count);
     GT_TRY(gt_arena_check(arena, error));
     return scan(text, where, *tokens, count, error);

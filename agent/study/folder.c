@@ -128,8 +128,10 @@ static gt_status move_entries(const char *from, const char *to, gt_error *error)
 gt_status gt_grid_claim(gt_grid *grid, gt_error *error) {
     const char *folder = grid->settings.out;
     const gt_path replaced = gt_path_join(folder, REPLACED);
-    GT_TRY(gt_folder_make(grid->settings.force ? replaced.text : folder, error));
+    GT_TRY(gt_folder_make(folder, error));
+    GT_TRY(gt_path_probe(gt_path_join(folder, "study.json").text, error));
     if (grid->settings.force) {
+        GT_TRY(gt_folder_make(replaced.text, error));
         GT_TRY(move_entries(replaced.text, NULL, error));
         GT_TRY(move_entries(folder, replaced.text, error));
     }

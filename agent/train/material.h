@@ -3,7 +3,7 @@
 #define GT_TRAIN_MATERIAL_H
 
 #include "data/demos.h"
-#include "train/demonstrate.h"
+#include "play/demonstrate.h"
 #include "train/learning.h"
 
 enum { GT_RESERVE_STEPS = 200000 };

@@ -118,7 +118,8 @@ static gt_status iterate(gt_ppo *ppo, gt_error *error) {
                               error);
 }
 
-/* Every round of every start plays the same episodes. A tie goes to the later policy. */
+/* Every round of every start plays the same episodes. A tie goes to the later policy, and
+ * over short episodes so does a loss within two standard errors. */
 static gt_status validate(gt_ppo *ppo, gt_error *error) {
     const gt_settings *settings = ppo->plan->settings;
     gt_random random = gt_random_branch((gt_random){(uint64_t)settings->seed}, 0);
@@ -128,7 +129,10 @@ static gt_status validate(gt_ppo *ppo, gt_error *error) {
     GT_TRY(gt_play_model(&ppo->vector, &match, ppo->model, GT_MODE_OWN, &score, error));
     ppo->other_steps += score.steps;
     ppo->diagnostics.validation_return = score.returns.mean;
-    if (isnan(ppo->best_return) || score.returns.mean >= ppo->best_return) {
+    const bool is_short = score.steps < (int64_t)GT_SHORT_EPISODE * match.episodes;
+    const double doubt =
+        is_short ? 2 * gt_moments_spread(&score.returns) / sqrt(match.episodes) : 0;
+    if (isnan(ppo->best_return) || score.returns.mean + doubt >= ppo->best_return) {
         ppo->best_return = score.returns.mean;
         gt_model_assign(ppo->best, ppo->model);
     }

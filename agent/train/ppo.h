@@ -3,10 +3,10 @@
 #ifndef GT_TRAIN_PPO_H
 #define GT_TRAIN_PPO_H
 
+#include "play/play.h"
 #include "policy/batch.h"
 #include "train/adam.h"
 #include "train/gae.h"
-#include "train/play.h"
 
 /* What all the starts of a run share. */
 typedef struct {

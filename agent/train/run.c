@@ -116,13 +116,20 @@ static gt_status move_in(gt_run *run, gt_error *error) {
 gt_status gt_run_start(gt_run *run, const gt_settings *settings, const char *subject,
                        const gt_env *env, const gt_kernel *kernel, const gt_model *init,
                        gt_error *error) {
-    if (!run->folder || run->resuming) {
+    if (!run->folder) {
         return GT_OK;
     }
     GT_TRY(gt_folder_make(run->folder, error));
     if (run->lock < 0) {
         GT_TRY(take_lock(run, error));
-        GT_TRY(settings->force ? GT_OK : refuse_if_used(run, error));
+        GT_TRY(settings->force || run->resuming ? GT_OK : refuse_if_used(run, error));
+    }
+    for (int i = 0; i < GT_COUNT(FILES); i++) {
+        gt_drafts_sweep(run->folder, FILES[i]);
+    }
+    GT_TRY(gt_path_probe(gt_path_join(run->folder, "model.json").text, error));
+    if (run->resuming) {
+        return GT_OK;
     }
     GT_TRY(init ? gt_model_clone(init, &run->init, error) : GT_OK);
     json_t *versions =
@@ -133,8 +140,8 @@ gt_status gt_run_start(gt_run *run, const gt_settings *settings, const char *sub
                             gt_json_text(subject), "versions", versions, "settings",
                             gt_settings_to_json(settings));
     GT_TRY(run->config ? GT_OK : GT_NO_MEMORY(error));
-    bool can_wait = refuse_if_used(run, NULL) != GT_OK && access(run->folder, W_OK) == 0;
-    return can_wait ? GT_OK : move_in(run, error);
+    /* An earlier run stays until this one has something to save. */
+    return refuse_if_used(run, NULL) != GT_OK ? GT_OK : move_in(run, error);
 }
 
 gt_status gt_run_load(const gt_run *run, const char *name, json_t **object, gt_error *error) {

@@ -4,13 +4,8 @@
 #define GT_TREE_KERNEL_H
 
 #include "base/settings.h"
+#include "base/tile.h"
 #include "tree/topology.h"
-
-enum { GT_TILE = 64 };
-
-typedef struct {
-    _Alignas(64) float at[GT_TILE];
-} gt_row;
 
 /* One parameter's gradient, still spread over the lanes. Adding lanes up is slow, so it is done
  * once a batch. */

@@ -58,7 +58,7 @@ GT_API gt_status gt_model_rules(const gt_model *model, char **text, gt_error *er
 /* Writes the model as source code that chooses the same actions, or as a picture. Takes the options
  * of "export". A picture counts its branches on episodes of `env`, which may be NULL. The caller
  * frees `*text` with free(). With the option out, it is also written to that file. ONNX
- * needs that option and Python, and leaves `*text` alone. */
+ * needs that option and Python, and sets `*text` to NULL. */
 GT_API gt_status gt_model_export(const gt_model *model, gt_env *env, const gt_options *options,
                                  char **text, gt_error *error);
 

@@ -12,6 +12,9 @@ GT_API const char *gt_version(void);
  * failed, and each entry of its "checks" then names a remedy. */
 GT_API gt_status gt_doctor(gt_result **result, gt_error *error);
 
+/* Writes a new pair of keys for a server or a client. Takes the options of "keygen". */
+GT_API gt_status gt_keygen(const gt_options *options, gt_result **result, gt_error *error);
+
 /* Replaces this process by the Gymnasium server, as exec() does, so it returns only on failure.
  * Takes the options of "serve". */
 GT_API gt_status gt_serve(const gt_options *options, gt_error *error);

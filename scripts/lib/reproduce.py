@@ -8,7 +8,7 @@ from pathlib import Path
 from table_clinical import clinical, poetree
 from table_imitation import imitation, naive
 from table_ppo import ppo
-from table_rules import OTHER_TASKS, cart, other_task, rules
+from table_rules import OTHER_TASKS, cart, other_task, rules, walkers
 from table_studies import shapes, stability
 
 TABLES: dict[str, Callable[[int | None], None]] = {
@@ -17,6 +17,7 @@ TABLES: dict[str, Callable[[int | None], None]] = {
     "naive": naive,
     "rules": rules,
     "lander": partial(rules, lander=True),
+    "walkers": walkers,
     "cart": cart,
     "stability": stability,
     "shapes": shapes,

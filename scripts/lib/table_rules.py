@@ -13,7 +13,7 @@ import numpy as np
 from sklearn.tree import DecisionTreeClassifier
 
 from harness import Result, glasstree, print_table
-from runs import FIRST_EPISODE, learn, remember
+from runs import FIRST_EPISODE, learn, remember, score, side_by_side
 
 EPISODES = 500
 CART_STEPS = 100_000
@@ -36,6 +36,9 @@ OTHER_TASKS = {
     "InvertedPendulum-v5": (950, 4, EPISODES),
     "Blackjack-v1": (-0.06, 8, 100_000),
 }
+
+
+WALKERS = ("Hopper-v5", "BipedalWalker-v3")
 
 
 def play(task: str, policy: Callable[..., Any], episodes: int) -> Result:
@@ -117,6 +120,24 @@ def other_task(task: str, seeds: int | None) -> None:
         ["Task", "Return of each seed", "Conditions", "Numbers", "On target"],
         [row],
     )
+
+
+def beside_network(task: str, policy: str, seed: int) -> Result:
+    """A run with default settings, scored in Gymnasium."""
+    run = learn(f"train_{task}_{policy}", seed, ["train", task, "--policy", policy])
+    return run | {"score": score(run, EPISODES // 5, run["mode"])}
+
+
+def walkers(seeds: int | None) -> None:
+    def row(job: tuple[str, int]) -> list[object]:
+        rules, network = (beside_network(job[0], kind, job[1]) for kind in ("cdt", "mlp"))
+        sizes = f"{rules['conditions']}, {rules['parameters']}"
+        returns = rules["score"], rules["return_before"], network["score"]
+        return [*job, sizes, *(f"{own:.0f}" for own in returns)]
+
+    jobs = [(task, seed) for task in WALKERS for seed in range(seeds or 1)]
+    header = ["Task", "Seed", "Conditions, numbers", "Rules", "Their soft tree", "`mlp:64x64`"]
+    print_table("Returns with the general defaults", header, side_by_side(row, jobs))
 
 
 def fit_cart(run: Result) -> Result:

@@ -10,7 +10,7 @@ from sklearn.model_selection import GroupKFold, cross_val_score
 
 import glasstree
 from clinic import ALONE, fit, predict, ward
-from helpers import release_only
+from helpers import release_only, run
 
 pytestmark = release_only
 QUICK = {name[2:].replace("-", "_"): own for name, own in zip(ALONE[::2], ALONE[1::2], strict=True)}
@@ -57,3 +57,16 @@ def test_scikit_learn_clones_and_cross_validates_it_on_arrays():
     model.set_params(id=0, time=1)
     folds = {"groups": patients, "cv": GroupKFold(2), "scoring": "roc_auc", "error_score": "raise"}
     assert cross_val_score(model, table, treated.ravel(), **folds).min() > 0.95
+
+
+def test_labels_keep_their_type_durations_are_numbers_and_a_leak_is_a_warning():
+    lactate = np.random.default_rng(0).uniform(1, 3, 400).round(1).astype(np.float32)
+    patients, days = np.divmod(np.arange(400), 4)
+    frame = pd.DataFrame({"id": patients, "time": pd.to_timedelta(days, "D"), "lactate": lactate})
+    frame["action"] = lactate >= np.float32(2.1)
+    with pytest.warns(UserWarning, match="lactate.*gives the action away"):
+        glasstree.fit(frame, out="run", **QUICK)
+    assert (glasstree.load("run").predict(frame) == frame["action"]).all()
+    frame.assign(time=days).to_csv("t.csv", index=False)
+    visit = glasstree.load("run").export("python", data=frame, patient=3, visit=2)
+    assert visit == run("show", "run", "--data", "t.csv", "--patient", 3, "--visit", 2).stdout

@@ -11,6 +11,7 @@ from xml.etree import ElementTree
 
 import gymnasium as gym
 import numpy as np
+import pandas as pd
 import pytest
 
 import glasstree
@@ -29,6 +30,7 @@ def own_tasks():
 def test_it_gives_the_commands_model_and_keeps_no_file():
     policy = glasstree.train("CartPole-v1", seed=2, anneal=False, **SOFT)
     assert not list(Path().glob("runs")) and policy.result["run"] is None
+    assert "Return" in policy.result.summary and "Saved" not in policy.result.summary
     flags = [f"--{name}={value}" for name, value in SOFT.items()]
     found = result("train", "CartPole-v1", "--seed=2", "--anneal=off", *flags, "-o", "run")
     policy.save("saved.json")
@@ -46,6 +48,10 @@ def test_a_policy_predicts_pickles_explains_and_draws_itself():
     expected = [scope["policy"](*state) for state in states.tolist()]
     assert policy.predict(states)[0].tolist() == expected
     assert policy.predict(states[0], "kept") == (expected[0], "kept")
+    table = pd.DataFrame(states, columns=policy.feature_names).iloc[:, ::-1]
+    assert [policy.predict(row)[0] for _, row in table.iterrows()] == expected
+    with pytest.raises(glasstree.InputError, match="lacks pole_angle"):
+        policy.predict(table.rename(columns={"pole_angle": "angle"}))
     assert policy.predict(states[:1])[0].shape == (1,)
     assert policy.predict(states[:0])[0].shape == (0,)
     np.testing.assert_array_equal(policy.soft.predict_proba(states), soft.predict_proba(states))
@@ -77,6 +83,7 @@ def test_a_local_class_with_nested_spaces_is_taught_by_an_unpicklable_function()
     assert policy.predict(seen)[0].tolist() == [-1, 2]
     batch = {"level": np.float32([[[0.7]], [[-0.7]]]), "more": ([1, 3], [[1, 0], [1, 0]])}
     assert policy.predict(batch)[0].tolist() == [[0, 1], [-1, 2]]
+    assert policy.predict([seen, seen])[0].tolist() == [[-1, 2]] * 2
     policy.save("mine.json")
     with pytest.raises(glasstree.InputError, match="a Python program made"):
         glasstree.load("mine.json").evaluate()
@@ -97,6 +104,7 @@ def test_a_study_takes_a_task_registered_here_and_a_lambda():
     )
     assert [group["runs"] for group in found["groups"]] == [2]
     assert found["groups"][0]["return_mean"] > 3.5
+    assert found["groups"][0]["typical_run"] is None and "glasstree-" not in found.summary
 
 
 def test_arrays_are_demonstrations():

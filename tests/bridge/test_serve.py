@@ -1,5 +1,6 @@
 """A server run by hand, and servers that are not ours."""
 
+import itertools
 import signal
 import struct
 import threading
@@ -27,8 +28,11 @@ def test_servers_by_hand_give_the_same_model_as_private_ones(serve, sandbox):
 def test_a_server_imports_only_what_it_was_started_with(serve):
     _, closed = serve()
     assert "--allow toys" in refusal("train", "toys:Sign-v0", "--connect", closed)
-    _, opened = serve("--allow", "toys")
-    assert result("train", "toys:Sign-v0", *SHORT, "--connect", opened)["episodes"] == 7
+    _, opened = serve("--allow", "toys,fault=")
+    words = ["train", "toys:Sign-v0", *SHORT, "--connect", opened]
+    assert result(*words, "--env-arg", "fault=None", "--max-episode-steps", 5)["episodes"] == 7
+    assert "--allow file=" in refusal(*words, "--env-arg", "file=toys.py")
+    assert "--allow toys:chatter" in refusal(*words, "--wrapper", "toys:chatter")
 
 
 def test_a_server_takes_nobodys_place(serve, sandbox):
@@ -44,7 +48,24 @@ def test_a_server_takes_nobodys_place(serve, sandbox):
 
 
 def test_a_server_refuses_to_listen_beyond_loopback():
-    assert "loopback" in refusal("serve", "--bind", "tcp://*:*")
+    assert "--key and --clients" in refusal("serve", "--bind", "tcp://*:*")
+
+
+def test_a_server_with_keys_admits_only_the_clients_that_it_knows(serve):
+    for name in ("server", "friend", "stranger"):
+        result("keygen", "-o", name)
+    assert Path("server.key").stat().st_mode & 0o077 == 0
+    assert "exists" in refusal("keygen", "-o", "server")
+    assert "go together" in refusal("serve", "--bind", "tcp://127.0.0.1:*", "--key", "server.key")
+    server, address = serve("--key", "server.key", "--clients", "friend.pub")
+    words = ["train", "CartPole-v1", *SHORT, "--connect", address]
+    for keys in (["stranger", "server"], ["friend", "stranger"], []):
+        flags = ["--key", f"{keys[0]}.key", "--server-key", f"{keys[1]}.pub"] if keys else []
+        assert "turned this client away" in refusal(*words, *flags, status=1)
+    assert "holds no key" in refusal(*words, "--key", "toys.py", "--server-key", "server.pub")
+    assert result(*words, "--key", "friend.key", "--server-key", "server.pub")["episodes"] == 7
+    server.send_signal(signal.SIGINT)
+    assert server.wait(PATIENCE) == 130
 
 
 def test_an_address_with_no_server_is_an_error_not_a_hang(sandbox):
@@ -73,6 +94,9 @@ def test_malformed_requests_leave_it_serving(serve):
             ask(op="open", env="CartPole-v1", slots=10**9),
             ask(op="reset", vector=vector, seeds=b"short"),
             ask(op="reset", vector=vector + 1, seeds=bytes(8)),
+            ask(op="step", vector=vector, seeds=bytes(8), actions=b"\xff" * 4),
+            ask(op="describe", env="CartPole-v1?max_episode_steps=" + "(" * 3000),
+            ask(op="teacher", env="CartPole-v1", observations=4, actions=2),
         ):
             assert reply["error"]
         assert "protocol 2" in ask(protocol=2, op="describe")["error"]
@@ -136,3 +160,22 @@ def test_a_server_written_from_the_docs_works(foreign):
 )
 def test_garbage_from_a_server_is_reported(foreign, answer, words):
     assert words in refusal("train", "Bandit", *SHORT, "--connect", foreign(answer), status=1)
+
+
+@pytest.mark.parametrize(("fault", "words"), [(b"\xc1", "MessagePack"), (None, "no answer in 1 s")])
+def test_a_server_that_goes_wrong_midway_leaves_a_saved_run(foreign, fault, words):
+    requests, ended = itertools.count(), threading.Event()
+
+    def answer(request):
+        if next(requests) < 400:
+            return bandit(request)
+        return fault or (ended.wait(PATIENCE) and b"")
+
+    flags = [*SHORT, "--timeout", 1, "-o", "run"]
+    message = refusal("train", "Bandit", *flags, "--connect", foreign(answer), status=1)
+    ended.set()
+    assert words in message and "best model so far is in run" in message
+    assert (
+        result("train", "Bandit", *flags, "--connect", foreign(bandit), "--resume")["return_mean"]
+        == 4
+    )

@@ -109,6 +109,12 @@ TEST(any_spelling_prints_as_the_plain_one) {
     assert_int_equal(act(rules, (float[]){1, 2}), 0);
 }
 
+TEST(a_constant_law_keeps_its_number_apart_from_its_bounds) {
+    const gt_rules *rules = parse(" return (min(max(-0.8, -1), 1),)\n");
+    assert_true(gt_sum_constant(rules, rules->amounts->sum)->weight == -0.8);
+    assert_true(rules->amounts->low == -1 && rules->amounts->high == 1);
+}
+
 TEST(a_text_that_is_cut_short_is_refused) {
     int refused = 0;
     for (int length = 0; length < (int)strlen(WIDE); length++) {
@@ -228,6 +234,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         CASE(text_outside_the_subset_is_refused_with_line_and_column),
         CASE(any_spelling_prints_as_the_plain_one),
+        CASE(a_constant_law_keeps_its_number_apart_from_its_bounds),
         CASE(a_text_that_is_cut_short_is_refused),
         CASE(softened_rules_keep_their_hard_reading_on_the_thresholds_too),
         CASE(no_change_of_form_changes_an_action),

@@ -4,6 +4,7 @@ import argparse
 import csv
 import importlib
 import time
+from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -30,13 +31,21 @@ class Board:
         if time.monotonic() - self.updated_at >= SECONDS_BETWEEN_UPDATES:
             self.update()
 
-    def update(self) -> None:
+    def _fresh_rows(self) -> Iterator[tuple[Path, list[dict[str, str]]]]:
         for path in self.folder.rglob("progress.csv"):
             whole_lines = path.read_text().split("\n")[:-1]
             rows = list(csv.DictReader(whole_lines))
             if fresh := rows[self.copied.get(path, 0) :]:
-                self._write(self.logs / path.parent.relative_to(self.folder), fresh)
+                yield path.parent.relative_to(self.folder), fresh
             self.copied[path] = len(rows)
+
+    def skip(self) -> None:
+        """Takes the rows that are there now as copied."""
+        list(self._fresh_rows())
+
+    def update(self) -> None:
+        for run, rows in self._fresh_rows():
+            self._write(self.logs / run, rows)
         self.updated_at = time.monotonic()
 
     def _write(self, folder: Path, rows: list[dict[str, str]]) -> None:
@@ -57,7 +66,8 @@ if __name__ == "__main__":
     if not given.run.is_dir():
         parser.error(f"there is no folder {given.run}; name that of a run or a study")
     board = Board(given.run, given.logs)
-    while not (given.run / "result.json").exists():
-        board.update()
-        time.sleep(SECONDS_BETWEEN_UPDATES)
+    with suppress(KeyboardInterrupt):
+        while not (given.run / "result.json").exists():
+            board.update()
+            time.sleep(SECONDS_BETWEEN_UPDATES)
     board.update()

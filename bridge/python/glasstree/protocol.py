@@ -17,6 +17,8 @@ from glasstree.vector import Vector
 VERSION = 1
 MAX_MESSAGE_BYTES = 64 << 20
 MAX_SLOTS = 4096
+MAX_OPEN_SLOTS = 1 << 16
+MAX_ID_LENGTH = 4000
 IDLE_SECONDS = 3600
 
 Message = dict[str, Any]
@@ -96,19 +98,31 @@ class Service:
             raise InputError(f'the request\'s "op" must be one of {", ".join(self.operations)}')
         return request
 
-    def _describe(self, request: Message) -> Message:
+    def _task(self, request: Message) -> str:
+        """An argument can name a file or a module, so a stranger's must be allowed too."""
         env_id = _field(request, "env", str)
+        if len(env_id) > MAX_ID_LENGTH:
+            raise InputError(f"a task's id may have {MAX_ID_LENGTH} characters; shorten --env-arg")
+        for name in [] if self.private else tasks.split_id(env_id)[1]:
+            if name != "max_episode_steps" and f"{name}=" not in self.allowed:
+                raise InputError(f"this server may not pass {name}; start it with --allow {name}=")
+        return env_id
+
+    def _describe(self, request: Message) -> Message:
+        env_id = self._task(request)
         with closing(tasks.make(env_id, self.allowed)) as env:
             return {"protocol": VERSION, **tasks.describe_task(env_id, env)}
 
     def _open(self, request: Message) -> Message:
-        env_id, slots = _field(request, "env", str), _field(request, "slots", int)
+        env_id, slots = self._task(request), _field(request, "slots", int)
         if not 1 <= slots <= MAX_SLOTS:
             raise InputError(f'the request\'s "slots" must be from 1 to {MAX_SLOTS}')
         # Clients that died never close theirs.
         for handle, vector in list(self.vectors.items()):
             if not self.private and time.monotonic() - vector.used_at > IDLE_SECONDS:
                 self.vectors.pop(handle).close()
+        if slots + sum(len(own.envs) for own in self.vectors.values()) > MAX_OPEN_SLOTS:
+            raise RunError(f"the server holds its {MAX_OPEN_SLOTS} environments; start another")
         handle = secrets.randbits(53)
         envs = [tasks.make(env_id, self.allowed) for _ in range(slots)]
         self.vectors[handle] = Vector(env_id, envs)
@@ -128,6 +142,8 @@ class Service:
         vector = self._vector(request)
         actions = _tensor(request, "actions", "<f4", len(vector.envs) * vector.action_width)
         seeds = _tensor(request, "seeds", "<i8", len(vector.envs))
+        if not np.isfinite(actions).all():  # a physics engine may never return from one
+            raise InputError('the request\'s "actions" must be finite')
         return vector.step(actions, seeds.tolist())
 
     def _close(self, request: Message) -> Message:

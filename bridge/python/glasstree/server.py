@@ -1,12 +1,10 @@
-"""The server's process: its socket, its lifetime and its loop."""
+"""The server's process: its lifetime and its loop."""
 
 import argparse
 import contextlib
-import ipaddress
 import os
 import shutil
 import signal
-import socket
 import sys
 import threading
 from pathlib import Path
@@ -15,8 +13,9 @@ import zmq
 
 from glasstree import parcel
 from glasstree.errors import Error, InputError
+from glasstree.listener import listen
 from glasstree.parent import PARENT_LINE, tell
-from glasstree.protocol import MAX_MESSAGE_BYTES, Service
+from glasstree.protocol import Service
 
 SECONDS_TO_CLOSE = 0.8
 
@@ -35,44 +34,6 @@ def _follow_parent(folder: str, closed: threading.Event) -> None:
     os._exit(0)
 
 
-def _check_socket_file(path: Path) -> None:
-    """Binding replaces whatever is there, so only a socket that nobody listens on may be."""
-    if not path.exists():
-        return
-    if path.is_socket():
-        with socket.socket(socket.AF_UNIX) as probe:
-            if probe.connect_ex(str(path)) != 0:
-                return
-    raise InputError(f"{path} is in use; choose another path")
-
-
-def _check_address(address: str) -> None:
-    scheme, _, place = address.partition("://")
-    if scheme == "ipc":
-        return _check_socket_file(Path(place))
-    with contextlib.suppress(ValueError):
-        host = place.rpartition(":")[0].strip("[]")
-        if scheme == "tcp" and ipaddress.ip_address(host).is_loopback:
-            return None
-    raise InputError(
-        f'--bind is "{address}", but the server checks no identity, so it listens only on '
-        "ipc://PATH or on loopback, such as tcp://127.0.0.1:5555; from elsewhere, use an SSH tunnel"
-    )
-
-
-def _listen(address: str) -> "zmq.Socket[bytes]":
-    _check_address(address)
-    listener: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.REP)
-    listener.linger = 0
-    listener.maxmsgsize = MAX_MESSAGE_BYTES
-    listener.ipv6 = "[" in address
-    try:
-        listener.bind(address)
-    except zmq.ZMQError as error:
-        raise InputError(f"cannot listen on {address}: {error}; choose another address") from error
-    return listener
-
-
 def _serve(listener: "zmq.Socket[bytes]", service: Service) -> None:
     """Answers until it is interrupted, then closes every environment."""
     with contextlib.closing(service):
@@ -88,7 +49,7 @@ def _serve_parent(folder: str, pickled: str, service: Service) -> int:
     follower = threading.Thread(target=_follow_parent, args=(folder, closed), daemon=True)
     try:
         with contextlib.suppress(KeyboardInterrupt):
-            listener = _listen(f"ipc://{folder}/socket")
+            listener = listen(f"ipc://{folder}/socket")
             follower.start()
             if pickled:
                 service.source = parcel.unpack(Path(pickled), bool(service.teacher_name))
@@ -101,11 +62,11 @@ def _serve_parent(folder: str, pickled: str, service: Service) -> int:
     return 1
 
 
-def _serve_anyone(address: str, service: Service) -> int:
+def _serve_anyone(address: str, key: str, clients: str, service: Service) -> int:
     for number in (signal.SIGINT, signal.SIGTERM):  # a background job starts with SIGINT ignored
         signal.signal(number, signal.default_int_handler)
     try:
-        listener = _listen(address.replace("tcp://localhost:", "tcp://127.0.0.1:"))
+        listener = listen(address.replace("tcp://localhost:", "tcp://127.0.0.1:"), key, clients)
     except InputError as error:
         print(f"glasstree: {error}", file=sys.stderr)
         return 2
@@ -123,6 +84,8 @@ def main(arguments: list[str]) -> int:
     parser.add_argument("--private", metavar="FOLDER")
     parser.add_argument("--pickled")
     parser.add_argument("--bind")
+    parser.add_argument("--key", default="")
+    parser.add_argument("--clients", default="")
     parser.add_argument("--allow", default="")
     parser.add_argument("--teacher", default="")
     parser.add_argument("--vecnormalize", default="")
@@ -136,4 +99,4 @@ def main(arguments: list[str]) -> int:
     )
     if options.private:
         return _serve_parent(options.private, options.pickled, service)
-    return _serve_anyone(options.bind, service)
+    return _serve_anyone(options.bind, options.key, options.clients, service)

@@ -5,6 +5,7 @@ A discrete observation stays one integer. Gymnasium's own flatten() would make i
 
 import itertools
 import math
+import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -104,6 +105,13 @@ def tuples(space: Space) -> list[tuple[int, ...]]:
             "wrap the task so that it takes fewer, or a Box of floats"
         )
     return list(itertools.product(*ranges)) if ranges else []
+
+
+def tuples_named(names: list[str]) -> list[tuple[int, ...]]:
+    """The reverse, from a model's names for its actions. None unless every name is one."""
+    if not all(re.fullmatch(r"\((-?\d+, ?)+(-?\d+)?\)", name) for name in names):
+        return []
+    return [tuple(map(int, re.findall(r"-?\d+", name))) for name in names]
 
 
 def action_indexer(space: Space) -> Callable[[Any], Any]:

@@ -3,16 +3,17 @@
 import json
 import re
 import tempfile
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from glasstree.api import options
+from glasstree.api import options, tables
 from glasstree.api.library import decode, ffi, invoke, lib
 from glasstree.api.progress import Bar, Callback, Progress
 from glasstree.board import Board
-from glasstree.errors import Error
+from glasstree.errors import Error, Stopped
 
 
 class Result(dict[str, Any]):
@@ -31,7 +32,7 @@ class Call:
         self.scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="glasstree-")))
         self.callback: Callback | None = keywords.pop("callback", None)
         self.bar = None if keywords.pop("quiet", False) else Bar()
-        self.logs = keywords.pop("tensorboard", None)
+        self.logs = keywords.pop("tensorboard", None) if "force" in options.names(command) else None
         self.board: Board | None = None
         self.raised: BaseException | None = None
         self.options = options.create(command, {})
@@ -41,7 +42,18 @@ class Call:
             stack.callback(self.bar.close)
 
     def set(self, **keywords: Any) -> None:
-        options.assign(self.options, keywords)
+        """A model or a table in memory becomes a file."""
+        options.assign(
+            self.options, {key: self._as_file(key, own) for key, own in keywords.items()}
+        )
+
+    def _as_file(self, name: str, value: Any) -> Any:
+        if hasattr(value, "as_model_file"):
+            return value.as_model_file(self.scratch / f"{name}.json")
+        is_table = name in ("demos", "data", "folds") and hasattr(value, "__len__")
+        if not is_table or tables.is_path(value):
+            return value
+        return tables.write(self.scratch / f"{name}.csv", tables.demonstrations(value))
 
     def get(self, name: str) -> str:
         return decode(lib.gt_options_get(self.options, name.encode()))
@@ -64,7 +76,9 @@ class Call:
         if self.board:
             self.board.follow()
         answer = self.callback(progress) if self.callback else None
-        return answer is None or bool(answer)
+        if answer is not None and not answer:
+            raise Stopped("the callback asked to stop")
+        return True
 
     def choose_folder(self) -> Path:
         """That of the option out, or one that goes with the call."""
@@ -72,7 +86,9 @@ class Call:
             self.set(out=self.scratch / "run")
         folder = Path(self.get("out"))
         if self.logs:
-            self.board = Board(folder, Path(self.logs))
+            self.board = Board(folder, Path(self.logs).expanduser())
+            if self.get("resume") == "on":
+                self.board.skip()
             self.stack.callback(self.board.update)
         return folder
 
@@ -105,10 +121,13 @@ class Call:
 
     def result(self, function: Any, *arguments: Any) -> Result:
         made = self.obtain("gt_result", lib.gt_result_free, function, *arguments)
-        result = Result(json.loads(decode(lib.gt_result_json(made))))
+        gone = rf'"{re.escape(str(self.scratch))}/run[^"]*"'  # a folder that goes with the call
+        result = Result(json.loads(re.sub(gone, "null", decode(lib.gt_result_json(made)))))
         result.summary = self._without_scratch(decode(lib.gt_result_summary(made)))
-        if str(result.get("run")).startswith(str(self.scratch)):
-            result["run"] = None
+        if "notes" in result:
+            result["notes"] = [self._without_scratch(note) for note in result["notes"]]
+        for note in result.get("notes", []):
+            warnings.warn(note, stacklevel=2)
         return result
 
 

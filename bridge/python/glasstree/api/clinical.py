@@ -1,7 +1,7 @@
 """A model of recorded decisions, with scikit-learn's habits. It does not need scikit-learn."""
 
+import ast
 import csv
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 
 from glasstree.api import options, runs, tables
 from glasstree.api.call import Call, Result, calling
-from glasstree.api.inputs import Inputs
 from glasstree.api.library import encode, ffi, lib
 from glasstree.api.model import File, Model
 from glasstree.errors import InputError
@@ -33,25 +32,27 @@ def _columns(data: Any, actions: Any, groups: Any, roles: dict[str, Any]) -> tab
         data = data.reshape(-1, data.shape[2])
         actions = None if actions is None else np.ravel(actions)
     columns = tables.columns_of(data)
+    if groups is None and isinstance(data, np.ndarray) and name["id"] not in columns:
+        raise InputError(
+            "nothing says whose visits the rows are; pass groups, or keep the patients and the "
+            "times in X and set id and time to those columns"
+        )
     if groups is not None:
         columns = {name["id"]: groups, name["time"]: np.arange(len(groups))} | columns
     return columns if actions is None else columns | {name["action"]: actions}
 
 
 def _labels(names: list[str], seen: Any) -> NDArray[Any]:
-    """The actions in the types that `seen` has them in, or else as numbers if they all are."""
-
-    def key(value: object) -> object:
-        try:
-            return float(str(value))
-        except ValueError:
-            return str(value).strip().lower()
-
-    known = {key(value): value for value in ([] if seen is None else set(np.ravel(seen).tolist()))}
-    if all(key(name) in known for name in names):
-        return np.array([known[key(name)] for name in names])
-    with suppress(ValueError):
-        return np.array([int(name) for name in names])
+    """The actions in the types that `seen` has them in, or else in those that they all spell."""
+    values = [] if seen is None else np.ravel(seen).tolist()
+    known = {str(value).removesuffix(".0"): value for value in values}
+    known |= {str(value): value for value in values}
+    if all(name in known for name in names):
+        return np.array([known[name] for name in names])
+    with suppress(ValueError, SyntaxError):
+        spelt = np.array([ast.literal_eval(name) for name in names])
+        if spelt.dtype.kind in "bif" and len(set(spelt.ravel())) == spelt.size == len(names):
+            return spelt
     return np.array(names)
 
 
@@ -73,6 +74,7 @@ class ClinicalModel:
         return {name: vars(self).get(name) for name in PARAMETERS}
 
     def set_params(self, **parameters: Any) -> "ClinicalModel":
+        parameters = {name.replace("-", "_"): own for name, own in parameters.items()}
         options.create("fit", dict.fromkeys(parameters.keys() - set(PARAMETERS), ""))  # it refuses
         vars(self).update(parameters)
         return self
@@ -119,7 +121,7 @@ class ClinicalModel:
                     keywords["previous_action"] = False  # predict_proba(X) will not be told it
                 y = columns.get(keywords["action"]) if y is None else np.ravel(y)
             table = runs.table_file(call, X if tables.is_path(X) else _columns(X, y, groups, roles))
-            Inputs(call, None, None, keywords)
+            call.set(**keywords)
             return self._adopt(runs.learn(call, Model, lib.gt_fit, encode(table)), y)
 
     def _table(self, X: Any, y: Any = None, groups: Any = None) -> Any:
@@ -137,11 +139,10 @@ class ClinicalModel:
             path = call.scratch / "answers"
             with path.open("wb") as file:
                 arguments = model, table, call.options, ffi.cast("FILE *", file)
-                notes = call.result(lib.gt_model_predict_table, *arguments).summary
+                call.result(lib.gt_model_predict_table, *arguments)
             with path.open(newline="", encoding="utf-8") as file:
                 rows = list(csv.reader(file))[1:]
-        if notes:
-            warnings.warn(notes, stacklevel=3)
+
         numbers = np.array([row[1:] or row for row in rows], float)
         return numbers.reshape(*X.shape[:2], -1) if getattr(X, "ndim", 0) == 3 else numbers
 

@@ -7,7 +7,7 @@ tensorboard: a folder to log the learning curves in.
 
 import warnings
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, overload
 
 from glasstree.api import runs
 from glasstree.api.call import Result, calling
@@ -52,12 +52,18 @@ def distill(env: Task | None = None, teacher: Any = None, **options: Any) -> Pol
         return _of_task(runs.learn(call, Policy, lib.gt_distill, *arguments), env)
 
 
+@overload
+def harden(model: Policy, env: Task | None = None, **options: Any) -> Policy: ...
+@overload
+def harden(model: ClinicalModel, env: None = None, **options: Any) -> ClinicalModel: ...
+@overload
+def harden(model: File, env: Task | None = None, **options: Any) -> Any: ...
 def harden(model: Policy | ClinicalModel | File, env: Task | None = None, **options: Any) -> Any:
     """Turns a soft model into rules: a Policy, or with `data`, a ClinicalModel."""
     given = load(model) if not isinstance(model, Policy | ClinicalModel) else model
     soft: Model = (given.model_ if isinstance(given, ClinicalModel) else given).soft
     has_table = any(options.get(name) is not None for name in ("demos", "data"))
-    plays = bool(env or soft._task) or not has_table
+    plays = bool(env) or soft._has_task() or not has_table
     with soft._calling("harden", env, options, plays=plays) as (call, inputs):
         opened = inputs.open_env()
         arguments = soft._handle, opened, inputs.open_teacher(opened)
@@ -98,4 +104,4 @@ def load(path: File) -> Any:
 
     It gives a Policy, or a ClinicalModel for a model of visits.
     """
-    return _present(runs.read_run(Model, Path(path)))
+    return _present(runs.read_run(Model, Path(path).expanduser()))

@@ -1,4 +1,4 @@
-"""Opening what a call was given: tasks, teachers and tables, by name or as Python objects."""
+"""Opening the task and the teacher of a call, by name or as Python objects."""
 
 import copy
 from collections.abc import Callable
@@ -7,10 +7,9 @@ from functools import partial
 from typing import Any
 
 import gymnasium as gym
-import numpy as np
 
-from glasstree import agents, parcel, spaces, tasks, teachers
-from glasstree.api import tables
+from glasstree import parcel, spaces, tasks, teachers
+from glasstree.api import teaching
 from glasstree.api.call import Call
 from glasstree.api.library import decode, encode, ffi, lib
 from glasstree.errors import InputError
@@ -21,11 +20,6 @@ MADE_BY_GYMNASIUM = (
     gym.wrappers.OrderEnforcing,
     gym.wrappers.PassiveEnvChecker,
 )
-SCORES = {
-    "none": lib.GT_NO_SCORES,
-    "probabilities": lib.GT_PROBABILITIES,
-    "q-values": lib.GT_Q_VALUES,
-}
 
 
 def _is_gymnasiums(spec: Any) -> bool:
@@ -51,14 +45,14 @@ class Inputs:
     def __init__(
         self, call: Call, task: Task | None, teacher: Any, keywords: dict[str, Any]
     ) -> None:
-        """Sets the call's options, with files in place of the objects among `keywords`."""
+        """Sets `keywords` as the call's options."""
         self.call, self.id = call, task if isinstance(task, str) else None
         self.factory: Any = partial(copy.deepcopy, task) if isinstance(task, gym.Env) else None
         self.factory = self.factory or (None if isinstance(task, str) else task)
-        self.source = self._find_source(teacher, keywords)
+        self.source = teaching.find_source(teacher, keywords)
         self.name = getattr(teacher, "__name__", type(teacher).__name__)
         keywords["teacher"] = None if self.source else teacher
-        call.set(**{name: self._as_file(name, value) for name, value in keywords.items()})
+        call.set(**keywords)
         known = self._know_task()
         # A study opens a teacher for each run, in a server. Any other call asks it in this process.
         in_server = self.source if call.command.startswith("study") else None
@@ -67,26 +61,6 @@ class Inputs:
         if self.id and not call.get("pickled"):
             parcel.pack(call.scratch / "parcel", known, in_server)
             call.set(pickled=call.scratch / "parcel")
-
-    @staticmethod
-    def _find_source(teacher: Any, keywords: dict[str, Any]) -> teachers.Source | None:
-        if teacher is None or tables.is_path(teacher) or hasattr(teacher, "as_model_file"):
-            return None
-        if hasattr(teacher, "get_vec_normalize_env"):
-            return agents.network_of(teacher, keywords.pop("vecnormalize", None))
-        function: Callable[[Any], Any] = getattr(teacher, "predict", teacher)
-        if not callable(function):
-            raise InputError(f"the teacher is {teacher!r}; give a name, a function or an agent")
-        return function
-
-    def _as_file(self, name: str, value: Any) -> Any:
-        if hasattr(value, "as_model_file"):
-            return value.as_model_file(self.call.scratch / f"{name}.json")
-        if name not in ("demos", "data", "folds") or value is None or tables.is_path(value):
-            return value
-        if isinstance(value, int | np.integer):
-            return value
-        return tables.write(self.call.scratch / f"{name}.csv", tables.demonstrations(value))
 
     def _know_task(self) -> dict[str, Any]:
         """What a server lacks to make the task."""
@@ -121,25 +95,11 @@ class Inputs:
         with closing(self._make(decode(lib.gt_env_id(env)))) as sample:
             space, actions = sample.observation_space, sample.action_space
         teacher = teachers.employ(self.name, self.source, space, actions)
-        return obtain(lib.gt_teacher_create, self._define(teacher, spaces.size(space)))
+        return obtain(
+            lib.gt_teacher_create, teaching.define(self.call, teacher, spaces.size(space))
+        )
 
     def _make(self, full_id: str) -> tasks.Env:
         plain, _, wrappers = tasks.split_id(full_id)
         factories = {plain: self.factory} if self.factory else {}
         return tasks.make(full_id, [plain.rpartition(":")[0], *wrappers], factories)
-
-    def _define(self, teacher: teachers.Teacher, inputs: int) -> Any:
-        def ask(_context: Any, observed: Any, count: int, actions: Any, scores: Any, _: Any) -> int:
-            rows = np.frombuffer(ffi.buffer(observed, 4 * count * inputs), np.float32)
-            answers = teacher.ask(rows.reshape(count, inputs).copy())
-            for place, answer in zip((actions, scores), answers, strict=True):
-                content = np.asarray(answer, np.float32).tobytes()
-                ffi.memmove(place, content, len(content))
-            return int(lib.GT_OK)
-
-        made = ffi.new("gt_teacher_def *", {"size": ffi.sizeof("gt_teacher_def")})
-        name = ffi.new("char[]", encode(teacher.name))
-        callback = self.call.for_library(ffi.typeof(made.ask), ask, failed=lib.GT_FAILED)
-        self.call.stack.callback(lambda: (name, callback))  # the library holds both until then
-        made.name, made.scores, made.ask = name, SCORES[teacher.scores], callback
-        return made

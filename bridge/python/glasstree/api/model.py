@@ -12,6 +12,7 @@ from typing import Any
 from glasstree.api.call import Call, Result, calling
 from glasstree.api.inputs import Inputs, Task
 from glasstree.api.library import decode, encode, ffi, invoke, lib, obtain, obtain_text
+from glasstree.errors import InputError
 
 File = str | os.PathLike[str]
 
@@ -66,6 +67,11 @@ class Model:
     def _reading(self, mode: object) -> Any:
         return (self if mode in (None, "hard") else self.soft)._handle
 
+    def _has_task(self) -> bool:
+        """Whether it can play without being told where."""
+        found = lib.gt_model_task(self._handle, ffi.NULL, ffi.new("char **"), ffi.NULL)
+        return bool(self._task) or found == lib.GT_OK
+
     @contextmanager
     def _calling(
         self, command: str, env: Task | None, keywords: dict[str, Any], *, plays: bool
@@ -73,8 +79,11 @@ class Model:
         """Without `env`, a call that plays takes the model's own task, if the user has named it."""
         with calling(command, keywords) as call:
             task = (env or self._task) if plays else None
-            inputs = Inputs(call, task, keywords.pop("teacher", None), keywords)
-            if plays:
+            teacher = keywords.pop("teacher", None) if command == "harden" else None
+            if keywords.get("teacher"):
+                raise InputError(f"{command} is about this model, and takes no teacher")
+            inputs = Inputs(call, task, teacher, keywords)
+            if plays and not (env and inputs.factory):
                 call.set(env=self.env_id if task and not env else inputs.id)
                 inputs.id = decode(obtain("char", lib.gt_model_task, self._handle, call.options))
             yield call, inputs
@@ -85,16 +94,21 @@ class Model:
 
     def save(self, path: File) -> None:
         """Writes the model file, which glasstree.load() and the command read."""
-        invoke(lib.gt_model_save, self._handle, encode(path))
+        invoke(lib.gt_model_save, self._handle, encode(Path(path).expanduser()))
 
     def export(
         self, to: str, out: File | None = None, *, env: Task | None = None, **options: Any
     ) -> str:
         """Gives "python", "c", "svg" or "dot" as text. "onnx" is written to `out` alone."""
-        plays = bool(env or options.get("episodes")) and to in ("svg", "dot")
+        counts = to in ("svg", "dot") and options.get("episodes") != 0 and "data" not in options
+        plays = counts and (bool(env) or self._has_task())
         options |= {"to": to, "out": out}
         with self._calling("export", env, options, plays=plays) as (call, inputs):
-            arguments = self._reading(options.get("mode")), inputs.open_env(), call.options
+            model = self._reading(options.get("mode"))
+            if call.get("patient") or call.get("visit"):
+                given = self.soft._handle, call.options
+                model = call.obtain("gt_model", lib.gt_model_free, lib.gt_model_at_visit, *given)
+            arguments = model, inputs.open_env(), call.options
             return decode(call.obtain("char", lib.free, lib.gt_model_export, *arguments))
 
     def evaluate(self, env: Task | None = None, **options: Any) -> Result:
@@ -119,4 +133,5 @@ class Model:
 
     def _repr_svg_(self) -> str | None:
         """Notebooks call this. A network has no drawing."""
-        return None if self._stored["policy"]["kind"] in ("mlp", "lstm") else self.export("svg")
+        is_network = self._stored["policy"]["kind"] in ("mlp", "lstm")
+        return None if is_network else self.export("svg", episodes=0)

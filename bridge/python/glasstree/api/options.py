@@ -4,6 +4,7 @@ import ast
 import itertools
 import os
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 from glasstree.api.library import decode, encode, ffi, invoke, lib, obtain
@@ -39,6 +40,10 @@ def _values(name: str, value: Any) -> list[str]:
             f"{key}={_literal(key, own) if name == 'env_arg' else _listed(own)}"
             for key, own in value.items()
         ]
+    if name == "harden" and isinstance(value, bool):
+        return ["axis" if value else "none"]
+    if name in ("out", "data", "demos", "init"):
+        return [str(Path(value).expanduser())]
     repeated = name in ("env_arg", "wrapper", "vary") and isinstance(value, list | tuple)
     items = value if repeated else [value]
     if any(map(callable, items)):

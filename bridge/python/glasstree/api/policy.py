@@ -1,6 +1,5 @@
 """A model that acts in a task, as Stable-Baselines3's agents do."""
 
-import ast
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
@@ -13,6 +12,7 @@ from glasstree.api.inputs import Task
 from glasstree.api.library import ffi, invoke, lib
 from glasstree.api.model import Model
 from glasstree.errors import InputError
+from glasstree.spaces import tuples_named
 
 
 class Policy(Model):
@@ -22,8 +22,8 @@ class Policy(Model):
     def _choices(self) -> NDArray[Any] | None:
         """What the library's action numbers stand for, if not for themselves."""
         actions = self._stored["actions"]
-        if actions["kind"] != "continuous" and all(own[:1] == "(" for own in actions["names"]):
-            return np.array([ast.literal_eval(name) for name in actions["names"]])
+        if tuples := tuples_named(actions["names"]):
+            return np.array(tuples)
         return np.array(actions["names"]) if actions["kind"] == "named" else None
 
     def _parts(self, observation: Any, path: str = "") -> list[NDArray[Any]]:
@@ -41,8 +41,13 @@ class Policy(Model):
         if isinstance(observation, tuple):
             items = enumerate(observation)
             return [part for k, own in items for part in self._parts(own, f"{path or 'x'}{k}_")]
-        if set(self.feature_names) <= set(getattr(observation, "columns", ())):
-            observation = observation[self.feature_names]
+        if isinstance(observation, list) and observation and isinstance(observation[0], Mapping):
+            return [np.stack([self._rows(own)[0] for own in observation])]
+        if hasattr(observation, "loc"):  # a DataFrame or a Series goes by name, or has none
+            lacking = [name for name in self.feature_names if name not in observation]
+            if 0 < len(lacking) < len(self.feature_names):
+                raise InputError(f"the observation lacks {', '.join(lacking)}; check its names")
+            observation = observation if lacking else observation[self.feature_names]
         return [np.asarray(observation)]
 
     def _rows(self, observation: Any) -> tuple[NDArray[np.float32], bool]:
@@ -98,5 +103,8 @@ class Policy(Model):
 
     def explain(self, at: Any = None, *, env: Task | None = None, **options: Any) -> Result:
         """Says how much each input matters, or why it acts as it does at one observation."""
-        numbers = None if at is None else self._rows(at)[0].ravel().tolist()
+        rows = None if at is None else self._rows(at)[0]
+        if rows is not None and len(rows) != 1:
+            raise InputError(f"explain takes one observation, not {len(rows)}; pass many as data")
+        numbers = None if rows is None else rows[0].tolist()
         return super().explain(numbers, env=env, **options)

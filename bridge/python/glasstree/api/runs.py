@@ -16,7 +16,7 @@ M = TypeVar("M", bound=Model)
 
 def table_file(call: Call, data: Any) -> Path:
     if tables.is_path(data):
-        return Path(data)
+        return Path(data).expanduser()
     return tables.write(call.scratch / "data.csv", tables.columns_of(data))
 
 

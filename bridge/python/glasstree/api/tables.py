@@ -11,6 +11,7 @@ import numpy as np
 from glasstree.errors import InputError
 
 Columns = dict[str, Any]
+MISSING = ("None", "nan", "NaT", "<NA>")
 
 
 def is_path(data: object) -> bool:
@@ -18,9 +19,12 @@ def is_path(data: object) -> bool:
 
 
 def _cells(column: Any) -> Any:
-    """pandas has several kinds of missing value, and knows how to write each."""
-    if hasattr(column, "isna"):
-        return column.astype(object).where(~column.isna(), "").to_numpy()
+    """A duration becomes days. pandas' own types keep their values, which NumPy might convert."""
+    kind = getattr(column, "dtype", None)
+    if getattr(kind, "kind", "") == "m":
+        return np.asarray(column) / np.timedelta64(1, "D")
+    if hasattr(column, "isna") and (not isinstance(kind, np.dtype) or kind.kind == "M"):
+        return column.astype(object).to_numpy()
     return np.asarray(column)
 
 
@@ -56,7 +60,7 @@ def demonstrations(data: Any) -> Columns:
             "add the number of each step's episode"
         )
     observations, actions, episodes = data
-    if not hasattr(observations, "columns"):
+    if not hasattr(observations, "keys"):
         observations = np.reshape(observations, (len(observations), -1))
     amounts = np.reshape(actions, (len(actions), -1)).T
     names = [f"action_{k}" for k in range(len(amounts))] if len(amounts) > 1 else ["action"]
@@ -76,4 +80,5 @@ def write(path: Path, columns: Columns) -> Path:
 
 
 def _text(cell: object) -> str:
-    return "" if cell is None or cell != cell else str(cell)
+    text = str(cell)
+    return "" if not isinstance(cell, str) and text in MISSING else text

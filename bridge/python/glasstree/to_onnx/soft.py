@@ -1,12 +1,12 @@
 """A cascade or a network as ONNX, from its model file. docs/files.md has that format."""
 
-import ast
 from collections.abc import Iterator
 from functools import reduce
 from typing import Any
 
 import numpy as np
 
+from glasstree.spaces import tuples_named
 from glasstree.to_onnx.graph import DOUBLE, FLOAT, INT64, Graph
 
 Json = dict[str, Any]
@@ -102,9 +102,7 @@ def translate(model: Json, mode: str) -> Graph:
         )
         graph.give("action", amounts, FLOAT, count)
         return graph
-    choices = np.arange(count) + actions["start"]
-    if all(name.startswith("(") for name in actions["names"]):
-        choices = np.array([ast.literal_eval(name) for name in actions["names"]])
+    choices = np.array(tuples_named(actions["names"]) or np.arange(count) + actions["start"])
     chosen = graph("Gather", choices, graph("ArgMax", scores, axis=1, keepdims=0))
     graph.give("action", chosen, INT64, *choices.shape[1:])
     probabilities = graph("Softmax", scores, axis=1) if policy["kind"] == "mlp" else scores

@@ -1,4 +1,4 @@
-#include "train/play.h"
+#include "play/play.h"
 
 #include "base/result.h"
 
@@ -207,7 +207,7 @@ gt_status gt_evaluate(const gt_model *model, gt_env *env, const gt_options *opti
     gt_settings_read(&settings, GT_EVAL, options);
     gt_monitor_init(&monitor, &settings);
     GT_TRY(gt_score_model(model, env, &settings, &monitor, &score, error));
-    gt_mode mode = settings.mode == GT_MODE_OWN ? model->mode : (gt_mode)settings.mode;
+    gt_mode mode = gt_model_mode(model, settings.mode);
     json_t *values = gt_json_merge(gt_score_to_json(&score, env),
                                    json_pack("{ss}", "mode", gt_choice_word(GT_MODES, mode).text));
     gt_text summary = {0};

@@ -8,38 +8,6 @@
 
 #include <string.h>
 
-static const gt_task *const TASKS[] = {&gt_cartpole,
-                                       &gt_mountain_car,
-                                       &gt_acrobot,
-                                       &gt_pendulum,
-                                       &gt_mountain_car_continuous,
-                                       &gt_lunar_lander,
-                                       &gt_lunar_lander_continuous};
-
-const gt_task *gt_task_find(const char *id) {
-    for (int i = 0; i < GT_COUNT(TASKS); i++) {
-        if (gt_task_id_is(id, TASKS[i]->id)) {
-            return TASKS[i];
-        }
-    }
-    return NULL;
-}
-
-static gt_status refuse_native(const char *id, gt_error *error) {
-    char ids[256] = "";
-    for (int i = 0; i < GT_COUNT(TASKS); i++) {
-        size_t used = strlen(ids);
-        if (TASKS[i] && TASKS[i]->step) {
-            gt_format(ids + used, sizeof ids - used, "%s%s", used ? "|" : "", TASKS[i]->id);
-        }
-    }
-    const gt_word nearest = gt_choice_nearest(ids, id);
-    if (*nearest.text) {
-        return GT_REFUSE(error, "%s has no native version; did you mean %s?", id, nearest.text);
-    }
-    return GT_REFUSE(error, "%s has no native version; use --backend gym, or one of %s", id, ids);
-}
-
 static gt_status define(const char *id, const gt_settings *settings, gt_env_def *def,
                         gt_error *error) {
     const gt_task *task = strchr(id, '?') ? NULL : gt_task_find(id);
@@ -48,7 +16,7 @@ static gt_status define(const char *id, const gt_settings *settings, gt_env_def 
         return GT_REFUSE(error, "--backend native uses no server; leave it or --connect out");
     }
     if (settings->backend == GT_BACKEND_NATIVE && !has_native) {
-        return refuse_native(id, error);
+        return gt_native_refuse(id, error);
     }
     if (settings->backend == GT_BACKEND_GYM || settings->connect || !has_native) {
         return gt_bridge_define(id, settings, def, error);

@@ -4,7 +4,7 @@
 
 #include "base/teacher.h"
 #include "data/samples.h"
-#include "train/play.h"
+#include "play/play.h"
 
 typedef struct {
     const gt_env *env;

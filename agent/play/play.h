@@ -23,6 +23,9 @@ typedef struct {
     const int64_t *seeds; /* in place of those that count from first_seed; may be NULL */
 } gt_match;
 
+/* The return of an episode with fewer steps is mostly luck. */
+enum { GT_SHORT_EPISODE = 20 };
+
 typedef struct {
     gt_moments returns;
     double least, greatest;

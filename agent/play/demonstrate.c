@@ -1,4 +1,4 @@
-#include "train/demonstrate.h"
+#include "play/demonstrate.h"
 
 #include <string.h>
 

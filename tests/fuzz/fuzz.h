@@ -1,0 +1,47 @@
+/* What libFuzzer's targets share. */
+#ifndef TESTS_FUZZ_H
+#define TESTS_FUZZ_H
+
+#include "base/spaces.h"
+
+#include <glasstree/glasstree.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's own name
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t count);
+
+static inline void require(bool holds) {
+    if (!holds) {
+        abort();
+    }
+}
+
+/* The path of a file in memory that holds the bytes, until the next call. */
+static inline const char *as_file(const void *bytes, size_t count) {
+    static int file = -1;
+    static char path[32];
+    file = file < 0 ? memfd_create("fuzz", 0) : file;
+    require(ftruncate(file, 0) == 0 && pwrite(file, bytes, count, 0) == (ssize_t)count);
+    gt_format(path, sizeof path, "/proc/self/fd/%d", file);
+    return path;
+}
+
+/* A model that loads must also act, print and export. */
+static inline void exercise(const gt_model *model) {
+    static float observations[2 * GT_MAX_OBSERVATIONS] = {1, -2, 3};
+    static float actions[2 * GT_MAX_ACTIONS];
+    const char *const formats[] = {"python", "c", "svg"};
+    gt_options *options = NULL;
+    require(gt_options_create("export", &options, NULL) == GT_OK);
+    gt_model_predict(model, NULL, observations, 2, actions, NULL, NULL);
+    for (int i = 0; i < GT_COUNT(formats); i++) {
+        gt_options_set(options, "to", formats[i], NULL);
+        gt_model_export(model, NULL, options, NULL, NULL);
+    }
+    gt_model_rules(model, NULL, NULL);
+    gt_options_free(options);
+}
+
+#endif

@@ -1,0 +1,34 @@
+#include "fuzz.h"
+#include "policy/rules.h"
+#include "policy/soften.h"
+
+#include <string.h>
+
+/* What is printed must parse, and print the same again. */
+static void check_printing(const gt_model *model) {
+    char *first = NULL;
+    char *second = NULL;
+    gt_model *again = NULL;
+    require(gt_model_rules(model, &first, NULL) == GT_OK);
+    require(gt_rules_load(as_file(first, strlen(first)), &again, NULL) == GT_OK);
+    require(gt_model_rules(again, &second, NULL) == GT_OK);
+    require(strcmp(strstr(first, "def policy("), strstr(second, "def policy(")) == 0);
+    gt_model_free(again);
+    free(first);
+    free(second);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t count) {
+    gt_model *model = NULL;
+    gt_model *soft = NULL;
+    if (gt_rules_load(as_file(bytes, count), &model, &(gt_error){0}) == GT_OK) {
+        exercise(model);
+        check_printing(model);
+        if (!model->schema) {
+            gt_soften(model, "", true, &soft, NULL);
+        }
+    }
+    gt_model_free(soft);
+    gt_model_free(model);
+    return 0;
+}

@@ -1,0 +1,28 @@
+#include "bridge/wire.h"
+#include "fuzz.h"
+
+static void read_fields(const msgpack_object *map, int depth) {
+    const char *const keys[] = {"observations", "actions", "count", "error", "ends", "vector"};
+    for (int i = 0; i < GT_COUNT(keys); i++) {
+        gt_error error;
+        char bytes[16];
+        int64_t number = 0;
+        gt_reply_bytes(map, keys[i], bytes, sizeof bytes, &error);
+        gt_reply_text(map, keys[i], bytes, sizeof bytes, &error);
+        require(gt_reply_integer(map, keys[i], -5, 1000, &number, &error) != GT_OK ||
+                (number >= -5 && number <= 1000));
+        if (depth > 0) {
+            read_fields(gt_reply_find(map, keys[i]), depth - 1);
+        }
+    }
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t count) {
+    msgpack_zone *zone = msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE);
+    msgpack_object reply;
+    if (gt_reply_parse((const char *)bytes, count, zone, &reply, &(gt_error){0}) == GT_OK) {
+        read_fields(&reply, 1);
+    }
+    msgpack_zone_free(zone);
+    return 0;
+}
