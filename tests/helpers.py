@@ -18,7 +18,7 @@ SHARED = ROOT.parent / "shared"
 PATIENCE = 240
 PEERS = ROOT / "build" / "peers" / "bin" / "python"
 SANITIZED = "GLASSTREE_SANITIZE:STRING=\n" not in (BUILD / "CMakeCache.txt").read_text()
-release_only = pytest.mark.skipif(SANITIZED, reason="it tries Python or an installation, not C")
+release_only = pytest.mark.release_only
 os.environ["GLASSTREE_LIBRARY"] = str(BUILD)
 STRICT = ["cc", "-std=c99", "-O2", "-Wall", "-Wextra", "-Wpedantic", "-Werror", "-shared", "-fPIC"]
 

@@ -325,10 +325,9 @@ static int by_patient_and_time(const void *first, const void *second) {
 static gt_status check_first_visit(const gt_visits *visits, const gt_visit *visit,
                                    gt_error *error) {
     const gt_schema *schema = &visits->schema;
-    for (const gt_input *input = schema->inputs; input < schema->inputs + schema->input_count;
-         input++) {
-        const int i = input->column;
-        if (input->kind == GT_INPUT_VALUE && i >= 0 && isnan(visit->cells[1 + i]) &&
+    for (int index = 0; index < schema->input_count; index++) {
+        const int i = schema->inputs[index].column;
+        if (schema->inputs[index].kind == GT_INPUT_VALUE && i >= 0 && isnan(visit->cells[1 + i]) &&
             isnan(schema->columns[i].fill)) {
             return GT_REFUSE(error,
                              "%s:%ld: column \"%s\" is missing at a first visit, and the model has "

@@ -38,10 +38,21 @@ static const gt_row *gather(const gt_batch *batch, int first, int count, gt_row 
     return rows;
 }
 
+/* Tiles lie anywhere in a large store, so the processor cannot guess the next. */
+static void prefetch(const gt_row *rows, int count) {
+    enum { CACHE_LINE = 64 };
+    for (size_t at = 0; at < (size_t)count * sizeof *rows; at += CACHE_LINE) {
+        __builtin_prefetch((const char *)rows + at, 0, 2);
+    }
+}
+
 int gt_batch_forward(gt_workspace *work, const gt_batch *batch, int first) {
     const int count = GT_MIN(GT_TILE, batch->count - first);
     work->input =
         batch->tiles ? batch->tiles[first / GT_TILE] : gather(batch, first, count, work->gathered);
+    if (batch->tiles && first + GT_TILE < batch->count) {
+        prefetch(batch->tiles[first / GT_TILE + 1], work->policy->inputs + work->policy->outputs);
+    }
     for (int lane = 0; lane < GT_TILE; lane++) {
         work->mask->at[lane] = lane < count ? 1 : 0;
     }

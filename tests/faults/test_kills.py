@@ -13,29 +13,10 @@ from helpers import PATIENCE, command, load_policy, read_json, refusal, result, 
 
 HARDEN = "--refit-starts 2 --refit-updates 400 --generations 1 --search-steps 100000 --episodes 9"
 JOBS = {
-    "train": f"train CartPole-v1 --steps 60000 --round-steps 4000 {HARDEN}".split(),
-    "distill": [
-        "distill",
-        "Acrobot-v1",
-        "--teacher=heuristic",
-        "--min-updates=900",
-        "--steps=9000",
-        *HARDEN.split(),
-    ],
-    "fit": ["fit", "cohort.csv", *QUICK],
-    "study": [
-        "study",
-        "train",
-        "CartPole-v1",
-        "--steps",
-        "20000",
-        "--harden",
-        "none",
-        "--seeds",
-        "0-3",
-        "--episodes",
-        "9",
-    ],
+    "train": f"train CartPole-v1 --steps 60000 --round-steps 4000 {HARDEN}",
+    "distill": f"distill Acrobot-v1 --teacher heuristic --min-updates 900 --steps 9000 {HARDEN}",
+    "fit": "fit cohort.csv " + " ".join(map(str, QUICK)),
+    "study": "study train CartPole-v1 --steps 20000 --harden none --seeds 0-3 --episodes 9",
 }
 KILLS = 8
 
@@ -43,7 +24,7 @@ KILLS = 8
 @pytest.fixture(params=JOBS)
 def job(request):
     run("synth", "--patients", 60, "-o", "cohort.csv")
-    return JOBS[request.param]
+    return JOBS[request.param].split()
 
 
 def check_whole(folder):
@@ -98,10 +79,10 @@ def test_a_full_disk_is_reported_and_the_last_good_files_stay(job):
 
 
 def test_a_disk_that_fills_midway_leaves_a_run_that_resumes():
-    run_with_room(9000, *JOBS["train"], "-o", "broken")
+    run_with_room(9000, *JOBS["train"].split(), "-o", "broken")
     check_whole("broken")
     for folder in ("broken", "whole"):
-        result(*JOBS["train"], "-o", folder, "--resume")
+        result(*JOBS["train"].split(), "-o", folder, "--resume")
     assert contents("broken") == contents("whole")
 
 

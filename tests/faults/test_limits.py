@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from helpers import PATIENCE, ROOT, SANITIZED, command
+from helpers import PATIENCE, ROOT, command, release_only
 
-pytestmark = pytest.mark.skipif(SANITIZED, reason="ASan reserves more than the cap")
+pytestmark = release_only  # ASan reserves more than the cap
 MODEL = (ROOT / "tests/fixtures/v1/models/mlp.json").read_text()
 HEAD = "def policy(a):\n"
 FILES = {

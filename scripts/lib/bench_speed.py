@@ -1,0 +1,169 @@
+"""Rates beside the peers'. Ours are of whole commands where there is one, theirs of the work."""
+
+import itertools
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+import onnxruntime
+import torch
+from stable_baselines3 import PPO
+from stable_baselines3.common.env_util import make_vec_env
+from stable_baselines3.common.vec_env import VecNormalize
+
+import torch_cdt
+import torch_rdt
+from harness import GLASSTREE, ROOT, glasstree
+from timing import Row, brief, compare, measure, on_cores, seconds_of
+
+SB3, LANDER = "Stable-Baselines3", "LunarLander-v3"
+TOOLS = ROOT / "build" / "bench" / "tests"
+# Of one sample through cdt:3+3 and back: 22 for each of 63 gates with its sigmoid, 2 for each of
+# 312 weights forward and for its gradient, 2 for each of 144 inputs' gradients, and 250 besides.
+IMITATION_OPERATIONS = 22 * 63 + 4 * 312 + 2 * 144 + 250
+
+
+def _printed(*words: object) -> float:
+    return float(subprocess.check_output(list(map(str, words))))
+
+
+def _rate(key: str, *words: object) -> float:
+    result, seconds, _ = measure(*words)
+    return float(result[key]) / seconds
+
+
+def ppo() -> Iterator[Row]:
+    """The peer has the RL Zoo's settings."""
+    env = VecNormalize(make_vec_env("Acrobot-v1", n_envs=16))
+    agent = PPO("MlpPolicy", env, n_steps=256, gae_lambda=0.94, n_epochs=4, device="cpu")
+    agent.learn(4096)
+
+    def theirs() -> float:
+        return 2 * 4096 / seconds_of(lambda: agent.learn(2 * 4096))
+
+    words = ["train", "Acrobot-v1", "--harden", "none"]
+    yield compare("PPO steps on Acrobot-v1", SB3, lambda: _rate("ppo_steps", *words), theirs)
+    words += ["--policy=mlp:64x64", "--critic=64x64", "--envs=16", "--rollout=256"]
+    words += ["--minibatch=64", "--epochs=4", "--steps=300000"]
+    title = "The same, with the peer's batch, epochs and networks"
+    yield compare(title, SB3, lambda: _rate("ppo_steps", *words), theirs, pairs=3)
+
+
+def cartpole() -> Iterator[Row]:
+    seeds = itertools.count()
+
+    def ours() -> float:
+        result, seconds, _ = measure("train", "CartPole-v1", "--seed", next(seeds))
+        return 1 / seconds if result["return_mean"] == 500 else 0
+
+    def theirs() -> float:
+        zoo: dict[str, Any] = {"n_steps": 32, "batch_size": 256, "gae_lambda": 0.8, "gamma": 0.98}
+        zoo |= {"learning_rate": lambda left: 1e-3 * left, "clip_range": lambda left: 0.2 * left}
+        agent = PPO("MlpPolicy", make_vec_env("CartPole-v1", 8), n_epochs=20, device="cpu", **zoo)
+        return 1 / seconds_of(lambda: agent.learn(100_000))
+
+    title = "`train CartPole-v1` to rules that score 500"
+    yield compare(title, f"{SB3}'s 100,000 steps", ours, theirs, pairs=3)
+
+
+def imitation() -> Iterator[Row]:
+    def ours() -> float:
+        return _printed(TOOLS / "tool_imitation_speed", "cdt:3+3", 8, 4, 1280, 10000)
+
+    def peak() -> float:
+        square = torch.ones(2048, 2048)
+        return 2 * 2048**3 / min(seconds_of(lambda: square @ square) for _ in range(3)) / 1e9
+
+    title = "Imitation samples, `cdt:3+3` at batch 1,280 with Adam"
+    yield compare(title, "PyTorch", ours, lambda: torch_cdt.samples_a_second(1280, 500))
+    title, peer = "Its operations, in billions", "The core's peak, by a large matrix product"
+    yield compare(title, peer, lambda: ours() * IMITATION_OPERATIONS / 1e9, peak, pairs=3)
+
+
+def recurrent() -> Iterator[Row]:
+    """On the eICU table, or on the simulated cohort where that is absent."""
+    table = ROOT.parent / "shared" / "data" / "eicu_demo_vasopressor.csv"
+    with tempfile.TemporaryDirectory() as folder:
+        if not table.exists():
+            table = Path(folder, "cohort.csv")
+            glasstree("synth", "-o", table)
+        yield compare(
+            f"Visits in an epoch of `rdt:{torch_rdt.DEPTH}` on {table.stem}",
+            "PyTorch",
+            lambda: _printed(TOOLS / "tool_epoch_speed", table, 1000, torch_rdt.OPTIONS),
+            lambda: torch_rdt.visits_a_second(table, 10),
+        )
+
+
+def bridge() -> Iterator[Row]:
+    """Ours starts Python and learns. The peer only steps, by actions drawn before."""
+    env, actions = gym.make(LANDER), np.random.default_rng(0).integers(4, size=100_000).tolist()
+
+    def loop() -> None:
+        env.reset(seed=0)
+        for action in actions:
+            _, _, terminated, truncated, _ = env.step(action)
+            if terminated or truncated:
+                env.reset()
+
+    def row(workers: int, title: str) -> Row:
+        def ours() -> float:
+            with on_cores(workers):
+                flags = ["--harden=none", "--steps=200000", "--episodes=32"]
+                return _rate("steps", "train", LANDER, *flags, "--workers", workers)
+
+        return compare(title, "A bare loop", ours, lambda: len(actions) / seconds_of(loop), pairs=3)
+
+    yield row(1, "LunarLander steps of `train`, with one worker")
+    yield row(2, "The same, with two workers on two cores")
+
+
+def study() -> Iterator[Row]:
+    def rate(cores: int) -> float:
+        with on_cores(cores):
+            return _rate("runs", "study", "train", "CartPole-v1", "--harden=none", "--seeds=0-39")
+
+    title = "Runs of a study of CartPole-v1, on two cores"
+    yield compare(title, "One core", lambda: rate(2), lambda: rate(1), pairs=3)
+
+
+def decision() -> Iterator[Row]:
+    """The rules of --stable are the longest that LunarLander gets."""
+    with tempfile.TemporaryDirectory() as name:
+        folder, taught = Path(name), [LANDER, "--teacher", "heuristic", "--episodes", 20]
+        made = glasstree("distill", *taught, "--stable", "--steps=60000", "-o", folder / "run")
+        glasstree("record", *taught, "-o", folder / "states.csv")
+        states = np.loadtxt(folder / "states.csv", "f", delimiter=",", skiprows=1)[
+            :2000, 2:-1
+        ].copy()
+        states.tofile(folder / "states")
+        for form in ("c", "onnx"):
+            words = ["export", folder / "run", "--to", form, "-o", folder / f"policy.{form}"]
+            subprocess.run([GLASSTREE, *map(str, words)], check=True)
+        sources = [Path(__file__).with_name("decision_speed.c"), folder / "policy.c"]
+        subprocess.run(
+            ["cc", "-O2", "-ffp-contract=off", *sources, "-o", folder / "time"], check=True
+        )
+        settings = onnxruntime.SessionOptions()
+        settings.intra_op_num_threads = 1
+        session = onnxruntime.InferenceSession(folder / "policy.onnx", settings)
+        agent = PPO("MlpPolicy", LANDER, device="cpu")
+
+        def row(title: str, peer: str, decide: Any) -> Row:
+            def theirs() -> float:
+                return len(states) / seconds_of(lambda: [decide(own) for own in states[:, None]])
+
+            return compare(
+                title, peer, lambda: _printed(folder / "time", folder / "states"), theirs
+            )
+
+        title = f"Decisions of LunarLander rules in C, with {brief(made['conditions'])} conditions"
+        yield row(title, f"{SB3}'s `predict`", lambda own: agent.predict(own, deterministic=True))
+        yield row("The same", "ONNX Runtime", lambda own: session.run(None, {"observation": own}))
+
+
+BENCHMARKS = (ppo, cartpole, imitation, recurrent, bridge, study, decision)
