@@ -29,8 +29,12 @@ def test_every_documented_command_and_flag_is_in_its_help():
 
 def test_every_link_leads_somewhere():
     for page in PAGES:
-        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
-            assert (page.parent / target).exists(), f"{page.name}: {target}"
+        for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)", page.read_text()):
+            path = page.parent / target if target else page
+            assert path.exists(), f"{page.name}: {target}"
+            if anchor:
+                titles = re.findall(r"^#+ (.*)", path.read_text().lower(), re.MULTILINE)
+                assert anchor in [re.sub(r"[^\w -]", "", own).replace(" ", "-") for own in titles]
 
 
 def test_the_package_and_the_command_have_one_version():
