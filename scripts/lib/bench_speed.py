@@ -100,7 +100,7 @@ def recurrent() -> Iterator[Row]:
 
 
 def bridge() -> Iterator[Row]:
-    """Ours starts Python and learns. The peer only steps, by actions drawn before."""
+    """Ours learns and scores too. The peer only steps, by actions drawn before."""
     env, actions = gym.make(LANDER), np.random.default_rng(0).integers(4, size=100_000).tolist()
 
     def loop() -> None:
@@ -113,8 +113,9 @@ def bridge() -> Iterator[Row]:
     def row(workers: int, title: str) -> Row:
         def ours() -> float:
             with on_cores(workers):
-                flags = ["--harden=none", "--steps=200000", "--episodes=32"]
-                return _rate("steps", "train", LANDER, *flags, "--workers", workers)
+                flags = ["--harden=none", "--steps=200000", "--episodes=64", "--workers", workers]
+                result, _, _ = measure("train", LANDER, *flags)
+                return float(result["steps"] / result["seconds"])
 
         return compare(title, "A bare loop", ours, lambda: len(actions) / seconds_of(loop), pairs=3)
 

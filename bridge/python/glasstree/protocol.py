@@ -1,5 +1,6 @@
 """From a request's bytes to its reply's bytes. docs/bridge.md has the protocol."""
 
+import math
 import secrets
 import time
 from collections.abc import Callable, Collection
@@ -136,15 +137,15 @@ class Service:
 
     def _reset(self, request: Message) -> Message:
         vector = self._vector(request)
-        return vector.reset(_tensor(request, "seeds", "<i8", len(vector.envs)).tolist())
+        return vector.reset(_tensor(request, "seeds", "<i8", len(vector.envs)))
 
     def _step(self, request: Message) -> Message:
         vector = self._vector(request)
         actions = _tensor(request, "actions", "<f4", len(vector.envs) * vector.action_width)
         seeds = _tensor(request, "seeds", "<i8", len(vector.envs))
-        if not np.isfinite(actions).all():  # a physics engine may never return from one
+        if not math.isfinite(sum(actions.tolist())):  # a physics engine may never return from one
             raise InputError('the request\'s "actions" must be finite')
-        return vector.step(actions, seeds.tolist())
+        return vector.step(actions, seeds)
 
     def _close(self, request: Message) -> Message:
         self._vector(request).close()

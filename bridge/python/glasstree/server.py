@@ -7,6 +7,7 @@ import shutil
 import signal
 import sys
 import threading
+import time
 from pathlib import Path
 
 import zmq
@@ -18,6 +19,7 @@ from glasstree.parent import PARENT_LINE, tell
 from glasstree.protocol import Service
 
 SECONDS_TO_CLOSE = 0.8
+SECONDS_AWAKE = 0.001
 
 
 def _follow_parent(folder: str, closed: threading.Event) -> None:
@@ -34,11 +36,21 @@ def _follow_parent(folder: str, closed: threading.Event) -> None:
     os._exit(0)
 
 
+def _stay_awake(listener: "zmq.Socket[bytes]") -> None:
+    """A core that has gone idle can take longer to wake than the next step takes to come."""
+    deadline = time.perf_counter() + SECONDS_AWAKE
+    while not listener.getsockopt(zmq.EVENTS) and time.perf_counter() < deadline:
+        os.sched_yield()
+
+
 def _serve(listener: "zmq.Socket[bytes]", service: Service) -> None:
     """Answers until it is interrupted, then closes every environment."""
+    has_company = len(os.sched_getaffinity(0)) > 1  # a lone core has the client to run
     with contextlib.closing(service):
         while True:
             listener.send(service.answer(listener.recv_multipart()))
+            if has_company:
+                _stay_awake(listener)
 
 
 def _serve_parent(folder: str, pickled: str, service: Service) -> int:

@@ -2,7 +2,7 @@
 
 import contextlib
 import time
-from collections.abc import Iterator
+from array import array
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from glasstree.errors import RunError, describe
 from glasstree.tasks import Env
 
 TERMINATED, TRUNCATED = 1, 2
+FLOAT = np.dtype(np.float32)
 OLD_SIGNS = ("(expected 5, got 4)", "unexpected keyword argument 'seed'", "no (observation, info)")
 OLD_GYM = (
     " has the old Gym interface; make reset(seed, options) return (observation, info), and "
@@ -20,96 +21,94 @@ OLD_GYM = (
 
 
 class Vector:
-    """Unlike Gymnasium's own vectors, a slot that ends starts again in the same step."""
+    """Unlike Gymnasium's own vectors, a slot that ends starts again in the same step.
+
+    Each call into NumPy costs a few percent of a lander's step, so observations are kept as bytes.
+    """
 
     def __init__(self, env_id: str, envs: list[Env]) -> None:
         self.env_id = env_id
         self.envs = envs
-        self.playing = [False] * len(envs)
+        self.playing: dict[int, Any] = {}  # from a slot to its step()
         self.observation_space, self.action_space = envs[0].observation_space, envs[0].action_space
-        self.width = spaces.size(self.observation_space)
         self.tuples = np.array(spaces.tuples(self.action_space))
         self.action_width = 1 if len(self.tuples) else spaces.size(self.action_space)
-        self.is_array = isinstance(self.observation_space, spaces.ARRAYS)
-        self.observations = np.zeros((len(envs), self.width), "<f4")
         self.first, self.counts = spaces.levels(self.observation_space).T
-        self.has_discrete = self.counts.any()
-        self.observations += self.first
+        self.has_discrete = bool(self.counts.any())
+        self.rows = [self.first.astype(FLOAT).tobytes()] * len(envs)
+        self.row_bytes = len(self.rows[0])
         self.used_at = time.monotonic()
 
-    @contextlib.contextmanager
-    def _blame(self) -> Iterator[None]:
-        self.used_at = time.monotonic()
-        try:
-            yield
-        except RunError:
-            raise
-        except (Exception, SystemExit) as error:
-            hint = OLD_GYM if any(sign in str(error) for sign in OLD_SIGNS) else ""
-            raise RunError(f"{self.env_id}{hint} raised {describe(error)}") from error
+    def _blame(self, error: BaseException) -> RunError:
+        hint = OLD_GYM if any(sign in str(error) for sign in OLD_SIGNS) else ""
+        return RunError(f"{self.env_id}{hint} raised {describe(error)}")
 
-    def _store(self, slot: int, observation: Any) -> None:
-        flat = (
-            np.asarray(observation).ravel()
-            if self.is_array
-            else spaces.flatten(self.observation_space, observation)
-        )
-        if flat.size != self.width:
+    def _row(self, observation: Any) -> bytes:
+        if type(observation) is not np.ndarray or observation.dtype is not FLOAT:
+            observation = spaces.flatten(self.observation_space, observation).astype(FLOAT)
+        row: bytes = observation.tobytes()
+        if len(row) != self.row_bytes:
             raise RunError(
-                f"{self.env_id} returned an observation of {flat.size} numbers, but its "
-                f"observation_space has {self.width}; mend the environment"
+                f"{self.env_id} returned an observation of {observation.size} numbers, but its "
+                f"observation_space has {len(self.first)}; mend the environment"
             )
-        self.observations[slot] = flat
+        return row
 
-    def _checked(self) -> bytes:
+    def _observations(self) -> bytes:
         """Rules for a discrete observation hold within its space only."""
+        self.used_at, joined = time.monotonic(), b"".join(self.rows)
         if self.has_discrete:
-            places = self.observations - self.first
-            strays = self.observations[((places < 0) | (places >= self.counts)) & (self.counts > 0)]
+            values = np.frombuffer(joined, FLOAT).reshape(len(self.rows), -1)
+            places = values - self.first
+            strays = values[((places < 0) | (places >= self.counts)) & (self.counts > 0)]
             if strays.size:
                 raise RunError(
                     f"{self.env_id} returned the observation {strays[0]:g}, which is outside "
                     f"{self.observation_space}; mend its observation_space"
                 )
-        return self.observations.tobytes()
+        return joined
 
     def _start(self, slot: int, seed: int) -> None:
-        self.playing[slot] = seed >= 0
-        if seed >= 0:
-            first = self.envs[slot].reset(seed=seed)
-            if not (isinstance(first, tuple) and len(first) == 2 and isinstance(first[1], dict)):
-                raise TypeError("reset() gave no (observation, info)")
-            self._store(slot, first[0])
+        if seed < 0:
+            self.playing = {own: step for own, step in self.playing.items() if own != slot}
+            return
+        first = self.envs[slot].reset(seed=seed)
+        if not (isinstance(first, tuple) and len(first) == 2 and isinstance(first[1], dict)):
+            raise TypeError("reset() gave no (observation, info)")
+        self.rows[slot] = self._row(first[0])
 
-    def reset(self, seeds: list[int]) -> dict[str, Any]:
-        with self._blame():
-            for slot, seed in enumerate(seeds):
-                self._start(slot, seed)
-        return {"observations": self._checked()}
+    def reset(self, seeds: Any) -> dict[str, Any]:
+        self.playing = {slot: env.step for slot, env in enumerate(self.envs) if seeds[slot] >= 0}
+        try:
+            for slot in self.playing:
+                self._start(slot, int(seeds[slot]))
+        except RunError:
+            raise
+        except (Exception, SystemExit) as error:
+            raise self._blame(error) from error
+        return {"observations": self._observations()}
 
-    def step(self, numbers: Any, seeds: list[int]) -> dict[str, Any]:
+    def step(self, numbers: Any, seeds: Any) -> dict[str, Any]:
         shape, dtype = self.action_space.shape, self.action_space.dtype
-        numbers = self.tuples[numbers.astype(int)] if len(self.tuples) else numbers
-        actions = (
-            numbers.astype(dtype).reshape(-1, *shape) if shape else numbers.astype(dtype).tolist()
-        )
-        rewards = [0.0] * len(self.envs)
-        ends = bytearray(len(self.envs))
-        finals = []
-        with self._blame():
-            for slot, env in enumerate(self.envs):
-                if not self.playing[slot]:
-                    continue
-                observation, reward, terminated, truncated, _ = env.step(actions[slot])
-                rewards[slot] = float(reward)
-                self._store(slot, observation)
+        numbers = (self.tuples[numbers.astype(int)] if len(self.tuples) else numbers).astype(dtype)
+        actions = numbers.reshape(-1, *shape) if shape else numbers.tolist()
+        rewards, ends = array("d", bytes(8 * len(self.envs))), bytearray(len(self.envs))
+        rows, finals = self.rows, []
+        try:
+            for slot, step in self.playing.items():
+                observation, reward, terminated, truncated, _ = step(actions[slot])
+                rewards[slot], rows[slot] = float(reward), self._row(observation)
                 if terminated or truncated:
                     ends[slot] = TERMINATED * bool(terminated) + TRUNCATED * bool(truncated)
-                    finals.append(self.observations[slot].tobytes())
-                    self._start(slot, seeds[slot])
+                    finals.append(rows[slot])
+                    self._start(slot, int(seeds[slot]))
+        except RunError:
+            raise
+        except (Exception, SystemExit) as error:
+            raise self._blame(error) from error
         return {
-            "observations": self._checked(),
-            "rewards": np.array(rewards, "<f8").tobytes(),
+            "observations": self._observations(),
+            "rewards": rewards.tobytes(),
             "ends": bytes(ends),
             "final_observations": b"".join(finals),
         }
