@@ -21,6 +21,7 @@ const gt_default gt_default_table[] = {
     {TRAIN | DISTILL, OURS, NULL, "mlp", "harden=none"},
     {TRAIN | DISTILL, OURS, NULL, "linear", "harden=none"},
     {TRAIN | DISTILL, OURS, "CartPole-v1", "cdt", "max-conditions=2"},
+    {TRAIN, OURS, "CartPole-v1", "cdt", "search-steps=6000000 refit-starts=4 refit-updates=2000", .native = true},
     {ALL, OURS, "CartPole-v1", NULL, "search-steps=10000000 refit-starts=8 refit-updates=3000", .native = true},
     {ALL, OURS, "MountainCar-v0", NULL, "search-steps=60000000", .native = true},
     {ALL, OURS, "Acrobot-v1", NULL, "search-steps=30000000", .native = true},

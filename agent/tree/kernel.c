@@ -18,58 +18,83 @@ static inline lanes *out(gt_row *row, int chunk) {
     return (lanes *)row->at + chunk;
 }
 
-/* sum = bias + weights . x */
-static inline void dot_forward(float bias, const float *weights, const gt_row *x, int inputs,
-                               int chunk, lanes *sum) {
-    EACH_VECTOR (v) {
-        sum[v] = lanes_all(bias);
-    }
-    for (int i = 0; i < inputs; i++) {
+/* Maps work on two outputs at a time, which halves the loads of x and the stores of d_x. */
+enum { PAIR = 2 };
+#define SPECIALISED __attribute__((always_inline)) static inline
+
+/* sums[k] = bias + weights . x, for `count` outputs from `first` on */
+SPECIALISED void dot_forward(const gt_affine *map, int first, int count, const gt_row *x, int chunk,
+                             lanes sums[][CHUNK]) {
+    const int width = map->biased + map->inputs;
+    const float *weights = &map->weights[first * width + map->biased];
+    for (int k = 0; k < count; k++) {
         EACH_VECTOR (v) {
-            sum[v] += weights[i] * in(&x[i], chunk)[v];
+            sums[k][v] = lanes_all(map->biased ? weights[k * width - 1] : 0);
+        }
+    }
+    for (int i = 0; i < map->inputs; i++) {
+        EACH_VECTOR (v) {
+            const lanes value = in(&x[i], chunk)[v];
+            for (int k = 0; k < count; k++) {
+                sums[k][v] += weights[k * width + i] * value;
+            }
         }
     }
 }
 
-/* Only the first `wanted` inputs get their derivatives. */
-static inline void dot_backward(const float *weights, const gt_row *x, int inputs, int chunk,
-                                const lanes *d_sum, gt_row *d_x, int wanted, gt_partial *partial) {
-    for (int i = 0; i < inputs; i++) {
-        lanes total = *(lanes *)partial[i].at;
+/* For the outputs first, first + step and so on. Only the first `wanted` inputs get derivatives. */
+SPECIALISED void dot_backward(const gt_affine *map, int first, int step, int count, const gt_row *x,
+                              int chunk, lanes d_sums[][CHUNK], gt_row *d_x, int wanted,
+                              gt_partial *partial) {
+    const int width = map->biased + map->inputs;
+    const int at = first * width + map->biased;
+    for (int k = 0; map->biased && k < count; k++) {
+        const lanes *d = d_sums[k];
+        *(lanes *)partial[at + k * step * width - 1].at += (d[0] + d[1]) + (d[2] + d[3]);
+    }
+    for (int i = 0; i < map->inputs; i++) {
+        lanes values[CHUNK];
         EACH_VECTOR (v) {
-            total += d_sum[v] * in(&x[i], chunk)[v];
+            values[v] = in(&x[i], chunk)[v];
         }
-        *(lanes *)partial[i].at = total;
+        for (int k = 0; k < count; k++) {
+            lanes *sum = (lanes *)partial[at + k * step * width + i].at;
+            lanes total = *sum;
+            EACH_VECTOR (v) {
+                total += d_sums[k][v] * values[v];
+            }
+            *sum = total;
+        }
     }
     for (int i = 0; d_x && i < wanted; i++) {
-        float weight = weights[i];
+        const float weights[PAIR] = {map->weights[at + i],
+                                     map->weights[at + (count - 1) * step * width + i]};
         EACH_VECTOR (v) {
-            out(&d_x[i], chunk)[v] += weight * d_sum[v];
+            lanes total = in(&d_x[i], chunk)[v];
+            for (int k = 0; k < count; k++) {
+                total += weights[k] * d_sums[k][v];
+            }
+            out(&d_x[i], chunk)[v] = total;
         }
     }
 }
 
-static inline void bias_backward(const lanes *d_sum, gt_partial *partial) {
-    *(lanes *)partial->at += (d_sum[0] + d_sum[1]) + (d_sum[2] + d_sum[3]);
-}
-
-__attribute__((always_inline)) static inline void route_on(const gt_tree *tree, int inputs,
-                                                           const gt_row *x, gt_route route) {
-    const int gates = tree->topology.gates;
+SPECIALISED void gates_forward(const gt_tree *tree, int inputs, int first, int count,
+                               const gt_row *x, gt_route route) {
     const float scale = -tree->temperature * LOG2_E;
-    for (int gate = 0; gate < gates; gate++) {
-        const float *row = &tree->gates[gate * (1 + inputs)];
-        gt_children children = tree->topology.children[gate];
-        EACH_CHUNK (c) {
-            lanes margin[CHUNK];
-            dot_forward(row[0], row + 1, x, inputs, c, margin);
+    EACH_CHUNK (c) {
+        lanes margins[PAIR][CHUNK];
+        dot_forward(&(gt_affine){inputs, 0, true, tree->gates}, first, count, x, c, margins);
+        _Pragma("GCC unroll 2") for (int k = 0; k < count; k++) {
+            const int gate = first + k;
+            const gt_children children = tree->topology.children[gate];
             /* No store comes between the four chains of arithmetic, so that they can interleave. */
             lanes hit[CHUNK];
             lanes miss[CHUNK];
             lanes reach[CHUNK];
             EACH_VECTOR (v) {
                 /* odds * hit keeps its digits where 1 - hit would round to zero. */
-                lanes odds = lanes_exp2(margin[v] * scale);
+                lanes odds = lanes_exp2(margins[k][v] * scale);
                 hit[v] = 1 / (1 + odds);
                 miss[v] = odds * hit[v];
                 reach[v] = in(&route.reach[gate], c)[v];
@@ -84,11 +109,16 @@ __attribute__((always_inline)) static inline void route_on(const gt_tree *tree, 
 }
 
 /* Most of a CDT's work is its decision tree on two features, so that case gets its own code. */
-static void route_forward(const gt_tree *tree, const gt_row *x, gt_route route) {
-    if (tree->inputs == 2) {
-        route_on(tree, 2, x, route);
-    } else {
-        route_on(tree, tree->inputs, x, route);
+static void route_forward(const gt_tree *shared, const gt_row *x, gt_route route) {
+    const gt_tree tree = *shared;
+    for (int gate = 0; gate < tree.topology.gates; gate++) {
+        if (tree.inputs == 2) {
+            gates_forward(&tree, 2, gate, 1, x, route);
+        } else if (gate + 1 < tree.topology.gates) {
+            gates_forward(&tree, tree.inputs, gate++, PAIR, x, route);
+        } else {
+            gates_forward(&tree, tree.inputs, gate, 1, x, route);
+        }
     }
 }
 
@@ -109,8 +139,8 @@ static inline void gate_backward(const gt_tree *tree, int gate, gt_route route, 
 }
 
 /* The usual decision tree: the derivatives by its two features stay in registers throughout. */
-static void route_backward_pair(const gt_tree *tree, const gt_row *x, gt_route route,
-                                gt_row *d_reach, gt_row *d_x, gt_partial *partial) {
+static void route_backward_on_two(const gt_tree *tree, const gt_row *x, gt_route route,
+                                  gt_row *d_reach, gt_row *d_x, gt_partial *partial) {
     EACH_CHUNK (c) {
         lanes d_first[CHUNK];
         lanes d_second[CHUNK];
@@ -122,8 +152,8 @@ static void route_backward_pair(const gt_tree *tree, const gt_row *x, gt_route r
             const float *weights = &tree->gates[3 * gate + 1];
             lanes d_margin[CHUNK];
             gate_backward(tree, gate, route, NULL, c, d_reach, d_margin);
-            bias_backward(d_margin, &partial[3 * gate]);
-            dot_backward(weights, x, 2, c, d_margin, NULL, 0, &partial[3 * gate + 1]);
+            dot_backward(&(gt_affine){2, 0, true, tree->gates}, gate, 0, 1, x, c, &d_margin, NULL,
+                         0, partial);
             EACH_VECTOR (v) {
                 d_first[v] += weights[0] * d_margin[v];
                 d_second[v] += weights[1] * d_margin[v];
@@ -136,58 +166,82 @@ static void route_backward_pair(const gt_tree *tree, const gt_row *x, gt_route r
     }
 }
 
-static void route_backward(const gt_tree *tree, const gt_row *x, gt_route route, const float *pull,
-                           gt_row *d_reach, gt_row *d_x, gt_partial *partial) {
-    const int inputs = tree->inputs;
-    const float temperature = tree->temperature;
-    if (inputs == 2 && d_x && !tree->observed && !pull && temperature == 1) {
-        route_backward_pair(tree, x, route, d_reach, d_x, partial);
+SPECIALISED void gates_backward(const gt_tree *tree, int last, int count, const gt_row *x,
+                                gt_route route, const float *pull, gt_row *d_reach, gt_row *d_x,
+                                gt_partial *partial) {
+    EACH_CHUNK (c) {
+        lanes d_margins[PAIR][CHUNK];
+        _Pragma("GCC unroll 2") for (int k = 0; k < count; k++) {
+            gate_backward(tree, last - k, route, pull, c, d_reach, d_margins[k]);
+            EACH_VECTOR (v) {
+                d_margins[k][v] *= tree->temperature;
+            }
+        }
+        dot_backward(&(gt_affine){tree->inputs, 0, true, tree->gates}, last, -1, count, x, c,
+                     d_margins, d_x, tree->inputs - tree->observed, partial);
+    }
+}
+
+static void route_backward(const gt_tree *shared, const gt_row *x, gt_route route,
+                           const float *pull, gt_row *d_reach, gt_row *d_x, gt_partial *partial) {
+    const gt_tree tree = *shared;
+    if (tree.inputs == 2 && d_x && !tree.observed && !pull && tree.temperature == 1) {
+        route_backward_on_two(&tree, x, route, d_reach, d_x, partial);
         return;
     }
-    for (int gate = tree->topology.gates - 1; gate >= 0; gate--) {
-        const int at = gate * (1 + inputs);
-        EACH_CHUNK (c) {
-            lanes d_margin[CHUNK];
-            gate_backward(tree, gate, route, pull, c, d_reach, d_margin);
+    int gate = tree.topology.gates - 1;
+    for (; gate > 0; gate -= PAIR) {
+        gates_backward(&tree, gate, PAIR, x, route, pull, d_reach, d_x, partial);
+    }
+    if (gate == 0) {
+        gates_backward(&tree, 0, 1, x, route, pull, d_reach, d_x, partial);
+    }
+}
+
+SPECIALISED void outputs_forward(const gt_affine *map, int first, int count, const gt_row *x,
+                                 gt_row *y) {
+    EACH_CHUNK (c) {
+        lanes sums[PAIR][CHUNK];
+        dot_forward(map, first, count, x, c, sums);
+        for (int k = 0; k < count; k++) {
             EACH_VECTOR (v) {
-                d_margin[v] *= temperature;
+                out(&y[first + k], c)[v] = sums[k][v];
             }
-            bias_backward(d_margin, &partial[at]);
-            dot_backward(&tree->gates[at + 1], x, inputs, c, d_margin, d_x, inputs - tree->observed,
-                         &partial[at + 1]);
         }
     }
 }
 
 static void affine_forward(const gt_affine *shared, const gt_row *x, gt_row *y) {
     const gt_affine map = *shared;
-    for (int o = 0; o < map.outputs; o++) {
-        const float *row = &map.weights[o * (map.biased + map.inputs)];
-        EACH_CHUNK (c) {
-            lanes sum[CHUNK];
-            dot_forward(map.biased ? row[0] : 0, row + map.biased, x, map.inputs, c, sum);
+    for (int first = 0; first + 1 < map.outputs; first += PAIR) {
+        outputs_forward(&map, first, PAIR, x, y);
+    }
+    if (map.outputs % PAIR) {
+        outputs_forward(&map, map.outputs - 1, 1, x, y);
+    }
+}
+
+SPECIALISED void outputs_backward(const gt_affine *map, int first, int count, const gt_row *x,
+                                  const gt_row *d_y, gt_row *d_x, gt_partial *partial) {
+    EACH_CHUNK (c) {
+        lanes d_sums[PAIR][CHUNK];
+        for (int k = 0; k < count; k++) {
             EACH_VECTOR (v) {
-                out(&y[o], c)[v] = sum[v];
+                d_sums[k][v] = in(&d_y[first + k], c)[v];
             }
         }
+        dot_backward(map, first, 1, count, x, c, d_sums, d_x, map->inputs, partial);
     }
 }
 
 static void affine_backward(const gt_affine *shared, const gt_row *x, const gt_row *d_y,
                             gt_row *d_x, gt_partial *partial) {
     const gt_affine map = *shared;
-    for (int o = 0; o < map.outputs; o++) {
-        const int at = o * (map.biased + map.inputs) + map.biased;
-        EACH_CHUNK (c) {
-            lanes d_sum[CHUNK];
-            EACH_VECTOR (v) {
-                d_sum[v] = in(&d_y[o], c)[v];
-            }
-            if (map.biased) {
-                bias_backward(d_sum, &partial[at - 1]);
-            }
-            dot_backward(&map.weights[at], x, map.inputs, c, d_sum, d_x, map.inputs, &partial[at]);
-        }
+    for (int first = 0; first + 1 < map.outputs; first += PAIR) {
+        outputs_backward(&map, first, PAIR, x, d_y, d_x, partial);
+    }
+    if (map.outputs % PAIR) {
+        outputs_backward(&map, map.outputs - 1, 1, x, d_y, d_x, partial);
     }
 }
 
