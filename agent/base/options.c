@@ -222,8 +222,11 @@ const char *gt_options_get(const gt_options *options, const char *name) {
 
 const gt_option_info *gt_options_describe(const gt_options *options, int index) {
     for (int row = 0; row < gt_option_count; row++) {
-        if (belongs(&gt_option_table[row], options->commands) && index-- == 0) {
-            return &gt_option_table[row].info;
+        const gt_option *option = &gt_option_table[row];
+        const bool is_set_by_study =
+            (options->commands >> GT_STUDY & 1U) && option->offset == offsetof(gt_settings, seed);
+        if (belongs(option, options->commands) && !is_set_by_study && index-- == 0) {
+            return &option->info;
         }
     }
     return NULL;

@@ -137,14 +137,9 @@ static void add_stage(gt_text *text, const gt_cascade *cascade, int index) {
     }
     gt_text_add(text, "static const double LEAVES_%d[] = {\n", index);
     for (int leaf = 0; leaf < shape->leaves; leaf++) {
-        double probabilities[GT_MAX_ACTIONS];
-        gt_stage_distribution(stage, leaf, probabilities);
-        for (int action = 0; action < stage->outputs; action++) {
-            gt_text_add(text, action == 0 ? "    " : " ");
-            gt_text_add_number(text, probabilities[action]);
-            gt_text_add(text, ",");
-        }
-        gt_text_add(text, "\n");
+        gt_text_add(text, "    ");
+        gt_export_distribution(stage, leaf, text);
+        gt_text_add(text, ",\n");
     }
     gt_text_add(text, "};\n");
 }

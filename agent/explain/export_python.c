@@ -88,6 +88,15 @@ static void add_matrix(gt_text *text, gt_affine map, int indent) {
     gt_text_add(text, "%*s],\n", indent, "");
 }
 
+void gt_export_distribution(const gt_stage *stage, int leaf, gt_text *text) {
+    double probabilities[GT_MAX_ACTIONS];
+    gt_stage_distribution(stage, leaf, probabilities);
+    for (int action = 0; action < stage->outputs; action++) {
+        gt_text_add(text, "%s", action == 0 ? "" : ", ");
+        gt_text_add_number(text, probabilities[action]);
+    }
+}
+
 static void add_leaves(gt_text *text, const gt_stage *stage, bool logits) {
     gt_text_add(text, "        \"%s\": [\n", logits ? "actions" : "maps");
     for (int leaf = 0; leaf < stage->tree.topology.leaves; leaf++) {
@@ -96,12 +105,8 @@ static void add_leaves(gt_text *text, const gt_stage *stage, bool logits) {
             add_matrix(text, gt_stage_map(stage, leaf), 12);
             continue;
         }
-        double probabilities[GT_MAX_ACTIONS];
-        gt_stage_distribution(stage, leaf, probabilities);
-        for (int action = 0; action < stage->outputs; action++) {
-            gt_text_add(text, action == 0 ? "[" : ", ");
-            gt_text_add_number(text, probabilities[action]);
-        }
+        gt_text_add(text, "[");
+        gt_export_distribution(stage, leaf, text);
         gt_text_add(text, "],\n");
     }
     gt_text_add(text, "        ],\n");

@@ -146,9 +146,7 @@ def decision() -> Iterator[Row]:
             words = ["export", folder / "run", "--to", form, "-o", folder / f"policy.{form}"]
             subprocess.run([GLASSTREE, *map(str, words)], check=True)
         sources = [Path(__file__).with_name("decision_speed.c"), folder / "policy.c"]
-        subprocess.run(
-            ["cc", "-O2", "-ffp-contract=off", *sources, "-o", folder / "time"], check=True
-        )
+        subprocess.run(["cc", "-O2", *sources, "-o", folder / "time"], check=True)
         settings = onnxruntime.SessionOptions()
         settings.intra_op_num_threads = 1
         session = onnxruntime.InferenceSession(folder / "policy.onnx", settings)

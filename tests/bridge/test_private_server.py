@@ -8,12 +8,23 @@ from pathlib import Path
 
 import pytest
 
-from helpers import PATIENCE, children_of, is_alive, read_json, refusal, result, run, wait_until
+from helpers import (
+    PATIENCE,
+    children_of,
+    is_alive,
+    read_json,
+    refusal,
+    release_only,
+    result,
+    run,
+    wait_until,
+)
 
 SHORT = ["--steps", 6000, "--envs", 6, "--rollout", 50, "--episodes", 9, "--harden", "none"]
 ENDLESS = ["CartPole-v1", "--backend", "gym", "--steps", 1e9, "--workers", 2, "--quiet"]
 
 
+@release_only
 def test_workers_and_threads_change_no_byte():
     models = set()
     for count in (1, 2, 4):
@@ -36,6 +47,7 @@ def test_what_a_task_prints_stays_out_of_the_result():
     assert "chatter" not in done.stdout
 
 
+@release_only
 def test_files_in_the_current_folder_do_not_replace_the_servers_imports():
     Path("msgpack.py").write_text("raise SystemExit('imported')")
     assert result("train", "CartPole", *SHORT)["env"] == "CartPole-v1"
@@ -63,6 +75,7 @@ def test_a_fault_is_one_clear_message(task, status, words):
     assert status == 1 or not Path("runs").exists()
 
 
+@release_only
 def test_a_python_without_the_package_is_named():
     venv.create("bare")
     bare = {"GLASSTREE_PYTHON": str(Path("bare/bin/python").absolute())}
@@ -73,6 +86,7 @@ def test_a_python_without_the_package_is_named():
 
 
 @pytest.mark.parametrize(("module", "words"), [("Box2D", "gymnasium[box2d]"), ("zmq", "pyzmq")])
+@release_only
 def test_a_missing_package_is_named_with_its_remedy(module, words):
     Path("hidden").mkdir()
     Path(f"hidden/{module}.py").write_text(f"raise ModuleNotFoundError('No module {module}')")
@@ -95,6 +109,7 @@ def test_doctor_names_the_kernel_and_the_python():
     assert any(sys.executable in check["detail"] for check in report["checks"])
 
 
+@release_only
 def test_environments_are_closed_even_in_the_middle_of_a_step():
     refusal("train", "toys:Hangs-v0", *SHORT, "--workers", 1, "--timeout", 3, status=1)
     assert Path("closed").read_text() == "x" * 7  # six slots, and the one that described the task
@@ -133,6 +148,7 @@ def test_servers_do_not_outlive_a_killed_client(spawn, early):
 @pytest.mark.parametrize(
     ("number", "words"), [(signal.SIGKILL, "signal 9"), (signal.SIGSTOP, "stopped for 10 s")]
 )
+@release_only
 def test_a_lost_server_ends_the_run_with_a_saved_model(spawn, number, words):
     client, servers = training(spawn)
     wait_until(Path("run/progress.csv").exists)

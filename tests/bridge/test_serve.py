@@ -10,7 +10,7 @@ import msgpack
 import pytest
 import zmq
 
-from helpers import PATIENCE, refusal, result
+from helpers import PATIENCE, refusal, release_only, result
 
 SHORT = ["--steps", 3000, "--envs", 5, "--rollout", 50, "--episodes", 7, "--harden", "none"]
 
@@ -68,6 +68,7 @@ def test_a_server_with_keys_admits_only_the_clients_that_it_knows(serve):
     assert server.wait(PATIENCE) == 130
 
 
+@release_only
 def test_an_address_with_no_server_is_an_error_not_a_hang(sandbox):
     absent = f"ipc://{sandbox}/absent"
     assert "glasstree serve" in refusal("train", "CartPole-v1", "--connect", absent, status=1)

@@ -22,6 +22,7 @@ BRIEF = [
 ]
 
 
+@release_only
 def test_the_lander_heuristic_is_gymnasiums_own():
     observations, actions = record("LunarLander-v3", "heuristic", 40)
     env = SimpleNamespace(unwrapped=SimpleNamespace(continuous=False))

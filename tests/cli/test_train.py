@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from helpers import PATIENCE, command, read_json, refusal, result, run, wait_until
+from helpers import PATIENCE, command, read_json, refusal, release_only, result, run, wait_until
 
 SOFT = ["--harden", "none"]
 QUICK = ["train", "CartPole-v1", "--steps", 20000, *SOFT]
@@ -22,6 +22,7 @@ QUICK = ["train", "CartPole-v1", "--steps", 20000, *SOFT]
         ("MountainCar-v0", "cdt", -110),
     ],
 )
+@release_only
 def test_the_defaults_solve_the_task_in_the_real_gymnasium(task, policy, solved):
     native = result("train", task, "--policy", policy, *SOFT, "-o", "run")
     real = result("eval", "run", "--backend", "gym")
@@ -77,6 +78,7 @@ def test_resume_works_on_an_empty_an_unstarted_and_a_finished_run():
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+@release_only
 def test_a_stopped_run_resumes_to_the_same_bytes(spawn, number):
     words = ["train", "Acrobot-v1", "--steps", 1.5e6, "--round-steps", 20000, *SOFT]
     process = spawn(*words, "-o", "broken")

@@ -8,7 +8,7 @@ import pytest
 from sklearn import metrics
 
 from clinic import ALONE, QUICK, ROLES, fit, follow_rules, predict, read, ward
-from helpers import BUILD, ROOT, SHARED, read_json, refusal, result, run, run_onnx
+from helpers import BUILD, ROOT, SHARED, read_json, refusal, release_only, result, run, run_onnx
 
 
 def test_the_walk_through_runs_and_finds_the_doctors_rule():
@@ -224,6 +224,7 @@ def test_exported_c_gives_the_rules_results():
     ("name", "soft", "hard"),
     [("eicu_demo_vasopressor.csv", 0.956, 0.935), ("diabetes130_insulin.csv", 0.812, 0.79)],
 )
+@release_only
 def test_real_tables_reach_their_figures_with_half_the_effort(name, soft, hard):
     folds = SHARED / "data" / "folds" / name
     found = result("fit", SHARED / "data" / name, "--folds", folds, *HALF)

@@ -16,6 +16,7 @@ from helpers import (
     read_table,
     record,
     refusal,
+    release_only,
     result,
     run,
     run_onnx,
@@ -63,6 +64,7 @@ def assert_exports_agree(model, mode, count):
 
 
 @pytest.mark.parametrize("flags", [[], ["--harden", "axis", *BRIEF]])
+@release_only
 def test_exports_choose_as_the_library_does_on_100000_states(flags):
     train("cdt:2+2", *flags)
     assert_exports_agree("run", "soft", 100_000)

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from clinic import QUICK
-from helpers import PATIENCE, command, load_policy, read_json, refusal, result, run
+from helpers import PATIENCE, command, load_policy, read_json, refusal, release_only, result, run
 
 HARDEN = "--refit-starts 2 --refit-updates 400 --generations 1 --search-steps 100000 --episodes 9"
 JOBS = {
@@ -45,6 +45,7 @@ def contents(folder):
     return {path.relative_to(folder): path.read_bytes() for path in paths}
 
 
+@release_only
 def test_a_run_that_is_killed_again_and_again_resumes_to_the_same_bytes(spawn, job):
     began = time.monotonic()
     result(*job, "-o", "whole")

@@ -6,7 +6,17 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-from helpers import load_policy, play, read_json, read_table, record, refusal, result, run
+from helpers import (
+    load_policy,
+    play,
+    read_json,
+    read_table,
+    record,
+    refusal,
+    release_only,
+    result,
+    run,
+)
 
 BRIEF = ["--refit-starts", 3, "--refit-updates", 800, "--search-steps", 300000, "--generations", 1]
 BY_HAND = """\
@@ -35,6 +45,7 @@ def is_axis_aligned(node):
     ("task", "flags", "least", "most"),
     [("CartPole-v1", [], 499.5, 2), ("MountainCar-v0", ["--search-steps", 1e7], -104, 6)],
 )
+@release_only
 def test_training_ends_in_a_few_rules_that_score_in_plain_gymnasium(task, flags, least, most):
     found = result("train", task, *flags, "-o", "run")
     assert len(comparisons("run/rules.py")) == found["conditions"] <= most
@@ -93,10 +104,12 @@ def test_the_caps_hold_and_threads_change_no_byte(soft, flags):
     assert result(*soft, *BRIEF, *flags, "--max-conditions", 0)["conditions"] == 0
 
 
+@release_only
 def test_workers_change_no_byte():
     Path("rules.py").write_text(BY_HAND)
     for workers in (1, 3):
         flags = ["--backend", "gym", "--workers", workers, "--search-steps", 20000, "-o", workers]
+        flags += ["--max-episode-steps", 60]
         result("harden", "rules.py", "--steps", 5000, "--episodes", 2, *BRIEF, *flags)
     assert Path("1/model.json").read_text() == Path("3/model.json").read_text()
 

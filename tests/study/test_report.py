@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from clinic import ALONE, fit, ward
-from helpers import refusal, run
+from helpers import refusal, release_only, run
 
 SCRIPT = "</script><script>alert(1)</script>$"
 
@@ -40,6 +40,7 @@ def charts(folder):
 
 
 @pytest.mark.parametrize("level", ["axis", "none"])
+@release_only
 def test_the_slider_moves_the_picture_and_lights_the_path(visit, level):
     quick = [
         "--steps",
@@ -93,6 +94,7 @@ def test_a_clinical_report_keeps_a_script_tag_as_text(visit):
     assert "Audit by" in page.content() and {"roc", "calibration"} <= charts("run")
 
 
+@release_only
 def test_a_studys_report_sets_its_seeds_side_by_side(visit):
     flags = ["--steps", 3000, "--harden", "none", "--episodes", 3, "--vary", "policy=sdt:2,linear"]
     run("study", "train", "CartPole-v1", *flags, "--seeds", "0-2", "-o", "s")

@@ -9,7 +9,17 @@ import pytest
 from scipy import stats
 
 from clinic import ALONE, ROLES, read, ward, write
-from helpers import BUILD, load_policy, read_json, record, refusal, result, run, wait_until
+from helpers import (
+    BUILD,
+    load_policy,
+    read_json,
+    record,
+    refusal,
+    release_only,
+    result,
+    run,
+    wait_until,
+)
 
 TRAIN = ["study", "train", "CartPole-v1", "--steps", 3000, "--harden", "none", "--episodes", 5]
 DISTILL = ["--steps", 3000, "--min-updates", 100, "--restarts", 1, "--harden", "none"]
@@ -254,6 +264,7 @@ def cluster(tmp_path_factory, monkeypatch):
         process.wait()
 
 
+@release_only
 def test_a_dask_cluster_that_loses_a_worker_gives_the_local_models(cluster, spawn):
     from distributed import Client
 

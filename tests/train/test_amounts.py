@@ -6,7 +6,16 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-from helpers import exported_tuples, load_policy, play, read_table, refusal, result, run
+from helpers import (
+    exported_tuples,
+    load_policy,
+    play,
+    read_table,
+    refusal,
+    release_only,
+    result,
+    run,
+)
 
 BRIEF = ["--refit-starts", 2, "--refit-updates", 1000]
 CAR = "MountainCarContinuous-v0"
@@ -18,6 +27,7 @@ def policy(cos, sin, spin):
 """
 
 
+@release_only
 def test_rules_for_the_car_solve_it_in_plain_gymnasium():
     flags = ["--steps", 400000, "--restarts", 1, "--search-steps", 2000000, *BRIEF]
     assert result("train", CAR, *flags, "-o", "run")["conditions"] <= 4
