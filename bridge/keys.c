@@ -22,8 +22,8 @@ static gt_status read_key(const char *path, key *found, gt_error *error) {
     gt_text text = {0};
     gt_status status = gt_file_read(path, MOST_FILE_BYTES, &text, error);
     if (status == GT_OK) {
-        gt_format(found->text, sizeof found->text, "%.*s", (int)strcspn(text.data, "\r\n"),
-                  text.data);
+        const char *start = text.data + strspn(text.data, "\xef\xbb\xbf \t\r\n"); /* past a BOM */
+        gt_format(found->text, sizeof found->text, "%.*s", (int)strcspn(start, " \t\r\n"), start);
         if (strlen(found->text) != KEY_LENGTH || !zmq_z85_decode((uint8_t[32]){0}, found->text)) {
             status = GT_REFUSE(error, "%s holds no key; make one with `glasstree keygen`", path);
         }

@@ -78,8 +78,10 @@ static gt_status create(const gt_settings *settings, const gt_spaces *spaces, gt
     }
     return GT_REFUSE(error,
                      "it must look like sdt:4, cdt:2+3, cdt:2+3:k3, cdt:1+2+3, cdt:2/2+3, linear "
-                     "or mlp:64x64, with depths up to %d, %d features and %d units a layer",
-                     GT_MAX_DEPTH, GT_MAX_FEATURES, GT_MAX_WIDTH);
+                     "or mlp:64x64, with up to %d trees, a depth of %d and %d features, or %d "
+                     "layers of %d units",
+                     GT_MAX_TREES, GT_MAX_DEPTH, GT_MAX_FEATURES, GT_MAX_HIDDEN_LAYERS,
+                     GT_MAX_WIDTH);
 }
 
 gt_status gt_policy_create(const gt_settings *settings, const gt_spaces *spaces, gt_arena *arena,

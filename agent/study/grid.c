@@ -135,10 +135,12 @@ gt_status gt_grid_open(gt_grid *grid, const char *subject, const gt_options *opt
     grid->subject = subject;
     GT_TRY(gt_options_clone_study(options, &grid->options, &grid->command, error));
     gt_settings_read(settings, GT_STUDY, grid->options);
-    if (!settings->out || gt_options_get(options, "seed") ||
-        (settings->force && (settings->resume || settings->shard))) {
-        return GT_REFUSE(error, "a study needs its folder as -o and takes --seeds, not --seed; "
-                                "--force goes with neither --resume nor --shard");
+    GT_TRY(settings->out ? GT_OK : GT_REFUSE(error, "a study needs a folder; add -o"));
+    if (gt_options_get(options, "seed")) {
+        return GT_REFUSE(error, "a study takes --seeds, not --seed; write --seeds 0-9");
+    }
+    if (settings->force && (settings->resume || settings->shard)) {
+        return GT_REFUSE(error, "--force goes with neither --resume nor --shard; leave it out");
     }
     const char *seeds_before = NULL;
     GT_TRY(gt_grid_recall(grid, &seeds_before, error));

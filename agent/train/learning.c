@@ -191,8 +191,7 @@ gt_status gt_learning_report(gt_learning *job, json_t *values, double earlier_se
                           "conditions", gt_policy_conditions(policy), "kernel", job->kernel->name,
                           "run", gt_json_text(job->run.folder)));
 
-    return job->values ? gt_run_save(&job->run, "result.json", job->values, error)
-                       : GT_NO_MEMORY(error);
+    return job->values ? gt_run_finish(&job->run, job->values, error) : GT_NO_MEMORY(error);
 }
 
 static gt_status hand_out(gt_learning *job, const gt_text *middle, gt_model **model,

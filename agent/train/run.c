@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 static const char FORMAT[] = "glasstree-config";
+static const char REPLACED[] = "replaced";
 enum { VERSION = 1 };
 
 /* result.json goes first: it marks a run as finished. */
@@ -93,18 +94,37 @@ void gt_run_close(gt_run *run) {
     }
 }
 
-/* Puts this run in the place of any earlier one, the first time that it is called. */
-static gt_status move_in(gt_run *run, gt_error *error) {
-    if (!run->config) {
-        return GT_OK;
-    }
+/* Moves a run's files from one folder to the other, or removes them if `to` is NULL. */
+static gt_status move_files(const char *from, const char *to, gt_error *error) {
+    GT_TRY(to ? gt_folder_make(to, error) : GT_OK);
     for (int i = 0; i < GT_COUNT(FILES); i++) {
-        gt_path path = gt_path_join(run->folder, FILES[i]);
-        if (unlink(path.text) != 0 && errno != ENOENT) {
+        const gt_path path = gt_path_join(from, FILES[i]);
+        if (gt_path_exists(path.text) &&
+            (to ? rename(path.text, gt_path_join(to, FILES[i]).text) : unlink(path.text)) != 0) {
             return GT_REFUSE(error, "cannot replace %s: %s; choose another -o", path.text,
                              strerror(errno));
         }
     }
+    return GT_OK;
+}
+
+static gt_status drop_replaced(const gt_run *run, gt_error *error) {
+    const gt_path replaced = gt_path_join(run->folder, REPLACED);
+    GT_TRY(move_files(replaced.text, NULL, error));
+    rmdir(replaced.text);
+    return GT_OK;
+}
+
+/* Puts this run in the place of any earlier one, the first time that it is called. One that has a
+ * model waits in a folder of its own until this run has finished. */
+static gt_status move_in(gt_run *run, gt_error *error) {
+    if (!run->config) {
+        return GT_OK;
+    }
+    const gt_path replaced = gt_path_join(run->folder, REPLACED);
+    const bool keeps = gt_path_exists(gt_path_join(run->folder, "model.json").text) &&
+                       !gt_path_exists(gt_path_join(replaced.text, "model.json").text);
+    GT_TRY(move_files(run->folder, keeps ? replaced.text : NULL, error));
     json_t *config = run->config;
     run->config = NULL;
     gt_status status = gt_run_save(run, "config.json", config, error);
@@ -158,6 +178,11 @@ gt_status gt_run_save(gt_run *run, const char *name, const json_t *object, gt_er
     return run->folder
                ? gt_json_save(gt_path_join(run->folder, name).text, object, GT_DOUBLE_DIGITS, error)
                : GT_OK;
+}
+
+gt_status gt_run_finish(gt_run *run, const json_t *result, gt_error *error) {
+    GT_TRY(gt_run_save(run, "result.json", result, error));
+    return run->folder ? drop_replaced(run, error) : GT_OK;
 }
 
 gt_status gt_run_save_model(gt_run *run, const char *name, const gt_model *model, gt_error *error) {

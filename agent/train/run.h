@@ -41,4 +41,7 @@ gt_status gt_run_log(gt_run *run, int64_t *bytes, const gt_text *rows, gt_error 
 /* Whether a run is at work in that folder. */
 bool gt_run_is_busy(const char *folder);
 
+/* Saves result.json, and then drops the run that this one replaced. */
+gt_status gt_run_finish(gt_run *run, const json_t *result, gt_error *error);
+
 #endif

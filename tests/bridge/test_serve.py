@@ -57,6 +57,10 @@ def test_a_server_with_keys_admits_only_the_clients_that_it_knows(serve):
     assert Path("server.key").stat().st_mode & 0o077 == 0
     assert "exists" in refusal("keygen", "-o", "server")
     assert "go together" in refusal("serve", "--bind", "tcp://127.0.0.1:*", "--key", "server.key")
+    keys = ["--key", "server.pub", "--clients", "friend.pub"]
+    assert "secret .key" in refusal("serve", "--bind", "tcp://127.0.0.1:*", *keys)
+    for path in map(Path, ("friend.pub", "friend.key")):  # as a Windows editor saves them
+        path.write_text(f"\ufeff{path.read_text().strip()} \r\n")
     server, address = serve("--key", "server.key", "--clients", "friend.pub")
     words = ["train", "CartPole-v1", *SHORT, "--connect", address]
     for keys in (["stranger", "server"], ["friend", "stranger"], []):

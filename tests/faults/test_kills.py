@@ -80,8 +80,11 @@ def test_a_full_disk_is_reported_and_the_last_good_files_stay(job):
 
 
 def test_a_disk_that_fills_midway_leaves_a_run_that_resumes():
-    run_with_room(9000, *JOBS["train"].split(), "-o", "broken")
+    result(*JOBS["train"].split(), "--seed", 1, "-o", "broken")
+    before = contents("broken")
+    run_with_room(9000, *JOBS["train"].split(), "-o", "broken", "--force")
     check_whole("broken")
+    assert contents("broken/replaced") == before
     for folder in ("broken", "whole"):
         result(*JOBS["train"].split(), "-o", folder, "--resume")
     assert contents("broken") == contents("whole")

@@ -1,6 +1,7 @@
 """The server's socket, and who may reach it."""
 
 import atexit
+import codecs
 import contextlib
 import ipaddress
 import socket
@@ -42,7 +43,7 @@ def _check_address(address: str, has_keys: bool) -> None:
 
 def _read_keys(path: str) -> list[bytes]:
     try:
-        keys = Path(path).read_bytes().split()
+        keys = Path(path).read_bytes().removeprefix(codecs.BOM_UTF8).split()
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}; check the path") from error
     if not keys or any(len(key) != KEY_LENGTH or set(key) - set(z85.Z85CHARS) for key in keys):
@@ -65,6 +66,8 @@ def _admit_only(listener: "zmq.Socket[bytes]", key: str, clients: str) -> None:
 
     if not key or not clients:
         raise InputError("--key and --clients go together; add the other")
+    if key.endswith(".pub"):
+        raise InputError(f"--key is {key}, which others have; name the secret .key file")
     listener.curve_secretkey, guests = _read_keys(key)[0], _Guests(clients)
     listener.curve_server, listener.zap_domain = True, b"glasstree"
     guard = ThreadAuthenticator(listener.context)

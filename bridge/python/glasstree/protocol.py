@@ -132,7 +132,9 @@ class Service:
     def _vector(self, request: Message) -> Vector:
         vector = self.vectors.get(_field(request, "vector", int))
         if vector is None:
-            raise RunError("the server has no such vector; it was restarted, so run again")
+            raise RunError(
+                "the server has no such vector: it was closed, or idle for an hour; run again"
+            )
         return vector
 
     def _reset(self, request: Message) -> Message:
