@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import math
 import os
 import shutil
 import signal
@@ -19,7 +20,7 @@ from glasstree.parent import PARENT_LINE, tell
 from glasstree.protocol import Service
 
 SECONDS_TO_CLOSE = 0.8
-SECONDS_AWAKE = 0.001
+SECONDS_AWAKE, SECONDS_BUSY = 0.001, 0.05
 
 
 def _follow_parent(folder: str, closed: threading.Event) -> None:
@@ -36,21 +37,26 @@ def _follow_parent(folder: str, closed: threading.Event) -> None:
     os._exit(0)
 
 
-def _stay_awake(listener: "zmq.Socket[bytes]") -> None:
-    """A core that has gone idle can take longer to wake than the next step takes to come."""
-    deadline = time.perf_counter() + SECONDS_AWAKE
-    while not listener.getsockopt(zmq.EVENTS) and time.perf_counter() < deadline:
+def _stay_awake(listener: "zmq.Socket[bytes]") -> bool:
+    """Waits a moment without sleeping, since an idle core is slow to wake.
+
+    Returns False if other work took the core meanwhile. Then only sleeping gets it back soon.
+    """
+    began = time.perf_counter()
+    while not listener.getsockopt(zmq.EVENTS) and time.perf_counter() - began < SECONDS_AWAKE:
         os.sched_yield()
+    return time.perf_counter() - began < 1.5 * SECONDS_AWAKE
 
 
 def _serve(listener: "zmq.Socket[bytes]", service: Service) -> None:
     """Answers until it is interrupted, then closes every environment."""
     has_company = len(os.sched_getaffinity(0)) > 1  # a lone core has the client to run
+    busy_until = 0.0 if has_company else math.inf
     with contextlib.closing(service):
         while True:
             listener.send(service.answer(listener.recv_multipart()))
-            if has_company:
-                _stay_awake(listener)
+            if time.monotonic() > busy_until and not _stay_awake(listener):
+                busy_until = time.monotonic() + SECONDS_BUSY
 
 
 def _serve_parent(folder: str, pickled: str, service: Service) -> int:
