@@ -1,5 +1,6 @@
 """Files of every format version, as their release wrote them. Never change one: add a folder."""
 
+import pickle
 import shutil
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import pytest
 import zmq
 
 from clinic import read
-from helpers import PATIENCE, ROOT, read_json, result, run
+from helpers import PATIENCE, ROOT, read_json, release_only, result, run
 
 FIXTURES = ROOT / "tests" / "fixtures"
 VERSIONS = sorted(FIXTURES.glob("v[0-9]*"))
@@ -55,3 +56,12 @@ def test_a_server_answers_stored_requests_as_it_did(serve):
             assert all(
                 reply[key] == expected[key] for key in expected.keys() - {"versions", "error"}
             )
+
+
+@release_only
+def test_a_pickled_model_is_the_model_that_it_was():
+    paths = sorted(FIXTURES.glob("v*/pickles/*"))
+    assert paths
+    for path in paths:
+        stored = pickle.loads(path.read_bytes())
+        assert stored.rules() == run("show", path.parents[1] / "models" / path.stem).stdout
