@@ -40,12 +40,14 @@ static gt_status parse_option(char **words, int *at, invocation *call, gt_error 
     char name[64];
     snprintf(name, sizeof name, "%.*s", (int)strcspn(start, "="), start);
     const gt_option_info *info = find_option(call->options, name);
-    if (equals || !info || !info->value) {
+    if (equals || (info && !info->value)) {
         return gt_options_set(call->options, name, equals ? equals + 1 : "on", error);
     }
     const char *value = words[++*at];
     if (!value || is_flag(value)) {
-        return refuse(error, "%s needs a value; write %s %s", word, word, info->value);
+        /* The library says what is wrong with an option that the command does not list. */
+        return info ? refuse(error, "%s needs a value; write %s %s", word, word, info->value)
+                    : gt_options_set(call->options, name, "on", error);
     }
     return gt_options_set(call->options, name, value, error);
 }
