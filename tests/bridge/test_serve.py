@@ -1,9 +1,11 @@
 """A server run by hand, and servers that are not ours."""
 
 import itertools
+import os
 import signal
 import struct
 import threading
+import time
 from pathlib import Path
 
 import msgpack
@@ -184,3 +186,19 @@ def test_a_server_that_goes_wrong_midway_leaves_a_saved_run(foreign, fault, word
         result("train", "Bandit", *flags, "--connect", foreign(bandit), "--resume")["return_mean"]
         == 4
     )
+
+
+def test_a_signal_that_interrupts_no_wait_still_ends_a_server(serve):
+    """As when it lands between two system calls. Another thread takes it every time."""
+    for name in ("server", "friend"):
+        result("keygen", "-o", name)
+    server, _ = serve("--key", "server.key", "--clients", "friend.pub")
+    time.sleep(0.3)
+    threads = {
+        int(path.parent.name): path for path in Path(f"/proc/{server.pid}/task").glob("*/status")
+    }
+    hearing = [
+        own for own, path in threads.items() if "SigBlk:\t0000000000000000" in path.read_text()
+    ]
+    os.kill(max(set(hearing) - {server.pid}), signal.SIGINT)
+    assert server.wait(PATIENCE) == 130

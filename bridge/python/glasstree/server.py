@@ -20,6 +20,7 @@ from glasstree.parent import PARENT_LINE, tell
 from glasstree.protocol import Service
 
 SECONDS_TO_CLOSE = 0.8
+MILLISECONDS_DEAF = 200
 SECONDS_AWAKE, SECONDS_BUSY = 0.001, 0.05
 
 
@@ -52,9 +53,15 @@ def _serve(listener: "zmq.Socket[bytes]", service: Service) -> None:
     """Answers until it is interrupted, then closes every environment."""
     has_company = len(os.sched_getaffinity(0)) > 1  # a lone core has the client to run
     busy_until = 0.0 if has_company else math.inf
+    # A signal that lands between two system calls, or in another thread, interrupts no wait.
+    listener.rcvtimeo = MILLISECONDS_DEAF
     with contextlib.closing(service):
         while True:
-            listener.send(service.answer(listener.recv_multipart()))
+            try:
+                request = listener.recv_multipart()
+            except zmq.Again:
+                continue
+            listener.send(service.answer(request))
             if time.monotonic() > busy_until and not _stay_awake(listener):
                 busy_until = time.monotonic() + SECONDS_BUSY
 
