@@ -54,7 +54,7 @@ endfunction()
 add_kernel(baseline)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_kernel(avx2 -mavx2 -mfma)
-  add_kernel(avx512 -mavx512f -mavx2 -mfma)
+  add_kernel(avx512 -mavx512f -mavx512dq -mavx2 -mfma)
   target_compile_definitions(objects PRIVATE GT_X86_KERNELS)
 endif()
 

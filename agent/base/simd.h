@@ -66,19 +66,18 @@ static inline float lanes_sum(lanes x) {
 static inline lanes lanes_exp2(lanes x) {
     x = lanes_min(lanes_all(60), lanes_max(lanes_all(-60), x));
 #if LANES == 16
-    lanes whole = _mm512_roundscale_ps(x, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
+    lanes f = _mm512_reduce_ps(x, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
 #else
     /* Adding 1.5 * 2^23 rounds to a whole number, which then stands in the low bits. */
     lanes shifted = x + (0x1.8p23F + 127);
-    lanes whole = shifted - (0x1.8p23F + 127);
+    lanes f = x - (shifted - (0x1.8p23F + 127));
 #endif
-    lanes f = x - whole;
     lanes p = 1.32647272e-3F * f + 9.67151265e-3F;
     p = p * f + 5.55073374e-2F;
     p = p * f + 2.40222421e-1F;
     p = p * f + 6.93146978e-1F;
 #if LANES == 16
-    return _mm512_scalef_ps(p * f + 1, whole);
+    return _mm512_scalef_ps(p * f + 1, x - f);
 #else
     return (p * f + 1) * (lanes)((lane_bits)shifted << 23);
 #endif

@@ -87,7 +87,7 @@ static void visit_forward(gt_workspace *work, int index, int visit, const gt_row
     cascade_scratch *scratch = work->scratch;
     gt_route route = route_of(stage, &scratch->stages[index], visit);
 
-    route.reach[0] = *weight;
+    work->kernel->copy(weight, route.reach, 1);
     work->kernel->route_forward(&stage->tree, x, route);
     if (!stage->mapped) {
         work->kernel->add(&route.reach[shape->gates], scratch->mass, shape->leaves);
@@ -99,7 +99,7 @@ static void visit_forward(gt_workspace *work, int index, int visit, const gt_row
             &scratch->stages[index].features[next * (stage->joined + stage->outputs)];
         gt_affine map = gt_stage_map(stage, leaf);
         if (stage->beside) {
-            memcpy(features, before, (size_t)stage->joined * sizeof *features);
+            work->kernel->copy(before, features, stage->joined);
         }
         work->kernel->affine_forward(&map, x, &features[stage->joined]);
         const gt_row *reach = &route.reach[shape->gates + leaf];
@@ -124,15 +124,15 @@ static void visit_backward(gt_workspace *work, int index, int visit, const gt_ro
         int next = visit * shape->leaves + leaf;
         int width = stage->joined + stage->outputs;
         gt_row *d_reach = &rows->d_reach[shape->gates + leaf];
-        memset(rows->d_features, 0, (size_t)width * sizeof(gt_row));
+        work->kernel->copy(NULL, rows->d_features, width);
         if (index + 1 < cascade->stage_count) {
             bool shared = stage[1].beside;
             visit_backward(work, index + 1, next, shared ? x : &rows->features[next * width],
                            shared ? d_x : rows->d_features);
-            *d_reach = rows[1].d_reach[0];
+            work->kernel->copy(rows[1].d_reach, d_reach, 1);
         } else {
             const gt_row *reach = &route_of(stage, rows, visit).reach[shape->gates + leaf];
-            *d_reach = (gt_row){0};
+            work->kernel->copy(NULL, d_reach, 1);
             for (int k = 0; k < width; k++) {
                 work->kernel->add_product(&work->d_output[k], reach, &rows->d_features[k], 1);
                 work->kernel->add_product(&work->d_output[k], &rows->features[next * width + k],
@@ -155,8 +155,8 @@ static void visit_backward(gt_workspace *work, int index, int visit, const gt_ro
 void gt_cascade_forward(gt_workspace *work) {
     cascade_scratch *scratch = work->scratch;
     const bool laws = gt_cascade_decision((const gt_cascade *)work->policy)->mapped;
-    memset(laws ? work->output : scratch->mass, 0,
-           (size_t)(laws ? work->policy->outputs : scratch->mixture.inputs) * sizeof(gt_row));
+    work->kernel->copy(NULL, laws ? work->output : scratch->mass,
+                       laws ? work->policy->outputs : scratch->mixture.inputs);
     visit_forward(work, 0, 0, work->input, work->input, work->mask);
     if (!laws) {
         work->kernel->affine_forward(&scratch->mixture, scratch->mass, work->output);
@@ -171,7 +171,7 @@ void gt_cascade_backward(gt_workspace *work) {
     gt_row *d_mass =
         &scratch->stages[cascade->stage_count - 1].d_reach[decision->tree.topology.gates];
     if (!decision->mapped) {
-        memset(d_mass, 0, (size_t)scratch->mixture.inputs * sizeof(gt_row));
+        work->kernel->copy(NULL, d_mass, scratch->mixture.inputs);
         work->kernel->affine_backward(&scratch->mixture, scratch->mass, work->d_output, d_mass,
                                       partial_of(work, decision->leaves));
     }

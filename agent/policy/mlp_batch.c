@@ -3,8 +3,6 @@
 #include "policy/dense.h"
 #include "policy/mlp.h"
 
-#include <string.h>
-
 typedef struct {
     gt_row *y;           /* [1 + outputs]: a row of ones for the next layer's bias, then its own */
     gt_row *d_y;         /* [outputs] */
@@ -83,7 +81,7 @@ void gt_mlp_backward(gt_workspace *work) {
             continue;
         }
         if (d_x) {
-            memset(d_x, 0, (size_t)layer->inputs * sizeof *d_x);
+            work->kernel->copy(NULL, d_x, layer->inputs);
         }
         work->kernel->affine_backward(layer, x, d_y, d_x, scratch[index].partial);
     }

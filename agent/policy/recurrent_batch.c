@@ -79,7 +79,7 @@ static void map_forward(gt_workspace *work, const gt_row *x, const gt_row *leave
         kernel->add(&term, &histories[row], 1);
     }
     kernel->activate_forward(GT_TANH, histories, tree->map.outputs);
-    memset(next, 0, (size_t)units * sizeof *next);
+    work->kernel->copy(NULL, next, units);
     for (int row = 0; row < tree->map.outputs; row++) {
         kernel->add_product(&leaves[row / units], &histories[row], &next[row % units], 1);
     }
@@ -94,7 +94,7 @@ static void map_backward(gt_workspace *work, const gt_row *x, const gt_row *d_ne
     const gt_row *leaves = &scratch->passes[index].route.reach[tree->trees[index].topology.gates];
     gt_row *d_leaves = gt_pass_d_leaves(work, index);
     gt_row *d_histories = scratch->d_histories;
-    memset(d_histories, 0, (size_t)tree->map.outputs * sizeof(gt_row));
+    work->kernel->copy(NULL, d_histories, tree->map.outputs);
     for (int row = 0; row < tree->map.outputs; row++) {
         kernel->add_product(&d_next[row % units], &scratch->histories[row], &d_leaves[row / units],
                             1);

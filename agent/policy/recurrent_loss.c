@@ -4,8 +4,6 @@
 #include "policy/recurrent_scratch.h"
 #include "policy/sequence.h"
 
-#include <string.h>
-
 static const gt_row *leaves_of(const gt_workspace *work) {
     const gt_recurrent *tree = (const gt_recurrent *)work->policy;
     const gt_recurrent_scratch *scratch = work->scratch;
@@ -85,15 +83,15 @@ static double consistency(const gt_visit_terms *terms, gt_workspace *work, const
     const int width = tree->trees[0].inputs;
     gt_row *x = scratch->imagined;
     gt_row *d_x = scratch->d_imagined;
-    memcpy(x, &work->input[expected], (size_t)units * sizeof *x);
-    memcpy(&x[units], work->input, (size_t)expected * sizeof *x);
-    memcpy(&x[units + expected], &work->input[units + 2 * expected],
-           (size_t)(width - units - expected) * sizeof *x);
+    work->kernel->copy(&work->input[expected], x, units);
+    work->kernel->copy(work->input, &x[units], expected);
+    work->kernel->copy(&work->input[units + 2 * expected], &x[units + expected],
+                       width - units - expected);
     const gt_row *leaves = gt_pass_forward(work, GT_IMAGINED_PASS, x);
     kernel->affine_forward(mixture, leaves, &x[width]);
     const double loss = divergence(work, terms, weight, &x[width], &d_x[width]);
 
-    memset(d_x, 0, (size_t)(units + expected) * sizeof *d_x);
+    work->kernel->copy(NULL, d_x, units + expected);
     kernel->affine_backward(mixture, leaves, &d_x[width], gt_pass_d_leaves(work, GT_IMAGINED_PASS),
                             gt_recurrent_partial(work, tree->tables[GT_LEAF_ACTIONS].raw));
     gt_pass_backward(work, GT_IMAGINED_PASS, x, d_x);
@@ -110,7 +108,7 @@ double gt_recurrent_loss(void *context, gt_workspace *work) {
     if (terms->action_loss == GT_LOSS_MIXTURE) {
         total = gt_action_loss(context, work);
     } else {
-        memset(work->d_output, 0, (size_t)work->policy->outputs * sizeof(gt_row));
+        work->kernel->copy(NULL, work->d_output, work->policy->outputs);
         total = leaf_loss(terms, work);
     }
     if (expected > 0 && terms->evolution > 0) {

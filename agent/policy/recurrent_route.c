@@ -2,8 +2,6 @@
  * margin whose sigmoid is the AND's probability. */
 #include "policy/recurrent_scratch.h"
 
-#include <string.h>
-
 static const float NEVER_SURE = 1e-6F;
 
 static int tree_of(int pass) {
@@ -86,7 +84,7 @@ const gt_row *gt_pass_forward(gt_workspace *work, int pass, const gt_row *x) {
     const int index = tree_of(pass);
     const gt_topology *shape = &tree->trees[index].topology;
     const gt_tree_pass *own = &((const gt_recurrent_scratch *)work->scratch)->passes[pass];
-    own->route.reach[0] = *work->mask;
+    work->kernel->copy(work->mask, own->route.reach, 1);
     for (int gate = 0; tree->layout.conjunctive && gate < shape->gates; gate++) {
         and_forward(work, index, gate, x, own);
     }
@@ -95,7 +93,7 @@ const gt_row *gt_pass_forward(gt_workspace *work, int pass, const gt_row *x) {
     } else {
         work->kernel->route_forward(&tree->trees[index], x, own->route);
     }
-    memset(gt_pass_d_leaves(work, pass), 0, (size_t)shape->leaves * sizeof(gt_row));
+    work->kernel->copy(NULL, gt_pass_d_leaves(work, pass), shape->leaves);
     return &own->route.reach[shape->gates];
 }
 
@@ -113,7 +111,7 @@ void gt_pass_backward(gt_workspace *work, int pass, const gt_row *x, gt_row *d_x
                                      gt_recurrent_partial(work, gates.gates));
         return;
     }
-    memset(own->d_margins, 0, (size_t)gates.topology.gates * sizeof(gt_row));
+    work->kernel->copy(NULL, own->d_margins, gates.topology.gates);
     work->kernel->route_backward(&tree->routers[index], own->margins, own->route, pull,
                                  own->d_reach, own->d_margins, scratch->unused);
     for (int gate = 0; gate < gates.topology.gates; gate++) {

@@ -20,7 +20,7 @@ static void run_step(gt_sequence *sequence, const gt_block *block, int step) {
         work->kernel->keep(&rows[policy->inputs + GT_STEP_CONTINUES],
                            &sequence->memories[GT_MAX(0, step - 1) * policy->memory],
                            work->gathered, policy->memory);
-        work->kernel->keep(NULL, rows, &work->gathered[policy->memory], sequence->width);
+        work->kernel->copy(rows, &work->gathered[policy->memory], sequence->width);
     }
     *work->mask = rows[policy->inputs + GT_STEP_PRESENT];
     policy->kind->forward(work);
@@ -30,8 +30,8 @@ void gt_sequence_step(gt_sequence *sequence, const gt_block *block, int step) {
     const gt_workspace *work = &sequence->work;
     const gt_policy *policy = work->policy;
     run_step(sequence, block, step);
-    work->kernel->keep(NULL, &work->output[policy->outputs],
-                       &sequence->memories[step * policy->memory], policy->memory);
+    work->kernel->copy(&work->output[policy->outputs], &sequence->memories[step * policy->memory],
+                       policy->memory);
 }
 
 double gt_sequence_gradient(gt_sequence *sequence, const gt_block *block,

@@ -12,7 +12,7 @@ const gt_kernel *gt_kernel_at(int index) {
     if (index == 1 && avx2) {
         return &gt_kernel_avx2;
     }
-    if (index == 2 && avx2 && __builtin_cpu_supports("avx512f")) {
+    if (index == 2 && avx2 && __builtin_cpu_supports("avx512dq")) {
         return &gt_kernel_avx512;
     }
 #endif

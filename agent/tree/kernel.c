@@ -79,30 +79,39 @@ SPECIALISED void dot_backward(const gt_affine *map, int first, int step, int cou
     }
 }
 
-SPECIALISED void gates_forward(const gt_tree *tree, int inputs, int first, int count,
-                               const gt_row *x, gt_route route) {
-    const float scale = -tree->temperature * LOG2_E;
+/* Of the gate's second child. */
+SPECIALISED void odds_forward(const gt_tree *tree, int inputs, int gate, const gt_row *x, int chunk,
+                              lanes *odds) {
+    lanes margin[1][CHUNK];
+    dot_forward(&(gt_affine){inputs, 0, true, tree->gates}, gate, 1, x, chunk, margin);
+    EACH_VECTOR (v) {
+        odds[v] = lanes_exp2(margin[0][v] * (-tree->temperature * LOG2_E));
+    }
+}
+
+/* A gate is one long chain of arithmetic, so the next gate's odds are found while it divides. */
+SPECIALISED void gates_forward(const gt_tree *tree, int inputs, const gt_row *x, gt_route route) {
     EACH_CHUNK (c) {
-        lanes margins[PAIR][CHUNK];
-        dot_forward(&(gt_affine){inputs, 0, true, tree->gates}, first, count, x, c, margins);
-        _Pragma("GCC unroll 2") for (int k = 0; k < count; k++) {
-            const int gate = first + k;
+        lanes next[CHUNK];
+        odds_forward(tree, inputs, 0, x, c, next);
+        for (int gate = 0; gate < tree->topology.gates; gate++) {
             const gt_children children = tree->topology.children[gate];
-            /* No store comes between the four chains of arithmetic, so that they can interleave. */
+            lanes odds[CHUNK];
             lanes hit[CHUNK];
-            lanes miss[CHUNK];
-            lanes reach[CHUNK];
             EACH_VECTOR (v) {
-                /* odds * hit keeps its digits where 1 - hit would round to zero. */
-                lanes odds = lanes_exp2(margins[k][v] * scale);
-                hit[v] = 1 / (1 + odds);
-                miss[v] = odds * hit[v];
-                reach[v] = in(&route.reach[gate], c)[v];
+                odds[v] = next[v];
+                hit[v] = 1 / (1 + odds[v]);
+            }
+            if (gate + 1 < tree->topology.gates) {
+                odds_forward(tree, inputs, gate + 1, x, c, next);
             }
             EACH_VECTOR (v) {
-                out(&route.miss[gate], c)[v] = miss[v];
-                out(&route.reach[children.first], c)[v] = reach[v] * hit[v];
-                out(&route.reach[children.second], c)[v] = reach[v] * miss[v];
+                /* odds * hit keeps its digits where 1 - hit would round to zero. */
+                const lanes miss = odds[v] * hit[v];
+                const lanes reach = in(&route.reach[gate], c)[v];
+                out(&route.miss[gate], c)[v] = miss;
+                out(&route.reach[children.first], c)[v] = reach * hit[v];
+                out(&route.reach[children.second], c)[v] = reach * miss;
             }
         }
     }
@@ -111,14 +120,10 @@ SPECIALISED void gates_forward(const gt_tree *tree, int inputs, int first, int c
 /* Most of a CDT's work is its decision tree on two features, so that case gets its own code. */
 static void route_forward(const gt_tree *shared, const gt_row *x, gt_route route) {
     const gt_tree tree = *shared;
-    for (int gate = 0; gate < tree.topology.gates; gate++) {
-        if (tree.inputs == 2) {
-            gates_forward(&tree, 2, gate, 1, x, route);
-        } else if (gate + 1 < tree.topology.gates) {
-            gates_forward(&tree, tree.inputs, gate++, PAIR, x, route);
-        } else {
-            gates_forward(&tree, tree.inputs, gate, 1, x, route);
-        }
+    if (tree.topology.gates > 0 && tree.inputs == 2) {
+        gates_forward(&tree, 2, x, route);
+    } else if (tree.topology.gates > 0) {
+        gates_forward(&tree, tree.inputs, x, route);
     }
 }
 
@@ -363,6 +368,16 @@ static void add_rows(const gt_row *x, gt_row *y, int rows) {
     }
 }
 
+static void copy_rows(const gt_row *x, gt_row *y, int rows) {
+    for (int row = 0; row < rows; row++) {
+        EACH_CHUNK (c) {
+            EACH_VECTOR (v) {
+                out(&y[row], c)[v] = x ? in(&x[row], c)[v] : lanes_all(0);
+            }
+        }
+    }
+}
+
 static void add_product(const gt_row *a, const gt_row *b, gt_row *y, int rows) {
     for (int i = 0; i < rows * VECTORS; i++) {
         *out(y, i) += *in(a, i) * *in(b, i);
@@ -373,7 +388,7 @@ static void keep_rows(const gt_row *keep, const gt_row *x, gt_row *y, int rows) 
     EACH_CHUNK (c) {
         lane_bits kept[CHUNK];
         EACH_VECTOR (v) {
-            kept[v] = keep ? (lane_bits)(in(keep, c)[v] != 0) : ~(lane_bits){0};
+            kept[v] = (lane_bits)(in(keep, c)[v] != 0);
         }
         for (int row = 0; row < rows; row++) {
             EACH_VECTOR (v) {
@@ -419,6 +434,7 @@ const gt_kernel SYMBOL(GT_KERNEL) = {
     .exp = exp_rows,
     .log = log_rows,
     .add = add_rows,
+    .copy = copy_rows,
     .add_product = add_product,
     .keep = keep_rows,
     .sum = sum_row,

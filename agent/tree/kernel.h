@@ -65,11 +65,13 @@ typedef struct {
     void (*exp)(const gt_row *x, gt_row *y, int rows);
     /* Of probabilities. */
     void (*log)(const gt_row *x, gt_row *y, int rows);
+    /* y = x, or 0 for NULL. After memcpy's narrower stores, the next load would stall. */
+    void (*copy)(const gt_row *x, gt_row *y, int rows);
     /* y += x */
     void (*add)(const gt_row *x, gt_row *y, int rows);
     /* y += a * b */
     void (*add_product)(const gt_row *a, const gt_row *b, gt_row *y, int rows);
-    /* y = x where `keep` is not 0, and else 0. keep: [1], or NULL to copy */
+    /* y = x where `keep` is not 0, and else 0. keep: [1] */
     void (*keep)(const gt_row *keep, const gt_row *x, gt_row *y, int rows);
     float (*sum)(const gt_row *x);
     /* Writes each partial's total to `gradient`, and clears it. */
