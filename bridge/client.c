@@ -23,15 +23,16 @@ typedef struct {
     int32_t levels[2 * GT_MAX_OBSERVATIONS];
 } client;
 
-/* The run of slots that one server holds. */
 typedef struct {
-    int first, count;
+    int count;
     int64_t handle; /* -1 until it is open */
 } share;
 
+/* Slots are dealt to the servers in turn, so that all have work when only the first slots play. */
 typedef struct {
     client *owner;
     int count;
+    char *packed; /* one field of one server's slots */
     share shares[];
 } vector;
 
@@ -65,6 +66,7 @@ static void close_vector(void *handle) {
             gt_link_receive(link, NULL);
         }
     }
+    free(all->packed);
     free(all);
 }
 
@@ -72,14 +74,18 @@ static gt_status open_vector(void *context, int slots, void **handle, gt_error *
     client *owner = context;
     const int count = GT_MIN(owner->count, slots);
     vector *all = calloc(1, sizeof *all + (size_t)count * sizeof(share));
-    if (!all) {
+    const int numbers = GT_MAX(owner->inputs, owner->width);
+    char *packed = calloc((size_t)slots, (size_t)numbers * sizeof(double));
+    if (!all || !packed) {
+        free(all);
+        free(packed);
         return GT_NO_MEMORY(error);
     }
+    all->packed = packed;
     all->owner = owner;
     all->count = count;
     for (int i = 0; i < count; i++) {
-        int first = i * slots / count;
-        all->shares[i] = (share){first, (i + 1) * slots / count - first, -1};
+        all->shares[i] = (share){(slots - i + count - 1) / count, -1};
         gt_text *request = &owner->links[i].request;
         gt_request_begin(request, "open", 2);
         gt_request_add_text(request, "env", owner->asked_id);
@@ -99,31 +105,52 @@ static gt_status open_vector(void *context, int slots, void **handle, gt_error *
     return GT_OK;
 }
 
+/* values: [slots][size] */
+static void add_field(vector *all, int server, const char *key, const void *values, size_t size) {
+    const size_t count = (size_t)all->shares[server].count;
+    for (size_t i = 0, slot = (size_t)server; i < count; i++, slot += (size_t)all->count) {
+        memcpy(&all->packed[i * size], (const char *)values + slot * size, size);
+    }
+    gt_request_add_bytes(&all->owner->links[server].request, key, all->packed, count * size);
+}
+
+/* With `ends`, the reply has the field only for the slots whose episode ended. */
+static gt_status read_field(vector *all, int server, const char *key, void *values, size_t size,
+                            const uint8_t *ends, gt_error *error) {
+    const int end = server + all->count * all->shares[server].count;
+    size_t count = 0;
+    for (int slot = server; slot < end; slot += all->count) {
+        count += !ends || ends[slot];
+    }
+    GT_TRY(gt_reply_bytes(&all->owner->links[server].reply, key, all->packed, count * size, error));
+    const char *next = all->packed;
+    for (int slot = server; slot < end; slot += all->count) {
+        if (!ends || ends[slot]) {
+            memcpy((char *)values + (size_t)slot * size, next, size);
+            next += size;
+        }
+    }
+    return GT_OK;
+}
+
 static gt_status send_slots(vector *all, const gt_step *step, bool acting, gt_error *error) {
     for (int i = 0; i < all->count; i++) {
-        const share *part = &all->shares[i];
         gt_text *request = &all->owner->links[i].request;
         gt_request_begin(request, acting ? "step" : "reset", acting ? 3 : 2);
-        gt_request_add_integer(request, "vector", part->handle);
-        gt_request_add_bytes(request, "seeds", &step->seeds[part->first],
-                             (size_t)part->count * sizeof *step->seeds);
+        gt_request_add_integer(request, "vector", all->shares[i].handle);
+        add_field(all, i, "seeds", step->seeds, sizeof *step->seeds);
         if (acting) {
-            gt_request_add_bytes(request, "actions",
-                                 &step->actions[part->first * all->owner->width],
-                                 (size_t)(part->count * all->owner->width) * sizeof *step->actions);
+            add_field(all, i, "actions", step->actions, (size_t)all->owner->width * sizeof(float));
         }
     }
     return send_all(all->owner, all->count, error);
 }
 
 static gt_status receive_observations(vector *all, const gt_step *step, gt_error *error) {
-    const int inputs = all->owner->inputs;
+    const size_t size = (size_t)all->owner->inputs * sizeof(float);
     GT_TRY(receive_all(all->owner, all->count, error));
     for (int i = 0; i < all->count; i++) {
-        const share *part = &all->shares[i];
-        GT_TRY(gt_reply_bytes(&all->owner->links[i].reply, "observations",
-                              &step->observations[part->first * inputs],
-                              (size_t)(part->count * inputs) * sizeof(float), error));
+        GT_TRY(read_field(all, i, "observations", step->observations, size, NULL, error));
     }
     return GT_OK;
 }
@@ -137,36 +164,17 @@ static gt_status begin_step(void *handle, const gt_step *step, gt_error *error) 
     return send_slots(handle, step, true, error);
 }
 
-static gt_status read_outcome(const msgpack_object *reply, const share *part, int inputs,
-                              const gt_step *step, gt_error *error) {
-    const size_t count = (size_t)part->count;
-    const size_t row_bytes = (size_t)inputs * sizeof(float);
-    uint8_t *ends = &step->ends[part->first];
-    float *finals = &step->final_observations[part->first * inputs];
-    GT_TRY(gt_reply_bytes(reply, "rewards", &step->rewards[part->first], count * sizeof(double),
-                          error));
-    GT_TRY(gt_reply_bytes(reply, "ends", ends, count, error));
-    int ended = 0;
-    for (int slot = 0; slot < part->count; slot++) {
-        ends[slot] &= GT_TERMINATED | GT_TRUNCATED;
-        ended += ends[slot] != 0;
-    }
-    /* They arrive packed, and are spread to their slots from the back. */
-    GT_TRY(gt_reply_bytes(reply, "final_observations", finals, (size_t)ended * row_bytes, error));
-    for (int slot = part->count - 1; ended > 0; slot--) {
-        if (ends[slot]) {
-            memmove(&finals[slot * inputs], &finals[--ended * inputs], row_bytes);
-        }
-    }
-    return GT_OK;
-}
-
 static gt_status finish_step(void *handle, const gt_step *step, gt_error *error) {
     vector *all = handle;
     GT_TRY(receive_observations(all, step, error));
     for (int i = 0; i < all->count; i++) {
-        GT_TRY(read_outcome(&all->owner->links[i].reply, &all->shares[i], all->owner->inputs, step,
-                            error));
+        GT_TRY(read_field(all, i, "rewards", step->rewards, sizeof(double), NULL, error));
+        GT_TRY(read_field(all, i, "ends", step->ends, 1, NULL, error));
+        for (int k = 0; k < all->shares[i].count; k++) {
+            step->ends[i + k * all->count] &= GT_TERMINATED | GT_TRUNCATED;
+        }
+        GT_TRY(read_field(all, i, "final_observations", step->final_observations,
+                          (size_t)all->owner->inputs * sizeof(float), step->ends, error));
     }
     return GT_OK;
 }
