@@ -46,7 +46,7 @@ const gt_default gt_default_table[] = {
     {TRAIN, OURS, "Pendulum-v1", NULL, "steps=3000000 restarts=2 gamma=0.95 validation-episodes=128"},
     {TRAIN, OURS, "Acrobot-v1", NULL, "epochs=2 learning-rate=0.03 validation-episodes=64"},
     {TRAIN, OURS, "LunarLander-v3", NULL,
-     "gamma=0.999 gae-lambda=0.98 learning-rate=0.015 critic=64x64"},
+     "gamma=0.999 gae-lambda=0.98 learning-rate=0.015 critic=64x64 envs=64 round-steps=200000"},
     {TRAIN, OURS, "LunarLanderContinuous-v3", NULL,
      "gamma=0.997 gae-lambda=0.98 learning-rate=0.015 critic=64x64 exploration=0.5"},
     {TRAIN, OURS, "LunarLanderContinuous-v3", "cdt", "policy=cdt:1+1:k3"},
