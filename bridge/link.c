@@ -17,7 +17,6 @@ enum {
     SILENCE_MILLISECONDS = 10000,
     CONNECT_SECONDS = 5,
     START_SECONDS = 60,
-
 };
 
 static void set_option(void *socket, int option, int value) {

@@ -81,15 +81,10 @@ static bool step(double *state, float action, float *observation, double *reward
     return tip_height > 1;
 }
 
-/* Turns the joint the way that it already turns, which pumps energy in. */
-static int heuristic(const float *observation) {
-    return observation[5] > 0 ? 2 : 0;
-}
-
 const gt_task gt_acrobot = {
     .id = "Acrobot-v1",
-    .heuristic = heuristic,
-    .rules = " if angular_velocity2 > 0: return 2\n return 0\n",
+    /* Turns the joint the way that it already turns, which pumps energy in. */
+    .heuristic = " if angular_velocity2 > 0: return 2\n return 0\n",
     .time_limit = 500,
     .reset = reset,
     .step = step,

@@ -45,15 +45,10 @@ static bool step(double *state, float action, float *observation, double *reward
     return fabs(state[POSITION]) > TRACK_LIMIT || fabs(state[ANGLE]) > ANGLE_LIMIT;
 }
 
-/* Pushes under the pole, the way that it is about to lean. */
-static int heuristic(const float *observation) {
-    return 3 * observation[ANGLE] + observation[SPIN] > 0;
-}
-
 const gt_task gt_cartpole = {
     .id = "CartPole-v1",
-    .heuristic = heuristic,
-    .rules = " if 3 * pole_angle + pole_angular_velocity > 0: return 1\n return 0\n",
+    /* Pushes under the pole, the way that it is about to lean. */
+    .heuristic = " if 3 * pole_angle + pole_angular_velocity > 0: return 1\n return 0\n",
     .time_limit = 500,
     .reset = reset,
     .step = step,

@@ -34,15 +34,10 @@ static bool step(double *state, float action, float *observation, double *reward
     return state[POSITION] >= FLAG && state[VELOCITY] >= 0;
 }
 
-/* Pushes the way that the car moves. */
-static int heuristic(const float *observation) {
-    return observation[VELOCITY] > 0 ? 2 : 0;
-}
-
 const gt_task gt_mountain_car = {
     .id = "MountainCar-v0",
-    .heuristic = heuristic,
-    .rules = " if velocity > 0: return 2\n return 0\n",
+    /* Pushes the way that the car moves. */
+    .heuristic = " if velocity > 0: return 2\n return 0\n",
     .time_limit = 200,
     .reset = reset,
     .step = step,

@@ -34,7 +34,7 @@ static bool step(double *state, float action, float *observation, double *reward
 
 const gt_task gt_mountain_car_continuous = {
     .id = "MountainCarContinuous-v0",
-    .rules = " if velocity > 0: return (1,)\n return (-1,)\n",
+    .heuristic = " if velocity > 0: return (1,)\n return (-1,)\n",
     .time_limit = 999,
     .reset = reset,
     .step = step,

@@ -6,14 +6,12 @@
 #include "envs/numpy_random.h"
 
 #include <glasstree/env.h>
-#include <glasstree/teacher.h>
 
 enum { GT_STATE_SIZE = 8 };
 
 typedef struct {
     const char *id;
-    int (*heuristic)(const float *observation); /* NULL if it has only its rules, or none */
-    const char *rules; /* the heuristic, for its gates: the body of `def policy` */
+    const char *heuristic; /* as rules: the body of `def policy`. May be NULL */
 
     /* The native version, where there is one. state: [GT_STATE_SIZE] */
     int time_limit;
@@ -30,10 +28,6 @@ const gt_task *gt_task_find(const char *id);
 
 /* Fills `def` with the task's native version, apart from its names. */
 void gt_native_define(const gt_task *task, gt_env_def *def);
-
-/* Fills `def` with the heuristic of the task `id`, if it has one that fits `spaces`. */
-gt_status gt_heuristic_define(const char *id, const gt_spaces *spaces, gt_teacher_def *def,
-                              gt_error *error);
 
 /* Refuses a task that has no native version, and names those that have. */
 gt_status gt_native_refuse(const char *id, gt_error *error);

@@ -25,7 +25,7 @@ gt_status gt_native_refuse(const char *id, gt_error *error) {
     char ids[256] = "";
     for (int i = 0; i < GT_COUNT(TASKS); i++) {
         size_t used = strlen(ids);
-        if (TASKS[i] && TASKS[i]->step) {
+        if (TASKS[i]->step) {
             gt_format(ids + used, sizeof ids - used, "%s%s", used ? "|" : "", TASKS[i]->id);
         }
     }

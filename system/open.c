@@ -2,6 +2,7 @@
 #include "base/catalog.h"
 #include "base/env.h"
 #include "base/files.h"
+#include "base/list.h"
 #include "base/task_id.h"
 #include "bridge/client.h"
 #include "envs/task.h"
@@ -55,15 +56,15 @@ static void name_known(gt_env_def *def) {
 
 static gt_status name_as_given(const char *list, gt_env_def *def, gt_arena *arena,
                                gt_error *error) {
-    gt_spaces given = {0}; /* a list of names reads as one of actions does */
-    if (gt_actions_parse(list, &given, arena, NULL) != GT_OK ||
-        given.action_count != def->observation_count) {
+    gt_list given;
+    if (gt_list_parse(list, "name", arena, &given, NULL) != GT_OK ||
+        given.count != def->observation_count) {
         return GT_REFUSE(
             error,
             "--feature-names must list %d different names, one for each number that %s observes",
             def->observation_count, def->id);
     }
-    def->observation_names = given.action_names;
+    def->observation_names = given.items;
     return GT_OK;
 }
 

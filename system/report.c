@@ -1,4 +1,4 @@
-/* Having Python draw a report.  */
+/* Having Python draw a report. */
 #include <glasstree/explain.h>
 
 #include "base/result.h"

@@ -3,15 +3,23 @@
 #include "base/catalog.h"
 #include "base/env.h"
 #include "base/files.h"
-#include "base/teacher.h"
+
 #include "envs/task.h"
 #include "policy/model_teacher.h"
 #include "policy/rules.h"
 
 #include <string.h>
 
-static gt_status define_model(const char *path, const gt_env *env, gt_teacher_def *def,
-                              gt_error *error) {
+static gt_status adopt(gt_model *model, const char *name, const gt_env *env, gt_teacher **teacher,
+                       gt_error *error) {
+    gt_status status = gt_model_adapt(model, name, &env->spaces, env->def.id, error);
+    status = status == GT_OK ? gt_model_teach(model, name, teacher, error) : status;
+    gt_model_free(model);
+    return status;
+}
+
+static gt_status open_model(const char *path, const gt_env *env, gt_teacher **teacher,
+                            gt_error *error) {
     if (!gt_path_exists(path)) {
         return GT_REFUSE(error,
                          "--teacher is \"%s\", which is no file; it must be heuristic, a model, "
@@ -20,76 +28,49 @@ static gt_status define_model(const char *path, const gt_env *env, gt_teacher_de
     }
     gt_model *model = NULL;
     GT_TRY(gt_model_load(path, &model, error));
-    gt_status status = gt_model_adapt(model, path, &env->spaces, env->def.id, error);
-    status = status == GT_OK ? gt_model_define_teacher(model, def, error) : status;
-    def->name = path;
-    gt_model_free(model);
-    return status;
+    return adopt(model, path, env, teacher, error);
 }
 
-static gt_status add_heuristics_rules(gt_teacher *teacher, const gt_env *env, gt_error *error) {
-    const gt_spaces *spaces = gt_catalog_find(env->def.id);
-    const int size = spaces->observation_count + spaces->action_count;
-    gt_model *model = GT_NEW(&teacher->arena, gt_model, 1);
-    gt_rules *rules = NULL;
+static gt_status open_heuristic(const gt_env *env, gt_teacher **teacher, gt_error *error) {
+    const gt_task *task = gt_task_find(env->def.id);
+    if (!task || !task->heuristic) {
+        return GT_REFUSE(
+            error, "%s has no built-in heuristic; write one and name it as py:module:function",
+            env->def.id);
+    }
+    const gt_model like = {.spaces = *gt_catalog_find(task->id)};
+    GT_TRY(gt_spaces_match(&like.spaces, "the heuristic", &env->spaces, env->def.id, error));
     gt_text text = {0};
-    for (int i = 0; i < spaces->observation_count; i++) {
-        gt_text_add(&text, "%s%s", i ? ", " : "def policy(", spaces->observation_names[i]);
-    }
-    gt_text_add(&text, "):\n%s", gt_task_find(env->def.id)->rules);
-    float *numbers = GT_NEW(&teacher->arena, float, 2 * size);
-    gt_status status = text.failed || teacher->arena.failed
-                           ? GT_NO_MEMORY(error)
-                           : gt_rules_parse(text.data, "heuristic", &teacher->arena, &rules, error);
+    gt_print_def(&text, like.spaces.observation_names, like.spaces.observation_count);
+    gt_text_add(&text, "%s", task->heuristic);
+    gt_model *model = NULL;
+    const gt_status status = gt_rules_text_to_model(&text, &like, &model, error);
     gt_text_free(&text);
-    GT_TRY(status);
-    for (int i = 0; i < size; i++) {
-        numbers[size + i] = 1;
+    return status == GT_OK ? adopt(model, "heuristic", env, teacher, error) : status;
+}
+
+static gt_status open_in_python(const char *name, const gt_env *env, const gt_settings *settings,
+                                gt_teacher **teacher, gt_error *error) {
+    gt_teacher_def def;
+    GT_TRY(gt_bridge_define_teacher(name, env->def.id, &env->spaces, settings, &def, error));
+    const gt_status status = gt_teacher_create(&def, teacher, error);
+    if (status != GT_OK) {
+        def.destroy(def.context);
     }
-    *model = (gt_model){.spaces = *spaces,
-                        .mode = GT_MODE_HARD,
-                        .mean = numbers,
-                        .scale = numbers + size,
-                        .policy = &rules->policy};
-    teacher->model = model;
-    GT_TRY(gt_rules_bind(rules, spaces, "heuristic", error));
-    if (gt_task_find(env->def.id)->heuristic) {
-        return GT_OK;
-    }
-    GT_TRY(gt_model_define_teacher(model, &teacher->def, error));
-    teacher->def.name = "heuristic";
-    return GT_OK;
+    return status;
 }
 
 gt_status gt_teacher_open(const char *name, const gt_env *env, const gt_options *options,
                           gt_teacher **teacher, gt_error *error) {
     gt_settings settings;
-    gt_teacher_def def = {0};
     gt_settings_read(&settings, GT_RECORD, options);
-    bool is_agent = strncmp(name, "sb3:", 4) == 0;
+    const bool is_agent = strncmp(name, "sb3:", 4) == 0;
     if (settings.vecnormalize && !is_agent) {
         return GT_REFUSE(error, "--vecnormalize needs an sb3: teacher; leave it out");
     }
-    const bool is_heuristic = strcmp(name, "heuristic") == 0;
-    const bool in_python = is_agent || strncmp(name, "py:", 3) == 0;
-    GT_TRY(is_heuristic ? gt_heuristic_define(env->def.id, &env->spaces, &def, error)
-           : in_python
-               ? gt_bridge_define_teacher(name, env->def.id, &env->spaces, &settings, &def, error)
-               : define_model(name, env, &def, error));
-    gt_teacher *made = NULL;
-    gt_status status = gt_teacher_create(&def, &made, error);
-    if (status != GT_OK) {
-        if (def.destroy) {
-            def.destroy(def.context);
-        }
-        return status;
+    if (is_agent || strncmp(name, "py:", 3) == 0) {
+        return open_in_python(name, env, &settings, teacher, error);
     }
-    made->model = is_heuristic || in_python ? NULL : ((const gt_reader *)def.context)->model;
-    status = is_heuristic ? add_heuristics_rules(made, env, error) : GT_OK;
-    if (status != GT_OK) {
-        gt_teacher_close(made);
-        return status;
-    }
-    *teacher = made;
-    return GT_OK;
+    return strcmp(name, "heuristic") == 0 ? open_heuristic(env, teacher, error)
+                                          : open_model(name, env, teacher, error);
 }

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
@@ -61,6 +62,26 @@ gt_status gt_folder_make_private(gt_path *folder, gt_error *error) {
                        parent, strerror(errno));
     }
     *folder = made;
+    return GT_OK;
+}
+
+static int remove_entry(const char *path, const struct stat *info, int kind, struct FTW *place) {
+    (void)info, (void)kind, (void)place;
+    return remove(path);
+}
+
+gt_status gt_entries_move(const char *const *names, int count, const char *from, const char *to,
+                          gt_error *error) {
+    GT_TRY(to ? gt_folder_make(to, error) : GT_OK);
+    for (int i = 0; i < count; i++) {
+        const gt_path path = gt_path_join(from, names[i]);
+        if (gt_path_exists(path.text) &&
+            (to ? rename(path.text, gt_path_join(to, names[i]).text)
+                : nftw(path.text, remove_entry, 8, FTW_DEPTH | FTW_PHYS)) != 0) {
+            return GT_REFUSE(error, "cannot replace %s: %s; choose another -o", path.text,
+                             strerror(errno));
+        }
+    }
     return GT_OK;
 }
 
@@ -198,14 +219,19 @@ gt_status gt_draft_open_new(gt_draft *draft, const char *path, bool force, gt_er
                : open_draft(draft, path, error);
 }
 
-void gt_drafts_sweep(const char *folder, const char *name) {
+static bool is_draft_of(const char *entry, const char *name) {
+    const size_t length = strlen(name);
+    return strncmp(entry, name, length) == 0 && entry[length] == '.' &&
+           strcmp(entry + length + 1 + strspn(entry + length + 1, "0123456789"), PARTIAL) == 0;
+}
+
+void gt_drafts_sweep(const char *folder, const char *const *names, int count) {
     DIR *entries = opendir(folder);
     for (const struct dirent *entry = NULL; entries && (entry = readdir(entries));) {
-        const char *own = entry->d_name;
-        const size_t length = strlen(name);
-        if (strncmp(own, name, length) == 0 && own[length] == '.' &&
-            strcmp(own + length + 1 + strspn(own + length + 1, "0123456789"), PARTIAL) == 0) {
-            unlinkat(dirfd(entries), own, 0);
+        for (int i = 0; i < count; i++) {
+            if (is_draft_of(entry->d_name, names[i])) {
+                unlinkat(dirfd(entries), entry->d_name, 0);
+            }
         }
     }
     if (entries) {

@@ -24,6 +24,11 @@ gt_status gt_folder_make(const char *path, gt_error *error);
 /* Makes a new folder for this user alone under TMPDIR, short enough for a socket's path. */
 gt_status gt_folder_make_private(gt_path *folder, gt_error *error);
 
+/* Moves those of `names` that exist from one folder to the other, in order. With NULL for `to`,
+ * removes them with all that they hold. */
+gt_status gt_entries_move(const char *const *names, int count, const char *from, const char *to,
+                          gt_error *error);
+
 /* Adds the file's bytes to `text`, which the caller frees even on failure. */
 gt_status gt_file_read(const char *path, size_t limit, gt_text *text, gt_error *error);
 
@@ -44,8 +49,8 @@ gt_status gt_draft_add(gt_draft *draft, const gt_text *text, gt_error *error);
 /* Puts the draft in place if `status` is GT_OK, and otherwise removes it. */
 gt_status gt_draft_close(gt_draft *draft, gt_status status, gt_error *error);
 
-/* Removes the drafts of that file which killed processes left. No other may be writing it. */
-void gt_drafts_sweep(const char *folder, const char *name);
+/* Removes the drafts of those files which killed processes left. No other may be writing them. */
+void gt_drafts_sweep(const char *folder, const char *const *names, int count);
 
 /* Fails as writing a small file at `path` would, and changes nothing. */
 gt_status gt_path_probe(const char *path, gt_error *error);

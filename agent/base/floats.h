@@ -9,6 +9,11 @@
 #include <xmmintrin.h>
 #endif
 
+void gt_sort(double *values, int count);
+
+/* Rounded to that many significant digits. */
+double gt_to_digits(double value, int digits);
+
 /* The index of the first NaN or infinity, or -1. */
 static inline int gt_first_not_finite(const float *values, int count) {
     int bad = 0; /* counted first, since a loop without an exit is vectorised */

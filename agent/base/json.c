@@ -173,6 +173,14 @@ json_t *gt_json_floats(const float *values, int count) {
     return array;
 }
 
+json_t *gt_json_doubles(const double *values, int count) {
+    json_t *array = json_array();
+    for (int i = 0; i < count; i++) {
+        array = gt_json_append(array, gt_json_number(values[i]));
+    }
+    return array;
+}
+
 json_t *gt_json_texts(const char *const *texts, int count) {
     json_t *list = json_array();
     for (int i = 0; i < count; i++) {
@@ -245,12 +253,4 @@ gt_status gt_json_read_list(const json_t *object, const char *name, int low, int
     }
     *count = (int)size;
     return GT_OK;
-}
-
-json_t *gt_json_doubles(const double *values, int count) {
-    json_t *array = json_array();
-    for (int i = 0; i < count; i++) {
-        array = gt_json_append(array, gt_json_number(values[i]));
-    }
-    return array;
 }

@@ -340,6 +340,7 @@ static gt_status restore(gt_options *options, int row, const json_t *stored, gt_
                            "start a new run with --init",
                            spell(option->info.name, '-').text, given, value.data);
     } else if (status == GT_OK && !json_is_null(stored)) {
+        options->given[row] = NULL; /* or a repeated option would get its values twice */
         status = gt_options_set(options, option->info.name, value.data, error);
     }
     gt_text_free(&value);

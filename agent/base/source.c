@@ -13,11 +13,9 @@ static const char CALLED[] = "max|min|tuple|zip";
 /* With the macros that compilers define, and the names of the exported function. */
 static const char C_KEYWORDS[] =
     "action|asm|auto|bool|break|case|char|const|continue|default|do|double|else|enum|extern|false|"
-    "float|"
-    "for|"
-    "goto|i386|if|inline|int|last_state|linux|long|observation|policy|prediction|register|restrict|"
-    "return|short|signed|"
-    "sizeof|static|struct|switch|true|typedef|typeof|union|unix|unsigned|void|volatile|while";
+    "float|for|goto|i386|if|inline|int|last_state|linux|long|observation|policy|prediction|"
+    "register|restrict|return|short|signed|sizeof|static|struct|switch|true|typedef|typeof|union|"
+    "unix|unsigned|void|volatile|while";
 
 bool gt_is_python_keyword(const char *word) {
     return gt_choice_index(KEYWORDS, word) >= 0;

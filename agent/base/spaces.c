@@ -1,6 +1,7 @@
 #include "base/spaces.h"
 
 #include "base/floats.h"
+#include "base/list.h"
 #include "base/source.h"
 
 #include <string.h>
@@ -192,43 +193,10 @@ void gt_actions_print(const gt_spaces *spaces, gt_text *text) {
     }
 }
 
-/* Unquotes the name at `*list` in place, and moves past its comma, or to NULL. */
-static const char *cut_name(char **list) {
-    char *from = *list + strspn(*list, " ");
-    char *name = from;
-    char *to = from;
-    for (bool quoted = false; *from && (quoted || *from != ','); from++) {
-        if (*from == '"' && (quoted ? from[1] != '"' : from == name)) {
-            quoted = !quoted;
-            continue;
-        }
-        from += quoted && *from == '"';
-        *to++ = *from;
-    }
-    *list = *from ? from + 1 : NULL;
-    while (to > name && to[-1] == ' ') {
-        to--;
-    }
-    *to = '\0';
-    return name;
-}
-
-gt_status gt_actions_parse(const char *list, gt_spaces *spaces, gt_arena *arena, gt_error *error) {
-    char *rest = gt_arena_copy(arena, list);
-    const char **names = GT_NEW(arena, const char *, GT_MAX_ACTIONS);
-    GT_TRY(gt_arena_check(arena, error));
-    int count = 0;
-    for (; rest && count < GT_MAX_ACTIONS; count++) {
-        names[count] = cut_name(&rest);
-        bool repeated = false;
-        for (int i = 0; i < count; i++) {
-            repeated |= strcmp(names[i], names[count]) == 0;
-        }
-        if (repeated || !*names[count]) {
-            return GT_REFUSE(error, "action %d has no name of its own; list each once", count);
-        }
-    }
-    *spaces =
-        (gt_spaces){spaces->observation_count, spaces->observation_names, count, 0, names, true};
+gt_status gt_actions_parse(const char *text, gt_spaces *spaces, gt_arena *arena, gt_error *error) {
+    gt_list list;
+    GT_TRY(gt_list_parse(text, "action", arena, &list, error));
+    *spaces = (gt_spaces){
+        spaces->observation_count, spaces->observation_names, list.count, 0, list.items, true};
     return GT_OK;
 }

@@ -47,8 +47,8 @@ gt_status gt_spaces_copy(gt_spaces *copy, const gt_spaces *spaces, gt_arena *are
 gt_status gt_spaces_match(const gt_spaces *spaces, const char *name, const gt_spaces *task,
                           const char *task_name, gt_error *error);
 
-/* Named actions as a list with commas between, and back. A name may stand in quotes, as in CSV. */
+/* Named actions as a list with commas between, and back. */
 void gt_actions_print(const gt_spaces *spaces, gt_text *text);
-gt_status gt_actions_parse(const char *list, gt_spaces *spaces, gt_arena *arena, gt_error *error);
+gt_status gt_actions_parse(const char *text, gt_spaces *spaces, gt_arena *arena, gt_error *error);
 
 #endif

@@ -1,10 +1,28 @@
-/* A model's scores on a table of recorded decisions. */
+/* A model's scores on a task, or on a table of recorded decisions. */
 #include <glasstree/clinical.h>
+#include <glasstree/train.h>
 
 #include "base/result.h"
 #include "commands/scores.h"
 #include "data/demos.h"
+#include "play/score.h"
 #include "train/imitation.h"
+
+gt_status gt_evaluate(const gt_model *model, gt_env *env, const gt_options *options,
+                      gt_result **result, gt_error *error) {
+    gt_settings settings;
+    gt_monitor monitor;
+    gt_score score;
+    gt_settings_read(&settings, GT_EVAL, options);
+    gt_monitor_init(&monitor, &settings);
+    GT_TRY(gt_score_model(model, env, &settings, &monitor, &score, error));
+    gt_mode mode = gt_model_mode(model, settings.mode);
+    json_t *values = gt_json_merge(gt_score_to_json(&score, env),
+                                   json_pack("{ss}", "mode", gt_choice_word(GT_MODES, mode).text));
+    gt_text summary = {0};
+    gt_score_describe(values, &summary);
+    return gt_result_create(values, &summary, result, error);
+}
 
 static gt_status evaluate(const gt_model *model, const char *path, const gt_settings *settings,
                           gt_visits *visits, json_t **values, gt_error *error) {

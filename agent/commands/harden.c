@@ -5,22 +5,6 @@
 #include "commands/fit.h"
 #include "harden/harden.h"
 
-enum { STREAM_MATERIAL };
-
-/* With a teacher or a table, the model only lends its shape and its start. */
-static gt_status harden_to_match(gt_learning *job, gt_material *material, json_t **values,
-                                 gt_error *error) {
-    const gt_settings *settings = &job->settings;
-    gt_random random = gt_random_branch((gt_random){(uint64_t)settings->seed}, STREAM_MATERIAL);
-    json_t *accuracy = NULL;
-    GT_TRY(
-        gt_material_gather(material, settings, settings->steps, 0, random, &job->monitor, error));
-    GT_TRY(gt_harden_job(job, material, values, error));
-    GT_TRY(gt_material_test(material, job->model, &accuracy, error));
-    *values = gt_json_merge(*values, accuracy);
-    return GT_OK;
-}
-
 static gt_status run(gt_learning *job, const gt_model *model, gt_material *material,
                      json_t **values, gt_error *error) {
     const gt_settings *settings = &job->settings;
@@ -37,8 +21,9 @@ static gt_status run(gt_learning *job, const gt_model *model, gt_material *mater
                              &material->notes, error));
     }
     GT_TRY(gt_learning_begin(job, error));
+    /* With a teacher or a table, the model only lends its shape and its start. */
     GT_TRY(settings->demos || material->teacher
-               ? harden_to_match(job, material, values, error)
+               ? gt_harden_afresh(job, material, settings->steps, values, error)
                : gt_harden_alone(job, settings->steps, values, &material->steps, error));
     return gt_material_report(material, job, values, error);
 }
@@ -49,6 +34,9 @@ gt_status gt_harden(const gt_model *soft, gt_env *env, gt_teacher *teacher,
     if (soft->schema) {
         return gt_harden_on_table(soft, options, model, result, error);
     }
+    const char *const clinical[] = {"data", "time", "dates"};
+    GT_TRY(
+        gt_options_forbid(options, clinical, GT_COUNT(clinical), "a model that fit made", error));
     if (!env && !gt_options_get(options, "demos")) {
         return GT_REFUSE(error, "harden needs states to learn from; add --env or --demos");
     }

@@ -5,6 +5,7 @@
 #include "base/result.h"
 #include "data/actions.h"
 #include "play/demonstrate.h"
+#include "play/score.h"
 
 enum { EPISODES_AT_ONCE = 1024 };
 

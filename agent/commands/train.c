@@ -4,6 +4,7 @@
 #include "base/threads.h"
 #include "commands/pilot.h"
 #include "harden/harden.h"
+#include "play/score.h"
 #include "policy/model_teacher.h"
 #include "policy/soften.h"
 
@@ -106,20 +107,13 @@ static const gt_ppo *best_start(const training *state) {
 }
 
 static gt_status write_logs(training *state, gt_error *error) {
-    gt_text header = {0};
-    const char *folder = state->job.run.folder;
-    if (state->ledger.log_bytes == 0 ||
-        !gt_path_exists(gt_path_join(folder, "progress.csv").text)) {
-        gt_text_add(&header, "%s", GT_PPO_LOG_HEADER);
-    }
-    gt_status status = gt_run_log(&state->job.run, &state->ledger.log_bytes, &header, error);
-    gt_text_free(&header);
-    for (int index = 0; status == GT_OK && index < state->count; index++) {
+    for (int index = 0; index < state->count; index++) {
         gt_text *rows = &state->starts[index].log;
-        status = gt_run_log(&state->job.run, &state->ledger.log_bytes, rows, error);
+        GT_TRY(
+            gt_run_log(&state->job.run, GT_PPO_LOG_HEADER, &state->ledger.log_bytes, rows, error));
         gt_text_free(rows);
     }
-    return status;
+    return GT_OK;
 }
 
 static gt_status save(training *state, gt_error *error) {
@@ -247,17 +241,17 @@ static gt_status finish(training *state, gt_error *error) {
 /* Softened rules take their scales from the states that the rules themselves visit. */
 static gt_status calibrate(training *state, gt_error *error) {
     gt_learning *job = &state->job;
-    gt_teacher teacher = {0};
-    GT_TRY(gt_model_define_teacher(job->softened, &teacher.def, error));
-    gt_samples states = gt_samples_for(state->env, &teacher);
+    gt_teacher *teacher = NULL;
+    GT_TRY(gt_model_teach(job->softened, "the rules", &teacher, error));
+    gt_samples states = gt_samples_for(state->env, teacher);
     gt_random random = {(uint64_t)job->settings.seed};
     gt_status status = gt_demonstrate_steps(
-        &(gt_demonstration){state->env, &teacher, NULL, &job->monitor},
+        &(gt_demonstration){state->env, teacher, NULL, &job->monitor},
         gt_random_episode_seed(&random), CALIBRATION_STEPS, &states, &(gt_score){0}, error);
     status = status == GT_OK ? gt_soften_calibrate(job->start, &states, error) : status;
     state->calibration_steps = states.count;
     gt_samples_free(&states);
-    teacher.def.destroy(teacher.def.context);
+    gt_teacher_close(teacher);
     return status;
 }
 

@@ -9,14 +9,10 @@ typedef struct {
     double at[GT_MOST_CUTS]; /* rising; each has values at or below it, and above it */
 } gt_cuts;
 
-void gt_sort(double *values, int count);
-
 /* Sorts `values`, which are finite, and makes up to `most` cuts. */
 void gt_cuts_find(gt_cuts *cuts, double *values, int count, int most);
 
 /* How many cuts lie below `value`. */
 int gt_cuts_bin(const gt_cuts *cuts, double value);
-
-double gt_to_digits(double value, int digits);
 
 #endif

@@ -1,5 +1,6 @@
 #include "data/inputs.h"
 
+#include "base/floats.h"
 #include "data/cuts.h"
 
 #include <string.h>

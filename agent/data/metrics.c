@@ -2,7 +2,6 @@
 
 #include "base/floats.h"
 #include "base/moments.h"
-#include "data/cuts.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Finding out what the columns of a table of visits hold. */
 #include "data/columns.h"
 #include "data/numbers.h"
-#include "data/visits.h"
+#include "data/visit_source.h"
 
 #include <math.h>
 #include <stdlib.h>

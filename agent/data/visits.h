@@ -68,16 +68,4 @@ int gt_visits_find(const gt_visits *visits, const char *id);
 gt_status gt_visits_locate(const gt_visits *visits, const char *id, int visit, int *index,
                            gt_error *error);
 
-/* Between survey.c and visits.c. */
-typedef struct {
-    gt_table table;
-    int id, time, action, cohort; /* columns of the table, or -1 */
-    int columns[GT_MAX_OBSERVATIONS];
-} gt_visit_source;
-
-gt_status gt_source_open(gt_visit_source *source, gt_visits *visits, bool needs_action,
-                         const gt_settings *settings, gt_error *error);
-gt_status gt_source_load(gt_visit_source *source, gt_visits *visits, const gt_settings *settings,
-                         gt_monitor *monitor, gt_error *error);
-
 #endif

@@ -1,4 +1,5 @@
 /* An audit's findings, counted by cohort. */
+#include "base/floats.h"
 #include "data/cuts.h"
 #include "data/numbers.h"
 #include "explain/audit.h"

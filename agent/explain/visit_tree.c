@@ -1,6 +1,6 @@
 #include "explain/visit_tree.h"
 
-#include "data/cuts.h"
+#include "base/floats.h"
 #include "policy/machine.h"
 #include "policy/recurrent.h"
 

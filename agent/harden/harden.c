@@ -7,6 +7,7 @@
 #include "harden/refit.h"
 #include "harden/simplify.h"
 #include "harden/wholes.h"
+#include "play/score.h"
 #include "policy/cascade.h"
 #include "policy/mlp.h"
 #include "policy/model_teacher.h"
@@ -14,7 +15,7 @@
 #include "policy/spec.h"
 
 /* Apart from the streams of PPO's restarts and of cloning. */
-enum { STREAM_HARDENING = 1 << 20, STREAM_ALONE };
+enum { STREAM_HARDENING = 1 << 20, STREAM_MATERIAL };
 enum {
     STREAM_SHUFFLE,
     STREAM_JUDGE,
@@ -286,9 +287,9 @@ gt_status gt_harden_job(gt_learning *job, gt_material *material, json_t **values
     return status;
 }
 
-static gt_status harden_alone(gt_learning *job, gt_material *material, int64_t steps,
-                              json_t **values, gt_error *error) {
-    gt_random random = gt_random_branch((gt_random){(uint64_t)job->settings.seed}, STREAM_ALONE);
+gt_status gt_harden_afresh(gt_learning *job, gt_material *material, int64_t steps, json_t **values,
+                           gt_error *error) {
+    gt_random random = gt_random_branch((gt_random){(uint64_t)job->settings.seed}, STREAM_MATERIAL);
     json_t *accuracy = NULL;
     GT_TRY(gt_material_gather(material, &job->settings, steps, 0, random, &job->monitor, error));
     GT_TRY(gt_harden_job(job, material, values, error));
@@ -299,13 +300,13 @@ static gt_status harden_alone(gt_learning *job, gt_material *material, int64_t s
 
 gt_status gt_harden_alone(gt_learning *job, int64_t steps, json_t **values, int64_t *used,
                           gt_error *error) {
-    gt_teacher teacher = {0};
-    GT_TRY(gt_model_define_teacher(job->model, &teacher.def, error));
-    gt_material material = {.env = job->env, .teacher = &teacher};
-    gt_status status = harden_alone(job, &material, steps, values, error);
+    gt_teacher *teacher = NULL;
+    GT_TRY(gt_model_teach(job->model, "the model", &teacher, error));
+    gt_material material = {.env = job->env, .teacher = teacher};
+    gt_status status = gt_harden_afresh(job, &material, steps, values, error);
     *used = material.steps;
     gt_material_free(&material);
-    teacher.def.destroy(teacher.def.context);
+    gt_teacher_close(teacher);
     return status;
 }
 

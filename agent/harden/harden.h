@@ -10,8 +10,12 @@
  * gets the keys that describe the model before and the hardening. */
 gt_status gt_harden_job(gt_learning *job, gt_material *material, json_t **values, gt_error *error);
 
-/* As that, with job->model as its own teacher on `steps` of its own episodes. `values` also gets
- * the agreement, and `used` the steps. */
+/* As that, but it first gathers the material, on `steps` of a teacher. `values` also gets the
+ * agreement. */
+gt_status gt_harden_afresh(gt_learning *job, gt_material *material, int64_t steps, json_t **values,
+                           gt_error *error);
+
+/* As that, with job->model as its own teacher. `used` gets the steps. */
 gt_status gt_harden_alone(gt_learning *job, int64_t steps, json_t **values, int64_t *used,
                           gt_error *error);
 

@@ -1,6 +1,6 @@
 #include "harden/simplify.h"
 
-#include "data/cuts.h"
+#include "base/floats.h"
 #include "harden/edits.h"
 
 #include <float.h>

@@ -309,10 +309,7 @@ static gt_status make_rules(grower *own, gt_model **model, gt_error *error) {
     GT_TRY(prepare(own, parts, error));
     gt_monitor_begin(&job->monitor, "growing", "cuts", 0, 0);
     GT_TRY(grow(own, parts, error));
-    for (int i = 0; i < own->data.inputs; i++) {
-        gt_text_add(&own->text, "%s%s", i ? ", " : "def policy(", own->names[i]);
-    }
-    gt_text_add(&own->text, "):\n");
+    gt_print_def(&own->text, own->names, own->data.inputs);
     write_part(own, parts, 1);
     write_contest(own, parts->members, parts->count, 0, 1, 1);
     GT_TRY(gt_text_check(&own->text, error));

@@ -52,7 +52,7 @@ static int write_chain(const gt_rules *rules, int first, int count, gt_text *tex
     for (int i = 0; i < count; i++) {
         gt_rules_act(rules, &(float){(float)(first + i)}, NULL, &actions[i]);
     }
-    gt_text_add(text, "def policy(%s):\n", rules->names[0]);
+    gt_print_def(text, rules->names, 1);
     for (int i = 0, start = 0; i + 1 < count; i++) {
         const bool exception =
             i > 0 && actions[i - 1] == actions[i + 1] && actions[i] != actions[i + 1];

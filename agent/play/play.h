@@ -46,14 +46,6 @@ enum { GT_PLAY_SLOTS = 64 };
 gt_status gt_play_alone(const gt_env *env, const gt_match *match, gt_actor actor, void *context,
                         gt_score *score, gt_error *error);
 
-/* Plays the episodes that `settings` asks for, in its reading. */
-gt_status gt_score_model(const gt_model *model, const gt_env *env, const gt_settings *settings,
-                         gt_monitor *monitor, gt_score *score, gt_error *error);
-
 void gt_score_merge(gt_score *score, const gt_score *more);
-
-/* The keys and the words that every score is reported with. Without `env`, they are null. */
-json_t *gt_score_to_json(const gt_score *score, const gt_env *env);
-void gt_score_describe(const json_t *values, gt_text *text);
 
 #endif

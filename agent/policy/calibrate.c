@@ -9,8 +9,7 @@ static const double SHARPNESS = 8;
 /* sizes: [rows of the map] */
 static void measure(gt_affine map, const double *x, gt_moments *sizes, double *y) {
     for (int k = 0; k < map.outputs; k++) {
-        const float *row = &map.weights[k * (1 + map.inputs)];
-        double value = gt_dot(row[0], row + 1, x, map.inputs);
+        const double value = gt_affine_at(map, k, x);
         gt_moments_add(&sizes[k], fabs(value));
         if (y) {
             y[k] = value;
@@ -23,14 +22,14 @@ static double size_of(const gt_moments *sizes) {
 }
 
 static void scale_rows(gt_affine map, const gt_moments *sizes, int period, double target) {
-    for (int i = 0; i < map.outputs * (1 + map.inputs); i++) {
+    for (int i = 0; i < gt_affine_size(map); i++) {
         map.weights[i] *= (float)(target / size_of(&sizes[i / (1 + map.inputs) % period]));
     }
 }
 
 /* Makes up for features that were divided by their sizes. */
 static void scale_columns(gt_affine map, const gt_moments *sizes) {
-    for (int i = 0; i < map.outputs * (1 + map.inputs); i++) {
+    for (int i = 0; i < gt_affine_size(map); i++) {
         const int column = i % (1 + map.inputs);
         map.weights[i] *= column > 0 ? (float)size_of(&sizes[column - 1]) : 1;
     }

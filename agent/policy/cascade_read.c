@@ -63,9 +63,7 @@ static void visit(const gt_cascade *cascade, gt_mode mode, reading *scratch, int
         }
         gt_affine map = gt_stage_map(stage, leaf);
         for (int k = 0; k < map.outputs; k++) {
-            const float *row = &map.weights[k * (map.biased + map.inputs)];
-            features[stage->joined + k] =
-                gt_dot(map.biased ? row[0] : 0, row + map.biased, x, map.inputs);
+            features[stage->joined + k] = gt_affine_at(map, k, x);
         }
         for (int k = 0; index + 1 == cascade->stage_count && k < map.outputs; k++) {
             output[k] += share * features[k];

@@ -38,7 +38,7 @@ void gt_dense_backward(const gt_affine *layer, const gt_row *x, const gt_row *d_
 }
 
 void gt_dense_collect(const gt_affine *layer, float *sums, float *gradient) {
-    const size_t bytes = (size_t)layer->outputs * (size_t)(1 + layer->inputs) * sizeof *sums;
+    const size_t bytes = (size_t)gt_affine_size(*layer) * sizeof *sums;
     memcpy(gradient, sums, bytes);
     memset(sums, 0, bytes);
 }

@@ -1,5 +1,5 @@
-/* The action head: from a policy's outputs to actions and their log-probabilities. It is
- * categorical: the outputs are probabilities, and an action is an index among them. */
+/* The action heads: from a policy's outputs to actions and their log-probabilities. In the
+ * categorical one the outputs are probabilities, and an action is an index among them. */
 #ifndef GT_POLICY_HEAD_H
 #define GT_POLICY_HEAD_H
 

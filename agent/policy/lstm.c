@@ -19,10 +19,6 @@ typedef struct {
     gt_partial *partial; /* of the head */
 } lstm_scratch;
 
-static int size_of(gt_affine map) {
-    return map.outputs * (1 + map.inputs);
-}
-
 gt_status gt_lstm_create(int units, const gt_spaces *spaces, gt_arena *arena, gt_policy **policy,
                          gt_error *error) {
     gt_lstm *lstm = GT_NEW(arena, gt_lstm, 1);
@@ -33,10 +29,10 @@ gt_status gt_lstm_create(int units, const gt_spaces *spaces, gt_arena *arena, gt
         !spaces->continuous,
         {units + spaces->observation_count, GATES * units, true},
         {units, spaces->action_count, true}};
-    GT_TRY(gt_policy_allocate(&lstm->policy, size_of(lstm->gates) + size_of(lstm->head), arena,
-                              error));
+    GT_TRY(gt_policy_allocate(
+        &lstm->policy, gt_affine_size(lstm->gates) + gt_affine_size(lstm->head), arena, error));
     lstm->gates.weights = lstm->policy.parameters;
-    lstm->head.weights = lstm->policy.parameters + size_of(lstm->gates);
+    lstm->head.weights = lstm->policy.parameters + gt_affine_size(lstm->gates);
     gt_policy_mark_weights(&lstm->policy, lstm->gates);
     gt_policy_mark_weights(&lstm->policy, lstm->head);
     *policy = &lstm->policy;
@@ -80,8 +76,8 @@ static void *allocate(const gt_policy *policy, gt_arena *arena) {
             .d_gates = GT_NEW(arena, gt_row, lstm->gates.outputs),
             .squashed = GT_NEW(arena, gt_row, lstm->units),
             .d_squashed = GT_NEW(arena, gt_row, lstm->units),
-            .gradient = GT_NEW(arena, float, size_of(lstm->gates)),
-            .partial = GT_NEW(arena, gt_partial, size_of(lstm->head)),
+            .gradient = GT_NEW(arena, float, gt_affine_size(lstm->gates)),
+            .partial = GT_NEW(arena, gt_partial, gt_affine_size(lstm->head)),
         };
     }
     return scratch;
@@ -145,18 +141,12 @@ static void collect(gt_workspace *work, float *gradient) {
     const gt_lstm *lstm = (const gt_lstm *)work->policy;
     const lstm_scratch *scratch = work->scratch;
     gt_dense_collect(&lstm->gates, scratch->gradient, gradient);
-    work->kernel->collect(scratch->partial, &gradient[size_of(lstm->gates)], size_of(lstm->head));
+    work->kernel->collect(scratch->partial, &gradient[gt_affine_size(lstm->gates)],
+                          gt_affine_size(lstm->head));
 }
 
 static void *open_reading(const gt_policy *policy, gt_arena *arena) {
     return GT_NEW(arena, double, ((const gt_lstm *)policy)->gates.outputs);
-}
-
-static void apply(gt_affine map, const double *x, double *y) {
-    for (int row = 0; row < map.outputs; row++) {
-        const float *weights = &map.weights[row * (1 + map.inputs)];
-        y[row] = gt_dot(weights[0], weights + 1, x, map.inputs);
-    }
 }
 
 static void read_lstm(const gt_policy *policy, gt_mode mode, void *scratch, const double *x,
@@ -166,15 +156,17 @@ static void read_lstm(const gt_policy *policy, gt_mode mode, void *scratch, cons
     const int n = lstm->units;
     double *gates = scratch;
     double *cell = &output[policy->outputs];
-    apply(lstm->gates, &x[n], gates);
     for (int i = 0; i < GATES * n; i++) {
-        gates[i] = i < NEWS * n ? 1 / (1 + exp(-gates[i])) : tanh(gates[i]);
+        const double sum = gt_affine_at(lstm->gates, i, &x[n]);
+        gates[i] = i < NEWS * n ? 1 / (1 + exp(-sum)) : tanh(sum);
     }
     for (int i = 0; i < n; i++) {
         cell[i] = gates[FORGET * n + i] * x[i] + gates[INPUT * n + i] * gates[NEWS * n + i];
         cell[n + i] = gates[OUTPUT * n + i] * tanh(cell[i]);
     }
-    apply(lstm->head, &cell[n], output);
+    for (int k = 0; k < policy->outputs; k++) {
+        output[k] = gt_affine_at(lstm->head, k, &cell[n]);
+    }
     if (lstm->softmax) {
         gt_softmax(output, policy->outputs);
     }

@@ -2,7 +2,6 @@
 
 #include "base/floats.h"
 #include "data/arguments.h"
-#include "data/cuts.h"
 #include "policy/rules.h"
 
 enum { MOST_PLACES = 4 };

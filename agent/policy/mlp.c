@@ -25,7 +25,7 @@ gt_status gt_mlp_create(const gt_mlp_layout *layout, int inputs, int outputs, gt
         gt_affine *layer = &mlp->layers[index];
         layer->weights = next;
         gt_policy_mark_weights(&mlp->policy, *layer);
-        next += layer->outputs * (1 + layer->inputs);
+        next += gt_affine_size(*layer);
     }
     *policy = &mlp->policy;
     return GT_OK;
@@ -38,7 +38,7 @@ static void randomize(gt_policy *policy, gt_random *random) {
         gt_affine *layer = &mlp->layers[index];
         bool gives_logits = index == mlp->layout.hidden_layers && mlp->layout.softmax;
         float spread = (gives_logits ? 0.01F : 1) / sqrtf((float)layer->inputs);
-        for (int i = 0; i < layer->outputs * (1 + layer->inputs); i++) {
+        for (int i = 0; i < gt_affine_size(*layer); i++) {
             bool is_bias = i % (1 + layer->inputs) == 0;
             layer->weights[i] = is_bias ? 0 : spread * gt_random_normal(random);
         }
@@ -101,8 +101,7 @@ static void read_network(const gt_policy *policy, gt_mode mode, void *scratch, c
         bool hidden = index < mlp->layout.hidden_layers;
         double *y = hidden ? (double *)scratch + index % 2 * GT_MAX_WIDTH : output;
         for (int unit = 0; unit < layer->outputs; unit++) {
-            const float *row = &layer->weights[unit * (1 + layer->inputs)];
-            y[unit] = gt_dot(row[0], row + 1, x, layer->inputs);
+            y[unit] = gt_affine_at(*layer, unit, x);
             if (hidden) {
                 y[unit] = mlp->layout.activation == GT_RELU ? fmax(y[unit], 0) : tanh(y[unit]);
             }

@@ -14,10 +14,6 @@ static bool is_dense(const gt_mlp *mlp, int index) {
     return index > 0 && index < mlp->layout.hidden_layers;
 }
 
-static int size_of(const gt_affine *layer) {
-    return layer->outputs * (1 + layer->inputs);
-}
-
 void *gt_mlp_allocate(const gt_policy *policy, gt_arena *arena) {
     const gt_mlp *mlp = (const gt_mlp *)policy;
     layer_scratch *scratch = GT_NEW(arena, layer_scratch, mlp->layout.hidden_layers + 1);
@@ -27,8 +23,8 @@ void *gt_mlp_allocate(const gt_policy *policy, gt_arena *arena) {
         scratch[index] = (layer_scratch){
             .y = gt_dense_input(layer->outputs, arena),
             .d_y = GT_NEW(arena, gt_row, layer->outputs),
-            .partial = GT_NEW(arena, gt_partial, dense ? 0 : size_of(layer)),
-            .gradient = GT_NEW(arena, float, dense ? size_of(layer) : 0),
+            .partial = GT_NEW(arena, gt_partial, dense ? 0 : gt_affine_size(*layer)),
+            .gradient = GT_NEW(arena, float, dense ? gt_affine_size(*layer) : 0),
         };
     }
     return scratch;
@@ -91,7 +87,7 @@ void gt_mlp_collect(gt_workspace *work, float *gradient) {
     const gt_mlp *mlp = (const gt_mlp *)work->policy;
     layer_scratch *scratch = work->scratch;
     for (int index = 0; index <= mlp->layout.hidden_layers; index++) {
-        int size = size_of(&mlp->layers[index]);
+        int size = gt_affine_size(mlp->layers[index]);
         if (is_dense(mlp, index)) {
             gt_dense_collect(&mlp->layers[index], scratch[index].gradient, gradient);
         } else {

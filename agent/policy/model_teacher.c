@@ -22,21 +22,21 @@ static void destroy(void *context) {
     gt_model_free((gt_model *)((gt_reader *)context)->model);
 }
 
-gt_status gt_model_define_teacher(const gt_model *model, gt_teacher_def *def, gt_error *error) {
+gt_status gt_model_teach(const gt_model *model, const char *name, gt_teacher **teacher,
+                         gt_error *error) {
     gt_model *copy = NULL;
     GT_TRY(gt_model_clone(model, &copy, error));
+    const bool is_sure = copy->policy->kind == &gt_rules_class || copy->spaces.continuous;
     gt_reader *reader = GT_NEW(&copy->arena, gt_reader, 1);
-    if (!reader || gt_reader_open(reader, copy, GT_MODE_OWN, &copy->arena, error) != GT_OK) {
+    const gt_teacher_def def = {sizeof def, name, is_sure ? GT_NO_SCORES : GT_PROBABILITIES,
+                                reader,     ask,  destroy};
+    gt_status status = reader ? gt_reader_open(reader, copy, GT_MODE_OWN, &copy->arena, error)
+                              : GT_NO_MEMORY(error);
+    status = status == GT_OK ? gt_teacher_create(&def, teacher, error) : status;
+    if (status != GT_OK) {
         gt_model_free(copy);
-        return GT_NO_MEMORY(error);
+        return status;
     }
-    *def = (gt_teacher_def){sizeof *def,
-                            "the model",
-                            copy->policy->kind == &gt_rules_class || copy->spaces.continuous
-                                ? GT_NO_SCORES
-                                : GT_PROBABILITIES,
-                            reader,
-                            ask,
-                            destroy};
+    (*teacher)->model = copy;
     return GT_OK;
 }

@@ -22,7 +22,7 @@ gt_status gt_policy_allocate(gt_policy *policy, int64_t parameter_count, gt_aren
 
 void gt_policy_mark_weights(gt_policy *policy, gt_affine map) {
     bool *is_weight = &policy->is_weight[map.weights - policy->parameters];
-    for (int i = 0; i < map.outputs * (map.biased + map.inputs); i++) {
+    for (int i = 0; i < gt_affine_size(map); i++) {
         is_weight[i] = !map.biased || i % (1 + map.inputs) != 0;
     }
 }

@@ -98,8 +98,7 @@ void gt_recurrent_read(const gt_policy *policy, gt_mode mode, void *scratch, con
         }
     }
     for (int row = 0; row < tree->map.outputs; row++) {
-        const float *weights = &tree->map.weights[row * (1 + tree->map.inputs)];
-        const double sum = gt_dot(weights[0], weights + 1, &x[tree->map_start], tree->map.inputs) +
+        const double sum = gt_affine_at(tree->map, row, &x[tree->map_start]) +
                            (tree->diagonal ? tree->diagonal[row] * x[row % units] : 0);
         output[row % units] += leaves[gt_history_tree(tree)][row / units] * tanh(sum);
     }

@@ -163,6 +163,8 @@ void gt_print_sum(const gt_printer *printer, gt_sum sum);
 void gt_print_amount(const gt_printer *printer, const gt_amount *amount, bool bare);
 void gt_print_test(const gt_printer *printer, const gt_statement *statement);
 void gt_print_list(const gt_printer *printer, int list, int indent);
+/* The line `def policy(...):`. */
+void gt_print_def(gt_text *text, const char *const *arguments, int count);
 /* From `def` on. */
 void gt_rules_print(const gt_rules *rules, const gt_spaces *spaces, gt_text *text);
 
@@ -192,6 +194,8 @@ void gt_rules_take_lines(gt_rules *copy, const gt_rules *rules);
 /* A model with the task, the spaces and the schema of `like`. */
 gt_status gt_rules_to_model(const gt_rules *rules, const gt_model *like, gt_model **model,
                             gt_error *error);
+gt_status gt_rules_text_to_model(const gt_text *text, const gt_model *like, gt_model **model,
+                                 gt_error *error);
 
 /* transcribe.c. The names of a cascade's inputs, then of its features. NULL if the arena fails. */
 const char *const *gt_cascade_variables(const gt_model *model, gt_arena *arena);

@@ -46,24 +46,30 @@ gt_status gt_rules_from_json(const json_t *object, const gt_spaces *spaces, gt_a
     return status;
 }
 
-gt_status gt_rules_to_model(const gt_rules *rules, const gt_model *like, gt_model **model,
-                            gt_error *error) {
+gt_status gt_rules_text_to_model(const gt_text *text, const gt_model *like, gt_model **model,
+                                 gt_error *error) {
     gt_model *made = NULL;
-    gt_text text = {0};
     GT_TRY(gt_model_create(like->env, &like->spaces, &made, error));
     made->mode = GT_MODE_HARD;
-    gt_rules_print(rules, NULL, &text);
-    gt_status status = parse_for(&text, &made->spaces, &made->arena, &made->policy, error);
+    gt_status status = parse_for(text, &made->spaces, &made->arena, &made->policy, error);
     status = status == GT_OK
                  ? gt_schema_copy(like->schema, &made->spaces, &made->arena, &made->schema, error)
                  : status;
-    gt_text_free(&text);
     if (status != GT_OK) {
         gt_model_free(made);
         return status;
     }
     *model = made;
     return GT_OK;
+}
+
+gt_status gt_rules_to_model(const gt_rules *rules, const gt_model *like, gt_model **model,
+                            gt_error *error) {
+    gt_text text = {0};
+    gt_rules_print(rules, NULL, &text);
+    const gt_status status = gt_rules_text_to_model(&text, like, model, error);
+    gt_text_free(&text);
+    return status;
 }
 
 /* The actions are those of the header, else the known task's, else the range that is returned. */

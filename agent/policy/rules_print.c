@@ -155,10 +155,14 @@ void gt_print_list(const gt_printer *printer, int list, int indent) {
     }
 }
 
-void gt_rules_print(const gt_rules *rules, const gt_spaces *spaces, gt_text *text) {
-    for (int i = 0; i < rules->policy.memory + rules->policy.inputs; i++) {
-        gt_text_add(text, "%s%s", i == 0 ? "def policy(" : ", ", rules->names[i]);
+void gt_print_def(gt_text *text, const char *const *arguments, int count) {
+    for (int i = 0; i < count; i++) {
+        gt_text_add(text, "%s%s", i == 0 ? "def policy(" : ", ", arguments[i]);
     }
     gt_text_add(text, "):\n");
+}
+
+void gt_rules_print(const gt_rules *rules, const gt_spaces *spaces, gt_text *text) {
+    gt_print_def(text, rules->names, rules->policy.memory + rules->policy.inputs);
     gt_print_list(&(gt_printer){rules, spaces, rules->names, false, text}, rules->first, 4);
 }

@@ -4,7 +4,6 @@
 #include "policy/rules.h"
 
 #include "base/floats.h"
-#include "data/cuts.h"
 
 #include <string.h>
 
@@ -154,10 +153,7 @@ gt_status gt_rules_transcribe_sized(const gt_model *model, gt_arena *arena, gt_r
     scribe state = {.model = model, .names = gt_cascade_variables(model, arena), .writes = inputs};
     state.sizes = sizes;
     GT_TRY(gt_arena_check(arena, error));
-    for (int i = 0; i < inputs; i++) {
-        gt_text_add(&state.text, "%s%s", i == 0 ? "def policy(" : ", ", state.names[i]);
-    }
-    gt_text_add(&state.text, "):\n");
+    gt_print_def(&state.text, state.names, inputs);
     for (int index = 0; index < cascade->stage_count; index++) {
         state.stage = &cascade->stages[index];
         if (index > 0 && !state.stage->beside) {

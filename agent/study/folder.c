@@ -1,11 +1,10 @@
 /* A study's folder: what it was started with, and how a new study takes an old one's place. */
 #include "study/grid.h"
 
+#include "base/digest.h"
 #include "base/files.h"
 #include "base/option_table.h"
 
-#include <errno.h>
-#include <ftw.h>
 #include <string.h>
 
 static const char FORMAT[] = "glasstree-study";
@@ -14,33 +13,6 @@ enum { VERSION = 1 };
 static const char *const ENTRIES[] = {"result.json", "runs.csv", "groups.csv", "runs",
                                       "study.json"};
 static const char REPLACED[] = "replaced";
-
-/* FNV-1a of the file that a value names, or of a run's model. Other values add nothing. */
-static uint64_t add_digest(uint64_t digest, const char *value) {
-    const char *agent = strncmp(value, "sb3:", 4) == 0 ? strchr(value + 4, ':') : NULL;
-    const gt_path model = gt_path_join(value, "model.json");
-    const char *path = agent ? agent + 1 : gt_path_is_folder(value) ? model.text : value;
-    FILE *file = gt_path_is_file(path) ? fopen(path, "rbe") : NULL;
-    for (int byte = 0; file && (byte = getc_unlocked(file)) != EOF;) {
-        digest = (digest ^ (uint64_t)byte) * 0x100000001b3U;
-    }
-    if (file) {
-        fclose(file);
-    }
-    return digest;
-}
-
-static const char *digest_inputs(gt_grid *grid) {
-    const char *const names[] = {"demos", "teacher", "init", "folds"};
-    uint64_t digest = 0xcbf29ce484222325U;
-    for (int i = -1; i < GT_COUNT(names); i++) {
-        const char *value = i >= 0                    ? gt_options_get(grid->options, names[i])
-                            : grid->command == GT_FIT ? grid->subject
-                                                      : NULL;
-        digest = value ? add_digest(digest, value) : digest;
-    }
-    return gt_arena_format(&grid->arena, "%016llx", (unsigned long long)digest);
-}
 
 /* Sets the stored options that are not set. Only the seeds may differ, so that a study can grow. */
 static gt_status restore(gt_grid *grid, const json_t *stored, gt_error *error) {
@@ -68,12 +40,8 @@ static gt_status restore(gt_grid *grid, const json_t *stored, gt_error *error) {
         }
         GT_TRY(!given && *kept ? gt_options_set(grid->options, name, kept, error) : GT_OK);
     }
-    const char *digest = digest_inputs(grid);
-    GT_TRY(gt_arena_check(&grid->arena, error));
-    return strcmp(digest, gt_json_get_text(stored, "inputs")) == 0
-               ? GT_OK
-               : GT_REFUSE(error, "a table or model that the study reads has changed or moved "
-                                  "since it began; put it back, or choose another -o");
+    grid->inputs = gt_digest_inputs(grid->options, grid->command, grid->subject, true);
+    return gt_digest_check(grid->inputs, gt_json_get_text(stored, "inputs"), error);
 }
 
 gt_status gt_grid_recall(gt_grid *grid, const char **seeds, gt_error *error) {
@@ -106,23 +74,8 @@ gt_status gt_grid_recall(gt_grid *grid, const char **seeds, gt_error *error) {
     return gt_error_at(status, settings->out, error);
 }
 
-static int remove_entry(const char *path, const struct stat *info, int kind, struct FTW *place) {
-    (void)info, (void)kind, (void)place;
-    return remove(path);
-}
-
-/* Moves a study's entries from one folder to the other, or removes them if `to` is NULL. */
 static gt_status move_entries(const char *from, const char *to, gt_error *error) {
-    for (int i = 0; i < GT_COUNT(ENTRIES); i++) {
-        const gt_path path = gt_path_join(from, ENTRIES[i]);
-        if (gt_path_exists(path.text) &&
-            (to ? rename(path.text, gt_path_join(to, ENTRIES[i]).text)
-                : nftw(path.text, remove_entry, 8, FTW_DEPTH | FTW_PHYS)) != 0) {
-            return GT_FAIL(error, "cannot replace %s: %s; choose another -o", path.text,
-                           strerror(errno));
-        }
-    }
-    return GT_OK;
+    return gt_entries_move(ENTRIES, GT_COUNT(ENTRIES), from, to, error);
 }
 
 gt_status gt_grid_claim(gt_grid *grid, gt_error *error) {
@@ -131,7 +84,7 @@ gt_status gt_grid_claim(gt_grid *grid, gt_error *error) {
     GT_TRY(gt_folder_make(folder, error));
     GT_TRY(gt_path_probe(gt_path_join(folder, "study.json").text, error));
     if (grid->settings.force) {
-        GT_TRY(gt_folder_make(replaced.text, error));
+
         GT_TRY(move_entries(replaced.text, NULL, error));
         GT_TRY(move_entries(folder, replaced.text, error));
     }
@@ -141,11 +94,14 @@ gt_status gt_grid_claim(gt_grid *grid, gt_error *error) {
             remove(gt_path_join(folder, "result.json").text);
         }
     }
+    if (grid->fresh) {
+        grid->inputs = gt_digest_inputs(grid->options, grid->command, grid->subject, true);
+    }
     json_t *stored =
         json_pack("{ss si ss so ss ss so}", "format", FORMAT, "version", VERSION, "command",
                   gt_choice_word(GT_COMMANDS, (int)grid->command).text, "subject",
                   gt_json_text(grid->subject ? grid->subject : ""), "seeds", grid->settings.seeds,
-                  "inputs", digest_inputs(grid), "options", gt_options_given(grid->options, false));
+                  "inputs", grid->inputs.text, "options", gt_options_given(grid->options, false));
     const gt_status status =
         gt_json_save(gt_path_join(folder, "study.json").text, stored, GT_DOUBLE_DIGITS, error);
     json_decref(stored);

@@ -1,6 +1,7 @@
 #include "study/grid.h"
 
 #include "base/files.h"
+#include "base/list.h"
 #include "base/spaces.h"
 
 #include <ctype.h>
@@ -50,7 +51,7 @@ static gt_status check_growth(gt_grid *grid, const char *before, const int64_t *
                            grid->settings.seeds, before);
 }
 
-static gt_status check_varied(const gt_grid *grid, const char *name, const gt_spaces *values,
+static gt_status check_varied(const gt_grid *grid, const char *name, const gt_list *values,
                               gt_error *error) {
     gt_options *trial = NULL;
     GT_TRY(gt_options_copy(grid->options, grid->command, &trial, error));
@@ -61,8 +62,8 @@ static gt_status check_varied(const gt_grid *grid, const char *name, const gt_sp
     }
     gt_status status =
         taken ? GT_REFUSE(error, "%s is set elsewhere; leave one of the two out", name) : GT_OK;
-    for (int i = 0; status == GT_OK && i < values->action_count; i++) {
-        status = gt_options_set(trial, name, values->action_names[i], error);
+    for (int i = 0; status == GT_OK && i < values->count; i++) {
+        status = gt_options_set(trial, name, values->items[i], error);
     }
     gt_options_free(trial);
     return status;
@@ -71,23 +72,23 @@ static gt_status check_varied(const gt_grid *grid, const char *name, const gt_sp
 /* Each varied option multiplies the groups so far by its values. */
 static gt_status add_varied(gt_grid *grid, char *pair, gt_error *error) {
     const char *name = strsep(&pair, "=");
-    gt_spaces values = {0}; /* a list of values reads as one of actions does */
+    gt_list values = {0};
     if (!pair || grid->varied == GT_MOST_VARIED ||
-        gt_actions_parse(pair, &values, &grid->arena, NULL) != GT_OK) {
+        gt_list_parse(pair, "value", &grid->arena, &values, NULL) != GT_OK) {
         return GT_REFUSE(error, "it must be NAME=A,B with different values, for up to %d names",
                          GT_MOST_VARIED);
     }
     GT_TRY(check_varied(grid, name, &values, error));
-    if ((int64_t)grid->group_count * values.action_count * grid->seed_count > GT_MOST_RUNS) {
+    if ((int64_t)grid->group_count * values.count * grid->seed_count > GT_MOST_RUNS) {
         return GT_REFUSE(error, "it makes over %d runs; vary less", GT_MOST_RUNS);
     }
     const gt_group *before = grid->groups;
-    grid->group_count *= values.action_count;
+    grid->group_count *= values.count;
     grid->groups = GT_NEW(&grid->arena, gt_group, grid->group_count);
     for (int index = 0; grid->groups && index < grid->group_count; index++) {
         gt_group *group = &grid->groups[index];
-        *group = before[index / values.action_count];
-        group->values[grid->varied] = values.action_names[index % values.action_count];
+        *group = before[index / values.count];
+        group->values[grid->varied] = values.items[index % values.count];
         group->name = gt_arena_format(&grid->arena, "%s%s%s=%s", grid->varied ? group->name : "",
                                       grid->varied ? " " : "", name, group->values[grid->varied]);
     }

@@ -26,6 +26,7 @@ typedef struct {
     gt_options *options;
     gt_settings settings; /* of the study itself */
     bool fresh;           /* it resumes nothing */
+    gt_word inputs;       /* their digest */
     int varied;
     const char *names[GT_MOST_VARIED];
     int group_count, seed_count;

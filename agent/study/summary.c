@@ -1,10 +1,10 @@
 #include "study/summary.h"
 
 #include "base/files.h"
+#include "base/floats.h"
 #include "base/moments.h"
 #include "base/random.h"
 #include "data/csv.h"
-#include "data/cuts.h"
 
 #include <string.h>
 

@@ -88,7 +88,7 @@ static gt_status enrol(classroom *room, gt_random random, gt_error *error) {
         }
         GT_TRY(gt_model_clone(next->student.model, &next->best, error));
     }
-    gt_text_add(&room->candidates[0].log, LOG_HEADER);
+
     return GT_OK;
 }
 
@@ -100,8 +100,9 @@ static gt_status conclude_round(classroom *room, gt_status status, gt_error *err
     for (int index = 0; index < room->count; index++) {
         candidate *own = &room->candidates[index];
         best = own->merit > best->merit ? own : best;
-        saved = saved == GT_OK ? gt_run_log(&room->job->run, &room->log_bytes, &own->log, later)
-                               : saved;
+        saved = saved == GT_OK
+                    ? gt_run_log(&room->job->run, LOG_HEADER, &room->log_bytes, &own->log, later)
+                    : saved;
         gt_text_free(&own->log);
     }
     if (saved == GT_OK && best->merit > -INFINITY) {

@@ -126,8 +126,8 @@ static gt_status run_start(void *context, int job, gt_error *error) {
         gt_text_add(&prefix, ",%d,", index);
     }
     gt_status status = gt_text_check(&prefix, error);
-    status = status == GT_OK ? gt_learn(&next->descender, &next->policy, &next->arena, prefix.data,
-                                        &next->log, error)
+    status = status == GT_OK ? gt_fit_and_grow(&next->descender, &next->policy, &next->arena,
+                                               prefix.data, &next->log, error)
                              : status;
     gt_text_free(&prefix);
     return status;

@@ -170,8 +170,8 @@ static gt_status learn(grower *own, gt_error *error) {
     return own->policy == whole ? GT_OK : settle(own, "pruned", error);
 }
 
-gt_status gt_learn(gt_descender *descender, gt_policy **policy, gt_arena *arena, const char *prefix,
-                   gt_text *log, gt_error *error) {
+gt_status gt_fit_and_grow(gt_descender *descender, gt_policy **policy, gt_arena *arena,
+                          const char *prefix, gt_text *log, gt_error *error) {
     grower own = {descender, *policy, arena, prefix, log};
     const gt_status status = learn(&own, error);
     *policy = own.policy;

@@ -1,6 +1,7 @@
 #include "train/material.h"
 
 #include "base/result.h"
+#include "play/score.h"
 #include "train/imitation.h"
 
 #include <string.h>

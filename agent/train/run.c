@@ -1,5 +1,6 @@
 #include "train/run.h"
 
+#include "base/digest.h"
 #include "policy/dense.h"
 
 #include <errno.h>
@@ -47,7 +48,11 @@ static gt_status restore(const json_t *config, gt_options *options, gt_command c
             name.text, subject, gt_json_get_text(config, "command"),
             gt_json_get_text(config, "subject"));
     }
-    return gt_options_restore(options, json_object_get(config, "settings"), error);
+    GT_TRY(gt_options_restore(options, json_object_get(config, "settings"), error));
+    const char *inputs = gt_json_get_text(config, "inputs");
+    return *inputs
+               ? gt_digest_check(gt_digest_inputs(options, command, subject, false), inputs, error)
+               : GT_OK;
 }
 
 static gt_status refuse_if_used(const gt_run *run, gt_error *error) {
@@ -77,6 +82,8 @@ gt_status gt_run_open(gt_run *run, gt_options *options, gt_command command, cons
     gt_path path = gt_path_join(run->folder, "config.json");
     run->resuming = settings.resume && gt_path_exists(path.text);
     if (!run->resuming) {
+        run->inputs =
+            gt_digest_inputs(options, command, subject, false); /* init.json keeps --init */
         return settings.force ? GT_OK : refuse_if_used(run, error);
     }
     json_t *config = NULL;
@@ -94,23 +101,9 @@ void gt_run_close(gt_run *run) {
     }
 }
 
-/* Moves a run's files from one folder to the other, or removes them if `to` is NULL. */
-static gt_status move_files(const char *from, const char *to, gt_error *error) {
-    GT_TRY(to ? gt_folder_make(to, error) : GT_OK);
-    for (int i = 0; i < GT_COUNT(FILES); i++) {
-        const gt_path path = gt_path_join(from, FILES[i]);
-        if (gt_path_exists(path.text) &&
-            (to ? rename(path.text, gt_path_join(to, FILES[i]).text) : unlink(path.text)) != 0) {
-            return GT_REFUSE(error, "cannot replace %s: %s; choose another -o", path.text,
-                             strerror(errno));
-        }
-    }
-    return GT_OK;
-}
-
 static gt_status drop_replaced(const gt_run *run, gt_error *error) {
     const gt_path replaced = gt_path_join(run->folder, REPLACED);
-    GT_TRY(move_files(replaced.text, NULL, error));
+    GT_TRY(gt_entries_move(FILES, GT_COUNT(FILES), replaced.text, NULL, error));
     rmdir(replaced.text);
     return GT_OK;
 }
@@ -124,7 +117,8 @@ static gt_status move_in(gt_run *run, gt_error *error) {
     const gt_path replaced = gt_path_join(run->folder, REPLACED);
     const bool keeps = gt_path_exists(gt_path_join(run->folder, "model.json").text) &&
                        !gt_path_exists(gt_path_join(replaced.text, "model.json").text);
-    GT_TRY(move_files(run->folder, keeps ? replaced.text : NULL, error));
+    GT_TRY(
+        gt_entries_move(FILES, GT_COUNT(FILES), run->folder, keeps ? replaced.text : NULL, error));
     json_t *config = run->config;
     run->config = NULL;
     gt_status status = gt_run_save(run, "config.json", config, error);
@@ -144,9 +138,7 @@ gt_status gt_run_start(gt_run *run, const gt_settings *settings, const char *sub
         GT_TRY(take_lock(run, error));
         GT_TRY(settings->force || run->resuming ? GT_OK : refuse_if_used(run, error));
     }
-    for (int i = 0; i < GT_COUNT(FILES); i++) {
-        gt_drafts_sweep(run->folder, FILES[i]);
-    }
+    gt_drafts_sweep(run->folder, FILES, GT_COUNT(FILES));
     GT_TRY(gt_path_probe(gt_path_join(run->folder, "model.json").text, error));
     if (run->resuming) {
         return GT_OK;
@@ -155,10 +147,10 @@ gt_status gt_run_start(gt_run *run, const gt_settings *settings, const char *sub
     json_t *versions =
         json_pack("{ss ss ss so}", "glasstree", GT_VERSION, "kernel", kernel->name, "blas",
                   gt_blas_description(), "env", gt_json_text(env ? env->def.versions : NULL));
-    run->config = json_pack("{ss si ss so so so}", "format", FORMAT, "version", VERSION, "command",
-                            gt_choice_word(GT_COMMANDS, (int)settings->command).text, "subject",
-                            gt_json_text(subject), "versions", versions, "settings",
-                            gt_settings_to_json(settings));
+    run->config = json_pack("{ss si ss so ss so so}", "format", FORMAT, "version", VERSION,
+                            "command", gt_choice_word(GT_COMMANDS, (int)settings->command).text,
+                            "subject", gt_json_text(subject), "inputs", run->inputs.text,
+                            "versions", versions, "settings", gt_settings_to_json(settings));
     GT_TRY(run->config ? GT_OK : GT_NO_MEMORY(error));
     /* An earlier run stays until this one has something to save. */
     return refuse_if_used(run, NULL) != GT_OK ? GT_OK : move_in(run, error);
@@ -195,7 +187,8 @@ gt_status gt_run_write(gt_run *run, const char *name, const gt_text *text, gt_er
     return run->folder ? gt_file_write(gt_path_join(run->folder, name).text, text, error) : GT_OK;
 }
 
-gt_status gt_run_log(gt_run *run, int64_t *bytes, const gt_text *rows, gt_error *error) {
+gt_status gt_run_log(gt_run *run, const char *header, int64_t *bytes, const gt_text *rows,
+                     gt_error *error) {
     if (!run->folder) {
         return GT_OK;
     }
@@ -204,6 +197,11 @@ gt_status gt_run_log(gt_run *run, int64_t *bytes, const gt_text *rows, gt_error 
     struct stat info;
     int64_t size = stat(path.text, &info) == 0 ? info.st_size : 0;
     *bytes = GT_MIN(*bytes, size); /* the user may have shortened it */
+    if (*bytes == 0) {
+        const gt_text line = {(char *)header, strlen(header)};
+        GT_TRY(gt_file_write_at(path.text, 0, &line, error));
+        *bytes = (int64_t)line.length;
+    }
     GT_TRY(gt_file_write_at(path.text, (size_t)*bytes, rows, error));
     *bytes += (int64_t)rows->length;
     return GT_OK;

@@ -11,6 +11,7 @@ typedef struct {
     const char *folder; /* may be NULL */
     int lock;
     bool resuming;  /* whether the folder's files are this run's own */
+    gt_word inputs; /* their digest, unless resuming */
     json_t *config; /* until it is written */
     gt_model *init; /* likewise */
 } gt_run;
@@ -35,8 +36,9 @@ gt_status gt_run_save_model(gt_run *run, const char *name, const gt_model *model
 
 gt_status gt_run_write(gt_run *run, const char *name, const gt_text *text, gt_error *error);
 
-/* Cuts progress.csv to `*bytes`, adds `rows` and counts them. */
-gt_status gt_run_log(gt_run *run, int64_t *bytes, const gt_text *rows, gt_error *error);
+/* Cuts progress.csv to `*bytes`, adds `rows` and counts them. An empty file gets `header` first. */
+gt_status gt_run_log(gt_run *run, const char *header, int64_t *bytes, const gt_text *rows,
+                     gt_error *error);
 
 /* Whether a run is at work in that folder. */
 bool gt_run_is_busy(const char *folder);

@@ -5,6 +5,7 @@
 
 #include "base/settings.h"
 #include "base/tile.h"
+#include "tree/affine.h"
 #include "tree/topology.h"
 
 /* One parameter's gradient, still spread over the lanes. Adding lanes up is slow, so it is done
@@ -12,13 +13,6 @@
 typedef struct {
     _Alignas(64) float at[16];
 } gt_partial;
-
-/* y = b + W x */
-typedef struct {
-    int inputs, outputs;
-    bool biased;
-    float *weights; /* [outputs][biased + inputs] */
-} gt_affine;
 
 /* What a pass through a tree keeps for its way back. */
 typedef struct {

@@ -3,8 +3,8 @@
 #include "base/floats.h"
 
 static double margin(const gt_tree *tree, int gate, const double *x) {
-    const float *row = &tree->gates[gate * (1 + tree->inputs)];
-    return gt_dot(row[0], row + 1, x, tree->inputs);
+    return gt_affine_at((gt_affine){tree->inputs, tree->topology.gates, true, tree->gates}, gate,
+                        x);
 }
 
 void gt_tree_reach(const gt_tree *tree, const double *x, double *reach) {

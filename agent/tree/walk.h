@@ -3,15 +3,8 @@
 #ifndef GT_TREE_WALK_H
 #define GT_TREE_WALK_H
 
+#include "tree/affine.h"
 #include "tree/topology.h"
-
-/* sum + weights . x, added from left to right. */
-static inline double gt_dot(double sum, const float *weights, const double *x, int count) {
-    for (int i = 0; i < count; i++) {
-        sum += weights[i] * x[i];
-    }
-    return sum;
-}
 
 /* The probability of reaching each node. reach: [nodes] */
 void gt_tree_reach(const gt_tree *tree, const double *x, double *reach);

@@ -35,6 +35,13 @@ def test_the_mountain_car_heuristic_reaches_the_flag():
     assert result("record", "MountainCar-v0", *flags)["return_min"] > -200
 
 
+def test_a_heuristic_serves_its_task_under_any_arguments_that_keep_its_spaces():
+    flags = ["--teacher", "heuristic", "--episodes", 2, "-o", "demos.csv", "--force"]
+    assert result("record", "CartPole-v1", "--max-episode-steps", 30, *flags)["return_mean"] == 30
+    flags += ["--env-arg", "continuous=True"]
+    assert "has discrete actions" in refusal("record", "LunarLander-v3", *flags)
+
+
 def test_a_function_is_found_here_and_sees_the_tasks_own_shape():
     Path("mine.py").write_text(
         "import numpy as np\n"

@@ -1,3 +1,4 @@
+import importlib.metadata
 import re
 import subprocess
 
@@ -39,4 +40,4 @@ def test_every_link_leads_somewhere():
 
 def test_the_package_and_the_command_have_one_version():
     version = run("--version").stdout.split()[1]
-    assert f'\nversion = "{version}"' in (ROOT / "pyproject.toml").read_text()
+    assert importlib.metadata.version("glasstree") == version

@@ -204,6 +204,12 @@ def test_a_finished_fit_resumes_and_an_unfinished_one_gives_the_same():
     }
 
 
+def test_a_run_is_not_resumed_on_a_table_that_has_changed():
+    fit(ward(60), *ALONE)
+    Path("run.csv").write_text("".join(Path("run.csv").read_text().splitlines(True)[:-1]))
+    assert "has changed" in refusal("fit", "run.csv", "-o", "run", "--resume")
+
+
 def test_exported_c_gives_the_rules_results():
     Path("rules.py").write_text(
         "def policy(state, x):\n    if x > 2.1 and state == 0:\n        return (0.25, 0.75), 3\n"

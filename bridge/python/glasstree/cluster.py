@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from glasstree.errors import RunError
+from glasstree.files import write_whole
 from glasstree.parent import tell, work_for_parent
 
 Files = dict[str, bytes]
@@ -87,12 +88,7 @@ def _keep(folder: Path, files: Files) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     (folder / FAULT_FILE).unlink(missing_ok=True)
     for name in sorted(files, key=lambda name: name == "result.json"):
-        draft = folder / f".{Path(name).name}.part"
-        with draft.open("wb") as file:
-            file.write(files[name])
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(folder / Path(name).name)
+        write_whole(folder / Path(name).name, files[name])
 
 
 def _run_all(address: str, path: str) -> None:

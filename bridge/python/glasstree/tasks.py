@@ -81,6 +81,12 @@ def split_id(full_id: str) -> tuple[str, dict[str, Any], list[str]]:
     return plain, arguments, [item[1:] for item in items if item.startswith("@")]
 
 
+def imports_of(full_id: str) -> list[str]:
+    """Its module and its wrappers, which make() must be allowed."""
+    plain, _, wrappers = split_id(full_id)
+    return [plain.rpartition(":")[0], *wrappers]
+
+
 def _unknown_id(name: str, module: str, error: Exception) -> InputError:
     known = {known.lower(): known for known in gym.registry}
     nearest = difflib.get_close_matches(name.lower(), known, n=1, cutoff=0.7)

@@ -15,6 +15,8 @@ from glasstree.api.progress import Bar, Callback, Progress
 from glasstree.board import Board
 from glasstree.errors import Error, Stopped
 
+LEARNING = ("train", "distill", "harden", "fit")
+
 
 class Result(dict[str, Any]):
     """What the command's --json prints. It shows itself in words."""
@@ -32,7 +34,7 @@ class Call:
         self.scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="glasstree-")))
         self.callback: Callback | None = keywords.pop("callback", None)
         self.bar = None if keywords.pop("quiet", False) else Bar()
-        self.logs = keywords.pop("tensorboard", None) if "force" in options.names(command) else None
+        self.logs = keywords.pop("tensorboard", None) if command.split()[-1] in LEARNING else None
         self.board: Board | None = None
         self.raised: BaseException | None = None
         self.options = options.create(command, {})

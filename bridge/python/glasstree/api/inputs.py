@@ -100,6 +100,5 @@ class Inputs:
         )
 
     def _make(self, full_id: str) -> tasks.Env:
-        plain, _, wrappers = tasks.split_id(full_id)
-        factories = {plain: self.factory} if self.factory else {}
-        return tasks.make(full_id, [plain.rpartition(":")[0], *wrappers], factories)
+        factories = {tasks.split_id(full_id)[0]: self.factory} if self.factory else {}
+        return tasks.make(full_id, tasks.imports_of(full_id), factories)

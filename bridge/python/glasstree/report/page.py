@@ -6,6 +6,7 @@ from pathlib import Path
 import jinja2
 
 from glasstree.errors import InputError
+from glasstree.files import write_whole
 from glasstree.report import clinical, study, task
 from glasstree.report.charts import Charts
 from glasstree.report.source import Json, Rows, Run, read_table
@@ -135,6 +136,4 @@ def write_report(folder: str, program: str, env: str, table: str, wrappers: str)
         best=best,
         run=_describe_run(best["typical"] if best else run, charts),
     )
-    draft = Path(folder, ".report.html.part")
-    draft.write_text(text, errors="replace")
-    draft.replace(Path(folder, "report.html"))
+    write_whole(Path(folder, "report.html"), text.encode(errors="replace"))

@@ -12,7 +12,7 @@ from PIL import Image
 from glasstree.report.charts import Charts, Curve, as_address
 from glasstree.report.source import Json, Rows, Run, numbers, read_rows, read_table
 from glasstree.spaces import unflatten
-from glasstree.tasks import make, split_id
+from glasstree.tasks import imports_of, make
 
 MOST_FRAMES, FRAME_WIDTH, MAP_CELLS = 500, 480, 160
 
@@ -88,8 +88,7 @@ def _film(run: Run, episode: Rows, stride: int) -> list[str]:
     os.environ.setdefault("SDL_AUDIODRIVER", "dummy")
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     frames = []
-    plain, _, wrappers = split_id(run.env)
-    with make(run.env, [plain.rpartition(":")[0], *wrappers], render_mode="rgb_array") as env:
+    with make(run.env, imports_of(run.env), render_mode="rgb_array") as env:
         env.reset(seed=0)
         for step, row in enumerate(episode):
             if step % stride == 0:

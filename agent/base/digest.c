@@ -1,0 +1,42 @@
+#include "base/digest.h"
+
+#include "base/files.h"
+
+#include <string.h>
+
+/* FNV-1a of the file that a value names, or of a run's model. Other values add nothing. */
+static uint64_t add_digest(uint64_t digest, const char *value) {
+    const char *agent = strncmp(value, "sb3:", 4) == 0 ? strchr(value + 4, ':') : NULL;
+    const gt_path model = gt_path_join(value, "model.json");
+    const char *path = agent ? agent + 1 : gt_path_is_folder(value) ? model.text : value;
+    FILE *file = gt_path_is_file(path) ? fopen(path, "rbe") : NULL;
+    for (int byte = 0; file && (byte = getc_unlocked(file)) != EOF;) {
+        digest = (digest ^ (uint64_t)byte) * 0x100000001b3U;
+    }
+    if (file) {
+        fclose(file);
+    }
+    return digest;
+}
+
+gt_word gt_digest_inputs(const gt_options *options, gt_command command, const char *subject,
+                         bool init) {
+    const char *const values[] = {
+        command == GT_FIT ? subject : NULL, gt_options_get(options, "demos"),
+        gt_options_get(options, "teacher"), init ? gt_options_get(options, "init") : NULL,
+        gt_options_get(options, "folds")};
+    uint64_t digest = 0xcbf29ce484222325U;
+    for (int i = 0; i < GT_COUNT(values); i++) {
+        digest = values[i] ? add_digest(digest, values[i]) : digest;
+    }
+    gt_word word;
+    gt_format(word.text, sizeof word.text, "%016llx", (unsigned long long)digest);
+    return word;
+}
+
+gt_status gt_digest_check(gt_word digest, const char *stored, gt_error *error) {
+    return strcmp(digest.text, stored) == 0
+               ? GT_OK
+               : GT_REFUSE(error, "a table or model that it reads has changed or moved since it "
+                                  "began; put that back, or choose another -o");
+}

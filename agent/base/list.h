@@ -1,0 +1,18 @@
+/* Different names with commas between. A name may stand in quotes, as in CSV. */
+#ifndef GT_BASE_LIST_H
+#define GT_BASE_LIST_H
+
+#include "base/arena.h"
+
+enum { GT_LONGEST_LIST = 1024 };
+
+typedef struct {
+    int count;
+    const char **items;
+} gt_list;
+
+/* `noun` is what messages call an item. */
+gt_status gt_list_parse(const char *text, const char *noun, gt_arena *arena, gt_list *list,
+                        gt_error *error);
+
+#endif
