@@ -8,8 +8,8 @@
 /* The release, such as "0.1.0". */
 GT_API const char *gt_version(void);
 
-/* Checks the kernels, the libraries, Python and its packages. The result's "ok" is 0 when a check
- * failed, and each entry of its "checks" then names a remedy. */
+/* Checks the kernels, the libraries, Python and its packages. The result's "ok" is 0 when a
+ * required check failed. Each failed entry of its "checks" names a remedy. */
 GT_API gt_status gt_doctor(gt_result **result, gt_error *error);
 
 /* Writes a new pair of keys for a server or a client. Takes the options of "keygen". */

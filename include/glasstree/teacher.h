@@ -27,7 +27,7 @@ typedef struct gt_teacher_def {
 
     /* observations: [count][observation_count]
      * actions: [count], as the task numbers them, or [count][action_count] amounts
-     * scores: [count][action_count], to fill unless GT_NO_SCORES, which amounts must have */
+     * scores: [count][action_count], to fill unless GT_NO_SCORES, as a continuous task needs */
     gt_status (*ask)(void *context, const float *observations, int count, float *actions,
                      float *scores, gt_error *error);
     void (*destroy)(void *context); /* may be NULL */

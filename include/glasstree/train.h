@@ -21,8 +21,8 @@ GT_API gt_status gt_distill(gt_env *env, gt_teacher *teacher, const gt_options *
                             gt_model **model, gt_result **result, gt_error *error);
 
 /* Turns a model into rules. They imitate `teacher` or the table that the option demos names, or
- * else the model itself. `env` may be NULL with a table. Takes the options of "harden", and is
- * otherwise as gt_train(). */
+ * else the model itself. `env` may be NULL with a table. A model that gt_fit() made needs the
+ * option data instead. Takes the options of "harden", and is otherwise as gt_train(). */
 GT_API gt_status gt_harden(const gt_model *soft, gt_env *env, gt_teacher *teacher,
                            const gt_options *options, gt_model **model, gt_result **result,
                            gt_error *error);
