@@ -8,9 +8,7 @@
 gt_status open_teacher(const invocation *call, const gt_env *env, gt_teacher **teacher,
                        gt_error *error) {
     const char *name = gt_options_get(call->options, "teacher");
-    if (name && !env) {
-        return refuse(error, "--teacher needs a task to act in; name one, or leave it out");
-    }
+
     return name ? gt_teacher_open(name, env, call->options, teacher, error) : GT_OK;
 }
 
@@ -57,18 +55,25 @@ static bool is_same_file(const char *first, const char *second) {
            a.st_ino == b.st_ino;
 }
 
-gt_status protect_inputs(const invocation *call, gt_error *error) {
+/* Whether `path` is the input, or a file of the run that it is the folder of. */
+static bool is_part_of(const char *path, const char *input) {
     const char *const names[] = {"model.json",  "soft.json",   "rules.py",
                                  "config.json", "result.json", NULL};
-    const char *out = gt_options_get(call->options, "out");
-    bool found =
-        out && (is_same_file(out, call->operands[0]) || is_same_file(out, call->operands[1]) ||
-                is_same_file(out, gt_options_get(call->options, "data")));
-    for (int i = 0; out && call->operands[0] && names[i]; i++) {
+    bool found = is_same_file(path, input);
+    for (int i = 0; input && names[i]; i++) {
         char inside[4096];
-        snprintf(inside, sizeof inside, "%s/%s", call->operands[0], names[i]);
-        found |= is_same_file(out, inside);
+        snprintf(inside, sizeof inside, "%s/%s", input, names[i]);
+        found |= is_same_file(path, inside);
     }
+    return found;
+}
+
+gt_status protect_inputs(const invocation *call, gt_error *error) {
+    const char *out = gt_options_get(call->options, "out");
+    const bool found =
+        out && (is_part_of(out, call->operands[0]) || is_part_of(out, call->operands[1]) ||
+                is_part_of(out, gt_options_get(call->options, "data")) ||
+                is_part_of(out, gt_options_get(call->options, "teacher")));
     return found ? refuse(error, "%s is the model itself, or another input; choose another -o", out)
                  : GT_OK;
 }

@@ -3,6 +3,9 @@
 #include <stdlib.h>
 
 static gt_status run(invocation *call, gt_error *error) {
+    if (gt_options_get(call->options, "data") && !gt_options_get(call->options, "patient")) {
+        return refuse(error, "--data is for one visit's tree; add --patient, or leave it out");
+    }
     gt_model *model = NULL;
     char *text = NULL;
     gt_status status = load_shown(call, &model, error);

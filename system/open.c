@@ -26,17 +26,25 @@ static gt_status define(const char *id, const gt_settings *settings, gt_env_def 
     return GT_OK;
 }
 
-/* Whether the options resume a run that was started in Gymnasium. */
-static bool resumes_in_gym(const gt_options *options) {
+/* A run that is resumed keeps its backend and its names. Its arguments and wrappers can run code,
+ * so the user must name those again. */
+static void recall_run(const gt_options *options, gt_settings *settings, gt_arena *arena) {
     gt_settings run;
     json_t *config = NULL;
     gt_settings_read(&run, GT_TRAIN, options);
     if (run.resume && run.out) {
         gt_json_load(gt_path_join(run.out, "config.json").text, &config, NULL);
     }
-    bool gym = strcmp(gt_json_get_text(json_object_get(config, "settings"), "backend"), "gym") == 0;
+    const json_t *stored = json_object_get(config, "settings");
+    const char *names = gt_json_get_text(stored, "feature_names");
+    if (settings->backend == GT_BACKEND_AUTO &&
+        strcmp(gt_json_get_text(stored, "backend"), "gym") == 0) {
+        settings->backend = GT_BACKEND_GYM;
+    }
+    if (!settings->feature_names && *names) {
+        settings->feature_names = gt_arena_copy(arena, names);
+    }
     json_decref(config);
-    return gym;
 }
 
 /* A server may offer something else under a known id. */
@@ -73,9 +81,7 @@ gt_status gt_env_open(const char *id, const gt_options *options, gt_env **env, g
     gt_text full = {0};
     gt_arena arena = {0};
     gt_settings_read(&settings, GT_EVAL, options);
-    if (settings.backend == GT_BACKEND_AUTO && resumes_in_gym(options)) {
-        settings.backend = GT_BACKEND_GYM;
-    }
+    recall_run(options, &settings, &arena);
     gt_status status = gt_task_id_build(id, &settings, &full, error);
     gt_env_def def = {.id = full.data};
     status = status == GT_OK ? define(full.data, &settings, &def, error) : status;

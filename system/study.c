@@ -36,9 +36,8 @@ gt_status gt_bench_open(gt_bench *bench, const gt_grid *grid, const gt_member *m
     GT_TRY(grid->command != GT_FIT && grid->subject
                ? gt_env_open(grid->subject, bench->options, &bench->env, error)
                : GT_OK);
-    return teacher && bench->env
-               ? gt_teacher_open(teacher, bench->env, bench->options, &bench->teacher, error)
-               : GT_OK;
+    return teacher ? gt_teacher_open(teacher, bench->env, bench->options, &bench->teacher, error)
+                   : GT_OK;
 }
 
 void gt_bench_close(gt_bench *bench) {

@@ -4,14 +4,19 @@
 
 #include <string.h>
 
-/* FNV-1a of the file that a value names, or of a run's model. Other values add nothing. */
-static uint64_t add_digest(uint64_t digest, const char *value) {
+/* FNV-1a */
+static uint64_t add_byte(uint64_t digest, int byte) {
+    return (digest ^ (uint8_t)byte) * 0x100000001b3U;
+}
+
+/* Adds the file that a value names, or a run's model. Other values add nothing. */
+static uint64_t add_file(uint64_t digest, const char *value) {
     const char *agent = strncmp(value, "sb3:", 4) == 0 ? strchr(value + 4, ':') : NULL;
     const gt_path model = gt_path_join(value, "model.json");
     const char *path = agent ? agent + 1 : gt_path_is_folder(value) ? model.text : value;
     FILE *file = gt_path_is_file(path) ? fopen(path, "rbe") : NULL;
     for (int byte = 0; file && (byte = getc_unlocked(file)) != EOF;) {
-        digest = (digest ^ (uint64_t)byte) * 0x100000001b3U;
+        digest = add_byte(digest, byte);
     }
     if (file) {
         fclose(file);
@@ -20,14 +25,16 @@ static uint64_t add_digest(uint64_t digest, const char *value) {
 }
 
 gt_word gt_digest_inputs(const gt_options *options, gt_command command, const char *subject,
-                         bool init) {
+                         const char *path, const char *text) {
     const char *const values[] = {
         command == GT_FIT ? subject : NULL, gt_options_get(options, "demos"),
-        gt_options_get(options, "teacher"), init ? gt_options_get(options, "init") : NULL,
-        gt_options_get(options, "folds")};
+        gt_options_get(options, "teacher"), path, gt_options_get(options, "folds")};
     uint64_t digest = 0xcbf29ce484222325U;
     for (int i = 0; i < GT_COUNT(values); i++) {
-        digest = values[i] ? add_digest(digest, values[i]) : digest;
+        digest = values[i] ? add_file(digest, values[i]) : digest;
+    }
+    for (; text && *text; text++) {
+        digest = add_byte(digest, *text);
     }
     gt_word word;
     gt_format(word.text, sizeof word.text, "%016llx", (unsigned long long)digest);

@@ -6,9 +6,9 @@
 #include "base/text.h"
 
 /* Of the table of a fit, which is `subject`, and of the files of the options demos, teacher and
- * folds. With `init`, of that option's too. */
+ * folds. Also of the file at `path` and of `text`, which may be NULL. */
 gt_word gt_digest_inputs(const gt_options *options, gt_command command, const char *subject,
-                         bool init);
+                         const char *path, const char *text);
 
 /* Refuses unless `stored` is that digest. */
 gt_status gt_digest_check(gt_word digest, const char *stored, gt_error *error);

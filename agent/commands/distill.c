@@ -64,7 +64,9 @@ gt_status gt_distill(gt_env *env, gt_teacher *teacher, const gt_options *options
         return GT_REFUSE(error, "distill needs a task with --teacher, or a table as --demos");
     }
     GT_TRY(gt_material_check(env, teacher, options, error));
-    const char *const soft[] = {"policy", "init", "harden", "goal", "method", "dagger", "preset"};
+    const char *const soft[] = {"policy", "init",          "harden",      "goal",         "method",
+                                "dagger", "preset",        "mode",        "weighting",    "labels",
+                                "l1",     "split-penalty", "temperature", "learning-rate"};
     const char *stable = gt_options_get(options, "stable");
     for (int i = 0; stable && strcmp(stable, "on") == 0 && i < GT_COUNT(soft); i++) {
         const char *given = gt_options_get(options, soft[i]);

@@ -13,6 +13,7 @@ gt_status gt_evaluate(const gt_model *model, gt_env *env, const gt_options *opti
     gt_settings settings;
     gt_monitor monitor;
     gt_score score;
+    GT_TRY(gt_thresholds_check(model, options, error));
     gt_settings_read(&settings, GT_EVAL, options);
     gt_monitor_init(&monitor, &settings);
     GT_TRY(gt_score_model(model, env, &settings, &monitor, &score, error));
@@ -87,7 +88,9 @@ gt_status gt_evaluate_table(const gt_model *model, const char *path, const gt_op
     gt_settings settings;
     gt_visits visits = {0};
     json_t *values = NULL;
-    const char *const playing[] = {"env", "episodes"};
+    const char *const playing[] = {"env",     "episodes",          "env-arg",
+                                   "wrapper", "max-episode-steps", "feature-names"};
+    GT_TRY(gt_thresholds_check(model, options, error));
     GT_TRY(gt_options_forbid(options, playing, GT_COUNT(playing), "a task, and not --data", error));
     if (model->spaces.continuous && !model->schema) {
         return evaluate_amounts(model, path, options, result, error);

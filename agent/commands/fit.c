@@ -248,11 +248,27 @@ static void describe(const gt_learning *job, gt_text *text) {
     gt_result_add_notes(text, job->values);
 }
 
+/* What the model to go on from has settled, no option may ask for. */
+static gt_status check_start(const gt_model *start, const gt_options *options, gt_error *error) {
+    const char *const actions[] = {"actions", "action-type"};
+    const char *const shape[] = {"features",        "ignore", "categories", "sums",
+                                 "previous-action", "units",  "recurrence", "gates"};
+    if (start && (start->spaces.named_actions || start->spaces.continuous)) {
+        GT_TRY(gt_options_forbid(options, actions, GT_COUNT(actions), "a fit that starts afresh",
+                                 error));
+    }
+    return start && start->policy->kind != &gt_rules_class
+               ? gt_options_forbid(options, shape, GT_COUNT(shape),
+                                   "a fit that starts afresh or from rules", error)
+               : GT_OK;
+}
+
 static gt_status run_fit(const char *path, const gt_model *soft, const gt_options *options,
                          gt_model **model, gt_result **result, gt_error *error) {
-    fit_run run = {.job.subject = path};
+    fit_run run = {.job.subject = path, .job.source = soft};
     gt_status status = soft ? gt_model_clone(soft, &run.job.start, error) : GT_OK;
     status = status == GT_OK ? gt_learning_open(&run.job, GT_FIT, options, NULL, error) : status;
+    status = status == GT_OK ? check_start(run.job.start, options, error) : status;
     status = status == GT_OK && !run.job.values ? fit(&run, path, error) : status;
     gt_text summary = {0};
     describe(&run.job, &summary);

@@ -41,7 +41,7 @@ gt_status gt_harden(const gt_model *soft, gt_env *env, gt_teacher *teacher,
         return GT_REFUSE(error, "harden needs states to learn from; add --env or --demos");
     }
     GT_TRY(gt_material_check(env, teacher, options, error));
-    gt_learning job = {0};
+    gt_learning job = {.source = soft};
     gt_material material = {.env = env, .teacher = teacher};
     json_t *values = NULL;
     gt_status status = gt_learning_open(&job, GT_HARDEN, options, env, error);

@@ -104,6 +104,7 @@ static gt_status predict_visits(prediction *state, const gt_model *model, const 
 
 gt_status gt_model_predict_table(const gt_model *model, const char *path, const gt_options *options,
                                  FILE *output, gt_result **result, gt_error *error) {
+    GT_TRY(gt_thresholds_check(model, options, error));
     prediction state = {.held = tmpfile()};
     gt_settings_read(&state.settings, GT_PREDICT, options);
     gt_monitor_init(&state.monitor, &state.settings);

@@ -144,3 +144,10 @@ json_t *gt_evolution_to_json(const gt_evolution *evolution) {
         "{so so}", "evolution_error", gt_json_number(evolution->expected / evolution->mean),
         "evolution_error_unchanged", gt_json_number(evolution->unchanged / evolution->mean));
 }
+
+gt_status gt_thresholds_check(const gt_model *model, const gt_options *options, gt_error *error) {
+    const char *const names[] = {"thresholds"};
+    return model->schema ? GT_OK
+                         : gt_options_forbid(options, names, GT_COUNT(names),
+                                             "a soft recurrent tree that fit made", error);
+}

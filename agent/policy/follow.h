@@ -51,4 +51,7 @@ json_t *gt_evolution_to_json(const gt_evolution *evolution);
 /* The inputs whose next values the model foresees. */
 int gt_model_expected(const gt_model *model);
 
+/* Refuses the option thresholds for a model of a task, which has no visits. */
+gt_status gt_thresholds_check(const gt_model *model, const gt_options *options, gt_error *error);
+
 #endif

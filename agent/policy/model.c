@@ -120,13 +120,18 @@ int gt_model_action_count(const gt_model *model) {
     return model->spaces.action_count;
 }
 
+gt_mode gt_model_mode(const gt_model *model, int asked) {
+    return asked == GT_MODE_OWN || model->policy->kind == &gt_rules_class ? model->mode
+                                                                          : (gt_mode)asked;
+}
+
 gt_status gt_reader_open(gt_reader *reader, const gt_model *model, gt_mode mode, gt_arena *arena,
                          gt_error *error) {
     const gt_policy *policy = model->policy;
     double *read = GT_NEW(arena, double, policy->memory + policy->inputs);
     *reader = (gt_reader){
         .model = model,
-        .mode = mode == GT_MODE_OWN || policy->kind == &gt_rules_class ? model->mode : mode,
+        .mode = gt_model_mode(model, mode),
         .x = read ? read + policy->memory : NULL,
         .probabilities = GT_NEW(arena, double, model->spaces.action_count + policy->memory),
         .scratch = policy->kind->open_reading(policy, arena),

@@ -47,10 +47,8 @@ void gt_model_fit_normalization(gt_model *model, const gt_moments *observed);
 void gt_model_normalize(const gt_model *model, const float *observations, int count, float *records,
                         int width);
 
-/* The reading that an option asks for. */
-static inline gt_mode gt_model_mode(const gt_model *model, int asked) {
-    return asked == GT_MODE_OWN ? model->mode : (gt_mode)asked;
-}
+/* The reading that an option asks for. Rules have only their own. */
+gt_mode gt_model_mode(const gt_model *model, int asked);
 
 /* A continuous action from the policy's output. */
 static inline double gt_model_amount(const gt_model *model, int index, double output) {

@@ -14,6 +14,11 @@ static const char *const ENTRIES[] = {"result.json", "runs.csv", "groups.csv", "
                                       "study.json"};
 static const char REPLACED[] = "replaced";
 
+static void digest_inputs(gt_grid *grid) {
+    grid->inputs = gt_digest_inputs(grid->options, grid->command, grid->subject,
+                                    gt_options_get(grid->options, "init"), NULL);
+}
+
 /* Sets the stored options that are not set. Only the seeds may differ, so that a study can grow. */
 static gt_status restore(gt_grid *grid, const json_t *stored, gt_error *error) {
     GT_TRY(gt_json_check_format(stored, FORMAT, VERSION, error));
@@ -40,7 +45,7 @@ static gt_status restore(gt_grid *grid, const json_t *stored, gt_error *error) {
         }
         GT_TRY(!given && *kept ? gt_options_set(grid->options, name, kept, error) : GT_OK);
     }
-    grid->inputs = gt_digest_inputs(grid->options, grid->command, grid->subject, true);
+    digest_inputs(grid);
     return gt_digest_check(grid->inputs, gt_json_get_text(stored, "inputs"), error);
 }
 
@@ -95,7 +100,7 @@ gt_status gt_grid_claim(gt_grid *grid, gt_error *error) {
         }
     }
     if (grid->fresh) {
-        grid->inputs = gt_digest_inputs(grid->options, grid->command, grid->subject, true);
+        digest_inputs(grid);
     }
     json_t *stored =
         json_pack("{ss si ss so ss ss so}", "format", FORMAT, "version", VERSION, "command",

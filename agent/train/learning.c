@@ -75,7 +75,7 @@ gt_status gt_learning_open(gt_learning *job, gt_command command, const gt_option
     if (env && gt_choice_index("native|gym", env->def.backend) >= 0) {
         GT_TRY(gt_options_set(job->options, "backend", env->def.backend, error));
     }
-    GT_TRY(gt_run_open(&job->run, job->options, command, job->subject, error));
+    GT_TRY(gt_run_open(&job->run, job->options, command, job->subject, job->source, error));
     GT_TRY(gt_run_load(&job->run, "result.json", &job->values, error));
     if (job->values) {
         return gt_model_load(gt_path_join(job->run.folder, "model.json").text, &job->model, error);

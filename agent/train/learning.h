@@ -9,9 +9,10 @@
 #include <glasstree/result.h>
 
 typedef struct {
-    const gt_env *env;   /* may be NULL */
-    const char *subject; /* what the run is about; by default the task, or the demonstrations */
-    gt_text policy_name; /* of the soft policy, if that is not the start's */
+    const gt_env *env;      /* may be NULL */
+    const char *subject;    /* what the run is about; by default the task, or the demonstrations */
+    const gt_model *source; /* the model that it hardens, or NULL */
+    gt_text policy_name;    /* of the soft policy, if that is not the start's */
     gt_options *options;
     gt_settings settings; /* with a real number of threads */
     const gt_kernel *kernel;
@@ -28,8 +29,8 @@ typedef struct {
 } gt_learning;
 
 /* Settles the options, and loads the model of --init. If the folder holds this run finished, sets
- * `values` and `model` instead. `job` must be zeros but for its subject. Close it even after a
- * failure. */
+ * `values` and `model` instead. `job` must be zeros but for its subject and its source. Close it
+ * even after a failure. */
 gt_status gt_learning_open(gt_learning *job, gt_command command, const gt_options *options,
                            const gt_env *env, gt_error *error);
 

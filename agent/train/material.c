@@ -15,7 +15,8 @@ gt_status gt_material_check(const gt_env *env, const gt_teacher *teacher, const 
         return GT_REFUSE(error, "--demos and --teacher are two things to imitate; leave one out");
     }
     const char *const live[] = {"steps", "demo-episodes", "noise", "vecnormalize"};
-    const char *const played[] = {"episodes", "backend", "connect", "search-steps"};
+    const char *const played[] = {"episodes", "backend", "connect",           "search-steps",
+                                  "env-arg",  "wrapper", "max-episode-steps", "feature-names"};
     const char *const tabular[] = {"id", "action", "features", "ignore", "decimal"};
     GT_TRY(
         has_table

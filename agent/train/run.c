@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -36,6 +37,17 @@ bool gt_run_is_busy(const char *folder) {
     return busy;
 }
 
+/* The model of --init needs none, since init.json keeps it. */
+static gt_word digest_of(const gt_options *options, gt_command command, const char *subject,
+                         const gt_model *source) {
+    json_t *policy = source ? source->policy->kind->to_json(source->policy) : NULL;
+    char *text = json_dumps(policy, JSON_COMPACT);
+    const gt_word digest = gt_digest_inputs(options, command, subject, NULL, text);
+    free(text);
+    json_decref(policy);
+    return digest;
+}
+
 static gt_status restore(const json_t *config, gt_options *options, gt_command command,
                          const char *subject, gt_error *error) {
     GT_TRY(gt_json_check_format(config, FORMAT, VERSION, error));
@@ -48,11 +60,7 @@ static gt_status restore(const json_t *config, gt_options *options, gt_command c
             name.text, subject, gt_json_get_text(config, "command"),
             gt_json_get_text(config, "subject"));
     }
-    GT_TRY(gt_options_restore(options, json_object_get(config, "settings"), error));
-    const char *inputs = gt_json_get_text(config, "inputs");
-    return *inputs
-               ? gt_digest_check(gt_digest_inputs(options, command, subject, false), inputs, error)
-               : GT_OK;
+    return gt_options_restore(options, json_object_get(config, "settings"), error);
 }
 
 static gt_status refuse_if_used(const gt_run *run, gt_error *error) {
@@ -68,7 +76,7 @@ static gt_status refuse_if_used(const gt_run *run, gt_error *error) {
 }
 
 gt_status gt_run_open(gt_run *run, gt_options *options, gt_command command, const char *subject,
-                      gt_error *error) {
+                      const gt_model *source, gt_error *error) {
     gt_settings settings;
     gt_settings_read(&settings, command, options);
     *run = (gt_run){.folder = settings.out, .lock = -1};
@@ -82,13 +90,16 @@ gt_status gt_run_open(gt_run *run, gt_options *options, gt_command command, cons
     gt_path path = gt_path_join(run->folder, "config.json");
     run->resuming = settings.resume && gt_path_exists(path.text);
     if (!run->resuming) {
-        run->inputs =
-            gt_digest_inputs(options, command, subject, false); /* init.json keeps --init */
+        run->inputs = digest_of(options, command, subject, source);
         return settings.force ? GT_OK : refuse_if_used(run, error);
     }
     json_t *config = NULL;
     GT_TRY(gt_json_load(path.text, &config, error));
     gt_status status = restore(config, options, command, subject, error);
+    const char *inputs = gt_json_get_text(config, "inputs");
+    if (status == GT_OK && *inputs) {
+        status = gt_digest_check(digest_of(options, command, subject, source), inputs, error);
+    }
     json_decref(config);
     return gt_error_at(status, run->folder, error);
 }

@@ -18,9 +18,9 @@ typedef struct {
 
 /* Checks the folder that the options out, force and resume describe. When it resumes a run, it
  * sets that run's stored options. Changes no file. Close it even after a failure.
- * `subject` is what the run is about, such as a task's id. */
+ * `subject` is what the run is about, such as a task's id. `source` may be NULL. */
 gt_status gt_run_open(gt_run *run, gt_options *options, gt_command command, const char *subject,
-                      gt_error *error);
+                      const gt_model *source, gt_error *error);
 void gt_run_close(gt_run *run);
 
 /* Unless resuming, makes the folder and writes config.json, and init.json if there is an `init`.

@@ -194,11 +194,9 @@ def test_a_signal_that_interrupts_no_wait_still_ends_a_server(serve):
         result("keygen", "-o", name)
     server, _ = serve("--key", "server.key", "--clients", "friend.pub")
     time.sleep(0.3)
-    threads = {
-        int(path.parent.name): path for path in Path(f"/proc/{server.pid}/task").glob("*/status")
-    }
-    hearing = [
-        own for own, path in threads.items() if "SigBlk:\t0000000000000000" in path.read_text()
-    ]
+    hearing = []
+    for thread in Path(f"/proc/{server.pid}/task").iterdir():
+        blocked = int((thread / "status").read_text().split("SigBlk:")[1].split()[0], 16)
+        hearing += [] if blocked >> (signal.SIGINT - 1) & 1 else [int(thread.name)]
     os.kill(max(set(hearing) - {server.pid}), signal.SIGINT)
     assert server.wait(PATIENCE) == 130
