@@ -74,8 +74,8 @@ static gt_status open_vector(void *context, int slots, void **handle, gt_error *
     client *owner = context;
     const int count = GT_MIN(owner->count, slots);
     vector *all = calloc(1, sizeof *all + (size_t)count * sizeof(share));
-    const int numbers = GT_MAX(owner->inputs, owner->width);
-    char *packed = calloc((size_t)slots, (size_t)numbers * sizeof(double));
+    const size_t row_bytes = (size_t)GT_MAX(owner->inputs, owner->width) * sizeof(double);
+    char *packed = calloc((size_t)slots, row_bytes);
     if (!all || !packed) {
         free(all);
         free(packed);
