@@ -8,7 +8,6 @@
 gt_status open_teacher(const invocation *call, const gt_env *env, gt_teacher **teacher,
                        gt_error *error) {
     const char *name = gt_options_get(call->options, "teacher");
-
     return name ? gt_teacher_open(name, env, call->options, teacher, error) : GT_OK;
 }
 
