@@ -55,7 +55,9 @@ gt_status load_soft(const char *path, gt_model **model, gt_error *error);
 gt_status load_for_reading(const invocation *call, gt_model **model, gt_error *error);
 /* The same, or its tree at one visit under --patient. */
 gt_status load_shown(const invocation *call, gt_model **model, gt_error *error);
-/* Refuses if -o is an operand, the table of --data, the teacher, or a file of one's run. */
+/* Refuses if that option is given without --patient. */
+gt_status require_patient(const invocation *call, const char *option, gt_error *error);
+/* Refuses if -o is an operand, the table of --data, or a file of the model's run. */
 gt_status protect_inputs(const invocation *call, gt_error *error);
 /* Whether open_models_task() has a task that it may open. */
 bool has_task(const invocation *call, const gt_model *model);

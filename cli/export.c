@@ -17,6 +17,7 @@ static gt_status run(invocation *call, gt_error *error) {
     char *text = NULL;
     const char *out = gt_options_get(call->options, "out");
     gt_status status = protect_inputs(call, error);
+    status = status == GT_OK ? require_patient(call, "thresholds", error) : status;
     status = status == GT_OK ? load_shown(call, &model, error) : status;
     if (status == GT_OK && plays_episodes(call, model)) {
         status = open_models_task(call, model, &env, error);

@@ -5,9 +5,45 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+static bool is_same_file(const char *first, const char *second) {
+    struct stat a;
+    struct stat b;
+    return second && stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}
+
+/* Whether `path` is the input, or a file of the run that it is the folder of. */
+static bool is_part_of(const char *path, const char *input) {
+    const char *const names[] = {"model.json",  "soft.json",   "rules.py",
+                                 "config.json", "result.json", NULL};
+    bool found = is_same_file(path, input);
+    for (int i = 0; input && names[i]; i++) {
+        char inside[4096];
+        snprintf(inside, sizeof inside, "%s/%s", input, names[i]);
+        found |= is_same_file(path, inside);
+    }
+    return found;
+}
+
+/* Whether writing to `out` would replace the teacher's file. */
+static bool replaces_teacher(const char *out, const char *name) {
+    const char *agent = strncmp(name, "sb3:", 4) == 0 ? strchr(name + 4, ':') : NULL;
+    char module[4096];
+    if (strncmp(name, "py:", 3) == 0) {
+        snprintf(module, sizeof module, "%.*s.py", (int)strcspn(name + 3, ":"), name + 3);
+        name = module;
+    }
+    name = agent ? agent + 1 : name;
+    return strcmp(name, "heuristic") != 0 && (is_part_of(out, name) || is_part_of(name, out));
+}
+
 gt_status open_teacher(const invocation *call, const gt_env *env, gt_teacher **teacher,
                        gt_error *error) {
     const char *name = gt_options_get(call->options, "teacher");
+    const char *out = gt_options_get(call->options, "out");
+    if (name && out && replaces_teacher(out, name)) {
+        return refuse(error, "%s holds the teacher; choose another -o", out);
+    }
     return name ? gt_teacher_open(name, env, call->options, teacher, error) : GT_OK;
 }
 
@@ -47,32 +83,18 @@ gt_status load_shown(const invocation *call, gt_model **model, gt_error *error) 
     return status;
 }
 
-static bool is_same_file(const char *first, const char *second) {
-    struct stat a;
-    struct stat b;
-    return second && stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev &&
-           a.st_ino == b.st_ino;
-}
-
-/* Whether `path` is the input, or a file of the run that it is the folder of. */
-static bool is_part_of(const char *path, const char *input) {
-    const char *const names[] = {"model.json",  "soft.json",   "rules.py",
-                                 "config.json", "result.json", NULL};
-    bool found = is_same_file(path, input);
-    for (int i = 0; input && names[i]; i++) {
-        char inside[4096];
-        snprintf(inside, sizeof inside, "%s/%s", input, names[i]);
-        found |= is_same_file(path, inside);
-    }
-    return found;
+gt_status require_patient(const invocation *call, const char *option, gt_error *error) {
+    return gt_options_get(call->options, option) && !gt_options_get(call->options, "patient")
+               ? refuse(error, "--%s is for one visit's tree; add --patient, or leave it out",
+                        option)
+               : GT_OK;
 }
 
 gt_status protect_inputs(const invocation *call, gt_error *error) {
     const char *out = gt_options_get(call->options, "out");
     const bool found =
         out && (is_part_of(out, call->operands[0]) || is_part_of(out, call->operands[1]) ||
-                is_part_of(out, gt_options_get(call->options, "data")) ||
-                is_part_of(out, gt_options_get(call->options, "teacher")));
+                is_part_of(out, gt_options_get(call->options, "data")));
     return found ? refuse(error, "%s is the model itself, or another input; choose another -o", out)
                  : GT_OK;
 }

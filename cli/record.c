@@ -8,8 +8,7 @@ static gt_status run(invocation *call, gt_error *error) {
     gt_teacher *teacher = NULL;
     gt_result *result = NULL;
     watch_progress(call);
-    gt_status status = protect_inputs(call, error);
-    status = status == GT_OK ? gt_env_open(call->operands[0], call->options, &env, error) : status;
+    gt_status status = gt_env_open(call->operands[0], call->options, &env, error);
     status = status == GT_OK ? open_teacher(call, env, &teacher, error) : status;
     status = status == GT_OK ? gt_record(env, teacher, call->options, &result, error) : status;
     gt_teacher_close(teacher);

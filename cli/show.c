@@ -3,12 +3,11 @@
 #include <stdlib.h>
 
 static gt_status run(invocation *call, gt_error *error) {
-    if (gt_options_get(call->options, "data") && !gt_options_get(call->options, "patient")) {
-        return refuse(error, "--data is for one visit's tree; add --patient, or leave it out");
-    }
     gt_model *model = NULL;
     char *text = NULL;
-    gt_status status = load_shown(call, &model, error);
+    gt_status status = require_patient(call, "data", error);
+    status = status == GT_OK ? require_patient(call, "thresholds", error) : status;
+    status = status == GT_OK ? load_shown(call, &model, error) : status;
     status = status == GT_OK ? gt_model_rules(model, &text, error) : status;
     if (status == GT_OK) {
         fputs(text, stdout);

@@ -18,7 +18,6 @@
 
 const gt_task gt_lunar_lander = {
     .id = "LunarLander-v3",
-
     .heuristic = TURN_AND_LIFT " if lift > turn and lift > -turn and lift > 0.05: return 2\n"
                                " if turn < -0.05: return 3\n"
                                " if turn > 0.05: return 1\n"

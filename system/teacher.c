@@ -3,7 +3,6 @@
 #include "base/catalog.h"
 #include "base/env.h"
 #include "base/files.h"
-
 #include "envs/task.h"
 #include "policy/model_teacher.h"
 #include "policy/rules.h"

@@ -26,9 +26,14 @@ static uint64_t add_file(uint64_t digest, const char *value) {
 
 gt_word gt_digest_inputs(const gt_options *options, gt_command command, const char *subject,
                          const char *path, const char *text) {
-    const char *const values[] = {
-        command == GT_FIT ? subject : NULL, gt_options_get(options, "demos"),
-        gt_options_get(options, "teacher"), path, gt_options_get(options, "folds")};
+    const char *teacher = gt_options_get(options, "teacher");
+    const char *folds = gt_options_get(options, "folds");
+    const char *const values[] = {command == GT_FIT ? subject : NULL,
+                                  gt_options_get(options, "demos"),
+                                  teacher && strcmp(teacher, "heuristic") != 0 ? teacher : NULL,
+                                  path,
+                                  folds && !gt_parse_number(folds, &(double){0}) ? folds : NULL,
+                                  gt_options_get(options, "vecnormalize")};
     uint64_t digest = 0xcbf29ce484222325U;
     for (int i = 0; i < GT_COUNT(values); i++) {
         digest = values[i] ? add_file(digest, values[i]) : digest;

@@ -5,8 +5,8 @@
 #include "base/settings.h"
 #include "base/text.h"
 
-/* Of the table of a fit, which is `subject`, and of the files of the options demos, teacher and
- * folds. Also of the file at `path` and of `text`, which may be NULL. */
+/* Of the table of a fit, which is `subject`, and of the files of the options demos, teacher, folds
+ * and vecnormalize. Also of the file at `path` and of `text`, which may be NULL. */
 gt_word gt_digest_inputs(const gt_options *options, gt_command command, const char *subject,
                          const char *path, const char *text);
 

@@ -77,7 +77,9 @@ gt_status gt_entries_move(const char *const *names, int count, const char *from,
         const gt_path path = gt_path_join(from, names[i]);
         if (gt_path_exists(path.text) &&
             (to ? rename(path.text, gt_path_join(to, names[i]).text)
-                : nftw(path.text, remove_entry, 8, FTW_DEPTH | FTW_PHYS)) != 0) {
+             : strchr(names[i], '.')
+                 ? unlink(path.text)
+                 : nftw(path.text, remove_entry, 8, FTW_DEPTH | FTW_PHYS)) != 0) {
             return GT_REFUSE(error, "cannot replace %s: %s; choose another -o", path.text,
                              strerror(errno));
         }

@@ -25,7 +25,7 @@ gt_status gt_folder_make(const char *path, gt_error *error);
 gt_status gt_folder_make_private(gt_path *folder, gt_error *error);
 
 /* Moves those of `names` that exist from one folder to the other, in order. With NULL for `to`,
- * removes them with all that they hold. */
+ * removes them. A name without an extension is a folder's, which goes with all that it holds. */
 gt_status gt_entries_move(const char *const *names, int count, const char *from, const char *to,
                           gt_error *error);
 

@@ -115,6 +115,46 @@ static void note_limits(gt_visits *visits) {
     }
 }
 
+static bool reads_previous_action(const gt_schema *schema) {
+    bool found = false;
+    for (int i = 0; i < schema->input_count; i++) {
+        found |= schema->inputs[i].kind == GT_INPUT_VALUE &&
+                 schema->inputs[i].column == GT_ACTION_COLUMN;
+    }
+    return found;
+}
+
+/* These are no errors, since users add --init to the line that made the model. */
+static void note_settled(fit_run *run, const gt_options *given) {
+    const gt_model *start = run->job.start;
+    const bool has_actions = start->spaces.named_actions || start->spaces.continuous;
+    const bool is_soft = start->policy->kind != &gt_rules_class;
+    const struct {
+        const char *name;
+        bool settled;
+    } options[] = {
+        {"actions", has_actions},
+        {"action-type", has_actions},
+        {"features", is_soft},
+        {"ignore", is_soft},
+        {"categories", is_soft},
+        {"sums", is_soft},
+        {"units", is_soft},
+        {"recurrence", is_soft},
+        {"gates", is_soft},
+        {"history", is_soft},
+        {"previous-action",
+         is_soft && reads_previous_action(start->schema) != run->job.settings.previous_action},
+    };
+    for (int i = 0; i < GT_COUNT(options); i++) {
+        if (options[i].settled && gt_options_get(given, options[i].name)) {
+            gt_text_add(&run->visits.notes,
+                        "--%s has no effect, since the model to go on from has settled it\n",
+                        options[i].name);
+        }
+    }
+}
+
 static gt_status draw(fit_run *run, gt_error *error) {
     gt_diagram diagram = {0};
     gt_text text = {0};
@@ -174,12 +214,15 @@ static gt_status write_folds(fit_run *run, gt_error *error) {
     return status;
 }
 
-static gt_status fit(fit_run *run, const char *path, gt_error *error) {
+static gt_status fit(fit_run *run, const char *path, const gt_options *given, gt_error *error) {
     gt_learning *job = &run->job;
     gt_visits *visits = &run->visits;
     run->random = (gt_random){(uint64_t)job->settings.seed};
     GT_TRY(read_table(run, path, error));
     note_limits(visits);
+    if (job->start) {
+        note_settled(run, given);
+    }
     if (job->start && job->start->policy->kind != &gt_rules_class &&
         (job->settings.test_share > 0 || job->settings.folds)) {
         gt_text_add(&visits->notes, "warning: the scores are honest only if the model of --init "
@@ -248,28 +291,12 @@ static void describe(const gt_learning *job, gt_text *text) {
     gt_result_add_notes(text, job->values);
 }
 
-/* What the model to go on from has settled, no option may ask for. */
-static gt_status check_start(const gt_model *start, const gt_options *options, gt_error *error) {
-    const char *const actions[] = {"actions", "action-type"};
-    const char *const shape[] = {"features",        "ignore", "categories", "sums",
-                                 "previous-action", "units",  "recurrence", "gates"};
-    if (start && (start->spaces.named_actions || start->spaces.continuous)) {
-        GT_TRY(gt_options_forbid(options, actions, GT_COUNT(actions), "a fit that starts afresh",
-                                 error));
-    }
-    return start && start->policy->kind != &gt_rules_class
-               ? gt_options_forbid(options, shape, GT_COUNT(shape),
-                                   "a fit that starts afresh or from rules", error)
-               : GT_OK;
-}
-
 static gt_status run_fit(const char *path, const gt_model *soft, const gt_options *options,
                          gt_model **model, gt_result **result, gt_error *error) {
     fit_run run = {.job.subject = path, .job.source = soft};
     gt_status status = soft ? gt_model_clone(soft, &run.job.start, error) : GT_OK;
     status = status == GT_OK ? gt_learning_open(&run.job, GT_FIT, options, NULL, error) : status;
-    status = status == GT_OK ? check_start(run.job.start, options, error) : status;
-    status = status == GT_OK && !run.job.values ? fit(&run, path, error) : status;
+    status = status == GT_OK && !run.job.values ? fit(&run, path, options, error) : status;
     gt_text summary = {0};
     describe(&run.job, &summary);
     gt_scorecard_free(&run.scores);

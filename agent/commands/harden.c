@@ -34,7 +34,7 @@ gt_status gt_harden(const gt_model *soft, gt_env *env, gt_teacher *teacher,
     if (soft->schema) {
         return gt_harden_on_table(soft, options, model, result, error);
     }
-    const char *const clinical[] = {"data", "time", "dates"};
+    const char *const clinical[] = {"data", "dates"};
     GT_TRY(
         gt_options_forbid(options, clinical, GT_COUNT(clinical), "a model that fit made", error));
     if (!env && !gt_options_get(options, "demos")) {

@@ -28,6 +28,9 @@ gt_status gt_model_create(const char *env, const gt_spaces *spaces, gt_model **m
 
 gt_status gt_model_clone(const gt_model *model, gt_model **clone, gt_error *error);
 
+/* As its file has it. */
+json_t *gt_model_to_json(const gt_model *model);
+
 /* Makes the model one for those spaces, or refuses. The names are for the message. */
 gt_status gt_model_adapt(gt_model *model, const char *name, const gt_spaces *task,
                          const char *task_name, gt_error *error);

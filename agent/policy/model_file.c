@@ -8,7 +8,7 @@
 static const char FORMAT[] = "glasstree-model";
 enum { VERSION = 1 };
 
-static json_t *model_to_json(const gt_model *model) {
+json_t *gt_model_to_json(const gt_model *model) {
     const gt_spaces *spaces = &model->spaces;
     int inputs = spaces->observation_count;
     json_t *observations = json_pack(
@@ -154,7 +154,7 @@ static gt_status model_from_json(const json_t *object, gt_model **model, gt_erro
 }
 
 gt_status gt_model_clone(const gt_model *model, gt_model **clone, gt_error *error) {
-    json_t *object = model_to_json(model);
+    json_t *object = gt_model_to_json(model);
     gt_status status = object ? model_from_json(object, clone, error) : GT_NO_MEMORY(error);
     json_decref(object);
     if (status == GT_OK && model->policy->kind == &gt_rules_class) {
@@ -241,7 +241,7 @@ gt_status gt_model_load(const char *path, gt_model **model, gt_error *error) {
 }
 
 gt_status gt_model_save(const gt_model *model, const char *path, gt_error *error) {
-    json_t *object = model_to_json(model);
+    json_t *object = gt_model_to_json(model);
     gt_status status = gt_json_save(path, object, GT_FLOAT_DIGITS, error);
     json_decref(object);
     return status;

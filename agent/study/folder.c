@@ -89,7 +89,6 @@ gt_status gt_grid_claim(gt_grid *grid, gt_error *error) {
     GT_TRY(gt_folder_make(folder, error));
     GT_TRY(gt_path_probe(gt_path_join(folder, "study.json").text, error));
     if (grid->settings.force) {
-
         GT_TRY(move_entries(replaced.text, NULL, error));
         GT_TRY(move_entries(folder, replaced.text, error));
     }

@@ -40,11 +40,11 @@ bool gt_run_is_busy(const char *folder) {
 /* The model of --init needs none, since init.json keeps it. */
 static gt_word digest_of(const gt_options *options, gt_command command, const char *subject,
                          const gt_model *source) {
-    json_t *policy = source ? source->policy->kind->to_json(source->policy) : NULL;
-    char *text = json_dumps(policy, JSON_COMPACT);
+    json_t *model = source ? gt_model_to_json(source) : NULL;
+    char *text = json_dumps(model, JSON_COMPACT);
     const gt_word digest = gt_digest_inputs(options, command, subject, NULL, text);
     free(text);
-    json_decref(policy);
+    json_decref(model);
     return digest;
 }
 

@@ -1,6 +1,7 @@
 """The Python API on tables of visits."""
 
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -70,3 +71,14 @@ def test_labels_keep_their_type_durations_are_numbers_and_a_leak_is_a_warning():
     frame.assign(time=days).to_csv("t.csv", index=False)
     visit = glasstree.load("run").export("python", data=frame, patient=3, visit=2)
     assert visit == run("show", "run", "--data", "t.csv", "--patient", 3, "--visit", 2).stdout
+
+
+def test_a_fit_from_a_guideline_predicts_without_the_actions():
+    run("synth", "--patients", 40, "-o", "cohort.csv")
+    Path("guide.py").write_text(
+        "def policy(test):\n    if test > 0.5:\n        return 1\n    else:\n        return 0\n"
+    )
+    frame = pd.read_csv("cohort.csv")
+    actions = frame.pop("action")
+    model = glasstree.ClinicalModel(init="guide.py", **QUICK).fit(frame, actions)
+    assert model.predict_proba(frame).shape == (len(frame), 2)

@@ -1,5 +1,6 @@
-"""Options that would have no effect together are refused, and a resumed run is the same run."""
+"""Options that would have no effect do not pass in silence, and a resumed run is the same run."""
 
+import json
 from pathlib import Path
 
 from helpers import read_json, refusal, result, run
@@ -12,9 +13,13 @@ FIT = ["fit", "cohort.csv", "--restarts", 1, "--updates", 20, "--baselines", "of
 def test_a_soft_model_to_go_on_from_keeps_its_inputs_and_actions():
     result("synth", "--patients", 40, "-o", "cohort.csv")
     result(*FIT, "-o", "first")
-    for flag in ("--ignore=test", "--units=2", "--actions=no,yes"):
-        name = flag.partition("=")[0]
-        assert f"{name} needs" in refusal(*FIT, "--init", "first/soft.json", flag)
+    again = [*FIT, "--init", "first/soft.json"]
+    assert not any("no effect" in note for note in result(*again, "-o", "plain")["notes"])
+    flags = ["--ignore=test", "--units=2", "--actions=no,yes", "--previous-action=off"]
+    notes = "\n".join(result(*again, *flags, "-o", "asked")["notes"])
+    assert all(f"{flag.partition('=')[0]} has no effect" in notes for flag in flags)
+    assert read_json("asked/model.json") == read_json("plain/model.json")
+    assert "--patient" in refusal("export", "first", "--to=python", "--thresholds=history")
     assert "--patient" in refusal("show", "first", "--data", "cohort.csv")
 
 
@@ -32,8 +37,33 @@ def test_options_for_another_kind_of_model_or_input_are_refused():
     }.items():
         assert name in refusal(*words)
     assert result("eval", "pole/rules.py", "--mode", "soft", "--episodes", 1)["mode"] == "hard"
-    recording = ["record", "CartPole-v1", "--teacher", "pole", "--force"]
-    assert "another input" in refusal(*recording, "-o", "pole/rules.py")
+
+
+def test_no_output_replaces_the_teacher():
+    result("train", "CartPole-v1", *BRIEF, "-o", "pole")
+    Path("mine.py").write_text("def act(observation):\n    return 0\n")
+    for command, teacher, out in [
+        ("record", "pole", "pole/rules.py"),
+        ("record", "py:mine:act", "mine.py"),
+        ("distill", "pole", "pole"),
+        ("distill", "pole/model.json", "pole"),
+    ]:
+        words = [command, "CartPole-v1", "--teacher", teacher, "-o", out, "--force"]
+        assert "holds the teacher" in refusal(*words)
+
+
+def test_force_removes_no_folder_that_has_the_name_of_a_runs_file():
+    Path("pole/rules.py").mkdir(parents=True)
+    Path("pole/rules.py/mine").touch()
+    assert "rules.py" in refusal("train", "CartPole-v1", *BRIEF, "-o", "pole", "--force")
+    assert Path("pole/rules.py/mine").exists()
+
+
+def test_a_word_is_not_taken_for_the_folder_of_that_name():
+    result("synth", "--patients", 40, "-o", "cohort.csv")
+    taught = ["distill", "CartPole-v1", "--teacher", "heuristic", "--harden=none", "--steps", 2000]
+    for words in ([*taught, "--episodes", 2, "-o", "heuristic"], [*FIT, "--folds", 2, "-o", 2]):
+        assert result(*words) == result(*words, "--resume")
 
 
 def test_hardening_is_not_resumed_on_another_model():
@@ -41,7 +71,11 @@ def test_hardening_is_not_resumed_on_another_model():
         result("train", "CartPole-v1", "--steps", 2000, "--harden=none", "--seed", seed, "-o", seed)
     first = result("harden", 0, *BRIEF, "-o", "rules")
     assert result("harden", 0, "-o", "rules", "--resume") == first
-    assert "has changed" in refusal("harden", 1, "-o", "rules", "--resume")
+    model = read_json("0/model.json")
+    model["observations"]["mean"][2] += 1
+    Path("moved.json").write_text(json.dumps(model))
+    for other in (1, "moved.json"):
+        assert "has changed" in refusal("harden", other, "-o", "rules", "--resume")
 
 
 def test_a_resumed_run_keeps_its_feature_names():

@@ -117,8 +117,7 @@ class ClinicalModel:
         with calling("fit", keywords) as call:
             if not tables.is_path(X):
                 columns = _columns(X, None, groups, roles)
-                is_free = keywords["previous_action"] is None and keywords["init"] is None
-                if is_free and keywords["action"] not in columns:
+                if keywords["action"] not in columns and keywords["previous_action"] is None:
                     keywords["previous_action"] = False  # predict_proba(X) will not be told it
                 y = columns.get(keywords["action"]) if y is None else np.ravel(y)
             table = runs.table_file(call, X if tables.is_path(X) else _columns(X, y, groups, roles))
