@@ -4,24 +4,40 @@
 
 #include <string.h>
 
+enum { MOST_BYTES = 128 << 20 };
+
 /* FNV-1a */
 static uint64_t add_byte(uint64_t digest, int byte) {
     return (digest ^ (uint8_t)byte) * 0x100000001b3U;
 }
 
-/* Adds the file that a value names, or a run's model. Other values add nothing. */
+static uint64_t add_text(uint64_t digest, const char *text) {
+    for (; text && *text; text++) {
+        digest = add_byte(digest, *text);
+    }
+    return digest;
+}
+
+/* Adds the file that a value names, or a run's model. Other values add nothing. A long file adds
+ * its start and its size, so that its reader is not kept from refusing it at once. */
 static uint64_t add_file(uint64_t digest, const char *value) {
     const char *agent = strncmp(value, "sb3:", 4) == 0 ? strchr(value + 4, ':') : NULL;
     const gt_path model = gt_path_join(value, "model.json");
     const char *path = agent ? agent + 1 : gt_path_is_folder(value) ? model.text : value;
     FILE *file = gt_path_is_file(path) ? fopen(path, "rbe") : NULL;
-    for (int byte = 0; file && (byte = getc_unlocked(file)) != EOF;) {
+    if (!file) {
+        return digest;
+    }
+    int count = 0;
+    for (int byte = 0; count < MOST_BYTES && (byte = getc_unlocked(file)) != EOF; count++) {
         digest = add_byte(digest, byte);
     }
-    if (file) {
-        fclose(file);
+    gt_word size = {0};
+    if (count == MOST_BYTES && fseeko(file, 0, SEEK_END) == 0) {
+        gt_format(size.text, sizeof size.text, "%lld", (long long)ftello(file));
     }
-    return digest;
+    fclose(file);
+    return add_text(digest, size.text);
 }
 
 gt_word gt_digest_inputs(const gt_options *options, gt_command command, const char *subject,
@@ -38,9 +54,7 @@ gt_word gt_digest_inputs(const gt_options *options, gt_command command, const ch
     for (int i = 0; i < GT_COUNT(values); i++) {
         digest = values[i] ? add_file(digest, values[i]) : digest;
     }
-    for (; text && *text; text++) {
-        digest = add_byte(digest, *text);
-    }
+    digest = add_text(digest, text);
     gt_word word;
     gt_format(word.text, sizeof word.text, "%016llx", (unsigned long long)digest);
     return word;

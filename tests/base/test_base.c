@@ -1,3 +1,4 @@
+#include "base/digest.h"
 #include "base/threads.h"
 #include "support/check.h"
 
@@ -42,6 +43,23 @@ TEST(a_write_goes_through_a_link) {
     assert_holds(target.text, "new");
 }
 
+TEST(a_long_file_is_known_by_its_start_and_its_size) {
+    const gt_path path = gt_path_join(scratch_folder().text, "file");
+    const char *const starts[] = {"a", "a", "b", "a"};
+    gt_word digests[GT_COUNT(starts)];
+    gt_options *options = options_of(GT_FIT, "");
+    for (int i = 0; i < GT_COUNT(starts); i++) {
+        write_text(path.text, starts[i]);
+        assert_int_equal(truncate(path.text, (1 << 30) + (i == 3)), 0);
+        digests[i] = gt_digest_inputs(options, GT_FIT, path.text, NULL, NULL);
+    }
+    unlink(path.text);
+    gt_options_free(options);
+    assert_string_equal(digests[0].text, digests[1].text);
+    assert_string_not_equal(digests[0].text, digests[2].text);
+    assert_string_not_equal(digests[0].text, digests[3].text);
+}
+
 TEST(numbers_print_short_and_read_back) {
     gt_text text = {0};
     gt_text_add_number(&text, 0.1);
@@ -77,6 +95,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         CASE(a_write_that_does_not_fit_leaves_the_old_file),
         CASE(a_write_goes_through_a_link),
+        CASE(a_long_file_is_known_by_its_start_and_its_size),
         CASE(numbers_print_short_and_read_back),
         CASE(the_first_failure_is_reported_on_any_number_of_threads),
         CASE(an_impossible_allocation_is_an_error),

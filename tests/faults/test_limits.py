@@ -50,14 +50,31 @@ def test_a_file_past_a_limit(name):
     Path("f").unlink()
 
 
-def test_a_huge_file_and_an_endless_one():
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("eval f", "128 MiB"),
+        ("harden f", "128 MiB"),
+        ("train CartPole-v1 --init f", "128 MiB"),
+        ("distill CartPole-v1 --teacher f", "128 MiB"),
+        ("distill CartPole-v1 --demos f", "not text"),
+        ("fit f", "not text"),
+        ("study fit f --seeds 0-1", "not text"),
+        ("study train CartPole-v1 --init f --seeds 0-1", "128 MiB"),
+    ],
+)
+def test_a_file_too_long_to_read_through(words, message):
     with Path("f").open("w") as file:
         file.write("{" * 8)
-        file.truncate(1 << 34)
-    assert "128 MiB" in refusal_under_cap("eval", "f")
-    assert "not text" in refusal_under_cap("fit", "f")
+        file.truncate(1 << 40)
+    try:
+        assert message in refusal_under_cap(*words.split())
+    finally:
+        Path("f").unlink()
+
+
+def test_an_endless_file():
     assert "device" in refusal_under_cap("fit", "/dev/zero")
-    Path("f").unlink()
 
 
 @pytest.mark.parametrize(
