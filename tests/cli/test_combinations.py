@@ -62,7 +62,8 @@ def test_force_removes_no_folder_that_has_the_name_of_a_runs_file():
 def test_a_word_is_not_taken_for_the_folder_of_that_name():
     result("synth", "--patients", 40, "-o", "cohort.csv")
     taught = ["distill", "CartPole-v1", "--teacher", "heuristic", "--harden=none", "--steps", 2000]
-    for words in ([*taught, "--episodes", 2, "-o", "heuristic"], [*FIT, "--folds", 2, "-o", 2]):
+    taught += ["--min-updates", 100, "--restarts", 1, "--episodes", 2]
+    for words in ([*taught, "-o", "heuristic"], [*FIT, "--folds", 2, "-o", 2]):
         assert result(*words) == result(*words, "--resume")
 
 

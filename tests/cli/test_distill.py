@@ -4,7 +4,17 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from helpers import PATIENCE, read_json, read_table, record, refusal, result, run, wait_until
+from helpers import (
+    PATIENCE,
+    SANITIZED,
+    read_json,
+    read_table,
+    record,
+    refusal,
+    result,
+    run,
+    wait_until,
+)
 
 BRIEF = ["--min-updates", 600, "--restarts", 2, "--harden", "none"]
 POLE = ["distill", "CartPole-v1", "--steps", 20000, "--episodes", 10, *BRIEF]
@@ -31,7 +41,7 @@ def test_dagger_and_viper_learn_from_a_model_on_any_number_of_threads():
 
 
 def test_an_interrupted_run_keeps_a_model_and_can_be_finished(spawn):
-    words = [*POLE, "--teacher", "heuristic", "--dagger", 12]
+    words = [*POLE, "--teacher", "heuristic", "--dagger", 3 if SANITIZED else 12]
     process = spawn(*words, "-o", "broken")
     wait_until(Path("broken/model.json").exists)
     process.send_signal(signal.SIGINT)

@@ -11,6 +11,7 @@ from clinic import ALONE, QUICK, ROLES, fit, follow_rules, predict, read, ward
 from helpers import BUILD, ROOT, SHARED, read_json, refusal, release_only, result, run, run_onnx
 
 
+@release_only
 def test_the_walk_through_runs_and_finds_the_doctors_rule():
     page = (ROOT / "docs/clinical.md").read_text()
     printed = [

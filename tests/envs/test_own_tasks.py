@@ -3,7 +3,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from helpers import exported_tuples, load_policy, read_json, refusal, result, run
+from helpers import exported_tuples, load_policy, read_json, refusal, release_only, result, run
 
 BRIEF = ["--refit-starts", 2, "--refit-updates", 1000, "--search-steps", 0, "--workers", 1]
 DIALS = "own_tasks:Dials-v0"
@@ -67,6 +67,7 @@ def test_a_server_applies_only_the_wrappers_that_it_was_started_with(serve):
 
 
 @pytest.mark.parametrize("pay", [1e-9, 1e9])
+@release_only
 def test_defaults_do_not_depend_on_the_scales(pay):
     flags = ["--env-arg", f"pay={pay}", "--steps", 30000, *BRIEF]
     assert result("train", "own_tasks:Scaled-v0", *flags, "-o", "run")["return_mean"] > 7.6 * pay
