@@ -4,6 +4,12 @@
 
 #include <string.h>
 
+/* What follows the comments at the top, where a user's label may hold any words. */
+static const char *code_of(const char *text) {
+    const char *line = strstr(text, "\ndef policy(");
+    return line ? line + 1 : text;
+}
+
 /* What is printed must parse, and print the same again. */
 static void check_printing(const gt_model *model) {
     char *first = NULL;
@@ -12,7 +18,7 @@ static void check_printing(const gt_model *model) {
     require(gt_model_rules(model, &first, NULL) == GT_OK);
     require(gt_rules_load(as_file(first, strlen(first)), &again, NULL) == GT_OK);
     require(gt_model_rules(again, &second, NULL) == GT_OK);
-    require(strcmp(strstr(first, "def policy("), strstr(second, "def policy(")) == 0);
+    require(strcmp(code_of(first), code_of(second)) == 0);
     gt_model_free(again);
     free(first);
     free(second);
