@@ -132,11 +132,21 @@ void gt_rules_take_lines(gt_rules *copy, const gt_rules *rules) {
     }
 }
 
-static gt_status model_of_text(const char *text, const char *path, gt_arena *arena,
-                               gt_model **model, gt_error *error) {
+/* A comment is printed with spaces for its control characters, so it must be read alike. */
+static void blank_controls(char *text) {
+    for (; *text; text++) {
+        if (((unsigned char)*text < ' ' && !strchr("\t\r\n", *text)) || *text == 0x7f) {
+            *text = ' ';
+        }
+    }
+}
+
+static gt_status model_of_text(char *text, const char *path, gt_arena *arena, gt_model **model,
+                               gt_error *error) {
     gt_rules *rules = NULL;
     gt_model like;
     GT_TRY(gt_rules_parse(text, path, arena, &rules, error));
+    blank_controls(text);
     GT_TRY(gt_error_at(describe(text, rules, arena, &like, error), path, error));
     GT_TRY(gt_error_at(gt_rules_to_model(rules, &like, model, error), path, error));
     gt_rules_take_lines((gt_rules *)(*model)->policy, rules);

@@ -222,6 +222,20 @@ TEST(tidying_drops_the_contradictory_the_equal_and_the_unread) {
     assert_prints(rules, "    if a > 0.5:\n        return 1\n    else:\n        return 0\n");
 }
 
+TEST(a_control_character_in_a_comment_is_read_as_the_space_that_is_printed) {
+    const gt_path path = gt_path_join(scratch_folder().text, "r.py");
+    gt_model *model = NULL;
+    write_text(path.text, "# env: \023CartPole-v1\177\ndef policy(a, b, c, d): return 0\n");
+    assert_ok(gt_rules_load(path.text, &model, &trouble));
+    assert_string_equal(model->env, "CartPole-v1");
+    gt_model_free(model);
+    write_text(path.text, "# actions: wait\026, treat\001now\ndef policy(a): return 0\n");
+    assert_ok(gt_rules_load(path.text, &model, &trouble));
+    assert_string_equal(model->spaces.action_names[0], "wait");
+    assert_string_equal(model->spaces.action_names[1], "treat now");
+    gt_model_free(model);
+}
+
 TEST(a_feature_can_be_hoisted_out_of_its_tree) {
     gt_rules *rules = parse(" if b > 0:\n  f = a\n  g = a\n else:\n  f = 2 * a\n  g = b\n"
                             " if f + g > 1: return 1\n else: return 0\n");
@@ -240,6 +254,7 @@ int main(void) {
         CASE(no_change_of_form_changes_an_action),
         CASE(growth_adds_one_gate_and_at_first_changes_nothing),
         CASE(tidying_drops_the_contradictory_the_equal_and_the_unread),
+        CASE(a_control_character_in_a_comment_is_read_as_the_space_that_is_printed),
         CASE(a_feature_can_be_hoisted_out_of_its_tree),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
