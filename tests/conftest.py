@@ -1,4 +1,5 @@
 import shutil
+import signal
 import sys
 import tempfile
 from pathlib import Path
@@ -6,6 +7,9 @@ from pathlib import Path
 import pytest
 
 from helpers import ROOT, start
+
+# A background job starts with SIGINT ignored, and the children that tests interrupt inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

@@ -160,10 +160,13 @@ def test_ctrl_c_raises_saves_and_ends_the_servers():
     )
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen([sys.executable, "-c", code], **pipes) as process:
-        process.stdout.readline()
-        (server,) = children_of(process.pid)
-        process.send_signal(signal.SIGINT)
-        assert process.communicate()[1].endswith("KeyboardInterrupt\n")
+        try:
+            process.stdout.readline()
+            (server,) = children_of(process.pid)
+            process.send_signal(signal.SIGINT)
+            assert process.communicate()[1].endswith("KeyboardInterrupt\n")
+        finally:
+            process.kill()
     assert not is_alive(server)
     assert glasstree.load("run").env_id == "CartPole-v1"
 
