@@ -176,7 +176,7 @@ const gt_option gt_option_table[] = {
     TEXT(env_arg, PLAY | GT_REPEATED, "NAME=VALUE", NULL, "An argument for gymnasium.make(): a Python literal, or else text"),
     TEXT(wrapper, PLAY | REPORT | GT_REPEATED, "MODULE:FUNCTION", NULL, "Takes the environment and returns another; several apply in order"),
     INT(max_episode_steps, PLAY, "0", 0, 100000, "Truncate episodes at this length; 0 keeps the task's own limit"),
-    TEXT(feature_names, PLAY, "NAMES", NULL, "Names for the observation's numbers, with commas between"),
+    TEXT(feature_names, PLAY & ~EXPORT, "NAMES", NULL, "Names for the observation's numbers, with commas between"),
     TEXT(connect, PLAY | INCIDENTAL, "ADDRESS", NULL,
          "Use a running server, or several with commas between"),
     TEXT(key, PLAY | INCIDENTAL, "FILE", NULL, "This client's secret key, for a server that has one"),

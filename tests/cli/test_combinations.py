@@ -36,6 +36,7 @@ def test_options_for_another_kind_of_model_or_input_are_refused():
         "--teacher": ["study", "distill", "--demos", "steps.csv", "--teacher", "heuristic"],
     }.items():
         assert name in refusal(*words)
+    assert "--feature-names" in refusal("export", "pole", "--to=c", "--feature-names=a,b,c,d")
     assert result("eval", "pole/rules.py", "--mode", "soft", "--episodes", 1)["mode"] == "hard"
 
 
