@@ -1,8 +1,8 @@
 #include "bridge/client.h"
 
-#include "base/spaces.h"
 #include "base/threads.h"
 #include "bridge/link.h"
+#include "env/spaces.h"
 
 #include <stdlib.h>
 #include <string.h>

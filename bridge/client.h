@@ -2,7 +2,7 @@
 #ifndef GT_BRIDGE_CLIENT_H
 #define GT_BRIDGE_CLIENT_H
 
-#include "base/settings.h"
+#include "config/settings.h"
 
 #include <glasstree/env.h>
 

@@ -1,8 +1,8 @@
 #include "bridge/link.h"
 
 #include "base/monitor.h"
-#include "base/task_id.h"
 #include "bridge/keys.h"
+#include "env/task_id.h"
 
 #include <errno.h>
 #include <math.h>

@@ -2,9 +2,9 @@
 #ifndef GT_BRIDGE_LINK_H
 #define GT_BRIDGE_LINK_H
 
-#include "base/settings.h"
 #include "bridge/python.h"
 #include "bridge/wire.h"
+#include "config/settings.h"
 
 #include <zmq.h>
 

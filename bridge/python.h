@@ -3,7 +3,7 @@
 #define GT_BRIDGE_PYTHON_H
 
 #include "base/files.h"
-#include "base/settings.h"
+#include "config/settings.h"
 
 #include <sys/types.h>
 

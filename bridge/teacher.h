@@ -2,8 +2,8 @@
 #ifndef GT_BRIDGE_TEACHER_H
 #define GT_BRIDGE_TEACHER_H
 
-#include "base/settings.h"
-#include "base/spaces.h"
+#include "config/settings.h"
+#include "env/spaces.h"
 
 #include <glasstree/teacher.h>
 

@@ -11,7 +11,7 @@ static const float DISEASED = 0.8F;
 static const float CURED = 0.4F;
 static const float POSITIVE[] = {0.05F, 0.99F}; /* if healthy, and if diseased */
 
-static gt_status write_patient(gt_draft *draft, gt_text *row, int patient, int visits,
+static gt_status write_patient(gt_atomic_file *draft, gt_text *row, int patient, int visits,
                                gt_random random, gt_error *error) {
     bool diseased = gt_random_uniform(&random) < DISEASED;
     int since_positive = TESTS_HEEDED;
@@ -26,12 +26,12 @@ static gt_status write_patient(gt_draft *draft, gt_text *row, int patient, int v
             gt_text_add(row, ",%.3f", gt_random_normal(&random));
         }
         gt_text_add(row, ",%d\n", treated);
-        GT_TRY(gt_draft_add(draft, row, error));
+        GT_TRY(gt_atomic_file_add(draft, row, error));
     }
     return GT_OK;
 }
 
-static gt_status write_cohort(gt_draft *draft, gt_text *row, const gt_settings *settings,
+static gt_status write_cohort(gt_atomic_file *draft, gt_text *row, const gt_settings *settings,
                               gt_error *error) {
     gt_monitor monitor;
     gt_monitor_init(&monitor, settings);
@@ -41,7 +41,7 @@ static gt_status write_cohort(gt_draft *draft, gt_text *row, const gt_settings *
         gt_text_add(row, ",noise_%d", i);
     }
     gt_text_add(row, ",action\n");
-    GT_TRY(gt_draft_add(draft, row, error));
+    GT_TRY(gt_atomic_file_add(draft, row, error));
     for (int patient = 0; patient < settings->patients; patient++) {
         GT_TRY(write_patient(
             draft, row, patient, settings->visits,
@@ -53,13 +53,13 @@ static gt_status write_cohort(gt_draft *draft, gt_text *row, const gt_settings *
 
 gt_status gt_synth(const gt_options *options, gt_result **result, gt_error *error) {
     gt_settings settings;
-    gt_draft draft;
+    gt_atomic_file draft;
     gt_text text = {0};
     gt_settings_read(&settings, GT_SYNTH, options);
     GT_TRY(settings.out ? GT_OK : GT_REFUSE(error, "synth needs a file to write; add -o FILE"));
-    GT_TRY(gt_draft_open_new(&draft, settings.out, settings.force, error));
+    GT_TRY(gt_atomic_file_open_new(&draft, settings.out, settings.force, error));
     const gt_status status =
-        gt_draft_close(&draft, write_cohort(&draft, &text, &settings, error), error);
+        gt_atomic_file_close(&draft, write_cohort(&draft, &text, &settings, error), error);
     gt_text_free(&text);
     GT_TRY(status);
     const json_int_t visits = (json_int_t)settings.patients * settings.visits;

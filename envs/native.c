@@ -1,5 +1,5 @@
 /* A native task as a vector of slots, with its time limit. */
-#include "base/catalog.h"
+#include "env/catalog.h"
 #include "envs/task.h"
 
 #include <stdlib.h>

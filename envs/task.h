@@ -2,7 +2,7 @@
 #ifndef GT_ENVS_TASK_H
 #define GT_ENVS_TASK_H
 
-#include "base/spaces.h"
+#include "env/spaces.h"
 #include "envs/numpy_random.h"
 
 #include <glasstree/env.h>

@@ -1,7 +1,7 @@
 /* Loading a group's models, and finding states for them to share. */
 #include "base/files.h"
-#include "play/demonstrate.h"
-#include "policy/follow.h"
+#include "clinical/follow.h"
+#include "rollout/demonstrate.h"
 #include "study/stability.h"
 #include "system/study.h"
 
@@ -9,7 +9,7 @@
 enum { SHARED_EPISODES = 20 };
 
 typedef struct {
-    gt_gallery gallery;
+    gt_model_group gallery;
     gt_bench bench;
     gt_samples samples;
     gt_visits visits;
@@ -73,10 +73,10 @@ static gt_status compare(comparison *own, const gt_grid *grid, int group, gt_mon
     GT_TRY(gt_bench_open(&own->bench, grid, own->members[0], monitor, error));
     gt_monitor_init(&quiet, &(gt_settings){0});
     GT_TRY(gather(own, grid, &quiet, error));
-    const gt_common_ground ground = {&own->samples, &own->visits,
+    const gt_shared_states ground = {&own->samples, &own->visits,
                                      own->bench.teacher ? own->bench.teacher->model : NULL};
-    GT_TRY(gt_gallery_build(&own->gallery, own->models, own->seeds, own->count, ground, monitor,
-                            error));
+    GT_TRY(gt_model_group_build(&own->gallery, own->models, own->seeds, own->count, ground, monitor,
+                                error));
     json_t *stability = gt_stability_to_json(&own->gallery);
     int typical = 0;
     while (typical + 1 < own->count &&

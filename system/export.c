@@ -1,7 +1,7 @@
 /* Exporting. Python writes ONNX, from the model file and the model as Python. */
 #include "commands/export.h"
 #include "bridge/python.h"
-#include "policy/rules.h"
+#include "rules/rules.h"
 
 #include <stdint.h>
 

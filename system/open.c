@@ -1,10 +1,10 @@
 /* From a Gymnasium id to its backend and its names. */
-#include "base/catalog.h"
-#include "base/env.h"
 #include "base/files.h"
 #include "base/list.h"
-#include "base/task_id.h"
 #include "bridge/client.h"
+#include "env/catalog.h"
+#include "env/env.h"
+#include "env/task_id.h"
 #include "envs/task.h"
 
 #include <string.h>

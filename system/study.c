@@ -3,10 +3,10 @@
 
 #include <glasstree/glasstree.h>
 
-#include "base/catalog.h"
 #include "base/files.h"
 #include "base/result.h"
 #include "base/threads.h"
+#include "env/catalog.h"
 #include "study/summary.h"
 #include "train/run.h"
 

@@ -4,7 +4,7 @@
 #include "base/monitor.h"
 #include "base/result.h"
 #include "bridge/link.h"
-#include "policy/dense.h"
+#include "policy/network/dense.h"
 
 enum { DOCTOR_SECONDS = 120 };
 

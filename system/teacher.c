@@ -1,18 +1,18 @@
 /* From a teacher's name to its kind. */
 #include "bridge/teacher.h"
-#include "base/catalog.h"
-#include "base/env.h"
 #include "base/files.h"
+#include "env/catalog.h"
+#include "env/env.h"
 #include "envs/task.h"
 #include "policy/model_teacher.h"
-#include "policy/rules.h"
+#include "rules/rules.h"
 
 #include <string.h>
 
 static gt_status adopt(gt_model *model, const char *name, const gt_env *env, gt_teacher **teacher,
                        gt_error *error) {
     gt_status status = gt_model_adapt(model, name, &env->spaces, env->def.id, error);
-    status = status == GT_OK ? gt_model_teach(model, name, teacher, error) : status;
+    status = status == GT_OK ? gt_model_as_teacher(model, name, teacher, error) : status;
     gt_model_free(model);
     return status;
 }

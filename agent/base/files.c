@@ -141,7 +141,7 @@ static FILE *open_unnamed(gt_path path) {
 }
 
 /* A link cannot replace a file, so an unnamed draft takes its temporary name first. */
-static bool put_in_place(const gt_draft *draft) {
+static bool put_in_place(const gt_atomic_file *draft) {
     char own[64];
     gt_format(own, sizeof own, "%s/%d", DESCRIPTORS, fileno(draft->stream));
     if (draft->unnamed) {
@@ -153,8 +153,8 @@ static bool put_in_place(const gt_draft *draft) {
            rename(draft->temporary.text, draft->path.text) == 0;
 }
 
-static gt_status open_draft(gt_draft *draft, const char *path, gt_error *error) {
-    *draft = (gt_draft){0};
+static gt_status open_draft(gt_atomic_file *draft, const char *path, gt_error *error) {
+    *draft = (gt_atomic_file){0};
     /* Renaming must replace what a link points to, and must never replace a device. */
     if (!realpath(path, draft->path.text)) {
         gt_format(draft->path.text, GT_PATH_SIZE, "%s", path);
@@ -171,14 +171,14 @@ static gt_status open_draft(gt_draft *draft, const char *path, gt_error *error) 
     return draft->stream ? GT_OK : cannot_write(path, errno, error);
 }
 
-gt_status gt_draft_add(gt_draft *draft, const gt_text *text, gt_error *error) {
+gt_status gt_atomic_file_add(gt_atomic_file *draft, const gt_text *text, gt_error *error) {
     GT_TRY(gt_text_check(text, error));
     return text->length == 0 || fwrite(text->data, 1, text->length, draft->stream) == text->length
                ? GT_OK
                : cannot_write(draft->path.text, errno, error);
 }
 
-gt_status gt_draft_close(gt_draft *draft, gt_status status, gt_error *error) {
+gt_status gt_atomic_file_close(gt_atomic_file *draft, gt_status status, gt_error *error) {
     const char *temporary = draft->temporary.text;
     bool written = status == GT_OK && fflush(draft->stream) == 0 && !ferror(draft->stream) &&
                    (!*temporary || put_in_place(draft));
@@ -191,9 +191,9 @@ gt_status gt_draft_close(gt_draft *draft, gt_status status, gt_error *error) {
 }
 
 gt_status gt_file_write(const char *path, const gt_text *text, gt_error *error) {
-    gt_draft draft;
+    gt_atomic_file draft;
     GT_TRY(open_draft(&draft, path, error));
-    return gt_draft_close(&draft, gt_draft_add(&draft, text, error), error);
+    return gt_atomic_file_close(&draft, gt_atomic_file_add(&draft, text, error), error);
 }
 
 gt_status gt_file_write_at(const char *path, size_t offset, const gt_text *text, gt_error *error) {
@@ -215,7 +215,8 @@ gt_status gt_file_write_at(const char *path, size_t offset, const gt_text *text,
     return cause ? cannot_write(path, cause, error) : GT_OK;
 }
 
-gt_status gt_draft_open_new(gt_draft *draft, const char *path, bool force, gt_error *error) {
+gt_status gt_atomic_file_open_new(gt_atomic_file *draft, const char *path, bool force,
+                                  gt_error *error) {
     return !force && gt_path_is_file(path)
                ? GT_REFUSE(error, "%s exists; replace it with --force, or choose another -o", path)
                : open_draft(draft, path, error);
@@ -227,7 +228,7 @@ static bool is_draft_of(const char *entry, const char *name) {
            strcmp(entry + length + 1 + strspn(entry + length + 1, "0123456789"), PARTIAL) == 0;
 }
 
-void gt_drafts_sweep(const char *folder, const char *const *names, int count) {
+void gt_atomic_files_sweep(const char *folder, const char *const *names, int count) {
     DIR *entries = opendir(folder);
     for (const struct dirent *entry = NULL; entries && (entry = readdir(entries));) {
         for (int i = 0; i < count; i++) {
@@ -243,11 +244,11 @@ void gt_drafts_sweep(const char *folder, const char *const *names, int count) {
 
 gt_status gt_path_probe(const char *path, gt_error *error) {
     char block[1 << 12] = "";
-    gt_draft draft;
+    gt_atomic_file draft;
     GT_TRY(open_draft(&draft, path, error));
     const bool fits =
         fwrite(block, sizeof block, 1, draft.stream) == 1 && fflush(draft.stream) == 0;
     const gt_status status = fits ? GT_OK : cannot_write(path, errno, error);
-    gt_draft_close(&draft, GT_INTERRUPTED, NULL);
+    gt_atomic_file_close(&draft, GT_INTERRUPTED, NULL);
     return status;
 }

@@ -41,16 +41,17 @@ typedef struct {
     gt_path path;
     gt_path temporary; /* empty when the target is a pipe or a device */
     bool unnamed;      /* it takes even its temporary name only when it is whole */
-} gt_draft;
+} gt_atomic_file;
 
 /* Refuses to replace a file without `force`. */
-gt_status gt_draft_open_new(gt_draft *draft, const char *path, bool force, gt_error *error);
-gt_status gt_draft_add(gt_draft *draft, const gt_text *text, gt_error *error);
+gt_status gt_atomic_file_open_new(gt_atomic_file *draft, const char *path, bool force,
+                                  gt_error *error);
+gt_status gt_atomic_file_add(gt_atomic_file *draft, const gt_text *text, gt_error *error);
 /* Puts the draft in place if `status` is GT_OK, and otherwise removes it. */
-gt_status gt_draft_close(gt_draft *draft, gt_status status, gt_error *error);
+gt_status gt_atomic_file_close(gt_atomic_file *draft, gt_status status, gt_error *error);
 
 /* Removes the drafts of those files which killed processes left. No other may be writing them. */
-void gt_drafts_sweep(const char *folder, const char *const *names, int count);
+void gt_atomic_files_sweep(const char *folder, const char *const *names, int count);
 
 /* Fails as writing a small file at `path` would, and changes nothing. */
 gt_status gt_path_probe(const char *path, gt_error *error);

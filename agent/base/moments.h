@@ -31,13 +31,13 @@ static inline double gt_moments_mean(const gt_moments *moments) {
 }
 
 /* The standard deviation of the values themselves, as numpy.std() gives it. */
-static inline double gt_moments_spread(const gt_moments *moments) {
+static inline double gt_moments_std(const gt_moments *moments) {
     return sqrt(moments->squares / moments->count);
 }
 
 /* What to divide by for a spread of 1. A constant is divided by its size, and zero by 1. */
 static inline double gt_moments_scale(const gt_moments *moments) {
-    double spread = gt_moments_spread(moments);
+    double spread = gt_moments_std(moments);
     double size = fabs(moments->mean);
     return spread > 1e-30 ? spread : size > 1e-30 ? size : 1;
 }

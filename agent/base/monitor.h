@@ -2,7 +2,7 @@
 #ifndef GT_BASE_MONITOR_H
 #define GT_BASE_MONITOR_H
 
-#include "base/settings.h"
+#include "config/settings.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

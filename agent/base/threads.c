@@ -8,7 +8,7 @@
 enum { MAX_THREADS = 256 };
 
 typedef struct {
-    gt_job job;
+    gt_parallel_body job;
     void *context;
     int count;
     pthread_mutex_t lock; /* guards the fields below */
@@ -54,8 +54,8 @@ static void await(pthread_t helper, gt_monitor *monitor) {
     }
 }
 
-gt_status gt_parallel(int threads, int count, gt_job job, void *context, gt_monitor *monitor,
-                      gt_error *error) {
+gt_status gt_parallel(int threads, int count, gt_parallel_body job, void *context,
+                      gt_monitor *monitor, gt_error *error) {
     queue jobs = {job, context, count, PTHREAD_MUTEX_INITIALIZER, 0, count, GT_OK, error};
     pthread_t helpers[MAX_THREADS];
     int wanted = GT_MIN(threads, count) - 1;

@@ -4,13 +4,13 @@
 
 #include "base/monitor.h"
 
-typedef gt_status (*gt_job)(void *context, int index, gt_error *error);
+typedef gt_status (*gt_parallel_body)(void *context, int index, gt_error *error);
 
 /* Runs jobs 0 to count - 1 on up to `threads` threads, the caller's among them. After a failure no
  * further job starts, and the failure of the lowest index is returned. While the caller waits for
  * the others, it keeps `monitor`, which may be NULL, alive. */
-gt_status gt_parallel(int threads, int count, gt_job job, void *context, gt_monitor *monitor,
-                      gt_error *error);
+gt_status gt_parallel(int threads, int count, gt_parallel_body job, void *context,
+                      gt_monitor *monitor, gt_error *error);
 
 /* The cores that this process may use. */
 int gt_core_count(void);

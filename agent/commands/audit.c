@@ -3,9 +3,9 @@
 
 #include "base/files.h"
 #include "base/result.h"
+#include "clinical/audit.h"
 #include "data/actions.h"
-#include "data/numbers.h"
-#include "explain/audit.h"
+#include "table/numbers.h"
 
 #include <string.h>
 
@@ -136,7 +136,7 @@ static void add_row(audit *own, const gt_visit *visit, const gt_finding *finding
 }
 
 /* `draft` may be NULL. */
-static gt_status list_visits(audit *own, gt_draft *draft, gt_error *error) {
+static gt_status list_visits(audit *own, gt_atomic_file *draft, gt_error *error) {
     const int forecasts = own->width * (own->settings.what_if ? 2 : 1);
     gt_text_add(&own->row,
                 "id,time,%saction,predicted,confidence,path_entropy,leaf_entropy,anomalous,late,"
@@ -152,7 +152,7 @@ static gt_status list_visits(audit *own, gt_draft *draft, gt_error *error) {
         forecast_both(own, &own->visits.visits[index]);
         if (draft) {
             add_row(own, &own->visits.visits[index], &own->findings[index], forecasts);
-            GT_TRY(gt_draft_add(draft, &own->row, error));
+            GT_TRY(gt_atomic_file_add(draft, &own->row, error));
             own->row.length = 0;
         }
         GT_TRY(gt_monitor_advance(&own->monitor, 1, error));
@@ -178,7 +178,7 @@ static json_t *describe_what_if(const audit *own, gt_text *summary) {
 static gt_status run(audit *own, const gt_model *model, const char *path, gt_result **result,
                      gt_error *error) {
     const gt_settings *settings = &own->settings;
-    gt_draft draft;
+    gt_atomic_file draft;
     json_t *cohorts = NULL;
     GT_TRY(gt_visits_for(&own->visits, path, model, &own->model, true, settings, &own->monitor,
                          error));
@@ -186,8 +186,8 @@ static gt_status run(audit *own, const gt_model *model, const char *path, gt_res
     GT_TRY(
         gt_audit_visits(&own->actual, settings->confidence, &own->monitor, own->findings, error));
     if (settings->out) {
-        GT_TRY(gt_draft_open_new(&draft, settings->out, settings->force, error));
-        GT_TRY(gt_draft_close(&draft, list_visits(own, &draft, error), error));
+        GT_TRY(gt_atomic_file_open_new(&draft, settings->out, settings->force, error));
+        GT_TRY(gt_atomic_file_close(&draft, list_visits(own, &draft, error), error));
     } else if (settings->what_if) {
         GT_TRY(list_visits(own, NULL, error));
     }

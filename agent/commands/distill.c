@@ -3,7 +3,7 @@
 
 #include "harden/harden.h"
 #include "harden/stable.h"
-#include "policy/soften.h"
+#include "policy/cascade/soften.h"
 #include "train/cloning.h"
 
 #include <string.h>
@@ -24,15 +24,15 @@ static gt_status check_settings(const gt_settings *settings, const gt_teacher *t
     return GT_OK;
 }
 
-static gt_status learn(gt_learning *job, gt_material *material, gt_random random, json_t **values,
+static gt_status learn(gt_job *job, gt_dataset *material, gt_random random, json_t **values,
                        gt_error *error) {
-    GT_TRY(job->softened ? gt_soften_calibrate(job->start, &material->reserve, error) : GT_OK);
+    GT_TRY(job->softened ? gt_soften_calibrate(job->start, &material->subset, error) : GT_OK);
     GT_TRY(gt_clone_behaviour(job, material, gt_random_branch(random, STREAM_CLONING), error));
     return job->settings.harden == GT_HARDEN_NONE ? GT_OK
                                                   : gt_harden_job(job, material, values, error);
 }
 
-static gt_status run(gt_learning *job, gt_material *material, json_t **values, gt_error *error) {
+static gt_status run(gt_job *job, gt_dataset *material, json_t **values, gt_error *error) {
     const gt_settings *settings = &job->settings;
     const gt_spaces *spaces = job->env ? &job->env->spaces : NULL;
     GT_TRY(check_settings(settings, material->teacher, error));
@@ -43,19 +43,19 @@ static gt_status run(gt_learning *job, gt_material *material, json_t **values, g
         spaces = &material->demos.spaces;
         job->input_order = material->demos.table_order;
     }
-    GT_TRY(gt_learning_build(job, spaces, error));
-    GT_TRY(gt_learning_begin(job, error));
+    GT_TRY(gt_job_build(job, spaces, error));
+    GT_TRY(gt_job_begin(job, error));
 
     gt_random random = {(uint64_t)settings->seed};
-    GT_TRY(gt_material_gather(material, settings, settings->steps, settings->demo_episodes,
-                              gt_random_branch(random, STREAM_MATERIAL), &job->monitor, error));
+    GT_TRY(gt_dataset_gather(material, settings, settings->steps, settings->demo_episodes,
+                             gt_random_branch(random, STREAM_MATERIAL), &job->monitor, error));
     GT_TRY(settings->stable ? gt_harden_stable(job, material, error)
                             : learn(job, material, random, values, error));
 
     json_t *accuracy = NULL;
-    GT_TRY(gt_material_test(material, job->model, &accuracy, error));
+    GT_TRY(gt_dataset_test(material, job->model, &accuracy, error));
     *values = *values ? gt_json_merge(*values, accuracy) : accuracy;
-    return gt_material_report(material, job, values, error);
+    return gt_dataset_report(material, job, values, error);
 }
 
 gt_status gt_distill(gt_env *env, gt_teacher *teacher, const gt_options *options, gt_model **model,
@@ -63,7 +63,7 @@ gt_status gt_distill(gt_env *env, gt_teacher *teacher, const gt_options *options
     if (!gt_options_get(options, "demos") && !(env && teacher)) {
         return GT_REFUSE(error, "distill needs a task with --teacher, or a table as --demos");
     }
-    GT_TRY(gt_material_check(env, teacher, options, error));
+    GT_TRY(gt_dataset_check(env, teacher, options, error));
     const char *const soft[] = {"policy", "init",          "harden",      "goal",         "method",
                                 "dagger", "preset",        "mode",        "weighting",    "labels",
                                 "l1",     "split-penalty", "temperature", "learning-rate"};
@@ -77,10 +77,10 @@ gt_status gt_distill(gt_env *env, gt_teacher *teacher, const gt_options *options
                 soft[i]);
         }
     }
-    gt_learning job = {0};
-    gt_material material = {.env = env, .teacher = teacher};
+    gt_job job = {0};
+    gt_dataset material = {.env = env, .teacher = teacher};
     json_t *values = NULL;
-    gt_status status = gt_learning_open(&job, GT_DISTILL, options, env, error);
+    gt_status status = gt_job_open(&job, GT_DISTILL, options, env, error);
     if (status == GT_OK && !job.values) {
         status = run(&job, &material, &values, error);
         if (status != GT_OK && job.model && job.run.folder && error) {
@@ -92,8 +92,8 @@ gt_status gt_distill(gt_env *env, gt_teacher *teacher, const gt_options *options
 
     gt_text summary = {0};
     gt_harden_describe(job.values, &summary);
-    gt_material_describe(job.values, &summary);
-    status = gt_learning_close(&job, status, &summary, model, result, error);
-    gt_material_free(&material);
+    gt_dataset_describe(job.values, &summary);
+    status = gt_job_close(&job, status, &summary, model, result, error);
+    gt_dataset_free(&material);
     return status;
 }

@@ -3,9 +3,9 @@
 #include <glasstree/train.h>
 
 #include "base/result.h"
-#include "commands/scores.h"
+#include "clinical/scorecard.h"
 #include "data/demos.h"
-#include "play/score.h"
+#include "rollout/score.h"
 #include "train/imitation.h"
 
 gt_status gt_evaluate(const gt_model *model, gt_env *env, const gt_options *options,

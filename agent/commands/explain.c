@@ -3,10 +3,10 @@
 
 #include "base/files.h"
 #include "base/result.h"
+#include "clinical/follow.h"
 #include "data/actions.h"
 #include "explain/importance.h"
-#include "play/demonstrate.h"
-#include "policy/follow.h"
+#include "rollout/demonstrate.h"
 
 #include <string.h>
 
@@ -61,7 +61,7 @@ static gt_status gather(explanation *own, const gt_env *env, const gt_teacher *t
 
 static double figure(const explanation *own, const gt_weight *weights, int measure, int input) {
     return gt_importance_of(&own->importance, weights, measure, input, own->settings.signs,
-                            own->settings.importance_units == GT_IN_SPREADS);
+                            own->settings.importance_units == GT_IN_STD_UNITS);
 }
 
 static void add_header(explanation *own) {
@@ -109,14 +109,14 @@ static void add_row(explanation *own, int index) {
 }
 
 /* `draft` may be NULL. */
-static gt_status measure_all(explanation *own, gt_draft *draft, gt_error *error) {
+static gt_status measure_all(explanation *own, gt_atomic_file *draft, gt_error *error) {
     add_header(own);
     gt_monitor_begin(&own->monitor, "explaining", "states", 0, own->states.count);
     for (int index = 0; index < own->states.count; index++) {
         GT_TRY(gt_importance_at(&own->importance, gt_state_at(&own->states, index), error));
         if (draft) {
             add_row(own, index);
-            GT_TRY(gt_draft_add(draft, &own->row, error));
+            GT_TRY(gt_atomic_file_add(draft, &own->row, error));
             own->row.length = 0;
         }
         GT_TRY(gt_monitor_advance(&own->monitor, 1, error));
@@ -202,10 +202,10 @@ static gt_status explain_all(explanation *own, const gt_env *env, gt_error *erro
     const gt_settings *settings = &own->settings;
     double drops[GT_MAX_OBSERVATIONS];
     double whole = NAN;
-    gt_draft draft;
-    GT_TRY(settings->out ? gt_draft_open_new(&draft, settings->out, settings->force, error)
+    gt_atomic_file draft;
+    GT_TRY(settings->out ? gt_atomic_file_open_new(&draft, settings->out, settings->force, error)
                          : GT_OK);
-    GT_TRY(settings->out ? gt_draft_close(&draft, measure_all(own, &draft, error), error)
+    GT_TRY(settings->out ? gt_atomic_file_close(&draft, measure_all(own, &draft, error), error)
                          : measure_all(own, NULL, error));
     GT_TRY(env ? gt_importance_by_return(&own->importance, env, settings, &own->monitor, &whole,
                                          drops, error)
@@ -265,7 +265,7 @@ static gt_status explain(explanation *own, const gt_model *model, const gt_env *
         own->values,
         json_pack("{so so si so}", "inputs",
                   gt_json_texts(own->subject.spaces->observation_names, own->states.inputs),
-                  "spreads", gt_json_doubles(own->states.spreads, own->states.inputs), "states",
+                  "spreads", gt_json_doubles(own->states.stds, own->states.inputs), "states",
                   own->states.count, "notes", gt_json_lines(&own->visits.notes)));
     gt_result_add_notes(&own->summary, own->values);
     return GT_OK;

@@ -3,13 +3,13 @@
 
 #include <glasstree/clinical.h>
 
-#include "explain/diagram.h"
-#include "explain/export.h"
+#include "clinical/visit_tree.h"
 #include "explain/subject.h"
-#include "explain/visit_tree.h"
-#include "policy/mlp.h"
-#include "policy/recurrent.h"
-#include "policy/rules.h"
+#include "export/diagram.h"
+#include "export/export.h"
+#include "policy/network/mlp.h"
+#include "policy/recurrent/recurrent.h"
+#include "rules/rules.h"
 
 static gt_status add_rules(const gt_model *model, gt_text *made, gt_error *error) {
     const gt_policy_class *kind = model->policy->kind;

@@ -2,7 +2,7 @@
 #ifndef GT_COMMANDS_EXPORT_H
 #define GT_COMMANDS_EXPORT_H
 
-#include "base/settings.h"
+#include "config/settings.h"
 
 #include <glasstree/model.h>
 

@@ -2,15 +2,15 @@
 #include "commands/fit.h"
 
 #include "base/result.h"
-#include "commands/scores.h"
-#include "data/inputs.h"
-#include "data/numbers.h"
-#include "explain/diagram.h"
-#include "harden/states.h"
-#include "policy/rules.h"
+#include "clinical/inputs.h"
+#include "clinical/scorecard.h"
+#include "export/diagram.h"
+#include "harden/machine/search.h"
 #include "policy/spec.h"
-#include "train/growth.h"
-#include "train/learning.h"
+#include "rules/rules.h"
+#include "table/numbers.h"
+#include "train/job.h"
+#include "train/recurrent_growth.h"
 
 #include <string.h>
 
@@ -18,7 +18,7 @@ enum { STREAM_FOLDS, STREAM_INTERVALS, STREAM_SPLITS };
 enum { STREAM_LEARNING, STREAM_HARDENING };
 
 typedef struct {
-    gt_learning job;
+    gt_job job;
     gt_visits visits;
     gt_model start; /* that of --init, with a schema */
     gt_folds folds;
@@ -36,7 +36,7 @@ typedef struct {
 } outcome;
 
 static gt_status read_table(fit_run *run, const char *path, gt_error *error) {
-    gt_learning *job = &run->job;
+    gt_job *job = &run->job;
     const gt_model *init = job->start;
     if (init && init->policy->kind != &gt_rules_class) {
         GT_TRY(init->schema ? GT_OK
@@ -171,7 +171,7 @@ static gt_status draw(fit_run *run, gt_error *error) {
 
 /* `fold` is held out, or none if it is -1. The models are the run's result if `kept`. */
 static gt_status fit_fold(fit_run *run, int fold, bool kept, outcome *own, gt_error *error) {
-    gt_learning *job = &run->job;
+    gt_job *job = &run->job;
     const gt_settings *settings = &job->settings;
     const gt_fit_plan plan = {settings,    &run->visits,  job->start ? &run->start : NULL,
                               job->kernel, &job->monitor, &run->log};
@@ -182,13 +182,13 @@ static gt_status fit_fold(fit_run *run, int fold, bool kept, outcome *own, gt_er
     GT_TRY(gt_fit_split(&plan, &own->split, name, settings->baselines && fold >= 0,
                         gt_random_branch(random, STREAM_LEARNING), &own->fitted, error));
     GT_TRY(gt_run_write(&job->run, "progress.csv", &run->log, error));
-    GT_TRY(kept ? gt_learning_keep(job, own->fitted.soft, error) : GT_OK);
+    GT_TRY(kept ? gt_job_keep(job, own->fitted.soft, error) : GT_OK);
     if (settings->harden != GT_HARDEN_NONE) {
-        GT_TRY(kept ? gt_learning_save(job, "soft.json", own->fitted.soft, error) : GT_OK);
-        GT_TRY(gt_harden_states(own->fitted.soft, &run->visits, own->split.seen, settings,
-                                gt_random_branch(random, STREAM_HARDENING), &job->monitor,
-                                &own->hard, error));
-        GT_TRY(kept ? gt_learning_keep(job, own->hard, error) : GT_OK);
+        GT_TRY(kept ? gt_job_save(job, "soft.json", own->fitted.soft, error) : GT_OK);
+        GT_TRY(gt_harden_to_machine(own->fitted.soft, &run->visits, own->split.seen, settings,
+                                    gt_random_branch(random, STREAM_HARDENING), &job->monitor,
+                                    &own->hard, error));
+        GT_TRY(kept ? gt_job_keep(job, own->hard, error) : GT_OK);
         GT_TRY(kept ? draw(run, error) : GT_OK);
     }
     if (kept) {
@@ -215,7 +215,7 @@ static gt_status write_folds(fit_run *run, gt_error *error) {
 }
 
 static gt_status fit(fit_run *run, const char *path, const gt_options *given, gt_error *error) {
-    gt_learning *job = &run->job;
+    gt_job *job = &run->job;
     gt_visits *visits = &run->visits;
     run->random = (gt_random){(uint64_t)job->settings.seed};
     GT_TRY(read_table(run, path, error));
@@ -230,7 +230,7 @@ static gt_status fit(fit_run *run, const char *path, const gt_options *given, gt
     }
     GT_TRY(gt_folds_make(&run->folds, visits, &job->settings,
                          gt_random_branch(run->random, STREAM_FOLDS), error));
-    GT_TRY(gt_learning_begin(job, error));
+    GT_TRY(gt_job_begin(job, error));
     run->scores = (gt_scorecard){visits, &job->monitor, .room = run->folds.count};
     gt_text_add(&run->log, GT_GROWTH_COLUMNS);
     /* After cross-validation, the result learns from every patient. */
@@ -250,7 +250,7 @@ static gt_status fit(fit_run *run, const char *path, const gt_options *given, gt
                   visits->patient_count, "visits", visits->count, "actions",
                   gt_json_texts(visits->spaces.action_names, visits->spaces.action_count), "notes",
                   gt_json_lines(&visits->notes));
-    return gt_learning_report(
+    return gt_job_report(
         job,
         gt_json_merge(
             gt_scorecard_to_json(&run->scores, gt_random_branch(run->random, STREAM_INTERVALS)),
@@ -258,7 +258,7 @@ static gt_status fit(fit_run *run, const char *path, const gt_options *given, gt
         0, error);
 }
 
-static void describe(const gt_learning *job, gt_text *text) {
+static void describe(const gt_job *job, gt_text *text) {
     const json_t *folds = json_object_get(job->values, "folds");
     const double patients = gt_json_get_number(job->values, "patients");
     if (json_array_size(folds) == 0) {
@@ -295,14 +295,14 @@ static gt_status run_fit(const char *path, const gt_model *soft, const gt_option
                          gt_model **model, gt_result **result, gt_error *error) {
     fit_run run = {.job.subject = path, .job.source = soft};
     gt_status status = soft ? gt_model_clone(soft, &run.job.start, error) : GT_OK;
-    status = status == GT_OK ? gt_learning_open(&run.job, GT_FIT, options, NULL, error) : status;
+    status = status == GT_OK ? gt_job_open(&run.job, GT_FIT, options, NULL, error) : status;
     status = status == GT_OK && !run.job.values ? fit(&run, path, options, error) : status;
     gt_text summary = {0};
     describe(&run.job, &summary);
     gt_scorecard_free(&run.scores);
     gt_text_free(&run.log);
     gt_visits_free(&run.visits);
-    return gt_learning_close(&run.job, status, &summary, model, result, error);
+    return gt_job_close(&run.job, status, &summary, model, result, error);
 }
 
 gt_status gt_fit(const char *path, const gt_options *options, gt_model **model, gt_result **result,

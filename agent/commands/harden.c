@@ -5,8 +5,8 @@
 #include "commands/fit.h"
 #include "harden/harden.h"
 
-static gt_status run(gt_learning *job, const gt_model *model, gt_material *material,
-                     json_t **values, gt_error *error) {
+static gt_status run(gt_job *job, const gt_model *model, gt_dataset *material, json_t **values,
+                     gt_error *error) {
     const gt_settings *settings = &job->settings;
     if (settings->harden == GT_HARDEN_NONE) {
         return GT_REFUSE(error, "--harden none leaves nothing to do; choose another level");
@@ -20,12 +20,12 @@ static gt_status run(gt_learning *job, const gt_model *model, gt_material *mater
         GT_TRY(gt_demos_read(&material->demos, &job->model->spaces, settings, &job->monitor,
                              &material->notes, error));
     }
-    GT_TRY(gt_learning_begin(job, error));
+    GT_TRY(gt_job_begin(job, error));
     /* With a teacher or a table, the model only lends its shape and its start. */
     GT_TRY(settings->demos || material->teacher
-               ? gt_harden_afresh(job, material, settings->steps, values, error)
-               : gt_harden_alone(job, settings->steps, values, &material->steps, error));
-    return gt_material_report(material, job, values, error);
+               ? gt_harden_from_teacher(job, material, settings->steps, values, error)
+               : gt_harden_from_self(job, settings->steps, values, &material->steps, error));
+    return gt_dataset_report(material, job, values, error);
 }
 
 gt_status gt_harden(const gt_model *soft, gt_env *env, gt_teacher *teacher,
@@ -40,19 +40,19 @@ gt_status gt_harden(const gt_model *soft, gt_env *env, gt_teacher *teacher,
     if (!env && !gt_options_get(options, "demos")) {
         return GT_REFUSE(error, "harden needs states to learn from; add --env or --demos");
     }
-    GT_TRY(gt_material_check(env, teacher, options, error));
-    gt_learning job = {.source = soft};
-    gt_material material = {.env = env, .teacher = teacher};
+    GT_TRY(gt_dataset_check(env, teacher, options, error));
+    gt_job job = {.source = soft};
+    gt_dataset material = {.env = env, .teacher = teacher};
     json_t *values = NULL;
-    gt_status status = gt_learning_open(&job, GT_HARDEN, options, env, error);
+    gt_status status = gt_job_open(&job, GT_HARDEN, options, env, error);
     if (status == GT_OK && !job.values) {
         status = run(&job, soft, &material, &values, error);
     }
     json_decref(values);
-    gt_material_free(&material);
+    gt_dataset_free(&material);
 
     gt_text summary = {0};
     gt_harden_describe(job.values, &summary);
-    gt_material_describe(job.values, &summary);
-    return gt_learning_close(&job, status, &summary, model, result, error);
+    gt_dataset_describe(job.values, &summary);
+    return gt_job_close(&job, status, &summary, model, result, error);
 }

@@ -2,10 +2,10 @@
 #include "base/files.h"
 #include "base/monitor.h"
 #include "base/result.h"
+#include "clinical/follow.h"
 #include "data/actions.h"
-#include "data/columns.h"
-#include "policy/follow.h"
-#include "policy/rules.h"
+#include "rules/rules.h"
+#include "table/columns.h"
 
 #include <errno.h>
 #include <string.h>
@@ -58,10 +58,10 @@ static gt_status add_row(prediction *state, const gt_spaces *spaces, const doubl
 static gt_status predict_rows(prediction *state, const gt_model *model, const char *path,
                               gt_error *error) {
     const gt_spaces *spaces = &model->spaces;
-    gt_reader reader;
+    gt_actor reader;
     gt_columns columns;
     GT_TRY(
-        gt_reader_open(&reader, model, (gt_mode)state->settings.mode, &state->visits.arena, error));
+        gt_actor_open(&reader, model, (gt_mode)state->settings.mode, &state->visits.arena, error));
     GT_TRY(gt_table_open(&state->table, path, spaces->observation_names, spaces->observation_count,
                          &state->settings, &state->visits.notes, error));
     GT_TRY(gt_columns_for(&state->table, spaces, &state->settings, &columns, error));
@@ -76,7 +76,7 @@ static gt_status predict_rows(prediction *state, const gt_model *model, const ch
             GT_TRY(gt_table_number(&state->table, columns.at[i], &reader.x[i], error));
             reader.x[i] = model->policy->kind == &gt_rules_class ? reader.x[i] : (float)reader.x[i];
         }
-        gt_reader_decide(&reader);
+        gt_actor_decide(&reader);
         GT_TRY(add_row(state, spaces, reader.probabilities, error));
     }
 }

@@ -4,14 +4,14 @@
 #include "base/files.h"
 #include "base/result.h"
 #include "data/actions.h"
-#include "play/demonstrate.h"
-#include "play/score.h"
+#include "rollout/demonstrate.h"
+#include "rollout/score.h"
 
 enum { EPISODES_AT_ONCE = 1024 };
 
 typedef struct {
     gt_demonstration show;
-    gt_draft draft;
+    gt_atomic_file draft;
     gt_samples samples;
     gt_text lines;
     gt_score total;
@@ -76,7 +76,7 @@ static gt_status write_episodes(recording *state, int first_episode, gt_arena *a
             add_action(&state->lines, &state->show.env->spaces, sample);
             gt_text_add(&state->lines, "\n");
         }
-        GT_TRY(gt_draft_add(&state->draft, &state->lines, error));
+        GT_TRY(gt_atomic_file_add(&state->draft, &state->lines, error));
         state->lines.length = 0;
     }
     return GT_OK;
@@ -117,8 +117,8 @@ gt_status gt_record(gt_env *env, gt_teacher *teacher, const gt_options *options,
         .samples = gt_samples_for(env, teacher),
         .total = {.least = INFINITY, .greatest = -INFINITY},
     };
-    GT_TRY(gt_draft_open_new(&state.draft, settings.out, settings.force, error));
-    gt_status status = gt_draft_close(&state.draft, record(&state, &settings, error), error);
+    GT_TRY(gt_atomic_file_open_new(&state.draft, settings.out, settings.force, error));
+    gt_status status = gt_atomic_file_close(&state.draft, record(&state, &settings, error), error);
     gt_samples_free(&state.samples);
     gt_text_free(&state.lines);
     GT_TRY(status);

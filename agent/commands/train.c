@@ -2,11 +2,11 @@
 #include <glasstree/train.h>
 
 #include "base/threads.h"
-#include "commands/pilot.h"
+#include "commands/normalization_run.h"
 #include "harden/harden.h"
-#include "play/score.h"
+#include "policy/cascade/soften.h"
 #include "policy/model_teacher.h"
-#include "policy/soften.h"
+#include "rollout/score.h"
 
 #include <string.h>
 
@@ -14,13 +14,13 @@ static const double SECONDS_BETWEEN_SAVES = 2;
 enum { HARDENING_STEPS = 100000, CALIBRATION_STEPS = 5000 };
 
 typedef struct {
-    gt_learning job;
+    gt_job job;
     gt_env *env;
     gt_arena arena;
     gt_ppo_plan plan;
     gt_ppo *starts;
     int count;
-    gt_ledger ledger;
+    gt_run_totals ledger;
     int calibration_steps;
     json_t *checkpoint; /* of the last whole round, until it is written */
 } training;
@@ -75,8 +75,8 @@ static gt_status begin_afresh(training *state, gt_error *error) {
     const gt_settings *settings = &state->job.settings;
     if (settings->normalize == GT_NORMALIZE_FIXED && !state->job.keeps_start) {
         gt_model *measured = state->job.start;
-        GT_TRY(gt_pilot_normalize(state->env, settings, &state->job.monitor, measured,
-                                  &state->ledger, error));
+        GT_TRY(gt_normalization_run(state->env, settings, &state->job.monitor, measured,
+                                    &state->ledger, error));
         for (int index = 0; index < state->count; index++) {
             gt_model_assign_normalization(state->starts[index].model, measured);
         }
@@ -117,7 +117,7 @@ static gt_status write_logs(training *state, gt_error *error) {
 }
 
 static gt_status save(training *state, gt_error *error) {
-    GT_TRY(gt_learning_keep(&state->job, best_start(state)->best, error));
+    GT_TRY(gt_job_keep(&state->job, best_start(state)->best, error));
     if (state->checkpoint) {
         GT_TRY(gt_run_save(&state->job.run, "checkpoint.json", state->checkpoint, error));
         json_decref(state->checkpoint);
@@ -130,7 +130,7 @@ static gt_status take_checkpoint(training *state, gt_error *error) {
     if (!state->job.run.folder) {
         return GT_OK;
     }
-    gt_ledger ledger = state->ledger;
+    gt_run_totals ledger = state->ledger;
     ledger.seconds += gt_seconds() - state->job.began;
     json_decref(state->checkpoint);
     state->checkpoint = gt_checkpoint_take(state->starts, state->count, &ledger);
@@ -203,7 +203,7 @@ static void salvage(training *state, gt_error *error) {
 
 /* Takes over `more`, which may be NULL. */
 static gt_status report(training *state, json_t *more, json_int_t steps, gt_error *error) {
-    gt_learning *job = &state->job;
+    gt_job *job = &state->job;
     gt_score score;
     gt_status status =
         gt_score_model(job->model, state->env, &job->settings, &job->monitor, &score, error);
@@ -219,18 +219,18 @@ static gt_status report(training *state, json_t *more, json_int_t steps, gt_erro
     }
     json_t *values = gt_json_merge(gt_score_to_json(&score, state->env),
                                    json_pack("{sI sI}", "steps", steps, "ppo_steps", ppo_steps));
-    return gt_learning_report(job, more ? gt_json_merge(values, more) : values,
-                              state->ledger.seconds, error);
+    return gt_job_report(job, more ? gt_json_merge(values, more) : values, state->ledger.seconds,
+                         error);
 }
 
 static gt_status finish(training *state, gt_error *error) {
-    gt_learning *job = &state->job;
+    gt_job *job = &state->job;
     json_t *values = NULL;
     int64_t steps = 0;
     gt_status status = job->settings.harden == GT_HARDEN_NONE
                            ? GT_OK
-                           : gt_harden_alone(job, GT_MIN(HARDENING_STEPS, job->settings.steps),
-                                             &values, &steps, error);
+                           : gt_harden_from_self(job, GT_MIN(HARDENING_STEPS, job->settings.steps),
+                                                 &values, &steps, error);
     if (status != GT_OK) {
         json_decref(values);
         return status;
@@ -240,9 +240,9 @@ static gt_status finish(training *state, gt_error *error) {
 
 /* Softened rules take their scales from the states that the rules themselves visit. */
 static gt_status calibrate(training *state, gt_error *error) {
-    gt_learning *job = &state->job;
+    gt_job *job = &state->job;
     gt_teacher *teacher = NULL;
-    GT_TRY(gt_model_teach(job->softened, "the rules", &teacher, error));
+    GT_TRY(gt_model_as_teacher(job->softened, "the rules", &teacher, error));
     gt_samples states = gt_samples_for(state->env, teacher);
     gt_random random = {(uint64_t)job->settings.seed};
     gt_status status = gt_demonstrate_steps(
@@ -256,12 +256,12 @@ static gt_status calibrate(training *state, gt_error *error) {
 }
 
 static gt_status run(training *state, gt_error *error) {
-    gt_learning *job = &state->job;
+    gt_job *job = &state->job;
     GT_TRY(check_settings(&job->settings, error));
-    GT_TRY(gt_learning_build(job, &state->env->spaces, error));
+    GT_TRY(gt_job_build(job, &state->env->spaces, error));
     GT_TRY(job->softened ? calibrate(state, error) : GT_OK);
     GT_TRY(open_starts(state, error));
-    GT_TRY(gt_learning_begin(job, error));
+    GT_TRY(gt_job_begin(job, error));
     GT_TRY(begin(state, error));
     gt_status status = learn(state, error);
     status = status == GT_OK ? finish(state, error) : status;
@@ -274,8 +274,8 @@ static gt_status run(training *state, gt_error *error) {
 gt_status gt_train(gt_env *env, const gt_options *options, gt_model **model, gt_result **result,
                    gt_error *error) {
     training state = {.env = env};
-    gt_learning *job = &state.job;
-    gt_status status = gt_learning_open(job, GT_TRAIN, options, env, error);
+    gt_job *job = &state.job;
+    gt_status status = gt_job_open(job, GT_TRAIN, options, env, error);
     if (status == GT_OK && !job->values) {
         status = run(&state, error);
     }
@@ -291,5 +291,5 @@ gt_status gt_train(gt_env *env, const gt_options *options, gt_model **model, gt_
                 gt_json_get_number(job->values, "steps"));
     gt_harden_describe(job->values, &summary);
     gt_score_describe(job->values, &summary);
-    return gt_learning_close(job, status, &summary, model, result, error);
+    return gt_job_close(job, status, &summary, model, result, error);
 }

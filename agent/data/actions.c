@@ -88,7 +88,7 @@ static void take_actions(const gt_action_reader *reader, gt_spaces *spaces, cons
     spaces->action_names = named ? words : NULL;
 }
 
-gt_status gt_actions_settle(const gt_action_reader *reader, gt_samples *samples, gt_spaces *spaces,
+gt_status gt_actions_finish(const gt_action_reader *reader, gt_samples *samples, gt_spaces *spaces,
                             gt_arena *arena, gt_error *error) {
     const char *words[GT_MAX_ACTIONS] = {0};
     bool covered = true;

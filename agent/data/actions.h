@@ -2,9 +2,9 @@
 #ifndef GT_DATA_ACTIONS_H
 #define GT_DATA_ACTIONS_H
 
-#include "base/spaces.h"
 #include "data/samples.h"
-#include "data/table.h"
+#include "env/spaces.h"
+#include "table/table.h"
 
 typedef struct {
     int column;
@@ -15,13 +15,13 @@ typedef struct {
     double numbers[GT_MAX_ACTIONS]; /* NaN for a word */
 } gt_action_reader;
 
-/* Gives the row's action a number that holds until gt_actions_settle(). */
+/* Gives the row's action a number that holds until gt_actions_finish(). */
 gt_status gt_action_read(gt_action_reader *reader, const gt_table *table, float *action,
                          gt_error *error);
 
 /* Turns the samples' actions into indices. `spaces` keeps any actions that it has if they cover the
  * table's. Otherwise it gets the range of the numbers, or the words in alphabetical order. */
-gt_status gt_actions_settle(const gt_action_reader *reader, gt_samples *samples, gt_spaces *spaces,
+gt_status gt_actions_finish(const gt_action_reader *reader, gt_samples *samples, gt_spaces *spaces,
                             gt_arena *arena, gt_error *error);
 
 /* Adds the cell of the action with that index, or of that amount. */

@@ -52,7 +52,7 @@ gt_status gt_arguments_list(gt_arguments *arguments, const gt_schema *all, const
     GT_TRY(gt_arena_check(arena, error));
     gt_schema *schema = &arguments->schema;
     for (int i = 0; i < all->input_count; i++) {
-        gt_input input = {all->inputs[i].kind, all->inputs[i].column, GT_AMOUNT};
+        gt_input input = {all->inputs[i].kind, all->inputs[i].column, GT_NUMERIC};
         const bool is_previous = input.kind == GT_INPUT_VALUE && input.column == GT_ACTION_COLUMN;
         if (used && !used[i]) {
             continue;

@@ -1,8 +1,8 @@
 #include "data/demos.h"
 
-#include "base/catalog.h"
 #include "data/actions.h"
-#include "data/columns.h"
+#include "env/catalog.h"
+#include "table/columns.h"
 
 #include <string.h>
 
@@ -277,7 +277,7 @@ static gt_status read_all(reading *state, const gt_spaces *given, const gt_setti
                          settings->demos, demos->samples.count, demos->samples.episodes);
     }
     return state->amounts.count > 0 ? GT_OK
-                                    : gt_actions_settle(&state->actions, &demos->samples,
+                                    : gt_actions_finish(&state->actions, &demos->samples,
                                                         &demos->spaces, &demos->arena, error);
 }
 

@@ -3,8 +3,8 @@
 #define GT_DATA_DEMOS_H
 
 #include "base/monitor.h"
-#include "base/spaces.h"
 #include "data/samples.h"
+#include "env/spaces.h"
 
 typedef struct {
     gt_arena arena;

@@ -4,7 +4,7 @@
 
 #include "base/json.h"
 #include "base/random.h"
-#include "base/spaces.h"
+#include "env/spaces.h"
 
 /* With several actions, AUROC and AUPRC are the mean of each against the rest. */
 #define GT_METRIC_NAMES "auroc|auprc|brier|accuracy|log_loss|rmse|mae|r2"

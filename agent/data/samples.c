@@ -91,8 +91,8 @@ static int episodes_for(double share, int episodes, int available) {
     return GT_MIN(wanted, available);
 }
 
-gt_status gt_samples_deal(gt_samples *samples, double validation_share, double test_share,
-                          gt_random *random, gt_samples *parts, gt_error *error) {
+gt_status gt_samples_split(gt_samples *samples, double validation_share, double test_share,
+                           gt_random *random, gt_samples *parts, gt_error *error) {
     const int episodes = samples->episodes;
     const int test = episodes_for(test_share, episodes, episodes - 1);
     const int validation = episodes_for(validation_share, episodes, episodes - 1 - test);

@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "base/moments.h"
-#include "base/spaces.h"
+#include "env/spaces.h"
 
 /* What follows the observation in a sample. The scores are a teacher's probabilities or Q-values,
  * or a continuous action's amounts.
@@ -68,7 +68,7 @@ typedef enum { GT_TRAINING, GT_VALIDATION, GT_TEST, GT_PARTS } gt_part;
 
 /* Moves whole episodes, chosen at random, to the end of each part. A part with a share above 0 gets
  * at least one, as long as training keeps one. parts: [GT_PARTS] */
-gt_status gt_samples_deal(gt_samples *samples, double validation_share, double test_share,
-                          gt_random *random, gt_samples *parts, gt_error *error);
+gt_status gt_samples_split(gt_samples *samples, double validation_share, double test_share,
+                           gt_random *random, gt_samples *parts, gt_error *error);
 
 #endif

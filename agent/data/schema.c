@@ -11,7 +11,7 @@ const char *gt_input_name(const gt_schema *schema, const gt_spaces *spaces, gt_i
                : input.kind == GT_INPUT_VALUE ? "previous_action"
                                               : schema->action;
     }
-    return input.level == GT_AMOUNT
+    return input.level == GT_NUMERIC
                ? gt_arena_format(arena, "%s%s", base, suffixes[input.kind])
                : gt_arena_format(arena, "%s%s=%s", base, suffixes[input.kind],
                                  (column ? column->levels : spaces->action_names)[input.level]);
@@ -34,7 +34,7 @@ void gt_carry_step(gt_carry *carry, const gt_schema *schema, const double *visit
         const int at = 1 + input.column;
         x[i] = input.kind == GT_INPUT_MISSING ? isnan(visit[at]) != 0
                : input.kind == GT_INPUT_SUM   ? carry->sum[at]
-               : input.level == GT_AMOUNT     ? carry->last[at]
+               : input.level == GT_NUMERIC    ? carry->last[at]
                                               : carry->last[at] == input.level;
     }
     carry->last[0] = isnan(visit[0]) ? carry->last[0] : visit[0];

@@ -4,13 +4,13 @@
 
 #include "base/floats.h"
 #include "base/json.h"
-#include "base/spaces.h"
-#include "data/times.h"
+#include "env/spaces.h"
+#include "table/times.h"
 
 /* A category's code is its place among the column's levels, or GT_OTHER. */
 enum { GT_MAX_LEVELS = 32, GT_OTHER = -1 };
 /* As an input's column: the action. As its level: the value itself, and no indicator. */
-enum { GT_ACTION_COLUMN = -1, GT_AMOUNT = -1 };
+enum { GT_ACTION_COLUMN = -1, GT_NUMERIC = -1 };
 
 /* It bounds nothing unless low is below high. */
 typedef struct {
@@ -44,7 +44,7 @@ typedef struct {
     int column_count, input_count;
     gt_column *columns;
     gt_input *inputs;
-    gt_range amounts; /* of a soft model's continuous action */
+    gt_range action_range; /* of a soft model's continuous action */
 } gt_schema;
 
 /* As rules know an input, such as lactate_sum, or ward=icu for an indicator. `base` is what to call

@@ -44,7 +44,7 @@ json_t *gt_schema_to_json(const gt_schema *schema) {
     return json_pack("{so so so ss so so so}", "id", gt_json_text(schema->id), "time",
                      gt_json_text(schema->time), "action", gt_json_text(schema->action), "dates",
                      gt_choice_word(GT_DATE_ORDERS, (int)schema->dates).text, "columns", columns,
-                     "inputs", inputs, "amounts", range_to_json(schema->amounts));
+                     "inputs", inputs, "amounts", range_to_json(schema->action_range));
 }
 
 static gt_status read_text(const json_t *value, const char *name, gt_arena *arena,
@@ -84,7 +84,7 @@ static gt_status read_input(const json_t *object, const gt_schema *schema, const
                             schema->column_count - 1, &input->column, error));
     const int levels =
         input->column >= 0 ? schema->columns[input->column].level_count : spaces->action_count;
-    return gt_json_read_int(object, "level", GT_AMOUNT, levels - 1, &input->level, error);
+    return gt_json_read_int(object, "level", GT_NUMERIC, levels - 1, &input->level, error);
 }
 
 gt_status gt_schema_from_json(const json_t *object, const gt_spaces *spaces, gt_arena *arena,
@@ -101,7 +101,7 @@ gt_status gt_schema_from_json(const json_t *object, const gt_spaces *spaces, gt_
                              &made.column_count, error));
     GT_TRY(gt_json_read_list(object, "inputs", spaces->observation_count, spaces->observation_count,
                              &inputs, &made.input_count, error));
-    GT_TRY(read_range(object, "amounts", &made.amounts, error));
+    GT_TRY(read_range(object, "amounts", &made.action_range, error));
     made.dates = (gt_date_order)dates;
     made.columns = GT_NEW(arena, gt_column, made.column_count);
     made.inputs = GT_NEW(arena, gt_input, made.input_count);

@@ -1,6 +1,6 @@
 #include "explain/importance.h"
 
-#include "play/play.h"
+#include "rollout/play.h"
 
 #include <string.h>
 
@@ -35,7 +35,7 @@ gt_status gt_importance_open(gt_importance *importance, gt_subject *subject,
         GT_TRY(gt_subject_ask(subject, gt_state_at(states, index), 1, false, importance->answer,
                               error));
         gt_moments_add(&amounts, *importance->answer);
-        importance->gap = GAP * gt_moments_spread(&amounts);
+        importance->gap = GAP * gt_moments_std(&amounts);
     }
     return GT_OK;
 }
@@ -47,7 +47,7 @@ static void meet(void *context, const gt_gate *gate) {
 
     double norm = 0;
     for (int i = 0; i < inputs; i++) {
-        norm += fabs(gate->form[1 + i]) * own->states->spreads[i];
+        norm += fabs(gate->form[1 + i]) * own->states->stds[i];
     }
     const double factor =
         (gate->held ? 1 : -1) * (gt_tracer_is_hard(&own->subject->tracer) ? 1 / norm : 1);
@@ -79,7 +79,7 @@ static gt_status find_gradient(gt_importance *own, const double *state, gt_error
     double steps[GT_MAX_OBSERVATIONS];
     for (int i = 0; i < inputs; i++) {
         steps[i] = (own->subject->model ? MODEL_STEP : TEACHER_STEP) *
-                   (own->states->spreads[i] > 0 ? own->states->spreads[i] : 1);
+                   (own->states->stds[i] > 0 ? own->states->stds[i] : 1);
         *vary(own, state, 2 * i, i) += steps[i];
         *vary(own, state, 2 * i + 1, i) -= steps[i];
     }
@@ -150,7 +150,7 @@ double gt_importance_of(const gt_importance *importance, const gt_weight *weight
                         int input, bool is_signed, bool in_spreads) {
     const gt_weight weight = weights[measure * importance->states->inputs + input];
     const double unit =
-        in_spreads && measure != GT_PERMUTATION ? importance->states->spreads[input] : 1;
+        in_spreads && measure != GT_PERMUTATION ? importance->states->stds[input] : 1;
     return importance->measured[measure] ? unit * (is_signed ? weight.value : weight.magnitude)
                                          : NAN;
 }
@@ -191,7 +191,7 @@ gt_status gt_importance_by_return(gt_importance *importance, const gt_env *env,
                                   const gt_settings *settings, gt_monitor *monitor, double *whole,
                                   double *drops, gt_error *error) {
     const int inputs = importance->states->inputs;
-    const gt_match match = {settings->seed, settings->episodes, monitor, true};
+    const gt_episode_plan match = {settings->seed, settings->episodes, monitor, true};
     gt_monitor_begin(monitor, "permuting", "episodes", 0,
                      (int64_t)(1 + inputs) * settings->episodes);
     for (blinded own = {importance, -1}; own.input < inputs; own.input++) {

@@ -1,9 +1,9 @@
 #include "explain/states.h"
 
-#include "data/columns.h"
-#include "play/demonstrate.h"
-#include "policy/follow.h"
+#include "clinical/follow.h"
 #include "policy/model_teacher.h"
+#include "rollout/demonstrate.h"
+#include "table/columns.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -34,8 +34,8 @@ static void measure(gt_states *states) {
             range = (gt_range){fminf(range.low, (float)value), fmaxf(range.high, (float)value)};
         }
         states->means[i] = seen.mean;
-        states->spreads[i] = gt_moments_spread(&seen);
-        states->wholes[i] =
+        states->stds[i] = gt_moments_std(&seen);
+        states->integer_ranges[i] =
             whole && range.high - range.low < GT_ASKED_PER_INPUT ? range : (gt_range){0};
     }
 }
@@ -128,7 +128,7 @@ gt_status gt_samples_play(gt_samples *samples, const gt_model *model, gt_mode mo
     GT_TRY(gt_model_clone(model, &copy, error));
     copy->mode = gt_model_mode(model, mode);
     gt_status status = gt_model_adapt(copy, "the model", &env->spaces, env->def.id, error);
-    status = status == GT_OK ? gt_model_teach(copy, "the model", &teacher, error) : status;
+    status = status == GT_OK ? gt_model_as_teacher(copy, "the model", &teacher, error) : status;
     gt_model_free(copy);
     GT_TRY(status);
     status = gt_demonstrate(&(gt_demonstration){env, teacher, NULL, monitor}, first_seed, episodes,

@@ -2,18 +2,19 @@
 #ifndef GT_EXPLAIN_STATES_H
 #define GT_EXPLAIN_STATES_H
 
-#include "base/env.h"
+#include "clinical/visits.h"
 #include "data/samples.h"
-#include "data/visits.h"
+#include "env/env.h"
 #include "policy/model.h"
 
 /* A state is a model's memory, then its inputs in their own units. */
 typedef struct {
     int count, memory, inputs;
-    double *rows;            /* [count][memory + inputs] */
-    double *means, *spreads; /* [inputs] */
-    gt_range *wholes; /* [inputs]: its range, if it is always a whole number within a short one */
-    int (*places)[2]; /* [count]: each state's episode and step; NULL for visits */
+    double *rows;         /* [count][memory + inputs] */
+    double *means, *stds; /* [inputs] */
+    gt_range *
+        integer_ranges; /* [inputs]: its range, if it is always a whole number within a short one */
+    int (*places)[2];   /* [count]: each state's episode and step; NULL for visits */
     const gt_visit *visits; /* [count], or NULL */
 } gt_states;
 

@@ -12,8 +12,8 @@ gt_status gt_subject_open(gt_subject *subject, const gt_model *model, gt_mode mo
             arena, float, GT_ASKED_PER_INPUT *inputs *(inputs + 2 * (size_t)spaces->action_count));
         return gt_arena_check(arena, error);
     }
-    GT_TRY(gt_reader_open(&subject->own, model, mode, arena, error));
-    GT_TRY(gt_reader_open(&subject->soft, model, GT_MODE_SOFT, arena, error));
+    GT_TRY(gt_actor_open(&subject->own, model, mode, arena, error));
+    GT_TRY(gt_actor_open(&subject->soft, model, GT_MODE_SOFT, arena, error));
     return gt_tracer_open(&subject->tracer, model, arena, error);
 }
 
@@ -49,12 +49,12 @@ gt_status gt_subject_ask(gt_subject *subject, const double *states, int count, b
         return ask_teacher(subject, states, count, answers, error);
     }
     const gt_policy *policy = subject->model->policy;
-    gt_reader *reader = smooth ? &subject->soft : &subject->own;
+    gt_actor *reader = smooth ? &subject->soft : &subject->own;
     for (int row = 0; row < count; row++, states += policy->memory + policy->inputs) {
         memcpy(&reader->probabilities[policy->outputs], states,
                (size_t)policy->memory * sizeof *states);
         memcpy(reader->x, &states[policy->memory], (size_t)policy->inputs * sizeof *states);
-        gt_reader_decide(reader);
+        gt_actor_decide(reader);
         memcpy(&answers[row * policy->outputs], reader->probabilities,
                (size_t)policy->outputs * sizeof *answers);
     }

@@ -2,16 +2,16 @@
 #ifndef GT_EXPLAIN_SUBJECT_H
 #define GT_EXPLAIN_SUBJECT_H
 
-#include "base/teacher.h"
+#include "env/teacher.h"
+#include "explain/gates.h"
 #include "explain/states.h"
-#include "policy/gates.h"
 
 typedef struct {
     const gt_spaces *spaces;
     const gt_model *model; /* or NULL, and then: */
     const gt_teacher *teacher;
     gt_tracer tracer;
-    gt_reader own, soft;
+    gt_actor own, soft;
     float *floats; /* a teacher's questions and answers */
 } gt_subject;
 

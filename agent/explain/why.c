@@ -82,7 +82,7 @@ static gt_status search_side(const inquiry *own, int input, double direction, do
     for (int done = 0; first < 0 && done < TRIES; done += GT_ASKED_PER_INPUT) {
         values[0] = values[GT_ASKED_PER_INPUT];
         for (int i = 1; i <= GT_ASKED_PER_INPUT; i++) {
-            values[i] = start + direction * states->spreads[input] * NEAREST *
+            values[i] = start + direction * states->stds[input] * NEAREST *
                                     pow(FARTHEST / NEAREST, (double)(done + i) / TRIES);
         }
         GT_TRY(find_altering(own, input, values + 1, GT_ASKED_PER_INPUT, &first, error));
@@ -101,7 +101,7 @@ static gt_status search_side(const inquiry *own, int input, double direction, do
 static gt_status search(const inquiry *own, int input, double *found, gt_error *error) {
     const gt_states *states = own->importance->states;
     const double start = own->state[states->memory + input];
-    const gt_range range = states->wholes[input];
+    const gt_range range = states->integer_ranges[input];
     double other = NAN;
     if (range.low == range.high) {
         GT_TRY(search_side(own, input, 1, found, error));
@@ -124,7 +124,7 @@ static void add_value(const inquiry *own, int input, const char *lead, double va
     const gt_model *model = own->importance->subject->model;
     const gt_input *read = model && model->schema ? &model->schema->inputs[input] : NULL;
     gt_text_add(own->summary, "%s %.4g", lead, value);
-    if (read && read->kind == GT_INPUT_VALUE && read->level == GT_AMOUNT && read->column >= 0) {
+    if (read && read->kind == GT_INPUT_VALUE && read->level == GT_NUMERIC && read->column >= 0) {
         const gt_column *column = &model->schema->columns[read->column];
         if (value >= 0 && value < column->level_count) {
             gt_text_add(own->summary, " (%s)", column->levels[(int)value]);
@@ -156,7 +156,7 @@ static gt_status list_changes(const inquiry *own, double *targets, json_t **chan
         int best = -1;
         double least = INFINITY;
         for (int i = 0; i < states->inputs; i++) {
-            const double distance = fabs(targets[i] - x[i]) / states->spreads[i];
+            const double distance = fabs(targets[i] - x[i]) / states->stds[i];
             best = distance < least ? i : best;
             least = fmin(least, distance);
         }

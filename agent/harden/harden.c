@@ -1,18 +1,18 @@
 #include "harden/harden.h"
 
 #include "base/threads.h"
-#include "harden/edits.h"
-#include "harden/grow.h"
-#include "harden/refine.h"
+#include "harden/growth.h"
 #include "harden/refit.h"
+#include "harden/selection.h"
 #include "harden/simplify.h"
-#include "harden/wholes.h"
-#include "play/score.h"
-#include "policy/cascade.h"
-#include "policy/mlp.h"
+#include "policy/cascade/cascade.h"
+#include "policy/cascade/soften.h"
 #include "policy/model_teacher.h"
-#include "policy/soften.h"
+#include "policy/network/mlp.h"
 #include "policy/spec.h"
+#include "rollout/score.h"
+#include "rules/passes/discrete_thresholds.h"
+#include "rules/passes/edits.h"
 
 /* Apart from the streams of PPO's restarts and of cloning. */
 enum { STREAM_HARDENING = 1 << 20, STREAM_MATERIAL };
@@ -33,24 +33,24 @@ static const double ENOUGH = 0.995;
 static const char NETWORK_SHAPE[] = "cdt:2+3:k3";
 
 typedef struct {
-    gt_learning *job;
-    gt_material *material;
+    gt_job *job;
+    gt_dataset *material;
     gt_random random;
     gt_arena arena;
     gt_model *tree; /* the soft model as a cascade, or a blank one */
     gt_model *shape;
-    gt_lessons lessons;
+    gt_tiled_dataset lessons;
     gt_samples taught;
     gt_refit_plan plan;
-    gt_judge judge;
-    gt_entrant *entrants;
+    gt_evaluator judge;
+    gt_candidate *entrants;
     int count;
     int generation, children;
     int correction_steps; /* of a generation */
 } hardening;
 
 static gt_status find_tree(hardening *state, gt_error *error) {
-    const gt_learning *job = state->job;
+    const gt_job *job = state->job;
     const gt_model *source = job->model;
     const gt_policy_class *kind = source->policy->kind;
     const bool reshaped = job->settings.command == GT_HARDEN && job->settings.policy;
@@ -60,7 +60,7 @@ static gt_status find_tree(hardening *state, gt_error *error) {
                          job->settings.harden >= GT_HARDEN_DECISIONS &&
                              job->settings.method != GT_METHOD_NAIVE,
                          &state->tree, error));
-        return gt_soften_calibrate(state->tree, &state->material->reserve, error);
+        return gt_soften_calibrate(state->tree, &state->material->subset, error);
     }
     if (state->plan.trained) {
         return gt_model_clone(source, &state->tree, error);
@@ -77,13 +77,13 @@ static gt_status find_tree(hardening *state, gt_error *error) {
 }
 
 static gt_status open_judge(hardening *state, gt_error *error) {
-    gt_learning *job = state->job;
+    gt_job *job = state->job;
     const gt_samples *validation = &state->material->parts[GT_VALIDATION];
     const gt_samples *test = &state->material->parts[GT_TEST];
     gt_random random = gt_random_branch(state->random, STREAM_JUDGE);
-    GT_TRY(gt_samples_thin(validation->count > 0 ? validation : &state->material->reserve,
-                           GT_RESERVE_STEPS, &state->taught, error));
-    state->judge = (gt_judge){
+    GT_TRY(gt_samples_thin(validation->count > 0 ? validation : &state->material->subset,
+                           GT_SUBSET_STEPS, &state->taught, error));
+    state->judge = (gt_evaluator){
         .settings = &job->settings,
         .env = job->env,
         .monitor = &job->monitor,
@@ -94,29 +94,29 @@ static gt_status open_judge(hardening *state, gt_error *error) {
         .teacher_return = state->material->teacher ? state->material->teacher_return : NAN,
         .first_seed = gt_random_episode_seed(&random),
     };
-    state->judge.episodes = gt_judge_afford(&state->judge, 0.012, 8, 2000);
+    state->judge.episodes = gt_evaluator_afford(&state->judge, 0.012, 8, 2000);
     return GT_OK;
 }
 
 static gt_status refit_one(void *context, int index, gt_error *error) {
     hardening *state = context;
-    gt_entrant *entrant = &state->entrants[1 + index];
+    gt_candidate *entrant = &state->entrants[1 + index];
     return gt_refit(&state->plan, index,
                     gt_random_branch(state->random, STREAM_STARTS + (uint64_t)index),
                     &entrant->arena, &entrant->rules, error);
 }
 
 static gt_status refit_all(hardening *state, gt_error *error) {
-    gt_learning *job = state->job;
+    gt_job *job = state->job;
     const gt_settings *settings = &job->settings;
-    gt_samples *reserve = &state->material->reserve;
+    gt_samples *reserve = &state->material->subset;
     gt_moments *observed = GT_NEW(&state->arena, gt_moments, reserve->inputs);
     GT_TRY(gt_arena_check(&state->arena, error));
     gt_samples_observe(reserve, observed);
     GT_TRY(gt_refit_shape(state->tree, observed, &state->shape, error));
     gt_random random = gt_random_branch(state->random, STREAM_SHUFFLE);
-    GT_TRY(gt_lessons_add(&state->lessons, reserve, state->shape, (gt_targets){.balanced = true},
-                          &random, error));
+    GT_TRY(gt_tiled_dataset_add(&state->lessons, reserve, state->shape,
+                                (gt_targets){.balanced = true}, &random, error));
     state->plan = (gt_refit_plan){settings,     job->kernel,         &job->monitor,
                                   state->shape, state->plan.trained, &state->lessons};
     gt_monitor_begin(&job->monitor, "refitting", "updates", 0,
@@ -132,7 +132,7 @@ static gt_status grow_one(void *context, int index, gt_error *error) {
         state->random, STREAM_GROWTH + (uint64_t)(state->generation * CHILDREN + index));
     const gt_rules *parent =
         state->entrants[index % GT_MIN(PARENTS, state->count - state->children)].rules;
-    gt_entrant *child = &state->entrants[state->count - 1 - index];
+    gt_candidate *child = &state->entrants[state->count - 1 - index];
     gt_model *grown = NULL;
     gt_arena_free(&child->arena);
     gt_status status = gt_grow(parent, state->shape, &state->taught, &random, &grown, error);
@@ -148,30 +148,29 @@ static gt_status grow_one(void *context, int index, gt_error *error) {
 /* A round of DAgger. Rules that agree on nearly every step of the teacher's can still crash in the
  * states that their own errors lead to. */
 static gt_status correct(hardening *state, gt_error *error) {
-    gt_learning *job = state->job;
-    gt_material *material = state->material;
+    gt_job *job = state->job;
+    gt_dataset *material = state->material;
     gt_random random = gt_random_branch(state->random, STREAM_DAGGER + (uint64_t)state->generation);
     gt_model *driver = NULL;
     gt_samples_free(&material->parts[GT_TRAINING]);
     GT_TRY(gt_rules_to_model(state->entrants->rules, job->model, &driver, error));
-    gt_status status = gt_material_extend(material, &job->settings, driver, state->correction_steps,
-                                          random, &job->monitor, error);
+    gt_status status = gt_dataset_extend(material, &job->settings, driver, state->correction_steps,
+                                         random, &job->monitor, error);
     gt_model_free(driver);
     GT_TRY(status);
-    GT_TRY(gt_lessons_add(&state->lessons, &material->parts[GT_TRAINING], state->shape,
-                          (gt_targets){.balanced = true}, &random, error));
+    GT_TRY(gt_tiled_dataset_add(&state->lessons, &material->parts[GT_TRAINING], state->shape,
+                                (gt_targets){.balanced = true}, &random, error));
     if (material->parts[GT_VALIDATION].count == 0) {
         return GT_OK;
     }
     gt_samples_free(&state->taught);
-    return gt_samples_thin(&material->parts[GT_VALIDATION], GT_RESERVE_STEPS, &state->taught,
-                           error);
+    return gt_samples_thin(&material->parts[GT_VALIDATION], GT_SUBSET_STEPS, &state->taught, error);
 }
 
 /* A refit leaves many gates idle, in a poor local optimum. Growth puts them where the errors are.
  */
 static gt_status grow_all(hardening *state, gt_error *error) {
-    gt_learning *job = state->job;
+    gt_job *job = state->job;
     const gt_settings *settings = &job->settings;
     const int most = GT_MIN(settings->max_conditions, gt_policy_conditions(state->shape->policy));
     const bool by_return = state->judge.by_return;
@@ -198,21 +197,21 @@ static gt_status grow_all(hardening *state, gt_error *error) {
 /* Entrant 0 is the paper's discretisation. Under the default method it competes with the refitted
  * ones, so rules that are already hard enough lose nothing. */
 static gt_status make_rules(hardening *state, gt_error *error) {
-    gt_learning *job = state->job;
+    gt_job *job = state->job;
     const gt_settings *settings = &job->settings;
     const bool naive = settings->method == GT_METHOD_NAIVE;
-    gt_judge *judge = &state->judge;
+    gt_evaluator *judge = &state->judge;
     GT_TRY(find_tree(state, error));
     if (naive && !state->plan.trained) {
         return GT_REFUSE(error, "--method naive cuts a trained tree's own gates; leave it out");
     }
     GT_TRY(open_judge(state, error));
-    state->entrants = GT_NEW(&state->arena, gt_entrant, 1 + settings->refit_starts);
+    state->entrants = GT_NEW(&state->arena, gt_candidate, 1 + settings->refit_starts);
     GT_TRY(gt_arena_check(&state->arena, error));
     state->count = 1 + (naive ? 0 : settings->refit_starts);
     GT_TRY(naive ? GT_OK : refit_all(state, error));
 
-    gt_entrant *first = state->entrants;
+    gt_candidate *first = state->entrants;
     gt_keep_largest_weights(state->tree, settings->harden);
     GT_TRY(gt_rules_transcribe(state->tree, &first->arena, &first->rules, error));
     /* PPO's own tree needs no growth before the search. A teacher's policy may be of any shape. */
@@ -224,8 +223,8 @@ static gt_status make_rules(hardening *state, gt_error *error) {
     if (naive) {
         GT_TRY(gt_shrink_to(judge, first->rules, settings->max_conditions, settings->max_numbers,
                             error));
-        GT_TRY(gt_judge_rules(judge, first->rules, 0, &first->verdict, error));
-        gt_judge_record(judge, "result", &first->verdict);
+        GT_TRY(gt_evaluator_evaluate(judge, first->rules, 0, &first->verdict, error));
+        gt_evaluator_record(judge, "result", &first->verdict);
         return GT_OK;
     }
     GT_TRY(gt_refine(judge, first, state->count, gt_random_branch(state->random, STREAM_SEARCH),
@@ -234,7 +233,7 @@ static gt_status make_rules(hardening *state, gt_error *error) {
 }
 
 static gt_status describe_before(hardening *state, json_t **values, gt_error *error) {
-    gt_learning *job = state->job;
+    gt_job *job = state->job;
     const gt_settings *settings = &job->settings;
     const gt_samples *test = &state->material->parts[GT_TEST];
     gt_settings scoring = *settings;
@@ -255,22 +254,23 @@ static gt_status describe_before(hardening *state, json_t **values, gt_error *er
 }
 
 static gt_status harden(hardening *state, json_t **values, gt_error *error) {
-    gt_learning *job = state->job;
-    GT_TRY(gt_learning_save(job, "soft.json", job->model, error));
+    gt_job *job = state->job;
+    GT_TRY(gt_job_save(job, "soft.json", job->model, error));
     GT_TRY(describe_before(state, values, error));
     GT_TRY(make_rules(state, error));
     GT_TRY(job->env && job->settings.method != GT_METHOD_NAIVE
-               ? gt_rules_make_whole(&state->entrants->rules, job->env, &state->arena, error)
+               ? gt_rules_discretize_thresholds(&state->entrants->rules, job->env, &state->arena,
+                                                error)
                : GT_OK);
     gt_model *hard = NULL;
     GT_TRY(gt_rules_to_model(state->entrants->rules, job->model, &hard, error));
-    gt_status status = gt_learning_keep(job, hard, error);
+    gt_status status = gt_job_keep(job, hard, error);
     gt_model_free(hard);
     return status == GT_OK ? gt_run_write(&job->run, "tradeoff.csv", &state->judge.log, error)
                            : status;
 }
 
-gt_status gt_harden_job(gt_learning *job, gt_material *material, json_t **values, gt_error *error) {
+gt_status gt_harden_job(gt_job *job, gt_dataset *material, json_t **values, gt_error *error) {
     gt_random seed = {(uint64_t)job->settings.seed};
     hardening state = {job, material, gt_random_branch(seed, STREAM_HARDENING)};
     gt_status status = harden(&state, values, error);
@@ -278,34 +278,34 @@ gt_status gt_harden_job(gt_learning *job, gt_material *material, json_t **values
     for (int i = 0; i < state.count; i++) {
         gt_arena_free(&state.entrants[i].arena);
     }
-    gt_judge_close(&state.judge);
+    gt_evaluator_close(&state.judge);
     gt_samples_free(&state.taught);
-    gt_lessons_free(&state.lessons);
+    gt_tiled_dataset_free(&state.lessons);
     gt_model_free(state.shape);
     gt_model_free(state.tree);
     gt_arena_free(&state.arena);
     return status;
 }
 
-gt_status gt_harden_afresh(gt_learning *job, gt_material *material, int64_t steps, json_t **values,
-                           gt_error *error) {
+gt_status gt_harden_from_teacher(gt_job *job, gt_dataset *material, int64_t steps, json_t **values,
+                                 gt_error *error) {
     gt_random random = gt_random_branch((gt_random){(uint64_t)job->settings.seed}, STREAM_MATERIAL);
     json_t *accuracy = NULL;
-    GT_TRY(gt_material_gather(material, &job->settings, steps, 0, random, &job->monitor, error));
+    GT_TRY(gt_dataset_gather(material, &job->settings, steps, 0, random, &job->monitor, error));
     GT_TRY(gt_harden_job(job, material, values, error));
-    GT_TRY(gt_material_test(material, job->model, &accuracy, error));
+    GT_TRY(gt_dataset_test(material, job->model, &accuracy, error));
     *values = gt_json_merge(*values, accuracy);
     return GT_OK;
 }
 
-gt_status gt_harden_alone(gt_learning *job, int64_t steps, json_t **values, int64_t *used,
-                          gt_error *error) {
+gt_status gt_harden_from_self(gt_job *job, int64_t steps, json_t **values, int64_t *used,
+                              gt_error *error) {
     gt_teacher *teacher = NULL;
-    GT_TRY(gt_model_teach(job->model, "the model", &teacher, error));
-    gt_material material = {.env = job->env, .teacher = teacher};
-    gt_status status = gt_harden_afresh(job, &material, steps, values, error);
+    GT_TRY(gt_model_as_teacher(job->model, "the model", &teacher, error));
+    gt_dataset material = {.env = job->env, .teacher = teacher};
+    gt_status status = gt_harden_from_teacher(job, &material, steps, values, error);
     *used = material.steps;
-    gt_material_free(&material);
+    gt_dataset_free(&material);
     gt_teacher_close(teacher);
     return status;
 }

@@ -1,8 +1,8 @@
 #include "harden/refit.h"
 
 #include "base/floats.h"
-#include "policy/cascade.h"
-#include "policy/cascade_edit.h"
+#include "policy/cascade/cascade.h"
+#include "policy/cascade/edit.h"
 #include "policy/spec.h"
 
 #include <string.h>
@@ -140,14 +140,14 @@ static gt_status fill_pool(pruner *state, int max_numbers, double density, gt_er
 
 static gt_status run_courses(pruner *state, const gt_refit_plan *plan, gt_error *error) {
     const int updates = plan->settings->refit_updates;
-    const double mercy = state->grown ? GROWN_MERCY : MERCY;
+    const double probability_floor = state->grown ? GROWN_MERCY : MERCY;
     const double l1 = state->grown ? L1 / 5 : L1;
     const int dense = (int)ceil((state->grown ? GROWN_DENSE : DENSE) * updates);
     const int cutting = (int)ceil((DENSE + CUTTING) * updates) - dense;
-    const gt_course courses[] = {
-        {dense, MINIBATCH_TILES, RATE, RATE, mercy, .l1 = l1},
-        {cutting, MINIBATCH_TILES, RATE, RATE / 2, mercy, .l1 = l1, .after = after_cutting,
-         .context = state},
+    const gt_schedule courses[] = {
+        {dense, MINIBATCH_TILES, RATE, RATE, probability_floor, .l1 = l1},
+        {cutting, MINIBATCH_TILES, RATE, RATE / 2, probability_floor, .l1 = l1,
+         .after = after_cutting, .context = state},
         {updates - dense - cutting, MINIBATCH_TILES, RATE / 4, 0, LAST_MERCY,
          .after = after_sharpening, .context = state},
     };
@@ -205,9 +205,8 @@ gt_status gt_refit_shape(const gt_model *model, const gt_moments *observed, gt_m
     float scale[GT_MAX_OBSERVATIONS];
     for (int i = 0; i < model->policy->inputs; i++) {
         scale[i] = (float)gt_moments_scale(&observed[i]);
-        mean[i] = fabs(observed[i].mean) > 2 * gt_moments_spread(&observed[i])
-                      ? (float)observed[i].mean
-                      : 0;
+        mean[i] =
+            fabs(observed[i].mean) > 2 * gt_moments_std(&observed[i]) ? (float)observed[i].mean : 0;
     }
     gt_cascade_renormalize(*shape, mean, scale);
     return GT_OK;

@@ -2,7 +2,7 @@
 #ifndef GT_HARDEN_REFIT_H
 #define GT_HARDEN_REFIT_H
 
-#include "policy/rules.h"
+#include "rules/rules.h"
 #include "train/imitation.h"
 
 typedef struct {
@@ -11,7 +11,7 @@ typedef struct {
     gt_monitor *monitor;
     const gt_model *shape; /* a cascade with constants in its maps, in the lessons' normalisation */
     bool trained;          /* whether its parameters are worth starting from */
-    const gt_lessons *lessons;
+    const gt_tiled_dataset *lessons;
 } gt_refit_plan;
 
 /* A copy of a cascade that has constants in its maps, and inputs scaled as `observed` says. An

@@ -6,7 +6,7 @@ enum { PATIENCE = 3 }; /* generations in which nothing beats rules that never fa
 enum { CANDIDATES = 24, ELITE = 6, LEGS = 3, GENERATIONS_AFFORDED = 120, MOST_EPISODES = 64 };
 
 typedef struct {
-    gt_judge *judge;
+    gt_evaluator *judge;
     gt_arena arena;
     gt_rules *centre;
     gt_rules *candidates[CANDIDATES];
@@ -26,7 +26,7 @@ static void perturb_sum(searcher *state, gt_sum sum, int constant, double sign) 
     const bool is_test = constant != last;
     const bool has_constant = terms[constant].weight != 0;
     const bool is_axis = is_test && gt_sum_only_variable(state->centre, sum);
-    double reach = state->step * gt_moments_spread(&inputs[last]);
+    double reach = state->step * gt_moments_std(&inputs[last]);
     reach = reach > 0 ? reach : inputs[last].count > 0 ? state->step * fabs(inputs[last].mean) : 0;
     int count = has_constant;
     for (int at = sum.first; at < last; at++) {
@@ -35,7 +35,7 @@ static void perturb_sum(searcher *state, gt_sum sum, int constant, double sign) 
     reach /= sqrt(GT_MAX(1, count));
     for (int at = sum.first; !is_axis && at < last; at++) {
         double mean = inputs[at].mean;
-        double size = hypot(gt_moments_spread(&inputs[at]), has_constant ? 0 : mean);
+        double size = hypot(gt_moments_std(&inputs[at]), has_constant ? 0 : mean);
         if (terms[at].weight != 0 && size > 0) {
             double change = reach / size * gt_random_normal(&state->random);
             state->moved[at].weight += change;
@@ -85,17 +85,17 @@ static gt_status draw_seeds(searcher *state, int episodes, int64_t *seeds, gt_er
     for (int i = 0; i < episodes; i++) {
         seeds[i] = first + i;
     }
-    return hard > 0 ? gt_judge_find_worst(state->judge, state->centre, first + episodes, hard,
-                                          seeds, error)
+    return hard > 0 ? gt_evaluator_find_worst(state->judge, state->centre, first + episodes, hard,
+                                              seeds, error)
                     : GT_OK;
 }
 
 /* They rank below all the others, and among themselves by agreement. */
 static void demote_unfaithful(const searcher *state, gt_moments *returns) {
-    const gt_judge *judge = state->judge;
+    const gt_evaluator *judge = state->judge;
     for (int i = 0; judge->least_agreement > 0 && i < CANDIDATES; i++) {
         double agreement =
-            gt_judge_agreement(judge, state->candidates[i], judge->taught, GT_JUDGED_STEPS);
+            gt_evaluator_agreement(judge, state->candidates[i], judge->taught, GT_JUDGED_STEPS);
         returns[i].mean =
             agreement >= judge->least_agreement ? returns[i].mean : -1e300 * (2 - agreement);
     }
@@ -135,26 +135,26 @@ static bool any_beats(const gt_moments *returns, double mark) {
     return beaten;
 }
 
-static gt_status run(searcher *state, gt_rules *rules, gt_verdict *verdict, double share,
+static gt_status run(searcher *state, gt_rules *rules, gt_evaluation *verdict, double share,
                      double first_step, double last_step, gt_error *error) {
-    gt_judge *judge = state->judge;
+    gt_evaluator *judge = state->judge;
     state->centre = gt_rules_clone(rules, &state->arena);
     for (int i = 0; i < CANDIDATES; i++) {
         state->candidates[i] = gt_rules_clone(rules, &state->arena);
     }
     GT_TRY(gt_arena_check(&state->arena, error));
     const int episodes =
-        gt_judge_afford(judge, 1.0 / CANDIDATES / GENERATIONS_AFFORDED, 2, MOST_EPISODES);
+        gt_evaluator_afford(judge, 1.0 / CANDIDATES / GENERATIONS_AFFORDED, 2, MOST_EPISODES);
     /* Short episodes spend their time on resets, which no budget counts. */
     const double budget =
-        share * (double)judge->settings->search_steps / sqrt(gt_judge_shortness(judge));
+        share * (double)judge->settings->search_steps / sqrt(gt_evaluator_shortness(judge));
     const int64_t began = judge->steps;
     int idle = 0;
     for (int leg = 1; leg <= LEGS && idle < PATIENCE && (double)(judge->steps - began) < budget;
          leg++) {
-        GT_TRY(gt_judge_survey(judge, state->centre, &state->states, error));
-        GT_TRY(
-            gt_judge_profile(state->centre, &state->states, &state->profile, &state->arena, error));
+        GT_TRY(gt_evaluator_survey(judge, state->centre, &state->states, error));
+        GT_TRY(gt_evaluator_profile(state->centre, &state->states, &state->profile, &state->arena,
+                                    error));
         for (double done = 0; idle < PATIENCE && (done = (double)(judge->steps - began) / budget) <
                                                      (double)leg / LEGS;) {
             gt_moments returns[CANDIDATES];
@@ -163,17 +163,17 @@ static gt_status run(searcher *state, gt_rules *rules, gt_verdict *verdict, doub
             draw_candidates(state);
             int64_t seeds[MOST_EPISODES * GT_SHORT_EPISODE];
             GT_TRY(draw_seeds(state, episodes, seeds, error));
-            GT_TRY(gt_judge_play(judge, state->candidates, CANDIDATES, seeds, episodes, returns,
-                                 error));
+            GT_TRY(gt_evaluator_play(judge, state->candidates, CANDIDATES, seeds, episodes, returns,
+                                     error));
             demote_unfaithful(state, returns);
             recombine(state, returns);
-            idle = gt_judge_is_flawless(judge, verdict) && !any_beats(returns, verdict->mean)
+            idle = gt_evaluator_is_flawless(judge, verdict) && !any_beats(returns, verdict->mean)
                        ? idle + 1
                        : 0;
         }
-        gt_verdict found;
-        GT_TRY(gt_judge_rules(judge, state->centre, judge->episodes, &found, error));
-        if (gt_judge_merit(judge, &found) >= verdict->mean) {
+        gt_evaluation found;
+        GT_TRY(gt_evaluator_evaluate(judge, state->centre, judge->episodes, &found, error));
+        if (gt_evaluator_objective(judge, &found) >= verdict->mean) {
             *verdict = found;
             gt_rules_assign(rules, state->centre);
         }
@@ -182,7 +182,7 @@ static gt_status run(searcher *state, gt_rules *rules, gt_verdict *verdict, doub
     return GT_OK;
 }
 
-gt_status gt_search(gt_judge *judge, gt_rules *rules, gt_verdict *verdict, double share,
+gt_status gt_search(gt_evaluator *judge, gt_rules *rules, gt_evaluation *verdict, double share,
                     double first_step, double last_step, gt_random random, gt_error *error) {
     searcher state = {.judge = judge, .random = random};
     gt_status status = run(&state, rules, verdict, share, first_step, last_step, error);

@@ -1,7 +1,7 @@
 #include "harden/simplify.h"
 
 #include "base/floats.h"
-#include "harden/edits.h"
+#include "rules/passes/edits.h"
 
 #include <float.h>
 #include <stdlib.h>
@@ -14,7 +14,7 @@ static const double RANKING_ERROR = 0.001;
 static const double ROUNDING_HARM = 0.0005;
 
 typedef struct {
-    gt_judge *judge;
+    gt_evaluator *judge;
     gt_rules *rules;
     gt_arena arena;
     gt_rules *trial, *judged;
@@ -30,7 +30,7 @@ static int bulk(const gt_rules *rules) {
 }
 
 static double kept_share(const workshop *shop, const gt_rules *rules, int limit) {
-    return gt_judge_agreement(shop->judge, rules, &shop->states, limit);
+    return gt_evaluator_agreement(shop->judge, rules, &shop->states, limit);
 }
 
 /* Sets shop->trial, and returns how much smaller it is. */
@@ -57,7 +57,7 @@ static gt_status open_shop(workshop *shop, gt_error *error) {
     shop->judged = gt_rules_clone(rules, &shop->arena);
     shop->edits = GT_NEW(&shop->arena, gt_edit, 2 * rules->statement_count + rules->term_count);
     GT_TRY(gt_arena_check(&shop->arena, error));
-    return gt_judge_survey(shop->judge, shop->rules, &shop->states, error);
+    return gt_evaluator_survey(shop->judge, shop->rules, &shop->states, error);
 }
 
 static gt_status close_shop(workshop *shop, gt_status status) {
@@ -67,9 +67,9 @@ static gt_status close_shop(workshop *shop, gt_status status) {
 }
 
 static gt_status rescale(workshop *shop, gt_error *error) {
-    GT_TRY(gt_judge_profile(shop->rules, &shop->states, &shop->profile, &shop->arena, error));
+    GT_TRY(gt_evaluator_profile(shop->rules, &shop->states, &shop->profile, &shop->arena, error));
     gt_rules_rescale(shop->rules, &shop->profile);
-    return gt_judge_profile(shop->rules, &shop->states, &shop->profile, &shop->arena, error);
+    return gt_evaluator_profile(shop->rules, &shop->states, &shop->profile, &shop->arena, error);
 }
 
 /* Sorts the edits by the actions that they change for what they save. */
@@ -110,7 +110,7 @@ static gt_status shrink_to(workshop *shop, int conditions, int numbers, gt_error
     return GT_OK;
 }
 
-gt_status gt_shrink_to(gt_judge *judge, gt_rules *rules, int conditions, int numbers,
+gt_status gt_shrink_to(gt_evaluator *judge, gt_rules *rules, int conditions, int numbers,
                        gt_error *error) {
     workshop shop = {judge, rules};
     return is_within(rules, conditions, numbers)
@@ -119,13 +119,13 @@ gt_status gt_shrink_to(gt_judge *judge, gt_rules *rules, int conditions, int num
 }
 
 /* Makes shop->trial the rules if it is good enough. */
-static gt_status judge_trial(workshop *shop, gt_verdict *verdict, double least, bool *kept,
+static gt_status judge_trial(workshop *shop, gt_evaluation *verdict, double least, bool *kept,
                              gt_error *error) {
-    gt_judge *judge = shop->judge;
-    gt_verdict found;
-    GT_TRY(
-        gt_judge_rules(judge, shop->trial, judge->by_return ? judge->episodes : 0, &found, error));
-    *kept = gt_judge_merit(judge, &found) >= least;
+    gt_evaluator *judge = shop->judge;
+    gt_evaluation found;
+    GT_TRY(gt_evaluator_evaluate(judge, shop->trial, judge->by_return ? judge->episodes : 0, &found,
+                                 error));
+    *kept = gt_evaluator_objective(judge, &found) >= least;
     if (*kept) {
         *verdict = found;
         gt_rules_assign(shop->rules, shop->trial);
@@ -134,9 +134,9 @@ static gt_status judge_trial(workshop *shop, gt_verdict *verdict, double least, 
     return GT_OK;
 }
 
-static gt_status simplify_once(workshop *shop, gt_verdict *verdict, double least, int64_t last_step,
-                               gt_error *error) {
-    gt_judge *judge = shop->judge;
+static gt_status simplify_once(workshop *shop, gt_evaluation *verdict, double least,
+                               int64_t last_step, gt_error *error) {
+    gt_evaluator *judge = shop->judge;
     bool kept = false;
     GT_TRY(rank_edits(shop, false, error));
     for (int i = 0; i < shop->count; i++) {
@@ -152,7 +152,7 @@ static gt_status simplify_once(workshop *shop, gt_verdict *verdict, double least
         } else if (!judge->by_return || judge->steps < last_step) {
             GT_TRY(judge_trial(shop, verdict, least, &kept, error));
             if (kept && judge->by_return) {
-                gt_judge_record(judge, "simplified", verdict);
+                gt_evaluator_record(judge, "simplified", verdict);
             }
         }
     }
@@ -164,21 +164,21 @@ static gt_status simplify_once(workshop *shop, gt_verdict *verdict, double least
     return GT_OK;
 }
 
-static gt_status simplify(workshop *shop, gt_verdict *verdict, double least, double share,
+static gt_status simplify(workshop *shop, gt_evaluation *verdict, double least, double share,
                           gt_error *error) {
-    gt_judge *judge = shop->judge;
+    gt_evaluator *judge = shop->judge;
     const int64_t last_step =
         judge->steps + (int64_t)(share * (double)judge->settings->search_steps);
     GT_TRY(open_shop(shop, error));
     for (int pass = 0, before = INT32_MAX; pass < PASSES && bulk(shop->rules) < before; pass++) {
         before = bulk(shop->rules);
-        GT_TRY(pass > 0 ? gt_judge_survey(judge, shop->rules, &shop->states, error) : GT_OK);
+        GT_TRY(pass > 0 ? gt_evaluator_survey(judge, shop->rules, &shop->states, error) : GT_OK);
         GT_TRY(simplify_once(shop, verdict, least, last_step, error));
     }
     return GT_OK;
 }
 
-gt_status gt_simplify(gt_judge *judge, gt_rules *rules, gt_verdict *verdict, double least,
+gt_status gt_simplify(gt_evaluator *judge, gt_rules *rules, gt_evaluation *verdict, double least,
                       double share, gt_error *error) {
     workshop shop = {judge, rules};
     return close_shop(&shop, simplify(&shop, verdict, least, share, error));
@@ -224,7 +224,8 @@ static void round_trial(workshop *shop, int most, double harm) {
     }
 }
 
-static gt_status round_rules(workshop *shop, gt_verdict *verdict, double least, gt_error *error) {
+static gt_status round_rules(workshop *shop, gt_evaluation *verdict, double least,
+                             gt_error *error) {
     const struct {
         int digits;
         double harm;
@@ -244,7 +245,7 @@ static gt_status round_rules(workshop *shop, gt_verdict *verdict, double least, 
     return GT_OK;
 }
 
-gt_status gt_round(gt_judge *judge, gt_rules *rules, gt_verdict *verdict, double least,
+gt_status gt_round(gt_evaluator *judge, gt_rules *rules, gt_evaluation *verdict, double least,
                    gt_error *error) {
     workshop shop = {judge, rules};
     return close_shop(&shop, round_rules(&shop, verdict, least, error));

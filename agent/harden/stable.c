@@ -4,8 +4,8 @@
 #include "base/source.h"
 #include "base/threads.h"
 #include "data/cuts.h"
-#include "harden/edits.h"
 #include "harden/simplify.h"
+#include "rules/passes/edits.h"
 #include "train/logistic.h"
 
 #include <string.h>
@@ -33,7 +33,7 @@ typedef struct part {
 } part;
 
 typedef struct {
-    gt_learning *job;
+    gt_job *job;
     const gt_samples *samples;
     gt_arena arena;
     gt_logistic_data data;
@@ -186,7 +186,7 @@ static void settle_leaf(grower *own, part *leaf, bool *absent) {
         double *weights = &leaf->weights[k * (1 + inputs)];
         absent[k] = counts[k] < LEAST_SHARE * leaf->count;
         for (int i = 0; i < inputs; i++) {
-            const bool constant = gt_moments_spread(&seen[i]) < LEAST_TERM;
+            const bool constant = gt_moments_std(&seen[i]) < LEAST_TERM;
             weights[0] += constant ? weights[1 + i] * seen[i].mean : 0;
             weights[1 + i] = constant ? 0 : weights[1 + i];
         }
@@ -303,7 +303,7 @@ static gt_status prepare(grower *own, part *root, gt_error *error) {
 }
 
 static gt_status make_rules(grower *own, gt_model **model, gt_error *error) {
-    gt_learning *job = own->job;
+    gt_job *job = own->job;
     part *parts = GT_NEW(&own->arena, part, 2 * MOST_PARTS);
     GT_TRY(gt_arena_check(&own->arena, error));
     GT_TRY(prepare(own, parts, error));
@@ -316,20 +316,20 @@ static gt_status make_rules(grower *own, gt_model **model, gt_error *error) {
     gt_rules *rules = NULL;
     GT_TRY(gt_rules_parse(own->text.data, "the stable rules", &own->arena, &rules, error));
     gt_rules_tidy(rules);
-    gt_judge judge = {&job->settings, NULL, &job->monitor, own->samples, &job->start->spaces};
+    gt_evaluator judge = {&job->settings, NULL, &job->monitor, own->samples, &job->start->spaces};
     GT_TRY(gt_shrink_to(&judge, rules, job->settings.max_conditions, job->settings.max_numbers,
                         error));
-    gt_verdict verdict;
+    gt_evaluation verdict;
     GT_TRY(gt_round(&judge, rules, &verdict, -INFINITY, error));
     GT_TRY(gt_rules_polish(rules, &own->arena, error));
     return gt_rules_to_model(rules, job->start, model, error);
 }
 
-gt_status gt_harden_stable(gt_learning *job, const gt_material *material, gt_error *error) {
-    grower own = {job, &material->reserve};
+gt_status gt_harden_stable(gt_job *job, const gt_dataset *material, gt_error *error) {
+    grower own = {job, &material->subset};
     gt_model *model = NULL;
     gt_status status = make_rules(&own, &model, error);
-    status = status == GT_OK ? gt_learning_keep(job, model, error) : status;
+    status = status == GT_OK ? gt_job_keep(job, model, error) : status;
     gt_text_add(&job->policy_name, "rules");
     gt_model_free(model);
     gt_text_free(&own.text);

@@ -3,9 +3,9 @@
 #ifndef GT_HARDEN_STABLE_H
 #define GT_HARDEN_STABLE_H
 
-#include "train/material.h"
+#include "train/dataset.h"
 
 /* Makes the rules the job's model. */
-gt_status gt_harden_stable(gt_learning *job, const gt_material *material, gt_error *error);
+gt_status gt_harden_stable(gt_job *job, const gt_dataset *material, gt_error *error);
 
 #endif

@@ -79,10 +79,10 @@ double gt_batch_gradient(gt_workspace *work, const gt_batch *batch, const gt_obj
     double total = 0;
     kind->prepare(work);
     /* The split penalty depends on the whole batch, so it takes a pass of its own. */
-    if (objective->split_penalty > 0 && kind->tally) {
+    if (objective->split_penalty > 0 && kind->count_traffic) {
         for (int first = 0; first < batch->count; first += GT_TILE) {
             gt_batch_forward(work, batch, first);
-            kind->tally(work);
+            kind->count_traffic(work);
         }
         total += kind->split_penalty(work, objective->split_penalty);
     }

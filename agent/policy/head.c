@@ -78,7 +78,7 @@ void gt_gaussian_log_density_backward(gt_workspace *work, const gt_row *amounts,
     }
 }
 
-double gt_gaussian_freedom(gt_workspace *work, float d_freedom) {
+double gt_gaussian_bound_penalty(gt_workspace *work, float d_freedom) {
     gt_row freedom = {0};
     for (int k = 0; k < work->policy->outputs; k++) {
         for (int lane = 0; lane < GT_TILE; lane++) {

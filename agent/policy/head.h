@@ -26,6 +26,6 @@ void gt_gaussian_log_density_backward(gt_workspace *work, const gt_row *amounts,
 
 /* In place of the entropy: minus the squared distance of each mean past its bound, where clipping
  * would leave nothing to explore. */
-double gt_gaussian_freedom(gt_workspace *work, float d_freedom);
+double gt_gaussian_bound_penalty(gt_workspace *work, float d_freedom);
 
 #endif

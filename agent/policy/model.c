@@ -1,8 +1,8 @@
 #include "policy/model.h"
 
 #include "base/floats.h"
-#include "base/task_id.h"
-#include "policy/rules.h"
+#include "env/task_id.h"
+#include "rules/rules.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -26,8 +26,8 @@ gt_status gt_model_create(const char *env, const gt_spaces *spaces, gt_model **m
     }
     for (int i = 0; i < spaces->observation_count + spaces->action_count; i++) {
         const int k = spaces->continuous ? i - spaces->observation_count : -1;
-        made->mean[i] = k < 0 ? 0 : gt_amount_centre(&made->spaces, k);
-        made->scale[i] = k < 0 ? 1 : gt_amount_reach(&made->spaces, k);
+        made->mean[i] = k < 0 ? 0 : gt_action_centre(&made->spaces, k);
+        made->scale[i] = k < 0 ? 1 : gt_action_half_range(&made->spaces, k);
     }
     *model = made;
     return GT_OK;
@@ -125,33 +125,33 @@ gt_mode gt_model_mode(const gt_model *model, int asked) {
                                                                           : (gt_mode)asked;
 }
 
-gt_status gt_reader_open(gt_reader *reader, const gt_model *model, gt_mode mode, gt_arena *arena,
-                         gt_error *error) {
+gt_status gt_actor_open(gt_actor *reader, const gt_model *model, gt_mode mode, gt_arena *arena,
+                        gt_error *error) {
     const gt_policy *policy = model->policy;
     double *read = GT_NEW(arena, double, policy->memory + policy->inputs);
-    *reader = (gt_reader){
+    *reader = (gt_actor){
         .model = model,
         .mode = gt_model_mode(model, mode),
         .x = read ? read + policy->memory : NULL,
         .probabilities = GT_NEW(arena, double, model->spaces.action_count + policy->memory),
-        .scratch = policy->kind->open_reading(policy, arena),
+        .scratch = policy->kind->allocate_inference(policy, arena),
     };
     return read ? gt_arena_check(arena, error) : GT_NO_MEMORY(error);
 }
 
-void gt_reader_forget(gt_reader *reader) {
+void gt_actor_reset(gt_actor *reader) {
     const gt_policy *policy = reader->model->policy;
     memset(&reader->probabilities[policy->outputs], 0, (size_t)policy->memory * sizeof(double));
 }
 
-int gt_reader_act(gt_reader *reader, const float *observation) {
+int gt_actor_act(gt_actor *reader, const float *observation) {
     for (int i = 0; i < reader->model->spaces.observation_count; i++) {
         reader->x[i] = observation[i];
     }
-    return gt_reader_decide(reader);
+    return gt_actor_decide(reader);
 }
 
-int gt_reader_decide(gt_reader *reader) {
+int gt_actor_decide(gt_actor *reader) {
     const gt_model *model = reader->model;
     for (int i = 0; i < model->spaces.observation_count; i++) {
         reader->x[i] = (reader->x[i] - model->mean[i]) / model->scale[i];
@@ -161,10 +161,10 @@ int gt_reader_decide(gt_reader *reader) {
     for (int i = 0; i < policy->memory; i++) {
         read[i] = reader->probabilities[policy->outputs + i];
     }
-    policy->kind->read(policy, reader->mode, reader->scratch, read, reader->probabilities);
+    policy->kind->infer(policy, reader->mode, reader->scratch, read, reader->probabilities);
     for (int k = 0;
          model->spaces.continuous && policy->kind != &gt_rules_class && k < policy->outputs; k++) {
-        reader->probabilities[k] = gt_model_amount(model, k, reader->probabilities[k]);
+        reader->probabilities[k] = gt_model_unscale_action(model, k, reader->probabilities[k]);
     }
     return gt_argmax(reader->probabilities, model->spaces.action_count);
 }
@@ -175,10 +175,10 @@ gt_status gt_model_predict(const gt_model *model, const gt_options *options,
     const gt_spaces *spaces = &model->spaces;
     const char *mode = gt_options_get(options, "mode");
     gt_arena arena = {0};
-    gt_reader reader;
-    gt_status status = gt_reader_open(&reader, model,
-                                      mode ? (gt_mode)gt_choice_index(GT_MODES, mode) : GT_MODE_OWN,
-                                      &arena, error);
+    gt_actor reader;
+    gt_status status =
+        gt_actor_open(&reader, model, mode ? (gt_mode)gt_choice_index(GT_MODES, mode) : GT_MODE_OWN,
+                      &arena, error);
     for (size_t row = 0; status == GT_OK && row < count; row++) {
         const float *observation = &observations[row * (size_t)spaces->observation_count];
         int bad = gt_first_not_finite(observation, spaces->observation_count);
@@ -187,7 +187,7 @@ gt_status gt_model_predict(const gt_model *model, const gt_options *options,
                                observation[bad], spaces->observation_names[bad]);
             break;
         }
-        gt_reader_act(&reader, observation);
+        gt_actor_act(&reader, observation);
         gt_action_choose(spaces, reader.probabilities,
                          &actions[row * (size_t)gt_action_width(spaces)]);
         if (probabilities) {

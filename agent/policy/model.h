@@ -3,8 +3,8 @@
 #define GT_POLICY_MODEL_H
 
 #include "base/moments.h"
-#include "base/spaces.h"
 #include "data/schema.h"
+#include "env/spaces.h"
 #include "policy/policy.h"
 
 #include <glasstree/model.h>
@@ -54,10 +54,10 @@ void gt_model_normalize(const gt_model *model, const float *observations, int co
 gt_mode gt_model_mode(const gt_model *model, int asked);
 
 /* A continuous action from the policy's output. */
-static inline double gt_model_amount(const gt_model *model, int index, double output) {
+static inline double gt_model_unscale_action(const gt_model *model, int index, double output) {
     const int at = model->spaces.observation_count + index;
     const double amount = model->mean[at] + model->scale[at] * output;
-    return model->schema ? gt_bound(amount, model->schema->amounts)
+    return model->schema ? gt_bound(amount, model->schema->action_range)
                          : gt_clamp(amount, model->spaces.low[index], model->spaces.high[index]);
 }
 
@@ -68,17 +68,17 @@ typedef struct {
     double *x;             /* [observation_count], after the memory that it is read with */
     double *probabilities; /* [action_count + memory], of the last observation; or its amounts */
     void *scratch;
-} gt_reader;
+} gt_actor;
 
-gt_status gt_reader_open(gt_reader *reader, const gt_model *model, gt_mode mode, gt_arena *arena,
-                         gt_error *error);
+gt_status gt_actor_open(gt_actor *reader, const gt_model *model, gt_mode mode, gt_arena *arena,
+                        gt_error *error);
 
 /* Empties the memory, as for a new patient. */
-void gt_reader_forget(gt_reader *reader);
+void gt_actor_reset(gt_actor *reader);
 
 /* The index of the most probable action. */
-int gt_reader_act(gt_reader *reader, const float *observation);
+int gt_actor_act(gt_actor *reader, const float *observation);
 /* The same, for an observation that the caller has put in reader->x. */
-int gt_reader_decide(gt_reader *reader);
+int gt_actor_decide(gt_actor *reader);
 
 #endif

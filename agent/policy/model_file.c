@@ -1,9 +1,9 @@
 /* The model file. docs/files.md has the format. */
 #include "base/files.h"
-#include "data/inputs.h"
-#include "policy/cascade.h"
-#include "policy/recurrent.h"
-#include "policy/rules.h"
+#include "clinical/inputs.h"
+#include "policy/cascade/cascade.h"
+#include "policy/recurrent/recurrent.h"
+#include "rules/rules.h"
 
 static const char FORMAT[] = "glasstree-model";
 enum { VERSION = 1 };

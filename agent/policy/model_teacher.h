@@ -2,11 +2,11 @@
 #ifndef GT_POLICY_MODEL_TEACHER_H
 #define GT_POLICY_MODEL_TEACHER_H
 
-#include "base/teacher.h"
+#include "env/teacher.h"
 #include "policy/model.h"
 
 /* A teacher that acts as a copy of the model does, in its own reading. */
-gt_status gt_model_teach(const gt_model *model, const char *name, gt_teacher **teacher,
-                         gt_error *error);
+gt_status gt_model_as_teacher(const gt_model *model, const char *name, gt_teacher **teacher,
+                              gt_error *error);
 
 #endif

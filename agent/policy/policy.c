@@ -1,10 +1,10 @@
 #include "policy/policy.h"
 
-#include "policy/cascade.h"
-#include "policy/lstm.h"
-#include "policy/mlp.h"
-#include "policy/recurrent.h"
-#include "policy/rules.h"
+#include "policy/cascade/cascade.h"
+#include "policy/network/lstm.h"
+#include "policy/network/mlp.h"
+#include "policy/recurrent/recurrent.h"
+#include "rules/rules.h"
 
 #include <string.h>
 

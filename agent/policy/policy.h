@@ -4,7 +4,7 @@
 #define GT_POLICY_POLICY_H
 
 #include "base/random.h"
-#include "base/spaces.h"
+#include "env/spaces.h"
 #include "tree/kernel.h"
 
 typedef struct gt_policy_class gt_policy_class;
@@ -50,14 +50,14 @@ struct gt_policy_class {
     void (*collect)(gt_workspace *work, float *gradient);
     /* NULL without gates. `tally` counts a tile after `forward`. `split_penalty` is the penalty of
      * the counted tiles, and adds its gradient to every `backward` up to the next `prepare`. */
-    void (*tally)(gt_workspace *work);
+    void (*count_traffic)(gt_workspace *work);
     double (*split_penalty)(gt_workspace *work, double strength);
 
-    /* Acting, one input at a time in double precision. Scratch memory from `open_reading` serves
-     * until the parameters change. */
-    void *(*open_reading)(const gt_policy *policy, gt_arena *arena);
-    void (*read)(const gt_policy *policy, gt_mode mode, void *scratch, const double *x,
-                 double *output);
+    /* Acting, one input at a time in double precision. Scratch memory from `allocate_inference`
+     * serves until the parameters change. */
+    void *(*allocate_inference)(const gt_policy *policy, gt_arena *arena);
+    void (*infer)(const gt_policy *policy, gt_mode mode, void *scratch, const double *x,
+                  double *output);
 };
 
 enum { GT_MAX_PARAMETERS = 1 << 22 };

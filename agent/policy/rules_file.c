@@ -1,7 +1,7 @@
 /* Rules as a file of their own, and inside the model file. */
-#include "base/catalog.h"
-#include "data/encoding.h"
-#include "policy/rules.h"
+#include "env/catalog.h"
+#include "rules/rules.h"
+#include "table/encoding.h"
 
 #include <string.h>
 

@@ -1,10 +1,10 @@
 #include "policy/spec.h"
 
-#include "policy/cascade.h"
-#include "policy/lstm.h"
-#include "policy/mlp.h"
-#include "policy/recurrent.h"
-#include "policy/rules.h"
+#include "policy/cascade/cascade.h"
+#include "policy/network/lstm.h"
+#include "policy/network/mlp.h"
+#include "policy/recurrent/recurrent.h"
+#include "rules/rules.h"
 
 #include <string.h>
 
@@ -72,7 +72,7 @@ static gt_status create(const gt_settings *settings, const gt_spaces *spaces, gt
     bool single = skip(&at, "sdt:");
     int count = single || skip(&at, "cdt:") ? read_trees(at, layout) : 0;
     if (count > 0 && single == (count == 1)) {
-        layout[count - 1].laws = spaces->continuous;
+        layout[count - 1].linear_leaves = spaces->continuous;
         return gt_cascade_create(layout, count, inputs, actions, (float)settings->temperature,
                                  arena, policy, error);
     }

@@ -1,9 +1,9 @@
 /* A study's folder: what it was started with, and how a new study takes an old one's place. */
 #include "study/grid.h"
 
-#include "base/digest.h"
 #include "base/files.h"
-#include "base/option_table.h"
+#include "config/digest.h"
+#include "config/option_table.h"
 
 #include <string.h>
 

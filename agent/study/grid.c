@@ -2,7 +2,7 @@
 
 #include "base/files.h"
 #include "base/list.h"
-#include "base/spaces.h"
+#include "env/spaces.h"
 
 #include <ctype.h>
 #include <math.h>

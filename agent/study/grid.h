@@ -2,7 +2,7 @@
 #ifndef GT_STUDY_GRID_H
 #define GT_STUDY_GRID_H
 
-#include "base/settings.h"
+#include "config/settings.h"
 
 enum { GT_MOST_VARIED = 8, GT_MOST_RUNS = 100000 };
 

@@ -18,17 +18,17 @@ typedef struct {
 } cluster;
 
 /* In spreads, with weights of unit length. */
-static void scale_gate(const gt_gallery *gallery, const double *gate, double *scaled) {
+static void scale_gate(const gt_model_group *gallery, const double *gate, double *scaled) {
     double length = 0;
     for (int i = 0; i < gallery->inputs; i++) {
-        length = hypot(length, gate[1 + i] * gallery->spreads[i]);
+        length = hypot(length, gate[1 + i] * gallery->stds[i]);
     }
     for (int i = 0; i <= gallery->inputs; i++) {
-        scaled[i] = gate[i] * (i ? gallery->spreads[i - 1] : 1) / length;
+        scaled[i] = gate[i] * (i ? gallery->stds[i - 1] : 1) / length;
     }
 }
 
-static bool belongs(const gt_gallery *gallery, const cluster *own, const double *gate,
+static bool belongs(const gt_model_group *gallery, const cluster *own, const double *gate,
                     const double *scaled) {
     double cosine = 0;
     for (int i = 1; i <= gallery->inputs; i++) {
@@ -46,13 +46,12 @@ static int commonest_first(const void *first, const void *second) {
                                 : (a->first > b->first) - (a->first < b->first);
 }
 
-static json_t *cluster_to_json(const gt_gallery *gallery, const cluster *own) {
+static json_t *cluster_to_json(const gt_model_group *gallery, const cluster *own) {
     gt_text sum = {0};
     gt_text_add(&sum, "%s", gallery->names[own->lead]);
     for (int i = 0; i < gallery->inputs; i++) {
         const double weight = own->terms[1 + i].mean;
-        if (i != own->lead &&
-            fabs(weight) * gallery->spreads[i] >= SHOWN * gallery->spreads[own->lead]) {
+        if (i != own->lead && fabs(weight) * gallery->stds[i] >= SHOWN * gallery->stds[own->lead]) {
             gt_text_add(&sum, fabs(fabs(weight) - 1) < 0.005 ? " %c " : " %c %.3g * ",
                         weight < 0 ? '-' : '+', fabs(weight));
             gt_text_add(&sum, "%s", gallery->names[i]);
@@ -60,20 +59,20 @@ static json_t *cluster_to_json(const gt_gallery *gallery, const cluster *own) {
     }
     json_t *values = json_pack("{so so so sf}", "sum", gt_json_text(sum.data), "threshold",
                                gt_json_number(own->terms->mean + 0.0), "threshold_std",
-                               gt_json_number(gt_moments_spread(own->terms)), "share",
+                               gt_json_number(gt_moments_std(own->terms)), "share",
                                (double)own->seeds / gallery->count);
     gt_text_free(&sum);
     return values;
 }
 
-json_t *gt_recurring_to_json(gt_gallery *gallery) {
+json_t *gt_recurring_to_json(gt_model_group *gallery) {
     const int width = 1 + gallery->inputs;
     cluster *clusters = GT_NEW(&gallery->arena, cluster, MOST_CLUSTERS);
     double *firsts = GT_NEW(&gallery->arena, double, (MOST_CLUSTERS + 1) * width);
     gt_moments *terms = GT_NEW(&gallery->arena, gt_moments, MOST_CLUSTERS * width);
     int count = 0;
     for (int seed = 0; !gallery->arena.failed && seed < gallery->count; seed++) {
-        const gt_gate_set *used = &gallery->portraits[seed].used;
+        const gt_gate_set *used = &gallery->profiles[seed].used;
         for (const double *gate = used->rows; gate < used->rows + used->count * width;
              gate += width) {
             double *scaled = &firsts[count * width];

@@ -31,8 +31,8 @@ static double rank_correlation(const double *first, const double *second, int co
     return sums[1] > 0 && sums[2] > 0 ? sums[0] / sqrt(sums[1] * sums[2]) : sums[1] == sums[2];
 }
 
-static double action_agreement(const gt_gallery *gallery, const gt_portrait *first,
-                               const gt_portrait *second) {
+static double action_agreement(const gt_model_group *gallery, const gt_model_profile *first,
+                               const gt_model_profile *second) {
     const int outputs = gallery->spaces->action_count;
     int same = 0;
     for (int at = 0; at < gallery->states * outputs; at += outputs) {
@@ -43,8 +43,8 @@ static double action_agreement(const gt_gallery *gallery, const gt_portrait *fir
 }
 
 /* To trees with as many gates, whose weights are drawn from a normal distribution. */
-static void add_random_distances(gt_gallery *gallery, const gt_gate_set *gates, gt_random *random,
-                                 gt_moments *distances) {
+static void add_random_distances(gt_model_group *gallery, const gt_gate_set *gates,
+                                 gt_random *random, gt_moments *distances) {
     gt_gate_set drawn = {0, gates->width,
                          GT_NEW(&gallery->arena, double, gates->count * gates->width)};
     for (int tree = 0; drawn.rows && tree < RANDOM_TREES; tree++) {
@@ -59,7 +59,7 @@ static void add_random_distances(gt_gallery *gallery, const gt_gate_set *gates, 
     }
 }
 
-json_t *gt_stability_to_json(gt_gallery *gallery) {
+json_t *gt_stability_to_json(gt_model_group *gallery) {
     enum { IMITATORS, RANDOM, TEACHER, ACTIONS, IMPORTANCE, FIGURES };
     const char *const names[FIGURES] = {"imitator_distance", "random_distance", "teacher_distance",
                                         "action_agreement", "importance_agreement"};
@@ -67,18 +67,18 @@ json_t *gt_stability_to_json(gt_gallery *gallery) {
     gt_random random = {0};
     json_t *lists[] = {json_array(), json_array(),
                        json_array()}; /* of seeds, distances and importance */
-    const gt_portrait *typical = gallery->portraits;
+    const gt_model_profile *typical = gallery->profiles;
     double least = INFINITY;
-    for (const gt_portrait *own = gallery->portraits; own < gallery->portraits + gallery->count;
+    for (const gt_model_profile *own = gallery->profiles; own < gallery->profiles + gallery->count;
          own++) {
         double distances[MOST_PARTNERS] = {0};
         gt_moments apart[2] = {{0}}; /* by gates, and by actions */
         const int partners = GT_MIN(gallery->count, MOST_PARTNERS);
-        for (const gt_portrait *other = gallery->portraits; other < gallery->portraits + partners;
-             other++) {
+        for (const gt_model_profile *other = gallery->profiles;
+             other < gallery->profiles + partners; other++) {
             if (other != own) {
                 const double agreement = action_agreement(gallery, own, other);
-                const double distance = distances[other - gallery->portraits] =
+                const double distance = distances[other - gallery->profiles] =
                     gt_gate_distance(&own->gates, &other->gates);
                 add_known(&apart[0], distance);
                 add_known(&apart[1], 1 - agreement);
@@ -94,7 +94,7 @@ json_t *gt_stability_to_json(gt_gallery *gallery) {
         typical = oddness < least ? own : typical;
         least = fmin(least, oddness);
         lists[0] = gt_json_append(lists[0], json_integer(own->seed));
-        lists[1] = own < gallery->portraits + partners
+        lists[1] = own < gallery->profiles + partners
                        ? gt_json_append(lists[1], gt_json_doubles(distances, partners))
                        : lists[1];
         lists[2] = gt_json_append(lists[2], gt_json_doubles(own->importance, gallery->inputs));

@@ -4,7 +4,7 @@
 #include "base/floats.h"
 #include "base/moments.h"
 #include "base/random.h"
-#include "data/csv.h"
+#include "table/csv.h"
 
 #include <string.h>
 

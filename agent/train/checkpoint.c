@@ -79,7 +79,7 @@ static void carry_start(carrier *state, gt_ppo *ppo) {
     carry(state, "best_return", DOUBLES, &ppo->best_return, 1);
 }
 
-static void carry_run(carrier *state, gt_ppo *starts, int count, gt_ledger *ledger) {
+static void carry_run(carrier *state, gt_ppo *starts, int count, gt_run_totals *ledger) {
     const json_t *list = json_object_get(state->object, "starts");
     carry(state, "log_bytes", COUNTS, &ledger->log_bytes, 1);
     carry(state, "pilot_ppo_steps", COUNTS, &ledger->pilot_ppo_steps, 1);
@@ -91,7 +91,7 @@ static void carry_run(carrier *state, gt_ppo *starts, int count, gt_ledger *ledg
     }
 }
 
-json_t *gt_checkpoint_take(gt_ppo *starts, int count, gt_ledger *ledger) {
+json_t *gt_checkpoint_take(gt_ppo *starts, int count, gt_run_totals *ledger) {
     json_t *list = json_array();
     for (int index = 0; index < count; index++) {
         list = gt_json_append(list, json_object());
@@ -107,8 +107,8 @@ json_t *gt_checkpoint_take(gt_ppo *starts, int count, gt_ledger *ledger) {
     return checkpoint;
 }
 
-gt_status gt_checkpoint_restore(json_t *checkpoint, gt_ppo *starts, int count, gt_ledger *ledger,
-                                gt_error *error) {
+gt_status gt_checkpoint_restore(json_t *checkpoint, gt_ppo *starts, int count,
+                                gt_run_totals *ledger, gt_error *error) {
     GT_TRY(gt_json_check_format(checkpoint, FORMAT, VERSION, error));
     carrier state = {.object = checkpoint, .restoring = true};
     carry_run(&state, starts, count, ledger);

@@ -9,10 +9,10 @@ typedef struct {
     int64_t log_bytes; /* of progress.csv */
     int64_t pilot_ppo_steps, pilot_steps;
     double seconds;
-} gt_ledger;
+} gt_run_totals;
 
-json_t *gt_checkpoint_take(gt_ppo *starts, int count, gt_ledger *ledger);
-gt_status gt_checkpoint_restore(json_t *checkpoint, gt_ppo *starts, int count, gt_ledger *ledger,
-                                gt_error *error);
+json_t *gt_checkpoint_take(gt_ppo *starts, int count, gt_run_totals *ledger);
+gt_status gt_checkpoint_restore(json_t *checkpoint, gt_ppo *starts, int count,
+                                gt_run_totals *ledger, gt_error *error);
 
 #endif

@@ -18,10 +18,10 @@ typedef struct {
 } candidate;
 
 typedef struct {
-    gt_learning *job;
-    gt_material *material;
+    gt_job *job;
+    gt_dataset *material;
     gt_arena arena;
-    gt_lessons lessons;
+    gt_tiled_dataset lessons;
     candidate *candidates;
     int count;
     int round;
@@ -42,7 +42,7 @@ static gt_status study(void *context, int index, gt_error *error) {
     }
     for (int stretch = 0; stretch < STRETCHES; stretch++) {
         const double drop = settings->anneal ? settings->learning_rate / STRETCHES : 0;
-        gt_course course = {
+        gt_schedule course = {
             .updates = room->updates,
             .tiles = (settings->minibatch + GT_TILE - 1) / GT_TILE,
             .first_rate = settings->learning_rate - stretch * drop,
@@ -69,7 +69,7 @@ static gt_status study(void *context, int index, gt_error *error) {
 }
 
 static gt_status enrol(classroom *room, gt_random random, gt_error *error) {
-    gt_learning *job = room->job;
+    gt_job *job = room->job;
     gt_moments *observed = GT_NEW(&room->arena, gt_moments, job->start->policy->inputs);
     room->candidates = GT_NEW(&room->arena, candidate, job->settings.restarts);
     GT_TRY(gt_arena_check(&room->arena, error));
@@ -106,20 +106,20 @@ static gt_status conclude_round(classroom *room, gt_status status, gt_error *err
         gt_text_free(&own->log);
     }
     if (saved == GT_OK && best->merit > -INFINITY) {
-        saved = gt_learning_keep(room->job, best->best, later);
+        saved = gt_job_keep(room->job, best->best, later);
     }
     return status == GT_OK ? saved : status;
 }
 
 static gt_status teach_round(classroom *room, gt_random random, gt_error *error) {
-    gt_learning *job = room->job;
+    gt_job *job = room->job;
     const gt_settings *settings = &job->settings;
     const gt_teacher *teacher = room->material->teacher;
     gt_targets targets = {.scores = teacher ? teacher->def.scores : GT_NO_SCORES,
                           .viper = settings->weighting == GT_WEIGHTING_VIPER};
     targets.soft = targets.scores == GT_PROBABILITIES && settings->labels == GT_LABELS_AUTO;
-    GT_TRY(gt_lessons_add(&room->lessons, &room->material->parts[GT_TRAINING], job->start, targets,
-                          &random, error));
+    GT_TRY(gt_tiled_dataset_add(&room->lessons, &room->material->parts[GT_TRAINING], job->start,
+                                targets, &random, error));
 
     double passes = (double)settings->epochs * room->lessons.count * GT_TILE / settings->minibatch;
     room->updates = (int)gt_clamp(ceil(fmax(passes, settings->min_updates) / STRETCHES), 1, 1e9);
@@ -132,22 +132,21 @@ static gt_status teach_round(classroom *room, gt_random random, gt_error *error)
 }
 
 static gt_status teach(classroom *room, gt_random random, gt_error *error) {
-    gt_learning *job = room->job;
+    gt_job *job = room->job;
     const int64_t steps = room->material->steps / 2;
     GT_TRY(enrol(room, gt_random_branch(random, STREAM_STUDENTS), error));
     for (; room->round <= job->settings.dagger; room->round++) {
         gt_random own = gt_random_branch(random, STREAM_DAGGER + (uint64_t)room->round);
         if (room->round > 0) {
-            GT_TRY(gt_material_extend(room->material, &job->settings, job->model, steps, own,
-                                      &job->monitor, error));
+            GT_TRY(gt_dataset_extend(room->material, &job->settings, job->model, steps, own,
+                                     &job->monitor, error));
         }
         GT_TRY(teach_round(room, gt_random_branch(own, STREAM_SHUFFLE), error));
     }
     return GT_OK;
 }
 
-gt_status gt_clone_behaviour(gt_learning *job, gt_material *material, gt_random random,
-                             gt_error *error) {
+gt_status gt_clone_behaviour(gt_job *job, gt_dataset *material, gt_random random, gt_error *error) {
     classroom room = {.job = job, .material = material};
     gt_status status = teach(&room, random, error);
     for (int index = 0; index < room.count; index++) {
@@ -155,7 +154,7 @@ gt_status gt_clone_behaviour(gt_learning *job, gt_material *material, gt_random 
         gt_model_free(room.candidates[index].best);
         gt_text_free(&room.candidates[index].log);
     }
-    gt_lessons_free(&room.lessons);
+    gt_tiled_dataset_free(&room.lessons);
     gt_arena_free(&room.arena);
     return status;
 }

@@ -25,10 +25,10 @@ double gt_imitation_loss(void *context, gt_workspace *work) {
     const gt_imitation_terms *terms = context;
     const gt_policy *policy = work->policy;
     return work->kernel->cross_entropy(work->output, &work->input[policy->inputs], policy->outputs,
-                                       terms->share, terms->mercy, work->d_output);
+                                       terms->share, terms->probability_floor, work->d_output);
 }
 
-double gt_imitation_amount_loss(void *context, gt_workspace *work) {
+double gt_imitation_continuous_loss(void *context, gt_workspace *work) {
     const float share = ((const gt_imitation_terms *)context)->share;
     gt_row loss = {0};
     for (int k = 0; k < work->policy->outputs; k++) {
@@ -50,7 +50,7 @@ double gt_imitation_amount_loss(void *context, gt_workspace *work) {
 }
 
 /* Every tile comes once in a pass. */
-static void pick_tiles(gt_student *student, const gt_lessons *lessons, int count) {
+static void pick_tiles(gt_student *student, const gt_tiled_dataset *lessons, int count) {
     for (int i = 0; i < count; i++) {
         if (student->next == student->ordered) {
             gt_random_permutation(&student->random, student->order, student->ordered);
@@ -60,8 +60,9 @@ static void pick_tiles(gt_student *student, const gt_lessons *lessons, int count
     }
 }
 
-gt_status gt_student_learn(gt_student *student, const gt_lessons *lessons, const gt_course *course,
-                           gt_monitor *monitor, double *loss, gt_error *error) {
+gt_status gt_student_learn(gt_student *student, const gt_tiled_dataset *lessons,
+                           const gt_schedule *course, gt_monitor *monitor, double *loss,
+                           gt_error *error) {
     if (student->ordered != lessons->count) {
         student->ordered = student->next = lessons->count;
         student->order = GT_NEW(&student->arena, int32_t, lessons->count);
@@ -70,8 +71,8 @@ gt_status gt_student_learn(gt_student *student, const gt_lessons *lessons, const
     }
     const int tiles = GT_MIN(course->tiles, lessons->count);
     gt_batch batch = {.tiles = student->picked, .count = tiles * GT_TILE};
-    gt_imitation_terms terms = {1 / (float)batch.count, (float)course->mercy};
-    gt_objective objective = {student->model->spaces.continuous ? gt_imitation_amount_loss
+    gt_imitation_terms terms = {1 / (float)batch.count, (float)course->probability_floor};
+    gt_objective objective = {student->model->spaces.continuous ? gt_imitation_continuous_loss
                                                                 : gt_imitation_loss,
                               &terms, course->split_penalty, course->l1};
     double sum = 0;
@@ -98,15 +99,15 @@ gt_status gt_student_learn(gt_student *student, const gt_lessons *lessons, const
 gt_status gt_agreement(const gt_model *model, gt_mode mode, const gt_samples *samples, int limit,
                        double *agreement, int64_t *confusion, gt_error *error) {
     gt_arena arena = {0};
-    gt_reader reader;
-    gt_status status = gt_reader_open(&reader, model, mode, &arena, error);
+    gt_actor reader;
+    gt_status status = gt_actor_open(&reader, model, mode, &arena, error);
     const int count = GT_MIN(limit, samples->count);
     const gt_spaces *spaces = &model->spaces;
     double agreed = 0;
     for (int i = 0; status == GT_OK && i < count; i++) {
         const float *sample = gt_sample_spaced(samples, i, count);
         float actions[2][GT_MAX_ACTIONS];
-        const int chosen = gt_reader_act(&reader, sample);
+        const int chosen = gt_actor_act(&reader, sample);
         gt_action_choose(spaces, reader.probabilities, actions[0]);
         gt_sample_action(spaces, sample, actions[1]);
         agreed += gt_action_agreement(spaces, actions[0], actions[1]);

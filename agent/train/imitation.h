@@ -16,7 +16,7 @@ typedef struct {
     gt_arena arena;
     const gt_row **tiles;
     int count;
-} gt_lessons;
+} gt_tiled_dataset;
 
 typedef struct {
     gt_scores scores; /* what the samples hold */
@@ -26,9 +26,10 @@ typedef struct {
 } gt_targets;
 
 /* Moves `samples` into `lessons`, which start as zeros, in the normalisation of `model`. */
-gt_status gt_lessons_add(gt_lessons *lessons, gt_samples *samples, const gt_model *model,
-                         gt_targets targets, gt_random *random, gt_error *error);
-void gt_lessons_free(gt_lessons *lessons);
+gt_status gt_tiled_dataset_add(gt_tiled_dataset *lessons, gt_samples *samples,
+                               const gt_model *model, gt_targets targets, gt_random *random,
+                               gt_error *error);
+void gt_tiled_dataset_free(gt_tiled_dataset *lessons);
 
 typedef struct {
     gt_arena arena;
@@ -50,28 +51,29 @@ typedef struct {
     int updates;
     int tiles;                    /* in a minibatch */
     double first_rate, last_rate; /* the rate goes from one to the other in a line */
-    double mercy;                 /* see gt_imitation_terms */
+    double probability_floor;     /* see gt_imitation_terms */
     double split_penalty, l1;
     /* Called after each update, with the share of the course that is done. May be NULL. */
     void (*after)(void *context, double done, double rate);
     void *context;
-} gt_course;
+} gt_schedule;
 
 /* Counts updates on the monitor. `loss` is their mean. */
-gt_status gt_student_learn(gt_student *student, const gt_lessons *lessons, const gt_course *course,
-                           gt_monitor *monitor, double *loss, gt_error *error);
+gt_status gt_student_learn(gt_student *student, const gt_tiled_dataset *lessons,
+                           const gt_schedule *course, gt_monitor *monitor, double *loss,
+                           gt_error *error);
 
 typedef struct {
     float share; /* of each sample in the mean */
     /* Added to each probability. At 0 the loss is the cross-entropy. Above, a sample that is badly
      * wrong costs only so much, and the loss comes closer to counting disagreements. */
-    float mercy;
+    float probability_floor;
 } gt_imitation_terms;
 
 double gt_imitation_loss(void *context, gt_workspace *work);
 /* For amounts: their distance, so that a teacher's jumps are not smeared. Going past a bound that
  * the teacher is at costs nothing. */
-double gt_imitation_amount_loss(void *context, gt_workspace *work);
+double gt_imitation_continuous_loss(void *context, gt_workspace *work);
 
 /* The share of up to `limit` samples, evenly spaced, on which the model takes the teacher's action.
  * confusion: [teacher's action][model's action], added to; may be NULL */

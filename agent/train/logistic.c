@@ -1,7 +1,7 @@
 #include "train/logistic.h"
 
 #include "base/floats.h"
-#include "policy/dense.h"
+#include "policy/network/dense.h"
 
 #include <cblas.h>
 #include <string.h>

@@ -123,15 +123,14 @@ static gt_status iterate(gt_ppo *ppo, gt_error *error) {
 static gt_status validate(gt_ppo *ppo, gt_error *error) {
     const gt_settings *settings = ppo->plan->settings;
     gt_random random = gt_random_branch((gt_random){(uint64_t)settings->seed}, 0);
-    gt_match match = {gt_random_episode_seed(&random), settings->validation_episodes,
-                      ppo->plan->monitor, false};
+    gt_episode_plan match = {gt_random_episode_seed(&random), settings->validation_episodes,
+                             ppo->plan->monitor, false};
     gt_score score;
     GT_TRY(gt_play_model(&ppo->vector, &match, ppo->model, GT_MODE_OWN, &score, error));
     ppo->other_steps += score.steps;
     ppo->diagnostics.validation_return = score.returns.mean;
     const bool is_short = score.steps < (int64_t)GT_SHORT_EPISODE * match.episodes;
-    const double doubt =
-        is_short ? 2 * gt_moments_spread(&score.returns) / sqrt(match.episodes) : 0;
+    const double doubt = is_short ? 2 * gt_moments_std(&score.returns) / sqrt(match.episodes) : 0;
     if (isnan(ppo->best_return) || score.returns.mean + doubt >= ppo->best_return) {
         ppo->best_return = score.returns.mean;
         gt_model_assign(ppo->best, ppo->model);

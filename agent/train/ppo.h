@@ -3,8 +3,8 @@
 #ifndef GT_TRAIN_PPO_H
 #define GT_TRAIN_PPO_H
 
-#include "play/play.h"
 #include "policy/batch.h"
+#include "rollout/play.h"
 #include "train/adam.h"
 #include "train/gae.h"
 

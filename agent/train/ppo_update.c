@@ -73,7 +73,7 @@ double gt_ppo_policy_loss(void *context, gt_workspace *work) {
     } else {
         gt_head_log_probability_backward(work, &extras[GT_ACTION], &d_log_probability);
     }
-    double entropy = sums->share * (sums->continuous ? gt_gaussian_freedom : gt_head_entropy)(
+    double entropy = sums->share * (sums->continuous ? gt_gaussian_bound_penalty : gt_head_entropy)(
                                        work, -sums->entropy_bonus * sums->share);
     double surrogate = kernel->sum(&loss);
 

@@ -1,7 +1,7 @@
 #include "train/run.h"
 
-#include "base/digest.h"
-#include "policy/dense.h"
+#include "config/digest.h"
+#include "policy/network/dense.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -149,7 +149,7 @@ gt_status gt_run_start(gt_run *run, const gt_settings *settings, const char *sub
         GT_TRY(take_lock(run, error));
         GT_TRY(settings->force || run->resuming ? GT_OK : refuse_if_used(run, error));
     }
-    gt_drafts_sweep(run->folder, FILES, GT_COUNT(FILES));
+    gt_atomic_files_sweep(run->folder, FILES, GT_COUNT(FILES));
     GT_TRY(gt_path_probe(gt_path_join(run->folder, "model.json").text, error));
     if (run->resuming) {
         return GT_OK;

@@ -2,9 +2,9 @@
 #ifndef GT_TRAIN_RUN_H
 #define GT_TRAIN_RUN_H
 
-#include "base/env.h"
 #include "base/files.h"
-#include "base/settings.h"
+#include "config/settings.h"
+#include "env/env.h"
 #include "policy/model.h"
 
 typedef struct {

@@ -306,11 +306,11 @@ static void softmax_backward(const gt_row *y, gt_row *d_y, int rows) {
 }
 
 static float cross_entropy(const gt_row *p, const gt_row *target, int rows, float share,
-                           float mercy, gt_row *d_p) {
+                           float probability_floor, gt_row *d_p) {
     lanes loss = {0};
     for (int i = 0; i < rows * VECTORS; i++) {
         lanes probability =
-            lanes_max(lanes_all(GT_LEAST_PROBABILITY), ((const lanes *)p)[i] + mercy);
+            lanes_max(lanes_all(GT_LEAST_PROBABILITY), ((const lanes *)p)[i] + probability_floor);
         lanes weight = -share * ((const lanes *)target)[i];
         loss += weight * lanes_log(probability);
         ((lanes *)d_p)[i] = weight / probability;

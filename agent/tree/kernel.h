@@ -3,8 +3,8 @@
 #ifndef GT_TREE_KERNEL_H
 #define GT_TREE_KERNEL_H
 
-#include "base/settings.h"
 #include "base/tile.h"
+#include "config/settings.h"
 #include "tree/affine.h"
 #include "tree/topology.h"
 
@@ -45,9 +45,9 @@ typedef struct {
     void (*softmax_forward)(gt_row *y, int rows);
     void (*softmax_backward)(const gt_row *y, gt_row *d_y, int rows);
 
-    /* Returns -share * sum(target * log(p + mercy)), and sets d_p. */
+    /* Returns -share * sum(target * log(p + probability_floor)), and sets d_p. */
     float (*cross_entropy)(const gt_row *p, const gt_row *target, int rows, float share,
-                           float mercy, gt_row *d_p);
+                           float probability_floor, gt_row *d_p);
 
     /* Returns sum(weight * (y - target)^2), and sets d_y. weight: [1] */
     float (*squared_error)(const gt_row *y, const gt_row *target, const gt_row *weight, int rows,

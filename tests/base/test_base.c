@@ -1,5 +1,5 @@
-#include "base/digest.h"
 #include "base/threads.h"
+#include "config/digest.h"
 #include "support/check.h"
 
 #include <signal.h>

@@ -2,8 +2,8 @@
  *   ID states:   reads [state..., action], writes [observation..., reward, terminated]
  *   ID episodes: reads [seed, action], writes [observation..., reward, end, final observation...]
  * In `episodes` the first row resets, and a seed is that of the next episode to start. */
-#include "base/catalog.h"
-#include "base/env.h"
+#include "env/catalog.h"
+#include "env/env.h"
 #include "envs/task.h"
 
 #include <stdio.h>

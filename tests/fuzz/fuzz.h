@@ -2,7 +2,7 @@
 #ifndef TESTS_FUZZ_H
 #define TESTS_FUZZ_H
 
-#include "base/spaces.h"
+#include "env/spaces.h"
 
 #include <glasstree/glasstree.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "fuzz.h"
-#include "policy/rules.h"
-#include "policy/soften.h"
+#include "policy/cascade/soften.h"
+#include "rules/rules.h"
 
 #include <string.h>
 

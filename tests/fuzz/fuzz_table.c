@@ -1,6 +1,6 @@
 /* A table, read as demonstrations and as visits. */
+#include "clinical/visits.h"
 #include "data/demos.h"
-#include "data/visits.h"
 #include "fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t count) {

@@ -58,11 +58,11 @@ static gt_model *model_of(const json_t *sample) {
 static void check_reading(const json_t *sample, const gt_model *model, const gt_batch *batch,
                           gt_mode mode, gt_arena *arena) {
     float expected[MOST] = {0};
-    gt_reader reader;
+    gt_actor reader;
     flatten(json_object_get(sample, gt_choice_word(GT_MODES, mode).text), expected);
-    assert_ok(gt_reader_open(&reader, model, mode, arena, &trouble));
+    assert_ok(gt_actor_open(&reader, model, mode, arena, &trouble));
     for (int row = 0; row < batch->count; row++) {
-        gt_reader_act(&reader, &batch->records[row * batch->width]);
+        gt_actor_act(&reader, &batch->records[row * batch->width]);
         for (int action = 0; action < model->policy->outputs; action++) {
             assert_near(reader.probabilities[action],
                         expected[row * model->policy->outputs + action], TOLERANCE);

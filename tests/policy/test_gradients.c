@@ -1,4 +1,4 @@
-#include "policy/cascade.h"
+#include "policy/cascade/cascade.h"
 #include "support/check.h"
 #include "support/oracle.h"
 

@@ -1,11 +1,11 @@
 /* The tile kernels against the double-precision reading, on which the paper's loss is written out
  * patient by patient. */
 #include "base/floats.h"
-#include "data/inputs.h"
-#include "policy/follow.h"
-#include "policy/recurrent.h"
-#include "policy/sequence.h"
+#include "clinical/follow.h"
+#include "clinical/inputs.h"
+#include "policy/recurrent/recurrent.h"
 #include "policy/spec.h"
+#include "policy/unroller.h"
 #include "support/check.h"
 #include "tree/split.h"
 
@@ -19,7 +19,7 @@ typedef struct {
     gt_visits visits;
     gt_schema schema;
     gt_model model;
-    gt_blocks blocks;
+    gt_sequences blocks;
 } study;
 
 static gt_path write_table(bool continuous) {
@@ -64,7 +64,7 @@ static void open_study(study *own, const char *pairs, const char *path) {
     own->model.spaces.observation_count = inputs;
     gt_model_fit_normalization(&own->model, observed);
     own->model.scale[inputs] = 1;
-    own->schema.amounts = (gt_range){0}; /* the loss is of the amount before it is bounded */
+    own->schema.action_range = (gt_range){0}; /* the loss is of the amount before it is bounded */
     assert_ok(gt_policy_for_visits(&own->settings, &own->model, &own->arena, &own->model.policy,
                                    &trouble));
     gt_policy *policy = own->model.policy;
@@ -72,9 +72,9 @@ static void open_study(study *own, const char *pairs, const char *path) {
     for (int i = 0; i < policy->parameter_count; i++) {
         policy->parameters[i] += 0.3F * gt_random_normal(&random);
     }
-    assert_ok(gt_blocks_pack(&own->blocks, &own->visits, all,
-                             (gt_scaling){&own->schema, own->model.mean, own->model.scale},
-                             PATIENTS, &own->arena, &trouble));
+    assert_ok(gt_sequences_pack(&own->blocks, &own->visits, all,
+                                (gt_scaling){&own->schema, own->model.mean, own->model.scale},
+                                PATIENTS, &own->arena, &trouble));
     assert_int_equal(own->blocks.count, 1);
 }
 
@@ -89,7 +89,7 @@ static double miss(const study *own, const double *predicted, double action) {
                                         : -log(predicted[(int)action]);
 }
 
-static double action_loss(const study *own, const gt_reader *reader, double action) {
+static double action_loss(const study *own, const gt_actor *reader, double action) {
     const gt_recurrent *tree = (const gt_recurrent *)own->model.policy;
     if (own->settings.action_loss == GT_LOSS_MIXTURE) {
         return miss(own, reader->probabilities, action);
@@ -108,7 +108,7 @@ static double action_loss(const study *own, const gt_reader *reader, double acti
 }
 
 /* The paper's equation 2. It reads again, so it comes last. */
-static double evolution_loss(const study *own, const gt_reader *reader) {
+static double evolution_loss(const study *own, const gt_actor *reader) {
     const gt_policy *policy = own->model.policy;
     double x[32];
     double imagined[32];
@@ -118,7 +118,7 @@ static double evolution_loss(const study *own, const gt_reader *reader) {
         loss += own->settings.evolution * pow(x[i] - reader->x[i], 2);
         x[policy->memory + i] = x[i];
     }
-    policy->kind->read(policy, GT_MODE_SOFT, reader->scratch, x, imagined);
+    policy->kind->infer(policy, GT_MODE_SOFT, reader->scratch, x, imagined);
     for (int k = 0; k < policy->outputs; k++) {
         const double p = reader->probabilities[k];
         loss += own->settings.consistency *
@@ -168,20 +168,20 @@ static void check(const char *pairs, const char *path) {
         }
         policy->parameters[i] = kept;
     }
-    gt_visit_terms terms = {1.0F / (float)own.blocks.scored, own.model.spaces.continuous,
-                            settings->action_loss, (float)settings->evolution,
-                            (float)settings->consistency};
+    gt_sequence_loss_terms terms = {1.0F / (float)own.blocks.scored, own.model.spaces.continuous,
+                                    settings->action_loss, (float)settings->evolution,
+                                    (float)settings->consistency};
     const gt_objective objective = {policy->kind == &gt_recurrent_class ? gt_recurrent_loss
                                                                         : gt_action_loss,
                                     &terms, settings->split_penalty};
     for (int index = 0; gt_kernel_at(index); index++) {
-        gt_sequence sequence;
-        assert_ok(gt_sequence_init(&sequence, policy, gt_kernel_at(index), own.blocks.width,
+        gt_unroller sequence;
+        assert_ok(gt_unroller_init(&sequence, policy, gt_kernel_at(index), own.blocks.width,
                                    own.blocks.longest, &own.arena, &trouble));
         /* The second time shows that the first left nothing behind. */
-        gt_sequence_gradient(&sequence, own.blocks.blocks, &objective, gradient);
+        gt_unroller_gradient(&sequence, own.blocks.blocks, &objective, gradient);
         const double loss =
-            gt_sequence_gradient(&sequence, own.blocks.blocks, &objective, gradient);
+            gt_unroller_gradient(&sequence, own.blocks.blocks, &objective, gradient);
         assert_near(loss, plain_loss(&own), 1e-4 * loss);
         for (int i = 0; i < policy->parameter_count; i++) {
             FAIL_UNLESS(fabs(gradient[i] - slopes[i]) < 2e-5 + 1e-3 * fabs(slopes[i]),

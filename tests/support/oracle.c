@@ -1,8 +1,8 @@
 #include "support/oracle.h"
 
-#include "policy/cascade.h"
+#include "policy/cascade/cascade.h"
 #include "policy/head.h"
-#include "policy/mlp.h"
+#include "policy/network/mlp.h"
 #include "support/check.h"
 
 typedef struct {

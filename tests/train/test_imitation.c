@@ -3,12 +3,12 @@
 #include "train/imitation.h"
 
 enum { INPUTS = 3, ACTIONS = 3, SAMPLES = 70 };
-static float mercy;
+static float probability_floor;
 
 static double cross_entropy(const double *p, int actions, const float *targets) {
     double loss = 0;
     for (int action = 0; action < actions; action++) {
-        loss -= targets[action] * log(p[action] + mercy);
+        loss -= targets[action] * log(p[action] + probability_floor);
     }
     return loss;
 }
@@ -21,8 +21,8 @@ TEST(the_loss_has_its_gradient_with_and_without_mercy) {
         records[i] = gt_random_uniform(&random);
     }
     for (int i = 0; i < 2; i++) {
-        mercy = 0.3F * (float)i;
-        gt_imitation_terms terms = {1.0F / SAMPLES, mercy};
+        probability_floor = 0.3F * (float)i;
+        gt_imitation_terms terms = {1.0F / SAMPLES, probability_floor};
         assert_gradient(model->policy, &(gt_batch){records, INPUTS + ACTIONS, NULL, SAMPLES},
                         &(gt_objective){gt_imitation_loss, &terms}, cross_entropy);
     }
@@ -38,7 +38,7 @@ TEST(episodes_are_dealt_whole) {
         assert_ok(gt_samples_add(&all, &sample, &trouble));
         memcpy(sample, (float[]){0, 0, (float)(index % 50)}, 3 * sizeof(float));
     }
-    assert_ok(gt_samples_deal(&all, 0.1, 0.2, &(gt_random){1}, parts, &trouble));
+    assert_ok(gt_samples_split(&all, 0.1, 0.2, &(gt_random){1}, parts, &trouble));
     const int expected[] = {35, 5, 10};
     for (int part = 0; part < GT_PARTS; part++) {
         int steps[50] = {0};
@@ -58,14 +58,14 @@ TEST(episodes_are_dealt_whole) {
 static void check_targets(gt_targets kind, const float *scores, const float *targets) {
     gt_model *model = random_model("policy=linear", 1, 2, 0);
     gt_samples samples = gt_samples_empty(1, 2);
-    gt_lessons lessons = {0};
+    gt_tiled_dataset lessons = {0};
     for (int i = 0; i < 2; i++) {
         float *sample = NULL;
         assert_ok(gt_samples_add(&samples, &sample, &trouble));
         memcpy(sample, (float[]){(float)i, (float)i, 0, scores[2 * i], scores[2 * i + 1]},
                5 * sizeof(float));
     }
-    assert_ok(gt_lessons_add(&lessons, &samples, model, kind, &(gt_random){0}, &trouble));
+    assert_ok(gt_tiled_dataset_add(&lessons, &samples, model, kind, &(gt_random){0}, &trouble));
     const gt_row *tile = lessons.tiles[0];
     for (int lane = 0; lane < 3; lane++) {
         for (int action = 0; action < 2; action++) {
@@ -73,7 +73,7 @@ static void check_targets(gt_targets kind, const float *scores, const float *tar
                         lane < 2 ? targets[2 * (int)tile[0].at[lane] + action] : 0, 1e-4);
         }
     }
-    gt_lessons_free(&lessons);
+    gt_tiled_dataset_free(&lessons);
     gt_model_free(model);
 }
 

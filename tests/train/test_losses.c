@@ -93,7 +93,7 @@ TEST(the_losses_of_amounts_have_theirs) {
         assert_gradient(model->policy, &(gt_batch){records, WIDER, NULL, SAMPLES},
                         &(gt_objective){gt_ppo_policy_loss, &sums, 0.1, 0}, gaussian_surrogate);
         assert_gradient(model->policy, &(gt_batch){records, WIDER, NULL, TWO_TILES},
-                        &(gt_objective){gt_imitation_amount_loss,
+                        &(gt_objective){gt_imitation_continuous_loss,
                                         &(gt_imitation_terms){1.0F / TWO_TILES}, 0, 0},
                         rounded_distance);
         gt_model_free(model);

@@ -1,6 +1,6 @@
+#include "config/defaults.h"
 #include "support/check.h"
 #include "support/toy.h"
-#include "train/defaults.h"
 #include "train/ppo.h"
 
 #include <glasstree/train.h>
@@ -28,8 +28,8 @@ TEST(every_episode_is_scored_once_and_to_its_end) {
         gt_score score;
         gt_monitor_init(&monitor, &(gt_settings){0});
         assert_ok(gt_vector_open(&vector, env, slots, &arena, &trouble));
-        assert_ok(gt_play_model(&vector, &(gt_match){8, 13, &monitor, false}, model, GT_MODE_OWN,
-                                &score, &trouble));
+        assert_ok(gt_play_model(&vector, &(gt_episode_plan){8, 13, &monitor, false}, model,
+                                GT_MODE_OWN, &score, &trouble));
         /* Seeds 8 to 20 last 9, 10, then 1 to 10, then 1. */
         assert_int_equal(score.steps, 75);
         assert_near(score.returns.mean, 75.0 / 13, 1e-12);

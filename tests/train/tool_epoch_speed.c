@@ -1,6 +1,6 @@
 /* Prints the visits a second of training a recurrent tree, Adam included, for scripts/bench.
  * Arguments: a table, epochs, then options of fit as "name=value name=value". */
-#include "train/fitting.h"
+#include "clinical/fitting.h"
 
 #include <stdlib.h>
 

@@ -8,7 +8,7 @@
 
 enum { SAMPLES = 256000 };
 
-static gt_status fill(gt_lessons *lessons, const gt_model *model, gt_random *random,
+static gt_status fill(gt_tiled_dataset *lessons, const gt_model *model, gt_random *random,
                       gt_error *error) {
     const gt_spaces *spaces = &model->spaces;
     gt_samples samples = gt_samples_empty(spaces->observation_count, 0);
@@ -20,12 +20,12 @@ static gt_status fill(gt_lessons *lessons, const gt_model *model, gt_random *ran
         }
         sample[samples.inputs] = (float)gt_random_below(random, (uint32_t)spaces->action_count);
     }
-    return gt_lessons_add(lessons, &samples, model, (gt_targets){0}, random, error);
+    return gt_tiled_dataset_add(lessons, &samples, model, (gt_targets){0}, random, error);
 }
 
 static gt_status measure(const char *policy, const int *numbers, gt_error *error) {
     static gt_model *model;
-    static gt_lessons lessons;
+    static gt_tiled_dataset lessons;
     static gt_student student;
     const gt_kernel *kernel = NULL;
     gt_settings settings = {.policy = policy, .temperature = 1};
@@ -39,7 +39,7 @@ static gt_status measure(const char *policy, const int *numbers, gt_error *error
     GT_TRY(fill(&lessons, model, &random, error));
     GT_TRY(gt_student_open(&student, model, kernel, random, error));
 
-    gt_course course = {numbers[3], numbers[2] / GT_TILE, 1e-3, 1e-3};
+    gt_schedule course = {numbers[3], numbers[2] / GT_TILE, 1e-3, 1e-3};
     double loss = 0;
     double began = gt_seconds();
     GT_TRY(gt_student_learn(&student, &lessons, &course, &monitor, &loss, error));

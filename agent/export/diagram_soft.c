@@ -1,0 +1,165 @@
+/* Soft trees as boxes, with their weights as heat maps. */
+#include "base/floats.h"
+#include "clinical/follow.h"
+#include "export/diagram_builder.h"
+#include "policy/cascade/cascade.h"
+#include "policy/recurrent/recurrent.h"
+
+static double row_weight(gt_affine map, int input) {
+    double weight = 0;
+    for (int k = 0; k < map.outputs; k++) {
+        weight = fmax(weight, fabsf(map.weights[k * (map.biased + map.inputs) + input]));
+    }
+    return weight;
+}
+
+/* One row an input, with the constant first, and one column for each output of the map. */
+static void add_heat(gt_diagram_builder *state, gt_box *box, gt_affine map,
+                     const char *const *names) {
+    const int width = map.biased + map.inputs;
+    box->cells = GT_NEW(&state->diagram->arena, double, GT_HEAT_ROWS *map.outputs);
+    box->columns = map.outputs;
+    for (int i = 0; box->cells && i < width && box->rows < GT_HEAT_ROWS; i++) {
+        int heavier = 0;
+        for (int other = 0; width > GT_HEAT_ROWS && other < width; other++) {
+            heavier += row_weight(map, other) > row_weight(map, i);
+        }
+        if (heavier >= GT_HEAT_ROWS) {
+            continue;
+        }
+        for (int k = 0; k < map.outputs; k++) {
+            box->cells[box->rows * map.outputs + k] = map.weights[k * width + i];
+        }
+        box->hottest = fmax(box->hottest, row_weight(map, i));
+        box->labels[box->rows++] = i < map.biased ? "(constant)" : names[i - map.biased];
+    }
+}
+
+typedef struct {
+    const gt_stage *stage;
+    const double *traffic;
+    const char *const *reads, *const *writes; /* of a leaf that is a map */
+} soft_tree;
+
+static gt_box *draw_node(gt_diagram_builder *state, const soft_tree *own, int node) {
+    const gt_stage *stage = own->stage;
+    const gt_topology *shape = &stage->tree.topology;
+    const int leaf = node - shape->gates;
+    gt_box *box = gt_diagram_builder_box(state, leaf < 0 ? "sum > 0\n" : "",
+                                         leaf < 0 ? 0 : own->traffic[leaf]);
+    if (leaf < 0) {
+        const int inputs = stage->tree.inputs;
+        add_heat(state, box, (gt_affine){inputs, 1, true, &stage->tree.gates[node * (1 + inputs)]},
+                 own->reads);
+        box->children[0] = draw_node(state, own, shape->children[node].first);
+        box->children[1] = draw_node(state, own, shape->children[node].second);
+        box->share = box->children[0]->share + box->children[1]->share;
+    } else if (own->stage->mapped) {
+        add_heat(state, box, gt_stage_map(stage, leaf), own->reads);
+        box->headings = own->writes;
+        box->returns = own->writes == state->model->spaces.action_names;
+    } else {
+        double probabilities[GT_MAX_ACTIONS];
+        gt_stage_distribution(stage, leaf, probabilities);
+        box->action = gt_argmax(probabilities, stage->outputs);
+        box->returns = true;
+        const char *name = gt_diagram_builder_action(state, box->action);
+        box->text = gt_arena_format(&state->diagram->arena, "%sp = %.2f\n", name ? name : "",
+                                    probabilities[box->action]);
+    }
+    return box;
+}
+
+gt_status gt_draw_cascade(gt_diagram_builder *state, gt_mode mode, const gt_samples *states,
+                          gt_error *error) {
+    const gt_model *model = state->model;
+    const gt_cascade *cascade = (const gt_cascade *)model->policy;
+    gt_arena *arena = &state->diagram->arena;
+    const char *const *names = gt_cascade_variables(model, arena);
+    gt_actor reader;
+    GT_TRY(gt_actor_open(&reader, model, mode, arena, error));
+    for (int index = 0; states && index < states->count; index++) {
+        gt_actor_act(&reader, gt_sample_at(states, index));
+    }
+    soft_tree own = {.reads = model->spaces.observation_names};
+    names += model->policy->inputs;
+    for (int index = 0; index < cascade->stage_count; index++) {
+        const bool last = index + 1 == cascade->stage_count;
+        own.stage = &cascade->stages[index];
+        own.traffic = gt_cascade_traffic(reader.scratch, index);
+        own.reads = index > 0 && !own.stage->beside ? names - own.stage->tree.inputs : own.reads;
+        own.writes = last ? model->spaces.action_names : names;
+        gt_figure *figure =
+            gt_diagram_builder_figure(state, last ? "Decision tree" : "Feature tree");
+        if (figure) {
+            figure->root = draw_node(state, &own, 0);
+        }
+        names += last ? 0 : own.stage->outputs;
+    }
+    return GT_OK;
+}
+
+/* names: the history's, then the inputs'   traffic: [nodes] */
+static gt_box *draw_recurrent_node(gt_diagram_builder *state, const char *const *names,
+                                   const double *traffic, int node) {
+    const gt_model *model = state->model;
+    const gt_recurrent *tree = (const gt_recurrent *)model->policy;
+    const gt_tree *gates = &tree->trees[GT_ACTION_TREE];
+    const int leaf = node - gates->topology.gates;
+    gt_box *box = gt_diagram_builder_box(
+        state, tree->layout.conjunctive ? "every term > 0\n" : "sum > 0\n", traffic[node]);
+    if (leaf < 0) {
+        add_heat(state, box,
+                 (gt_affine){gates->inputs, 1, true, &gates->gates[node * (1 + gates->inputs)]},
+                 names);
+        box->children[0] =
+            draw_recurrent_node(state, names, traffic, gates->topology.children[node].first);
+        box->children[1] =
+            draw_recurrent_node(state, names, traffic, gates->topology.children[node].second);
+        return box;
+    }
+    gt_text text = {0};
+    double values[GT_MAX_ACTIONS];
+
+    gt_leaf_values(&tree->tables[GT_LEAF_ACTIONS], leaf, values);
+    *values = model->spaces.continuous ? gt_model_unscale_action(model, 0, *values) : *values;
+    gt_diagram_builder_prediction(state, values, box, &text);
+    const gt_leaf_table *history = &tree->tables[GT_LEAF_HISTORY];
+    if (history->tree == GT_ACTION_TREE) {
+        gt_leaf_values(history, leaf, values);
+        for (int unit = 0; unit < history->width; unit++) {
+            gt_text_add(&text, "then %s = %.2f\n", names[unit], values[unit]);
+        }
+    }
+    box->text = gt_diagram_builder_wrapped(state, &text);
+    return box;
+}
+
+gt_status gt_draw_recurrent(gt_diagram_builder *state, gt_mode mode, const gt_visits *visits,
+                            gt_error *error) {
+    const gt_recurrent *tree = (const gt_recurrent *)state->model->policy;
+    const int units = tree->layout.units;
+    const int nodes = tree->trees[GT_ACTION_TREE].topology.nodes;
+    gt_arena *arena = &state->diagram->arena;
+    const char **names = GT_NEW(arena, const char *, units + tree->layout.inputs);
+    double *traffic = GT_NEW(arena, double, nodes);
+    gt_figure *figure = gt_diagram_builder_figure(state, "");
+    gt_follower follower;
+    GT_TRY(gt_arena_check(arena, error));
+    GT_TRY(visits ? gt_follower_open(&follower, state->model, visits,
+                                     &(gt_settings){.mode = mode, .thresholds = -1}, arena, error)
+                  : GT_OK);
+    for (int index = 0; visits && index < visits->count; index++) {
+        gt_follow(&follower, &visits->visits[index]);
+        for (int node = 0; node < nodes; node++) {
+            traffic[node] += gt_recurrent_reach(follower.reader.scratch)[node];
+        }
+    }
+    for (int i = 0; i < units + tree->layout.inputs; i++) {
+        names[i] = i < units ? gt_arena_format(arena, "history_%d", i + 1)
+                             : state->model->spaces.observation_names[i - units];
+    }
+    GT_TRY(gt_arena_check(arena, error));
+    figure->root = draw_recurrent_node(state, names, traffic, 0);
+    return GT_OK;
+}

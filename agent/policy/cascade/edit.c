@@ -1,0 +1,44 @@
+/* Cascades made from other cascades: in other scales, or in another layout. */
+#include "policy/cascade/edit.h"
+
+#include <string.h>
+
+static void renormalize_rows(gt_affine map, const gt_model *model, const float *mean,
+                             const float *scale) {
+    for (float *row = map.weights; map.outputs-- > 0; row += 1 + map.inputs) {
+        double bias = row[0];
+        for (int i = 0; i < map.inputs; i++) {
+            bias += row[1 + i] * ((double)mean[i] - model->mean[i]) / model->scale[i];
+            row[1 + i] *= scale[i] / model->scale[i];
+        }
+        row[0] = (float)bias;
+    }
+}
+
+void gt_cascade_renormalize(gt_model *model, const float *mean, const float *scale) {
+    const gt_cascade *cascade = (const gt_cascade *)model->policy;
+    for (int index = 0; gt_cascade_reads_input(cascade, index); index++) {
+        renormalize_rows(gt_stage_gates(&cascade->stages[index]), model, mean, scale);
+        renormalize_rows(gt_cascade_maps(cascade, index), model, mean, scale);
+    }
+    memcpy(model->mean, mean, (size_t)model->policy->inputs * sizeof *mean);
+    memcpy(model->scale, scale, (size_t)model->policy->inputs * sizeof *scale);
+}
+
+void gt_cascade_layout(const gt_cascade *cascade, gt_stage_layout *layout) {
+    for (int index = 0; index < cascade->stage_count; index++) {
+        const gt_stage *stage = &cascade->stages[index];
+        const gt_topology *shape = &stage->tree.topology;
+        layout[index] = (gt_stage_layout){
+            shape->gates, shape->children, stage->outputs, stage->beside, true, stage->mapped};
+    }
+}
+
+gt_status gt_cascade_model(const gt_model *like, const gt_stage_layout *layout, int stage_count,
+                           gt_model **model, gt_error *error) {
+    GT_TRY(gt_model_create(like->env, &like->spaces, model, error));
+    gt_model_assign_normalization(*model, like);
+    return gt_cascade_create(layout, stage_count, like->spaces.observation_count,
+                             like->spaces.action_count, 1, &(*model)->arena, &(*model)->policy,
+                             error);
+}
