@@ -1,4 +1,6 @@
-/* Tasks. An environment opens vectors of slots, and each slot plays its own episodes. */
+/* Environments. A gt_env describes a task and opens vectorized environments of it. As in Gymnasium,
+ * a vectorized environment steps several sub-environments together. The field `slots` is their
+ * number, which Gymnasium calls num_envs. */
 #ifndef GLASSTREE_ENV_H
 #define GLASSTREE_ENV_H
 
@@ -8,29 +10,31 @@
 
 typedef struct gt_env gt_env;
 
-/* Opens a task by its Gymnasium id. Reads the options of the group "Environment".
- * `options` may be NULL. One call at a time may use an environment. */
+/* Opens an environment by its Gymnasium id. Reads the options of the group "Environment".
+ * `options` may be NULL. Only one call at a time may use an environment. */
 GT_API gt_status gt_env_open(const char *id, const gt_options *options, gt_env **env,
                              gt_error *error);
 
-/* Closes an environment and ends the servers that it started. NULL is allowed. */
+/* Closes an environment and stops the servers that it started. NULL is allowed. */
 GT_API void gt_env_close(gt_env *env);
 
-/* The task's full id, with its arguments and wrappers. It lives as long as the environment. */
+/* Returns the full id, including arguments and wrappers. It is valid until the environment is
+ * closed. */
 GT_API const char *gt_env_id(const gt_env *env);
 
-/* How an episode ended, as bits. Both can be set. */
+/* Bit flags that say how an episode ended. Both can be set. */
 enum { GT_TERMINATED = 1, GT_TRUNCATED = 2 };
 
-/* In place of a seed: the slot plays nothing until the next reset. */
+/* A seed that makes a sub-environment idle: it runs no episode until the next reset. */
 #define GT_REST ((int64_t)-1)
 
-/* The library's buffers for one step of every slot. `observations` keeps its contents between
- * steps. A slot whose episode ends starts the next in the same step. A resting slot has no reward
- * and no end, and any finite observation. */
+/* The buffers for one step of all sub-environments. The library owns them, and `observations` keeps
+ * its contents between steps. A sub-environment whose episode ends resets in the same step. An idle
+ * one must report a reward of 0, no end, and any finite observation. */
 typedef struct gt_step {
-    const float
-        *actions; /* in:  [slots], as the task numbers them, or [slots][action_count] amounts */
+    /* in: [slots] discrete actions, counted from action_start, or [slots][action_count] continuous
+     * ones */
+    const float *actions;
     const int64_t *seeds;      /* in:  [slots], for the next episode if this one ends, or GT_REST */
     float *observations;       /* out: [slots][observation_count], what to act on next */
     float *final_observations; /* out: [slots][observation_count], only where an episode ended */
@@ -38,40 +42,43 @@ typedef struct gt_step {
     uint8_t *ends;             /* out: [slots], 0 while the episode goes on */
 } gt_step;
 
-/* What a backend supplies. Start from zeros and set `size`: later releases append fields. */
+/* The definition of a custom environment. Zero it and set `size`, because later releases may append
+ * fields. */
 typedef struct gt_env_def {
     size_t size; /* sizeof(gt_env_def) */
     const char *id;
-    const char *backend;  /* for results, such as "native" */
-    const char *versions; /* of the software behind it, for config.json; may be NULL */
+    const char *backend;  /* the name shown in results, such as "native" */
+    const char *versions; /* software versions to record in config.json; may be NULL */
     int observation_count;
     const char *const *observation_names; /* NULL gives x0, x1, ... */
     int action_count;
-    int action_start; /* the number of the first action */
-    const char *const
-        *action_names; /* NULL gives their numbers. Rules return names such as "(1, 0)" as tuples */
-    bool concurrent;   /* whether several threads may each run their own vector */
+    int action_start; /* the first discrete action, as Discrete.start in Gymnasium */
+    /* NULL names the actions by number. If the names are tuples such as "(1, 0)", rules return
+     * tuples. */
+    const char *const *action_names;
+    bool concurrent; /* whether several threads may each step a vectorized environment */
     void *context;
 
+    /* Creates a vectorized environment of `slots` sub-environments, and stores it in `*vector`. */
     gt_status (*open)(void *context, int slots, void **vector, gt_error *error);
-    /* Starts an episode in every slot from `seeds`, and fills `observations`. */
+    /* Resets every sub-environment with its entry of `seeds`, and fills `observations`. */
     gt_status (*reset)(void *vector, const gt_step *step, gt_error *error);
-    /* Starts a step that runs elsewhere while the library works on. May be NULL. */
+    /* Starts an asynchronous step, like step_async() in Stable-Baselines3. May be NULL. */
     gt_status (*begin_step)(void *vector, const gt_step *step, gt_error *error);
-    /* Makes or awaits the step, and fills the outputs. */
+    /* Performs the step, or waits for the one that begin_step started, and fills the outputs. */
     gt_status (*finish_step)(void *vector, const gt_step *step, gt_error *error);
     void (*close)(void *vector);
     void (*destroy)(void *context); /* may be NULL */
 
-    bool continuous;                       /* an action is then action_count amounts */
+    bool continuous;                       /* if true, an action is action_count floats */
     const float *action_low, *action_high; /* [action_count]; NULL or infinite for no bound */
-    /* [observation_count][2]: the first value of a discrete observation and how many it has, or two
-     * zeros. May be NULL. */
+    /* [observation_count][2]: `start` and `n` of each discrete observation, as in Gymnasium's
+     * Discrete, or two zeros for a continuous one. May be NULL. */
     const int *observation_levels;
 } gt_env_def;
 
-/* Makes an environment from a backend, and copies its names. gt_env_close() calls `destroy`; a
- * failure here does not. */
+/* Creates an environment from a definition, and copies its strings. gt_env_close() calls `destroy`.
+ * If creation fails, `destroy` is not called. */
 GT_API gt_status gt_env_create(const gt_env_def *def, gt_env **env, gt_error *error);
 
 #endif

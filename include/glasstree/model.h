@@ -1,4 +1,5 @@
-/* A trained policy with all that it needs to run. Any number of threads may read one model. */
+/* A model is a trained policy with everything that it needs to run. It is read-only, so any number
+ * of threads may share one. */
 #ifndef GLASSTREE_MODEL_H
 #define GLASSTREE_MODEL_H
 
@@ -9,56 +10,57 @@
 
 typedef struct gt_model gt_model;
 
-/* Reads a model file, a rules file or the model of a run folder. Runs no code. */
+/* Loads a model file, a rules file or the model of a run folder. Loading runs no code. */
 GT_API gt_status gt_model_load(const char *path, gt_model **model, gt_error *error);
 
-/* Writes a model file. A file at `path` is replaced whole or not at all. */
+/* Saves a model file. An existing file at `path` is replaced atomically. */
 GT_API gt_status gt_model_save(const gt_model *model, const char *path, gt_error *error);
 
 /* Frees a model. NULL is allowed. */
 GT_API void gt_model_free(gt_model *model);
 
-/* The id of the task that it was made for, or NULL. Opening that id may import a module. */
+/* Returns the id of the environment that the model was trained for, or NULL. Opening that id may
+ * import a Python module, so use gt_model_task() for a model that you do not trust. */
 GT_API const char *gt_model_env(const gt_model *model);
 
-/* The id to open for a model from any source: that of the option env, or else the model's own. It
- * refuses one with a module or a wrapper that the options env and wrapper do not name. `*id` lives
- * as long as both arguments. */
+/* Finds an environment id that is safe to open for any model: the option "env" if it is set, or
+ * else the model's id. Fails if the id has a module or a wrapper that the options "env" and
+ * "wrapper" do not name. `*id` is valid as long as both `model` and `options` are. */
 GT_API gt_status gt_model_task(const gt_model *model, const gt_options *options, const char **id,
                                gt_error *error);
 
-/* The numbers in one observation. */
+/* Returns the size of a flattened observation. */
 GT_API int gt_model_observation_count(const gt_model *model);
 
-/* The actions that it chooses among, or the amounts in a continuous one. */
+/* Returns the number of discrete actions, or the dimension of a continuous action. */
 GT_API int gt_model_action_count(const gt_model *model);
 
-/* Chooses the most probable action for each of `count` observations. Reads the option mode.
- * observations: [count][observation_count], in the task's own units
- * actions: [count], one number each for discrete actions, as the task numbers them, or
- *   [count][action_count] amounts
- * probabilities: [count][action_count], or the amounts again
- * A recurrent model takes the observations as one patient's inputs, visit after visit.
+/* Computes the deterministic action for each of `count` observations. Reads the option "mode".
+ * observations: [count][observation_count], not normalized
+ * actions: [count] discrete actions, numbered as the environment numbers them, or
+ *   [count][action_count] continuous actions
+ * probabilities: [count][action_count]; for continuous actions, a copy of the actions
+ * A recurrent model treats the observations as the consecutive visits of one patient.
  * `options` and `probabilities` may be NULL. */
 GT_API gt_status gt_model_predict(const gt_model *model, const gt_options *options,
                                   const float *observations, size_t count, float *actions,
                                   double *probabilities, gt_error *error);
 
-/* Writes CSV to `output`: the action and the probabilities for each row of the table at `path`, or
- * nothing if a row cannot be read. Takes the options of "predict". The result, which may be NULL,
- * has notes on how the table was read. */
+/* Writes CSV to `output`, with the action and the probabilities for each row of the table at
+ * `path`. If any row cannot be read, it writes nothing. Takes the options of "predict". The result
+ * has notes on how the table was read. `result` may be NULL. */
 GT_API gt_status gt_model_predict_table(const gt_model *model, const char *path,
                                         const gt_options *options, FILE *output, gt_result **result,
                                         gt_error *error);
 
-/* The rules text of a hard model, or of a soft tree's hard reading. The caller frees `*text` with
- * free(). */
+/* Prints a model as rules. A soft tree is printed as it acts in the inference mode "hard". The
+ * caller frees `*text` with free(). */
 GT_API gt_status gt_model_rules(const gt_model *model, char **text, gt_error *error);
 
-/* Writes the model as source code that chooses the same actions, or as a picture. Takes the options
- * of "export". A picture counts its branches on episodes of `env`, which may be NULL. The caller
- * frees `*text` with free(). With the option out, it is also written to that file. ONNX
- * needs that option and Python, and sets `*text` to NULL. */
+/* Exports the model as source code that chooses the same actions, or as a diagram. Takes the
+ * options of "export". A diagram shows how often each branch is taken in episodes of `env`, which
+ * may be NULL. The caller frees `*text` with free(). If the option "out" is set, the text is also
+ * written to that file. ONNX export needs that option and Python, and sets `*text` to NULL. */
 GT_API gt_status gt_model_export(const gt_model *model, gt_env *env, const gt_options *options,
                                  char **text, gt_error *error);
 

@@ -11,13 +11,13 @@ typedef struct gt_options gt_options;
 /* One row of the option table. The library owns it, and later releases may append fields. */
 typedef struct gt_option_info {
     const char *name;     /* with underscores, as in config.json */
-    const char *value;    /* what to write after it, such as "N" or "on|off"; NULL for a switch */
-    const char *fallback; /* the general default, which a task or a preset may replace */
+    const char *value;    /* the placeholder, such as "N" or "on|off"; NULL for a switch */
+    const char *fallback; /* the default, which an environment or a preset may override */
     const char *help;
     const char *group; /* the heading that it is listed under */
 } gt_option_info;
 
-/* How far a long call has come. The library owns it, and later releases may append fields. */
+/* The progress of a long call. The library owns it, and later releases may append fields. */
 typedef struct gt_progress {
     const char *stage; /* such as "training" */
     const char *unit;  /* what `done` counts, such as "steps" */
@@ -28,28 +28,30 @@ typedef struct gt_progress {
 } gt_progress;
 
 /* Called on the caller's thread, up to twenty times a second. `progress` is NULL when there is
- * nothing new to show. Return false to stop: the call saves what it has and is GT_INTERRUPTED. */
+ * nothing new to show. Return false to stop: the call then saves its best model and returns
+ * GT_INTERRUPTED. */
 typedef bool (*gt_progress_callback)(const gt_progress *progress, void *user);
 
-/* Makes the options of `command`, such as "train" or "study fit", with nothing set. */
+/* Creates an empty set of options for `command`, such as "train" or "study fit". */
 GT_API gt_status gt_options_create(const char *command, gt_options **options, gt_error *error);
 
 /* Frees options. NULL is allowed. */
 GT_API void gt_options_free(gt_options *options);
 
-/* Checks a value and stores a copy. Dashes and underscores in `name` are alike. A switch takes
- * "on" or "off". An option that may be given several times adds the value. */
+/* Validates a value and stores a copy. `name` may be written with dashes or underscores. A switch
+ * takes "on" or "off". For a repeatable option, such as "wrapper", each call appends a value. */
 GT_API gt_status gt_options_set(gt_options *options, const char *name, const char *value,
                                 gt_error *error);
 
-/* The value that was set, or NULL. */
+/* Returns the value that was set, or NULL. */
 GT_API const char *gt_options_get(const gt_options *options, const char *name);
 
-/* The command's option number `index`, or NULL past the last. */
+/* Describes the command's option at `index`. Returns NULL if `index` is past the last option. */
 GT_API const gt_option_info *gt_options_describe(const gt_options *options, int index);
 
-/* Sets the callback of every call that is given these options. An environment opened with them
- * keeps the callback, and asks it while it waits for its server. */
+/* Sets the progress callback of every call that is given these options. An environment opened with
+ * them keeps the callback, and calls it while waiting for its server, so that the wait can be
+ * interrupted. */
 GT_API void gt_options_on_progress(gt_options *options, gt_progress_callback callback, void *user);
 
 #endif

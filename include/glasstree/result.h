@@ -1,4 +1,4 @@
-/* What a command found: the object that `--json` prints, and the same in words. */
+/* The result of a command: the object that `--json` prints, and a readable summary. */
 #ifndef GLASSTREE_RESULT_H
 #define GLASSTREE_RESULT_H
 
@@ -6,14 +6,14 @@
 
 typedef struct gt_result gt_result;
 
-/* The number under `key`, such as "return_mean", or NaN where there is none. A truth value is
- * 1 or 0. */
+/* Returns the number under `key`, such as "return_mean", or NaN if there is none. A boolean is
+ * returned as 1 or 0. */
 GT_API double gt_result_number(const gt_result *result, const char *key);
 
-/* The whole result as one JSON object. The text lives as long as the result. */
+/* Returns the whole result as one JSON object. The text is valid until the result is freed. */
 GT_API const char *gt_result_json(const gt_result *result);
 
-/* A few lines for people. The wording may change between releases. */
+/* Returns a short readable summary. The wording may change between releases. */
 GT_API const char *gt_result_summary(const gt_result *result);
 
 /* Frees a result. NULL is allowed. */

@@ -1,15 +1,15 @@
-/* The installation: its version, its health and its Gymnasium server. */
+/* The version, installation checks, and the Gymnasium server. */
 #ifndef GLASSTREE_SYSTEM_H
 #define GLASSTREE_SYSTEM_H
 
 #include <glasstree/options.h>
 #include <glasstree/result.h>
 
-/* The release, such as "0.1.0". */
+/* Returns the version, such as "0.1.0". */
 GT_API const char *gt_version(void);
 
-/* Checks the kernels, the libraries, Python and its packages. The result's "ok" is 0 when a
- * required check failed. Each failed entry of its "checks" names a remedy. */
+/* Checks the SIMD kernels, the libraries, Python and its packages. The result's "ok" is 0 if a
+ * required check failed. Each failed entry of its "checks" says how to fix it. */
 GT_API gt_status gt_doctor(gt_result **result, gt_error *error);
 
 /* Writes a new pair of keys for a server or a client. Takes the options of "keygen". */
