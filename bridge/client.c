@@ -193,12 +193,12 @@ static void destroy(void *context) {
 }
 
 static int count_servers(const gt_settings *settings) {
-    if (!settings->connect) {
-        return settings->workers > 0 ? settings->workers
-                                     : GT_MIN(gt_core_count(), MOST_DEFAULT_WORKERS);
+    if (!settings->bridge.connect) {
+        return settings->bridge.workers > 0 ? settings->bridge.workers
+                                            : GT_MIN(gt_core_count(), MOST_DEFAULT_WORKERS);
     }
     int count = 1;
-    for (const char *at = settings->connect; *at; at++) {
+    for (const char *at = settings->bridge.connect; *at; at++) {
         count += *at == ',';
     }
     return count;
@@ -230,16 +230,17 @@ static gt_status reach_servers(client *owner, const char *id, const gt_settings 
                                gt_error *error) {
     const int count = count_servers(settings);
     const char *allow[] = {gt_link_allowance(id, &owner->arena), NULL};
-    char *addresses = gt_arena_copy(&owner->arena, settings->connect);
+    char *addresses = gt_arena_copy(&owner->arena, settings->bridge.connect);
     owner->asked_id = gt_arena_copy(&owner->arena, id);
     owner->links = GT_NEW(&owner->arena, gt_link, count);
     owner->context = zmq_ctx_new();
     GT_TRY(owner->context ? gt_arena_check(&owner->arena, error) : GT_NO_MEMORY(error));
     while (owner->count < count) {
         gt_link *link = &owner->links[owner->count++];
-        GT_TRY(settings->connect ? gt_link_connect(link, owner->context, next_address(&addresses),
-                                                   settings, error)
-                                 : gt_link_start(link, owner->context, allow, settings, error));
+        GT_TRY(
+            settings->bridge.connect
+                ? gt_link_connect(link, owner->context, next_address(&addresses), settings, error)
+                : gt_link_start(link, owner->context, allow, settings, error));
         gt_request_begin(&link->request, "describe", 1);
         gt_request_add_text(&link->request, "env", id);
     }

@@ -33,17 +33,17 @@ static gt_status read_key(const char *path, key *found, gt_error *error) {
 }
 
 gt_status gt_keys_apply(void *socket, const gt_settings *settings, gt_error *error) {
-    if (!settings->key && !settings->server_key) {
+    if (!settings->bridge.key && !settings->bridge.server_key) {
         return GT_OK;
     }
-    if (!settings->key || !settings->server_key) {
+    if (!settings->bridge.key || !settings->bridge.server_key) {
         return GT_REFUSE(error, "--key and --server-key go together; add the other");
     }
     key secret;
     key public;
     key server;
-    GT_TRY(read_key(settings->key, &secret, error));
-    GT_TRY(read_key(settings->server_key, &server, error));
+    GT_TRY(read_key(settings->bridge.key, &secret, error));
+    GT_TRY(read_key(settings->bridge.server_key, &server, error));
     return zmq_curve_public(public.text, secret.text) == 0 &&
                    zmq_setsockopt(socket, ZMQ_CURVE_SERVERKEY, server.text, KEY_LENGTH) == 0 &&
                    zmq_setsockopt(socket, ZMQ_CURVE_PUBLICKEY, public.text, KEY_LENGTH) == 0 &&

@@ -2,7 +2,7 @@
 
 #include "base/monitor.h"
 #include "bridge/keys.h"
-#include "env/task_id.h"
+#include "config/task_id.h"
 
 #include <errno.h>
 #include <math.h>
@@ -50,9 +50,9 @@ static gt_status open_sockets(gt_link *link, void *context, gt_error *error) {
 
 gt_status gt_link_connect(gt_link *link, void *context, const char *address,
                           const gt_settings *settings, gt_error *error) {
-    link->timeout = settings->timeout;
-    link->callback = settings->callback;
-    link->user = settings->user;
+    link->timeout = settings->bridge.timeout;
+    link->callback = settings->listener.callback;
+    link->user = settings->listener.user;
     gt_format(link->address, sizeof link->address, "%s", address);
     GT_TRY(open_sockets(link, context, error));
     GT_TRY(link->child.started ? GT_OK : gt_keys_apply(link->socket, settings, error));
@@ -69,8 +69,9 @@ gt_status gt_link_connect(gt_link *link, void *context, const char *address,
 gt_status gt_link_start(gt_link *link, void *context, const char *const *arguments,
                         const gt_settings *settings, gt_error *error) {
     GT_TRY(gt_folder_make_private(&link->folder, error));
-    const char *words[GT_MAX_CHILD_ARGUMENTS + 1] = {"--private", link->folder.text, "--pickled",
-                                                     settings->pickled ? settings->pickled : ""};
+    const char *words[GT_MAX_CHILD_ARGUMENTS + 1] = {
+        "--private", link->folder.text, "--pickled",
+        settings->bridge.pickled ? settings->bridge.pickled : ""};
     for (int i = 0; i + 4 < GT_MAX_CHILD_ARGUMENTS && arguments[i]; i++) {
         words[i + 4] = arguments[i];
     }

@@ -257,7 +257,7 @@ gt_status gt_python_run(const char *module, const char *const *arguments,
     gt_child child = {0};
     gt_text report = {0};
     gt_monitor monitor;
-    gt_monitor_init(&monitor, settings);
+    gt_monitor_init(&monitor, settings->listener);
     GT_TRY(gt_child_start(&child, module, arguments, error));
     const gt_status status = await_end(&child, &monitor, &report, error);
     gt_child_stop(&child);

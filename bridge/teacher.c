@@ -37,7 +37,7 @@ static gt_status meet(remote *teacher, const char *name, const char *task, const
                       const gt_settings *settings, gt_teacher_def *def, gt_error *error) {
     gt_arena *arena = &teacher->arena;
     gt_link *link = &teacher->link;
-    const char *statistics = settings->vecnormalize ? settings->vecnormalize : "";
+    const char *statistics = settings->teacher.vecnormalize ? settings->teacher.vecnormalize : "";
     const char *arguments[] = {gt_link_allowance(task, arena),
                                gt_arena_format(arena, "--teacher=%s", name),
                                gt_arena_format(arena, "--vecnormalize=%s", statistics), NULL};

@@ -5,6 +5,7 @@
 #include "base/monitor.h"
 #include "base/random.h"
 #include "base/result.h"
+#include "config/settings.h"
 
 enum { NOISE_COLUMNS = 10, TESTS_HEEDED = 3 };
 static const float DISEASED = 0.8F;
@@ -34,17 +35,17 @@ static gt_status write_patient(gt_atomic_file *draft, gt_text *row, int patient,
 static gt_status write_cohort(gt_atomic_file *draft, gt_text *row, const gt_settings *settings,
                               gt_error *error) {
     gt_monitor monitor;
-    gt_monitor_init(&monitor, settings);
-    gt_monitor_begin(&monitor, "simulating", "patients", 0, settings->patients);
+    gt_monitor_init(&monitor, settings->listener);
+    gt_monitor_begin(&monitor, "simulating", "patients", 0, settings->synth.patients);
     gt_text_add(row, "id,time,test");
     for (int i = 1; i <= NOISE_COLUMNS; i++) {
         gt_text_add(row, ",noise_%d", i);
     }
     gt_text_add(row, ",action\n");
     GT_TRY(gt_atomic_file_add(draft, row, error));
-    for (int patient = 0; patient < settings->patients; patient++) {
+    for (int patient = 0; patient < settings->synth.patients; patient++) {
         GT_TRY(write_patient(
-            draft, row, patient, settings->visits,
+            draft, row, patient, settings->synth.visits,
             gt_random_branch((gt_random){(uint64_t)settings->seed}, (uint64_t)patient), error));
         GT_TRY(gt_monitor_advance(&monitor, 1, error));
     }
@@ -56,15 +57,17 @@ gt_status gt_synth(const gt_options *options, gt_result **result, gt_error *erro
     gt_atomic_file draft;
     gt_text text = {0};
     gt_settings_read(&settings, GT_SYNTH, options);
-    GT_TRY(settings.out ? GT_OK : GT_REFUSE(error, "synth needs a file to write; add -o FILE"));
-    GT_TRY(gt_atomic_file_open_new(&draft, settings.out, settings.force, error));
+    GT_TRY(settings.output.path ? GT_OK
+                                : GT_REFUSE(error, "synth needs a file to write; add -o FILE"));
+    GT_TRY(gt_atomic_file_open_new(&draft, settings.output.path, settings.output.force, error));
     const gt_status status =
         gt_atomic_file_close(&draft, write_cohort(&draft, &text, &settings, error), error);
     gt_text_free(&text);
     GT_TRY(status);
-    const json_int_t visits = (json_int_t)settings.patients * settings.visits;
+    const json_int_t visits = (json_int_t)settings.synth.patients * settings.synth.visits;
     gt_text_add(&text, "Wrote %lld visits of %d patients to %s\n", (long long)visits,
-                settings.patients, settings.out);
-    return gt_result_create(json_pack("{si sI}", "patients", settings.patients, "visits", visits),
-                            &text, result, error);
+                settings.synth.patients, settings.output.path);
+    return gt_result_create(
+        json_pack("{si sI}", "patients", settings.synth.patients, "visits", visits), &text, result,
+        error);
 }

@@ -1,5 +1,5 @@
 /* The tasks that have a native version or a heuristic. */
-#include "env/task_id.h"
+#include "config/task_id.h"
 #include "envs/task.h"
 
 #include <string.h>

@@ -45,15 +45,16 @@ gt_status gt_cluster_run(gt_grid *grid, gt_member *const *members, int count, gt
     const char *name =
         gt_arena_format(&grid->arena, "jobs-%d.json", (int)(members[0] - grid->members));
     GT_TRY(gt_arena_check(&grid->arena, error));
-    const gt_path path = gt_path_join(grid->settings.out, name);
+    const gt_path path = gt_path_join(grid->settings.output.path, name);
     gt_child child = {0};
     gt_text report = {0};
     gt_status status = write_jobs(grid, members, count, path.text, error);
-    status = status == GT_OK
-                 ? gt_child_start(&child, "cluster",
-                                  (const char *const[]){grid->settings.scheduler, path.text, NULL},
-                                  error)
-                 : status;
+    status =
+        status == GT_OK
+            ? gt_child_start(&child, "cluster",
+                             (const char *const[]){grid->settings.study.scheduler, path.text, NULL},
+                             error)
+            : status;
     status = status == GT_OK ? watch(&child, count, monitor, &report, error) : status;
     gt_child_stop(&child);
     gt_text_free(&report);

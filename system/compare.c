@@ -33,11 +33,11 @@ static gt_status gather(comparison *own, const gt_grid *grid, gt_monitor *monito
                                          : gt_model_clone(first, &known, error));
         own->models[own->count] = known;
         return gt_visits_read(&own->visits, grid->subject, known->schema, &known->spaces, false,
-                              &settings, monitor, error);
+                              &settings.table, monitor, error);
     }
     if (!bench->env) {
-        settings.features = NULL; /* the models have the columns' names */
-        return gt_samples_read(&own->samples, settings.demos, &first->spaces, &settings,
+        settings.table.features = NULL; /* the models have the columns' names */
+        return gt_samples_read(&own->samples, settings.table.demos, &first->spaces, &settings.table,
                                &own->visits.notes, error);
     }
     if (bench->teacher) {
@@ -71,7 +71,7 @@ static gt_status compare(comparison *own, const gt_grid *grid, int group, gt_mon
     }
     gt_monitor quiet;
     GT_TRY(gt_bench_open(&own->bench, grid, own->members[0], monitor, error));
-    gt_monitor_init(&quiet, &(gt_settings){0});
+    gt_monitor_init(&quiet, (gt_progress_listener){0});
     GT_TRY(gather(own, grid, &quiet, error));
     const gt_shared_states ground = {&own->samples, &own->visits,
                                      own->bench.teacher ? own->bench.teacher->model : NULL};

@@ -9,8 +9,8 @@ static const char *const FILES[] = {"model.json", "policy.py", "model.onnx"};
 
 static gt_status convert(const gt_model *model, gt_settings settings, const char *folder,
                          gt_text *made, gt_error *error) {
-    const gt_word mode = gt_choice_word(GT_MODES, gt_model_mode(model, settings.mode));
-    settings.to = GT_TO_PYTHON;
+    const gt_word mode = gt_choice_word(GT_MODES, gt_model_mode(model, settings.inference.mode));
+    settings.export_format = GT_TO_PYTHON;
     GT_TRY(gt_export_text(model, NULL, &settings, made, error));
     GT_TRY(gt_model_save(model, gt_path_join(folder, FILES[0]).text, error));
     GT_TRY(gt_file_write(gt_path_join(folder, FILES[1]).text, made, error));
@@ -22,7 +22,7 @@ static gt_status convert(const gt_model *model, gt_settings settings, const char
 
 static gt_status add_onnx(const gt_model *model, const gt_settings *settings, gt_text *made,
                           gt_error *error) {
-    if (!settings->out) {
+    if (!settings->output.path) {
         return GT_REFUSE(error, "ONNX is no text; add -o FILE.onnx");
     }
     if (model->schema && model->policy->kind != &gt_rules_class) {
@@ -43,14 +43,16 @@ gt_status gt_model_export(const gt_model *model, gt_env *env, const gt_options *
                           char **text, gt_error *error) {
     gt_settings settings;
     gt_settings_read(&settings, GT_EXPORT, options);
-    if (settings.to < 0) {
+    if (settings.export_format < 0) {
         return GT_REFUSE(error, "export needs a format; add --to python, c, onnx, svg or dot");
     }
-    const bool binary = settings.to == GT_TO_ONNX;
+    const bool binary = settings.export_format == GT_TO_ONNX;
     gt_text made = {0};
     gt_status status = binary ? add_onnx(model, &settings, &made, error)
                               : gt_export_text(model, env, &settings, &made, error);
-    status = status == GT_OK && settings.out ? gt_file_write(settings.out, &made, error) : status;
+    status = status == GT_OK && settings.output.path
+                 ? gt_file_write(settings.output.path, &made, error)
+                 : status;
     if (binary) {
         gt_text_free(&made);
     }

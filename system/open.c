@@ -2,9 +2,9 @@
 #include "base/files.h"
 #include "base/list.h"
 #include "bridge/client.h"
+#include "config/task_id.h"
 #include "env/catalog.h"
 #include "env/env.h"
-#include "env/task_id.h"
 #include "envs/task.h"
 
 #include <string.h>
@@ -13,13 +13,13 @@ static gt_status define(const char *id, const gt_settings *settings, gt_env_def 
                         gt_error *error) {
     const gt_task *task = strchr(id, '?') ? NULL : gt_task_find(id);
     bool has_native = task && task->step;
-    if (settings->backend == GT_BACKEND_NATIVE && settings->connect) {
+    if (settings->env.backend == GT_BACKEND_NATIVE && settings->bridge.connect) {
         return GT_REFUSE(error, "--backend native uses no server; leave it or --connect out");
     }
-    if (settings->backend == GT_BACKEND_NATIVE && !has_native) {
+    if (settings->env.backend == GT_BACKEND_NATIVE && !has_native) {
         return gt_native_refuse(id, error);
     }
-    if (settings->backend == GT_BACKEND_GYM || settings->connect || !has_native) {
+    if (settings->env.backend == GT_BACKEND_GYM || settings->bridge.connect || !has_native) {
         return gt_bridge_define(id, settings, def, error);
     }
     gt_native_define(task, def);
@@ -32,17 +32,17 @@ static void recall_run(const gt_options *options, gt_settings *settings, gt_aren
     gt_settings run;
     json_t *config = NULL;
     gt_settings_read(&run, GT_TRAIN, options);
-    if (run.resume && run.out) {
-        gt_json_load(gt_path_join(run.out, "config.json").text, &config, NULL);
+    if (run.output.resume && run.output.path) {
+        gt_json_load(gt_path_join(run.output.path, "config.json").text, &config, NULL);
     }
     const json_t *stored = json_object_get(config, "settings");
     const char *names = gt_json_get_text(stored, "feature_names");
-    if (settings->backend == GT_BACKEND_AUTO &&
+    if (settings->env.backend == GT_BACKEND_AUTO &&
         strcmp(gt_json_get_text(stored, "backend"), "gym") == 0) {
-        settings->backend = GT_BACKEND_GYM;
+        settings->env.backend = GT_BACKEND_GYM;
     }
-    if (!settings->feature_names && *names) {
-        settings->feature_names = gt_arena_copy(arena, names);
+    if (!settings->env.feature_names && *names) {
+        settings->env.feature_names = gt_arena_copy(arena, names);
     }
     json_decref(config);
 }
@@ -82,16 +82,17 @@ gt_status gt_env_open(const char *id, const gt_options *options, gt_env **env, g
     gt_arena arena = {0};
     gt_settings_read(&settings, GT_EVAL, options);
     recall_run(options, &settings, &arena);
-    gt_status status = gt_task_id_build(id, &settings, &full, error);
+    gt_status status = gt_task_id_build(id, &settings.env, &full, error);
     gt_env_def def = {.id = full.data};
     status = status == GT_OK ? define(full.data, &settings, &def, error) : status;
     if (status == GT_OK) {
         name_known(&def);
-        status = settings.feature_names ? name_as_given(settings.feature_names, &def, &arena, error)
-                                        : GT_OK;
+        status = settings.env.feature_names
+                     ? name_as_given(settings.env.feature_names, &def, &arena, error)
+                     : GT_OK;
         status = status == GT_OK ? gt_env_create(&def, env, error) : status;
         if (status == GT_OK) {
-            (*env)->spaces.stock_names = !settings.feature_names;
+            (*env)->spaces.stock_names = !settings.env.feature_names;
         } else if (def.destroy) {
             def.destroy(def.context);
         }

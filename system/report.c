@@ -17,9 +17,9 @@ gt_status gt_report(const char *folder, const char *program, const gt_options *o
     }
     const char *const arguments[] = {folder,
                                      program,
-                                     settings.env ? settings.env : "",
-                                     settings.data ? settings.data : "",
-                                     settings.wrapper ? settings.wrapper : "",
+                                     settings.env.id ? settings.env.id : "",
+                                     settings.table.data ? settings.table.data : "",
+                                     settings.env.wrappers ? settings.env.wrappers : "",
                                      NULL};
     GT_TRY(gt_python_run("report", arguments, &settings, error));
     gt_text text = {0};

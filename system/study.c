@@ -83,7 +83,8 @@ static gt_status run_member(void *context, int index, gt_error *error) {
 static gt_status claim_due(study *own, gt_error *error) {
     gt_grid *grid = &own->grid;
     const int total = grid->group_count * grid->seed_count;
-    char *shards = gt_arena_copy(&grid->arena, grid->settings.shard ? grid->settings.shard : "0/1");
+    char *shards = gt_arena_copy(&grid->arena,
+                                 grid->settings.study.shard ? grid->settings.study.shard : "0/1");
     own->due = GT_NEW(&grid->arena, gt_member *, total);
     GT_TRY(gt_arena_check(&grid->arena, error));
     const char *first = strsep(&shards, "/");
@@ -93,7 +94,7 @@ static gt_status claim_due(study *own, gt_error *error) {
         shard != floor(shard) || count != floor(count) || shard < 0 || shard > count || count < 1) {
         return GT_REFUSE(
             error, "--shard is \"%s\", but must be I/N with I from 0 or 1 up to N, as in 3/10",
-            grid->settings.shard);
+            grid->settings.study.shard);
     }
     GT_TRY(gt_grid_claim(grid, error));
     for (int index = 0; index < total; index++) {
@@ -106,7 +107,7 @@ static gt_status claim_due(study *own, gt_error *error) {
 static gt_status list_groups(study *own, bool complete, json_t **groups, gt_error *error) {
     const gt_grid *grid = &own->grid;
     double solved = grid->command == GT_FIT ? NAN : gt_catalog_solved(grid->subject);
-    solved = gt_options_get(grid->options, "solved") ? grid->settings.solved : solved;
+    solved = gt_options_get(grid->options, "solved") ? grid->settings.study.solved : solved;
     gt_monitor_begin(&own->monitor, "comparing", "runs", 0,
                      (int64_t)grid->group_count * grid->seed_count);
     for (int group = 0; group < grid->group_count; group++) {
@@ -137,7 +138,7 @@ static gt_status summarize(study *own, json_t **values, gt_error *error) {
     *values = json_pack(
         "{ss so si si si so so}", "command", gt_choice_word(GT_COMMANDS, (int)grid->command).text,
         "subject", gt_json_text(grid->subject), "runs", total - failed - waiting, "failed", failed,
-        "waiting", waiting, "failures", failures, "run", gt_json_text(grid->settings.out));
+        "waiting", waiting, "failures", failures, "run", gt_json_text(grid->settings.output.path));
     if (failed == total) {
         GT_TRY(grid->fresh ? gt_grid_settle(grid, false, error) : GT_OK);
         gt_error_set(error, "every run failed; the first says: %s", grid->members->fault);
@@ -154,10 +155,10 @@ static gt_status run(study *own, const char *subject, const gt_options *options,
                      gt_error *error) {
     gt_grid *grid = &own->grid;
     GT_TRY(gt_grid_open(grid, subject, options, error));
-    gt_monitor_init(&own->monitor, &grid->settings);
+    gt_monitor_init(&own->monitor, grid->settings.listener);
     GT_TRY(claim_due(own, error));
     gt_monitor_begin(&own->monitor, "studying", "runs", 0, own->count);
-    GT_TRY(grid->settings.scheduler && own->count > 0
+    GT_TRY(grid->settings.study.scheduler && own->count > 0
                ? gt_cluster_run(grid, own->due, own->count, &own->monitor, error)
                : gt_parallel(grid->settings.threads ? grid->settings.threads : gt_core_count(),
                              own->count, run_member, own, &own->monitor, error));
@@ -171,7 +172,7 @@ gt_status gt_study(const char *subject, const gt_options *options, gt_result **r
     gt_status status = run(&own, subject, options, &values, error);
     if (status == GT_INTERRUPTED) {
         gt_error_set(error, "interrupted; the finished runs are in %s, and --resume does the rest",
-                     own.grid.settings.out);
+                     own.grid.settings.output.path);
     }
     gt_text summary = {0};
     if (status == GT_OK) {

@@ -97,10 +97,12 @@ gt_status gt_serve(const gt_options *options, gt_error *error) {
     gt_settings_read(&settings, GT_SERVE, options);
     gt_arena arena = {0};
     const char *arguments[] = {
-        gt_arena_format(&arena, "--bind=%s", settings.bind),
-        gt_arena_format(&arena, "--allow=%s", settings.allow ? settings.allow : ""),
-        gt_arena_format(&arena, "--key=%s", settings.key ? settings.key : ""),
-        gt_arena_format(&arena, "--clients=%s", settings.clients ? settings.clients : ""), NULL};
+        gt_arena_format(&arena, "--bind=%s", settings.server.bind),
+        gt_arena_format(&arena, "--allow=%s", settings.server.allow ? settings.server.allow : ""),
+        gt_arena_format(&arena, "--key=%s", settings.server.key ? settings.server.key : ""),
+        gt_arena_format(&arena, "--clients=%s",
+                        settings.server.clients ? settings.server.clients : ""),
+        NULL};
     gt_status status = gt_arena_check(&arena, error);
     status = status == GT_OK ? gt_python_exec("server", arguments, error) : status;
     gt_arena_free(&arena);

@@ -66,7 +66,7 @@ gt_status gt_teacher_open(const char *name, const gt_env *env, const gt_options 
     GT_TRY(env ? GT_OK
                : GT_REFUSE(error, "--teacher needs a task to act in; name one, or leave it out"));
     const bool is_agent = strncmp(name, "sb3:", 4) == 0;
-    if (settings.vecnormalize && !is_agent) {
+    if (settings.teacher.vecnormalize && !is_agent) {
         return GT_REFUSE(error, "--vecnormalize needs an sb3: teacher; leave it out");
     }
     if (is_agent || strncmp(name, "py:", 3) == 0) {

@@ -5,10 +5,9 @@
 
 static const double SECONDS_BETWEEN_CALLS = 0.05;
 
-void gt_monitor_init(gt_monitor *monitor, const gt_settings *settings) {
+void gt_monitor_init(gt_monitor *monitor, gt_progress_listener listener) {
     *monitor = (gt_monitor){
-        .callback = settings->callback,
-        .user = settings->user,
+        .listener = listener,
         .owner = pthread_self(),
     };
 }
@@ -25,7 +24,8 @@ gt_status gt_monitor_advance(gt_monitor *monitor, int64_t units, gt_error *error
     if (units > 0) {
         monitor->done += units;
     }
-    if (monitor->callback && pthread_equal(monitor->owner, pthread_self()) && !monitor->stopped) {
+    if (monitor->listener.callback && pthread_equal(monitor->owner, pthread_self()) &&
+        !monitor->stopped) {
         double now = gt_seconds();
         if (now - monitor->called_at >= SECONDS_BETWEEN_CALLS) {
             gt_progress *progress = &monitor->progress;
@@ -33,7 +33,8 @@ gt_status gt_monitor_advance(gt_monitor *monitor, int64_t units, gt_error *error
             progress->done =
                 fmin((double)monitor->done, progress->total > 0 ? progress->total : INFINITY);
             progress->score = monitor->score;
-            monitor->stopped = !monitor->callback(progress->stage ? progress : NULL, monitor->user);
+            monitor->stopped = !monitor->listener.callback(progress->stage ? progress : NULL,
+                                                           monitor->listener.user);
         }
     }
     if (monitor->stopped) {

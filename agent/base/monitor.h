@@ -2,14 +2,22 @@
 #ifndef GT_BASE_MONITOR_H
 #define GT_BASE_MONITOR_H
 
-#include "config/settings.h"
+#include "base/error.h"
+
+#include <glasstree/options.h>
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdint.h>
 
+/* The callback that the caller set, which may be NULL, and its argument. */
 typedef struct {
     gt_progress_callback callback;
     void *user;
+} gt_progress_listener;
+
+typedef struct {
+    gt_progress_listener listener;
     pthread_t owner; /* the only thread that calls back */
     double called_at;
     gt_progress progress;
@@ -18,7 +26,7 @@ typedef struct {
     atomic_bool stopped;
 } gt_monitor;
 
-void gt_monitor_init(gt_monitor *monitor, const gt_settings *settings);
+void gt_monitor_init(gt_monitor *monitor, gt_progress_listener listener);
 
 /* Starts a stage, of which `done` units lie behind already. No other thread may be working. */
 void gt_monitor_begin(gt_monitor *monitor, const char *stage, const char *unit, int64_t done,

@@ -39,8 +39,8 @@ static gt_status choose_inputs(fitting *own, const gt_split *split, gt_error *er
     gt_schema *schema = GT_NEW(arena, gt_schema, 1);
     gt_moments *observed = NULL;
     GT_TRY(gt_arena_check(arena, error));
-    GT_TRY(gt_inputs_choose(visits, split->training, own->plan->settings, arena, schema, &observed,
-                            error));
+    GT_TRY(gt_inputs_choose(visits, split->training, &own->plan->settings->table, arena, schema,
+                            &observed, error));
     const int inputs = schema->input_count;
     const char **names = GT_NEW(arena, const char *, inputs);
     own->frame = (gt_model){.spaces = visits->spaces,
@@ -76,12 +76,12 @@ static gt_status prepare(fitting *own, const gt_split *split, gt_error *error) {
     } else {
         GT_TRY(choose_inputs(own, split, error));
     }
-    own->frame.mode = (gt_mode)plan->settings->mode;
+    own->frame.mode = (gt_mode)plan->settings->inference.mode;
     own->data =
         (gt_fit_data){plan->kernel, plan->monitor, .continuous = own->frame.spaces.continuous};
     const gt_scaling scaling = {own->frame.schema, own->frame.mean, own->frame.scale};
     GT_TRY(gt_sequences_pack(&own->data.training, plan->visits, split->training, scaling,
-                             plan->settings->minibatch, &own->arena, error));
+                             plan->settings->fit.minibatch, &own->arena, error));
     GT_TRY(gt_sequences_pack(&own->data.validation, plan->visits,
                              gt_patients_limit(plan->visits, split->validation, VALIDATION_VISITS),
                              scaling, VALIDATION_BLOCK, &own->arena, error));
@@ -97,8 +97,8 @@ static gt_status prepare(fitting *own, const gt_split *split, gt_error *error) {
 static gt_status first_policy(const fitting *own, start *next, bool given, gt_error *error) {
     const gt_model *init = given ? own->plan->init : NULL;
     if (init && init->policy->kind == &gt_rules_class) {
-        return gt_guideline_soften(init, next->settings.init, &own->frame, &next->settings,
-                                   &next->arena, &next->policy, error);
+        return gt_guideline_soften(init, next->settings.policy.init, &own->frame,
+                                   &next->settings.policy, &next->arena, &next->policy, error);
     }
     if (init) {
         json_t *stored = init->policy->kind->to_json(init->policy);
@@ -108,7 +108,8 @@ static gt_status first_policy(const fitting *own, start *next, bool given, gt_er
         json_decref(stored);
         return status;
     }
-    GT_TRY(gt_policy_for_visits(&next->settings, &own->frame, &next->arena, &next->policy, error));
+    GT_TRY(gt_policy_for_visits(&next->settings.policy, &own->frame, &next->arena, &next->policy,
+                                error));
     next->policy->kind->randomize(next->policy, &next->descender.random);
     return GT_OK;
 }
@@ -116,7 +117,7 @@ static gt_status first_policy(const fitting *own, start *next, bool given, gt_er
 static gt_status run_start(void *context, int job, gt_error *error) {
     fitting *own = context;
     const int index = own->count - 1 - job; /* the LSTM is the slowest, so it goes first */
-    const int baseline = index - own->plan->settings->restarts;
+    const int baseline = index - own->plan->settings->fit.restarts;
     start *next = &own->starts[index];
     gt_text prefix = {0};
     gt_csv_add_cell(&prefix, "", own->name);
@@ -137,14 +138,14 @@ static gt_status to_model(const fitting *own, const start *chosen, gt_model **mo
                           gt_error *error) {
     gt_model made = own->frame;
     made.policy = chosen->policy;
-    made.mode = (gt_mode)chosen->settings.mode;
+    made.mode = (gt_mode)chosen->settings.inference.mode;
     return gt_model_clone(&made, model, error);
 }
 
 static gt_status fit(fitting *own, const gt_split *split, bool baselines, gt_random random,
                      gt_fitted *fitted, gt_error *error) {
     const gt_settings *settings = own->plan->settings;
-    const int restarts = settings->restarts;
+    const int restarts = settings->fit.restarts;
     GT_TRY(prepare(own, split, error));
     own->starts = GT_NEW(&own->arena, start, restarts + GT_BASELINE_COUNT);
     GT_TRY(gt_arena_check(&own->arena, error));
@@ -157,9 +158,10 @@ static gt_status fit(fitting *own, const gt_split *split, bool baselines, gt_ran
         next->descender =
             (gt_sequence_trainer){&own->data, &next->settings, gt_random_branch(random, stream)};
         if (index >= restarts) {
-            const gt_settings like = {GT_FIT, .policy = BASELINE_POLICIES[index - restarts]};
-            GT_TRY(gt_defaults_read(&next->settings, &like, NULL, error));
-            next->settings.policy = like.policy;
+
+            GT_TRY(gt_defaults_read(&next->settings, GT_FIT, BASELINE_POLICIES[index - restarts],
+                                    NULL, error));
+            next->settings.policy.spec = BASELINE_POLICIES[index - restarts];
         }
         GT_TRY(first_policy(own, next, index < restarts, error));
     }

@@ -30,7 +30,8 @@ static gt_status read_fold(gt_folds *folds, gt_visits *visits, const gt_table *t
 static gt_status read_file(gt_folds *folds, gt_visits *visits, const gt_settings *settings,
                            gt_table *table, gt_error *error) {
     const char *const expected[] = {visits->schema.id, "fold"};
-    GT_TRY(gt_table_open(table, settings->folds, expected, 2, settings, &visits->notes, error));
+    GT_TRY(gt_table_open(table, settings->dataset.folds, expected, 2, &settings->table,
+                         &visits->notes, error));
     const int own_id = gt_table_find(table, expected[0]);
     const int id = own_id >= 0 ? own_id : gt_table_find(table, "id");
     const int column = gt_table_find(table, "fold");
@@ -46,12 +47,12 @@ static gt_status read_file(gt_folds *folds, gt_visits *visits, const gt_settings
     for (int patient = 0; patient < visits->patient_count; patient++) {
         if (folds->of[patient] < 0) {
             return GT_REFUSE(error, "%s gives no fold to patient \"%.60s\"; add a row",
-                             settings->folds, visits->visits[visits->starts[patient]].id);
+                             settings->dataset.folds, visits->visits[visits->starts[patient]].id);
         }
     }
-    return folds->count >= 2
-               ? GT_OK
-               : GT_REFUSE(error, "%s has one fold only; make two or more", settings->folds);
+    return folds->count >= 2 ? GT_OK
+                             : GT_REFUSE(error, "%s has one fold only; make two or more",
+                                         settings->dataset.folds);
 }
 
 /* Puts the folds in the order of their names, so that the order of the file's rows changes nothing.
@@ -80,8 +81,8 @@ gt_status gt_folds_make(gt_folds *folds, gt_visits *visits, const gt_settings *s
     GT_TRY(gt_arena_check(&visits->arena, error));
     memset(folds->of, -1, (size_t)patients * sizeof *folds->of);
     gt_random_permutation(&random, folds->order, patients);
-    double count = settings->test_share > 0;
-    if (settings->folds && !gt_parse_number(settings->folds, &count)) {
+    double count = settings->dataset.test_share > 0;
+    if (settings->dataset.folds && !gt_parse_number(settings->dataset.folds, &count)) {
         gt_table table;
         const gt_status status = read_file(folds, visits, settings, &table, error);
         gt_table_close(&table);
@@ -90,12 +91,12 @@ gt_status gt_folds_make(gt_folds *folds, gt_visits *visits, const gt_settings *s
         }
         return status;
     }
-    if (settings->folds &&
+    if (settings->dataset.folds &&
         (count != floor(count) || count < 2 || count > GT_MIN(MOST_FOLDS, patients))) {
         return GT_REFUSE(error,
                          "--folds is %s, but must be a file, or a whole number from 2 to %d and at "
                          "most the %d patients",
-                         settings->folds, MOST_FOLDS, patients);
+                         settings->dataset.folds, MOST_FOLDS, patients);
     }
     if (count == 1 && patients < 2) {
         return GT_REFUSE(
@@ -103,13 +104,15 @@ gt_status gt_folds_make(gt_folds *folds, gt_visits *visits, const gt_settings *s
             visits->path);
     }
     folds->count = (int)count;
-    const double held =
-        settings->folds ? patients : fmin(patients - 1, ceil(settings->test_share * patients));
+    const double held = settings->dataset.folds
+                            ? patients
+                            : fmin(patients - 1, ceil(settings->dataset.test_share * patients));
     for (int at = 0; at < held; at++) {
         folds->of[folds->order[at]] = at % folds->count;
     }
     for (int fold = 0; fold < folds->count; fold++) {
-        folds->names[fold] = settings->folds ? gt_arena_format(&visits->arena, "%d", fold) : "test";
+        folds->names[fold] =
+            settings->dataset.folds ? gt_arena_format(&visits->arena, "%d", fold) : "test";
     }
     return gt_arena_check(&visits->arena, error);
 }

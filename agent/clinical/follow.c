@@ -15,7 +15,8 @@ static gt_status open_folded(gt_follower *follower, gt_arena *arena, gt_error *e
 }
 
 gt_status gt_follower_open(gt_follower *follower, const gt_model *model, const gt_visits *visits,
-                           const gt_settings *settings, gt_arena *arena, gt_error *error) {
+                           const gt_inference_settings *settings, gt_arena *arena,
+                           gt_error *error) {
     const gt_schema *schema = model->schema;
     *follower = (gt_follower){
         .visits = visits,
@@ -75,7 +76,7 @@ void gt_follower_assign(gt_follower *to, const gt_follower *from) {
 }
 
 gt_status gt_visits_for(gt_visits *visits, const char *path, const gt_model *model, gt_model *copy,
-                        bool needs_action, const gt_settings *settings, gt_monitor *monitor,
+                        bool needs_action, const gt_table_settings *settings, gt_monitor *monitor,
                         gt_error *error) {
     if (!model->schema && model->spaces.continuous) {
         return GT_REFUSE(error, "a task's model that returns amounts has no patients; use "

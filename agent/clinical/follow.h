@@ -20,7 +20,7 @@ typedef struct {
 /* The visits must have every column of the model's schema. Reads the options mode and thresholds,
  * unless `settings` is NULL. */
 gt_status gt_follower_open(gt_follower *follower, const gt_model *model, const gt_visits *visits,
-                           const gt_settings *settings, gt_arena *arena, gt_error *error);
+                           const gt_inference_settings *settings, gt_arena *arena, gt_error *error);
 
 /* Takes a patient's first visit, or the one after the last. Returns the prediction. */
 const double *gt_follow(gt_follower *follower, const gt_visit *visit);
@@ -31,7 +31,7 @@ void gt_follower_assign(gt_follower *to, const gt_follower *from);
 /* Reads a table for any model. One without a schema reads its observations' columns.
  * `copy` becomes the model with its schema, and is valid as long as both are. */
 gt_status gt_visits_for(gt_visits *visits, const char *path, const gt_model *model, gt_model *copy,
-                        bool needs_action, const gt_settings *settings, gt_monitor *monitor,
+                        bool needs_action, const gt_table_settings *settings, gt_monitor *monitor,
                         gt_error *error);
 
 /* Squared distances of the next measurements, in spreads, from what was expected, from their mean,

@@ -209,7 +209,7 @@ static void fill_leaf(const builder *own, gt_recurrent *tree, int leaf) {
     }
 }
 
-static gt_status build(builder *own, const gt_settings *settings, gt_arena *arena,
+static gt_status build(builder *own, const gt_policy_settings *settings, gt_arena *arena,
                        gt_policy **policy) {
     const gt_rules *rules = own->rules;
     const int inputs = own->model->spaces.observation_count;
@@ -249,8 +249,8 @@ static gt_status build(builder *own, const gt_settings *settings, gt_arena *aren
 }
 
 gt_status gt_guideline_soften(const gt_model *guideline, const char *name, const gt_model *model,
-                              const gt_settings *settings, gt_arena *arena, gt_policy **policy,
-                              gt_error *error) {
+                              const gt_policy_settings *settings, gt_arena *arena,
+                              gt_policy **policy, gt_error *error) {
     if (settings->history != GT_HISTORY_RDT || settings->gates == GT_GATES_AND ||
         settings->recurrence == GT_RECUR_SOFTMAX) {
         return GT_REFUSE(error,

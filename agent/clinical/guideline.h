@@ -8,7 +8,7 @@
  * `and` a chain of gates, and `==` on a number two gates. `name` is the guideline's, for messages.
  */
 gt_status gt_guideline_soften(const gt_model *guideline, const char *name, const gt_model *model,
-                              const gt_settings *settings, gt_arena *arena, gt_policy **policy,
-                              gt_error *error);
+                              const gt_policy_settings *settings, gt_arena *arena,
+                              gt_policy **policy, gt_error *error);
 
 #endif

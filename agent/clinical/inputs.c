@@ -54,7 +54,8 @@ static void offer(gt_schema *schema, gt_input_kind kind, int column, int levels)
     }
 }
 
-static void offer_all(gt_schema *schema, const gt_spaces *spaces, const gt_settings *settings) {
+static void offer_all(gt_schema *schema, const gt_spaces *spaces,
+                      const gt_table_settings *settings) {
     for (int column = 0; column < schema->column_count; column++) {
         offer(schema, GT_INPUT_VALUE, column, schema->columns[column].level_count);
     }
@@ -93,7 +94,7 @@ static void observe(const gt_visits *visits, gt_patients patients, const gt_sche
 }
 
 gt_status gt_inputs_choose(const gt_visits *visits, gt_patients patients,
-                           const gt_settings *settings, gt_arena *arena, gt_schema *schema,
+                           const gt_table_settings *settings, gt_arena *arena, gt_schema *schema,
                            gt_moments **observed, gt_error *error) {
     const int columns = visits->schema.column_count;
     const int most = columns * (GT_MAX_LEVELS + 2) + GT_MAX_ACTIONS + 1;

@@ -9,7 +9,7 @@
  * options previous-action and sums. Only `patients` count. The columns' values come first.
  * observed: set to [input_count + 1], the last being the action's */
 gt_status gt_inputs_choose(const gt_visits *visits, gt_patients patients,
-                           const gt_settings *settings, gt_arena *arena, gt_schema *schema,
+                           const gt_table_settings *settings, gt_arena *arena, gt_schema *schema,
                            gt_moments **observed, gt_error *error);
 
 /* How many inputs are columns' values. */

@@ -111,8 +111,9 @@ static const char *const *list_names(const entry *entries, int count, gt_arena *
     return names;
 }
 
-static gt_status settle_actions(const gt_table *table, tally *own, const gt_settings *settings,
-                                gt_visits *visits, gt_error *error) {
+static gt_status settle_actions(const gt_table *table, tally *own,
+                                const gt_table_settings *settings, gt_visits *visits,
+                                gt_error *error) {
     const char *name = table->names[own->column];
     const bool amounts = own->count > MOST_NUMBERED_ACTIONS && own->numbers > own->words;
     if (own->count < 2) {
@@ -202,10 +203,10 @@ static gt_status count_cells(gt_table *table, tally *tallies, int count, gt_moni
 }
 
 static gt_status survey(gt_visit_source *source, gt_visits *visits, const gt_schema *known,
-                        const gt_spaces *actions, const gt_settings *settings, gt_monitor *monitor,
-                        gt_error *error) {
+                        const gt_spaces *actions, const gt_table_settings *settings,
+                        gt_monitor *monitor, gt_error *error) {
     gt_table *table = &source->table;
-    gt_settings named = *settings;
+    gt_table_settings named = *settings;
     gt_columns offered;
     gt_columns categories;
     GT_TRY(gt_source_open(source, visits, true, settings, error));
@@ -236,7 +237,7 @@ static gt_status survey(gt_visit_source *source, gt_visits *visits, const gt_sch
 }
 
 gt_status gt_visits_survey(gt_visits *visits, const char *path, const gt_schema *known,
-                           const gt_spaces *actions, const gt_settings *settings,
+                           const gt_spaces *actions, const gt_table_settings *settings,
                            gt_monitor *monitor, gt_error *error) {
     gt_visit_source source = {0};
     *visits = (gt_visits){.path = path, .schema = {"id", "time", "action"}};

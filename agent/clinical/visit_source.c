@@ -14,7 +14,7 @@ static gt_status require(const gt_table *table, const char *name, const char *re
 }
 
 gt_status gt_source_open(gt_visit_source *source, gt_visits *visits, bool needs_action,
-                         const gt_settings *settings, gt_error *error) {
+                         const gt_table_settings *settings, gt_error *error) {
     gt_schema *schema = &visits->schema;
     gt_table *table = &source->table;
     schema->id = settings->id ? settings->id : schema->id;
@@ -43,8 +43,9 @@ gt_status gt_source_open(gt_visit_source *source, gt_visits *visits, bool needs_
         source->time == source->action) {
         return GT_REFUSE(error, "--id, --time and --action must name three different columns");
     }
-    return settings->by ? require(table, settings->by, "check --by", &source->cohort, error)
-                        : GT_OK;
+    return settings->cohort_column
+               ? require(table, settings->cohort_column, "check --by", &source->cohort, error)
+               : GT_OK;
 }
 
 enum { NUMBERS, CLOCKS, DATES, ORDERS = GT_YEAR_FIRST + 1 };
@@ -314,8 +315,8 @@ static gt_status group(gt_visits *visits, gt_error *error) {
     return GT_OK;
 }
 
-gt_status gt_source_load(gt_visit_source *source, gt_visits *visits, const gt_settings *settings,
-                         gt_monitor *monitor, gt_error *error) {
+gt_status gt_source_load(gt_visit_source *source, gt_visits *visits,
+                         const gt_table_settings *settings, gt_monitor *monitor, gt_error *error) {
     int numeric[GT_MAX_OBSERVATIONS + 2] = {source->time, source->action};
     int count = source->action >= 0 ? 2 : 1;
     for (int i = 0; i < visits->schema.column_count; i++) {
@@ -335,8 +336,8 @@ gt_status gt_source_load(gt_visit_source *source, gt_visits *visits, const gt_se
 }
 
 gt_status gt_visits_read(gt_visits *visits, const char *path, const gt_schema *schema,
-                         const gt_spaces *spaces, bool needs_action, const gt_settings *settings,
-                         gt_monitor *monitor, gt_error *error) {
+                         const gt_spaces *spaces, bool needs_action,
+                         const gt_table_settings *settings, gt_monitor *monitor, gt_error *error) {
     gt_visit_source source = {0};
     *visits = (gt_visits){visits->arena, path, .schema = *schema, .spaces = *spaces};
     gt_status status = gt_source_open(&source, visits, needs_action, settings, error);

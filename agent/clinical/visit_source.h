@@ -11,8 +11,8 @@ typedef struct {
 } gt_visit_source;
 
 gt_status gt_source_open(gt_visit_source *source, gt_visits *visits, bool needs_action,
-                         const gt_settings *settings, gt_error *error);
-gt_status gt_source_load(gt_visit_source *source, gt_visits *visits, const gt_settings *settings,
-                         gt_monitor *monitor, gt_error *error);
+                         const gt_table_settings *settings, gt_error *error);
+gt_status gt_source_load(gt_visit_source *source, gt_visits *visits,
+                         const gt_table_settings *settings, gt_monitor *monitor, gt_error *error);
 
 #endif

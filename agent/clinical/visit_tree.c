@@ -94,14 +94,14 @@ static gt_status build(pruner *own, const gt_visits *visits, const gt_settings *
     const gt_model *model = own->model;
     const size_t input_bytes = (size_t)model->policy->inputs * sizeof(double);
     int last = 0;
-    GT_TRY(gt_visits_locate(visits, settings->patient, settings->visit, &last, error));
+    GT_TRY(gt_visits_locate(visits, settings->visit.patient, settings->visit.number, &last, error));
     gt_follower follower;
     gt_follower everyone;
     own->inputs = GT_NEW(arena, double, model->policy->inputs);
     own->values = GT_NEW(arena, double, GT_MACHINE_NODES * model->policy->outputs);
-    GT_TRY(gt_follower_open(&follower, model, visits, settings, arena, error));
+    GT_TRY(gt_follower_open(&follower, model, visits, &settings->inference, arena, error));
     GT_TRY(gt_follower_open(&everyone, model, visits, NULL, arena, error));
-    for (int index = last + 1 - settings->visit; index <= last; index++) {
+    for (int index = last + 1 - settings->visit.number; index <= last; index++) {
         gt_follow(&follower, &visits->visits[index]);
     }
     own->folded = (const gt_recurrent *)follower.folded.model->policy;
@@ -117,7 +117,7 @@ static gt_status build(pruner *own, const gt_visits *visits, const gt_settings *
             own->traffic[node] += reach[node];
         }
     }
-    own->least = settings->prune * visits->count;
+    own->least = settings->visit.prune * visits->count;
     transcribe(own, 0);
     return gt_machine_to_model(&own->machine, own->thresholds, own->values, model, rules, error);
 }

@@ -49,14 +49,14 @@ gt_patients gt_patients_limit(const gt_visits *visits, gt_patients patients, int
  * by. The action column may be absent if `needs_action` is false and no input reads it.
  * `visits` must be zeros. Free it even after a failure. */
 gt_status gt_visits_read(gt_visits *visits, const char *path, const gt_schema *schema,
-                         const gt_spaces *spaces, bool needs_action, const gt_settings *settings,
-                         gt_monitor *monitor, gt_error *error);
+                         const gt_spaces *spaces, bool needs_action,
+                         const gt_table_settings *settings, gt_monitor *monitor, gt_error *error);
 
 /* Reads every column that the options offer, and finds out what each holds. The schema then has
  * columns, but neither fills nor inputs. Columns of `known`, which may be NULL, keep its codes, and
  * `actions`, which may be NULL, are the actions. */
 gt_status gt_visits_survey(gt_visits *visits, const char *path, const gt_schema *known,
-                           const gt_spaces *actions, const gt_settings *settings,
+                           const gt_spaces *actions, const gt_table_settings *settings,
                            gt_monitor *monitor, gt_error *error);
 
 void gt_visits_free(gt_visits *visits);

@@ -58,7 +58,7 @@ static gt_status prepare(audit *own, gt_error *error) {
     gt_arena *arena = &own->visits.arena;
     const gt_spaces *spaces = &own->model.spaces;
     const int cells = 1 + own->model.schema->column_count;
-    char *list = gt_arena_copy(arena, own->settings.what_if);
+    char *list = gt_arena_copy(arena, own->settings.audit.what_if);
     own->width = spaces->action_count + gt_model_expected(&own->model);
     own->findings = GT_NEW(arena, gt_finding, own->visits.count);
     own->changes = GT_NEW(arena, double, cells);
@@ -66,9 +66,10 @@ static gt_status prepare(audit *own, gt_error *error) {
     own->forecasts = GT_NEW(arena, double, 2 * own->width);
     own->means = GT_NEW(arena, gt_moments, 2 * own->width);
     own->names = GT_NEW(arena, const char *, own->width);
-    GT_TRY(gt_follower_open(&own->actual, &own->model, &own->visits, &own->settings, arena, error));
-    GT_TRY(
-        gt_follower_open(&own->changed, &own->model, &own->visits, &own->settings, arena, error));
+    GT_TRY(gt_follower_open(&own->actual, &own->model, &own->visits, &own->settings.inference,
+                            arena, error));
+    GT_TRY(gt_follower_open(&own->changed, &own->model, &own->visits, &own->settings.inference,
+                            arena, error));
     for (int i = 0; i < own->width; i++) {
         own->names[i] = i >= spaces->action_count
                             ? gt_arena_format(arena, "next_%s",
@@ -97,7 +98,7 @@ static void forecast(audit *own, gt_follower *follower, const gt_visit *visit, i
 
 /* Only this visit changes. Its history is what really happened. */
 static void forecast_both(audit *own, const gt_visit *visit) {
-    if (own->settings.what_if) {
+    if (own->settings.audit.what_if) {
         gt_visit changed = *visit;
         changed.cells = own->cells;
         for (int i = 0; i <= own->model.schema->column_count; i++) {
@@ -137,11 +138,11 @@ static void add_row(audit *own, const gt_visit *visit, const gt_finding *finding
 
 /* `draft` may be NULL. */
 static gt_status list_visits(audit *own, gt_atomic_file *draft, gt_error *error) {
-    const int forecasts = own->width * (own->settings.what_if ? 2 : 1);
+    const int forecasts = own->width * (own->settings.audit.what_if ? 2 : 1);
     gt_text_add(&own->row,
                 "id,time,%saction,predicted,confidence,path_entropy,leaf_entropy,anomalous,late,"
                 "low_value,change,expected_change",
-                own->settings.by ? "cohort," : "");
+                own->settings.table.cohort_column ? "cohort," : "");
     for (int i = 0; i < forecasts; i++) {
         gt_text_add(&own->row, ",");
         gt_csv_add_cell(&own->row, i < own->width ? "" : "what_if_", own->names[i % own->width]);
@@ -165,7 +166,7 @@ static json_t *describe_what_if(const audit *own, gt_text *summary) {
     gt_text_add(summary,
                 "\nThe mean over visits, as recorded and with %s. It is what the model expects, "
                 "and no effect of a cause:\n",
-                own->settings.what_if);
+                own->settings.audit.what_if);
     for (int i = 0; i < own->width; i++) {
         const double pair[] = {own->means[i].mean, own->means[own->width + i].mean};
         gt_text_add(summary, "  %-28s %10.4g %10.4g\n", own->names[i], pair[0], pair[1]);
@@ -180,15 +181,16 @@ static gt_status run(audit *own, const gt_model *model, const char *path, gt_res
     const gt_settings *settings = &own->settings;
     gt_atomic_file draft;
     json_t *cohorts = NULL;
-    GT_TRY(gt_visits_for(&own->visits, path, model, &own->model, true, settings, &own->monitor,
-                         error));
+    GT_TRY(gt_visits_for(&own->visits, path, model, &own->model, true, &settings->table,
+                         &own->monitor, error));
     GT_TRY(prepare(own, error));
-    GT_TRY(
-        gt_audit_visits(&own->actual, settings->confidence, &own->monitor, own->findings, error));
-    if (settings->out) {
-        GT_TRY(gt_atomic_file_open_new(&draft, settings->out, settings->force, error));
+    GT_TRY(gt_audit_visits(&own->actual, settings->audit.confidence, &own->monitor, own->findings,
+                           error));
+    if (settings->output.path) {
+        GT_TRY(
+            gt_atomic_file_open_new(&draft, settings->output.path, settings->output.force, error));
         GT_TRY(gt_atomic_file_close(&draft, list_visits(own, &draft, error), error));
-    } else if (settings->what_if) {
+    } else if (settings->audit.what_if) {
         GT_TRY(list_visits(own, NULL, error));
     }
     GT_TRY(gt_audit_cohorts(&own->visits, own->findings, &cohorts, error));
@@ -200,11 +202,13 @@ static gt_status run(audit *own, const gt_model *model, const char *path, gt_res
                                              gt_choice_word(GT_MODES, own->actual.reader.mode).text,
                                              "cohorts", cohorts, "notes",
                                              gt_json_lines(&own->visits.notes)));
-    values = settings->what_if ? gt_json_merge(values, describe_what_if(own, &summary)) : values;
+    values =
+        settings->audit.what_if ? gt_json_merge(values, describe_what_if(own, &summary)) : values;
     gt_result_add_notes(&summary, values);
     gt_text_add(&summary,
-                settings->out ? "Each visit is in %s\n" : "Add -o FILE for a table of the visits\n",
-                settings->out);
+                settings->output.path ? "Each visit is in %s\n"
+                                      : "Add -o FILE for a table of the visits\n",
+                settings->output.path);
     return gt_result_create(values, &summary, result, error);
 }
 
@@ -212,8 +216,8 @@ gt_status gt_audit(const gt_model *model, const char *path, const gt_options *op
                    gt_result **result, gt_error *error) {
     audit own = {0};
     gt_settings_read(&own.settings, GT_AUDIT, options);
-    gt_monitor_init(&own.monitor, &own.settings);
-    own.settings.thresholds = -1;
+    gt_monitor_init(&own.monitor, own.settings.listener);
+    own.settings.inference.thresholds = -1;
     const gt_status status = run(&own, model, path, result, error);
     gt_text_free(&own.row);
     gt_visits_free(&own.visits);

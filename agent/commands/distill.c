@@ -12,10 +12,10 @@ enum { STREAM_MATERIAL, STREAM_CLONING };
 
 static gt_status check_settings(const gt_settings *settings, const gt_teacher *teacher,
                                 gt_error *error) {
-    if (settings->dagger > 0 && !teacher) {
+    if (settings->imitation.dagger > 0 && !teacher) {
         return GT_REFUSE(error, "--dagger needs a task and a --teacher to ask; leave it out");
     }
-    if (settings->weighting == GT_WEIGHTING_VIPER &&
+    if (settings->imitation.weighting == GT_WEIGHTING_VIPER &&
         (!teacher || teacher->def.scores == GT_NO_SCORES)) {
         return GT_REFUSE(error,
                          "--weighting viper needs a --teacher with Q-values or probabilities, "
@@ -28,18 +28,19 @@ static gt_status learn(gt_job *job, gt_dataset *material, gt_random random, json
                        gt_error *error) {
     GT_TRY(job->softened ? gt_soften_calibrate(job->start, &material->subset, error) : GT_OK);
     GT_TRY(gt_clone_behaviour(job, material, gt_random_branch(random, STREAM_CLONING), error));
-    return job->settings.harden == GT_HARDEN_NONE ? GT_OK
-                                                  : gt_harden_job(job, material, values, error);
+    return job->settings.harden.level == GT_HARDEN_NONE
+               ? GT_OK
+               : gt_harden_job(job, material, values, error);
 }
 
 static gt_status run(gt_job *job, gt_dataset *material, json_t **values, gt_error *error) {
     const gt_settings *settings = &job->settings;
     const gt_spaces *spaces = job->env ? &job->env->spaces : NULL;
     GT_TRY(check_settings(settings, material->teacher, error));
-    if (settings->demos) {
+    if (settings->table.demos) {
         spaces = spaces ? spaces : job->start ? &job->start->spaces : NULL;
-        GT_TRY(gt_demos_read(&material->demos, spaces, settings, &job->monitor, &material->notes,
-                             error));
+        GT_TRY(gt_demos_read(&material->demos, spaces, &settings->table, &job->monitor,
+                             &material->notes, error));
         spaces = &material->demos.spaces;
         job->input_order = material->demos.table_order;
     }
@@ -47,10 +48,11 @@ static gt_status run(gt_job *job, gt_dataset *material, json_t **values, gt_erro
     GT_TRY(gt_job_begin(job, error));
 
     gt_random random = {(uint64_t)settings->seed};
-    GT_TRY(gt_dataset_gather(material, settings, settings->steps, settings->demo_episodes,
+    GT_TRY(gt_dataset_gather(material, &settings->dataset, settings->steps,
+                             settings->imitation.demo_episodes,
                              gt_random_branch(random, STREAM_MATERIAL), &job->monitor, error));
-    GT_TRY(settings->stable ? gt_harden_stable(job, material, error)
-                            : learn(job, material, random, values, error));
+    GT_TRY(settings->harden.stable ? gt_harden_stable(job, material, error)
+                                   : learn(job, material, random, values, error));
 
     json_t *accuracy = NULL;
     GT_TRY(gt_dataset_test(material, job->model, &accuracy, error));

@@ -15,9 +15,13 @@ gt_status gt_evaluate(const gt_model *model, gt_env *env, const gt_options *opti
     gt_score score;
     GT_TRY(gt_thresholds_check(model, options, error));
     gt_settings_read(&settings, GT_EVAL, options);
-    gt_monitor_init(&monitor, &settings);
-    GT_TRY(gt_score_model(model, env, &settings, &monitor, &score, error));
-    gt_mode mode = gt_model_mode(model, settings.mode);
+    gt_monitor_init(&monitor, settings.listener);
+    GT_TRY(gt_score_model(model, (gt_mode)settings.inference.mode, env,
+                          &(gt_episode_plan){.first_seed = settings.seed,
+                                             .episodes = settings.episodes,
+                                             .monitor = &monitor},
+                          &score, error));
+    gt_mode mode = gt_model_mode(model, settings.inference.mode);
     json_t *values = gt_json_merge(gt_score_to_json(&score, env),
                                    json_pack("{ss}", "mode", gt_choice_word(GT_MODES, mode).text));
     gt_text summary = {0};
@@ -32,10 +36,10 @@ static gt_status evaluate(const gt_model *model, const char *path, const gt_sett
     gt_follower follower;
     gt_predictions predictions;
     gt_evolution evolution = {0};
-    gt_monitor_init(&monitor, settings);
-    GT_TRY(gt_visits_for(visits, path, model, &own, true, settings, &monitor, error));
+    gt_monitor_init(&monitor, settings->listener);
+    GT_TRY(gt_visits_for(visits, path, model, &own, true, &settings->table, &monitor, error));
     int32_t *everyone = GT_NEW(&visits->arena, int32_t, visits->patient_count);
-    GT_TRY(gt_follower_open(&follower, &own, visits, settings, &visits->arena, error));
+    GT_TRY(gt_follower_open(&follower, &own, visits, &settings->inference, &visits->arena, error));
     for (int patient = 0; patient < visits->patient_count; patient++) {
         everyone[patient] = patient;
     }
@@ -64,10 +68,12 @@ static gt_status evaluate_amounts(const gt_model *model, const char *path,
     gt_text summary = {0};
     double agreement = 0;
     gt_settings_read(&settings, GT_DISTILL, options);
-    gt_monitor_init(&monitor, &settings);
-    settings.demos = path;
-    const gt_mode mode = gt_options_get(options, "mode") ? (gt_mode)settings.mode : GT_MODE_OWN;
-    gt_status status = gt_demos_read(&demos, &model->spaces, &settings, &monitor, &summary, error);
+    gt_monitor_init(&monitor, settings.listener);
+    settings.table.demos = path;
+    const gt_mode mode =
+        gt_options_get(options, "mode") ? (gt_mode)settings.inference.mode : GT_MODE_OWN;
+    gt_status status =
+        gt_demos_read(&demos, &model->spaces, &settings.table, &monitor, &summary, error);
     const int steps = demos.samples.count;
     status = status == GT_OK
                  ? gt_agreement(model, mode, &demos.samples, steps, &agreement, NULL, error)
@@ -102,9 +108,10 @@ gt_status gt_evaluate_table(const gt_model *model, const char *path, const gt_op
     gt_text summary = {0};
     gt_text_add(&summary, "On %.0f visits of %.0f patients, with 95%% intervals:\n",
                 gt_json_get_number(values, "visits"), gt_json_get_number(values, "patients"));
-    gt_scores_describe(
-        values, settings.thresholds >= 0 ? "visits' trees" : gt_json_get_text(values, "mode"),
-        &summary);
+    gt_scores_describe(values,
+                       settings.inference.thresholds >= 0 ? "visits' trees"
+                                                          : gt_json_get_text(values, "mode"),
+                       &summary);
     gt_result_add_notes(&summary, values);
     return gt_result_create(values, &summary, result, error);
 }

@@ -32,24 +32,24 @@ static gt_status gather(explanation *own, const gt_env *env, const gt_teacher *t
     gt_arena *arena = &own->visits.arena;
     if (own->model && own->model->schema) {
         gt_model same;
-        GT_TRY(settings->data
+        GT_TRY(settings->table.data
                    ? GT_OK
                    : GT_REFUSE(error, "a model of visits is explained on a table; add --data"));
-        GT_TRY(gt_visits_for(&own->visits, settings->data, own->model, &same, false, settings,
-                             &own->monitor, error));
-        own->model->mode = gt_model_mode(own->model, settings->mode);
+        GT_TRY(gt_visits_for(&own->visits, settings->table.data, own->model, &same, false,
+                             &settings->table, &own->monitor, error));
+        own->model->mode = gt_model_mode(own->model, settings->inference.mode);
         return gt_states_of_visits(&own->states, own->model, &own->visits,
-                                   settings->patient ? INT32_MAX : MOST_STATES, arena, error);
+                                   settings->visit.patient ? INT32_MAX : MOST_STATES, arena, error);
     }
     own->samples = gt_samples_of(spaces);
     gt_monitor_begin(&own->monitor, "watching", "episodes", 0, settings->episodes);
-    if (settings->data) {
-        GT_TRY(gt_samples_read(&own->samples, settings->data, spaces, settings, &own->visits.notes,
-                               error));
+    if (settings->table.data) {
+        GT_TRY(gt_samples_read(&own->samples, settings->table.data, spaces, &settings->table,
+                               &own->visits.notes, error));
     } else if (!env) {
         return GT_REFUSE(error, "explain needs states; add --env, or a table as --data");
     } else if (own->model) {
-        GT_TRY(gt_samples_play(&own->samples, own->model, (gt_mode)settings->mode, env,
+        GT_TRY(gt_samples_play(&own->samples, own->model, (gt_mode)settings->inference.mode, env,
                                settings->seed, settings->episodes, &own->monitor, error));
     } else {
         GT_TRY(gt_demonstrate(&(gt_demonstration){env, teacher, NULL, &own->monitor},
@@ -60,8 +60,8 @@ static gt_status gather(explanation *own, const gt_env *env, const gt_teacher *t
 }
 
 static double figure(const explanation *own, const gt_weight *weights, int measure, int input) {
-    return gt_importance_of(&own->importance, weights, measure, input, own->settings.signs,
-                            own->settings.importance_units == GT_IN_STD_UNITS);
+    return gt_importance_of(&own->importance, weights, measure, input, own->settings.explain.signs,
+                            own->settings.explain.importance_units == GT_IN_STD_UNITS);
 }
 
 static void add_header(explanation *own) {
@@ -127,19 +127,20 @@ static gt_status measure_all(explanation *own, gt_atomic_file *draft, gt_error *
 static gt_status find_state(explanation *own, double *state, gt_error *error) {
     const gt_settings *settings = &own->settings;
     const gt_states *states = &own->states;
-    if (settings->patient && states->visits) {
+    if (settings->visit.patient && states->visits) {
         int index = 0;
-        GT_TRY(gt_visits_locate(&own->visits, settings->patient, settings->visit, &index, error));
+        GT_TRY(gt_visits_locate(&own->visits, settings->visit.patient, settings->visit.number,
+                                &index, error));
         memcpy(state, gt_state_at(states, index),
                (size_t)(states->memory + states->inputs) * sizeof *state);
         return GT_OK;
     }
     GT_TRY(
-        settings->patient
+        settings->visit.patient
             ? GT_REFUSE(error,
                         "--patient is for a model of visits; give this one's observation as --at")
             : GT_OK);
-    char *list = gt_arena_copy(&own->visits.arena, settings->at);
+    char *list = gt_arena_copy(&own->visits.arena, settings->explain.at);
     int count = 0;
     for (bool read = !states->visits; list && read && count < states->inputs; count += read) {
         char *cell = strsep(&list, ",");
@@ -203,10 +204,12 @@ static gt_status explain_all(explanation *own, const gt_env *env, gt_error *erro
     double drops[GT_MAX_OBSERVATIONS];
     double whole = NAN;
     gt_atomic_file draft;
-    GT_TRY(settings->out ? gt_atomic_file_open_new(&draft, settings->out, settings->force, error)
-                         : GT_OK);
-    GT_TRY(settings->out ? gt_atomic_file_close(&draft, measure_all(own, &draft, error), error)
-                         : measure_all(own, NULL, error));
+    GT_TRY(settings->output.path ? gt_atomic_file_open_new(&draft, settings->output.path,
+                                                           settings->output.force, error)
+                                 : GT_OK);
+    GT_TRY(settings->output.path
+               ? gt_atomic_file_close(&draft, measure_all(own, &draft, error), error)
+               : measure_all(own, NULL, error));
     GT_TRY(env ? gt_importance_by_return(&own->importance, env, settings, &own->monitor, &whole,
                                          drops, error)
                : GT_OK);
@@ -225,7 +228,7 @@ static gt_status explain_all(explanation *own, const gt_env *env, gt_error *erro
 static gt_status explain_one(explanation *own, gt_error *error) {
     double *state = GT_NEW(&own->visits.arena, double, 1 + own->states.memory + own->states.inputs);
     GT_TRY(gt_arena_check(&own->visits.arena, error));
-    GT_TRY(own->settings.out
+    GT_TRY(own->settings.output.path
                ? GT_REFUSE(error, "-o lists every state; leave it out to ask about one")
                : GT_OK);
     GT_TRY(find_state(own, state, error));
@@ -250,7 +253,7 @@ static gt_status explain(explanation *own, const gt_model *model, const gt_env *
     GT_TRY(model ? gt_model_clone(model, &own->model, error) : GT_OK);
     GT_TRY(model && env ? gt_model_adapt(own->model, "the model", &env->spaces, env->def.id, error)
                         : GT_OK);
-    GT_TRY(gt_subject_open(&own->subject, own->model, (gt_mode)settings->mode, teacher,
+    GT_TRY(gt_subject_open(&own->subject, own->model, (gt_mode)settings->inference.mode, teacher,
                            model ? &own->model->spaces : &env->spaces, arena, error));
     GT_TRY(gather(own, env, teacher, error));
     if (own->states.count == 1) {
@@ -259,8 +262,8 @@ static gt_status explain(explanation *own, const gt_model *model, const gt_env *
     }
     GT_TRY(gt_importance_open(&own->importance, &own->subject, &own->states, arena, error));
     own->importance.random = (gt_random){(uint64_t)settings->seed};
-    GT_TRY(settings->at || settings->patient ? explain_one(own, error)
-                                             : explain_all(own, env, error));
+    GT_TRY(settings->explain.at || settings->visit.patient ? explain_one(own, error)
+                                                           : explain_all(own, env, error));
     own->values = gt_json_merge(
         own->values,
         json_pack("{so so si so}", "inputs",
@@ -275,8 +278,8 @@ gt_status gt_explain(const gt_model *model, gt_env *env, gt_teacher *teacher,
                      const gt_options *options, gt_result **result, gt_error *error) {
     explanation own = {0};
     gt_settings_read(&own.settings, GT_EXPLAIN, options);
-    gt_monitor_init(&own.monitor, &own.settings);
-    gt_status status = gt_options_get(options, "visit") && !own.settings.patient
+    gt_monitor_init(&own.monitor, own.settings.listener);
+    gt_status status = gt_options_get(options, "visit") && !own.settings.visit.patient
                            ? GT_REFUSE(error, "--visit counts one patient's visits; add --patient")
                            : explain(&own, model, env, teacher, error);
     status = status == GT_OK

@@ -50,15 +50,15 @@ static gt_status add_picture(const gt_model *model, gt_mode mode, const gt_env *
     gt_visits visits = {0};
     gt_model own = *model;
     gt_monitor monitor;
-    gt_monitor_init(&monitor, settings);
+    gt_monitor_init(&monitor, settings->listener);
     gt_diagram diagram = {0};
     gt_status status = GT_OK;
-    if (settings->data && model->schema) {
-        status =
-            gt_visits_for(&visits, settings->data, model, &own, false, settings, &monitor, error);
-    } else if (settings->data) {
-        status = gt_samples_read(&states, settings->data, &model->spaces, settings, &visits.notes,
-                                 error);
+    if (settings->table.data && model->schema) {
+        status = gt_visits_for(&visits, settings->table.data, model, &own, false, &settings->table,
+                               &monitor, error);
+    } else if (settings->table.data) {
+        status = gt_samples_read(&states, settings->table.data, &model->spaces, &settings->table,
+                                 &visits.notes, error);
     } else if (env && settings->episodes > 0) {
         status = gt_samples_play(&states, model, mode, env, 0, settings->episodes, &monitor, error);
     }
@@ -66,7 +66,7 @@ static gt_status add_picture(const gt_model *model, gt_mode mode, const gt_env *
                  ? gt_diagram_build(&diagram, &own, mode,
                                     (gt_traffic){&states, visits.count > 0 ? &visits : NULL}, error)
                  : status;
-    if (status == GT_OK && settings->to == GT_TO_SVG) {
+    if (status == GT_OK && settings->export_format == GT_TO_SVG) {
         gt_diagram_to_svg(&diagram, made);
     } else if (status == GT_OK) {
         gt_diagram_to_dot(&diagram, made);
@@ -80,9 +80,9 @@ static gt_status add_picture(const gt_model *model, gt_mode mode, const gt_env *
 
 gt_status gt_export_text(const gt_model *model, const gt_env *env, const gt_settings *settings,
                          gt_text *made, gt_error *error) {
-    const gt_mode mode = gt_model_mode(model, settings->mode);
-    const bool as_python = settings->to == GT_TO_PYTHON;
-    if (!as_python && settings->to != GT_TO_C) {
+    const gt_mode mode = gt_model_mode(model, settings->inference.mode);
+    const bool as_python = settings->export_format == GT_TO_PYTHON;
+    if (!as_python && settings->export_format != GT_TO_C) {
         return add_picture(model, mode, env, settings, made, error);
     }
     if (as_python && model->policy->kind == &gt_recurrent_class) {
@@ -102,14 +102,14 @@ gt_status gt_model_at_visit(const gt_model *model, const gt_options *options, gt
     gt_visits visits = {0};
     gt_model own;
     gt_settings_read(&settings, GT_SHOW, options);
-    gt_monitor_init(&monitor, &settings);
-    settings.mode = GT_MODE_OWN;
-    if (!settings.data || !settings.patient) {
+    gt_monitor_init(&monitor, settings.listener);
+    settings.inference.mode = GT_MODE_OWN;
+    if (!settings.table.data || !settings.visit.patient) {
         return GT_REFUSE(
             error, "one visit's tree needs its table and its patient; add --data and --patient");
     }
-    gt_status status =
-        gt_visits_for(&visits, settings.data, model, &own, false, &settings, &monitor, error);
+    gt_status status = gt_visits_for(&visits, settings.table.data, model, &own, false,
+                                     &settings.table, &monitor, error);
     status = status == GT_OK ? gt_visit_tree(&own, &visits, &settings, rules, error) : status;
     gt_visits_free(&visits);
     return status;

@@ -42,11 +42,11 @@ static gt_status read_table(fit_run *run, const char *path, gt_error *error) {
         GT_TRY(init->schema ? GT_OK
                             : GT_REFUSE(error, "--init holds a policy for a task; name a "
                                                "guideline, or a soft model that fit made"));
-        if (!gt_options_get(job->options, "test-share") && !job->settings.folds) {
+        if (!gt_options_get(job->options, "test-share") && !job->settings.dataset.folds) {
             GT_TRY(gt_options_set(job->options, "test-share", "0", error));
-            job->settings.test_share = 0;
+            job->settings.dataset.test_share = 0;
         }
-        return gt_visits_for(&run->visits, path, init, &run->start, true, &job->settings,
+        return gt_visits_for(&run->visits, path, init, &run->start, true, &job->settings.table,
                              &job->monitor, error);
     }
     if (init) {
@@ -60,16 +60,16 @@ static gt_status read_table(fit_run *run, const char *path, gt_error *error) {
     }
     const bool has_actions = init && (init->spaces.named_actions || init->spaces.continuous);
     GT_TRY(gt_visits_survey(&run->visits, path, run->start.schema,
-                            has_actions ? &init->spaces : NULL, &job->settings, &job->monitor,
+                            has_actions ? &init->spaces : NULL, &job->settings.table, &job->monitor,
                             error));
     double number = 0;
     const char *first = run->visits.spaces.action_names[0];
-    if (!has_actions && !job->settings.actions && !run->visits.spaces.continuous &&
+    if (!has_actions && !job->settings.table.actions && !run->visits.spaces.continuous &&
         !gt_parse_number(first, &number) && !gt_read_truth(first, &number)) {
         GT_TRY(init ? GT_REFUSE(error,
                                 "%s numbers its actions, but the table names them; list them in "
                                 "order on a \"# actions:\" line",
-                                job->settings.init)
+                                job->settings.policy.init)
                     : GT_OK);
         gt_text_add(
             &run->visits.notes,
@@ -79,7 +79,7 @@ static gt_status read_table(fit_run *run, const char *path, gt_error *error) {
     if (init && !has_actions) {
         GT_TRY(
             gt_error_at(gt_rules_bind((gt_rules *)init->policy, &run->visits.spaces, path, error),
-                        job->settings.init, error));
+                        job->settings.policy.init, error));
     }
     return gt_inputs_check(&run->visits, error);
 }
@@ -143,8 +143,8 @@ static void note_settled(fit_run *run, const gt_options *given) {
         {"recurrence", is_soft},
         {"gates", is_soft},
         {"history", is_soft},
-        {"previous-action",
-         is_soft && reads_previous_action(start->schema) != run->job.settings.previous_action},
+        {"previous-action", is_soft && reads_previous_action(start->schema) !=
+                                           run->job.settings.table.previous_action},
     };
     for (int i = 0; i < GT_COUNT(options); i++) {
         if (options[i].settled && gt_options_get(given, options[i].name)) {
@@ -177,13 +177,13 @@ static gt_status fit_fold(fit_run *run, int fold, bool kept, outcome *own, gt_er
                               job->kernel, &job->monitor, &run->log};
     const gt_random random = gt_random_branch(run->random, STREAM_SPLITS + 1 + (uint64_t)fold);
     const char *name = fold >= 0 ? run->folds.names[fold] : "all";
-    GT_TRY(gt_folds_split(&run->folds, &run->visits, fold, settings->validation_share, &own->arena,
-                          &own->split, error));
-    GT_TRY(gt_fit_split(&plan, &own->split, name, settings->baselines && fold >= 0,
+    GT_TRY(gt_folds_split(&run->folds, &run->visits, fold, settings->dataset.validation_share,
+                          &own->arena, &own->split, error));
+    GT_TRY(gt_fit_split(&plan, &own->split, name, settings->fit.baselines && fold >= 0,
                         gt_random_branch(random, STREAM_LEARNING), &own->fitted, error));
     GT_TRY(gt_run_write(&job->run, "progress.csv", &run->log, error));
     GT_TRY(kept ? gt_job_keep(job, own->fitted.soft, error) : GT_OK);
-    if (settings->harden != GT_HARDEN_NONE) {
+    if (settings->harden.level != GT_HARDEN_NONE) {
         GT_TRY(kept ? gt_job_save(job, "soft.json", own->fitted.soft, error) : GT_OK);
         GT_TRY(gt_harden_to_machine(own->fitted.soft, &run->visits, own->split.seen, settings,
                                     gt_random_branch(random, STREAM_HARDENING), &job->monitor,
@@ -224,7 +224,7 @@ static gt_status fit(fit_run *run, const char *path, const gt_options *given, gt
         note_settled(run, given);
     }
     if (job->start && job->start->policy->kind != &gt_rules_class &&
-        (job->settings.test_share > 0 || job->settings.folds)) {
+        (job->settings.dataset.test_share > 0 || job->settings.dataset.folds)) {
         gt_text_add(&visits->notes, "warning: the scores are honest only if the model of --init "
                                     "never learnt from these patients\n");
     }

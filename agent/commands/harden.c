@@ -8,7 +8,7 @@
 static gt_status run(gt_job *job, const gt_model *model, gt_dataset *material, json_t **values,
                      gt_error *error) {
     const gt_settings *settings = &job->settings;
-    if (settings->harden == GT_HARDEN_NONE) {
+    if (settings->harden.level == GT_HARDEN_NONE) {
         return GT_REFUSE(error, "--harden none leaves nothing to do; choose another level");
     }
     GT_TRY(gt_model_clone(model, &job->model, error));
@@ -16,13 +16,13 @@ static gt_status run(gt_job *job, const gt_model *model, gt_dataset *material, j
         job->model->env = gt_arena_copy(&job->model->arena, job->env->def.id);
         GT_TRY(gt_model_adapt(job->model, "the model", &job->env->spaces, job->env->def.id, error));
     }
-    if (settings->demos) {
-        GT_TRY(gt_demos_read(&material->demos, &job->model->spaces, settings, &job->monitor,
+    if (settings->table.demos) {
+        GT_TRY(gt_demos_read(&material->demos, &job->model->spaces, &settings->table, &job->monitor,
                              &material->notes, error));
     }
     GT_TRY(gt_job_begin(job, error));
     /* With a teacher or a table, the model only lends its shape and its start. */
-    GT_TRY(settings->demos || material->teacher
+    GT_TRY(settings->table.demos || material->teacher
                ? gt_harden_from_teacher(job, material, settings->steps, values, error)
                : gt_harden_from_self(job, settings->steps, values, &material->steps, error));
     return gt_dataset_report(material, job, values, error);

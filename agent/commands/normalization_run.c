@@ -26,11 +26,11 @@ static gt_status set_options(gt_options *options, const gt_env *env, const gt_se
                              gt_error *error) {
     gt_settings own;
     char pairs[160];
-    GT_TRY(gt_defaults_read(&own, &(gt_settings){GT_TRAIN, .policy = "cdt"}, env->def.id, error));
-    gt_options_on_progress(options, settings->callback, settings->user);
+    GT_TRY(gt_defaults_read(&own, GT_TRAIN, "cdt", env->def.id, error));
+    gt_options_on_progress(options, settings->listener.callback, settings->listener.user);
     gt_format(pairs, sizeof pairs, "seed=%lld steps=%lld threads=%d episodes=1 envs=%d harden=none",
               (long long)settings->seed, (long long)GT_MIN(own.steps, (settings->steps + 1) / 2),
-              GT_MIN(settings->threads, 256), (int)GT_MIN(own.envs, settings->steps / 2));
+              GT_MIN(settings->threads, 256), (int)GT_MIN(own.ppo.envs, settings->steps / 2));
     return gt_options_suggest(options, pairs, error);
 }
 

@@ -60,11 +60,11 @@ static gt_status predict_rows(prediction *state, const gt_model *model, const ch
     const gt_spaces *spaces = &model->spaces;
     gt_actor reader;
     gt_columns columns;
-    GT_TRY(
-        gt_actor_open(&reader, model, (gt_mode)state->settings.mode, &state->visits.arena, error));
+    GT_TRY(gt_actor_open(&reader, model, (gt_mode)state->settings.inference.mode,
+                         &state->visits.arena, error));
     GT_TRY(gt_table_open(&state->table, path, spaces->observation_names, spaces->observation_count,
-                         &state->settings, &state->visits.notes, error));
-    GT_TRY(gt_columns_for(&state->table, spaces, &state->settings, &columns, error));
+                         &state->settings.table, &state->visits.notes, error));
+    GT_TRY(gt_columns_for(&state->table, spaces, &state->settings.table, &columns, error));
     add_header(state, spaces);
     for (bool found = true;;) {
         GT_TRY(gt_table_next(&state->table, &found, error));
@@ -87,10 +87,11 @@ static gt_status predict_visits(prediction *state, const gt_model *model, const 
     const size_t outputs = (size_t)model->spaces.action_count;
     gt_model own;
     gt_follower follower;
-    GT_TRY(
-        gt_visits_for(visits, path, model, &own, false, &state->settings, &state->monitor, error));
+    GT_TRY(gt_visits_for(visits, path, model, &own, false, &state->settings.table, &state->monitor,
+                         error));
     double *predicted = GT_NEW(&visits->arena, double, (size_t)visits->count *outputs);
-    GT_TRY(gt_follower_open(&follower, &own, visits, &state->settings, &visits->arena, error));
+    GT_TRY(gt_follower_open(&follower, &own, visits, &state->settings.inference, &visits->arena,
+                            error));
     for (const gt_visit *visit = visits->visits; visit < visits->visits + visits->count; visit++) {
         memcpy(&predicted[(size_t)visit->row * outputs], gt_follow(&follower, visit),
                outputs * sizeof *predicted);
@@ -107,7 +108,7 @@ gt_status gt_model_predict_table(const gt_model *model, const char *path, const 
     GT_TRY(gt_thresholds_check(model, options, error));
     prediction state = {.held = tmpfile()};
     gt_settings_read(&state.settings, GT_PREDICT, options);
-    gt_monitor_init(&state.monitor, &state.settings);
+    gt_monitor_init(&state.monitor, state.settings.listener);
     gt_status status = (model->schema ? predict_visits : predict_rows)(&state, model, path, error);
     if (status == GT_OK) {
         gt_text summary = {0};

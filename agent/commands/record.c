@@ -107,8 +107,8 @@ gt_status gt_record(gt_env *env, gt_teacher *teacher, const gt_options *options,
     gt_settings settings;
     gt_monitor monitor;
     gt_settings_read(&settings, GT_RECORD, options);
-    gt_monitor_init(&monitor, &settings);
-    if (!settings.out) {
+    gt_monitor_init(&monitor, settings.listener);
+    if (!settings.output.path) {
         return GT_REFUSE(error, "record needs a file to write; add -o FILE");
     }
     GT_TRY(check_names(&env->spaces, error));
@@ -117,7 +117,8 @@ gt_status gt_record(gt_env *env, gt_teacher *teacher, const gt_options *options,
         .samples = gt_samples_for(env, teacher),
         .total = {.least = INFINITY, .greatest = -INFINITY},
     };
-    GT_TRY(gt_atomic_file_open_new(&state.draft, settings.out, settings.force, error));
+    GT_TRY(
+        gt_atomic_file_open_new(&state.draft, settings.output.path, settings.output.force, error));
     gt_status status = gt_atomic_file_close(&state.draft, record(&state, &settings, error), error);
     gt_samples_free(&state.samples);
     gt_text_free(&state.lines);
@@ -128,7 +129,7 @@ gt_status gt_record(gt_env *env, gt_teacher *teacher, const gt_options *options,
                                              "steps", (json_int_t)state.total.steps));
     gt_text summary = {0};
     gt_text_add(&summary, "Recorded %lld steps of %s in %s\n", (long long)state.total.steps,
-                teacher->def.name, settings.out);
+                teacher->def.name, settings.output.path);
     gt_score_describe(values, &summary);
     return gt_result_create(values, &summary, result, error);
 }

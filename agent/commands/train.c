@@ -26,22 +26,22 @@ typedef struct {
 } training;
 
 static gt_status check_settings(const gt_settings *settings, gt_error *error) {
-    int least = settings->restarts * settings->envs;
-    if (settings->steps < (settings->normalize == GT_NORMALIZE_FIXED ? 2 * least : least)) {
+    int least = settings->ppo.restarts * settings->ppo.envs;
+    if (settings->steps < (settings->policy.normalize == GT_NORMALIZE_FIXED ? 2 * least : least)) {
         return GT_REFUSE(error,
                          "--steps is %lld, too few for one step of --restarts %d times --envs %d; "
                          "raise it or lower those",
-                         (long long)settings->steps, settings->restarts, settings->envs);
+                         (long long)settings->steps, settings->ppo.restarts, settings->ppo.envs);
     }
-    if (settings->update_every == GT_UPDATE_EPISODE && settings->envs != 1) {
+    if (settings->ppo.update_every == GT_UPDATE_EPISODE && settings->ppo.envs != 1) {
         return GT_REFUSE(error, "--update-every episode needs --envs 1; set that, or "
                                 "--update-every rollout");
     }
-    if (settings->restarts > 1 && settings->validation_episodes == 0) {
+    if (settings->ppo.restarts > 1 && settings->ppo.validation_episodes == 0) {
         return GT_REFUSE(error,
                          "nothing can choose among %d restarts with --validation-episodes 0; raise "
                          "it, or set --restarts 1",
-                         settings->restarts);
+                         settings->ppo.restarts);
     }
     return GT_OK;
 }
@@ -52,9 +52,9 @@ static int start_threads(const training *state) {
 
 static gt_status open_starts(training *state, gt_error *error) {
     const gt_settings *settings = &state->job.settings;
-    state->starts = GT_NEW(&state->arena, gt_ppo, settings->restarts);
+    state->starts = GT_NEW(&state->arena, gt_ppo, settings->ppo.restarts);
     GT_TRY(gt_arena_check(&state->arena, error));
-    state->count = settings->restarts;
+    state->count = settings->ppo.restarts;
     state->plan = (gt_ppo_plan){
         .settings = settings,
         .env = state->env,
@@ -62,7 +62,8 @@ static gt_status open_starts(training *state, gt_error *error) {
         .monitor = &state->job.monitor,
         .start = state->job.start,
         .keeps_parameters = state->job.keeps_start,
-        .keeps_normalization = state->job.keeps_start || settings->normalize != GT_NORMALIZE_ON,
+        .keeps_normalization =
+            state->job.keeps_start || settings->policy.normalize != GT_NORMALIZE_ON,
         .threads = settings->threads / start_threads(state),
     };
     for (int index = 0; index < state->count; index++) {
@@ -73,7 +74,7 @@ static gt_status open_starts(training *state, gt_error *error) {
 
 static gt_status begin_afresh(training *state, gt_error *error) {
     const gt_settings *settings = &state->job.settings;
-    if (settings->normalize == GT_NORMALIZE_FIXED && !state->job.keeps_start) {
+    if (settings->policy.normalize == GT_NORMALIZE_FIXED && !state->job.keeps_start) {
         gt_model *measured = state->job.start;
         GT_TRY(gt_normalization_run(state->env, settings, &state->job.monitor, measured,
                                     &state->ledger, error));
@@ -151,7 +152,7 @@ static bool all_finished(const training *state) {
 }
 
 static void begin_stage(training *state) {
-    const int limit = state->job.settings.max_episodes;
+    const int limit = state->job.settings.ppo.max_episodes;
     int64_t done = 0;
     for (int index = 0; index < state->count; index++) {
         done += limit > 0 ? state->starts[index].episodes : state->starts[index].steps;
@@ -205,8 +206,11 @@ static void salvage(training *state, gt_error *error) {
 static gt_status report(training *state, json_t *more, json_int_t steps, gt_error *error) {
     gt_job *job = &state->job;
     gt_score score;
-    gt_status status =
-        gt_score_model(job->model, state->env, &job->settings, &job->monitor, &score, error);
+    gt_status status = gt_score_model(job->model, (gt_mode)job->settings.inference.mode, state->env,
+                                      &(gt_episode_plan){.first_seed = job->settings.seed,
+                                                         .episodes = job->settings.episodes,
+                                                         .monitor = &job->monitor},
+                                      &score, error);
     if (status != GT_OK) {
         json_decref(more);
         return status;
@@ -227,7 +231,7 @@ static gt_status finish(training *state, gt_error *error) {
     gt_job *job = &state->job;
     json_t *values = NULL;
     int64_t steps = 0;
-    gt_status status = job->settings.harden == GT_HARDEN_NONE
+    gt_status status = job->settings.harden.level == GT_HARDEN_NONE
                            ? GT_OK
                            : gt_harden_from_self(job, GT_MIN(HARDENING_STEPS, job->settings.steps),
                                                  &values, &steps, error);

@@ -1,6 +1,6 @@
 #include "config/defaults.h"
 
-#include "env/task_id.h"
+#include "config/task_id.h"
 
 #include <math.h>
 #include <string.h>
@@ -115,18 +115,18 @@ static gt_status suggest(gt_options *options, const gt_settings *given, const ch
         const gt_default *row = &gt_default_table[index];
         if ((row->commands >> given->command & 1U) && row->preset == given->preset &&
             (!row->task || gt_task_id_is(task, row->task)) &&
-            (fits(row->family, family_of(given->policy).text) ||
-             fits(row->family, given->policy)) &&
-            fits(row->goal, gt_choice_word(GT_GOALS, given->goal).text) &&
-            (!row->stable || given->stable) &&
-            (!row->native || given->backend == GT_BACKEND_NATIVE)) {
+            (fits(row->family, family_of(given->policy.spec).text) ||
+             fits(row->family, given->policy.spec)) &&
+            fits(row->goal, gt_choice_word(GT_GOALS, given->harden.goal).text) &&
+            (!row->stable || given->harden.stable) &&
+            (!row->native || given->env.backend == GT_BACKEND_NATIVE)) {
             GT_TRY(gt_options_suggest(options, row->settings, error));
         }
     }
     return GT_OK;
 }
 
-gt_status gt_defaults_read(gt_settings *settings, const gt_settings *like, const char *task,
+static gt_status read_like(gt_settings *settings, const gt_settings *like, const char *task,
                            gt_error *error) {
     gt_options *plain = NULL;
     GT_TRY(gt_options_copy(NULL, like->command, &plain, error));
@@ -136,14 +136,23 @@ gt_status gt_defaults_read(gt_settings *settings, const gt_settings *like, const
     return status;
 }
 
+gt_status gt_defaults_read(gt_settings *settings, gt_command command, const char *policy,
+                           const char *task, gt_error *error) {
+    gt_settings like;
+    gt_settings_read(&like, command, NULL);
+    like.policy.spec = policy;
+    return read_like(settings, &like, task, error);
+}
+
 /* Whoever asks for a short run does not expect a long search after it. */
 static gt_status shorten_search(gt_options *options, const gt_settings *given, const char *task,
                                 gt_error *error) {
     gt_settings usual;
-    GT_TRY(gt_defaults_read(&usual, given, task, error));
+    GT_TRY(read_like(&usual, given, task, error));
     char pair[64];
     gt_format(pair, sizeof pair, "search-steps=%.0f",
-              (double)usual.search_steps * fmin(1, (double)given->steps / (double)usual.steps));
+              (double)usual.harden.search_steps *
+                  fmin(1, (double)given->steps / (double)usual.steps));
     return gt_options_suggest(options, pair, error);
 }
 
@@ -151,11 +160,11 @@ gt_status gt_defaults_apply(gt_options *options, gt_command command, const char 
                             gt_error *error) {
     gt_settings given;
     gt_settings_read(&given, command, options);
-    const char *policy = given.policy ? given.policy : "";
+    const char *policy = given.policy.spec ? given.policy.spec : "";
     if (command != GT_HARDEN && command != GT_FIT && gt_choice_index("cdt|sdt|mlp", policy) >= 0) {
         gt_options_unset(options, "policy"); /* so that the table gives it its shape */
     }
-    if (command == GT_DISTILL && given.demos) {
+    if (command == GT_DISTILL && given.table.demos) {
         GT_TRY(gt_options_suggest(options, "dagger=0", error)); /* a table cannot be asked */
     }
     if (gt_options_get(options, "steps")) {

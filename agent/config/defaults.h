@@ -18,10 +18,9 @@ typedef struct {
 extern const gt_default gt_default_table[];
 extern const int gt_default_count;
 
-/* The numbers of a run with the command, preset, policy, goal and backend of `like`, and nothing
- * else set. Its texts are not to be read. */
-gt_status gt_defaults_read(gt_settings *settings, const gt_settings *like, const char *task,
-                           gt_error *error);
+/* The default numbers for that command, kind of policy and task. Its texts are not to be read. */
+gt_status gt_defaults_read(gt_settings *settings, gt_command command, const char *policy,
+                           const char *task, gt_error *error);
 
 /* Sets what the table has for this run, wherever the user has not. `task` may be NULL. */
 gt_status gt_defaults_apply(gt_options *options, gt_command command, const char *task,

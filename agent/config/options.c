@@ -263,9 +263,12 @@ gt_status gt_options_forbid(const gt_options *options, const char *const *names,
 void gt_settings_read(gt_settings *settings, gt_command command, const gt_options *options) {
     *settings = (gt_settings){
         .command = command,
-        .callback = options ? options->callback : NULL,
-        .user = options ? options->user : NULL,
+        .table.is_episode_log = command != GT_FIT,
     };
+    if (options) {
+        settings->listener =
+            (gt_progress_listener){.callback = options->callback, .user = options->user};
+    }
     for (int row = 0; row < gt_option_count; row++) {
         const gt_option *option = &gt_option_table[row];
         if (belongs(option, 1U << command)) {
@@ -313,7 +316,7 @@ json_t *gt_settings_to_json(const gt_settings *settings) {
 static bool same_value(const gt_option *option, const char *given, const char *stored) {
     double x = 0;
     double y = 0;
-    if (option->offset == offsetof(gt_settings, policy) && !strchr(given, ':')) {
+    if (option->offset == offsetof(gt_settings, policy.spec) && !strchr(given, ':')) {
         return strncmp(given, stored, strcspn(stored, ":")) == 0; /* a kind, without its shape */
     }
     return option->type != GT_OPTION_TEXT && gt_parse_number(given, &x) &&

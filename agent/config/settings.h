@@ -5,6 +5,7 @@
 
 #include "base/arena.h"
 #include "base/json.h"
+#include "base/monitor.h"
 
 #include <glasstree/options.h>
 #include <stdint.h>
@@ -73,61 +74,240 @@ enum { GT_ACTIONS_AUTO, GT_ACTIONS_NAMED, GT_ACTIONS_CONTINUOUS };
 enum { GT_THRESHOLDS_HISTORY, GT_THRESHOLDS_EXPECTED };
 enum { GT_IN_STD_UNITS, GT_IN_RAW_UNITS };
 
-/* Text is NULL when it has no value, and lives as long as the options that it came from. */
-// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the fields are grouped by topic
+/* Where a command writes. */
+typedef struct {
+    const char *path; /* a run folder or a file */
+    bool force;
+    bool resume;
+} gt_output_settings;
+
+/* Which task to make, and how. */
+typedef struct {
+    const char *id;
+    int backend;           /* GT_BACKEND_... */
+    const char *arguments; /* one a line */
+    const char *wrappers;  /* one a line */
+    int max_episode_steps;
+    const char *feature_names;
+} gt_env_settings;
+
+/* How a client starts or reaches Gymnasium servers. */
+typedef struct {
+    const char *connect;
+    const char *key;
+    const char *server_key;
+    int workers;
+    double timeout; /* seconds */
+    const char *pickled;
+} gt_bridge_settings;
+
+/* The server that `glasstree serve` runs. */
+typedef struct {
+    const char *bind;
+    const char *key;
+    const char *clients;
+    const char *allow;
+} gt_server_settings;
+
+/* Whom to imitate. */
+typedef struct {
+    const char *name;
+    const char *vecnormalize;
+} gt_teacher_settings;
+
+/* Which table to read, and what its columns mean. */
+typedef struct {
+    const char *demos;
+    const char *data;
+    const char *id;
+    const char *time;
+    const char *action;
+    const char *features;
+    const char *ignore;
+    const char *categories;
+    const char *actions;
+    const char *cohort_column;
+    int decimal;
+    int dates;       /* a gt_date_order */
+    int action_type; /* GT_ACTIONS_... */
+    bool previous_action;
+    bool sums;
+    bool is_episode_log; /* its columns for rewards and end flags are then no inputs */
+} gt_table_settings;
+
+/* The shape of a policy, its first parameters, and the penalties on its parameters. */
+typedef struct {
+    const char *spec; /* such as cdt:2+3 */
+    const char *init;
+    int normalize;  /* GT_NORMALIZE_... */
+    int activation; /* a gt_activation */
+    double temperature;
+    double split_penalty;
+    double l1;
+    int history;    /* GT_HISTORY_... */
+    int recurrence; /* a gt_recurrence */
+    int gates;      /* GT_GATES_... */
+    int units;
+    double evolution;
+    double consistency;
+} gt_policy_settings;
+
+/* How a soft model chooses its action. */
+typedef struct {
+    int mode;       /* a gt_mode */
+    int thresholds; /* GT_THRESHOLDS_..., or -1 for none */
+} gt_inference_settings;
+
+/* PPO. */
+typedef struct {
+    int restarts;
+    int envs;
+    int rollout;
+    int minibatch;
+    int epochs;
+    int update_every; /* GT_UPDATE_... */
+    int max_episodes;
+    int validation_episodes;
+    int64_t round_steps;
+    double learning_rate;
+    double critic_rate;
+    double gamma;
+    double gae_lambda;
+    double clip;
+    double entropy;
+    double exploration;
+    double persistence;
+    double max_grad_norm;
+    double reward_scale;
+    const char *critic;
+    int value_loss; /* GT_VALUE_LOSS_... */
+    bool anneal;
+    bool normalize_advantages;
+} gt_ppo_settings;
+
+/* How the data to learn from is gathered and split. */
+typedef struct {
+    double noise;
+    double validation_share;
+    double test_share;
+    const char *folds;
+} gt_dataset_settings;
+
+/* Behaviour cloning and DAgger. */
+typedef struct {
+    int demo_episodes;
+    int labels; /* GT_LABELS_... */
+    int dagger;
+    int weighting; /* GT_WEIGHTING_... */
+    int restarts;
+    int minibatch;
+    int epochs;
+    int min_updates;
+    double learning_rate;
+    bool anneal;
+} gt_imitation_settings;
+
+/* Training through time, and the growth of a recurrent tree. */
+typedef struct {
+    int restarts;
+    int minibatch;
+    int updates;
+    int patience;
+    int choose_by;   /* GT_CHOOSE_... */
+    int action_loss; /* GT_LOSS_... */
+    int growth;      /* GT_GROWTH_... */
+    int splits;
+    int max_depth;
+    bool baselines;
+    double learning_rate;
+    double weight_decay;
+    double averaging;
+    double prune;
+} gt_fit_settings;
+
+/* Turning a soft model into rules. */
+typedef struct {
+    int level;  /* GT_HARDEN_... */
+    int goal;   /* GT_GOAL_... */
+    int method; /* GT_METHOD_... */
+    bool stable;
+    int max_conditions;
+    int max_numbers;
+    int refit_starts;
+    int refit_updates;
+    int generations;
+    int finalists;
+    int64_t search_steps;
+    double search_radius;
+    double search_failures;
+    double tolerance;
+    double blend;
+} gt_harden_settings;
+
+/* One visit of one patient, to show or to explain. */
+typedef struct {
+    const char *patient;
+    int number; /* from 1 */
+    double prune;
+} gt_visit_settings;
+
+/* What `glasstree audit` flags and changes. */
+typedef struct {
+    double confidence;
+    const char *what_if;
+} gt_audit_settings;
+
+/* What `glasstree explain` reports. */
+typedef struct {
+    const char *at;
+    int importance_units; /* GT_IN_... */
+    bool signs;
+} gt_explain_settings;
+
+/* The grid of a study, and where it runs. */
+typedef struct {
+    const char *seeds;
+    const char *vary; /* one a line */
+    const char *shard;
+    const char *scheduler;
+    double solved;
+} gt_study_settings;
+
+/* The size of the simulated cohort. */
+typedef struct {
+    int patients;
+    int visits;
+} gt_synth_settings;
+
+/* Every setting of one command. Commands read it whole, and give each module its own part. Text is
+ * NULL when it has no value, and lives as long as the options that it came from. */
 typedef struct {
     gt_command command;
-    gt_progress_callback callback;
-    void *user;
-
-    const char *policy, *init, *out, *env;
-    int64_t seed, steps;
-    int episodes, preset, mode, harden, threads, to;
-    bool force, resume;
-
-    const char *connect, *bind, *allow, *pickled, *key, *server_key, *clients;
-    const char *env_arg, *wrapper, *feature_names;
-    int backend, workers, max_episode_steps;
-    double timeout;
-
-    double temperature, split_penalty, l1;
-    int activation, normalize;
-
-    const char *critic;
-    int restarts, envs, rollout, minibatch, epochs, update_every, max_episodes, value_loss;
-    int64_t round_steps;
-    int validation_episodes;
-    double learning_rate, critic_rate, gamma, gae_lambda, clip, entropy, max_grad_norm;
-    double reward_scale, persistence, exploration;
-    bool anneal, normalize_advantages;
-
-    const char *teacher, *vecnormalize;
-    int demo_episodes, min_updates, dagger, labels, weighting;
-    double validation_share, test_share, noise;
-
-    int method, goal, max_conditions, max_numbers, refit_starts, refit_updates, generations,
-        finalists;
-    int64_t search_steps;
-    double tolerance, search_radius, search_failures;
-
-    const char *data, *demos, *id, *action, *features, *ignore;
-    int decimal;
-
-    const char *time, *categories, *actions, *folds;
-    int dates, action_type;
-    bool previous_action, sums, baselines;
-    int history, recurrence, gates, units, action_loss, choose_by, growth;
-    int updates, patience, splits, max_depth;
-    double evolution, consistency, weight_decay, averaging, prune, blend;
-
-    const char *by, *patient, *what_if;
-    int visit, thresholds, patients, visits;
-    double confidence;
-
-    const char *at, *seeds, *vary, *shard, *scheduler;
-    int importance_units;
-    bool signs, stable;
-    double solved;
+    gt_progress_listener listener;
+    int64_t seed;
+    int64_t steps;
+    int episodes;
+    int threads;
+    int preset;        /* GT_PRESET_... */
+    int export_format; /* GT_TO_... */
+    gt_output_settings output;
+    gt_env_settings env;
+    gt_bridge_settings bridge;
+    gt_server_settings server;
+    gt_teacher_settings teacher;
+    gt_table_settings table;
+    gt_policy_settings policy;
+    gt_inference_settings inference;
+    gt_ppo_settings ppo;
+    gt_dataset_settings dataset;
+    gt_imitation_settings imitation;
+    gt_fit_settings fit;
+    gt_harden_settings harden;
+    gt_visit_settings visit;
+    gt_audit_settings audit;
+    gt_explain_settings explain;
+    gt_study_settings study;
+    gt_synth_settings synth;
 } gt_settings;
 
 /* The value that was set for each option, or else its general default. `options` may be NULL, and

@@ -104,8 +104,8 @@ static gt_status check_words(const reading *state, gt_error *error) {
     return GT_OK;
 }
 
-static gt_status find_inputs(reading *state, const gt_spaces *given, const gt_settings *settings,
-                             gt_error *error) {
+static gt_status find_inputs(reading *state, const gt_spaces *given,
+                             const gt_table_settings *settings, gt_error *error) {
     gt_table *table = &state->table;
     const gt_spaces *known = given;
     if (!given) {
@@ -146,8 +146,8 @@ static void note_unused(const reading *state, int action_column) {
     gt_text_add(table->notes, "%s", count ? "\n" : "");
 }
 
-static gt_status find_columns(reading *state, const gt_spaces *given, const gt_settings *settings,
-                              gt_error *error) {
+static gt_status find_columns(reading *state, const gt_spaces *given,
+                              const gt_table_settings *settings, gt_error *error) {
     gt_table *table = &state->table;
     const char *expected[] = {settings->action, settings->id, "step"};
     int action = gt_table_find(table, expected[0]);
@@ -262,7 +262,7 @@ static gt_status read_rows(reading *state, gt_monitor *monitor, gt_error *error)
     return GT_OK;
 }
 
-static gt_status read_all(reading *state, const gt_spaces *given, const gt_settings *settings,
+static gt_status read_all(reading *state, const gt_spaces *given, const gt_table_settings *settings,
                           gt_monitor *monitor, gt_text *notes, gt_error *error) {
     gt_demos *demos = state->demos;
     const char *expected[] = {settings->action, settings->id, "step"};
@@ -281,7 +281,7 @@ static gt_status read_all(reading *state, const gt_spaces *given, const gt_setti
                                                         &demos->spaces, &demos->arena, error);
 }
 
-gt_status gt_demos_read(gt_demos *demos, const gt_spaces *given, const gt_settings *settings,
+gt_status gt_demos_read(gt_demos *demos, const gt_spaces *given, const gt_table_settings *settings,
                         gt_monitor *monitor, gt_text *notes, gt_error *error) {
     *demos = (gt_demos){0};
     reading state = {.demos = demos, .episodes = json_object()};

@@ -3,6 +3,7 @@
 #define GT_DATA_DEMOS_H
 
 #include "base/monitor.h"
+#include "config/settings.h"
 #include "data/samples.h"
 #include "env/spaces.h"
 
@@ -18,7 +19,7 @@ typedef struct {
 
 /* Reads the options demos, id, action, features, ignore and decimal. `given` is the spaces that
  * the table must fit, or NULL. Free the demos even after a failure. */
-gt_status gt_demos_read(gt_demos *demos, const gt_spaces *given, const gt_settings *settings,
+gt_status gt_demos_read(gt_demos *demos, const gt_spaces *given, const gt_table_settings *settings,
                         gt_monitor *monitor, gt_text *notes, gt_error *error);
 void gt_demos_free(gt_demos *demos);
 

@@ -89,8 +89,9 @@ gt_status gt_states_of_visits(gt_states *states, const gt_model *model, const gt
     return GT_OK;
 }
 
-static gt_status read_rows(gt_table *table, const gt_spaces *spaces, const gt_settings *settings,
-                           gt_samples *samples, gt_error *error) {
+static gt_status read_rows(gt_table *table, const gt_spaces *spaces,
+                           const gt_table_settings *settings, gt_samples *samples,
+                           gt_error *error) {
     gt_columns columns;
     const int episode = gt_table_find(table, "episode");
     char last[64] = "";
@@ -111,7 +112,7 @@ static gt_status read_rows(gt_table *table, const gt_spaces *spaces, const gt_se
 }
 
 gt_status gt_samples_read(gt_samples *samples, const char *path, const gt_spaces *spaces,
-                          const gt_settings *settings, gt_text *notes, gt_error *error) {
+                          const gt_table_settings *settings, gt_text *notes, gt_error *error) {
     gt_table table;
     gt_status status = gt_table_open(&table, path, spaces->observation_names,
                                      spaces->observation_count, settings, notes, error);

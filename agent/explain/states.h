@@ -31,7 +31,7 @@ gt_status gt_states_of_visits(gt_states *states, const gt_model *model, const gt
 
 /* Adds each row of the table at `path`. An episode starts where the column "episode" changes. */
 gt_status gt_samples_read(gt_samples *samples, const char *path, const gt_spaces *spaces,
-                          const gt_settings *settings, gt_text *notes, gt_error *error);
+                          const gt_table_settings *settings, gt_text *notes, gt_error *error);
 
 /* Adds the states of those episodes of the model, in that reading. */
 gt_status gt_samples_play(gt_samples *samples, const gt_model *model, gt_mode mode,

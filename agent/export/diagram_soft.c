@@ -147,7 +147,8 @@ gt_status gt_draw_recurrent(gt_diagram_builder *state, gt_mode mode, const gt_vi
     gt_follower follower;
     GT_TRY(gt_arena_check(arena, error));
     GT_TRY(visits ? gt_follower_open(&follower, state->model, visits,
-                                     &(gt_settings){.mode = mode, .thresholds = -1}, arena, error)
+                                     &(gt_inference_settings){.mode = mode, .thresholds = -1},
+                                     arena, error)
                   : GT_OK);
     for (int index = 0; visits && index < visits->count; index++) {
         gt_follow(&follower, &visits->visits[index]);

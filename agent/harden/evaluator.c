@@ -32,7 +32,8 @@ double gt_evaluator_shortness(const gt_evaluator *judge) {
 }
 
 int gt_evaluator_afford(const gt_evaluator *judge, double share, int least, int most) {
-    return (int)gt_clamp(share * (double)judge->settings->search_steps / judge->episode_length,
+    return (int)gt_clamp(share * (double)judge->settings->harden.search_steps /
+                             judge->episode_length,
                          least, most * gt_evaluator_shortness(judge));
 }
 
@@ -175,7 +176,7 @@ bool gt_evaluator_is_flawless(const gt_evaluator *judge, const gt_evaluation *ve
 }
 
 double gt_evaluator_slack(const gt_evaluator *judge, const gt_evaluation *verdict) {
-    return judge->settings->tolerance *
+    return judge->settings->harden.tolerance *
            (judge->by_return ? RETURN_SLACK * verdict->spread / gt_evaluator_shortness(judge)
                              : AGREEMENT_SLACK);
 }

@@ -53,27 +53,27 @@ static gt_status find_tree(hardening *state, gt_error *error) {
     const gt_job *job = state->job;
     const gt_model *source = job->model;
     const gt_policy_class *kind = source->policy->kind;
-    const bool reshaped = job->settings.command == GT_HARDEN && job->settings.policy;
+    const bool reshaped = job->settings.command == GT_HARDEN && job->settings.policy.spec;
     state->plan.trained = !reshaped && kind != &gt_mlp_class;
     if (state->plan.trained && kind == &gt_rules_class) {
         GT_TRY(gt_soften(source, "the rules",
-                         job->settings.harden >= GT_HARDEN_DECISIONS &&
-                             job->settings.method != GT_METHOD_NAIVE,
+                         job->settings.harden.level >= GT_HARDEN_DECISIONS &&
+                             job->settings.harden.method != GT_METHOD_NAIVE,
                          &state->tree, error));
         return gt_soften_calibrate(state->tree, &state->material->subset, error);
     }
     if (state->plan.trained) {
         return gt_model_clone(source, &state->tree, error);
     }
-    gt_settings wanted = {.policy = reshaped ? job->settings.policy : NETWORK_SHAPE,
-                          .temperature = 1};
+    gt_policy_settings wanted = {.spec = reshaped ? job->settings.policy.spec : NETWORK_SHAPE,
+                                 .temperature = 1};
     GT_TRY(gt_model_create(source->env, &source->spaces, &state->tree, error));
     GT_TRY(gt_policy_create(&wanted, &source->spaces, &state->tree->arena, &state->tree->policy,
                             error));
     return state->tree->policy->kind == &gt_cascade_class
                ? GT_OK
                : GT_REFUSE(error, "--policy is \"%s\", but rules need a tree; name an sdt or a cdt",
-                           wanted.policy);
+                           wanted.spec);
 }
 
 static gt_status open_judge(hardening *state, gt_error *error) {
@@ -89,7 +89,7 @@ static gt_status open_judge(hardening *state, gt_error *error) {
         .monitor = &job->monitor,
         .taught = &state->taught,
         .spaces = &state->tree->spaces,
-        .by_return = job->env && job->settings.goal == GT_GOAL_RETURN,
+        .by_return = job->env && job->settings.harden.goal == GT_GOAL_RETURN,
         .episode_length = (double)test->count / test->episodes,
         .teacher_return = state->material->teacher ? state->material->teacher_return : NAN,
         .first_seed = gt_random_episode_seed(&random),
@@ -120,9 +120,9 @@ static gt_status refit_all(hardening *state, gt_error *error) {
     state->plan = (gt_refit_plan){settings,     job->kernel,         &job->monitor,
                                   state->shape, state->plan.trained, &state->lessons};
     gt_monitor_begin(&job->monitor, "refitting", "updates", 0,
-                     (int64_t)settings->refit_starts * settings->refit_updates);
-    return gt_parallel(settings->threads, settings->refit_starts, refit_one, state, &job->monitor,
-                       error);
+                     (int64_t)settings->harden.refit_starts * settings->harden.refit_updates);
+    return gt_parallel(settings->threads, settings->harden.refit_starts, refit_one, state,
+                       &job->monitor, error);
 }
 
 /* A child takes the place of one of the worst entrants. */
@@ -154,8 +154,8 @@ static gt_status correct(hardening *state, gt_error *error) {
     gt_model *driver = NULL;
     gt_samples_free(&material->parts[GT_TRAINING]);
     GT_TRY(gt_rules_to_model(state->entrants->rules, job->model, &driver, error));
-    gt_status status = gt_dataset_extend(material, &job->settings, driver, state->correction_steps,
-                                         random, &job->monitor, error);
+    gt_status status = gt_dataset_extend(material, &job->settings.dataset, driver,
+                                         state->correction_steps, random, &job->monitor, error);
     gt_model_free(driver);
     GT_TRY(status);
     GT_TRY(gt_tiled_dataset_add(&state->lessons, &material->parts[GT_TRAINING], state->shape,
@@ -172,19 +172,21 @@ static gt_status correct(hardening *state, gt_error *error) {
 static gt_status grow_all(hardening *state, gt_error *error) {
     gt_job *job = state->job;
     const gt_settings *settings = &job->settings;
-    const int most = GT_MIN(settings->max_conditions, gt_policy_conditions(state->shape->policy));
+    const int most =
+        GT_MIN(settings->harden.max_conditions, gt_policy_conditions(state->shape->policy));
     const bool by_return = state->judge.by_return;
     state->judge.by_return = false;
     state->children = GT_MIN(CHILDREN, state->count / 2);
     state->correction_steps = state->lessons.count * GT_TILE / CORRECTION_PARTS;
     GT_TRY(gt_rank_by_agreement(&state->judge, state->entrants, state->count, state->count, most,
                                 error));
-    for (; state->generation < settings->generations && state->entrants->verdict.agreement < ENOUGH;
+    for (; state->generation < settings->harden.generations &&
+           state->entrants->verdict.agreement < ENOUGH;
          state->generation++) {
-        const int64_t updates = (int64_t)state->children * settings->refit_updates;
+        const int64_t updates = (int64_t)state->children * settings->harden.refit_updates;
         GT_TRY(state->material->teacher ? correct(state, error) : GT_OK);
         gt_monitor_begin(&job->monitor, "growing", "updates", state->generation * updates,
-                         settings->generations * updates);
+                         settings->harden.generations * updates);
         GT_TRY(
             gt_parallel(settings->threads, state->children, grow_one, state, &job->monitor, error));
         GT_TRY(gt_rank_by_agreement(&state->judge, state->entrants, state->count, state->children,
@@ -199,30 +201,30 @@ static gt_status grow_all(hardening *state, gt_error *error) {
 static gt_status make_rules(hardening *state, gt_error *error) {
     gt_job *job = state->job;
     const gt_settings *settings = &job->settings;
-    const bool naive = settings->method == GT_METHOD_NAIVE;
+    const bool naive = settings->harden.method == GT_METHOD_NAIVE;
     gt_evaluator *judge = &state->judge;
     GT_TRY(find_tree(state, error));
     if (naive && !state->plan.trained) {
         return GT_REFUSE(error, "--method naive cuts a trained tree's own gates; leave it out");
     }
     GT_TRY(open_judge(state, error));
-    state->entrants = GT_NEW(&state->arena, gt_candidate, 1 + settings->refit_starts);
+    state->entrants = GT_NEW(&state->arena, gt_candidate, 1 + settings->harden.refit_starts);
     GT_TRY(gt_arena_check(&state->arena, error));
-    state->count = 1 + (naive ? 0 : settings->refit_starts);
+    state->count = 1 + (naive ? 0 : settings->harden.refit_starts);
     GT_TRY(naive ? GT_OK : refit_all(state, error));
 
     gt_candidate *first = state->entrants;
-    gt_keep_largest_weights(state->tree, settings->harden);
+    gt_keep_largest_weights(state->tree, settings->harden.level);
     GT_TRY(gt_rules_transcribe(state->tree, &first->arena, &first->rules, error));
     /* PPO's own tree needs no growth before the search. A teacher's policy may be of any shape. */
     const bool grown = !naive && !judge->spaces->continuous &&
                        (!judge->by_return || settings->command == GT_DISTILL);
     GT_TRY(grown ? grow_all(state, error) : GT_OK);
     gt_monitor_begin(&job->monitor, judge->by_return && !naive ? "searching" : "simplifying",
-                     "steps", 0, judge->by_return && !naive ? settings->search_steps : 0);
+                     "steps", 0, judge->by_return && !naive ? settings->harden.search_steps : 0);
     if (naive) {
-        GT_TRY(gt_shrink_to(judge, first->rules, settings->max_conditions, settings->max_numbers,
-                            error));
+        GT_TRY(gt_shrink_to(judge, first->rules, settings->harden.max_conditions,
+                            settings->harden.max_numbers, error));
         GT_TRY(gt_evaluator_evaluate(judge, first->rules, 0, &first->verdict, error));
         gt_evaluator_record(judge, "result", &first->verdict);
         return GT_OK;
@@ -236,18 +238,20 @@ static gt_status describe_before(hardening *state, json_t **values, gt_error *er
     gt_job *job = state->job;
     const gt_settings *settings = &job->settings;
     const gt_samples *test = &state->material->parts[GT_TEST];
-    gt_settings scoring = *settings;
+    const gt_episode_plan scoring = {
+        .first_seed = settings->seed, .episodes = settings->episodes, .monitor = &job->monitor};
     gt_score score = {0};
     double agreement = 0;
-    scoring.mode = GT_MODE_OWN;
+
     GT_TRY(gt_agreement(job->model, GT_MODE_OWN, test, test->count, &agreement, NULL, error));
-    GT_TRY(job->env ? gt_score_model(job->model, job->env, &scoring, &job->monitor, &score, error)
+    GT_TRY(job->env ? gt_score_model(job->model, GT_MODE_OWN, job->env, &scoring, &score, error)
                     : GT_OK);
     state->material->steps += score.steps;
     *values = json_pack(
-        "{ss ss ss so so si}", "harden", gt_choice_word(GT_HARDEN_LEVELS, settings->harden).text,
-        "method", gt_choice_word(GT_METHODS, settings->method).text, "goal",
-        gt_choice_word(GT_GOALS, job->env ? settings->goal : GT_GOAL_FIDELITY).text,
+        "{ss ss ss so so si}", "harden",
+        gt_choice_word(GT_HARDEN_LEVELS, settings->harden.level).text, "method",
+        gt_choice_word(GT_METHODS, settings->harden.method).text, "goal",
+        gt_choice_word(GT_GOALS, job->env ? settings->harden.goal : GT_GOAL_FIDELITY).text,
         "return_before", gt_json_number(gt_moments_mean(&score.returns)), "accuracy_before",
         gt_json_number(agreement), "conditions_before", gt_policy_conditions(job->model->policy));
     return GT_OK;
@@ -258,7 +262,7 @@ static gt_status harden(hardening *state, json_t **values, gt_error *error) {
     GT_TRY(gt_job_save(job, "soft.json", job->model, error));
     GT_TRY(describe_before(state, values, error));
     GT_TRY(make_rules(state, error));
-    GT_TRY(job->env && job->settings.method != GT_METHOD_NAIVE
+    GT_TRY(job->env && job->settings.harden.method != GT_METHOD_NAIVE
                ? gt_rules_discretize_thresholds(&state->entrants->rules, job->env, &state->arena,
                                                 error)
                : GT_OK);
@@ -291,7 +295,8 @@ gt_status gt_harden_from_teacher(gt_job *job, gt_dataset *material, int64_t step
                                  gt_error *error) {
     gt_random random = gt_random_branch((gt_random){(uint64_t)job->settings.seed}, STREAM_MATERIAL);
     json_t *accuracy = NULL;
-    GT_TRY(gt_dataset_gather(material, &job->settings, steps, 0, random, &job->monitor, error));
+    GT_TRY(gt_dataset_gather(material, &job->settings.dataset, steps, 0, random, &job->monitor,
+                             error));
     GT_TRY(gt_harden_job(job, material, values, error));
     GT_TRY(gt_dataset_test(material, job->model, &accuracy, error));
     *values = gt_json_merge(*values, accuracy);

@@ -139,7 +139,7 @@ static gt_status fill_pool(pruner *state, int max_numbers, double density, gt_er
 }
 
 static gt_status run_courses(pruner *state, const gt_refit_plan *plan, gt_error *error) {
-    const int updates = plan->settings->refit_updates;
+    const int updates = plan->settings->harden.refit_updates;
     const double probability_floor = state->grown ? GROWN_MERCY : MERCY;
     const double l1 = state->grown ? L1 / 5 : L1;
     const int dense = (int)ceil((state->grown ? GROWN_DENSE : DENSE) * updates);
@@ -218,7 +218,7 @@ static gt_status enrol(pruner *state, const gt_refit_plan *plan, int index, gt_r
     const int all = gt_policy_conditions(plan->shape->policy);
     const bool warm = plan->trained && index < WARM_STARTS;
     /* Every other start is smaller from the first. The rest have gates to spare, and are pruned. */
-    int gates = index % 2 ? GT_MIN(all, settings->max_conditions) : all;
+    int gates = index % 2 ? GT_MIN(all, settings->harden.max_conditions) : all;
     gates -= index % 2 ? (int)gt_random_below(&random, (uint32_t)gates * 2 / 3 + 1) : 0;
     gt_model *blank = NULL;
     gt_status status = warm ? GT_OK : blank_copy(plan->shape, gates, &random, &blank, error);
@@ -234,7 +234,8 @@ static gt_status enrol(pruner *state, const gt_refit_plan *plan, int index, gt_r
         policy->kind->randomize(policy, &state->student.random);
     }
     const double densities[] = {1, 0.7, 0.5};
-    return fill_pool(state, settings->max_numbers, densities[index % GT_COUNT(densities)], error);
+    return fill_pool(state, settings->harden.max_numbers, densities[index % GT_COUNT(densities)],
+                     error);
 }
 
 static gt_status graduate(pruner *state, gt_status status, const gt_refit_plan *plan,
@@ -248,17 +249,17 @@ static gt_status graduate(pruner *state, gt_status status, const gt_refit_plan *
 
 gt_status gt_refit(const gt_refit_plan *plan, int index, gt_random random, gt_arena *arena,
                    gt_rules **rules, gt_error *error) {
-    pruner state = {.level = plan->settings->harden};
+    pruner state = {.level = plan->settings->harden.level};
     return graduate(&state, enrol(&state, plan, index, random, error), plan, arena, rules, error);
 }
 
 gt_status gt_refit_grown(const gt_refit_plan *plan, const gt_model *grown, gt_random random,
                          gt_arena *arena, gt_rules **rules, gt_error *error) {
-    pruner state = {.level = plan->settings->harden, .grown = true};
+    pruner state = {.level = plan->settings->harden.level, .grown = true};
     gt_status status = gt_student_open(&state.student, grown, plan->kernel, random, error);
     if (status == GT_OK) {
         state.cascade = (gt_cascade *)state.student.model->policy;
-        status = fill_pool(&state, plan->settings->max_numbers, 1, error);
+        status = fill_pool(&state, plan->settings->harden.max_numbers, 1, error);
     }
     return graduate(&state, status, plan, arena, rules, error);
 }

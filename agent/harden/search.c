@@ -80,7 +80,7 @@ static void draw_candidates(searcher *state) {
 /* A rare failure seldom shows in a few fresh episodes, so some are those that the centre fails. */
 static gt_status draw_seeds(searcher *state, int episodes, int64_t *seeds, gt_error *error) {
     const int hard =
-        GT_MIN(GT_SCREENED, (int)lround(state->judge->settings->search_failures * episodes));
+        GT_MIN(GT_SCREENED, (int)lround(state->judge->settings->harden.search_failures * episodes));
     const int64_t first = gt_random_episode_seed(&state->random);
     for (int i = 0; i < episodes; i++) {
         seeds[i] = first + i;
@@ -147,7 +147,7 @@ static gt_status run(searcher *state, gt_rules *rules, gt_evaluation *verdict, d
         gt_evaluator_afford(judge, 1.0 / CANDIDATES / GENERATIONS_AFFORDED, 2, MOST_EPISODES);
     /* Short episodes spend their time on resets, which no budget counts. */
     const double budget =
-        share * (double)judge->settings->search_steps / sqrt(gt_evaluator_shortness(judge));
+        share * (double)judge->settings->harden.search_steps / sqrt(gt_evaluator_shortness(judge));
     const int64_t began = judge->steps;
     int idle = 0;
     for (int leg = 1; leg <= LEGS && idle < PATIENCE && (double)(judge->steps - began) < budget;
@@ -158,8 +158,8 @@ static gt_status run(searcher *state, gt_rules *rules, gt_evaluation *verdict, d
         for (double done = 0; idle < PATIENCE && (done = (double)(judge->steps - began) / budget) <
                                                      (double)leg / LEGS;) {
             gt_moments returns[CANDIDATES];
-            state->step =
-                judge->settings->search_radius * first_step * pow(last_step / first_step, done);
+            state->step = judge->settings->harden.search_radius * first_step *
+                          pow(last_step / first_step, done);
             draw_candidates(state);
             int64_t seeds[MOST_EPISODES * GT_SHORT_EPISODE];
             GT_TRY(draw_seeds(state, episodes, seeds, error));

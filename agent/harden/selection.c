@@ -54,8 +54,8 @@ static gt_status cap_all(gt_evaluator *judge, gt_candidate *entrants, int count,
                          gt_error *error) {
     for (int i = 0; i < count; i++) {
         gt_rules_tidy(entrants[i].rules);
-        GT_TRY(gt_shrink_to(judge, entrants[i].rules, conditions, judge->settings->max_numbers,
-                            error));
+        GT_TRY(gt_shrink_to(judge, entrants[i].rules, conditions,
+                            judge->settings->harden.max_numbers, error));
     }
     return GT_OK;
 }
@@ -92,11 +92,12 @@ static gt_status refine_for_return(gt_evaluator *judge, gt_candidate *entrants, 
                                    gt_random random, gt_error *error) {
     GT_TRY(judge_all(judge, entrants, count, gt_evaluator_afford(judge, 0.06 / count, 4, 256),
                      "refitted", error));
-    GT_TRY(judge_all(judge, entrants, GT_MIN(count, GT_MAX(REJUDGED, judge->settings->finalists)),
+    GT_TRY(judge_all(judge, entrants,
+                     GT_MIN(count, GT_MAX(REJUDGED, judge->settings->harden.finalists)),
                      judge->episodes, NULL, error));
     count = gt_evaluator_is_flawless(judge, &entrants->verdict)
                 ? 1
-                : GT_MIN(count, judge->settings->finalists);
+                : GT_MIN(count, judge->settings->harden.finalists);
     GT_TRY(search_all(judge, entrants, count, 0.24, 1, 0.6, &random, error));
     GT_TRY(search_all(judge, entrants, GT_MIN(count, 2), 0.24, 0.7, 0.4, &random, error));
 
@@ -115,7 +116,7 @@ static gt_status refine_for_return(gt_evaluator *judge, gt_candidate *entrants, 
 static gt_status catch_up(gt_evaluator *judge, gt_candidate *entrants, int count, gt_random random,
                           gt_error *error) {
     judge->by_return = true;
-    gt_monitor_begin(judge->monitor, "choosing", "steps", 0, judge->settings->search_steps);
+    gt_monitor_begin(judge->monitor, "choosing", "steps", 0, judge->settings->harden.search_steps);
     rank(judge, entrants, count);
     GT_TRY(judge_all(judge, entrants, GT_MIN(count, REJUDGED), judge->episodes, NULL, error));
     GT_TRY(search_all(judge, entrants, GT_MIN(count, 2), 0.08, 0.3, 0.2, &random, error));
@@ -161,7 +162,7 @@ static gt_status refine_for_fidelity(gt_evaluator *judge, gt_candidate *entrants
 
 gt_status gt_refine(gt_evaluator *judge, gt_candidate *entrants, int count, gt_random random,
                     gt_error *error) {
-    GT_TRY(cap_all(judge, entrants, count, judge->settings->max_conditions, error));
+    GT_TRY(cap_all(judge, entrants, count, judge->settings->harden.max_conditions, error));
     GT_TRY(judge->by_return ? refine_for_return(judge, entrants, count, random, error)
                             : refine_for_fidelity(judge, entrants, count, random, error));
     gt_evaluator_record(judge, "result", &entrants->verdict);

@@ -168,7 +168,7 @@ static gt_status simplify(workshop *shop, gt_evaluation *verdict, double least, 
                           gt_error *error) {
     gt_evaluator *judge = shop->judge;
     const int64_t last_step =
-        judge->steps + (int64_t)(share * (double)judge->settings->search_steps);
+        judge->steps + (int64_t)(share * (double)judge->settings->harden.search_steps);
     GT_TRY(open_shop(shop, error));
     for (int pass = 0, before = INT32_MAX; pass < PASSES && bulk(shop->rules) < before; pass++) {
         before = bulk(shop->rules);

@@ -317,8 +317,8 @@ static gt_status make_rules(grower *own, gt_model **model, gt_error *error) {
     GT_TRY(gt_rules_parse(own->text.data, "the stable rules", &own->arena, &rules, error));
     gt_rules_tidy(rules);
     gt_evaluator judge = {&job->settings, NULL, &job->monitor, own->samples, &job->start->spaces};
-    GT_TRY(gt_shrink_to(&judge, rules, job->settings.max_conditions, job->settings.max_numbers,
-                        error));
+    GT_TRY(gt_shrink_to(&judge, rules, job->settings.harden.max_conditions,
+                        job->settings.harden.max_numbers, error));
     gt_evaluation verdict;
     GT_TRY(gt_round(&judge, rules, &verdict, -INFINITY, error));
     GT_TRY(gt_rules_polish(rules, &own->arena, error));

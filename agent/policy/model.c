@@ -1,7 +1,7 @@
 #include "policy/model.h"
 
 #include "base/floats.h"
-#include "env/task_id.h"
+#include "config/task_id.h"
 #include "rules/rules.h"
 
 #include <stdlib.h>

@@ -57,17 +57,17 @@ static int read_trees(const char *at, gt_stage_layout *layout) {
     return *at == '\0' && layout[count - 1].gates > 0 ? count : 0;
 }
 
-static gt_status create(const gt_settings *settings, const gt_spaces *spaces, gt_arena *arena,
-                        gt_policy **policy, gt_error *error) {
+static gt_status create(const gt_policy_settings *settings, const gt_spaces *spaces,
+                        gt_arena *arena, gt_policy **policy, gt_error *error) {
     const int inputs = spaces->observation_count;
     const int actions = spaces->action_count;
-    const char *at = settings->policy;
+    const char *at = settings->spec;
     gt_mlp_layout network = {.activation = (gt_activation)settings->activation,
                              .softmax = !spaces->continuous};
     if (strcmp(at, "linear") == 0 || (skip(&at, "mlp:") && read_widths(at, &network))) {
         return gt_mlp_create(&network, inputs, actions, arena, policy, error);
     }
-    at = settings->policy;
+    at = settings->spec;
     gt_stage_layout layout[GT_MAX_TREES];
     bool single = skip(&at, "sdt:");
     int count = single || skip(&at, "cdt:") ? read_trees(at, layout) : 0;
@@ -84,16 +84,16 @@ static gt_status create(const gt_settings *settings, const gt_spaces *spaces, gt
                      GT_MAX_WIDTH);
 }
 
-gt_status gt_policy_create(const gt_settings *settings, const gt_spaces *spaces, gt_arena *arena,
-                           gt_policy **policy, gt_error *error) {
+gt_status gt_policy_create(const gt_policy_settings *settings, const gt_spaces *spaces,
+                           gt_arena *arena, gt_policy **policy, gt_error *error) {
     gt_status status = create(settings, spaces, arena, policy, error);
     return status == GT_BAD_INPUT && error
-               ? GT_REFUSE(error, "--policy is \"%s\", but %s", settings->policy, error->message)
+               ? GT_REFUSE(error, "--policy is \"%s\", but %s", settings->spec, error->message)
                : status;
 }
 
-static gt_status create_recurrent(const gt_settings *settings, const gt_model *model, int depth,
-                                  bool remembers, gt_arena *arena, gt_policy **policy,
+static gt_status create_recurrent(const gt_policy_settings *settings, const gt_model *model,
+                                  int depth, bool remembers, gt_arena *arena, gt_policy **policy,
                                   gt_error *error) {
     const gt_recurrent_layout layout = gt_recurrent_layout_for(
         settings, model, remembers ? settings->history : GT_HISTORY_NONE, depth);
@@ -103,21 +103,21 @@ static gt_status create_recurrent(const gt_settings *settings, const gt_model *m
     return GT_OK;
 }
 
-gt_status gt_policy_for_visits(const gt_settings *settings, const gt_model *model, gt_arena *arena,
-                               gt_policy **policy, gt_error *error) {
+gt_status gt_policy_for_visits(const gt_policy_settings *settings, const gt_model *model,
+                               gt_arena *arena, gt_policy **policy, gt_error *error) {
     const gt_spaces *spaces = &model->spaces;
-    const char *at = settings->policy;
+    const char *at = settings->spec;
     gt_mlp_layout network = {.activation = GT_TANH, .softmax = !spaces->continuous};
     int size = 0;
     if (strcmp(at, "linear") == 0 || (skip(&at, "mlp:") && read_widths(at, &network))) {
         return gt_mlp_create(&network, spaces->observation_count, spaces->action_count, arena,
                              policy, error);
     }
-    at = settings->policy;
+    at = settings->spec;
     if (skip(&at, "lstm:") && read_count(&at, 1, GT_MAX_WIDTH, &size) && !*at) {
         return gt_lstm_create(size, spaces, arena, policy, error);
     }
-    at = settings->policy;
+    at = settings->spec;
     const bool remembers = skip(&at, "rdt:");
     if ((remembers || skip(&at, "sdt:")) && read_count(&at, 1, GT_MAX_RECURRENT_DEPTH, &size) &&
         !*at) {
@@ -126,17 +126,17 @@ gt_status gt_policy_for_visits(const gt_settings *settings, const gt_model *mode
     return GT_REFUSE(error,
                      "--policy is \"%s\", but for fit it must look like rdt:2, sdt:3, linear, "
                      "mlp:64x64 or lstm:64, with depths up to %d",
-                     settings->policy, GT_MAX_RECURRENT_DEPTH);
+                     settings->spec, GT_MAX_RECURRENT_DEPTH);
 }
 
-gt_status gt_critic_create(const gt_settings *settings, int inputs, gt_arena *arena,
-                           gt_policy **critic, gt_error *error) {
-    gt_mlp_layout layout = {.activation = (gt_activation)settings->activation};
-    if (!read_widths(settings->critic, &layout)) {
+gt_status gt_critic_create(const char *widths, gt_activation activation, int inputs,
+                           gt_arena *arena, gt_policy **critic, gt_error *error) {
+    gt_mlp_layout layout = {.activation = activation};
+    if (!read_widths(widths, &layout)) {
         return GT_REFUSE(error,
                          "--critic is \"%s\", but it must look like 64x64, with up to %d layers "
                          "of %d units",
-                         settings->critic, GT_MAX_HIDDEN_LAYERS, GT_MAX_WIDTH);
+                         widths, GT_MAX_HIDDEN_LAYERS, GT_MAX_WIDTH);
     }
     return gt_error_at(gt_mlp_create(&layout, inputs, 1, arena, critic, error), "--critic", error);
 }

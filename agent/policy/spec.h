@@ -4,17 +4,17 @@
 
 #include "policy/model.h"
 
-/* Builds the policy that settings->policy names, with zeros for parameters. */
-gt_status gt_policy_create(const gt_settings *settings, const gt_spaces *spaces, gt_arena *arena,
-                           gt_policy **policy, gt_error *error);
+/* Builds the policy that settings->spec names, with zeros for parameters. */
+gt_status gt_policy_create(const gt_policy_settings *settings, const gt_spaces *spaces,
+                           gt_arena *arena, gt_policy **policy, gt_error *error);
 
 /* The same, for a model with a schema. */
-gt_status gt_policy_for_visits(const gt_settings *settings, const gt_model *model, gt_arena *arena,
-                               gt_policy **policy, gt_error *error);
+gt_status gt_policy_for_visits(const gt_policy_settings *settings, const gt_model *model,
+                               gt_arena *arena, gt_policy **policy, gt_error *error);
 
-/* Builds the network that settings->critic names. */
-gt_status gt_critic_create(const gt_settings *settings, int inputs, gt_arena *arena,
-                           gt_policy **critic, gt_error *error);
+/* Builds the network whose hidden layers are `widths`, such as 64x64. */
+gt_status gt_critic_create(const char *widths, gt_activation activation, int inputs,
+                           gt_arena *arena, gt_policy **critic, gt_error *error);
 
 /* "sdt", "cdt", "rdt", "linear", "mlp", "lstm" or "rules". */
 const char *gt_policy_family(const gt_policy *policy);

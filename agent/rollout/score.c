@@ -1,22 +1,22 @@
 #include "rollout/score.h"
 
-static gt_status score_fitting(const gt_model *model, const gt_env *env,
-                               const gt_settings *settings, gt_monitor *monitor, gt_score *score,
-                               gt_error *error) {
-    gt_episode_plan match = {settings->seed, settings->episodes, monitor, true};
+static gt_status score_fitting(const gt_model *model, gt_mode mode, const gt_env *env,
+                               const gt_episode_plan *plan, gt_score *score, gt_error *error) {
+    gt_episode_plan match = *plan;
+    match.counts_episodes = true;
     gt_arena arena = {0};
     gt_actor reader;
-    gt_status status = gt_actor_open(&reader, model, (gt_mode)settings->mode, &arena, error);
+    gt_status status = gt_actor_open(&reader, model, mode, &arena, error);
     if (status == GT_OK) {
-        gt_monitor_begin(monitor, "scoring", "episodes", 0, match.episodes);
+        gt_monitor_begin(plan->monitor, "scoring", "episodes", 0, match.episodes);
         status = gt_play_alone(env, &match, gt_act_with_actor, &reader, score, error);
     }
     gt_arena_free(&arena);
     return status;
 }
 
-gt_status gt_score_model(const gt_model *model, const gt_env *env, const gt_settings *settings,
-                         gt_monitor *monitor, gt_score *score, gt_error *error) {
+gt_status gt_score_model(const gt_model *model, gt_mode mode, const gt_env *env,
+                         const gt_episode_plan *plan, gt_score *score, gt_error *error) {
     /* A model may know only some of the task's actions. */
     gt_spaces own = model->spaces;
     const gt_spaces *task = &env->spaces;
@@ -30,12 +30,12 @@ gt_status gt_score_model(const gt_model *model, const gt_env *env, const gt_sett
     }
     if (!task->parts || !own.continuous) {
         GT_TRY(gt_spaces_match(&own, "the model", task, env->def.id, error));
-        return score_fitting(model, env, settings, monitor, score, error);
+        return score_fitting(model, mode, env, plan, score, error);
     }
     gt_model *bound = NULL; /* a rules file's tuples become the task's actions */
     GT_TRY(gt_model_clone(model, &bound, error));
     gt_status status = gt_model_adapt(bound, "the model", task, env->def.id, error);
-    status = status == GT_OK ? score_fitting(bound, env, settings, monitor, score, error) : status;
+    status = status == GT_OK ? score_fitting(bound, mode, env, plan, score, error) : status;
     gt_model_free(bound);
     return status;
 }

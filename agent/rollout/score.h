@@ -4,9 +4,9 @@
 
 #include "rollout/play.h"
 
-/* Plays the episodes that `settings` asks for, in its reading. */
-gt_status gt_score_model(const gt_model *model, const gt_env *env, const gt_settings *settings,
-                         gt_monitor *monitor, gt_score *score, gt_error *error);
+/* Plays those episodes in that inference mode, as the stage "scoring" of the plan's monitor. */
+gt_status gt_score_model(const gt_model *model, gt_mode mode, const gt_env *env,
+                         const gt_episode_plan *plan, gt_score *score, gt_error *error);
 
 /* The keys and the words that every score is reported with. Without `env`, they are null. */
 json_t *gt_score_to_json(const gt_score *score, const gt_env *env);

@@ -51,32 +51,32 @@ static gt_status restore(gt_grid *grid, const json_t *stored, gt_error *error) {
 
 gt_status gt_grid_recall(gt_grid *grid, const char **seeds, gt_error *error) {
     const gt_settings *settings = &grid->settings;
-    const gt_path path = gt_path_join(settings->out, "study.json");
+    const gt_path path = gt_path_join(settings->output.path, "study.json");
     if (!gt_path_exists(path.text)) {
-        const bool used = gt_path_exists(gt_path_join(settings->out, "config.json").text) ||
-                          gt_path_exists(gt_path_join(settings->out, "runs").text);
+        const bool used = gt_path_exists(gt_path_join(settings->output.path, "config.json").text) ||
+                          gt_path_exists(gt_path_join(settings->output.path, "runs").text);
         grid->fresh = true;
         /* Another shard may have begun since the first look. */
         return used && !gt_path_exists(path.text)
                    ? GT_REFUSE(error, "%s holds runs, but no study; choose another -o",
-                               settings->out)
+                               settings->output.path)
                    : GT_OK;
     }
-    if (!settings->resume && !settings->shard) {
+    if (!settings->output.resume && !settings->study.shard) {
         grid->fresh = true;
-        return settings->force
+        return settings->output.force
                    ? GT_OK
                    : GT_REFUSE(error,
                                "%s already holds a study; finish it with --resume, replace it with "
                                "--force, or choose another -o",
-                               settings->out);
+                               settings->output.path);
     }
     json_t *stored = NULL;
     GT_TRY(gt_json_load(path.text, &stored, error));
     const gt_status status = restore(grid, stored, error);
     *seeds = gt_arena_copy(&grid->arena, gt_json_get_text(stored, "seeds"));
     json_decref(stored);
-    return gt_error_at(status, settings->out, error);
+    return gt_error_at(status, settings->output.path, error);
 }
 
 static gt_status move_entries(const char *from, const char *to, gt_error *error) {
@@ -84,11 +84,11 @@ static gt_status move_entries(const char *from, const char *to, gt_error *error)
 }
 
 gt_status gt_grid_claim(gt_grid *grid, gt_error *error) {
-    const char *folder = grid->settings.out;
+    const char *folder = grid->settings.output.path;
     const gt_path replaced = gt_path_join(folder, REPLACED);
     GT_TRY(gt_folder_make(folder, error));
     GT_TRY(gt_path_probe(gt_path_join(folder, "study.json").text, error));
-    if (grid->settings.force) {
+    if (grid->settings.output.force) {
         GT_TRY(move_entries(replaced.text, NULL, error));
         GT_TRY(move_entries(folder, replaced.text, error));
     }
@@ -101,11 +101,11 @@ gt_status gt_grid_claim(gt_grid *grid, gt_error *error) {
     if (grid->fresh) {
         digest_inputs(grid);
     }
-    json_t *stored =
-        json_pack("{ss si ss so ss ss so}", "format", FORMAT, "version", VERSION, "command",
-                  gt_choice_word(GT_COMMANDS, (int)grid->command).text, "subject",
-                  gt_json_text(grid->subject ? grid->subject : ""), "seeds", grid->settings.seeds,
-                  "inputs", grid->inputs.text, "options", gt_options_given(grid->options, false));
+    json_t *stored = json_pack("{ss si ss so ss ss so}", "format", FORMAT, "version", VERSION,
+                               "command", gt_choice_word(GT_COMMANDS, (int)grid->command).text,
+                               "subject", gt_json_text(grid->subject ? grid->subject : ""), "seeds",
+                               grid->settings.study.seeds, "inputs", grid->inputs.text, "options",
+                               gt_options_given(grid->options, false));
     const gt_status status =
         gt_json_save(gt_path_join(folder, "study.json").text, stored, GT_DOUBLE_DIGITS, error);
     json_decref(stored);
@@ -113,9 +113,9 @@ gt_status gt_grid_claim(gt_grid *grid, gt_error *error) {
 }
 
 gt_status gt_grid_settle(const gt_grid *grid, bool keep, gt_error *error) {
-    const gt_path replaced = gt_path_join(grid->settings.out, REPLACED);
-    GT_TRY(move_entries(keep ? replaced.text : grid->settings.out, NULL, error));
-    GT_TRY(move_entries(replaced.text, grid->settings.out, error));
+    const gt_path replaced = gt_path_join(grid->settings.output.path, REPLACED);
+    GT_TRY(move_entries(keep ? replaced.text : grid->settings.output.path, NULL, error));
+    GT_TRY(move_entries(replaced.text, grid->settings.output.path, error));
     remove(replaced.text);
     return GT_OK;
 }

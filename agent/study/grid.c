@@ -48,7 +48,7 @@ static gt_status check_growth(gt_grid *grid, const char *before, const int64_t *
                ? GT_OK
                : GT_REFUSE(error,
                            "--seeds %s leaves out some of the study's seeds, %s; list them too",
-                           grid->settings.seeds, before);
+                           grid->settings.study.seeds, before);
 }
 
 static gt_status check_varied(const gt_grid *grid, const char *name, const gt_list *values,
@@ -104,18 +104,18 @@ static const char *folder_of(gt_grid *grid, int group, int64_t seed) {
     for (char *at = name; *at; at++) {
         *at = (char)(isalnum((unsigned char)*at) || strchr("=+-.", *at) ? *at : '_');
     }
-    return gt_arena_format(&grid->arena, "%s/runs/%s/seed-%lld", grid->settings.out, name,
+    return gt_arena_format(&grid->arena, "%s/runs/%s/seed-%lld", grid->settings.output.path, name,
                            (long long)seed);
 }
 
 static gt_status lay_out(gt_grid *grid, const char *seeds_before, gt_error *error) {
     int64_t *seeds = GT_NEW(&grid->arena, int64_t, GT_MOST_RUNS);
-    char *pairs = gt_arena_copy(&grid->arena, grid->settings.vary);
+    char *pairs = gt_arena_copy(&grid->arena, grid->settings.study.vary);
     grid->groups = GT_NEW(&grid->arena, gt_group, 1);
     GT_TRY(gt_arena_check(&grid->arena, error));
     grid->groups->name = "all";
     grid->group_count = 1;
-    GT_TRY(read_seeds(grid->settings.seeds, &grid->arena, seeds, &grid->seed_count, error));
+    GT_TRY(read_seeds(grid->settings.study.seeds, &grid->arena, seeds, &grid->seed_count, error));
     GT_TRY(seeds_before ? check_growth(grid, seeds_before, seeds, error) : GT_OK);
     while (pairs) {
         GT_TRY(gt_error_at(add_varied(grid, strsep(&pairs, "\n"), error), "--vary", error));
@@ -136,11 +136,11 @@ gt_status gt_grid_open(gt_grid *grid, const char *subject, const gt_options *opt
     grid->subject = subject;
     GT_TRY(gt_options_clone_study(options, &grid->options, &grid->command, error));
     gt_settings_read(settings, GT_STUDY, grid->options);
-    GT_TRY(settings->out ? GT_OK : GT_REFUSE(error, "a study needs a folder; add -o"));
+    GT_TRY(settings->output.path ? GT_OK : GT_REFUSE(error, "a study needs a folder; add -o"));
     if (gt_options_get(options, "seed")) {
         return GT_REFUSE(error, "a study takes --seeds, not --seed; write --seeds 0-9");
     }
-    if (settings->force && (settings->resume || settings->shard)) {
+    if (settings->output.force && (settings->output.resume || settings->study.shard)) {
         return GT_REFUSE(error, "--force goes with neither --resume nor --shard; leave it out");
     }
     const char *seeds_before = NULL;

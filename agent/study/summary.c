@@ -137,7 +137,7 @@ static void list_runs(const gt_grid *grid, gt_text *text) {
                     : member->fault ? "failed"
                                     : "waiting");
         add_cells(text, false, member->result, FIGURES, GT_COUNT(FIGURES));
-        gt_text_add(text, ",%s,", member->folder + strlen(grid->settings.out) + 1);
+        gt_text_add(text, ",%s,", member->folder + strlen(grid->settings.output.path) + 1);
         gt_csv_add_cell(text, "", member->fault ? member->fault : "");
         gt_text_add(text, "\n");
     }
@@ -156,7 +156,7 @@ static void list_groups(const gt_grid *grid, const json_t *groups, gt_text *text
 }
 
 gt_status gt_study_save(const gt_grid *grid, const json_t *values, gt_error *error) {
-    const char *folder = grid->settings.out;
+    const char *folder = grid->settings.output.path;
     gt_text texts[2] = {{0}};
     list_runs(grid, &texts[0]);
     list_groups(grid, json_object_get(values, "groups"), &texts[1]);

@@ -43,19 +43,19 @@ gt_status gt_columns_listed(const gt_table *table, const char *list, const char 
     return GT_OK;
 }
 
-static bool is_reserved(const char *name, const gt_settings *settings) {
+static bool is_reserved(const char *name, const gt_table_settings *settings) {
     const char *const roles[] = {settings->id, settings->time, settings->action};
     bool reserved = !*name;
     for (int i = 0; i < GT_COUNT(roles); i++) {
         reserved |= roles[i] && gt_compare_names(name, roles[i]) == 0;
     }
-    for (int i = 0; settings->command != GT_FIT && i < GT_COUNT(BOOKKEEPING); i++) {
+    for (int i = 0; settings->is_episode_log && i < GT_COUNT(BOOKKEEPING); i++) {
         reserved |= gt_compare_names(name, BOOKKEEPING[i]) == 0;
     }
     return reserved;
 }
 
-gt_status gt_columns_offered(const gt_table *table, const gt_settings *settings,
+gt_status gt_columns_offered(const gt_table *table, const gt_table_settings *settings,
                              gt_columns *columns, gt_error *error) {
     gt_columns ignored;
     GT_TRY(gt_columns_listed(table, settings->ignore, "check --ignore", &ignored, error));
@@ -94,7 +94,8 @@ int gt_column_find(const gt_table *table, const char *name) {
 }
 
 static gt_status match_columns(const gt_table *table, const gt_spaces *spaces,
-                               const gt_settings *settings, gt_columns *columns, gt_error *error) {
+                               const gt_table_settings *settings, gt_columns *columns,
+                               gt_error *error) {
     const int count = spaces->observation_count;
     int found = 0;
     const char *missing = NULL;
@@ -126,8 +127,8 @@ static gt_status match_columns(const gt_table *table, const gt_spaces *spaces,
     return GT_OK;
 }
 
-gt_status gt_columns_for(gt_table *table, const gt_spaces *spaces, const gt_settings *settings,
-                         gt_columns *columns, gt_error *error) {
+gt_status gt_columns_for(gt_table *table, const gt_spaces *spaces,
+                         const gt_table_settings *settings, gt_columns *columns, gt_error *error) {
     GT_TRY(match_columns(table, spaces, settings, columns, error));
     gt_table_focus(table, columns->at, columns->count);
     return GT_OK;

@@ -22,13 +22,13 @@ gt_status gt_columns_listed(const gt_table *table, const char *list, const char 
 
 /* The columns of the option features. Without it, every named column in the table's order, except
  * those of the options id, time, action and ignore, and an episode log's usual bookkeeping. */
-gt_status gt_columns_offered(const gt_table *table, const gt_settings *settings,
+gt_status gt_columns_offered(const gt_table *table, const gt_table_settings *settings,
                              gt_columns *columns, gt_error *error);
 
 /* The columns for `spaces`, by name. They go by position if the option features lists them, or if
  * no name is found and the table offers just as many. Focuses the table on them. */
-gt_status gt_columns_for(gt_table *table, const gt_spaces *spaces, const gt_settings *settings,
-                         gt_columns *columns, gt_error *error);
+gt_status gt_columns_for(gt_table *table, const gt_spaces *spaces,
+                         const gt_table_settings *settings, gt_columns *columns, gt_error *error);
 
 /* Reads them from the table's row. */
 gt_status gt_columns_read(const gt_table *table, const gt_columns *columns, float *observation,

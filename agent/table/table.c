@@ -175,7 +175,7 @@ void gt_table_focus(gt_table *table, const int *columns, int count) {
 }
 
 gt_status gt_table_open(gt_table *table, const char *path, const char *const *expected,
-                        int expected_count, const gt_settings *settings, gt_text *notes,
+                        int expected_count, const gt_table_settings *settings, gt_text *notes,
                         gt_error *error) {
     *table = (gt_table){.path = path, .notes = notes, .mark = "\0.,"[settings->decimal]};
     gt_csv *csv = table->csv = GT_NEW(&table->arena, gt_csv, 1);

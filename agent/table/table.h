@@ -24,7 +24,7 @@ typedef struct {
 /* Finds the separator and the header, which is the early row that holds most of `expected`, or
  * else most text. Reads the option decimal. Close the table even after a failure. */
 gt_status gt_table_open(gt_table *table, const char *path, const char *const *expected,
-                        int expected_count, const gt_settings *settings, gt_text *notes,
+                        int expected_count, const gt_table_settings *settings, gt_text *notes,
                         gt_error *error);
 void gt_table_close(gt_table *table);
 

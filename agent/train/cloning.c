@@ -36,19 +36,20 @@ static gt_status study(void *context, int index, gt_error *error) {
     candidate *own = &room->candidates[index];
     own->merit = -INFINITY;
     /* A given policy competes with what becomes of it. */
-    if (settings->init && room->round == 0 && validation->count > 0) {
+    if (settings->policy.init && room->round == 0 && validation->count > 0) {
         GT_TRY(gt_agreement(own->best, GT_MODE_OWN, validation, VALIDATION_STEPS, &own->merit, NULL,
                             error));
     }
     for (int stretch = 0; stretch < STRETCHES; stretch++) {
-        const double drop = settings->anneal ? settings->learning_rate / STRETCHES : 0;
+        const double drop =
+            settings->imitation.anneal ? settings->imitation.learning_rate / STRETCHES : 0;
         gt_schedule course = {
             .updates = room->updates,
-            .tiles = (settings->minibatch + GT_TILE - 1) / GT_TILE,
-            .first_rate = settings->learning_rate - stretch * drop,
-            .last_rate = fmax(0, settings->learning_rate - (stretch + 1) * drop),
-            .split_penalty = settings->split_penalty,
-            .l1 = settings->l1,
+            .tiles = (settings->imitation.minibatch + GT_TILE - 1) / GT_TILE,
+            .first_rate = settings->imitation.learning_rate - stretch * drop,
+            .last_rate = fmax(0, settings->imitation.learning_rate - (stretch + 1) * drop),
+            .split_penalty = settings->policy.split_penalty,
+            .l1 = settings->policy.l1,
         };
         double loss = 0;
         double accuracy = 0;
@@ -71,13 +72,13 @@ static gt_status study(void *context, int index, gt_error *error) {
 static gt_status enrol(classroom *room, gt_random random, gt_error *error) {
     gt_job *job = room->job;
     gt_moments *observed = GT_NEW(&room->arena, gt_moments, job->start->policy->inputs);
-    room->candidates = GT_NEW(&room->arena, candidate, job->settings.restarts);
+    room->candidates = GT_NEW(&room->arena, candidate, job->settings.imitation.restarts);
     GT_TRY(gt_arena_check(&room->arena, error));
-    if (job->settings.normalize == GT_NORMALIZE_ON && !job->keeps_start) {
+    if (job->settings.policy.normalize == GT_NORMALIZE_ON && !job->keeps_start) {
         gt_samples_observe(&room->material->parts[GT_TRAINING], observed);
         gt_model_fit_normalization(job->start, observed);
     }
-    while (room->count < job->settings.restarts) {
+    while (room->count < job->settings.imitation.restarts) {
         gt_random own = gt_random_branch(random, (uint64_t)room->count);
         candidate *next = &room->candidates[room->count++];
         next->merit = -INFINITY;
@@ -116,13 +117,16 @@ static gt_status teach_round(classroom *room, gt_random random, gt_error *error)
     const gt_settings *settings = &job->settings;
     const gt_teacher *teacher = room->material->teacher;
     gt_targets targets = {.scores = teacher ? teacher->def.scores : GT_NO_SCORES,
-                          .viper = settings->weighting == GT_WEIGHTING_VIPER};
-    targets.soft = targets.scores == GT_PROBABILITIES && settings->labels == GT_LABELS_AUTO;
+                          .viper = settings->imitation.weighting == GT_WEIGHTING_VIPER};
+    targets.soft =
+        targets.scores == GT_PROBABILITIES && settings->imitation.labels == GT_LABELS_AUTO;
     GT_TRY(gt_tiled_dataset_add(&room->lessons, &room->material->parts[GT_TRAINING], job->start,
                                 targets, &random, error));
 
-    double passes = (double)settings->epochs * room->lessons.count * GT_TILE / settings->minibatch;
-    room->updates = (int)gt_clamp(ceil(fmax(passes, settings->min_updates) / STRETCHES), 1, 1e9);
+    double passes = (double)settings->imitation.epochs * room->lessons.count * GT_TILE /
+                    settings->imitation.minibatch;
+    room->updates =
+        (int)gt_clamp(ceil(fmax(passes, settings->imitation.min_updates) / STRETCHES), 1, 1e9);
     gt_monitor_begin(&job->monitor, "imitating", "updates", 0,
                      (int64_t)room->updates * STRETCHES * room->count);
     job->monitor.progress.score_name = "accuracy";
@@ -135,10 +139,10 @@ static gt_status teach(classroom *room, gt_random random, gt_error *error) {
     gt_job *job = room->job;
     const int64_t steps = room->material->steps / 2;
     GT_TRY(enrol(room, gt_random_branch(random, STREAM_STUDENTS), error));
-    for (; room->round <= job->settings.dagger; room->round++) {
+    for (; room->round <= job->settings.imitation.dagger; room->round++) {
         gt_random own = gt_random_branch(random, STREAM_DAGGER + (uint64_t)room->round);
         if (room->round > 0) {
-            GT_TRY(gt_dataset_extend(room->material, &job->settings, job->model, steps, own,
+            GT_TRY(gt_dataset_extend(room->material, &job->settings.dataset, job->model, steps, own,
                                      &job->monitor, error));
         }
         GT_TRY(teach_round(room, gt_random_branch(own, STREAM_SHUFFLE), error));

@@ -25,8 +25,9 @@ gt_status gt_dataset_check(const gt_env *env, const gt_teacher *teacher, const g
     return env ? GT_OK : gt_options_forbid(options, played, GT_COUNT(played), "a task", error);
 }
 
-gt_status gt_dataset_gather(gt_dataset *material, const gt_settings *settings, int64_t steps,
-                            int episodes, gt_random random, gt_monitor *monitor, gt_error *error) {
+gt_status gt_dataset_gather(gt_dataset *material, const gt_dataset_settings *settings,
+                            int64_t steps, int episodes, gt_random random, gt_monitor *monitor,
+                            gt_error *error) {
     gt_samples *all = &material->demos.samples;
     const int64_t noisy = material->teacher && !episodes && settings->noise > 0 ? steps / 2 : 0;
     steps -= noisy;
@@ -53,7 +54,7 @@ gt_status gt_dataset_gather(gt_dataset *material, const gt_settings *settings, i
                            error);
 }
 
-gt_status gt_dataset_extend(gt_dataset *material, const gt_settings *settings,
+gt_status gt_dataset_extend(gt_dataset *material, const gt_dataset_settings *settings,
                             const gt_model *driver, int64_t steps, gt_random random,
                             gt_monitor *monitor, gt_error *error) {
     gt_demonstration show = {material->env, material->teacher, driver, monitor,
@@ -107,14 +108,18 @@ gt_status gt_dataset_report(gt_dataset *material, gt_job *job, json_t **values, 
     gt_score student = {.least = NAN, .greatest = NAN};
     gt_score teacher = student;
     if (material->env) {
-        GT_TRY(gt_score_model(job->model, material->env, settings, &job->monitor, &student, error));
+        GT_TRY(gt_score_model(job->model, (gt_mode)settings->inference.mode, material->env,
+                              &(gt_episode_plan){.first_seed = settings->seed,
+                                                 .episodes = settings->episodes,
+                                                 .monitor = &job->monitor},
+                              &student, error));
     }
     if (material->teacher) {
         gt_demonstration show = {material->env, material->teacher, NULL, &job->monitor};
         gt_monitor_begin(&job->monitor, "scoring the teacher", "episodes", 0, settings->episodes);
         GT_TRY(gt_demonstrate(&show, settings->seed, settings->episodes, NULL, &teacher, error));
     }
-    const char *name = material->teacher ? material->teacher->def.name : settings->demos;
+    const char *name = material->teacher ? material->teacher->def.name : settings->table.demos;
     json_t *more =
         json_pack("{so so so sI si so}", "teacher", gt_json_text(name), "teacher_return_mean",
                   gt_json_number(gt_moments_mean(&teacher.returns)), "teacher_return_std",

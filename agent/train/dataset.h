@@ -25,12 +25,13 @@ gt_status gt_dataset_check(const gt_env *env, const gt_teacher *teacher, const g
 
 /* Plays `episodes` of the teacher, or `steps` if that is 0, and splits them. With a table that has
  * been read, splits that. Reads the options validation_share, test_share and noise. */
-gt_status gt_dataset_gather(gt_dataset *material, const gt_settings *settings, int64_t steps,
-                            int episodes, gt_random random, gt_monitor *monitor, gt_error *error);
+gt_status gt_dataset_gather(gt_dataset *material, const gt_dataset_settings *settings,
+                            int64_t steps, int episodes, gt_random random, gt_monitor *monitor,
+                            gt_error *error);
 
 /* Adds the states that `driver` visits, or with NULL the teacher under the option noise, to
  * training and validation. They get the teacher's actions. */
-gt_status gt_dataset_extend(gt_dataset *material, const gt_settings *settings,
+gt_status gt_dataset_extend(gt_dataset *material, const gt_dataset_settings *settings,
                             const gt_model *driver, int64_t steps, gt_random random,
                             gt_monitor *monitor, gt_error *error);
 

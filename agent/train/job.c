@@ -93,9 +93,9 @@ gt_status gt_job_open(gt_job *job, gt_command command, const gt_options *options
     if (job->settings.threads == 0) {
         job->settings.threads = gt_core_count();
     }
-    gt_monitor_init(&job->monitor, &job->settings);
+    gt_monitor_init(&job->monitor, job->settings.listener);
     const char *const caps[] = {"max-conditions", "max-numbers"};
-    return job->settings.harden == GT_HARDEN_NONE && !job->run.resuming
+    return job->settings.harden.level == GT_HARDEN_NONE && !job->run.resuming
                ? gt_options_forbid(options, caps, GT_COUNT(caps), "a level of --harden", error)
                : GT_OK;
 }
@@ -106,25 +106,26 @@ gt_status gt_job_build(gt_job *job, const gt_spaces *spaces, gt_error *error) {
     job->keeps_start = job->start;
     if (job->start) {
         job->start->env = task ? gt_arena_copy(&job->start->arena, task) : job->start->env;
-        GT_TRY(gt_model_adapt(job->start, settings->init, spaces, job->subject, error));
+        GT_TRY(gt_model_adapt(job->start, settings->policy.init, spaces, job->subject, error));
     } else {
         GT_TRY(gt_model_create(task, spaces, &job->start, error));
-        GT_TRY(gt_policy_create(settings, spaces, &job->start->arena, &job->start->policy, error));
+        GT_TRY(gt_policy_create(&settings->policy, spaces, &job->start->arena, &job->start->policy,
+                                error));
         job->keeps_start = gt_tabular_start(job->start, job->env);
     }
     gt_cascade *cascade = (gt_cascade *)job->start->policy;
     for (int i = 0; cascade->policy.kind == &gt_cascade_class && i < cascade->stage_count; i++) {
-        cascade->stages[i].tree.temperature = (float)settings->temperature;
+        cascade->stages[i].tree.temperature = (float)settings->policy.temperature;
     }
-    job->start->mode = (gt_mode)settings->mode;
+    job->start->mode = (gt_mode)settings->inference.mode;
     return GT_OK;
 }
 
 gt_status gt_job_begin(gt_job *job, gt_error *error) {
     return gt_run_start(&job->run, &job->settings, job->subject, job->env, job->kernel,
-                        job->softened        ? job->softened
-                        : job->settings.init ? job->start
-                                             : NULL,
+                        job->softened               ? job->softened
+                        : job->settings.policy.init ? job->start
+                                                    : NULL,
                         error);
 }
 

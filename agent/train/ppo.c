@@ -19,7 +19,7 @@ static gt_random stream(const gt_ppo *ppo, int purpose) {
 static gt_status open_network(gt_ppo *ppo, gt_network *network, gt_policy *policy,
                               gt_error *error) {
     const gt_settings *settings = ppo->plan->settings;
-    network->order = GT_NEW(&ppo->arena, int32_t, settings->rollout * settings->envs);
+    network->order = GT_NEW(&ppo->arena, int32_t, settings->ppo.rollout * settings->ppo.envs);
     GT_TRY(gt_adam_init(&network->adam, policy, &ppo->arena, error));
     return gt_workspace_init(&network->work, policy, ppo->plan->kernel, ppo->width, &ppo->arena,
                              error);
@@ -30,26 +30,26 @@ static gt_status open_buffers(gt_ppo *ppo, gt_error *error) {
     const int inputs = ppo->plan->env->spaces.observation_count;
     const gt_spaces *spaces = &ppo->plan->env->spaces;
     ppo->width = inputs + GT_RECORD_EXTRAS + (spaces->continuous ? spaces->action_count : 0);
-    if ((int64_t)settings->rollout * settings->envs * ppo->width > MAX_ROLLOUT_NUMBERS) {
+    if ((int64_t)settings->ppo.rollout * settings->ppo.envs * ppo->width > MAX_ROLLOUT_NUMBERS) {
         return GT_REFUSE(error,
                          "a rollout of %d steps in %d environments needs over 1 GiB; lower "
                          "--rollout or --envs",
-                         settings->rollout, settings->envs);
+                         settings->ppo.rollout, settings->ppo.envs);
     }
     gt_arena *arena = &ppo->arena;
-    const int count = settings->rollout * settings->envs;
+    const int count = settings->ppo.rollout * settings->ppo.envs;
     ppo->observed = GT_NEW(arena, gt_moments, inputs);
-    ppo->slots = GT_NEW(arena, gt_slot, settings->envs);
+    ppo->slots = GT_NEW(arena, gt_slot, settings->ppo.envs);
     ppo->trace = (gt_trace){
-        .slots = settings->envs,
+        .slots = settings->ppo.envs,
         .rewards = GT_NEW(arena, double, count),
         .ends = GT_NEW(arena, uint8_t, count),
-        .values = GT_NEW(arena, float, count + settings->envs),
+        .values = GT_NEW(arena, float, count + settings->ppo.envs),
         .final_values = GT_NEW(arena, float, count),
     };
     ppo->records = GT_NEW(arena, float, count * ppo->width);
     ppo->advantages = GT_NEW(arena, float, count);
-    ppo->inputs = GT_NEW(arena, float, settings->envs *inputs);
+    ppo->inputs = GT_NEW(arena, float, settings->ppo.envs *inputs);
     return gt_arena_check(arena, error);
 }
 
@@ -63,7 +63,9 @@ gt_status gt_ppo_open(gt_ppo *ppo, const gt_ppo_plan *plan, int index, gt_error 
     gt_policy *critic = NULL;
     GT_TRY(gt_model_clone(plan->start, &ppo->model, error));
     gt_policy *actor = ppo->model->policy;
-    GT_TRY(gt_critic_create(plan->settings, actor->inputs, &ppo->arena, &critic, error));
+    GT_TRY(gt_critic_create(plan->settings->ppo.critic,
+                            (gt_activation)plan->settings->policy.activation, actor->inputs,
+                            &ppo->arena, &critic, error));
     critic->kind->randomize(critic, &random);
     if (!plan->keeps_parameters) {
         actor->kind->randomize(actor, &random);
@@ -71,7 +73,7 @@ gt_status gt_ppo_open(gt_ppo *ppo, const gt_ppo_plan *plan, int index, gt_error 
     GT_TRY(gt_model_clone(ppo->model, &ppo->best, error));
     GT_TRY(open_network(ppo, &ppo->actor, actor, error));
     GT_TRY(open_network(ppo, &ppo->critic, critic, error));
-    return gt_vector_open(&ppo->vector, plan->env, plan->settings->envs, &ppo->arena, error);
+    return gt_vector_open(&ppo->vector, plan->env, plan->settings->ppo.envs, &ppo->arena, error);
 }
 
 void gt_ppo_close(gt_ppo *ppo) {
@@ -83,7 +85,7 @@ void gt_ppo_close(gt_ppo *ppo) {
 }
 
 double gt_ppo_progress(const gt_ppo *ppo) {
-    int limit = ppo->plan->settings->max_episodes;
+    int limit = ppo->plan->settings->ppo.max_episodes;
     return fmax((double)ppo->steps / (double)ppo->plan->budget,
                 limit > 0 ? (double)ppo->episodes / limit : 0);
 }
@@ -94,7 +96,7 @@ bool gt_ppo_finished(const gt_ppo *ppo) {
 
 static gt_status iterate(gt_ppo *ppo, gt_error *error) {
     const gt_settings *settings = ppo->plan->settings;
-    double decay = settings->anneal ? 1 - gt_ppo_progress(ppo) : 1;
+    double decay = settings->ppo.anneal ? 1 - gt_ppo_progress(ppo) : 1;
     ppo->diagnostics = (gt_diagnostics){.validation_return = NAN};
     /* A rollout and its update see one normalisation, so that the first ratios are exactly 1. */
     if (!ppo->plan->keeps_normalization) {
@@ -114,7 +116,7 @@ static gt_status iterate(gt_ppo *ppo, gt_error *error) {
     if (episodes > 0 && ppo->index == 0) {
         ppo->plan->monitor->score = ppo->diagnostics.returns.mean;
     }
-    return gt_monitor_advance(ppo->plan->monitor, settings->max_episodes > 0 ? episodes : steps,
+    return gt_monitor_advance(ppo->plan->monitor, settings->ppo.max_episodes > 0 ? episodes : steps,
                               error);
 }
 
@@ -123,7 +125,7 @@ static gt_status iterate(gt_ppo *ppo, gt_error *error) {
 static gt_status validate(gt_ppo *ppo, gt_error *error) {
     const gt_settings *settings = ppo->plan->settings;
     gt_random random = gt_random_branch((gt_random){(uint64_t)settings->seed}, 0);
-    gt_episode_plan match = {gt_random_episode_seed(&random), settings->validation_episodes,
+    gt_episode_plan match = {gt_random_episode_seed(&random), settings->ppo.validation_episodes,
                              ppo->plan->monitor, false};
     gt_score score;
     GT_TRY(gt_play_model(&ppo->vector, &match, ppo->model, GT_MODE_OWN, &score, error));
@@ -161,7 +163,7 @@ static void report(gt_ppo *ppo) {
 /* A round also waits for two episodes a slot, or its resets would hide the end of long episodes. */
 static bool round_is_over(const gt_ppo *ppo, int64_t steps, int64_t episodes) {
     return gt_ppo_finished(ppo) ||
-           (steps >= ppo->plan->settings->round_steps && episodes >= 2 * ppo->vector.slots);
+           (steps >= ppo->plan->settings->ppo.round_steps && episodes >= 2 * ppo->vector.slots);
 }
 
 gt_status gt_ppo_round(gt_ppo *ppo, gt_error *error) {
@@ -170,7 +172,7 @@ gt_status gt_ppo_round(gt_ppo *ppo, gt_error *error) {
     ppo->critic.random = gt_random_branch(random, STREAM_CRITIC);
     /* A given policy competes with what becomes of it. */
     if (ppo->rounds == 0 && ppo->plan->keeps_parameters &&
-        ppo->plan->settings->validation_episodes > 0) {
+        ppo->plan->settings->ppo.validation_episodes > 0) {
         GT_TRY(validate(ppo, error));
     }
     GT_TRY(gt_ppo_reset(ppo, gt_random_branch(random, STREAM_SLOTS), error));
@@ -183,7 +185,7 @@ gt_status gt_ppo_round(gt_ppo *ppo, gt_error *error) {
     for (bool over = false; !over;) {
         GT_TRY(iterate(ppo, error));
         over = round_is_over(ppo, ppo->steps - first_step, ppo->episodes - first_episode);
-        if (over && ppo->plan->settings->validation_episodes > 0) {
+        if (over && ppo->plan->settings->ppo.validation_episodes > 0) {
             GT_TRY(validate(ppo, error));
         }
         report(ppo);

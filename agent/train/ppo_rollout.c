@@ -30,7 +30,7 @@ static void book(gt_ppo *ppo) {
         double reward = vector->step.rewards[index];
         slot->episode_return += reward;
         slot->episode_length++;
-        slot->discounted_return = ppo->plan->settings->gamma * slot->discounted_return + reward;
+        slot->discounted_return = ppo->plan->settings->ppo.gamma * slot->discounted_return + reward;
         gt_moments_add(&ppo->discounted, slot->discounted_return);
         if (vector->step.ends[index]) {
             gt_moments_add(&ppo->diagnostics.returns, slot->episode_return);
@@ -71,7 +71,7 @@ static void draw_amounts(gt_ppo *ppo, float *records, int first, int count, cons
     const gt_workspace *work = &ppo->actor.work;
     const int outputs = work->policy->outputs;
     const float spread =
-        (float)(ppo->plan->settings->exploration * pow(LAST_SPREAD, gt_ppo_progress(ppo)));
+        (float)(ppo->plan->settings->ppo.exploration * pow(LAST_SPREAD, gt_ppo_progress(ppo)));
     for (int lane = 0, slot = first; lane < count; lane++, slot++) {
         float *extras = &records[slot * ppo->width + work->policy->inputs];
         gt_random random = {(uint64_t)(noise->at[lane] * 0x1p24F)};
@@ -165,11 +165,11 @@ gt_status gt_ppo_collect(gt_ppo *ppo, gt_error *error) {
     const gt_settings *settings = ppo->plan->settings;
     gt_trace *trace = &ppo->trace;
     const int64_t left = (ppo->plan->budget - ppo->steps) / trace->slots;
-    const float persistence = (float)(settings->persistence * (1 - 2 * gt_ppo_progress(ppo)));
+    const float persistence = (float)(settings->ppo.persistence * (1 - 2 * gt_ppo_progress(ppo)));
     ppo->model->policy->kind->prepare(&ppo->actor.work);
-    for (trace->steps = 0; trace->steps < GT_MIN(settings->rollout, left);) {
+    for (trace->steps = 0; trace->steps < GT_MIN(settings->ppo.rollout, left);) {
         GT_TRY(take_step(ppo, persistence, error));
-        if (settings->update_every == GT_UPDATE_EPISODE && ppo->vector.step.ends[0]) {
+        if (settings->ppo.update_every == GT_UPDATE_EPISODE && ppo->vector.step.ends[0]) {
             break;
         }
     }

@@ -10,9 +10,9 @@ void gt_ppo_estimate_advantages(gt_ppo *ppo) {
     const gt_settings *settings = ppo->plan->settings;
     const gt_trace *trace = &ppo->trace;
     const int count = trace->steps * trace->slots;
-    double reward_scale = settings->reward_scale > 0 ? settings->reward_scale
-                                                     : 1 / gt_moments_scale(&ppo->discounted);
-    gt_gae(trace, reward_scale, settings->gamma, settings->gae_lambda, ppo->advantages);
+    double reward_scale = settings->ppo.reward_scale > 0 ? settings->ppo.reward_scale
+                                                         : 1 / gt_moments_scale(&ppo->discounted);
+    gt_gae(trace, reward_scale, settings->ppo.gamma, settings->ppo.gae_lambda, ppo->advantages);
 
     gt_moments advantages = {0};
     gt_moments returns = {0};
@@ -22,7 +22,7 @@ void gt_ppo_estimate_advantages(gt_ppo *ppo) {
     }
     ppo->diagnostics.explained_variance = 1 - advantages.squares / returns.squares;
 
-    bool standardise = settings->normalize_advantages;
+    bool standardise = settings->ppo.normalize_advantages;
     double mean = standardise ? advantages.mean : 0;
     double factor = standardise ? 1 / gt_moments_scale(&advantages) : 1;
     for (int at = 0; at < count; at++) {
@@ -120,9 +120,9 @@ static gt_status learn(void *context, int index, gt_error *error) {
     const gt_settings *settings = ppo->plan->settings;
     gt_network *network = own.network;
     const int count = ppo->trace.steps * ppo->trace.slots;
-    const int size = settings->minibatch > 0 ? settings->minibatch : count;
+    const int size = settings->ppo.minibatch > 0 ? settings->ppo.minibatch : count;
     own.objective.context = &own.sums;
-    for (int epoch = 0; epoch < settings->epochs; epoch++) {
+    for (int epoch = 0; epoch < settings->ppo.epochs; epoch++) {
         gt_random_permutation(&network->random, network->order, count);
         for (int first = 0; first < count; first += size) {
             gt_batch batch = {ppo->records, ppo->width, &network->order[first],
@@ -130,7 +130,7 @@ static gt_status learn(void *context, int index, gt_error *error) {
             own.sums.share = 1 / (float)batch.count;
             double loss =
                 gt_batch_gradient(&network->work, &batch, &own.objective, network->adam.gradient);
-            double norm = gt_adam_step(&network->adam, own.rate, settings->max_grad_norm);
+            double norm = gt_adam_step(&network->adam, own.rate, settings->ppo.max_grad_norm);
             if (!isfinite(loss + norm) ||
                 gt_first_not_finite(network->adam.policy->parameters,
                                     network->adam.policy->parameter_count) >= 0) {
@@ -156,10 +156,11 @@ gt_status gt_ppo_update(gt_ppo *ppo, double decay, gt_error *error) {
             .ppo = ppo,
             .name = "policy",
             .network = &ppo->actor,
-            .objective = {gt_ppo_policy_loss, NULL, settings->split_penalty, settings->l1},
-            .rate = decay * settings->learning_rate,
-            .sums = {.clip = (float)settings->clip,
-                     .entropy_bonus = (float)(decay * settings->entropy),
+            .objective = {gt_ppo_policy_loss, NULL, settings->policy.split_penalty,
+                          settings->policy.l1},
+            .rate = decay * settings->ppo.learning_rate,
+            .sums = {.clip = (float)settings->ppo.clip,
+                     .entropy_bonus = (float)(decay * settings->ppo.entropy),
                      .continuous = ppo->model->spaces.continuous},
         },
         {
@@ -167,8 +168,8 @@ gt_status gt_ppo_update(gt_ppo *ppo, double decay, gt_error *error) {
             .name = "critic",
             .network = &ppo->critic,
             .objective = {.loss = gt_ppo_value_loss},
-            .rate = decay * settings->critic_rate,
-            .sums = {.smooth_l1 = settings->value_loss == GT_VALUE_LOSS_SMOOTH_L1},
+            .rate = decay * settings->ppo.critic_rate,
+            .sums = {.smooth_l1 = settings->ppo.value_loss == GT_VALUE_LOSS_SMOOTH_L1},
         },
     };
     GT_TRY(gt_parallel(ppo->plan->threads, GT_COUNT(lessons), learn, lessons, ppo->plan->monitor,

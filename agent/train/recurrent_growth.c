@@ -82,8 +82,8 @@ static gt_status try_split(grower *own, int index, int leaf, bool *kept, gt_erro
     GT_TRY(gt_arena_check(own->arena, error));
     unsettle(grown, index, &descender->random, thawed);
     GT_TRY(gt_sequence_trainer_fit(
-        descender, &grown->policy, descender->settings->updates / SPLIT_SHARE,
-        descender->settings->growth == GT_GROWTH_LOCAL ? thawed : NULL, error));
+        descender, &grown->policy, descender->settings->fit.updates / SPLIT_SHARE,
+        descender->settings->fit.growth == GT_GROWTH_LOCAL ? thawed : NULL, error));
     *kept = descender->score < before;
     if (*kept) {
         own->policy = &grown->policy;
@@ -98,14 +98,14 @@ static gt_status try_split(grower *own, int index, int leaf, bool *kept, gt_erro
 static gt_status grow(grower *own, int index, gt_error *error) {
     const gt_settings *settings = own->descender->settings;
     bool settled[GT_MAX_RECURRENT_GATES + 1] = {false};
-    for (int tries = 0; tries < settings->splits; tries++) {
+    for (int tries = 0; tries < settings->fit.splits; tries++) {
         const gt_topology *shape = &((gt_recurrent *)own->policy)->trees[index].topology;
         const double *traffic = &own->traffic[shape->gates];
         GT_TRY(count_traffic(own, index, error));
         int best = -1;
         for (int leaf = 0; leaf < shape->leaves; leaf++) {
             const bool open =
-                !settled[leaf] && shape->depth[shape->gates + leaf] < settings->max_depth;
+                !settled[leaf] && shape->depth[shape->gates + leaf] < settings->fit.max_depth;
             best = open && (best < 0 || traffic[leaf] > traffic[best]) ? leaf : best;
         }
         if (best < 0 || shape->gates == GT_MAX_RECURRENT_GATES) {
@@ -124,7 +124,7 @@ static gt_status prune(grower *own, int index, gt_error *error) {
         gt_recurrent *tree = (gt_recurrent *)own->policy;
         const gt_topology *shape = &tree->trees[index].topology;
         GT_TRY(count_traffic(own, index, error));
-        double least = own->descender->settings->prune;
+        double least = own->descender->settings->fit.prune;
         int parent = -1;
         int kept = 0;
         for (int gate = 0; gate < shape->gates; gate++) {
@@ -145,8 +145,8 @@ static gt_status prune(grower *own, int index, gt_error *error) {
 }
 
 static gt_status settle(grower *own, const char *stage, gt_error *error) {
-    GT_TRY(gt_sequence_trainer_fit(own->descender, own->policy, own->descender->settings->updates,
-                                   NULL, error));
+    GT_TRY(gt_sequence_trainer_fit(own->descender, own->policy,
+                                   own->descender->settings->fit.updates, NULL, error));
     record(own, stage);
     return GT_OK;
 }
@@ -154,11 +154,11 @@ static gt_status settle(grower *own, const char *stage, gt_error *error) {
 static gt_status learn(grower *own, gt_error *error) {
     GT_TRY(settle(own, "start", error));
     if (own->policy->kind != &gt_recurrent_class ||
-        own->descender->settings->growth == GT_GROWTH_OFF) {
+        own->descender->settings->fit.growth == GT_GROWTH_OFF) {
         return GT_OK;
     }
     /* An RNN is a history tree of one leaf, and stays so. */
-    const int trees = own->descender->settings->history == GT_HISTORY_RNN_DT
+    const int trees = own->descender->settings->policy.history == GT_HISTORY_RNN_DT
                           ? 1
                           : ((gt_recurrent *)own->policy)->layout.tree_count;
     for (int index = trees - 1; index >= 0; index--) {

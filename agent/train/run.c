@@ -79,8 +79,8 @@ gt_status gt_run_open(gt_run *run, gt_options *options, gt_command command, cons
                       const gt_model *source, gt_error *error) {
     gt_settings settings;
     gt_settings_read(&settings, command, options);
-    *run = (gt_run){.folder = settings.out, .lock = -1};
-    if (settings.resume && (settings.force || !run->folder)) {
+    *run = (gt_run){.folder = settings.output.path, .lock = -1};
+    if (settings.output.resume && (settings.output.force || !run->folder)) {
         return GT_REFUSE(error, "--resume needs the run's folder as -o, and no --force");
     }
     if (!run->folder) {
@@ -88,10 +88,10 @@ gt_status gt_run_open(gt_run *run, gt_options *options, gt_command command, cons
     }
     GT_TRY(take_lock(run, error));
     gt_path path = gt_path_join(run->folder, "config.json");
-    run->resuming = settings.resume && gt_path_exists(path.text);
+    run->resuming = settings.output.resume && gt_path_exists(path.text);
     if (!run->resuming) {
         run->inputs = digest_of(options, command, subject, source);
-        return settings.force ? GT_OK : refuse_if_used(run, error);
+        return settings.output.force ? GT_OK : refuse_if_used(run, error);
     }
     json_t *config = NULL;
     GT_TRY(gt_json_load(path.text, &config, error));
@@ -147,7 +147,7 @@ gt_status gt_run_start(gt_run *run, const gt_settings *settings, const char *sub
     GT_TRY(gt_folder_make(run->folder, error));
     if (run->lock < 0) {
         GT_TRY(take_lock(run, error));
-        GT_TRY(settings->force || run->resuming ? GT_OK : refuse_if_used(run, error));
+        GT_TRY(settings->output.force || run->resuming ? GT_OK : refuse_if_used(run, error));
     }
     gt_atomic_files_sweep(run->folder, FILES, GT_COUNT(FILES));
     GT_TRY(gt_path_probe(gt_path_join(run->folder, "model.json").text, error));

@@ -84,20 +84,21 @@ static void update(descent *own, const gt_sequence_batch *block, const bool *tha
     const gt_sequences *blocks = &own->descender->data->training;
     gt_policy *policy = own->policy;
     gt_sequence_loss_terms terms = {(float)blocks->count / (float)blocks->scored,
-                                    own->descender->data->continuous, settings->action_loss,
-                                    (float)settings->evolution, (float)settings->consistency};
+                                    own->descender->data->continuous, settings->fit.action_loss,
+                                    (float)settings->policy.evolution,
+                                    (float)settings->policy.consistency};
     const gt_objective objective = {policy->kind == &gt_recurrent_class ? gt_recurrent_loss
                                                                         : gt_action_loss,
-                                    &terms, settings->split_penalty, settings->l1};
+                                    &terms, settings->policy.split_penalty, settings->policy.l1};
     gt_unroller_gradient(&own->sequence, block, &objective, own->adam.gradient);
-    const float decay = (float)(settings->weight_decay / blocks->scored);
+    const float decay = (float)(settings->fit.weight_decay / blocks->scored);
     for (int i = 0; i < policy->parameter_count; i++) {
         own->adam.gradient[i] += policy->is_weight[i] ? decay * policy->parameters[i] : 0;
         own->adam.gradient[i] = !thawed || thawed[i] ? own->adam.gradient[i] : 0;
     }
-    gt_adam_step(&own->adam, settings->learning_rate, MOST_NORM);
+    gt_adam_step(&own->adam, settings->fit.learning_rate, MOST_NORM);
     const float share =
-        (float)(1 - fmin(settings->averaging, 1 - 1 / (double)GT_MAX(1, own->adam.steps)));
+        (float)(1 - fmin(settings->fit.averaging, 1 - 1 / (double)GT_MAX(1, own->adam.steps)));
     for (int i = 0; i < policy->parameter_count; i++) {
         own->average[i] += share * (policy->parameters[i] - own->average[i]);
     }
@@ -116,7 +117,7 @@ static gt_status open_descent(descent *own, gt_error *error) {
     GT_TRY(gt_adam_init(&own->adam, own->policy, &own->arena, error));
     memcpy(own->average, own->policy->parameters, (size_t)count * sizeof(float));
     memcpy(own->best, own->policy->parameters, (size_t)count * sizeof(float));
-    return own->descender->settings->choose_by == GT_CHOOSE_AUROC && !data->continuous
+    return own->descender->settings->fit.choose_by == GT_CHOOSE_AUROC && !data->continuous
                ? gt_predictions_init(&own->predictions, data->validation.scored,
                                      own->policy->outputs, &own->arena, error)
                : GT_OK;
@@ -137,7 +138,7 @@ static gt_status descend(descent *own, int updates, const bool *thawed, gt_error
         GT_TRY(gt_monitor_advance(descender->data->monitor, 1, error));
         if (++done % between == 0 || done == updates) {
             best_at = improves(own) ? done : best_at;
-            updates = done - best_at >= descender->settings->patience ? done : updates;
+            updates = done - best_at >= descender->settings->fit.patience ? done : updates;
         }
     }
     memcpy(own->policy->parameters, own->best,

@@ -18,10 +18,10 @@ TEST(values_arrive_in_their_types) {
     gt_settings settings;
     gt_settings_read(&settings, GT_TRAIN, options);
     assert_int_equal(settings.steps, 3000000000);
-    assert_near(settings.gae_lambda, 0.5, 0);
-    assert_true(!settings.anneal && settings.force && !settings.resume);
-    assert_int_equal(settings.mode, GT_MODE_HARD);
-    assert_string_equal(settings.out, "a/b");
+    assert_near(settings.ppo.gae_lambda, 0.5, 0);
+    assert_true(!settings.ppo.anneal && settings.output.force && !settings.output.resume);
+    assert_int_equal(settings.inference.mode, GT_MODE_HARD);
+    assert_string_equal(settings.output.path, "a/b");
     assert_string_equal(gt_options_get(options, "gae_lambda"), ".5");
     assert_null(gt_options_get(options, "seed"));
     gt_options_free(options);
@@ -55,7 +55,7 @@ TEST(stored_settings_come_back_and_refuse_a_change) {
     gt_settings_read(&settings, GT_TRAIN, second);
     assert_int_equal(settings.seed, 9007199254740991);
     assert_int_equal(settings.threads, 2);
-    assert_false(settings.anneal);
+    assert_false(settings.ppo.anneal);
     assert_refused(gt_options_restore(third, stored, &trouble), "started with \"0.1\"");
     json_decref(stored);
     gt_options_free(first);

@@ -57,7 +57,7 @@ TEST(wrong_names_are_refused) {
     for (int i = 0; i < GT_COUNT(names); i++) {
         gt_arena arena = {0};
         gt_policy *policy = NULL;
-        gt_settings settings = {.policy = names[i], .temperature = 1};
+        gt_policy_settings settings = {.spec = names[i], .temperature = 1};
         assert_refused(
             gt_policy_create(&settings, &(gt_spaces){4, NULL, 2}, &arena, &policy, &trouble),
             names[i]);

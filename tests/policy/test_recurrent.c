@@ -49,12 +49,13 @@ static void open_study(study *own, const char *pairs, const char *path) {
     gt_random random = {5};
     own->options = options_of(GT_FIT, pairs);
     gt_settings_read(&own->settings, GT_FIT, own->options);
-    gt_monitor_init(&monitor, &own->settings);
-    assert_ok(gt_visits_survey(&own->visits, path, NULL, NULL, &own->settings, &monitor, &trouble));
+    gt_monitor_init(&monitor, own->settings.listener);
+    assert_ok(
+        gt_visits_survey(&own->visits, path, NULL, NULL, &own->settings.table, &monitor, &trouble));
     int32_t *order = GT_NEW(&own->arena, int32_t, PATIENTS);
     gt_random_permutation(&random, order, PATIENTS);
     const gt_patients all = {PATIENTS, order};
-    assert_ok(gt_inputs_choose(&own->visits, all, &own->settings, &own->arena, &own->schema,
+    assert_ok(gt_inputs_choose(&own->visits, all, &own->settings.table, &own->arena, &own->schema,
                                &observed, &trouble));
     const int inputs = own->schema.input_count;
     own->model = (gt_model){.spaces = own->visits.spaces,
@@ -65,8 +66,8 @@ static void open_study(study *own, const char *pairs, const char *path) {
     gt_model_fit_normalization(&own->model, observed);
     own->model.scale[inputs] = 1;
     own->schema.action_range = (gt_range){0}; /* the loss is of the amount before it is bounded */
-    assert_ok(gt_policy_for_visits(&own->settings, &own->model, &own->arena, &own->model.policy,
-                                   &trouble));
+    assert_ok(gt_policy_for_visits(&own->settings.policy, &own->model, &own->arena,
+                                   &own->model.policy, &trouble));
     gt_policy *policy = own->model.policy;
     policy->kind->randomize(policy, &random);
     for (int i = 0; i < policy->parameter_count; i++) {
@@ -91,7 +92,7 @@ static double miss(const study *own, const double *predicted, double action) {
 
 static double action_loss(const study *own, const gt_actor *reader, double action) {
     const gt_recurrent *tree = (const gt_recurrent *)own->model.policy;
-    if (own->settings.action_loss == GT_LOSS_MIXTURE) {
+    if (own->settings.fit.action_loss == GT_LOSS_MIXTURE) {
         return miss(own, reader->probabilities, action);
     }
     const gt_topology *shape = &tree->trees[0].topology;
@@ -100,7 +101,7 @@ static double action_loss(const study *own, const gt_actor *reader, double actio
     for (int leaf = 0; leaf < shape->leaves; leaf++) {
         double values[3];
         gt_leaf_values(&tree->tables[GT_LEAF_ACTIONS], leaf, values);
-        loss += miss(own, values, action) * (own->settings.action_loss == GT_LOSS_LEAVES
+        loss += miss(own, values, action) * (own->settings.fit.action_loss == GT_LOSS_LEAVES
                                                  ? leaves[leaf]
                                                  : leaf == gt_argmax(leaves, shape->leaves));
     }
@@ -115,13 +116,13 @@ static double evolution_loss(const study *own, const gt_actor *reader) {
     double loss = 0;
     memcpy(x, reader->x - policy->memory, (size_t)(policy->memory + policy->inputs) * sizeof *x);
     for (int i = 0; i < gt_model_expected(&own->model); i++) {
-        loss += own->settings.evolution * pow(x[i] - reader->x[i], 2);
+        loss += own->settings.policy.evolution * pow(x[i] - reader->x[i], 2);
         x[policy->memory + i] = x[i];
     }
     policy->kind->infer(policy, GT_MODE_SOFT, reader->scratch, x, imagined);
     for (int k = 0; k < policy->outputs; k++) {
         const double p = reader->probabilities[k];
-        loss += own->settings.consistency *
+        loss += own->settings.policy.consistency *
                 (own->model.spaces.continuous ? pow(p - imagined[k], 2) : p * log(p / imagined[k]));
     }
     return loss;
@@ -129,7 +130,7 @@ static double evolution_loss(const study *own, const gt_actor *reader) {
 
 static double plain_loss(const study *own) {
     const gt_recurrent *tree = (const gt_recurrent *)own->model.policy;
-    const bool penalised = own->settings.split_penalty > 0;
+    const bool penalised = own->settings.policy.split_penalty > 0;
     gt_arena arena = {0};
     gt_follower follower;
     double traffic[MOST_NODES] = {0};
@@ -147,8 +148,8 @@ static double plain_loss(const study *own) {
     }
     gt_arena_free(&arena);
     return loss / own->blocks.scored +
-           (penalised ? gt_split_penalty(&tree->trees[0].topology, own->settings.split_penalty,
-                                         traffic, pull)
+           (penalised ? gt_split_penalty(&tree->trees[0].topology,
+                                         own->settings.policy.split_penalty, traffic, pull)
                       : 0);
 }
 
@@ -169,11 +170,11 @@ static void check(const char *pairs, const char *path) {
         policy->parameters[i] = kept;
     }
     gt_sequence_loss_terms terms = {1.0F / (float)own.blocks.scored, own.model.spaces.continuous,
-                                    settings->action_loss, (float)settings->evolution,
-                                    (float)settings->consistency};
+                                    settings->fit.action_loss, (float)settings->policy.evolution,
+                                    (float)settings->policy.consistency};
     const gt_objective objective = {policy->kind == &gt_recurrent_class ? gt_recurrent_loss
                                                                         : gt_action_loss,
-                                    &terms, settings->split_penalty};
+                                    &terms, settings->policy.split_penalty};
     for (int index = 0; gt_kernel_at(index); index++) {
         gt_unroller sequence;
         assert_ok(gt_unroller_init(&sequence, policy, gt_kernel_at(index), own.blocks.width,

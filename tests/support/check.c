@@ -21,7 +21,8 @@ gt_model *random_model(const char *pairs, int inputs, int actions, uint64_t seed
     gt_spaces spaces = {
         .observation_count = inputs, .action_count = abs(actions), .continuous = actions < 0};
     assert_ok(gt_model_create(NULL, &spaces, &model, &trouble));
-    assert_ok(gt_policy_create(&settings, &model->spaces, &model->arena, &model->policy, &trouble));
+    assert_ok(gt_policy_create(&settings.policy, &model->spaces, &model->arena, &model->policy,
+                               &trouble));
     gt_random random = {seed};
     for (int i = 0; i < model->policy->parameter_count; i++) {
         model->policy->parameters[i] = 0.7F * gt_random_normal(&random);

@@ -16,7 +16,7 @@ static gt_status read_pairs(const char *bytes, size_t count, int decimal, gt_tex
     gt_table table;
     gt_text_free(&notes);
     gt_status status = gt_table_open(&table, path.text, names, 2,
-                                     &(gt_settings){.decimal = decimal}, &notes, &trouble);
+                                     &(gt_table_settings){.decimal = decimal}, &notes, &trouble);
     if (status == GT_OK) {
         gt_table_focus(&table, (int[]){gt_table_find(&table, "a"), gt_table_find(&table, "b")}, 2);
     }
@@ -136,7 +136,7 @@ static void check_spectrum_file(const char *path) {
     gt_table table;
     bool found = false;
     assert_ok(gt_json_load(twin, &rows, &trouble));
-    assert_ok(gt_table_open(&table, path, NULL, 0, &(gt_settings){0}, &notes, &trouble));
+    assert_ok(gt_table_open(&table, path, NULL, 0, &(gt_table_settings){0}, &notes, &trouble));
     for (size_t row = 0; row <= json_array_size(rows); row++) {
         assert_ok(gt_table_next(&table, &found, &trouble));
         assert_int_equal(found ? table.columns : 0, json_object_size(json_array_get(rows, row)));

@@ -105,7 +105,7 @@ TEST(both_value_losses_have_theirs) {
     gt_batch batch = random_rollout(records);
     gt_arena arena = {0};
     gt_policy *critic = NULL;
-    assert_ok(gt_critic_create(&(gt_settings){.critic = "8x8"}, INPUTS, &arena, &critic, &trouble));
+    assert_ok(gt_critic_create("8x8", GT_TANH, INPUTS, &arena, &critic, &trouble));
     critic->kind->randomize(critic, &(gt_random){1});
     for (int smooth = 0; smooth <= 1; smooth++) {
         gt_ppo_loss sums = {.share = 1.0F / SAMPLES, .smooth_l1 = smooth};

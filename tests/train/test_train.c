@@ -26,7 +26,7 @@ TEST(every_episode_is_scored_once_and_to_its_end) {
         gt_vector vector;
         gt_monitor monitor;
         gt_score score;
-        gt_monitor_init(&monitor, &(gt_settings){0});
+        gt_monitor_init(&monitor, (gt_progress_listener){0});
         assert_ok(gt_vector_open(&vector, env, slots, &arena, &trouble));
         assert_ok(gt_play_model(&vector, &(gt_episode_plan){8, 13, &monitor, false}, model,
                                 GT_MODE_OWN, &score, &trouble));
@@ -51,7 +51,7 @@ static double learnt_value(uint8_t end) {
     gt_settings settings;
     gt_monitor monitor;
     gt_settings_read(&settings, GT_TRAIN, options);
-    gt_monitor_init(&monitor, &settings);
+    gt_monitor_init(&monitor, settings.listener);
     gt_ppo_plan plan = {&settings, env, gt_kernel_at(0), &monitor, start, false, false, 9600, 1};
     gt_ppo ppo = {0};
     assert_ok(gt_ppo_open(&ppo, &plan, 0, &trouble));
@@ -171,8 +171,9 @@ TEST(the_paper_preset_gives_way_to_the_user) {
     gt_settings settings;
     assert_ok(gt_defaults_apply(options, GT_TRAIN, "LunarLander-v3", &trouble));
     gt_settings_read(&settings, GT_TRAIN, options);
-    assert_string_equal(settings.policy, "sdt:4");
-    assert_true(settings.epochs == 7 && settings.max_episodes == 5000 && settings.clip == 0.1);
+    assert_string_equal(settings.policy.spec, "sdt:4");
+    assert_true(settings.ppo.epochs == 7 && settings.ppo.max_episodes == 5000 &&
+                settings.ppo.clip == 0.1);
     gt_options_free(options);
 }
 

@@ -18,17 +18,17 @@ static gt_status measure(char **words, gt_error *error) {
     GT_TRY(gt_options_suggest(options, words[3], error));
     GT_TRY(gt_options_suggest(options, "growth=off restarts=1 threads=1 patience=1e9", error));
     gt_settings_read(&settings, GT_FIT, options);
-    gt_monitor_init(&monitor, &settings);
+    gt_monitor_init(&monitor, settings.listener);
     GT_TRY(gt_kernel_choose(&plan.kernel, error));
-    GT_TRY(gt_visits_survey(&visits, words[1], NULL, NULL, &settings, &monitor, error));
+    GT_TRY(gt_visits_survey(&visits, words[1], NULL, NULL, &settings.table, &monitor, error));
     GT_TRY(gt_folds_make(&folds, &visits, &settings, (gt_random){0}, error));
     GT_TRY(gt_folds_split(&folds, &visits, -1, 0, &visits.arena, &split, error));
     split.validation.count = 1;
 
     /* No block has fewer patients than this counts on, so no fewer epochs are run. */
     const int epochs = (int)strtol(words[2], NULL, 10);
-    settings.updates =
-        epochs * ((visits.patient_count + settings.minibatch - 1) / settings.minibatch);
+    settings.fit.updates =
+        epochs * ((visits.patient_count + settings.fit.minibatch - 1) / settings.fit.minibatch);
     const double began = gt_seconds();
     GT_TRY(gt_fit_split(&plan, &split, "", false, (gt_random){0}, &fitted, error));
     printf("%.0f\n", (double)epochs * visits.count / (gt_seconds() - began));

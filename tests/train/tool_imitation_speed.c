@@ -28,10 +28,10 @@ static gt_status measure(const char *policy, const int *numbers, gt_error *error
     static gt_tiled_dataset lessons;
     static gt_student student;
     const gt_kernel *kernel = NULL;
-    gt_settings settings = {.policy = policy, .temperature = 1};
+    gt_policy_settings settings = {.spec = policy, .temperature = 1};
     gt_random random = {0};
     gt_monitor monitor;
-    gt_monitor_init(&monitor, &settings);
+    gt_monitor_init(&monitor, (gt_progress_listener){0});
     GT_TRY(gt_kernel_choose(&kernel, error));
     GT_TRY(gt_model_create(NULL, &(gt_spaces){numbers[0], NULL, numbers[1]}, &model, error));
     GT_TRY(gt_policy_create(&settings, &model->spaces, &model->arena, &model->policy, error));

@@ -32,7 +32,7 @@ static void add_targets(search *own, int at, const gt_visit *visit, const double
                         gt_moments *misses) {
     gt_binned_dataset *evidence = &own->evidence;
     const double action = visit->cells[0];
-    const double blend = isnan(action) ? 1 : own->settings->blend;
+    const double blend = isnan(action) ? 1 : own->settings->harden.blend;
     for (int k = 0; k < evidence->outputs; k++) {
         const double taken = isnan(action) ? 0 : evidence->continuous ? action : action == k;
         double target = blend * predicted[k] + (1 - blend) * taken;
@@ -65,7 +65,7 @@ static gt_status gather(search *own, gt_patients patients, gt_error *error) {
                                     .targets = GT_NEW(&own->arena, float, count *(size_t)outputs),
                                     .cuts = GT_NEW(&own->arena, gt_cuts, features),
                                     .mean = GT_NEW(&own->arena, double, outputs),
-                                    .price = PRICE * own->settings->tolerance};
+                                    .price = PRICE * own->settings->harden.tolerance};
     own->recorded = GT_NEW(&own->arena, float, count *(size_t)outputs);
     double *columns = GT_NEW(&own->arena, double, count *features); /* the first is for sorting */
     GT_TRY(gt_arena_check(&own->arena, error));
@@ -136,7 +136,7 @@ static void cut_a_branch(gt_machine *machine, gt_random *random) {
 
 static gt_status run_start(void *context, int index, gt_error *error) {
     search *own = context;
-    const int limit = GT_MIN(own->settings->max_conditions, GT_MACHINE_GATES);
+    const int limit = GT_MIN(own->settings->harden.max_conditions, GT_MACHINE_GATES);
     gt_random random = gt_random_branch(own->random, (uint64_t)index);
     gt_machine *best = &own->machines[index];
     gt_arena arena = {0};
@@ -144,7 +144,7 @@ static gt_status run_start(void *context, int index, gt_error *error) {
     *best = (gt_machine){.count = 1};
     own->merits[index] = -INFINITY;
     gt_status status = gt_machine_workspace_open(&trial, &own->evidence, &arena, error);
-    for (int round = 0; status == GT_OK && round <= own->settings->generations; round++) {
+    for (int round = 0; status == GT_OK && round <= own->settings->harden.generations; round++) {
         gt_machine machine = *best;
         cut_a_branch(&machine, &random);
         /* The previous action is an easy stand-in for a state, so every other start begins without.
@@ -175,15 +175,15 @@ static gt_status choose(search *own, const gt_machine **chosen, gt_error *error)
     own->evidence.price *= RECORDED_PRICE;
     GT_TRY(gt_machine_workspace_open(&trial, &own->evidence, &own->arena, error));
     int best = 0;
-    for (int start = 1; start < own->settings->refit_starts; start++) {
+    for (int start = 1; start < own->settings->harden.refit_starts; start++) {
         best = own->merits[start] > own->merits[best] ? start : best;
     }
-    for (int start = 0; start < own->settings->refit_starts; start++) {
+    for (int start = 0; start < own->settings->harden.refit_starts; start++) {
         gt_machine *machine = &own->machines[start];
         own->merits[start] = gt_machine_prune(
             &trial, machine, gt_machine_workspace_run(&trial, machine), GT_MACHINE_GATES);
     }
-    for (int start = 0; start < own->settings->refit_starts; start++) {
+    for (int start = 0; start < own->settings->harden.refit_starts; start++) {
         const bool smaller = own->machines[start].count < own->machines[best].count;
         best = smaller && own->merits[start] >= own->merits[best] ? start : best;
     }
@@ -237,14 +237,14 @@ static gt_status count_leaves(search *own, const gt_machine *machine, gt_patient
 static gt_status harden(search *own, const gt_visits *visits, gt_patients patients, gt_model **hard,
                         gt_error *error) {
     const gt_settings *settings = own->settings;
-    const int starts = settings->refit_starts;
+    const int starts = settings->harden.refit_starts;
     own->machines = GT_NEW(&own->arena, gt_machine, starts);
     own->merits = GT_NEW(&own->arena, double, starts);
     double *values = GT_NEW(&own->arena, double, GT_MACHINE_NODES * own->soft->policy->outputs);
     GT_TRY(gt_follower_open(&own->follower, own->soft, visits, NULL, &own->arena, error));
     GT_TRY(gather(own, gt_patients_limit(visits, patients, SEARCHED_VISITS), error));
     gt_monitor_begin(own->monitor, "hardening", "rounds", 0,
-                     (int64_t)starts * (1 + settings->generations));
+                     (int64_t)starts * (1 + settings->harden.generations));
     GT_TRY(gt_parallel(settings->threads, starts, run_start, own, own->monitor, error));
     const gt_machine *machine = NULL;
     GT_TRY(choose(own, &machine, error));

@@ -58,8 +58,8 @@ static gt_status build_router(gt_recurrent *tree, int index, gt_arena *arena, gt
     return GT_OK;
 }
 
-gt_recurrent_layout gt_recurrent_layout_for(const gt_settings *settings, const gt_model *model,
-                                            int history, int depth) {
+gt_recurrent_layout gt_recurrent_layout_for(const gt_policy_settings *settings,
+                                            const gt_model *model, int history, int depth) {
     const bool foresees = settings->evolution > 0 || settings->consistency > 0;
     return (gt_recurrent_layout){
         .inputs = model->spaces.observation_count,

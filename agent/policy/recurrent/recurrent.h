@@ -53,8 +53,8 @@ typedef struct {
 extern const gt_policy_class gt_recurrent_class;
 
 /* Complete trees of that depth, with that GT_HISTORY_..., for a model with a schema. */
-gt_recurrent_layout gt_recurrent_layout_for(const gt_settings *settings, const gt_model *model,
-                                            int history, int depth);
+gt_recurrent_layout gt_recurrent_layout_for(const gt_policy_settings *settings,
+                                            const gt_model *model, int history, int depth);
 
 gt_status gt_recurrent_create(const gt_recurrent_layout *layout, gt_arena *arena,
                               gt_recurrent **made, gt_error *error);

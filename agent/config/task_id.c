@@ -1,4 +1,4 @@
-#include "env/task_id.h"
+#include "config/task_id.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -52,11 +52,11 @@ static gt_status add_argument(const char *pair, int length, gt_text *full, gt_er
     return GT_OK;
 }
 
-gt_status gt_task_id_build(const char *id, const gt_settings *settings, gt_text *full,
+gt_status gt_task_id_build(const char *id, const gt_env_settings *settings, gt_text *full,
                            gt_error *error) {
     gt_text_add(full, "%s", id);
     for (int kind = 0; kind < 2; kind++) {
-        for (const char *at = kind ? settings->wrapper : settings->env_arg; at && *at;) {
+        for (const char *at = kind ? settings->wrappers : settings->arguments; at && *at;) {
             const int length = (int)strcspn(at, "\n");
             GT_TRY(kind ? add_wrapper(id, at, length, full, error)
                         : add_argument(at, length, full, error));
