@@ -1,6 +1,7 @@
 /* Exporting. Python writes ONNX, from the model file and the model as Python. */
 #include "commands/export.h"
 #include "bridge/python.h"
+#include "policy/model.h"
 #include "rules/rules.h"
 
 #include <stdint.h>
@@ -25,7 +26,7 @@ static gt_status add_onnx(const gt_model *model, const gt_settings *settings, gt
     if (!settings->output.path) {
         return GT_REFUSE(error, "ONNX is no text; add -o FILE.onnx");
     }
-    if (model->schema && model->policy->kind != &gt_rules_class) {
+    if (model->schema && !model->policy->kind->is_hard) {
         return GT_REFUSE(
             error, "a soft model of visits has no ONNX; make rules with `glasstree harden --data`");
     }

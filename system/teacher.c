@@ -5,7 +5,8 @@
 #include "env/env.h"
 #include "envs/task.h"
 #include "policy/model_teacher.h"
-#include "rules/rules.h"
+#include "policy/rules_file.h"
+#include "rules/print.h"
 
 #include <string.h>
 

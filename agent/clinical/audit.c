@@ -1,6 +1,7 @@
 #include "clinical/audit.h"
 
 #include "base/floats.h"
+#include "policy/actor.h"
 #include "policy/recurrent/recurrent.h"
 
 static double entropy_of(const double *probabilities, int count) {
@@ -17,7 +18,7 @@ static void find_entropies(const gt_follower *follower, gt_finding *finding) {
     const gt_actor *reader = &follower->reader;
     const gt_recurrent *tree = (const gt_recurrent *)reader->model->policy;
     const int outputs = tree->policy.outputs;
-    finding->leaf_entropy = entropy_of(reader->probabilities, outputs);
+    finding->leaf_entropy = entropy_of(reader->outputs, outputs);
     if (tree->policy.kind == &gt_recurrent_class) {
         const gt_topology *shape = &tree->trees[0].topology;
         const double *leaves = &gt_recurrent_reach(reader->scratch)[shape->gates];
@@ -35,7 +36,7 @@ static void find_entropies(const gt_follower *follower, gt_finding *finding) {
 double gt_expected_value(const gt_follower *follower, int input) {
     const gt_model *model = follower->reader.model;
     return model->mean[input] +
-           model->scale[input] * follower->reader.probabilities[model->policy->outputs + input];
+           model->scale[input] * follower->reader.outputs[model->policy->outputs + input];
 }
 
 /* before: [expected], the scaled inputs of the visit before, which it brings up to date */

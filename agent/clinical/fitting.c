@@ -5,6 +5,7 @@
 #include "clinical/inputs.h"
 #include "config/defaults.h"
 #include "policy/recurrent/recurrent.h"
+#include "policy/rules_policy.h"
 #include "policy/spec.h"
 #include "rules/rules.h"
 #include "train/recurrent_growth.h"

@@ -1,6 +1,7 @@
 #include "clinical/follow.h"
 
 #include "clinical/visit_gates.h"
+#include "policy/actor.h"
 
 #include <string.h>
 
@@ -11,7 +12,7 @@ static gt_status open_folded(gt_follower *follower, gt_arena *arena, gt_error *e
     GT_TRY(gt_visit_gates_prepare(follower->reader.model, arena, &tree, error));
     *folded = *follower->reader.model;
     folded->policy = &tree->policy;
-    return gt_actor_open(&follower->folded, folded, GT_MODE_HARD, arena, error);
+    return gt_actor_open(&follower->folded, folded, GT_MODE_HARD, 1, arena, error);
 }
 
 gt_status gt_follower_open(gt_follower *follower, const gt_model *model, const gt_visits *visits,
@@ -27,7 +28,7 @@ gt_status gt_follower_open(gt_follower *follower, const gt_model *model, const g
         .thresholds = settings ? settings->thresholds : -1,
     };
     GT_TRY(gt_actor_open(&follower->reader, model, settings ? (gt_mode)settings->mode : GT_MODE_OWN,
-                         arena, error));
+                         1, arena, error));
     for (int i = 0; i < schema->column_count; i++) {
         for (int place = 0; place < visits->schema.column_count; place++) {
             if (gt_compare_names(schema->columns[i].name, visits->schema.columns[place].name) ==
@@ -50,28 +51,30 @@ const double *gt_follow(gt_follower *follower, const gt_visit *visit) {
     const size_t input_bytes = (size_t)model->policy->inputs * sizeof(double);
     if (visit->first) {
         gt_carry_reset(follower->carry, model->schema);
-        gt_actor_reset(reader);
+        gt_actor_reset(reader, 0);
     }
     for (int i = 0; i <= model->schema->column_count; i++) {
         follower->cells[i] = visit->cells[follower->places[i]];
     }
     gt_carry_step(follower->carry, model->schema, follower->cells, follower->inputs);
     memcpy(reader->x, follower->inputs, input_bytes);
-    gt_actor_decide(reader);
+    gt_actor_decide(reader, 0);
     if (follower->thresholds < 0) {
-        return reader->probabilities;
+        return reader->outputs;
     }
     gt_visit_gates_set(reader, follower->thresholds,
                        (gt_recurrent *)follower->folded.model->policy);
     memcpy(follower->folded.x, follower->inputs, input_bytes);
-    gt_actor_decide(&follower->folded);
-    return follower->folded.probabilities;
+    gt_actor_decide(&follower->folded, 0);
+    return follower->folded.outputs;
 }
 
 void gt_follower_assign(gt_follower *to, const gt_follower *from) {
     const gt_policy *policy = from->reader.model->policy;
     *to->carry = *from->carry;
-    memcpy(to->reader.probabilities, from->reader.probabilities,
+    memcpy(gt_actor_memory(&to->reader, 0), gt_actor_memory(&from->reader, 0),
+           (size_t)policy->memory * sizeof(double));
+    memcpy(to->reader.outputs, from->reader.outputs,
            (size_t)(policy->outputs + policy->memory) * sizeof(double));
 }
 

@@ -4,6 +4,7 @@
 
 #include "clinical/visits.h"
 #include "data/metrics.h"
+#include "policy/actor.h"
 #include "policy/model.h"
 
 typedef struct {

@@ -2,6 +2,8 @@
 
 #include "base/floats.h"
 #include "policy/recurrent/recurrent.h"
+#include "policy/rules_policy.h"
+#include "rules/evaluate.h"
 #include "rules/rules.h"
 #include "table/table.h"
 
@@ -38,7 +40,7 @@ static int row_width(const builder *own) {
 static bool is_input_for(const builder *own, int variable, int input) {
     const gt_schema *from = own->guideline->schema;
     const gt_schema *to = own->model->schema;
-    const gt_input wanted = from->inputs[variable - own->rules->policy.memory];
+    const gt_input wanted = from->inputs[variable - own->rules->memory];
     const gt_input found = to->inputs[input];
     return wanted.kind == found.kind &&
            (wanted.column < 0 || found.column < 0
@@ -65,7 +67,7 @@ static margin margin_of(const gt_rules *rules, const gt_condition *condition) {
                 sign * term->weight;
         }
     }
-    for (int variable = 0; variable < rules->policy.memory + rules->policy.inputs; variable++) {
+    for (int variable = 0; variable < rules->memory + rules->inputs; variable++) {
         made.variables += made.weights[variable] != 0;
         made.last = made.weights[variable] != 0 ? variable : made.last;
     }
@@ -88,7 +90,7 @@ static bool tabulate(const builder *own, const margin *test, gt_comparison compa
     }
     row[0] = verdict(test, comparison, 0);
     const double base = row[0];
-    if (test->variables == 0 || test->last < own->rules->policy.memory) {
+    if (test->variables == 0 || test->last < own->rules->memory) {
         for (int unit = 0; unit < own->units; unit++) {
             row[1 + unit] = verdict(test, comparison, unit + 1) - base;
         }
@@ -118,7 +120,7 @@ static gt_status weigh(const builder *own, const gt_statement *statement, const 
     double length = 0;
     row[0] = test->constant;
     for (int variable = 0; variable <= test->last; variable++) {
-        int i = variable < own->rules->policy.memory ? model->spaces.observation_count : 0;
+        int i = variable < own->rules->memory ? model->spaces.observation_count : 0;
         while (i < model->spaces.observation_count &&
                !(is_input_for(own, variable, i) && model->schema->inputs[i].level == GT_NUMERIC)) {
             i++;
@@ -150,14 +152,14 @@ static gt_status build_list(builder *own, int list, const gt_continuation *after
 static gt_status build_test(builder *own, const gt_statement *statement, int index, bool upper,
                             const gt_continuation *after, int *node) {
     const gt_continuation next = {statement->next, after};
-    if (index == statement->conditions) {
+    if (index == statement->condition_count) {
         return build_list(own, statement->then, &next, node);
     }
     if (own->gates == GT_MAX_RECURRENT_GATES) {
         return refuse(own, statement,
                       "takes the tree past 127 gates; use fewer conditions, or fewer with and");
     }
-    const gt_condition *condition = &own->rules->conditions[statement->condition + index];
+    const gt_condition *condition = &own->rules->conditions[statement->first_condition + index];
     const margin test = margin_of(own->rules, condition);
     const int gate = *node = own->gates++;
     double *row = &own->rows[gate * row_width(own)];
@@ -191,19 +193,21 @@ static gt_status build_list(builder *own, int list, const gt_continuation *after
 static void fill_leaf(const builder *own, gt_recurrent *tree, int leaf) {
     const gt_statement *statement = own->returns[leaf];
     const gt_model *model = own->model;
-    const bool recurrent = own->rules->policy.memory > 0;
+    const bool recurrent = own->rules->memory > 0;
     const int outputs = tree->layout.outputs;
     const int inputs = tree->layout.inputs;
     for (int k = 0; k < outputs; k++) {
-        const double value = recurrent ? own->rules->terms[statement->value.first + k].weight
-                                       : k == statement->action;
+        const double value =
+            recurrent ? gt_expression_value(
+                            own->rules, gt_leaf_expression(own->rules, &statement->leaf, k), NULL)
+                      : k == statement->leaf.action;
         const double amount = (value - model->mean[inputs]) / model->scale[inputs] / GT_TANH_REACH;
         tree->tables[GT_LEAF_ACTIONS].raw[leaf * outputs + k] =
             (float)(tree->layout.continuous ? atanh(gt_clamp(amount, -0.99, 0.99))
                                             : log(value + LEAST_SHARE));
     }
-    if (recurrent && statement->action > 0) {
-        const int unit = leaf * tree->layout.units + statement->action - 1;
+    if (recurrent && statement->leaf.next_state > 0) {
+        const int unit = leaf * tree->layout.units + statement->leaf.next_state - 1;
         *(tree->map.outputs > 0 ? &tree->map.weights[unit * (1 + tree->map.inputs)]
                                 : &tree->tables[GT_LEAF_HISTORY].raw[unit]) = SURE;
     }
@@ -215,11 +219,11 @@ static gt_status build(builder *own, const gt_policy_settings *settings, gt_aren
     const int inputs = own->model->spaces.observation_count;
     for (const gt_statement *next = rules->statements;
          next < rules->statements + rules->statement_count; next++) {
-        if (rules->policy.memory > 0 && next->kind == GT_RETURN) {
-            GT_TRY(next->action <= GT_MAX_UNITS
+        if (rules->memory > 0 && next->kind == GT_RETURN) {
+            GT_TRY(next->leaf.next_state <= GT_MAX_UNITS
                        ? GT_OK
                        : refuse(own, next, "returns a state above 64; number the states from 0"));
-            own->units = GT_MAX(own->units, next->action);
+            own->units = GT_MAX(own->units, next->leaf.next_state);
         }
     }
     int root = 0;
@@ -257,7 +261,7 @@ gt_status gt_guideline_soften(const gt_model *guideline, const char *name, const
                          "a guideline starts one tree with oblique gates and a tanh history; "
                          "leave out --history, --gates and --recurrence softmax");
     }
-    builder own = {guideline, model, (const gt_rules *)guideline->policy, name, error};
+    builder own = {guideline, model, gt_as_rules(guideline->policy), name, error};
     own.rows = GT_NEW(arena, double, GT_MAX_RECURRENT_GATES *row_width(&own));
     GT_TRY(gt_arena_check(arena, error));
     return build(&own, settings, arena, policy);

@@ -1,5 +1,6 @@
 #include "clinical/visit_gates.h"
 
+#include "policy/actor.h"
 #include "tree/walk.h"
 
 #include <string.h>

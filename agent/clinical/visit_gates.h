@@ -3,6 +3,7 @@
 #ifndef GT_CLINICAL_VISIT_GATES_H
 #define GT_CLINICAL_VISIT_GATES_H
 
+#include "policy/actor.h"
 #include "policy/model.h"
 #include "policy/recurrent/recurrent.h"
 

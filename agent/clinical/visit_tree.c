@@ -2,6 +2,7 @@
 
 #include "base/floats.h"
 #include "harden/machine/machine.h"
+#include "policy/actor.h"
 #include "policy/recurrent/recurrent.h"
 
 #include <string.h>
@@ -112,7 +113,7 @@ static gt_status build(pruner *own, const gt_visits *visits, const gt_settings *
     for (int index = 0; index < visits->count; index++) {
         gt_follow(&everyone, &visits->visits[index]);
         memcpy(follower.folded.x, everyone.inputs, input_bytes);
-        gt_actor_decide(&follower.folded);
+        gt_actor_decide(&follower.folded, 0);
         for (int node = 0; node < nodes; node++) {
             own->traffic[node] += reach[node];
         }

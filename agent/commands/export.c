@@ -7,8 +7,12 @@
 #include "explain/subject.h"
 #include "export/diagram.h"
 #include "export/export.h"
+#include "policy/cascade/to_rules.h"
 #include "policy/network/mlp.h"
 #include "policy/recurrent/recurrent.h"
+#include "policy/rules_file.h"
+#include "policy/rules_policy.h"
+#include "rules/print.h"
 #include "rules/rules.h"
 
 static gt_status add_rules(const gt_model *model, gt_text *made, gt_error *error) {
@@ -22,9 +26,9 @@ static gt_status add_rules(const gt_model *model, gt_text *made, gt_error *error
         return GT_REFUSE(error, "a network has no rules; make some with `glasstree harden`");
     }
     gt_arena arena = {0};
-    gt_rules *rules = (gt_rules *)model->policy;
+    gt_rules *rules = gt_as_rules(model->policy);
     gt_status status =
-        kind == &gt_rules_class ? GT_OK : gt_rules_transcribe(model, &arena, &rules, error);
+        kind == &gt_rules_class ? GT_OK : gt_cascade_to_rules(model, &arena, &rules, error);
     if (status == GT_OK) {
         gt_rules_print_header(model, made);
         if (kind != &gt_rules_class && model->mode != GT_MODE_HARD) {

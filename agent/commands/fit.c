@@ -6,7 +6,9 @@
 #include "clinical/scorecard.h"
 #include "export/diagram.h"
 #include "harden/machine/search.h"
+#include "policy/rules_policy.h"
 #include "policy/spec.h"
+#include "rules/header.h"
 #include "rules/rules.h"
 #include "table/numbers.h"
 #include "train/job.h"
@@ -55,7 +57,7 @@ static gt_status read_table(fit_run *run, const char *path, gt_error *error) {
     if (init && !init->schema) {
         run->start.schema = GT_NEW(&job->start->arena, gt_schema, 1);
         GT_TRY(gt_arena_check(&job->start->arena, error));
-        GT_TRY(gt_header_schema("", (const gt_rules *)init->policy, &job->start->arena,
+        GT_TRY(gt_header_schema("", gt_as_rules(init->policy), &job->start->arena,
                                 run->start.schema, error));
     }
     const bool has_actions = init && (init->spaces.named_actions || init->spaces.continuous);
@@ -77,9 +79,9 @@ static gt_status read_table(fit_run *run, const char *path, gt_error *error) {
             path, first);
     }
     if (init && !has_actions) {
-        GT_TRY(
-            gt_error_at(gt_rules_bind((gt_rules *)init->policy, &run->visits.spaces, path, error),
-                        job->settings.policy.init, error));
+        GT_TRY(gt_error_at(
+            init->policy->kind->bind_actions(init->policy, &run->visits.spaces, path, error),
+            job->settings.policy.init, error));
     }
     return gt_inputs_check(&run->visits, error);
 }

@@ -1,6 +1,7 @@
 #include "commands/normalization_run.h"
 
 #include "config/defaults.h"
+#include "policy/actor.h"
 
 #include <glasstree/train.h>
 
@@ -12,14 +13,15 @@ typedef struct {
     gt_moments *observed;
 } survey;
 
-static gt_status watch(void *context, gt_vector *vector, const int *episodes, gt_error *error) {
+static gt_status watch(void *context, gt_vector *vector, gt_slot_positions positions,
+                       gt_error *error) {
     survey *state = context;
     int inputs = vector->env->spaces.observation_count;
     for (int slot = 0; slot < vector->slots; slot++) {
         gt_moments_add_rows(state->observed, &vector->step.observations[slot * inputs],
-                            episodes[slot] >= 0, inputs);
+                            positions.episodes[slot] >= 0, inputs);
     }
-    return gt_act_with_actor(&state->reader, vector, episodes, error);
+    return gt_act_with_actor(&state->reader, vector, positions, error);
 }
 
 static gt_status set_options(gt_options *options, const gt_env *env, const gt_settings *settings,
@@ -55,7 +57,7 @@ static gt_status measure(const gt_env *env, const gt_settings *settings, gt_moni
                          gt_arena *arena, gt_error *error) {
     const int inputs = env->spaces.observation_count;
     survey state = {.observed = GT_NEW(arena, gt_moments, inputs)};
-    GT_TRY(gt_actor_open(&state.reader, pilot, GT_MODE_OWN, arena, error));
+    GT_TRY(gt_actor_open(&state.reader, pilot, GT_MODE_OWN, GT_PLAY_SLOTS, arena, error));
 
     gt_random random = {(uint64_t)settings->seed};
     int episodes = (int)GT_MIN(EPISODES, 1 + settings->steps / STEPS_AN_EPISODE);

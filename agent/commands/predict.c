@@ -4,6 +4,8 @@
 #include "base/result.h"
 #include "clinical/follow.h"
 #include "data/actions.h"
+#include "policy/actor.h"
+#include "policy/rules_policy.h"
 #include "rules/rules.h"
 #include "table/columns.h"
 
@@ -60,7 +62,7 @@ static gt_status predict_rows(prediction *state, const gt_model *model, const ch
     const gt_spaces *spaces = &model->spaces;
     gt_actor reader;
     gt_columns columns;
-    GT_TRY(gt_actor_open(&reader, model, (gt_mode)state->settings.inference.mode,
+    GT_TRY(gt_actor_open(&reader, model, (gt_mode)state->settings.inference.mode, 1,
                          &state->visits.arena, error));
     GT_TRY(gt_table_open(&state->table, path, spaces->observation_names, spaces->observation_count,
                          &state->settings.table, &state->visits.notes, error));
@@ -76,8 +78,8 @@ static gt_status predict_rows(prediction *state, const gt_model *model, const ch
             GT_TRY(gt_table_number(&state->table, columns.at[i], &reader.x[i], error));
             reader.x[i] = model->policy->kind == &gt_rules_class ? reader.x[i] : (float)reader.x[i];
         }
-        gt_actor_decide(&reader);
-        GT_TRY(add_row(state, spaces, reader.probabilities, error));
+        gt_actor_decide(&reader, 0);
+        GT_TRY(add_row(state, spaces, reader.outputs, error));
     }
 }
 

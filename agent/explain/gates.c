@@ -1,8 +1,11 @@
 #include "explain/gates.h"
 
 #include "policy/cascade/cascade.h"
+#include "policy/cascade/to_rules.h"
 #include "policy/recurrent/recurrent.h"
+#include "policy/rules_policy.h"
 #include "policy/spec.h"
+#include "rules/evaluate.h"
 
 #include <string.h>
 
@@ -16,11 +19,11 @@ typedef struct {
 gt_status gt_tracer_open(gt_tracer *tracer, const gt_model *model, gt_arena *arena,
                          gt_error *error) {
     const gt_policy *policy = model->policy;
-    gt_rules *rules = policy->kind == &gt_rules_class ? (gt_rules *)policy : NULL;
+    gt_rules *rules = gt_as_rules(policy);
     double *sizes = NULL;
     if (policy->kind == &gt_cascade_class) {
         sizes = GT_NEW(arena, double, gt_policy_conditions(policy));
-        GT_TRY(gt_rules_transcribe_sized(model, arena, &rules, sizes, error));
+        GT_TRY(gt_cascade_to_scaled_rules(model, arena, &rules, sizes, error));
     }
     const size_t width = 1 + (size_t)policy->inputs;
     const size_t variables = rules ? (size_t)rules->variable_count : 0;
@@ -101,12 +104,12 @@ static bool follow_list(const walk *own, int list) {
             continue;
         }
         gt_gate gate = {.held = true};
-        for (int i = 0; gate.held && i < statement->conditions; i++) {
-            gate = gate_of(own, &rules->conditions[statement->condition + i]);
+        for (int i = 0; gate.held && i < statement->condition_count; i++) {
+            gate = gate_of(own, &rules->conditions[statement->first_condition + i]);
             const double left = gt_sum_value(rules, gate.condition->left, values);
             const double right = gt_sum_value(rules, gate.condition->right, values);
             gate.held = gt_compare(left, gate.condition->comparison, right);
-            gate.decides = !gate.held || i + 1 == statement->conditions;
+            gate.decides = !gate.held || i + 1 == statement->condition_count;
             gate.chance =
                 chance_of(own->tracer, (left - right) * size_of(own->tracer, gate.condition));
             own->meet(own->context, &gate);
@@ -179,9 +182,10 @@ static void explore(walk *own, int list, const gt_continuation *after) {
         assign(own, statement);
         explore(own, statement->next, after);
         memcpy(form_of(own, statement->target), saved, bytes);
-    } else if (statement->kind == GT_IF && own->met + statement->conditions <= GT_MOST_TRACED) {
-        for (int i = 0; i < statement->conditions; i++, own->met++) {
-            const gt_gate gate = gate_of(own, &rules->conditions[statement->condition + i]);
+    } else if (statement->kind == GT_IF &&
+               own->met + statement->condition_count <= GT_MOST_TRACED) {
+        for (int i = 0; i < statement->condition_count; i++, own->met++) {
+            const gt_gate gate = gate_of(own, &rules->conditions[statement->first_condition + i]);
             own->meet(own->context, &gate);
         }
         explore(own, statement->then, &(gt_continuation){statement->next, after});

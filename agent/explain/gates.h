@@ -3,6 +3,7 @@
 #ifndef GT_EXPLAIN_GATES_H
 #define GT_EXPLAIN_GATES_H
 
+#include "policy/model.h"
 #include "rules/rules.h"
 
 typedef struct {

@@ -160,7 +160,7 @@ typedef struct {
     int input; /* that is drawn at random, or -1 */
 } blinded;
 
-static gt_status act_blinded(void *context, gt_vector *vector, const int *episodes,
+static gt_status act_blinded(void *context, gt_vector *vector, gt_slot_positions positions,
                              gt_error *error) {
     const blinded *own = context;
     gt_importance *importance = own->importance;
@@ -168,18 +168,18 @@ static gt_status act_blinded(void *context, gt_vector *vector, const int *episod
     const int inputs = spaces->observation_count;
     int count = 0;
     for (int slot = 0; slot < vector->slots; slot++) {
-        for (int i = 0; episodes[slot] >= 0 && i < inputs; i++) {
+        for (int i = 0; positions.episodes[slot] >= 0 && i < inputs; i++) {
             importance->asked[count * inputs + i] =
                 i == own->input ? draw(importance, i)
                                 : vector->step.observations[slot * inputs + i];
         }
-        count += episodes[slot] >= 0;
+        count += positions.episodes[slot] >= 0;
     }
     GT_TRY(gt_subject_ask(importance->subject, importance->asked, count, false, importance->answers,
                           error));
     const double *answer = importance->answers;
     for (int slot = 0; slot < vector->slots; slot++) {
-        if (episodes[slot] >= 0) {
+        if (positions.episodes[slot] >= 0) {
             gt_action_choose(spaces, answer, &vector->actions[slot * gt_action_width(spaces)]);
             answer += spaces->action_count;
         }

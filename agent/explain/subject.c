@@ -1,4 +1,6 @@
 #include "explain/subject.h"
+#include "policy/actor.h"
+#include "policy/rules_policy.h"
 
 #include <string.h>
 
@@ -12,8 +14,8 @@ gt_status gt_subject_open(gt_subject *subject, const gt_model *model, gt_mode mo
             arena, float, GT_ASKED_PER_INPUT *inputs *(inputs + 2 * (size_t)spaces->action_count));
         return gt_arena_check(arena, error);
     }
-    GT_TRY(gt_actor_open(&subject->own, model, mode, arena, error));
-    GT_TRY(gt_actor_open(&subject->soft, model, GT_MODE_SOFT, arena, error));
+    GT_TRY(gt_actor_open(&subject->own, model, mode, 1, arena, error));
+    GT_TRY(gt_actor_open(&subject->soft, model, GT_MODE_SOFT, 1, arena, error));
     return gt_tracer_open(&subject->tracer, model, arena, error);
 }
 
@@ -51,11 +53,10 @@ gt_status gt_subject_ask(gt_subject *subject, const double *states, int count, b
     const gt_policy *policy = subject->model->policy;
     gt_actor *reader = smooth ? &subject->soft : &subject->own;
     for (int row = 0; row < count; row++, states += policy->memory + policy->inputs) {
-        memcpy(&reader->probabilities[policy->outputs], states,
-               (size_t)policy->memory * sizeof *states);
+        memcpy(gt_actor_memory(reader, 0), states, (size_t)policy->memory * sizeof *states);
         memcpy(reader->x, &states[policy->memory], (size_t)policy->inputs * sizeof *states);
-        gt_actor_decide(reader);
-        memcpy(&answers[row * policy->outputs], reader->probabilities,
+        gt_actor_decide(reader, 0);
+        memcpy(&answers[row * policy->outputs], reader->outputs,
                (size_t)policy->outputs * sizeof *answers);
     }
     return GT_OK;

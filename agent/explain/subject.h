@@ -5,6 +5,7 @@
 #include "env/teacher.h"
 #include "explain/gates.h"
 #include "explain/states.h"
+#include "policy/actor.h"
 
 typedef struct {
     const gt_spaces *spaces;

@@ -1,5 +1,7 @@
 /* Why this action here: the path, and the smallest change of one input that alters the action. */
 #include "explain/importance.h"
+#include "rules/evaluate.h"
+#include "rules/print.h"
 
 #include <string.h>
 
@@ -24,9 +26,7 @@ static void meet(void *context, const gt_gate *gate) {
     gt_text test = {0};
     double value = gate->form[0];
     if (gt_tracer_is_hard(&subject->tracer)) {
-        gt_print_test(&(gt_printer){rules, NULL, rules->names, false, &test},
-                      &(gt_statement){.condition = (int)(gate->condition - rules->conditions),
-                                      .conditions = 1});
+        gt_print_condition(&(gt_printer){rules, NULL, rules->names, false, &test}, gate->condition);
         value = gt_sum_value(rules, gate->condition->left, subject->tracer.values);
     } else {
         gt_text_add(&test, "%.3g", value);

@@ -4,7 +4,9 @@
 #include "export/export.h"
 #include "policy/cascade/cascade.h"
 #include "policy/network/mlp.h"
+#include "policy/rules_policy.h"
 #include "policy/spec.h"
+#include "rules/print.h"
 #include "rules/rules.h"
 
 #include <string.h>
@@ -224,20 +226,21 @@ static void add_soft(gt_text *text, const gt_model *model, gt_mode mode) {
 }
 
 static void add_rules(gt_text *text, const gt_model *model) {
-    const gt_rules *rules = (const gt_rules *)model->policy;
+    const gt_rules *rules = gt_as_rules(model->policy);
     gt_arena arena = {0};
     const char *const *names = gt_identifiers(rules->names, rules->variable_count, true, &arena);
     bool read[GT_MAX_VARIABLES];
     gt_rules_find_reads(rules, read);
     text->failed |= !names;
-    gt_text_add(text, "%s%s%s {\n%s", NO_CONTRACTION, rules->amounts ? CLIPS : "",
-                signature_of(model), rules->policy.inputs > 0 ? "" : "    (void)observation;\n");
+    gt_text_add(text, "%s%s%s {\n%s", NO_CONTRACTION,
+                rules->leaf_kind == GT_RETURNS_EXPRESSIONS && rules->memory == 0 ? CLIPS : "",
+                signature_of(model), rules->inputs > 0 ? "" : "    (void)observation;\n");
     for (int i = 0; names && i < rules->variable_count; i++) {
-        const int input = i - rules->policy.memory;
+        const int input = i - rules->memory;
         gt_text_add(text,
-                    input < 0                      ? "    double %s = last_state;\n"
-                    : input < rules->policy.inputs ? "    double %s = observation[%d];\n"
-                                                   : "    double %s = 0;\n",
+                    input < 0               ? "    double %s = last_state;\n"
+                    : input < rules->inputs ? "    double %s = observation[%d];\n"
+                                            : "    double %s = 0;\n",
                     names[i], input);
         if (!read[i]) {
             gt_text_add(text, "    (void)%s;\n", names[i]);

@@ -6,6 +6,7 @@
 #include "policy/cascade/cascade.h"
 #include "policy/recurrent/recurrent.h"
 
+#include "policy/rules_policy.h"
 #include "policy/spec.h"
 
 #include <string.h>

@@ -3,6 +3,7 @@
 #define GT_EXPORT_DIAGRAM_BUILDER_H
 
 #include "export/diagram.h"
+#include "rules/evaluate.h"
 #include "rules/rules.h"
 
 typedef struct {

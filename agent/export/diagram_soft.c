@@ -2,7 +2,9 @@
 #include "base/floats.h"
 #include "clinical/follow.h"
 #include "export/diagram_builder.h"
+#include "policy/actor.h"
 #include "policy/cascade/cascade.h"
+#include "policy/cascade/to_rules.h"
 #include "policy/recurrent/recurrent.h"
 
 static double row_weight(gt_affine map, int input) {
@@ -77,9 +79,9 @@ gt_status gt_draw_cascade(gt_diagram_builder *state, gt_mode mode, const gt_samp
     gt_arena *arena = &state->diagram->arena;
     const char *const *names = gt_cascade_variables(model, arena);
     gt_actor reader;
-    GT_TRY(gt_actor_open(&reader, model, mode, arena, error));
+    GT_TRY(gt_actor_open(&reader, model, mode, 1, arena, error));
     for (int index = 0; states && index < states->count; index++) {
-        gt_actor_act(&reader, gt_sample_at(states, index));
+        gt_actor_act(&reader, 0, gt_sample_at(states, index));
     }
     soft_tree own = {.reads = model->spaces.observation_names};
     names += model->policy->inputs;

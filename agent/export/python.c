@@ -4,6 +4,7 @@
 #include "export/export.h"
 #include "policy/cascade/cascade.h"
 #include "policy/network/mlp.h"
+#include "policy/rules_file.h"
 #include "policy/spec.h"
 #include "rules/rules.h"
 

@@ -2,6 +2,8 @@
 #include "data/arguments.h"
 #include "export/export.h"
 #include "policy/recurrent/recurrent.h"
+#include "policy/rules_file.h"
+#include "rules/header.h"
 #include "rules/rules.h"
 
 static const char READER[] =

@@ -2,6 +2,8 @@
 
 #include "base/floats.h"
 #include "base/threads.h"
+#include "rules/evaluate.h"
+#include "rules/size.h"
 
 #include <string.h>
 
@@ -37,16 +39,18 @@ int gt_evaluator_afford(const gt_evaluator *judge, double share, int least, int 
                          least, most * gt_evaluator_shortness(judge));
 }
 
-static gt_status act(void *context, gt_vector *vector, const int *episodes, gt_error *error) {
+static gt_status act(void *context, gt_vector *vector, gt_slot_positions positions,
+                     gt_error *error) {
     const contest *game = context;
     const int inputs = vector->env->spaces.observation_count;
     for (int slot = 0; slot < vector->slots; slot++) {
-        if (episodes[slot] < 0) {
+        if (positions.episodes[slot] < 0) {
             continue;
         }
         const float *observation = &vector->step.observations[slot * inputs];
         float *action = &vector->actions[slot * gt_action_width(game->judge->spaces)];
-        gt_rules_act(game->rules[episodes[slot] % game->count], observation, NULL, action);
+        gt_rules_act(game->rules[positions.episodes[slot] % game->count], observation, NULL,
+                     action);
         if (game->states) {
             float *state = NULL;
             GT_TRY(gt_samples_add(game->states, &state, error));

@@ -5,7 +5,9 @@
 
 #include "data/samples.h"
 #include "rollout/play.h"
+#include "rules/evaluate.h"
 #include "rules/rules.h"
+#include "rules/size.h"
 
 /* The most of the teacher's steps that a verdict reads. */
 enum { GT_JUDGED_STEPS = 30000 };

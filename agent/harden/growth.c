@@ -1,9 +1,11 @@
 #include "harden/growth.h"
 
 #include "base/floats.h"
+#include "policy/actor.h"
 #include "policy/cascade/cascade.h"
 #include "policy/cascade/edit.h"
 #include "policy/cascade/soften.h"
+#include "rules/evaluate.h"
 
 #include <string.h>
 
@@ -28,8 +30,8 @@ static gt_status find_split(const gt_rules *rules, const gt_model *soft, const g
         gt_rules_act(rules, sample, NULL, &taken);
     } while (++draws < DRAWS && (int)taken - soft->spaces.action_start == place->action);
     gt_actor reader;
-    GT_TRY(gt_actor_open(&reader, soft, GT_MODE_HARD, arena, error));
-    gt_actor_act(&reader, sample);
+    GT_TRY(gt_actor_open(&reader, soft, GT_MODE_HARD, 1, arena, error));
+    gt_actor_act(&reader, 0, sample);
     place->stage = gt_random_below(random, FEATURE_SPLITS) == 0 ? 0 : cascade->stage_count - 1;
     place->leaf = gt_argmax(gt_cascade_traffic(reader.scratch, place->stage),
                             cascade->stages[place->stage].tree.topology.leaves);
@@ -89,12 +91,10 @@ static gt_status enlarge(const gt_model *soft, split place, gt_random *random, g
 
 gt_status gt_grow(const gt_rules *rules, const gt_model *shape, const gt_samples *taught,
                   gt_random *random, gt_model **grown, gt_error *error) {
-    gt_model hard = {
-        .env = shape->env, .spaces = shape->spaces, .policy = (gt_policy *)&rules->policy};
     gt_model *soft = NULL;
     gt_arena arena = {0};
     split place = {0};
-    GT_TRY(gt_soften(&hard, "the rules", false, &soft, error));
+    GT_TRY(gt_soften(rules, shape, "the rules", false, &soft, error));
     gt_status status = gt_soften_calibrate(soft, taught, error);
     if (status == GT_OK) {
         gt_cascade_renormalize(soft, shape->mean, shape->scale);

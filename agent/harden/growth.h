@@ -3,6 +3,7 @@
 #define GT_HARDEN_GROWTH_H
 
 #include "data/samples.h"
+#include "policy/model.h"
 #include "rules/rules.h"
 
 /* A cascade, in the normalisation of `shape`, that reads as the rules do but for one more gate. The

@@ -7,8 +7,11 @@
 #include "harden/simplify.h"
 #include "policy/cascade/cascade.h"
 #include "policy/cascade/soften.h"
+#include "policy/cascade/to_rules.h"
 #include "policy/model_teacher.h"
 #include "policy/network/mlp.h"
+#include "policy/rules_file.h"
+#include "policy/rules_policy.h"
 #include "policy/spec.h"
 #include "rollout/score.h"
 #include "rules/passes/discrete_thresholds.h"
@@ -56,7 +59,7 @@ static gt_status find_tree(hardening *state, gt_error *error) {
     const bool reshaped = job->settings.command == GT_HARDEN && job->settings.policy.spec;
     state->plan.trained = !reshaped && kind != &gt_mlp_class;
     if (state->plan.trained && kind == &gt_rules_class) {
-        GT_TRY(gt_soften(source, "the rules",
+        GT_TRY(gt_soften(gt_as_rules(source->policy), source, "the rules",
                          job->settings.harden.level >= GT_HARDEN_DECISIONS &&
                              job->settings.harden.method != GT_METHOD_NAIVE,
                          &state->tree, error));
@@ -215,7 +218,7 @@ static gt_status make_rules(hardening *state, gt_error *error) {
 
     gt_candidate *first = state->entrants;
     gt_keep_largest_weights(state->tree, settings->harden.level);
-    GT_TRY(gt_rules_transcribe(state->tree, &first->arena, &first->rules, error));
+    GT_TRY(gt_cascade_to_rules(state->tree, &first->arena, &first->rules, error));
     /* PPO's own tree needs no growth before the search. A teacher's policy may be of any shape. */
     const bool grown = !naive && !judge->spaces->continuous &&
                        (!judge->by_return || settings->command == GT_DISTILL);

@@ -3,6 +3,7 @@
 #include "base/floats.h"
 #include "policy/cascade/cascade.h"
 #include "policy/cascade/edit.h"
+#include "policy/cascade/to_rules.h"
 #include "policy/spec.h"
 
 #include <string.h>
@@ -242,7 +243,7 @@ static gt_status graduate(pruner *state, gt_status status, const gt_refit_plan *
                           gt_arena *arena, gt_rules **rules, gt_error *error) {
     status = status == GT_OK ? run_courses(state, plan, error) : status;
     status =
-        status == GT_OK ? gt_rules_transcribe(state->student.model, arena, rules, error) : status;
+        status == GT_OK ? gt_cascade_to_rules(state->student.model, arena, rules, error) : status;
     gt_student_close(&state->student);
     return status;
 }

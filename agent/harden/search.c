@@ -1,4 +1,5 @@
 #include "harden/search.h"
+#include "rules/evaluate.h"
 
 /* Each generation plays mirrored pairs on the same fresh episodes, and moves to a weighted mean of
  * the best. */
@@ -52,14 +53,15 @@ static void perturb_statement(void *context, int at) {
         perturb_sum(state, statement->value, statement->value.first + statement->value.count - 1,
                     1);
     } else if (statement->kind == GT_IF) {
-        const gt_condition *condition = &state->centre->conditions[statement->condition];
+        const gt_condition *condition = &state->centre->conditions[statement->first_condition];
         perturb_sum(state, condition->left, condition->right.first + condition->right.count - 1,
                     -1);
     }
-    for (int k = 0; statement->kind == GT_RETURN && state->centre->amounts &&
-                    k < state->centre->policy.outputs;
+    for (int k = 0;
+         statement->kind == GT_RETURN && state->centre->leaf_kind == GT_RETURNS_EXPRESSIONS &&
+         k < state->centre->outputs;
          k++) {
-        const gt_sum sum = state->centre->amounts[statement->amount + k].sum;
+        const gt_sum sum = gt_leaf_expression(state->centre, &statement->leaf, k)->sum;
         perturb_sum(state, sum, sum.first + sum.count - 1, 1);
     }
 }

@@ -3,6 +3,7 @@
 #include "harden/search.h"
 #include "harden/simplify.h"
 #include "rules/passes/edits.h"
+#include "rules/size.h"
 
 enum { REJUDGED = 3, FAITHFUL_FINALISTS = 12, SMALLER_SIZES = 8 };
 /* Rules count as faithful within this much agreement of the best. */

@@ -1,7 +1,9 @@
 #include "harden/simplify.h"
 
 #include "base/floats.h"
+#include "rules/evaluate.h"
 #include "rules/passes/edits.h"
+#include "rules/size.h"
 
 #include <float.h>
 #include <stdlib.h>

@@ -5,7 +5,10 @@
 #include "base/threads.h"
 #include "data/cuts.h"
 #include "harden/simplify.h"
+#include "policy/rules_file.h"
+#include "rules/parse.h"
 #include "rules/passes/edits.h"
+#include "rules/print.h"
 #include "train/logistic.h"
 
 #include <string.h>

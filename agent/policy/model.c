@@ -2,7 +2,6 @@
 
 #include "base/floats.h"
 #include "config/task_id.h"
-#include "rules/rules.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -47,9 +46,9 @@ gt_status gt_model_adapt(gt_model *model, const char *name, const gt_spaces *tas
                          "%s describes patients' visits, and cannot act in %s; use it with --data",
                          name, task_name);
     }
-    if (model->policy->kind == &gt_rules_class && !model->spaces.named_actions) {
-        GT_TRY(gt_error_at(gt_rules_bind((gt_rules *)model->policy, task, task_name, error), name,
-                           error));
+    if (model->policy->kind->bind_actions && !model->spaces.named_actions) {
+        GT_TRY(gt_error_at(model->policy->kind->bind_actions(model->policy, task, task_name, error),
+                           name, error));
         model->spaces.continuous = task->continuous;
         model->spaces.action_start = task->action_start;
         model->spaces.action_count = task->action_count;
@@ -121,80 +120,5 @@ int gt_model_action_count(const gt_model *model) {
 }
 
 gt_mode gt_model_mode(const gt_model *model, int asked) {
-    return asked == GT_MODE_OWN || model->policy->kind == &gt_rules_class ? model->mode
-                                                                          : (gt_mode)asked;
-}
-
-gt_status gt_actor_open(gt_actor *reader, const gt_model *model, gt_mode mode, gt_arena *arena,
-                        gt_error *error) {
-    const gt_policy *policy = model->policy;
-    double *read = GT_NEW(arena, double, policy->memory + policy->inputs);
-    *reader = (gt_actor){
-        .model = model,
-        .mode = gt_model_mode(model, mode),
-        .x = read ? read + policy->memory : NULL,
-        .probabilities = GT_NEW(arena, double, model->spaces.action_count + policy->memory),
-        .scratch = policy->kind->allocate_inference(policy, arena),
-    };
-    return read ? gt_arena_check(arena, error) : GT_NO_MEMORY(error);
-}
-
-void gt_actor_reset(gt_actor *reader) {
-    const gt_policy *policy = reader->model->policy;
-    memset(&reader->probabilities[policy->outputs], 0, (size_t)policy->memory * sizeof(double));
-}
-
-int gt_actor_act(gt_actor *reader, const float *observation) {
-    for (int i = 0; i < reader->model->spaces.observation_count; i++) {
-        reader->x[i] = observation[i];
-    }
-    return gt_actor_decide(reader);
-}
-
-int gt_actor_decide(gt_actor *reader) {
-    const gt_model *model = reader->model;
-    for (int i = 0; i < model->spaces.observation_count; i++) {
-        reader->x[i] = (reader->x[i] - model->mean[i]) / model->scale[i];
-    }
-    const gt_policy *policy = model->policy;
-    double *read = reader->x - policy->memory;
-    for (int i = 0; i < policy->memory; i++) {
-        read[i] = reader->probabilities[policy->outputs + i];
-    }
-    policy->kind->infer(policy, reader->mode, reader->scratch, read, reader->probabilities);
-    for (int k = 0;
-         model->spaces.continuous && policy->kind != &gt_rules_class && k < policy->outputs; k++) {
-        reader->probabilities[k] = gt_model_unscale_action(model, k, reader->probabilities[k]);
-    }
-    return gt_argmax(reader->probabilities, model->spaces.action_count);
-}
-
-gt_status gt_model_predict(const gt_model *model, const gt_options *options,
-                           const float *observations, size_t count, float *actions,
-                           double *probabilities, gt_error *error) {
-    const gt_spaces *spaces = &model->spaces;
-    const char *mode = gt_options_get(options, "mode");
-    gt_arena arena = {0};
-    gt_actor reader;
-    gt_status status =
-        gt_actor_open(&reader, model, mode ? (gt_mode)gt_choice_index(GT_MODES, mode) : GT_MODE_OWN,
-                      &arena, error);
-    for (size_t row = 0; status == GT_OK && row < count; row++) {
-        const float *observation = &observations[row * (size_t)spaces->observation_count];
-        int bad = gt_first_not_finite(observation, spaces->observation_count);
-        if (bad >= 0) {
-            status = GT_REFUSE(error, "observation %zu has %g for %s; it must be finite", row,
-                               observation[bad], spaces->observation_names[bad]);
-            break;
-        }
-        gt_actor_act(&reader, observation);
-        gt_action_choose(spaces, reader.probabilities,
-                         &actions[row * (size_t)gt_action_width(spaces)]);
-        if (probabilities) {
-            memcpy(&probabilities[row * (size_t)spaces->action_count], reader.probabilities,
-                   (size_t)spaces->action_count * sizeof *probabilities);
-        }
-    }
-    gt_arena_free(&arena);
-    return status;
+    return asked == GT_MODE_OWN || model->policy->kind->is_hard ? model->mode : (gt_mode)asked;
 }

@@ -61,24 +61,4 @@ static inline double gt_model_unscale_action(const gt_model *model, int index, d
                          : gt_clamp(amount, model->spaces.low[index], model->spaces.high[index]);
 }
 
-/* One thread's means to act with a model, until its parameters change. */
-typedef struct {
-    const gt_model *model;
-    gt_mode mode;
-    double *x;             /* [observation_count], after the memory that it is read with */
-    double *probabilities; /* [action_count + memory], of the last observation; or its amounts */
-    void *scratch;
-} gt_actor;
-
-gt_status gt_actor_open(gt_actor *reader, const gt_model *model, gt_mode mode, gt_arena *arena,
-                        gt_error *error);
-
-/* Empties the memory, as for a new patient. */
-void gt_actor_reset(gt_actor *reader);
-
-/* The index of the most probable action. */
-int gt_actor_act(gt_actor *reader, const float *observation);
-/* The same, for an observation that the caller has put in reader->x. */
-int gt_actor_decide(gt_actor *reader);
-
 #endif

@@ -3,6 +3,8 @@
 #include "clinical/inputs.h"
 #include "policy/cascade/cascade.h"
 #include "policy/recurrent/recurrent.h"
+#include "policy/rules_file.h"
+#include "policy/rules_policy.h"
 #include "rules/rules.h"
 
 static const char FORMAT[] = "glasstree-model";
@@ -158,7 +160,7 @@ gt_status gt_model_clone(const gt_model *model, gt_model **clone, gt_error *erro
     gt_status status = object ? model_from_json(object, clone, error) : GT_NO_MEMORY(error);
     json_decref(object);
     if (status == GT_OK && model->policy->kind == &gt_rules_class) {
-        gt_rules_take_lines((gt_rules *)(*clone)->policy, (const gt_rules *)model->policy);
+        gt_rules_take_lines(gt_as_rules((*clone)->policy), gt_as_rules(model->policy));
     }
     return status;
 }
@@ -193,7 +195,8 @@ static json_t *meaning_of(const gt_model *model) {
         gt_rules_print_header(model, &text);
     }
     json_t *meaning =
-        model ? json_pack("[oo]", gt_json_lines(&text), gt_rules_to_json(model->policy)) : NULL;
+        model ? json_pack("[oo]", gt_json_lines(&text), model->policy->kind->to_json(model->policy))
+              : NULL;
     gt_text_free(&text);
     return meaning;
 }

@@ -4,6 +4,7 @@
 #include "policy/network/lstm.h"
 #include "policy/network/mlp.h"
 #include "policy/recurrent/recurrent.h"
+#include "policy/rules_policy.h"
 #include "rules/rules.h"
 
 #include <string.h>

@@ -7,6 +7,8 @@
 #include "env/spaces.h"
 #include "tree/kernel.h"
 
+struct gt_model;
+struct gt_rules;
 typedef struct gt_policy_class gt_policy_class;
 
 /* The first member of each kind's own struct. */
@@ -36,6 +38,18 @@ typedef struct {
 
 struct gt_policy_class {
     const char *name;
+    /* Whether it is rules: it has no soft inference mode and no gradient, and its inputs and
+     * outputs are in the task's own units. */
+    bool is_hard;
+    /* The rules that the model's hard inference mode follows. NULL for a policy that has none. */
+    gt_status (*to_rules)(const struct gt_model *model, gt_arena *arena, struct gt_rules **rules,
+                          gt_error *error);
+    /* Takes on the actions of another task, or refuses. NULL if its outputs are fixed. */
+    gt_status (*bind_actions)(gt_policy *policy, const gt_spaces *spaces, const char *name,
+                              gt_error *error);
+    /* Its loss at one step of a sequence, whose context is a gt_sequence_loss_terms. NULL stands
+     * for gt_action_loss(). */
+    double (*sequence_loss)(void *context, gt_workspace *work);
     void (*randomize)(gt_policy *policy, gt_random *random);
     json_t *(*to_json)(const gt_policy *policy);
     /* Input i becomes what input order[i] was. */

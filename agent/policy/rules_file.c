@@ -1,57 +1,23 @@
-/* Rules as a file of their own, and inside the model file. */
+#include "policy/rules_file.h"
+
 #include "env/catalog.h"
-#include "rules/rules.h"
+#include "policy/rules_policy.h"
+#include "rules/bind.h"
+#include "rules/header.h"
+#include "rules/parse.h"
+#include "rules/print.h"
+#include "rules/state_comments.h"
 #include "table/encoding.h"
 
 #include <string.h>
-
-enum { MAX_RULES_BYTES = 4 << 20 };
-
-json_t *gt_rules_to_json(const gt_policy *policy) {
-    gt_text text = {0};
-    gt_rules_print((const gt_rules *)policy, NULL, &text);
-    json_t *object =
-        json_pack("{ss so}", "kind", policy->kind->name, "lines", gt_json_lines(&text));
-    gt_text_free(&text);
-    return object;
-}
-
-static gt_status parse_for(const gt_text *text, const gt_spaces *spaces, gt_arena *arena,
-                           gt_policy **policy, gt_error *error) {
-    gt_rules *rules = NULL;
-    GT_TRY(gt_text_check(text, error));
-    GT_TRY(gt_rules_parse(text->data, "lines", arena, &rules, error));
-    if (rules->policy.inputs != spaces->observation_count) {
-        return GT_REFUSE(error, "the rules' arguments do not fit \"observations\"");
-    }
-    GT_TRY(gt_rules_bind(rules, spaces, "the model", error));
-    *policy = &rules->policy;
-    return GT_OK;
-}
-
-gt_status gt_rules_from_json(const json_t *object, const gt_spaces *spaces, gt_arena *arena,
-                             gt_policy **policy, gt_error *error) {
-    const json_t *lines = NULL;
-    int count = 0;
-    GT_TRY(gt_json_read_list(object, "lines", 1, MAX_RULES_BYTES, &lines, &count, error));
-    gt_text text = {0};
-    for (size_t i = 0; i < (size_t)count && text.length <= MAX_RULES_BYTES; i++) {
-        const char *line = json_string_value(json_array_get(lines, i));
-        gt_text_add(&text, "%s\n", line ? line : "?");
-    }
-    gt_status status = text.length <= MAX_RULES_BYTES
-                           ? parse_for(&text, spaces, arena, policy, error)
-                           : GT_REFUSE(error, "the rules are over the limit of 4 MiB");
-    gt_text_free(&text);
-    return status;
-}
 
 gt_status gt_rules_text_to_model(const gt_text *text, const gt_model *like, gt_model **model,
                                  gt_error *error) {
     gt_model *made = NULL;
     GT_TRY(gt_model_create(like->env, &like->spaces, &made, error));
     made->mode = GT_MODE_HARD;
-    gt_status status = parse_for(text, &made->spaces, &made->arena, &made->policy, error);
+    gt_status status =
+        gt_rules_policy_parse(text, &made->spaces, &made->arena, &made->policy, error);
     status = status == GT_OK
                  ? gt_schema_copy(like->schema, &made->spaces, &made->arena, &made->schema, error)
                  : status;
@@ -78,10 +44,10 @@ static gt_status find_actions(const char *text, gt_rules *rules, gt_arena *arena
     const gt_spaces *known = gt_catalog_find(like->env);
     const char *listed = gt_header_value(text, "actions:", arena);
     gt_spaces *spaces = &like->spaces;
-    if (rules->policy.memory > 0 && rules->policy.outputs == 1 && like->schema) {
+    if (rules->memory > 0 && rules->outputs == 1 && like->schema) {
         spaces->continuous = true;
         spaces->action_names = &like->schema->action;
-    } else if (rules->amounts && !known) {
+    } else if (rules->leaf_kind == GT_RETURNS_EXPRESSIONS && rules->memory == 0 && !known) {
         spaces->continuous = true;
     } else if (listed) {
         GT_TRY(gt_actions_parse(listed, spaces, arena, error));
@@ -91,7 +57,7 @@ static gt_status find_actions(const char *text, gt_rules *rules, gt_arena *arena
         *spaces = *known;
         spaces->observation_count = own.observation_count;
         spaces->observation_names = own.observation_names;
-    } else if (like->schema && rules->policy.memory == 0) {
+    } else if (like->schema && rules->memory == 0) {
         spaces->action_count = GT_MAX(2, spaces->action_start + spaces->action_count);
         spaces->action_start = 0;
     }
@@ -104,14 +70,14 @@ static gt_status find_actions(const char *text, gt_rules *rules, gt_arena *arena
 
 static gt_status describe(const char *text, gt_rules *rules, gt_arena *arena, gt_model *like,
                           gt_error *error) {
-    const int inputs = rules->policy.inputs;
+    const int inputs = rules->inputs;
     const char **columns = GT_NEW(arena, const char *, inputs);
     *like = (gt_model){.env = gt_header_value(text, "env:", arena),
-                       .spaces = {inputs, columns, rules->policy.outputs, rules->action_start},
+                       .spaces = {inputs, columns, rules->outputs, rules->action_start},
                        .schema =
                            gt_rules_read_visits(text, rules) ? GT_NEW(arena, gt_schema, 1) : NULL};
     GT_TRY(gt_arena_check(arena, error));
-    if (rules->policy.memory > 0 && like->env) {
+    if (rules->memory > 0 && like->env) {
         return GT_REFUSE(error,
                          "rules for a task return one action; mend them, or drop \"# env:\"");
     }
@@ -126,9 +92,14 @@ static gt_status describe(const char *text, gt_rules *rules, gt_arena *arena, gt
     return find_actions(text, rules, arena, like, error);
 }
 
-void gt_rules_take_lines(gt_rules *copy, const gt_rules *rules) {
-    for (int at = 0; at < GT_MIN(copy->statement_count, rules->statement_count); at++) {
-        copy->statements[at].line = rules->statements[at].line;
+void gt_rules_print_header(const gt_model *model, gt_text *text) {
+    const gt_rules *rules = gt_as_rules(model->policy);
+    gt_header_print_task(model->env, &model->spaces, text);
+    if (rules && model->schema) {
+        gt_header_print_schema(model->schema, &rules->names[rules->memory], text);
+        gt_rules_describe_states(rules, text);
+    } else if (rules) {
+        gt_header_print_columns(&model->spaces, rules->names, text);
     }
 }
 
@@ -149,7 +120,7 @@ static gt_status model_of_text(char *text, const char *path, gt_arena *arena, gt
     blank_controls(text);
     GT_TRY(gt_error_at(describe(text, rules, arena, &like, error), path, error));
     GT_TRY(gt_error_at(gt_rules_to_model(rules, &like, model, error), path, error));
-    gt_rules_take_lines((gt_rules *)(*model)->policy, rules);
+    gt_rules_take_lines(gt_as_rules((*model)->policy), rules);
     return GT_OK;
 }
 
@@ -157,9 +128,9 @@ gt_status gt_rules_load(const char *path, gt_model **model, gt_error *error) {
     FILE *stream = NULL;
     GT_TRY(gt_open_as_utf8(path, &stream, error));
     gt_arena arena = {0};
-    char *text = GT_NEW(&arena, char, MAX_RULES_BYTES + 2);
+    char *text = GT_NEW(&arena, char, GT_MAX_RULES_BYTES + 2);
     gt_status status = gt_arena_check(&arena, error);
-    if (status == GT_OK && fread(text, 1, MAX_RULES_BYTES + 1, stream) > MAX_RULES_BYTES) {
+    if (status == GT_OK && fread(text, 1, GT_MAX_RULES_BYTES + 1, stream) > GT_MAX_RULES_BYTES) {
         status = GT_REFUSE(
             error, "%s is over the 4 MiB that rules may have; check that it is a model", path);
     }

@@ -4,7 +4,9 @@
 #include "policy/network/lstm.h"
 #include "policy/network/mlp.h"
 #include "policy/recurrent/recurrent.h"
+#include "policy/rules_policy.h"
 #include "rules/rules.h"
+#include "rules/size.h"
 
 #include <string.h>
 
@@ -202,8 +204,7 @@ int gt_policy_conditions(const gt_policy *policy) {
         return trees[0].topology.gates + trees[1].topology.gates;
     }
     const gt_cascade *cascade = (const gt_cascade *)policy;
-    int gates =
-        policy->kind == &gt_rules_class ? gt_rules_size((const gt_rules *)policy).conditions : 0;
+    int gates = policy->kind == &gt_rules_class ? gt_rules_size(gt_as_rules(policy)).conditions : 0;
     for (int index = 0; policy->kind == &gt_cascade_class && index < cascade->stage_count;
          index++) {
         gates += cascade->stages[index].tree.topology.gates;

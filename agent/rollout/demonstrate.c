@@ -1,4 +1,5 @@
 #include "rollout/demonstrate.h"
+#include "policy/actor.h"
 
 #include <string.h>
 
@@ -36,14 +37,15 @@ static gt_status keep(session *state, int row, int episode, gt_error *error) {
     return GT_OK;
 }
 
-static gt_status act(void *context, gt_vector *vector, const int *episodes, gt_error *error) {
+static gt_status act(void *context, gt_vector *vector, gt_slot_positions positions,
+                     gt_error *error) {
     session *state = context;
     const gt_spaces *spaces = &vector->env->spaces;
     const int inputs = spaces->observation_count;
     const int width = gt_action_width(spaces);
     int count = 0;
     for (int slot = 0; slot < vector->slots; slot++) {
-        if (episodes[slot] >= 0) {
+        if (positions.episodes[slot] >= 0) {
             memcpy(&state->observations[count++ * inputs],
                    &vector->step.observations[slot * inputs], (size_t)inputs * sizeof(float));
         }
@@ -51,13 +53,13 @@ static gt_status act(void *context, gt_vector *vector, const int *episodes, gt_e
     GT_TRY(gt_teacher_ask(state->show->teacher, spaces, state->observations, count, state->actions,
                           state->scores, error));
     for (int slot = 0, row = 0; slot < vector->slots; slot++) {
-        if (episodes[slot] >= 0) {
-            GT_TRY(state->samples ? keep(state, row, episodes[slot], error) : GT_OK);
+        if (positions.episodes[slot] >= 0) {
+            GT_TRY(state->samples ? keep(state, row, positions.episodes[slot], error) : GT_OK);
             memcpy(&vector->actions[slot * width], &state->actions[row++ * width],
                    (size_t)width * sizeof(float));
         }
     }
-    GT_TRY(state->show->driver ? gt_act_with_actor(&state->driver, vector, episodes, error)
+    GT_TRY(state->show->driver ? gt_act_with_actor(&state->driver, vector, positions, error)
                                : GT_OK);
     for (int slot = 0; state->show->noise > 0 && slot < vector->slots; slot++) {
         if (gt_random_uniform(&state->random) < state->show->noise) {
@@ -83,9 +85,9 @@ static gt_status play(const gt_demonstration *show, const gt_episode_plan *match
         .actions = GT_NEW(&arena, float, GT_PLAY_SLOTS *gt_action_width(spaces)),
         .scores = GT_NEW(&arena, float, GT_PLAY_SLOTS * spaces->action_count),
     };
-    gt_status status = show->driver
-                           ? gt_actor_open(&state.driver, show->driver, GT_MODE_OWN, &arena, error)
-                           : gt_arena_check(&arena, error);
+    gt_status status = show->driver ? gt_actor_open(&state.driver, show->driver, GT_MODE_OWN,
+                                                    GT_PLAY_SLOTS, &arena, error)
+                                    : gt_arena_check(&arena, error);
     status = status == GT_OK ? gt_play_alone(show->env, match, act, &state, score, error) : status;
     if (samples) {
         samples->episodes += match->episodes;

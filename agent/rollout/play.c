@@ -1,4 +1,5 @@
 #include "rollout/play.h"
+#include "policy/actor.h"
 
 enum { LONGEST_EPISODE = 100000 };
 
@@ -19,7 +20,7 @@ static int64_t seed_of(const gt_episode_plan *match, int episode) {
 
 static void seat(game *state, int slot, int episode) {
     state->episodes[slot] = episode < state->match->episodes ? episode : -1;
-    state->lengths[slot] = 0;
+    state->lengths[slot] = episode < state->match->episodes ? 0 : GT_SLOT_RESTS;
     state->vector->seeds[slot] = seed_of(state->match, episode + state->vector->slots);
 }
 
@@ -59,7 +60,10 @@ static gt_status run(game *state, gt_act_callback actor, void *context, gt_score
     }
     for (int left = match->episodes; left > 0;) {
         int ended = 0;
-        GT_TRY(actor(context, vector, state->episodes, error));
+        GT_TRY(
+            actor(context, vector,
+                  (gt_slot_positions){.episodes = state->episodes, .episode_steps = state->lengths},
+                  error));
         GT_TRY(gt_vector_begin_step(vector, error));
         GT_TRY(gt_vector_finish_step(vector, error));
         GT_TRY(book(state, score, &ended, error));
@@ -91,17 +95,11 @@ gt_status gt_play(gt_vector *vector, const gt_episode_plan *match, gt_act_callba
     return status;
 }
 
-gt_status gt_act_with_actor(void *reader, gt_vector *vector, const int *episodes, gt_error *error) {
+gt_status gt_act_with_actor(void *actor, gt_vector *vector, gt_slot_positions positions,
+                            gt_error *error) {
     (void)error;
-    const gt_spaces *spaces = &((gt_actor *)reader)->model->spaces;
-    for (int slot = 0; slot < vector->slots; slot++) {
-        if (episodes[slot] >= 0) {
-            const float *observation = &vector->step.observations[slot * spaces->observation_count];
-            gt_actor_act(reader, observation);
-            gt_action_choose(spaces, ((gt_actor *)reader)->probabilities,
-                             &vector->actions[slot * gt_action_width(spaces)]);
-        }
-    }
+    gt_actor_act_batch(actor, vector->slots, vector->step.observations, positions.episode_steps,
+                       vector->actions);
     return GT_OK;
 }
 
@@ -109,7 +107,7 @@ gt_status gt_play_model(gt_vector *vector, const gt_episode_plan *match, const g
                         gt_mode mode, gt_score *score, gt_error *error) {
     gt_arena arena = {0};
     gt_actor reader;
-    gt_status status = gt_actor_open(&reader, model, mode, &arena, error);
+    gt_status status = gt_actor_open(&reader, model, mode, vector->slots, &arena, error);
     if (status == GT_OK) {
         status = gt_play(vector, match, gt_act_with_actor, &reader, score, error);
     }

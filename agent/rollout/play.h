@@ -8,9 +8,14 @@
 #include "env/env.h"
 #include "policy/model.h"
 
-/* Chooses vector->actions from vector->step.observations.
- * episodes: [slots], the one that each slot is playing, or -1 where it rests */
-typedef gt_status (*gt_act_callback)(void *context, gt_vector *vector, const int *episodes,
+/* Where each slot of a vector stands. */
+typedef struct {
+    const int *episodes;      /* [slots]: the one that it plays, or -1 where it rests */
+    const int *episode_steps; /* [slots]: the steps of that episode so far, or GT_SLOT_RESTS */
+} gt_slot_positions;
+
+/* Chooses vector->actions from vector->step.observations. */
+typedef gt_status (*gt_act_callback)(void *context, gt_vector *vector, gt_slot_positions positions,
                                      gt_error *error);
 
 typedef struct {
@@ -36,7 +41,8 @@ gt_status gt_play(gt_vector *vector, const gt_episode_plan *match, gt_act_callba
                   void *context, gt_score *score, gt_error *error);
 
 /* The actor whose context is a gt_actor. */
-gt_status gt_act_with_actor(void *reader, gt_vector *vector, const int *episodes, gt_error *error);
+gt_status gt_act_with_actor(void *actor, gt_vector *vector, gt_slot_positions positions,
+                            gt_error *error);
 
 gt_status gt_play_model(gt_vector *vector, const gt_episode_plan *match, const gt_model *model,
                         gt_mode mode, gt_score *score, gt_error *error);

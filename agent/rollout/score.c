@@ -1,4 +1,5 @@
 #include "rollout/score.h"
+#include "policy/actor.h"
 
 static gt_status score_fitting(const gt_model *model, gt_mode mode, const gt_env *env,
                                const gt_episode_plan *plan, gt_score *score, gt_error *error) {
@@ -6,7 +7,7 @@ static gt_status score_fitting(const gt_model *model, gt_mode mode, const gt_env
     match.counts_episodes = true;
     gt_arena arena = {0};
     gt_actor reader;
-    gt_status status = gt_actor_open(&reader, model, mode, &arena, error);
+    gt_status status = gt_actor_open(&reader, model, mode, GT_PLAY_SLOTS, &arena, error);
     if (status == GT_OK) {
         gt_monitor_begin(plan->monitor, "scoring", "episodes", 0, match.episodes);
         status = gt_play_alone(env, &match, gt_act_with_actor, &reader, score, error);

@@ -1,4 +1,5 @@
 /* The comments above `def`: the task, the actions, and how a table gives the arguments. */
+#include "rules/header.h"
 #include "base/source.h"
 #include "rules/rules.h"
 #include "table/table.h"
@@ -75,24 +76,21 @@ void gt_header_print_schema(const gt_schema *schema, const char *const *argument
     gt_arena_free(&arena);
 }
 
-void gt_rules_print_header(const gt_model *model, gt_text *text) {
-    const gt_rules *rules = (const gt_rules *)model->policy;
-    const bool hard = model->policy->kind == &gt_rules_class;
-    if (model->env) {
-        add_line(text, model->env, "%s: ", "env");
+void gt_header_print_task(const char *env, const gt_spaces *spaces, gt_text *text) {
+    if (env) {
+        add_line(text, env, "%s: ", "env");
     }
-    if (model->spaces.named_actions) {
+    if (spaces->named_actions) {
         gt_text_add(text, "# actions: ");
-        gt_actions_print(&model->spaces, text);
+        gt_actions_print(spaces, text);
         gt_text_add(text, "\n");
     }
-    if (hard && model->schema) {
-        gt_header_print_schema(model->schema, &rules->names[rules->policy.memory], text);
-        gt_rules_describe_states(rules, text);
-    }
-    for (int i = 0; hard && !model->schema && i < rules->policy.inputs; i++) {
-        if (strcmp(model->spaces.observation_names[i], rules->names[i]) != 0) {
-            add_line(text, model->spaces.observation_names[i], "column of %s: ", rules->names[i]);
+}
+
+void gt_header_print_columns(const gt_spaces *spaces, const char *const *arguments, gt_text *text) {
+    for (int i = 0; i < spaces->observation_count; i++) {
+        if (strcmp(spaces->observation_names[i], arguments[i]) != 0) {
+            add_line(text, spaces->observation_names[i], "column of %s: ", arguments[i]);
         }
     }
 }
@@ -143,12 +141,13 @@ char *gt_header_column(const char *text, const char *argument, gt_arena *arena) 
 }
 
 bool gt_rules_read_visits(const char *text, const gt_rules *rules) {
-    bool found = rules->policy.memory > 0 || next_comment(text, text, "fill:") ||
-                 next_comment(text, text, "code:");
-    for (int i = 0; i < rules->policy.inputs; i++) {
+    bool found =
+        rules->memory > 0 || next_comment(text, text, "fill:") || next_comment(text, text, "code:");
+    for (int i = 0; i < rules->inputs; i++) {
         found |= strcmp(rules->names[i], "previous_action") == 0;
     }
-    return found && !rules->amounts && !next_comment(text, text, "env:");
+    return found && (rules->memory > 0 || rules->leaf_kind == GT_RETURNS_ACTION) &&
+           !next_comment(text, text, "env:");
 }
 
 static gt_status read_column(const char *text, const char *base, gt_column *column, gt_arena *arena,
@@ -213,11 +212,11 @@ gt_status gt_header_schema(const char *text, const gt_rules *rules, gt_arena *ar
                           time ? time : "time",
                           action ? action : "action",
                           (gt_date_order)order,
-                          .columns = GT_NEW(arena, gt_column, rules->policy.inputs),
-                          .inputs = GT_NEW(arena, gt_input, rules->policy.inputs)};
+                          .columns = GT_NEW(arena, gt_column, rules->inputs),
+                          .inputs = GT_NEW(arena, gt_input, rules->inputs)};
     GT_TRY(gt_arena_check(arena, error));
-    for (int i = 0; i < rules->policy.inputs; i++) {
-        GT_TRY(read_argument(text, rules->names[rules->policy.memory + i], schema, arena, error));
+    for (int i = 0; i < rules->inputs; i++) {
+        GT_TRY(read_argument(text, rules->names[rules->memory + i], schema, arena, error));
     }
     return gt_arena_check(arena, error);
 }

@@ -1,36 +1,54 @@
-/* From text to rules, without running it. What it accepts means the same in Python. */
+#include "rules/parse.h"
+
 #include "rules/parser.h"
 
-enum { MAX_CHAIN = 500 };
+static const char A_STATEMENT[] = "if, return or an assignment";
 
-static int new_statement(gt_parser *state, gt_statement_kind kind) {
-    gt_rules *rules = state->rules;
-    rules->statements[rules->statement_count] = (gt_statement){
-        kind, .next = GT_NONE, .line = state->token->line, .then = GT_NONE, .otherwise = GT_NONE};
-    return rules->statement_count++;
+static gt_status copy_name(const gt_parser *parser, const gt_token *token, const char **name) {
+    *name = gt_arena_format(parser->builder.arena, "%.*s", token->length, token->start);
+    return gt_arena_check(parser->builder.arena, parser->error);
 }
 
-static gt_status parse_simple(gt_parser *state, int *at) {
-    const gt_token *name = state->token;
-    *at = new_statement(state, gt_token_is(name, "return") ? GT_RETURN : GT_ASSIGN);
-    gt_statement *statement = &state->rules->statements[*at];
-    if (gt_parser_accept(state, "return")) {
-        return gt_parse_return(state, statement);
+static gt_status parse_assignment(gt_parser *parser) {
+    const gt_token *target = parser->token;
+    if (!gt_token_is_name(target)) {
+        return gt_parser_expected(parser, A_STATEMENT);
     }
-    GT_TRY(gt_token_is_name(name) ? GT_OK
-                                  : gt_parser_expected(state, "if, return or an assignment"));
-    state->token++;
-    GT_TRY(gt_parse_word(state, "="));
-    GT_TRY(gt_parse_sum(state, &statement->value));
-    GT_TRY(gt_parser_define(state, name, &statement->target));
-    return gt_parse_line_end(state);
+    parser->token++;
+    GT_TRY(gt_parse_word(parser, "="));
+    gt_sum value;
+    GT_TRY(gt_parse_sum(parser, &value));
+
+    int variable = gt_parser_find(parser, target);
+    if (variable == GT_NONE) {
+        if (parser->builder.rules.variable_count == GT_MAX_VARIABLES) {
+            return gt_parser_refuse(parser, "rules may have 2048 names; use some again");
+        }
+        const char *name = NULL;
+        GT_TRY(copy_name(parser, target, &name));
+        variable = gt_builder_feature(&parser->builder, name);
+    }
+    gt_parser_mark_assigned(parser, variable);
+    gt_builder_assign(&parser->builder, variable, value);
+    return gt_parse_line_end(parser);
 }
 
+/* A statement that takes one line. */
+static gt_status parse_simple_statement(gt_parser *parser) {
+    parser->builder.line = parser->token->line;
+    if (gt_parser_accept(parser, "return")) {
+        return gt_parse_return(parser);
+    }
+    return parse_assignment(parser);
+}
+
+/* Of a token that starts its line. The end of the text closes every block. */
 static int indent_of(const gt_token *token) {
     return token->kind == GT_TOKEN_END ? -1 : (int)(token->start - token->line_start);
 }
 
-/* Whether `inner` is indented as `outer` is, or starts so and goes further. */
+/* Whether the indentation of `inner` starts with that of `outer`, tab for tab and space for space.
+ */
 static bool shares_indent(const gt_token *inner, const gt_token *outer) {
     return indent_of(inner) >= indent_of(outer) &&
            strncmp(inner->line_start, outer->line_start, (size_t)indent_of(outer)) == 0;
@@ -40,139 +58,131 @@ static bool is_aligned(const gt_token *token, const gt_token *other) {
     return indent_of(token) == indent_of(other) && shares_indent(token, other);
 }
 
-static gt_status parse_block(gt_parser *state, const gt_token *owner, int *list);
+static gt_status parse_block(gt_parser *parser, const gt_token *owner);
 
 /* Starts at `if` or `elif`. */
-static gt_status parse_if(gt_parser *state, int *at) {
-    gt_rules *rules = state->rules;
-    const gt_token *keyword = state->token;
-    GT_TRY(++state->chain <= MAX_CHAIN
-               ? GT_OK
-               : gt_parser_refuse(state, "500 tests may lead to a line; split the chain"));
-    *at = new_statement(state, GT_IF);
-    gt_statement *statement = &rules->statements[*at];
-    state->token++;
-    statement->condition = rules->condition_count;
-    GT_TRY(gt_parse_test(state, 0));
-    statement->conditions = rules->condition_count - statement->condition;
+static gt_status parse_if(gt_parser *parser) {
+    const gt_token *keyword = parser->token;
+    if (parser->chain == GT_MAX_CHAIN) {
+        return gt_parser_refuse(parser, "500 tests may lead to a line; split the chain");
+    }
+    parser->chain++;
+    parser->token++;
+    GT_TRY(gt_parse_test(parser));
+    parser->builder.line = keyword->line;
+    const int statement = gt_builder_if(&parser->builder);
 
-    gt_assigned other = state->known;
-    GT_TRY(parse_block(state, keyword, &statement->then));
-    gt_assigned after_then = state->known;
-    state->known = other;
-    if (is_aligned(state->token, keyword) && gt_token_is(state->token, "elif")) {
-        GT_TRY(parse_if(state, &statement->otherwise));
-    } else if (is_aligned(state->token, keyword) && gt_parser_accept(state, "else")) {
-        GT_TRY(parse_block(state, keyword, &statement->otherwise));
+    const gt_variable_set assigned_before = parser->assigned;
+    GT_TRY(parse_block(parser, keyword));
+    const gt_variable_set assigned_by_then = parser->assigned;
+
+    parser->assigned = assigned_before;
+    gt_builder_else(&parser->builder, statement);
+    if (is_aligned(parser->token, keyword) && gt_token_is(parser->token, "elif")) {
+        GT_TRY(parse_if(parser));
+    } else if (is_aligned(parser->token, keyword) && gt_parser_accept(parser, "else")) {
+        GT_TRY(parse_block(parser, keyword));
     }
-    for (int i = 0; i < GT_COUNT(other.bits); i++) {
-        state->known.bits[i] &= after_then.bits[i];
+    gt_builder_end_if(&parser->builder, statement);
+
+    /* Afterwards a variable has a value only if both branches give it one. */
+    for (int i = 0; i < GT_COUNT(assigned_by_then.bits); i++) {
+        parser->assigned.bits[i] &= assigned_by_then.bits[i];
     }
-    state->chain--;
+    parser->chain--;
     return GT_OK;
 }
 
-static void skip_docstring(gt_parser *state) {
-    if (state->token->kind == GT_TOKEN_STRING && state->token[1].kind == GT_TOKEN_NEWLINE) {
-        state->token += 2;
+static void skip_docstring(gt_parser *parser) {
+    if (parser->token->kind == GT_TOKEN_STRING && parser->token[1].kind == GT_TOKEN_NEWLINE) {
+        parser->token += 2;
     }
 }
 
-/* Starts at the colon of the line that `owner` begins. */
-static gt_status parse_block(gt_parser *state, const gt_token *owner, int *list) {
-    GT_TRY(gt_parse_word(state, ":"));
-    if (state->token->kind != GT_TOKEN_NEWLINE) {
-        return parse_simple(state, list);
+/* Starts at the colon of the line that begins with `owner`. */
+static gt_status parse_block(gt_parser *parser, const gt_token *owner) {
+    GT_TRY(gt_parse_word(parser, ":"));
+    if (parser->token->kind != GT_TOKEN_NEWLINE) {
+        return parse_simple_statement(parser);
     }
-    const gt_token *first = ++state->token;
+    parser->token++;
+    const gt_token *first = parser->token;
     if (indent_of(first) <= indent_of(owner) || !shares_indent(first, owner)) {
-        return gt_parser_expected(state, "an indented line");
+        return gt_parser_expected(parser, "an indented line");
     }
-    GT_TRY(++state->nesting <= GT_MAX_NESTING
-               ? GT_OK
-               : gt_parser_refuse(state, "rules may nest 90 deep; use elif"));
-    while (indent_of(state->token) > indent_of(owner)) {
-        if (!is_aligned(state->token, first)) {
-            return gt_parser_refuse(state, "this line is indented unlike its block; line it up");
-        }
-        if (state->token == first && gt_token_is(owner, "def") && first->kind == GT_TOKEN_STRING) {
-            skip_docstring(state);
-            GT_TRY(state->token == first ? gt_parser_expected(state, "if, return or an assignment")
-                                         : GT_OK);
-            continue;
-        }
-        GT_TRY(gt_token_is(state->token, "if") ? parse_if(state, list) : parse_simple(state, list));
-        list = &state->rules->statements[*list].next;
+    if (parser->nesting == GT_MAX_NESTING) {
+        return gt_parser_refuse(parser, "rules may nest 90 deep; use elif");
     }
-    state->nesting--;
+    parser->nesting++;
+    if (gt_token_is(owner, "def")) {
+        skip_docstring(parser);
+    }
+    while (indent_of(parser->token) > indent_of(owner)) {
+        if (!is_aligned(parser->token, first)) {
+            return gt_parser_refuse(parser, "this line is indented unlike its block; line it up");
+        }
+        if (gt_token_is(parser->token, "if")) {
+            GT_TRY(parse_if(parser));
+        } else {
+            GT_TRY(parse_simple_statement(parser));
+        }
+    }
+    parser->nesting--;
     return GT_OK;
 }
 
-static gt_status parse_function(gt_parser *state) {
-    gt_rules *rules = state->rules;
-    skip_docstring(state);
-    const gt_token *keyword = state->token;
-    GT_TRY(gt_token_is(keyword, "def") && indent_of(keyword) == 0
-               ? GT_OK
-               : gt_parser_expected(state, "def policy(...):"));
-    state->token++;
-    GT_TRY(gt_parse_word(state, "policy"));
-    GT_TRY(gt_parse_word(state, "("));
+static gt_status parse_arguments(gt_parser *parser) {
+    GT_TRY(gt_parse_word(parser, "("));
     do {
-        int variable = 0;
-        GT_TRY(gt_token_is_name(state->token) ? GT_OK
-                                              : gt_parser_expected(state, "an argument's name"));
-        if (gt_parser_find(state, state->token) != GT_NONE ||
-            rules->variable_count == GT_MAX_OBSERVATIONS) {
-            return gt_parser_refuse(state,
+        if (!gt_token_is_name(parser->token)) {
+            return gt_parser_expected(parser, "an argument's name");
+        }
+        if (gt_parser_find(parser, parser->token) != GT_NONE ||
+            parser->builder.argument_count == GT_MAX_OBSERVATIONS) {
+            return gt_parser_refuse(parser,
                                     "arguments must have different names, and may number 1024");
         }
-        GT_TRY(gt_parser_define(state, state->token++, &variable));
-    } while (gt_parser_accept(state, ",") && !gt_token_is(state->token, ")"));
-    rules->policy.inputs = rules->variable_count;
-    GT_TRY(gt_parse_word(state, ")"));
-    GT_TRY(parse_block(state, keyword, &rules->first));
-    rules->policy.inputs -= rules->policy.memory;
-    GT_TRY(state->token->kind == GT_TOKEN_END
-               ? GT_OK
-               : gt_parser_expected(state, "nothing after the function"));
-    if (!gt_rules_always_return(rules, rules->first)) {
-        state->token--;
-        return gt_parser_refuse(
-            state, "policy can get here without an action; add an else, or a last return");
-    }
-    return GT_OK;
+        const char *name = NULL;
+        GT_TRY(copy_name(parser, parser->token, &name));
+        gt_parser_mark_assigned(parser, gt_builder_argument(&parser->builder, name));
+        parser->token++;
+    } while (gt_parser_accept(parser, ",") && !gt_token_is(parser->token, ")"));
+    return gt_parse_word(parser, ")");
 }
 
-static gt_status parse(gt_parser *state) {
-    const int tokens = state->tokens;
-    gt_arena *arena = state->arena;
-    gt_rules *rules = state->rules = GT_NEW(arena, gt_rules, 1);
-    GT_TRY(gt_arena_check(arena, state->error));
-    /* A statement takes two tokens or more, a condition three, and a sum one for each term. */
-    *rules = (gt_rules){
-        .policy.kind = &gt_rules_class,
-        .first = GT_NONE,
-        .names = GT_NEW(arena, const char *, GT_MIN(tokens, GT_MAX_VARIABLES)),
-        .statements = GT_NEW(arena, gt_statement, tokens / 2 + 1),
-        .conditions = GT_NEW(arena, gt_condition, tokens / 3 + 1),
-        .terms = GT_NEW(arena, gt_term, tokens + 1),
-    };
-    GT_TRY(gt_arena_check(arena, state->error));
-    GT_TRY(parse_function(state));
-    return gt_rules_bind(rules, NULL, NULL, NULL);
+static gt_status parse_function(gt_parser *parser, gt_rules **rules) {
+    skip_docstring(parser);
+    const gt_token *keyword = parser->token;
+    if (!gt_token_is(keyword, "def") || indent_of(keyword) != 0) {
+        return gt_parser_expected(parser, "def policy(...):");
+    }
+    parser->token++;
+    GT_TRY(gt_parse_word(parser, "policy"));
+    GT_TRY(parse_arguments(parser));
+    GT_TRY(parse_block(parser, keyword));
+    if (parser->token->kind != GT_TOKEN_END) {
+        return gt_parser_expected(parser, "nothing after the function");
+    }
+    GT_TRY(gt_arena_check(parser->builder.arena, parser->error));
+    if (!gt_rules_always_return(&parser->builder.rules, parser->builder.rules.first)) {
+        parser->token--;
+        return gt_parser_refuse(
+            parser, "policy can get here without an action; add an else, or a last return");
+    }
+    return gt_error_at(gt_builder_finish(&parser->builder, rules, parser->error), parser->where,
+                       parser->error);
 }
 
 gt_status gt_rules_parse(const char *text, const char *where, gt_arena *arena, gt_rules **rules,
                          gt_error *error) {
     gt_arena scratch = {0};
     gt_token *tokens = NULL;
-    int count = 0;
-    gt_status status = gt_tokenize(text, where, &scratch, &tokens, &count, error);
-    gt_parser state = {
-        .token = tokens, .where = where, .arena = arena, .error = error, .tokens = count};
-    status = status == GT_OK ? parse(&state) : status;
-    *rules = state.rules;
+    gt_status status = gt_tokenize(text, where, &scratch, &tokens, error);
+    if (status == GT_OK) {
+        gt_parser parser = {
+            .token = tokens, .where = where, .error = error, .builder = gt_builder_start(arena)};
+        status = parse_function(&parser, rules);
+    }
     gt_arena_free(&scratch);
     return status;
 }

@@ -1,134 +1,206 @@
-/* What rules return: an action, a tuple of amounts, or a prediction with the next state. */
+/* Parsing what follows `return`, which has one of these forms:
+ *
+ *     2                                    a discrete action
+ *     (min(max(3 * x, -2), 2), 0.5)        a continuous action
+ *     (0.9, 0.1), 1                        probabilities, and the next state
+ *     (2.5,), 1      or      2.5, 1        one constant, such as a dose, and the next state */
 #include "rules/parser.h"
 
-/* Probabilities that were rounded by hand may miss 1 by this much. */
-static const double SUM_SLACK = 0.02;
-static const char UNLIKE[] = "this return is unlike the first; give every return the same shape";
+#include <math.h>
 
-static gt_status parse_signed(gt_parser *state, double *value) {
-    const bool minus = gt_parser_accept(state, "-");
-    GT_TRY(gt_parse_literal(state, value));
-    *value = minus ? -*value : *value;
+/* Probabilities that were rounded by hand may miss a sum of 1 by this much. */
+static const double SUM_TOLERANCE = 0.02;
+
+/* A sum may stand in one min() and one max(). */
+enum { MAX_CLIPS = 2 };
+
+static gt_status parse_signed_number(gt_parser *parser, double *value) {
+    const bool is_negative = gt_parser_accept(parser, "-");
+    GT_TRY(gt_parse_literal(parser, value));
+    if (is_negative) {
+        *value = -*value;
+    }
     return GT_OK;
 }
 
-/* `(0.9, 0.1),` or, for an amount, `(2.5,),` or `2.5,` */
-static gt_status parse_prediction(gt_parser *state, gt_sum *values) {
-    gt_rules *rules = state->rules;
-    const gt_token *start = state->token;
-    const bool bracketed = gt_parser_accept(state, "(");
-    double total = 0;
-    bool negative = false;
-    values->first = rules->term_count;
-    do {
-        double value = 0;
-        GT_TRY(parse_signed(state, &value));
-        rules->terms[rules->term_count++] = (gt_term){GT_CONSTANT, value};
-        total += value;
-        negative |= value < 0;
-    } while (++values->count < GT_MAX_ACTIONS && bracketed && gt_parser_accept(state, ",") &&
-             !gt_token_is(state->token, ")"));
-    GT_TRY(bracketed ? gt_parse_word(state, ")") : GT_OK);
-    if (values->count > 1 && (negative || fabs(total - 1) > SUM_SLACK)) {
-        state->token = start;
-        return gt_parser_refuse(state,
-                                "probabilities must lie from 0 to 1 and add up to 1; mend them");
+/* Whether a number, with or without a minus, starts at the token and `word` follows it. */
+static bool is_number_before(const gt_token *token, const char *word) {
+    if (gt_token_is(token, "-")) {
+        token++;
     }
-    return gt_parser_accept(state, ",") ? GT_OK
-                                        : gt_parser_expected(state, "a comma and the next state");
+    return token->kind == GT_TOKEN_NUMBER && gt_token_is(token + 1, word);
 }
 
-/* What follows a number with its sign, or NULL if none starts here. */
-static const gt_token *past_number(const gt_token *token) {
-    token += gt_token_is(token, "-");
-    return token->kind == GT_TOKEN_NUMBER ? token + 1 : NULL;
+/* Whether the arguments of min() or max() start with the bound. Of two numbers, the second is the
+ * bound. */
+static bool starts_with_bound(const gt_token *token) {
+    if (!is_number_before(token, ",")) {
+        return false;
+    }
+    while (!gt_token_is(token, ",")) {
+        token++;
+    }
+    return !is_number_before(token + 1, ")");
 }
 
-/* A sum, within min() and max() whose other argument is a number. */
-static gt_status parse_amount(gt_parser *state, gt_amount *amount, int depth) {
-    const bool is_min = gt_token_is(state->token, "min");
-    if ((!is_min && !gt_token_is(state->token, "max")) || !gt_token_is(state->token + 1, "(") ||
-        depth == 2) {
-        return gt_parse_sum(state, &amount->sum);
+/* A sum, within calls of min() and max() whose other argument is a number. `clips` counts the
+ * calls around it. */
+static gt_status parse_expression(gt_parser *parser, gt_expression *expression, int clips) {
+    const bool is_min = gt_token_is(parser->token, "min");
+    const bool is_clip =
+        (is_min || gt_token_is(parser->token, "max")) && gt_token_is(parser->token + 1, "(");
+    if (!is_clip || clips == MAX_CLIPS) {
+        return gt_parse_sum(parser, &expression->sum);
     }
-    state->token += 2;
-    const gt_token *comma = past_number(state->token);
-    /* Of two numbers, the first is the amount, as a constant law is printed. */
-    const bool bound_first = comma && gt_token_is(comma, ",") &&
-                             !(past_number(comma + 1) && gt_token_is(past_number(comma + 1), ")"));
+    parser->token += 2;
     double bound = 0;
-    GT_TRY(bound_first ? parse_signed(state, &bound) : parse_amount(state, amount, depth + 1));
-    GT_TRY(gt_parse_word(state, ","));
-    GT_TRY(bound_first ? parse_amount(state, amount, depth + 1) : parse_signed(state, &bound));
-    amount->low = (is_min ? fmin : fmax)(amount->low, bound);
-    amount->high = (is_min ? fmin : fmax)(amount->high, bound);
-    return gt_parse_word(state, ")");
+    if (starts_with_bound(parser->token)) {
+        GT_TRY(parse_signed_number(parser, &bound));
+        GT_TRY(gt_parse_word(parser, ","));
+        GT_TRY(parse_expression(parser, expression, clips + 1));
+    } else {
+        GT_TRY(parse_expression(parser, expression, clips + 1));
+        GT_TRY(gt_parse_word(parser, ","));
+        GT_TRY(parse_signed_number(parser, &bound));
+    }
+    /* Both ends move, since the outer call wins where the two bounds cross. */
+    if (is_min) {
+        expression->low = fmin(expression->low, bound);
+        expression->high = fmin(expression->high, bound);
+    } else {
+        expression->low = fmax(expression->low, bound);
+        expression->high = fmax(expression->high, bound);
+    }
+    return gt_parse_word(parser, ")");
 }
 
-static gt_status parse_amounts(gt_parser *state, gt_statement *statement) {
-    gt_rules *rules = state->rules;
-    const gt_token *start = state->token++;
-    if (state->returns++ == 0) {
-        rules->amounts = GT_NEW(state->arena, gt_amount, state->tokens / 2);
-        GT_TRY(gt_arena_check(state->arena, state->error));
-    }
-    statement->amount = state->amount_count;
-    for (bool more = rules->amounts; more;
-         more = gt_parser_accept(state, ",") && !gt_token_is(state->token, ")")) {
-        gt_amount *amount = &rules->amounts[state->amount_count++];
-        *amount = (gt_amount){.low = -INFINITY, .high = INFINITY};
-        GT_TRY(parse_amount(state, amount, 0));
-    }
-    const int count = state->amount_count - statement->amount;
-    GT_TRY(count != 1 || gt_token_is(state->token - 1, ",")
-               ? GT_OK
-               : gt_parser_expected(state, "a comma, as a tuple of one has"));
-    if (!rules->amounts || (state->returns > 1 && count != rules->policy.outputs)) {
-        state->token = start;
-        return gt_parser_refuse(state, UNLIKE);
-    }
-    rules->policy.outputs = count;
-    memset(&state->known, 0xff, sizeof state->known);
-    GT_TRY(gt_parse_word(state, ")"));
-    return gt_parse_line_end(state);
+/* Moves past a comma, and says whether another item of the tuple follows. */
+static bool tuple_continues(gt_parser *parser) {
+    return gt_parser_accept(parser, ",") && !gt_token_is(parser->token, ")");
 }
 
-/* Whether the line ends with the bracket that starts here. */
-static bool is_tuple(const gt_token *token) {
+/* Whether the token is a bracket that closes at the end of the line. */
+static bool is_whole_line_tuple(const gt_token *token) {
+    if (!gt_token_is(token, "(")) {
+        return false;
+    }
     int depth = 0;
     do {
-        depth += gt_token_is(token, "(") - gt_token_is(token, ")");
-    } while ((++token)->kind < GT_TOKEN_NEWLINE && depth > 0);
-    return gt_token_is(token - 1, ")") && token->kind >= GT_TOKEN_NEWLINE;
+        depth += gt_token_depth_change(token);
+        token++;
+    } while (depth > 0 && !gt_token_ends_line(token));
+    return gt_token_is(token - 1, ")") && gt_token_ends_line(token);
 }
 
-gt_status gt_parse_return(gt_parser *state, gt_statement *statement) {
-    gt_policy *policy = &state->rules->policy;
-    const gt_token *start = state->token;
+static gt_status refuse_shape(gt_parser *parser, const gt_token *start) {
+    parser->token = start;
+    return gt_parser_refuse(parser,
+                            "this return is unlike the first; give every return the same shape");
+}
 
-    if (gt_token_is(start, "(") && is_tuple(start) && policy->memory == 0) {
-        return parse_amounts(state, statement);
+static gt_status parse_continuous_action(gt_parser *parser) {
+    const gt_rules *rules = &parser->builder.rules;
+    const gt_token *start = parser->token;
+    if (parser->has_returned && rules->leaf_kind != GT_RETURNS_EXPRESSIONS) {
+        return refuse_shape(parser, start);
     }
-    if (gt_token_is(start, "(") || (past_number(start) && gt_token_is(past_number(start), ","))) {
-        GT_TRY(parse_prediction(state, &statement->value));
+    parser->token++;
+    int count = 0;
+    do {
+        gt_expression expression = {.low = -INFINITY, .high = INFINITY};
+        GT_TRY(parse_expression(parser, &expression, 0));
+        gt_builder_expression(&parser->builder, expression);
+        count++;
+    } while (tuple_continues(parser));
+    if (count == 1 && !gt_token_is(parser->token - 1, ",")) {
+        return gt_parser_expected(parser, "a comma, as a tuple of one has");
     }
-    if (state->returns++ > 0 &&
-        (statement->value.count != policy->outputs || state->rules->amounts)) {
-        state->token = start;
-        return gt_parser_refuse(state, UNLIKE);
+    if (parser->has_returned && count != rules->outputs) {
+        return refuse_shape(parser, start);
     }
-    policy->outputs = statement->value.count;
-    policy->memory = policy->outputs > 0;
-    bool negative = !policy->memory && gt_parser_accept(state, "-");
-    const gt_token *token = state->token;
+    gt_builder_return_values(&parser->builder, GT_RETURNS_EXPRESSIONS, GT_NONE);
+    return gt_parse_word(parser, ")");
+}
+
+/* An integer without a sign. `what` is for the message. */
+static gt_status parse_index(gt_parser *parser, const char *what, int *index) {
+    const gt_token *token = parser->token;
     double number = 0;
-    if (gt_parse_literal(state, &number) != GT_OK || number > GT_MAX_ACTION_START ||
+    if (gt_parse_literal(parser, &number) != GT_OK || number > GT_MAX_ACTION_START ||
         (int)strspn(token->start, "0123456789") != token->length) {
-        state->token = token;
-        return gt_parser_expected(state, policy->memory ? "the next state's number"
-                                                        : "an action's number");
+        parser->token = token;
+        return gt_parser_expected(parser, what);
     }
-    statement->action = (int)(negative ? -number : number);
-    memset(&state->known, 0xff, sizeof state->known); /* nothing after it is reached */
-    return gt_parse_line_end(state);
+    *index = (int)number;
+    return GT_OK;
+}
+
+/* The numbers before the next state. Several are probabilities. */
+static gt_status parse_prediction(gt_parser *parser, int *count) {
+    const gt_token *start = parser->token;
+    const bool is_bracketed = gt_parser_accept(parser, "(");
+    double total = 0;
+    bool has_negative = false;
+    *count = 0;
+    do {
+        double value = 0;
+        GT_TRY(parse_signed_number(parser, &value));
+        gt_builder_number(&parser->builder, value);
+        total += value;
+        has_negative = has_negative || value < 0;
+        ++*count;
+    } while (*count < GT_MAX_ACTIONS && is_bracketed && tuple_continues(parser));
+    if (is_bracketed) {
+        GT_TRY(gt_parse_word(parser, ")"));
+    }
+    if (*count > 1 && (has_negative || fabs(total - 1) > SUM_TOLERANCE)) {
+        parser->token = start;
+        return gt_parser_refuse(parser,
+                                "probabilities must lie from 0 to 1 and add up to 1; mend them");
+    }
+    return GT_OK;
+}
+
+static gt_status parse_prediction_and_state(gt_parser *parser) {
+    const gt_rules *rules = &parser->builder.rules;
+    const gt_token *start = parser->token;
+    int count = 0;
+    GT_TRY(parse_prediction(parser, &count));
+    if (!gt_parser_accept(parser, ",")) {
+        return gt_parser_expected(parser, "a comma and the next state");
+    }
+    if (parser->has_returned && (rules->memory == 0 || count != rules->outputs)) {
+        return refuse_shape(parser, start);
+    }
+    int next_state = 0;
+    GT_TRY(parse_index(parser, "the next state's number", &next_state));
+    const gt_leaf_kind kind = count > 1 ? GT_RETURNS_DISTRIBUTION : GT_RETURNS_EXPRESSIONS;
+    gt_builder_return_values(&parser->builder, kind, next_state);
+    return GT_OK;
+}
+
+static gt_status parse_discrete_action(gt_parser *parser) {
+    if (parser->has_returned && parser->builder.rules.leaf_kind != GT_RETURNS_ACTION) {
+        return refuse_shape(parser, parser->token);
+    }
+    const bool is_negative = gt_parser_accept(parser, "-");
+    int action = 0;
+    GT_TRY(parse_index(parser, "an action's number", &action));
+    gt_builder_return_action(&parser->builder, is_negative ? -action : action, GT_NONE);
+    return GT_OK;
+}
+
+gt_status gt_parse_return(gt_parser *parser) {
+    const gt_token *start = parser->token;
+    if (is_whole_line_tuple(start) && parser->builder.rules.memory == 0) {
+        GT_TRY(parse_continuous_action(parser));
+    } else if (gt_token_is(start, "(") || is_number_before(start, ",")) {
+        GT_TRY(parse_prediction_and_state(parser));
+    } else {
+        GT_TRY(parse_discrete_action(parser));
+    }
+    parser->has_returned = true;
+    /* No path goes on from here, so this branch cannot leave a variable unassigned. */
+    memset(&parser->assigned, 0xff, sizeof parser->assigned);
+    return gt_parse_line_end(parser);
 }

@@ -1,55 +1,70 @@
-/* What the three parts of the rules parser share: expressions, returns and statements. */
+/* What the parts of the recursive-descent parser share. parse.c reads statements, parse_returns.c
+ * what follows `return`, parse_expressions.c sums and tests, and parser.c single tokens. */
 #ifndef GT_RULES_PARSER_H
 #define GT_RULES_PARSER_H
 
-#include "rules/rules.h"
+#include "rules/builder.h"
 #include "rules/tokens.h"
 
 #include <string.h>
 
-enum { GT_MAX_NESTING = 90 };
-
-/* The variables that have a value on every way to a statement. */
+/* A set of variables, one bit each. */
 typedef struct {
     uint64_t bits[GT_MAX_VARIABLES / 64];
-} gt_assigned;
+} gt_variable_set;
 
 typedef struct {
-    const gt_token *token;
+    const gt_token *token; /* the next one to read */
     const char *where;
-    gt_rules *rules;
-    gt_arena *arena;
     gt_error *error;
-    gt_assigned known;
-    int nesting, chain; /* of blocks, and of elifs too, which Python nests */
-    int returns, amount_count, tokens;
+    gt_rules_builder builder;
+    gt_variable_set assigned; /* those that have a value on every path to here */
+    int nesting;              /* blocks around the token */
+    int chain;                /* tests around it, each elif included */
+    bool has_returned;        /* whether a return has been read, which the others must resemble */
 } gt_parser;
 
 static inline bool gt_token_is(const gt_token *token, const char *word) {
     return token->length == (int)strlen(word) && strncmp(token->start, word, strlen(word)) == 0;
 }
 
-static inline bool gt_parser_accept(gt_parser *state, const char *word) {
-    bool found = gt_token_is(state->token, word);
-    state->token += found;
-    return found;
+static inline bool gt_token_ends_line(const gt_token *token) {
+    return token->kind == GT_TOKEN_NEWLINE || token->kind == GT_TOKEN_END;
 }
 
-/* parse_expressions.c */
-bool gt_token_is_name(const gt_token *token);
-/* Both refuse, at the present token. */
-gt_status gt_parser_refuse(const gt_parser *state, const char *cause);
-gt_status gt_parser_expected(const gt_parser *state, const char *what);
-/* The variable of that name, or GT_NONE. */
-int gt_parser_find(const gt_parser *state, const gt_token *token);
-gt_status gt_parser_define(gt_parser *state, const gt_token *name, int *variable);
-gt_status gt_parse_word(gt_parser *state, const char *word);
-gt_status gt_parse_line_end(gt_parser *state);
-gt_status gt_parse_literal(gt_parser *state, double *value);
-gt_status gt_parse_sum(gt_parser *state, gt_sum *sum);
-gt_status gt_parse_test(gt_parser *state, int depth);
+/* parser.c */
 
-/* parse_returns.c. Starts after `return`. */
-gt_status gt_parse_return(gt_parser *state, gt_statement *statement);
+/* Whether it is an identifier that is no keyword of Python. */
+bool gt_token_is_name(const gt_token *token);
+/* 1 for an opening bracket, -1 for a closing one, and else 0. */
+int gt_token_depth_change(const gt_token *token);
+
+/* Moves past the next token if it is `word`, and says whether it was. */
+bool gt_parser_accept(gt_parser *parser, const char *word);
+
+/* Both refuse the text, at the next token. */
+gt_status gt_parser_refuse(const gt_parser *parser, const char *cause);
+gt_status gt_parser_expected(const gt_parser *parser, const char *what);
+
+/* Each moves past what it names, or refuses. */
+gt_status gt_parse_word(gt_parser *parser, const char *word);
+gt_status gt_parse_line_end(gt_parser *parser);
+gt_status gt_parse_literal(gt_parser *parser, double *value);
+
+/* The variable of that name, or GT_NONE. */
+int gt_parser_find(const gt_parser *parser, const gt_token *name);
+bool gt_parser_is_assigned(const gt_parser *parser, int variable);
+void gt_parser_mark_assigned(gt_parser *parser, int variable);
+
+/* parse_expressions.c */
+
+gt_status gt_parse_sum(gt_parser *parser, gt_sum *sum);
+/* Adds its conditions to the builder's test. */
+gt_status gt_parse_test(gt_parser *parser);
+
+/* parse_returns.c */
+
+/* Starts after the word `return`. */
+gt_status gt_parse_return(gt_parser *parser);
 
 #endif

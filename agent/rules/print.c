@@ -1,168 +1,260 @@
-/* From rules to text, as Python or as C. */
+#include "rules/print.h"
+
 #include "base/source.h"
-#include "rules/rules.h"
+#include "rules/evaluate.h"
 
 #include <string.h>
 
+enum { INDENT = 4 };
+
+/* Larger whole numbers are printed with an exponent. */
+static const double LONGEST_INTEGER = 1e15;
+
+static void print_words(const gt_printer *printer, const char *python, const char *c) {
+    gt_text_add(printer->text, "%s", printer->as_c ? c : python);
+}
+
+static void print_indent(const gt_printer *printer, int indent) {
+    gt_text_add(printer->text, "%*s", indent, "");
+}
+
+/* Prints a term without its sign. */
+static void print_term(const gt_printer *printer, gt_term term) {
+    const double magnitude = fabs(term.weight);
+    const bool has_variable = term.variable != GT_CONSTANT;
+    if (!has_variable || magnitude != 1) {
+        gt_text_add_number(printer->text, magnitude);
+        /* C would add whole numbers as ints. */
+        if (printer->as_c && magnitude < LONGEST_INTEGER && magnitude == floor(magnitude)) {
+            gt_text_add(printer->text, ".0");
+        }
+        if (has_variable) {
+            gt_text_add(printer->text, " * ");
+        }
+    }
+    if (has_variable) {
+        gt_text_add(printer->text, "%s", printer->names[term.variable]);
+    }
+}
+
 void gt_print_sum(const gt_printer *printer, gt_sum sum) {
-    gt_text *text = printer->text;
-    bool first = true;
-    for (int at = sum.first; at < sum.first + sum.count; at++) {
-        gt_term term = printer->rules->terms[at];
+    bool is_empty = true;
+    for (int i = 0; i < sum.count; i++) {
+        const gt_term term = printer->rules->terms[sum.first + i];
         if (term.weight == 0) {
             continue;
         }
-        bool constant = term.variable == GT_CONSTANT;
-        gt_text_add(text, "%s", term.weight < 0 ? (first ? "-" : " - ") : (first ? "" : " + "));
-        if (constant || fabs(term.weight) != 1) {
-            gt_text_add_number(text, fabs(term.weight));
-            /* In C, whole numbers would add as ints. */
-            bool whole = fabs(term.weight) < 1e15 && term.weight == floor(term.weight);
-            gt_text_add(text, "%s%s", printer->as_c && whole ? ".0" : "", constant ? "" : " * ");
+        if (!is_empty) {
+            gt_text_add(printer->text, term.weight < 0 ? " - " : " + ");
+        } else if (term.weight < 0) {
+            gt_text_add(printer->text, "-");
         }
-        gt_text_add(text, "%s", constant ? "" : printer->names[term.variable]);
-        first = false;
+        print_term(printer, term);
+        is_empty = false;
     }
-    gt_text_add(text, "%s", first ? "0" : "");
+    if (is_empty) {
+        gt_text_add(printer->text, "0");
+    }
+}
+
+void gt_print_condition(const gt_printer *printer, const gt_condition *condition) {
+    gt_print_sum(printer, condition->left);
+    gt_text_add(printer->text, " %s ",
+                gt_choice_word(GT_COMPARISONS, (int)condition->comparison).text);
+    gt_print_sum(printer, condition->right);
 }
 
 void gt_print_test(const gt_printer *printer, const gt_statement *statement) {
-    for (int i = 0; i < statement->conditions; i++) {
-        const gt_condition *condition = &printer->rules->conditions[statement->condition + i];
-        gt_text_add(printer->text, "%s", i == 0 ? "" : printer->as_c ? " && " : " and ");
-        gt_print_sum(printer, condition->left);
-        gt_text_add(printer->text, " %s ",
-                    gt_choice_word(GT_COMPARISONS, (int)condition->comparison).text);
-        gt_print_sum(printer, condition->right);
+    for (int i = 0; i < statement->condition_count; i++) {
+        if (i > 0) {
+            print_words(printer, " and ", " && ");
+        }
+        gt_print_condition(printer, gt_statement_condition(printer->rules, statement, i));
     }
 }
 
-void gt_print_amount(const gt_printer *printer, const gt_amount *amount, bool bare) {
-    const char *prefix = printer->as_c ? "clip_" : "";
-    const double bounds[] = {amount->low, amount->high};
-    if (gt_sum_is_number(printer->rules, amount->sum)) {
-        gt_text_add_number(printer->text, gt_clamp(gt_sum_value(printer->rules, amount->sum, NULL),
-                                                   amount->low, amount->high));
+static void print_bound(const gt_printer *printer, double bound) {
+    gt_text_add(printer->text, ", ");
+    gt_text_add_number(printer->text, bound);
+    gt_text_add(printer->text, ")");
+}
+
+void gt_print_expression(const gt_printer *printer, const gt_expression *expression, bool bare) {
+    if (gt_sum_is_number(printer->rules, expression->sum)) {
+        gt_text_add_number(printer->text, gt_expression_value(printer->rules, expression, NULL));
         return;
     }
-    for (int side = 1; !bare && side >= 0; side--) {
-        if (isfinite(bounds[side])) {
-            gt_text_add(printer->text, "%s%s(", prefix, side ? "min" : "max");
-        }
+    const bool has_low = !bare && isfinite(expression->low);
+    const bool has_high = !bare && isfinite(expression->high);
+    if (has_high) {
+        print_words(printer, "min(", "clip_min(");
     }
-    gt_print_sum(printer, amount->sum);
-    for (int side = 0; !bare && side < 2; side++) {
-        if (isfinite(bounds[side])) {
-            gt_text_add(printer->text, ", ");
-            gt_text_add_number(printer->text, bounds[side]);
-            gt_text_add(printer->text, ")");
-        }
+    if (has_low) {
+        print_words(printer, "max(", "clip_max(");
+    }
+    gt_print_sum(printer, expression->sum);
+    if (has_low) {
+        print_bound(printer, expression->low);
+    }
+    if (has_high) {
+        print_bound(printer, expression->high);
     }
 }
 
-/* Several amounts get a line each. */
-static void print_amounts(const gt_printer *printer, const gt_statement *statement, int indent) {
-    const int count = printer->rules->policy.outputs;
-    gt_text *text = printer->text;
-    gt_text_add(text, "%s", printer->as_c ? "" : count > 1 ? "return (\n" : "return (");
+static void print_value(const gt_printer *printer, const gt_leaf *leaf, int index) {
+    gt_print_expression(printer, gt_leaf_expression(printer->rules, leaf, index), false);
+}
+
+void gt_print_tuple(const gt_printer *printer, const gt_leaf *leaf) {
+    const int count = printer->rules->outputs;
     for (int k = 0; k < count; k++) {
-        if (printer->as_c) {
-            gt_text_add(text, "action[%d] = (float)(", k);
-        } else if (count > 1) {
-            gt_text_add(text, "%*s", indent + 4, "");
-        }
-        gt_print_amount(printer, &printer->rules->amounts[statement->amount + k], false);
-        gt_text_add(text, printer->as_c ? ");\n%*s" : ",", indent, "");
-        if (!printer->as_c && count > 1) {
-            gt_text_add(text, "%s", printer->spaces ? "  # " : "");
-            gt_text_add_comment(text, printer->spaces ? printer->spaces->action_names[k] : "");
-            gt_text_add(text, "\n");
-        }
+        gt_text_add(printer->text, k == 0 ? "(" : ", ");
+        print_value(printer, leaf, k);
     }
-    gt_text_add(text, "%*s%s\n", !printer->as_c && count > 1 ? indent : 0, "",
-                printer->as_c ? "return;" : ")");
+    gt_text_add(printer->text, count == 1 ? ",)" : ")");
 }
 
-static void print_prediction(const gt_printer *printer, const gt_statement *statement) {
-    const gt_sum values = statement->value;
-    gt_text *text = printer->text;
-    for (int k = 0; k < values.count; k++) {
-        gt_text_add(text, printer->as_c ? "prediction[%d] = " : k ? ", " : "return (", k);
-        gt_text_add_number(text, printer->rules->terms[values.first + k].weight);
-        gt_text_add(text, "%s", printer->as_c ? "; " : values.count == 1 ? "," : "");
+/* Each dimension of a continuous action gets a line, with its name. */
+static void print_tall_tuple(const gt_printer *printer, const gt_leaf *leaf, int indent) {
+    gt_text_add(printer->text, "(\n");
+    for (int k = 0; k < printer->rules->outputs; k++) {
+        print_indent(printer, indent + INDENT);
+        print_value(printer, leaf, k);
+        gt_text_add(printer->text, ",");
+        if (printer->spaces) {
+            gt_text_add(printer->text, "  # ");
+            gt_text_add_comment(printer->text, printer->spaces->action_names[k]);
+        }
+        gt_text_add(printer->text, "\n");
     }
-    gt_text_add(text, printer->as_c ? "return %d;\n" : "), %d\n", statement->action);
+    print_indent(printer, indent);
+    gt_text_add(printer->text, ")");
 }
 
-static void print_return(const gt_printer *printer, int action) {
-    char number[16];
-    gt_format(number, sizeof number, "%d", action);
+/* The name of a leaf's discrete action, or NULL where there is none or it is just the number. */
+static const char *action_name(const gt_printer *printer, const gt_leaf *leaf) {
     const gt_spaces *spaces = printer->spaces;
-    const char *name = spaces ? spaces->action_names[action - spaces->action_start] : number;
-    const char *returned = spaces && spaces->parts && !printer->as_c ? name : number;
-    gt_text_add(printer->text, "return %s%s", returned, printer->as_c ? ";" : "");
-    if (strcmp(name, returned) != 0) {
-        gt_text_add(printer->text, printer->as_c ? " /* " : "  # ");
+    if (!spaces || printer->rules->leaf_kind != GT_RETURNS_ACTION) {
+        return NULL;
+    }
+    char number[16];
+    gt_format(number, sizeof number, "%d", leaf->action);
+    const char *name = spaces->action_names[leaf->action - spaces->action_start];
+    return strcmp(name, number) == 0 ? NULL : name;
+}
+
+static void print_python_return(const gt_printer *printer, const gt_leaf *leaf, int indent) {
+    const gt_rules *rules = printer->rules;
+    const char *name = action_name(printer, leaf);
+    const bool name_is_tuple = name && printer->spaces->parts;
+    gt_text_add(printer->text, "return ");
+    if (name_is_tuple) {
+        gt_text_add(printer->text, "%s", name);
+    } else if (rules->leaf_kind == GT_RETURNS_ACTION) {
+        gt_text_add(printer->text, "%d", leaf->action);
+    } else if (rules->leaf_kind == GT_RETURNS_EXPRESSIONS && rules->outputs > 1) {
+        print_tall_tuple(printer, leaf, indent);
+    } else {
+        gt_print_tuple(printer, leaf);
+    }
+    if (leaf->next_state != GT_NONE) {
+        gt_text_add(printer->text, ", %d", leaf->next_state);
+    }
+    if (name && !name_is_tuple) {
+        gt_text_add(printer->text, "  # ");
         gt_text_add_comment(printer->text, name);
-        gt_text_add(printer->text, "%s", printer->as_c ? " */" : "");
     }
     gt_text_add(printer->text, "\n");
 }
 
-static void print_if(const gt_printer *printer, const gt_statement *statement, int indent) {
-    const gt_statement *all = printer->rules->statements;
-    const bool as_c = printer->as_c;
-    gt_text_add(printer->text, as_c ? "if (" : "if ");
-    for (;;) {
-        gt_print_test(printer, statement);
-        gt_text_add(printer->text, as_c ? ") {\n" : ":\n");
-        gt_print_list(printer, statement->then, indent + 4);
-        int other = statement->otherwise;
-        if (other == GT_NONE) {
-            break;
+/* The exported function returns a discrete action, writes a continuous one to `action`, or with
+ * memory writes to `prediction` and returns the next state. */
+static void print_c_return(const gt_printer *printer, const gt_leaf *leaf, int indent) {
+    const gt_rules *rules = printer->rules;
+    if (rules->leaf_kind == GT_RETURNS_ACTION) {
+        const char *name = action_name(printer, leaf);
+        gt_text_add(printer->text, "return %d;", leaf->action);
+        if (name) {
+            gt_text_add(printer->text, " /* ");
+            gt_text_add_comment(printer->text, name);
+            gt_text_add(printer->text, " */");
         }
-        gt_text_add(printer->text, "%*s", indent, "");
-        if (all[other].kind != GT_IF || all[other].next != GT_NONE) {
-            gt_text_add(printer->text, as_c ? "} else {\n" : "else:\n");
-            gt_print_list(printer, other, indent + 4);
-            break;
+        gt_text_add(printer->text, "\n");
+    } else if (leaf->next_state != GT_NONE) {
+        for (int k = 0; k < rules->outputs; k++) {
+            gt_text_add(printer->text, "prediction[%d] = ", k);
+            print_value(printer, leaf, k);
+            gt_text_add(printer->text, "; ");
         }
-        gt_text_add(printer->text, as_c ? "} else if (" : "elif ");
-        statement = &all[other];
+        gt_text_add(printer->text, "return %d;\n", leaf->next_state);
+    } else {
+        for (int k = 0; k < rules->outputs; k++) {
+            gt_text_add(printer->text, "action[%d] = (float)(", k);
+            print_value(printer, leaf, k);
+            gt_text_add(printer->text, ");\n");
+            print_indent(printer, indent);
+        }
+        gt_text_add(printer->text, "return;\n");
     }
-    if (as_c) {
-        gt_text_add(printer->text, "%*s}\n", indent, "");
+}
+
+/* Prints a test and the list that it guards. */
+static void print_branch(const gt_printer *printer, const gt_statement *statement, int indent) {
+    gt_print_test(printer, statement);
+    print_words(printer, ":\n", ") {\n");
+    gt_print_list(printer, statement->then, indent + INDENT);
+}
+
+static void print_if(const gt_printer *printer, const gt_statement *statement, int indent) {
+    print_words(printer, "if ", "if (");
+    print_branch(printer, statement, indent);
+    while (gt_list_is_elif(printer->rules, statement->otherwise)) {
+        statement = &printer->rules->statements[statement->otherwise];
+        print_indent(printer, indent);
+        print_words(printer, "elif ", "} else if (");
+        print_branch(printer, statement, indent);
+    }
+    if (statement->otherwise != GT_NONE) {
+        print_indent(printer, indent);
+        print_words(printer, "else:\n", "} else {\n");
+        gt_print_list(printer, statement->otherwise, indent + INDENT);
+    }
+    if (printer->as_c) {
+        print_indent(printer, indent);
+        gt_text_add(printer->text, "}\n");
     }
 }
 
 void gt_print_list(const gt_printer *printer, int list, int indent) {
-    for (int at = list; at != GT_NONE; at = printer->rules->statements[at].next) {
-        const gt_statement *statement = &printer->rules->statements[at];
-        gt_text_add(printer->text, "%*s", indent, "");
+    const gt_statement *statements = printer->rules->statements;
+    for (int index = list; index != GT_NONE; index = statements[index].next) {
+        const gt_statement *statement = &statements[index];
+        print_indent(printer, indent);
         if (statement->kind == GT_IF) {
             print_if(printer, statement, indent);
-        } else if (statement->kind == GT_RETURN && printer->rules->amounts) {
-            print_amounts(printer, statement, indent);
-        } else if (statement->kind == GT_RETURN && printer->rules->policy.memory > 0) {
-            print_prediction(printer, statement);
-        } else if (statement->kind == GT_RETURN) {
-            print_return(printer, statement->action);
-        } else {
+        } else if (statement->kind == GT_ASSIGN) {
             gt_text_add(printer->text, "%s = ", printer->names[statement->target]);
             gt_print_sum(printer, statement->value);
-            gt_text_add(printer->text, printer->as_c ? ";\n" : "\n");
+            print_words(printer, "\n", ";\n");
+        } else if (printer->as_c) {
+            print_c_return(printer, &statement->leaf, indent);
+        } else {
+            print_python_return(printer, &statement->leaf, indent);
         }
     }
 }
 
 void gt_print_def(gt_text *text, const char *const *arguments, int count) {
+    gt_text_add(text, "def policy(");
     for (int i = 0; i < count; i++) {
-        gt_text_add(text, "%s%s", i == 0 ? "def policy(" : ", ", arguments[i]);
+        gt_text_add(text, "%s%s", i > 0 ? ", " : "", arguments[i]);
     }
     gt_text_add(text, "):\n");
 }
 
 void gt_rules_print(const gt_rules *rules, const gt_spaces *spaces, gt_text *text) {
-    gt_print_def(text, rules->names, rules->policy.memory + rules->policy.inputs);
-    gt_print_list(&(gt_printer){rules, spaces, rules->names, false, text}, rules->first, 4);
+    gt_print_def(text, rules->names, gt_rules_argument_count(rules));
+    const gt_printer printer = {
+        .rules = rules, .spaces = spaces, .names = rules->names, .text = text};
+    gt_print_list(&printer, rules->first, INDENT);
 }

@@ -1,4 +1,6 @@
 /* Naming the states of recurrent rules by how they are reached. */
+#include "rules/state_comments.h"
+#include "rules/print.h"
 #include "rules/rules.h"
 
 #include <string.h>
@@ -24,7 +26,7 @@ static int only_state(const gt_rules *rules, int list) {
     for (int at = list; at != GT_NONE; at = rules->statements[at].next) {
         const gt_statement *statement = &rules->statements[at];
         const bool is_test = statement->kind == GT_IF;
-        const int own[] = {statement->kind == GT_RETURN ? statement->action : GT_NONE,
+        const int own[] = {statement->kind == GT_RETURN ? statement->leaf.next_state : GT_NONE,
                            is_test ? only_state(rules, statement->then) : GT_NONE,
                            is_test ? only_state(rules, statement->otherwise) : GT_NONE};
         for (int i = 0; i < GT_COUNT(own); i++) {
@@ -38,24 +40,24 @@ static int only_state(const gt_rules *rules, int list) {
 
 /* The variable of a lone `name == number`, or GT_NONE. */
 static int equated(const gt_rules *rules, const gt_statement *test) {
-    const gt_condition *condition = &rules->conditions[test->condition];
+    const gt_condition *condition = &rules->conditions[test->first_condition];
     const gt_term *term = gt_sum_only_variable(rules, condition->left);
-    return term && test->conditions == 1 && condition->comparison == GT_EQUAL ? term->variable
-                                                                              : GT_NONE;
+    return term && test->condition_count == 1 && condition->comparison == GT_EQUAL ? term->variable
+                                                                                   : GT_NONE;
 }
 
 static void print_failed(const gt_printer *printer, const gt_statement *test) {
     const char *const opposites[] = {">=", ">", "<=", "<", "!="};
     const gt_rules *rules = printer->rules;
-    const gt_condition *condition = &rules->conditions[test->condition];
+    const gt_condition *condition = &rules->conditions[test->first_condition];
     const char *name = equated(rules, test) > 0 ? rules->names[equated(rules, test)] : "";
     const char *suffix = strrchr(name, '_');
-    if (test->conditions > 1) {
+    if (test->condition_count > 1) {
         gt_text_add(printer->text, "not (");
         gt_print_test(printer, test);
         gt_text_add(printer->text, ")");
     } else if ((suffix && strcmp(suffix, "_missing") == 0) ||
-               (strcmp(name, "previous_action") == 0 && rules->policy.outputs == 2)) {
+               (strcmp(name, "previous_action") == 0 && rules->outputs == 2)) {
         gt_text_add(printer->text, "%s == %d", name,
                     gt_sum_constant(rules, condition->right)->weight == 0);
     } else {
@@ -82,7 +84,7 @@ static bool returns_state(const gt_rules *rules, int list, int state) {
     bool found = false;
     for (int at = list; at != GT_NONE; at = rules->statements[at].next) {
         const gt_statement *own = &rules->statements[at];
-        found |= own->kind == GT_RETURN ? own->action == state
+        found |= own->kind == GT_RETURN ? own->leaf.next_state == state
                                         : returns_state(rules, own->then, state) ||
                                               returns_state(rules, own->otherwise, state);
     }
@@ -120,7 +122,7 @@ static void find_ways(search *own, int list, const way *here, bool printing) {
 }
 
 void gt_rules_describe_states(const gt_rules *rules, gt_text *text) {
-    for (int state = 1; rules->policy.memory > 0 && state < MOST_STATES; state++) {
+    for (int state = 1; rules->memory > 0 && state < MOST_STATES; state++) {
         search own = {{rules, NULL, rules->names, false, text}, state};
         find_ways(&own, rules->first, NULL, false);
         find_ways(&own, rules->first, NULL, own.ways > 0);

@@ -107,7 +107,9 @@ static gt_status scan(const char *text, const char *where, gt_token *tokens, int
 }
 
 gt_status gt_tokenize(const char *text, const char *where, gt_arena *arena, gt_token **tokens,
-                      int *count, gt_error *error) {
+                      gt_error *error) {
+    int n = 0;
+    int *count = &n;
     enum { MOST_TOKENS = 1 << 20 };
     GT_TRY(scan(text, where, NULL, count, error));
     if (*count > MOST_TOKENS) {

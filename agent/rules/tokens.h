@@ -23,6 +23,6 @@ typedef struct {
 
 /* The list ends with GT_TOKEN_NEWLINE, unless it is empty, and then GT_TOKEN_END. */
 gt_status gt_tokenize(const char *text, const char *where, gt_arena *arena, gt_token **tokens,
-                      int *count, gt_error *error);
+                      gt_error *error);
 
 #endif

@@ -1,6 +1,7 @@
 #include "train/imitation.h"
 
 #include "base/floats.h"
+#include "policy/actor.h"
 
 enum { UPDATES_BETWEEN_REPORTS = 16 };
 /* Within this share of an amount's reach, its loss is a parabola. */
@@ -100,15 +101,15 @@ gt_status gt_agreement(const gt_model *model, gt_mode mode, const gt_samples *sa
                        double *agreement, int64_t *confusion, gt_error *error) {
     gt_arena arena = {0};
     gt_actor reader;
-    gt_status status = gt_actor_open(&reader, model, mode, &arena, error);
+    gt_status status = gt_actor_open(&reader, model, mode, 1, &arena, error);
     const int count = GT_MIN(limit, samples->count);
     const gt_spaces *spaces = &model->spaces;
     double agreed = 0;
     for (int i = 0; status == GT_OK && i < count; i++) {
         const float *sample = gt_sample_spaced(samples, i, count);
         float actions[2][GT_MAX_ACTIONS];
-        const int chosen = gt_actor_act(&reader, sample);
-        gt_action_choose(spaces, reader.probabilities, actions[0]);
+        const int chosen = gt_actor_act(&reader, 0, sample);
+        gt_action_choose(spaces, reader.outputs, actions[0]);
         gt_sample_action(spaces, sample, actions[1]);
         agreed += gt_action_agreement(spaces, actions[0], actions[1]);
         if (confusion && !spaces->continuous) {

@@ -5,7 +5,10 @@
 #include "config/defaults.h"
 #include "policy/cascade/cascade.h"
 #include "policy/cascade/soften.h"
+#include "policy/rules_file.h"
+#include "policy/rules_policy.h"
 #include "policy/spec.h"
+#include "rules/print.h"
 #include "rules/rules.h"
 #include "train/tabular_start.h"
 
@@ -59,7 +62,7 @@ static gt_status load_start(gt_job *job, gt_command command, gt_error *error) {
         job->start = NULL;
         GT_TRY(job->env ? gt_model_adapt(rules, path, &job->env->spaces, job->env->def.id, error)
                         : GT_OK);
-        GT_TRY(gt_soften(rules, path, true, &job->start, error));
+        GT_TRY(gt_soften(gt_as_rules(rules->policy), rules, path, true, &job->start, error));
     }
     return adopt_shape(job, job->start->policy, error);
 }
@@ -148,7 +151,7 @@ static gt_status add_rules(const gt_job *job, const gt_model *model, gt_text *te
     if (model->policy->kind == &gt_rules_class) {
         GT_TRY(present(job, model, &copy, error));
         gt_rules_print_header(copy, text);
-        gt_rules_print((const gt_rules *)copy->policy, &copy->spaces, text);
+        gt_rules_print(gt_as_rules(copy->policy), &copy->spaces, text);
         gt_model_free(copy);
     }
     return gt_text_check(text, error);

@@ -30,8 +30,14 @@ typedef struct {
 } gt_network;
 
 /* What follows the observation in a rollout's record. A continuous action's amounts come after
- * these, and its GT_ACTION is the spread that they were drawn with. */
-enum { GT_ACTION, GT_LOG_PROBABILITY, GT_ADVANTAGE, GT_RETURN, GT_RECORD_EXTRAS };
+ * these, and its GT_RECORD_ACTION is the spread that they were drawn with. */
+enum {
+    GT_RECORD_ACTION,
+    GT_RECORD_LOG_PROBABILITY,
+    GT_RECORD_ADVANTAGE,
+    GT_RECORD_RETURN,
+    GT_RECORD_EXTRAS
+};
 
 typedef struct {
     gt_random random;

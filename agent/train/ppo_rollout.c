@@ -75,12 +75,12 @@ static void draw_amounts(gt_ppo *ppo, float *records, int first, int count, cons
     for (int lane = 0, slot = first; lane < count; lane++, slot++) {
         float *extras = &records[slot * ppo->width + work->policy->inputs];
         gt_random random = {(uint64_t)(noise->at[lane] * 0x1p24F)};
-        extras[GT_ACTION] = spread;
-        extras[GT_LOG_PROBABILITY] = 0;
+        extras[GT_RECORD_ACTION] = spread;
+        extras[GT_RECORD_LOG_PROBABILITY] = 0;
         for (int k = 0; k < outputs; k++) {
             const float normal = gt_random_normal(&random);
             extras[GT_RECORD_EXTRAS + k] = work->output[k].at[lane] + spread * normal;
-            extras[GT_LOG_PROBABILITY] -= normal * normal / 2;
+            extras[GT_RECORD_LOG_PROBABILITY] -= normal * normal / 2;
             ppo->vector.actions[slot * outputs + k] =
                 (float)gt_model_unscale_action(ppo->model, k, extras[GT_RECORD_EXTRAS + k]);
         }
@@ -112,8 +112,8 @@ static void act(gt_ppo *ppo, float *records, float persistence) {
         gt_head_log_probability(work, &action, &log_probability);
         for (int lane = 0; lane < count; lane++) {
             float *extras = &records[(first + lane) * ppo->width + work->policy->inputs];
-            extras[GT_ACTION] = action.at[lane];
-            extras[GT_LOG_PROBABILITY] = log_probability.at[lane];
+            extras[GT_RECORD_ACTION] = action.at[lane];
+            extras[GT_RECORD_LOG_PROBABILITY] = log_probability.at[lane];
             ppo->vector.actions[first + lane] =
                 (float)ppo->model->spaces.action_start + action.at[lane];
         }

@@ -27,8 +27,8 @@ void gt_ppo_estimate_advantages(gt_ppo *ppo) {
     double factor = standardise ? 1 / gt_moments_scale(&advantages) : 1;
     for (int at = 0; at < count; at++) {
         float *extras = &ppo->records[at * ppo->width + ppo->model->policy->inputs];
-        extras[GT_ADVANTAGE] = (float)((ppo->advantages[at] - mean) * factor);
-        extras[GT_RETURN] = ppo->advantages[at] + trace->values[at];
+        extras[GT_RECORD_ADVANTAGE] = (float)((ppo->advantages[at] - mean) * factor);
+        extras[GT_RECORD_RETURN] = ppo->advantages[at] + trace->values[at];
     }
 }
 
@@ -43,12 +43,13 @@ double gt_ppo_policy_loss(void *context, gt_workspace *work) {
     gt_row log_ratio;
     gt_row ratio;
     if (sums->continuous) {
-        gt_gaussian_log_density(work, &extras[GT_RECORD_EXTRAS], &extras[GT_ACTION], &log_ratio);
+        gt_gaussian_log_density(work, &extras[GT_RECORD_EXTRAS], &extras[GT_RECORD_ACTION],
+                                &log_ratio);
     } else {
-        gt_head_log_probability(work, &extras[GT_ACTION], &log_ratio);
+        gt_head_log_probability(work, &extras[GT_RECORD_ACTION], &log_ratio);
     }
     for (int lane = 0; lane < GT_TILE; lane++) {
-        log_ratio.at[lane] -= extras[GT_LOG_PROBABILITY].at[lane];
+        log_ratio.at[lane] -= extras[GT_RECORD_LOG_PROBABILITY].at[lane];
     }
     kernel->exp(&log_ratio, &ratio, 1);
 
@@ -60,18 +61,18 @@ double gt_ppo_policy_loss(void *context, gt_workspace *work) {
         float share = sums->share * work->mask->at[lane];
         float r = ratio.at[lane];
         float bounded = GT_MIN(high, GT_MAX(low, r));
-        float plain = -share * extras[GT_ADVANTAGE].at[lane] * r;
-        float limited = -share * extras[GT_ADVANTAGE].at[lane] * bounded;
+        float plain = -share * extras[GT_RECORD_ADVANTAGE].at[lane] * r;
+        float limited = -share * extras[GT_RECORD_ADVANTAGE].at[lane] * bounded;
         loss.at[lane] = GT_MAX(limited, plain);
         d_log_probability.at[lane] = limited > plain ? 0 : plain;
         divergence.at[lane] = share * (r - 1 - log_ratio.at[lane]);
         clipped.at[lane] = bounded == r ? 0 : share;
     }
     if (sums->continuous) {
-        gt_gaussian_log_density_backward(work, &extras[GT_RECORD_EXTRAS], &extras[GT_ACTION],
+        gt_gaussian_log_density_backward(work, &extras[GT_RECORD_EXTRAS], &extras[GT_RECORD_ACTION],
                                          &d_log_probability);
     } else {
-        gt_head_log_probability_backward(work, &extras[GT_ACTION], &d_log_probability);
+        gt_head_log_probability_backward(work, &extras[GT_RECORD_ACTION], &d_log_probability);
     }
     double entropy = sums->share * (sums->continuous ? gt_gaussian_bound_penalty : gt_head_entropy)(
                                        work, -sums->entropy_bonus * sums->share);
@@ -87,7 +88,7 @@ double gt_ppo_policy_loss(void *context, gt_workspace *work) {
 /* Half the squared error. Smooth L1 goes on in a straight line past an error of 1. */
 double gt_ppo_value_loss(void *context, gt_workspace *work) {
     gt_ppo_loss *sums = context;
-    const gt_row *target = &work->input[work->policy->inputs + GT_RETURN];
+    const gt_row *target = &work->input[work->policy->inputs + GT_RECORD_RETURN];
     const float limit = sums->smooth_l1 ? 1 : INFINITY;
     gt_row loss;
     gt_row d_value;

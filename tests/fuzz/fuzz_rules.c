@@ -1,5 +1,6 @@
 #include "fuzz.h"
 #include "policy/cascade/soften.h"
+#include "policy/rules_file.h"
 #include "rules/rules.h"
 
 #include <string.h>
@@ -31,7 +32,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t count) {
         exercise(model);
         check_printing(model);
         if (!model->schema) {
-            gt_soften(model, "", true, &soft, NULL);
+            gt_soften(gt_as_rules(model->policy), model, "", true, &soft, NULL);
         }
     }
     gt_model_free(soft);

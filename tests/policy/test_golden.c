@@ -1,4 +1,5 @@
 /* The outputs and gradients of the CDT authors' implementation, from ../shared/golden. */
+#include "policy/actor.h"
 #include "support/check.h"
 #include "support/oracle.h"
 
@@ -60,12 +61,12 @@ static void check_reading(const json_t *sample, const gt_model *model, const gt_
     float expected[MOST] = {0};
     gt_actor reader;
     flatten(json_object_get(sample, gt_choice_word(GT_MODES, mode).text), expected);
-    assert_ok(gt_actor_open(&reader, model, mode, arena, &trouble));
+    assert_ok(gt_actor_open(&reader, model, mode, 1, arena, &trouble));
     for (int row = 0; row < batch->count; row++) {
-        gt_actor_act(&reader, &batch->records[row * batch->width]);
+        gt_actor_act(&reader, 0, &batch->records[row * batch->width]);
         for (int action = 0; action < model->policy->outputs; action++) {
-            assert_near(reader.probabilities[action],
-                        expected[row * model->policy->outputs + action], TOLERANCE);
+            assert_near(reader.outputs[action], expected[row * model->policy->outputs + action],
+                        TOLERANCE);
         }
     }
 }

@@ -3,6 +3,7 @@
 #include "base/floats.h"
 #include "clinical/follow.h"
 #include "clinical/inputs.h"
+#include "policy/actor.h"
 #include "policy/recurrent/recurrent.h"
 #include "policy/spec.h"
 #include "policy/unroller.h"
@@ -93,7 +94,7 @@ static double miss(const study *own, const double *predicted, double action) {
 static double action_loss(const study *own, const gt_actor *reader, double action) {
     const gt_recurrent *tree = (const gt_recurrent *)own->model.policy;
     if (own->settings.fit.action_loss == GT_LOSS_MIXTURE) {
-        return miss(own, reader->probabilities, action);
+        return miss(own, reader->outputs, action);
     }
     const gt_topology *shape = &tree->trees[0].topology;
     const double *leaves = &gt_recurrent_reach(reader->scratch)[shape->gates];
@@ -121,7 +122,7 @@ static double evolution_loss(const study *own, const gt_actor *reader) {
     }
     policy->kind->infer(policy, GT_MODE_SOFT, reader->scratch, x, imagined);
     for (int k = 0; k < policy->outputs; k++) {
-        const double p = reader->probabilities[k];
+        const double p = reader->outputs[k];
         loss += own->settings.policy.consistency *
                 (own->model.spaces.continuous ? pow(p - imagined[k], 2) : p * log(p / imagined[k]));
     }

@@ -1,9 +1,16 @@
 #include "harden/evaluator.h"
 #include "harden/growth.h"
 #include "harden/refit.h"
+#include "policy/actor.h"
 #include "policy/cascade/soften.h"
+#include "policy/cascade/to_rules.h"
+#include "policy/rules_file.h"
 #include "policy/spec.h"
+#include "rules/evaluate.h"
+#include "rules/parse.h"
 #include "rules/passes/edits.h"
+#include "rules/print.h"
+#include "rules/size.h"
 #include "support/check.h"
 
 static int act(const gt_rules *rules, const float *observation) {
@@ -46,10 +53,10 @@ static gt_samples random_states(int inputs, bool whole) {
 static int disagreements(const gt_model *model, const gt_rules *rules, const gt_samples *states) {
     gt_actor reader;
     int count = 0;
-    assert_ok(gt_actor_open(&reader, model, GT_MODE_HARD, &arena, &trouble));
+    assert_ok(gt_actor_open(&reader, model, GT_MODE_HARD, 1, &arena, &trouble));
     for (int index = 0; index < states->count; index++) {
         const float *state = gt_sample_at(states, index);
-        count += gt_actor_act(&reader, state) + model->spaces.action_start != act(rules, state);
+        count += gt_actor_act(&reader, 0, state) + model->spaces.action_start != act(rules, state);
     }
     return count;
 }
@@ -111,8 +118,8 @@ TEST(any_spelling_prints_as_the_plain_one) {
 
 TEST(a_constant_law_keeps_its_number_apart_from_its_bounds) {
     const gt_rules *rules = parse(" return (min(max(-0.8, -1), 1),)\n");
-    assert_true(gt_sum_constant(rules, rules->amounts->sum)->weight == -0.8);
-    assert_true(rules->amounts->low == -1 && rules->amounts->high == 1);
+    assert_true(gt_sum_constant(rules, rules->expressions->sum)->weight == -0.8);
+    assert_true(rules->expressions->low == -1 && rules->expressions->high == 1);
 }
 
 TEST(a_text_that_is_cut_short_is_refused) {
@@ -126,8 +133,7 @@ TEST(a_text_that_is_cut_short_is_refused) {
 }
 
 static gt_model *model_of(const gt_rules *rules) {
-    gt_model like = {
-        .spaces = {rules->policy.inputs, NULL, rules->policy.outputs, rules->action_start}};
+    gt_model like = {.spaces = {rules->inputs, NULL, rules->outputs, rules->action_start}};
     gt_model *model = NULL;
     assert_ok(gt_rules_to_model(rules, &like, &model, &trouble));
     return model;
@@ -141,15 +147,16 @@ TEST(softened_rules_keep_their_hard_reading_on_the_thresholds_too) {
         gt_model *model = model_of(rules);
         gt_model *soft = NULL;
         gt_samples whole = random_states(2, true);
-        assert_ok(gt_soften(model, "r.py", true, &soft, &trouble));
+        assert_ok(gt_soften(gt_as_rules(model->policy), model, "r.py", true, &soft, &trouble));
         assert_int_equal(disagreements(soft, rules, &whole), 0);
         gt_samples_free(&whole);
         gt_model_free(soft);
         gt_model_free(model);
     }
     gt_model *model = model_of(parse(" f = a\n if f == 0.5: return 1\n return 0\n"));
-    assert_refused(gt_soften(model, "r.py", true, &(gt_model *){NULL}, &trouble),
-                   "r.py:3: this line cannot be softened");
+    assert_refused(
+        gt_soften(gt_as_rules(model->policy), model, "r.py", true, &(gt_model *){NULL}, &trouble),
+        "r.py:3: this line cannot be softened");
     gt_model_free(model);
 }
 
@@ -167,7 +174,7 @@ TEST(no_change_of_form_changes_an_action) {
         gt_profile profile;
         gt_model_fit_normalization(model, observed);
         gt_keep_largest_weights(model, trial < 20 ? GT_HARDEN_AXIS : GT_HARDEN_OBLIQUE);
-        assert_ok(gt_rules_transcribe(model, &arena, &rules, &trouble));
+        assert_ok(gt_cascade_to_rules(model, &arena, &rules, &trouble));
         assert_true(trial >= 20 || gt_rules_size(rules).oblique == 0);
         assert_ok(gt_refit_shape(model, observed, &shape, &trouble));
         assert_int_equal(disagreements(shape, rules, &states), 0);
@@ -180,7 +187,7 @@ TEST(no_change_of_form_changes_an_action) {
         assert_int_equal(disagreements(hard, rules, &states), 0);
         assert_int_equal(disagreements(model, rules, &states), 0);
 
-        assert_ok(gt_soften(hard, "", trial % 3 == 0, &soft, &trouble));
+        assert_ok(gt_soften(gt_as_rules(hard->policy), hard, "", trial % 3 == 0, &soft, &trouble));
         assert_ok(gt_soften_calibrate(soft, &states, &trouble));
         assert_int_equal(disagreements(soft, rules, &states), 0);
         gt_model_free(soft);

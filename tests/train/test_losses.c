@@ -16,15 +16,16 @@ static gt_batch random_rollout(float *records) {
         records[i] = 1.5F * gt_random_normal(&random);
     }
     for (float *extras = records + INPUTS; extras < records + SAMPLES * WIDTH; extras += WIDTH) {
-        extras[GT_ACTION] = (float)gt_random_below(&random, ACTIONS);
-        extras[GT_LOG_PROBABILITY] = logf(0.2F + 0.3F * gt_random_uniform(&random));
+        extras[GT_RECORD_ACTION] = (float)gt_random_below(&random, ACTIONS);
+        extras[GT_RECORD_LOG_PROBABILITY] = logf(0.2F + 0.3F * gt_random_uniform(&random));
     }
     return (gt_batch){records, WIDTH, NULL, SAMPLES};
 }
 
 static double surrogate(const double *p, int actions, const float *extras) {
-    double ratio = p[(int)extras[GT_ACTION]] / exp((double)extras[GT_LOG_PROBABILITY]);
-    double advantage = extras[GT_ADVANTAGE];
+    double ratio =
+        p[(int)extras[GT_RECORD_ACTION]] / exp((double)extras[GT_RECORD_LOG_PROBABILITY]);
+    double advantage = extras[GT_RECORD_ADVANTAGE];
     double loss = -fmin(ratio * advantage, fmin(fmax(ratio, 1 - CLIP), 1 + CLIP) * advantage);
     for (int action = 0; action < actions; action++) {
         loss += BONUS * p[action] * log(p[action]);
@@ -34,11 +35,11 @@ static double surrogate(const double *p, int actions, const float *extras) {
 
 static double squared(const double *value, int outputs, const float *extras) {
     (void)outputs;
-    return pow(*value - extras[GT_RETURN], 2) / 2;
+    return pow(*value - extras[GT_RECORD_RETURN], 2) / 2;
 }
 
 static double smooth_l1(const double *value, int outputs, const float *extras) {
-    double error = fabs(*value - extras[GT_RETURN]);
+    double error = fabs(*value - extras[GT_RECORD_RETURN]);
     return error < 1 ? squared(value, outputs, extras) : error - 0.5;
 }
 
@@ -57,14 +58,16 @@ TEST(the_policy_loss_has_its_gradient) {
 }
 
 static double gaussian_surrogate(const double *means, int amounts, const float *extras) {
-    double log_ratio = -extras[GT_LOG_PROBABILITY];
+    double log_ratio = -extras[GT_RECORD_LOG_PROBABILITY];
     double loss = 0;
     for (int k = 0; k < amounts; k++) {
-        log_ratio -= pow((extras[GT_RECORD_EXTRAS + k] - means[k]) / extras[GT_ACTION], 2) / 2;
+        log_ratio -=
+            pow((extras[GT_RECORD_EXTRAS + k] - means[k]) / extras[GT_RECORD_ACTION], 2) / 2;
         loss += BONUS * pow(fmax(0, fabs(means[k]) - 1), 2);
     }
     const double bounded = fmin(fmax(exp(log_ratio), 1 - CLIP), 1 + CLIP);
-    return loss - fmin(exp(log_ratio) * extras[GT_ADVANTAGE], bounded * extras[GT_ADVANTAGE]);
+    return loss - fmin(exp(log_ratio) * extras[GT_RECORD_ADVANTAGE],
+                       bounded * extras[GT_RECORD_ADVANTAGE]);
 }
 
 static double rounded_distance(const double *means, int amounts, const float *targets) {
@@ -82,9 +85,9 @@ TEST(the_losses_of_amounts_have_theirs) {
     float records[TWO_TILES * WIDER];
     gt_random random = {3};
     for (int i = 0; i < GT_COUNT(records); i++) {
-        records[i] = i % WIDER == INPUTS + GT_ACTION            ? 1
-                     : i % WIDER == INPUTS + GT_LOG_PROBABILITY ? -gt_random_uniform(&random)
-                                                                : gt_random_normal(&random);
+        records[i] = i % WIDER == INPUTS + GT_RECORD_ACTION            ? 1
+                     : i % WIDER == INPUTS + GT_RECORD_LOG_PROBABILITY ? -gt_random_uniform(&random)
+                                                                       : gt_random_normal(&random);
     }
     for (int i = 0; i < GT_COUNT(policies); i++) {
         gt_model *model = random_model(policies[i], INPUTS, -AMOUNTS, 2);

@@ -2,6 +2,8 @@
 
 #include "base/floats.h"
 #include "data/arguments.h"
+#include "policy/rules_file.h"
+#include "rules/parse.h"
 #include "rules/rules.h"
 
 enum { MOST_PLACES = 4 };

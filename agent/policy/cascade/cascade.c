@@ -2,6 +2,7 @@
 #include "policy/cascade/cascade.h"
 
 #include "base/floats.h"
+#include "policy/cascade/to_rules.h"
 
 static gt_status lay_out(gt_cascade *cascade, const gt_stage_layout *layout, float temperature,
                          gt_arena *arena, gt_error *error) {
@@ -113,6 +114,7 @@ static void reorder(gt_policy *policy, const int *order) {
 const gt_policy_class gt_cascade_class = {
     .name = "tree",
     .randomize = randomize,
+    .to_rules = gt_cascade_to_rules,
     .to_json = gt_cascade_to_json,
     .reorder = reorder,
     .allocate = gt_cascade_allocate,

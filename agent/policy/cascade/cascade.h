@@ -4,6 +4,7 @@
 #ifndef GT_POLICY_CASCADE_CASCADE_H
 #define GT_POLICY_CASCADE_CASCADE_H
 
+#include "policy/cascade/to_rules.h"
 #include "policy/policy.h"
 
 /* A path is one choice of leaf in every tree. The soft reading visits them all. */
@@ -36,6 +37,11 @@ typedef struct {
 } gt_cascade;
 
 extern const gt_policy_class gt_cascade_class;
+
+/* NULL for a policy of another kind. */
+static inline gt_cascade *gt_as_cascade(const gt_policy *policy) {
+    return policy->kind == &gt_cascade_class ? (gt_cascade *)policy : NULL;
+}
 
 gt_status gt_cascade_create(const gt_stage_layout *layout, int stage_count, int inputs, int actions,
                             float temperature, gt_arena *arena, gt_policy **policy,

@@ -1,5 +1,6 @@
 /* A cascade in the model file. docs/files.md has the format. */
 #include "policy/cascade/cascade.h"
+#include "policy/cascade/to_rules.h"
 
 static json_t *stage_to_json(const gt_stage *stage, bool last) {
     const gt_tree *tree = &stage->tree;

@@ -4,6 +4,7 @@
 
 #include "base/floats.h"
 #include "policy/cascade/cascade.h"
+#include "policy/rules_policy.h"
 #include "rules/rules.h"
 
 #include <string.h>
@@ -58,11 +59,11 @@ static gt_status trace(tracer *state, int list, const gt_continuation *after, do
 /* `half` is 1 for the second gate of an equality. */
 static gt_status trace_test(tracer *state, const gt_statement *statement, int index, int half,
                             const gt_continuation *after, double **values, int *node) {
-    if (index == statement->conditions) {
+    if (index == statement->condition_count) {
         return trace(state, statement->then, after, values, node);
     }
     sketch *tree = state->tree;
-    const gt_condition *condition = &state->rules->conditions[statement->condition + index];
+    const gt_condition *condition = &state->rules->conditions[statement->first_condition + index];
     const gt_comparison comparison = condition->comparison;
     double *form = new_form(state);
     GT_TRY(gt_arena_check(state->arena, state->error));
@@ -171,7 +172,7 @@ static void fill_gates(const gt_stage *stage, const sketch *tree, const int *var
 /* A soft tree has one pair of bounds for each amount, and those are the task's. */
 static gt_status trace_law(const tracer *state, const sketch *tree, int leaf, int k,
                            const gt_model *soft, double *form) {
-    const gt_amount *amount = &state->rules->amounts[tree->ends[leaf]->amount + k];
+    const gt_expression *amount = gt_leaf_expression(state->rules, &tree->ends[leaf]->leaf, k);
     const int at = soft->spaces.observation_count + k;
     const double slack = 1e-5 * soft->scale[at];
     if (gt_sum_is_number(state->rules, amount->sum)) {
@@ -204,7 +205,7 @@ static void mark_reads(const tracer *state, double *const *forms, int count, boo
 static gt_status build(tracer *state, const sketch *features, const sketch *decisions, bool single,
                        gt_model *soft) {
     const gt_rules *rules = state->rules;
-    const int inputs = rules->policy.inputs;
+    const int inputs = rules->inputs;
     const int actions = soft->spaces.action_count;
     int arguments[GT_MAX_VARIABLES] = {0};
     int used[GT_MAX_VARIABLES] = {0};
@@ -247,8 +248,8 @@ static gt_status build(tracer *state, const sketch *features, const sketch *deci
                  last->tree.inputs);
     }
     for (int leaf = 0; law_count == 0 && leaf < decisions->leaves; leaf++) {
-        last->leaves[leaf * actions + decisions->ends[leaf]->action - soft->spaces.action_start] =
-            CHOSEN_LOGIT;
+        last->leaves[leaf * actions + decisions->ends[leaf]->leaf.action -
+                     soft->spaces.action_start] = CHOSEN_LOGIT;
     }
     return GT_OK;
 }
@@ -310,13 +311,12 @@ static gt_status soften(tracer *state, gt_model *soft) {
     return build(state, &trees[0], &trees[1], split == rules->first && !lifted, soft);
 }
 
-gt_status gt_soften(const gt_model *model, const char *where, bool lift, gt_model **soft,
-                    gt_error *error) {
+gt_status gt_soften(const gt_rules *rules, const gt_model *like, const char *where, bool lift,
+                    gt_model **soft, gt_error *error) {
     gt_arena arena = {0};
     gt_model *made = NULL;
-    GT_TRY(gt_model_create(model->env, &model->spaces, &made, error));
-    gt_status status =
-        soften(&(tracer){(const gt_rules *)model->policy, where, &arena, error, lift}, made);
+    GT_TRY(gt_model_create(like->env, &like->spaces, &made, error));
+    gt_status status = soften(&(tracer){rules, where, &arena, error, lift}, made);
     gt_arena_free(&arena);
     if (status == GT_OK &&
         gt_first_not_finite(made->policy->parameters, made->policy->parameter_count) >= 0) {

@@ -4,12 +4,13 @@
 
 #include "data/samples.h"
 #include "policy/model.h"
+#include "rules/rules.h"
 
 /* A cascade whose hard reading is the rules of `model`, in the task's own units. `and` becomes a
  * chain of gates, and `==` two gates around a whole number. With `lift`, oblique decisions become
  * features, which lets them outlive an axis-aligned hardening. Errors name the line in `where`. */
-gt_status gt_soften(const gt_model *model, const char *where, bool lift, gt_model **soft,
-                    gt_error *error);
+gt_status gt_soften(const gt_rules *rules, const gt_model *like, const char *where, bool lift,
+                    gt_model **soft, gt_error *error);
 
 /* Rules do not say how sharp a gate is. This gives a softened model the normalisation of `states`,
  * features of a unit size there, and gates that most states pass clearly. */

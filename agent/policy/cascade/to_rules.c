@@ -1,171 +1,198 @@
-/* Writing a cascade's hard reading as rules. */
-#include "base/source.h"
-#include "policy/cascade/cascade.h"
-#include "rules/rules.h"
+#include "policy/cascade/to_rules.h"
 
 #include "base/floats.h"
+#include "base/source.h"
+#include "policy/cascade/cascade.h"
+#include "rules/builder.h"
 
 #include <string.h>
 
+/* Nine digits carry a float through text unchanged. */
+enum { WEIGHT_DIGITS = 9, BOUND_DIGITS = 6 };
+
 typedef struct {
     const gt_model *model;
-    const gt_stage *stage;
-    const char *const *names;
-    int reads, writes; /* the stage's first variable of each kind */
-    gt_text text;
-    double *sizes; /* the next gate's; may be NULL */
-} scribe;
+    gt_rules_builder builder;
+    const gt_stage *stage; /* the tree that is being written */
+    int first_input;       /* the first variable that it reads */
+    int first_feature;     /* and the first that it assigns */
+    double *next_scale;    /* where the next gate's scale goes; may be NULL */
+} rules_emitter;
 
-/* The row in the task's units: weights into `weights`, and the constant returned. */
-static double unnormalize(const scribe *state, const float *row, bool biased, double *weights) {
-    const bool raw = state->reads == 0;
-    double constant = biased ? row[0] : 0;
-    for (int i = 0; i < state->stage->tree.inputs; i++) {
-        weights[i] = row[biased + i] / (raw ? (double)state->model->scale[i] : 1);
-        constant -= raw ? weights[i] * state->model->mean[i] : 0;
+/* One row of a tree's parameters, over unnormalised variables. */
+typedef struct {
+    double constant;
+    double weights[GT_MAX_OBSERVATIONS];
+} linear_row;
+
+static linear_row unnormalize(const rules_emitter *emitter, const float *row, bool has_bias) {
+    const gt_model *model = emitter->model;
+    const float *weights = has_bias ? row + 1 : row;
+    linear_row result = {.constant = has_bias ? row[0] : 0};
+    for (int i = 0; i < emitter->stage->tree.inputs; i++) {
+        result.weights[i] = weights[i];
+        /* Only observations are normalised. Features are not. */
+        if (emitter->first_input == 0) {
+            result.weights[i] /= model->scale[i];
+            result.constant -= result.weights[i] * model->mean[i];
+        }
     }
-    return constant;
+    return result;
 }
 
-/* Ends with a plus, for the constant to follow. */
-static void write_terms(scribe *state, const double *weights, double divisor) {
-    for (int i = 0; i < state->stage->tree.inputs; i++) {
+static gt_sum emit_sum(rules_emitter *emitter, const double *weights, double divisor,
+                       double constant) {
+    for (int i = 0; i < emitter->stage->tree.inputs; i++) {
         if (weights[i] != 0) {
-            gt_text_add(&state->text, "%.9g * %s + ", weights[i] / divisor,
-                        state->names[state->reads + i]);
+            gt_builder_term(&emitter->builder, emitter->first_input + i,
+                            gt_to_digits(weights[i] / divisor, WEIGHT_DIGITS));
         }
     }
+    return gt_builder_constant(&emitter->builder, gt_to_digits(constant, WEIGHT_DIGITS));
 }
 
-/* The heaviest input gets a coefficient of 1. */
-static void write_gate(scribe *state, int gate) {
-    const int inputs = state->stage->tree.inputs;
-    const float *row = &state->stage->tree.gates[gate * (1 + inputs)];
-    double weights[GT_MAX_OBSERVATIONS] = {0};
-    double constant = unnormalize(state, row, true, weights);
+static void emit_condition(rules_emitter *emitter, int gate) {
+    const gt_tree *tree = &emitter->stage->tree;
+    const float *parameters = &tree->gates[gate * (1 + tree->inputs)];
+    const linear_row row = unnormalize(emitter, parameters, true);
     int heaviest = 0;
-    for (int i = 0; i < inputs; i++) {
-        heaviest = fabsf(row[1 + i]) > fabsf(row[1 + heaviest]) ? i : heaviest;
-    }
-    double divisor = weights[heaviest] != 0 ? weights[heaviest] : 1;
-    if (state->sizes) {
-        *state->sizes++ = fabs(divisor) * state->stage->tree.temperature;
-    }
-    write_terms(state, weights, divisor);
-    gt_text_add(&state->text, "0 %s %.9g", divisor > 0 ? ">" : "<", -constant / divisor);
-}
-
-/* The task's bounds are floats, and the text has the shortest numbers that are no wider. */
-static void write_bound(scribe *state, float bound, float inwards) {
-    const double shortened = gt_to_digits(bound, 6);
-    gt_text_add(&state->text, ", %.17g)",
-                inwards * (shortened - bound) >= 0 || (float)shortened == bound ? shortened
-                                                                                : bound);
-}
-
-static void write_laws(scribe *state, int leaf, int indent) {
-    const gt_model *model = state->model;
-    const gt_affine map = gt_stage_map(state->stage, leaf);
-    gt_text_add(&state->text, "%*sreturn (", indent, "");
-    for (int k = 0, at = model->policy->inputs; k < map.outputs; k++, at++) {
-        const float bounds[] = {model->spaces.low[k], model->spaces.high[k]};
-        double weights[GT_MAX_OBSERVATIONS] = {0};
-        const double constant =
-            unnormalize(state, &map.weights[k * (1 + map.inputs)], true, weights);
-        gt_text_add(&state->text, "%s%s", bounds[1] < FLT_MAX ? "min(" : "",
-                    bounds[0] > -FLT_MAX ? "max(" : "");
-        write_terms(state, weights, 1.0 / model->scale[at]);
-        gt_text_add(&state->text, "%.9g", model->mean[at] + model->scale[at] * constant);
-        for (int side = 0; side < 2; side++) {
-            if (fabsf(bounds[side]) < FLT_MAX) {
-                write_bound(state, bounds[side], side ? -1 : 1);
-            }
+    for (int i = 0; i < tree->inputs; i++) {
+        if (fabsf(parameters[1 + i]) > fabsf(parameters[1 + heaviest])) {
+            heaviest = i;
         }
-        gt_text_add(&state->text, ", ");
     }
-    gt_text_add(&state->text, ")\n");
+    const double divisor = row.weights[heaviest] != 0 ? row.weights[heaviest] : 1;
+    if (emitter->next_scale) {
+        *emitter->next_scale++ = fabs(divisor) * tree->temperature;
+    }
+    const gt_sum left = emit_sum(emitter, row.weights, divisor, 0);
+    const gt_sum right = gt_builder_constant(&emitter->builder,
+                                             gt_to_digits(-row.constant / divisor, WEIGHT_DIGITS));
+    gt_builder_condition(&emitter->builder, left, divisor > 0 ? GT_ABOVE : GT_BELOW, right);
 }
 
-static void write_leaf(scribe *state, int leaf, int indent) {
-    const gt_stage *stage = state->stage;
-    if (stage->mapped && stage == gt_cascade_decision((const gt_cascade *)state->model->policy)) {
-        write_laws(state, leaf, indent);
-        return;
+/* The task's bounds are floats, which print with many digits as doubles. A shorter number will do
+ * if it is no wider. `inwards` is 1 for a lower bound and -1 for an upper one. */
+static double printed_bound(float bound, double inwards) {
+    if (fabsf(bound) >= FLT_MAX) {
+        return -inwards * INFINITY;
     }
-    if (!stage->mapped) {
-        double probabilities[GT_MAX_ACTIONS];
-        gt_stage_distribution(stage, leaf, probabilities);
-        gt_text_add(&state->text, "%*sreturn %d\n", indent, "",
-                    state->model->spaces.action_start + gt_argmax(probabilities, stage->outputs));
-        return;
+    const double shortened = gt_to_digits(bound, BOUND_DIGITS);
+    if (inwards * (shortened - bound) >= 0 || (float)shortened == bound) {
+        return shortened;
     }
-    gt_affine map = gt_stage_map(stage, leaf);
+    return bound;
+}
+
+static void emit_continuous_action(rules_emitter *emitter, int leaf) {
+    const gt_model *model = emitter->model;
+    const gt_affine map = gt_stage_map(emitter->stage, leaf);
     for (int k = 0; k < map.outputs; k++) {
-        double weights[GT_MAX_OBSERVATIONS] = {0};
-        double constant =
-            unnormalize(state, &map.weights[k * (map.biased + map.inputs)], map.biased, weights);
-        gt_text_add(&state->text, "%*s%s = ", indent, "", state->names[state->writes + k]);
-        write_terms(state, weights, 1);
-        gt_text_add(&state->text, "%.9g\n", constant);
+        const float centre = model->mean[model->policy->inputs + k];
+        const float scale = model->scale[model->policy->inputs + k];
+        const linear_row row = unnormalize(emitter, &map.weights[k * (1 + map.inputs)], true);
+        const gt_expression expression = {
+            .sum = emit_sum(emitter, row.weights, 1.0 / scale, centre + scale * row.constant),
+            .low = printed_bound(model->spaces.low[k], 1),
+            .high = printed_bound(model->spaces.high[k], -1),
+        };
+        gt_builder_expression(&emitter->builder, expression);
+    }
+    gt_builder_return_values(&emitter->builder, GT_RETURNS_EXPRESSIONS, GT_NONE);
+}
+
+static void emit_discrete_action(rules_emitter *emitter, int leaf) {
+    double probabilities[GT_MAX_ACTIONS];
+    gt_stage_distribution(emitter->stage, leaf, probabilities);
+    const int likeliest = gt_argmax(probabilities, emitter->stage->outputs);
+    gt_builder_return_action(&emitter->builder, emitter->model->spaces.action_start + likeliest,
+                             GT_NONE);
+}
+
+static void emit_features(rules_emitter *emitter, int leaf) {
+    const gt_affine map = gt_stage_map(emitter->stage, leaf);
+    const int row_width = map.biased ? 1 + map.inputs : map.inputs;
+    for (int k = 0; k < map.outputs; k++) {
+        const linear_row row = unnormalize(emitter, &map.weights[k * row_width], map.biased);
+        gt_builder_assign(&emitter->builder, emitter->first_feature + k,
+                          emit_sum(emitter, row.weights, 1, row.constant));
     }
 }
 
-/* A second child that is a gate goes on as `elif`, so a long chain does not nest. */
-static void write_node(scribe *state, int node, int indent) {
-    const gt_topology *shape = &state->stage->tree.topology;
-    const bool is_gate = node < shape->gates;
-    for (const char *word = "if"; node < shape->gates; word = "elif") {
-        gt_text_add(&state->text, "%*s%s ", indent, "", word);
-        write_gate(state, node);
-        gt_text_add(&state->text, ":\n");
-        write_node(state, shape->children[node].first, indent + 1);
-        node = shape->children[node].second;
+static void emit_leaf(rules_emitter *emitter, int leaf) {
+    if (emitter->stage != gt_cascade_decision(gt_as_cascade(emitter->model->policy))) {
+        emit_features(emitter, leaf);
+    } else if (emitter->stage->mapped) {
+        emit_continuous_action(emitter, leaf);
+    } else {
+        emit_discrete_action(emitter, leaf);
     }
-    if (is_gate) {
-        gt_text_add(&state->text, "%*selse:\n", indent, "");
+}
+
+static void emit_node(rules_emitter *emitter, int node) {
+    const gt_topology *topology = &emitter->stage->tree.topology;
+    if (node >= topology->gates) {
+        emit_leaf(emitter, node - topology->gates);
+        return;
     }
-    write_leaf(state, node - shape->gates, indent + is_gate);
+    emit_condition(emitter, node);
+    const int statement = gt_builder_if(&emitter->builder);
+    emit_node(emitter, topology->children[node].first);
+    gt_builder_else(&emitter->builder, statement);
+    emit_node(emitter, topology->children[node].second);
+    gt_builder_end_if(&emitter->builder, statement);
+}
+
+static int count_variables(const gt_cascade *cascade) {
+    int count = cascade->policy.inputs;
+    for (int index = 0; index + 1 < cascade->stage_count; index++) {
+        count += cascade->stages[index].outputs;
+    }
+    return count;
 }
 
 const char *const *gt_cascade_variables(const gt_model *model, gt_arena *arena) {
-    const gt_cascade *cascade = (const gt_cascade *)model->policy;
     const int inputs = model->spaces.observation_count;
+    const int count = count_variables(gt_as_cascade(model->policy));
     const char *names[GT_MAX_VARIABLES];
     memcpy(names, model->spaces.observation_names, (size_t)inputs * sizeof *names);
-    int count = inputs;
-    for (int index = 0; index + 1 < cascade->stage_count; index++) {
-        for (int k = 0; k < cascade->stages[index].outputs; k++, count++) {
-            names[count] = gt_arena_format(arena, "f%d", count - inputs + 1);
-        }
+    for (int variable = inputs; variable < count; variable++) {
+        names[variable] = gt_arena_format(arena, "f%d", variable - inputs + 1);
     }
-    return arena->failed ? NULL : gt_identifiers(names, count, false, arena);
+    if (arena->failed) {
+        return NULL;
+    }
+    return gt_identifiers(names, count, false, arena);
 }
 
-gt_status gt_rules_transcribe(const gt_model *model, gt_arena *arena, gt_rules **rules,
+gt_status gt_cascade_to_rules(const gt_model *model, gt_arena *arena, gt_rules **rules,
                               gt_error *error) {
-    return gt_rules_transcribe_sized(model, arena, rules, NULL, error);
+    return gt_cascade_to_scaled_rules(model, arena, rules, NULL, error);
 }
 
-gt_status gt_rules_transcribe_sized(const gt_model *model, gt_arena *arena, gt_rules **rules,
-                                    double *sizes, gt_error *error) {
-    const gt_cascade *cascade = (const gt_cascade *)model->policy;
+gt_status gt_cascade_to_scaled_rules(const gt_model *model, gt_arena *arena, gt_rules **rules,
+                                     double *scales, gt_error *error) {
+    const gt_cascade *cascade = gt_as_cascade(model->policy);
     const int inputs = model->spaces.observation_count;
-    scribe state = {.model = model, .names = gt_cascade_variables(model, arena), .writes = inputs};
-    state.sizes = sizes;
+    const char *const *names = gt_cascade_variables(model, arena);
     GT_TRY(gt_arena_check(arena, error));
-    gt_print_def(&state.text, state.names, inputs);
-    for (int index = 0; index < cascade->stage_count; index++) {
-        state.stage = &cascade->stages[index];
-        if (index > 0 && !state.stage->beside) {
-            state.reads = state.writes - state.stage->tree.inputs;
-        }
-        write_node(&state, 0, 1);
-        state.writes += state.stage->outputs;
+
+    rules_emitter emitter = {
+        .model = model, .builder = gt_builder_start(arena), .first_feature = inputs};
+    emitter.next_scale = scales;
+    for (int variable = 0; variable < inputs; variable++) {
+        gt_builder_argument(&emitter.builder, names[variable]);
     }
-    gt_status status = gt_text_check(&state.text, error);
-    status = status == GT_OK
-                 ? gt_rules_parse(state.text.data, "the tree as rules", arena, rules, error)
-                 : status;
-    gt_text_free(&state.text);
-    return status;
+    for (int variable = inputs; variable < count_variables(cascade); variable++) {
+        gt_builder_feature(&emitter.builder, names[variable]);
+    }
+    for (int index = 0; index < cascade->stage_count; index++) {
+        emitter.stage = &cascade->stages[index];
+        if (index > 0 && !emitter.stage->beside) {
+            emitter.first_input = emitter.first_feature - emitter.stage->tree.inputs;
+        }
+        emit_node(&emitter, 0);
+        emitter.first_feature += emitter.stage->outputs;
+    }
+    return gt_builder_finish(&emitter.builder, rules, error);
 }

@@ -182,6 +182,7 @@ static void randomize(gt_policy *policy, gt_random *random) {
 const gt_policy_class gt_recurrent_class = {
     .name = "recurrent",
     .randomize = randomize,
+    .sequence_loss = gt_recurrent_loss,
     .to_json = gt_recurrent_to_json,
     .allocate = gt_recurrent_allocate,
     .prepare = gt_recurrent_prepare,

@@ -52,6 +52,11 @@ typedef struct {
 
 extern const gt_policy_class gt_recurrent_class;
 
+/* NULL for a policy of another kind. */
+static inline gt_recurrent *gt_as_recurrent(const gt_policy *policy) {
+    return policy->kind == &gt_recurrent_class ? (gt_recurrent *)policy : NULL;
+}
+
 /* Complete trees of that depth, with that GT_HISTORY_..., for a model with a schema. */
 gt_recurrent_layout gt_recurrent_layout_for(const gt_policy_settings *settings,
                                             const gt_model *model, int history, int depth);

@@ -1,4 +1,8 @@
 #include "rules/passes/discrete_thresholds.h"
+#include "rules/evaluate.h"
+#include "rules/parse.h"
+#include "rules/print.h"
+#include "rules/size.h"
 
 enum { LONGEST_CHAIN = 200, MOST_VALUES = 4096 };
 
@@ -9,9 +13,9 @@ typedef struct {
 static void make_list_whole(gt_rules *rules, int list, span *spans);
 
 static void make_test_whole(gt_rules *rules, gt_statement *statement, span *spans) {
-    gt_condition *condition = &rules->conditions[statement->condition];
+    gt_condition *condition = &rules->conditions[statement->first_condition];
     const gt_term *term = gt_sum_only_variable(rules, condition->left);
-    if (!term || term->variable >= rules->policy.inputs || term->weight != 1 ||
+    if (!term || term->variable >= rules->inputs || term->weight != 1 ||
         !(spans[term->variable].low < spans[term->variable].high)) {
         make_list_whole(rules, statement->then, spans);
         make_list_whole(rules, statement->otherwise, spans);
@@ -72,12 +76,12 @@ static int write_chain(const gt_rules *rules, int first, int count, gt_text *tex
 gt_status gt_rules_discretize_thresholds(gt_rules **rules, const gt_env *env, gt_arena *arena,
                                          gt_error *error) {
     span spans[GT_MAX_OBSERVATIONS] = {{0}};
-    for (int i = 0; i < (*rules)->policy.inputs; i++) {
+    for (int i = 0; i < (*rules)->inputs; i++) {
         spans[i] =
             (span){env->levels[2 * i], (double)env->levels[2 * i] + env->levels[2 * i + 1] - 1};
     }
     make_list_whole(*rules, (*rules)->first, spans);
-    if ((*rules)->policy.inputs > 1 || (*rules)->amounts || env->levels[1] < 2 ||
+    if ((*rules)->inputs > 1 || (*rules)->leaf_kind != GT_RETURNS_ACTION || env->levels[1] < 2 ||
         env->levels[1] > MOST_VALUES) {
         return GT_OK;
     }

@@ -1,5 +1,6 @@
 /* The edits that may change an action. */
 #include "rules/passes/edits.h"
+#include "rules/evaluate.h"
 
 typedef struct {
     const gt_rules *rules;

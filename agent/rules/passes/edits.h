@@ -1,8 +1,9 @@
-/* Changes that make rules smaller or plainer. They expect rules as gt_rules_transcribe() writes
+/* Changes that make rules smaller or plainer. They expect rules as gt_cascade_to_rules() writes
  * them: one comparison an `if`, with its variables on the left and its number on the right. */
 #ifndef GT_RULES_PASSES_EDITS_H
 #define GT_RULES_PASSES_EDITS_H
 
+#include "rules/evaluate.h"
 #include "rules/rules.h"
 
 typedef enum {

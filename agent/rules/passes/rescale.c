@@ -1,4 +1,5 @@
 /* Natural sizes for features and conditions. No action changes, beyond rounding. */
+#include "rules/evaluate.h"
 #include "rules/passes/edits.h"
 
 typedef struct {
@@ -73,7 +74,7 @@ static void rescale_condition(void *context, int at) {
     if (rules->statements[at].kind != GT_IF) {
         return;
     }
-    gt_condition *condition = &rules->conditions[rules->statements[at].condition];
+    gt_condition *condition = &rules->conditions[rules->statements[at].first_condition];
     gt_sum_constant(rules, condition->right)->weight -=
         gt_sum_constant(rules, condition->left)->weight;
     gt_sum_constant(rules, condition->left)->weight = 0;
@@ -86,7 +87,7 @@ static void rescale_condition(void *context, int at) {
 }
 
 void gt_rules_rescale(gt_rules *rules, const gt_profile *profile) {
-    for (int feature = rules->policy.inputs; feature < rules->variable_count; feature++) {
+    for (int feature = rules->inputs; feature < rules->variable_count; feature++) {
         scaler state = {rules, profile, feature, .busiest = GT_NONE};
         gt_rules_visit(rules, rules->first, find_assignments, &state);
         if (state.busiest != GT_NONE) {

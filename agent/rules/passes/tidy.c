@@ -36,9 +36,9 @@ static bool same_list(const gt_rules *rules, int a, int b) {
     }
     const gt_statement *x = &rules->statements[a];
     const gt_statement *y = &rules->statements[b];
-    bool same = x->kind == y->kind && x->action == y->action && x->target == y->target &&
-                (x->kind != GT_IF || rules->conditions[x->condition].comparison ==
-                                         rules->conditions[y->condition].comparison);
+    bool same = x->kind == y->kind && x->leaf.action == y->leaf.action && x->target == y->target &&
+                (x->kind != GT_IF || rules->conditions[x->first_condition].comparison ==
+                                         rules->conditions[y->first_condition].comparison);
     gt_sum first;
     gt_sum second;
     for (int i = 0;
@@ -95,7 +95,7 @@ static void sweep(sweeper *state, int *link, const fact *known) {
         gt_statement *statement = &rules->statements[*link];
         int outcome = statement->kind == GT_ASSIGN && !state->read[statement->target] ? 1 : -1;
         if (statement->kind == GT_IF) {
-            const gt_condition *condition = &rules->conditions[statement->condition];
+            const gt_condition *condition = &rules->conditions[statement->first_condition];
             sweep(state, &statement->then, &(fact){condition, true, known});
             sweep(state, &statement->otherwise, &(fact){condition, false, known});
             outcome = same_list(rules, statement->then, statement->otherwise)
@@ -126,7 +126,7 @@ static void turn_round(void *context, int at) {
     if (statement->kind == GT_IF && rules->statements[statement->then].kind == GT_IF &&
         rules->statements[statement->otherwise].kind != GT_IF) {
         const gt_comparison opposite[] = {GT_AT_LEAST, GT_ABOVE, GT_AT_MOST, GT_BELOW};
-        gt_condition *condition = &rules->conditions[statement->condition];
+        gt_condition *condition = &rules->conditions[statement->first_condition];
         int then = statement->then;
         condition->comparison = opposite[condition->comparison];
         statement->then = statement->otherwise;
@@ -141,7 +141,7 @@ gt_status gt_rules_polish(gt_rules *rules, gt_arena *arena, gt_error *error) {
     gt_rules_find_reads(rules, state.read);
     for (int i = 0, next = 0; i < rules->variable_count; i++) {
         names[i] = rules->names[next];
-        next += i < rules->policy.inputs || state.read[i];
+        next += i < rules->inputs || state.read[i];
     }
     rules->names = names;
     gt_rules_visit(rules, rules->first, turn_round, rules);

@@ -1,0 +1,50 @@
+/* Acting with a model, in double precision, for one or more slots. A slot is one environment of a
+ * vector, or one patient, and has its own memory. An actor serves one thread, and lasts until the
+ * model's parameters change. */
+#ifndef GT_POLICY_ACTOR_H
+#define GT_POLICY_ACTOR_H
+
+#include "policy/model.h"
+
+typedef struct {
+    const gt_model *model;
+    gt_mode mode;
+    int slots;
+    double *memories; /* [slots][memory]: what each slot carries to its next step */
+
+    /* These two are of the last decision, in whichever slot. */
+    double *x; /* [observation_count], normalised; the memory that it used lies just before */
+    /* [action_count + memory]: the probabilities or the continuous action, then the next memory */
+    double *outputs;
+    void *scratch;
+} gt_actor;
+
+/* Every slot starts with empty memory. */
+gt_status gt_actor_open(gt_actor *actor, const gt_model *model, gt_mode mode, int slots,
+                        gt_arena *arena, gt_error *error);
+
+static inline double *gt_actor_memory(const gt_actor *actor, int slot) {
+    return &actor->memories[slot * actor->model->policy->memory];
+}
+
+/* Empties a slot's memory, as for a new episode or a new patient. */
+void gt_actor_reset(gt_actor *actor, int slot);
+
+/* Takes one step in one slot, and returns the index of the most probable action. */
+int gt_actor_act(gt_actor *actor, int slot, const float *observation);
+
+/* The same, for an observation that the caller has put in actor->x, in the task's own units. */
+int gt_actor_decide(gt_actor *actor, int slot);
+
+/* In place of an episode's step count: the slot plays nothing. */
+enum { GT_SLOT_RESTS = -1 };
+
+/* Takes one step in each of the first `count` slots. A slot's memory is emptied where its episode
+ * starts, and a resting slot's action is left as it is.
+ * observations:  [count][observation_count]
+ * episode_steps: [count], the steps that each slot's episode has had so far, or GT_SLOT_RESTS
+ * actions:       [count][action width], as the task takes them */
+void gt_actor_act_batch(gt_actor *actor, int count, const float *observations,
+                        const int *episode_steps, float *actions);
+
+#endif

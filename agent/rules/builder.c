@@ -1,0 +1,249 @@
+#include "rules/builder.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { FIRST_CAPACITY = 16 };
+
+gt_rules_builder gt_builder_start(gt_arena *arena) {
+    return (gt_rules_builder){.arena = arena, .rules.first = GT_NONE, .last_statement = GT_NONE};
+}
+
+/* Returns `array`, which holds `count` items, or a longer copy if it is full. Capacities are powers
+ * of two, so the count alone shows when. The caller must check the arena before it writes. */
+static void *make_room(gt_arena *arena, void *array, int count, size_t item_size) {
+    const bool is_full = count == 0 || (count >= FIRST_CAPACITY && (count & (count - 1)) == 0);
+    if (!is_full) {
+        return array;
+    }
+    void *longer = gt_arena_alloc(arena, (size_t)GT_MAX(FIRST_CAPACITY, 2 * count), item_size);
+    if (!longer) {
+        return array;
+    }
+    if (count > 0) {
+        memcpy(longer, array, (size_t)count * item_size);
+    }
+    return longer;
+}
+
+int gt_builder_feature(gt_rules_builder *builder, const char *name) {
+    gt_rules *rules = &builder->rules;
+    rules->names = make_room(builder->arena, rules->names, rules->variable_count, sizeof name);
+    if (builder->arena->failed) {
+        return 0;
+    }
+    rules->names[rules->variable_count] = name;
+    return rules->variable_count++;
+}
+
+int gt_builder_argument(gt_rules_builder *builder, const char *name) {
+    builder->argument_count++;
+    return gt_builder_feature(builder, name);
+}
+
+void gt_builder_term(gt_rules_builder *builder, int variable, double weight) {
+    gt_rules *rules = &builder->rules;
+    rules->terms = make_room(builder->arena, rules->terms, rules->term_count, sizeof(gt_term));
+    if (!builder->arena->failed) {
+        rules->terms[rules->term_count++] = (gt_term){.variable = variable, .weight = weight};
+    }
+}
+
+gt_sum gt_builder_end_sum(gt_rules_builder *builder) {
+    const gt_rules *rules = &builder->rules;
+    if (rules->term_count == builder->first_term ||
+        rules->terms[rules->term_count - 1].variable != GT_CONSTANT) {
+        gt_builder_term(builder, GT_CONSTANT, 0);
+    }
+    const gt_sum sum = {.first = builder->first_term,
+                        .count = rules->term_count - builder->first_term};
+    builder->first_term = rules->term_count;
+    return sum;
+}
+
+gt_sum gt_builder_constant(gt_rules_builder *builder, double value) {
+    gt_builder_term(builder, GT_CONSTANT, value);
+    return gt_builder_end_sum(builder);
+}
+
+void gt_builder_condition(gt_rules_builder *builder, gt_sum left, gt_comparison comparison,
+                          gt_sum right) {
+    gt_rules *rules = &builder->rules;
+    rules->conditions =
+        make_room(builder->arena, rules->conditions, rules->condition_count, sizeof(gt_condition));
+    if (!builder->arena->failed) {
+        rules->conditions[rules->condition_count++] =
+            (gt_condition){.left = left, .right = right, .comparison = comparison};
+    }
+}
+
+void gt_builder_threshold(gt_rules_builder *builder, int variable, gt_comparison comparison,
+                          double threshold) {
+    gt_builder_term(builder, variable, 1);
+    const gt_sum left = gt_builder_end_sum(builder);
+    const gt_sum right = gt_builder_constant(builder, threshold);
+    gt_builder_condition(builder, left, comparison, right);
+}
+
+static int *open_link(gt_rules_builder *builder) {
+    if (builder->last_statement == GT_NONE) {
+        return &builder->rules.first;
+    }
+    gt_statement *last = &builder->rules.statements[builder->last_statement];
+    switch (builder->link) {
+    case GT_LINK_THEN:
+        return &last->then;
+    case GT_LINK_OTHERWISE:
+        return &last->otherwise;
+    case GT_LINK_NEXT:
+        break;
+    }
+    return &last->next;
+}
+
+static void continue_at(gt_rules_builder *builder, int statement, gt_link_kind link) {
+    builder->last_statement = statement;
+    builder->link = link;
+}
+
+/* Fills in the statement's links and its line, and returns its index. */
+static int add_statement(gt_rules_builder *builder, gt_statement statement) {
+    gt_rules *rules = &builder->rules;
+    rules->statements =
+        make_room(builder->arena, rules->statements, rules->statement_count, sizeof statement);
+    if (builder->arena->failed) {
+        return GT_NONE;
+    }
+    statement.line = builder->line;
+    statement.next = GT_NONE;
+    statement.then = GT_NONE;
+    statement.otherwise = GT_NONE;
+    const int index = rules->statement_count++;
+    rules->statements[index] = statement;
+    *open_link(builder) = index;
+    continue_at(builder, index, GT_LINK_NEXT);
+    return index;
+}
+
+int gt_builder_if(gt_rules_builder *builder) {
+    const int end = builder->rules.condition_count;
+    const int statement =
+        add_statement(builder, (gt_statement){
+                                   .kind = GT_IF,
+                                   .first_condition = builder->first_condition,
+                                   .condition_count = end - builder->first_condition,
+                               });
+    builder->first_condition = end;
+    continue_at(builder, statement, GT_LINK_THEN);
+    return statement;
+}
+
+void gt_builder_else(gt_rules_builder *builder, int statement) {
+    continue_at(builder, statement, GT_LINK_OTHERWISE);
+}
+
+void gt_builder_end_if(gt_rules_builder *builder, int statement) {
+    continue_at(builder, statement, GT_LINK_NEXT);
+}
+
+void gt_builder_assign(gt_rules_builder *builder, int target, gt_sum value) {
+    add_statement(builder, (gt_statement){.kind = GT_ASSIGN, .target = target, .value = value});
+}
+
+void gt_builder_expression(gt_rules_builder *builder, gt_expression expression) {
+    gt_rules *rules = &builder->rules;
+    rules->expressions =
+        make_room(builder->arena, rules->expressions, rules->expression_count, sizeof expression);
+    if (!builder->arena->failed) {
+        rules->expressions[rules->expression_count++] = expression;
+    }
+}
+
+void gt_builder_number(gt_rules_builder *builder, double value) {
+    const gt_sum sum = gt_builder_constant(builder, value);
+    gt_builder_expression(builder, (gt_expression){.sum = sum, .low = -INFINITY, .high = INFINITY});
+}
+
+static void add_leaf(gt_rules_builder *builder, gt_leaf_kind kind, gt_leaf leaf) {
+    builder->rules.leaf_kind = kind;
+    builder->rules.memory = leaf.next_state == GT_NONE ? 0 : 1;
+    add_statement(builder, (gt_statement){.kind = GT_RETURN, .leaf = leaf});
+}
+
+void gt_builder_return_action(gt_rules_builder *builder, int action, int next_state) {
+    gt_rules *rules = &builder->rules;
+    int lowest = action;
+    int highest = action;
+    if (rules->outputs > 0) {
+        lowest = GT_MIN(action, rules->action_start);
+        highest = GT_MAX(action, rules->action_start + rules->outputs - 1);
+    }
+    rules->action_start = lowest;
+    rules->outputs = highest - lowest + 1;
+    add_leaf(builder, GT_RETURNS_ACTION, (gt_leaf){.action = action, .next_state = next_state});
+}
+
+void gt_builder_return_values(gt_rules_builder *builder, gt_leaf_kind kind, int next_state) {
+    gt_rules *rules = &builder->rules;
+    rules->outputs = rules->expression_count - builder->first_expression;
+    add_leaf(builder, kind,
+             (gt_leaf){.first = builder->first_expression, .next_state = next_state});
+    builder->first_expression = rules->expression_count;
+}
+
+/* Whether a list that is printed at that indentation, inside that many tests, keeps to the limits.
+ */
+static bool is_shallow_enough(const gt_rules *rules, int list, int nesting, int chain) {
+    if (list != GT_NONE && (nesting > GT_MAX_NESTING || chain > GT_MAX_CHAIN)) {
+        return false;
+    }
+    for (int index = list; index != GT_NONE; index = rules->statements[index].next) {
+        const gt_statement *statement = &rules->statements[index];
+        const int else_nesting =
+            gt_list_is_elif(rules, statement->otherwise) ? nesting : nesting + 1;
+        if (!is_shallow_enough(rules, statement->then, nesting + 1, chain + 1) ||
+            !is_shallow_enough(rules, statement->otherwise, else_nesting, chain + 1)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static gt_status check_printable(const gt_rules *rules, gt_error *error) {
+    if (rules->variable_count > GT_MAX_VARIABLES || rules->condition_count > GT_MAX_CONDITIONS) {
+        return GT_REFUSE(error, "rules may have %d names and %d conditions; use a smaller tree",
+                         GT_MAX_VARIABLES, GT_MAX_CONDITIONS);
+    }
+    if (!is_shallow_enough(rules, rules->first, 1, 0)) {
+        return GT_REFUSE(error,
+                         "rules may nest %d deep, and %d tests may lead to a line; use a shallower "
+                         "tree",
+                         GT_MAX_NESTING, GT_MAX_CHAIN);
+    }
+    for (int i = 0; i < rules->term_count; i++) {
+        if (!isfinite(rules->terms[i].weight)) {
+            return GT_REFUSE(error,
+                             "the rules would hold %g; use larger units for the observations",
+                             rules->terms[i].weight);
+        }
+    }
+    return GT_OK;
+}
+
+gt_status gt_builder_finish(gt_rules_builder *builder, gt_rules **rules, gt_error *error) {
+    gt_rules *built = &builder->rules;
+    /* Whoever copies an array may count on it not being NULL, even when it is empty. */
+    if (!built->conditions) {
+        built->conditions = GT_NEW(builder->arena, gt_condition, 0);
+    }
+    if (!built->terms) {
+        built->terms = GT_NEW(builder->arena, gt_term, 0);
+    }
+    gt_rules *result = GT_NEW(builder->arena, gt_rules, 1);
+    GT_TRY(gt_arena_check(builder->arena, error));
+    GT_TRY(check_printable(built, error));
+    built->inputs = builder->argument_count - built->memory;
+    *result = *built;
+    *rules = result;
+    return GT_OK;
+}

@@ -1,0 +1,39 @@
+/* Running rules on one observation, in double precision and in the order of their text. */
+#ifndef GT_RULES_EVALUATE_H
+#define GT_RULES_EVALUATE_H
+
+#include "base/moments.h"
+#include "rules/rules.h"
+
+/* Statistics of what the rules computed over many observations. */
+typedef struct {
+    double *visits; /* [statement_count]: how often each ran */
+    double *passes; /* [statement_count]: how often the test of an `if` held */
+    gt_moments
+        *inputs; /* [term_count]: a term's variable, or for a sum's last term the whole sum */
+} gt_profile;
+
+gt_status gt_profile_init(gt_profile *profile, const gt_rules *rules, gt_arena *arena,
+                          gt_error *error);
+
+/* In all that follows, values: [variable_count] and `profile` may be NULL. */
+
+double gt_sum_value(const gt_rules *rules, gt_sum sum, const double *values);
+
+/* `values` may be NULL if the expression reads no variable. */
+double gt_expression_value(const gt_rules *rules, const gt_expression *expression,
+                           const double *values);
+
+/* Returns the leaf that is reached. `values` start with the arguments, and get the features. */
+const gt_leaf *gt_rules_run(const gt_rules *rules, double *values, gt_profile *profile);
+
+/* Writes a leaf's probability for each discrete action, or its continuous action.
+ * outputs: [rules->outputs] */
+void gt_leaf_outputs(const gt_rules *rules, const gt_leaf *leaf, const double *values,
+                     double *outputs);
+
+/* Writes the action as a task takes it, for rules that have no memory. action: [action width] */
+void gt_rules_act(const gt_rules *rules, const float *observation, gt_profile *profile,
+                  float *action);
+
+#endif

@@ -1,0 +1,11 @@
+/* From text to rules, without running it. Whatever is accepted means the same in Python. */
+#ifndef GT_RULES_PARSE_H
+#define GT_RULES_PARSE_H
+
+#include "rules/rules.h"
+
+/* Errors read `where:line:column: cause`. */
+gt_status gt_rules_parse(const char *text, const char *where, gt_arena *arena, gt_rules **rules,
+                         gt_error *error);
+
+#endif

@@ -1,0 +1,35 @@
+/* From rules to text, as Python or as C. */
+#ifndef GT_RULES_PRINT_H
+#define GT_RULES_PRINT_H
+
+#include "base/text.h"
+#include "rules/rules.h"
+
+typedef struct {
+    const gt_rules *rules;
+    const gt_spaces *spaces;  /* for the actions' names; may be NULL */
+    const char *const *names; /* of the variables, valid in the language that is printed */
+    bool as_c;
+    gt_text *text;
+} gt_printer;
+
+void gt_print_sum(const gt_printer *printer, gt_sum sum);
+
+/* A constant expression is printed as its clipped value. `bare` leaves out any other's bounds. */
+void gt_print_expression(const gt_printer *printer, const gt_expression *expression, bool bare);
+
+/* A leaf's values as a Python tuple on one line. */
+void gt_print_tuple(const gt_printer *printer, const gt_leaf *leaf);
+
+void gt_print_condition(const gt_printer *printer, const gt_condition *condition);
+
+/* The conditions of an `if`. */
+void gt_print_test(const gt_printer *printer, const gt_statement *statement);
+
+void gt_print_list(const gt_printer *printer, int list, int indent);
+
+void gt_print_def(gt_text *text, const char *const *arguments, int count);
+/* The whole Python function. `spaces` may be NULL. */
+void gt_rules_print(const gt_rules *rules, const gt_spaces *spaces, gt_text *text);
+
+#endif

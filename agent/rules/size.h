@@ -1,0 +1,15 @@
+/* How much there is to read in rules, counted on their text. */
+#ifndef GT_RULES_SIZE_H
+#define GT_RULES_SIZE_H
+
+#include "rules/rules.h"
+
+typedef struct {
+    int conditions; /* comparisons */
+    int oblique;    /* those of them that are not one name against one number */
+    int numbers;    /* coefficients, constants and bounds that are not 0, but for a lone name's 1 */
+} gt_size;
+
+gt_size gt_rules_size(const gt_rules *rules);
+
+#endif
