@@ -44,7 +44,7 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    """The servers and the doctor live in this package too, and must start without the library."""
+    """Imports the API lazily, because the servers and the doctor must not load the C library."""
     if name not in __all__:
         raise AttributeError(f"module 'glasstree' has no attribute {name!r}")
     return getattr(importlib.import_module("glasstree.api"), name)

@@ -17,8 +17,9 @@ from glasstree.errors import InputError, describe, install_hint
 
 ALGORITHMS = ("PPO", "A2C", "DQN", "SAC", "TD3", "DDPG")
 
-# Acting needs none of these, and they are what fails to unpickle in another Python.
-UNUSED = {
+# These replace saved training settings, which inference does not need and which often fail to
+# unpickle under another Python version.
+CUSTOM_OBJECTS = {
     "learning_rate": 0.0,
     "lr_schedule": lambda _: 0.0,
     "clip_range": lambda _: 0.0,
@@ -34,7 +35,7 @@ def _load_agent(algorithm: str, path: Path) -> Any:
         hint = install_hint("stable-baselines3")
         raise InputError(f"an sb3: teacher needs Stable-Baselines3 ({error}); {hint}") from error
     try:
-        return getattr(library, algorithm).load(path, device="cpu", custom_objects=UNUSED)
+        return getattr(library, algorithm).load(path, device="cpu", custom_objects=CUSTOM_OBJECTS)
     except Exception as error:
         raise InputError(
             f"{path} does not load as {algorithm}; check the algorithm and the file. "
@@ -43,7 +44,7 @@ def _load_agent(algorithm: str, path: Path) -> Any:
 
 
 def _find_statistics(path: Path) -> Path | None:
-    """Where CheckpointCallback, the RL Zoo and the library's examples put them."""
+    """Looks for VecNormalize statistics where CheckpointCallback, the RL Zoo and SB3 save them."""
     names = [
         re.sub(r"(_\d+_steps)?$", r"_vecnormalize\1.pkl", path.stem, count=1),
         f"{path.stem}/vecnormalize.pkl",
@@ -89,7 +90,7 @@ def _load_statistics(path: Path, agent: Any) -> Any:
 
 @dataclass
 class Network:
-    """The part of an agent that acts."""
+    """The policy network of an agent, with its observation normalisation."""
 
     name: str
     policy: Any
@@ -97,7 +98,7 @@ class Network:
 
 
 def load_network(name: str, vecnormalize: str) -> Network:
-    """sb3:ALGO:FILE.zip"""
+    """Loads the agent that `name` gives as sb3:ALGO:FILE.zip."""
     algorithm, _, file = name.removeprefix("sb3:").partition(":")
     if algorithm.upper() not in ALGORITHMS or not file:
         raise InputError(
@@ -105,7 +106,8 @@ def load_network(name: str, vecnormalize: str) -> Network:
             f"with one of {', '.join(ALGORITHMS)}"
         )
     path = Path(file).expanduser()
-    path = path if path.is_file() else Path(f"{path}.zip")
+    if not path.is_file():
+        path = Path(f"{path}.zip")
     if not path.is_file():
         raise InputError(f"there is no file {file}; check --teacher")
     agent = _load_agent(algorithm.upper(), path)
@@ -115,7 +117,7 @@ def load_network(name: str, vecnormalize: str) -> Network:
 
 
 def network_of(agent: Any, vecnormalize: Any) -> Network:
-    """Of an agent in memory. `vecnormalize` is None, "none", a file or a VecNormalize."""
+    """Wraps an agent in memory. `vecnormalize` is None, "none", a path or a VecNormalize."""
     name, statistics = type(agent).__name__, vecnormalize or agent.get_vec_normalize_env()
     if statistics is None and _needs_statistics(agent):
         raise _lacks_statistics(name)
@@ -125,28 +127,40 @@ def network_of(agent: Any, vecnormalize: Any) -> Network:
 
 
 class Agent:
-    """It takes its most probable or most valuable action."""
+    """A teacher that acts deterministically, with the most probable or highest-Q action."""
 
     def __init__(self, network: Network, inputs: int, task: gym.Space[Any]) -> None:
         self.name, self.policy, self.statistics = network.name, network.policy, network.statistics
-        seen, done = self.policy.observation_space, self.policy.action_space
-        own, wanted = spaces.describe_actions(done), spaces.describe_actions(task)
-        actions = wanted["count"]
-        if (spaces.size(seen), own["count"], own["kind"]) != (inputs, actions, wanted["kind"]):
+        observation_space, action_space = self.policy.observation_space, self.policy.action_space
+        agent_actions = spaces.describe_actions(action_space)
+        env_actions = spaces.describe_actions(task)
+        actions = env_actions["count"]
+        agent_sizes = spaces.size(observation_space), agent_actions["count"], agent_actions["kind"]
+        if agent_sizes != (inputs, actions, env_actions["kind"]):
             raise InputError(
-                f"{self.name} observes {seen.shape} and acts in {done}, but the task has {inputs} "
-                f"observations and {actions} actions; use the task that it was trained on"
+                f"{self.name} observes {observation_space.shape} and acts in {action_space}, "
+                f"but the task has {inputs} observations and {actions} actions; "
+                "use the task that it was trained on"
             )
-        self.index_actions = spaces.action_indexer(done)
-        self.scores = "q-values" if hasattr(self.policy, "q_net") else "probabilities"
-        self.scores = self.scores if isinstance(done, gym.spaces.Discrete) else "none"
+        self.index_actions = spaces.action_indexer(action_space)
+        if not isinstance(action_space, gym.spaces.Discrete):
+            self.scores = "none"
+        elif hasattr(self.policy, "q_net"):
+            self.scores = "q-values"
+        else:
+            self.scores = "probabilities"
         self.policy.set_training_mode(False)
 
     def ask(self, observations: NDArray[np.float32]) -> tuple[Any, Any]:
-        policy, seen = self.policy, self.policy.observation_space
-        empty: Any = create_empty_array(seen, len(observations))
-        batch = concatenate(seen, [spaces.unflatten(seen, row) for row in observations], empty)
-        batch = self.statistics.normalize_obs(batch) if self.statistics else batch
+        policy, observation_space = self.policy, self.policy.observation_space
+        empty: Any = create_empty_array(observation_space, len(observations))
+        batch = concatenate(
+            observation_space,
+            [spaces.unflatten(observation_space, row) for row in observations],
+            empty,
+        )
+        if self.statistics:
+            batch = self.statistics.normalize_obs(batch)
         if self.scores == "none":
             return self.index_actions(policy.predict(batch, deterministic=True)[0]), []
         tensor, _ = policy.obs_to_tensor(batch)

@@ -12,11 +12,11 @@ from glasstree.errors import InputError, install_hint
 
 SECONDS_BETWEEN_UPDATES = 5
 LABELS = ("fold", "restart", "start")
-NO_CURVES = (*LABELS, "steps", "updates", "round", "stage")
+NOT_PLOTTED = (*LABELS, "steps", "updates", "round", "stage")
 
 
 class Board:
-    """Each progress.csv under `folder` gets a folder in `logs`, and each start its own tags."""
+    """Logs each progress.csv under `folder` to a folder in `logs`, with tags for each restart."""
 
     def __init__(self, folder: Path, logs: Path) -> None:
         try:
@@ -31,20 +31,20 @@ class Board:
         if time.monotonic() - self.updated_at >= SECONDS_BETWEEN_UPDATES:
             self.update()
 
-    def _fresh_rows(self) -> Iterator[tuple[Path, list[dict[str, str]]]]:
+    def _new_rows(self) -> Iterator[tuple[Path, list[dict[str, str]]]]:
         for path in self.folder.rglob("progress.csv"):
-            whole_lines = path.read_text().split("\n")[:-1]
-            rows = list(csv.DictReader(whole_lines))
-            if fresh := rows[self.copied.get(path, 0) :]:
-                yield path.parent.relative_to(self.folder), fresh
+            complete_lines = path.read_text().split("\n")[:-1]
+            rows = list(csv.DictReader(complete_lines))
+            if new_rows := rows[self.copied.get(path, 0) :]:
+                yield path.parent.relative_to(self.folder), new_rows
             self.copied[path] = len(rows)
 
     def skip(self) -> None:
-        """Takes the rows that are there now as copied."""
-        list(self._fresh_rows())
+        """Marks the existing rows as logged, so that a resumed run does not log them twice."""
+        list(self._new_rows())
 
     def update(self) -> None:
-        for run, rows in self._fresh_rows():
+        for run, rows in self._new_rows():
             self._write(self.logs / run, rows)
         self.updated_at = time.monotonic()
 
@@ -53,7 +53,7 @@ class Board:
             for row in rows:
                 label = "-".join(f"{name}-{row[name]}" for name in LABELS if row.get(name))
                 step = int(row.get("steps") or row["updates"])
-                for name in row.keys() - set(NO_CURVES):
+                for name in row.keys() - set(NOT_PLOTTED):
                     with suppress(ValueError):  # an empty cell
                         writer.add_scalar(f"{name}/{label}", float(row[name]), step)
 
@@ -62,12 +62,12 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("run", type=Path)
     parser.add_argument("logs", type=Path)
-    given = parser.parse_args()
-    if not given.run.is_dir():
-        parser.error(f"there is no folder {given.run}; name that of a run or a study")
-    board = Board(given.run, given.logs)
+    arguments = parser.parse_args()
+    if not arguments.run.is_dir():
+        parser.error(f"there is no folder {arguments.run}; name that of a run or a study")
+    board = Board(arguments.run, arguments.logs)
     with suppress(KeyboardInterrupt):
-        while not (given.run / "result.json").exists():
+        while not (arguments.run / "result.json").exists():
             board.update()
             time.sleep(SECONDS_BETWEEN_UPDATES)
     board.update()

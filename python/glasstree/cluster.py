@@ -1,4 +1,4 @@
-"""A study's runs on a Dask cluster. Their input files go out, and their folders come back."""
+"""Runs a study on a Dask cluster. Input files go to the workers, and run folders come back."""
 
 import json
 import os
@@ -16,36 +16,37 @@ from glasstree.parent import tell, work_for_parent
 Files = dict[str, bytes]
 FILE_OPTIONS = ("subject", "demos", "init", "teacher", "folds", "vecnormalize", "pickled")
 CONNECT_SECONDS = 20
-FAULT_FILE = "error.txt"
+ERROR_FILE = "error.txt"
 
 
-def _program(version: str) -> str:
-    beside = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
-    found = os.environ.get("GLASSTREE_COMMAND") or shutil.which("glasstree", path=beside)
+def _find_command(version: str) -> str:
+    search_path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
+    found = os.environ.get("GLASSTREE_COMMAND") or shutil.which("glasstree", path=search_path)
     if not found or subprocess.check_output([found, "--version"], text=True).split()[1] != version:
         raise RunError(f"a worker has no glasstree {version}; install it for {sys.executable}")
     return found
 
 
 def run_there(version: str, words: list[str], inputs: Files) -> Files:
-    """One run, on a worker, in a folder of its own."""
+    """Executes one run on a worker, in a temporary folder, and returns the run's files."""
     with tempfile.TemporaryDirectory() as name:
         for path, content in inputs.items():
             Path(name, path).parent.mkdir(parents=True, exist_ok=True)
             Path(name, path).write_bytes(content)
-        command = [_program(version), *words, "--out=run", "--quiet"]
+        command = [_find_command(version), *words, "--out=run", "--quiet"]
         done = subprocess.run(command, cwd=name, capture_output=True, check=False)
         if done.returncode != 0:
-            fault = done.stderr.removeprefix(b"glasstree: ").strip()
-            return {FAULT_FILE: fault or f"it ended with status {done.returncode}".encode()}
+            message = done.stderr.removeprefix(b"glasstree: ").strip()
+            return {ERROR_FILE: message or f"it ended with status {done.returncode}".encode()}
         return {path.name: path.read_bytes() for path in Path(name, "run").iterdir()}
 
 
 def _ship(value: str, shipped: dict[str, Path]) -> str:
-    """What to call a value on a worker. The files that it names join `shipped`."""
+    """Rewrites an option's value for a worker, and adds the files that it names to `shipped`."""
     if value.startswith("py:"):
         module = Path(*value.split(":")[1].split(".")).with_suffix(".py")
-        shipped.update({str(module): module} if module.is_file() else {})
+        if module.is_file():
+            shipped[str(module)] = module
         return value
     *kind, name = value.split(":", 2) if value.startswith("sb3:") else [value]
     path = Path(name)
@@ -54,16 +55,21 @@ def _ship(value: str, shipped: dict[str, Path]) -> str:
     folder = Path("inputs", path.resolve().as_posix().lstrip("/")).parent
     if path.is_dir():
         companions = [file for file in path.iterdir() if file.name in ("model.json", "rules.py")]
-    else:  # an agent's VecNormalize file lies beside it, or in the folder of its name
+    elif kind:  # an agent's VecNormalize file is next to it, or in a folder named after it
         companions = [path, *path.parent.glob("*.pkl"), *path.with_suffix("").glob("*.pkl")]
-    for file in companions if kind or path.is_dir() else [path]:
+    else:
+        companions = [path]
+    for file in companions:
         shipped[str(folder / file.relative_to(path.parent))] = file
     return ":".join([*kind, str(folder / path.name)])
 
 
-def _words(jobs: dict[str, Any], options: dict[str, str], shipped: dict[str, Path]) -> list[str]:
+def _command_line(
+    jobs: dict[str, Any], options: dict[str, str], shipped: dict[str, Path]
+) -> list[str]:
     given = {name: value for name, value in options.items() if name not in ("out", "resume")}
-    given |= {"subject": jobs["subject"]} if jobs["subject"] else {}
+    if jobs["subject"]:
+        given["subject"] = jobs["subject"]
     given |= {name: _ship(given[name], shipped) for name in FILE_OPTIONS if name in given}
     subject = [given.pop("subject")] if jobs["subject"] else []
     flags = [f"--{name}={line}" for name, value in given.items() for line in value.split("\n")]
@@ -71,8 +77,8 @@ def _words(jobs: dict[str, Any], options: dict[str, str], shipped: dict[str, Pat
 
 
 def _localize(files: Files, jobs: dict[str, Any], options: dict[str, str]) -> Files:
-    """The same files, with this machine's paths in place of the worker's."""
-    if FAULT_FILE in files:
+    """Replaces the worker's paths in a run's files with this machine's."""
+    if ERROR_FILE in files:
         return files
     config, result = json.loads(files["config.json"]), json.loads(files["result.json"])
     paths = {name: options[name] for name in (*FILE_OPTIONS, "out") if name in options}
@@ -80,13 +86,15 @@ def _localize(files: Files, jobs: dict[str, Any], options: dict[str, str]) -> Fi
     config["subject"] = jobs["subject"] or options["demos"]
     result |= {name: paths[name] for name in paths if isinstance(result.get(name), str)}
     changed = {"config.json": config, "result.json": result | {"run": options["out"]}}
-    return files | {name: json.dumps(own, indent=1).encode() for name, own in changed.items()}
+    return files | {
+        name: json.dumps(content, indent=1).encode() for name, content in changed.items()
+    }
 
 
-def _keep(folder: Path, files: Files) -> None:
-    """result.json marks a run as finished, so it comes last."""
+def _save_run(folder: Path, files: Files) -> None:
+    """Saves a run's files. result.json marks the run as finished, so it is written last."""
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / FAULT_FILE).unlink(missing_ok=True)
+    (folder / ERROR_FILE).unlink(missing_ok=True)
     for name in sorted(files, key=lambda name: name == "result.json"):
         write_whole(folder / Path(name).name, files[name])
 
@@ -97,8 +105,8 @@ def _run_all(address: str, path: str) -> None:
 
     jobs = json.loads(Path(path).read_text())
     shipped: dict[str, Path] = {}
-    runs = [(options, _words(jobs, options, shipped)) for options in jobs["runs"]]
-    # As a task, the files stay with the scheduler, and outlive any worker.
+    runs = [(options, _command_line(jobs, options, shipped)) for options in jobs["runs"]]
+    # Sent as a Dask task, the files stay on the scheduler, and so survive the loss of a worker.
     inputs = dask.delayed(dict)({name: file.read_bytes() for name, file in shipped.items()})
     try:
         client = Client(address, timeout=CONNECT_SECONDS)
@@ -118,9 +126,9 @@ def _run_all(address: str, path: str) -> None:
             try:
                 files = future.result()
             except KilledWorker as error:
-                files = {FAULT_FILE: str(error).encode()}
+                files = {ERROR_FILE: str(error).encode()}
             options = pending.pop(future)
-            _keep(Path(options["out"]), _localize(files, jobs, options))
+            _save_run(Path(options["out"]), _localize(files, jobs, options))
             tell("")
 
 

@@ -28,7 +28,7 @@ def _version(package: str, module: str) -> str:
     return importlib.metadata.version(package)
 
 
-def _fly_lander() -> str:
+def _step_lander() -> str:
     version = importlib.import_module("Box2D").__version__
     with importlib.import_module("gymnasium").make("LunarLander-v3") as env:
         env.reset(seed=0)
@@ -52,11 +52,11 @@ def main(_arguments: list[str]) -> int:
         probe = partial(_version, package, module)
         checks.append(_check(package, probe, install_hint(package), required=True))
     checks.append(
-        _check("Box2D", _fly_lander, f"LunarLander needs it; {BOX2D_HINT}", required=False)
+        _check("Box2D", _step_lander, f"LunarLander needs it; {BOX2D_HINT}", required=False)
     )
-    for name, (package, user, requirement) in OPTIONAL.items():
+    for name, (package, needed_by, requirement) in OPTIONAL.items():
         probe = partial(importlib.metadata.version, package)
-        remedy = f"{user} needs it; {install_hint(requirement)}"
+        remedy = f"{needed_by} needs it; {install_hint(requirement)}"
         checks.append(_check(name, probe, remedy, required=False))
     os.write(PARENT_LINE, json.dumps(checks).encode())
     return 0

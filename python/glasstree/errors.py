@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 MAX_FRAMES = 6
-PLUMBING = re.compile(r"gymnasium/(wrappers/|core.py|envs/registration.py)|importlib/")
+LIBRARY_FRAMES = re.compile(r"gymnasium/(wrappers/|core.py|envs/registration.py)|importlib/")
 
 
 class Error(Exception):
-    """Whatever glasstree raises. Its message names the cause and the remedy."""
+    """The base of glasstree's exceptions. The message says what failed and how to fix it."""
 
 
 class InputError(Error, ValueError):
@@ -39,12 +39,13 @@ BOX2D_HINT = (
 
 
 def describe(error: BaseException) -> str:
-    """The exception, then the frames of its traceback that are the user's concern."""
-    own = str(Path(__file__).parent)
+    """Formats an exception, leaving out the traceback frames of glasstree and of Gymnasium."""
+    package = str(Path(__file__).parent)
     frames = [
         frame
         for frame in traceback.extract_tb(error.__traceback__)
-        if not frame.filename.startswith((own, "<frozen")) and not PLUMBING.search(frame.filename)
+        if not frame.filename.startswith((package, "<frozen"))
+        and not LIBRARY_FRAMES.search(frame.filename)
     ]
     lines = [f"{type(error).__name__}: {error}\n", *traceback.format_list(frames[-MAX_FRAMES:])]
     return "".join(lines).rstrip()

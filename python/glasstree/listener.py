@@ -17,7 +17,7 @@ KEY_LENGTH = 40
 
 
 def _check_socket_file(path: Path) -> None:
-    """Binding replaces whatever is there, so only a socket that nobody listens on may be."""
+    """Binding replaces any file at `path`, so allow that only for a socket with no listener."""
     if not path.exists():
         return
     if path.is_socket():
@@ -28,11 +28,11 @@ def _check_socket_file(path: Path) -> None:
 
 
 def _check_address(address: str, has_keys: bool) -> None:
-    scheme, _, place = address.partition("://")
+    scheme, _, location = address.partition("://")
     if scheme == "ipc":
-        return _check_socket_file(Path(place))
+        return _check_socket_file(Path(location))
     with contextlib.suppress(ValueError):
-        host = place.rpartition(":")[0].strip("[]")
+        host = location.rpartition(":")[0].strip("[]")
         if scheme == "tcp" and (has_keys or ipaddress.ip_address(host).is_loopback):
             return None
     raise InputError(
@@ -51,8 +51,8 @@ def _read_keys(path: str) -> list[bytes]:
     return keys
 
 
-class _Guests:
-    """As pyzmq's authenticator asks it."""
+class _ClientKeys:
+    """The allowed public keys, with the callback that pyzmq's authenticator expects."""
 
     def __init__(self, paths: str) -> None:
         self.keys = {key for path in paths.split(",") for key in _read_keys(path)}
@@ -61,19 +61,20 @@ class _Guests:
         return key in self.keys
 
 
-def _admit_only(listener: "zmq.Socket[bytes]", key: str, clients: str) -> None:
+def _require_keys(listener: "zmq.Socket[bytes]", key: str, clients: str) -> None:
     from zmq.auth.thread import ThreadAuthenticator  # it is slow to import
 
     if not key or not clients:
         raise InputError("--key and --clients go together; add the other")
     if key.endswith(".pub"):
         raise InputError(f"--key is {key}, which others have; name the secret .key file")
-    listener.curve_secretkey, guests = _read_keys(key)[0], _Guests(clients)
+    listener.curve_secretkey, client_keys = _read_keys(key)[0], _ClientKeys(clients)
     listener.curve_server, listener.zap_domain = True, b"glasstree"
-    guard = ThreadAuthenticator(listener.context)
-    guard.start()
-    guard.configure_curve_callback("glasstree", guests)
-    atexit.register(guard.stop)  # which also keeps it alive: without it, any key would do
+    authenticator = ThreadAuthenticator(listener.context)
+    authenticator.start()
+    authenticator.configure_curve_callback("glasstree", client_keys)
+    # This also keeps the authenticator alive. Without one, ZeroMQ would accept any client key.
+    atexit.register(authenticator.stop)
 
 
 def listen(address: str, key: str = "", clients: str = "") -> "zmq.Socket[bytes]":
@@ -83,7 +84,7 @@ def listen(address: str, key: str = "", clients: str = "") -> "zmq.Socket[bytes]
     listener.maxmsgsize = MAX_MESSAGE_BYTES
     listener.ipv6 = "[" in address
     if key or clients:
-        _admit_only(listener, key, clients)
+        _require_keys(listener, key, clients)
     try:
         listener.bind(address)
     except zmq.ZMQError as error:

@@ -1,4 +1,4 @@
-"""The file in which a Python program hands its task and its teacher to its private servers."""
+"""The pickle file that passes a program's environment and teacher to its private servers."""
 
 import io
 import linecache
@@ -24,35 +24,38 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         return super().reducer_override(value)
 
 
-def _freeze(kind: str, value: object) -> bytes:
-    frozen = io.BytesIO()
+def _pickle(kind: str, value: object) -> bytes:
+    buffer = io.BytesIO()
     try:
-        _Pickler(frozen).dump(value)
+        _Pickler(buffer).dump(value)
     except Exception as error:
         raise InputError(
             f"the {kind} must run in other processes, and cannot be pickled: {error}; "
             "let it open its files, locks and connections by itself"
         ) from error
-    return frozen.getvalue()
+    return buffer.getvalue()
 
 
 def pack(path: Path, known: dict[str, Any], teacher: object) -> None:
-    """`known` has a factory or Gymnasium's spec for each id."""
-    # A notebook's cells are in no file, and a traceback should show their lines.
-    cells = {name: own for name, own in linecache.cache.items() if own[1:2] == (None,)}
+    """Writes the file. `known` maps each environment id to a factory or a Gymnasium spec."""
+    # Notebook cells exist only in linecache, with no modification time. Tracebacks need them.
+    cells = {name: entry for name, entry in linecache.cache.items() if entry[1:2] == (None,)}
     folders = [str(Path(folder).absolute()) for folder in sys.path]
-    parts = _freeze("environment", known), _freeze("teacher", teacher)
+    parts = _pickle("environment", known), _pickle("teacher", teacher)
     path.write_bytes(pickle.dumps((folders, cells, *parts)))
 
 
 def unpack(path: Path, wants_teacher: bool) -> Any:
-    """Makes the task known to this process, and returns the teacher."""
+    """Registers the file's environments in this process, and returns its teacher if wanted."""
     try:
         folders, cells, known, teacher = pickle.loads(path.read_bytes())
         sys.path.extend(folder for folder in folders if folder not in sys.path)
         linecache.cache.update(cells)
-        for name, own in pickle.loads(known).items():
-            (tasks.FACTORIES if callable(own) else gym.registry)[name] = own
+        for env_id, factory_or_spec in pickle.loads(known).items():
+            if callable(factory_or_spec):
+                tasks.FACTORIES[env_id] = factory_or_spec
+            else:
+                gym.registry[env_id] = factory_or_spec
         return pickle.loads(teacher) if wants_teacher else None
     except Exception as error:
         raise RunError(

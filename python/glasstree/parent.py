@@ -1,4 +1,7 @@
-"""Being the child of a glasstree command, which listens on descriptor 3 and closes it to end us."""
+"""Helpers for a child process of the glasstree command.
+
+The parent reads our messages from file descriptor 3, and closes its end to make us exit.
+"""
 
 import contextlib
 import os
@@ -16,16 +19,19 @@ def tell(line: str) -> None:
         os.write(PARENT_LINE, f"{line}\n".encode(errors="replace"))
 
 
-def _follow() -> None:
+def _exit_with_parent() -> None:
     os.read(PARENT_LINE, 1)
     os.killpg(0, signal.SIGTERM)
 
 
 def work_for_parent(work: Callable[[], None], extra: str) -> int:
-    """Reports a failure of `work`, which needs that extra of the package."""
+    """Runs `work`, reports any failure to the parent, and returns the exit status.
+
+    `extra` is the pip extra to suggest if an import fails.
+    """
     os.set_inheritable(PARENT_LINE, False)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    threading.Thread(target=_follow, daemon=True).start()
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
     try:
         work()
     except KeyboardInterrupt:

@@ -1,4 +1,4 @@
-"""From a request's bytes to its reply's bytes. docs/bridge.md has the protocol."""
+"""Decodes requests and encodes replies. docs/bridge.md specifies the protocol."""
 
 import math
 import secrets
@@ -42,7 +42,7 @@ def _tensor(request: Message, key: str, dtype: str, count: int) -> Any:
 
 
 class Service:
-    """The open vectors, and what a request may do with them."""
+    """Holds the open vectorized environments, and handles requests on them."""
 
     def __init__(
         self, allowed: Collection[str], *, private: bool, teacher: str = "", vecnormalize: str = ""
@@ -50,7 +50,7 @@ class Service:
         self.allowed = allowed
         self.private = private
         self.teacher_name, self.vecnormalize = teacher, vecnormalize
-        self.source: teachers.Source | None = None  # of a teacher that a Python program handed over
+        self.source: teachers.Source | None = None  # set if the Python API passed a teacher
         self.teacher: teachers.Teacher | None = None
         self.inputs = 0
         self.vectors: dict[int, Vector] = {}
@@ -65,7 +65,7 @@ class Service:
         }
 
     def answer(self, frames: list[bytes]) -> bytes:
-        """Never raises: whatever goes wrong becomes the reply."""
+        """Handles one request. It never raises: any error becomes the reply."""
         try:
             request = self._parse(frames)
             reply = self.operations[request["op"]](request)
@@ -99,30 +99,35 @@ class Service:
             raise InputError(f'the request\'s "op" must be one of {", ".join(self.operations)}')
         return request
 
-    def _task(self, request: Message) -> str:
-        """An argument can name a file or a module, so a stranger's must be allowed too."""
+    def _env_id(self, request: Message) -> str:
+        """Returns the request's environment id, after checking its keyword arguments.
+
+        An argument can name a file or a module, so a shared server accepts only those in --allow.
+        """
         env_id = _field(request, "env", str)
         if len(env_id) > MAX_ID_LENGTH:
             raise InputError(f"a task's id may have {MAX_ID_LENGTH} characters; shorten --env-arg")
-        for name in [] if self.private else tasks.split_id(env_id)[1]:
+        if self.private:
+            return env_id
+        for name in tasks.split_id(env_id)[1]:
             if name != "max_episode_steps" and f"{name}=" not in self.allowed:
                 raise InputError(f"this server may not pass {name}; start it with --allow {name}=")
         return env_id
 
     def _describe(self, request: Message) -> Message:
-        env_id = self._task(request)
+        env_id = self._env_id(request)
         with closing(tasks.make(env_id, self.allowed)) as env:
             return {"protocol": VERSION, **tasks.describe_task(env_id, env)}
 
     def _open(self, request: Message) -> Message:
-        env_id, slots = self._task(request), _field(request, "slots", int)
+        env_id, slots = self._env_id(request), _field(request, "slots", int)
         if not 1 <= slots <= MAX_SLOTS:
             raise InputError(f'the request\'s "slots" must be from 1 to {MAX_SLOTS}')
-        # Clients that died never close theirs.
+        # A client that died never closes its environments, so idle ones are closed here.
         for handle, vector in list(self.vectors.items()):
             if not self.private and time.monotonic() - vector.used_at > IDLE_SECONDS:
                 self.vectors.pop(handle).close()
-        if slots + sum(len(own.envs) for own in self.vectors.values()) > MAX_OPEN_SLOTS:
+        if slots + sum(len(vector.envs) for vector in self.vectors.values()) > MAX_OPEN_SLOTS:
             raise RunError(f"the server holds its {MAX_OPEN_SLOTS} environments; start another")
         handle = secrets.randbits(53)
         envs = [tasks.make(env_id, self.allowed) for _ in range(slots)]
@@ -145,7 +150,7 @@ class Service:
         vector = self._vector(request)
         actions = _tensor(request, "actions", "<f4", len(vector.envs) * vector.action_width)
         seeds = _tensor(request, "seeds", "<i8", len(vector.envs))
-        if not math.isfinite(sum(actions.tolist())):  # a physics engine may never return from one
+        if not math.isfinite(sum(actions.tolist())):  # a NaN can hang a physics engine
             raise InputError('the request\'s "actions" must be finite')
         return vector.step(actions, seeds)
 
@@ -158,7 +163,8 @@ class Service:
         if not self.teacher_name:
             raise InputError("this server was started without a teacher")
         self.inputs = _field(request, "observations", int)
-        # A task that lives in C or on another machine gives flat observations.
+        # These flat spaces are the fallback for an environment that this server cannot make, such
+        # as one written in C or running on another machine.
         space: gym.Space[Any] = gym.spaces.Box(-np.inf, np.inf, (self.inputs,))
         count = _field(request, "actions", int)
         actions: gym.Space[Any] = (

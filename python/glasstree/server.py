@@ -20,12 +20,13 @@ from glasstree.parent import PARENT_LINE, tell
 from glasstree.protocol import Service
 
 SECONDS_TO_CLOSE = 0.8
-MILLISECONDS_DEAF = 200
-SECONDS_AWAKE, SECONDS_BUSY = 0.001, 0.05
+RECEIVE_TIMEOUT_MS = 200
+SPIN_SECONDS = 0.001
+SPIN_BACKOFF_SECONDS = 0.05  # how long not to busy-wait after finding the core contended
 
 
-def _follow_parent(folder: str, closed: threading.Event) -> None:
-    """Ends this process and those that it started when the parent closes the line or dies."""
+def _exit_with_parent(folder: str, closed: threading.Event) -> None:
+    """Ends this process and its children when the parent closes its socket or dies."""
     with contextlib.suppress(OSError):
         os.read(PARENT_LINE, 1)
     shutil.rmtree(folder, ignore_errors=True)
@@ -38,23 +39,26 @@ def _follow_parent(folder: str, closed: threading.Event) -> None:
     os._exit(0)
 
 
-def _stay_awake(listener: "zmq.Socket[bytes]") -> bool:
-    """Waits a moment without sleeping, since an idle core is slow to wake.
+def _spin(listener: "zmq.Socket[bytes]") -> bool:
+    """Busy-waits briefly for the next request, because an idle core is slow to wake up.
 
-    Returns False if other work took the core meanwhile. Then only sleeping gets it back soon.
+    Returns False if another process took the core meanwhile. On a contended core, a blocking wait
+    is scheduled again sooner than a busy one.
     """
     began = time.perf_counter()
-    while not listener.getsockopt(zmq.EVENTS) and time.perf_counter() - began < SECONDS_AWAKE:
+    while not listener.getsockopt(zmq.EVENTS) and time.perf_counter() - began < SPIN_SECONDS:
         os.sched_yield()
-    return time.perf_counter() - began < 1.5 * SECONDS_AWAKE
+    return time.perf_counter() - began < 1.5 * SPIN_SECONDS
 
 
 def _serve(listener: "zmq.Socket[bytes]", service: Service) -> None:
-    """Answers until it is interrupted, then closes every environment."""
-    has_company = len(os.sched_getaffinity(0)) > 1  # a lone core has the client to run
-    busy_until = 0.0 if has_company else math.inf
-    # A signal that lands between two system calls, or in another thread, interrupts no wait.
-    listener.rcvtimeo = MILLISECONDS_DEAF
+    """Serves requests until it is interrupted, and then closes every environment."""
+    # On a single core, busy-waiting would only delay the client.
+    has_several_cores = len(os.sched_getaffinity(0)) > 1
+    no_spin_until = 0.0 if has_several_cores else math.inf
+    # A signal that arrives between two system calls, or in another thread, does not interrupt
+    # recv. The timeout bounds how long such a signal goes unnoticed.
+    listener.rcvtimeo = RECEIVE_TIMEOUT_MS
     with contextlib.closing(service):
         while True:
             try:
@@ -62,32 +66,32 @@ def _serve(listener: "zmq.Socket[bytes]", service: Service) -> None:
             except zmq.Again:
                 continue
             listener.send(service.answer(request))
-            if time.monotonic() > busy_until and not _stay_awake(listener):
-                busy_until = time.monotonic() + SECONDS_BUSY
+            if time.monotonic() > no_spin_until and not _spin(listener):
+                no_spin_until = time.monotonic() + SPIN_BACKOFF_SECONDS
 
 
-def _serve_parent(folder: str, pickled: str, service: Service) -> int:
+def _serve_private(folder: str, pickled: str, service: Service) -> int:
     os.set_inheritable(PARENT_LINE, False)
     signal.signal(signal.SIGTTOU, signal.SIG_IGN)  # it may print from the background
     signal.signal(signal.SIGUSR1, signal.default_int_handler)
     closed = threading.Event()
-    follower = threading.Thread(target=_follow_parent, args=(folder, closed), daemon=True)
+    watcher = threading.Thread(target=_exit_with_parent, args=(folder, closed), daemon=True)
     try:
         with contextlib.suppress(KeyboardInterrupt):
             listener = listen(f"ipc://{folder}/socket")
-            follower.start()
+            watcher.start()
             if pickled:
                 service.source = parcel.unpack(Path(pickled), bool(service.teacher_name))
             _serve(listener, service)
     except Error as error:
         tell(str(error))
     closed.set()
-    if follower.ident:
-        follower.join(SECONDS_TO_CLOSE)
+    if watcher.ident:
+        watcher.join(SECONDS_TO_CLOSE)
     return 1
 
 
-def _serve_anyone(address: str, key: str, clients: str, service: Service) -> int:
+def _serve_shared(address: str, key: str, clients: str, service: Service) -> int:
     for number in (signal.SIGINT, signal.SIGTERM):  # a background job starts with SIGINT ignored
         signal.signal(number, signal.default_int_handler)
     try:
@@ -123,5 +127,5 @@ def main(arguments: list[str]) -> int:
         vecnormalize=options.vecnormalize,
     )
     if options.private:
-        return _serve_parent(options.private, options.pickled, service)
-    return _serve_anyone(options.bind, options.key, options.clients, service)
+        return _serve_private(options.private, options.pickled, service)
+    return _serve_shared(options.bind, options.key, options.clients, service)

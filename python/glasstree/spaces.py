@@ -1,6 +1,6 @@
-"""Observations as flat numbers with names, and actions from flat numbers.
+"""Converts between Gymnasium spaces and flat arrays.
 
-A discrete observation stays one integer. Gymnasium's own flatten() would make it one-hot.
+A discrete observation stays one integer, whereas Gymnasium's flatten() makes it one-hot.
 """
 
 import itertools
@@ -16,8 +16,9 @@ from glasstree.errors import InputError, RunError
 
 Space = spaces.Space[Any]
 ARRAYS = (spaces.Box, spaces.Discrete, spaces.MultiDiscrete, spaces.MultiBinary)
-MOST_NUMBERS = MOST_ACTIONS = 1024
-LARGEST_WHOLE = 1 << 24  # that a float32 holds exactly
+MAX_OBSERVATION_SIZE = 1024
+MAX_ACTIONS = 1024
+MAX_EXACT_INTEGER = 1 << 24  # a float32 holds every integer up to this
 
 
 def _parts(space: Space) -> list[tuple[Any, Space]]:
@@ -25,7 +26,7 @@ def _parts(space: Space) -> list[tuple[Any, Space]]:
 
 
 def size(space: Space) -> int:
-    """Refuses a space that has no fixed numbers."""
+    """Returns the flattened size of a space. Raises InputError if it has no fixed size."""
     if isinstance(space, spaces.Dict | spaces.Tuple):
         return sum(size(part) for _, part in _parts(space))
     if not isinstance(space, ARRAYS):
@@ -44,7 +45,7 @@ def _paths(space: Space, path: tuple[Any, ...]) -> Iterator[tuple[Any, ...]]:
 
 
 def names(space: Space) -> list[str]:
-    """Such as x3, x1_0 or goal_2."""
+    """Names each value of the flattened space, as in x3, x1_0 or goal_2."""
     words = [" ".join("_".join(map(str, path)).split()) for path in _paths(space, ())]
     return [word if word and not word[0].isdigit() else f"x{word or 0}" for word in words]
 
@@ -56,7 +57,7 @@ def flatten(space: Space, value: Any) -> Any:
 
 
 def unflatten(space: Space, numbers: Any) -> Any:
-    """In the shape and the types that the task itself gives."""
+    """Restores the structure, shape and dtype of the space from a flat array."""
     if isinstance(space, spaces.Dict | spaces.Tuple):
         parts = _parts(space)
         pieces = np.split(numbers, np.cumsum([size(part) for _, part in parts])[:-1])
@@ -70,68 +71,75 @@ def unflatten(space: Space, numbers: Any) -> Any:
 
 
 def _ranges(space: Space) -> list[range]:
-    """The values of each number. None for one that is not discrete."""
+    """Returns the range of each flattened value. The range is empty for a continuous value."""
     if isinstance(space, spaces.Dict | spaces.Tuple):
-        return [own for _, part in _parts(space) for own in _ranges(part)]
+        return [values for _, part in _parts(space) for values in _ranges(part)]
     if isinstance(space, spaces.Discrete):
-        ends = space.start, space.start + space.n - 1
+        bounds = space.start, space.start + space.n - 1
     elif isinstance(space, spaces.MultiDiscrete):
-        ends = space.start, space.start + space.nvec - 1
+        bounds = space.start, space.start + space.nvec - 1
     elif isinstance(space, spaces.MultiBinary):
-        ends = np.zeros(size(space)), np.ones(size(space))
+        bounds = np.zeros(size(space)), np.ones(size(space))
     elif isinstance(space, spaces.Box) and not np.issubdtype(space.dtype, np.floating):
-        ends = space.low, space.high
+        bounds = space.low, space.high
     else:
         return [range(0)] * size(space)
-    return [range(int(a), int(b) + 1) for a, b in zip(*map(np.ravel, ends), strict=True)]
+    return [range(int(a), int(b) + 1) for a, b in zip(*map(np.ravel, bounds), strict=True)]
 
 
 def levels(space: Space) -> Any:
-    """For each number: its first value and how many it has, if it is discrete, or zeros."""
-    rows = [
-        (own.start, len(own)) if -LARGEST_WHOLE <= own.start < own.stop <= LARGEST_WHOLE else (0, 0)
-        for own in _ranges(space)
-    ]
+    """Returns (start, n) for each discrete value of the space, and (0, 0) for the others."""
+    rows = []
+    for values in _ranges(space):
+        is_discrete = -MAX_EXACT_INTEGER <= values.start < values.stop <= MAX_EXACT_INTEGER
+        rows.append((values.start, len(values)) if is_discrete else (0, 0))
     return np.array(rows, "<i4").reshape(-1, 2)
 
 
 def tuples(space: Space) -> list[tuple[int, ...]]:
-    """Every action of a space that has several whole numbers, and else none. They go by index."""
+    """Lists every action of a MultiDiscrete, MultiBinary or integer Box space.
+
+    The library refers to such an action by its index in this list. Other spaces give an empty list.
+    """
     ranges = [] if isinstance(space, spaces.Discrete) else _ranges(space)
-    count = math.prod(own.stop - own.start for own in ranges)
-    if count > MOST_ACTIONS:
+    count = math.prod(values.stop - values.start for values in ranges)
+    if count > MAX_ACTIONS:
         raise InputError(
-            f"{space} has {count} actions, and a policy chooses among up to {MOST_ACTIONS}; "
+            f"{space} has {count} actions, and a policy chooses among up to {MAX_ACTIONS}; "
             "wrap the task so that it takes fewer, or a Box of floats"
         )
     return list(itertools.product(*ranges)) if ranges else []
 
 
 def tuples_named(names: list[str]) -> list[tuple[int, ...]]:
-    """The reverse, from a model's names for its actions. None unless every name is one."""
+    """Parses action names such as "(1, 0)". Returns an empty list unless all are tuples."""
     if not all(re.fullmatch(r"\((-?\d+, ?)+(-?\d+)?\)", name) for name in names):
         return []
     return [tuple(map(int, re.findall(r"-?\d+", name))) for name in names]
 
 
 def action_indexer(space: Space) -> Callable[[Any], Any]:
-    """A function that takes flat actions, one a row, and gives each tuple as its index."""
-    known = {own: index for index, own in enumerate(tuples(space))}
+    """Returns a function that maps a batch of tuple actions to their indices in tuples().
+
+    For other action spaces, the function returns the batch unchanged.
+    """
+    known = {action: index for index, action in enumerate(tuples(space))}
 
     def index_actions(numbers: Any) -> Any:
         try:
             return [known[tuple(np.ravel(row))] for row in numbers] if known else numbers
         except KeyError as error:
-            stray = np.array(error.args[0])
-            raise RunError(f"the teacher's action {stray} is not in {space}") from error
+            invalid = np.array(error.args[0])
+            raise RunError(f"the teacher's action {invalid} is not in {space}") from error
 
     return index_actions
 
 
 def describe_observations(space: Space) -> dict[str, Any]:
-    if size(space) > MOST_NUMBERS:
+    if size(space) > MAX_OBSERVATION_SIZE:
         raise InputError(
-            f"its observation has {size(space)} numbers, and a policy reads up to {MOST_NUMBERS}; "
+            f"its observation has {size(space)} numbers, "
+            f"and a policy reads up to {MAX_OBSERVATION_SIZE}; "
             "for an image, wrap the task so that it gives a few meaningful ones, such as positions"
         )
     return {

@@ -20,7 +20,7 @@ from glasstree.errors import BOX2D_HINT, InputError, RunError, describe
 Env = gym.Env[Any, Any]
 Factories = dict[str, Callable[..., Env]]
 BUILT_IN = frozenset(gym.registry)
-# The tasks that a Python program handed to this private server.
+# The environment factories that the Python API passed to this private server, by id.
 FACTORIES: Factories = {}
 
 
@@ -32,9 +32,9 @@ def import_user_module(name: str) -> ModuleType:
         raise InputError(
             f'"{name}" is no module\'s name; write {Path(name).stem}, and run from its folder'
         )
-    own = Path.cwd() / f"{name}.py"
-    if name in sys.stdlib_module_names and own.exists():
-        raise InputError(f"{own} has the name of one of Python's own modules; rename it")
+    local_file = Path.cwd() / f"{name}.py"
+    if name in sys.stdlib_module_names and local_file.exists():
+        raise InputError(f"{local_file} has the name of one of Python's own modules; rename it")
     if str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))
     try:
@@ -49,7 +49,7 @@ def import_user_module(name: str) -> ModuleType:
 
 
 def import_function(name: str, flag: str) -> Callable[[Any], Any]:
-    """module:function, which the user gave as `flag`."""
+    """Imports module:function. `flag` is the option that named it, for error messages."""
     module_name, _, path = name.rpartition(":")
     module = import_user_module(module_name)
     found: Any = module
@@ -62,18 +62,19 @@ def import_function(name: str, flag: str) -> Callable[[Any], Any]:
 
 
 def _literal(text: str) -> Any:
+    if text in ("true", "false"):
+        return text == "true"
     try:
-        return (
-            {"true": True, "false": False}[text]
-            if text in ("true", "false")
-            else ast.literal_eval(text)
-        )
+        return ast.literal_eval(text)
     except (ValueError, SyntaxError):
         return text
 
 
 def split_id(full_id: str) -> tuple[str, dict[str, Any], list[str]]:
-    """Gymnasium's id, the arguments and the wrappers. agent/base/task_id.h has the form."""
+    """Splits a full id into Gymnasium's id, the keyword arguments and the wrappers.
+
+    For example, "Oven-v0?watts=900&@tools:wrap" gives "Oven-v0", {"watts": 900} and ["tools:wrap"].
+    """
     plain, _, query = full_id.partition("?")
     items = query.split("&") if query else []
     pairs = [item.partition("=") for item in items if not item.startswith("@")]
@@ -82,7 +83,7 @@ def split_id(full_id: str) -> tuple[str, dict[str, Any], list[str]]:
 
 
 def imports_of(full_id: str) -> list[str]:
-    """Its module and its wrappers, which make() must be allowed."""
+    """Lists the module and the wrappers of a full id, which make() needs in `allowed`."""
     plain, _, wrappers = split_id(full_id)
     return [plain.rpartition(":")[0], *wrappers]
 
@@ -166,7 +167,7 @@ def make(
 
 
 def describe_task(env_id: str, env: Env) -> dict[str, Any]:
-    """The answer to "describe". Refuses spaces that glasstree cannot learn on."""
+    """Builds the reply to "describe". Raises InputError for unsupported spaces."""
     try:
         observations = spaces.describe_observations(env.observation_space)
         actions = spaces.describe_actions(env.action_space)

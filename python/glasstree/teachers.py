@@ -1,4 +1,4 @@
-"""Teachers that live in Python. Each answers a batch of observations."""
+"""Teachers that are written in Python. Each acts on a batch of observations."""
 
 from collections.abc import Callable
 from typing import Any, Protocol
@@ -20,11 +20,11 @@ class Teacher(Protocol):
     scores: str  # "none", "probabilities" or "q-values"
 
     def ask(self, observations: NDArray[np.float32]) -> tuple[Any, Any]:
-        """From one flat observation a row to the actions, and their scores or nothing."""
+        """Returns the actions for a batch of flat observations, and their scores if it has any."""
 
 
 class Function:
-    """It gets each observation in the shape and type that its task gives."""
+    """A user's function. It gets each observation in the observation space's shape and dtype."""
 
     scores = "none"
 
@@ -41,11 +41,10 @@ class Function:
         except (Exception, SystemExit) as error:
             raise RunError(f"the teacher {self.name} raised {describe(error)}") from error
         if isinstance(action, tuple) and len(action) == 2 and action[1] is None:
-            action = action[0]  # from an agent's predict()
-        numbers = np.asarray(
-            action.tolist() if hasattr(action, "tolist") else action, object
-        ).ravel()
-        if len(numbers) != self.width or not all(hasattr(own, "__float__") for own in numbers):
+            action = action[0]  # an agent's predict() returns (action, state)
+        plain = action.tolist() if hasattr(action, "tolist") else action
+        numbers = np.asarray(plain, object).ravel()
+        if len(numbers) != self.width or not all(hasattr(value, "__float__") for value in numbers):
             wanted = "one action number" if self.width == 1 else f"{self.width} numbers"
             raise RunError(f"the teacher {self.name} returned {action!r}; return {wanted}")
         return numbers.astype(float)
@@ -56,7 +55,7 @@ class Function:
 
 
 def find(name: str, vecnormalize: str) -> Source:
-    """sb3:ALGO:FILE.zip or py:module:function"""
+    """Loads the teacher that `name` gives as sb3:ALGO:FILE.zip or py:module:function."""
     if name.startswith("sb3:"):
         return load_network(name, vecnormalize)
     module_name, _, path = name.removeprefix("py:").rpartition(":")

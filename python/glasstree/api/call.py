@@ -1,4 +1,4 @@
-"""One job of the library's: its options, its temporary files, its progress and its errors."""
+"""One call into the C library, with its options, temporary files, progress and errors."""
 
 import json
 import re
@@ -15,11 +15,11 @@ from glasstree.api.progress import Bar, Callback, Progress
 from glasstree.board import Board
 from glasstree.errors import Error, Stopped
 
-LEARNING = ("train", "distill", "harden", "fit")
+TRAINING_COMMANDS = ("train", "distill", "harden", "fit")
 
 
 class Result(dict[str, Any]):
-    """What the command's --json prints. It shows itself in words."""
+    """The object that the command's --json prints. Its repr is a readable summary."""
 
     summary = ""
 
@@ -29,12 +29,14 @@ class Result(dict[str, Any]):
 
 class Call:
     def __init__(self, command: str, keywords: dict[str, Any], stack: ExitStack) -> None:
-        """Takes the keywords that are Python's own out of `keywords`."""
+        """Removes the Python-only keywords (callback, quiet, tensorboard) from `keywords`."""
         self.command, self.stack = command, stack
         self.scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="glasstree-")))
         self.callback: Callback | None = keywords.pop("callback", None)
         self.bar = None if keywords.pop("quiet", False) else Bar()
-        self.logs = keywords.pop("tensorboard", None) if command.split()[-1] in LEARNING else None
+        self.logs = (
+            keywords.pop("tensorboard", None) if command.split()[-1] in TRAINING_COMMANDS else None
+        )
         self.board: Board | None = None
         self.raised: BaseException | None = None
         self.options = options.create(command, {})
@@ -44,9 +46,9 @@ class Call:
             stack.callback(self.bar.close)
 
     def set(self, **keywords: Any) -> None:
-        """A model or a table in memory becomes a file."""
+        """Sets options. A model or a table in memory is first written to a temporary file."""
         options.assign(
-            self.options, {key: self._as_file(key, own) for key, own in keywords.items()}
+            self.options, {key: self._as_file(key, value) for key, value in keywords.items()}
         )
 
     def _as_file(self, name: str, value: Any) -> Any:
@@ -61,18 +63,24 @@ class Call:
         return decode(lib.gt_options_get(self.options, name.encode()))
 
     def for_library(self, kind: Any, function: Callable[..., Any], failed: object) -> Any:
-        """A C callback. If it raises, as on Ctrl-C, it gives `failed`, and run() raises later."""
+        """Wraps `function` as a C callback.
+
+        An exception cannot pass through C. If `function` raises, as on Ctrl-C, the callback returns
+        `failed`, and run() raises the exception once the library has returned.
+        """
 
         def remember(_kind: object, error: BaseException, traceback: Any) -> None:
             self.raised = self.raised or error.with_traceback(traceback)
 
         return ffi.callback(kind, function, error=failed, onerror=remember)
 
-    def _watch(self, given: Any, _user: Any) -> bool:
-        if self.raised or not given:
+    def _watch(self, update: Any, _user: Any) -> bool:
+        if self.raised or not update:
             return not self.raised
-        texts = decode(given.stage), decode(given.unit)
-        progress = Progress(*texts, given.done, given.total, decode(given.score_name), given.score)
+        texts = decode(update.stage), decode(update.unit)
+        progress = Progress(
+            *texts, update.done, update.total, decode(update.score_name), update.score
+        )
         if self.bar:
             self.bar.show(progress)
         if self.board:
@@ -83,7 +91,7 @@ class Call:
         return True
 
     def choose_folder(self) -> Path:
-        """That of the option out, or one that goes with the call."""
+        """Returns the run folder: the option `out`, or else a temporary folder."""
         if not self.get("out") and self.get("resume") != "on":
             self.set(out=self.scratch / "run")
         folder = Path(self.get("out"))
@@ -95,16 +103,19 @@ class Call:
         return folder
 
     def _without_scratch(self, text: str) -> str:
-        """A table's line becomes its row, counted from 0. A folder that goes is no remedy."""
-        place = re.escape(str(self.scratch))
-        text = re.sub(rf"(?m)^(Saved in|The best model so far is in) {place}.*\n?", "", text)
-        text = re.sub(rf"; the finished runs are in {place}.*", "", text)
+        """Removes the temporary folder from a message, since the user cannot look there.
+
+        A line number in a temporary table becomes a row index, counted from 0.
+        """
+        folder = re.escape(str(self.scratch))
+        text = re.sub(rf"(?m)^(Saved in|The best model so far is in) {folder}.*\n?", "", text)
+        text = re.sub(rf"; the finished runs are in {folder}.*", "", text)
         text = re.sub(
-            rf"{place}/(\w+)\.csv:(\d+)",
+            rf"{folder}/(\w+)\.csv:(\d+)",
             lambda found: f"{found[1]}, row {int(found[2]) - 2}" if found[2] != "1" else found[1],
             text,
         )
-        return re.sub(rf"{place}/(\w+)(\.csv|\.json)?", r"\1", text).rstrip()
+        return re.sub(rf"{folder}/(\w+)(\.csv|\.json)?", r"\1", text).rstrip()
 
     def run(self, function: Any, *arguments: Any) -> None:
         try:
@@ -115,17 +126,20 @@ class Call:
             raise self.raised
 
     def obtain(self, kind: str, close: Any, function: Any, *arguments: Any) -> Any:
-        """A pointer that lasts as long as the call."""
-        made = ffi.new(f"{kind} **")
-        self.stack.callback(lambda: close(made[0]))
-        self.run(function, *arguments, made)
-        return made[0]
+        """Calls a function that outputs a pointer to `kind`. `close` frees it after this call."""
+        pointer = ffi.new(f"{kind} **")
+        self.stack.callback(lambda: close(pointer[0]))
+        self.run(function, *arguments, pointer)
+        return pointer[0]
 
     def result(self, function: Any, *arguments: Any) -> Result:
-        made = self.obtain("gt_result", lib.gt_result_free, function, *arguments)
-        gone = rf'"{re.escape(str(self.scratch))}/run[^"]*"'  # a folder that goes with the call
-        result = Result(json.loads(re.sub(gone, "null", decode(lib.gt_result_json(made)))))
-        result.summary = self._without_scratch(decode(lib.gt_result_summary(made)))
+        pointer = self.obtain("gt_result", lib.gt_result_free, function, *arguments)
+        # Paths in a temporary run folder become null, because the folder is about to be deleted.
+        temporary_path = rf'"{re.escape(str(self.scratch))}/run[^"]*"'
+        result = Result(
+            json.loads(re.sub(temporary_path, "null", decode(lib.gt_result_json(pointer))))
+        )
+        result.summary = self._without_scratch(decode(lib.gt_result_summary(pointer)))
         if "notes" in result:
             result["notes"] = [self._without_scratch(note) for note in result["notes"]]
         for note in result.get("notes", []):

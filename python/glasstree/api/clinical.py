@@ -1,4 +1,4 @@
-"""A model of recorded decisions, with scikit-learn's habits. It does not need scikit-learn."""
+"""A scikit-learn style estimator of recorded decisions. It works without scikit-learn."""
 
 import ast
 import csv
@@ -25,7 +25,7 @@ class NotFittedError(InputError, AttributeError):
 
 
 def _columns(data: Any, actions: Any, groups: Any, roles: dict[str, Any]) -> tables.Columns:
-    """Without a column of times, each patient's rows are in order."""
+    """Builds the table's columns. With `groups` and no time column, the row order is the time."""
     name = {role: tables.name_of(roles[role]) for role in ROLES}
     if isinstance(data, np.ndarray) and data.ndim == 3:
         groups = np.repeat(np.arange(len(data)), data.shape[1])
@@ -42,25 +42,31 @@ def _columns(data: Any, actions: Any, groups: Any, roles: dict[str, Any]) -> tab
     return columns if actions is None else columns | {name["action"]: actions}
 
 
-def _labels(names: list[str], seen: Any) -> NDArray[Any]:
-    """The actions in the types that `seen` has them in, or else in those that they all spell."""
-    values = [] if seen is None else np.ravel(seen).tolist()
+def _labels(names: list[str], recorded: Any) -> NDArray[Any]:
+    """Converts action names back to class labels.
+
+    The labels get the types that they have in `recorded`, or else become numbers or booleans if all
+    the names parse as such.
+    """
+    values = [] if recorded is None else np.ravel(recorded).tolist()
     known = {str(value).removesuffix(".0"): value for value in values}
     known |= {str(value): value for value in values}
     if all(name in known for name in names):
         return np.array([known[name] for name in names])
     with suppress(ValueError, SyntaxError):
-        spelt = np.array([ast.literal_eval(name) for name in names])
-        if spelt.dtype.kind in "bif" and len(set(spelt.ravel())) == spelt.size == len(names):
-            return spelt
+        parsed = np.array([ast.literal_eval(name) for name in names])
+        if parsed.dtype.kind in "bif" and len(set(parsed.ravel())) == parsed.size == len(names):
+            return parsed
     return np.array(names)
 
 
 class ClinicalModel:
-    """Its parameters are the options of `glasstree fit`, and None takes the default.
+    """Learns the policy behind a table of patient visits.
 
-    Data is a DataFrame, a path, rows in an array, or an array of [patient][visit][input]. `y` and
-    `groups` stand in for the columns of actions and of patients. Rows come back in their own order.
+    The parameters are the options of `glasstree fit`, and None means the default. `X` is a
+    DataFrame, a path, a 2-D array of rows, or a 3-D array of shape (patients, visits, inputs). `y`
+    and `groups` can replace the action and patient columns. Predictions are in the order of the
+    rows of `X`.
     """
 
     model_: Model
@@ -74,13 +80,14 @@ class ClinicalModel:
         return {name: vars(self).get(name) for name in PARAMETERS}
 
     def set_params(self, **parameters: Any) -> "ClinicalModel":
-        parameters = {name.replace("-", "_"): own for name, own in parameters.items()}
-        options.create("fit", dict.fromkeys(parameters.keys() - set(PARAMETERS), ""))  # it refuses
+        parameters = {name.replace("-", "_"): value for name, value in parameters.items()}
+        # The library raises InputError for an unknown name, with the same message as the command.
+        options.create("fit", dict.fromkeys(parameters.keys() - set(PARAMETERS), ""))
         vars(self).update(parameters)
         return self
 
     def clone(self) -> "ClinicalModel":
-        """One with the same parameters that is not fitted."""
+        """Returns an unfitted model with the same parameters."""
         return type(self)(**self.get_params())
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -99,85 +106,88 @@ class ClinicalModel:
 
     @classmethod
     def of(cls, model: Model) -> "ClinicalModel":
-        return cls(**{role: model._stored["table"][role] for role in ROLES})._adopt(model, None)
+        return cls(**{role: model._stored["table"][role] for role in ROLES})._set_model(model, None)
 
-    def _adopt(self, model: Model, seen: Any) -> "ClinicalModel":
+    def _set_model(self, model: Model, recorded: Any) -> "ClinicalModel":
         self.model_, self.result_ = model, model.result
         actions = model._stored["actions"]
         vars(self).pop("classes_", None)
         if actions["kind"] != "continuous":
-            self.classes_, self._order = np.unique(_labels(actions["names"], seen), True)
+            labels = _labels(actions["names"], recorded)
+            # _order[i] is the library's index of the action classes_[i].
+            self.classes_, self._order = np.unique(labels, return_index=True)
         return self
 
     def fit(self, X: Any, y: Any = None, groups: Any = None) -> "ClinicalModel":
-        """Learns from most patients, and gives its scores on the others in `result_`."""
+        """Trains the model, and stores its metrics on the held-out patients in `result_`."""
         keywords = self.get_params()
         roles = {role: role if keywords[role] is None else keywords[role] for role in ROLES}
-        keywords |= {role: tables.name_of(own) for role, own in roles.items()}
+        keywords |= {role: tables.name_of(column) for role, column in roles.items()}
         with calling("fit", keywords) as call:
             if not tables.is_path(X):
                 columns = _columns(X, None, groups, roles)
                 if keywords["action"] not in columns and keywords["previous_action"] is None:
-                    keywords["previous_action"] = False  # predict_proba(X) will not be told it
+                    keywords["previous_action"] = False  # predict_proba(X) would not have it
                 y = columns.get(keywords["action"]) if y is None else np.ravel(y)
             table = runs.table_file(call, X if tables.is_path(X) else _columns(X, y, groups, roles))
             call.set(**keywords)
-            return self._adopt(runs.learn(call, Model, lib.gt_fit, encode(table)), y)
+            return self._set_model(runs.learn(call, Model, lib.gt_fit, encode(table)), y)
 
     def _table(self, X: Any, y: Any = None, groups: Any = None) -> Any:
         return X if tables.is_path(X) else _columns(X, y, groups, self.model_._stored["table"])
 
     @contextmanager
-    def _reading(self, command: str, table: Any, keywords: Any) -> Iterator[tuple[Call, Any]]:
+    def _table_call(self, command: str, table: Any, keywords: Any) -> Iterator[tuple[Call, Any]]:
         with calling(command, keywords) as call:
             call.set(**keywords)
             yield call, encode(runs.table_file(call, table))
 
-    def _answers(self, X: Any, y: Any, groups: Any, keywords: dict[str, Any]) -> NDArray[Any]:
-        model = self.model_._reading(keywords.get("mode"))
-        with self._reading("predict", self._table(X, y, groups), keywords) as (call, table):
-            path = call.scratch / "answers"
+    def _predict_table(self, X: Any, y: Any, groups: Any, keywords: dict[str, Any]) -> NDArray[Any]:
+        model = self.model_._handle_for_mode(keywords.get("mode"))
+        with self._table_call("predict", self._table(X, y, groups), keywords) as (call, table):
+            path = call.scratch / "predictions"
             with path.open("wb") as file:
                 arguments = model, table, call.options, ffi.cast("FILE *", file)
                 call.result(lib.gt_model_predict_table, *arguments)
             with path.open(newline="", encoding="utf-8") as file:
                 rows = list(csv.reader(file))[1:]
 
+        # A row is the action and then its probabilities, or a continuous action alone.
         numbers = np.array([row[1:] or row for row in rows], float)
         return numbers.reshape(*X.shape[:2], -1) if getattr(X, "ndim", 0) == 3 else numbers
 
     def predict_proba(
         self, X: Any, y: Any = None, groups: Any = None, **options: Any
     ) -> NDArray[Any]:
-        """A column for each of `classes_`. A visit sees only the actions of earlier visits."""
+        """Returns one column for each of `classes_`. Only earlier visits' actions are used."""
         if self.model_._stored["actions"]["kind"] == "continuous":
-            raise InputError("its actions are amounts, which have no probabilities; use predict()")
-        return self._answers(X, y, groups, options)[..., self._order]
+            raise InputError("continuous actions have no probabilities; use predict()")
+        return self._predict_table(X, y, groups, options)[..., self._order]
 
     def predict(self, X: Any, y: Any = None, groups: Any = None, **options: Any) -> NDArray[Any]:
-        """The most probable action of each visit, or its amount."""
-        answers = self._answers(X, y, groups, options)
+        """Returns the most probable action of each visit, or the predicted continuous action."""
+        predictions = self._predict_table(X, y, groups, options)
         if "classes_" not in vars(self):
-            return answers[..., 0]
-        chosen: NDArray[Any] = self.classes_[np.argsort(self._order)][answers.argmax(axis=-1)]
+            return predictions[..., 0]
+        chosen: NDArray[Any] = self.classes_[np.argsort(self._order)][predictions.argmax(axis=-1)]
         return chosen
 
     def evaluate(self, X: Any, y: Any = None, groups: Any = None, **options: Any) -> Result:
-        """AUROC and the other scores of `glasstree eval --data`."""
+        """Returns AUROC and the other metrics of `glasstree eval --data`."""
         return self.model_.evaluate(data=self._table(X, y, groups), **options)
 
     def score(self, X: Any, y: Any = None, groups: Any = None) -> float:
-        """The accuracy, or R2 for amounts."""
+        """Returns the accuracy, or R2 for a continuous action."""
         scores = self.evaluate(X, y, groups, quiet=True)
         return float(scores["accuracy" if "classes_" in vars(self) else "r2"])
 
     def explain(self, X: Any, y: Any = None, groups: Any = None, **options: Any) -> Result:
-        """How much each input matters, or with `patient` and `visit`, why it acts so there."""
+        """Returns feature importance, or with `patient` and `visit`, explains one decision."""
         return self.model_.explain(data=self._table(X, y, groups), **options)
 
     def audit(self, X: Any, y: Any = None, groups: Any = None, **options: Any) -> Result:
-        """Where the recorded decisions are unsure, anomalous, late or of low value."""
-        with self._reading("audit", self._table(X, y, groups), options) as (call, table):
+        """Flags recorded decisions that are uncertain, anomalous, late or of low value."""
+        with self._table_call("audit", self._table(X, y, groups), options) as (call, table):
             return call.result(lib.gt_audit, self.model_.soft._handle, table, call.options)
 
     def rules(self) -> str:
@@ -193,7 +203,9 @@ class ClinicalModel:
         return self.model_.export(to, out, **options)
 
     def __repr__(self) -> str:
-        given = (f"{name}={own!r}" for name, own in self.get_params().items() if own is not None)
+        given = (
+            f"{name}={value!r}" for name, value in self.get_params().items() if value is not None
+        )
         return f"ClinicalModel({', '.join(given)})"
 
     def _repr_svg_(self) -> str | None:

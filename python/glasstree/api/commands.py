@@ -1,7 +1,7 @@
 """The commands as functions. Each takes its command's options as keywords, and three more.
 
-quiet: show no progress.
-callback: gets a Progress up to twenty times a second, and returns False to stop.
+quiet: hides the progress bar.
+callback: is called with a Progress up to twenty times a second, and returns False to stop.
 tensorboard: a folder to log the learning curves in.
 """
 
@@ -18,12 +18,12 @@ from glasstree.api.model import File, Model
 from glasstree.api.policy import Policy
 
 
-def _of_task(policy: Policy, task: Task | None) -> Policy:
+def _with_env(policy: Policy, task: Task | None) -> Policy:
     policy._task = task
     return policy
 
 
-def _present(model: Model) -> Any:
+def _as_public_model(model: Model) -> Any:
     if "table" in model._stored:
         return ClinicalModel.of(model)
     return Policy(model._content, model._soft, model.result)
@@ -36,20 +36,21 @@ def train(env: Task, **options: Any) -> Policy:
     """
     with calling("train", options) as call:
         opened = Inputs(call, env, None, options).open_env()
-        return _of_task(runs.learn(call, Policy, lib.gt_train, opened), env)
+        return _with_env(runs.learn(call, Policy, lib.gt_train, opened), env)
 
 
 def distill(env: Task | None = None, teacher: Any = None, **options: Any) -> Policy:
-    """Learns rules that act like a teacher, or like the table `demos`.
+    """Learns rules that imitate a teacher, or the demonstrations in `demos`.
 
-    `teacher` is a function of one observation, a Stable-Baselines3 agent, a Policy, or a name that
-    --teacher takes. `demos` is a DataFrame, a path, or (observations, actions, episodes).
+    `teacher` is a function from an observation to an action, a Stable-Baselines3 agent, a Policy,
+    or a name that --teacher takes. `demos` is a DataFrame, a path, or a tuple of arrays
+    (observations, actions, episodes).
     """
     with calling("distill", options) as call:
         inputs = Inputs(call, env, teacher, options)
         opened = inputs.open_env()
         arguments = opened, inputs.open_teacher(opened)
-        return _of_task(runs.learn(call, Policy, lib.gt_distill, *arguments), env)
+        return _with_env(runs.learn(call, Policy, lib.gt_distill, *arguments), env)
 
 
 @overload
@@ -63,12 +64,12 @@ def harden(model: Policy | ClinicalModel | File, env: Task | None = None, **opti
     given = load(model) if not isinstance(model, Policy | ClinicalModel) else model
     soft: Model = (given.model_ if isinstance(given, ClinicalModel) else given).soft
     has_table = any(options.get(name) is not None for name in ("demos", "data"))
-    plays = bool(env) or soft._has_task() or not has_table
-    with soft._calling("harden", env, options, plays=plays) as (call, inputs):
+    needs_env = bool(env) or soft._has_task() or not has_table
+    with soft._calling("harden", env, options, needs_env=needs_env) as (call, inputs):
         opened = inputs.open_env()
         arguments = soft._handle, opened, inputs.open_teacher(opened)
-        made = _present(runs.learn(call, Model, lib.gt_harden, *arguments))
-    return _of_task(made, env or soft._task) if isinstance(made, Policy) else made
+        hardened = _as_public_model(runs.learn(call, Model, lib.gt_harden, *arguments))
+    return _with_env(hardened, env or soft._task) if isinstance(hardened, Policy) else hardened
 
 
 def fit(data: Any, y: Any = None, groups: Any = None, **options: Any) -> ClinicalModel:
@@ -82,9 +83,9 @@ def study(
     teacher: Any = None,
     **options: Any,
 ) -> Result:
-    """Runs a command over `seeds` and over the lists in `vary`, and compares the runs.
+    """Repeats a command for each of `seeds` and each combination in `vary`, and compares the runs.
 
-    `subject` is the task, or the table of a fit. The runs are kept if there is an `out`.
+    `subject` is the environment, or the table for "fit". The runs are saved only if `out` is given.
     """
     with calling(f"study {command}", options) as call:
         inputs = Inputs(call, None if command == "fit" else subject, teacher, options)
@@ -100,8 +101,8 @@ def study(
 
 
 def load(path: File) -> Any:
-    """Reads a run folder, a model file or a rules file, and runs no code.
+    """Loads a run folder, a model file or a rules file, without running any code.
 
-    It gives a Policy, or a ClinicalModel for a model of visits.
+    Returns a Policy, or a ClinicalModel for a model of patient visits.
     """
-    return _present(runs.read_run(Model, Path(path).expanduser()))
+    return _as_public_model(runs.read_run(Model, Path(path).expanduser()))

@@ -1,4 +1,4 @@
-"""Opening the task and the teacher of a call, by name or as Python objects."""
+"""Opens the environment and the teacher of a call, given by name or as Python objects."""
 
 import copy
 from collections.abc import Callable
@@ -22,51 +22,64 @@ MADE_BY_GYMNASIUM = (
 )
 
 
-def _is_gymnasiums(spec: Any) -> bool:
+def _is_built_in(spec: Any) -> bool:
     return str(spec.entry_point).startswith("gymnasium.")
 
 
 def _identify(env: Any) -> str:
-    """Its id, if that alone makes the same environment anywhere."""
-    spec, layer = env.unwrapped.spec and env.spec, env
+    """Returns the environment's id if that is enough to recreate it, or else "<ClassName>"."""
+    class_name = f"<{type(env.unwrapped).__name__}>"
+    spec = env.unwrapped.spec and env.spec
+    layer = env
     while isinstance(layer, MADE_BY_GYMNASIUM):
         layer = layer.env
-    known = gym.registry.get(spec.id) if spec and layer is env.unwrapped else None
-    same = known and (known.kwargs, known.max_episode_steps) == (
-        spec.kwargs,
-        spec.max_episode_steps,
+    has_user_wrappers = layer is not env.unwrapped
+    if not spec or has_user_wrappers:
+        return class_name
+    registered = gym.registry.get(spec.id)
+    has_default_arguments = (
+        registered is not None
+        and registered.kwargs == spec.kwargs
+        and registered.max_episode_steps == spec.max_episode_steps
     )
-    return str(spec.id) if same and _is_gymnasiums(spec) else f"<{type(env.unwrapped).__name__}>"
+    return str(spec.id) if has_default_arguments and _is_built_in(spec) else class_name
 
 
 class Inputs:
-    """The task and the teacher of one call. Both may be None."""
+    """The environment and the teacher of one call. Either may be None."""
 
     def __init__(
         self, call: Call, task: Task | None, teacher: Any, keywords: dict[str, Any]
     ) -> None:
         """Sets `keywords` as the call's options."""
-        self.call, self.id = call, task if isinstance(task, str) else None
-        self.factory: Any = partial(copy.deepcopy, task) if isinstance(task, gym.Env) else None
-        self.factory = self.factory or (None if isinstance(task, str) else task)
+        self.call = call
+        self.id: str | None = None
+        self.factory: Any = None
+        if isinstance(task, str):
+            self.id = task
+        elif isinstance(task, gym.Env):
+            self.factory = partial(copy.deepcopy, task)
+        else:
+            self.factory = task
         self.source = teaching.find_source(teacher, keywords)
         self.name = getattr(teacher, "__name__", type(teacher).__name__)
         keywords["teacher"] = None if self.source else teacher
         call.set(**keywords)
-        known = self._know_task()
-        # A study opens a teacher for each run, in a server. Any other call asks it in this process.
-        in_server = self.source if call.command.startswith("study") else None
-        if in_server:
+        definitions = self._env_definitions()
+        # A study runs its teachers in servers. Any other call queries the teacher in this process.
+        server_teacher = self.source if call.command.startswith("study") else None
+        if server_teacher:
             call.set(teacher=f"py:<{self.name}>")
         if self.id and not call.get("pickled"):
-            parcel.pack(call.scratch / "parcel", known, in_server)
-            call.set(pickled=call.scratch / "parcel")
+            payload = call.scratch / "parcel"
+            parcel.pack(payload, definitions, server_teacher)
+            call.set(pickled=payload)
 
-    def _know_task(self) -> dict[str, Any]:
-        """What a server lacks to make the task."""
+    def _env_definitions(self) -> dict[str, Any]:
+        """Returns the factory or spec that a server needs to make the environment, by id."""
         if self.factory is None:
             spec = gym.registry.get(self.id or "")
-            return {spec.id: spec} if spec and not _is_gymnasiums(spec) else {}
+            return {spec.id: spec} if spec and not _is_built_in(spec) else {}
         env = self.factory() if callable(self.factory) else self.factory
         if not isinstance(env, gym.Env):
             raise InputError(

@@ -14,7 +14,7 @@ ERRORS: dict[int, type[Error]] = {1: RunError, 2: InputError, 3: Stopped}
 
 
 def _find_folder() -> Path:
-    """pip puts it under the prefix, where the command finds the same shared libraries."""
+    """Finds the folder of the C library, which pip installs in PREFIX/lib/glasstree."""
     prefixes = [*Path(__file__).parents, Path(sys.prefix)]
     chosen = os.environ.get("GLASSTREE_LIBRARY")
     for folder in [Path(chosen)] if chosen else [prefix / "lib/glasstree" for prefix in prefixes]:
@@ -27,7 +27,7 @@ def _load() -> tuple[Any, Any]:
     folder, interface = _find_folder(), cffi.FFI()
     interface.cdef((folder / "glasstree.cdef").read_text() + "void free(void *);")
     os.environ.setdefault("GLASSTREE_PYTHON", sys.executable)
-    # Else OpenBLAS starts a thread for each core, and the library uses none of them.
+    # Without this, loading OpenBLAS starts a thread per core, which the library never uses.
     was_unset = "OPENBLAS_NUM_THREADS" not in os.environ
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
@@ -53,17 +53,17 @@ def decode(text: Any) -> str:
 
 
 def invoke(function: Any, *arguments: Any) -> None:
-    """Calls a function that ends with a gt_error, and raises what it reports."""
+    """Calls a C function whose last argument is a gt_error, and raises the error if it fails."""
     error = ffi.new("gt_error *")
     if status := function(*arguments, error):
         raise ERRORS[status](decode(error.message))
 
 
 def obtain(kind: str, function: Any, *arguments: Any) -> Any:
-    """The same, for one that gives a pointer to `kind` before that."""
-    made = ffi.new(f"{kind} **")
-    invoke(function, *arguments, made)
-    return made[0]
+    """Like invoke(), for a function that outputs a pointer to `kind`. Returns that pointer."""
+    pointer = ffi.new(f"{kind} **")
+    invoke(function, *arguments, pointer)
+    return pointer[0]
 
 
 def obtain_text(function: Any, *arguments: Any) -> str:

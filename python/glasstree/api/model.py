@@ -1,4 +1,4 @@
-"""What every model can do, whether it acts in a task or describes a table."""
+"""The base class of policies for environments and of models of patient visits."""
 
 import json
 import os
@@ -22,14 +22,14 @@ def _open(path: File) -> Any:
 
 
 def read_model(path: File) -> bytes:
-    """A run folder, a model file or a rules file, as a model file."""
+    """Loads a run folder, a model file or a rules file, and returns the bytes of a model file."""
     with tempfile.TemporaryDirectory(prefix="glasstree-") as folder:
         invoke(lib.gt_model_save, _open(path), encode(Path(folder, "model.json")))
         return Path(folder, "model.json").read_bytes()
 
 
 class Model:
-    """`result` has the figures of the run that made it, and `soft` the model before hardening."""
+    """A trained model. `result` has its run's figures, and `soft` the model before hardening."""
 
     def __init__(self, content: bytes, soft: bytes = b"", result: Result | None = None) -> None:
         self._content, self._soft, self.result = content, soft, result or Result()
@@ -64,32 +64,37 @@ class Model:
     def feature_names(self) -> list[str]:
         return list(self._stored["observations"]["names"])
 
-    def _reading(self, mode: object) -> Any:
+    def _handle_for_mode(self, mode: object) -> Any:
+        """The inference modes "soft" and "likeliest" need the model before hardening."""
         return (self if mode in (None, "hard") else self.soft)._handle
 
     def _has_task(self) -> bool:
-        """Whether it can play without being told where."""
+        """Whether the model has an environment that is safe to open without the user naming it."""
         found = lib.gt_model_task(self._handle, ffi.NULL, ffi.new("char **"), ffi.NULL)
         return bool(self._task) or found == lib.GT_OK
 
     @contextmanager
     def _calling(
-        self, command: str, env: Task | None, keywords: dict[str, Any], *, plays: bool
+        self, command: str, env: Task | None, keywords: dict[str, Any], *, needs_env: bool
     ) -> Iterator[tuple[Call, Inputs]]:
-        """Without `env`, a call that plays takes the model's own task, if the user has named it."""
+        """Starts a call on this model.
+
+        If the call needs an environment and `env` is None, it uses the model's. The library refuses
+        that if it would import a module or a wrapper that the user has not named.
+        """
         with calling(command, keywords) as call:
-            task = (env or self._task) if plays else None
+            task = (env or self._task) if needs_env else None
             teacher = keywords.pop("teacher", None) if command == "harden" else None
             if keywords.get("teacher"):
                 raise InputError(f"{command} is about this model, and takes no teacher")
             inputs = Inputs(call, task, teacher, keywords)
-            if plays and not (env and inputs.factory):
+            if needs_env and not (env and inputs.factory):
                 call.set(env=self.env_id if task and not env else inputs.id)
                 inputs.id = decode(obtain("char", lib.gt_model_task, self._handle, call.options))
             yield call, inputs
 
     def rules(self) -> str:
-        """The rules as Python text. For a soft tree, they are its hard reading."""
+        """Returns the rules as Python source. A soft tree is printed in the mode "hard"."""
         return obtain_text(lib.gt_model_rules, self._handle)
 
     def save(self, path: File) -> None:
@@ -99,12 +104,14 @@ class Model:
     def export(
         self, to: str, out: File | None = None, *, env: Task | None = None, **options: Any
     ) -> str:
-        """Gives "python", "c", "svg" or "dot" as text. "onnx" is written to `out` alone."""
-        counts = to in ("svg", "dot") and options.get("episodes") != 0 and "data" not in options
-        plays = counts and (bool(env) or self._has_task())
+        """Returns "python", "c", "svg" or "dot" as text. "onnx" is only written to `out`."""
+        counts_branches = (
+            to in ("svg", "dot") and options.get("episodes") != 0 and "data" not in options
+        )
+        needs_env = counts_branches and (bool(env) or self._has_task())
         options |= {"to": to, "out": out}
-        with self._calling("export", env, options, plays=plays) as (call, inputs):
-            model = self._reading(options.get("mode"))
+        with self._calling("export", env, options, needs_env=needs_env) as (call, inputs):
+            model = self._handle_for_mode(options.get("mode"))
             if call.get("patient") or call.get("visit"):
                 given = self.soft._handle, call.options
                 model = call.obtain("gt_model", lib.gt_model_free, lib.gt_model_at_visit, *given)
@@ -112,18 +119,18 @@ class Model:
             return decode(call.obtain("char", lib.free, lib.gt_model_export, *arguments))
 
     def evaluate(self, env: Task | None = None, **options: Any) -> Result:
-        """Scores it on episodes of a task, or on the recorded decisions of `data`."""
-        model, plays = self._reading(options.get("mode")), options.get("data") is None
-        with self._calling("eval", env, options, plays=plays) as (call, inputs):
-            if plays:
+        """Evaluates the model in an environment, or on the recorded decisions in `data`."""
+        model, needs_env = self._handle_for_mode(options.get("mode")), options.get("data") is None
+        with self._calling("eval", env, options, needs_env=needs_env) as (call, inputs):
+            if needs_env:
                 return call.result(lib.gt_evaluate, model, inputs.open_env(), call.options)
             return call.result(lib.gt_evaluate_table, model, encode(call.get("data")), call.options)
 
     def explain(self, at: Any = None, *, env: Task | None = None, **options: Any) -> Result:
-        """Says how much each input matters, or why it acts as it does at one observation."""
-        model, plays = self._reading(options.get("mode")), options.get("data") is None
+        """Returns feature importance, or explains the action for the observation `at`."""
+        model, needs_env = self._handle_for_mode(options.get("mode")), options.get("data") is None
         options["at"] = at
-        with self._calling("explain", env, options, plays=plays) as (call, inputs):
+        with self._calling("explain", env, options, needs_env=needs_env) as (call, inputs):
             return call.result(lib.gt_explain, model, inputs.open_env(), ffi.NULL, call.options)
 
     def __repr__(self) -> str:
@@ -132,6 +139,6 @@ class Model:
         return f"<soft {self._stored['policy']['kind']} on {', '.join(self.feature_names)}>"
 
     def _repr_svg_(self) -> str | None:
-        """Notebooks call this. A network has no drawing."""
+        """Returns the diagram that notebooks display. A neural network has none."""
         is_network = self._stored["policy"]["kind"] in ("mlp", "lstm")
         return None if is_network else self.export("svg", episodes=0)

@@ -1,4 +1,4 @@
-"""From keywords to the library's options. The library has their names, defaults and checks."""
+"""Converts keywords to the C library's options. The library supplies defaults and checks."""
 
 import ast
 import itertools
@@ -11,16 +11,16 @@ from glasstree.api.library import decode, encode, ffi, invoke, lib, obtain
 from glasstree.errors import InputError
 
 
-def _word(value: object) -> str:
+def _format_scalar(value: object) -> str:
     if type(value).__name__.startswith("bool"):  # Python's or NumPy's
         return "on" if value else "off"
     return os.fspath(value) if isinstance(value, os.PathLike) else str(value)
 
 
-def _listed(value: object) -> str:
+def _format_list(value: object) -> str:
     if isinstance(value, str) or not isinstance(value, Iterable):
-        return _word(value)
-    words = [_word(item) for item in value]
+        return _format_scalar(value)
+    words = [_format_scalar(item) for item in value]
     return ",".join('"' + word.replace('"', '""') + '"' if "," in word else word for word in words)
 
 
@@ -34,12 +34,11 @@ def _literal(name: str, value: object) -> str:
 
 
 def _values(name: str, value: Any) -> list[str]:
-    """What the command would be given, once for each time that it would have the flag."""
+    """Formats a value as on the command line, with one string for each use of the flag."""
     if isinstance(value, Mapping):
-        return [
-            f"{key}={_literal(key, own) if name == 'env_arg' else _listed(own)}"
-            for key, own in value.items()
-        ]
+        if name == "env_arg":
+            return [f"{key}={_literal(key, item)}" for key, item in value.items()]
+        return [f"{key}={_format_list(item)}" for key, item in value.items()]
     if name == "harden" and isinstance(value, bool):
         return ["axis" if value else "none"]
     if name in ("out", "data", "demos", "init"):
@@ -48,18 +47,20 @@ def _values(name: str, value: Any) -> list[str]:
     items = value if repeated else [value]
     if any(map(callable, items)):
         raise InputError(f"{name} takes no function; for a wrapper, apply it in a factory")
-    return [_listed(item) for item in items]
+    return [_format_list(item) for item in items]
 
 
 def assign(options: Any, keywords: Mapping[str, Any]) -> None:
     for name, value in keywords.items():
-        for text in [] if value is None else _values(name, value):
+        if value is None:
+            continue
+        for text in _values(name, value):
             invoke(lib.gt_options_set, options, encode(name), encode(text))
 
 
 def create(command: str, keywords: Mapping[str, Any]) -> Any:
-    made = obtain("gt_options", lib.gt_options_create, encode(command))
-    options = ffi.gc(made, lib.gt_options_free)
+    pointer = obtain("gt_options", lib.gt_options_create, encode(command))
+    options = ffi.gc(pointer, lib.gt_options_free)
     assign(options, keywords)
     return options
 

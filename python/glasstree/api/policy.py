@@ -1,4 +1,4 @@
-"""A model that acts in a task, as Stable-Baselines3's agents do."""
+"""A policy for an environment, with the predict() of a Stable-Baselines3 agent."""
 
 from collections.abc import Mapping
 from functools import cached_property
@@ -20,43 +20,49 @@ class Policy(Model):
 
     @cached_property
     def _choices(self) -> NDArray[Any] | None:
-        """What the library's action numbers stand for, if not for themselves."""
+        """The tuple or name of each discrete action, or None if actions are plain integers."""
         actions = self._stored["actions"]
         if tuples := tuples_named(actions["names"]):
             return np.array(tuples)
         return np.array(actions["names"]) if actions["kind"] == "named" else None
 
     def _parts(self, observation: Any, path: str = "") -> list[NDArray[Any]]:
-        """A mapping's parts go in the order of the model's names, or else of their keys."""
+        """Splits an observation into arrays, in the order of the model's inputs.
+
+        A dict's entries are ordered by the model's feature names, or by key if those do not match.
+        """
         if isinstance(observation, Mapping):
             names = [f"{name}_" for name in self.feature_names]
 
-            def place(key: Any) -> tuple[int, Any]:
-                own = f"{path}{key}_"
-                found = (index for index, name in enumerate(names) if name.startswith(own))
-                return names.index(own) if own in names else next(found, 0), key
+            def position(key: Any) -> tuple[int, Any]:
+                prefix = f"{path}{key}_"
+                if prefix in names:
+                    return names.index(prefix), key
+                matches = (index for index, name in enumerate(names) if name.startswith(prefix))
+                return next(matches, 0), key
 
-            keys = sorted(observation, key=place)
+            keys = sorted(observation, key=position)
             return [part for key in keys for part in self._parts(observation[key], f"{path}{key}_")]
         if isinstance(observation, tuple):
             items = enumerate(observation)
-            return [part for k, own in items for part in self._parts(own, f"{path or 'x'}{k}_")]
+            return [part for k, item in items for part in self._parts(item, f"{path or 'x'}{k}_")]
         if isinstance(observation, list) and observation and isinstance(observation[0], Mapping):
-            return [np.stack([self._rows(own)[0] for own in observation])]
-        if hasattr(observation, "loc"):  # a DataFrame or a Series goes by name, or has none
-            lacking = [name for name in self.feature_names if name not in observation]
-            if 0 < len(lacking) < len(self.feature_names):
-                raise InputError(f"the observation lacks {', '.join(lacking)}; check its names")
-            observation = observation if lacking else observation[self.feature_names]
+            return [np.stack([self._rows(item)[0] for item in observation])]
+        if hasattr(observation, "loc"):  # pandas: match by name, or by position if none match
+            missing = [name for name in self.feature_names if name not in observation]
+            if 0 < len(missing) < len(self.feature_names):
+                raise InputError(f"the observation lacks {', '.join(missing)}; check its names")
+            if not missing:
+                observation = observation[self.feature_names]
         return [np.asarray(observation)]
 
     def _rows(self, observation: Any) -> tuple[NDArray[np.float32], bool]:
-        """One row an observation, and whether they came as a batch."""
+        """Returns an array with one flat observation per row, and whether the input was a batch."""
         width, parts = lib.gt_model_observation_count(self._handle), self._parts(observation)
         count, rest = divmod(sum(part.size for part in parts), width)
-        leads = all(part.shape[:1] == (count,) for part in parts)
+        has_batch_axis = all(part.shape[:1] == (count,) for part in parts)
         is_flat = all(part.ndim == 1 and part.dtype.kind == "f" for part in parts)
-        if rest or (count != 1 and not leads):
+        if rest or (count != 1 and not has_batch_axis):
             shapes = ", ".join(str(part.shape) for part in parts)
             raise InputError(
                 f"the observation has the shape {shapes}, and the policy reads {width} numbers; "
@@ -64,16 +70,16 @@ class Policy(Model):
             )
         columns = [part.reshape(count, -1 if count else width) for part in parts]
         rows = np.ascontiguousarray(np.concatenate(columns, axis=1), np.float32)
-        return rows, count != 1 or (leads and not is_flat)
+        return rows, count != 1 or (has_batch_axis and not is_flat)
 
-    def _ask(self, rows: NDArray[np.float32]) -> tuple[NDArray[Any], NDArray[np.float64]]:
+    def _forward(self, rows: NDArray[np.float32]) -> tuple[NDArray[Any], NDArray[np.float64]]:
         scores = np.empty((len(rows), lib.gt_model_action_count(self._handle)))
-        is_amount = self._stored["actions"]["kind"] == "continuous"
-        actions = np.empty(scores.shape if is_amount else len(rows), np.float32)
-        given = ffi.from_buffer("float[]", rows), len(rows)
-        filled = ffi.from_buffer("float[]", actions), ffi.from_buffer("double[]", scores)
-        invoke(lib.gt_model_predict, self._handle, ffi.NULL, *given, *filled)
-        return actions if is_amount else actions.astype(np.int64), scores
+        is_continuous = self._stored["actions"]["kind"] == "continuous"
+        actions = np.empty(scores.shape if is_continuous else len(rows), np.float32)
+        inputs = ffi.from_buffer("float[]", rows), len(rows)
+        outputs = ffi.from_buffer("float[]", actions), ffi.from_buffer("double[]", scores)
+        invoke(lib.gt_model_predict, self._handle, ffi.NULL, *inputs, *outputs)
+        return actions if is_continuous else actions.astype(np.int64), scores
 
     def predict(
         self,
@@ -82,27 +88,29 @@ class Policy(Model):
         episode_start: Any = None,
         deterministic: bool = True,
     ) -> tuple[NDArray[Any], Any]:
-        """The action for an observation or for a batch of them, and `state` as it came.
+        """Returns the action for an observation or a batch, and `state` unchanged.
 
-        Unless `deterministic`, a soft model draws a discrete action by its probability.
+        With `deterministic=False`, a soft model samples a discrete action from its distribution.
         """
         rows, is_batch = self._rows(observation)
-        actions, scores = self._ask(rows)
+        actions, scores = self._forward(rows)
         start = self._stored["actions"]["start"]
         if not deterministic and actions.ndim == 1:
+            # Sample by inverting the cumulative distribution.
             passed = scores.cumsum(axis=1)[:, :-1] <= np.random.random((len(rows), 1))
             actions = start + passed.sum(axis=1)
-        actions = actions if self._choices is None else self._choices[actions - start]
+        if self._choices is not None:
+            actions = self._choices[actions - start]
         return actions if is_batch else actions[0], state
 
     def predict_proba(self, observation: Any) -> NDArray[np.float64]:
-        """The probability of each discrete action, or the amounts of a continuous one."""
+        """Returns the probability of each discrete action, or the continuous action itself."""
         rows, is_batch = self._rows(observation)
-        scores = self._ask(rows)[1]
+        scores = self._forward(rows)[1]
         return scores if is_batch else scores[0]
 
     def explain(self, at: Any = None, *, env: Task | None = None, **options: Any) -> Result:
-        """Says how much each input matters, or why it acts as it does at one observation."""
+        """Returns feature importance, or explains the action for the observation `at`."""
         rows = None if at is None else self._rows(at)[0]
         if rows is not None and len(rows) != 1:
             raise InputError(f"explain takes one observation, not {len(rows)}; pass many as data")

@@ -1,4 +1,4 @@
-"""How far a long call has come, and a bar that shows it."""
+"""The progress of a long call, and a progress bar."""
 
 import io
 import math
@@ -14,7 +14,7 @@ SECONDS_BETWEEN_LINES = 5
 
 @dataclass(frozen=True)
 class Progress:
-    """`done` of `total` units of a stage. The total is 0 and the score NaN where unknown."""
+    """A stage has finished `done` of `total` units. If unknown, `total` is 0 and `score` NaN."""
 
     stage: str
     unit: str
@@ -28,17 +28,17 @@ Callback = Callable[[Progress], object]
 
 
 class Bar:
-    """It redraws itself on a terminal and in a notebook, and is sparse elsewhere."""
+    """A tqdm bar on a terminal or in a notebook. Elsewhere, it prints a line every few seconds."""
 
     def __init__(self) -> None:
-        self.is_watched = sys.stderr.isatty() or "ipykernel" in sys.modules
+        self.is_interactive = sys.stderr.isatty() or "ipykernel" in sys.modules
         self.stage = ""
         self.bar: Any = None
 
     def show(self, progress: Progress) -> None:
         if progress.stage != self.stage or progress.done < self.bar.n:
             self.close()
-            pause = 0.1 if self.is_watched else SECONDS_BETWEEN_LINES
+            pause = 0.1 if self.is_interactive else SECONDS_BETWEEN_LINES
             self.stage = progress.stage
             self.bar = tqdm(
                 desc=progress.stage,
@@ -46,7 +46,7 @@ class Bar:
                 initial=progress.done,
                 unit=f" {progress.unit}",
                 unit_scale=True,
-                file=sys.stderr if self.is_watched else io.StringIO(),
+                file=sys.stderr if self.is_interactive else io.StringIO(),
                 leave=False,
                 miniters=0,
                 mininterval=pause,
@@ -54,7 +54,7 @@ class Bar:
             )
         if not math.isnan(progress.score):
             self.bar.set_postfix_str(f"{progress.score_name} {progress.score:.4g}", refresh=False)
-        if self.bar.update(progress.done - self.bar.n) and not self.is_watched:
+        if self.bar.update(progress.done - self.bar.n) and not self.is_interactive:
             print(self.bar, file=sys.stderr)
 
     def close(self) -> None:

@@ -1,4 +1,4 @@
-"""Calls that fill a run folder, and the model that they leave there."""
+"""Calls that write a run folder, and loading the model from that folder."""
 
 import json
 from contextlib import suppress
@@ -21,7 +21,7 @@ def table_file(call: Call, data: Any) -> Path:
 
 
 def read_run(kind: type[M], path: Path, result: Result | None = None) -> M:
-    """`path` may also be a model file or a rules file."""
+    """Loads a run's model, soft model and result. `path` may also be a model or rules file."""
     if result is None and (path / "result.json").is_file():
         with suppress(ValueError):
             result = Result(json.loads((path / "result.json").read_bytes()))

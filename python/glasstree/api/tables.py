@@ -1,4 +1,4 @@
-"""Data in memory, as the CSV files that the library reads."""
+"""Writes in-memory data as the CSV files that the C library reads."""
 
 import csv
 import os
@@ -19,7 +19,10 @@ def is_path(data: object) -> bool:
 
 
 def _cells(column: Any) -> Any:
-    """A duration becomes days. pandas' own types keep their values, which NumPy might convert."""
+    """Converts a column to an array. A timedelta becomes a number of days.
+
+    pandas extension types become object arrays, because NumPy might change their values.
+    """
     kind = getattr(column, "dtype", None)
     if getattr(kind, "kind", "") == "m":
         return np.asarray(column) / np.timedelta64(1, "D")
@@ -29,7 +32,7 @@ def _cells(column: Any) -> Any:
 
 
 def columns_of(data: Any) -> Columns:
-    """Of a DataFrame, a mapping or an array. Columns with no names are x0, x1 and so on."""
+    """Splits a DataFrame, a mapping or an array into columns. Unnamed ones are x0, x1, ..."""
     if hasattr(data, "reset_index"):
         named = [name for name in data.index.names if name is not None and name not in data]
         data = data.reset_index(named) if named else data
@@ -51,7 +54,7 @@ def name_of(column: object) -> str:
 
 
 def demonstrations(data: Any) -> Columns:
-    """A table, or the arrays (observations, actions, episodes)."""
+    """Returns the columns of a table, or of the arrays (observations, actions, episodes)."""
     if not isinstance(data, tuple):
         return columns_of(data)
     if len(data) != 3:
@@ -62,9 +65,12 @@ def demonstrations(data: Any) -> Columns:
     observations, actions, episodes = data
     if not hasattr(observations, "keys"):
         observations = np.reshape(observations, (len(observations), -1))
-    amounts = np.reshape(actions, (len(actions), -1)).T
-    names = [f"action_{k}" for k in range(len(amounts))] if len(amounts) > 1 else ["action"]
-    return columns_of(observations) | dict(zip(names, amounts, strict=True)) | {"episode": episodes}
+    action_columns = np.reshape(actions, (len(actions), -1)).T
+    names = ["action"]
+    if len(action_columns) > 1:
+        names = [f"action_{k}" for k in range(len(action_columns))]
+    named_actions = dict(zip(names, action_columns, strict=True))
+    return columns_of(observations) | named_actions | {"episode": episodes}
 
 
 def write(path: Path, columns: Columns) -> Path:
@@ -75,7 +81,8 @@ def write(path: Path, columns: Columns) -> Path:
         # Quotes keep a semicolon or a tab in a cell from looking like the separator.
         writer = csv.writer(file, quoting=csv.QUOTE_ALL, lineterminator="\n")
         writer.writerow(columns)
-        writer.writerows(zip(*(map(_text, _cells(own)) for own in columns.values()), strict=True))
+        texts = [map(_text, _cells(column)) for column in columns.values()]
+        writer.writerows(zip(*texts, strict=True))
     return path
 
 

@@ -1,4 +1,4 @@
-"""A teacher that lives in this process, as the library's gt_teacher_def."""
+"""Wraps a Python teacher in this process as the C library's gt_teacher_def."""
 
 from collections.abc import Callable
 from typing import Any
@@ -30,17 +30,18 @@ def find_source(teacher: Any, keywords: dict[str, Any]) -> teachers.Source | Non
 
 
 def define(call: Call, teacher: teachers.Teacher, inputs: int) -> Any:
-    def ask(_context: Any, observed: Any, count: int, actions: Any, scores: Any, _: Any) -> int:
-        rows = np.frombuffer(ffi.buffer(observed, 4 * count * inputs), np.float32)
+    def ask(_context: Any, batch: Any, count: int, actions: Any, scores: Any, _: Any) -> int:
+        rows = np.frombuffer(ffi.buffer(batch, 4 * count * inputs), np.float32)
         answers = teacher.ask(rows.reshape(count, inputs).copy())
-        for place, answer in zip((actions, scores), answers, strict=True):
+        for buffer, answer in zip((actions, scores), answers, strict=True):
             content = np.asarray(answer, np.float32).tobytes()
-            ffi.memmove(place, content, len(content))
+            ffi.memmove(buffer, content, len(content))
         return int(lib.GT_OK)
 
-    made = ffi.new("gt_teacher_def *", {"size": ffi.sizeof("gt_teacher_def")})
+    definition = ffi.new("gt_teacher_def *", {"size": ffi.sizeof("gt_teacher_def")})
     name = ffi.new("char[]", encode(teacher.name))
-    callback = call.for_library(ffi.typeof(made.ask), ask, failed=lib.GT_FAILED)
-    call.stack.callback(lambda: (name, callback))  # the library holds both until then
-    made.name, made.scores, made.ask = name, SCORES[teacher.scores], callback
-    return made
+    callback = call.for_library(ffi.typeof(definition.ask), ask, failed=lib.GT_FAILED)
+    # The library keeps pointers to both, so this closure keeps them alive until the call ends.
+    call.stack.callback(lambda: (name, callback))
+    definition.name, definition.scores, definition.ask = name, SCORES[teacher.scores], callback
+    return definition

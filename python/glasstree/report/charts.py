@@ -22,7 +22,7 @@ INK, GREY = "#1f2933", "#9aa5b1"
 LINES = ["#2b6cb0", "#dd6b20", "#2f855a", "#b83280", "#6b46c1", "#b7791f", "#319795", "#718096"]
 # The colours of the actions in a drawn tree.
 ACTIONS = ["#cfe5f7", "#fde0b8", "#cdebd4", "#efd3e8", "#f7f1b5", "#f6cfc4", "#d9d4f5", "#c8ecec"]
-MOST_INPUTS, CURVE_POINTS = 16, 80
+MAX_INPUTS, CURVE_POINTS = 16, 80
 STYLE: dict[Any, Any] = {
     "axes.edgecolor": GREY,
     "axes.labelcolor": INK,
@@ -45,7 +45,7 @@ def as_address(content: bytes, kind: str) -> str:
 
 
 def _label(name: str) -> str:
-    """Short, printable, and not hidden by a legend, which skips a leading underscore."""
+    """Shortens a label, and removes a leading underscore, which would hide it in a legend."""
     return re.sub(r"[\x00-\x1f]", " ", name if len(name) < 36 else name[:34] + "…").lstrip("_")
 
 
@@ -69,7 +69,7 @@ class Charts:
     @contextmanager
     def _axes(self, title: str, caption: str, x: str = "", y: str = "") -> Iterator[Any]:
         with matplotlib.rc_context(STYLE), warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # of empty slices, and of glyphs that the font lacks
+            warnings.simplefilter("ignore")  # about empty slices, and glyphs that the font lacks
             figure = Figure(figsize=(5.6, 3.7), layout="constrained")
             yield figure.add_subplot(xlabel=_label(x), ylabel=_label(y))
             content = io.BytesIO()
@@ -80,7 +80,7 @@ class Charts:
         self.drawn.append(Chart(title, caption, as_address(content.getvalue(), "svg+xml")))
 
     def learning(self, groups: dict[str, list[Curve]], x: str, y: str, over: str) -> None:
-        caption = f"The median over {over}, in a band from the 10th to the 90th percentile."
+        caption = f"The median over {over}. The band spans from the 10th to the 90th percentile."
         with self._axes("Learning", caption, x, y) as axes:
             for name, curves in groups.items():
                 grid = np.linspace(
@@ -106,31 +106,36 @@ class Charts:
             axes.legend()
 
     def importance(self, names: list[str], measures: dict[str, list[float]]) -> None:
-        shares = {
-            key: np.clip(own, 0, None) / max(np.clip(own, 0, None).sum(), 1e-30)
-            for key, own in measures.items()
-        }
-        order = np.argsort(-np.mean(list(shares.values()), axis=0))[:MOST_INPUTS]
-        with self._axes(
-            "Importance", "Each measure's magnitudes, in spreads, as shares of their sum.", "share"
-        ) as axes:
-            for index, (key, own) in enumerate(shares.items()):
-                places = np.arange(len(order)) + 0.8 * ((index + 0.5) / len(shares) - 0.5)
-                axes.barh(places, own[order], 0.8 / len(shares), label=key.replace("_", " "))
+        shares = {}
+        for key, values in measures.items():
+            magnitudes = np.clip(values, 0, None)
+            shares[key] = magnitudes / max(magnitudes.sum(), 1e-30)
+        order = np.argsort(-np.mean(list(shares.values()), axis=0))[:MAX_INPUTS]
+        caption = "Importance per standard deviation of each input. Each measure adds up to 1."
+        with self._axes("Importance", caption, "relative importance") as axes:
+            for index, (key, fractions) in enumerate(shares.items()):
+                positions = np.arange(len(order)) + 0.8 * ((index + 0.5) / len(shares) - 0.5)
+                axes.barh(
+                    positions, fractions[order], 0.8 / len(shares), label=key.replace("_", " ")
+                )
             axes.set_yticks(range(len(order)), [_label(names[i]) for i in order])
             axes.invert_yaxis()
             axes.figure.legend(loc="outside upper center", ncols=3)
 
     def importance_across(self, names: list[str], seeds: list[list[float]]) -> None:
         values = np.array(seeds, float)
-        order = np.argsort(-values.mean(0))[:MOST_INPUTS]
+        order = np.argsort(-values.mean(0))[:MAX_INPUTS]
         with self._axes(
-            "Importance across seeds", "A dot is one seed, and the bar their mean.", "share"
+            "Importance across seeds",
+            "Each dot is one seed, and the bar is their mean.",
+            "relative importance",
         ) as axes:
             axes.barh(range(len(order)), values.mean(0)[order], 0.7, color=ACTIONS[0])
-            for offset, own in zip(np.linspace(-0.22, 0.22, len(values)), values, strict=True):
+            for offset, seed_values in zip(
+                np.linspace(-0.22, 0.22, len(values)), values, strict=True
+            ):
                 axes.scatter(
-                    own[order],
+                    seed_values[order],
                     np.arange(len(order)) + offset,
                     12,
                     LINES[0],
@@ -142,8 +147,8 @@ class Charts:
 
     def importance_along(self, names: list[str], columns: list[list[float]], measure: str) -> None:
         values = np.array(columns)
-        order = np.argsort(-values.mean(1))[:MOST_INPUTS]
-        caption = f"The {measure.replace('_', ' ')} at each step of the replay, in spreads."
+        order = np.argsort(-values.mean(1))[:MAX_INPUTS]
+        caption = f"The {measure.replace('_', ' ')} at each step, per standard deviation."
         with self._axes("Importance along the episode", caption, "step") as axes:
             axes.figure.colorbar(
                 axes.imshow(
@@ -153,7 +158,7 @@ class Charts:
             axes.set_yticks(range(len(order)), [_label(names[i]) for i in order])
 
     def distances(self, seeds: list[int], matrix: list[list[float]], random: float) -> None:
-        caption = f"Between the seeds' gates. Random trees lie {random:.2f} away."
+        caption = f"Distances between the seeds' trees. Random trees are {random:.2f} away."
         with self._axes("Distances", caption, "seed", "seed") as axes:
             image = axes.imshow(
                 np.array(matrix, float), cmap="Blues", vmin=0, vmax=random, interpolation="none"
@@ -190,7 +195,7 @@ class Charts:
     def against_chance(
         self, title: str, caption: str, labels: tuple[str, str], curves: dict[str, Curve]
     ) -> None:
-        """Curves beside the diagonal, as for ROC and calibration."""
+        """Plots curves with the diagonal for reference, as for ROC and calibration."""
         with self._axes(title, caption, *labels) as axes:
             axes.axline((0, 0), slope=1, color=GREY, linewidth=1, linestyle=":")
             for name, curve in curves.items():

@@ -88,33 +88,33 @@ def _describe_run(run: Run, charts: Charts) -> Json:
     if is_clinical:
         parts |= _describe_visits(run, explained, rows, charts)
     else:
-        episode = [row for row in rows if row["episode"] == "0"][
-            : None if run.env else task.MOST_FRAMES
-        ]
+        episode = [row for row in rows if row["episode"] == "0"]
+        if not run.env:
+            episode = episode[: task.MAX_FRAMES]
         task.draw_episode(run, explained, rows, episode, charts)
         parts["replays"] = [task.replay(run, episode, explained["inputs"], notes)]
     return parts | {"charts": charts.take()}
 
 
-def _describe_study(whole: Run, charts: Charts) -> Json:
+def _describe_study(study_run: Run, charts: Charts) -> Json:
     members: dict[str, Rows] = {}
-    for row in read_table(whole.folder / "runs.csv"):
+    for row in read_table(study_run.folder / "runs.csv"):
         if row["status"] == "done":
             members.setdefault(row["group"], []).append(row)
     if not members:
-        raise InputError(f"{whole.folder} lists no finished run; run the study with --resume")
-    study.draw_groups(whole, members, charts)
+        raise InputError(f"{study_run.folder} lists no finished run; run the study with --resume")
+    study.draw_groups(study_run, members, charts)
     parts: Json = {
-        "overview": study.overview(whole.result["groups"]),
+        "overview": study.overview(study_run.result["groups"]),
         "charts": charts.take(),
         "groups": [],
     }
-    finished = [group for group in whole.result["groups"] if group["runs"]]
+    finished = [group for group in study_run.result["groups"] if group["runs"]]
     for number, (group, rows) in enumerate(zip(finished, members.values(), strict=True), 1):
         charts.prefix = f"group-{number}-"
-        parts["groups"].append(study.describe_group(whole, group, rows, charts))
+        parts["groups"].append(study.describe_group(study_run, group, rows, charts))
     charts.prefix = "typical-"
-    return parts | {"failures": whole.result["failures"]}
+    return parts | {"failures": study_run.result["failures"]}
 
 
 def write_report(folder: str, program: str, env: str, table: str, wrappers: str) -> None:
@@ -123,16 +123,16 @@ def write_report(folder: str, program: str, env: str, table: str, wrappers: str)
     run, charts = Run(Path(folder), program, env, table, wrappers), Charts(Path(folder, "charts"))
     about = run.result if "groups" in run.result else run.config
     title = f"{about['command']} {Path(about['subject'] or '').name}"
-    whole = _describe_study(run, charts) if "groups" in run.result else None
-    groups = whole["groups"] if whole else []
+    study_parts = _describe_study(run, charts) if "groups" in run.result else None
+    groups = study_parts["groups"] if study_parts else []
     comparable = [group for group in groups if group["score"] == groups[0]["score"]]
     best = max(comparable, key=lambda group: group["mean"], default=None)
     pages = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True
     )
     text = pages.get_template("page.html").render(
-        title=f"study {title}" if whole else title,
-        study=whole,
+        title=f"study {title}" if study_parts else title,
+        study=study_parts,
         best=best,
         run=_describe_run(best["typical"] if best else run, charts),
     )

@@ -7,7 +7,8 @@ let timer = null;
 
 const boxesIn = (element) => [...element.children].filter((child) => child.classList.contains("box"));
 
-// A path has a letter for each test that it meets. Trees follow one another until one returns.
+// Highlights a decision path, which has a "y" or an "n" for each test. The path runs through the
+// trees in order, until it reaches a leaf that returns an action.
 function light(path) {
   const drawing = find("tree").querySelector("svg");
   const answers = [...path];
@@ -15,20 +16,23 @@ function light(path) {
   drawing.classList.add("playing");
   drawing.querySelectorAll(".lit").forEach((box) => box.classList.remove("lit"));
   for (let box of boxesIn(drawing)) {
-    for (; box; box = boxesIn(box)[boxesIn(box).length === 2 && answers.shift() === "n" ? 1 : 0]) {
+    while (box) {
       box.classList.add("lit");
       if (box.classList.contains("end")) return;
+      const children = boxesIn(box);
+      const testFailed = children.length === 2 && answers.shift() === "n";
+      box = children[testFailed ? 1 : 0];
     }
   }
 }
 
-// A patient's table has every visit, and an episode's only the present step.
+// Fills the table of values, with every visit of a patient or the current step of an episode.
 function tabulate(now) {
-  const whole = Boolean(find("patient"));
-  const steps = whole ? replay.steps : [replay.steps[now]];
+  const isPatient = Boolean(find("patient"));
+  const steps = isPatient ? replay.steps : [replay.steps[now]];
   const rows = replay.names.map((name, i) => [name, (step) => step.values[i]]);
-  rows.unshift([whole ? "predicted" : "action", (step) => step.action]);
-  if (whole) rows.unshift(["time", (step) => step.label], ["recorded", (step) => step.recorded]);
+  rows.unshift([isPatient ? "predicted" : "action", (step) => step.action]);
+  if (isPatient) rows.unshift(["time", (step) => step.label], ["recorded", (step) => step.recorded]);
   find("values").replaceChildren();
   for (const [name, value] of rows) {
     const row = find("values").insertRow();
@@ -36,9 +40,9 @@ function tabulate(now) {
     steps.forEach((step, i) => {
       const cell = row.insertCell();
       cell.textContent = value(step);
-      cell.classList.toggle("now", whole && i === now);
+      cell.classList.toggle("now", isPatient && i === now);
       cell.classList.toggle("anomalous", name === "recorded" && Boolean(step.anomalous));
-      if (whole) cell.onclick = () => show(i);
+      if (isPatient) cell.onclick = () => show(i);
     });
   }
 }

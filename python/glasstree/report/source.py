@@ -1,4 +1,4 @@
-"""A run's folder, and what the glasstree command says about its model."""
+"""Reads a run folder, and queries its model through the glasstree command."""
 
 import csv
 import io
@@ -59,9 +59,9 @@ class Run:
 
     @property
     def env(self) -> str:
-        """A task that imports a module counts only if the user has named it."""
-        own = self.model["env"] or ""
-        plain, _, wrappers = split_id(own)
+        """The environment id, or "" if it would import code that the user has not named."""
+        saved = self.model["env"] or ""
+        plain, _, wrappers = split_id(saved)
         if self.named_env not in ("", plain):
             return self.named_env
         trusted = (
@@ -69,21 +69,20 @@ class Run:
             and not plain.startswith("<")
             and set(wrappers) <= set(self.named_wrappers.split())
         )
-        return own if trusted else ""
+        return saved if trusted else ""
 
     @property
     def table(self) -> str:
-        own = (
-            self.config["subject"]
-            if "table" in self.model
-            else self.config["settings"].get("demos")
-        )
-        path = self.named_table or own or ""
+        if "table" in self.model:
+            saved = self.config["subject"]
+        else:
+            saved = self.config["settings"].get("demos")
+        path = self.named_table or saved or ""
         return path if Path(path).is_file() else ""
 
     @property
     def states(self) -> list[str]:
-        """The flags that give it states to act in. Empty if there are none."""
+        """The flags that select states to run the model on, or none if there are no states."""
         if self.env:
             return [f"--env={self.env}"]
         decimal = self.config["settings"].get("decimal", "auto")
@@ -97,7 +96,7 @@ class Run:
         return done.stdout
 
     def listing(self, command: str, *words: str, model: str = "model.json") -> tuple[Json, Rows]:
-        """The result of a command, and the table that it writes."""
+        """Runs a command, and returns its JSON result and the table that it writes."""
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "rows.csv")
             result = json.loads(self.say(command, *words, "--json", f"--out={path}", model=model))

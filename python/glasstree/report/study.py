@@ -9,44 +9,42 @@ from glasstree.report.task import learning_curves
 SIDE_BY_SIDE = 4
 
 
-def _figure(value: float | None, form: str) -> str:
+def _format(value: float | None, form: str) -> str:
     return "" if value is None else format(value, form)
 
 
 def _estimate(group: Json, key: str) -> str:
-    ends = (
-        ""
-        if group[f"{key}_low"] is None
-        else f" ({group[f'{key}_low']:.4g} to {group[f'{key}_high']:.4g})"
-    )
-    return _figure(group[key], ".4g") + ends
+    """Formats a statistic, with its confidence interval if it has one."""
+    text = _format(group[key], ".4g")
+    low, high = group[f"{key}_low"], group[f"{key}_high"]
+    return text if low is None else f"{text} ({low:.4g} to {high:.4g})"
 
 
 def overview(groups: list[Json]) -> list[list[str]]:
-    """One column for each group, without the rows that none has."""
+    """Builds a table with one column per group, leaving out rows that would be empty."""
     stability = [group["stability"] or {} for group in groups]
     scores = [(group["score"] or "").replace("_mean", "") for group in groups]
     mixed = len(set(scores) - {""}) > 1
     rows = [
         ["", *(group["name"] for group in groups)],
         ["Finished runs", *(str(group["runs"]) for group in groups)],
-        ["Score", *(score * mixed for score in scores)],
+        ["Score", *(score if mixed else "" for score in scores)],
         [
             "Mean" if mixed else f"Mean {max(scores)}",
             *(_estimate(group, "mean") for group in groups),
         ],
         ["Interquartile mean", *(_estimate(group, "iqm") for group in groups)],
-        ["Seeds that solve the task", *(_figure(group["solved_share"], ".0%") for group in groups)],
-        ["Conditions", *(_figure(group["conditions"], ".3g") for group in groups)],
+        ["Seeds that solve the task", *(_format(group["solved_share"], ".0%") for group in groups)],
+        ["Conditions", *(_format(group["conditions"], ".3g") for group in groups)],
     ]
     for title, key, form in (
         ("Distance between seeds", "imitator_distance", ".2f"),
         ("Distance to random trees", "random_distance", ".2f"),
         ("Distance to the teacher", "teacher_distance", ".2f"),
-        ("Agreement of actions", "action_agreement", ".1%"),
-        ("Agreement of importance", "importance_agreement", ".2f"),
+        ("Action agreement", "action_agreement", ".1%"),
+        ("Importance agreement", "importance_agreement", ".2f"),
     ):
-        rows.append([title, *(_figure(own.get(key), form) for own in stability)])
+        rows.append([title, *(_format(measures.get(key), form) for measures in stability)])
     return [row for row in rows if any(row[1:])]
 
 
@@ -59,11 +57,11 @@ def draw_groups(study: Run, members: dict[str, Rows], charts: Charts) -> None:
     axes = ["", ""]
     for name, rows in members.items():
         for row in rows:
-            starts, *axes = learning_curves(member(study, row))
-            if starts:
-                curves.setdefault(name, []).extend(starts)
+            restarts, *axes = learning_curves(member(study, row))
+            if restarts:
+                curves.setdefault(name, []).extend(restarts)
     if curves:
-        charts.learning(curves, axes[0], axes[1], "seeds and starts")
+        charts.learning(curves, axes[0], axes[1], "seeds and restarts")
     score = next((group["score"] for group in study.result["groups"] if group["score"]), "")
     if score:
         points: dict[str, Curve] = {
@@ -71,7 +69,7 @@ def draw_groups(study: Run, members: dict[str, Rows], charts: Charts) -> None:
             for name, rows in members.items()
         }
         charts.size(
-            points, score.replace("_mean", ""), "A dot is one run, scored on what it never saw."
+            points, score.replace("_mean", ""), "Each dot is one run, evaluated on held-out data."
         )
 
 
@@ -82,14 +80,19 @@ def describe_group(study: Run, group: Json, rows: Rows, charts: Charts) -> Json:
     if stability["imitator_distance"] is not None:
         charts.distances(stability["seeds"], stability["distances"], stability["random_distance"])
     conditions = [
-        [own["sum"], f"{own['threshold']:.3g} ± {own['threshold_std']:.2g}", f"{own['share']:.0%}"]
-        for own in stability["conditions"]
+        [
+            condition["sum"],
+            f"{condition['threshold']:.3g} ± {condition['threshold_std']:.2g}",
+            f"{condition['share']:.0%}",
+        ]
+        for condition in stability["conditions"]
     ]
     typical = str(stability["typical_seed"])
     shown = sorted(rows, key=lambda row: row["seed"] != typical)[:SIDE_BY_SIDE]
     trees = [
         {
-            "title": f"Seed {row['seed']}" + ", the most typical" * (row["seed"] == typical),
+            "title": f"Seed {row['seed']}"
+            + (", the most typical" if row["seed"] == typical else ""),
             "svg": member(study, row).drawing(3),
         }
         for row in shown
@@ -97,7 +100,7 @@ def describe_group(study: Run, group: Json, rows: Rows, charts: Charts) -> Json:
     return {
         "name": group["name"],
         "charts": charts.take(),
-        "conditions": [["Sum", "Threshold", "Seeds"], *conditions] if conditions else [],
+        "conditions": [["Expression", "Threshold", "Seeds"], *conditions] if conditions else [],
         "trees": [tree for tree in trees if tree["svg"]],
         "typical": member(study, shown[0]),
         "score": group["score"],

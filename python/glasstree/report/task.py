@@ -1,4 +1,4 @@
-"""The parts of a report on a policy for a task."""
+"""The parts of a report on a policy for an environment."""
 
 import io
 import os
@@ -14,46 +14,54 @@ from glasstree.report.source import Json, Rows, Run, numbers, read_rows, read_ta
 from glasstree.spaces import unflatten
 from glasstree.tasks import imports_of, make
 
-MOST_FRAMES, FRAME_WIDTH, MAP_CELLS = 500, 480, 160
+MAX_FRAMES, FRAME_WIDTH, MAP_CELLS = 500, 480, 160
 
 
 def learning_curves(run: Run) -> tuple[list[Curve], str, str]:
-    """One curve for each start, and the names of the axes."""
+    """Returns one learning curve per restart, and the labels of the x and y axes."""
     rows = read_table(run.folder / "progress.csv")
-    start, x, y = {
-        "train": ("restart", "steps", "return_mean"),
-        "fit": ("start", "updates", "validation"),
-    }.get(run.config["command"], ("restart", "updates", "validation_accuracy"))
-    starts: dict[tuple[str, str], Rows] = {}
+    command = run.config["command"]
+    if command == "train":
+        restart, x, y = "restart", "steps", "return_mean"
+    elif command == "fit":
+        restart, x, y = "start", "updates", "validation"
+    else:
+        restart, x, y = "restart", "updates", "validation_accuracy"
+    restarts: dict[tuple[str, str], Rows] = {}
     for row in rows:
-        if row.get(y) and row[start].isdigit():
-            starts.setdefault((row.get("fold", ""), row[start]), []).append(row)
-    curves: list[Curve] = [(numbers(own, x), numbers(own, y)) for own in starts.values()]
+        if row.get(y) and row[restart].isdigit():
+            restarts.setdefault((row.get("fold", ""), row[restart]), []).append(row)
+    curves: list[Curve] = [(numbers(log, x), numbers(log, y)) for log in restarts.values()]
     return curves, x, y.replace("_mean", "").replace("_", " ")
 
 
 def draw_training(run: Run, charts: Charts) -> None:
     curves, x, y = learning_curves(run)
     if curves:
-        charts.learning({"": curves}, x, y, "its starts")
+        charts.learning({"": curves}, x, y, "restarts")
     tried = read_table(run.folder / "tradeoff.csv")
     score = "return_mean" if any(row["return_mean"] for row in tried) else "agreement"
     stages = {
-        row["stage"]: [own for own in tried if own["stage"] == row["stage"]]
+        row["stage"]: [other for other in tried if other["stage"] == row["stage"]]
         for row in tried
         if row[score]
     }
     if stages:
         points: dict[str, Curve] = {
-            name: (numbers(own, "conditions"), numbers(own, score)) for name, own in stages.items()
+            name: (numbers(rows, "conditions"), numbers(rows, score))
+            for name, rows in stages.items()
         }
         charts.size(
-            points, score.replace("_mean", ""), "The rules that hardening tried, on validation."
+            points,
+            score.replace("_mean", ""),
+            "The rules that hardening tried, on validation data.",
         )
 
 
 def draw_importance(explained: Json, charts: Charts) -> None:
-    measures = {name: own["magnitude"] for name, own in explained["importance"].items() if own}
+    measures = {
+        name: forms["magnitude"] for name, forms in explained["importance"].items() if forms
+    }
     if explained["return_lost"] and max(explained["return_lost"]) > 0:
         measures["return lost"] = explained["return_lost"]
     if explained["inputs"]:
@@ -82,8 +90,8 @@ def _encode(frame: Any) -> str:
     return as_address(content.getvalue(), "webp")
 
 
-def _film(run: Run, episode: Rows, stride: int) -> list[str]:
-    """Gymnasium's own pictures, from the episode's seed and actions."""
+def _render_episode(run: Run, episode: Rows, stride: int) -> list[str]:
+    """Renders the episode in Gymnasium, by replaying its actions from seed 0."""
     os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
     os.environ.setdefault("SDL_AUDIODRIVER", "dummy")
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
@@ -99,11 +107,11 @@ def _film(run: Run, episode: Rows, stride: int) -> list[str]:
 
 
 def replay(run: Run, episode: Rows, names: list[str], notes: list[str]) -> Json:
-    stride = 1 + (len(episode) - 1) // MOST_FRAMES
+    stride = 1 + (len(episode) - 1) // MAX_FRAMES
     actions = run.model["actions"]
     try:
-        frames = _film(run, episode, stride) if run.env else []
-    except Exception as error:  # any task may fail to draw itself
+        frames = _render_episode(run, episode, stride) if run.env else []
+    except Exception as error:  # any environment may fail to render
         frames = []
         notes.append(f"The replay has no pictures: {error}")
     steps = [
@@ -126,19 +134,20 @@ def draw_episode(run: Run, explained: Json, rows: Rows, episode: Rows, charts: C
     )
     if len(names) != 2:
         return
-    seen, path = (
-        np.array([_observation(row, 2) for row in own], float).T for own in (rows, episode)
-    )
-    margins = 0.1 * np.ptp(seen, axis=1) + 1e-9
-    sides = np.linspace(seen.min(1) - margins, seen.max(1) + margins, MAP_CELLS).T
+    visited = np.array([_observation(row, 2) for row in rows], float).T
+    path = np.array([_observation(row, 2) for row in episode], float).T
+    margins = 0.1 * np.ptp(visited, axis=1) + 1e-9
+    sides = np.linspace(visited.min(1) - margins, visited.max(1) + margins, MAP_CELLS).T
     with tempfile.TemporaryDirectory() as folder:
         table = Path(folder, "grid.csv")
         table.write_text("a,b\n" + "".join(f"{x},{y}\n" for y in sides[1] for x in sides[0]))
-        answers = read_rows(run.say("predict", str(table), "--features=a,b"))
-    is_amount = run.model["actions"]["kind"] == "continuous"
-    numbered = np.array([list(row.values())[0 if is_amount else 1 :] for row in answers], float)
-    grid = (numbered[:, 0] if is_amount else numbered.argmax(1)).reshape(MAP_CELLS, MAP_CELLS)
+        predictions = read_rows(run.say("predict", str(table), "--features=a,b"))
+    is_continuous = run.model["actions"]["kind"] == "continuous"
+    outputs = np.array(
+        [list(row.values())[0 if is_continuous else 1 :] for row in predictions], float
+    )
+    grid = (outputs[:, 0] if is_continuous else outputs.argmax(1)).reshape(MAP_CELLS, MAP_CELLS)
     box = [sides[0][0], sides[0][-1], sides[1][0], sides[1][-1]]
     charts.action_map(
-        names, box, grid, [] if is_amount else run.model["actions"]["names"], (path[0], path[1])
+        names, box, grid, [] if is_continuous else run.model["actions"]["names"], (path[0], path[1])
     )

@@ -1,4 +1,4 @@
-"""An ONNX graph on batches. It computes in double precision, as the library acts."""
+"""Builds an ONNX graph on batches. It computes in double precision, like the library."""
 
 import json
 from typing import Any
@@ -12,7 +12,7 @@ FLOAT, DOUBLE, INT64 = TensorProto.FLOAT, TensorProto.DOUBLE, TensorProto.INT64
 
 
 class Graph:
-    """A value is its name. Wherever one is taken, anything else becomes a constant."""
+    """Values are referred to by name. An input that is not a string becomes a constant."""
 
     def __init__(self, **notes: object) -> None:
         self.notes = {key: json.dumps(value) for key, value in notes.items()}

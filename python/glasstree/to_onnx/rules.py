@@ -1,4 +1,4 @@
-"""Rules as ONNX. Every branch is computed, in the printed order, and the conditions choose."""
+"""Converts rules to ONNX. Every branch is computed, and the conditions select the result."""
 
 import ast
 from typing import Any
@@ -19,13 +19,18 @@ OPERATORS = {
 }
 
 
-def _numbers(node: Any) -> list[Any]:
-    is_tuple = isinstance(node, ast.Tuple)
-    return [own for item in node.elts for own in _numbers(item)] if is_tuple else [node]
+def _flatten(node: Any) -> list[Any]:
+    """Flattens nested tuples into a list of expressions."""
+    if not isinstance(node, ast.Tuple):
+        return [node]
+    return [leaf for item in node.elts for leaf in _flatten(item)]
 
 
 class _Translation:
-    """Each variable is a column. The text is the library's own, so it has no other forms."""
+    """Translates statements. Each variable is a tensor of shape (batch, 1).
+
+    The source was printed by the library, so only the forms that it prints are handled.
+    """
 
     def __init__(self, graph: Graph, variables: dict[str, str]) -> None:
         self.graph, self.variables = graph, variables
@@ -54,29 +59,32 @@ class _Translation:
                 self.run(statement.body, graph("And", reached, holds))
                 self.run(statement.orelse, graph("And", reached, graph("Not", holds)))
             elif isinstance(statement, ast.Return):
-                self.returns.append((reached, list(map(self.value, _numbers(statement.value)))))
+                self.returns.append((reached, list(map(self.value, _flatten(statement.value)))))
             else:
                 name, new = statement.targets[0].id, self.value(statement.value)
                 self.variables[name] = graph("Where", reached, new, self.variables.get(name, new))
 
     def result(self, shape: str) -> str:
-        """That of the first return that is reached, as [batch][numbers]."""
+        """Selects the values of the first return that is reached, with shape (batch, values)."""
         numbers = self.returns[-1][1]
-        for reached, own in reversed(self.returns[:-1]):
-            pairs = zip(own, numbers, strict=True)
+        for reached, returned in reversed(self.returns[:-1]):
+            pairs = zip(returned, numbers, strict=True)
             numbers = [self.graph("Where", reached, *pair) for pair in pairs]
-        return self.graph("Concat", *(self.graph("Expand", own, shape) for own in numbers), axis=1)
+        return self.graph(
+            "Concat", *(self.graph("Expand", value, shape) for value in numbers), axis=1
+        )
 
 
 def translate(text: str, model: dict[str, Any]) -> Graph:
     function: Any = ast.parse(text).body[-1]
     names, actions = [argument.arg for argument in function.args.args], model["actions"]
     returned = next(node for node in ast.walk(function) if isinstance(node, ast.Return)).value
-    is_tuple, width = isinstance(returned, ast.Tuple), len(_numbers(returned))
+    is_tuple, width = isinstance(returned, ast.Tuple), len(_flatten(returned))
     recurrent = "table" in model and is_tuple
-    inputs = names[recurrent:]
+    inputs = names[1:] if recurrent else names  # recurrent rules take the state first
     graph = Graph(inputs=inputs, actions=actions["names"])
-    # A table's cell of 2.1 must equal a printed 2.1, and a task's numbers are floats.
+    # Tables are read as float64, so that a cell of 2.1 equals a threshold of 2.1. Environments give
+    # float32.
     observation = graph.take("observation", DOUBLE if "table" in model else FLOAT, len(inputs))
     variables = {name: graph.columns(observation, [index]) for index, name in enumerate(inputs)}
     if recurrent:
@@ -88,14 +96,16 @@ def translate(text: str, model: dict[str, Any]) -> Graph:
 
     kind = FLOAT if actions["kind"] == "continuous" else INT64
     if not recurrent:
-        action = result if is_tuple else graph.columns(result, 0)
-        graph.give("action", action, kind, *[width] * is_tuple)
+        if is_tuple:
+            graph.give("action", result, kind, width)
+        else:
+            graph.give("action", graph.columns(result, 0), kind)
         return graph
-    answer = graph.columns(result, range(width - 1))
+    prediction = graph.columns(result, range(width - 1))
     if kind == FLOAT:
-        graph.give("action", answer, FLOAT, 1)
+        graph.give("action", prediction, FLOAT, 1)
     else:
-        graph.give("action", graph("ArgMax", answer, axis=1, keepdims=0), INT64)
-        graph.give("probabilities", answer, FLOAT, width - 1)
+        graph.give("action", graph("ArgMax", prediction, axis=1, keepdims=0), INT64)
+        graph.give("probabilities", prediction, FLOAT, width - 1)
     graph.give("next_state", graph.columns(result, width - 1), INT64)
     return graph

@@ -1,4 +1,4 @@
-"""A cascade or a network as ONNX, from its model file. docs/files.md has that format."""
+"""Converts a soft tree or an MLP to ONNX, from the model file that docs/files.md describes."""
 
 from collections.abc import Iterator
 from functools import reduce
@@ -13,7 +13,7 @@ Json = dict[str, Any]
 
 
 def _floats(numbers: Any) -> Any:
-    """The file's nine digits stand for a float."""
+    """Rounds to float32, which is what the model file's decimals stand for, and then widens."""
     return np.array(numbers, np.float32).astype(np.float64)
 
 
@@ -23,14 +23,18 @@ def _affine(graph: Graph, x: str, rows: Any, *, biased: bool = True) -> str:
 
 
 def _paths(children: list[list[int]]) -> Any:
-    """[depth][leaves]: places in a row that has each gate's two shares, and then a 1."""
+    """Returns the branches on each leaf's path, as indices of shape (depth, leaves).
+
+    They index a row that has each gate's probability of its first child, then each gate's
+    probability of its second child, and then a 1, which pads the shorter paths.
+    """
     gates = len(children)
-    ways: dict[int, list[int]] = {0: []}
+    paths: dict[int, list[int]] = {0: []}
     for gate, pair in enumerate(children):
-        ways |= {child: [*ways[gate], side * gates + gate] for side, child in enumerate(pair)}
-    leaves = [ways[gates + leaf] for leaf in range(gates + 1)]
+        paths |= {child: [*paths[gate], side * gates + gate] for side, child in enumerate(pair)}
+    leaves = [paths[gates + leaf] for leaf in range(gates + 1)]
     depth = max(map(len, leaves))
-    return np.array([way + [2 * gates] * (depth - len(way)) for way in leaves]).T
+    return np.array([path + [2 * gates] * (depth - len(path)) for path in leaves]).T
 
 
 class _Cascade:
@@ -38,8 +42,8 @@ class _Cascade:
         self.graph, self.mode, self.ones = graph, mode, ones
         self.trees, self.temperature = policy["trees"], _floats(policy["temperature"])
 
-    def shares(self, tree: Json, x: str) -> str:
-        """[batch][leaves]"""
+    def leaf_weights(self, tree: Json, x: str) -> str:
+        """Returns each leaf's weight in this inference mode, with shape (batch, leaves)."""
         graph = self.graph
         if not tree["gates"]:
             return self.ones
@@ -49,31 +53,35 @@ class _Cascade:
             sides = [graph("Cast", graph(test, margins, 0.0), to=DOUBLE) for test in tests]
         else:
             odds = (graph("Exp", graph("Mul", margins, s * self.temperature)) for s in (-1, 1))
-            sides = [graph("Div", 1.0, graph("Add", own, 1.0)) for own in odds]
+            sides = [graph("Div", 1.0, graph("Add", value, 1.0)) for value in odds]
         row = graph("Concat", *sides, self.ones, axis=1)
         levels = [graph.columns(row, level) for level in _paths(tree["children"])]
-        shares = reduce(lambda first, second: graph("Mul", first, second), levels)
+        weights = reduce(lambda first, second: graph("Mul", first, second), levels)
         if self.mode != "likeliest":
-            return shares
-        places = np.arange(len(tree["gates"]) + 1)
-        return graph("Cast", graph("Equal", graph("ArgMax", shares, axis=1), places), to=DOUBLE)
+            return weights
+        leaf_indices = np.arange(len(tree["gates"]) + 1)
+        return graph(
+            "Cast", graph("Equal", graph("ArgMax", weights, axis=1), leaf_indices), to=DOUBLE
+        )
 
-    def visit(self, index: int, x: str, before: list[str], weight: str) -> Iterator[str]:
-        """What each way through the trees adds to the result."""
+    def path_outputs(self, index: int, x: str, before: list[str], weight: str) -> Iterator[str]:
+        """Yields the weighted output of each path through the trees from `index` onwards."""
         graph, tree = self.graph, self.trees[index]
-        shares = graph("Mul", weight, self.shares(tree, x))
+        weights = graph("Mul", weight, self.leaf_weights(tree, x))
         if "logits" in tree:
-            yield graph("MatMul", shares, graph("Softmax", _floats(tree["logits"]), axis=1))
+            yield graph("MatMul", weights, graph("Softmax", _floats(tree["logits"]), axis=1))
             return
         for leaf, rows in enumerate(np.split(np.array(tree["maps"]), len(tree["gates"]) + 1)):
-            share = graph.columns(shares, [leaf])
+            leaf_weight = graph.columns(weights, [leaf])
             features = [*before, _affine(graph, x, rows, biased=tree.get("constants", True))]
             if tree is self.trees[-1]:
-                yield graph("Mul", share, features[0])
+                yield graph("Mul", leaf_weight, features[0])
             elif self.trees[index + 1].get("beside"):
-                yield from self.visit(index + 1, x, features, share)
+                yield from self.path_outputs(index + 1, x, features, leaf_weight)
             else:
-                yield from self.visit(index + 1, graph("Concat", *features, axis=1), [], share)
+                yield from self.path_outputs(
+                    index + 1, graph("Concat", *features, axis=1), [], leaf_weight
+                )
 
 
 def _network(graph: Graph, policy: Json, x: str) -> str:
@@ -84,23 +92,25 @@ def _network(graph: Graph, policy: Json, x: str) -> str:
 
 
 def translate(model: Json, mode: str) -> Graph:
-    seen, actions, policy = model["observations"], model["actions"], model["policy"]
-    graph, count = Graph(inputs=seen["names"], actions=actions["names"]), len(actions["names"])
-    x = graph.take("observation", FLOAT, len(seen["names"]))
-    x = graph("Div", graph("Sub", x, _floats(seen["mean"])), _floats(seen["scale"]))
+    observations, actions, policy = model["observations"], model["actions"], model["policy"]
+    graph, count = (
+        Graph(inputs=observations["names"], actions=actions["names"]),
+        len(actions["names"]),
+    )
+    x = graph.take("observation", FLOAT, len(observations["names"]))
+    x = graph("Div", graph("Sub", x, _floats(observations["mean"])), _floats(observations["scale"]))
     if policy["kind"] == "mlp":
         scores = _network(graph, policy, x)
     else:
         ones = graph("Expand", 1.0, graph("Shape", graph.columns(x, [0])))
-        scores = graph("Sum", *_Cascade(graph, policy, mode, ones).visit(0, x, [], ones))
+        scores = graph("Sum", *_Cascade(graph, policy, mode, ones).path_outputs(0, x, [], ones))
 
     if actions["kind"] == "continuous":
-        amounts = graph("Mul", scores, _floats(actions["scale"]))
-        amounts = graph("Add", amounts, _floats(actions["mean"]))
-        amounts = graph(
-            "Min", graph("Max", amounts, _floats(actions["low"])), _floats(actions["high"])
-        )
-        graph.give("action", amounts, FLOAT, count)
+        action = graph("Mul", scores, _floats(actions["scale"]))
+        action = graph("Add", action, _floats(actions["mean"]))
+        action = graph("Max", action, _floats(actions["low"]))
+        action = graph("Min", action, _floats(actions["high"]))
+        graph.give("action", action, FLOAT, count)
         return graph
     choices = np.array(tuples_named(actions["names"]) or np.arange(count) + actions["start"])
     chosen = graph("Gather", choices, graph("ArgMax", scores, axis=1, keepdims=0))
