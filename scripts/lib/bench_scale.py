@@ -1,4 +1,4 @@
-"""Time and memory, for a job and for ten times that job."""
+"""Wall time and peak memory, for a job and for one ten times as large."""
 
 import tempfile
 from collections.abc import Callable, Iterator
@@ -15,7 +15,7 @@ def _steps(_folder: Path, count: int) -> list[object]:
 
 
 def _rows(folder: Path, count: int) -> list[object]:
-    """A table as wide as LunarLander's, with the epochs alone setting the updates."""
+    """The table is as wide as LunarLander's. --min-updates=0 makes the work grow with the rows."""
     steps = np.random.default_rng(0).normal(size=(250, 8))
     episode = "".join(
         f"#,{','.join(f'{x:.6f}' for x in step)},{step[:4].argmax()}\n" for step in steps
@@ -40,7 +40,7 @@ def _seeds(_folder: Path, count: int) -> list[object]:
 JOBS: dict[str, tuple[Callable[[Path, int], list[object]], int]] = {
     "Steps of `train Acrobot-v1`": (_steps, 10**6),
     "Rows of `distill --demos`": (_rows, 10**6),
-    "Visits of `fit`, ten a patient": (_visits, 10**5),
+    "Visits of `fit`, ten per patient": (_visits, 10**5),
     "Seeds of `study train CartPole-v1`": (_seeds, 10),
 }
 
@@ -48,11 +48,12 @@ JOBS: dict[str, tuple[Callable[[Path, int], list[object]], int]] = {
 def scale() -> Iterator[Row]:
     for title, (prepare, count) in JOBS.items():
         with tempfile.TemporaryDirectory() as folder:
-            small, large = (measure(*prepare(Path(folder), size)) for size in (count, 10 * count))
+            _, small_seconds, small_memory = measure(*prepare(Path(folder), count))
+            _, large_seconds, large_memory = measure(*prepare(Path(folder), 10 * count))
         sizes = f"{count:,} to {10 * count:,}"
         yield [
             title,
             sizes,
-            f"{small[1]:.1f} to {large[1]:.1f}",
-            f"{small[2]:.0f} to {large[2]:.0f}",
+            f"{small_seconds:.1f} to {large_seconds:.1f}",
+            f"{small_memory:.0f} to {large_memory:.0f}",
         ]

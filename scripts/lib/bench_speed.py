@@ -1,4 +1,4 @@
-"""Rates beside the peers'. Ours are of whole commands where there is one, theirs of the work."""
+"""The speed benchmarks. glasstree is timed as a whole command, and baselines without start-up."""
 
 import itertools
 import subprocess
@@ -18,12 +18,12 @@ from stable_baselines3.common.vec_env import VecNormalize
 import torch_cdt
 import torch_rdt
 from harness import GLASSTREE, ROOT, glasstree
-from timing import Row, brief, compare, measure, on_cores, seconds_of
+from timing import Row, compare, measure, on_cores, seconds_of
 
 SB3, LANDER = "Stable-Baselines3", "LunarLander-v3"
 TOOLS = ROOT / "build" / "bench" / "tests"
-# Of one sample through cdt:3+3 and back: 22 for each of 63 gates with its sigmoid, 2 for each of
-# 312 weights forward and for its gradient, 2 for each of 144 inputs' gradients, and 250 besides.
+# Floating-point operations in one sample's forward and backward pass through cdt:3+3: 22 for each
+# of 63 gates, 4 for each of 312 weights, 2 for each of 144 input gradients, and 250 others.
 IMITATION_OPERATIONS = 22 * 63 + 4 * 312 + 2 * 144 + 250
 
 
@@ -37,7 +37,7 @@ def _rate(key: str, *words: object) -> float:
 
 
 def ppo() -> Iterator[Row]:
-    """The peer has the RL Zoo's settings."""
+    """Stable-Baselines3 uses the RL Zoo's settings."""
     env = VecNormalize(make_vec_env("Acrobot-v1", n_envs=16))
     agent = PPO("MlpPolicy", env, n_steps=256, gae_lambda=0.94, n_epochs=4, device="cpu")
     agent.learn(4096)
@@ -46,10 +46,15 @@ def ppo() -> Iterator[Row]:
         return 2 * 4096 / seconds_of(lambda: agent.learn(2 * 4096))
 
     words = ["train", "Acrobot-v1", "--harden", "none"]
-    yield compare("PPO steps on Acrobot-v1", SB3, lambda: _rate("ppo_steps", *words), theirs)
+    yield compare(
+        "PPO steps of `train Acrobot-v1 --harden none`",
+        SB3,
+        lambda: _rate("ppo_steps", *words),
+        theirs,
+    )
     words += ["--policy=mlp:64x64", "--critic=64x64", "--envs=16", "--rollout=256"]
     words += ["--minibatch=64", "--epochs=4", "--steps=300000"]
-    title = "The same, with the peer's batch, epochs and networks"
+    title = "The same, with Stable-Baselines3's batch size, epochs and networks"
     yield compare(title, SB3, lambda: _rate("ppo_steps", *words), theirs, pairs=3)
 
 
@@ -62,11 +67,14 @@ def cartpole() -> Iterator[Row]:
 
     def theirs() -> float:
         zoo: dict[str, Any] = {"n_steps": 32, "batch_size": 256, "gae_lambda": 0.8, "gamma": 0.98}
-        zoo |= {"learning_rate": lambda left: 1e-3 * left, "clip_range": lambda left: 0.2 * left}
+        zoo |= {
+            "learning_rate": lambda remaining: 1e-3 * remaining,
+            "clip_range": lambda remaining: 0.2 * remaining,
+        }
         agent = PPO("MlpPolicy", make_vec_env("CartPole-v1", 8), n_epochs=20, device="cpu", **zoo)
         return 1 / seconds_of(lambda: agent.learn(100_000))
 
-    title = "`train CartPole-v1` to rules that score 500"
+    title = "Runs of `train CartPole-v1`, to rules with a return of 500"
     yield compare(title, f"{SB3}'s 100,000 steps", ours, theirs, pairs=3)
 
 
@@ -78,10 +86,11 @@ def imitation() -> Iterator[Row]:
         square = torch.ones(2048, 2048)
         return 2 * 2048**3 / min(seconds_of(lambda: square @ square) for _ in range(3)) / 1e9
 
-    title = "Imitation samples, `cdt:3+3` at batch 1,280 with Adam"
-    yield compare(title, "PyTorch", ours, lambda: torch_cdt.samples_a_second(1280, 500))
-    title, peer = "Its operations, in billions", "The core's peak, by a large matrix product"
-    yield compare(title, peer, lambda: ours() * IMITATION_OPERATIONS / 1e9, peak, pairs=3)
+    title = "Imitation samples, for `cdt:3+3` with Adam and a batch size of 1,280"
+    yield compare(title, "PyTorch", ours, lambda: torch_cdt.samples_per_second(1280, 500))
+    title = "The same, in billions of floating-point operations"
+    baseline = "A large matrix product, as the core's peak"
+    yield compare(title, baseline, lambda: ours() * IMITATION_OPERATIONS / 1e9, peak, pairs=3)
 
 
 def recurrent() -> Iterator[Row]:
@@ -92,15 +101,15 @@ def recurrent() -> Iterator[Row]:
             table = Path(folder, "cohort.csv")
             glasstree("synth", "-o", table)
         yield compare(
-            f"Visits in an epoch of `rdt:{torch_rdt.DEPTH}` on {table.stem}",
+            f"Visits, in training `rdt:{torch_rdt.DEPTH}` on {table.stem}",
             "PyTorch",
             lambda: _printed(TOOLS / "tool_epoch_speed", table, 1000, torch_rdt.OPTIONS),
-            lambda: torch_rdt.visits_a_second(table, 10),
+            lambda: torch_rdt.visits_per_second(table, 10),
         )
 
 
 def bridge() -> Iterator[Row]:
-    """Ours learns and scores too. The peer only steps, by actions drawn before."""
+    """glasstree also learns and evaluates. The baseline only steps, with precomputed actions."""
     env, actions = gym.make(LANDER), np.random.default_rng(0).integers(4, size=100_000).tolist()
 
     def loop() -> None:
@@ -117,7 +126,9 @@ def bridge() -> Iterator[Row]:
                 result, _, _ = measure("train", LANDER, *flags)
                 return float(result["steps"] / result["seconds"])
 
-        return compare(title, "A bare loop", ours, lambda: len(actions) / seconds_of(loop), pairs=3)
+        return compare(
+            title, "A bare Python loop", ours, lambda: len(actions) / seconds_of(loop), pairs=3
+        )
 
     yield row(1, "LunarLander steps of `train`, with one worker")
     yield row(2, "The same, with two workers on two cores")
@@ -133,11 +144,13 @@ def study() -> Iterator[Row]:
 
 
 def decision() -> Iterator[Row]:
-    """The rules of --stable are the longest that LunarLander gets."""
+    """Uses --stable, which gives LunarLander's longest rules and so the slowest case."""
     with tempfile.TemporaryDirectory() as name:
-        folder, taught = Path(name), [LANDER, "--teacher", "heuristic", "--episodes", 20]
-        made = glasstree("distill", *taught, "--stable", "--steps=60000", "-o", folder / "run")
-        glasstree("record", *taught, "-o", folder / "states.csv")
+        folder, teacher_flags = Path(name), [LANDER, "--teacher", "heuristic", "--episodes", 20]
+        result = glasstree(
+            "distill", *teacher_flags, "--stable", "--steps=60000", "-o", folder / "run"
+        )
+        glasstree("record", *teacher_flags, "-o", folder / "states.csv")
         states = np.loadtxt(folder / "states.csv", "f", delimiter=",", skiprows=1)[
             :2000, 2:-1
         ].copy()
@@ -152,17 +165,24 @@ def decision() -> Iterator[Row]:
         session = onnxruntime.InferenceSession(folder / "policy.onnx", settings)
         agent = PPO("MlpPolicy", LANDER, device="cpu")
 
-        def row(title: str, peer: str, decide: Any) -> Row:
+        def row(title: str, baseline: str, decide: Any) -> Row:
             def theirs() -> float:
-                return len(states) / seconds_of(lambda: [decide(own) for own in states[:, None]])
+                return len(states) / seconds_of(
+                    lambda: [decide(state) for state in states[:, None]]
+                )
 
             return compare(
-                title, peer, lambda: _printed(folder / "time", folder / "states"), theirs
+                title, baseline, lambda: _printed(folder / "time", folder / "states"), theirs
             )
 
-        title = f"Decisions of LunarLander rules in C, with {brief(made['conditions'])} conditions"
-        yield row(title, f"{SB3}'s `predict`", lambda own: agent.predict(own, deterministic=True))
-        yield row("The same", "ONNX Runtime", lambda own: session.run(None, {"observation": own}))
+        conditions = result["conditions"]
+        title = f"Actions of LunarLander rules exported to C, with {conditions} conditions"
+        yield row(
+            title, f"{SB3}'s `predict`", lambda state: agent.predict(state, deterministic=True)
+        )
+        yield row(
+            "The same", "ONNX Runtime", lambda state: session.run(None, {"observation": state})
+        )
 
 
 BENCHMARKS = (ppo, cartpole, imitation, recurrent, bridge, study, decision)

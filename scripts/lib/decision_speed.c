@@ -1,5 +1,5 @@
-/* Prints the decisions a second of an exported LunarLander policy, on a file of raw observations.
- */
+/* Prints how many actions per second an exported LunarLander policy computes. The argument is a
+ * binary file of float32 observations. */
 #include <stdio.h>
 #include <time.h>
 
@@ -18,7 +18,7 @@ int main(int count, char **words) {
     const clock_t began = clock();
     for (int round = 0; round < ROUNDS; round++) {
         for (size_t row = 0; row < rows; row++) {
-            policy(states[row]); /* it is compiled apart, so no call is dropped */
+            policy(states[row]); /* compiled separately, so the call is not optimised away */
         }
     }
     printf("%.0f\n", (double)rows * ROUNDS * CLOCKS_PER_SEC / (double)(clock() - began));

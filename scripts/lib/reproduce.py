@@ -1,4 +1,4 @@
-"""The scores in docs/results.md. Every return is measured in the real Gymnasium."""
+"""Prints the tables of docs/results.md, except those on speed, which scripts/bench prints."""
 
 import argparse
 from collections.abc import Callable
@@ -8,7 +8,7 @@ from pathlib import Path
 from table_clinical import clinical, poetree
 from table_imitation import imitation, naive
 from table_ppo import ppo
-from table_rules import OTHER_TASKS, cart, other_task, rules, walkers
+from table_rules import OTHER_ENVS, cart, other_env, rules, walkers
 from table_studies import shapes, stability
 
 TABLES: dict[str, Callable[[int | None], None]] = {
@@ -21,7 +21,7 @@ TABLES: dict[str, Callable[[int | None], None]] = {
     "cart": cart,
     "stability": stability,
     "shapes": shapes,
-    **{task: partial(other_task, task) for task in OTHER_TASKS},
+    **{env_id: partial(other_env, env_id) for env_id in OTHER_ENVS},
 }
 CLINICAL = {"clinical": clinical, "poetree": poetree}
 
@@ -29,11 +29,13 @@ CLINICAL = {"clinical": clinical, "poetree": poetree}
 def main() -> None:
     parser = argparse.ArgumentParser("scripts/reproduce", description=__doc__)
     known = [*TABLES, *CLINICAL]
-    parser.add_argument("names", nargs="*", metavar="NAME", help=f"of {', '.join(known)}")
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(known)}")
     parser.add_argument(
-        "--table", type=Path, help="of visits, with the columns id, time and action"
+        "--table", type=Path, help="a table of visits, with the columns id, time and action"
     )
-    parser.add_argument("--seeds", type=int, help="in place of each table's own number")
+    parser.add_argument(
+        "--seeds", type=int, help="the number of seeds, in place of each table's default"
+    )
     options = parser.parse_args()
     if unknown := set(options.names) - set(known):
         parser.error(f"no table is named {unknown.pop()}")

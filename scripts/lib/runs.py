@@ -1,4 +1,4 @@
-"""Running the command for scripts/reproduce. What is finished is kept, and is not run again."""
+"""Runs the command for scripts/reproduce. Finished runs are cached, and are not repeated."""
 
 import json
 import os
@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from harness import ROOT, Result, glasstree
 
-KEPT = ROOT / "runs" / "reproduce"
+CACHE = ROOT / "runs" / "reproduce"
 ONE_CORE = ["--threads", 1, "--workers", 1]
 FIRST_EPISODE = 1_000_000
 
@@ -17,12 +17,12 @@ T = TypeVar("T")
 U = TypeVar("U")
 
 
-def side_by_side(work: Callable[[T], U], items: Iterable[T]) -> list[U]:
+def parallel_map(work: Callable[[T], U], items: Iterable[T]) -> list[U]:
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         return list(pool.map(work, items))
 
 
-def remember(path: Path, work: Callable[[], Result]) -> Result:
+def cached(path: Path, work: Callable[[], Result]) -> Result:
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(json.dumps(work()))
@@ -31,25 +31,25 @@ def remember(path: Path, work: Callable[[], Result]) -> Result:
 
 
 def learn(name: str, seed: int, words: Sequence[object]) -> Result:
-    """Runs a learning command on one core, in the folder of that name and seed."""
-    return glasstree(*words, "--seed", seed, *ONE_CORE, "-o", KEPT / name / str(seed), "--resume")
+    """Runs a learning command on one core, in a folder named after `name` and `seed`."""
+    return glasstree(*words, "--seed", seed, *ONE_CORE, "-o", CACHE / name / str(seed), "--resume")
 
 
-def score(run: Result, episodes: int, mode: str = "soft") -> float:
-    """A run's return in the real Gymnasium. Each seed has its own episodes."""
+def evaluate(run: Result, episodes: int, mode: str = "soft") -> float:
+    """Returns a run's mean return in Gymnasium. Each seed is evaluated on different episodes."""
     first = FIRST_EPISODE + episodes * run["seed"]
     flags = ["--backend", "gym", "--mode", mode, "--episodes", episodes, "--seed", first]
-    kept = Path(run["run"], f"score-{mode}-{episodes}.json")
+    cache_file = Path(run["run"], f"score-{mode}-{episodes}.json")
     return float(
-        remember(kept, lambda: glasstree("eval", run["run"], *flags, *ONE_CORE))["return_mean"]
+        cached(cache_file, lambda: glasstree("eval", run["run"], *flags, *ONE_CORE))["return_mean"]
     )
 
 
-def demonstrations(task: str, episodes: int, seed: int) -> Path:
-    """A table of the task's heuristic."""
-    path = KEPT / f"{task}-{episodes}-{seed}.csv"
+def demonstrations(env_id: str, episodes: int, seed: int) -> Path:
+    """Records the environment's heuristic teacher, and returns the path of the table."""
+    path = CACHE / f"{env_id}-{episodes}-{seed}.csv"
     if not path.exists():
-        KEPT.mkdir(parents=True, exist_ok=True)
+        CACHE.mkdir(parents=True, exist_ok=True)
         flags = ["--episodes", episodes, "--seed", seed, "-o", path]
-        glasstree("record", task, "--teacher", "heuristic", *flags)
+        glasstree("record", env_id, "--teacher", "heuristic", *flags)
     return path

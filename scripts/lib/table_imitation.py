@@ -1,11 +1,11 @@
-"""The imitation tables of the CDT paper (Ding et al. 2020, tables 1 and 2), and ours."""
+"""glasstree's results beside tables 1 and 2 of the CDT paper (Ding et al. 2020)."""
 
 from collections.abc import Iterator
 from functools import partial
 from statistics import mean
 
 from harness import Result, print_table
-from runs import demonstrations, learn, score, side_by_side
+from runs import demonstrations, evaluate, learn, parallel_map
 
 # The paper's accuracy and return: as trained, then discretised. A CDT has three discretised pairs:
 # its feature tree, its decision tree, and both.
@@ -35,28 +35,28 @@ SEEDS = 5
 LEVELS = {"sdt": ["axis"], "cdt": ["features", "decisions", "axis"]}
 
 
-def student(task: str, policy: str, preset: str, seed: int) -> Result:
+def student(env_id: str, policy: str, preset: str, seed: int) -> Result:
     paper = preset == "paper"
     source = (
-        ["--demos", demonstrations(task, PAPER_EPISODES, 0)]
+        ["--demos", demonstrations(env_id, PAPER_EPISODES, 0)]
         if paper
         else ["--teacher", "heuristic"]
     )
     flags = ["--policy", policy, "--preset", preset, "--harden", "none", "--episodes", 1]
-    return learn(f"distill-{task}-{policy}-{preset}", seed, ["distill", task, *source, *flags])
+    return learn(f"distill-{env_id}-{policy}-{preset}", seed, ["distill", env_id, *source, *flags])
 
 
-def discretise(task: str, policy: str, level: str, seed: int) -> tuple[float, float]:
-    model = student(task, policy, "paper", seed)["run"]
+def discretise(env_id: str, policy: str, level: str, seed: int) -> tuple[float, float]:
+    model = student(env_id, policy, "paper", seed)["run"]
     flags = ["--method", "naive", "--harden", level, "--max-numbers", 100000, "--episodes", 1]
-    table = ["--demos", demonstrations(task, 200, 1), "--test-share", 0.5]
-    run = learn(f"naive-{task}-{policy}-{level}", seed, ["harden", model, *flags, *table])
-    return 100 * run["accuracy"], score(run, 20, "hard")
+    table = ["--demos", demonstrations(env_id, 200, 1), "--test-share", 0.5]
+    run = learn(f"naive-{env_id}-{policy}-{level}", seed, ["harden", model, *flags, *table])
+    return 100 * run["accuracy"], evaluate(run, 20, "hard")
 
 
-def measure(task: str, policy: str, job: tuple[str, int]) -> tuple[float, float]:
-    run = student(task, policy, *job)
-    return 100 * run["accuracy_by_mode"]["likeliest"], score(run, 100, "likeliest")
+def measure(env_id: str, policy: str, job: tuple[str, int]) -> tuple[float, float]:
+    run = student(env_id, policy, *job)
+    return 100 * run["accuracy_by_mode"]["likeliest"], evaluate(run, 100, "likeliest")
 
 
 def cell(pairs: list[tuple[float, float]]) -> str:
@@ -64,32 +64,32 @@ def cell(pairs: list[tuple[float, float]]) -> str:
 
 
 def rows(seeds: int) -> Iterator[list[object]]:
-    for task, shapes in PAPER.items():
-        demonstrations(task, PAPER_EPISODES, 0)
-        for policy, published in shapes.items():
+    for env_id, policies in PAPER.items():
+        demonstrations(env_id, PAPER_EPISODES, 0)
+        for policy, published in policies.items():
             jobs = [(preset, seed) for preset in ("paper", "default") for seed in range(seeds)]
-            pairs = side_by_side(partial(measure, task, policy), jobs)
+            pairs = parallel_map(partial(measure, env_id, policy), jobs)
             ours = [cell(pairs[:seeds]), cell(pairs[seeds:])]
-            yield [task, f"`{policy}`", "{}%, {}".format(*published[0]), *ours]
+            yield [env_id, f"`{policy}`", "{}%, {}".format(*published[0]), *ours]
 
 
 def imitation(seeds: int | None) -> None:
-    header = ["Task", "Policy", "The paper", "`--preset paper`", "Defaults"]
-    print_table("Accuracy and return in the likeliest reading", header, rows(seeds or SEEDS))
+    header = ["Environment", "Policy", "The paper", "`--preset paper`", "Defaults"]
+    print_table("Accuracy and return in the likeliest inference mode", header, rows(seeds or SEEDS))
 
 
 def naive_rows(seeds: int) -> Iterator[list[object]]:
-    for task, shapes in PAPER.items():
-        demonstrations(task, 200, 1)
-        for policy, published in shapes.items():
+    for env_id, policies in PAPER.items():
+        demonstrations(env_id, 200, 1)
+        for policy, published in policies.items():
             cells = []
-            for level, theirs in zip(LEVELS[policy[:3]], published[1:], strict=True):
-                ours = cell(side_by_side(partial(discretise, task, policy, level), range(seeds)))
-                cells.append("{} ({}%, {})".format(ours, *theirs))
-            yield [task, f"`{policy}`", *[""] * (3 - len(cells)), *cells]
+            for level, paper_figures in zip(LEVELS[policy[:3]], published[1:], strict=True):
+                ours = cell(parallel_map(partial(discretise, env_id, policy, level), range(seeds)))
+                cells.append("{} ({}%, {})".format(ours, *paper_figures))
+            yield [env_id, f"`{policy}`", *[""] * (3 - len(cells)), *cells]
 
 
 def naive(seeds: int | None) -> None:
-    header = ["Task", "Policy", "`features`", "`decisions`", "`axis`"]
-    title = "Accuracy and return after --method naive, with the paper's in brackets"
+    header = ["Environment", "Policy", "`features`", "`decisions`", "`axis`"]
+    title = "Accuracy and return after --method naive, with the paper's in parentheses"
     print_table(title, header, naive_rows(seeds or SEEDS))

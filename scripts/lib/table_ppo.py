@@ -1,41 +1,57 @@
-"""Soft policies by PPO."""
+"""The returns of soft policies trained with PPO."""
 
 from collections.abc import Iterator
 from functools import partial
 from statistics import mean
 
 from harness import Result, print_table
-from runs import learn, score, side_by_side
+from runs import evaluate, learn, parallel_map
 
-TARGETS = {"CartPole-v1": 495, "Acrobot-v1": -90, "MountainCar-v0": -110, "LunarLander-v3": 230}
+ENV_IDS = ("CartPole-v1", "Acrobot-v1", "MountainCar-v0", "LunarLander-v3")
+EPISODES = 500
 
 
-def soft_run(task: str, family: str, backend: str, seed: int) -> Result:
-    flags = ["--policy", family, "--backend", backend, "--harden", "none"]
-    run = learn(f"ppo-{task}-{family}-{backend}", seed, ["train", task, *flags])
-    return {**run, "score": score(run, 500)}
+def soft_run(env_id: str, policy: str, backend: str, seed: int) -> Result:
+    flags = ["--policy", policy, "--backend", backend, "--harden", "none"]
+    run = learn(f"ppo-{env_id}-{policy}-{backend}", seed, ["train", env_id, *flags])
+    return {**run, "score": evaluate(run, EPISODES)}
+
+
+def default_seeds(env_id: str, policy: str) -> int:
+    """LunarLander gets fewer seeds, because it has no native version and is slow."""
+    if env_id != "LunarLander-v3":
+        return 10
+    return 5 if policy == "cdt" else 2
 
 
 def rows(seeds: int | None) -> Iterator[list[object]]:
-    for task, target in TARGETS.items():
-        variants = [(family, "auto") for family in ("cdt", "sdt", "mlp")]
-        if task == "CartPole-v1":
+    for env_id in ENV_IDS:
+        variants = [(policy, "auto") for policy in ("cdt", "sdt", "mlp")]
+        if env_id == "CartPole-v1":
             variants.insert(1, ("cdt", "gym"))
-        for family, backend in variants:
-            count = seeds or (10 if task != "LunarLander-v3" else 5 if family == "cdt" else 2)
-            runs = side_by_side(partial(soft_run, task, family, backend), range(count))
-            scores = [run["score"] for run in runs]
+        for policy, backend in variants:
+            count = seeds or default_seeds(env_id, policy)
+            runs = parallel_map(partial(soft_run, env_id, policy, backend), range(count))
+            returns = [run["score"] for run in runs]
             yield [
-                f"{task}, {runs[0]['backend']}",
+                env_id,
+                runs[0]["backend"],
                 f"`{runs[0]['policy']}`",
-                f"{mean(scores):.1f}",
-                f"{min(scores):.1f}",
-                f"{sum(value >= target for value in scores)} of {count} reach {target}",
+                f"{mean(returns):.1f}",
+                f"{min(returns):.1f}",
+                count,
                 f"{max(run['steps'] for run in runs) / 1e6:.2f}",
-                f"{mean(run['seconds'] for run in runs):.1f}",
             ]
 
 
 def ppo(seeds: int | None) -> None:
-    header = ["Trained on", "Policy", "Return", "Worst seed", "Seeds", "Million steps", "Seconds"]
-    print_table("Soft policies by PPO", header, rows(seeds))
+    header = [
+        "Environment",
+        "Backend",
+        "Policy",
+        "Mean return",
+        "Worst seed",
+        "Seeds",
+        "Million steps",
+    ]
+    print_table("Soft policies trained with PPO", header, rows(seeds))

@@ -1,4 +1,4 @@
-"""Timing glasstree and a peer in turns, on the same cores."""
+"""Times glasstree and a baseline alternately, on the same cores."""
 
 import json
 import os
@@ -31,9 +31,9 @@ def seconds_of(work: Callable[[], object]) -> float:
 
 
 def measure(*words: object) -> tuple[Result, float, float]:
-    """A whole command's result, its seconds, and its peak memory in MiB."""
+    """Runs a command, and returns its result, its wall time and its peak memory in MiB."""
     with tempfile.TemporaryDirectory() as folder:
-        # A child of this process would inherit PyTorch's peak, so a small one starts the command.
+        # A direct child would inherit this process's peak memory, which PyTorch inflates.
         timer = ["/usr/bin/time", "--format=%M", f"--output={folder}/peak"]
         flags = ["--json", "--quiet", "-o", f"{folder}/run"]
         began = time.perf_counter()
@@ -42,17 +42,17 @@ def measure(*words: object) -> tuple[Result, float, float]:
         return json.loads(output), seconds, int(Path(folder, "peak").read_text()) / 1024
 
 
-def brief(number: float) -> str:
-    """To three digits."""
+def three_digits(number: float) -> str:
+    """Formats a number with three significant digits."""
     return f"{float(f'{number:.3g}'):,.10g}"
 
 
 def compare(
-    work: str, peer: str, ours: Callable[[], float], theirs: Callable[[], float], pairs: int = 5
+    work: str, baseline: str, ours: Callable[[], float], theirs: Callable[[], float], pairs: int = 5
 ) -> Row:
-    """Both give a rate. Each pair gives a ratio, and the row has their median and range."""
+    """`ours` and `theirs` each measure a rate. The row has the median and range of their ratios."""
     rates = [(ours(), theirs()) for _ in range(pairs)]
     ratios = sorted(a / b for a, b in rates)
-    own, other = (brief(median(side)) for side in zip(*rates, strict=True))
-    spread = f" ({brief(ratios[0])} to {brief(ratios[-1])})" if pairs > 1 else ""
-    return [work, own, f"{peer}: {other}", brief(median(ratios)) + spread]
+    our_rate, their_rate = (three_digits(median(side)) for side in zip(*rates, strict=True))
+    ratio_range = f" ({three_digits(ratios[0])} to {three_digits(ratios[-1])})" if pairs > 1 else ""
+    return [work, our_rate, f"{baseline}: {their_rate}", three_digits(median(ratios)) + ratio_range]

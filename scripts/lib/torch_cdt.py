@@ -1,4 +1,4 @@
-"""The peer of the imitation benchmark: a CDT in PyTorch, with no loop over nodes or samples."""
+"""The baseline of the imitation benchmark: a CDT in PyTorch, with no loop over nodes or samples."""
 
 import time
 from typing import Any
@@ -41,13 +41,14 @@ class Cdt:
         return -mixture.gather(0, actions[None]).log().mean()
 
 
-def samples_a_second(minibatch: int, updates: int) -> float:
+def samples_per_second(minibatch: int, updates: int) -> float:
     model = Cdt(depth=3, inputs=8, features=2, actions=4)
     adam = torch.optim.Adam(model.parameters, lr=1e-3, fused=True)
     batches = [(torch.randn(8, minibatch), torch.randint(4, (minibatch,))) for _ in range(200)]
     began = time.perf_counter()
     for update in range(-20, updates):
-        began = time.perf_counter() if update == 0 else began
+        if update == 0:  # the updates before this one warm up
+            began = time.perf_counter()
         adam.zero_grad()
         model.loss(*batches[update % len(batches)]).backward()
         adam.step()

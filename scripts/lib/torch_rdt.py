@@ -1,7 +1,7 @@
-"""The peer for a recurrent tree's epoch: the same model and loss in PyTorch, on the same table.
+"""The baseline of the recurrent benchmark: the same tree and loss in PyTorch, on the same table.
 
 Patients are sorted by length within a batch, as in a packed sequence, so no padding is computed.
-Only the history runs step by step. The loss then takes all visits at once.
+Only the hidden state is computed step by step. The loss then takes all visits at once.
 """
 
 import time
@@ -29,7 +29,7 @@ def read_patients(path: Path) -> tuple[list[Tensor], int]:
     previous = np.roll(action, 1) * ~first
     inputs = np.c_[np.take_along_axis(values, last, 0), missing[:, missing.any(0)], previous]
     rows = np.c_[(inputs - inputs.mean(0)) / inputs.std(0), action].astype(np.float32)
-    patients = [torch.from_numpy(own) for own in np.split(rows, np.flatnonzero(first)[1:])]
+    patients = [torch.from_numpy(patient) for patient in np.split(rows, np.flatnonzero(first)[1:])]
     return patients, values.shape[1]
 
 
@@ -37,7 +37,7 @@ class Tree(nn.Module):  # type: ignore[misc]
     def __init__(self, inputs: int, measured: int) -> None:
         super().__init__()
         self.observed = nn.Linear(inputs, 2**DEPTH - 1)
-        self.remembered = nn.Parameter(torch.randn(UNITS, 2**DEPTH - 1))
+        self.history_weights = nn.Parameter(torch.randn(UNITS, 2**DEPTH - 1))
         self.actions, self.expected, self.history = (
             nn.Parameter(torch.randn(2**DEPTH, width)) for width in (2, measured, UNITS)
         )
@@ -51,33 +51,30 @@ class Tree(nn.Module):  # type: ignore[misc]
         )
 
     def leaves(self, margins: Tensor, history: Tensor) -> Tensor:
-        gates = torch.addmm(margins, history, self.remembered).sigmoid()
+        gates = torch.addmm(margins, history, self.history_weights).sigmoid()
         both = torch.cat([gates, 1 - gates], 1).index_select(1, self.paths)
         return both.view(-1, 2**DEPTH, DEPTH).prod(2)
 
     def loss(self, rows: Tensor, sizes: list[int], before: Tensor) -> Tensor:
         inputs, measured = rows[:, :-1], self.expected.shape[1]
-        history, passed, histories, steps = (
-            torch.zeros(sizes[0], UNITS),
-            self.history.tanh(),
-            [],
-            [],
-        )
+        history = torch.zeros(sizes[0], UNITS)
+        leaf_histories = self.history.tanh()
+        histories, steps = [], []
         for margins in self.observed(inputs).split(sizes):
             histories.append(history[: len(margins)])
             steps.append(self.leaves(margins, histories[-1]))
-            history = steps[-1] @ passed
+            history = steps[-1] @ leaf_histories
         leaves, actions, later = torch.cat(steps), self.actions.softmax(1), slice(sizes[0], None)
         p = leaves @ actions
         expected = leaves[before] @ (4 * self.expected.tanh())
-        imagined = self.observed(torch.cat([expected, inputs[later, measured:]], 1))
-        q = self.leaves(imagined, torch.cat(histories)[later]) @ actions
+        predicted_margins = self.observed(torch.cat([expected, inputs[later, measured:]], 1))
+        q = self.leaves(predicted_margins, torch.cat(histories)[later]) @ actions
         total = -p.gather(1, rows[:, -1:].long()).log().sum()
         total = total + EVOLUTION * (expected - inputs[later, :measured]).square().sum()
         return (total + CONSISTENCY * (p[later] * (p[later] / q).log()).sum()) / len(rows)
 
 
-def visits_a_second(path: Path, epochs: int) -> float:
+def visits_per_second(path: Path, epochs: int) -> float:
     patients, measured = read_patients(path)
     batches = []
     for chosen in torch.randperm(len(patients)).split(BATCH):
