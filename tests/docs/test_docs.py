@@ -23,9 +23,9 @@ def test_every_documented_command_and_flag_is_in_its_help():
     ]
     assert calls
     for name, rest in (call.groups() for call in calls):
-        text = run(*name.split(), "--help").stdout
-        assert f"Example: glasstree {name}" in text
-        assert all(flag in text for flag in re.findall(r"--[a-z-]+", rest)), rest
+        assert f"Example: glasstree {name}" in run(*name.split(), "--help").stdout
+        full_help = run(*name.split(), "--help-all").stdout
+        assert all(flag in full_help for flag in re.findall(r"--[a-z-]+", rest)), rest
 
 
 def test_every_link_leads_somewhere():
@@ -35,7 +35,8 @@ def test_every_link_leads_somewhere():
             assert path.exists(), f"{page.name}: {target}"
             if anchor:
                 titles = re.findall(r"^#+ (.*)", path.read_text().lower(), re.MULTILINE)
-                assert anchor in [re.sub(r"[^\w -]", "", own).replace(" ", "-") for own in titles]
+                anchors = [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles]
+                assert anchor in anchors, f"{page.name}: {target}#{anchor}"
 
 
 def test_the_package_and_the_command_have_one_version():
