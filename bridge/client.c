@@ -1,341 +1,343 @@
 #include "bridge/client.h"
 
 #include "base/threads.h"
+#include "bridge/description.h"
 #include "bridge/link.h"
-#include "env/spaces.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_DEFAULT_WORKERS = 4 };
+enum { MAX_DEFAULT_WORKERS = 4, NOT_OPEN = -1 };
 
+/* The connections of one environment, which all of its vectors share. */
 typedef struct {
     gt_arena arena;
-    void *context;
-    gt_link *links;
-    int count;
-    const char *asked_id;
-    char id[4096];
-    char versions[256];
-    int inputs;
-    int width; /* of an action */
-    float bounds[2][GT_MAX_ACTIONS];
-    int32_t levels[2 * GT_MAX_OBSERVATIONS];
-} client;
+    void *zmq_context;
+    int link_count;
+    gt_link *links; /* [link_count], one for each server */
+    const char *requested_id;
+    gt_env_description description;
+} bridge_client;
 
+/* The slots of a vector that one server runs. */
 typedef struct {
-    int count;
-    int64_t handle; /* -1 until it is open */
-} share;
+    int slot_count;
+    int64_t handle; /* the server's number for them, or NOT_OPEN */
+} vector_shard;
 
-/* Slots are dealt to the servers in turn, so that all have work when only the first slots play. */
+/* Slot i runs on server i % shard_count, so that every server has work even when only the first
+ * few slots play. */
 typedef struct {
-    client *owner;
-    int count;
-    char *packed; /* one field of one server's slots */
-    share shares[];
-} vector;
+    bridge_client *client;
+    size_t observation_bytes; /* of one slot */
+    size_t action_bytes;      /* of one slot */
+    char *packed;             /* a buffer for one field of one shard, as it travels */
+    int shard_count;
+    vector_shard shards[];
+} bridge_vector;
 
-static gt_status send_all(client *owner, int count, gt_error *error) {
+/* Sends the pending requests of the first `count` links. The servers then work in parallel. */
+static gt_status send_requests(bridge_client *client, int count, gt_error *error) {
     for (int i = 0; i < count; i++) {
-        GT_TRY(gt_link_send(&owner->links[i], error));
+        GT_TRY(gt_link_send(&client->links[i], error));
     }
     return GT_OK;
 }
 
-/* After an error that a server reports, it still hears the others out, so that they stay usable. */
-static gt_status receive_all(client *owner, int count, gt_error *error) {
-    gt_status first = GT_OK;
+/* Returns the first failure. After a server reports an error, the other replies are still received,
+ * so that their links stay usable. After a server fails to reply at all, they are not. */
+static gt_status receive_replies(bridge_client *client, int count, gt_error *error) {
+    gt_status status = GT_OK;
     for (int i = 0; i < count; i++) {
-        gt_status status = gt_link_receive(&owner->links[i], first == GT_OK ? error : NULL);
-        first = first == GT_OK ? status : first;
-        if (owner->links[i].waiting) {
+        gt_link *link = &client->links[i];
+        if (status == GT_OK) {
+            status = gt_link_receive(link, error);
+        } else {
+            gt_link_receive(link, NULL);
+        }
+        if (link->awaiting_reply) {
             break;
         }
     }
-    return first;
+    return status;
 }
 
 static void close_vector(void *handle) {
-    vector *all = handle;
-    for (int i = 0; i < all->count; i++) {
-        gt_link *link = &all->owner->links[i];
+    bridge_vector *vector = handle;
+    for (int i = 0; i < vector->shard_count; i++) {
+        if (vector->shards[i].handle == NOT_OPEN) {
+            continue;
+        }
+        gt_link *link = &vector->client->links[i];
         gt_request_begin(&link->request, "close", 1);
-        gt_request_add_integer(&link->request, "vector", all->shares[i].handle);
-        if (all->shares[i].handle >= 0 && gt_link_send(link, NULL) == GT_OK) {
+        gt_request_add_integer(&link->request, "vector", vector->shards[i].handle);
+        if (gt_link_send(link, NULL) == GT_OK) {
             gt_link_receive(link, NULL);
         }
     }
-    free(all->packed);
-    free(all);
+    free(vector->packed);
+    free(vector);
+}
+
+static gt_status open_shards(bridge_vector *vector, int slots, gt_error *error) {
+    bridge_client *client = vector->client;
+    const int count = vector->shard_count;
+    for (int i = 0; i < count; i++) {
+        vector_shard *shard = &vector->shards[i];
+        *shard = (vector_shard){.slot_count = (slots - i + count - 1) / count, .handle = NOT_OPEN};
+        gt_text *request = &client->links[i].request;
+        gt_request_begin(request, "open", 2);
+        gt_request_add_text(request, "env", client->requested_id);
+        gt_request_add_integer(request, "slots", shard->slot_count);
+    }
+    GT_TRY(send_requests(client, count, error));
+    GT_TRY(receive_replies(client, count, error));
+    for (int i = 0; i < count; i++) {
+        int64_t handle = 0;
+        GT_TRY(gt_reply_integer(&client->links[i].reply, "vector", 0, INT64_MAX, &handle, error));
+        vector->shards[i].handle = handle;
+    }
+    return GT_OK;
 }
 
 static gt_status open_vector(void *context, int slots, void **handle, gt_error *error) {
-    client *owner = context;
-    const int count = GT_MIN(owner->count, slots);
-    vector *all = calloc(1, sizeof *all + (size_t)count * sizeof(share));
-    const size_t row_bytes = (size_t)GT_MAX(owner->inputs, owner->width) * sizeof(double);
-    char *packed = calloc((size_t)slots, row_bytes);
-    if (!all || !packed) {
-        free(all);
+    bridge_client *client = context;
+    const gt_env_description *description = &client->description;
+    const int action_width = description->continuous ? description->action_count : 1;
+    const int shard_count = GT_MIN(client->link_count, slots);
+    /* No field has more numbers for a slot than this, and no number is wider than a double. */
+    const size_t max_numbers = (size_t)GT_MAX(description->observation_count, action_width);
+    bridge_vector *vector = calloc(1, sizeof *vector + (size_t)shard_count * sizeof(vector_shard));
+    char *packed = calloc((size_t)slots, max_numbers * sizeof(double));
+    if (!vector || !packed) {
+        free(vector);
         free(packed);
         return GT_NO_MEMORY(error);
     }
-    all->packed = packed;
-    all->owner = owner;
-    all->count = count;
-    for (int i = 0; i < count; i++) {
-        all->shares[i] = (share){(slots - i + count - 1) / count, -1};
-        gt_text *request = &owner->links[i].request;
-        gt_request_begin(request, "open", 2);
-        gt_request_add_text(request, "env", owner->asked_id);
-        gt_request_add_integer(request, "slots", all->shares[i].count);
-    }
-    gt_status status = send_all(owner, count, error);
-    status = status == GT_OK ? receive_all(owner, count, error) : status;
-    for (int i = 0; status == GT_OK && i < count; i++) {
-        status = gt_reply_integer(&owner->links[i].reply, "vector", 0, INT64_MAX,
-                                  &all->shares[i].handle, error);
-    }
+    vector->client = client;
+    vector->observation_bytes = (size_t)description->observation_count * sizeof(float);
+    vector->action_bytes = (size_t)action_width * sizeof(float);
+    vector->packed = packed;
+    vector->shard_count = shard_count;
+
+    const gt_status status = open_shards(vector, slots, error);
     if (status != GT_OK) {
-        close_vector(all);
+        close_vector(vector);
         return status;
     }
-    *handle = all;
+    *handle = vector;
     return GT_OK;
 }
 
-/* values: [slots][size] */
-static void add_field(vector *all, int server, const char *key, const void *values, size_t size) {
-    const size_t count = (size_t)all->shares[server].count;
-    for (size_t i = 0, slot = (size_t)server; i < count; i++, slot += (size_t)all->count) {
-        memcpy(&all->packed[i * size], (const char *)values + slot * size, size);
-    }
-    gt_request_add_bytes(&all->owner->links[server].request, key, all->packed, count * size);
+/* The vector's slot for the slot `index` of a shard. */
+static size_t slot_of(const bridge_vector *vector, int shard, int index) {
+    return (size_t)shard + (size_t)index * (size_t)vector->shard_count;
 }
 
-/* With `ends`, the reply has the field only for the slots whose episode ended. */
-static gt_status read_field(vector *all, int server, const char *key, void *values, size_t size,
-                            const uint8_t *ends, gt_error *error) {
-    const int end = server + all->count * all->shares[server].count;
-    size_t count = 0;
-    for (int slot = server; slot < end; slot += all->count) {
-        count += !ends || ends[slot];
+/* Adds the shard's rows of `values` to its request. values: [slots][row_bytes] */
+static void add_field(bridge_vector *vector, int shard, const char *key, const void *values,
+                      size_t row_bytes) {
+    size_t length = 0;
+    for (int i = 0; i < vector->shards[shard].slot_count; i++) {
+        const char *row = (const char *)values + slot_of(vector, shard, i) * row_bytes;
+        memcpy(&vector->packed[length], row, row_bytes);
+        length += row_bytes;
     }
-    GT_TRY(gt_reply_bytes(&all->owner->links[server].reply, key, all->packed, count * size, error));
-    const char *next = all->packed;
-    for (int slot = server; slot < end; slot += all->count) {
+    gt_request_add_bytes(&vector->client->links[shard].request, key, vector->packed, length);
+}
+
+/* Fills the shard's rows of `values` from its reply. If `ends` is not NULL, the reply has rows only
+ * for the slots whose episode ended. values: [slots][row_bytes] */
+static gt_status read_field(bridge_vector *vector, int shard, const char *key, void *values,
+                            size_t row_bytes, const uint8_t *ends, gt_error *error) {
+    const int slot_count = vector->shards[shard].slot_count;
+    size_t length = 0;
+    for (int i = 0; i < slot_count; i++) {
+        if (!ends || ends[slot_of(vector, shard, i)]) {
+            length += row_bytes;
+        }
+    }
+    GT_TRY(gt_reply_bytes(&vector->client->links[shard].reply, key, vector->packed, length, error));
+    const char *row = vector->packed;
+    for (int i = 0; i < slot_count; i++) {
+        const size_t slot = slot_of(vector, shard, i);
         if (!ends || ends[slot]) {
-            memcpy((char *)values + (size_t)slot * size, next, size);
-            next += size;
+            memcpy((char *)values + slot * row_bytes, row, row_bytes);
+            row += row_bytes;
         }
     }
     return GT_OK;
 }
 
-static gt_status send_slots(vector *all, const gt_step *step, bool acting, gt_error *error) {
-    for (int i = 0; i < all->count; i++) {
-        gt_text *request = &all->owner->links[i].request;
-        gt_request_begin(request, acting ? "step" : "reset", acting ? 3 : 2);
-        gt_request_add_integer(request, "vector", all->shares[i].handle);
-        add_field(all, i, "seeds", step->seeds, sizeof *step->seeds);
-        if (acting) {
-            add_field(all, i, "actions", step->actions, (size_t)all->owner->width * sizeof(float));
-        }
-    }
-    return send_all(all->owner, all->count, error);
-}
-
-static gt_status receive_observations(vector *all, const gt_step *step, gt_error *error) {
-    const size_t size = (size_t)all->owner->inputs * sizeof(float);
-    GT_TRY(receive_all(all->owner, all->count, error));
-    for (int i = 0; i < all->count; i++) {
-        GT_TRY(read_field(all, i, "observations", step->observations, size, NULL, error));
+static gt_status receive_observations(bridge_vector *vector, const gt_step *step, gt_error *error) {
+    GT_TRY(receive_replies(vector->client, vector->shard_count, error));
+    for (int shard = 0; shard < vector->shard_count; shard++) {
+        GT_TRY(read_field(vector, shard, "observations", step->observations,
+                          vector->observation_bytes, NULL, error));
     }
     return GT_OK;
 }
 
-static gt_status reset(void *handle, const gt_step *step, gt_error *error) {
-    GT_TRY(send_slots(handle, step, false, error));
-    return receive_observations(handle, step, error);
+static gt_status reset_vector(void *handle, const gt_step *step, gt_error *error) {
+    bridge_vector *vector = handle;
+    for (int shard = 0; shard < vector->shard_count; shard++) {
+        gt_text *request = &vector->client->links[shard].request;
+        gt_request_begin(request, "reset", 2);
+        gt_request_add_integer(request, "vector", vector->shards[shard].handle);
+        add_field(vector, shard, "seeds", step->seeds, sizeof *step->seeds);
+    }
+    GT_TRY(send_requests(vector->client, vector->shard_count, error));
+    return receive_observations(vector, step, error);
 }
 
 static gt_status begin_step(void *handle, const gt_step *step, gt_error *error) {
-    return send_slots(handle, step, true, error);
+    bridge_vector *vector = handle;
+    for (int shard = 0; shard < vector->shard_count; shard++) {
+        gt_text *request = &vector->client->links[shard].request;
+        gt_request_begin(request, "step", 3);
+        gt_request_add_integer(request, "vector", vector->shards[shard].handle);
+        add_field(vector, shard, "seeds", step->seeds, sizeof *step->seeds);
+        add_field(vector, shard, "actions", step->actions, vector->action_bytes);
+    }
+    return send_requests(vector->client, vector->shard_count, error);
 }
 
 static gt_status finish_step(void *handle, const gt_step *step, gt_error *error) {
-    vector *all = handle;
-    GT_TRY(receive_observations(all, step, error));
-    for (int i = 0; i < all->count; i++) {
-        GT_TRY(read_field(all, i, "rewards", step->rewards, sizeof(double), NULL, error));
-        GT_TRY(read_field(all, i, "ends", step->ends, 1, NULL, error));
-        for (int k = 0; k < all->shares[i].count; k++) {
-            step->ends[i + k * all->count] &= GT_TERMINATED | GT_TRUNCATED;
+    bridge_vector *vector = handle;
+    GT_TRY(receive_observations(vector, step, error));
+    for (int shard = 0; shard < vector->shard_count; shard++) {
+        GT_TRY(read_field(vector, shard, "rewards", step->rewards, sizeof(double), NULL, error));
+        GT_TRY(read_field(vector, shard, "ends", step->ends, sizeof(uint8_t), NULL, error));
+        for (int i = 0; i < vector->shards[shard].slot_count; i++) {
+            step->ends[slot_of(vector, shard, i)] &= GT_TERMINATED | GT_TRUNCATED;
         }
-        GT_TRY(read_field(all, i, "final_observations", step->final_observations,
-                          (size_t)all->owner->inputs * sizeof(float), step->ends, error));
+        GT_TRY(read_field(vector, shard, "final_observations", step->final_observations,
+                          vector->observation_bytes, step->ends, error));
     }
     return GT_OK;
 }
 
-static void destroy(void *context) {
-    client *owner = context;
-    for (int i = 0; i < owner->count; i++) {
-        gt_child_dismiss(&owner->links[i].child);
+static void destroy_client(void *context) {
+    bridge_client *client = context;
+    /* All private servers are told first, so that they exit in parallel. */
+    for (int i = 0; i < client->link_count; i++) {
+        gt_child_ask_to_exit(&client->links[i].server);
     }
-    for (int i = 0; i < owner->count; i++) {
-        gt_link_close(&owner->links[i]);
+    for (int i = 0; i < client->link_count; i++) {
+        gt_link_close(&client->links[i]);
     }
-    gt_link_end_context(owner->context);
-    gt_arena_free(&owner->arena);
-    free(owner);
+    gt_link_end_context(client->zmq_context);
+    gt_arena_free(&client->arena);
+    free(client);
 }
 
-static int count_servers(const gt_settings *settings) {
-    if (!settings->bridge.connect) {
-        return settings->bridge.workers > 0 ? settings->bridge.workers
-                                            : GT_MIN(gt_core_count(), MOST_DEFAULT_WORKERS);
+static int count_servers(const gt_bridge_settings *settings) {
+    if (settings->connect) {
+        int count = 1;
+        for (const char *cursor = settings->connect; *cursor; cursor++) {
+            if (*cursor == ',') {
+                count++;
+            }
+        }
+        return count;
     }
-    int count = 1;
-    for (const char *at = settings->bridge.connect; *at; at++) {
-        count += *at == ',';
+    if (settings->workers > 0) {
+        return settings->workers;
     }
-    return count;
+    return GT_MIN(gt_core_count(), MAX_DEFAULT_WORKERS);
 }
 
+/* Cuts the first address off a list with commas between. */
 static const char *next_address(char **list) {
-    char *address = strsep(list, ",");
+    const char *address = strsep(list, ",");
     return address ? address + strspn(address, " ") : "";
 }
 
-/* Servers that were started by hand may differ. */
-static gt_status check_agreement(const client *owner, gt_error *error) {
-    const char *const keys[] = {"env", "observations", "actions"};
-    for (int i = 1; i < owner->count; i++) {
-        for (int k = 0; k < GT_COUNT(keys); k++) {
-            const msgpack_object *first = gt_reply_find(&owner->links[0].reply, keys[k]);
-            const msgpack_object *other = gt_reply_find(&owner->links[i].reply, keys[k]);
-            if (first && (!other || !msgpack_object_equal(*first, *other))) {
-                return GT_REFUSE(error,
-                                 "%s and %s describe %s differently; install it alike on both",
-                                 owner->links[0].address, owner->links[i].address, owner->asked_id);
-            }
+static gt_status open_links(bridge_client *client, const char *id,
+                            const gt_bridge_settings *settings, gt_progress_listener listener,
+                            gt_error *error) {
+    const int count = count_servers(settings);
+    const char *arguments[] = {gt_link_allow_flag(id, &client->arena), NULL};
+    char *addresses = gt_arena_copy(&client->arena, settings->connect);
+    client->requested_id = gt_arena_copy(&client->arena, id);
+    client->links = GT_NEW(&client->arena, gt_link, count);
+    client->zmq_context = zmq_ctx_new();
+    if (!client->zmq_context) {
+        return GT_NO_MEMORY(error);
+    }
+    GT_TRY(gt_arena_check(&client->arena, error));
+    for (int i = 0; i < count; i++) {
+        gt_link *link = &client->links[i];
+        client->link_count++; /* A link must be closed even if it fails to open. */
+        if (settings->connect) {
+            GT_TRY(gt_link_connect(link, client->zmq_context, next_address(&addresses), settings,
+                                   listener, error));
+        } else {
+            GT_TRY(gt_link_start(link, client->zmq_context, arguments, settings, listener, error));
         }
     }
     return GT_OK;
 }
 
-static gt_status reach_servers(client *owner, const char *id, const gt_settings *settings,
-                               gt_error *error) {
-    const int count = count_servers(settings);
-    const char *allow[] = {gt_link_allowance(id, &owner->arena), NULL};
-    char *addresses = gt_arena_copy(&owner->arena, settings->bridge.connect);
-    owner->asked_id = gt_arena_copy(&owner->arena, id);
-    owner->links = GT_NEW(&owner->arena, gt_link, count);
-    owner->context = zmq_ctx_new();
-    GT_TRY(owner->context ? gt_arena_check(&owner->arena, error) : GT_NO_MEMORY(error));
-    while (owner->count < count) {
-        gt_link *link = &owner->links[owner->count++];
-        GT_TRY(
-            settings->bridge.connect
-                ? gt_link_connect(link, owner->context, next_address(&addresses), settings, error)
-                : gt_link_start(link, owner->context, allow, settings, error));
-        gt_request_begin(&link->request, "describe", 1);
-        gt_request_add_text(&link->request, "env", id);
+/* Every server is asked, because servers that were started by hand may differ. */
+static gt_status fetch_description(bridge_client *client, gt_error *error) {
+    for (int i = 0; i < client->link_count; i++) {
+        gt_request_begin(&client->links[i].request, "describe", 1);
+        gt_request_add_text(&client->links[i].request, "env", client->requested_id);
     }
-    GT_TRY(send_all(owner, count, error));
-    GT_TRY(receive_all(owner, count, error));
-    return check_agreement(owner, error);
+    GT_TRY(send_requests(client, client->link_count, error));
+    GT_TRY(receive_replies(client, client->link_count, error));
+    const gt_link *first = &client->links[0];
+    for (int i = 1; i < client->link_count; i++) {
+        const gt_link *other = &client->links[i];
+        if (!gt_env_descriptions_agree(&first->reply, &other->reply)) {
+            return GT_REFUSE(error, "%s and %s describe %s differently; install it alike on both",
+                             first->address, other->address, client->requested_id);
+        }
+    }
+    return gt_env_description_read(&client->description, &first->reply, &client->arena, error);
 }
 
-/* A server need not name the observations or the actions. */
-static gt_status read_names(client *owner, const msgpack_object *space, const char ***names,
-                            gt_error *error) {
-    enum { MOST_BYTES = 256 * GT_MAX_OBSERVATIONS };
-    if (!gt_reply_find(space, "names")) {
-        return GT_OK;
-    }
-    char *lines = GT_NEW(&owner->arena, char, MOST_BYTES);
-    *names = GT_NEW(&owner->arena, const char *, GT_MAX_OBSERVATIONS);
-    GT_TRY(gt_arena_check(&owner->arena, error));
-    GT_TRY(gt_reply_text(space, "names", lines, MOST_BYTES, error));
-    for (int i = 0; lines && i < GT_MAX_OBSERVATIONS; i++) {
-        (*names)[i] = strsep(&lines, "\n");
-    }
-    return GT_OK;
-}
-
-static gt_status read_description(client *owner, gt_env_def *def, gt_error *error) {
-    const msgpack_object *reply = &owner->links[0].reply;
-    const msgpack_object *observations = gt_reply_find(reply, "observations");
-    const msgpack_object *actions = gt_reply_find(reply, "actions");
-    int64_t protocol = 0;
-    int64_t inputs = 0;
-    int64_t count = 0;
-    int64_t start = 0;
-    char kind[32];
-    GT_TRY(gt_reply_integer(reply, "protocol", GT_PROTOCOL, GT_PROTOCOL, &protocol, error));
-    GT_TRY(gt_reply_text(reply, "env", owner->id, sizeof owner->id, error));
-    GT_TRY(gt_reply_text(reply, "versions", owner->versions, sizeof owner->versions, error));
-    GT_TRY(gt_reply_integer(observations, "count", 0, INT32_MAX, &inputs, error));
-    GT_TRY(gt_reply_text(actions, "kind", kind, sizeof kind, error));
-    const bool continuous = strcmp(kind, "continuous") == 0;
-    if (!continuous && strcmp(kind, "discrete") != 0) {
-        return GT_REFUSE(error, "%s has %s actions; choose a task with discrete or continuous ones",
-                         owner->id, kind);
-    }
-    GT_TRY(gt_reply_integer(actions, "count", 0, INT32_MAX, &count, error));
-    GT_TRY(gt_reply_integer(actions, "start", INT32_MIN, INT32_MAX, &start, error));
-    owner->inputs = (int)inputs;
-    owner->width = continuous ? (int)count : 1;
-    for (int side = 0; continuous && count <= GT_MAX_ACTIONS && side < 2; side++) {
-        GT_TRY(gt_reply_bytes(actions, side ? "high" : "low", owner->bounds[side],
-                              (size_t)count * sizeof(float), error));
-    }
-    const char **names = NULL;
-    const char **action_names = NULL;
-    GT_TRY(read_names(owner, observations, &names, error));
-    GT_TRY(read_names(owner, actions, &action_names, error));
-    GT_TRY(gt_reply_find(observations, "levels") && inputs <= GT_MAX_OBSERVATIONS
-               ? gt_reply_bytes(observations, "levels", owner->levels,
-                                2 * (size_t)inputs * sizeof *owner->levels, error)
-               : GT_OK);
-    *def = (gt_env_def){
-        .size = sizeof *def,
-        .id = owner->id,
+static gt_env_def make_env_def(bridge_client *client) {
+    const gt_env_description *description = &client->description;
+    return (gt_env_def){
+        .size = sizeof(gt_env_def),
+        .id = description->id,
         .backend = "gym",
-        .versions = owner->versions,
-        .observation_count = (int)inputs,
-        .action_count = (int)count,
-        .action_start = (int)start,
-        .context = owner,
+        .versions = description->versions,
+        .observation_count = description->observation_count,
+        .observation_names = description->observation_names,
+        .observation_levels = description->observation_levels,
+        .action_count = description->action_count,
+        .action_start = description->action_start,
+        .action_names = description->action_names,
+        .continuous = description->continuous,
+        .action_low = description->action_low,
+        .action_high = description->action_high,
+        .context = client,
         .open = open_vector,
-        .reset = reset,
+        .reset = reset_vector,
         .begin_step = begin_step,
         .finish_step = finish_step,
         .close = close_vector,
-        .destroy = destroy,
-        .observation_names = names,
-        .observation_levels = owner->levels,
-        .action_names = action_names,
-        .continuous = continuous,
-        .action_low = owner->bounds[0],
-        .action_high = owner->bounds[1],
+        .destroy = destroy_client,
     };
-    return GT_OK;
 }
 
-gt_status gt_bridge_define(const char *id, const gt_settings *settings, gt_env_def *def,
-                           gt_error *error) {
-    client *owner = calloc(1, sizeof *owner);
-    if (!owner) {
+gt_status gt_bridge_define(const char *id, const gt_bridge_settings *settings,
+                           gt_progress_listener listener, gt_env_def *def, gt_error *error) {
+    bridge_client *client = calloc(1, sizeof *client);
+    if (!client) {
         return GT_NO_MEMORY(error);
     }
-    gt_status status = reach_servers(owner, id, settings, error);
-    status = status == GT_OK ? read_description(owner, def, error) : status;
-    if (status != GT_OK) {
-        destroy(owner);
+    gt_status status = open_links(client, id, settings, listener, error);
+    if (status == GT_OK) {
+        status = fetch_description(client, error);
     }
-    return status;
+    if (status != GT_OK) {
+        destroy_client(client);
+        return status;
+    }
+    *def = make_env_def(client);
+    return GT_OK;
 }

@@ -1,4 +1,4 @@
-/* Gymnasium's tasks, through one or more servers. */
+/* Runs a Gymnasium task as a vectorized environment, through one or more Python servers. */
 #ifndef GT_BRIDGE_CLIENT_H
 #define GT_BRIDGE_CLIENT_H
 
@@ -6,8 +6,9 @@
 
 #include <glasstree/env.h>
 
-/* Starts or reaches the servers, and fills `def` apart from its names. Its `destroy` ends them. */
-gt_status gt_bridge_define(const char *id, const gt_settings *settings, gt_env_def *def,
-                           gt_error *error);
+/* Starts private servers, or connects to those that `settings` lists, and fills `def` from their
+ * description of the task. Its `destroy` disconnects, and stops the private servers. */
+gt_status gt_bridge_define(const char *id, const gt_bridge_settings *settings,
+                           gt_progress_listener listener, gt_env_def *def, gt_error *error);
 
 #endif

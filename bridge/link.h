@@ -1,4 +1,6 @@
-/* One connection to one server: a request, then its reply or a reason why none will come. */
+/* One connection to one server. Each request gets its reply, or else the reason why none will come.
+ * A private server is one that the link started itself, on a socket that only this user can reach.
+ */
 #ifndef GT_BRIDGE_LINK_H
 #define GT_BRIDGE_LINK_H
 
@@ -10,37 +12,49 @@
 
 /* It starts as zeros. */
 typedef struct {
-    void *socket, *events;
     char address[256];
-    gt_path folder; /* of a private server's socket */
-    gt_child child; /* a private server */
-    double timeout;
-    gt_progress_callback callback;
-    void *user;
-    bool connected, answered;
-    bool waiting; /* for a reply; while it is, no request can follow */
+    void *socket;
+    void *event_socket; /* where ZeroMQ reports that `socket` has connected or disconnected */
+    double timeout;     /* the seconds that a reply may take */
+    gt_progress_listener listener; /* called during a long wait, so that the user can interrupt */
+
+    gt_child server;       /* started only if the server is private */
+    gt_path socket_folder; /* of a private server; empty once it is removed */
+
+    bool has_connected;
+    bool has_replied;
+    bool awaiting_reply; /* while it is, no other request can be sent */
+
     gt_text request;
-    zmq_msg_t message;
-    msgpack_zone *zone;
-    msgpack_object reply;
+    msgpack_object reply; /* points into the next two */
+    zmq_msg_t reply_message;
+    msgpack_zone *reply_zone;
 } gt_link;
 
-/* Both read the option timeout and the callback. Close the link even after a failure. */
-gt_status gt_link_connect(gt_link *link, void *context, const char *address,
-                          const gt_settings *settings, gt_error *error);
-/* Starts a private server. `arguments`, which end with NULL, tell it what code it may run. */
-gt_status gt_link_start(gt_link *link, void *context, const char *const *arguments,
-                        const gt_settings *settings, gt_error *error);
-void gt_link_close(gt_link *link);
-/* After its last link. NULL is allowed. */
-void gt_link_end_context(void *context);
+/* Connects to a running server. Close the link even after a failure. */
+gt_status gt_link_connect(gt_link *link, void *zmq_context, const char *address,
+                          const gt_bridge_settings *settings, gt_progress_listener listener,
+                          gt_error *error);
 
-/* The argument that lets a private server import the module of a task's id. */
-const char *gt_link_allowance(const char *id, gt_arena *arena);
+/* Starts a private server and connects to it. `arguments`, which end with NULL, tell the server
+ * what code it may run. Close the link even after a failure. */
+gt_status gt_link_start(gt_link *link, void *zmq_context, const char *const *arguments,
+                        const gt_bridge_settings *settings, gt_progress_listener listener,
+                        gt_error *error);
+
+void gt_link_close(gt_link *link);
+
+/* Ends a ZeroMQ context after its last link is closed. NULL is allowed. */
+void gt_link_end_context(void *zmq_context);
+
+/* The argument that lets a private server import the modules that a task's id names. */
+const char *gt_link_allow_flag(const char *id, gt_arena *arena);
 
 /* Sends link->request. */
 gt_status gt_link_send(gt_link *link, gt_error *error);
-/* Fills link->reply, which lasts until the next. An error that the server reports is a failure. */
+
+/* Waits for link->reply, which is valid until the next one. If the server reports an error, this
+ * fails with the server's message. */
 gt_status gt_link_receive(gt_link *link, gt_error *error);
 
 #endif

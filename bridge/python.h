@@ -1,45 +1,50 @@
-/* Finding Python, and running glasstree's own modules in it. */
+/* Runs the modules of glasstree's Python package in child processes. */
 #ifndef GT_BRIDGE_PYTHON_H
 #define GT_BRIDGE_PYTHON_H
 
 #include "base/files.h"
-#include "config/settings.h"
+#include "base/monitor.h"
 
 #include <sys/types.h>
 
-/* A Python process in a process group of its own, so that Ctrl-C reaches the parent alone. Its
- * descriptor 3 is a socket to the parent: it reports there, and exits when that closes. So it ends
- * with the parent even after kill -9. It starts as zeros. */
+/* A Python process. It has a process group of its own, so that Ctrl-C reaches only the parent. Its
+ * descriptor 3 is a socket to the parent: it reports there, and it exits when that socket closes.
+ * So it ends with the parent, even after kill -9. The struct starts as zeros. */
 typedef struct {
-    pid_t pid; /* 0 once it is reaped */
-    int line;
     bool started;
-    int exit_status;
+    pid_t pid;       /* 0 once the child is reaped */
+    int socket;      /* the parent's end */
+    int wait_status; /* as waitpid() gives it */
 } gt_child;
 
 enum { GT_MAX_CHILD_ARGUMENTS = 8 };
 
-/* Runs main(arguments) of glasstree.<module>. `arguments` ends with NULL. */
+/* Starts main(arguments) of the module glasstree.<module>. `arguments` ends with NULL. */
 gt_status gt_child_start(gt_child *child, const char *module, const char *const *arguments,
                          gt_error *error);
 
-/* Adds what the child has reported to `text`. Returns false if it will report no more. */
+/* Waits up to that long for the child to report something, and adds it to `text`. Returns false
+ * once the child will report no more. */
 bool gt_child_read(gt_child *child, int milliseconds, gt_text *text);
 
+/* Waits up to that long for the child to end. */
 bool gt_child_has_ended(gt_child *child, int milliseconds);
 
 /* The failure of a child that has ended: what it reported, or else how it ended. */
-gt_status gt_child_explain(gt_child *child, gt_error *error);
+gt_status gt_child_explain_exit(gt_child *child, gt_error *error);
 
-/* Tells the child to end. gt_child_stop() does so too, then waits, and kills it if need be. */
-void gt_child_dismiss(gt_child *child);
+/* Tells the child to exit, and does not wait. */
+void gt_child_ask_to_exit(gt_child *child);
+
+/* Tells the child to exit, waits a moment, and kills it if need be. */
 void gt_child_stop(gt_child *child);
 
-/* Runs a module to its end. It reports nothing unless it fails. Reads the callback. */
+/* Runs a module to its end. Whatever the module reports is an error message. The listener is called
+ * meanwhile, so that the user can interrupt. */
 gt_status gt_python_run(const char *module, const char *const *arguments,
-                        const gt_settings *settings, gt_error *error);
+                        gt_progress_listener listener, gt_error *error);
 
-/* As gt_child_start(), but in place of this process, and reporting to standard error. */
+/* Replaces this process by the module, which reports to standard error. Returns only on failure. */
 gt_status gt_python_exec(const char *module, const char *const *arguments, gt_error *error);
 
 #endif

@@ -1,4 +1,4 @@
-/* A teacher that lives in Python. */
+/* A teacher that runs in Python: a user's function, or a Stable-Baselines3 agent. */
 #ifndef GT_BRIDGE_TEACHER_H
 #define GT_BRIDGE_TEACHER_H
 
@@ -7,9 +7,11 @@
 
 #include <glasstree/teacher.h>
 
-/* Starts a private server that holds the teacher `name`, and fills `def`. */
-gt_status gt_bridge_define_teacher(const char *name, const char *task, const gt_spaces *spaces,
-                                   const gt_settings *settings, gt_teacher_def *def,
+/* Starts a private server that loads the teacher for that task, and fills `def`. Its `destroy`
+ * stops the server. */
+gt_status gt_bridge_define_teacher(const gt_teacher_settings *settings, const char *task_id,
+                                   const gt_spaces *spaces, const gt_bridge_settings *bridge,
+                                   gt_progress_listener listener, gt_teacher_def *def,
                                    gt_error *error);
 
 #endif

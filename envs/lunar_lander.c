@@ -1,9 +1,9 @@
-/* LunarLander-v3 and its continuous twin. Their physics is Box2D's, so they run in Gymnasium only.
- */
+/* The heuristics of LunarLander-v3 and LunarLanderContinuous-v3. Their physics is Box2D's, so the
+ * tasks themselves run only in Gymnasium. */
 #include "envs/task.h"
 
-/* The controller that ships with Gymnasium: lean towards the pad, and hover the higher the further
- * off it is. On the ground, only brake the fall. */
+/* The controller that ships with Gymnasium. It leans towards the pad, and hovers higher when it is
+ * further away. On the ground, it only brakes the fall. */
 #define TURN_AND_LIFT                                                                              \
     " if left_leg + right_leg > 0.5:\n"                                                            \
     "  turn = 0\n"                                                                                 \

@@ -1,44 +1,55 @@
-/* MountainCar-v0: Moore's car, too weak to climb the hill without swinging. */
+/* MountainCar-v0: Moore's car, which is too weak to climb the hill without swinging. */
 #include "base/floats.h"
 #include "envs/task.h"
 
-enum { POSITION, VELOCITY };
+typedef struct {
+    gt_lane_doubles position, velocity;
+} car_state;
 
-static const double WALL = -1.2;
-static const double EDGE = 0.6;
-static const double FLAG = 0.5;
-static const double TOP_SPEED = 0.07;
-static const double ENGINE = 0.001;
+static const double MIN_POSITION = -1.2;
+static const double MAX_POSITION = 0.6;
+static const double GOAL_POSITION = 0.5;
+static const double MAX_SPEED = 0.07;
+static const double FORCE = 0.001;
 static const double GRAVITY = 0.0025;
 
-static void observe(const double *state, float *observation) {
-    observation[POSITION] = (float)state[POSITION];
-    observation[VELOCITY] = (float)state[VELOCITY];
+static void set_state(gt_task_block *block, int lane, double position, double velocity) {
+    car_state *state = block->state;
+    float *observation = gt_lane_observation(block, lane);
+    state->position[lane] = position;
+    state->velocity[lane] = velocity;
+    observation[0] = (float)position;
+    observation[1] = (float)velocity;
 }
 
-static void reset(double *state, gt_numpy_random *random, float *observation) {
-    state[POSITION] = gt_numpy_uniform(random, -0.6, -0.4);
-    state[VELOCITY] = 0;
-    observe(state, observation);
+static void reset(gt_task_block *block, int lane) {
+    set_state(block, lane, gt_numpy_uniform(&block->random[lane], -0.6, -0.4), 0);
 }
 
-static bool step(double *state, float action, float *observation, double *reward) {
-    double push = (action - 1) * ENGINE - GRAVITY * cos(3 * state[POSITION]);
-    state[VELOCITY] = gt_clamp(state[VELOCITY] + push, -TOP_SPEED, TOP_SPEED);
-    state[POSITION] = gt_clamp(state[POSITION] + state[VELOCITY], WALL, EDGE);
-    if (state[POSITION] == WALL && state[VELOCITY] < 0) {
-        state[VELOCITY] = 0;
+static void step_lane(gt_task_block *block, int lane) {
+    const car_state *state = block->state;
+    const double slope = GRAVITY * cos(3 * state->position[lane]);
+    const double acceleration = (*gt_lane_action(block, lane) - 1) * FORCE - slope;
+    double velocity = gt_clamp(state->velocity[lane] + acceleration, -MAX_SPEED, MAX_SPEED);
+    const double position = gt_clamp(state->position[lane] + velocity, MIN_POSITION, MAX_POSITION);
+    if (position == MIN_POSITION && velocity < 0) {
+        velocity = 0;
     }
-    observe(state, observation);
-    *reward = -1;
-    return state[POSITION] >= FLAG && state[VELOCITY] >= 0;
+    set_state(block, lane, position, velocity);
+    block->terminated[lane] = position >= GOAL_POSITION && velocity >= 0;
+    block->rewards[lane] = -1;
+}
+
+static void step(gt_task_block *block) {
+    gt_step_running_lanes(block, step_lane);
 }
 
 const gt_task gt_mountain_car = {
     .id = "MountainCar-v0",
-    /* Pushes the way that the car moves. */
+    /* It pushes in the direction in which the car moves. */
     .heuristic = " if velocity > 0: return 2\n return 0\n",
-    .time_limit = 200,
+    .max_episode_steps = 200,
+    .state_size = sizeof(car_state),
     .reset = reset,
     .step = step,
 };

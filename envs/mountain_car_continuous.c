@@ -1,41 +1,63 @@
-/* MountainCarContinuous-v0: the same car with a throttle, which costs its square. */
+/* MountainCarContinuous-v0: the mountain car with a throttle, whose square is its cost. Gymnasium
+ * rounds the state to float32 at every step, so most of the arithmetic here is in floats. */
 #include "base/floats.h"
 #include "envs/task.h"
 
-enum { POSITION, VELOCITY };
+typedef struct {
+    gt_lane_doubles position, velocity;
+} car_state;
 
-static const float WALL = -1.2F;
-static const float EDGE = 0.6F;
-static const float FLAG = 0.45F;
-static const float TOP_SPEED = 0.07F;
-static const float ENGINE = 0.0015F;
+static const float MIN_POSITION = -1.2F;
+static const float MAX_POSITION = 0.6F;
+static const float GOAL_POSITION = 0.45F;
+static const float MAX_SPEED = 0.07F;
+static const float POWER = 0.0015F;
 static const double GRAVITY = 0.0025;
+static const double GOAL_REWARD = 100;
+static const double THROTTLE_COST = 0.1;
 
-static void reset(double *state, gt_numpy_random *random, float *observation) {
-    state[POSITION] = gt_numpy_uniform(random, -0.6, -0.4);
-    state[VELOCITY] = 0;
-    observation[POSITION] = (float)state[POSITION];
-    observation[VELOCITY] = 0;
+static void set_state(gt_task_block *block, int lane, double position, double velocity) {
+    car_state *state = block->state;
+    float *observation = gt_lane_observation(block, lane);
+    state->position[lane] = position;
+    state->velocity[lane] = velocity;
+    observation[0] = (float)position;
+    observation[1] = (float)velocity;
 }
 
-/* Gymnasium rounds this state to float32 at every step. */
-static bool step(double *state, float action, float *observation, double *reward) {
-    const float slope = (float)(GRAVITY * cos((double)(3 * (float)state[POSITION])));
-    const float push = (float)gt_clamp(action, -1, 1) * ENGINE - slope;
-    float velocity = (float)gt_clamp((float)state[VELOCITY] + push, -TOP_SPEED, TOP_SPEED);
-    const float position = (float)gt_clamp((float)state[POSITION] + velocity, WALL, EDGE);
-    velocity = position == WALL && velocity < 0 ? 0 : velocity;
-    state[POSITION] = observation[POSITION] = position;
-    state[VELOCITY] = observation[VELOCITY] = velocity;
-    const bool arrived = position >= FLAG && velocity >= 0;
-    *reward = 100 * arrived - 0.1 * action * action;
-    return arrived;
+static void reset(gt_task_block *block, int lane) {
+    set_state(block, lane, gt_numpy_uniform(&block->random[lane], -0.6, -0.4), 0);
+}
+
+static void step_lane(gt_task_block *block, int lane) {
+    const car_state *state = block->state;
+    float position = (float)state->position[lane];
+    float velocity = (float)state->velocity[lane];
+    const float slope = (float)(GRAVITY * cos((double)(3 * position)));
+    const float throttle = *gt_lane_action(block, lane);
+    const float acceleration = (float)gt_clamp(throttle, -1, 1) * POWER - slope;
+    velocity = (float)gt_clamp(velocity + acceleration, -MAX_SPEED, MAX_SPEED);
+    position = (float)gt_clamp(position + velocity, MIN_POSITION, MAX_POSITION);
+    if (position == MIN_POSITION && velocity < 0) {
+        velocity = 0;
+    }
+    set_state(block, lane, position, velocity);
+
+    const bool reached_goal = position >= GOAL_POSITION && velocity >= 0;
+    block->terminated[lane] = reached_goal;
+    block->rewards[lane] = (reached_goal ? GOAL_REWARD : 0) - THROTTLE_COST * throttle * throttle;
+}
+
+static void step(gt_task_block *block) {
+    gt_step_running_lanes(block, step_lane);
 }
 
 const gt_task gt_mountain_car_continuous = {
     .id = "MountainCarContinuous-v0",
+    /* It gives full throttle in the direction in which the car moves. */
     .heuristic = " if velocity > 0: return (1,)\n return (-1,)\n",
-    .time_limit = 999,
+    .max_episode_steps = 999,
+    .state_size = sizeof(car_state),
     .reset = reset,
     .step = step,
 };

@@ -1,93 +1,171 @@
-/* A native task as a vector of slots, with its time limit. */
-#include "env/catalog.h"
-#include "envs/task.h"
+#include "envs/native.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-typedef struct {
-    double state[GT_STATE_SIZE];
-    int steps_left; /* 0 while it rests */
-} slot;
-
+/* What all vectors of one environment share. */
 typedef struct {
     const gt_task *task;
-    int count;
-    int width; /* of an observation */
-    slot slots[];
-} vector;
+    int observation_count;
+    int action_width;
+} native_env;
+
+/* A block as the task sees it, and what the task need not know. */
+typedef struct {
+    gt_task_block lanes;
+    int first_slot;                /* the slot in lane 0 */
+    int steps_left[GT_TASK_LANES]; /* until each lane's episode is truncated */
+} native_block;
+
+typedef struct {
+    gt_arena arena;
+    const gt_task *task;
+    int block_count;
+    native_block *blocks;
+} native_vector;
+
+static void close_vector(void *handle) {
+    native_vector *vector = handle;
+    gt_arena_free(&vector->arena);
+    free(vector);
+}
+
+static gt_status allocate_blocks(native_vector *vector, const native_env *env, int slots,
+                                 gt_error *error) {
+    vector->block_count = (slots + GT_TASK_LANES - 1) / GT_TASK_LANES;
+    vector->blocks = GT_NEW(&vector->arena, native_block, vector->block_count);
+    GT_TRY(gt_arena_check(&vector->arena, error));
+    for (int i = 0; i < vector->block_count; i++) {
+        native_block *block = &vector->blocks[i];
+        block->first_slot = i * GT_TASK_LANES;
+        block->lanes = (gt_task_block){
+            .state = gt_arena_alloc(&vector->arena, 1, env->task->state_size),
+            .lane_count = GT_MIN(GT_TASK_LANES, slots - block->first_slot),
+            .action_width = env->action_width,
+            .observation_count = env->observation_count,
+        };
+    }
+    return gt_arena_check(&vector->arena, error);
+}
 
 static gt_status open_vector(void *context, int slots, void **handle, gt_error *error) {
-    vector *made = calloc(1, sizeof *made + (size_t)slots * sizeof(slot));
-    if (!made) {
+    const native_env *env = context;
+    native_vector *vector = calloc(1, sizeof *vector);
+    if (!vector) {
         return GT_NO_MEMORY(error);
     }
-    made->task = context;
-    made->count = slots;
-    made->width = gt_catalog_find(made->task->id)->observation_count;
-    *handle = made;
+    vector->task = env->task;
+    const gt_status status = allocate_blocks(vector, env, slots, error);
+    if (status != GT_OK) {
+        close_vector(vector);
+        return status;
+    }
+    *handle = vector;
     return GT_OK;
 }
 
-static void start_episode(vector *all, int index, const gt_step *step) {
-    const gt_task *task = all->task;
-    slot *one = &all->slots[index];
-    one->steps_left = step->seeds[index] == GT_REST ? 0 : task->time_limit;
-    if (one->steps_left > 0) {
-        gt_numpy_random random = gt_numpy_seed((uint64_t)step->seeds[index]);
-        task->reset(one->state, &random, &step->observations[index * all->width]);
+/* Points the block at its own rows of the caller's buffers, so that nothing is copied. */
+static void attach_buffers(native_block *block, const gt_step *step) {
+    gt_task_block *lanes = &block->lanes;
+    lanes->actions = &step->actions[block->first_slot * lanes->action_width];
+    lanes->observations = &step->observations[block->first_slot * lanes->observation_count];
+    lanes->rewards = &step->rewards[block->first_slot];
+}
+
+/* Starts the lane's next episode, or lets the lane rest if its seed says so. */
+static void start_episode(const gt_task *task, native_block *block, int lane, const gt_step *step) {
+    const int64_t seed = step->seeds[block->first_slot + lane];
+    block->lanes.running[lane] = seed != GT_REST;
+    if (seed != GT_REST) {
+        block->steps_left[lane] = task->max_episode_steps;
+        block->lanes.random[lane] = gt_numpy_seed((uint64_t)seed);
+        task->reset(&block->lanes, lane);
     }
 }
 
-static gt_status reset(void *handle, const gt_step *step, gt_error *error) {
-    (void)error;
-    vector *all = handle;
-    for (int index = 0; index < all->count; index++) {
-        start_episode(all, index, step);
+/* Reports how the lane's episode ended and what it saw last, and starts the next one. */
+static void end_episode(const gt_task *task, native_block *block, int lane, const gt_step *step) {
+    const gt_task_block *lanes = &block->lanes;
+    const int slot = block->first_slot + lane;
+    if (lanes->terminated[lane]) {
+        step->ends[slot] |= GT_TERMINATED;
     }
-    return GT_OK;
+    if (block->steps_left[lane] == 0) {
+        step->ends[slot] |= GT_TRUNCATED;
+    }
+    memcpy(&step->final_observations[slot * lanes->observation_count],
+           gt_lane_observation(lanes, lane), (size_t)lanes->observation_count * sizeof(float));
+    start_episode(task, block, lane, step);
 }
 
-static gt_status finish_step(void *handle, const gt_step *step, gt_error *error) {
-    (void)error;
-    vector *all = handle;
-    const int width = all->width;
-    for (int index = 0; index < all->count; index++) {
-        slot *one = &all->slots[index];
-        float *observation = &step->observations[index * width];
-        step->rewards[index] = 0;
-        step->ends[index] = 0;
-        if (one->steps_left == 0) {
+static void step_block(const gt_task *task, native_block *block, const gt_step *step) {
+    gt_task_block *lanes = &block->lanes;
+    const int lane_count = lanes->lane_count;
+    uint8_t *ends = &step->ends[block->first_slot];
+    attach_buffers(block, step);
+    task->step(lanes);
+    for (int lane = 0; lane < lane_count; lane++) {
+        ends[lane] = 0;
+        if (!lanes->running[lane]) {
+            lanes->rewards[lane] = 0;
             continue;
         }
-        bool terminated =
-            all->task->step(one->state, step->actions[index], observation, &step->rewards[index]);
-        bool truncated = --one->steps_left == 0;
-        if (terminated || truncated) {
-            step->ends[index] = (terminated ? GT_TERMINATED : 0) | (truncated ? GT_TRUNCATED : 0);
-            memcpy(&step->final_observations[index * width], observation,
-                   (size_t)width * sizeof *observation);
-            start_episode(all, index, step);
+        block->steps_left[lane]--;
+        if (block->steps_left[lane] == 0 || lanes->terminated[lane]) {
+            end_episode(task, block, lane, step);
+        }
+    }
+}
+
+static gt_status reset_vector(void *handle, const gt_step *step, gt_error *error) {
+    (void)error;
+    native_vector *vector = handle;
+    for (int i = 0; i < vector->block_count; i++) {
+        native_block *block = &vector->blocks[i];
+        attach_buffers(block, step);
+        for (int lane = 0; lane < block->lanes.lane_count; lane++) {
+            start_episode(vector->task, block, lane, step);
         }
     }
     return GT_OK;
 }
 
-void gt_native_define(const gt_task *task, gt_env_def *def) {
+static gt_status step_vector(void *handle, const gt_step *step, gt_error *error) {
+    (void)error;
+    native_vector *vector = handle;
+    for (int i = 0; i < vector->block_count; i++) {
+        step_block(vector->task, &vector->blocks[i], step);
+    }
+    return GT_OK;
+}
+
+gt_status gt_native_define(const gt_task *task, const gt_spaces *spaces, gt_env_def *def,
+                           gt_error *error) {
+    native_env *env = malloc(sizeof *env);
+    if (!env) {
+        return GT_NO_MEMORY(error);
+    }
+    *env = (native_env){
+        .task = task,
+        .observation_count = spaces->observation_count,
+        .action_width = gt_action_width(spaces),
+    };
     *def = (gt_env_def){
         .size = sizeof *def,
         .id = task->id,
         .backend = "native",
-        .observation_count = gt_catalog_find(task->id)->observation_count,
-        .action_count = gt_catalog_find(task->id)->action_count,
+        .observation_count = spaces->observation_count,
+        .action_count = spaces->action_count,
+        .continuous = spaces->continuous,
+        .action_low = spaces->low,
+        .action_high = spaces->high,
         .concurrent = true,
-        .context = (void *)task,
+        .context = env,
         .open = open_vector,
-        .reset = reset,
-        .finish_step = finish_step,
-        .close = free,
-        .continuous = gt_catalog_find(task->id)->continuous,
-        .action_low = gt_catalog_find(task->id)->low,
-        .action_high = gt_catalog_find(task->id)->high,
+        .reset = reset_vector,
+        .finish_step = step_vector,
+        .close = close_vector,
+        .destroy = free,
     };
+    return GT_OK;
 }

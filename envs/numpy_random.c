@@ -1,17 +1,48 @@
-/* O'Neill's PCG64 (XSL RR), seeded through NumPy's SeedSequence hash. */
+/* The generator is O'Neill's PCG64 (XSL RR), seeded through the hash of NumPy's SeedSequence. The
+ * constants are theirs. */
 #include "envs/numpy_random.h"
 
-enum { POOL = 4 };
+/* The 32-bit words in SeedSequence's pool of entropy, and also in a 128-bit number. */
+enum { POOL_WORDS = 4 };
 
+/* A hash whose key changes with every word. */
 typedef struct {
-    uint32_t key, growth;
-} hasher;
+    uint32_t key, multiplier;
+} word_hasher;
 
-static uint32_t hash(hasher *state, uint32_t word) {
-    word ^= state->key;
-    state->key *= state->growth;
-    word *= state->key;
+static uint32_t hash_word(word_hasher *hasher, uint32_t word) {
+    word ^= hasher->key;
+    hasher->key *= hasher->multiplier;
+    word *= hasher->key;
     return word ^ (word >> 16);
+}
+
+/* Fills the pool so that each of its words depends on every bit of the seed. */
+static void mix_entropy(uint64_t seed, uint32_t *pool) {
+    word_hasher hasher = {.key = 0x43b0d7e5, .multiplier = 0x931e8875};
+    const uint32_t entropy[POOL_WORDS] = {(uint32_t)seed, (uint32_t)(seed >> 32)};
+    for (int i = 0; i < POOL_WORDS; i++) {
+        pool[i] = hash_word(&hasher, entropy[i]);
+    }
+    for (int from = 0; from < POOL_WORDS; from++) {
+        for (int to = 0; to < POOL_WORDS; to++) {
+            if (to != from) {
+                const uint32_t hashed = hash_word(&hasher, pool[from]);
+                const uint32_t mixed = 0xca01f9ddU * pool[to] - 0x4973f715U * hashed;
+                pool[to] = mixed ^ (mixed >> 16);
+            }
+        }
+    }
+}
+
+/* NumPy puts the high half first, and the low word first within each half. */
+static gt_uint128 draw_from_pool(word_hasher *hasher, const uint32_t *pool) {
+    const int shifts[POOL_WORDS] = {64, 96, 0, 32};
+    gt_uint128 number = 0;
+    for (int i = 0; i < POOL_WORDS; i++) {
+        number |= (gt_uint128)hash_word(hasher, pool[i]) << shifts[i];
+    }
+    return number;
 }
 
 static void advance(gt_numpy_random *random) {
@@ -20,37 +51,24 @@ static void advance(gt_numpy_random *random) {
 }
 
 gt_numpy_random gt_numpy_seed(uint64_t seed) {
-    hasher inward = {0x43b0d7e5, 0x931e8875};
-    uint32_t pool[POOL] = {(uint32_t)seed, (uint32_t)(seed >> 32)};
-    for (int i = 0; i < POOL; i++) {
-        pool[i] = hash(&inward, pool[i]);
-    }
-    for (int from = 0; from < POOL; from++) {
-        for (int to = 0; to < POOL; to++) {
-            if (to != from) {
-                uint32_t mixed = 0xca01f9ddU * pool[to] - 0x4973f715U * hash(&inward, pool[from]);
-                pool[to] = mixed ^ (mixed >> 16);
-            }
-        }
-    }
+    uint32_t pool[POOL_WORDS];
+    mix_entropy(seed, pool);
+    word_hasher hasher = {.key = 0x8b51f9dd, .multiplier = 0x58f38ded};
+    const gt_uint128 initial_state = draw_from_pool(&hasher, pool);
+    const gt_uint128 sequence = draw_from_pool(&hasher, pool);
 
-    /* Eight words make two 128-bit numbers: high half first, and low word first within a half. */
-    hasher outward = {0x8b51f9dd, 0x58f38ded};
-    gt_uint128 numbers[2] = {0};
-    for (int i = 0; i < 2 * POOL; i++) {
-        numbers[i / POOL] |= (gt_uint128)hash(&outward, pool[i % POOL]) << (32 * (i % POOL ^ 2));
-    }
-    gt_numpy_random random = {.increment = numbers[1] << 1 | 1};
+    gt_numpy_random random = {.increment = sequence << 1 | 1};
     advance(&random);
-    random.state += numbers[0];
+    random.state += initial_state;
     advance(&random);
     return random;
 }
 
 double gt_numpy_uniform(gt_numpy_random *random, double low, double high) {
     advance(random);
-    uint64_t folded = (uint64_t)(random->state >> 64) ^ (uint64_t)random->state;
-    unsigned turn = (unsigned)(random->state >> 122);
-    uint64_t bits = folded >> turn | folded << (-turn & 63);
+    const uint64_t folded = (uint64_t)(random->state >> 64) ^ (uint64_t)random->state;
+    const unsigned rotation = (unsigned)(random->state >> 122);
+    const uint64_t bits = folded >> rotation | folded << (-rotation & 63);
+    /* The top 53 bits make a double in [0, 1). */
     return low + (high - low) * ((double)(bits >> 11) * 0x1p-53);
 }

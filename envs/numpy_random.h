@@ -1,5 +1,5 @@
-/* The numbers of numpy.random.default_rng(seed), which Gymnasium draws first states from. With
- * them, a native episode starts exactly where Gymnasium's episode of that seed does. */
+/* The random numbers of numpy.random.default_rng(seed), which Gymnasium's tasks draw from. With
+ * them, a native episode starts exactly where Gymnasium's episode of the same seed does. */
 #ifndef GT_ENVS_NUMPY_RANDOM_H
 #define GT_ENVS_NUMPY_RANDOM_H
 
@@ -12,6 +12,8 @@ typedef struct {
 } gt_numpy_random;
 
 gt_numpy_random gt_numpy_seed(uint64_t seed);
+
+/* The next number of Generator.uniform(low, high). */
 double gt_numpy_uniform(gt_numpy_random *random, double low, double high);
 
 #endif

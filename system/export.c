@@ -1,4 +1,5 @@
-/* Exporting. Python writes ONNX, from the model file and the model as Python. */
+/* gt_model_export(): adds ONNX, which Python writes, to the formats that the agent writes itself.
+ */
 #include "commands/export.h"
 #include "bridge/python.h"
 #include "policy/model.h"
@@ -6,23 +7,37 @@
 
 #include <stdint.h>
 
-static const char *const FILES[] = {"model.json", "policy.py", "model.onnx"};
+/* In a temporary folder, the module to_onnx reads the first two files and writes the third. */
+static const char MODEL_FILE[] = "model.json";
+static const char SOURCE_FILE[] = "policy.py";
+static const char ONNX_FILE[] = "model.onnx";
 
-static gt_status convert(const gt_model *model, gt_settings settings, const char *folder,
-                         gt_text *made, gt_error *error) {
-    const gt_word mode = gt_choice_word(GT_MODES, gt_model_mode(model, settings.inference.mode));
-    settings.export_format = GT_TO_PYTHON;
-    GT_TRY(gt_export_text(model, NULL, &settings, made, error));
-    GT_TRY(gt_model_save(model, gt_path_join(folder, FILES[0]).text, error));
-    GT_TRY(gt_file_write(gt_path_join(folder, FILES[1]).text, made, error));
-    GT_TRY(
-        gt_python_run("to_onnx", (const char *const[]){folder, mode.text, NULL}, &settings, error));
-    gt_text_free(made);
-    return gt_file_read(gt_path_join(folder, FILES[2]).text, INT32_MAX, made, error);
+static gt_status write_converter_inputs(const gt_model *model, const gt_settings *settings,
+                                        const char *folder, gt_error *error) {
+    gt_settings as_python = *settings;
+    as_python.export_format = GT_TO_PYTHON;
+    gt_text source = {0};
+    gt_status status = gt_export_text(model, NULL, &as_python, &source, error);
+    if (status == GT_OK) {
+        status = gt_model_save(model, gt_path_join(folder, MODEL_FILE).text, error);
+    }
+    if (status == GT_OK) {
+        status = gt_file_write(gt_path_join(folder, SOURCE_FILE).text, &source, error);
+    }
+    gt_text_free(&source);
+    return status;
 }
 
-static gt_status add_onnx(const gt_model *model, const gt_settings *settings, gt_text *made,
-                          gt_error *error) {
+static gt_status convert_to_onnx(const gt_model *model, const gt_settings *settings,
+                                 const char *folder, gt_text *onnx, gt_error *error) {
+    const gt_word mode = gt_choice_word(GT_MODES, gt_model_mode(model, settings->inference.mode));
+    const char *const arguments[] = {folder, mode.text, NULL};
+    GT_TRY(write_converter_inputs(model, settings, folder, error));
+    GT_TRY(gt_python_run("to_onnx", arguments, settings->listener, error));
+    return gt_file_read(gt_path_join(folder, ONNX_FILE).text, INT32_MAX, onnx, error);
+}
+
+static gt_status export_onnx(const gt_model *model, const gt_settings *settings, gt_error *error) {
     if (!settings->output.path) {
         return GT_REFUSE(error, "ONNX is no text; add -o FILE.onnx");
     }
@@ -32,12 +47,26 @@ static gt_status add_onnx(const gt_model *model, const gt_settings *settings, gt
     }
     gt_path folder;
     GT_TRY(gt_folder_make_private(&folder, error));
-    const gt_status status = convert(model, *settings, folder.text, made, error);
-    for (int i = 0; i < GT_COUNT(FILES); i++) {
-        remove(gt_path_join(folder.text, FILES[i]).text);
-    }
+    gt_text onnx = {0};
+    gt_status status = convert_to_onnx(model, settings, folder.text, &onnx, error);
+    remove(gt_path_join(folder.text, MODEL_FILE).text);
+    remove(gt_path_join(folder.text, SOURCE_FILE).text);
+    remove(gt_path_join(folder.text, ONNX_FILE).text);
     remove(folder.text);
+    if (status == GT_OK) {
+        status = gt_file_write(settings->output.path, &onnx, error);
+    }
+    gt_text_free(&onnx);
     return status;
+}
+
+static gt_status export_as_text(const gt_model *model, const gt_env *env,
+                                const gt_settings *settings, gt_text *text, gt_error *error) {
+    GT_TRY(gt_export_text(model, env, settings, text, error));
+    if (settings->output.path) {
+        GT_TRY(gt_file_write(settings->output.path, text, error));
+    }
+    return GT_OK;
 }
 
 gt_status gt_model_export(const gt_model *model, gt_env *env, const gt_options *options,
@@ -47,15 +76,12 @@ gt_status gt_model_export(const gt_model *model, gt_env *env, const gt_options *
     if (settings.export_format < 0) {
         return GT_REFUSE(error, "export needs a format; add --to python, c, onnx, svg or dot");
     }
-    const bool binary = settings.export_format == GT_TO_ONNX;
-    gt_text made = {0};
-    gt_status status = binary ? add_onnx(model, &settings, &made, error)
-                              : gt_export_text(model, env, &settings, &made, error);
-    status = status == GT_OK && settings.output.path
-                 ? gt_file_write(settings.output.path, &made, error)
-                 : status;
-    if (binary) {
-        gt_text_free(&made);
+    gt_text exported = {0}; /* It stays empty for ONNX, which goes only to the file. */
+    gt_status status = GT_OK;
+    if (settings.export_format == GT_TO_ONNX) {
+        status = export_onnx(model, &settings, error);
+    } else {
+        status = export_as_text(model, env, &settings, &exported, error);
     }
-    return gt_text_hand_over(&made, status, text, error);
+    return gt_text_hand_over(&exported, status, text, error);
 }

@@ -1,103 +1,125 @@
-/* From a Gymnasium id to its backend and its names. */
+/* gt_env_open(): chooses the backend for a Gymnasium id, and names the observations and actions. */
 #include "base/files.h"
 #include "base/list.h"
 #include "bridge/client.h"
 #include "config/task_id.h"
 #include "env/catalog.h"
 #include "env/env.h"
-#include "envs/task.h"
+#include "envs/native.h"
+#include "envs/tasks.h"
 
 #include <string.h>
 
-static gt_status define(const char *id, const gt_settings *settings, gt_env_def *def,
-                        gt_error *error) {
-    const gt_task *task = strchr(id, '?') ? NULL : gt_task_find(id);
-    bool has_native = task && task->step;
-    if (settings->env.backend == GT_BACKEND_NATIVE && settings->bridge.connect) {
-        return GT_REFUSE(error, "--backend native uses no server; leave it or --connect out");
-    }
-    if (settings->env.backend == GT_BACKEND_NATIVE && !has_native) {
-        return gt_native_refuse(id, error);
-    }
-    if (settings->env.backend == GT_BACKEND_GYM || settings->bridge.connect || !has_native) {
-        return gt_bridge_define(id, settings, def, error);
-    }
-    gt_native_define(task, def);
-    return GT_OK;
-}
-
-/* A run that is resumed keeps its backend and its names. Its arguments and wrappers can run code,
- * so the user must name those again. */
-static void recall_run(const gt_options *options, gt_settings *settings, gt_arena *arena) {
+/* A resumed run keeps its backend and its feature names. It does not keep its arguments and
+ * wrappers: they can run code, so the user must name them again. */
+static void restore_from_resumed_run(const gt_options *options, gt_env_settings *settings,
+                                     gt_arena *arena) {
     gt_settings run;
-    json_t *config = NULL;
     gt_settings_read(&run, GT_TRAIN, options);
-    if (run.output.resume && run.output.path) {
-        gt_json_load(gt_path_join(run.output.path, "config.json").text, &config, NULL);
+    if (!run.output.resume || !run.output.path) {
+        return;
     }
+    json_t *config = NULL;
+    gt_json_load(gt_path_join(run.output.path, "config.json").text, &config, NULL);
     const json_t *stored = json_object_get(config, "settings");
-    const char *names = gt_json_get_text(stored, "feature_names");
-    if (settings->env.backend == GT_BACKEND_AUTO &&
-        strcmp(gt_json_get_text(stored, "backend"), "gym") == 0) {
-        settings->env.backend = GT_BACKEND_GYM;
+    const char *backend = gt_json_get_text(stored, "backend");
+    const char *feature_names = gt_json_get_text(stored, "feature_names");
+    if (settings->backend == GT_BACKEND_AUTO && strcmp(backend, "gym") == 0) {
+        settings->backend = GT_BACKEND_GYM;
     }
-    if (!settings->env.feature_names && *names) {
-        settings->env.feature_names = gt_arena_copy(arena, names);
+    if (!settings->feature_names && *feature_names) {
+        settings->feature_names = gt_arena_copy(arena, feature_names);
     }
     json_decref(config);
 }
 
-/* A server may offer something else under a known id. */
-static void name_known(gt_env_def *def) {
+/* NULL if the task has no native implementation. None of those takes arguments or wrappers. */
+static const gt_task *find_native_task(const char *id) {
+    if (strchr(id, '?')) {
+        return NULL;
+    }
+    const gt_task *task = gt_task_find(id);
+    return task && task->step ? task : NULL;
+}
+
+/* The native implementation is the default, wherever there is one. */
+static gt_status define_env(const char *id, int backend, const gt_bridge_settings *bridge,
+                            gt_progress_listener listener, gt_env_def *def, gt_error *error) {
+    const gt_task *native = find_native_task(id);
+    if (backend == GT_BACKEND_NATIVE && bridge->connect) {
+        return GT_REFUSE(error, "--backend native uses no server; leave it or --connect out");
+    }
+    if (backend == GT_BACKEND_NATIVE && !native) {
+        return gt_task_refuse_native(id, error);
+    }
+    if (backend == GT_BACKEND_GYM || bridge->connect || !native) {
+        return gt_bridge_define(id, bridge, listener, def, error);
+    }
+    return gt_native_define(native, gt_catalog_find(native->id), def, error);
+}
+
+/* The sizes must match too, since a server may offer something else under a well-known id. */
+static void apply_catalog_names(gt_env_def *def) {
     for (int index = 0; gt_catalog_at(index); index++) {
-        const gt_spaces *known = &gt_catalog_at(index)->spaces;
-        if (gt_task_id_is(def->id, gt_catalog_at(index)->id) &&
-            known->observation_count == def->observation_count) {
-            def->observation_names = known->observation_names;
-            def->action_names =
-                known->action_count == def->action_count && known->continuous == def->continuous
-                    ? known->action_names
-                    : def->action_names;
+        const gt_known_task *task = gt_catalog_at(index);
+        const gt_spaces *known = &task->spaces;
+        if (!gt_task_id_is(def->id, task->id) ||
+            known->observation_count != def->observation_count) {
+            continue;
+        }
+        def->observation_names = known->observation_names;
+        if (known->action_count == def->action_count && known->continuous == def->continuous) {
+            def->action_names = known->action_names;
         }
     }
 }
 
-static gt_status name_as_given(const char *list, gt_env_def *def, gt_arena *arena,
-                               gt_error *error) {
-    gt_list given;
-    if (gt_list_parse(list, "name", arena, &given, NULL) != GT_OK ||
-        given.count != def->observation_count) {
+static gt_status apply_feature_names(const char *list, gt_env_def *def, gt_arena *arena,
+                                     gt_error *error) {
+    gt_list names;
+    if (gt_list_parse(list, "name", arena, &names, NULL) != GT_OK ||
+        names.count != def->observation_count) {
         return GT_REFUSE(
             error,
             "--feature-names must list %d different names, one for each number that %s observes",
             def->observation_count, def->id);
     }
-    def->observation_names = given.items;
+    def->observation_names = names.items;
+    return GT_OK;
+}
+
+/* `feature_names` is the user's list, or NULL. */
+static gt_status create_named_env(gt_env_def *def, const char *feature_names, gt_arena *arena,
+                                  gt_env **env, gt_error *error) {
+    apply_catalog_names(def);
+    if (feature_names) {
+        GT_TRY(apply_feature_names(feature_names, def, arena, error));
+    }
+    GT_TRY(gt_env_create(def, env, error));
+    (*env)->spaces.stock_names = !feature_names;
     return GT_OK;
 }
 
 gt_status gt_env_open(const char *id, const gt_options *options, gt_env **env, gt_error *error) {
     gt_settings settings;
-    gt_text full = {0};
     gt_arena arena = {0};
     gt_settings_read(&settings, GT_EVAL, options);
-    recall_run(options, &settings, &arena);
-    gt_status status = gt_task_id_build(id, &settings.env, &full, error);
-    gt_env_def def = {.id = full.data};
-    status = status == GT_OK ? define(full.data, &settings, &def, error) : status;
+    restore_from_resumed_run(options, &settings.env, &arena);
+
+    gt_text full_id = {0};
+    gt_env_def def = {0};
+    gt_status status = gt_task_id_build(id, &settings.env, &full_id, error);
     if (status == GT_OK) {
-        name_known(&def);
-        status = settings.env.feature_names
-                     ? name_as_given(settings.env.feature_names, &def, &arena, error)
-                     : GT_OK;
-        status = status == GT_OK ? gt_env_create(&def, env, error) : status;
-        if (status == GT_OK) {
-            (*env)->spaces.stock_names = !settings.env.feature_names;
-        } else if (def.destroy) {
+        status = define_env(full_id.data, settings.env.backend, &settings.bridge, settings.listener,
+                            &def, error);
+    }
+    if (status == GT_OK) {
+        status = create_named_env(&def, settings.env.feature_names, &arena, env, error);
+        if (status != GT_OK && def.destroy) {
             def.destroy(def.context);
         }
     }
     gt_arena_free(&arena);
-    gt_text_free(&full);
+    gt_text_free(&full_id);
     return status;
 }

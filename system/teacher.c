@@ -1,25 +1,28 @@
-/* From a teacher's name to its kind. */
+/* gt_teacher_open(): tells from a teacher's name what kind it is, and opens it. */
 #include "bridge/teacher.h"
 #include "base/files.h"
 #include "env/catalog.h"
 #include "env/env.h"
-#include "envs/task.h"
+#include "envs/tasks.h"
 #include "policy/model_teacher.h"
 #include "policy/rules_file.h"
 #include "rules/print.h"
 
 #include <string.h>
 
-static gt_status adopt(gt_model *model, const char *name, const gt_env *env, gt_teacher **teacher,
-                       gt_error *error) {
+/* It frees the model, even on failure. */
+static gt_status turn_into_teacher(gt_model *model, const char *name, const gt_env *env,
+                                   gt_teacher **teacher, gt_error *error) {
     gt_status status = gt_model_adapt(model, name, &env->spaces, env->def.id, error);
-    status = status == GT_OK ? gt_model_as_teacher(model, name, teacher, error) : status;
+    if (status == GT_OK) {
+        status = gt_model_as_teacher(model, name, teacher, error);
+    }
     gt_model_free(model);
     return status;
 }
 
-static gt_status open_model(const char *path, const gt_env *env, gt_teacher **teacher,
-                            gt_error *error) {
+static gt_status open_model_file(const char *path, const gt_env *env, gt_teacher **teacher,
+                                 gt_error *error) {
     if (!gt_path_exists(path)) {
         return GT_REFUSE(error,
                          "--teacher is \"%s\", which is no file; it must be heuristic, a model, "
@@ -28,7 +31,19 @@ static gt_status open_model(const char *path, const gt_env *env, gt_teacher **te
     }
     gt_model *model = NULL;
     GT_TRY(gt_model_load(path, &model, error));
-    return adopt(model, path, env, teacher, error);
+    return turn_into_teacher(model, path, env, teacher, error);
+}
+
+/* A heuristic is the body of a policy in the rules language, on the catalog's observation names. */
+static gt_status parse_heuristic(const char *body, const gt_spaces *spaces, gt_model **model,
+                                 gt_error *error) {
+    const gt_model prototype = {.spaces = *spaces};
+    gt_text source = {0};
+    gt_print_def(&source, spaces->observation_names, spaces->observation_count);
+    gt_text_add(&source, "%s", body);
+    const gt_status status = gt_rules_text_to_model(&source, &prototype, model, error);
+    gt_text_free(&source);
+    return status;
 }
 
 static gt_status open_heuristic(const gt_env *env, gt_teacher **teacher, gt_error *error) {
@@ -38,21 +53,19 @@ static gt_status open_heuristic(const gt_env *env, gt_teacher **teacher, gt_erro
             error, "%s has no built-in heuristic; write one and name it as py:module:function",
             env->def.id);
     }
-    const gt_model like = {.spaces = *gt_catalog_find(task->id)};
-    GT_TRY(gt_spaces_match(&like.spaces, "the heuristic", &env->spaces, env->def.id, error));
-    gt_text text = {0};
-    gt_print_def(&text, like.spaces.observation_names, like.spaces.observation_count);
-    gt_text_add(&text, "%s", task->heuristic);
+    const gt_spaces *spaces = gt_catalog_find(task->id);
+    GT_TRY(gt_spaces_match(spaces, "the heuristic", &env->spaces, env->def.id, error));
     gt_model *model = NULL;
-    const gt_status status = gt_rules_text_to_model(&text, &like, &model, error);
-    gt_text_free(&text);
-    return status == GT_OK ? adopt(model, "heuristic", env, teacher, error) : status;
+    GT_TRY(parse_heuristic(task->heuristic, spaces, &model, error));
+    return turn_into_teacher(model, "heuristic", env, teacher, error);
 }
 
-static gt_status open_in_python(const char *name, const gt_env *env, const gt_settings *settings,
+static gt_status open_in_python(const gt_teacher_settings *settings, const gt_env *env,
+                                const gt_bridge_settings *bridge, gt_progress_listener listener,
                                 gt_teacher **teacher, gt_error *error) {
     gt_teacher_def def;
-    GT_TRY(gt_bridge_define_teacher(name, env->def.id, &env->spaces, settings, &def, error));
+    GT_TRY(gt_bridge_define_teacher(settings, env->def.id, &env->spaces, bridge, listener, &def,
+                                    error));
     const gt_status status = gt_teacher_create(&def, teacher, error);
     if (status != GT_OK) {
         def.destroy(def.context);
@@ -64,15 +77,21 @@ gt_status gt_teacher_open(const char *name, const gt_env *env, const gt_options 
                           gt_teacher **teacher, gt_error *error) {
     gt_settings settings;
     gt_settings_read(&settings, GT_RECORD, options);
-    GT_TRY(env ? GT_OK
-               : GT_REFUSE(error, "--teacher needs a task to act in; name one, or leave it out"));
-    const bool is_agent = strncmp(name, "sb3:", 4) == 0;
-    if (settings.teacher.vecnormalize && !is_agent) {
+    settings.teacher.name = name; /* The argument counts, whatever the options name. */
+    if (!env) {
+        return GT_REFUSE(error, "--teacher needs a task to act in; name one, or leave it out");
+    }
+    const bool is_sb3_agent = strncmp(name, "sb3:", 4) == 0;
+    const bool is_python_function = strncmp(name, "py:", 3) == 0;
+    if (settings.teacher.vecnormalize && !is_sb3_agent) {
         return GT_REFUSE(error, "--vecnormalize needs an sb3: teacher; leave it out");
     }
-    if (is_agent || strncmp(name, "py:", 3) == 0) {
-        return open_in_python(name, env, &settings, teacher, error);
+    if (is_sb3_agent || is_python_function) {
+        return open_in_python(&settings.teacher, env, &settings.bridge, settings.listener, teacher,
+                              error);
     }
-    return strcmp(name, "heuristic") == 0 ? open_heuristic(env, teacher, error)
-                                          : open_model(name, env, teacher, error);
+    if (strcmp(name, "heuristic") == 0) {
+        return open_heuristic(env, teacher, error);
+    }
+    return open_model_file(name, env, teacher, error);
 }

@@ -1,3 +1,4 @@
+/* Writing requests, and reading replies that may be malformed. */
 #include "bridge/wire.h"
 #include "support/check.h"
 
@@ -18,7 +19,9 @@ TEST(a_request_reads_back) {
     assert_ok(gt_reply_integer(&map, "vector", INT64_MIN, 0, &number, &trouble));
     assert_ok(gt_reply_text(&map, "op", word, sizeof word, &trouble));
     assert_ok(gt_reply_bytes(&map, "actions", values, sizeof values, &trouble));
-    assert_true(number == -70000 && strcmp(word, "step") == 0 && values[1] == 2);
+    assert_true(number == -70000);
+    assert_string_equal(word, "step");
+    assert_true(values[1] == 2);
     assert_error(gt_reply_bytes(&map, "actions", values, 4, &trouble), GT_FAILED, "4 bytes");
     assert_error(gt_reply_integer(&map, "vector", 0, 9, &number, &trouble), GT_FAILED, "vector");
     assert_error(gt_reply_text(&map, "none", word, sizeof word, &trouble), GT_FAILED, "none");
@@ -26,6 +29,7 @@ TEST(a_request_reads_back) {
 }
 
 TEST(a_whole_number_may_come_in_any_width) {
+    /* Each key holds 3: u as a uint16, i as an int8, g as a float32 and h as a float64. */
     const char message[] = "\x84\xa1u\xcd\x00\x03\xa1i\xd0\x03\xa1g\xca\x40\x40\x00\x00"
                            "\xa1h\xcb\x40\x08\x00\x00\x00\x00\x00\x00";
     msgpack_object map;
@@ -57,7 +61,8 @@ TEST(what_is_not_one_map_is_refused) {
     }
 }
 
-/* Short random values are too small to claim much memory, so msgpack-c can judge them alone. */
+/* Each message is a map of one pair, whose value has any tag and random bytes after it. The first
+ * two of those are zero, which keeps the claimed sizes small enough for msgpack-c alone. */
 TEST(the_size_check_agrees_with_msgpack_on_every_type) {
     gt_random random = {1};
     int accepted = 0;
@@ -68,10 +73,13 @@ TEST(the_size_check_agrees_with_msgpack_on_every_type) {
             bytes[i] = (char)gt_random_below(&random, 2);
         }
         msgpack_object map;
-        bool ours = gt_reply_parse(bytes, count, zone, &map, NULL) == GT_OK;
-        assert_int_equal(ours,
-                         msgpack_unpack(bytes, count, NULL, zone, &map) == MSGPACK_UNPACK_SUCCESS);
-        accepted += ours;
+        const bool parsed = gt_reply_parse(bytes, count, zone, &map, NULL) == GT_OK;
+        const bool unpacked =
+            msgpack_unpack(bytes, count, NULL, zone, &map) == MSGPACK_UNPACK_SUCCESS;
+        assert_int_equal(parsed, unpacked);
+        if (parsed) {
+            accepted++;
+        }
     }
     assert_true(accepted > 1000);
 }

@@ -1,64 +1,93 @@
-/* Drives a native task for test_native.py, in rows of doubles on standard input and output.
+/* Drives a native task for test_native.py, with rows of doubles on standard input and output.
  *   ID states:   reads [state..., action], writes [observation..., reward, terminated]
  *   ID episodes: reads [seed, action], writes [observation..., reward, end, final observation...]
- * In `episodes` the first row resets, and a seed is that of the next episode to start. */
+ * In `episodes` the first row resets, and each seed is that of the next episode to start. */
 #include "env/catalog.h"
 #include "env/env.h"
-#include "envs/task.h"
+#include "envs/tasks.h"
 
 #include <stdio.h>
 #include <string.h>
 
-static void put(double value) {
+/* A row pads the state to this many numbers. No classic task has more, or observes more. */
+enum { MAX_QUANTITIES = 8 };
+
+static void write_double(double value) {
     fwrite(&value, sizeof value, 1, stdout);
 }
 
-static void put_all(const float *values, int count) {
+static void write_floats(const float *values, int count) {
     for (int i = 0; i < count; i++) {
-        put(values[i]);
+        write_double(values[i]);
     }
 }
 
-static void step_states(const gt_task *task) {
-    double row[GT_STATE_SIZE + 1];
+/* The state of each classic task consists of gt_lane_doubles, in the order of Gymnasium's state. */
+static void step_from_states(const gt_task *task) {
+    gt_lane_doubles state[MAX_QUANTITIES];
+    float observation[MAX_QUANTITIES];
+    float action = 0;
+    double reward = 0;
+    gt_task_block block = {
+        .state = state,
+        .lane_count = 1,
+        .running = {true},
+        .action_width = 1,
+        .observation_count = gt_catalog_find(task->id)->observation_count,
+        .actions = &action,
+        .observations = observation,
+        .rewards = &reward,
+    };
+    double row[MAX_QUANTITIES + 1];
     while (fread(row, sizeof row, 1, stdin) == 1) {
-        float observation[GT_STATE_SIZE];
-        double reward = 0;
-        bool terminated = task->step(row, (float)row[GT_STATE_SIZE], observation, &reward);
-        put_all(observation, gt_catalog_find(task->id)->observation_count);
-        put(reward);
-        put(terminated);
+        for (int i = 0; i < MAX_QUANTITIES; i++) {
+            state[i][0] = row[i];
+        }
+        action = (float)row[MAX_QUANTITIES];
+        task->step(&block);
+        write_floats(observation, block.observation_count);
+        write_double(reward);
+        write_double(block.terminated[0] ? 1 : 0);
     }
 }
 
 static gt_status play_episodes(gt_vector *vector) {
-    const int inputs = vector->env->spaces.observation_count;
+    const int observation_count = vector->env->spaces.observation_count;
+    bool is_first_row = true;
     double row[2];
-    for (bool first = true; fread(row, sizeof row, 1, stdin) == 1; first = false) {
+    while (fread(row, sizeof row, 1, stdin) == 1) {
         vector->seeds[0] = (int64_t)row[0];
         vector->actions[0] = (float)row[1];
-        GT_TRY(first ? gt_vector_reset(vector, NULL) : gt_vector_finish_step(vector, NULL));
-        put_all(vector->step.observations, inputs);
-        put(vector->step.rewards[0]);
-        put(vector->step.ends[0]);
-        put_all(vector->step.final_observations, inputs);
+        if (is_first_row) {
+            GT_TRY(gt_vector_reset(vector, NULL));
+            is_first_row = false;
+        } else {
+            GT_TRY(gt_vector_finish_step(vector, NULL));
+        }
+        write_floats(vector->step.observations, observation_count);
+        write_double(vector->step.rewards[0]);
+        write_double(vector->step.ends[0]);
+        write_floats(vector->step.final_observations, observation_count);
     }
     return GT_OK;
 }
 
-int main(int count, char **words) {
-    if (count == 3 && strcmp(words[2], "states") == 0) {
-        step_states(gt_task_find(words[1]));
+int main(int argc, char **argv) {
+    if (argc != 3) {
+        return 1;
+    }
+    if (strcmp(argv[2], "states") == 0) {
+        step_from_states(gt_task_find(argv[1]));
         return 0;
     }
     gt_env *env = NULL;
     gt_arena arena = {0};
     gt_vector vector = {0};
-    bool done = count == 3 && gt_env_open(words[1], NULL, &env, NULL) == GT_OK &&
-                gt_vector_open(&vector, env, 1, &arena, NULL) == GT_OK &&
-                play_episodes(&vector) == GT_OK;
+    const bool succeeded = gt_env_open(argv[1], NULL, &env, NULL) == GT_OK &&
+                           gt_vector_open(&vector, env, 1, &arena, NULL) == GT_OK &&
+                           play_episodes(&vector) == GT_OK;
     gt_vector_close(&vector);
     gt_arena_free(&arena);
     gt_env_close(env);
-    return !done;
+    return succeeded ? 0 : 1;
 }

@@ -12,23 +12,26 @@
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's own name
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t count);
 
-static inline void require(bool holds) {
-    if (!holds) {
+/* The fuzzer reports a crash, so a failed check aborts. */
+static inline void require(bool condition) {
+    if (!condition) {
         abort();
     }
 }
 
-/* The path of a file in memory that holds the bytes, until the next call. */
+/* The path of an in-memory file, which holds the bytes until the next call. */
 static inline const char *as_file(const void *bytes, size_t count) {
     static int file = -1;
     static char path[32];
-    file = file < 0 ? memfd_create("fuzz", 0) : file;
+    if (file < 0) {
+        file = memfd_create("fuzz", 0);
+    }
     require(ftruncate(file, 0) == 0 && pwrite(file, bytes, count, 0) == (ssize_t)count);
     gt_format(path, sizeof path, "/proc/self/fd/%d", file);
     return path;
 }
 
-/* A model that loads must also act, print and export. */
+/* A model that loads must also act, print and export without crashing. */
 static inline void exercise(const gt_model *model) {
     static float observations[2 * GT_MAX_OBSERVATIONS] = {1, -2, 3};
     static float actions[2 * GT_MAX_ACTIONS];

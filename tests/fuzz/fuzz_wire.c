@@ -1,6 +1,11 @@
+/* Fuzzes the parser of a server's replies, and the functions that read their fields. */
 #include "bridge/wire.h"
 #include "fuzz.h"
 
+/* Any range would do. */
+enum { LOW = -5, HIGH = 1000 };
+
+/* Reads each field as every type, and goes `depth` levels into nested maps. */
 static void read_fields(const msgpack_object *map, int depth) {
     const char *const keys[] = {"observations", "actions", "count", "error", "ends", "vector"};
     for (int i = 0; i < GT_COUNT(keys); i++) {
@@ -9,8 +14,9 @@ static void read_fields(const msgpack_object *map, int depth) {
         int64_t number = 0;
         gt_reply_bytes(map, keys[i], bytes, sizeof bytes, &error);
         gt_reply_text(map, keys[i], bytes, sizeof bytes, &error);
-        require(gt_reply_integer(map, keys[i], -5, 1000, &number, &error) != GT_OK ||
-                (number >= -5 && number <= 1000));
+        if (gt_reply_integer(map, keys[i], LOW, HIGH, &number, &error) == GT_OK) {
+            require(number >= LOW && number <= HIGH);
+        }
         if (depth > 0) {
             read_fields(gt_reply_find(map, keys[i]), depth - 1);
         }
