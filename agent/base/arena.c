@@ -1,16 +1,19 @@
 #include "base/arena.h"
 
-#include "base/text.h"
+#include "base/format.h"
 
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { ALIGNMENT = 64, HEADER = ALIGNMENT + sizeof(void *) };
+/* Besides its data, a block holds a link to the previous block and padding for the alignment. */
+enum { ALIGNMENT = 64, OVERHEAD = ALIGNMENT + sizeof(void *) };
 
 void *gt_arena_alloc(gt_arena *arena, size_t count, size_t size) {
-    bool fits = size == 0 || count <= (PTRDIFF_MAX - HEADER) / size;
-    void **block = fits ? calloc(1, count * size + HEADER) : NULL;
+    void **block = NULL;
+    if (size == 0 || count <= (PTRDIFF_MAX - OVERHEAD) / size) {
+        block = calloc(1, count * size + OVERHEAD);
+    }
     if (!block) {
         arena->failed = true;
         return NULL;
@@ -22,7 +25,10 @@ void *gt_arena_alloc(gt_arena *arena, size_t count, size_t size) {
 }
 
 char *gt_arena_copy(gt_arena *arena, const char *text) {
-    return text ? gt_arena_format(arena, "%s", text) : NULL;
+    if (!text) {
+        return NULL;
+    }
+    return gt_arena_format(arena, "%s", text);
 }
 
 char *gt_arena_format(gt_arena *arena, const char *format, ...) {
@@ -41,8 +47,8 @@ void gt_arena_free(gt_arena *arena) {
     void **block = arena->last;
     *arena = (gt_arena){0};
     while (block) {
-        void **before = *block;
+        void **previous = *block;
         free(block);
-        block = before;
+        block = previous;
     }
 }

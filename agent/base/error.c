@@ -1,6 +1,6 @@
 #include "base/error.h"
 
-#include "base/text.h"
+#include "base/format.h"
 
 #include <string.h>
 
@@ -8,6 +8,7 @@ void gt_error_set(gt_error *error, const char *format, ...) {
     if (!error) {
         return;
     }
+    /* The arguments may point into error->message, so the text is formatted elsewhere first. */
     char message[sizeof error->message];
     va_list arguments;
     va_start(arguments, format);

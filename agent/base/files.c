@@ -3,109 +3,60 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const char DESCRIPTORS[] = "/proc/self/fd";
-static const char PARTIAL[] = ".partial";
+enum { CHUNK_BYTES = 1 << 14, PROBE_BYTES = 1 << 12 };
 
-gt_path gt_path_join(const char *folder, const char *name) {
-    gt_path path;
-    size_t length = strlen(folder);
-    const char *slash = length > 0 && folder[length - 1] == '/' ? "" : "/";
-    if (gt_format(path.text, GT_PATH_SIZE, "%s%s%s", folder, slash, name) >= GT_PATH_SIZE) {
-        path.text[0] = '\0';
-    }
-    return path;
+static const char DESCRIPTOR_FOLDER[] = "/proc/self/fd";
+
+/* The temporary file of NAME is called NAME.PID.partial. */
+static const char TEMPORARY_SUFFIX[] = ".partial";
+
+static gt_status cannot_read(const char *path, int cause, gt_error *error) {
+    return GT_REFUSE(error, "cannot read %s: %s; check the path", path, strerror(cause));
 }
 
-bool gt_path_exists(const char *path) {
-    return access(path, F_OK) == 0;
+static gt_status cannot_write(const char *path, int cause, gt_error *error) {
+    const bool is_full = cause == ENOSPC || cause == EDQUOT || cause == EFBIG;
+    gt_error_set(error, "cannot write %s: %s; %s", path, strerror(cause),
+                 is_full ? "free some space"
+                         : "choose a place that exists and that you may write to");
+    return is_full || cause == EIO ? GT_FAILED : GT_BAD_INPUT;
 }
 
-bool gt_path_is_file(const char *path) {
-    struct stat info;
-    return stat(path, &info) == 0 && S_ISREG(info.st_mode);
-}
-
-bool gt_path_is_folder(const char *path) {
-    struct stat info;
-    return stat(path, &info) == 0 && S_ISDIR(info.st_mode);
-}
-
-gt_status gt_folder_make(const char *path, gt_error *error) {
-    gt_path part = gt_path_join(path, "");
-    for (char *slash = strchr(part.text, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        if (slash != part.text && mkdir(part.text, 0777) != 0 && errno != EEXIST) {
-            return GT_REFUSE(error, "cannot make the folder %s: %s; choose another place", path,
-                             strerror(errno));
-        }
-        *slash = '/';
-    }
-    return gt_path_is_folder(path)
-               ? GT_OK
-               : GT_REFUSE(error, "%s is not a folder; choose another name", path);
-}
-
-gt_status gt_folder_make_private(gt_path *folder, gt_error *error) {
-    enum { LONGEST_PARENT = 70 }; /* a socket's whole path must fit 107 bytes */
-    const char *parent = getenv("TMPDIR");
-    parent = parent && *parent == '/' && strlen(parent) <= LONGEST_PARENT ? parent : "/tmp";
-    gt_path made = gt_path_join(parent, "glasstree-XXXXXX");
-    if (!mkdtemp(made.text)) {
-        return GT_FAIL(error, "cannot make a folder in %s: %s; set TMPDIR to one you may write to",
-                       parent, strerror(errno));
-    }
-    *folder = made;
-    return GT_OK;
-}
-
-static int remove_entry(const char *path, const struct stat *info, int kind, struct FTW *place) {
-    (void)info, (void)kind, (void)place;
-    return remove(path);
-}
-
-gt_status gt_entries_move(const char *const *names, int count, const char *from, const char *to,
-                          gt_error *error) {
-    GT_TRY(to ? gt_folder_make(to, error) : GT_OK);
-    for (int i = 0; i < count; i++) {
-        const gt_path path = gt_path_join(from, names[i]);
-        if (gt_path_exists(path.text) &&
-            (to ? rename(path.text, gt_path_join(to, names[i]).text)
-             : strchr(names[i], '.')
-                 ? unlink(path.text)
-                 : nftw(path.text, remove_entry, 8, FTW_DEPTH | FTW_PHYS)) != 0) {
-            return GT_REFUSE(error, "cannot replace %s: %s; choose another -o", path.text,
-                             strerror(errno));
+/* Stops at the end of the stream, or as soon as `text` is over the limit. */
+static void read_stream(FILE *stream, size_t limit, gt_text *text) {
+    char chunk[CHUNK_BYTES];
+    while (text->length <= limit && !text->failed) {
+        const size_t count = fread(chunk, 1, sizeof chunk, stream);
+        gt_text_add_bytes(text, chunk, count);
+        if (count < sizeof chunk) {
+            break;
         }
     }
-    return GT_OK;
 }
 
 gt_status gt_file_read(const char *path, size_t limit, gt_text *text, gt_error *error) {
     FILE *stream = fopen(path, "rbe");
     if (!stream) {
-        return GT_REFUSE(error, "cannot read %s: %s; check the path", path, strerror(errno));
+        return cannot_read(path, errno, error);
     }
+    /* A regular file can be refused unread, but the size of a pipe shows only by reading it. */
     struct stat info;
-    const bool is_large = fstat(fileno(stream), &info) == 0 && (size_t)info.st_size > limit;
-    char chunk[1 << 14];
-    for (size_t count = sizeof chunk;
-         count == sizeof chunk && !is_large && text->length <= limit && !text->failed;) {
-        count = fread(chunk, 1, sizeof chunk, stream);
-        gt_text_add_bytes(text, chunk, count);
+    const bool is_too_large = fstat(fileno(stream), &info) == 0 && (size_t)info.st_size > limit;
+    if (!is_too_large) {
+        read_stream(stream, limit, text);
     }
-    int cause = ferror(stream) ? errno : 0;
+    const int cause = ferror(stream) ? errno : 0;
     fclose(stream);
     if (cause) {
-        return GT_REFUSE(error, "cannot read %s: %s; check the path", path, strerror(cause));
+        return cannot_read(path, cause, error);
     }
-    if (is_large || text->length > limit) {
+    if (is_too_large || text->length > limit) {
         return GT_REFUSE(error, "%s is over the limit of %zu MiB; check that it is the right file",
                          path, limit >> 20);
     }
@@ -113,142 +64,191 @@ gt_status gt_file_read(const char *path, size_t limit, gt_text *text, gt_error *
 }
 
 void gt_stream_copy(FILE *from, FILE *to) {
-    char chunk[1 << 14];
-    for (size_t count = 1; count > 0 && !ferror(to);) {
-        count = fread(chunk, 1, sizeof chunk, from);
+    char chunk[CHUNK_BYTES];
+    while (!ferror(to)) {
+        const size_t count = fread(chunk, 1, sizeof chunk, from);
+        if (count == 0) {
+            break;
+        }
         fwrite(chunk, 1, count, to);
     }
 }
 
-static gt_status cannot_write(const char *path, int cause, gt_error *error) {
-    bool full = cause == ENOSPC || cause == EDQUOT || cause == EFBIG;
-    gt_error_set(error, "cannot write %s: %s; %s", path, strerror(cause),
-                 full ? "free some space" : "choose a place that exists and that you may write to");
-    return full || cause == EIO ? GT_FAILED : GT_BAD_INPUT;
-}
-
-/* A file with no name in the folder of `path`, which a killed process cannot leave behind. NULL
- * where the system has none. */
+/* Opens a file with no name in the folder of `path`, which a killed process cannot leave behind.
+ * Returns NULL if the system does not support that. */
 static FILE *open_unnamed(gt_path path) {
-    const int file = gt_path_exists(DESCRIPTORS)
-                         ? open(dirname(path.text), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666)
-                         : -1;
-    FILE *stream = file < 0 ? NULL : fdopen(file, "wb");
-    if (file >= 0 && !stream) {
-        close(file);
+    if (!gt_path_exists(DESCRIPTOR_FOLDER)) {
+        return NULL;
+    }
+    const int descriptor = open(dirname(path.text), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+    if (descriptor < 0) {
+        return NULL;
+    }
+    FILE *stream = fdopen(descriptor, "wb");
+    if (!stream) {
+        close(descriptor);
     }
     return stream;
 }
 
-/* A link cannot replace a file, so an unnamed draft takes its temporary name first. */
-static bool put_in_place(const gt_atomic_file *draft) {
-    char own[64];
-    gt_format(own, sizeof own, "%s/%d", DESCRIPTORS, fileno(draft->stream));
-    if (draft->unnamed) {
-        unlink(draft->temporary.text);
-    }
-    return fsync(fileno(draft->stream)) == 0 &&
-           (!draft->unnamed ||
-            linkat(AT_FDCWD, own, AT_FDCWD, draft->temporary.text, AT_SYMLINK_FOLLOW) == 0) &&
-           rename(draft->temporary.text, draft->path.text) == 0;
-}
-
-static gt_status open_draft(gt_atomic_file *draft, const char *path, gt_error *error) {
-    *draft = (gt_atomic_file){0};
+static gt_status open_atomic_file(gt_atomic_file *file, const char *path, gt_error *error) {
+    *file = (gt_atomic_file){0};
     /* Renaming must replace what a link points to, and must never replace a device. */
-    if (!realpath(path, draft->path.text)) {
-        gt_format(draft->path.text, GT_PATH_SIZE, "%s", path);
+    if (!realpath(path, file->path.text)) {
+        gt_format(file->path.text, GT_PATH_SIZE, "%s", path);
     }
     if (gt_path_exists(path) && !gt_path_is_file(path)) {
-        draft->stream = fopen(path, "wbe");
+        file->stream = fopen(path, "wbe");
     } else {
-        gt_format(draft->temporary.text, GT_PATH_SIZE, "%s.%ld%s", draft->path.text, (long)getpid(),
-                  PARTIAL);
-        draft->stream = open_unnamed(draft->path);
-        draft->unnamed = draft->stream;
-        draft->stream = draft->unnamed ? draft->stream : fopen(draft->temporary.text, "wbe");
+        gt_format(file->temporary.text, GT_PATH_SIZE, "%s.%ld%s", file->path.text, (long)getpid(),
+                  TEMPORARY_SUFFIX);
+        file->stream = open_unnamed(file->path);
+        file->unnamed = file->stream != NULL;
+        if (!file->unnamed) {
+            file->stream = fopen(file->temporary.text, "wbe");
+        }
     }
-    return draft->stream ? GT_OK : cannot_write(path, errno, error);
-}
-
-gt_status gt_atomic_file_add(gt_atomic_file *draft, const gt_text *text, gt_error *error) {
-    GT_TRY(gt_text_check(text, error));
-    return text->length == 0 || fwrite(text->data, 1, text->length, draft->stream) == text->length
-               ? GT_OK
-               : cannot_write(draft->path.text, errno, error);
-}
-
-gt_status gt_atomic_file_close(gt_atomic_file *draft, gt_status status, gt_error *error) {
-    const char *temporary = draft->temporary.text;
-    bool written = status == GT_OK && fflush(draft->stream) == 0 && !ferror(draft->stream) &&
-                   (!*temporary || put_in_place(draft));
-    int cause = errno;
-    fclose(draft->stream);
-    if (!written && *temporary) {
-        unlink(temporary);
-    }
-    return written || status != GT_OK ? status : cannot_write(draft->path.text, cause, error);
-}
-
-gt_status gt_file_write(const char *path, const gt_text *text, gt_error *error) {
-    gt_atomic_file draft;
-    GT_TRY(open_draft(&draft, path, error));
-    return gt_atomic_file_close(&draft, gt_atomic_file_add(&draft, text, error), error);
-}
-
-gt_status gt_file_write_at(const char *path, size_t offset, const gt_text *text, gt_error *error) {
-    GT_TRY(gt_text_check(text, error));
-    int file = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
-    if (file < 0) {
+    if (!file->stream) {
         return cannot_write(path, errno, error);
     }
-    int cause = ftruncate(file, (off_t)offset) == 0 ? 0 : errno;
-    for (size_t done = 0; !cause && done < text->length;) {
-        ssize_t count = write(file, text->data + done, text->length - done);
-        cause = count < 0 ? errno : 0;
-        done += (size_t)count;
-    }
-    if (cause && ftruncate(file, (off_t)offset) != 0) {
-        cause = errno;
-    }
-    close(file);
-    return cause ? cannot_write(path, cause, error) : GT_OK;
+    return GT_OK;
 }
 
-gt_status gt_atomic_file_open_new(gt_atomic_file *draft, const char *path, bool force,
+gt_status gt_atomic_file_open_new(gt_atomic_file *file, const char *path, bool force,
                                   gt_error *error) {
-    return !force && gt_path_is_file(path)
-               ? GT_REFUSE(error, "%s exists; replace it with --force, or choose another -o", path)
-               : open_draft(draft, path, error);
+    if (!force && gt_path_is_file(path)) {
+        return GT_REFUSE(error, "%s exists; replace it with --force, or choose another -o", path);
+    }
+    return open_atomic_file(file, path, error);
 }
 
-static bool is_draft_of(const char *entry, const char *name) {
+gt_status gt_atomic_file_add(gt_atomic_file *file, const gt_text *text, gt_error *error) {
+    GT_TRY(gt_text_check(text, error));
+    if (text->length > 0 && fwrite(text->data, 1, text->length, file->stream) != text->length) {
+        return cannot_write(file->path.text, errno, error);
+    }
+    return GT_OK;
+}
+
+static bool has_temporary(const gt_atomic_file *file) {
+    return file->temporary.text[0] != '\0';
+}
+
+/* Writes the file to the disk and gives it its name. On failure it sets errno. */
+static bool commit(const gt_atomic_file *file) {
+    if (fflush(file->stream) != 0 || ferror(file->stream)) {
+        return false;
+    }
+    if (!has_temporary(file)) {
+        return true;
+    }
+    if (fsync(fileno(file->stream)) != 0) {
+        return false;
+    }
+    if (file->unnamed) {
+        /* A link cannot replace a file, so an unnamed file takes its temporary name first. */
+        char source[64];
+        gt_format(source, sizeof source, "%s/%d", DESCRIPTOR_FOLDER, fileno(file->stream));
+        unlink(file->temporary.text);
+        if (linkat(AT_FDCWD, source, AT_FDCWD, file->temporary.text, AT_SYMLINK_FOLLOW) != 0) {
+            return false;
+        }
+    }
+    return rename(file->temporary.text, file->path.text) == 0;
+}
+
+static void discard(gt_atomic_file *file) {
+    fclose(file->stream);
+    if (has_temporary(file)) {
+        unlink(file->temporary.text);
+    }
+}
+
+gt_status gt_atomic_file_close(gt_atomic_file *file, gt_status status, gt_error *error) {
+    if (status == GT_OK && !commit(file)) {
+        status = cannot_write(file->path.text, errno, error);
+    }
+    if (status == GT_OK) {
+        fclose(file->stream);
+    } else {
+        discard(file);
+    }
+    return status;
+}
+
+static bool is_temporary_of(const char *entry, const char *name) {
     const size_t length = strlen(name);
-    return strncmp(entry, name, length) == 0 && entry[length] == '.' &&
-           strcmp(entry + length + 1 + strspn(entry + length + 1, "0123456789"), PARTIAL) == 0;
+    if (strncmp(entry, name, length) != 0 || entry[length] != '.') {
+        return false;
+    }
+    const char *pid = entry + length + 1;
+    return strcmp(pid + strspn(pid, "0123456789"), TEMPORARY_SUFFIX) == 0;
 }
 
 void gt_atomic_files_sweep(const char *folder, const char *const *names, int count) {
     DIR *entries = opendir(folder);
-    for (const struct dirent *entry = NULL; entries && (entry = readdir(entries));) {
+    if (!entries) {
+        return;
+    }
+    for (const struct dirent *entry = readdir(entries); entry; entry = readdir(entries)) {
         for (int i = 0; i < count; i++) {
-            if (is_draft_of(entry->d_name, names[i])) {
+            if (is_temporary_of(entry->d_name, names[i])) {
                 unlinkat(dirfd(entries), entry->d_name, 0);
             }
         }
     }
-    if (entries) {
-        closedir(entries);
+    closedir(entries);
+}
+
+gt_status gt_file_write(const char *path, const gt_text *text, gt_error *error) {
+    gt_atomic_file file;
+    GT_TRY(open_atomic_file(&file, path, error));
+    const gt_status status = gt_atomic_file_add(&file, text, error);
+    return gt_atomic_file_close(&file, status, error);
+}
+
+/* Returns 0, or the errno of the failure. */
+static int truncate_and_append(int descriptor, size_t offset, const gt_text *text) {
+    if (ftruncate(descriptor, (off_t)offset) != 0) {
+        return errno;
     }
+    size_t written = 0;
+    while (written < text->length) {
+        const ssize_t count = write(descriptor, text->data + written, text->length - written);
+        if (count < 0) {
+            return errno;
+        }
+        written += (size_t)count;
+    }
+    return 0;
+}
+
+gt_status gt_file_write_at(const char *path, size_t offset, const gt_text *text, gt_error *error) {
+    GT_TRY(gt_text_check(text, error));
+    const int descriptor = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    if (descriptor < 0) {
+        return cannot_write(path, errno, error);
+    }
+    int cause = truncate_and_append(descriptor, offset, text);
+    /* After a failure, the part that was written is cut off again. */
+    if (cause && ftruncate(descriptor, (off_t)offset) != 0) {
+        cause = errno;
+    }
+    close(descriptor);
+    if (cause) {
+        return cannot_write(path, cause, error);
+    }
+    return GT_OK;
 }
 
 gt_status gt_path_probe(const char *path, gt_error *error) {
-    char block[1 << 12] = "";
-    gt_atomic_file draft;
-    GT_TRY(open_draft(&draft, path, error));
-    const bool fits =
-        fwrite(block, sizeof block, 1, draft.stream) == 1 && fflush(draft.stream) == 0;
-    const gt_status status = fits ? GT_OK : cannot_write(path, errno, error);
-    gt_atomic_file_close(&draft, GT_INTERRUPTED, NULL);
+    const char block[PROBE_BYTES] = "";
+    gt_atomic_file file;
+    GT_TRY(open_atomic_file(&file, path, error));
+    gt_status status = GT_OK;
+    if (fwrite(block, sizeof block, 1, file.stream) != 1 || fflush(file.stream) != 0) {
+        status = cannot_write(path, errno, error);
+    }
+    discard(&file);
     return status;
 }

@@ -1,17 +1,20 @@
 #include "base/floats.h"
 
-#include "base/text.h"
+#include "base/format.h"
 
 #include <stdlib.h>
 
-static int rising(const void *first, const void *second) {
+static int compare_ascending(const void *first, const void *second) {
     const double a = *(const double *)first;
     const double b = *(const double *)second;
-    return (a > b) - (a < b);
+    if (a < b) {
+        return -1;
+    }
+    return a > b ? 1 : 0;
 }
 
 void gt_sort(double *values, int count) {
-    qsort(values, (size_t)count, sizeof *values, rising);
+    qsort(values, (size_t)count, sizeof *values, compare_ascending);
 }
 
 double gt_to_digits(double value, int digits) {

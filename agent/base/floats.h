@@ -9,18 +9,23 @@
 #include <xmmintrin.h>
 #endif
 
+/* Sorts in ascending order. */
 void gt_sort(double *values, int count);
 
-/* Rounded to that many significant digits. */
+/* Rounds to that many significant decimal digits. */
 double gt_to_digits(double value, int digits);
 
-/* The index of the first NaN or infinity, or -1. */
+/* Returns the index of the first NaN or infinity, or -1. */
 static inline int gt_first_not_finite(const float *values, int count) {
-    int bad = 0; /* counted first, since a loop without an exit is vectorised */
+    /* There is almost never one, and a count without a branch or an exit is vectorised. */
+    int not_finite = 0;
     for (int i = 0; i < count; i++) {
-        bad += !(fabsf(values[i]) <= FLT_MAX);
+        not_finite += !(fabsf(values[i]) <= FLT_MAX);
     }
-    for (int i = 0; bad > 0 && i < count; i++) {
+    if (not_finite == 0) {
+        return -1;
+    }
+    for (int i = 0; i < count; i++) {
         if (!isfinite(values[i])) {
             return i;
         }
@@ -28,25 +33,31 @@ static inline int gt_first_not_finite(const float *values, int count) {
     return -1;
 }
 
-/* The index of the first of the greatest values. */
+/* Returns the index of the largest value. The first one wins a tie. */
 static inline int gt_argmax(const double *values, int count) {
     int best = 0;
     for (int i = 1; i < count; i++) {
-        best = values[i] > values[best] ? i : best;
+        if (values[i] > values[best]) {
+            best = i;
+        }
     }
     return best;
 }
 
+/* A NaN stays a NaN. */
 static inline double gt_clamp(double value, double low, double high) {
-    return value < low ? low : value > high ? high : value;
+    if (value < low) {
+        return low;
+    }
+    return value > high ? high : value;
 }
 
 /* Turns logits into probabilities, in place. */
 static inline void gt_softmax(double *values, int count) {
-    double greatest = values[gt_argmax(values, count)];
+    double max = values[gt_argmax(values, count)];
     double sum = 0;
     for (int i = 0; i < count; i++) {
-        values[i] = exp(values[i] - greatest);
+        values[i] = exp(values[i] - max);
         sum += values[i];
     }
     for (int i = 0; i < count; i++) {
@@ -58,19 +69,19 @@ static inline void gt_softmax(double *values, int count) {
  * This makes such results zero on the calling thread, until gt_denormals_restore(). */
 static inline unsigned gt_denormals_flush(void) {
 #ifdef __SSE2__
-    unsigned before = _mm_getcsr();
-    _mm_setcsr(before | _MM_FLUSH_ZERO_ON);
-    return before;
+    unsigned previous = _mm_getcsr();
+    _mm_setcsr(previous | _MM_FLUSH_ZERO_ON);
+    return previous;
 #else
     return 0;
 #endif
 }
 
-static inline void gt_denormals_restore(unsigned before) {
+static inline void gt_denormals_restore(unsigned previous) {
 #ifdef __SSE2__
-    _mm_setcsr(before);
+    _mm_setcsr(previous);
 #else
-    (void)before;
+    (void)previous;
 #endif
 }
 

@@ -10,39 +10,52 @@
 enum {
     MAX_FILE_BYTES = 128 << 20,
     MAX_VALUES = 1 << 23,
-    MAX_OPENINGS = 1 << 20,
-    LONGEST_WORD = 18
+    MAX_OPENINGS = 1 << 20, /* This counts opening brackets and quotes. */
+    MAX_INLINE_STRING = 18, /* An array that starts with a longer string gets a line per item. */
+    INDENT = 2,
 };
 
-/* Jansson takes up to a hundred times the memory of a text, so its parts are counted first. */
-static gt_status check_parts(const gt_text *text, const char *path, gt_error *error) {
+static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
+
+/* Jansson takes up to a hundred times the memory of a text, so the values are counted first. */
+static gt_status check_value_count(const gt_text *text, const char *path, gt_error *error) {
     size_t values = 0;
     size_t openings = 0;
-    for (size_t at = 0; at < text->length; at++) {
-        const char byte = text->data[at];
+    /* The file may be huge, and counting without branches is faster. */
+    for (size_t i = 0; i < text->length; i++) {
+        const char byte = text->data[i];
         values += byte == ',';
         openings += byte == '[' || byte == '{' || byte == '"';
     }
-    return values <= MAX_VALUES && openings <= MAX_OPENINGS
-               ? GT_OK
-               : GT_REFUSE(error,
-                           "%s is over the limit of %d values, or of %d brackets and quotes; check "
-                           "that it is the right file",
-                           path, MAX_VALUES, MAX_OPENINGS);
+    if (values > MAX_VALUES || openings > MAX_OPENINGS) {
+        return GT_REFUSE(error,
+                         "%s is over the limit of %d values, or of %d brackets and quotes; check "
+                         "that it is the right file",
+                         path, MAX_VALUES, MAX_OPENINGS);
+    }
+    return GT_OK;
+}
+
+static gt_status parse(const gt_text *text, const char *path, json_t **object, gt_error *error) {
+    GT_TRY(check_value_count(text, path, error));
+    size_t start = 0;
+    if (strncmp(text->data, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0) {
+        start = strlen(BYTE_ORDER_MARK);
+    }
+    json_error_t cause;
+    *object = json_loadb(text->data + start, text->length - start, JSON_REJECT_DUPLICATES, &cause);
+    if (!*object) {
+        return GT_REFUSE(error, "%s:%d:%d: %s; it must be a JSON file in UTF-8", path, cause.line,
+                         cause.column, cause.text);
+    }
+    return GT_OK;
 }
 
 gt_status gt_json_load(const char *path, json_t **object, gt_error *error) {
     gt_text text = {0};
     gt_status status = gt_file_read(path, MAX_FILE_BYTES, &text, error);
-    status = status == GT_OK ? check_parts(&text, path, error) : status;
     if (status == GT_OK) {
-        size_t mark = strncmp(text.data, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-        json_error_t why;
-        *object = json_loadb(text.data + mark, text.length - mark, JSON_REJECT_DUPLICATES, &why);
-        if (!*object) {
-            status = GT_REFUSE(error, "%s:%d:%d: %s; it must be a JSON file in UTF-8", path,
-                               why.line, why.column, why.text);
-        }
+        status = parse(&text, path, object, error);
     }
     gt_text_free(&text);
     return status;
@@ -65,52 +78,76 @@ gt_status gt_json_check_format(const json_t *object, const char *format, int new
     return GT_OK;
 }
 
-static void print_plain(gt_text *text, const json_t *value, int digits) {
+/* Prints a number, a string, a boolean, null, or an empty array or object. */
+static void print_scalar(gt_text *text, const json_t *value, int digits) {
     if (json_is_real(value) && digits == GT_DOUBLE_DIGITS) {
         gt_text_add_number(text, json_real_value(value));
         return;
     }
     char *dumped = json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION((size_t)digits));
-    text->failed |= !dumped;
-    gt_text_add(text, "%s", dumped ? dumped : "");
+    if (!dumped) {
+        text->failed = true;
+        return;
+    }
+    gt_text_add(text, "%s", dumped);
     free(dumped);
 }
 
-static bool is_nested(const json_t *value) {
-    return json_is_array(value) || json_is_object(value);
+static void start_line(gt_text *text, int indent) {
+    gt_text_add(text, "\n%*s", indent, "");
 }
 
-static void print(gt_text *text, const json_t *value, int digits, int indent) {
+static void print_value(gt_text *text, const json_t *value, int digits, int indent);
+
+static void print_object(gt_text *text, const json_t *object, int digits, int indent) {
+    const char *key = NULL;
+    const json_t *item = NULL;
+    const char *separator = "{";
+    json_object_foreach ((json_t *)object, key, item) {
+        gt_text_add(text, "%s", separator);
+        start_line(text, indent + INDENT);
+        json_t *name = json_string(key);
+        print_scalar(text, name, digits);
+        json_decref(name);
+        gt_text_add(text, ": ");
+        print_value(text, item, digits, indent + INDENT);
+        separator = ",";
+    }
+    start_line(text, indent);
+    gt_text_add(text, "}");
+}
+
+static void print_array(gt_text *text, const json_t *array, int digits, int indent) {
+    const json_t *first = json_array_get(array, 0);
+    const bool line_per_item = json_is_array(first) || json_is_object(first) ||
+                               json_string_length(first) > MAX_INLINE_STRING;
+    const char *separator = "[";
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        gt_text_add(text, "%s", separator);
+        if (line_per_item) {
+            start_line(text, indent + INDENT);
+        }
+        print_value(text, json_array_get(array, i), digits, indent + INDENT);
+        separator = line_per_item ? "," : ", ";
+    }
+    if (line_per_item) {
+        start_line(text, indent);
+    }
+    gt_text_add(text, "]");
+}
+
+static void print_value(gt_text *text, const json_t *value, int digits, int indent) {
     if (json_object_size(value) > 0) {
-        const char *key = NULL;
-        const json_t *item = NULL;
-        const char *before = "{";
-        json_object_foreach ((json_t *)value, key, item) {
-            json_t *name = json_string(key);
-            gt_text_add(text, "%s\n%*s", before, indent + 2, "");
-            print_plain(text, name, digits);
-            gt_text_add(text, ": ");
-            print(text, item, digits, indent + 2);
-            json_decref(name);
-            before = ",";
-        }
-        gt_text_add(text, "\n%*s}", indent, "");
+        print_object(text, value, digits, indent);
     } else if (json_array_size(value) > 0) {
-        const json_t *first = json_array_get(value, 0);
-        bool nested = is_nested(first) || json_string_length(first) > LONGEST_WORD;
-        for (size_t i = 0; i < json_array_size(value); i++) {
-            gt_text_add(text, "%s", i == 0 ? "[" : nested ? "," : ", ");
-            gt_text_add(text, "%s%*s", nested ? "\n" : "", nested ? indent + 2 : 0, "");
-            print(text, json_array_get(value, i), digits, indent + 2);
-        }
-        gt_text_add(text, "%s%*s]", nested ? "\n" : "", nested ? indent : 0, "");
+        print_array(text, value, digits, indent);
     } else {
-        print_plain(text, value, digits);
+        print_scalar(text, value, digits);
     }
 }
 
 void gt_json_print(gt_text *text, const json_t *value, int digits) {
-    print(text, value, digits, 0);
+    print_value(text, value, digits, 0);
     gt_text_add(text, "\n");
 }
 
@@ -127,15 +164,25 @@ json_t *gt_json_number(double value) {
 }
 
 json_t *gt_json_text(const char *text) {
-    json_t *string = text ? json_string(text) : json_null();
-    char *plain = string ? NULL : strdup(text ? text : "");
-    if (plain) {
-        for (char *at = plain; *at; at++) {
-            *at = (char)((unsigned char)*at < 0x80 ? *at : '?');
-        }
-        string = json_string(plain);
-        free(plain);
+    if (!text) {
+        return json_null();
     }
+    json_t *string = json_string(text);
+    if (string) {
+        return string;
+    }
+    /* Jansson refuses invalid UTF-8. */
+    char *ascii = strdup(text);
+    if (!ascii) {
+        return NULL;
+    }
+    for (char *byte = ascii; *byte; byte++) {
+        if ((unsigned char)*byte > 0x7f) {
+            *byte = '?';
+        }
+    }
+    string = json_string(ascii);
+    free(ascii);
     return string;
 }
 
@@ -190,40 +237,63 @@ json_t *gt_json_texts(const char *const *texts, int count) {
 }
 
 json_t *gt_json_lines(const gt_text *text) {
-    json_t *list = text->failed ? NULL : json_array();
-    for (size_t at = 0; at < text->length;) {
-        size_t length = strcspn(text->data + at, "\n");
-        char *line = strndup(text->data + at, length);
-        list = gt_json_append(list, line ? gt_json_text(line) : NULL);
+    if (text->failed) {
+        return NULL;
+    }
+    json_t *list = json_array();
+    size_t start = 0;
+    while (start < text->length) {
+        const size_t length = strcspn(text->data + start, "\n");
+        char *line = strndup(text->data + start, length);
+        if (!line) {
+            json_decref(list);
+            return NULL;
+        }
+        list = gt_json_append(list, gt_json_text(line));
         free(line);
-        at += length + 1;
+        start += length + 1;
     }
     return list;
 }
 
+/* Returns whether `number` is a number that fits a float. If it is not, `value` becomes 0. */
 static bool to_float(const json_t *number, float *value) {
-    bool fits = json_is_number(number) && fabs(json_number_value(number)) <=
-                                              FLT_MAX * (1 + 1e-8); /* nine digits round it up */
-    *value = fits ? (float)json_number_value(number) : 0;
-    return fits;
+    const double max = FLT_MAX * (1 + 1e-8); /* Printing FLT_MAX with nine digits rounds it up. */
+    if (!json_is_number(number) || fabs(json_number_value(number)) > max) {
+        *value = 0;
+        return false;
+    }
+    *value = (float)json_number_value(number);
+    return true;
+}
+
+static bool to_floats(const json_t *array, float *values, int count) {
+    if (!json_is_array(array) || json_array_size(array) != (size_t)count) {
+        return false;
+    }
+    for (int i = 0; i < count; i++) {
+        if (!to_float(json_array_get(array, (size_t)i), &values[i])) {
+            return false;
+        }
+    }
+    return true;
 }
 
 gt_status gt_json_read_floats(const json_t *array, const char *name, float *values, int count,
                               gt_error *error) {
-    bool good = json_is_array(array) && json_array_size(array) == (size_t)count;
-    for (int i = 0; good && i < count; i++) {
-        good = to_float(json_array_get(array, (size_t)i), &values[i]);
+    if (!to_floats(array, values, count)) {
+        return GT_REFUSE(error, "\"%s\" must hold lists of %d numbers within a float's range", name,
+                         count);
     }
-    return good ? GT_OK
-                : GT_REFUSE(error, "\"%s\" must hold lists of %d numbers within a float's range",
-                            name, count);
+    return GT_OK;
 }
 
 gt_status gt_json_read_float(const json_t *object, const char *name, float *value,
                              gt_error *error) {
-    return to_float(json_object_get(object, name), value)
-               ? GT_OK
-               : GT_REFUSE(error, "\"%s\" must be a number within a float's range", name);
+    if (!to_float(json_object_get(object, name), value)) {
+        return GT_REFUSE(error, "\"%s\" must be a number within a float's range", name);
+    }
+    return GT_OK;
 }
 
 gt_status gt_json_read_int(const json_t *object, const char *name, int low, int high, int *value,
@@ -239,7 +309,10 @@ gt_status gt_json_read_int(const json_t *object, const char *name, int low, int 
 gt_status gt_json_read_choice(const json_t *object, const char *name, const char *choices,
                               int *index, gt_error *error) {
     *index = gt_choice_index(choices, gt_json_get_text(object, name));
-    return *index >= 0 ? GT_OK : GT_REFUSE(error, "\"%s\" must be one of %s", name, choices);
+    if (*index < 0) {
+        return GT_REFUSE(error, "\"%s\" must be one of %s", name, choices);
+    }
+    return GT_OK;
 }
 
 gt_status gt_json_read_list(const json_t *object, const char *name, int low, int high,
@@ -247,9 +320,10 @@ gt_status gt_json_read_list(const json_t *object, const char *name, int low, int
     *list = json_object_get(object, name);
     size_t size = json_array_size(*list);
     if (!json_is_array(*list) || size < (size_t)low || size > (size_t)high) {
-        return low == high
-                   ? GT_REFUSE(error, "\"%s\" must be a list of %d items", name, low)
-                   : GT_REFUSE(error, "\"%s\" must be a list of %d to %d items", name, low, high);
+        if (low == high) {
+            return GT_REFUSE(error, "\"%s\" must be a list of %d items", name, low);
+        }
+        return GT_REFUSE(error, "\"%s\" must be a list of %d to %d items", name, low, high);
     }
     *count = (int)size;
     return GT_OK;

@@ -1,4 +1,5 @@
-/* JSON files and arrays of numbers, over Jansson. */
+/* Helpers over Jansson that load, print, build and check JSON. A function that builds a value
+ * returns NULL when it is out of memory, and the others pass a NULL on, so one check is enough. */
 #ifndef GT_BASE_JSON_H
 #define GT_BASE_JSON_H
 
@@ -7,7 +8,7 @@
 #include <jansson.h>
 #include <stdint.h>
 
-/* Digits that carry a float, and a double, through a file unchanged. */
+/* With this many significant digits, a float or a double is read back unchanged. */
 enum { GT_FLOAT_DIGITS = 9, GT_DOUBLE_DIGITS = 17 };
 
 /* Reads a file that holds one object. */
@@ -17,22 +18,22 @@ gt_status gt_json_load(const char *path, json_t **object, gt_error *error);
 gt_status gt_json_check_format(const json_t *object, const char *format, int newest,
                                gt_error *error);
 
-/* Prints one key a line, and an array of numbers or words on one line. NULL counts as out of
- * memory. */
+/* Prints one key a line, and an array of numbers or short strings on one line. A NULL `value` marks
+ * the text as failed. */
 void gt_json_print(gt_text *text, const json_t *value, int digits);
 gt_status gt_json_save(const char *path, const json_t *value, int digits, gt_error *error);
 
-/* null for a number that is not finite. */
+/* A number that is not finite becomes null. */
 json_t *gt_json_number(double value);
-/* A string. In text that is not UTF-8, every byte outside ASCII becomes '?'. NULL gives null. */
+/* NULL becomes null. In text that is not valid UTF-8, every byte outside ASCII becomes '?'. */
 json_t *gt_json_text(const char *text);
 json_t *gt_json_floats(const float *values, int count);
 json_t *gt_json_doubles(const double *values, int count);
 json_t *gt_json_texts(const char *const *texts, int count);
-/* A list of the lines, each of which ends in a newline. */
+/* Splits the text into an array of its lines, without their newlines. */
 json_t *gt_json_lines(const gt_text *text);
 
-/* NaN, and "", where the key holds no such value. */
+/* These return NaN and "" if the key is missing or its value has another type. */
 double gt_json_get_number(const json_t *object, const char *key);
 const char *gt_json_get_text(const json_t *object, const char *key);
 

@@ -2,18 +2,26 @@
 
 #include <string.h>
 
-/* Unquotes the name at `*list` in place, and moves past its comma, or to NULL. */
-static const char *cut_name(char **list) {
-    char *from = *list + strspn(*list, " ");
-    char *name = from;
-    char *to = from;
-    for (bool quoted = false; *from && (quoted || *from != ','); from++) {
-        if (*from == '"' && (quoted ? from[1] != '"' : from == name)) {
-            quoted = !quoted;
-            continue;
+/* Unquotes and trims the name at `*list` in place, and returns it. `*list` moves past the name's
+ * comma, or becomes NULL after the last name. */
+static const char *take_name(char **list) {
+    char *name = *list + strspn(*list, " ");
+    char *from = name;
+    char *to = name;
+    bool quoted = *from == '"';
+    if (quoted) {
+        from++;
+    }
+    while (*from && (quoted || *from != ',')) {
+        if (quoted && *from == '"') {
+            from++;
+            /* Two quotes stand for one, and a single quote ends the quoted part. */
+            if (*from != '"') {
+                quoted = false;
+                continue;
+            }
         }
-        from += quoted && *from == '"';
-        *to++ = *from;
+        *to++ = *from++;
     }
     *list = *from ? from + 1 : NULL;
     while (to > name && to[-1] == ' ') {
@@ -23,21 +31,26 @@ static const char *cut_name(char **list) {
     return name;
 }
 
+static bool contains(const gt_list *list, const char *name) {
+    for (int i = 0; i < list->count; i++) {
+        if (strcmp(list->items[i], name) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 gt_status gt_list_parse(const char *text, const char *noun, gt_arena *arena, gt_list *list,
                         gt_error *error) {
     char *rest = gt_arena_copy(arena, text);
-    *list = (gt_list){0, GT_NEW(arena, const char *, GT_LONGEST_LIST)};
+    *list = (gt_list){.items = GT_NEW(arena, const char *, GT_MAX_LIST_ITEMS)};
     GT_TRY(gt_arena_check(arena, error));
     while (rest) {
-        if (list->count == GT_LONGEST_LIST) {
-            return GT_REFUSE(error, "it lists over %d %ss; list fewer", GT_LONGEST_LIST, noun);
+        if (list->count == GT_MAX_LIST_ITEMS) {
+            return GT_REFUSE(error, "it lists over %d %ss; list fewer", GT_MAX_LIST_ITEMS, noun);
         }
-        const char *name = cut_name(&rest);
-        bool repeated = false;
-        for (int i = 0; i < list->count; i++) {
-            repeated |= strcmp(list->items[i], name) == 0;
-        }
-        if (repeated || !*name) {
+        const char *name = take_name(&rest);
+        if (!*name || contains(list, name)) {
             return GT_REFUSE(error, "%s %d has no name of its own; list each once", noun,
                              list->count);
         }

@@ -1,10 +1,10 @@
-/* Different names with commas between. A name may stand in quotes, as in CSV. */
+/* Parses a comma-separated list of distinct names. A name may be quoted, as in CSV. */
 #ifndef GT_BASE_LIST_H
 #define GT_BASE_LIST_H
 
 #include "base/arena.h"
 
-enum { GT_LONGEST_LIST = 1024 };
+enum { GT_MAX_LIST_ITEMS = 1024 };
 
 typedef struct {
     int count;

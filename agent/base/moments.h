@@ -1,4 +1,4 @@
-/* A running mean and spread (Welford 1962). It starts as zeros. */
+/* A running mean and standard deviation (Welford 1962). Initialise it with {0}. */
 #ifndef GT_BASE_MOMENTS_H
 #define GT_BASE_MOMENTS_H
 
@@ -7,42 +7,47 @@
 typedef struct {
     double count;
     double mean;
-    double squares; /* of the distances from the mean, summed */
+    double squares; /* This is the sum of squared deviations from the mean. */
 } gt_moments;
 
 static inline void gt_moments_add(gt_moments *moments, double value) {
-    double distance = value - moments->mean;
+    double delta = value - moments->mean;
     moments->count++;
-    moments->mean += distance * (1 / moments->count);
-    moments->squares += distance * (value - moments->mean);
+    moments->mean += delta * (1 / moments->count);
+    moments->squares += delta * (value - moments->mean);
 }
 
 static inline void gt_moments_merge(gt_moments *moments, const gt_moments *more) {
-    double distance = more->mean - moments->mean;
+    double delta = more->mean - moments->mean;
     double share = more->count / (moments->count + more->count);
-    moments->squares += more->squares + distance * distance * moments->count * share;
-    moments->mean += distance * share;
+    moments->squares += more->squares + delta * delta * moments->count * share;
+    moments->mean += delta * share;
     moments->count += more->count;
 }
 
-/* NaN before the first value. */
+/* Returns NaN before the first value. */
 static inline double gt_moments_mean(const gt_moments *moments) {
     return moments->count > 0 ? moments->mean : NAN;
 }
 
-/* The standard deviation of the values themselves, as numpy.std() gives it. */
+/* Returns the population standard deviation, as numpy.std() does. */
 static inline double gt_moments_std(const gt_moments *moments) {
     return sqrt(moments->squares / moments->count);
 }
 
-/* What to divide by for a spread of 1. A constant is divided by its size, and zero by 1. */
+/* Returns the divisor that standardises the values. That is their standard deviation, or the
+ * magnitude of a constant, or 1 if they are all zero. */
 static inline double gt_moments_scale(const gt_moments *moments) {
-    double spread = gt_moments_std(moments);
-    double size = fabs(moments->mean);
-    return spread > 1e-30 ? spread : size > 1e-30 ? size : 1;
+    const double negligible = 1e-30;
+    const double std = gt_moments_std(moments);
+    if (std > negligible) {
+        return std;
+    }
+    const double magnitude = fabs(moments->mean);
+    return magnitude > negligible ? magnitude : 1;
 }
 
-/* moments: [width]   rows: [count][width] */
+/* Adds each column of `rows` to its own moments. moments: [width], rows: [count][width] */
 static inline void gt_moments_add_rows(gt_moments *moments, const float *rows, int count,
                                        int width) {
     for (int row = 0; row < count; row++, rows += width) {

@@ -1,4 +1,4 @@
-/* Carries progress to the user's callback and its wish to stop back to every thread. */
+/* Reports progress to the user's callback, and passes its request to stop on to every thread. */
 #ifndef GT_BASE_MONITOR_H
 #define GT_BASE_MONITOR_H
 
@@ -18,9 +18,10 @@ typedef struct {
 
 typedef struct {
     gt_progress_listener listener;
-    pthread_t owner; /* the only thread that calls back */
-    double called_at;
+    pthread_t owner;  /* Only this thread calls the callback. */
+    double called_at; /* This is gt_seconds() at the last call. */
     gt_progress progress;
+    /* Any thread may use the fields below. */
     _Atomic int64_t done;
     _Atomic double score;
     atomic_bool stopped;
@@ -28,14 +29,14 @@ typedef struct {
 
 void gt_monitor_init(gt_monitor *monitor, gt_progress_listener listener);
 
-/* Starts a stage, of which `done` units lie behind already. No other thread may be working. */
+/* Starts a stage, with `done` of its units already finished. No other thread may be working. */
 void gt_monitor_begin(gt_monitor *monitor, const char *stage, const char *unit, int64_t done,
                       int64_t total);
 
 /* Counts more units as done. Returns GT_INTERRUPTED once the callback has asked to stop. */
 gt_status gt_monitor_advance(gt_monitor *monitor, int64_t units, gt_error *error);
 
-/* Seconds on a clock that never goes back. */
+/* Returns the seconds on a monotonic clock. */
 double gt_seconds(void);
 
 #endif

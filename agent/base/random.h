@@ -11,35 +11,37 @@ typedef struct {
 } gt_random;
 
 static inline uint64_t gt_random_bits(gt_random *random) {
-    uint64_t bits = random->state += 0x9e3779b97f4a7c15U;
+    random->state += 0x9e3779b97f4a7c15U;
+    uint64_t bits = random->state;
     bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9U;
     bits = (bits ^ (bits >> 27)) * 0x94d049bb133111ebU;
     return bits ^ (bits >> 31);
 }
 
-/* The stream numbered `index` under `parent`, which does not advance. */
+/* Derives the independent stream number `index` from `parent`, which does not advance. */
 static inline gt_random gt_random_branch(gt_random parent, uint64_t index) {
-    gt_random mixed = {gt_random_bits(&parent) ^ index};
-    return (gt_random){gt_random_bits(&mixed)};
+    gt_random mixed = {.state = gt_random_bits(&parent) ^ index};
+    return (gt_random){.state = gt_random_bits(&mixed)};
 }
 
-/* In [0, 1). */
+/* Returns a number in [0, 1). */
 static inline float gt_random_uniform(gt_random *random) {
     return (float)(gt_random_bits(random) >> 40) * 0x1p-24F;
 }
 
-/* In [0, bound). */
+/* Returns an integer in [0, bound). */
 static inline uint32_t gt_random_below(gt_random *random, uint32_t bound) {
     return (uint32_t)(((gt_random_bits(random) >> 32) * bound) >> 32);
 }
 
-/* A seed for an episode to learn or choose on. It is 2^31 or more, clear of the seeds that people
- * score on. It stays below 2^32 for 2^28 episodes more, since numpy.random.seed() takes no larger.
- */
+/* Returns a seed for a training or validation episode. It is at least 2^31, so it never meets the
+ * small seeds of evaluation episodes. Adding an episode number below 2^28 keeps it under 2^32,
+ * which is the limit of numpy.random.seed(). */
 static inline int64_t gt_random_episode_seed(gt_random *random) {
     return (INT64_C(1) << 31) + gt_random_below(random, (1U << 31) - (1U << 28));
 }
 
+/* Samples the standard normal distribution. */
 float gt_random_normal(gt_random *random);
 
 /* Fills `order` with 0 to count - 1, shuffled. */

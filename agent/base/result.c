@@ -9,21 +9,24 @@ struct gt_result {
 };
 
 gt_status gt_result_create(json_t *values, gt_text *summary, gt_result **result, gt_error *error) {
-    gt_result *made = calloc(1, sizeof *made);
-    if (!made) {
+    gt_result *created = calloc(1, sizeof *created);
+    if (!created) {
         json_decref(values);
         gt_text_free(summary);
         return GT_NO_MEMORY(error);
     }
-    *made = (gt_result){.values = values, .summary = *summary};
+    *created = (gt_result){.values = values, .summary = *summary};
     *summary = (gt_text){0};
-    gt_json_print(&made->json, values, GT_DOUBLE_DIGITS);
-    bool failed = made->json.failed || made->summary.failed;
-    if (failed || !result) {
-        gt_result_free(made);
-        return failed ? GT_NO_MEMORY(error) : GT_OK;
+    gt_json_print(&created->json, values, GT_DOUBLE_DIGITS);
+    if (created->json.failed || created->summary.failed) {
+        gt_result_free(created);
+        return GT_NO_MEMORY(error);
     }
-    *result = made;
+    if (result) {
+        *result = created;
+    } else {
+        gt_result_free(created);
+    }
     return GT_OK;
 }
 
@@ -37,7 +40,10 @@ void gt_result_add_notes(gt_text *summary, const json_t *values) {
 
 double gt_result_number(const gt_result *result, const char *key) {
     const json_t *value = json_object_get(result->values, key);
-    return json_is_boolean(value) ? json_is_true(value) : gt_json_get_number(result->values, key);
+    if (json_is_boolean(value)) {
+        return json_is_true(value) ? 1 : 0;
+    }
+    return gt_json_get_number(result->values, key);
 }
 
 const char *gt_result_json(const gt_result *result) {

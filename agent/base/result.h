@@ -1,3 +1,4 @@
+/* Builds the gt_result that a command returns: its values as JSON, and a summary for people. */
 #ifndef GT_BASE_RESULT_H
 #define GT_BASE_RESULT_H
 
@@ -5,10 +6,10 @@
 
 #include <glasstree/result.h>
 
-/* Takes over `values` and `summary`, even on failure. `result` may be NULL. */
+/* Takes ownership of `values` and `summary`, even on failure. `result` may be NULL. */
 gt_status gt_result_create(json_t *values, gt_text *summary, gt_result **result, gt_error *error);
 
-/* Adds a line for each of the "notes". */
+/* Appends a line to the summary for each string under the key "notes" of `values`. */
 void gt_result_add_notes(gt_text *summary, const json_t *values);
 
 #endif

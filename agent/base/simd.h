@@ -1,4 +1,5 @@
-/* The widest vector of the instruction set that this file is compiled for, and its mathematics. */
+/* The widest float vector of the instruction set being compiled for, and arithmetic on it. This
+ * code is compiled with FMA contraction, so rearranging an expression can change its result. */
 #ifndef GT_BASE_SIMD_H
 #define GT_BASE_SIMD_H
 
@@ -21,19 +22,21 @@
 #define LANES 4
 #endif
 
+/* A vector holds one float in each of its lanes. `lane_bits` is the same vector as integers. */
 typedef float lanes __attribute__((vector_size(4 * LANES), may_alias));
 typedef uint32_t lane_bits __attribute__((vector_size(4 * LANES), may_alias));
 
+/* Broadcasts `value` to every lane. Subtracting zero, unlike adding it, keeps the sign of -0. */
 static inline lanes lanes_all(float value) {
     return value - (lanes){0};
 }
 
-/* mask ? a : b, for a mask that a comparison made. */
+/* Returns mask ? a : b in each lane. The mask must come from a comparison. */
 static inline lanes lanes_select(lane_bits mask, lanes a, lanes b) {
     return (lanes)(((lane_bits)a & mask) | ((lane_bits)b & ~mask));
 }
 
-/* Both keep a NaN in `b`. */
+/* The maximum and the minimum both propagate a NaN in `b`. */
 static inline lanes lanes_max(lanes a, lanes b) {
 #ifdef X86
     return X86(max)(a, b);
@@ -62,7 +65,9 @@ static inline float lanes_sum(lanes x) {
 #endif
 }
 
-/* 2^x within 3e-7, for x clamped to +-60 so that products of two results stay normal. */
+/* Returns 2^x with a relative error below 3e-7. It clamps x to +-60, so that the product of two
+ * results is still a normal number. x is split into an integer and a fraction f in [-0.5, 0.5], and
+ * the polynomial p * f + 1 approximates 2^f. */
 static inline lanes lanes_exp2(lanes x) {
     x = lanes_min(lanes_all(60), lanes_max(lanes_all(-60), x));
 #if LANES == 16
@@ -89,14 +94,14 @@ static inline lanes lanes_exp(lanes x) {
     return lanes_exp2(x * LOG2_E);
 }
 
-/* The natural logarithm of a positive, normal number. */
+/* Returns the natural logarithm of a positive, normal number. */
 static inline lanes lanes_log(lanes x) {
     /* Split x into 2^exponent * m, with m between sqrt(1/2) and sqrt(2). */
     const uint32_t root_half = 0x3f3504f3;
     lane_bits bits = (lane_bits)x + (0x3f800000 - root_half);
     lanes exponent = (lanes)((bits >> 23) | 0x4b000000) - (0x1p23F + 127);
     lanes m = (lanes)((bits & 0x007fffff) + root_half);
-    /* log m = 2 atanh s */
+    /* log(m) equals 2 atanh(s), whose series converges quickly. */
     lanes s = (m - 1) / (m + 1);
     lanes q = s * s;
     lanes series = ((q * (2.0F / 7) + 2.0F / 5) * q + 2.0F / 3) * q + 2;

@@ -11,41 +11,42 @@ typedef struct {
     gt_parallel_body job;
     void *context;
     int count;
-    pthread_mutex_t lock; /* guards the fields below */
-    int next;
-    int failed; /* the lowest index that failed, or `count` */
+    pthread_mutex_t lock; /* It guards the fields below. */
+    int next_index;
+    int failed_index; /* This is the lowest index that has failed, or `count`. */
     gt_status status;
     gt_error *error;
-} queue;
+} job_queue;
 
-static void *work(void *argument) {
-    queue *jobs = argument;
-    pthread_mutex_lock(&jobs->lock);
-    while (jobs->next < jobs->count && jobs->status == GT_OK) {
-        int index = jobs->next++;
-        pthread_mutex_unlock(&jobs->lock);
+static void *run_jobs(void *argument) {
+    job_queue *queue = argument;
+    pthread_mutex_lock(&queue->lock);
+    while (queue->next_index < queue->count && queue->status == GT_OK) {
+        const int index = queue->next_index++;
+        pthread_mutex_unlock(&queue->lock);
         gt_error error;
-        gt_status status = jobs->job(jobs->context, index, &error);
-        pthread_mutex_lock(&jobs->lock);
-        if (status != GT_OK && index < jobs->failed) {
-            jobs->failed = index;
-            jobs->status = status;
-            gt_error_set(jobs->error, "%s", error.message);
+        const gt_status status = queue->job(queue->context, index, &error);
+        pthread_mutex_lock(&queue->lock);
+        if (status != GT_OK && index < queue->failed_index) {
+            queue->failed_index = index;
+            queue->status = status;
+            gt_error_set(queue->error, "%s", error.message);
         }
     }
-    pthread_mutex_unlock(&jobs->lock);
+    pthread_mutex_unlock(&queue->lock);
     return NULL;
 }
 
-static void await(pthread_t helper, gt_monitor *monitor) {
-    const long second = 1000000000;
+/* Only the calling thread may run the progress callback, so it wakes up regularly to do that. */
+static void join_reporting_progress(pthread_t worker, gt_monitor *monitor) {
+    enum { NANOSECONDS_PER_SECOND = 1000000000, WAKES_PER_SECOND = 20 };
     for (;;) {
         struct timespec deadline;
         clock_gettime(CLOCK_REALTIME, &deadline);
-        deadline.tv_nsec += second / 20;
-        deadline.tv_sec += deadline.tv_nsec / second;
-        deadline.tv_nsec %= second;
-        if (pthread_timedjoin_np(helper, NULL, &deadline) == 0) {
+        deadline.tv_nsec += NANOSECONDS_PER_SECOND / WAKES_PER_SECOND;
+        deadline.tv_sec += deadline.tv_nsec / NANOSECONDS_PER_SECOND;
+        deadline.tv_nsec %= NANOSECONDS_PER_SECOND;
+        if (pthread_timedjoin_np(worker, NULL, &deadline) == 0) {
             return;
         }
         if (monitor) {
@@ -56,21 +57,30 @@ static void await(pthread_t helper, gt_monitor *monitor) {
 
 gt_status gt_parallel(int threads, int count, gt_parallel_body job, void *context,
                       gt_monitor *monitor, gt_error *error) {
-    queue jobs = {job, context, count, PTHREAD_MUTEX_INITIALIZER, 0, count, GT_OK, error};
-    pthread_t helpers[MAX_THREADS];
-    int wanted = GT_MIN(threads, count) - 1;
+    job_queue queue = {
+        .job = job,
+        .context = context,
+        .count = count,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .failed_index = count,
+        .status = GT_OK,
+        .error = error,
+    };
+    pthread_t workers[MAX_THREADS];
+    const int other_threads = GT_MIN(threads, count) - 1;
     int started = 0;
-    /* A thread that cannot start only makes the work slower. */
-    while (started < wanted && started < MAX_THREADS &&
-           pthread_create(&helpers[started], NULL, work, &jobs) == 0) {
+    while (started < GT_MIN(other_threads, MAX_THREADS)) {
+        if (pthread_create(&workers[started], NULL, run_jobs, &queue) != 0) {
+            break; /* A thread that cannot start only makes the work slower. */
+        }
         started++;
     }
-    work(&jobs);
-    while (started > 0) {
-        await(helpers[--started], monitor);
+    run_jobs(&queue);
+    for (int i = started - 1; i >= 0; i--) {
+        join_reporting_progress(workers[i], monitor);
     }
-    pthread_mutex_destroy(&jobs.lock);
-    return jobs.status;
+    pthread_mutex_destroy(&queue.lock);
+    return queue.status;
 }
 
 int gt_core_count(void) {

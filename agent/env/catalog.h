@@ -1,4 +1,4 @@
-/* The real names of the observations and actions of well-known tasks. */
+/* Gymnasium does not name observations and actions, so this catalog does for well-known tasks. */
 #ifndef GT_ENV_CATALOG_H
 #define GT_ENV_CATALOG_H
 
@@ -7,16 +7,16 @@
 typedef struct {
     const char *id;
     gt_spaces spaces;
-    double solved; /* Gymnasium's reward_threshold */
+    double solved; /* This is Gymnasium's reward_threshold, or NaN if it has none. */
 } gt_known_task;
 
-/* NULL past the last. */
+/* Returns NULL if `index` is past the last task. */
 const gt_known_task *gt_catalog_at(int index);
 
-/* NULL for any other id, and for NULL. */
+/* Returns the spaces of a known task, or NULL if `id` is unknown or NULL. */
 const gt_spaces *gt_catalog_find(const char *id);
 
-/* NaN for any other id. */
+/* Returns the reward threshold of a known task, or NaN. */
 double gt_catalog_solved(const char *id);
 
 #endif

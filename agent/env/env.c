@@ -5,8 +5,35 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The size of gt_env_def in the first release. */
+/* This is the size of gt_env_def in the first release. A program built against any release may pass
+ * its own size, and the fields that it lacks stay zero. */
 static const size_t FIRST_DEF_SIZE = offsetof(gt_env_def, observation_levels) + sizeof(int *);
+
+static gt_status copy_spaces(gt_env *env, gt_error *error) {
+    const gt_env_def *def = &env->def;
+    const gt_spaces spaces = {
+        .observation_count = def->observation_count,
+        .observation_names = def->observation_names,
+        .action_count = def->action_count,
+        .action_start = def->action_start,
+        .action_names = def->action_names,
+        .continuous = def->continuous,
+        .low = def->action_low,
+        .high = def->action_high,
+    };
+    return gt_spaces_copy(&env->spaces, &spaces, &env->arena, error);
+}
+
+static gt_status copy_levels(gt_env *env, gt_error *error) {
+    const int count = 2 * env->def.observation_count;
+    int *levels = GT_NEW(&env->arena, int, count);
+    GT_TRY(gt_arena_check(&env->arena, error));
+    if (env->def.observation_levels) {
+        memcpy(levels, env->def.observation_levels, (size_t)count * sizeof *levels);
+    }
+    env->levels = levels;
+    return GT_OK;
+}
 
 static gt_status copy_def(gt_env *env, const gt_env_def *given, gt_error *error) {
     if (given->size < FIRST_DEF_SIZE || given->size > sizeof *given) {
@@ -25,31 +52,22 @@ static gt_status copy_def(gt_env *env, const gt_env_def *given, gt_error *error)
     if (def->observation_count < 1) {
         return GT_REFUSE(error, "%s has no observation; give it one", given->id);
     }
-    gt_spaces spaces = {def->observation_count, def->observation_names, def->action_count,
-                        def->action_start,      def->action_names,      false,
-                        def->continuous,        def->action_low,        def->action_high};
-    GT_TRY(
-        gt_error_at(gt_spaces_copy(&env->spaces, &spaces, &env->arena, error), given->id, error));
-    int *levels = GT_NEW(&env->arena, int, 2 * def->observation_count);
-    for (int i = 0; levels && def->observation_levels && i < 2 * def->observation_count; i++) {
-        levels[i] = def->observation_levels[i];
-    }
-    env->levels = levels;
-    return gt_arena_check(&env->arena, error);
+    GT_TRY(gt_error_at(copy_spaces(env, error), given->id, error));
+    return copy_levels(env, error);
 }
 
 gt_status gt_env_create(const gt_env_def *def, gt_env **env, gt_error *error) {
-    gt_env *made = calloc(1, sizeof *made);
-    if (!made) {
+    gt_env *created = calloc(1, sizeof *created);
+    if (!created) {
         return GT_NO_MEMORY(error);
     }
-    gt_status status = copy_def(made, def, error);
+    gt_status status = copy_def(created, def, error);
     if (status != GT_OK) {
-        made->def.destroy = NULL;
-        gt_env_close(made);
+        created->def.destroy = NULL; /* After a failure the context still belongs to the caller. */
+        gt_env_close(created);
         return status;
     }
-    *env = made;
+    *env = created;
     return GT_OK;
 }
 
@@ -70,17 +88,18 @@ const char *gt_env_id(const gt_env *env) {
 
 gt_status gt_vector_open(gt_vector *vector, const gt_env *env, int slots, gt_arena *arena,
                          gt_error *error) {
-    int numbers = slots * env->spaces.observation_count;
+    const int observation_size = slots * env->spaces.observation_count;
+    const int action_size = slots * gt_action_width(&env->spaces);
     *vector = (gt_vector){
         .slots = slots,
-        .actions = GT_NEW(arena, float, slots *gt_action_width(&env->spaces)),
+        .actions = GT_NEW(arena, float, action_size),
         .seeds = GT_NEW(arena, int64_t, slots),
     };
     vector->step = (gt_step){
         .actions = vector->actions,
         .seeds = vector->seeds,
-        .observations = GT_NEW(arena, float, numbers),
-        .final_observations = GT_NEW(arena, float, numbers),
+        .observations = GT_NEW(arena, float, observation_size),
+        .final_observations = GT_NEW(arena, float, observation_size),
         .rewards = GT_NEW(arena, double, slots),
         .ends = GT_NEW(arena, uint8_t, slots),
     };
@@ -100,13 +119,15 @@ void gt_vector_close(gt_vector *vector) {
 static gt_status check_observations(const gt_env *env, const float *observations, int count,
                                     gt_error *error) {
     int width = env->spaces.observation_count;
-    int bad = gt_first_not_finite(observations, count * width);
-    return bad < 0 ? GT_OK
-                   : GT_FAIL(error,
-                             "%s returned %g as the observation %s, which is not finite; mend the "
-                             "environment",
-                             env->def.id, observations[bad],
-                             env->spaces.observation_names[bad % width]);
+    int index = gt_first_not_finite(observations, count * width);
+    if (index >= 0) {
+        return GT_FAIL(error,
+                       "%s returned %g as the observation %s, which is not finite; mend the "
+                       "environment",
+                       env->def.id, observations[index],
+                       env->spaces.observation_names[index % width]);
+    }
+    return GT_OK;
 }
 
 gt_status gt_vector_reset(gt_vector *vector, gt_error *error) {
@@ -116,7 +137,10 @@ gt_status gt_vector_reset(gt_vector *vector, gt_error *error) {
 
 gt_status gt_vector_begin_step(gt_vector *vector, gt_error *error) {
     const gt_env_def *def = &vector->env->def;
-    return def->begin_step ? def->begin_step(vector->handle, &vector->step, error) : GT_OK;
+    if (!def->begin_step) {
+        return GT_OK;
+    }
+    return def->begin_step(vector->handle, &vector->step, error);
 }
 
 gt_status gt_vector_finish_step(gt_vector *vector, gt_error *error) {
@@ -130,8 +154,8 @@ gt_status gt_vector_finish_step(gt_vector *vector, gt_error *error) {
                            env->def.id, step->rewards[slot]);
         }
         if (step->ends[slot]) {
-            int at = slot * env->spaces.observation_count;
-            GT_TRY(check_observations(env, &step->final_observations[at], 1, error));
+            int offset = slot * env->spaces.observation_count;
+            GT_TRY(check_observations(env, &step->final_observations[offset], 1, error));
         }
     }
     return check_observations(env, step->observations, vector->slots, error);

@@ -1,4 +1,4 @@
-/* An environment from the inside, and a vector of its slots with their buffers. */
+/* The library's side of a gt_env, and a vectorised environment with its buffers. */
 #ifndef GT_ENV_ENV_H
 #define GT_ENV_ENV_H
 
@@ -10,24 +10,25 @@ struct gt_env {
     gt_arena arena;
     gt_env_def def;
     gt_spaces spaces;
-    const int *levels; /* [observation_count][2], as in gt_env_def; never NULL */
+    const int *levels; /* [observation_count][2]: a copy of def.observation_levels, or zeros. */
 };
 
+/* Copies of one environment that step together, like a VecEnv. Each copy is called a slot. */
 typedef struct {
-    const gt_env *env;
-    void *handle;
+    const gt_env *env; /* It is NULL unless the vector is open. */
+    void *handle;      /* def.open() returned this, and the other hooks take it. */
     int slots;
-    float *actions; /* [slots][action width], the caller's to fill */
-    int64_t *seeds; /* [slots], the caller's to fill */
-    gt_step step;
+    float *actions; /* [slots][action width]. The caller fills it before each step. */
+    int64_t *seeds; /* [slots]. The caller fills it with the seed of each slot's next episode. */
+    gt_step step;   /* It points to the two arrays above, and receives the results. */
 } gt_vector;
 
 gt_status gt_vector_open(gt_vector *vector, const gt_env *env, int slots, gt_arena *arena,
                          gt_error *error);
-/* Harmless on a vector of zeros, or one that failed to open. */
+/* It is safe to close a zeroed vector, or one that failed to open. */
 void gt_vector_close(gt_vector *vector);
 
-/* These do what gt_env_def says, and fail on a number that is not finite. */
+/* These call the hooks of gt_env_def, and fail if an observation or a reward is not finite. */
 gt_status gt_vector_reset(gt_vector *vector, gt_error *error);
 gt_status gt_vector_begin_step(gt_vector *vector, gt_error *error);
 gt_status gt_vector_finish_step(gt_vector *vector, gt_error *error);

@@ -6,24 +6,6 @@
 
 #include <string.h>
 
-static const char **copy_names(const char *const *names, int count, const char *prefix, int first,
-                               gt_arena *arena) {
-    const char **copy = GT_NEW(arena, const char *, count);
-    for (int i = 0; copy && i < count; i++) {
-        copy[i] = names && names[i] ? gt_arena_copy(arena, names[i])
-                                    : gt_arena_format(arena, "%s%d", prefix, first + i);
-    }
-    return copy;
-}
-
-static const float *copy_bounds(const float *bounds, int count, float none, gt_arena *arena) {
-    float *copy = GT_NEW(arena, float, count);
-    for (int i = 0; copy && i < count; i++) {
-        copy[i] = bounds && isfinite(bounds[i]) ? bounds[i] : none;
-    }
-    return copy;
-}
-
 static bool is_bounded(const gt_spaces *spaces, int index) {
     return spaces->low && spaces->low[index] > -FLT_MAX && spaces->high[index] < FLT_MAX &&
            spaces->low[index] < spaces->high[index];
@@ -39,66 +21,111 @@ float gt_action_half_range(const gt_spaces *spaces, int index) {
 
 void gt_action_draw(const gt_spaces *spaces, gt_random *random, float *action) {
     if (!spaces->continuous) {
-        *action = (float)(spaces->action_start +
-                          (int)gt_random_below(random, (uint32_t)spaces->action_count));
+        const int index = (int)gt_random_below(random, (uint32_t)spaces->action_count);
+        *action = (float)(spaces->action_start + index);
+        return;
     }
-    for (int k = 0; spaces->continuous && k < spaces->action_count; k++) {
-        const float amount = gt_action_centre(spaces, k) +
-                             gt_action_half_range(spaces, k) * (2 * gt_random_uniform(random) - 1);
-        action[k] = (float)gt_clamp(amount, spaces->low[k], spaces->high[k]);
+    for (int k = 0; k < spaces->action_count; k++) {
+        const float value = gt_action_centre(spaces, k) +
+                            gt_action_half_range(spaces, k) * (2 * gt_random_uniform(random) - 1);
+        action[k] = (float)gt_clamp(value, spaces->low[k], spaces->high[k]);
     }
 }
 
-void gt_action_choose(const gt_spaces *spaces, const double *answer, float *action) {
+void gt_action_choose(const gt_spaces *spaces, const double *output, float *action) {
     if (!spaces->continuous) {
-        *action = (float)(spaces->action_start + gt_argmax(answer, spaces->action_count));
+        *action = (float)(spaces->action_start + gt_argmax(output, spaces->action_count));
+        return;
     }
-    for (int k = 0; spaces->continuous && k < spaces->action_count; k++) {
-        action[k] = (float)answer[k];
+    for (int k = 0; k < spaces->action_count; k++) {
+        action[k] = (float)output[k];
     }
 }
 
 double gt_action_agreement(const gt_spaces *spaces, const float *first, const float *second) {
+    if (!spaces->continuous) {
+        return *first == *second ? 1 : 0;
+    }
     double distance = 0;
-    for (int k = 0; spaces->continuous && k < spaces->action_count; k++) {
+    for (int k = 0; k < spaces->action_count; k++) {
         distance += fmin(1, fabsf(first[k] - second[k]) / (2 * gt_action_half_range(spaces, k)));
     }
-    return spaces->continuous ? 1 - distance / spaces->action_count : *first == *second;
+    return 1 - distance / spaces->action_count;
 }
 
-/* Code is written with these names, so they may hold nothing else. */
-static int count_parts(const char *name) {
-    int parts = 0;
-    if (*name++ != '(') {
+/* A missing name becomes `prefix` and a number, which counts from `first`. */
+static const char **copy_names(const char *const *names, int count, const char *prefix, int first,
+                               gt_arena *arena) {
+    const char **copy = GT_NEW(arena, const char *, count);
+    if (!copy) {
+        return NULL;
+    }
+    for (int i = 0; i < count; i++) {
+        if (names && names[i]) {
+            copy[i] = gt_arena_copy(arena, names[i]);
+        } else {
+            copy[i] = gt_arena_format(arena, "%s%d", prefix, first + i);
+        }
+    }
+    return copy;
+}
+
+static const float *copy_bounds(const float *bounds, int count, float unbounded, gt_arena *arena) {
+    float *copy = GT_NEW(arena, float, count);
+    if (!copy) {
+        return NULL;
+    }
+    for (int i = 0; i < count; i++) {
+        copy[i] = bounds && isfinite(bounds[i]) ? bounds[i] : unbounded;
+    }
+    return copy;
+}
+
+/* Returns the length of a tuple of integers, such as "(1, -2)", or 0 for any other name. These
+ * names are pasted into generated code, so nothing else may pass. */
+static int tuple_length(const char *name) {
+    if (*name != '(') {
         return 0;
     }
+    name++;
+    int length = 0;
     while (*name != ')') {
-        name += *name == '-';
+        if (*name == '-') {
+            name++;
+        }
         const size_t digits = strspn(name, "0123456789");
-        if (digits == 0 || (name[digits] != ',' && name[digits] != ')')) {
+        name += digits;
+        if (digits == 0 || (*name != ',' && *name != ')')) {
             return 0;
         }
-        name += digits + (name[digits] == ',');
-        name += *name == ' ';
-        parts++;
+        if (*name == ',') {
+            name++;
+        }
+        if (*name == ' ') {
+            name++;
+        }
+        length++;
     }
-    return name[1] ? 0 : parts;
+    return name[1] == '\0' ? length : 0;
 }
 
-static int find_parts(const gt_spaces *spaces) {
-    const int parts =
-        spaces->named_actions || spaces->continuous ? 0 : count_parts(spaces->action_names[0]);
-    for (int i = 1; parts > 0 && i < spaces->action_count; i++) {
-        if (count_parts(spaces->action_names[i]) != parts) {
+/* Returns 0 unless the names of all actions are tuples of one length. */
+static int action_tuple_length(const gt_spaces *spaces) {
+    if (spaces->named_actions || spaces->continuous) {
+        return 0;
+    }
+    const int length = tuple_length(spaces->action_names[0]);
+    for (int i = 1; i < spaces->action_count; i++) {
+        if (tuple_length(spaces->action_names[i]) != length) {
             return 0;
         }
     }
-    return parts;
+    return length;
 }
 
 gt_status gt_spaces_copy(gt_spaces *copy, const gt_spaces *spaces, gt_arena *arena,
                          gt_error *error) {
-    gt_spaces from = *spaces;
+    const gt_spaces from = *spaces; /* `copy` may be `spaces` itself. */
     if (from.observation_count < 0 || from.observation_count > GT_MAX_OBSERVATIONS) {
         return GT_REFUSE(error,
                          "an observation has %d numbers, and a policy reads up to %d; reduce it to "
@@ -117,29 +144,54 @@ gt_status gt_spaces_copy(gt_spaces *copy, const gt_spaces *spaces, gt_arena *are
         copy_names(from.observation_names, from.observation_count, "x", 0, arena);
     copy->action_names = copy_names(from.action_names, from.action_count,
                                     from.continuous ? "action_" : "", from.action_start, arena);
-    copy->low = from.continuous ? copy_bounds(from.low, from.action_count, -FLT_MAX, arena) : NULL;
-    copy->high = from.continuous ? copy_bounds(from.high, from.action_count, FLT_MAX, arena) : NULL;
+    copy->low = NULL;
+    copy->high = NULL;
+    if (from.continuous) {
+        copy->low = copy_bounds(from.low, from.action_count, -FLT_MAX, arena);
+        copy->high = copy_bounds(from.high, from.action_count, FLT_MAX, arena);
+    }
     GT_TRY(gt_arena_check(arena, error));
-    copy->parts = find_parts(copy);
+    copy->parts = action_tuple_length(copy);
     return GT_OK;
 }
 
-/* The first observation that is out of place, if the names are the task's in another order, or -1.
- */
-static int first_misplaced(const gt_spaces *spaces, const gt_spaces *task) {
-    int first = -1;
-    for (int i = spaces->observation_count - 1; i >= 0; i--) {
-        int place = 0;
-        while (place < task->observation_count &&
-               strcmp(spaces->observation_names[i], task->observation_names[place]) != 0) {
-            place++;
+static int find_observation(const gt_spaces *spaces, const char *name) {
+    for (int i = 0; i < spaces->observation_count; i++) {
+        if (strcmp(name, spaces->observation_names[i]) == 0) {
+            return i;
         }
-        if (place == task->observation_count) {
+    }
+    return -1;
+}
+
+/* If the observations have the task's names in another order, this returns the first one that is
+ * out of place. Otherwise it returns -1. */
+static int first_misplaced(const gt_spaces *spaces, const gt_spaces *task) {
+    if (spaces->observation_count != task->observation_count) {
+        return -1;
+    }
+    int first = -1;
+    for (int i = 0; i < spaces->observation_count; i++) {
+        const int index_in_task = find_observation(task, spaces->observation_names[i]);
+        if (index_in_task < 0) {
             return -1;
         }
-        first = place == i ? first : i;
+        if (index_in_task != i && first < 0) {
+            first = i;
+        }
     }
     return first;
+}
+
+/* Returns the first action whose name is not the task's, or -1. */
+static int first_misnamed(const gt_spaces *spaces, const gt_spaces *task) {
+    for (int i = 0; i < spaces->action_count; i++) {
+        if (i >= task->action_count ||
+            strcmp(spaces->action_names[i], task->action_names[i]) != 0) {
+            return i;
+        }
+    }
+    return -1;
 }
 
 gt_status gt_spaces_match(const gt_spaces *spaces, const char *name, const gt_spaces *task,
@@ -149,20 +201,19 @@ gt_status gt_spaces_match(const gt_spaces *spaces, const char *name, const gt_sp
                          "%s has %s actions, but %s has not; use the task that it was made for",
                          name, spaces->continuous ? "continuous" : "discrete", task_name);
     }
-    int misplaced =
-        spaces->observation_count == task->observation_count ? first_misplaced(spaces, task) : -1;
+    const int misplaced = first_misplaced(spaces, task);
     if (misplaced >= 0) {
         return GT_REFUSE(
             error, "%s takes %s where %s gives %s; put its arguments in the task's order", name,
             spaces->observation_names[misplaced], task_name, task->observation_names[misplaced]);
     }
-    for (int i = 0; spaces->named_actions && i < spaces->action_count; i++) {
-        if (i >= task->action_count ||
-            strcmp(spaces->action_names[i], task->action_names[i]) != 0) {
+    if (spaces->named_actions) {
+        const int misnamed = first_misnamed(spaces, task);
+        if (misnamed >= 0) {
             return GT_REFUSE(error,
                              "%s knows its actions by name, such as \"%s\", and not by the numbers "
                              "of %s; distil it with the task named, or from a table of numbers",
-                             name, spaces->action_names[i], task_name);
+                             name, spaces->action_names[misnamed], task_name);
         }
     }
     if (spaces->observation_count == task->observation_count &&
@@ -178,18 +229,31 @@ gt_status gt_spaces_match(const gt_spaces *spaces, const char *name, const gt_sp
                      task->action_start + task->action_count - 1);
 }
 
+/* Quotes the name as CSV does, if it holds a comma or a quote. */
+static void print_action_name(const char *name, gt_text *text) {
+    gt_text safe = {0};
+    gt_text_add_comment(&safe, name);
+    const char *quote = strpbrk(name, ",\"") ? "\"" : "";
+    gt_text_add(text, "%s", quote);
+    for (size_t i = 0; i < safe.length; i++) {
+        if (safe.data[i] == '"') {
+            gt_text_add(text, "\"");
+        }
+        gt_text_add(text, "%c", safe.data[i]);
+    }
+    gt_text_add(text, "%s", quote);
+    if (safe.failed) {
+        text->failed = true;
+    }
+    gt_text_free(&safe);
+}
+
 void gt_actions_print(const gt_spaces *spaces, gt_text *text) {
     for (int i = 0; i < spaces->action_count; i++) {
-        gt_text name = {0};
-        gt_text_add_comment(&name, spaces->action_names[i]);
-        const char *quote = strpbrk(spaces->action_names[i], ",\"") ? "\"" : "";
-        gt_text_add(text, "%s%s", i ? ", " : "", quote);
-        for (size_t at = 0; at < name.length; at++) {
-            gt_text_add(text, name.data[at] == '"' ? "\"%c" : "%c", name.data[at]);
+        if (i > 0) {
+            gt_text_add(text, ", ");
         }
-        gt_text_add(text, "%s", quote);
-        text->failed |= name.failed;
-        gt_text_free(&name);
+        print_action_name(spaces->action_names[i], text);
     }
 }
 
@@ -197,6 +261,11 @@ gt_status gt_actions_parse(const char *text, gt_spaces *spaces, gt_arena *arena,
     gt_list list;
     GT_TRY(gt_list_parse(text, "action", arena, &list, error));
     *spaces = (gt_spaces){
-        spaces->observation_count, spaces->observation_names, list.count, 0, list.items, true};
+        .observation_count = spaces->observation_count,
+        .observation_names = spaces->observation_names,
+        .action_count = list.count,
+        .action_names = list.items,
+        .named_actions = true,
+    };
     return GT_OK;
 }

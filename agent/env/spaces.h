@@ -1,4 +1,4 @@
-/* What a policy sees and what it may do. */
+/* The observation space and the action space of a task or a model, with their names. */
 #ifndef GT_ENV_SPACES_H
 #define GT_ENV_SPACES_H
 
@@ -11,44 +11,53 @@ enum { GT_MAX_OBSERVATIONS = 1024, GT_MAX_ACTIONS = 1024, GT_MAX_ACTION_START = 
 typedef struct {
     int observation_count;
     const char *const *observation_names;
-    int action_count;
-    int action_start; /* the task's number for action 0 */
+    int action_count; /* It counts discrete actions, or the dimensions of a continuous action. */
+    int action_start; /* This is the number of the first action, like Discrete.start. */
     const char *const *action_names;
-    bool named_actions;      /* tables hold their names, not their numbers */
-    bool continuous;         /* an action is `action_count` amounts */
-    const float *low, *high; /* [action_count], their bounds. A copy has FLT_MAX for none */
-    int parts; /* of an action whose name is a tuple, such as "(1, 0)", and else 0. A copy finds it
-                */
-    bool stock_names; /* its observations' names are a task's, and not the user's choice */
+    bool named_actions; /* Tables hold the names of the actions, and not their numbers. */
+    bool continuous;    /* The action space is a Box. */
+    /* [action_count]: the bounds of a continuous action. gt_spaces_copy() turns a missing bound
+     * into -FLT_MAX or FLT_MAX. */
+    const float *low, *high;
+    /* If the actions are named like the tuple "(1, 0)", as those of a MultiDiscrete space are, this
+     * is the length of the tuples. Otherwise it is 0. gt_spaces_copy() works it out. */
+    int parts;
+    bool stock_names; /* The observations have the task's default names, and not the user's. */
 } gt_spaces;
 
-/* The numbers in one action. A tuple goes by its index. */
+/* Returns the number of floats in one action. A tuple is stored as one, which is its index. */
 static inline int gt_action_width(const gt_spaces *spaces) {
     return spaces->continuous ? spaces->action_count : 1;
 }
 
-/* The middle of an amount's bounds and half their width, or 0 and 1 without both. */
+/* These return (high + low) / 2 and (high - low) / 2 for one dimension of a continuous action, or 0
+ * and 1 if it lacks a bound. */
 float gt_action_centre(const gt_spaces *spaces, int index);
 float gt_action_half_range(const gt_spaces *spaces, int index);
 
-/* Each writes an action as the task takes it: at random, or from probabilities or amounts. */
+/* Samples an action uniformly. action: [action width] */
 void gt_action_draw(const gt_spaces *spaces, gt_random *random, float *action);
-void gt_action_choose(const gt_spaces *spaces, const double *answer, float *action);
 
-/* 1 for the same action and else 0. For amounts, 1 less their mean distance as a share of their
- * range. */
+/* Turns a policy's output into its deterministic action: the most probable discrete action, or the
+ * continuous action itself. output: [action_count], action: [action width] */
+void gt_action_choose(const gt_spaces *spaces, const double *output, float *action);
+
+/* Returns 1 for equal discrete actions, and otherwise 0. For continuous actions it returns
+ * 1 - mean(min(1, absolute error / (high - low))). */
 double gt_action_agreement(const gt_spaces *spaces, const float *first, const float *second);
 
-/* Checks the limits, copies the names, and makes up those that are NULL. */
+/* Checks the limits and makes a deep copy. Names that are NULL get defaults, such as x0. */
 gt_status gt_spaces_copy(gt_spaces *copy, const gt_spaces *spaces, gt_arena *arena,
                          gt_error *error);
 
-/* Refuses unless what was made for `spaces` can run on `task`. The names are for the message. */
+/* Refuses unless a model with `spaces` can act in `task`. The names are for the message. */
 gt_status gt_spaces_match(const gt_spaces *spaces, const char *name, const gt_spaces *task,
                           const char *task_name, gt_error *error);
 
-/* Named actions as a list with commas between, and back. */
+/* Prints the names of the actions as a comma-separated list that is safe inside a comment. */
 void gt_actions_print(const gt_spaces *spaces, gt_text *text);
+
+/* Replaces the action space with the named actions of such a list. */
 gt_status gt_actions_parse(const char *text, gt_spaces *spaces, gt_arena *arena, gt_error *error);
 
 #endif

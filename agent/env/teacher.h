@@ -1,4 +1,4 @@
-/* A teacher from the inside. */
+/* The library's side of a gt_teacher, which is an expert policy to imitate. */
 #ifndef GT_ENV_TEACHER_H
 #define GT_ENV_TEACHER_H
 
@@ -9,10 +9,12 @@
 struct gt_teacher {
     gt_arena arena;
     gt_teacher_def def;
-    const struct gt_model *model; /* that acts as it does, to explain it by; may be NULL */
+    const struct gt_model *model; /* An equivalent model for `explain` to inspect, or NULL. */
 };
 
-/* Asks, and fails on an action outside `spaces` or a score that is not finite. */
+/* Gets the teacher's actions for `count` observations, and its scores if it has any. Continuous
+ * actions are clipped to their bounds. It fails on a discrete action outside `spaces`, and on a
+ * number that is not finite. actions: [count][action width], scores: [count][action_count] */
 gt_status gt_teacher_ask(const gt_teacher *teacher, const gt_spaces *spaces,
                          const float *observations, int count, float *actions, float *scores,
                          gt_error *error);

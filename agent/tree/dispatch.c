@@ -1,4 +1,4 @@
-/* Chooses a kernel at run time. */
+/* Chooses at run time among the builds of kernel.c, of which there is one per instruction set. */
 #include "tree/kernel.h"
 
 #include <stdlib.h>
@@ -31,9 +31,11 @@ gt_status gt_kernel_choose(const gt_kernel **kernel, gt_error *error) {
         size_t used = strlen(names);
         gt_format(names + used, sizeof names - used, "%s%s", used ? ", " : "", candidate->name);
     }
-    return *kernel ? GT_OK
-                   : GT_REFUSE(error,
-                               "GLASSTREE_KERNEL is \"%s\", but this CPU runs %s; name one of "
-                               "those or unset it",
-                               wanted, names);
+    if (!*kernel) {
+        return GT_REFUSE(error,
+                         "GLASSTREE_KERNEL is \"%s\", but this CPU runs %s; name one of "
+                         "those or unset it",
+                         wanted, names);
+    }
+    return GT_OK;
 }

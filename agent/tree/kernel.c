@@ -1,4 +1,6 @@
-/* Compiled once for each instruction set, with GT_KERNEL set to its name. */
+/* The SIMD kernels. This file is compiled once for each instruction set, with GT_KERNEL set to its
+ * name. The compiler fuses multiplications and additions here, so even a rearrangement that looks
+ * harmless can change the trained models. The hot loops avoid branches on purpose. */
 #include "tree/kernel.h"
 
 #include "base/simd.h"
@@ -10,6 +12,7 @@ enum { VECTORS = GT_TILE / LANES, CHUNK = 4 };
 #define EACH_VECTOR(v) _Pragma("GCC unroll 4") for (int v = 0; (v) < CHUNK; (v)++)
 // NOLINTEND(bugprone-macro-parentheses)
 
+/* in() and out() point to the vectors of a row from the given one on, to read and to write. */
 static inline const lanes *in(const gt_row *row, int chunk) {
     return (const lanes *)row->at + chunk;
 }
@@ -20,9 +23,11 @@ static inline lanes *out(gt_row *row, int chunk) {
 
 /* Maps work on two outputs at a time, which halves the loads of x and the stores of d_x. */
 enum { PAIR = 2 };
+
+/* Such a function is always inlined, so that its constant arguments unroll its loops. */
 #define SPECIALISED __attribute__((always_inline)) static inline
 
-/* sums[k] = bias + weights . x, for `count` outputs from `first` on */
+/* Sets sums[k] = bias + weights . x for `count` outputs, starting with output `first`. */
 SPECIALISED void dot_forward(const gt_affine *map, int first, int count, const gt_row *x, int chunk,
                              lanes sums[][CHUNK]) {
     const int width = map->biased + map->inputs;
@@ -42,15 +47,16 @@ SPECIALISED void dot_forward(const gt_affine *map, int first, int count, const g
     }
 }
 
-/* For the outputs first, first + step and so on. Only the first `wanted` inputs get derivatives. */
+/* Backpropagates through `count` outputs: first, first + step and so on. Only the first `d_x_count`
+ * inputs get derivatives. */
 SPECIALISED void dot_backward(const gt_affine *map, int first, int step, int count, const gt_row *x,
-                              int chunk, lanes d_sums[][CHUNK], gt_row *d_x, int wanted,
+                              int chunk, lanes d_sums[][CHUNK], gt_row *d_x, int d_x_count,
                               gt_partial *partial) {
     const int width = map->biased + map->inputs;
-    const int at = first * width + map->biased;
+    const int offset = first * width + map->biased;
     for (int k = 0; map->biased && k < count; k++) {
         const lanes *d = d_sums[k];
-        *(lanes *)partial[at + k * step * width - 1].at += (d[0] + d[1]) + (d[2] + d[3]);
+        *(lanes *)partial[offset + k * step * width - 1].at += (d[0] + d[1]) + (d[2] + d[3]);
     }
     for (int i = 0; i < map->inputs; i++) {
         lanes values[CHUNK];
@@ -58,7 +64,7 @@ SPECIALISED void dot_backward(const gt_affine *map, int first, int step, int cou
             values[v] = in(&x[i], chunk)[v];
         }
         for (int k = 0; k < count; k++) {
-            lanes *sum = (lanes *)partial[at + k * step * width + i].at;
+            lanes *sum = (lanes *)partial[offset + k * step * width + i].at;
             lanes total = *sum;
             EACH_VECTOR (v) {
                 total += d_sums[k][v] * values[v];
@@ -66,9 +72,9 @@ SPECIALISED void dot_backward(const gt_affine *map, int first, int step, int cou
             *sum = total;
         }
     }
-    for (int i = 0; d_x && i < wanted; i++) {
-        const float weights[PAIR] = {map->weights[at + i],
-                                     map->weights[at + (count - 1) * step * width + i]};
+    for (int i = 0; d_x && i < d_x_count; i++) {
+        const float weights[PAIR] = {map->weights[offset + i],
+                                     map->weights[offset + (count - 1) * step * width + i]};
         EACH_VECTOR (v) {
             lanes total = in(&d_x[i], chunk)[v];
             for (int k = 0; k < count; k++) {
@@ -79,7 +85,7 @@ SPECIALISED void dot_backward(const gt_affine *map, int first, int step, int cou
     }
 }
 
-/* Of the gate's second child. */
+/* Computes the odds of the gate's second child, which are exp(-temperature * margin). */
 SPECIALISED void odds_forward(const gt_tree *tree, int inputs, int gate, const gt_row *x, int chunk,
                               lanes *odds) {
     lanes margin[1][CHUNK];
@@ -117,7 +123,8 @@ SPECIALISED void gates_forward(const gt_tree *tree, int inputs, const gt_row *x,
     }
 }
 
-/* Most of a CDT's work is its decision tree on two features, so that case gets its own code. */
+/* Most of a CDT's work is its decision tree on two features, so that case is specialised.
+ * Here and below, a local copy of the struct tells the compiler that no store changes it. */
 static void route_forward(const gt_tree *shared, const gt_row *x, gt_route route) {
     const gt_tree tree = *shared;
     if (tree.topology.gates > 0 && tree.inputs == 2) {
@@ -127,7 +134,8 @@ static void route_forward(const gt_tree *shared, const gt_row *x, gt_route route
     }
 }
 
-/* Sets the gate's d_reach, and d_margin before the temperature. */
+/* Sets the gate's d_reach and d_margin. The caller still has to multiply d_margin by the
+ * temperature. */
 static inline void gate_backward(const gt_tree *tree, int gate, gt_route route, const float *pull,
                                  int c, gt_row *d_reach, lanes *d_margin) {
     gt_children children = tree->topology.children[gate];
@@ -137,13 +145,13 @@ static inline void gate_backward(const gt_tree *tree, int gate, gt_route route, 
     EACH_VECTOR (v) {
         lanes first = in(&d_reach[children.first], c)[v] + pull_first;
         lanes second = in(&d_reach[children.second], c)[v] + pull_second;
-        lanes loss = in(&route.miss[gate], c)[v] * (first - second);
-        d_margin[v] = in(&route.reach[children.first], c)[v] * loss;
-        out(&d_reach[gate], c)[v] = first - loss;
+        lanes weighted_gap = in(&route.miss[gate], c)[v] * (first - second);
+        d_margin[v] = in(&route.reach[children.first], c)[v] * weighted_gap;
+        out(&d_reach[gate], c)[v] = first - weighted_gap;
     }
 }
 
-/* The usual decision tree: the derivatives by its two features stay in registers throughout. */
+/* This is the usual decision tree, on two features. Their derivatives stay in registers. */
 static void route_backward_on_two(const gt_tree *tree, const gt_row *x, gt_route route,
                                   gt_row *d_reach, gt_row *d_x, gt_partial *partial) {
     EACH_CHUNK (c) {
@@ -171,6 +179,7 @@ static void route_backward_on_two(const gt_tree *tree, const gt_row *x, gt_route
     }
 }
 
+/* Backpropagates through `count` gates, from gate `last` down towards the root. */
 SPECIALISED void gates_backward(const gt_tree *tree, int last, int count, const gt_row *x,
                                 gt_route route, const float *pull, gt_row *d_reach, gt_row *d_x,
                                 gt_partial *partial) {
@@ -271,6 +280,7 @@ static void activate_backward(gt_activation activation, const gt_row *rows, gt_r
         if (activation == GT_RELU) {
             d_y[i] = lanes_select((lane_bits)(y[i] > 0), d_y[i], lanes_all(0));
         } else {
+            /* The sigmoid's derivative is y - y^2, and that of tanh is 1 - y^2. */
             d_y[i] *= (activation == GT_SIGMOID ? y[i] : lanes_all(1)) - y[i] * y[i];
         }
     }
@@ -278,13 +288,13 @@ static void activate_backward(gt_activation activation, const gt_row *rows, gt_r
 
 static void softmax_forward(gt_row *y, int rows) {
     for (int v = 0; v < VECTORS; v++) {
-        lanes greatest = *in(y, v);
+        lanes max = *in(y, v);
         lanes sum = {0};
         for (int row = 1; row < rows; row++) {
-            greatest = lanes_max(greatest, *in(&y[row], v));
+            max = lanes_max(max, *in(&y[row], v));
         }
         for (int row = 0; row < rows; row++) {
-            *out(&y[row], v) = lanes_exp(*in(&y[row], v) - greatest);
+            *out(&y[row], v) = lanes_exp(*in(&y[row], v) - max);
             sum += *in(&y[row], v);
         }
         for (int row = 0; row < rows; row++) {
@@ -322,9 +332,9 @@ static float squared_error(const gt_row *y, const gt_row *target, const gt_row *
                            gt_row *d_y) {
     lanes loss = {0};
     for (int i = 0; i < rows * VECTORS; i++) {
-        lanes miss = *in(y, i) - *in(target, i);
-        lanes weighted = *in(weight, i % VECTORS) * miss;
-        loss += weighted * miss;
+        lanes residual = *in(y, i) - *in(target, i);
+        lanes weighted = *in(weight, i % VECTORS) * residual;
+        loss += weighted * residual;
         *out(d_y, i) = 2 * weighted;
     }
     return lanes_sum(loss);
@@ -332,11 +342,11 @@ static float squared_error(const gt_row *y, const gt_row *target, const gt_row *
 
 static float divergence(const gt_row *p, const gt_row *q, const gt_row *weight, int rows,
                         gt_row *d_p, gt_row *d_q) {
-    const lanes least = lanes_all(GT_LEAST_PROBABILITY);
+    const lanes min_probability = lanes_all(GT_LEAST_PROBABILITY);
     lanes loss = {0};
     for (int i = 0; i < rows * VECTORS; i++) {
         lanes share = *in(weight, i % VECTORS);
-        lanes ratio = lanes_max(least, *in(p, i)) / lanes_max(least, *in(q, i));
+        lanes ratio = lanes_max(min_probability, *in(p, i)) / lanes_max(min_probability, *in(q, i));
         lanes logarithm = share * lanes_log(ratio);
         loss += *in(p, i) * logarithm;
         *out(d_p, i) += logarithm + share;
@@ -413,6 +423,7 @@ static void collect(gt_partial *partial, float *gradient, int count) {
     }
 }
 
+/* The second macro of each pair expands GT_KERNEL before the first one quotes or pastes it. */
 #define QUOTE(name) #name
 #define NAME(name) QUOTE(name)
 #define JOIN(name) gt_kernel_##name

@@ -1,12 +1,13 @@
-/* The split penalty, which pulls each gate towards sending half of a batch either way:
- * -strength * sum over gates of 2^-depth * (log a + log(1 - a)) / 2, for a first-child share a. */
+/* The split penalty encourages each gate to send half of a batch to each child. If a gate sends the
+ * share a to its first child, it adds -strength * 2^-depth * (log(a) + log(1 - a)) / 2. */
 #ifndef GT_TREE_SPLIT_H
 #define GT_TREE_SPLIT_H
 
 #include "tree/topology.h"
 
-/* traffic: [nodes], each node's probability summed over the batch
- * pull: [nodes], set to the penalty's derivative by it */
+/* Returns the penalty.
+ * traffic: [nodes], the probability of reaching each node, summed over the batch.
+ * pull: [nodes], which receives the gradient of the penalty with respect to `traffic`. */
 double gt_split_penalty(const gt_topology *topology, double strength, const double *traffic,
                         float *pull);
 

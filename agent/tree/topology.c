@@ -1,6 +1,6 @@
 #include "tree/topology.h"
 
-static gt_status adopt(gt_topology *topology, int gate, int child, gt_error *error) {
+static gt_status attach_child(gt_topology *topology, int gate, int child, gt_error *error) {
     if (child <= gate || child >= topology->nodes || topology->depth[child] != 0) {
         return GT_REFUSE(error,
                          "gate %d has the child %d, but a child must be a later node below %d "
@@ -22,22 +22,33 @@ gt_status gt_topology_init(gt_topology *topology, int gates, const gt_children *
     };
     GT_TRY(gt_arena_check(arena, error));
     for (int gate = 0; gate < gates; gate++) {
-        gt_children pair = children ? children[gate] : (gt_children){2 * gate + 1, 2 * gate + 2};
-        GT_TRY(adopt(topology, gate, pair.first, error));
-        GT_TRY(adopt(topology, gate, pair.second, error));
+        gt_children pair = {2 * gate + 1, 2 * gate + 2};
+        if (children) {
+            pair = children[gate];
+        }
+        GT_TRY(attach_child(topology, gate, pair.first, error));
+        GT_TRY(attach_child(topology, gate, pair.second, error));
         topology->children[gate] = pair;
     }
     return GT_OK;
 }
 
-void gt_topology_split(const gt_topology *shape, int leaf, gt_children *children) {
-    const int gates = shape->gates;
-    for (int gate = 0; gate < gates; gate++) {
-        int pair[] = {shape->children[gate].first, shape->children[gate].second};
-        for (int side = 0; side < 2; side++) {
-            pair[side] = pair[side] == gates + leaf ? gates : pair[side] + (pair[side] >= gates);
-        }
-        children[gate] = (gt_children){pair[0], pair[1]};
+/* The split leaf becomes the new gate, and the other leaves move up by one to make space for it. */
+static int renumber_after_split(int node, int gates, int leaf) {
+    if (node == gates + leaf) {
+        return gates;
     }
-    children[gates] = (gt_children){2 * gates + 2, gates + 1 + leaf};
+    return node >= gates ? node + 1 : node;
+}
+
+void gt_topology_split(const gt_topology *topology, int leaf, gt_children *children) {
+    const int gates = topology->gates;
+    for (int gate = 0; gate < gates; gate++) {
+        const gt_children old = topology->children[gate];
+        children[gate] = (gt_children){
+            .first = renumber_after_split(old.first, gates, leaf),
+            .second = renumber_after_split(old.second, gates, leaf),
+        };
+    }
+    children[gates] = (gt_children){.first = 2 * gates + 2, .second = gates + 1 + leaf};
 }

@@ -2,16 +2,26 @@
 
 #include "base/floats.h"
 
+/* exp() overflows a double a little above this. */
+static const double MAX_EXPONENT = 700;
+
+/* Returns b + w . x for that gate. */
 static double margin(const gt_tree *tree, int gate, const double *x) {
-    return gt_affine_at((gt_affine){tree->inputs, tree->topology.gates, true, tree->gates}, gate,
-                        x);
+    const gt_affine gates = {
+        .inputs = tree->inputs,
+        .outputs = tree->topology.gates,
+        .biased = true,
+        .weights = tree->gates,
+    };
+    return gt_affine_at(gates, gate, x);
 }
 
 void gt_tree_reach(const gt_tree *tree, const double *x, double *reach) {
     reach[0] = 1;
     for (int gate = 0; gate < tree->topology.gates; gate++) {
         gt_children children = tree->topology.children[gate];
-        double odds = exp(gt_clamp(-tree->temperature * margin(tree, gate, x), -700, 700));
+        double log_odds = -tree->temperature * margin(tree, gate, x);
+        double odds = exp(gt_clamp(log_odds, -MAX_EXPONENT, MAX_EXPONENT));
         reach[children.first] = reach[gate] / (1 + odds);
         reach[children.second] = reach[children.first] * odds;
     }

@@ -1,3 +1,4 @@
+/* Tests files, text, threads and arenas, mostly at the edges where they must fail cleanly. */
 #include "base/threads.h"
 #include "config/digest.h"
 #include "support/check.h"
@@ -6,7 +7,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-static void assert_holds(const char *path, const char *expected) {
+static void assert_file_holds(const char *path, const char *expected) {
     gt_text text = read_text(path);
     assert_string_equal(text.data, expected);
     gt_text_free(&text);
@@ -22,14 +23,15 @@ TEST(a_write_that_does_not_fit_leaves_the_old_file) {
     struct rlimit before;
     getrlimit(RLIMIT_FSIZE, &before);
     signal(SIGXFSZ, SIG_IGN);
-    setrlimit(RLIMIT_FSIZE, &(struct rlimit){4096, before.rlim_max});
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){.rlim_cur = 4096, .rlim_max = before.rlim_max});
     gt_status replaced = gt_file_write(path.text, &large, NULL);
     gt_status extended = gt_file_write_at(path.text, 3, &large, NULL);
     setrlimit(RLIMIT_FSIZE, &before);
 
     assert_true(replaced == GT_FAILED && extended == GT_FAILED);
-    assert_holds(path.text, "old");
-    assert_true(unlink(path.text) == 0 && rmdir(folder.text) == 0); /* so no draft is left */
+    assert_file_holds(path.text, "old");
+    /* The folder can be removed only if no temporary file is left in it. */
+    assert_true(unlink(path.text) == 0 && rmdir(folder.text) == 0);
     gt_text_free(&large);
 }
 
@@ -40,24 +42,30 @@ TEST(a_write_goes_through_a_link) {
     write_text(target.text, "old");
     assert_int_equal(symlink(target.text, link.text), 0);
     write_text(link.text, "new");
-    assert_holds(target.text, "new");
+    assert_file_holds(target.text, "new");
+}
+
+/* The file is sparse, so it takes no space on the disk. */
+static gt_word digest_of_file(const char *path, const char *start, off_t size) {
+    write_text(path, start);
+    assert_int_equal(truncate(path, size), 0);
+    gt_options *options = options_of(GT_FIT, "");
+    const gt_word digest = gt_digest_inputs(options, GT_FIT, path, NULL, NULL);
+    gt_options_free(options);
+    unlink(path);
+    return digest;
 }
 
 TEST(a_long_file_is_known_by_its_start_and_its_size) {
     const gt_path path = gt_path_join(scratch_folder().text, "file");
-    const char *const starts[] = {"a", "a", "b", "a"};
-    gt_word digests[GT_COUNT(starts)];
-    gt_options *options = options_of(GT_FIT, "");
-    for (int i = 0; i < GT_COUNT(starts); i++) {
-        write_text(path.text, starts[i]);
-        assert_int_equal(truncate(path.text, (1 << 30) + (i == 3)), 0);
-        digests[i] = gt_digest_inputs(options, GT_FIT, path.text, NULL, NULL);
-    }
-    unlink(path.text);
-    gt_options_free(options);
-    assert_string_equal(digests[0].text, digests[1].text);
-    assert_string_not_equal(digests[0].text, digests[2].text);
-    assert_string_not_equal(digests[0].text, digests[3].text);
+    const off_t size = 1 << 30;
+    const gt_word original = digest_of_file(path.text, "a", size);
+    const gt_word same = digest_of_file(path.text, "a", size);
+    const gt_word other_start = digest_of_file(path.text, "b", size);
+    const gt_word other_size = digest_of_file(path.text, "a", size + 1);
+    assert_string_equal(original.text, same.text);
+    assert_string_not_equal(original.text, other_start.text);
+    assert_string_not_equal(original.text, other_size.text);
 }
 
 TEST(numbers_print_short_and_read_back) {
@@ -70,8 +78,12 @@ TEST(numbers_print_short_and_read_back) {
 }
 
 static gt_status fail_from_three(void *context, int index, gt_error *error) {
-    ((bool *)context)[index] = true;
-    return index < 3 ? GT_OK : GT_FAIL(error, "job %d", index);
+    bool *ran = context;
+    ran[index] = true;
+    if (index >= 3) {
+        return GT_FAIL(error, "job %d", index);
+    }
+    return GT_OK;
 }
 
 TEST(the_first_failure_is_reported_on_any_number_of_threads) {

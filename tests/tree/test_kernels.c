@@ -1,3 +1,4 @@
+/* Tests the numerical limits of every kernel that this CPU can run, and the choice among them. */
 #include "support/check.h"
 
 TEST(exp_and_log_hold_a_floats_precision) {
@@ -11,9 +12,9 @@ TEST(exp_and_log_hold_a_floats_precision) {
         gt_kernel_at(index)->exp(&x, &y, 1);
         gt_kernel_at(index)->log(&y, &back, 1);
         for (int lane = 0; lane < GT_TILE; lane++) {
-            double size = 1 + fabsf(x.at[lane]);
-            assert_near(y.at[lane] / exp((double)x.at[lane]), 1, 3e-7 * size);
-            assert_near(back.at[lane], log((double)y.at[lane]), 2e-7 * size);
+            double scale = 1 + fabsf(x.at[lane]);
+            assert_near(y.at[lane] / exp((double)x.at[lane]), 1, 3e-7 * scale);
+            assert_near(back.at[lane], log((double)y.at[lane]), 2e-7 * scale);
         }
     }
 }
@@ -26,7 +27,7 @@ TEST(a_saturated_gate_stays_a_probability_and_a_nan_stays_a_nan) {
         gt_row x = {{1e38F, -1e38F, 20, NAN}};
         gt_row reach[3] = {{{1, 1, 1, 1}}};
         gt_row miss;
-        gt_kernel_at(index)->route_forward(&tree, &x, (gt_route){reach, &miss});
+        gt_kernel_at(index)->route_forward(&tree, &x, (gt_route){.reach = reach, .miss = &miss});
         assert_near(reach[1].at[0], 1, 0);
         assert_near(reach[2].at[1], 1, 1e-7);
         assert_near(reach[2].at[2] / exp(-20), 1, 1e-5);
