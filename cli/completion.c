@@ -1,8 +1,13 @@
-/* A bash script that completes commands, flags and their choices, from the option table. */
+/* `glasstree completion` prints a bash script that completes commands, flags and their choices. */
+#include "arguments.h"
 #include "cli.h"
+#include "help.h"
 
+#include <stdio.h>
 #include <string.h>
 
+/* The script switches on the command's name or, while that is being typed, on the word's position.
+ */
 static const char OPENING[] =
     "_glasstree() {\n"
     "    local now=${COMP_WORDS[COMP_CWORD]} before=${COMP_WORDS[COMP_CWORD - 1]}\n"
@@ -19,18 +24,23 @@ static const char CLOSING[] =
     "}\n"
     "complete -o default -F _glasstree glasstree\n";
 
-/* An operand or a value with no choices gets no words, and so the shell's file names. */
+/* A placeholder such as N|FILE is not a list of choices. */
+static bool has_choices(const gt_option_info *info) {
+    return info->value && strchr(info->value, '|') && !strstr(info->value, "FILE");
+}
+
+/* An operand, or a value without choices, gets no words. The shell then offers file names. */
 static void print_case(const command *chosen, const gt_options *options) {
     printf("    '%s')\n        case $before,$now in\n", chosen->name);
     for (int index = 0; gt_options_describe(options, index); index++) {
         const gt_option_info *info = gt_options_describe(options, index);
-        if (info->value && strchr(info->value, '|') && !strstr(info->value, "FILE")) {
+        if (has_choices(info)) {
             printf("        ");
             print_flag(info->name);
             printf(",*) words='%s' ;;\n", info->value);
         }
     }
-    printf("        *,-*) words='--help --quiet%s", chosen->has_json ? " --json" : "");
+    printf("        *,-*) words='--help --help-all --quiet%s", chosen->has_json ? " --json" : "");
     for (int index = 0; gt_options_describe(options, index); index++) {
         putchar(' ');
         print_flag(gt_options_describe(options, index)->name);
@@ -44,17 +54,20 @@ static gt_status run(invocation *call, gt_error *error) {
                       call->operands[0]);
     }
     printf("%s    2) words='train distill fit' ;;\n    1) words='--help --version study", OPENING);
-    for (int i = 0; COMMANDS[i]; i++) {
-        printf(" %s", strchr(COMMANDS[i]->name, ' ') ? "" : COMMANDS[i]->name);
+    for (int i = 0; call->commands[i]; i++) {
+        const bool is_study = strchr(call->commands[i]->name, ' ') != NULL;
+        if (!is_study) {
+            printf(" %s", call->commands[i]->name);
+        }
     }
     printf("' ;;\n");
-    for (int i = 0; COMMANDS[i]; i++) {
+    for (int i = 0; call->commands[i]; i++) {
         gt_options *options = NULL;
-        const gt_status status = gt_options_create(COMMANDS[i]->name, &options, error);
+        const gt_status status = gt_options_create(call->commands[i]->name, &options, error);
         if (status != GT_OK) {
             return status;
         }
-        print_case(COMMANDS[i], options);
+        print_case(call->commands[i], options);
         gt_options_free(options);
     }
     fputs(CLOSING, stdout);
@@ -64,7 +77,7 @@ static gt_status run(invocation *call, gt_error *error) {
 const command completion_command = {
     .name = "completion",
     .operands = "[bash]",
-    .most = 1,
+    .max_operands = 1,
     .purpose = "Print a script that makes bash complete commands and flags",
     .example = "glasstree completion > ~/.local/share/bash-completion/completions/glasstree",
     .run = run,

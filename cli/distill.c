@@ -1,4 +1,8 @@
+/* `glasstree distill` learns a policy by imitation. */
 #include "cli.h"
+#include "inputs.h"
+#include "output.h"
+#include "progress.h"
 
 static gt_status run(invocation *call, gt_error *error) {
     const char *task = call->operands[0];
@@ -7,11 +11,19 @@ static gt_status run(invocation *call, gt_error *error) {
     gt_teacher *teacher = NULL;
     gt_result *result = NULL;
     watch_progress(call);
-    gt_status status = task ? gt_env_open(task, call->options, &env, error) : GT_OK;
-    status = status == GT_OK ? open_teacher(call, env, &teacher, error) : status;
-    status = status == GT_OK && subject ? choose_run_folder(call, subject, error) : status;
-    status =
-        status == GT_OK ? gt_distill(env, teacher, call->options, NULL, &result, error) : status;
+    gt_status status = GT_OK;
+    if (task) {
+        status = gt_env_open(task, call->options, &env, error);
+    }
+    if (status == GT_OK) {
+        status = open_teacher(call, env, &teacher, error);
+    }
+    if (status == GT_OK && subject) {
+        status = choose_run_folder(call, subject, error);
+    }
+    if (status == GT_OK) {
+        status = gt_distill(env, teacher, call->options, NULL, &result, error);
+    }
     release_run_folder();
     gt_teacher_close(teacher);
     gt_env_close(env);
@@ -22,9 +34,9 @@ static gt_status run(invocation *call, gt_error *error) {
 const command distill_command = {
     .name = "distill",
     .operands = "[ENV]",
-    .most = 1,
+    .max_operands = 1,
     .has_json = true,
-    .purpose = "Learn a tree that acts like a teacher, or like a table of its actions",
+    .purpose = "Learn a tree by imitating a teacher policy or a table of demonstrations",
     .example = "glasstree distill LunarLander-v3 --teacher heuristic",
     .run = run,
 };

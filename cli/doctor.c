@@ -1,4 +1,6 @@
+/* `glasstree doctor` checks the installation. */
 #include "cli.h"
+#include "output.h"
 
 #include <stdio.h>
 

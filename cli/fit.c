@@ -1,11 +1,15 @@
+/* `glasstree fit` learns a policy from patients' visits. */
 #include "cli.h"
+#include "output.h"
+#include "progress.h"
 
 static gt_status run(invocation *call, gt_error *error) {
     gt_result *result = NULL;
     watch_progress(call);
     gt_status status = choose_run_folder(call, call->operands[0], error);
-    status =
-        status == GT_OK ? gt_fit(call->operands[0], call->options, NULL, &result, error) : status;
+    if (status == GT_OK) {
+        status = gt_fit(call->operands[0], call->options, NULL, &result, error);
+    }
     release_run_folder();
     print_result(call, result);
     return status;
@@ -14,10 +18,10 @@ static gt_status run(invocation *call, gt_error *error) {
 const command fit_command = {
     .name = "fit",
     .operands = "TABLE",
-    .least = 1,
-    .most = 1,
+    .min_operands = 1,
+    .max_operands = 1,
     .has_json = true,
-    .purpose = "Learn the policy behind a table of patients' visits",
+    .purpose = "Learn the policy behind the decisions in a table of patient visits",
     .example = "glasstree fit visits.csv --id patient --time date --action treatment --folds 5",
     .run = run,
 };

@@ -1,4 +1,8 @@
+/* `glasstree harden` turns a soft model into rules. */
 #include "cli.h"
+#include "inputs.h"
+#include "output.h"
+#include "progress.h"
 
 static gt_status run(invocation *call, gt_error *error) {
     gt_model *model = NULL;
@@ -6,14 +10,18 @@ static gt_status run(invocation *call, gt_error *error) {
     gt_teacher *teacher = NULL;
     gt_result *result = NULL;
     watch_progress(call);
-    gt_status status = load_soft(call->operands[0], &model, error);
+    gt_status status = load_soft_model(call->operands[0], &model, error);
     const bool has_table =
         gt_options_get(call->options, "demos") || gt_options_get(call->options, "data");
-    if (status == GT_OK && (has_task(call, model) || !has_table)) {
-        status = open_models_task(call, model, &env, error);
+    if (status == GT_OK && (has_env(call, model) || !has_table)) {
+        status = open_model_env(call, model, &env, error);
     }
-    status = status == GT_OK ? open_teacher(call, env, &teacher, error) : status;
-    status = status == GT_OK ? choose_run_folder(call, "rules", error) : status;
+    if (status == GT_OK) {
+        status = open_teacher(call, env, &teacher, error);
+    }
+    if (status == GT_OK) {
+        status = choose_run_folder(call, "rules", error);
+    }
     if (status == GT_OK) {
         status = gt_harden(model, env, teacher, call->options, NULL, &result, error);
     }
@@ -28,10 +36,10 @@ static gt_status run(invocation *call, gt_error *error) {
 const command harden_command = {
     .name = "harden",
     .operands = "MODEL",
-    .least = 1,
-    .most = 1,
+    .min_operands = 1,
+    .max_operands = 1,
     .has_json = true,
-    .purpose = "Turn a soft model into a few rules",
+    .purpose = "Turn a soft tree into a few if-then rules",
     .example = "glasstree harden runs/pole --max-conditions 3 -o runs/pole-rules",
     .run = run,
 };

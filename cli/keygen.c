@@ -1,4 +1,6 @@
+/* `glasstree keygen` makes a key pair. */
 #include "cli.h"
+#include "output.h"
 
 static gt_status run(invocation *call, gt_error *error) {
     gt_result *result = NULL;
@@ -11,7 +13,7 @@ const command keygen_command = {
     .name = "keygen",
     .operands = "",
     .has_json = true,
-    .purpose = "Make the keys of a server on another machine, or of its client",
+    .purpose = "Make a key pair for a remote server or its client",
     .example = "glasstree keygen -o laptop",
     .run = run,
 };

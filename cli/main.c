@@ -1,4 +1,8 @@
+/* Finds the command, runs it, and turns its status into a message and an exit code. */
+#include "arguments.h"
 #include "cli.h"
+#include "help.h"
+#include "progress.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -7,21 +11,24 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { EXIT_INTERRUPTED = 130 };
+/* Shells report this for a program that Ctrl-C has ended. */
+enum { EXIT_INTERRUPTED = 128 + SIGINT };
 
-const command *const COMMANDS[] = {&train_command,       &distill_command,       &harden_command,
-                                   &fit_command,         &audit_command,         &synth_command,
-                                   &show_command,        &record_command,        &eval_command,
-                                   &predict_command,     &export_command,        &explain_command,
-                                   &study_train_command, &study_distill_command, &study_fit_command,
-                                   &report_command,      &serve_command,         &keygen_command,
-                                   &doctor_command,      &completion_command,    NULL};
+/* `glasstree --help` lists the commands in this order. */
+static const command *const COMMANDS[] = {
+    &train_command,       &distill_command,       &harden_command,
+    &fit_command,         &audit_command,         &synth_command,
+    &show_command,        &record_command,        &eval_command,
+    &predict_command,     &export_command,        &explain_command,
+    &study_train_command, &study_distill_command, &study_fit_command,
+    &report_command,      &serve_command,         &keygen_command,
+    &doctor_command,      &completion_command,    NULL};
 
 /* OpenBLAS starts a thread for each core before main(), and they spin for a tenth of a second.
  * Only its variable prevents that, so the program starts itself again with it set. */
 static void restart_with_one_blas_thread(char **words) {
     const char *threads = getenv("OPENBLAS_NUM_THREADS");
-    char self[4096] = "";
+    char self[PATH_SIZE] = "";
     if (!threads && readlink("/proc/self/exe", self, sizeof self - 1) > 0 &&
         setenv("OPENBLAS_NUM_THREADS", "1", 1) == 0) {
         execv(self, words);
@@ -34,20 +41,33 @@ static void print_usage(FILE *stream) {
     for (int i = 0; COMMANDS[i]; i++) {
         fprintf(stream, "  %-14s %s\n", COMMANDS[i]->name, COMMANDS[i]->purpose);
     }
-    fprintf(stream, "\n`glasstree COMMAND --help` lists a command's options. "
-                    "`glasstree --version` gives the release.\n");
+    fprintf(stream, "\n`glasstree COMMAND --help` shows a command's common options, and "
+                    "`--help-all` shows all of them.\n"
+                    "`glasstree --version` prints the version.\n");
 }
 
 static gt_status run_command(const command *chosen, char **words, gt_error *error) {
-    invocation call = {0};
+    invocation call = {.commands = COMMANDS};
     gt_status status = parse_arguments(chosen, words, &call, error);
-    if (status == GT_OK && call.help) {
-        print_command_help(chosen, call.options);
+    if (status == GT_OK && call.help != HELP_NONE) {
+        print_command_help(chosen, call.options, call.help);
     } else if (status == GT_OK) {
         status = chosen->run(&call, error);
     }
     gt_options_free(call.options);
     return status;
+}
+
+/* `words` are those after the command's name. */
+static gt_status run_named_command(const char *name, char **words, gt_error *error) {
+    for (int i = 0; COMMANDS[i]; i++) {
+        if (strcmp(name, COMMANDS[i]->name) == 0) {
+            return run_command(COMMANDS[i], words, error);
+        }
+    }
+    /* The library knows the same names, so it refuses this one and suggests the nearest. */
+    gt_options *unused = NULL;
+    return gt_options_create(name, &unused, error);
 }
 
 static gt_status dispatch(char **words, gt_error *error) {
@@ -58,25 +78,20 @@ static gt_status dispatch(char **words, gt_error *error) {
     if (strcmp(words[0], "help") == 0 && words[1]) {
         return dispatch((char *[]){words[1], "--help", NULL}, error);
     }
-    if (strcmp(words[0], "--help") == 0 || strcmp(words[0], "-h") == 0 ||
-        strcmp(words[0], "help") == 0) {
+    if (parse_help_flag(words[0]) != HELP_NONE || strcmp(words[0], "help") == 0) {
         print_usage(stdout);
         return GT_OK;
     }
-    const bool is_study = strcmp(words[0], "study") == 0;
-    const bool asks_help =
-        is_study && words[1] && (strcmp(words[1], "--help") == 0 || strcmp(words[1], "-h") == 0);
-    char name[64];
-    snprintf(name, sizeof name, is_study ? "%s %s" : "%s", words[0],
-             asks_help || !words[1] ? "train" : words[1]);
-    for (int i = 0; COMMANDS[i]; i++) {
-        if (strcmp(name, COMMANDS[i]->name) == 0) {
-            return run_command(COMMANDS[i], words + 1 + (is_study && words[1] && !asks_help),
-                               error);
-        }
+    if (strcmp(words[0], "study") != 0) {
+        return run_named_command(words[0], words + 1, error);
     }
-    /* The library knows the same names, and suggests the nearest. */
-    return gt_options_create(name, &(gt_options *){NULL}, error);
+    /* The name of a study has a second word. Without one, it answers as `study train` does. */
+    if (!words[1] || parse_help_flag(words[1]) != HELP_NONE) {
+        return run_command(&study_train_command, words + 1, error);
+    }
+    char name[64];
+    snprintf(name, sizeof name, "study %s", words[1]);
+    return run_named_command(name, words + 2, error);
 }
 
 int main(int count, char **words) {
@@ -85,7 +100,7 @@ int main(int count, char **words) {
         return GT_BAD_INPUT;
     }
     restart_with_one_blas_thread(words);
-    signal(SIGXFSZ, SIG_IGN); /* a file size limit is then an error like a full disk */
+    signal(SIGXFSZ, SIG_IGN); /* A file size limit is then an error like a full disk. */
     gt_error error;
     gt_status status = dispatch(words + 1, &error);
     if ((fflush(stdout) != 0 || ferror(stdout)) && status == GT_OK) {

@@ -1,5 +1,7 @@
-/* Where results go. */
-#include "cli.h"
+#include "output.h"
+
+#include "arguments.h"
+#include "progress.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -8,7 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static char claimed[256];
+/* This is the folder that choose_run_folder() made, or empty. */
+static char new_folder[256];
 
 void print_result(const invocation *call, gt_result *result) {
     clear_progress();
@@ -28,25 +31,29 @@ gt_status choose_run_folder(invocation *call, const char *subject, gt_error *err
         return GT_OK;
     }
     char name[64];
-    snprintf(name, sizeof name, "%s", strrchr(subject, '/') ? strrchr(subject, '/') + 1 : subject);
-    for (char *at = name; *at; at++) {
-        *at = (char)(isalnum((unsigned char)*at) || *at == '-' ? *at : '_');
+    const char *slash = strrchr(subject, '/');
+    snprintf(name, sizeof name, "%s", slash ? slash + 1 : subject);
+    for (char *letter = name; *letter; letter++) {
+        if (!isalnum((unsigned char)*letter) && *letter != '-') {
+            *letter = '_';
+        }
     }
     mkdir("runs", 0777);
+    /* mkdir() is atomic, so runs that start at the same time get different numbers. */
     for (int number = 1;; number++) {
-        snprintf(claimed, sizeof claimed, "runs/%s-%d", name, number);
-        if (mkdir(claimed, 0777) == 0) {
-            return gt_options_set(call->options, "out", claimed, error);
+        snprintf(new_folder, sizeof new_folder, "runs/%s-%d", name, number);
+        if (mkdir(new_folder, 0777) == 0) {
+            return gt_options_set(call->options, "out", new_folder, error);
         }
         if (errno != EEXIST) {
-            return refuse(error, "cannot make the folder %s: %s; choose another with -o", claimed,
-                          strerror(errno));
+            return refuse(error, "cannot make the folder %s: %s; choose another with -o",
+                          new_folder, strerror(errno));
         }
     }
 }
 
 void release_run_folder(void) {
-    if (*claimed && rmdir(claimed) == 0) {
+    if (*new_folder && rmdir(new_folder) == 0) {
         rmdir("runs");
     }
 }

@@ -1,5 +1,4 @@
-/* A bar on a terminal, and sparse lines elsewhere. */
-#include "cli.h"
+#include "progress.h"
 
 #include <math.h>
 #include <signal.h>
@@ -9,19 +8,25 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { BAR_WIDTH = 16, SECONDS_BETWEEN_LINES = 5 };
+enum { BAR_WIDTH = 16, DEFAULT_COLUMNS = 80, SECONDS_BETWEEN_LINES = 5, SIGNALS_TO_KILL = 3 };
 
-static volatile sig_atomic_t interrupted;
+/* The estimate of the time left is capped so that it fits an int. */
+static const double MAX_SECONDS_LEFT = 1e7;
+
+static volatile sig_atomic_t signal_count;
 
 static struct {
-    bool quiet, terminal, drawn;
+    bool quiet, is_terminal, has_bar;
     const char *stage;
-    double began, first_done, last_done, printed_at;
+    double began, first_done; /* The time and the count when the stage was first shown. */
+    double last_done;
+    double printed_at;
 } display;
 
-/* The first Ctrl-C saves and stops. Whoever insists ends the program at once. */
+/* The first Ctrl-C saves and stops. Repeating it ends the program at once. */
 static void on_signal(int number) {
-    if (++interrupted == 3) {
+    signal_count++;
+    if (signal_count == SIGNALS_TO_KILL) {
         signal(number, SIG_DFL);
         raise(number);
     }
@@ -35,21 +40,22 @@ static double now(void) {
 
 typedef struct {
     char text[24];
-} brief;
+} short_count;
 
-static brief abbreviate(double count) {
-    brief result;
-    snprintf(result.text, sizeof result.text,
-             count >= 999500 ? "%.3gM"
-             : count >= 9995 ? "%.3gk"
-                             : "%.0f",
-             count >= 999500 ? count / 1e6
-             : count >= 9995 ? count / 1e3
-                             : count);
+/* Writes a count as 950, 12.3k or 1.5M. Each threshold is where the smaller unit would round up. */
+static short_count abbreviate(double count) {
+    short_count result;
+    if (count >= 999500) {
+        snprintf(result.text, sizeof result.text, "%.3gM", count / 1e6);
+    } else if (count >= 9995) {
+        snprintf(result.text, sizeof result.text, "%.3gk", count / 1e3);
+    } else {
+        snprintf(result.text, sizeof result.text, "%.0f", count);
+    }
     return result;
 }
 
-static void describe(const gt_progress *progress, double time, char *line, size_t size) {
+static void format_progress(const gt_progress *progress, double time, char *line, size_t size) {
     if (progress->total == 0) {
         snprintf(line, size, "%s %s %s", progress->stage, abbreviate(progress->done).text,
                  progress->unit);
@@ -57,14 +63,14 @@ static void describe(const gt_progress *progress, double time, char *line, size_
     }
     double share = progress->done / progress->total;
     char bar[BAR_WIDTH + 4] = "";
-    if (display.terminal) {
+    if (display.is_terminal) {
         snprintf(bar, sizeof bar, "[%*s] ", BAR_WIDTH, "");
         memset(bar + 1, '#', (size_t)(share * BAR_WIDTH));
     }
     char pace[64] = "";
     double rate = (progress->done - display.first_done) / (time - display.began);
     if (rate > 0 && isfinite(rate)) {
-        double left = fmin((progress->total - progress->done) / rate, 1e7);
+        double left = fmin((progress->total - progress->done) / rate, MAX_SECONDS_LEFT);
         snprintf(pace, sizeof pace, ", %s/s, %d:%02d left", abbreviate(rate).text, (int)left / 60,
                  (int)left % 60);
     }
@@ -85,12 +91,14 @@ static void show(const gt_progress *progress) {
     }
     display.last_done = progress->done;
     char line[256];
-    describe(progress, time, line, sizeof line);
-    if (display.terminal) {
+    format_progress(progress, time, line, sizeof line);
+    if (display.is_terminal) {
         struct winsize window = {0};
         ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
-        fprintf(stderr, "\r%.*s\033[K", window.ws_col > 0 ? window.ws_col - 1 : 79, line);
-        display.drawn = true;
+        const int columns = window.ws_col > 0 ? window.ws_col : DEFAULT_COLUMNS;
+        /* A line that wrapped could not be redrawn. The escape code erases the rest of the line. */
+        fprintf(stderr, "\r%.*s\033[K", columns - 1, line);
+        display.has_bar = true;
     } else if (time - display.printed_at >= SECONDS_BETWEEN_LINES) {
         fprintf(stderr, "%s\n", line);
         display.printed_at = time;
@@ -102,25 +110,26 @@ static bool on_progress(const gt_progress *progress, void *user) {
     if (progress && !display.quiet) {
         show(progress);
     }
-    return !interrupted;
+    return signal_count == 0;
 }
 
 void watch_progress(const invocation *call) {
     display.quiet = call->quiet;
-    display.terminal = isatty(STDERR_FILENO);
+    display.is_terminal = isatty(STDERR_FILENO);
     display.printed_at = now();
     struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
-    if (signal(SIGHUP, SIG_IGN) != SIG_IGN) { /* unless nohup said otherwise */
+    /* Under nohup, SIGHUP is already ignored and must stay so. */
+    if (signal(SIGHUP, SIG_IGN) != SIG_IGN) {
         sigaction(SIGHUP, &action, NULL);
     }
     gt_options_on_progress(call->options, on_progress, NULL);
 }
 
 void clear_progress(void) {
-    if (display.drawn) {
+    if (display.has_bar) {
         fprintf(stderr, "\r\033[K");
-        display.drawn = false;
+        display.has_bar = false;
     }
 }

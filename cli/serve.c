@@ -1,3 +1,4 @@
+/* `glasstree serve` runs the Gymnasium server in the foreground. */
 #include "cli.h"
 
 static gt_status run(invocation *call, gt_error *error) {
@@ -7,7 +8,7 @@ static gt_status run(invocation *call, gt_error *error) {
 const command serve_command = {
     .name = "serve",
     .operands = "",
-    .purpose = "Run the Gymnasium server by hand, for --connect",
+    .purpose = "Run a Gymnasium server for other commands to use with --connect",
     .example = "glasstree serve --bind tcp://127.0.0.1:5555",
     .run = run,
 };

@@ -1,4 +1,6 @@
+/* `glasstree show` prints a model as rules. */
 #include "cli.h"
+#include "inputs.h"
 
 #include <stdlib.h>
 
@@ -6,9 +8,15 @@ static gt_status run(invocation *call, gt_error *error) {
     gt_model *model = NULL;
     char *text = NULL;
     gt_status status = require_patient(call, "data", error);
-    status = status == GT_OK ? require_patient(call, "thresholds", error) : status;
-    status = status == GT_OK ? load_shown(call, &model, error) : status;
-    status = status == GT_OK ? gt_model_rules(model, &text, error) : status;
+    if (status == GT_OK) {
+        status = require_patient(call, "thresholds", error);
+    }
+    if (status == GT_OK) {
+        status = load_model_or_visit_tree(call, &model, error);
+    }
+    if (status == GT_OK) {
+        status = gt_model_rules(model, &text, error);
+    }
     if (status == GT_OK) {
         fputs(text, stdout);
     }
@@ -20,8 +28,8 @@ static gt_status run(invocation *call, gt_error *error) {
 const command show_command = {
     .name = "show",
     .operands = "MODEL",
-    .least = 1,
-    .most = 1,
+    .min_operands = 1,
+    .max_operands = 1,
     .purpose = "Print a model's rules",
     .example = "glasstree show runs/pole",
     .run = run,

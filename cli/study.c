@@ -1,4 +1,8 @@
+/* `glasstree study` repeats train, distill or fit over a grid of seeds and options. */
+#include "arguments.h"
 #include "cli.h"
+#include "output.h"
+#include "progress.h"
 
 static gt_status run(invocation *call, gt_error *error) {
     gt_result *result = NULL;
@@ -7,7 +11,9 @@ static gt_status run(invocation *call, gt_error *error) {
         return refuse(error, "--shard needs the folder that all shards share; add -o");
     }
     gt_status status = choose_run_folder(call, "study", error);
-    status = status == GT_OK ? gt_study(call->operands[0], call->options, &result, error) : status;
+    if (status == GT_OK) {
+        status = gt_study(call->operands[0], call->options, &result, error);
+    }
     release_run_folder();
     const double failed = result ? gt_result_number(result, "failed") : 0;
     print_result(call, result);
@@ -20,16 +26,32 @@ static gt_status run(invocation *call, gt_error *error) {
     return status;
 }
 
-#define STUDY(kind, subject, sample)                                                               \
-    {                                                                                              \
-        .name = "study " kind, .operands = (subject), .most = 1, .has_json = true,                 \
-        .purpose = "Run " kind " over seeds and settings, and compare the results",                \
-        .example = "glasstree study " kind " " sample, .run = run,                                 \
-    }
+const command study_train_command = {
+    .name = "study train",
+    .operands = "ENV",
+    .max_operands = 1,
+    .has_json = true,
+    .purpose = "Run train over seeds and hyperparameters, and compare the results",
+    .example = "glasstree study train CartPole-v1 --seeds 0-9 --vary policy=cdt,sdt",
+    .run = run,
+};
 
-const command study_train_command =
-    STUDY("train", "ENV", "CartPole-v1 --seeds 0-9 --vary policy=cdt,sdt");
-const command study_distill_command =
-    STUDY("distill", "[ENV]", "CartPole-v1 --teacher heuristic --stable --seeds 0-4");
-const command study_fit_command =
-    STUDY("fit", "TABLE", "visits.csv --seeds 0-9 --vary max-conditions=5,20");
+const command study_distill_command = {
+    .name = "study distill",
+    .operands = "[ENV]",
+    .max_operands = 1,
+    .has_json = true,
+    .purpose = "Run distill over seeds and hyperparameters, and compare the results",
+    .example = "glasstree study distill CartPole-v1 --teacher heuristic --stable --seeds 0-4",
+    .run = run,
+};
+
+const command study_fit_command = {
+    .name = "study fit",
+    .operands = "TABLE",
+    .max_operands = 1,
+    .has_json = true,
+    .purpose = "Run fit over seeds and hyperparameters, and compare the results",
+    .example = "glasstree study fit visits.csv --seeds 0-9 --vary max-conditions=5,20",
+    .run = run,
+};

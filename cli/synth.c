@@ -1,4 +1,7 @@
+/* `glasstree synth` simulates a cohort of patients. */
 #include "cli.h"
+#include "output.h"
+#include "progress.h"
 
 static gt_status run(invocation *call, gt_error *error) {
     gt_result *result = NULL;
@@ -12,7 +15,7 @@ const command synth_command = {
     .name = "synth",
     .operands = "",
     .has_json = true,
-    .purpose = "Write a simulated cohort whose doctor's policy is known",
+    .purpose = "Simulate patient visits under a known treatment policy",
     .example = "glasstree synth -o cohort.csv",
     .run = run,
 };

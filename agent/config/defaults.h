@@ -1,28 +1,33 @@
-/* Settings that depend on the task, the preset and the kind of policy. */
+/* Defaults that depend on the task, the preset and the kind of policy. */
 #ifndef GT_CONFIG_DEFAULTS_H
 #define GT_CONFIG_DEFAULTS_H
 
 #include "config/settings.h"
 
+/* A row applies to a run that meets all of its conditions. A condition left at zero is always met,
+ * except that `preset` is then GT_PRESET_DEFAULT. */
 typedef struct {
-    unsigned commands; /* a bit for each */
-    int preset;
-    const char *task;   /* NULL for any */
-    const char *family; /* a kind of policy or one shape; NULL for any */
-    const char *settings;
-    const char *goal; /* NULL for either */
-    bool native;      /* whether it is for the native backend only */
-    bool stable;      /* whether it is for --stable only */
+    unsigned commands;  /* The run's command is in this set. */
+    int preset;         /* GT_PRESET_... */
+    const char *task;   /* The task has this id, with any arguments but no wrapper. */
+    const char *policy; /* The policy has this kind, such as "cdt", or this shape, "cdt:2+2". */
+    const char *goal;   /* --goal has this value. */
+    bool native_only;   /* The backend is native. */
+    bool stable_only;   /* --stable is set. */
+
+    const char *settings; /* These are the row's defaults, as "name=value name=value". */
 } gt_default;
 
 extern const gt_default gt_default_table[];
 extern const int gt_default_count;
 
-/* The default numbers for that command, kind of policy and task. Its texts are not to be read. */
+/* Reads the settings that a run would have if the user set nothing but the policy. Only the numbers
+ * and choices are valid: the text fields may point to freed memory. */
 gt_status gt_defaults_read(gt_settings *settings, gt_command command, const char *policy,
                            const char *task, gt_error *error);
 
-/* Sets what the table has for this run, wherever the user has not. `task` may be NULL. */
+/* Sets the table's defaults for this run, except where the user has set the option. `task` may be
+ * NULL. */
 gt_status gt_defaults_apply(gt_options *options, gt_command command, const char *task,
                             gt_error *error);
 

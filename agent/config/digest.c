@@ -4,65 +4,98 @@
 
 #include <string.h>
 
-enum { MOST_BYTES = 128 << 20 };
+enum { MAX_HASHED_BYTES = 128 << 20 };
 
-/* FNV-1a */
-static uint64_t add_byte(uint64_t digest, int byte) {
-    return (digest ^ (uint8_t)byte) * 0x100000001b3U;
+/* The hash is the 64-bit FNV-1a. */
+static const uint64_t FNV_OFFSET_BASIS = 0xcbf29ce484222325U;
+static const uint64_t FNV_PRIME = 0x100000001b3U;
+
+static void hash_byte(uint64_t *hash, int byte) {
+    *hash = (*hash ^ (uint8_t)byte) * FNV_PRIME;
 }
 
-static uint64_t add_text(uint64_t digest, const char *text) {
-    for (; text && *text; text++) {
-        digest = add_byte(digest, *text);
+static void hash_text(uint64_t *hash, const char *text) {
+    for (; *text; text++) {
+        hash_byte(hash, *text);
     }
-    return digest;
 }
 
-/* Adds the file that a value names, or a run's model. Other values add nothing. A long file adds
- * its start and its size, so that its reader is not kept from refusing it at once. */
-static uint64_t add_file(uint64_t digest, const char *value) {
-    const char *agent = strncmp(value, "sb3:", 4) == 0 ? strchr(value + 4, ':') : NULL;
-    const gt_path model = gt_path_join(value, "model.json");
-    const char *path = agent ? agent + 1 : gt_path_is_folder(value) ? model.text : value;
-    FILE *file = gt_path_is_file(path) ? fopen(path, "rbe") : NULL;
+/* Only the start and the size of a huge file count, so that it can be refused without a long wait.
+ */
+static void hash_file(uint64_t *hash, const char *path) {
+    if (!gt_path_is_file(path)) {
+        return;
+    }
+    FILE *file = fopen(path, "rbe");
     if (!file) {
-        return digest;
+        return;
     }
     int count = 0;
-    for (int byte = 0; count < MOST_BYTES && (byte = getc_unlocked(file)) != EOF; count++) {
-        digest = add_byte(digest, byte);
+    for (; count < MAX_HASHED_BYTES; count++) {
+        const int byte = getc_unlocked(file);
+        if (byte == EOF) {
+            break;
+        }
+        hash_byte(hash, byte);
     }
-    gt_word size = {0};
-    if (count == MOST_BYTES && fseeko(file, 0, SEEK_END) == 0) {
+    if (count == MAX_HASHED_BYTES && fseeko(file, 0, SEEK_END) == 0) {
+        gt_word size;
         gt_format(size.text, sizeof size.text, "%lld", (long long)ftello(file));
+        hash_text(hash, size.text);
     }
     fclose(file);
-    return add_text(digest, size.text);
+}
+
+/* Hashes the file behind an option's value, which is a path, a run folder or sb3:ALGO:FILE. Any
+ * other value, or NULL, adds nothing. */
+static void hash_input(uint64_t *hash, const char *value) {
+    if (!value) {
+        return;
+    }
+    if (strncmp(value, "sb3:", strlen("sb3:")) == 0) {
+        const char *colon = strchr(value + strlen("sb3:"), ':');
+        if (colon) {
+            hash_file(hash, colon + 1);
+            return;
+        }
+    }
+    if (gt_path_is_folder(value)) {
+        hash_file(hash, gt_path_join(value, "model.json").text);
+    } else {
+        hash_file(hash, value);
+    }
 }
 
 gt_word gt_digest_inputs(const gt_options *options, gt_command command, const char *subject,
                          const char *path, const char *text) {
-    const char *teacher = gt_options_get(options, "teacher");
-    const char *folds = gt_options_get(options, "folds");
-    const char *const values[] = {command == GT_FIT ? subject : NULL,
-                                  gt_options_get(options, "demos"),
-                                  teacher && strcmp(teacher, "heuristic") != 0 ? teacher : NULL,
-                                  path,
-                                  folds && !gt_parse_number(folds, &(double){0}) ? folds : NULL,
-                                  gt_options_get(options, "vecnormalize")};
-    uint64_t digest = 0xcbf29ce484222325U;
-    for (int i = 0; i < GT_COUNT(values); i++) {
-        digest = values[i] ? add_file(digest, values[i]) : digest;
+    uint64_t hash = FNV_OFFSET_BASIS;
+    if (command == GT_FIT) {
+        hash_input(&hash, subject);
     }
-    digest = add_text(digest, text);
-    gt_word word;
-    gt_format(word.text, sizeof word.text, "%016llx", (unsigned long long)digest);
-    return word;
+    hash_input(&hash, gt_options_get(options, "demos"));
+    const char *teacher = gt_options_get(options, "teacher");
+    if (teacher && strcmp(teacher, "heuristic") != 0) {
+        hash_input(&hash, teacher);
+    }
+    hash_input(&hash, path);
+    const char *folds = gt_options_get(options, "folds");
+    double fold_count = 0;
+    if (folds && !gt_parse_number(folds, &fold_count)) {
+        hash_input(&hash, folds);
+    }
+    hash_input(&hash, gt_options_get(options, "vecnormalize"));
+    if (text) {
+        hash_text(&hash, text);
+    }
+    gt_word digest;
+    gt_format(digest.text, sizeof digest.text, "%016llx", (unsigned long long)hash);
+    return digest;
 }
 
 gt_status gt_digest_check(gt_word digest, const char *stored, gt_error *error) {
-    return strcmp(digest.text, stored) == 0
-               ? GT_OK
-               : GT_REFUSE(error, "a table or model that it reads has changed or moved since it "
-                                  "began; put that back, or choose another -o");
+    if (strcmp(digest.text, stored) != 0) {
+        return GT_REFUSE(error, "a table or model that it reads has changed or moved since it "
+                                "began; put that back, or choose another -o");
+    }
+    return GT_OK;
 }

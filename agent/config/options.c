@@ -1,190 +1,157 @@
-#include "config/option_table.h"
+#include "config/options.h"
 
-#include <math.h>
+#include "config/option_value.h"
+
 #include <stdlib.h>
 #include <string.h>
 
+static const char STUDY_COMMANDS[] = "study train|study distill|study fit";
+
+/* The command line handles these flags itself, so they have no row in the table. */
+static const char COMMAND_LINE_FLAGS[] = "json|quiet|help|help-all";
+
 struct gt_options {
     gt_arena arena;
-    gt_command command;
-    unsigned commands; /* as bits: its own, and GT_STUDY in a study of it */
-    gt_progress_callback callback;
-    void *user;
-    const char **given; /* [gt_option_count], NULL where not set */
+    gt_command command; /* In a study, this is the command of its runs. */
+    unsigned commands;  /* This is the bit of `command`, and in a study that of GT_STUDY too. */
+    gt_progress_listener listener;
+    const char **given; /* [gt_option_count]: the value of each row, or NULL if it is not set. */
 };
 
-typedef struct {
-    char text[64];
-} option_name;
-
-/* The name with `separator` between its words. */
-static option_name spell(const char *name, char separator) {
-    option_name spelt;
-    gt_format(spelt.text, sizeof spelt.text, "%s", name);
-    for (char *at = strpbrk(spelt.text, "-_"); at; at = strpbrk(at + 1, "-_")) {
-        *at = separator;
-    }
-    return spelt;
+static bool is_study(const gt_options *options) {
+    return (options->commands & gt_command_bit(GT_STUDY)) != 0;
 }
 
-static bool belongs(const gt_option *option, unsigned commands) {
-    return option->commands & commands;
+static bool affects_result(const gt_option *option) {
+    return (option->commands & GT_INCIDENTAL) == 0;
 }
 
-/* The row of the table, or -1. */
-static int find(unsigned commands, const char *name) {
-    option_name wanted = spell(name, '_');
+/* Returns the row of the table that these commands have under that name, or -1. */
+static int find_row(unsigned commands, const char *name) {
+    const gt_option_name key = gt_option_spell(name, '_');
     for (int row = 0; row < gt_option_count; row++) {
         const gt_option *option = &gt_option_table[row];
-        if (belongs(option, commands) && strcmp(option->info.name, wanted.text) == 0) {
+        if (gt_option_applies(option, commands) && strcmp(option->info.name, key.text) == 0) {
             return row;
         }
     }
     return -1;
 }
 
-static gt_status refuse_name(unsigned commands, const char *name, gt_error *error) {
-    option_name flag = spell(name, '-');
-    option_name nearest = {""};
-    const gt_word own = gt_choice_nearest("json|quiet|help", flag.text); /* the command line's */
-    if (strcmp(own.text, flag.text) != 0) {
-        gt_format(nearest.text, sizeof nearest.text, "%s", own.text);
+/* A long enough part of a flag, such as "conditions" of "max-conditions", counts as a typo too. */
+static int typo_distance(const char *typed, const char *flag) {
+    enum { MIN_PART_LENGTH = 4 };
+    const int distance = gt_edit_distance(typed, flag);
+    if (strlen(typed) >= MIN_PART_LENGTH && strstr(flag, typed)) {
+        return GT_MIN(distance, GT_MAX_TYPO_DISTANCE);
     }
-    int least = 3;
+    return distance;
+}
+
+/* Returns the flag that the user probably meant, or an empty name. */
+static gt_option_name nearest_flag(unsigned commands, const char *typed) {
+    gt_option_name nearest = {""};
+    const gt_word command_line_flag = gt_choice_nearest(COMMAND_LINE_FLAGS, typed);
+    if (strcmp(command_line_flag.text, typed) != 0) {
+        nearest = gt_option_spell(command_line_flag.text, '-');
+    }
+    int best_distance = GT_MAX_TYPO_DISTANCE + 1;
     for (int row = 0; row < gt_option_count; row++) {
-        option_name known = spell(gt_option_table[row].info.name, '-');
-        const bool is_part = strlen(flag.text) > 3 && strstr(known.text, flag.text);
-        const int distance = GT_MIN(is_part ? 2 : least, gt_edit_distance(flag.text, known.text));
-        if (belongs(&gt_option_table[row], commands) && distance < least) {
-            least = distance;
-            nearest = known;
+        if (!gt_option_applies(&gt_option_table[row], commands)) {
+            continue;
+        }
+        const gt_option_name flag = gt_option_spell(gt_option_table[row].info.name, '-');
+        const int distance = typo_distance(typed, flag.text);
+        if (distance < best_distance) {
+            best_distance = distance;
+            nearest = flag;
         }
     }
-    return *nearest.text ? GT_REFUSE(error, "unknown option --%s; did you mean --%s?", flag.text,
-                                     nearest.text)
-                         : GT_REFUSE(error, "unknown option --%s; --help lists them", flag.text);
+    return nearest;
 }
 
-static gt_status parse_number(const gt_option *option, const char *value, void *field,
-                              gt_error *error) {
-    bool whole = option->type != GT_OPTION_REAL;
-    double number = 0;
-    if (!gt_parse_number(value, &number) || number < option->low || number > option->high ||
-        (whole && number != floor(number))) {
-        return GT_REFUSE(error, "--%s is \"%s\", but must be a %snumber from %.*g to %.*g",
-                         spell(option->info.name, '-').text, value, whole ? "whole " : "",
-                         whole ? 16 : 6, option->low, whole ? 16 : 6, option->high);
+static gt_status refuse_unknown_option(unsigned commands, const char *name, gt_error *error) {
+    const gt_option_name flag = gt_option_spell(name, '-');
+    const gt_option_name nearest = nearest_flag(commands, flag.text);
+    if (*nearest.text) {
+        return GT_REFUSE(error, "unknown option --%s; did you mean --%s?", flag.text, nearest.text);
     }
-    if (option->type == GT_OPTION_INT) {
-        *(int *)field = (int)number;
-    } else if (option->type == GT_OPTION_INT64) {
-        *(int64_t *)field = (int64_t)number;
-    } else {
-        *(double *)field = number;
+    return GT_REFUSE(error, "unknown option --%s; --help-all lists them", flag.text);
+}
+
+static gt_status refuse_unknown_command(const char *command, gt_error *error) {
+    const bool means_study = strncmp(command, "study", strlen("study")) == 0;
+    const char *choices = means_study ? STUDY_COMMANDS : GT_COMMANDS;
+    const gt_word nearest = gt_choice_nearest(choices, command);
+    if (*nearest.text) {
+        return GT_REFUSE(error, "unknown command \"%s\"; did you mean %s?", command, nearest.text);
+    }
+    return GT_REFUSE(error, "unknown command \"%s\"; it must be one of %s", command, choices);
+}
+
+/* Copies the listener, and the values of those options that `to` has too. */
+static gt_status copy_values(const gt_options *from, gt_options *to, gt_error *error) {
+    to->listener = from->listener;
+    for (int row = 0; row < gt_option_count; row++) {
+        const char *name = gt_option_table[row].info.name;
+        if (from->given[row] && find_row(to->commands, name) >= 0) {
+            GT_TRY(gt_options_set(to, name, from->given[row], error));
+        }
     }
     return GT_OK;
 }
 
-/* Stores `value`, which may be NULL for a choice or a text, in the option's field. */
-static gt_status parse(const gt_option *option, const char *value, gt_settings *settings,
-                       gt_error *error) {
-    void *field = (char *)settings + option->offset;
-    option_name flag = spell(option->info.name, '-');
-    if (option->type == GT_OPTION_TEXT) {
-        *(const char **)field = value;
-        return value && !*value
-                   ? GT_REFUSE(error, "--%s is empty; give it %s", flag.text, option->info.value)
-                   : GT_OK;
-    }
-    if (option->type != GT_OPTION_BOOL && option->type != GT_OPTION_CHOICE) {
-        return parse_number(option, value, field, error);
-    }
-    const char *choices = option->info.value ? option->info.value : "off|on";
-    int index = value ? gt_choice_index(choices, value) : -1;
-    if (value && index < 0) {
-        return GT_REFUSE(error, "--%s is \"%s\", but must be %s%s", flag.text, value,
-                         strchr(choices, '|') ? "one of " : "", choices);
-    }
-    if (option->type == GT_OPTION_BOOL) {
-        *(bool *)field = index == 1;
-    } else {
-        *(int *)field = index;
-    }
-    return GT_OK;
-}
-
-static gt_status copy_options(const gt_options *options, gt_command command, unsigned commands,
-                              gt_options **copy, gt_error *error) {
-    gt_options *made = calloc(1, sizeof *made);
-    if (!made) {
+/* The new options start with the values of `source`, which may be NULL. */
+static gt_status create_options(const gt_options *source, gt_command command, unsigned commands,
+                                gt_options **options, gt_error *error) {
+    gt_options *created = calloc(1, sizeof *created);
+    if (!created) {
         return GT_NO_MEMORY(error);
     }
-    made->command = command;
-    made->commands = commands;
-    made->given = GT_NEW(&made->arena, const char *, gt_option_count);
-    gt_status status = gt_arena_check(&made->arena, error);
-    for (int row = 0; options && status == GT_OK && row < gt_option_count; row++) {
-        const char *name = gt_option_table[row].info.name;
-        if (options->given[row] && find(commands, name) >= 0) {
-            status = gt_options_set(made, name, options->given[row], error);
-        }
+    created->command = command;
+    created->commands = commands;
+    created->given = GT_NEW(&created->arena, const char *, gt_option_count);
+    gt_status status = gt_arena_check(&created->arena, error);
+    if (status == GT_OK && source) {
+        status = copy_values(source, created, error);
     }
     if (status != GT_OK) {
-        gt_options_free(made);
+        gt_options_free(created);
         return status;
     }
-    if (options) {
-        gt_options_on_progress(made, options->callback, options->user);
-    }
-    *copy = made;
+    *options = created;
     return GT_OK;
+}
+
+gt_status gt_options_create(const char *command, gt_options **options, gt_error *error) {
+    const char *name = command;
+    unsigned commands = 0;
+    if (gt_choice_index(STUDY_COMMANDS, command) >= 0) {
+        name += strlen("study ");
+        commands = gt_command_bit(GT_STUDY);
+    }
+    const int index = gt_choice_index(GT_COMMANDS, name);
+    if (index < 0 || index == GT_STUDY) {
+        return refuse_unknown_command(command, error);
+    }
+    commands |= gt_command_bit((gt_command)index);
+    return create_options(NULL, (gt_command)index, commands, options, error);
 }
 
 gt_status gt_options_copy(const gt_options *options, gt_command command, gt_options **copy,
                           gt_error *error) {
-    return copy_options(options, command, 1U << command, copy, error);
+    return create_options(options, command, gt_command_bit(command), copy, error);
 }
 
 gt_status gt_options_clone_study(const gt_options *options, gt_options **copy, gt_command *command,
                                  gt_error *error) {
-    if (!options || !(options->commands >> GT_STUDY & 1U)) {
+    if (!options || !is_study(options)) {
         return GT_REFUSE(
             error,
             "a study takes the options of \"study train\", \"study distill\" or \"study fit\"");
     }
     *command = options->command;
-    return copy_options(options, options->command, options->commands, copy, error);
-}
-
-gt_status gt_options_create(const char *command, gt_options **options, gt_error *error) {
-    static const char STUDIES[] = "study train|study distill|study fit";
-    const bool study = gt_choice_index(STUDIES, command) >= 0;
-    const int index = gt_choice_index(GT_COMMANDS, study ? command + strlen("study ") : command);
-    if (index < 0 || index == GT_STUDY) {
-        const bool studies = strncmp(command, "study", strlen("study")) == 0;
-        const gt_word nearest = gt_choice_nearest(studies ? STUDIES : GT_COMMANDS, command);
-        return *nearest.text ? GT_REFUSE(error, "unknown command \"%s\"; did you mean %s?", command,
-                                         nearest.text)
-                             : GT_REFUSE(error, "unknown command \"%s\"; it must be one of %s",
-                                         command, studies ? STUDIES : GT_COMMANDS);
-    }
-    return copy_options(NULL, (gt_command)index, 1U << index | (unsigned)study << GT_STUDY, options,
-                        error);
-}
-
-bool gt_options_has_row(const gt_options *options, int row) {
-    return belongs(&gt_option_table[row], options->commands);
-}
-
-json_t *gt_options_given(const gt_options *options, bool all) {
-    json_t *object = json_object();
-    for (int row = 0; row < gt_option_count; row++) {
-        if (options->given[row] && (all || !(gt_option_table[row].commands & GT_INCIDENTAL))) {
-            object = gt_json_merge(object, json_pack("{so}", gt_option_table[row].info.name,
-                                                     gt_json_text(options->given[row])));
-        }
-    }
-    return object;
+    return create_options(options, options->command, options->commands, copy, error);
 }
 
 void gt_options_free(gt_options *options) {
@@ -196,45 +163,87 @@ void gt_options_free(gt_options *options) {
 
 gt_status gt_options_set(gt_options *options, const char *name, const char *value,
                          gt_error *error) {
-    int row = find(options->commands, name);
+    const int row = find_row(options->commands, name);
     if (row < 0) {
-        return refuse_name(options->commands, name, error);
+        return refuse_unknown_option(options->commands, name, error);
     }
-    gt_settings trial;
-    GT_TRY(parse(&gt_option_table[row], value ? value : "", &trial, error));
-    const char *earlier = gt_option_table[row].commands & GT_REPEATED ? options->given[row] : NULL;
-    options->given[row] = earlier ? gt_arena_format(&options->arena, "%s\n%s", earlier, value)
-                                  : gt_arena_copy(&options->arena, value);
+    const gt_option *option = &gt_option_table[row];
+    gt_settings scratch; /* The value is parsed only to check it. */
+    GT_TRY(gt_option_parse(option, value ? value : "", &scratch, error));
+    const char *earlier = options->given[row];
+    if (earlier && (option->commands & GT_REPEATED)) {
+        options->given[row] = gt_arena_format(&options->arena, "%s\n%s", earlier, value);
+    } else {
+        options->given[row] = gt_arena_copy(&options->arena, value);
+    }
     return gt_arena_check(&options->arena, error);
 }
 
 void gt_options_unset(gt_options *options, const char *name) {
-    int row = find(options->commands, name);
+    const int row = find_row(options->commands, name);
     if (row >= 0) {
         options->given[row] = NULL;
     }
 }
 
 const char *gt_options_get(const gt_options *options, const char *name) {
-    int row = options ? find(options->commands, name) : -1;
+    if (!options) {
+        return NULL;
+    }
+    const int row = find_row(options->commands, name);
     return row < 0 ? NULL : options->given[row];
 }
 
+bool gt_options_has_row(const gt_options *options, int row) {
+    return gt_option_applies(&gt_option_table[row], options->commands);
+}
+
+static bool is_listed(const gt_options *options, const gt_option *option) {
+    /* A study takes --seeds instead, and sets the seed of each run. */
+    if (is_study(options) && option->offset == offsetof(gt_settings, seed)) {
+        return false;
+    }
+    return gt_option_applies(option, options->commands);
+}
+
+static bool is_common(const gt_options *options, const gt_option *option) {
+    const gt_command command = is_study(options) ? GT_STUDY : options->command;
+    return (option->common_in & gt_command_bit(command)) != 0;
+}
+
 const gt_option_info *gt_options_describe(const gt_options *options, int index) {
+    int listed = 0;
     for (int row = 0; row < gt_option_count; row++) {
         const gt_option *option = &gt_option_table[row];
-        const bool is_set_by_study =
-            (options->commands >> GT_STUDY & 1U) && option->offset == offsetof(gt_settings, seed);
-        if (belongs(option, options->commands) && !is_set_by_study && index-- == 0) {
-            return &option->info;
+        if (!is_listed(options, option)) {
+            continue;
         }
+        if (listed == index) {
+            return is_common(options, option) ? &option->common_info : &option->info;
+        }
+        listed++;
     }
     return NULL;
 }
 
 void gt_options_on_progress(gt_options *options, gt_progress_callback callback, void *user) {
-    options->callback = callback;
-    options->user = user;
+    options->listener = (gt_progress_listener){.callback = callback, .user = user};
+}
+
+gt_progress_listener gt_options_listener(const gt_options *options) {
+    return options->listener;
+}
+
+json_t *gt_options_given(const gt_options *options, bool all) {
+    json_t *object = json_object();
+    for (int row = 0; row < gt_option_count; row++) {
+        const gt_option *option = &gt_option_table[row];
+        if (options->given[row] && (all || affects_result(option))) {
+            json_t *pair = json_pack("{so}", option->info.name, gt_json_text(options->given[row]));
+            object = gt_json_merge(object, pair);
+        }
+    }
+    return object;
 }
 
 gt_status gt_options_suggest(gt_options *options, const char *pairs, gt_error *error) {
@@ -260,90 +269,45 @@ gt_status gt_options_forbid(const gt_options *options, const char *const *names,
     return GT_OK;
 }
 
-void gt_settings_read(gt_settings *settings, gt_command command, const gt_options *options) {
-    *settings = (gt_settings){
-        .command = command,
-        .table.is_episode_log = command != GT_FIT,
-    };
-    if (options) {
-        settings->listener =
-            (gt_progress_listener){.callback = options->callback, .user = options->user};
-    }
-    for (int row = 0; row < gt_option_count; row++) {
-        const gt_option *option = &gt_option_table[row];
-        if (belongs(option, 1U << command)) {
-            const char *given = gt_options_get(options, option->info.name);
-            if (!given || parse(option, given, settings, NULL) != GT_OK) {
-                parse(option, option->info.fallback, settings, NULL);
-            }
-        }
-    }
-}
-
-static json_t *value_to_json(const gt_option *option, const gt_settings *settings) {
-    const void *field = (const char *)settings + option->offset;
-    switch (option->type) {
-    case GT_OPTION_INT:
-        return json_integer(*(const int *)field);
-    case GT_OPTION_INT64:
-        return json_integer(*(const int64_t *)field);
-    case GT_OPTION_REAL:
-        return json_real(*(const double *)field);
-    case GT_OPTION_BOOL:
-        return json_boolean(*(const bool *)field);
-    case GT_OPTION_CHOICE:
-        return *(const int *)field < 0
-                   ? json_null()
-                   : json_string(gt_choice_word(option->info.value, *(const int *)field).text);
-    default:
-        return gt_json_text(*(const char *const *)field);
-    }
-}
-
-json_t *gt_settings_to_json(const gt_settings *settings) {
-    json_t *object = json_object();
-    for (int row = 0; row < gt_option_count; row++) {
-        const gt_option *option = &gt_option_table[row];
-        if (belongs(option, 1U << settings->command) &&
-            json_object_set_new(object, option->info.name, value_to_json(option, settings)) != 0) {
-            json_decref(object);
-            return NULL;
-        }
-    }
-    return object;
-}
-
-static bool same_value(const gt_option *option, const char *given, const char *stored) {
-    double x = 0;
-    double y = 0;
+static bool matches_stored(const gt_option *option, const char *given, const char *stored) {
+    /* A kind of policy without a shape, such as "cdt", matches the shape that it was given. */
     if (option->offset == offsetof(gt_settings, policy.spec) && !strchr(given, ':')) {
-        return strncmp(given, stored, strcspn(stored, ":")) == 0; /* a kind, without its shape */
+        return strncmp(given, stored, strcspn(stored, ":")) == 0;
     }
-    return option->type != GT_OPTION_TEXT && gt_parse_number(given, &x) &&
-                   gt_parse_number(stored, &y)
-               ? x == y
-               : strcmp(given, stored) == 0;
+    double given_number = 0;
+    double stored_number = 0;
+    if (option->type != GT_OPTION_TEXT && gt_parse_number(given, &given_number) &&
+        gt_parse_number(stored, &stored_number)) {
+        return given_number == stored_number;
+    }
+    return strcmp(given, stored) == 0;
 }
 
-static gt_status restore(gt_options *options, int row, const json_t *stored, gt_error *error) {
+/* Appends a stored value as it would be written on the command line. */
+static void print_stored(const json_t *stored, gt_text *text) {
+    if (json_is_number(stored)) {
+        gt_text_add_number(text, json_number_value(stored));
+    } else if (json_is_boolean(stored)) {
+        gt_text_add(text, "%s", json_is_true(stored) ? "on" : "off");
+    } else {
+        gt_text_add(text, "%s", json_is_string(stored) ? json_string_value(stored) : "");
+    }
+}
+
+static gt_status restore_row(gt_options *options, int row, const json_t *stored, gt_error *error) {
     const gt_option *option = &gt_option_table[row];
     const char *given = options->given[row];
     gt_text value = {0};
-    if (json_is_number(stored)) {
-        gt_text_add_number(&value, json_number_value(stored));
-    } else if (json_is_boolean(stored)) {
-        gt_text_add(&value, "%s", json_is_true(stored) ? "on" : "off");
-    } else {
-        gt_text_add(&value, "%s", json_is_string(stored) ? json_string_value(stored) : "");
-    }
+    print_stored(stored, &value);
     gt_status status = gt_text_check(&value, error);
-    if (status == GT_OK && given && !same_value(option, given, value.data)) {
+    if (status == GT_OK && given && !matches_stored(option, given, value.data)) {
         status = GT_REFUSE(error,
                            "--%s is \"%s\", but the run was started with \"%s\"; leave it out, or "
                            "start a new run with --init",
-                           spell(option->info.name, '-').text, given, value.data);
-    } else if (status == GT_OK && !json_is_null(stored)) {
-        options->given[row] = NULL; /* or a repeated option would get its values twice */
+                           gt_option_spell(option->info.name, '-').text, given, value.data);
+    }
+    if (status == GT_OK && !json_is_null(stored)) {
+        options->given[row] = NULL; /* Otherwise a repeated option would get its values twice. */
         status = gt_options_set(options, option->info.name, value.data, error);
     }
     gt_text_free(&value);
@@ -354,8 +318,8 @@ gt_status gt_options_restore(gt_options *options, const json_t *stored, gt_error
     for (int row = 0; row < gt_option_count; row++) {
         const gt_option *option = &gt_option_table[row];
         const json_t *value = json_object_get(stored, option->info.name);
-        if (value && belongs(option, options->commands) && !(option->commands & GT_INCIDENTAL)) {
-            GT_TRY(restore(options, row, value, error));
+        if (value && gt_options_has_row(options, row) && affects_result(option)) {
+            GT_TRY(restore_row(options, row, value, error));
         }
     }
     return GT_OK;

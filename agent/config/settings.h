@@ -1,40 +1,21 @@
-/* Options as the library reads them: every one has its value, in its own type. option_table.c
- * says what each means. */
+/* The settings of a command: the value of every option, typed and grouped by topic. The row of each
+ * field in option_table.c gives its flag, its range, its default and its meaning. */
 #ifndef GT_CONFIG_SETTINGS_H
 #define GT_CONFIG_SETTINGS_H
 
 #include "base/arena.h"
 #include "base/json.h"
 #include "base/monitor.h"
+#include "config/options.h"
 
 #include <glasstree/options.h>
 #include <stdint.h>
 
-#define GT_COMMANDS                                                                                \
-    "train|distill|harden|record|eval|predict|export|show|serve|doctor|fit|synth|audit|explain|"   \
-    "report|keygen|completion|study"
-typedef enum {
-    GT_TRAIN,
-    GT_DISTILL,
-    GT_HARDEN,
-    GT_RECORD,
-    GT_EVAL,
-    GT_PREDICT,
-    GT_EXPORT,
-    GT_SHOW,
-    GT_SERVE,
-    GT_DOCTOR,
-    GT_FIT,
-    GT_SYNTH,
-    GT_AUDIT,
-    GT_EXPLAIN,
-    GT_REPORT,
-    GT_KEYGEN,
-    GT_COMPLETION,
-    GT_STUDY
-} gt_command;
+/* A choice is stored as its index in the option's list, or as -1 when it has no value. So each enum
+ * below must keep the order of its list. */
 
-/* A choice is stored as its place in the list, or as -1 when it has no value. */
+/* The inference modes of a soft tree mix all leaves, take the most probable leaf, or follow hard
+ * gates. Without --mode, a model keeps the mode that it was saved with. */
 #define GT_MODES "soft|likeliest|hard"
 typedef enum { GT_MODE_OWN = -1, GT_MODE_SOFT, GT_MODE_LIKELIEST, GT_MODE_HARD } gt_mode;
 #define GT_ACTIVATIONS "tanh|relu"
@@ -53,7 +34,7 @@ enum { GT_VALUE_LOSS_SQUARED, GT_VALUE_LOSS_SMOOTH_L1 };
 enum { GT_UPDATE_ROLLOUT, GT_UPDATE_EPISODE };
 enum { GT_LABELS_AUTO, GT_LABELS_ACTIONS };
 enum { GT_WEIGHTING_NONE, GT_WEIGHTING_VIPER };
-/* The paper's equations 11 to 17. */
+/* These are equations 11 to 17 of the POETREE paper. */
 #define GT_RECURRENCES "softmax|tanh|diagonal|input|diagonal+input|matrix|matrix+input"
 typedef enum {
     GT_RECUR_SOFTMAX,
@@ -76,7 +57,7 @@ enum { GT_IN_STD_UNITS, GT_IN_RAW_UNITS };
 
 /* Where a command writes. */
 typedef struct {
-    const char *path; /* a run folder or a file */
+    const char *path; /* This is a run folder or a file. */
     bool force;
     bool resume;
 } gt_output_settings;
@@ -85,8 +66,8 @@ typedef struct {
 typedef struct {
     const char *id;
     int backend;           /* GT_BACKEND_... */
-    const char *arguments; /* one a line */
-    const char *wrappers;  /* one a line */
+    const char *arguments; /* Each line is one NAME=VALUE. */
+    const char *wrappers;  /* Each line is one MODULE:FUNCTION. */
     int max_episode_steps;
     const char *feature_names;
 } gt_env_settings;
@@ -109,7 +90,7 @@ typedef struct {
     const char *allow;
 } gt_server_settings;
 
-/* Whom to imitate. */
+/* The expert policy to imitate. */
 typedef struct {
     const char *name;
     const char *vecnormalize;
@@ -132,10 +113,10 @@ typedef struct {
     int action_type; /* GT_ACTIONS_... */
     bool previous_action;
     bool sums;
-    bool is_episode_log; /* its columns for rewards and end flags are then no inputs */
+    bool is_episode_log; /* Columns of rewards and done flags are then not features. */
 } gt_table_settings;
 
-/* The shape of a policy, its first parameters, and the penalties on its parameters. */
+/* The shape of a policy, its initial parameters, and the penalties on its parameters. */
 typedef struct {
     const char *spec; /* such as cdt:2+3 */
     const char *init;
@@ -158,7 +139,7 @@ typedef struct {
     int thresholds; /* GT_THRESHOLDS_..., or -1 for none */
 } gt_inference_settings;
 
-/* PPO. */
+/* The hyperparameters of PPO. */
 typedef struct {
     int restarts;
     int envs;
@@ -207,7 +188,7 @@ typedef struct {
     bool anneal;
 } gt_imitation_settings;
 
-/* Training through time, and the growth of a recurrent tree. */
+/* Backpropagation through time, and the growth of a recurrent tree. */
 typedef struct {
     int restarts;
     int minibatch;
@@ -247,7 +228,7 @@ typedef struct {
 /* One visit of one patient, to show or to explain. */
 typedef struct {
     const char *patient;
-    int number; /* from 1 */
+    int number; /* Visits are counted from 1. */
     double prune;
 } gt_visit_settings;
 
@@ -267,7 +248,7 @@ typedef struct {
 /* The grid of a study, and where it runs. */
 typedef struct {
     const char *seeds;
-    const char *vary; /* one a line */
+    const char *vary; /* Each line is one NAME=A,B. */
     const char *shard;
     const char *scheduler;
     double solved;
@@ -310,38 +291,11 @@ typedef struct {
     gt_synth_settings synth;
 } gt_settings;
 
-/* The value that was set for each option, or else its general default. `options` may be NULL, and
- * may belong to another command. */
+/* Gives each setting the value of its option, or else its general default. `options` may be NULL,
+ * or belong to another command. Defaults by task come from gt_defaults_apply(), called before. */
 void gt_settings_read(gt_settings *settings, gt_command command, const gt_options *options);
 
-/* A copy of `options`, which may be NULL, as options of `command`. */
-gt_status gt_options_copy(const gt_options *options, gt_command command, gt_options **copy,
-                          gt_error *error);
-
-/* Sets those of "name=value name=value" that are not set yet. */
-gt_status gt_options_suggest(gt_options *options, const char *pairs, gt_error *error);
-void gt_options_unset(gt_options *options, const char *name);
-
-/* Refuses if one of `names` is set, saying that it needs `need`. */
-gt_status gt_options_forbid(const gt_options *options, const char *const *names, int count,
-                            const char *need, gt_error *error);
-
-/* Every setting of the command under its name. */
+/* Returns every setting of the command under its option's name, as config.json holds them. */
 json_t *gt_settings_to_json(const gt_settings *settings);
-
-/* Sets the options that shape the result as `stored` has them. Refuses if one of them is already
- * set to something else. */
-gt_status gt_options_restore(gt_options *options, const json_t *stored, gt_error *error);
-
-/* A copy of a study's options, which have those of its runs too, and the command of those. */
-gt_status gt_options_clone_study(const gt_options *options, gt_options **copy, gt_command *command,
-                                 gt_error *error);
-
-/* Whether that row of the table is one of these options. */
-bool gt_options_has_row(const gt_options *options, int row);
-
-/* The options that were set, as text. Those that do not shape the result are left out unless `all`.
- */
-json_t *gt_options_given(const gt_options *options, bool all);
 
 #endif

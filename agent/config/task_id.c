@@ -3,51 +3,70 @@
 #include <ctype.h>
 #include <string.h>
 
-static const char WORD[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
+static const char NAME_CHARACTERS[] =
+    "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
 
-static void add_separator(gt_text *full) {
-    gt_text_add(full, "%c", full->data && strchr(full->data, '?') ? '&' : '?');
+/* An argument keeps these, letters and digits. Every other byte is percent-encoded. */
+static const char UNESCAPED_PUNCTUATION[] = "_=.,+-/[]()";
+
+static int line_length(const char *line) {
+    return (int)strcspn(line, "\n");
 }
 
-/* Whether `list`, which may be NULL, has that item between any of `marks`. */
-static bool lists(const char *list, const char *marks, const char *item, size_t length) {
-    for (const char *at = list; at && *at; at += strspn(at, marks)) {
-        const size_t own = strcspn(at, marks);
-        if (own == length && strncmp(at, item, length) == 0) {
+static const char *next_line(const char *line) {
+    const char *end = line + line_length(line);
+    return *end ? end + 1 : end;
+}
+
+/* Returns whether the first `length` bytes of `item` are an item of `list`, which may be NULL. */
+static bool list_contains(const char *list, const char *separators, const char *item,
+                          size_t length) {
+    while (list && *list) {
+        const size_t listed_length = strcspn(list, separators);
+        if (listed_length == length && strncmp(list, item, length) == 0) {
             return true;
         }
-        at += own;
+        list += listed_length;
+        list += strspn(list, separators);
     }
     return false;
 }
 
-/* An id that has the wrapper already does not get it twice. */
-static gt_status add_wrapper(const char *id, const char *name, int length, gt_text *full,
-                             gt_error *error) {
-    const int module = (int)strcspn(name, ":");
-    if (module == 0 || module + 1 >= length || (int)strcspn(name, "?&@, ") < length) {
-        return GT_REFUSE(error, "--wrapper is \"%.*s\", but must look like module:function", length,
-                         name);
+/* As in a URL, '?' comes before the first item and '&' before the others. */
+static void add_separator(gt_text *full) {
+    gt_text_add(full, "%c", full->data && strchr(full->data, '?') ? '&' : '?');
+}
+
+static gt_status add_argument(const char *line, gt_text *full, gt_error *error) {
+    const int length = line_length(line);
+    const size_t name_length = strspn(line, NAME_CHARACTERS);
+    if (name_length == 0 || line[name_length] != '=') {
+        return GT_REFUSE(error, "--env-arg is \"%.*s\", but must look like NAME=VALUE", length,
+                         line);
     }
-    if (!lists(strchr(id, '@'), "&@", name, (size_t)length)) {
-        add_separator(full);
-        gt_text_add(full, "@%.*s", length, name);
+    add_separator(full);
+    for (int i = 0; i < length; i++) {
+        const unsigned char byte = (unsigned char)line[i];
+        if ((byte < 0x80 && isalnum(byte)) || strchr(UNESCAPED_PUNCTUATION, byte)) {
+            gt_text_add(full, "%c", byte);
+        } else {
+            gt_text_add(full, "%%%02X", byte);
+        }
     }
     return GT_OK;
 }
 
-static gt_status add_argument(const char *pair, int length, gt_text *full, gt_error *error) {
-    const size_t name = strspn(pair, WORD);
-    if (name == 0 || pair[name] != '=') {
-        return GT_REFUSE(error, "--env-arg is \"%.*s\", but must look like NAME=VALUE", length,
-                         pair);
+/* An id that has the wrapper already does not get it twice. */
+static gt_status add_wrapper(const char *id, const char *line, gt_text *full, gt_error *error) {
+    const int length = line_length(line);
+    const int module_length = (int)strcspn(line, ":");
+    if (module_length == 0 || module_length + 1 >= length || (int)strcspn(line, "?&@, ") < length) {
+        return GT_REFUSE(error, "--wrapper is \"%.*s\", but must look like module:function", length,
+                         line);
     }
-    add_separator(full);
-    for (int i = 0; i < length; i++) {
-        const unsigned char byte = (unsigned char)pair[i];
-        gt_text_add(full,
-                    (byte < 128 && isalnum(byte)) || strchr("_=.,+-/[]()", byte) ? "%c" : "%%%02X",
-                    byte);
+    if (!list_contains(strchr(id, '@'), "&@", line, (size_t)length)) {
+        add_separator(full);
+        gt_text_add(full, "@%.*s", length, line);
     }
     return GT_OK;
 }
@@ -55,13 +74,11 @@ static gt_status add_argument(const char *pair, int length, gt_text *full, gt_er
 gt_status gt_task_id_build(const char *id, const gt_env_settings *settings, gt_text *full,
                            gt_error *error) {
     gt_text_add(full, "%s", id);
-    for (int kind = 0; kind < 2; kind++) {
-        for (const char *at = kind ? settings->wrappers : settings->arguments; at && *at;) {
-            const int length = (int)strcspn(at, "\n");
-            GT_TRY(kind ? add_wrapper(id, at, length, full, error)
-                        : add_argument(at, length, full, error));
-            at += length + (at[length] != '\0');
-        }
+    for (const char *line = settings->arguments; line && *line; line = next_line(line)) {
+        GT_TRY(add_argument(line, full, error));
+    }
+    for (const char *line = settings->wrappers; line && *line; line = next_line(line)) {
+        GT_TRY(add_wrapper(id, line, full, error));
     }
     if (settings->max_episode_steps > 0) {
         add_separator(full);
@@ -75,51 +92,69 @@ bool gt_task_id_is(const char *id, const char *plain) {
            !strchr(id, '@');
 }
 
+/* Returns the name of the next wrapper in `rest`, which ends at '&' or the NUL, or else NULL. */
+static const char *next_wrapper(const char *rest) {
+    const char *mark = strchr(rest, '@');
+    return mark ? mark + 1 : NULL;
+}
+
 void gt_task_id_imports(const char *id, gt_text *list) {
     const char *colon = memrchr(id, ':', strcspn(id, "?"));
     gt_text_add(list, "%.*s,", colon ? (int)(colon - id) : 0, id);
-    for (const char *at = id; (at = strchr(at, '@')); at++) {
-        gt_text_add(list, "%.*s,", (int)strcspn(at + 1, "&"), at + 1);
+    for (const char *wrapper = next_wrapper(id); wrapper; wrapper = next_wrapper(wrapper)) {
+        gt_text_add(list, "%.*s,", (int)strcspn(wrapper, "&"), wrapper);
     }
 }
 
-/* The user may leave out the version and the arguments. A colon after the version would make it
- * another module's task. */
-static bool abridges(const char *named, const char *own) {
-    const size_t length = strlen(named);
-    return own && strncmp(own, named, length) == 0 &&
-           (own[length] == '?' ||
-            (strncmp(own + length, "-v", 2) == 0 && isdigit((unsigned char)own[length + 2]))) &&
-           own[length + strcspn(own + length, ":?")] != ':';
+/* Returns whether `given` is `model_id` without its version or its arguments. */
+static bool is_short_for(const char *given, const char *model_id) {
+    if (!model_id || strncmp(model_id, given, strlen(given)) != 0) {
+        return false;
+    }
+    const char *rest = model_id + strlen(given);
+    const bool is_version = strncmp(rest, "-v", 2) == 0 && isdigit((unsigned char)rest[2]);
+    /* With a colon after the version, all before it would be the name of a module to import. */
+    const bool is_module = rest[strcspn(rest, ":?")] == ':';
+    return (*rest == '?' || is_version) && !is_module;
 }
 
-gt_status gt_task_id_choose(const char *own, const gt_options *options, const char **id,
-                            gt_error *error) {
-    const char *named = gt_options_get(options, "env");
-    if (named && !abridges(named, own)) {
-        *id = named;
-        return GT_OK;
-    }
-    if (!named && (!own || *own == '<')) {
-        return GT_REFUSE(error, "the model %s; add --env, or a table as --data",
-                         own ? "is for a task that a Python program made" : "names no task");
-    }
-    const int plain = (int)strcspn(own, "?");
-    bool trusted = named || !memchr(own, ':', (size_t)plain);
+/* Opening a model's task must import no code that the user has not named in --env or --wrapper. */
+static gt_status check_imports_are_trusted(const char *model_id, const gt_options *options,
+                                           gt_error *error) {
+    const int plain_length = (int)strcspn(model_id, "?");
+    const bool has_module = memchr(model_id, ':', (size_t)plain_length) != NULL;
+    bool is_trusted = !has_module || gt_options_get(options, "env");
     char flags[1024];
-    gt_format(flags, sizeof flags, "--env %.*s", plain, own);
-    for (const char *at = own; (at = strchr(at, '@')); at++) {
-        const size_t length = strcspn(at + 1, "&");
+    gt_format(flags, sizeof flags, "--env %.*s", plain_length, model_id);
+    for (const char *wrapper = next_wrapper(model_id); wrapper; wrapper = next_wrapper(wrapper)) {
+        const size_t length = strcspn(wrapper, "&");
+        if (!list_contains(gt_options_get(options, "wrapper"), "\n", wrapper, length)) {
+            is_trusted = false;
+        }
         const size_t used = strlen(flags);
-        trusted &= lists(gt_options_get(options, "wrapper"), "\n", at + 1, length);
-        gt_format(flags + used, sizeof flags - used, " --wrapper %.*s", (int)length, at + 1);
+        gt_format(flags + used, sizeof flags - used, " --wrapper %.*s", (int)length, wrapper);
     }
-    if (!trusted) {
+    if (!is_trusted) {
         return GT_REFUSE(error,
                          "the model names the task %s, which imports a module and so runs its "
                          "code; if you trust it, add %s",
-                         own, flags);
+                         model_id, flags);
     }
-    *id = own;
+    return GT_OK;
+}
+
+gt_status gt_task_id_choose(const char *model_id, const gt_options *options, const char **id,
+                            gt_error *error) {
+    const char *given = gt_options_get(options, "env");
+    if (given && !is_short_for(given, model_id)) {
+        *id = given;
+        return GT_OK;
+    }
+    if (!given && (!model_id || *model_id == '<')) {
+        return GT_REFUSE(error, "the model %s; add --env, or a table as --data",
+                         model_id ? "is for a task that a Python program made" : "names no task");
+    }
+    GT_TRY(check_imports_are_trusted(model_id, options, error));
+    *id = model_id;
     return GT_OK;
 }

@@ -15,6 +15,7 @@ typedef struct gt_option_info {
     const char *fallback; /* the default, which an environment or a preset may override */
     const char *help;
     const char *group; /* the heading that it is listed under */
+    bool common;       /* whether the command's short --help lists it */
 } gt_option_info;
 
 /* The progress of a long call. The library owns it, and later releases may append fields. */

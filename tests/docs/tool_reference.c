@@ -7,16 +7,20 @@
 
 static void print_replacing(const char *text, char from, const char *to) {
     for (; *text; text++) {
-        fputs(*text == from ? to : (char[]){*text, '\0'}, stdout);
+        if (*text == from) {
+            fputs(to, stdout);
+        } else {
+            putchar(*text);
+        }
     }
 }
 
 static void print_commands(unsigned commands) {
-    const char *before = "";
+    const char *separator = "";
     for (int command = 0; command <= GT_STUDY; command++) {
-        if (commands >> command & 1U) {
-            printf("%s%s", before, gt_choice_word(GT_COMMANDS, command).text);
-            before = ", ";
+        if (commands & gt_command_bit((gt_command)command)) {
+            printf("%s%s", separator, gt_choice_word(GT_COMMANDS, command).text);
+            separator = ", ";
         }
     }
 }
@@ -25,40 +29,64 @@ static void print_option(const gt_option *option) {
     const gt_option_info *info = &option->info;
     printf("| `--");
     print_replacing(info->name, '_', "-");
-    printf("%s", info->value ? " " : "");
-    print_replacing(info->value ? info->value : "", '|', "\\|");
+    if (info->value) {
+        printf(" ");
+        print_replacing(info->value, '|', "\\|"); /* A bare bar would end the table's cell. */
+    }
     printf("` | ");
     print_commands(option->commands);
     printf(" | %s | %s |\n", info->value && info->fallback ? info->fallback : "", info->help);
 }
 
-int main(void) {
-    printf(
-        "# Options\n\n"
-        "`tests/docs/tool_reference.c` prints this page from the tables that the program uses.\n\n"
-        "Write `--name value` or `--name=value`. `-o` is short for `--out`. `--json` prints the "
-        "result as JSON,\nand `--quiet` hides the progress. A count may be written as `3e6`.\n");
+static void print_options(void) {
     const char *group = "";
     for (int row = 0; row < gt_option_count; row++) {
-        if (strcmp(group, gt_option_table[row].info.group) != 0) {
-            group = gt_option_table[row].info.group;
+        const gt_option *option = &gt_option_table[row];
+        if (strcmp(group, option->info.group) != 0) {
+            group = option->info.group;
             printf("\n## %s\n\n| Option | Commands | Default | Meaning |\n|---|---|---|---|\n",
                    group);
         }
-        print_option(&gt_option_table[row]);
+        print_option(option);
     }
+}
+
+static void print_default(const gt_default *row) {
+    printf("| ");
+    print_commands(row->commands);
+    if (row->goal) {
+        printf(", goal %s", row->goal);
+    }
+    if (row->stable_only) {
+        printf(", stable");
+    }
+    printf(" | %s", row->preset == GT_PRESET_PAPER ? "paper" : "default");
+    printf(" | %s", row->task ? row->task : "any");
+    if (row->native_only) {
+        printf(", native");
+    }
+    printf(" | %s | `%s` |\n", row->policy ? row->policy : "any", row->settings);
+}
+
+static void print_defaults(void) {
     printf("\n## Defaults by task\n\n"
-           "For an option that you do not set, the first row that fits and names it replaces the "
-           "default above.\n\n| Command | Preset | Task | Policy | Settings "
-           "|\n|---|---|---|---|---|\n");
+           "If you do not set an option, the first matching row that names it replaces the "
+           "default above.\n\n"
+           "| Command | Preset | Task | Policy | Settings |\n|---|---|---|---|---|\n");
     for (int index = 0; index < gt_default_count; index++) {
-        const gt_default *row = &gt_default_table[index];
-        printf("| ");
-        print_commands(row->commands);
-        printf("%s%s%s | %s | %s%s | %s | `%s` |\n", row->goal ? ", goal " : "",
-               row->goal ? row->goal : "", row->stable ? ", stable" : "",
-               row->preset == GT_PRESET_PAPER ? "paper" : "default", row->task ? row->task : "any",
-               row->native ? ", native" : "", row->family ? row->family : "any", row->settings);
+        print_default(&gt_default_table[index]);
     }
+}
+
+int main(void) {
+    printf(
+        "# Options\n\n"
+        "`glasstree COMMAND --help` shows a command's common options, and `--help-all` shows all "
+        "of them.\n"
+        "`tests/docs/tool_reference.c` prints this page from the tables that the program uses.\n\n"
+        "Write `--name value` or `--name=value`. `-o` is short for `--out`. `--json` prints the "
+        "result as JSON,\nand `--quiet` hides the progress. A count may be written as `3e6`.\n");
+    print_options();
+    print_defaults();
     return 0;
 }

@@ -1,0 +1,43 @@
+/* The library's side of gt_options, which holds the options that were set, as text. settings.h
+ * turns them into typed values. */
+#ifndef GT_CONFIG_OPTIONS_H
+#define GT_CONFIG_OPTIONS_H
+
+#include "base/json.h"
+#include "base/monitor.h"
+#include "config/command.h"
+
+#include <glasstree/options.h>
+
+/* Creates options for `command`, with those values of `options` that it takes. `options` may be
+ * NULL, or belong to another command. */
+gt_status gt_options_copy(const gt_options *options, gt_command command, gt_options **copy,
+                          gt_error *error);
+
+/* Copies the options of a study, which include those of its runs, and tells the runs' command. */
+gt_status gt_options_clone_study(const gt_options *options, gt_options **copy, gt_command *command,
+                                 gt_error *error);
+
+/* Sets each option in `pairs`, such as "epochs=3 clip=0.1", unless it is already set. */
+gt_status gt_options_suggest(gt_options *options, const char *pairs, gt_error *error);
+void gt_options_unset(gt_options *options, const char *name);
+
+/* Refuses if one of `names` is set, with a message that it needs `need`. */
+gt_status gt_options_forbid(const gt_options *options, const char *const *names, int count,
+                            const char *need, gt_error *error);
+
+/* Prepares to resume a run by setting the options that affect its result from `stored`, which is
+ * what gt_settings_to_json() returned. Refuses if one of them is already set to another value. */
+gt_status gt_options_restore(gt_options *options, const json_t *stored, gt_error *error);
+
+/* Returns whether that row of gt_option_table applies to these options. */
+bool gt_options_has_row(const gt_options *options, int row);
+
+/* Returns the options that were set, as an object of strings. Those that do not affect the result
+ * are left out unless `all` is true. */
+json_t *gt_options_given(const gt_options *options, bool all);
+
+/* Returns what gt_options_on_progress() set. */
+gt_progress_listener gt_options_listener(const gt_options *options);
+
+#endif
