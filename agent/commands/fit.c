@@ -2,10 +2,10 @@
 #include "commands/fit.h"
 
 #include "base/result.h"
+#include "clinical/harden_visits.h"
 #include "clinical/inputs.h"
 #include "clinical/scorecard.h"
 #include "export/diagram.h"
-#include "harden/machine/search.h"
 #include "policy/rules_policy.h"
 #include "policy/spec.h"
 #include "rules/header.h"

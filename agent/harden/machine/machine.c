@@ -3,124 +3,182 @@
 #include "base/floats.h"
 #include "data/arguments.h"
 #include "policy/rules_file.h"
-#include "rules/parse.h"
-#include "rules/rules.h"
+#include "rules/builder.h"
 
-enum { MOST_PLACES = 4 };
+#include <string.h>
+
+/* The significant digits that a leaf keeps, and the decimal places that a probability may take. */
+enum { ACTION_DIGITS = 4, PROBABILITY_DIGITS = 2, PROBABILITY_PLACES = 4 };
+
+/* The state is the first argument of the rules. */
+enum { STATE_VARIABLE = 0 };
+
+int gt_machine_find_leaf(const gt_machine *machine, const double *thresholds, int state,
+                         const double *inputs) {
+    int index = 0;
+    while (machine->nodes[index].is_gate) {
+        const gt_machine_node *gate = &machine->nodes[index];
+        const bool fails = gate->feature == GT_STATE_FEATURE
+                               ? state != gate->bin
+                               : inputs[gate->feature - GT_FIRST_INPUT_FEATURE] > thresholds[index];
+        index = fails ? gate->children[1] : gate->children[0];
+    }
+    return index;
+}
 
 typedef struct {
     const gt_machine *machine;
     const double *thresholds, *values;
     const gt_model *like;
-    gt_arena arena;
-    gt_text text;
     gt_arguments arguments;
-} scribe;
+    gt_rules_builder builder;
+} rules_emitter;
 
-/* Two digits at least, and the greatest takes up the rest. */
-static void write_probabilities(gt_text *text, const double *exact, int count) {
-    const int greatest = gt_argmax(exact, count);
-    const double unit = pow(10, MOST_PLACES);
-    double rounded[GT_MAX_ACTIONS];
-    rounded[greatest] = unit;
+/* No probability is rounded to 0, and the largest takes what makes the sum 1. */
+static void emit_probabilities(gt_rules_builder *builder, const double *exact, int count) {
+    const int largest = gt_argmax(exact, count);
+    const double whole = pow(10, PROBABILITY_PLACES);
+    double parts[GT_MAX_ACTIONS];
+    parts[largest] = whole;
     for (int k = 0; k < count; k++) {
-        if (k != greatest) {
-            rounded[k] = fmax(1, round(gt_to_digits(exact[k], 2) * unit));
-            rounded[greatest] -= rounded[k];
+        if (k != largest) {
+            parts[k] = fmax(1, round(gt_to_digits(exact[k], PROBABILITY_DIGITS) * whole));
+            parts[largest] -= parts[k];
         }
     }
     for (int k = 0; k < count; k++) {
-        gt_text_add(text, "%s", k ? ", " : "");
-        gt_text_add_number(text, rounded[k] / unit);
+        gt_builder_number(builder, parts[k] / whole);
     }
 }
 
-static int size_of(const gt_machine *machine, int node) {
-    const gt_machine_node *own = &machine->nodes[node];
-    return own->is_gate ? size_of(machine, own->children[0]) + size_of(machine, own->children[1])
-                        : 1;
+static void emit_leaf(rules_emitter *emitter, int leaf) {
+    const gt_spaces *spaces = &emitter->like->spaces;
+    gt_rules_builder *builder = &emitter->builder;
+    const int next_state = emitter->machine->nodes[leaf].next_state;
+    if (spaces->continuous) {
+        gt_builder_number(builder, gt_to_digits(emitter->values[leaf], ACTION_DIGITS));
+        gt_builder_return_values(builder, GT_RETURNS_EXPRESSIONS, next_state);
+    } else {
+        emit_probabilities(builder, &emitter->values[leaf * spaces->action_count],
+                           spaces->action_count);
+        gt_builder_return_values(builder, GT_RETURNS_DISTRIBUTION, next_state);
+    }
 }
 
-/* Returns the child that the written test leads to. The smaller comes first, to read as elif. */
-static int write_test(scribe *state, int node) {
-    const gt_machine_node *own = &state->machine->nodes[node];
-    const int smaller =
-        size_of(state->machine, own->children[1]) <= size_of(state->machine, own->children[0]);
-    if (own->feature == 0) {
-        gt_text_add(&state->text, "state == %d", own->bin);
-        return 0;
-    }
-    const gt_input input = state->like->schema->inputs[own->feature - 1];
-    const char *name = state->arguments.of_input[own->feature - 1];
-    const bool is_previous = input.kind == GT_INPUT_VALUE && input.column == GT_ACTION_COLUMN;
-    if (input.level != GT_NUMERIC) {
-        gt_text_add(&state->text, "%s == %d", name, input.level);
+static int count_leaves(const gt_machine *machine, int index) {
+    const gt_machine_node *node = &machine->nodes[index];
+    if (!node->is_gate) {
         return 1;
     }
-    if (input.kind == GT_INPUT_MISSING || (is_previous && !state->like->spaces.continuous)) {
-        gt_text_add(&state->text, "%s == %d", name, smaller);
-        return smaller;
-    }
-    gt_text_add(&state->text, "%s %s ", name, smaller ? ">" : "<=");
-    gt_text_add_number(&state->text, state->thresholds[node]);
-    return smaller;
+    return count_leaves(machine, node->children[0]) + count_leaves(machine, node->children[1]);
 }
 
-static void write_node(scribe *state, int node, int indent) {
-    const gt_machine_node *nodes = state->machine->nodes;
-    const gt_spaces *spaces = &state->like->spaces;
-    gt_text *text = &state->text;
-    for (const char *word = "if"; nodes[node].is_gate; word = "elif") {
-        gt_text_add(text, "%*s%s ", indent, "", word);
-        const int first = write_test(state, node);
-        gt_text_add(text, ":\n");
-        write_node(state, nodes[node].children[first], indent + 1);
-        node = nodes[node].children[!first];
-        if (!nodes[node].is_gate) {
-            gt_text_add(text, "%*selse:\n", indent++, "");
+/* The indicators of one category share a variable. */
+static int variable_of_input(const gt_arguments *arguments, int input) {
+    int argument = 0;
+    while (strcmp(arguments->names[argument], arguments->of_input[input]) != 0) {
+        argument++;
+    }
+    return STATE_VARIABLE + 1 + argument;
+}
+
+/* Whether a numeric input is only ever 0 or 1. */
+static bool is_binary(const gt_model *model, gt_input input) {
+    const bool is_previous_action =
+        input.kind == GT_INPUT_VALUE && input.column == GT_ACTION_COLUMN;
+    return input.kind == GT_INPUT_MISSING || (is_previous_action && !model->spaces.continuous);
+}
+
+/* Returns which child, 0 or 1, the emitted condition leads to. Where the condition can be turned
+ * round, that is the smaller child, so that the larger one reads as an `elif`. */
+static int emit_condition(rules_emitter *emitter, int index) {
+    const gt_machine *machine = emitter->machine;
+    const gt_machine_node *gate = &machine->nodes[index];
+    gt_rules_builder *builder = &emitter->builder;
+    if (gate->feature == GT_STATE_FEATURE) {
+        gt_builder_threshold(builder, STATE_VARIABLE, GT_EQUAL, gate->bin);
+        return 0;
+    }
+    const int input_index = gate->feature - GT_FIRST_INPUT_FEATURE;
+    const gt_input input = emitter->like->schema->inputs[input_index];
+    const int variable = variable_of_input(&emitter->arguments, input_index);
+    if (input.level != GT_NUMERIC) {
+        gt_builder_threshold(builder, variable, GT_EQUAL, input.level);
+        return 1;
+    }
+    const bool is_above_first =
+        count_leaves(machine, gate->children[1]) <= count_leaves(machine, gate->children[0]);
+    if (is_binary(emitter->like, input)) {
+        gt_builder_threshold(builder, variable, GT_EQUAL, is_above_first ? 1 : 0);
+    } else {
+        gt_builder_threshold(builder, variable, is_above_first ? GT_ABOVE : GT_AT_MOST,
+                             emitter->thresholds[index]);
+    }
+    return is_above_first ? 1 : 0;
+}
+
+static void emit_subtree(rules_emitter *emitter, int index) {
+    const gt_machine_node *node = &emitter->machine->nodes[index];
+    if (!node->is_gate) {
+        emit_leaf(emitter, index);
+        return;
+    }
+    const int first = emit_condition(emitter, index);
+    const int statement = gt_builder_if(&emitter->builder);
+    emit_subtree(emitter, node->children[first]);
+    gt_builder_else(&emitter->builder, statement);
+    emit_subtree(emitter, node->children[1 - first]);
+    gt_builder_end_if(&emitter->builder, statement);
+}
+
+/* Declares the state, and the inputs that some gate tests. */
+static gt_status emit_arguments(rules_emitter *emitter, gt_arena *arena, gt_error *error) {
+    bool is_tested[GT_FIRST_INPUT_FEATURE + GT_MAX_OBSERVATIONS] = {false};
+    for (int index = 0; index < emitter->machine->count; index++) {
+        const gt_machine_node *node = &emitter->machine->nodes[index];
+        if (node->is_gate) {
+            is_tested[node->feature] = true;
         }
     }
-    gt_text_add(text, "%*sreturn (", indent, "");
-    if (spaces->continuous) {
-        gt_text_add_number(text, gt_to_digits(state->values[node], 4));
-    } else {
-        write_probabilities(text, &state->values[node * spaces->action_count],
-                            spaces->action_count);
+    GT_TRY(gt_arguments_list(&emitter->arguments, emitter->like->schema,
+                             &is_tested[GT_FIRST_INPUT_FEATURE], arena, error));
+    gt_builder_argument(&emitter->builder, "state");
+    for (int i = 0; i < emitter->arguments.schema.input_count; i++) {
+        gt_builder_argument(&emitter->builder, emitter->arguments.names[i]);
     }
-    gt_text_add(text, ",), %d\n", nodes[node].next);
+    return GT_OK;
 }
 
-static gt_status build(scribe *state, gt_model **model, gt_error *error) {
-    gt_arena *arena = &state->arena;
-    gt_schema *schema = &state->arguments.schema;
-    bool used[1 + GT_MAX_OBSERVATIONS] = {false};
-    for (int node = 0; node < state->machine->count; node++) {
-        used[state->machine->nodes[node].feature] |= state->machine->nodes[node].is_gate;
-    }
-    const char **names = GT_NEW(arena, const char *, state->like->schema->input_count);
-    GT_TRY(gt_arguments_list(&state->arguments, state->like->schema, used + 1, arena, error));
-    gt_text_add(&state->text, "def policy(state");
+static gt_status emit_model(rules_emitter *emitter, gt_arena *arena, gt_model **model,
+                            gt_error *error) {
+    GT_TRY(emit_arguments(emitter, arena, error));
+    emit_subtree(emitter, 0);
+    gt_rules *rules = NULL;
+    GT_TRY(gt_builder_finish(&emitter->builder, &rules, error));
+
+    gt_schema *schema = &emitter->arguments.schema;
+    const char **names = GT_NEW(arena, const char *, schema->input_count);
+    GT_TRY(gt_arena_check(arena, error));
     for (int i = 0; i < schema->input_count; i++) {
         names[i] = gt_input_name(schema, NULL, schema->inputs[i], NULL, arena);
-        gt_text_add(&state->text, ", %s", state->arguments.names[i]);
     }
-    gt_text_add(&state->text, "):\n");
-    write_node(state, 0, 1);
-    GT_TRY(gt_text_check(&state->text, error));
-    gt_rules *rules = NULL;
-    GT_TRY(gt_rules_parse(state->text.data, "the machine as rules", arena, &rules, error));
-    gt_model like = {.spaces = state->like->spaces, .schema = schema};
-    like.spaces.observation_count = schema->input_count;
-    like.spaces.observation_names = names;
-    return gt_rules_to_model(rules, &like, model, error);
+    GT_TRY(gt_arena_check(arena, error));
+    gt_model narrowed = {.spaces = emitter->like->spaces, .schema = schema};
+    narrowed.spaces.observation_count = schema->input_count;
+    narrowed.spaces.observation_names = names;
+    return gt_rules_to_model(rules, &narrowed, model, error);
 }
 
 gt_status gt_machine_to_model(const gt_machine *machine, const double *thresholds,
                               const double *values, const gt_model *like, gt_model **model,
                               gt_error *error) {
-    scribe state = {machine, thresholds, values, like};
-    const gt_status status = build(&state, model, error);
-    gt_text_free(&state.text);
-    gt_arena_free(&state.arena);
+    gt_arena arena = {0};
+    rules_emitter emitter = {.machine = machine,
+                             .thresholds = thresholds,
+                             .values = values,
+                             .like = like,
+                             .builder = gt_builder_start(&arena)};
+    const gt_status status = emit_model(&emitter, &arena, model, error);
+    gt_arena_free(&arena);
     return status;
 }

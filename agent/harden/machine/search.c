@@ -1,93 +1,90 @@
 #include "harden/machine/search.h"
 
 #include "base/threads.h"
-#include "harden/machine/workspace.h"
+#include "harden/machine/edit.h"
+#include "harden/machine/grow.h"
+#include "harden/machine/moves.h"
 
-#include <string.h>
+/* Growth may go this far past the limit on conditions, and ends after this many poor steps. */
+enum { SPARE_CONDITIONS = 3 };
+enum { REFINEMENT_PASSES = 3 };
 
-/* The search reads this many visits, and the leaves count all. */
-enum { SEARCHED_VISITS = 40000, SPARE_CONDITIONS = 3, SETTLING_PASSES = 3 };
-/* In log-likelihood, at a --tolerance of 1. It is about what the best of the noise gains. */
-static const double PRICE = 4;
-/* The share of it that the recorded actions must pay by themselves. */
-static const double RECORDED_PRICE = 0.25;
-static const float BANNED_SHARE = 0.3F;
-/* A leaf's count starts from this many visits of what the soft model predicts there. */
-static const double PRIOR = 20;
+/* The log-likelihood that a condition must gain, at a --tolerance of 1. It is about what the best
+ * split gains on pure noise. */
+static const double CONDITION_PENALTY = 4;
+/* The share of that penalty that a condition must gain on the recorded actions alone. */
+static const double RECORDED_PENALTY_SHARE = 0.25;
+/* The chance that a round may not grow on a given input, which makes the rounds differ. */
+static const float BAN_PROBABILITY = 0.3F;
+/* It keeps the log-likelihood of a continuous action finite. */
+static const double MIN_NOISE_VARIANCE = 1e-3;
 
 typedef struct {
-    const gt_model *soft;
-    const gt_settings *settings;
+    const gt_sequence_dataset *sequences;
+    const gt_harden_settings *settings;
     gt_random random;
     gt_monitor *monitor;
     gt_arena arena;
-    gt_follower follower;
-    gt_binned_dataset evidence;
-    float *recorded;      /* as the targets, without the soft model where the action is known */
-    gt_machine *machines; /* [refit_starts] */
-    double *merits;
-} search;
+    gt_binned_dataset dataset;
+    gt_machine *machines; /* [refit_starts]: the best of each restart */
+    double *objectives;   /* [refit_starts] */
+} machine_search;
 
-static void add_targets(search *own, int at, const gt_visit *visit, const double *predicted,
-                        gt_moments *misses) {
-    gt_binned_dataset *evidence = &own->evidence;
-    const double action = visit->cells[0];
-    const double blend = isnan(action) ? 1 : own->settings->harden.blend;
-    for (int k = 0; k < evidence->outputs; k++) {
-        const double taken = isnan(action) ? 0 : evidence->continuous ? action : action == k;
-        double target = blend * predicted[k] + (1 - blend) * taken;
-        double recorded = isnan(action) ? target : taken;
-        if (evidence->continuous) { /* as the model scales it, so that a float keeps its digits */
-            const int place = own->soft->policy->inputs;
-            target = (target - own->soft->mean[place]) / own->soft->scale[place];
-            recorded = (recorded - own->soft->mean[place]) / own->soft->scale[place];
-            gt_moments_add(misses,
-                           isnan(action) ? 0 : (action - predicted[k]) / own->soft->scale[place]);
-        }
-        evidence->targets[at * evidence->outputs + k] = (float)target;
-        own->recorded[at * evidence->outputs + k] = (float)recorded;
-        evidence->mean[k] += target / evidence->count;
+static void set_targets(gt_binned_dataset *dataset, const double *targets) {
+    for (int i = 0; i < dataset->step_count * dataset->output_count; i++) {
+        dataset->targets[i] = (float)targets[i];
     }
 }
 
-static gt_status gather(search *own, gt_patients patients, gt_error *error) {
-    const gt_visits *visits = own->follower.visits;
-    const size_t count = (size_t)gt_patients_visits(visits, patients);
-    const size_t features = 1 + (size_t)own->soft->policy->inputs;
-    const int outputs = own->soft->policy->outputs;
-    gt_binned_dataset *evidence = &own->evidence;
-    *evidence = (gt_binned_dataset){(int)count,
-                                    (int)features,
-                                    outputs,
-                                    own->soft->spaces.continuous,
-                                    .first = GT_NEW(&own->arena, bool, count),
-                                    .bins = GT_NEW(&own->arena, uint8_t, count * features),
-                                    .targets = GT_NEW(&own->arena, float, count *(size_t)outputs),
-                                    .cuts = GT_NEW(&own->arena, gt_cuts, features),
-                                    .mean = GT_NEW(&own->arena, double, outputs),
-                                    .price = PRICE * own->settings->harden.tolerance};
-    own->recorded = GT_NEW(&own->arena, float, count *(size_t)outputs);
-    double *columns = GT_NEW(&own->arena, double, count *features); /* the first is for sorting */
-    GT_TRY(gt_arena_check(&own->arena, error));
-    gt_moments misses = {0};
-    for (int i = 0, at = 0; i < patients.count; i++) {
-        const gt_visit *visit = &visits->visits[visits->starts[patients.at[i]]];
-        for (int left = gt_visit_count(visits, patients.at[i]); left > 0; left--, visit++, at++) {
-            add_targets(own, at, visit, gt_follow(&own->follower, visit), &misses);
-            evidence->first[at] = visit->first;
-            for (size_t feature = 1; feature < features; feature++) {
-                columns[feature * count + (size_t)at] = own->follower.inputs[feature - 1];
-            }
+/* Finds the cuts of one input, and the bin of each step. sorted: [step_count], scratch */
+static void bin_input(const gt_sequence_dataset *sequences, int input, double *sorted,
+                      gt_binned_dataset *dataset) {
+    const size_t steps = (size_t)sequences->step_count;
+    const size_t stride = (size_t)sequences->input_count;
+    const size_t feature = GT_FIRST_INPUT_FEATURE + (size_t)input;
+    const double *values = &sequences->inputs[input];
+    gt_cuts *cuts = &dataset->cuts[feature];
+    for (size_t step = 0; step < steps; step++) {
+        sorted[step] = values[step * stride];
+    }
+    gt_cuts_find(cuts, sorted, sequences->step_count, GT_MOST_CUTS);
+    for (size_t step = 0; step < steps; step++) {
+        dataset->bins[step * (size_t)dataset->feature_count + feature] =
+            (uint8_t)gt_cuts_bin(cuts, values[step * stride]);
+    }
+}
+
+static gt_status bin_dataset(machine_search *search, gt_error *error) {
+    const gt_sequence_dataset *sequences = search->sequences;
+    gt_arena *arena = &search->arena;
+    const int steps = sequences->step_count;
+    const int features = GT_FIRST_INPUT_FEATURE + sequences->input_count;
+    const int outputs = sequences->output_count;
+    gt_binned_dataset *dataset = &search->dataset;
+    *dataset = (gt_binned_dataset){
+        .step_count = steps,
+        .feature_count = features,
+        .output_count = outputs,
+        .continuous = sequences->continuous,
+        .episode_starts = sequences->episode_starts,
+        .bins = GT_NEW(arena, uint8_t, (size_t)steps * (size_t)features),
+        .targets = GT_NEW(arena, float, (size_t)steps *(size_t)outputs),
+        .cuts = GT_NEW(arena, gt_cuts, features),
+        .mean_target = GT_NEW(arena, double, outputs),
+        .noise_variance = fmax(MIN_NOISE_VARIANCE, sequences->noise_variance),
+        .condition_penalty = CONDITION_PENALTY * search->settings->tolerance,
+    };
+    double *sorted = GT_NEW(arena, double, steps);
+    GT_TRY(gt_arena_check(arena, error));
+
+    set_targets(dataset, sequences->targets);
+    for (int step = 0; step < steps; step++) {
+        for (int k = 0; k < outputs; k++) {
+            dataset->mean_target[k] += sequences->targets[step * outputs + k] / steps;
         }
     }
-    evidence->noise = fmax(1e-3, misses.squares / (double)count + misses.mean * misses.mean);
-    for (size_t feature = 1; feature < features; feature++) {
-        memcpy(columns, &columns[feature * count], count * sizeof *columns);
-        gt_cuts_find(&evidence->cuts[feature], columns, (int)count, GT_MOST_CUTS);
-        for (size_t at = 0; at < count; at++) {
-            evidence->bins[at * features + feature] =
-                (uint8_t)gt_cuts_bin(&evidence->cuts[feature], columns[feature * count + at]);
-        }
+    for (int input = 0; input < sequences->input_count; input++) {
+        bin_input(sequences, input, sorted, dataset);
     }
     return GT_OK;
 }
@@ -95,173 +92,156 @@ static gt_status gather(search *own, gt_patients patients, gt_error *error) {
 static int count_state_tests(const gt_machine *machine) {
     int count = 0;
     for (int node = 0; node < machine->count; node++) {
-        count += machine->nodes[node].is_gate && machine->nodes[node].feature == 0;
+        if (gt_node_tests_state(&machine->nodes[node])) {
+            count++;
+        }
     }
     return count;
 }
 
-/* Grows a little too far, since one poor condition can lead to a good one, and prunes back. */
-static double develop(gt_machine_workspace *trial, gt_machine *machine, int limit,
-                      const bool *banned) {
-    double merit = -INFINITY;
-    for (int poor = 0, size = 0; poor < SPARE_CONDITIONS && machine->count > size;) {
-        const double before = merit;
+/* Grows a little too far, since one poor condition can lead to a good one, and then refines and
+ * prunes. Returns the objective. */
+static double local_search(gt_machine_workspace *workspace, gt_machine *machine, int max_conditions,
+                           const bool *is_banned) {
+    double objective = -INFINITY;
+    int poor_steps = 0;
+    int size_before = 0;
+    while (poor_steps < SPARE_CONDITIONS && machine->count > size_before) {
+        const double before = objective;
         const int state_tests = count_state_tests(machine);
-        size = machine->count;
-        merit = gt_machine_grow(trial, machine, limit + SPARE_CONDITIONS, banned);
-        merit = count_state_tests(machine) > state_tests
-                    ? gt_machine_reassign(trial, machine, merit)
-                    : merit;
-        poor += merit <= before;
+        size_before = machine->count;
+        objective =
+            gt_machine_grow(workspace, machine, max_conditions + SPARE_CONDITIONS, is_banned);
+        if (count_state_tests(machine) > state_tests) {
+            objective = gt_machine_reassign(workspace, machine, objective);
+        }
+        if (objective <= before) {
+            poor_steps++;
+        }
     }
     double before = -INFINITY;
-    for (int pass = 0; pass < SETTLING_PASSES && merit != before; pass++) {
-        before = merit;
-        merit = gt_machine_reassign(trial, machine, gt_machine_retest(trial, machine, merit));
-        merit = gt_machine_prune(trial, machine, merit, limit);
+    for (int pass = 0; pass < REFINEMENT_PASSES && objective != before; pass++) {
+        before = objective;
+        objective = gt_machine_retest(workspace, machine, objective);
+        objective = gt_machine_reassign(workspace, machine, objective);
+        objective = gt_machine_prune(workspace, machine, objective, max_conditions);
     }
-    return merit;
+    return objective;
 }
 
-static void cut_a_branch(gt_machine *machine, gt_random *random) {
-    gt_machine_node *node = &machine->nodes[gt_random_below(random, (uint32_t)machine->count)];
-    while (node > machine->nodes && !node->is_gate) {
-        node--;
+/* Replaces a random gate by one of its children or by its last leaf, to leave a local optimum. */
+static void cut_random_branch(gt_machine *machine, gt_random *random) {
+    int index = (int)gt_random_below(random, (uint32_t)machine->count);
+    while (index > 0 && !machine->nodes[index].is_gate) {
+        index--;
     }
-    *node = gt_random_below(random, 2) && node->is_gate
-                ? machine->nodes[node->children[gt_random_below(random, 2)]]
-                : machine->nodes[gt_machine_end(machine, (int)(node - machine->nodes)) - 1];
+    gt_machine_node *node = &machine->nodes[index];
+    const bool keeps_child = gt_random_below(random, 2) == 1;
+    if (keeps_child && node->is_gate) {
+        *node = machine->nodes[node->children[gt_random_below(random, 2)]];
+    } else {
+        *node = machine->nodes[gt_machine_end(machine, index) - 1];
+    }
     gt_machine_tidy(machine);
 }
 
-static gt_status run_start(void *context, int index, gt_error *error) {
-    search *own = context;
-    const int limit = GT_MIN(own->settings->harden.max_conditions, GT_MACHINE_GATES);
-    gt_random random = gt_random_branch(own->random, (uint64_t)index);
-    gt_machine *best = &own->machines[index];
-    gt_arena arena = {0};
-    gt_machine_workspace trial;
-    *best = (gt_machine){.count = 1};
-    own->merits[index] = -INFINITY;
-    gt_status status = gt_machine_workspace_open(&trial, &own->evidence, &arena, error);
-    for (int round = 0; status == GT_OK && round <= own->settings->harden.generations; round++) {
-        gt_machine machine = *best;
-        cut_a_branch(&machine, &random);
-        /* The previous action is an easy stand-in for a state, so every other start begins without.
-         */
-        bool banned[1 + GT_MAX_OBSERVATIONS] = {false};
-        for (int feature = 1; feature < own->evidence.features; feature++) {
-            banned[feature] =
-                round == 0 && index % 2 == 1
-                    ? own->soft->schema->inputs[feature - 1].column == GT_ACTION_COLUMN
-                    : index + round > 0 && gt_random_uniform(&random) < BANNED_SHARE;
+/* Chooses the inputs that one round may not grow on. The very first round bans none. The previous
+ * action is an easy stand-in for a state, so every other restart begins without it.
+ * is_banned: [input_count], all false */
+static void ban_inputs(const gt_sequence_dataset *sequences, int restart, int round,
+                       gt_random *random, bool *is_banned) {
+    for (int input = 0; input < sequences->input_count; input++) {
+        if (round == 0 && restart % 2 == 1) {
+            is_banned[input] = sequences->is_previous_action[input];
+        } else if (restart > 0 || round > 0) {
+            is_banned[input] = gt_random_uniform(random) < BAN_PROBABILITY;
         }
-        const double merit = develop(&trial, &machine, limit, banned);
-        if (merit > own->merits[index]) {
-            own->merits[index] = merit;
-            *best = machine;
-        }
-        status = gt_monitor_advance(own->monitor, 1, error);
     }
+}
+
+/* Each round damages the best machine so far and grows it again. */
+static gt_status run_rounds(machine_search *search, int restart, gt_arena *arena, gt_error *error) {
+    const int max_conditions = GT_MIN(search->settings->max_conditions, GT_MACHINE_GATES);
+    gt_random random = gt_random_branch(search->random, (uint64_t)restart);
+    gt_machine_workspace workspace;
+    GT_TRY(gt_machine_workspace_open(&workspace, &search->dataset, arena, error));
+    search->machines[restart] = (gt_machine){.count = 1};
+    search->objectives[restart] = -INFINITY;
+    for (int round = 0; round <= search->settings->generations; round++) {
+        gt_machine machine = search->machines[restart];
+        cut_random_branch(&machine, &random);
+        bool is_banned[GT_FIRST_INPUT_FEATURE + GT_MAX_OBSERVATIONS] = {false};
+        ban_inputs(search->sequences, restart, round, &random, &is_banned[GT_FIRST_INPUT_FEATURE]);
+        const double objective = local_search(&workspace, &machine, max_conditions, is_banned);
+        if (objective > search->objectives[restart]) {
+            search->objectives[restart] = objective;
+            search->machines[restart] = machine;
+        }
+        GT_TRY(gt_monitor_advance(search->monitor, 1, error));
+    }
+    return GT_OK;
+}
+
+static gt_status run_restart(void *context, int restart, gt_error *error) {
+    gt_arena arena = {0};
+    const gt_status status = run_rounds(context, restart, &arena, error);
     gt_arena_free(&arena);
     return status;
 }
 
-/* The soft model's doubts can pay for a condition that no recorded action needs. So the best
- * machine is pruned on those, and gives way to a smaller one that fits them as well. */
-static gt_status choose(search *own, const gt_machine **chosen, gt_error *error) {
-    gt_machine_workspace trial;
-    own->evidence.targets = own->recorded;
-    own->evidence.price *= RECORDED_PRICE;
-    GT_TRY(gt_machine_workspace_open(&trial, &own->evidence, &own->arena, error));
+/* A teacher's probabilities can justify a condition that no recorded action needs. So the best
+ * machine is pruned on those actions, and gives way to a smaller one that fits them as well. */
+static gt_status choose_machine(machine_search *search, gt_machine *chosen, gt_error *error) {
+    const int restarts = search->settings->refit_starts;
+    gt_machine *machines = search->machines;
+    double *objectives = search->objectives;
     int best = 0;
-    for (int start = 1; start < own->settings->harden.refit_starts; start++) {
-        best = own->merits[start] > own->merits[best] ? start : best;
-    }
-    for (int start = 0; start < own->settings->harden.refit_starts; start++) {
-        gt_machine *machine = &own->machines[start];
-        own->merits[start] = gt_machine_prune(
-            &trial, machine, gt_machine_workspace_run(&trial, machine), GT_MACHINE_GATES);
-    }
-    for (int start = 0; start < own->settings->harden.refit_starts; start++) {
-        const bool smaller = own->machines[start].count < own->machines[best].count;
-        best = smaller && own->merits[start] >= own->merits[best] ? start : best;
-    }
-    *chosen = &own->machines[best];
-    return GT_OK;
-}
-
-/* values: [count][outputs], zeros */
-static gt_status count_leaves(search *own, const gt_machine *machine, gt_patients patients,
-                              double *values, gt_error *error) {
-    const gt_binned_dataset *evidence = &own->evidence;
-    const gt_visits *visits = own->follower.visits;
-    const int outputs = evidence->outputs;
-    double *predicted = GT_NEW(&own->arena, double, machine->count *outputs);
-    GT_TRY(gt_arena_check(&own->arena, error));
-    double seen[GT_MACHINE_NODES] = {0};
-    double scored[GT_MACHINE_NODES] = {0};
-    uint8_t bins[1 + GT_MAX_OBSERVATIONS] = {0};
-    for (int i = 0; i < patients.count; i++) {
-        const gt_visit *visit = &visits->visits[visits->starts[patients.at[i]]];
-        bins[0] = 0;
-        for (int left = gt_visit_count(visits, patients.at[i]); left > 0; left--, visit++) {
-            const double *soft = gt_follow(&own->follower, visit);
-            const double action = visit->cells[0];
-            for (int feature = 1; feature < evidence->features; feature++) {
-                bins[feature] = (uint8_t)gt_cuts_bin(&evidence->cuts[feature],
-                                                     own->follower.inputs[feature - 1]);
-            }
-            const int leaf = gt_machine_walk(machine, 0, bins);
-            bins[0] = machine->nodes[leaf].next;
-            seen[leaf]++;
-            scored[leaf] += !isnan(action);
-            for (int k = 0; k < outputs; k++) {
-                predicted[leaf * outputs + k] += soft[k];
-                values[leaf * outputs + k] += isnan(action)          ? 0
-                                              : evidence->continuous ? action
-                                                                     : action == k;
-            }
+    for (int i = 1; i < restarts; i++) {
+        if (objectives[i] > objectives[best]) {
+            best = i;
         }
-        GT_TRY(gt_monitor_advance(own->monitor, 0, error));
     }
-    for (int at = 0; at < machine->count * outputs; at++) {
-        const int leaf = at / outputs;
-        const double prior = evidence->continuous && scored[leaf] > 0 ? 0 : PRIOR;
-        const double guess = seen[leaf] > 0 ? predicted[at] / seen[leaf] : 1.0 / outputs;
-        values[at] = (values[at] + prior * guess) / (scored[leaf] + prior);
+
+    set_targets(&search->dataset, search->sequences->recorded);
+    search->dataset.condition_penalty *= RECORDED_PENALTY_SHARE;
+    gt_machine_workspace workspace;
+    GT_TRY(gt_machine_workspace_open(&workspace, &search->dataset, &search->arena, error));
+    for (int i = 0; i < restarts; i++) {
+        const double objective = gt_machine_workspace_run(&workspace, &machines[i]);
+        objectives[i] = gt_machine_prune(&workspace, &machines[i], objective, GT_MACHINE_GATES);
+    }
+    for (int i = 0; i < restarts; i++) {
+        if (machines[i].count < machines[best].count && objectives[i] >= objectives[best]) {
+            best = i;
+        }
+    }
+    *chosen = machines[best];
+    return GT_OK;
+}
+
+static gt_status run_search(machine_search *search, int threads, gt_machine_result *result,
+                            gt_error *error) {
+    const int restarts = search->settings->refit_starts;
+    search->machines = GT_NEW(&search->arena, gt_machine, restarts);
+    search->objectives = GT_NEW(&search->arena, double, restarts);
+    GT_TRY(bin_dataset(search, error));
+    gt_monitor_begin(search->monitor, "hardening", "rounds", 0,
+                     (int64_t)restarts * (1 + search->settings->generations));
+    GT_TRY(gt_parallel(threads, restarts, run_restart, search, search->monitor, error));
+    GT_TRY(choose_machine(search, &result->machine, error));
+    for (int index = 0; index < result->machine.count; index++) {
+        const gt_machine_node *node = &result->machine.nodes[index];
+        result->thresholds[index] = search->dataset.cuts[node->feature].at[node->bin];
     }
     return GT_OK;
 }
 
-static gt_status harden(search *own, const gt_visits *visits, gt_patients patients, gt_model **hard,
-                        gt_error *error) {
-    const gt_settings *settings = own->settings;
-    const int starts = settings->harden.refit_starts;
-    own->machines = GT_NEW(&own->arena, gt_machine, starts);
-    own->merits = GT_NEW(&own->arena, double, starts);
-    double *values = GT_NEW(&own->arena, double, GT_MACHINE_NODES * own->soft->policy->outputs);
-    GT_TRY(gt_follower_open(&own->follower, own->soft, visits, NULL, &own->arena, error));
-    GT_TRY(gather(own, gt_patients_limit(visits, patients, SEARCHED_VISITS), error));
-    gt_monitor_begin(own->monitor, "hardening", "rounds", 0,
-                     (int64_t)starts * (1 + settings->harden.generations));
-    GT_TRY(gt_parallel(settings->threads, starts, run_start, own, own->monitor, error));
-    const gt_machine *machine = NULL;
-    GT_TRY(choose(own, &machine, error));
-    double thresholds[GT_MACHINE_NODES] = {0};
-    for (int node = 0; node < machine->count; node++) {
-        thresholds[node] =
-            own->evidence.cuts[machine->nodes[node].feature].at[machine->nodes[node].bin];
-    }
-    GT_TRY(count_leaves(own, machine, patients, values, error));
-    return gt_machine_to_model(machine, thresholds, values, own->soft, hard, error);
-}
-
-gt_status gt_harden_to_machine(const gt_model *soft, const gt_visits *visits, gt_patients patients,
-                               const gt_settings *settings, gt_random random, gt_monitor *monitor,
-                               gt_model **hard, gt_error *error) {
-    search own = {soft, settings, random, monitor};
-    const gt_status status = harden(&own, visits, patients, hard, error);
-    gt_arena_free(&own.arena);
+gt_status gt_machine_search(const gt_sequence_dataset *dataset, const gt_harden_settings *settings,
+                            int threads, gt_random random, gt_monitor *monitor,
+                            gt_machine_result *result, gt_error *error) {
+    machine_search search = {
+        .sequences = dataset, .settings = settings, .random = random, .monitor = monitor};
+    const gt_status status = run_search(&search, threads, result, error);
+    gt_arena_free(&search.arena);
     return status;
 }

@@ -1,84 +1,108 @@
-/* Running a state machine over visits while it is being built. Inputs are binned at their round
- * thresholds, so a test is one byte against another. */
+/* Running a state machine over a dataset during the search. Inputs are binned at their candidate
+ * thresholds, so a test compares one byte with another. */
 #ifndef GT_HARDEN_MACHINE_WORKSPACE_H
 #define GT_HARDEN_MACHINE_WORKSPACE_H
 
 #include "data/cuts.h"
 #include "harden/machine/machine.h"
 
-/* The visits to fit, patient after patient. */
+enum {
+    GT_MACHINE_BINS = GT_MOST_CUTS + 1,
+    GT_MIN_LEAF_STEPS = 8 /* no test may leave fewer on either side */
+};
+
+/* The steps to fit, one episode after another. All threads share it. */
 typedef struct {
-    int count, features, outputs;
+    int step_count, feature_count, output_count;
     bool continuous;
-    bool *first;    /* [count] */
-    uint8_t *bins;  /* [count][features], of which the first is room for the state */
-    float *targets; /* [count][outputs] */
-    gt_cuts *cuts;  /* [features] */
-    double *mean;   /* [outputs] */
-    double noise;   /* of an amount: the variance that nothing explains */
-    double price;   /* of a condition, in log-likelihood */
+    const bool *episode_starts; /* [step_count] */
+    uint8_t *bins;              /* [step_count][feature_count]; the state's column is unset */
+    float *targets;             /* [step_count][output_count] */
+    gt_cuts *cuts;              /* [feature_count] */
+    double *mean_target;        /* [output_count] */
+    double noise_variance;      /* of a continuous target */
+    double condition_penalty;   /* in log-likelihood */
 } gt_binned_dataset;
 
-/* One thread's machine on the evidence. A tally is a count of visits, then their targets' sums. */
-typedef struct {
-    const gt_binned_dataset *evidence;
-    uint8_t *bins;    /* its own copy, with the states of the last run */
-    uint8_t *leaves;  /* [count], of the last run */
-    double *tallies;  /* [GT_MACHINE_NODES][1 + outputs], of the last run */
-    int32_t *members; /* [2][count], scratch */
-    double *table;    /* [features][GT_MOST_CUTS + 1][1 + outputs], scratch */
-    float *leads;     /* [count], scratch */
-} gt_machine_workspace;
-
-gt_status gt_machine_workspace_open(gt_machine_workspace *trial, const gt_binned_dataset *evidence,
-                                    gt_arena *arena, gt_error *error);
-
-static inline bool gt_node_holds(const gt_machine_node *node, const uint8_t *bins) {
-    return node->feature == 0 ? bins[0] == node->bin : bins[node->feature] <= node->bin;
+/* The statistics of a set of steps are their count, followed by the sum of each target. */
+static inline int gt_leaf_statistics_width(const gt_binned_dataset *dataset) {
+    return 1 + dataset->output_count;
 }
 
+/* The log-likelihood of a set of steps under their own mean target, up to a constant. */
+double gt_leaf_log_likelihood(const gt_binned_dataset *dataset, const double *statistics);
+
+/* Under a leaf with these statistics, the log-likelihood of one step is weights[0] plus the dot
+ * product of its targets with the other weights. weights: [1 + output_count] */
+void gt_leaf_likelihood_weights(const gt_binned_dataset *dataset, const double *statistics,
+                                double *weights);
+
+/* How many tests a feature offers. They are numbered by their bin. */
+static inline int gt_feature_test_count(const gt_binned_dataset *dataset, int feature) {
+    return feature == GT_STATE_FEATURE ? GT_MACHINE_STATES : dataset->cuts[feature].count;
+}
+
+/* One thread's memory. */
+typedef struct {
+    const gt_binned_dataset *dataset;
+
+    /* What the last run found. */
+    uint8_t *bins;      /* a copy of the dataset's, with the state of each step */
+    uint8_t *leaves;    /* [step_count] */
+    double *statistics; /* [GT_MACHINE_NODES][1 + output_count] */
+
+    /* Scratch. */
+    int32_t *selected; /* [step_count]: the steps that pass through one node */
+    int32_t *subset;   /* [step_count]: some of those */
+    double *histogram; /* [feature_count][GT_MACHINE_BINS][a count, then sums] */
+    double *weights;   /* [GT_MACHINE_NODES][1 + output_count] */
+    float *log_ratios; /* [step_count] */
+} gt_machine_workspace;
+
+gt_status gt_machine_workspace_open(gt_machine_workspace *workspace,
+                                    const gt_binned_dataset *dataset, gt_arena *arena,
+                                    gt_error *error);
+
+/* Runs the machine over the dataset. Returns the objective of the search: the log-likelihood, less
+ * the penalty for the conditions. */
+double gt_machine_workspace_run(gt_machine_workspace *workspace, const gt_machine *machine);
+
+/* Fills `selected` with the steps of the last run that passed through a node of the tidy machine.
+ * Returns their number. */
+int gt_machine_select_steps(gt_machine_workspace *workspace, const gt_machine *machine, int node);
+
+/* Fills `histogram`: it counts `steps` and sums their values, by the bin that each feature had
+ * `lag` steps earlier. values: [step_count][width - 1] */
+void gt_histogram_fill(gt_machine_workspace *workspace, const int32_t *steps, int count, int lag,
+                       const float *values, int width);
+
+/* Call it for each bin of a feature in turn. It keeps `holding`: [width] at the totals of the steps
+ * for which the test at that bin holds. Returns false if the bin is empty, so the test is not new.
+ */
+static inline bool gt_histogram_scan(const gt_machine_workspace *workspace, int feature, int bin,
+                                     int width, double *holding) {
+    const double *cell = &workspace->histogram[(feature * GT_MACHINE_BINS + bin) * width];
+    const bool is_cumulative = feature != GT_STATE_FEATURE && bin > 0;
+    for (int k = 0; k < width; k++) {
+        holding[k] = cell[k] + (is_cumulative ? holding[k] : 0);
+    }
+    return cell[0] > 0;
+}
+
+static inline bool gt_gate_holds(const gt_machine_node *gate, const uint8_t *bins) {
+    if (gate->feature == GT_STATE_FEATURE) {
+        return bins[GT_STATE_FEATURE] == gate->bin;
+    }
+    return bins[gate->feature] <= gate->bin;
+}
+
+/* The leaf that a step reaches from `node`. bins: [feature_count] */
 static inline int gt_machine_walk(const gt_machine *machine, int node, const uint8_t *bins) {
     while (machine->nodes[node].is_gate) {
-        node = machine->nodes[node].children[!gt_node_holds(&machine->nodes[node], bins)];
+        /* The test is used as an index, because a branch on it would often be mispredicted. */
+        node = machine->nodes[node].children[!gt_gate_holds(&machine->nodes[node], bins)];
     }
     return node;
 }
-
-/* Runs the machine with its own states. Returns its log-likelihood, less its conditions' price. */
-double gt_machine_workspace_run(gt_machine_workspace *trial, const gt_machine *machine);
-
-/* The log-likelihood of a tally under its own mean. */
-double gt_leaf_statistics_fit(const gt_binned_dataset *evidence, const double *tally);
-
-/* The log-likelihood of one visit's targets is a constant plus their product with these.
- * weights: [1 + outputs], the constant first */
-void gt_leaf_statistics_weights(const gt_binned_dataset *evidence, const double *tally,
-                                double *weights);
-
-static inline int gt_machine_conditions(const gt_machine *machine) {
-    return machine->count / 2;
-}
-
-/* Renumbers the nodes that the root reaches so that each subtree is one run, and the states without
- * gaps. States that no gate tells apart become one. Returns how many states there are. */
-int gt_machine_tidy(gt_machine *machine);
-
-/* One past the last node of a tidy machine's subtree. */
-int gt_machine_end(const gt_machine *machine, int node);
-
-/* Turns a leaf into that gate, over two copies of itself. They are the last two nodes. */
-void gt_machine_split(gt_machine *machine, int leaf, int feature, int bin);
-
-/* moves.c. Each takes a tidy machine with its merit, and returns the merit of what it leaves. */
-/* Adds the best condition, or the two or three that let a leaf see the visit before, if that stays
- * within `limit`. It may lower the merit. banned: [features] */
-double gt_machine_grow(gt_machine_workspace *trial, gt_machine *machine, int limit,
-                       const bool *banned);
-/* Gives each leaf its best next state. */
-double gt_machine_reassign(gt_machine_workspace *trial, gt_machine *machine, double merit);
-/* Gives each gate the test that best divides its visits between its subtrees. */
-double gt_machine_retest(gt_machine_workspace *trial, gt_machine *machine, double merit);
-/* Drops conditions that do not pay their price, and the cheapest while there are over `limit`. */
-double gt_machine_prune(gt_machine_workspace *trial, gt_machine *machine, double merit, int limit);
 
 #endif

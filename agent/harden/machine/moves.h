@@ -1,0 +1,19 @@
+/* The moves of the local search that add no condition. Each takes a tidy machine with its
+ * objective, and returns the objective of the machine that it leaves. */
+#ifndef GT_HARDEN_MACHINE_MOVES_H
+#define GT_HARDEN_MACHINE_MOVES_H
+
+#include "harden/machine/workspace.h"
+
+/* Gives each leaf its best next state. */
+double gt_machine_reassign(gt_machine_workspace *workspace, gt_machine *machine, double objective);
+
+/* Gives each gate the test that best divides its steps between its two subtrees. */
+double gt_machine_retest(gt_machine_workspace *workspace, gt_machine *machine, double objective);
+
+/* Drops the conditions that gain less than their penalty, and then the least useful ones while
+ * there are more than `max_conditions`. */
+double gt_machine_prune(gt_machine_workspace *workspace, gt_machine *machine, double objective,
+                        int max_conditions);
+
+#endif
