@@ -4,252 +4,315 @@
 #include "policy/recurrent/recurrent.h"
 #include "policy/rules_policy.h"
 #include "rules/evaluate.h"
-#include "rules/rules.h"
+#include "rules/paths.h"
 #include "table/table.h"
 
-#include <string.h>
-
-/* A gate's margin one spread, or one category, from its threshold; and a history unit's, before
- * tanh. */
+/* A gate's logit at one standard deviation, or one category, from its threshold. */
 static const double SHARPNESS = 4;
-static const float SURE = 2;
-/* No action starts out impossible, and == holds within this many spreads. */
-static const double LEAST_SHARE = 0.02;
-static const double NEAR = 0.25;
+/* What a leaf puts, before the tanh, in the history unit of its next state. */
+static const float ACTIVE_UNIT = 2;
+/* Added to each probability, so that no action starts out impossible. */
+static const double PROBABILITY_FLOOR = 0.02;
+/* An == on a number holds within this many standard deviations. */
+static const double EQUALITY_RADIUS = 0.25;
+/* A continuous action starts no closer than this to the ends of its tanh. */
+static const double MAX_TANH = 0.99;
 
-/* Until all gates are counted, leaf l is the node -1 - l. */
+/* A gate over the model's normalised inputs. */
+typedef struct {
+    double bias;
+    double history[GT_MAX_UNITS];
+    double *weights; /* [the model's inputs] */
+} gate_row;
+
 typedef struct {
     const gt_model *guideline, *model;
     const gt_rules *rules;
     const char *name;
+    gt_arena *arena;
     gt_error *error;
-    int units, gates, leaves;
-    gt_children children[GT_MAX_RECURRENT_GATES];
-    const gt_statement *returns[GT_MAX_RECURRENT_GATES + 1];
-    double *rows; /* [gates][1 + GT_MAX_UNITS + inputs] */
-} builder;
+    gt_path_walker walker;
+    double *margin; /* [1 + arguments]: the present condition, which holds above 0 */
 
-static gt_status refuse(const builder *own, const gt_statement *statement, const char *cause) {
-    return GT_REFUSE(own->error, "%s:%d: this line %s", own->name, statement->line, cause);
+    int highest_state;
+    int gates, leaves;
+    int *next_node;                               /* where the next gate's or leaf's number goes */
+    gt_children children[GT_MAX_RECURRENT_GATES]; /* leaf l is ~l until all gates are counted */
+    gate_row *rows;                               /* [GT_MAX_RECURRENT_GATES] */
+    const gt_leaf *rule_leaves[GT_MAX_RECURRENT_GATES + 1];
+} tree_builder;
+
+static gt_status refuse_line(const tree_builder *builder, const gt_statement *statement,
+                             const char *cause) {
+    return GT_REFUSE(builder->error, "%s:%d: this line %s", builder->name, statement->line, cause);
 }
 
-static int row_width(const builder *own) {
-    return 1 + GT_MAX_UNITS + own->model->spaces.observation_count;
-}
-
-static bool is_input_for(const builder *own, int variable, int input) {
-    const gt_schema *from = own->guideline->schema;
-    const gt_schema *to = own->model->schema;
-    const gt_input wanted = from->inputs[variable - own->rules->memory];
+/* Whether an input of the model comes from the same column, in the same way, as an argument. */
+static bool input_matches(const tree_builder *builder, int argument, int input) {
+    if (argument < builder->rules->memory) {
+        return false;
+    }
+    const gt_schema *from = builder->guideline->schema;
+    const gt_schema *to = builder->model->schema;
+    const gt_input wanted = from->inputs[argument - builder->rules->memory];
     const gt_input found = to->inputs[input];
-    return wanted.kind == found.kind &&
-           (wanted.column < 0 || found.column < 0
-                ? wanted.column == found.column
-                : gt_compare_names(from->columns[wanted.column].name,
-                                   to->columns[found.column].name) == 0);
+    if (wanted.kind != found.kind) {
+        return false;
+    }
+    if (wanted.column == GT_ACTION_COLUMN || found.column == GT_ACTION_COLUMN) {
+        return wanted.column == found.column;
+    }
+    return gt_compare_names(from->columns[wanted.column].name, to->columns[found.column].name) == 0;
 }
 
-/* The condition as weights . values + constant, which is above 0 where it holds. */
-typedef struct {
-    double weights[1 + GT_MAX_OBSERVATIONS];
-    double constant;
-    int variables, last;
-} margin;
-
-static margin margin_of(const gt_rules *rules, const gt_condition *condition) {
-    margin made = {{0}};
-    for (int side = 0; side < 2; side++) {
-        const gt_sum sum = side ? condition->right : condition->left;
-        const double sign = side == (condition->comparison <= GT_AT_MOST) ? 1 : -1;
-        for (const gt_term *term = &rules->terms[sum.first];
-             term < &rules->terms[sum.first + sum.count]; term++) {
-            *(term->variable == GT_CONSTANT ? &made.constant : &made.weights[term->variable]) +=
-                sign * term->weight;
-        }
+/* The logit that stands for the outcome of a condition on one argument, at that value. */
+static double logit_at(const tree_builder *builder, int argument, gt_comparison comparison,
+                       double value) {
+    const double margin = builder->margin[1 + argument] * value + builder->margin[0];
+    bool holds = margin > 0 && comparison != GT_EQUAL;
+    if (margin == 0) {
+        holds = gt_compare(0, comparison, 0);
     }
-    for (int variable = 0; variable < rules->memory + rules->inputs; variable++) {
-        made.variables += made.weights[variable] != 0;
-        made.last = made.weights[variable] != 0 ? variable : made.last;
-    }
-    return made;
-}
-
-static double verdict(const margin *test, gt_comparison comparison, double value) {
-    const double sum = test->weights[test->last] * value + test->constant;
-    const bool holds = sum == 0 ? gt_compare(0, comparison, 0) : sum > 0 && comparison != GT_EQUAL;
     return holds ? SHARPNESS : -SHARPNESS;
 }
 
-/* A test of the state or of one category is a table of verdicts. Returns whether it is such a test.
- */
-static bool tabulate(const builder *own, const margin *test, gt_comparison comparison,
-                     double *row) {
-    const gt_model *model = own->model;
-    if (test->variables > 1) {
+/* Only a column of 0s and 1s has the variance mean * (1 - mean). */
+static bool is_binary(const gt_model *model, int input) {
+    const float mean = model->mean[input];
+    return fabsf(mean * (1 - mean) / model->scale[input] / model->scale[input] - 1) < 1e-3;
+}
+
+/* A condition on just the state, one category or one flag has an outcome for each of its values,
+ * which the indicators can give exactly. Returns false for any other condition. */
+static bool fill_tabular_gate(const tree_builder *builder, gt_comparison comparison,
+                              gate_row *row) {
+    const gt_model *model = builder->model;
+    int argument = 0;
+    int argument_count = 0;
+    for (int i = 0; i < gt_rules_argument_count(builder->rules); i++) {
+        if (builder->margin[1 + i] != 0) {
+            argument = i;
+            argument_count++;
+        }
+    }
+    if (argument_count > 1) {
         return false;
     }
-    row[0] = verdict(test, comparison, 0);
-    const double base = row[0];
-    if (test->variables == 0 || test->last < own->rules->memory) {
-        for (int unit = 0; unit < own->units; unit++) {
-            row[1 + unit] = verdict(test, comparison, unit + 1) - base;
+    const double logit_at_zero = logit_at(builder, argument, comparison, 0);
+    row->bias = logit_at_zero;
+    if (argument_count == 0 || argument < builder->rules->memory) {
+        for (int unit = 0; unit < builder->highest_state; unit++) {
+            row->history[unit] = logit_at(builder, argument, comparison, unit + 1) - logit_at_zero;
         }
         return true;
     }
-    bool found = false;
+    bool has_indicator = false;
     for (int i = 0; i < model->spaces.observation_count; i++) {
-        const gt_input input = model->schema->inputs[i];
-        /* Only a column of 0s and 1s has this variance. */
-        const bool binary =
-            fabsf(model->mean[i] * (1 - model->mean[i]) / model->scale[i] / model->scale[i] - 1) <
-            1e-3;
-        if (is_input_for(own, test->last, i) && (input.level != GT_NUMERIC || binary)) {
-            const double step =
-                verdict(test, comparison, input.level == GT_NUMERIC ? 1 : input.level) - base;
-            row[1 + GT_MAX_UNITS + i] = step * model->scale[i];
-            row[0] += step * model->mean[i];
-            found = true;
+        const int level = model->schema->inputs[i].level;
+        if (input_matches(builder, argument, i) && (level != GT_NUMERIC || is_binary(model, i))) {
+            const double value = level == GT_NUMERIC ? 1 : level;
+            const double change = logit_at(builder, argument, comparison, value) - logit_at_zero;
+            row->weights[i] = change * model->scale[i];
+            row->bias += change * model->mean[i];
+            has_indicator = true;
         }
     }
-    return found;
+    return has_indicator;
 }
 
-static gt_status weigh(const builder *own, const gt_statement *statement, const margin *test,
-                       double *row) {
-    const gt_model *model = own->model;
-    double length = 0;
-    row[0] = test->constant;
-    for (int variable = 0; variable <= test->last; variable++) {
-        int i = variable < own->rules->memory ? model->spaces.observation_count : 0;
-        while (i < model->spaces.observation_count &&
-               !(is_input_for(own, variable, i) && model->schema->inputs[i].level == GT_NUMERIC)) {
-            i++;
+/* The model's input that holds an argument as a number, or GT_NONE. */
+static int find_numeric_input(const tree_builder *builder, int argument) {
+    const gt_model *model = builder->model;
+    for (int i = 0; i < model->spaces.observation_count; i++) {
+        if (input_matches(builder, argument, i) && model->schema->inputs[i].level == GT_NUMERIC) {
+            return i;
         }
-        if (test->weights[variable] != 0 && i == model->spaces.observation_count) {
+    }
+    return GT_NONE;
+}
+
+/* The condition's own hyperplane, with weights of length SHARPNESS. */
+static gt_status fill_linear_gate(const tree_builder *builder, const gt_statement *statement,
+                                  gate_row *row) {
+    const gt_model *model = builder->model;
+    double length = 0;
+    row->bias = builder->margin[0];
+    for (int argument = 0; argument < gt_rules_argument_count(builder->rules); argument++) {
+        const double weight = builder->margin[1 + argument];
+        if (weight == 0) {
+            continue;
+        }
+        const int input = find_numeric_input(builder, argument);
+        if (input == GT_NONE) {
             char cause[320];
             gt_format(cause, sizeof cause,
                       "reads %.60s, which is no number that varies among the fit's inputs; check "
                       "the table, --ignore and --sums, or test it by itself",
-                      own->rules->names[variable]);
-            return refuse(own, statement, cause);
+                      builder->rules->names[argument]);
+            return refuse_line(builder, statement, cause);
         }
-        if (test->weights[variable] != 0) {
-            row[1 + GT_MAX_UNITS + i] = test->weights[variable] * model->scale[i];
-            row[0] += test->weights[variable] * model->mean[i];
-            length = hypot(length, row[1 + GT_MAX_UNITS + i]);
-        }
+        row->weights[input] = weight * model->scale[input];
+        row->bias += weight * model->mean[input];
+        length = hypot(length, row->weights[input]);
     }
-    for (int i = 0; i < row_width(own); i++) {
-        row[i] *= SHARPNESS / length;
+    row->bias *= SHARPNESS / length;
+    for (int i = 0; i < model->spaces.observation_count; i++) {
+        row->weights[i] *= SHARPNESS / length;
     }
     return GT_OK;
 }
 
-static gt_status build_list(builder *own, int list, const gt_continuation *after, int *node);
+/* Moves a gate to the lower or the upper edge of the band in which an == holds. */
+static void move_to_band_edge(const tree_builder *builder, gate_row *row, bool is_upper) {
+    const double sign = is_upper ? -1 : 1;
+    row->bias = row->bias * sign / EQUALITY_RADIUS + SHARPNESS;
+    for (int i = 0; i < builder->model->spaces.observation_count; i++) {
+        if (row->weights[i] != 0) {
+            row->weights[i] = row->weights[i] * sign / EQUALITY_RADIUS;
+        }
+    }
+}
 
-/* Builds the test from its condition `index` on. `upper` is for the second gate of a number's ==.
- */
-static gt_status build_test(builder *own, const gt_statement *statement, int index, bool upper,
-                            const gt_continuation *after, int *node) {
-    const gt_continuation next = {statement->next, after};
+/* Builds a test from its condition `index` on, as a chain of gates that each get their own copy of
+ * the `else`. An == on a number is two gates. */
+static gt_status build_test(tree_builder *builder, const gt_fork *fork, int index,
+                            bool is_upper_gate) {
+    const gt_statement *statement = fork->statement;
     if (index == statement->condition_count) {
-        return build_list(own, statement->then, &next, node);
+        return gt_walk_branch(&builder->walker, fork, true);
     }
-    if (own->gates == GT_MAX_RECURRENT_GATES) {
-        return refuse(own, statement,
-                      "takes the tree past 127 gates; use fewer conditions, or fewer with and");
+    if (builder->gates == GT_MAX_RECURRENT_GATES) {
+        return refuse_line(
+            builder, statement,
+            "takes the tree past 127 gates; use fewer conditions, or fewer with and");
     }
-    const gt_condition *condition = &own->rules->conditions[statement->first_condition + index];
-    const margin test = margin_of(own->rules, condition);
-    const int gate = *node = own->gates++;
-    double *row = &own->rows[gate * row_width(own)];
-    const bool tabled = tabulate(own, &test, condition->comparison, row);
-    GT_TRY(tabled ? GT_OK : weigh(own, statement, &test, row));
-    const bool band = !tabled && condition->comparison == GT_EQUAL;
-    for (int i = 0; band && i < row_width(own); i++) {
-        row[i] = row[i] * (upper ? -1 : 1) / NEAR + (i == 0 ? SHARPNESS : 0);
+    const int gate = builder->gates++;
+    *builder->next_node = gate;
+    gate_row *row = &builder->rows[gate];
+    row->weights = GT_NEW(builder->arena, double, builder->model->spaces.observation_count);
+    GT_TRY(gt_arena_check(builder->arena, builder->error));
+
+    const gt_condition *condition = gt_statement_condition(builder->rules, statement, index);
+    const double sign = gt_comparison_is_less(condition->comparison) ? -1 : 1;
+    gt_walker_difference(&builder->walker, condition, sign, builder->margin);
+    bool is_band = false;
+    if (!fill_tabular_gate(builder, condition->comparison, row)) {
+        GT_TRY(fill_linear_gate(builder, statement, row));
+        is_band = condition->comparison == GT_EQUAL;
     }
-    const bool half = band && !upper;
-    GT_TRY(build_test(own, statement, index + !half, half, after, &own->children[gate].first));
-    return build_list(own, statement->otherwise, &next, &own->children[gate].second);
+    if (is_band) {
+        move_to_band_edge(builder, row, is_upper_gate);
+    }
+
+    builder->next_node = &builder->children[gate].first;
+    if (is_band && !is_upper_gate) {
+        GT_TRY(build_test(builder, fork, index, true));
+    } else {
+        GT_TRY(build_test(builder, fork, index + 1, false));
+    }
+    builder->next_node = &builder->children[gate].second;
+    return gt_walk_branch(&builder->walker, fork, false);
 }
 
-static gt_status build_list(builder *own, int list, const gt_continuation *after, int *node) {
-    list = gt_continuation_resume(list, &after);
-    const gt_statement *statement = &own->rules->statements[list];
-    if (statement->kind == GT_ASSIGN) {
-        return refuse(
-            own, statement,
-            "assigns a feature, which a recurrent tree has not; write its sum into the conditions");
-    }
-    if (statement->kind == GT_IF) {
-        return build_test(own, statement, 0, false, after, node);
-    }
-    own->returns[own->leaves] = statement;
-    *node = -1 - own->leaves++;
+static gt_status visit_fork(void *context, const gt_fork *fork) {
+    return build_test(context, fork, 0, false);
+}
+
+static gt_status visit_return(void *context, const gt_statement *statement) {
+    tree_builder *builder = context;
+    const int leaf = builder->leaves++;
+    builder->rule_leaves[leaf] = &statement->leaf;
+    *builder->next_node = ~leaf;
     return GT_OK;
 }
 
-static void fill_leaf(const builder *own, gt_recurrent *tree, int leaf) {
-    const gt_statement *statement = own->returns[leaf];
-    const gt_model *model = own->model;
-    const bool recurrent = own->rules->memory > 0;
-    const int outputs = tree->layout.outputs;
-    const int inputs = tree->layout.inputs;
-    for (int k = 0; k < outputs; k++) {
-        const double value =
-            recurrent ? gt_expression_value(
-                            own->rules, gt_leaf_expression(own->rules, &statement->leaf, k), NULL)
-                      : k == statement->leaf.action;
-        const double amount = (value - model->mean[inputs]) / model->scale[inputs] / GT_TANH_REACH;
-        tree->tables[GT_LEAF_ACTIONS].raw[leaf * outputs + k] =
-            (float)(tree->layout.continuous ? atanh(gt_clamp(amount, -0.99, 0.99))
-                                            : log(value + LEAST_SHARE));
-    }
-    if (recurrent && statement->leaf.next_state > 0) {
-        const int unit = leaf * tree->layout.units + statement->leaf.next_state - 1;
-        *(tree->map.outputs > 0 ? &tree->map.weights[unit * (1 + tree->map.inputs)]
-                                : &tree->tables[GT_LEAF_HISTORY].raw[unit]) = SURE;
-    }
+static gt_status refuse_assignment(void *context, const gt_statement *statement) {
+    return refuse_line(
+        context, statement,
+        "assigns a feature, which a recurrent tree has not; write its sum into the conditions");
 }
 
-static gt_status build(builder *own, const gt_policy_settings *settings, gt_arena *arena,
-                       gt_policy **policy) {
-    const gt_rules *rules = own->rules;
-    const int inputs = own->model->spaces.observation_count;
-    for (const gt_statement *next = rules->statements;
-         next < rules->statements + rules->statement_count; next++) {
-        if (rules->memory > 0 && next->kind == GT_RETURN) {
-            GT_TRY(next->leaf.next_state <= GT_MAX_UNITS
-                       ? GT_OK
-                       : refuse(own, next, "returns a state above 64; number the states from 0"));
-            own->units = GT_MAX(own->units, next->leaf.next_state);
+static gt_status find_highest_state(tree_builder *builder) {
+    const gt_rules *rules = builder->rules;
+    for (int index = 0; index < rules->statement_count; index++) {
+        const gt_statement *statement = &rules->statements[index];
+        if (statement->kind != GT_RETURN) {
+            continue;
         }
+        if (statement->leaf.next_state > GT_MAX_UNITS) {
+            return refuse_line(builder, statement,
+                               "returns a state above 64; number the states from 0");
+        }
+        builder->highest_state = GT_MAX(builder->highest_state, statement->leaf.next_state);
     }
+    return GT_OK;
+}
+
+static int node_number(const tree_builder *builder, int child) {
+    return child < 0 ? builder->gates + ~child : child;
+}
+
+/* Fills the builder's gates, children and leaves. */
+static gt_status trace_rules(tree_builder *builder) {
+    const gt_rules *rules = builder->rules;
+    const int arguments = gt_rules_argument_count(rules);
+    builder->rows = GT_NEW(builder->arena, gate_row, GT_MAX_RECURRENT_GATES);
+    builder->margin = GT_NEW(builder->arena, double, 1 + arguments);
+    GT_TRY(gt_walker_open(&builder->walker, rules, 0, arguments, builder->arena, builder->error));
+    GT_TRY(find_highest_state(builder));
+
     int root = 0;
-    GT_TRY(build_list(own, rules->first, NULL, &root));
-    for (gt_children *pair = own->children; pair < own->children + own->gates; pair++) {
-        pair->first = pair->first < 0 ? own->gates - 1 - pair->first : pair->first;
-        pair->second = pair->second < 0 ? own->gates - 1 - pair->second : pair->second;
+    builder->next_node = &root;
+    const gt_path_visitor visitor = {
+        .context = builder, .fork = visit_fork, .end = visit_return, .assign = refuse_assignment};
+    const gt_status status = gt_walk(&builder->walker, rules->first, GT_NONE, visitor);
+    builder->next_node = NULL;
+    GT_TRY(status);
+    for (int gate = 0; gate < builder->gates; gate++) {
+        builder->children[gate].first = node_number(builder, builder->children[gate].first);
+        builder->children[gate].second = node_number(builder, builder->children[gate].second);
     }
-    gt_recurrent_layout layout = gt_recurrent_layout_for(settings, own->model, GT_HISTORY_RDT, 0);
-    layout.units = GT_MAX(own->units, layout.units);
-    layout.trees[0].gates = own->gates;
-    layout.trees[0].children = own->children;
-    gt_recurrent *tree = NULL;
-    GT_TRY(gt_recurrent_create(&layout, arena, &tree, own->error));
-    for (int gate = 0; gate < own->gates; gate++) {
-        for (int i = 0; i < 1 + layout.units + inputs; i++) {
-            tree->trees[0].gates[gate * (1 + layout.units + inputs) + i] =
-                (float)own->rows[gate * row_width(own) + i +
-                                 (i > layout.units ? GT_MAX_UNITS - layout.units : 0)];
+    return GT_OK;
+}
+
+static void copy_gate(const gate_row *row, gt_recurrent *tree, int gate) {
+    const int units = tree->layout.units;
+    const int inputs = tree->layout.inputs;
+    float *parameters = &tree->trees[GT_ACTION_TREE].gates[gate * (1 + units + inputs)];
+    parameters[0] = (float)row->bias;
+    for (int unit = 0; unit < units; unit++) {
+        parameters[1 + unit] = (float)row->history[unit];
+    }
+    for (int i = 0; i < inputs; i++) {
+        parameters[1 + units + i] = (float)row->weights[i];
+    }
+}
+
+static void copy_leaf(const tree_builder *builder, gt_recurrent *tree, int leaf) {
+    const gt_leaf *rule_leaf = builder->rule_leaves[leaf];
+    const gt_model *model = builder->model;
+    const gt_recurrent_layout *layout = &tree->layout;
+    double outputs[GT_MAX_ACTIONS] = {0};
+    gt_leaf_outputs(builder->rules, rule_leaf, NULL, outputs);
+    float *raw = &tree->tables[GT_LEAF_ACTIONS].raw[leaf * layout->outputs];
+    for (int k = 0; k < layout->outputs; k++) {
+        if (layout->continuous) {
+            const double scaled = (outputs[k] - model->mean[layout->inputs]) /
+                                  model->scale[layout->inputs] / GT_TANH_REACH;
+            raw[k] = (float)atanh(gt_clamp(scaled, -MAX_TANH, MAX_TANH));
+        } else {
+            raw[k] = (float)log(outputs[k] + PROBABILITY_FLOOR);
         }
     }
-    for (int leaf = 0; leaf < own->leaves; leaf++) {
-        fill_leaf(own, tree, leaf);
+    if (rule_leaf->next_state <= 0) {
+        return;
     }
-    *policy = &tree->policy;
-    return GT_OK;
+    const int unit = leaf * layout->units + rule_leaf->next_state - 1;
+    if (tree->map.outputs > 0) {
+        tree->map.weights[unit * (1 + tree->map.inputs)] = ACTIVE_UNIT; /* the map's bias */
+    } else {
+        tree->tables[GT_LEAF_HISTORY].raw[unit] = ACTIVE_UNIT;
+    }
 }
 
 gt_status gt_guideline_soften(const gt_model *guideline, const char *name, const gt_model *model,
@@ -261,8 +324,28 @@ gt_status gt_guideline_soften(const gt_model *guideline, const char *name, const
                          "a guideline starts one tree with oblique gates and a tanh history; "
                          "leave out --history, --gates and --recurrence softmax");
     }
-    builder own = {guideline, model, gt_as_rules(guideline->policy), name, error};
-    own.rows = GT_NEW(arena, double, GT_MAX_RECURRENT_GATES *row_width(&own));
-    GT_TRY(gt_arena_check(arena, error));
-    return build(&own, settings, arena, policy);
+    tree_builder builder = {
+        .guideline = guideline,
+        .model = model,
+        .rules = gt_as_rules(guideline->policy),
+        .name = name,
+        .arena = arena,
+        .error = error,
+    };
+    GT_TRY(trace_rules(&builder));
+
+    gt_recurrent_layout layout = gt_recurrent_layout_for(settings, model, GT_HISTORY_RDT, 0);
+    layout.units = GT_MAX(builder.highest_state, layout.units);
+    layout.trees[GT_ACTION_TREE].gates = builder.gates;
+    layout.trees[GT_ACTION_TREE].children = builder.children;
+    gt_recurrent *tree = NULL;
+    GT_TRY(gt_recurrent_create(&layout, arena, &tree, error));
+    for (int gate = 0; gate < builder.gates; gate++) {
+        copy_gate(&builder.rows[gate], tree, gate);
+    }
+    for (int leaf = 0; leaf < builder.leaves; leaf++) {
+        copy_leaf(&builder, tree, leaf);
+    }
+    *policy = &tree->policy;
+    return GT_OK;
 }

@@ -1,60 +1,51 @@
-/* A model's gates in input space, in the task's own units, and the distance between two models'
- * gates (Ding et al. 2020). */
+/* A model's gates as hyperplanes over its inputs, in the task's own units. */
 #ifndef GT_EXPLAIN_GATES_H
 #define GT_EXPLAIN_GATES_H
 
+#include "explain/gate_set.h"
 #include "policy/model.h"
-#include "rules/rules.h"
+#include "rules/paths.h"
 
 typedef struct {
-    const double *form; /* [1 + inputs]: a constant, then weights. Above 0 is yes; a soft gate's is
-                           its logit */
+    /* [1 + inputs]: a constant, then weights. The gate holds above 0. For a soft gate this is its
+     * logit. */
+    const double *form;
     const gt_condition *condition; /* NULL in a recurrent tree */
-    /* On a path only: */
+
+    /* These are set only along the path of one state. */
     bool held;
-    bool decides;  /* whether its `if` is settled by it, as the last of an `and` is */
-    double chance; /* of the branch that is taken */
+    bool decides;  /* whether it settles its `if`, as the last condition of an `and` does */
+    double chance; /* the probability of the branch that is taken */
 } gt_gate;
 
 typedef void (*gt_meet_gate)(void *context, const gt_gate *gate);
 
-/* A cascade is traced through its hard reading as rules, so each decision gate is seen through the
- * features that lead to it. A history counts as a constant. A network has no gates. */
+/* A cascade is traced through its rules, so each decision gate is seen through the features that
+ * lead to it. Memory counts as a constant. A network has no gates. */
 typedef struct {
     const gt_model *model;
-    const gt_rules *rules; /* or NULL */
-    double *sizes;         /* [conditions] of a cascade, else NULL */
-    double *values;        /* [variables] */
-    double *forms;         /* [variables + 1][1 + inputs] */
-    double *saved;         /* [statements][1 + inputs] */
+    const gt_rules *rules; /* NULL unless the model is rules or a cascade */
+    double *scales; /* [condition_count] of a cascade, from conditions to logits; else NULL */
+    double *values; /* [variable_count], along the path of the last state */
+    double *form;   /* [1 + inputs], of the last gate */
+    gt_path_walker walker;
 } gt_tracer;
 
 gt_status gt_tracer_open(gt_tracer *tracer, const gt_model *model, gt_arena *arena,
                          gt_error *error);
+
 bool gt_tracer_has_gates(const gt_tracer *tracer);
 
-/* Meets the gates that the signs lead through. state: [memory + inputs], in their own units */
+static inline bool gt_tracer_is_hard(const gt_tracer *tracer) {
+    return tracer->rules && !tracer->scales;
+}
+
+/* Calls `meet` on each gate of the path that the gates' signs choose.
+ * state: [memory + inputs], in their own units */
 void gt_trace_path(gt_tracer *tracer, const double *state, gt_meet_gate meet, void *context);
 
-/* Meets every gate, once for each way that leads to it, up to GT_MOST_TRACED. */
-enum { GT_MOST_TRACED = 4096 };
+/* Calls `meet` on every gate, once for each path that leads to it, up to GT_MAX_TRACED calls. */
+enum { GT_MAX_TRACED = 4096 };
 void gt_trace_all(gt_tracer *tracer, gt_meet_gate meet, void *context);
-
-/* Gates of unit L1 norm. */
-typedef struct {
-    int count, width;
-    double *rows; /* [count][width] */
-} gt_gate_set;
-
-/* Adds a form unless it has no weight. The set must have room. */
-void gt_gate_set_add(gt_gate_set *set, const double *form);
-
-/* The mean L1 distance from each gate to the nearest of the other set, of either sign, averaged
- * over both directions. NaN if a set is empty. */
-double gt_gate_distance(const gt_gate_set *first, const gt_gate_set *second);
-
-static inline bool gt_tracer_is_hard(const gt_tracer *tracer) {
-    return tracer->rules && !tracer->sizes;
-}
 
 #endif

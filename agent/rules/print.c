@@ -203,6 +203,11 @@ static void print_branch(const gt_printer *printer, const gt_statement *statemen
     gt_print_test(printer, statement);
     print_words(printer, ":\n", ") {\n");
     gt_print_list(printer, statement->then, indent + INDENT);
+    /* A pass may leave a branch empty. Python needs a statement there, and rules have no `pass`. */
+    if (statement->then == GT_NONE && !printer->as_c) {
+        print_indent(printer, indent + INDENT);
+        gt_text_add(printer->text, "%s = %s\n", printer->names[0], printer->names[0]);
+    }
 }
 
 static void print_if(const gt_printer *printer, const gt_statement *statement, int indent) {

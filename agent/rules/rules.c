@@ -62,6 +62,21 @@ gt_term *gt_sum_only_variable(const gt_rules *rules, gt_sum sum) {
     return found;
 }
 
+int gt_sum_count_terms(const gt_rules *rules, gt_sum sum) {
+    int count = 0;
+    for (int i = 0; i < sum.count; i++) {
+        if (rules->terms[sum.first + i].weight != 0) {
+            count++;
+        }
+    }
+    return count;
+}
+
+bool gt_sum_is_name(const gt_rules *rules, gt_sum sum) {
+    const gt_term *term = gt_sum_only_variable(rules, sum);
+    return term && term->weight == 1 && gt_sum_count_terms(rules, sum) == 1;
+}
+
 bool gt_statement_sum(const gt_rules *rules, int statement, int index, gt_sum *sum) {
     const gt_statement *owner = &rules->statements[statement];
     if (owner->kind == GT_IF && index < 2 * owner->condition_count) {
@@ -116,14 +131,14 @@ void gt_rules_find_reads(const gt_rules *rules, bool *is_read) {
     gt_rules_visit(rules, rules->first, mark_reads, &search);
 }
 
+bool gt_statement_always_returns(const gt_rules *rules, const gt_statement *statement) {
+    return statement->kind == GT_RETURN || (gt_rules_always_return(rules, statement->then) &&
+                                            gt_rules_always_return(rules, statement->otherwise));
+}
+
 bool gt_rules_always_return(const gt_rules *rules, int list) {
     for (int index = list; index != GT_NONE; index = rules->statements[index].next) {
-        const gt_statement *statement = &rules->statements[index];
-        if (statement->kind == GT_RETURN) {
-            return true;
-        }
-        if (statement->kind == GT_IF && gt_rules_always_return(rules, statement->then) &&
-            gt_rules_always_return(rules, statement->otherwise)) {
+        if (gt_statement_always_returns(rules, &rules->statements[index])) {
             return true;
         }
     }
@@ -142,6 +157,37 @@ static bool list_can_return(const gt_rules *rules, int list) {
 bool gt_statement_can_return(const gt_rules *rules, const gt_statement *statement) {
     return statement->kind == GT_RETURN || list_can_return(rules, statement->then) ||
            list_can_return(rules, statement->otherwise);
+}
+
+bool gt_list_assigns(const gt_rules *rules, int list, int variable) {
+    for (int index = list; index != GT_NONE; index = rules->statements[index].next) {
+        const gt_statement *statement = &rules->statements[index];
+        if ((statement->kind == GT_ASSIGN && statement->target == variable) ||
+            gt_list_assigns(rules, statement->then, variable) ||
+            gt_list_assigns(rules, statement->otherwise, variable)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool gt_list_changes_sum(const gt_rules *rules, int list, gt_sum sum) {
+    for (int i = 0; i < sum.count; i++) {
+        const gt_term *term = &rules->terms[sum.first + i];
+        if (reads_variable(term) && gt_list_assigns(rules, list, term->variable)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void gt_rules_splice(gt_rules *rules, int *link, int list) {
+    const int after = rules->statements[*link].next;
+    *link = list;
+    while (*link != GT_NONE) {
+        link = &rules->statements[*link].next;
+    }
+    *link = after;
 }
 
 bool gt_list_is_elif(const gt_rules *rules, int list) {

@@ -141,16 +141,6 @@ static inline const gt_expression *gt_leaf_expression(const gt_rules *rules, con
     return &rules->expressions[leaf->first + index];
 }
 
-typedef struct gt_continuation {
-    int list;
-    const struct gt_continuation *after;
-} gt_continuation;
-static inline int gt_continuation_resume(int list, const gt_continuation **after) {
-    for (; list == GT_NONE && *after; *after = (*after)->after) {
-        list = (*after)->list;
-    }
-    return list;
-}
 /* The last term of a sum. */
 static inline gt_term *gt_sum_constant(const gt_rules *rules, gt_sum sum) {
     return &rules->terms[sum.first + sum.count - 1];
@@ -158,6 +148,12 @@ static inline gt_term *gt_sum_constant(const gt_rules *rules, gt_sum sum) {
 
 /* Whether a sum reads no variable. */
 bool gt_sum_is_number(const gt_rules *rules, gt_sum sum);
+
+/* Whether a sum is printed as one name and nothing else. */
+bool gt_sum_is_name(const gt_rules *rules, gt_sum sum);
+
+/* The terms that are printed. */
+int gt_sum_count_terms(const gt_rules *rules, gt_sum sum);
 
 /* The one term with a variable, or NULL if there are none or several. */
 gt_term *gt_sum_only_variable(const gt_rules *rules, gt_sum sum);
@@ -177,8 +173,16 @@ void gt_rules_find_reads(const gt_rules *rules, bool *is_read);
 /* Whether every path through the list returns. */
 bool gt_rules_always_return(const gt_rules *rules, int list);
 
-/* Whether any path through this one statement returns. */
+/* Whether every path, or any path, through this one statement returns. */
+bool gt_statement_always_returns(const gt_rules *rules, const gt_statement *statement);
 bool gt_statement_can_return(const gt_rules *rules, const gt_statement *statement);
+
+/* Whether a statement in the list or below it assigns the variable, or any that the sum reads. */
+bool gt_list_assigns(const gt_rules *rules, int list, int variable);
+bool gt_list_changes_sum(const gt_rules *rules, int list, gt_sum sum);
+
+/* Puts `list`, which may be empty, in the place of the statement that `link` leads to. */
+void gt_rules_splice(gt_rules *rules, int *link, int list);
 
 /* Whether an `else` holds just one `if`, and so is printed as `elif`. */
 bool gt_list_is_elif(const gt_rules *rules, int list);

@@ -7,24 +7,8 @@ typedef struct {
     gt_size size;
 } size_counter;
 
-static int count_terms(const gt_rules *rules, gt_sum sum) {
-    int count = 0;
-    for (int i = 0; i < sum.count; i++) {
-        if (rules->terms[sum.first + i].weight != 0) {
-            count++;
-        }
-    }
-    return count;
-}
-
-/* Whether the sum is printed as one name and nothing else. */
-static bool is_name(const gt_rules *rules, gt_sum sum) {
-    const gt_term *term = gt_sum_only_variable(rules, sum);
-    return term && term->weight == 1 && count_terms(rules, sum) == 1;
-}
-
 static int count_numbers(const gt_rules *rules, gt_sum sum) {
-    return is_name(rules, sum) ? 0 : count_terms(rules, sum);
+    return gt_sum_is_name(rules, sum) ? 0 : gt_sum_count_terms(rules, sum);
 }
 
 static int count_bound(double bound) {
@@ -32,8 +16,8 @@ static int count_bound(double bound) {
 }
 
 static bool is_axis_aligned(const gt_rules *rules, const gt_condition *condition) {
-    return (is_name(rules, condition->left) && gt_sum_is_number(rules, condition->right)) ||
-           (gt_sum_is_number(rules, condition->left) && is_name(rules, condition->right));
+    return (gt_sum_is_name(rules, condition->left) && gt_sum_is_number(rules, condition->right)) ||
+           (gt_sum_is_number(rules, condition->left) && gt_sum_is_name(rules, condition->right));
 }
 
 static int count_leaf_numbers(const gt_rules *rules, const gt_leaf *leaf) {

@@ -1,130 +1,198 @@
-/* Naming the states of recurrent rules by how they are reached. */
 #include "rules/state_comments.h"
+
+#include "rules/paths.h"
 #include "rules/print.h"
-#include "rules/rules.h"
 
 #include <string.h>
 
-enum { MOST_STATES = 64, MOST_WAYS = 3, SEVERAL = -2 };
+enum { MAX_STATES = 64 };
 
-typedef struct way {
-    const gt_statement *test;
-    bool held;
-    const struct way *before;
-} way;
+/* A state that more paths lead to is described by the tests that they all share. */
+enum { MAX_LISTED_PATHS = 3 };
 
+/* In place of a next state: the returns give different ones. */
+enum { SEVERAL_STATES = -2 };
+
+/* The paths to one state are walked twice: to count them, and then to print them. */
 typedef struct {
     gt_printer printer;
+    gt_path_walker walker;
     int state;
-    int ways;  /* to it, counted on a first pass */
-    int shown; /* of those, on the second */
-} search;
+    bool is_printing;
+    int path_count, printed_count;
+} state_describer;
 
-/* The one next state of every return in the list, or SEVERAL, or GT_NONE. */
-static int only_state(const gt_rules *rules, int list) {
-    int found = GT_NONE;
-    for (int at = list; at != GT_NONE; at = rules->statements[at].next) {
-        const gt_statement *statement = &rules->statements[at];
-        const bool is_test = statement->kind == GT_IF;
-        const int own[] = {statement->kind == GT_RETURN ? statement->leaf.next_state : GT_NONE,
-                           is_test ? only_state(rules, statement->then) : GT_NONE,
-                           is_test ? only_state(rules, statement->otherwise) : GT_NONE};
-        for (int i = 0; i < GT_COUNT(own); i++) {
-            found = own[i] == GT_NONE || own[i] == found ? found
-                    : found == GT_NONE                   ? own[i]
-                                                         : SEVERAL;
-        }
+/* What the returns in a list give as their next state. */
+typedef struct {
+    const gt_rules *rules;
+    int wanted;
+    bool has_wanted;
+    int only; /* the one state that all give, or SEVERAL_STATES, or GT_NONE without a return */
+} next_states;
+
+static void note_next_state(void *context, int index) {
+    next_states *states = context;
+    const gt_statement *statement = &states->rules->statements[index];
+    if (statement->kind != GT_RETURN) {
+        return;
     }
-    return found;
+    const int state = statement->leaf.next_state;
+    if (state == states->wanted) {
+        states->has_wanted = true;
+    }
+    if (states->only == GT_NONE) {
+        states->only = state;
+    } else if (states->only != state) {
+        states->only = SEVERAL_STATES;
+    }
 }
 
-/* The variable of a lone `name == number`, or GT_NONE. */
-static int equated(const gt_rules *rules, const gt_statement *test) {
-    const gt_condition *condition = &rules->conditions[test->first_condition];
+static next_states find_next_states(const state_describer *describer, int list) {
+    const gt_rules *rules = describer->printer.rules;
+    next_states states = {.rules = rules, .wanted = describer->state, .only = GT_NONE};
+    gt_rules_visit(rules, list, note_next_state, &states);
+    return states;
+}
+
+/* The variable of a test that is just `name == number`, or GT_NONE. */
+static int equated_variable(const gt_rules *rules, const gt_statement *test) {
+    const gt_condition *condition = gt_statement_condition(rules, test, 0);
     const gt_term *term = gt_sum_only_variable(rules, condition->left);
-    return term && test->condition_count == 1 && condition->comparison == GT_EQUAL ? term->variable
-                                                                                   : GT_NONE;
+    if (term && test->condition_count == 1 && condition->comparison == GT_EQUAL) {
+        return term->variable;
+    }
+    return GT_NONE;
 }
 
-static void print_failed(const gt_printer *printer, const gt_statement *test) {
-    const char *const opposites[] = {">=", ">", "<=", "<", "!="};
-    const gt_rules *rules = printer->rules;
-    const gt_condition *condition = &rules->conditions[test->first_condition];
-    const char *name = equated(rules, test) > 0 ? rules->names[equated(rules, test)] : "";
+/* Whether the variable is an input that is always 0 or 1. */
+static bool is_flag(const gt_rules *rules, int variable) {
+    if (variable == GT_NONE || variable < rules->memory) {
+        return false;
+    }
+    const char *name = rules->names[variable];
     const char *suffix = strrchr(name, '_');
+    return (suffix && strcmp(suffix, "_missing") == 0) ||
+           (strcmp(name, "previous_action") == 0 && rules->outputs == 2);
+}
+
+static void print_failed_test(const gt_printer *printer, const gt_statement *test) {
+    const gt_rules *rules = printer->rules;
+    gt_condition condition = *gt_statement_condition(rules, test, 0);
+    const int variable = equated_variable(rules, test);
     if (test->condition_count > 1) {
         gt_text_add(printer->text, "not (");
         gt_print_test(printer, test);
         gt_text_add(printer->text, ")");
-    } else if ((suffix && strcmp(suffix, "_missing") == 0) ||
-               (strcmp(name, "previous_action") == 0 && rules->outputs == 2)) {
-        gt_text_add(printer->text, "%s == %d", name,
-                    gt_sum_constant(rules, condition->right)->weight == 0);
+    } else if (is_flag(rules, variable)) {
+        const int other_value = gt_sum_constant(rules, condition.right)->weight == 0 ? 1 : 0;
+        gt_text_add(printer->text, "%s == %d", rules->names[variable], other_value);
+    } else if (condition.comparison == GT_EQUAL) {
+        gt_print_sum(printer, condition.left);
+        gt_text_add(printer->text, " != ");
+        gt_print_sum(printer, condition.right);
     } else {
-        gt_print_sum(printer, condition->left);
-        gt_text_add(printer->text, " %s ", opposites[condition->comparison]);
-        gt_print_sum(printer, condition->right);
+        condition.comparison = gt_comparison_negate(condition.comparison);
+        gt_print_condition(printer, &condition);
     }
 }
 
-/* `known` is a variable that a later test equates, which makes what it is not needless. */
-static bool print_way(const gt_printer *printer, const way *step, int known) {
-    const int variable = step ? equated(printer->rules, step->test) : GT_NONE;
-    const bool begun = step && print_way(printer, step->before,
-                                         step->held && variable != GT_NONE ? variable : known);
-    if (!step || (!step->held && variable != GT_NONE && variable == known)) {
-        return begun;
+/* Prints a path's tests from the first on, and returns whether it printed any. A later test fixes
+ * the value of the variable `fixed`, so there is no need to say which values it does not have. */
+static bool print_path(const gt_printer *printer, const gt_branch *branch, int fixed) {
+    if (!branch) {
+        return false;
     }
-    gt_text_add(printer->text, "%s", begun ? " and " : "");
-    (step->held ? gt_print_test : print_failed)(printer, step->test);
+    const gt_statement *test = branch->fork->statement;
+    const int variable = equated_variable(printer->rules, test);
+    const bool fixes_variable = branch->held && variable != GT_NONE;
+    const bool has_printed =
+        print_path(printer, branch->fork->path, fixes_variable ? variable : fixed);
+    if (!branch->held && variable != GT_NONE && variable == fixed) {
+        return has_printed;
+    }
+    if (has_printed) {
+        gt_text_add(printer->text, " and ");
+    }
+    if (branch->held) {
+        gt_print_test(printer, test);
+    } else {
+        print_failed_test(printer, test);
+    }
     return true;
 }
 
-static bool returns_state(const gt_rules *rules, int list, int state) {
-    bool found = false;
-    for (int at = list; at != GT_NONE; at = rules->statements[at].next) {
-        const gt_statement *own = &rules->statements[at];
-        found |= own->kind == GT_RETURN ? own->leaf.next_state == state
-                                        : returns_state(rules, own->then, state) ||
-                                              returns_state(rules, own->otherwise, state);
+static void print_line(state_describer *describer, const char *lead, const gt_branch *path) {
+    gt_text *text = describer->printer.text;
+    if (describer->printed_count == 0) {
+        gt_text_add(text, "# state %d follows %s", describer->state, lead);
+    } else {
+        gt_text_add(text, "#   or ");
     }
-    return found;
+    describer->printed_count++;
+    print_path(&describer->printer, path, GT_NONE);
+    gt_text_add(text, "\n");
 }
 
-/* Of too many ways, it gives only the tests that all share. */
-static void find_ways(search *own, int list, const way *here, bool printing) {
-    const gt_rules *rules = own->printer.rules;
-    const int state = only_state(rules, list);
-    while (state == SEVERAL && rules->statements[list].kind == GT_ASSIGN) {
-        list = rules->statements[list].next;
+/* Takes note of a path that has come to `list`. Returns whether its next state is still open. */
+static bool arrive(state_describer *describer, int list, const gt_branch *path) {
+    const int state = find_next_states(describer, list).only;
+    if (state == describer->state && describer->is_printing) {
+        print_line(describer, path ? "" : "every visit", path);
+    } else if (state == describer->state) {
+        describer->path_count++;
     }
-    const gt_statement *test =
-        state == SEVERAL && rules->statements[list].kind == GT_IF ? &rules->statements[list] : NULL;
-    const int otherwise = !test                        ? GT_NONE
-                          : test->otherwise == GT_NONE ? test->next
-                                                       : test->otherwise;
-    const bool parts = test && printing && own->ways > MOST_WAYS &&
-                       returns_state(rules, test->then, own->state) &&
-                       returns_state(rules, otherwise, own->state);
-    own->ways += state == own->state && !printing;
-    if (printing && (state == own->state || (parts && here))) {
-        gt_text_add(own->printer.text, own->shown++ ? "#   or " : "# state %d follows %s",
-                    own->state,
-                    parts  ? "some visits with "
-                    : here ? ""
-                           : "every visit");
-        print_way(&own->printer, here, GT_NONE);
-        gt_text_add(own->printer.text, "\n");
-    } else if (test && !parts) {
-        find_ways(own, test->then, &(way){test, true, here}, printing);
-        find_ways(own, otherwise, &(way){test, false, here}, printing);
+    return state == SEVERAL_STATES;
+}
+
+static gt_status visit_fork(void *context, const gt_fork *fork) {
+    state_describer *describer = context;
+    const gt_statement *test = fork->statement;
+    const int otherwise = test->otherwise == GT_NONE ? test->next : test->otherwise;
+    if (describer->is_printing && describer->path_count > MAX_LISTED_PATHS &&
+        find_next_states(describer, test->then).has_wanted &&
+        find_next_states(describer, otherwise).has_wanted) {
+        if (fork->path) {
+            print_line(describer, "some visits with ", fork->path);
+        }
+        return GT_OK;
+    }
+    if (arrive(describer, test->then, &(gt_branch){.fork = fork, .held = true})) {
+        GT_TRY(gt_walk_branch(&describer->walker, fork, true));
+    }
+    if (arrive(describer, otherwise, &(gt_branch){.fork = fork, .held = false})) {
+        GT_TRY(gt_walk_branch(&describer->walker, fork, false));
+    }
+    return GT_OK;
+}
+
+static void walk_paths(state_describer *describer) {
+    const int first = describer->printer.rules->first;
+    if (arrive(describer, first, NULL)) {
+        gt_walk(&describer->walker, first, GT_NONE,
+                (gt_path_visitor){.context = describer, .fork = visit_fork});
     }
 }
 
 void gt_rules_describe_states(const gt_rules *rules, gt_text *text) {
-    for (int state = 1; rules->memory > 0 && state < MOST_STATES; state++) {
-        search own = {{rules, NULL, rules->names, false, text}, state};
-        find_ways(&own, rules->first, NULL, false);
-        find_ways(&own, rules->first, NULL, own.ways > 0);
+    if (rules->memory == 0) {
+        return;
     }
+    gt_arena arena = {0};
+    gt_path_walker walker;
+    if (gt_walker_open(&walker, rules, 0, 0, &arena, NULL) != GT_OK) {
+        text->failed = true;
+    }
+    for (int state = 1; state < MAX_STATES && !arena.failed; state++) {
+        state_describer describer = {
+            .printer = {.rules = rules, .names = rules->names, .text = text},
+            .walker = walker,
+            .state = state,
+        };
+        walk_paths(&describer);
+        if (describer.path_count > 0) {
+            describer.is_printing = true;
+            walk_paths(&describer);
+        }
+    }
+    gt_arena_free(&arena);
 }

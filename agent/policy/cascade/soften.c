@@ -1,264 +1,227 @@
-/* The rules are run on symbols. The statements before the first that can return make the feature
- * tree, and the rest the decision tree. Each way through either is one leaf. */
+/* The path walker runs the rules on symbols. The statements before the first that can return make
+ * the feature tree, and the rest the decision tree. Each path through either part is one leaf. */
 #include "policy/cascade/soften.h"
 
 #include "base/floats.h"
 #include "policy/cascade/cascade.h"
-#include "policy/rules_policy.h"
-#include "rules/rules.h"
+#include "rules/evaluate.h"
+#include "rules/paths.h"
 
 #include <string.h>
 
-enum { MAX_STEPS_DEEP = 1000 };
+/* Of gates on one path, which bounds the recursion. */
+enum { MAX_PATH_GATES = 1000 };
+
+/* The logit of a leaf's action. The others have 0. */
 static const float CHOSEN_LOGIT = 4;
 
-/* A form is a linear expression in a tree's own variables: [constant, one weight each]. */
+/* How much narrower than the task's a bound of the rules may be, in half-widths of the action. */
+static const double BOUND_TOLERANCE = 1e-5;
+
+/* A tree whose gates and leaves are forms in the variables that it starts with. */
 typedef struct {
     int gates, leaves;
-    gt_children children[GT_MAX_GATES]; /* a leaf is ~number, until all gates are counted */
-    double *forms[GT_MAX_GATES];
-    double **values[GT_MAX_GATES + 1];          /* of each variable at a leaf */
-    const gt_statement *ends[GT_MAX_GATES + 1]; /* the statement that a leaf stops at */
-} sketch;
+    gt_children children[GT_MAX_GATES]; /* leaf l is ~l until all gates are counted */
+    double *gate_forms[GT_MAX_GATES];
+    const gt_statement *ends[GT_MAX_GATES + 1]; /* the statement that each leaf stops at */
+    /* A feature leaf has a form for each variable, and a linear leaf one for each dimension of the
+     * action. */
+    double **leaf_forms[GT_MAX_GATES + 1];
+} symbolic_tree;
 
 typedef struct {
     const gt_rules *rules;
     const char *where;
+    gt_model *soft;
     gt_arena *arena;
     gt_error *error;
-    bool lift;
-    sketch *tree;
-    int stop;       /* the statement at which this tree ends */
-    int most_gates; /* that it may have */
+    int variable_count; /* those of the rules, then spare ones for lifted decisions */
+    gt_path_walker walker;
+
+    /* Of the tree that is being traced. */
+    symbolic_tree *tree;
+    int max_gates;
     int depth;
-} tracer;
+    int *next_node; /* where the number of the next gate or leaf goes */
+} rules_softener;
 
-static double *new_form(const tracer *state) {
-    return GT_NEW(state->arena, double, 1 + state->rules->variable_count);
+static double *new_form(const rules_softener *softener) {
+    return GT_NEW(softener->arena, double, 1 + softener->variable_count);
 }
 
-static void add_sum(const tracer *state, gt_sum sum, double *const *values, double sign,
-                    double *form) {
-    for (int at = sum.first; at < sum.first + sum.count; at++) {
-        gt_term term = state->rules->terms[at];
-        form[0] += term.variable == GT_CONSTANT ? sign * term.weight : 0;
-        for (int i = 0; term.variable != GT_CONSTANT && i <= state->rules->variable_count; i++) {
-            form[i] += sign * term.weight * values[term.variable][i];
-        }
-    }
-}
-
-static gt_status cannot(const tracer *state, const gt_statement *statement, const char *cause) {
-    return GT_REFUSE(state->error, "%s:%d: this line cannot be softened: %s", state->where,
+static gt_status refuse_line(const rules_softener *softener, const gt_statement *statement,
+                             const char *cause) {
+    return GT_REFUSE(softener->error, "%s:%d: this line cannot be softened: %s", softener->where,
                      statement->line, cause);
 }
 
-static gt_status trace(tracer *state, int list, const gt_continuation *after, double **values,
-                       int *node);
+/* Adds a gate whose margin is sign * (left - right), and gives its number. */
+static gt_status add_gate(rules_softener *softener, const gt_statement *statement,
+                          const gt_condition *condition, double sign, int *gate) {
+    symbolic_tree *tree = softener->tree;
+    double *form = new_form(softener);
+    GT_TRY(gt_arena_check(softener->arena, softener->error));
+    if (tree->gates == softener->max_gates || softener->depth == MAX_PATH_GATES) {
+        return refuse_line(softener, statement,
+                           "the rules have too many ways through them; shorten them");
+    }
+    gt_walker_difference(&softener->walker, condition, sign, form);
+    if (condition->comparison == GT_EQUAL) {
+        for (int i = 0; i <= softener->variable_count; i++) {
+            if (form[i] != floor(form[i])) {
+                return refuse_line(softener, statement,
+                                   "== needs whole numbers; use < and > instead");
+            }
+        }
+        form[0] += 0.5;
+    }
+    *gate = tree->gates++;
+    tree->gate_forms[*gate] = form;
+    *softener->next_node = *gate;
+    return GT_OK;
+}
 
-/* `half` is 1 for the second gate of an equality. */
-static gt_status trace_test(tracer *state, const gt_statement *statement, int index, int half,
-                            const gt_continuation *after, double **values, int *node) {
+/* Traces a test from its condition `index` on, as a chain of gates that each get their own copy of
+ * the `else`. An == is two gates, half a unit below and above the value. */
+static gt_status trace_test(rules_softener *softener, const gt_fork *fork, int index,
+                            bool is_upper_gate) {
+    const gt_statement *statement = fork->statement;
     if (index == statement->condition_count) {
-        return trace(state, statement->then, after, values, node);
+        return gt_walk_branch(&softener->walker, fork, true);
     }
-    sketch *tree = state->tree;
-    const gt_condition *condition = &state->rules->conditions[statement->first_condition + index];
+    const gt_condition *condition = gt_statement_condition(softener->rules, statement, index);
     const gt_comparison comparison = condition->comparison;
-    double *form = new_form(state);
-    GT_TRY(gt_arena_check(state->arena, state->error));
-    if (tree->gates == state->most_gates || state->depth == MAX_STEPS_DEEP) {
-        return cannot(state, statement, "the rules have too many ways through them; shorten them");
-    }
-    /* A gate tests for above zero, so <= and >= are the second child of their opposites. */
-    const double sign = comparison == GT_BELOW || comparison == GT_AT_LEAST || half ? -1 : 1;
-    const bool opposite = comparison == GT_AT_MOST || comparison == GT_AT_LEAST;
-    add_sum(state, condition->left, values, sign, form);
-    add_sum(state, condition->right, values, -sign, form);
-    for (int i = 0; comparison == GT_EQUAL && i <= state->rules->variable_count; i++) {
-        if (form[i] != floor(form[i])) {
-            return cannot(state, statement, "== needs whole numbers; use < and > instead");
-        }
-    }
-    form[0] += comparison == GT_EQUAL ? 0.5 : 0;
 
-    *node = tree->gates++;
-    tree->forms[*node] = form;
-    gt_children *children = &tree->children[*node];
-    const bool again = comparison == GT_EQUAL && !half;
-    state->depth++;
-    GT_TRY(trace_test(state, statement, index + !again, again, after, values,
-                      opposite ? &children->second : &children->first));
-    GT_TRY(trace(state, statement->otherwise, after, values,
-                 opposite ? &children->first : &children->second));
-    state->depth--;
+    /* A gate takes its first child above zero, so <= and >= are the second child of > and <. */
+    const bool is_negated = comparison == GT_AT_MOST || comparison == GT_AT_LEAST;
+    const bool tests_below = comparison == GT_BELOW || comparison == GT_AT_LEAST || is_upper_gate;
+    int gate = 0;
+    GT_TRY(add_gate(softener, statement, condition, tests_below ? -1 : 1, &gate));
+    gt_children *children = &softener->tree->children[gate];
+
+    softener->depth++;
+    softener->next_node = is_negated ? &children->second : &children->first;
+    if (comparison == GT_EQUAL && !is_upper_gate) {
+        GT_TRY(trace_test(softener, fork, index, true));
+    } else {
+        GT_TRY(trace_test(softener, fork, index + 1, false));
+    }
+    softener->next_node = is_negated ? &children->first : &children->second;
+    GT_TRY(gt_walk_branch(&softener->walker, fork, false));
+    softener->depth--;
     return GT_OK;
 }
 
-static gt_status trace(tracer *state, int list, const gt_continuation *after, double **values,
-                       int *node) {
-    const gt_rules *rules = state->rules;
-    for (;;) {
-        list = gt_continuation_resume(list, &after);
-        const gt_statement *statement = &rules->statements[list];
-        if (list == state->stop || statement->kind == GT_RETURN) {
-            state->tree->values[state->tree->leaves] = values;
-            state->tree->ends[state->tree->leaves] = statement;
-            *node = ~state->tree->leaves++;
-            return GT_OK;
-        }
-        if (statement->kind == GT_IF) {
-            return trace_test(state, statement, 0, 0, &(gt_continuation){statement->next, after},
-                              values, node);
-        }
-        double **changed = GT_NEW(state->arena, double *, rules->variable_count);
-        double *form = new_form(state);
-        GT_TRY(gt_arena_check(state->arena, state->error));
-        add_sum(state, statement->value, values, 1, form);
-        values = memcpy(changed, values, (size_t)rules->variable_count * sizeof *values);
-        values[statement->target] = form;
-        list = statement->next;
-    }
+static gt_status visit_fork(void *context, const gt_fork *fork) {
+    return trace_test(context, fork, 0, false);
 }
 
-/* Each variable starts as itself. */
-static gt_status trace_tree(tracer *state, sketch *tree, int first, int stop, int most_gates) {
-    const int count = state->rules->variable_count;
-    double **values = GT_NEW(state->arena, double *, count);
-    for (int i = 0; !state->arena->failed && i < count; i++) {
-        values[i] = new_form(state);
-        GT_TRY(gt_arena_check(state->arena, state->error));
-        values[i][1 + i] = 1;
-    }
-    GT_TRY(gt_arena_check(state->arena, state->error));
-    state->tree = tree;
-    state->stop = stop;
-    state->most_gates = most_gates;
-    int root = 0;
-    GT_TRY(trace(state, first, NULL, values, &root));
-    for (gt_children *pair = tree->children; pair < tree->children + tree->gates; pair++) {
-        pair->first = pair->first < 0 ? tree->gates + ~pair->first : pair->first;
-        pair->second = pair->second < 0 ? tree->gates + ~pair->second : pair->second;
+/* Returns room for the leaf's forms, or NULL. */
+static double **add_leaf(rules_softener *softener, const gt_statement *statement, int form_count) {
+    symbolic_tree *tree = softener->tree;
+    const int leaf = tree->leaves++;
+    *softener->next_node = ~leaf;
+    tree->ends[leaf] = statement;
+    tree->leaf_forms[leaf] = GT_NEW(softener->arena, double *, form_count);
+    return tree->leaf_forms[leaf];
+}
+
+static gt_status visit_feature_leaf(void *context, const gt_statement *statement) {
+    rules_softener *softener = context;
+    const gt_path_walker *walker = &softener->walker;
+    double **forms = add_leaf(softener, statement, softener->variable_count);
+    GT_TRY(gt_arena_check(softener->arena, softener->error));
+    for (int variable = 0; variable < softener->rules->variable_count; variable++) {
+        forms[variable] = walker->initial[variable];
+        /* The walker will write over an assigned form on its next path. */
+        if (walker->forms[variable] != walker->initial[variable]) {
+            forms[variable] = new_form(softener);
+            GT_TRY(gt_arena_check(softener->arena, softener->error));
+            memcpy(forms[variable], walker->forms[variable],
+                   (size_t)walker->width * sizeof(double));
+        }
     }
     return GT_OK;
 }
 
-static bool can_return(const gt_rules *rules, int list, bool whole_list) {
-    for (int at = list; at != GT_NONE; at = whole_list ? rules->statements[at].next : GT_NONE) {
-        const gt_statement *statement = &rules->statements[at];
-        if (statement->kind == GT_RETURN || can_return(rules, statement->then, true) ||
-            can_return(rules, statement->otherwise, true)) {
-            return true;
-        }
-    }
-    return false;
-}
-
-/* variables: [inputs], the one that each of the row's weights belongs to */
-static void fill_row(float *row, const double *form, const int *variables, int inputs) {
-    row[0] = (float)form[0];
-    for (int i = 0; i < inputs; i++) {
-        row[1 + i] = (float)form[1 + variables[i]];
-    }
-}
-
-static void fill_gates(const gt_stage *stage, const sketch *tree, const int *variables) {
-    for (int gate = 0; gate < tree->gates; gate++) {
-        fill_row(&stage->tree.gates[gate * (1 + stage->tree.inputs)], tree->forms[gate], variables,
-                 stage->tree.inputs);
-    }
-}
-
-/* A soft tree has one pair of bounds for each amount, and those are the task's. */
-static gt_status trace_law(const tracer *state, const sketch *tree, int leaf, int k,
-                           const gt_model *soft, double *form) {
-    const gt_expression *amount = gt_leaf_expression(state->rules, &tree->ends[leaf]->leaf, k);
-    const int at = soft->spaces.observation_count + k;
-    const double slack = 1e-5 * soft->scale[at];
-    if (gt_sum_is_number(state->rules, amount->sum)) {
-        form[0] =
-            gt_clamp(gt_sum_constant(state->rules, amount->sum)->weight, amount->low, amount->high);
-    } else if (amount->low > soft->spaces.low[k] + slack ||
-               amount->high < soft->spaces.high[k] - slack) {
-        return cannot(
-            state, tree->ends[leaf],
+/* Sets `form` to one dimension of a continuous action, scaled as the soft model's output is. A soft
+ * model has one pair of bounds for each dimension, and those are the task's. */
+static gt_status trace_expression(const rules_softener *softener, const gt_statement *statement,
+                                  int dimension, double *form) {
+    const gt_model *soft = softener->soft;
+    const gt_expression *expression =
+        gt_leaf_expression(softener->rules, &statement->leaf, dimension);
+    const float centre = soft->mean[soft->spaces.observation_count + dimension];
+    const float scale = soft->scale[soft->spaces.observation_count + dimension];
+    const double tolerance = BOUND_TOLERANCE * scale;
+    if (gt_sum_is_number(softener->rules, expression->sum)) {
+        form[0] = gt_expression_value(softener->rules, expression, NULL);
+    } else if (expression->low > soft->spaces.low[dimension] + tolerance ||
+               expression->high < soft->spaces.high[dimension] - tolerance) {
+        return refuse_line(
+            softener, statement,
             "its min and max are narrower than the task's bounds; write them as conditions");
     } else {
-        add_sum(state, amount->sum, tree->values[leaf], 1, form);
+        gt_walker_sum(&softener->walker, expression->sum, form);
     }
-    form[0] -= soft->mean[at];
-    for (int i = 0; i <= state->rules->variable_count; i++) {
-        form[i] /= soft->scale[at];
-    }
-    return GT_OK;
-}
-
-/* used: the variables that any of `count` forms reads, to which it adds */
-static void mark_reads(const tracer *state, double *const *forms, int count, bool *used) {
-    for (int i = 0; i < state->rules->variable_count; i++) {
-        for (int form = 0; form < count; form++) {
-            used[i] |= forms[form][1 + i] != 0;
-        }
-    }
-}
-
-static gt_status build(tracer *state, const sketch *features, const sketch *decisions, bool single,
-                       gt_model *soft) {
-    const gt_rules *rules = state->rules;
-    const int inputs = rules->inputs;
-    const int actions = soft->spaces.action_count;
-    int arguments[GT_MAX_VARIABLES] = {0};
-    int used[GT_MAX_VARIABLES] = {0};
-    const int law_count = soft->spaces.continuous ? decisions->leaves * actions : 0;
-    double **laws = GT_NEW(state->arena, double *, law_count);
-    for (int row = 0; laws && row < law_count; row++) {
-        laws[row] = new_form(state);
-        GT_TRY(gt_arena_check(state->arena, state->error));
-        GT_TRY(trace_law(state, decisions, row / actions, row % actions, soft, laws[row]));
-    }
-    GT_TRY(gt_arena_check(state->arena, state->error));
-    bool read[GT_MAX_VARIABLES] = {0};
-    mark_reads(state, decisions->forms, decisions->gates, read);
-    mark_reads(state, laws, law_count, read);
-    int count = 0;
-    for (int i = 0; i < rules->variable_count; i++) {
-        arguments[i] = i;
-        used[count] = read[i] ? i : 0;
-        count += read[i];
-    }
-    if (!single && count > GT_MAX_FEATURES) {
-        return cannot(state, &rules->statements[rules->first], "the decisions read over 64 names");
-    }
-    const gt_stage_layout layout[] = {
-        {features->gates, features->children, GT_MAX(1, count), false, true},
-        {decisions->gates, decisions->children, .linear_leaves = soft->spaces.continuous}};
-    GT_TRY(gt_cascade_create(layout + single, 2 - single, inputs, actions, 1, &soft->arena,
-                             &soft->policy, state->error));
-    const gt_stage *first = &((gt_cascade *)soft->policy)->stages[0];
-    const gt_stage *last = gt_cascade_decision((gt_cascade *)soft->policy);
-    fill_gates(first, features, arguments);
-    for (int row = 0; !single && row < features->leaves * first->outputs; row++) {
-        fill_row(&first->leaves[row * (1 + inputs)],
-                 features->values[row / first->outputs][used[row % first->outputs]], arguments,
-                 inputs);
-    }
-    fill_gates(last, decisions, single ? arguments : used);
-    for (int row = 0; row < law_count; row++) {
-        fill_row(&last->leaves[row * (1 + last->tree.inputs)], laws[row], single ? arguments : used,
-                 last->tree.inputs);
-    }
-    for (int leaf = 0; law_count == 0 && leaf < decisions->leaves; leaf++) {
-        last->leaves[leaf * actions + decisions->ends[leaf]->leaf.action -
-                     soft->spaces.action_start] = CHOSEN_LOGIT;
+    form[0] -= centre;
+    for (int i = 0; i <= softener->variable_count; i++) {
+        form[i] /= scale;
     }
     return GT_OK;
 }
 
-static bool has_oblique_gate(const tracer *state, const sketch *tree) {
+/* The forms of one decision leaf. */
+static int action_form_count(const rules_softener *softener) {
+    const gt_spaces *spaces = &softener->soft->spaces;
+    return spaces->continuous ? spaces->action_count : 0;
+}
+
+static gt_status visit_decision_leaf(void *context, const gt_statement *statement) {
+    rules_softener *softener = context;
+    double **forms = add_leaf(softener, statement, action_form_count(softener));
+    GT_TRY(gt_arena_check(softener->arena, softener->error));
+    for (int k = 0; k < action_form_count(softener); k++) {
+        forms[k] = new_form(softener);
+        GT_TRY(gt_arena_check(softener->arena, softener->error));
+        GT_TRY(trace_expression(softener, statement, k, forms[k]));
+    }
+    return GT_OK;
+}
+
+static int node_number(const symbolic_tree *tree, int child) {
+    return child < 0 ? tree->gates + ~child : child;
+}
+
+/* Traces from the statement `first`. With a `stop` it is the feature tree. */
+static gt_status trace_tree(rules_softener *softener, symbolic_tree *tree, int first, int stop,
+                            int max_gates) {
+    int root = 0;
+    softener->tree = tree;
+    softener->max_gates = max_gates;
+    softener->next_node = &root;
+    const gt_path_visitor visitor = {
+        .context = softener,
+        .fork = visit_fork,
+        .end = stop == GT_NONE ? visit_decision_leaf : visit_feature_leaf,
+    };
+    const gt_status status = gt_walk(&softener->walker, first, stop, visitor);
+    softener->next_node = NULL;
+    GT_TRY(status);
+    for (int gate = 0; gate < tree->gates; gate++) {
+        tree->children[gate].first = node_number(tree, tree->children[gate].first);
+        tree->children[gate].second = node_number(tree, tree->children[gate].second);
+    }
+    return GT_OK;
+}
+
+static bool has_oblique_gate(const rules_softener *softener, const symbolic_tree *tree) {
     for (int gate = 0; gate < tree->gates; gate++) {
         int variables = 0;
-        for (int i = 0; i < state->rules->variable_count; i++) {
-            variables += tree->forms[gate][1 + i] != 0;
+        for (int i = 0; i < softener->variable_count; i++) {
+            if (tree->gate_forms[gate][1 + i] != 0) {
+                variables++;
+            }
         }
         if (variables > 1) {
             return true;
@@ -267,66 +230,182 @@ static bool has_oblique_gate(const tracer *state, const sketch *tree) {
     return false;
 }
 
-/* Gives each decision its own feature. The tracer's rules must have a spare variable for each. */
-static gt_status lift_decisions(tracer *state, sketch *features, sketch *decisions,
-                                int first_spare) {
+/* Moves the weights of each decision gate into a spare feature, which the gate then reads alone. */
+static gt_status lift_decisions(const rules_softener *softener, symbolic_tree *features,
+                                symbolic_tree *decisions) {
+    const int first_spare = softener->rules->variable_count;
     for (int gate = 0; gate < decisions->gates; gate++) {
-        double *form = decisions->forms[gate];
+        double *weights = &decisions->gate_forms[gate][1];
         for (int leaf = 0; leaf < features->leaves; leaf++) {
-            double **values = features->values[leaf];
-            double **changed = GT_NEW(state->arena, double *, state->rules->variable_count);
-            double *sum = new_form(state);
-            GT_TRY(gt_arena_check(state->arena, state->error));
-            for (int i = 0; i < first_spare; i++) {
-                for (int k = 0; form[1 + i] != 0 && k <= first_spare; k++) {
-                    sum[k] += form[1 + i] * values[i][k];
+            double **forms = features->leaf_forms[leaf];
+            double *lifted = new_form(softener);
+            GT_TRY(gt_arena_check(softener->arena, softener->error));
+            for (int variable = 0; variable < first_spare; variable++) {
+                if (weights[variable] == 0) {
+                    continue;
+                }
+                for (int i = 0; i <= first_spare; i++) {
+                    lifted[i] += weights[variable] * forms[variable][i];
                 }
             }
-            features->values[leaf] =
-                memcpy(changed, values, (size_t)state->rules->variable_count * sizeof *values);
-            changed[first_spare + gate] = sum;
+            forms[first_spare + gate] = lifted;
         }
-        memset(form + 1, 0, (size_t)first_spare * sizeof *form);
-        form[1 + first_spare + gate] = 1;
+        memset(weights, 0, (size_t)first_spare * sizeof *weights);
+        weights[first_spare + gate] = 1;
     }
     return GT_OK;
 }
 
-static gt_status soften(tracer *state, gt_model *soft) {
-    gt_rules *rules = gt_rules_clone(state->rules, state->arena);
-    sketch *trees = GT_NEW(state->arena, sketch, 2);
-    GT_TRY(gt_arena_check(state->arena, state->error));
-    const int own = rules->variable_count;
-    const int spare = state->lift ? GT_MIN(GT_MAX_FEATURES, GT_MAX_VARIABLES - own) : 0;
-    rules->variable_count += spare;
-    state->rules = rules;
-    int split = rules->first;
-    while (!can_return(rules, split, false)) {
-        split = rules->statements[split].next;
+static bool tree_reads(const rules_softener *softener, const symbolic_tree *decisions,
+                       int variable) {
+    for (int gate = 0; gate < decisions->gates; gate++) {
+        if (decisions->gate_forms[gate][1 + variable] != 0) {
+            return true;
+        }
     }
-    GT_TRY(trace_tree(state, &trees[0], rules->first, split, GT_MAX_GATES));
-    GT_TRY(trace_tree(state, &trees[1], split, GT_NONE, GT_MAX_PATHS / trees[0].leaves - 1));
-    const bool lifted = trees[1].gates <= spare && has_oblique_gate(state, &trees[1]);
-    GT_TRY(lifted ? lift_decisions(state, &trees[0], &trees[1], own) : GT_OK);
-    return build(state, &trees[0], &trees[1], split == rules->first && !lifted, soft);
+    for (int leaf = 0; leaf < decisions->leaves; leaf++) {
+        for (int k = 0; k < action_form_count(softener); k++) {
+            if (decisions->leaf_forms[leaf][k][1 + variable] != 0) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+/* Writes a form as a row of a tree's parameters. variables: [tree->inputs], the variable that each
+ * of the tree's inputs stands for, or NULL where those are the rules' arguments */
+static void fill_row(const gt_tree *tree, const int *variables, const double *form, float *row) {
+    row[0] = (float)form[0];
+    for (int i = 0; i < tree->inputs; i++) {
+        row[1 + i] = (float)form[1 + (variables ? variables[i] : i)];
+    }
+}
+
+static void fill_gates(const gt_stage *stage, const symbolic_tree *tree, const int *variables) {
+    for (int gate = 0; gate < tree->gates; gate++) {
+        fill_row(&stage->tree, variables, tree->gate_forms[gate],
+                 &stage->tree.gates[gate * (1 + stage->tree.inputs)]);
+    }
+}
+
+/* feature_variables: [stage->outputs] */
+static void fill_feature_stage(const gt_stage *stage, const symbolic_tree *tree,
+                               const int *feature_variables) {
+    fill_gates(stage, tree, NULL);
+    for (int leaf = 0; leaf < tree->leaves; leaf++) {
+        float *rows = gt_stage_map(stage, leaf).weights;
+        for (int k = 0; k < stage->outputs; k++) {
+            fill_row(&stage->tree, NULL, tree->leaf_forms[leaf][feature_variables[k]],
+                     &rows[k * (1 + stage->tree.inputs)]);
+        }
+    }
+}
+
+static void fill_decision_stage(const gt_stage *stage, const symbolic_tree *tree,
+                                const int *variables, const gt_spaces *spaces) {
+    fill_gates(stage, tree, variables);
+    for (int leaf = 0; leaf < tree->leaves; leaf++) {
+        if (!spaces->continuous) {
+            const int action = tree->ends[leaf]->leaf.action - spaces->action_start;
+            stage->leaves[leaf * spaces->action_count + action] = CHOSEN_LOGIT;
+            continue;
+        }
+        float *rows = gt_stage_map(stage, leaf).weights;
+        for (int k = 0; k < spaces->action_count; k++) {
+            fill_row(&stage->tree, variables, tree->leaf_forms[leaf][k],
+                     &rows[k * (1 + stage->tree.inputs)]);
+        }
+    }
+}
+
+/* Makes the soft model's policy: a CDT, or with NULL for `features` an SDT. */
+static gt_status build_cascade(const rules_softener *softener, const symbolic_tree *features,
+                               const symbolic_tree *decisions) {
+    const gt_rules *rules = softener->rules;
+    gt_model *soft = softener->soft;
+    gt_stage_layout layout[2];
+    int stage_count = 0;
+
+    /* The features are the variables that the decisions read. With none, variable 0 stands in. */
+    int feature_variables[GT_MAX_VARIABLES] = {0};
+    if (features) {
+        int feature_count = 0;
+        for (int variable = 0; variable < softener->variable_count; variable++) {
+            if (tree_reads(softener, decisions, variable)) {
+                feature_variables[feature_count++] = variable;
+            }
+        }
+        if (feature_count > GT_MAX_FEATURES) {
+            return refuse_line(softener, &rules->statements[rules->first],
+                               "the decisions read over 64 names");
+        }
+        layout[stage_count++] = (gt_stage_layout){.gates = features->gates,
+                                                  .children = features->children,
+                                                  .features = GT_MAX(1, feature_count),
+                                                  .biased = true};
+    }
+    layout[stage_count++] = (gt_stage_layout){.gates = decisions->gates,
+                                              .children = decisions->children,
+                                              .linear_leaves = soft->spaces.continuous};
+    GT_TRY(gt_cascade_create(layout, stage_count, rules->inputs, soft->spaces.action_count, 1,
+                             &soft->arena, &soft->policy, softener->error));
+
+    const gt_cascade *cascade = gt_as_cascade(soft->policy);
+    if (features) {
+        fill_feature_stage(&cascade->stages[0], features, feature_variables);
+    }
+    fill_decision_stage(gt_cascade_decision(cascade), decisions,
+                        features ? feature_variables : NULL, &soft->spaces);
+    return GT_OK;
+}
+
+static gt_status soften(rules_softener *softener, bool lift) {
+    const gt_rules *rules = softener->rules;
+    const int spare_count =
+        lift ? GT_MIN(GT_MAX_FEATURES, GT_MAX_VARIABLES - rules->variable_count) : 0;
+    softener->variable_count = rules->variable_count + spare_count;
+    symbolic_tree *features = GT_NEW(softener->arena, symbolic_tree, 1);
+    symbolic_tree *decisions = GT_NEW(softener->arena, symbolic_tree, 1);
+    GT_TRY(gt_arena_check(softener->arena, softener->error));
+    GT_TRY(gt_walker_open(&softener->walker, rules, 0, softener->variable_count, softener->arena,
+                          softener->error));
+
+    int first_decision = rules->first;
+    while (!gt_statement_can_return(rules, &rules->statements[first_decision])) {
+        first_decision = rules->statements[first_decision].next;
+    }
+    GT_TRY(trace_tree(softener, features, rules->first, first_decision, GT_MAX_GATES));
+    const int max_decision_gates = GT_MAX_PATHS / features->leaves - 1;
+    GT_TRY(trace_tree(softener, decisions, first_decision, GT_NONE, max_decision_gates));
+
+    bool has_features = first_decision != rules->first;
+    if (decisions->gates <= spare_count && has_oblique_gate(softener, decisions)) {
+        GT_TRY(lift_decisions(softener, features, decisions));
+        has_features = true;
+    }
+    GT_TRY(build_cascade(softener, has_features ? features : NULL, decisions));
+
+    const gt_policy *policy = softener->soft->policy;
+    if (gt_first_not_finite(policy->parameters, policy->parameter_count) >= 0) {
+        return GT_REFUSE(softener->error,
+                         "%s has a number too large to learn with; use a larger unit",
+                         softener->where);
+    }
+    return GT_OK;
 }
 
 gt_status gt_soften(const gt_rules *rules, const gt_model *like, const char *where, bool lift,
                     gt_model **soft, gt_error *error) {
     gt_arena arena = {0};
-    gt_model *made = NULL;
-    GT_TRY(gt_model_create(like->env, &like->spaces, &made, error));
-    gt_status status = soften(&(tracer){rules, where, &arena, error, lift}, made);
+    rules_softener softener = {.rules = rules, .where = where, .arena = &arena, .error = error};
+    GT_TRY(gt_model_create(like->env, &like->spaces, &softener.soft, error));
+    const gt_status status = soften(&softener, lift);
     gt_arena_free(&arena);
-    if (status == GT_OK &&
-        gt_first_not_finite(made->policy->parameters, made->policy->parameter_count) >= 0) {
-        status =
-            GT_REFUSE(error, "%s has a number too large to learn with; use a larger unit", where);
-    }
     if (status != GT_OK) {
-        gt_model_free(made);
+        gt_model_free(softener.soft);
         return status;
     }
-    *soft = made;
+    *soft = softener.soft;
     return GT_OK;
 }

@@ -6,9 +6,10 @@
 #include "policy/model.h"
 #include "rules/rules.h"
 
-/* A cascade whose hard reading is the rules of `model`, in the task's own units. `and` becomes a
- * chain of gates, and `==` two gates around a whole number. With `lift`, oblique decisions become
- * features, which lets them outlive an axis-aligned hardening. Errors name the line in `where`. */
+/* A cascade whose hard inference mode follows the rules, with the task and the spaces of `like` and
+ * no normalisation. `and` becomes a chain of gates, and `==` two gates around an integer. With
+ * `lift`, oblique decisions become features, which lets them outlive an axis-aligned hardening.
+ * Errors name the line in `where`. */
 gt_status gt_soften(const gt_rules *rules, const gt_model *like, const char *where, bool lift,
                     gt_model **soft, gt_error *error);
 

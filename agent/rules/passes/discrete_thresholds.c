@@ -1,96 +1,130 @@
 #include "rules/passes/discrete_thresholds.h"
+
+#include "rules/builder.h"
 #include "rules/evaluate.h"
-#include "rules/parse.h"
-#include "rules/print.h"
 #include "rules/size.h"
 
-enum { LONGEST_CHAIN = 200, MOST_VALUES = 4096 };
+enum { MAX_CHAIN_CONDITIONS = 200, MAX_CHAIN_VALUES = 4096 };
 
+/* The values that an input can still have on a path, both ends included. It is empty for an input
+ * that is not discrete. */
 typedef struct {
     double low, high;
-} span;
+} integer_range;
 
-static void make_list_whole(gt_rules *rules, int list, span *spans);
-
-static void make_test_whole(gt_rules *rules, gt_statement *statement, span *spans) {
-    gt_condition *condition = &rules->conditions[statement->first_condition];
-    const gt_term *term = gt_sum_only_variable(rules, condition->left);
-    if (!term || term->variable >= rules->inputs || term->weight != 1 ||
-        !(spans[term->variable].low < spans[term->variable].high)) {
-        make_list_whole(rules, statement->then, spans);
-        make_list_whole(rules, statement->otherwise, spans);
-        return;
+/* The input of a test that is just `input < number` or its like, or else GT_NONE. */
+static int thresholded_input(const gt_rules *rules, const gt_statement *statement) {
+    const gt_condition *condition = gt_statement_condition(rules, statement, 0);
+    if (statement->condition_count > 1 || condition->comparison == GT_EQUAL ||
+        condition->right.count > 1 || !gt_sum_is_name(rules, condition->left)) {
+        return GT_NONE;
     }
-    span *own = &spans[term->variable];
-    const span whole = *own;
+    const int variable = gt_sum_only_variable(rules, condition->left)->variable;
+    if (variable < rules->memory || variable >= gt_rules_argument_count(rules) ||
+        gt_list_assigns(rules, rules->first, variable)) {
+        return GT_NONE;
+    }
+    return variable - rules->memory;
+}
+
+/* Rewrites the condition, and splits the input's range into where it holds and where it fails. */
+static void discretize_condition(gt_rules *rules, gt_condition *condition, integer_range range,
+                                 integer_range *held, integer_range *failed) {
     double *threshold = &gt_sum_constant(rules, condition->right)->weight;
-    const bool below = condition->comparison <= GT_AT_MOST;
-    const bool strict_below =
+    const bool threshold_is_upper =
         condition->comparison == GT_BELOW || condition->comparison == GT_AT_LEAST;
-    const double last =
-        strict_below ? ceil(*threshold) - 1 : floor(*threshold); /* of the lower side */
-    const span lower = {whole.low, fmin(last, whole.high)};
-    const span upper = {fmax(last + 1, whole.low), whole.high};
-    const span held = below ? lower : upper;
-    condition->comparison = held.low == held.high ? GT_EQUAL : below ? GT_AT_MOST : GT_ABOVE;
-    *threshold = 0.0 + (held.low == held.high ? held.low : last);
-    *own = held;
-    make_list_whole(rules, statement->then, spans);
-    *own = below ? upper : lower;
-    make_list_whole(rules, statement->otherwise, spans);
-    *own = whole;
-}
-
-static void make_list_whole(gt_rules *rules, int list, span *spans) {
-    for (int at = list; at != GT_NONE; at = rules->statements[at].next) {
-        if (rules->statements[at].kind == GT_IF) {
-            make_test_whole(rules, &rules->statements[at], spans);
-        }
+    const double last_of_lower = threshold_is_upper ? ceil(*threshold) - 1 : floor(*threshold);
+    const integer_range lower = {.low = range.low, .high = fmin(last_of_lower, range.high)};
+    const integer_range upper = {.low = fmax(last_of_lower + 1, range.low), .high = range.high};
+    const bool holds_below = gt_comparison_is_less(condition->comparison);
+    *held = holds_below ? lower : upper;
+    *failed = holds_below ? upper : lower;
+    if (held->low == held->high) {
+        condition->comparison = GT_EQUAL;
+        *threshold = held->low;
+    } else {
+        condition->comparison = holds_below ? GT_AT_MOST : GT_ABOVE;
+        *threshold = last_of_lower;
     }
 }
 
-/* A single value between two runs of one action is an exception, and so the runs are one. */
-static int write_chain(const gt_rules *rules, int first, int count, gt_text *text) {
-    float actions[MOST_VALUES + 1] = {0};
-    int conditions = 0;
-    for (int i = 0; i < count; i++) {
-        gt_rules_act(rules, &(float){(float)(first + i)}, NULL, &actions[i]);
+/* ranges: [inputs] */
+static void discretize_list(gt_rules *rules, int list, integer_range *ranges) {
+    for (int index = list; index != GT_NONE; index = rules->statements[index].next) {
+        const gt_statement *statement = &rules->statements[index];
+        if (statement->kind != GT_IF) {
+            continue;
+        }
+        const int input = thresholded_input(rules, statement);
+        if (input == GT_NONE || ranges[input].low >= ranges[input].high) {
+            discretize_list(rules, statement->then, ranges);
+            discretize_list(rules, statement->otherwise, ranges);
+            continue;
+        }
+        const integer_range before = ranges[input];
+        integer_range held;
+        integer_range failed;
+        discretize_condition(rules, gt_statement_condition(rules, statement, 0), before, &held,
+                             &failed);
+        ranges[input] = held;
+        discretize_list(rules, statement->then, ranges);
+        ranges[input] = failed;
+        discretize_list(rules, statement->otherwise, ranges);
+        ranges[input] = before;
     }
-    gt_print_def(text, rules->names, 1);
-    for (int i = 0, start = 0; i + 1 < count; i++) {
-        const bool exception =
-            i > 0 && actions[i - 1] == actions[i + 1] && actions[i] != actions[i + 1];
-        const bool spanned = i + 2 < count && actions[i] == actions[i + 2];
-        if (actions[i] != actions[i + 1] && (exception || !spanned)) {
-            gt_text_add(text, " %s %s %s %d:\n  return %d\n", conditions++ ? "elif" : "if",
-                        rules->names[0], exception || start == i ? "==" : "<=", first + i,
-                        (int)actions[i]);
-            start = exception ? start : i + 1;
-            actions[i] = exception ? actions[i + 1] : actions[i];
+}
+
+/* Builds a chain with a condition for each run of values that share an action. A single value
+ * between two runs of one action gets an ==, after which those runs count as one. */
+static void build_chain(const gt_rules *rules, int first_value, int value_count,
+                        gt_rules_builder *builder) {
+    float actions[MAX_CHAIN_VALUES] = {0};
+    for (int i = 0; i < value_count; i++) {
+        const float observation = (float)(first_value + i);
+        gt_rules_act(rules, &observation, NULL, &actions[i]);
+    }
+    const int input = gt_builder_argument(builder, rules->names[0]);
+    int run_start = 0;
+    for (int i = 0; i + 1 < value_count; i++) {
+        const bool is_exception = i > 0 && actions[i - 1] == actions[i + 1];
+        const bool precedes_exception = i + 2 < value_count && actions[i] == actions[i + 2];
+        if (actions[i] == actions[i + 1] || (precedes_exception && !is_exception)) {
+            continue;
+        }
+        const bool is_single = is_exception || run_start == i;
+        gt_builder_threshold(builder, input, is_single ? GT_EQUAL : GT_AT_MOST, first_value + i);
+        const int statement = gt_builder_if(builder);
+        gt_builder_return_action(builder, (int)actions[i], GT_NONE);
+        gt_builder_else(builder, statement);
+        if (is_exception) {
+            actions[i] = actions[i + 1];
+        } else {
+            run_start = i + 1;
         }
     }
-    gt_text_add(text, "%s  return %d\n", conditions ? " else:\n" : "", (int)actions[count - 1]);
-    return conditions;
+    gt_builder_return_action(builder, (int)actions[value_count - 1], GT_NONE);
 }
 
 gt_status gt_rules_discretize_thresholds(gt_rules **rules, const gt_env *env, gt_arena *arena,
                                          gt_error *error) {
-    span spans[GT_MAX_OBSERVATIONS] = {{0}};
-    for (int i = 0; i < (*rules)->inputs; i++) {
-        spans[i] =
-            (span){env->levels[2 * i], (double)env->levels[2 * i] + env->levels[2 * i + 1] - 1};
+    gt_rules *original = *rules;
+    integer_range ranges[GT_MAX_OBSERVATIONS] = {{0}};
+    for (int i = 0; i < original->inputs; i++) {
+        ranges[i].low = env->levels[2 * i];
+        ranges[i].high = ranges[i].low + env->levels[2 * i + 1] - 1;
     }
-    make_list_whole(*rules, (*rules)->first, spans);
-    if ((*rules)->inputs > 1 || (*rules)->leaf_kind != GT_RETURNS_ACTION || env->levels[1] < 2 ||
-        env->levels[1] > MOST_VALUES) {
+    discretize_list(original, original->first, ranges);
+
+    const int value_count = env->levels[1];
+    if (gt_rules_argument_count(original) > 1 || original->leaf_kind != GT_RETURNS_ACTION ||
+        value_count < 2 || value_count > MAX_CHAIN_VALUES) {
         return GT_OK;
     }
-    gt_text text = {0};
-    const int conditions = write_chain(*rules, env->levels[0], env->levels[1], &text);
-    gt_status status = gt_text_check(&text, error);
-    if (status == GT_OK && conditions <= GT_MIN(LONGEST_CHAIN, gt_rules_size(*rules).conditions)) {
-        status = gt_rules_parse(text.data, "the chain", arena, rules, error);
+    gt_rules_builder builder = gt_builder_start(arena);
+    build_chain(original, env->levels[0], value_count, &builder);
+    const int max_conditions = GT_MIN(MAX_CHAIN_CONDITIONS, gt_rules_size(original).conditions);
+    if (builder.rules.condition_count > max_conditions) {
+        return GT_OK;
     }
-    gt_text_free(&text);
-    return status;
+    return gt_builder_finish(&builder, rules, error);
 }

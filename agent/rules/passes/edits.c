@@ -1,52 +1,70 @@
-/* The edits that may change an action. */
 #include "rules/passes/edits.h"
-#include "rules/evaluate.h"
+
+#include "rules/passes/tidy.h"
 
 typedef struct {
     const gt_rules *rules;
     const gt_profile *profile;
     gt_edit *edits;
     int count;
-} lister;
+} edit_list;
 
-static void list_for(void *context, int at) {
-    lister *state = context;
-    const gt_rules *rules = state->rules;
-    const gt_statement_kind kind = rules->statements[at].kind;
+static void add_edit(edit_list *list, gt_edit edit) {
+    list->edits[list->count++] = edit;
+}
+
+static void list_statement_edits(void *context, int statement) {
+    edit_list *list = context;
+    const gt_rules *rules = list->rules;
+    const gt_statement_kind kind = rules->statements[statement].kind;
     if (kind == GT_IF) {
-        state->edits[state->count++] = (gt_edit){GT_KEEP_THEN, at};
-        state->edits[state->count++] = (gt_edit){GT_KEEP_OTHERWISE, at};
+        add_edit(list, (gt_edit){.kind = GT_KEEP_THEN, .statement = statement});
+        add_edit(list, (gt_edit){.kind = GT_KEEP_OTHERWISE, .statement = statement});
     } else if (kind == GT_ASSIGN) {
-        state->edits[state->count++] = (gt_edit){GT_HOIST, at};
+        add_edit(list, (gt_edit){.kind = GT_HOIST, .statement = statement});
     }
     gt_sum sum;
-    for (int index = 0; gt_statement_sum(rules, at, index, &sum); index++) {
+    for (int index = 0; gt_statement_sum(rules, statement, index, &sum); index++) {
         for (int term = sum.first; term < sum.first + sum.count; term++) {
             if (rules->terms[term].weight != 0) {
-                state->edits[state->count++] =
-                    (gt_edit){GT_ZERO, at, term, state->profile->inputs[term].mean};
+                add_edit(list, (gt_edit){.kind = GT_ZERO,
+                                         .statement = statement,
+                                         .term = term,
+                                         .mean = list->profile->inputs[term].mean});
             }
         }
     }
 }
 
 int gt_edits_list(const gt_rules *rules, const gt_profile *profile, gt_edit *edits) {
-    lister state = {rules, profile, edits, 0};
-    gt_rules_visit(rules, rules->first, list_for, &state);
-    return state.count;
+    edit_list list = {.rules = rules, .profile = profile, .edits = edits};
+    gt_rules_visit(rules, rules->first, list_statement_edits, &list);
+    return list.count;
 }
 
-/* The link that leads to a statement, or NULL. */
+static int *find_link_within(gt_rules *rules, gt_statement *statement, int wanted);
+
+/* The link that leads to the statement `wanted`, in the list at `link` or below it, or NULL. */
 static int *find_link(gt_rules *rules, int *link, int wanted) {
-    for (; *link != GT_NONE && *link != wanted; link = &rules->statements[*link].next) {
-        gt_statement *statement = &rules->statements[*link];
-        int *found = find_link(rules, &statement->then, wanted);
-        found = found ? found : find_link(rules, &statement->otherwise, wanted);
+    for (; *link != GT_NONE; link = &rules->statements[*link].next) {
+        if (*link == wanted) {
+            return link;
+        }
+        int *found = find_link_within(rules, &rules->statements[*link], wanted);
         if (found) {
             return found;
         }
     }
-    return *link == wanted ? link : NULL;
+    return NULL;
+}
+
+/* The same, in the branches of one statement. */
+static int *find_link_within(gt_rules *rules, gt_statement *statement, int wanted) {
+    int *found = find_link(rules, &statement->then, wanted);
+    if (found) {
+        return found;
+    }
+    return find_link(rules, &statement->otherwise, wanted);
 }
 
 static void drop_assignments(gt_rules *rules, int *link, int target) {
@@ -62,32 +80,45 @@ static void drop_assignments(gt_rules *rules, int *link, int target) {
     }
 }
 
-static void hoist(gt_rules *rules, int at) {
-    for (int *top = &rules->first; *top != GT_NONE; top = &rules->statements[*top].next) {
-        gt_statement *tree = &rules->statements[*top];
-        if (find_link(rules, &tree->then, at) || find_link(rules, &tree->otherwise, at)) {
-            drop_assignments(rules, &tree->then, rules->statements[at].target);
-            drop_assignments(rules, &tree->otherwise, rules->statements[at].target);
-            rules->statements[at].next = *top;
-            *top = at;
-            return;
-        }
+/* Moves an assignment in front of the outermost `if` around it. */
+static void hoist(gt_rules *rules, int index) {
+    int *link = &rules->first;
+    while (*link != GT_NONE && !find_link_within(rules, &rules->statements[*link], index)) {
+        link = &rules->statements[*link].next;
     }
+    if (*link == GT_NONE) {
+        return;
+    }
+    gt_statement *outermost = &rules->statements[*link];
+    gt_statement *assignment = &rules->statements[index];
+    if (gt_list_changes_sum(rules, outermost->then, assignment->value) ||
+        gt_list_changes_sum(rules, outermost->otherwise, assignment->value)) {
+        return;
+    }
+    drop_assignments(rules, &outermost->then, assignment->target);
+    drop_assignments(rules, &outermost->otherwise, assignment->target);
+    assignment->next = *link;
+    *link = index;
 }
 
-static void zero(gt_rules *rules, const gt_edit *edit) {
-    const gt_statement *statement = &rules->statements[edit->statement];
-    const bool is_test = statement->kind == GT_IF;
-    gt_term *term = &rules->terms[edit->term];
-    gt_sum sum;
-    int index = is_test; /* a test's constant is on its right */
+static void zero_term(gt_rules *rules, const gt_edit *edit) {
+    int index = 0;
+    gt_sum sum = {0};
     while (gt_statement_sum(rules, edit->statement, index, &sum) &&
-           sum.first + sum.count <= edit->term) {
+           (edit->term < sum.first || edit->term >= sum.first + sum.count)) {
         index++;
     }
+    /* A condition's constant is its threshold, on the right. */
+    double sign = 1;
+    const bool is_left_side = rules->statements[edit->statement].kind == GT_IF && index % 2 == 0;
+    if (is_left_side) {
+        gt_statement_sum(rules, edit->statement, index + 1, &sum);
+        sign = -1;
+    }
+    gt_term *term = &rules->terms[edit->term];
     gt_term *constant = gt_sum_constant(rules, sum);
     if (term->variable != GT_CONSTANT && constant->weight != 0) {
-        constant->weight += (is_test ? -1 : 1) * term->weight * edit->mean;
+        constant->weight += sign * term->weight * edit->mean;
     }
     term->weight = 0;
 }
@@ -98,13 +129,19 @@ void gt_edit_apply(gt_rules *rules, const gt_edit *edit) {
     if (!link) {
         return;
     }
-    if (edit->kind == GT_ZERO) {
-        zero(rules, edit);
-    } else if (edit->kind == GT_HOIST) {
+    switch (edit->kind) {
+    case GT_KEEP_THEN:
+        gt_rules_splice(rules, link, statement->then);
+        break;
+    case GT_KEEP_OTHERWISE:
+        gt_rules_splice(rules, link, statement->otherwise);
+        break;
+    case GT_HOIST:
         hoist(rules, edit->statement);
-    } else {
-        gt_rules_splice(rules, link,
-                        edit->kind == GT_KEEP_THEN ? statement->then : statement->otherwise);
+        break;
+    case GT_ZERO:
+        zero_term(rules, edit);
+        break;
     }
     gt_rules_tidy(rules);
 }

@@ -1,104 +1,178 @@
-/* Natural sizes for features and conditions. No action changes, beyond rounding. */
-#include "rules/evaluate.h"
-#include "rules/passes/edits.h"
+#include "rules/passes/rescale.h"
+
+#include "rules/passes/tidy.h"
 
 typedef struct {
     gt_rules *rules;
     const gt_profile *profile;
+    bool equates_feature; /* whether any == reads a feature */
+} rescale_pass;
+
+/* The change of one feature: the old one is factor * the new one + shift. */
+typedef struct {
+    const rescale_pass *pass;
     int feature;
-    int assignments;
-    int busiest;          /* assignment that has a variable */
-    double factor, shift; /* the old feature is factor * new + shift */
-    int same_as;          /* the argument that replaces it, or GT_NONE */
-} scaler;
+    int assignment_count;
+    int busiest; /* of its assignments that read a variable, the one that runs most often */
+    /* The one variable that `busiest` reads, unless the text assigns that later; else GT_NONE. */
+    int source;
+    double factor, shift;
+} feature_change;
 
-/* The term that moves the sum most, or NULL. */
-static const gt_term *heaviest(const scaler *state, gt_sum sum) {
-    const gt_term *found = NULL;
-    double greatest = -1;
-    for (int at = sum.first; at + 1 < sum.first + sum.count; at++) {
-        const gt_term *term = &state->rules->terms[at];
-        double spread = gt_moments_std(&state->profile->inputs[at]);
-        double pull = fabs(term->weight) * (spread > 0 ? spread : 0);
-        if (term->weight != 0 && pull > greatest) {
-            found = term;
-            greatest = pull;
+/* The term that moves the sum most over the profile's observations, or NULL if it is a number. */
+static const gt_term *heaviest_term(const rescale_pass *pass, gt_sum sum) {
+    const gt_term *heaviest = NULL;
+    double greatest_effect = -1;
+    for (int index = sum.first; index < sum.first + sum.count; index++) {
+        const gt_term *term = &pass->rules->terms[index];
+        if (term->variable == GT_CONSTANT || term->weight == 0) {
+            continue;
+        }
+        /* The standard deviation is NaN for a term that never ran. */
+        const double std = gt_moments_std(&pass->profile->inputs[index]);
+        const double effect = std > 0 ? fabs(term->weight) * std : 0;
+        if (effect > greatest_effect) {
+            heaviest = term;
+            greatest_effect = effect;
         }
     }
-    return found;
+    return heaviest;
 }
 
-static void divide(gt_rules *rules, gt_sum sum, double divisor) {
-    for (int at = sum.first; at < sum.first + sum.count; at++) {
-        rules->terms[at].weight /= divisor;
-    }
-}
-
-static void find_assignments(void *context, int at) {
-    scaler *state = context;
-    const gt_statement *statement = &state->rules->statements[at];
-    const double *visits = state->profile->visits;
-    if (statement->kind == GT_ASSIGN && statement->target == state->feature) {
-        state->assignments++;
-        if (heaviest(state, statement->value) &&
-            (state->busiest == GT_NONE || visits[at] > visits[state->busiest])) {
-            state->busiest = at;
+static double sum_of_constants(const gt_rules *rules, gt_sum sum) {
+    double total = 0;
+    for (int index = sum.first; index < sum.first + sum.count; index++) {
+        if (rules->terms[index].variable == GT_CONSTANT) {
+            total += rules->terms[index].weight;
         }
     }
+    return total;
 }
 
-static void substitute(void *context, int at) {
-    scaler *state = context;
-    gt_rules *rules = state->rules;
-    const gt_statement *statement = &rules->statements[at];
-    gt_sum sum;
-    for (int index = 0; gt_statement_sum(rules, at, index, &sum); index++) {
-        gt_term *constant = gt_sum_constant(rules, sum);
-        for (gt_term *term = &rules->terms[sum.first]; term < constant; term++) {
-            if (term->variable == state->feature) {
-                constant->weight += term->weight * state->shift;
-                term->weight *= state->factor;
-                term->variable = state->same_as == GT_NONE ? term->variable : state->same_as;
-            }
-        }
-        if (statement->kind == GT_ASSIGN && statement->target == state->feature) {
-            constant->weight -= state->shift;
-            divide(rules, sum, state->factor);
-        }
+static void divide_sum(gt_rules *rules, gt_sum sum, double divisor) {
+    for (int index = sum.first; index < sum.first + sum.count; index++) {
+        rules->terms[index].weight /= divisor;
     }
 }
 
-static void rescale_condition(void *context, int at) {
-    scaler *state = context;
-    gt_rules *rules = state->rules;
-    if (rules->statements[at].kind != GT_IF) {
+static void survey_assignment(void *context, int index) {
+    feature_change *change = context;
+    const gt_rules *rules = change->pass->rules;
+    const gt_statement *statement = &rules->statements[index];
+    if (statement->kind != GT_ASSIGN) {
         return;
     }
-    gt_condition *condition = &rules->conditions[rules->statements[at].first_condition];
-    gt_sum_constant(rules, condition->right)->weight -=
-        gt_sum_constant(rules, condition->left)->weight;
-    gt_sum_constant(rules, condition->left)->weight = 0;
-    const gt_term *term = heaviest(state, condition->left);
-    const double divisor = term ? term->weight : 1;
-    const gt_comparison mirrored[] = {GT_ABOVE, GT_AT_LEAST, GT_BELOW, GT_AT_MOST};
-    divide(rules, condition->left, divisor);
-    divide(rules, condition->right, divisor);
-    condition->comparison = divisor < 0 ? mirrored[condition->comparison] : condition->comparison;
+    if (statement->target == change->source) {
+        change->source = GT_NONE;
+    }
+    if (statement->target != change->feature) {
+        return;
+    }
+    change->assignment_count++;
+    const double *visits = change->pass->profile->visits;
+    if (!gt_sum_is_number(rules, statement->value) &&
+        (change->busiest == GT_NONE || visits[index] > visits[change->busiest])) {
+        const gt_term *only = gt_sum_only_variable(rules, statement->value);
+        change->busiest = index;
+        change->source = only ? only->variable : GT_NONE;
+    }
+}
+
+static void substitute_in_sum(const feature_change *change, gt_sum sum) {
+    gt_rules *rules = change->pass->rules;
+    const bool is_alias = change->assignment_count == 1 && change->source != GT_NONE;
+    for (int index = sum.first; index < sum.first + sum.count; index++) {
+        gt_term *term = &rules->terms[index];
+        if (term->variable != change->feature) {
+            continue;
+        }
+        gt_sum_constant(rules, sum)->weight += term->weight * change->shift;
+        term->weight *= change->factor;
+        if (is_alias) {
+            term->variable = change->source;
+        }
+    }
+}
+
+static void substitute_in_statement(void *context, int index) {
+    const feature_change *change = context;
+    gt_rules *rules = change->pass->rules;
+    gt_sum sum;
+    for (int i = 0; gt_statement_sum(rules, index, i, &sum); i++) {
+        substitute_in_sum(change, sum);
+    }
+    const gt_statement *statement = &rules->statements[index];
+    if (statement->kind == GT_ASSIGN && statement->target == change->feature) {
+        gt_sum_constant(rules, statement->value)->weight -= change->shift;
+        divide_sum(rules, statement->value, change->factor);
+    }
+}
+
+static void rescale_feature(const rescale_pass *pass, int feature) {
+    gt_rules *rules = pass->rules;
+    feature_change change = {
+        .pass = pass, .feature = feature, .busiest = GT_NONE, .source = GT_NONE};
+    gt_rules_visit(rules, rules->first, survey_assignment, &change);
+    if (change.busiest == GT_NONE) {
+        return;
+    }
+    const gt_sum value = rules->statements[change.busiest].value;
+    change.factor = heaviest_term(pass, value)->weight;
+    change.shift = sum_of_constants(rules, value);
+    gt_rules_visit(rules, rules->first, substitute_in_statement, &change);
+}
+
+static void rescale_condition(const rescale_pass *pass, gt_condition *condition) {
+    gt_rules *rules = pass->rules;
+    gt_term *left_constant = gt_sum_constant(rules, condition->left);
+    gt_sum_constant(rules, condition->right)->weight -= left_constant->weight;
+    left_constant->weight = 0;
+
+    const gt_term *heaviest = heaviest_term(pass, condition->left);
+    if (!heaviest) {
+        return;
+    }
+    const double divisor = heaviest->weight;
+    divide_sum(rules, condition->left, divisor);
+    divide_sum(rules, condition->right, divisor);
+    if (divisor < 0) {
+        condition->comparison = gt_comparison_mirror(condition->comparison);
+    }
+}
+
+static void rescale_test(void *context, int index) {
+    const rescale_pass *pass = context;
+    const gt_statement *statement = &pass->rules->statements[index];
+    for (int i = 0; i < statement->condition_count; i++) {
+        gt_condition *condition = gt_statement_condition(pass->rules, statement, i);
+        if (condition->comparison != GT_EQUAL) {
+            rescale_condition(pass, condition);
+        }
+    }
+}
+
+static void find_equated_feature(void *context, int index) {
+    rescale_pass *pass = context;
+    const gt_rules *rules = pass->rules;
+    const gt_statement *statement = &rules->statements[index];
+    for (int i = 0; i < statement->condition_count; i++) {
+        const gt_condition *condition = gt_statement_condition(rules, statement, i);
+        if (condition->comparison == GT_EQUAL &&
+            (gt_list_changes_sum(rules, rules->first, condition->left) ||
+             gt_list_changes_sum(rules, rules->first, condition->right))) {
+            pass->equates_feature = true;
+        }
+    }
 }
 
 void gt_rules_rescale(gt_rules *rules, const gt_profile *profile) {
-    for (int feature = rules->inputs; feature < rules->variable_count; feature++) {
-        scaler state = {rules, profile, feature, .busiest = GT_NONE};
-        gt_rules_visit(rules, rules->first, find_assignments, &state);
-        if (state.busiest != GT_NONE) {
-            gt_sum value = rules->statements[state.busiest].value;
-            const gt_term *only = gt_sum_only_variable(rules, value);
-            state.factor = heaviest(&state, value)->weight;
-            state.shift = gt_sum_constant(rules, value)->weight;
-            state.same_as = only && state.assignments == 1 ? only->variable : GT_NONE;
-            gt_rules_visit(rules, rules->first, substitute, &state);
+    rescale_pass pass = {.rules = rules, .profile = profile};
+    gt_rules_visit(rules, rules->first, find_equated_feature, &pass);
+    if (!pass.equates_feature) {
+        for (int i = gt_rules_argument_count(rules); i < rules->variable_count; i++) {
+            rescale_feature(&pass, i);
         }
     }
-    gt_rules_visit(rules, rules->first, rescale_condition, &(scaler){rules, profile});
+    gt_rules_visit(rules, rules->first, rescale_test, &pass);
     gt_rules_tidy(rules);
 }

@@ -1,147 +1,286 @@
-/* The edits that change no action. */
-#include "rules/passes/edits.h"
+#include "rules/passes/tidy.h"
 
-/* A condition that is known to hold, or to fail, on the way to a statement. */
-typedef struct fact {
-    const gt_condition *condition;
+#include "rules/evaluate.h"
+
+#include <math.h>
+#include <string.h>
+
+/* A test that is known to have held, or failed, on the path to a statement. */
+typedef struct known_test {
+    const gt_statement *statement;
     bool held;
-    const struct fact *earlier;
-} fact;
+    const struct known_test *earlier;
+} known_test;
+
+typedef enum { FAILS, HOLDS, UNDECIDED } outcome;
+
+/* The values that a sum can have, both ends included. */
+typedef struct {
+    double low, high;
+} interval;
 
 typedef struct {
     gt_rules *rules;
-    bool read[GT_MAX_VARIABLES];
-    bool changed;
-} sweeper;
+    bool is_read[GT_MAX_VARIABLES];
+    bool has_changed;
+} tidy_pass;
 
-static bool same_sum(const gt_rules *rules, gt_sum a, gt_sum b) {
-    const gt_term *x = &rules->terms[a.first];
-    const gt_term *y = &rules->terms[b.first];
-    for (;; x++, y++) {
-        while (x->weight == 0 && x < gt_sum_constant(rules, a)) {
-            x++;
+/* Moves `*index` to the sum's next term that is printed, or returns NULL. */
+static const gt_term *next_term(const gt_rules *rules, gt_sum sum, int *index) {
+    while (*index < sum.count) {
+        const gt_term *term = &rules->terms[sum.first + *index];
+        ++*index;
+        if (term->weight != 0) {
+            return term;
         }
-        while (y->weight == 0 && y < gt_sum_constant(rules, b)) {
-            y++;
+    }
+    return NULL;
+}
+
+static bool same_sum(const gt_rules *rules, gt_sum first, gt_sum second) {
+    int first_index = 0;
+    int second_index = 0;
+    for (;;) {
+        const gt_term *a = next_term(rules, first, &first_index);
+        const gt_term *b = next_term(rules, second, &second_index);
+        if (!a || !b) {
+            return !a && !b;
         }
-        if (x->variable != y->variable || x->weight != y->weight || x->variable == GT_CONSTANT) {
-            return x->variable == y->variable && x->weight == y->weight;
+        if (a->variable != b->variable || a->weight != b->weight) {
+            return false;
         }
     }
 }
 
-static bool same_list(const gt_rules *rules, int a, int b) {
-    if (a == GT_NONE || b == GT_NONE) {
-        return a == b;
+static bool same_test(const gt_rules *rules, const gt_statement *first,
+                      const gt_statement *second) {
+    if (first->condition_count != second->condition_count) {
+        return false;
     }
-    const gt_statement *x = &rules->statements[a];
-    const gt_statement *y = &rules->statements[b];
-    bool same = x->kind == y->kind && x->leaf.action == y->leaf.action && x->target == y->target &&
-                (x->kind != GT_IF || rules->conditions[x->first_condition].comparison ==
-                                         rules->conditions[y->first_condition].comparison);
-    gt_sum first;
-    gt_sum second;
-    for (int i = 0;
-         same && gt_statement_sum(rules, a, i, &first) && gt_statement_sum(rules, b, i, &second);
-         i++) {
-        same = same_sum(rules, first, second);
+    for (int i = 0; i < first->condition_count; i++) {
+        const gt_condition *a = gt_statement_condition(rules, first, i);
+        const gt_condition *b = gt_statement_condition(rules, second, i);
+        if (a->comparison != b->comparison || !same_sum(rules, a->left, b->left) ||
+            !same_sum(rules, a->right, b->right)) {
+            return false;
+        }
     }
-    return same && same_list(rules, x->then, y->then) &&
-           same_list(rules, x->otherwise, y->otherwise) && same_list(rules, x->next, y->next);
+    return true;
 }
 
-static double threshold_of(const gt_rules *rules, const gt_condition *condition) {
-    return gt_sum_constant(rules, condition->right)->weight;
+static bool same_leaf(const gt_rules *rules, const gt_leaf *first, const gt_leaf *second) {
+    if (first->next_state != second->next_state) {
+        return false;
+    }
+    if (rules->leaf_kind == GT_RETURNS_ACTION) {
+        return first->action == second->action;
+    }
+    for (int k = 0; k < rules->outputs; k++) {
+        const gt_expression *a = gt_leaf_expression(rules, first, k);
+        const gt_expression *b = gt_leaf_expression(rules, second, k);
+        if (a->low != b->low || a->high != b->high || !same_sum(rules, a->sum, b->sum)) {
+            return false;
+        }
+    }
+    return true;
 }
 
-/* 1 or 0 if the facts decide the condition, else -1. */
-static int decide(const gt_rules *rules, const gt_condition *condition, const fact *known) {
-    bool constant = true;
-    for (int i = 0; i + 1 < condition->left.count; i++) {
-        constant &= rules->terms[condition->left.first + i].weight == 0;
+static bool same_list(const gt_rules *rules, int first, int second);
+
+static bool same_statement(const gt_rules *rules, const gt_statement *a, const gt_statement *b) {
+    if (a->kind != b->kind) {
+        return false;
     }
-    /* The least and the greatest that the left side can be. */
-    double low = constant ? gt_sum_constant(rules, condition->left)->weight : -INFINITY;
-    double high = constant ? low : INFINITY;
+    if (a->kind == GT_RETURN) {
+        return same_leaf(rules, &a->leaf, &b->leaf);
+    }
+    if (a->kind == GT_ASSIGN) {
+        return a->target == b->target && same_sum(rules, a->value, b->value);
+    }
+    return same_test(rules, a, b) && same_list(rules, a->then, b->then) &&
+           same_list(rules, a->otherwise, b->otherwise);
+}
+
+static bool same_list(const gt_rules *rules, int first, int second) {
+    while (first != GT_NONE && second != GT_NONE) {
+        if (!same_statement(rules, &rules->statements[first], &rules->statements[second])) {
+            return false;
+        }
+        first = rules->statements[first].next;
+        second = rules->statements[second].next;
+    }
+    return first == GT_NONE && second == GT_NONE;
+}
+
+/* Narrows the interval of a sum that is known to compare so with `bound`. */
+static void narrow(interval *range, gt_comparison comparison, double bound) {
+    if (comparison == GT_BELOW) {
+        range->high = fmin(range->high, nextafter(bound, -INFINITY));
+    } else if (comparison == GT_ABOVE) {
+        range->low = fmax(range->low, nextafter(bound, INFINITY));
+    }
+    if (comparison == GT_AT_MOST || comparison == GT_EQUAL) {
+        range->high = fmin(range->high, bound);
+    }
+    if (comparison == GT_AT_LEAST || comparison == GT_EQUAL) {
+        range->low = fmax(range->low, bound);
+    }
+}
+
+/* Narrows the interval by what one earlier test says about `sum`. */
+static void apply_known_test(const gt_rules *rules, const known_test *known, gt_sum sum,
+                             interval *range) {
+    const gt_statement *test = known->statement;
+    /* A failed `and` does not say which of its conditions failed. */
+    if (!known->held && test->condition_count > 1) {
+        return;
+    }
+    for (int i = 0; i < test->condition_count; i++) {
+        const gt_condition *condition = gt_statement_condition(rules, test, i);
+        if (!same_sum(rules, condition->left, sum) || !gt_sum_is_number(rules, condition->right) ||
+            gt_list_changes_sum(rules, known->held ? test->then : test->otherwise, sum)) {
+            continue;
+        }
+        const double bound = gt_sum_value(rules, condition->right, NULL);
+        if (known->held) {
+            narrow(range, condition->comparison, bound);
+        } else if (condition->comparison != GT_EQUAL) {
+            narrow(range, gt_comparison_negate(condition->comparison), bound);
+        }
+    }
+}
+
+static outcome decide_condition(const gt_rules *rules, const gt_condition *condition,
+                                const known_test *known) {
+    if (!gt_sum_is_number(rules, condition->right)) {
+        return UNDECIDED;
+    }
+    interval range = {.low = -INFINITY, .high = INFINITY};
+    if (gt_sum_is_number(rules, condition->left)) {
+        range.low = gt_sum_value(rules, condition->left, NULL);
+        range.high = range.low;
+    }
     for (; known; known = known->earlier) {
-        if (same_sum(rules, known->condition->left, condition->left)) {
-            gt_comparison comparison = known->condition->comparison;
-            double bound = threshold_of(rules, known->condition);
-            bool strict = (comparison == GT_BELOW || comparison == GT_ABOVE) == known->held;
-            if ((comparison >= GT_ABOVE) == known->held) {
-                low = fmax(low, strict ? nextafter(bound, INFINITY) : bound);
-            } else {
-                high = fmin(high, strict ? nextafter(bound, -INFINITY) : bound);
-            }
+        apply_known_test(rules, known, condition->left, &range);
+    }
+    const double threshold = gt_sum_value(rules, condition->right, NULL);
+    if (condition->comparison == GT_EQUAL && range.low < threshold && threshold < range.high) {
+        return UNDECIDED;
+    }
+    const bool holds_at_low = gt_compare(range.low, condition->comparison, threshold);
+    if (holds_at_low != gt_compare(range.high, condition->comparison, threshold)) {
+        return UNDECIDED;
+    }
+    return holds_at_low ? HOLDS : FAILS;
+}
+
+static outcome decide_test(const gt_rules *rules, const gt_statement *test,
+                           const known_test *known) {
+    outcome result = HOLDS;
+    for (int i = 0; i < test->condition_count; i++) {
+        const outcome part = decide_condition(rules, gt_statement_condition(rules, test, i), known);
+        if (part == FAILS) {
+            return FAILS;
+        }
+        if (part == UNDECIDED) {
+            result = UNDECIDED;
         }
     }
-    bool lowest = gt_compare(low, condition->comparison, threshold_of(rules, condition));
-    return lowest == gt_compare(high, condition->comparison, threshold_of(rules, condition))
-               ? lowest
-               : -1;
+    return result;
 }
 
-void gt_rules_splice(gt_rules *rules, int *link, int list) {
-    const int after = rules->statements[*link].next;
-    for (*link = list; *link != GT_NONE;) {
-        link = &rules->statements[*link].next;
+static void tidy_list(tidy_pass *pass, int *link, const known_test *known);
+
+/* Returns whether the statement can give way to the list `*replacement`, which may be empty. */
+static bool tidy_statement(tidy_pass *pass, gt_statement *statement, const known_test *known,
+                           int *replacement) {
+    *replacement = GT_NONE;
+    if (statement->kind != GT_IF) {
+        return statement->kind == GT_ASSIGN && !pass->is_read[statement->target];
     }
-    *link = after;
+    tidy_list(pass, &statement->then,
+              &(known_test){.statement = statement, .held = true, .earlier = known});
+    tidy_list(pass, &statement->otherwise,
+              &(known_test){.statement = statement, .held = false, .earlier = known});
+    outcome result = HOLDS;
+    if (!same_list(pass->rules, statement->then, statement->otherwise)) {
+        result = decide_test(pass->rules, statement, known);
+    }
+    *replacement = result == HOLDS ? statement->then : statement->otherwise;
+    return result != UNDECIDED;
 }
 
-static void sweep(sweeper *state, int *link, const fact *known) {
-    gt_rules *rules = state->rules;
+static void tidy_list(tidy_pass *pass, int *link, const known_test *known) {
+    gt_rules *rules = pass->rules;
     while (*link != GT_NONE) {
         gt_statement *statement = &rules->statements[*link];
-        int outcome = statement->kind == GT_ASSIGN && !state->read[statement->target] ? 1 : -1;
-        if (statement->kind == GT_IF) {
-            const gt_condition *condition = &rules->conditions[statement->first_condition];
-            sweep(state, &statement->then, &(fact){condition, true, known});
-            sweep(state, &statement->otherwise, &(fact){condition, false, known});
-            outcome = same_list(rules, statement->then, statement->otherwise)
-                          ? 1
-                          : decide(rules, condition, known);
+        int replacement = GT_NONE;
+        if (tidy_statement(pass, statement, known, &replacement)) {
+            gt_rules_splice(rules, link, replacement);
+            pass->has_changed = true;
+            continue;
         }
-        if (outcome < 0) {
-            link = &statement->next;
-        } else {
-            gt_rules_splice(rules, link, outcome ? statement->then : statement->otherwise);
-            state->changed = true;
+        if (statement->next != GT_NONE && gt_statement_always_returns(rules, statement)) {
+            statement->next = GT_NONE;
+            pass->has_changed = true;
         }
+        link = &statement->next;
     }
 }
 
 void gt_rules_tidy(gt_rules *rules) {
-    sweeper state = {.rules = rules, .changed = true};
-    while (state.changed) {
-        state.changed = false;
-        gt_rules_find_reads(rules, state.read);
-        sweep(&state, &rules->first, NULL);
-    }
+    tidy_pass pass = {.rules = rules};
+    do {
+        pass.has_changed = false;
+        gt_rules_find_reads(rules, pass.is_read);
+        tidy_list(&pass, &rules->first, NULL);
+    } while (pass.has_changed);
 }
 
-static void turn_round(void *context, int at) {
+static bool starts_with_if(const gt_rules *rules, int list) {
+    return list != GT_NONE && rules->statements[list].kind == GT_IF;
+}
+
+/* Swaps the branches of an `if` whose first branch is empty, or alone goes on with more tests. */
+static void turn_round(void *context, int index) {
     gt_rules *rules = context;
-    gt_statement *statement = &rules->statements[at];
-    if (statement->kind == GT_IF && rules->statements[statement->then].kind == GT_IF &&
-        rules->statements[statement->otherwise].kind != GT_IF) {
-        const gt_comparison opposite[] = {GT_AT_LEAST, GT_ABOVE, GT_AT_MOST, GT_BELOW};
-        gt_condition *condition = &rules->conditions[statement->first_condition];
-        int then = statement->then;
-        condition->comparison = opposite[condition->comparison];
+    gt_statement *statement = &rules->statements[index];
+    if (statement->kind != GT_IF || statement->otherwise == GT_NONE) {
+        return;
+    }
+    gt_condition *condition = gt_statement_condition(rules, statement, 0);
+    const bool can_negate = statement->condition_count == 1 && condition->comparison != GT_EQUAL;
+    const bool nests =
+        starts_with_if(rules, statement->then) && !starts_with_if(rules, statement->otherwise);
+    if (can_negate && (nests || statement->then == GT_NONE)) {
+        const int then = statement->then;
+        condition->comparison = gt_comparison_negate(condition->comparison);
         statement->then = statement->otherwise;
         statement->otherwise = then;
     }
 }
 
+static bool is_numbered_feature(const gt_rules *rules, int variable) {
+    const char *name = rules->names[variable];
+    return variable >= gt_rules_argument_count(rules) && name[0] == 'f' && name[1] >= '0' &&
+           name[1] <= '9';
+}
+
 gt_status gt_rules_polish(gt_rules *rules, gt_arena *arena, gt_error *error) {
     const char **names = GT_NEW(arena, const char *, rules->variable_count);
     GT_TRY(gt_arena_check(arena, error));
-    sweeper state = {.rules = rules};
-    gt_rules_find_reads(rules, state.read);
-    for (int i = 0, next = 0; i < rules->variable_count; i++) {
-        names[i] = rules->names[next];
-        next += i < rules->inputs || state.read[i];
+    memcpy(names, rules->names, (size_t)rules->variable_count * sizeof *names);
+
+    /* The numbered features that are still assigned take the first of the numbered names. */
+    int next_name = 0;
+    for (int variable = 0; variable < rules->variable_count; variable++) {
+        if (is_numbered_feature(rules, variable) &&
+            gt_list_assigns(rules, rules->first, variable)) {
+            while (!is_numbered_feature(rules, next_name)) {
+                next_name++;
+            }
+            names[variable] = rules->names[next_name++];
+        }
     }
     rules->names = names;
     gt_rules_visit(rules, rules->first, turn_round, rules);
