@@ -1,0 +1,111 @@
+/* Parsing and printing rules. */
+#include "policy/rules_file.h"
+#include "rules/evaluate.h"
+#include "rules/parse.h"
+#include "rules/size.h"
+#include "support/check.h"
+#include "support/random_rules.h"
+
+static gt_arena arena;
+
+static int act(const gt_rules *rules, const float *observation) {
+    float action = 0;
+    gt_rules_act(rules, observation, NULL, &action);
+    return (int)action;
+}
+
+TEST(text_outside_the_subset_is_refused_with_line_and_column) {
+    const char *const cases[][2] = {
+        {" if a > 0 or b > 0:\n  return 1\n return 0\n",
+         "r.py:2:11: expected \":\", but found \"or\""},
+        {" if a * b > 0: return 1\n return 0\n",
+         "r.py:2:9: expected a number, since rules are linear"},
+        {" if abs(a) > 0: return 1\n return 0\n", "r.py:2:5: rules call no function"},
+        {" if 0 < a < 1: return 1\n return 0\n", "r.py:2:11: a condition is one comparison"},
+        {" if c > 0: return 1\n return 0\n", "r.py:2:5: c is neither an argument nor assigned"},
+        {" if a > 0: f = b\n if f > 0: return 1\n return 0\n",
+         "r.py:3:5: f is not assigned on every way"},
+        {" f = a / 2\n return 0\n", "r.py:2:8: expected the end of the line, but found \"/\""},
+        {" f = 2 * (a + b)\n return 0\n", "r.py:2:10"},
+        {" f = (a + b) * 2\n return 0\n", "r.py:2:14"},
+        {" f = 1e999\n return 0\n", "r.py:2:6: expected a finite"},
+        {" f = 007\n return 0\n", "r.py:2:6"},
+        {" f = \xe2\x88\x92"
+         "a\n return 0\n",
+         "r.py:2:6"},
+        {" return 1.0\n", "r.py:2:9: expected an action's number"},
+        {" if a > 0:\n  return 1\n", "without an action"},
+        {" if a > 0:\n return 1\n", "r.py:3:2: expected an indented line"},
+        {"  f = a\n return 0\n", "r.py:3:2: this line is indented unlike"},
+        {" f = a\n  \\\n return 0\n", "r.py:3:3"},
+        {" while a > 0: return 0\n", "r.py:2:2: expected if, return or an assignment"},
+        {" return 0\nprint(1)\n", "r.py:3:1: expected nothing after the function"},
+    };
+    for (int i = 0; i < GT_COUNT(cases); i++) {
+        gt_rules *rules = NULL;
+        const char *text = gt_arena_format(&arena, "def policy(a, b):\n%s", cases[i][0]);
+        assert_refused(gt_rules_parse(text, "r.py", &arena, &rules, &trouble), cases[i][1]);
+    }
+}
+
+static const char WIDE[] = "\t'''Doc.'''\r\n"
+                           "\tg = b*2 - -a  # note\n"
+                           "\tif a == 1:\n\t\tg = 0.5\n"
+                           "\tif (g >= 4\n   and (3 > b)):\n\t\treturn -1\n"
+                           "\telif a + 1 <= b - g: return 2\n"
+                           "\treturn 0";
+
+TEST(any_spelling_prints_as_the_plain_one) {
+    gt_rules *rules = parse_body(WIDE, &arena);
+    const char plain[] = "    g = 2 * b + a\n    if a == 1:\n        g = 0.5\n"
+                         "    if g >= 4 and 3 > b:\n        return -1\n"
+                         "    elif a + 1 <= b - g:\n        return 2\n    return 0\n";
+    assert_prints(rules, plain);
+    assert_prints(parse_body(plain, &arena), plain);
+    gt_size size = gt_rules_size(rules);
+    assert_true(size.conditions == 4 && size.oblique == 1 && size.numbers == 10);
+    assert_int_equal(act(rules, (float[]){0, 2}), -1);
+    assert_int_equal(act(rules, (float[]){1, 2.5F}), 2);
+    assert_int_equal(act(rules, (float[]){1, 2}), 0);
+}
+
+TEST(a_constant_action_keeps_its_number_apart_from_its_bounds) {
+    const gt_rules *rules = parse_body(" return (min(max(-0.8, -1), 1),)\n", &arena);
+    assert_true(gt_sum_constant(rules, rules->expressions->sum)->weight == -0.8);
+    assert_true(rules->expressions->low == -1 && rules->expressions->high == 1);
+}
+
+TEST(a_text_that_is_cut_short_is_refused) {
+    int refused = 0;
+    for (int length = 0; length < (int)strlen(WIDE); length++) {
+        gt_rules *rules = NULL;
+        const char *text = gt_arena_format(&arena, "def policy(a, b):\n%.*s", length, WIDE);
+        refused += gt_rules_parse(text, "r.py", &arena, &rules, NULL) == GT_BAD_INPUT;
+    }
+    assert_int_equal(refused, strlen(WIDE));
+}
+
+TEST(a_control_character_in_a_comment_is_read_as_the_space_that_is_printed) {
+    const gt_path path = gt_path_join(scratch_folder().text, "r.py");
+    gt_model *model = NULL;
+    write_text(path.text, "# env: \023CartPole-v1\177\ndef policy(a, b, c, d): return 0\n");
+    assert_ok(gt_rules_load(path.text, &model, &trouble));
+    assert_string_equal(model->env, "CartPole-v1");
+    gt_model_free(model);
+    write_text(path.text, "# actions: wait\026, treat\001now\ndef policy(a): return 0\n");
+    assert_ok(gt_rules_load(path.text, &model, &trouble));
+    assert_string_equal(model->spaces.action_names[0], "wait");
+    assert_string_equal(model->spaces.action_names[1], "treat now");
+    gt_model_free(model);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        CASE(text_outside_the_subset_is_refused_with_line_and_column),
+        CASE(any_spelling_prints_as_the_plain_one),
+        CASE(a_constant_action_keeps_its_number_apart_from_its_bounds),
+        CASE(a_text_that_is_cut_short_is_refused),
+        CASE(a_control_character_in_a_comment_is_read_as_the_space_that_is_printed),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
