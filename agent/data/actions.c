@@ -4,133 +4,189 @@
 
 #include <string.h>
 
-/* The index in `spaces` of the action numbered `seen` so far, or -1. */
-static int index_in(const gt_spaces *spaces, const gt_action_reader *reader, int seen) {
+/* Numbers form a range of actions if they span less than twice their count, plus this. */
+enum { RANGE_SLACK = 8 };
+
+/* The index in `spaces` of the action with that provisional index, or -1. */
+static int final_index(const gt_action_parser *parser, int provisional, const gt_spaces *spaces) {
     for (int index = 0; index < spaces->action_count; index++) {
-        bool by_number =
-            !spaces->named_actions && reader->numbers[seen] == spaces->action_start + index;
-        if (by_number || gt_compare_names(reader->words[seen], spaces->action_names[index]) == 0) {
+        const bool number_matches =
+            !spaces->named_actions && parser->numbers[provisional] == spaces->action_start + index;
+        if (number_matches ||
+            gt_compare_names(parser->cells[provisional], spaces->action_names[index]) == 0) {
             return index;
         }
     }
     return -1;
 }
 
-static gt_status check_new(const gt_action_reader *reader, const gt_table *table, int seen,
-                           gt_error *error) {
-    const double number = reader->numbers[seen];
-    const gt_spaces *given = reader->given;
-    char cause[160] = "";
-    if (given && index_in(given, reader, seen) < 0) {
+/* The provisional index of an action that has appeared before, or -1. */
+static int find_provisional(const gt_action_parser *parser, const char *cell, double number) {
+    for (int i = 0; i < parser->count; i++) {
+        const bool matches = isnan(number) ? gt_compare_names(parser->cells[i], cell) == 0
+                                           : parser->numbers[i] == number;
+        if (matches) {
+            return i;
+        }
+    }
+    return -1;
+}
+
+static gt_status check_new_action(const gt_action_parser *parser, int provisional,
+                                  const gt_table *table, gt_error *error) {
+    const gt_spaces *task = parser->task_spaces;
+    const double number = parser->numbers[provisional];
+    const bool is_word = isnan(number);
+    const bool first_is_word = isnan(parser->numbers[0]);
+    char cause[160];
+    if (task && final_index(parser, provisional, task) < 0) {
+        const int last = task->action_count - 1;
         gt_format(cause, sizeof cause,
                   "which is none of the actions %d (%.30s) to %d (%.30s); mend it",
-                  given->action_start, given->action_names[0],
-                  given->action_start + given->action_count - 1,
-                  given->action_names[given->action_count - 1]);
-    } else if (!isnan(number) && number != floor(number)) {
-        gt_format(cause, sizeof cause,
-                  "but an action is a whole number or a word; group the values");
-    } else if (!given && isnan(number) != isnan(reader->numbers[0])) {
+                  task->action_start, task->action_names[0], task->action_start + last,
+                  task->action_names[last]);
+        return gt_table_refuse(table, parser->column, cause, error);
+    }
+    if (!is_word && number != floor(number)) {
+        return gt_table_refuse(table, parser->column,
+                               "but an action is a whole number or a word; group the values",
+                               error);
+    }
+    if (!task && is_word != first_is_word) {
         gt_format(cause, sizeof cause,
                   "but the first action is \"%.30s\"; use numbers or words, not both",
-                  reader->words[0]);
+                  parser->cells[0]);
+        return gt_table_refuse(table, parser->column, cause, error);
     }
-    return *cause ? gt_table_refuse(table, reader->column, cause, error) : GT_OK;
+    return GT_OK;
 }
 
-gt_status gt_action_read(gt_action_reader *reader, const gt_table *table, float *action,
-                         gt_error *error) {
-    const char *cell = gt_table_cell(table, reader->column);
-    double value = NAN;
-    if (gt_table_holds_number(table, reader->column) || gt_is_missing(cell)) {
-        GT_TRY(gt_table_number(table, reader->column, &value, error));
+gt_status gt_action_parse(gt_action_parser *parser, const gt_table *table, float *action,
+                          gt_error *error) {
+    const char *cell = gt_table_cell(table, parser->column);
+    double number = NAN;
+    /* A missing value is read as a number too, so that it is refused and not taken for a word. */
+    if (gt_table_holds_number(table, parser->column) || gt_is_missing(cell)) {
+        GT_TRY(gt_table_number(table, parser->column, &number, error));
     }
-    int seen = 0;
-    while (seen < reader->count && (isnan(value) ? gt_compare_names(reader->words[seen], cell) != 0
-                                                 : reader->numbers[seen] != value)) {
-        seen++;
-    }
-    *action = (float)seen;
-    if (seen < reader->count) {
-        return GT_OK;
-    }
-    if (seen == GT_MAX_ACTIONS) {
-        return gt_table_refuse(table, reader->column,
-                               "which is past the limit of 1024 actions; group them", error);
-    }
-    reader->words[seen] = gt_arena_copy(&reader->arena, cell);
-    reader->numbers[seen] = value;
-    reader->count++;
-    GT_TRY(gt_arena_check(&reader->arena, error));
-    return check_new(reader, table, seen, error);
-}
-
-static void take_actions(const gt_action_reader *reader, gt_spaces *spaces, const char **words) {
-    double least = INFINITY;
-    double greatest = -INFINITY;
-    for (int seen = 0; seen < reader->count; seen++) {
-        int rank = 0;
-        for (int other = 0; other < reader->count; other++) {
-            rank += isnan(reader->numbers[seen])
-                        ? gt_compare_names(reader->words[other], reader->words[seen]) < 0
-                        : reader->numbers[other] < reader->numbers[seen];
+    int provisional = find_provisional(parser, cell, number);
+    if (provisional < 0) {
+        if (parser->count == GT_MAX_ACTIONS) {
+            return gt_table_refuse(table, parser->column,
+                                   "which is past the limit of 1024 actions; group them", error);
         }
-        words[rank] = reader->words[seen];
-        least = fmin(least, reader->numbers[seen]);
-        greatest = fmax(greatest, reader->numbers[seen]);
+        provisional = parser->count++;
+        parser->cells[provisional] = gt_arena_copy(&parser->arena, cell);
+        parser->numbers[provisional] = number;
+        GT_TRY(gt_arena_check(&parser->arena, error));
+        GT_TRY(check_new_action(parser, provisional, table, error));
     }
-    /* Numbers that lie far apart, such as codes, are names too. */
-    bool named = !(fabs(least) <= GT_MAX_ACTION_START && greatest - least < 2 * reader->count + 8 &&
-                   greatest - least < GT_MAX_ACTIONS);
-    spaces->named_actions = named;
-    spaces->action_start = named ? 0 : (int)least;
-    spaces->action_count = named ? reader->count : (int)(greatest - least) + 1;
-    spaces->action_names = named ? words : NULL;
+    *action = (float)provisional;
+    return GT_OK;
 }
 
-gt_status gt_actions_finish(const gt_action_reader *reader, gt_samples *samples, gt_spaces *spaces,
-                            gt_arena *arena, gt_error *error) {
-    const char *words[GT_MAX_ACTIONS] = {0};
-    bool covered = true;
-    for (int seen = 0; seen < reader->count; seen++) {
-        covered &= index_in(spaces, reader, seen) >= 0;
+static bool sorts_before(const gt_action_parser *parser, int a, int b) {
+    if (isnan(parser->numbers[b])) {
+        return gt_compare_names(parser->cells[a], parser->cells[b]) < 0;
     }
-    gt_spaces found = *spaces;
-    if (!covered) {
-        take_actions(reader, &found, words);
+    return parser->numbers[a] < parser->numbers[b];
+}
+
+/* names: [parser->count] */
+static void sort_names(const gt_action_parser *parser, const char **names) {
+    for (int i = 0; i < parser->count; i++) {
+        int rank = 0;
+        for (int other = 0; other < parser->count; other++) {
+            if (sorts_before(parser, other, i)) {
+                rank++;
+            }
+        }
+        names[rank] = parser->cells[i];
     }
-    GT_TRY(gt_spaces_copy(spaces, &found, arena, error));
-    float indices[GT_MAX_ACTIONS];
-    for (int seen = 0; seen < reader->count; seen++) {
-        indices[seen] = (float)index_in(spaces, reader, seen);
+}
+
+/* Numbers that lie close together become a range of actions, with any gaps. Words become names, and
+ * so do numbers that lie far apart, such as codes. `spaces` may point to `names` afterwards. */
+static void infer_action_space(const gt_action_parser *parser, gt_spaces *spaces,
+                               const char **names) {
+    double min = INFINITY; /* fmin() ignores NaN, so this stays infinite for words. */
+    double max = -INFINITY;
+    for (int i = 0; i < parser->count; i++) {
+        min = fmin(min, parser->numbers[i]);
+        max = fmax(max, parser->numbers[i]);
+    }
+    const bool is_range = fabs(min) <= GT_MAX_ACTION_START &&
+                          max - min < 2 * parser->count + RANGE_SLACK && max - min < GT_MAX_ACTIONS;
+    spaces->named_actions = !is_range;
+    if (is_range) {
+        spaces->action_start = (int)min;
+        spaces->action_count = (int)(max - min) + 1;
+        spaces->action_names = NULL;
+    } else {
+        sort_names(parser, names);
+        spaces->action_start = 0;
+        spaces->action_count = parser->count;
+        spaces->action_names = names;
+    }
+}
+
+static bool has_all_actions(const gt_spaces *spaces, const gt_action_parser *parser) {
+    for (int i = 0; i < parser->count; i++) {
+        if (final_index(parser, i, spaces) < 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
+gt_status gt_action_parser_finish(const gt_action_parser *parser, gt_samples *samples,
+                                  gt_spaces *spaces, gt_arena *arena, gt_error *error) {
+    const char *names[GT_MAX_ACTIONS] = {0};
+    gt_spaces chosen = *spaces;
+    if (!has_all_actions(spaces, parser)) {
+        infer_action_space(parser, &chosen, names);
+    }
+    GT_TRY(gt_spaces_copy(spaces, &chosen, arena, error));
+
+    float final_indices[GT_MAX_ACTIONS];
+    for (int i = 0; i < parser->count; i++) {
+        final_indices[i] = (float)final_index(parser, i, spaces);
     }
     for (int index = 0; index < samples->count; index++) {
         float *action = &gt_sample_at(samples, index)[samples->inputs + GT_SAMPLE_ACTION];
-        *action = indices[(int)*action];
+        *action = final_indices[(int)*action];
     }
     return GT_OK;
 }
 
 void gt_action_add_cell(gt_text *text, const char *prefix, const gt_spaces *spaces, double action) {
-    if (spaces->named_actions || spaces->parts) {
+    if (spaces->named_actions || spaces->parts > 0) {
         gt_csv_add_cell(text, prefix, spaces->action_names[(int)action]);
     } else {
         gt_text_add(text, "%s%.9g", prefix, spaces->action_start + action);
     }
 }
 
-void gt_answer_add_cells(gt_text *text, const gt_spaces *spaces, const double *answer) {
-    for (int k = 0; k < gt_action_width(spaces); k++) {
-        gt_text_add(text, "%s", k ? "," : "");
-        gt_action_add_cell(text, "", spaces,
-                           spaces->continuous ? answer[k]
-                                              : gt_argmax(answer, spaces->action_count));
+void gt_answer_add_cells(gt_text *text, const gt_spaces *spaces, const double *output) {
+    if (!spaces->continuous) {
+        gt_action_add_cell(text, "", spaces, gt_argmax(output, spaces->action_count));
+        return;
+    }
+    for (int k = 0; k < spaces->action_count; k++) {
+        if (k > 0) {
+            gt_text_add(text, ",");
+        }
+        gt_action_add_cell(text, "", spaces, output[k]);
     }
 }
 
 void gt_answer_add_names(gt_text *text, const gt_spaces *spaces) {
-    for (int k = 0; k < gt_action_width(spaces); k++) {
-        gt_text_add(text, gt_action_width(spaces) > 1 ? "%saction_%d" : "%saction", k ? "," : "",
-                    k);
+    const int width = gt_action_width(spaces);
+    if (width == 1) {
+        gt_text_add(text, "action");
+        return;
+    }
+    for (int k = 0; k < width; k++) {
+        gt_text_add(text, "%saction_%d", k > 0 ? "," : "", k);
     }
 }

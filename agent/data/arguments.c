@@ -4,68 +4,110 @@
 
 #include <string.h>
 
-/* Whether a column's identifier is also what rules call the state or a derived input. */
-static bool is_reserved(const char *word, const char *const *bases, int count) {
-    bool reserved = strcmp(word, "state") == 0 || strcmp(word, "previous_action") == 0;
-    for (int i = 0; i < count; i++) {
-        const size_t length = strlen(bases[i]);
-        reserved |= strncmp(word, bases[i], length) == 0 &&
-                    gt_choice_index("_missing|_sum", word + length) >= 0;
+/* Whether rules already use that name: for their state, or for an input derived from a column. */
+static bool is_reserved(const char *name, const char *const *identifiers, int count) {
+    if (strcmp(name, "state") == 0 || strcmp(name, "previous_action") == 0) {
+        return true;
     }
-    return reserved;
+    for (int i = 0; i < count; i++) {
+        const size_t length = strlen(identifiers[i]);
+        if (strncmp(name, identifiers[i], length) == 0 &&
+            gt_choice_index("_missing|_sum", name + length) >= 0) {
+            return true;
+        }
+    }
+    return false;
 }
 
-/* The action column's identifier, then each column's. */
-static const char *const *name_columns(const gt_schema *schema, gt_arena *arena) {
+/* An identifier for the action column, and then one for each column. NULL if the arena fails. */
+static const char *const *make_identifiers(const gt_schema *schema, gt_arena *arena) {
     const int count = 1 + schema->column_count;
     const char **names = GT_NEW(arena, const char *, count);
-    for (int i = 0; names && i < count; i++) {
-        names[i] = i == 0 ? schema->action : schema->columns[i - 1].name;
+    if (!names) {
+        return NULL;
     }
-    const char *const *bases = names ? gt_identifiers(names, count, false, arena) : NULL;
-    for (int i = 1; bases && i < count; i++) {
-        names[i] = gt_arena_format(arena, "%s%s", bases[i],
-                                   is_reserved(bases[i], bases, count) ? "_column" : "");
+    names[0] = schema->action;
+    for (int i = 0; i < schema->column_count; i++) {
+        names[1 + i] = schema->columns[i].name;
     }
-    return arena->failed ? NULL : gt_identifiers(names, count, false, arena);
+    const char *const *identifiers = gt_identifiers(names, count, false, arena);
+    if (!identifiers) {
+        return NULL;
+    }
+    for (int i = 1; i < count; i++) {
+        const char *suffix = is_reserved(identifiers[i], identifiers, count) ? "_column" : "";
+        names[i] = gt_arena_format(arena, "%s%s", identifiers[i], suffix);
+    }
+    if (arena->failed) {
+        return NULL;
+    }
+    /* A suffix may have made two names equal, so they are made distinct again. */
+    return gt_identifiers(names, count, false, arena);
 }
 
-static int keep_column(gt_schema *schema, const gt_column *column) {
-    int at = 0;
-    while (at < schema->column_count && schema->columns[at].name != column->name) {
-        at++;
+/* Adds the column unless `schema` has it already, and returns its index there. */
+static int add_column(gt_schema *schema, const gt_column *column) {
+    for (int i = 0; i < schema->column_count; i++) {
+        if (schema->columns[i].name == column->name) {
+            return i;
+        }
     }
-    schema->columns[at] =
-        (gt_column){column->name, column->fill, column->level_count, column->levels};
-    schema->column_count += at == schema->column_count;
-    return at;
+    schema->columns[schema->column_count] = (gt_column){
+        .name = column->name,
+        .fill = column->fill,
+        .level_count = column->level_count,
+        .levels = column->levels,
+    };
+    return schema->column_count++;
 }
 
-gt_status gt_arguments_list(gt_arguments *arguments, const gt_schema *all, const bool *used,
-                            gt_arena *arena, gt_error *error) {
-    const char *const *bases = name_columns(all, arena);
-    *arguments = (gt_arguments){{all->id, all->time, all->action, all->dates,
-                                 .columns = GT_NEW(arena, gt_column, all->column_count),
-                                 .inputs = GT_NEW(arena, gt_input, all->input_count)},
-                                GT_NEW(arena, const char *, all->input_count),
-                                GT_NEW(arena, const char *, all->input_count)};
-    GT_TRY(gt_arena_check(arena, error));
+/* A category's indicators are consecutive inputs, so only the last argument can be a repeat. */
+static void add_argument(gt_arguments *arguments, gt_input input, const char *name) {
     gt_schema *schema = &arguments->schema;
-    for (int i = 0; i < all->input_count; i++) {
-        gt_input input = {all->inputs[i].kind, all->inputs[i].column, GT_NUMERIC};
-        const bool is_previous = input.kind == GT_INPUT_VALUE && input.column == GT_ACTION_COLUMN;
+    if (schema->input_count > 0) {
+        const gt_input *last = &schema->inputs[schema->input_count - 1];
+        if (last->kind == input.kind && last->column == input.column) {
+            return;
+        }
+    }
+    arguments->names[schema->input_count] = name;
+    schema->inputs[schema->input_count] = input;
+    schema->input_count++;
+}
+
+gt_status gt_arguments_list(gt_arguments *arguments, const gt_schema *model_schema,
+                            const bool *used, gt_arena *arena, gt_error *error) {
+    const int input_count = model_schema->input_count;
+    const char *const *identifiers = make_identifiers(model_schema, arena);
+    const gt_schema empty = {
+        .id = model_schema->id,
+        .time = model_schema->time,
+        .action = model_schema->action,
+        .dates = model_schema->dates,
+        .columns = GT_NEW(arena, gt_column, model_schema->column_count),
+        .inputs = GT_NEW(arena, gt_input, input_count),
+    };
+    *arguments = (gt_arguments){
+        .schema = empty,
+        .names = GT_NEW(arena, const char *, input_count),
+        .of_input = GT_NEW(arena, const char *, input_count),
+    };
+    GT_TRY(gt_arena_check(arena, error));
+
+    for (int i = 0; i < input_count; i++) {
         if (used && !used[i]) {
             continue;
         }
-        arguments->of_input[i] =
-            gt_input_name(all, NULL, input, is_previous ? NULL : bases[1 + input.column], arena);
-        input.column =
-            input.column < 0 ? input.column : keep_column(schema, &all->columns[input.column]);
-        const gt_input *last = &schema->inputs[GT_MAX(0, schema->input_count - 1)];
-        if (schema->input_count == 0 || last->kind != input.kind || last->column != input.column) {
-            arguments->names[schema->input_count] = arguments->of_input[i];
-            schema->inputs[schema->input_count++] = input;
+        gt_input input = model_schema->inputs[i];
+        input.level = GT_NUMERIC;
+        const bool is_previous_action =
+            input.kind == GT_INPUT_VALUE && input.column == GT_ACTION_COLUMN;
+        const char *base = is_previous_action ? NULL : identifiers[1 + input.column];
+        arguments->of_input[i] = gt_input_name(model_schema, NULL, input, base, arena);
+        if (input.column != GT_ACTION_COLUMN) {
+            input.column = add_column(&arguments->schema, &model_schema->columns[input.column]);
         }
+        add_argument(arguments, input, arguments->of_input[i]);
     }
     return gt_arena_check(arena, error);
 }

@@ -3,52 +3,74 @@
 #include "base/floats.h"
 #include "base/json.h"
 
-/* The number of fewest digits from `low` up to just below `high`. */
-static double roundest(double low, double high) {
+/* A number in [low, high) with as few significant digits as possible. */
+static double roundest_between(double low, double high) {
     if (low <= 0 && high > 0) {
         return 0;
     }
     for (int digits = 1; digits < GT_DOUBLE_DIGITS; digits++) {
-        const double tries[] = {gt_to_digits(low + (high - low) / 2, digits),
-                                gt_to_digits(low, digits)};
-        for (int i = 0; i < GT_COUNT(tries); i++) {
-            if (tries[i] >= low && tries[i] < high) {
-                return tries[i];
+        const double candidates[] = {gt_to_digits(low + (high - low) / 2, digits),
+                                     gt_to_digits(low, digits)};
+        for (int i = 0; i < GT_COUNT(candidates); i++) {
+            if (candidates[i] >= low && candidates[i] < high) {
+                return candidates[i];
             }
         }
     }
     return low;
 }
 
-void gt_cuts_find(gt_cuts *cuts, double *values, int count, int most) {
-    gt_sort(values, count);
-    int distinct = count > 0;
-    for (int i = 1; i < count; i++) {
-        distinct += values[i] > values[i - 1];
+/* The index of the first value above sorted[index], or `count` if there is none. */
+static int next_distinct(const double *sorted, int count, int index) {
+    int next = index + 1;
+    while (next < count && sorted[next] == sorted[index]) {
+        next++;
     }
-    /* Each cut lies between two marks. Few different values are all marks. */
-    const int stride = distinct <= most + 1 ? 1 : (count + most - 2) / GT_MAX(1, most - 1);
-    cuts->count = 0;
-    for (int low = 0; cuts->count < most;) {
-        int end = low;
-        while (end + 1 < count && values[end + 1] == values[low]) {
-            end++;
+    return next;
+}
+
+/* How many values lie between one cut and the next. It is 1 if every distinct value can have a bin
+ * of its own. */
+static int choose_stride(const double *sorted, int count, int max_cuts) {
+    int gaps = 0;
+    for (int i = 1; i < count; i++) {
+        if (sorted[i] > sorted[i - 1]) {
+            gaps++;
         }
-        if (end + 1 >= count) {
+    }
+    if (gaps <= max_cuts) {
+        return 1;
+    }
+    return (count + max_cuts - 2) / GT_MAX(1, max_cuts - 1);
+}
+
+void gt_cuts_find(gt_cuts *cuts, double *values, int count, int max_cuts) {
+    gt_sort(values, count);
+    const int stride = choose_stride(values, count, max_cuts);
+    cuts->count = 0;
+    int low = 0;
+    while (cuts->count < max_cuts) {
+        const int next = next_distinct(values, count, low);
+        if (next >= count) {
             break;
         }
-        /* A value that many share gets a cut of its own. */
-        const int high = GT_MIN(count - 1, GT_MAX(end + 1, low + stride));
-        cuts->at[cuts->count++] = roundest(values[low], values[high]);
+        /* A value that is repeated for more than a stride gets a cut right above it. */
+        const int high = GT_MIN(count - 1, GT_MAX(next, low + stride));
+        cuts->at[cuts->count++] = roundest_between(values[low], values[high]);
         low = high;
     }
 }
 
 int gt_cuts_bin(const gt_cuts *cuts, double value) {
     int low = 0;
-    for (int high = cuts->count; low < high;) {
+    int high = cuts->count;
+    while (low < high) {
         const int middle = (low + high) / 2;
-        *(value > cuts->at[middle] ? &low : &high) = middle + (value > cuts->at[middle]);
+        if (value > cuts->at[middle]) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
     }
     return low;
 }

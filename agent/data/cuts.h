@@ -1,18 +1,19 @@
-/* Round thresholds that cut a column's values into bins of about equal size. */
+/* Quantile binning: round thresholds that cut a column's values into bins of about equal size. */
 #ifndef GT_DATA_CUTS_H
 #define GT_DATA_CUTS_H
 
+/* With this many, a bin's number fits in a byte. */
 enum { GT_MOST_CUTS = 255 };
 
 typedef struct {
     int count;
-    double at[GT_MOST_CUTS]; /* rising; each has values at or below it, and above it */
+    double at[GT_MOST_CUTS]; /* rising; each has some value at or below it, and some above it */
 } gt_cuts;
 
-/* Sorts `values`, which are finite, and makes up to `most` cuts. */
-void gt_cuts_find(gt_cuts *cuts, double *values, int count, int most);
+/* Sorts `values`, which must be finite, and makes up to `max_cuts` cuts. */
+void gt_cuts_find(gt_cuts *cuts, double *values, int count, int max_cuts);
 
-/* How many cuts lie below `value`. */
+/* The bin of a value, which is the number of cuts below it. */
 int gt_cuts_bin(const gt_cuts *cuts, double value);
 
 #endif

@@ -6,218 +6,293 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A large table gets fewer resamples. Its intervals are narrow anyway. */
-enum { MOST_RESAMPLES = 1000, FEWEST_RESAMPLES = 100, RESAMPLED_VISITS = 10000000 };
+/* The bootstrap draws about VISIT_BUDGET visits in all. So a large table gets fewer resamples, but
+ * its intervals are narrow anyway. */
+enum { MIN_RESAMPLES = 100, MAX_RESAMPLES = 1000, VISIT_BUDGET = 10000000 };
+/* A 95% interval leaves out one resample in 40 at each end. */
+enum { RESAMPLES_PER_OUTLIER = 40 };
 
-gt_status gt_predictions_init(gt_predictions *predictions, int count, int outputs, gt_arena *arena,
-                              gt_error *error) {
-    const size_t cells = (size_t)count * (size_t)outputs;
+gt_status gt_predictions_init(gt_predictions *predictions, int capacity, int outputs,
+                              gt_arena *arena, gt_error *error) {
+    const size_t cells = (size_t)capacity * (size_t)outputs;
     *predictions = (gt_predictions){
         .outputs = outputs,
-        .patients = GT_NEW(arena, int32_t, count),
-        .actions = GT_NEW(arena, double, count),
+        .patients = GT_NEW(arena, int32_t, capacity),
+        .actions = GT_NEW(arena, double, capacity),
         .predicted = GT_NEW(arena, double, cells),
         .ranks = GT_NEW(arena, int32_t, cells),
     };
     return gt_arena_check(arena, error);
 }
 
+static double *prediction_at(const gt_predictions *predictions, int visit) {
+    return &predictions->predicted[(size_t)visit * (size_t)predictions->outputs];
+}
+
+static int32_t *ranks_of(const gt_predictions *predictions, int action) {
+    return &predictions->ranks[(size_t)action * (size_t)predictions->count];
+}
+
+static double weight_of(const gt_predictions *predictions, const int32_t *weights, int visit) {
+    return weights ? weights[predictions->patients[visit]] : 1;
+}
+
 void gt_predictions_add(gt_predictions *predictions, int patient, double action,
                         const double *predicted) {
-    const size_t outputs = (size_t)predictions->outputs;
     predictions->patient_count = patient + 1;
-    if (!isnan(action)) {
-        const size_t at = (size_t)predictions->count++;
-        predictions->patients[at] = patient;
-        predictions->actions[at] = action;
-        memcpy(&predictions->predicted[at * outputs], predicted, outputs * sizeof *predicted);
+    if (isnan(action)) {
+        return;
     }
+    const int visit = predictions->count++;
+    predictions->patients[visit] = patient;
+    predictions->actions[visit] = action;
+    memcpy(prediction_at(predictions, visit), predicted,
+           (size_t)predictions->outputs * sizeof *predicted);
+}
+
+/* The areas and the Brier score cover the actions from this one on. Of two actions, only the second
+ * counts, as the positive class. A continuous action has none. */
+static int first_scored_action(const gt_predictions *predictions) {
+    return predictions->outputs <= 2 ? 1 : 0;
 }
 
 typedef struct {
     const gt_predictions *predictions;
     int action;
-} ranking;
+} sort_key;
 
-static double score_of(ranking own, int32_t visit) {
-    return own.predictions
-        ->predicted[(size_t)visit * (size_t)own.predictions->outputs + (size_t)own.action];
-}
-
-static int32_t *ranks_of(ranking own) {
-    return &own.predictions->ranks[(size_t)own.action * (size_t)own.predictions->count];
-}
-
-static int falling(const void *first, const void *second, void *context) {
-    const double a = score_of(*(ranking *)context, *(const int32_t *)first);
-    const double b = score_of(*(ranking *)context, *(const int32_t *)second);
-    return (a < b) - (a > b);
-}
-
-/* Of two actions, only the second is ranked. */
-static int first_ranked(const gt_predictions *predictions) {
-    return predictions->outputs <= 2;
+static int by_falling_probability(const void *first, const void *second, void *context) {
+    const sort_key *key = context;
+    const double a = prediction_at(key->predictions, *(const int32_t *)first)[key->action];
+    const double b = prediction_at(key->predictions, *(const int32_t *)second)[key->action];
+    if (a > b) {
+        return -1;
+    }
+    return a < b ? 1 : 0;
 }
 
 void gt_predictions_rank(gt_predictions *predictions) {
-    for (ranking own = {predictions, first_ranked(predictions)}; own.action < predictions->outputs;
-         own.action++) {
-        int32_t *ranks = ranks_of(own);
+    for (int action = first_scored_action(predictions); action < predictions->outputs; action++) {
+        int32_t *ranks = ranks_of(predictions, action);
         for (int visit = 0; visit < predictions->count; visit++) {
             ranks[visit] = visit;
         }
-        qsort_r(ranks, (size_t)predictions->count, sizeof *ranks, falling, &own);
+        sort_key key = {.predictions = predictions, .action = action};
+        qsort_r(ranks, (size_t)predictions->count, sizeof *ranks, by_falling_probability, &key);
     }
 }
 
-/* Ties form one step of each curve. An action that is always or never taken has no curve. */
-static void add_areas(ranking own, const int32_t *weights, gt_moments *roc, gt_moments *precision) {
-    const gt_predictions *predictions = own.predictions;
-    const int32_t *ranks = ranks_of(own);
-    double seen[2] = {0}; /* visits with another action, and with this one */
-    double before[2] = {0};
-    double areas[2] = {0};
-    for (int at = 0; at < predictions->count; at++) {
-        const int32_t visit = ranks[at];
-        seen[predictions->actions[visit] == own.action] +=
-            weights ? weights[predictions->patients[visit]] : 1;
-        if (at + 1 == predictions->count || score_of(own, ranks[at + 1]) != score_of(own, visit)) {
-            areas[0] += (seen[0] - before[0]) * (seen[1] + before[1]) / 2;
-            areas[1] += (seen[1] - before[1]) * seen[1] / GT_MAX(1, seen[0] + seen[1]);
-            memcpy(before, seen, sizeof seen);
+/* Adds one action's areas under the ROC curve and the precision-recall curve. Tied predictions form
+ * one step of each curve. An action that is always or never taken has no curves. */
+static void add_areas(const gt_predictions *predictions, int action, const int32_t *weights,
+                      gt_moments *auroc, gt_moments *auprc) {
+    const int32_t *ranks = ranks_of(predictions, action);
+    /* The weight of the visits so far, and up to the previous step of the curves. */
+    double positives = 0;
+    double negatives = 0;
+    double previous_positives = 0;
+    double previous_negatives = 0;
+    double roc_area = 0;
+    double precision_area = 0;
+    for (int rank = 0; rank < predictions->count; rank++) {
+        const int32_t visit = ranks[rank];
+        const double weight = weight_of(predictions, weights, visit);
+        /* The bootstrap spends its time here, and a branch on the action would be mispredicted. */
+        const double positive_weight = weight * (predictions->actions[visit] == action);
+        positives += positive_weight;
+        negatives += weight - positive_weight;
+        const bool next_is_tied =
+            rank + 1 < predictions->count && prediction_at(predictions, ranks[rank + 1])[action] ==
+                                                 prediction_at(predictions, visit)[action];
+        if (!next_is_tied) {
+            roc_area += (negatives - previous_negatives) * (positives + previous_positives) / 2;
+            precision_area +=
+                (positives - previous_positives) * positives / GT_MAX(1, negatives + positives);
+            previous_positives = positives;
+            previous_negatives = negatives;
         }
     }
-    if (seen[0] > 0 && seen[1] > 0) {
-        gt_moments_add(roc, areas[0] / seen[0] / seen[1]);
-        gt_moments_add(precision, areas[1] / seen[1]);
+    if (negatives > 0 && positives > 0) {
+        gt_moments_add(auroc, roc_area / negatives / positives);
+        gt_moments_add(auprc, precision_area / positives);
     }
 }
 
-static void measure_amounts(const gt_predictions *predictions, const int32_t *weights,
-                            double *metrics) {
-    gt_moments taken = {0};
-    double squares = 0;
-    double distances = 0;
+static void measure_regression(const gt_predictions *predictions, const int32_t *weights,
+                               double *metrics) {
+    gt_moments actions = {0};
+    double squared_errors = 0;
+    double absolute_errors = 0;
     for (int visit = 0; visit < predictions->count; visit++) {
-        const double weight = weights ? weights[predictions->patients[visit]] : 1;
-        const double miss = predictions->predicted[visit] - predictions->actions[visit];
+        const double weight = weight_of(predictions, weights, visit);
+        const double action = predictions->actions[visit];
+        const double residual = predictions->predicted[visit] - action;
         if (weight > 0) {
-            gt_moments_merge(&taken, &(gt_moments){weight, predictions->actions[visit]});
-            squares += weight * miss * miss;
-            distances += weight * fabs(miss);
+            gt_moments_merge(&actions, &(gt_moments){.count = weight, .mean = action});
+            squared_errors += weight * residual * residual;
+            absolute_errors += weight * fabs(residual);
         }
     }
-    metrics[GT_RMSE] = sqrt(squares / taken.count);
-    metrics[GT_MAE] = distances / taken.count;
-    metrics[GT_R2] = taken.squares > 0 ? 1 - squares / taken.squares : NAN;
+    metrics[GT_RMSE] = sqrt(squared_errors / actions.count);
+    metrics[GT_MAE] = absolute_errors / actions.count;
+    metrics[GT_R2] = actions.squares > 0 ? 1 - squared_errors / actions.squares : NAN;
+}
+
+static void measure_classification(const gt_predictions *predictions, const int32_t *weights,
+                                   double *metrics) {
+    const int outputs = predictions->outputs;
+    double brier = 0;
+    double correct = 0;
+    double log_loss = 0;
+    double total_weight = 0;
+    for (int visit = 0; visit < predictions->count; visit++) {
+        const double *probabilities = prediction_at(predictions, visit);
+        const double weight = weight_of(predictions, weights, visit);
+        const int action = (int)predictions->actions[visit];
+        /* The comparisons count as 0 or 1, which again avoids branches on the action. */
+        for (int k = first_scored_action(predictions); k < outputs; k++) {
+            const double residual = probabilities[k] - (k == action);
+            brier += weight * residual * residual;
+        }
+        correct += weight * (gt_argmax(probabilities, outputs) == action);
+        if (weight > 0) {
+            log_loss -= weight * log(GT_MAX(probabilities[action], DBL_EPSILON));
+        }
+        total_weight += weight;
+    }
+    metrics[GT_BRIER] = brier / total_weight;
+    metrics[GT_ACCURACY] = correct / total_weight;
+    metrics[GT_LOG_LOSS] = log_loss / total_weight;
+
+    gt_moments auroc = {0};
+    gt_moments auprc = {0};
+    for (int action = first_scored_action(predictions); action < outputs; action++) {
+        add_areas(predictions, action, weights, &auroc, &auprc);
+    }
+    metrics[GT_AUROC] = gt_moments_mean(&auroc);
+    metrics[GT_AUPRC] = gt_moments_mean(&auprc);
 }
 
 void gt_metrics_measure(const gt_predictions *predictions, const int32_t *weights,
                         double *metrics) {
-    const int outputs = predictions->outputs;
     for (int metric = 0; metric < GT_METRICS; metric++) {
         metrics[metric] = NAN;
     }
-    if (outputs == 1) {
-        measure_amounts(predictions, weights, metrics);
-        return;
+    if (predictions->outputs == 1) {
+        measure_regression(predictions, weights, metrics);
+    } else {
+        measure_classification(predictions, weights, metrics);
     }
-    double sums[GT_METRICS] = {0};
-    double total = 0;
-    const double *p = predictions->predicted;
-    for (int visit = 0; visit < predictions->count; visit++, p += outputs) {
-        const double weight = weights ? weights[predictions->patients[visit]] : 1;
-        const int action = (int)predictions->actions[visit];
-        for (int k = first_ranked(predictions); k < outputs; k++) {
-            sums[GT_BRIER] += weight * (p[k] - (k == action)) * (p[k] - (k == action));
-        }
-        sums[GT_ACCURACY] += weight * (gt_argmax(p, outputs) == action);
-        sums[GT_LOG_LOSS] -= weight > 0 ? weight * log(GT_MAX(p[action], DBL_EPSILON)) : 0;
-        total += weight;
-    }
-    for (int metric = GT_BRIER; metric <= GT_LOG_LOSS; metric++) {
-        metrics[metric] = sums[metric] / total;
-    }
-    gt_moments roc = {0};
-    gt_moments precision = {0};
-    for (int action = first_ranked(predictions); action < outputs; action++) {
-        add_areas((ranking){predictions, action}, weights, &roc, &precision);
-    }
-    metrics[GT_AUROC] = gt_moments_mean(&roc);
-    metrics[GT_AUPRC] = gt_moments_mean(&precision);
 }
 
-/* With `weights`, which has room for any fold's patients, they are drawn afresh. */
-static void mean_over_folds(const gt_predictions *folds, int count, int32_t *weights,
+/* Draws patients with replacement, and counts how often each is drawn. weights: [patient_count] */
+static void resample_patients(int patient_count, gt_random *random, int32_t *weights) {
+    memset(weights, 0, (size_t)patient_count * sizeof *weights);
+    for (int draw = 0; draw < patient_count; draw++) {
+        weights[gt_random_below(random, (uint32_t)patient_count)]++;
+    }
+}
+
+/* Each metric's mean over the folds in which it is defined. If `weights` is not NULL, it is a
+ * buffer for any fold's patients, and each fold is resampled. */
+static void mean_over_folds(const gt_predictions *folds, int fold_count, int32_t *weights,
                             gt_random *random, double *means) {
-    gt_moments sums[GT_METRICS] = {{0}};
-    for (int index = 0; index < count; index++) {
-        const gt_predictions *fold = &folds[index];
+    gt_moments moments[GT_METRICS] = {{0}};
+    for (int fold = 0; fold < fold_count; fold++) {
         if (weights) {
-            memset(weights, 0, (size_t)fold->patient_count * sizeof *weights);
+            resample_patients(folds[fold].patient_count, random, weights);
         }
-        for (int draw = 0; weights && draw < fold->patient_count; draw++) {
-            weights[gt_random_below(random, (uint32_t)fold->patient_count)]++;
-        }
-        gt_metrics_measure(fold, weights, means);
+        double metrics[GT_METRICS];
+        gt_metrics_measure(&folds[fold], weights, metrics);
         for (int metric = 0; metric < GT_METRICS; metric++) {
-            if (!isnan(means[metric])) {
-                gt_moments_add(&sums[metric], means[metric]);
+            if (!isnan(metrics[metric])) {
+                gt_moments_add(&moments[metric], metrics[metric]);
             }
         }
     }
     for (int metric = 0; metric < GT_METRICS; metric++) {
-        means[metric] = gt_moments_mean(&sums[metric]);
+        means[metric] = gt_moments_mean(&moments[metric]);
     }
 }
 
-json_t *gt_metrics_name(const double *metrics) {
-    json_t *values = json_object();
-    for (int metric = 0; metric < GT_METRICS; metric++) {
-        values =
-            gt_json_merge(values, json_pack("{so}", gt_choice_word(GT_METRIC_NAMES, metric).text,
-                                            gt_json_number(metrics[metric])));
-    }
-    return values;
-}
+/* One metric's values in those resamples in which it is defined. */
+typedef struct {
+    int count;
+    double values[MAX_RESAMPLES];
+} bootstrap_distribution;
 
-json_t *gt_metrics_to_json(gt_predictions *folds, int count, gt_random random) {
+/* Returns a distribution for each metric, or NULL if the arena fails. */
+static bootstrap_distribution *bootstrap(const gt_predictions *folds, int fold_count,
+                                         gt_random random, gt_arena *arena) {
     int patients = 0;
     int visits = 0;
-    for (int fold = 0; fold < count; fold++) {
-        gt_predictions_rank(&folds[fold]);
+    for (int fold = 0; fold < fold_count; fold++) {
         patients += folds[fold].patient_count;
         visits += folds[fold].count;
     }
-    gt_arena arena = {0};
-    int32_t *weights = GT_NEW(&arena, int32_t, patients);
-    double *draws = GT_NEW(&arena, double, GT_METRICS *MOST_RESAMPLES);
-    int drawn[GT_METRICS] = {0};
-    double means[GT_METRICS];
-    const double rounds =
-        gt_clamp(RESAMPLED_VISITS / (1.0 + visits), FEWEST_RESAMPLES, MOST_RESAMPLES);
-    for (int round = 0; !arena.failed && round < (int)rounds; round++) {
-        mean_over_folds(folds, count, weights, &random, means);
+    int32_t *weights = GT_NEW(arena, int32_t, patients);
+    bootstrap_distribution *distributions = GT_NEW(arena, bootstrap_distribution, GT_METRICS);
+    if (arena->failed) {
+        return NULL;
+    }
+    const int resamples =
+        (int)gt_clamp(VISIT_BUDGET / (1.0 + visits), MIN_RESAMPLES, MAX_RESAMPLES);
+    for (int resample = 0; resample < resamples; resample++) {
+        double means[GT_METRICS];
+        mean_over_folds(folds, fold_count, weights, &random, means);
         for (int metric = 0; metric < GT_METRICS; metric++) {
-            draws[metric * MOST_RESAMPLES + drawn[metric]] = means[metric];
-            drawn[metric] += !isnan(means[metric]);
+            bootstrap_distribution *distribution = &distributions[metric];
+            if (!isnan(means[metric])) {
+                distribution->values[distribution->count++] = means[metric];
+            }
         }
     }
-    mean_over_folds(folds, count, NULL, NULL, means);
-    json_t *values = arena.failed ? NULL : gt_metrics_name(means);
-    json_t *intervals = json_object();
-    for (int metric = 0; values && metric < GT_METRICS; metric++) {
-        const gt_word name = gt_choice_word(GT_METRIC_NAMES, metric);
-        double *own = &draws[metric * MOST_RESAMPLES];
-        const int tail = drawn[metric] / 40;
-        gt_sort(own, drawn[metric]);
+    return distributions;
+}
 
-        if (drawn[metric] > 0) {
-            intervals =
-                gt_json_merge(intervals, json_pack("{s[oo]}", name.text, gt_json_number(own[tail]),
-                                                   gt_json_number(own[drawn[metric] - 1 - tail])));
+/* The percentile interval of each metric that applies. It sorts the distributions. */
+static json_t *intervals_to_json(bootstrap_distribution *distributions) {
+    json_t *intervals = json_object();
+    for (int metric = 0; metric < GT_METRICS; metric++) {
+        double *values = distributions[metric].values;
+        const int count = distributions[metric].count;
+        if (count == 0) {
+            continue;
         }
+        gt_sort(values, count);
+        const int outliers = count / RESAMPLES_PER_OUTLIER;
+        const gt_word name = gt_choice_word(GT_METRIC_NAMES, metric);
+        json_t *interval = json_pack("{s[oo]}", name.text, gt_json_number(values[outliers]),
+                                     gt_json_number(values[count - 1 - outliers]));
+        intervals = gt_json_merge(intervals, interval);
+    }
+    return intervals;
+}
+
+json_t *gt_metrics_name(const double *metrics) {
+    json_t *object = json_object();
+    for (int metric = 0; metric < GT_METRICS; metric++) {
+        const gt_word name = gt_choice_word(GT_METRIC_NAMES, metric);
+        json_t *entry = json_pack("{so}", name.text, gt_json_number(metrics[metric]));
+        object = gt_json_merge(object, entry);
+    }
+    return object;
+}
+
+json_t *gt_metrics_to_json(gt_predictions *folds, int fold_count, gt_random random) {
+    for (int fold = 0; fold < fold_count; fold++) {
+        gt_predictions_rank(&folds[fold]);
+    }
+    double means[GT_METRICS];
+    mean_over_folds(folds, fold_count, NULL, NULL, means);
+
+    gt_arena arena = {0};
+    json_t *object = NULL;
+    bootstrap_distribution *distributions = bootstrap(folds, fold_count, random, &arena);
+    if (distributions) {
+        json_t *intervals = json_pack("{so}", "intervals", intervals_to_json(distributions));
+        object = gt_json_merge(gt_metrics_name(means), intervals);
     }
     gt_arena_free(&arena);
-    return gt_json_merge(values, json_pack("{so}", "intervals", intervals));
+    return object;
 }

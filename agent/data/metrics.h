@@ -1,4 +1,4 @@
-/* How well predictions match recorded actions, as scikit-learn measures it. */
+/* Measures how well predictions match recorded actions, by scikit-learn's definitions. */
 #ifndef GT_DATA_METRICS_H
 #define GT_DATA_METRICS_H
 
@@ -6,40 +6,42 @@
 #include "base/random.h"
 #include "env/spaces.h"
 
-/* With several actions, AUROC and AUPRC are the mean of each against the rest. */
+/* The first five apply to discrete actions, and the rest to a continuous one. With more than two
+ * actions, AUROC and AUPRC are the mean of each action against the rest. */
 #define GT_METRIC_NAMES "auroc|auprc|brier|accuracy|log_loss|rmse|mae|r2"
 enum { GT_AUROC, GT_AUPRC, GT_BRIER, GT_ACCURACY, GT_LOG_LOSS, GT_RMSE, GT_MAE, GT_R2, GT_METRICS };
 
-/* Predictions for visits whose action is known. */
+/* The predictions for the visits whose action is known. */
 typedef struct {
-    int count, outputs; /* one output is an amount */
+    int count;
+    int outputs; /* a probability for each discrete action, or 1 for a continuous action */
     int patient_count;
     int32_t *patients; /* [count], numbered from 0 */
-    double *actions;   /* [count] */
+    double *actions;   /* [count], as recorded */
     double *predicted; /* [count][outputs] */
-    int32_t *ranks;    /* [outputs][count]: the visits from the most probable down */
+    int32_t *ranks;    /* [outputs][count]: the visits, by falling probability of that action */
 } gt_predictions;
 
-/* With room for `count`, and none yet. */
-gt_status gt_predictions_init(gt_predictions *predictions, int count, int outputs, gt_arena *arena,
-                              gt_error *error);
+/* Starts an empty list that can hold `capacity` predictions. */
+gt_status gt_predictions_init(gt_predictions *predictions, int capacity, int outputs,
+                              gt_arena *arena, gt_error *error);
 
-/* Patients come in rising order. A visit whose action is NaN is left out. */
+/* Patients must come in rising order. A visit whose action is NaN is left out. */
 void gt_predictions_add(gt_predictions *predictions, int patient, double action,
                         const double *predicted);
 
-/* Sorts the ranks. */
+/* Fills `ranks`. It must follow the last gt_predictions_add(), and precede gt_metrics_measure(). */
 void gt_predictions_rank(gt_predictions *predictions);
 
-/* Of ranked predictions. NaN stands for what does not apply.
- * weights: [patient_count], or NULL   metrics: [GT_METRICS] */
+/* weights: [patient_count], how often each patient counts, or NULL for once
+ * metrics: [GT_METRICS], with NaN for those that do not apply */
 void gt_metrics_measure(const gt_predictions *predictions, const int32_t *weights, double *metrics);
 
-/* The metrics under their names. */
+/* An object with each metric under its name. */
 json_t *gt_metrics_name(const double *metrics);
 
-/* Each metric's mean over the folds, with "intervals" of 95% from resampling each fold's patients.
- * Ranks the folds. NULL if memory runs out. */
-json_t *gt_metrics_to_json(gt_predictions *folds, int count, gt_random random);
+/* An object with each metric's mean over the folds, and with 95% "intervals" from a bootstrap of
+ * each fold's patients. It ranks the folds. NULL if memory runs out. */
+json_t *gt_metrics_to_json(gt_predictions *folds, int fold_count, gt_random random);
 
 #endif

@@ -5,19 +5,40 @@
 #include <string.h>
 
 void gt_sample_action(const gt_spaces *spaces, const float *sample, float *action) {
-    const float *extras = &sample[spaces->observation_count];
-    *action = (float)spaces->action_start + extras[GT_SAMPLE_ACTION];
-    for (int k = 0; spaces->continuous && k < spaces->action_count; k++) {
-        action[k] = extras[GT_SAMPLE_SCORES + k];
+    const float *labels = &sample[spaces->observation_count];
+    if (spaces->continuous) {
+        for (int k = 0; k < spaces->action_count; k++) {
+            action[k] = labels[GT_SAMPLE_SCORES + k];
+        }
+    } else {
+        *action = (float)spaces->action_start + labels[GT_SAMPLE_ACTION];
     }
 }
 
 void gt_sample_set_action(const gt_spaces *spaces, float *sample, const float *action) {
-    float *extras = &sample[spaces->observation_count];
-    extras[GT_SAMPLE_ACTION] = spaces->continuous ? 0 : *action - (float)spaces->action_start;
-    for (int k = 0; spaces->continuous && k < spaces->action_count; k++) {
-        extras[GT_SAMPLE_SCORES + k] = action[k];
+    float *labels = &sample[spaces->observation_count];
+    if (spaces->continuous) {
+        labels[GT_SAMPLE_ACTION] = 0;
+        for (int k = 0; k < spaces->action_count; k++) {
+            labels[GT_SAMPLE_SCORES + k] = action[k];
+        }
+    } else {
+        labels[GT_SAMPLE_ACTION] = *action - (float)spaces->action_start;
     }
+}
+
+static gt_status add_chunk(gt_samples *samples, gt_error *error) {
+    const size_t full_chunks = (size_t)samples->count / GT_CHUNK_SAMPLES;
+    float **chunks = realloc(samples->chunks, (full_chunks + 1) * sizeof *chunks);
+    if (!chunks) {
+        return GT_NO_MEMORY(error);
+    }
+    samples->chunks = chunks;
+    chunks[full_chunks] = malloc((size_t)samples->width * GT_CHUNK_SAMPLES * sizeof(float));
+    if (!chunks[full_chunks]) {
+        return GT_NO_MEMORY(error);
+    }
+    return GT_OK;
 }
 
 gt_status gt_samples_add(gt_samples *samples, float **sample, gt_error *error) {
@@ -25,18 +46,16 @@ gt_status gt_samples_add(gt_samples *samples, float **sample, gt_error *error) {
         return GT_REFUSE(error, "there are over %d steps; use fewer", GT_MAX_SAMPLES);
     }
     if (samples->count % GT_CHUNK_SAMPLES == 0) {
-        size_t used = (size_t)samples->count / GT_CHUNK_SAMPLES;
-        float **chunks = realloc(samples->chunks, (used + 1) * sizeof *chunks);
-        if (!chunks) {
-            return GT_NO_MEMORY(error);
-        }
-        samples->chunks = chunks;
-        chunks[used] = malloc((size_t)samples->width * GT_CHUNK_SAMPLES * sizeof(float));
-        if (!chunks[used]) {
-            return GT_NO_MEMORY(error);
-        }
+        GT_TRY(add_chunk(samples, error));
     }
     *sample = gt_sample_at(samples, samples->count++);
+    return GT_OK;
+}
+
+static gt_status append_copy(gt_samples *samples, const float *sample, int width, gt_error *error) {
+    float *copy = NULL;
+    GT_TRY(gt_samples_add(samples, &copy, error));
+    memcpy(copy, sample, (size_t)width * sizeof *copy);
     return GT_OK;
 }
 
@@ -55,70 +74,75 @@ void gt_samples_free(gt_samples *samples) {
     *samples = (gt_samples){.inputs = samples->inputs, .width = samples->width};
 }
 
-gt_status gt_samples_thin(const gt_samples *samples, int limit, gt_samples *thinned,
+gt_status gt_samples_thin(const gt_samples *samples, int limit, gt_samples *subset,
                           gt_error *error) {
     const int count = GT_MIN(limit, samples->count);
-    *thinned = (gt_samples){.inputs = samples->inputs, .width = samples->width};
+    *subset = (gt_samples){.inputs = samples->inputs, .width = samples->width};
     for (int index = 0; index < count; index++) {
-        float *copy = NULL;
-        GT_TRY(gt_samples_add(thinned, &copy, error));
-        memcpy(copy, gt_sample_spaced(samples, index, count),
-               (size_t)samples->width * sizeof *copy);
+        GT_TRY(append_copy(subset, gt_sample_spaced(samples, index, count), samples->width, error));
     }
     return GT_OK;
 }
 
-void gt_samples_observe(const gt_samples *samples, gt_moments *observed) {
+void gt_samples_observe(const gt_samples *samples, gt_moments *moments) {
     for (int index = 0; index < samples->count; index++) {
-        gt_moments_add_rows(observed, gt_sample_at(samples, index), 1, samples->inputs);
+        gt_moments_add_rows(moments, gt_sample_at(samples, index), 1, samples->inputs);
     }
 }
 
+/* This is the Fisher-Yates shuffle. */
 void gt_samples_shuffle(gt_samples *samples, gt_random *random) {
     for (int index = 1; index < samples->count; index++) {
         float *a = gt_sample_at(samples, index);
         float *b = gt_sample_at(samples, (int)gt_random_below(random, (uint32_t)index + 1));
         for (int i = 0; i < samples->width; i++) {
-            float kept = a[i];
+            const float swapped = a[i];
             a[i] = b[i];
-            b[i] = kept;
+            b[i] = swapped;
         }
     }
 }
 
-static int episodes_for(double share, int episodes, int available) {
-    int wanted = share > 0 ? (int)fmax(1, round(share * episodes)) : 0;
+static int count_held_out(double share, int episodes, int available) {
+    const int wanted = share > 0 ? (int)fmax(1, round(share * episodes)) : 0;
     return GT_MIN(wanted, available);
+}
+
+/* Of the shuffled episodes, the test part takes the first, and the validation part the next. */
+static gt_part part_for_rank(int rank, int test_episodes, int validation_episodes) {
+    if (rank < test_episodes) {
+        return GT_TEST;
+    }
+    return rank < test_episodes + validation_episodes ? GT_VALIDATION : GT_TRAINING;
 }
 
 gt_status gt_samples_split(gt_samples *samples, double validation_share, double test_share,
                            gt_random *random, gt_samples *parts, gt_error *error) {
     const int episodes = samples->episodes;
-    const int test = episodes_for(test_share, episodes, episodes - 1);
-    const int validation = episodes_for(validation_share, episodes, episodes - 1 - test);
-    int32_t *rank = calloc((size_t)episodes + 1, sizeof *rank);
-    if (!rank) {
+    const int test_episodes = count_held_out(test_share, episodes, episodes - 1);
+    const int validation_episodes =
+        count_held_out(validation_share, episodes, episodes - 1 - test_episodes);
+    int32_t *ranks = calloc((size_t)episodes + 1, sizeof *ranks);
+    if (!ranks) {
         return GT_NO_MEMORY(error);
     }
-    gt_random_permutation(random, rank, episodes);
+    gt_random_permutation(random, ranks, episodes);
+
     gt_status status = GT_OK;
-    for (int index = 0; status == GT_OK && index < samples->count; index++) {
+    for (int index = 0; index < samples->count; index++) {
         const float *sample = gt_sample_at(samples, index);
-        int place = rank[(int)sample[samples->inputs + GT_SAMPLE_EPISODE]];
-        gt_part part = place < test                ? GT_TEST
-                       : place < test + validation ? GT_VALIDATION
-                                                   : GT_TRAINING;
-        float *copy = NULL;
-        status = gt_samples_add(&parts[part], &copy, error);
-        if (status == GT_OK) {
-            memcpy(copy, sample, (size_t)samples->width * sizeof *copy);
-            gt_samples_release(samples, index);
+        const int episode = (int)sample[samples->inputs + GT_SAMPLE_EPISODE];
+        const gt_part part = part_for_rank(ranks[episode], test_episodes, validation_episodes);
+        status = append_copy(&parts[part], sample, samples->width, error);
+        if (status != GT_OK) {
+            break;
         }
+        gt_samples_release(samples, index); /* so that the data is never in memory twice */
     }
-    parts[GT_TEST].episodes += test;
-    parts[GT_VALIDATION].episodes += validation;
-    parts[GT_TRAINING].episodes += episodes - test - validation;
-    free(rank);
+    parts[GT_TEST].episodes += test_episodes;
+    parts[GT_VALIDATION].episodes += validation_episodes;
+    parts[GT_TRAINING].episodes += episodes - test_episodes - validation_episodes;
+    free(ranks);
     gt_samples_free(samples);
     return status;
 }

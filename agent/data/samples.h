@@ -1,5 +1,6 @@
-/* Observations with the action that a teacher took. They lie in chunks, so that the store grows
- * without copying, and can be freed while it is read. */
+/* A store of observations, each labelled with the action that a teacher took. The samples lie in
+ * chunks, so that the store grows without copying, and can be freed piece by piece as it is read.
+ */
 #ifndef GT_DATA_SAMPLES_H
 #define GT_DATA_SAMPLES_H
 
@@ -7,27 +8,34 @@
 #include "base/moments.h"
 #include "env/spaces.h"
 
-/* What follows the observation in a sample. The scores are a teacher's probabilities or Q-values,
- * or a continuous action's amounts.
- */
-enum { GT_SAMPLE_ACTION, GT_SAMPLE_EPISODE, GT_SAMPLE_SCORES };
+/* A sample is a row of floats: the observation, and then its labels at these offsets. */
+enum {
+    GT_SAMPLE_ACTION,  /* the index of a discrete action, or 0 */
+    GT_SAMPLE_EPISODE, /* the number of its episode */
+    GT_SAMPLE_SCORES,  /* from here on: any probabilities or Q-values, or the continuous action */
+};
 
-/* An episode's number must be exact as a float. */
-enum { GT_CHUNK_SAMPLES = 1 << 13, GT_MAX_EPISODES = 1 << 24, GT_MAX_SAMPLES = INT32_MAX - 1 };
+enum {
+    GT_CHUNK_SAMPLES = 1 << 13,
+    GT_MAX_EPISODES = 1 << 24, /* so that an episode's number is exact as a float */
+    GT_MAX_SAMPLES = INT32_MAX - 1,
+};
 
 typedef struct {
-    int inputs;
-    int width; /* of a sample */
+    int inputs; /* the floats in an observation */
+    int width;  /* the floats in a sample */
     int count;
-    int episodes; /* they are numbered from 0, except in a part that was dealt */
-    float **chunks;
+    /* Episodes are numbered from 0. After gt_samples_split(), each keeps its old number. */
+    int episodes;
+    float **chunks; /* each is [GT_CHUNK_SAMPLES][width] */
 } gt_samples;
 
-static inline gt_samples gt_samples_empty(int inputs, int scores) {
-    return (gt_samples){.inputs = inputs, .width = inputs + GT_SAMPLE_SCORES + scores};
+/* An empty store whose samples have that many floats from GT_SAMPLE_SCORES on. */
+static inline gt_samples gt_samples_empty(int inputs, int score_count) {
+    return (gt_samples){.inputs = inputs, .width = inputs + GT_SAMPLE_SCORES + score_count};
 }
 
-/* With room for the actions of those spaces. */
+/* An empty store for the observations and actions of those spaces, without a teacher's scores. */
 static inline gt_samples gt_samples_of(const gt_spaces *spaces) {
     return gt_samples_empty(spaces->observation_count,
                             spaces->continuous ? spaces->action_count : 0);
@@ -37,37 +45,39 @@ static inline float *gt_sample_at(const gt_samples *samples, int index) {
     return &samples->chunks[index / GT_CHUNK_SAMPLES][index % GT_CHUNK_SAMPLES * samples->width];
 }
 
-/* Sample `index` of `count` that lie evenly over the whole. */
+/* Sample `index` of a subset of `count` that is evenly spaced over the store. */
 static inline float *gt_sample_spaced(const gt_samples *samples, int index, int count) {
     return gt_sample_at(samples, (int)((int64_t)index * samples->count / count));
 }
 
-/* A sample's action as the task takes it, and back. action: [action width] */
+/* These get and set a sample's action, in the form that the environment takes.
+ * action: [gt_action_width(spaces)] */
 void gt_sample_action(const gt_spaces *spaces, const float *sample, float *action);
 void gt_sample_set_action(const gt_spaces *spaces, float *sample, const float *action);
 
-/* Makes room for one more sample. */
+/* Appends a sample, which is left for the caller to fill. */
 gt_status gt_samples_add(gt_samples *samples, float **sample, gt_error *error);
 
-/* Frees the chunk of sample `index` if it is that chunk's last. */
+/* Says that the samples up to `index` will not be read again. Called for each sample in turn, it
+ * frees every chunk after its last sample. */
 void gt_samples_release(gt_samples *samples, int index);
 
-/* Leaves it empty and usable. */
+/* Leaves the store empty, and ready for more samples. */
 void gt_samples_free(gt_samples *samples);
 
-/* Sets `thinned` to a copy of up to `limit` of them, evenly spaced. */
-gt_status gt_samples_thin(const gt_samples *samples, int limit, gt_samples *thinned,
+/* Sets `subset` to a copy of up to `limit` evenly spaced samples. */
+gt_status gt_samples_thin(const gt_samples *samples, int limit, gt_samples *subset,
                           gt_error *error);
 
-/* observed: [inputs], added to */
-void gt_samples_observe(const gt_samples *samples, gt_moments *observed);
+/* Adds every observation to the running moments of each input. moments: [inputs] */
+void gt_samples_observe(const gt_samples *samples, gt_moments *moments);
 
 void gt_samples_shuffle(gt_samples *samples, gt_random *random);
 
 typedef enum { GT_TRAINING, GT_VALIDATION, GT_TEST, GT_PARTS } gt_part;
 
-/* Moves whole episodes, chosen at random, to the end of each part. A part with a share above 0 gets
- * at least one, as long as training keeps one. parts: [GT_PARTS] */
+/* Empties `samples` by appending each whole episode to a random part. A part with a share above 0
+ * gets at least one episode, as long as training keeps one. parts: [GT_PARTS] */
 gt_status gt_samples_split(gt_samples *samples, double validation_share, double test_share,
                            gt_random *random, gt_samples *parts, gt_error *error);
 

@@ -1,4 +1,5 @@
-/* How a table of visits becomes a model's inputs. A recurrent model carries its schema. */
+/* A schema says how the columns of a table of visits become a model's inputs. A model of visits
+ * carries its schema, so that it reads a new table as it read the one that it learned from. */
 #ifndef GT_DATA_SCHEMA_H
 #define GT_DATA_SCHEMA_H
 
@@ -7,12 +8,12 @@
 #include "env/spaces.h"
 #include "table/times.h"
 
-/* A category's code is its place among the column's levels, or GT_OTHER. */
+/* A categorical value is coded as its index among the column's levels, or as GT_OTHER. */
 enum { GT_MAX_LEVELS = 32, GT_OTHER = -1 };
-/* As an input's column: the action. As its level: the value itself, and no indicator. */
+/* These are special values of gt_input's `column` and `level`. */
 enum { GT_ACTION_COLUMN = -1, GT_NUMERIC = -1 };
 
-/* It bounds nothing unless low is below high. */
+/* The limits to clip a value to. There are none unless `low` is below `high`. */
 typedef struct {
     float low, high;
 } gt_range;
@@ -23,52 +24,59 @@ static inline double gt_bound(double value, gt_range range) {
 
 typedef struct {
     const char *name;
-    double fill;     /* its value before its first measurement; NaN if there is none */
-    int level_count; /* 0 for a number */
+    double fill;     /* its value until a patient's first measurement; NaN if there is none */
+    int level_count; /* 0 for a numeric column */
     const char *const *levels;
-    gt_range range; /* of a soft model's input, so that a stray value cannot ruin its scale */
+    gt_range range; /* A soft model clips the value, so that an outlier cannot ruin its scale. */
 } gt_column;
 
 #define GT_INPUT_KINDS "value|missing|sum"
-typedef enum { GT_INPUT_VALUE, GT_INPUT_MISSING, GT_INPUT_SUM } gt_input_kind;
+typedef enum {
+    GT_INPUT_VALUE,   /* the latest measurement; for the action column, the previous action */
+    GT_INPUT_MISSING, /* 1 if this visit has no measurement, and else 0 */
+    GT_INPUT_SUM,     /* the sum over the earlier visits */
+} gt_input_kind;
 
-/* The value of the action column is the previous action. */
 typedef struct {
     gt_input_kind kind;
-    int column, level;
+    int column; /* an index into the schema's columns, or GT_ACTION_COLUMN */
+    int level;  /* the level that this input is a one-hot indicator of, or GT_NUMERIC */
 } gt_input;
 
 typedef struct {
-    const char *id, *time, *action; /* the columns' names */
+    const char *id, *time, *action; /* the names of those three columns */
     gt_date_order dates;
     int column_count, input_count;
-    gt_column *columns;
+    gt_column *columns; /* the other columns that the model reads */
     gt_input *inputs;
-    gt_range action_range; /* of a soft model's continuous action */
+    gt_range action_range; /* what a soft model clips a continuous action to */
 } gt_schema;
 
-/* As rules know an input, such as lactate_sum, or ward=icu for an indicator. `base` is what to call
- * its column, or NULL for the column's name. */
+/* The name of an input in rules, such as lactate_sum, or ward=icu for an indicator. `base` is what
+ * to call its column, or NULL for the column's own name. */
 const char *gt_input_name(const gt_schema *schema, const gt_spaces *spaces, gt_input input,
                           const char *base, gt_arena *arena);
 
-/* What one patient's earlier visits leave behind. The action comes before the columns. */
+/* What is carried forward from a patient's earlier visits: the last value and the sum of the
+ * action, at index 0, and of each column after it. */
 typedef struct {
     double last[1 + GT_MAX_OBSERVATIONS], sum[1 + GT_MAX_OBSERVATIONS];
 } gt_carry;
 
+/* Starts a new patient. */
 void gt_carry_reset(gt_carry *carry, const gt_schema *schema);
 
-/* Writes a visit's inputs, and moves on past it.
- * visit: its action, then its columns, NaN where missing   x: [input_count] */
-void gt_carry_step(gt_carry *carry, const gt_schema *schema, const double *visit, double *x);
+/* Computes the inputs of a patient's next visit, and then adds that visit to `carry`.
+ * visit: [1 + column_count], the action and then the columns, with NaN for a missing value
+ * inputs: [input_count] */
+void gt_carry_step(gt_carry *carry, const gt_schema *schema, const double *visit, double *inputs);
 
-/* schema_file.c */
+/* The rest is in schema_file.c. */
 json_t *gt_schema_to_json(const gt_schema *schema);
 gt_status gt_schema_from_json(const json_t *object, const gt_spaces *spaces, gt_arena *arena,
                               gt_schema **schema, gt_error *error);
 
-/* A copy in `arena`, through the file's format. NULL gives NULL. */
+/* Makes a deep copy in `arena`. If `schema` is NULL, `*copy` is left as it is. */
 gt_status gt_schema_copy(const gt_schema *schema, const gt_spaces *spaces, gt_arena *arena,
                          gt_schema **copy, gt_error *error);
 

@@ -1,37 +1,42 @@
-/* Which columns of a table are the observation. */
+/* Chooses the columns of a table that make up the observation. */
 #ifndef GT_TABLE_COLUMNS_H
 #define GT_TABLE_COLUMNS_H
 
 #include "env/spaces.h"
 #include "table/table.h"
 
+/* A list of a table's columns, by their indices. */
 typedef struct {
     int count;
     int at[GT_MAX_OBSERVATIONS];
 } gt_columns;
 
+/* Whether the list contains that column. */
 bool gt_columns_hold(const gt_columns *columns, int column);
 
-/* The column of that name, or -1. Rules know "speed (m/s)" as speed_m_s, which must then fit one
- * column only. */
+/* As gt_table_find(), but `name` may also be the identifier that rules use for a column, such as
+ * speed_m_s for "speed (m/s)". An identifier that fits several columns finds none. */
 int gt_column_find(const gt_table *table, const char *name);
 
-/* `list` has commas between its names, and may be NULL. */
+/* The columns that `list` names, with commas between. `list` may be NULL. `remedy` ends the message
+ * if one is missing. */
 gt_status gt_columns_listed(const gt_table *table, const char *list, const char *remedy,
                             gt_columns *columns, gt_error *error);
 
-/* The columns of the option features. Without it, every named column in the table's order, except
- * those of the options id, time, action and ignore, and an episode log's usual bookkeeping. */
+/* The columns that may be inputs. They are those of the option features, if it is set. Otherwise
+ * they are all named columns in the table's order, except those of the options id, time, action and
+ * ignore, and an episode log's columns for rewards, end flags and the like. */
 gt_status gt_columns_offered(const gt_table *table, const gt_table_settings *settings,
                              gt_columns *columns, gt_error *error);
 
-/* The columns for `spaces`, by name. They go by position if the option features lists them, or if
- * no name is found and the table offers just as many. Focuses the table on them. */
+/* Finds a column for each observation of `spaces`, and focuses the table on them. They are matched
+ * by name. They are matched by position if the option features lists them, or if no name matches
+ * and the table has just the right number of possible inputs. */
 gt_status gt_columns_for(gt_table *table, const gt_spaces *spaces,
                          const gt_table_settings *settings, gt_columns *columns, gt_error *error);
 
-/* Reads them from the table's row. */
-gt_status gt_columns_read(const gt_table *table, const gt_columns *columns, float *observation,
+/* Reads the columns from the table's current row. values: [columns->count] */
+gt_status gt_columns_read(const gt_table *table, const gt_columns *columns, float *values,
                           gt_error *error);
 
 #endif

@@ -2,38 +2,50 @@
 
 #include <string.h>
 
-gt_csv_place gt_csv_tell(const gt_csv *csv) {
-    return (gt_csv_place){ftell(csv->stream), csv->next_line};
+/* Old DOS programs end a text file with this byte. */
+enum { CONTROL_Z = 0x1a };
+
+/* In UTF-8: the no-break, narrow no-break and zero-width spaces, and the byte order mark. */
+static const char *const UNICODE_SPACES[] = {"\xc2\xa0", "\xe2\x80\xaf", "\xe2\x80\x8b",
+                                             "\xef\xbb\xbf"};
+
+gt_csv_position gt_csv_tell(const gt_csv *csv) {
+    return (gt_csv_position){.offset = ftell(csv->stream), .line = csv->next_line};
 }
 
-void gt_csv_seek(gt_csv *csv, gt_csv_place place) {
-    fseek(csv->stream, place.offset, SEEK_SET);
-    csv->next_line = place.line;
+void gt_csv_seek(gt_csv *csv, gt_csv_position position) {
+    fseek(csv->stream, position.offset, SEEK_SET);
+    csv->next_line = position.line;
 }
 
-/* The bytes of a space at `at`: ASCII's, a no-break, a narrow or a zero-width one, or a BOM. */
-static size_t space_at(const char *at) {
-    if ((unsigned char)*at < 0x80) {
-        return *at == ' ' || *at == '\t' || *at == 0x1a;
+/* The bytes of the space that `text` starts with, or 0. */
+static size_t space_length(const char *text) {
+    if ((unsigned char)*text < 0x80) {
+        return *text == ' ' || *text == '\t' || *text == CONTROL_Z ? 1 : 0;
     }
-    const char *const spaces[] = {"\xc2\xa0", "\xe2\x80\xaf", "\xe2\x80\x8b", "\xef\xbb\xbf"};
-    for (int i = 0; i < GT_COUNT(spaces); i++) {
-        if (strncmp(at, spaces[i], strlen(spaces[i])) == 0) {
-            return strlen(spaces[i]);
+    for (int i = 0; i < GT_COUNT(UNICODE_SPACES); i++) {
+        const size_t length = strlen(UNICODE_SPACES[i]);
+        if (strncmp(text, UNICODE_SPACES[i], length) == 0) {
+            return length;
         }
     }
     return 0;
 }
 
 static char *trim(char *cell) {
-    while (space_at(cell)) {
-        cell += space_at(cell);
+    while (space_length(cell) > 0) {
+        cell += space_length(cell);
     }
     char *end = cell;
-    for (char *at = cell; *at;) {
-        size_t space = space_at(at);
-        at += space ? space : 1;
-        end = space ? end : at;
+    char *cursor = cell;
+    while (*cursor) {
+        const size_t space = space_length(cursor);
+        if (space > 0) {
+            cursor += space;
+        } else {
+            cursor++;
+            end = cursor;
+        }
     }
     *end = '\0';
     return cell;
@@ -47,6 +59,7 @@ static bool ends_cell(const gt_csv *csv, int byte) {
     return byte == csv->separator || byte == '\n' || byte == '\r' || byte == EOF;
 }
 
+/* Returns the first byte that is no blank. */
 static int skip_blanks(const gt_csv *csv) {
     int byte = 0;
     do {
@@ -55,85 +68,126 @@ static int skip_blanks(const gt_csv *csv) {
     return byte;
 }
 
-/* Reads up to the closing quote, and then the byte that ends the cell. */
-static gt_status read_quoted(gt_csv *csv, char **to, const char *limit, int *end, gt_error *error) {
-    const long opened = csv->next_line;
+/* Where a row's cells are being copied to. */
+typedef struct {
+    char *next;
+    const char *limit; /* reaching it means that the row is too long */
+    int terminator;    /* what ended the last cell: the separator, a line end or EOF */
+} row_buffer;
+
+/* Reads a cell whose opening quote is already read. */
+static gt_status read_quoted_cell(gt_csv *csv, row_buffer *row, gt_error *error) {
+    const long first_line = csv->next_line;
     for (;;) {
-        int byte = getc_unlocked(csv->stream);
-        if (byte == EOF || *to == limit) {
+        const int byte = getc_unlocked(csv->stream);
+        if (byte == EOF || row->next == row->limit) {
             return GT_REFUSE(error,
                              "%s:%ld: the quote that opens column %d is never closed; close it",
-                             csv->path, opened, csv->count + 1);
+                             csv->path, first_line, csv->count + 1);
         }
-        if (byte == '"' && peek(csv->stream) != '"') {
-            break;
+        if (byte == '"') {
+            if (peek(csv->stream) != '"') {
+                break;
+            }
+            getc_unlocked(csv->stream); /* Two quotes stand for one. */
+        } else if (byte == '\n' || (byte == '\r' && peek(csv->stream) != '\n')) {
+            csv->next_line++;
         }
-        *(*to)++ = (char)(byte == '"' ? getc_unlocked(csv->stream) : byte);
-        csv->next_line += byte == '\n' || (byte == '\r' && peek(csv->stream) != '\n');
+        *row->next++ = (char)byte;
     }
-    *end = skip_blanks(csv);
-    return ends_cell(csv, *end)
-               ? GT_OK
-               : GT_REFUSE(error,
-                           "%s:%ld: column %d goes on after its closing quote; write a quote "
-                           "inside a cell as two",
-                           csv->path, opened, csv->count + 1);
+    row->terminator = skip_blanks(csv);
+    if (!ends_cell(csv, row->terminator)) {
+        return GT_REFUSE(error,
+                         "%s:%ld: column %d goes on after its closing quote; write a quote "
+                         "inside a cell as two",
+                         csv->path, first_line, csv->count + 1);
+    }
+    return GT_OK;
 }
 
-static gt_status read_row(gt_csv *csv, bool *blank, bool *last, gt_error *error) {
-    char *to = csv->bytes;
-    const char *limit = csv->bytes + sizeof csv->bytes - 1;
+/* Reads a cell whose first byte is already read. */
+static void read_plain_cell(const gt_csv *csv, int byte, row_buffer *row) {
+    while (!ends_cell(csv, byte) && row->next < row->limit) {
+        *row->next++ = (char)byte;
+        byte = getc_unlocked(csv->stream);
+    }
+    row->terminator = byte;
+}
+
+static gt_status read_row(gt_csv *csv, bool *is_last, gt_error *error) {
+    row_buffer row = {.next = csv->bytes, .limit = csv->bytes + sizeof csv->bytes - 1};
     csv->line = csv->next_line;
     csv->count = 0;
-    int byte = 0;
     do {
-        char *cell = to;
-        byte = skip_blanks(csv);
-        if (byte == '"') {
-            GT_TRY(read_quoted(csv, &to, limit, &byte, error));
+        char *cell = row.next;
+        const int first_byte = skip_blanks(csv);
+        if (first_byte == '"') {
+            GT_TRY(read_quoted_cell(csv, &row, error));
+        } else {
+            read_plain_cell(csv, first_byte, &row);
         }
-        for (; !ends_cell(csv, byte) && to < limit; byte = getc_unlocked(csv->stream)) {
-            *to++ = (char)byte;
-        }
-        if (to == limit || csv->count == GT_MAX_COLUMNS) {
+        if (row.next == row.limit || csv->count == GT_MAX_COLUMNS) {
             return GT_REFUSE(
                 error, "%s:%ld: a row may hold %d columns and %d MiB; check that it is a table",
                 csv->path, csv->line, GT_MAX_COLUMNS, GT_MAX_ROW_BYTES >> 20);
         }
-        *to++ = '\0';
-        csv->cells[csv->count] = trim(cell);
-        *blank &= *csv->cells[csv->count++] == '\0';
-    } while (byte == csv->separator);
-    if (byte == '\r' && peek(csv->stream) == '\n') {
+        *row.next++ = '\0';
+        csv->cells[csv->count++] = trim(cell);
+    } while (row.terminator == csv->separator);
+
+    if (row.terminator == '\r' && peek(csv->stream) == '\n') {
         getc_unlocked(csv->stream);
     }
     csv->next_line++;
-    *last = byte == EOF;
+    *is_last = row.terminator == EOF;
     return GT_OK;
 }
 
-gt_status gt_csv_next(gt_csv *csv, gt_error *error) {
-    bool blank = true;
-    csv->hollow_line = 0;
-    for (bool last = false; blank && !last;) {
-        const bool quoted = peek(csv->stream) == '"';
-        GT_TRY(read_row(csv, &blank, &last, error));
-        csv->hollow_line = blank && (quoted || csv->count > 1) ? csv->line : csv->hollow_line;
+static bool row_has_content(const gt_csv *csv) {
+    for (int i = 0; i < csv->count; i++) {
+        if (*csv->cells[i]) {
+            return true;
+        }
     }
-    csv->count = blank ? 0 : csv->count;
-    return ferror(csv->stream) ? GT_FAIL(error, "cannot read %s; check the disk", csv->path)
-                               : GT_OK;
+    return false;
+}
+
+gt_status gt_csv_next(gt_csv *csv, gt_error *error) {
+    csv->empty_row_line = 0;
+    bool is_last = false;
+    while (!is_last) {
+        const bool starts_with_quote = peek(csv->stream) == '"';
+        GT_TRY(read_row(csv, &is_last, error));
+        if (row_has_content(csv)) {
+            break;
+        }
+        if (starts_with_quote || csv->count > 1) {
+            csv->empty_row_line = csv->line;
+        }
+        csv->count = 0;
+    }
+    if (ferror(csv->stream)) {
+        return GT_FAIL(error, "cannot read %s; check the disk", csv->path);
+    }
+    return GT_OK;
+}
+
+static bool looks_like_formula(const char *cell) {
+    double number = 0;
+    return *cell && strchr("=+-@\t\r", *cell) && !gt_parse_number(cell, &number);
 }
 
 void gt_csv_add_cell(gt_text *text, const char *prefix, const char *cell) {
-    double number = 0;
-    bool formula =
-        !*prefix && *cell && strchr("=+-@\t\r", *cell) && !gt_parse_number(cell, &number);
-    bool quoted = strpbrk(cell, ",;\t\"\r\n") != NULL;
-    gt_text_add(text, "%s%s%s", quoted ? "\"" : "", formula ? "'" : "", prefix);
-    for (; *cell; cell++) {
-        gt_text_add_bytes(text, "\"", *cell == '"');
-        gt_text_add_bytes(text, cell, 1);
+    const bool needs_quotes = strpbrk(cell, ",;\t\"\r\n") != NULL;
+    const bool needs_apostrophe = !*prefix && looks_like_formula(cell);
+    gt_text_add(text, "%s%s%s", needs_quotes ? "\"" : "", needs_apostrophe ? "'" : "", prefix);
+    for (const char *cursor = cell; *cursor; cursor++) {
+        if (*cursor == '"') {
+            gt_text_add_bytes(text, "\"", 1);
+        }
+        gt_text_add_bytes(text, cursor, 1);
     }
-    gt_text_add_bytes(text, "\"", quoted);
+    if (needs_quotes) {
+        gt_text_add_bytes(text, "\"", 1);
+    }
 }

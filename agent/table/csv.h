@@ -1,4 +1,4 @@
-/* Rows of cells as RFC 4180 has them, with any separator and any line ending. */
+/* Splits a stream into rows of cells as RFC 4180 does, with any separator and any line ending. */
 #ifndef GT_TABLE_CSV_H
 #define GT_TABLE_CSV_H
 
@@ -8,32 +8,35 @@
 
 enum { GT_MAX_COLUMNS = 1 << 14, GT_MAX_ROW_BYTES = 1 << 22 };
 
-/* Where a row starts. */
+/* Where a row starts. Lines are counted from 1. */
 typedef struct {
     long offset, line;
-} gt_csv_place;
+} gt_csv_position;
 
 typedef struct {
     FILE *stream;
-    const char *path;
+    const char *path; /* for messages */
     char separator;
-    long next_line;
+    long next_line; /* the line that the stream stands on */
 
-    /* The row that was read last. Spaces around a cell are dropped. */
+    /* The rest describes the row that was read last. */
     long line;
-    long hollow_line; /* of a row of empty cells that was skipped before it, or 0 */
-    int count;        /* 0 at the end of the file */
-    char *cells[GT_MAX_COLUMNS];
+    /* The line of a row of empty cells, such as ",,", that was skipped before it, or 0. A line with
+     * nothing on it does not count. */
+    long empty_row_line;
+    int count;                   /* of its cells; 0 at the end of the file */
+    char *cells[GT_MAX_COLUMNS]; /* without the spaces around them; they point into `bytes` */
     char bytes[GT_MAX_ROW_BYTES];
 } gt_csv;
 
-/* Reads the next row that has a cell which is not empty. */
+/* Reads the next row in which some cell is not empty. */
 gt_status gt_csv_next(gt_csv *csv, gt_error *error);
 
-gt_csv_place gt_csv_tell(const gt_csv *csv);
-void gt_csv_seek(gt_csv *csv, gt_csv_place place);
+gt_csv_position gt_csv_tell(const gt_csv *csv);
+void gt_csv_seek(gt_csv *csv, gt_csv_position position);
 
-/* Adds a cell: quoted if need be, and after an apostrophe if a spreadsheet would run it. */
+/* Writes `prefix` and `cell` as one cell, in quotes if need be. If a spreadsheet would run it as a
+ * formula, an apostrophe goes first. */
 void gt_csv_add_cell(gt_text *text, const char *prefix, const char *cell);
 
 #endif

@@ -6,75 +6,138 @@
 #include <string.h>
 #include <strings.h>
 
+/* A whole number of this many digits is an exact double, and so is that power of ten. */
+enum { MAX_EXACT_DIGITS = 15 };
+enum { MAX_NUMBER_BYTES = 400 };
+
+static const char DIGITS[] = "0123456789";
+static const char TYPESET_MINUS[] = "\xe2\x88\x92";
+/* Besides the mark that is not the decimal one: a space, an apostrophe, a no-break space, a narrow
+ * no-break space and a typeset apostrophe. */
+static const char *const THOUSANDS_SEPARATORS[] = {" ", "'", "\xc2\xa0", "\xe2\x80\xaf",
+                                                   "\xe2\x80\x99"};
+
 static bool is_digit(char c) {
     return c >= '0' && c <= '9';
 }
 
-/* The bytes of a thousands separator at `at`, if exactly three digits follow it. */
-static size_t group_at(const char *at, char mark) {
-    size_t length = *at == (mark == '.' ? ',' : '.') || *at == ' ' || *at == '\'' ? 1
-                    : strncmp(at, "\xc2\xa0", 2) == 0                             ? 2
-                    : strncmp(at, "\xe2\x80\xaf", 3) == 0                         ? 3
-                    : strncmp(at, "\xe2\x80\x99", 3) == 0                         ? 3
-                                                                                  : 0;
-    return length && strspn(at + length, "0123456789") == 3 ? length : 0;
+static bool starts_with(const char *text, const char *prefix) {
+    return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
-/* Up to 15 digits and their power of ten are both exact doubles, so one division rounds as
+/* The fast path, for a plain decimal of few digits. One division of two exact doubles rounds as
  * strtod() does, at a tenth of its cost. */
-static bool read_short(const char *at, char mark, double *value) {
-    bool negative = *at == '-';
-    bool fraction = false;
+static bool read_short_number(const char *cell, char mark, double *value) {
+    const bool is_negative = *cell == '-';
+    const char *cursor = is_negative ? cell + 1 : cell;
+    bool after_mark = false;
     int digits = 0;
-    uint64_t whole = 0;
-    uint64_t divisor = 1;
-    for (at += negative; digits <= 15 && (is_digit(*at) || (*at == mark && !fraction)); at++) {
-        if (*at == mark) {
-            fraction = true;
-            continue;
+    uint64_t numerator = 0;
+    uint64_t denominator = 1;
+    for (; digits <= MAX_EXACT_DIGITS; cursor++) {
+        if (is_digit(*cursor)) {
+            numerator = 10 * numerator + (uint64_t)(*cursor - '0');
+            digits++;
+            if (after_mark) {
+                denominator *= 10;
+            }
+        } else if (*cursor == mark && !after_mark) {
+            after_mark = true;
+        } else {
+            break;
         }
-        whole = 10 * whole + (uint64_t)(*at - '0');
-        divisor *= fraction ? 10 : 1;
-        digits++;
     }
-    *value = (negative ? -(double)whole : (double)whole) / (double)divisor;
-    return *at == '\0' && digits > 0 && digits <= 15;
+    *value = (is_negative ? -(double)numerator : (double)numerator) / (double)denominator;
+    return *cursor == '\0' && digits > 0 && digits <= MAX_EXACT_DIGITS;
+}
+
+/* The bytes of the thousands separator that `text` starts with, or 0. */
+static size_t separator_length(const char *text, char mark) {
+    const char other_mark = mark == '.' ? ',' : '.';
+    if (*text == other_mark) {
+        return 1;
+    }
+    for (int i = 0; i < GT_COUNT(THOUSANDS_SEPARATORS); i++) {
+        if (starts_with(text, THOUSANDS_SEPARATORS[i])) {
+            return strlen(THOUSANDS_SEPARATORS[i]);
+        }
+    }
+    return 0;
+}
+
+/* Skips a thousands separator, which is one only if exactly three digits follow it. */
+static const char *skip_separator(const char *text, char mark) {
+    const char *group = text + separator_length(text, mark);
+    return strspn(group, DIGITS) == 3 ? group : text;
+}
+
+/* Copies `cell` in the C locale's spelling: an ASCII sign, no thousands separators, and a decimal
+ * point. Returns false at a point that has no place there. plain: [MAX_NUMBER_BYTES] */
+static bool respell_for_c(const char *cell, char mark, char *plain) {
+    if (starts_with(cell, TYPESET_MINUS)) {
+        *plain++ = '-';
+        cell += strlen(TYPESET_MINUS);
+    } else if (*cell == '-' || *cell == '+') {
+        *plain++ = *cell++;
+    }
+    /* Thousands are grouped only in the whole part, and only if it starts as such numbers do. */
+    const size_t leading_digits = strspn(cell, DIGITS);
+    bool may_be_grouped = leading_digits >= 1 && leading_digits <= 3 && *cell != '0';
+    for (; *cell; cell++) {
+        if (may_be_grouped && !is_digit(*cell)) {
+            cell = skip_separator(cell, mark);
+            may_be_grouped = is_digit(*cell);
+        }
+        if (*cell == mark) {
+            *plain++ = '.';
+        } else if (*cell == '.') {
+            return false;
+        } else {
+            *plain++ = *cell;
+        }
+    }
+    *plain = '\0';
+    return true;
 }
 
 bool gt_read_number(const char *cell, char mark, double *value) {
-    if (read_short(cell, mark, value)) {
+    if (read_short_number(cell, mark, value)) {
         return true;
     }
-    char plain[400];
-    size_t length = 0;
-    if (strlen(cell) >= sizeof plain) {
-        return false;
-    }
-    if (strncmp(cell, "\xe2\x88\x92", 3) == 0) { /* a typeset minus */
-        plain[length++] = '-';
-        cell += 3;
-    } else if (*cell == '-' || *cell == '+') {
-        plain[length++] = *cell++;
-    }
-    size_t leading = strspn(cell, "0123456789");
-    bool may_group = leading >= 1 && leading <= 3 && *cell != '0';
-    for (; *cell; cell++) {
-        cell += may_group && !is_digit(*cell) ? group_at(cell, mark) : 0;
-        may_group &= is_digit(*cell);
-        if (*cell == '.' && mark != '.') {
-            return false;
-        }
-        plain[length++] = (char)(*cell == mark ? '.' : *cell);
-    }
-    plain[length] = '\0';
-    return gt_parse_number(plain, value);
+    char plain[MAX_NUMBER_BYTES];
+    return strlen(cell) < sizeof plain && respell_for_c(cell, mark, plain) &&
+           gt_parse_number(plain, value);
+}
+
+bool gt_cell_is_number(const char *cell) {
+    double value = 0;
+    return gt_read_number(cell, '.', &value) || gt_read_number(cell, ',', &value);
 }
 
 bool gt_read_truth(const char *cell, double *value) {
-    const char *const words[] = {"no", "yes", "n", "y", "false", "true"};
-    for (int i = 0; *cell > '9' && i < GT_COUNT(words); i++) {
-        if (strcasecmp(cell, words[i]) == 0) {
-            *value = i % 2;
+    static const struct {
+        const char *word;
+        double value;
+    } WORDS[] = {{"no", 0}, {"yes", 1}, {"n", 0}, {"y", 1}, {"false", 0}, {"true", 1}};
+    if (*cell <= '9') {
+        return false; /* It starts with no letter, so the comparisons can be saved. */
+    }
+    for (int i = 0; i < GT_COUNT(WORDS); i++) {
+        if (strcasecmp(cell, WORDS[i].word) == 0) {
+            *value = WORDS[i].value;
+            return true;
+        }
+    }
+    return false;
+}
+
+bool gt_is_missing(const char *cell) {
+    static const char *const SPELLINGS[] = {"", "NA", "N/A", "#N/A", "NaN", "null"};
+    if (*cell >= '+' && *cell <= '9') {
+        return false; /* It starts as a number does, so the comparisons can be saved. */
+    }
+    for (int i = 0; i < GT_COUNT(SPELLINGS); i++) {
+        if (strcasecmp(cell, SPELLINGS[i]) == 0) {
             return true;
         }
     }

@@ -1,65 +1,71 @@
 /* The one reader of users' tables. It streams, so a table may be larger than memory. What it skips
- * goes into its notes, and what it cannot read is an error with file, line, column and cause. */
+ * goes into its notes. What it cannot read is an error that gives the file, line, column and cause.
+ *
+ * Open a table, find its columns, call gt_table_focus(), and then gt_table_next() for each row. */
 #ifndef GT_TABLE_TABLE_H
 #define GT_TABLE_TABLE_H
 
 #include "config/settings.h"
 #include "table/csv.h"
+#include "table/names.h"
+#include "table/numbers.h"
 
 typedef struct {
     gt_arena arena;
     gt_csv *csv;
     const char *path;
     long header_line;
-    gt_csv_place body;
-    int columns;
+    gt_csv_position first_data_row;
+    int columns;        /* up to the last one that has a name */
     const char **names; /* [columns]; empty for a column without a name */
-    char mark;          /* the decimal mark, or 0 if nothing in the table shows it */
-    long mark_line;     /* where it shows, or 0 if the user named it */
-    long noted_line;    /* the last row of empty cells in the notes */
-    long noted_header;  /* and the last repeated header */
-    gt_text *notes;     /* one a line */
+
+    char decimal_mark;      /* '.' or ',', or 0 if nothing has shown which */
+    long decimal_mark_line; /* the line that showed it, or 0 if the user named it */
+
+    gt_text *notes; /* one on each line */
+    /* The last lines that have a note, so that a second pass does not repeat the notes. */
+    long noted_empty_row;
+    long noted_repeated_header;
 } gt_table;
 
-/* Finds the separator and the header, which is the early row that holds most of `expected`, or
- * else most text. Reads the option decimal. Close the table even after a failure. */
+/* Finds the separator and the header, which is the early row that holds the most of the `expected`
+ * names, or else the most text. Of `settings`, it reads `decimal`. Close the table even after a
+ * failure. */
 gt_status gt_table_open(gt_table *table, const char *path, const char *const *expected,
                         int expected_count, const gt_table_settings *settings, gt_text *notes,
                         gt_error *error);
 void gt_table_close(gt_table *table);
 
-/* Whether two names are one: letter case and the spelling of gaps between words do not count. */
-int gt_compare_names(const char *a, const char *b);
-
-/* The column of that name, or -1. */
+/* The column of that name, as gt_compare_names() matches it, or -1. */
 int gt_table_find(const gt_table *table, const char *name);
-/* Refuses, saying that the column `name` is missing, which columns there are, and `remedy`. */
+
+/* The error for a missing column. It lists the columns that there are, and ends with `remedy`. */
 gt_status gt_table_lacks(const gt_table *table, const char *name, const char *remedy,
                          gt_error *error);
 
-/* Goes back before the first row. */
+/* Goes back to before the first row of data. */
 void gt_table_rewind(gt_table *table);
 
-/* Rewinds, and lets these columns alone show the decimal mark. */
+/* Finds the decimal mark, and rewinds. Only the given columns count, so that one that is never
+ * read, such as a version number, cannot mislead. */
 void gt_table_focus(gt_table *table, const int *columns, int count);
 
-/* Moves to the next row, if there is one. */
+/* Moves to the next row. `found` says whether there was one. */
 gt_status gt_table_next(gt_table *table, bool *found, gt_error *error);
+
+/* The functions below work on a cell of the current row. */
 
 static inline const char *gt_table_cell(const gt_table *table, int column) {
     return table->csv->cells[column];
 }
 
-/* Whether a cell of this row is a number under either decimal mark, or a truth value. */
+/* Whether the cell is a number under either decimal mark, or a truth value. */
 bool gt_table_holds_number(const gt_table *table, int column);
 
-/* A cell of this row, within a float's range. Truth values are 1 and 0. */
+/* Reads the cell as a number within a float's range. Truth values are 1 and 0. */
 gt_status gt_table_number(const gt_table *table, int column, double *value, gt_error *error);
 
-/* Refuses a cell of this row: `file:line: column "name" holds "cell", <cause>`. */
+/* The error for a bad cell: `file:line: column "name" holds "cell", <cause>`. */
 gt_status gt_table_refuse(const gt_table *table, int column, const char *cause, gt_error *error);
-
-/* Whether a cell stands for a missing value. */
-bool gt_is_missing(const char *cell);
 
 #endif

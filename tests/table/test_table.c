@@ -1,3 +1,4 @@
+/* The table reader, on the many ways in which people save a table. */
 #include "support/check.h"
 #include "table/numbers.h"
 #include "table/table.h"
@@ -6,28 +7,43 @@
 
 #define BYTES(literal) literal, sizeof(literal) - 1
 
+/* The choices of the option decimal. */
+enum { DECIMAL_AUTO, DECIMAL_POINT, DECIMAL_COMMA };
+
+/* The notes of the table that was read last. */
 static gt_text notes;
 
-/* The columns a and b of every row, as "a b;a b;". */
+static gt_status read_rows(gt_table *table, gt_text *pairs) {
+    const int columns[] = {gt_table_find(table, "a"), gt_table_find(table, "b")};
+    assert_true(columns[0] >= 0 && columns[1] >= 0);
+    gt_table_focus(table, columns, GT_COUNT(columns));
+    for (;;) {
+        bool found = false;
+        GT_TRY(gt_table_next(table, &found, &trouble));
+        if (!found) {
+            return GT_OK;
+        }
+        double a = 0;
+        double b = 0;
+        GT_TRY(gt_table_number(table, columns[0], &a, &trouble));
+        GT_TRY(gt_table_number(table, columns[1], &b, &trouble));
+        gt_text_add(pairs, "%g %g;", a, b);
+    }
+}
+
+/* Saves the bytes as a table, and adds the columns a and b of every row, as "a b;a b;". */
 static gt_status read_pairs(const char *bytes, size_t count, int decimal, gt_text *pairs) {
-    gt_path path = gt_path_join(scratch_folder().text, "t.csv");
-    assert_ok(gt_file_write(path.text, &(gt_text){(char *)bytes, count}, &trouble));
+    const gt_path path = gt_path_join(scratch_folder().text, "t.csv");
+    const gt_text contents = {.data = (char *)bytes, .length = count};
+    assert_ok(gt_file_write(path.text, &contents, &trouble));
     const char *const names[] = {"a", "b"};
+    const gt_table_settings settings = {.decimal = decimal};
     gt_table table;
     gt_text_free(&notes);
-    gt_status status = gt_table_open(&table, path.text, names, 2,
-                                     &(gt_table_settings){.decimal = decimal}, &notes, &trouble);
+    gt_status status =
+        gt_table_open(&table, path.text, names, GT_COUNT(names), &settings, &notes, &trouble);
     if (status == GT_OK) {
-        gt_table_focus(&table, (int[]){gt_table_find(&table, "a"), gt_table_find(&table, "b")}, 2);
-    }
-    for (bool found = true; status == GT_OK && found;) {
-        status = gt_table_next(&table, &found, &trouble);
-        for (int i = 0; status == GT_OK && found && i < 2; i++) {
-            double value = 0;
-            assert_true(gt_table_find(&table, names[i]) >= 0);
-            status = gt_table_number(&table, gt_table_find(&table, names[i]), &value, &trouble);
-            gt_text_add(pairs, "%g%c", value, " ;"[i]);
-        }
+        status = read_rows(&table, pairs);
     }
     gt_table_close(&table);
     return status;
@@ -37,7 +53,7 @@ TEST(every_way_of_saving_a_table_gives_the_same_numbers) {
     const struct {
         const char *bytes;
         size_t count;
-        const char *note;
+        const char *note; /* NULL if there must be none */
     } cases[] = {
         {BYTES("a,b\n1.5,-2\n1234,0.25\n")},
         {BYTES("a;b\r\n1,5;-2\r\n1234;0,25")},
@@ -61,16 +77,23 @@ TEST(every_way_of_saving_a_table_gives_the_same_numbers) {
     };
     for (int i = 0; i < GT_COUNT(cases); i++) {
         gt_text pairs = {0};
-        assert_ok(read_pairs(cases[i].bytes, cases[i].count, 0, &pairs));
+        assert_ok(read_pairs(cases[i].bytes, cases[i].count, DECIMAL_AUTO, &pairs));
         FAIL_UNLESS(strcmp(pairs.data, "1.5 -2;1234 0.25;") == 0, "case %d: %s", i, pairs.data);
-        FAIL_UNLESS(cases[i].note ? notes.data && strstr(notes.data, cases[i].note) : !notes.length,
-                    "case %d notes %s", i, notes.data);
+        const char *noted = notes.data ? notes.data : "";
+        if (cases[i].note) {
+            FAIL_UNLESS(strstr(noted, cases[i].note), "case %d notes %s", i, noted);
+        } else {
+            assert_string_equal(noted, "");
+        }
         gt_text_free(&pairs);
     }
 }
 
 TEST(what_is_wrong_or_ambiguous_is_named_with_its_place) {
-    const char *const cases[][2] = {
+    const struct {
+        const char *table;
+        const char *message;
+    } cases[] = {
         {"a,b\n1,2\n\n3,7o\n", "t.csv:4: column \"b\" holds \"7o\", which is not a number"},
         {"a,b\n1,NA\n", "t.csv:2: column \"b\" holds \"NA\", which is a missing value"},
         {"a,b\n1,1e39\n", "too large"},
@@ -93,15 +116,16 @@ TEST(what_is_wrong_or_ambiguous_is_named_with_its_place) {
     };
     for (int i = 0; i < GT_COUNT(cases); i++) {
         gt_text pairs = {0};
-        assert_refused(read_pairs(cases[i][0], strlen(cases[i][0]), 0, &pairs), cases[i][1]);
+        assert_refused(read_pairs(cases[i].table, strlen(cases[i].table), DECIMAL_AUTO, &pairs),
+                       cases[i].message);
         gt_text_free(&pairs);
     }
 }
 
-TEST(the_user_can_settle_the_decimal_mark) {
+TEST(the_user_can_choose_the_decimal_mark) {
     gt_text pairs = {0};
-    assert_ok(read_pairs(BYTES("a;b\n1,234;2\n"), 1, &pairs));
-    assert_ok(read_pairs(BYTES("a;b\n1,234;2\n"), 2, &pairs));
+    assert_ok(read_pairs(BYTES("a;b\n1,234;2\n"), DECIMAL_POINT, &pairs));
+    assert_ok(read_pairs(BYTES("a;b\n1,234;2\n"), DECIMAL_COMMA, &pairs));
     assert_string_equal(pairs.data, "1234 2;1.234 2;");
     gt_text_free(&pairs);
 }
@@ -116,7 +140,7 @@ TEST(short_numbers_round_as_strtod_does) {
     }
 }
 
-TEST(a_written_cell_stays_text) {
+TEST(a_written_cell_is_quoted_and_is_never_a_formula) {
     gt_text text = {0};
     const char *const cells[] = {"=1+1", "-1", "a,\"b\""};
     for (int i = 0; i < GT_COUNT(cells); i++) {
@@ -127,29 +151,34 @@ TEST(a_written_cell_stays_text) {
     gt_text_free(&text);
 }
 
+/* In the csv-spectrum suite, csvs/NAME.csv must give the rows that json/NAME.json lists. */
 static void check_spectrum_file(const char *path) {
     const char *name = strrchr(path, '/') + 1;
-    char twin[GT_PATH_SIZE];
-    gt_format(twin, sizeof twin, "%.*s../json/%.*s.json", (int)(name - path), path,
-              (int)strlen(name) - 4, name);
+    char json_path[GT_PATH_SIZE];
+    gt_format(json_path, sizeof json_path, "%.*s../json/%.*s.json", (int)(name - path), path,
+              (int)(strlen(name) - strlen(".csv")), name);
     json_t *rows = NULL;
     gt_table table;
     bool found = false;
-    assert_ok(gt_json_load(twin, &rows, &trouble));
+    assert_ok(gt_json_load(json_path, &rows, &trouble));
     assert_ok(gt_table_open(&table, path, NULL, 0, &(gt_table_settings){0}, &notes, &trouble));
-    for (size_t row = 0; row <= json_array_size(rows); row++) {
+    for (size_t index = 0; index < json_array_size(rows); index++) {
+        const json_t *row = json_array_get(rows, index);
         assert_ok(gt_table_next(&table, &found, &trouble));
-        assert_int_equal(found ? table.columns : 0, json_object_size(json_array_get(rows, row)));
-        for (int column = 0; found && column < table.columns; column++) {
+        assert_true(found);
+        assert_int_equal(table.columns, json_object_size(row));
+        for (int column = 0; column < table.columns; column++) {
             assert_string_equal(gt_table_cell(&table, column),
-                                gt_json_get_text(json_array_get(rows, row), table.names[column]));
+                                gt_json_get_text(row, table.names[column]));
         }
     }
+    assert_ok(gt_table_next(&table, &found, &trouble));
+    assert_false(found);
     gt_table_close(&table);
     json_decref(rows);
 }
 
-TEST(csv_spectrum_parses_to_its_twins) {
+TEST(csv_spectrum_files_give_the_expected_rows) {
     glob_t files;
     if (glob(SOURCE_FOLDER "/../shared/data/csv-spectrum/csvs/*.csv", 0, NULL, &files) != 0) {
         print_message("../shared/data/csv-spectrum is absent\n");
@@ -165,10 +194,10 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         CASE(every_way_of_saving_a_table_gives_the_same_numbers),
         CASE(what_is_wrong_or_ambiguous_is_named_with_its_place),
-        CASE(the_user_can_settle_the_decimal_mark),
+        CASE(the_user_can_choose_the_decimal_mark),
         CASE(short_numbers_round_as_strtod_does),
-        CASE(a_written_cell_stays_text),
-        CASE(csv_spectrum_parses_to_its_twins),
+        CASE(a_written_cell_is_quoted_and_is_never_a_formula),
+        CASE(csv_spectrum_files_give_the_expected_rows),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,9 @@
+/* Compares the names of columns and categories loosely, since people type them in many ways. */
+#ifndef GT_TABLE_NAMES_H
+#define GT_TABLE_NAMES_H
+
+/* As strcmp(), but letter case does not count, nor how the gaps between words are spelt. So
+ * "Heart Rate" equals "heart_rate". */
+int gt_compare_names(const char *a, const char *b);
+
+#endif
