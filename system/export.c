@@ -3,7 +3,7 @@
 #include "commands/export.h"
 #include "bridge/python.h"
 #include "policy/model.h"
-#include "rules/rules.h"
+#include "policy/model.h"
 
 #include <stdint.h>
 
