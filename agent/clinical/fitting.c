@@ -3,192 +3,265 @@
 #include "base/threads.h"
 #include "clinical/guideline.h"
 #include "clinical/inputs.h"
+#include "clinical/visit_sequences.h"
 #include "config/defaults.h"
 #include "policy/recurrent/recurrent.h"
-#include "policy/rules_policy.h"
 #include "policy/spec.h"
-#include "rules/rules.h"
-#include "train/recurrent_growth.h"
 
-#include <string.h>
+/* Validation is frequent, so it reads only about this many visits. It needs no gradient, so its
+ * batches may hold many patients, which fills the lanes better. */
+enum { MAX_VALIDATION_VISITS = 50000, VALIDATION_BATCH_SIZE = 1024 };
 
-enum { VALIDATION_VISITS = 50000, VALIDATION_BLOCK = 1024 };
-
+/* In the order of GT_BASELINES. */
 static const char *const BASELINE_POLICIES[GT_BASELINE_COUNT] = {"linear", "sdt:3", "lstm:64"};
 
+/* One policy in training: a restart of the soft model, or a baseline. Each may have a thread to
+ * itself, and so has its own memory and its own log. */
 typedef struct {
-    gt_settings settings;
-    gt_sequence_trainer descender;
+    gt_policy_settings policy_settings;
+    gt_fit_settings fit_settings;
+    gt_mode mode;
+    gt_sequence_trainer trainer;
     gt_arena arena;
     gt_policy *policy;
+    gt_text log_prefix;
     gt_text log;
-} start;
+} policy_learner;
 
 typedef struct {
     const gt_fit_plan *plan;
-    const char *name;
+    const char *fold_name;
     gt_arena arena;
-    gt_model frame; /* all of a model but its policy */
-    gt_fit_data data;
-    int count;
-    start *starts; /* the restarts, then the baselines */
-} fitting;
+    gt_model base; /* the spaces, schema and normalisation of every learner's model; no policy */
+    gt_sequence_dataset dataset;
+    int learner_count;
+    policy_learner *learners; /* the restarts, then the baselines */
+} split_fitter;
 
-static gt_status choose_inputs(fitting *own, const gt_split *split, gt_error *error) {
-    const gt_visits *visits = own->plan->visits;
-    gt_arena *arena = &own->arena;
+static bool starts_from_soft_model(const gt_fit_plan *plan) {
+    return plan->init && !plan->init->policy->kind->is_hard;
+}
+
+/* A leaf's continuous action is a multiple of a tanh. The scale is widened if need be, so that the
+ * most extreme recorded action lies well within its reach. */
+static void fit_action_normalization(gt_model *model, const gt_moments *actions) {
+    const int action_index = model->schema->input_count;
+    const gt_range range = model->schema->action_range;
+    const double max_distance = fmax(range.high - actions->mean, actions->mean - range.low);
+    model->mean[action_index] = (float)actions->mean;
+    model->scale[action_index] =
+        (float)fmax(gt_moments_scale(actions), max_distance / (GT_TANH_REACH - 1));
+}
+
+/* Chooses the inputs and their normalisation from the training patients alone. */
+static gt_status build_base_model(split_fitter *fitter, gt_patients training, gt_error *error) {
+    const gt_visits *visits = fitter->plan->visits;
+    gt_arena *arena = &fitter->arena;
     gt_schema *schema = GT_NEW(arena, gt_schema, 1);
-    gt_moments *observed = NULL;
+    gt_moments *moments = NULL;
     GT_TRY(gt_arena_check(arena, error));
-    GT_TRY(gt_inputs_choose(visits, split->training, &own->plan->settings->table, arena, schema,
-                            &observed, error));
+    GT_TRY(gt_inputs_choose(visits, training, fitter->plan->table, arena, schema, &moments, error));
+
     const int inputs = schema->input_count;
+    const int outputs = visits->spaces.action_count;
     const char **names = GT_NEW(arena, const char *, inputs);
-    own->frame = (gt_model){.spaces = visits->spaces,
-                            .schema = schema,
-                            .mean = GT_NEW(arena, float, inputs + visits->spaces.action_count),
-                            .scale = GT_NEW(arena, float, inputs + visits->spaces.action_count)};
+    gt_model *base = &fitter->base;
+    *base = (gt_model){
+        .spaces = visits->spaces,
+        .schema = schema,
+        .mean = GT_NEW(arena, float, inputs + outputs),
+        .scale = GT_NEW(arena, float, inputs + outputs),
+    };
     GT_TRY(gt_arena_check(arena, error));
     for (int i = 0; i < inputs; i++) {
         names[i] = gt_input_name(schema, &visits->spaces, schema->inputs[i], NULL, arena);
     }
-    own->frame.spaces.observation_count = inputs;
-    own->frame.spaces.observation_names = names;
-    gt_model_fit_normalization(&own->frame, observed);
-    for (int k = 0; k < visits->spaces.action_count; k++) {
-        own->frame.scale[inputs + k] = 1;
+    base->spaces.observation_count = inputs;
+    base->spaces.observation_names = names;
+    gt_model_fit_normalization(base, moments);
+    for (int k = 0; k < outputs; k++) {
+        base->scale[inputs + k] = 1;
     }
-    if (!visits->spaces.continuous) {
-        return gt_arena_check(arena, error);
+    if (visits->spaces.continuous) {
+        fit_action_normalization(base, &moments[inputs]);
     }
-    /* The tanh of a leaf must reach the greatest dose. */
-    const double farthest = fmax(schema->action_range.high - observed[inputs].mean,
-                                 observed[inputs].mean - schema->action_range.low);
-    own->frame.mean[inputs] = (float)observed[inputs].mean;
-    own->frame.scale[inputs] =
-        (float)fmax(gt_moments_scale(&observed[inputs]), farthest / (GT_TANH_REACH - 1));
     return gt_arena_check(arena, error);
 }
 
-static gt_status prepare(fitting *own, const gt_split *split, gt_error *error) {
-    const gt_fit_plan *plan = own->plan;
-    if (plan->init && plan->init->policy->kind != &gt_rules_class) {
-        own->frame = *plan->init;
-    } else {
-        GT_TRY(choose_inputs(own, split, error));
+static gt_status pack_dataset(split_fitter *fitter, const gt_split *split, gt_error *error) {
+    const gt_visits *visits = fitter->plan->visits;
+    const gt_model *base = &fitter->base;
+    const gt_scaling scaling = {.schema = base->schema, .mean = base->mean, .scale = base->scale};
+    const gt_patients validation =
+        gt_patients_limit(visits, split->validation, MAX_VALIDATION_VISITS);
+    gt_sequence_dataset *dataset = &fitter->dataset;
+    dataset->continuous = base->spaces.continuous;
+    GT_TRY(gt_sequences_pack(&dataset->training, visits, split->training, scaling,
+                             fitter->plan->fit->minibatch, &fitter->arena, error));
+    GT_TRY(gt_sequences_pack(&dataset->validation, visits, validation, scaling,
+                             VALIDATION_BATCH_SIZE, &fitter->arena, error));
+    if (dataset->training.scored == 0) {
+        return GT_REFUSE(error, "%s has no action among its training patients; check --action",
+                         visits->path);
     }
-    own->frame.mode = (gt_mode)plan->settings->inference.mode;
-    own->data =
-        (gt_fit_data){plan->kernel, plan->monitor, .continuous = own->frame.spaces.continuous};
-    const gt_scaling scaling = {own->frame.schema, own->frame.mean, own->frame.scale};
-    GT_TRY(gt_sequences_pack(&own->data.training, plan->visits, split->training, scaling,
-                             plan->settings->fit.minibatch, &own->arena, error));
-    GT_TRY(gt_sequences_pack(&own->data.validation, plan->visits,
-                             gt_patients_limit(plan->visits, split->validation, VALIDATION_VISITS),
-                             scaling, VALIDATION_BLOCK, &own->arena, error));
-    if (own->data.validation.scored == 0) {
-        own->data.validation = own->data.training;
+    if (dataset->validation.scored == 0) {
+        dataset->validation = dataset->training;
     }
-    return own->data.training.scored > 0
-               ? GT_OK
-               : GT_REFUSE(error, "%s has no action among its training patients; check --action",
-                           plan->visits->path);
-}
-
-static gt_status first_policy(const fitting *own, start *next, bool given, gt_error *error) {
-    const gt_model *init = given ? own->plan->init : NULL;
-    if (init && init->policy->kind == &gt_rules_class) {
-        return gt_guideline_soften(init, next->settings.policy.init, &own->frame,
-                                   &next->settings.policy, &next->arena, &next->policy, error);
-    }
-    if (init) {
-        json_t *stored = init->policy->kind->to_json(init->policy);
-        const gt_status status =
-            stored ? gt_policy_from_json(stored, &init->spaces, &next->arena, &next->policy, error)
-                   : GT_NO_MEMORY(error);
-        json_decref(stored);
-        return status;
-    }
-    GT_TRY(gt_policy_for_visits(&next->settings.policy, &own->frame, &next->arena, &next->policy,
-                                error));
-    next->policy->kind->randomize(next->policy, &next->descender.random);
     return GT_OK;
 }
 
-static gt_status run_start(void *context, int job, gt_error *error) {
-    fitting *own = context;
-    const int index = own->count - 1 - job; /* the LSTM is the slowest, so it goes first */
-    const int baseline = index - own->plan->settings->fit.restarts;
-    start *next = &own->starts[index];
-    gt_text prefix = {0};
-    gt_csv_add_cell(&prefix, "", own->name);
-    if (baseline >= 0) {
-        gt_text_add(&prefix, ",%s,", gt_choice_word(GT_BASELINES, baseline).text);
-    } else {
-        gt_text_add(&prefix, ",%d,", index);
+/* The learner's settings must be in place. */
+static void init_trainer(const split_fitter *fitter, policy_learner *learner, gt_random random) {
+    const gt_policy_settings *policy = &learner->policy_settings;
+    learner->trainer = (gt_sequence_trainer){
+        .dataset = &fitter->dataset,
+        .settings = &learner->fit_settings,
+        .penalties = {.split = policy->split_penalty,
+                      .l1 = policy->l1,
+                      .evolution = policy->evolution,
+                      .consistency = policy->consistency},
+        .kernel = fitter->plan->kernel,
+        .monitor = fitter->plan->monitor,
+        .random = random,
+    };
+}
+
+static gt_status create_random_policy(const split_fitter *fitter, policy_learner *learner,
+                                      gt_error *error) {
+    GT_TRY(gt_policy_for_visits(&learner->policy_settings, &fitter->base, &learner->arena,
+                                &learner->policy, error));
+    learner->policy->kind->randomize(learner->policy, &learner->trainer.random);
+    return GT_OK;
+}
+
+static gt_status copy_policy(const gt_model *model, gt_arena *arena, gt_policy **copy,
+                             gt_error *error) {
+    json_t *stored = model->policy->kind->to_json(model->policy);
+    if (!stored) {
+        return GT_NO_MEMORY(error);
     }
-    gt_status status = gt_text_check(&prefix, error);
-    status = status == GT_OK ? gt_fit_and_grow(&next->descender, &next->policy, &next->arena,
-                                               prefix.data, &next->log, error)
-                             : status;
-    gt_text_free(&prefix);
+    const gt_status status = gt_policy_from_json(stored, &model->spaces, arena, copy, error);
+    json_decref(stored);
     return status;
 }
 
-static gt_status to_model(const fitting *own, const start *chosen, gt_model **model,
-                          gt_error *error) {
-    gt_model made = own->frame;
-    made.policy = chosen->policy;
-    made.mode = (gt_mode)chosen->settings.inference.mode;
-    return gt_model_clone(&made, model, error);
+static gt_status init_restart(const split_fitter *fitter, policy_learner *learner, int restart,
+                              gt_random random, gt_error *error) {
+    const gt_fit_plan *plan = fitter->plan;
+    learner->policy_settings = *plan->policy;
+    learner->fit_settings = *plan->fit;
+    learner->mode = plan->mode;
+    init_trainer(fitter, learner, gt_random_branch(random, (uint64_t)restart));
+    gt_csv_add_cell(&learner->log_prefix, "", fitter->fold_name);
+    gt_text_add(&learner->log_prefix, ",%d,", restart);
+
+    if (!plan->init) {
+        return create_random_policy(fitter, learner, error);
+    }
+    if (starts_from_soft_model(plan)) {
+        return copy_policy(plan->init, &learner->arena, &learner->policy, error);
+    }
+    return gt_guideline_soften(plan->init, plan->policy->init, &fitter->base, plan->policy,
+                               &learner->arena, &learner->policy, error);
 }
 
-static gt_status fit(fitting *own, const gt_split *split, bool baselines, gt_random random,
-                     gt_fitted *fitted, gt_error *error) {
-    const gt_settings *settings = own->plan->settings;
-    const int restarts = settings->fit.restarts;
-    GT_TRY(prepare(own, split, error));
-    own->starts = GT_NEW(&own->arena, start, restarts + GT_BASELINE_COUNT);
-    GT_TRY(gt_arena_check(&own->arena, error));
-    own->count = restarts + (baselines ? GT_BASELINE_COUNT : 0);
-    for (int index = 0; index < own->count; index++) {
-        start *next = &own->starts[index];
-        const uint64_t stream =
-            index < restarts ? (uint64_t)index : (uint64_t)(restarts - 1 - index);
-        next->settings = *settings;
-        next->descender =
-            (gt_sequence_trainer){&own->data, &next->settings, gt_random_branch(random, stream)};
-        if (index >= restarts) {
+/* A baseline has the default settings of its kind of policy, whatever the user has set. The
+ * baselines' random streams count down from -1, so the number of restarts does not affect them. */
+static gt_status init_baseline(const split_fitter *fitter, policy_learner *learner, int baseline,
+                               gt_random random, gt_error *error) {
+    gt_settings defaults;
+    GT_TRY(gt_defaults_read(&defaults, GT_FIT, BASELINE_POLICIES[baseline], NULL, error));
+    learner->policy_settings = defaults.policy;
+    learner->policy_settings.spec = BASELINE_POLICIES[baseline];
+    learner->fit_settings = defaults.fit;
+    learner->mode = (gt_mode)defaults.inference.mode;
+    init_trainer(fitter, learner, gt_random_branch(random, (uint64_t)(-1 - baseline)));
+    gt_csv_add_cell(&learner->log_prefix, "", fitter->fold_name);
+    gt_text_add(&learner->log_prefix, ",%s,", gt_choice_word(GT_BASELINES, baseline).text);
+    return create_random_policy(fitter, learner, error);
+}
 
-            GT_TRY(gt_defaults_read(&next->settings, GT_FIT, BASELINE_POLICIES[index - restarts],
-                                    NULL, error));
-            next->settings.policy.spec = BASELINE_POLICIES[index - restarts];
+/* The learners are taken from the last, so that the slowest, the LSTM, starts first. */
+static gt_status train_learner(void *context, int job, gt_error *error) {
+    split_fitter *fitter = context;
+    policy_learner *learner = &fitter->learners[fitter->learner_count - 1 - job];
+    GT_TRY(gt_text_check(&learner->log_prefix, error));
+    const gt_growth_log log = {.rows = &learner->log, .prefix = learner->log_prefix.data};
+    /* A plain RNN is a history tree of one leaf, and must stay so. */
+    const bool grows_history_tree = learner->policy_settings.history != GT_HISTORY_RNN_DT;
+    return gt_fit_and_grow(&learner->trainer, &learner->policy, grows_history_tree, log,
+                           &learner->arena, error);
+}
+
+static const policy_learner *best_restart(const split_fitter *fitter) {
+    const policy_learner *best = &fitter->learners[0];
+    for (int restart = 1; restart < fitter->plan->fit->restarts; restart++) {
+        const policy_learner *learner = &fitter->learners[restart];
+        if (learner->trainer.validation_error < best->trainer.validation_error) {
+            best = learner;
         }
-        GT_TRY(first_policy(own, next, index < restarts, error));
     }
-    gt_monitor_begin(own->plan->monitor, "fitting", "updates", 0, 0);
-    GT_TRY(gt_parallel(settings->threads, own->count, run_start, own, own->plan->monitor, error));
-    const start *best = own->starts;
-    for (int index = 0; index < own->count; index++) {
-        const start *next = &own->starts[index];
-        best = index < restarts && next->descender.score < best->descender.score ? next : best;
-        gt_text_add_bytes(own->plan->log, next->log.data, next->log.length);
-        GT_TRY(index >= restarts ? to_model(own, next, &fitted->baselines[index - restarts], error)
-                                 : GT_OK);
-    }
-    fitted->updates = best->descender.updates;
-    return to_model(own, best, &fitted->soft, error);
+    return best;
 }
 
-gt_status gt_fit_split(const gt_fit_plan *plan, const gt_split *split, const char *name,
-                       bool baselines, gt_random random, gt_fitted *fitted, gt_error *error) {
-    fitting own = {plan, name};
-    const gt_status status = fit(&own, split, baselines, random, fitted, error);
-    for (int index = 0; index < own.count; index++) {
-        gt_arena_free(&own.starts[index].arena);
-        gt_text_free(&own.starts[index].log);
+static gt_status learner_to_model(const split_fitter *fitter, const policy_learner *learner,
+                                  gt_model **model, gt_error *error) {
+    gt_model view = fitter->base;
+    view.policy = learner->policy;
+    view.mode = learner->mode;
+    return gt_model_clone(&view, model, error);
+}
+
+static gt_status fit_split(split_fitter *fitter, const gt_split *split, int baseline_count,
+                           gt_random random, gt_fitted *fitted, gt_error *error) {
+    const gt_fit_plan *plan = fitter->plan;
+    const int restarts = plan->fit->restarts;
+    if (starts_from_soft_model(plan)) {
+        fitter->base = *plan->init;
+    } else {
+        GT_TRY(build_base_model(fitter, split->training, error));
     }
-    gt_arena_free(&own.arena);
+    fitter->base.mode = plan->mode;
+    GT_TRY(pack_dataset(fitter, split, error));
+
+    fitter->learners = GT_NEW(&fitter->arena, policy_learner, restarts + baseline_count);
+    GT_TRY(gt_arena_check(&fitter->arena, error));
+    fitter->learner_count = restarts + baseline_count;
+    policy_learner *baselines = &fitter->learners[restarts];
+    for (int i = 0; i < restarts; i++) {
+        GT_TRY(init_restart(fitter, &fitter->learners[i], i, random, error));
+    }
+    for (int i = 0; i < baseline_count; i++) {
+        GT_TRY(init_baseline(fitter, &baselines[i], i, random, error));
+    }
+
+    gt_monitor_begin(plan->monitor, "fitting", "updates", 0, 0);
+    GT_TRY(gt_parallel(plan->threads, fitter->learner_count, train_learner, fitter, plan->monitor,
+                       error));
+
+    for (int i = 0; i < fitter->learner_count; i++) {
+        const gt_text *log = &fitter->learners[i].log;
+        gt_text_add_bytes(plan->log, log->data, log->length);
+    }
+    for (int i = 0; i < baseline_count; i++) {
+        GT_TRY(learner_to_model(fitter, &baselines[i], &fitted->baselines[i], error));
+    }
+    const policy_learner *best = best_restart(fitter);
+    fitted->updates = best->trainer.updates;
+    return learner_to_model(fitter, best, &fitted->soft, error);
+}
+
+gt_status gt_fit_split(const gt_fit_plan *plan, const gt_split *split, const char *fold_name,
+                       bool with_baselines, gt_random random, gt_fitted *fitted, gt_error *error) {
+    split_fitter fitter = {.plan = plan, .fold_name = fold_name};
+    const int baseline_count = with_baselines ? GT_BASELINE_COUNT : 0;
+    const gt_status status = fit_split(&fitter, split, baseline_count, random, fitted, error);
+    for (int i = 0; i < fitter.learner_count; i++) {
+        gt_arena_free(&fitter.learners[i].arena);
+        gt_text_free(&fitter.learners[i].log_prefix);
+        gt_text_free(&fitter.learners[i].log);
+    }
+    gt_arena_free(&fitter.arena);
     return status;
 }
 

@@ -3,6 +3,7 @@
 #define GT_CLINICAL_INPUTS_H
 
 #include "base/moments.h"
+#include "clinical/visit_sequences.h"
 #include "clinical/visits.h"
 
 /* Gives the surveyed columns their fills and ranges, and lists the inputs that vary, under the

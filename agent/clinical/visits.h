@@ -1,5 +1,5 @@
-/* A table of patients' visits, in memory: patients in the order of their ids, and each one's visits
- * in the order of time. So the order of the file's rows changes nothing. */
+/* A table of patients' visits, in memory. Patients are in the order of their ids, and each one's
+ * visits in the order of time, so the order of the file's rows changes nothing. */
 #ifndef GT_CLINICAL_VISITS_H
 #define GT_CLINICAL_VISITS_H
 
@@ -9,63 +9,84 @@
 
 enum { GT_MAX_VISITS = 1 << 28, GT_MAX_NAMED_ACTIONS = 64 };
 
+/* One row of the table. */
 typedef struct {
-    const char *id, *time; /* as the file spells them */
-    const char *cohort;    /* its cell in the column of the option by, or NULL */
-    double when;
-    long line;
-    int row;       /* from 0, in the file */
-    bool first;    /* of its patient */
-    double *cells; /* the action's index or amount, then the schema's columns; NaN where missing */
+    const char *id;     /* the patient's, as the file spells it */
+    const char *time;   /* as the file spells it */
+    const char *cohort; /* its cell in the column of --by, or NULL without that option */
+    double when;        /* the time as a number; a date is in seconds since 1970 */
+    long line;          /* of the file, for messages */
+    int row;            /* its index among the file's rows */
+    bool first;         /* whether it is the patient's first visit */
+    /* [1 + column_count]: the action, then the schema's columns. A discrete action or a category is
+     * given by its index, and a missing value is NaN. */
+    double *cells;
 } gt_visit;
 
 typedef struct {
     gt_arena arena;
     const char *path;
-    gt_text notes;
+    gt_text notes;    /* what the user should know about the table, one remark a line */
     gt_schema schema; /* its columns are those that were read */
-    gt_spaces spaces; /* the actions */
-    int count, patient_count;
-    gt_visit *visits;
-    int *starts; /* [patient_count + 1] */
+    gt_spaces spaces; /* only the action space is set */
+    int count;
+    int patient_count;
+    gt_visit *visits; /* [count] */
+    int *starts;      /* [patient_count + 1]: the index of each patient's first visit, then count */
 } gt_visits;
 
 /* Some of a table's patients. */
 typedef struct {
     int count;
-    const int32_t *at;
+    const int32_t *at; /* [count] indices of patients */
 } gt_patients;
+
+/* The recorded action, or NaN if there is none. */
+static inline double gt_visit_action(const gt_visit *visit) {
+    return visit->cells[0];
+}
+
+/* The value in a column of the schema, or in GT_ACTION_COLUMN. It is NaN if it is missing. */
+static inline double gt_visit_value(const gt_visit *visit, int column) {
+    return visit->cells[1 + column];
+}
 
 static inline int gt_visit_count(const gt_visits *visits, int patient) {
     return visits->starts[patient + 1] - visits->starts[patient];
 }
 
+/* One patient's visits, as an array of gt_visit_count(). */
+static inline const gt_visit *gt_patient_visits(const gt_visits *visits, int patient) {
+    return &visits->visits[visits->starts[patient]];
+}
+
+/* How many visits these patients have in all. */
 int gt_patients_visits(const gt_visits *visits, gt_patients patients);
 
-/* The first patients who have about `limit` visits among them. */
+/* The fewest first patients who have `limit` visits among them, or else all. */
 gt_patients gt_patients_limit(const gt_visits *visits, gt_patients patients, int limit);
 
-/* Reads what `schema` and `spaces` describe, under the options id, time, action, dates, decimal and
- * by. The action column may be absent if `needs_action` is false and no input reads it.
- * `visits` must be zeros. Free it even after a failure. */
+/* The index of the patient with that id, or -1. */
+int gt_visits_find(const gt_visits *visits, const char *id);
+
+/* Sets `index` to the place in the table of a patient's visit, whose `number` counts from 1. */
+gt_status gt_visits_locate(const gt_visits *visits, const char *id, int number, int *index,
+                           gt_error *error);
+
+/* Reads the columns that a model needs, as `schema` and `spaces` describe them. The action column
+ * may be absent if `needs_action` is false and no input reads it. `visits` must be zeros but for
+ * its arena. Free it even after a failure. */
 gt_status gt_visits_read(gt_visits *visits, const char *path, const gt_schema *schema,
                          const gt_spaces *spaces, bool needs_action,
                          const gt_table_settings *settings, gt_monitor *monitor, gt_error *error);
 
-/* Reads every column that the options offer, and finds out what each holds. The schema then has
- * columns, but neither fills nor inputs. Columns of `known`, which may be NULL, keep its codes, and
- * `actions`, which may be NULL, are the actions. */
+/* Reads every column that the settings offer, and infers its type. The schema then has columns,
+ * but no inputs yet. Columns of `known` keep its category codes and fill values, and `actions` is
+ * taken for the action space. Either may be NULL. Free `visits` even after a failure. */
 gt_status gt_visits_survey(gt_visits *visits, const char *path, const gt_schema *known,
                            const gt_spaces *actions, const gt_table_settings *settings,
                            gt_monitor *monitor, gt_error *error);
 
 void gt_visits_free(gt_visits *visits);
-
-/* The patient with that id, or -1. */
-int gt_visits_find(const gt_visits *visits, const char *id);
-
-/* The index of that patient's visit, which counts from 1. */
-gt_status gt_visits_locate(const gt_visits *visits, const char *id, int visit, int *index,
-                           gt_error *error);
 
 #endif

@@ -175,8 +175,16 @@ static gt_status draw(fit_run *run, gt_error *error) {
 static gt_status fit_fold(fit_run *run, int fold, bool kept, outcome *own, gt_error *error) {
     gt_job *job = &run->job;
     const gt_settings *settings = &job->settings;
-    const gt_fit_plan plan = {settings,    &run->visits,  job->start ? &run->start : NULL,
-                              job->kernel, &job->monitor, &run->log};
+    const gt_fit_plan plan = {.table = &settings->table,
+                              .policy = &settings->policy,
+                              .fit = &settings->fit,
+                              .mode = (gt_mode)settings->inference.mode,
+                              .threads = settings->threads,
+                              .visits = &run->visits,
+                              .init = job->start ? &run->start : NULL,
+                              .kernel = job->kernel,
+                              .monitor = &job->monitor,
+                              .log = &run->log};
     const gt_random random = gt_random_branch(run->random, STREAM_SPLITS + 1 + (uint64_t)fold);
     const char *name = fold >= 0 ? run->folds.names[fold] : "all";
     GT_TRY(gt_folds_split(&run->folds, &run->visits, fold, settings->dataset.validation_share,
@@ -203,14 +211,7 @@ static gt_status fit_fold(fit_run *run, int fold, bool kept, outcome *own, gt_er
 
 static gt_status write_folds(fit_run *run, gt_error *error) {
     gt_text text = {0};
-    gt_text_add(&text, "id,fold\n");
-    for (int patient = 0; patient < run->visits.patient_count; patient++) {
-        const int fold = run->folds.of[patient];
-        gt_csv_add_cell(&text, "", run->visits.visits[run->visits.starts[patient]].id);
-        gt_text_add(&text, ",");
-        gt_csv_add_cell(&text, "", fold >= 0 ? run->folds.names[fold] : "train");
-        gt_text_add(&text, "\n");
-    }
+    gt_folds_to_csv(&run->folds, &run->visits, &text);
     const gt_status status = gt_run_write(&run->job.run, "folds.csv", &text, error);
     gt_text_free(&text);
     return status;
@@ -230,11 +231,11 @@ static gt_status fit(fit_run *run, const char *path, const gt_options *given, gt
         gt_text_add(&visits->notes, "warning: the scores are honest only if the model of --init "
                                     "never learnt from these patients\n");
     }
-    GT_TRY(gt_folds_make(&run->folds, visits, &job->settings,
+    GT_TRY(gt_folds_make(&run->folds, visits, &job->settings.dataset, &job->settings.table,
                          gt_random_branch(run->random, STREAM_FOLDS), error));
     GT_TRY(gt_job_begin(job, error));
     run->scores = (gt_scorecard){visits, &job->monitor, .room = run->folds.count};
-    gt_text_add(&run->log, GT_GROWTH_COLUMNS);
+    gt_text_add(&run->log, GT_FIT_LOG_COLUMNS);
     /* After cross-validation, the result learns from every patient. */
     const int last = run->folds.count == 1 ? 0 : run->folds.count;
     for (int index = 0; index <= last; index++) {

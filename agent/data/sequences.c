@@ -1,120 +1,162 @@
 #include "data/sequences.h"
 
-#include "base/floats.h"
-
 #include <stdlib.h>
+#include <string.h>
 
-/* A value far outside what was learnt from must not overflow the sums. */
-static const double FARTHEST = 1e6;
-
+/* Consecutive steps of one episode, and their place in the batches. */
 typedef struct {
-    int first, count; /* visits */
-    bool starts;      /* a patient */
-    int block, lane, step;
-} piece;
+    int episode;
+    int first_step; /* in the episode */
+    int length;
+    int batch;
+    int lane;
+    int offset; /* the steps that lie before it in its lane */
+} episode_piece;
 
-static int longest_first(const void *first, const void *second) {
-    const piece *a = *(piece *const *)first;
-    const piece *b = *(piece *const *)second;
-    return a->count != b->count ? b->count - a->count : a->first - b->first;
+static int episode_number(const gt_episode_source *source, int index) {
+    return source->order ? source->order[index] : index;
 }
 
-/* Lays out the next block, and returns how many pieces it took. order: [count] */
-static int lay_out(piece **order, int count, int size, gt_sequences *blocks) {
-    gt_sequence_batch *block = &blocks->blocks[blocks->count];
-    int loads[GT_TILE] = {0};
-    int taken = 0;
-    qsort(order, (size_t)GT_MIN(size, count), sizeof(piece *), longest_first);
-    for (; taken < count; taken++) {
-        int lane = 0;
-        for (int other = 1; other < GT_TILE; other++) {
-            lane = loads[other] < loads[lane] ? other : lane;
+static int count_pieces(const gt_episode_source *source) {
+    int count = 0;
+    for (int i = 0; i < source->count; i++) {
+        const int length = source->lengths[episode_number(source, i)];
+        count += (length + GT_LONGEST_PIECE - 1) / GT_LONGEST_PIECE;
+    }
+    return count;
+}
+
+static void cut_into_pieces(const gt_episode_source *source, episode_piece *pieces) {
+    int count = 0;
+    for (int i = 0; i < source->count; i++) {
+        const int episode = episode_number(source, i);
+        const int length = source->lengths[episode];
+        for (int step = 0; step < length; step += GT_LONGEST_PIECE) {
+            pieces[count++] = (episode_piece){
+                .episode = episode,
+                .first_step = step,
+                .length = GT_MIN(GT_LONGEST_PIECE, length - step),
+            };
         }
-        piece *next = order[taken];
-        /* More patients than were asked for may fill the gaps. */
-        if (taken >= size && (size < GT_TILE || loads[lane] + next->count > block->steps)) {
+    }
+}
+
+/* No two pieces tie, so the layout does not depend on how qsort() treats ties. */
+static int longest_first(const void *first, const void *second) {
+    const episode_piece *a = *(episode_piece *const *)first;
+    const episode_piece *b = *(episode_piece *const *)second;
+    if (a->length != b->length) {
+        return b->length - a->length;
+    }
+    if (a->episode != b->episode) {
+        return a->episode - b->episode;
+    }
+    return a->first_step - b->first_step;
+}
+
+static int emptiest_lane(const int *lane_steps) {
+    int emptiest = 0;
+    for (int lane = 1; lane < GT_TILE; lane++) {
+        if (lane_steps[lane] < lane_steps[emptiest]) {
+            emptiest = lane;
+        }
+    }
+    return emptiest;
+}
+
+/* Lays out one more batch, and returns how many of the waiting pieces it took. Giving the longest
+ * piece to the emptiest lane each time keeps the lanes about equally full.
+ * waiting: [waiting_count] */
+static int lay_out_batch(gt_sequences *sequences, episode_piece **waiting, int waiting_count,
+                         int batch_size) {
+    gt_sequence_batch *batch = &sequences->blocks[sequences->count];
+    int lane_steps[GT_TILE] = {0};
+    qsort(waiting, (size_t)GT_MIN(batch_size, waiting_count), sizeof(episode_piece *),
+          longest_first);
+    int taken = 0;
+    for (; taken < waiting_count; taken++) {
+        episode_piece *piece = waiting[taken];
+        const int lane = emptiest_lane(lane_steps);
+        const bool fills_gap =
+            batch_size >= GT_TILE && lane_steps[lane] + piece->length <= batch->steps;
+        if (taken >= batch_size && !fills_gap) {
             break;
         }
-        next->block = blocks->count;
-        next->lane = lane;
-        next->step = loads[lane];
-        loads[lane] += next->count;
-        block->steps = GT_MAX(block->steps, loads[lane]);
+        piece->batch = sequences->count;
+        piece->lane = lane;
+        piece->offset = lane_steps[lane];
+        lane_steps[lane] += piece->length;
+        batch->steps = GT_MAX(batch->steps, lane_steps[lane]);
     }
-    blocks->count++;
-    blocks->longest = GT_MAX(blocks->longest, block->steps);
+    sequences->count++;
+    sequences->longest = GT_MAX(sequences->longest, batch->steps);
     return taken;
 }
 
-static void fill(gt_sequences *blocks, const piece *own, const gt_visits *visits,
-                 gt_scaling scaling, gt_carry *carry) {
-    const int inputs = scaling.schema->input_count;
-    gt_row *rows = &blocks->blocks[own->block].rows[(size_t)own->step * (size_t)blocks->width];
-    for (int step = 0; step < own->count; step++, rows += blocks->width) {
-        const double *cells = visits->visits[own->first + step].cells;
-        double x[GT_MAX_OBSERVATIONS];
-        gt_carry_step(carry, scaling.schema, cells, x);
-        for (int i = 0; i < inputs; i++) {
-            rows[i].at[own->lane] =
-                (float)gt_clamp((x[i] - scaling.mean[i]) / scaling.scale[i], -FARTHEST, FARTHEST);
+/* Reads a piece's steps into its lane.
+ * inputs: [input_count] and targets: [target_count] are scratch memory. */
+static void copy_piece(gt_sequences *sequences, const gt_episode_source *source,
+                       const episode_piece *piece, float *inputs, float *targets) {
+    const gt_sequence_batch *batch = &sequences->blocks[piece->batch];
+    const int lane = piece->lane;
+    for (int step = 0; step < piece->length; step++) {
+        gt_row *rows = &batch->rows[(size_t)(piece->offset + step) * (size_t)sequences->width];
+        gt_row *extras = &rows[source->input_count];
+        memset(targets, 0, (size_t)source->target_count * sizeof *targets);
+        const bool has_targets = source->read_step(source->context, piece->episode,
+                                                   piece->first_step + step, inputs, targets);
+        for (int i = 0; i < source->input_count; i++) {
+            rows[i].at[lane] = inputs[i];
         }
-        gt_row *extra = &rows[inputs];
-        extra[GT_STEP_PRESENT].at[own->lane] = 1;
-        extra[GT_STEP_CONTINUES].at[own->lane] = step > 0 ? 1 : 0;
-        if (isnan(cells[0])) {
-            continue;
-        }
-        blocks->scored++;
-        extra[GT_STEP_SCORED].at[own->lane] = 1;
-        if (visits->spaces.continuous) {
-            extra[GT_STEP_TARGETS].at[own->lane] =
-                (float)((cells[0] - scaling.mean[inputs]) / scaling.scale[inputs]);
-        } else {
-            extra[GT_STEP_TARGETS + (int)cells[0]].at[own->lane] = 1;
+        extras[GT_STEP_PRESENT].at[lane] = 1;
+        extras[GT_STEP_CONTINUES].at[lane] = step > 0 ? 1 : 0;
+        if (has_targets) {
+            sequences->scored++;
+            extras[GT_STEP_SCORED].at[lane] = 1;
+            for (int i = 0; i < source->target_count; i++) {
+                extras[GT_STEP_TARGETS + i].at[lane] = targets[i];
+            }
         }
     }
 }
 
-static gt_status pack(gt_sequences *blocks, const gt_visits *visits, gt_patients patients,
-                      gt_scaling scaling, int size, gt_arena *arena, gt_arena *scratch,
-                      gt_error *error) {
-    const int most = patients.count + gt_patients_visits(visits, patients) / GT_LONGEST_PIECE;
-    piece *pieces = GT_NEW(scratch, piece, most);
-    piece **order = GT_NEW(scratch, piece *, most);
-    blocks->blocks = GT_NEW(arena, gt_sequence_batch, most / size + 1);
+static gt_status pack(gt_sequences *sequences, const gt_episode_source *source, int batch_size,
+                      gt_arena *arena, gt_arena *scratch, gt_error *error) {
+    const int piece_count = count_pieces(source);
+    episode_piece *pieces = GT_NEW(scratch, episode_piece, piece_count);
+    episode_piece **waiting = GT_NEW(scratch, episode_piece *, piece_count);
+    float *inputs = GT_NEW(scratch, float, source->input_count);
+    float *targets = GT_NEW(scratch, float, source->target_count);
+    sequences->blocks = GT_NEW(arena, gt_sequence_batch, piece_count / batch_size + 1);
     GT_TRY(gt_arena_check(scratch, error));
     GT_TRY(gt_arena_check(arena, error));
-    int count = 0;
-    for (const int32_t *patient = patients.at; patient < patients.at + patients.count; patient++) {
-        const int visit_count = gt_visit_count(visits, *patient);
-        for (int done = 0; done < visit_count; done += GT_LONGEST_PIECE, count++) {
-            pieces[count] = (piece){visits->starts[*patient] + done,
-                                    GT_MIN(GT_LONGEST_PIECE, visit_count - done), done == 0};
-            order[count] = &pieces[count];
-        }
+
+    /* The layout sorts pointers, since the pieces must be read in their first order. */
+    cut_into_pieces(source, pieces);
+    for (int i = 0; i < piece_count; i++) {
+        waiting[i] = &pieces[i];
     }
-    for (int done = 0; done < count;) {
-        gt_sequence_batch *block = &blocks->blocks[blocks->count];
-        done += lay_out(&order[done], count - done, size, blocks);
-        block->rows = GT_NEW(arena, gt_row, (size_t)block->steps * (size_t)blocks->width);
+    int placed = 0;
+    while (placed < piece_count) {
+        gt_sequence_batch *batch = &sequences->blocks[sequences->count];
+        placed += lay_out_batch(sequences, &waiting[placed], piece_count - placed, batch_size);
+        batch->rows = GT_NEW(arena, gt_row, (size_t)batch->steps * (size_t)sequences->width);
     }
     GT_TRY(gt_arena_check(arena, error));
-    gt_carry carry;
-    for (const piece *next = pieces; next < pieces + count; next++) {
-        if (next->starts) {
-            gt_carry_reset(&carry, scaling.schema);
-        }
-        fill(blocks, next, visits, scaling, &carry);
+
+    for (int i = 0; i < piece_count; i++) {
+        copy_piece(sequences, source, &pieces[i], inputs, targets);
     }
     return GT_OK;
 }
 
-gt_status gt_sequences_pack(gt_sequences *blocks, const gt_visits *visits, gt_patients patients,
-                            gt_scaling scaling, int size, gt_arena *arena, gt_error *error) {
+gt_status gt_sequences_from_episodes(gt_sequences *sequences, const gt_episode_source *source,
+                                     int batch_size, gt_arena *arena, gt_error *error) {
     gt_arena scratch = {0};
-    *blocks =
-        (gt_sequences){scaling.schema->input_count + GT_STEP_TARGETS + visits->spaces.action_count};
-    gt_status status = pack(blocks, visits, patients, scaling, size, arena, &scratch, error);
+    *sequences = (gt_sequences){
+        .width = source->input_count + GT_STEP_TARGETS + source->target_count,
+    };
+    const gt_status status = pack(sequences, source, batch_size, arena, &scratch, error);
     gt_arena_free(&scratch);
     return status;
 }

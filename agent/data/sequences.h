@@ -1,41 +1,58 @@
-/* Patients in the SIMD lanes. A lane holds whole patients one after another, so few lanes idle. */
+/* Packing episodes into the SIMD lanes, for training through time. A lane holds whole episodes one
+ * after another, so that few lanes idle although the episodes differ in length. */
 #ifndef GT_DATA_SEQUENCES_H
 #define GT_DATA_SEQUENCES_H
 
-#include "base/random.h"
+#include "base/arena.h"
 #include "base/tile.h"
-#include "clinical/visits.h"
 
-/* A longer trajectory is learnt from in pieces of this many visits, each from an empty history. */
+#include <stdint.h>
+
+/* A longer episode is cut into pieces of this many steps, each of which starts with empty memory.
+ * This bounds what backpropagation through time has to store. */
 enum { GT_LONGEST_PIECE = 4096 };
 
 /* The rows of a step that follow its inputs. All are 0 in an idle lane. */
 enum {
-    GT_STEP_PRESENT,
-    GT_STEP_CONTINUES, /* 1 if the step before is the same patient's */
-    GT_STEP_SCORED,    /* 1 if the action is known */
-    GT_STEP_TARGETS    /* [outputs]: 1 for the action taken, or its amount, scaled */
+    GT_STEP_PRESENT,   /* 1 if the lane holds a step */
+    GT_STEP_CONTINUES, /* 1 if it takes over the memory of the lane's step before */
+    GT_STEP_SCORED,    /* 1 if it has targets, and so counts in the loss */
+    GT_STEP_TARGETS    /* the first of the targets, such as a one-hot or a continuous action */
 };
 
+/* A minibatch: GT_TILE lanes of episodes, which advance together. */
 typedef struct {
-    int steps;
+    int steps;    /* in the fullest lane */
     gt_row *rows; /* [steps][width] */
 } gt_sequence_batch;
 
+/* A set of episodes, packed into batches. */
 typedef struct {
-    int width, count, longest;
-    int scored; /* visits */
-    gt_sequence_batch *blocks;
+    int width;                 /* rows per step: inputs + GT_STEP_TARGETS + targets */
+    int count;                 /* of batches */
+    int longest;               /* the steps of the longest batch */
+    int scored;                /* the steps that have targets, over all lanes and batches */
+    gt_sequence_batch *blocks; /* [count] */
 } gt_sequences;
 
-/* Inputs and amounts become (value - mean) / scale. mean, scale: [input_count + 1] */
+/* The episodes to pack, wherever they are stored. */
 typedef struct {
-    const gt_schema *schema;
-    const float *mean, *scale;
-} gt_scaling;
+    int count;
+    const int32_t *order; /* [count] numbers of the episodes, or NULL for 0 to count - 1 */
+    const int *lengths;   /* in steps, indexed by an episode's number */
+    int input_count;
+    int target_count;
+    /* Writes a step's inputs. If the step has targets, it writes them too and returns true. They
+     * are zeros beforehand. Each episode is read once, from its first step to its last, before the
+     * next one, so the context may keep running values.
+     * inputs: [input_count]   targets: [target_count] */
+    bool (*read_step)(void *context, int episode, int step, float *inputs, float *targets);
+    void *context;
+} gt_episode_source;
 
-/* Packs patients in their order, about `size` of them to a block. */
-gt_status gt_sequences_pack(gt_sequences *blocks, const gt_visits *visits, gt_patients patients,
-                            gt_scaling scaling, int size, gt_arena *arena, gt_error *error);
+/* Packs the episodes in their order, `batch_size` to a batch. A batch of at least GT_TILE episodes
+ * also takes those that follow, for as long as they fit into its idle lanes. */
+gt_status gt_sequences_from_episodes(gt_sequences *sequences, const gt_episode_source *source,
+                                     int batch_size, gt_arena *arena, gt_error *error);
 
 #endif

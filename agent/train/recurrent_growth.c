@@ -4,178 +4,231 @@
 #include "policy/spec.h"
 
 #include <math.h>
-#include <string.h>
 
-/* A split gets this share of a whole descent's updates. */
-enum { SPLIT_SHARE = 4 };
+/* A trial split is trained for the usual number of updates divided by this. */
+enum { SPLIT_UPDATES_DIVISOR = 4 };
+enum { MAX_LEAVES = GT_MAX_RECURRENT_GATES + 1, MAX_NODES = GT_MAX_RECURRENT_GATES + MAX_LEAVES };
 
+/* Below, `tree_index` is GT_ACTION_TREE or GT_HISTORY_TREE. */
 typedef struct {
-    gt_sequence_trainer *descender;
-    gt_policy *policy;
+    gt_sequence_trainer *trainer;
+    gt_policy *policy; /* replaced by each split that is kept, and by each pruning */
     gt_arena *arena;
-    const char *prefix;
-    gt_text *log;
-    double traffic[2 * GT_MAX_RECURRENT_GATES + 1]; /* each node's share of validation visits */
-} grower;
+    gt_growth_log log;
+    double traffic[MAX_NODES]; /* each node's share of the validation steps, in one tree */
+} tree_grower;
 
-static void record(const grower *own, const char *stage) {
-    gt_text_add(own->log, "%s%s,%d,%lld", own->prefix, stage, gt_policy_conditions(own->policy),
-                (long long)own->descender->updates);
-    gt_text_add_cells(own->log, &own->descender->score, 1);
+static const gt_topology *topology_of(const tree_grower *grower, int tree_index) {
+    return &gt_as_recurrent(grower->policy)->trees[tree_index].topology;
 }
 
-static gt_status count_traffic(grower *own, int index, gt_error *error) {
-    const gt_sequences *blocks = &own->descender->data->validation;
-    gt_arena arena = {0};
-    gt_unroller sequence;
-    const gt_status status = gt_unroller_init(&sequence, own->policy, own->descender->data->kernel,
-                                              blocks->width, blocks->longest, &arena, error);
+static void log_stage(const tree_grower *grower, const char *stage) {
+    gt_text_add(grower->log.rows, "%s%s,%d,%lld", grower->log.prefix, stage,
+                gt_policy_conditions(grower->policy), (long long)grower->trainer->updates);
+    gt_text_add_cells(grower->log.rows, &grower->trainer->validation_error, 1);
+}
+
+static gt_status train_all_parameters(tree_grower *grower, const char *stage, gt_error *error) {
+    gt_sequence_trainer *trainer = grower->trainer;
+    GT_TRY(
+        gt_sequence_trainer_fit(trainer, grower->policy, trainer->settings->updates, NULL, error));
+    log_stage(grower, stage);
+    return GT_OK;
+}
+
+/* Sets grower->traffic. */
+static gt_status measure_traffic(tree_grower *grower, int tree_index, gt_error *error) {
+    const gt_sequences *validation = &grower->trainer->dataset->validation;
+    gt_arena scratch = {0};
+    gt_unroller unroller;
+    const gt_status status =
+        gt_unroller_init(&unroller, grower->policy, grower->trainer->kernel, validation->width,
+                         validation->longest, &scratch, error);
     if (status == GT_OK) {
-        gt_recurrent_prepare(&sequence.work);
-        for (const gt_sequence_batch *block = blocks->blocks;
-             block < blocks->blocks + blocks->count; block++) {
-            for (int step = 0; step < block->steps; step++) {
-                gt_unroller_step(&sequence, block, step);
-                gt_recurrent_count_traffic(&sequence.work);
+        grower->policy->kind->prepare(&unroller.work);
+        for (int i = 0; i < validation->count; i++) {
+            const gt_sequence_batch *batch = &validation->blocks[i];
+            for (int step = 0; step < batch->steps; step++) {
+                gt_unroller_step(&unroller, batch, step);
+                grower->policy->kind->count_traffic(&unroller.work);
             }
         }
-        const double *counts = gt_recurrent_traffic(&sequence.work, index);
-        for (int node = 0; node < ((gt_recurrent *)own->policy)->trees[index].topology.nodes;
-             node++) {
-            own->traffic[node] = counts[node] / counts[0];
+        /* The root, node 0, sees every step. */
+        const double *counts = gt_recurrent_traffic(&unroller.work, tree_index);
+        for (int node = 0; node < topology_of(grower, tree_index)->nodes; node++) {
+            grower->traffic[node] = counts[node] / counts[0];
         }
     }
-    gt_arena_free(&arena);
+    gt_arena_free(&scratch);
     return status;
 }
 
-/* Sets the new gate and shakes its two leaves apart, and marks all three as free to move. */
-static void unsettle(gt_recurrent *tree, int index, gt_random *random, bool *thawed) {
-    const gt_topology *shape = &tree->trees[index].topology;
-    const int gate = shape->gates - 1;
-    const float *expected =
-        tree->tables[GT_LEAF_EXPECTED].raw; /* validation would not mend noise in it */
-    const int nodes[] = {gate, shape->children[gate].first, shape->children[gate].second};
-    gt_recurrent_randomize_gate(tree, index, gate, random);
-    for (int i = 0; i < GT_COUNT(nodes); i++) {
-        const float spread = i == 0 ? 0 : 1 / sqrtf((float)shape->depth[nodes[i]]);
-        gt_run_of_floats runs[GT_NODE_RUNS];
-        const int count = gt_recurrent_node(tree, index, nodes[i], runs);
-        for (const gt_run_of_floats *run = runs; run < runs + count; run++) {
-            for (float *at = run->at; at < run->at + run->count; at++) {
-                const ptrdiff_t place = at - tree->policy.parameters;
-                const bool kept = tree->policy.is_weight[place] ||
-                                  (at >= expected && at < tree->tables[GT_LEAF_HISTORY].raw);
-                *at += kept ? 0 : spread * gt_random_normal(random);
-                thawed[place] = true;
+/* Weights take no noise. Nor do the expected observations: they do not count in the validation
+ * error, so early stopping would not wait for the noise in them to be trained away. */
+static bool takes_noise(const gt_recurrent *tree, const float *parameter) {
+    const bool is_expected_observation = parameter >= tree->tables[GT_LEAF_EXPECTED].raw &&
+                                         parameter < tree->tables[GT_LEAF_HISTORY].raw;
+    return !tree->policy.is_weight[parameter - tree->policy.parameters] && !is_expected_observation;
+}
+
+/* Adds Gaussian noise to a node's parameters, and marks all of them as trainable. */
+static void perturb_node(gt_recurrent *tree, int tree_index, int node, float std, gt_random *random,
+                         bool *trainable) {
+    gt_run_of_floats runs[GT_NODE_RUNS];
+    const int run_count = gt_recurrent_node(tree, tree_index, node, runs);
+    for (int run = 0; run < run_count; run++) {
+        for (int i = 0; i < runs[run].count; i++) {
+            float *parameter = &runs[run].at[i];
+            float noise = 0;
+            if (takes_noise(tree, parameter)) {
+                noise = std * gt_random_normal(random);
             }
+            *parameter += noise;
+            trainable[parameter - tree->policy.parameters] = true;
         }
     }
 }
 
-static gt_status try_split(grower *own, int index, int leaf, bool *kept, gt_error *error) {
-    gt_sequence_trainer *descender = own->descender;
-    const double before = descender->score;
+/* Draws the newest gate at random. Its two leaves are copies of one, so noise must set them apart.
+ * All three nodes become trainable. */
+static void initialize_split(gt_recurrent *tree, int tree_index, gt_random *random,
+                             bool *trainable) {
+    const gt_topology *topology = &tree->trees[tree_index].topology;
+    const int gate = topology->gates - 1;
+    const gt_children leaves = topology->children[gate];
+    const float leaf_std = 1 / sqrtf((float)topology->depth[leaves.first]);
+    gt_recurrent_randomize_gate(tree, tree_index, gate, random);
+    perturb_node(tree, tree_index, gate, 0, random, trainable);
+    perturb_node(tree, tree_index, leaves.first, leaf_std, random, trainable);
+    perturb_node(tree, tree_index, leaves.second, leaf_std, random, trainable);
+}
+
+/* Splits a leaf in a copy of the policy, trains that briefly, and keeps it if it validates better.
+ */
+static gt_status try_split(tree_grower *grower, int tree_index, int leaf, bool *kept,
+                           gt_error *error) {
+    gt_sequence_trainer *trainer = grower->trainer;
+    const gt_fit_settings *settings = trainer->settings;
+    const double error_before = trainer->validation_error;
     gt_recurrent *grown = NULL;
-    GT_TRY(gt_recurrent_split((gt_recurrent *)own->policy, index, leaf, own->arena, &grown, error));
-    bool *thawed = GT_NEW(own->arena, bool, grown->policy.parameter_count);
-    GT_TRY(gt_arena_check(own->arena, error));
-    unsettle(grown, index, &descender->random, thawed);
-    GT_TRY(gt_sequence_trainer_fit(
-        descender, &grown->policy, descender->settings->fit.updates / SPLIT_SHARE,
-        descender->settings->fit.growth == GT_GROWTH_LOCAL ? thawed : NULL, error));
-    *kept = descender->score < before;
+    GT_TRY(gt_recurrent_split(gt_as_recurrent(grower->policy), tree_index, leaf, grower->arena,
+                              &grown, error));
+    bool *is_new = GT_NEW(grower->arena, bool, grown->policy.parameter_count);
+    GT_TRY(gt_arena_check(grower->arena, error));
+    initialize_split(grown, tree_index, &trainer->random, is_new);
+
+    const bool *trainable = settings->growth == GT_GROWTH_LOCAL ? is_new : NULL;
+    GT_TRY(gt_sequence_trainer_fit(trainer, &grown->policy,
+                                   settings->updates / SPLIT_UPDATES_DIVISOR, trainable, error));
+    *kept = trainer->validation_error < error_before;
     if (*kept) {
-        own->policy = &grown->policy;
-        record(own, "split");
+        grower->policy = &grown->policy;
+        log_stage(grower, "split");
     } else {
-        descender->score = before;
+        trainer->validation_error = error_before;
     }
     return GT_OK;
 }
 
-/* The busiest leaf goes first. */
-static gt_status grow(grower *own, int index, gt_error *error) {
-    const gt_settings *settings = own->descender->settings;
-    bool settled[GT_MAX_RECURRENT_GATES + 1] = {false};
-    for (int tries = 0; tries < settings->fit.splits; tries++) {
-        const gt_topology *shape = &((gt_recurrent *)own->policy)->trees[index].topology;
-        const double *traffic = &own->traffic[shape->gates];
-        GT_TRY(count_traffic(own, index, error));
-        int best = -1;
-        for (int leaf = 0; leaf < shape->leaves; leaf++) {
-            const bool open =
-                !settled[leaf] && shape->depth[shape->gates + leaf] < settings->fit.max_depth;
-            best = open && (best < 0 || traffic[leaf] > traffic[best]) ? leaf : best;
+/* The leaf with the most traffic among those that may be split, or -1.
+ * rejected: [leaves], whether splitting it has been tried in vain */
+static int busiest_splittable_leaf(const tree_grower *grower, const gt_topology *topology,
+                                   const bool *rejected) {
+    const double *leaf_traffic = &grower->traffic[topology->gates];
+    int busiest = -1;
+    for (int leaf = 0; leaf < topology->leaves; leaf++) {
+        const int depth = topology->depth[topology->gates + leaf];
+        if (rejected[leaf] || depth >= grower->trainer->settings->max_depth) {
+            continue;
         }
-        if (best < 0 || shape->gates == GT_MAX_RECURRENT_GATES) {
+        if (busiest < 0 || leaf_traffic[leaf] > leaf_traffic[busiest]) {
+            busiest = leaf;
+        }
+    }
+    return busiest;
+}
+
+static gt_status grow_tree(tree_grower *grower, int tree_index, gt_error *error) {
+    bool rejected[MAX_LEAVES] = {false};
+    for (int attempt = 0; attempt < grower->trainer->settings->splits; attempt++) {
+        const gt_topology *topology = topology_of(grower, tree_index);
+        GT_TRY(measure_traffic(grower, tree_index, error));
+        const int leaf = busiest_splittable_leaf(grower, topology, rejected);
+        if (leaf < 0 || topology->gates == GT_MAX_RECURRENT_GATES) {
             break;
         }
         bool kept = false;
-        GT_TRY(try_split(own, index, best, &kept, error));
-        settled[best] = !kept;
+        GT_TRY(try_split(grower, tree_index, leaf, &kept, error));
+        rejected[leaf] = !kept;
     }
     return GT_OK;
 }
 
-/* Drops the rarest branch while it is too rare. */
-static gt_status prune(grower *own, int index, gt_error *error) {
-    for (;;) {
-        gt_recurrent *tree = (gt_recurrent *)own->policy;
-        const gt_topology *shape = &tree->trees[index].topology;
-        GT_TRY(count_traffic(own, index, error));
-        double least = own->descender->settings->fit.prune;
-        int parent = -1;
-        int kept = 0;
-        for (int gate = 0; gate < shape->gates; gate++) {
-            const int pair[] = {shape->children[gate].first, shape->children[gate].second};
-            const int rarer = own->traffic[pair[1]] < own->traffic[pair[0]];
-            if (own->traffic[pair[rarer]] < least) {
-                least = own->traffic[pair[rarer]];
-                parent = gate;
-                kept = pair[!rarer];
-            }
+/* Finds the branch with the least traffic, if that is below the threshold for pruning. Returns its
+ * gate, or -1, and sets `sibling` to the gate's other child. */
+static int find_rarest_branch(const tree_grower *grower, const gt_topology *topology,
+                              int *sibling) {
+    const double *traffic = grower->traffic;
+    double min_traffic = grower->trainer->settings->prune;
+    int rarest_gate = -1;
+    for (int gate = 0; gate < topology->gates; gate++) {
+        const gt_children children = topology->children[gate];
+        const bool second_is_rarer = traffic[children.second] < traffic[children.first];
+        const int rarer = second_is_rarer ? children.second : children.first;
+        if (traffic[rarer] < min_traffic) {
+            min_traffic = traffic[rarer];
+            rarest_gate = gate;
+            *sibling = second_is_rarer ? children.first : children.second;
         }
-        if (parent < 0) {
+    }
+    return rarest_gate;
+}
+
+/* Drops one branch at a time, since each one's traffic then goes to the others. */
+static gt_status prune_tree(tree_grower *grower, int tree_index, gt_error *error) {
+    for (;;) {
+        GT_TRY(measure_traffic(grower, tree_index, error));
+        int sibling = 0;
+        const int gate = find_rarest_branch(grower, topology_of(grower, tree_index), &sibling);
+        if (gate < 0) {
             return GT_OK;
         }
-        GT_TRY(gt_recurrent_prune(tree, index, parent, kept, own->arena, &tree, error));
-        own->policy = &tree->policy;
+        gt_recurrent *pruned = NULL;
+        GT_TRY(gt_recurrent_prune(gt_as_recurrent(grower->policy), tree_index, gate, sibling,
+                                  grower->arena, &pruned, error));
+        grower->policy = &pruned->policy;
     }
 }
 
-static gt_status settle(grower *own, const char *stage, gt_error *error) {
-    GT_TRY(gt_sequence_trainer_fit(own->descender, own->policy,
-                                   own->descender->settings->fit.updates, NULL, error));
-    record(own, stage);
+static gt_status train_grow_and_prune(tree_grower *grower, bool grows_history_tree,
+                                      gt_error *error) {
+    GT_TRY(train_all_parameters(grower, "start", error));
+    const gt_recurrent *tree = gt_as_recurrent(grower->policy);
+    if (!tree || grower->trainer->settings->growth == GT_GROWTH_OFF) {
+        return GT_OK;
+    }
+
+    /* The history tree grows first, since the action tree reads the history. */
+    const int tree_count = grows_history_tree ? tree->layout.tree_count : 1;
+    for (int tree_index = tree_count - 1; tree_index >= 0; tree_index--) {
+        GT_TRY(grow_tree(grower, tree_index, error));
+    }
+    GT_TRY(train_all_parameters(grower, "grown", error));
+
+    const gt_policy *unpruned = grower->policy;
+    for (int tree_index = 0; tree_index < tree_count; tree_index++) {
+        GT_TRY(prune_tree(grower, tree_index, error));
+    }
+    if (grower->policy != unpruned) {
+        GT_TRY(train_all_parameters(grower, "pruned", error));
+    }
     return GT_OK;
 }
 
-static gt_status learn(grower *own, gt_error *error) {
-    GT_TRY(settle(own, "start", error));
-    if (own->policy->kind != &gt_recurrent_class ||
-        own->descender->settings->fit.growth == GT_GROWTH_OFF) {
-        return GT_OK;
-    }
-    /* An RNN is a history tree of one leaf, and stays so. */
-    const int trees = own->descender->settings->policy.history == GT_HISTORY_RNN_DT
-                          ? 1
-                          : ((gt_recurrent *)own->policy)->layout.tree_count;
-    for (int index = trees - 1; index >= 0; index--) {
-        GT_TRY(grow(own, index, error));
-    }
-    GT_TRY(settle(own, "grown", error));
-    const gt_policy *whole = own->policy;
-    for (int index = 0; index < trees; index++) {
-        GT_TRY(prune(own, index, error));
-    }
-    return own->policy == whole ? GT_OK : settle(own, "pruned", error);
-}
-
-gt_status gt_fit_and_grow(gt_sequence_trainer *descender, gt_policy **policy, gt_arena *arena,
-                          const char *prefix, gt_text *log, gt_error *error) {
-    grower own = {descender, *policy, arena, prefix, log};
-    const gt_status status = learn(&own, error);
-    *policy = own.policy;
+gt_status gt_fit_and_grow(gt_sequence_trainer *trainer, gt_policy **policy, bool grows_history_tree,
+                          gt_growth_log log, gt_arena *arena, gt_error *error) {
+    tree_grower grower = {.trainer = trainer, .policy = *policy, .arena = arena, .log = log};
+    const gt_status status = train_grow_and_prune(&grower, grows_history_tree, error);
+    *policy = grower.policy;
     return status;
 }

@@ -1,15 +1,22 @@
-/* One start of a fit: descent, and for a tree, growth and pruning (the paper's algorithm 1). */
+/* Training a policy on sequences and, if it is a recurrent tree, growing and pruning it too. This
+ * is algorithm 1 of Pace, Chan and van der Schaar 2022. */
 #ifndef GT_TRAIN_RECURRENT_GROWTH_H
 #define GT_TRAIN_RECURRENT_GROWTH_H
 
 #include "train/sequence_trainer.h"
 
-/* The header of what gt_fit_and_grow() adds to its log. */
-#define GT_GROWTH_COLUMNS "fold,start,stage,gates,updates,validation\n"
+/* The header of the columns that gt_fit_and_grow() writes to its log. */
+#define GT_GROWTH_COLUMNS "stage,gates,updates,validation\n"
 
-/* Sets `*policy` to the result, which lives in `arena`. Each row of the log begins with `prefix`.
- */
-gt_status gt_fit_and_grow(gt_sequence_trainer *descender, gt_policy **policy, gt_arena *arena,
-                          const char *prefix, gt_text *log, gt_error *error);
+/* A CSV table that gains a row at each stage. */
+typedef struct {
+    gt_text *rows;
+    const char *prefix; /* the caller's own first cells of each row, with a comma after each */
+} gt_growth_log;
+
+/* Sets `*policy` to the result. If its shape has changed, that is a new policy in `arena`. A
+ * separate history tree keeps its shape unless `grows_history_tree` is true. */
+gt_status gt_fit_and_grow(gt_sequence_trainer *trainer, gt_policy **policy, bool grows_history_tree,
+                          gt_growth_log log, gt_arena *arena, gt_error *error);
 
 #endif

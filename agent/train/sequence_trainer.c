@@ -2,154 +2,208 @@
 
 #include "base/floats.h"
 #include "data/metrics.h"
-#include "policy/recurrent/recurrent.h"
 #include "train/adam.h"
 
 #include <string.h>
 
-/* Updates between validations: an epoch, within these bounds. */
-enum { FEWEST_BETWEEN = 10, MOST_BETWEEN = 100 };
-static const double MOST_NORM = 1;
+/* Validation follows every epoch, but the updates in between stay within these bounds. */
+enum { MIN_VALIDATION_INTERVAL = 10, MAX_VALIDATION_INTERVAL = 100 };
+static const double MAX_GRAD_NORM = 1;
 
+/* What one call of gt_sequence_trainer_fit() works with. */
 typedef struct {
-    gt_sequence_trainer *descender;
+    gt_sequence_trainer *trainer;
     gt_policy *policy;
+    const bool *trainable;
     gt_arena arena;
-    gt_unroller sequence;
+    gt_unroller unroller;
     gt_adam adam;
-    gt_predictions predictions; /* when choosing by AUROC */
-    float *best, *average, *held;
-    int32_t *order; /* of the training blocks */
-} descent;
+    int32_t *batch_order; /* [training.count], shuffled for each epoch */
+    bool uses_auroc;
+    gt_predictions predictions; /* on the validation set, if it uses the AUROC */
 
-static void keep_predictions(const gt_workspace *work, gt_predictions *predictions) {
-    const gt_row *extras = gt_step_extras(work);
+    /* Each is [parameter_count]. */
+    float *average; /* the exponential moving average of the parameters */
+    float *best;    /* the average that has done best on validation */
+    float *backup;  /* the optimiser's parameters, while the policy holds the average */
+} training_run;
+
+static void copy_parameters(const gt_policy *policy, float *to, const float *from) {
+    memcpy(to, from, (size_t)policy->parameter_count * sizeof(float));
+}
+
+static gt_status open_run(training_run *run, gt_error *error) {
+    const gt_sequence_trainer *trainer = run->trainer;
+    const gt_sequence_dataset *dataset = trainer->dataset;
+    gt_policy *policy = run->policy;
+    gt_arena *arena = &run->arena;
+    run->best = GT_NEW(arena, float, policy->parameter_count);
+    run->average = GT_NEW(arena, float, policy->parameter_count);
+    run->backup = GT_NEW(arena, float, policy->parameter_count);
+    run->batch_order = GT_NEW(arena, int32_t, dataset->training.count);
+    const int longest = GT_MAX(dataset->training.longest, dataset->validation.longest);
+    GT_TRY(gt_unroller_init(&run->unroller, policy, trainer->kernel, dataset->training.width,
+                            longest, arena, error));
+    GT_TRY(gt_adam_init(&run->adam, policy, arena, error));
+    copy_parameters(policy, run->average, policy->parameters);
+    copy_parameters(policy, run->best, policy->parameters);
+    run->uses_auroc = trainer->settings->choose_by == GT_CHOOSE_AUROC && !dataset->continuous;
+    if (run->uses_auroc) {
+        GT_TRY(gt_predictions_init(&run->predictions, dataset->validation.scored, policy->outputs,
+                                   arena, error));
+    }
+    return GT_OK;
+}
+
+/* Adds each lane's action probabilities. A lane without a target has the action NaN, which
+ * gt_predictions_add() leaves out. */
+static void record_predictions(const gt_workspace *work, gt_predictions *predictions) {
+    const gt_row *targets = &gt_step_extras(work)[GT_STEP_TARGETS];
     for (int lane = 0; lane < GT_TILE; lane++) {
-        double p[GT_MAX_NAMED_ACTIONS];
+        double probabilities[GT_MAX_ACTIONS];
         double action = NAN;
         for (int k = 0; k < predictions->outputs; k++) {
-            p[k] = work->output[k].at[lane];
-            action = extras[GT_STEP_TARGETS + k].at[lane] > 0 ? k : action;
+            probabilities[k] = work->output[k].at[lane];
+            if (targets[k].at[lane] > 0) {
+                action = k;
+            }
         }
-        gt_predictions_add(predictions, 0, action, p);
+        gt_predictions_add(predictions, 0, action, probabilities);
     }
 }
 
-static double validate(descent *own) {
-    const gt_fit_data *data = own->descender->data;
-    const gt_sequences *blocks = &data->validation;
-    gt_workspace *work = &own->sequence.work;
-    gt_sequence_loss_terms terms = {1.0F / (float)blocks->scored, data->continuous};
+/* The validation error of the policy's present parameters. No penalty counts in it. */
+static double measure_validation_error(training_run *run) {
+    const gt_sequence_dataset *dataset = run->trainer->dataset;
+    const gt_sequences *validation = &dataset->validation;
+    gt_workspace *work = &run->unroller.work;
+    gt_sequence_loss_terms terms = {
+        .share = 1.0F / (float)validation->scored,
+        .continuous = dataset->continuous,
+    };
     const unsigned denormals = gt_denormals_flush();
     double loss = 0;
-    own->predictions.count = 0;
-    own->policy->kind->prepare(work);
-    for (const gt_sequence_batch *block = blocks->blocks; block < blocks->blocks + blocks->count;
-         block++) {
-        for (int step = 0; step < block->steps; step++) {
-            gt_unroller_step(&own->sequence, block, step);
+    run->predictions.count = 0;
+    run->policy->kind->prepare(work);
+    for (int i = 0; i < validation->count; i++) {
+        const gt_sequence_batch *batch = &validation->blocks[i];
+        for (int step = 0; step < batch->steps; step++) {
+            gt_unroller_step(&run->unroller, batch, step);
             loss += gt_action_loss(&terms, work);
-            if (own->predictions.outputs > 0) {
-                keep_predictions(work, &own->predictions);
+            if (run->uses_auroc) {
+                record_predictions(work, &run->predictions);
             }
         }
     }
     gt_denormals_restore(denormals);
-    if (own->predictions.outputs == 0) {
+    if (!run->uses_auroc) {
         return loss;
     }
     double metrics[GT_METRICS];
-    gt_predictions_rank(&own->predictions);
-    gt_metrics_measure(&own->predictions, NULL, metrics);
+    gt_predictions_rank(&run->predictions);
+    gt_metrics_measure(&run->predictions, NULL, metrics);
+    /* A validation set with one action only has no AUROC. */
     return isnan(metrics[GT_AUROC]) ? loss : 1 - metrics[GT_AUROC];
 }
 
-/* What is judged is a running average of the parameters, which is free of the last steps' noise. */
-static bool improves(descent *own) {
-    const size_t bytes = (size_t)own->policy->parameter_count * sizeof(float);
-    memcpy(own->held, own->policy->parameters, bytes);
-    memcpy(own->policy->parameters, own->average, bytes);
-    const double score = validate(own);
-    memcpy(own->policy->parameters, own->held, bytes);
-    if (!(score < own->descender->score)) {
-        return false;
+/* Validates the averaged parameters, which are free of the last updates' noise. If they are the
+ * best so far, it keeps them and returns true. */
+static bool keep_average_if_best(training_run *run) {
+    gt_policy *policy = run->policy;
+    copy_parameters(policy, run->backup, policy->parameters);
+    copy_parameters(policy, policy->parameters, run->average);
+    const double validation_error = measure_validation_error(run);
+    copy_parameters(policy, policy->parameters, run->backup);
+    if (validation_error < run->trainer->validation_error) {
+        run->trainer->validation_error = validation_error;
+        copy_parameters(policy, run->best, run->average);
+        return true;
     }
-    own->descender->score = score;
-    memcpy(own->best, own->average, bytes);
-    return true;
+    return false;
 }
 
-static void update(descent *own, const gt_sequence_batch *block, const bool *thawed) {
-    const gt_settings *settings = own->descender->settings;
-    const gt_sequences *blocks = &own->descender->data->training;
-    gt_policy *policy = own->policy;
-    gt_sequence_loss_terms terms = {(float)blocks->count / (float)blocks->scored,
-                                    own->descender->data->continuous, settings->fit.action_loss,
-                                    (float)settings->policy.evolution,
-                                    (float)settings->policy.consistency};
-    const gt_objective objective = {policy->kind == &gt_recurrent_class ? gt_recurrent_loss
-                                                                        : gt_action_loss,
-                                    &terms, settings->policy.split_penalty, settings->policy.l1};
-    gt_unroller_gradient(&own->sequence, block, &objective, own->adam.gradient);
-    const float decay = (float)(settings->fit.weight_decay / blocks->scored);
+/* Writes the gradient of one batch's loss, with its penalties, for Adam. */
+static void compute_gradient(training_run *run, const gt_sequence_batch *batch) {
+    const gt_sequence_trainer *trainer = run->trainer;
+    const gt_sequences *training = &trainer->dataset->training;
+    const gt_policy *policy = run->policy;
+    float *gradient = run->adam.gradient;
+
+    /* Every step weighs the same in any batch: one over the mean number of targets in a batch. */
+    gt_sequence_loss_terms terms = {
+        .share = (float)training->count / (float)training->scored,
+        .continuous = trainer->dataset->continuous,
+        .action_loss = trainer->settings->action_loss,
+        .evolution = (float)trainer->penalties.evolution,
+        .consistency = (float)trainer->penalties.consistency,
+    };
+    const gt_objective objective = {
+        .loss = policy->kind->sequence_loss ? policy->kind->sequence_loss : gt_action_loss,
+        .context = &terms,
+        .split_penalty = trainer->penalties.split,
+        .l1 = trainer->penalties.l1,
+    };
+    gt_unroller_gradient(&run->unroller, batch, &objective, gradient);
+
+    /* Weight decay acts as a prior, so it counts for less the more data there is. */
+    const float decay = (float)(trainer->settings->weight_decay / training->scored);
     for (int i = 0; i < policy->parameter_count; i++) {
-        own->adam.gradient[i] += policy->is_weight[i] ? decay * policy->parameters[i] : 0;
-        own->adam.gradient[i] = !thawed || thawed[i] ? own->adam.gradient[i] : 0;
-    }
-    gt_adam_step(&own->adam, settings->fit.learning_rate, MOST_NORM);
-    const float share =
-        (float)(1 - fmin(settings->fit.averaging, 1 - 1 / (double)GT_MAX(1, own->adam.steps)));
-    for (int i = 0; i < policy->parameter_count; i++) {
-        own->average[i] += share * (policy->parameters[i] - own->average[i]);
-    }
-}
-
-static gt_status open_descent(descent *own, gt_error *error) {
-    const gt_fit_data *data = own->descender->data;
-    const int count = own->policy->parameter_count;
-    own->best = GT_NEW(&own->arena, float, count);
-    own->average = GT_NEW(&own->arena, float, count);
-    own->held = GT_NEW(&own->arena, float, count);
-    own->order = GT_NEW(&own->arena, int32_t, data->training.count);
-    GT_TRY(gt_unroller_init(&own->sequence, own->policy, data->kernel, data->training.width,
-                            GT_MAX(data->training.longest, data->validation.longest), &own->arena,
-                            error));
-    GT_TRY(gt_adam_init(&own->adam, own->policy, &own->arena, error));
-    memcpy(own->average, own->policy->parameters, (size_t)count * sizeof(float));
-    memcpy(own->best, own->policy->parameters, (size_t)count * sizeof(float));
-    return own->descender->settings->fit.choose_by == GT_CHOOSE_AUROC && !data->continuous
-               ? gt_predictions_init(&own->predictions, data->validation.scored,
-                                     own->policy->outputs, &own->arena, error)
-               : GT_OK;
-}
-
-static gt_status descend(descent *own, int updates, const bool *thawed, gt_error *error) {
-    gt_sequence_trainer *descender = own->descender;
-    const gt_sequences *blocks = &descender->data->training;
-    const int between = (int)gt_clamp(blocks->count, FEWEST_BETWEEN, MOST_BETWEEN);
-    GT_TRY(open_descent(own, error));
-    descender->score = INFINITY;
-    improves(own);
-    for (int done = 0, best_at = 0; done < updates; descender->updates++) {
-        if (done % blocks->count == 0) {
-            gt_random_permutation(&descender->random, own->order, blocks->count);
-        }
-        update(own, &blocks->blocks[own->order[done % blocks->count]], thawed);
-        GT_TRY(gt_monitor_advance(descender->data->monitor, 1, error));
-        if (++done % between == 0 || done == updates) {
-            best_at = improves(own) ? done : best_at;
-            updates = done - best_at >= descender->settings->fit.patience ? done : updates;
+        gradient[i] += policy->is_weight[i] ? decay * policy->parameters[i] : 0;
+        if (run->trainable && !run->trainable[i]) {
+            gradient[i] = 0;
         }
     }
-    memcpy(own->policy->parameters, own->best,
-           (size_t)own->policy->parameter_count * sizeof(float));
+}
+
+/* The average starts as a plain mean, so that the first parameters do not linger in it. */
+static void update_average(training_run *run) {
+    const gt_policy *policy = run->policy;
+    const double plain_mean_decay = 1 - 1 / (double)GT_MAX(1, run->adam.steps);
+    const float rate = (float)(1 - fmin(run->trainer->settings->averaging, plain_mean_decay));
+    for (int i = 0; i < policy->parameter_count; i++) {
+        run->average[i] += rate * (policy->parameters[i] - run->average[i]);
+    }
+}
+
+static gt_status train(training_run *run, int max_updates, gt_error *error) {
+    gt_sequence_trainer *trainer = run->trainer;
+    const gt_sequences *training = &trainer->dataset->training;
+    const int validation_interval =
+        (int)gt_clamp(training->count, MIN_VALIDATION_INTERVAL, MAX_VALIDATION_INTERVAL);
+    GT_TRY(open_run(run, error));
+    trainer->validation_error = INFINITY;
+    keep_average_if_best(run);
+
+    int best_update = 0;
+    for (int done = 0; done < max_updates; done++) {
+        const int position = done % training->count; /* in the epoch */
+        if (position == 0) {
+            gt_random_permutation(&trainer->random, run->batch_order, training->count);
+        }
+        compute_gradient(run, &training->blocks[run->batch_order[position]]);
+        gt_adam_step(&run->adam, trainer->settings->learning_rate, MAX_GRAD_NORM);
+        update_average(run);
+        GT_TRY(gt_monitor_advance(trainer->monitor, 1, error));
+        trainer->updates++;
+
+        const int update = done + 1;
+        if (update % validation_interval == 0 || update == max_updates) {
+            if (keep_average_if_best(run)) {
+                best_update = update;
+            }
+            if (update - best_update >= trainer->settings->patience) {
+                break;
+            }
+        }
+    }
+    copy_parameters(run->policy, run->policy->parameters, run->best);
     return GT_OK;
 }
 
-gt_status gt_sequence_trainer_fit(gt_sequence_trainer *descender, gt_policy *policy, int updates,
-                                  const bool *thawed, gt_error *error) {
-    descent own = {descender, policy};
-    const gt_status status = descend(&own, updates, thawed, error);
-    gt_arena_free(&own.arena);
+gt_status gt_sequence_trainer_fit(gt_sequence_trainer *trainer, gt_policy *policy, int max_updates,
+                                  const bool *trainable, gt_error *error) {
+    training_run run = {.trainer = trainer, .policy = policy, .trainable = trainable};
+    const gt_status status = train(&run, max_updates, error);
+    gt_arena_free(&run.arena);
     return status;
 }
