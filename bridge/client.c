@@ -108,7 +108,8 @@ static gt_status open_vector(void *context, int slots, void **handle, gt_error *
     /* No field has more numbers for a slot than this, and no number is wider than a double. */
     const size_t max_numbers = (size_t)GT_MAX(description->observation_count, action_width);
     bridge_vector *vector = calloc(1, sizeof *vector + (size_t)shard_count * sizeof(vector_shard));
-    char *packed = calloc((size_t)slots, max_numbers * sizeof(double));
+    const size_t max_row_bytes = max_numbers * sizeof(double);
+    char *packed = calloc((size_t)slots, max_row_bytes);
     if (!vector || !packed) {
         free(vector);
         free(packed);
