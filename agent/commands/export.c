@@ -1,4 +1,3 @@
-/* A model as text: its rules, a program or a picture. */
 #include "commands/export.h"
 
 #include <glasstree/clinical.h>
@@ -7,114 +6,166 @@
 #include "explain/subject.h"
 #include "export/diagram.h"
 #include "export/export.h"
-#include "policy/cascade/to_rules.h"
-#include "policy/network/mlp.h"
-#include "policy/recurrent/recurrent.h"
 #include "policy/rules_file.h"
-#include "policy/rules_policy.h"
+#include "policy/spec.h"
 #include "rules/print.h"
-#include "rules/rules.h"
 
-static gt_status add_rules(const gt_model *model, gt_text *made, gt_error *error) {
+static bool is_soft_model_of_visits(const gt_model *model) {
+    return model->schema && !model->policy->kind->is_hard;
+}
+
+static gt_status refuse_soft_model_of_visits(gt_error *error) {
+    return GT_REFUSE(error, "a soft model of visits has no rules; make some with `glasstree harden "
+                            "--data`, or show one visit's tree with --data and --patient");
+}
+
+static gt_status refuse_language(const gt_model *model, const char *language, gt_error *error) {
+    return GT_REFUSE(error,
+                     "%s policies have no export to %s; make rules with `glasstree harden`, and "
+                     "export those",
+                     gt_policy_family(model->policy), language);
+}
+
+static gt_status add_rules(const gt_model *model, gt_text *text, gt_error *error) {
     const gt_policy_class *kind = model->policy->kind;
-    if (model->schema && kind != &gt_rules_class) {
-        return GT_REFUSE(error,
-                         "a soft model of visits has no rules; make some with `glasstree harden "
-                         "--data`, or show one visit's tree with --data and --patient");
+    if (is_soft_model_of_visits(model)) {
+        return refuse_soft_model_of_visits(error);
     }
-    if (kind == &gt_mlp_class) {
+    if (!kind->to_rules) {
         return GT_REFUSE(error, "a network has no rules; make some with `glasstree harden`");
     }
     gt_arena arena = {0};
-    gt_rules *rules = gt_as_rules(model->policy);
-    gt_status status =
-        kind == &gt_rules_class ? GT_OK : gt_cascade_to_rules(model, &arena, &rules, error);
+    gt_rules *rules = NULL;
+    const gt_status status = kind->to_rules(model, &arena, &rules, error);
     if (status == GT_OK) {
-        gt_rules_print_header(model, made);
-        if (kind != &gt_rules_class && model->mode != GT_MODE_HARD) {
-            gt_text_add(made,
+        gt_rules_print_header(model, text);
+        if (!kind->is_hard && model->mode != GT_MODE_HARD) {
+            gt_text_add(text,
                         "# This is the hard reading of a soft model, which may act otherwise.\n"
                         "# `glasstree harden` makes rules that keep its score.\n");
         }
-        gt_rules_print(rules, &model->spaces, made);
+        gt_rules_print(rules, &model->spaces, text);
     }
     gt_arena_free(&arena);
     return status;
 }
 
 gt_status gt_model_rules(const gt_model *model, char **text, gt_error *error) {
-    gt_text made = {0};
-    return gt_text_hand_over(&made, add_rules(model, &made, error), text, error);
+    gt_text rules = {0};
+    const gt_status status = add_rules(model, &rules, error);
+    return gt_text_hand_over(&rules, status, text, error);
 }
 
-static gt_status add_picture(const gt_model *model, gt_mode mode, const gt_env *env,
-                             const gt_settings *settings, gt_text *made, gt_error *error) {
-    gt_samples states = gt_samples_of(&model->spaces);
+static gt_status add_python(const gt_model *model, gt_mode mode, gt_text *text, gt_error *error) {
+    const gt_policy_class *kind = model->policy->kind;
+    if (is_soft_model_of_visits(model)) {
+        if (!kind->export_python_step) {
+            return refuse_soft_model_of_visits(error);
+        }
+        return gt_export_python_visits(model, mode, text, error);
+    }
+    if (!kind->export_python) {
+        return refuse_language(model, "Python", error);
+    }
+    gt_export_python(model, mode, text);
+    return GT_OK;
+}
 
-    gt_visits visits = {0};
-    gt_model own = *model;
+static gt_status add_c(const gt_model *model, gt_mode mode, gt_text *text, gt_error *error) {
+    if (is_soft_model_of_visits(model)) {
+        return refuse_soft_model_of_visits(error);
+    }
+    if (!model->policy->kind->export_c) {
+        return refuse_language(model, "C", error);
+    }
+    gt_export_c(model, mode, text);
+    return GT_OK;
+}
+
+/* The states or visits whose paths through the model a diagram counts. Both may stay empty. */
+typedef struct {
+    gt_model model; /* a shallow copy, whose schema is bound to the columns of the visits */
+    gt_samples states;
+    gt_visits visits;
+} diagram_data;
+
+static gt_status collect_diagram_data(const gt_model *model, gt_mode mode, const gt_env *env,
+                                      const gt_settings *settings, diagram_data *data,
+                                      gt_error *error) {
+    const gt_table_settings *table = &settings->table;
     gt_monitor monitor;
     gt_monitor_init(&monitor, settings->listener);
-    gt_diagram diagram = {0};
-    gt_status status = GT_OK;
-    if (settings->table.data && model->schema) {
-        status = gt_visits_for(&visits, settings->table.data, model, &own, false, &settings->table,
-                               &monitor, error);
-    } else if (settings->table.data) {
-        status = gt_samples_read(&states, settings->table.data, &model->spaces, &settings->table,
-                                 &visits.notes, error);
-    } else if (env && settings->episodes > 0) {
-        status = gt_samples_play(&states, model, mode, env, 0, settings->episodes, &monitor, error);
+    if (table->data && model->schema) {
+        return gt_visits_for(&data->visits, table->data, model, &data->model, false, table,
+                             &monitor, error);
     }
-    status = status == GT_OK
-                 ? gt_diagram_build(&diagram, &own, mode,
-                                    (gt_traffic){&states, visits.count > 0 ? &visits : NULL}, error)
-                 : status;
-    if (status == GT_OK && settings->export_format == GT_TO_SVG) {
-        gt_diagram_to_svg(&diagram, made);
-    } else if (status == GT_OK) {
-        gt_diagram_to_dot(&diagram, made);
+    if (table->data) {
+        return gt_samples_read(&data->states, table->data, &model->spaces, table,
+                               &data->visits.notes, error);
+    }
+    if (env && settings->episodes > 0) {
+        return gt_samples_play(&data->states, model, mode, env, 0, settings->episodes, &monitor,
+                               error);
+    }
+    return GT_OK;
+}
+
+static gt_status add_diagram(const gt_model *model, gt_mode mode, const gt_env *env,
+                             const gt_settings *settings, gt_text *text, gt_error *error) {
+    diagram_data data = {.model = *model, .states = gt_samples_of(&model->spaces)};
+    gt_diagram diagram = {0};
+    gt_status status = collect_diagram_data(model, mode, env, settings, &data, error);
+    if (status == GT_OK) {
+        const gt_traffic traffic = {
+            .states = &data.states,
+            .visits = data.visits.count > 0 ? &data.visits : NULL,
+        };
+        status = gt_diagram_build(&diagram, &data.model, mode, traffic, error);
+    }
+    if (status == GT_OK) {
+        if (settings->export_format == GT_TO_SVG) {
+            gt_diagram_to_svg(&diagram, text);
+        } else {
+            gt_diagram_to_dot(&diagram, text);
+        }
     }
     gt_arena_free(&diagram.arena);
-    gt_visits_free(&visits);
-
-    gt_samples_free(&states);
+    gt_visits_free(&data.visits);
+    gt_samples_free(&data.states);
     return status;
 }
 
 gt_status gt_export_text(const gt_model *model, const gt_env *env, const gt_settings *settings,
-                         gt_text *made, gt_error *error) {
+                         gt_text *text, gt_error *error) {
     const gt_mode mode = gt_model_mode(model, settings->inference.mode);
-    const bool as_python = settings->export_format == GT_TO_PYTHON;
-    if (!as_python && settings->export_format != GT_TO_C) {
-        return add_picture(model, mode, env, settings, made, error);
+    switch (settings->export_format) {
+    case GT_TO_PYTHON:
+        return add_python(model, mode, text, error);
+    case GT_TO_C:
+        return add_c(model, mode, text, error);
+    default:
+        return add_diagram(model, mode, env, settings, text, error);
     }
-    if (as_python && model->policy->kind == &gt_recurrent_class) {
-        return gt_export_recurrent(model, mode, made, error);
-    }
-    if (model->policy->kind == &gt_rules_class ? as_python : model->schema != NULL) {
-        return add_rules(model, made, error);
-    }
-    (as_python ? gt_export_python : gt_export_c)(model, mode, made);
-    return GT_OK;
 }
 
 gt_status gt_model_at_visit(const gt_model *model, const gt_options *options, gt_model **rules,
                             gt_error *error) {
     gt_settings settings;
-    gt_monitor monitor;
-    gt_visits visits = {0};
-    gt_model own;
     gt_settings_read(&settings, GT_SHOW, options);
-    gt_monitor_init(&monitor, settings.listener);
     settings.inference.mode = GT_MODE_OWN;
     if (!settings.table.data || !settings.visit.patient) {
         return GT_REFUSE(
             error, "one visit's tree needs its table and its patient; add --data and --patient");
     }
-    gt_status status = gt_visits_for(&visits, settings.table.data, model, &own, false,
+    gt_monitor monitor;
+    gt_monitor_init(&monitor, settings.listener);
+    gt_visits visits = {0};
+    gt_model bound_model;
+    gt_status status = gt_visits_for(&visits, settings.table.data, model, &bound_model, false,
                                      &settings.table, &monitor, error);
-    status = status == GT_OK ? gt_visit_tree(&own, &visits, &settings, rules, error) : status;
+    if (status == GT_OK) {
+        status = gt_visit_tree(&bound_model, &visits, &settings, rules, error);
+    }
     gt_visits_free(&visits);
     return status;
 }

@@ -6,29 +6,39 @@
 #include <stdlib.h>
 #include <string.h>
 
+static gt_status init_model(gt_model *model, const char *env, const gt_spaces *spaces,
+                            gt_error *error) {
+    GT_TRY(gt_spaces_copy(&model->spaces, spaces, &model->arena, error));
+    const int inputs = spaces->observation_count;
+    const int count = inputs + spaces->action_count;
+    model->env = gt_arena_copy(&model->arena, env);
+    model->mean = GT_NEW(&model->arena, float, count);
+    model->scale = GT_NEW(&model->arena, float, count);
+    GT_TRY(gt_arena_check(&model->arena, error));
+    for (int i = 0; i < count; i++) {
+        model->scale[i] = 1;
+    }
+    if (spaces->continuous) {
+        for (int k = 0; k < spaces->action_count; k++) {
+            model->mean[inputs + k] = gt_action_centre(&model->spaces, k);
+            model->scale[inputs + k] = gt_action_half_range(&model->spaces, k);
+        }
+    }
+    return GT_OK;
+}
+
 gt_status gt_model_create(const char *env, const gt_spaces *spaces, gt_model **model,
                           gt_error *error) {
-    gt_model *made = calloc(1, sizeof *made);
-    if (!made) {
+    gt_model *created = calloc(1, sizeof *created);
+    if (!created) {
         return GT_NO_MEMORY(error);
     }
-    gt_status status = gt_spaces_copy(&made->spaces, spaces, &made->arena, error);
-    if (status == GT_OK) {
-        made->env = gt_arena_copy(&made->arena, env);
-        made->mean = GT_NEW(&made->arena, float, spaces->observation_count + spaces->action_count);
-        made->scale = GT_NEW(&made->arena, float, spaces->observation_count + spaces->action_count);
-        status = gt_arena_check(&made->arena, error);
-    }
+    const gt_status status = init_model(created, env, spaces, error);
     if (status != GT_OK) {
-        gt_model_free(made);
+        gt_model_free(created);
         return status;
     }
-    for (int i = 0; i < spaces->observation_count + spaces->action_count; i++) {
-        const int k = spaces->continuous ? i - spaces->observation_count : -1;
-        made->mean[i] = k < 0 ? 0 : gt_action_centre(&made->spaces, k);
-        made->scale[i] = k < 0 ? 1 : gt_action_half_range(&made->spaces, k);
-    }
-    *model = made;
+    *model = created;
     return GT_OK;
 }
 
@@ -54,9 +64,13 @@ gt_status gt_model_adapt(gt_model *model, const char *name, const gt_spaces *tas
         model->spaces.action_count = task->action_count;
     }
     GT_TRY(gt_spaces_match(&model->spaces, name, task, task_name, error));
-    gt_spaces taken = *task;
-    taken.observation_names = (task->stock_names ? &model->spaces : task)->observation_names;
-    return gt_spaces_copy(&model->spaces, &taken, &model->arena, error);
+    gt_spaces adapted = *task;
+    /* Names that the user gave the task win over the model's, but the task's default ones do not.
+     */
+    if (task->stock_names) {
+        adapted.observation_names = model->spaces.observation_names;
+    }
+    return gt_spaces_copy(&model->spaces, &adapted, &model->arena, error);
 }
 
 gt_status gt_model_reorder(gt_model *model, const int *order, gt_error *error) {
@@ -67,8 +81,8 @@ gt_status gt_model_reorder(gt_model *model, const int *order, gt_error *error) {
         names[i] = model->spaces.observation_names[order[i]];
     }
     model->spaces.observation_names = names;
-    gt_affine_reorder((gt_affine){inputs, 1, false, model->mean}, order);
-    gt_affine_reorder((gt_affine){inputs, 1, false, model->scale}, order);
+    gt_floats_reorder(model->mean, inputs, order);
+    gt_floats_reorder(model->scale, inputs, order);
     model->policy->kind->reorder(model->policy, order);
     return GT_OK;
 }
@@ -80,9 +94,9 @@ void gt_model_assign(gt_model *to, const gt_model *from) {
 }
 
 void gt_model_assign_normalization(gt_model *to, const gt_model *from) {
-    size_t inputs = (size_t)from->spaces.observation_count + (size_t)from->spaces.action_count;
-    memcpy(to->mean, from->mean, inputs * sizeof(float));
-    memcpy(to->scale, from->scale, inputs * sizeof(float));
+    const size_t count = (size_t)from->spaces.observation_count + (size_t)from->spaces.action_count;
+    memcpy(to->mean, from->mean, count * sizeof(float));
+    memcpy(to->scale, from->scale, count * sizeof(float));
 }
 
 void gt_model_fit_normalization(gt_model *model, const gt_moments *observed) {
@@ -95,11 +109,26 @@ void gt_model_fit_normalization(gt_model *model, const gt_moments *observed) {
 void gt_model_normalize(const gt_model *model, const float *observations, int count, float *records,
                         int width) {
     const int inputs = model->spaces.observation_count;
-    for (int row = 0; row < count; row++, observations += inputs, records += width) {
+    for (int row = 0; row < count; row++) {
         for (int i = 0; i < inputs; i++) {
             records[i] = (observations[i] - model->mean[i]) / model->scale[i];
         }
+        observations += inputs;
+        records += width;
     }
+}
+
+int gt_model_measured_inputs(const gt_model *model) {
+    const gt_schema *schema = model->schema;
+    if (!schema) {
+        return 0;
+    }
+    int count = 0;
+    while (count < schema->input_count && schema->inputs[count].kind == GT_INPUT_VALUE &&
+           schema->inputs[count].column >= 0) {
+        count++;
+    }
+    return count;
 }
 
 const char *gt_model_env(const gt_model *model) {
@@ -120,5 +149,8 @@ int gt_model_action_count(const gt_model *model) {
 }
 
 gt_mode gt_model_mode(const gt_model *model, int asked) {
-    return asked == GT_MODE_OWN || model->policy->kind->is_hard ? model->mode : (gt_mode)asked;
+    if (asked == GT_MODE_OWN || model->policy->kind->is_hard) {
+        return model->mode;
+    }
+    return (gt_mode)asked;
 }

@@ -1,4 +1,5 @@
-/* A model from the inside, and acting with it. */
+/* A model from the inside: a policy with its task, its spaces and its normalisation. model_file.c
+ * stores it, and actor.h acts with it. */
 #ifndef GT_POLICY_MODEL_H
 #define GT_POLICY_MODEL_H
 
@@ -13,25 +14,28 @@
  * task's own units. */
 struct gt_model {
     gt_arena arena;
-    const char *env; /* may be NULL */
+    const char *env; /* the task's id, or NULL */
     gt_spaces spaces;
-    gt_mode mode;
+    gt_mode mode; /* the inference mode that it acts in, unless another is asked for */
     /* [observation_count + action_count]. A continuous action is mean + scale * the output. */
     float *mean, *scale;
-    gt_schema *schema; /* of a model of patients' visits, or NULL */
+    gt_schema *schema; /* how a table of patients' visits becomes its inputs, or NULL */
     gt_policy *policy;
 };
 
-/* A model with no normalisation. The caller builds its policy in its arena. */
+/* Creates a model that leaves observations as they are, and maps outputs of -1 and 1 to the bounds
+ * of a continuous action. The caller builds its policy in its arena. */
 gt_status gt_model_create(const char *env, const gt_spaces *spaces, gt_model **model,
                           gt_error *error);
 
+/* A deep copy, which is made through the model's JSON. */
 gt_status gt_model_clone(const gt_model *model, gt_model **clone, gt_error *error);
 
-/* As its file has it. */
+/* The content of its model file, or NULL if memory runs out. */
 json_t *gt_model_to_json(const gt_model *model);
 
-/* Makes the model one for those spaces, or refuses. The names are for the message. */
+/* Gives the model the spaces of a task, or refuses if it cannot act there. `name` and `task_name`
+ * are for the message. */
 gt_status gt_model_adapt(gt_model *model, const char *name, const gt_spaces *task,
                          const char *task_name, gt_error *error);
 
@@ -42,23 +46,30 @@ gt_status gt_model_reorder(gt_model *model, const int *order, gt_error *error);
 void gt_model_assign(gt_model *to, const gt_model *from);
 void gt_model_assign_normalization(gt_model *to, const gt_model *from);
 
-/* observed: [observation_count] */
+/* Takes each observation's mean and standard deviation. observed: [observation_count] */
 void gt_model_fit_normalization(gt_model *model, const gt_moments *observed);
 
-/* observations: [count][observation_count]   records: [count][width], of which it fills the start
- */
+/* Writes the normalised observations at the start of each record.
+ * observations: [count][observation_count]
+ * records:      [count][width] */
 void gt_model_normalize(const gt_model *model, const float *observations, int count, float *records,
                         int width);
 
-/* The reading that an option asks for. Rules have only their own. */
+/* How many of its inputs are the values of a table's columns. They come first. Without a table,
+ * there are none. */
+int gt_model_measured_inputs(const gt_model *model);
+
+/* The inference mode to act in when `asked` is a gt_mode or GT_MODE_OWN. Rules have only one. */
 gt_mode gt_model_mode(const gt_model *model, int asked);
 
-/* A continuous action from the policy's output. */
+/* Turns one output of the policy into that dimension of a continuous action, within its bounds. */
 static inline double gt_model_unscale_action(const gt_model *model, int index, double output) {
-    const int at = model->spaces.observation_count + index;
-    const double amount = model->mean[at] + model->scale[at] * output;
-    return model->schema ? gt_bound(amount, model->schema->action_range)
-                         : gt_clamp(amount, model->spaces.low[index], model->spaces.high[index]);
+    const int position = model->spaces.observation_count + index;
+    const double action = model->mean[position] + model->scale[position] * output;
+    if (model->schema) {
+        return gt_bound(action, model->schema->action_range);
+    }
+    return gt_clamp(action, model->spaces.low[index], model->spaces.high[index]);
 }
 
 #endif

@@ -22,6 +22,9 @@ static inline gt_rules *gt_as_rules(const gt_policy *policy) {
 gt_status gt_rules_policy_parse(const gt_text *text, const gt_spaces *spaces, gt_arena *arena,
                                 gt_policy **policy, gt_error *error);
 
+/* These are the class's hooks `bind_actions` and `from_json`. */
+gt_status gt_rules_policy_bind(gt_policy *policy, const gt_spaces *spaces, const char *name,
+                               gt_error *error);
 gt_status gt_rules_from_json(const json_t *object, const gt_spaces *spaces, gt_arena *arena,
                              gt_policy **policy, gt_error *error);
 

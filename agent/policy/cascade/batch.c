@@ -1,6 +1,6 @@
 /* The soft reading of a cascade over a tile, and its gradient. Each leaf of a tree visits the next
  * tree with its own features, and with its own probability at that tree's root. */
-#include "policy/cascade/cascade.h"
+#include "policy/cascade/class.h"
 #include "tree/split.h"
 
 #include <string.h>
@@ -36,9 +36,9 @@ void *gt_cascade_allocate(const gt_policy *policy, gt_arena *arena) {
         const gt_topology *shape = &stage->tree.topology;
         int features = stage->mapped ? stage->joined + stage->outputs : 0;
         scratch->stages[index] = (stage_scratch){
-            .reach = GT_NEW(arena, gt_row, stage->visits * shape->nodes),
-            .miss = GT_NEW(arena, gt_row, stage->visits * shape->gates),
-            .features = GT_NEW(arena, gt_row, stage->visits * shape->leaves * features),
+            .reach = GT_NEW(arena, gt_row, stage->paths * shape->nodes),
+            .miss = GT_NEW(arena, gt_row, stage->paths * shape->gates),
+            .features = GT_NEW(arena, gt_row, stage->paths * shape->leaves * features),
             .d_reach = GT_NEW(arena, gt_row, shape->nodes),
             .d_features = GT_NEW(arena, gt_row, features),
             .traffic = GT_NEW(arena, double, shape->nodes),
@@ -212,7 +212,7 @@ void gt_cascade_count_traffic(gt_workspace *work) {
         const gt_stage *stage = &cascade->stages[index];
         stage_scratch *rows = &((cascade_scratch *)work->scratch)->stages[index];
         int nodes = stage->tree.topology.nodes;
-        for (int row = 0; row < stage->visits * nodes; row++) {
+        for (int row = 0; row < stage->paths * nodes; row++) {
             rows->traffic[row % nodes] += work->kernel->sum(&rows->reach[row]);
         }
     }

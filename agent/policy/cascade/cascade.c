@@ -1,34 +1,52 @@
-/* Building a cascade and giving it its first parameters. */
 #include "policy/cascade/cascade.h"
 
 #include "base/floats.h"
-#include "policy/cascade/to_rules.h"
+#include "policy/cascade/class.h"
 
-static gt_status lay_out(gt_cascade *cascade, const gt_stage_layout *layout, float temperature,
-                         gt_arena *arena, gt_error *error) {
-    int inputs = cascade->policy.inputs;
-    int made = 0; /* features so far in this group of trees */
-    int paths = 1;
+/* The last tree's leaves start this much smaller, so that the first actions are nearly uniform. */
+static const float ACTION_GAIN = 0.1F;
+
+/* Sets all of a stage but its topology and its parameters, from the stage before it. */
+static void shape_stage(gt_cascade *cascade, int index, const gt_stage_layout *layout,
+                        float temperature) {
+    gt_stage *stage = &cascade->stages[index];
+    *stage = (gt_stage){
+        .tree = {.inputs = cascade->policy.inputs, .temperature = temperature},
+        .beside = layout->beside,
+        .biased = layout->biased,
+        .mapped = true,
+        .outputs = layout->features,
+        .paths = 1,
+    };
+    if (index > 0) {
+        const gt_stage *previous = &cascade->stages[index - 1];
+        const int features = previous->joined + previous->outputs;
+        stage->paths = previous->paths * previous->tree.topology.leaves;
+        if (layout->beside) {
+            stage->tree.inputs = previous->tree.inputs;
+            stage->joined = features;
+        } else {
+            stage->tree.inputs = features;
+        }
+    }
+    if (stage == gt_cascade_decision(cascade)) {
+        stage->biased = layout->linear_leaves;
+        stage->mapped = layout->linear_leaves;
+        stage->outputs = cascade->policy.outputs;
+    }
+}
+
+static gt_status build_stages(gt_cascade *cascade, const gt_stage_layout *layout, float temperature,
+                              gt_arena *arena, gt_error *error) {
     for (int index = 0; index < cascade->stage_count; index++) {
-        bool last = index == cascade->stage_count - 1;
-        bool beside = layout[index].beside;
-        if (beside && (index == 0 || last)) {
+        const bool is_last = index == cascade->stage_count - 1;
+        if (layout[index].beside && (index == 0 || is_last)) {
             return GT_REFUSE(error, "only a feature tree can stand beside another feature tree");
         }
-        inputs = index == 0 || beside ? inputs : made;
+        shape_stage(cascade, index, &layout[index], temperature);
         gt_stage *stage = &cascade->stages[index];
-        *stage = (gt_stage){
-            .tree = {.inputs = inputs, .temperature = temperature},
-            .beside = beside,
-            .biased = last ? layout[index].linear_leaves : layout[index].biased,
-            .mapped = !last || layout[index].linear_leaves,
-            .joined = beside ? made : 0,
-            .outputs = last ? cascade->policy.outputs : layout[index].features,
-            .visits = paths,
-        };
-        made = stage->joined + stage->outputs;
-        paths *= layout[index].gates + 1;
-        if (paths > GT_MAX_PATHS) {
+        const int leaves = layout[index].gates + 1;
+        if (stage->paths * leaves > GT_MAX_PATHS) {
             return GT_REFUSE(error,
                              "its trees have over %d combinations of leaves; keep the sum of "
                              "their depths to %d",
@@ -40,13 +58,37 @@ static gt_status lay_out(gt_cascade *cascade, const gt_stage_layout *layout, flo
     return GT_OK;
 }
 
-static int64_t gate_parameters(const gt_stage *stage) {
+static int64_t count_gate_parameters(const gt_stage *stage) {
     return (int64_t)stage->tree.topology.gates * (1 + stage->tree.inputs);
 }
 
-static int64_t leaf_parameters(const gt_stage *stage) {
-    int each = stage->mapped ? stage->biased + stage->tree.inputs : 1;
-    return (int64_t)stage->tree.topology.leaves * stage->outputs * each;
+static int64_t count_leaf_parameters(const gt_stage *stage) {
+    const int64_t rows = (int64_t)stage->tree.topology.leaves * stage->outputs;
+    if (!stage->mapped) {
+        return rows;
+    }
+    const int biases = stage->biased ? 1 : 0;
+    return rows * (biases + stage->tree.inputs);
+}
+
+static gt_status allocate_parameters(gt_cascade *cascade, gt_arena *arena, gt_error *error) {
+    int64_t count = 0;
+    for (int index = 0; index < cascade->stage_count; index++) {
+        const gt_stage *stage = &cascade->stages[index];
+        count += count_gate_parameters(stage) + count_leaf_parameters(stage);
+    }
+    GT_TRY(gt_policy_allocate(&cascade->policy, count, arena, error));
+
+    float *next = cascade->policy.parameters;
+    for (int index = 0; index < cascade->stage_count; index++) {
+        gt_stage *stage = &cascade->stages[index];
+        stage->tree.gates = next;
+        stage->leaves = next + count_gate_parameters(stage);
+        next = stage->leaves + count_leaf_parameters(stage);
+        gt_policy_mark_weights(&cascade->policy, gt_stage_gates(stage));
+        gt_policy_mark_weights(&cascade->policy, gt_cascade_maps(cascade, index));
+    }
+    return GT_OK;
 }
 
 gt_status gt_cascade_create(const gt_stage_layout *layout, int stage_count, int inputs, int actions,
@@ -56,24 +98,8 @@ gt_status gt_cascade_create(const gt_stage_layout *layout, int stage_count, int 
     GT_TRY(gt_arena_check(arena, error));
     cascade->policy = (gt_policy){.kind = &gt_cascade_class, .inputs = inputs, .outputs = actions};
     cascade->stage_count = stage_count;
-    GT_TRY(lay_out(cascade, layout, temperature, arena, error));
-
-    int64_t count = 0;
-    for (int index = 0; index < stage_count; index++) {
-        const gt_stage *stage = &cascade->stages[index];
-        count += gate_parameters(stage) + leaf_parameters(stage);
-    }
-    GT_TRY(gt_policy_allocate(&cascade->policy, count, arena, error));
-
-    float *next = cascade->policy.parameters;
-    for (int index = 0; index < stage_count; index++) {
-        gt_stage *stage = &cascade->stages[index];
-        stage->tree.gates = next;
-        stage->leaves = next + gate_parameters(stage);
-        next = stage->leaves + leaf_parameters(stage);
-        gt_policy_mark_weights(&cascade->policy, gt_stage_gates(stage));
-        gt_policy_mark_weights(&cascade->policy, gt_cascade_maps(cascade, index));
-    }
+    GT_TRY(build_stages(cascade, layout, temperature, arena, error));
+    GT_TRY(allocate_parameters(cascade, arena, error));
     *policy = &cascade->policy;
     return GT_OK;
 }
@@ -85,45 +111,45 @@ void gt_stage_distribution(const gt_stage *stage, int leaf, double *probabilitie
     gt_softmax(probabilities, stage->outputs);
 }
 
-/* Weights keep a unit spread from the inputs to each margin and feature. Biases start at zero. */
-static void randomize(gt_policy *policy, gt_random *random) {
-    gt_cascade *cascade = (gt_cascade *)policy;
+int gt_cascade_count_conditions(const gt_policy *policy) {
+    const gt_cascade *cascade = (const gt_cascade *)policy;
+    int gates = 0;
     for (int index = 0; index < cascade->stage_count; index++) {
-        gt_stage *stage = &cascade->stages[index];
-        float spread = 1 / sqrtf((float)stage->tree.inputs);
-        int64_t first = stage->tree.gates - policy->parameters;
-        int64_t end = first + gate_parameters(stage) + leaf_parameters(stage);
-        for (int64_t i = first; i < end; i++) {
-            bool is_action =
-                index + 1 == cascade->stage_count && i >= first + gate_parameters(stage);
-            float scale =
-                (policy->is_weight[i] ? spread : (float)is_action) * (is_action ? 0.1F : 1);
-            policy->parameters[i] = scale * gt_random_normal(random);
+        gates += cascade->stages[index].tree.topology.gates;
+    }
+    return gates;
+}
+
+/* Draws `count` of the policy's parameters from normal distributions, from `values` on. */
+static void draw(const gt_policy *policy, float *values, int64_t count, float weight_std,
+                 float bias_std, gt_random *random) {
+    const bool *is_weight = &policy->is_weight[values - policy->parameters];
+    for (int64_t i = 0; i < count; i++) {
+        const float std = is_weight[i] ? weight_std : bias_std;
+        values[i] = std * gt_random_normal(random);
+    }
+}
+
+/* Inputs of unit variance give margins and features of unit variance. Their biases start at 0. */
+void gt_cascade_randomize(gt_policy *policy, gt_random *random) {
+    const gt_cascade *cascade = (const gt_cascade *)policy;
+    for (int index = 0; index < cascade->stage_count; index++) {
+        const gt_stage *stage = &cascade->stages[index];
+        const float std = 1 / sqrtf((float)stage->tree.inputs);
+        const int64_t leaf_parameters = count_leaf_parameters(stage);
+        draw(policy, stage->tree.gates, count_gate_parameters(stage), std, 0, random);
+        if (stage == gt_cascade_decision(cascade)) {
+            draw(policy, stage->leaves, leaf_parameters, std * ACTION_GAIN, ACTION_GAIN, random);
+        } else {
+            draw(policy, stage->leaves, leaf_parameters, std, 0, random);
         }
     }
 }
 
-static void reorder(gt_policy *policy, const int *order) {
-    gt_cascade *cascade = (gt_cascade *)policy;
+void gt_cascade_reorder(gt_policy *policy, const int *order) {
+    const gt_cascade *cascade = (const gt_cascade *)policy;
     for (int index = 0; gt_cascade_reads_input(cascade, index); index++) {
         gt_affine_reorder(gt_stage_gates(&cascade->stages[index]), order);
         gt_affine_reorder(gt_cascade_maps(cascade, index), order);
     }
 }
-
-const gt_policy_class gt_cascade_class = {
-    .name = "tree",
-    .randomize = randomize,
-    .to_rules = gt_cascade_to_rules,
-    .to_json = gt_cascade_to_json,
-    .reorder = reorder,
-    .allocate = gt_cascade_allocate,
-    .prepare = gt_cascade_prepare,
-    .forward = gt_cascade_forward,
-    .backward = gt_cascade_backward,
-    .collect = gt_cascade_collect,
-    .count_traffic = gt_cascade_count_traffic,
-    .split_penalty = gt_cascade_split_penalty,
-    .allocate_inference = gt_cascade_allocate_inference,
-    .infer = gt_cascade_infer,
-};

@@ -1,6 +1,6 @@
 /* A cascade in the model file. docs/files.md has the format. */
-#include "policy/cascade/cascade.h"
-#include "policy/cascade/to_rules.h"
+#include "policy/cascade/class.h"
+#include "policy/json.h"
 
 static json_t *stage_to_json(const gt_stage *stage, bool last) {
     const gt_tree *tree = &stage->tree;

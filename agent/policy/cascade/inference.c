@@ -1,6 +1,6 @@
 /* The three readings of a cascade, for one input. */
 #include "base/floats.h"
-#include "policy/cascade/cascade.h"
+#include "policy/cascade/class.h"
 #include "tree/walk.h"
 
 #include <string.h>

@@ -1,34 +1,34 @@
 #include "policy/network/lstm.h"
 
 #include "base/floats.h"
+#include "policy/json.h"
 #include "policy/network/dense.h"
-#include "policy/network/mlp.h"
-#include "tree/walk.h"
+#include "policy/spec_syntax.h"
 
 #include <string.h>
 
-enum { INPUT, FORGET, OUTPUT, NEWS, GATES };
+/* The blocks of rows in lstm->gates. The three gates are sigmoids, and the candidate is a tanh. */
+enum { INPUT_GATE, FORGET_GATE, OUTPUT_GATE, CANDIDATE, BLOCKS };
+enum { SIGMOID_BLOCKS = CANDIDATE };
 
-typedef struct {
-    gt_row *x;        /* [1 + units + inputs]: ones, then what the gates read */
-    gt_row *gates;    /* [GATES][units] */
-    gt_row *d_gates;  /* likewise */
-    gt_row *squashed; /* [units]: tanh of the new cell */
-    gt_row *d_squashed;
-    float *gradient;     /* of the gates */
-    gt_partial *partial; /* of the head */
-} lstm_scratch;
+/* ---- Building, naming and storing ---- */
 
-gt_status gt_lstm_create(int units, const gt_spaces *spaces, gt_arena *arena, gt_policy **policy,
-                         gt_error *error) {
+static gt_status create(int units, const gt_spaces *spaces, gt_arena *arena, gt_policy **policy,
+                        gt_error *error) {
+    const int inputs = spaces->observation_count;
+    const int outputs = spaces->action_count;
     gt_lstm *lstm = GT_NEW(arena, gt_lstm, 1);
     GT_TRY(gt_arena_check(arena, error));
     *lstm = (gt_lstm){
-        {&gt_lstm_class, spaces->observation_count, spaces->action_count, .memory = 2 * units},
-        units,
-        !spaces->continuous,
-        {units + spaces->observation_count, GATES * units, true},
-        {units, spaces->action_count, true}};
+        .policy = {.kind = &gt_lstm_class,
+                   .inputs = inputs,
+                   .outputs = outputs,
+                   .memory = 2 * units},
+        .units = units,
+        .softmax = !spaces->continuous,
+        .gates = {.inputs = units + inputs, .outputs = BLOCKS * units, .biased = true},
+        .head = {.inputs = units, .outputs = outputs, .biased = true},
+    };
     GT_TRY(gt_policy_allocate(
         &lstm->policy, gt_affine_size(lstm->gates) + gt_affine_size(lstm->head), arena, error));
     lstm->gates.weights = lstm->policy.parameters;
@@ -39,8 +39,30 @@ gt_status gt_lstm_create(int units, const gt_spaces *spaces, gt_arena *arena, gt
     return GT_OK;
 }
 
+static const char *family(const gt_policy *policy) {
+    (void)policy;
+    return "lstm";
+}
+
+static void print_shape(const gt_policy *policy, gt_text *text) {
+    const gt_lstm *lstm = (const gt_lstm *)policy;
+    gt_text_add(text, ":%d", lstm->units);
+}
+
+static gt_status from_spec(const gt_policy_request *request, gt_arena *arena, gt_policy **policy,
+                           gt_error *error) {
+    int units = 0;
+    if (request->for_sequences &&
+        gt_spec_matches(request->settings->spec, "lstm:", 1, GT_MAX_LSTM_UNITS, &units)) {
+        return create(units, request->spaces, arena, policy, error);
+    }
+    return GT_OK;
+}
+
+/* Every parameter is uniform within 1 / sqrt(units) of zero. */
 static void randomize(gt_policy *policy, gt_random *random) {
-    const float bound = 1 / sqrtf((float)((gt_lstm *)policy)->units);
+    const gt_lstm *lstm = (const gt_lstm *)policy;
+    const float bound = 1 / sqrtf((float)lstm->units);
     for (int i = 0; i < policy->parameter_count; i++) {
         policy->parameters[i] = bound * (2 * gt_random_uniform(random) - 1);
     }
@@ -48,17 +70,18 @@ static void randomize(gt_policy *policy, gt_random *random) {
 
 static json_t *to_json(const gt_policy *policy) {
     const gt_lstm *lstm = (const gt_lstm *)policy;
-    return json_pack(
-        "{ss si so so}", "kind", policy->kind->name, "units", lstm->units, "gates",
-        gt_matrix_to_json(lstm->gates.weights, lstm->gates.outputs, 1 + lstm->gates.inputs), "head",
-        gt_matrix_to_json(lstm->head.weights, lstm->head.outputs, 1 + lstm->units));
+    json_t *gates =
+        gt_matrix_to_json(lstm->gates.weights, lstm->gates.outputs, 1 + lstm->gates.inputs);
+    json_t *head = gt_matrix_to_json(lstm->head.weights, lstm->head.outputs, 1 + lstm->units);
+    return json_pack("{ss si so so}", "kind", policy->kind->name, "units", lstm->units, "gates",
+                     gates, "head", head);
 }
 
-gt_status gt_lstm_from_json(const json_t *object, const gt_spaces *spaces, gt_arena *arena,
-                            gt_policy **policy, gt_error *error) {
+static gt_status from_json(const json_t *object, const gt_spaces *spaces, gt_arena *arena,
+                           gt_policy **policy, gt_error *error) {
     int units = 0;
-    GT_TRY(gt_json_read_int(object, "units", 1, GT_MAX_WIDTH, &units, error));
-    GT_TRY(gt_lstm_create(units, spaces, arena, policy, error));
+    GT_TRY(gt_json_read_int(object, "units", 1, GT_MAX_LSTM_UNITS, &units, error));
+    GT_TRY(create(units, spaces, arena, policy, error));
     const gt_lstm *lstm = (const gt_lstm *)*policy;
     GT_TRY(gt_matrix_from_json(object, "gates", lstm->gates.weights, lstm->gates.outputs,
                                1 + lstm->gates.inputs, error));
@@ -66,41 +89,98 @@ gt_status gt_lstm_from_json(const json_t *object, const gt_spaces *spaces, gt_ar
                                error);
 }
 
+/* ---- Acting ---- */
+
+/* The scratch memory holds the gates. */
+static void *allocate_inference(const gt_policy *policy, gt_arena *arena) {
+    const gt_lstm *lstm = (const gt_lstm *)policy;
+    return GT_NEW(arena, double, lstm->gates.outputs);
+}
+
+static void infer(const gt_policy *policy, gt_mode mode, void *scratch, const double *x,
+                  double *output) {
+    (void)mode; /* A network has no tree's gates, so the inference modes are all the same. */
+    const gt_lstm *lstm = (const gt_lstm *)policy;
+    const int units = lstm->units;
+    const double *last_cell = x;
+    const double *hidden_and_inputs = &x[units];
+    double *gates = scratch;
+    double *cell = &output[policy->outputs];
+    double *hidden = &cell[units];
+    for (int i = 0; i < BLOCKS * units; i++) {
+        const double sum = gt_affine_at(lstm->gates, i, hidden_and_inputs);
+        gates[i] = i < SIGMOID_BLOCKS * units ? 1 / (1 + exp(-sum)) : tanh(sum);
+    }
+    for (int i = 0; i < units; i++) {
+        cell[i] = gates[FORGET_GATE * units + i] * last_cell[i] +
+                  gates[INPUT_GATE * units + i] * gates[CANDIDATE * units + i];
+        hidden[i] = gates[OUTPUT_GATE * units + i] * tanh(cell[i]);
+    }
+    for (int k = 0; k < policy->outputs; k++) {
+        output[k] = gt_affine_at(lstm->head, k, hidden);
+    }
+    if (lstm->softmax) {
+        gt_softmax(output, policy->outputs);
+    }
+}
+
+/* ---- Learning ---- */
+
+typedef struct {
+    gt_row *x;                 /* [1 + units + inputs]: ones, the last hidden state, the inputs */
+    gt_row *gates;             /* [BLOCKS][units] */
+    gt_row *d_gates;           /* [BLOCKS][units] */
+    gt_row *tanh_cell;         /* [units], of the new cell state */
+    gt_row *d_tanh_cell;       /* [units] */
+    float *gates_gradient;     /* laid out as the gates' weights */
+    gt_partial *head_gradient; /* laid out as the head's weights */
+} lstm_scratch;
+
 static void *allocate(const gt_policy *policy, gt_arena *arena) {
     const gt_lstm *lstm = (const gt_lstm *)policy;
     lstm_scratch *scratch = GT_NEW(arena, lstm_scratch, 1);
-    if (scratch) {
-        *scratch = (lstm_scratch){
-            .x = gt_dense_input(lstm->gates.inputs, arena),
-            .gates = GT_NEW(arena, gt_row, lstm->gates.outputs),
-            .d_gates = GT_NEW(arena, gt_row, lstm->gates.outputs),
-            .squashed = GT_NEW(arena, gt_row, lstm->units),
-            .d_squashed = GT_NEW(arena, gt_row, lstm->units),
-            .gradient = GT_NEW(arena, float, gt_affine_size(lstm->gates)),
-            .partial = GT_NEW(arena, gt_partial, gt_affine_size(lstm->head)),
-        };
+    if (!scratch) {
+        return NULL;
     }
+    *scratch = (lstm_scratch){
+        .x = gt_dense_input(lstm->gates.inputs, arena),
+        .gates = GT_NEW(arena, gt_row, lstm->gates.outputs),
+        .d_gates = GT_NEW(arena, gt_row, lstm->gates.outputs),
+        .tanh_cell = GT_NEW(arena, gt_row, lstm->units),
+        .d_tanh_cell = GT_NEW(arena, gt_row, lstm->units),
+        .gates_gradient = GT_NEW(arena, float, gt_affine_size(lstm->gates)),
+        .head_gradient = GT_NEW(arena, gt_partial, gt_affine_size(lstm->head)),
+    };
     return scratch;
+}
+
+static void prepare(gt_workspace *work) {
+    (void)work; /* The layers read the parameters directly. */
 }
 
 static void forward(gt_workspace *work) {
     const gt_lstm *lstm = (const gt_lstm *)work->policy;
     const lstm_scratch *scratch = work->scratch;
     const gt_kernel *kernel = work->kernel;
-    const int n = lstm->units;
+    const int units = lstm->units;
+    const gt_row *last_cell = work->input;
     gt_row *gates = scratch->gates;
     gt_row *cell = &work->output[work->policy->outputs];
-    gt_row *hidden = &cell[n];
-    memcpy(&scratch->x[1], &work->input[n], (size_t)lstm->gates.inputs * sizeof(gt_row));
+    gt_row *hidden = &cell[units];
+
+    memcpy(&scratch->x[1], &work->input[units], (size_t)lstm->gates.inputs * sizeof(gt_row));
     gt_dense_forward(&lstm->gates, scratch->x, gates);
-    kernel->activate_forward(GT_SIGMOID, gates, NEWS * n);
-    kernel->activate_forward(GT_TANH, &gates[NEWS * n], n);
-    memset(cell, 0, 2 * (size_t)n * sizeof *cell);
-    kernel->add_product(&gates[FORGET * n], work->input, cell, n);
-    kernel->add_product(&gates[INPUT * n], &gates[NEWS * n], cell, n);
-    memcpy(scratch->squashed, cell, (size_t)n * sizeof *cell);
-    kernel->activate_forward(GT_TANH, scratch->squashed, n);
-    kernel->add_product(&gates[OUTPUT * n], scratch->squashed, hidden, n);
+    kernel->activate_forward(GT_SIGMOID, gates, SIGMOID_BLOCKS * units);
+    kernel->activate_forward(GT_TANH, &gates[CANDIDATE * units], units);
+
+    /* cell = forget * last cell + input * candidate, and hidden = output * tanh(cell). */
+    memset(cell, 0, (size_t)work->policy->memory * sizeof(gt_row));
+    kernel->add_product(&gates[FORGET_GATE * units], last_cell, cell, units);
+    kernel->add_product(&gates[INPUT_GATE * units], &gates[CANDIDATE * units], cell, units);
+    memcpy(scratch->tanh_cell, cell, (size_t)units * sizeof(gt_row));
+    kernel->activate_forward(GT_TANH, scratch->tanh_cell, units);
+    kernel->add_product(&gates[OUTPUT_GATE * units], scratch->tanh_cell, hidden, units);
+
     kernel->affine_forward(&lstm->head, hidden, work->output);
     if (lstm->softmax) {
         kernel->softmax_forward(work->output, work->policy->outputs);
@@ -111,76 +191,66 @@ static void backward(gt_workspace *work) {
     const gt_lstm *lstm = (const gt_lstm *)work->policy;
     const lstm_scratch *scratch = work->scratch;
     const gt_kernel *kernel = work->kernel;
-    const int n = lstm->units;
+    const int units = lstm->units;
     const int outputs = work->policy->outputs;
+    const gt_row *last_cell = work->input;
     const gt_row *gates = scratch->gates;
+    const gt_row *hidden = &work->output[outputs + units];
     gt_row *d_gates = scratch->d_gates;
     gt_row *d_cell = &work->d_output[outputs];
-    gt_row *d_hidden = &d_cell[n];
+    gt_row *d_hidden = &d_cell[units];
+    gt_row *d_last_cell = work->d_input;
+    gt_row *d_last_hidden = &d_last_cell[units];
+
     if (lstm->softmax) {
         kernel->softmax_backward(work->output, work->d_output, outputs);
     }
-    kernel->affine_backward(&lstm->head, &work->output[outputs + n], work->d_output, d_hidden,
-                            scratch->partial);
-    memset(d_gates, 0, GATES * (size_t)n * sizeof *d_gates);
-    memset(scratch->d_squashed, 0, (size_t)n * sizeof *d_gates);
-    kernel->add_product(d_hidden, scratch->squashed, &d_gates[OUTPUT * n], n);
-    kernel->add_product(d_hidden, &gates[OUTPUT * n], scratch->d_squashed, n);
-    kernel->activate_backward(GT_TANH, scratch->squashed, scratch->d_squashed, n);
-    kernel->add(scratch->d_squashed, d_cell, n);
-    kernel->add_product(d_cell, work->input, &d_gates[FORGET * n], n);
-    kernel->add_product(d_cell, &gates[FORGET * n], work->d_input, n);
-    kernel->add_product(d_cell, &gates[NEWS * n], &d_gates[INPUT * n], n);
-    kernel->add_product(d_cell, &gates[INPUT * n], &d_gates[NEWS * n], n);
-    kernel->activate_backward(GT_SIGMOID, gates, d_gates, NEWS * n);
-    kernel->activate_backward(GT_TANH, &gates[NEWS * n], &d_gates[NEWS * n], n);
-    gt_dense_backward(&lstm->gates, scratch->x, d_gates, &work->d_input[n], n, scratch->gradient);
+    kernel->affine_backward(&lstm->head, hidden, work->d_output, d_hidden, scratch->head_gradient);
+
+    /* These go back through hidden = output * tanh(cell). */
+    memset(d_gates, 0, BLOCKS * (size_t)units * sizeof(gt_row));
+    memset(scratch->d_tanh_cell, 0, (size_t)units * sizeof(gt_row));
+    kernel->add_product(d_hidden, scratch->tanh_cell, &d_gates[OUTPUT_GATE * units], units);
+    kernel->add_product(d_hidden, &gates[OUTPUT_GATE * units], scratch->d_tanh_cell, units);
+    kernel->activate_backward(GT_TANH, scratch->tanh_cell, scratch->d_tanh_cell, units);
+    kernel->add(scratch->d_tanh_cell, d_cell, units);
+
+    /* These go back through cell = forget * last cell + input * candidate. */
+    kernel->add_product(d_cell, last_cell, &d_gates[FORGET_GATE * units], units);
+    kernel->add_product(d_cell, &gates[FORGET_GATE * units], d_last_cell, units);
+    kernel->add_product(d_cell, &gates[CANDIDATE * units], &d_gates[INPUT_GATE * units], units);
+    kernel->add_product(d_cell, &gates[INPUT_GATE * units], &d_gates[CANDIDATE * units], units);
+
+    kernel->activate_backward(GT_SIGMOID, gates, d_gates, SIGMOID_BLOCKS * units);
+    kernel->activate_backward(GT_TANH, &gates[CANDIDATE * units], &d_gates[CANDIDATE * units],
+                              units);
+    gt_dense_backward(&lstm->gates, scratch->x, d_gates, d_last_hidden, units,
+                      scratch->gates_gradient);
 }
 
 static void collect(gt_workspace *work, float *gradient) {
     const gt_lstm *lstm = (const gt_lstm *)work->policy;
     const lstm_scratch *scratch = work->scratch;
-    gt_dense_collect(&lstm->gates, scratch->gradient, gradient);
-    work->kernel->collect(scratch->partial, &gradient[gt_affine_size(lstm->gates)],
+    gt_dense_collect(&lstm->gates, scratch->gates_gradient, gradient);
+    work->kernel->collect(scratch->head_gradient, &gradient[gt_affine_size(lstm->gates)],
                           gt_affine_size(lstm->head));
 }
 
-static void *allocate_inference(const gt_policy *policy, gt_arena *arena) {
-    return GT_NEW(arena, double, ((const gt_lstm *)policy)->gates.outputs);
-}
-
-static void read_lstm(const gt_policy *policy, gt_mode mode, void *scratch, const double *x,
-                      double *output) {
-    (void)mode;
-    const gt_lstm *lstm = (const gt_lstm *)policy;
-    const int n = lstm->units;
-    double *gates = scratch;
-    double *cell = &output[policy->outputs];
-    for (int i = 0; i < GATES * n; i++) {
-        const double sum = gt_affine_at(lstm->gates, i, &x[n]);
-        gates[i] = i < NEWS * n ? 1 / (1 + exp(-sum)) : tanh(sum);
-    }
-    for (int i = 0; i < n; i++) {
-        cell[i] = gates[FORGET * n + i] * x[i] + gates[INPUT * n + i] * gates[NEWS * n + i];
-        cell[n + i] = gates[OUTPUT * n + i] * tanh(cell[i]);
-    }
-    for (int k = 0; k < policy->outputs; k++) {
-        output[k] = gt_affine_at(lstm->head, k, &cell[n]);
-    }
-    if (lstm->softmax) {
-        gt_softmax(output, policy->outputs);
-    }
-}
-
+/* The kind is small enough for one file, so its class stands here with its hooks. */
 const gt_policy_class gt_lstm_class = {
     .name = "lstm",
+    .table_use = GT_TABLE_REQUIRED,
+    .family = family,
+    .print_shape = print_shape,
+    .from_spec = from_spec,
     .randomize = randomize,
     .to_json = to_json,
+    .from_json = from_json,
+    .allocate_inference = allocate_inference,
+    .infer = infer,
     .allocate = allocate,
-    .prepare = gt_mlp_prepare,
+    .prepare = prepare,
     .forward = forward,
     .backward = backward,
     .collect = collect,
-    .allocate_inference = allocate_inference,
-    .infer = read_lstm,
 };

@@ -1,23 +1,22 @@
-/* An LSTM with a linear output: the black-box baseline for recorded decisions. Its memory is [cell,
- * hidden]. */
+/* An LSTM with a linear output layer: the black-box baseline for sequences. Its memory is the cell
+ * state, then the hidden state. */
 #ifndef GT_POLICY_NETWORK_LSTM_H
 #define GT_POLICY_NETWORK_LSTM_H
 
 #include "policy/policy.h"
 
+enum { GT_MAX_LSTM_UNITS = 1024 };
+
 typedef struct {
     gt_policy policy;
     int units;
-    bool softmax;
-    gt_affine gates; /* from [hidden, inputs] to the input, forget and output gates, and the news */
-    gt_affine head;
+    bool softmax; /* on for discrete actions */
+    /* From [hidden state, inputs] to the input, forget and output gates and the candidate cell
+     * state, `units` rows each. */
+    gt_affine gates;
+    gt_affine head; /* from the new hidden state to the outputs */
 } gt_lstm;
 
 extern const gt_policy_class gt_lstm_class;
-
-gt_status gt_lstm_create(int units, const gt_spaces *spaces, gt_arena *arena, gt_policy **policy,
-                         gt_error *error);
-gt_status gt_lstm_from_json(const json_t *object, const gt_spaces *spaces, gt_arena *arena,
-                            gt_policy **policy, gt_error *error);
 
 #endif

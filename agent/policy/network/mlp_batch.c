@@ -1,7 +1,7 @@
 /* A dense network over a tile. OpenBLAS does the layers between hidden units. The first and the
  * last are too thin to repay its packing, and go through the kernel. */
 #include "policy/network/dense.h"
-#include "policy/network/mlp.h"
+#include "policy/network/mlp_class.h"
 
 typedef struct {
     gt_row *y;           /* [1 + outputs]: a row of ones for the next layer's bias, then its own */

@@ -163,7 +163,7 @@ static void table_backward(const gt_leaf_table *table, const gt_affine *mixture,
         }
         for (int k = 0, at = 0; k < table->width; k++, at += leaves) {
             gradient[leaf * table->width + k] =
-                table->reach > 0 ? d_y[at] * (table->reach - y[at] * y[at] / table->reach)
+                table->bound > 0 ? d_y[at] * (table->bound - y[at] * y[at] / table->bound)
                                  : y[at] * (d_y[at] - mean);
         }
     }

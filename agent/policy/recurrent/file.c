@@ -1,5 +1,6 @@
 /* A recurrent tree in the model file. docs/files.md has the format. */
-#include "policy/recurrent/recurrent.h"
+#include "policy/json.h"
+#include "policy/recurrent/class.h"
 
 typedef struct {
     const char *name;

@@ -1,6 +1,6 @@
 /* One visit through a recurrent tree, in double precision. */
 #include "base/floats.h"
-#include "policy/recurrent/recurrent.h"
+#include "policy/recurrent/class.h"
 #include "tree/walk.h"
 
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef GT_POLICY_RECURRENT_SCRATCH_H
 #define GT_POLICY_RECURRENT_SCRATCH_H
 
-#include "policy/recurrent/recurrent.h"
+#include "policy/recurrent/class.h"
 
 /* One pass through one tree. */
 typedef struct {

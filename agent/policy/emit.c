@@ -1,0 +1,118 @@
+#include "policy/emit.h"
+
+static const char PYTHON_HELPERS[] =
+    "\n\n"
+    "def _dot(total, weights, x):\n"
+    "    for weight, value in zip(weights, x):\n"
+    "        total += weight * value\n"
+    "    return total\n"
+    "\n\n"
+    "def _argmax(values):\n"
+    "    return values.index(max(values))\n"
+    "\n\n"
+    "def _normalize(*observation):\n"
+    "    return [(float(value) - mean) / scale\n"
+    "            for value, mean, scale in zip(observation, _MEAN, "
+    "_SCALE)]\n";
+
+static const char C_HELPERS[] =
+    "\n/* row: a constant, then the weights */\n"
+    "static double affine(const double *row, const double *x, int count) {\n"
+    "    double sum = row[0];\n"
+    "    for (int i = 0; i < count; i++) sum += row[1 + i] * x[i];\n"
+    "    return sum;\n"
+    "}\n\n"
+    "static int argmax(const double *values, int count) {\n"
+    "    int best = 0;\n"
+    "    for (int i = 1; i < count; i++) best = values[i] > values[best] ? i : best;\n"
+    "    return best;\n"
+    "}\n";
+
+static int row_width(gt_affine map) {
+    return map.biased ? 1 + map.inputs : map.inputs;
+}
+
+void gt_emit_numbers(gt_text *text, const double *values, int count) {
+    for (int i = 0; i < count; i++) {
+        if (i > 0) {
+            gt_text_add(text, ", ");
+        }
+        gt_text_add_number(text, values[i]);
+    }
+}
+
+static void add_floats(gt_text *text, const float *values, int count) {
+    for (int i = 0; i < count; i++) {
+        if (i > 0) {
+            gt_text_add(text, ", ");
+        }
+        gt_text_add_number(text, values[i]);
+    }
+}
+
+void gt_emit_python_list(gt_text *text, const float *values, int count) {
+    gt_text_add(text, "[");
+    add_floats(text, values, count);
+    gt_text_add(text, "]");
+}
+
+void gt_emit_python_matrix(gt_text *text, gt_affine map, int indent) {
+    const int width = row_width(map);
+    gt_text_add(text, "[\n");
+    for (int row = 0; row < map.outputs; row++) {
+        gt_text_add(text, "%*s%s", indent + 4, "", map.biased ? "[" : "[0, ");
+        add_floats(text, &map.weights[row * width], width);
+        gt_text_add(text, "],\n");
+    }
+    gt_text_add(text, "%*s],\n", indent, "");
+}
+
+void gt_emit_python_helpers(gt_text *text) {
+    gt_text_add(text, "%s", PYTHON_HELPERS);
+}
+
+static void add_c_row(gt_text *text, const char *prefix, const float *values, int count) {
+    gt_text_add(text, "   %s", prefix);
+    for (int i = 0; i < count; i++) {
+        gt_text_add(text, " ");
+        gt_text_add_number(text, values[i]);
+        gt_text_add(text, ",");
+    }
+    gt_text_add(text, "\n");
+}
+
+void gt_emit_c_vector(gt_text *text, const char *name, const float *values, int count) {
+    gt_text_add(text, "static const double %s[] = {\n", name);
+    add_c_row(text, "", values, count);
+    gt_text_add(text, "};\n");
+}
+
+void gt_emit_c_matrix(gt_text *text, const char *name, int index, gt_affine map) {
+    const int width = row_width(map);
+    gt_text_add(text, "static const double %s_%d[] = {\n", name, index);
+    for (int row = 0; row < map.outputs; row++) {
+        add_c_row(text, map.biased ? "" : " 0,", &map.weights[row * width], width);
+    }
+    if (map.outputs == 0) {
+        gt_text_add(text, "    0,\n"); /* C allows no empty array. */
+    }
+    gt_text_add(text, "};\n");
+}
+
+void gt_emit_c_helpers(gt_text *text) {
+    gt_text_add(text, "%s", C_HELPERS);
+}
+
+const char *gt_emit_c_signature(const gt_model *model) {
+    if (model->policy->memory > 0) {
+        return "int policy(int last_state, const double *observation, double *prediction)";
+    }
+    if (model->spaces.continuous) {
+        return "void policy(const float *observation, float *action)";
+    }
+    if (model->spaces.parts > 0) {
+        /* The frame adds a policy() that turns this index into its tuple. */
+        return "static int choose(const float *observation)";
+    }
+    return "int policy(const float *observation)";
+}

@@ -1,0 +1,25 @@
+#include "policy/recurrent/class.h"
+
+const gt_policy_class gt_recurrent_class = {
+    .name = "recurrent",
+    .table_use = GT_TABLE_REQUIRED,
+    .family = gt_recurrent_family,
+    .print_shape = gt_recurrent_print_shape,
+    .count_conditions = gt_recurrent_count_conditions,
+    .count_predicted_inputs = gt_recurrent_count_predicted_inputs,
+    .from_spec = gt_recurrent_from_spec,
+    .randomize = gt_recurrent_randomize,
+    .to_json = gt_recurrent_to_json,
+    .from_json = gt_recurrent_from_json,
+    .allocate_inference = gt_recurrent_allocate_inference,
+    .infer = gt_recurrent_infer,
+    .allocate = gt_recurrent_allocate,
+    .prepare = gt_recurrent_prepare,
+    .forward = gt_recurrent_forward,
+    .backward = gt_recurrent_backward,
+    .collect = gt_recurrent_collect,
+    .count_traffic = gt_recurrent_count_traffic,
+    .split_penalty = gt_recurrent_split_penalty,
+    .sequence_loss = gt_recurrent_loss,
+    .export_python_step = gt_recurrent_export_python_step,
+};

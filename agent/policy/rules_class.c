@@ -1,0 +1,72 @@
+/* The class of rules as a policy. Its hooks pass the work on to agent/rules. */
+#include "policy/model.h"
+#include "policy/rules_export.h"
+#include "policy/rules_policy.h"
+#include "rules/evaluate.h"
+#include "rules/print.h"
+#include "rules/size.h"
+
+#include <string.h>
+
+static const char *family(const gt_policy *policy) {
+    (void)policy;
+    return "rules";
+}
+
+static int count_conditions(const gt_policy *policy) {
+    return gt_rules_size(gt_as_rules(policy)).conditions;
+}
+
+static json_t *to_json(const gt_policy *policy) {
+    gt_text text = {0};
+    gt_rules_print(gt_as_rules(policy), NULL, &text);
+    json_t *object =
+        json_pack("{ss so}", "kind", policy->kind->name, "lines", gt_json_lines(&text));
+    gt_text_free(&text);
+    return object;
+}
+
+static gt_status to_rules(const gt_model *model, gt_arena *arena, gt_rules **rules,
+                          gt_error *error) {
+    *rules = gt_rules_clone(gt_as_rules(model->policy), arena);
+    return gt_arena_check(arena, error);
+}
+
+static void reorder(gt_policy *policy, const int *order) {
+    gt_rules_reorder(gt_as_rules(policy), order);
+}
+
+/* The scratch memory holds the value of each variable. */
+static void *allocate_inference(const gt_policy *policy, gt_arena *arena) {
+    return GT_NEW(arena, double, gt_as_rules(policy)->variable_count);
+}
+
+static void infer(const gt_policy *policy, gt_mode mode, void *scratch, const double *x,
+                  double *output) {
+    (void)mode; /* Rules are always hard. */
+    const gt_rules *rules = gt_as_rules(policy);
+    double *values = scratch;
+    memcpy(values, x, (size_t)gt_rules_argument_count(rules) * sizeof *x);
+    const gt_leaf *leaf = gt_rules_run(rules, values, NULL);
+    gt_leaf_outputs(rules, leaf, values, output);
+    if (rules->memory > 0) {
+        output[rules->outputs] = leaf->next_state;
+    }
+}
+
+const gt_policy_class gt_rules_class = {
+    .name = "rules",
+    .is_hard = true,
+    .table_use = GT_TABLE_OPTIONAL,
+    .family = family,
+    .count_conditions = count_conditions,
+    .to_json = to_json,
+    .from_json = gt_rules_from_json,
+    .reorder = reorder,
+    .bind_actions = gt_rules_policy_bind,
+    .allocate_inference = allocate_inference,
+    .infer = infer,
+    .to_rules = to_rules,
+    .export_python = gt_rules_export_python,
+    .export_c = gt_rules_export_c,
+};
