@@ -1,6 +1,7 @@
-/* A whole run of imitation, from its options to its report. */
+/* The command `distill`: imitation from its options, through hardening, to its report. */
 #include <glasstree/train.h>
 
+#include "commands/imitation_report.h"
 #include "harden/harden.h"
 #include "harden/stable.h"
 #include "policy/cascade/soften.h"
@@ -8,15 +9,37 @@
 
 #include <string.h>
 
-enum { STREAM_MATERIAL, STREAM_CLONING };
+enum { STREAM_DATASET, STREAM_CLONING };
 
-static gt_status check_settings(const gt_settings *settings, const gt_teacher *teacher,
+/* --stable grows rules directly, so the options of a soft tree would be ignored. It makes
+ * axis-aligned rules, and so accepts --harden axis. */
+static gt_status check_stable_options(const gt_options *options, gt_error *error) {
+    const char *const soft_tree_options[] = {
+        "policy", "init",      "harden", "goal", "method",        "dagger",      "preset",
+        "mode",   "weighting", "labels", "l1",   "split-penalty", "temperature", "learning-rate"};
+    const char *stable = gt_options_get(options, "stable");
+    if (!stable || strcmp(stable, "on") != 0) {
+        return GT_OK;
+    }
+    for (int i = 0; i < GT_COUNT(soft_tree_options); i++) {
+        const char *given = gt_options_get(options, soft_tree_options[i]);
+        if (given && strcmp(given, "axis") != 0) {
+            return GT_REFUSE(
+                error,
+                "--stable makes no soft tree, so --%s has no effect; leave one of the two out",
+                soft_tree_options[i]);
+        }
+    }
+    return GT_OK;
+}
+
+static gt_status check_settings(const gt_imitation_settings *settings, const gt_teacher *teacher,
                                 gt_error *error) {
-    if (settings->imitation.dagger > 0 && !teacher) {
+    if (settings->dagger > 0 && !teacher) {
         return GT_REFUSE(error, "--dagger needs a task and a --teacher to ask; leave it out");
     }
-    if (settings->imitation.weighting == GT_WEIGHTING_VIPER &&
-        (!teacher || teacher->def.scores == GT_NO_SCORES)) {
+    const bool has_scores = teacher && teacher->def.scores != GT_NO_SCORES;
+    if (settings->weighting == GT_WEIGHTING_VIPER && !has_scores) {
         return GT_REFUSE(error,
                          "--weighting viper needs a --teacher with Q-values or probabilities, "
                          "such as a soft model or an sb3 agent; leave it out");
@@ -24,40 +47,71 @@ static gt_status check_settings(const gt_settings *settings, const gt_teacher *t
     return GT_OK;
 }
 
-static gt_status learn(gt_job *job, gt_dataset *material, gt_random random, json_t **values,
-                       gt_error *error) {
-    GT_TRY(job->softened ? gt_soften_calibrate(job->start, &material->subset, error) : GT_OK);
-    GT_TRY(gt_clone_behaviour(job, material, gt_random_branch(random, STREAM_CLONING), error));
-    return job->settings.harden.level == GT_HARDEN_NONE
-               ? GT_OK
-               : gt_harden_job(job, material, values, error);
+/* The table must fit the task, or else the model of --init. With neither, it defines the spaces. */
+static gt_status read_demos(gt_job *job, gt_dataset *dataset, gt_error *error) {
+    const gt_spaces *expected = NULL;
+    if (job->env) {
+        expected = &job->env->spaces;
+    } else if (job->start) {
+        expected = &job->start->spaces;
+    }
+    GT_TRY(gt_demos_read(&dataset->demos, expected, &job->settings.table, &job->monitor,
+                         &dataset->notes, error));
+    job->input_order = dataset->demos.table_order;
+    return GT_OK;
 }
 
-static gt_status run(gt_job *job, gt_dataset *material, json_t **values, gt_error *error) {
+/* Trains a soft model, and makes rules of it unless --harden is none. */
+static gt_status clone_and_harden(gt_job *job, gt_dataset *dataset, gt_random random,
+                                  json_t **values, gt_error *error) {
     const gt_settings *settings = &job->settings;
-    const gt_spaces *spaces = job->env ? &job->env->spaces : NULL;
-    GT_TRY(check_settings(settings, material->teacher, error));
-    if (settings->table.demos) {
-        spaces = spaces ? spaces : job->start ? &job->start->spaces : NULL;
-        GT_TRY(gt_demos_read(&material->demos, spaces, &settings->table, &job->monitor,
-                             &material->notes, error));
-        spaces = &material->demos.spaces;
-        job->input_order = material->demos.table_order;
+    if (job->init_rules) {
+        GT_TRY(gt_soften_calibrate(job->start, &dataset->subset, error));
     }
-    GT_TRY(gt_job_build(job, spaces, error));
+    const gt_cloning_plan plan = {
+        .settings = &settings->imitation,
+        .policy = &settings->policy,
+        .dataset = &settings->dataset,
+        .threads = settings->threads,
+    };
+    GT_TRY(gt_clone_behaviour(&plan, job, dataset, random, error));
+    if (settings->harden.level != GT_HARDEN_NONE) {
+        GT_TRY(gt_harden_job(job, dataset, values, error));
+    }
+    return GT_OK;
+}
+
+/* `values` gathers keys of the result, and is the caller's to free. */
+static gt_status run_command(gt_job *job, gt_dataset *dataset, json_t **values, gt_error *error) {
+    const gt_settings *settings = &job->settings;
+    GT_TRY(check_settings(&settings->imitation, dataset->teacher, error));
+    if (settings->table.demos) {
+        GT_TRY(read_demos(job, dataset, error));
+        GT_TRY(gt_job_build(job, &dataset->demos.spaces, error));
+    } else {
+        GT_TRY(gt_job_build(job, &job->env->spaces, error));
+    }
     GT_TRY(gt_job_begin(job, error));
 
-    gt_random random = {(uint64_t)settings->seed};
-    GT_TRY(gt_dataset_gather(material, &settings->dataset, settings->steps,
+    const gt_random random = {(uint64_t)settings->seed};
+    GT_TRY(gt_dataset_gather(dataset, &settings->dataset, settings->steps,
                              settings->imitation.demo_episodes,
-                             gt_random_branch(random, STREAM_MATERIAL), &job->monitor, error));
-    GT_TRY(settings->harden.stable ? gt_harden_stable(job, material, error)
-                                   : learn(job, material, random, values, error));
+                             gt_random_branch(random, STREAM_DATASET), &job->monitor, error));
+    if (settings->harden.stable) {
+        GT_TRY(gt_harden_stable(job, dataset, error));
+    } else {
+        GT_TRY(clone_and_harden(job, dataset, gt_random_branch(random, STREAM_CLONING), values,
+                                error));
+    }
 
     json_t *accuracy = NULL;
-    GT_TRY(gt_dataset_test(material, job->model, &accuracy, error));
-    *values = *values ? gt_json_merge(*values, accuracy) : accuracy;
-    return gt_dataset_report(material, job, values, error);
+    GT_TRY(gt_dataset_test(dataset, job->model, &accuracy, error));
+    if (*values) {
+        *values = gt_json_merge(*values, accuracy);
+    } else {
+        *values = accuracy;
+    }
+    return gt_imitation_report(job, dataset, *values, error);
 }
 
 gt_status gt_distill(gt_env *env, gt_teacher *teacher, const gt_options *options, gt_model **model,
@@ -66,36 +120,26 @@ gt_status gt_distill(gt_env *env, gt_teacher *teacher, const gt_options *options
         return GT_REFUSE(error, "distill needs a task with --teacher, or a table as --demos");
     }
     GT_TRY(gt_dataset_check(env, teacher, options, error));
-    const char *const soft[] = {"policy", "init",          "harden",      "goal",         "method",
-                                "dagger", "preset",        "mode",        "weighting",    "labels",
-                                "l1",     "split-penalty", "temperature", "learning-rate"};
-    const char *stable = gt_options_get(options, "stable");
-    for (int i = 0; stable && strcmp(stable, "on") == 0 && i < GT_COUNT(soft); i++) {
-        const char *given = gt_options_get(options, soft[i]);
-        if (given && strcmp(given, "axis") != 0) {
-            return GT_REFUSE(
-                error,
-                "--stable makes no soft tree, so --%s has no effect; leave one of the two out",
-                soft[i]);
-        }
-    }
+    GT_TRY(check_stable_options(options, error));
+
     gt_job job = {0};
-    gt_dataset material = {.env = env, .teacher = teacher};
-    json_t *values = NULL;
+    gt_dataset dataset = {.env = env, .teacher = teacher};
     gt_status status = gt_job_open(&job, GT_DISTILL, options, env, error);
-    if (status == GT_OK && !job.values) {
-        status = run(&job, &material, &values, error);
+    if (status == GT_OK && !gt_job_is_finished(&job)) {
+        json_t *values = NULL;
+        status = run_command(&job, &dataset, &values, error);
+        json_decref(values);
         if (status != GT_OK && job.model && job.run.folder && error) {
             gt_error_set(error, "%s\nThe best model so far is in %s, and --resume runs it again.",
                          error->message, job.run.folder);
         }
     }
-    json_decref(values);
 
     gt_text summary = {0};
     gt_harden_describe(job.values, &summary);
-    gt_dataset_describe(job.values, &summary);
+    gt_imitation_describe(job.values, &summary);
+    /* The job's input order lies in the dataset, so the job is closed first. */
     status = gt_job_close(&job, status, &summary, model, result, error);
-    gt_dataset_free(&material);
+    gt_dataset_free(&dataset);
     return status;
 }

@@ -1,121 +1,165 @@
 #include "rollout/demonstrate.h"
+
 #include "policy/actor.h"
 
 #include <string.h>
 
-enum { FIRST_EPISODES = 10 };
+/* To reach a number of steps, episodes are played in batches. The mean length so far says how many
+ * are left. That estimate is rough at first, so a batch has at most MAX_GROWTH times as many
+ * episodes as were played before it. */
+enum { FIRST_BATCH_EPISODES = 10, MAX_GROWTH = 10 };
 
 typedef struct {
-    const gt_demonstration *show;
-    gt_samples *samples;
-    gt_actor driver;
-    gt_random random;
-    bool counts_steps;
-    /* Of the slots that play, side by side. */
-    float *observations, *actions, *scores;
-} session;
+    const gt_demonstration *demonstration;
+    gt_samples *samples; /* may be NULL */
+    gt_actor student;
+    gt_random random;  /* for the noise */
+    bool counts_steps; /* whether each step advances the monitor */
+
+    /* The teacher's query and its answer have one row for each slot that is playing. */
+    int rows;
+    int slots[GT_PLAY_SLOTS]; /* the slot of each row */
+    float *observations;      /* [rows][observation_count] */
+    float *actions;           /* [rows][action width] */
+    float *scores;            /* [rows][action_count] */
+} teacher_player;
 
 gt_samples gt_samples_for(const gt_env *env, const gt_teacher *teacher) {
-    return gt_samples_empty(env->spaces.observation_count,
-                            teacher->def.scores == GT_NO_SCORES && !env->spaces.continuous
-                                ? 0
-                                : env->spaces.action_count);
+    const gt_spaces *spaces = &env->spaces;
+    const bool needs_scores = teacher->def.scores != GT_NO_SCORES || spaces->continuous;
+    return gt_samples_empty(spaces->observation_count, needs_scores ? spaces->action_count : 0);
 }
 
-static gt_status keep(session *state, int row, int episode, gt_error *error) {
-    const gt_spaces *spaces = &state->show->env->spaces;
-    gt_samples *samples = state->samples;
+static gt_status ask_teacher(teacher_player *player, const gt_vector *vector,
+                             gt_slot_positions positions, gt_error *error) {
+    const gt_spaces *spaces = &vector->env->spaces;
+    const int inputs = spaces->observation_count;
+    int rows = 0;
+    for (int slot = 0; slot < vector->slots; slot++) {
+        if (gt_slot_is_playing(positions, slot)) {
+            memcpy(&player->observations[rows * inputs], &vector->step.observations[slot * inputs],
+                   (size_t)inputs * sizeof(float));
+            player->slots[rows] = slot;
+            rows++;
+        }
+    }
+    player->rows = rows;
+    return gt_teacher_ask(player->demonstration->teacher, spaces, player->observations, rows,
+                          player->actions, player->scores, error);
+}
+
+/* Keeps one row of the teacher's query and answer as a sample of that episode. */
+static gt_status add_sample(teacher_player *player, int row, int episode, gt_error *error) {
+    const gt_spaces *spaces = &player->demonstration->env->spaces;
+    gt_samples *samples = player->samples;
     const int inputs = samples->inputs;
+    const int score_count = samples->width - inputs - GT_SAMPLE_SCORES;
     float *sample = NULL;
     GT_TRY(gt_samples_add(samples, &sample, error));
-    memcpy(sample, &state->observations[row * inputs], (size_t)inputs * sizeof *sample);
-
+    memcpy(sample, &player->observations[row * inputs], (size_t)inputs * sizeof *sample);
     sample[inputs + GT_SAMPLE_EPISODE] = (float)(samples->episodes + episode);
-    memcpy(&sample[inputs + GT_SAMPLE_SCORES], &state->scores[row * spaces->action_count],
-           (size_t)(samples->width - inputs - GT_SAMPLE_SCORES) * sizeof *sample);
-    gt_sample_set_action(spaces, sample, &state->actions[row * gt_action_width(spaces)]);
+    memcpy(&sample[inputs + GT_SAMPLE_SCORES], &player->scores[row * spaces->action_count],
+           (size_t)score_count * sizeof *sample);
+    gt_sample_set_action(spaces, sample, &player->actions[row * gt_action_width(spaces)]);
     return GT_OK;
 }
 
-static gt_status act(void *context, gt_vector *vector, gt_slot_positions positions,
-                     gt_error *error) {
-    session *state = context;
+static void add_noise(teacher_player *player, gt_vector *vector) {
     const gt_spaces *spaces = &vector->env->spaces;
-    const int inputs = spaces->observation_count;
     const int width = gt_action_width(spaces);
-    int count = 0;
     for (int slot = 0; slot < vector->slots; slot++) {
-        if (positions.episodes[slot] >= 0) {
-            memcpy(&state->observations[count++ * inputs],
-                   &vector->step.observations[slot * inputs], (size_t)inputs * sizeof(float));
+        if (gt_random_uniform(&player->random) < player->demonstration->noise) {
+            gt_action_draw(spaces, &player->random, &vector->actions[slot * width]);
         }
     }
-    GT_TRY(gt_teacher_ask(state->show->teacher, spaces, state->observations, count, state->actions,
-                          state->scores, error));
-    for (int slot = 0, row = 0; slot < vector->slots; slot++) {
-        if (positions.episodes[slot] >= 0) {
-            GT_TRY(state->samples ? keep(state, row, positions.episodes[slot], error) : GT_OK);
-            memcpy(&vector->actions[slot * width], &state->actions[row++ * width],
-                   (size_t)width * sizeof(float));
-        }
-    }
-    GT_TRY(state->show->driver ? gt_act_with_actor(&state->driver, vector, positions, error)
-                               : GT_OK);
-    for (int slot = 0; state->show->noise > 0 && slot < vector->slots; slot++) {
-        if (gt_random_uniform(&state->random) < state->show->noise) {
-            gt_action_draw(spaces, &state->random, &vector->actions[slot * width]);
-        }
-    }
-    return gt_monitor_advance(state->show->monitor, state->counts_steps ? count : 0, error);
 }
 
-static gt_status play(const gt_demonstration *show, const gt_episode_plan *match,
-                      gt_samples *samples, gt_score *score, gt_error *error) {
-    if (samples && match->episodes > GT_MAX_EPISODES - samples->episodes) {
+/* A gt_act_callback. The samples get the teacher's action, whichever action is then taken. */
+static gt_status label_and_act(void *context, gt_vector *vector, gt_slot_positions positions,
+                               gt_error *error) {
+    teacher_player *player = context;
+    const gt_demonstration *demonstration = player->demonstration;
+    const int width = gt_action_width(&vector->env->spaces);
+    GT_TRY(ask_teacher(player, vector, positions, error));
+    for (int row = 0; row < player->rows; row++) {
+        const int slot = player->slots[row];
+        if (player->samples) {
+            GT_TRY(add_sample(player, row, positions.episodes[slot], error));
+        }
+        memcpy(&vector->actions[slot * width], &player->actions[row * width],
+               (size_t)width * sizeof(float));
+    }
+    if (demonstration->student) {
+        GT_TRY(gt_act_with_actor(&player->student, vector, positions, error));
+    }
+    if (demonstration->noise > 0) {
+        add_noise(player, vector);
+    }
+    const int steps = player->counts_steps ? player->rows : 0;
+    return gt_monitor_advance(demonstration->monitor, steps, error);
+}
+
+static gt_status play_episodes(const gt_demonstration *demonstration, const gt_episode_plan *plan,
+                               gt_samples *samples, gt_score *score, gt_error *error) {
+    if (samples && plan->episodes > GT_MAX_EPISODES - samples->episodes) {
         return GT_REFUSE(error, "that is over %d episodes; ask for fewer", GT_MAX_EPISODES);
     }
-    const gt_spaces *spaces = &show->env->spaces;
+    const gt_spaces *spaces = &demonstration->env->spaces;
     gt_arena arena = {0};
-    session state = {
-        .show = show,
+    teacher_player player = {
+        .demonstration = demonstration,
         .samples = samples,
-        .random = {(uint64_t)match->first_seed},
-        .counts_steps = !match->counts_episodes,
-        .observations = GT_NEW(&arena, float, GT_PLAY_SLOTS * spaces->observation_count),
-        .actions = GT_NEW(&arena, float, GT_PLAY_SLOTS *gt_action_width(spaces)),
-        .scores = GT_NEW(&arena, float, GT_PLAY_SLOTS * spaces->action_count),
+        .random = {(uint64_t)plan->first_seed},
+        .counts_steps = !plan->counts_episodes,
+        .observations = GT_NEW(&arena, float, (GT_PLAY_SLOTS * spaces->observation_count)),
+        .actions = GT_NEW(&arena, float, (GT_PLAY_SLOTS * gt_action_width(spaces))),
+        .scores = GT_NEW(&arena, float, (GT_PLAY_SLOTS * spaces->action_count)),
     };
-    gt_status status = show->driver ? gt_actor_open(&state.driver, show->driver, GT_MODE_OWN,
-                                                    GT_PLAY_SLOTS, &arena, error)
-                                    : gt_arena_check(&arena, error);
-    status = status == GT_OK ? gt_play_alone(show->env, match, act, &state, score, error) : status;
+    gt_status status = gt_arena_check(&arena, error);
+    if (status == GT_OK && demonstration->student) {
+        status = gt_actor_open(&player.student, demonstration->student, GT_MODE_OWN, GT_PLAY_SLOTS,
+                               &arena, error);
+    }
+    if (status == GT_OK) {
+        status = gt_play_alone(demonstration->env, plan, label_and_act, &player, score, error);
+    }
     if (samples) {
-        samples->episodes += match->episodes;
+        samples->episodes += plan->episodes;
     }
     gt_arena_free(&arena);
     return status;
 }
 
-gt_status gt_demonstrate(const gt_demonstration *show, int64_t first_seed, int episodes,
+gt_status gt_demonstrate(const gt_demonstration *demonstration, int64_t first_seed, int episodes,
                          gt_samples *samples, gt_score *score, gt_error *error) {
-    return play(show, &(gt_episode_plan){first_seed, episodes, show->monitor, true}, samples, score,
-                error);
+    const gt_episode_plan plan = {
+        .first_seed = first_seed,
+        .episodes = episodes,
+        .monitor = demonstration->monitor,
+        .counts_episodes = true,
+    };
+    return play_episodes(demonstration, &plan, samples, score, error);
 }
 
-gt_status gt_demonstrate_steps(const gt_demonstration *show, int64_t first_seed, int64_t steps,
-                               gt_samples *samples, gt_score *total, gt_error *error) {
-    *total = (gt_score){.least = INFINITY, .greatest = -INFINITY};
-    gt_episode_plan match = {first_seed, FIRST_EPISODES, show->monitor, false};
-    for (int64_t done = 0, played = 0; done < steps;) {
-        gt_score score;
-        GT_TRY(play(show, &match, samples, &score, error));
-        gt_score_merge(total, &score);
-        done += score.steps;
-        played += match.episodes;
-        /* The mean length so far says how many are left, but is trusted only so far. */
-        double left = ceil((double)(steps - done) * (double)played / (double)done);
-        match.first_seed = first_seed + played;
-        match.episodes = (int)fmin(left, 10.0 * (double)played);
+gt_status gt_demonstrate_steps(const gt_demonstration *demonstration, int64_t first_seed,
+                               int64_t steps, gt_samples *samples, gt_score *score,
+                               gt_error *error) {
+    gt_episode_plan batch = {
+        .first_seed = first_seed,
+        .episodes = FIRST_BATCH_EPISODES,
+        .monitor = demonstration->monitor,
+    };
+    *score = gt_score_empty();
+    while (score->steps < steps) {
+        gt_score batch_score;
+        GT_TRY(play_episodes(demonstration, &batch, samples, &batch_score, error));
+        gt_score_merge(score, &batch_score);
+
+        const double episodes_played = score->returns.count;
+        const double steps_left = (double)(steps - score->steps);
+        const double episodes_left = ceil(steps_left * episodes_played / (double)score->steps);
+        batch.first_seed += batch.episodes;
+        batch.episodes = (int)fmin(episodes_left, MAX_GROWTH * episodes_played);
     }
     return GT_OK;
 }

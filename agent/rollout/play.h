@@ -1,5 +1,6 @@
-/* Playing whole episodes. Episode i is seeded first_seed + i and runs to its end in slot
- * i % slots, so a score depends neither on the number of slots nor on which episodes are short. */
+/* Playing whole episodes in a vector of environments, each of which is called a slot. Episode i is
+ * seeded first_seed + i and runs to its end in slot i % slots, so a score depends neither on the
+ * number of slots nor on which episodes are short. */
 #ifndef GT_ROLLOUT_PLAY_H
 #define GT_ROLLOUT_PLAY_H
 
@@ -8,50 +9,65 @@
 #include "env/env.h"
 #include "policy/model.h"
 
-/* Where each slot of a vector stands. */
+/* Where each slot of a vector stands. A slot rests once no episode is left for it. */
 typedef struct {
     const int *episodes;      /* [slots]: the one that it plays, or -1 where it rests */
     const int *episode_steps; /* [slots]: the steps of that episode so far, or GT_SLOT_RESTS */
 } gt_slot_positions;
 
+static inline bool gt_slot_is_playing(gt_slot_positions positions, int slot) {
+    return positions.episodes[slot] >= 0;
+}
+
 /* Chooses vector->actions from vector->step.observations. */
 typedef gt_status (*gt_act_callback)(void *context, gt_vector *vector, gt_slot_positions positions,
                                      gt_error *error);
 
+/* Which episodes to play. */
 typedef struct {
     int64_t first_seed;
     int episodes;
     gt_monitor *monitor;
-    bool counts_episodes; /* whether the monitor's stage counts them */
-    int repeats;          /* episodes after the first that share each seed */
-    double *returns;      /* [episodes] to fill, from zeros; may be NULL */
+    bool counts_episodes; /* whether each episode that ends advances the monitor */
+    int repeats;          /* each seed serves 1 + repeats episodes in a row */
+    double *returns;      /* [episodes], zeros that get each episode's return; may be NULL */
     const int64_t *seeds; /* in place of those that count from first_seed; may be NULL */
 } gt_episode_plan;
 
 /* The return of an episode with fewer steps is mostly luck. */
 enum { GT_SHORT_EPISODE = 20 };
 
+/* The statistics of some whole episodes. */
 typedef struct {
     gt_moments returns;
-    double least, greatest;
+    double min_return;
+    double max_return;
     int64_t steps;
 } gt_score;
 
-gt_status gt_play(gt_vector *vector, const gt_episode_plan *match, gt_act_callback actor,
+/* The score of no episodes. */
+static inline gt_score gt_score_empty(void) {
+    return (gt_score){.min_return = INFINITY, .max_return = -INFINITY};
+}
+
+/* Adds the episodes of `more` to `score`. */
+void gt_score_merge(gt_score *score, const gt_score *more);
+
+/* Resets the vector, and plays the plan's episodes with the actions that `act` chooses. */
+gt_status gt_play(gt_vector *vector, const gt_episode_plan *plan, gt_act_callback act,
                   void *context, gt_score *score, gt_error *error);
 
-/* The actor whose context is a gt_actor. */
+/* The gt_act_callback whose context is a gt_actor. */
 gt_status gt_act_with_actor(void *actor, gt_vector *vector, gt_slot_positions positions,
                             gt_error *error);
 
-gt_status gt_play_model(gt_vector *vector, const gt_episode_plan *match, const gt_model *model,
+/* As gt_play(), with the actions of a model in that inference mode. */
+gt_status gt_play_model(gt_vector *vector, const gt_episode_plan *plan, const gt_model *model,
                         gt_mode mode, gt_score *score, gt_error *error);
 
-/* Plays in a vector of its own, of up to GT_PLAY_SLOTS slots. */
+/* As gt_play(), in a new vector of up to GT_PLAY_SLOTS slots. */
 enum { GT_PLAY_SLOTS = 64 };
-gt_status gt_play_alone(const gt_env *env, const gt_episode_plan *match, gt_act_callback actor,
+gt_status gt_play_alone(const gt_env *env, const gt_episode_plan *plan, gt_act_callback act,
                         void *context, gt_score *score, gt_error *error);
-
-void gt_score_merge(gt_score *score, const gt_score *more);
 
 #endif

@@ -2,8 +2,8 @@
 
 #include "base/floats.h"
 
-static const float MEAN_DECAY = 0.9F;
-static const float SQUARE_DECAY = 0.999F;
+static const float BETA1 = 0.9F;
+static const float BETA2 = 0.999F;
 static const float EPSILON = 1e-8F;
 
 gt_status gt_adam_init(gt_adam *adam, gt_policy *policy, gt_arena *arena, gt_error *error) {
@@ -16,38 +16,46 @@ gt_status gt_adam_init(gt_adam *adam, gt_policy *policy, gt_arena *arena, gt_err
     return gt_arena_check(arena, error);
 }
 
-static double norm_of(const float *values, int count) {
-    double sums[4] = {0}; /* four chains of additions run side by side */
+/* Four partial sums let the additions run side by side, in an order that is still fixed. */
+static double l2_norm(const float *values, int count) {
+    double sums[4] = {0};
     for (int i = 0; i + 3 < count; i += 4) {
         for (int k = 0; k < 4; k++) {
             sums[k] += (double)values[i + k] * values[i + k];
         }
     }
-    for (int i = count & ~3; i < count; i++) {
+    for (int i = count - count % 4; i < count; i++) {
         sums[0] += (double)values[i] * values[i];
     }
     return sqrt((sums[0] + sums[1]) + (sums[2] + sums[3]));
 }
 
-double gt_adam_step(gt_adam *adam, double rate, double max_norm) {
+double gt_adam_step(gt_adam *adam, double learning_rate, double max_norm) {
     const int count = adam->policy->parameter_count;
-    double norm = norm_of(adam->gradient, count);
+    const double norm = l2_norm(adam->gradient, count);
     if (!isfinite(norm)) {
         return norm;
     }
+    float clip_factor = 1;
+    if (max_norm > 0 && norm > max_norm) {
+        clip_factor = (float)(max_norm / norm);
+    }
+
+    /* Both averages start at zero, and these two factors correct that bias. */
     adam->steps++;
-    const float cut = max_norm > 0 && norm > max_norm ? (float)(max_norm / norm) : 1;
-    const float pace = (float)(rate / (1 - pow(MEAN_DECAY, (double)adam->steps)));
-    const float unbias = (float)(1 / (1 - pow(SQUARE_DECAY, (double)adam->steps)));
+    const float step_size = (float)(learning_rate / (1 - pow(BETA1, (double)adam->steps)));
+    const float square_correction = (float)(1 / (1 - pow(BETA2, (double)adam->steps)));
+
     float *restrict parameters = adam->policy->parameters;
     float *restrict mean = adam->mean;
     float *restrict square = adam->square;
-    unsigned denormals = gt_denormals_flush();
+    /* Where a gradient stays zero, the averages decay to denormal numbers, which are slow. */
+    const unsigned denormals = gt_denormals_flush();
     for (int i = 0; i < count; i++) {
-        float gradient = cut * adam->gradient[i];
-        mean[i] = MEAN_DECAY * mean[i] + (1 - MEAN_DECAY) * gradient;
-        square[i] = SQUARE_DECAY * square[i] + (1 - SQUARE_DECAY) * gradient * gradient;
-        parameters[i] -= pace * mean[i] / (sqrtf(unbias * square[i]) + EPSILON);
+        const float gradient = clip_factor * adam->gradient[i];
+        mean[i] = BETA1 * mean[i] + (1 - BETA1) * gradient;
+        square[i] = BETA2 * square[i] + (1 - BETA2) * gradient * gradient;
+        parameters[i] -= step_size * mean[i] / (sqrtf(square_correction * square[i]) + EPSILON);
     }
     gt_denormals_restore(denormals);
     return norm;

@@ -6,16 +6,16 @@
 
 typedef struct {
     gt_policy *policy;
-    float *gradient; /* [parameter_count], the caller's to fill before a step */
-    float *mean;     /* [parameter_count] */
-    float *square;   /* [parameter_count] */
+    float *gradient; /* [parameter_count]: the caller fills it before each step */
+    float *mean;     /* [parameter_count]: the moving average of the gradient */
+    float *square;   /* [parameter_count]: the moving average of its square */
     int64_t steps;
 } gt_adam;
 
 gt_status gt_adam_init(gt_adam *adam, gt_policy *policy, gt_arena *arena, gt_error *error);
 
-/* Moves the parameters, with the gradient cut to `max_norm` unless that is 0. Returns the norm
- * before the cut, and moves nothing if it is not finite. */
-double gt_adam_step(gt_adam *adam, double rate, double max_norm);
+/* Updates the parameters, with the gradient clipped to `max_norm` unless that is 0. Returns the
+ * gradient's norm before clipping, and changes nothing if that is not finite. */
+double gt_adam_step(gt_adam *adam, double learning_rate, double max_norm);
 
 #endif

@@ -4,161 +4,210 @@
 #include "base/threads.h"
 #include "train/imitation.h"
 
-enum { STREAM_STUDENTS, STREAM_SHUFFLE, STREAM_DAGGER };
-/* A round is cut into stretches, and each ends with a validation on some of the steps. */
-enum { STRETCHES = 10, VALIDATION_STEPS = 50000 };
+/* Round i has stream STREAM_FIRST_ROUND + i, and shuffles with its branch STREAM_SHUFFLE. */
+enum { STREAM_RESTARTS = 0, STREAM_FIRST_ROUND = 2 };
+enum { STREAM_SHUFFLE = 1 };
+
+/* A round is cut into equal intervals, each of which ends with a validation. */
+enum { INTERVALS = 10, MAX_VALIDATION_SAMPLES = 50000 };
+
+/* This keeps the count within an int. */
+static const double MAX_INTERVAL_UPDATES = 1e9;
 
 static const char LOG_HEADER[] = "restart,round,updates,loss,learning_rate,validation_accuracy\n";
 
 typedef struct {
     gt_student student;
-    gt_model *best; /* of this round */
-    double merit;   /* its validation accuracy, or with no validation its loss, negated */
-    gt_text log;
-} candidate;
+    gt_model *best_model; /* of this round */
+    /* That model's validation accuracy, or minus its loss if there is no validation part. It is
+     * -INFINITY while there is no such model. */
+    double best_score;
+    gt_text log; /* rows of progress.csv that are not written yet */
+} cloning_restart;
 
 typedef struct {
+    const gt_cloning_plan *plan;
     gt_job *job;
-    gt_dataset *material;
+    gt_dataset *dataset;
     gt_arena arena;
-    gt_tiled_dataset lessons;
-    candidate *candidates;
-    int count;
+    gt_tiled_dataset tiles; /* the training samples of all rounds so far */
+    cloning_restart *restarts;
+    int restart_count; /* that have been opened */
     int round;
-    int updates; /* of a stretch */
-    int64_t log_bytes;
-} classroom;
+    int interval_updates;
+    int64_t log_bytes; /* the length of progress.csv */
+} cloning_trainer;
 
-static gt_status study(void *context, int index, gt_error *error) {
-    classroom *room = context;
-    const gt_settings *settings = &room->job->settings;
-    const gt_samples *validation = &room->material->parts[GT_VALIDATION];
-    candidate *own = &room->candidates[index];
-    own->merit = -INFINITY;
-    /* A given policy competes with what becomes of it. */
-    if (settings->policy.init && room->round == 0 && validation->count > 0) {
-        GT_TRY(gt_agreement(own->best, GT_MODE_OWN, validation, VALIDATION_STEPS, &own->merit, NULL,
-                            error));
+/* With annealing, the learning rate falls linearly to zero over each round. */
+static gt_schedule interval_schedule(const cloning_trainer *trainer, int interval) {
+    const gt_imitation_settings *settings = trainer->plan->settings;
+    const double rate_drop = settings->anneal ? settings->learning_rate / INTERVALS : 0;
+    return (gt_schedule){
+        .updates = trainer->interval_updates,
+        .tiles = (settings->minibatch + GT_TILE - 1) / GT_TILE,
+        .first_rate = settings->learning_rate - interval * rate_drop,
+        .last_rate = fmax(0, settings->learning_rate - (interval + 1) * rate_drop),
+        .split_penalty = trainer->plan->policy->split_penalty,
+        .l1 = trainer->plan->policy->l1,
+    };
+}
+
+static gt_status validate(const cloning_trainer *trainer, const gt_model *model, double *accuracy,
+                          gt_error *error) {
+    return gt_agreement(model, GT_MODE_OWN, &trainer->dataset->parts[GT_VALIDATION],
+                        MAX_VALIDATION_SAMPLES, accuracy, NULL, error);
+}
+
+/* Trains one restart for one round. It is a gt_parallel_body, whose context is the trainer. */
+static gt_status train_restart(void *context, int index, gt_error *error) {
+    const cloning_trainer *trainer = context;
+    cloning_restart *restart = &trainer->restarts[index];
+    gt_student *student = &restart->student;
+    gt_monitor *monitor = &trainer->job->monitor;
+    const bool has_validation = trainer->dataset->parts[GT_VALIDATION].count > 0;
+
+    restart->best_score = -INFINITY;
+    /* A given policy is validated as it is, so that training cannot hand back a worse one. */
+    if (trainer->plan->policy->init && trainer->round == 0 && has_validation) {
+        GT_TRY(validate(trainer, restart->best_model, &restart->best_score, error));
     }
-    for (int stretch = 0; stretch < STRETCHES; stretch++) {
-        const double drop =
-            settings->imitation.anneal ? settings->imitation.learning_rate / STRETCHES : 0;
-        gt_schedule course = {
-            .updates = room->updates,
-            .tiles = (settings->imitation.minibatch + GT_TILE - 1) / GT_TILE,
-            .first_rate = settings->imitation.learning_rate - stretch * drop,
-            .last_rate = fmax(0, settings->imitation.learning_rate - (stretch + 1) * drop),
-            .split_penalty = settings->policy.split_penalty,
-            .l1 = settings->policy.l1,
-        };
+    for (int interval = 0; interval < INTERVALS; interval++) {
+        const gt_schedule schedule = interval_schedule(trainer, interval);
         double loss = 0;
         double accuracy = 0;
-        GT_TRY(gt_student_learn(&own->student, &room->lessons, &course, &room->job->monitor, &loss,
-                                error));
-        GT_TRY(gt_agreement(own->student.model, GT_MODE_OWN, validation, VALIDATION_STEPS,
-                            &accuracy, NULL, error));
-        if (validation->count == 0 || accuracy >= own->merit) {
-            own->merit = validation->count > 0 ? accuracy : -loss;
-            gt_model_assign(own->best, own->student.model);
+        GT_TRY(gt_student_learn(student, &trainer->tiles, &schedule, monitor, &loss, error));
+        GT_TRY(validate(trainer, student->model, &accuracy, error));
+        if (!has_validation || accuracy >= restart->best_score) {
+            restart->best_score = has_validation ? accuracy : -loss;
+            gt_model_assign(restart->best_model, student->model);
         }
-        room->job->monitor.score = accuracy;
-        gt_text_add(&own->log, "%d,%d,%lld", index, room->round,
-                    (long long)own->student.adam.steps);
-        gt_text_add_cells(&own->log, (double[]){loss, course.last_rate, accuracy}, 3);
+
+        monitor->score = accuracy;
+        const double cells[] = {loss, schedule.last_rate, accuracy};
+        gt_text_add(&restart->log, "%d,%d,%lld", index, trainer->round,
+                    (long long)student->adam.steps);
+        gt_text_add_cells(&restart->log, cells, GT_COUNT(cells));
     }
     return GT_OK;
 }
 
-static gt_status enrol(classroom *room, gt_random random, gt_error *error) {
-    gt_job *job = room->job;
-    gt_moments *observed = GT_NEW(&room->arena, gt_moments, job->start->policy->inputs);
-    room->candidates = GT_NEW(&room->arena, candidate, job->settings.imitation.restarts);
-    GT_TRY(gt_arena_check(&room->arena, error));
-    if (job->settings.policy.normalize == GT_NORMALIZE_ON && !job->keeps_start) {
-        gt_samples_observe(&room->material->parts[GT_TRAINING], observed);
-        gt_model_fit_normalization(job->start, observed);
-    }
-    while (room->count < job->settings.imitation.restarts) {
-        gt_random own = gt_random_branch(random, (uint64_t)room->count);
-        candidate *next = &room->candidates[room->count++];
-        next->merit = -INFINITY;
-        GT_TRY(gt_student_open(&next->student, job->start, job->kernel, own, error));
-        gt_policy *policy = next->student.model->policy;
-        if (!job->keeps_start) {
-            policy->kind->randomize(policy, &next->student.random);
-        }
-        GT_TRY(gt_model_clone(next->student.model, &next->best, error));
-    }
-
+/* Fits the initial model's normalisation to the training samples. */
+static gt_status fit_normalization(cloning_trainer *trainer, gt_error *error) {
+    gt_model *model = trainer->job->start;
+    gt_moments *moments = GT_NEW(&trainer->arena, gt_moments, model->policy->inputs);
+    GT_TRY(gt_arena_check(&trainer->arena, error));
+    gt_samples_observe(&trainer->dataset->parts[GT_TRAINING], moments);
+    gt_model_fit_normalization(model, moments);
     return GT_OK;
 }
 
-/* Keeps the best student's model and the log, whatever `status` is. */
-static gt_status conclude_round(classroom *room, gt_status status, gt_error *error) {
-    gt_error *later = status == GT_OK ? error : NULL;
-    gt_status saved = GT_OK;
-    const candidate *best = &room->candidates[0];
-    for (int index = 0; index < room->count; index++) {
-        candidate *own = &room->candidates[index];
-        best = own->merit > best->merit ? own : best;
-        saved = saved == GT_OK
-                    ? gt_run_log(&room->job->run, LOG_HEADER, &room->log_bytes, &own->log, later)
-                    : saved;
-        gt_text_free(&own->log);
-    }
-    if (saved == GT_OK && best->merit > -INFINITY) {
-        saved = gt_job_keep(room->job, best->best, later);
-    }
-    return status == GT_OK ? saved : status;
-}
-
-static gt_status teach_round(classroom *room, gt_random random, gt_error *error) {
-    gt_job *job = room->job;
-    const gt_settings *settings = &job->settings;
-    const gt_teacher *teacher = room->material->teacher;
-    gt_targets targets = {.scores = teacher ? teacher->def.scores : GT_NO_SCORES,
-                          .viper = settings->imitation.weighting == GT_WEIGHTING_VIPER};
-    targets.soft =
-        targets.scores == GT_PROBABILITIES && settings->imitation.labels == GT_LABELS_AUTO;
-    GT_TRY(gt_tiled_dataset_add(&room->lessons, &room->material->parts[GT_TRAINING], job->start,
-                                targets, &random, error));
-
-    double passes = (double)settings->imitation.epochs * room->lessons.count * GT_TILE /
-                    settings->imitation.minibatch;
-    room->updates =
-        (int)gt_clamp(ceil(fmax(passes, settings->imitation.min_updates) / STRETCHES), 1, 1e9);
-    gt_monitor_begin(&job->monitor, "imitating", "updates", 0,
-                     (int64_t)room->updates * STRETCHES * room->count);
-    job->monitor.progress.score_name = "accuracy";
-    return conclude_round(
-        room, gt_parallel(settings->threads, room->count, study, room, &job->monitor, error),
-        error);
-}
-
-static gt_status teach(classroom *room, gt_random random, gt_error *error) {
-    gt_job *job = room->job;
-    const int64_t steps = room->material->steps / 2;
-    GT_TRY(enrol(room, gt_random_branch(random, STREAM_STUDENTS), error));
-    for (; room->round <= job->settings.imitation.dagger; room->round++) {
-        gt_random own = gt_random_branch(random, STREAM_DAGGER + (uint64_t)room->round);
-        if (room->round > 0) {
-            GT_TRY(gt_dataset_extend(room->material, &job->settings.dataset, job->model, steps, own,
-                                     &job->monitor, error));
+static gt_status open_restarts(cloning_trainer *trainer, gt_random random, gt_error *error) {
+    const gt_job *job = trainer->job;
+    const int count = trainer->plan->settings->restarts;
+    trainer->restarts = GT_NEW(&trainer->arena, cloning_restart, count);
+    GT_TRY(gt_arena_check(&trainer->arena, error));
+    for (int i = 0; i < count; i++) {
+        cloning_restart *restart = &trainer->restarts[i];
+        gt_student *student = &restart->student;
+        trainer->restart_count++;
+        restart->best_score = -INFINITY;
+        GT_TRY(gt_student_open(student, job->start, job->kernel,
+                               gt_random_branch(random, (uint64_t)i), error));
+        if (!job->is_initialized) {
+            gt_policy *policy = student->model->policy;
+            policy->kind->randomize(policy, &student->random);
         }
-        GT_TRY(teach_round(room, gt_random_branch(own, STREAM_SHUFFLE), error));
+        GT_TRY(gt_model_clone(student->model, &restart->best_model, error));
     }
     return GT_OK;
 }
 
-gt_status gt_clone_behaviour(gt_job *job, gt_dataset *material, gt_random random, gt_error *error) {
-    classroom room = {.job = job, .material = material};
-    gt_status status = teach(&room, random, error);
-    for (int index = 0; index < room.count; index++) {
-        gt_student_close(&room.candidates[index].student);
-        gt_model_free(room.candidates[index].best);
-        gt_text_free(&room.candidates[index].log);
+/* Writes the logs, and makes the best restart's model the job's. A tie goes to the first. */
+static gt_status save_round(cloning_trainer *trainer, gt_error *error) {
+    const cloning_restart *best = &trainer->restarts[0];
+    for (int i = 0; i < trainer->restart_count; i++) {
+        cloning_restart *restart = &trainer->restarts[i];
+        GT_TRY(
+            gt_run_log(&trainer->job->run, LOG_HEADER, &trainer->log_bytes, &restart->log, error));
+        gt_text_free(&restart->log);
+        if (restart->best_score > best->best_score) {
+            best = restart;
+        }
     }
-    gt_tiled_dataset_free(&room.lessons);
-    gt_arena_free(&room.arena);
+    if (best->best_score > -INFINITY) {
+        GT_TRY(gt_job_keep(trainer->job, best->best_model, error));
+    }
+    return GT_OK;
+}
+
+/* Moves the samples that the training part has gained into the tiles. */
+static gt_status add_training_samples(cloning_trainer *trainer, gt_random random, gt_error *error) {
+    const gt_imitation_settings *settings = trainer->plan->settings;
+    const gt_teacher *teacher = trainer->dataset->teacher;
+    const gt_scores scores = teacher ? teacher->def.scores : GT_NO_SCORES;
+    const gt_targets targets = {
+        .scores = scores,
+        .soft = scores == GT_PROBABILITIES && settings->labels == GT_LABELS_AUTO,
+        .viper = settings->weighting == GT_WEIGHTING_VIPER,
+    };
+    return gt_tiled_dataset_add(&trainer->tiles, &trainer->dataset->parts[GT_TRAINING],
+                                trainer->job->start, targets, &random, error);
+}
+
+static gt_status train_round(cloning_trainer *trainer, gt_error *error) {
+    const gt_imitation_settings *settings = trainer->plan->settings;
+    const double updates_for_epochs =
+        (double)settings->epochs * trainer->tiles.count * GT_TILE / settings->minibatch;
+    const double updates = fmax(updates_for_epochs, settings->min_updates);
+    trainer->interval_updates = (int)gt_clamp(ceil(updates / INTERVALS), 1, MAX_INTERVAL_UPDATES);
+
+    gt_monitor *monitor = &trainer->job->monitor;
+    gt_monitor_begin(monitor, "imitating", "updates", 0,
+                     (int64_t)trainer->interval_updates * INTERVALS * trainer->restart_count);
+    monitor->progress.score_name = "accuracy";
+    const gt_status status = gt_parallel(trainer->plan->threads, trainer->restart_count,
+                                         train_restart, trainer, monitor, error);
+    if (status != GT_OK) {
+        /* What was learnt is still saved, but the first failure is the one to report. */
+        save_round(trainer, NULL);
+        return status;
+    }
+    return save_round(trainer, error);
+}
+
+static gt_status train_all_rounds(cloning_trainer *trainer, gt_random random, gt_error *error) {
+    const gt_cloning_plan *plan = trainer->plan;
+    gt_job *job = trainer->job;
+    if (plan->policy->normalize == GT_NORMALIZE_ON && !job->is_initialized) {
+        GT_TRY(fit_normalization(trainer, error));
+    }
+    GT_TRY(open_restarts(trainer, gt_random_branch(random, STREAM_RESTARTS), error));
+
+    /* Each round of DAgger adds half as many steps as the demonstrations had. */
+    const int64_t dagger_steps = trainer->dataset->steps / 2;
+    for (int round = 0; round <= plan->settings->dagger; round++) {
+        const gt_random stream = gt_random_branch(random, STREAM_FIRST_ROUND + (uint64_t)round);
+        trainer->round = round;
+        if (round > 0) {
+            GT_TRY(gt_dataset_extend(trainer->dataset, plan->dataset, job->model, dagger_steps,
+                                     stream, &job->monitor, error));
+        }
+        GT_TRY(add_training_samples(trainer, gt_random_branch(stream, STREAM_SHUFFLE), error));
+        GT_TRY(train_round(trainer, error));
+    }
+    return GT_OK;
+}
+
+gt_status gt_clone_behaviour(const gt_cloning_plan *plan, gt_job *job, gt_dataset *dataset,
+                             gt_random random, gt_error *error) {
+    cloning_trainer trainer = {.plan = plan, .job = job, .dataset = dataset};
+    const gt_status status = train_all_rounds(&trainer, random, error);
+    for (int i = 0; i < trainer.restart_count; i++) {
+        gt_student_close(&trainer.restarts[i].student);
+        gt_model_free(trainer.restarts[i].best_model);
+        gt_text_free(&trainer.restarts[i].log);
+    }
+    gt_tiled_dataset_free(&trainer.tiles);
+    gt_arena_free(&trainer.arena);
     return status;
 }

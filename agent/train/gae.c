@@ -2,18 +2,19 @@
 
 #include <glasstree/env.h>
 
-void gt_gae(const gt_trace *trace, double reward_scale, double gamma, double lambda,
+void gt_gae(const gt_transitions *transitions, double reward_scale, double gamma, double lambda,
             float *advantages) {
-    const int count = trace->steps * trace->slots;
-    for (int at = count - 1; at >= 0; at--) {
-        const int next = at + trace->slots;
+    const int count = transitions->steps * transitions->slots;
+    for (int i = count - 1; i >= 0; i--) {
+        const int next = i + transitions->slots; /* the same slot, one step later */
         double future = 0;
-        if (!trace->ends[at]) {
-            future = trace->values[next] + (next < count ? lambda * advantages[next] : 0);
-        } else if (!(trace->ends[at] & GT_TERMINATED)) {
-            future = trace->final_values[at];
+        if (!transitions->ends[i]) {
+            const double next_advantage = next < count ? advantages[next] : 0;
+            future = transitions->values[next] + lambda * next_advantage;
+        } else if (!(transitions->ends[i] & GT_TERMINATED)) {
+            future = transitions->final_values[i];
         }
-        advantages[at] =
-            (float)(reward_scale * trace->rewards[at] + gamma * future - trace->values[at]);
+        const double reward = reward_scale * transitions->rewards[i];
+        advantages[i] = (float)(reward + gamma * future - transitions->values[i]);
     }
 }

@@ -4,8 +4,11 @@
 #include "policy/actor.h"
 
 enum { UPDATES_BETWEEN_REPORTS = 16 };
-/* Within this share of an amount's reach, its loss is a parabola. */
-static const float ROUNDED = 0.1F;
+
+/* Continuous actions are scaled to bounds of -1 and 1. In those units, the loss is about quadratic
+ * for errors below HUBER_DELTA, and a target within BOUND_TOLERANCE of a bound is at that bound. */
+static const float HUBER_DELTA = 0.1F;
+static const float BOUND_TOLERANCE = 1e-5F;
 
 gt_status gt_student_open(gt_student *student, const gt_model *model, const gt_kernel *kernel,
                           gt_random random, gt_error *error) {
@@ -24,100 +27,129 @@ void gt_student_close(gt_student *student) {
 
 double gt_imitation_loss(void *context, gt_workspace *work) {
     const gt_imitation_terms *terms = context;
-    const gt_policy *policy = work->policy;
-    return work->kernel->cross_entropy(work->output, &work->input[policy->inputs], policy->outputs,
-                                       terms->share, terms->probability_floor, work->d_output);
+    const gt_row *targets = &work->input[work->policy->inputs];
+    return work->kernel->cross_entropy(work->output, targets, work->policy->outputs,
+                                       terms->sample_weight, terms->probability_floor,
+                                       work->d_output);
 }
 
 double gt_imitation_continuous_loss(void *context, gt_workspace *work) {
-    const float share = ((const gt_imitation_terms *)context)->share;
-    gt_row loss = {0};
+    const gt_imitation_terms *terms = context;
+    const float weight = terms->sample_weight;
+    gt_row losses = {0};
     for (int k = 0; k < work->policy->outputs; k++) {
+        /* Local copies cannot alias, which lets the loop over the lanes vectorise. */
         const gt_row target = work->input[work->policy->inputs + k];
         const gt_row output = work->output[k];
-        gt_row slope;
+        gt_row d_output;
         for (int lane = 0; lane < GT_TILE; lane++) {
-            const float error = output.at[lane] - target.at[lane];
-            const bool clipped =
-                fabsf(fabsf(target.at[lane]) - 1) < 1e-5F && error * target.at[lane] > 0;
-            const float miss = clipped ? 0 : error;
-            const float distance = sqrtf(miss * miss + ROUNDED * ROUNDED);
-            loss.at[lane] += share * (distance - ROUNDED);
-            slope.at[lane] = share * miss / distance;
+            const float difference = output.at[lane] - target.at[lane];
+            const bool is_past_bound = fabsf(fabsf(target.at[lane]) - 1) < BOUND_TOLERANCE &&
+                                       difference * target.at[lane] > 0;
+            const float error = is_past_bound ? 0 : difference;
+            const float distance = sqrtf(error * error + HUBER_DELTA * HUBER_DELTA);
+            losses.at[lane] += weight * (distance - HUBER_DELTA);
+            d_output.at[lane] = weight * error / distance;
         }
-        work->d_output[k] = slope;
+        work->d_output[k] = d_output;
     }
-    return work->kernel->sum(&loss);
+    return work->kernel->sum(&losses);
 }
 
-/* Every tile comes once in a pass. */
-static void pick_tiles(gt_student *student, const gt_tiled_dataset *lessons, int count) {
-    for (int i = 0; i < count; i++) {
-        if (student->next == student->ordered) {
-            gt_random_permutation(&student->random, student->order, student->ordered);
+/* A dataset that is new, or that DAgger has extended, ends the present epoch. */
+static gt_status follow_dataset(gt_student *student, const gt_tiled_dataset *dataset,
+                                gt_error *error) {
+    if (student->tile_count == dataset->count) {
+        return GT_OK;
+    }
+    student->tile_count = dataset->count;
+    student->next = dataset->count;
+    student->order = GT_NEW(&student->arena, int32_t, dataset->count);
+    student->minibatch = GT_NEW(&student->arena, const gt_row *, dataset->count);
+    return gt_arena_check(&student->arena, error);
+}
+
+/* Takes the next tiles of the epoch, and shuffles them anew whenever they run out. */
+static void next_minibatch(gt_student *student, const gt_tiled_dataset *dataset, int tiles) {
+    for (int i = 0; i < tiles; i++) {
+        if (student->next == student->tile_count) {
+            gt_random_permutation(&student->random, student->order, student->tile_count);
             student->next = 0;
         }
-        student->picked[i] = lessons->tiles[student->order[student->next++]];
+        student->minibatch[i] = dataset->tiles[student->order[student->next]];
+        student->next++;
     }
 }
 
-gt_status gt_student_learn(gt_student *student, const gt_tiled_dataset *lessons,
-                           const gt_schedule *course, gt_monitor *monitor, double *loss,
+gt_status gt_student_learn(gt_student *student, const gt_tiled_dataset *dataset,
+                           const gt_schedule *schedule, gt_monitor *monitor, double *loss,
                            gt_error *error) {
-    if (student->ordered != lessons->count) {
-        student->ordered = student->next = lessons->count;
-        student->order = GT_NEW(&student->arena, int32_t, lessons->count);
-        student->picked = GT_NEW(&student->arena, const gt_row *, lessons->count);
-        GT_TRY(gt_arena_check(&student->arena, error));
-    }
-    const int tiles = GT_MIN(course->tiles, lessons->count);
-    gt_batch batch = {.tiles = student->picked, .count = tiles * GT_TILE};
-    gt_imitation_terms terms = {1 / (float)batch.count, (float)course->probability_floor};
-    gt_objective objective = {student->model->spaces.continuous ? gt_imitation_continuous_loss
-                                                                : gt_imitation_loss,
-                              &terms, course->split_penalty, course->l1};
-    double sum = 0;
-    for (int update = 1; update <= course->updates; update++) {
-        double done = (double)update / course->updates;
-        double rate = course->first_rate + (course->last_rate - course->first_rate) * done;
-        pick_tiles(student, lessons, tiles);
-        sum += gt_batch_gradient(&student->work, &batch, &objective, student->adam.gradient);
-        if (!isfinite(sum + gt_adam_step(&student->adam, rate, 0))) {
+    GT_TRY(follow_dataset(student, dataset, error));
+    const int tiles = GT_MIN(schedule->tiles, dataset->count);
+    const gt_batch batch = {.tiles = student->minibatch, .count = tiles * GT_TILE};
+    gt_imitation_terms terms = {
+        .sample_weight = 1 / (float)batch.count,
+        .probability_floor = (float)schedule->probability_floor,
+    };
+    const bool continuous = student->model->spaces.continuous;
+    const gt_objective objective = {
+        .loss = continuous ? gt_imitation_continuous_loss : gt_imitation_loss,
+        .context = &terms,
+        .split_penalty = schedule->split_penalty,
+        .l1 = schedule->l1,
+    };
+
+    double loss_sum = 0;
+    for (int update = 1; update <= schedule->updates; update++) {
+        const double done = (double)update / schedule->updates;
+        const double rate =
+            schedule->first_rate + (schedule->last_rate - schedule->first_rate) * done;
+        next_minibatch(student, dataset, tiles);
+        loss_sum += gt_batch_gradient(&student->work, &batch, &objective, student->adam.gradient);
+        const double gradient_norm = gt_adam_step(&student->adam, rate, 0);
+        if (!isfinite(loss_sum + gradient_norm)) {
             return GT_FAIL(error, "imitation met a non-finite number; lower --learning-rate, and "
                                   "leave --normalize on");
         }
-        if (course->after) {
-            course->after(course->context, done, rate);
+        if (schedule->after) {
+            schedule->after(schedule->context, done, rate);
         }
         if (update % UPDATES_BETWEEN_REPORTS == 0) {
             GT_TRY(gt_monitor_advance(monitor, UPDATES_BETWEEN_REPORTS, error));
         }
     }
-    *loss = sum / course->updates;
-    return gt_monitor_advance(monitor, course->updates % UPDATES_BETWEEN_REPORTS, error);
+    *loss = loss_sum / schedule->updates;
+    return gt_monitor_advance(monitor, schedule->updates % UPDATES_BETWEEN_REPORTS, error);
+}
+
+/* The agreement on one sample, from 0 to 1. */
+static double sample_agreement(gt_actor *actor, const float *sample, int64_t *confusion) {
+    const gt_spaces *spaces = &actor->model->spaces;
+    const int chosen = gt_actor_act(actor, 0, sample);
+    if (confusion && !spaces->continuous) {
+        const int taught = (int)sample[spaces->observation_count + GT_SAMPLE_ACTION];
+        confusion[taught * spaces->action_count + chosen]++;
+    }
+    float model_action[GT_MAX_ACTIONS];
+    float teacher_action[GT_MAX_ACTIONS];
+    gt_action_choose(spaces, actor->outputs, model_action);
+    gt_sample_action(spaces, sample, teacher_action);
+    return gt_action_agreement(spaces, model_action, teacher_action);
 }
 
 gt_status gt_agreement(const gt_model *model, gt_mode mode, const gt_samples *samples, int limit,
                        double *agreement, int64_t *confusion, gt_error *error) {
-    gt_arena arena = {0};
-    gt_actor reader;
-    gt_status status = gt_actor_open(&reader, model, mode, 1, &arena, error);
     const int count = GT_MIN(limit, samples->count);
-    const gt_spaces *spaces = &model->spaces;
-    double agreed = 0;
-    for (int i = 0; status == GT_OK && i < count; i++) {
-        const float *sample = gt_sample_spaced(samples, i, count);
-        float actions[2][GT_MAX_ACTIONS];
-        const int chosen = gt_actor_act(&reader, 0, sample);
-        gt_action_choose(spaces, reader.outputs, actions[0]);
-        gt_sample_action(spaces, sample, actions[1]);
-        agreed += gt_action_agreement(spaces, actions[0], actions[1]);
-        if (confusion && !spaces->continuous) {
-            confusion[(int)sample[samples->inputs + GT_SAMPLE_ACTION] * spaces->action_count +
-                      chosen]++;
+    gt_arena arena = {0};
+    gt_actor actor;
+    double sum = 0;
+    const gt_status status = gt_actor_open(&actor, model, mode, 1, &arena, error);
+    if (status == GT_OK) {
+        for (int i = 0; i < count; i++) {
+            sum += sample_agreement(&actor, gt_sample_spaced(samples, i, count), confusion);
         }
     }
-    *agreement = count > 0 ? agreed / count : NAN;
+    *agreement = count > 0 ? sum / count : NAN;
     gt_arena_free(&arena);
     return status;
 }

@@ -1,45 +1,24 @@
-/* Behaviour cloning: the one loop that fits a policy to a teacher's choices. */
+/* Supervised learning of a teacher's actions: the one training loop, its losses, and the agreement
+ * that measures it. cloning.h builds restarts and DAgger on it, and hardening its refits. */
 #ifndef GT_TRAIN_IMITATION_H
 #define GT_TRAIN_IMITATION_H
 
 #include "base/monitor.h"
-#include "data/samples.h"
 #include "policy/batch.h"
-#include "policy/model.h"
 #include "train/adam.h"
+#include "train/tiled_dataset.h"
 
-#include <glasstree/teacher.h>
-
-/* Samples shuffled into tiles once, so that a minibatch is a few tiles and nothing is gathered. A
- * tile's rows are the normalised inputs, then each action's target times the sample's weight. */
-typedef struct {
-    gt_arena arena;
-    const gt_row **tiles;
-    int count;
-} gt_tiled_dataset;
-
-typedef struct {
-    gt_scores scores; /* what the samples hold */
-    bool soft;        /* targets are the teacher's probabilities, not its action */
-    bool viper;       /* weights are the spread of its Q-values or log-probabilities, not 1 */
-    bool balanced;    /* a rare action weighs more: by the root of its rarity */
-} gt_targets;
-
-/* Moves `samples` into `lessons`, which start as zeros, in the normalisation of `model`. */
-gt_status gt_tiled_dataset_add(gt_tiled_dataset *lessons, gt_samples *samples,
-                               const gt_model *model, gt_targets targets, gt_random *random,
-                               gt_error *error);
-void gt_tiled_dataset_free(gt_tiled_dataset *lessons);
-
+/* A model that is being trained, with its optimiser and its place in the dataset. */
 typedef struct {
     gt_arena arena;
     gt_model *model;
     gt_adam adam;
     gt_workspace work;
     gt_random random;
-    int32_t *order;        /* of the tiles in this pass */
-    int ordered, next;     /* how many it holds, and which comes next */
-    const gt_row **picked; /* the minibatch */
+    int tile_count;           /* of the dataset when it last learnt */
+    int32_t *order;           /* [tile_count]: the tiles in the order of this epoch */
+    int next;                 /* an index into that order */
+    const gt_row **minibatch; /* the tiles of the present update */
 } gt_student;
 
 /* Starts from a copy of `model`. `student` must be zeros. Close it even after a failure. */
@@ -47,35 +26,43 @@ gt_status gt_student_open(gt_student *student, const gt_model *model, const gt_k
                           gt_random random, gt_error *error);
 void gt_student_close(gt_student *student);
 
+/* A number of updates, and their hyperparameters. */
 typedef struct {
     int updates;
-    int tiles;                    /* in a minibatch */
-    double first_rate, last_rate; /* the rate goes from one to the other in a line */
-    double probability_floor;     /* see gt_imitation_terms */
-    double split_penalty, l1;
-    /* Called after each update, with the share of the course that is done. May be NULL. */
+    int tiles; /* in a minibatch */
+    /* The learning rate goes linearly from the first to the last. */
+    double first_rate;
+    double last_rate;
+    double probability_floor; /* see gt_imitation_terms */
+    double split_penalty;
+    double l1;
+    /* Called after each update, with the share of the updates that is done. May be NULL. */
     void (*after)(void *context, double done, double rate);
     void *context;
 } gt_schedule;
 
-/* Counts updates on the monitor. `loss` is their mean. */
-gt_status gt_student_learn(gt_student *student, const gt_tiled_dataset *lessons,
-                           const gt_schedule *course, gt_monitor *monitor, double *loss,
+/* Takes the schedule's updates, and counts them on the monitor. `loss` gets their mean. */
+gt_status gt_student_learn(gt_student *student, const gt_tiled_dataset *dataset,
+                           const gt_schedule *schedule, gt_monitor *monitor, double *loss,
                            gt_error *error);
 
+/* The context of both losses. */
 typedef struct {
-    float share; /* of each sample in the mean */
-    /* Added to each probability. At 0 the loss is the cross-entropy. Above, a sample that is badly
-     * wrong costs only so much, and the loss comes closer to counting disagreements. */
+    float sample_weight; /* 1 / the size of the minibatch */
+    /* It is added to each probability. At 0 the loss is the cross-entropy. Above, a sample that is
+     * badly wrong costs only so much, and the loss comes closer to counting disagreements. */
     float probability_floor;
 } gt_imitation_terms;
 
+/* The gt_loss for discrete actions. */
 double gt_imitation_loss(void *context, gt_workspace *work);
-/* For amounts: their distance, so that a teacher's jumps are not smeared. Going past a bound that
- * the teacher is at costs nothing. */
+
+/* The gt_loss for continuous actions: a smoothed absolute error, since the squared error would blur
+ * a teacher's jumps. Going past a bound that the teacher is at costs nothing. */
 double gt_imitation_continuous_loss(void *context, gt_workspace *work);
 
-/* The share of up to `limit` samples, evenly spaced, on which the model takes the teacher's action.
+/* The model's mean agreement with the teacher's action, over up to `limit` evenly spaced samples.
+ * It is NaN without samples.
  * confusion: [teacher's action][model's action], added to; may be NULL */
 gt_status gt_agreement(const gt_model *model, gt_mode mode, const gt_samples *samples, int limit,
                        double *agreement, int64_t *confusion, gt_error *error);

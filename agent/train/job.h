@@ -1,9 +1,10 @@
-/* What every learning command does before and after its algorithm: settle the options, claim the
- * run folder, build the first model, and report. */
+/* What every learning command does before and after its algorithm. In the order of the calls:
+ * resolve the options, build the initial model, start the run folder, save models, and report. */
 #ifndef GT_TRAIN_JOB_H
 #define GT_TRAIN_JOB_H
 
 #include "base/monitor.h"
+#include "rollout/play.h"
 #include "train/run.h"
 
 #include <glasstree/result.h>
@@ -12,46 +13,58 @@ typedef struct {
     const gt_env *env;      /* may be NULL */
     const char *subject;    /* what the run is about; by default the task, or the demonstrations */
     const gt_model *source; /* the model that it hardens, or NULL */
-    gt_text policy_name;    /* of the soft policy, if that is not the start's */
+    gt_text policy_name;    /* to report; if left empty, that of the initial model */
     gt_options *options;
-    gt_settings settings; /* with a real number of threads */
+    gt_settings settings; /* its number of threads is never 0 */
     const gt_kernel *kernel;
     gt_run run;
     gt_monitor monitor;
-    double began;
-    gt_model *start; /* the policy's shape, with parameters only under --init */
-    gt_model
-        *softened;   /* the rules that it came from, if any: it then awaits gt_soften_calibrate() */
-    gt_model *model; /* the result so far */
-    const int *input_order; /* in which the result is saved and handed out; may be NULL */
-    json_t *values;         /* of result.json */
-    bool keeps_start;       /* its parameters and normalisation are not to be drawn and measured */
+    double start_time; /* by gt_seconds() */
+    gt_model *start;   /* the initial model; unless `is_initialized`, only its shape counts */
+    /* The rules of --init, if it names rules. The initial model is then their soft form, and awaits
+     * gt_soften_calibrate(). */
+    gt_model *init_rules;
+    gt_model *model;        /* the result so far */
+    const int *input_order; /* in which the result is saved and returned; may be NULL */
+    json_t *values;         /* the contents of result.json, once the run has finished */
+    /* Whether the initial model has its parameters and normalisation already, so that they are not
+     * to be drawn and measured. */
+    bool is_initialized;
 } gt_job;
 
-/* Settles the options, and loads the model of --init. If the folder holds this run finished, sets
- * `values` and `model` instead. `job` must be zeros but for its subject and its source. Close it
- * even after a failure. */
+/* Resolves the options, and loads the model of --init. If the folder holds this run finished, it
+ * loads `values` and `model` instead. `job` must be zeros but for its subject and its source. Close
+ * it even after a failure. */
 gt_status gt_job_open(gt_job *job, gt_command command, const gt_options *options, const gt_env *env,
                       gt_error *error);
 
-/* Sets job->start. */
+/* After gt_job_open(), this says that --resume found nothing left to do. */
+static inline bool gt_job_is_finished(const gt_job *job) {
+    return job->values != NULL;
+}
+
+/* Creates the initial model for those spaces, or adapts that of --init to them. */
 gt_status gt_job_build(gt_job *job, const gt_spaces *spaces, gt_error *error);
 
-/* Starts the run's folder. It follows every check of the input. */
+/* Starts the run's folder. Call it after every check of the input, so that a refused command leaves
+ * no files. */
 gt_status gt_job_begin(gt_job *job, gt_error *error);
 
 /* Saves a model under that name in the run's folder. */
 gt_status gt_job_save(gt_job *job, const char *name, const gt_model *model, gt_error *error);
 
-/* Makes a copy of `model` the result so far, and saves it, as rules.py too if it is hard. */
+/* Makes a copy of `model` the result so far, and saves it, as rules.py too if it holds rules. */
 gt_status gt_job_keep(gt_job *job, const gt_model *model, gt_error *error);
 
-/* Adds the keys that describe job->model and the run to `values`, takes that over, and writes
- * result.json. */
+/* Plays job->model on the episodes that the run's score is reported on. The job needs a task. */
+gt_status gt_job_score(gt_job *job, gt_score *score, gt_error *error);
+
+/* Takes over `values`, adds the keys that describe job->model and the run, and writes result.json.
+ * `earlier_seconds` is the time that the run took before it was resumed. */
 gt_status gt_job_report(gt_job *job, json_t *values, double earlier_seconds, gt_error *error);
 
-/* If `status` is GT_OK, hands out the model and the result, with `summary` for its middle lines.
- * Frees the rest. */
+/* Frees the job and `summary`. If `status` is GT_OK, it first gives the caller the model and the
+ * result, whose text has `summary` for its middle lines. */
 gt_status gt_job_close(gt_job *job, gt_status status, gt_text *summary, gt_model **model,
                        gt_result **result, gt_error *error);
 

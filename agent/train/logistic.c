@@ -6,125 +6,194 @@
 #include <cblas.h>
 #include <string.h>
 
-enum { BLOCK = 256, HALVINGS = 20 };
+/* The samples whose outer products go to BLAS in one call. */
+enum { BLOCK_SAMPLES = 256 };
+
+enum { MAX_STEP_HALVINGS = 20 };
+
 /* A step that gains less than this share of the loss is the last. */
-static const double SETTLED = 1e-6;
+static const double TOLERANCE = 1e-6;
 
 typedef struct {
     const gt_logistic_data *data;
-    const int32_t *members;
-    int count, width, size;
-    double *slope, *curvature; /* [size], [size][size] */
-    double *block;             /* [BLOCK][size] */
-    double *trial;             /* [size] */
-} solver;
+    const int32_t *members; /* [count] */
+    int count;
+    int width;         /* 1 + inputs */
+    int size;          /* the number of weights: actions * width */
+    double *gradient;  /* [size] */
+    double *hessian;   /* [size][size], of which only the lower triangle is used */
+    double *block;     /* [BLOCK_SAMPLES][size]: each sample's probabilities times its inputs */
+    double *candidate; /* [size]: the weights that the line search tries */
+} newton_solver;
+
+static const float *row_at(const gt_logistic_data *data, int row) {
+    return &data->rows[(size_t)row * (size_t)(data->inputs + 1)];
+}
 
 void gt_logistic_scores(const gt_logistic_data *data, const double *weights, int row,
                         double *scores) {
-    const float *x = &data->rows[(size_t)row * (size_t)(data->inputs + 1)];
-    for (int k = 0; k < data->actions; k++, weights += 1 + data->inputs) {
-        scores[k] = weights[0];
+    const float *x = row_at(data, row);
+    for (int k = 0; k < data->actions; k++) {
+        const double *action_weights = &weights[k * (1 + data->inputs)];
+        scores[k] = action_weights[0];
         for (int i = 0; i < data->inputs; i++) {
-            scores[k] += weights[1 + i] * x[i];
+            scores[k] += action_weights[1 + i] * x[i];
         }
     }
 }
 
-/* The curvature of one sample is the blocks p_k x x' along the diagonal, less (p x)(p x)'. This
- * adds the first, and leaves p x in `scaled`. */
-static void add_derivatives(solver *own, const float *inputs, const double *p, int action,
-                            double *scaled) {
-    const int width = own->width;
-    double x[GT_MOST_LOGISTIC_WEIGHTS] = {1};
-    for (int i = 1; i < width; i++) {
-        x[i] = inputs[i - 1];
+/* Returns the cross-entropy of one row.   probabilities: [actions], to fill */
+static double row_loss(const gt_logistic_data *data, const double *weights, int row,
+                       double *probabilities) {
+    const int action = (int)row_at(data, row)[data->inputs];
+    gt_logistic_scores(data, weights, row, probabilities);
+    gt_softmax(probabilities, data->actions);
+    return -log(GT_MAX(probabilities[action], DBL_MIN));
+}
+
+static double penalty_strength(const newton_solver *solver) {
+    return solver->data->ridge * solver->count;
+}
+
+static double penalty(const newton_solver *solver, const double *weights) {
+    const double strength = penalty_strength(solver);
+    double sum = 0;
+    for (int i = 0; i < solver->size; i++) {
+        sum += strength / 2 * weights[i] * weights[i];
     }
-    for (int k = 0, at = 0; k < own->data->actions; k++) {
-        for (int i = 0; i < width; i++, at++) {
-            scaled[at] = p[k] * x[i];
-            own->slope[at] += scaled[at] - (k == action ? x[i] : 0);
+    return sum;
+}
+
+static double compute_loss(const newton_solver *solver, const double *weights) {
+    double probabilities[GT_MOST_LOGISTIC_WEIGHTS] = {0};
+    double loss = penalty(solver, weights);
+    for (int i = 0; i < solver->count; i++) {
+        loss += row_loss(solver->data, weights, solver->members[i], probabilities);
+    }
+    return loss;
+}
+
+/* With probabilities p and inputs x, one sample's Hessian is the blocks p_k x x' along the
+ * diagonal, less (p x)(p x)'. This adds the gradient and those blocks, and leaves p x in `px` for
+ * the caller to subtract.   px: [size] */
+static void add_row_derivatives(newton_solver *solver, const float *row, const double *p,
+                                double *px) {
+    const int width = solver->width;
+    const int action = (int)row[solver->data->inputs];
+    double x[GT_MOST_LOGISTIC_WEIGHTS] = {1}; /* The bias multiplies a constant 1. */
+    for (int i = 1; i < width; i++) {
+        x[i] = row[i - 1];
+    }
+    for (int k = 0; k < solver->data->actions; k++) {
+        for (int i = 0; i < width; i++) {
+            const int weight = k * width + i;
+            px[weight] = p[k] * x[i];
+            solver->gradient[weight] += px[weight] - (k == action ? x[i] : 0);
             for (int j = 0; j <= i; j++) {
-                own->curvature[at * own->size + k * width + j] += scaled[at] * x[j];
+                solver->hessian[weight * solver->size + k * width + j] += px[weight] * x[j];
             }
         }
     }
 }
 
-/* Returns the loss with its ridge, and sets its derivatives if `derive`. */
-static double evaluate(solver *own, const double *weights, bool derive) {
-    const gt_logistic_data *data = own->data;
-    const double ridge = data->ridge * own->count;
-    double loss = 0;
-    if (derive) {
-        memset(own->curvature, 0, (size_t)(own->size * own->size) * sizeof(double));
+/* Returns what compute_loss() does, and sets the gradient and the Hessian. */
+static double compute_loss_and_derivatives(newton_solver *solver, const double *weights) {
+    const int size = solver->size;
+    const double strength = penalty_strength(solver);
+    memset(solver->hessian, 0, (size_t)(size * size) * sizeof(double));
+    for (int i = 0; i < size; i++) {
+        solver->gradient[i] = strength * weights[i];
+        solver->hessian[i * size + i] = strength;
     }
-    for (int at = 0; at < own->size; at++) {
-        loss += ridge / 2 * weights[at] * weights[at];
-        if (derive) {
-            own->slope[at] = ridge * weights[at];
-            own->curvature[at * own->size + at] = ridge;
+
+    double probabilities[GT_MOST_LOGISTIC_WEIGHTS] = {0};
+    double loss = penalty(solver, weights);
+    for (int first = 0; first < solver->count; first += BLOCK_SAMPLES) {
+        const int count = GT_MIN(BLOCK_SAMPLES, solver->count - first);
+        for (int i = 0; i < count; i++) {
+            const int row = solver->members[first + i];
+            loss += row_loss(solver->data, weights, row, probabilities);
+            add_row_derivatives(solver, row_at(solver->data, row), probabilities,
+                                &solver->block[i * size]);
+        }
+        /* hessian -= block' block */
+        cblas_dsyrk(CblasRowMajor, CblasLower, CblasTrans, size, count, -1, solver->block, size, 1,
+                    solver->hessian, size);
+    }
+    return loss;
+}
+
+/* Overwrites the Hessian with its Cholesky factor, and the gradient with Newton's step. */
+static void solve_for_step(newton_solver *solver) {
+    const int n = solver->size;
+    double *a = solver->hessian;
+    for (int i = 0; i < n; i++) {
+        for (int j = 0; j <= i; j++) {
+            const double rest = a[i * n + j] - cblas_ddot(j, &a[i * n], 1, &a[j * n], 1);
+            if (j < i) {
+                a[i * n + j] = rest / a[j * n + j];
+            } else {
+                /* The floor keeps rounding from making a pivot zero or negative. */
+                a[i * n + j] = sqrt(fmax(rest, solver->data->ridge));
+            }
         }
     }
-    double p[GT_MOST_LOGISTIC_WEIGHTS] = {0};
-    for (int at = 0; at < own->count; at++) {
-        const float *x = &data->rows[(size_t)own->members[at] * (size_t)own->width];
-        gt_logistic_scores(data, weights, own->members[at], p);
-        gt_softmax(p, data->actions);
-        loss -= log(GT_MAX(p[(int)x[data->inputs]], DBL_MIN));
-        if (derive) {
-            add_derivatives(own, x, p, (int)x[data->inputs], &own->block[at % BLOCK * own->size]);
+    double *step = solver->gradient;
+    cblas_dtrsv(CblasRowMajor, CblasLower, CblasNoTrans, CblasNonUnit, n, a, n, step, 1);
+    cblas_dtrsv(CblasRowMajor, CblasLower, CblasTrans, CblasNonUnit, n, a, n, step, 1);
+}
+
+/* Halves the step until it lowers `loss`, takes it, and returns the new loss. If no length does,
+ * the weights stay. */
+static double line_search(newton_solver *solver, double *weights, double loss) {
+    const double *step = solver->gradient;
+    for (int halvings = 0; halvings < MAX_STEP_HALVINGS; halvings++) {
+        for (int i = 0; i < solver->size; i++) {
+            solver->candidate[i] = weights[i] - ldexp(step[i], -halvings);
         }
-        if (derive && (at % BLOCK == BLOCK - 1 || at == own->count - 1)) {
-            cblas_dsyrk(CblasRowMajor, CblasLower, CblasTrans, own->size, at % BLOCK + 1, -1,
-                        own->block, own->size, 1, own->curvature, own->size);
+        const double candidate_loss = compute_loss(solver, solver->candidate);
+        if (candidate_loss < loss) {
+            memcpy(weights, solver->candidate, (size_t)solver->size * sizeof *weights);
+            return candidate_loss;
         }
     }
     return loss;
 }
 
-/* Turns the slope into Newton's step, by Cholesky's factors of the lower triangle. */
-static void solve(solver *own) {
-    const int n = own->size;
-    double *a = own->curvature;
-    for (int i = 0; i < n; i++) {
-        for (int j = 0; j <= i; j++) {
-            const double rest = a[i * n + j] - cblas_ddot(j, &a[i * n], 1, &a[j * n], 1);
-            a[i * n + j] = i == j ? sqrt(fmax(rest, own->data->ridge)) : rest / a[j * n + j];
+/* Returns the last loss. */
+static double minimize(newton_solver *solver, int steps, double *weights) {
+    double loss = 0;
+    for (int step = 0; step < steps; step++) {
+        const double before = compute_loss_and_derivatives(solver, weights);
+        solve_for_step(solver);
+        loss = line_search(solver, weights, before);
+        if (before - loss < TOLERANCE * before) {
+            break;
         }
     }
-    cblas_dtrsv(CblasRowMajor, CblasLower, CblasNoTrans, CblasNonUnit, n, a, n, own->slope, 1);
-    cblas_dtrsv(CblasRowMajor, CblasLower, CblasTrans, CblasNonUnit, n, a, n, own->slope, 1);
+    return loss;
 }
 
 gt_status gt_logistic_fit(const gt_logistic_data *data, const int32_t *members, int count,
                           int steps, double *weights, double *loss, gt_error *error) {
     const int size = data->actions * (1 + data->inputs);
     gt_arena arena = {0};
-    solver own = {data,
-                  members,
-                  count,
-                  1 + data->inputs,
-                  size,
-                  GT_NEW(&arena, double, size),
-                  GT_NEW(&arena, double, size *size),
-                  GT_NEW(&arena, double, BLOCK *size),
-                  GT_NEW(&arena, double, size)};
+    newton_solver solver = {
+        .data = data,
+        .members = members,
+        .count = count,
+        .width = 1 + data->inputs,
+        .size = size,
+        .gradient = GT_NEW(&arena, double, size),
+        .hessian = GT_NEW(&arena, double, (size * size)),
+        .block = GT_NEW(&arena, double, (BLOCK_SAMPLES * size)),
+        .candidate = GT_NEW(&arena, double, size),
+    };
     const gt_status status = gt_arena_check(&arena, error);
     gt_blas_use_one_thread();
     *loss = 0;
-    for (int step = 0; status == GT_OK && count > 0 && step < steps; step++) {
-        const double before = *loss = evaluate(&own, weights, true);
-        solve(&own);
-        for (int halving = 0; halving < HALVINGS && *loss == before; halving++) {
-            for (int at = 0; at < size; at++) {
-                own.trial[at] = weights[at] - ldexp(own.slope[at], -halving);
-            }
-            *loss = fmin(before, evaluate(&own, own.trial, false));
-        }
-        if (*loss < before) {
-            memcpy(weights, own.trial, (size_t)size * sizeof *weights);
-        }
-        step = before - *loss < SETTLED * before ? steps : step;
+    if (status == GT_OK && count > 0) {
+        *loss = minimize(&solver, steps, weights);
     }
     gt_arena_free(&arena);
     return status;

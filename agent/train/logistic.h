@@ -1,5 +1,5 @@
 /* Multinomial logistic regression by Newton's method. Its loss is convex, so the result depends on
- * the samples alone. */
+ * the samples alone, and on no seed. */
 #ifndef GT_TRAIN_LOGISTIC_H
 #define GT_TRAIN_LOGISTIC_H
 
@@ -7,21 +7,24 @@
 
 #include <stdint.h>
 
-/* Of (1 + inputs) * actions. A step costs its square for each sample. */
+/* The limit on (1 + inputs) * actions. A step costs the square of that for each sample. */
 enum { GT_MOST_LOGISTIC_WEIGHTS = 256 };
 
 typedef struct {
-    int inputs, actions;
-    const float *rows; /* [any][inputs + 1]: scaled inputs, then the action's index */
-    double ridge;      /* on each weight, for each sample */
+    int inputs;
+    int actions;
+    const float *rows; /* [any][inputs + 1]: the scaled inputs, then the action's index */
+    double ridge;      /* the strength of the L2 penalty, for each sample */
 } gt_logistic_data;
 
-/* Takes up to `steps` from `weights`, and sets the summed cross-entropy.
- * members: [count] rows   weights: [actions][1 + inputs] */
+/* Improves `weights` by up to `steps` of Newton's method. `loss` gets the summed cross-entropy,
+ * with the penalty.
+ * members: [count], the rows to fit
+ * weights: [actions][1 + inputs], each action's bias first */
 gt_status gt_logistic_fit(const gt_logistic_data *data, const int32_t *members, int count,
                           int steps, double *weights, double *loss, gt_error *error);
 
-/* scores: [actions] */
+/* The logits of one row.   scores: [actions] */
 void gt_logistic_scores(const gt_logistic_data *data, const double *weights, int row,
                         double *scores);
 

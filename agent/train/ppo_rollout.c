@@ -1,50 +1,58 @@
-/* Collecting PPO's experience. */
-#include "train/ppo.h"
+#include "train/ppo_rollout.h"
 
+#include "policy/batch.h"
 #include "policy/head.h"
 
 enum { WARM_UP_STEPS = 1024 };
-/* Of the first. */
-static const double LAST_SPREAD = 0.25;
 
-gt_status gt_ppo_reset(gt_ppo *ppo, gt_random random, gt_error *error) {
+/* The standard deviation of continuous actions falls geometrically over the run, to this share of
+ * its first value. */
+static const double FINAL_STD_SHARE = 0.25;
+
+/* A uniform float has 24 random bits, which this factor turns into an integer. */
+static const float NOISE_TO_SEED = 0x1p24F;
+
+gt_status gt_ppo_reset_envs(gt_ppo *ppo, gt_random random, gt_error *error) {
     gt_vector *vector = &ppo->vector;
     for (int index = 0; index < vector->slots; index++) {
-        gt_slot *slot = &ppo->slots[index];
-        *slot = (gt_slot){.random = gt_random_branch(random, (uint64_t)index)};
+        gt_ppo_slot *slot = &ppo->slots[index];
+        *slot = (gt_ppo_slot){.random = gt_random_branch(random, (uint64_t)index)};
         slot->noise = gt_random_uniform(&slot->random);
         vector->seeds[index] = gt_random_episode_seed(&slot->random);
     }
     GT_TRY(gt_vector_reset(vector, error));
+
+    /* A slot resets itself when its episode ends, so it always holds the seed of the next one. */
     for (int index = 0; index < vector->slots; index++) {
         vector->seeds[index] = gt_random_episode_seed(&ppo->slots[index].random);
     }
     return GT_OK;
 }
 
-/* Keeps each slot's accounts after a step. */
-static void book(gt_ppo *ppo) {
+/* Adds the last step's rewards to each slot's episode, and records the episodes that ended. */
+static void update_episode_statistics(gt_ppo *ppo) {
     gt_vector *vector = &ppo->vector;
+    const double gamma = ppo->plan->settings->gamma;
     for (int index = 0; index < vector->slots; index++) {
-        gt_slot *slot = &ppo->slots[index];
-        double reward = vector->step.rewards[index];
+        gt_ppo_slot *slot = &ppo->slots[index];
+        const double reward = vector->step.rewards[index];
         slot->episode_return += reward;
         slot->episode_length++;
-        slot->discounted_return = ppo->plan->settings->ppo.gamma * slot->discounted_return + reward;
-        gt_moments_add(&ppo->discounted, slot->discounted_return);
+        slot->discounted_return = gamma * slot->discounted_return + reward;
+        gt_moments_add(&ppo->return_moments, slot->discounted_return);
         if (vector->step.ends[index]) {
-            gt_moments_add(&ppo->diagnostics.returns, slot->episode_return);
-            gt_moments_add(&ppo->diagnostics.lengths, slot->episode_length);
-            *slot = (gt_slot){.random = slot->random, .noise = slot->noise};
+            gt_moments_add(&ppo->metrics.episode_returns, slot->episode_return);
+            gt_moments_add(&ppo->metrics.episode_lengths, slot->episode_length);
+            *slot = (gt_ppo_slot){.random = slot->random, .noise = slot->noise};
             vector->seeds[index] = gt_random_episode_seed(&slot->random);
         }
     }
 }
 
-static void observe(gt_ppo *ppo) {
+static void update_observation_statistics(gt_ppo *ppo) {
     if (!ppo->plan->keeps_normalization) {
-        gt_moments_add_rows(ppo->observed, ppo->vector.step.observations, ppo->vector.slots,
-                            ppo->model->spaces.observation_count);
+        gt_moments_add_rows(ppo->observation_moments, ppo->vector.step.observations,
+                            ppo->vector.slots, ppo->model->spaces.observation_count);
     }
 }
 
@@ -56,123 +64,159 @@ gt_status gt_ppo_warm_up(gt_ppo *ppo, gt_error *error) {
             gt_action_draw(spaces, &ppo->slots[index].random,
                            &vector->actions[index * gt_action_width(spaces)]);
         }
-        observe(ppo);
+        update_observation_statistics(ppo);
         GT_TRY(gt_vector_begin_step(vector, error));
         GT_TRY(gt_vector_finish_step(vector, error));
-        book(ppo);
+        update_episode_statistics(ppo);
         ppo->other_steps += vector->slots;
         GT_TRY(gt_monitor_advance(ppo->plan->monitor, 0, error));
     }
     return GT_OK;
 }
 
-/* The spread falls on a geometric scale. Equal noise gives equal draws. */
-static void draw_amounts(gt_ppo *ppo, float *records, int first, int count, const gt_row *noise) {
-    const gt_workspace *work = &ppo->actor.work;
-    const int outputs = work->policy->outputs;
-    const float spread =
-        (float)(ppo->plan->settings->ppo.exploration * pow(LAST_SPREAD, gt_ppo_progress(ppo)));
-    for (int lane = 0, slot = first; lane < count; lane++, slot++) {
-        float *extras = &records[slot * ppo->width + work->policy->inputs];
-        gt_random random = {(uint64_t)(noise->at[lane] * 0x1p24F)};
-        extras[GT_RECORD_ACTION] = spread;
-        extras[GT_RECORD_LOG_PROBABILITY] = 0;
-        for (int k = 0; k < outputs; k++) {
+/* The slots whose observations the actor has just run on, one in each SIMD lane. */
+typedef struct {
+    int first_slot;
+    int first_record; /* in the buffer */
+    int count;
+    gt_row noise;
+} slot_tile;
+
+/* A slot keeps its noise with probability `persistence`, and so tends to repeat its action. Tasks
+ * that reward only a sustained push are not solved otherwise. */
+static void draw_noise(gt_ppo *ppo, float persistence, slot_tile *tile) {
+    for (int lane = 0; lane < tile->count; lane++) {
+        gt_ppo_slot *slot = &ppo->slots[tile->first_slot + lane];
+        if (gt_random_uniform(&slot->random) >= persistence) {
+            slot->noise = gt_random_uniform(&slot->random);
+        }
+        tile->noise.at[lane] = slot->noise;
+    }
+}
+
+static void sample_discrete_actions(gt_ppo *ppo, const slot_tile *tile) {
+    gt_row action;
+    gt_row log_probability;
+    gt_head_sample(&ppo->actor.work, &tile->noise, &action);
+    gt_head_log_probability(&ppo->actor.work, &action, &log_probability);
+    for (int lane = 0; lane < tile->count; lane++) {
+        float *columns = gt_rollout_buffer_columns(&ppo->buffer, tile->first_record + lane);
+        columns[GT_RECORD_ACTION] = action.at[lane];
+        columns[GT_RECORD_LOG_PROBABILITY] = log_probability.at[lane];
+        ppo->vector.actions[tile->first_slot + lane] =
+            (float)ppo->model->spaces.action_start + action.at[lane];
+    }
+}
+
+/* Samples from a Gaussian around the policy's outputs. The log-probability leaves out the terms
+ * that do not depend on the mean, since they cancel in the ratio. */
+static void sample_continuous_actions(gt_ppo *ppo, const slot_tile *tile) {
+    const gt_row *means = ppo->actor.work.output;
+    const int dimensions = ppo->model->policy->outputs;
+    const float std =
+        (float)(ppo->plan->settings->exploration * pow(FINAL_STD_SHARE, gt_ppo_progress(ppo)));
+    for (int lane = 0; lane < tile->count; lane++) {
+        float *columns = gt_rollout_buffer_columns(&ppo->buffer, tile->first_record + lane);
+        float *sampled = &columns[GT_RECORD_CONTINUOUS_ACTION];
+        float *action = &ppo->vector.actions[(tile->first_slot + lane) * dimensions];
+        /* The noise seeds the draws, so a slot that keeps its noise repeats them. */
+        gt_random random = {(uint64_t)(tile->noise.at[lane] * NOISE_TO_SEED)};
+        columns[GT_RECORD_STD] = std;
+        columns[GT_RECORD_LOG_PROBABILITY] = 0;
+        for (int k = 0; k < dimensions; k++) {
             const float normal = gt_random_normal(&random);
-            extras[GT_RECORD_EXTRAS + k] = work->output[k].at[lane] + spread * normal;
-            extras[GT_RECORD_LOG_PROBABILITY] -= normal * normal / 2;
-            ppo->vector.actions[slot * outputs + k] =
-                (float)gt_model_unscale_action(ppo->model, k, extras[GT_RECORD_EXTRAS + k]);
+            sampled[k] = means[k].at[lane] + std * normal;
+            columns[GT_RECORD_LOG_PROBABILITY] -= normal * normal / 2;
+            action[k] = (float)gt_model_unscale_action(ppo->model, k, sampled[k]);
         }
     }
 }
 
-/* A slot keeps its noise with probability `persistence`, and so tends to repeat its action. Tasks
- * that reward only a sustained push are not found otherwise. */
-static void act(gt_ppo *ppo, float *records, float persistence) {
-    gt_workspace *work = &ppo->actor.work;
-    gt_batch batch = {records, ppo->width, NULL, ppo->vector.slots};
+/* Sets the vector's actions, and starts a record for each slot from `first_record` on. */
+static void sample_actions(gt_ppo *ppo, int first_record, float persistence) {
+    const gt_vector *vector = &ppo->vector;
+    const int width = ppo->buffer.width;
+    float *records = &ppo->buffer.records[first_record * width];
+    gt_model_normalize(ppo->model, vector->step.observations, vector->slots, records, width);
+
+    const gt_batch batch = {.records = records, .width = width, .count = vector->slots};
     for (int first = 0; first < batch.count; first += GT_TILE) {
-        int count = gt_batch_forward(work, &batch, first);
-        gt_row noise = {0};
-        gt_row action;
-        gt_row log_probability;
-        for (int lane = 0; lane < count; lane++) {
-            gt_slot *slot = &ppo->slots[first + lane];
-            if (gt_random_uniform(&slot->random) >= persistence) {
-                slot->noise = gt_random_uniform(&slot->random);
-            }
-            noise.at[lane] = slot->noise;
-        }
+        slot_tile tile = {.first_slot = first, .first_record = first_record + first};
+        tile.count = gt_batch_forward(&ppo->actor.work, &batch, first);
+        draw_noise(ppo, persistence, &tile);
         if (ppo->model->spaces.continuous) {
-            draw_amounts(ppo, records, first, count, &noise);
-            continue;
-        }
-        gt_head_sample(work, &noise, &action);
-        gt_head_log_probability(work, &action, &log_probability);
-        for (int lane = 0; lane < count; lane++) {
-            float *extras = &records[(first + lane) * ppo->width + work->policy->inputs];
-            extras[GT_RECORD_ACTION] = action.at[lane];
-            extras[GT_RECORD_LOG_PROBABILITY] = log_probability.at[lane];
-            ppo->vector.actions[first + lane] =
-                (float)ppo->model->spaces.action_start + action.at[lane];
+            sample_continuous_actions(ppo, &tile);
+        } else {
+            sample_discrete_actions(ppo, &tile);
         }
     }
 }
 
 /* observations: [slots][observation_count]   values: [slots] */
-static void appraise(gt_ppo *ppo, const float *observations, float *values) {
+static void predict_values(gt_ppo *ppo, const float *observations, float *values) {
     gt_workspace *work = &ppo->critic.work;
-    gt_batch batch = {ppo->inputs, work->policy->inputs, NULL, ppo->vector.slots};
-    gt_model_normalize(ppo->model, observations, batch.count, ppo->inputs, batch.width);
+    const gt_batch batch = {
+        .records = ppo->critic_inputs,
+        .width = work->policy->inputs,
+        .count = ppo->vector.slots,
+    };
+    gt_model_normalize(ppo->model, observations, batch.count, ppo->critic_inputs, batch.width);
     for (int first = 0; first < batch.count; first += GT_TILE) {
-        int count = gt_batch_forward(work, &batch, first);
+        const int count = gt_batch_forward(work, &batch, first);
         for (int lane = 0; lane < count; lane++) {
             values[first + lane] = work->output->at[lane];
         }
     }
 }
 
-static gt_status take_step(gt_ppo *ppo, float persistence, gt_error *error) {
+/* Takes one step in every slot, and adds it to the buffer. */
+static gt_status collect_step(gt_ppo *ppo, float persistence, gt_error *error) {
     gt_vector *vector = &ppo->vector;
-    gt_trace *trace = &ppo->trace;
-    const int at = trace->steps * trace->slots;
-    float *records = &ppo->records[at * ppo->width];
-    gt_model_normalize(ppo->model, vector->step.observations, vector->slots, records, ppo->width);
-    act(ppo, records, persistence);
+    gt_transitions *transitions = &ppo->buffer.transitions;
+    const int first = gt_rollout_buffer_count(&ppo->buffer);
+    sample_actions(ppo, first, persistence);
 
-    /* The critic and the statistics work while the servers step. */
+    /* Gymnasium's servers step in other processes, so this work overlaps with theirs. */
     GT_TRY(gt_vector_begin_step(vector, error));
-    appraise(ppo, vector->step.observations, &trace->values[at]);
-    observe(ppo);
+    predict_values(ppo, vector->step.observations, &transitions->values[first]);
+    update_observation_statistics(ppo);
     GT_TRY(gt_vector_finish_step(vector, error));
 
-    bool truncated = false;
+    bool any_truncated = false;
     for (int slot = 0; slot < vector->slots; slot++) {
-        trace->rewards[at + slot] = vector->step.rewards[slot];
-        trace->ends[at + slot] = vector->step.ends[slot];
-        truncated |= vector->step.ends[slot] == GT_TRUNCATED;
+        transitions->rewards[first + slot] = vector->step.rewards[slot];
+        transitions->ends[first + slot] = vector->step.ends[slot];
+        if (vector->step.ends[slot] == GT_TRUNCATED) {
+            any_truncated = true;
+        }
     }
-    if (truncated) {
-        appraise(ppo, vector->step.final_observations, &trace->final_values[at]);
+    if (any_truncated) {
+        predict_values(ppo, vector->step.final_observations, &transitions->final_values[first]);
     }
-    book(ppo);
-    trace->steps++;
+    update_episode_statistics(ppo);
+    transitions->steps++;
     return gt_monitor_advance(ppo->plan->monitor, 0, error);
 }
 
-gt_status gt_ppo_collect(gt_ppo *ppo, gt_error *error) {
-    const gt_settings *settings = ppo->plan->settings;
-    gt_trace *trace = &ppo->trace;
-    const int64_t left = (ppo->plan->budget - ppo->steps) / trace->slots;
-    const float persistence = (float)(settings->ppo.persistence * (1 - 2 * gt_ppo_progress(ppo)));
+gt_status gt_ppo_collect_rollout(gt_ppo *ppo, gt_error *error) {
+    const gt_ppo_settings *settings = ppo->plan->settings;
+    gt_transitions *transitions = &ppo->buffer.transitions;
+    const int64_t steps_left = (ppo->plan->total_steps - ppo->steps) / transitions->slots;
+    const int64_t steps = GT_MIN(settings->rollout, steps_left);
+    /* It falls to zero half-way through the run. */
+    const float persistence = (float)(settings->persistence * (1 - 2 * gt_ppo_progress(ppo)));
+
     ppo->model->policy->kind->prepare(&ppo->actor.work);
-    for (trace->steps = 0; trace->steps < GT_MIN(settings->ppo.rollout, left);) {
-        GT_TRY(take_step(ppo, persistence, error));
-        if (settings->ppo.update_every == GT_UPDATE_EPISODE && ppo->vector.step.ends[0]) {
+    transitions->steps = 0;
+    while (transitions->steps < steps) {
+        GT_TRY(collect_step(ppo, persistence, error));
+        if (settings->update_every == GT_UPDATE_EPISODE && ppo->vector.step.ends[0]) {
             break;
         }
     }
-    appraise(ppo, ppo->vector.step.observations, &trace->values[trace->steps * trace->slots]);
+
+    /* Unfinished episodes are bootstrapped from the values of the last observations. */
+    float *last_values = &transitions->values[gt_rollout_buffer_count(&ppo->buffer)];
+    predict_values(ppo, ppo->vector.step.observations, last_values);
     return GT_OK;
 }

@@ -11,14 +11,42 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const char FORMAT[] = "glasstree-config";
-static const char REPLACED[] = "replaced";
-enum { VERSION = 1 };
+static const char CONFIG_FORMAT[] = "glasstree-config";
+enum { CONFIG_VERSION = 1 };
 
-/* result.json goes first: it marks a run as finished. */
-static const char *const FILES[] = {"result.json", "checkpoint.json", "model.json",   "soft.json",
-                                    "rules.py",    "progress.csv",    "tradeoff.csv", "rules.svg",
-                                    "folds.csv",   "init.json",       "config.json"};
+/* The folder in which a run that --force replaces waits until the new one has finished. */
+static const char REPLACED_FOLDER[] = "replaced";
+
+/* Every file of a run, in the order in which they are removed. result.json goes first, since it
+ * marks a run as finished. */
+static const char *const RUN_FILES[] = {
+    "result.json",  "checkpoint.json", "model.json", "soft.json", "rules.py",   "progress.csv",
+    "tradeoff.csv", "rules.svg",       "folds.csv",  "init.json", "config.json"};
+
+static bool has_file(const char *folder, const char *name) {
+    return gt_path_exists(gt_path_join(folder, name).text);
+}
+
+/* The name of the first file of a run that the folder holds, or NULL. */
+static const char *find_run_file(const char *folder) {
+    for (int i = 0; i < GT_COUNT(RUN_FILES); i++) {
+        if (has_file(folder, RUN_FILES[i])) {
+            return RUN_FILES[i];
+        }
+    }
+    return NULL;
+}
+
+static gt_status refuse_if_used(const gt_run *run, gt_error *error) {
+    const char *file = find_run_file(run->folder);
+    if (file) {
+        return GT_REFUSE(error,
+                         "%s already holds a run (%s); finish it with --resume, replace it "
+                         "with --force, or choose another -o",
+                         run->folder, file);
+    }
+    return GT_OK;
+}
 
 static gt_status take_lock(gt_run *run, gt_error *error) {
     run->lock = open(run->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -37,9 +65,10 @@ bool gt_run_is_busy(const char *folder) {
     return busy;
 }
 
-/* The model of --init needs none, since init.json keeps it. */
-static gt_word digest_of(const gt_options *options, gt_command command, const char *subject,
-                         const gt_model *source) {
+/* By this digest, --resume notices that an input has changed. The model of --init is no part of it,
+ * since init.json keeps a copy. */
+static gt_word digest_inputs(const gt_options *options, gt_command command, const char *subject,
+                             const gt_model *source) {
     json_t *model = source ? gt_model_to_json(source) : NULL;
     char *text = json_dumps(model, JSON_COMPACT);
     const gt_word digest = gt_digest_inputs(options, command, subject, NULL, text);
@@ -48,94 +77,109 @@ static gt_word digest_of(const gt_options *options, gt_command command, const ch
     return digest;
 }
 
-static gt_status restore(const json_t *config, gt_options *options, gt_command command,
-                         const char *subject, gt_error *error) {
-    GT_TRY(gt_json_check_format(config, FORMAT, VERSION, error));
-    gt_word name = gt_choice_word(GT_COMMANDS, (int)command);
-    if (strcmp(gt_json_get_text(config, "command"), name.text) != 0 ||
-        strcmp(gt_json_get_text(config, "subject"), subject) != 0) {
+/* Checks that config.json describes this command on these inputs, and sets its options. */
+static gt_status restore_config(const json_t *config, gt_options *options, gt_command command,
+                                const char *subject, const gt_model *source, gt_error *error) {
+    GT_TRY(gt_json_check_format(config, CONFIG_FORMAT, CONFIG_VERSION, error));
+    const gt_word command_name = gt_choice_word(GT_COMMANDS, (int)command);
+    const char *stored_command = gt_json_get_text(config, "command");
+    const char *stored_subject = gt_json_get_text(config, "subject");
+    if (strcmp(stored_command, command_name.text) != 0 || strcmp(stored_subject, subject) != 0) {
         return GT_REFUSE(
             error,
             "it is not a run of %s on %s, but of %s on %s; ask for that, or choose another -o",
-            name.text, subject, gt_json_get_text(config, "command"),
-            gt_json_get_text(config, "subject"));
+            command_name.text, subject, stored_command, stored_subject);
     }
-    return gt_options_restore(options, json_object_get(config, "settings"), error);
-}
+    GT_TRY(gt_options_restore(options, json_object_get(config, "settings"), error));
 
-static gt_status refuse_if_used(const gt_run *run, gt_error *error) {
-    for (int i = 0; i < GT_COUNT(FILES); i++) {
-        if (gt_path_exists(gt_path_join(run->folder, FILES[i]).text)) {
-            return GT_REFUSE(error,
-                             "%s already holds a run (%s); finish it with --resume, replace it "
-                             "with --force, or choose another -o",
-                             run->folder, FILES[i]);
-        }
+    const char *stored_digest = gt_json_get_text(config, "inputs");
+    if (stored_digest[0] == '\0') {
+        return GT_OK;
     }
-    return GT_OK;
+    return gt_digest_check(digest_inputs(options, command, subject, source), stored_digest, error);
 }
 
 gt_status gt_run_open(gt_run *run, gt_options *options, gt_command command, const char *subject,
                       const gt_model *source, gt_error *error) {
     gt_settings settings;
     gt_settings_read(&settings, command, options);
-    *run = (gt_run){.folder = settings.output.path, .lock = -1};
-    if (settings.output.resume && (settings.output.force || !run->folder)) {
+    const gt_output_settings *output = &settings.output;
+    *run = (gt_run){.folder = output->path, .lock = -1};
+    if (output->resume && (output->force || !run->folder)) {
         return GT_REFUSE(error, "--resume needs the run's folder as -o, and no --force");
     }
     if (!run->folder) {
         return GT_OK;
     }
     GT_TRY(take_lock(run, error));
-    gt_path path = gt_path_join(run->folder, "config.json");
-    run->resuming = settings.output.resume && gt_path_exists(path.text);
-    if (!run->resuming) {
-        run->inputs = digest_of(options, command, subject, source);
-        return settings.output.force ? GT_OK : refuse_if_used(run, error);
+
+    run->resuming = output->resume && has_file(run->folder, "config.json");
+    if (run->resuming) {
+        json_t *config = NULL;
+        GT_TRY(gt_json_load(gt_path_join(run->folder, "config.json").text, &config, error));
+        const gt_status status = restore_config(config, options, command, subject, source, error);
+        json_decref(config);
+        return gt_error_at(status, run->folder, error);
     }
-    json_t *config = NULL;
-    GT_TRY(gt_json_load(path.text, &config, error));
-    gt_status status = restore(config, options, command, subject, error);
-    const char *inputs = gt_json_get_text(config, "inputs");
-    if (status == GT_OK && *inputs) {
-        status = gt_digest_check(digest_of(options, command, subject, source), inputs, error);
+    run->input_digest = digest_inputs(options, command, subject, source);
+    if (output->force) {
+        return GT_OK;
     }
-    json_decref(config);
-    return gt_error_at(status, run->folder, error);
+    return refuse_if_used(run, error);
 }
 
 void gt_run_close(gt_run *run) {
-    json_decref(run->config);
-    gt_model_free(run->init);
+    json_decref(run->pending_config);
+    gt_model_free(run->pending_init);
     if (run->folder && run->lock >= 0) {
         close(run->lock);
     }
 }
 
-static gt_status drop_replaced(const gt_run *run, gt_error *error) {
-    const gt_path replaced = gt_path_join(run->folder, REPLACED);
-    GT_TRY(gt_entries_move(FILES, GT_COUNT(FILES), replaced.text, NULL, error));
-    rmdir(replaced.text);
+/* Moves a run's files from one folder to another, or deletes them if that is NULL. */
+static gt_status move_run_files(const char *from, const char *to, gt_error *error) {
+    return gt_entries_move(RUN_FILES, GT_COUNT(RUN_FILES), from, to, error);
+}
+
+static gt_status save_json(const gt_run *run, const char *name, const json_t *object,
+                           gt_error *error) {
+    return gt_json_save(gt_path_join(run->folder, name).text, object, GT_DOUBLE_DIGITS, error);
+}
+
+/* The first call puts this run in the place of any earlier one, and later calls do nothing. An
+ * earlier run that has a model is set aside, unless an even earlier one is there already. */
+static gt_status claim_folder(gt_run *run, gt_error *error) {
+    if (!run->pending_config) {
+        return GT_OK;
+    }
+    const gt_path replaced = gt_path_join(run->folder, REPLACED_FOLDER);
+    const bool sets_aside =
+        has_file(run->folder, "model.json") && !has_file(replaced.text, "model.json");
+    GT_TRY(move_run_files(run->folder, sets_aside ? replaced.text : NULL, error));
+
+    const gt_status status = save_json(run, "config.json", run->pending_config, error);
+    json_decref(run->pending_config);
+    run->pending_config = NULL;
+    GT_TRY(status);
+    if (run->pending_init) {
+        GT_TRY(
+            gt_model_save(run->pending_init, gt_path_join(run->folder, "init.json").text, error));
+    }
     return GT_OK;
 }
 
-/* Puts this run in the place of any earlier one, the first time that it is called. One that has a
- * model waits in a folder of its own until this run has finished. */
-static gt_status move_in(gt_run *run, gt_error *error) {
-    if (!run->config) {
-        return GT_OK;
+/* Makes and locks the folder, and checks that it is writable before any time is spent learning. */
+static gt_status prepare_folder(gt_run *run, bool force, gt_error *error) {
+    GT_TRY(gt_folder_make(run->folder, error));
+    /* The folder did not exist when the run was opened, so another run may have made it since. */
+    if (run->lock < 0) {
+        GT_TRY(take_lock(run, error));
+        if (!force && !run->resuming) {
+            GT_TRY(refuse_if_used(run, error));
+        }
     }
-    const gt_path replaced = gt_path_join(run->folder, REPLACED);
-    const bool keeps = gt_path_exists(gt_path_join(run->folder, "model.json").text) &&
-                       !gt_path_exists(gt_path_join(replaced.text, "model.json").text);
-    GT_TRY(
-        gt_entries_move(FILES, GT_COUNT(FILES), run->folder, keeps ? replaced.text : NULL, error));
-    json_t *config = run->config;
-    run->config = NULL;
-    gt_status status = gt_run_save(run, "config.json", config, error);
-    json_decref(config);
-    return status == GT_OK && run->init ? gt_run_save_model(run, "init.json", run->init, error)
-                                        : status;
+    gt_atomic_files_sweep(run->folder, RUN_FILES, GT_COUNT(RUN_FILES));
+    return gt_path_probe(gt_path_join(run->folder, "model.json").text, error);
 }
 
 gt_status gt_run_start(gt_run *run, const gt_settings *settings, const char *subject,
@@ -144,58 +188,60 @@ gt_status gt_run_start(gt_run *run, const gt_settings *settings, const char *sub
     if (!run->folder) {
         return GT_OK;
     }
-    GT_TRY(gt_folder_make(run->folder, error));
-    if (run->lock < 0) {
-        GT_TRY(take_lock(run, error));
-        GT_TRY(settings->output.force || run->resuming ? GT_OK : refuse_if_used(run, error));
-    }
-    gt_atomic_files_sweep(run->folder, FILES, GT_COUNT(FILES));
-    GT_TRY(gt_path_probe(gt_path_join(run->folder, "model.json").text, error));
+    GT_TRY(prepare_folder(run, settings->output.force, error));
     if (run->resuming) {
         return GT_OK;
     }
-    GT_TRY(init ? gt_model_clone(init, &run->init, error) : GT_OK);
+    if (init) {
+        GT_TRY(gt_model_clone(init, &run->pending_init, error));
+    }
     json_t *versions =
         json_pack("{ss ss ss so}", "glasstree", GT_VERSION, "kernel", kernel->name, "blas",
                   gt_blas_description(), "env", gt_json_text(env ? env->def.versions : NULL));
-    run->config = json_pack("{ss si ss so ss so so}", "format", FORMAT, "version", VERSION,
-                            "command", gt_choice_word(GT_COMMANDS, (int)settings->command).text,
-                            "subject", gt_json_text(subject), "inputs", run->inputs.text,
-                            "versions", versions, "settings", gt_settings_to_json(settings));
-    GT_TRY(run->config ? GT_OK : GT_NO_MEMORY(error));
-    /* An earlier run stays until this one has something to save. */
-    return refuse_if_used(run, NULL) != GT_OK ? GT_OK : move_in(run, error);
+    run->pending_config =
+        json_pack("{ss si ss so ss so so}", "format", CONFIG_FORMAT, "version", CONFIG_VERSION,
+                  "command", gt_choice_word(GT_COMMANDS, (int)settings->command).text, "subject",
+                  gt_json_text(subject), "inputs", run->input_digest.text, "versions", versions,
+                  "settings", gt_settings_to_json(settings));
+    if (!run->pending_config) {
+        return GT_NO_MEMORY(error);
+    }
+    if (find_run_file(run->folder)) {
+        return GT_OK; /* The earlier run stays until this one has something to save. */
+    }
+    return claim_folder(run, error);
 }
 
 gt_status gt_run_load(const gt_run *run, const char *name, json_t **object, gt_error *error) {
     *object = NULL;
-    if (!run->resuming) {
+    if (!run->resuming || !has_file(run->folder, name)) {
         return GT_OK;
     }
-    gt_path path = gt_path_join(run->folder, name);
-    return gt_path_exists(path.text) ? gt_json_load(path.text, object, error) : GT_OK;
+    return gt_json_load(gt_path_join(run->folder, name).text, object, error);
 }
 
 gt_status gt_run_save(gt_run *run, const char *name, const json_t *object, gt_error *error) {
-    GT_TRY(move_in(run, error));
-    return run->folder
-               ? gt_json_save(gt_path_join(run->folder, name).text, object, GT_DOUBLE_DIGITS, error)
-               : GT_OK;
-}
-
-gt_status gt_run_finish(gt_run *run, const json_t *result, gt_error *error) {
-    GT_TRY(gt_run_save(run, "result.json", result, error));
-    return run->folder ? drop_replaced(run, error) : GT_OK;
+    if (!run->folder) {
+        return GT_OK;
+    }
+    GT_TRY(claim_folder(run, error));
+    return save_json(run, name, object, error);
 }
 
 gt_status gt_run_save_model(gt_run *run, const char *name, const gt_model *model, gt_error *error) {
-    GT_TRY(move_in(run, error));
-    return run->folder ? gt_model_save(model, gt_path_join(run->folder, name).text, error) : GT_OK;
+    if (!run->folder) {
+        return GT_OK;
+    }
+    GT_TRY(claim_folder(run, error));
+    return gt_model_save(model, gt_path_join(run->folder, name).text, error);
 }
 
 gt_status gt_run_write(gt_run *run, const char *name, const gt_text *text, gt_error *error) {
-    GT_TRY(move_in(run, error));
-    return run->folder ? gt_file_write(gt_path_join(run->folder, name).text, text, error) : GT_OK;
+    if (!run->folder) {
+        return GT_OK;
+    }
+    GT_TRY(claim_folder(run, error));
+    return gt_file_write(gt_path_join(run->folder, name).text, text, error);
 }
 
 gt_status gt_run_log(gt_run *run, const char *header, int64_t *bytes, const gt_text *rows,
@@ -203,17 +249,28 @@ gt_status gt_run_log(gt_run *run, const char *header, int64_t *bytes, const gt_t
     if (!run->folder) {
         return GT_OK;
     }
-    GT_TRY(move_in(run, error));
-    gt_path path = gt_path_join(run->folder, "progress.csv");
+    GT_TRY(claim_folder(run, error));
+    const gt_path path = gt_path_join(run->folder, "progress.csv");
     struct stat info;
-    int64_t size = stat(path.text, &info) == 0 ? info.st_size : 0;
-    *bytes = GT_MIN(*bytes, size); /* the user may have shortened it */
+    const int64_t file_size = stat(path.text, &info) == 0 ? info.st_size : 0;
+    *bytes = GT_MIN(*bytes, file_size); /* The user may have shortened the file. */
     if (*bytes == 0) {
-        const gt_text line = {(char *)header, strlen(header)};
+        const gt_text line = {.data = (char *)header, .length = strlen(header)};
         GT_TRY(gt_file_write_at(path.text, 0, &line, error));
         *bytes = (int64_t)line.length;
     }
     GT_TRY(gt_file_write_at(path.text, (size_t)*bytes, rows, error));
     *bytes += (int64_t)rows->length;
+    return GT_OK;
+}
+
+gt_status gt_run_finish(gt_run *run, const json_t *result, gt_error *error) {
+    if (!run->folder) {
+        return GT_OK;
+    }
+    GT_TRY(gt_run_save(run, "result.json", result, error));
+    const gt_path replaced = gt_path_join(run->folder, REPLACED_FOLDER);
+    GT_TRY(move_run_files(replaced.text, NULL, error));
+    rmdir(replaced.text);
     return GT_OK;
 }

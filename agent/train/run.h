@@ -1,4 +1,5 @@
-/* The run folder. With no folder, every call succeeds and does nothing. */
+/* The run folder: its lock, its files, and what --resume and --force do to them. docs/files.md
+ * lists the files. With no folder, every call succeeds and does nothing. */
 #ifndef GT_TRAIN_RUN_H
 #define GT_TRAIN_RUN_H
 
@@ -8,42 +9,48 @@
 #include "policy/model.h"
 
 typedef struct {
-    const char *folder; /* may be NULL */
-    int lock;
-    bool resuming;  /* whether the folder's files are this run's own */
-    gt_word inputs; /* their digest, unless resuming */
-    json_t *config; /* until it is written */
-    gt_model *init; /* likewise */
+    const char *folder;   /* may be NULL */
+    int lock;             /* the folder's descriptor, or -1 until the folder exists */
+    bool resuming;        /* whether the folder's files are this run's own */
+    gt_word input_digest; /* of what the run learns from; empty when resuming */
+
+    /* config.json and init.json wait here for as long as the folder holds an earlier run. */
+    json_t *pending_config;
+    gt_model *pending_init;
 } gt_run;
 
-/* Checks the folder that the options out, force and resume describe. When it resumes a run, it
- * sets that run's stored options. Changes no file. Close it even after a failure.
- * `subject` is what the run is about, such as a task's id. `source` may be NULL. */
+/* Checks the folder that -o, --force and --resume describe, and changes no file. When it resumes a
+ * run, it sets that run's stored options. Close it even after a failure.
+ * `subject` is what the run is about, such as a task's id. `source` is the model that it hardens,
+ * or NULL. */
 gt_status gt_run_open(gt_run *run, gt_options *options, gt_command command, const char *subject,
                       const gt_model *source, gt_error *error);
 void gt_run_close(gt_run *run);
 
-/* Unless resuming, makes the folder and writes config.json, and init.json if there is an `init`.
- * An earlier run stays until this one has something to save. `env` may be NULL. */
+/* Unless resuming, makes the folder and writes config.json, which holds all of `settings`, and
+ * init.json if there is an `init`. An earlier run stays until this one has something to save. `env`
+ * may be NULL. */
 gt_status gt_run_start(gt_run *run, const gt_settings *settings, const char *subject,
                        const gt_env *env, const gt_kernel *kernel, const gt_model *init,
                        gt_error *error);
 
 /* Reads a file of a resumed run. Gives NULL where there is none. */
 gt_status gt_run_load(const gt_run *run, const char *name, json_t **object, gt_error *error);
+
+/* Each of these writes one whole file in the folder. */
 gt_status gt_run_save(gt_run *run, const char *name, const json_t *object, gt_error *error);
 gt_status gt_run_save_model(gt_run *run, const char *name, const gt_model *model, gt_error *error);
-
 gt_status gt_run_write(gt_run *run, const char *name, const gt_text *text, gt_error *error);
 
-/* Cuts progress.csv to `*bytes`, adds `rows` and counts them. An empty file gets `header` first. */
+/* Truncates progress.csv to `*bytes`, which drops any rows from after a checkpoint. Then appends
+ * `rows`, and sets `*bytes` to the new length. An empty file gets `header` first. */
 gt_status gt_run_log(gt_run *run, const char *header, int64_t *bytes, const gt_text *rows,
                      gt_error *error);
 
 /* Whether a run is at work in that folder. */
 bool gt_run_is_busy(const char *folder);
 
-/* Saves result.json, and then drops the run that this one replaced. */
+/* Saves result.json, and then deletes the run that this one replaced. */
 gt_status gt_run_finish(gt_run *run, const json_t *result, gt_error *error);
 
 #endif

@@ -2,39 +2,62 @@
 
 #include "policy/cascade/cascade.h"
 
-enum { DEEPEST = 10 };
-/* Of a gate's logit, from one value to the next. */
+enum { MAX_DEPTH = 10 };
+
+/* The two numbers that env->levels has for a discrete observation. */
+enum { FIRST_VALUE, VALUE_COUNT };
+
+/* The parameters of a gate on one input. */
+enum { BIAS, WEIGHT, GATE_SIZE };
+
+/* A gate's logit changes by this much from one value to the next. */
 static const float STEEPNESS = 40;
 
 int gt_tabular_depth(const gt_env *env) {
-    const int count = env && env->spaces.observation_count == 1 ? env->levels[1] : 0;
-    return count > 1 && count <= 1 << DEEPEST ? (int)ceil(log2(count)) : 0;
+    if (!env || env->spaces.observation_count != 1) {
+        return 0;
+    }
+    const int values = env->levels[VALUE_COUNT];
+    if (values <= 1 || values > 1 << MAX_DEPTH) {
+        return 0;
+    }
+    return (int)ceil(log2(values));
 }
 
-static void halve(const gt_tree *tree, float *gates, int node, int first, int count) {
-    if (node < tree->topology.gates) {
-        const int half = count / 2;
-        gates[2 * node] = STEEPNESS * ((float)(first + half) - 0.5F);
-        gates[2 * node + 1] = -STEEPNESS;
-        halve(tree, gates, tree->topology.children[node].first, first, half);
-        halve(tree, gates, tree->topology.children[node].second, first + half, count - half);
+/* Makes the subtree at `node` a binary search among the `count` values from `first` on.
+ * gates: [gates][GATE_SIZE] */
+static void set_binary_search(const gt_topology *topology, float *gates, int node, int first,
+                              int count) {
+    if (node >= topology->gates) {
+        return;
     }
+    const int half = count / 2;
+    const float threshold = (float)(first + half) - 0.5F;
+    gates[GATE_SIZE * node + BIAS] = STEEPNESS * threshold;
+    gates[GATE_SIZE * node + WEIGHT] = -STEEPNESS;
+    set_binary_search(topology, gates, topology->children[node].first, first, half);
+    set_binary_search(topology, gates, topology->children[node].second, first + half, count - half);
 }
 
 bool gt_tabular_start(gt_model *model, const gt_env *env) {
-    const gt_cascade *cascade = (const gt_cascade *)model->policy;
-    if (gt_tabular_depth(env) == 0 || model->policy->kind != &gt_cascade_class ||
-        cascade->stage_count > 1 || cascade->stages->tree.topology.leaves < env->levels[1]) {
+    const gt_cascade *cascade = gt_as_cascade(model->policy);
+    if (gt_tabular_depth(env) == 0 || !cascade || cascade->stage_count > 1) {
         return false;
     }
+    const gt_topology *topology = &cascade->stages[0].tree.topology;
+    if (topology->leaves < env->levels[VALUE_COUNT]) {
+        return false;
+    }
+
     /* The input runs from -1 to 1, so that a step of Adam moves a threshold by little. */
-    const int count = cascade->stages->tree.topology.leaves;
-    const gt_affine gates = gt_stage_gates(cascade->stages);
-    model->scale[0] = (float)count / 2;
-    model->mean[0] = (float)env->levels[0] + model->scale[0];
-    halve(&cascade->stages->tree, gates.weights, 0, -count / 2, count);
-    for (int gate = 0; gate < gates.outputs; gate++) {
-        gates.weights[2 * gate + 1] *= model->scale[0];
+    model->scale[0] = (float)topology->leaves / 2;
+    model->mean[0] = (float)env->levels[FIRST_VALUE] + model->scale[0];
+
+    /* The search is set up on the centred values, and then takes on their scale. */
+    float *gates = gt_stage_gates(&cascade->stages[0]).weights;
+    set_binary_search(topology, gates, 0, -topology->leaves / 2, topology->leaves);
+    for (int gate = 0; gate < topology->gates; gate++) {
+        gates[GATE_SIZE * gate + WEIGHT] *= model->scale[0];
     }
     return true;
 }

@@ -2,73 +2,96 @@
 
 #include "support/check.h"
 
-enum { MOST_SLOTS = 128 };
+enum { MAX_SLOTS = 128 };
 
 typedef struct {
-    const toy *rules;
+    const toy_settings *settings;
     int slots;
     int64_t steps;
-    int age[MOST_SLOTS], length[MOST_SLOTS];
-} vector;
+    int episode_steps[MAX_SLOTS];
+    int episode_length[MAX_SLOTS]; /* 0 in a slot that rests */
+} toy_vector;
 
 static gt_status open_vector(void *context, int slots, void **handle, gt_error *error) {
-    vector *all = calloc(1, sizeof *all);
-    if (!all) {
+    toy_vector *vector = malloc(sizeof *vector);
+    if (!vector) {
         return GT_NO_MEMORY(error);
     }
-    *all = (vector){.rules = context, .slots = slots};
-    *handle = all;
+    *vector = (toy_vector){.settings = context, .slots = slots};
+    *handle = vector;
     return GT_OK;
 }
 
-static void observe(const vector *all, int slot, float *observations) {
-    observations[2 * slot] = (float)all->age[slot];
-    observations[2 * slot + 1] = 1000;
+static void observe(const toy_vector *vector, int slot, float *observations) {
+    observations[TOY_OBSERVATIONS * slot] = (float)vector->episode_steps[slot];
+    observations[TOY_OBSERVATIONS * slot + 1] = TOY_CONSTANT;
 }
 
-static void start(vector *all, int slot, const gt_step *step) {
-    int64_t seed = step->seeds[slot];
-    int length = all->rules->length ? all->rules->length : 1 + (int)(seed % 10);
-    all->age[slot] = 0;
-    all->length[slot] = seed == GT_REST ? 0 : length;
-    observe(all, slot, step->observations);
+static int episode_length(const toy_settings *settings, int64_t seed) {
+    if (seed == GT_REST) {
+        return 0;
+    }
+    if (settings->length > 0) {
+        return settings->length;
+    }
+    return 1 + (int)(seed % 10);
+}
+
+static void begin_episode(toy_vector *vector, int slot, const gt_step *step) {
+    vector->episode_steps[slot] = 0;
+    vector->episode_length[slot] = episode_length(vector->settings, step->seeds[slot]);
+    observe(vector, slot, step->observations);
 }
 
 static gt_status reset(void *handle, const gt_step *step, gt_error *error) {
     (void)error;
-    for (int slot = 0; slot < ((vector *)handle)->slots; slot++) {
-        start(handle, slot, step);
+    toy_vector *vector = handle;
+    for (int slot = 0; slot < vector->slots; slot++) {
+        begin_episode(vector, slot, step);
     }
     return GT_OK;
 }
 
+static double reward(const toy_vector *vector, int slot, float action) {
+    const toy_settings *settings = vector->settings;
+    if (vector->episode_length[slot] == 0) {
+        return 0;
+    }
+    if (settings->nan_from_step > 0 && vector->steps >= settings->nan_from_step) {
+        return NAN;
+    }
+    return settings->reward + settings->bonus * (action - TOY_PLAIN_ACTION);
+}
+
 static gt_status finish_step(void *handle, const gt_step *step, gt_error *error) {
     (void)error;
-    vector *all = handle;
-    const toy *rules = all->rules;
-    bool poisoned = rules->poison > 0 && ++all->steps >= rules->poison;
-    for (int slot = 0; slot < all->slots; slot++) {
-        double reward = rules->wage + rules->bonus * (step->actions[slot] - 5);
-        step->rewards[slot] = all->length[slot] == 0 ? 0 : poisoned ? NAN : reward;
-        step->ends[slot] = ++all->age[slot] == all->length[slot] ? rules->end : 0;
-        observe(all, slot, step->ends[slot] ? step->final_observations : step->observations);
-        if (step->ends[slot]) {
-            start(all, slot, step);
+    toy_vector *vector = handle;
+    vector->steps++;
+    for (int slot = 0; slot < vector->slots; slot++) {
+        step->rewards[slot] = reward(vector, slot, step->actions[slot]);
+        vector->episode_steps[slot]++;
+        if (vector->episode_steps[slot] == vector->episode_length[slot]) {
+            step->ends[slot] = vector->settings->end;
+            observe(vector, slot, step->final_observations);
+            begin_episode(vector, slot, step);
+        } else {
+            step->ends[slot] = 0;
+            observe(vector, slot, step->observations);
         }
     }
     return GT_OK;
 }
 
-gt_env *toy_open(toy *rules) {
-    gt_env_def def = {
+gt_env *toy_open(toy_settings *settings) {
+    const gt_env_def def = {
         .size = sizeof def,
         .id = "Toy-v0",
         .backend = "test",
-        .observation_count = 2,
-        .action_count = 2,
-        .action_start = 5,
+        .observation_count = TOY_OBSERVATIONS,
+        .action_count = TOY_ACTIONS,
+        .action_start = TOY_PLAIN_ACTION,
         .concurrent = true,
-        .context = rules,
+        .context = settings,
         .open = open_vector,
         .reset = reset,
         .finish_step = finish_step,

@@ -1,3 +1,4 @@
+/* Generalised advantage estimation, against values worked out by hand. */
 #include "support/check.h"
 #include "train/gae.h"
 
@@ -13,7 +14,7 @@
  *  4      5       3    both        0               5 - 3 = 2        2
  *  5      6       2    -           last value 8    6 + 4 - 2 = 8    8 */
 TEST(advantages_stop_at_ends_and_bootstrap_only_when_truncated) {
-    gt_trace trace = {
+    const gt_transitions transitions = {
         .steps = 6,
         .slots = 1,
         .rewards = (double[]){1, 2, 3, 4, 5, 6},
@@ -22,14 +23,14 @@ TEST(advantages_stop_at_ends_and_bootstrap_only_when_truncated) {
         .final_values = (float[]){99, 99, 99, 10, 99, 99},
     };
     float advantages[6];
-    gt_gae(&trace, 1, 0.5, 0.5, advantages);
+    gt_gae(&transitions, 1, 0.5, 0.5, advantages);
     assert_memory_equal(advantages, ((float[]){0.5F, -2, 5.75F, 3, 2, 8}), sizeof advantages);
 }
 
 /* With gamma and lambda 1, an advantage is the rest of the slot's rewards, doubled here, plus its
  * last value, less its own value. */
 TEST(slots_keep_apart_and_rewards_are_scaled) {
-    gt_trace trace = {
+    const gt_transitions transitions = {
         .steps = 2,
         .slots = 2,
         .rewards = (double[]){1, 10, 2, 20},
@@ -38,7 +39,7 @@ TEST(slots_keep_apart_and_rewards_are_scaled) {
         .final_values = (float[]){0, 0, 0, 0},
     };
     float advantages[4];
-    gt_gae(&trace, 2, 1, 1, advantages);
+    gt_gae(&transitions, 2, 1, 1, advantages);
     assert_memory_equal(advantages, ((float[]){105, 18, 101, 236}), sizeof advantages);
 }
 

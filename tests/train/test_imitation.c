@@ -1,95 +1,119 @@
+/* Imitation's loss for discrete actions, and how samples become its training data. */
 #include "support/check.h"
 #include "support/oracle.h"
 #include "train/imitation.h"
 
-enum { INPUTS = 3, ACTIONS = 3, SAMPLES = 70 };
+/* An oracle_loss takes no context, so it reads the floor from here. */
 static float probability_floor;
 
-static double cross_entropy(const double *p, int actions, const float *targets) {
+static double cross_entropy(const double *probabilities, int actions, const float *targets) {
     double loss = 0;
     for (int action = 0; action < actions; action++) {
-        loss -= targets[action] * log(p[action] + probability_floor);
+        loss -= targets[action] * log(probabilities[action] + probability_floor);
     }
     return loss;
 }
 
-TEST(the_loss_has_its_gradient_with_and_without_mercy) {
+TEST(the_loss_has_its_gradient_with_and_without_a_probability_floor) {
+    enum { INPUTS = 3, ACTIONS = 3, WIDTH = INPUTS + ACTIONS, SAMPLES = 70 };
     gt_model *model = random_model("policy=cdt:1+2", INPUTS, ACTIONS, 1);
     gt_random random = {2};
-    float records[SAMPLES * (INPUTS + ACTIONS)];
+    float records[SAMPLES * WIDTH];
     for (int i = 0; i < GT_COUNT(records); i++) {
         records[i] = gt_random_uniform(&random);
     }
-    for (int i = 0; i < 2; i++) {
-        probability_floor = 0.3F * (float)i;
-        gt_imitation_terms terms = {1.0F / SAMPLES, probability_floor};
-        assert_gradient(model->policy, &(gt_batch){records, INPUTS + ACTIONS, NULL, SAMPLES},
-                        &(gt_objective){gt_imitation_loss, &terms}, cross_entropy);
+    const gt_batch batch = {.records = records, .width = WIDTH, .count = SAMPLES};
+    const float floors[] = {0, 0.3F};
+    for (int i = 0; i < GT_COUNT(floors); i++) {
+        probability_floor = floors[i];
+        gt_imitation_terms terms = {.sample_weight = 1.0F / SAMPLES,
+                                    .probability_floor = probability_floor};
+        const gt_objective objective = {.loss = gt_imitation_loss, .context = &terms};
+        assert_gradient(model->policy, &batch, &objective, cross_entropy);
     }
     gt_model_free(model);
 }
 
-TEST(episodes_are_dealt_whole) {
+/* Adds a sample that has one input, and returns its scores to be filled. */
+static float *add_sample(gt_samples *samples, int input, int action, int episode) {
+    float *sample = NULL;
+    assert_ok(gt_samples_add(samples, &sample, &trouble));
+    sample[0] = (float)input;
+    sample[1 + GT_SAMPLE_ACTION] = (float)action;
+    sample[1 + GT_SAMPLE_EPISODE] = (float)episode;
+    return &sample[1 + GT_SAMPLE_SCORES];
+}
+
+TEST(a_split_keeps_episodes_whole) {
+    enum { EPISODES = 50, LENGTH = 400 };
     gt_samples all = gt_samples_empty(1, 0);
     gt_samples parts[GT_PARTS] = {all, all, all};
-    all.episodes = 50;
-    for (int index = 0; index < 20000; index++) {
-        float *sample = NULL;
-        assert_ok(gt_samples_add(&all, &sample, &trouble));
-        memcpy(sample, (float[]){0, 0, (float)(index % 50)}, 3 * sizeof(float));
+    all.episodes = EPISODES;
+    for (int index = 0; index < EPISODES * LENGTH; index++) {
+        add_sample(&all, 0, 0, index % EPISODES);
     }
     assert_ok(gt_samples_split(&all, 0.1, 0.2, &(gt_random){1}, parts, &trouble));
-    const int expected[] = {35, 5, 10};
+
+    const int expected_episodes[] = {[GT_TRAINING] = 35, [GT_VALIDATION] = 5, [GT_TEST] = 10};
     for (int part = 0; part < GT_PARTS; part++) {
-        int steps[50] = {0};
+        int steps[EPISODES] = {0};
         for (int index = 0; index < parts[part].count; index++) {
-            steps[(int)gt_sample_at(&parts[part], index)[1 + GT_SAMPLE_EPISODE]]++;
+            const int episode = (int)gt_sample_at(&parts[part], index)[1 + GT_SAMPLE_EPISODE];
+            steps[episode]++;
         }
-        for (int episode = 0; episode < 50; episode++) {
-            assert_true(steps[episode] == 0 || steps[episode] == 400);
+        for (int episode = 0; episode < EPISODES; episode++) {
+            assert_true(steps[episode] == 0 || steps[episode] == LENGTH);
         }
-        assert_int_equal(parts[part].count, 400 * expected[part]);
-        assert_int_equal(parts[part].episodes, expected[part]);
+        assert_int_equal(parts[part].count, LENGTH * expected_episodes[part]);
+        assert_int_equal(parts[part].episodes, expected_episodes[part]);
         gt_samples_free(&parts[part]);
     }
 }
 
-/* The two samples have these scores, and take actions 0 and 1. targets: [sample][action] */
-static void check_targets(gt_targets kind, const float *scores, const float *targets) {
-    gt_model *model = random_model("policy=linear", 1, 2, 0);
-    gt_samples samples = gt_samples_empty(1, 2);
-    gt_tiled_dataset lessons = {0};
-    for (int i = 0; i < 2; i++) {
-        float *sample = NULL;
-        assert_ok(gt_samples_add(&samples, &sample, &trouble));
-        memcpy(sample, (float[]){(float)i, (float)i, 0, scores[2 * i], scores[2 * i + 1]},
-               5 * sizeof(float));
+/* Tiles two samples, of which sample i has input i and takes action i.
+ * scores, expected: [sample][action] */
+static void assert_targets(gt_targets targets, const float *scores, const float *expected) {
+    enum { SAMPLES = 2, ACTIONS = 2 };
+    gt_model *model = random_model("policy=linear", 1, ACTIONS, 0);
+    gt_samples samples = gt_samples_empty(1, ACTIONS);
+    for (int i = 0; i < SAMPLES; i++) {
+        memcpy(add_sample(&samples, i, i, 0), &scores[ACTIONS * i], ACTIONS * sizeof(float));
     }
-    assert_ok(gt_tiled_dataset_add(&lessons, &samples, model, kind, &(gt_random){0}, &trouble));
-    const gt_row *tile = lessons.tiles[0];
-    for (int lane = 0; lane < 3; lane++) {
-        for (int action = 0; action < 2; action++) {
-            assert_near(tile[1 + action].at[lane],
-                        lane < 2 ? targets[2 * (int)tile[0].at[lane] + action] : 0, 1e-4);
+    gt_tiled_dataset dataset = {0};
+    assert_ok(gt_tiled_dataset_add(&dataset, &samples, model, targets, &(gt_random){0}, &trouble));
+
+    const gt_row *inputs = &dataset.tiles[0][0];
+    for (int action = 0; action < ACTIONS; action++) {
+        const gt_row *row = &dataset.tiles[0][1 + action];
+        for (int lane = 0; lane < SAMPLES; lane++) {
+            const int sample = (int)inputs->at[lane]; /* They have been shuffled. */
+            assert_near(row->at[lane], expected[ACTIONS * sample + action], 1e-4);
         }
+        assert_near(row->at[SAMPLES], 0, 1e-4); /* A spare lane has no weight. */
     }
-    gt_tiled_dataset_free(&lessons);
+    gt_tiled_dataset_free(&dataset);
     gt_model_free(model);
 }
 
 TEST(targets_are_actions_or_probabilities_under_vipers_weights) {
-    const float values[] = {5, 4, -1, 2};             /* stakes 1 and 3 */
-    const float chances[] = {0.8F, 0.2F, 0.5F, 0.5F}; /* stakes log 4 and 0 */
-    check_targets((gt_targets){GT_Q_VALUES}, values, (float[]){1, 0, 0, 1});
-    check_targets((gt_targets){GT_Q_VALUES, .viper = true}, values, (float[]){0.5F, 0, 0, 1.5F});
-    check_targets((gt_targets){GT_PROBABILITIES, .soft = true}, chances, chances);
-    check_targets((gt_targets){GT_PROBABILITIES, true, true}, chances, (float[]){1.6F, 0.4F, 0, 0});
+    /* VIPER's weights are 1 and 3, or 0.5 and 1.5 times their mean. */
+    const float q_values[] = {5, 4, -1, 2};
+    assert_targets((gt_targets){.scores = GT_Q_VALUES}, q_values, (float[]){1, 0, 0, 1});
+    assert_targets((gt_targets){.scores = GT_Q_VALUES, .viper = true}, q_values,
+                   (float[]){0.5F, 0, 0, 1.5F});
+
+    /* Here they are log 4 and 0, or 2 and 0 times their mean. */
+    const float probabilities[] = {0.8F, 0.2F, 0.5F, 0.5F};
+    assert_targets((gt_targets){.scores = GT_PROBABILITIES, .soft = true}, probabilities,
+                   probabilities);
+    assert_targets((gt_targets){.scores = GT_PROBABILITIES, .soft = true, .viper = true},
+                   probabilities, (float[]){1.6F, 0.4F, 0, 0});
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        CASE(the_loss_has_its_gradient_with_and_without_mercy),
-        CASE(episodes_are_dealt_whole),
+        CASE(the_loss_has_its_gradient_with_and_without_a_probability_floor),
+        CASE(a_split_keeps_episodes_whole),
         CASE(targets_are_actions_or_probabilities_under_vipers_weights),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,120 +1,157 @@
+/* The losses of PPO and of continuous imitation against their definitions, sampling, and Adam. */
 #include "policy/head.h"
 #include "policy/spec.h"
 #include "support/check.h"
 #include "support/oracle.h"
 #include "train/imitation.h"
-#include "train/ppo.h"
+#include "train/ppo_loss.h"
+#include "train/rollout_buffer.h"
 
-enum { INPUTS = 4, ACTIONS = 3, SAMPLES = 100, WIDTH = INPUTS + GT_RECORD_EXTRAS };
-static const float CLIP = 0.2F;
-static const float BONUS = 0.05F;
+enum { INPUTS = 4, ACTIONS = 3, SAMPLES = 100, WIDTH = INPUTS + GT_RECORD_COLUMNS };
+static const float CLIP_RANGE = 0.2F;
+static const float ENTROPY_COEFFICIENT = 0.05F;
 
-/* The old log-probabilities put ratios inside the clip range and past both of its ends. */
+/* The old log-probabilities put ratios inside the clip range and past both of its ends.
+ * records: [SAMPLES][WIDTH] */
 static gt_batch random_rollout(float *records) {
     gt_random random = {3};
     for (int i = 0; i < SAMPLES * WIDTH; i++) {
         records[i] = 1.5F * gt_random_normal(&random);
     }
-    for (float *extras = records + INPUTS; extras < records + SAMPLES * WIDTH; extras += WIDTH) {
-        extras[GT_RECORD_ACTION] = (float)gt_random_below(&random, ACTIONS);
-        extras[GT_RECORD_LOG_PROBABILITY] = logf(0.2F + 0.3F * gt_random_uniform(&random));
+    for (int i = 0; i < SAMPLES; i++) {
+        float *columns = &records[i * WIDTH + INPUTS];
+        columns[GT_RECORD_ACTION] = (float)gt_random_below(&random, ACTIONS);
+        columns[GT_RECORD_LOG_PROBABILITY] = logf(0.2F + 0.3F * gt_random_uniform(&random));
     }
-    return (gt_batch){records, WIDTH, NULL, SAMPLES};
+    return (gt_batch){.records = records, .width = WIDTH, .count = SAMPLES};
 }
 
-static double surrogate(const double *p, int actions, const float *extras) {
-    double ratio =
-        p[(int)extras[GT_RECORD_ACTION]] / exp((double)extras[GT_RECORD_LOG_PROBABILITY]);
-    double advantage = extras[GT_RECORD_ADVANTAGE];
-    double loss = -fmin(ratio * advantage, fmin(fmax(ratio, 1 - CLIP), 1 + CLIP) * advantage);
+static gt_ppo_loss policy_loss_terms(bool continuous) {
+    return (gt_ppo_loss){
+        .sample_weight = 1.0F / SAMPLES,
+        .clip_range = CLIP_RANGE,
+        .entropy_coefficient = ENTROPY_COEFFICIENT,
+        .continuous = continuous,
+    };
+}
+
+static double clipped_surrogate(double ratio, double advantage) {
+    const double clipped_ratio = fmin(fmax(ratio, 1 - CLIP_RANGE), 1 + CLIP_RANGE);
+    return fmin(ratio * advantage, clipped_ratio * advantage);
+}
+
+static double discrete_policy_loss(const double *probabilities, int actions, const float *columns) {
+    const int taken = (int)columns[GT_RECORD_ACTION];
+    const double ratio = probabilities[taken] / exp((double)columns[GT_RECORD_LOG_PROBABILITY]);
+    double entropy = 0;
     for (int action = 0; action < actions; action++) {
-        loss += BONUS * p[action] * log(p[action]);
+        entropy -= probabilities[action] * log(probabilities[action]);
     }
-    return loss;
-}
-
-static double squared(const double *value, int outputs, const float *extras) {
-    (void)outputs;
-    return pow(*value - extras[GT_RECORD_RETURN], 2) / 2;
-}
-
-static double smooth_l1(const double *value, int outputs, const float *extras) {
-    double error = fabs(*value - extras[GT_RECORD_RETURN]);
-    return error < 1 ? squared(value, outputs, extras) : error - 0.5;
+    return -clipped_surrogate(ratio, columns[GT_RECORD_ADVANTAGE]) - ENTROPY_COEFFICIENT * entropy;
 }
 
 TEST(the_policy_loss_has_its_gradient) {
     const char *const policies[] = {"policy=cdt:2+2", "policy=mlp:6x6"};
     float records[SAMPLES * WIDTH];
-    gt_batch batch = random_rollout(records);
+    const gt_batch batch = random_rollout(records);
     for (int i = 0; i < GT_COUNT(policies); i++) {
         gt_model *model = random_model(policies[i], INPUTS, ACTIONS, 2);
-        gt_ppo_loss sums = {.share = 1.0F / SAMPLES, .clip = CLIP, .entropy_bonus = BONUS};
-        assert_gradient(model->policy, &batch, &(gt_objective){gt_ppo_policy_loss, &sums, 0, 0},
-                        surrogate);
-        assert_true(sums.clipped > 0 && sums.approx_kl > 0);
+        gt_ppo_loss terms = policy_loss_terms(false);
+        const gt_objective objective = {.loss = gt_ppo_policy_loss, .context = &terms};
+        assert_gradient(model->policy, &batch, &objective, discrete_policy_loss);
+        assert_true(terms.clip_fraction > 0 && terms.approx_kl > 0);
         gt_model_free(model);
     }
 }
 
-static double gaussian_surrogate(const double *means, int amounts, const float *extras) {
-    double log_ratio = -extras[GT_RECORD_LOG_PROBABILITY];
-    double loss = 0;
-    for (int k = 0; k < amounts; k++) {
-        log_ratio -=
-            pow((extras[GT_RECORD_EXTRAS + k] - means[k]) / extras[GT_RECORD_ACTION], 2) / 2;
-        loss += BONUS * pow(fmax(0, fabs(means[k]) - 1), 2);
+static double continuous_policy_loss(const double *means, int dimensions, const float *columns) {
+    const float *action = &columns[GT_RECORD_CONTINUOUS_ACTION];
+    double log_ratio = -columns[GT_RECORD_LOG_PROBABILITY];
+    double bound_penalty = 0;
+    for (int k = 0; k < dimensions; k++) {
+        log_ratio -= pow((action[k] - means[k]) / columns[GT_RECORD_STD], 2) / 2;
+        bound_penalty += pow(fmax(0, fabs(means[k]) - 1), 2);
     }
-    const double bounded = fmin(fmax(exp(log_ratio), 1 - CLIP), 1 + CLIP);
-    return loss - fmin(exp(log_ratio) * extras[GT_RECORD_ADVANTAGE],
-                       bounded * extras[GT_RECORD_ADVANTAGE]);
+    return -clipped_surrogate(exp(log_ratio), columns[GT_RECORD_ADVANTAGE]) +
+           ENTROPY_COEFFICIENT * bound_penalty;
 }
 
-static double rounded_distance(const double *means, int amounts, const float *targets) {
+static double continuous_imitation_loss(const double *means, int dimensions, const float *targets) {
     double loss = 0;
-    for (int k = 0; k < amounts; k++) {
-        loss += targets[k] == 1 && means[k] > 1 ? 0 : hypot(means[k] - targets[k], 0.1) - 0.1;
+    for (int k = 0; k < dimensions; k++) {
+        const bool is_past_bound = targets[k] == 1 && means[k] > 1;
+        if (!is_past_bound) {
+            loss += hypot(means[k] - targets[k], 0.1) - 0.1;
+        }
     }
     return loss;
 }
 
-TEST(the_losses_of_amounts_have_theirs) {
-    enum { AMOUNTS = 2, WIDER = WIDTH + AMOUNTS, TWO_TILES = 2 * GT_TILE };
+/* A standard deviation of 1 is also, to imitation, a target at the upper bound. */
+static float random_continuous_column(int column, gt_random *random) {
+    switch (column) {
+    case INPUTS + GT_RECORD_STD:
+        return 1;
+    case INPUTS + GT_RECORD_LOG_PROBABILITY:
+        return -gt_random_uniform(random);
+    default:
+        return gt_random_normal(random);
+    }
+}
+
+TEST(the_losses_of_continuous_actions_have_their_gradients) {
+    enum { DIMENSIONS = 2, WIDER = WIDTH + DIMENSIONS, TWO_TILES = 2 * GT_TILE };
     const char *const policies[] = {"policy=sdt:2", "policy=cdt:2+2:k3", "policy=cdt:1/1+1",
                                     "policy=mlp:6x6"};
     float records[TWO_TILES * WIDER];
     gt_random random = {3};
     for (int i = 0; i < GT_COUNT(records); i++) {
-        records[i] = i % WIDER == INPUTS + GT_RECORD_ACTION            ? 1
-                     : i % WIDER == INPUTS + GT_RECORD_LOG_PROBABILITY ? -gt_random_uniform(&random)
-                                                                       : gt_random_normal(&random);
+        records[i] = random_continuous_column(i % WIDER, &random);
     }
+    const gt_batch rollout = {.records = records, .width = WIDER, .count = SAMPLES};
+    /* Imitation's loss has no mask, so it takes whole tiles. */
+    const gt_batch whole_tiles = {.records = records, .width = WIDER, .count = TWO_TILES};
+
     for (int i = 0; i < GT_COUNT(policies); i++) {
-        gt_model *model = random_model(policies[i], INPUTS, -AMOUNTS, 2);
-        gt_ppo_loss sums = {
-            .share = 1.0F / SAMPLES, .clip = CLIP, .entropy_bonus = BONUS, .continuous = true};
-        assert_gradient(model->policy, &(gt_batch){records, WIDER, NULL, SAMPLES},
-                        &(gt_objective){gt_ppo_policy_loss, &sums, 0.1, 0}, gaussian_surrogate);
-        assert_gradient(model->policy, &(gt_batch){records, WIDER, NULL, TWO_TILES},
-                        &(gt_objective){gt_imitation_continuous_loss,
-                                        &(gt_imitation_terms){1.0F / TWO_TILES}, 0, 0},
-                        rounded_distance);
+        gt_model *model = random_model(policies[i], INPUTS, -DIMENSIONS, 2);
+        gt_ppo_loss ppo_terms = policy_loss_terms(true);
+        const gt_objective ppo = {
+            .loss = gt_ppo_policy_loss, .context = &ppo_terms, .split_penalty = 0.1};
+        assert_gradient(model->policy, &rollout, &ppo, continuous_policy_loss);
+
+        gt_imitation_terms terms = {.sample_weight = 1.0F / TWO_TILES};
+        const gt_objective imitation = {.loss = gt_imitation_continuous_loss, .context = &terms};
+        assert_gradient(model->policy, &whole_tiles, &imitation, continuous_imitation_loss);
         gt_model_free(model);
     }
 }
 
-TEST(both_value_losses_have_theirs) {
+static double squared_error(const double *value, int outputs, const float *columns) {
+    (void)outputs;
+    return pow(*value - columns[GT_RECORD_RETURN], 2) / 2;
+}
+
+static double smooth_l1(const double *value, int outputs, const float *columns) {
+    const double error = fabs(*value - columns[GT_RECORD_RETURN]);
+    if (error < 1) {
+        return squared_error(value, outputs, columns);
+    }
+    return error - 0.5;
+}
+
+TEST(both_value_losses_have_their_gradients) {
     float records[SAMPLES * WIDTH];
-    gt_batch batch = random_rollout(records);
+    const gt_batch batch = random_rollout(records);
     gt_arena arena = {0};
     gt_policy *critic = NULL;
     assert_ok(gt_critic_create("8x8", GT_TANH, INPUTS, &arena, &critic, &trouble));
     critic->kind->randomize(critic, &(gt_random){1});
-    for (int smooth = 0; smooth <= 1; smooth++) {
-        gt_ppo_loss sums = {.share = 1.0F / SAMPLES, .smooth_l1 = smooth};
-        assert_gradient(critic, &batch, &(gt_objective){gt_ppo_value_loss, &sums, 0, 0},
-                        smooth ? smooth_l1 : squared);
-    }
+
+    gt_ppo_loss terms = {.sample_weight = 1.0F / SAMPLES};
+    const gt_objective objective = {.loss = gt_ppo_value_loss, .context = &terms};
+    assert_gradient(critic, &batch, &objective, squared_error);
+    terms.smooth_l1 = true;
+    assert_gradient(critic, &batch, &objective, smooth_l1);
     gt_arena_free(&arena);
 }
 
@@ -128,17 +165,18 @@ TEST(actions_are_drawn_in_proportion) {
         output[2].at[lane] = 0.75F;
         noise.at[lane] = (float)lane / GT_TILE;
     }
-    gt_head_sample(&(gt_workspace){.policy = &(gt_policy){.outputs = 3}, .output = output}, &noise,
-                   &action);
+    const gt_policy policy = {.outputs = GT_COUNT(output)};
+    const gt_workspace work = {.policy = &policy, .output = output};
+    gt_head_sample(&work, &noise, &action);
     for (int lane = 0; lane < GT_TILE; lane++) {
         assert_near(action.at[lane], lane < GT_TILE / 4 ? 0 : 2, 0);
     }
 }
 
-/* Step 1 moves by the rate against the gradient's sign. Step 2 sees (3, 4) cut to (0.6, 0.8), so
- * the first mean is (0.09 * 0.3 + 0.1 * 0.6) / 0.19 and its square (0.999 * 0.09 + 0.36) / 1.999.
- */
-TEST(adam_takes_its_steps_and_cuts_a_long_gradient) {
+/* Step 1 moves by the learning rate, against the gradient's sign. Step 2 sees (3, 4) clipped to
+ * (0.6, 0.8). The first parameter's corrected averages are then (0.09 * 0.3 + 0.1 * 0.6) / 0.19 of
+ * the gradient, and (0.999 * 0.09 + 0.36) / 1.999 of its square. */
+TEST(adam_takes_its_steps_and_clips_a_long_gradient) {
     gt_arena arena = {0};
     gt_policy policy = {.parameter_count = 2, .parameters = (float[]){1, 1}};
     gt_adam adam;
@@ -162,10 +200,10 @@ TEST(adam_takes_its_steps_and_cuts_a_long_gradient) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         CASE(the_policy_loss_has_its_gradient),
-        CASE(the_losses_of_amounts_have_theirs),
-        CASE(both_value_losses_have_theirs),
+        CASE(the_losses_of_continuous_actions_have_their_gradients),
+        CASE(both_value_losses_have_their_gradients),
         CASE(actions_are_drawn_in_proportion),
-        CASE(adam_takes_its_steps_and_cuts_a_long_gradient),
+        CASE(adam_takes_its_steps_and_clips_a_long_gradient),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -7,9 +7,18 @@
 #include <stdlib.h>
 
 enum { SAMPLES = 256000 };
+static const double LEARNING_RATE = 1e-3;
 
-static gt_status fill(gt_tiled_dataset *lessons, const gt_model *model, gt_random *random,
-                      gt_error *error) {
+typedef struct {
+    const char *policy;
+    int inputs;
+    int actions;
+    int minibatch;
+    int updates;
+} benchmark_settings;
+
+static gt_status add_random_samples(gt_tiled_dataset *dataset, const gt_model *model,
+                                    gt_random *random, gt_error *error) {
     const gt_spaces *spaces = &model->spaces;
     gt_samples samples = gt_samples_empty(spaces->observation_count, 0);
     for (int index = 0; index < SAMPLES; index++) {
@@ -18,42 +27,66 @@ static gt_status fill(gt_tiled_dataset *lessons, const gt_model *model, gt_rando
         for (int i = 0; i < samples.inputs; i++) {
             sample[i] = gt_random_normal(random);
         }
-        sample[samples.inputs] = (float)gt_random_below(random, (uint32_t)spaces->action_count);
+        sample[samples.inputs + GT_SAMPLE_ACTION] =
+            (float)gt_random_below(random, (uint32_t)spaces->action_count);
     }
-    return gt_tiled_dataset_add(lessons, &samples, model, (gt_targets){0}, random, error);
+    return gt_tiled_dataset_add(dataset, &samples, model, (gt_targets){0}, random, error);
 }
 
-static gt_status measure(const char *policy, const int *numbers, gt_error *error) {
+static gt_status measure(const benchmark_settings *settings, gt_error *error) {
+    /* These last until the program ends. As statics, they do not count as leaks. */
     static gt_model *model;
-    static gt_tiled_dataset lessons;
+    static gt_tiled_dataset dataset;
     static gt_student student;
+
+    const gt_spaces spaces = {
+        .observation_count = settings->inputs,
+        .action_count = settings->actions,
+    };
+    const gt_policy_settings policy = {.spec = settings->policy, .temperature = 1};
     const gt_kernel *kernel = NULL;
-    gt_policy_settings settings = {.spec = policy, .temperature = 1};
     gt_random random = {0};
-    gt_monitor monitor;
-    gt_monitor_init(&monitor, (gt_progress_listener){0});
     GT_TRY(gt_kernel_choose(&kernel, error));
-    GT_TRY(gt_model_create(NULL, &(gt_spaces){numbers[0], NULL, numbers[1]}, &model, error));
-    GT_TRY(gt_policy_create(&settings, &model->spaces, &model->arena, &model->policy, error));
+    GT_TRY(gt_model_create(NULL, &spaces, &model, error));
+    GT_TRY(gt_policy_create(&policy, &model->spaces, &model->arena, &model->policy, error));
     model->policy->kind->randomize(model->policy, &random);
-    GT_TRY(fill(&lessons, model, &random, error));
+    GT_TRY(add_random_samples(&dataset, model, &random, error));
     GT_TRY(gt_student_open(&student, model, kernel, random, error));
 
-    gt_schedule course = {numbers[3], numbers[2] / GT_TILE, 1e-3, 1e-3};
+    const gt_schedule schedule = {
+        .updates = settings->updates,
+        .tiles = settings->minibatch / GT_TILE,
+        .first_rate = LEARNING_RATE,
+        .last_rate = LEARNING_RATE,
+    };
+    gt_monitor monitor;
+    gt_monitor_init(&monitor, (gt_progress_listener){0});
     double loss = 0;
-    double began = gt_seconds();
-    GT_TRY(gt_student_learn(&student, &lessons, &course, &monitor, &loss, error));
-    printf("%.0f\n", (double)course.updates * course.tiles * GT_TILE / (gt_seconds() - began));
+    const double start_time = gt_seconds();
+    GT_TRY(gt_student_learn(&student, &dataset, &schedule, &monitor, &loss, error));
+    const double seconds = gt_seconds() - start_time;
+    printf("%.0f\n", (double)schedule.updates * schedule.tiles * GT_TILE / seconds);
     return GT_OK;
 }
 
-int main(int count, char **words) {
-    int numbers[4] = {0};
-    for (int i = 0; i < GT_COUNT(numbers) && i + 2 < count; i++) {
-        numbers[i] = (int)strtol(words[i + 2], NULL, 10);
+static int parse_int(const char *text) {
+    return (int)strtol(text, NULL, 10);
+}
+
+int main(int argc, char **argv) {
+    if (argc != 6) {
+        fprintf(stderr, "it takes a policy, inputs, actions, a minibatch and updates\n");
+        return 1;
     }
-    gt_error error = {"it takes a policy, inputs, actions, a minibatch and updates"};
-    if (count != 6 || measure(words[1], numbers, &error) != GT_OK) {
+    const benchmark_settings settings = {
+        .policy = argv[1],
+        .inputs = parse_int(argv[2]),
+        .actions = parse_int(argv[3]),
+        .minibatch = parse_int(argv[4]),
+        .updates = parse_int(argv[5]),
+    };
+    gt_error error;
+    if (measure(&settings, &error) != GT_OK) {
         fprintf(stderr, "%s\n", error.message);
         return 1;
     }

@@ -1,0 +1,100 @@
+#include "commands/imitation_report.h"
+
+#include "base/result.h"
+#include "rollout/score.h"
+
+#include <string.h>
+
+/* A confusion matrix of more actions would not fit a terminal, and is only in the JSON. */
+enum { MAX_PRINTED_ACTIONS = 12 };
+
+/* These are in characters. */
+enum { MIN_COLUMN_WIDTH = 8, COLUMN_GAP = 2 };
+
+static gt_status score_teacher(gt_job *job, const gt_teacher *teacher, gt_score *score,
+                               gt_error *error) {
+    const gt_demonstration demonstration = {
+        .env = job->env,
+        .teacher = teacher,
+        .monitor = &job->monitor,
+    };
+    const int episodes = job->settings.episodes;
+    gt_monitor_begin(&job->monitor, "scoring the teacher", "episodes", 0, episodes);
+    return gt_demonstrate(&demonstration, job->settings.seed, episodes, NULL, score, error);
+}
+
+gt_status gt_imitation_report(gt_job *job, const gt_dataset *dataset, json_t *values,
+                              gt_error *error) {
+    /* A score that is not measured is reported as null. */
+    gt_score student = gt_score_empty();
+    gt_score teacher = gt_score_empty();
+    const char *teacher_name = job->settings.table.demos;
+    if (job->env) {
+        GT_TRY(gt_job_score(job, &student, error));
+    }
+    if (dataset->teacher) {
+        teacher_name = dataset->teacher->def.name;
+        GT_TRY(score_teacher(job, dataset->teacher, &teacher, error));
+    }
+
+    const json_int_t steps = dataset->steps + student.steps + teacher.steps;
+    json_t *teacher_values =
+        json_pack("{so so so sI si so}", "teacher", gt_json_text(teacher_name),
+                  "teacher_return_mean", gt_json_number(gt_moments_mean(&teacher.returns)),
+                  "teacher_return_std", gt_json_number(gt_moments_std(&teacher.returns)), "steps",
+                  steps, "ppo_steps", 0, "notes", gt_json_lines(&dataset->notes));
+    json_t *all = gt_json_merge(gt_score_to_json(&student, job->env), teacher_values);
+    return gt_job_report(job, gt_json_merge(all, json_incref(values)), 0, error);
+}
+
+/* A result that was read back from a damaged file may lack a name. */
+static const char *action_name(const json_t *names, size_t action, const char *fallback) {
+    const char *name = json_string_value(json_array_get(names, action));
+    return name ? name : fallback;
+}
+
+static int column_width(const json_t *names, size_t action) {
+    const int length = (int)strlen(action_name(names, action, ""));
+    return GT_MAX(MIN_COLUMN_WIDTH, length) + COLUMN_GAP;
+}
+
+static void describe_confusion(const json_t *values, gt_text *text) {
+    const char *const corner = "teacher \\ student";
+    const json_t *names = json_object_get(values, "actions");
+    const json_t *rows = json_object_get(values, "confusion");
+    const size_t actions = json_array_size(rows);
+    if (actions == 0 || actions > MAX_PRINTED_ACTIONS) {
+        return;
+    }
+    gt_text_add(text, "  %-20.20s", corner);
+    for (size_t chosen = 0; chosen < actions; chosen++) {
+        gt_text_add(text, "%*s", column_width(names, chosen), action_name(names, chosen, ""));
+    }
+    gt_text_add(text, "\n");
+
+    for (size_t taught = 0; taught < actions; taught++) {
+        const json_t *row = json_array_get(rows, taught);
+        gt_text_add(text, "  %-20.20s", action_name(names, taught, corner));
+        for (size_t chosen = 0; chosen < actions; chosen++) {
+            gt_text_add(text, "%*lld", column_width(names, chosen),
+                        json_integer_value(json_array_get(row, chosen)));
+        }
+        gt_text_add(text, "\n");
+    }
+}
+
+void gt_imitation_describe(const json_t *values, gt_text *text) {
+    gt_text_add(text, "Agreement with the teacher %.2f%% on %.0f steps of %.0f held-out episodes\n",
+                100 * gt_json_get_number(values, "accuracy"),
+                gt_json_get_number(values, "held_out_steps"),
+                gt_json_get_number(values, "held_out_episodes"));
+    describe_confusion(values, text);
+    gt_score_describe(values, text);
+    const double teacher_return = gt_json_get_number(values, "teacher_return_mean");
+    if (!isnan(teacher_return)) {
+        gt_text_add(text, "Return %.5g +- %.3g for the teacher, %s, on the same episodes\n",
+                    teacher_return, gt_json_get_number(values, "teacher_return_std"),
+                    gt_json_get_text(values, "teacher"));
+    }
+    gt_result_add_notes(text, values);
+}

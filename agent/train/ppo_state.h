@@ -1,0 +1,98 @@
+/* The data of one restart of PPO, which ppo.c, ppo_rollout.c and ppo_update.c all work on. */
+#ifndef GT_TRAIN_PPO_STATE_H
+#define GT_TRAIN_PPO_STATE_H
+
+#include "base/monitor.h"
+#include "env/env.h"
+#include "policy/model.h"
+#include "train/adam.h"
+#include "train/rollout_buffer.h"
+
+/* What all the restarts of a run share. */
+typedef struct {
+    const gt_ppo_settings *settings;
+    const gt_policy_settings *policy; /* for its penalties, and the critic's activation */
+    int64_t seed;
+    const gt_env *env;
+    const gt_kernel *kernel;
+    gt_monitor *monitor;
+    /* It gives the policy's shape, the inference mode and the first normalisation. */
+    const gt_model *initial_model;
+    bool keeps_parameters;    /* those of the initial model serve in place of random ones */
+    bool keeps_normalization; /* that of the initial model stays, in place of running statistics */
+    int64_t total_steps;      /* for each restart */
+    int threads;              /* for each restart */
+} gt_ppo_plan;
+
+/* The actor or the critic, with what it needs to learn. */
+typedef struct {
+    gt_adam adam; /* it points to the policy */
+    gt_workspace work;
+    int32_t *order;   /* [rollout * slots]: the records in the order of this epoch */
+    gt_random random; /* for that order */
+} gt_ppo_network;
+
+/* One environment of the vector, and its episode so far. */
+typedef struct {
+    gt_random random;
+    float noise; /* uniform in [0, 1); it decides which action is sampled */
+    double episode_return;
+    double discounted_return;
+    int episode_length;
+} gt_ppo_slot;
+
+/* What one iteration measured: a row of progress.csv. */
+typedef struct {
+    /* These are of the episodes that ended in the rollout. */
+    gt_moments episode_returns;
+    gt_moments episode_lengths;
+
+    /* These are means over the minibatches. */
+    double policy_loss;
+    double value_loss;
+    double entropy;
+    double approx_kl;
+    double clip_fraction;
+    double gradient_norm;
+
+    double explained_variance;
+    double learning_rate;
+    double validation_return; /* NaN unless the iteration ends a round */
+} gt_ppo_metrics;
+
+typedef struct {
+    const gt_ppo_plan *plan;
+    int restart; /* from 0 */
+    gt_arena arena;
+
+    /* A checkpoint holds these. */
+    gt_model *model;
+    gt_model *best_model; /* by validation; before the first one, the last finite model */
+    double best_return;   /* NaN before the first validation */
+    gt_ppo_network actor;
+    gt_ppo_network critic;
+    gt_moments *observation_moments; /* [observation_count] */
+    gt_moments return_moments;       /* of the discounted return, by which rewards are scaled */
+    int64_t steps;                   /* that it has learnt from */
+    int64_t other_steps;             /* of warm-up and validation */
+    int64_t episodes;
+    int64_t rounds;
+
+    /* These carry nothing from one round to the next. */
+    gt_vector vector;
+    gt_ppo_slot *slots; /* [slots] */
+    gt_rollout_buffer buffer;
+    float *critic_inputs; /* [slots][observation_count] */
+    gt_ppo_metrics metrics;
+    gt_text log; /* rows of progress.csv that are not written yet */
+} gt_ppo;
+
+/* The share of the run that is done, by steps or by episodes, whichever is further. */
+static inline double gt_ppo_progress(const gt_ppo *ppo) {
+    const int max_episodes = ppo->plan->settings->max_episodes;
+    const double by_steps = (double)ppo->steps / (double)ppo->plan->total_steps;
+    const double by_episodes = max_episodes > 0 ? (double)ppo->episodes / max_episodes : 0;
+    return fmax(by_steps, by_episodes);
+}
+
+#endif

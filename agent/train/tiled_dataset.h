@@ -1,0 +1,37 @@
+/* Samples in the form that imitation trains on. They are shuffled into SIMD tiles once, so that a
+ * minibatch is a few whole tiles and nothing has to be gathered for it. */
+#ifndef GT_TRAIN_TILED_DATASET_H
+#define GT_TRAIN_TILED_DATASET_H
+
+#include "data/samples.h"
+#include "policy/model.h"
+
+#include <glasstree/teacher.h>
+
+/* It starts as zeros. A tile has one sample in each lane. Its rows are the normalised inputs, and
+ * then a target for each action. A discrete target is multiplied by the sample's weight, and a
+ * continuous one is scaled as the policy's outputs are. */
+typedef struct {
+    gt_arena arena;
+    const gt_row **tiles; /* [count][inputs + actions] */
+    int count;
+} gt_tiled_dataset;
+
+/* How the targets and weights of discrete actions are made. With zeros, a target is the teacher's
+ * action, one-hot, and every weight is 1. */
+typedef struct {
+    gt_scores scores; /* what the samples hold beside the action */
+    bool soft;        /* the targets are the teacher's probabilities */
+    bool viper;       /* a sample's weight is the range of its Q-values or log-probabilities */
+    bool balanced;    /* it is divided by the square root of its action's frequency */
+} gt_targets;
+
+/* Moves `samples` into the dataset, in the normalisation of `model`, and leaves them empty. */
+gt_status gt_tiled_dataset_add(gt_tiled_dataset *dataset, gt_samples *samples,
+                               const gt_model *model, gt_targets targets, gt_random *random,
+                               gt_error *error);
+
+/* Leaves it empty and usable. */
+void gt_tiled_dataset_free(gt_tiled_dataset *dataset);
+
+#endif
