@@ -7,6 +7,8 @@
 
 #include <glasstree/train.h>
 
+#include <time.h>
+
 /* Trains without hardening and with a small critic. `folder`, `model` and `result` may be NULL. */
 static gt_status train(gt_env *env, const char *pairs, const char *folder, gt_model **model,
                        gt_result **result) {
@@ -174,9 +176,24 @@ TEST(a_non_finite_number_stops_the_run_and_the_last_good_model_stays) {
     gt_model_free(model);
 }
 
-static bool stop_half_way(const gt_progress *progress, void *user) {
+/* The progress callback is called only 20 times a second, which a short run could slip through. So
+ * the task pauses for longer than that at one step, and the callback stops the run from then on.
+ * The step is counted over all restarts, and comes after their first round. */
+enum { PAUSE_AT_STEP = 2700, PAUSE_NANOSECONDS = 60000000 };
+static atomic_int steps_taken;
+static gt_env_def plain_task;
+
+static gt_status finish_step_with_pause(void *handle, const gt_step *step, gt_error *error) {
+    if (atomic_fetch_add(&steps_taken, 1) == PAUSE_AT_STEP) {
+        nanosleep(&(struct timespec){.tv_nsec = PAUSE_NANOSECONDS}, NULL);
+    }
+    return plain_task.finish_step(handle, step, error);
+}
+
+static bool stop_after_pause(const gt_progress *progress, void *user) {
+    (void)progress;
     (void)user;
-    return !progress || progress->done < progress->total / 2;
+    return steps_taken <= PAUSE_AT_STEP;
 }
 
 static void assert_same_file(const char *first_folder, const char *second_folder,
@@ -191,8 +208,8 @@ static void assert_same_file(const char *first_folder, const char *second_folder
 static gt_status train_three_restarts(gt_env *env, const char *folder, const char *threads,
                                       gt_progress_callback callback) {
     gt_options *options =
-        options_of(GT_TRAIN, "steps=300000 restarts=3 round-steps=8000 envs=8 rollout=50 "
-                             "critic=8 harden=none");
+        options_of(GT_TRAIN, "steps=30000 restarts=3 round-steps=2000 envs=8 rollout=50 "
+                             "validation-episodes=4 episodes=4 critic=8 harden=none");
     assert_ok(gt_options_set(options, "out", folder, &trouble));
     assert_ok(gt_options_set(options, "threads", threads, &trouble));
     gt_options_on_progress(options, callback, NULL);
@@ -208,7 +225,10 @@ TEST(threads_and_interrupts_change_no_byte) {
     assert_ok(train_three_restarts(env, plain.text, "1", NULL));
 
     const gt_path resumed = scratch_folder();
-    assert_int_equal(train_three_restarts(env, resumed.text, "6", stop_half_way), GT_INTERRUPTED);
+    plain_task = env->def;
+    env->def.finish_step = finish_step_with_pause;
+    const gt_status status = train_three_restarts(env, resumed.text, "6", stop_after_pause);
+    assert_int_equal(status, GT_INTERRUPTED);
     assert_true(gt_path_exists(gt_path_join(resumed.text, "checkpoint.json").text));
     assert_ok(train(env, "resume=on threads=2", resumed.text, NULL, NULL));
 
