@@ -2,139 +2,201 @@
 
 #include "base/floats.h"
 #include "base/threads.h"
-#include "rules/evaluate.h"
-#include "rules/size.h"
 
 #include <string.h>
 
-enum { SURVEY_STEPS = 8000, BLOCK = 64 };
-/* A --tolerance of 1 allows this much agreement, or this share of the returns' spread. */
+/* A full evaluation takes this share of --search-steps, within these numbers of episodes. */
+static const double EVALUATION_SHARE = 0.012;
+enum { MIN_EPISODES = 8, MAX_EPISODES = 2000 };
+
+/* About how many states are collected from play, and from how many episodes. */
+enum { PLAYED_STATES = 8000, MIN_STATE_EPISODES = 4, MAX_STATE_EPISODES = 4096 };
+enum { VALIDATION_STATES = 16000 };
+
+/* About how many episodes a thread plays at a time. */
+enum { BLOCK_EPISODES = 64 };
+
+/* A --tolerance of 1 gives up this much agreement, or this many standard deviations of return. */
 static const double AGREEMENT_SLACK = 0.003;
 static const double RETURN_SLACK = 0.05;
 
-/* Episode e is played by rules[e % count], on seed e / count. */
+gt_evaluator gt_evaluator_create(const gt_harden_settings *settings, const gt_spaces *spaces,
+                                 const gt_samples *validation, gt_monitor *monitor) {
+    return (gt_evaluator){.settings = settings,
+                          .spaces = spaces,
+                          .validation = validation,
+                          .monitor = monitor,
+                          .teacher_return = NAN};
+}
+
+void gt_evaluator_set_task(gt_evaluator *evaluator, const gt_env *env, int threads,
+                           double episode_length, double teacher_return, int64_t first_seed) {
+    evaluator->by_return = evaluator->settings->goal == GT_GOAL_RETURN;
+    evaluator->env = env;
+    evaluator->threads = threads;
+    evaluator->episode_length = episode_length;
+    evaluator->teacher_return = teacher_return;
+    evaluator->first_seed = first_seed;
+    evaluator->episodes =
+        gt_evaluator_episodes_within(evaluator, EVALUATION_SHARE, MIN_EPISODES, MAX_EPISODES);
+}
+
+void gt_evaluator_close(gt_evaluator *evaluator) {
+    gt_vector_close(&evaluator->vector);
+    gt_arena_free(&evaluator->arena);
+    gt_text_free(&evaluator->tradeoff);
+}
+
+double gt_evaluator_shortness(const gt_evaluator *evaluator) {
+    return fmax(1, GT_SHORT_EPISODE / evaluator->episode_length);
+}
+
+int gt_evaluator_episodes_within(const gt_evaluator *evaluator, double share, int min, int max) {
+    if (!evaluator->env) {
+        return 0;
+    }
+    const double steps = share * (double)evaluator->settings->search_steps;
+    return (int)gt_clamp(steps / evaluator->episode_length, min,
+                         max * gt_evaluator_shortness(evaluator));
+}
+
+/* Several sets of rules on the same seeds. Episode e is rules[e % count] on seed e / count. */
 typedef struct {
-    gt_evaluator *judge;
+    gt_evaluator *evaluator;
     gt_rules *const *rules;
     int count;
-    gt_episode_plan match;
-    const int64_t *seeds; /* may be NULL */
-    gt_samples *states;   /* to add every step to; may be NULL */
+    gt_episode_plan plan;
+    gt_samples *states; /* to add every step to; may be NULL */
     _Atomic int64_t steps;
-} contest;
-
-void gt_evaluator_close(gt_evaluator *judge) {
-    gt_vector_close(&judge->vector);
-    gt_arena_free(&judge->arena);
-    gt_text_free(&judge->log);
-}
-
-double gt_evaluator_shortness(const gt_evaluator *judge) {
-    return fmax(1, GT_SHORT_EPISODE / judge->episode_length);
-}
-
-int gt_evaluator_afford(const gt_evaluator *judge, double share, int least, int most) {
-    return (int)gt_clamp(share * (double)judge->settings->harden.search_steps /
-                             judge->episode_length,
-                         least, most * gt_evaluator_shortness(judge));
-}
+} episode_batch;
 
 static gt_status act(void *context, gt_vector *vector, gt_slot_positions positions,
                      gt_error *error) {
-    const contest *game = context;
+    const episode_batch *batch = context;
+    const gt_spaces *spaces = batch->evaluator->spaces;
     const int inputs = vector->env->spaces.observation_count;
     for (int slot = 0; slot < vector->slots; slot++) {
-        if (positions.episodes[slot] < 0) {
+        const int episode = positions.episodes[slot];
+        if (episode < 0) {
             continue;
         }
         const float *observation = &vector->step.observations[slot * inputs];
-        float *action = &vector->actions[slot * gt_action_width(game->judge->spaces)];
-        gt_rules_act(game->rules[positions.episodes[slot] % game->count], observation, NULL,
-                     action);
-        if (game->states) {
-            float *state = NULL;
-            GT_TRY(gt_samples_add(game->states, &state, error));
-            memcpy(state, observation, (size_t)inputs * sizeof *state);
-            gt_sample_set_action(game->judge->spaces, state, action);
+        float *action = &vector->actions[slot * gt_action_width(spaces)];
+        gt_rules_act(batch->rules[episode % batch->count], observation, NULL, action);
+        if (batch->states) {
+            float *sample = NULL;
+            GT_TRY(gt_samples_add(batch->states, &sample, error));
+            memcpy(sample, observation, (size_t)inputs * sizeof *sample);
+            gt_sample_set_action(spaces, sample, action);
         }
     }
     return GT_OK;
 }
 
-/* Whole seeds of the contest, so that each block numbers its episodes as the whole does. */
-static int block_size(const contest *game) {
-    return game->count * GT_MAX(1, BLOCK / game->count);
+/* It is a multiple of the count, so that a block deals its episodes to the rules as the whole batch
+ * does. */
+static int block_size(const episode_batch *batch) {
+    return batch->count * GT_MAX(1, BLOCK_EPISODES / batch->count);
 }
 
-static gt_status play_block(void *context, int index, gt_error *error) {
-    contest *game = context;
-    const int first = index * block_size(game);
-    gt_episode_plan match = game->match;
-    match.first_seed += first / game->count;
-    match.seeds = match.seeds ? match.seeds + first / game->count : NULL;
-    match.episodes = GT_MIN(block_size(game), match.episodes - first);
-    match.returns += first;
+static gt_status play_block(void *context, int block, gt_error *error) {
+    episode_batch *batch = context;
+    const int first_episode = block * block_size(batch);
+    const int seeds_before = first_episode / batch->count;
+    gt_episode_plan plan = batch->plan;
+    plan.first_seed += seeds_before;
+    if (plan.seeds) {
+        plan.seeds += seeds_before;
+    }
+    plan.episodes = GT_MIN(block_size(batch), plan.episodes - first_episode);
+    plan.returns += first_episode;
     gt_score score;
-    GT_TRY(gt_play_alone(game->judge->env, &match, act, game, &score, error));
-    game->steps += score.steps;
+    GT_TRY(gt_play_alone(batch->evaluator->env, &plan, act, batch, &score, error));
+    batch->steps += score.steps;
     return GT_OK;
 }
 
-static gt_status hold(contest *game, gt_error *error) {
-    gt_evaluator *judge = game->judge;
-    if (judge->env->def.concurrent) {
-        int blocks = (game->match.episodes + block_size(game) - 1) / block_size(game);
-        GT_TRY(gt_parallel(game->states ? 1 : judge->settings->threads, blocks, play_block, game,
-                           judge->monitor, error));
-    } else {
-        gt_score score;
-        GT_TRY(judge->vector.env ? GT_OK
-                                 : gt_vector_open(&judge->vector, judge->env, GT_PLAY_SLOTS,
-                                                  &judge->arena, error));
-        GT_TRY(gt_play(&judge->vector, &game->match, act, game, &score, error));
-        game->steps = score.steps;
-    }
-    judge->steps += game->steps;
-    return gt_monitor_advance(judge->monitor, game->steps, error);
+static gt_status play_in_parallel(episode_batch *batch, gt_error *error) {
+    const gt_evaluator *evaluator = batch->evaluator;
+    const int blocks = (batch->plan.episodes + block_size(batch) - 1) / block_size(batch);
+    /* States must be collected in a fixed order. */
+    const int threads = batch->states ? 1 : evaluator->threads;
+    return gt_parallel(threads, blocks, play_block, batch, evaluator->monitor, error);
 }
 
-static gt_status play(contest *game, int64_t first_seed, int episodes, gt_moments *returns,
-                      gt_error *error) {
+static gt_status play_in_one_vector(episode_batch *batch, gt_error *error) {
+    gt_evaluator *evaluator = batch->evaluator;
+    if (!evaluator->vector.env) {
+        GT_TRY(gt_vector_open(&evaluator->vector, evaluator->env, GT_PLAY_SLOTS, &evaluator->arena,
+                              error));
+    }
+    gt_score score;
+    GT_TRY(gt_play(&evaluator->vector, &batch->plan, act, batch, &score, error));
+    batch->steps = score.steps;
+    return GT_OK;
+}
+
+/* Plays the batch's plan, and counts its steps. */
+static gt_status play_batch(episode_batch *batch, gt_error *error) {
+    gt_evaluator *evaluator = batch->evaluator;
+    if (evaluator->env->def.concurrent) {
+        GT_TRY(play_in_parallel(batch, error));
+    } else {
+        GT_TRY(play_in_one_vector(batch, error));
+    }
+    evaluator->steps += batch->steps;
+    return gt_monitor_advance(evaluator->monitor, batch->steps, error);
+}
+
+/* Plans `episodes` for each set of rules, and plays them. returns: [count] */
+static gt_status measure_returns(episode_batch *batch, const int64_t *seeds, int episodes,
+                                 gt_moments *returns, gt_error *error) {
     gt_arena arena = {0};
-    const int total = game->count * episodes;
-    game->match = (gt_episode_plan){first_seed,
-                                    total,
-                                    game->judge->monitor,
-                                    .repeats = game->count - 1,
+    const int total = batch->count * episodes;
+    batch->plan = (gt_episode_plan){.first_seed = batch->evaluator->first_seed,
+                                    .episodes = total,
+                                    .monitor = batch->evaluator->monitor,
+                                    .repeats = batch->count - 1,
                                     .returns = GT_NEW(&arena, double, total),
-                                    .seeds = game->seeds};
+                                    .seeds = seeds};
+    memset(returns, 0, (size_t)batch->count * sizeof *returns);
     gt_status status = gt_arena_check(&arena, error);
-    status = status == GT_OK ? hold(game, error) : status;
-    memset(returns, 0, (size_t)game->count * sizeof *returns);
-    for (int episode = 0; status == GT_OK && episode < total; episode++) {
-        gt_moments_add(&returns[episode % game->count], game->match.returns[episode]);
+    if (status == GT_OK) {
+        status = play_batch(batch, error);
+    }
+    if (status == GT_OK) {
+        for (int episode = 0; episode < total; episode++) {
+            gt_moments_add(&returns[episode % batch->count], batch->plan.returns[episode]);
+        }
     }
     gt_arena_free(&arena);
     return status;
 }
 
-gt_status gt_evaluator_play(gt_evaluator *judge, gt_rules *const *rules, int count,
+gt_status gt_evaluator_play(gt_evaluator *evaluator, gt_rules *const *rules, int count,
                             const int64_t *seeds, int episodes, gt_moments *returns,
                             gt_error *error) {
-    return play(&(contest){judge, rules, count, .seeds = seeds}, judge->first_seed, episodes,
-                returns, error);
+    episode_batch batch = {.evaluator = evaluator, .rules = rules, .count = count};
+    return measure_returns(&batch, seeds, episodes, returns, error);
 }
 
-gt_status gt_evaluator_find_worst(gt_evaluator *judge, gt_rules *rules, int64_t first_seed,
+gt_status gt_evaluator_find_worst(gt_evaluator *evaluator, gt_rules *rules, int64_t first_seed,
                                   int count, int64_t *seeds, gt_error *error) {
-    double returns[GT_SCREENED] = {0};
-    GT_TRY(hold(
-        &(contest){judge, &rules, 1, {first_seed, GT_SCREENED, judge->monitor, .returns = returns}},
-        error));
+    double returns[GT_SCREENED_EPISODES] = {0};
+    episode_batch batch = {.evaluator = evaluator,
+                           .rules = &rules,
+                           .count = 1,
+                           .plan = {.first_seed = first_seed,
+                                    .episodes = GT_SCREENED_EPISODES,
+                                    .monitor = evaluator->monitor,
+                                    .returns = returns}};
+    GT_TRY(play_batch(&batch, error));
     for (int i = 0; i < count; i++) {
         int worst = 0;
-        for (int episode = 1; episode < GT_SCREENED; episode++) {
-            worst = returns[episode] < returns[worst] ? episode : worst;
+        for (int episode = 1; episode < GT_SCREENED_EPISODES; episode++) {
+            if (returns[episode] < returns[worst]) {
+                worst = episode;
+            }
         }
         seeds[i] = first_seed + worst;
         returns[worst] = INFINITY;
@@ -142,60 +204,68 @@ gt_status gt_evaluator_find_worst(gt_evaluator *judge, gt_rules *rules, int64_t 
     return GT_OK;
 }
 
-double gt_evaluator_agreement(const gt_evaluator *judge, const gt_rules *rules,
+double gt_evaluator_agreement(const gt_evaluator *evaluator, const gt_rules *rules,
                               const gt_samples *samples, int limit) {
     const int count = GT_MIN(limit, samples->count);
-    double agreed = 0;
+    double total = 0;
     for (int i = 0; i < count; i++) {
         const float *sample = gt_sample_spaced(samples, i, count);
-        float actions[2][GT_MAX_ACTIONS];
-        gt_rules_act(rules, sample, NULL, actions[0]);
-        gt_sample_action(judge->spaces, sample, actions[1]);
-        agreed += gt_action_agreement(judge->spaces, actions[0], actions[1]);
+        float taken[GT_MAX_ACTIONS];
+        float expected[GT_MAX_ACTIONS];
+        gt_rules_act(rules, sample, NULL, taken);
+        gt_sample_action(evaluator->spaces, sample, expected);
+        total += gt_action_agreement(evaluator->spaces, taken, expected);
     }
-    return agreed / count;
+    return total / count;
 }
 
-gt_status gt_evaluator_evaluate(gt_evaluator *judge, gt_rules *rules, int episodes,
-                                gt_evaluation *verdict, gt_error *error) {
+gt_status gt_evaluator_evaluate(gt_evaluator *evaluator, gt_rules *rules, int episodes,
+                                gt_evaluation *evaluation, gt_error *error) {
     gt_moments returns = {0};
-    if (judge->env && episodes > 0) {
-        GT_TRY(gt_evaluator_play(judge, &rules, 1, NULL, episodes, &returns, error));
+    if (evaluator->env && episodes > 0) {
+        GT_TRY(gt_evaluator_play(evaluator, &rules, 1, NULL, episodes, &returns, error));
     }
-    *verdict = (gt_evaluation){gt_rules_size(rules),
-                               gt_evaluator_agreement(judge, rules, judge->taught, GT_JUDGED_STEPS),
-                               gt_moments_mean(&returns), gt_moments_std(&returns)};
-    return gt_monitor_advance(judge->monitor, 0, error);
+    *evaluation = (gt_evaluation){
+        .size = gt_rules_size(rules),
+        .agreement =
+            gt_evaluator_agreement(evaluator, rules, evaluator->validation, GT_AGREEMENT_SAMPLES),
+        .return_mean = gt_moments_mean(&returns),
+        .return_std = gt_moments_std(&returns),
+    };
+    return gt_monitor_advance(evaluator->monitor, 0, error);
 }
 
-double gt_evaluator_objective(const gt_evaluator *judge, const gt_evaluation *verdict) {
-    if (!judge->by_return) {
-        return verdict->agreement;
+double gt_evaluator_objective(const gt_evaluator *evaluator, const gt_evaluation *evaluation) {
+    if (!evaluator->by_return) {
+        return evaluation->agreement;
     }
-    return verdict->agreement >= judge->least_agreement ? verdict->mean : -INFINITY;
+    return evaluation->agreement >= evaluator->min_agreement ? evaluation->return_mean : -INFINITY;
 }
 
-bool gt_evaluator_is_flawless(const gt_evaluator *judge, const gt_evaluation *verdict) {
-    return verdict->spread == 0 && verdict->mean >= judge->teacher_return;
+double gt_evaluator_slack(const gt_evaluator *evaluator, const gt_evaluation *evaluation) {
+    const double tolerance = evaluator->settings->tolerance;
+    if (!evaluator->by_return) {
+        return tolerance * AGREEMENT_SLACK;
+    }
+    return tolerance * (RETURN_SLACK * evaluation->return_std / gt_evaluator_shortness(evaluator));
 }
 
-double gt_evaluator_slack(const gt_evaluator *judge, const gt_evaluation *verdict) {
-    return judge->settings->harden.tolerance *
-           (judge->by_return ? RETURN_SLACK * verdict->spread / gt_evaluator_shortness(judge)
-                             : AGREEMENT_SLACK);
+bool gt_evaluator_is_flawless(const gt_evaluator *evaluator, const gt_evaluation *evaluation) {
+    return evaluation->return_std == 0 && evaluation->return_mean >= evaluator->teacher_return;
 }
 
-gt_status gt_evaluator_survey(gt_evaluator *judge, gt_rules *rules, gt_samples *states,
-                              gt_error *error) {
+gt_status gt_evaluator_collect_states(gt_evaluator *evaluator, gt_rules *rules, gt_samples *states,
+                                      gt_error *error) {
     gt_samples_free(states);
-    if (!judge->by_return) {
-        return gt_samples_thin(judge->taught, 2 * SURVEY_STEPS, states, error);
+    if (!evaluator->by_return) {
+        return gt_samples_thin(evaluator->validation, VALIDATION_STATES, states, error);
     }
+    *states = gt_samples_of(evaluator->spaces);
+    const int episodes = (int)gt_clamp(PLAYED_STATES / evaluator->episode_length,
+                                       MIN_STATE_EPISODES, MAX_STATE_EPISODES);
+    episode_batch batch = {.evaluator = evaluator, .rules = &rules, .count = 1, .states = states};
     gt_moments returns;
-    *states = gt_samples_of(judge->spaces);
-    int episodes = (int)gt_clamp(SURVEY_STEPS / judge->episode_length, 4, 4096);
-    return play(&(contest){judge, &rules, 1, .states = states}, judge->first_seed,
-                GT_MIN(episodes, judge->episodes), &returns, error);
+    return measure_returns(&batch, NULL, GT_MIN(episodes, evaluator->episodes), &returns, error);
 }
 
 gt_status gt_evaluator_profile(const gt_rules *rules, const gt_samples *states, gt_profile *profile,
@@ -208,9 +278,13 @@ gt_status gt_evaluator_profile(const gt_rules *rules, const gt_samples *states, 
     return GT_OK;
 }
 
-void gt_evaluator_record(gt_evaluator *judge, const char *stage, const gt_evaluation *verdict) {
-    gt_text_add(&judge->log, "%s%s,%d,%d",
-                judge->log.length ? "" : "stage,conditions,numbers,agreement,return_mean\n", stage,
-                verdict->size.conditions, verdict->size.numbers);
-    gt_text_add_cells(&judge->log, (double[]){verdict->agreement, verdict->mean}, 2);
+void gt_evaluator_record(gt_evaluator *evaluator, const char *stage,
+                         const gt_evaluation *evaluation) {
+    gt_text *csv = &evaluator->tradeoff;
+    if (csv->length == 0) {
+        gt_text_add(csv, "stage,conditions,numbers,agreement,return_mean\n");
+    }
+    gt_text_add(csv, "%s,%d,%d", stage, evaluation->size.conditions, evaluation->size.numbers);
+    const double cells[] = {evaluation->agreement, evaluation->return_mean};
+    gt_text_add_cells(csv, cells, GT_COUNT(cells));
 }

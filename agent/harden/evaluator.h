@@ -1,83 +1,107 @@
-/* Measuring rules while they are being made: by agreement on validation steps, and by return on
- * episodes that no score will use. */
+/* Measuring rules while they are being made: by their agreement with the teacher on validation
+ * samples, and by their return on episodes that no reported score uses. */
 #ifndef GT_HARDEN_EVALUATOR_H
 #define GT_HARDEN_EVALUATOR_H
 
+#include "config/settings.h"
 #include "data/samples.h"
 #include "rollout/play.h"
 #include "rules/evaluate.h"
 #include "rules/rules.h"
 #include "rules/size.h"
 
-/* The most of the teacher's steps that a verdict reads. */
-enum { GT_JUDGED_STEPS = 30000 };
+enum {
+    GT_AGREEMENT_SAMPLES = 30000, /* the most that an evaluation reads */
+    GT_SCREENED_EPISODES = 48     /* among which gt_evaluator_find_worst() looks */
+};
 
 typedef struct {
-    const gt_settings *settings;
-    const gt_env *env; /* may be NULL */
-    gt_monitor *monitor;
-    const gt_samples *taught; /* the teacher's steps */
+    const gt_harden_settings *settings;
     const gt_spaces *spaces;
-    bool by_return;         /* or else by agreement */
-    double least_agreement; /* below which no return counts */
-    double teacher_return;  /* NaN if it is not known */
-    double episode_length;
-    int64_t first_seed; /* of the episodes that every verdict plays */
-    int episodes;
+    const gt_samples *validation; /* observations with the teacher's actions */
+    gt_monitor *monitor;
+
+    /* The objective. The stages of hardening change these as they go. */
+    bool by_return;       /* or else by agreement */
+    double min_agreement; /* below which no return counts */
+
+    /* The task. Without one, `env` is NULL and nothing is played. */
+    const gt_env *env;
+    int threads;
+    double teacher_return; /* NaN if it is not known */
+    double episode_length; /* the teacher's mean, in steps */
+    int64_t first_seed;    /* of the episodes that every evaluation plays */
+    int episodes;          /* of a full evaluation */
+
     int64_t steps;    /* played so far */
-    gt_vector vector; /* of a task that only one thread can run */
+    gt_text tradeoff; /* the text of tradeoff.csv */
+    gt_vector vector; /* kept open for a task that only one thread can run */
     gt_arena arena;
-    gt_text log; /* rows of tradeoff.csv */
 } gt_evaluator;
 
 typedef struct {
     gt_size size;
     double agreement;
-    double mean, spread; /* of the return; NaN if it was not played */
+    double return_mean, return_std; /* NaN if no episode was played */
 } gt_evaluation;
 
-void gt_evaluator_close(gt_evaluator *judge);
+/* An evaluator that has no task, and goes by agreement. It keeps the pointers. */
+gt_evaluator gt_evaluator_create(const gt_harden_settings *settings, const gt_spaces *spaces,
+                                 const gt_samples *validation, gt_monitor *monitor);
 
-/* How many episodes that share of the search's steps buys, within bounds. */
-int gt_evaluator_afford(const gt_evaluator *judge, double share, int least, int most);
+/* Lets it play episodes. If the settings' goal is the return, that becomes its objective. */
+void gt_evaluator_set_task(gt_evaluator *evaluator, const gt_env *env, int threads,
+                           double episode_length, double teacher_return, int64_t first_seed);
 
-/* Plays each of `count` rules on the same episodes.
- * seeds: [episodes], or NULL for the judge's own   returns: [count] */
-gt_status gt_evaluator_play(gt_evaluator *judge, gt_rules *const *rules, int count,
+void gt_evaluator_close(gt_evaluator *evaluator);
+
+/* The return of a short episode is mostly luck. This is 1 for episodes of GT_SHORT_EPISODE steps or
+ * more, and grows as they get shorter. More of them are played in that proportion. */
+double gt_evaluator_shortness(const gt_evaluator *evaluator);
+
+/* How many episodes fit in that share of --search-steps: at least `min`, and at most `max` times
+ * the shortness. Without a task it is 0. */
+int gt_evaluator_episodes_within(const gt_evaluator *evaluator, double share, int min, int max);
+
+/* Plays each of `count` sets of rules on the same episodes.
+ * seeds: [episodes], or NULL for the evaluator's usual ones   returns: [count] */
+gt_status gt_evaluator_play(gt_evaluator *evaluator, gt_rules *const *rules, int count,
                             const int64_t *seeds, int episodes, gt_moments *returns,
                             gt_error *error);
 
-/* The `count` seeds on which the rules do worst, of GT_SCREENED from `first_seed`. */
-enum { GT_SCREENED = 48 };
-gt_status gt_evaluator_find_worst(gt_evaluator *judge, gt_rules *rules, int64_t first_seed,
+/* Finds the `count` seeds with the lowest returns, of GT_SCREENED_EPISODES from `first_seed`. */
+gt_status gt_evaluator_find_worst(gt_evaluator *evaluator, gt_rules *rules, int64_t first_seed,
                                   int count, int64_t *seeds, gt_error *error);
 
 /* The share of up to `limit` samples on which the rules take the sample's action. */
-double gt_evaluator_agreement(const gt_evaluator *judge, const gt_rules *rules,
+double gt_evaluator_agreement(const gt_evaluator *evaluator, const gt_rules *rules,
                               const gt_samples *samples, int limit);
 
-/* Plays `episodes` of the judge's own, if that is not 0 and there is a task. */
-gt_status gt_evaluator_evaluate(gt_evaluator *judge, gt_rules *rules, int episodes,
-                                gt_evaluation *verdict, gt_error *error);
+/* Measures size and agreement. With a task, it also plays `episodes`, which may be 0. */
+gt_status gt_evaluator_evaluate(gt_evaluator *evaluator, gt_rules *rules, int episodes,
+                                gt_evaluation *evaluation, gt_error *error);
 
-/* What the goal asks for, and how much of that a smaller or rounder text may cost. */
-double gt_evaluator_objective(const gt_evaluator *judge, const gt_evaluation *verdict);
-double gt_evaluator_slack(const gt_evaluator *judge, const gt_evaluation *verdict);
+/* What hardening maximises: the agreement, or the mean return. */
+double gt_evaluator_objective(const gt_evaluator *evaluator, const gt_evaluation *evaluation);
 
-/* The states that matter to the goal, with the action to keep in each: the rules' own, or the
- * teacher's. The caller frees `states`, which start as zeros. */
-gt_status gt_evaluator_survey(gt_evaluator *judge, gt_rules *rules, gt_samples *states,
-                              gt_error *error);
+/* How much of the objective may be given up for smaller or rounder rules. */
+double gt_evaluator_slack(const gt_evaluator *evaluator, const gt_evaluation *evaluation);
+
+/* Whether every episode had the same return, and the teacher's is no higher. */
+bool gt_evaluator_is_flawless(const gt_evaluator *evaluator, const gt_evaluation *evaluation);
+
+/* Collects the states that matter to the objective, each with the action to keep there. By return,
+ * those are the rules' own states and actions, and by agreement the teacher's. `states` must be
+ * zeros or hold earlier ones, and the caller frees them. */
+gt_status gt_evaluator_collect_states(gt_evaluator *evaluator, gt_rules *rules, gt_samples *states,
+                                      gt_error *error);
+
+/* Makes a new profile of the rules over those states. */
 gt_status gt_evaluator_profile(const gt_rules *rules, const gt_samples *states, gt_profile *profile,
                                gt_arena *arena, gt_error *error);
 
-void gt_evaluator_record(gt_evaluator *judge, const char *stage, const gt_evaluation *verdict);
-
-/* Whether every episode had the same return, and the teacher's is no higher. */
-bool gt_evaluator_is_flawless(const gt_evaluator *judge, const gt_evaluation *verdict);
-
-/* 1, or up to GT_SHORT_EPISODE for shorter episodes. In that proportion, they get more episodes
- * than a caller's `most`, and less of their spread as slack. */
-double gt_evaluator_shortness(const gt_evaluator *judge);
+/* Adds a row to tradeoff.csv. */
+void gt_evaluator_record(gt_evaluator *evaluator, const char *stage,
+                         const gt_evaluation *evaluation);
 
 #endif

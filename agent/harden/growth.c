@@ -9,98 +9,147 @@
 
 #include <string.h>
 
-enum { DRAWS = 1000 };
-/* One growth in this many splits a leaf of the feature tree instead. */
-enum { FEATURE_SPLITS = 4 };
+/* After this many samples without a mistake, the last one serves. */
+enum { MAX_DRAWS = 1000 };
+/* One growth in this many splits a leaf of the first tree, and the others one of the last. */
+enum { FEATURE_SPLIT_ODDS = 4 };
+
+/* The first parameters of the new gate and leaf. The bias keeps states out of a new action's leaf
+ * until the gate has learnt. */
+static const float NEW_GATE_WEIGHT = 4;
+static const float NEW_GATE_BIAS = -2;
+static const float NEW_LEAF_LOGIT = 4;
 
 typedef struct {
     int stage, leaf;
-    int action; /* of the new leaf, if it is one of the last tree */
-} split;
+    int action; /* of the new leaf, if it is in the last tree */
+} leaf_split;
 
-static gt_status find_split(const gt_rules *rules, const gt_model *soft, const gt_samples *taught,
-                            gt_random *random, gt_arena *arena, split *place, gt_error *error) {
-    const gt_cascade *cascade = (const gt_cascade *)soft->policy;
+static int teacher_action(const gt_samples *samples, const float *sample) {
+    return (int)sample[samples->inputs + GT_SAMPLE_ACTION];
+}
+
+/* A random sample on which the rules differ from the teacher. */
+static const float *draw_mistake(const gt_rules *rules, const gt_spaces *spaces,
+                                 const gt_samples *samples, gt_random *random) {
     const float *sample = NULL;
-    int draws = 0;
-    float taken = 0;
-    do {
-        sample = gt_sample_at(taught, (int)gt_random_below(random, (uint32_t)taught->count));
-        place->action = (int)sample[taught->inputs + GT_SAMPLE_ACTION];
-        gt_rules_act(rules, sample, NULL, &taken);
-    } while (++draws < DRAWS && (int)taken - soft->spaces.action_start == place->action);
-    gt_actor reader;
-    GT_TRY(gt_actor_open(&reader, soft, GT_MODE_HARD, 1, arena, error));
-    gt_actor_act(&reader, 0, sample);
-    place->stage = gt_random_below(random, FEATURE_SPLITS) == 0 ? 0 : cascade->stage_count - 1;
-    place->leaf = gt_argmax(gt_cascade_traffic(reader.scratch, place->stage),
-                            cascade->stages[place->stage].tree.topology.leaves);
+    for (int draw = 0; draw < MAX_DRAWS; draw++) {
+        sample = gt_sample_at(samples, (int)gt_random_below(random, (uint32_t)samples->count));
+        float action = 0;
+        gt_rules_act(rules, sample, NULL, &action);
+        if ((int)action - spaces->action_start != teacher_action(samples, sample)) {
+            break;
+        }
+    }
+    return sample;
+}
+
+/* `soft` is the rules as a cascade. */
+static gt_status choose_split(const gt_rules *rules, const gt_model *soft,
+                              const gt_samples *samples, gt_random *random, gt_arena *arena,
+                              leaf_split *split, gt_error *error) {
+    const gt_cascade *cascade = gt_as_cascade(soft->policy);
+    const float *mistake = draw_mistake(rules, &soft->spaces, samples, random);
+    gt_actor actor;
+    GT_TRY(gt_actor_open(&actor, soft, GT_MODE_HARD, 1, arena, error));
+    gt_actor_act(&actor, 0, mistake);
+    const bool splits_features = gt_random_below(random, FEATURE_SPLIT_ODDS) == 0;
+    const int stage = splits_features ? 0 : cascade->stage_count - 1;
+    *split = (leaf_split){.stage = stage,
+                          .leaf = gt_argmax(gt_cascade_traffic(actor.scratch, stage),
+                                            cascade->stages[stage].tree.topology.leaves),
+                          .action = teacher_action(samples, mistake)};
     return GT_OK;
 }
 
-/* Into the top left of a map that is no smaller. */
+static int row_width(gt_affine map) {
+    return map.biased ? 1 + map.inputs : map.inputs;
+}
+
+/* Copies into the top left of a map that is no smaller. */
 static void copy_map(gt_affine to, gt_affine from) {
     for (int row = 0; row < from.outputs; row++) {
-        memcpy(&to.weights[row * (to.biased + to.inputs)],
-               &from.weights[row * (from.biased + from.inputs)],
-               (size_t)(from.biased + from.inputs) * sizeof(float));
+        memcpy(&to.weights[row * row_width(to)], &from.weights[row * row_width(from)],
+               (size_t)row_width(from) * sizeof(float));
     }
 }
 
-static void fill(const gt_cascade *to, const gt_cascade *from, split place, gt_random *random) {
-    const gt_stage *old = gt_cascade_decision(from);
-    const gt_stage *last = gt_cascade_decision(to);
-    const int inputs = to->policy.inputs;
-    for (int index = 0; index < to->stage_count; index++) {
-        copy_map(gt_stage_gates(&to->stages[index]), gt_stage_gates(&from->stages[index]));
+/* A new leaf of the feature tree starts as a copy of the leaf that was split. */
+static void copy_parameters(const gt_cascade *to, const gt_cascade *from, leaf_split split) {
+    for (int stage = 0; stage < to->stage_count; stage++) {
+        copy_map(gt_stage_gates(&to->stages[stage]), gt_stage_gates(&from->stages[stage]));
     }
-    memcpy(last->leaves, old->leaves,
-           (size_t)(old->tree.topology.leaves * old->outputs) * sizeof(float));
-    for (int leaf = 0; to->stage_count > 1 && leaf < to->stages[0].tree.topology.leaves; leaf++) {
-        int source = leaf < from->stages[0].tree.topology.leaves ? leaf : place.leaf;
+    const gt_stage *decision = gt_cascade_decision(from);
+    memcpy(gt_cascade_decision(to)->leaves, decision->leaves,
+           (size_t)(decision->tree.topology.leaves * decision->outputs) * sizeof(float));
+    if (to->stage_count == 1) {
+        return;
+    }
+    for (int leaf = 0; leaf < to->stages[0].tree.topology.leaves; leaf++) {
+        const int source = leaf < from->stages[0].tree.topology.leaves ? leaf : split.leaf;
         copy_map(gt_stage_map(&to->stages[0], leaf), gt_stage_map(&from->stages[0], source));
     }
-
-    const gt_affine gates = gt_stage_gates(&to->stages[place.stage]);
-    float *gate = &gates.weights[(gates.outputs - 1) * (1 + gates.inputs)];
-    if (place.stage + 1 == to->stage_count) {
-        last->leaves[old->tree.topology.leaves * old->outputs + place.action] = 4;
-        gate[0] = -2;
-    }
-    /* On an input drawn at random, or on the new feature, which starts as zeros. */
-    gate[1 + (place.stage == 0 ? (int)gt_random_below(random, (uint32_t)inputs)
-                               : gates.inputs - 1)] = 4;
 }
 
-static gt_status enlarge(const gt_model *soft, split place, gt_random *random, gt_arena *arena,
-                         gt_model **grown, gt_error *error) {
-    const gt_cascade *from = (const gt_cascade *)soft->policy;
-    const gt_topology *shape = &from->stages[place.stage].tree.topology;
-    gt_children *children = GT_NEW(arena, gt_children, shape->gates + 1);
+/* The new gate and the new leaf are the last of their tree. In the first tree the gate tests a
+ * random input. In a later one it tests the new feature, which starts as zeros. */
+static void initialize_split(const gt_cascade *cascade, leaf_split split, gt_random *random) {
+    const gt_stage *stage = &cascade->stages[split.stage];
+    const gt_affine gates = gt_stage_gates(stage);
+    float *gate = &gates.weights[(gates.outputs - 1) * row_width(gates)];
+    if (stage == gt_cascade_decision(cascade)) {
+        const int new_leaf = stage->tree.topology.leaves - 1;
+        stage->leaves[new_leaf * stage->outputs + split.action] = NEW_LEAF_LOGIT;
+        gate[0] = NEW_GATE_BIAS;
+    }
+    int input = gates.inputs - 1;
+    if (split.stage == 0) {
+        input = (int)gt_random_below(random, (uint32_t)cascade->policy.inputs);
+    }
+    gate[1 + input] = NEW_GATE_WEIGHT;
+}
+
+/* Makes a blank cascade like `soft` with that leaf split, and with a new feature if the gate is to
+ * test one. */
+static gt_status create_larger(const gt_model *soft, leaf_split split, gt_arena *arena,
+                               gt_model **larger, gt_error *error) {
+    const gt_cascade *cascade = gt_as_cascade(soft->policy);
+    const gt_topology *topology = &cascade->stages[split.stage].tree.topology;
+    gt_children *children = GT_NEW(arena, gt_children, topology->gates + 1);
     GT_TRY(gt_arena_check(arena, error));
-    gt_topology_split(shape, place.leaf, children);
+    gt_topology_split(topology, split.leaf, children);
     gt_stage_layout layout[GT_MAX_TREES] = {{0}};
-    gt_cascade_layout(from, layout);
-    layout[0].features += place.stage > 0;
-    layout[place.stage].gates++;
-    layout[place.stage].children = children;
-    GT_TRY(gt_cascade_model(soft, layout, from->stage_count, grown, error));
-    fill((const gt_cascade *)(*grown)->policy, from, place, random);
+    gt_cascade_layout(cascade, layout);
+    layout[split.stage].gates++;
+    layout[split.stage].children = children;
+    if (split.stage > 0) {
+        layout[0].features++;
+    }
+    return gt_cascade_model(soft, layout, cascade->stage_count, larger, error);
+}
+
+static gt_status grow_cascade(const gt_rules *rules, const gt_model *soft,
+                              const gt_samples *samples, gt_random *random, gt_arena *arena,
+                              gt_model **grown, gt_error *error) {
+    leaf_split split;
+    GT_TRY(choose_split(rules, soft, samples, random, arena, &split, error));
+    GT_TRY(create_larger(soft, split, arena, grown, error));
+    const gt_cascade *larger = gt_as_cascade((*grown)->policy);
+    copy_parameters(larger, gt_as_cascade(soft->policy), split);
+    initialize_split(larger, split, random);
     return GT_OK;
 }
 
-gt_status gt_grow(const gt_rules *rules, const gt_model *shape, const gt_samples *taught,
+gt_status gt_grow(const gt_rules *rules, const gt_model *shape, const gt_samples *samples,
                   gt_random *random, gt_model **grown, gt_error *error) {
     gt_model *soft = NULL;
-    gt_arena arena = {0};
-    split place = {0};
     GT_TRY(gt_soften(rules, shape, "the rules", false, &soft, error));
-    gt_status status = gt_soften_calibrate(soft, taught, error);
+    gt_arena arena = {0};
+    gt_status status = gt_soften_calibrate(soft, samples, error);
     if (status == GT_OK) {
         gt_cascade_renormalize(soft, shape->mean, shape->scale);
-        status = find_split(rules, soft, taught, random, &arena, &place, error);
+        status = grow_cascade(rules, soft, samples, random, &arena, grown, error);
     }
-    status = status == GT_OK ? enlarge(soft, place, random, &arena, grown, error) : status;
     gt_arena_free(&arena);
     gt_model_free(soft);
     return status;

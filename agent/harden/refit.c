@@ -3,61 +3,99 @@
 #include "base/floats.h"
 #include "policy/cascade/cascade.h"
 #include "policy/cascade/edit.h"
-#include "policy/cascade/to_rules.h"
 #include "policy/spec.h"
 
 #include <string.h>
 
-enum { MINIBATCH_TILES = 8, WARM_STARTS = 2 };
-static const double RATE = 0.15;
-/* Shares of the updates: a dense fit, then cutting, then sharpening. */
-static const double DENSE = 0.05;
-static const double CUTTING = 0.75;
-/* The share of the cutting by which all cuts are made. The rest is for recovery. */
-static const double CUT_BY = 0.8;
-static const double GATE_PULL = 0.2;
+enum { MINIBATCH_TILES = 8 };
+/* This many restarts begin from the trained parameters, and the others from random ones. */
+enum { WARM_RESTARTS = 2 };
+/* The restarts take turns at keeping these shares of the numbers that the limit allows. */
+static const double DENSITIES[] = {1, 0.7, 0.5};
+/* Within the limit, a restart keeps at least this many numbers for each sum. */
+enum { MIN_NUMBERS_PER_SUM = 2 };
+
+static const double LEARNING_RATE = 0.15;
 static const double L1 = 5e-5;
-static const double MERCY = 0.1;
-/* A grown start has its shape, and needs time for its new gate and care for its last errors. */
-static const double GROWN_DENSE = 0.25;
-static const double GROWN_MERCY = 0.02;
-static const double LAST_MERCY = 0.5;
-static const double LAST_TEMPERATURE = 8;
+static const double PROBABILITY_FLOOR = 0.1;
+/* The shares of the updates that the first two phases take. */
+static const double DENSE_SHARE = 0.05;
+static const double PRUNING_SHARE = 0.75;
+
+/* A grown cascade needs time for its new gate to learn, and must heed its few remaining errors. Its
+ * dense phase is longer at the cost of pruning. */
+static const double GROWN_DENSE_SHARE = 0.25;
+static const double GROWN_PROBABILITY_FLOOR = 0.02;
+static const double GROWN_L1_DIVISOR = 5;
+
+/* All cuts are due by this share of the pruning phase. The rest is for recovery. */
+static const double CUTS_DONE_BY = 0.8;
+/* A pull moves weights towards 0 in each update, by that many times the learning rate. The pull on
+ * the prunable weights adapts within these bounds. */
+static const double GATE_PULL = 0.2;
+static const double MIN_PULL = 1e-3;
+static const double MAX_PULL = 100;
+static const double PULL_GROWTH = 1.01;
+static const double PULL_DECAY = 0.99;
+
+static const double SHARPENING_PROBABILITY_FLOOR = 0.5;
+static const double FINAL_TEMPERATURE = 8;
+
+/* An input is centred only if its mean is this many standard deviations from 0, since centring
+ * gives every feature a constant to print. */
+static const double FAR_FROM_ZERO = 2;
 
 typedef struct {
+    const gt_refit_plan *plan;
+    bool is_grown; /* whether it goes on from rules that already fit */
     gt_student student;
-    gt_cascade *cascade;
-    int level;
-    bool grown;   /* whether it goes on from rules that already fit */
-    bool *cut;    /* [parameters]: held at zero */
-    bool *pooled; /* [parameters]: competes for the budget */
-    int cuts_due, cuts_made;
+    gt_cascade *cascade; /* the student's */
+    bool *is_prunable;   /* [parameter_count]: whether it counts against --max-numbers */
+    bool *is_cut;        /* [parameter_count]: whether it is held at 0 */
+    int cuts_needed, cuts_made;
     double pull;
-} pruner;
+} cascade_refit;
 
-static bool is_axis_aligned(const gt_cascade *cascade, int index, int level) {
-    bool last = index + 1 == cascade->stage_count;
-    return level == GT_HARDEN_AXIS || level == (last ? GT_HARDEN_DECISIONS : GT_HARDEN_FEATURES);
+static bool is_axis_aligned(const gt_cascade *cascade, int stage, int level) {
+    const bool is_last = stage + 1 == cascade->stage_count;
+    return level == GT_HARDEN_AXIS || level == (is_last ? GT_HARDEN_DECISIONS : GT_HARDEN_FEATURES);
 }
 
-/* In each axis-aligned gate, holds the other weights within `bound` times the largest, and moves
- * them towards 0 by `step`. A bound of 0 marks them in `cut`, unless that is NULL. */
-static void narrow_gates(gt_cascade *cascade, int level, float bound, float step, bool *cut) {
-    for (int index = 0; index < cascade->stage_count; index++) {
-        gt_affine gates = gt_stage_gates(&cascade->stages[index]);
-        for (int gate = 0; is_axis_aligned(cascade, index, level) && gate < gates.outputs; gate++) {
-            float *weights = &gates.weights[gate * (1 + gates.inputs) + 1];
-            int best = 0;
-            for (int i = 1; i < gates.inputs; i++) {
-                best = fabsf(weights[i]) > fabsf(weights[best]) ? i : best;
+/* Moves all weights but the largest towards 0 by `step`, and holds them within `bound` times the
+ * largest. Returns the index of that one. */
+static int narrow_gate(float *weights, int count, float bound, float step) {
+    int largest = 0;
+    for (int i = 1; i < count; i++) {
+        if (fabsf(weights[i]) > fabsf(weights[largest])) {
+            largest = i;
+        }
+    }
+    for (int i = 0; i < count; i++) {
+        if (i != largest) {
+            const float size = fminf(fabsf(weights[i]) - step, bound * fabsf(weights[largest]));
+            weights[i] = copysignf(fmaxf(0, size), weights[i]);
+        }
+    }
+    return largest;
+}
+
+/* Narrows every gate that is to be axis-aligned. Unless `is_cut` is NULL, it marks the weights that
+ * are not their gate's largest. */
+static void narrow_gates(gt_cascade *cascade, int level, float bound, float step, bool *is_cut) {
+    for (int stage = 0; stage < cascade->stage_count; stage++) {
+        if (!is_axis_aligned(cascade, stage, level)) {
+            continue;
+        }
+        const gt_affine gates = gt_stage_gates(&cascade->stages[stage]);
+        for (int gate = 0; gate < gates.outputs; gate++) {
+            float *weights = &gates.weights[gate * (1 + gates.inputs) + 1]; /* after the bias */
+            const int largest = narrow_gate(weights, gates.inputs, bound, step);
+            if (!is_cut) {
+                continue;
             }
             for (int i = 0; i < gates.inputs; i++) {
-                if (i != best) {
-                    float size = fminf(fabsf(weights[i]) - step, bound * fabsf(weights[best]));
-                    weights[i] = copysignf(fmaxf(0, size), weights[i]);
-                }
-                if (i != best && cut && bound == 0) {
-                    cut[&weights[i] - cascade->policy.parameters] = true;
+                if (i != largest) {
+                    is_cut[&weights[i] - cascade->policy.parameters] = true;
                 }
             }
         }
@@ -65,202 +103,262 @@ static void narrow_gates(gt_cascade *cascade, int level, float bound, float step
 }
 
 void gt_keep_largest_weights(gt_model *model, int level) {
-    narrow_gates((gt_cascade *)model->policy, level, 0, 0, NULL);
+    narrow_gates(gt_as_cascade(model->policy), level, 0, 0, NULL);
 }
 
-/* Pulls the pool towards 0, the harder the further the cuts lag behind `due`, and cuts what
- * arrives. A weight that the loss needs pulls back, and the others have time to take over from one
- * that goes. */
-static void shrink_pool(pruner *state, double due, double rate) {
-    const gt_policy *policy = &state->cascade->policy;
-    state->pull = gt_clamp(state->pull * (state->cuts_made < due ? 1.01 : 0.99), 1e-3, 100);
-    const float step = (float)(state->pull * rate);
-    for (int i = 0; state->cuts_made < state->cuts_due && i < policy->parameter_count; i++) {
+/* Pulls the prunable weights towards 0, ever harder while the cuts lag behind `cuts_due`, and cuts
+ * those that arrive. A weight that the loss needs pulls back, and the others have time to take over
+ * from one that goes. */
+static void prune_weights(cascade_refit *refit, double cuts_due, double learning_rate) {
+    const gt_policy *policy = &refit->cascade->policy;
+    const double factor = refit->cuts_made < cuts_due ? PULL_GROWTH : PULL_DECAY;
+    refit->pull = gt_clamp(refit->pull * factor, MIN_PULL, MAX_PULL);
+    const float step = (float)(refit->pull * learning_rate);
+    for (int i = 0; i < policy->parameter_count && refit->cuts_made < refit->cuts_needed; i++) {
+        if (!refit->is_prunable[i] || refit->is_cut[i]) {
+            continue;
+        }
         float *weight = &policy->parameters[i];
-        if (state->pooled[i] && !state->cut[i]) {
-            *weight -= GT_MIN(step, GT_MAX(-step, *weight));
-            state->cut[i] = *weight == 0 && state->cuts_made < due;
-            state->cuts_made += state->cut[i];
+        *weight -= GT_MIN(step, GT_MAX(-step, *weight));
+        if (*weight == 0 && refit->cuts_made < cuts_due) {
+            refit->is_cut[i] = true;
+            refit->cuts_made++;
         }
     }
 }
 
-static void hold_cuts(pruner *state) {
-    gt_policy *policy = &state->cascade->policy;
+static void zero_cut_weights(cascade_refit *refit) {
+    gt_policy *policy = &refit->cascade->policy;
     for (int i = 0; i < policy->parameter_count; i++) {
-        policy->parameters[i] = state->cut[i] ? 0 : policy->parameters[i];
-    }
-}
-
-/* Most cuts come early, while there is much to spare. */
-static void after_cutting(void *context, double done, double rate) {
-    pruner *state = context;
-    double left = 1 - fmin(1, done / CUT_BY);
-    narrow_gates(state->cascade, state->level, (float)(left * left), (float)(GATE_PULL * rate),
-                 state->cut);
-    shrink_pool(state, state->cuts_due * (1 - left * left), rate);
-    hold_cuts(state);
-}
-
-static void after_sharpening(void *context, double done, double rate) {
-    (void)rate;
-    pruner *state = context;
-    for (int index = 0; index < state->cascade->stage_count; index++) {
-        state->cascade->stages[index].tree.temperature = (float)pow(LAST_TEMPERATURE, done);
-    }
-    hold_cuts(state);
-}
-
-/* Feature maps and oblique gates share a budget of numbers. */
-static gt_status fill_pool(pruner *state, int max_numbers, double density, gt_error *error) {
-    const gt_cascade *cascade = state->cascade;
-    const gt_policy *policy = &cascade->policy;
-    state->cut = GT_NEW(&state->student.arena, bool, policy->parameter_count);
-    state->pooled = GT_NEW(&state->student.arena, bool, policy->parameter_count);
-    GT_TRY(gt_arena_check(&state->student.arena, error));
-    int pool = 0;
-    int rows = 0;
-    for (int index = 0; index < cascade->stage_count; index++) {
-        const gt_affine gates = gt_stage_gates(&cascade->stages[index]);
-        const gt_affine maps = gt_cascade_maps(cascade, index);
-        const bool oblique = !is_axis_aligned(cascade, index, state->level);
-        /* A stage's maps follow its gates. */
-        for (int i = 0; i < (gates.outputs + maps.outputs) * (1 + gates.inputs); i++) {
-            int64_t at = gates.weights - policy->parameters + i;
-            state->pooled[at] =
-                i >= gates.outputs * (1 + gates.inputs) || (oblique && policy->is_weight[at]);
-            pool += state->pooled[at];
+        if (refit->is_cut[i]) {
+            policy->parameters[i] = 0;
         }
-        max_numbers -= gates.outputs;
-        rows += maps.outputs + (oblique ? gates.outputs : 0);
     }
-    double kept = fmax(density * fmin(pool, max_numbers), fmin(2 * rows, max_numbers));
-    state->cuts_due = (int)gt_clamp(pool - kept, 0, pool - GT_MIN(pool, 1));
+}
+
+/* What remains to be cut falls as a square, so most cuts come early, while there is much to spare.
+ */
+static void after_pruning_update(void *context, double progress, double learning_rate) {
+    cascade_refit *refit = context;
+    const double time_left = 1 - fmin(1, progress / CUTS_DONE_BY);
+    const double remaining = time_left * time_left;
+    const float bound = (float)remaining;
+    narrow_gates(refit->cascade, refit->plan->settings->level, bound,
+                 (float)(GATE_PULL * learning_rate), bound == 0 ? refit->is_cut : NULL);
+    prune_weights(refit, refit->cuts_needed * (1 - remaining), learning_rate);
+    zero_cut_weights(refit);
+}
+
+static void after_sharpening_update(void *context, double progress, double learning_rate) {
+    (void)learning_rate;
+    cascade_refit *refit = context;
+    for (int stage = 0; stage < refit->cascade->stage_count; stage++) {
+        refit->cascade->stages[stage].tree.temperature = (float)pow(FINAL_TEMPERATURE, progress);
+    }
+    zero_cut_weights(refit);
+}
+
+/* Marks the parameters of a stage's maps, and the weights of its gates if those stay oblique.
+ * Returns how many they are. */
+static int mark_prunable(cascade_refit *refit, int stage, bool is_oblique) {
+    const gt_policy *policy = &refit->cascade->policy;
+    const gt_affine gates = gt_stage_gates(&refit->cascade->stages[stage]);
+    const gt_affine maps = gt_cascade_maps(refit->cascade, stage);
+    /* A stage's maps follow its gates, in rows of the same length. */
+    const int first_gate = (int)(gates.weights - policy->parameters);
+    const int first_map = first_gate + gates.outputs * (1 + gates.inputs);
+    const int end = first_map + maps.outputs * (1 + gates.inputs);
+    int count = 0;
+    for (int i = first_gate; i < end; i++) {
+        if (i >= first_map || (is_oblique && policy->is_weight[i])) {
+            refit->is_prunable[i] = true;
+            count++;
+        }
+    }
+    return count;
+}
+
+/* Decides how many weights to cut. Each gate spends one of --max-numbers on its threshold, and the
+ * prunable weights share the rest. */
+static gt_status plan_cuts(cascade_refit *refit, double density, gt_error *error) {
+    const gt_harden_settings *settings = refit->plan->settings;
+    const gt_cascade *cascade = refit->cascade;
+    gt_arena *arena = &refit->student.arena;
+    refit->is_cut = GT_NEW(arena, bool, cascade->policy.parameter_count);
+    refit->is_prunable = GT_NEW(arena, bool, cascade->policy.parameter_count);
+    GT_TRY(gt_arena_check(arena, error));
+    int budget = settings->max_numbers;
+    int prunable = 0;
+    int sums = 0;
+    for (int stage = 0; stage < cascade->stage_count; stage++) {
+        const int gates = cascade->stages[stage].tree.topology.gates;
+        const bool is_oblique = !is_axis_aligned(cascade, stage, settings->level);
+        prunable += mark_prunable(refit, stage, is_oblique);
+        budget -= gates;
+        sums += gt_cascade_maps(cascade, stage).outputs + (is_oblique ? gates : 0);
+    }
+    const double kept =
+        fmax(density * fmin(prunable, budget), fmin(MIN_NUMBERS_PER_SUM * sums, budget));
+    refit->cuts_needed = (int)gt_clamp(prunable - kept, 0, GT_MAX(0, prunable - 1));
     return GT_OK;
 }
 
-static gt_status run_courses(pruner *state, const gt_refit_plan *plan, gt_error *error) {
-    const int updates = plan->settings->harden.refit_updates;
-    const double probability_floor = state->grown ? GROWN_MERCY : MERCY;
-    const double l1 = state->grown ? L1 / 5 : L1;
-    const int dense = (int)ceil((state->grown ? GROWN_DENSE : DENSE) * updates);
-    const int cutting = (int)ceil((DENSE + CUTTING) * updates) - dense;
-    const gt_schedule courses[] = {
-        {dense, MINIBATCH_TILES, RATE, RATE, probability_floor, .l1 = l1},
-        {cutting, MINIBATCH_TILES, RATE, RATE / 2, probability_floor, .l1 = l1,
-         .after = after_cutting, .context = state},
-        {updates - dense - cutting, MINIBATCH_TILES, RATE / 4, 0, LAST_MERCY,
-         .after = after_sharpening, .context = state},
+static gt_status run_phases(cascade_refit *refit, gt_error *error) {
+    const gt_refit_plan *plan = refit->plan;
+    const int updates = plan->settings->refit_updates;
+    const double probability_floor = refit->is_grown ? GROWN_PROBABILITY_FLOOR : PROBABILITY_FLOOR;
+    const double l1 = refit->is_grown ? L1 / GROWN_L1_DIVISOR : L1;
+    const int dense_end = (int)ceil((refit->is_grown ? GROWN_DENSE_SHARE : DENSE_SHARE) * updates);
+    const int pruning_end = (int)ceil((DENSE_SHARE + PRUNING_SHARE) * updates);
+    const gt_schedule phases[] = {
+        {.updates = dense_end,
+         .tiles = MINIBATCH_TILES,
+         .first_rate = LEARNING_RATE,
+         .last_rate = LEARNING_RATE,
+         .probability_floor = probability_floor,
+         .l1 = l1},
+        {.updates = pruning_end - dense_end,
+         .tiles = MINIBATCH_TILES,
+         .first_rate = LEARNING_RATE,
+         .last_rate = LEARNING_RATE / 2,
+         .probability_floor = probability_floor,
+         .l1 = l1,
+         .after = after_pruning_update,
+         .context = refit},
+        {.updates = updates - pruning_end,
+         .tiles = MINIBATCH_TILES,
+         .first_rate = LEARNING_RATE / 4,
+         .last_rate = 0,
+         .probability_floor = SHARPENING_PROBABILITY_FLOOR,
+         .after = after_sharpening_update,
+         .context = refit},
     };
-    for (int i = 0; i < GT_COUNT(courses); i++) {
+    for (int i = 0; i < GT_COUNT(phases); i++) {
         double loss = 0;
-        GT_TRY(gt_student_learn(&state->student, plan->lessons, &courses[i], plan->monitor, &loss,
+        GT_TRY(gt_student_learn(&refit->student, plan->dataset, &phases[i], plan->monitor, &loss,
                                 error));
     }
     return GT_OK;
 }
 
-/* A cascade like `model` with constants in its maps, and zeros for parameters. Its trees lose gates
- * at random until they have no more than `most_gates`. */
-static gt_status blank_copy(const gt_model *model, int most_gates, gt_random *random,
+/* Trains the open student, and gives its rules. */
+static gt_status train_to_rules(cascade_refit *refit, double density, gt_arena *arena,
+                                gt_rules **rules, gt_error *error) {
+    const gt_model *model = refit->student.model;
+    refit->cascade = gt_as_cascade(model->policy);
+    GT_TRY(plan_cuts(refit, density, error));
+    GT_TRY(run_phases(refit, error));
+    return model->policy->kind->to_rules(model, arena, rules, error);
+}
+
+/* A cascade like `model`, with constants in its maps and zeros for parameters. Its trees lose gates
+ * at random until there are at most `max_gates`. The last tree keeps one. */
+static gt_status blank_copy(const gt_model *model, int max_gates, gt_random *random,
                             gt_model **copy, gt_error *error) {
-    const gt_cascade *cascade = (const gt_cascade *)model->policy;
-    const int count = cascade->stage_count;
+    const gt_cascade *cascade = gt_as_cascade(model->policy);
+    const int stage_count = cascade->stage_count;
     gt_stage_layout layout[GT_MAX_TREES] = {{0}};
     gt_cascade_layout(cascade, layout);
     int gates = gt_policy_conditions(model->policy);
-    while (gates > GT_MAX(1, most_gates)) {
-        int index = (int)gt_random_below(random, (uint32_t)count);
-        if (layout[index].gates > (index + 1 == count)) {
-            layout[index].gates--;
-            layout[index].children = NULL;
+    while (gates > GT_MAX(1, max_gates)) {
+        const int stage = (int)gt_random_below(random, (uint32_t)stage_count);
+        const int min_gates = stage + 1 == stage_count ? 1 : 0;
+        if (layout[stage].gates > min_gates) {
+            layout[stage].gates--;
+            layout[stage].children = NULL;
             gates--;
         }
     }
-    return gt_cascade_model(model, layout, count, copy, error);
+    return gt_cascade_model(model, layout, stage_count, copy, error);
+}
+
+/* Copies the parameters into a blank copy of the same size. The temperature goes into the gates. */
+static void copy_parameters(const gt_cascade *to, const gt_cascade *from) {
+    for (int index = 0; index < from->stage_count; index++) {
+        const gt_stage *stage = &from->stages[index];
+        const gt_affine gates = gt_stage_gates(stage);
+        for (int i = 0; i < gates.outputs * (1 + gates.inputs); i++) {
+            to->stages[index].tree.gates[i] = stage->tree.temperature * gates.weights[i];
+        }
+        /* A row of the copy starts with a constant, which stays 0 where the original has none. */
+        const gt_affine maps = gt_cascade_maps(from, index);
+        const int copy_width = 1 + maps.inputs;
+        const int width = maps.biased ? copy_width : maps.inputs;
+        for (int row = 0; row < maps.outputs; row++) {
+            memcpy(&to->stages[index].leaves[row * copy_width + copy_width - width],
+                   &maps.weights[row * width], (size_t)width * sizeof(float));
+        }
+    }
+    const gt_stage *last = gt_cascade_decision(from);
+    if (!last->mapped) {
+        memcpy(gt_cascade_decision(to)->leaves, last->leaves,
+               (size_t)(last->tree.topology.leaves * last->outputs) * sizeof(float));
+    }
 }
 
 gt_status gt_refit_shape(const gt_model *model, const gt_moments *observed, gt_model **shape,
                          gt_error *error) {
     GT_TRY(blank_copy(model, INT32_MAX, NULL, shape, error));
-    const gt_cascade *from = (const gt_cascade *)model->policy;
-    const gt_cascade *to = (const gt_cascade *)(*shape)->policy;
-    for (int index = 0; index < from->stage_count; index++) {
-        const gt_stage *stage = &from->stages[index];
-        const gt_affine gates = gt_stage_gates(stage);
-        const gt_affine maps = gt_cascade_maps(from, index);
-        for (int i = 0; i < gates.outputs * (1 + gates.inputs); i++) {
-            to->stages[index].tree.gates[i] = stage->tree.temperature * gates.weights[i];
-        }
-        for (int row = 0; row < maps.outputs; row++) {
-            memcpy(&to->stages[index].leaves[row * (1 + maps.inputs) + !maps.biased],
-                   &maps.weights[row * (maps.biased + maps.inputs)],
-                   (size_t)(maps.biased + maps.inputs) * sizeof(float));
-        }
-    }
-    const gt_stage *last = gt_cascade_decision(from);
-    memcpy(gt_cascade_decision(to)->leaves, last->leaves,
-           (size_t)(last->mapped ? 0 : last->tree.topology.leaves * last->outputs) * sizeof(float));
-
+    copy_parameters(gt_as_cascade((*shape)->policy), gt_as_cascade(model->policy));
     float mean[GT_MAX_OBSERVATIONS];
     float scale[GT_MAX_OBSERVATIONS];
     for (int i = 0; i < model->policy->inputs; i++) {
+        const bool is_far = fabs(observed[i].mean) > FAR_FROM_ZERO * gt_moments_std(&observed[i]);
+        mean[i] = is_far ? (float)observed[i].mean : 0;
         scale[i] = (float)gt_moments_scale(&observed[i]);
-        mean[i] =
-            fabs(observed[i].mean) > 2 * gt_moments_std(&observed[i]) ? (float)observed[i].mean : 0;
     }
     gt_cascade_renormalize(*shape, mean, scale);
     return GT_OK;
 }
 
-static gt_status enrol(pruner *state, const gt_refit_plan *plan, int index, gt_random random,
-                       gt_error *error) {
-    const gt_settings *settings = plan->settings;
+/* An even restart has all the shape's gates, and leaves it to later stages to drop the spare ones.
+ * An odd one has from a third of the allowed number up to all of it. */
+static int draw_gate_count(const gt_refit_plan *plan, int restart, gt_random *random) {
     const int all = gt_policy_conditions(plan->shape->policy);
-    const bool warm = plan->trained && index < WARM_STARTS;
-    /* Every other start is smaller from the first. The rest have gates to spare, and are pruned. */
-    int gates = index % 2 ? GT_MIN(all, settings->harden.max_conditions) : all;
-    gates -= index % 2 ? (int)gt_random_below(&random, (uint32_t)gates * 2 / 3 + 1) : 0;
+    if (restart % 2 == 0) {
+        return all;
+    }
+    const int allowed = GT_MIN(all, plan->settings->max_conditions);
+    return allowed - (int)gt_random_below(random, (uint32_t)allowed * 2 / 3 + 1);
+}
+
+static gt_status open_restart(gt_student *student, const gt_refit_plan *plan, int restart,
+                              gt_random random, gt_error *error) {
+    const int gates = draw_gate_count(plan, restart, &random);
+    if (plan->is_trained && restart < WARM_RESTARTS) {
+        return gt_student_open(student, plan->shape, plan->kernel, random, error);
+    }
     gt_model *blank = NULL;
-    gt_status status = warm ? GT_OK : blank_copy(plan->shape, gates, &random, &blank, error);
+    gt_status status = blank_copy(plan->shape, gates, &random, &blank, error);
     if (status == GT_OK) {
-        status = gt_student_open(&state->student, warm ? plan->shape : blank, plan->kernel, random,
-                                 error);
+        status = gt_student_open(student, blank, plan->kernel, random, error);
     }
     gt_model_free(blank);
     GT_TRY(status);
-    gt_policy *policy = state->student.model->policy;
-    state->cascade = (gt_cascade *)policy;
-    if (!warm) {
-        policy->kind->randomize(policy, &state->student.random);
-    }
-    const double densities[] = {1, 0.7, 0.5};
-    return fill_pool(state, settings->harden.max_numbers, densities[index % GT_COUNT(densities)],
-                     error);
+    gt_policy *policy = student->model->policy;
+    policy->kind->randomize(policy, &student->random);
+    return GT_OK;
 }
 
-static gt_status graduate(pruner *state, gt_status status, const gt_refit_plan *plan,
-                          gt_arena *arena, gt_rules **rules, gt_error *error) {
-    status = status == GT_OK ? run_courses(state, plan, error) : status;
-    status =
-        status == GT_OK ? gt_cascade_to_rules(state->student.model, arena, rules, error) : status;
-    gt_student_close(&state->student);
-    return status;
-}
-
-gt_status gt_refit(const gt_refit_plan *plan, int index, gt_random random, gt_arena *arena,
+gt_status gt_refit(const gt_refit_plan *plan, int restart, gt_random random, gt_arena *arena,
                    gt_rules **rules, gt_error *error) {
-    pruner state = {.level = plan->settings->harden.level};
-    return graduate(&state, enrol(&state, plan, index, random, error), plan, arena, rules, error);
+    cascade_refit refit = {.plan = plan};
+    gt_status status = open_restart(&refit.student, plan, restart, random, error);
+    if (status == GT_OK) {
+        const double density = DENSITIES[restart % GT_COUNT(DENSITIES)];
+        status = train_to_rules(&refit, density, arena, rules, error);
+    }
+    gt_student_close(&refit.student);
+    return status;
 }
 
 gt_status gt_refit_grown(const gt_refit_plan *plan, const gt_model *grown, gt_random random,
                          gt_arena *arena, gt_rules **rules, gt_error *error) {
-    pruner state = {.level = plan->settings->harden.level, .grown = true};
-    gt_status status = gt_student_open(&state.student, grown, plan->kernel, random, error);
+    cascade_refit refit = {.plan = plan, .is_grown = true};
+    gt_status status = gt_student_open(&refit.student, grown, plan->kernel, random, error);
     if (status == GT_OK) {
-        state.cascade = (gt_cascade *)state.student.model->policy;
-        status = fill_pool(&state, plan->settings->harden.max_numbers, 1, error);
+        status = train_to_rules(&refit, 1, arena, rules, error);
     }
-    return graduate(&state, status, plan, arena, rules, error);
+    gt_student_close(&refit.student);
+    return status;
 }

@@ -1,194 +1,281 @@
 #include "harden/search.h"
-#include "rules/evaluate.h"
 
-/* Each generation plays mirrored pairs on the same fresh episodes, and moves to a weighted mean of
- * the best. */
-enum { PATIENCE = 3 }; /* generations in which nothing beats rules that never fall short */
-enum { CANDIDATES = 24, ELITE = 6, LEGS = 3, GENERATIONS_AFFORDED = 120, MOST_EPISODES = 64 };
+enum {
+    POPULATION = 24,
+    ELITE = 6, /* the candidates that the centre moves towards */
+    /* Each phase profiles the centre anew at its start, and evaluates it in full at its end. */
+    PHASES = 3,
+    /* The search of flawless rules ends after this many generations in a row fail to beat them. */
+    PATIENCE = 3,
+    /* A candidate plays as many episodes as let the whole budget last this many generations. */
+    BUDGETED_GENERATIONS = 120,
+    MIN_EPISODES = 2,
+    MAX_EPISODES = 64
+};
+
+/* It lies below any real return, and can still be doubled. */
+static const double UNFAITHFUL_RETURN = -1e300;
 
 typedef struct {
-    gt_evaluator *judge;
-    gt_arena arena;
-    gt_rules *centre;
-    gt_rules *candidates[CANDIDATES];
-    gt_samples states;
-    gt_profile profile;
+    gt_evaluator *evaluator;
+    gt_search_plan plan;
     gt_random random;
-    double step;
-    gt_term *moved; /* the terms of the candidate being drawn */
-} searcher;
+    gt_arena arena;
 
-/* Moves a sum by about `step` of its spread. Its terms turn about the mean of their inputs if there
- * is a constant to make up for it. A zero stays a zero. */
-static void perturb_sum(searcher *state, gt_sum sum, int constant, double sign) {
-    const gt_moments *inputs = state->profile.inputs;
-    const gt_term *terms = state->centre->terms;
-    const int last = sum.first + sum.count - 1;
-    const bool is_test = constant != last;
-    const bool has_constant = terms[constant].weight != 0;
-    const bool is_axis = is_test && gt_sum_only_variable(state->centre, sum);
-    double reach = state->step * gt_moments_std(&inputs[last]);
-    reach = reach > 0 ? reach : inputs[last].count > 0 ? state->step * fabs(inputs[last].mean) : 0;
-    int count = has_constant;
-    for (int at = sum.first; at < last; at++) {
-        count += terms[at].weight != 0 && !is_axis;
+    gt_rules *centre; /* the mean of the search distribution */
+    gt_rules *candidates[POPULATION];
+    gt_samples states;  /* that the centre visits */
+    gt_profile profile; /* of the centre on those */
+
+    double radius;      /* of this generation, in standard deviations of a sum */
+    gt_term *perturbed; /* the terms of the candidate that is being drawn */
+
+    int episodes;         /* of each candidate */
+    double budget;        /* in steps */
+    int64_t steps_before; /* the evaluator's count when the search began */
+    int idle_generations;
+} evolution_strategy;
+
+static int constant_index(gt_sum sum) {
+    return sum.first + sum.count - 1;
+}
+
+/* How far a sum should move: the radius times its standard deviation, or times its size if it does
+ * not vary. A sum that was never computed stays. */
+static double perturbation_scale(const evolution_strategy *strategy, gt_sum sum) {
+    const gt_moments *values = &strategy->profile.inputs[constant_index(sum)];
+    const double scale = strategy->radius * gt_moments_std(values);
+    if (scale > 0) {
+        return scale;
     }
-    reach /= sqrt(GT_MAX(1, count));
-    for (int at = sum.first; !is_axis && at < last; at++) {
-        double mean = inputs[at].mean;
-        double size = hypot(gt_moments_std(&inputs[at]), has_constant ? 0 : mean);
-        if (terms[at].weight != 0 && size > 0) {
-            double change = reach / size * gt_random_normal(&state->random);
-            state->moved[at].weight += change;
-            state->moved[constant].weight -= has_constant ? sign * change * mean : 0;
+    return values->count > 0 ? strategy->radius * fabs(values->mean) : 0;
+}
+
+/* Adds noise to a sum's weights and to the term `offset`, which is its own constant or else the
+ * threshold that it is compared with. The offset makes up for the mean of each weight's change, so
+ * the sum turns about the mean of its inputs. Zeros stay zeros, so the rules get no longer. */
+static void perturb_sum(evolution_strategy *strategy, gt_sum sum, int offset) {
+    const gt_term *terms = strategy->centre->terms;
+    const int end = constant_index(sum);
+    const bool is_test = offset != end;
+    const bool has_offset = terms[offset].weight != 0;
+    const double offset_sign = is_test ? -1 : 1;
+    /* In a test of one variable, only the threshold matters. */
+    const bool is_axis_aligned = is_test && gt_sum_only_variable(strategy->centre, sum);
+    const int first = is_axis_aligned ? end : sum.first;
+
+    int moving_count = has_offset ? 1 : 0;
+    for (int i = first; i < end; i++) {
+        if (terms[i].weight != 0) {
+            moving_count++;
         }
     }
-    state->moved[constant].weight += has_constant ? reach * gt_random_normal(&state->random) : 0;
-}
+    const double scale = perturbation_scale(strategy, sum) / sqrt(GT_MAX(1, moving_count));
 
-static void perturb_statement(void *context, int at) {
-    searcher *state = context;
-    const gt_statement *statement = &state->centre->statements[at];
-    if (statement->kind == GT_ASSIGN) {
-        perturb_sum(state, statement->value, statement->value.first + statement->value.count - 1,
-                    1);
-    } else if (statement->kind == GT_IF) {
-        const gt_condition *condition = &state->centre->conditions[statement->first_condition];
-        perturb_sum(state, condition->left, condition->right.first + condition->right.count - 1,
-                    -1);
+    for (int i = first; i < end; i++) {
+        const gt_moments *input = &strategy->profile.inputs[i];
+        const double input_size = hypot(gt_moments_std(input), has_offset ? 0 : input->mean);
+        if (terms[i].weight != 0 && input_size > 0) {
+            const double change = scale / input_size * gt_random_normal(&strategy->random);
+            strategy->perturbed[i].weight += change;
+            if (has_offset) {
+                strategy->perturbed[offset].weight -= offset_sign * change * input->mean;
+            }
+        }
     }
-    for (int k = 0;
-         statement->kind == GT_RETURN && state->centre->leaf_kind == GT_RETURNS_EXPRESSIONS &&
-         k < state->centre->outputs;
-         k++) {
-        const gt_sum sum = gt_leaf_expression(state->centre, &statement->leaf, k)->sum;
-        perturb_sum(state, sum, sum.first + sum.count - 1, 1);
+    if (has_offset) {
+        strategy->perturbed[offset].weight += scale * gt_random_normal(&strategy->random);
     }
 }
 
-static void draw_candidates(searcher *state) {
-    const gt_rules *centre = state->centre;
-    for (int pair = 0; pair < CANDIDATES; pair += 2) {
-        gt_rules_assign(state->candidates[pair], centre);
-        state->moved = state->candidates[pair]->terms;
-        gt_rules_visit(centre, centre->first, perturb_statement, state);
-        for (int at = 0; at < centre->term_count; at++) {
-            state->candidates[pair + 1]->terms[at].weight =
-                2 * centre->terms[at].weight - state->moved[at].weight;
+static void perturb_statement(void *context, int index) {
+    evolution_strategy *strategy = context;
+    const gt_rules *centre = strategy->centre;
+    const gt_statement *statement = &centre->statements[index];
+    if (statement->kind == GT_IF) {
+        const gt_condition *condition = gt_statement_condition(centre, statement, 0);
+        perturb_sum(strategy, condition->left, constant_index(condition->right));
+        return;
+    }
+    gt_sum sum;
+    for (int i = 0; gt_statement_sum(centre, index, i, &sum); i++) {
+        perturb_sum(strategy, sum, constant_index(sum));
+    }
+}
+
+static void draw_mirrored_pairs(evolution_strategy *strategy) {
+    const gt_rules *centre = strategy->centre;
+    for (int first = 0; first < POPULATION; first += 2) {
+        gt_rules *drawn = strategy->candidates[first];
+        gt_rules *mirrored = strategy->candidates[first + 1];
+        gt_rules_assign(drawn, centre);
+        strategy->perturbed = drawn->terms;
+        gt_rules_visit(centre, centre->first, perturb_statement, strategy);
+        for (int i = 0; i < centre->term_count; i++) {
+            mirrored->terms[i].weight = 2 * centre->terms[i].weight - drawn->terms[i].weight;
         }
     }
 }
 
-/* A rare failure seldom shows in a few fresh episodes, so some are those that the centre fails. */
-static gt_status draw_seeds(searcher *state, int episodes, int64_t *seeds, gt_error *error) {
-    const int hard =
-        GT_MIN(GT_SCREENED, (int)lround(state->judge->settings->harden.search_failures * episodes));
-    const int64_t first = gt_random_episode_seed(&state->random);
+/* A rare failure seldom shows in a few fresh episodes, so some are those that the centre fails.
+ * seeds: [episodes] */
+static gt_status draw_seeds(evolution_strategy *strategy, int64_t *seeds, gt_error *error) {
+    const int episodes = strategy->episodes;
+    const int64_t first = gt_random_episode_seed(&strategy->random);
     for (int i = 0; i < episodes; i++) {
         seeds[i] = first + i;
     }
-    return hard > 0 ? gt_evaluator_find_worst(state->judge, state->centre, first + episodes, hard,
-                                              seeds, error)
-                    : GT_OK;
+    const int failures = (int)lround(strategy->evaluator->settings->search_failures * episodes);
+    if (failures <= 0) {
+        return GT_OK;
+    }
+    return gt_evaluator_find_worst(strategy->evaluator, strategy->centre, first + episodes,
+                                   GT_MIN(GT_SCREENED_EPISODES, failures), seeds, error);
 }
 
-/* They rank below all the others, and among themselves by agreement. */
-static void demote_unfaithful(const searcher *state, gt_moments *returns) {
-    const gt_evaluator *judge = state->judge;
-    for (int i = 0; judge->least_agreement > 0 && i < CANDIDATES; i++) {
-        double agreement =
-            gt_evaluator_agreement(judge, state->candidates[i], judge->taught, GT_JUDGED_STEPS);
-        returns[i].mean =
-            agreement >= judge->least_agreement ? returns[i].mean : -1e300 * (2 - agreement);
+/* Ranks the candidates with too little agreement below all others, and among themselves by it. */
+static void demote_unfaithful(const evolution_strategy *strategy, gt_moments *returns) {
+    const gt_evaluator *evaluator = strategy->evaluator;
+    for (int i = 0; i < POPULATION; i++) {
+        const double agreement = gt_evaluator_agreement(
+            evaluator, strategy->candidates[i], evaluator->validation, GT_AGREEMENT_SAMPLES);
+        const bool is_faithful = agreement >= evaluator->min_agreement;
+        if (!is_faithful) {
+            returns[i].mean = UNFAITHFUL_RETURN * (2 - agreement);
+        }
     }
 }
 
-/* Tied candidates share their weights, so the centre stays put where all do equally well. */
-static void recombine(searcher *state, const gt_moments *returns) {
-    double weights[CANDIDATES] = {0};
+/* The weight falls with the logarithm of the rank, as in CMA-ES. Tied candidates share their
+ * weights, so the centre stays put where all do equally well. */
+static double rank_weight(const gt_moments *returns, int candidate) {
+    int better = 0;
+    int tied = 0;
+    for (int other = 0; other < POPULATION; other++) {
+        if (returns[other].mean > returns[candidate].mean) {
+            better++;
+        } else if (returns[other].mean == returns[candidate].mean) {
+            tied++;
+        }
+    }
+    double weight = 0;
+    for (int rank = better; rank < GT_MIN(ELITE, better + tied); rank++) {
+        weight += log((ELITE + 0.5) / (rank + 1)) / tied;
+    }
+    return weight;
+}
+
+static void move_centre(evolution_strategy *strategy, const gt_moments *returns) {
+    double weights[POPULATION];
     double total = 0;
-    for (int i = 0; i < CANDIDATES; i++) {
-        int better = 0;
-        int tied = 0;
-        for (int other = 0; other < CANDIDATES; other++) {
-            better += returns[other].mean > returns[i].mean;
-            tied += returns[other].mean == returns[i].mean;
-        }
-        for (int rank = better; rank < GT_MIN(ELITE, better + tied); rank++) {
-            weights[i] += log((ELITE + 0.5) / (rank + 1)) / tied;
-        }
+    for (int i = 0; i < POPULATION; i++) {
+        weights[i] = rank_weight(returns, i);
         total += weights[i];
     }
-    for (int at = 0; at < state->centre->term_count; at++) {
-        double *weight = &state->centre->terms[at].weight;
+    for (int term = 0; term < strategy->centre->term_count; term++) {
+        double *value = &strategy->centre->terms[term].weight;
         double change = 0;
-        for (int i = 0; i < CANDIDATES; i++) {
-            change += weights[i] / total * (state->candidates[i]->terms[at].weight - *weight);
+        for (int i = 0; i < POPULATION; i++) {
+            change += weights[i] / total * (strategy->candidates[i]->terms[term].weight - *value);
         }
-        *weight += change;
+        *value += change;
     }
 }
 
-static bool any_beats(const gt_moments *returns, double mark) {
-    bool beaten = false;
-    for (int i = 0; i < CANDIDATES; i++) {
-        beaten |= returns[i].mean > mark;
+static bool any_exceeds(const gt_moments *returns, double mean) {
+    for (int i = 0; i < POPULATION; i++) {
+        if (returns[i].mean > mean) {
+            return true;
+        }
     }
-    return beaten;
+    return false;
 }
 
-static gt_status run(searcher *state, gt_rules *rules, gt_evaluation *verdict, double share,
-                     double first_step, double last_step, gt_error *error) {
-    gt_evaluator *judge = state->judge;
-    state->centre = gt_rules_clone(rules, &state->arena);
-    for (int i = 0; i < CANDIDATES; i++) {
-        state->candidates[i] = gt_rules_clone(rules, &state->arena);
+static double steps_used(const evolution_strategy *strategy) {
+    return (double)(strategy->evaluator->steps - strategy->steps_before);
+}
+
+/* `best` is the evaluation of the best rules so far. */
+static gt_status run_generation(evolution_strategy *strategy, const gt_evaluation *best,
+                                gt_error *error) {
+    gt_evaluator *evaluator = strategy->evaluator;
+    const gt_search_plan *plan = &strategy->plan;
+    const double progress = steps_used(strategy) / strategy->budget;
+    strategy->radius = evaluator->settings->search_radius * plan->first_radius *
+                       pow(plan->last_radius / plan->first_radius, progress);
+    draw_mirrored_pairs(strategy);
+
+    int64_t seeds[MAX_EPISODES * GT_SHORT_EPISODE];
+    gt_moments returns[POPULATION];
+    GT_TRY(draw_seeds(strategy, seeds, error));
+    GT_TRY(gt_evaluator_play(evaluator, strategy->candidates, POPULATION, seeds, strategy->episodes,
+                             returns, error));
+    if (evaluator->min_agreement > 0) {
+        demote_unfaithful(strategy, returns);
     }
-    GT_TRY(gt_arena_check(&state->arena, error));
-    const int episodes =
-        gt_evaluator_afford(judge, 1.0 / CANDIDATES / GENERATIONS_AFFORDED, 2, MOST_EPISODES);
-    /* Short episodes spend their time on resets, which no budget counts. */
-    const double budget =
-        share * (double)judge->settings->harden.search_steps / sqrt(gt_evaluator_shortness(judge));
-    const int64_t began = judge->steps;
-    int idle = 0;
-    for (int leg = 1; leg <= LEGS && idle < PATIENCE && (double)(judge->steps - began) < budget;
-         leg++) {
-        GT_TRY(gt_evaluator_survey(judge, state->centre, &state->states, error));
-        GT_TRY(gt_evaluator_profile(state->centre, &state->states, &state->profile, &state->arena,
-                                    error));
-        for (double done = 0; idle < PATIENCE && (done = (double)(judge->steps - began) / budget) <
-                                                     (double)leg / LEGS;) {
-            gt_moments returns[CANDIDATES];
-            state->step = judge->settings->harden.search_radius * first_step *
-                          pow(last_step / first_step, done);
-            draw_candidates(state);
-            int64_t seeds[MOST_EPISODES * GT_SHORT_EPISODE];
-            GT_TRY(draw_seeds(state, episodes, seeds, error));
-            GT_TRY(gt_evaluator_play(judge, state->candidates, CANDIDATES, seeds, episodes, returns,
-                                     error));
-            demote_unfaithful(state, returns);
-            recombine(state, returns);
-            idle = gt_evaluator_is_flawless(judge, verdict) && !any_beats(returns, verdict->mean)
-                       ? idle + 1
-                       : 0;
-        }
-        gt_evaluation found;
-        GT_TRY(gt_evaluator_evaluate(judge, state->centre, judge->episodes, &found, error));
-        if (gt_evaluator_objective(judge, &found) >= verdict->mean) {
-            *verdict = found;
-            gt_rules_assign(rules, state->centre);
-        }
-        judge->monitor->score = verdict->mean;
+    move_centre(strategy, returns);
+
+    if (gt_evaluator_is_flawless(evaluator, best) && !any_exceeds(returns, best->return_mean)) {
+        strategy->idle_generations++;
+    } else {
+        strategy->idle_generations = 0;
     }
     return GT_OK;
 }
 
-gt_status gt_search(gt_evaluator *judge, gt_rules *rules, gt_evaluation *verdict, double share,
-                    double first_step, double last_step, gt_random random, gt_error *error) {
-    searcher state = {.judge = judge, .random = random};
-    gt_status status = run(&state, rules, verdict, share, first_step, last_step, error);
-    gt_samples_free(&state.states);
-    gt_arena_free(&state.arena);
+/* Runs generations until that share of the budget is used, and keeps the centre if it is no worse
+ * than the rules. */
+static gt_status run_phase(evolution_strategy *strategy, double end_share, gt_rules *rules,
+                           gt_evaluation *evaluation, gt_error *error) {
+    gt_evaluator *evaluator = strategy->evaluator;
+    GT_TRY(gt_evaluator_collect_states(evaluator, strategy->centre, &strategy->states, error));
+    GT_TRY(gt_evaluator_profile(strategy->centre, &strategy->states, &strategy->profile,
+                                &strategy->arena, error));
+    while (strategy->idle_generations < PATIENCE &&
+           steps_used(strategy) / strategy->budget < end_share) {
+        GT_TRY(run_generation(strategy, evaluation, error));
+    }
+    gt_evaluation found;
+    GT_TRY(gt_evaluator_evaluate(evaluator, strategy->centre, evaluator->episodes, &found, error));
+    if (gt_evaluator_objective(evaluator, &found) >= evaluation->return_mean) {
+        *evaluation = found;
+        gt_rules_assign(rules, strategy->centre);
+    }
+    evaluator->monitor->score = evaluation->return_mean;
+    return GT_OK;
+}
+
+static gt_status run_search(evolution_strategy *strategy, gt_rules *rules,
+                            gt_evaluation *evaluation, gt_error *error) {
+    strategy->centre = gt_rules_clone(rules, &strategy->arena);
+    for (int i = 0; i < POPULATION; i++) {
+        strategy->candidates[i] = gt_rules_clone(rules, &strategy->arena);
+    }
+    GT_TRY(gt_arena_check(&strategy->arena, error));
+    for (int phase = 1; phase <= PHASES; phase++) {
+        if (strategy->idle_generations >= PATIENCE || steps_used(strategy) >= strategy->budget) {
+            break;
+        }
+        GT_TRY(run_phase(strategy, (double)phase / PHASES, rules, evaluation, error));
+    }
+    return GT_OK;
+}
+
+gt_status gt_search(gt_evaluator *evaluator, gt_rules *rules, gt_evaluation *evaluation,
+                    gt_search_plan plan, gt_random random, gt_error *error) {
+    evolution_strategy strategy = {
+        .evaluator = evaluator,
+        .plan = plan,
+        .random = random,
+        .episodes = gt_evaluator_episodes_within(evaluator, 1.0 / POPULATION / BUDGETED_GENERATIONS,
+                                                 MIN_EPISODES, MAX_EPISODES),
+        /* Short episodes spend their time on resets, which are not counted as steps. */
+        .budget = plan.budget_share * (double)evaluator->settings->search_steps /
+                  sqrt(gt_evaluator_shortness(evaluator)),
+        .steps_before = evaluator->steps,
+    };
+    const gt_status status = run_search(&strategy, rules, evaluation, error);
+    gt_samples_free(&strategy.states);
+    gt_arena_free(&strategy.arena);
     return status;
 }

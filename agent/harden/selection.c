@@ -3,189 +3,237 @@
 #include "harden/search.h"
 #include "harden/simplify.h"
 #include "rules/passes/edits.h"
-#include "rules/size.h"
 
-enum { REJUDGED = 3, FAITHFUL_FINALISTS = 12, SMALLER_SIZES = 8 };
-/* Rules count as faithful within this much agreement of the best. */
-static const double FAITHFUL = 0.025;
+/* At least this many of the best get a full evaluation after the first, rough one. */
+enum { FULLY_EVALUATED = 3 };
 
-/* Of the spread of their returns, below the teacher's. */
-static const double CLOSE_ENOUGH = 0.1;
+/* By return, the budget goes to ever fewer candidates. The shares of --search-steps add up to a
+ * little under 1, which leaves some for the full evaluations. */
+static const double SCREENING_SHARE = 0.06;
+enum { MIN_SCREENING_EPISODES = 4, MAX_SCREENING_EPISODES = 256 };
+static const gt_search_plan SEARCH_FINALISTS = {
+    .budget_share = 0.24, .first_radius = 1, .last_radius = 0.6};
+static const gt_search_plan SEARCH_BEST_TWO = {
+    .budget_share = 0.24, .first_radius = 0.7, .last_radius = 0.4};
+static const double FIRST_SIMPLIFY_SHARE = 0.1;
+static const gt_search_plan SEARCH_WINNER = {
+    .budget_share = 0.22, .first_radius = 0.6, .last_radius = 0.25};
+static const double LAST_SIMPLIFY_SHARE = 0.04;
 
-/* A part that adds less agreement than this is in the way of growth. */
-static const double IDLE = 0.0005;
+/* By agreement, the finalists are those within this much of the best. */
+static const double FAITHFUL_MARGIN = 0.025;
+enum { MAX_FAITHFUL_FINALISTS = 12 };
+static const double COMPARISON_SHARE = 0.08;
+enum { MIN_COMPARISON_EPISODES = 8, MAX_COMPARISON_EPISODES = 1000 };
 
-/* Best first. Equals keep their order. */
-static void rank(const gt_evaluator *judge, gt_candidate *entrants, int count) {
+/* Rules whose return is this many standard deviations below the teacher's get a short search. */
+static const double RETURN_SHORTFALL = 0.1;
+static const gt_search_plan CATCH_UP_BEST_TWO = {
+    .budget_share = 0.08, .first_radius = 0.3, .last_radius = 0.2};
+static const gt_search_plan CATCH_UP_WINNER = {
+    .budget_share = 0.08, .first_radius = 0.25, .last_radius = 0.1};
+
+/* A part that adds less agreement than this is idle, and takes up conditions that growth needs. */
+static const double IDLE_AGREEMENT = 0.0005;
+
+/* A higher objective comes first, and of equal ones the fewer conditions. */
+static bool ranks_no_higher(const gt_evaluator *evaluator, const gt_evaluation *evaluation,
+                            const gt_evaluation *other) {
+    const double objective = gt_evaluator_objective(evaluator, evaluation);
+    const double other_objective = gt_evaluator_objective(evaluator, other);
+    if (objective == other_objective) {
+        return evaluation->size.conditions >= other->size.conditions;
+    }
+    return objective < other_objective;
+}
+
+/* Sorts by insertion, best first, so that equals keep their order. */
+static void sort_candidates(const gt_evaluator *evaluator, gt_candidate *candidates, int count) {
     for (int i = 1; i < count; i++) {
-        const gt_candidate moving = entrants[i];
-        const double merit = gt_evaluator_objective(judge, &moving.verdict);
-        int at = i;
-        for (; at > 0; at--) {
-            const gt_evaluation *other = &entrants[at - 1].verdict;
-            if (merit < gt_evaluator_objective(judge, other) ||
-                (merit == gt_evaluator_objective(judge, other) &&
-                 moving.verdict.size.conditions >= other->size.conditions)) {
-                break;
-            }
-            entrants[at] = entrants[at - 1];
+        const gt_candidate moving = candidates[i];
+        int place = i;
+        while (place > 0 &&
+               !ranks_no_higher(evaluator, &moving.evaluation, &candidates[place - 1].evaluation)) {
+            candidates[place] = candidates[place - 1];
+            place--;
         }
-        entrants[at] = moving;
+        candidates[place] = moving;
     }
 }
 
-static double least_merit(const gt_evaluator *judge, const gt_evaluation *verdict) {
-    return gt_evaluator_objective(judge, verdict) - gt_evaluator_slack(judge, verdict);
+/* The lowest objective that a simpler version of these rules may have. */
+static double lowest_acceptable(const gt_evaluator *evaluator, const gt_evaluation *evaluation) {
+    return gt_evaluator_objective(evaluator, evaluation) -
+           gt_evaluator_slack(evaluator, evaluation);
 }
 
-static gt_status judge_all(gt_evaluator *judge, gt_candidate *entrants, int count, int episodes,
-                           const char *stage, gt_error *error) {
+/* `stage` names their rows in tradeoff.csv. With NULL they get none. */
+static gt_status evaluate_and_sort(gt_evaluator *evaluator, gt_candidate *candidates, int count,
+                                   int episodes, const char *stage, gt_error *error) {
     for (int i = 0; i < count; i++) {
-        GT_TRY(
-            gt_evaluator_evaluate(judge, entrants[i].rules, episodes, &entrants[i].verdict, error));
+        gt_candidate *candidate = &candidates[i];
+        GT_TRY(gt_evaluator_evaluate(evaluator, candidate->rules, episodes, &candidate->evaluation,
+                                     error));
         if (stage) {
-            gt_evaluator_record(judge, stage, &entrants[i].verdict);
+            gt_evaluator_record(evaluator, stage, &candidate->evaluation);
         }
     }
-    rank(judge, entrants, count);
+    sort_candidates(evaluator, candidates, count);
     return GT_OK;
 }
 
-static gt_status cap_all(gt_evaluator *judge, gt_candidate *entrants, int count, int conditions,
-                         gt_error *error) {
+/* The candidates share the plan's budget equally. */
+static gt_status search_and_sort(gt_evaluator *evaluator, gt_candidate *candidates, int count,
+                                 gt_search_plan plan, gt_random *random, gt_error *error) {
+    plan.budget_share /= count;
     for (int i = 0; i < count; i++) {
-        gt_rules_tidy(entrants[i].rules);
-        GT_TRY(gt_shrink_to(judge, entrants[i].rules, conditions,
-                            judge->settings->harden.max_numbers, error));
+        gt_candidate *candidate = &candidates[i];
+        const gt_random stream = {gt_random_bits(random)};
+        GT_TRY(gt_search(evaluator, candidate->rules, &candidate->evaluation, plan, stream, error));
+        gt_evaluator_record(evaluator, "searched", &candidate->evaluation);
     }
+    sort_candidates(evaluator, candidates, count);
     return GT_OK;
 }
 
-gt_status gt_rank_by_agreement(gt_evaluator *judge, gt_candidate *entrants, int count, int fresh,
-                               int conditions, gt_error *error) {
-    gt_candidate *first = entrants + count - fresh;
-    GT_TRY(cap_all(judge, first, fresh, conditions, error));
-    for (gt_candidate *next = entrants; next < entrants + count; next++) {
-        GT_TRY(gt_evaluator_evaluate(judge, next->rules, 0, &next->verdict, error));
-        GT_TRY(next < first ? GT_OK
-                            : gt_simplify(judge, next->rules, &next->verdict,
-                                          next->verdict.agreement - IDLE, 0, error));
-    }
-    rank(judge, entrants, count);
-    return GT_OK;
-}
-
-static gt_status search_all(gt_evaluator *judge, gt_candidate *entrants, int count, double share,
-                            double first_step, double last_step, gt_random *random,
-                            gt_error *error) {
+static gt_status cut_to_limits(gt_evaluator *evaluator, gt_candidate *candidates, int count,
+                               int max_conditions, gt_error *error) {
     for (int i = 0; i < count; i++) {
-        GT_TRY(gt_search(judge, entrants[i].rules, &entrants[i].verdict, share / count, first_step,
-                         last_step, (gt_random){gt_random_bits(random)}, error));
-        gt_evaluator_record(judge, "searched", &entrants[i].verdict);
+        gt_rules_tidy(candidates[i].rules);
+        GT_TRY(gt_shrink_to(evaluator, candidates[i].rules, max_conditions,
+                            evaluator->settings->max_numbers, error));
     }
-    rank(judge, entrants, count);
     return GT_OK;
 }
 
-/* Agreement says little about return, so starts compete by return from the first, and the steps
- * go to ever fewer of them. The shares add up to a little under 1, which leaves room to judge. */
-static gt_status refine_for_return(gt_evaluator *judge, gt_candidate *entrants, int count,
-                                   gt_random random, gt_error *error) {
-    GT_TRY(judge_all(judge, entrants, count, gt_evaluator_afford(judge, 0.06 / count, 4, 256),
-                     "refitted", error));
-    GT_TRY(judge_all(judge, entrants,
-                     GT_MIN(count, GT_MAX(REJUDGED, judge->settings->harden.finalists)),
-                     judge->episodes, NULL, error));
-    count = gt_evaluator_is_flawless(judge, &entrants->verdict)
-                ? 1
-                : GT_MIN(count, judge->settings->harden.finalists);
-    GT_TRY(search_all(judge, entrants, count, 0.24, 1, 0.6, &random, error));
-    GT_TRY(search_all(judge, entrants, GT_MIN(count, 2), 0.24, 0.7, 0.4, &random, error));
-
-    gt_rules *rules = entrants->rules;
-    gt_evaluation *verdict = &entrants->verdict;
-    double least = least_merit(judge, verdict);
-    GT_TRY(gt_simplify(judge, rules, verdict, least, 0.1, error));
-    GT_TRY(search_all(judge, entrants, 1, 0.22, 0.6, 0.25, &random, error));
-    least = fmax(least, least_merit(judge, verdict));
-    GT_TRY(gt_simplify(judge, rules, verdict, least, 0.04, error));
-    return gt_round(judge, rules, verdict, fmin(least, least_merit(judge, verdict)), error);
+gt_status gt_rank_by_agreement(gt_evaluator *evaluator, gt_candidate *candidates, int count,
+                               int new_count, int max_conditions, gt_error *error) {
+    const int first_new = count - new_count;
+    GT_TRY(cut_to_limits(evaluator, &candidates[first_new], new_count, max_conditions, error));
+    for (int i = 0; i < count; i++) {
+        gt_rules *rules = candidates[i].rules;
+        gt_evaluation *evaluation = &candidates[i].evaluation;
+        GT_TRY(gt_evaluator_evaluate(evaluator, rules, 0, evaluation, error));
+        if (i >= first_new) {
+            GT_TRY(gt_simplify(evaluator, rules, evaluation, evaluation->agreement - IDLE_AGREEMENT,
+                               0, error));
+        }
+    }
+    sort_candidates(evaluator, candidates, count);
+    return GT_OK;
 }
 
-/* Rules that fall short of their teacher's return look for a better one among their faithful
- * neighbours. */
-static gt_status catch_up(gt_evaluator *judge, gt_candidate *entrants, int count, gt_random random,
-                          gt_error *error) {
-    judge->by_return = true;
-    gt_monitor_begin(judge->monitor, "choosing", "steps", 0, judge->settings->harden.search_steps);
-    rank(judge, entrants, count);
-    GT_TRY(judge_all(judge, entrants, GT_MIN(count, REJUDGED), judge->episodes, NULL, error));
-    GT_TRY(search_all(judge, entrants, GT_MIN(count, 2), 0.08, 0.3, 0.2, &random, error));
-    GT_TRY(search_all(judge, entrants, 1, 0.08, 0.25, 0.1, &random, error));
-    return gt_round(judge, entrants->rules, &entrants->verdict,
-                    least_merit(judge, &entrants->verdict), error);
+/* Simplifies the winner, searches to win back what that cost, simplifies again and rounds. */
+static gt_status finish_by_return(gt_evaluator *evaluator, gt_candidate *winner, gt_random *random,
+                                  gt_error *error) {
+    gt_rules *rules = winner->rules;
+    gt_evaluation *evaluation = &winner->evaluation;
+    double lowest = lowest_acceptable(evaluator, evaluation);
+    GT_TRY(gt_simplify(evaluator, rules, evaluation, lowest, FIRST_SIMPLIFY_SHARE, error));
+    GT_TRY(search_and_sort(evaluator, winner, 1, SEARCH_WINNER, random, error));
+    lowest = fmax(lowest, lowest_acceptable(evaluator, evaluation));
+    GT_TRY(gt_simplify(evaluator, rules, evaluation, lowest, LAST_SIMPLIFY_SHARE, error));
+    lowest = fmin(lowest, lowest_acceptable(evaluator, evaluation));
+    return gt_round(evaluator, rules, evaluation, lowest, error);
 }
 
-static gt_status refine_for_fidelity(gt_evaluator *judge, gt_candidate *entrants, int count,
+/* Agreement says little about return, so the candidates compete by return from the first. */
+static gt_status select_by_return(gt_evaluator *evaluator, gt_candidate *candidates, int count,
+                                  gt_random random, gt_error *error) {
+    const int screening_episodes = gt_evaluator_episodes_within(
+        evaluator, SCREENING_SHARE / count, MIN_SCREENING_EPISODES, MAX_SCREENING_EPISODES);
+    GT_TRY(evaluate_and_sort(evaluator, candidates, count, screening_episodes, "refitted", error));
+
+    int finalists = GT_MIN(count, evaluator->settings->finalists);
+    const int evaluated = GT_MIN(count, GT_MAX(FULLY_EVALUATED, finalists));
+    GT_TRY(evaluate_and_sort(evaluator, candidates, evaluated, evaluator->episodes, NULL, error));
+    if (gt_evaluator_is_flawless(evaluator, &candidates[0].evaluation)) {
+        finalists = 1;
+    }
+    GT_TRY(search_and_sort(evaluator, candidates, finalists, SEARCH_FINALISTS, &random, error));
+    GT_TRY(search_and_sort(evaluator, candidates, GT_MIN(finalists, 2), SEARCH_BEST_TWO, &random,
+                           error));
+    return finish_by_return(evaluator, &candidates[0], &random, error);
+}
+
+/* Searches for a higher return among rules that keep the evaluator's minimum agreement. */
+static gt_status catch_up_with_teacher(gt_evaluator *evaluator, gt_candidate *candidates, int count,
+                                       gt_random random, gt_error *error) {
+    evaluator->by_return = true;
+    gt_monitor_begin(evaluator->monitor, "choosing", "steps", 0, evaluator->settings->search_steps);
+    sort_candidates(evaluator, candidates, count);
+    GT_TRY(evaluate_and_sort(evaluator, candidates, GT_MIN(count, FULLY_EVALUATED),
+                             evaluator->episodes, NULL, error));
+    GT_TRY(search_and_sort(evaluator, candidates, GT_MIN(count, 2), CATCH_UP_BEST_TWO, &random,
+                           error));
+    GT_TRY(search_and_sort(evaluator, candidates, 1, CATCH_UP_WINNER, &random, error));
+    gt_candidate *winner = &candidates[0];
+    return gt_round(evaluator, winner->rules, &winner->evaluation,
+                    lowest_acceptable(evaluator, &winner->evaluation), error);
+}
+
+/* Simplifying and rounding may each cost the slack. */
+static gt_status simplify_and_round(gt_evaluator *evaluator, gt_candidate *candidate,
+                                    gt_error *error) {
+    gt_evaluation *evaluation = &candidate->evaluation;
+    const double lowest = lowest_acceptable(evaluator, evaluation);
+    GT_TRY(gt_simplify(evaluator, candidate->rules, evaluation, lowest, 0, error));
+    return gt_round(evaluator, candidate->rules, evaluation,
+                    lowest - gt_evaluator_slack(evaluator, evaluation), error);
+}
+
+/* The higher return wins. Where returns are equal or there are none, the fewer conditions win, if
+ * their agreement is about as high. */
+static void move_winner_first(const gt_evaluator *evaluator, gt_candidate *finalists, int count) {
+    const double min_agreement = lowest_acceptable(evaluator, &finalists[0].evaluation);
+    for (int i = 1; i < count; i++) {
+        const gt_evaluation *challenger = &finalists[i].evaluation;
+        const gt_evaluation *best = &finalists[0].evaluation;
+        if (challenger->return_mean < best->return_mean) {
+            continue;
+        }
+        const bool is_smaller = challenger->size.conditions < best->size.conditions &&
+                                challenger->agreement >= min_agreement;
+        if (challenger->return_mean > best->return_mean || is_smaller) {
+            const gt_candidate former = finalists[0];
+            finalists[0] = finalists[i];
+            finalists[i] = former;
+        }
+    }
+}
+
+static gt_status select_by_agreement(gt_evaluator *evaluator, gt_candidate *candidates, int count,
                                      gt_random random, gt_error *error) {
-    GT_TRY(judge_all(judge, entrants, count, 0, "refitted", error));
-    const double faithful = entrants->verdict.agreement - FAITHFUL;
+    GT_TRY(evaluate_and_sort(evaluator, candidates, count, 0, "refitted", error));
+    const double faithful = candidates[0].evaluation.agreement - FAITHFUL_MARGIN;
     int finalists = 0;
-    for (gt_candidate *next = entrants;
-         finalists < GT_MIN(count, FAITHFUL_FINALISTS) && next->verdict.agreement >= faithful;
-         next++, finalists++) {
-        double least = least_merit(judge, &next->verdict);
-        GT_TRY(gt_simplify(judge, next->rules, &next->verdict, least, 0, error));
-        GT_TRY(gt_round(judge, next->rules, &next->verdict,
-                        least - gt_evaluator_slack(judge, &next->verdict), error));
+    while (finalists < GT_MIN(count, MAX_FAITHFUL_FINALISTS) &&
+           candidates[finalists].evaluation.agreement >= faithful) {
+        GT_TRY(simplify_and_round(evaluator, &candidates[finalists], error));
+        finalists++;
     }
-    GT_TRY(judge_all(judge, entrants, finalists,
-                     gt_evaluator_afford(judge, 0.08 / finalists, 8, 1000), "simplified", error));
+    const int episodes = gt_evaluator_episodes_within(
+        evaluator, COMPARISON_SHARE / finalists, MIN_COMPARISON_EPISODES, MAX_COMPARISON_EPISODES);
+    GT_TRY(evaluate_and_sort(evaluator, candidates, finalists, episodes, "simplified", error));
+    move_winner_first(evaluator, candidates, finalists);
 
-    /* The return decides where there is one. Where it does not, the smaller text wins, if it is
-     * about as faithful. */
-    const double least = least_merit(judge, &entrants->verdict);
-    for (int i = 1; i < finalists; i++) {
-        const gt_evaluation *own = &entrants[i].verdict;
-        const gt_evaluation *best = &entrants->verdict;
-        bool smaller = own->size.conditions < best->size.conditions && own->agreement >= least;
-        if (own->mean > best->mean || (!(own->mean < best->mean) && smaller)) {
-            gt_candidate former = entrants[0];
-            entrants[0] = entrants[i];
-            entrants[i] = former;
-        }
+    const gt_evaluation *best = &candidates[0].evaluation;
+    evaluator->min_agreement = fmin(faithful, best->agreement);
+    if (best->return_mean < evaluator->teacher_return - RETURN_SHORTFALL * best->return_std) {
+        GT_TRY(catch_up_with_teacher(evaluator, candidates, finalists, random, error));
     }
-    judge->least_agreement = fmin(faithful, entrants->verdict.agreement);
-    return entrants->verdict.mean < judge->teacher_return - CLOSE_ENOUGH * entrants->verdict.spread
-               ? catch_up(judge, entrants, finalists, random, error)
-               : GT_OK;
+    return GT_OK;
 }
 
-gt_status gt_refine(gt_evaluator *judge, gt_candidate *entrants, int count, gt_random random,
-                    gt_error *error) {
-    GT_TRY(cap_all(judge, entrants, count, judge->settings->harden.max_conditions, error));
-    GT_TRY(judge->by_return ? refine_for_return(judge, entrants, count, random, error)
-                            : refine_for_fidelity(judge, entrants, count, random, error));
-    gt_evaluator_record(judge, "result", &entrants->verdict);
-    return gt_rules_polish(entrants->rules, &entrants->arena, error);
-}
-
-gt_status gt_record_smaller(gt_evaluator *judge, const gt_rules *rules, gt_error *error) {
-    gt_arena arena = {0};
-    gt_rules *smaller = gt_rules_clone(rules, &arena);
-    gt_status status = gt_arena_check(&arena, error);
-    const int stride = 1 + gt_rules_size(rules).conditions / SMALLER_SIZES;
-    while (status == GT_OK && gt_rules_size(smaller).conditions > 1) {
-        gt_evaluation verdict;
-        status = gt_shrink_to(judge, smaller, GT_MAX(1, gt_rules_size(smaller).conditions - stride),
-                              INT32_MAX, error);
-        status = status == GT_OK ? gt_evaluator_evaluate(judge, smaller, (judge->episodes + 3) / 4,
-                                                         &verdict, error)
-                                 : status;
-        if (status == GT_OK) {
-            gt_evaluator_record(judge, "smaller", &verdict);
-        }
+gt_status gt_select_rules(gt_evaluator *evaluator, gt_candidate *candidates, int count,
+                          gt_random random, gt_error *error) {
+    GT_TRY(cut_to_limits(evaluator, candidates, count, evaluator->settings->max_conditions, error));
+    if (evaluator->by_return) {
+        GT_TRY(select_by_return(evaluator, candidates, count, random, error));
+    } else {
+        GT_TRY(select_by_agreement(evaluator, candidates, count, random, error));
     }
-    gt_arena_free(&arena);
-    return status;
+    gt_candidate *winner = &candidates[0];
+    gt_evaluator_record(evaluator, "result", &winner->evaluation);
+    return gt_rules_polish(winner->rules, &winner->arena, error);
 }

@@ -1,25 +1,24 @@
-/* From several starts to one set of rules. */
+/* Choosing one set of rules among several candidates. The better a candidate ranks, the more search
+ * and simplification it gets. */
 #ifndef GT_HARDEN_SELECTION_H
 #define GT_HARDEN_SELECTION_H
 
 #include "harden/evaluator.h"
 
 typedef struct {
-    gt_arena arena;
+    gt_arena arena; /* holds the rules */
     gt_rules *rules;
-    gt_evaluation verdict;
+    gt_evaluation evaluation;
 } gt_candidate;
 
-/* Caps, searches, simplifies and rounds as the judge's goal asks. The winner ends up first. */
-gt_status gt_refine(gt_evaluator *judge, gt_candidate *entrants, int count, gt_random random,
-                    gt_error *error);
+/* Cuts the candidates to the size limits, and then searches, simplifies and rounds as the
+ * evaluator's objective asks. The winner ends up first. */
+gt_status gt_select_rules(gt_evaluator *evaluator, gt_candidate *candidates, int count,
+                          gt_random random, gt_error *error);
 
-/* Trims the last `fresh` entrants to the limits and of idle parts, and sorts all, best first. The
- * judge must go by agreement. */
-gt_status gt_rank_by_agreement(gt_evaluator *judge, gt_candidate *entrants, int count, int fresh,
-                               int conditions, gt_error *error);
-
-/* Records what ever smaller rules would score. */
-gt_status gt_record_smaller(gt_evaluator *judge, const gt_rules *rules, gt_error *error);
+/* Cuts the last `new_count` candidates to the size limits and drops their idle parts. Then it sorts
+ * all of them, best first. The evaluator must go by agreement. */
+gt_status gt_rank_by_agreement(gt_evaluator *evaluator, gt_candidate *candidates, int count,
+                               int new_count, int max_conditions, gt_error *error);
 
 #endif

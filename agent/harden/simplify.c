@@ -1,254 +1,355 @@
 #include "harden/simplify.h"
 
 #include "base/floats.h"
-#include "rules/evaluate.h"
 #include "rules/passes/edits.h"
-#include "rules/size.h"
 
 #include <float.h>
 #include <stdlib.h>
 
-/* A condition is as much to read as this many numbers. */
-enum { CONDITION_WEIGHT = 4, RANKING_STEPS = 4000, PASSES = 3 };
-/* Shares of the states. An edit that changes fewer is not played by itself. */
-static const double HARMLESS = 0.001;
+enum {
+    NUMBERS_PER_CONDITION = 4, /* a condition is as much to read as this many numbers */
+    RANKING_STATES = 4000,     /* on which the harm of each edit is estimated */
+    ALL_STATES = INT32_MAX,
+    MAX_PASSES = 3,
+    /* When shrinking, one ranking serves one more edit for each this many that it lists. */
+    RANKED_PER_EDIT = 64
+};
+
+/* The harm of an edit is the share of the states in which it loses the action. */
+
+/* An edit that does less harm than this is not worth playing episodes for by itself. */
+static const double NEGLIGIBLE_HARM = 0.001;
+/* How far the estimate of an edit's harm may be off. */
 static const double RANKING_ERROR = 0.001;
-static const double ROUNDING_HARM = 0.0005;
+/* It is added to every harm, so that of the harmless edits the larger come first. */
+static const double BASE_HARM = 1e-6;
+
+/* Rounding tries these in turn, and takes the last whatever its objective. */
+static const struct {
+    int max_digits;
+    double max_harm; /* of rounding one number to fewer digits than that */
+} ROUNDING_ATTEMPTS[] = {{3, 0.0005}, {3, 0}, {4, 0}, {6, 0}, {9, 0}};
 
 typedef struct {
-    gt_evaluator *judge;
-    gt_rules *rules;
+    gt_evaluator *evaluator;
+    gt_rules *rules; /* the caller's */
     gt_arena arena;
-    gt_rules *trial, *judged;
-    gt_samples states;
-    gt_profile profile;
+    gt_rules *edited;    /* a copy on which changes are tried */
+    gt_rules *evaluated; /* the last version that the evaluator accepted */
+    gt_samples states;   /* with the action to keep in each */
+    gt_profile profile;  /* of the rules on those */
     gt_edit *edits;
-    int count;
-} workshop;
+    int edit_count;
+} rules_simplifier;
 
-static int bulk(const gt_rules *rules) {
-    gt_size size = gt_rules_size(rules);
-    return CONDITION_WEIGHT * size.conditions + size.numbers;
+/* Close it even after a failure. */
+static gt_status open_simplifier(rules_simplifier *simplifier, gt_evaluator *evaluator,
+                                 gt_rules *rules, gt_error *error) {
+    *simplifier = (rules_simplifier){.evaluator = evaluator, .rules = rules};
+    gt_arena *arena = &simplifier->arena;
+    simplifier->edited = gt_rules_clone(rules, arena);
+    simplifier->evaluated = gt_rules_clone(rules, arena);
+    simplifier->edits = GT_NEW(arena, gt_edit, 2 * rules->statement_count + rules->term_count);
+    GT_TRY(gt_arena_check(arena, error));
+    return gt_evaluator_collect_states(evaluator, rules, &simplifier->states, error);
 }
 
-static double kept_share(const workshop *shop, const gt_rules *rules, int limit) {
-    return gt_evaluator_agreement(shop->judge, rules, &shop->states, limit);
+static void close_simplifier(rules_simplifier *simplifier) {
+    gt_samples_free(&simplifier->states);
+    gt_arena_free(&simplifier->arena);
 }
 
-/* Sets shop->trial, and returns how much smaller it is. */
-static int try_edit(workshop *shop, const gt_edit *edit) {
-    gt_rules_assign(shop->trial, shop->rules);
-    gt_edit_apply(shop->trial, edit);
-    return bulk(shop->rules) - bulk(shop->trial);
+static int reading_size(const gt_rules *rules) {
+    const gt_size size = gt_rules_size(rules);
+    return NUMBERS_PER_CONDITION * size.conditions + size.numbers;
 }
 
-static int by_cost(const void *first, const void *second) {
+/* The share of up to `limit` states in which the rules keep the action. */
+static double agreement(const rules_simplifier *simplifier, const gt_rules *rules, int limit) {
+    return gt_evaluator_agreement(simplifier->evaluator, rules, &simplifier->states, limit);
+}
+
+/* Makes `edited` the rules with that edit, and returns how much reading size it saves. */
+static int try_edit(rules_simplifier *simplifier, const gt_edit *edit) {
+    gt_rules_assign(simplifier->edited, simplifier->rules);
+    gt_edit_apply(simplifier->edited, edit);
+    return reading_size(simplifier->rules) - reading_size(simplifier->edited);
+}
+
+/* Evaluates `edited`, and makes it the rules if its objective is high enough. */
+static gt_status accept_if_good(rules_simplifier *simplifier, gt_evaluation *evaluation,
+                                double min_objective, bool *is_accepted, gt_error *error) {
+    gt_evaluator *evaluator = simplifier->evaluator;
+    const int episodes = evaluator->by_return ? evaluator->episodes : 0;
+    gt_evaluation found;
+    GT_TRY(gt_evaluator_evaluate(evaluator, simplifier->edited, episodes, &found, error));
+    *is_accepted = gt_evaluator_objective(evaluator, &found) >= min_objective;
+    if (*is_accepted) {
+        *evaluation = found;
+        gt_rules_assign(simplifier->rules, simplifier->edited);
+        gt_rules_assign(simplifier->evaluated, simplifier->edited);
+    }
+    return GT_OK;
+}
+
+static gt_status update_profile(rules_simplifier *simplifier, gt_error *error) {
+    return gt_evaluator_profile(simplifier->rules, &simplifier->states, &simplifier->profile,
+                                &simplifier->arena, error);
+}
+
+static gt_status rescale(rules_simplifier *simplifier, gt_error *error) {
+    GT_TRY(update_profile(simplifier, error));
+    gt_rules_rescale(simplifier->rules, &simplifier->profile);
+    return update_profile(simplifier, error);
+}
+
+/* Every tie is broken, since qsort() is not stable. */
+static int compare_costs(const void *first, const void *second) {
     const gt_edit *a = first;
     const gt_edit *b = second;
     if (a->cost != b->cost) {
         return a->cost < b->cost ? -1 : 1;
     }
-    return a->statement != b->statement ? a->statement - b->statement
-           : a->kind != b->kind         ? (int)a->kind - (int)b->kind
-                                        : a->term - b->term;
+    if (a->statement != b->statement) {
+        return a->statement - b->statement;
+    }
+    if (a->kind != b->kind) {
+        return (int)a->kind - (int)b->kind;
+    }
+    return a->term - b->term;
 }
 
-static gt_status open_shop(workshop *shop, gt_error *error) {
-    const gt_rules *rules = shop->rules;
-    shop->trial = gt_rules_clone(rules, &shop->arena);
-    shop->judged = gt_rules_clone(rules, &shop->arena);
-    shop->edits = GT_NEW(&shop->arena, gt_edit, 2 * rules->statement_count + rules->term_count);
-    GT_TRY(gt_arena_check(&shop->arena, error));
-    return gt_evaluator_survey(shop->judge, shop->rules, &shop->states, error);
+/* Lists the edits that save something, by rising cost: their harm for each unit that they save. */
+static gt_status rank_edits(rules_simplifier *simplifier, bool only_branches, gt_error *error) {
+    GT_TRY(rescale(simplifier, error));
+    gt_edit *edits = simplifier->edits;
+    const int listed = gt_edits_list(simplifier->rules, &simplifier->profile, edits);
+    const double before = agreement(simplifier, simplifier->rules, RANKING_STATES);
+    simplifier->edit_count = 0;
+    for (int i = 0; i < listed; i++) {
+        gt_edit edit = edits[i];
+        const bool drops_branch = edit.kind == GT_KEEP_THEN || edit.kind == GT_KEEP_OTHERWISE;
+        if (only_branches && !drops_branch) {
+            continue;
+        }
+        const int saved = try_edit(simplifier, &edit);
+        if (saved > 0) {
+            const double harm = before - agreement(simplifier, simplifier->edited, RANKING_STATES);
+            edit.cost = (harm + BASE_HARM) / saved;
+            edits[simplifier->edit_count++] = edit;
+        }
+        GT_TRY(gt_monitor_advance(simplifier->evaluator->monitor, 0, error));
+    }
+    qsort(edits, (size_t)simplifier->edit_count, sizeof *edits, compare_costs);
+    return GT_OK;
 }
 
-static gt_status close_shop(workshop *shop, gt_status status) {
-    gt_samples_free(&shop->states);
-    gt_arena_free(&shop->arena);
+static bool is_within(const gt_rules *rules, int max_conditions, int max_numbers) {
+    const gt_size size = gt_rules_size(rules);
+    return size.conditions <= max_conditions && size.numbers <= max_numbers;
+}
+
+static gt_status shrink(rules_simplifier *simplifier, int max_conditions, int max_numbers,
+                        gt_error *error) {
+    gt_rules *rules = simplifier->rules;
+    while (!is_within(rules, max_conditions, max_numbers)) {
+        GT_TRY(rank_edits(simplifier, gt_rules_size(rules).conditions > max_conditions, error));
+        const int count =
+            GT_MIN(simplifier->edit_count, 1 + simplifier->edit_count / RANKED_PER_EDIT);
+        for (int i = 0; i < count && !is_within(rules, max_conditions, max_numbers); i++) {
+            gt_edit_apply(rules, &simplifier->edits[i]);
+        }
+    }
+    return GT_OK;
+}
+
+gt_status gt_shrink_to(gt_evaluator *evaluator, gt_rules *rules, int max_conditions,
+                       int max_numbers, gt_error *error) {
+    if (is_within(rules, max_conditions, max_numbers)) {
+        return GT_OK;
+    }
+    rules_simplifier simplifier;
+    gt_status status = open_simplifier(&simplifier, evaluator, rules, error);
+    if (status == GT_OK) {
+        status = shrink(&simplifier, max_conditions, max_numbers, error);
+    }
+    close_simplifier(&simplifier);
     return status;
 }
 
-static gt_status rescale(workshop *shop, gt_error *error) {
-    GT_TRY(gt_evaluator_profile(shop->rules, &shop->states, &shop->profile, &shop->arena, error));
-    gt_rules_rescale(shop->rules, &shop->profile);
-    return gt_evaluator_profile(shop->rules, &shop->states, &shop->profile, &shop->arena, error);
-}
-
-/* Sorts the edits by the actions that they change for what they save. */
-static gt_status rank_edits(workshop *shop, bool branches_only, gt_error *error) {
-    GT_TRY(rescale(shop, error));
-    const int listed = gt_edits_list(shop->rules, &shop->profile, shop->edits);
-    const double before = kept_share(shop, shop->rules, RANKING_STEPS);
-    shop->count = 0;
-    for (int i = 0; i < listed; i++) {
-        gt_edit edit = shop->edits[i];
-        int saved = branches_only && edit.kind > GT_KEEP_OTHERWISE ? 0 : try_edit(shop, &edit);
-        if (saved > 0) {
-            edit.cost = (before - kept_share(shop, shop->trial, RANKING_STEPS) + 1e-6) / saved;
-            shop->edits[shop->count++] = edit;
-        }
-        GT_TRY(gt_monitor_advance(shop->judge->monitor, 0, error));
-    }
-    qsort(shop->edits, (size_t)shop->count, sizeof *shop->edits, by_cost);
-    return GT_OK;
-}
-
-static bool is_within(const gt_rules *rules, int conditions, int numbers) {
-    gt_size size = gt_rules_size(rules);
-    return size.conditions <= conditions && size.numbers <= numbers;
-}
-
-static gt_status shrink_to(workshop *shop, int conditions, int numbers, gt_error *error) {
-    GT_TRY(open_shop(shop, error));
-    while (!is_within(shop->rules, conditions, numbers)) {
-        const int over = gt_rules_size(shop->rules).conditions - conditions;
-        GT_TRY(rank_edits(shop, over > 0, error));
-        /* Far from the limit, one ranking serves several edits. */
-        const int several = GT_MIN(shop->count, 1 + shop->count / 64);
-        for (int i = 0; i < several && !is_within(shop->rules, conditions, numbers); i++) {
-            gt_edit_apply(shop->rules, &shop->edits[i]);
-        }
-    }
-    return GT_OK;
-}
-
-gt_status gt_shrink_to(gt_evaluator *judge, gt_rules *rules, int conditions, int numbers,
-                       gt_error *error) {
-    workshop shop = {judge, rules};
-    return is_within(rules, conditions, numbers)
-               ? GT_OK
-               : close_shop(&shop, shrink_to(&shop, conditions, numbers, error));
-}
-
-/* Makes shop->trial the rules if it is good enough. */
-static gt_status judge_trial(workshop *shop, gt_evaluation *verdict, double least, bool *kept,
-                             gt_error *error) {
-    gt_evaluator *judge = shop->judge;
-    gt_evaluation found;
-    GT_TRY(gt_evaluator_evaluate(judge, shop->trial, judge->by_return ? judge->episodes : 0, &found,
-                                 error));
-    *kept = gt_evaluator_objective(judge, &found) >= least;
-    if (*kept) {
-        *verdict = found;
-        gt_rules_assign(shop->rules, shop->trial);
-        gt_rules_assign(shop->judged, shop->trial);
-    }
-    return GT_OK;
-}
-
-static gt_status simplify_once(workshop *shop, gt_evaluation *verdict, double least,
-                               int64_t last_step, gt_error *error) {
-    gt_evaluator *judge = shop->judge;
-    bool kept = false;
-    GT_TRY(rank_edits(shop, false, error));
-    for (int i = 0; i < shop->count; i++) {
-        const int saved = try_edit(shop, &shop->edits[i]);
-        const double harm = saved * shop->edits[i].cost;
-        if (saved <= 0 ||
-            (!judge->by_return && harm > verdict->agreement - least + RANKING_ERROR)) {
+/* Evaluates each edit, but for those whose estimated harm is plainly too great. */
+static gt_status edit_by_agreement(rules_simplifier *simplifier, gt_evaluation *evaluation,
+                                   double min_agreement, gt_error *error) {
+    for (int i = 0; i < simplifier->edit_count; i++) {
+        const int saved = try_edit(simplifier, &simplifier->edits[i]);
+        const double harm = saved * simplifier->edits[i].cost;
+        if (saved <= 0 || harm > evaluation->agreement - min_agreement + RANKING_ERROR) {
             continue;
         }
-        if (judge->by_return && kept_share(shop, shop->trial, INT32_MAX) >=
-                                    kept_share(shop, shop->judged, INT32_MAX) - HARMLESS) {
-            gt_rules_assign(shop->rules, shop->trial);
-        } else if (!judge->by_return || judge->steps < last_step) {
-            GT_TRY(judge_trial(shop, verdict, least, &kept, error));
-            if (kept && judge->by_return) {
-                gt_evaluator_record(judge, "simplified", verdict);
+        bool is_accepted = false;
+        GT_TRY(accept_if_good(simplifier, evaluation, min_agreement, &is_accepted, error));
+    }
+    return GT_OK;
+}
+
+/* Episodes are costly, so edits of negligible harm are made on trust and evaluated together. No
+ * other edit is played once the evaluator's steps reach `step_limit`. */
+static gt_status edit_by_return(rules_simplifier *simplifier, gt_evaluation *evaluation,
+                                double min_return, int64_t step_limit, gt_error *error) {
+    gt_evaluator *evaluator = simplifier->evaluator;
+    bool is_accepted = false;
+    for (int i = 0; i < simplifier->edit_count; i++) {
+        if (try_edit(simplifier, &simplifier->edits[i]) <= 0) {
+            continue;
+        }
+        if (agreement(simplifier, simplifier->edited, ALL_STATES) >=
+            agreement(simplifier, simplifier->evaluated, ALL_STATES) - NEGLIGIBLE_HARM) {
+            gt_rules_assign(simplifier->rules, simplifier->edited);
+        } else if (evaluator->steps < step_limit) {
+            GT_TRY(accept_if_good(simplifier, evaluation, min_return, &is_accepted, error));
+            if (is_accepted) {
+                gt_evaluator_record(evaluator, "simplified", evaluation);
             }
         }
     }
-    if (bulk(shop->rules) < bulk(shop->judged)) {
-        gt_rules_assign(shop->trial, shop->rules);
-        gt_rules_assign(shop->rules, shop->judged);
-        GT_TRY(judge_trial(shop, verdict, least, &kept, error));
+    return GT_OK;
+}
+
+/* Evaluates what has been saved since the last evaluation, and undoes it if it costs too much. */
+static gt_status confirm_edits(rules_simplifier *simplifier, gt_evaluation *evaluation,
+                               double min_objective, gt_error *error) {
+    if (reading_size(simplifier->rules) >= reading_size(simplifier->evaluated)) {
+        return GT_OK;
+    }
+    gt_rules_assign(simplifier->edited, simplifier->rules);
+    gt_rules_assign(simplifier->rules, simplifier->evaluated);
+    bool is_accepted = false;
+    return accept_if_good(simplifier, evaluation, min_objective, &is_accepted, error);
+}
+
+static gt_status simplify(rules_simplifier *simplifier, gt_evaluation *evaluation,
+                          double min_objective, int64_t step_limit, gt_error *error) {
+    gt_evaluator *evaluator = simplifier->evaluator;
+    for (int pass = 0; pass < MAX_PASSES; pass++) {
+        const int size_before = reading_size(simplifier->rules);
+        if (pass > 0) {
+            GT_TRY(gt_evaluator_collect_states(evaluator, simplifier->rules, &simplifier->states,
+                                               error));
+        }
+        GT_TRY(rank_edits(simplifier, false, error));
+        if (evaluator->by_return) {
+            GT_TRY(edit_by_return(simplifier, evaluation, min_objective, step_limit, error));
+        } else {
+            GT_TRY(edit_by_agreement(simplifier, evaluation, min_objective, error));
+        }
+        GT_TRY(confirm_edits(simplifier, evaluation, min_objective, error));
+        if (reading_size(simplifier->rules) >= size_before) {
+            break;
+        }
     }
     return GT_OK;
 }
 
-static gt_status simplify(workshop *shop, gt_evaluation *verdict, double least, double share,
-                          gt_error *error) {
-    gt_evaluator *judge = shop->judge;
-    const int64_t last_step =
-        judge->steps + (int64_t)(share * (double)judge->settings->harden.search_steps);
-    GT_TRY(open_shop(shop, error));
-    for (int pass = 0, before = INT32_MAX; pass < PASSES && bulk(shop->rules) < before; pass++) {
-        before = bulk(shop->rules);
-        GT_TRY(pass > 0 ? gt_evaluator_survey(judge, shop->rules, &shop->states, error) : GT_OK);
-        GT_TRY(simplify_once(shop, verdict, least, last_step, error));
+gt_status gt_simplify(gt_evaluator *evaluator, gt_rules *rules, gt_evaluation *evaluation,
+                      double min_objective, double budget_share, gt_error *error) {
+    const int64_t step_limit =
+        evaluator->steps + (int64_t)(budget_share * (double)evaluator->settings->search_steps);
+    rules_simplifier simplifier;
+    gt_status status = open_simplifier(&simplifier, evaluator, rules, error);
+    if (status == GT_OK) {
+        status = simplify(&simplifier, evaluation, min_objective, step_limit, error);
     }
-    return GT_OK;
+    close_simplifier(&simplifier);
+    return status;
 }
 
-gt_status gt_simplify(gt_evaluator *judge, gt_rules *rules, gt_evaluation *verdict, double least,
-                      double share, gt_error *error) {
-    workshop shop = {judge, rules};
-    return close_shop(&shop, simplify(&shop, verdict, least, share, error));
+static double edited_agreement(const rules_simplifier *simplifier) {
+    return agreement(simplifier, simplifier->edited, ALL_STATES);
 }
 
-/* A state that is 2.2 as a float lies a hair above the threshold 2.2, where a reader sees a tie.
- * This moves such a threshold off the state, to the better side, with as few more digits as it
- * takes. */
-static void avoid_tie(workshop *shop, double *weight, int digits) {
-    const double tied = *weight;
-    double shares[2];
-    for (int side = 0; side < 2; side++) {
-        *weight = tied * (1 + (side ? FLT_EPSILON : -FLT_EPSILON));
-        shares[side] = kept_share(shop, shop->trial, INT32_MAX);
+/* A state that is 2.2 as a float lies a hair above the threshold 2.2, where a person sees a tie.
+ * This moves such a threshold of `edited` off the state, to the better side, with as few more
+ * digits as it takes. */
+static void avoid_tie(rules_simplifier *simplifier, double *threshold, int digits) {
+    const double tied = *threshold;
+    *threshold = tied * (1 - FLT_EPSILON);
+    const double if_smaller = edited_agreement(simplifier);
+    *threshold = tied * (1 + FLT_EPSILON);
+    const double if_larger = edited_agreement(simplifier);
+    *threshold = tied;
+    if (if_smaller == if_larger) {
+        return;
     }
-    *weight = tied;
-    for (; shares[0] != shares[1] && digits < GT_FLOAT_DIGITS; digits++) {
-        double step = copysign(5 * pow(10, floor(log10(fabs(tied))) - digits), tied);
-        *weight = gt_to_digits(shares[1] > shares[0] ? tied + step : tied - step, digits + 2);
-        if (kept_share(shop, shop->trial, INT32_MAX) >= fmax(shares[0], shares[1])) {
+    for (; digits < GT_FLOAT_DIGITS; digits++) {
+        /* It is a 5 in the first place after those digits. */
+        const double step = copysign(5 * pow(10, floor(log10(fabs(tied))) - digits), tied);
+        *threshold = gt_to_digits(if_larger > if_smaller ? tied + step : tied - step, digits + 2);
+        if (edited_agreement(simplifier) >= fmax(if_smaller, if_larger)) {
             return;
         }
     }
 }
 
-/* Each number of shop->trial gets the fewest digits that do next to no harm, or else `most`. */
-static void round_trial(workshop *shop, int most, double harm) {
-    const int count = gt_edits_list(shop->trial, &shop->profile, shop->edits);
-    for (const gt_edit *edit = shop->edits; edit < shop->edits + count; edit++) {
+/* Gives a number of `edited` the fewest digits that do at most `max_harm`, or else `max_digits`.
+ * Returns how many that is. */
+static int round_number(rules_simplifier *simplifier, double *number, int max_digits,
+                        double max_harm) {
+    const double exact = *number;
+    const double before = edited_agreement(simplifier);
+    int digits = 1;
+    *number = gt_to_digits(exact, digits);
+    while (digits < max_digits && edited_agreement(simplifier) < before - max_harm) {
+        digits++;
+        *number = gt_to_digits(exact, digits);
+    }
+    return digits;
+}
+
+static void round_edited(rules_simplifier *simplifier, int max_digits, double max_harm) {
+    gt_rules *edited = simplifier->edited;
+    /* The edits that would zero a term serve as a list of the numbers. */
+    const int count = gt_edits_list(edited, &simplifier->profile, simplifier->edits);
+    for (int i = 0; i < count; i++) {
+        const gt_edit *edit = &simplifier->edits[i];
         if (edit->kind != GT_ZERO) {
             continue;
         }
-        double *weight = &shop->trial->terms[edit->term].weight;
-        const double exact = *weight;
-        const double before = kept_share(shop, shop->trial, INT32_MAX);
-        int digits = 1;
-        do {
-            *weight = gt_to_digits(exact, digits);
-        } while (digits++ < most && kept_share(shop, shop->trial, INT32_MAX) < before - harm);
-        if (shop->trial->statements[edit->statement].kind == GT_IF && (float)*weight != *weight) {
-            avoid_tie(shop, weight, digits - 1);
+        double *number = &edited->terms[edit->term].weight;
+        const int digits = round_number(simplifier, number, max_digits, max_harm);
+        const bool is_exact_float = (float)*number == *number;
+        if (edited->statements[edit->statement].kind == GT_IF && !is_exact_float) {
+            avoid_tie(simplifier, number, digits);
         }
     }
+    gt_rules_tidy(edited);
 }
 
-static gt_status round_rules(workshop *shop, gt_evaluation *verdict, double least,
-                             gt_error *error) {
-    const struct {
-        int digits;
-        double harm;
-    } attempts[] = {{3, ROUNDING_HARM}, {3, 0}, {4, 0}, {6, 0}, {9, 0}};
-    GT_TRY(open_shop(shop, error));
-    GT_TRY(rescale(shop, error));
-    /* Any change draws a chaotic task's episodes afresh, which is no reason for more digits. */
-    least -= shop->judge->by_return ? verdict->spread / sqrt(shop->judge->episodes) : 0;
-    bool kept = false;
-    for (int i = 0; !kept; i++) {
-        gt_rules_assign(shop->trial, shop->rules);
-        round_trial(shop, attempts[i].digits, attempts[i].harm);
-        gt_rules_tidy(shop->trial);
-        GT_TRY(judge_trial(shop, verdict, i + 1 < GT_COUNT(attempts) ? least : -INFINITY, &kept,
-                           error));
+static gt_status round_rules(rules_simplifier *simplifier, gt_evaluation *evaluation,
+                             double min_objective, gt_error *error) {
+    const gt_evaluator *evaluator = simplifier->evaluator;
+    GT_TRY(rescale(simplifier, error));
+    if (evaluator->by_return) {
+        /* In a chaotic task any change makes new episodes, so one standard error is forgiven. */
+        min_objective -= evaluation->return_std / sqrt(evaluator->episodes);
+    }
+    bool is_accepted = false;
+    for (int i = 0; i < GT_COUNT(ROUNDING_ATTEMPTS) && !is_accepted; i++) {
+        const bool is_last = i + 1 == GT_COUNT(ROUNDING_ATTEMPTS);
+        gt_rules_assign(simplifier->edited, simplifier->rules);
+        round_edited(simplifier, ROUNDING_ATTEMPTS[i].max_digits, ROUNDING_ATTEMPTS[i].max_harm);
+        GT_TRY(accept_if_good(simplifier, evaluation, is_last ? -INFINITY : min_objective,
+                              &is_accepted, error));
     }
     return GT_OK;
 }
 
-gt_status gt_round(gt_evaluator *judge, gt_rules *rules, gt_evaluation *verdict, double least,
-                   gt_error *error) {
-    workshop shop = {judge, rules};
-    return close_shop(&shop, round_rules(&shop, verdict, least, error));
+gt_status gt_round(gt_evaluator *evaluator, gt_rules *rules, gt_evaluation *evaluation,
+                   double min_objective, gt_error *error) {
+    rules_simplifier simplifier;
+    gt_status status = open_simplifier(&simplifier, evaluator, rules, error);
+    if (status == GT_OK) {
+        status = round_rules(&simplifier, evaluation, min_objective, error);
+    }
+    close_simplifier(&simplifier);
+    return status;
 }

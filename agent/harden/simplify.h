@@ -1,22 +1,24 @@
-/* Making rules smaller and rounder while their score holds. Each call takes the rules' verdict, and
- * leaves it that of the result. */
+/* Making rules easier to read while their objective holds: fewer conditions, fewer numbers, and
+ * fewer digits. rules/passes/edits.h has the edits, and this file decides which to make. */
 #ifndef GT_HARDEN_SIMPLIFY_H
 #define GT_HARDEN_SIMPLIFY_H
 
 #include "harden/evaluator.h"
 
 /* Makes the least harmful edits until the rules are within both limits, whatever that costs. */
-gt_status gt_shrink_to(gt_evaluator *judge, gt_rules *rules, int conditions, int numbers,
-                       gt_error *error);
+gt_status gt_shrink_to(gt_evaluator *evaluator, gt_rules *rules, int max_conditions,
+                       int max_numbers, gt_error *error);
 
-/* Tries the edits from the least harmful on, and keeps those after which the merit is `least` or
- * more. It plays about `share` of the search's steps at most. */
-gt_status gt_simplify(gt_evaluator *judge, gt_rules *rules, gt_evaluation *verdict, double least,
-                      double share, gt_error *error);
+/* The next two take the evaluation of the rules, and leave it that of the result. */
 
-/* Scales to natural sizes, and rounds to three digits or fewer, or to as many more as it takes to
- * keep the merit at `least`. */
-gt_status gt_round(gt_evaluator *judge, gt_rules *rules, gt_evaluation *verdict, double least,
-                   gt_error *error);
+/* Tries the edits from the least harmful on, and keeps those that leave the objective at
+ * `min_objective` or above. It plays at most about `budget_share` of --search-steps. */
+gt_status gt_simplify(gt_evaluator *evaluator, gt_rules *rules, gt_evaluation *evaluation,
+                      double min_objective, double budget_share, gt_error *error);
+
+/* Scales the sums to natural sizes, and rounds each number to three digits or fewer, or to as many
+ * more as it takes to keep `min_objective`. */
+gt_status gt_round(gt_evaluator *evaluator, gt_rules *rules, gt_evaluation *evaluation,
+                   double min_objective, gt_error *error);
 
 #endif

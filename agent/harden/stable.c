@@ -2,340 +2,272 @@
 
 #include "base/floats.h"
 #include "base/source.h"
-#include "base/threads.h"
-#include "data/cuts.h"
+#include "harden/logistic_tree.h"
 #include "harden/simplify.h"
 #include "policy/rules_file.h"
-#include "rules/parse.h"
+#include "rules/builder.h"
 #include "rules/passes/edits.h"
-#include "rules/print.h"
-#include "train/logistic.h"
 
-#include <string.h>
+enum { MAX_ACTIONS = 8, DIGITS = 3 };
 
-enum { MOST_PARTS = 8, MOST_ACTIONS = 8, CUTS = 7, SCOUTED = 8000, SCOUTING_STEPS = 4, STEPS = 40 };
-static const double RIDGE = 1e-7;
-/* Choices that hang on little would differ between seeds, so each must be clear: a split must gain
- * this share of the first loss, a branch or an action have this share of the states, and a term
- * this share of its sum's heaviest. */
-static const double LEAST_GAIN = 0.06;
-static const double LEAST_SHARE = 0.002;
-static const double LEAST_TERM = 0.04;
-/* A gain counts for more where the threshold is one that every seed would find. */
-static const double FLAG_FAVOUR = 10;
-static const double ZERO_FAVOUR = 1.5;
-
-typedef struct part {
-    int32_t *members;
-    int count;
-    double weights[GT_MOST_LOGISTIC_WEIGHTS];
-    double loss;
-    int input; /* of its split, if it has children */
-    double threshold, gain;
-    struct part *children; /* at or below, and above */
-} part;
+/* Small terms would differ between seeds. So a term must have this share of the largest weight in
+ * its sum, on standardised inputs, and a constant this share. */
+static const double MIN_TERM_SHARE = 0.04;
+static const double MIN_CONSTANT_SHARE = 0.01;
+/* A standardised input counts as constant in a leaf if its standard deviation there is less. */
+static const double MIN_INPUT_STD = 0.04;
 
 typedef struct {
-    gt_job *job;
-    const gt_samples *samples;
-    gt_arena arena;
-    gt_logistic_data data;
-    gt_moments *observed;     /* [inputs] */
-    gt_cuts *cuts;            /* [inputs] */
-    const char *const *names; /* of the inputs, then of each pair's feature */
-    double *scores;           /* [samples][actions] */
-    const part *scouted;
-    double *gains; /* [inputs][CUTS] */
-    gt_text text;
-} grower;
+    const gt_logistic_tree *tree;
+    int inputs, actions, action_start;
+    double *scores; /* [samples][actions], which each leaf fills for its own samples */
+    gt_rules_builder builder;
+} rules_emitter;
 
-/* An input of two values, such as a leg's contact, changes what the others mean. So it is never a
- * term, and less gain makes it a condition. */
-static bool is_flag(const grower *own, int input) {
-    return own->cuts[input].count == 1;
+/* The variable that holds the margin of `action` over `other`, an earlier action. */
+static int margin_variable(const rules_emitter *emitter, int action, int other) {
+    return emitter->inputs + action * (action - 1) / 2 + other;
 }
 
-/* Puts those at or below the threshold first, in their order, and returns how many they are. */
-static int divide(const grower *own, const int32_t *members, int count, int stride, int input,
-                  double threshold, int32_t *divided) {
-    int below = 0;
-    for (int side = 0, at = 0; side < 2; side++) {
-        below = at;
-        for (int i = 0; i < count; i++) {
-            if ((gt_sample_at(own->samples, members[i * stride])[input] > threshold) == side) {
-                divided[at++] = members[i * stride];
-            }
-        }
+static gt_status emit_variables(rules_emitter *emitter, const gt_spaces *spaces, gt_arena *arena,
+                                gt_error *error) {
+    const int inputs = emitter->inputs;
+    const int count = inputs + emitter->actions * (emitter->actions - 1) / 2;
+    const char **names = GT_NEW(arena, const char *, count);
+    GT_TRY(gt_arena_check(arena, error));
+    for (int i = 0; i < inputs; i++) {
+        names[i] = spaces->observation_names[i];
     }
-    return below;
-}
-
-/* The loss of a few Newton steps on each side of one cut, on some of the part's states. */
-static gt_status scout(void *context, int index, gt_error *error) {
-    grower *own = context;
-    const part *whole = own->scouted;
-    const gt_cuts *cuts = &own->cuts[index / CUTS];
-    const int stride = 1 + whole->count / SCOUTED;
-    const int count = whole->count / stride;
-    int32_t divided[SCOUTED];
-    const int below = index % CUTS < cuts->count
-                          ? divide(own, whole->members, count, stride, index / CUTS,
-                                   cuts->at[index % CUTS], divided)
-                          : 0;
-    own->gains[index] = -INFINITY;
-    if (GT_MIN(below, count - below) * stride < LEAST_SHARE * own->samples->count) {
-        return GT_OK;
+    for (int i = inputs; i < count; i++) {
+        names[i] = gt_arena_format(arena, "f%d", 1 + i - inputs);
     }
-    own->gains[index] = 0;
-    for (int side = -1; side < 2; side++) { /* the whole first */
-        double weights[GT_MOST_LOGISTIC_WEIGHTS];
-        double loss = 0;
-        memcpy(weights, whole->weights, sizeof weights);
-        GT_TRY(gt_logistic_fit(&own->data, side == 1 ? divided + below : divided,
-                               side < 0 ? count
-                               : side   ? count - below
-                                        : below,
-                               side < 0 ? 1 : SCOUTING_STEPS, weights, &loss, error));
-        own->gains[index] += stride * (side < 0 ? loss : -loss);
+    GT_TRY(gt_arena_check(arena, error));
+    const char *const *identifiers = gt_identifiers(names, count, false, arena);
+    GT_TRY(gt_arena_check(arena, error));
+    for (int i = 0; i < inputs; i++) {
+        gt_builder_argument(&emitter->builder, identifiers[i]);
     }
-    return gt_monitor_advance(&own->job->monitor, 1, error);
-}
-
-static gt_status fit_part(grower *own, part *next, gt_error *error) {
-    GT_TRY(gt_logistic_fit(&own->data, next->members, next->count, STEPS, next->weights,
-                           &next->loss, error));
-    own->scouted = next;
-    GT_TRY(gt_parallel(own->job->settings.threads, own->data.inputs * CUTS, scout, own,
-                       &own->job->monitor, error));
-    for (int at = 0; at < own->data.inputs * CUTS; at++) {
-        own->gains[at] *= is_flag(own, at / CUTS)                   ? FLAG_FAVOUR
-                          : own->cuts[at / CUTS].at[at % CUTS] == 0 ? ZERO_FAVOUR
-                                                                    : 1;
-    }
-    const int best = gt_argmax(own->gains, own->data.inputs * CUTS);
-    next->input = best / CUTS;
-    next->threshold = own->cuts[best / CUTS].at[best % CUTS];
-    next->gain = own->gains[best];
-    return GT_OK;
-}
-
-/* parts: [2 * MOST_PARTS], the first being all the states */
-static gt_status grow(grower *own, part *parts, gt_error *error) {
-    GT_TRY(fit_part(own, parts, error));
-    /* A teacher that one fit matches has next to no loss, and needs no split. */
-    const double least = LEAST_GAIN * fmax(parts->loss, 0.1 * parts->count);
-    for (int count = 1; count + 2 < 2 * MOST_PARTS; count += 2) {
-        part *best = NULL;
-        for (part *next = parts; next < parts + count; next++) {
-            best = !next->children && next->gain > (best ? best->gain : least) ? next : best;
-        }
-        if (!best) {
-            break;
-        }
-        int32_t *divided = GT_NEW(&own->arena, int32_t, best->count);
-        GT_TRY(gt_arena_check(&own->arena, error));
-        const int below =
-            divide(own, best->members, best->count, 1, best->input, best->threshold, divided);
-        best->children = &parts[count];
-        for (int side = 0; side < 2; side++) {
-            parts[count + side] =
-                (part){divided + side * below, side ? best->count - below : below};
-            GT_TRY(fit_part(own, &parts[count + side], error));
-        }
+    for (int i = inputs; i < count; i++) {
+        gt_builder_feature(&emitter->builder, identifiers[i]);
     }
     return GT_OK;
 }
 
-static const char *feature_name(const grower *own, int action, int other) {
-    return own->names[own->data.inputs + action * (action - 1) / 2 + other];
-}
-
-/* By how much `action` beats `other`, in the task's own units, with a heaviest coefficient of 1. */
-static void write_lead(grower *own, const double *action, const double *other) {
-    const int inputs = own->data.inputs;
-    int heaviest = 0;
+/* Emits one action's score less another's, in the task's own units. It is scaled so that the input
+ * that matters most has a coefficient of 1 or -1. action, other: [1 + inputs], their weights */
+static gt_sum emit_margin(rules_emitter *emitter, const double *action, const double *other) {
+    const gt_moments *observed = emitter->tree->observed;
     double weights[GT_MOST_LOGISTIC_WEIGHTS] = {0};
-    for (int i = 0; i < inputs; i++) {
+    int heaviest = 0;
+    for (int i = 0; i < emitter->inputs; i++) {
         weights[i] = action[1 + i] - other[1 + i];
-        heaviest = fabs(weights[i]) > fabs(weights[heaviest]) ? i : heaviest;
+        if (fabs(weights[i]) > fabs(weights[heaviest])) {
+            heaviest = i;
+        }
     }
-    const double greatest = fabs(weights[heaviest]);
-    const double unit = greatest > 0 ? greatest / gt_moments_scale(&own->observed[heaviest]) : 1;
+    const double largest = fabs(weights[heaviest]);
+    const double unit = largest > 0 ? largest / gt_moments_scale(&observed[heaviest]) : 1;
     double constant = action[0] - other[0];
-    for (int i = 0; i < inputs; i++) {
-        const double weight = weights[i] / gt_moments_scale(&own->observed[i]);
-        if (fabs(weights[i]) >= LEAST_TERM * greatest && weight != 0) {
-            gt_text_add(&own->text, "%.3g * %s + ", weight / unit, own->names[i]);
-            constant -= weight * own->observed[i].mean;
+    for (int i = 0; i < emitter->inputs; i++) {
+        const double weight = weights[i] / gt_moments_scale(&observed[i]);
+        if (fabs(weights[i]) >= MIN_TERM_SHARE * largest && weight != 0) {
+            gt_builder_term(&emitter->builder, i, gt_to_digits(weight / unit, DIGITS));
+            constant -= weight * observed[i].mean;
         }
     }
-    gt_text_add(&own->text, "%.3g\n",
-                fabs(constant) >= LEAST_TERM / 4 * greatest ? constant / unit : 0);
+    if (fabs(constant) >= MIN_CONSTANT_SHARE * largest) {
+        gt_builder_term(&emitter->builder, GT_CONSTANT, gt_to_digits(constant / unit, DIGITS));
+    }
+    return gt_builder_end_sum(&emitter->builder);
 }
 
-/* Moves each weight of an input that is constant in the part into the constant, and an action that
- * the part hardly has out of reach. */
-static void settle_leaf(grower *own, part *leaf, bool *absent) {
-    const int inputs = own->data.inputs;
-    const int actions = own->data.actions;
-    int counts[MOST_ACTIONS] = {0};
-    gt_moments seen[GT_MOST_LOGISTIC_WEIGHTS] = {{0}};
-    for (const int32_t *member = leaf->members; member < leaf->members + leaf->count; member++) {
-        const float *row = &own->data.rows[(size_t)*member * (size_t)(inputs + 1)];
-        gt_moments_add_rows(seen, row, 1, inputs);
-        counts[(int)row[inputs]]++;
+/* A row holds a sample's standardised inputs, and then its action. */
+static const float *sample_row(const rules_emitter *emitter, int32_t sample) {
+    return &emitter->tree->data.rows[(size_t)sample * (size_t)(emitter->inputs + 1)];
+}
+
+static double *sample_scores(const rules_emitter *emitter, int32_t sample) {
+    return &emitter->scores[(size_t)sample * (size_t)emitter->actions];
+}
+
+/* Moves the weights of each input that is constant in the leaf into the biases. */
+static void fold_constant_inputs(const rules_emitter *emitter, gt_logistic_node *leaf) {
+    const int inputs = emitter->inputs;
+    gt_moments in_leaf[GT_MOST_LOGISTIC_WEIGHTS] = {{0}};
+    for (int i = 0; i < leaf->sample_count; i++) {
+        gt_moments_add_rows(in_leaf, sample_row(emitter, leaf->samples[i]), 1, inputs);
     }
-    for (int k = 0; k < actions; k++) {
-        double *weights = &leaf->weights[k * (1 + inputs)];
-        absent[k] = counts[k] < LEAST_SHARE * leaf->count;
+    for (int action = 0; action < emitter->actions; action++) {
+        double *weights = &leaf->weights[action * (1 + inputs)];
         for (int i = 0; i < inputs; i++) {
-            const bool constant = gt_moments_std(&seen[i]) < LEAST_TERM;
-            weights[0] += constant ? weights[1 + i] * seen[i].mean : 0;
-            weights[1 + i] = constant ? 0 : weights[1 + i];
-        }
-    }
-    for (const int32_t *member = leaf->members; member < leaf->members + leaf->count; member++) {
-        double *scores = &own->scores[(size_t)*member * (size_t)actions];
-        gt_logistic_scores(&own->data, leaf->weights, *member, scores);
-        for (int k = 0; k < actions; k++) {
-            scores[k] = absent[k] ? -INFINITY : scores[k];
-        }
-    }
-}
-
-static void write_part(grower *own, part *node, int indent) {
-    const int width = 1 + own->data.inputs;
-    if (node->children) {
-        gt_text_add(&own->text, "%*sif %s > ", indent, "", own->names[node->input]);
-        gt_text_add_number(&own->text, node->threshold);
-        gt_text_add(&own->text, ":\n");
-        write_part(own, &node->children[1], indent + 1);
-        gt_text_add(&own->text, "%*selse:\n", indent, "");
-        write_part(own, &node->children[0], indent + 1);
-        return;
-    }
-    bool absent[MOST_ACTIONS] = {0};
-    settle_leaf(own, node, absent);
-    for (int action = 1; action < own->data.actions; action++) {
-        for (int other = 0; other < action; other++) {
-            gt_text_add(&own->text, "%*s%s = ", indent, "", feature_name(own, action, other));
-            if (absent[action] || absent[other]) {
-                gt_text_add(&own->text, "%d\n", absent[action] ? -1 : 1);
-            } else {
-                write_lead(own, &node->weights[action * width], &node->weights[other * width]);
+            if (gt_moments_std(&in_leaf[i]) < MIN_INPUT_STD) {
+                weights[0] += weights[1 + i] * in_leaf[i].mean;
+                weights[1 + i] = 0;
             }
         }
     }
 }
 
-/* The best action so far meets each later one in turn. A match that one side all but always wins is
- * not played. It reorders `members`. */
-static void write_contest(grower *own, int32_t *members, int count, int best, int action,
-                          int indent) {
-    const int actions = own->data.actions;
-    if (action == actions) {
-        gt_text_add(&own->text, "%*sreturn %d\n", indent, "",
-                    own->job->start->spaces.action_start + best);
-        return;
+/* Finds the actions that the teacher hardly takes in the leaf. is_rare: [actions] */
+static void find_rare_actions(const rules_emitter *emitter, const gt_logistic_node *leaf,
+                              bool *is_rare) {
+    int counts[MAX_ACTIONS] = {0};
+    for (int i = 0; i < leaf->sample_count; i++) {
+        counts[(int)sample_row(emitter, leaf->samples[i])[emitter->inputs]]++;
     }
-    int wins = 0;
-    for (int at = 0; at < count; at++) {
-        const int32_t member = members[at];
-        const double *scores = &own->scores[(size_t)member * (size_t)actions];
-        if (scores[action] > scores[best]) {
-            members[at] = members[wins];
-            members[wins++] = member;
-        }
+    for (int action = 0; action < emitter->actions; action++) {
+        is_rare[action] = counts[action] < GT_MIN_BRANCH_SHARE * leaf->sample_count;
     }
-    if (GT_MIN(wins, count - wins) < LEAST_SHARE * own->samples->count) {
-        write_contest(own, members, count, 2 * wins > count ? action : best, action + 1, indent);
-        return;
-    }
-    gt_text_add(&own->text, "%*sif %s > 0:\n", indent, "", feature_name(own, action, best));
-    write_contest(own, members, wins, action, action + 1, indent + 1);
-    gt_text_add(&own->text, "%*selse:\n", indent, "");
-    write_contest(own, members + wins, count - wins, best, action + 1, indent + 1);
 }
 
-static gt_status prepare(grower *own, part *root, gt_error *error) {
-    const gt_spaces *spaces = &own->job->start->spaces;
-    const int inputs = spaces->observation_count;
-    const int actions = spaces->action_count;
-    const int count = own->samples->count;
-    if (spaces->continuous || actions > MOST_ACTIONS ||
-        actions * (1 + inputs) > GT_MOST_LOGISTIC_WEIGHTS) {
+static void score_samples(rules_emitter *emitter, const gt_logistic_node *leaf,
+                          const bool *is_rare) {
+    for (int i = 0; i < leaf->sample_count; i++) {
+        double *scores = sample_scores(emitter, leaf->samples[i]);
+        gt_logistic_scores(&emitter->tree->data, leaf->weights, leaf->samples[i], scores);
+        for (int action = 0; action < emitter->actions; action++) {
+            if (is_rare[action]) {
+                scores[action] = -INFINITY;
+            }
+        }
+    }
+}
+
+/* Assigns every margin. A rare action loses to any other by a constant. */
+static void emit_leaf(rules_emitter *emitter, gt_logistic_node *leaf) {
+    bool is_rare[MAX_ACTIONS] = {false};
+    fold_constant_inputs(emitter, leaf);
+    find_rare_actions(emitter, leaf, is_rare);
+    score_samples(emitter, leaf, is_rare);
+    const int width = 1 + emitter->inputs;
+    for (int action = 1; action < emitter->actions; action++) {
+        for (int other = 0; other < action; other++) {
+            gt_sum margin;
+            if (is_rare[action]) {
+                margin = gt_builder_constant(&emitter->builder, -1);
+            } else if (is_rare[other]) {
+                margin = gt_builder_constant(&emitter->builder, 1);
+            } else {
+                margin = emit_margin(emitter, &leaf->weights[action * width],
+                                     &leaf->weights[other * width]);
+            }
+            gt_builder_assign(&emitter->builder, margin_variable(emitter, action, other), margin);
+        }
+    }
+}
+
+static void emit_subtree(rules_emitter *emitter, gt_logistic_node *node) {
+    if (!node->below) {
+        emit_leaf(emitter, node);
+        return;
+    }
+    gt_builder_threshold(&emitter->builder, node->input, GT_ABOVE, node->threshold);
+    const int statement = gt_builder_if(&emitter->builder);
+    emit_subtree(emitter, node->above);
+    gt_builder_else(&emitter->builder, statement);
+    emit_subtree(emitter, node->below);
+    gt_builder_end_if(&emitter->builder, statement);
+}
+
+/* Moves the samples on which `action` outscores `other` to the front, and returns their number. */
+static int move_wins_first(const rules_emitter *emitter, int32_t *samples, int count, int action,
+                           int other) {
+    int wins = 0;
+    for (int i = 0; i < count; i++) {
+        const int32_t sample = samples[i];
+        const double *scores = sample_scores(emitter, sample);
+        if (scores[action] > scores[other]) {
+            samples[i] = samples[wins];
+            samples[wins++] = sample;
+        }
+    }
+    return wins;
+}
+
+/* Compares the best action so far with each action from `next` on. A comparison that nearly always
+ * comes out one way on the samples that reach it is left out. It reorders `samples`. */
+static void emit_argmax(rules_emitter *emitter, int32_t *samples, int count, int best, int next) {
+    gt_rules_builder *builder = &emitter->builder;
+    if (next == emitter->actions) {
+        gt_builder_return_action(builder, emitter->action_start + best, GT_NONE);
+        return;
+    }
+    const int wins = move_wins_first(emitter, samples, count, next, best);
+    const int losses = count - wins;
+    if (GT_MIN(wins, losses) < GT_MIN_BRANCH_SHARE * emitter->tree->root->sample_count) {
+        emit_argmax(emitter, samples, count, wins > losses ? next : best, next + 1);
+        return;
+    }
+    gt_builder_threshold(builder, margin_variable(emitter, next, best), GT_ABOVE, 0);
+    const int statement = gt_builder_if(builder);
+    emit_argmax(emitter, samples, wins, next, next + 1);
+    gt_builder_else(builder, statement);
+    emit_argmax(emitter, &samples[wins], losses, best, next + 1);
+    gt_builder_end_if(builder, statement);
+}
+
+static gt_status tree_to_rules(const gt_logistic_tree *tree, const gt_spaces *spaces,
+                               gt_arena *arena, gt_rules **rules, gt_error *error) {
+    gt_logistic_node *root = tree->root;
+    const size_t score_count = (size_t)root->sample_count * (size_t)spaces->action_count;
+    rules_emitter emitter = {.tree = tree,
+                             .inputs = spaces->observation_count,
+                             .actions = spaces->action_count,
+                             .action_start = spaces->action_start,
+                             .scores = GT_NEW(arena, double, score_count),
+                             .builder = gt_builder_start(arena)};
+    GT_TRY(gt_arena_check(arena, error));
+    GT_TRY(emit_variables(&emitter, spaces, arena, error));
+    emit_subtree(&emitter, root);
+    emit_argmax(&emitter, root->samples, root->sample_count, 0, 1);
+    return gt_builder_finish(&emitter.builder, rules, error);
+}
+
+/* Cuts the rules to the size limits, and rounds them. */
+static gt_status simplify_rules(gt_evaluator *evaluator, gt_rules *rules, gt_arena *arena,
+                                gt_error *error) {
+    const gt_harden_settings *settings = evaluator->settings;
+    gt_rules_tidy(rules);
+    GT_TRY(gt_shrink_to(evaluator, rules, settings->max_conditions, settings->max_numbers, error));
+    gt_evaluation evaluation = {0};
+    GT_TRY(gt_round(evaluator, rules, &evaluation, -INFINITY, error));
+    return gt_rules_polish(rules, arena, error);
+}
+
+static gt_status make_model(gt_job *job, const gt_samples *samples, gt_arena *arena,
+                            gt_model **model, gt_error *error) {
+    const gt_spaces *spaces = &job->start->spaces;
+    if (spaces->continuous || spaces->action_count > MAX_ACTIONS ||
+        spaces->action_count * (1 + spaces->observation_count) > GT_MOST_LOGISTIC_WEIGHTS) {
         return GT_REFUSE(
             error,
             "--stable takes up to %d discrete actions, and %d weights: actions times (1 + "
             "observations); leave it out",
-            MOST_ACTIONS, GT_MOST_LOGISTIC_WEIGHTS);
+            MAX_ACTIONS, GT_MOST_LOGISTIC_WEIGHTS);
     }
-    const int variables = inputs + actions * (actions - 1) / 2;
-    const char **names = GT_NEW(&own->arena, const char *, variables);
-    float *rows = GT_NEW(&own->arena, float, (size_t)count *(size_t)(inputs + 1));
-    own->data = (gt_logistic_data){inputs, actions, rows, RIDGE};
-    own->observed = GT_NEW(&own->arena, gt_moments, inputs);
-    own->cuts = GT_NEW(&own->arena, gt_cuts, inputs);
-    own->gains = GT_NEW(&own->arena, double, inputs *CUTS);
-    own->scores = GT_NEW(&own->arena, double, (size_t)count *(size_t)actions);
-    *root = (part){GT_NEW(&own->arena, int32_t, count), count};
-    GT_TRY(gt_arena_check(&own->arena, error));
-    gt_samples_observe(own->samples, own->observed);
-    for (int i = 0; i <= inputs; i++) {
-        for (int index = 0; index < count; index++) {
-            const double value = own->scores[index] = gt_sample_at(own->samples, index)[i];
-            rows[(size_t)index * (size_t)(inputs + 1) + (size_t)i] =
-                (float)(i < inputs
-                            ? (value - own->observed[i].mean) / gt_moments_scale(&own->observed[i])
-                            : value);
-            root->members[index] = index;
-        }
-        if (i < inputs) {
-            gt_cuts_find(&own->cuts[i], own->scores, count, CUTS);
-        }
-        for (int index = 0; i < inputs && is_flag(own, i) && index < count; index++) {
-            rows[(size_t)index * (size_t)(inputs + 1) + (size_t)i] = 0;
-        }
-    }
-    for (int i = 0; i < variables; i++) {
-        names[i] = i < inputs ? spaces->observation_names[i]
-                              : gt_arena_format(&own->arena, "f%d", 1 + i - inputs);
-    }
-    own->names = own->arena.failed ? NULL : gt_identifiers(names, variables, false, &own->arena);
-    return gt_arena_check(&own->arena, error);
-}
-
-static gt_status make_rules(grower *own, gt_model **model, gt_error *error) {
-    gt_job *job = own->job;
-    part *parts = GT_NEW(&own->arena, part, 2 * MOST_PARTS);
-    GT_TRY(gt_arena_check(&own->arena, error));
-    GT_TRY(prepare(own, parts, error));
-    gt_monitor_begin(&job->monitor, "growing", "cuts", 0, 0);
-    GT_TRY(grow(own, parts, error));
-    gt_print_def(&own->text, own->names, own->data.inputs);
-    write_part(own, parts, 1);
-    write_contest(own, parts->members, parts->count, 0, 1, 1);
-    GT_TRY(gt_text_check(&own->text, error));
+    gt_logistic_tree tree;
+    GT_TRY(gt_logistic_tree_fit(samples, spaces->action_count, job->settings.threads, &job->monitor,
+                                arena, &tree, error));
     gt_rules *rules = NULL;
-    GT_TRY(gt_rules_parse(own->text.data, "the stable rules", &own->arena, &rules, error));
-    gt_rules_tidy(rules);
-    gt_evaluator judge = {&job->settings, NULL, &job->monitor, own->samples, &job->start->spaces};
-    GT_TRY(gt_shrink_to(&judge, rules, job->settings.harden.max_conditions,
-                        job->settings.harden.max_numbers, error));
-    gt_evaluation verdict;
-    GT_TRY(gt_round(&judge, rules, &verdict, -INFINITY, error));
-    GT_TRY(gt_rules_polish(rules, &own->arena, error));
+    GT_TRY(tree_to_rules(&tree, spaces, arena, &rules, error));
+
+    gt_evaluator evaluator =
+        gt_evaluator_create(&job->settings.harden, spaces, samples, &job->monitor);
+    const gt_status status = simplify_rules(&evaluator, rules, arena, error);
+    gt_evaluator_close(&evaluator);
+    GT_TRY(status);
     return gt_rules_to_model(rules, job->start, model, error);
 }
 
-gt_status gt_harden_stable(gt_job *job, const gt_dataset *material, gt_error *error) {
-    grower own = {job, &material->subset};
+gt_status gt_harden_stable(gt_job *job, const gt_dataset *dataset, gt_error *error) {
+    gt_arena arena = {0};
     gt_model *model = NULL;
-    gt_status status = make_rules(&own, &model, error);
-    status = status == GT_OK ? gt_job_keep(job, model, error) : status;
+    gt_status status = make_model(job, &dataset->subset, &arena, &model, error);
+    if (status == GT_OK) {
+        status = gt_job_keep(job, model, error);
+    }
     gt_text_add(&job->policy_name, "rules");
     gt_model_free(model);
-    gt_text_free(&own.text);
-    gt_arena_free(&own.arena);
+    gt_arena_free(&arena);
     return status;
 }

@@ -1,0 +1,77 @@
+#include "harden/report.h"
+
+#include "harden/simplify.h"
+#include "policy/spec.h"
+#include "rollout/score.h"
+#include "train/imitation.h"
+
+/* At most this many smaller versions are scored, each on this fraction of the usual episodes. */
+enum { SMALLER_VERSIONS = 8, EPISODE_DIVISOR = 4 };
+
+gt_status gt_harden_report_before(gt_job *job, gt_dataset *dataset, json_t **values,
+                                  gt_error *error) {
+    const gt_samples *test = &dataset->parts[GT_TEST];
+    double agreement = 0;
+    GT_TRY(gt_agreement(job->model, GT_MODE_OWN, test, test->count, &agreement, NULL, error));
+
+    gt_score score = {0};
+    if (job->env) {
+        const gt_episode_plan plan = {.first_seed = job->settings.seed,
+                                      .episodes = job->settings.episodes,
+                                      .monitor = &job->monitor};
+        GT_TRY(gt_score_model(job->model, GT_MODE_OWN, job->env, &plan, &score, error));
+        dataset->steps += score.steps;
+    }
+
+    const gt_harden_settings *settings = &job->settings.harden;
+    const int goal = job->env ? settings->goal : GT_GOAL_FIDELITY;
+    *values = json_pack(
+        "{ss ss ss so so si}", "harden", gt_choice_word(GT_HARDEN_LEVELS, settings->level).text,
+        "method", gt_choice_word(GT_METHODS, settings->method).text, "goal",
+        gt_choice_word(GT_GOALS, goal).text, "return_before",
+        gt_json_number(gt_moments_mean(&score.returns)), "accuracy_before",
+        gt_json_number(agreement), "conditions_before", gt_policy_conditions(job->model->policy));
+    return GT_OK;
+}
+
+static gt_status shrink_and_record(gt_evaluator *evaluator, gt_rules *rules, gt_error *error) {
+    const int stride = 1 + gt_rules_size(rules).conditions / SMALLER_VERSIONS;
+    const int episodes = (evaluator->episodes + EPISODE_DIVISOR - 1) / EPISODE_DIVISOR;
+    while (gt_rules_size(rules).conditions > 1) {
+        const int max_conditions = GT_MAX(1, gt_rules_size(rules).conditions - stride);
+        GT_TRY(gt_shrink_to(evaluator, rules, max_conditions, INT32_MAX, error));
+        gt_evaluation evaluation;
+        GT_TRY(gt_evaluator_evaluate(evaluator, rules, episodes, &evaluation, error));
+        gt_evaluator_record(evaluator, "smaller", &evaluation);
+    }
+    return GT_OK;
+}
+
+gt_status gt_harden_report_smaller(gt_evaluator *evaluator, const gt_rules *rules,
+                                   gt_error *error) {
+    gt_arena arena = {0};
+    gt_rules *copy = gt_rules_clone(rules, &arena);
+    gt_status status = gt_arena_check(&arena, error);
+    if (status == GT_OK) {
+        status = shrink_and_record(evaluator, copy, error);
+    }
+    gt_arena_free(&arena);
+    return status;
+}
+
+void gt_harden_describe(const json_t *values, gt_text *text) {
+    if (!json_object_get(values, "harden")) {
+        return;
+    }
+    gt_text_add(
+        text, "Hardening took conditions from %.0f to %.0f, agreement from %.2f%% to %.2f%%",
+        gt_json_get_number(values, "conditions_before"), gt_json_get_number(values, "conditions"),
+        100 * gt_json_get_number(values, "accuracy_before"),
+        100 * gt_json_get_number(values, "accuracy"));
+    const double return_before = gt_json_get_number(values, "return_before");
+    if (!isnan(return_before)) {
+        gt_text_add(text, ", return from %.5g to %.5g", return_before,
+                    gt_json_get_number(values, "return_mean"));
+    }
+    gt_text_add(text, "\n");
+}
