@@ -20,13 +20,12 @@ typedef struct {
     int generation;
 } rules_population;
 
-/* Grows one of the best candidates, and puts the refitted child in the place of one of the worst.
- */
+/* Grows one of the best candidates, and refits it. The child replaces one of the worst. */
 static gt_status make_child(void *context, int index, gt_error *error) {
     const rules_population *population = context;
     const gt_generations_plan *plan = population->plan;
-    const uint64_t stream = (uint64_t)(population->generation * MAX_CHILDREN + index);
-    gt_random random = gt_random_branch(plan->random, STREAM_GROWTH + stream);
+    const int child_number = population->generation * MAX_CHILDREN + index;
+    gt_random random = gt_random_branch(plan->random, STREAM_GROWTH + (uint64_t)child_number);
     const int parent_count = GT_MIN(MAX_PARENTS, population->count - population->child_count);
     const gt_rules *parent = population->candidates[index % parent_count].rules;
     gt_candidate *child = &population->candidates[population->count - 1 - index];

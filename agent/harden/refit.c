@@ -136,8 +136,7 @@ static void zero_cut_weights(cascade_refit *refit) {
     }
 }
 
-/* What remains to be cut falls as a square, so most cuts come early, while there is much to spare.
- */
+/* The cuts to come fall as a square, so most are made early, while there is much to spare. */
 static void after_pruning_update(void *context, double progress, double learning_rate) {
     cascade_refit *refit = context;
     const double time_left = 1 - fmin(1, progress / CUTS_DONE_BY);

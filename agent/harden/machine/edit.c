@@ -28,8 +28,7 @@ static int renumber_states(gt_machine *machine) {
         }
     }
 
-    /* The untested states all act alike, so they become one. It is state 0 unless that is tested.
-     */
+    /* The untested states act alike, so they become one: state 0, unless that is tested. */
     uint8_t untested = 0;
     if (is_tested[0]) {
         untested = (uint8_t)state_count++;

@@ -15,8 +15,7 @@ enum {
 typedef enum {
     SPLIT_PLAIN,     /* a test on the current step */
     SPLIT_REMEMBER,  /* whether the previous step passed through the node `source` */
-    SPLIT_LOOK_BACK, /* whether the previous step ended in the leaf `source`, on one side of a test
-                      */
+    SPLIT_LOOK_BACK, /* whether it ended in the leaf `source`, on one side of a test */
     SPLIT_KINDS
 } split_kind;
 

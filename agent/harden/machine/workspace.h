@@ -77,8 +77,7 @@ void gt_histogram_fill(gt_machine_workspace *workspace, const int32_t *steps, in
                        const float *values, int width);
 
 /* Call it for each bin of a feature in turn. It keeps `holding`: [width] at the totals of the steps
- * for which the test at that bin holds. Returns false if the bin is empty, so the test is not new.
- */
+ * for which the test at that bin holds. Returns whether any step has that bin. */
 static inline bool gt_histogram_scan(const gt_machine_workspace *workspace, int feature, int bin,
                                      int width, double *holding) {
     const double *cell = &workspace->histogram[(feature * GT_MACHINE_BINS + bin) * width];
