@@ -1,11 +1,13 @@
-/* Cascades made from other cascades: in other scales, or in another layout. */
 #include "policy/cascade/edit.h"
 
 #include <string.h>
 
+/* Rewrites a biased map that reads inputs as the model normalises them, to read them under
+ * `mean` and `scale`. */
 static void renormalize_rows(gt_affine map, const gt_model *model, const float *mean,
                              const float *scale) {
-    for (float *row = map.weights; map.outputs-- > 0; row += 1 + map.inputs) {
+    for (int output = 0; output < map.outputs; output++) {
+        float *row = &map.weights[output * (1 + map.inputs)];
         double bias = row[0];
         for (int i = 0; i < map.inputs; i++) {
             bias += row[1 + i] * ((double)mean[i] - model->mean[i]) / model->scale[i];
@@ -30,7 +32,13 @@ void gt_cascade_layout(const gt_cascade *cascade, gt_stage_layout *layout) {
         const gt_stage *stage = &cascade->stages[index];
         const gt_topology *shape = &stage->tree.topology;
         layout[index] = (gt_stage_layout){
-            shape->gates, shape->children, stage->outputs, stage->beside, true, stage->mapped};
+            .gates = shape->gates,
+            .children = shape->children,
+            .features = stage->outputs,
+            .beside = stage->beside,
+            .biased = true,
+            .linear_leaves = stage->mapped,
+        };
     }
 }
 
@@ -38,7 +46,8 @@ gt_status gt_cascade_model(const gt_model *like, const gt_stage_layout *layout, 
                            gt_model **model, gt_error *error) {
     GT_TRY(gt_model_create(like->env, &like->spaces, model, error));
     gt_model_assign_normalization(*model, like);
+    const float temperature = 1;
     return gt_cascade_create(layout, stage_count, like->spaces.observation_count,
-                             like->spaces.action_count, 1, &(*model)->arena, &(*model)->policy,
-                             error);
+                             like->spaces.action_count, temperature, &(*model)->arena,
+                             &(*model)->policy, error);
 }

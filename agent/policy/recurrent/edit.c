@@ -1,27 +1,43 @@
-/* Copies of a recurrent tree with a gate more, or with fewer. */
+/* Copies of a recurrent tree with one gate more, or with fewer. */
 #include "policy/recurrent/recurrent.h"
 
 #include <string.h>
 
-enum { MOST_NODES = 2 * GT_MAX_RECURRENT_GATES + 3 };
+/* A split may ask for one gate over the limit, which gt_recurrent_create() then refuses. */
+enum { MAX_GATES = GT_MAX_RECURRENT_GATES + 1, MAX_NODES = 2 * MAX_GATES + 1 };
+enum { NEW_NODE = -1 };
 
-/* origins: [nodes] of tree `index`, each node's number in `tree`, or -1 for a new one */
-static gt_status rebuild(const gt_recurrent *tree, int index, int gates,
-                         const gt_children *children, const int *origins, gt_arena *arena,
-                         gt_recurrent **copy, gt_error *error) {
-    gt_recurrent_layout layout = tree->layout;
-    layout.trees[index].gates = gates;
-    layout.trees[index].children = children;
+/* The new shape of one tree. */
+typedef struct {
+    int gates;
+    gt_children children[MAX_GATES];
+    int origins[MAX_NODES]; /* each node's number in the old tree, or NEW_NODE */
+} edited_shape;
+
+static void copy_node(const gt_recurrent *from, int from_node, const gt_recurrent *to, int to_node,
+                      int index) {
+    gt_run_of_floats sources[GT_NODE_RUNS];
+    gt_run_of_floats targets[GT_NODE_RUNS];
+    const int count = gt_recurrent_node(from, index, from_node, sources);
+    gt_recurrent_node(to, index, to_node, targets);
+    for (int i = 0; i < count; i++) {
+        memcpy(targets[i].at, sources[i].at, (size_t)sources[i].count * sizeof(float));
+    }
+}
+
+/* Copies a policy, giving the tree `edited_index` that shape. New nodes have zeros. */
+static gt_status copy_with_shape(const gt_recurrent *original, int edited_index,
+                                 const edited_shape *shape, gt_arena *arena, gt_recurrent **copy,
+                                 gt_error *error) {
+    gt_recurrent_layout layout = original->layout;
+    layout.trees[edited_index].gates = shape->gates;
+    layout.trees[edited_index].children = shape->children;
     GT_TRY(gt_recurrent_create(&layout, arena, copy, error));
-    for (int own = 0; own < layout.tree_count; own++) {
-        for (int node = 0; node < (*copy)->trees[own].topology.nodes; node++) {
-            const int origin = own == index ? origins[node] : node;
-            gt_run_of_floats from[GT_NODE_RUNS];
-            gt_run_of_floats to[GT_NODE_RUNS];
-            const int count = origin >= 0 ? gt_recurrent_node(tree, own, origin, from) : 0;
-            gt_recurrent_node(*copy, own, node, to);
-            for (int i = 0; i < count; i++) {
-                memcpy(to[i].at, from[i].at, (size_t)from[i].count * sizeof(float));
+    for (int index = 0; index < layout.tree_count; index++) {
+        for (int node = 0; node < (*copy)->trees[index].topology.nodes; node++) {
+            const int origin = index == edited_index ? shape->origins[node] : node;
+            if (origin != NEW_NODE) {
+                copy_node(original, origin, *copy, node, index);
             }
         }
     }
@@ -30,41 +46,52 @@ static gt_status rebuild(const gt_recurrent *tree, int index, int gates,
 
 gt_status gt_recurrent_split(const gt_recurrent *tree, int index, int leaf, gt_arena *arena,
                              gt_recurrent **copy, gt_error *error) {
-    const gt_topology *shape = &tree->trees[index].topology;
-    gt_children children[MOST_NODES];
-    int origins[MOST_NODES];
-    gt_topology_split(shape, leaf, children);
-    for (int node = 0; node <= shape->nodes; node++) {
-        origins[node] = node == shape->gates ? -1 : node - (node > shape->gates);
+    const gt_topology *old = &tree->trees[index].topology;
+    edited_shape shape = {.gates = old->gates + 1};
+    gt_topology_split(old, leaf, shape.children);
+    /* The nodes are the old gates, the new gate, the old leaves, and the split leaf once more. */
+    for (int gate = 0; gate < old->gates; gate++) {
+        shape.origins[gate] = gate;
     }
-    origins[shape->nodes + 1] = shape->gates + leaf;
-    return rebuild(tree, index, shape->gates + 1, children, origins, arena, copy, error);
+    shape.origins[old->gates] = NEW_NODE;
+    for (int i = 0; i < old->leaves; i++) {
+        shape.origins[shape.gates + i] = old->gates + i;
+    }
+    shape.origins[shape.gates + old->leaves] = old->gates + leaf;
+    return copy_with_shape(tree, index, &shape, arena, copy, error);
 }
 
 gt_status gt_recurrent_prune(const gt_recurrent *tree, int index, int gate, int kept,
                              gt_arena *arena, gt_recurrent **copy, gt_error *error) {
-    const gt_topology *shape = &tree->trees[index].topology;
-    bool reached[MOST_NODES] = {true};
-    int numbers[MOST_NODES] = {0};
-    int origins[MOST_NODES] = {0};
-    int count = 0;
-    for (int node = 0; node < shape->nodes; node++) {
-        if (reached[node] && node == gate) {
-            reached[kept] = true;
-        } else if (reached[node]) {
-            numbers[node] = count;
-            origins[count++] = node;
-            if (node < shape->gates) {
-                reached[shape->children[node].first] = true;
-                reached[shape->children[node].second] = true;
-            }
+    const gt_topology *old = &tree->trees[index].topology;
+    edited_shape shape = {0};
+
+    /* A child comes after its parent, so one sweep finds the nodes that the root still reaches. */
+    bool is_reached[MAX_NODES] = {[0] = true};
+    int new_numbers[MAX_NODES] = {0};
+    int node_count = 0;
+    for (int node = 0; node < old->nodes; node++) {
+        if (!is_reached[node]) {
+            continue;
+        }
+        if (node == gate) {
+            is_reached[kept] = true;
+            continue;
+        }
+        new_numbers[node] = node_count;
+        shape.origins[node_count] = node;
+        node_count++;
+        if (node < old->gates) {
+            is_reached[old->children[node].first] = true;
+            is_reached[old->children[node].second] = true;
         }
     }
-    numbers[gate] = numbers[kept];
-    gt_children children[MOST_NODES];
-    for (int node = 0; node < count / 2; node++) {
-        const gt_children pair = shape->children[origins[node]];
-        children[node] = (gt_children){numbers[pair.first], numbers[pair.second]};
+    new_numbers[gate] = new_numbers[kept];
+
+    shape.gates = node_count / 2;
+    for (int node = 0; node < shape.gates; node++) {
+        const gt_children pair = old->children[shape.origins[node]];
+        shape.children[node] = (gt_children){new_numbers[pair.first], new_numbers[pair.second]};
     }
-    return rebuild(tree, index, count / 2, children, origins, arena, copy, error);
+    return copy_with_shape(tree, index, &shape, arena, copy, error);
 }

@@ -2,92 +2,131 @@
 #include "policy/json.h"
 #include "policy/recurrent/class.h"
 
+static const char *const TABLE_NAMES[GT_LEAF_TABLES] = {
+    [GT_LEAF_ACTIONS] = "actions",
+    [GT_LEAF_EXPECTED] = "expected",
+    [GT_LEAF_HISTORY] = "history",
+};
+
 typedef struct {
     const char *name;
     float *values;
     int rows, columns;
-} matrix;
+} named_matrix;
 
-enum { MOST_MATRICES = 2 + GT_LEAF_TABLES + 2 };
+/* The parameters of one tree: its gates, offsets, map and diagonal, and its leaf tables. Writing
+ * and reading both go by this list. */
+typedef struct {
+    int count;
+    named_matrix items[4 + GT_LEAF_TABLES];
+} matrix_list;
 
-/* The parameters that belong to one tree, by name. Those without numbers are not stored. */
-static int list_matrices(const gt_recurrent *tree, int index, matrix *list) {
-    const char *const names[] = {"actions", "expected", "history"};
-    const gt_tree *own = &tree->trees[index];
-    const gt_topology *shape = &own->topology;
-    const int mapped = index == gt_history_tree(tree) ? tree->map.outputs : 0;
-    matrix all[MOST_MATRICES] = {
-        {"gates", own->gates, shape->gates, 1 + own->inputs},
-        {"offsets", tree->offsets[index], shape->gates,
-         tree->layout.conjunctive * tree->layout.inputs},
-        {"map", tree->map.weights, mapped, 1 + tree->map.inputs},
-        {"diagonal", tree->diagonal, mapped && tree->diagonal ? shape->leaves : 0,
-         tree->layout.units},
-    };
+/* A matrix without numbers is not stored. */
+static void add_matrix(matrix_list *list, const char *name, float *values, int rows, int columns) {
+    if (rows > 0 && columns > 0) {
+        list->items[list->count++] =
+            (named_matrix){.name = name, .values = values, .rows = rows, .columns = columns};
+    }
+}
+
+static matrix_list list_matrices(const gt_recurrent *recurrent, int index) {
+    const gt_recurrent_layout *layout = &recurrent->layout;
+    const gt_tree *tree = &recurrent->trees[index];
+    const gt_topology *shape = &tree->topology;
+    matrix_list list = {0};
+    add_matrix(&list, "gates", tree->gates, shape->gates, 1 + tree->inputs);
+    if (layout->conjunctive) {
+        add_matrix(&list, "offsets", recurrent->offsets[index], shape->gates, layout->inputs);
+    }
+    if (index == gt_history_tree(recurrent)) {
+        const gt_affine *map = &recurrent->map;
+        add_matrix(&list, "map", map->weights, map->outputs, 1 + map->inputs);
+        if (recurrent->diagonal) {
+            add_matrix(&list, "diagonal", recurrent->diagonal, shape->leaves, layout->units);
+        }
+    }
     for (int i = 0; i < GT_LEAF_TABLES; i++) {
-        const gt_leaf_table *table = &tree->tables[i];
-        all[4 + i] =
-            (matrix){names[i], table->raw, table->tree == index ? shape->leaves : 0, table->width};
+        const gt_leaf_table *table = &recurrent->tables[i];
+        if (table->tree == index) {
+            add_matrix(&list, TABLE_NAMES[i], table->raw, shape->leaves, table->width);
+        }
     }
-    int count = 0;
-    for (int i = 0; i < MOST_MATRICES; i++) {
-        list[count] = all[i];
-        count += all[i].rows > 0 && all[i].columns > 0;
+    return list;
+}
+
+static json_t *tree_to_json(const gt_recurrent *recurrent, int index) {
+    json_t *object =
+        json_pack("{so}", "children", gt_children_to_json(&recurrent->trees[index].topology));
+    const matrix_list list = list_matrices(recurrent, index);
+    for (int i = 0; i < list.count; i++) {
+        const named_matrix *matrix = &list.items[i];
+        json_t *rows = gt_matrix_to_json(matrix->values, matrix->rows, matrix->columns);
+        object = gt_json_merge(object, json_pack("{so}", matrix->name, rows));
     }
-    return count;
+    return object;
 }
 
 json_t *gt_recurrent_to_json(const gt_policy *policy) {
-    const gt_recurrent *tree = (const gt_recurrent *)policy;
-    const gt_recurrent_layout *layout = &tree->layout;
+    const gt_recurrent *recurrent = (const gt_recurrent *)policy;
+    const gt_recurrent_layout *layout = &recurrent->layout;
     json_t *trees = json_array();
     for (int index = 0; index < layout->tree_count; index++) {
-        matrix list[MOST_MATRICES];
-        const int count = list_matrices(tree, index, list);
-        json_t *own =
-            json_pack("{so}", "children", gt_children_to_json(&tree->trees[index].topology));
-        for (const matrix *next = list; next < list + count; next++) {
-            own = gt_json_merge(
-                own, json_pack("{so}", next->name,
-                               gt_matrix_to_json(next->values, next->rows, next->columns)));
-        }
-        trees = gt_json_append(trees, own);
+        trees = gt_json_append(trees, tree_to_json(recurrent, index));
     }
+    const int gate_kind = layout->conjunctive ? GT_GATES_AND : GT_GATES_OBLIQUE;
     return json_pack("{ss ss ss si si so}", "kind", policy->kind->name, "recurrence",
                      gt_choice_word(GT_RECURRENCES, (int)layout->recurrence).text, "gates",
-                     gt_choice_word(GT_GATE_KINDS, layout->conjunctive).text, "units",
-                     layout->units, "expected", layout->expected, "trees", trees);
+                     gt_choice_word(GT_GATE_KINDS, gate_kind).text, "units", layout->units,
+                     "expected", layout->expected, "trees", trees);
+}
+
+static gt_status read_layout(const json_t *object, const gt_spaces *spaces, gt_arena *arena,
+                             gt_recurrent_layout *layout, gt_error *error) {
+    int recurrence = 0;
+    int gate_kind = 0;
+    GT_TRY(gt_json_read_choice(object, "recurrence", GT_RECURRENCES, &recurrence, error));
+    GT_TRY(gt_json_read_choice(object, "gates", GT_GATE_KINDS, &gate_kind, error));
+    *layout = (gt_recurrent_layout){
+        .inputs = spaces->observation_count,
+        .outputs = spaces->action_count,
+        .recurrence = (gt_recurrence)recurrence,
+        .continuous = spaces->continuous,
+        .conjunctive = gate_kind == GT_GATES_AND,
+    };
+    const json_t *trees = NULL;
+    GT_TRY(gt_json_read_int(object, "units", 0, GT_MAX_UNITS, &layout->units, error));
+    GT_TRY(gt_json_read_int(object, "expected", 0, layout->inputs, &layout->expected, error));
+    GT_TRY(gt_json_read_list(object, "trees", 1, GT_MAX_RECURRENT_TREES, &trees,
+                             &layout->tree_count, error));
+    for (int index = 0; index < layout->tree_count; index++) {
+        GT_TRY(gt_children_from_json(json_array_get(trees, (size_t)index), arena,
+                                     &layout->trees[index].gates, &layout->trees[index].children,
+                                     error));
+    }
+    return GT_OK;
+}
+
+static gt_status read_parameters(const json_t *tree, const gt_recurrent *recurrent, int index,
+                                 gt_error *error) {
+    const matrix_list list = list_matrices(recurrent, index);
+    for (int i = 0; i < list.count; i++) {
+        const named_matrix *matrix = &list.items[i];
+        GT_TRY(gt_matrix_from_json(tree, matrix->name, matrix->values, matrix->rows,
+                                   matrix->columns, error));
+    }
+    return GT_OK;
 }
 
 gt_status gt_recurrent_from_json(const json_t *object, const gt_spaces *spaces, gt_arena *arena,
                                  gt_policy **policy, gt_error *error) {
-    gt_recurrent_layout layout = {spaces->observation_count, spaces->action_count,
-                                  .continuous = spaces->continuous};
-    const json_t *trees = NULL;
-    int recurrence = 0;
-    int gates = 0;
-    GT_TRY(gt_json_read_choice(object, "recurrence", GT_RECURRENCES, &recurrence, error));
-    GT_TRY(gt_json_read_choice(object, "gates", GT_GATE_KINDS, &gates, error));
-    GT_TRY(gt_json_read_int(object, "units", 0, GT_MAX_UNITS, &layout.units, error));
-    GT_TRY(gt_json_read_int(object, "expected", 0, layout.inputs, &layout.expected, error));
-    GT_TRY(gt_json_read_list(object, "trees", 1, 2, &trees, &layout.tree_count, error));
-    layout.recurrence = (gt_recurrence)recurrence;
-    layout.conjunctive = gates == GT_GATES_AND;
+    gt_recurrent_layout layout;
+    gt_recurrent *recurrent = NULL;
+    GT_TRY(read_layout(object, spaces, arena, &layout, error));
+    GT_TRY(gt_recurrent_create(&layout, arena, &recurrent, error));
+    const json_t *trees = json_object_get(object, "trees");
     for (int index = 0; index < layout.tree_count; index++) {
-        GT_TRY(gt_children_from_json(json_array_get(trees, (size_t)index), arena,
-                                     &layout.trees[index].gates, &layout.trees[index].children,
-                                     error));
+        GT_TRY(read_parameters(json_array_get(trees, (size_t)index), recurrent, index, error));
     }
-    gt_recurrent *tree = NULL;
-    GT_TRY(gt_recurrent_create(&layout, arena, &tree, error));
-    for (int index = 0; index < layout.tree_count; index++) {
-        matrix list[MOST_MATRICES];
-        const int count = list_matrices(tree, index, list);
-        for (const matrix *next = list; next < list + count; next++) {
-            GT_TRY(gt_matrix_from_json(json_array_get(trees, (size_t)index), next->name,
-                                       next->values, next->rows, next->columns, error));
-        }
-    }
-    *policy = &tree->policy;
+    *policy = &recurrent->policy;
     return GT_OK;
 }

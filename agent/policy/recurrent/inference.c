@@ -1,105 +1,151 @@
-/* One visit through a recurrent tree, in double precision. */
+/* One step of a recurrent tree on one input, in double precision. Here x is [history, inputs]. */
 #include "base/floats.h"
 #include "policy/recurrent/class.h"
 #include "tree/walk.h"
 
 #include <string.h>
 
+/* exp() of a logit within this bound is finite. */
+static const double MAX_LOGIT = 700;
+
 typedef struct {
-    double *reach[2];               /* [nodes] */
-    double *margins;                /* [gates], of soft ANDs */
-    double *values[GT_LEAF_TABLES]; /* [leaves][width] */
-} reading;
+    double *reach[GT_MAX_RECURRENT_TREES]; /* [nodes]: the probability of each node */
+    double *margins;                       /* [gates], of one tree's soft ANDs */
+    double *values[GT_LEAF_TABLES];        /* [leaves][width]: see gt_leaf_values() */
+} inference_scratch;
+
+static double *compute_table_values(const gt_recurrent *recurrent, const gt_leaf_table *table,
+                                    gt_arena *arena) {
+    const int leaves = recurrent->trees[table->tree].topology.leaves;
+    double *values = GT_NEW(arena, double, leaves * table->width);
+    if (!values) {
+        return NULL;
+    }
+    for (int leaf = 0; leaf < leaves; leaf++) {
+        gt_leaf_values(table, leaf, &values[leaf * table->width]);
+    }
+    return values;
+}
 
 void *gt_recurrent_allocate_inference(const gt_policy *policy, gt_arena *arena) {
-    const gt_recurrent *tree = (const gt_recurrent *)policy;
-    reading *own = GT_NEW(arena, reading, 1);
-    for (int index = 0; own && index < tree->layout.tree_count; index++) {
-        own->reach[index] = GT_NEW(arena, double, tree->trees[index].topology.nodes);
+    const gt_recurrent *recurrent = (const gt_recurrent *)policy;
+    inference_scratch *scratch = GT_NEW(arena, inference_scratch, 1);
+    if (!scratch) {
+        return NULL;
     }
-    for (int i = 0; own && i < GT_LEAF_TABLES; i++) {
-        const gt_leaf_table *table = &tree->tables[i];
-        const int leaves = tree->trees[table->tree].topology.leaves;
-        own->values[i] = GT_NEW(arena, double, leaves * table->width);
-        for (int leaf = 0; own->values[i] && leaf < leaves; leaf++) {
-            gt_leaf_values(table, leaf, &own->values[i][leaf * table->width]);
-        }
+    for (int index = 0; index < recurrent->layout.tree_count; index++) {
+        scratch->reach[index] = GT_NEW(arena, double, recurrent->trees[index].topology.nodes);
     }
-    if (own) {
-        own->margins = GT_NEW(arena, double, GT_MAX_RECURRENT_GATES);
+    for (int i = 0; i < GT_LEAF_TABLES; i++) {
+        scratch->values[i] = compute_table_values(recurrent, &recurrent->tables[i], arena);
     }
-    return own;
+    scratch->margins = GT_NEW(arena, double, GT_MAX_RECURRENT_GATES);
+    return scratch;
 }
 
 const double *gt_recurrent_reach(const void *scratch) {
-    return ((const reading *)scratch)->reach[GT_ACTION_TREE];
+    return ((const inference_scratch *)scratch)->reach[GT_ACTION_TREE];
 }
 
-/* The logit of a soft AND. Read hard, it holds if its weakest term does. */
-static double and_margin(const gt_recurrent *tree, int index, int gate, gt_mode mode,
+/* The logit of a soft AND. In hard inference it is the lowest of its terms' logits, which is above
+ * 0 only if they all are. */
+static double and_margin(const gt_recurrent *recurrent, int index, int gate, gt_mode mode,
                          const double *x) {
-    const int units = tree->layout.units;
-    const int inputs = tree->layout.inputs;
-    const float *row = &tree->trees[index].gates[gate * (1 + units + inputs)];
-    double weakest = INFINITY;
-    double product = 1;
-    for (int i = -1; i < inputs; i++) {
-        const double term =
-            i < 0 ? gt_dot(row[0], row + 1, x, units)
-                  : tree->offsets[index][gate * inputs + i] + row[1 + units + i] * x[units + i];
-        weakest = fmin(weakest, term);
-        product /= 1 + exp(-term);
+    const int units = recurrent->layout.units;
+    const int inputs = recurrent->layout.inputs;
+    const float *row = &recurrent->trees[index].gates[gate * (1 + units + inputs)];
+    const float *offsets = &recurrent->offsets[index][gate * inputs];
+
+    const double history_logit = gt_dot(row[0], &row[1], x, units);
+    double lowest = fmin(INFINITY, history_logit);
+    double product = 1 / (1 + exp(-history_logit));
+    for (int i = 0; i < inputs; i++) {
+        const double logit = offsets[i] + row[1 + units + i] * x[units + i];
+        lowest = fmin(lowest, logit);
+        product /= 1 + exp(-logit);
     }
-    return mode == GT_MODE_HARD ? weakest : gt_clamp(log(product / (1 - product)), -700, 700);
+    if (mode == GT_MODE_HARD) {
+        return lowest;
+    }
+    return gt_clamp(log(product / (1 - product)), -MAX_LOGIT, MAX_LOGIT);
 }
 
-static void route(const gt_recurrent *tree, int index, gt_mode mode, const double *x,
-                  const reading *own) {
-    const gt_tree *gates = tree->layout.conjunctive ? &tree->routers[index] : &tree->trees[index];
-    const gt_topology *shape = &gates->topology;
-    double *reach = own->reach[index];
-    for (int gate = 0; tree->layout.conjunctive && gate < shape->gates; gate++) {
-        own->margins[gate] = and_margin(tree, index, gate, mode, x);
+/* Gives the nodes from the root to that leaf a probability of 1, and all others 0. */
+static void keep_one_path(const gt_topology *shape, int chosen_leaf, double *reach) {
+    for (int leaf = 0; leaf < shape->leaves; leaf++) {
+        reach[shape->gates + leaf] = leaf == chosen_leaf ? 1 : 0;
     }
-    x = tree->layout.conjunctive ? own->margins : x;
-    if (mode != GT_MODE_HARD) {
-        gt_tree_reach(gates, x, reach);
+    for (int gate = shape->gates - 1; gate >= 0; gate--) {
+        reach[gate] = reach[shape->children[gate].first] + reach[shape->children[gate].second];
     }
-    if (mode == GT_MODE_SOFT) {
+}
+
+/* Fills scratch->reach[index]. */
+static void route(const gt_recurrent *recurrent, int index, gt_mode mode, const double *x,
+                  const inference_scratch *scratch) {
+    const gt_tree *tree = &recurrent->trees[index];
+    const gt_topology *shape = &tree->topology;
+    if (recurrent->layout.conjunctive) {
+        for (int gate = 0; gate < shape->gates; gate++) {
+            scratch->margins[gate] = and_margin(recurrent, index, gate, mode, x);
+        }
+        tree = &recurrent->routers[index];
+        x = scratch->margins;
+    }
+    double *reach = scratch->reach[index];
+    if (mode == GT_MODE_HARD) {
+        keep_one_path(shape, gt_tree_walk(tree, x), reach);
         return;
     }
-    const int leaf = mode == GT_MODE_HARD ? gt_tree_walk(gates, x)
-                                          : gt_argmax(&reach[shape->gates], shape->leaves);
-    for (int node = shape->nodes - 1; node >= 0; node--) {
-        reach[node] = node >= shape->gates ? node == shape->gates + leaf
-                                           : reach[shape->children[node].first] +
-                                                 reach[shape->children[node].second];
+    gt_tree_reach(tree, x, reach);
+    if (mode == GT_MODE_LIKELIEST) {
+        keep_one_path(shape, gt_argmax(&reach[shape->gates], shape->leaves), reach);
+    }
+}
+
+static const double *leaf_reach(const gt_recurrent *recurrent, const inference_scratch *scratch,
+                                int index) {
+    return &scratch->reach[index][recurrent->trees[index].topology.gates];
+}
+
+/* Adds each leaf's values in a table, times the leaf's probability. sums: [width] */
+static void mix_table(const gt_recurrent *recurrent, const inference_scratch *scratch,
+                      int table_index, double *sums) {
+    const gt_leaf_table *table = &recurrent->tables[table_index];
+    const double *reach = leaf_reach(recurrent, scratch, table->tree);
+    for (int leaf = 0; leaf < recurrent->trees[table->tree].topology.leaves; leaf++) {
+        const double *values = &scratch->values[table_index][leaf * table->width];
+        for (int k = 0; k < table->width; k++) {
+            sums[k] += reach[leaf] * values[k];
+        }
+    }
+}
+
+/* The same for histories that come from the map, if it has any rows. next_history: [units] */
+static void mix_mapped_histories(const gt_recurrent *recurrent, const inference_scratch *scratch,
+                                 const double *x, double *next_history) {
+    const int units = recurrent->layout.units;
+    const double *reach = leaf_reach(recurrent, scratch, gt_history_tree(recurrent));
+    for (int row = 0; row < recurrent->map.outputs; row++) {
+        const int leaf = row / units;
+        const int unit = row % units;
+        const double kept = recurrent->diagonal ? recurrent->diagonal[row] * x[unit] : 0;
+        const double sum = gt_affine_at(recurrent->map, row, &x[recurrent->map_start]) + kept;
+        next_history[unit] += reach[leaf] * tanh(sum);
     }
 }
 
 void gt_recurrent_infer(const gt_policy *policy, gt_mode mode, void *scratch, const double *x,
                         double *output) {
-    const gt_recurrent *tree = (const gt_recurrent *)policy;
-    const reading *own = scratch;
-    const int units = tree->layout.units;
-    const double *leaves[2] = {0};
-    x += tree->layout.expected;
-    for (int index = 0; index < tree->layout.tree_count; index++) {
-        route(tree, index, mode, x, own);
-        leaves[index] = &own->reach[index][tree->trees[index].topology.gates];
+    const gt_recurrent *recurrent = (const gt_recurrent *)policy;
+    x += recurrent->layout.expected; /* Acting ignores the expected observation. */
+    for (int index = 0; index < recurrent->layout.tree_count; index++) {
+        route(recurrent, index, mode, x, scratch);
     }
     memset(output, 0, (size_t)(policy->outputs + policy->memory) * sizeof *output);
-    for (int i = 0; i < GT_LEAF_TABLES; output += tree->tables[i++].width) {
-        const gt_leaf_table *table = &tree->tables[i];
-        for (int leaf = 0; leaf < tree->trees[table->tree].topology.leaves; leaf++) {
-            for (int k = 0; k < table->width; k++) {
-                output[k] += leaves[table->tree][leaf] * own->values[i][leaf * table->width + k];
-            }
-        }
+    for (int i = 0; i < GT_LEAF_TABLES; i++) {
+        mix_table(recurrent, scratch, i, output);
+        output += recurrent->tables[i].width;
     }
-    for (int row = 0; row < tree->map.outputs; row++) {
-        const double sum = gt_affine_at(tree->map, row, &x[tree->map_start]) +
-                           (tree->diagonal ? tree->diagonal[row] * x[row % units] : 0);
-        output[row % units] += leaves[gt_history_tree(tree)][row / units] * tanh(sum);
-    }
+    mix_mapped_histories(recurrent, scratch, x, output);
 }

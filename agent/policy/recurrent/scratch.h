@@ -1,51 +1,59 @@
-/* What a recurrent tree's pass and its loss share. */
+/* The scratch memory of a recurrent tree while it learns, which batch.c, route.c and loss.c share.
+ */
 #ifndef GT_POLICY_RECURRENT_SCRATCH_H
 #define GT_POLICY_RECURRENT_SCRATCH_H
 
-#include "policy/recurrent/class.h"
+#include "policy/recurrent/recurrent.h"
 
-/* One pass through one tree. */
+/* One pass of a tile through one tree. */
 typedef struct {
     gt_route route;
     gt_row *d_reach; /* [nodes] */
-    /* Of soft ANDs. */
-    gt_row *terms;     /* [gates][1 + inputs]: the chance that each holds */
-    gt_row *margins;   /* [gates] */
-    gt_row *misses;    /* [gates] */
+    /* The rest is for soft ANDs. */
+    gt_row *terms;     /* [gates][1 + inputs]: the sigmoid of the history, and of each input */
+    gt_row *misses;    /* [gates]: 1 minus their product */
+    gt_row *margins;   /* [gates]: the logit of their product */
     gt_row *d_margins; /* [gates] */
 } gt_tree_pass;
 
-/* The last pass is the action tree's again, on the expected observation. */
-enum { GT_IMAGINED_PASS = 2, GT_PASSES };
+/* Each tree has the pass of its own index. The consistency loss adds one more through the action
+ * tree, with the expected observation in place of the real one. */
+enum { GT_CONSISTENCY_PASS = GT_MAX_RECURRENT_TREES, GT_PASSES };
 
 typedef struct {
     gt_tree_pass passes[GT_PASSES];
-    gt_affine mixtures[GT_LEAF_TABLES]; /* from leaves to outputs: [width][leaves] */
-    float *d_mixture;                   /* of any one table */
-    float *d_actions;                   /* [outputs][leaves], from a loss on single leaves */
-    double *values;                     /* of any one leaf */
-    gt_row *histories;                  /* [leaves * units], under a map */
-    gt_row *d_histories;                /* likewise */
-    gt_row *imagined;                   /* [units + inputs], then [outputs] */
-    gt_row *d_imagined;                 /* likewise */
-    gt_partial *partial; /* as the parameters, with mixtures in place of the tables */
-    gt_partial *unused;  /* for a router's gates */
-    double *traffic[2];  /* [nodes] */
-    float *pull[2];      /* [nodes] */
-    bool penalised;
+    /* The values of each leaf table, as a map from the leaves' probabilities: [width][leaves]. */
+    gt_affine mixtures[GT_LEAF_TABLES];
+    float *d_mixture;    /* of one table at a time */
+    float *d_actions;    /* [outputs][leaves]: what a loss on single leaves adds to that */
+    double *leaf_values; /* of one leaf at a time */
+    gt_row *histories;   /* [leaves][units]: each leaf's next history, under a map */
+    gt_row *d_histories; /* [leaves][units] */
+
+    gt_row *consistency_x;        /* [units + inputs]: what the consistency pass reads */
+    gt_row *d_consistency_x;      /* [units + inputs] */
+    gt_row *consistency_output;   /* [outputs] */
+    gt_row *d_consistency_output; /* [outputs] */
+
+    /* The gradient so far. It is laid out as the parameters, with mixtures in the tables' place. */
+    gt_partial *partial;
+    gt_partial
+        *router_partial; /* takes the gradient of a router's fixed gates, and is never read */
+
+    bool has_split_penalty;
+    double *traffic[GT_MAX_RECURRENT_TREES]; /* [nodes]: see gt_recurrent_traffic() */
+    /* [nodes]: the split penalty's derivative by each node's probability. */
+    float *d_penalty[GT_MAX_RECURRENT_TREES];
 } gt_recurrent_scratch;
 
+static inline const gt_recurrent *gt_recurrent_of(const gt_workspace *work) {
+    return (const gt_recurrent *)work->policy;
+}
+
+/* Where the gradient of that parameter accumulates. */
 static inline gt_partial *gt_recurrent_partial(const gt_workspace *work, const float *parameter) {
     const gt_recurrent_scratch *scratch = work->scratch;
     return &scratch->partial[parameter - work->policy->parameters];
 }
-
-/* recurrent_route.c. x: [units + inputs] */
-/* Returns the leaves' probabilities, and clears their derivatives. */
-const gt_row *gt_pass_forward(gt_workspace *work, int pass, const gt_row *x);
-/* The leaves' derivatives, to add to before gt_pass_backward(). */
-gt_row *gt_pass_d_leaves(gt_workspace *work, int pass);
-/* Adds to the history's rows of d_x, or to all. */
-void gt_pass_backward(gt_workspace *work, int pass, const gt_row *x, gt_row *d_x);
 
 #endif
