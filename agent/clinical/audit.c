@@ -1,113 +1,150 @@
 #include "clinical/audit.h"
 
 #include "base/floats.h"
-#include "policy/actor.h"
 #include "policy/recurrent/recurrent.h"
+
+#include <string.h>
 
 static double entropy_of(const double *probabilities, int count) {
     double entropy = 0;
     for (int i = 0; i < count; i++) {
-        entropy -= probabilities[i] > 0 ? probabilities[i] * log(probabilities[i]) : 0;
+        if (probabilities[i] > 0) {
+            entropy -= probabilities[i] * log(probabilities[i]);
+        }
     }
     return entropy;
 }
 
 /* The paper averages the leaves' entropies evenly, which gives every visit the same figure. Here
- * each leaf counts by its probability. Any other model has one path. */
-static void find_entropies(const gt_follower *follower, gt_finding *finding) {
-    const gt_actor *reader = &follower->reader;
-    const gt_recurrent *tree = (const gt_recurrent *)reader->model->policy;
-    const int outputs = tree->policy.outputs;
-    finding->leaf_entropy = entropy_of(reader->outputs, outputs);
-    if (tree->policy.kind == &gt_recurrent_class) {
-        const gt_topology *shape = &tree->trees[0].topology;
-        const double *leaves = &gt_recurrent_reach(reader->scratch)[shape->gates];
-        finding->path_entropy = entropy_of(leaves, shape->leaves);
+ * each leaf counts by its probability. A model that is not a soft recurrent tree has one path. */
+static void find_entropies(const gt_actor *actor, gt_finding *finding) {
+    const gt_recurrent *tree = gt_as_recurrent(actor->model->policy);
+    const int outputs = actor->model->policy->outputs;
+    if (tree) {
+        const gt_topology *topology = &tree->trees[GT_ACTION_TREE].topology;
+        const double *leaf_probabilities = &gt_recurrent_reach(actor->scratch)[topology->gates];
+        finding->path_entropy = entropy_of(leaf_probabilities, topology->leaves);
         finding->leaf_entropy = 0;
-        for (int leaf = 0; leaf < shape->leaves; leaf++) {
-            double values[GT_MAX_ACTIONS];
-            gt_leaf_values(&tree->tables[GT_LEAF_ACTIONS], leaf, values);
-            finding->leaf_entropy += leaves[leaf] * entropy_of(values, outputs);
+        for (int leaf = 0; leaf < topology->leaves; leaf++) {
+            double probabilities[GT_MAX_ACTIONS];
+            gt_leaf_values(&tree->tables[GT_LEAF_ACTIONS], leaf, probabilities);
+            finding->leaf_entropy += leaf_probabilities[leaf] * entropy_of(probabilities, outputs);
         }
+    } else {
+        finding->path_entropy = 0;
+        finding->leaf_entropy = entropy_of(actor->outputs, outputs);
     }
-    finding->leaf_entropy = reader->model->spaces.continuous ? NAN : finding->leaf_entropy;
+    if (actor->model->spaces.continuous) {
+        finding->leaf_entropy = NAN;
+    }
 }
 
-double gt_expected_value(const gt_follower *follower, int input) {
-    const gt_model *model = follower->reader.model;
-    return model->mean[input] +
-           model->scale[input] * follower->reader.outputs[model->policy->outputs + input];
-}
-
-/* before: [expected], the scaled inputs of the visit before, which it brings up to date */
-static void find_changes(const gt_follower *follower, bool first, double *before,
-                         gt_finding *finding) {
-    const gt_actor *reader = &follower->reader;
-    const int count = gt_model_expected(reader->model);
-    const double *expected = reader->x - reader->model->policy->memory;
-    double squares[2] = {0};
+/* Sets the changes in the finding of the visit before the follower's last. A value that was carried
+ * forward is left out, since nobody knows that it stayed the same.
+ * previous: [gt_model_expected()], the normalised inputs of that visit before */
+static void find_changes(const gt_follower *follower, const double *previous, gt_finding *finding) {
+    const gt_actor *actor = &follower->reader;
+    const int count = gt_model_expected(actor->model);
+    double squares = 0;
+    double expected_squares = 0;
     int measured = 0;
     for (int i = 0; i < count; i++) {
-        /* A value that was carried forward did not fail to change. */
-        if (!first && !isnan(follower->cells[1 + reader->model->schema->inputs[i].column])) {
-            squares[0] += (reader->x[i] - before[i]) * (reader->x[i] - before[i]);
-            squares[1] += (expected[i] - before[i]) * (expected[i] - before[i]);
+        if (gt_follower_measured(follower, i)) {
+            const double change = actor->x[i] - previous[i];
+            const double expected_change = gt_follower_expected_now(follower, i) - previous[i];
+            squares += change * change;
+            expected_squares += expected_change * expected_change;
             measured++;
         }
-        before[i] = reader->x[i];
     }
     if (measured > 0) {
-        finding[-1].change = sqrt(squares[0] / measured);
-        finding[-1].expected_change = sqrt(squares[1] / measured);
+        finding->change = sqrt(squares / measured);
+        finding->expected_change = sqrt(expected_squares / measured);
     }
 }
 
-static double low_mark(const gt_moments *changes) {
-    return changes->mean - gt_moments_std(changes);
+/* What the flags compare a visit with. They come from the whole table. */
+typedef struct {
+    double mean_squared_error; /* of the predicted action */
+    /* A change is small if it is more than one standard deviation below the mean. */
+    double small_change;
+    double small_expected_change;
+} table_norms;
+
+static table_norms measure_norms(const gt_visits *visits, const gt_finding *findings) {
+    gt_moments changes = {0};
+    gt_moments expected_changes = {0};
+    gt_moments squared_errors = {0};
+    for (int index = 0; index < visits->count; index++) {
+        const gt_finding *finding = &findings[index];
+        const double residual = finding->predicted - gt_visit_action(&visits->visits[index]);
+        if (!isnan(finding->change)) {
+            gt_moments_add(&changes, finding->change);
+            gt_moments_add(&expected_changes, finding->expected_change);
+        }
+        if (!isnan(residual)) {
+            gt_moments_add(&squared_errors, residual * residual);
+        }
+    }
+    return (table_norms){
+        .mean_squared_error = squared_errors.mean,
+        .small_change = changes.mean - gt_moments_std(&changes),
+        .small_expected_change = expected_changes.mean - gt_moments_std(&expected_changes),
+    };
 }
 
+/* The action at the same patient's next visit, or NaN. */
+static double next_action(const gt_visits *visits, int index) {
+    if (index + 1 == visits->count || visits->visits[index + 1].first) {
+        return NAN;
+    }
+    return gt_visit_action(&visits->visits[index + 1]);
+}
+
+/* Every comparison with NaN is false, so what is missing raises no flag. */
 static void set_flags(const gt_visits *visits, double confidence, gt_finding *findings) {
-    const bool continuous = visits->spaces.continuous;
-    gt_moments changes[2] = {{0}};
-    gt_moments squares = {0};
+    const table_norms norms = measure_norms(visits, findings);
     for (int index = 0; index < visits->count; index++) {
-        const double miss = findings[index].predicted - visits->visits[index].cells[0];
-        if (!isnan(findings[index].change)) {
-            gt_moments_add(&changes[0], findings[index].change);
-            gt_moments_add(&changes[1], findings[index].expected_change);
+        gt_finding *finding = &findings[index];
+        const double action = gt_visit_action(&visits->visits[index]);
+        const double distance = fabs(finding->predicted - action);
+        const double next_distance = fabs(finding->predicted - next_action(visits, index));
+        bool is_confident = finding->confidence >= confidence;
+        bool is_taken_next = next_distance == 0;
+        if (visits->spaces.continuous) {
+            is_confident = erf(distance / sqrt(2 * norms.mean_squared_error)) >= confidence;
+            is_taken_next = next_distance < distance / 2;
         }
-        if (!isnan(miss)) {
-            gt_moments_add(&squares, miss * miss);
-        }
-    }
-    for (int index = 0; index < visits->count; index++) {
-        const gt_visit *visit = &visits->visits[index];
-        gt_finding *own = &findings[index];
-        const double miss = fabs(own->predicted - visit->cells[0]);
-        const double next = index + 1 < visits->count && !visit[1].first ? visit[1].cells[0] : NAN;
-        own->flags[GT_ANOMALOUS] = miss > 0 && (continuous ? erf(miss / sqrt(2 * squares.mean))
-                                                           : own->confidence) >= confidence;
-        own->flags[GT_LATE] =
-            own->flags[GT_ANOMALOUS] && fabs(own->predicted - next) < (continuous ? miss / 2 : 0.5);
-        own->flags[GT_LOW_VALUE] = visit->cells[0] > 0 && own->change < low_mark(&changes[0]) &&
-                                   own->expected_change < low_mark(&changes[1]);
+        finding->flags[GT_ANOMALOUS] = distance > 0 && is_confident;
+        finding->flags[GT_LATE] = finding->flags[GT_ANOMALOUS] && is_taken_next;
+        finding->flags[GT_LOW_VALUE] = action > 0 && finding->change < norms.small_change &&
+                                       finding->expected_change < norms.small_expected_change;
     }
 }
 
 gt_status gt_audit_visits(gt_follower *follower, double confidence, gt_monitor *monitor,
                           gt_finding *findings, gt_error *error) {
     const gt_visits *visits = follower->visits;
-    const bool continuous = visits->spaces.continuous;
-    double before[GT_MAX_OBSERVATIONS] = {0};
+    const gt_actor *actor = &follower->reader;
+    double previous[GT_MAX_OBSERVATIONS] = {0};
     gt_monitor_begin(monitor, "auditing", "visits", 0, visits->count);
     for (int index = 0; index < visits->count; index++) {
-        const double *predicted = gt_follow(follower, &visits->visits[index]);
-        const int likeliest = gt_argmax(predicted, visits->spaces.action_count);
-        findings[index] = (gt_finding){continuous ? predicted[0] : likeliest,
-                                       continuous ? NAN : predicted[likeliest], .change = NAN,
-                                       .expected_change = NAN};
-        find_entropies(follower, &findings[index]);
-        find_changes(follower, visits->visits[index].first, before, &findings[index]);
+        const gt_visit *visit = &visits->visits[index];
+        const double *outputs = gt_follow(follower, visit);
+        gt_finding *finding = &findings[index];
+        *finding = (gt_finding){.confidence = NAN, .change = NAN, .expected_change = NAN};
+        if (visits->spaces.continuous) {
+            finding->predicted = outputs[0];
+        } else {
+            const int action = gt_argmax(outputs, visits->spaces.action_count);
+            finding->predicted = action;
+            finding->confidence = outputs[action];
+        }
+        find_entropies(actor, finding);
+        if (!visit->first) {
+            find_changes(follower, previous, &findings[index - 1]);
+        }
+        memcpy(previous, actor->x, (size_t)gt_model_expected(actor->model) * sizeof *previous);
         GT_TRY(gt_monitor_advance(monitor, 1, error));
     }
     set_flags(visits, confidence, findings);

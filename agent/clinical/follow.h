@@ -1,4 +1,6 @@
-/* A model following patients through their visits, in double precision. */
+/* Running a model on recorded visits, in double precision. The model follows each patient from one
+ * visit to the next, and its memory sees what really happened, whatever it would have done itself.
+ */
 #ifndef GT_CLINICAL_FOLLOW_H
 #define GT_CLINICAL_FOLLOW_H
 
@@ -8,37 +10,65 @@
 #include "policy/model.h"
 
 typedef struct {
-    gt_actor reader; /* its probabilities are those of the last visit */
     const gt_visits *visits;
+    int *cell_indices; /* [1 + column_count]: where a visit holds each of the model's cells */
+
+    /* These are of the last visit that it took. */
+    gt_actor reader;
     gt_carry *carry;
-    int *places;    /* [1 + column_count]: where a visit has each of the model's cells */
-    double *cells;  /* [1 + column_count] */
-    double *inputs; /* [input_count] of the last visit, in their own units */
-    int thresholds; /* GT_THRESHOLDS_..., or -1 for the reading itself */
-    gt_actor folded;
+    double *cells;  /* [1 + column_count], in the order of the model's schema */
+    double *inputs; /* [input_count], not normalised */
+
+    /* Under --thresholds, each prediction comes from that visit's own tree (see visit_gates.h). */
+    int thresholds; /* GT_THRESHOLDS_..., or -1 without that option */
+    gt_actor visit_tree_actor;
 } gt_follower;
 
-/* The visits must have every column of the model's schema. Reads the options mode and thresholds,
- * unless `settings` is NULL. */
+/* The visits must have every column of the model's schema. If `settings` is NULL, the model acts in
+ * its own inference mode. */
 gt_status gt_follower_open(gt_follower *follower, const gt_model *model, const gt_visits *visits,
                            const gt_inference_settings *settings, gt_arena *arena, gt_error *error);
 
-/* Takes a patient's first visit, or the one after the last. Returns the prediction. */
+/* Takes a patient's first visit, or the one after the last. Returns the action probabilities or the
+ * continuous action, which are valid until the next call. */
 const double *gt_follow(gt_follower *follower, const gt_visit *visit);
 
 /* Gives `to` the past of `from`, which follows the same model. */
 void gt_follower_assign(gt_follower *to, const gt_follower *from);
 
-/* Reads a table for any model. One without a schema reads its observations' columns.
- * `copy` becomes the model with its schema, and is valid as long as both are. */
+/* How many of its first inputs the model predicts for the next visit. Only a soft recurrent tree
+ * predicts any. Below, `input` is one of those. */
+int gt_model_expected(const gt_model *model);
+
+/* Whether the last visit measured an input, so that its value was not carried forward. */
+bool gt_follower_measured(const gt_follower *follower, int input);
+
+/* The normalised value that the model expected for the last visit, at the visit before it. */
+double gt_follower_expected_now(const gt_follower *follower, int input);
+
+/* What the model expects at the next visit: a value in the column's units, or the probability of a
+ * category. */
+double gt_follower_expected_next(const gt_follower *follower, int input);
+
+/* model_table.c: reading a table for a model. */
+
+/* Reads a table for any model. A model of a task has no schema, and reads the columns named as its
+ * observations. `copy` becomes the model with the table's schema, and is valid as long as both are.
+ */
 gt_status gt_visits_for(gt_visits *visits, const char *path, const gt_model *model, gt_model *copy,
                         bool needs_action, const gt_table_settings *settings, gt_monitor *monitor,
                         gt_error *error);
 
-/* Squared distances of the next measurements, in spreads, from what was expected, from their mean,
- * and from their last values. */
+/* Refuses --thresholds for a model of a task, which has no visits. */
+gt_status gt_thresholds_check(const gt_model *model, const gt_options *options, gt_error *error);
+
+/* follow_patients.c: predictions for a set of patients. */
+
+/* Sums of squared errors in predicting the next visit's normalised measurements. */
 typedef struct {
-    double expected, mean, unchanged;
+    double expected;  /* of the model's prediction */
+    double mean;      /* of predicting the mean */
+    double unchanged; /* of predicting no change */
 } gt_evolution;
 
 /* Fills `predictions` for those patients, and adds to `evolution`. */
@@ -46,13 +76,7 @@ gt_status gt_follow_patients(gt_follower *follower, gt_patients patients, gt_mon
                              gt_predictions *predictions, gt_evolution *evolution, gt_arena *arena,
                              gt_error *error);
 
-/* "evolution_error" and "evolution_error_unchanged", as shares of the distance from the mean. */
+/* "evolution_error" and "evolution_error_unchanged", as shares of the error of the mean. */
 json_t *gt_evolution_to_json(const gt_evolution *evolution);
-
-/* The inputs whose next values the model foresees. */
-int gt_model_expected(const gt_model *model);
-
-/* Refuses the option thresholds for a model of a task, which has no visits. */
-gt_status gt_thresholds_check(const gt_model *model, const gt_options *options, gt_error *error);
 
 #endif

@@ -6,17 +6,16 @@
 #include "clinical/visit_sequences.h"
 #include "clinical/visits.h"
 
-/* Gives the surveyed columns their fills and ranges, and lists the inputs that vary, under the
- * options previous-action and sums. Only `patients` count. The columns' values come first.
- * observed: set to [input_count + 1], the last being the action's */
+/* Completes the schema of a surveyed table, from these patients alone. Each column gets its fill
+ * value and its range. The inputs are the columns' values, then whether they are missing and their
+ * running sums, then the previous action, as far as the settings allow them and they vary.
+ * moments: set to [input_count + 1], the last being the action's */
 gt_status gt_inputs_choose(const gt_visits *visits, gt_patients patients,
                            const gt_table_settings *settings, gt_arena *arena, gt_schema *schema,
-                           gt_moments **observed, gt_error *error);
+                           gt_moments **moments, gt_error *error);
 
-/* How many inputs are columns' values. */
-int gt_inputs_measured(const gt_schema *schema);
-
-/* Adds a note for each column that alone gives the action away, or holds a stray value. */
-gt_status gt_inputs_check(gt_visits *visits, gt_error *error);
+/* The range from the 5th to the 95th percentile, widened on each side by `margin` times its width.
+ * sorted: [count] */
+gt_range gt_usual_range(const double *sorted, int count, double margin);
 
 #endif

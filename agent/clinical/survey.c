@@ -1,156 +1,150 @@
-/* Finding out what the columns of a table of visits hold. */
-#include "clinical/visit_source.h"
+/* Reading a table of visits that no model describes yet. From the values in each column it infers
+ * the action space, and which features are numbers and which are categories. */
+#include "clinical/value_counts.h"
+#include "clinical/visit_loader.h"
 #include "table/columns.h"
-#include "table/numbers.h"
 
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
-/* Text with more different values than this is no category, and numbers with more are a dose. */
-enum { MOST_WORDS = 1000, MOST_NUMBERED_ACTIONS = 10 };
+/* An action column of more different numbers than this is taken for a continuous action. */
+enum { MAX_NUMBERED_ACTIONS = 10 };
 
 typedef struct {
-    const char *text;
-    double number; /* NaN for a word */
-    int count;
-} entry;
+    gt_visit_source source;
+    gt_visits *visits;
+    const gt_table_settings *settings;
+    gt_monitor *monitor;
+    gt_value_counts actions;
+    int feature_count;
+    gt_value_counts *features; /* [feature_count] */
+} table_survey;
 
-typedef struct {
-    int column;
-    bool listed; /* its numbers are told apart too */
-    int numbers, truths, words;
-    long word_line; /* of the first */
-    const char *word;
-    int count; /* of entries, or one over the most */
-    entry *entries;
-} tally;
+/* Chooses the columns that may become features, and readies a count for each and for the action. */
+static gt_status init_counts(table_survey *survey, gt_error *error) {
+    gt_visit_source *source = &survey->source;
+    gt_table *table = &source->table;
+    gt_table_settings resolved = *survey->settings;
+    resolved.id = table->names[source->id];
+    resolved.time = table->names[source->time];
+    resolved.action = table->names[source->action];
+    gt_columns offered;
+    gt_columns categories;
+    GT_TRY(gt_columns_offered(table, &resolved, &offered, error));
+    GT_TRY(gt_columns_listed(table, resolved.categories, "check --categories", &categories, error));
 
-static int compare_entries(const void *first, const void *second) {
-    const entry *a = first;
-    const entry *b = second;
-    if (isnan(a->number) || isnan(b->number)) {
-        return isnan(a->number) && isnan(b->number) ? gt_compare_names(a->text, b->text)
-               : isnan(a->number)                   ? 1
-                                                    : -1;
+    survey->feature_count = offered.count;
+    survey->features = GT_NEW(&table->arena, gt_value_counts, offered.count);
+    GT_TRY(gt_arena_check(&table->arena, error));
+    GT_TRY(gt_value_counts_init(&survey->actions, table, source->action, GT_COLUMN_ACTION, error));
+    for (int i = 0; i < offered.count; i++) {
+        const int column = offered.at[i];
+        const gt_column_role role =
+            gt_columns_hold(&categories, column) ? GT_COLUMN_CATEGORY : GT_COLUMN_FEATURE;
+        GT_TRY(gt_value_counts_init(&survey->features[i], table, column, role, error));
     }
-    return (a->number > b->number) - (a->number < b->number);
+    return GT_OK;
 }
 
-static int commonest_first(const void *first, const void *second) {
-    const int difference = ((const entry *)second)->count - ((const entry *)first)->count;
-    return difference != 0 ? difference : compare_entries(first, second);
-}
-
-/* The entries stay sorted. Of several spellings the least is kept, whatever the rows' order. */
-static void enter(tally *own, entry seen, gt_arena *arena) {
-    int low = 0;
-    for (int high = own->count; low < high && own->count <= MOST_WORDS;) {
-        entry *middle = &own->entries[(low + high) / 2];
-        const int order = compare_entries(&seen, middle);
-        if (order == 0) {
-            const char *copy =
-                strcmp(seen.text, middle->text) < 0 ? gt_arena_copy(arena, seen.text) : NULL;
-            middle->text = copy ? copy : middle->text;
-            middle->count++;
-            return;
+static gt_status count_rows(table_survey *survey, gt_error *error) {
+    gt_table *table = &survey->source.table;
+    /* The action is the only column whose numbers are read in this pass. */
+    gt_table_focus(table, &survey->source.action, 1);
+    gt_monitor_begin(survey->monitor, "surveying", "rows", 0, 0);
+    for (;;) {
+        bool found = false;
+        GT_TRY(gt_table_next(table, &found, error));
+        if (!found) {
+            return GT_OK;
         }
-        *(order < 0 ? &high : &low) = (low + high) / 2 + (order > 0);
-    }
-    seen.text = own->count <= MOST_WORDS ? gt_arena_copy(arena, seen.text) : NULL;
-    if (seen.text) {
-        memmove(&own->entries[low + 1], &own->entries[low],
-                (size_t)(own->count++ - low) * sizeof(entry));
-        own->entries[low] = seen;
+        GT_TRY(gt_value_counts_add(&survey->actions, table, error));
+        for (int i = 0; i < survey->feature_count; i++) {
+            GT_TRY(gt_value_counts_add(&survey->features[i], table, error));
+        }
+        GT_TRY(gt_monitor_advance(survey->monitor, 1, error));
     }
 }
 
-static gt_status count_cell(tally *own, const gt_table *table, bool is_action, gt_arena *arena,
-                            gt_error *error) {
-    const char *cell = gt_table_cell(table, own->column);
-    double number = NAN;
-    if (gt_is_missing(cell)) {
+static gt_status refuse_first_word(const gt_table *table, const gt_value_counts *counts,
+                                   const char *remedy, gt_error *error) {
+    return GT_REFUSE(error, "%s:%ld: column \"%s\" holds \"%.60s\", which is not a number; %s",
+                     table->path, counts->first_word_line, table->names[counts->column],
+                     counts->first_word, remedy);
+}
+
+static bool is_continuous(const gt_value_counts *actions, const gt_table_settings *settings) {
+    if (settings->action_type != GT_ACTIONS_AUTO) {
+        return settings->action_type == GT_ACTIONS_CONTINUOUS;
+    }
+    return !settings->actions && actions->distinct > MAX_NUMBERED_ACTIONS &&
+           actions->numbers > actions->words;
+}
+
+static gt_status set_continuous_action(table_survey *survey, gt_error *error) {
+    const gt_table *table = &survey->source.table;
+    gt_visits *visits = survey->visits;
+    gt_text_add(&visits->notes, "%s: took column \"%s\" for an amount, such as a dose\n",
+                table->path, table->names[survey->actions.column]);
+    visits->spaces = (gt_spaces){
+        .action_count = 1,
+        .action_names = &visits->schema.action,
+        .continuous = true,
+    };
+    GT_TRY(gt_spaces_copy(&visits->spaces, &visits->spaces, &visits->arena, error));
+    if (survey->actions.words > 0) {
+        return refuse_first_word(table, &survey->actions, "mend it, or add --action-type named",
+                                 error);
+    }
+    return GT_OK;
+}
+
+static gt_status set_discrete_actions(table_survey *survey, gt_error *error) {
+    const gt_table *table = &survey->source.table;
+    gt_visits *visits = survey->visits;
+    gt_value_counts *actions = &survey->actions;
+    if (actions->distinct > GT_MAX_NAMED_ACTIONS) {
+        return GT_REFUSE(error, "%s: column \"%s\" holds over %d actions; group them", table->path,
+                         table->names[actions->column], GT_MAX_NAMED_ACTIONS);
+    }
+    /* Action 0 stands for doing nothing. Among words, that is most likely the commonest. */
+    if (actions->words > 0) {
+        gt_value_counts_sort_by_frequency(actions);
+    }
+    visits->spaces = (gt_spaces){
+        .action_count = actions->distinct,
+        .action_names = gt_value_counts_names(actions, &visits->arena),
+        .named_actions = true,
+    };
+    GT_TRY(gt_arena_check(&visits->arena, error));
+    if (!survey->settings->actions) {
         return GT_OK;
     }
-    const bool held = gt_table_holds_number(table, own->column);
-    const bool truth = held && gt_read_truth(cell, &number);
-    own->truths += truth;
-    own->numbers += held && !truth;
-    if (!held && own->words++ == 0) {
-        own->word_line = table->csv->line;
-        own->word = gt_arena_copy(arena, cell);
-    }
-    GT_TRY(held && is_action ? gt_table_number(table, own->column, &number, error) : GT_OK);
-    /* A column of measurements is not worth listing to its end. */
-    if (!held || truth || own->listed || own->count < GT_MAX_LEVELS) {
-        enter(own, (entry){cell, is_action ? number : NAN, 1}, arena);
-    }
-    return gt_arena_check(arena, error);
+    const gt_status status =
+        gt_actions_parse(survey->settings->actions, &visits->spaces, &visits->arena, error);
+    return gt_error_at(status, "--actions", error);
 }
 
-static gt_status refuse_word(const gt_table *table, const tally *own, const char *remedy,
-                             gt_error *error) {
-    return GT_REFUSE(error, "%s:%ld: column \"%s\" holds \"%.60s\", which is not a number; %s",
-                     table->path, own->word_line, table->names[own->column], own->word, remedy);
-}
-
-static const char *const *list_names(const entry *entries, int count, gt_arena *arena) {
-    const char **names = GT_NEW(arena, const char *, count);
-    for (int i = 0; names && i < count; i++) {
-        gt_text text = {0};
-        double truth = 0;
-        if (isnan(entries[i].number) || gt_read_truth(entries[i].text, &truth)) {
-            gt_text_add(&text, "%s", entries[i].text);
-        } else {
-            gt_text_add_number(&text, entries[i].number);
-        }
-        names[i] = gt_arena_copy(arena, text.data);
-        arena->failed |= text.failed;
-        gt_text_free(&text);
-    }
-    return names;
-}
-
-static gt_status settle_actions(const gt_table *table, tally *own,
-                                const gt_table_settings *settings, gt_visits *visits,
-                                gt_error *error) {
-    const char *name = table->names[own->column];
-    const bool amounts = own->count > MOST_NUMBERED_ACTIONS && own->numbers > own->words;
-    if (own->count < 2) {
+static gt_status infer_action_space(table_survey *survey, gt_error *error) {
+    const gt_table *table = &survey->source.table;
+    const gt_value_counts *actions = &survey->actions;
+    if (actions->distinct < 2) {
         return GT_REFUSE(
             error, "%s: column \"%s\" holds %s, so there is no choice to learn; check --action",
-            table->path, name, own->count ? "one action only" : "no action");
+            table->path, table->names[actions->column],
+            actions->distinct == 1 ? "one action only" : "no action");
     }
-    if (settings->action_type == GT_ACTIONS_CONTINUOUS ||
-        (settings->action_type == GT_ACTIONS_AUTO && !settings->actions && amounts)) {
-        gt_text_add(&visits->notes, "%s: took column \"%s\" for an amount, such as a dose\n",
-                    table->path, name);
-        visits->spaces = (gt_spaces){
-            .action_count = 1, .action_names = &visits->schema.action, .continuous = true};
-        GT_TRY(gt_spaces_copy(&visits->spaces, &visits->spaces, &visits->arena, error));
-        return own->words ? refuse_word(table, own, "mend it, or add --action-type named", error)
-                          : GT_OK;
+    if (is_continuous(actions, survey->settings)) {
+        return set_continuous_action(survey, error);
     }
-    if (own->count > GT_MAX_NAMED_ACTIONS) {
-        return GT_REFUSE(error, "%s: column \"%s\" holds over %d actions; group them", table->path,
-                         name, GT_MAX_NAMED_ACTIONS);
-    }
-    if (own->words > 0) {
-        qsort(own->entries, (size_t)own->count, sizeof(entry), commonest_first);
-    }
-    visits->spaces =
-        (gt_spaces){.action_count = own->count,
-                    .action_names = list_names(own->entries, own->count, &visits->arena),
-                    .named_actions = true};
-    GT_TRY(gt_arena_check(&visits->arena, error));
-    return settings->actions ? gt_error_at(gt_actions_parse(settings->actions, &visits->spaces,
-                                                            &visits->arena, error),
-                                           "--actions", error)
-                             : GT_OK;
+    return set_discrete_actions(survey, error);
 }
 
-static const gt_column *find_known(const gt_table *table, int column, const gt_schema *known) {
-    for (int i = 0; known && i < known->column_count; i++) {
+/* What `known`, which may be NULL, says of a column of the table; or NULL. */
+static const gt_column *find_known_column(const gt_table *table, int column,
+                                          const gt_schema *known) {
+    if (!known) {
+        return NULL;
+    }
+    for (int i = 0; i < known->column_count; i++) {
         if (gt_column_find(table, known->columns[i].name) == column) {
             return &known->columns[i];
         }
@@ -158,93 +152,80 @@ static const gt_column *find_known(const gt_table *table, int column, const gt_s
     return NULL;
 }
 
-/* Adds the column to the schema, or says why not. */
-static gt_status settle_column(gt_visit_source *source, tally *own, const gt_column *known,
-                               gt_visits *visits, gt_error *error) {
-    const gt_table *table = &source->table;
-    gt_column column = {gt_arena_copy(&visits->arena, table->names[own->column]), NAN};
-    const int cells = own->numbers + own->truths + own->words;
-    if (known) {
-        column = (gt_column){column.name, known->fill, known->level_count, known->levels};
-    } else if (own->words > 0 && !own->listed && own->numbers > own->words) {
-        return refuse_word(table, own, "mend it, or name the column in --categories or --ignore",
-                           error);
-    } else if (own->words > 0 || own->listed) {
-        if (own->count > GT_MAX_LEVELS && (own->count > MOST_WORDS || 2 * own->count > cells)) {
+/* Free text, such as a comment, has too many values for a category, and seldom repeats them. */
+static bool is_free_text(const gt_value_counts *counts) {
+    const int cells = counts->numbers + counts->booleans + counts->words;
+    return counts->distinct > GT_MAX_LEVELS &&
+           (counts->distinct > GT_MAX_DISTINCT_VALUES || 2 * counts->distinct > cells);
+}
+
+/* Adds a column to the schema, unless it is free text. */
+static gt_status add_feature(table_survey *survey, gt_value_counts *counts, const gt_schema *known,
+                             gt_error *error) {
+    const gt_table *table = &survey->source.table;
+    gt_visits *visits = survey->visits;
+    const char *name = table->names[counts->column];
+    const gt_column *known_column = find_known_column(table, counts->column, known);
+    const bool declared_category = counts->role == GT_COLUMN_CATEGORY;
+    gt_column column = {.name = gt_arena_copy(&visits->arena, name), .fill = NAN};
+    if (known_column) {
+        column.fill = known_column->fill;
+        column.level_count = known_column->level_count;
+        column.levels = known_column->levels;
+    } else if (declared_category || counts->words > 0) {
+        /* A few words among numbers are more likely to be slips than categories. */
+        if (!declared_category && counts->numbers > counts->words) {
+            return refuse_first_word(
+                table, counts, "mend it, or name the column in --categories or --ignore", error);
+        }
+        if (is_free_text(counts)) {
             gt_text_add(&visits->notes,
                         "%s: left out column \"%s\", whose text is too varied for a category\n",
-                        table->path, column.name);
+                        table->path, name);
             return GT_OK;
         }
-        qsort(own->entries, (size_t)own->count, sizeof(entry), commonest_first);
-        column.level_count = GT_MIN(own->count, GT_MAX_LEVELS);
-        qsort(own->entries, (size_t)column.level_count, sizeof(entry), compare_entries);
-        column.levels = list_names(own->entries, column.level_count, &visits->arena);
+        gt_value_counts_keep_commonest(counts, GT_MAX_LEVELS);
+        column.level_count = counts->distinct;
+        column.levels = gt_value_counts_names(counts, &visits->arena);
     }
-    source->columns[visits->schema.column_count] = own->column;
-    visits->schema.columns[visits->schema.column_count++] = column;
+    const int index = visits->schema.column_count++;
+    survey->source.columns[index] = counts->column;
+    visits->schema.columns[index] = column;
     return gt_arena_check(&visits->arena, error);
 }
 
-/* tallies: [1 + count], the action's first */
-static gt_status count_cells(gt_table *table, tally *tallies, int count, gt_monitor *monitor,
-                             gt_error *error) {
-    gt_monitor_begin(monitor, "surveying", "rows", 0, 0);
-    for (bool found = true;;) {
-        GT_TRY(gt_table_next(table, &found, error));
-        if (!found) {
-            return GT_OK;
-        }
-        for (int i = 0; i <= count; i++) {
-            GT_TRY(count_cell(&tallies[i], table, i == 0, &table->arena, error));
-        }
-        GT_TRY(gt_monitor_advance(monitor, 1, error));
-    }
-}
+static gt_status survey_and_load(table_survey *survey, const gt_schema *known,
+                                 const gt_spaces *actions, gt_error *error) {
+    gt_visits *visits = survey->visits;
+    GT_TRY(gt_visit_source_open(&survey->source, visits, true, survey->settings, error));
+    GT_TRY(init_counts(survey, error));
+    GT_TRY(count_rows(survey, error));
 
-static gt_status survey(gt_visit_source *source, gt_visits *visits, const gt_schema *known,
-                        const gt_spaces *actions, const gt_table_settings *settings,
-                        gt_monitor *monitor, gt_error *error) {
-    gt_table *table = &source->table;
-    gt_table_settings named = *settings;
-    gt_columns offered;
-    gt_columns categories;
-    GT_TRY(gt_source_open(source, visits, true, settings, error));
-    named.id = table->names[source->id];
-    named.time = table->names[source->time];
-    named.action = table->names[source->action];
-    GT_TRY(gt_columns_offered(table, &named, &offered, error));
-    GT_TRY(
-        gt_columns_listed(table, settings->categories, "check --categories", &categories, error));
-    tally *tallies = GT_NEW(&table->arena, tally, 1 + offered.count);
-    for (int i = 0; tallies && i <= offered.count; i++) {
-        const int column = i == 0 ? source->action : offered.at[i - 1];
-        tallies[i] = (tally){column, i == 0 || gt_columns_hold(&categories, column),
-                             .entries = GT_NEW(&table->arena, entry, MOST_WORDS + 1)};
+    if (actions) {
+        visits->spaces = *actions;
+    } else {
+        GT_TRY(infer_action_space(survey, error));
     }
-    visits->schema.columns = GT_NEW(&visits->arena, gt_column, offered.count);
-    GT_TRY(gt_arena_check(&table->arena, error));
+    visits->schema.columns = GT_NEW(&visits->arena, gt_column, survey->feature_count);
     GT_TRY(gt_arena_check(&visits->arena, error));
-    gt_table_focus(table, &source->action, 1);
-    GT_TRY(count_cells(table, tallies, offered.count, monitor, error));
-    visits->spaces = actions ? *actions : visits->spaces;
-    GT_TRY(actions ? GT_OK : settle_actions(table, tallies, settings, visits, error));
-    for (int i = 1; i <= offered.count; i++) {
-        GT_TRY(settle_column(source, &tallies[i], find_known(table, tallies[i].column, known),
-                             visits, error));
+    for (int i = 0; i < survey->feature_count; i++) {
+        GT_TRY(add_feature(survey, &survey->features[i], known, error));
     }
-    return gt_source_load(source, visits, settings, monitor, error);
+    return gt_visits_load(visits, &survey->source, survey->settings, survey->monitor, error);
 }
 
 gt_status gt_visits_survey(gt_visits *visits, const char *path, const gt_schema *known,
                            const gt_spaces *actions, const gt_table_settings *settings,
                            gt_monitor *monitor, gt_error *error) {
-    gt_visit_source source = {0};
-    *visits = (gt_visits){.path = path, .schema = {"id", "time", "action"}};
+    *visits = (gt_visits){.path = path, .schema = {.id = "id", .time = "time", .action = "action"}};
     if (known) {
-        visits->schema = (gt_schema){known->id, known->time, known->action, known->dates};
+        visits->schema.id = known->id;
+        visits->schema.time = known->time;
+        visits->schema.action = known->action;
+        visits->schema.dates = known->dates;
     }
-    gt_status status = survey(&source, visits, known, actions, settings, monitor, error);
-    gt_table_close(&source.table);
+    table_survey survey = {.visits = visits, .settings = settings, .monitor = monitor};
+    const gt_status status = survey_and_load(&survey, known, actions, error);
+    gt_table_close(&survey.source.table);
     return status;
 }

@@ -1,19 +1,20 @@
-/* The paper's tree for one visit (appendix C.1): the history is folded into each gate's constant,
- * and each gate keeps one observation. */
+/* Reducing a soft recurrent tree to a plain decision tree for one visit, as in appendix C.1 of
+ * Pace, Chan and van der Schaar 2022. The patient's history is absorbed into each gate's bias, and
+ * each gate keeps one observation, so it becomes a threshold on that observation. */
 #ifndef GT_CLINICAL_VISIT_GATES_H
 #define GT_CLINICAL_VISIT_GATES_H
 
 #include "policy/actor.h"
-#include "policy/model.h"
 #include "policy/recurrent/recurrent.h"
 
-/* A tree to fold into: the model's action tree and leaves, with no memory. Refuses other models. */
-gt_status gt_visit_gates_prepare(const gt_model *model, gt_arena *arena, gt_recurrent **folded,
+/* Makes a tree with the shape and the leaves of the model's action tree, but with no memory, and
+ * with its gates yet to be set. It refuses any model but a soft recurrent tree. */
+gt_status gt_visit_gates_prepare(const gt_model *model, gt_arena *arena, gt_recurrent **visit_tree,
                                  gt_error *error);
 
-/* Sets its gates for the visit that `reader` has just read. The previous action and running sums
- * count as history. Under GT_THRESHOLDS_EXPECTED the other observations count as they were
- * expected, and otherwise as their means. A soft AND keeps its weakest term. */
-void gt_visit_gates_set(const gt_actor *reader, int thresholds, gt_recurrent *folded);
+/* Sets the gates for the visit that `actor` has just acted on. The previous action and running sums
+ * count as history. The observations that a gate drops count as the model expected them under
+ * GT_THRESHOLDS_EXPECTED, and otherwise as their means. A soft AND keeps its weakest term. */
+void gt_visit_gates_set(const gt_actor *actor, int thresholds, gt_recurrent *visit_tree);
 
 #endif

@@ -1,4 +1,4 @@
-/* A table of visits while it is read: what gt_visits_read() and gt_visits_survey() share. */
+/* An open table of visits, and which of its columns holds what. */
 #ifndef GT_CLINICAL_VISIT_SOURCE_H
 #define GT_CLINICAL_VISIT_SOURCE_H
 
@@ -6,13 +6,21 @@
 
 typedef struct {
     gt_table table;
-    int id, time, action, cohort; /* columns of the table, or -1 */
-    int columns[GT_MAX_OBSERVATIONS];
+    /* These are indices of the table's columns. */
+    int id;
+    int time;
+    int action;                       /* -1 if the table has none */
+    int cohort;                       /* -1 without --by */
+    int columns[GT_MAX_OBSERVATIONS]; /* one for each column of the schema */
 } gt_visit_source;
 
-gt_status gt_source_open(gt_visit_source *source, gt_visits *visits, bool needs_action,
-                         const gt_table_settings *settings, gt_error *error);
-gt_status gt_source_load(gt_visit_source *source, gt_visits *visits,
-                         const gt_table_settings *settings, gt_monitor *monitor, gt_error *error);
+/* Opens visits->path, and finds the columns of the id, the time, the action and the cohort. Names
+ * in the settings replace those in visits->schema. Close source->table even after a failure. */
+gt_status gt_visit_source_open(gt_visit_source *source, gt_visits *visits, bool needs_action,
+                               const gt_table_settings *settings, gt_error *error);
+
+/* Sets source->columns to those that a model's schema names. */
+gt_status gt_visit_source_find_columns(gt_visit_source *source, const gt_schema *schema,
+                                       gt_error *error);
 
 #endif

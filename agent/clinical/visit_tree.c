@@ -2,33 +2,57 @@
 
 #include "base/floats.h"
 #include "harden/machine/machine.h"
-#include "policy/actor.h"
 #include "policy/recurrent/recurrent.h"
 
 #include <string.h>
 
-/* Two leaves are one within this probability, or this share of the amounts' scale. */
-static const double ALIKE = 0.005;
+/* Sibling leaves are merged if they differ by less than this probability, or this share of a
+ * continuous action's scale. */
+static const double MERGE_TOLERANCE = 0.005;
+enum { MIN_THRESHOLD_DIGITS = 3 };
 
 typedef struct {
     const gt_model *model;
-    const gt_recurrent *folded;
-    double least;                      /* visits that a branch must take */
-    double traffic[GT_MACHINE_NODES];  /* visits */
-    double own_path[GT_MACHINE_NODES]; /* 1 along this visit's */
-    double *inputs;                    /* of this visit */
+    const gt_recurrent *visit_tree;
+    double *inputs; /* [inputs] of the chosen visit, not normalised */
+
+    /* These are indexed by the nodes of the visit's tree. */
+    bool on_path[GT_MACHINE_NODES];   /* whether the chosen visit passes through it */
+    double traffic[GT_MACHINE_NODES]; /* how many of the table's visits do */
+    double min_traffic;
+
+    /* The pruned tree is a state machine with one state. These are indexed by its nodes. */
     gt_machine machine;
     double thresholds[GT_MACHINE_NODES];
     double *values; /* [nodes][outputs] */
-} pruner;
+} tree_pruner;
 
-static bool is_kept(const pruner *own, int node) {
-    return own->own_path[node] > 0 || (own->traffic[node] > 0 && own->traffic[node] >= own->least);
+static bool is_kept(const tree_pruner *pruner, int node) {
+    const double traffic = pruner->traffic[node];
+    return pruner->on_path[node] || (traffic > 0 && traffic >= pruner->min_traffic);
 }
 
-/* Three digits, or as many as keep this visit on its own side. */
+/* Goes down from `node` past each gate that loses a branch, along the chosen visit's path or else
+ * the busier branch. Returns the first leaf, or gate that keeps both. */
+static int skip_pruned_gates(const tree_pruner *pruner, int node) {
+    const gt_topology *topology = &pruner->visit_tree->trees[GT_ACTION_TREE].topology;
+    while (node < topology->gates) {
+        const gt_children children = topology->children[node];
+        if (is_kept(pruner, children.first) && is_kept(pruner, children.second)) {
+            break;
+        }
+        bool takes_first = pruner->traffic[children.first] >= pruner->traffic[children.second];
+        if (pruner->on_path[node]) {
+            takes_first = pruner->on_path[children.first];
+        }
+        node = takes_first ? children.first : children.second;
+    }
+    return node;
+}
+
+/* Keeps as many digits as it takes for `value` to stay on its own side. */
 static double round_threshold(double exact, double value) {
-    int digits = 3;
+    int digits = MIN_THRESHOLD_DIGITS;
     while (digits < GT_DOUBLE_DIGITS &&
            (value <= gt_to_digits(exact, digits)) != (value <= exact)) {
         digits++;
@@ -36,97 +60,130 @@ static double round_threshold(double exact, double value) {
     return gt_to_digits(exact, digits);
 }
 
-static bool are_alike(const pruner *own, int first, int second) {
-    const gt_model *model = own->model;
-    const int outputs = model->policy->outputs;
+static double *values_of(const tree_pruner *pruner, int index) {
+    return &pruner->values[index * pruner->model->policy->outputs];
+}
+
+static bool leaves_are_alike(const tree_pruner *pruner, int first, int second) {
+    const gt_model *model = pruner->model;
+    const double tolerance = MERGE_TOLERANCE * model->scale[model->policy->inputs];
     bool alike = true;
-    for (int k = 0; k < outputs; k++) {
-        alike &= fabs(own->values[first * outputs + k] - own->values[second * outputs + k]) <
-                 ALIKE * model->scale[model->policy->inputs];
+    for (int k = 0; k < model->policy->outputs; k++) {
+        alike =
+            alike && fabs(values_of(pruner, first)[k] - values_of(pruner, second)[k]) < tolerance;
     }
     return alike;
 }
 
-static uint8_t transcribe(pruner *own, int node) {
-    const gt_model *model = own->model;
-    const gt_tree *tree = &own->folded->trees[0];
-    const gt_topology *shape = &tree->topology;
-    while (node < shape->gates && !(is_kept(own, shape->children[node].first) &&
-                                    is_kept(own, shape->children[node].second))) {
-        const gt_children pair = shape->children[node];
-        const bool first = own->own_path[node] > 0
-                               ? own->own_path[pair.first] > 0
-                               : own->traffic[pair.first] >= own->traffic[pair.second];
-        node = first ? pair.first : pair.second;
-    }
-    const int at = own->machine.count++;
-    if (node >= shape->gates) {
-        double *values = &own->values[at * model->policy->outputs];
-        gt_leaf_values(&own->folded->tables[GT_LEAF_ACTIONS], node - shape->gates, values);
-        *values = model->spaces.continuous ? gt_model_unscale_action(model, 0, *values) : *values;
-        return (uint8_t)at;
-    }
-    const float *row = &tree->gates[node * (1 + tree->inputs)];
-    int input = 0;
-    while (row[1 + input] == 0) { /* both branches are taken, so it has a weight */
-        input++;
-    }
-    const int below = row[1 + input] > 0; /* the child that small values lead to */
-    const int pair[] = {shape->children[node].first, shape->children[node].second};
-    own->thresholds[at] =
-        round_threshold(model->mean[input] - (double)model->scale[input] * row[0] / row[1 + input],
-                        own->inputs[input]);
-    own->machine.nodes[at] = (gt_machine_node){true, (uint16_t)(1 + input)};
-    own->machine.nodes[at].children[0] = transcribe(own, pair[below]);
-    own->machine.nodes[at].children[1] = transcribe(own, pair[!below]);
-    if (own->machine.count == at + 3 && are_alike(own, at + 1, at + 2)) {
-        const int outputs = model->policy->outputs;
-        const int kept = at + 1 + (own->own_path[pair[!below]] > 0);
-        memcpy(&own->values[at * outputs], &own->values[kept * outputs],
-               (size_t)outputs * sizeof(double));
-        own->machine.nodes[at] = (gt_machine_node){0};
-        own->machine.count = at + 1;
-    }
-    return (uint8_t)at;
+/* Turns the machine's last gate, and its two leaves, into one leaf with the values of `kept`. */
+static void merge_leaves(tree_pruner *pruner, int gate, int kept) {
+    memcpy(values_of(pruner, gate), values_of(pruner, kept),
+           (size_t)pruner->model->policy->outputs * sizeof(double));
+    pruner->machine.nodes[gate] = (gt_machine_node){0};
+    pruner->machine.count = gate + 1;
 }
 
-static gt_status build(pruner *own, const gt_visits *visits, const gt_settings *settings,
-                       gt_arena *arena, gt_model **rules, gt_error *error) {
-    const gt_model *model = own->model;
-    const size_t input_bytes = (size_t)model->policy->inputs * sizeof(double);
-    int last = 0;
-    GT_TRY(gt_visits_locate(visits, settings->visit.patient, settings->visit.number, &last, error));
-    gt_follower follower;
-    gt_follower everyone;
-    own->inputs = GT_NEW(arena, double, model->policy->inputs);
-    own->values = GT_NEW(arena, double, GT_MACHINE_NODES * model->policy->outputs);
-    GT_TRY(gt_follower_open(&follower, model, visits, &settings->inference, arena, error));
-    GT_TRY(gt_follower_open(&everyone, model, visits, NULL, arena, error));
-    for (int index = last + 1 - settings->visit.number; index <= last; index++) {
-        gt_follow(&follower, &visits->visits[index]);
+static void set_leaf_values(const tree_pruner *pruner, int leaf, double *values) {
+    gt_leaf_values(&pruner->visit_tree->tables[GT_LEAF_ACTIONS], leaf, values);
+    if (pruner->model->spaces.continuous) {
+        values[0] = gt_model_unscale_action(pruner->model, 0, values[0]);
     }
-    own->folded = (const gt_recurrent *)follower.folded.model->policy;
-    const int nodes = own->folded->trees[0].topology.nodes;
-    const double *reach = gt_recurrent_reach(follower.folded.scratch);
-    memcpy(own->inputs, follower.inputs, input_bytes);
-    memcpy(own->own_path, reach, (size_t)nodes * sizeof *reach);
+}
+
+/* Copies what is kept of a subtree to the end of the machine. Returns the index of its root there.
+ */
+static uint8_t copy_subtree(tree_pruner *pruner, int root) {
+    const gt_model *model = pruner->model;
+    const gt_tree *tree = &pruner->visit_tree->trees[GT_ACTION_TREE];
+    const int node = skip_pruned_gates(pruner, root);
+    const int index = pruner->machine.count++;
+    if (node >= tree->topology.gates) {
+        set_leaf_values(pruner, node - tree->topology.gates, values_of(pruner, index));
+        return (uint8_t)index;
+    }
+
+    /* Visits take both branches, so the gate has its one weight. */
+    const float *row = &tree->gates[node * (1 + tree->inputs)];
+    int input = 0;
+    while (row[1 + input] == 0) {
+        input++;
+    }
+    const float bias = row[0];
+    const float weight = row[1 + input];
+    const double threshold = model->mean[input] - (double)model->scale[input] * bias / weight;
+    pruner->thresholds[index] = round_threshold(threshold, pruner->inputs[input]);
+
+    /* A gate goes to its first child where bias + weight * input is positive. */
+    const gt_children children = tree->topology.children[node];
+    const int below = weight > 0 ? children.second : children.first;
+    const int above = weight > 0 ? children.first : children.second;
+    const uint8_t below_copy = copy_subtree(pruner, below);
+    const uint8_t above_copy = copy_subtree(pruner, above);
+    pruner->machine.nodes[index] = (gt_machine_node){
+        .is_gate = true,
+        .feature = (uint16_t)(GT_FIRST_INPUT_FEATURE + input),
+        .children = {below_copy, above_copy},
+    };
+    const bool has_two_leaves = pruner->machine.count == index + 3;
+    if (has_two_leaves && leaves_are_alike(pruner, below_copy, above_copy)) {
+        merge_leaves(pruner, index, pruner->on_path[above] ? above_copy : below_copy);
+    }
+    return (uint8_t)index;
+}
+
+/* Sends every visit of the table through the chosen visit's tree, whose actor has just acted on
+ * that visit. Sets the pruner's path and traffic. */
+static gt_status measure_traffic(tree_pruner *pruner, gt_actor *actor, const gt_visits *visits,
+                                 gt_arena *arena, gt_error *error) {
+    const int nodes = pruner->visit_tree->trees[GT_ACTION_TREE].topology.nodes;
+    const double *reached = gt_recurrent_reach(actor->scratch); /* 1 or 0, as the gates are hard */
+    for (int node = 0; node < nodes; node++) {
+        pruner->on_path[node] = reached[node] > 0;
+    }
+    gt_follower follower;
+    GT_TRY(gt_follower_open(&follower, pruner->model, visits, NULL, arena, error));
     for (int index = 0; index < visits->count; index++) {
-        gt_follow(&everyone, &visits->visits[index]);
-        memcpy(follower.folded.x, everyone.inputs, input_bytes);
-        gt_actor_decide(&follower.folded, 0);
+        gt_follow(&follower, &visits->visits[index]);
+        memcpy(actor->x, follower.inputs, (size_t)pruner->model->policy->inputs * sizeof(double));
+        gt_actor_decide(actor, 0);
         for (int node = 0; node < nodes; node++) {
-            own->traffic[node] += reach[node];
+            pruner->traffic[node] += reached[node];
         }
     }
-    own->least = settings->visit.prune * visits->count;
-    transcribe(own, 0);
-    return gt_machine_to_model(&own->machine, own->thresholds, own->values, model, rules, error);
+    return GT_OK;
+}
+
+static gt_status build_rules(const gt_model *model, const gt_visits *visits,
+                             const gt_visit_settings *chosen,
+                             const gt_inference_settings *inference, gt_arena *arena,
+                             gt_model **rules, gt_error *error) {
+    int last = 0;
+    GT_TRY(gt_visits_locate(visits, chosen->patient, chosen->number, &last, error));
+    gt_follower follower;
+    GT_TRY(gt_follower_open(&follower, model, visits, inference, arena, error));
+    for (int index = last + 1 - chosen->number; index <= last; index++) {
+        gt_follow(&follower, &visits->visits[index]);
+    }
+
+    tree_pruner pruner = {
+        .model = model,
+        .visit_tree = gt_as_recurrent(follower.visit_tree_actor.model->policy),
+        .inputs = follower.inputs,
+        .min_traffic = chosen->prune * visits->count,
+        .values = GT_NEW(arena, double, GT_MACHINE_NODES * model->policy->outputs),
+    };
+    GT_TRY(gt_arena_check(arena, error));
+    GT_TRY(measure_traffic(&pruner, &follower.visit_tree_actor, visits, arena, error));
+    copy_subtree(&pruner, 0);
+    return gt_machine_to_model(&pruner.machine, pruner.thresholds, pruner.values, model, rules,
+                               error);
 }
 
 gt_status gt_visit_tree(const gt_model *model, const gt_visits *visits, const gt_settings *settings,
                         gt_model **rules, gt_error *error) {
     gt_arena arena = {0};
-    const gt_status status = build(&(pruner){model}, visits, settings, &arena, rules, error);
+    const gt_status status =
+        build_rules(model, visits, &settings->visit, &settings->inference, &arena, rules, error);
     gt_arena_free(&arena);
     return status;
 }

@@ -1,225 +1,175 @@
-/* A whole audit: the findings by cohort, the table of visits, and the what-if. */
+/* `glasstree audit`: compares the decisions in a table of visits with a model's. It reports the
+ * findings by cohort, and may write a row for each visit. */
 #include <glasstree/clinical.h>
 
 #include "base/files.h"
 #include "base/result.h"
 #include "clinical/audit.h"
+#include "clinical/cohorts.h"
+#include "clinical/forecasts.h"
 #include "data/actions.h"
-#include "table/numbers.h"
-
-#include <string.h>
 
 typedef struct {
     gt_settings settings;
     gt_monitor monitor;
     gt_visits visits;
-    gt_model model;
-    gt_follower actual, changed;
-    gt_finding *findings;
-    double *changes; /* [1 + column_count], as a visit's cells; NaN where it stays */
-    double *cells;
-    int width;          /* of a forecast: the outputs, then the expected observations */
-    double *forecasts;  /* [2][width]: as it was, and as changed */
-    gt_moments *means;  /* likewise */
-    const char **names; /* [width] */
-    gt_text row;
-} audit;
+    gt_model model; /* the user's, with the table's schema */
+    gt_forecaster forecaster;
+    gt_finding *findings; /* [visits.count] */
+    gt_text csv;          /* what has yet to be written to the file */
+} audit_run;
 
-static gt_status read_change(audit *own, char *pair, gt_error *error) {
-    const gt_schema *schema = own->model.schema;
-    char *value = strchr(pair, '=');
-    if (!value) {
-        return GT_REFUSE(error, "--what-if has \"%s\"; write COLUMN=VALUE, with commas between",
-                         pair);
-    }
-    *value++ = '\0';
-    for (int i = 0; i < schema->column_count; i++) {
-        const gt_column *column = &schema->columns[i];
-        if (gt_compare_names(column->name, pair + strspn(pair, " ")) != 0) {
-            continue;
-        }
-        double *change = &own->changes[1 + i];
-        for (int level = 0; level < column->level_count; level++) {
-            *change = gt_compare_names(column->levels[level], value) == 0 ? level : *change;
-        }
-        return (column->level_count > 0
-                    ? !isnan(*change)
-                    : gt_parse_number(value, change) || gt_read_truth(value, change))
-                   ? GT_OK
-                   : GT_REFUSE(error, "--what-if gives \"%s\" the value \"%s\"; give it %s", pair,
-                               value,
-                               column->level_count > 0 ? "one of its categories" : "a number");
-    }
-    return GT_REFUSE(
-        error, "--what-if names \"%s\", which is no column that the model reads; name one", pair);
-}
-
-static gt_status prepare(audit *own, gt_error *error) {
-    gt_arena *arena = &own->visits.arena;
-    const gt_spaces *spaces = &own->model.spaces;
-    const int cells = 1 + own->model.schema->column_count;
-    char *list = gt_arena_copy(arena, own->settings.audit.what_if);
-    own->width = spaces->action_count + gt_model_expected(&own->model);
-    own->findings = GT_NEW(arena, gt_finding, own->visits.count);
-    own->changes = GT_NEW(arena, double, cells);
-    own->cells = GT_NEW(arena, double, cells);
-    own->forecasts = GT_NEW(arena, double, 2 * own->width);
-    own->means = GT_NEW(arena, gt_moments, 2 * own->width);
-    own->names = GT_NEW(arena, const char *, own->width);
-    GT_TRY(gt_follower_open(&own->actual, &own->model, &own->visits, &own->settings.inference,
-                            arena, error));
-    GT_TRY(gt_follower_open(&own->changed, &own->model, &own->visits, &own->settings.inference,
-                            arena, error));
-    for (int i = 0; i < own->width; i++) {
-        own->names[i] = i >= spaces->action_count
-                            ? gt_arena_format(arena, "next_%s",
-                                              spaces->observation_names[i - spaces->action_count])
-                        : spaces->continuous
-                            ? "amount"
-                            : gt_arena_format(arena, "p_%s", spaces->action_names[i]);
-    }
-    for (int i = 0; i < cells; i++) {
-        own->changes[i] = NAN;
-    }
-    while (list) {
-        GT_TRY(read_change(own, strsep(&list, ","), error));
-    }
-    return gt_arena_check(arena, error);
-}
-
-static void forecast(audit *own, gt_follower *follower, const gt_visit *visit, int side) {
-    const int outputs = own->model.spaces.action_count;
-    const double *predicted = gt_follow(follower, visit);
-    for (int i = 0, at = side * own->width; i < own->width; i++, at++) {
-        own->forecasts[at] = i < outputs ? predicted[i] : gt_expected_value(follower, i - outputs);
-        gt_moments_add(&own->means[at], own->forecasts[at]);
+static void add_forecast_names(audit_run *run, const char *prefix) {
+    for (int i = 0; i < run->forecaster.width; i++) {
+        gt_text_add(&run->csv, ",");
+        gt_csv_add_cell(&run->csv, prefix, run->forecaster.names[i]);
     }
 }
 
-/* Only this visit changes. Its history is what really happened. */
-static void forecast_both(audit *own, const gt_visit *visit) {
-    if (own->settings.audit.what_if) {
-        gt_visit changed = *visit;
-        changed.cells = own->cells;
-        for (int i = 0; i <= own->model.schema->column_count; i++) {
-            own->cells[i] = isnan(own->changes[i]) ? visit->cells[i] : own->changes[i];
-        }
-        gt_follower_assign(&own->changed, &own->actual);
-        forecast(own, &own->changed, &changed, 1);
-    }
-    forecast(own, &own->actual, visit, 0);
-}
-
-static void add_action(audit *own, double action) {
-    gt_text_add(&own->row, ",");
-    if (!isnan(action)) {
-        gt_action_add_cell(&own->row, "", &own->model.spaces, action);
-    }
-}
-
-static void add_row(audit *own, const gt_visit *visit, const gt_finding *finding, int forecasts) {
-    gt_csv_add_cell(&own->row, "", visit->id);
-    gt_text_add(&own->row, ",");
-    gt_csv_add_cell(&own->row, "", visit->time);
-    if (visit->cohort) {
-        gt_text_add(&own->row, ",");
-        gt_csv_add_cell(&own->row, "", visit->cohort);
-    }
-    add_action(own, visit->cells[0]);
-    add_action(own, finding->predicted);
-    const double numbers[] = {finding->confidence,     finding->path_entropy,
-                              finding->leaf_entropy,   finding->flags[GT_ANOMALOUS],
-                              finding->flags[GT_LATE], finding->flags[GT_LOW_VALUE],
-                              finding->change,         finding->expected_change};
-    gt_text_add_cells(&own->row, numbers, GT_COUNT(numbers));
-    own->row.length -= own->row.length > 0; /* the row goes on */
-    gt_text_add_cells(&own->row, own->forecasts, forecasts);
-}
-
-/* `draft` may be NULL. */
-static gt_status list_visits(audit *own, gt_atomic_file *draft, gt_error *error) {
-    const int forecasts = own->width * (own->settings.audit.what_if ? 2 : 1);
-    gt_text_add(&own->row,
+static void add_header(audit_run *run) {
+    gt_text_add(&run->csv,
                 "id,time,%saction,predicted,confidence,path_entropy,leaf_entropy,anomalous,late,"
                 "low_value,change,expected_change",
-                own->settings.table.cohort_column ? "cohort," : "");
-    for (int i = 0; i < forecasts; i++) {
-        gt_text_add(&own->row, ",");
-        gt_csv_add_cell(&own->row, i < own->width ? "" : "what_if_", own->names[i % own->width]);
+                run->settings.table.cohort_column ? "cohort," : "");
+    add_forecast_names(run, "");
+    if (run->forecaster.what_if) {
+        add_forecast_names(run, "what_if_");
     }
-    gt_text_add(&own->row, "\n");
-    gt_monitor_begin(&own->monitor, "listing", "visits", 0, own->visits.count);
-    for (int index = 0; index < own->visits.count; index++) {
-        forecast_both(own, &own->visits.visits[index]);
-        if (draft) {
-            add_row(own, &own->visits.visits[index], &own->findings[index], forecasts);
-            GT_TRY(gt_atomic_file_add(draft, &own->row, error));
-            own->row.length = 0;
+    gt_text_add(&run->csv, "\n");
+}
+
+static void add_action(audit_run *run, double action) {
+    gt_text_add(&run->csv, ",");
+    if (!isnan(action)) {
+        gt_action_add_cell(&run->csv, "", &run->model.spaces, action);
+    }
+}
+
+/* As gt_text_add_cells(), but it takes back the newline, so that the row can go on. */
+static void add_numbers(gt_text *csv, const double *numbers, int count) {
+    gt_text_add_cells(csv, numbers, count);
+    if (csv->length > 0) {
+        csv->length--;
+    }
+}
+
+static double flag_cell(const gt_finding *finding, int flag) {
+    return finding->flags[flag] ? 1 : 0;
+}
+
+/* The forecaster must have just taken this visit. */
+static void add_row(audit_run *run, const gt_visit *visit, const gt_finding *finding) {
+    const gt_forecaster *forecaster = &run->forecaster;
+    gt_text *csv = &run->csv;
+    gt_csv_add_cell(csv, "", visit->id);
+    gt_text_add(csv, ",");
+    gt_csv_add_cell(csv, "", visit->time);
+    if (visit->cohort) {
+        gt_text_add(csv, ",");
+        gt_csv_add_cell(csv, "", visit->cohort);
+    }
+    add_action(run, gt_visit_action(visit));
+    add_action(run, finding->predicted);
+    const double numbers[] = {
+        finding->confidence,
+        finding->path_entropy,
+        finding->leaf_entropy,
+        flag_cell(finding, GT_ANOMALOUS),
+        flag_cell(finding, GT_LATE),
+        flag_cell(finding, GT_LOW_VALUE),
+        finding->change,
+        finding->expected_change,
+    };
+    add_numbers(csv, numbers, GT_COUNT(numbers));
+    add_numbers(csv, forecaster->recorded.values, forecaster->width);
+    if (forecaster->what_if) {
+        add_numbers(csv, forecaster->changed.values, forecaster->width);
+    }
+    gt_text_add_bytes(csv, "\n", 1);
+}
+
+/* Makes every visit's forecasts, and writes its row to `file` unless that is NULL. */
+static gt_status forecast_visits(audit_run *run, gt_atomic_file *file, gt_error *error) {
+    add_header(run);
+    gt_monitor_begin(&run->monitor, "listing", "visits", 0, run->visits.count);
+    for (int index = 0; index < run->visits.count; index++) {
+        const gt_visit *visit = &run->visits.visits[index];
+        gt_forecaster_step(&run->forecaster, visit);
+        if (file) {
+            add_row(run, visit, &run->findings[index]);
+            GT_TRY(gt_atomic_file_add(file, &run->csv, error));
+            run->csv.length = 0;
         }
-        GT_TRY(gt_monitor_advance(&own->monitor, 1, error));
+        GT_TRY(gt_monitor_advance(&run->monitor, 1, error));
     }
     return GT_OK;
 }
 
-static json_t *describe_what_if(const audit *own, gt_text *summary) {
-    json_t *means = json_object();
-    gt_text_add(summary,
-                "\nThe mean over visits, as recorded and with %s. It is what the model expects, "
-                "and no effect of a cause:\n",
-                own->settings.audit.what_if);
-    for (int i = 0; i < own->width; i++) {
-        const double pair[] = {own->means[i].mean, own->means[own->width + i].mean};
-        gt_text_add(summary, "  %-28s %10.4g %10.4g\n", own->names[i], pair[0], pair[1]);
-        means = gt_json_merge(means, json_pack("{s[oo]}", own->names[i], gt_json_number(pair[0]),
-                                               gt_json_number(pair[1])));
-    }
-    return json_pack("{so}", "what_if", means);
+static gt_status write_visits(audit_run *run, const gt_output_settings *output, gt_error *error) {
+    gt_atomic_file file;
+    GT_TRY(gt_atomic_file_open_new(&file, output->path, output->force, error));
+    const gt_status status = forecast_visits(run, &file, error);
+    return gt_atomic_file_close(&file, status, error);
 }
 
-static gt_status run(audit *own, const gt_model *model, const char *path, gt_result **result,
-                     gt_error *error) {
-    const gt_settings *settings = &own->settings;
-    gt_atomic_file draft;
+static gt_status report(audit_run *run, gt_result **result, gt_error *error) {
+    const gt_forecaster *forecaster = &run->forecaster;
     json_t *cohorts = NULL;
-    GT_TRY(gt_visits_for(&own->visits, path, model, &own->model, true, &settings->table,
-                         &own->monitor, error));
-    GT_TRY(prepare(own, error));
-    GT_TRY(gt_audit_visits(&own->actual, settings->audit.confidence, &own->monitor, own->findings,
-                           error));
-    if (settings->output.path) {
-        GT_TRY(
-            gt_atomic_file_open_new(&draft, settings->output.path, settings->output.force, error));
-        GT_TRY(gt_atomic_file_close(&draft, list_visits(own, &draft, error), error));
-    } else if (settings->audit.what_if) {
-        GT_TRY(list_visits(own, NULL, error));
-    }
-    GT_TRY(gt_audit_cohorts(&own->visits, own->findings, &cohorts, error));
+    GT_TRY(gt_audit_cohorts(&run->visits, run->findings, &cohorts, error));
     gt_text summary = {0};
-    gt_audit_describe(cohorts, &summary);
+    gt_cohorts_describe(cohorts, &summary);
+
+    /* The totals of all patients are also the result's own keys. */
     json_t *values = json_copy(json_array_get(cohorts, 0));
     json_object_del(values, "cohort");
-    values = gt_json_merge(values, json_pack("{ss so so}", "mode",
-                                             gt_choice_word(GT_MODES, own->actual.reader.mode).text,
-                                             "cohorts", cohorts, "notes",
-                                             gt_json_lines(&own->visits.notes)));
-    values =
-        settings->audit.what_if ? gt_json_merge(values, describe_what_if(own, &summary)) : values;
+    const gt_word mode = gt_choice_word(GT_MODES, forecaster->recorded.follower.reader.mode);
+    values = gt_json_merge(values, json_pack("{ss so so}", "mode", mode.text, "cohorts", cohorts,
+                                             "notes", gt_json_lines(&run->visits.notes)));
+    if (forecaster->what_if) {
+        values =
+            gt_json_merge(values, json_pack("{so}", "what_if", gt_what_if_to_json(forecaster)));
+        gt_what_if_describe(forecaster, &summary);
+    }
     gt_result_add_notes(&summary, values);
-    gt_text_add(&summary,
-                settings->output.path ? "Each visit is in %s\n"
-                                      : "Add -o FILE for a table of the visits\n",
-                settings->output.path);
+    if (run->settings.output.path) {
+        gt_text_add(&summary, "Each visit is in %s\n", run->settings.output.path);
+    } else {
+        gt_text_add(&summary, "Add -o FILE for a table of the visits\n");
+    }
     return gt_result_create(values, &summary, result, error);
+}
+
+static gt_status audit(audit_run *run, const gt_model *model, const char *path, gt_result **result,
+                       gt_error *error) {
+    const gt_settings *settings = &run->settings;
+    gt_arena *arena = &run->visits.arena;
+    GT_TRY(gt_visits_for(&run->visits, path, model, &run->model, true, &settings->table,
+                         &run->monitor, error));
+    GT_TRY(gt_forecaster_open(&run->forecaster, &run->model, &run->visits, &settings->inference,
+                              settings->audit.what_if, arena, error));
+
+    /* Some flags compare a visit with the whole table, so the findings need a pass of their own. */
+    run->findings = GT_NEW(arena, gt_finding, run->visits.count);
+    GT_TRY(gt_arena_check(arena, error));
+    GT_TRY(gt_audit_visits(&run->forecaster.recorded.follower, settings->audit.confidence,
+                           &run->monitor, run->findings, error));
+    if (settings->output.path) {
+        GT_TRY(write_visits(run, &settings->output, error));
+    } else if (settings->audit.what_if) {
+        GT_TRY(forecast_visits(run, NULL, error));
+    }
+    return report(run, result, error);
 }
 
 gt_status gt_audit(const gt_model *model, const char *path, const gt_options *options,
                    gt_result **result, gt_error *error) {
-    audit own = {0};
-    gt_settings_read(&own.settings, GT_AUDIT, options);
-    gt_monitor_init(&own.monitor, own.settings.listener);
-    own.settings.inference.thresholds = -1;
-    const gt_status status = run(&own, model, path, result, error);
-    gt_text_free(&own.row);
-    gt_visits_free(&own.visits);
+    audit_run run = {0};
+    gt_settings_read(&run.settings, GT_AUDIT, options);
+    gt_monitor_init(&run.monitor, run.settings.listener);
+    run.settings.inference.thresholds =
+        -1; /* It is the model that is audited, not visits' trees. */
+    const gt_status status = audit(&run, model, path, result, error);
+    gt_text_free(&run.csv);
+    gt_visits_free(&run.visits);
     return status;
 }

@@ -1,0 +1,42 @@
+#include "commands/fit_summary.h"
+
+#include "base/result.h"
+#include "clinical/scorecard.h"
+
+static void describe_scores(const json_t *values, const json_t *folds, gt_text *text) {
+    const double patients = gt_json_get_number(values, "patients");
+    const size_t fold_count = json_array_size(folds);
+    if (fold_count == 0) {
+        gt_text_add(
+            text,
+            "It learnt from all %.0f patients. Score it on others with `glasstree eval --data`\n",
+            patients);
+        return;
+    }
+    if (fold_count == 1) {
+        gt_text_add(text, "On %.0f held-out patients of %.0f, with 95%% intervals:\n",
+                    gt_json_get_number(json_array_get(folds, 0), "patients"), patients);
+    } else {
+        gt_text_add(text,
+                    "It learnt from all %.0f patients. The mean of %zu folds, each with its own "
+                    "fit, and 95%% intervals:\n",
+                    patients, fold_count);
+    }
+    const bool is_hardened = json_object_get(values, "soft") != NULL;
+    gt_scores_describe(values, is_hardened ? "Rules" : "Soft model", text);
+}
+
+void gt_fit_summarize(const json_t *values, gt_text *text) {
+    const json_t *folds = json_object_get(values, "folds");
+    describe_scores(values, folds, text);
+    for (size_t i = 0; i < json_array_size(folds); i++) {
+        const json_t *fold = json_array_get(folds, i);
+        if (isnan(gt_json_get_number(fold, "auroc")) && isnan(gt_json_get_number(fold, "rmse"))) {
+            gt_text_add(
+                text,
+                "Note: fold %s holds one action only, so it is not in the AUROC or the AUPRC\n",
+                gt_json_get_text(fold, "fold"));
+        }
+    }
+    gt_result_add_notes(text, values);
+}

@@ -1,0 +1,10 @@
+/* The text that `glasstree fit` prints about its scores. */
+#ifndef GT_COMMANDS_FIT_SUMMARY_H
+#define GT_COMMANDS_FIT_SUMMARY_H
+
+#include "base/json.h"
+
+/* It needs only the values of result.json, so a finished run can be described again. */
+void gt_fit_summarize(const json_t *values, gt_text *text);
+
+#endif

@@ -1,0 +1,144 @@
+#include "commands/fit_table.h"
+
+#include "clinical/data_checks.h"
+#include "clinical/follow.h"
+#include "policy/rules_policy.h"
+#include "rules/header.h"
+#include "table/numbers.h"
+
+static bool is_soft(const gt_model *model) {
+    return !model->policy->kind->is_hard;
+}
+
+/* A guideline that returns bare numbers does not, and takes the table's actions. */
+static bool defines_actions(const gt_model *model) {
+    return model->spaces.named_actions || model->spaces.continuous;
+}
+
+/* Whether the survey had to guess the order of the actions, since they are words. */
+static bool action_order_is_guessed(const gt_visits *visits, const gt_table_settings *settings) {
+    const char *first = visits->spaces.action_names[0];
+    double number = 0;
+    return !settings->actions && !visits->spaces.continuous && !gt_parse_number(first, &number) &&
+           !gt_read_truth(first, &number);
+}
+
+static gt_status read_from_scratch(gt_job *job, const char *path, gt_visits *visits,
+                                   gt_error *error) {
+    const gt_table_settings *settings = &job->settings.table;
+    GT_TRY(gt_visits_survey(visits, path, NULL, NULL, settings, &job->monitor, error));
+    if (action_order_is_guessed(visits, settings)) {
+        gt_text_add(
+            &visits->notes,
+            "%s: took the commonest action, \"%s\", for doing nothing; --actions sets the order\n",
+            path, visits->spaces.action_names[0]);
+    }
+    return gt_note_suspect_columns(visits, error);
+}
+
+static gt_status read_for_guideline(gt_job *job, const char *path, gt_visits *visits,
+                                    gt_model *init, gt_error *error) {
+    const gt_table_settings *settings = &job->settings.table;
+    const char *name = job->settings.policy.init;
+    gt_model *guideline = job->start;
+    *init = *guideline;
+    if (!init->schema) {
+        init->schema = GT_NEW(&guideline->arena, gt_schema, 1);
+        GT_TRY(gt_arena_check(&guideline->arena, error));
+        GT_TRY(gt_header_schema("", gt_as_rules(guideline->policy), &guideline->arena, init->schema,
+                                error));
+    }
+    const gt_spaces *actions = defines_actions(guideline) ? &guideline->spaces : NULL;
+    GT_TRY(gt_visits_survey(visits, path, init->schema, actions, settings, &job->monitor, error));
+    if (!actions) {
+        if (action_order_is_guessed(visits, settings)) {
+            return GT_REFUSE(error,
+                             "%s numbers its actions, but the table names them; list them in "
+                             "order on a \"# actions:\" line",
+                             name);
+        }
+        gt_policy *policy = guideline->policy;
+        const gt_status status = policy->kind->bind_actions(policy, &visits->spaces, path, error);
+        GT_TRY(gt_error_at(status, name, error));
+    }
+    return gt_note_suspect_columns(visits, error);
+}
+
+static gt_status read_for_soft_model(gt_job *job, const char *path, gt_visits *visits,
+                                     gt_model *init, gt_error *error) {
+    if (!job->start->schema) {
+        return GT_REFUSE(error, "--init holds a policy for a task; name a "
+                                "guideline, or a soft model that fit made");
+    }
+    /* The model may have learnt from these very patients, so none are held out unless asked. */
+    if (!gt_options_get(job->options, "test-share") && !job->settings.dataset.folds) {
+        GT_TRY(gt_options_set(job->options, "test-share", "0", error));
+        job->settings.dataset.test_share = 0;
+    }
+    return gt_visits_for(visits, path, job->start, init, true, &job->settings.table, &job->monitor,
+                         error);
+}
+
+static bool reads_previous_action(const gt_schema *schema) {
+    for (int i = 0; i < schema->input_count; i++) {
+        const gt_input input = schema->inputs[i];
+        if (input.kind == GT_INPUT_VALUE && input.column == GT_ACTION_COLUMN) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Notes the options that the model of --init overrides. They are no errors, since users add --init
+ * to the very command line that made the model. */
+static void note_overridden_options(const gt_job *job, const gt_options *given, gt_text *notes) {
+    const gt_model *init = job->start;
+    const bool soft = is_soft(init);
+    const bool previous_action_differs =
+        soft && reads_previous_action(init->schema) != job->settings.table.previous_action;
+    const struct {
+        const char *name;
+        bool is_overridden;
+    } options[] = {
+        {"actions", defines_actions(init)},
+        {"action-type", defines_actions(init)},
+        {"features", soft},
+        {"ignore", soft},
+        {"categories", soft},
+        {"sums", soft},
+        {"units", soft},
+        {"recurrence", soft},
+        {"gates", soft},
+        {"history", soft},
+        {"previous-action", previous_action_differs},
+    };
+    for (int i = 0; i < GT_COUNT(options); i++) {
+        if (options[i].is_overridden && gt_options_get(given, options[i].name)) {
+            gt_text_add(notes, "--%s has no effect, since the model to go on from has settled it\n",
+                        options[i].name);
+        }
+    }
+}
+
+gt_status gt_fit_read_table(gt_job *job, const char *path, const gt_options *given,
+                            gt_visits *visits, gt_model *init, gt_error *error) {
+    if (!job->start) {
+        GT_TRY(read_from_scratch(job, path, visits, error));
+    } else if (is_soft(job->start)) {
+        GT_TRY(read_for_soft_model(job, path, visits, init, error));
+    } else {
+        GT_TRY(read_for_guideline(job, path, visits, init, error));
+    }
+    gt_note_long_trajectories(visits);
+    gt_note_scarce_actions(visits);
+    if (!job->start) {
+        return GT_OK;
+    }
+    note_overridden_options(job, given, &visits->notes);
+    const gt_dataset_settings *dataset = &job->settings.dataset;
+    if (is_soft(job->start) && (dataset->test_share > 0 || dataset->folds)) {
+        gt_text_add(&visits->notes, "warning: the scores are honest only if the model of --init "
+                                    "never learnt from these patients\n");
+    }
+    return GT_OK;
+}
