@@ -24,6 +24,7 @@ static const float *record_at(const gt_batch *batch, int sample) {
     return &batch->records[index * (size_t)batch->width];
 }
 
+/* Transposes `count` records into a tile, from sample `first` on. Lanes past them hold zeros. */
 static const gt_row *gather(const gt_batch *batch, int first, int count, gt_row *rows) {
     const int width = batch->width;
     if (count < GT_TILE) {
@@ -40,18 +41,22 @@ static const gt_row *gather(const gt_batch *batch, int first, int count, gt_row 
 
 /* Tiles lie anywhere in a large store, so the processor cannot guess the next. */
 static void prefetch(const gt_row *rows, int count) {
-    enum { CACHE_LINE = 64 };
-    for (size_t at = 0; at < (size_t)count * sizeof *rows; at += CACHE_LINE) {
-        __builtin_prefetch((const char *)rows + at, 0, 2);
+    enum { CACHE_LINE = 64, FOR_READING = 0, KEEP_IN_L2 = 2 };
+    for (size_t offset = 0; offset < (size_t)count * sizeof *rows; offset += CACHE_LINE) {
+        __builtin_prefetch((const char *)rows + offset, FOR_READING, KEEP_IN_L2);
     }
 }
 
 int gt_batch_forward(gt_workspace *work, const gt_batch *batch, int first) {
     const int count = GT_MIN(GT_TILE, batch->count - first);
-    work->input =
-        batch->tiles ? batch->tiles[first / GT_TILE] : gather(batch, first, count, work->gathered);
-    if (batch->tiles && first + GT_TILE < batch->count) {
-        prefetch(batch->tiles[first / GT_TILE + 1], work->policy->inputs + work->policy->outputs);
+    if (batch->tiles) {
+        const int tile = first / GT_TILE;
+        work->input = batch->tiles[tile];
+        if (first + GT_TILE < batch->count) {
+            prefetch(batch->tiles[tile + 1], work->policy->inputs + work->policy->outputs);
+        }
+    } else {
+        work->input = gather(batch, first, count, work->gathered);
     }
     for (int lane = 0; lane < GT_TILE; lane++) {
         work->mask->at[lane] = lane < count ? 1 : 0;
@@ -61,8 +66,11 @@ int gt_batch_forward(gt_workspace *work, const gt_batch *batch, int first) {
 }
 
 double gt_add_l1(const gt_policy *policy, double strength, float *gradient) {
+    if (strength <= 0) {
+        return 0;
+    }
     double sum = 0;
-    for (int i = 0; strength > 0 && i < policy->parameter_count; i++) {
+    for (int i = 0; i < policy->parameter_count; i++) {
         float weight = policy->parameters[i];
         if (policy->is_weight[i] && weight != 0) {
             sum += fabsf(weight);
@@ -75,7 +83,7 @@ double gt_add_l1(const gt_policy *policy, double strength, float *gradient) {
 double gt_batch_gradient(gt_workspace *work, const gt_batch *batch, const gt_objective *objective,
                          float *gradient) {
     const gt_policy_class *kind = work->policy->kind;
-    unsigned denormals = gt_denormals_flush();
+    const unsigned denormals = gt_denormals_flush();
     double total = 0;
     kind->prepare(work);
     /* The split penalty depends on the whole batch, so it takes a pass of its own. */

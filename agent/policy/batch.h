@@ -4,27 +4,28 @@
 
 #include "policy/policy.h"
 
-/* A sample is a record: the policy's inputs, then whatever the loss needs. */
+/* A minibatch. Each sample is a record: the policy's inputs, then whatever the loss needs. */
 typedef struct {
     const float *records; /* [any][width] */
     int width;
     const int32_t *order; /* [count] records to use, or NULL for the first `count` */
     int count;
-    const gt_row *const *tiles; /* in place of records: whole tiles, ready as they are */
+    const gt_row *const *tiles; /* if not NULL, the samples as tiles, in place of records */
 } gt_batch;
 
 /* Returns the tile's share of the loss, and sets work->d_output. Row i of work->input holds number
  * i of each record. */
 typedef double (*gt_loss)(void *context, gt_workspace *work);
 
+/* What a gradient step minimises: a loss, plus two penalties that are off at 0. */
 typedef struct {
     gt_loss loss;
-    void *context;
-    double split_penalty;
-    double l1;
+    void *context;        /* passed to `loss` */
+    double split_penalty; /* the weight of the penalty on gates that split the batch unevenly */
+    double l1;            /* the weight of the sum of the absolute weights */
 } gt_objective;
 
-/* `width` is that of the widest record it will see. */
+/* Allocates the buffers. `width` is that of the widest record that the workspace will see. */
 gt_status gt_workspace_init(gt_workspace *work, const gt_policy *policy, const gt_kernel *kernel,
                             int width, gt_arena *arena, gt_error *error);
 

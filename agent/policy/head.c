@@ -1,12 +1,14 @@
 #include "policy/head.h"
 
+/* The action is the number of cumulative probabilities that the noise reaches. Counting them needs
+ * no branch, so the loop is vectorised. */
 void gt_head_sample(const gt_workspace *work, const gt_row *noise, gt_row *action) {
-    gt_row below = {0};
+    gt_row cumulative = {0};
     gt_row chosen = {0};
     for (int index = 0; index + 1 < work->policy->outputs; index++) {
         for (int lane = 0; lane < GT_TILE; lane++) {
-            below.at[lane] += work->output[index].at[lane];
-            chosen.at[lane] += noise->at[lane] >= below.at[lane] ? 1.0F : 0.0F;
+            cumulative.at[lane] += work->output[index].at[lane];
+            chosen.at[lane] += noise->at[lane] >= cumulative.at[lane] ? 1.0F : 0.0F;
         }
     }
     *action = chosen;
@@ -39,54 +41,54 @@ double gt_head_entropy(gt_workspace *work, float d_entropy) {
     for (int index = 0; index < work->policy->outputs; index++) {
         const gt_row probability = work->output[index];
         gt_row *d_probability = &work->d_output[index];
-        gt_row logarithm;
-        work->kernel->log(&probability, &logarithm, 1);
+        gt_row log_probability;
+        work->kernel->log(&probability, &log_probability, 1);
         for (int lane = 0; lane < GT_TILE; lane++) {
-            entropy.at[lane] -= mask.at[lane] * probability.at[lane] * logarithm.at[lane];
-            d_probability->at[lane] -= mask.at[lane] * d_entropy * (logarithm.at[lane] + 1);
+            entropy.at[lane] -= mask.at[lane] * probability.at[lane] * log_probability.at[lane];
+            d_probability->at[lane] -= mask.at[lane] * d_entropy * (log_probability.at[lane] + 1);
         }
     }
     return work->kernel->sum(&entropy);
 }
 
-/* A lane without a sample has no spread. */
-static float precision_at(const gt_row *spread, int lane) {
-    return spread->at[lane] > 0 ? 1 / (spread->at[lane] * spread->at[lane]) : 0;
+/* 1 over the variance, or 0 in a lane without a sample, whose standard deviation is 0. */
+static float precision_at(const gt_row *std, int lane) {
+    return std->at[lane] > 0 ? 1 / (std->at[lane] * std->at[lane]) : 0;
 }
 
-void gt_gaussian_log_density(const gt_workspace *work, const gt_row *amounts, const gt_row *spread,
+void gt_gaussian_log_density(const gt_workspace *work, const gt_row *action, const gt_row *std,
                              gt_row *result) {
     gt_row sum = {0};
     for (int k = 0; k < work->policy->outputs; k++) {
         for (int lane = 0; lane < GT_TILE; lane++) {
-            const float miss = amounts[k].at[lane] - work->output[k].at[lane];
-            sum.at[lane] -= miss * miss * precision_at(spread, lane) / 2;
+            const float residual = action[k].at[lane] - work->output[k].at[lane];
+            sum.at[lane] -= residual * residual * precision_at(std, lane) / 2;
         }
     }
     *result = sum;
 }
 
-void gt_gaussian_log_density_backward(gt_workspace *work, const gt_row *amounts,
-                                      const gt_row *spread, const gt_row *d_result) {
+void gt_gaussian_log_density_backward(gt_workspace *work, const gt_row *action, const gt_row *std,
+                                      const gt_row *d_result) {
     for (int k = 0; k < work->policy->outputs; k++) {
-        gt_row slope;
+        gt_row d_mean;
         for (int lane = 0; lane < GT_TILE; lane++) {
-            slope.at[lane] = d_result->at[lane] * (amounts[k].at[lane] - work->output[k].at[lane]) *
-                             precision_at(spread, lane);
+            d_mean.at[lane] = d_result->at[lane] * (action[k].at[lane] - work->output[k].at[lane]) *
+                              precision_at(std, lane);
         }
-        work->d_output[k] = slope;
+        work->d_output[k] = d_mean;
     }
 }
 
-double gt_gaussian_bound_penalty(gt_workspace *work, float d_freedom) {
-    gt_row freedom = {0};
+double gt_gaussian_bound_penalty(gt_workspace *work, float d_result) {
+    gt_row result = {0};
     for (int k = 0; k < work->policy->outputs; k++) {
         for (int lane = 0; lane < GT_TILE; lane++) {
             const float mean = work->output[k].at[lane];
-            const float past = work->mask->at[lane] * (mean - GT_MIN(1, GT_MAX(-1, mean)));
-            freedom.at[lane] -= past * past;
-            work->d_output[k].at[lane] -= 2 * d_freedom * past;
+            const float excess = work->mask->at[lane] * (mean - GT_MIN(1, GT_MAX(-1, mean)));
+            result.at[lane] -= excess * excess;
+            work->d_output[k].at[lane] -= 2 * d_result * excess;
         }
     }
-    return work->kernel->sum(&freedom);
+    return work->kernel->sum(&result);
 }

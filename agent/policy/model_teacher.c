@@ -1,44 +1,55 @@
 #include "policy/model_teacher.h"
 
 #include "policy/actor.h"
-#include "policy/rules_policy.h"
-#include "rules/rules.h"
 
 static gt_status ask(void *context, const float *observations, int count, float *actions,
                      float *scores, gt_error *error) {
     (void)error;
-    gt_actor *reader = context;
-    const gt_spaces *spaces = &reader->model->spaces;
+    gt_actor *actor = context;
+    const gt_spaces *spaces = &actor->model->spaces;
     for (int row = 0; row < count; row++) {
-        gt_actor_act(reader, 0, &observations[row * spaces->observation_count]);
-        gt_action_choose(spaces, reader->outputs, &actions[row * gt_action_width(spaces)]);
+        gt_actor_act(actor, 0, &observations[row * spaces->observation_count]);
+        gt_action_choose(spaces, actor->outputs, &actions[row * gt_action_width(spaces)]);
         for (int action = 0; action < spaces->action_count; action++) {
-            scores[row * spaces->action_count + action] = (float)reader->outputs[action];
+            scores[row * spaces->action_count + action] = (float)actor->outputs[action];
         }
     }
     return GT_OK;
 }
 
-/* The reader lives in its model's arena. */
+/* The actor lives in its model's arena, so this frees both. */
 static void destroy(void *context) {
-    gt_model_free((gt_model *)((gt_actor *)context)->model);
+    const gt_actor *actor = context;
+    gt_model_free((gt_model *)actor->model);
+}
+
+/* On success the teacher owns the model. */
+static gt_status create_teacher(gt_model *model, const char *name, gt_teacher **teacher,
+                                gt_error *error) {
+    gt_actor *actor = GT_NEW(&model->arena, gt_actor, 1);
+    GT_TRY(gt_arena_check(&model->arena, error));
+    GT_TRY(gt_actor_open(actor, model, GT_MODE_OWN, 1, &model->arena, error));
+    const bool has_probabilities = !model->policy->kind->is_hard && !model->spaces.continuous;
+    const gt_teacher_def def = {
+        .size = sizeof def,
+        .name = name,
+        .scores = has_probabilities ? GT_PROBABILITIES : GT_NO_SCORES,
+        .context = actor,
+        .ask = ask,
+        .destroy = destroy,
+    };
+    GT_TRY(gt_teacher_create(&def, teacher, error));
+    (*teacher)->model = model;
+    return GT_OK;
 }
 
 gt_status gt_model_as_teacher(const gt_model *model, const char *name, gt_teacher **teacher,
                               gt_error *error) {
     gt_model *copy = NULL;
     GT_TRY(gt_model_clone(model, &copy, error));
-    const bool is_sure = copy->policy->kind == &gt_rules_class || copy->spaces.continuous;
-    gt_actor *reader = GT_NEW(&copy->arena, gt_actor, 1);
-    const gt_teacher_def def = {sizeof def, name, is_sure ? GT_NO_SCORES : GT_PROBABILITIES,
-                                reader,     ask,  destroy};
-    gt_status status = reader ? gt_actor_open(reader, copy, GT_MODE_OWN, 1, &copy->arena, error)
-                              : GT_NO_MEMORY(error);
-    status = status == GT_OK ? gt_teacher_create(&def, teacher, error) : status;
+    const gt_status status = create_teacher(copy, name, teacher, error);
     if (status != GT_OK) {
         gt_model_free(copy);
-        return status;
     }
-    (*teacher)->model = copy;
-    return GT_OK;
+    return status;
 }

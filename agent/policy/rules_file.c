@@ -13,19 +13,20 @@
 
 gt_status gt_rules_text_to_model(const gt_text *text, const gt_model *like, gt_model **model,
                                  gt_error *error) {
-    gt_model *made = NULL;
-    GT_TRY(gt_model_create(like->env, &like->spaces, &made, error));
-    made->mode = GT_MODE_HARD;
+    gt_model *created = NULL;
+    GT_TRY(gt_model_create(like->env, &like->spaces, &created, error));
+    created->mode = GT_MODE_HARD;
+    gt_arena *arena = &created->arena;
     gt_status status =
-        gt_rules_policy_parse(text, &made->spaces, &made->arena, &made->policy, error);
-    status = status == GT_OK
-                 ? gt_schema_copy(like->schema, &made->spaces, &made->arena, &made->schema, error)
-                 : status;
+        gt_rules_policy_parse(text, &created->spaces, arena, &created->policy, error);
+    if (status == GT_OK) {
+        status = gt_schema_copy(like->schema, &created->spaces, arena, &created->schema, error);
+    }
     if (status != GT_OK) {
-        gt_model_free(made);
+        gt_model_free(created);
         return status;
     }
-    *model = made;
+    *model = created;
     return GT_OK;
 }
 
@@ -38,55 +39,75 @@ gt_status gt_rules_to_model(const gt_rules *rules, const gt_model *like, gt_mode
     return status;
 }
 
-/* The actions are those of the header, else the known task's, else the range that is returned. */
+/* Fills in the action space of `like`, and binds the rules to it. The actions are those that the
+ * header lists, else those of a known task, else the range of numbers that the rules return. */
 static gt_status find_actions(const char *text, gt_rules *rules, gt_arena *arena, gt_model *like,
                               gt_error *error) {
-    const gt_spaces *known = gt_catalog_find(like->env);
+    const gt_spaces *task = gt_catalog_find(like->env);
     const char *listed = gt_header_value(text, "actions:", arena);
     gt_spaces *spaces = &like->spaces;
     if (rules->memory > 0 && rules->outputs == 1 && like->schema) {
+        /* A state machine with one output predicts the number in the table's action column. */
         spaces->continuous = true;
         spaces->action_names = &like->schema->action;
-    } else if (rules->leaf_kind == GT_RETURNS_EXPRESSIONS && rules->memory == 0 && !known) {
+    } else if (rules->leaf_kind == GT_RETURNS_EXPRESSIONS && rules->memory == 0 && !task) {
         spaces->continuous = true;
     } else if (listed) {
         GT_TRY(gt_actions_parse(listed, spaces, arena, error));
-        spaces->named_actions = !known;
-    } else if (known) {
-        const gt_spaces own = *spaces;
-        *spaces = *known;
-        spaces->observation_count = own.observation_count;
-        spaces->observation_names = own.observation_names;
+        spaces->named_actions = !task;
+    } else if (task) {
+        const gt_spaces from_rules = *spaces;
+        *spaces = *task;
+        spaces->observation_count = from_rules.observation_count;
+        spaces->observation_names = from_rules.observation_names;
     } else if (like->schema && rules->memory == 0) {
+        /* A table's actions are numbered from 0, even if the rules never return the first ones. */
         spaces->action_count = GT_MAX(2, spaces->action_start + spaces->action_count);
         spaces->action_start = 0;
     }
     if (like->schema && !spaces->continuous && spaces->action_count < 2) {
         return GT_REFUSE(error, "\"# actions:\" must list two or more");
     }
-    return gt_rules_bind(rules, spaces,
-                         listed || !like->env ? "the \"# actions:\" comment" : like->env, error);
+    const char *source = listed || !like->env ? "the \"# actions:\" comment" : like->env;
+    return gt_rules_bind(rules, spaces, source, error);
 }
 
-static gt_status describe(const char *text, gt_rules *rules, gt_arena *arena, gt_model *like,
-                          gt_error *error) {
-    const int inputs = rules->inputs;
-    const char **columns = GT_NEW(arena, const char *, inputs);
-    *like = (gt_model){.env = gt_header_value(text, "env:", arena),
-                       .spaces = {inputs, columns, rules->outputs, rules->action_start},
-                       .schema =
-                           gt_rules_read_visits(text, rules) ? GT_NEW(arena, gt_schema, 1) : NULL};
+/* An observation is named as its column in the header, or else as the function's argument. */
+static const char *observation_name(const char *text, const gt_rules *rules,
+                                    const gt_schema *schema, int input, gt_arena *arena) {
+    const char *column = NULL;
+    if (schema) {
+        column = gt_input_name(schema, NULL, schema->inputs[input], NULL, arena);
+    } else {
+        column = gt_header_column(text, rules->names[input], arena);
+    }
+    return column ? column : rules->names[input];
+}
+
+/* Fills in the task, the spaces and the schema of `like` from the comments above `def`. */
+static gt_status read_header(const char *text, gt_rules *rules, gt_arena *arena, gt_model *like,
+                             gt_error *error) {
+    const char **names = GT_NEW(arena, const char *, rules->inputs);
+    *like = (gt_model){
+        .env = gt_header_value(text, "env:", arena),
+        .spaces.observation_count = rules->inputs,
+        .spaces.observation_names = names,
+        .spaces.action_count = rules->outputs,
+        .spaces.action_start = rules->action_start,
+    };
+    if (gt_rules_read_visits(text, rules)) {
+        like->schema = GT_NEW(arena, gt_schema, 1);
+    }
     GT_TRY(gt_arena_check(arena, error));
     if (rules->memory > 0 && like->env) {
         return GT_REFUSE(error,
                          "rules for a task return one action; mend them, or drop \"# env:\"");
     }
-    GT_TRY(like->schema ? gt_header_schema(text, rules, arena, like->schema, error) : GT_OK);
-    for (int i = 0; i < inputs; i++) {
-        const char *column =
-            like->schema ? gt_input_name(like->schema, NULL, like->schema->inputs[i], NULL, arena)
-                         : gt_header_column(text, rules->names[i], arena);
-        columns[i] = column ? column : rules->names[i];
+    if (like->schema) {
+        GT_TRY(gt_header_schema(text, rules, arena, like->schema, error));
+    }
+    for (int i = 0; i < rules->inputs; i++) {
+        names[i] = observation_name(text, rules, like->schema, i, arena);
     }
     GT_TRY(gt_arena_check(arena, error));
     return find_actions(text, rules, arena, like, error);
@@ -105,8 +126,10 @@ void gt_rules_print_header(const gt_model *model, gt_text *text) {
 
 /* A comment is printed with spaces for its control characters, so it must be read alike. */
 static void blank_controls(char *text) {
+    enum { ASCII_DELETE = 0x7f };
     for (; *text; text++) {
-        if (((unsigned char)*text < ' ' && !strchr("\t\r\n", *text)) || *text == 0x7f) {
+        const bool is_control = (unsigned char)*text < ' ' || *text == ASCII_DELETE;
+        if (is_control && !strchr("\t\r\n", *text)) {
             *text = ' ';
         }
     }
@@ -118,23 +141,29 @@ static gt_status model_of_text(char *text, const char *path, gt_arena *arena, gt
     gt_model like;
     GT_TRY(gt_rules_parse(text, path, arena, &rules, error));
     blank_controls(text);
-    GT_TRY(gt_error_at(describe(text, rules, arena, &like, error), path, error));
+    GT_TRY(gt_error_at(read_header(text, rules, arena, &like, error), path, error));
     GT_TRY(gt_error_at(gt_rules_to_model(rules, &like, model, error), path, error));
     gt_rules_take_lines(gt_as_rules((*model)->policy), rules);
     return GT_OK;
+}
+
+static gt_status read_model(FILE *stream, const char *path, gt_arena *arena, gt_model **model,
+                            gt_error *error) {
+    /* One byte past the limit shows that the file is too long, and one more ends the string. */
+    char *text = GT_NEW(arena, char, GT_MAX_RULES_BYTES + 2);
+    GT_TRY(gt_arena_check(arena, error));
+    if (fread(text, 1, GT_MAX_RULES_BYTES + 1, stream) > GT_MAX_RULES_BYTES) {
+        return GT_REFUSE(
+            error, "%s is over the 4 MiB that rules may have; check that it is a model", path);
+    }
+    return model_of_text(text, path, arena, model, error);
 }
 
 gt_status gt_rules_load(const char *path, gt_model **model, gt_error *error) {
     FILE *stream = NULL;
     GT_TRY(gt_open_as_utf8(path, &stream, error));
     gt_arena arena = {0};
-    char *text = GT_NEW(&arena, char, GT_MAX_RULES_BYTES + 2);
-    gt_status status = gt_arena_check(&arena, error);
-    if (status == GT_OK && fread(text, 1, GT_MAX_RULES_BYTES + 1, stream) > GT_MAX_RULES_BYTES) {
-        status = GT_REFUSE(
-            error, "%s is over the 4 MiB that rules may have; check that it is a model", path);
-    }
-    status = status == GT_OK ? model_of_text(text, path, &arena, model, error) : status;
+    const gt_status status = read_model(stream, path, &arena, model, error);
     fclose(stream);
     gt_arena_free(&arena);
     return status;

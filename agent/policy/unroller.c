@@ -4,59 +4,78 @@
 
 #include <string.h>
 
-gt_status gt_unroller_init(gt_unroller *sequence, const gt_policy *policy, const gt_kernel *kernel,
-                           int width, int longest, gt_arena *arena, gt_error *error) {
-    sequence->width = width;
-    sequence->memories = GT_NEW(arena, gt_row, (size_t)longest * (size_t)policy->memory);
-    return gt_workspace_init(&sequence->work, policy, kernel, policy->memory + width, arena, error);
+gt_status gt_unroller_init(gt_unroller *unroller, const gt_policy *policy, const gt_kernel *kernel,
+                           int width, int max_steps, gt_arena *arena, gt_error *error) {
+    unroller->width = width;
+    unroller->memories = GT_NEW(arena, gt_row, (size_t)max_steps * (size_t)policy->memory);
+    return gt_workspace_init(&unroller->work, policy, kernel, policy->memory + width, arena, error);
 }
 
-static void run_step(gt_unroller *sequence, const gt_sequence_batch *block, int step) {
-    gt_workspace *work = &sequence->work;
+/* Runs the forward pass of one step, on the memory that the step before it stored. */
+static void run_step(gt_unroller *unroller, const gt_sequence_batch *batch, int step) {
+    gt_workspace *work = &unroller->work;
     const gt_policy *policy = work->policy;
-    const gt_row *rows = &block->rows[(size_t)step * (size_t)sequence->width];
-    work->input = policy->memory > 0 ? work->gathered : rows;
+    const gt_row *rows = &batch->rows[(size_t)step * (size_t)unroller->width];
+    const gt_row *extras = &rows[policy->inputs];
     if (policy->memory > 0) {
-        work->kernel->keep(&rows[policy->inputs + GT_STEP_CONTINUES],
-                           &sequence->memories[GT_MAX(0, step - 1) * policy->memory],
-                           work->gathered, policy->memory);
-        work->kernel->copy(rows, &work->gathered[policy->memory], sequence->width);
+        /* A lane in which an episode starts gets zeros. At step 0 that is every lane. */
+        const gt_row *memory = &unroller->memories[GT_MAX(0, step - 1) * policy->memory];
+        work->kernel->keep(&extras[GT_STEP_CONTINUES], memory, work->gathered, policy->memory);
+        work->kernel->copy(rows, &work->gathered[policy->memory], unroller->width);
+        work->input = work->gathered;
+    } else {
+        work->input = rows;
     }
-    *work->mask = rows[policy->inputs + GT_STEP_PRESENT];
+    *work->mask = extras[GT_STEP_PRESENT];
     policy->kind->forward(work);
 }
 
-void gt_unroller_step(gt_unroller *sequence, const gt_sequence_batch *block, int step) {
-    const gt_workspace *work = &sequence->work;
+void gt_unroller_step(gt_unroller *unroller, const gt_sequence_batch *batch, int step) {
+    const gt_workspace *work = &unroller->work;
     const gt_policy *policy = work->policy;
-    run_step(sequence, block, step);
-    work->kernel->copy(&work->output[policy->outputs], &sequence->memories[step * policy->memory],
+    run_step(unroller, batch, step);
+    work->kernel->copy(&work->output[policy->outputs], &unroller->memories[step * policy->memory],
                        policy->memory);
 }
 
-double gt_unroller_gradient(gt_unroller *sequence, const gt_sequence_batch *block,
+/* Stores every step's memory, and returns the split penalty. */
+static double forward_through_time(gt_unroller *unroller, const gt_sequence_batch *batch,
+                                   double split_penalty) {
+    gt_workspace *work = &unroller->work;
+    const gt_policy_class *kind = work->policy->kind;
+    if (split_penalty > 0 && kind->count_traffic) {
+        for (int step = 0; step < batch->steps; step++) {
+            gt_unroller_step(unroller, batch, step);
+            kind->count_traffic(work);
+        }
+        return kind->split_penalty(work, split_penalty);
+    }
+    if (work->policy->memory > 0) {
+        for (int step = 0; step < batch->steps; step++) {
+            gt_unroller_step(unroller, batch, step);
+        }
+    }
+    return 0;
+}
+
+double gt_unroller_gradient(gt_unroller *unroller, const gt_sequence_batch *batch,
                             const gt_objective *objective, float *gradient) {
-    gt_workspace *work = &sequence->work;
+    gt_workspace *work = &unroller->work;
     const gt_policy *policy = work->policy;
-    const bool penalised = objective->split_penalty > 0 && policy->kind->count_traffic;
     const size_t memory_bytes = (size_t)policy->memory * sizeof(gt_row);
     const unsigned denormals = gt_denormals_flush();
     policy->kind->prepare(work);
-    for (int step = 0; (policy->memory > 0 || penalised) && step < block->steps; step++) {
-        gt_unroller_step(sequence, block, step);
-        if (penalised) {
-            policy->kind->count_traffic(work);
-        }
-    }
-    double total = penalised ? policy->kind->split_penalty(work, objective->split_penalty) : 0;
-    gt_row *d_memory = &work->d_output[policy->outputs];
-    memset(d_memory, 0, memory_bytes);
-    for (int step = block->steps - 1; step >= 0; step--) {
-        run_step(sequence, block, step);
+    double total = forward_through_time(unroller, batch, objective->split_penalty);
+
+    gt_row *d_next_memory = &work->d_output[policy->outputs];
+    memset(d_next_memory, 0, memory_bytes);
+    for (int step = batch->steps - 1; step >= 0; step--) {
+        run_step(unroller, batch, step);
         memset(work->d_input, 0, memory_bytes);
         total += objective->loss(objective->context, work);
         policy->kind->backward(work);
-        work->kernel->keep(&gt_step_extras(work)[GT_STEP_CONTINUES], work->d_input, d_memory,
+        /* The memory's derivative goes to the step before, unless an episode started here. */
+        work->kernel->keep(&gt_step_extras(work)[GT_STEP_CONTINUES], work->d_input, d_next_memory,
                            policy->memory);
     }
     policy->kind->collect(work, gradient);

@@ -1,30 +1,31 @@
-/* Running a policy through a block of patients, and back through time. */
+/* Running a policy through a batch of sequences, and backpropagation through time. */
 #ifndef GT_POLICY_UNROLLER_H
 #define GT_POLICY_UNROLLER_H
 
 #include "data/sequences.h"
 #include "policy/batch.h"
 
-/* Only each step's memory is kept. The way back computes a step again, so the rest of the scratch
- * memory stays in the cache however long the block is. */
+/* Only each step's memory is kept. The backward pass computes a step again, so the rest of the
+ * scratch memory stays in the cache however long the sequences are. */
 typedef struct {
     gt_workspace work;
-    int width;        /* of a block's step */
+    int width;        /* the number of rows in a step of a batch */
     gt_row *memories; /* [steps][memory]: what each step passed on */
 } gt_unroller;
 
-gt_status gt_unroller_init(gt_unroller *sequence, const gt_policy *policy, const gt_kernel *kernel,
-                           int width, int longest, gt_arena *arena, gt_error *error);
+/* `max_steps` is the length of the longest batch that it will see. */
+gt_status gt_unroller_init(gt_unroller *unroller, const gt_policy *policy, const gt_kernel *kernel,
+                           int width, int max_steps, gt_arena *arena, gt_error *error);
 
-/* Fills work.output. The steps before must have been taken, after `prepare`. */
-void gt_unroller_step(gt_unroller *sequence, const gt_sequence_batch *block, int step);
+/* Fills work.output for one step. The steps before it must have been taken, after `prepare`. */
+void gt_unroller_step(gt_unroller *unroller, const gt_sequence_batch *batch, int step);
 
-/* Returns the objective with its penalties, and writes its gradient. Its loss sets the outputs'
- * rows of work->d_output, and may add to the memory's rows of work->d_input. */
-double gt_unroller_gradient(gt_unroller *sequence, const gt_sequence_batch *block,
+/* Returns the objective with its penalties, and writes its gradient. The objective's loss sets the
+ * outputs' rows of work->d_output, and may add to the memory's rows of work->d_input. */
+double gt_unroller_gradient(gt_unroller *unroller, const gt_sequence_batch *batch,
                             const gt_objective *objective, float *gradient);
 
-/* The rows GT_STEP_PRESENT and on, of the step under way. */
+/* The rows that follow the inputs of the current step, which GT_STEP_... index. */
 static inline const gt_row *gt_step_extras(const gt_workspace *work) {
     return &work->input[work->policy->memory + work->policy->inputs];
 }
@@ -37,14 +38,15 @@ static inline gt_row gt_row_times(const gt_row *row, float factor) {
     return product;
 }
 
+/* The context of a loss on sequences. Only a recurrent tree reads the last three. */
 typedef struct {
-    float share; /* of one visit in the loss */
-    bool continuous;
-    int action_loss;
-    float evolution, consistency;
+    float share;     /* the weight of one step: 1 over the number of steps that have targets */
+    bool continuous; /* whether the action is */
+    int action_loss; /* a GT_LOSS_... value */
+    float evolution, consistency; /* the weights of the two losses on the expected observation */
 } gt_sequence_loss_terms;
 
-/* The cross-entropy or squared error of any policy's output. Its context is a
+/* The cross-entropy or squared error of any policy's output at one step. Its context is a
  * gt_sequence_loss_terms. */
 double gt_action_loss(void *context, gt_workspace *work);
 

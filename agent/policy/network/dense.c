@@ -16,8 +16,11 @@ void gt_blas_use_one_thread(void) {
 gt_row *gt_dense_input(int inputs, gt_arena *arena) {
     gt_blas_use_one_thread();
     gt_row *rows = GT_NEW(arena, gt_row, 1 + inputs);
-    for (int lane = 0; rows && lane < GT_TILE; lane++) {
-        rows->at[lane] = 1;
+    if (!rows) {
+        return NULL;
+    }
+    for (int lane = 0; lane < GT_TILE; lane++) {
+        rows[0].at[lane] = 1;
     }
     return rows;
 }
@@ -29,11 +32,13 @@ void gt_dense_forward(const gt_affine *layer, const gt_row *x, gt_row *y) {
 }
 
 void gt_dense_backward(const gt_affine *layer, const gt_row *x, const gt_row *d_y, gt_row *d_x,
-                       int wanted, float *sums) {
+                       int d_x_count, float *sums) {
     const int stride = 1 + layer->inputs;
+    /* sums += d_y * transpose(x) */
     cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasTrans, layer->outputs, stride, GT_TILE, 1,
                 d_y->at, GT_TILE, x->at, GT_TILE, 1, sums, stride);
-    cblas_sgemm(CblasRowMajor, CblasTrans, CblasNoTrans, wanted, GT_TILE, layer->outputs, 1,
+    /* d_x = transpose(weights without the biases) * d_y */
+    cblas_sgemm(CblasRowMajor, CblasTrans, CblasNoTrans, d_x_count, GT_TILE, layer->outputs, 1,
                 layer->weights + 1, stride, d_y->at, GT_TILE, 0, d_x->at, GT_TILE);
 }
 

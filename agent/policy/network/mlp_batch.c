@@ -1,37 +1,45 @@
-/* A dense network over a tile. OpenBLAS does the layers between hidden units. The first and the
- * last are too thin to repay its packing, and go through the kernel. */
+/* A multilayer perceptron over a tile, and its gradient. */
 #include "policy/network/dense.h"
 #include "policy/network/mlp_class.h"
 
 typedef struct {
-    gt_row *y;           /* [1 + outputs]: a row of ones for the next layer's bias, then its own */
+    gt_row *y;           /* [1 + outputs]: ones for the next layer's biases, then the activations */
     gt_row *d_y;         /* [outputs] */
-    gt_partial *partial; /* a thin layer's gradient */
-    float *gradient;     /* a dense layer's gradient */
+    float *gradient;     /* accumulates the gradient if the layer uses OpenBLAS */
+    gt_partial *partial; /* accumulates it otherwise */
 } layer_scratch;
 
-static bool is_dense(const gt_mlp *mlp, int index) {
+/* OpenBLAS does the layers between hidden units. The first and the last layer are too thin to repay
+ * its packing of the matrices, and go through the kernel. */
+static bool uses_blas(const gt_mlp *mlp, int index) {
     return index > 0 && index < mlp->layout.hidden_layers;
 }
 
 void *gt_mlp_allocate(const gt_policy *policy, gt_arena *arena) {
     const gt_mlp *mlp = (const gt_mlp *)policy;
     layer_scratch *scratch = GT_NEW(arena, layer_scratch, mlp->layout.hidden_layers + 1);
-    for (int index = 0; !arena->failed && index <= mlp->layout.hidden_layers; index++) {
+    if (!scratch) {
+        return NULL;
+    }
+    for (int index = 0; index <= mlp->layout.hidden_layers; index++) {
         const gt_affine *layer = &mlp->layers[index];
-        bool dense = is_dense(mlp, index);
-        scratch[index] = (layer_scratch){
-            .y = gt_dense_input(layer->outputs, arena),
-            .d_y = GT_NEW(arena, gt_row, layer->outputs),
-            .partial = GT_NEW(arena, gt_partial, dense ? 0 : gt_affine_size(*layer)),
-            .gradient = GT_NEW(arena, float, dense ? gt_affine_size(*layer) : 0),
-        };
+        scratch[index].y = gt_dense_input(layer->outputs, arena);
+        scratch[index].d_y = GT_NEW(arena, gt_row, layer->outputs);
+        if (uses_blas(mlp, index)) {
+            scratch[index].gradient = GT_NEW(arena, float, gt_affine_size(*layer));
+        } else {
+            scratch[index].partial = GT_NEW(arena, gt_partial, gt_affine_size(*layer));
+        }
     }
     return scratch;
 }
 
+static gt_row *activations(const layer_scratch *layer) {
+    return &layer->y[1];
+}
+
 void gt_mlp_prepare(gt_workspace *work) {
-    (void)work; /* the layers read the parameters as they lie */
+    (void)work; /* The layers read the parameters directly. */
 }
 
 void gt_mlp_forward(gt_workspace *work) {
@@ -40,10 +48,10 @@ void gt_mlp_forward(gt_workspace *work) {
     layer_scratch *scratch = work->scratch;
     for (int index = 0; index <= last; index++) {
         const gt_affine *layer = &mlp->layers[index];
-        const gt_row *x = index > 0 ? scratch[index - 1].y + 1 : work->input;
-        gt_row *y = index < last ? scratch[index].y + 1 : work->output;
-        if (is_dense(mlp, index)) {
-            gt_dense_forward(layer, x - 1, y);
+        const gt_row *x = index > 0 ? activations(&scratch[index - 1]) : work->input;
+        gt_row *y = index < last ? activations(&scratch[index]) : work->output;
+        if (uses_blas(mlp, index)) {
+            gt_dense_forward(layer, scratch[index - 1].y, y);
         } else {
             work->kernel->affine_forward(layer, x, y);
         }
@@ -65,15 +73,16 @@ void gt_mlp_backward(gt_workspace *work) {
     }
     for (int index = last; index >= 0; index--) {
         const gt_affine *layer = &mlp->layers[index];
-        const gt_row *x = index > 0 ? scratch[index - 1].y + 1 : work->input;
+        const gt_row *x = index > 0 ? activations(&scratch[index - 1]) : work->input;
         gt_row *d_x = index > 0 ? scratch[index - 1].d_y : NULL;
         gt_row *d_y = index < last ? scratch[index].d_y : work->d_output;
         if (index < last) {
-            work->kernel->activate_backward(mlp->layout.activation, scratch[index].y + 1, d_y,
-                                            layer->outputs);
+            work->kernel->activate_backward(mlp->layout.activation, activations(&scratch[index]),
+                                            d_y, layer->outputs);
         }
-        if (is_dense(mlp, index)) {
-            gt_dense_backward(layer, x - 1, d_y, d_x, layer->inputs, scratch[index].gradient);
+        if (uses_blas(mlp, index)) {
+            gt_dense_backward(layer, scratch[index - 1].y, d_y, d_x, layer->inputs,
+                              scratch[index].gradient);
             continue;
         }
         if (d_x) {
@@ -88,7 +97,7 @@ void gt_mlp_collect(gt_workspace *work, float *gradient) {
     layer_scratch *scratch = work->scratch;
     for (int index = 0; index <= mlp->layout.hidden_layers; index++) {
         int size = gt_affine_size(mlp->layers[index]);
-        if (is_dense(mlp, index)) {
+        if (uses_blas(mlp, index)) {
             gt_dense_collect(&mlp->layers[index], scratch[index].gradient, gradient);
         } else {
             work->kernel->collect(scratch[index].partial, gradient, size);
