@@ -1,3 +1,4 @@
+/* Policies by name, their inference modes, and the model file. */
 #include "policy/spec.h"
 #include "support/check.h"
 
@@ -11,7 +12,7 @@ static float act(const gt_model *model, const char *pairs, const float *x) {
 
 /* The leaves are reached with probabilities .30, .25, .405 and .045. Leaves 1 and 3 both favour
  * action 1 a little, and leaves 0 and 2 favour actions 0 and 2 less than that together. */
-TEST(the_three_readings_differ_as_defined) {
+TEST(the_three_inference_modes_differ_as_defined) {
     gt_model *model = random_model("policy=sdt:2", 1, 3, 0);
     const float gates[] = {logf(.55F / .45F), 0, logf(.30F / .25F), 0, logf(9), 0};
     const float logits[] = {0.1F, 0, 0, 0, 9, 0, 0, 0, 0.1F, 0, 9, 0};
@@ -58,9 +59,8 @@ TEST(wrong_names_are_refused) {
         gt_arena arena = {0};
         gt_policy *policy = NULL;
         gt_policy_settings settings = {.spec = names[i], .temperature = 1};
-        assert_refused(
-            gt_policy_create(&settings, &(gt_spaces){4, NULL, 2}, &arena, &policy, &trouble),
-            names[i]);
+        const gt_spaces spaces = {.observation_count = 4, .action_count = 2};
+        assert_refused(gt_policy_create(&settings, &spaces, &arena, &policy, &trouble), names[i]);
         gt_arena_free(&arena);
     }
 }
@@ -98,11 +98,13 @@ static const char STUMP[] =
     "\"policy\": {\"kind\": \"tree\", \"temperature\": 1, \"trees\": [\n"
     "{\"children\": [[1, 2]], \"gates\": [[-1, 1]], \"logits\": [[0, 5], [5, 0]]}]}}";
 
-static gt_status load_edited(const char *before, const char *after, gt_model **model) {
-    const char *at = strstr(STUMP, before);
+/* Loads STUMP with its first `before` replaced by `after`. */
+static gt_status load_edited_stump(const char *before, const char *after, gt_model **model) {
+    const char *found = strstr(STUMP, before);
     char text[1024];
-    FAIL_UNLESS(at, "no %s", before);
-    gt_format(text, sizeof text, "%.*s%s%s", (int)(at - STUMP), STUMP, after, at + strlen(before));
+    FAIL_UNLESS(found, "no %s", before);
+    gt_format(text, sizeof text, "%.*s%s%s", (int)(found - STUMP), STUMP, after,
+              found + strlen(before));
     gt_path path = gt_path_join(scratch_folder().text, "model.json");
     write_text(path.text, text);
     return gt_model_load(path.text, model, &trouble);
@@ -110,7 +112,7 @@ static gt_status load_edited(const char *before, const char *after, gt_model **m
 
 TEST(a_model_written_by_hand_runs_in_the_tasks_units) {
     gt_model *model = NULL;
-    assert_ok(load_edited("{", "\xef\xbb\xbf{", &model));
+    assert_ok(load_edited_stump("{", "\xef\xbb\xbf{", &model));
     assert_near(act(model, "", (float[]){12.1F}), 1, 0);
     assert_near(act(model, "", (float[]){11.9F}), 0, 0);
     float action = 0;
@@ -120,7 +122,9 @@ TEST(a_model_written_by_hand_runs_in_the_tasks_units) {
 }
 
 TEST(a_damaged_model_is_refused_with_its_cause) {
-    const char *const cases[][3] = {
+    const struct {
+        const char *before, *after, *message;
+    } cases[] = {
         {"\"version\": 1", "\"version\": 2", "upgrade"},
         {"glasstree-model", "other", "format"},
         {"\"env\": null", "\"env\": null, \"env\": null", "duplicate"},
@@ -139,13 +143,14 @@ TEST(a_damaged_model_is_refused_with_its_cause) {
     };
     for (int i = 0; i < GT_COUNT(cases); i++) {
         gt_model *model = NULL;
-        assert_refused(load_edited(cases[i][0], cases[i][1], &model), cases[i][2]);
+        assert_refused(load_edited_stump(cases[i].before, cases[i].after, &model),
+                       cases[i].message);
     }
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        CASE(the_three_readings_differ_as_defined),
+        CASE(the_three_inference_modes_differ_as_defined),
         CASE(names_give_the_papers_parameter_counts_and_come_back),
         CASE(wrong_names_are_refused),
         CASE(a_saved_model_loads_bit_for_bit),

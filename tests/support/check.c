@@ -31,20 +31,25 @@ gt_model *random_model(const char *pairs, int inputs, int actions, uint64_t seed
     return model;
 }
 
+/* Every scratch folder lies in this one. */
 static char root[] = "/tmp/glasstree-test-XXXXXX";
 
 static int remove_entry(const char *path, const struct stat *info, int type, struct FTW *place) {
-    (void)info, (void)type, (void)place;
+    (void)info;
+    (void)type;
+    (void)place;
     return remove(path);
 }
 
 static void remove_root(void) {
-    nftw(root, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    enum { MAX_OPEN_FOLDERS = 8 };
+    nftw(root, remove_entry, MAX_OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
 }
 
 gt_path scratch_folder(void) {
-    static int count;
-    if (count++ == 0) {
+    static bool has_root;
+    if (!has_root) {
+        has_root = true;
         assert_non_null(mkdtemp(root));
         atexit(remove_root);
     }
@@ -54,11 +59,13 @@ gt_path scratch_folder(void) {
 }
 
 void write_text(const char *path, const char *text) {
-    assert_ok(gt_file_write(path, &(gt_text){(char *)text, strlen(text), 0, false}, &trouble));
+    const gt_text content = {.data = (char *)text, .length = strlen(text)};
+    assert_ok(gt_file_write(path, &content, &trouble));
 }
 
 gt_text read_text(const char *path) {
+    enum { MAX_BYTES = 64 << 20 };
     gt_text text = {0};
-    assert_ok(gt_file_read(path, 1 << 26, &text, &trouble));
+    assert_ok(gt_file_read(path, MAX_BYTES, &text, &trouble));
     return text;
 }

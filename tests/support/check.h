@@ -15,7 +15,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The error of every checked call. */
+/* Pass this as the error of a call, and the checks below report its message. */
 extern gt_error trouble;
 
 #define TEST(name) static void name(__attribute__((unused)) void **fixture)
@@ -31,6 +31,7 @@ extern gt_error trouble;
     } while (0)
 
 #define assert_ok(call) FAIL_UNLESS((call) == GT_OK, "%s", trouble.message)
+/* The call must fail with that status, and with `words` in its message. */
 #define assert_error(call, status, words)                                                          \
     do {                                                                                           \
         trouble.message[0] = '\0';                                                                 \
@@ -45,8 +46,8 @@ extern gt_error trouble;
 /* Options from "name=value name=value". */
 gt_options *options_of(gt_command command, const char *pairs);
 
-/* A model whose every parameter is drawn at random, biases too. Negative `actions` count amounts.
- */
+/* A model with the policy that the options name. Every parameter is drawn at random, biases too.
+ * A negative `actions` stands for a continuous action with that many dimensions. */
 gt_model *random_model(const char *pairs, int inputs, int actions, uint64_t seed);
 
 /* A new empty folder, which is removed when the program ends. */
