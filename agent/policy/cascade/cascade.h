@@ -5,7 +5,6 @@
 #ifndef GT_POLICY_CASCADE_CASCADE_H
 #define GT_POLICY_CASCADE_CASCADE_H
 
-#include "policy/cascade/to_rules.h"
 #include "policy/policy.h"
 
 /* A path is one choice of leaf in every tree. Soft inference follows them all. */

@@ -27,10 +27,15 @@ void gt_recurrent_infer(const gt_policy *policy, gt_mode mode, void *scratch, co
 
 /* batch.c */
 void *gt_recurrent_allocate(const gt_policy *policy, gt_arena *arena);
+void gt_recurrent_prepare(gt_workspace *work);
 void gt_recurrent_forward(gt_workspace *work);
 void gt_recurrent_backward(gt_workspace *work);
 void gt_recurrent_collect(gt_workspace *work, float *gradient);
+void gt_recurrent_count_traffic(gt_workspace *work);
 double gt_recurrent_split_penalty(gt_workspace *work, double strength);
+
+/* loss.c */
+double gt_recurrent_loss(void *context, gt_workspace *work);
 
 /* export_python.c */
 void gt_recurrent_export_python_step(const struct gt_model *model, gt_mode mode, gt_text *text);

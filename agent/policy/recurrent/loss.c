@@ -5,6 +5,7 @@
  * The last two are charged at the step that the observation was expected for, so all that they
  * need is in this step's memory. */
 #include "base/floats.h"
+#include "policy/recurrent/class.h"
 #include "policy/recurrent/route.h"
 #include "policy/unroller.h"
 

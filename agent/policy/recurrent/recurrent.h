@@ -6,7 +6,7 @@
 #ifndef GT_POLICY_RECURRENT_RECURRENT_H
 #define GT_POLICY_RECURRENT_RECURRENT_H
 
-#include "policy/model.h"
+#include "policy/policy.h"
 
 /* An expected observation or a continuous action is this times a tanh, so it lies within this many
  * standard deviations of its mean. */
@@ -116,10 +116,5 @@ const double *gt_recurrent_reach(const void *scratch);
 /* batch.c: each node's probability in tree `index`, summed over the tiles that were counted since
  * the last split penalty. */
 double *gt_recurrent_traffic(gt_workspace *work, int index);
-
-/* These are the class's hooks `prepare`, `count_traffic` and `sequence_loss`. */
-void gt_recurrent_prepare(gt_workspace *work);
-void gt_recurrent_count_traffic(gt_workspace *work);
-double gt_recurrent_loss(void *context, gt_workspace *work);
 
 #endif
