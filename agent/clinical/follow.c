@@ -28,11 +28,10 @@ static gt_status match_columns(gt_follower *follower, const gt_schema *schema, g
 static gt_status open_visit_tree_actor(gt_follower *follower, const gt_model *model,
                                        gt_arena *arena, gt_error *error) {
     gt_model *visit_model = GT_NEW(arena, gt_model, 1);
-    gt_recurrent *visit_tree = NULL;
     GT_TRY(gt_arena_check(arena, error));
-    GT_TRY(gt_visit_gates_prepare(model, arena, &visit_tree, error));
+    GT_TRY(gt_visit_gates_prepare(model, arena, &follower->visit_tree, error));
     *visit_model = *model;
-    visit_model->policy = &visit_tree->policy;
+    visit_model->policy = &follower->visit_tree->policy;
     return gt_actor_open(&follower->visit_tree_actor, visit_model, GT_MODE_HARD, 1, arena, error);
 }
 
@@ -78,8 +77,7 @@ const double *gt_follow(gt_follower *follower, const gt_visit *visit) {
     if (follower->thresholds < 0) {
         return outputs;
     }
-    gt_recurrent *visit_tree = gt_as_recurrent(follower->visit_tree_actor.model->policy);
-    gt_visit_gates_set(actor, follower->thresholds, visit_tree);
+    gt_visit_gates_set(actor, follower->thresholds, follower->visit_tree);
     return act_on(&follower->visit_tree_actor, follower->inputs);
 }
 
@@ -93,8 +91,8 @@ void gt_follower_assign(gt_follower *to, const gt_follower *from) {
 }
 
 int gt_model_expected(const gt_model *model) {
-    const gt_recurrent *tree = gt_as_recurrent(model->policy);
-    return tree ? tree->layout.expected : 0;
+    const gt_policy *policy = model->policy;
+    return policy->kind->count_predicted_inputs ? policy->kind->count_predicted_inputs(policy) : 0;
 }
 
 bool gt_follower_measured(const gt_follower *follower, int input) {

@@ -8,6 +8,7 @@
 #include "data/metrics.h"
 #include "policy/actor.h"
 #include "policy/model.h"
+#include "policy/recurrent/recurrent.h"
 
 typedef struct {
     const gt_visits *visits;
@@ -21,6 +22,7 @@ typedef struct {
 
     /* Under --thresholds, each prediction comes from that visit's own tree (see visit_gates.h). */
     int thresholds; /* GT_THRESHOLDS_..., or -1 without that option */
+    gt_recurrent *visit_tree;
     gt_actor visit_tree_actor;
 } gt_follower;
 

@@ -167,7 +167,7 @@ static gt_status build_rules(const gt_model *model, const gt_visits *visits,
 
     tree_pruner pruner = {
         .model = model,
-        .visit_tree = gt_as_recurrent(follower.visit_tree_actor.model->policy),
+        .visit_tree = follower.visit_tree,
         .inputs = follower.inputs,
         .min_traffic = chosen->prune * visits->count,
         .values = GT_NEW(arena, double, GT_MACHINE_NODES * model->policy->outputs),
