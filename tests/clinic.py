@@ -1,4 +1,4 @@
-"""Tables of visits for the tests, and a plain reading of recurrent rules."""
+"""Tables of visits for the tests, and a plain interpreter of recurrent rules."""
 
 import csv
 import inspect
@@ -12,7 +12,7 @@ import numpy as np
 from helpers import load_policy, result, run
 
 QUICK = ["--restarts", 1, "--updates", 150, "--splits", 1, "--refit-starts", 1, "--generations", 1]
-ALONE = [*QUICK, "--baselines", "off"]
+NO_BASELINES = [*QUICK, "--baselines", "off"]
 ROLES = ["--id", "patient", "--time", "date", "--action", "decision"]
 
 
@@ -59,7 +59,7 @@ def fit(rows, *flags, out="run"):
 
 
 def predict(model, rows, *flags):
-    """The probabilities, or the amounts."""
+    """The probabilities, or the continuous actions."""
     lines = read(run("predict", model, write("asked.csv", rows), *flags).stdout)
     names = [name for name in lines[0] if name.startswith("p_")] or ["action"]
     return np.array([[float(line[name]) for name in names] for line in lines])

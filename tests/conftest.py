@@ -1,3 +1,5 @@
+import fcntl
+import os
 import shutil
 import signal
 import sys
@@ -6,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from clinic import NO_BASELINES, fit, ward
 from helpers import ROOT, start
 
 # A background job starts with SIGINT ignored, and the children that tests interrupt inherit that.
@@ -23,6 +26,41 @@ def sandbox(tmp_path, monkeypatch):
         monkeypatch.setenv("TMPDIR", sockets)
         yield Path(sockets)
         assert not list(Path(sockets).glob("glasstree-*"))
+
+
+@pytest.fixture
+def shared_files(tmp_path, tmp_path_factory):
+    """Gives a test its own copy of files that are made once in a test run, such as a trained model.
+
+    `shared_files(name, make)` calls `make()` in an empty folder unless a test in any worker has
+    done so under that name. Then it copies what that wrote into the test's folder.
+    """
+    root = tmp_path_factory.getbasetemp()
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        root = root.parent  # Each worker's folder lies in that of the whole run.
+
+    def shared_files(name, make):
+        folder = root / f"shared-{name}"
+        with (root / f"shared-{name}.lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not folder.exists():
+                # The folder gets its name last, so that a failure shares nothing.
+                unfinished = tmp_path_factory.mktemp("unfinished")
+                with pytest.MonkeyPatch.context() as patch:
+                    patch.chdir(unfinished)
+                    make()
+                unfinished.rename(folder)
+        shutil.copytree(folder, tmp_path, dirs_exist_ok=True)
+
+    return shared_files
+
+
+@pytest.fixture
+def fitted_ward(shared_files):
+    """The rows of `ward()`. They are also in run.csv, and a quick fit to them is in run."""
+    rows = ward()
+    shared_files("ward", lambda: fit(rows, *NO_BASELINES))
+    return rows
 
 
 @pytest.fixture

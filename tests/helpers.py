@@ -18,9 +18,16 @@ SHARED = ROOT.parent / "shared"
 PATIENCE = 240
 PEERS = ROOT / "build" / "peers" / "bin" / "python"
 SANITIZED = "GLASSTREE_SANITIZE:STRING=\n" not in (BUILD / "CMakeCache.txt").read_text()
-release_only = pytest.mark.release_only
 os.environ["GLASSTREE_LIBRARY"] = str(BUILD)
 STRICT = ["cc", "-std=c99", "-O2", "-Wall", "-Wextra", "-Wpedantic", "-Werror", "-shared", "-fPIC"]
+
+# pyproject.toml says what each marker means.
+long = pytest.mark.long
+long_under_asan = pytest.mark.long_under_asan
+release_only = pytest.mark.release_only
+needs_pytorch = pytest.mark.skipif(
+    not PEERS.exists(), reason="needs PyTorch, which `scripts/setup --peers` installs"
+)
 
 
 def command(*words):
@@ -92,7 +99,10 @@ def load_policy(path):
 
 
 def run_onnx(model, inputs, *flags):
-    """Each output of the exported model in ONNX Runtime, by name."""
+    """Each output of the exported model in ONNX Runtime, by name.
+
+    A call takes over a second, most of it to import onnx, so the quick tests make few.
+    """
     import onnxruntime
 
     run("export", model, "--to", "onnx", *flags, "-o", "policy.onnx")
@@ -102,7 +112,7 @@ def run_onnx(model, inputs, *flags):
 
 
 def exported_tuples(model, states, width, *flags):
-    """What each export gives for each state, where an action is several numbers."""
+    """What the Python and C exports give for each state, where an action is several numbers."""
     for language, path in {"python": "policy.py", "c": "policy.c"}.items():
         run("export", model, "--to", language, *flags, "-o", path)
     library = Path(f"{len(list(Path().glob('*.so')))}.so").absolute()
@@ -111,10 +121,7 @@ def exported_tuples(model, states, width, *flags):
     actions = np.zeros((len(states), width), np.float32)
     for state, action in zip(states, actions, strict=True):
         compiled(state.ctypes, action.ctypes)
-    found = [np.array([policy(*state) for state in states.tolist()], np.float32), actions]
-    return (
-        found if SANITIZED else [*found, run_onnx(model, {"observation": states}, *flags)["action"]]
-    )
+    return [np.array([policy(*state) for state in states.tolist()], np.float32), actions]
 
 
 def play(env, policy, seed):

@@ -12,6 +12,8 @@ from helpers import (
     PATIENCE,
     children_of,
     is_alive,
+    long,
+    long_under_asan,
     read_json,
     refusal,
     release_only,
@@ -21,13 +23,15 @@ from helpers import (
 )
 
 SHORT = ["--steps", 6000, "--envs", 6, "--rollout", 50, "--episodes", 9, "--harden", "none"]
+SHORT += ["--validation-episodes", 6]
 ENDLESS = ["CartPole-v1", "--backend", "gym", "--steps", 1e9, "--workers", 2, "--quiet"]
 
 
+@pytest.mark.parametrize("counts", [(1, 2), pytest.param((1, 4), marks=long)], ids=str)
 @release_only
-def test_workers_and_threads_change_no_byte():
+def test_workers_and_threads_change_no_byte(counts):
     models = set()
-    for count in (1, 2, 4):
+    for count in counts:
         flags = ["--workers", count, "--threads", count, "--restarts", 2, "-o", count]
         assert result("train", "LunarLander-v3", *SHORT, *flags)["backend"] == "gym"
         models.add(Path(f"{count}/model.json").read_bytes())
@@ -35,12 +39,14 @@ def test_workers_and_threads_change_no_byte():
     assert read_json("1/model.json")["actions"]["names"][2] == "fire main engine"
 
 
+@long_under_asan
 def test_a_users_task_learns_with_its_own_shape_and_action_numbers():
     assert result("train", "toys:Sign-v0", *SHORT, "-o", "run")["return_mean"] > 9
     assert "add --env toys:Sign-v0" in refusal("eval", "run")
     assert result("eval", "run", "--env", "toys:Sign-v0")["return_mean"] > 9
 
 
+@long_under_asan
 def test_what_a_task_prints_stays_out_of_the_result():
     done = run("train", "toys:Prints-v0", *SHORT, "--json")
     assert "chatter" in done.stderr

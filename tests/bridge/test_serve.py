@@ -12,11 +12,13 @@ import msgpack
 import pytest
 import zmq
 
-from helpers import PATIENCE, refusal, release_only, result
+from helpers import PATIENCE, long_under_asan, refusal, release_only, result
 
 SHORT = ["--steps", 3000, "--envs", 5, "--rollout", 50, "--episodes", 7, "--harden", "none"]
+SHORT += ["--validation-episodes", 5]
 
 
+@long_under_asan
 def test_servers_by_hand_give_the_same_model_as_private_ones(serve, sandbox):
     _, first = serve()
     _, second = serve(bind=f"ipc://{sandbox}/socket")
@@ -27,6 +29,7 @@ def test_servers_by_hand_give_the_same_model_as_private_ones(serve, sandbox):
         assert Path(folder, "model.json").read_text() == Path("private/model.json").read_text()
 
 
+@long_under_asan
 def test_a_server_imports_only_what_it_was_started_with(serve):
     _, closed = serve()
     assert "--allow toys" in refusal("train", "toys:Sign-v0", "--connect", closed)
@@ -37,6 +40,7 @@ def test_a_server_imports_only_what_it_was_started_with(serve):
     assert "--allow toys:chatter" in refusal(*words, "--wrapper", "toys:chatter")
 
 
+@long_under_asan
 def test_a_server_takes_nobodys_place(serve, sandbox):
     Path("notes").write_text("precious")
     assert "in use" in refusal("serve", "--bind", "ipc://notes")

@@ -6,7 +6,17 @@ import numpy as np
 import pytest
 from gymnasium.envs.box2d.lunar_lander import heuristic
 
-from helpers import PEERS, ROOT, record, refusal, release_only, result
+from helpers import (
+    PEERS,
+    ROOT,
+    long,
+    long_under_asan,
+    needs_pytorch,
+    record,
+    refusal,
+    release_only,
+    result,
+)
 
 BRIEF = [
     "--steps",
@@ -35,6 +45,7 @@ def test_the_mountain_car_heuristic_reaches_the_flag():
     assert result("record", "MountainCar-v0", *flags)["return_min"] > -200
 
 
+@long_under_asan
 def test_a_heuristic_serves_its_task_under_any_arguments_that_keep_its_spaces():
     flags = ["--teacher", "heuristic", "--episodes", 2, "-o", "demos.csv", "--force"]
     assert result("record", "CartPole-v1", "--max-episode-steps", 30, *flags)["return_mean"] == 30
@@ -42,6 +53,7 @@ def test_a_heuristic_serves_its_task_under_any_arguments_that_keep_its_spaces():
     assert "has discrete actions" in refusal("record", "LunarLander-v3", *flags)
 
 
+@long_under_asan
 def test_a_function_is_found_here_and_sees_the_tasks_own_shape():
     Path("mine.py").write_text(
         "import numpy as np\n"
@@ -76,12 +88,13 @@ def test_a_faulty_teacher_is_one_clear_message(teacher, status, message):
     assert not list(Path().glob("demos*"))
 
 
-@pytest.mark.skipif(not PEERS.exists(), reason="needs `scripts/setup --peers`")
+@long
+@needs_pytorch
 @release_only
 def test_agents_that_stable_baselines3_trained(monkeypatch):
     monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # PyTorch is imported many times
     script = [PEERS, ROOT / "tests" / "support" / "train_agents.py"]
-    env = {"GLASSTREE_PYTHON": str(PEERS), "PYTHONPATH": str(ROOT / "bridge" / "python")}
+    env = {"GLASSTREE_PYTHON": str(PEERS), "PYTHONPATH": str(ROOT / "python")}
     subprocess.run(script, check=True)
     for name in ("PPO", "A2C", "DQN", "SAC", "TD3"):
         task = "Pendulum-v1" if name in ("SAC", "TD3") else "CartPole-v1"

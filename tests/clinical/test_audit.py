@@ -3,8 +3,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from clinic import ALONE, fit, predict, read, ward, write
-from helpers import refusal, result, run
+from clinic import NO_BASELINES, fit, predict, read, ward, write
+from helpers import long_under_asan, refusal, result, run
 
 
 def audit(model, table, *flags):
@@ -38,7 +38,7 @@ def test_anomalous_and_late_visits_are_flagged_and_counted_by_cohort():
 
 def test_a_soft_models_figures_follow_from_its_predictions():
     rows = sorted(ward(), key=lambda row: row["patient"])
-    fit(rows, *ALONE, "--evolution", 0.1)
+    fit(rows, *NO_BASELINES, "--evolution", 0.1)
     summary, found = audit("run", "run.csv", "--by", "pulse")
     p = predict("run/soft.json", rows)
     assert column(found, "confidence") == pytest.approx(p.max(1), abs=1e-5)
@@ -57,28 +57,26 @@ def test_a_soft_models_figures_follow_from_its_predictions():
     )
 
 
-def test_what_if_changes_one_visit_and_keeps_its_history():
-    rows = ward()
-    fit(rows, *ALONE)
-    own = [row for row in rows if row["patient"] == "P-7"]
-    summary, found = audit("run", write("own.csv", own), "--what-if", "unit=icu,smoker=yes")
-    changed = predict("run/soft.json", [*own[:5], own[5] | {"unit": "icu", "smoker": "yes"}])
+def test_what_if_changes_one_visit_and_keeps_its_history(fitted_ward):
+    visits = [row for row in fitted_ward if row["patient"] == "P-7"]
+    summary, found = audit("run", write("visits.csv", visits), "--what-if", "unit=icu,smoker=yes")
+    changed = predict("run/soft.json", [*visits[:5], visits[5] | {"unit": "icu", "smoker": "yes"}])
     assert float(found[5]["what_if_p_refer"]) == pytest.approx(changed[5, 2], abs=1e-5)
     assert summary["what_if"]["p_refer"][1] > summary["what_if"]["p_refer"][0]
-    assert "categories" in refusal("audit", "run", "own.csv", "--what-if", "unit=moon")
+    assert "categories" in refusal("audit", "run", "visits.csv", "--what-if", "unit=moon")
 
 
-@pytest.mark.parametrize("gates", ["oblique", "and"])
+@pytest.mark.parametrize("gates", ["oblique", pytest.param("and", marks=long_under_asan)])
 def test_one_visits_tree_is_the_one_that_decides_it(gates):
     rows = ward()
-    fit(rows, *ALONE, "--gates", gates)
-    own = [row for row in rows if row["patient"] == "P-7"]
-    folded, texts = predict("run", own, "--thresholds", "expected"), set()
-    for visit in range(len(own)):
+    fit(rows, *NO_BASELINES, "--gates", gates)
+    visits = [row for row in rows if row["patient"] == "P-7"]
+    folded, texts = predict("run", visits, "--thresholds", "expected"), set()
+    for visit in range(len(visits)):
         shown = run("show", "run", "--data", "run.csv", "--patient", "P-7", "--visit", 1 + visit)
         Path("visit.py").write_text(shown.stdout)
         texts.add(shown.stdout)
-        assert predict("visit.py", own)[visit] == pytest.approx(folded[visit], abs=0.011)
+        assert predict("visit.py", visits)[visit] == pytest.approx(folded[visit], abs=0.011)
     assert len(texts) > 1
     assert "has 8 visits" in refusal(
         "show", "run", "--data", "run.csv", "--patient", "P-7", "--visit", 9

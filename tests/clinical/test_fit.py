@@ -7,15 +7,27 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
-from clinic import ALONE, QUICK, ROLES, fit, follow_rules, predict, read, ward
-from helpers import BUILD, ROOT, SHARED, read_json, refusal, release_only, result, run, run_onnx
+from clinic import NO_BASELINES, QUICK, ROLES, fit, follow_rules, predict, read, ward
+from helpers import (
+    ROOT,
+    SHARED,
+    long,
+    long_under_asan,
+    read_json,
+    refusal,
+    release_only,
+    result,
+    run,
+    run_onnx,
+)
 
 
 @release_only
+@long
 def test_the_walk_through_runs_and_finds_the_doctors_rule():
     page = (ROOT / "docs/clinical.md").read_text()
     printed = [
-        run(*line.split()[1:], *(ALONE if "--folds" in line else [])).stdout
+        run(*line.split()[1:], *(NO_BASELINES if "--folds" in line else [])).stdout
         for line in page.splitlines()
         if line.startswith("glasstree ")
     ]
@@ -38,6 +50,7 @@ def test_the_simulated_cohort_is_as_described():
     assert "--force" in refusal("synth", "-o", "cohort.csv")
 
 
+@long_under_asan
 def test_the_rules_are_the_wards_and_run_in_plain_python():
     found = fit(ward(600), "--baselines", "off", "--restarts", 2)
     assert found["accuracy"] > 0.99 and found["actions"] == ["wait", "treat", "refer"]
@@ -52,12 +65,13 @@ def test_the_rules_are_the_wards_and_run_in_plain_python():
 
 @pytest.mark.parametrize("model", ["run", "run/soft.json"])
 @pytest.mark.parametrize("merged", [{}, {"refer": "wait"}])
+@long_under_asan
 def test_the_scores_are_scikit_learns_on_the_held_out_patients(model, merged):
     random, rows = np.random.default_rng(0), ward()
     for row in rows:
         decision = random.choice(["wait", "treat"]) if random.random() < 0.2 else row["decision"]
         row["decision"] = merged.get(decision, decision)
-    found = fit(rows, *ALONE)
+    found = fit(rows, *NO_BASELINES)
     held = {row["id"] for row in read(Path("run/folds.csv").read_text()) if row["fold"] == "test"}
     rows = [row for row in rows if row["patient"] in held]
     p, y = predict(model, rows), np.array([found["actions"].index(r["decision"]) for r in rows])
@@ -74,7 +88,7 @@ def test_the_scores_are_scikit_learns_on_the_held_out_patients(model, merged):
         result("eval", model, "--data", "asked.csv"),
     ):
         assert {key: scores[key] for key in expected} == pytest.approx(expected, abs=1e-6)
-    patients = [np.flatnonzero([row["patient"] == own for row in rows]) for own in sorted(held)]
+    patients = [np.flatnonzero([row["patient"] == name for row in rows]) for name in sorted(held)]
     draws = [
         np.concatenate([patients[i] for i in random.integers(60, size=60)]) for _ in range(999)
     ]
@@ -84,23 +98,25 @@ def test_the_scores_are_scikit_learns_on_the_held_out_patients(model, merged):
     )
 
 
+@long_under_asan
 def test_row_order_and_threads_change_no_byte():
     rows = ward(120)
-    fit(rows, *ALONE, "--restarts", 3, "--threads", 1, out="a")
+    fit(rows, *NO_BASELINES, "--restarts", 3, "--threads", 1, out="a")
     order = np.random.default_rng(0).permutation(len(rows))
     shuffled = [rows[i] for i in order]
-    fit(shuffled, *ALONE, "--restarts", 3, "--threads", 3, out="b")
+    fit(shuffled, *NO_BASELINES, "--restarts", 3, "--threads", 3, out="b")
     for name in ("model.json", "soft.json", "rules.py", "progress.csv"):
         assert Path("a", name).read_bytes() == Path("b", name).read_bytes()
     assert (predict("a/soft.json", shuffled) == predict("a/soft.json", rows)[order]).all()
 
 
+@long_under_asan
 def test_held_out_patients_do_not_shape_the_model():
     rows = ward(120)
-    fit(rows, *ALONE, out="a")
+    fit(rows, *NO_BASELINES, out="a")
     held = {row["id"] for row in read(Path("a/folds.csv").read_text()) if row["fold"] == "test"}
     changes = {"pulse": 999, "Lactate (mmol/l)": "", "decision": "wait"}
-    fit([row | changes if row["patient"] in held else row for row in rows], *ALONE, out="b")
+    fit([row | changes if row["patient"] in held else row for row in rows], *NO_BASELINES, out="b")
     for name in ("model.json", "soft.json"):
         assert Path("a", name).read_bytes() == Path("b", name).read_bytes()
 
@@ -108,25 +124,32 @@ def test_held_out_patients_do_not_shape_the_model():
 @pytest.mark.parametrize("policy", ["rdt:2", "lstm:8"])
 def test_a_prediction_reads_neither_its_own_action_nor_the_future(policy):
     rows = ward(100)
-    fit(rows, *ALONE, "--sums", "--harden", "none", "--policy", policy)
-    own = [row for row in rows if row["patient"] == "P-7"]
-    changed = [*own[:3], own[3] | {"decision": ""}, *(row | {"pulse": 200} for row in own[4:])]
-    before, after = predict("run", own), predict("run", changed)
+    fit(rows, *NO_BASELINES, "--sums", "--harden", "none", "--policy", policy)
+    visits = [row for row in rows if row["patient"] == "P-7"]
+    changed = [
+        *visits[:3],
+        visits[3] | {"decision": ""},
+        *(row | {"pulse": 200} for row in visits[4:]),
+    ]
+    before, after = predict("run", visits), predict("run", changed)
     assert (before[:4] == after[:4]).all() and (before[4:] != after[4:]).any()
 
 
-def test_folds_come_from_a_number_or_a_file():
+@pytest.mark.parametrize("baselines", ["off", pytest.param("on", marks=long)])
+def test_folds_come_from_a_number_or_a_file(baselines):
     rows = ward(90)
-    found = fit(rows, *QUICK, "--folds", 3, "--updates", 30)
+    found = fit(rows, *QUICK, "--folds", 3, "--updates", 30, "--baselines", baselines)
     assert [fold["patients"] for fold in found["folds"]] == [30, 30, 30]
     assert found["auroc"] == pytest.approx(np.mean([fold["auroc"] for fold in found["folds"]]))
-    again = fit(rows, *QUICK, "--folds", "run/folds.csv", "--updates", 30, out="again")
+    flags = ["--folds", "run/folds.csv", "--updates", 30, "--baselines", baselines]
+    again = fit(rows, *QUICK, *flags, out="again")
     assert (again["folds"], again["baselines"]) == (found["folds"], found["baselines"])
     Path("short.csv").write_text("id,fold\nP-0,1\n")
     assert 'patient "P-1"' in refusal("fit", "run.csv", *ROLES, "--folds", "short.csv")
 
 
-def test_a_dose_is_learnt_as_an_amount():
+@long_under_asan
+def test_a_dose_is_learnt_as_a_continuous_action():
     random, rows = np.random.default_rng(0), ward()
     for row in rows:
         row["decision"] = round(
@@ -145,9 +168,9 @@ HALF = ["--baselines", "off", "--restarts", 2, "--refit-starts", 2, "--generatio
 VARIANTS = [
     "--history rnn+dt",
     "--history rdt+dt --growth local",
-    "--recurrence diagonal+input",
+    pytest.param("--recurrence diagonal+input", marks=long_under_asan),
     "--recurrence softmax --action-loss leaves",
-    "--gates and",
+    pytest.param("--gates and", marks=long_under_asan),
     "--preset paper --learning-rate 0.05 --minibatch 64 --harden axis",
     "--policy sdt:3",
     "--policy mlp:8 --harden axis",
@@ -156,7 +179,7 @@ VARIANTS = [
 
 @pytest.mark.parametrize("flags", VARIANTS)
 def test_every_variant_learns_is_stored_and_hardens(flags):
-    found = fit(ward(), *ALONE, *flags.split(), "--max-conditions", 4)
+    found = fit(ward(), *NO_BASELINES, *flags.split(), "--max-conditions", 4)
     assert found["soft"]["auroc"] > 0.7 and found["auroc"] > 0.8 and found["conditions"] <= 4
     assert result("eval", "run", "--data", "run.csv", "--mode", "soft")["auroc"] > 0.7
     for mode in () if "mlp" in flags else ("soft", "likeliest", "hard"):
@@ -165,6 +188,7 @@ def test_every_variant_learns_is_stored_and_hardens(flags):
         assert follow_rules("soft.py", ward(30, seed=1)) == pytest.approx(expected, abs=1e-7)
 
 
+@long_under_asan
 def test_one_long_trajectory_is_learnt_beside_single_visits():
     tests = np.random.default_rng(0).integers(2, size=1500)
     rows = [
@@ -172,12 +196,12 @@ def test_one_long_trajectory_is_learnt_beside_single_visits():
         for t, x in enumerate(tests)
     ]
     rows += [{"patient": 1 + i, "date": 0, "test": i % 2, "decision": 0} for i in range(9)]
-    fit(rows, *ALONE, "--test-share", 0, "--validation-share", 0)
+    fit(rows, *NO_BASELINES, "--test-share", 0, "--validation-share", 0)
     assert result("eval", "run", "--data", "run.csv")["accuracy"] == 1
 
 
+@pytest.mark.usefixtures("fitted_ward")
 def test_hardening_again_keeps_to_a_new_cap():
-    fit(ward(), *ALONE)
     assert (
         result("harden", "run", "--data", "run.csv", "--max-conditions", 2, "-o", "small")[
             "conditions"
@@ -188,16 +212,17 @@ def test_hardening_again_keeps_to_a_new_cap():
     assert "--data" in refusal("eval", "run", "--env", "CartPole-v1")
 
 
+@long_under_asan
 def test_learning_on_from_a_soft_model_claims_no_unseen_patients():
     rows = ward(60)
-    fit(rows, *ALONE)
-    assert fit(rows, *ALONE, "--init", "run/soft.json", out="more")["auroc"] is None
-    asked = fit(rows, *ALONE, "--init", "run/soft.json", "--test-share", 0.3, out="more")
+    fit(rows, *NO_BASELINES)
+    assert fit(rows, *NO_BASELINES, "--init", "run/soft.json", out="more")["auroc"] is None
+    asked = fit(rows, *NO_BASELINES, "--init", "run/soft.json", "--test-share", 0.3, out="more")
     assert "honest only if" in "".join(asked["notes"])
 
 
 def test_a_finished_fit_resumes_and_an_unfinished_one_gives_the_same():
-    first = fit(ward(60), *ALONE)
+    first = fit(ward(60), *NO_BASELINES)
     assert result("fit", "run.csv", "-o", "run", "--resume") == first
     Path("run/result.json").unlink()
     assert result("fit", "run.csv", "-o", "run", "--resume") | {"seconds": 0} == first | {
@@ -206,7 +231,7 @@ def test_a_finished_fit_resumes_and_an_unfinished_one_gives_the_same():
 
 
 def test_a_run_is_not_resumed_on_a_table_that_has_changed():
-    fit(ward(60), *ALONE)
+    fit(ward(60), *NO_BASELINES)
     Path("run.csv").write_text("".join(Path("run.csv").read_text().splitlines(True)[:-1]))
     assert "has changed" in refusal("fit", "run.csv", "-o", "run", "--resume")
 
@@ -226,12 +251,12 @@ def test_exported_c_gives_the_rules_results():
 
 
 @pytest.mark.skipif(not SHARED.exists(), reason="needs the real tables in ../shared")
-@pytest.mark.skipif("sanitize" in BUILD.name, reason="too slow under the sanitizers")
 @pytest.mark.parametrize(
     ("name", "soft", "hard"),
     [("eicu_demo_vasopressor.csv", 0.956, 0.935), ("diabetes130_insulin.csv", 0.812, 0.79)],
 )
 @release_only
+@long
 def test_real_tables_reach_their_figures_with_half_the_effort(name, soft, hard):
     folds = SHARED / "data" / "folds" / name
     found = result("fit", SHARED / "data" / name, "--folds", folds, *HALF)
@@ -239,6 +264,7 @@ def test_real_tables_reach_their_figures_with_half_the_effort(name, soft, hard):
     assert max(fold["conditions"] for fold in found["folds"]) <= 20
 
 
+@long_under_asan
 def test_recurrent_rules_act_alike_in_onnx_runtime():
     Path("mine.py").write_text(
         "# actions: wait, treat\ndef policy(state, lactate):\n"

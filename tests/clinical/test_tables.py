@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from clinic import ALONE, ROLES, fit, predict, read, ward, write
+from clinic import NO_BASELINES, ROLES, fit, predict, read, ward, write
 from helpers import refusal, result, run
 
 GUIDELINE = """# actions: wait, treat, refer
@@ -76,7 +76,7 @@ def test_notes_name_a_leak_a_rare_action_and_free_text():
     for number, row in enumerate(rows):
         row |= {"order": row["decision"].upper(), "remark": f"seen by {number}"}
     rows[5]["decision"], rows[9]["decision"] = "operate", ""
-    notes = "\n".join(fit(rows, *ALONE)["notes"])
+    notes = "\n".join(fit(rows, *NO_BASELINES)["notes"])
     for words in (
         '"order" gives the action away',
         'left out column "remark"',
@@ -84,7 +84,7 @@ def test_notes_name_a_leak_a_rare_action_and_free_text():
         "not scored: 1",
     ):
         assert words in notes
-    assert "gives" not in "".join(fit(rows, *ALONE, "--ignore", "order")["notes"])
+    assert "gives" not in "".join(fit(rows, *NO_BASELINES, "--ignore", "order")["notes"])
 
 
 @pytest.mark.parametrize("name", ["state", "pulse_missing", "previous action", "if", '<script>"\n'])
@@ -98,7 +98,7 @@ def test_any_name_stays_text(name):
         }
         for row in ward(150)
     ]
-    fit(rows, *ALONE)
+    fit(rows, *NO_BASELINES)
     assert "# code: " in Path("run/rules.py").read_text()
     assert (predict("run/rules.py", rows) == predict("run", rows)).all()
     assert {row["action"] for row in read(run("predict", "run", "run.csv").stdout)} == {
@@ -116,11 +116,11 @@ def test_a_guideline_is_scored_and_starts_a_fit():
     rows = ward()
     assert result("eval", "guideline.py", "--data", write("t.csv", rows), *ROLES)["accuracy"] == 1
     start = ["--init", "guideline.py", "--growth", "off", "--harden", "none"]
-    untrained = fit(rows, *ALONE, *start, "--updates", 0, "--mode", "hard")
+    untrained = fit(rows, *NO_BASELINES, *start, "--updates", 0, "--mode", "hard")
     assert untrained["accuracy"] == 1 and untrained["conditions"] == 6
     warm, cold = (
-        fit(rows, *ALONE, *start, "--updates", 10),
-        fit(rows, *ALONE, *start[2:], "--updates", 10),
+        fit(rows, *NO_BASELINES, *start, "--updates", 10),
+        fit(rows, *NO_BASELINES, *start[2:], "--updates", 10),
     )
     assert warm["brier"] < cold["brier"] / 2
 
@@ -132,7 +132,7 @@ def test_a_plain_guideline_serves_too():
     rows = [row | {"decision": int(row["pulse"] == 80)} for row in ward()]
     found = fit(
         rows,
-        *ALONE,
+        *NO_BASELINES,
         "--init",
         "plain.py",
         "--updates",
@@ -173,7 +173,7 @@ def test_a_guideline_that_cannot_be_softened_names_its_line():
 
 
 def test_an_edited_fill_is_not_passed_over():
-    fit(ward(100), *ALONE)
+    fit(ward(100), *NO_BASELINES)
     rules = Path("run/rules.py")
     rules.write_text(
         rules.read_text().replace("# fill: Lactate_mmol_l = ", "# fill: Lactate_mmol_l = 9")
@@ -194,7 +194,7 @@ def test_a_stray_value_is_noted_and_does_not_ruin_the_scale():
     rows = ward()
     for row in rows[::200]:
         row["Lactate (mmol/l)"] = 9999
-    found = fit(rows, *ALONE, "--harden", "none")
+    found = fit(rows, *NO_BASELINES, "--harden", "none")
     assert found["auroc"] > 0.95 and "holds 9999" in "".join(found["notes"])
 
 

@@ -3,13 +3,14 @@
 import json
 from pathlib import Path
 
-from helpers import read_json, refusal, result, run
+from helpers import long_under_asan, read_json, refusal, result, run
 
 BRIEF = ["--steps", 2000, "--episodes", 2, "--search-steps", 3000]
 BRIEF += ["--refit-starts", 1, "--refit-updates", 50]
 FIT = ["fit", "cohort.csv", "--restarts", 1, "--updates", 20, "--baselines", "off"]
 
 
+@long_under_asan
 def test_a_soft_model_to_go_on_from_keeps_its_inputs_and_actions():
     result("synth", "--patients", 40, "-o", "cohort.csv")
     result(*FIT, "-o", "first")

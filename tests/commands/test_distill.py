@@ -7,6 +7,7 @@ import pytest
 from helpers import (
     PATIENCE,
     SANITIZED,
+    long_under_asan,
     read_json,
     read_table,
     record,
@@ -20,6 +21,7 @@ BRIEF = ["--min-updates", 600, "--restarts", 2, "--harden", "none"]
 POLE = ["distill", "CartPole-v1", "--steps", 20000, "--episodes", 10, *BRIEF]
 
 
+@long_under_asan
 def test_a_cdt_copies_the_cartpole_heuristic():
     found = result(*POLE, "--teacher", "heuristic", "--policy", "cdt:1+2", "--min-updates", 3000)
     assert found["accuracy"] >= 0.98
@@ -29,6 +31,7 @@ def test_a_cdt_copies_the_cartpole_heuristic():
     assert confusion.trace() / confusion.sum() == pytest.approx(found["accuracy"])
 
 
+@long_under_asan
 def test_dagger_and_viper_learn_from_a_model_on_any_number_of_threads():
     result("train", "CartPole-v1", "--harden", "none", "-o", "teacher")
     flags = ["--teacher", "teacher", "--dagger", 2, "--weighting", "viper"]
@@ -40,6 +43,7 @@ def test_dagger_and_viper_learn_from_a_model_on_any_number_of_threads():
     assert set(read_table(Path("1/progress.csv").read_text())[:, 1]) == {0, 1, 2}
 
 
+@long_under_asan
 def test_an_interrupted_run_keeps_a_model_and_can_be_finished(spawn):
     words = [*POLE, "--teacher", "heuristic", "--dagger", 3 if SANITIZED else 12]
     process = spawn(*words, "-o", "broken")
@@ -52,6 +56,7 @@ def test_an_interrupted_run_keeps_a_model_and_can_be_finished(spawn):
     assert Path("broken/model.json").read_text() == Path("whole/model.json").read_text()
 
 
+@long_under_asan
 def test_a_recorded_table_is_enough_and_predict_follows_its_rows():
     observations, actions = record("Acrobot-v1", "heuristic", 60)
     assert (actions == 2 * (observations[:, 5] > 0)).all()

@@ -6,7 +6,18 @@ from pathlib import Path
 
 import pytest
 
-from helpers import PATIENCE, command, read_json, refusal, release_only, result, run, wait_until
+from helpers import (
+    PATIENCE,
+    command,
+    long,
+    long_under_asan,
+    read_json,
+    refusal,
+    release_only,
+    result,
+    run,
+    wait_until,
+)
 
 SOFT = ["--harden", "none"]
 QUICK = ["train", "CartPole-v1", "--steps", 20000, *SOFT]
@@ -17,9 +28,9 @@ QUICK = ["train", "CartPole-v1", "--steps", 20000, *SOFT]
     [
         ("CartPole-v1", "cdt", 495),
         ("CartPole-v1", "sdt", 475),
-        ("CartPole-v1", "mlp", 475),
+        pytest.param("CartPole-v1", "mlp", 475, marks=long),
         ("Acrobot-v1", "cdt", -90),
-        ("MountainCar-v0", "cdt", -110),
+        pytest.param("MountainCar-v0", "cdt", -110, marks=long),
     ],
 )
 @release_only
@@ -80,7 +91,7 @@ def test_resume_works_on_an_empty_an_unstarted_and_a_finished_run():
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 @release_only
 def test_a_stopped_run_resumes_to_the_same_bytes(spawn, number):
-    words = ["train", "Acrobot-v1", "--steps", 1.5e6, "--round-steps", 20000, *SOFT]
+    words = ["train", "Acrobot-v1", "--steps", 7.5e5, "--round-steps", 20000, *SOFT]
     process = spawn(*words, "-o", "broken")
     wait_until(Path("broken/progress.csv").exists)
     process.send_signal(signal.SIGSTOP)
@@ -98,6 +109,7 @@ def test_a_stopped_run_resumes_to_the_same_bytes(spawn, number):
         assert Path("broken", name).read_text() == Path("whole", name).read_text()
 
 
+@long_under_asan
 def test_a_run_that_fails_at_once_replaces_nothing():
     result("train", "toys:Sign-v0", "--steps", 3000, *SOFT, "-o", "run")
     before = Path("run/model.json").read_text()
@@ -105,15 +117,18 @@ def test_a_run_that_fails_at_once_replaces_nothing():
     assert Path("run/model.json").read_text() == before
 
 
+@long_under_asan
 def test_a_resumed_run_keeps_its_backend_its_kind_and_its_first_model():
-    result(*QUICK, "--policy", "sdt", "-o", "first")
-    flags = ["--policy", "sdt", "--backend", "gym", "--init", "first", "--episodes", 2]
-    result(*QUICK, *flags, "--validation-episodes", 2, "-o", "run")
+    words = ["train", "CartPole-v1", "--steps", 3000, "--policy", "sdt", *SOFT]
+    result(*words, "-o", "first")
+    flags = ["--backend", "gym", "--workers", 1, "--init", "first", "--episodes", 2]
+    result(*words, *flags, "--validation-episodes", 2, "-o", "run")
     Path("first/model.json").unlink()
     Path("run/result.json").unlink()
-    assert result(*QUICK, "--policy", "sdt", "-o", "run", "--resume")["backend"] == "gym"
+    assert result(*words, "-o", "run", "--resume")["backend"] == "gym"
 
 
+@long_under_asan
 def test_init_goes_on_from_a_model_and_does_not_lose_it():
     result("train", "CartPole-v1", "--policy", "sdt:2", *SOFT, "-o", "first")
     second = result(*QUICK, "--init", "first", "--learning-rate", 50)
@@ -152,6 +167,7 @@ def test_bad_usage_is_refused_and_leaves_nothing(words, message):
     assert not Path("runs").exists()
 
 
+@long_under_asan
 def test_a_terminal_gets_a_bar_and_a_pipe_does_not():
     assert run(*QUICK).stderr == ""
     shown = bytearray()

@@ -6,7 +6,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-from helpers import BUILD
+from helpers import BUILD, long_under_asan
 
 # States are drawn from past every limit: walls, top speeds, wrapped angles and the goal.
 RANGES = {
@@ -29,14 +29,15 @@ def take(env, action):
     return env.step(np.array([action], np.float32) if env.action_space.shape else action)
 
 
-def native(task, way, rows):
+def native(task, mode, rows):
     output = subprocess.check_output(
-        [BUILD / "tests" / "tool_native", task, way], input=np.array(rows, float).tobytes()
+        [BUILD / "tests" / "tool_native", task, mode], input=np.array(rows, float).tobytes()
     )
     return np.frombuffer(output).reshape(len(rows), -1)
 
 
 @pytest.mark.parametrize("task", RANGES)
+@long_under_asan
 def test_one_step_from_any_state(task):
     random = np.random.default_rng(0)
     env = gym.make(task).unwrapped

@@ -3,7 +3,19 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from helpers import exported_tuples, load_policy, read_json, refusal, release_only, result, run
+from helpers import (
+    SANITIZED,
+    exported_tuples,
+    load_policy,
+    long,
+    long_under_asan,
+    read_json,
+    refusal,
+    release_only,
+    result,
+    run,
+    run_onnx,
+)
 
 BRIEF = ["--refit-starts", 2, "--refit-updates", 1000, "--search-steps", 0, "--workers", 1]
 DIALS = "own_tasks:Dials-v0"
@@ -18,6 +30,7 @@ BY_HAND = """def policy(level, room, a, b):
 """
 
 
+@long_under_asan
 def test_nested_observations_and_tuples_of_actions_from_teacher_to_exports():
     flags = ["--teacher", "py:own_tasks:expert", "--steps", 3000, "--min-updates", 1000]
     flags += ["--policy", "sdt:3", "--restarts", 2, "--generations", 2, *BRIEF]
@@ -28,7 +41,10 @@ def test_nested_observations_and_tuples_of_actions_from_teacher_to_exports():
     assert result("eval", "run/rules.py", "--env", DIALS, "--workers", 1)["return_mean"] > 7.9
     states = np.array([[-0.5, 3, 1, 0], [0.5, 1, 1, 0]], np.float32)
     for model in ("run", "run/soft.json", "run/rules.py"):
-        for actions in exported_tuples(model, states, 2):
+        exports = exported_tuples(model, states, 2)
+        if not SANITIZED:
+            exports.append(run_onnx(model, {"observation": states})["action"])
+        for actions in exports:
             assert actions.tolist() == [[-1, 2], [0, 1]]
     run("report", "run", "--env", DIALS)
     assert "(-1, 2)" in Path("run/report.html").read_text()
@@ -46,6 +62,7 @@ def test_tuples_by_hand_must_be_the_tasks_own():
     assert "line 7 returns none of the actions" in refusal("eval", "r.py", "--env", DIALS)
 
 
+@long_under_asan
 def test_a_model_remembers_how_its_task_was_made_and_imports_nothing_unasked():
     made = ["--env-arg", "pay=0.5", "--env-arg", "label=a: &%", "--max-episode-steps", 3]
     named = ["--wrapper", "own_tasks:doubled", "--workers", 1]
@@ -66,7 +83,7 @@ def test_a_server_applies_only_the_wrappers_that_it_was_started_with(serve):
     assert "--allow own_tasks:doubled" in refusal("train", DIALS, *flags)
 
 
-@pytest.mark.parametrize("pay", [1e-9, 1e9])
+@pytest.mark.parametrize("pay", [1e-9, pytest.param(1e9, marks=long)])
 @release_only
 def test_defaults_do_not_depend_on_the_scales(pay):
     flags = ["--env-arg", f"pay={pay}", "--steps", 30000, *BRIEF]
@@ -99,6 +116,7 @@ def test_what_cannot_work_names_its_cause(words, status, cause):
     assert cause in refusal("train", *words.split(), "--workers", 1, status=status)
 
 
+@long_under_asan
 def test_an_id_without_its_version_brings_arguments_and_no_module():
     Path("CartPole-v9.py").write_text("open('imported', 'w')")
     rules = "def policy(a, b, c, d):\n    return 0\n"

@@ -5,8 +5,8 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-from clinic import ALONE, fit, predict, read, ward
-from helpers import read_json, record, refusal, result, run
+from clinic import predict, read
+from helpers import long_under_asan, read_json, record, refusal, result, run
 
 RULES = """def policy(a, b, c):
     if a > 0:
@@ -28,13 +28,13 @@ def states(count=300):
 
 def test_hard_gates_count_through_their_features_with_unit_norms():
     Path("r.py").write_text(RULES)
-    spreads = states().std(0)
+    stds = states().std(0)
     found = result("explain", "r.py", "--data", "states.csv", "--at", "1,1,0")
-    feature = np.array([0, 3, -1]) / (3 * spreads[1] + spreads[2])
-    signed = np.array([1 / spreads[0], 0, 0]) + feature
+    feature = np.array([0, 3, -1]) / (3 * stds[1] + stds[2])
+    signed = np.array([1 / stds[0], 0, 0]) + feature
     measures = found["importance"]
     assert measures["path_sum"]["signed_raw"] == pytest.approx(signed, 1e-5)
-    assert measures["path_mean"]["magnitude"] == pytest.approx(abs(signed) * spreads / 2, 1e-5)
+    assert measures["path_mean"]["magnitude"] == pytest.approx(abs(signed) * stds / 2, 1e-5)
     assert measures["gradient"] is None and found["action"] == "1"
     assert [(step["test"], step["held"]) for step in found["path"]] == [
         ("a > 0", True),
@@ -78,11 +78,11 @@ def test_a_soft_trees_measures_are_those_of_the_paper():
     taken = maps[int(first[0] + first[1:] @ z <= 0)]
     margins = 2 * np.array([first[0] + first[1:] @ z, second[0] + second[1:] @ taken @ z])
     weights = 2 * np.sign(margins)[:, None] * [first[1:], second[1:] @ taken] / scale
-    chances = 1 / (1 + np.exp(-abs(margins)))
+    probabilities = 1 / (1 + np.exp(-abs(margins)))
     found = result("explain", "run", "--at", ",".join(map(str, x)))["importance"]
     assert found["path_sum"]["signed_raw"] == pytest.approx(weights.sum(0), 1e-4)
     assert found["path_mean"]["magnitude_raw"] == pytest.approx(
-        chances @ abs(weights) / chances.sum(), 1e-4
+        probabilities @ abs(weights) / probabilities.sum(), 1e-4
     )
     np.savetxt(
         "near.csv", [x, *(x + 1e-4 * np.eye(4))], delimiter=",", header="a,b,c,d", comments=""
@@ -92,7 +92,7 @@ def test_a_soft_trees_measures_are_those_of_the_paper():
     assert found["gradient"]["signed_raw"] == pytest.approx(slopes, rel=0.1, abs=2e-3)
 
 
-def test_only_what_a_teacher_reads_costs_return():
+def test_only_what_a_teacher_uses_costs_return():
     Path("mine.py").write_text("def act(x):\n    return int(3 * x[2] + x[3] > 0)\n")
     flags = ["--env", "CartPole-v1", "--episodes", 2]
     known, opaque = (
@@ -105,7 +105,15 @@ def test_only_what_a_teacher_reads_costs_return():
     )
 
 
-@pytest.mark.parametrize("task", ["CartPole-v1", "MountainCar-v0", "Acrobot-v1", "LunarLander-v3"])
+@pytest.mark.parametrize(
+    "task",
+    [
+        "CartPole-v1",
+        "MountainCar-v0",
+        "Acrobot-v1",
+        pytest.param("LunarLander-v3", marks=long_under_asan),
+    ],
+)
 def test_a_heuristics_gates_act_as_it_does(task):
     _, actions = record(task, "heuristic", 5)
     run(
@@ -133,16 +141,14 @@ def test_a_heuristics_gates_act_as_it_does(task):
 
 
 @pytest.mark.parametrize("model", ["run", "run/soft.json"])
-def test_a_visit_is_explained_with_its_own_history(model):
-    rows = ward()
-    fit(rows, *ALONE)
+def test_a_visit_is_explained_with_its_own_history(fitted_ward, model):
     found = result("explain", model, "--data", "run.csv")
     changes = dict(
         zip(found["inputs"], found["importance"]["permutation"]["magnitude"], strict=True)
     )
     assert changes["Lactate (mmol/l)"] > 3 * changes.get("pulse", 0.01)
-    own = [row for row in rows if row["patient"] == "P-7"]
-    for visit, p in enumerate(predict(model, own), 1):
+    visits = [row for row in fitted_ward if row["patient"] == "P-7"]
+    for visit, p in enumerate(predict(model, visits), 1):
         why = result("explain", model, "--data", "run.csv", "--patient", "P-7", "--visit", visit)
         assert why["action"] == ["wait", "treat", "refer"][p.argmax()]
         assert all(math.isfinite(step["value"]) and step["chance"] >= 0.5 for step in why["path"])

@@ -9,9 +9,10 @@ from xml.etree import ElementTree
 import pytest
 
 from helpers import (
-    SANITIZED,
     STRICT,
     load_policy,
+    long,
+    long_under_asan,
     read_json,
     read_table,
     record,
@@ -43,11 +44,18 @@ def train(policy, *flags):
     result("train", "CartPole-v1", *words, "-o", "run")
 
 
-def assert_exports_agree(model, mode, count):
-    """On `count` states that a good controller visits, which lie close to its decisions."""
+def predict_on_states(model, mode, count):
+    """`count` states, and the library's actions for them.
+
+    They are states that a good controller visits, so they lie close to its decisions.
+    """
     states, _ = record("CartPole-v1", "heuristic", count // 500)
     assert len(states) == count
-    expected = read_table(run("predict", model, "demos.csv", "--mode", mode).stdout)[:, 0].tolist()
+    actions = read_table(run("predict", model, "demos.csv", "--mode", mode).stdout)[:, 0]
+    return states, actions.tolist()
+
+
+def assert_code_agrees(model, mode, states, expected):
     for language, path in {"python": "policy.py", "c": "policy.c"}.items():
         run("export", model, "--to", language, "--mode", mode, "-o", path)
     policy = load_policy("policy.py")
@@ -57,44 +65,73 @@ def assert_exports_agree(model, mode, count):
     compiled = ctypes.CDLL(str(Path(f"{mode}.so").absolute())).policy
     addresses = range(states.ctypes.data, states.ctypes.data + states.nbytes, states.strides[0])
     assert [compiled(ctypes.c_void_p(address)) for address in addresses] == expected
-    if not SANITIZED or model == "mine.py":
-        assert (
-            run_onnx(model, {"observation": states}, "--mode", mode)["action"].tolist() == expected
-        )
 
 
-@pytest.mark.parametrize("flags", [[], ["--harden", "axis", *BRIEF]])
+def assert_onnx_agrees(model, mode, states, expected):
+    assert run_onnx(model, {"observation": states}, "--mode", mode)["action"].tolist() == expected
+
+
+def assert_exports_agree(model, mode, count):
+    states, expected = predict_on_states(model, mode, count)
+    assert_code_agrees(model, mode, states, expected)
+    assert_onnx_agrees(model, mode, states, expected)
+
+
+@pytest.mark.parametrize("count", [2000, pytest.param(100_000, marks=long)])
+@pytest.mark.parametrize("flags", [[], ["--harden", "axis", *BRIEF]], ids=["soft", "rules"])
 @release_only
-def test_exports_choose_as_the_library_does_on_100000_states(flags):
+def test_exports_choose_as_the_library_does(flags, count):
     train("cdt:2+2", *flags)
-    assert_exports_agree("run", "soft", 100_000)
+    assert_exports_agree("run", "soft", count)
 
 
+MODES = ("soft", "likeliest", "hard")
+
+# Each kind of policy, and the one inference mode in which the quick tests export it to ONNX.
+POLICIES = {
+    "sdt:3": "likeliest",
+    "cdt:1/0+1+2:k3": "hard",
+    "linear": "soft",
+    "mlp:8x8 --activation relu": "soft",
+    "mlp:8": "hard",
+}
+
+
+@pytest.fixture
+def trained(shared_files, policy):
+    """Puts a model of the kind that the test's `policy` parameter names in run."""
+    name = f"export-{list(POLICIES).index(policy)}"
+    shared_files(name, lambda: train(*policy.split(), "--temperature", 0.7))
+
+
+@pytest.mark.usefixtures("trained")
+@pytest.mark.parametrize("policy", POLICIES)
+def test_every_kind_of_policy_exports_to_code_in_every_mode():
+    for mode in MODES:
+        assert_code_agrees("run", mode, *predict_on_states("run", mode, 2000))
+
+
+@pytest.mark.usefixtures("trained")
 @pytest.mark.parametrize(
-    "policy", ["sdt:3", "cdt:1/0+1+2:k3", "linear", "mlp:8x8 --activation relu", "mlp:8"]
+    ("policy", "mode"),
+    [
+        pytest.param(policy, mode, marks=[] if mode == quick_mode else long)
+        for policy, quick_mode in POLICIES.items()
+        for mode in MODES
+    ],
 )
-def test_every_kind_of_policy_exports_in_every_reading(policy):
-    train(*policy.split(), "--temperature", 0.7)
-    for mode in ("soft", "likeliest", "hard"):
-        assert_exports_agree("run", mode, 2000)
+@release_only
+def test_every_kind_of_policy_exports_to_onnx_in_every_mode(mode):
+    assert_onnx_agrees("run", mode, *predict_on_states("run", mode, 2000))
 
 
+@long_under_asan
 def test_rules_by_hand_export_and_so_does_their_softening():
     Path("mine.py").write_text(RULES)
     assert_exports_agree("mine.py", "hard", 2000)
     Path("mine.py").write_text(RULES.replace("f == 0", "f > 1"))
-    result(
-        "train",
-        "CartPole-v1",
-        "--init",
-        "mine.py",
-        "--steps",
-        2000,
-        "--harden",
-        "none",
-        "-o",
-        "run",
-    )
+    flags = ["--init", "mine.py", "--steps", 2000, "--harden", "none"]
+    result("train", "CartPole-v1", *flags, "-o", "run")
     assert_exports_agree("run", "soft", 2000)
 
 

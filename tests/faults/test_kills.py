@@ -9,7 +9,17 @@ from pathlib import Path
 import pytest
 
 from clinic import QUICK
-from helpers import PATIENCE, command, load_policy, read_json, refusal, release_only, result, run
+from helpers import (
+    PATIENCE,
+    command,
+    load_policy,
+    long_under_asan,
+    read_json,
+    refusal,
+    release_only,
+    result,
+    run,
+)
 
 HARDEN = "--refit-starts 2 --refit-updates 400 --generations 1 --search-steps 100000 --episodes 9"
 JOBS = {
@@ -21,7 +31,7 @@ JOBS = {
 KILLS = 8
 
 
-@pytest.fixture(params=JOBS)
+@pytest.fixture
 def job(request):
     run("synth", "--patients", 60, "-o", "cohort.csv")
     return JOBS[request.param].split()
@@ -45,6 +55,7 @@ def contents(folder):
     return {path.relative_to(folder): path.read_bytes() for path in paths}
 
 
+@pytest.mark.parametrize("job", JOBS, indirect=True)
 @release_only
 def test_a_run_that_is_killed_again_and_again_resumes_to_the_same_bytes(spawn, job):
     began = time.monotonic()
@@ -72,6 +83,11 @@ def run_with_room(size, *words):
     assert done.returncode == 1 and "free some space" in done.stderr, done.stderr
 
 
+@pytest.mark.parametrize(
+    "job",
+    [pytest.param(name, marks=[] if name == "study" else long_under_asan) for name in JOBS],
+    indirect=True,
+)
 def test_a_full_disk_is_reported_and_the_last_good_files_stay(job):
     result(*job, "-o", "run")
     before = contents("run")
@@ -79,6 +95,7 @@ def test_a_full_disk_is_reported_and_the_last_good_files_stay(job):
     assert contents("run") == before
 
 
+@long_under_asan
 def test_a_disk_that_fills_midway_leaves_a_run_that_resumes():
     result(*JOBS["train"].split(), "--seed", 1, "-o", "broken")
     before = contents("broken")

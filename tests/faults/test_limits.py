@@ -44,9 +44,9 @@ def refusal_under_cap(*words):
 
 @pytest.mark.parametrize("name", FILES)
 def test_a_file_past_a_limit(name):
-    reader, content, words = FILES[name]
+    subcommand, content, words = FILES[name]
     Path("f").write_text(content())
-    assert words in refusal_under_cap(reader, "f")
+    assert words in refusal_under_cap(subcommand, "f")
     Path("f").unlink()
 
 

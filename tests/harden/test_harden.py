@@ -8,6 +8,8 @@ import pytest
 
 from helpers import (
     load_policy,
+    long,
+    long_under_asan,
     play,
     read_json,
     read_table,
@@ -43,7 +45,10 @@ def is_axis_aligned(node):
 
 @pytest.mark.parametrize(
     ("task", "flags", "least", "most"),
-    [("CartPole-v1", [], 499.5, 2), ("MountainCar-v0", ["--search-steps", 1e7], -104, 6)],
+    [
+        ("CartPole-v1", [], 499.5, 2),
+        pytest.param("MountainCar-v0", ["--search-steps", 1e7], -104, 6, marks=long),
+    ],
 )
 @release_only
 def test_training_ends_in_a_few_rules_that_score_in_plain_gymnasium(task, flags, least, most):
@@ -61,6 +66,7 @@ def test_training_ends_in_a_few_rules_that_score_in_plain_gymnasium(task, flags,
         assert {"refitted", "searched", "result"} <= {row["stage"] for row in csv.DictReader(file)}
 
 
+@long_under_asan
 def test_distilling_finds_the_teachers_own_rule():
     words = ["distill", "CartPole-v1", "--teacher", "heuristic", "--steps", 40000]
     found = result(*words, "--min-updates", 1000, "--restarts", 1, "-o", "run")
@@ -69,12 +75,14 @@ def test_distilling_finds_the_teachers_own_rule():
 
 
 @pytest.fixture
-def soft():
+def soft(shared_files):
+    """Puts a soft model of Acrobot in the folder soft, and returns the words that harden it."""
     words = ["--steps", 300000, "--policy", "cdt:2+2", "--harden", "none", "-o", "soft"]
-    result("train", "Acrobot-v1", *words)
+    shared_files("acrobot", lambda: result("train", "Acrobot-v1", *words))
     return ["harden", "soft", "--steps", 10000, "--episodes", 20]
 
 
+@long_under_asan
 def test_each_level_aligns_its_own_conditions(soft):
     for level, expected in {
         "oblique": [False, False],
@@ -94,6 +102,7 @@ def test_each_level_aligns_its_own_conditions(soft):
 @pytest.mark.parametrize(
     "flags", [["--goal", "return"], ["--goal", "fidelity"], ["--method", "naive"]]
 )
+@long_under_asan
 def test_the_caps_hold_and_threads_change_no_byte(soft, flags):
     for threads in (1, 3):
         caps = ["--max-conditions", 1, "--max-numbers", 3, "--threads", threads, "-o", threads]
@@ -114,6 +123,7 @@ def test_workers_change_no_byte():
     assert Path("1/model.json").read_text() == Path("3/model.json").read_text()
 
 
+@long_under_asan
 def test_a_network_becomes_rules_only_when_asked():
     words = ["train", "CartPole-v1", "--policy", "mlp:8", "-o", "net"]
     assert result(*words)["conditions"] == 0

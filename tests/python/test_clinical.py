@@ -10,23 +10,24 @@ from sklearn.base import clone
 from sklearn.model_selection import GroupKFold, cross_val_score
 
 import glasstree
-from clinic import ALONE, fit, predict, ward
+from clinic import NO_BASELINES, predict
 from helpers import release_only, run
 
 pytestmark = release_only
-QUICK = {name[2:].replace("-", "_"): own for name, own in zip(ALONE[::2], ALONE[1::2], strict=True)}
+QUICK = {
+    name[2:].replace("-", "_"): value
+    for name, value in zip(NO_BASELINES[::2], NO_BASELINES[1::2], strict=True)
+}
 ROLES = {"id": "patient", "time": "date", "action": "decision"}
 
 
-def test_a_dataframe_gives_the_commands_model_in_any_order_of_rows():
-    rows = ward()
-    fit(rows, *ALONE)
+def test_a_dataframe_gives_the_commands_model_in_any_order_of_rows(fitted_ward):
     frame = pd.read_csv("run.csv", parse_dates=["date"], dayfirst=True)
     model = pickle.loads(pickle.dumps(glasstree.fit(frame.set_index("patient"), **ROLES, **QUICK)))
     assert model.classes_.tolist() == ["refer", "treat", "wait"]
     shuffled = frame.sample(frac=1, random_state=0)
     probabilities = model.predict_proba(shuffled)
-    expected = predict("run", rows)[shuffled.index]
+    expected = predict("run", fitted_ward)[shuffled.index]
     np.testing.assert_allclose(np.sort(probabilities), np.sort(expected))
     np.testing.assert_allclose(
         glasstree.load("run").predict_proba("run.csv")[shuffled.index], probabilities

@@ -15,7 +15,17 @@ import pandas as pd
 import pytest
 
 import glasstree
-from helpers import PEERS, ROOT, children_of, is_alive, release_only, result, run
+from helpers import (
+    PEERS,
+    ROOT,
+    children_of,
+    is_alive,
+    long,
+    needs_pytorch,
+    release_only,
+    result,
+    run,
+)
 
 pytestmark = release_only
 SOFT = {"steps": 8192, "harden": "none", "episodes": 5, "workers": 1}
@@ -182,10 +192,11 @@ def test_tensorboard_gets_the_learning_curve():
     np.testing.assert_allclose(values, rows["entropy"], rtol=1e-6)
 
 
-@pytest.mark.skipif(not PEERS.exists(), reason="needs `scripts/setup --peers`")
+@long
+@needs_pytorch
 def test_stable_baselines3_teaches_a_policy_and_evaluates_it(monkeypatch):
     monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
-    monkeypatch.setenv("PYTHONPATH", str(ROOT / "bridge" / "python"))
+    monkeypatch.setenv("PYTHONPATH", str(ROOT / "python"))
     code = f"""
 import glasstree, numpy as np
 from stable_baselines3 import PPO

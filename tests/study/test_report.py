@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import sync_playwright
 
-from clinic import ALONE, fit, ward
-from helpers import refusal, release_only, run
+from clinic import NO_BASELINES, fit, ward
+from helpers import long, long_under_asan, refusal, release_only, run
 
 SCRIPT = "</script><script>alert(1)</script>$"
 
@@ -39,7 +39,7 @@ def charts(folder):
     return {path.stem for path in Path(folder, "charts").iterdir() if ET.parse(path)}
 
 
-@pytest.mark.parametrize("level", ["axis", "none"])
+@pytest.mark.parametrize("level", ["axis", pytest.param("none", marks=long)])
 @release_only
 def test_the_slider_moves_the_picture_and_lights_the_path(visit, level):
     quick = [
@@ -78,10 +78,11 @@ def test_the_slider_moves_the_picture_and_lights_the_path(visit, level):
     assert {"learning", "importance", "importance-along-the-episode", "action-map"} <= charts("run")
 
 
+@long_under_asan
 def test_a_clinical_report_keeps_a_script_tag_as_text(visit):
     fit(
         [{SCRIPT: row.pop("smoker"), **row, "patient": SCRIPT + row["patient"]} for row in ward()],
-        *ALONE,
+        *NO_BASELINES,
     )
     page = visit("run")
     page.locator("#patient").select_option(index=1)

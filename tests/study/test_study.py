@@ -8,10 +8,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from clinic import ALONE, ROLES, read, ward, write
+from clinic import NO_BASELINES, ROLES, read, ward, write
 from helpers import (
     BUILD,
     load_policy,
+    long_under_asan,
     read_json,
     record,
     refusal,
@@ -36,6 +37,7 @@ def finished(folder):
     return list(Path(folder).glob("runs/*/*/result.json"))
 
 
+@long_under_asan
 def test_a_grid_is_its_single_runs_with_their_statistics():
     varied = ["--vary", "policy=sdt:2,linear", "--vary", "gamma=0.9,0.99"]
     found = result(*TRAIN, "--seeds", "0-6,9", *varied, "--solved", 100, "-o", "s")
@@ -65,7 +67,7 @@ def gates_of(path):
     mean, scale = (np.array(model["observations"][key]) for key in ("mean", "scale"))
     features, decision = model["policy"]["trees"]
     gate, maps = np.array(decision["gates"][0]), np.array(features["maps"]).reshape(2, 2, 4)
-    rows = np.array([features["gates"][0], *([gate[0], *gate[1:] @ own] for own in maps)])
+    rows = np.array([features["gates"][0], *([gate[0], *gate[1:] @ weights] for weights in maps)])
     rows = np.c_[rows[:, 0] - rows[:, 1:] @ (mean / scale), rows[:, 1:] / scale]
     return rows / abs(rows).sum(1, keepdims=True)
 
@@ -88,7 +90,7 @@ def test_stability_is_the_papers_distance_and_a_rank_correlation():
     assert found["typical_seed"] == matrix.sum(1).argmin()
     teacher = np.array([[0, 0, 0, 0.75, 0.25]])
     assert found["teacher_distance"] == pytest.approx(
-        np.mean([distance(own, teacher) for own in gates]), abs=1e-5
+        np.mean([distance(seed_gates, teacher) for seed_gates in gates]), abs=1e-5
     )
     pairs = itertools.combinations(found["importance"], 2)
     assert found["importance_agreement"] == pytest.approx(
@@ -97,6 +99,7 @@ def test_stability_is_the_papers_distance_and_a_rank_correlation():
     assert found["random_distance"] > found["imitator_distance"]
 
 
+@long_under_asan
 def test_stable_imitators_agree_and_find_the_teachers_condition():
     words = ["CartPole-v1", "--teacher", "heuristic", "--stable", "--steps", 30000, "--episodes", 5]
     (group,) = result("study", "distill", *words, "--seeds", "0-2", "-o", "s")["groups"]
@@ -135,10 +138,12 @@ def test_stable_rules_split_on_a_flag_and_a_sign():
 
 def test_fits_are_studied_on_their_own_splits():
     table = write("t.csv", ward(200))
-    (group,) = result("study", "fit", table, *ROLES, *ALONE, "--seeds", "0-2", "-o", "s")["groups"]
+    (group,) = result("study", "fit", table, *ROLES, *NO_BASELINES, "--seeds", "0-2", "-o", "s")[
+        "groups"
+    ]
     assert group["auroc"] > 0.95 and group["stability"]["action_agreement"] > 0.9
     assert len({path.read_text() for path in Path("s").rglob("folds.csv")}) == 3
-    recurring = {own["sum"]: own for own in group["stability"]["conditions"]}
+    recurring = {condition["sum"]: condition for condition in group["stability"]["conditions"]}
     assert recurring["Lactate (mmol/l)"]["threshold"] == pytest.approx(2.1, abs=0.1)
 
 
@@ -170,6 +175,7 @@ def test_bad_options_are_refused_before_any_run(flags, words):
     assert not Path("s/runs").exists()
 
 
+@long_under_asan
 def test_a_killed_study_resumes_without_redoing_runs(spawn):
     whole = result(*TRAIN, "--seeds", "0-29", "-o", "whole")
     process = spawn(*TRAIN, "--seeds", "0-29", "--threads", 1, "-o", "s")
@@ -186,10 +192,13 @@ def test_a_killed_study_resumes_without_redoing_runs(spawn):
     assert resumed["groups"][0]["stability"] == whole["groups"][0]["stability"]
 
 
+@long_under_asan
 def test_a_wrong_command_costs_a_finished_study_nothing():
     run(*TRAIN, "--seeds", "0-2", "-o", "s")
     files = {path: path.read_bytes() for path in Path("s").rglob("*") if path.is_file()}
-    assert "CartPole-v1" in refusal("study", "train", "CartPol-v1", "-o", "s", "--force")
+    assert "CartPole-v1" in refusal(
+        "study", "train", "CartPol-v1", "--seeds", "0-1", "-o", "s", "--force"
+    )
     assert "I/N" in refusal(*TRAIN, "-o", "s", "--resume", "--shard", "5/2")
     assert "leaves out" in refusal(*TRAIN, "-o", "s", "--resume", "--seeds", "3-4")
     assert {path: path.read_bytes() for path in Path("s").rglob("*") if path.is_file()} == files
@@ -200,12 +209,13 @@ def test_a_wrong_command_costs_a_finished_study_nothing():
 
 
 def test_a_changed_table_is_not_pooled_with_the_old_one():
-    words = ["study", "fit", write("t.csv", ward(40)), *ROLES, *ALONE, "-o", "s"]
+    words = ["study", "fit", write("t.csv", ward(40)), *ROLES, *NO_BASELINES, "-o", "s"]
     run(*words, "--seeds", "0")
     write("t.csv", ward(50))
     assert "has changed" in refusal(*words, "--resume", "--seeds", "0-1")
 
 
+@long_under_asan
 def test_a_fits_distance_does_not_depend_on_where_its_columns_lie():
     rng, found = np.random.default_rng(0), []
     values, actions = rng.integers(-40, 40, (900, 3)), rng.integers(0, 2, 900)
@@ -215,7 +225,7 @@ def test_a_fits_distance_does_not_depend_on_where_its_columns_lie():
             {"id": at // 3, "time": at, "action": actions[at], **dict(zip("abc", row, strict=True))}
             for at, row in enumerate(values + shift)
         ]
-        words = ["study", "fit", write(f"{shift}.csv", rows), *ALONE, "--harden", "none"]
+        words = ["study", "fit", write(f"{shift}.csv", rows), *NO_BASELINES, "--harden", "none"]
         (group,) = result(*words, "--seeds", "0-1", "-o", shift)["groups"]
         found.append(group["stability"]["imitator_distance"])
     assert found[0] > 0.05 and found[1] == pytest.approx(found[0], rel=0.3)
