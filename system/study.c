@@ -1,185 +1,294 @@
-/* A whole study: its runs side by side, and then its statistics. */
-#include "system/study.h"
-
+/* The command `study`: executes a grid of runs side by side, and then reports their statistics. */
 #include <glasstree/glasstree.h>
 
 #include "base/files.h"
 #include "base/result.h"
 #include "base/threads.h"
 #include "env/catalog.h"
+#include "study/folder.h"
+#include "study/result_files.h"
+#include "study/statistics.h"
 #include "study/summary.h"
+#include "system/cluster.h"
+#include "system/compare.h"
+#include "system/run_inputs.h"
 #include "train/run.h"
 
 #include <math.h>
 #include <string.h>
 
 typedef struct {
-    gt_grid grid;
+    gt_settings settings;
     gt_monitor monitor;
-    int count;
-    gt_member **due;
-    _Atomic int refused; /* runs whose input was bad */
-} study;
+    gt_grid grid;
+    gt_stored_study stored;
+    int pending_count;
+    int *pending; /* [pending_count]: the indices of the runs that this process executes */
+    _Atomic int refused_count; /* This counts the runs that failed on bad input. */
+} study_job;
 
-/* A run shows no progress of its own, but it stops with the study. */
-static bool goes_on(const gt_progress *progress, void *monitor) {
-    (void)progress;
-    return gt_monitor_advance(monitor, 0, NULL) == GT_OK;
-}
-
-gt_status gt_bench_open(gt_bench *bench, const gt_grid *grid, const gt_member *member,
-                        gt_monitor *monitor, gt_error *error) {
-    *bench = (gt_bench){0};
-    GT_TRY(gt_member_options(grid, member, &bench->options, error));
-    gt_options_on_progress(bench->options, goes_on, monitor);
-    const char *teacher = gt_options_get(bench->options, "teacher");
-    GT_TRY(grid->command != GT_FIT && grid->subject
-               ? gt_env_open(grid->subject, bench->options, &bench->env, error)
-               : GT_OK);
-    return teacher ? gt_teacher_open(teacher, bench->env, bench->options, &bench->teacher, error)
-                   : GT_OK;
-}
-
-void gt_bench_close(gt_bench *bench) {
-    gt_teacher_close(bench->teacher);
-    gt_env_close(bench->env);
-    gt_options_free(bench->options);
-}
-
-/* A run that fails says why in its folder, and the others go on. One that another process has taken
- * is left to it. */
-static gt_status run_member(void *context, int index, gt_error *error) {
-    study *own = context;
-    const gt_grid *grid = &own->grid;
-    const gt_member *member = own->due[index];
-    const gt_path fault = gt_path_join(member->folder, GT_FAULT_FILE);
-    const gt_path result = gt_path_join(member->folder, "result.json");
-    gt_bench bench;
-    gt_error trouble;
-    remove(fault.text);
-    if (!gt_path_exists(gt_path_join(member->folder, "model.json").text)) {
-        remove(result.text);
+static gt_status check_options(const gt_settings *settings, const gt_options *options,
+                               gt_error *error) {
+    if (!settings->output.path) {
+        return GT_REFUSE(error, "a study needs a folder; add -o");
     }
-    gt_status status = gt_bench_open(&bench, grid, member, &own->monitor, &trouble);
-    if (status == GT_OK) {
-        status = grid->command == GT_FIT
-                     ? gt_fit(grid->subject, bench.options, NULL, NULL, &trouble)
-                 : grid->command == GT_TRAIN
-                     ? gt_train(bench.env, bench.options, NULL, NULL, &trouble)
-                     : gt_distill(bench.env, bench.teacher, bench.options, NULL, NULL, &trouble);
+    if (gt_options_get(options, "seed")) {
+        return GT_REFUSE(error, "a study takes --seeds, not --seed; write --seeds 0-9");
     }
-    gt_bench_close(&bench);
-    own->refused += status == GT_BAD_INPUT;
-    if (status != GT_OK && status != GT_INTERRUPTED && !gt_run_is_busy(member->folder) &&
-        !gt_path_exists(result.text)) {
-        GT_TRY(gt_folder_make(member->folder, error));
-        GT_TRY(
-            gt_file_write(fault.text, &(gt_text){trouble.message, strlen(trouble.message)}, error));
+    if (settings->output.force && (settings->output.resume || settings->study.shard)) {
+        return GT_REFUSE(error, "--force goes with neither --resume nor --shard; leave it out");
     }
-    return gt_monitor_advance(&own->monitor, 1, error);
+    return GT_OK;
 }
 
-/* Shard N is shard 0, so that job arrays may count from 0 or from 1. */
-static gt_status claim_due(study *own, gt_error *error) {
-    gt_grid *grid = &own->grid;
-    const int total = grid->group_count * grid->seed_count;
-    char *shards = gt_arena_copy(&grid->arena,
-                                 grid->settings.study.shard ? grid->settings.study.shard : "0/1");
-    own->due = GT_NEW(&grid->arena, gt_member *, total);
-    GT_TRY(gt_arena_check(&grid->arena, error));
-    const char *first = strsep(&shards, "/");
-    double shard = 0;
-    double count = 0;
-    if (!shards || !gt_parse_number(first, &shard) || !gt_parse_number(shards, &count) ||
-        shard != floor(shard) || count != floor(count) || shard < 0 || shard > count || count < 1) {
+/* Checks the options, completes them from a study that is resumed, and lists the runs. */
+static gt_status plan_study(study_job *job, const char *subject, const gt_options *options,
+                            gt_error *error) {
+    gt_grid *grid = &job->grid;
+    *grid = (gt_grid){
+        .subject = subject,
+        .settings = &job->settings.study,
+        .output = &job->settings.output,
+    };
+    GT_TRY(gt_options_clone_study(options, &grid->options, &grid->command, error));
+    gt_settings_read(&job->settings, GT_STUDY, grid->options);
+    GT_TRY(check_options(&job->settings, options, error));
+
+    GT_TRY(gt_study_folder_read(grid, &job->stored, error));
+    gt_settings_read(&job->settings, GT_STUDY, grid->options); /* It may have added options. */
+    if (!grid->subject && !gt_options_get(grid->options, "demos")) {
+        return GT_REFUSE(
+            error,
+            "a study needs the task or the table of its runs, as in: study train CartPole-v1");
+    }
+    return gt_grid_build(grid, job->stored.seeds, error);
+}
+
+/* Shard I of N takes every Nth run from run I. Shard N is the same as shard 0, so that job arrays
+ * may count from 0 or from 1. Both are whole numbers, but may be too large for an int. */
+typedef struct {
+    double index, count;
+} study_shard;
+
+static bool parse_shard(char *text, study_shard *shard) {
+    const char *index_text = strsep(&text, "/");
+    if (!text || !gt_parse_number(index_text, &shard->index) ||
+        !gt_parse_number(text, &shard->count)) {
+        return false;
+    }
+    const bool are_whole = shard->index == floor(shard->index) && shard->count == floor(shard->count);
+    return are_whole && shard->count >= 1 && shard->index >= 0 && shard->index <= shard->count;
+}
+
+static gt_status read_shard(const char *option, gt_arena *arena, study_shard *shard,
+                            gt_error *error) {
+    *shard = (study_shard){.index = 0, .count = 1};
+    if (!option) {
+        return GT_OK;
+    }
+    char *text = gt_arena_copy(arena, option);
+    GT_TRY(gt_arena_check(arena, error));
+    if (!parse_shard(text, shard)) {
         return GT_REFUSE(
             error, "--shard is \"%s\", but must be I/N with I from 0 or 1 up to N, as in 3/10",
-            grid->settings.study.shard);
-    }
-    GT_TRY(gt_grid_claim(grid, error));
-    for (int index = 0; index < total; index++) {
-        own->due[own->count] = &grid->members[index];
-        own->count += !grid->members[index].result && fmod(index - shard, count) == 0;
+            option);
     }
     return GT_OK;
 }
 
-static gt_status list_groups(study *own, bool complete, json_t **groups, gt_error *error) {
-    const gt_grid *grid = &own->grid;
-    double solved = grid->command == GT_FIT ? NAN : gt_catalog_solved(grid->subject);
-    solved = gt_options_get(grid->options, "solved") ? grid->settings.study.solved : solved;
-    gt_monitor_begin(&own->monitor, "comparing", "runs", 0,
-                     (int64_t)grid->group_count * grid->seed_count);
-    for (int group = 0; group < grid->group_count; group++) {
-        json_t *compared = NULL;
-        GT_TRY(complete ? gt_group_compare(grid, group, &own->monitor, &compared, error) : GT_OK);
-        *groups = gt_json_append(
-            *groups, gt_json_merge(gt_group_to_json(grid, group, solved),
-                                   compared ? compared : json_pack("{sn}", "stability")));
-    }
-    return GT_OK;
-}
-
-static gt_status summarize(study *own, json_t **values, gt_error *error) {
-    gt_grid *grid = &own->grid;
-    const int total = grid->group_count * grid->seed_count;
-    json_t *failures = json_array();
-    int waiting = 0;
-    for (gt_member *member = grid->members; member < grid->members + total; member++) {
-        gt_member_look(grid, member);
-        waiting += !member->result && !member->fault;
-        if (member->fault) {
-            failures =
-                gt_json_append(failures, json_pack("{so so}", "run", gt_json_text(member->folder),
-                                                   "error", gt_json_text(member->fault)));
+static gt_status list_pending_runs(study_job *job, study_shard shard, gt_error *error) {
+    gt_grid *grid = &job->grid;
+    job->pending = GT_NEW(&grid->arena, int, gt_grid_run_count(grid));
+    GT_TRY(gt_arena_check(&grid->arena, error));
+    for (int index = 0; index < gt_grid_run_count(grid); index++) {
+        const bool is_in_shard = fmod(index - shard.index, shard.count) == 0;
+        if (is_in_shard && !grid->runs[index].result) {
+            job->pending[job->pending_count++] = index;
         }
     }
-    const int failed = (int)json_array_size(failures);
-    *values = json_pack(
-        "{ss so si si si so so}", "command", gt_choice_word(GT_COMMANDS, (int)grid->command).text,
-        "subject", gt_json_text(grid->subject), "runs", total - failed - waiting, "failed", failed,
-        "waiting", waiting, "failures", failures, "run", gt_json_text(grid->settings.output.path));
-    if (failed == total) {
-        GT_TRY(grid->fresh ? gt_grid_settle(grid, false, error) : GT_OK);
-        gt_error_set(error, "every run failed; the first says: %s", grid->members->fault);
-        return own->refused == total ? GT_BAD_INPUT : GT_FAILED;
-    }
-    GT_TRY(gt_grid_settle(grid, true, error));
-    json_t *groups = json_array();
-    const gt_status status = list_groups(own, waiting == 0, &groups, error);
-    *values = gt_json_merge(*values, json_pack("{so}", "groups", groups));
-    return status == GT_OK && waiting == 0 ? gt_study_save(grid, *values, error) : status;
+    return GT_OK;
 }
 
-static gt_status run(study *own, const char *subject, const gt_options *options, json_t **values,
-                     gt_error *error) {
-    gt_grid *grid = &own->grid;
-    GT_TRY(gt_grid_open(grid, subject, options, error));
-    gt_monitor_init(&own->monitor, grid->settings.listener);
-    GT_TRY(claim_due(own, error));
-    gt_monitor_begin(&own->monitor, "studying", "runs", 0, own->count);
-    GT_TRY(grid->settings.study.scheduler && own->count > 0
-               ? gt_cluster_run(grid, own->due, own->count, &own->monitor, error)
-               : gt_parallel(grid->settings.threads ? grid->settings.threads : gt_core_count(),
-                             own->count, run_member, own, &own->monitor, error));
-    return summarize(own, values, error);
+static gt_status run_command(const gt_grid *grid, const gt_run_inputs *inputs, gt_error *error) {
+    switch (grid->command) {
+    case GT_FIT:
+        return gt_fit(grid->subject, inputs->options, NULL, NULL, error);
+    case GT_TRAIN:
+        return gt_train(inputs->env, inputs->options, NULL, NULL, error);
+    default: /* A study has only these three commands. */
+        return gt_distill(inputs->env, inputs->teacher, inputs->options, NULL, NULL, error);
+    }
+}
+
+/* Executes pending run number `index`, on any thread. A run that fails leaves its message in its
+ * folder, and the others go on. */
+static gt_status execute_run(void *context, int index, gt_error *error) {
+    study_job *job = context;
+    const gt_study_run *run = &job->grid.runs[job->pending[index]];
+    const gt_path error_path = gt_path_join(run->folder, GT_RUN_ERROR_FILE);
+    const gt_path result_path = gt_path_join(run->folder, "result.json");
+    remove(error_path.text);
+    /* A result whose model is gone must not make the run look finished. */
+    if (!gt_path_exists(gt_path_join(run->folder, "model.json").text)) {
+        remove(result_path.text);
+    }
+
+    gt_run_inputs inputs;
+    gt_error run_error;
+    gt_status status = gt_run_inputs_open(&inputs, &job->grid, run, &job->monitor, &run_error);
+    if (status == GT_OK) {
+        status = run_command(&job->grid, &inputs, &run_error);
+    }
+    gt_run_inputs_close(&inputs);
+
+    if (status == GT_BAD_INPUT) {
+        job->refused_count++;
+    }
+    /* It is no failure if another process has taken the run, or has finished it meanwhile. */
+    const bool has_failed = status != GT_OK && status != GT_INTERRUPTED &&
+                            !gt_run_is_busy(run->folder) && !gt_path_exists(result_path.text);
+    if (has_failed) {
+        const gt_text message = {.data = run_error.message, .length = strlen(run_error.message)};
+        GT_TRY(gt_folder_make(run->folder, error));
+        GT_TRY(gt_file_write(error_path.text, &message, error));
+    }
+    return gt_monitor_advance(&job->monitor, 1, error);
+}
+
+static gt_status execute_pending_runs(study_job *job, gt_error *error) {
+    gt_monitor_begin(&job->monitor, "studying", "runs", 0, job->pending_count);
+    if (job->settings.study.scheduler && job->pending_count > 0) {
+        return gt_cluster_run(&job->grid, job->pending, job->pending_count, &job->monitor, error);
+    }
+    const int threads = job->settings.threads != 0 ? job->settings.threads : gt_core_count();
+    return gt_parallel(threads, job->pending_count, execute_run, job, &job->monitor, error);
+}
+
+typedef struct {
+    int finished, failed;
+    int waiting; /* These belong to other shards or processes. */
+} run_counts;
+
+static run_counts count_runs(const gt_grid *grid) {
+    run_counts counts = {0};
+    for (int index = 0; index < gt_grid_run_count(grid); index++) {
+        if (grid->runs[index].result) {
+            counts.finished++;
+        } else if (grid->runs[index].error_message) {
+            counts.failed++;
+        } else {
+            counts.waiting++;
+        }
+    }
+    return counts;
+}
+
+/* A new study in which nothing worked is removed, so that the command can be corrected and run
+ * again. */
+static gt_status fail_study(study_job *job, gt_error *error) {
+    const gt_grid *grid = &job->grid;
+    if (!job->stored.is_resumed) {
+        GT_TRY(gt_study_folder_roll_back(grid->output->path, error));
+    }
+    gt_error_set(error, "every run failed; the first says: %s", grid->runs[0].error_message);
+    return job->refused_count == gt_grid_run_count(grid) ? GT_BAD_INPUT : GT_FAILED;
+}
+
+static json_t *overview_to_json(const gt_grid *grid, run_counts counts) {
+    json_t *failures = json_array();
+    for (int index = 0; index < gt_grid_run_count(grid); index++) {
+        const gt_study_run *run = &grid->runs[index];
+        if (run->error_message) {
+            json_t *failure = json_pack("{so so}", "run", gt_json_text(run->folder), "error",
+                                        gt_json_text(run->error_message));
+            failures = gt_json_append(failures, failure);
+        }
+    }
+    const gt_word command = gt_choice_word(GT_COMMANDS, (int)grid->command);
+    return json_pack("{ss so si si si so so}", "command", command.text, "subject",
+                     gt_json_text(grid->subject), "runs", counts.finished, "failed", counts.failed,
+                     "waiting", counts.waiting, "failures", failures, "run",
+                     gt_json_text(grid->output->path));
+}
+
+/* Returns the score that solves the task, or NaN if none is known. */
+static double find_solved_score(const gt_grid *grid) {
+    if (gt_options_get(grid->options, "solved")) {
+        return grid->settings->solved;
+    }
+    if (grid->command == GT_FIT) {
+        return NAN;
+    }
+    return gt_catalog_solved(grid->subject);
+}
+
+/* Adds the key "groups" to `values`. The models are compared only in a complete study. */
+static gt_status add_groups(study_job *job, bool is_complete, json_t **values, gt_error *error) {
+    const gt_grid *grid = &job->grid;
+    const double solved_score = find_solved_score(grid);
+    gt_monitor_begin(&job->monitor, "comparing", "runs", 0, gt_grid_run_count(grid));
+    json_t *groups = json_array();
+    for (int group = 0; group < grid->group_count; group++) {
+        json_t *comparison = NULL;
+        if (is_complete) {
+            const gt_status status = gt_group_compare(grid, group, &job->monitor, &comparison, error);
+            if (status != GT_OK) {
+                json_decref(groups);
+                return status;
+            }
+        }
+        if (!comparison) {
+            comparison = json_pack("{sn}", "stability");
+        }
+        json_t *statistics = gt_group_to_json(grid, group, solved_score);
+        groups = gt_json_append(groups, gt_json_merge(statistics, comparison));
+    }
+    *values = gt_json_merge(*values, json_pack("{so}", "groups", groups));
+    return GT_OK;
+}
+
+static gt_status run_study(study_job *job, const char *subject, const gt_options *options,
+                           json_t **values, gt_error *error) {
+    gt_grid *grid = &job->grid;
+    study_shard shard;
+    GT_TRY(plan_study(job, subject, options, error));
+    GT_TRY(read_shard(job->settings.study.shard, &grid->arena, &shard, error));
+    gt_monitor_init(&job->monitor, job->settings.listener);
+
+    GT_TRY(gt_study_folder_begin(grid, &job->stored, error));
+    GT_TRY(list_pending_runs(job, shard, error));
+    GT_TRY(execute_pending_runs(job, error));
+
+    gt_grid_read_outcomes(grid);
+    const run_counts counts = count_runs(grid);
+    if (counts.failed == gt_grid_run_count(grid)) {
+        return fail_study(job, error);
+    }
+    GT_TRY(gt_study_folder_commit(grid->output->path, error));
+
+    const bool is_complete = counts.waiting == 0;
+    *values = overview_to_json(grid, counts);
+    GT_TRY(add_groups(job, is_complete, values, error));
+    if (is_complete) {
+        GT_TRY(gt_study_save(grid, *values, error));
+    }
+    return GT_OK;
 }
 
 gt_status gt_study(const char *subject, const gt_options *options, gt_result **result,
                    gt_error *error) {
-    study own = {0};
+    study_job job = {0};
     json_t *values = NULL;
-    gt_status status = run(&own, subject, options, &values, error);
-    if (status == GT_INTERRUPTED) {
-        gt_error_set(error, "interrupted; the finished runs are in %s, and --resume does the rest",
-                     own.grid.settings.output.path);
-    }
-    gt_text summary = {0};
+    gt_status status = run_study(&job, subject, options, &values, error);
     if (status == GT_OK) {
+        gt_text summary = {0};
         gt_study_describe(values, &summary);
         status = gt_result_create(json_incref(values), &summary, result, error);
+    } else if (status == GT_INTERRUPTED) {
+        gt_error_set(error, "interrupted; the finished runs are in %s, and --resume does the rest",
+                     job.settings.output.path);
     }
     json_decref(values);
-    gt_grid_close(&own.grid);
+    gt_grid_free(&job.grid);
     return status;
 }

@@ -1,296 +1,276 @@
-/* A whole run of explain: the states, the importance on them, and the answer for one of them. */
+/* The command `explain`: gathers states, and then reports either the mean importance of each input
+ * over them, or why the action is taken at one state. */
 #include <glasstree/explain.h>
 
 #include "base/files.h"
 #include "base/result.h"
 #include "clinical/follow.h"
-#include "data/actions.h"
-#include "explain/importance.h"
-#include "rollout/demonstrate.h"
+#include "explain/collect.h"
+#include "explain/importance_report.h"
+#include "explain/why.h"
 
 #include <string.h>
 
-enum { MOST_STATES = 50000, ROUNDS_AT_ONE = 250 };
+enum {
+    MAX_STATES = 50000,
+    /* One state has no others to average over, so its permutation measure needs many more draws. */
+    SINGLE_STATE_ROUNDS = 250,
+};
 
 typedef struct {
     gt_settings settings;
     gt_monitor monitor;
-    gt_visits visits; /* for any subject, it has the arena and the notes */
-    gt_samples samples;
-    gt_model *model;
-    gt_states states;
+    gt_arena arena;
+    const gt_env *env; /* It may be NULL. */
+    gt_model *model;   /* This is a copy that fits the task, or NULL for a black-box teacher. */
     gt_subject subject;
+
+    gt_samples samples;
+    gt_visits visits; /* Its `notes` collect the command's notes, even if there are no visits. */
+    gt_states states;
     gt_importance importance;
-    gt_text row, summary;
+
+    gt_text csv_buffer, summary;
     json_t *values;
-} explanation;
+} explain_job;
 
-static gt_status gather(explanation *own, const gt_env *env, const gt_teacher *teacher,
-                        gt_error *error) {
-    const gt_settings *settings = &own->settings;
-    const gt_spaces *spaces = own->subject.spaces;
-    gt_arena *arena = &own->visits.arena;
-    if (own->model && own->model->schema) {
-        gt_model same;
-        GT_TRY(settings->table.data
-                   ? GT_OK
-                   : GT_REFUSE(error, "a model of visits is explained on a table; add --data"));
-        GT_TRY(gt_visits_for(&own->visits, settings->table.data, own->model, &same, false,
-                             &settings->table, &own->monitor, error));
-        own->model->mode = gt_model_mode(own->model, settings->inference.mode);
-        return gt_states_of_visits(&own->states, own->model, &own->visits,
-                                   settings->visit.patient ? INT32_MAX : MOST_STATES, arena, error);
-    }
-    own->samples = gt_samples_of(spaces);
-    gt_monitor_begin(&own->monitor, "watching", "episodes", 0, settings->episodes);
-    if (settings->table.data) {
-        GT_TRY(gt_samples_read(&own->samples, settings->table.data, spaces, &settings->table,
-                               &own->visits.notes, error));
-    } else if (!env) {
-        return GT_REFUSE(error, "explain needs states; add --env, or a table as --data");
-    } else if (own->model) {
-        GT_TRY(gt_samples_play(&own->samples, own->model, (gt_mode)settings->inference.mode, env,
-                               settings->seed, settings->episodes, &own->monitor, error));
-    } else {
-        GT_TRY(gt_demonstrate(&(gt_demonstration){env, teacher, NULL, &own->monitor},
-                              settings->seed, settings->episodes, &own->samples, &(gt_score){0},
-                              error));
-    }
-    return gt_states_of_samples(&own->states, &own->samples, MOST_STATES, arena, error);
-}
-
-static double figure(const explanation *own, const gt_weight *weights, int measure, int input) {
-    return gt_importance_of(&own->importance, weights, measure, input, own->settings.explain.signs,
-                            own->settings.explain.importance_units == GT_IN_STD_UNITS);
-}
-
-static void add_header(explanation *own) {
-    const gt_spaces *spaces = own->subject.spaces;
-    gt_text_add(&own->row, "%s,", own->states.visits ? "id,time" : "episode,step");
-    gt_answer_add_names(&own->row, spaces);
-    gt_text_add(&own->row, ",path");
-    for (int measure = -1; measure < GT_MEASURE_COUNT; measure++) {
-        char prefix[40];
-        gt_format(prefix, sizeof prefix, "%s%s",
-                  measure < 0 ? "" : gt_choice_word(GT_MEASURES, measure).text,
-                  measure < 0 ? "" : ":");
-        for (int i = 0;
-             (measure < 0 || own->importance.measured[measure]) && i < own->states.inputs; i++) {
-            gt_text_add(&own->row, ",");
-            gt_csv_add_cell(&own->row, prefix, spaces->observation_names[i]);
-        }
-    }
-    gt_text_add(&own->row, "\n");
-}
-
-static void add_row(explanation *own, int index) {
-    const gt_states *states = &own->states;
-    const gt_importance *importance = &own->importance;
-    const gt_spaces *spaces = own->subject.spaces;
-    if (states->visits) {
-        gt_csv_add_cell(&own->row, "", states->visits[index].id);
-        gt_text_add(&own->row, ",");
-        gt_csv_add_cell(&own->row, "", states->visits[index].time);
-        gt_text_add(&own->row, ",");
-    } else {
-        gt_text_add(&own->row, "%d,%d,", states->places[index][0], states->places[index][1]);
-    }
-    gt_answer_add_cells(&own->row, spaces, importance->answer);
-    gt_text_add(&own->row, ",%.*s", (int)importance->path.length,
-                importance->path.data ? importance->path.data : "");
-    for (int measure = -1; measure < GT_MEASURE_COUNT; measure++) {
-        for (int i = 0; (measure < 0 || importance->measured[measure]) && i < states->inputs; i++) {
-            gt_text_add(&own->row, ",%.9g",
-                        measure < 0 ? gt_state_at(states, index)[states->memory + i]
-                                    : figure(own, importance->local, measure, i));
-        }
-    }
-    gt_text_add(&own->row, "\n");
-}
-
-/* `draft` may be NULL. */
-static gt_status measure_all(explanation *own, gt_atomic_file *draft, gt_error *error) {
-    add_header(own);
-    gt_monitor_begin(&own->monitor, "explaining", "states", 0, own->states.count);
-    for (int index = 0; index < own->states.count; index++) {
-        GT_TRY(gt_importance_at(&own->importance, gt_state_at(&own->states, index), error));
-        if (draft) {
-            add_row(own, index);
-            GT_TRY(gt_atomic_file_add(draft, &own->row, error));
-            own->row.length = 0;
-        }
-        GT_TRY(gt_monitor_advance(&own->monitor, 1, error));
-    }
-    return GT_OK;
-}
-
-static gt_status find_state(explanation *own, double *state, gt_error *error) {
-    const gt_settings *settings = &own->settings;
-    const gt_states *states = &own->states;
-    if (settings->visit.patient && states->visits) {
-        int index = 0;
-        GT_TRY(gt_visits_locate(&own->visits, settings->visit.patient, settings->visit.number,
-                                &index, error));
-        memcpy(state, gt_state_at(states, index),
-               (size_t)(states->memory + states->inputs) * sizeof *state);
-        return GT_OK;
-    }
-    GT_TRY(
-        settings->visit.patient
-            ? GT_REFUSE(error,
-                        "--patient is for a model of visits; give this one's observation as --at")
-            : GT_OK);
-    char *list = gt_arena_copy(&own->visits.arena, settings->explain.at);
-    int count = 0;
-    for (bool read = !states->visits; list && read && count < states->inputs; count += read) {
-        char *cell = strsep(&list, ",");
-        read = gt_parse_number(cell + strspn(cell, " "), &state[count]);
-    }
-    return count == states->inputs && !list
-               ? GT_OK
-               : GT_REFUSE(error,
-                           states->visits
-                               ? "name a visit with --patient and --visit, and not --at"
-                               : "--at must be the observation's %d numbers, with commas between",
-                           states->inputs);
-}
-
-static json_t *weights_to_json(const gt_importance *importance, const gt_weight *weights) {
-    const char *const forms[] = {"magnitude", "signed", "magnitude_raw", "signed_raw"};
-    json_t *all = json_object();
-    for (int measure = 0; measure < GT_MEASURE_COUNT; measure++) {
-        json_t *own = importance->measured[measure] ? json_object() : json_null();
-        for (int form = 0; importance->measured[measure] &&
-                           form < (measure == GT_PERMUTATION ? 1 : GT_COUNT(forms));
-             form++) {
-            json_t *list = json_array();
-            for (int i = 0; i < importance->states->inputs; i++) {
-                list =
-                    gt_json_append(list, gt_json_number(gt_importance_of(
-                                             importance, weights, measure, i, form % 2, form < 2)));
-            }
-            own = gt_json_merge(own, json_pack("{so}", forms[form], list));
-        }
-        all = gt_json_merge(all, json_pack("{so}", gt_choice_word(GT_MEASURES, measure).text, own));
-    }
-    return all;
-}
-
-/* `drops` may be NULL. */
-static void describe(explanation *own, const gt_weight *weights, const double *drops) {
-    const char *const headings[] = {"Path sum", "Path mean", "Gradient", "Action changes"};
-    for (int i = -1; i < own->states.inputs; i++) {
-        gt_text_add(&own->summary, "  %-26s",
-                    i < 0 ? "" : own->subject.spaces->observation_names[i]);
-        for (int measure = 0; measure < GT_MEASURE_COUNT; measure++) {
-            if (own->importance.measured[measure] && i < 0) {
-                gt_text_add(&own->summary, " %14s", headings[measure]);
-            } else if (own->importance.measured[measure]) {
-                const double value = figure(own, weights, measure, i);
-                gt_text_add(&own->summary, measure == GT_PERMUTATION ? " %13.1f%%" : " %14.3g",
-                            measure == GT_PERMUTATION ? 100 * value : value);
-            }
-        }
-        gt_text_add(&own->summary,
-                    !drops  ? "\n"
-                    : i < 0 ? "    Return lost\n"
-                            : " %14.4g\n",
-                    drops && i >= 0 ? drops[i] : 0);
-    }
-}
-
-static gt_status explain_all(explanation *own, const gt_env *env, gt_error *error) {
-    const gt_settings *settings = &own->settings;
-    double drops[GT_MAX_OBSERVATIONS];
-    double whole = NAN;
-    gt_atomic_file draft;
-    GT_TRY(settings->output.path ? gt_atomic_file_open_new(&draft, settings->output.path,
-                                                           settings->output.force, error)
-                                 : GT_OK);
-    GT_TRY(settings->output.path
-               ? gt_atomic_file_close(&draft, measure_all(own, &draft, error), error)
-               : measure_all(own, NULL, error));
-    GT_TRY(env ? gt_importance_by_return(&own->importance, env, settings, &own->monitor, &whole,
-                                         drops, error)
-               : GT_OK);
-    gt_text_add(&own->summary, "The mean over %d states", own->states.count);
-    gt_text_add(&own->summary,
-                env ? ", and the loss from a return of %.5g over %d episodes:\n" : ":\n", whole,
-                settings->episodes);
-    describe(own, own->importance.global, env ? drops : NULL);
-    own->values = json_pack("{so so so}", "importance",
-                            weights_to_json(&own->importance, own->importance.global),
-                            "return_mean", gt_json_number(whole), "return_lost",
-                            env ? gt_json_doubles(drops, own->states.inputs) : json_null());
-    return GT_OK;
-}
-
-static gt_status explain_one(explanation *own, gt_error *error) {
-    double *state = GT_NEW(&own->visits.arena, double, 1 + own->states.memory + own->states.inputs);
-    GT_TRY(gt_arena_check(&own->visits.arena, error));
-    GT_TRY(own->settings.output.path
-               ? GT_REFUSE(error, "-o lists every state; leave it out to ask about one")
-               : GT_OK);
-    GT_TRY(find_state(own, state, error));
-    own->importance.rounds = ROUNDS_AT_ONE;
-    GT_TRY(gt_importance_at(&own->importance, state, error));
-    GT_TRY(gt_explain_why(&own->importance, state, &own->values, &own->summary, error));
-    describe(own, own->importance.local, NULL);
-    own->values = gt_json_merge(
-        own->values,
-        json_pack("{so}", "importance", weights_to_json(&own->importance, own->importance.local)));
-    return GT_OK;
-}
-
-static gt_status explain(explanation *own, const gt_model *model, const gt_env *env,
-                         const gt_teacher *teacher, gt_error *error) {
-    const gt_settings *settings = &own->settings;
-    gt_arena *arena = &own->visits.arena;
-    if (model ? teacher != NULL : !(teacher && env)) {
+static gt_status open_subject(explain_job *job, const gt_model *model, const gt_teacher *teacher,
+                              gt_error *error) {
+    const gt_env *env = job->env;
+    const bool has_model_alone = model && !teacher;
+    const bool has_teacher_on_task = !model && teacher && env;
+    if (!has_model_alone && !has_teacher_on_task) {
         return GT_REFUSE(error, "explain takes a MODEL, or else --teacher with --env");
     }
-    model = model ? model : teacher->model;
-    GT_TRY(model ? gt_model_clone(model, &own->model, error) : GT_OK);
-    GT_TRY(model && env ? gt_model_adapt(own->model, "the model", &env->spaces, env->def.id, error)
-                        : GT_OK);
-    GT_TRY(gt_subject_open(&own->subject, own->model, (gt_mode)settings->inference.mode, teacher,
-                           model ? &own->model->spaces : &env->spaces, arena, error));
-    GT_TRY(gather(own, env, teacher, error));
-    if (own->states.count == 1) {
-        gt_text_add(&own->visits.notes,
+    if (!model) {
+        model = teacher->model;
+    }
+    if (model) {
+        GT_TRY(gt_model_clone(model, &job->model, error));
+    }
+    if (model && env) {
+        GT_TRY(gt_model_adapt(job->model, "the model", &env->spaces, env->def.id, error));
+    }
+    const gt_spaces *spaces = model ? &job->model->spaces : &env->spaces;
+    return gt_subject_open(&job->subject, job->model, (gt_mode)job->settings.inference.mode,
+                           teacher, spaces, &job->arena, error);
+}
+
+static gt_status gather_visits(explain_job *job, gt_error *error) {
+    const gt_settings *settings = &job->settings;
+    if (!settings->table.data) {
+        return GT_REFUSE(error, "a model of visits is explained on a table; add --data");
+    }
+    gt_model unused_copy;
+    GT_TRY(gt_visits_for(&job->visits, settings->table.data, job->model, &unused_copy, false,
+                         &settings->table, &job->monitor, error));
+    job->model->mode = gt_model_mode(job->model, settings->inference.mode);
+    /* The patient who is asked about may be anywhere in the table. */
+    const int limit = settings->visit.patient ? INT32_MAX : MAX_STATES;
+    return gt_states_from_visits(&job->states, job->model, &job->visits, limit, &job->arena, error);
+}
+
+static gt_status gather_steps(explain_job *job, gt_error *error) {
+    const gt_settings *settings = &job->settings;
+    const gt_spaces *spaces = job->subject.spaces;
+    job->samples = gt_samples_of(spaces);
+    gt_monitor_begin(&job->monitor, "watching", "episodes", 0, settings->episodes);
+    if (settings->table.data) {
+        GT_TRY(gt_samples_read(&job->samples, settings->table.data, spaces, &settings->table,
+                               &job->visits.notes, error));
+    } else if (!job->env) {
+        return GT_REFUSE(error, "explain needs states; add --env, or a table as --data");
+    } else if (job->model) {
+        GT_TRY(gt_samples_play(&job->samples, job->model, (gt_mode)settings->inference.mode,
+                               job->env, settings->seed, settings->episodes, &job->monitor, error));
+    } else {
+        GT_TRY(gt_samples_play_teacher(&job->samples, job->subject.teacher, job->env,
+                                       settings->seed, settings->episodes, &job->monitor, error));
+    }
+    return gt_states_from_samples(&job->states, &job->samples, MAX_STATES, &job->arena, error);
+}
+
+static gt_importance_format chosen_format(const gt_explain_settings *settings) {
+    return (gt_importance_format){
+        .is_signed = settings->signs,
+        .per_std = settings->importance_units == GT_IN_STD_UNITS,
+    };
+}
+
+/* Writes a row for each state to `csv`, unless that is NULL. */
+static gt_status measure_states(explain_job *job, gt_atomic_file *csv, gt_error *error) {
+    const gt_importance_format format = chosen_format(&job->settings.explain);
+    if (csv) {
+        gt_importance_add_csv_header(&job->importance, &job->csv_buffer);
+    }
+    gt_monitor_begin(&job->monitor, "explaining", "states", 0, job->states.count);
+    for (int index = 0; index < job->states.count; index++) {
+        GT_TRY(gt_importance_measure(&job->importance, gt_state_at(&job->states, index), error));
+        if (csv) {
+            gt_importance_add_csv_row(&job->importance, index, format, &job->csv_buffer);
+            GT_TRY(gt_atomic_file_add(csv, &job->csv_buffer, error));
+            job->csv_buffer.length = 0;
+        }
+        GT_TRY(gt_monitor_advance(&job->monitor, 1, error));
+    }
+    return GT_OK;
+}
+
+static gt_status measure_states_to_file(explain_job *job, gt_error *error) {
+    const gt_output_settings *output = &job->settings.output;
+    gt_atomic_file csv;
+    GT_TRY(gt_atomic_file_open_new(&csv, output->path, output->force, error));
+    const gt_status status = measure_states(job, &csv, error);
+    return gt_atomic_file_close(&csv, status, error);
+}
+
+static gt_status explain_all_states(explain_job *job, gt_error *error) {
+    const gt_settings *settings = &job->settings;
+    gt_importance *importance = &job->importance;
+    if (settings->output.path) {
+        GT_TRY(measure_states_to_file(job, error));
+    } else {
+        GT_TRY(measure_states(job, NULL, error));
+    }
+    gt_text_add(&job->summary, "The mean over %d states", job->states.count);
+
+    double mean_return = NAN;
+    double *returns_lost = NULL;
+    if (job->env) {
+        returns_lost = GT_NEW(&job->arena, double, job->states.inputs);
+        GT_TRY(gt_arena_check(&job->arena, error));
+        GT_TRY(gt_importance_by_return(importance, job->env, settings->seed, settings->episodes,
+                                       &job->monitor, &mean_return, returns_lost, error));
+        gt_text_add(&job->summary, ", and the loss from a return of %.5g over %d episodes",
+                    mean_return, settings->episodes);
+    }
+    gt_text_add(&job->summary, ":\n");
+    gt_importance_describe(importance, &importance->global, chosen_format(&settings->explain),
+                           returns_lost, &job->summary);
+
+    json_t *lost = returns_lost ? gt_json_doubles(returns_lost, job->states.inputs) : json_null();
+    job->values = json_pack("{so so so}", "importance",
+                            gt_importance_to_json(importance, &importance->global), "return_mean",
+                            gt_json_number(mean_return), "return_lost", lost);
+    return GT_OK;
+}
+
+/* Returns whether `list`, which it cuts up, is exactly `count` numbers with commas between. */
+static bool parse_numbers(char *list, int count, double *numbers) {
+    for (int i = 0; i < count; i++) {
+        const char *cell = strsep(&list, ",");
+        if (!cell || !gt_parse_number(cell + strspn(cell, " "), &numbers[i])) {
+            return false;
+        }
+    }
+    return list == NULL;
+}
+
+/* Finds the state that --patient and --visit, or else --at, ask about. */
+static gt_status find_asked_state(explain_job *job, const double **state, gt_error *error) {
+    const gt_visit_settings *visit = &job->settings.visit;
+    if (job->states.visits) {
+        if (!visit->patient) {
+            return GT_REFUSE(error, "name a visit with --patient and --visit, and not --at");
+        }
+        int index = 0;
+        GT_TRY(gt_visits_locate(&job->visits, visit->patient, visit->number, &index, error));
+        *state = gt_state_at(&job->states, index);
+        return GT_OK;
+    }
+    if (visit->patient) {
+        return GT_REFUSE(error,
+                         "--patient is for a model of visits; give this one's observation as --at");
+    }
+    const int inputs = job->states.inputs;
+    char *list = gt_arena_copy(&job->arena, job->settings.explain.at);
+    double *observation = GT_NEW(&job->arena, double, inputs);
+    GT_TRY(gt_arena_check(&job->arena, error));
+    if (!parse_numbers(list, inputs, observation)) {
+        return GT_REFUSE(error, "--at must be the observation's %d numbers, with commas between",
+                         inputs);
+    }
+    *state = observation;
+    return GT_OK;
+}
+
+static gt_status explain_one_state(explain_job *job, gt_error *error) {
+    if (job->settings.output.path) {
+        return GT_REFUSE(error, "-o lists every state; leave it out to ask about one");
+    }
+    const double *state = NULL;
+    GT_TRY(find_asked_state(job, &state, error));
+
+    gt_importance *importance = &job->importance;
+    importance->permutation_rounds = SINGLE_STATE_ROUNDS;
+    GT_TRY(gt_importance_measure(importance, state, error));
+    GT_TRY(gt_explain_why(importance, state, &job->values, &job->summary, error));
+    gt_importance_describe(importance, &importance->local, chosen_format(&job->settings.explain),
+                           NULL, &job->summary);
+    json_t *local = gt_importance_to_json(importance, &importance->local);
+    job->values = gt_json_merge(job->values, json_pack("{so}", "importance", local));
+    return GT_OK;
+}
+
+/* Adds the keys that both kinds of explanation have. */
+static void report_states(explain_job *job) {
+    const gt_states *states = &job->states;
+    json_t *names = gt_json_texts(job->subject.spaces->observation_names, states->inputs);
+    json_t *more = json_pack("{so so si so}", "inputs", names, "spreads",
+                             gt_json_doubles(states->stds, states->inputs), "states", states->count,
+                             "notes", gt_json_lines(&job->visits.notes));
+    job->values = gt_json_merge(job->values, more);
+    gt_result_add_notes(&job->summary, job->values);
+}
+
+static gt_status run_explain(explain_job *job, const gt_model *model, const gt_teacher *teacher,
+                             gt_error *error) {
+    const gt_settings *settings = &job->settings;
+    GT_TRY(open_subject(job, model, teacher, error));
+    if (job->model && job->model->schema) {
+        GT_TRY(gather_visits(job, error));
+    } else {
+        GT_TRY(gather_steps(job, error));
+    }
+    if (job->states.count == 1) {
+        gt_text_add(&job->visits.notes,
                     "one state has no spread to measure by; give more as --data\n");
     }
-    GT_TRY(gt_importance_open(&own->importance, &own->subject, &own->states, arena, error));
-    own->importance.random = (gt_random){(uint64_t)settings->seed};
-    GT_TRY(settings->explain.at || settings->visit.patient ? explain_one(own, error)
-                                                           : explain_all(own, env, error));
-    own->values = gt_json_merge(
-        own->values,
-        json_pack("{so so si so}", "inputs",
-                  gt_json_texts(own->subject.spaces->observation_names, own->states.inputs),
-                  "spreads", gt_json_doubles(own->states.stds, own->states.inputs), "states",
-                  own->states.count, "notes", gt_json_lines(&own->visits.notes)));
-    gt_result_add_notes(&own->summary, own->values);
+
+    GT_TRY(gt_importance_open(&job->importance, &job->subject, &job->states, &job->arena, error));
+    job->importance.random = (gt_random){(uint64_t)settings->seed};
+    if (settings->explain.at || settings->visit.patient) {
+        GT_TRY(explain_one_state(job, error));
+    } else {
+        GT_TRY(explain_all_states(job, error));
+    }
+    report_states(job);
     return GT_OK;
+}
+
+static void close_job(explain_job *job) {
+    json_decref(job->values);
+    gt_text_free(&job->summary);
+    gt_text_free(&job->csv_buffer);
+    gt_importance_close(&job->importance);
+    gt_samples_free(&job->samples);
+    gt_model_free(job->model);
+    gt_visits_free(&job->visits);
+    gt_arena_free(&job->arena);
 }
 
 gt_status gt_explain(const gt_model *model, gt_env *env, gt_teacher *teacher,
                      const gt_options *options, gt_result **result, gt_error *error) {
-    explanation own = {0};
-    gt_settings_read(&own.settings, GT_EXPLAIN, options);
-    gt_monitor_init(&own.monitor, own.settings.listener);
-    gt_status status = gt_options_get(options, "visit") && !own.settings.visit.patient
-                           ? GT_REFUSE(error, "--visit counts one patient's visits; add --patient")
-                           : explain(&own, model, env, teacher, error);
-    status = status == GT_OK
-                 ? gt_result_create(json_incref(own.values), &own.summary, result, error)
-                 : status;
-    json_decref(own.values);
-    gt_text_free(&own.summary);
-    gt_text_free(&own.row);
-    gt_text_free(&own.importance.path);
-    gt_samples_free(&own.samples);
-    gt_model_free(own.model);
-    gt_visits_free(&own.visits);
+    explain_job job = {.env = env};
+    gt_settings_read(&job.settings, GT_EXPLAIN, options);
+    if (gt_options_get(options, "visit") && !job.settings.visit.patient) {
+        return GT_REFUSE(error, "--visit counts one patient's visits; add --patient");
+    }
+    gt_monitor_init(&job.monitor, job.settings.listener);
+    gt_status status = run_explain(&job, model, teacher, error);
+    if (status == GT_OK) {
+        status = gt_result_create(json_incref(job.values), &job.summary, result, error);
+    }
+    close_job(&job);
     return status;
 }

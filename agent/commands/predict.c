@@ -1,12 +1,10 @@
-/* A model's choices for the rows of a table. */
+/* The command `predict`: a model's action, and its probabilities, for each row of a table. */
 #include "base/files.h"
 #include "base/monitor.h"
 #include "base/result.h"
 #include "clinical/follow.h"
 #include "data/actions.h"
 #include "policy/actor.h"
-#include "policy/rules_policy.h"
-#include "rules/rules.h"
 #include "table/columns.h"
 
 #include <errno.h>
@@ -15,118 +13,157 @@
 enum { FLUSH_BYTES = 1 << 16 };
 
 typedef struct {
+    const gt_model *model;
     gt_settings settings;
     gt_monitor monitor;
-    gt_table table;
-    gt_visits visits; /* for any model, it has the arena and the notes */
-    gt_text lines;
-    FILE *held; /* the output, until the last row has been read without fault */
+    gt_arena arena;
+    gt_table table;   /* A model of a task reads this, one row at a time. */
+    gt_visits visits; /* A model of visits reads these. Their `notes` serve both kinds. */
+
+    /* Output goes through `buffer` to a temporary file, and reaches the caller only after the last
+     * row, so that a bad row leaves no partial output. */
+    gt_text buffer;
+    FILE *temporary;
     json_int_t rows;
-} prediction;
+} predict_job;
 
-static gt_status flush(prediction *state, gt_error *error) {
-    GT_TRY(gt_text_check(&state->lines, error));
-    size_t length = state->lines.length;
-    state->lines.length = 0;
-    return state->held && fwrite(state->lines.data, 1, length, state->held) == length &&
-                   fflush(state->held) == 0
-               ? GT_OK
-               : GT_FAIL(error, "cannot write a temporary file: %s; free some space in /tmp",
-                         strerror(errno));
-}
-
-static void add_header(prediction *state, const gt_spaces *spaces) {
-    gt_answer_add_names(&state->lines, spaces);
-    for (int action = 0; !spaces->continuous && action < spaces->action_count; action++) {
-        gt_text_add(&state->lines, ",");
-        gt_action_add_cell(&state->lines, "p_", spaces, action);
+static gt_status flush_buffer(predict_job *job, gt_error *error) {
+    GT_TRY(gt_text_check(&job->buffer, error));
+    const size_t length = job->buffer.length;
+    job->buffer.length = 0;
+    if (!job->temporary || fwrite(job->buffer.data, 1, length, job->temporary) != length ||
+        fflush(job->temporary) != 0) {
+        return GT_FAIL(error, "cannot write a temporary file: %s; free some space in /tmp",
+                       strerror(errno));
     }
-    gt_text_add(&state->lines, "\n");
-    gt_monitor_begin(&state->monitor, "predicting", "rows", 0, state->visits.count);
+    return GT_OK;
 }
 
-static gt_status add_row(prediction *state, const gt_spaces *spaces, const double *predicted,
-                         gt_error *error) {
-    gt_answer_add_cells(&state->lines, spaces, predicted);
-    for (int action = 0; !spaces->continuous && action < spaces->action_count; action++) {
-        gt_text_add(&state->lines, ",%.9g", predicted[action]);
+/* Writes the header, and starts to report progress. */
+static void begin_output(predict_job *job) {
+    const gt_spaces *spaces = &job->model->spaces;
+    gt_answer_add_names(&job->buffer, spaces);
+    if (!spaces->continuous) {
+        for (int action = 0; action < spaces->action_count; action++) {
+            gt_text_add(&job->buffer, ",");
+            gt_action_add_cell(&job->buffer, "p_", spaces, action);
+        }
     }
-    gt_text_add(&state->lines, "\n");
-    state->rows++;
-    GT_TRY(state->lines.length >= FLUSH_BYTES ? flush(state, error) : GT_OK);
-    return gt_monitor_advance(&state->monitor, 1, error);
+    gt_text_add(&job->buffer, "\n");
+    gt_monitor_begin(&job->monitor, "predicting", "rows", 0, job->visits.count);
 }
 
-static gt_status predict_rows(prediction *state, const gt_model *model, const char *path,
-                              gt_error *error) {
-    const gt_spaces *spaces = &model->spaces;
-    gt_actor reader;
+static gt_status write_row(predict_job *job, const double *prediction, gt_error *error) {
+    const gt_spaces *spaces = &job->model->spaces;
+    gt_answer_add_cells(&job->buffer, spaces, prediction);
+    if (!spaces->continuous) {
+        for (int action = 0; action < spaces->action_count; action++) {
+            gt_text_add(&job->buffer, ",%.9g", prediction[action]);
+        }
+    }
+    gt_text_add(&job->buffer, "\n");
+    job->rows++;
+    if (job->buffer.length >= FLUSH_BYTES) {
+        GT_TRY(flush_buffer(job, error));
+    }
+    return gt_monitor_advance(&job->monitor, 1, error);
+}
+
+static gt_status read_observation(predict_job *job, const gt_columns *columns, double *observation,
+                                  gt_error *error) {
+    for (int i = 0; i < columns->count; i++) {
+        GT_TRY(gt_table_number(&job->table, columns->at[i], &observation[i], error));
+        /* A soft model gets floats, as it does from a task. Rules keep the double, because a cell
+         * of 0.1 must equal a printed 0.1, as it does in Python. */
+        if (!job->model->policy->kind->is_hard) {
+            observation[i] = (float)observation[i];
+        }
+    }
+    return GT_OK;
+}
+
+static gt_status predict_observations(predict_job *job, const char *path, gt_error *error) {
+    const gt_spaces *spaces = &job->model->spaces;
+    const gt_settings *settings = &job->settings;
+    gt_actor actor;
+    GT_TRY(
+        gt_actor_open(&actor, job->model, (gt_mode)settings->inference.mode, 1, &job->arena, error));
+    GT_TRY(gt_table_open(&job->table, path, spaces->observation_names, spaces->observation_count,
+                         &settings->table, &job->visits.notes, error));
     gt_columns columns;
-    GT_TRY(gt_actor_open(&reader, model, (gt_mode)state->settings.inference.mode, 1,
-                         &state->visits.arena, error));
-    GT_TRY(gt_table_open(&state->table, path, spaces->observation_names, spaces->observation_count,
-                         &state->settings.table, &state->visits.notes, error));
-    GT_TRY(gt_columns_for(&state->table, spaces, &state->settings.table, &columns, error));
-    add_header(state, spaces);
-    for (bool found = true;;) {
-        GT_TRY(gt_table_next(&state->table, &found, error));
-        if (!found) {
-            return flush(state, error);
+    GT_TRY(gt_columns_for(&job->table, spaces, &settings->table, &columns, error));
+
+    begin_output(job);
+    while (true) {
+        bool has_row = false;
+        GT_TRY(gt_table_next(&job->table, &has_row, error));
+        if (!has_row) {
+            return GT_OK;
         }
-        /* In rules, a cell of 0.1 must equal a printed 0.1, as it does in Python. */
-        for (int i = 0; i < columns.count; i++) {
-            GT_TRY(gt_table_number(&state->table, columns.at[i], &reader.x[i], error));
-            reader.x[i] = model->policy->kind == &gt_rules_class ? reader.x[i] : (float)reader.x[i];
-        }
-        gt_actor_decide(&reader, 0);
-        GT_TRY(add_row(state, spaces, reader.outputs, error));
+        GT_TRY(read_observation(job, &columns, actor.x, error));
+        gt_actor_decide(&actor, 0);
+        GT_TRY(write_row(job, actor.outputs, error));
     }
 }
 
-static gt_status predict_visits(prediction *state, const gt_model *model, const char *path,
-                                gt_error *error) {
-    gt_visits *visits = &state->visits;
-    const size_t outputs = (size_t)model->spaces.action_count;
-    gt_model own;
+/* Visits are predicted patient by patient in time, but written in the order of the table's rows. */
+static gt_status predict_visits(predict_job *job, const char *path, gt_error *error) {
+    gt_visits *visits = &job->visits;
+    gt_model with_schema;
+    GT_TRY(gt_visits_for(visits, path, job->model, &with_schema, false, &job->settings.table,
+                         &job->monitor, error));
     gt_follower follower;
-    GT_TRY(gt_visits_for(visits, path, model, &own, false, &state->settings.table, &state->monitor,
-                         error));
-    double *predicted = GT_NEW(&visits->arena, double, (size_t)visits->count *outputs);
-    GT_TRY(gt_follower_open(&follower, &own, visits, &state->settings.inference, &visits->arena,
+    GT_TRY(gt_follower_open(&follower, &with_schema, visits, &job->settings.inference, &job->arena,
                             error));
-    for (const gt_visit *visit = visits->visits; visit < visits->visits + visits->count; visit++) {
-        memcpy(&predicted[(size_t)visit->row * outputs], gt_follow(&follower, visit),
-               outputs * sizeof *predicted);
+    const size_t outputs = (size_t)job->model->spaces.action_count;
+    double *predictions = gt_arena_alloc(&job->arena, (size_t)visits->count, outputs * sizeof(double));
+    GT_TRY(gt_arena_check(&job->arena, error));
+
+    for (int index = 0; index < visits->count; index++) {
+        const gt_visit *visit = &visits->visits[index];
+        const double *prediction = gt_follow(&follower, visit);
+        memcpy(&predictions[(size_t)visit->row * outputs], prediction, outputs * sizeof(double));
     }
-    add_header(state, &model->spaces);
+    begin_output(job);
     for (size_t row = 0; row < (size_t)visits->count; row++) {
-        GT_TRY(add_row(state, &model->spaces, &predicted[row * outputs], error));
+        GT_TRY(write_row(job, &predictions[row * outputs], error));
     }
-    return flush(state, error);
+    return GT_OK;
+}
+
+static gt_status run_predict(predict_job *job, const char *path, FILE *output, gt_result **result,
+                             gt_error *error) {
+    if (job->model->schema) {
+        GT_TRY(predict_visits(job, path, error));
+    } else {
+        GT_TRY(predict_observations(job, path, error));
+    }
+    GT_TRY(flush_buffer(job, error));
+    rewind(job->temporary);
+    gt_stream_copy(job->temporary, output);
+
+    json_t *values =
+        json_pack("{sI so}", "rows", job->rows, "notes", gt_json_lines(&job->visits.notes));
+    gt_text summary = {0};
+    gt_result_add_notes(&summary, values);
+    return gt_result_create(values, &summary, result, error);
 }
 
 gt_status gt_model_predict_table(const gt_model *model, const char *path, const gt_options *options,
                                  FILE *output, gt_result **result, gt_error *error) {
     GT_TRY(gt_thresholds_check(model, options, error));
-    prediction state = {.held = tmpfile()};
-    gt_settings_read(&state.settings, GT_PREDICT, options);
-    gt_monitor_init(&state.monitor, state.settings.listener);
-    gt_status status = (model->schema ? predict_visits : predict_rows)(&state, model, path, error);
-    if (status == GT_OK) {
-        gt_text summary = {0};
-        json_t *values =
-            json_pack("{sI so}", "rows", state.rows, "notes", gt_json_lines(&state.visits.notes));
-        gt_result_add_notes(&summary, values);
-        rewind(state.held);
-        gt_stream_copy(state.held, output);
-        status = gt_result_create(values, &summary, result, error);
-    }
-    if (state.held) {
-        fclose(state.held);
-    }
-    gt_table_close(&state.table);
+    predict_job job = {.model = model, .temporary = tmpfile()};
+    gt_settings_read(&job.settings, GT_PREDICT, options);
+    gt_monitor_init(&job.monitor, job.settings.listener);
 
-    gt_text_free(&state.lines);
-    gt_visits_free(&state.visits);
+    const gt_status status = run_predict(&job, path, output, result, error);
+
+    if (job.temporary) {
+        fclose(job.temporary);
+    }
+    gt_text_free(&job.buffer);
+    gt_table_close(&job.table);
+    gt_visits_free(&job.visits);
+    gt_arena_free(&job.arena);
     return status;
 }

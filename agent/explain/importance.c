@@ -1,207 +1,311 @@
 #include "explain/importance.h"
 
+#include "base/floats.h"
 #include "rollout/play.h"
 
 #include <string.h>
 
-enum { DRAWS = 4 };
-/* In spreads: of an input for a difference quotient, and of the amounts between two actions. */
-static const double MODEL_STEP = 1e-4;
-static const double TEACHER_STEP = 1e-2; /* its observations are floats */
-static const double GAP = 0.25;
+enum { DRAWS_PER_ROUND = 4 };
 
-static int width_of(const gt_states *states) {
-    return states->memory + states->inputs;
+/* The steps of a central difference, in standard deviations of the input. A teacher needs a larger
+ * one, because its observations are rounded to floats. */
+static const double MODEL_STEP = 1e-4;
+static const double TEACHER_STEP = 1e-2;
+
+/* This is in standard deviations of the subject's own continuous actions. */
+static const double ACTION_TOLERANCE = 0.25;
+
+static gt_status set_action_tolerance(gt_importance *importance, gt_error *error) {
+    gt_moments actions = {0};
+    for (int index = 0; index < importance->states->count; index++) {
+        GT_TRY(gt_subject_predict(importance->subject, gt_state_at(importance->states, index), 1,
+                                  importance->prediction, error));
+        gt_moments_add(&actions, importance->prediction[0]);
+    }
+    importance->action_tolerance = ACTION_TOLERANCE * gt_moments_std(&actions);
+    return GT_OK;
 }
 
 gt_status gt_importance_open(gt_importance *importance, gt_subject *subject,
                              const gt_states *states, gt_arena *arena, gt_error *error) {
-    const bool gates = subject->model && gt_tracer_has_gates(&subject->tracer);
-    const size_t asked = GT_ASKED_PER_INPUT * (size_t)GT_MAX(1, states->inputs);
-    const size_t outputs = (size_t)subject->spaces->action_count;
-    *importance =
-        (gt_importance){subject,
-                        states,
-                        {gates, gates, gt_subject_is_smooth(subject), true},
-                        .rounds = 1,
-                        .local = GT_NEW(arena, gt_weight, GT_MEASURE_COUNT * states->inputs),
-                        .global = GT_NEW(arena, gt_weight, GT_MEASURE_COUNT * states->inputs),
-                        .answer = GT_NEW(arena, double, outputs),
-                        .asked = GT_NEW(arena, double, asked *(size_t)width_of(states)),
-                        .answers = GT_NEW(arena, double, asked *outputs)};
+    const bool has_gates = subject->model && gt_tracer_has_gates(&subject->tracer);
+    const size_t max_queries = GT_QUERIES_PER_INPUT * (size_t)GT_MAX(1, states->inputs);
+    const size_t query_values = max_queries * (size_t)gt_state_width(states);
+    const size_t prediction_values = max_queries * (size_t)subject->spaces->action_count;
+    *importance = (gt_importance){
+        .subject = subject,
+        .states = states,
+        .has_measure =
+            {
+                [GT_PATH_SUM] = has_gates,
+                [GT_PATH_MEAN] = has_gates,
+                [GT_GRADIENT] = gt_subject_is_smooth(subject),
+                [GT_PERMUTATION] = true,
+            },
+        .permutation_rounds = 1,
+        .prediction = GT_NEW(arena, double, subject->spaces->action_count),
+        .queries = GT_NEW(arena, double, query_values),
+        .query_predictions = GT_NEW(arena, double, prediction_values),
+    };
+    for (gt_measure measure = 0; measure < GT_MEASURE_COUNT; measure++) {
+        importance->local.by_measure[measure] = GT_NEW(arena, gt_attribution, states->inputs);
+        importance->global.by_measure[measure] = GT_NEW(arena, gt_attribution, states->inputs);
+    }
     GT_TRY(gt_arena_check(arena, error));
-    gt_moments amounts = {0};
-    for (int index = 0; subject->spaces->continuous && index < states->count; index++) {
-        GT_TRY(gt_subject_ask(subject, gt_state_at(states, index), 1, false, importance->answer,
-                              error));
-        gt_moments_add(&amounts, *importance->answer);
-        importance->gap = GAP * gt_moments_std(&amounts);
+    if (subject->spaces->continuous) {
+        GT_TRY(set_action_tolerance(importance, error));
     }
     return GT_OK;
 }
 
-/* A hard gate's weights have no size of their own, so they get a unit L1 norm in spreads. */
-static void meet(void *context, const gt_gate *gate) {
-    gt_importance *own = context;
-    const int inputs = own->states->inputs;
-
-    double norm = 0;
-    for (int i = 0; i < inputs; i++) {
-        norm += fabs(gate->form[1 + i]) * own->states->stds[i];
-    }
-    const double factor =
-        (gate->held ? 1 : -1) * (gt_tracer_is_hard(&own->subject->tracer) ? 1 / norm : 1);
-    for (int i = 0; norm > 0 && i < 2 * inputs; i++) {
-        const double weight = factor * gate->form[1 + i % inputs] * (i < inputs ? 1 : gate->chance);
-        own->local[i].value += weight;
-        own->local[i].magnitude += fabs(weight);
-    }
-    own->chances += norm > 0 ? gate->chance : 0;
-    gt_text_add_bytes(&own->path, gate->held ? "y" : "n", gate->decides);
+void gt_importance_close(gt_importance *importance) {
+    gt_text_free(&importance->path);
 }
 
-/* Row `row` of the next question is the state, and this is its input's place. */
-static double *vary(gt_importance *own, const double *state, int row, int input) {
-    const int width = width_of(own->states);
-    double *copy = memcpy(&own->asked[row * width], state, (size_t)width * sizeof *state);
-    return &copy[own->states->memory + input];
+void gt_importance_set_query(gt_importance *importance, int row, const double *state, int input,
+                             double value) {
+    const int width = gt_state_width(importance->states);
+    double *query = &importance->queries[row * width];
+    memcpy(query, state, (size_t)width * sizeof *state);
+    query[importance->states->memory + input] = value;
 }
 
-static double draw(gt_importance *own, int input) {
-    const int index = (int)gt_random_below(&own->random, (uint32_t)own->states->count);
-    return gt_state_at(own->states, index)[own->states->memory + input];
+/* Returns the input's value in a random state. */
+static double sample_input(gt_importance *importance, int input) {
+    const gt_states *states = importance->states;
+    const int index = (int)gt_random_below(&importance->random, (uint32_t)states->count);
+    return gt_state_inputs(states, index)[input];
 }
 
-static gt_status find_gradient(gt_importance *own, const double *state, gt_error *error) {
-    const int inputs = own->states->inputs;
-    const int outputs = own->subject->spaces->action_count;
-    const int chosen = own->subject->spaces->continuous ? 0 : gt_argmax(own->answer, outputs);
-    double steps[GT_MAX_OBSERVATIONS];
-    for (int i = 0; i < inputs; i++) {
-        steps[i] = (own->subject->model ? MODEL_STEP : TEACHER_STEP) *
-                   (own->states->stds[i] > 0 ? own->states->stds[i] : 1);
-        *vary(own, state, 2 * i, i) += steps[i];
-        *vary(own, state, 2 * i + 1, i) -= steps[i];
-    }
-    GT_TRY(gt_subject_ask(own->subject, own->asked, 2 * inputs, true, own->answers, error));
-    for (int i = 0; i < inputs; i++) {
-        const double *pair = &own->answers[2 * i * outputs + chosen];
-        const double slope = (pair[0] - pair[outputs]) / (2 * steps[i]);
-        own->local[GT_GRADIENT * inputs + i] = (gt_weight){slope, fabs(slope)};
-    }
-    return GT_OK;
-}
-
-/* Clinicians' actions are spread as the probabilities say, so any shift of those is a change. */
-static double change_to(const gt_importance *own, const double *answer) {
-    const gt_spaces *spaces = own->subject->spaces;
-    double shift = 0;
-    for (int k = 0; k < spaces->action_count; k++) {
-        shift += fabs(answer[k] - own->answer[k]) / 2;
-    }
-    return own->states->visits && !spaces->continuous
-               ? shift
-               : gt_answers_differ(spaces, own->answer, answer, own->gap);
-}
-
-static gt_status permute(gt_importance *own, const double *state, gt_error *error) {
-    const int inputs = own->states->inputs;
-    const gt_spaces *spaces = own->subject->spaces;
-    for (int row = 0; row < DRAWS * inputs; row++) {
-        *vary(own, state, row, row / DRAWS) = draw(own, row / DRAWS);
-    }
-    GT_TRY(gt_subject_ask(own->subject, own->asked, DRAWS * inputs, false, own->answers, error));
-    for (int row = 0; row < DRAWS * inputs; row++) {
-        gt_weight *weight = &own->local[GT_PERMUTATION * inputs + row / DRAWS];
-        weight->magnitude +=
-            change_to(own, &own->answers[row * spaces->action_count]) / (DRAWS * own->rounds);
-        weight->value = weight->magnitude;
-    }
-    return GT_OK;
-}
-
-gt_status gt_importance_at(gt_importance *importance, const double *state, gt_error *error) {
-    const int inputs = importance->states->inputs;
-    gt_weight *local = importance->local;
-    memset(local, 0, (size_t)(GT_MEASURE_COUNT * inputs) * sizeof *local);
-    importance->chances = 0;
-    importance->path.length = 0;
-    GT_TRY(gt_subject_ask(importance->subject, state, 1, false, importance->answer, error));
-    if (importance->measured[GT_PATH_MEAN]) {
-        gt_trace_path(&importance->subject->tracer, state, meet, importance);
-    }
-    for (int i = inputs; importance->chances > 0 && i < 2 * inputs; i++) {
-        local[i] = (gt_weight){local[i].value / importance->chances,
-                               local[i].magnitude / importance->chances};
-    }
-    GT_TRY(importance->measured[GT_GRADIENT] ? find_gradient(importance, state, error) : GT_OK);
-    for (int round = 0; importance->measured[GT_PERMUTATION] && round < importance->rounds;
-         round++) {
-        GT_TRY(permute(importance, state, error));
-    }
-    for (int i = 0; i < GT_MEASURE_COUNT * inputs; i++) {
-        importance->global[i].value += local[i].value / importance->states->count;
-        importance->global[i].magnitude += local[i].magnitude / importance->states->count;
-    }
-    return gt_text_check(&importance->path, error);
-}
-
-double gt_importance_of(const gt_importance *importance, const gt_weight *weights, int measure,
-                        int input, bool is_signed, bool in_spreads) {
-    const gt_weight weight = weights[measure * importance->states->inputs + input];
-    const double unit =
-        in_spreads && measure != GT_PERMUTATION ? importance->states->stds[input] : 1;
-    return importance->measured[measure] ? unit * (is_signed ? weight.value : weight.magnitude)
-                                         : NAN;
+static void add_weight(gt_attribution *attribution, double weight) {
+    attribution->value += weight;
+    attribution->magnitude += fabs(weight);
 }
 
 typedef struct {
     gt_importance *importance;
-    int input; /* that is drawn at random, or -1 */
-} blinded;
+    double probability_sum; /* over the branches taken so far */
+} path_totals;
 
-static gt_status act_blinded(void *context, gt_vector *vector, gt_slot_positions positions,
-                             gt_error *error) {
-    const blinded *own = context;
-    gt_importance *importance = own->importance;
+static void add_gate_weights(void *context, const gt_gate *gate) {
+    path_totals *totals = context;
+    gt_importance *importance = totals->importance;
+    const gt_states *states = importance->states;
+    if (gate->decides) {
+        gt_text_add_bytes(&importance->path, gate->held ? "y" : "n", 1);
+    }
+
+    const double *weights = gate->form + 1;
+    double norm = 0;
+    for (int i = 0; i < states->inputs; i++) {
+        norm += fabs(weights[i]) * states->stds[i];
+    }
+    if (!(norm > 0)) {
+        return;
+    }
+    /* Scaling a hard gate changes nothing, so it gets an L1 norm of 1 in standard deviations. */
+    const double scale = gt_tracer_is_hard(&importance->subject->tracer) ? 1 / norm : 1;
+    const double factor = gate->held ? scale : -scale;
+    for (int i = 0; i < states->inputs; i++) {
+        const double weight = factor * weights[i];
+        add_weight(&importance->local.by_measure[GT_PATH_SUM][i], weight);
+        add_weight(&importance->local.by_measure[GT_PATH_MEAN][i], weight * gate->chance);
+    }
+    totals->probability_sum += gate->chance;
+}
+
+static void measure_path(gt_importance *importance, const double *state) {
+    path_totals totals = {.importance = importance};
+    gt_trace_path(&importance->subject->tracer, state, add_gate_weights, &totals);
+    if (totals.probability_sum > 0) {
+        gt_attribution *means = importance->local.by_measure[GT_PATH_MEAN];
+        for (int i = 0; i < importance->states->inputs; i++) {
+            means[i].value /= totals.probability_sum;
+            means[i].magnitude /= totals.probability_sum;
+        }
+    }
+}
+
+static double difference_step(const gt_importance *importance, int input) {
+    const double step = importance->subject->model ? MODEL_STEP : TEACHER_STEP;
+    const double std = importance->states->stds[input];
+    return std > 0 ? step * std : step;
+}
+
+/* Differentiates the chosen action's probability, or the first dimension of a continuous action. */
+static gt_status measure_gradient(gt_importance *importance, const double *state, gt_error *error) {
+    const gt_spaces *spaces = importance->subject->spaces;
+    const int inputs = importance->states->inputs;
+    for (int i = 0; i < inputs; i++) {
+        const double value = state[importance->states->memory + i];
+        const double step = difference_step(importance, i);
+        gt_importance_set_query(importance, 2 * i, state, i, value + step);
+        gt_importance_set_query(importance, 2 * i + 1, state, i, value - step);
+    }
+    GT_TRY(gt_subject_predict_soft(importance->subject, importance->queries, 2 * inputs,
+                                   importance->query_predictions, error));
+
+    const int outputs = spaces->action_count;
+    const int output = spaces->continuous ? 0 : gt_argmax(importance->prediction, outputs);
+    for (int i = 0; i < inputs; i++) {
+        const double above = importance->query_predictions[2 * i * outputs + output];
+        const double below = importance->query_predictions[(2 * i + 1) * outputs + output];
+        const double slope = (above - below) / (2 * difference_step(importance, i));
+        importance->local.by_measure[GT_GRADIENT][i] =
+            (gt_attribution){.value = slope, .magnitude = fabs(slope)};
+    }
+    return GT_OK;
+}
+
+/* Returns how much a prediction differs from that of the state being measured, from 0 to 1. */
+static double action_change(const gt_importance *importance, const double *changed) {
+    const gt_spaces *spaces = importance->subject->spaces;
+    const double *original = importance->prediction;
+    if (importance->states->visits && !spaces->continuous) {
+        /* A model of clinicians says how often each action is taken, so any shift of its
+         * probabilities counts. This is the total variation distance. */
+        double distance = 0;
+        for (int k = 0; k < spaces->action_count; k++) {
+            distance += fabs(changed[k] - original[k]) / 2;
+        }
+        return distance;
+    }
+    return gt_actions_differ(spaces, original, changed, importance->action_tolerance) ? 1 : 0;
+}
+
+static gt_status add_permutation_round(gt_importance *importance, const double *state,
+                                       gt_error *error) {
+    const int rows = DRAWS_PER_ROUND * importance->states->inputs;
+    for (int row = 0; row < rows; row++) {
+        const int input = row / DRAWS_PER_ROUND;
+        gt_importance_set_query(importance, row, state, input, sample_input(importance, input));
+    }
+    GT_TRY(gt_subject_predict(importance->subject, importance->queries, rows,
+                              importance->query_predictions, error));
+
+    const int outputs = importance->subject->spaces->action_count;
+    const int total_draws = DRAWS_PER_ROUND * importance->permutation_rounds;
+    for (int row = 0; row < rows; row++) {
+        const int input = row / DRAWS_PER_ROUND;
+        const double change =
+            action_change(importance, &importance->query_predictions[row * outputs]);
+        add_weight(&importance->local.by_measure[GT_PERMUTATION][input], change / total_draws);
+    }
+    return GT_OK;
+}
+
+static void add_local_to_global(gt_importance *importance) {
+    const gt_states *states = importance->states;
+    for (gt_measure measure = 0; measure < GT_MEASURE_COUNT; measure++) {
+        const gt_attribution *local = importance->local.by_measure[measure];
+        gt_attribution *global = importance->global.by_measure[measure];
+        for (int i = 0; i < states->inputs; i++) {
+            global[i].value += local[i].value / states->count;
+            global[i].magnitude += local[i].magnitude / states->count;
+        }
+    }
+}
+
+gt_status gt_importance_measure(gt_importance *importance, const double *state, gt_error *error) {
+    for (gt_measure measure = 0; measure < GT_MEASURE_COUNT; measure++) {
+        memset(importance->local.by_measure[measure], 0,
+               (size_t)importance->states->inputs * sizeof(gt_attribution));
+    }
+    importance->path.length = 0;
+
+    GT_TRY(gt_subject_predict(importance->subject, state, 1, importance->prediction, error));
+    if (importance->has_measure[GT_PATH_MEAN]) {
+        measure_path(importance, state);
+    }
+    if (importance->has_measure[GT_GRADIENT]) {
+        GT_TRY(measure_gradient(importance, state, error));
+    }
+    if (importance->has_measure[GT_PERMUTATION]) {
+        for (int round = 0; round < importance->permutation_rounds; round++) {
+            GT_TRY(add_permutation_round(importance, state, error));
+        }
+    }
+    add_local_to_global(importance);
+    return gt_text_check(&importance->path, error);
+}
+
+double gt_importance_get(const gt_importance *importance, const gt_attributions *attributions,
+                         gt_measure measure, int input, gt_importance_format format) {
+    if (!importance->has_measure[measure]) {
+        return NAN;
+    }
+    const gt_attribution attribution = attributions->by_measure[measure][input];
+    const double raw = format.is_signed ? attribution.value : attribution.magnitude;
+    /* The permutation measure is a share, which has no unit. */
+    if (format.per_std && measure != GT_PERMUTATION) {
+        return importance->states->stds[input] * raw;
+    }
+    return raw;
+}
+
+enum { NO_INPUT = -1 };
+
+typedef struct {
+    gt_importance *importance;
+    int random_input; /* It may be NO_INPUT. */
+} permuted_actor;
+
+_Static_assert((int)GT_PLAY_SLOTS <= (int)GT_QUERIES_PER_INPUT, "every slot needs a query");
+
+static gt_status act_permuted(void *context, gt_vector *vector, gt_slot_positions positions,
+                              gt_error *error) {
+    const permuted_actor *actor = context;
+    gt_importance *importance = actor->importance;
     const gt_spaces *spaces = importance->subject->spaces;
     const int inputs = spaces->observation_count;
-    int count = 0;
+
+    int playing = 0;
     for (int slot = 0; slot < vector->slots; slot++) {
-        for (int i = 0; positions.episodes[slot] >= 0 && i < inputs; i++) {
-            importance->asked[count * inputs + i] =
-                i == own->input ? draw(importance, i)
-                                : vector->step.observations[slot * inputs + i];
+        if (positions.episodes[slot] < 0) {
+            continue;
         }
-        count += positions.episodes[slot] >= 0;
+        double *query = &importance->queries[playing * inputs];
+        for (int i = 0; i < inputs; i++) {
+            query[i] = vector->step.observations[slot * inputs + i];
+        }
+        if (actor->random_input != NO_INPUT) {
+            query[actor->random_input] = sample_input(importance, actor->random_input);
+        }
+        playing++;
     }
-    GT_TRY(gt_subject_ask(importance->subject, importance->asked, count, false, importance->answers,
-                          error));
-    const double *answer = importance->answers;
+    GT_TRY(gt_subject_predict(importance->subject, importance->queries, playing,
+                              importance->query_predictions, error));
+
+    const double *prediction = importance->query_predictions;
     for (int slot = 0; slot < vector->slots; slot++) {
         if (positions.episodes[slot] >= 0) {
-            gt_action_choose(spaces, answer, &vector->actions[slot * gt_action_width(spaces)]);
-            answer += spaces->action_count;
+            gt_action_choose(spaces, prediction, &vector->actions[slot * gt_action_width(spaces)]);
+            prediction += spaces->action_count;
         }
     }
     return GT_OK;
 }
 
-gt_status gt_importance_by_return(gt_importance *importance, const gt_env *env,
-                                  const gt_settings *settings, gt_monitor *monitor, double *whole,
-                                  double *drops, gt_error *error) {
+gt_status gt_importance_by_return(gt_importance *importance, const gt_env *env, int64_t first_seed,
+                                  int episodes, gt_monitor *monitor, double *mean_return,
+                                  double *returns_lost, gt_error *error) {
     const int inputs = importance->states->inputs;
-    const gt_episode_plan match = {settings->seed, settings->episodes, monitor, true};
-    gt_monitor_begin(monitor, "permuting", "episodes", 0,
-                     (int64_t)(1 + inputs) * settings->episodes);
-    for (blinded own = {importance, -1}; own.input < inputs; own.input++) {
-        gt_score score;
-        GT_TRY(gt_play_alone(env, &match, act_blinded, &own, &score, error));
-        if (own.input < 0) {
-            *whole = score.returns.mean;
-        } else {
-            drops[own.input] = *whole - score.returns.mean;
-        }
+    const gt_episode_plan plan = {
+        .first_seed = first_seed,
+        .episodes = episodes,
+        .monitor = monitor,
+        .counts_episodes = true,
+    };
+    gt_monitor_begin(monitor, "permuting", "episodes", 0, (int64_t)(1 + inputs) * episodes);
+
+    permuted_actor actor = {.importance = importance, .random_input = NO_INPUT};
+    gt_score score;
+    GT_TRY(gt_play_alone(env, &plan, act_permuted, &actor, &score, error));
+    *mean_return = score.returns.mean;
+    for (int input = 0; input < inputs; input++) {
+        actor.random_input = input;
+        GT_TRY(gt_play_alone(env, &plan, act_permuted, &actor, &score, error));
+        returns_lost[input] = *mean_return - score.returns.mean;
     }
     return GT_OK;
 }

@@ -1,52 +1,76 @@
-/* How much each input matters: at one state, and as the mean over many. */
+/* Feature importance: how much each input matters at one state, and on average over many. */
 #ifndef GT_EXPLAIN_IMPORTANCE_H
 #define GT_EXPLAIN_IMPORTANCE_H
 
 #include "explain/subject.h"
 
-/* The first three are those of Ding et al. 2020. The last is the share of other states' values
- * that, put in the input's place, change the action. */
+/* The first three measures are those of Ding et al. 2020. */
 #define GT_MEASURES "path_sum|path_mean|gradient|permutation"
-enum { GT_PATH_SUM, GT_PATH_MEAN, GT_GRADIENT, GT_PERMUTATION, GT_MEASURE_COUNT };
+typedef enum {
+    GT_PATH_SUM,    /* the sum of the input's weights in the gates along the path */
+    GT_PATH_MEAN,   /* their mean, weighted by the probability of each branch that is taken */
+    GT_GRADIENT,    /* the derivative of the action's probability, or of a continuous action */
+    GT_PERMUTATION, /* how often the action changes when the input comes from another state */
+    GT_MEASURE_COUNT
+} gt_measure;
 
-/* For one input, in raw units. A weight's sign is towards the branch that was taken. */
+/* One input's importance by one measure, per raw unit of the input. */
 typedef struct {
-    double value, magnitude;
-} gt_weight;
+    double value;     /* It is positive towards the branch or the action that was taken. */
+    double magnitude; /* It sums absolute values, so opposite signs do not cancel. */
+} gt_attribution;
+
+typedef struct {
+    gt_attribution *by_measure[GT_MEASURE_COUNT]; /* Each is [inputs]. */
+} gt_attributions;
 
 typedef struct {
     gt_subject *subject;
     const gt_states *states;
-    bool measured[GT_MEASURE_COUNT]; /* those that the subject has; clear one to skip it */
-    double gap;                      /* at which two amounts are different actions */
-    int rounds;                      /* of a few draws each, for the permutation at one state */
+    double action_tolerance; /* Continuous actions that are further apart count as different. */
+
+    /* The caller may change these after opening. */
+    bool has_measure[GT_MEASURE_COUNT]; /* Clear one to skip it. */
+    int permutation_rounds;             /* Each round draws a few values for every input. */
     gt_random random;
-    gt_weight *local, *global; /* [GT_MEASURE_COUNT][inputs] */
-    double *answer;            /* [action_count], at the last state */
-    gt_text path;              /* there: y or n for each `if`. The caller frees it */
-    double *asked, *answers;   /* scratch */
-    double chances;            /* scratch */
+
+    /* These describe the last state that was measured. */
+    gt_attributions local;
+    double *prediction; /* [action_count] */
+    gt_text path;       /* It has a "y" or an "n" for each `if`. */
+
+    gt_attributions global; /* This is the mean of `local`, once every state has been measured. */
+
+    /* Scratch memory for GT_QUERIES_PER_INPUT * inputs states, and the predictions on them. */
+    double *queries, *query_predictions;
 } gt_importance;
 
 gt_status gt_importance_open(gt_importance *importance, gt_subject *subject,
                              const gt_states *states, gt_arena *arena, gt_error *error);
+void gt_importance_close(gt_importance *importance);
 
-/* Sets `local`, `answer` and `path`, and adds one state's share to `global`. */
-gt_status gt_importance_at(gt_importance *importance, const double *state, gt_error *error);
+/* Sets `local`, `prediction` and `path`, and adds this state's share to `global`. */
+gt_status gt_importance_measure(gt_importance *importance, const double *state, gt_error *error);
 
-/* One figure of `weights`, which is `local` or `global`. */
-double gt_importance_of(const gt_importance *importance, const gt_weight *weights, int measure,
-                        int input, bool is_signed, bool in_spreads);
+/* How an attribution is reported. */
+typedef struct {
+    bool is_signed;
+    bool per_std; /* It is per standard deviation of the input, and not per raw unit. */
+} gt_importance_format;
 
-/* For each input, the return that is lost when it is drawn at random from the states at every step.
- * drops: [inputs] */
-gt_status gt_importance_by_return(gt_importance *importance, const gt_env *env,
-                                  const gt_settings *settings, gt_monitor *monitor, double *whole,
-                                  double *drops, gt_error *error);
+/* Returns one number of `attributions`, which is `local` or `global`. It is NaN for a measure that
+ * was skipped. */
+double gt_importance_get(const gt_importance *importance, const gt_attributions *attributions,
+                         gt_measure measure, int input, gt_importance_format format);
 
-/* why.c. The path to the action at one state, and the smallest change of each input that alters it.
- */
-gt_status gt_explain_why(gt_importance *importance, const double *state, json_t **values,
-                         gt_text *summary, gt_error *error);
+/* Makes row `row` of the queries a copy of `state`, with one input set to `value`. */
+void gt_importance_set_query(gt_importance *importance, int row, const double *state, int input,
+                             double value);
+
+/* Plays the episodes as they are, and then once for each input, which at every step is drawn at
+ * random from the states. returns_lost: [inputs], how far each falls short of `mean_return` */
+gt_status gt_importance_by_return(gt_importance *importance, const gt_env *env, int64_t first_seed,
+                                  int episodes, gt_monitor *monitor, double *mean_return,
+                                  double *returns_lost, gt_error *error);
 
 #endif

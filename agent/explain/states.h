@@ -1,44 +1,50 @@
-/* The states that a model or a teacher is explained on. */
+/* The set of states that a model or a teacher is explained on, with statistics of each input. */
 #ifndef GT_EXPLAIN_STATES_H
 #define GT_EXPLAIN_STATES_H
 
 #include "clinical/visits.h"
 #include "data/samples.h"
-#include "env/env.h"
 #include "policy/model.h"
 
-/* A state is a model's memory, then its inputs in their own units. */
+/* An input counts as discrete if it is always a whole number, with at most this many values. */
+enum { GT_MAX_DISCRETE_VALUES = 64 };
+
+/* Where a state was recorded. Both numbers count from 0. */
+typedef struct {
+    int episode, step;
+} gt_state_origin;
+
+/* A state is a model's memory, followed by its inputs in the task's own units. */
 typedef struct {
     int count, memory, inputs;
     double *rows;         /* [count][memory + inputs] */
     double *means, *stds; /* [inputs] */
-    gt_range *
-        integer_ranges; /* [inputs]: its range, if it is always a whole number within a short one */
-    int (*places)[2];   /* [count]: each state's episode and step; NULL for visits */
-    const gt_visit *visits; /* [count], or NULL */
+    /* [inputs]: the range of a discrete input. For any other, both ends are 0. */
+    gt_range *discrete_ranges;
+    /* [count]. States come from episodes or from visits, so one of these two is NULL. */
+    gt_state_origin *origins;
+    const gt_visit *visits;
 } gt_states;
 
-static inline double *gt_state_at(const gt_states *states, int index) {
-    return &states->rows[(size_t)index * (size_t)(states->memory + states->inputs)];
+static inline int gt_state_width(const gt_states *states) {
+    return states->memory + states->inputs;
 }
 
-/* Up to `limit` samples, evenly spaced, episode by episode. */
-gt_status gt_states_of_samples(gt_states *states, const gt_samples *samples, int limit,
-                               gt_arena *arena, gt_error *error);
-/* The first `limit` visits, with the model's own memory at each. */
-gt_status gt_states_of_visits(gt_states *states, const gt_model *model, const gt_visits *visits,
-                              int limit, gt_arena *arena, gt_error *error);
+static inline double *gt_state_at(const gt_states *states, int index) {
+    return &states->rows[(size_t)index * (size_t)gt_state_width(states)];
+}
 
-/* Adds each row of the table at `path`. An episode starts where the column "episode" changes. */
-gt_status gt_samples_read(gt_samples *samples, const char *path, const gt_spaces *spaces,
-                          const gt_table_settings *settings, gt_text *notes, gt_error *error);
+/* The part of a state that follows its memory. */
+static inline double *gt_state_inputs(const gt_states *states, int index) {
+    return gt_state_at(states, index) + states->memory;
+}
 
-/* Adds the states of those episodes of the model, in that reading. */
-gt_status gt_samples_play(gt_samples *samples, const gt_model *model, gt_mode mode,
-                          const gt_env *env, int64_t first_seed, int episodes, gt_monitor *monitor,
-                          gt_error *error);
+/* Takes up to `limit` evenly spaced samples, in the order of their episodes. */
+gt_status gt_states_from_samples(gt_states *states, const gt_samples *samples, int limit,
+                                 gt_arena *arena, gt_error *error);
 
-/* The most states that one call may ask about, for each input. */
-enum { GT_ASKED_PER_INPUT = 64 };
+/* Takes the first `limit` visits, each with the memory that the model has there. */
+gt_status gt_states_from_visits(gt_states *states, const gt_model *model, const gt_visits *visits,
+                                int limit, gt_arena *arena, gt_error *error);
 
 #endif

@@ -1,74 +1,104 @@
 #include "explain/subject.h"
-#include "policy/actor.h"
-#include "policy/rules_policy.h"
+
+#include "base/floats.h"
 
 #include <string.h>
 
 gt_status gt_subject_open(gt_subject *subject, const gt_model *model, gt_mode mode,
                           const gt_teacher *teacher, const gt_spaces *spaces, gt_arena *arena,
                           gt_error *error) {
-    *subject = (gt_subject){spaces, model, teacher};
-    if (!model) {
-        const size_t inputs = (size_t)spaces->observation_count;
-        subject->floats = GT_NEW(
-            arena, float, GT_ASKED_PER_INPUT *inputs *(inputs + 2 * (size_t)spaces->action_count));
-        return gt_arena_check(arena, error);
+    *subject = (gt_subject){.spaces = spaces, .model = model, .teacher = teacher};
+    if (model) {
+        GT_TRY(gt_actor_open(&subject->actor, model, mode, 1, arena, error));
+        GT_TRY(gt_actor_open(&subject->soft_actor, model, GT_MODE_SOFT, 1, arena, error));
+        return gt_tracer_open(&subject->tracer, model, arena, error);
     }
-    GT_TRY(gt_actor_open(&subject->own, model, mode, 1, arena, error));
-    GT_TRY(gt_actor_open(&subject->soft, model, GT_MODE_SOFT, 1, arena, error));
-    return gt_tracer_open(&subject->tracer, model, arena, error);
+    const size_t inputs = (size_t)spaces->observation_count;
+    const size_t max_queries = GT_QUERIES_PER_INPUT * inputs;
+    const size_t floats_per_query = inputs + 2 * (size_t)spaces->action_count;
+    const size_t floats = max_queries * floats_per_query;
+    subject->teacher_buffer = GT_NEW(arena, float, floats);
+    return gt_arena_check(arena, error);
 }
 
 bool gt_subject_is_smooth(const gt_subject *subject) {
-    return subject->spaces->continuous && !(subject->model && subject->model->schema) ? true
-           : subject->model ? subject->model->policy->kind != &gt_rules_class
-                            : subject->teacher->def.scores == GT_PROBABILITIES;
+    const gt_model *model = subject->model;
+    if (!model) {
+        return subject->spaces->continuous || subject->teacher->def.scores == GT_PROBABILITIES;
+    }
+    /* Even rules have linear leaves for a task's continuous actions. Rules for visits do not. */
+    const bool has_linear_leaves = subject->spaces->continuous && !model->schema;
+    return has_linear_leaves || !model->policy->kind->is_hard;
 }
 
-static gt_status ask_teacher(gt_subject *subject, const double *states, int count, double *answers,
-                             gt_error *error) {
+static gt_status predict_with_teacher(gt_subject *subject, const double *states, int count,
+                                      double *predictions, gt_error *error) {
     const gt_spaces *spaces = subject->spaces;
-    float *observations = subject->floats;
+    float *observations = subject->teacher_buffer;
     float *actions = &observations[count * spaces->observation_count];
     float *scores = &actions[count * gt_action_width(spaces)];
     for (int i = 0; i < count * spaces->observation_count; i++) {
         observations[i] = (float)states[i];
     }
     GT_TRY(gt_teacher_ask(subject->teacher, spaces, observations, count, actions, scores, error));
-    for (int i = 0; i < count * spaces->action_count; i++) {
-        answers[i] = spaces->continuous ? actions[i]
-                     : gt_subject_is_smooth(subject)
-                         ? scores[i]
-                         : (double)((int)actions[i / spaces->action_count] - spaces->action_start ==
-                                    i % spaces->action_count);
+
+    const int outputs = spaces->action_count;
+    for (int row = 0; row < count; row++) {
+        for (int k = 0; k < outputs; k++) {
+            const int index = row * outputs + k;
+            if (spaces->continuous) {
+                predictions[index] = actions[index];
+            } else if (subject->teacher->def.scores == GT_PROBABILITIES) {
+                predictions[index] = scores[index];
+            } else {
+                const int chosen = (int)actions[row] - spaces->action_start;
+                predictions[index] = k == chosen ? 1 : 0;
+            }
+        }
     }
     return GT_OK;
 }
 
-gt_status gt_subject_ask(gt_subject *subject, const double *states, int count, bool smooth,
-                         double *answers, gt_error *error) {
+static void predict_with_actor(gt_actor *actor, const double *states, int count,
+                               double *predictions) {
+    const gt_policy *policy = actor->model->policy;
+    for (int row = 0; row < count; row++) {
+        const double *state = &states[row * (policy->memory + policy->inputs)];
+        memcpy(gt_actor_memory(actor, 0), state, (size_t)policy->memory * sizeof *state);
+        memcpy(actor->x, &state[policy->memory], (size_t)policy->inputs * sizeof *state);
+        gt_actor_decide(actor, 0);
+        memcpy(&predictions[row * policy->outputs], actor->outputs,
+               (size_t)policy->outputs * sizeof *predictions);
+    }
+}
+
+gt_status gt_subject_predict(gt_subject *subject, const double *states, int count,
+                             double *predictions, gt_error *error) {
     if (!subject->model) {
-        return ask_teacher(subject, states, count, answers, error);
+        return predict_with_teacher(subject, states, count, predictions, error);
     }
-    const gt_policy *policy = subject->model->policy;
-    gt_actor *reader = smooth ? &subject->soft : &subject->own;
-    for (int row = 0; row < count; row++, states += policy->memory + policy->inputs) {
-        memcpy(gt_actor_memory(reader, 0), states, (size_t)policy->memory * sizeof *states);
-        memcpy(reader->x, &states[policy->memory], (size_t)policy->inputs * sizeof *states);
-        gt_actor_decide(reader, 0);
-        memcpy(&answers[row * policy->outputs], reader->outputs,
-               (size_t)policy->outputs * sizeof *answers);
-    }
+    predict_with_actor(&subject->actor, states, count, predictions);
     return GT_OK;
 }
 
-bool gt_answers_differ(const gt_spaces *spaces, const double *first, const double *second,
-                       double gap) {
-    bool apart = false;
-    for (int k = 0; k < spaces->action_count; k++) {
-        apart |= fabs(first[k] - second[k]) > gap;
+gt_status gt_subject_predict_soft(gt_subject *subject, const double *states, int count,
+                                  double *predictions, gt_error *error) {
+    if (!subject->model) {
+        return predict_with_teacher(subject, states, count, predictions, error);
     }
-    return spaces->continuous
-               ? apart
-               : gt_argmax(first, spaces->action_count) != gt_argmax(second, spaces->action_count);
+    predict_with_actor(&subject->soft_actor, states, count, predictions);
+    return GT_OK;
+}
+
+bool gt_actions_differ(const gt_spaces *spaces, const double *first, const double *second,
+                       double tolerance) {
+    if (!spaces->continuous) {
+        return gt_argmax(first, spaces->action_count) != gt_argmax(second, spaces->action_count);
+    }
+    for (int k = 0; k < spaces->action_count; k++) {
+        if (fabs(first[k] - second[k]) > tolerance) {
+            return true;
+        }
+    }
+    return false;
 }

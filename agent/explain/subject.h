@@ -1,36 +1,48 @@
-/* What is explained, a model or a teacher. */
+/* The subject of an explanation: a model or a teacher, behind one function that predicts. */
 #ifndef GT_EXPLAIN_SUBJECT_H
 #define GT_EXPLAIN_SUBJECT_H
 
 #include "env/teacher.h"
+#include "explain/collect.h"
 #include "explain/gates.h"
 #include "explain/states.h"
 #include "policy/actor.h"
 
+/* One call may predict on this many states for each input of the subject. */
+enum { GT_QUERIES_PER_INPUT = 64 };
+
 typedef struct {
     const gt_spaces *spaces;
-    const gt_model *model; /* or NULL, and then: */
-    const gt_teacher *teacher;
+
+    const gt_model *model; /* It is NULL for a teacher that is a black box. */
     gt_tracer tracer;
-    gt_actor own, soft;
-    float *floats; /* a teacher's questions and answers */
+    gt_actor actor;      /* It uses the inference mode that is being explained. */
+    gt_actor soft_actor; /* It uses the soft mode, which has a gradient. */
+
+    const gt_teacher *teacher; /* It is asked only if there is no model. */
+    float *teacher_buffer;     /* It holds the observations, actions and scores of one call. */
 } gt_subject;
 
 gt_status gt_subject_open(gt_subject *subject, const gt_model *model, gt_mode mode,
                           const gt_teacher *teacher, const gt_spaces *spaces, gt_arena *arena,
                           gt_error *error);
 
-/* Whether its answers change smoothly with its inputs. */
+/* Whether its predictions change smoothly with its inputs, so that a gradient says something. */
 bool gt_subject_is_smooth(const gt_subject *subject);
 
-/* Answers are probabilities, 1 for the action of a teacher that has none, or amounts. They are of
- * the soft reading if `smooth`. states: [count][memory + inputs]   answers: [count][action_count]
- */
-gt_status gt_subject_ask(gt_subject *subject, const double *states, int count, bool smooth,
-                         double *answers, gt_error *error);
+/* A prediction is the probability of each discrete action, or a continuous action. A teacher that
+ * gives no probabilities predicts 1 for its action and 0 for the others.
+ * states: [count][memory + inputs]   predictions: [count][action_count] */
+gt_status gt_subject_predict(gt_subject *subject, const double *states, int count,
+                             double *predictions, gt_error *error);
 
-/* Whether two answers are different actions, or amounts that are `gap` apart. */
-bool gt_answers_differ(const gt_spaces *spaces, const double *first, const double *second,
-                       double gap);
+/* The same, but a model predicts in the soft mode. */
+gt_status gt_subject_predict_soft(gt_subject *subject, const double *states, int count,
+                                  double *predictions, gt_error *error);
+
+/* Whether two predictions choose different actions. Continuous actions differ if any of their
+ * dimensions are more than `tolerance` apart. */
+bool gt_actions_differ(const gt_spaces *spaces, const double *first, const double *second,
+                       double tolerance);
 
 #endif

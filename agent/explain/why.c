@@ -1,203 +1,172 @@
-/* Why this action here: the path, and the smallest change of one input that alters the action. */
-#include "explain/importance.h"
+#include "explain/why.h"
+
+#include "base/floats.h"
+#include "explain/counterfactual.h"
 #include "rules/evaluate.h"
 #include "rules/print.h"
-
-#include <string.h>
-
-/* Changes are tried outwards on a geometric scale, in spreads. The first that alters is narrowed.
- */
-enum { TRIES = 20 * GT_ASKED_PER_INPUT, HALVINGS = 30 };
-static const double NEAREST = 1e-5;
-static const double FARTHEST = 20;
 
 typedef struct {
     gt_importance *importance;
     const double *state;
-    json_t *path;
+    const double *inputs; /* the part of the state after its memory */
     gt_text *summary;
-} inquiry;
+    json_t *path, *changes;
+} why_report;
 
-static void meet(void *context, const gt_gate *gate) {
-    inquiry *own = context;
-    const gt_subject *subject = own->importance->subject;
-    const gt_states *states = own->importance->states;
-    const gt_rules *rules = subject->tracer.rules;
-    gt_text test = {0};
-    double value = gate->form[0];
-    if (gt_tracer_is_hard(&subject->tracer)) {
-        gt_print_condition(&(gt_printer){rules, NULL, rules->names, false, &test}, gate->condition);
-        value = gt_sum_value(rules, gate->condition->left, subject->tracer.values);
-    } else {
-        gt_text_add(&test, "%.3g", value);
-        for (int i = 0; i < states->inputs; i++) {
-            const double weight = gate->form[1 + i];
-            if (weight != 0) {
-                gt_text_add(&test, " %c %.3g * %s", weight < 0 ? '-' : '+', fabs(weight),
-                            subject->spaces->observation_names[i]);
-            }
-            value += weight * own->state[states->memory + i];
+/* Prints a hard gate as its rule does, and returns the value of its left side. */
+static double print_hard_gate(const gt_tracer *tracer, const gt_gate *gate, gt_text *text) {
+    const gt_printer printer = {.rules = tracer->rules, .names = tracer->rules->names, .text = text};
+    gt_print_condition(&printer, gate->condition);
+    return gt_sum_value(tracer->rules, gate->condition->left, tracer->values);
+}
+
+/* Prints a soft gate as a sum over the inputs, and returns its logit. */
+static double print_soft_gate(const why_report *report, const gt_gate *gate, gt_text *text) {
+    const char *const *names = report->importance->subject->spaces->observation_names;
+    double logit = gate->form[0];
+    gt_text_add(text, "%.3g", gate->form[0]);
+    for (int i = 0; i < report->importance->states->inputs; i++) {
+        const double weight = gate->form[1 + i];
+        if (weight != 0) {
+            gt_text_add(text, " %c %.3g * %s", weight < 0 ? '-' : '+', fabs(weight), names[i]);
         }
-        gt_text_add(&test, " > 0");
+        logit += weight * report->inputs[i];
     }
-    gt_text_add(own->summary, "  %-3s  %s  (it is %.4g)\n", gate->held ? "yes" : "no",
+    gt_text_add(text, " > 0");
+    return logit;
+}
+
+static void report_gate(void *context, const gt_gate *gate) {
+    why_report *report = context;
+    const gt_tracer *tracer = &report->importance->subject->tracer;
+    gt_text test = {0};
+    double value = 0;
+    if (gt_tracer_is_hard(tracer)) {
+        value = print_hard_gate(tracer, gate, &test);
+    } else {
+        value = print_soft_gate(report, gate, &test);
+    }
+    gt_text_add(report->summary, "  %-3s  %s  (it is %.4g)\n", gate->held ? "yes" : "no",
                 test.data ? test.data : "", value);
-    own->path =
-        gt_json_append(own->path, json_pack("{so sb so so}", "test", gt_json_text(test.data),
-                                            "held", gate->held, "value", gt_json_number(value),
-                                            "chance", gt_json_number(gate->chance)));
+    json_t *entry = json_pack("{so sb so so}", "test", gt_json_text(test.data), "held", gate->held,
+                              "value", gt_json_number(value), "chance", gt_json_number(gate->chance));
+    report->path = gt_json_append(report->path, entry);
     gt_text_free(&test);
 }
 
-/* Returns through `first` the first of `values` for the input that alters the action, or -1. */
-static gt_status find_altering(const inquiry *own, int input, const double *values, int count,
-                               int *first, gt_error *error) {
-    gt_importance *importance = own->importance;
-    const gt_spaces *spaces = importance->subject->spaces;
-    const int width = importance->states->memory + importance->states->inputs;
-    for (int row = 0; row < count; row++) {
-        memcpy(&importance->asked[row * width], own->state, (size_t)width * sizeof(double));
-        importance->asked[row * width + importance->states->memory + input] = values[row];
+/* Returns the category that this value of the input is the code of, or NULL. */
+static const char *category_name(const gt_model *model, int input_index, double value) {
+    if (!model || !model->schema) {
+        return NULL;
     }
-    GT_TRY(gt_subject_ask(importance->subject, importance->asked, count, false, importance->answers,
-                          error));
-    *first = -1;
-    for (int row = count - 1; row >= 0; row--) {
-        *first =
-            gt_answers_differ(spaces, importance->answer,
-                              &importance->answers[row * spaces->action_count], importance->gap)
-                ? row
-                : *first;
+    const gt_input *input = &model->schema->inputs[input_index];
+    if (input->kind != GT_INPUT_VALUE || input->level != GT_NUMERIC || input->column < 0) {
+        return NULL;
     }
-    return GT_OK;
+    const gt_column *column = &model->schema->columns[input->column];
+    if (value >= 0 && value < column->level_count) {
+        return column->levels[(int)value];
+    }
+    return NULL;
 }
 
-/* Sets `found` to the nearest value in that direction that alters the action, or to NaN. */
-static gt_status search_side(const inquiry *own, int input, double direction, double *found,
-                             gt_error *error) {
-    const gt_states *states = own->importance->states;
-    const double start = own->state[states->memory + input];
-    double values[1 + GT_ASKED_PER_INPUT] = {[GT_ASKED_PER_INPUT] = start};
-    int first = -1;
-    for (int done = 0; first < 0 && done < TRIES; done += GT_ASKED_PER_INPUT) {
-        values[0] = values[GT_ASKED_PER_INPUT];
-        for (int i = 1; i <= GT_ASKED_PER_INPUT; i++) {
-            values[i] = start + direction * states->stds[input] * NEAREST *
-                                    pow(FARTHEST / NEAREST, (double)(done + i) / TRIES);
-        }
-        GT_TRY(find_altering(own, input, values + 1, GT_ASKED_PER_INPUT, &first, error));
-    }
-    *found = first < 0 ? NAN : values[1 + first];
-    double kept = values[GT_MAX(0, first)];
-    for (int halving = 0; !isnan(*found) && halving < HALVINGS; halving++) {
-        const double middle = (kept + *found) / 2;
-        GT_TRY(find_altering(own, input, &middle, 1, &first, error));
-        *(first < 0 ? &kept : found) = middle;
-    }
-    return GT_OK;
-}
-
-/* The same on both sides. An input of a few whole numbers, such as a category, takes only those. */
-static gt_status search(const inquiry *own, int input, double *found, gt_error *error) {
-    const gt_states *states = own->importance->states;
-    const double start = own->state[states->memory + input];
-    const gt_range range = states->integer_ranges[input];
-    double other = NAN;
-    if (range.low == range.high) {
-        GT_TRY(search_side(own, input, 1, found, error));
-        GT_TRY(search_side(own, input, -1, &other, error));
-        *found = isnan(*found) || start - other < *found - start ? other : *found;
-        return GT_OK;
-    }
-    *found = NAN;
-    for (int step = 0; step <= (int)(range.high - range.low); step++) {
-        int first = 0;
-        other = (double)range.low + step;
-        GT_TRY(find_altering(own, input, &other, 1, &first, error));
-        *found = first < 0 || fabs(*found - start) <= fabs(other - start) ? *found : other;
-    }
-    return GT_OK;
-}
-
-/* A category's name follows its code. */
-static void add_value(const inquiry *own, int input, const char *lead, double value) {
-    const gt_model *model = own->importance->subject->model;
-    const gt_input *read = model && model->schema ? &model->schema->inputs[input] : NULL;
-    gt_text_add(own->summary, "%s %.4g", lead, value);
-    if (read && read->kind == GT_INPUT_VALUE && read->level == GT_NUMERIC && read->column >= 0) {
-        const gt_column *column = &model->schema->columns[read->column];
-        if (value >= 0 && value < column->level_count) {
-            gt_text_add(own->summary, " (%s)", column->levels[(int)value]);
-        }
+static void report_value(const why_report *report, const char *prefix, int input, double value) {
+    gt_text_add(report->summary, "%s %.4g", prefix, value);
+    const char *category = category_name(report->importance->subject->model, input, value);
+    if (category) {
+        gt_text_add(report->summary, " (%s)", category);
     }
 }
 
-static json_t *name_answer(const gt_spaces *spaces, const double *answer, gt_text *text) {
-    const char *name = spaces->action_names[gt_argmax(answer, spaces->action_count)];
+/* Adds the action that a prediction chooses to the summary, and returns it as JSON. */
+static json_t *report_action(const why_report *report, const double *prediction) {
+    const gt_spaces *spaces = report->importance->subject->spaces;
     if (!spaces->continuous) {
-        gt_text_add(text, "%s", name);
+        const char *name = spaces->action_names[gt_argmax(prediction, spaces->action_count)];
+        gt_text_add(report->summary, "%s", name);
         return gt_json_text(name);
     }
-    json_t *amounts = json_array();
     for (int k = 0; k < spaces->action_count; k++) {
-        gt_text_add(text, "%s%.4g", k ? ", " : "", answer[k]);
-        amounts = gt_json_append(amounts, gt_json_number(answer[k]));
+        gt_text_add(report->summary, "%s%.4g", k > 0 ? ", " : "", prediction[k]);
     }
-    return amounts;
+    return gt_json_doubles(prediction, spaces->action_count);
 }
 
-/* targets: [inputs], NaN where no change alters the action */
-static gt_status list_changes(const inquiry *own, double *targets, json_t **changes,
-                              gt_error *error) {
-    const gt_states *states = own->importance->states;
-    const gt_spaces *spaces = own->importance->subject->spaces;
-    const double *x = &own->state[states->memory];
-    for (;;) {
-        int best = -1;
-        double least = INFINITY;
+/* `distance` is the size of the change, in standard deviations. */
+static gt_status report_change(why_report *report, int input, double target, double distance,
+                               gt_error *error) {
+    gt_importance *importance = report->importance;
+    gt_importance_set_query(importance, 0, report->state, input, target);
+    GT_TRY(gt_subject_predict(importance->subject, importance->queries, 1,
+                              importance->query_predictions, error));
+
+    const char *name = importance->subject->spaces->observation_names[input];
+    gt_text_add(report->summary, "  %s", name);
+    report_value(report, " from", input, report->inputs[input]);
+    report_value(report, " to", input, target);
+    gt_text_add(report->summary, " (%.2g spreads) gives ", distance);
+    json_t *action = report_action(report, importance->query_predictions);
+    gt_text_add(report->summary, "\n");
+
+    json_t *entry =
+        json_pack("{so sf sf sf so}", "input", gt_json_text(name), "from", report->inputs[input],
+                  "to", target, "spreads", distance, "action", action);
+    report->changes = gt_json_append(report->changes, entry);
+    return GT_OK;
+}
+
+/* Reports the counterfactuals from the smallest up, and sets each to NaN once it is reported.
+ * targets: [inputs], NaN where no change alters the action */
+static gt_status report_changes(why_report *report, double *targets, gt_error *error) {
+    const gt_states *states = report->importance->states;
+    while (true) {
+        int nearest = -1;
+        double min_distance = INFINITY;
         for (int i = 0; i < states->inputs; i++) {
-            const double distance = fabs(targets[i] - x[i]) / states->stds[i];
-            best = distance < least ? i : best;
-            least = fmin(least, distance);
+            const double distance = fabs(targets[i] - report->inputs[i]) / states->stds[i];
+            if (distance < min_distance) {
+                nearest = i;
+                min_distance = distance;
+            }
         }
-        if (best < 0) {
+        if (nearest < 0) {
             return GT_OK;
         }
-        int first = 0;
-        GT_TRY(find_altering(own, best, &targets[best], 1, &first, error));
-        gt_text_add(own->summary, "  %s", spaces->observation_names[best]);
-        add_value(own, best, " from", x[best]);
-        add_value(own, best, " to", targets[best]);
-        gt_text_add(own->summary, " (%.2g spreads) gives ", least);
-        *changes = gt_json_append(
-            *changes,
-            json_pack("{so sf sf sf so}", "input", gt_json_text(spaces->observation_names[best]),
-                      "from", x[best], "to", targets[best], "spreads", least, "action",
-                      name_answer(spaces, own->importance->answers, own->summary)));
-        gt_text_add(own->summary, "\n");
-        targets[best] = NAN;
+        GT_TRY(report_change(report, nearest, targets[nearest], min_distance, error));
+        targets[nearest] = NAN;
     }
 }
 
 gt_status gt_explain_why(gt_importance *importance, const double *state, json_t **values,
                          gt_text *summary, gt_error *error) {
-    const gt_states *states = importance->states;
-    inquiry own = {importance, state, .summary = summary};
     double targets[GT_MAX_OBSERVATIONS] = {0};
-    for (int i = 0; i < states->inputs; i++) {
-        GT_TRY(search(&own, i, &targets[i], error));
+    for (int i = 0; i < importance->states->inputs; i++) {
+        GT_TRY(gt_counterfactual_find(importance, state, i, &targets[i], error));
     }
+    why_report report = {
+        .importance = importance,
+        .state = state,
+        .inputs = &state[importance->states->memory],
+        .summary = summary,
+        .path = json_array(),
+        .changes = json_array(),
+    };
+
     gt_text_add(summary, "The action is ");
-    json_t *action = name_answer(importance->subject->spaces, importance->answer, summary);
+    json_t *action = report_action(&report, importance->prediction);
     gt_text_add(summary, "\n");
-    own.path = json_array();
-    if (importance->measured[GT_PATH_MEAN]) {
-        gt_trace_path(&importance->subject->tracer, state, meet, &own);
+    if (importance->has_measure[GT_PATH_MEAN]) {
+        gt_trace_path(&importance->subject->tracer, state, report_gate, &report);
     }
+
     gt_text_add(summary, "The smallest changes of one input that alter it:\n");
-    json_t *changes = json_array();
-    const gt_status status = list_changes(&own, targets, &changes, error);
-    gt_text_add(summary, "%s\n", json_array_size(changes) > 0 ? "" : "  none\n");
-    *values = json_pack("{so so so}", "action", action, "path", own.path, "changes", changes);
+    const gt_status status = report_changes(&report, targets, error);
+    if (json_array_size(report.changes) == 0) {
+        gt_text_add(summary, "  none\n");
+    }
+    gt_text_add(summary, "\n");
+
+    *values =
+        json_pack("{so so so}", "action", action, "path", report.path, "changes", report.changes);
     return status;
 }

@@ -1,5 +1,4 @@
-/* A study's folder: what it was started with, and how a new study takes an old one's place. */
-#include "study/grid.h"
+#include "study/folder.h"
 
 #include "base/files.h"
 #include "config/digest.h"
@@ -9,113 +8,160 @@
 
 static const char FORMAT[] = "glasstree-study";
 enum { VERSION = 1 };
-/* result.json goes first: it marks a study as finished. */
+
+/* All that a study puts in its folder. result.json marks it as finished, so it is moved first. */
 static const char *const ENTRIES[] = {"result.json", "runs.csv", "groups.csv", "runs",
                                       "study.json"};
-static const char REPLACED[] = "replaced";
 
-static void digest_inputs(gt_grid *grid) {
-    grid->inputs = gt_digest_inputs(grid->options, grid->command, grid->subject,
-                                    gt_options_get(grid->options, "init"), NULL);
+/* The subfolder in which an old study is set aside. */
+static const char BACKUP_FOLDER[] = "replaced";
+
+static bool has_entry(const char *folder, const char *name) {
+    return gt_path_exists(gt_path_join(folder, name).text);
 }
 
-/* Sets the stored options that are not set. Only the seeds may differ, so that a study can grow. */
-static gt_status restore(gt_grid *grid, const json_t *stored, gt_error *error) {
-    GT_TRY(gt_json_check_format(stored, FORMAT, VERSION, error));
-    const char *subject = gt_json_get_text(stored, "subject");
-    if (strcmp(gt_json_get_text(stored, "command"),
-               gt_choice_word(GT_COMMANDS, (int)grid->command).text) != 0 ||
-        (grid->subject && strcmp(subject, grid->subject) != 0)) {
-        return GT_REFUSE(error, "it holds a study of %s %s; choose another -o",
-                         gt_json_get_text(stored, "command"), subject);
-    }
-    grid->subject = *subject ? gt_arena_copy(&grid->arena, subject) : NULL;
-    const json_t *options = json_object_get(stored, "options");
-    for (int row = 0; row < gt_option_count; row++) {
-        const char *name = gt_option_table[row].info.name;
-        const char *given = gt_options_get(grid->options, name);
-        const char *kept = gt_json_get_text(options, name);
-        if (given && !(gt_option_table[row].commands & GT_INCIDENTAL) &&
-            strcmp(name, "seeds") != 0 && gt_options_has_row(grid->options, row) &&
-            strcmp(given, kept) != 0) {
-            return GT_REFUSE(error,
-                             "the option %s is \"%s\", but the study was started with%s%s; "
-                             "leave it out, or choose another -o",
-                             name, given, *kept ? " " : "out it", kept);
-        }
-        GT_TRY(!given && *kept ? gt_options_set(grid->options, name, kept, error) : GT_OK);
-    }
-    digest_inputs(grid);
-    return gt_digest_check(grid->inputs, gt_json_get_text(stored, "inputs"), error);
-}
-
-gt_status gt_grid_recall(gt_grid *grid, const char **seeds, gt_error *error) {
-    const gt_settings *settings = &grid->settings;
-    const gt_path path = gt_path_join(settings->output.path, "study.json");
-    if (!gt_path_exists(path.text)) {
-        const bool used = gt_path_exists(gt_path_join(settings->output.path, "config.json").text) ||
-                          gt_path_exists(gt_path_join(settings->output.path, "runs").text);
-        grid->fresh = true;
-        /* Another shard may have begun since the first look. */
-        return used && !gt_path_exists(path.text)
-                   ? GT_REFUSE(error, "%s holds runs, but no study; choose another -o",
-                               settings->output.path)
-                   : GT_OK;
-    }
-    if (!settings->output.resume && !settings->study.shard) {
-        grid->fresh = true;
-        return settings->output.force
-                   ? GT_OK
-                   : GT_REFUSE(error,
-                               "%s already holds a study; finish it with --resume, replace it with "
-                               "--force, or choose another -o",
-                               settings->output.path);
-    }
-    json_t *stored = NULL;
-    GT_TRY(gt_json_load(path.text, &stored, error));
-    const gt_status status = restore(grid, stored, error);
-    *seeds = gt_arena_copy(&grid->arena, gt_json_get_text(stored, "seeds"));
-    json_decref(stored);
-    return gt_error_at(status, settings->output.path, error);
-}
-
-static gt_status move_entries(const char *from, const char *to, gt_error *error) {
+static gt_status move_study(const char *from, const char *to, gt_error *error) {
     return gt_entries_move(ENTRIES, GT_COUNT(ENTRIES), from, to, error);
 }
 
-gt_status gt_grid_claim(gt_grid *grid, gt_error *error) {
-    const char *folder = grid->settings.output.path;
-    const gt_path replaced = gt_path_join(folder, REPLACED);
-    GT_TRY(gt_folder_make(folder, error));
-    GT_TRY(gt_path_probe(gt_path_join(folder, "study.json").text, error));
-    if (grid->settings.output.force) {
-        GT_TRY(move_entries(replaced.text, NULL, error));
-        GT_TRY(move_entries(folder, replaced.text, error));
+static gt_status remove_study(const char *folder, gt_error *error) {
+    return move_study(folder, NULL, error);
+}
+
+static gt_word digest_inputs(const gt_grid *grid) {
+    return gt_digest_inputs(grid->options, grid->command, grid->subject,
+                            gt_options_get(grid->options, "init"), NULL);
+}
+
+static gt_status restore_subject(gt_grid *grid, const json_t *file, gt_error *error) {
+    const char *command = gt_json_get_text(file, "command");
+    const char *subject = gt_json_get_text(file, "subject");
+    const gt_word given_command = gt_choice_word(GT_COMMANDS, (int)grid->command);
+    if (strcmp(command, given_command.text) != 0 ||
+        (grid->subject && strcmp(subject, grid->subject) != 0)) {
+        return GT_REFUSE(error, "it holds a study of %s %s; choose another -o", command, subject);
     }
-    for (int index = 0; index < grid->group_count * grid->seed_count; index++) {
-        gt_member_look(grid, &grid->members[index]);
-        if (!grid->members[index].result) {
-            remove(gt_path_join(folder, "result.json").text);
+    grid->subject = *subject ? gt_arena_copy(&grid->arena, subject) : NULL;
+    return GT_OK;
+}
+
+/* An option that is not given takes its stored value. One that is given must match it, unless it
+ * has no effect on the results, or is the seeds, which may grow. */
+static gt_status restore_options(gt_options *options, const json_t *stored_options,
+                                 gt_error *error) {
+    for (int row = 0; row < gt_option_count; row++) {
+        const char *name = gt_option_table[row].info.name;
+        const char *given = gt_options_get(options, name);
+        const char *stored = gt_json_get_text(stored_options, name);
+        if (!given) {
+            if (*stored) {
+                GT_TRY(gt_options_set(options, name, stored, error));
+            }
+            continue;
+        }
+        const bool may_differ =
+            (gt_option_table[row].commands & GT_INCIDENTAL) != 0 || strcmp(name, "seeds") == 0;
+        if (!may_differ && gt_options_has_row(options, row) && strcmp(given, stored) != 0) {
+            return GT_REFUSE(error,
+                             "the option %s is \"%s\", but the study was started with%s%s; "
+                             "leave it out, or choose another -o",
+                             name, given, *stored ? " " : "out it", stored);
         }
     }
-    if (grid->fresh) {
-        digest_inputs(grid);
+    return GT_OK;
+}
+
+static gt_status restore_study(gt_grid *grid, const json_t *file, gt_stored_study *stored,
+                               gt_error *error) {
+    GT_TRY(gt_json_check_format(file, FORMAT, VERSION, error));
+    GT_TRY(restore_subject(grid, file, error));
+    GT_TRY(restore_options(grid->options, json_object_get(file, "options"), error));
+    *stored = (gt_stored_study){
+        .is_resumed = true,
+        .seeds = gt_arena_copy(&grid->arena, gt_json_get_text(file, "seeds")),
+        .inputs_digest = digest_inputs(grid),
+    };
+    return gt_digest_check(stored->inputs_digest, gt_json_get_text(file, "inputs"), error);
+}
+
+gt_status gt_study_folder_read(gt_grid *grid, gt_stored_study *stored, gt_error *error) {
+    const char *folder = grid->output->path;
+    *stored = (gt_stored_study){.is_resumed = false};
+    if (!has_entry(folder, "study.json")) {
+        const bool has_runs = has_entry(folder, "config.json") || has_entry(folder, "runs");
+        /* Another shard may have begun the study since the first look, so this looks again. */
+        if (has_runs && !has_entry(folder, "study.json")) {
+            return GT_REFUSE(error, "%s holds runs, but no study; choose another -o", folder);
+        }
+        return GT_OK;
     }
-    json_t *stored = json_pack("{ss si ss so ss ss so}", "format", FORMAT, "version", VERSION,
-                               "command", gt_choice_word(GT_COMMANDS, (int)grid->command).text,
-                               "subject", gt_json_text(grid->subject ? grid->subject : ""), "seeds",
-                               grid->settings.study.seeds, "inputs", grid->inputs.text, "options",
-                               gt_options_given(grid->options, false));
-    const gt_status status =
-        gt_json_save(gt_path_join(folder, "study.json").text, stored, GT_DOUBLE_DIGITS, error);
-    json_decref(stored);
+    if (!grid->output->resume && !grid->settings->shard) {
+        if (!grid->output->force) {
+            return GT_REFUSE(error,
+                             "%s already holds a study; finish it with --resume, replace it with "
+                             "--force, or choose another -o",
+                             folder);
+        }
+        return GT_OK;
+    }
+    json_t *file = NULL;
+    GT_TRY(gt_json_load(gt_path_join(folder, "study.json").text, &file, error));
+    const gt_status status = restore_study(grid, file, stored, error);
+    json_decref(file);
+    return gt_error_at(status, folder, error);
+}
+
+static bool has_all_results(const gt_grid *grid) {
+    for (int index = 0; index < gt_grid_run_count(grid); index++) {
+        if (!grid->runs[index].result) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static gt_status write_study_file(const gt_grid *grid, const char *path, gt_word inputs_digest,
+                                  gt_error *error) {
+    const gt_word command = gt_choice_word(GT_COMMANDS, (int)grid->command);
+    json_t *subject = gt_json_text(grid->subject ? grid->subject : "");
+    json_t *file =
+        json_pack("{ss si ss so ss ss so}", "format", FORMAT, "version", VERSION, "command",
+                  command.text, "subject", subject, "seeds", grid->settings->seeds, "inputs",
+                  inputs_digest.text, "options", gt_options_given(grid->options, false));
+    const gt_status status = gt_json_save(path, file, GT_DOUBLE_DIGITS, error);
+    json_decref(file);
     return status;
 }
 
-gt_status gt_grid_settle(const gt_grid *grid, bool keep, gt_error *error) {
-    const gt_path replaced = gt_path_join(grid->settings.output.path, REPLACED);
-    GT_TRY(move_entries(keep ? replaced.text : grid->settings.output.path, NULL, error));
-    GT_TRY(move_entries(replaced.text, grid->settings.output.path, error));
-    remove(replaced.text);
+gt_status gt_study_folder_begin(gt_grid *grid, const gt_stored_study *stored, gt_error *error) {
+    const char *folder = grid->output->path;
+    const gt_path study_file = gt_path_join(folder, "study.json");
+    GT_TRY(gt_folder_make(folder, error));
+    GT_TRY(gt_path_probe(study_file.text, error));
+    if (grid->output->force) {
+        const gt_path backup = gt_path_join(folder, BACKUP_FOLDER);
+        GT_TRY(remove_study(backup.text, error));
+        GT_TRY(move_study(folder, backup.text, error));
+    }
+    gt_grid_read_outcomes(grid);
+    if (!has_all_results(grid)) {
+        remove(gt_path_join(folder, "result.json").text);
+    }
+    const gt_word digest = stored->is_resumed ? stored->inputs_digest : digest_inputs(grid);
+    return write_study_file(grid, study_file.text, digest, error);
+}
+
+gt_status gt_study_folder_commit(const char *folder, gt_error *error) {
+    const gt_path backup = gt_path_join(folder, BACKUP_FOLDER);
+    GT_TRY(remove_study(backup.text, error));
+    remove(backup.text);
+    return GT_OK;
+}
+
+gt_status gt_study_folder_roll_back(const char *folder, gt_error *error) {
+    const gt_path backup = gt_path_join(folder, BACKUP_FOLDER);
+    GT_TRY(remove_study(folder, error));
+    GT_TRY(move_study(backup.text, folder, error));
+    remove(backup.text);
     return GT_OK;
 }

@@ -2,191 +2,245 @@
 
 #include "base/files.h"
 #include "base/list.h"
-#include "env/spaces.h"
 
 #include <ctype.h>
 #include <math.h>
 #include <string.h>
 
-/* seeds: [GT_MOST_RUNS] */
-static gt_status read_seeds(const char *text, gt_arena *arena, int64_t *seeds, int *count,
-                            gt_error *error) {
-    char *list = gt_arena_copy(arena, text);
-    while (list) {
-        char *last = strsep(&list, ",");
-        const char *first = strsep(&last, "-");
-        double ends[2] = {0};
-        const bool read =
-            gt_parse_number(first, &ends[0]) && gt_parse_number(last ? last : first, &ends[1]);
-        if (!read || ends[0] != floor(ends[0]) || ends[1] != floor(ends[1]) || ends[1] < ends[0] ||
-            ends[1] > 0x1p52 || ends[1] - ends[0] >= GT_MOST_RUNS - *count ||
-            (*count > 0 && ends[0] <= (double)seeds[*count - 1])) {
+/* Seeds pass through doubles, which hold every whole number up to this exactly. */
+static const double MAX_SEED = 0x1p52;
+
+/* The study gives each run these options itself, so they cannot be varied. */
+static const char RESERVED_OPTIONS[] = "seed|out|force|resume|threads";
+
+typedef struct {
+    int count;
+    int64_t *seeds; /* [GT_MAX_STUDY_RUNS], rising */
+} seed_list;
+
+/* Adds the seeds of "7" or "10-19", and cuts `range` up. Returns false if it is neither, if the
+ * seeds do not rise, or if there are too many. */
+static bool add_seed_range(seed_list *list, char *range) {
+    const char *first_text = strsep(&range, "-");
+    const char *last_text = range ? range : first_text;
+    double first = 0;
+    double last = 0;
+    if (!gt_parse_number(first_text, &first) || !gt_parse_number(last_text, &last)) {
+        return false;
+    }
+    const bool is_range =
+        first == floor(first) && last == floor(last) && first <= last && last <= MAX_SEED;
+    const bool fits = last - first < GT_MAX_STUDY_RUNS - list->count;
+    const bool rises = list->count == 0 || first > (double)list->seeds[list->count - 1];
+    if (!is_range || !fits || !rises) {
+        return false;
+    }
+    for (int64_t seed = (int64_t)first; seed <= (int64_t)last; seed++) {
+        list->seeds[list->count++] = seed;
+    }
+    return true;
+}
+
+static gt_status parse_seeds(const char *text, gt_arena *arena, seed_list *list, gt_error *error) {
+    *list = (seed_list){.seeds = GT_NEW(arena, int64_t, GT_MAX_STUDY_RUNS)};
+    char *rest = gt_arena_copy(arena, text);
+    GT_TRY(gt_arena_check(arena, error));
+    while (rest) {
+        if (!add_seed_range(list, strsep(&rest, ","))) {
             return GT_REFUSE(
                 error,
                 "--seeds is \"%s\", but must list up to %d rising seeds, as in 0-9 or 1,5,10-19",
-                text, GT_MOST_RUNS);
-        }
-        for (int64_t seed = (int64_t)ends[0]; seed <= (int64_t)ends[1]; seed++) {
-            seeds[(*count)++] = seed;
+                text, GT_MAX_STUDY_RUNS);
         }
     }
+    return GT_OK;
+}
+
+static gt_status check_seeds_are_kept(gt_grid *grid, const seed_list *seeds,
+                                      const char *stored_seeds, gt_error *error) {
+    seed_list stored;
+    GT_TRY(parse_seeds(stored_seeds, &grid->arena, &stored, error));
+    /* Both lists rise, so one pass finds every stored seed that is kept. */
+    int found = 0;
+    for (int i = 0; i < seeds->count && found < stored.count; i++) {
+        if (seeds->seeds[i] == stored.seeds[found]) {
+            found++;
+        }
+    }
+    if (found < stored.count) {
+        return GT_REFUSE(error,
+                         "--seeds %s leaves out some of the study's seeds, %s; list them too",
+                         grid->settings->seeds, stored_seeds);
+    }
+    return GT_OK;
+}
+
+static bool is_varied(const gt_grid *grid, const char *name) {
+    for (int i = 0; i < grid->varied_count; i++) {
+        if (strcmp(grid->varied_names[i], name) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Checks that the option is free to vary, and sets each value on `scratch` to check that too. */
+static gt_status check_varied(const gt_grid *grid, gt_options *scratch, const char *name,
+                              const gt_list *values, gt_error *error) {
+    if (gt_options_get(scratch, name) || gt_choice_index(RESERVED_OPTIONS, name) >= 0 ||
+        is_varied(grid, name)) {
+        return GT_REFUSE(error, "%s is set elsewhere; leave one of the two out", name);
+    }
+    for (int i = 0; i < values->count; i++) {
+        GT_TRY(gt_options_set(scratch, name, values->items[i], error));
+    }
+    return GT_OK;
+}
+
+/* Replaces each group by one for each value of another option. */
+static gt_status multiply_groups(gt_grid *grid, const char *name, const gt_list *values,
+                                 gt_error *error) {
+    gt_arena *arena = &grid->arena;
+    const int count = grid->group_count * values->count;
+    gt_group *groups = GT_NEW(arena, gt_group, count);
+    GT_TRY(gt_arena_check(arena, error));
+    for (int index = 0; index < count; index++) {
+        const char *value = values->items[index % values->count];
+        gt_group *group = &groups[index];
+        *group = grid->groups[index / values->count];
+        group->values[grid->varied_count] = value;
+        if (grid->varied_count == 0) {
+            group->name = gt_arena_format(arena, "%s=%s", name, value);
+        } else {
+            group->name = gt_arena_format(arena, "%s %s=%s", group->name, name, value);
+        }
+    }
+    grid->groups = groups;
+    grid->group_count = count;
+    grid->varied_names[grid->varied_count++] = name;
     return gt_arena_check(arena, error);
 }
 
-/* A study that is resumed may gain seeds, and loses none. */
-static gt_status check_growth(gt_grid *grid, const char *before, const int64_t *seeds,
-                              gt_error *error) {
-    int64_t *kept = GT_NEW(&grid->arena, int64_t, GT_MOST_RUNS);
-    int count = 0;
-    int found = 0;
-    GT_TRY(gt_arena_check(&grid->arena, error));
-    GT_TRY(read_seeds(before, &grid->arena, kept, &count, error));
-    for (int i = 0; i < grid->seed_count && found < count; i++) {
-        found += seeds[i] == kept[found];
-    }
-    return found == count
-               ? GT_OK
-               : GT_REFUSE(error,
-                           "--seeds %s leaves out some of the study's seeds, %s; list them too",
-                           grid->settings.study.seeds, before);
-}
-
-static gt_status check_varied(const gt_grid *grid, const char *name, const gt_list *values,
-                              gt_error *error) {
-    gt_options *trial = NULL;
-    GT_TRY(gt_options_copy(grid->options, grid->command, &trial, error));
-    bool taken =
-        gt_options_get(trial, name) || gt_choice_index("seed|out|force|resume|threads", name) >= 0;
-    for (int i = 0; i < grid->varied; i++) {
-        taken |= strcmp(grid->names[i], name) == 0;
-    }
-    gt_status status =
-        taken ? GT_REFUSE(error, "%s is set elsewhere; leave one of the two out", name) : GT_OK;
-    for (int i = 0; status == GT_OK && i < values->count; i++) {
-        status = gt_options_set(trial, name, values->items[i], error);
-    }
-    gt_options_free(trial);
-    return status;
-}
-
-/* Each varied option multiplies the groups so far by its values. */
-static gt_status add_varied(gt_grid *grid, char *pair, gt_error *error) {
-    const char *name = strsep(&pair, "=");
+/* Applies one --vary NAME=A,B, and cuts `text` up. */
+static gt_status add_varied(gt_grid *grid, char *text, gt_error *error) {
+    const char *name = strsep(&text, "=");
     gt_list values = {0};
-    if (!pair || grid->varied == GT_MOST_VARIED ||
-        gt_list_parse(pair, "value", &grid->arena, &values, NULL) != GT_OK) {
+    if (!text || grid->varied_count == GT_MAX_VARIED ||
+        gt_list_parse(text, "value", &grid->arena, &values, NULL) != GT_OK) {
         return GT_REFUSE(error, "it must be NAME=A,B with different values, for up to %d names",
-                         GT_MOST_VARIED);
+                         GT_MAX_VARIED);
     }
-    GT_TRY(check_varied(grid, name, &values, error));
-    if ((int64_t)grid->group_count * values.count * grid->seed_count > GT_MOST_RUNS) {
-        return GT_REFUSE(error, "it makes over %d runs; vary less", GT_MOST_RUNS);
+    gt_options *scratch = NULL;
+    GT_TRY(gt_options_copy(grid->options, grid->command, &scratch, error));
+    const gt_status status = check_varied(grid, scratch, name, &values, error);
+    gt_options_free(scratch);
+    GT_TRY(status);
+    if ((int64_t)grid->group_count * values.count * grid->seed_count > GT_MAX_STUDY_RUNS) {
+        return GT_REFUSE(error, "it makes over %d runs; vary less", GT_MAX_STUDY_RUNS);
     }
-    const gt_group *before = grid->groups;
-    grid->group_count *= values.count;
-    grid->groups = GT_NEW(&grid->arena, gt_group, grid->group_count);
-    for (int index = 0; grid->groups && index < grid->group_count; index++) {
-        gt_group *group = &grid->groups[index];
-        *group = before[index / values.count];
-        group->values[grid->varied] = values.items[index % values.count];
-        group->name = gt_arena_format(&grid->arena, "%s%s%s=%s", grid->varied ? group->name : "",
-                                      grid->varied ? " " : "", name, group->values[grid->varied]);
-    }
-    grid->names[grid->varied++] = name;
-    return gt_arena_check(&grid->arena, error);
+    return multiply_groups(grid, name, &values, error);
 }
 
-/* A name that any file system takes. Its number keeps it apart from the others. */
-static const char *folder_of(gt_grid *grid, int group, int64_t seed) {
-    char name[64];
-    gt_format(name, sizeof name, grid->varied ? "%d-%s" : "%.0d%s", grid->varied ? 1 + group : 0,
-              grid->groups[group].name);
-    for (char *at = name; *at; at++) {
-        *at = (char)(isalnum((unsigned char)*at) || strchr("=+-.", *at) ? *at : '_');
+static gt_status build_groups(gt_grid *grid, gt_error *error) {
+    char *lines = gt_arena_copy(&grid->arena, grid->settings->vary);
+    grid->groups = GT_NEW(&grid->arena, gt_group, 1);
+    GT_TRY(gt_arena_check(&grid->arena, error));
+    grid->groups[0].name = "all";
+    grid->group_count = 1;
+    while (lines) {
+        const gt_status status = add_varied(grid, strsep(&lines, "\n"), error);
+        GT_TRY(gt_error_at(status, "--vary", error));
     }
-    return gt_arena_format(&grid->arena, "%s/runs/%s/seed-%lld", grid->settings.output.path, name,
+    return GT_OK;
+}
+
+/* A group's name is shortened and cleaned so that any file system takes it. Two names may then be
+ * equal, so the group's number comes first. */
+static const char *run_folder(gt_grid *grid, int group, int64_t seed) {
+    char name[64];
+    if (grid->varied_count > 0) {
+        gt_format(name, sizeof name, "%d-%s", group + 1, grid->groups[group].name);
+    } else {
+        gt_format(name, sizeof name, "%s", grid->groups[group].name);
+    }
+    for (char *letter = name; *letter; letter++) {
+        if (!isalnum((unsigned char)*letter) && !strchr("=+-.", *letter)) {
+            *letter = '_';
+        }
+    }
+    return gt_arena_format(&grid->arena, "%s/runs/%s/seed-%lld", grid->output->path, name,
                            (long long)seed);
 }
 
-static gt_status lay_out(gt_grid *grid, const char *seeds_before, gt_error *error) {
-    int64_t *seeds = GT_NEW(&grid->arena, int64_t, GT_MOST_RUNS);
-    char *pairs = gt_arena_copy(&grid->arena, grid->settings.study.vary);
-    grid->groups = GT_NEW(&grid->arena, gt_group, 1);
-    GT_TRY(gt_arena_check(&grid->arena, error));
-    grid->groups->name = "all";
-    grid->group_count = 1;
-    GT_TRY(read_seeds(grid->settings.study.seeds, &grid->arena, seeds, &grid->seed_count, error));
-    GT_TRY(seeds_before ? check_growth(grid, seeds_before, seeds, error) : GT_OK);
-    while (pairs) {
-        GT_TRY(gt_error_at(add_varied(grid, strsep(&pairs, "\n"), error), "--vary", error));
+gt_status gt_grid_build(gt_grid *grid, const char *stored_seeds, gt_error *error) {
+    seed_list seeds;
+    GT_TRY(parse_seeds(grid->settings->seeds, &grid->arena, &seeds, error));
+    if (stored_seeds) {
+        GT_TRY(check_seeds_are_kept(grid, &seeds, stored_seeds, error));
     }
-    grid->members = GT_NEW(&grid->arena, gt_member, grid->group_count * grid->seed_count);
-    for (int index = 0; grid->members && index < grid->group_count * grid->seed_count; index++) {
-        const int group = index / grid->seed_count;
-        const int64_t seed = seeds[index % grid->seed_count];
-        grid->members[index] =
-            (gt_member){&grid->groups[group], seed, folder_of(grid, group, seed)};
+    grid->seed_count = seeds.count;
+    GT_TRY(build_groups(grid, error));
+
+    grid->runs = GT_NEW(&grid->arena, gt_study_run, gt_grid_run_count(grid));
+    GT_TRY(gt_arena_check(&grid->arena, error));
+    for (int group = 0; group < grid->group_count; group++) {
+        for (int i = 0; i < seeds.count; i++) {
+            grid->runs[group * seeds.count + i] = (gt_study_run){
+                .group = &grid->groups[group],
+                .seed = seeds.seeds[i],
+                .folder = run_folder(grid, group, seeds.seeds[i]),
+            };
+        }
     }
     return gt_arena_check(&grid->arena, error);
 }
 
-gt_status gt_grid_open(gt_grid *grid, const char *subject, const gt_options *options,
-                       gt_error *error) {
-    gt_settings *settings = &grid->settings;
-    grid->subject = subject;
-    GT_TRY(gt_options_clone_study(options, &grid->options, &grid->command, error));
-    gt_settings_read(settings, GT_STUDY, grid->options);
-    GT_TRY(settings->output.path ? GT_OK : GT_REFUSE(error, "a study needs a folder; add -o"));
-    if (gt_options_get(options, "seed")) {
-        return GT_REFUSE(error, "a study takes --seeds, not --seed; write --seeds 0-9");
-    }
-    if (settings->output.force && (settings->output.resume || settings->study.shard)) {
-        return GT_REFUSE(error, "--force goes with neither --resume nor --shard; leave it out");
-    }
-    const char *seeds_before = NULL;
-    GT_TRY(gt_grid_recall(grid, &seeds_before, error));
-    gt_settings_read(settings, GT_STUDY, grid->options);
-    if (!grid->subject && !gt_options_get(grid->options, "demos")) {
-        return GT_REFUSE(
-            error,
-            "a study needs the task or the table of its runs, as in: study train CartPole-v1");
-    }
-    return lay_out(grid, seeds_before, error);
-}
-
-void gt_grid_close(gt_grid *grid) {
-    for (int index = 0; grid->members && index < grid->group_count * grid->seed_count; index++) {
-        json_decref(grid->members[index].result);
+void gt_grid_free(gt_grid *grid) {
+    if (grid->runs) {
+        for (int index = 0; index < gt_grid_run_count(grid); index++) {
+            json_decref(grid->runs[index].result);
+        }
     }
     gt_options_free(grid->options);
     gt_arena_free(&grid->arena);
 }
 
-gt_status gt_member_options(const gt_grid *grid, const gt_member *member, gt_options **options,
-                            gt_error *error) {
-    char own[96];
+gt_status gt_grid_run_options(const gt_grid *grid, const gt_study_run *run, gt_options **options,
+                              gt_error *error) {
     GT_TRY(gt_options_copy(grid->options, grid->command, options, error));
+    /* These two apply to the study as a whole. Its runs go side by side, with one thread each. */
     gt_options_unset(*options, "threads");
     gt_options_unset(*options, "force");
-    gt_format(own, sizeof own, "seed=%lld threads=1 resume=on%s", (long long)member->seed,
+    char defaults[96];
+    gt_format(defaults, sizeof defaults, "seed=%lld threads=1 resume=on%s", (long long)run->seed,
               grid->command == GT_FIT ? "" : " workers=1");
-    GT_TRY(gt_options_suggest(*options, own, error));
-    for (int i = 0; i < grid->varied; i++) {
-        GT_TRY(gt_options_set(*options, grid->names[i], member->group->values[i], error));
+    GT_TRY(gt_options_suggest(*options, defaults, error));
+    for (int i = 0; i < grid->varied_count; i++) {
+        GT_TRY(gt_options_set(*options, grid->varied_names[i], run->group->values[i], error));
     }
-    return gt_options_set(*options, "out", member->folder, error);
+    return gt_options_set(*options, "out", run->folder, error);
 }
 
-void gt_member_look(gt_grid *grid, gt_member *member) {
-    gt_text fault = {0};
-    const gt_path path = gt_path_join(member->folder, "result.json");
-    if (!member->result && gt_path_exists(path.text) &&
-        gt_path_exists(gt_path_join(member->folder, "model.json").text)) {
-        gt_json_load(path.text, &member->result, NULL);
+static void read_outcome(gt_study_run *run, gt_arena *arena) {
+    const gt_path result_path = gt_path_join(run->folder, "result.json");
+    const gt_path model_path = gt_path_join(run->folder, "model.json");
+    if (!run->result && gt_path_exists(result_path.text) && gt_path_exists(model_path.text)) {
+        gt_json_load(result_path.text, &run->result, NULL);
     }
-    const bool failed =
-        !member->result && gt_file_read(gt_path_join(member->folder, GT_FAULT_FILE).text,
-                                        sizeof(gt_error), &fault, NULL) == GT_OK;
-    member->fault = failed ? gt_arena_copy(&grid->arena, fault.data) : NULL;
-    gt_text_free(&fault);
+    run->error_message = NULL;
+    if (run->result) {
+        return;
+    }
+    const gt_path error_path = gt_path_join(run->folder, GT_RUN_ERROR_FILE);
+    gt_text message = {0};
+    if (gt_file_read(error_path.text, sizeof(gt_error), &message, NULL) == GT_OK) {
+        run->error_message = gt_arena_copy(arena, message.data);
+    }
+    gt_text_free(&message);
+}
+
+void gt_grid_read_outcomes(gt_grid *grid) {
+    for (int index = 0; index < gt_grid_run_count(grid); index++) {
+        read_outcome(&grid->runs[index], &grid->arena);
+    }
 }

@@ -1,61 +1,68 @@
-/* A study's runs: every setting of the varied options, with every seed. */
+/* The runs of a study: every combination of the varied options, with every seed. */
 #ifndef GT_STUDY_GRID_H
 #define GT_STUDY_GRID_H
 
 #include "config/settings.h"
 
-enum { GT_MOST_VARIED = 8, GT_MOST_RUNS = 100000 };
+enum { GT_MAX_VARIED = 8, GT_MAX_STUDY_RUNS = 100000 };
 
+/* The file in which a run that failed leaves its error message. */
+#define GT_RUN_ERROR_FILE "error.txt"
+
+/* One combination of the varied options. Its runs differ only in their seeds. */
 typedef struct {
-    const char *name; /* such as "policy=sdt:3 l1=0", or "all" */
-    const char *values[GT_MOST_VARIED];
+    const char *name;                  /* such as "policy=sdt:3 l1=0", or "all" */
+    const char *values[GT_MAX_VARIED]; /* in the order of the grid's `varied_names` */
 } gt_group;
 
+/* A run with neither a result nor an error message has not ended yet. */
 typedef struct {
     const gt_group *group;
     int64_t seed;
     const char *folder;
-    json_t *result;    /* once it is finished */
-    const char *fault; /* why it failed, or NULL */
-} gt_member;
+    json_t *result;
+    const char *error_message;
+} gt_study_run;
 
 typedef struct {
     gt_arena arena;
-    gt_command command;  /* of each run */
-    const char *subject; /* may be NULL */
+
+    /* The caller sets these. The grid owns `options`. */
+    gt_command command;  /* This is the command that each run executes. */
+    const char *subject; /* This is the task or the table of the runs, or NULL. */
     gt_options *options;
-    gt_settings settings; /* of the study itself */
-    bool fresh;           /* it resumes nothing */
-    gt_word inputs;       /* their digest */
-    int varied;
-    const char *names[GT_MOST_VARIED];
+    const gt_study_settings *settings;
+    const gt_output_settings *output;
+
+    /* gt_grid_build() sets these. */
+    int varied_count;
+    const char *varied_names[GT_MAX_VARIED];
     int group_count, seed_count;
     gt_group *groups;
-    gt_member *members; /* [group_count][seed_count] */
+    gt_study_run *runs; /* [group_count][seed_count] */
 } gt_grid;
 
-/* Checks the options, and those of a study that is resumed. It writes nothing. `grid` must be
- * zeros. Close it even after a failure. */
-gt_status gt_grid_open(gt_grid *grid, const char *subject, const gt_options *options,
-                       gt_error *error);
-void gt_grid_close(gt_grid *grid);
+/* Lists the groups and runs that --vary and --seeds ask for, and writes nothing. A study that is
+ * resumed must keep all of its `stored_seeds`, which is NULL for a new one. */
+gt_status gt_grid_build(gt_grid *grid, const char *stored_seeds, gt_error *error);
 
-/* The options of one run. The caller frees them. */
-gt_status gt_member_options(const gt_grid *grid, const gt_member *member, gt_options **options,
-                            gt_error *error);
+/* It may be called whether or not the grid was built. */
+void gt_grid_free(gt_grid *grid);
 
-/* Reads how a run ended from its folder. */
-void gt_member_look(gt_grid *grid, gt_member *member);
+static inline int gt_grid_run_count(const gt_grid *grid) {
+    return grid->group_count * grid->seed_count;
+}
 
-/* folder.c. Takes the options, the subject and the list of `seeds` from a study that is resumed. */
-gt_status gt_grid_recall(gt_grid *grid, const char **seeds, gt_error *error);
-/* Starts the folder, and finds the runs that are finished. A study that it replaces is set aside.
- */
-gt_status gt_grid_claim(gt_grid *grid, gt_error *error);
-/* Removes what was set aside, or else removes this study and puts that back. */
-gt_status gt_grid_settle(const gt_grid *grid, bool keep, gt_error *error);
+/* Returns the runs of one group: [seed_count] */
+static inline const gt_study_run *gt_grid_group_runs(const gt_grid *grid, int group) {
+    return &grid->runs[group * grid->seed_count];
+}
 
-/* The file in which a run that failed says why. */
-#define GT_FAULT_FILE "error.txt"
+/* Makes the options of one run. The caller frees them, even after a failure. */
+gt_status gt_grid_run_options(const gt_grid *grid, const gt_study_run *run, gt_options **options,
+                              gt_error *error);
+
+/* Reads from each run's folder whether it has finished or failed. */
+void gt_grid_read_outcomes(gt_grid *grid);
 
 #endif

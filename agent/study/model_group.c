@@ -1,178 +1,261 @@
-/* Seeing each model of a group on the same states and inputs. */
-#include "study/stability.h"
+#include "study/model_group.h"
+
+#include "explain/importance.h"
 
 #include <string.h>
 
-enum { SHARED_STATES = 4000, MOST_MET = 256 };
-/* A gate is used if this share of the states meet it. */
-static const double USED = 0.01;
+enum { MAX_SHARED_STATES = 4000, MAX_USED_GATES = 256 };
 
-typedef struct {
-    gt_model_group *gallery;
-    int *places; /* [inputs of the model]: each one's among the gallery's */
-    int inputs;
-    gt_gate_set *set;
-    const gt_states *standard; /* whose means and spreads gates are seen in, or NULL */
-    int meetings[MOST_MET];
-} painter;
+/* A gate counts as used if this share of the states reach it. */
+static const double MIN_USED_SHARE = 0.01;
 
-static int place_of(gt_model_group *gallery, const char *name) {
-    int place = 0;
-    while (place < gallery->inputs && strcmp(gallery->names[place], name) != 0) {
-        place++;
+/* Returns the index of an input among the group's, and adds it if it is new. Past the limit, new
+ * inputs share the last index. */
+static int find_or_add_input(gt_model_group *group, const char *name) {
+    for (int index = 0; index < group->inputs; index++) {
+        if (strcmp(group->input_names[index], name) == 0) {
+            return index;
+        }
     }
-    if (place == gallery->inputs && place < GT_MAX_OBSERVATIONS) {
-        gallery->names[gallery->inputs++] = name;
+    if (group->inputs < GT_MAX_OBSERVATIONS) {
+        group->input_names[group->inputs++] = name;
     }
-    return GT_MIN(place, GT_MAX_OBSERVATIONS - 1);
+    return group->inputs - 1;
 }
 
-static void add_gate(void *context, const gt_gate *gate) {
-    painter *own = context;
-    double form[1 + GT_MAX_OBSERVATIONS];
-    memset(form, 0, (size_t)own->set->width * sizeof *form);
-    form[0] = gate->form[0];
-    for (int i = 0; i < own->inputs; i++) {
-        form[0] += own->standard ? gate->form[1 + i] * own->standard->means[i] : 0;
-        form[1 + own->places[i]] = gate->form[1 + i] * (own->standard ? own->standard->stds[i] : 1);
+/* One model while it is being profiled. */
+typedef struct {
+    gt_model_group *group;
+    gt_subject subject;
+    int inputs;
+    int *group_inputs; /* [inputs]: the index of each of the model's inputs among the group's */
+} model_profiler;
+
+static gt_status open_profiler(model_profiler *profiler, gt_model_group *group,
+                               const gt_model *model, gt_arena *scratch, gt_error *error) {
+    *profiler = (model_profiler){
+        .group = group,
+        .inputs = model->policy->inputs,
+        .group_inputs = GT_NEW(scratch, int, model->policy->inputs),
+    };
+    GT_TRY(gt_arena_check(scratch, error));
+    for (int i = 0; i < profiler->inputs; i++) {
+        if (model->schema) {
+            profiler->group_inputs[i] = find_or_add_input(group, model->spaces.observation_names[i]);
+        } else {
+            profiler->group_inputs[i] = i;
+        }
     }
-    gt_gate_set_add(own->set, form);
+    return gt_subject_open(&profiler->subject, model, GT_MODE_OWN, NULL, &model->spaces, scratch,
+                           error);
+}
+
+static gt_status allocate_gate_set(gt_model_group *group, int capacity, gt_gate_set *set,
+                                   gt_error *error) {
+    const int width = 1 + group->inputs;
+    const int values = capacity * width;
+    *set = (gt_gate_set){.width = width, .rows = GT_NEW(&group->arena, double, values)};
+    return gt_arena_check(&group->arena, error);
+}
+
+static double *gate_row(const gt_gate_set *set, int index) {
+    return &set->rows[index * set->width];
+}
+
+typedef struct {
+    const model_profiler *profiler;
+    gt_gate_set *set;
+    /* Gates are rewritten over inputs that are standardised on these states, unless it is NULL. */
+    const gt_states *standardize_on;
+    int *reach_counts; /* [MAX_USED_GATES]. Only count_reached_gate() needs it. */
+} gate_collector;
+
+/* Adds a gate to the set, with its weights in the order of the group's inputs. */
+static void add_gate(void *context, const gt_gate *gate) {
+    const gate_collector *collector = context;
+    const gt_states *states = collector->standardize_on;
+    double form[1 + GT_MAX_OBSERVATIONS];
+    memset(form, 0, (size_t)collector->set->width * sizeof *form);
+    form[0] = gate->form[0] + 0.0; /* This turns -0 into 0, since gates are compared as bytes. */
+    for (int i = 0; i < collector->profiler->inputs; i++) {
+        double weight = gate->form[1 + i];
+        if (states) {
+            form[0] += weight * states->means[i];
+            weight *= states->stds[i];
+        }
+        form[1 + collector->profiler->group_inputs[i]] = weight;
+    }
+    gt_gate_set_add(collector->set, form);
 }
 
 static void count_gate(void *context, const gt_gate *gate) {
     (void)gate;
-    ++*(int *)context;
+    int *count = context;
+    (*count)++;
 }
 
-/* A soft recurrent gate moves with the history, so it is no condition to recur. */
-static void meet_gate(void *context, const gt_gate *gate) {
-    painter *own = context;
-    gt_gate_set *set = own->set;
-    const int before = set->count;
-    if (before < MOST_MET && gate->condition) {
-        add_gate(own, gate);
+static gt_status collect_all_gates(model_profiler *profiler, const gt_states *standardize_on,
+                                   gt_gate_set *set, gt_error *error) {
+    gt_tracer *tracer = &profiler->subject.tracer;
+    int count = 0;
+    gt_trace_all(tracer, count_gate, &count);
+    GT_TRY(allocate_gate_set(profiler->group, count, set, error));
+    gate_collector collector = {.profiler = profiler, .set = set, .standardize_on = standardize_on};
+    gt_trace_all(tracer, add_gate, &collector);
+    return GT_OK;
+}
+
+/* Counts one more state as reaching this gate, and adds the gate to the set if it is new. */
+static void count_reached_gate(void *context, const gt_gate *gate) {
+    gate_collector *collector = context;
+    gt_gate_set *set = collector->set;
+    /* A soft recurrent gate has no condition: it moves with the history, and so cannot recur. */
+    if (!gate->condition || set->count == MAX_USED_GATES) {
+        return;
     }
-    for (int known = 0; set->count > before && known <= before; known++) {
-        if (memcmp(&set->rows[known * set->width], &set->rows[before * set->width],
-                   (size_t)set->width * sizeof(double)) == 0) {
-            own->meetings[known]++;
-            set->count = before + (known == before);
+    const int added = set->count;
+    add_gate(collector, gate);
+    if (set->count == added) {
+        return; /* The gate has no weights. */
+    }
+    const size_t row_bytes = (size_t)set->width * sizeof(double);
+    for (int known = 0; known < added; known++) {
+        if (memcmp(gate_row(set, known), gate_row(set, added), row_bytes) == 0) {
+            collector->reach_counts[known]++;
+            set->count--;
             return;
         }
     }
+    collector->reach_counts[added]++;
 }
 
-static gt_status trace_all(painter *own, gt_tracer *tracer, gt_gate_set *set, gt_error *error) {
-    int count = 0;
-    gt_trace_all(tracer, count_gate, &count);
-    *set = (gt_gate_set){0, 1 + own->gallery->inputs,
-                         GT_NEW(&own->gallery->arena, double, count *(1 + own->gallery->inputs))};
-    GT_TRY(gt_arena_check(&own->gallery->arena, error));
-    own->set = set;
-    gt_trace_all(tracer, add_gate, own);
+static gt_status collect_used_gates(model_profiler *profiler, const gt_states *states,
+                                    gt_gate_set *set, gt_error *error) {
+    GT_TRY(allocate_gate_set(profiler->group, MAX_USED_GATES, set, error));
+    int reach_counts[MAX_USED_GATES] = {0};
+    gate_collector collector = {.profiler = profiler, .set = set, .reach_counts = reach_counts};
+    for (int index = 0; index < states->count; index++) {
+        gt_trace_path(&profiler->subject.tracer, gt_state_at(states, index), count_reached_gate,
+                      &collector);
+    }
+    int kept = 0;
+    for (int gate = 0; gate < set->count; gate++) {
+        if (reach_counts[gate] >= MIN_USED_SHARE * states->count) {
+            memmove(gate_row(set, kept), gate_row(set, gate), (size_t)set->width * sizeof(double));
+            kept++;
+        }
+    }
+    set->count = kept;
     return GT_OK;
 }
 
-static void trace_used(painter *own, gt_tracer *tracer, const gt_states *states, gt_gate_set *set) {
-    own->set = set;
-    for (int index = 0; index < states->count; index++) {
-        gt_trace_path(tracer, gt_state_at(states, index), meet_gate, own);
-    }
-    const int met = set->count;
-    set->count = 0;
-    for (int gate = 0; gate < met; gate++) {
-        memmove(&set->rows[set->count * set->width], &set->rows[gate * set->width],
-                (size_t)set->width * sizeof(double));
-        set->count += own->meetings[gate] >= USED * states->count;
-    }
-}
-
-/* By the mean along the path, or for a network by the gradient. */
-static gt_status weigh_inputs(const painter *own, gt_importance *importance,
-                              gt_model_profile *portrait, gt_error *error) {
+/* Records the model's predictions, and each input's share of the importance. That is measured by
+ * the mean along the path, or by the gradient in a model without gates. */
+static gt_status measure_importance(const model_profiler *profiler, gt_importance *importance,
+                                    gt_model_profile *profile, gt_error *error) {
     const gt_states *states = importance->states;
+    const gt_measure measure = importance->has_measure[GT_PATH_MEAN] ? GT_PATH_MEAN : GT_GRADIENT;
+    importance->has_measure[GT_GRADIENT] = measure == GT_GRADIENT;
+    importance->has_measure[GT_PERMUTATION] = false;
+
     const int outputs = importance->subject->spaces->action_count;
-    const int measure = importance->measured[GT_PATH_MEAN] ? GT_PATH_MEAN : GT_GRADIENT;
-    importance->measured[GT_GRADIENT] = measure == GT_GRADIENT;
-    importance->measured[GT_PERMUTATION] = false;
     for (int index = 0; index < states->count; index++) {
-        GT_TRY(gt_importance_at(importance, gt_state_at(states, index), error));
-        memcpy(&portrait->answers[index * outputs], importance->answer,
+        GT_TRY(gt_importance_measure(importance, gt_state_at(states, index), error));
+        memcpy(&profile->predictions[index * outputs], importance->prediction,
                (size_t)outputs * sizeof(double));
     }
+    profile->action_tolerance = importance->action_tolerance;
+
+    const gt_importance_format format = {.is_signed = false, .per_std = true};
     double total = 0;
     for (int i = 0; i < states->inputs; i++) {
-        total += gt_importance_of(importance, importance->global, measure, i, false, true);
+        total += gt_importance_get(importance, &importance->global, measure, i, format);
     }
     for (int i = 0; i < states->inputs; i++) {
-        portrait->importance[own->places[i]] =
-            total > 0
-                ? gt_importance_of(importance, importance->global, measure, i, false, true) / total
-                : 0;
-        own->gallery->stds[own->places[i]] = states->stds[i];
+        const double value = gt_importance_get(importance, &importance->global, measure, i, format);
+        profile->importance[profiler->group_inputs[i]] = total > 0 ? value / total : 0;
     }
-    portrait->gap = importance->gap;
     return GT_OK;
 }
 
-/* Without a portrait, it gives the gallery its teacher's gates. */
-static gt_status paint(gt_model_group *gallery, const gt_model *model, gt_shared_states ground,
-                       gt_model_profile *portrait, gt_arena *scratch, gt_error *error) {
-    painter own = {gallery, GT_NEW(scratch, int, model->policy->inputs), model->policy->inputs};
-    gt_subject subject;
+static gt_status profile_model(gt_model_group *group, const gt_model *model,
+                               gt_shared_states shared, gt_model_profile *profile,
+                               gt_arena *scratch, gt_error *error) {
+    model_profiler profiler;
+    GT_TRY(open_profiler(&profiler, group, model, scratch, error));
     gt_states states;
+    if (model->schema) {
+        GT_TRY(
+            gt_states_from_visits(&states, model, shared.visits, MAX_SHARED_STATES, scratch, error));
+    } else {
+        GT_TRY(gt_states_from_samples(&states, shared.samples, MAX_SHARED_STATES, scratch, error));
+    }
+    group->state_count = states.count;
+    for (int i = 0; i < states.inputs; i++) {
+        group->stds[profiler.group_inputs[i]] = states.stds[i];
+    }
+
+    /* A table's columns lie far from 0, so in raw units the constant would dwarf a gate's weights. */
+    const gt_states *standardize_on = model->schema ? &states : NULL;
+    GT_TRY(collect_all_gates(&profiler, standardize_on, &profile->gates, error));
+    GT_TRY(collect_used_gates(&profiler, &states, &profile->used_gates, error));
+
+    profile->importance = GT_NEW(&group->arena, double, group->inputs);
+    profile->predictions = GT_NEW(&group->arena, double, states.count * model->policy->outputs);
+    GT_TRY(gt_arena_check(&group->arena, error));
     gt_importance importance;
-    GT_TRY(gt_subject_open(&subject, model, GT_MODE_OWN, NULL, &model->spaces, scratch, error));
-    for (int i = 0; i < own.inputs; i++) {
-        own.places[i] = model->schema ? place_of(gallery, model->spaces.observation_names[i]) : i;
-    }
-    if (!portrait) {
-        return trace_all(&own, &subject.tracer, &gallery->teacher, error);
-    }
-    GT_TRY(model->schema
-               ? gt_states_of_visits(&states, model, ground.visits, SHARED_STATES, scratch, error)
-               : gt_states_of_samples(&states, ground.samples, SHARED_STATES, scratch, error));
-    /* A table's columns lie far from 0, so in their own units every gate is nearly all constant. */
-    own.standard = model->schema ? &states : NULL;
-    GT_TRY(trace_all(&own, &subject.tracer, &portrait->gates, error));
-    own.standard = NULL;
-    gallery->states = states.count;
-    portrait->importance = GT_NEW(&gallery->arena, double, gallery->inputs);
-    portrait->answers = GT_NEW(&gallery->arena, double, states.count * model->policy->outputs);
-    portrait->used = (gt_gate_set){
-        0, 1 + gallery->inputs, GT_NEW(&gallery->arena, double, MOST_MET *(1 + gallery->inputs))};
-    GT_TRY(gt_arena_check(&gallery->arena, error));
-    trace_used(&own, &subject.tracer, &states, &portrait->used);
-    GT_TRY(gt_importance_open(&importance, &subject, &states, scratch, error));
-    const gt_status status = weigh_inputs(&own, &importance, portrait, error);
-    gt_text_free(&importance.path);
+    GT_TRY(gt_importance_open(&importance, &profiler.subject, &states, scratch, error));
+    const gt_status status = measure_importance(&profiler, &importance, profile, error);
+    gt_importance_close(&importance);
     return status;
 }
 
-gt_status gt_model_group_build(gt_model_group *gallery, gt_model *const *models,
-                               const int64_t *seeds, int count, gt_shared_states ground,
-                               gt_monitor *monitor, gt_error *error) {
-    gallery->count = count;
-    gallery->spaces = &models[0]->spaces;
-    gallery->names = GT_NEW(&gallery->arena, const char *, GT_MAX_OBSERVATIONS);
-    gallery->stds = GT_NEW(&gallery->arena, double, GT_MAX_OBSERVATIONS);
-    gallery->profiles = GT_NEW(&gallery->arena, gt_model_profile, count);
-    GT_TRY(gt_arena_check(&gallery->arena, error));
-    for (int index = 0; index < count; index++) {
-        gallery->profiles[index].seed = seeds[index];
+static gt_status collect_teacher_gates(gt_model_group *group, const gt_model *teacher,
+                                       gt_error *error) {
+    gt_arena scratch = {0};
+    model_profiler profiler;
+    gt_status status = open_profiler(&profiler, group, teacher, &scratch, error);
+    if (status == GT_OK) {
+        status = collect_all_gates(&profiler, NULL, &group->teacher_gates, error);
+    }
+    gt_arena_free(&scratch);
+    return status;
+}
+
+static void list_inputs(gt_model_group *group, gt_model *const *models) {
+    for (int index = 0; index < group->count; index++) {
         for (int i = 0; i < models[index]->policy->inputs; i++) {
-            place_of(gallery, models[index]->spaces.observation_names[i]);
+            find_or_add_input(group, models[index]->spaces.observation_names[i]);
         }
     }
-    gallery->inputs = models[0]->schema ? gallery->inputs : models[0]->policy->inputs;
-    for (int index = ground.teacher ? -1 : 0; index < count; index++) {
+    /* Models of a task all read the same observation, and are matched by position. */
+    if (!models[0]->schema) {
+        group->inputs = models[0]->policy->inputs;
+    }
+}
+
+gt_status gt_model_group_build(gt_model_group *group, gt_model *const *models, const int64_t *seeds,
+                               int count, gt_shared_states shared, gt_monitor *monitor,
+                               gt_error *error) {
+    group->count = count;
+    group->spaces = &models[0]->spaces;
+    group->input_names = GT_NEW(&group->arena, const char *, GT_MAX_OBSERVATIONS);
+    group->stds = GT_NEW(&group->arena, double, GT_MAX_OBSERVATIONS);
+    group->profiles = GT_NEW(&group->arena, gt_model_profile, count);
+    GT_TRY(gt_arena_check(&group->arena, error));
+    list_inputs(group, models);
+
+    if (shared.teacher) {
+        GT_TRY(collect_teacher_gates(group, shared.teacher, error));
+    }
+    for (int index = 0; index < count; index++) {
+        gt_model_profile *profile = &group->profiles[index];
+        profile->seed = seeds[index];
         gt_arena scratch = {0};
-        const gt_status status =
-            paint(gallery, index < 0 ? ground.teacher : models[index], ground,
-                  index < 0 ? NULL : &gallery->profiles[index], &scratch, error);
+        const gt_status status = profile_model(group, models[index], shared, profile, &scratch, error);
         gt_arena_free(&scratch);
         GT_TRY(status);
-        GT_TRY(gt_monitor_advance(monitor, index >= 0, error));
+        GT_TRY(gt_monitor_advance(monitor, 1, error));
     }
     return GT_OK;
 }

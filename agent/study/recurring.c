@@ -1,109 +1,181 @@
-/* The conditions that recur across seeds. Two gates are one condition if their directions, in
- * spreads, are about the same, and their thresholds are near. */
-#include "study/stability.h"
+#include "study/recurring.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_CLUSTERS = 2000, LISTED = 20 };
-static const double ALIGNED = 0.98; /* a cosine */
-static const double NEAR = 0.5;     /* spreads */
-static const double SHOWN = 0.03;   /* of the heaviest term */
+enum { MAX_CLUSTERS = 2000, MAX_LISTED = 20 };
+
+static const double MIN_COSINE = 0.98;
+static const double MAX_THRESHOLD_GAP = 0.5; /* standard deviations */
+
+/* A term is printed if its effect is at least this share of the leading term's. */
+static const double MIN_PRINTED_EFFECT = 0.03;
+/* A coefficient that is this close to 1 or -1 is printed as just its sign. */
+static const double UNIT_TOLERANCE = 0.005;
+
+/* Gates that are the same condition. It has at most one from each model. */
+typedef struct {
+    int number;         /* Clusters are numbered in the order that they were found. */
+    double *prototype;  /* [1 + inputs]: its first gate, normalised */
+    int leading_input;  /* Each gate is divided by its weight of this input. */
+    int model_count;
+    int last_model;
+    gt_moments threshold;
+    gt_moments *coefficients; /* [inputs] */
+} gate_cluster;
 
 typedef struct {
-    const double *first; /* its first gate, scaled */
-    int lead;            /* the input whose coefficient is 1 */
-    int seeds, last;     /* how many have it, and the last of them */
-    gt_moments *terms;   /* [1 + inputs]: the threshold, then the coefficients */
-} cluster;
+    gt_model_group *group;
+    int count;
+    gate_cluster *clusters; /* [MAX_CLUSTERS] */
+} cluster_list;
 
-/* In spreads, with weights of unit length. */
-static void scale_gate(const gt_model_group *gallery, const double *gate, double *scaled) {
+/* Scales each weight by its input's standard deviation, and then the whole gate so that its weights
+ * have length 1. gate, normalized: [1 + inputs] */
+static void normalize_gate(const gt_model_group *group, const double *gate, double *normalized) {
     double length = 0;
-    for (int i = 0; i < gallery->inputs; i++) {
-        length = hypot(length, gate[1 + i] * gallery->stds[i]);
+    for (int i = 0; i < group->inputs; i++) {
+        length = hypot(length, gate[1 + i] * group->stds[i]);
     }
-    for (int i = 0; i <= gallery->inputs; i++) {
-        scaled[i] = gate[i] * (i ? gallery->stds[i - 1] : 1) / length;
+    normalized[0] = gate[0] / length;
+    for (int i = 0; i < group->inputs; i++) {
+        normalized[1 + i] = gate[1 + i] * group->stds[i] / length;
     }
 }
 
-static bool belongs(const gt_model_group *gallery, const cluster *own, const double *gate,
-                    const double *scaled) {
-    double cosine = 0;
-    for (int i = 1; i <= gallery->inputs; i++) {
-        cosine += own->first[i] * scaled[i];
-    }
-    return fabs(cosine) >= ALIGNED &&
-           fabs(own->first[0] - copysign(1, cosine) * scaled[0]) <= NEAR &&
-           gate[1 + own->lead] != 0;
-}
-
-static int commonest_first(const void *first, const void *second) {
-    const cluster *a = first;
-    const cluster *b = second;
-    return a->seeds != b->seeds ? b->seeds - a->seeds
-                                : (a->first > b->first) - (a->first < b->first);
-}
-
-static json_t *cluster_to_json(const gt_model_group *gallery, const cluster *own) {
-    gt_text sum = {0};
-    gt_text_add(&sum, "%s", gallery->names[own->lead]);
-    for (int i = 0; i < gallery->inputs; i++) {
-        const double weight = own->terms[1 + i].mean;
-        if (i != own->lead && fabs(weight) * gallery->stds[i] >= SHOWN * gallery->stds[own->lead]) {
-            gt_text_add(&sum, fabs(fabs(weight) - 1) < 0.005 ? " %c " : " %c %.3g * ",
-                        weight < 0 ? '-' : '+', fabs(weight));
-            gt_text_add(&sum, "%s", gallery->names[i]);
+/* Returns the first cluster that the gate or its negation belongs to, or NULL. */
+static gate_cluster *find_cluster(const cluster_list *list, const double *gate,
+                                  const double *normalized) {
+    for (int index = 0; index < list->count; index++) {
+        gate_cluster *cluster = &list->clusters[index];
+        double cosine = 0;
+        for (int i = 0; i < list->group->inputs; i++) {
+            cosine += cluster->prototype[1 + i] * normalized[1 + i];
+        }
+        const double gap = fabs(cluster->prototype[0] - copysign(1, cosine) * normalized[0]);
+        if (fabs(cosine) >= MIN_COSINE && gap <= MAX_THRESHOLD_GAP &&
+            gate[1 + cluster->leading_input] != 0) {
+            return cluster;
         }
     }
+    return NULL;
+}
+
+/* Returns NULL if the list is full, or if memory runs out. */
+static gate_cluster *start_cluster(cluster_list *list, const double *normalized) {
+    if (list->count == MAX_CLUSTERS) {
+        return NULL;
+    }
+    const int inputs = list->group->inputs;
+    gate_cluster *cluster = &list->clusters[list->count];
+    *cluster = (gate_cluster){
+        .number = list->count,
+        .prototype = GT_NEW(&list->group->arena, double, 1 + inputs),
+        .last_model = -1,
+        .coefficients = GT_NEW(&list->group->arena, gt_moments, inputs),
+    };
+    if (!cluster->prototype || !cluster->coefficients) {
+        return NULL;
+    }
+    memcpy(cluster->prototype, normalized, (size_t)(1 + inputs) * sizeof *normalized);
+    const double *weights = normalized + 1;
+    for (int i = 0; i < inputs; i++) {
+        if (fabs(weights[i]) > fabs(weights[cluster->leading_input])) {
+            cluster->leading_input = i;
+        }
+    }
+    list->count++;
+    return cluster;
+}
+
+/* The models must come in order. gate: [1 + inputs] */
+static void add_gate(cluster_list *list, int model, const double *gate) {
+    double normalized[1 + GT_MAX_OBSERVATIONS];
+    normalize_gate(list->group, gate, normalized);
+    if (!isfinite(normalized[0])) {
+        return; /* The gate reads only inputs that never vary. */
+    }
+    gate_cluster *cluster = find_cluster(list, gate, normalized);
+    if (!cluster) {
+        cluster = start_cluster(list, normalized);
+    }
+    if (!cluster || cluster->last_model == model) {
+        return;
+    }
+    const double leading_weight = gate[1 + cluster->leading_input];
+    gt_moments_add(&cluster->threshold, -gate[0] / leading_weight);
+    for (int i = 0; i < list->group->inputs; i++) {
+        gt_moments_add(&cluster->coefficients[i], gate[1 + i] / leading_weight);
+    }
+    cluster->model_count++;
+    cluster->last_model = model;
+}
+
+static int compare_commonest_first(const void *first, const void *second) {
+    const gate_cluster *a = first;
+    const gate_cluster *b = second;
+    if (a->model_count != b->model_count) {
+        return b->model_count - a->model_count;
+    }
+    return a->number - b->number;
+}
+
+/* Prints the sum that is compared with the threshold, with the cluster's mean coefficients. */
+static void print_sum(const gt_model_group *group, const gate_cluster *cluster, gt_text *text) {
+    const int leading = cluster->leading_input;
+    gt_text_add(text, "%s", group->input_names[leading]);
+    for (int i = 0; i < group->inputs; i++) {
+        const double coefficient = cluster->coefficients[i].mean;
+        const double size = fabs(coefficient);
+        const bool matters = size * group->stds[i] >= MIN_PRINTED_EFFECT * group->stds[leading];
+        if (i == leading || !matters) {
+            continue;
+        }
+        const char sign = coefficient < 0 ? '-' : '+';
+        if (fabs(size - 1) < UNIT_TOLERANCE) {
+            gt_text_add(text, " %c %s", sign, group->input_names[i]);
+        } else {
+            gt_text_add(text, " %c %.3g * %s", sign, size, group->input_names[i]);
+        }
+    }
+}
+
+static json_t *cluster_to_json(const gt_model_group *group, const gate_cluster *cluster) {
+    gt_text sum = {0};
+    print_sum(group, cluster, &sum);
+    const double threshold = cluster->threshold.mean + 0.0; /* This turns -0 into 0. */
     json_t *values = json_pack("{so so so sf}", "sum", gt_json_text(sum.data), "threshold",
-                               gt_json_number(own->terms->mean + 0.0), "threshold_std",
-                               gt_json_number(gt_moments_std(own->terms)), "share",
-                               (double)own->seeds / gallery->count);
+                               gt_json_number(threshold), "threshold_std",
+                               gt_json_number(gt_moments_std(&cluster->threshold)), "share",
+                               (double)cluster->model_count / group->count);
     gt_text_free(&sum);
     return values;
 }
 
-json_t *gt_recurring_to_json(gt_model_group *gallery) {
-    const int width = 1 + gallery->inputs;
-    cluster *clusters = GT_NEW(&gallery->arena, cluster, MOST_CLUSTERS);
-    double *firsts = GT_NEW(&gallery->arena, double, (MOST_CLUSTERS + 1) * width);
-    gt_moments *terms = GT_NEW(&gallery->arena, gt_moments, MOST_CLUSTERS * width);
-    int count = 0;
-    for (int seed = 0; !gallery->arena.failed && seed < gallery->count; seed++) {
-        const gt_gate_set *used = &gallery->profiles[seed].used;
-        for (const double *gate = used->rows; gate < used->rows + used->count * width;
-             gate += width) {
-            double *scaled = &firsts[count * width];
-            scale_gate(gallery, gate, scaled);
-            cluster *own = clusters;
-            while (own < clusters + count && !belongs(gallery, own, gate, scaled)) {
-                own++;
-            }
-            if (own == clusters + MOST_CLUSTERS || !isfinite(*scaled) ||
-                (own < clusters + count && own->last == seed)) {
-                continue;
-            }
-            if (own == clusters + count) {
-                *own = (cluster){scaled, .terms = &terms[count++ * width]};
-                for (int i = 0; i < gallery->inputs; i++) {
-                    own->lead = fabs(scaled[1 + i]) > fabs(scaled[1 + own->lead]) ? i : own->lead;
-                }
-            }
-            for (int i = 0; i < width; i++) {
-                gt_moments_add(&own->terms[i], (i ? 1 : -1) * gate[i] / gate[1 + own->lead]);
-            }
-            own->seeds++;
-            own->last = seed;
+json_t *gt_recurring_to_json(gt_model_group *group) {
+    cluster_list list = {
+        .group = group,
+        .clusters = GT_NEW(&group->arena, gate_cluster, MAX_CLUSTERS),
+    };
+    if (!list.clusters) {
+        return NULL;
+    }
+    for (int model = 0; model < group->count; model++) {
+        const gt_gate_set *gates = &group->profiles[model].used_gates;
+        for (int gate = 0; gate < gates->count; gate++) {
+            add_gate(&list, model, &gates->rows[gate * gates->width]);
         }
     }
-    json_t *list = gallery->arena.failed ? NULL : json_array();
-    if (list) {
-        qsort(clusters, (size_t)count, sizeof *clusters, commonest_first);
+    if (group->arena.failed) {
+        return NULL;
     }
-    for (int i = 0; i < GT_MIN(count, LISTED) && clusters[i].seeds > 1; i++) {
-        list = gt_json_append(list, cluster_to_json(gallery, &clusters[i]));
+
+    qsort(list.clusters, (size_t)list.count, sizeof *list.clusters, compare_commonest_first);
+    json_t *conditions = json_array();
+    for (int index = 0; index < GT_MIN(list.count, MAX_LISTED); index++) {
+        if (list.clusters[index].model_count > 1) {
+            conditions = gt_json_append(conditions, cluster_to_json(group, &list.clusters[index]));
+        }
     }
-    return list;
+    return conditions;
 }

@@ -1,112 +1,181 @@
 #include "study/stability.h"
 
-/* Each model meets up to this many others, so that time grows in line with the seeds. */
-enum { RANDOM_TREES = 10, MOST_PARTNERS = 100 };
+#include "explain/subject.h"
+#include "study/recurring.h"
 
-static void add_known(gt_moments *moments, double value) {
+enum {
+    RANDOM_TREES = 10,
+    /* Each model is compared with only this many, so that the time is linear in the seeds. */
+    MAX_PARTNERS = 100,
+};
+
+/* Gates have an L1 norm of 1, so no two are further apart than this. */
+static const double MAX_GATE_DISTANCE = 2;
+
+/* Each is taken over all the comparisons of a group. */
+typedef struct {
+    gt_moments imitator_distance, random_distance, teacher_distance;
+    gt_moments action_agreement, importance_agreement;
+} stability_moments;
+
+static void add_unless_nan(gt_moments *moments, double value) {
     if (!isnan(value)) {
         gt_moments_add(moments, value);
     }
 }
 
-/* Equal values share the mean of their ranks. */
-static double rank_of(const double *values, int count, int index) {
+/* Returns a value's rank, less the mean of all ranks. Equal values share the mean of theirs. */
+static double centered_rank(const double *values, int count, int index) {
     double rank = 0;
     for (int i = 0; i < count; i++) {
-        rank += values[i] < values[index] ? 1 : values[i] == values[index] ? 0.5 : 0;
+        if (values[i] < values[index]) {
+            rank += 1;
+        } else if (values[i] == values[index]) {
+            rank += 0.5;
+        }
     }
     return rank - count / 2.0;
 }
 
-/* Spearman's. Two rankings without any order agree. */
-static double rank_correlation(const double *first, const double *second, int count) {
-    double sums[3] = {0};
+static double spearman_correlation(const double *first, const double *second, int count) {
+    double products = 0;
+    double first_squares = 0;
+    double second_squares = 0;
     for (int i = 0; i < count; i++) {
-        const double a = rank_of(first, count, i);
-        const double b = rank_of(second, count, i);
-        sums[0] += a * b;
-        sums[1] += a * a;
-        sums[2] += b * b;
+        const double first_rank = centered_rank(first, count, i);
+        const double second_rank = centered_rank(second, count, i);
+        products += first_rank * second_rank;
+        first_squares += first_rank * first_rank;
+        second_squares += second_rank * second_rank;
     }
-    return sums[1] > 0 && sums[2] > 0 ? sums[0] / sqrt(sums[1] * sums[2]) : sums[1] == sums[2];
+    if (first_squares > 0 && second_squares > 0) {
+        return products / sqrt(first_squares * second_squares);
+    }
+    /* A list whose values are all equal agrees only with another such list. */
+    return first_squares == second_squares ? 1 : 0;
 }
 
-static double action_agreement(const gt_model_group *gallery, const gt_model_profile *first,
+/* Returns the share of the states at which two models take the same action. */
+static double action_agreement(const gt_model_group *group, const gt_model_profile *first,
                                const gt_model_profile *second) {
-    const int outputs = gallery->spaces->action_count;
+    const int outputs = group->spaces->action_count;
+    const double tolerance = (first->action_tolerance + second->action_tolerance) / 2;
     int same = 0;
-    for (int at = 0; at < gallery->states * outputs; at += outputs) {
-        same += !gt_answers_differ(gallery->spaces, &first->answers[at], &second->answers[at],
-                                   (first->gap + second->gap) / 2);
+    for (int state = 0; state < group->state_count; state++) {
+        if (!gt_actions_differ(group->spaces, &first->predictions[state * outputs],
+                               &second->predictions[state * outputs], tolerance)) {
+            same++;
+        }
     }
-    return (double)same / gallery->states;
+    return (double)same / group->state_count;
 }
 
-/* To trees with as many gates, whose weights are drawn from a normal distribution. */
-static void add_random_distances(gt_model_group *gallery, const gt_gate_set *gates,
-                                 gt_random *random, gt_moments *distances) {
-    gt_gate_set drawn = {0, gates->width,
-                         GT_NEW(&gallery->arena, double, gates->count * gates->width)};
-    for (int tree = 0; drawn.rows && tree < RANDOM_TREES; tree++) {
-        for (drawn.count = 0; drawn.count < gates->count;) {
+/* Adds the distances to trees that have as many gates, with normally distributed weights. */
+static void add_random_distances(const gt_gate_set *gates, gt_random *random, gt_arena *arena,
+                                 gt_moments *distances) {
+    gt_gate_set random_gates = {
+        .width = gates->width,
+        .rows = GT_NEW(arena, double, gates->count * gates->width),
+    };
+    if (!random_gates.rows) {
+        return;
+    }
+    for (int tree = 0; tree < RANDOM_TREES; tree++) {
+        random_gates.count = 0;
+        while (random_gates.count < gates->count) {
             double form[1 + GT_MAX_OBSERVATIONS];
             for (int i = 0; i < gates->width; i++) {
                 form[i] = gt_random_normal(random);
             }
-            gt_gate_set_add(&drawn, form);
+            gt_gate_set_add(&random_gates, form);
         }
-        add_known(distances, gt_gate_distance(gates, &drawn));
+        add_unless_nan(distances, gt_gate_distance(gates, &random_gates));
     }
 }
 
-json_t *gt_stability_to_json(gt_model_group *gallery) {
-    enum { IMITATORS, RANDOM, TEACHER, ACTIONS, IMPORTANCE, FIGURES };
-    const char *const names[FIGURES] = {"imitator_distance", "random_distance", "teacher_distance",
-                                        "action_agreement", "importance_agreement"};
-    gt_moments figures[FIGURES] = {{0}};
-    gt_random random = {0};
-    json_t *lists[] = {json_array(), json_array(),
-                       json_array()}; /* of seeds, distances and importance */
-    const gt_model_profile *typical = gallery->profiles;
-    double least = INFINITY;
-    for (const gt_model_profile *own = gallery->profiles; own < gallery->profiles + gallery->count;
-         own++) {
-        double distances[MOST_PARTNERS] = {0};
-        gt_moments apart[2] = {{0}}; /* by gates, and by actions */
-        const int partners = GT_MIN(gallery->count, MOST_PARTNERS);
-        for (const gt_model_profile *other = gallery->profiles;
-             other < gallery->profiles + partners; other++) {
-            if (other != own) {
-                const double agreement = action_agreement(gallery, own, other);
-                const double distance = distances[other - gallery->profiles] =
-                    gt_gate_distance(&own->gates, &other->gates);
-                add_known(&apart[0], distance);
-                add_known(&apart[1], 1 - agreement);
-                add_known(&figures[IMITATORS], distance);
-                add_known(&figures[ACTIONS], agreement);
-                add_known(&figures[IMPORTANCE],
-                          rank_correlation(own->importance, other->importance, gallery->inputs));
-            }
+/* Compares one model with each of the first `partners` models, and returns how unusual it is. That
+ * is its mean gate distance to them. A model that has none is ranked after all that do, by how
+ * often its actions differ. distances: [partners], where its own entry is left as it is */
+static double compare_with_partners(const gt_model_group *group, int model, int partners,
+                                    stability_moments *moments, double *distances) {
+    const gt_model_profile *profile = &group->profiles[model];
+    gt_moments gate_distance = {0};
+    gt_moments disagreement = {0};
+    for (int partner = 0; partner < partners; partner++) {
+        if (partner == model) {
+            continue;
         }
-        add_random_distances(gallery, &own->gates, &random, &figures[RANDOM]);
-        add_known(&figures[TEACHER], gt_gate_distance(&own->gates, &gallery->teacher));
-        const double oddness = apart[apart[0].count == 0].mean + (apart[0].count == 0 ? 2 : 0);
-        typical = oddness < least ? own : typical;
-        least = fmin(least, oddness);
-        lists[0] = gt_json_append(lists[0], json_integer(own->seed));
-        lists[1] = own < gallery->profiles + partners
-                       ? gt_json_append(lists[1], gt_json_doubles(distances, partners))
-                       : lists[1];
-        lists[2] = gt_json_append(lists[2], gt_json_doubles(own->importance, gallery->inputs));
+        const gt_model_profile *other = &group->profiles[partner];
+        distances[partner] = gt_gate_distance(&profile->gates, &other->gates);
+        add_unless_nan(&gate_distance, distances[partner]);
+        add_unless_nan(&moments->imitator_distance, distances[partner]);
+
+        const double agreement = action_agreement(group, profile, other);
+        add_unless_nan(&disagreement, 1 - agreement);
+        add_unless_nan(&moments->action_agreement, agreement);
+
+        add_unless_nan(&moments->importance_agreement,
+                       spearman_correlation(profile->importance, other->importance, group->inputs));
     }
-    json_t *values = gallery->arena.failed ? NULL : json_object();
-    for (int i = 0; i < FIGURES; i++) {
-        values = gt_json_merge(
-            values, json_pack("{so}", names[i], gt_json_number(gt_moments_mean(&figures[i]))));
+    if (gate_distance.count > 0) {
+        return gate_distance.mean;
     }
-    return gt_json_merge(
-        values, json_pack("{sI so si so so so so}", "typical_seed", (json_int_t)typical->seed,
-                          "conditions", gt_recurring_to_json(gallery), "states", gallery->states,
-                          "inputs", gt_json_texts(gallery->names, gallery->inputs), "seeds",
-                          lists[0], "distances", lists[1], "importance", lists[2]));
+    return MAX_GATE_DISTANCE + disagreement.mean;
+}
+
+/* Fills `moments`, sets `typical`, and returns the matrix of gate distances between partners. */
+static json_t *compare_models(gt_model_group *group, stability_moments *moments, int *typical) {
+    const int partners = GT_MIN(group->count, MAX_PARTNERS);
+    json_t *matrix = json_array();
+    gt_random random = {0};
+    double min_unusualness = INFINITY;
+    *typical = 0;
+    for (int model = 0; model < group->count; model++) {
+        double distances[MAX_PARTNERS] = {0};
+        const double unusualness = compare_with_partners(group, model, partners, moments, distances);
+        if (unusualness < min_unusualness) {
+            min_unusualness = unusualness;
+            *typical = model;
+        }
+        if (model < partners) {
+            matrix = gt_json_append(matrix, gt_json_doubles(distances, partners));
+        }
+        const gt_gate_set *gates = &group->profiles[model].gates;
+        add_random_distances(gates, &random, &group->arena, &moments->random_distance);
+        add_unless_nan(&moments->teacher_distance, gt_gate_distance(gates, &group->teacher_gates));
+    }
+    return matrix;
+}
+
+static json_t *add_mean(json_t *object, const char *key, const gt_moments *moments) {
+    return gt_json_merge(object, json_pack("{so}", key, gt_json_number(gt_moments_mean(moments))));
+}
+
+json_t *gt_stability_to_json(gt_model_group *group, int *typical) {
+    stability_moments moments = {0};
+    json_t *distances = compare_models(group, &moments, typical);
+    if (group->arena.failed) {
+        json_decref(distances);
+        return NULL;
+    }
+    json_t *values = json_object();
+    values = add_mean(values, "imitator_distance", &moments.imitator_distance);
+    values = add_mean(values, "random_distance", &moments.random_distance);
+    values = add_mean(values, "teacher_distance", &moments.teacher_distance);
+    values = add_mean(values, "action_agreement", &moments.action_agreement);
+    values = add_mean(values, "importance_agreement", &moments.importance_agreement);
+
+    json_t *seeds = json_array();
+    json_t *importance = json_array();
+    for (int model = 0; model < group->count; model++) {
+        const gt_model_profile *profile = &group->profiles[model];
+        seeds = gt_json_append(seeds, json_integer(profile->seed));
+        importance = gt_json_append(importance, gt_json_doubles(profile->importance, group->inputs));
+    }
+    const json_int_t typical_seed = group->profiles[*typical].seed;
+    json_t *details = json_pack("{sI so si so so so so}", "typical_seed", typical_seed, "conditions",
+                                gt_recurring_to_json(group), "states", group->state_count, "inputs",
+                                gt_json_texts(group->input_names, group->inputs), "seeds", seeds,
+                                "distances", distances, "importance", importance);
+    return gt_json_merge(values, details);
 }
