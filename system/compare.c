@@ -63,9 +63,9 @@ static gt_status read_demonstrations(group_comparison *comparison, gt_table_sett
                                      gt_error *error) {
     settings.features = NULL; /* The models already have the names of their columns. */
     gt_text unused_notes = {0};
-    const gt_status status = gt_samples_read(&comparison->samples, settings.demos,
-                                             &comparison->models[0]->spaces, &settings,
-                                             &unused_notes, error);
+    const gt_status status =
+        gt_samples_read(&comparison->samples, settings.demos, &comparison->models[0]->spaces,
+                        &settings, &unused_notes, error);
     gt_text_free(&unused_notes);
     return status;
 }
@@ -79,8 +79,8 @@ static gt_status play_episodes(group_comparison *comparison, gt_monitor *monitor
     }
     for (int episode = 0; episode < SHARED_EPISODES; episode++) {
         const gt_model *model = comparison->models[episode % comparison->count];
-        GT_TRY(gt_samples_play(&comparison->samples, model, GT_MODE_OWN, inputs->env, episode, 1,
-                               monitor, error));
+        GT_TRY(gt_samples_play(&comparison->samples, model, GT_MODE_DEFAULT, inputs->env, episode,
+                               1, monitor, error));
     }
     return GT_OK;
 }
@@ -93,7 +93,7 @@ static gt_status gather_shared_states(group_comparison *comparison, gt_error *er
     gt_settings_read(&settings, comparison->grid->command, comparison->inputs.options);
 
     const gt_model *first = comparison->models[0];
-    comparison->samples = gt_samples_of(&first->spaces);
+    comparison->samples = gt_samples_empty_for(&first->spaces);
     if (first->schema) {
         return read_visits(comparison, &settings.table, &silent, error);
     }

@@ -3,7 +3,6 @@
 #include "commands/export.h"
 #include "bridge/python.h"
 #include "policy/model.h"
-#include "policy/model.h"
 
 #include <stdint.h>
 
@@ -83,5 +82,5 @@ gt_status gt_model_export(const gt_model *model, gt_env *env, const gt_options *
     } else {
         status = export_as_text(model, env, &settings, &exported, error);
     }
-    return gt_text_hand_over(&exported, status, text, error);
+    return gt_text_release(&exported, status, text, error);
 }

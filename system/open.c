@@ -96,7 +96,7 @@ static gt_status create_named_env(gt_env_def *def, const char *feature_names, gt
         GT_TRY(apply_feature_names(feature_names, def, arena, error));
     }
     GT_TRY(gt_env_create(def, env, error));
-    (*env)->spaces.stock_names = !feature_names;
+    (*env)->spaces.has_default_names = !feature_names;
     return GT_OK;
 }
 

@@ -76,7 +76,8 @@ static bool parse_shard(char *text, study_shard *shard) {
         !gt_parse_number(text, &shard->count)) {
         return false;
     }
-    const bool are_whole = shard->index == floor(shard->index) && shard->count == floor(shard->count);
+    const bool are_whole =
+        shard->index == floor(shard->index) && shard->count == floor(shard->count);
     return are_whole && shard->count >= 1 && shard->index >= 0 && shard->index <= shard->count;
 }
 
@@ -219,7 +220,7 @@ static double find_solved_score(const gt_grid *grid) {
     if (grid->command == GT_FIT) {
         return NAN;
     }
-    return gt_catalog_solved(grid->subject);
+    return gt_catalog_reward_threshold(grid->subject);
 }
 
 /* Adds the key "groups" to `values`. The models are compared only in a complete study. */
@@ -231,7 +232,8 @@ static gt_status add_groups(study_job *job, bool is_complete, json_t **values, g
     for (int group = 0; group < grid->group_count; group++) {
         json_t *comparison = NULL;
         if (is_complete) {
-            const gt_status status = gt_group_compare(grid, group, &job->monitor, &comparison, error);
+            const gt_status status =
+                gt_group_compare(grid, group, &job->monitor, &comparison, error);
             if (status != GT_OK) {
                 json_decref(groups);
                 return status;

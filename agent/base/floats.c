@@ -17,7 +17,7 @@ void gt_sort(double *values, int count) {
     qsort(values, (size_t)count, sizeof *values, compare_ascending);
 }
 
-double gt_to_digits(double value, int digits) {
+double gt_round_to_digits(double value, int digits) {
     char text[32];
     gt_format(text, sizeof text, "%.*g", digits, value);
     gt_parse_number(text, &value);

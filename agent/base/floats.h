@@ -13,7 +13,7 @@
 void gt_sort(double *values, int count);
 
 /* Rounds to that many significant decimal digits. */
-double gt_to_digits(double value, int digits);
+double gt_round_to_digits(double value, int digits);
 
 /* Returns the index of the first NaN or infinity, or -1. */
 static inline int gt_first_not_finite(const float *values, int count) {

@@ -81,7 +81,7 @@ void gt_text_free(gt_text *text) {
     *text = (gt_text){0};
 }
 
-gt_status gt_text_hand_over(gt_text *text, gt_status status, char **data, gt_error *error) {
+gt_status gt_text_release(gt_text *text, gt_status status, char **data, gt_error *error) {
     if (status == GT_OK) {
         status = gt_text_check(text, error);
     }

@@ -36,6 +36,6 @@ static inline gt_status gt_text_check(const gt_text *text, gt_error *error) {
 
 /* Moves the string to `*data`, for the caller to free. If `status` or the text has failed, or if
  * `data` is NULL, it frees the string instead. */
-gt_status gt_text_hand_over(gt_text *text, gt_status status, char **data, gt_error *error);
+gt_status gt_text_release(gt_text *text, gt_status status, char **data, gt_error *error);
 
 #endif

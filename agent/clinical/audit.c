@@ -41,10 +41,10 @@ static void find_entropies(const gt_actor *actor, gt_finding *finding) {
 
 /* Sets the changes in the finding of the visit before the follower's last. A value that was carried
  * forward is left out, since nobody knows that it stayed the same.
- * previous: [gt_model_expected()], the normalised inputs of that visit before */
+ * previous: [gt_model_expected_count()], the normalised inputs of that visit before */
 static void find_changes(const gt_follower *follower, const double *previous, gt_finding *finding) {
-    const gt_actor *actor = &follower->reader;
-    const int count = gt_model_expected(actor->model);
+    const gt_actor *actor = &follower->actor;
+    const int count = gt_model_expected_count(actor->model);
     double squares = 0;
     double expected_squares = 0;
     int measured = 0;
@@ -125,7 +125,7 @@ static void set_flags(const gt_visits *visits, double confidence, gt_finding *fi
 gt_status gt_audit_visits(gt_follower *follower, double confidence, gt_monitor *monitor,
                           gt_finding *findings, gt_error *error) {
     const gt_visits *visits = follower->visits;
-    const gt_actor *actor = &follower->reader;
+    const gt_actor *actor = &follower->actor;
     double previous[GT_MAX_OBSERVATIONS] = {0};
     gt_monitor_begin(monitor, "auditing", "visits", 0, visits->count);
     for (int index = 0; index < visits->count; index++) {
@@ -144,7 +144,8 @@ gt_status gt_audit_visits(gt_follower *follower, double confidence, gt_monitor *
         if (!visit->first) {
             find_changes(follower, previous, &findings[index - 1]);
         }
-        memcpy(previous, actor->x, (size_t)gt_model_expected(actor->model) * sizeof *previous);
+        memcpy(previous, actor->x,
+               (size_t)gt_model_expected_count(actor->model) * sizeof *previous);
         GT_TRY(gt_monitor_advance(monitor, 1, error));
     }
     set_flags(visits, confidence, findings);

@@ -70,26 +70,27 @@ static void find_bands(const gt_visits *visits, double *values, gt_cuts *bands) 
     }
     /* This sorts the values, and makes a cut between each two that differ. */
     gt_cuts finest;
-    gt_cuts_find(&finest, values, count, GT_MOST_CUTS);
+    gt_cuts_find(&finest, values, count, GT_MAX_CUTS);
     if (finest.count + 1 <= MAX_UNBANDED_VALUES) {
         return;
     }
     for (int band = 1; band < BANDS; band++) {
-        const double cut = gt_to_digits(values[(int64_t)count * band / BANDS], BAND_DIGITS);
-        if (bands->count == 0 || cut > bands->at[bands->count - 1]) {
-            bands->at[bands->count++] = cut;
+        const double cut = gt_round_to_digits(values[(int64_t)count * band / BANDS], BAND_DIGITS);
+        if (bands->count == 0 || cut > bands->thresholds[bands->count - 1]) {
+            bands->thresholds[bands->count++] = cut;
         }
     }
 }
 
 static const char *band_name(const gt_cuts *bands, int band, gt_arena *arena) {
     if (band == 0) {
-        return gt_arena_format(arena, "up to %g", bands->at[0]);
+        return gt_arena_format(arena, "up to %g", bands->thresholds[0]);
     }
     if (band == bands->count) {
-        return gt_arena_format(arena, "over %g", bands->at[band - 1]);
+        return gt_arena_format(arena, "over %g", bands->thresholds[band - 1]);
     }
-    return gt_arena_format(arena, "over %g to %g", bands->at[band - 1], bands->at[band]);
+    return gt_arena_format(arena, "over %g to %g", bands->thresholds[band - 1],
+                           bands->thresholds[band]);
 }
 
 static gt_status init_cohorts(cohort_list *list, gt_visits *visits, gt_error *error) {

@@ -15,7 +15,7 @@ static const double OUTLIER_MARGIN = 30;
 
 /* A column leaks the action if it explains this share of its variance. */
 static const double LEAK_R2 = 0.9;
-enum { VISITS_PER_BIN = 20, MAX_BINS = GT_MOST_CUTS + 2 };
+enum { VISITS_PER_BIN = 20, MAX_BINS = GT_MAX_CUTS + 2 };
 /* An action whose indicator has a smaller sum of squares was taken about this few times, and a
  * column could explain it by chance. */
 static const double MIN_INDICATOR_SQUARES = 5;
@@ -48,7 +48,7 @@ static void note_first_outlier(gt_visits *visits, int column, const char *name, 
     for (int index = 0; index < visits->count; index++) {
         const gt_visit *visit = &visits->visits[index];
         const double value = gt_visit_value(visit, column);
-        if (!isnan(value) && gt_bound(value, range) != value) {
+        if (!isnan(value) && gt_range_clip(value, range) != value) {
             gt_text_add(&visits->notes,
                         "%s:%ld: column \"%s\" holds %g, far from its other values; if that stands "
                         "for missing, empty the cell\n",
@@ -84,8 +84,7 @@ static int measure_targets_by_bin(const gt_visits *visits, int column, double *v
     const int visit_count = sample_size(visits);
     const int value_count = sample_column(visits, column, values);
     gt_cuts cuts;
-    gt_cuts_find(&cuts, values, value_count,
-                 GT_MIN(GT_MOST_CUTS, 1 + visit_count / VISITS_PER_BIN));
+    gt_cuts_find(&cuts, values, value_count, GT_MIN(GT_MAX_CUTS, 1 + visit_count / VISITS_PER_BIN));
     for (int index = 0; index < visit_count; index++) {
         const double action = gt_visit_action(&visits->visits[index]);
         const double value = gt_visit_value(&visits->visits[index], column);

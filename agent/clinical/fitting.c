@@ -91,15 +91,16 @@ static gt_status build_base_model(split_fitter *fitter, gt_patients training, gt
 static gt_status pack_dataset(split_fitter *fitter, const gt_split *split, gt_error *error) {
     const gt_visits *visits = fitter->plan->visits;
     const gt_model *base = &fitter->base;
-    const gt_scaling scaling = {.schema = base->schema, .mean = base->mean, .scale = base->scale};
+    const gt_visit_scaling scaling = {
+        .schema = base->schema, .mean = base->mean, .scale = base->scale};
     const gt_patients validation =
         gt_patients_limit(visits, split->validation, MAX_VALIDATION_VISITS);
     gt_sequence_dataset *dataset = &fitter->dataset;
     dataset->continuous = base->spaces.continuous;
-    GT_TRY(gt_sequences_pack(&dataset->training, visits, split->training, scaling,
-                             fitter->plan->fit->minibatch, &fitter->arena, error));
-    GT_TRY(gt_sequences_pack(&dataset->validation, visits, validation, scaling,
-                             VALIDATION_BATCH_SIZE, &fitter->arena, error));
+    GT_TRY(gt_visits_to_sequences(&dataset->training, visits, split->training, scaling,
+                                  fitter->plan->fit->minibatch, &fitter->arena, error));
+    GT_TRY(gt_visits_to_sequences(&dataset->validation, visits, validation, scaling,
+                                  VALIDATION_BATCH_SIZE, &fitter->arena, error));
     if (dataset->training.scored == 0) {
         return GT_REFUSE(error, "%s has no action among its training patients; check --action",
                          visits->path);

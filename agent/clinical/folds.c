@@ -14,13 +14,13 @@ static gt_status read_patient_fold(gt_folds *folds, const gt_table *table, int c
         fold++;
     }
     if (gt_is_missing(name) || fold == MAX_FOLDS) {
-        return gt_table_refuse(table, column,
-                               "but each patient needs one of up to 100 folds; mend it", error);
+        return gt_table_refuse_cell(
+            table, column, "but each patient needs one of up to 100 folds; mend it", error);
     }
     const int earlier_fold = folds->fold_of_patient[patient];
     if (earlier_fold != GT_NO_FOLD && earlier_fold != fold) {
-        return gt_table_refuse(table, column, "but this patient has another fold above; keep one",
-                               error);
+        return gt_table_refuse_cell(table, column,
+                                    "but this patient has another fold above; keep one", error);
     }
     if (fold == folds->count) {
         folds->names[folds->count++] = gt_arena_copy(arena, name);
@@ -38,8 +38,9 @@ static gt_status read_fold_rows(gt_folds *folds, gt_visits *visits, gt_table *ta
     }
     const int fold_column = gt_table_find(table, "fold");
     if (id_column < 0 || fold_column < 0) {
-        return gt_table_lacks(table, id_column < 0 ? visits->schema.id : "fold",
-                              "a file of folds needs the patient's id and its fold", error);
+        return gt_table_refuse_missing_column(table, id_column < 0 ? visits->schema.id : "fold",
+                                              "a file of folds needs the patient's id and its fold",
+                                              error);
     }
     for (;;) {
         bool found = false;

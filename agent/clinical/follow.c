@@ -39,7 +39,7 @@ gt_status gt_follower_open(gt_follower *follower, const gt_model *model, const g
                            const gt_inference_settings *settings, gt_arena *arena,
                            gt_error *error) {
     const gt_schema *schema = model->schema;
-    const gt_mode mode = settings ? (gt_mode)settings->mode : GT_MODE_OWN;
+    const gt_mode mode = settings ? (gt_mode)settings->mode : GT_MODE_DEFAULT;
     *follower = (gt_follower){
         .visits = visits,
         .cell_indices = GT_NEW(arena, int, 1 + schema->column_count),
@@ -48,7 +48,7 @@ gt_status gt_follower_open(gt_follower *follower, const gt_model *model, const g
         .inputs = GT_NEW(arena, double, schema->input_count),
         .thresholds = settings ? settings->thresholds : -1,
     };
-    GT_TRY(gt_actor_open(&follower->reader, model, mode, 1, arena, error));
+    GT_TRY(gt_actor_open(&follower->actor, model, mode, 1, arena, error));
     GT_TRY(match_columns(follower, schema, error));
     if (follower->thresholds >= 0) {
         GT_TRY(open_visit_tree_actor(follower, model, arena, error));
@@ -63,7 +63,7 @@ static const double *act_on(gt_actor *actor, const double *inputs) {
 }
 
 const double *gt_follow(gt_follower *follower, const gt_visit *visit) {
-    gt_actor *actor = &follower->reader;
+    gt_actor *actor = &follower->actor;
     const gt_schema *schema = actor->model->schema;
     if (visit->first) {
         gt_carry_reset(follower->carry, schema);
@@ -82,33 +82,33 @@ const double *gt_follow(gt_follower *follower, const gt_visit *visit) {
 }
 
 void gt_follower_assign(gt_follower *to, const gt_follower *from) {
-    const gt_policy *policy = from->reader.model->policy;
+    const gt_policy *policy = from->actor.model->policy;
     *to->carry = *from->carry;
-    memcpy(gt_actor_memory(&to->reader, 0), gt_actor_memory(&from->reader, 0),
+    memcpy(gt_actor_memory(&to->actor, 0), gt_actor_memory(&from->actor, 0),
            (size_t)policy->memory * sizeof(double));
-    memcpy(to->reader.outputs, from->reader.outputs,
+    memcpy(to->actor.outputs, from->actor.outputs,
            (size_t)(policy->outputs + policy->memory) * sizeof(double));
 }
 
-int gt_model_expected(const gt_model *model) {
+int gt_model_expected_count(const gt_model *model) {
     const gt_policy *policy = model->policy;
     return policy->kind->count_predicted_inputs ? policy->kind->count_predicted_inputs(policy) : 0;
 }
 
 bool gt_follower_measured(const gt_follower *follower, int input) {
-    const int column = follower->reader.model->schema->inputs[input].column;
+    const int column = follower->actor.model->schema->inputs[input].column;
     return !isnan(follower->cells[1 + column]);
 }
 
 /* A recurrent tree's memory starts with the expected observation. */
 double gt_follower_expected_now(const gt_follower *follower, int input) {
-    const gt_actor *actor = &follower->reader;
+    const gt_actor *actor = &follower->actor;
     const double *memory = actor->x - actor->model->policy->memory;
     return memory[input];
 }
 
 double gt_follower_expected_next(const gt_follower *follower, int input) {
-    const gt_model *model = follower->reader.model;
-    const double *next_memory = &follower->reader.outputs[model->policy->outputs];
+    const gt_model *model = follower->actor.model;
+    const double *next_memory = &follower->actor.outputs[model->policy->outputs];
     return model->mean[input] + model->scale[input] * next_memory[input];
 }

@@ -15,7 +15,7 @@ typedef struct {
     int *cell_indices; /* [1 + column_count]: where a visit holds each of the model's cells */
 
     /* These are of the last visit that it took. */
-    gt_actor reader;
+    gt_actor actor;
     gt_carry *carry;
     double *cells;  /* [1 + column_count], in the order of the model's schema */
     double *inputs; /* [input_count], not normalised */
@@ -40,7 +40,7 @@ void gt_follower_assign(gt_follower *to, const gt_follower *from);
 
 /* How many of its first inputs the model predicts for the next visit. Only a soft recurrent tree
  * predicts any. Below, `input` is one of those. */
-int gt_model_expected(const gt_model *model);
+int gt_model_expected_count(const gt_model *model);
 
 /* Whether the last visit measured an input, so that its value was not carried forward. */
 bool gt_follower_measured(const gt_follower *follower, int input);
@@ -57,9 +57,10 @@ double gt_follower_expected_next(const gt_follower *follower, int input);
 /* Reads a table for any model. A model of a task has no schema, and reads the columns named as its
  * observations. `copy` becomes the model with the table's schema, and is valid as long as both are.
  */
-gt_status gt_visits_for(gt_visits *visits, const char *path, const gt_model *model, gt_model *copy,
-                        bool needs_action, const gt_table_settings *settings, gt_monitor *monitor,
-                        gt_error *error);
+gt_status gt_visits_read_for_model(gt_visits *visits, const char *path, const gt_model *model,
+                                   gt_model *copy, bool needs_action,
+                                   const gt_table_settings *settings, gt_monitor *monitor,
+                                   gt_error *error);
 
 /* Refuses --thresholds for a model of a task, which has no visits. */
 gt_status gt_thresholds_check(const gt_model *model, const gt_options *options, gt_error *error);
@@ -71,14 +72,14 @@ typedef struct {
     double expected;  /* of the model's prediction */
     double mean;      /* of predicting the mean */
     double unchanged; /* of predicting no change */
-} gt_evolution;
+} gt_evolution_errors;
 
 /* Fills `predictions` for those patients, and adds to `evolution`. */
 gt_status gt_follow_patients(gt_follower *follower, gt_patients patients, gt_monitor *monitor,
-                             gt_predictions *predictions, gt_evolution *evolution, gt_arena *arena,
-                             gt_error *error);
+                             gt_predictions *predictions, gt_evolution_errors *evolution,
+                             gt_arena *arena, gt_error *error);
 
 /* "evolution_error" and "evolution_error_unchanged", as shares of the error of the mean. */
-json_t *gt_evolution_to_json(const gt_evolution *evolution);
+json_t *gt_evolution_to_json(const gt_evolution_errors *evolution);
 
 #endif

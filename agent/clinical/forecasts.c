@@ -8,7 +8,7 @@
  * text is no category, and the result says whether it then has a value. */
 static bool parse_value(const gt_column *column, const char *text, double *value) {
     if (column->level_count == 0) {
-        return gt_parse_number(text, value) || gt_read_truth(text, value);
+        return gt_parse_number(text, value) || gt_read_boolean(text, value);
     }
     for (int level = 0; level < column->level_count; level++) {
         if (gt_compare_names(column->levels[level], text) == 0) {
@@ -81,7 +81,7 @@ static gt_status open_scenario(gt_scenario *scenario, int width, const gt_model 
 gt_status gt_forecaster_open(gt_forecaster *forecaster, const gt_model *model,
                              const gt_visits *visits, const gt_inference_settings *settings,
                              const char *what_if, gt_arena *arena, gt_error *error) {
-    const int width = model->spaces.action_count + gt_model_expected(model);
+    const int width = model->spaces.action_count + gt_model_expected_count(model);
     *forecaster = (gt_forecaster){
         .width = width,
         .names = GT_NEW(arena, const char *, width),

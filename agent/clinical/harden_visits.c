@@ -59,7 +59,7 @@ static gt_status collect_dataset(visit_hardener *hardener, gt_patients patients,
     const gt_model *soft = hardener->soft;
     const gt_visits *visits = hardener->visits;
     gt_arena *arena = &hardener->arena;
-    const size_t steps = (size_t)gt_patients_visits(visits, patients);
+    const size_t steps = (size_t)gt_patients_visit_count(visits, patients);
     const size_t inputs = (size_t)soft->policy->inputs;
     const size_t target_count = steps * (size_t)soft->policy->outputs;
     const size_t input_cells = steps * inputs;
@@ -82,7 +82,7 @@ static gt_status collect_dataset(visit_hardener *hardener, gt_patients patients,
     gt_moments residuals = {0};
     int step = 0;
     for (int i = 0; i < patients.count; i++) {
-        const int patient = patients.at[i];
+        const int patient = patients.indices[i];
         for (int index = visits->starts[patient]; index < visits->starts[patient + 1]; index++) {
             const gt_visit *visit = &visits->visits[index];
             const double *predicted = gt_follow(&hardener->follower, visit);
@@ -140,7 +140,7 @@ static gt_status estimate_leaves(visit_hardener *hardener, const gt_machine_resu
                           .predictions = GT_NEW(&hardener->arena, double, value_count)};
     GT_TRY(gt_arena_check(&hardener->arena, error));
     for (int i = 0; i < patients.count; i++) {
-        add_patient(hardener, found, patients.at[i], &totals);
+        add_patient(hardener, found, patients.indices[i], &totals);
         GT_TRY(gt_monitor_advance(hardener->monitor, 0, error));
     }
     for (int i = 0; i < value_count; i++) {

@@ -23,7 +23,7 @@ gt_range gt_usual_range(const double *sorted, int count, double margin) {
 static int sort_column(const gt_visits *visits, gt_patients patients, int column, double *sorted) {
     int count = 0;
     for (int i = 0; i < patients.count; i++) {
-        const int patient = patients.at[i];
+        const int patient = patients.indices[i];
         for (int index = visits->starts[patient]; index < visits->starts[patient + 1]; index++) {
             const double value = gt_visit_value(&visits->visits[index], column);
             if (!isnan(value)) {
@@ -127,7 +127,7 @@ static void measure_inputs(const gt_visits *visits, gt_patients patients, const 
                            double *inputs, gt_moments *moments) {
     gt_carry carry;
     for (int i = 0; i < patients.count; i++) {
-        const int patient = patients.at[i];
+        const int patient = patients.indices[i];
         gt_carry_reset(&carry, schema);
         for (int index = visits->starts[patient]; index < visits->starts[patient + 1]; index++) {
             const gt_visit *visit = &visits->visits[index];
@@ -170,7 +170,7 @@ gt_status gt_inputs_choose(const gt_visits *visits, gt_patients patients,
     GT_TRY(gt_arena_check(arena, error));
 
     gt_arena scratch = {0};
-    double *sorted = GT_NEW(&scratch, double, gt_patients_visits(visits, patients));
+    double *sorted = GT_NEW(&scratch, double, gt_patients_visit_count(visits, patients));
     double *inputs = GT_NEW(&scratch, double, max_inputs);
     const gt_status status = gt_arena_check(&scratch, error);
     if (status == GT_OK) {

@@ -20,14 +20,15 @@ static gt_status schema_of_task(const gt_spaces *spaces, gt_arena *arena, gt_sch
     return GT_OK;
 }
 
-gt_status gt_visits_for(gt_visits *visits, const char *path, const gt_model *model, gt_model *copy,
-                        bool needs_action, const gt_table_settings *settings, gt_monitor *monitor,
-                        gt_error *error) {
+gt_status gt_visits_read_for_model(gt_visits *visits, const char *path, const gt_model *model,
+                                   gt_model *copy, bool needs_action,
+                                   const gt_table_settings *settings, gt_monitor *monitor,
+                                   gt_error *error) {
     gt_schema schema;
     if (model->schema) {
         schema = *model->schema;
     } else if (model->spaces.continuous) {
-        return GT_REFUSE(error, "a task's model that returns amounts has no patients; use "
+        return GT_REFUSE(error, "a task's model with continuous actions has no patients; use "
                                 "`glasstree eval` or `glasstree predict`");
     } else {
         GT_TRY(schema_of_task(&model->spaces, &visits->arena, &schema, error));

@@ -61,13 +61,13 @@ gt_status gt_previous_action_predict(const gt_visits *visits, gt_patients seen, 
         .first = GT_NEW(arena, gt_moments, outputs),
         .after = GT_NEW(arena, gt_moments, outputs * outputs),
     };
-    GT_TRY(
-        gt_predictions_init(predictions, gt_patients_visits(visits, test), outputs, arena, error));
+    GT_TRY(gt_predictions_init(predictions, gt_patients_visit_count(visits, test), outputs, arena,
+                               error));
     for (int i = seen.count - 1; i >= 0; i--) {
-        fit_patient(&chain, visits, seen.at[i]);
+        fit_patient(&chain, visits, seen.indices[i]);
     }
     for (int i = 0; i < test.count; i++) {
-        const int patient = test.at[i];
+        const int patient = test.indices[i];
         double previous = NAN;
         for (int index = visits->starts[patient]; index < visits->starts[patient + 1]; index++) {
             const double action = gt_visit_action(&visits->visits[index]);

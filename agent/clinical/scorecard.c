@@ -18,8 +18,9 @@ static gt_status find_predictions(gt_scorecard *scorecard, int row, gt_predictio
 /* A baseline's evolution errors are not reported. */
 static gt_status score_model(gt_scorecard *scorecard, int row, const gt_model *model,
                              gt_patients test, gt_error *error) {
-    gt_evolution unreported = {0};
-    gt_evolution *evolution = row < GT_SCORED_FIRST_BASELINE ? &scorecard->evolution : &unreported;
+    gt_evolution_errors unreported = {0};
+    gt_evolution_errors *evolution =
+        row < GT_SCORED_FIRST_BASELINE ? &scorecard->evolution : &unreported;
     gt_predictions *predictions = NULL;
     gt_follower follower;
     GT_TRY(find_predictions(scorecard, row, &predictions, error));
@@ -61,7 +62,7 @@ gt_status gt_scorecard_add(gt_scorecard *scorecard, const char *fold_name, const
                              split->test.count, "conditions", gt_policy_conditions(result->policy),
                              "soft_parameters", fitted->soft->policy->parameter_count, "updates",
                              (json_int_t)fitted->updates);
-    fold = gt_json_merge(fold, gt_metrics_name(metrics));
+    fold = gt_json_merge(fold, gt_metrics_by_name(metrics));
     if (scorecard->folds_done == 0) {
         scorecard->folds = json_array();
     }

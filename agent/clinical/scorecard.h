@@ -24,8 +24,8 @@ typedef struct {
     gt_arena arena;
     /* Each is [fold_count], or NULL for a model that is not scored. */
     gt_predictions *predictions[GT_SCORED_MODELS];
-    gt_evolution evolution; /* of the soft model */
-    json_t *folds;          /* each fold's name, sizes and metrics */
+    gt_evolution_errors evolution; /* of the soft model */
+    json_t *folds;                 /* each fold's name, sizes and metrics */
 } gt_scorecard;
 
 /* Scores the next fold's models on split->test. `hard` may be NULL. */

@@ -29,17 +29,18 @@ static gt_status init_counts(table_survey *survey, gt_error *error) {
     resolved.action = table->names[source->action];
     gt_columns offered;
     gt_columns categories;
-    GT_TRY(gt_columns_offered(table, &resolved, &offered, error));
-    GT_TRY(gt_columns_listed(table, resolved.categories, "check --categories", &categories, error));
+    GT_TRY(gt_columns_possible_inputs(table, &resolved, &offered, error));
+    GT_TRY(
+        gt_columns_from_list(table, resolved.categories, "check --categories", &categories, error));
 
     survey->feature_count = offered.count;
     survey->features = GT_NEW(&table->arena, gt_value_counts, offered.count);
     GT_TRY(gt_arena_check(&table->arena, error));
     GT_TRY(gt_value_counts_init(&survey->actions, table, source->action, GT_COLUMN_ACTION, error));
     for (int i = 0; i < offered.count; i++) {
-        const int column = offered.at[i];
+        const int column = offered.indices[i];
         const gt_column_role role =
-            gt_columns_hold(&categories, column) ? GT_COLUMN_CATEGORY : GT_COLUMN_FEATURE;
+            gt_columns_contain(&categories, column) ? GT_COLUMN_CATEGORY : GT_COLUMN_FEATURE;
         GT_TRY(gt_value_counts_init(&survey->features[i], table, column, role, error));
     }
     return GT_OK;
@@ -82,7 +83,7 @@ static bool is_continuous(const gt_value_counts *actions, const gt_table_setting
 static gt_status set_continuous_action(table_survey *survey, gt_error *error) {
     const gt_table *table = &survey->source.table;
     gt_visits *visits = survey->visits;
-    gt_text_add(&visits->notes, "%s: took column \"%s\" for an amount, such as a dose\n",
+    gt_text_add(&visits->notes, "%s: took column \"%s\" for a continuous action, such as a dose\n",
                 table->path, table->names[survey->actions.column]);
     visits->spaces = (gt_spaces){
         .action_count = 1,

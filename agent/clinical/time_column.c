@@ -7,7 +7,7 @@ static gt_time_kind kind_of_time(const char *cell) {
     if (gt_read_number(cell, '.', &number) || gt_read_number(cell, ',', &number)) {
         return GT_TIMES_NUMBERS;
     }
-    return gt_is_clock(cell) ? GT_TIMES_OF_DAY : GT_TIMES_DATES;
+    return gt_starts_with_time_of_day(cell) ? GT_TIMES_OF_DAY : GT_TIMES_DATES;
 }
 
 static bool is_ruled_out(const gt_time_column *times, gt_date_order order) {
@@ -46,15 +46,16 @@ gt_status gt_time_column_add(gt_time_column *times, const gt_table *table, int c
     const char *cell = gt_table_cell(table, column);
     const gt_time_kind kind = kind_of_time(cell);
     if (kind != GT_TIMES_NUMBERS && !try_date_orders(times, table->csv->line, cell)) {
-        return gt_table_refuse(table, column,
-                               "which is neither a number nor a date such as 2024-01-31 08:30; "
-                               "mend it, or remove the row",
-                               error);
+        return gt_table_refuse_cell(
+            table, column,
+            "which is neither a number nor a date such as 2024-01-31 08:30; "
+            "mend it, or remove the row",
+            error);
     }
     if (times->kind != GT_TIMES_UNSEEN && times->kind != kind) {
-        return gt_table_refuse(table, column,
-                               "but the column mixes times of day, numbers and dates; use one kind",
-                               error);
+        return gt_table_refuse_cell(
+            table, column, "but the column mixes times of day, numbers and dates; use one kind",
+            error);
     }
     times->kind = kind;
     return GT_OK;

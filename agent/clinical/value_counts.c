@@ -96,7 +96,7 @@ gt_status gt_value_counts_add(gt_value_counts *counts, gt_table *table, gt_error
             counts->first_word_line = table->csv->line;
         }
         counts->words++;
-    } else if (gt_read_truth(cell, &truth)) {
+    } else if (gt_read_boolean(cell, &truth)) {
         counts->booleans++;
     } else {
         counts->numbers++;
@@ -126,7 +126,7 @@ void gt_value_counts_keep_commonest(gt_value_counts *counts, int limit) {
 /* A number is named in its shortest form, and a word or a boolean as it is spelt. */
 static const char *value_name(const gt_distinct_value *value, gt_arena *arena) {
     double truth = 0;
-    if (isnan(value->number) || gt_read_truth(value->text, &truth)) {
+    if (isnan(value->number) || gt_read_boolean(value->text, &truth)) {
         return gt_arena_copy(arena, value->text);
     }
     gt_text text = {0};

@@ -19,8 +19,8 @@ static int find_action_by_number(const gt_spaces *spaces, double number) {
     for (int action = spaces->action_count - 1; action >= 0; action--) {
         const char *name = spaces->action_names[action];
         double value = spaces->action_start + action;
-        const bool has_value =
-            !spaces->named_actions || gt_parse_number(name, &value) || gt_read_truth(name, &value);
+        const bool has_value = !spaces->named_actions || gt_parse_number(name, &value) ||
+                               gt_read_boolean(name, &value);
         if (has_value && value == number) {
             return action;
         }
@@ -37,7 +37,7 @@ static gt_status refuse_action(const gt_table *table, int column, const gt_space
                 spaces->named_actions ? "" : ", or name them on the rules' \"# actions:\" line");
     gt_status status = gt_text_check(&cause, error);
     if (status == GT_OK) {
-        status = gt_table_refuse(table, column, cause.data, error);
+        status = gt_table_refuse_cell(table, column, cause.data, error);
     }
     gt_text_free(&cause);
     return status;

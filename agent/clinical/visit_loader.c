@@ -62,9 +62,9 @@ static gt_status check_rows(visit_loader *loader, gt_error *error) {
                              visits->path, GT_MAX_VISITS);
         }
         if (gt_is_missing(gt_table_cell(table, source->id))) {
-            return gt_table_refuse(table, source->id,
-                                   "but a visit needs its patient; fill it in or remove the row",
-                                   error);
+            return gt_table_refuse_cell(
+                table, source->id, "but a visit needs its patient; fill it in or remove the row",
+                error);
         }
         GT_TRY(gt_time_column_add(&loader->times, table, source->time, error));
         loader->text_size += row_text_size(source);

@@ -8,7 +8,7 @@ static const double MAX_INPUT = 1e6;
 
 typedef struct {
     const gt_visits *visits;
-    gt_scaling scaling;
+    gt_visit_scaling scaling;
     gt_carry carry; /* of the patient who is being read */
 } visit_cursor;
 
@@ -41,8 +41,9 @@ static bool read_visit(void *context, int patient, int step, float *inputs, floa
     return true;
 }
 
-gt_status gt_sequences_pack(gt_sequences *sequences, const gt_visits *visits, gt_patients patients,
-                            gt_scaling scaling, int batch_size, gt_arena *arena, gt_error *error) {
+gt_status gt_visits_to_sequences(gt_sequences *sequences, const gt_visits *visits,
+                                 gt_patients patients, gt_visit_scaling scaling, int batch_size,
+                                 gt_arena *arena, gt_error *error) {
     int *lengths = GT_NEW(arena, int, visits->patient_count);
     GT_TRY(gt_arena_check(arena, error));
     for (int patient = 0; patient < visits->patient_count; patient++) {
@@ -51,7 +52,7 @@ gt_status gt_sequences_pack(gt_sequences *sequences, const gt_visits *visits, gt
     visit_cursor cursor = {.visits = visits, .scaling = scaling};
     const gt_episode_source source = {
         .count = patients.count,
-        .order = patients.at,
+        .order = patients.indices,
         .lengths = lengths,
         .input_count = scaling.schema->input_count,
         .target_count = visits->spaces.action_count,

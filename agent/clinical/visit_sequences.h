@@ -11,10 +11,11 @@ typedef struct {
     const gt_schema *schema;
     const float *mean;  /* [input_count + 1], the last being the action's */
     const float *scale; /* [input_count + 1] */
-} gt_scaling;
+} gt_visit_scaling;
 
 /* Packs the patients in their order, about `batch_size` of them to a batch. */
-gt_status gt_sequences_pack(gt_sequences *sequences, const gt_visits *visits, gt_patients patients,
-                            gt_scaling scaling, int batch_size, gt_arena *arena, gt_error *error);
+gt_status gt_visits_to_sequences(gt_sequences *sequences, const gt_visits *visits,
+                                 gt_patients patients, gt_visit_scaling scaling, int batch_size,
+                                 gt_arena *arena, gt_error *error);
 
 #endif

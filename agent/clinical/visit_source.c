@@ -6,7 +6,7 @@ static gt_status require_column(const gt_table *table, const char *name, const c
                                 int *column, gt_error *error) {
     *column = gt_column_find(table, name);
     if (*column < 0) {
-        return gt_table_lacks(table, name, remedy, error);
+        return gt_table_refuse_missing_column(table, name, remedy, error);
     }
     return GT_OK;
 }
@@ -59,8 +59,8 @@ gt_status gt_visit_source_open(gt_visit_source *source, gt_visits *visits, bool 
                           error));
     source->action = gt_column_find(table, schema->action);
     if (source->action < 0 && (needs_action || has_input_from_action(schema))) {
-        return gt_table_lacks(table, schema->action,
-                              "name the recorded decisions' column with --action", error);
+        return gt_table_refuse_missing_column(
+            table, schema->action, "name the recorded decisions' column with --action", error);
     }
     if (source->id == source->time || source->id == source->action ||
         source->time == source->action) {

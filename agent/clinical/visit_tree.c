@@ -54,10 +54,10 @@ static int skip_pruned_gates(const tree_pruner *pruner, int node) {
 static double round_threshold(double exact, double value) {
     int digits = MIN_THRESHOLD_DIGITS;
     while (digits < GT_DOUBLE_DIGITS &&
-           (value <= gt_to_digits(exact, digits)) != (value <= exact)) {
+           (value <= gt_round_to_digits(exact, digits)) != (value <= exact)) {
         digits++;
     }
-    return gt_to_digits(exact, digits);
+    return gt_round_to_digits(exact, digits);
 }
 
 static double *values_of(const tree_pruner *pruner, int index) {

@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-int gt_patients_visits(const gt_visits *visits, gt_patients patients) {
+int gt_patients_visit_count(const gt_visits *visits, gt_patients patients) {
     int total = 0;
     for (int i = 0; i < patients.count; i++) {
-        total += gt_visit_count(visits, patients.at[i]);
+        total += gt_visit_count(visits, patients.indices[i]);
     }
     return total;
 }
@@ -14,10 +14,10 @@ gt_patients gt_patients_limit(const gt_visits *visits, gt_patients patients, int
     int count = 0;
     int total = 0;
     while (count < patients.count && total < limit) {
-        total += gt_visit_count(visits, patients.at[count]);
+        total += gt_visit_count(visits, patients.indices[count]);
         count++;
     }
-    return (gt_patients){count, patients.at};
+    return (gt_patients){count, patients.indices};
 }
 
 int gt_visits_find(const gt_visits *visits, const char *id) {

@@ -38,7 +38,7 @@ typedef struct {
 /* Some of a table's patients. */
 typedef struct {
     int count;
-    const int32_t *at; /* [count] indices of patients */
+    const int32_t *indices; /* [count] of patients */
 } gt_patients;
 
 /* The recorded action, or NaN if there is none. */
@@ -61,7 +61,7 @@ static inline const gt_visit *gt_patient_visits(const gt_visits *visits, int pat
 }
 
 /* How many visits these patients have in all. */
-int gt_patients_visits(const gt_visits *visits, gt_patients patients);
+int gt_patients_visit_count(const gt_visits *visits, gt_patients patients);
 
 /* The fewest first patients who have `limit` visits among them, or else all. */
 gt_patients gt_patients_limit(const gt_visits *visits, gt_patients patients, int limit);

@@ -122,7 +122,7 @@ static gt_status report(audit_run *run, gt_result **result, gt_error *error) {
     /* The totals of all patients are also the result's own keys. */
     json_t *values = json_copy(json_array_get(cohorts, 0));
     json_object_del(values, "cohort");
-    const gt_word mode = gt_choice_word(GT_MODES, forecaster->recorded.follower.reader.mode);
+    const gt_word mode = gt_choice_word(GT_MODES, forecaster->recorded.follower.actor.mode);
     values = gt_json_merge(values, json_pack("{ss so so}", "mode", mode.text, "cohorts", cohorts,
                                              "notes", gt_json_lines(&run->visits.notes)));
     if (forecaster->what_if) {
@@ -143,8 +143,8 @@ static gt_status audit(audit_run *run, const gt_model *model, const char *path, 
                        gt_error *error) {
     const gt_settings *settings = &run->settings;
     gt_arena *arena = &run->visits.arena;
-    GT_TRY(gt_visits_for(&run->visits, path, model, &run->model, true, &settings->table,
-                         &run->monitor, error));
+    GT_TRY(gt_visits_read_for_model(&run->visits, path, model, &run->model, true, &settings->table,
+                                    &run->monitor, error));
     GT_TRY(gt_forecaster_open(&run->forecaster, &run->model, &run->visits, &settings->inference,
                               settings->audit.what_if, arena, error));
 

@@ -52,8 +52,8 @@ static gt_status read_demos(gt_job *job, gt_dataset *dataset, gt_error *error) {
     const gt_spaces *expected = NULL;
     if (job->env) {
         expected = &job->env->spaces;
-    } else if (job->start) {
-        expected = &job->start->spaces;
+    } else if (job->initial_model) {
+        expected = &job->initial_model->spaces;
     }
     GT_TRY(gt_demos_read(&dataset->demos, expected, &job->settings.table, &job->monitor,
                          &dataset->notes, error));
@@ -66,7 +66,7 @@ static gt_status clone_and_harden(gt_job *job, gt_dataset *dataset, gt_random ra
                                   json_t **values, gt_error *error) {
     const gt_settings *settings = &job->settings;
     if (job->init_rules) {
-        GT_TRY(gt_soften_calibrate(job->start, &dataset->subset, error));
+        GT_TRY(gt_soften_calibrate(job->initial_model, &dataset->subset, error));
     }
     const gt_cloning_plan plan = {
         .settings = &settings->imitation,

@@ -39,8 +39,8 @@ static gt_status score_visits(const gt_model *model, const char *path, const gt_
     gt_monitor monitor;
     gt_monitor_init(&monitor, settings->listener);
     gt_model with_schema;
-    GT_TRY(
-        gt_visits_for(visits, path, model, &with_schema, true, &settings->table, &monitor, error));
+    GT_TRY(gt_visits_read_for_model(visits, path, model, &with_schema, true, &settings->table,
+                                    &monitor, error));
     gt_arena *arena = &visits->arena;
     gt_follower follower;
     GT_TRY(gt_follower_open(&follower, &with_schema, visits, &settings->inference, arena, error));
@@ -52,7 +52,7 @@ static gt_status score_visits(const gt_model *model, const char *path, const gt_
     }
     const gt_patients everyone = {visits->patient_count, indices};
     gt_predictions predictions;
-    gt_evolution evolution = {0};
+    gt_evolution_errors evolution = {0};
     GT_TRY(
         gt_follow_patients(&follower, everyone, &monitor, &predictions, &evolution, arena, error));
     if (predictions.count == 0) {
@@ -62,9 +62,10 @@ static gt_status score_visits(const gt_model *model, const char *path, const gt_
     const gt_random bootstrap = {(uint64_t)settings->seed};
     json_t *scores = gt_json_merge(gt_metrics_to_json(&predictions, 1, bootstrap),
                                    gt_evolution_to_json(&evolution));
-    const gt_word mode = gt_choice_word(GT_MODES, follower.reader.mode);
-    json_t *details = json_pack("{ss si si so}", "mode", mode.text, "patients", visits->patient_count,
-                                "visits", predictions.count, "notes", gt_json_lines(&visits->notes));
+    const gt_word mode = gt_choice_word(GT_MODES, follower.actor.mode);
+    json_t *details =
+        json_pack("{ss si si so}", "mode", mode.text, "patients", visits->patient_count, "visits",
+                  predictions.count, "notes", gt_json_lines(&visits->notes));
     *values = gt_json_merge(scores, details);
     return GT_OK;
 }
@@ -98,7 +99,7 @@ static gt_status evaluate_demonstrations(const gt_model *model, const char *path
     gt_settings_read(&settings, GT_DISTILL, options);
     settings.table.demos = path;
     /* The default mode of `distill` must not replace the model's own. */
-    gt_mode mode = GT_MODE_OWN;
+    gt_mode mode = GT_MODE_DEFAULT;
     if (gt_options_get(options, "mode")) {
         mode = (gt_mode)settings.inference.mode;
     }

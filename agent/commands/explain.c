@@ -62,8 +62,8 @@ static gt_status gather_visits(explain_job *job, gt_error *error) {
         return GT_REFUSE(error, "a model of visits is explained on a table; add --data");
     }
     gt_model unused_copy;
-    GT_TRY(gt_visits_for(&job->visits, settings->table.data, job->model, &unused_copy, false,
-                         &settings->table, &job->monitor, error));
+    GT_TRY(gt_visits_read_for_model(&job->visits, settings->table.data, job->model, &unused_copy,
+                                    false, &settings->table, &job->monitor, error));
     job->model->mode = gt_model_mode(job->model, settings->inference.mode);
     /* The patient who is asked about may be anywhere in the table. */
     const int limit = settings->visit.patient ? INT32_MAX : MAX_STATES;
@@ -73,7 +73,7 @@ static gt_status gather_visits(explain_job *job, gt_error *error) {
 static gt_status gather_steps(explain_job *job, gt_error *error) {
     const gt_settings *settings = &job->settings;
     const gt_spaces *spaces = job->subject.spaces;
-    job->samples = gt_samples_of(spaces);
+    job->samples = gt_samples_empty_for(spaces);
     gt_monitor_begin(&job->monitor, "watching", "episodes", 0, settings->episodes);
     if (settings->table.data) {
         GT_TRY(gt_samples_read(&job->samples, settings->table.data, spaces, &settings->table,
@@ -234,7 +234,7 @@ static gt_status run_explain(explain_job *job, const gt_model *model, const gt_t
     }
     if (job->states.count == 1) {
         gt_text_add(&job->visits.notes,
-                    "one state has no spread to measure by; give more as --data\n");
+                    "one state has no standard deviation to measure by; give more as --data\n");
     }
 
     GT_TRY(gt_importance_open(&job->importance, &job->subject, &job->states, &job->arena, error));

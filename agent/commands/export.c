@@ -40,9 +40,10 @@ static gt_status add_rules(const gt_model *model, gt_text *text, gt_error *error
     if (status == GT_OK) {
         gt_rules_print_header(model, text);
         if (!kind->is_hard && model->mode != GT_MODE_HARD) {
-            gt_text_add(text,
-                        "# This is the hard reading of a soft model, which may act otherwise.\n"
-                        "# `glasstree harden` makes rules that keep its score.\n");
+            gt_text_add(
+                text,
+                "# This is the hard inference mode of a soft model, which may act otherwise.\n"
+                "# `glasstree harden` makes rules that keep its score.\n");
         }
         gt_rules_print(rules, &model->spaces, text);
     }
@@ -53,7 +54,7 @@ static gt_status add_rules(const gt_model *model, gt_text *text, gt_error *error
 gt_status gt_model_rules(const gt_model *model, char **text, gt_error *error) {
     gt_text rules = {0};
     const gt_status status = add_rules(model, &rules, error);
-    return gt_text_hand_over(&rules, status, text, error);
+    return gt_text_release(&rules, status, text, error);
 }
 
 static gt_status add_python(const gt_model *model, gt_mode mode, gt_text *text, gt_error *error) {
@@ -96,8 +97,8 @@ static gt_status collect_diagram_data(const gt_model *model, gt_mode mode, const
     gt_monitor monitor;
     gt_monitor_init(&monitor, settings->listener);
     if (table->data && model->schema) {
-        return gt_visits_for(&data->visits, table->data, model, &data->model, false, table,
-                             &monitor, error);
+        return gt_visits_read_for_model(&data->visits, table->data, model, &data->model, false,
+                                        table, &monitor, error);
     }
     if (table->data) {
         return gt_samples_read(&data->states, table->data, &model->spaces, table,
@@ -112,7 +113,7 @@ static gt_status collect_diagram_data(const gt_model *model, gt_mode mode, const
 
 static gt_status add_diagram(const gt_model *model, gt_mode mode, const gt_env *env,
                              const gt_settings *settings, gt_text *text, gt_error *error) {
-    diagram_data data = {.model = *model, .states = gt_samples_of(&model->spaces)};
+    diagram_data data = {.model = *model, .states = gt_samples_empty_for(&model->spaces)};
     gt_diagram diagram = {0};
     gt_status status = collect_diagram_data(model, mode, env, settings, &data, error);
     if (status == GT_OK) {
@@ -152,7 +153,7 @@ gt_status gt_model_at_visit(const gt_model *model, const gt_options *options, gt
                             gt_error *error) {
     gt_settings settings;
     gt_settings_read(&settings, GT_SHOW, options);
-    settings.inference.mode = GT_MODE_OWN;
+    settings.inference.mode = GT_MODE_DEFAULT;
     if (!settings.table.data || !settings.visit.patient) {
         return GT_REFUSE(
             error, "one visit's tree needs its table and its patient; add --data and --patient");
@@ -161,8 +162,8 @@ gt_status gt_model_at_visit(const gt_model *model, const gt_options *options, gt
     gt_monitor_init(&monitor, settings.listener);
     gt_visits visits = {0};
     gt_model bound_model;
-    gt_status status = gt_visits_for(&visits, settings.table.data, model, &bound_model, false,
-                                     &settings.table, &monitor, error);
+    gt_status status = gt_visits_read_for_model(&visits, settings.table.data, model, &bound_model,
+                                                false, &settings.table, &monitor, error);
     if (status == GT_OK) {
         status = gt_visit_tree(&bound_model, &visits, &settings, rules, error);
     }

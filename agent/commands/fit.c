@@ -45,7 +45,7 @@ static gt_status train_soft_model(fit_run *run, split_models *models, gt_error *
         .mode = (gt_mode)settings->inference.mode,
         .threads = settings->threads,
         .visits = &run->visits,
-        .init = job->start ? &run->init : NULL,
+        .init = job->initial_model ? &run->init : NULL,
         .kernel = job->kernel,
         .monitor = &job->monitor,
         .log = &run->log,
@@ -64,7 +64,7 @@ static gt_status train_soft_model(fit_run *run, split_models *models, gt_error *
 static gt_status write_diagram(fit_run *run, gt_error *error) {
     gt_diagram diagram = {0};
     gt_text svg = {0};
-    gt_status status = gt_diagram_build(&diagram, run->job.model, GT_MODE_OWN,
+    gt_status status = gt_diagram_build(&diagram, run->job.model, GT_MODE_DEFAULT,
                                         (gt_traffic){.visits = &run->visits}, error);
     if (status == GT_OK) {
         gt_diagram_to_svg(&diagram, &svg);
@@ -178,7 +178,7 @@ static gt_status run_job(const char *path, const gt_model *soft, const gt_option
     fit_run run = {.job = {.subject = path, .source = soft}};
     gt_status status = GT_OK;
     if (soft) {
-        status = gt_model_clone(soft, &run.job.start, error);
+        status = gt_model_clone(soft, &run.job.initial_model, error);
     }
     if (status == GT_OK) {
         status = gt_job_open(&run.job, GT_FIT, options, NULL, error);
@@ -226,7 +226,7 @@ gt_status gt_harden_on_table(const gt_model *soft, const gt_options *options, gt
                              error));
     gt_options *fit_options = NULL;
     GT_TRY(gt_options_copy(options, GT_FIT, &fit_options, error));
-    gt_status status = gt_options_suggest(
+    gt_status status = gt_options_set_defaults(
         fit_options, "updates=0 growth=off restarts=1 test-share=0 harden=axis", error);
     if (status == GT_OK) {
         status = run_job(path, soft, fit_options, model, result, error);

@@ -20,7 +20,7 @@ static bool action_order_is_guessed(const gt_visits *visits, const gt_table_sett
     const char *first = visits->spaces.action_names[0];
     double number = 0;
     return !settings->actions && !visits->spaces.continuous && !gt_parse_number(first, &number) &&
-           !gt_read_truth(first, &number);
+           !gt_read_boolean(first, &number);
 }
 
 static gt_status read_from_scratch(gt_job *job, const char *path, gt_visits *visits,
@@ -40,7 +40,7 @@ static gt_status read_for_guideline(gt_job *job, const char *path, gt_visits *vi
                                     gt_model *init, gt_error *error) {
     const gt_table_settings *settings = &job->settings.table;
     const char *name = job->settings.policy.init;
-    gt_model *guideline = job->start;
+    gt_model *guideline = job->initial_model;
     *init = *guideline;
     if (!init->schema) {
         init->schema = GT_NEW(&guideline->arena, gt_schema, 1);
@@ -66,7 +66,7 @@ static gt_status read_for_guideline(gt_job *job, const char *path, gt_visits *vi
 
 static gt_status read_for_soft_model(gt_job *job, const char *path, gt_visits *visits,
                                      gt_model *init, gt_error *error) {
-    if (!job->start->schema) {
+    if (!job->initial_model->schema) {
         return GT_REFUSE(error, "--init holds a policy for a task; name a "
                                 "guideline, or a soft model that fit made");
     }
@@ -75,8 +75,8 @@ static gt_status read_for_soft_model(gt_job *job, const char *path, gt_visits *v
         GT_TRY(gt_options_set(job->options, "test-share", "0", error));
         job->settings.dataset.test_share = 0;
     }
-    return gt_visits_for(visits, path, job->start, init, true, &job->settings.table, &job->monitor,
-                         error);
+    return gt_visits_read_for_model(visits, path, job->initial_model, init, true,
+                                    &job->settings.table, &job->monitor, error);
 }
 
 static bool reads_previous_action(const gt_schema *schema) {
@@ -92,7 +92,7 @@ static bool reads_previous_action(const gt_schema *schema) {
 /* Notes the options that the model of --init overrides. They are no errors, since users add --init
  * to the very command line that made the model. */
 static void note_overridden_options(const gt_job *job, const gt_options *given, gt_text *notes) {
-    const gt_model *init = job->start;
+    const gt_model *init = job->initial_model;
     const bool soft = is_soft(init);
     const bool previous_action_differs =
         soft && reads_previous_action(init->schema) != job->settings.table.previous_action;
@@ -122,21 +122,21 @@ static void note_overridden_options(const gt_job *job, const gt_options *given, 
 
 gt_status gt_fit_read_table(gt_job *job, const char *path, const gt_options *given,
                             gt_visits *visits, gt_model *init, gt_error *error) {
-    if (!job->start) {
+    if (!job->initial_model) {
         GT_TRY(read_from_scratch(job, path, visits, error));
-    } else if (is_soft(job->start)) {
+    } else if (is_soft(job->initial_model)) {
         GT_TRY(read_for_soft_model(job, path, visits, init, error));
     } else {
         GT_TRY(read_for_guideline(job, path, visits, init, error));
     }
     gt_note_long_trajectories(visits);
     gt_note_scarce_actions(visits);
-    if (!job->start) {
+    if (!job->initial_model) {
         return GT_OK;
     }
     note_overridden_options(job, given, &visits->notes);
     const gt_dataset_settings *dataset = &job->settings.dataset;
-    if (is_soft(job->start) && (dataset->test_share > 0 || dataset->folds)) {
+    if (is_soft(job->initial_model) && (dataset->test_share > 0 || dataset->folds)) {
         gt_text_add(&visits->notes, "warning: the scores are honest only if the model of --init "
                                     "never learnt from these patients\n");
     }

@@ -43,7 +43,7 @@ static gt_status set_options(gt_options *options, const gt_env *env, const gt_se
     gt_format(pairs, sizeof pairs, "seed=%lld steps=%lld threads=%d episodes=1 envs=%d harden=none",
               (long long)settings->seed, (long long)steps, threads, envs);
     gt_options_on_progress(options, settings->listener.callback, settings->listener.user);
-    return gt_options_suggest(options, pairs, error);
+    return gt_options_set_defaults(options, pairs, error);
 }
 
 static gt_status train_policy(gt_train_function train, gt_env *env, const gt_settings *settings,
@@ -71,7 +71,7 @@ static gt_status measure_states(const gt_env *env, const gt_settings *settings, 
     measuring_actor measurer = {
         .moments = GT_NEW(arena, gt_moments, env->spaces.observation_count),
     };
-    GT_TRY(gt_actor_open(&measurer.actor, trained, GT_MODE_OWN, GT_PLAY_SLOTS, arena, error));
+    GT_TRY(gt_actor_open(&measurer.actor, trained, GT_MODE_DEFAULT, GT_PLAY_SLOTS, arena, error));
 
     gt_random random = {(uint64_t)settings->seed};
     const gt_episode_plan plan = {

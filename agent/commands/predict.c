@@ -42,7 +42,7 @@ static gt_status flush_buffer(predict_job *job, gt_error *error) {
 /* Writes the header, and starts to report progress. */
 static void begin_output(predict_job *job) {
     const gt_spaces *spaces = &job->model->spaces;
-    gt_answer_add_names(&job->buffer, spaces);
+    gt_action_add_header(&job->buffer, spaces);
     if (!spaces->continuous) {
         for (int action = 0; action < spaces->action_count; action++) {
             gt_text_add(&job->buffer, ",");
@@ -55,7 +55,7 @@ static void begin_output(predict_job *job) {
 
 static gt_status write_row(predict_job *job, const double *prediction, gt_error *error) {
     const gt_spaces *spaces = &job->model->spaces;
-    gt_answer_add_cells(&job->buffer, spaces, prediction);
+    gt_action_add_chosen_cells(&job->buffer, spaces, prediction);
     if (!spaces->continuous) {
         for (int action = 0; action < spaces->action_count; action++) {
             gt_text_add(&job->buffer, ",%.9g", prediction[action]);
@@ -72,7 +72,7 @@ static gt_status write_row(predict_job *job, const double *prediction, gt_error 
 static gt_status read_observation(predict_job *job, const gt_columns *columns, double *observation,
                                   gt_error *error) {
     for (int i = 0; i < columns->count; i++) {
-        GT_TRY(gt_table_number(&job->table, columns->at[i], &observation[i], error));
+        GT_TRY(gt_table_number(&job->table, columns->indices[i], &observation[i], error));
         /* A soft model gets floats, as it does from a task. Rules keep the double, because a cell
          * of 0.1 must equal a printed 0.1, as it does in Python. */
         if (!job->model->policy->kind->is_hard) {
@@ -86,12 +86,12 @@ static gt_status predict_observations(predict_job *job, const char *path, gt_err
     const gt_spaces *spaces = &job->model->spaces;
     const gt_settings *settings = &job->settings;
     gt_actor actor;
-    GT_TRY(
-        gt_actor_open(&actor, job->model, (gt_mode)settings->inference.mode, 1, &job->arena, error));
+    GT_TRY(gt_actor_open(&actor, job->model, (gt_mode)settings->inference.mode, 1, &job->arena,
+                         error));
     GT_TRY(gt_table_open(&job->table, path, spaces->observation_names, spaces->observation_count,
                          &settings->table, &job->visits.notes, error));
     gt_columns columns;
-    GT_TRY(gt_columns_for(&job->table, spaces, &settings->table, &columns, error));
+    GT_TRY(gt_columns_match_observation(&job->table, spaces, &settings->table, &columns, error));
 
     begin_output(job);
     while (true) {
@@ -110,13 +110,14 @@ static gt_status predict_observations(predict_job *job, const char *path, gt_err
 static gt_status predict_visits(predict_job *job, const char *path, gt_error *error) {
     gt_visits *visits = &job->visits;
     gt_model with_schema;
-    GT_TRY(gt_visits_for(visits, path, job->model, &with_schema, false, &job->settings.table,
-                         &job->monitor, error));
+    GT_TRY(gt_visits_read_for_model(visits, path, job->model, &with_schema, false,
+                                    &job->settings.table, &job->monitor, error));
     gt_follower follower;
     GT_TRY(gt_follower_open(&follower, &with_schema, visits, &job->settings.inference, &job->arena,
                             error));
     const size_t outputs = (size_t)job->model->spaces.action_count;
-    double *predictions = gt_arena_alloc(&job->arena, (size_t)visits->count, outputs * sizeof(double));
+    double *predictions =
+        gt_arena_alloc(&job->arena, (size_t)visits->count, outputs * sizeof(double));
     GT_TRY(gt_arena_check(&job->arena, error));
 
     for (int index = 0; index < visits->count; index++) {

@@ -51,7 +51,7 @@ static void add_header(gt_text *rows, const gt_spaces *spaces) {
         gt_csv_add_cell(rows, "", spaces->observation_names[i]);
     }
     gt_text_add(rows, ",");
-    gt_answer_add_names(rows, spaces);
+    gt_action_add_header(rows, spaces);
     gt_text_add(rows, "\n");
 }
 

@@ -62,7 +62,7 @@ static gt_status calibrate_softened_rules(train_command *command, gt_error *erro
     gt_status status = gt_demonstrate_steps(&demonstration, gt_random_episode_seed(&random),
                                             CALIBRATION_STEPS, &states, &score, error);
     if (status == GT_OK) {
-        status = gt_soften_calibrate(job->start, &states, error);
+        status = gt_soften_calibrate(job->initial_model, &states, error);
     }
     command->other_steps += states.count;
     gt_samples_free(&states);
@@ -80,7 +80,7 @@ static gt_status open_restarts(train_command *command, gt_error *error) {
         .env = command->env,
         .kernel = job->kernel,
         .monitor = &job->monitor,
-        .initial_model = job->start,
+        .initial_model = job->initial_model,
         .keeps_parameters = job->is_initialized,
         .keeps_normalization = job->is_initialized || settings->policy.normalize != GT_NORMALIZE_ON,
     };
@@ -91,10 +91,10 @@ static gt_status open_restarts(train_command *command, gt_error *error) {
 static gt_status fix_normalization(train_command *command, gt_error *error) {
     gt_job *job = &command->job;
     gt_ppo_restarts *restarts = &command->restarts;
-    GT_TRY(gt_normalization_run(gt_train, command->env, &job->settings, &job->monitor, job->start,
-                                &restarts->totals, error));
+    GT_TRY(gt_normalization_run(gt_train, command->env, &job->settings, &job->monitor,
+                                job->initial_model, &restarts->totals, error));
     for (int i = 0; i < restarts->count; i++) {
-        gt_model_assign_normalization(restarts->each[i].model, job->start);
+        gt_model_assign_normalization(restarts->each[i].model, job->initial_model);
     }
     return GT_OK;
 }

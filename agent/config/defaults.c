@@ -182,7 +182,7 @@ static gt_status apply_rows(gt_options *options, const row_selector *run, gt_err
     for (int index = 0; index < gt_default_count; index++) {
         const gt_default *row = &gt_default_table[index];
         if (row_applies(row, run)) {
-            GT_TRY(gt_options_suggest(options, row->settings, error));
+            GT_TRY(gt_options_set_defaults(options, row->settings, error));
         }
     }
     return GT_OK;
@@ -215,7 +215,7 @@ static gt_status shorten_search(gt_options *options, const row_selector *run, in
     const double share = fmin(1, (double)steps / (double)defaults.steps);
     char pair[64];
     gt_format(pair, sizeof pair, "search-steps=%.0f", (double)defaults.harden.search_steps * share);
-    return gt_options_suggest(options, pair, error);
+    return gt_options_set_defaults(options, pair, error);
 }
 
 gt_status gt_defaults_apply(gt_options *options, gt_command command, const char *task,
@@ -231,12 +231,12 @@ gt_status gt_defaults_apply(gt_options *options, gt_command command, const char 
     }
     /* DAgger needs a teacher to query, and a table of demonstrations is not one. */
     if (command == GT_DISTILL && given.table.demos) {
-        GT_TRY(gt_options_suggest(options, "dagger=0", error));
+        GT_TRY(gt_options_set_defaults(options, "dagger=0", error));
     }
     if (gt_options_get(options, "steps")) {
         /* A preset's number of episodes would otherwise override the user's --steps. */
         if (command == GT_DISTILL) {
-            GT_TRY(gt_options_suggest(options, "demo-episodes=0", error));
+            GT_TRY(gt_options_set_defaults(options, "demo-episodes=0", error));
         }
         GT_TRY(shorten_search(options, &run, given.steps, error));
     }

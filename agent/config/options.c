@@ -246,7 +246,7 @@ json_t *gt_options_given(const gt_options *options, bool all) {
     return object;
 }
 
-gt_status gt_options_suggest(gt_options *options, const char *pairs, gt_error *error) {
+gt_status gt_options_set_defaults(gt_options *options, const char *pairs, gt_error *error) {
     char *copy = gt_arena_copy(&options->arena, pairs);
     GT_TRY(gt_arena_check(&options->arena, error));
     char *rest = NULL;

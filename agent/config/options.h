@@ -19,7 +19,7 @@ gt_status gt_options_clone_study(const gt_options *options, gt_options **copy, g
                                  gt_error *error);
 
 /* Sets each option in `pairs`, such as "epochs=3 clip=0.1", unless it is already set. */
-gt_status gt_options_suggest(gt_options *options, const char *pairs, gt_error *error);
+gt_status gt_options_set_defaults(gt_options *options, const char *pairs, gt_error *error);
 void gt_options_unset(gt_options *options, const char *name);
 
 /* Refuses if one of `names` is set, with a message that it needs `need`. */

@@ -17,7 +17,7 @@
 /* The inference modes of a soft tree mix all leaves, take the most probable leaf, or follow hard
  * gates. Without --mode, a model keeps the mode that it was saved with. */
 #define GT_MODES "soft|likeliest|hard"
-typedef enum { GT_MODE_OWN = -1, GT_MODE_SOFT, GT_MODE_LIKELIEST, GT_MODE_HARD } gt_mode;
+typedef enum { GT_MODE_DEFAULT = -1, GT_MODE_SOFT, GT_MODE_LIKELIEST, GT_MODE_HARD } gt_mode;
 #define GT_ACTIVATIONS "tanh|relu"
 typedef enum { GT_TANH, GT_RELU, GT_SIGMOID } gt_activation;
 #define GT_HARDEN_LEVELS "none|oblique|features|decisions|axis"

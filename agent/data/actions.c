@@ -45,18 +45,18 @@ static gt_status check_new_action(const gt_action_parser *parser, int provisiona
                   "which is none of the actions %d (%.30s) to %d (%.30s); mend it",
                   task->action_start, task->action_names[0], task->action_start + last,
                   task->action_names[last]);
-        return gt_table_refuse(table, parser->column, cause, error);
+        return gt_table_refuse_cell(table, parser->column, cause, error);
     }
     if (!is_word && number != floor(number)) {
-        return gt_table_refuse(table, parser->column,
-                               "but an action is a whole number or a word; group the values",
-                               error);
+        return gt_table_refuse_cell(table, parser->column,
+                                    "but an action is a whole number or a word; group the values",
+                                    error);
     }
     if (!task && is_word != first_is_word) {
         gt_format(cause, sizeof cause,
                   "but the first action is \"%.30s\"; use numbers or words, not both",
                   parser->cells[0]);
-        return gt_table_refuse(table, parser->column, cause, error);
+        return gt_table_refuse_cell(table, parser->column, cause, error);
     }
     return GT_OK;
 }
@@ -72,8 +72,9 @@ gt_status gt_action_parse(gt_action_parser *parser, const gt_table *table, float
     int provisional = find_provisional(parser, cell, number);
     if (provisional < 0) {
         if (parser->count == GT_MAX_ACTIONS) {
-            return gt_table_refuse(table, parser->column,
-                                   "which is past the limit of 1024 actions; group them", error);
+            return gt_table_refuse_cell(table, parser->column,
+                                        "which is past the limit of 1024 actions; group them",
+                                        error);
         }
         provisional = parser->count++;
         parser->cells[provisional] = gt_arena_copy(&parser->arena, cell);
@@ -160,14 +161,14 @@ gt_status gt_action_parser_finish(const gt_action_parser *parser, gt_samples *sa
 }
 
 void gt_action_add_cell(gt_text *text, const char *prefix, const gt_spaces *spaces, double action) {
-    if (spaces->named_actions || spaces->parts > 0) {
+    if (spaces->named_actions || spaces->tuple_length > 0) {
         gt_csv_add_cell(text, prefix, spaces->action_names[(int)action]);
     } else {
         gt_text_add(text, "%s%.9g", prefix, spaces->action_start + action);
     }
 }
 
-void gt_answer_add_cells(gt_text *text, const gt_spaces *spaces, const double *output) {
+void gt_action_add_chosen_cells(gt_text *text, const gt_spaces *spaces, const double *output) {
     if (!spaces->continuous) {
         gt_action_add_cell(text, "", spaces, gt_argmax(output, spaces->action_count));
         return;
@@ -180,7 +181,7 @@ void gt_answer_add_cells(gt_text *text, const gt_spaces *spaces, const double *o
     }
 }
 
-void gt_answer_add_names(gt_text *text, const gt_spaces *spaces) {
+void gt_action_add_header(gt_text *text, const gt_spaces *spaces) {
     const int width = gt_action_width(spaces);
     if (width == 1) {
         gt_text_add(text, "action");

@@ -32,9 +32,9 @@ void gt_action_add_cell(gt_text *text, const char *prefix, const gt_spaces *spac
 
 /* Writes the cells of the action that a policy's output chooses. The output is a probability for
  * each discrete action, or a continuous action. */
-void gt_answer_add_cells(gt_text *text, const gt_spaces *spaces, const double *output);
+void gt_action_add_chosen_cells(gt_text *text, const gt_spaces *spaces, const double *output);
 
 /* Writes the header for those cells: action, or else action_0, action_1 and so on. */
-void gt_answer_add_names(gt_text *text, const gt_spaces *spaces);
+void gt_action_add_header(gt_text *text, const gt_spaces *spaces);
 
 #endif

@@ -9,8 +9,8 @@ static double roundest_between(double low, double high) {
         return 0;
     }
     for (int digits = 1; digits < GT_DOUBLE_DIGITS; digits++) {
-        const double candidates[] = {gt_to_digits(low + (high - low) / 2, digits),
-                                     gt_to_digits(low, digits)};
+        const double candidates[] = {gt_round_to_digits(low + (high - low) / 2, digits),
+                                     gt_round_to_digits(low, digits)};
         for (int i = 0; i < GT_COUNT(candidates); i++) {
             if (candidates[i] >= low && candidates[i] < high) {
                 return candidates[i];
@@ -56,7 +56,7 @@ void gt_cuts_find(gt_cuts *cuts, double *values, int count, int max_cuts) {
         }
         /* A value that is repeated for more than a stride gets a cut right above it. */
         const int high = GT_MIN(count - 1, GT_MAX(next, low + stride));
-        cuts->at[cuts->count++] = roundest_between(values[low], values[high]);
+        cuts->thresholds[cuts->count++] = roundest_between(values[low], values[high]);
         low = high;
     }
 }
@@ -66,7 +66,7 @@ int gt_cuts_bin(const gt_cuts *cuts, double value) {
     int high = cuts->count;
     while (low < high) {
         const int middle = (low + high) / 2;
-        if (value > cuts->at[middle]) {
+        if (value > cuts->thresholds[middle]) {
             low = middle + 1;
         } else {
             high = middle;

@@ -3,11 +3,12 @@
 #define GT_DATA_CUTS_H
 
 /* With this many, a bin's number fits in a byte. */
-enum { GT_MOST_CUTS = 255 };
+enum { GT_MAX_CUTS = 255 };
 
 typedef struct {
     int count;
-    double at[GT_MOST_CUTS]; /* rising; each has some value at or below it, and some above it */
+    double
+        thresholds[GT_MAX_CUTS]; /* rising; each has some value at or below it, and some above it */
 } gt_cuts;
 
 /* Sorts `values`, which must be finite, and makes up to `max_cuts` cuts. */

@@ -14,19 +14,21 @@ static gt_status find_action_columns(gt_demo_columns *columns, const gt_table *t
     columns->continuous = task_spaces && task_spaces->continuous;
     actions->count = columns->continuous ? task_spaces->action_count : 1;
     if (actions->count == 1 && plain_column >= 0) {
-        actions->at[0] = plain_column;
+        actions->indices[0] = plain_column;
         return GT_OK;
     }
     if (!columns->continuous) {
-        return gt_table_lacks(
-            table, name, "name the action's with --action, or for amounts, name the task", error);
+        return gt_table_refuse_missing_column(
+            table, name,
+            "name the action's with --action, or for continuous actions, name the task", error);
     }
     for (int k = 0; k < actions->count; k++) {
         char numbered_name[256];
         gt_format(numbered_name, sizeof numbered_name, "%s_%d", name, k);
-        actions->at[k] = gt_table_find(table, numbered_name);
-        if (actions->at[k] < 0) {
-            return gt_table_lacks(table, numbered_name, "name the action's with --action", error);
+        actions->indices[k] = gt_table_find(table, numbered_name);
+        if (actions->indices[k] < 0) {
+            return gt_table_refuse_missing_column(table, numbered_name,
+                                                  "name the action's with --action", error);
         }
     }
     return GT_OK;
@@ -43,8 +45,8 @@ static gt_status find_episode_column(gt_demo_columns *columns, const gt_table *t
                     table->path);
     }
     if (columns->episode < 0) {
-        return gt_table_lacks(table, name,
-                              "whole episodes are held out, so add it or name it with --id", error);
+        return gt_table_refuse_missing_column(
+            table, name, "whole episodes are held out, so add it or name it with --id", error);
     }
     return GT_OK;
 }
@@ -72,11 +74,11 @@ static void drop_text_columns(gt_demo_columns *columns, const gt_table *table) {
     gt_columns *inputs = &columns->inputs;
     int kept = 0;
     for (int i = 0; i < inputs->count; i++) {
-        const int column = inputs->at[i];
+        const int column = inputs->indices[i];
         if (looks_numeric(table, column)) {
-            inputs->at[kept++] = column;
+            inputs->indices[kept++] = column;
         } else {
-            columns->text.at[columns->text.count++] = column;
+            columns->text.indices[columns->text.count++] = column;
         }
     }
     inputs->count = kept;
@@ -85,7 +87,7 @@ static void drop_text_columns(gt_demo_columns *columns, const gt_table *table) {
 gt_status gt_demo_columns_check_text(const gt_demo_columns *columns, const gt_table *table,
                                      gt_error *error) {
     for (int i = 0; i < columns->text.count; i++) {
-        const int column = columns->text.at[i];
+        const int column = columns->text.indices[i];
         if (gt_table_holds_number(table, column)) {
             return GT_REFUSE(
                 error,
@@ -103,7 +105,7 @@ static bool inputs_are_observation_of(const gt_spaces *spaces, const gt_table *t
         return false;
     }
     for (int i = 0; i < spaces->observation_count; i++) {
-        if (!gt_columns_hold(inputs, gt_table_find(table, spaces->observation_names[i]))) {
+        if (!gt_columns_contain(inputs, gt_table_find(table, spaces->observation_names[i]))) {
             return false;
         }
     }
@@ -149,13 +151,13 @@ static gt_status sort_inputs(gt_demo_columns *columns, const gt_table *table, gt
     int *ranks = GT_NEW(arena, int, unsorted.count);
     GT_TRY(gt_arena_check(arena, error));
     for (int i = 0; i < unsorted.count; i++) {
-        const char *name = table->names[unsorted.at[i]];
+        const char *name = table->names[unsorted.indices[i]];
         for (int other = 0; other < unsorted.count; other++) {
-            if (name_sorts_before(table->names[unsorted.at[other]], name)) {
+            if (name_sorts_before(table->names[unsorted.indices[other]], name)) {
                 ranks[i]++;
             }
         }
-        columns->inputs.at[ranks[i]] = unsorted.at[i];
+        columns->inputs.indices[ranks[i]] = unsorted.indices[i];
         names[ranks[i]] = gt_arena_copy(arena, name);
     }
     GT_TRY(gt_arena_check(arena, error));
@@ -170,7 +172,7 @@ static gt_status find_input_columns(gt_demo_columns *columns, gt_table *table,
                                     const gt_spaces *task_spaces, const gt_table_settings *settings,
                                     gt_arena *arena, gt_error *error) {
     if (!task_spaces) {
-        GT_TRY(gt_columns_offered(table, settings, &columns->inputs, error));
+        GT_TRY(gt_columns_possible_inputs(table, settings, &columns->inputs, error));
         if (!settings->features) {
             drop_text_columns(columns, table);
             task_spaces = recognise_task(table, &columns->inputs);
@@ -178,13 +180,13 @@ static gt_status find_input_columns(gt_demo_columns *columns, gt_table *table,
     }
     if (task_spaces) {
         columns->spaces = *task_spaces;
-        return gt_columns_for(table, task_spaces, settings, &columns->inputs, error);
+        return gt_columns_match_observation(table, task_spaces, settings, &columns->inputs, error);
     }
     if (columns->inputs.count == 0) {
         return GT_REFUSE(error, "%s:%ld: no column is left to learn from; add the observations",
                          table->path, table->header_line);
     }
-    gt_table_focus(table, columns->inputs.at, columns->inputs.count);
+    gt_table_focus(table, columns->inputs.indices, columns->inputs.count);
     return sort_inputs(columns, table, arena, error);
 }
 
@@ -194,8 +196,8 @@ static void note_unused_columns(const gt_demo_columns *columns, const gt_table *
     for (int column = 0; column < table->columns; column++) {
         const char *name = table->names[column];
         if (!*name || column == columns->episode || column == step_column ||
-            gt_columns_hold(&columns->actions, column) ||
-            gt_columns_hold(&columns->inputs, column)) {
+            gt_columns_contain(&columns->actions, column) ||
+            gt_columns_contain(&columns->inputs, column)) {
             continue;
         }
         if (any_unused) {

@@ -68,8 +68,8 @@ static gt_status episode_from_id(demo_parser *parser, int *episode, gt_error *er
         return GT_OK;
     }
     if (gt_is_missing(id)) {
-        return gt_table_refuse(&parser->table, parser->columns.episode,
-                               "which names no episode; fill it in on every row", error);
+        return gt_table_refuse_cell(&parser->table, parser->columns.episode,
+                                    "which names no episode; fill it in on every row", error);
     }
     note_mixed_ids(parser);
     *episode = parser->samples->episodes++;
@@ -87,8 +87,8 @@ static gt_status read_episode(demo_parser *parser, float *episode, gt_error *err
         GT_TRY(episode_from_id(parser, &number, error));
     }
     if (parser->samples->episodes > GT_MAX_EPISODES) {
-        return gt_table_refuse(&parser->table, parser->columns.episode,
-                               "which is past the limit of 16 million episodes", error);
+        return gt_table_refuse_cell(&parser->table, parser->columns.episode,
+                                    "which is past the limit of 16 million episodes", error);
     }
     *episode = (float)number;
     return GT_OK;
@@ -139,7 +139,7 @@ static gt_status read_demos(demo_parser *parser, gt_demos *demos, const gt_space
                                 &demos->arena, error));
     demos->spaces = parser->columns.spaces;
     demos->table_order = parser->columns.table_order;
-    parser->action_parser.column = parser->columns.actions.at[0];
+    parser->action_parser.column = parser->columns.actions.indices[0];
     parser->action_parser.task_spaces = task_spaces;
 
     GT_TRY(read_samples(parser, monitor, error));

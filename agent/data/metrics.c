@@ -269,7 +269,7 @@ static json_t *intervals_to_json(bootstrap_distribution *distributions) {
     return intervals;
 }
 
-json_t *gt_metrics_name(const double *metrics) {
+json_t *gt_metrics_by_name(const double *metrics) {
     json_t *object = json_object();
     for (int metric = 0; metric < GT_METRICS; metric++) {
         const gt_word name = gt_choice_word(GT_METRIC_NAMES, metric);
@@ -291,7 +291,7 @@ json_t *gt_metrics_to_json(gt_predictions *folds, int fold_count, gt_random rand
     bootstrap_distribution *distributions = bootstrap(folds, fold_count, random, &arena);
     if (distributions) {
         json_t *intervals = json_pack("{so}", "intervals", intervals_to_json(distributions));
-        object = gt_json_merge(gt_metrics_name(means), intervals);
+        object = gt_json_merge(gt_metrics_by_name(means), intervals);
     }
     gt_arena_free(&arena);
     return object;

@@ -38,7 +38,7 @@ void gt_predictions_rank(gt_predictions *predictions);
 void gt_metrics_measure(const gt_predictions *predictions, const int32_t *weights, double *metrics);
 
 /* An object with each metric under its name. */
-json_t *gt_metrics_name(const double *metrics);
+json_t *gt_metrics_by_name(const double *metrics);
 
 /* An object with each metric's mean over the folds, and with 95% "intervals" from a bootstrap of
  * each fold's patients. It ranks the folds. NULL if memory runs out. */

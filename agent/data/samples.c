@@ -74,8 +74,8 @@ void gt_samples_free(gt_samples *samples) {
     *samples = (gt_samples){.inputs = samples->inputs, .width = samples->width};
 }
 
-gt_status gt_samples_thin(const gt_samples *samples, int limit, gt_samples *subset,
-                          gt_error *error) {
+gt_status gt_samples_subsample(const gt_samples *samples, int limit, gt_samples *subset,
+                               gt_error *error) {
     const int count = GT_MIN(limit, samples->count);
     *subset = (gt_samples){.inputs = samples->inputs, .width = samples->width};
     for (int index = 0; index < count; index++) {
@@ -84,7 +84,7 @@ gt_status gt_samples_thin(const gt_samples *samples, int limit, gt_samples *subs
     return GT_OK;
 }
 
-void gt_samples_observe(const gt_samples *samples, gt_moments *moments) {
+void gt_samples_add_to_moments(const gt_samples *samples, gt_moments *moments) {
     for (int index = 0; index < samples->count; index++) {
         gt_moments_add_rows(moments, gt_sample_at(samples, index), 1, samples->inputs);
     }

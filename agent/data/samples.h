@@ -36,7 +36,7 @@ static inline gt_samples gt_samples_empty(int inputs, int score_count) {
 }
 
 /* An empty store for the observations and actions of those spaces, without a teacher's scores. */
-static inline gt_samples gt_samples_of(const gt_spaces *spaces) {
+static inline gt_samples gt_samples_empty_for(const gt_spaces *spaces) {
     return gt_samples_empty(spaces->observation_count,
                             spaces->continuous ? spaces->action_count : 0);
 }
@@ -66,11 +66,11 @@ void gt_samples_release(gt_samples *samples, int index);
 void gt_samples_free(gt_samples *samples);
 
 /* Sets `subset` to a copy of up to `limit` evenly spaced samples. */
-gt_status gt_samples_thin(const gt_samples *samples, int limit, gt_samples *subset,
-                          gt_error *error);
+gt_status gt_samples_subsample(const gt_samples *samples, int limit, gt_samples *subset,
+                               gt_error *error);
 
 /* Adds every observation to the running moments of each input. moments: [inputs] */
-void gt_samples_observe(const gt_samples *samples, gt_moments *moments);
+void gt_samples_add_to_moments(const gt_samples *samples, gt_moments *moments);
 
 void gt_samples_shuffle(gt_samples *samples, gt_random *random);
 

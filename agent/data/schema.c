@@ -58,7 +58,7 @@ void gt_carry_step(gt_carry *carry, const gt_schema *schema, const double *visit
     for (int column = 0; column < schema->column_count; column++) {
         const int index = FIRST_COLUMN_INDEX + column;
         if (!isnan(visit[index])) {
-            carry->last[index] = gt_bound(visit[index], schema->columns[column].range);
+            carry->last[index] = gt_range_clip(visit[index], schema->columns[column].range);
         }
     }
     for (int i = 0; i < schema->input_count; i++) {

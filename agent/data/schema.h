@@ -18,7 +18,7 @@ typedef struct {
     float low, high;
 } gt_range;
 
-static inline double gt_bound(double value, gt_range range) {
+static inline double gt_range_clip(double value, gt_range range) {
     return range.low < range.high ? gt_clamp(value, range.low, range.high) : value;
 }
 

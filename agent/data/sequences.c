@@ -69,7 +69,7 @@ static int emptiest_lane(const int *lane_steps) {
  * waiting: [waiting_count] */
 static int lay_out_batch(gt_sequences *sequences, episode_piece **waiting, int waiting_count,
                          int batch_size) {
-    gt_sequence_batch *batch = &sequences->blocks[sequences->count];
+    gt_sequence_batch *batch = &sequences->batches[sequences->count];
     int lane_steps[GT_TILE] = {0};
     qsort(waiting, (size_t)GT_MIN(batch_size, waiting_count), sizeof(episode_piece *),
           longest_first);
@@ -97,7 +97,7 @@ static int lay_out_batch(gt_sequences *sequences, episode_piece **waiting, int w
  * inputs: [input_count] and targets: [target_count] are scratch memory. */
 static void copy_piece(gt_sequences *sequences, const gt_episode_source *source,
                        const episode_piece *piece, float *inputs, float *targets) {
-    const gt_sequence_batch *batch = &sequences->blocks[piece->batch];
+    const gt_sequence_batch *batch = &sequences->batches[piece->batch];
     const int lane = piece->lane;
     for (int step = 0; step < piece->length; step++) {
         gt_row *rows = &batch->rows[(size_t)(piece->offset + step) * (size_t)sequences->width];
@@ -127,7 +127,7 @@ static gt_status pack(gt_sequences *sequences, const gt_episode_source *source, 
     episode_piece **waiting = GT_NEW(scratch, episode_piece *, piece_count);
     float *inputs = GT_NEW(scratch, float, source->input_count);
     float *targets = GT_NEW(scratch, float, source->target_count);
-    sequences->blocks = GT_NEW(arena, gt_sequence_batch, piece_count / batch_size + 1);
+    sequences->batches = GT_NEW(arena, gt_sequence_batch, piece_count / batch_size + 1);
     GT_TRY(gt_arena_check(scratch, error));
     GT_TRY(gt_arena_check(arena, error));
 
@@ -138,7 +138,7 @@ static gt_status pack(gt_sequences *sequences, const gt_episode_source *source, 
     }
     int placed = 0;
     while (placed < piece_count) {
-        gt_sequence_batch *batch = &sequences->blocks[sequences->count];
+        gt_sequence_batch *batch = &sequences->batches[sequences->count];
         placed += lay_out_batch(sequences, &waiting[placed], piece_count - placed, batch_size);
         batch->rows = GT_NEW(arena, gt_row, (size_t)batch->steps * (size_t)sequences->width);
     }

@@ -28,11 +28,11 @@ typedef struct {
 
 /* A set of episodes, packed into batches. */
 typedef struct {
-    int width;                 /* rows per step: inputs + GT_STEP_TARGETS + targets */
-    int count;                 /* of batches */
-    int longest;               /* the steps of the longest batch */
-    int scored;                /* the steps that have targets, over all lanes and batches */
-    gt_sequence_batch *blocks; /* [count] */
+    int width;                  /* rows per step: inputs + GT_STEP_TARGETS + targets */
+    int count;                  /* of batches */
+    int longest;                /* the steps of the longest batch */
+    int scored;                 /* the steps that have targets, over all lanes and batches */
+    gt_sequence_batch *batches; /* [count] */
 } gt_sequences;
 
 /* The episodes to pack, wherever they are stored. */

@@ -74,7 +74,7 @@ const gt_spaces *gt_catalog_find(const char *id) {
     return task ? &task->spaces : NULL;
 }
 
-double gt_catalog_solved(const char *id) {
+double gt_catalog_reward_threshold(const char *id) {
     const gt_known_task *task = find_task(id);
     return task ? task->solved : NAN;
 }

@@ -17,6 +17,6 @@ const gt_known_task *gt_catalog_at(int index);
 const gt_spaces *gt_catalog_find(const char *id);
 
 /* Returns the reward threshold of a known task, or NaN. */
-double gt_catalog_solved(const char *id);
+double gt_catalog_reward_threshold(const char *id);
 
 #endif

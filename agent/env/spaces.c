@@ -19,7 +19,7 @@ float gt_action_half_range(const gt_spaces *spaces, int index) {
     return is_bounded(spaces, index) ? spaces->high[index] / 2 - spaces->low[index] / 2 : 1;
 }
 
-void gt_action_draw(const gt_spaces *spaces, gt_random *random, float *action) {
+void gt_action_sample(const gt_spaces *spaces, gt_random *random, float *action) {
     if (!spaces->continuous) {
         const int index = (int)gt_random_below(random, (uint32_t)spaces->action_count);
         *action = (float)(spaces->action_start + index);
@@ -151,7 +151,7 @@ gt_status gt_spaces_copy(gt_spaces *copy, const gt_spaces *spaces, gt_arena *are
         copy->high = copy_bounds(from.high, from.action_count, FLT_MAX, arena);
     }
     GT_TRY(gt_arena_check(arena, error));
-    copy->parts = action_tuple_length(copy);
+    copy->tuple_length = action_tuple_length(copy);
     return GT_OK;
 }
 

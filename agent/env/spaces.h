@@ -21,8 +21,9 @@ typedef struct {
     const float *low, *high;
     /* If the actions are named like the tuple "(1, 0)", as those of a MultiDiscrete space are, this
      * is the length of the tuples. Otherwise it is 0. gt_spaces_copy() works it out. */
-    int parts;
-    bool stock_names; /* The observations have the task's default names, and not the user's. */
+    int tuple_length;
+    bool
+        has_default_names; /* The observations have the task's default names, and not the user's. */
 } gt_spaces;
 
 /* Returns the number of floats in one action. A tuple is stored as one, which is its index. */
@@ -36,7 +37,7 @@ float gt_action_centre(const gt_spaces *spaces, int index);
 float gt_action_half_range(const gt_spaces *spaces, int index);
 
 /* Samples an action uniformly. action: [action width] */
-void gt_action_draw(const gt_spaces *spaces, gt_random *random, float *action);
+void gt_action_sample(const gt_spaces *spaces, gt_random *random, float *action);
 
 /* Turns a policy's output into its deterministic action: the most probable discrete action, or the
  * continuous action itself. output: [action_count], action: [action width] */

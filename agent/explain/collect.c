@@ -14,7 +14,7 @@ static gt_status read_rows(gt_table *table, const gt_spaces *spaces,
                            gt_error *error) {
     const int episode_column = gt_table_find(table, "episode");
     gt_columns columns;
-    GT_TRY(gt_columns_for(table, spaces, settings, &columns, error));
+    GT_TRY(gt_columns_match_observation(table, spaces, settings, &columns, error));
     char previous_episode[EPISODE_NAME_BYTES + 1] = "";
     while (true) {
         bool has_row = false;

@@ -12,7 +12,7 @@ static void add_input_names(const gt_importance *importance, const char *prefix,
 
 void gt_importance_add_csv_header(const gt_importance *importance, gt_text *text) {
     gt_text_add(text, "%s,", importance->states->visits ? "id,time" : "episode,step");
-    gt_answer_add_names(text, importance->subject->spaces);
+    gt_action_add_header(text, importance->subject->spaces);
     gt_text_add(text, ",path");
     add_input_names(importance, "", text);
     for (gt_measure measure = 0; measure < GT_MEASURE_COUNT; measure++) {
@@ -41,7 +41,7 @@ void gt_importance_add_csv_row(const gt_importance *importance, int index,
     const gt_states *states = importance->states;
     const gt_text *path = &importance->path;
     add_origin_cells(states, index, text);
-    gt_answer_add_cells(text, importance->subject->spaces, importance->prediction);
+    gt_action_add_chosen_cells(text, importance->subject->spaces, importance->prediction);
     gt_text_add(text, ",%.*s", (int)path->length, path->data ? path->data : "");
     for (int i = 0; i < states->inputs; i++) {
         gt_text_add(text, ",%.9g", gt_state_inputs(states, index)[i]);

@@ -68,7 +68,8 @@ static void sort_by_episode(const gt_samples *samples, sample_key *keys) {
 
 gt_status gt_states_from_samples(gt_states *states, const gt_samples *samples, int limit,
                                  gt_arena *arena, gt_error *error) {
-    GT_TRY(allocate_states(states, GT_MIN(limit, samples->count), 0, samples->inputs, arena, error));
+    GT_TRY(
+        allocate_states(states, GT_MIN(limit, samples->count), 0, samples->inputs, arena, error));
     sample_key *keys = GT_NEW(arena, sample_key, samples->count);
     states->origins = GT_NEW(arena, gt_state_origin, states->count);
     GT_TRY(gt_arena_check(arena, error));
@@ -106,7 +107,7 @@ gt_status gt_states_from_visits(gt_states *states, const gt_model *model, const 
     states->visits = visits->visits;
     for (int index = 0; index < states->count; index++) {
         gt_follow(&follower, &visits->visits[index]);
-        const double *memory_used = follower.reader.x - memory;
+        const double *memory_used = follower.actor.x - memory;
         memcpy(gt_state_at(states, index), memory_used, (size_t)memory * sizeof(double));
         memcpy(gt_state_inputs(states, index), follower.inputs, (size_t)inputs * sizeof(double));
     }

@@ -15,7 +15,8 @@ typedef struct {
 
 /* Prints a hard gate as its rule does, and returns the value of its left side. */
 static double print_hard_gate(const gt_tracer *tracer, const gt_gate *gate, gt_text *text) {
-    const gt_printer printer = {.rules = tracer->rules, .names = tracer->rules->names, .text = text};
+    const gt_printer printer = {
+        .rules = tracer->rules, .names = tracer->rules->names, .text = text};
     gt_print_condition(&printer, gate->condition);
     return gt_sum_value(tracer->rules, gate->condition->left, tracer->values);
 }
@@ -48,8 +49,9 @@ static void report_gate(void *context, const gt_gate *gate) {
     }
     gt_text_add(report->summary, "  %-3s  %s  (it is %.4g)\n", gate->held ? "yes" : "no",
                 test.data ? test.data : "", value);
-    json_t *entry = json_pack("{so sb so so}", "test", gt_json_text(test.data), "held", gate->held,
-                              "value", gt_json_number(value), "chance", gt_json_number(gate->chance));
+    json_t *entry =
+        json_pack("{so sb so so}", "test", gt_json_text(test.data), "held", gate->held, "value",
+                  gt_json_number(value), "chance", gt_json_number(gate->chance));
     report->path = gt_json_append(report->path, entry);
     gt_text_free(&test);
 }
@@ -104,7 +106,7 @@ static gt_status report_change(why_report *report, int input, double target, dou
     gt_text_add(report->summary, "  %s", name);
     report_value(report, " from", input, report->inputs[input]);
     report_value(report, " to", input, target);
-    gt_text_add(report->summary, " (%.2g spreads) gives ", distance);
+    gt_text_add(report->summary, " (%.2g standard deviations) gives ", distance);
     json_t *action = report_action(report, importance->query_predictions);
     gt_text_add(report->summary, "\n");
 

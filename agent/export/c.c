@@ -23,8 +23,8 @@ static const char COMPUTE_SCORES[] =
 static const char WRITE_CONTINUOUS_ACTION[] =
     "    (void)argmax;\n"
     "    for (int k = 0; k < ACTIONS; k++) {\n"
-    "        const double amount = MEAN[INPUTS + k] + SCALE[INPUTS + k] * scores[k];\n"
-    "        action[k] = (float)fmin(fmax(amount, LOW[k]), HIGH[k]);\n"
+    "        const double value = MEAN[INPUTS + k] + SCALE[INPUTS + k] * scores[k];\n"
+    "        action[k] = (float)fmin(fmax(value, LOW[k]), HIGH[k]);\n"
     "    }\n";
 
 static const char RETURN_DISCRETE_ACTION[] = "    return FIRST_ACTION + argmax(scores, ACTIONS);\n";
@@ -38,8 +38,7 @@ static void add_opening_comment(const gt_model *model, gt_mode mode, gt_text *te
         gt_text_add_comment(text, model->env);
     }
     if (!model->policy->kind->is_hard) {
-        gt_text_add(text, ", in its %s reading. Link with -lm",
-                    gt_choice_word(GT_MODES, mode).text);
+        gt_text_add(text, ", in its %s mode. Link with -lm", gt_choice_word(GT_MODES, mode).text);
     }
     gt_text_add(text, ".\n");
     for (int i = 0; i < spaces->observation_count; i++) {
@@ -52,7 +51,7 @@ static void add_opening_comment(const gt_model *model, gt_mode mode, gt_text *te
             text,
             " * It writes %s to prediction, and returns the next state, which starts at 0.\n"
             " * The Python rules' comments give the actions, the codes and the fills.\n",
-            spaces->continuous ? "the amount" : "the actions' probabilities");
+            spaces->continuous ? "the action" : "the actions' probabilities");
     }
     gt_text_add(text, " */\n");
 }
@@ -60,7 +59,8 @@ static void add_opening_comment(const gt_model *model, gt_mode mode, gt_text *te
 /* Adds the sizes, the normalisation and the bounds of a continuous action. */
 static void add_constants(const gt_model *model, gt_text *text) {
     const gt_spaces *spaces = &model->spaces;
-    gt_text_add(text, "enum { INPUTS = %d, ACTIONS = %d, FIRST_ACTION = %d, LAWS = %d };\n",
+    gt_text_add(text,
+                "enum { INPUTS = %d, ACTIONS = %d, FIRST_ACTION = %d, LINEAR_LEAVES = %d };\n",
                 spaces->observation_count, spaces->action_count, spaces->action_start,
                 spaces->continuous ? 1 : 0);
     const int scaled_actions = spaces->continuous ? spaces->action_count : 0;
@@ -85,7 +85,7 @@ static void add_soft_policy(const gt_model *model, gt_mode mode, gt_text *text) 
  * itself, such as "(1, 0)". */
 static void add_tuple_lookup(const gt_spaces *spaces, gt_text *text) {
     const char *signature = "void policy(const float *observation, float *action)";
-    gt_text_add(text, "\nstatic const float TUPLES[][%d] = {\n", spaces->parts);
+    gt_text_add(text, "\nstatic const float TUPLES[][%d] = {\n", spaces->tuple_length);
     for (int i = 0; i < spaces->action_count; i++) {
         const char *numbers = spaces->action_names[i] + strlen("(");
         gt_text_add(text, "    {%.*s},\n", (int)strcspn(numbers, ")"), numbers);
@@ -93,7 +93,7 @@ static void add_tuple_lookup(const gt_spaces *spaces, gt_text *text) {
     gt_text_add(text,
                 "};\n\n%s;\n%s {\n    const float *tuple = TUPLES[choose(observation) - (%d)];\n"
                 "    for (int k = 0; k < %d; k++) action[k] = tuple[k];\n}\n",
-                signature, signature, spaces->action_start, spaces->parts);
+                signature, signature, spaces->action_start, spaces->tuple_length);
 }
 
 void gt_export_c(const gt_model *model, gt_mode mode, gt_text *text) {
@@ -106,7 +106,7 @@ void gt_export_c(const gt_model *model, gt_mode mode, gt_text *text) {
     } else {
         add_soft_policy(model, mode, text);
     }
-    if (model->spaces.parts > 0) {
+    if (model->spaces.tuple_length > 0) {
         add_tuple_lookup(&model->spaces, text);
     }
 }

@@ -16,10 +16,10 @@ static double row_weight(gt_affine map, int input) {
 }
 
 /* One row an input, with the constant first, and one column for each output of the map. */
-static void add_heat(gt_diagram_builder *state, gt_box *box, gt_affine map,
+static void add_heat(gt_diagram_builder *builder, gt_box *box, gt_affine map,
                      const char *const *names) {
     const int width = map.biased + map.inputs;
-    box->cells = GT_NEW(&state->diagram->arena, double, GT_HEAT_ROWS *map.outputs);
+    box->cells = GT_NEW(&builder->diagram->arena, double, GT_HEAT_ROWS *map.outputs);
     box->columns = map.outputs;
     for (int i = 0; box->cells && i < width && box->rows < GT_HEAT_ROWS; i++) {
         int heavier = 0;
@@ -40,92 +40,99 @@ static void add_heat(gt_diagram_builder *state, gt_box *box, gt_affine map,
 typedef struct {
     const gt_stage *stage;
     const double *traffic;
-    const char *const *reads, *const *writes; /* of a leaf that is a map */
+    const char *const *reads;  /* the names of its inputs */
+    const char *const *writes; /* and of its outputs, where a leaf is linear */
 } soft_tree;
 
-static gt_box *draw_node(gt_diagram_builder *state, const soft_tree *own, int node) {
-    const gt_stage *stage = own->stage;
+static gt_box *draw_node(gt_diagram_builder *builder, const soft_tree *tree, int node) {
+    const gt_stage *stage = tree->stage;
     const gt_topology *shape = &stage->tree.topology;
     const int leaf = node - shape->gates;
-    gt_box *box = gt_diagram_builder_box(state, leaf < 0 ? "sum > 0\n" : "",
-                                         leaf < 0 ? 0 : own->traffic[leaf]);
+    gt_box *box = gt_diagram_add_box(builder, "", leaf < 0 ? 0 : tree->traffic[leaf]);
     if (leaf < 0) {
+        box->text = "sum > 0\n";
         const int inputs = stage->tree.inputs;
-        add_heat(state, box, (gt_affine){inputs, 1, true, &stage->tree.gates[node * (1 + inputs)]},
-                 own->reads);
-        box->children[0] = draw_node(state, own, shape->children[node].first);
-        box->children[1] = draw_node(state, own, shape->children[node].second);
+        add_heat(builder, box,
+                 (gt_affine){inputs, 1, true, &stage->tree.gates[node * (1 + inputs)]},
+                 tree->reads);
+        box->children[0] = draw_node(builder, tree, shape->children[node].first);
+        box->children[1] = draw_node(builder, tree, shape->children[node].second);
         box->share = box->children[0]->share + box->children[1]->share;
-    } else if (own->stage->mapped) {
-        add_heat(state, box, gt_stage_map(stage, leaf), own->reads);
-        box->headings = own->writes;
-        box->returns = own->writes == state->model->spaces.action_names;
+    } else if (tree->stage->mapped) {
+        add_heat(builder, box, gt_stage_map(stage, leaf), tree->reads);
+        box->headings = tree->writes;
+        box->returns = tree->writes == builder->model->spaces.action_names;
     } else {
         double probabilities[GT_MAX_ACTIONS];
         gt_stage_distribution(stage, leaf, probabilities);
         box->action = gt_argmax(probabilities, stage->outputs);
         box->returns = true;
-        const char *name = gt_diagram_builder_action(state, box->action);
-        box->text = gt_arena_format(&state->diagram->arena, "%sp = %.2f\n", name ? name : "",
+        const char *name = gt_diagram_action_label(builder, box->action);
+        box->text = gt_arena_format(&builder->diagram->arena, "%sp = %.2f\n", name ? name : "",
                                     probabilities[box->action]);
     }
     return box;
 }
 
-gt_status gt_draw_cascade(gt_diagram_builder *state, gt_mode mode, const gt_samples *states,
+gt_status gt_draw_cascade(gt_diagram_builder *builder, gt_mode mode, const gt_samples *states,
                           gt_error *error) {
-    const gt_model *model = state->model;
+    const gt_model *model = builder->model;
     const gt_cascade *cascade = (const gt_cascade *)model->policy;
-    gt_arena *arena = &state->diagram->arena;
+    gt_arena *arena = &builder->diagram->arena;
     const char *const *names = gt_cascade_variables(model, arena);
-    gt_actor reader;
-    GT_TRY(gt_actor_open(&reader, model, mode, 1, arena, error));
+    gt_actor actor;
+    GT_TRY(gt_actor_open(&actor, model, mode, 1, arena, error));
     for (int index = 0; states && index < states->count; index++) {
-        gt_actor_act(&reader, 0, gt_sample_at(states, index));
+        gt_actor_act(&actor, 0, gt_sample_at(states, index));
     }
-    soft_tree own = {.reads = model->spaces.observation_names};
+    soft_tree tree = {.reads = model->spaces.observation_names};
     names += model->policy->inputs;
     for (int index = 0; index < cascade->stage_count; index++) {
         const bool last = index + 1 == cascade->stage_count;
-        own.stage = &cascade->stages[index];
-        own.traffic = gt_cascade_traffic(reader.scratch, index);
-        own.reads = index > 0 && !own.stage->beside ? names - own.stage->tree.inputs : own.reads;
-        own.writes = last ? model->spaces.action_names : names;
-        gt_figure *figure =
-            gt_diagram_builder_figure(state, last ? "Decision tree" : "Feature tree");
-        if (figure) {
-            figure->root = draw_node(state, &own, 0);
+        tree.stage = &cascade->stages[index];
+        tree.traffic = gt_cascade_traffic(actor.scratch, index);
+        if (index > 0 && !tree.stage->beside) {
+            tree.reads = names - tree.stage->tree.inputs;
         }
-        names += last ? 0 : own.stage->outputs;
+        tree.writes = last ? model->spaces.action_names : names;
+        gt_figure *figure = gt_diagram_add_figure(builder, last ? "Decision tree" : "Feature tree");
+        if (figure) {
+            figure->root = draw_node(builder, &tree, 0);
+        }
+        if (!last) {
+            names += tree.stage->outputs;
+        }
     }
     return GT_OK;
 }
 
 /* names: the history's, then the inputs'   traffic: [nodes] */
-static gt_box *draw_recurrent_node(gt_diagram_builder *state, const char *const *names,
+static gt_box *draw_recurrent_node(gt_diagram_builder *builder, const char *const *names,
                                    const double *traffic, int node) {
-    const gt_model *model = state->model;
+    const gt_model *model = builder->model;
     const gt_recurrent *tree = (const gt_recurrent *)model->policy;
     const gt_tree *gates = &tree->trees[GT_ACTION_TREE];
     const int leaf = node - gates->topology.gates;
-    gt_box *box = gt_diagram_builder_box(
-        state, tree->layout.conjunctive ? "every term > 0\n" : "sum > 0\n", traffic[node]);
+    gt_box *box = gt_diagram_add_box(
+        builder, tree->layout.conjunctive ? "every term > 0\n" : "sum > 0\n", traffic[node]);
     if (leaf < 0) {
-        add_heat(state, box,
+        add_heat(builder, box,
                  (gt_affine){gates->inputs, 1, true, &gates->gates[node * (1 + gates->inputs)]},
                  names);
         box->children[0] =
-            draw_recurrent_node(state, names, traffic, gates->topology.children[node].first);
+            draw_recurrent_node(builder, names, traffic, gates->topology.children[node].first);
         box->children[1] =
-            draw_recurrent_node(state, names, traffic, gates->topology.children[node].second);
+            draw_recurrent_node(builder, names, traffic, gates->topology.children[node].second);
         return box;
     }
     gt_text text = {0};
     double values[GT_MAX_ACTIONS];
 
     gt_leaf_values(&tree->tables[GT_LEAF_ACTIONS], leaf, values);
-    *values = model->spaces.continuous ? gt_model_unscale_action(model, 0, *values) : *values;
-    gt_diagram_builder_prediction(state, values, box, &text);
+    if (model->spaces.continuous) {
+        values[0] = gt_model_unscale_action(model, 0, values[0]);
+    }
+    gt_diagram_add_prediction(builder, values, box, &text);
     const gt_leaf_table *history = &tree->tables[GT_LEAF_HISTORY];
     if (history->tree == GT_ACTION_TREE) {
         gt_leaf_values(history, leaf, values);
@@ -133,36 +140,39 @@ static gt_box *draw_recurrent_node(gt_diagram_builder *state, const char *const 
             gt_text_add(&text, "then %s = %.2f\n", names[unit], values[unit]);
         }
     }
-    box->text = gt_diagram_builder_wrapped(state, &text);
+    box->text = gt_diagram_keep_text(builder, &text);
     return box;
 }
 
-gt_status gt_draw_recurrent(gt_diagram_builder *state, gt_mode mode, const gt_visits *visits,
+gt_status gt_draw_recurrent(gt_diagram_builder *builder, gt_mode mode, const gt_visits *visits,
                             gt_error *error) {
-    const gt_recurrent *tree = (const gt_recurrent *)state->model->policy;
+    const gt_recurrent *tree = (const gt_recurrent *)builder->model->policy;
     const int units = tree->layout.units;
     const int nodes = tree->trees[GT_ACTION_TREE].topology.nodes;
-    gt_arena *arena = &state->diagram->arena;
+    gt_arena *arena = &builder->diagram->arena;
     const char **names = GT_NEW(arena, const char *, units + tree->layout.inputs);
     double *traffic = GT_NEW(arena, double, nodes);
-    gt_figure *figure = gt_diagram_builder_figure(state, "");
+    gt_figure *figure = gt_diagram_add_figure(builder, "");
     gt_follower follower;
     GT_TRY(gt_arena_check(arena, error));
-    GT_TRY(visits ? gt_follower_open(&follower, state->model, visits,
-                                     &(gt_inference_settings){.mode = mode, .thresholds = -1},
-                                     arena, error)
-                  : GT_OK);
+    if (visits) {
+        const gt_inference_settings inference = {.mode = mode, .thresholds = -1};
+        GT_TRY(gt_follower_open(&follower, builder->model, visits, &inference, arena, error));
+    }
     for (int index = 0; visits && index < visits->count; index++) {
         gt_follow(&follower, &visits->visits[index]);
         for (int node = 0; node < nodes; node++) {
-            traffic[node] += gt_recurrent_reach(follower.reader.scratch)[node];
+            traffic[node] += gt_recurrent_reach(follower.actor.scratch)[node];
         }
     }
     for (int i = 0; i < units + tree->layout.inputs; i++) {
-        names[i] = i < units ? gt_arena_format(arena, "history_%d", i + 1)
-                             : state->model->spaces.observation_names[i - units];
+        if (i < units) {
+            names[i] = gt_arena_format(arena, "history_%d", i + 1);
+        } else {
+            names[i] = builder->model->spaces.observation_names[i - units];
+        }
     }
     GT_TRY(gt_arena_check(arena, error));
-    figure->root = draw_recurrent_node(state, names, traffic, 0);
+    figure->root = draw_recurrent_node(builder, names, traffic, 0);
     return GT_OK;
 }

@@ -6,9 +6,11 @@
 gt_word gt_box_colour(const gt_box *box) {
     static const gt_word ACTIONS[] = {{"#cfe5f7"}, {"#fde0b8"}, {"#cdebd4"}, {"#efd3e8"},
                                       {"#f7f1b5"}, {"#f6cfc4"}, {"#d9d4f5"}, {"#c8ecec"}};
-    return box->action >= 0   ? ACTIONS[box->action % GT_COUNT(ACTIONS)]
-           : box->children[1] ? (gt_word){"#ffffff"}
-                              : (gt_word){"#f1f3f5"};
+    if (box->action >= 0) {
+        return ACTIONS[box->action % GT_COUNT(ACTIONS)];
+    }
+    const bool is_test = box->children[1] != NULL;
+    return is_test ? (gt_word){"#ffffff"} : (gt_word){"#f1f3f5"};
 }
 
 gt_word gt_cell_colour(const gt_box *box, double value) {
@@ -25,12 +27,16 @@ gt_word gt_cell_colour(const gt_box *box, double value) {
 gt_word gt_branch_label(const gt_box *parent, int side) {
     const double percent = 100 * parent->children[side]->share;
     gt_word label = {""};
-    if (parent->children[1]) {
-        gt_format(label.text, sizeof label.text,
-                  isnan(percent)                 ? "%s"
-                  : percent > 0 && percent < 0.5 ? "%s <1%%"
-                                                 : "%s %.0f%%",
-                  side ? "no" : "yes", percent);
+    if (!parent->children[1]) {
+        return label;
+    }
+    const char *answer = side ? "no" : "yes";
+    if (isnan(percent)) {
+        gt_format(label.text, sizeof label.text, "%s", answer);
+    } else if (percent > 0 && percent < 0.5) {
+        gt_format(label.text, sizeof label.text, "%s <1%%", answer);
+    } else {
+        gt_format(label.text, sizeof label.text, "%s %.0f%%", answer, percent);
     }
     return label;
 }

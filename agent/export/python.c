@@ -16,7 +16,7 @@ static const char DISCRETE_ACTION[] = "_ACTIONS[_argmax(scores)]";
  */
 static void add_action(const gt_model *model, int action, gt_text *text) {
     const gt_spaces *spaces = &model->spaces;
-    if (spaces->parts > 0) {
+    if (spaces->tuple_length > 0) {
         gt_text_add(text, "    %s,\n", spaces->action_names[action]);
         return;
     }
@@ -78,7 +78,7 @@ void gt_export_python(const gt_model *model, gt_mode mode, gt_text *text) {
     }
     gt_text_add(text, "# A glasstree policy, ");
     gt_policy_name(model->policy, text);
-    gt_text_add(text, ", in its %s reading. Call policy(*observation).\nimport math\n\n",
+    gt_text_add(text, ", in its %s mode. Call policy(*observation).\nimport math\n\n",
                 gt_choice_word(GT_MODES, mode).text);
     add_constants(model, text);
     kind->export_python(model, mode, text);

@@ -258,9 +258,9 @@ gt_status gt_evaluator_collect_states(gt_evaluator *evaluator, gt_rules *rules, 
                                       gt_error *error) {
     gt_samples_free(states);
     if (!evaluator->by_return) {
-        return gt_samples_thin(evaluator->validation, VALIDATION_STATES, states, error);
+        return gt_samples_subsample(evaluator->validation, VALIDATION_STATES, states, error);
     }
-    *states = gt_samples_of(evaluator->spaces);
+    *states = gt_samples_empty_for(evaluator->spaces);
     const int episodes = (int)gt_clamp(PLAYED_STATES / evaluator->episode_length,
                                        MIN_STATE_EPISODES, MAX_STATE_EPISODES);
     episode_batch batch = {.evaluator = evaluator, .rules = &rules, .count = 1, .states = states};

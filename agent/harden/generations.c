@@ -67,7 +67,7 @@ static gt_status run_dagger_round(const rules_population *population, int steps,
         return GT_OK;
     }
     gt_samples_free(plan->validation);
-    return gt_samples_thin(all_validation, GT_SUBSET_STEPS, plan->validation, error);
+    return gt_samples_subsample(all_validation, GT_SUBSET_STEPS, plan->validation, error);
 }
 
 static gt_status evolve(rules_population *population, gt_error *error) {

@@ -118,8 +118,8 @@ static gt_status open_evaluator(job_hardener *hardener, gt_error *error) {
     gt_job *job = hardener->job;
     const gt_dataset *dataset = hardener->dataset;
     const gt_samples *held_out = &dataset->parts[GT_VALIDATION];
-    GT_TRY(gt_samples_thin(held_out->count > 0 ? held_out : &dataset->subset, GT_SUBSET_STEPS,
-                           &hardener->validation, error));
+    GT_TRY(gt_samples_subsample(held_out->count > 0 ? held_out : &dataset->subset, GT_SUBSET_STEPS,
+                                &hardener->validation, error));
     hardener->evaluator = gt_evaluator_create(hardener->settings, &hardener->cascade->spaces,
                                               &hardener->validation, &job->monitor);
     if (job->env) {
@@ -146,7 +146,7 @@ static gt_status prepare_refits(job_hardener *hardener, gt_error *error) {
     gt_samples *samples = &hardener->dataset->subset;
     gt_moments *observed = GT_NEW(&hardener->arena, gt_moments, samples->inputs);
     GT_TRY(gt_arena_check(&hardener->arena, error));
-    gt_samples_observe(samples, observed);
+    gt_samples_add_to_moments(samples, observed);
     GT_TRY(gt_refit_shape(hardener->cascade, observed, &hardener->refit_shape, error));
     hardener->refit = (gt_refit_plan){.settings = hardener->settings,
                                       .kernel = hardener->job->kernel,

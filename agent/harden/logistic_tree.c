@@ -51,7 +51,7 @@ static gt_status prepare_data(tree_fitter *fitter, int actions, gt_error *error)
     fitter->cuts = GT_NEW(fitter->arena, gt_cuts, inputs);
     GT_TRY(gt_arena_check(fitter->arena, error));
 
-    gt_samples_observe(samples, observed);
+    gt_samples_add_to_moments(samples, observed);
     for (int input = 0; input < inputs; input++) {
         for (int i = 0; i < samples->count; i++) {
             column[i] = gt_sample_at(samples, i)[input];
@@ -115,7 +115,7 @@ static gt_status estimate_gain(void *context, int index, gt_error *error) {
     if (cut >= fitter->cuts[input].count) {
         return GT_OK;
     }
-    const double threshold = fitter->cuts[input].at[cut];
+    const double threshold = fitter->cuts[input].thresholds[cut];
     const int stride = 1 + fitter->node->sample_count / ESTIMATE_SAMPLES;
     const int count = fitter->node->sample_count / stride;
     int32_t ordered[ESTIMATE_SAMPLES];
@@ -151,7 +151,7 @@ static gt_status fit_node(tree_fitter *fitter, gt_logistic_node *node, gt_error 
         gt_parallel(fitter->threads, split_count, estimate_gain, fitter, fitter->monitor, error));
     const int best = gt_argmax(fitter->gains, split_count);
     node->input = best / CUTS_PER_INPUT;
-    node->threshold = fitter->cuts[node->input].at[best % CUTS_PER_INPUT];
+    node->threshold = fitter->cuts[node->input].thresholds[best % CUTS_PER_INPUT];
     node->gain = fitter->gains[best];
     return GT_OK;
 }

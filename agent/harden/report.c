@@ -12,14 +12,14 @@ gt_status gt_harden_report_before(gt_job *job, gt_dataset *dataset, json_t **val
                                   gt_error *error) {
     const gt_samples *test = &dataset->parts[GT_TEST];
     double agreement = 0;
-    GT_TRY(gt_agreement(job->model, GT_MODE_OWN, test, test->count, &agreement, NULL, error));
+    GT_TRY(gt_agreement(job->model, GT_MODE_DEFAULT, test, test->count, &agreement, NULL, error));
 
     gt_score score = {0};
     if (job->env) {
         const gt_episode_plan plan = {.first_seed = job->settings.seed,
                                       .episodes = job->settings.episodes,
                                       .monitor = &job->monitor};
-        GT_TRY(gt_score_model(job->model, GT_MODE_OWN, job->env, &plan, &score, error));
+        GT_TRY(gt_score_model(job->model, GT_MODE_DEFAULT, job->env, &plan, &score, error));
         dataset->steps += score.steps;
     }
 

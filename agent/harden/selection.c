@@ -3,6 +3,7 @@
 #include "harden/search.h"
 #include "harden/simplify.h"
 #include "rules/passes/edits.h"
+#include "rules/passes/tidy.h"
 
 /* At least this many of the best get a full evaluation after the first, rough one. */
 enum { FULLY_EVALUATED = 3 };

@@ -2,6 +2,8 @@
 
 #include "base/floats.h"
 #include "rules/passes/edits.h"
+#include "rules/passes/rescale.h"
+#include "rules/passes/tidy.h"
 
 #include <float.h>
 #include <stdlib.h>
@@ -283,7 +285,8 @@ static void avoid_tie(rules_simplifier *simplifier, double *threshold, int digit
     for (; digits < GT_FLOAT_DIGITS; digits++) {
         /* It is a 5 in the first place after those digits. */
         const double step = copysign(5 * pow(10, floor(log10(fabs(tied))) - digits), tied);
-        *threshold = gt_to_digits(if_larger > if_smaller ? tied + step : tied - step, digits + 2);
+        *threshold =
+            gt_round_to_digits(if_larger > if_smaller ? tied + step : tied - step, digits + 2);
         if (edited_agreement(simplifier) >= fmax(if_smaller, if_larger)) {
             return;
         }
@@ -297,10 +300,10 @@ static int round_number(rules_simplifier *simplifier, double *number, int max_di
     const double exact = *number;
     const double before = edited_agreement(simplifier);
     int digits = 1;
-    *number = gt_to_digits(exact, digits);
+    *number = gt_round_to_digits(exact, digits);
     while (digits < max_digits && edited_agreement(simplifier) < before - max_harm) {
         digits++;
-        *number = gt_to_digits(exact, digits);
+        *number = gt_round_to_digits(exact, digits);
     }
     return digits;
 }

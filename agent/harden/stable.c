@@ -7,6 +7,7 @@
 #include "policy/rules_file.h"
 #include "rules/builder.h"
 #include "rules/passes/edits.h"
+#include "rules/passes/tidy.h"
 
 enum { MAX_ACTIONS = 8, DIGITS = 3 };
 
@@ -71,12 +72,13 @@ static gt_sum emit_margin(rules_emitter *emitter, const double *action, const do
     for (int i = 0; i < emitter->inputs; i++) {
         const double weight = weights[i] / gt_moments_scale(&observed[i]);
         if (fabs(weights[i]) >= MIN_TERM_SHARE * largest && weight != 0) {
-            gt_builder_term(&emitter->builder, i, gt_to_digits(weight / unit, DIGITS));
+            gt_builder_term(&emitter->builder, i, gt_round_to_digits(weight / unit, DIGITS));
             constant -= weight * observed[i].mean;
         }
     }
     if (fabs(constant) >= MIN_CONSTANT_SHARE * largest) {
-        gt_builder_term(&emitter->builder, GT_CONSTANT, gt_to_digits(constant / unit, DIGITS));
+        gt_builder_term(&emitter->builder, GT_CONSTANT,
+                        gt_round_to_digits(constant / unit, DIGITS));
     }
     return gt_builder_end_sum(&emitter->builder);
 }
@@ -236,7 +238,7 @@ static gt_status simplify_rules(gt_evaluator *evaluator, gt_rules *rules, gt_are
 
 static gt_status make_model(gt_job *job, const gt_samples *samples, gt_arena *arena,
                             gt_model **model, gt_error *error) {
-    const gt_spaces *spaces = &job->start->spaces;
+    const gt_spaces *spaces = &job->initial_model->spaces;
     if (spaces->continuous || spaces->action_count > MAX_ACTIONS ||
         spaces->action_count * (1 + spaces->observation_count) > GT_MOST_LOGISTIC_WEIGHTS) {
         return GT_REFUSE(
@@ -256,7 +258,7 @@ static gt_status make_model(gt_job *job, const gt_samples *samples, gt_arena *ar
     const gt_status status = simplify_rules(&evaluator, rules, arena, error);
     gt_evaluator_close(&evaluator);
     GT_TRY(status);
-    return gt_rules_to_model(rules, job->start, model, error);
+    return gt_rules_to_model(rules, job->initial_model, model, error);
 }
 
 gt_status gt_harden_stable(gt_job *job, const gt_dataset *dataset, gt_error *error) {

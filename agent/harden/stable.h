@@ -6,6 +6,7 @@
 #define GT_HARDEN_STABLE_H
 
 #include "train/dataset.h"
+#include "train/job.h"
 
 /* Learns from dataset->subset, and makes the rules the job's model. */
 gt_status gt_harden_stable(gt_job *job, const gt_dataset *dataset, gt_error *error);

@@ -99,7 +99,8 @@ gt_status gt_model_predict(const gt_model *model, const gt_options *options,
                            const float *observations, size_t count, float *actions,
                            double *probabilities, gt_error *error) {
     const char *mode_name = gt_options_get(options, "mode");
-    const gt_mode mode = mode_name ? (gt_mode)gt_choice_index(GT_MODES, mode_name) : GT_MODE_OWN;
+    const gt_mode mode =
+        mode_name ? (gt_mode)gt_choice_index(GT_MODES, mode_name) : GT_MODE_DEFAULT;
     gt_arena arena = {0};
     gt_actor actor;
     gt_status status = gt_actor_open(&actor, model, mode, 1, &arena, error);

@@ -110,7 +110,7 @@ const char *gt_emit_c_signature(const gt_model *model) {
     if (model->spaces.continuous) {
         return "void policy(const float *observation, float *action)";
     }
-    if (model->spaces.parts > 0) {
+    if (model->spaces.tuple_length > 0) {
         /* The frame adds a policy() that turns this index into its tuple. */
         return "static int choose(const float *observation)";
     }

@@ -31,7 +31,7 @@ void gt_head_log_probability_backward(gt_workspace *work, const gt_row *action,
         int index = (int)action->at[lane];
         float probability = work->output[index].at[lane];
         work->d_output[index].at[lane] =
-            d_result->at[lane] / GT_MAX(GT_LEAST_PROBABILITY, probability);
+            d_result->at[lane] / GT_MAX(GT_MIN_PROBABILITY, probability);
     }
 }
 

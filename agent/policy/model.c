@@ -67,7 +67,7 @@ gt_status gt_model_adapt(gt_model *model, const char *name, const gt_spaces *tas
     gt_spaces adapted = *task;
     /* Names that the user gave the task win over the model's, but the task's default ones do not.
      */
-    if (task->stock_names) {
+    if (task->has_default_names) {
         adapted.observation_names = model->spaces.observation_names;
     }
     return gt_spaces_copy(&model->spaces, &adapted, &model->arena, error);
@@ -149,7 +149,7 @@ int gt_model_action_count(const gt_model *model) {
 }
 
 gt_mode gt_model_mode(const gt_model *model, int asked) {
-    if (asked == GT_MODE_OWN || model->policy->kind->is_hard) {
+    if (asked == GT_MODE_DEFAULT || model->policy->kind->is_hard) {
         return model->mode;
     }
     return (gt_mode)asked;

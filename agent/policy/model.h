@@ -59,7 +59,8 @@ void gt_model_normalize(const gt_model *model, const float *observations, int co
  * there are none. */
 int gt_model_measured_inputs(const gt_model *model);
 
-/* The inference mode to act in when `asked` is a gt_mode or GT_MODE_OWN. Rules have only one. */
+/* The inference mode to act in when `asked` is a gt_mode or GT_MODE_DEFAULT. Rules have only one.
+ */
 gt_mode gt_model_mode(const gt_model *model, int asked);
 
 /* Turns one output of the policy into that dimension of a continuous action, within its bounds. */
@@ -67,7 +68,7 @@ static inline double gt_model_unscale_action(const gt_model *model, int index, d
     const int position = model->spaces.observation_count + index;
     const double action = model->mean[position] + model->scale[position] * output;
     if (model->schema) {
-        return gt_bound(action, model->schema->action_range);
+        return gt_range_clip(action, model->schema->action_range);
     }
     return gt_clamp(action, model->spaces.low[index], model->spaces.high[index]);
 }

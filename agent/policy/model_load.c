@@ -52,7 +52,7 @@ static bool file_holds_same_rules(const char *path, const gt_model *model, const
     }
     /* The file numbers tuple actions in its own order until it is given the model's. If it cannot
      * take them, the comparison fails. */
-    if (model->spaces.parts > 0) {
+    if (model->spaces.tuple_length > 0) {
         gt_model_adapt(from_file, path, &model->spaces, folder, NULL);
     }
     json_t *expected = behaviour_to_json(model);

@@ -28,7 +28,7 @@ static gt_status create_teacher(gt_model *model, const char *name, gt_teacher **
                                 gt_error *error) {
     gt_actor *actor = GT_NEW(&model->arena, gt_actor, 1);
     GT_TRY(gt_arena_check(&model->arena, error));
-    GT_TRY(gt_actor_open(actor, model, GT_MODE_OWN, 1, &model->arena, error));
+    GT_TRY(gt_actor_open(actor, model, GT_MODE_DEFAULT, 1, &model->arena, error));
     const bool has_probabilities = !model->policy->kind->is_hard && !model->spaces.continuous;
     const gt_teacher_def def = {
         .size = sizeof def,

@@ -69,7 +69,7 @@ static void add_noise(teacher_player *player, gt_vector *vector) {
     const int width = gt_action_width(spaces);
     for (int slot = 0; slot < vector->slots; slot++) {
         if (gt_random_uniform(&player->random) < player->demonstration->noise) {
-            gt_action_draw(spaces, &player->random, &vector->actions[slot * width]);
+            gt_action_sample(spaces, &player->random, &vector->actions[slot * width]);
         }
     }
 }
@@ -117,8 +117,8 @@ static gt_status play_episodes(const gt_demonstration *demonstration, const gt_e
     };
     gt_status status = gt_arena_check(&arena, error);
     if (status == GT_OK && demonstration->student) {
-        status = gt_actor_open(&player.student, demonstration->student, GT_MODE_OWN, GT_PLAY_SLOTS,
-                               &arena, error);
+        status = gt_actor_open(&player.student, demonstration->student, GT_MODE_DEFAULT,
+                               GT_PLAY_SLOTS, &arena, error);
     }
     if (status == GT_OK) {
         status = gt_play_alone(demonstration->env, plan, label_and_act, &player, score, error);

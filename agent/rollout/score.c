@@ -50,7 +50,7 @@ gt_status gt_score_model(const gt_model *model, gt_mode mode, const gt_env *env,
     }
     /* The tuples that a rules file returns are read as continuous actions. For a task whose action
      * has several discrete parts, they must become that task's actions. */
-    if (env->spaces.parts && model->spaces.continuous) {
+    if (env->spaces.tuple_length && model->spaces.continuous) {
         return score_adapted_copy(model, mode, env, plan, score, error);
     }
     GT_TRY(check_spaces(model, env, error));
@@ -78,7 +78,7 @@ void gt_score_describe(const json_t *values, gt_text *text) {
                 episodes, gt_json_get_text(values, "env"), gt_json_get_text(values, "backend"));
     const char *mode = gt_json_get_text(values, "mode");
     if (mode[0] != '\0') {
-        gt_text_add(text, ", %s reading", mode);
+        gt_text_add(text, ", %s mode", mode);
     }
     gt_text_add(text, ")\n");
 }

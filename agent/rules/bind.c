@@ -87,7 +87,7 @@ static gt_status bind_discrete(gt_rules *rules, const extreme_returns *extremes,
 
 gt_status gt_rules_bind(gt_rules *rules, const gt_spaces *spaces, const char *name,
                         gt_error *error) {
-    if (spaces->parts && rules->leaf_kind == GT_RETURNS_EXPRESSIONS && rules->memory == 0) {
+    if (spaces->tuple_length && rules->leaf_kind == GT_RETURNS_EXPRESSIONS && rules->memory == 0) {
         GT_TRY(bind_tuples(rules, spaces, name, error));
     }
     extreme_returns extremes = {.rules = rules};
@@ -105,8 +105,9 @@ gt_status gt_rules_bind(gt_rules *rules, const gt_spaces *spaces, const char *na
     }
     if (spaces->continuous) {
         if (returns_action || rules->outputs != spaces->action_count) {
-            return GT_REFUSE(error, "line %d must return a tuple, since %s takes %d amounts", line,
-                             name, spaces->action_count);
+            return GT_REFUSE(error,
+                             "line %d must return a tuple, since %s takes %d continuous actions",
+                             line, name, spaces->action_count);
         }
         return GT_OK;
     }

@@ -146,7 +146,7 @@ static const char *action_name(const gt_printer *printer, const gt_leaf *leaf) {
 static void print_python_return(const gt_printer *printer, const gt_leaf *leaf, int indent) {
     const gt_rules *rules = printer->rules;
     const char *name = action_name(printer, leaf);
-    const bool name_is_tuple = name && printer->spaces->parts;
+    const bool name_is_tuple = name && printer->spaces->tuple_length;
     gt_text_add(printer->text, "return ");
     if (name_is_tuple) {
         gt_text_add(printer->text, "%s", name);

@@ -28,6 +28,7 @@ void gt_print_test(const gt_printer *printer, const gt_statement *statement);
 
 void gt_print_list(const gt_printer *printer, int list, int indent);
 
+/* Adds the line `def policy(ARGUMENTS):`. */
 void gt_print_def(gt_text *text, const char *const *arguments, int count);
 /* The whole Python function. `spaces` may be NULL. */
 void gt_rules_print(const gt_rules *rules, const gt_spaces *spaces, gt_text *text);

@@ -214,7 +214,7 @@ gt_status gt_grid_run_options(const gt_grid *grid, const gt_study_run *run, gt_o
     char defaults[96];
     gt_format(defaults, sizeof defaults, "seed=%lld threads=1 resume=on%s", (long long)run->seed,
               grid->command == GT_FIT ? "" : " workers=1");
-    GT_TRY(gt_options_suggest(*options, defaults, error));
+    GT_TRY(gt_options_set_defaults(*options, defaults, error));
     for (int i = 0; i < grid->varied_count; i++) {
         GT_TRY(gt_options_set(*options, grid->varied_names[i], run->group->values[i], error));
     }

@@ -41,13 +41,14 @@ static gt_status open_profiler(model_profiler *profiler, gt_model_group *group,
     GT_TRY(gt_arena_check(scratch, error));
     for (int i = 0; i < profiler->inputs; i++) {
         if (model->schema) {
-            profiler->group_inputs[i] = find_or_add_input(group, model->spaces.observation_names[i]);
+            profiler->group_inputs[i] =
+                find_or_add_input(group, model->spaces.observation_names[i]);
         } else {
             profiler->group_inputs[i] = i;
         }
     }
-    return gt_subject_open(&profiler->subject, model, GT_MODE_OWN, NULL, &model->spaces, scratch,
-                           error);
+    return gt_subject_open(&profiler->subject, model, GT_MODE_DEFAULT, NULL, &model->spaces,
+                           scratch, error);
 }
 
 static gt_status allocate_gate_set(gt_model_group *group, int capacity, gt_gate_set *set,
@@ -185,8 +186,8 @@ static gt_status profile_model(gt_model_group *group, const gt_model *model,
     GT_TRY(open_profiler(&profiler, group, model, scratch, error));
     gt_states states;
     if (model->schema) {
-        GT_TRY(
-            gt_states_from_visits(&states, model, shared.visits, MAX_SHARED_STATES, scratch, error));
+        GT_TRY(gt_states_from_visits(&states, model, shared.visits, MAX_SHARED_STATES, scratch,
+                                     error));
     } else {
         GT_TRY(gt_states_from_samples(&states, shared.samples, MAX_SHARED_STATES, scratch, error));
     }
@@ -195,7 +196,8 @@ static gt_status profile_model(gt_model_group *group, const gt_model *model,
         group->stds[profiler.group_inputs[i]] = states.stds[i];
     }
 
-    /* A table's columns lie far from 0, so in raw units the constant would dwarf a gate's weights. */
+    /* A table's columns lie far from 0, so in raw units the constant would dwarf a gate's weights.
+     */
     const gt_states *standardize_on = model->schema ? &states : NULL;
     GT_TRY(collect_all_gates(&profiler, standardize_on, &profile->gates, error));
     GT_TRY(collect_used_gates(&profiler, &states, &profile->used_gates, error));
@@ -252,7 +254,8 @@ gt_status gt_model_group_build(gt_model_group *group, gt_model *const *models, c
         gt_model_profile *profile = &group->profiles[index];
         profile->seed = seeds[index];
         gt_arena scratch = {0};
-        const gt_status status = profile_model(group, models[index], shared, profile, &scratch, error);
+        const gt_status status =
+            profile_model(group, models[index], shared, profile, &scratch, error);
         gt_arena_free(&scratch);
         GT_TRY(status);
         GT_TRY(gt_monitor_advance(monitor, 1, error));

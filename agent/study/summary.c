@@ -88,7 +88,7 @@ void gt_study_describe(const json_t *values, gt_text *text) {
                     "--resume gives the statistics\n",
                     waiting);
     } else {
-        gt_text_add(text, "Intervals hold 95%% of resamples of the seeds\n");
+        gt_text_add(text, "Intervals are 95%% bootstrap intervals over the seeds\n");
     }
     gt_text_add(text, "Saved in %s\n", gt_json_get_text(values, "run"));
 }

@@ -15,21 +15,21 @@ static gt_status append_column(const gt_table *table, gt_columns *columns, int c
         return GT_REFUSE(error, "%s has over %d columns to read; choose some with --features",
                          table->path, GT_MAX_OBSERVATIONS);
     }
-    columns->at[columns->count++] = column;
+    columns->indices[columns->count++] = column;
     return GT_OK;
 }
 
-bool gt_columns_hold(const gt_columns *columns, int column) {
+bool gt_columns_contain(const gt_columns *columns, int column) {
     for (int i = 0; i < columns->count; i++) {
-        if (columns->at[i] == column) {
+        if (columns->indices[i] == column) {
             return true;
         }
     }
     return false;
 }
 
-gt_status gt_columns_listed(const gt_table *table, const char *list, const char *remedy,
-                            gt_columns *columns, gt_error *error) {
+gt_status gt_columns_from_list(const gt_table *table, const char *list, const char *remedy,
+                               gt_columns *columns, gt_error *error) {
     columns->count = 0;
     while (list && *list) {
         char name[256];
@@ -42,9 +42,9 @@ gt_status gt_columns_listed(const gt_table *table, const char *list, const char 
         }
         const int column = gt_table_find(table, name);
         if (column < 0) {
-            return gt_table_lacks(table, name, remedy, error);
+            return gt_table_refuse_missing_column(table, name, remedy, error);
         }
-        if (!gt_columns_hold(columns, column)) {
+        if (!gt_columns_contain(columns, column)) {
             GT_TRY(append_column(table, columns, column, error));
         }
     }
@@ -72,9 +72,9 @@ static bool is_input_by_default(const char *name, const gt_table_settings *setti
 static gt_status check_features(const gt_table *table, const gt_columns *features,
                                 const gt_columns *ignored, const char *action, gt_error *error) {
     for (int i = 0; i < features->count; i++) {
-        const char *name = table->names[features->at[i]];
+        const char *name = table->names[features->indices[i]];
         const bool is_action = action && gt_compare_names(name, action) == 0;
-        if (is_action || gt_columns_hold(ignored, features->at[i])) {
+        if (is_action || gt_columns_contain(ignored, features->indices[i])) {
             return GT_REFUSE(
                 error, "--features names \"%s\", which is the action or in --ignore; leave it out",
                 name);
@@ -83,18 +83,18 @@ static gt_status check_features(const gt_table *table, const gt_columns *feature
     return GT_OK;
 }
 
-gt_status gt_columns_offered(const gt_table *table, const gt_table_settings *settings,
-                             gt_columns *columns, gt_error *error) {
+gt_status gt_columns_possible_inputs(const gt_table *table, const gt_table_settings *settings,
+                                     gt_columns *columns, gt_error *error) {
     gt_columns ignored;
-    GT_TRY(gt_columns_listed(table, settings->ignore, "check --ignore", &ignored, error));
+    GT_TRY(gt_columns_from_list(table, settings->ignore, "check --ignore", &ignored, error));
     if (settings->features) {
-        GT_TRY(gt_columns_listed(table, settings->features, "check --features", columns, error));
+        GT_TRY(gt_columns_from_list(table, settings->features, "check --features", columns, error));
         return check_features(table, columns, &ignored, settings->action, error);
     }
     columns->count = 0;
     for (int column = 0; column < table->columns; column++) {
         if (is_input_by_default(table->names[column], settings) &&
-            !gt_columns_hold(&ignored, column)) {
+            !gt_columns_contain(&ignored, column)) {
             GT_TRY(append_column(table, columns, column, error));
         }
     }
@@ -130,7 +130,7 @@ int gt_column_find(const gt_table *table, const char *name) {
 static gt_status match_listed_features(const gt_table *table, const gt_spaces *spaces,
                                        const gt_table_settings *settings, gt_columns *columns,
                                        gt_error *error) {
-    GT_TRY(gt_columns_offered(table, settings, columns, error));
+    GT_TRY(gt_columns_possible_inputs(table, settings, columns, error));
     if (columns->count != spaces->observation_count) {
         return GT_REFUSE(error, "--features names %d columns, but an observation has %d numbers",
                          columns->count, spaces->observation_count);
@@ -145,8 +145,8 @@ static gt_status match_by_name_or_position(const gt_table *table, const gt_space
     const char *first_missing = NULL;
     columns->count = spaces->observation_count;
     for (int i = 0; i < spaces->observation_count; i++) {
-        columns->at[i] = gt_column_find(table, spaces->observation_names[i]);
-        if (columns->at[i] >= 0) {
+        columns->indices[i] = gt_column_find(table, spaces->observation_names[i]);
+        if (columns->indices[i] >= 0) {
             any_name_matches = true;
         } else if (!first_missing) {
             first_missing = spaces->observation_names[i];
@@ -156,27 +156,28 @@ static gt_status match_by_name_or_position(const gt_table *table, const gt_space
         return GT_OK;
     }
 
-    GT_TRY(gt_columns_offered(table, settings, columns, error));
+    GT_TRY(gt_columns_possible_inputs(table, settings, columns, error));
     if (any_name_matches || columns->count != spaces->observation_count) {
-        return gt_table_lacks(table, first_missing,
-                              "rename its column, or list the observation's with --features",
-                              error);
+        return gt_table_refuse_missing_column(
+            table, first_missing, "rename its column, or list the observation's with --features",
+            error);
     }
     gt_text_add(table->notes,
                 "%s: no column has an observation's name, so they are read in order: \"%s\" as %s, "
                 "and so on\n",
-                table->path, table->names[columns->at[0]], spaces->observation_names[0]);
+                table->path, table->names[columns->indices[0]], spaces->observation_names[0]);
     return GT_OK;
 }
 
-gt_status gt_columns_for(gt_table *table, const gt_spaces *spaces,
-                         const gt_table_settings *settings, gt_columns *columns, gt_error *error) {
+gt_status gt_columns_match_observation(gt_table *table, const gt_spaces *spaces,
+                                       const gt_table_settings *settings, gt_columns *columns,
+                                       gt_error *error) {
     if (settings->features) {
         GT_TRY(match_listed_features(table, spaces, settings, columns, error));
     } else {
         GT_TRY(match_by_name_or_position(table, spaces, settings, columns, error));
     }
-    gt_table_focus(table, columns->at, columns->count);
+    gt_table_focus(table, columns->indices, columns->count);
     return GT_OK;
 }
 
@@ -184,7 +185,7 @@ gt_status gt_columns_read(const gt_table *table, const gt_columns *columns, floa
                           gt_error *error) {
     for (int i = 0; i < columns->count; i++) {
         double value = 0;
-        GT_TRY(gt_table_number(table, columns->at[i], &value, error));
+        GT_TRY(gt_table_number(table, columns->indices[i], &value, error));
         values[i] = (float)value;
     }
     return GT_OK;

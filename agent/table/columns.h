@@ -8,11 +8,11 @@
 /* A list of a table's columns, by their indices. */
 typedef struct {
     int count;
-    int at[GT_MAX_OBSERVATIONS];
+    int indices[GT_MAX_OBSERVATIONS];
 } gt_columns;
 
 /* Whether the list contains that column. */
-bool gt_columns_hold(const gt_columns *columns, int column);
+bool gt_columns_contain(const gt_columns *columns, int column);
 
 /* As gt_table_find(), but `name` may also be the identifier that rules use for a column, such as
  * speed_m_s for "speed (m/s)". An identifier that fits several columns finds none. */
@@ -20,20 +20,21 @@ int gt_column_find(const gt_table *table, const char *name);
 
 /* The columns that `list` names, with commas between. `list` may be NULL. `remedy` ends the message
  * if one is missing. */
-gt_status gt_columns_listed(const gt_table *table, const char *list, const char *remedy,
-                            gt_columns *columns, gt_error *error);
+gt_status gt_columns_from_list(const gt_table *table, const char *list, const char *remedy,
+                               gt_columns *columns, gt_error *error);
 
 /* The columns that may be inputs. They are those of the option features, if it is set. Otherwise
  * they are all named columns in the table's order, except those of the options id, time, action and
  * ignore, and an episode log's columns for rewards, end flags and the like. */
-gt_status gt_columns_offered(const gt_table *table, const gt_table_settings *settings,
-                             gt_columns *columns, gt_error *error);
+gt_status gt_columns_possible_inputs(const gt_table *table, const gt_table_settings *settings,
+                                     gt_columns *columns, gt_error *error);
 
 /* Finds a column for each observation of `spaces`, and focuses the table on them. They are matched
  * by name. They are matched by position if the option features lists them, or if no name matches
  * and the table has just the right number of possible inputs. */
-gt_status gt_columns_for(gt_table *table, const gt_spaces *spaces,
-                         const gt_table_settings *settings, gt_columns *columns, gt_error *error);
+gt_status gt_columns_match_observation(gt_table *table, const gt_spaces *spaces,
+                                       const gt_table_settings *settings, gt_columns *columns,
+                                       gt_error *error);
 
 /* Reads the columns from the table's current row. values: [columns->count] */
 gt_status gt_columns_read(const gt_table *table, const gt_columns *columns, float *values,

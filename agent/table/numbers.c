@@ -114,7 +114,7 @@ bool gt_cell_is_number(const char *cell) {
     return gt_read_number(cell, '.', &value) || gt_read_number(cell, ',', &value);
 }
 
-bool gt_read_truth(const char *cell, double *value) {
+bool gt_read_boolean(const char *cell, double *value) {
     static const struct {
         const char *word;
         double value;

@@ -12,7 +12,7 @@ bool gt_read_number(const char *cell, char mark, double *value);
 bool gt_cell_is_number(const char *cell);
 
 /* Whether `cell` is yes, y or true, which are 1, or no, n or false, which are 0, in any case. */
-bool gt_read_truth(const char *cell, double *value);
+bool gt_read_boolean(const char *cell, double *value);
 
 /* Whether `cell` stands for a missing value: it is empty, or a word such as NA. */
 bool gt_is_missing(const char *cell);

@@ -123,8 +123,8 @@ int gt_table_find(const gt_table *table, const char *name) {
     return -1;
 }
 
-gt_status gt_table_lacks(const gt_table *table, const char *name, const char *remedy,
-                         gt_error *error) {
+gt_status gt_table_refuse_missing_column(const gt_table *table, const char *name,
+                                         const char *remedy, gt_error *error) {
     gt_text list = {0};
     for (int column = 0; column < table->columns && list.length < MAX_LIST_LENGTH; column++) {
         gt_text_add(&list, "%s\"%.60s\"", column > 0 ? ", " : "", table->names[column]);
@@ -178,7 +178,7 @@ void gt_table_focus(gt_table *table, const int *columns, int count) {
 
 /* Files that were joined end to end have such rows. */
 static bool row_repeats_header(const gt_table *table) {
-    if (table->csv->count < table->columns) {
+    if (table->csv->count == 0 || table->csv->count < table->columns) {
         return false;
     }
     for (int column = 0; column < table->columns; column++) {
@@ -239,7 +239,8 @@ gt_status gt_table_next(gt_table *table, bool *found, gt_error *error) {
     return check_row_shape(table, error);
 }
 
-gt_status gt_table_refuse(const gt_table *table, int column, const char *cause, gt_error *error) {
+gt_status gt_table_refuse_cell(const gt_table *table, int column, const char *cause,
+                               gt_error *error) {
     return GT_REFUSE(error, "%s:%ld: column \"%s\" holds \"%.60s\", %s", table->path,
                      table->csv->line, table->names[column], gt_table_cell(table, column), cause);
 }
@@ -247,19 +248,19 @@ gt_status gt_table_refuse(const gt_table *table, int column, const char *cause, 
 bool gt_table_holds_number(const gt_table *table, int column) {
     const char *cell = gt_table_cell(table, column);
     double truth = 0;
-    return gt_cell_is_number(cell) || gt_read_truth(cell, &truth);
+    return gt_cell_is_number(cell) || gt_read_boolean(cell, &truth);
 }
 
 /* Says why a cell cannot be read as a number. */
 static gt_status refuse_number(const gt_table *table, int column, gt_error *error) {
     const char *cell = gt_table_cell(table, column);
     if (gt_is_missing(cell)) {
-        return gt_table_refuse(table, column,
-                               "which is a missing value; fill it in or remove the row", error);
+        return gt_table_refuse_cell(
+            table, column, "which is a missing value; fill it in or remove the row", error);
     }
     if (!gt_cell_is_number(cell)) {
-        return gt_table_refuse(table, column,
-                               "which is not a number; mend it, or leave the column out", error);
+        return gt_table_refuse_cell(
+            table, column, "which is not a number; mend it, or leave the column out", error);
     }
     char source[32] = "--decimal names";
     if (table->decimal_mark_line != 0) {
@@ -268,7 +269,7 @@ static gt_status refuse_number(const gt_table *table, int column, gt_error *erro
     char cause[160];
     gt_format(cause, sizeof cause, "but %s a decimal %s; use one decimal mark throughout", source,
               table->decimal_mark == ',' ? "comma" : "point");
-    return gt_table_refuse(table, column, cause, error);
+    return gt_table_refuse_cell(table, column, cause, error);
 }
 
 /* Reads a number although nothing has shown the decimal mark. A cell that fits both marks is
@@ -296,16 +297,16 @@ gt_status gt_table_number(const gt_table *table, int column, double *value, gt_e
         is_number = read_with_unknown_mark(table, cell, value, &is_ambiguous);
     }
     if (is_ambiguous) {
-        return gt_table_refuse(table, column,
-                               "whose mark may set off decimals or thousands; say which with "
-                               "--decimal point or --decimal comma",
-                               error);
+        return gt_table_refuse_cell(table, column,
+                                    "whose mark may set off decimals or thousands; say which with "
+                                    "--decimal point or --decimal comma",
+                                    error);
     }
-    if (!is_number && !gt_read_truth(cell, value)) {
+    if (!is_number && !gt_read_boolean(cell, value)) {
         return refuse_number(table, column, error);
     }
     if (fabs(*value) > FLT_MAX) {
-        return gt_table_refuse(table, column, "which is too large; use a larger unit", error);
+        return gt_table_refuse_cell(table, column, "which is too large; use a larger unit", error);
     }
     return GT_OK;
 }

@@ -40,8 +40,8 @@ void gt_table_close(gt_table *table);
 int gt_table_find(const gt_table *table, const char *name);
 
 /* The error for a missing column. It lists the columns that there are, and ends with `remedy`. */
-gt_status gt_table_lacks(const gt_table *table, const char *name, const char *remedy,
-                         gt_error *error);
+gt_status gt_table_refuse_missing_column(const gt_table *table, const char *name,
+                                         const char *remedy, gt_error *error);
 
 /* Goes back to before the first row of data. */
 void gt_table_rewind(gt_table *table);
@@ -66,6 +66,7 @@ bool gt_table_holds_number(const gt_table *table, int column);
 gt_status gt_table_number(const gt_table *table, int column, double *value, gt_error *error);
 
 /* The error for a bad cell: `file:line: column "name" holds "cell", <cause>`. */
-gt_status gt_table_refuse(const gt_table *table, int column, const char *cause, gt_error *error);
+gt_status gt_table_refuse_cell(const gt_table *table, int column, const char *cause,
+                               gt_error *error);
 
 #endif

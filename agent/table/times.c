@@ -90,7 +90,7 @@ static int read_name(const char **cursor, const char *const *names, int count) {
     return 0;
 }
 
-bool gt_is_clock(const char *text) {
+bool gt_starts_with_time_of_day(const char *text) {
     const size_t digits = count_digits(text);
     return digits >= 1 && digits <= 2 && text[digits] == ':';
 }
@@ -129,7 +129,7 @@ static date_fields read_date_fields(const char **cursor) {
         if (fields.number_count == 0 && digits == 8) {
             return read_compact_date(cursor);
         }
-        if (digits == 0 || digits > 4 || gt_is_clock(*cursor)) {
+        if (digits == 0 || digits > 4 || gt_starts_with_time_of_day(*cursor)) {
             break;
         }
         read_number_field(cursor, 4, &fields);
@@ -271,7 +271,8 @@ bool gt_read_time(const char *cell, gt_date_order order, double *seconds) {
 
     double days = 0;
     double clock = 0;
-    bool is_valid = has_date ? count_days(&fields, order, &days) : gt_is_clock(cursor);
+    bool is_valid =
+        has_date ? count_days(&fields, order, &days) : gt_starts_with_time_of_day(cursor);
     if (is_valid && *cursor) {
         is_valid = read_clock(&cursor, has_date, &clock) && !*cursor;
     }

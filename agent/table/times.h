@@ -13,6 +13,6 @@ typedef enum { GT_DATES_AUTO, GT_DAY_FIRST, GT_MONTH_FIRST, GT_YEAR_FIRST } gt_d
 bool gt_read_time(const char *cell, gt_date_order order, double *seconds);
 
 /* Whether `text` starts with an hour and a colon, so that no date comes first. */
-bool gt_is_clock(const char *text);
+bool gt_starts_with_time_of_day(const char *text);
 
 #endif

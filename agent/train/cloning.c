@@ -54,7 +54,7 @@ static gt_schedule interval_schedule(const cloning_trainer *trainer, int interva
 
 static gt_status validate(const cloning_trainer *trainer, const gt_model *model, double *accuracy,
                           gt_error *error) {
-    return gt_agreement(model, GT_MODE_OWN, &trainer->dataset->parts[GT_VALIDATION],
+    return gt_agreement(model, GT_MODE_DEFAULT, &trainer->dataset->parts[GT_VALIDATION],
                         MAX_VALIDATION_SAMPLES, accuracy, NULL, error);
 }
 
@@ -93,10 +93,10 @@ static gt_status train_restart(void *context, int index, gt_error *error) {
 
 /* Fits the initial model's normalisation to the training samples. */
 static gt_status fit_normalization(cloning_trainer *trainer, gt_error *error) {
-    gt_model *model = trainer->job->start;
+    gt_model *model = trainer->job->initial_model;
     gt_moments *moments = GT_NEW(&trainer->arena, gt_moments, model->policy->inputs);
     GT_TRY(gt_arena_check(&trainer->arena, error));
-    gt_samples_observe(&trainer->dataset->parts[GT_TRAINING], moments);
+    gt_samples_add_to_moments(&trainer->dataset->parts[GT_TRAINING], moments);
     gt_model_fit_normalization(model, moments);
     return GT_OK;
 }
@@ -111,7 +111,7 @@ static gt_status open_restarts(cloning_trainer *trainer, gt_random random, gt_er
         gt_student *student = &restart->student;
         trainer->restart_count++;
         restart->best_score = -INFINITY;
-        GT_TRY(gt_student_open(student, job->start, job->kernel,
+        GT_TRY(gt_student_open(student, job->initial_model, job->kernel,
                                gt_random_branch(random, (uint64_t)i), error));
         if (!job->is_initialized) {
             gt_policy *policy = student->model->policy;
@@ -151,7 +151,7 @@ static gt_status add_training_samples(cloning_trainer *trainer, gt_random random
         .viper = settings->weighting == GT_WEIGHTING_VIPER,
     };
     return gt_tiled_dataset_add(&trainer->tiles, &trainer->dataset->parts[GT_TRAINING],
-                                trainer->job->start, targets, &random, error);
+                                trainer->job->initial_model, targets, &random, error);
 }
 
 static gt_status train_round(cloning_trainer *trainer, gt_error *error) {

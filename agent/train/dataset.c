@@ -76,7 +76,8 @@ gt_status gt_dataset_gather(gt_dataset *dataset, const gt_dataset_settings *sett
     if (noisy_steps > 0) {
         GT_TRY(gt_dataset_extend(dataset, settings, NULL, noisy_steps, random, monitor, error));
     }
-    return gt_samples_thin(&dataset->parts[GT_TRAINING], GT_SUBSET_STEPS, &dataset->subset, error);
+    return gt_samples_subsample(&dataset->parts[GT_TRAINING], GT_SUBSET_STEPS, &dataset->subset,
+                                error);
 }
 
 gt_status gt_dataset_extend(gt_dataset *dataset, const gt_dataset_settings *settings,

@@ -5,7 +5,6 @@
 
 #include "data/demos.h"
 #include "rollout/demonstrate.h"
-#include "train/job.h"
 
 /* The most samples that the subset holds. */
 enum { GT_SUBSET_STEPS = 200000 };

@@ -50,7 +50,7 @@ static gt_status set_options_from_policy(gt_options *options, const gt_policy *p
     }
     char pair[64];
     gt_format(pair, sizeof pair, "temperature=%.9g", cascade->stages[0].tree.temperature);
-    return gt_options_suggest(options, pair, error);
+    return gt_options_set_defaults(options, pair, error);
 }
 
 /* A resumed run reads its own copy, since the file at `path` may have changed. */
@@ -58,21 +58,21 @@ static gt_status read_init_file(gt_job *job, const char *path, gt_error *error) 
     if (job->run.resuming) {
         const gt_path copy = gt_path_join(job->run.folder, "init.json");
         if (gt_path_exists(copy.text)) {
-            return gt_model_load(copy.text, &job->start, error);
+            return gt_model_load(copy.text, &job->initial_model, error);
         }
     }
-    return gt_model_load(path, &job->start, error);
+    return gt_model_load(path, &job->initial_model, error);
 }
 
 /* Rules have no gradient, so their soft form becomes the initial model. */
 static gt_status soften_init_rules(gt_job *job, const char *path, gt_error *error) {
-    gt_model *rules = job->start;
+    gt_model *rules = job->initial_model;
     job->init_rules = rules;
-    job->start = NULL;
+    job->initial_model = NULL;
     if (job->env) {
         GT_TRY(gt_model_adapt(rules, path, &job->env->spaces, job->env->def.id, error));
     }
-    return gt_soften(gt_as_rules(rules->policy), rules, path, true, &job->start, error);
+    return gt_soften(gt_as_rules(rules->policy), rules, path, true, &job->initial_model, error);
 }
 
 static gt_status load_initial_model(gt_job *job, gt_command command, gt_error *error) {
@@ -85,15 +85,15 @@ static gt_status load_initial_model(gt_job *job, gt_command command, gt_error *e
     if (command == GT_FIT) {
         return GT_OK; /* That command adapts the model itself, once it has read its table. */
     }
-    if (job->start->schema) {
+    if (job->initial_model->schema) {
         return GT_REFUSE(
             error, "%s describes patients' visits; learn on from it with `glasstree fit --init`",
             path);
     }
-    if (job->start->policy->kind->is_hard) {
+    if (job->initial_model->policy->kind->is_hard) {
         GT_TRY(soften_init_rules(job, path, error));
     }
-    return set_options_from_policy(job->options, job->start->policy, error);
+    return set_options_from_policy(job->options, job->initial_model->policy, error);
 }
 
 /* A task with one discrete observation gets an SDT that is deep enough for a tabular start, unless
@@ -170,25 +170,26 @@ gt_status gt_job_open(gt_job *job, gt_command command, const gt_options *options
 gt_status gt_job_build(gt_job *job, const gt_spaces *spaces, gt_error *error) {
     const gt_policy_settings *settings = &job->settings.policy;
     const char *task = task_id(job);
-    if (job->start) {
+    if (job->initial_model) {
         job->is_initialized = true;
         if (task) {
-            job->start->env = gt_arena_copy(&job->start->arena, task);
+            job->initial_model->env = gt_arena_copy(&job->initial_model->arena, task);
         }
-        GT_TRY(gt_model_adapt(job->start, settings->init, spaces, job->subject, error));
+        GT_TRY(gt_model_adapt(job->initial_model, settings->init, spaces, job->subject, error));
     } else {
-        GT_TRY(gt_model_create(task, spaces, &job->start, error));
-        GT_TRY(gt_policy_create(settings, spaces, &job->start->arena, &job->start->policy, error));
-        job->is_initialized = gt_tabular_start(job->start, job->env);
+        GT_TRY(gt_model_create(task, spaces, &job->initial_model, error));
+        GT_TRY(gt_policy_create(settings, spaces, &job->initial_model->arena,
+                                &job->initial_model->policy, error));
+        job->is_initialized = gt_tabular_start(job->initial_model, job->env);
     }
 
-    gt_cascade *cascade = gt_as_cascade(job->start->policy);
+    gt_cascade *cascade = gt_as_cascade(job->initial_model->policy);
     if (cascade) {
         for (int i = 0; i < cascade->stage_count; i++) {
             cascade->stages[i].tree.temperature = (float)settings->temperature;
         }
     }
-    job->start->mode = (gt_mode)job->settings.inference.mode;
+    job->initial_model->mode = (gt_mode)job->settings.inference.mode;
     return GT_OK;
 }
 
@@ -197,7 +198,7 @@ gt_status gt_job_begin(gt_job *job, gt_error *error) {
     if (job->init_rules) {
         init = job->init_rules;
     } else if (job->settings.policy.init) {
-        init = job->start;
+        init = job->initial_model;
     }
     return gt_run_start(&job->run, &job->settings, job->subject, job->env, job->kernel, init,
                         error);
@@ -268,7 +269,7 @@ gt_status gt_job_report(gt_job *job, json_t *values, double earlier_seconds, gt_
     const gt_policy *policy = job->model->policy;
     const double milliseconds = round(1000 * (earlier_seconds + gt_seconds() - job->start_time));
     if (job->policy_name.length == 0) {
-        gt_policy_name(job->start ? job->start->policy : policy, &job->policy_name);
+        gt_policy_name(job->initial_model ? job->initial_model->policy : policy, &job->policy_name);
     }
     json_t *run_values = json_pack(
         "{ss so ss sI si si ss so}", "mode", gt_choice_word(GT_MODES, job->model->mode).text,
@@ -337,7 +338,7 @@ gt_status gt_job_close(gt_job *job, gt_status status, gt_text *summary, gt_model
     gt_text_free(&job->policy_name);
     json_decref(job->values);
     gt_model_free(job->model);
-    gt_model_free(job->start);
+    gt_model_free(job->initial_model);
     gt_model_free(job->init_rules);
     gt_run_close(&job->run);
     gt_options_free(job->options);

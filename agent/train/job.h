@@ -19,8 +19,8 @@ typedef struct {
     const gt_kernel *kernel;
     gt_run run;
     gt_monitor monitor;
-    double start_time; /* by gt_seconds() */
-    gt_model *start;   /* the initial model; unless `is_initialized`, only its shape counts */
+    double start_time;       /* by gt_seconds() */
+    gt_model *initial_model; /* unless `is_initialized`, only its shape counts */
     /* The rules of --init, if it names rules. The initial model is then their soft form, and awaits
      * gt_soften_calibrate(). */
     gt_model *init_rules;

@@ -151,7 +151,7 @@ static gt_status validate(gt_ppo *ppo, gt_error *error) {
         .monitor = ppo->plan->monitor,
     };
     gt_score score;
-    GT_TRY(gt_play_model(&ppo->vector, &validation, ppo->model, GT_MODE_OWN, &score, error));
+    GT_TRY(gt_play_model(&ppo->vector, &validation, ppo->model, GT_MODE_DEFAULT, &score, error));
     ppo->other_steps += score.steps;
     ppo->metrics.validation_return = score.returns.mean;
     if (isnan(ppo->best_return) ||

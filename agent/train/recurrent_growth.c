@@ -47,7 +47,7 @@ static gt_status measure_traffic(tree_grower *grower, int tree_index, gt_error *
     if (status == GT_OK) {
         grower->policy->kind->prepare(&unroller.work);
         for (int i = 0; i < validation->count; i++) {
-            const gt_sequence_batch *batch = &validation->blocks[i];
+            const gt_sequence_batch *batch = &validation->batches[i];
             for (int step = 0; step < batch->steps; step++) {
                 gt_unroller_step(&unroller, batch, step);
                 grower->policy->kind->count_traffic(&unroller.work);

@@ -86,7 +86,7 @@ static double measure_validation_error(training_run *run) {
     run->predictions.count = 0;
     run->policy->kind->prepare(work);
     for (int i = 0; i < validation->count; i++) {
-        const gt_sequence_batch *batch = &validation->blocks[i];
+        const gt_sequence_batch *batch = &validation->batches[i];
         for (int step = 0; step < batch->steps; step++) {
             gt_unroller_step(&run->unroller, batch, step);
             loss += gt_action_loss(&terms, work);
@@ -180,7 +180,7 @@ static gt_status train(training_run *run, int max_updates, gt_error *error) {
         if (position == 0) {
             gt_random_permutation(&trainer->random, run->batch_order, training->count);
         }
-        compute_gradient(run, &training->blocks[run->batch_order[position]]);
+        compute_gradient(run, &training->batches[run->batch_order[position]]);
         gt_adam_step(&run->adam, trainer->settings->learning_rate, MAX_GRAD_NORM);
         update_average(run);
         GT_TRY(gt_monitor_advance(trainer->monitor, 1, error));

@@ -320,7 +320,7 @@ static float cross_entropy(const gt_row *p, const gt_row *target, int rows, floa
     lanes loss = {0};
     for (int i = 0; i < rows * VECTORS; i++) {
         lanes probability =
-            lanes_max(lanes_all(GT_LEAST_PROBABILITY), ((const lanes *)p)[i] + probability_floor);
+            lanes_max(lanes_all(GT_MIN_PROBABILITY), ((const lanes *)p)[i] + probability_floor);
         lanes weight = -share * ((const lanes *)target)[i];
         loss += weight * lanes_log(probability);
         ((lanes *)d_p)[i] = weight / probability;
@@ -342,7 +342,7 @@ static float squared_error(const gt_row *y, const gt_row *target, const gt_row *
 
 static float divergence(const gt_row *p, const gt_row *q, const gt_row *weight, int rows,
                         gt_row *d_p, gt_row *d_q) {
-    const lanes min_probability = lanes_all(GT_LEAST_PROBABILITY);
+    const lanes min_probability = lanes_all(GT_MIN_PROBABILITY);
     lanes loss = {0};
     for (int i = 0; i < rows * VECTORS; i++) {
         lanes share = *in(weight, i % VECTORS);
@@ -364,7 +364,7 @@ static void exp_rows(const gt_row *x, gt_row *y, int rows) {
 static void log_rows(const gt_row *x, gt_row *y, int rows) {
     for (int i = 0; i < rows * VECTORS; i++) {
         ((lanes *)y)[i] =
-            lanes_log(lanes_max(lanes_all(GT_LEAST_PROBABILITY), ((const lanes *)x)[i]));
+            lanes_log(lanes_max(lanes_all(GT_MIN_PROBABILITY), ((const lanes *)x)[i]));
     }
 }
 

@@ -23,7 +23,7 @@ typedef struct {
 } gt_route;
 
 /* Logarithms and their gradients clip probabilities to at least this. */
-#define GT_LEAST_PROBABILITY 1e-18F
+#define GT_MIN_PROBABILITY 1e-18F
 
 /* d_y is the derivative of the loss with respect to y, and so for every name that starts with d_.
  * Backward functions add to `partial`, and to `d_x` unless it is NULL. */
@@ -60,7 +60,7 @@ typedef struct {
                         gt_row *d_p, gt_row *d_q);
 
     void (*exp)(const gt_row *x, gt_row *y, int rows);
-    /* x holds probabilities, which are clipped to at least GT_LEAST_PROBABILITY. */
+    /* x holds probabilities, which are clipped to at least GT_MIN_PROBABILITY. */
     void (*log)(const gt_row *x, gt_row *y, int rows);
     /* Sets y = x, or y = 0 if x is NULL. Unlike memcpy(), it stores whole vectors, so the next load
      * does not stall. */

@@ -88,9 +88,9 @@ static void check_packing(const gt_sequences *sequences, const int *lengths, int
     int longest = 0;
     for (int i = 0; i < sequences->count; i++) {
         for (int lane = 0; lane < GT_TILE; lane++) {
-            check_lane(&sequences->blocks[i], sequences->width, lane, times_seen);
+            check_lane(&sequences->batches[i], sequences->width, lane, times_seen);
         }
-        longest = GT_MAX(longest, sequences->blocks[i].steps);
+        longest = GT_MAX(longest, sequences->batches[i].steps);
     }
     int scored = 0;
     for (int episode = 0; episode < count; episode++) {

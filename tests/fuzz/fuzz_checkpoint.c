@@ -15,7 +15,7 @@ static void make_plan(void) {
     const char *pairs = "policy=sdt:1 critic=2 envs=2 rollout=4 round-steps=8 epochs=1 "
                         "validation-episodes=0 harden=none threads=1";
     require(gt_options_create("train", &options, NULL) == GT_OK);
-    require(gt_options_suggest(options, pairs, NULL) == GT_OK);
+    require(gt_options_set_defaults(options, pairs, NULL) == GT_OK);
     require(gt_env_open("CartPole-v1", options, &env, NULL) == GT_OK);
     require(gt_job_open(&job, GT_TRAIN, options, env, NULL) == GT_OK);
     require(gt_job_build(&job, &env->spaces, NULL) == GT_OK);
@@ -26,7 +26,7 @@ static void make_plan(void) {
         .env = env,
         .kernel = job.kernel,
         .monitor = &job.monitor,
-        .initial_model = job.start,
+        .initial_model = job.initial_model,
         .total_steps = 400,
         .threads = 1,
     };

@@ -87,7 +87,7 @@ TEST(no_change_of_form_changes_an_action) {
                                     "policy=cdt:0+2:k1"};
     gt_samples states = random_states(4, false);
     gt_moments observed[4] = {{0}};
-    gt_samples_observe(&states, observed);
+    gt_samples_add_to_moments(&states, observed);
     for (int trial = 0; trial < 40; trial++) {
         gt_model *model = random_model(policies[trial % GT_COUNT(policies)], 4, 3, (uint64_t)trial);
         gt_model *shape = NULL;

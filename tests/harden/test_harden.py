@@ -95,7 +95,7 @@ def test_each_level_aligns_its_own_conditions(soft):
         assert list(map(is_axis_aligned, nodes)) == [expected[0]] * 3 + [expected[1]] * 3
     hard = result("eval", "soft", "--mode", "hard", "--episodes", 20)
     assert read_json("oblique/result.json")["return_mean"] == hard["return_mean"]
-    assert "hard reading of a soft model" in run("show", "soft").stdout
+    assert "hard inference mode of a soft model" in run("show", "soft").stdout
     assert result(*soft, *BRIEF, "--harden", "oblique")["return_mean"] > -100
 
 

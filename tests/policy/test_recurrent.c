@@ -81,9 +81,10 @@ static void open_experiment(experiment *test, const char *pairs, const char *pat
     for (int i = 0; i < policy->parameter_count; i++) {
         policy->parameters[i] += 0.3F * gt_random_normal(&random);
     }
-    assert_ok(gt_sequences_pack(&test->sequences, &test->visits, all,
-                                (gt_scaling){&test->schema, test->model.mean, test->model.scale},
-                                PATIENTS, &test->arena, &trouble));
+    assert_ok(gt_visits_to_sequences(
+        &test->sequences, &test->visits, all,
+        (gt_visit_scaling){&test->schema, test->model.mean, test->model.scale}, PATIENTS,
+        &test->arena, &trouble));
     assert_int_equal(test->sequences.count, 1);
 }
 
@@ -128,7 +129,7 @@ static double expectation_losses(const experiment *test, const gt_actor *actor) 
     double on_expected[32];
     double loss = 0;
     memcpy(x, actor->x - policy->memory, (size_t)(policy->memory + policy->inputs) * sizeof *x);
-    for (int i = 0; i < gt_model_expected(&test->model); i++) {
+    for (int i = 0; i < gt_model_expected_count(&test->model); i++) {
         loss += test->settings.policy.evolution * pow(x[i] - actor->x[i], 2);
         x[policy->memory + i] = x[i];
     }
@@ -154,7 +155,7 @@ static double reference_loss(const experiment *test) {
     for (int index = 0; index < test->visits.count; index++) {
         const gt_visit *visit = &test->visits.visits[index];
         gt_follow(&follower, visit);
-        const gt_actor *actor = &follower.reader;
+        const gt_actor *actor = &follower.actor;
         if (penalised) {
             for (int node = 0; node < tree->trees[0].topology.nodes; node++) {
                 traffic[node] += gt_recurrent_reach(actor->scratch)[node];
@@ -217,9 +218,9 @@ static void check_gradient(const char *pairs, const char *path) {
         assert_ok(gt_unroller_init(&unroller, policy, gt_kernel_at(index), test.sequences.width,
                                    test.sequences.longest, &test.arena, &trouble));
         /* The second time shows that the first left nothing behind. */
-        gt_unroller_gradient(&unroller, test.sequences.blocks, &objective, gradient);
+        gt_unroller_gradient(&unroller, test.sequences.batches, &objective, gradient);
         const double loss =
-            gt_unroller_gradient(&unroller, test.sequences.blocks, &objective, gradient);
+            gt_unroller_gradient(&unroller, test.sequences.batches, &objective, gradient);
         assert_near(loss, reference_loss(&test), 1e-4 * loss);
         for (int i = 0; i < policy->parameter_count; i++) {
             FAIL_UNLESS(

@@ -9,7 +9,7 @@ gt_error trouble;
 gt_options *options_of(gt_command command, const char *pairs) {
     gt_options *options = NULL;
     assert_ok(gt_options_copy(NULL, command, &options, &trouble));
-    assert_ok(gt_options_suggest(options, pairs, &trouble));
+    assert_ok(gt_options_set_defaults(options, pairs, &trouble));
     return options;
 }
 

@@ -44,13 +44,13 @@ TEST(cuts_are_round_and_cover_the_values) {
     double values[2000];
     for (int digits = 1; digits < 8; digits++) {
         for (int i = 0; i < GT_COUNT(values); i++) {
-            values[i] = gt_to_digits(2 + gt_random_normal(&random), digits);
+            values[i] = gt_round_to_digits(2 + gt_random_normal(&random), digits);
         }
         gt_cuts cuts;
         gt_cuts_find(&cuts, values, GT_COUNT(values), 100);
         /* The values are sorted now. Their mean, 2, is the roundest number near the middle. */
         assert_true(gt_cuts_bin(&cuts, values[GT_COUNT(values) - 1]) == cuts.count);
-        assert_true(cuts.at[gt_cuts_bin(&cuts, 2)] == 2);
+        assert_true(cuts.thresholds[gt_cuts_bin(&cuts, 2)] == 2);
         for (int i = 1; i < GT_COUNT(values); i++) {
             assert_in_range(gt_cuts_bin(&cuts, values[i]) - gt_cuts_bin(&cuts, values[i - 1]), 0,
                             2);

@@ -13,7 +13,7 @@
 static gt_status train(gt_env *env, const char *pairs, const char *folder, gt_model **model,
                        gt_result **result) {
     gt_options *options = options_of(GT_TRAIN, pairs);
-    assert_ok(gt_options_suggest(options, "harden=none critic=8", &trouble));
+    assert_ok(gt_options_set_defaults(options, "harden=none critic=8", &trouble));
     if (folder) {
         assert_ok(gt_options_set(options, "out", folder, &trouble));
     }
@@ -39,7 +39,7 @@ TEST(every_episode_is_scored_once_and_to_its_end) {
         gt_vector vector;
         gt_score score;
         assert_ok(gt_vector_open(&vector, env, slots, &arena, &trouble));
-        assert_ok(gt_play_model(&vector, &plan, model, GT_MODE_OWN, &score, &trouble));
+        assert_ok(gt_play_model(&vector, &plan, model, GT_MODE_DEFAULT, &score, &trouble));
         /* The episodes of seeds 8 to 20 last 9 steps, 10, then 1 to 10, then 1. */
         assert_int_equal(score.steps, 75);
         assert_near(score.returns.mean, 75.0 / 13, 1e-12);

@@ -16,9 +16,9 @@ static gt_status measure(speed_benchmark *benchmark, const char *path, int epoch
                          const char *option_pairs, gt_error *error) {
     gt_settings settings;
     GT_TRY(gt_options_create("fit", &benchmark->options, error));
-    GT_TRY(gt_options_suggest(benchmark->options, option_pairs, error));
-    GT_TRY(gt_options_suggest(benchmark->options, "growth=off restarts=1 threads=1 patience=1e9",
-                              error));
+    GT_TRY(gt_options_set_defaults(benchmark->options, option_pairs, error));
+    GT_TRY(gt_options_set_defaults(benchmark->options,
+                                   "growth=off restarts=1 threads=1 patience=1e9", error));
     gt_settings_read(&settings, GT_FIT, benchmark->options);
 
     gt_visits *visits = &benchmark->visits;

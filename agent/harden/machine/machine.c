@@ -42,7 +42,7 @@ static void emit_probabilities(gt_rules_builder *builder, const double *exact, i
     parts[largest] = whole;
     for (int k = 0; k < count; k++) {
         if (k != largest) {
-            parts[k] = fmax(1, round(gt_to_digits(exact[k], PROBABILITY_DIGITS) * whole));
+            parts[k] = fmax(1, round(gt_round_to_digits(exact[k], PROBABILITY_DIGITS) * whole));
             parts[largest] -= parts[k];
         }
     }
@@ -56,7 +56,7 @@ static void emit_leaf(rules_emitter *emitter, int leaf) {
     gt_rules_builder *builder = &emitter->builder;
     const int next_state = emitter->machine->nodes[leaf].next_state;
     if (spaces->continuous) {
-        gt_builder_number(builder, gt_to_digits(emitter->values[leaf], ACTION_DIGITS));
+        gt_builder_number(builder, gt_round_to_digits(emitter->values[leaf], ACTION_DIGITS));
         gt_builder_return_values(builder, GT_RETURNS_EXPRESSIONS, next_state);
     } else {
         emit_probabilities(builder, &emitter->values[leaf * spaces->action_count],

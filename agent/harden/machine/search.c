@@ -47,7 +47,7 @@ static void bin_input(const gt_sequence_dataset *sequences, int input, double *s
     for (size_t step = 0; step < steps; step++) {
         sorted[step] = values[step * stride];
     }
-    gt_cuts_find(cuts, sorted, sequences->step_count, GT_MOST_CUTS);
+    gt_cuts_find(cuts, sorted, sequences->step_count, GT_MAX_CUTS);
     for (size_t step = 0; step < steps; step++) {
         dataset->bins[step * (size_t)dataset->feature_count + feature] =
             (uint8_t)gt_cuts_bin(cuts, values[step * stride]);
@@ -231,7 +231,7 @@ static gt_status run_search(machine_search *search, int threads, gt_machine_resu
     GT_TRY(choose_machine(search, &result->machine, error));
     for (int index = 0; index < result->machine.count; index++) {
         const gt_machine_node *node = &result->machine.nodes[index];
-        result->thresholds[index] = search->dataset.cuts[node->feature].at[node->bin];
+        result->thresholds[index] = search->dataset.cuts[node->feature].thresholds[node->bin];
     }
     return GT_OK;
 }

@@ -7,7 +7,7 @@
 #include "harden/machine/machine.h"
 
 enum {
-    GT_MACHINE_BINS = GT_MOST_CUTS + 1,
+    GT_MACHINE_BINS = GT_MAX_CUTS + 1,
     GT_MIN_LEAF_STEPS = 8 /* no test may leave fewer on either side */
 };
 

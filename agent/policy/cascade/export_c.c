@@ -33,7 +33,7 @@ static const char SCORE_FUNCTION[] =
     "    for (int leaf = 0; leaf <= t->gates; leaf++) {\n"
     "        const double share = weight * reach[t->gates + leaf];\n"
     "        if (share == 0) continue;\n"
-    "        if (!LAWS && (TREE_COUNT == 1 || index + 1 == TREE_COUNT)) {\n"
+    "        if (!LINEAR_LEAVES && (TREE_COUNT == 1 || index + 1 == TREE_COUNT)) {\n"
     "            for (int a = 0; a < ACTIONS; a++) scores[a] += share * t->leaf[leaf * ACTIONS + "
     "a];\n"
     "            continue;\n"

@@ -45,10 +45,10 @@ static gt_sum emit_sum(rules_emitter *emitter, const double *weights, double div
     for (int i = 0; i < emitter->stage->tree.inputs; i++) {
         if (weights[i] != 0) {
             gt_builder_term(&emitter->builder, emitter->first_input + i,
-                            gt_to_digits(weights[i] / divisor, WEIGHT_DIGITS));
+                            gt_round_to_digits(weights[i] / divisor, WEIGHT_DIGITS));
         }
     }
-    return gt_builder_constant(&emitter->builder, gt_to_digits(constant, WEIGHT_DIGITS));
+    return gt_builder_constant(&emitter->builder, gt_round_to_digits(constant, WEIGHT_DIGITS));
 }
 
 static void emit_condition(rules_emitter *emitter, int gate) {
@@ -66,8 +66,8 @@ static void emit_condition(rules_emitter *emitter, int gate) {
         *emitter->next_scale++ = fabs(divisor) * tree->temperature;
     }
     const gt_sum left = emit_sum(emitter, row.weights, divisor, 0);
-    const gt_sum right = gt_builder_constant(&emitter->builder,
-                                             gt_to_digits(-row.constant / divisor, WEIGHT_DIGITS));
+    const gt_sum right = gt_builder_constant(
+        &emitter->builder, gt_round_to_digits(-row.constant / divisor, WEIGHT_DIGITS));
     gt_builder_condition(&emitter->builder, left, divisor > 0 ? GT_ABOVE : GT_BELOW, right);
 }
 
@@ -77,7 +77,7 @@ static double printed_bound(float bound, double inwards) {
     if (fabsf(bound) >= FLT_MAX) {
         return -inwards * INFINITY;
     }
-    const double shortened = gt_to_digits(bound, BOUND_DIGITS);
+    const double shortened = gt_round_to_digits(bound, BOUND_DIGITS);
     if (inwards * (shortened - bound) >= 0 || (float)shortened == bound) {
         return shortened;
     }

@@ -44,7 +44,7 @@ static void squared_error(float value, const gt_row *target, const gt_row *score
 }
 
 static void cross_entropy(float value, const gt_row *target, float scale, value_loss *result) {
-    const float probability = GT_MAX(GT_LEAST_PROBABILITY, value);
+    const float probability = GT_MAX(GT_MIN_PROBABILITY, value);
     const float negative_log = -logf(probability);
     for (int lane = 0; lane < GT_TILE; lane++) {
         result->loss.at[lane] = scale * (negative_log * target->at[lane]);

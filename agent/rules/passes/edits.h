@@ -4,8 +4,6 @@
 #define GT_RULES_PASSES_EDITS_H
 
 #include "rules/evaluate.h"
-#include "rules/passes/rescale.h"
-#include "rules/passes/tidy.h"
 
 typedef enum {
     GT_KEEP_THEN,      /* an `if` gives way to its first branch */
