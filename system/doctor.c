@@ -1,4 +1,5 @@
-/* The command `doctor`: checks the kernel, the C libraries and the Python side of an installation. */
+/* The command `doctor`: checks the kernel, the C libraries and the Python side of an installation.
+ */
 #include <glasstree/system.h>
 
 #include "base/monitor.h"
@@ -118,7 +119,8 @@ gt_status gt_doctor(gt_result **result, gt_error *error) {
 
     gt_text summary = {0};
     const bool is_healthy = describe_checks(checks, &summary);
-    json_t *values = json_pack("{sb ss so so so}", "ok", is_healthy, "version", GT_VERSION, "kernel",
-                               gt_json_text(kernel_name), "kernels", list_kernels(), "checks", checks);
+    json_t *values =
+        json_pack("{sb ss so so so}", "ok", is_healthy, "version", GT_VERSION, "kernel",
+                  gt_json_text(kernel_name), "kernels", list_kernels(), "checks", checks);
     return gt_result_create(values, &summary, result, error);
 }

@@ -15,9 +15,9 @@ static const double UNIT_TOLERANCE = 0.005;
 
 /* Gates that are the same condition. It has at most one from each model. */
 typedef struct {
-    int number;         /* Clusters are numbered in the order that they were found. */
-    double *prototype;  /* [1 + inputs]: its first gate, normalised */
-    int leading_input;  /* Each gate is divided by its weight of this input. */
+    int number;        /* Clusters are numbered in the order that they were found. */
+    double *prototype; /* [1 + inputs]: its first gate, normalised */
+    int leading_input; /* Each gate is divided by its weight of this input. */
     int model_count;
     int last_model;
     gt_moments threshold;

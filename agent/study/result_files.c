@@ -8,9 +8,8 @@
 #include <string.h>
 
 /* The columns of groups.csv are these keys of a group, and then these of its "stability". */
-static const char *const GROUP_KEYS[] = {"runs",      "failed",      "mean",    "mean_low",
-                                         "mean_high", "iqm",         "iqm_low", "iqm_high",
-                                         "std",       "solved_share"};
+static const char *const GROUP_KEYS[] = {"runs", "failed",  "mean",     "mean_low", "mean_high",
+                                         "iqm",  "iqm_low", "iqm_high", "std",      "solved_share"};
 static const char *const STABILITY_KEYS[] = {"imitator_distance",    "random_distance",
                                              "teacher_distance",     "action_agreement",
                                              "importance_agreement", "typical_seed"};
@@ -86,7 +85,8 @@ static void print_groups(const gt_grid *grid, const json_t *groups, gt_text *tex
 /* Writes the text to a file of the study's folder, and frees it. */
 static gt_status write_and_free(const gt_grid *grid, const char *name, gt_text *text,
                                 gt_error *error) {
-    const gt_status status = gt_file_write(gt_path_join(grid->output->path, name).text, text, error);
+    const gt_status status =
+        gt_file_write(gt_path_join(grid->output->path, name).text, text, error);
     gt_text_free(text);
     return status;
 }

@@ -132,7 +132,8 @@ static json_t *compare_models(gt_model_group *group, stability_moments *moments,
     *typical = 0;
     for (int model = 0; model < group->count; model++) {
         double distances[MAX_PARTNERS] = {0};
-        const double unusualness = compare_with_partners(group, model, partners, moments, distances);
+        const double unusualness =
+            compare_with_partners(group, model, partners, moments, distances);
         if (unusualness < min_unusualness) {
             min_unusualness = unusualness;
             *typical = model;
@@ -170,12 +171,14 @@ json_t *gt_stability_to_json(gt_model_group *group, int *typical) {
     for (int model = 0; model < group->count; model++) {
         const gt_model_profile *profile = &group->profiles[model];
         seeds = gt_json_append(seeds, json_integer(profile->seed));
-        importance = gt_json_append(importance, gt_json_doubles(profile->importance, group->inputs));
+        importance =
+            gt_json_append(importance, gt_json_doubles(profile->importance, group->inputs));
     }
     const json_int_t typical_seed = group->profiles[*typical].seed;
-    json_t *details = json_pack("{sI so si so so so so}", "typical_seed", typical_seed, "conditions",
-                                gt_recurring_to_json(group), "states", group->state_count, "inputs",
-                                gt_json_texts(group->input_names, group->inputs), "seeds", seeds,
-                                "distances", distances, "importance", importance);
+    json_t *details =
+        json_pack("{sI so si so so so so}", "typical_seed", typical_seed, "conditions",
+                  gt_recurring_to_json(group), "states", group->state_count, "inputs",
+                  gt_json_texts(group->input_names, group->inputs), "seeds", seeds, "distances",
+                  distances, "importance", importance);
     return gt_json_merge(values, details);
 }
