@@ -11,12 +11,10 @@ static const char MODEL_FILE[] = "model.json";
 static const char SOURCE_FILE[] = "policy.py";
 static const char ONNX_FILE[] = "model.onnx";
 
-static gt_status write_converter_inputs(const gt_model *model, const gt_settings *settings,
-                                        const char *folder, gt_error *error) {
-    gt_settings as_python = *settings;
-    as_python.export_format = GT_TO_PYTHON;
+static gt_status write_converter_inputs(const gt_model *model, gt_mode mode, const char *folder,
+                                        gt_error *error) {
     gt_text source = {0};
-    gt_status status = gt_export_text(model, NULL, &as_python, &source, error);
+    gt_status status = gt_export_as_python(model, mode, &source, error);
     if (status == GT_OK) {
         status = gt_model_save(model, gt_path_join(folder, MODEL_FILE).text, error);
     }
@@ -29,9 +27,10 @@ static gt_status write_converter_inputs(const gt_model *model, const gt_settings
 
 static gt_status convert_to_onnx(const gt_model *model, const gt_settings *settings,
                                  const char *folder, gt_text *onnx, gt_error *error) {
-    const gt_word mode = gt_choice_word(GT_MODES, gt_model_mode(model, settings->inference.mode));
-    const char *const arguments[] = {folder, mode.text, NULL};
-    GT_TRY(write_converter_inputs(model, settings, folder, error));
+    const gt_mode mode = gt_model_mode(model, settings->inference.mode);
+    const gt_word mode_name = gt_choice_word(GT_MODES, mode);
+    const char *const arguments[] = {folder, mode_name.text, NULL};
+    GT_TRY(write_converter_inputs(model, mode, folder, error));
     GT_TRY(gt_python_run("to_onnx", arguments, settings->listener, error));
     return gt_file_read(gt_path_join(folder, ONNX_FILE).text, INT32_MAX, onnx, error);
 }

@@ -50,7 +50,7 @@ gt_status gt_follower_open(gt_follower *follower, const gt_model *model, const g
     };
     GT_TRY(gt_actor_open(&follower->actor, model, mode, 1, arena, error));
     GT_TRY(match_columns(follower, schema, error));
-    if (follower->thresholds >= 0) {
+    if (follower->thresholds != GT_THRESHOLDS_NONE) {
         GT_TRY(open_visit_tree_actor(follower, model, arena, error));
     }
     return GT_OK;
@@ -74,7 +74,7 @@ const double *gt_follow(gt_follower *follower, const gt_visit *visit) {
     }
     gt_carry_step(follower->carry, schema, follower->cells, follower->inputs);
     const double *outputs = act_on(actor, follower->inputs);
-    if (follower->thresholds < 0) {
+    if (follower->thresholds == GT_THRESHOLDS_NONE) {
         return outputs;
     }
     gt_visit_gates_set(actor, follower->thresholds, follower->visit_tree);

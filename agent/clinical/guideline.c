@@ -332,6 +332,9 @@ gt_status gt_guideline_soften(const gt_model *guideline, const char *name, const
         .arena = arena,
         .error = error,
     };
+    if (!builder.rules) {
+        return GT_REFUSE(error, "%s holds no rules; name a guideline", name);
+    }
     GT_TRY(trace_rules(&builder));
 
     gt_recurrent_layout layout = gt_recurrent_layout_for(settings, model, GT_HISTORY_RDT, 0);

@@ -172,11 +172,10 @@ static gt_status harden(visit_hardener *hardener, gt_patients patients,
 }
 
 gt_status gt_harden_to_machine(const gt_model *soft, const gt_visits *visits, gt_patients patients,
-                               const gt_settings *settings, gt_random random, gt_monitor *monitor,
-                               gt_model **hard, gt_error *error) {
+                               const gt_harden_settings *settings, int threads, gt_random random,
+                               gt_monitor *monitor, gt_model **hard, gt_error *error) {
     visit_hardener hardener = {.soft = soft, .visits = visits, .monitor = monitor};
-    const gt_status status =
-        harden(&hardener, patients, &settings->harden, settings->threads, random, hard, error);
+    const gt_status status = harden(&hardener, patients, settings, threads, random, hard, error);
     gt_arena_free(&hardener.arena);
     return status;
 }

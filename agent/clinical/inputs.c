@@ -79,7 +79,8 @@ static void fit_fills_and_ranges(const gt_visits *visits, gt_patients patients, 
     if (visits->spaces.continuous) {
         const int count = sort_column(visits, patients, GT_ACTION_COLUMN, sorted);
         if (count > 0) {
-            schema->action_range = (gt_range){(float)sorted[0], (float)sorted[count - 1]};
+            schema->action_range =
+                (gt_range){.low = (float)sorted[0], .high = (float)sorted[count - 1]};
         }
     }
 }

@@ -179,11 +179,11 @@ static gt_status build_rules(const gt_model *model, const gt_visits *visits,
                                error);
 }
 
-gt_status gt_visit_tree(const gt_model *model, const gt_visits *visits, const gt_settings *settings,
+gt_status gt_visit_tree(const gt_model *model, const gt_visits *visits,
+                        const gt_visit_settings *chosen, const gt_inference_settings *inference,
                         gt_model **rules, gt_error *error) {
     gt_arena arena = {0};
-    const gt_status status =
-        build_rules(model, visits, &settings->visit, &settings->inference, &arena, rules, error);
+    const gt_status status = build_rules(model, visits, chosen, inference, &arena, rules, error);
     gt_arena_free(&arena);
     return status;
 }

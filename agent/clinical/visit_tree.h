@@ -5,10 +5,11 @@
 
 #include "clinical/follow.h"
 
-/* Reduces the soft model at the visit that settings->visit names, under settings->inference. Then
+/* Reduces the soft model at the visit that `chosen` names, in that inference mode. Then
  * it drops each branch that too few of the table's visits would take, unless this visit takes it.
  */
-gt_status gt_visit_tree(const gt_model *model, const gt_visits *visits, const gt_settings *settings,
+gt_status gt_visit_tree(const gt_model *model, const gt_visits *visits,
+                        const gt_visit_settings *chosen, const gt_inference_settings *inference,
                         gt_model **rules, gt_error *error);
 
 #endif

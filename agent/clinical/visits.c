@@ -17,7 +17,7 @@ gt_patients gt_patients_limit(const gt_visits *visits, gt_patients patients, int
         total += gt_visit_count(visits, patients.indices[count]);
         count++;
     }
-    return (gt_patients){count, patients.indices};
+    return (gt_patients){.count = count, .indices = patients.indices};
 }
 
 int gt_visits_find(const gt_visits *visits, const char *id) {

@@ -50,7 +50,7 @@ static gt_status score_visits(const gt_model *model, const char *path, const gt_
     for (int patient = 0; patient < visits->patient_count; patient++) {
         indices[patient] = patient;
     }
-    const gt_patients everyone = {visits->patient_count, indices};
+    const gt_patients everyone = {.count = visits->patient_count, .indices = indices};
     gt_predictions predictions;
     gt_evolution_errors evolution = {0};
     GT_TRY(
@@ -83,7 +83,7 @@ static gt_status evaluate_visits(const gt_model *model, const char *path, const 
     gt_text summary = {0};
     gt_text_add(&summary, "On %.0f visits of %.0f patients, with 95%% intervals:\n",
                 gt_json_get_number(values, "visits"), gt_json_get_number(values, "patients"));
-    const bool uses_thresholds = settings.inference.thresholds >= 0;
+    const bool uses_thresholds = settings.inference.thresholds != GT_THRESHOLDS_NONE;
     const char *label = uses_thresholds ? "visits' trees" : gt_json_get_text(values, "mode");
     gt_scores_describe(values, label, &summary);
     gt_result_add_notes(&summary, values);

@@ -57,7 +57,7 @@ gt_status gt_model_rules(const gt_model *model, char **text, gt_error *error) {
     return gt_text_release(&rules, status, text, error);
 }
 
-static gt_status add_python(const gt_model *model, gt_mode mode, gt_text *text, gt_error *error) {
+gt_status gt_export_as_python(const gt_model *model, gt_mode mode, gt_text *text, gt_error *error) {
     const gt_policy_class *kind = model->policy->kind;
     if (is_soft_model_of_visits(model)) {
         if (!kind->export_python_step) {
@@ -141,7 +141,7 @@ gt_status gt_export_text(const gt_model *model, const gt_env *env, const gt_sett
     const gt_mode mode = gt_model_mode(model, settings->inference.mode);
     switch (settings->export_format) {
     case GT_TO_PYTHON:
-        return add_python(model, mode, text, error);
+        return gt_export_as_python(model, mode, text, error);
     case GT_TO_C:
         return add_c(model, mode, text, error);
     default:
@@ -165,7 +165,8 @@ gt_status gt_model_at_visit(const gt_model *model, const gt_options *options, gt
     gt_status status = gt_visits_read_for_model(&visits, settings.table.data, model, &bound_model,
                                                 false, &settings.table, &monitor, error);
     if (status == GT_OK) {
-        status = gt_visit_tree(&bound_model, &visits, &settings, rules, error);
+        status = gt_visit_tree(&bound_model, &visits, &settings.visit, &settings.inference, rules,
+                               error);
     }
     gt_visits_free(&visits);
     return status;

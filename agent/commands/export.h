@@ -12,4 +12,7 @@
 gt_status gt_export_text(const gt_model *model, const gt_env *env, const gt_settings *settings,
                          gt_text *text, gt_error *error);
 
+/* Adds the model as Python source that acts in that inference mode. */
+gt_status gt_export_as_python(const gt_model *model, gt_mode mode, gt_text *text, gt_error *error);
+
 #endif

@@ -81,8 +81,9 @@ static gt_status harden_soft_model(fit_run *run, split_models *models, gt_error 
         GT_TRY(gt_job_save(job, "soft.json", models->fitted.soft, error));
     }
     GT_TRY(gt_harden_to_machine(models->fitted.soft, &run->visits, models->split.seen,
-                                &job->settings, gt_random_branch(models->random, STREAM_HARDENING),
-                                &job->monitor, &models->hard, error));
+                                &job->settings.harden, job->settings.threads,
+                                gt_random_branch(models->random, STREAM_HARDENING), &job->monitor,
+                                &models->hard, error));
     if (models->is_result) {
         GT_TRY(gt_job_keep(job, models->hard, error));
         GT_TRY(write_diagram(run, error));

@@ -52,7 +52,7 @@ enum { GT_LOSS_MIXTURE, GT_LOSS_LEAVES, GT_LOSS_LIKELIEST };
 enum { GT_GROWTH_OFF, GT_GROWTH_LOCAL, GT_GROWTH_GLOBAL };
 enum { GT_CHOOSE_LOSS, GT_CHOOSE_AUROC };
 enum { GT_ACTIONS_AUTO, GT_ACTIONS_NAMED, GT_ACTIONS_CONTINUOUS };
-enum { GT_THRESHOLDS_HISTORY, GT_THRESHOLDS_EXPECTED };
+enum { GT_THRESHOLDS_NONE = -1, GT_THRESHOLDS_HISTORY, GT_THRESHOLDS_EXPECTED };
 enum { GT_IN_STD_UNITS, GT_IN_RAW_UNITS };
 
 /* Where a command writes. */
@@ -136,7 +136,7 @@ typedef struct {
 /* How a soft model chooses its action. */
 typedef struct {
     int mode;       /* a gt_mode */
-    int thresholds; /* GT_THRESHOLDS_..., or -1 for none */
+    int thresholds; /* GT_THRESHOLDS_... */
 } gt_inference_settings;
 
 /* The hyperparameters of PPO. */

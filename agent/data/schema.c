@@ -69,6 +69,8 @@ void gt_carry_step(gt_carry *carry, const gt_schema *schema, const double *visit
         carry->last[ACTION_INDEX] = visit[ACTION_INDEX];
     }
     for (int index = 0; index < FIRST_COLUMN_INDEX + schema->column_count; index++) {
-        carry->sum[index] += isnan(visit[index]) ? 0 : visit[index];
+        if (!isnan(visit[index])) {
+            carry->sum[index] += visit[index];
+        }
     }
 }

@@ -53,7 +53,10 @@ static gt_box *draw_node(gt_diagram_builder *builder, const soft_tree *tree, int
         box->text = "sum > 0\n";
         const int inputs = stage->tree.inputs;
         add_heat(builder, box,
-                 (gt_affine){inputs, 1, true, &stage->tree.gates[node * (1 + inputs)]},
+                 (gt_affine){.inputs = inputs,
+                             .outputs = 1,
+                             .biased = true,
+                             .weights = &stage->tree.gates[node * (1 + inputs)]},
                  tree->reads);
         box->children[0] = draw_node(builder, tree, shape->children[node].first);
         box->children[1] = draw_node(builder, tree, shape->children[node].second);
@@ -117,7 +120,10 @@ static gt_box *draw_recurrent_node(gt_diagram_builder *builder, const char *cons
         builder, tree->layout.conjunctive ? "every term > 0\n" : "sum > 0\n", traffic[node]);
     if (leaf < 0) {
         add_heat(builder, box,
-                 (gt_affine){gates->inputs, 1, true, &gates->gates[node * (1 + gates->inputs)]},
+                 (gt_affine){.inputs = gates->inputs,
+                             .outputs = 1,
+                             .biased = true,
+                             .weights = &gates->gates[node * (1 + gates->inputs)]},
                  names);
         box->children[0] =
             draw_recurrent_node(builder, names, traffic, gates->topology.children[node].first);
@@ -156,7 +162,7 @@ gt_status gt_draw_recurrent(gt_diagram_builder *builder, gt_mode mode, const gt_
     gt_follower follower;
     GT_TRY(gt_arena_check(arena, error));
     if (visits) {
-        const gt_inference_settings inference = {.mode = mode, .thresholds = -1};
+        const gt_inference_settings inference = {.mode = mode, .thresholds = GT_THRESHOLDS_NONE};
         GT_TRY(gt_follower_open(&follower, builder->model, visits, &inference, arena, error));
     }
     for (int index = 0; visits && index < visits->count; index++) {

@@ -16,7 +16,11 @@ static double width_of(const char *words, size_t length) {
     double letters = 0;
     for (size_t i = 0; i < length; i++) {
         unsigned char byte = (unsigned char)words[i];
-        letters += byte >= 0xe0 ? 2 : (byte & 0xc0) != 0x80; /* the wide scripts take three bytes */
+        if (byte >= 0xe0) {
+            letters += 2; /* The wide scripts take three bytes in UTF-8. */
+        } else if ((byte & 0xc0) != 0x80) {
+            letters += 1; /* It starts a letter. */
+        }
     }
     return LETTER * letters;
 }
@@ -77,7 +81,9 @@ static void add_heat(gt_text *text, const gt_box *box, double top) {
         add_words(text, left + CELL * (column + 0.5), top + 12, CENTRED, box->headings[column],
                   SIZE_MAX);
     }
-    top += box->headings ? LINE : 0;
+    if (box->headings) {
+        top += LINE;
+    }
     for (int row = 0; row < box->rows; row++) {
         const double y = top + LINE * row;
         add_words(text, box->x + PADDING, y + 12, "", box->labels[row], SIZE_MAX);

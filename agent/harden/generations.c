@@ -1,7 +1,7 @@
 #include "harden/generations.h"
 
 #include "base/threads.h"
-#include "harden/growth.h"
+#include "harden/add_gate.h"
 #include "policy/rules_file.h"
 #include "policy/spec.h"
 

@@ -5,16 +5,16 @@
  * teacher is the one that was distilled, a table of demonstrations, or the soft model itself. The
  * goal is either agreement with it or the return on the task. The stages are:
  *
- *   1. Cascade   here           The model becomes a cascade of soft trees. Rules are softened, and
- *                               a network gets a blank cascade to be distilled into.
+ *   1. Cascade   here           The model becomes a cascade of soft trees. Each condition of rules
+ *                               becomes a sigmoid gate, and a network gets an untrained cascade.
  *   2. Refit     refit.c        Each restart fits a cascade to the samples by gradient, prunes its
- *                               weights and sharpens its gates. Its rules are one candidate.
+ *                               weights and makes its sigmoids steep. Its rules are one candidate.
  *   3. Naive     refit.c        The paper's discretisation is one more candidate.
- *   4. Grow      generations.c  The best candidates get one more gate where they err (growth.c) and
- *                               are refitted, for some generations, with rounds of DAgger.
+ *   4. Grow      generations.c  The best candidates get one more gate where they err (add_gate.c)
+ * and are refitted, for some generations, with rounds of DAgger.
  *   5. Select    selection.c    The candidates are cut to the size limits and ranked. The best are
  *                               tuned on real episodes by an evolution strategy (search.c), and
- *                               lose the conditions, numbers and digits that they can spare
+ *                               lose the conditions, terms and digits that they can spare
  *                               (simplify.c). One wins.
  *   6. Save      here           The winner becomes the job's model.
  *
@@ -22,7 +22,7 @@
  * measured by evaluator.c throughout, and report.c compares them with the soft model.
  *
  * Two other ways to rules do not pass through this file. stable.c makes them with no randomness,
- * from the fit of logistic_tree.c. machine/search.c finds a state machine for data with memory. */
+ * from the fit of logistic_tree.c. machine/search.c finds a state machine for tables of visits. */
 #include "harden/harden.h"
 
 #include "base/threads.h"
@@ -73,7 +73,9 @@ static bool is_naive(const gt_harden_settings *settings) {
 
 static gt_status create_blank_cascade(job_hardener *hardener, const char *spec, gt_error *error) {
     const gt_model *soft = hardener->job->model;
-    const gt_policy_settings wanted = {.spec = spec, .temperature = 1};
+    gt_policy_settings wanted = hardener->job->settings.policy;
+    wanted.spec = spec;
+    wanted.temperature = 1;
     GT_TRY(gt_model_create(soft->env, &soft->spaces, &hardener->cascade, error));
     gt_model *blank = hardener->cascade;
     GT_TRY(gt_policy_create(&wanted, &soft->spaces, &blank->arena, &blank->policy, error));
@@ -104,7 +106,7 @@ static gt_status make_cascade(job_hardener *hardener, gt_error *error) {
     if (job->settings.command == GT_HARDEN && job->settings.policy.spec) {
         return create_blank_cascade(hardener, job->settings.policy.spec, error);
     }
-    if (!kind->to_rules) {
+    if (!kind->is_hard && !gt_as_cascade(job->model->policy)) {
         return create_blank_cascade(hardener, SPEC_FOR_NETWORKS, error);
     }
     hardener->is_trained = true;

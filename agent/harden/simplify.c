@@ -30,7 +30,13 @@ static const double BASE_HARM = 1e-6;
 static const struct {
     int max_digits;
     double max_harm; /* of rounding one number to fewer digits than that */
-} ROUNDING_ATTEMPTS[] = {{3, 0.0005}, {3, 0}, {4, 0}, {6, 0}, {9, 0}};
+} ROUNDING_ATTEMPTS[] = {
+    {.max_digits = 3, .max_harm = 0.0005},
+    {.max_digits = 3},
+    {.max_digits = 4},
+    {.max_digits = 6},
+    {.max_digits = 9},
+};
 
 typedef struct {
     gt_evaluator *evaluator;
@@ -61,7 +67,8 @@ static void close_simplifier(rules_simplifier *simplifier) {
     gt_arena_free(&simplifier->arena);
 }
 
-static int reading_size(const gt_rules *rules) {
+/* How much there is to read in the rules. */
+static int complexity(const gt_rules *rules) {
     const gt_size size = gt_rules_size(rules);
     return NUMBERS_PER_CONDITION * size.conditions + size.numbers;
 }
@@ -71,11 +78,11 @@ static double agreement(const rules_simplifier *simplifier, const gt_rules *rule
     return gt_evaluator_agreement(simplifier->evaluator, rules, &simplifier->states, limit);
 }
 
-/* Makes `edited` the rules with that edit, and returns how much reading size it saves. */
+/* Makes `edited` the rules with that edit, and returns how much complexity it saves. */
 static int try_edit(rules_simplifier *simplifier, const gt_edit *edit) {
     gt_rules_assign(simplifier->edited, simplifier->rules);
     gt_edit_apply(simplifier->edited, edit);
-    return reading_size(simplifier->rules) - reading_size(simplifier->edited);
+    return complexity(simplifier->rules) - complexity(simplifier->edited);
 }
 
 /* Evaluates `edited`, and makes it the rules if its objective is high enough. */
@@ -220,7 +227,7 @@ static gt_status edit_by_return(rules_simplifier *simplifier, gt_evaluation *eva
 /* Evaluates what has been saved since the last evaluation, and undoes it if it costs too much. */
 static gt_status confirm_edits(rules_simplifier *simplifier, gt_evaluation *evaluation,
                                double min_objective, gt_error *error) {
-    if (reading_size(simplifier->rules) >= reading_size(simplifier->evaluated)) {
+    if (complexity(simplifier->rules) >= complexity(simplifier->evaluated)) {
         return GT_OK;
     }
     gt_rules_assign(simplifier->edited, simplifier->rules);
@@ -233,7 +240,7 @@ static gt_status simplify(rules_simplifier *simplifier, gt_evaluation *evaluatio
                           double min_objective, int64_t step_limit, gt_error *error) {
     gt_evaluator *evaluator = simplifier->evaluator;
     for (int pass = 0; pass < MAX_PASSES; pass++) {
-        const int size_before = reading_size(simplifier->rules);
+        const int size_before = complexity(simplifier->rules);
         if (pass > 0) {
             GT_TRY(gt_evaluator_collect_states(evaluator, simplifier->rules, &simplifier->states,
                                                error));
@@ -245,7 +252,7 @@ static gt_status simplify(rules_simplifier *simplifier, gt_evaluation *evaluatio
             GT_TRY(edit_by_agreement(simplifier, evaluation, min_objective, error));
         }
         GT_TRY(confirm_edits(simplifier, evaluation, min_objective, error));
-        if (reading_size(simplifier->rules) >= size_before) {
+        if (complexity(simplifier->rules) >= size_before) {
             break;
         }
     }

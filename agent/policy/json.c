@@ -41,7 +41,7 @@ gt_status gt_children_from_json(const json_t *object, gt_arena *arena, int *gate
             first != (int)first || second != (int)second) {
             return GT_REFUSE(error, "\"children\" must hold pairs of node numbers");
         }
-        pairs[gate] = (gt_children){(int)first, (int)second};
+        pairs[gate] = (gt_children){.first = (int)first, .second = (int)second};
     }
     *children = pairs;
     return GT_OK;

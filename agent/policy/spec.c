@@ -16,6 +16,8 @@ gt_status gt_policy_create(const gt_policy_settings *settings, const gt_spaces *
             "or mlp:64x64, with up to %d trees, a depth of %d and %d features, or %d "
             "layers of %d units",
             GT_MAX_TREES, GT_MAX_DEPTH, GT_MAX_FEATURES, GT_MAX_HIDDEN_LAYERS, GT_MAX_WIDTH);
+    } else if (status == GT_OK && (*policy)->memory > 0) {
+        status = GT_REFUSE(error, "it has memory, which only `glasstree fit` trains");
     }
     if (status == GT_BAD_INPUT && error) {
         return GT_REFUSE(error, "--policy is \"%s\", but %s", settings->spec, error->message);

@@ -42,7 +42,7 @@ static gt_status parse_simple_statement(gt_parser *parser) {
     return parse_assignment(parser);
 }
 
-/* Of a token that starts its line. The end of the text closes every block. */
+/* The token must start its line. The end of the text closes every block. */
 static int indent_of(const gt_token *token) {
     return token->kind == GT_TOKEN_END ? -1 : (int)(token->start - token->line_start);
 }

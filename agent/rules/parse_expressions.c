@@ -17,7 +17,7 @@ static gt_status parse_variable(gt_parser *parser, int *variable) {
     if (*variable == GT_NONE) {
         fault = "is neither an argument nor assigned above; check its spelling";
     } else if (!gt_parser_is_assigned(parser, *variable)) {
-        fault = "is not assigned on every way here; assign it in each branch";
+        fault = "is not assigned on every path to here; assign it in each branch";
     }
     if (fault) {
         char cause[160];

@@ -148,7 +148,9 @@ static void compute_gradient(training_run *run, const gt_sequence_batch *batch) 
     /* Weight decay acts as a prior, so it counts for less the more data there is. */
     const float decay = (float)(trainer->settings->weight_decay / training->scored);
     for (int i = 0; i < policy->parameter_count; i++) {
-        gradient[i] += policy->is_weight[i] ? decay * policy->parameters[i] : 0;
+        if (policy->is_weight[i]) {
+            gradient[i] += decay * policy->parameters[i];
+        }
         if (run->trainable && !run->trainable[i]) {
             gradient[i] = 0;
         }

@@ -89,7 +89,8 @@ SPECIALISED void dot_backward(const gt_affine *map, int first, int step, int cou
 SPECIALISED void odds_forward(const gt_tree *tree, int inputs, int gate, const gt_row *x, int chunk,
                               lanes *odds) {
     lanes margin[1][CHUNK];
-    dot_forward(&(gt_affine){inputs, 0, true, tree->gates}, gate, 1, x, chunk, margin);
+    dot_forward(&(gt_affine){.inputs = inputs, .biased = true, .weights = tree->gates}, gate, 1, x,
+                chunk, margin);
     EACH_VECTOR (v) {
         odds[v] = lanes_exp2(margin[0][v] * (-tree->temperature * LOG2_E));
     }
@@ -165,8 +166,8 @@ static void route_backward_on_two(const gt_tree *tree, const gt_row *x, gt_route
             const float *weights = &tree->gates[3 * gate + 1];
             lanes d_margin[CHUNK];
             gate_backward(tree, gate, route, NULL, c, d_reach, d_margin);
-            dot_backward(&(gt_affine){2, 0, true, tree->gates}, gate, 0, 1, x, c, &d_margin, NULL,
-                         0, partial);
+            dot_backward(&(gt_affine){.inputs = 2, .biased = true, .weights = tree->gates}, gate, 0,
+                         1, x, c, &d_margin, NULL, 0, partial);
             EACH_VECTOR (v) {
                 d_first[v] += weights[0] * d_margin[v];
                 d_second[v] += weights[1] * d_margin[v];
@@ -191,8 +192,8 @@ SPECIALISED void gates_backward(const gt_tree *tree, int last, int count, const 
                 d_margins[k][v] *= tree->temperature;
             }
         }
-        dot_backward(&(gt_affine){tree->inputs, 0, true, tree->gates}, last, -1, count, x, c,
-                     d_margins, d_x, tree->inputs - tree->observed, partial);
+        dot_backward(&(gt_affine){.inputs = tree->inputs, .biased = true, .weights = tree->gates},
+                     last, -1, count, x, c, d_margins, d_x, tree->inputs - tree->observed, partial);
     }
 }
 

@@ -22,7 +22,7 @@ gt_status gt_topology_init(gt_topology *topology, int gates, const gt_children *
     };
     GT_TRY(gt_arena_check(arena, error));
     for (int gate = 0; gate < gates; gate++) {
-        gt_children pair = {2 * gate + 1, 2 * gate + 2};
+        gt_children pair = {.first = 2 * gate + 1, .second = 2 * gate + 2};
         if (children) {
             pair = children[gate];
         }

@@ -1,6 +1,6 @@
 /* From cascades to rules and back. */
+#include "harden/add_gate.h"
 #include "harden/evaluator.h"
-#include "harden/growth.h"
 #include "harden/refit.h"
 #include "policy/actor.h"
 #include "policy/cascade/soften.h"

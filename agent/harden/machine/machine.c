@@ -18,9 +18,10 @@ int gt_machine_find_leaf(const gt_machine *machine, const double *thresholds, in
     int index = 0;
     while (machine->nodes[index].is_gate) {
         const gt_machine_node *gate = &machine->nodes[index];
-        const bool fails = gate->feature == GT_STATE_FEATURE
-                               ? state != gate->bin
-                               : inputs[gate->feature - GT_FIRST_INPUT_FEATURE] > thresholds[index];
+        bool fails = state != gate->bin;
+        if (gate->feature != GT_STATE_FEATURE) {
+            fails = inputs[gate->feature - GT_FIRST_INPUT_FEATURE] > thresholds[index];
+        }
         index = fails ? gate->children[1] : gate->children[0];
     }
     return index;

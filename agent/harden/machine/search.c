@@ -2,8 +2,8 @@
 
 #include "base/threads.h"
 #include "harden/machine/edit.h"
-#include "harden/machine/grow.h"
 #include "harden/machine/moves.h"
+#include "harden/machine/splits.h"
 
 /* Growth may go this far past the limit on conditions, and ends after this many poor steps. */
 enum { SPARE_CONDITIONS = 3 };

@@ -9,7 +9,7 @@
 
 #include <string.h>
 
-/* Of gates on one path, which bounds the recursion. */
+/* A path may have this many gates, which bounds the recursion. */
 enum { MAX_PATH_GATES = 1000 };
 
 /* The logit of a leaf's action. The others have 0. */
@@ -38,7 +38,7 @@ typedef struct {
     int variable_count; /* those of the rules, then spare ones for lifted decisions */
     gt_path_walker walker;
 
-    /* Of the tree that is being traced. */
+    /* The fields below belong to the tree that is being traced. */
     symbolic_tree *tree;
     int max_gates;
     int depth;
@@ -63,7 +63,7 @@ static gt_status add_gate(rules_softener *softener, const gt_statement *statemen
     GT_TRY(gt_arena_check(softener->arena, softener->error));
     if (tree->gates == softener->max_gates || softener->depth == MAX_PATH_GATES) {
         return refuse_line(softener, statement,
-                           "the rules have too many ways through them; shorten them");
+                           "the rules have too many paths through them; shorten them");
     }
     gt_walker_difference(&softener->walker, condition, sign, form);
     if (condition->comparison == GT_EQUAL) {

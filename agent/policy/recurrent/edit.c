@@ -91,7 +91,8 @@ gt_status gt_recurrent_prune(const gt_recurrent *tree, int index, int gate, int 
     shape.gates = node_count / 2;
     for (int node = 0; node < shape.gates; node++) {
         const gt_children pair = old->children[shape.origins[node]];
-        shape.children[node] = (gt_children){new_numbers[pair.first], new_numbers[pair.second]};
+        shape.children[node] =
+            (gt_children){.first = new_numbers[pair.first], .second = new_numbers[pair.second]};
     }
     return copy_with_shape(tree, index, &shape, arena, copy, error);
 }

@@ -6,8 +6,7 @@
 
 /* Scales each feature and condition so that its heaviest term has a coefficient of 1, moves
  * constants into thresholds, and replaces a feature that is just another variable. Whatever feeds
- * an
- * == is left alone, since rounding would break the equality. It ends by tidying. */
+ * an equality test is left alone, since rounding would break it. It ends by tidying. */
 void gt_rules_rescale(gt_rules *rules, const gt_profile *profile);
 
 #endif

@@ -71,7 +71,7 @@ class Inputs:
         if server_teacher:
             call.set(teacher=f"py:<{self.name}>")
         if self.id and not call.get("pickled"):
-            payload = call.scratch / "parcel"
+            payload = call.scratch / "payload"
             parcel.pack(payload, definitions, server_teacher)
             call.set(pickled=payload)
 

@@ -1,4 +1,4 @@
-#include "harden/growth.h"
+#include "harden/add_gate.h"
 
 #include "base/floats.h"
 #include "policy/actor.h"

@@ -1,4 +1,4 @@
-#include "harden/machine/grow.h"
+#include "harden/machine/splits.h"
 
 #include "harden/machine/edit.h"
 

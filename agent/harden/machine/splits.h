@@ -1,7 +1,7 @@
 /* Growing a state machine by one step. The statistics of the last run propose splits. They assume
  * that the states stay as they were, so a fresh run of each grown machine decides among them. */
-#ifndef GT_HARDEN_MACHINE_GROW_H
-#define GT_HARDEN_MACHINE_GROW_H
+#ifndef GT_HARDEN_MACHINE_SPLITS_H
+#define GT_HARDEN_MACHINE_SPLITS_H
 
 #include "harden/machine/workspace.h"
 

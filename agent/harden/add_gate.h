@@ -1,6 +1,6 @@
 /* Giving rules one more gate, at a place where they disagree with their teacher. */
-#ifndef GT_HARDEN_GROWTH_H
-#define GT_HARDEN_GROWTH_H
+#ifndef GT_HARDEN_ADD_GATE_H
+#define GT_HARDEN_ADD_GATE_H
 
 #include "data/samples.h"
 #include "policy/model.h"
