@@ -24,7 +24,7 @@ TEST(text_outside_the_subset_is_refused_with_line_and_column) {
         {" if 0 < a < 1: return 1\n return 0\n", "r.py:2:11: a condition is one comparison"},
         {" if c > 0: return 1\n return 0\n", "r.py:2:5: c is neither an argument nor assigned"},
         {" if a > 0: f = b\n if f > 0: return 1\n return 0\n",
-         "r.py:3:5: f is not assigned on every way"},
+         "r.py:3:5: f is not assigned on every path"},
         {" f = a / 2\n return 0\n", "r.py:2:8: expected the end of the line, but found \"/\""},
         {" f = 2 * (a + b)\n return 0\n", "r.py:2:10"},
         {" f = (a + b) * 2\n return 0\n", "r.py:2:14"},
