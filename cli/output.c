@@ -13,12 +13,26 @@
 /* This is the folder that choose_run_folder() made, or empty. */
 static char new_folder[256];
 
+static bool outputs_share_a_file(void) {
+    struct stat output;
+    struct stat errors;
+    return fstat(STDOUT_FILENO, &output) == 0 && fstat(STDERR_FILENO, &errors) == 0 &&
+           output.st_dev == errors.st_dev && output.st_ino == errors.st_ino;
+}
+
 void print_result(const invocation *call, gt_result *result) {
     clear_progress();
-    if (result) {
-        fputs(call->json ? gt_result_json(result) : gt_result_summary(result), stdout);
-        gt_result_free(result);
+    if (!result) {
+        return;
     }
+    /* The summary has the notes too, so a terminal that shows it need not get them twice. */
+    if (call->json || !outputs_share_a_file()) {
+        for (int i = 0; gt_result_note(result, i); i++) {
+            fprintf(stderr, "Note: %s\n", gt_result_note(result, i));
+        }
+    }
+    fputs(call->json ? gt_result_json(result) : gt_result_summary(result), stdout);
+    gt_result_free(result);
 }
 
 gt_status choose_run_folder(invocation *call, const char *subject, gt_error *error) {

@@ -93,7 +93,7 @@ static gt_status gather_shared_states(group_comparison *comparison, gt_error *er
     gt_settings_read(&settings, comparison->grid->command, comparison->inputs.options);
 
     const gt_model *first = comparison->models[0];
-    comparison->samples = gt_samples_empty_for(&first->spaces);
+    comparison->samples = gt_samples_empty_for(&first->spaces, false);
     if (first->schema) {
         return read_visits(comparison, &settings.table, &silent, error);
     }

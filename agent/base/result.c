@@ -54,6 +54,11 @@ const char *gt_result_summary(const gt_result *result) {
     return result->summary.data ? result->summary.data : "";
 }
 
+const char *gt_result_note(const gt_result *result, int index) {
+    const json_t *notes = json_object_get(result->values, "notes");
+    return json_string_value(json_array_get(notes, (size_t)index));
+}
+
 void gt_result_free(gt_result *result) {
     if (result) {
         json_decref(result->values);

@@ -58,7 +58,7 @@ gt_status gt_follower_open(gt_follower *follower, const gt_model *model, const g
 
 static const double *act_on(gt_actor *actor, const double *inputs) {
     memcpy(actor->x, inputs, (size_t)actor->model->policy->inputs * sizeof *inputs);
-    gt_actor_decide(actor, 0);
+    gt_actor_decide(actor, 0, NULL);
     return actor->outputs;
 }
 

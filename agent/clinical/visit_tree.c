@@ -145,7 +145,7 @@ static gt_status measure_traffic(tree_pruner *pruner, gt_actor *actor, const gt_
     for (int index = 0; index < visits->count; index++) {
         gt_follow(&follower, &visits->visits[index]);
         memcpy(actor->x, follower.inputs, (size_t)pruner->model->policy->inputs * sizeof(double));
-        gt_actor_decide(actor, 0);
+        gt_actor_decide(actor, 0, NULL);
         for (int node = 0; node < nodes; node++) {
             pruner->traffic[node] += reached[node];
         }

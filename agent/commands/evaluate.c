@@ -26,10 +26,15 @@ gt_status gt_evaluate(const gt_model *model, gt_env *env, const gt_options *opti
     GT_TRY(gt_score_model(model, (gt_mode)settings.inference.mode, env, &plan, &score, error));
 
     const gt_word mode = gt_choice_word(GT_MODES, gt_model_mode(model, settings.inference.mode));
+    gt_text notes = {0};
+    gt_env_add_notes(env, &notes);
     json_t *values =
-        gt_json_merge(gt_score_to_json(&score, env), json_pack("{ss}", "mode", mode.text));
+        gt_json_merge(gt_score_to_json(&score, env),
+                      json_pack("{ss so}", "mode", mode.text, "notes", gt_json_lines(&notes)));
+    gt_text_free(&notes);
     gt_text summary = {0};
     gt_score_describe(values, &summary);
+    gt_result_add_notes(&summary, values);
     return gt_result_create(values, &summary, result, error);
 }
 

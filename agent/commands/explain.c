@@ -73,7 +73,7 @@ static gt_status gather_visits(explain_job *job, gt_error *error) {
 static gt_status gather_steps(explain_job *job, gt_error *error) {
     const gt_settings *settings = &job->settings;
     const gt_spaces *spaces = job->subject.spaces;
-    job->samples = gt_samples_empty_for(spaces);
+    job->samples = gt_samples_empty_for(spaces, false);
     gt_monitor_begin(&job->monitor, "watching", "episodes", 0, settings->episodes);
     if (settings->table.data) {
         GT_TRY(gt_samples_read(&job->samples, settings->table.data, spaces, &settings->table,

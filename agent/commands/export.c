@@ -113,7 +113,7 @@ static gt_status collect_diagram_data(const gt_model *model, gt_mode mode, const
 
 static gt_status add_diagram(const gt_model *model, gt_mode mode, const gt_env *env,
                              const gt_settings *settings, gt_text *text, gt_error *error) {
-    diagram_data data = {.model = *model, .states = gt_samples_empty_for(&model->spaces)};
+    diagram_data data = {.model = *model, .states = gt_samples_empty_for(&model->spaces, false)};
     gt_diagram diagram = {0};
     gt_status status = collect_diagram_data(model, mode, env, settings, &data, error);
     if (status == GT_OK) {

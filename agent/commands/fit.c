@@ -139,9 +139,9 @@ static gt_status write_result(fit_run *run, const char *path, gt_error *error) {
     json_t *scores =
         gt_scorecard_to_json(&run->scorecard, gt_random_branch(run->random, STREAM_BOOTSTRAP));
     json_t *actions = gt_json_texts(visits->spaces.action_names, visits->spaces.action_count);
-    json_t *table = json_pack("{so si si so so}", "table", gt_json_text(path), "patients",
-                              visits->patient_count, "visits", visits->count, "actions", actions,
-                              "notes", gt_json_lines(&visits->notes));
+    json_t *table = json_pack("{so si si so}", "table", gt_json_text(path), "patients",
+                              visits->patient_count, "visits", visits->count, "actions", actions);
+    gt_text_add_bytes(&run->job.notes, visits->notes.data, visits->notes.length);
     return gt_job_report(&run->job, gt_json_merge(scores, table), 0, error);
 }
 

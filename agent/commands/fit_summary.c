@@ -38,5 +38,4 @@ void gt_fit_summarize(const json_t *values, gt_text *text) {
                 gt_json_get_text(fold, "fold"));
         }
     }
-    gt_result_add_notes(text, values);
 }

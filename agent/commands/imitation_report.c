@@ -1,6 +1,5 @@
 #include "commands/imitation_report.h"
 
-#include "base/result.h"
 #include "rollout/score.h"
 
 #include <string.h>
@@ -37,12 +36,13 @@ gt_status gt_imitation_report(gt_job *job, const gt_dataset *dataset, json_t *va
         GT_TRY(score_teacher(job, dataset->teacher, &teacher, error));
     }
 
+    gt_teacher_add_notes(dataset->teacher, &job->notes);
+    gt_text_add_bytes(&job->notes, dataset->notes.data, dataset->notes.length);
     const json_int_t steps = dataset->steps + student.steps + teacher.steps;
     json_t *teacher_values =
-        json_pack("{so so so sI si so}", "teacher", gt_json_text(teacher_name),
-                  "teacher_return_mean", gt_json_number(gt_moments_mean(&teacher.returns)),
-                  "teacher_return_std", gt_json_number(gt_moments_std(&teacher.returns)), "steps",
-                  steps, "ppo_steps", 0, "notes", gt_json_lines(&dataset->notes));
+        json_pack("{so so so sI si}", "teacher", gt_json_text(teacher_name), "teacher_return_mean",
+                  gt_json_number(gt_moments_mean(&teacher.returns)), "teacher_return_std",
+                  gt_json_number(gt_moments_std(&teacher.returns)), "steps", steps, "ppo_steps", 0);
     json_t *all = gt_json_merge(gt_score_to_json(&student, job->env), teacher_values);
     return gt_job_report(job, gt_json_merge(all, json_incref(values)), 0, error);
 }
@@ -96,5 +96,4 @@ void gt_imitation_describe(const json_t *values, gt_text *text) {
                     teacher_return, gt_json_get_number(values, "teacher_return_std"),
                     gt_json_get_text(values, "teacher"));
     }
-    gt_result_add_notes(text, values);
 }

@@ -101,7 +101,7 @@ static gt_status predict_observations(predict_job *job, const char *path, gt_err
             return GT_OK;
         }
         GT_TRY(read_observation(job, &columns, actor.x, error));
-        gt_actor_decide(&actor, 0);
+        gt_actor_decide(&actor, 0, NULL);
         GT_TRY(write_row(job, actor.outputs, error));
     }
 }

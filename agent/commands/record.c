@@ -133,12 +133,17 @@ static gt_status report(const episode_recorder *recorder, const char *path, gt_r
                         gt_error *error) {
     const char *teacher = recorder->demonstration.teacher->def.name;
     const json_int_t steps = recorder->score.steps;
-    json_t *values =
-        gt_json_merge(gt_score_to_json(&recorder->score, recorder->demonstration.env),
-                      json_pack("{so sI}", "teacher", gt_json_text(teacher), "steps", steps));
+    gt_text notes = {0};
+    gt_env_add_notes(recorder->demonstration.env, &notes);
+    gt_teacher_add_notes(recorder->demonstration.teacher, &notes);
+    json_t *values = gt_json_merge(gt_score_to_json(&recorder->score, recorder->demonstration.env),
+                                   json_pack("{so sI so}", "teacher", gt_json_text(teacher),
+                                             "steps", steps, "notes", gt_json_lines(&notes)));
+    gt_text_free(&notes);
     gt_text summary = {0};
     gt_text_add(&summary, "Recorded %lld steps of %s in %s\n", (long long)steps, teacher, path);
     gt_score_describe(values, &summary);
+    gt_result_add_notes(&summary, values);
     return gt_result_create(values, &summary, result, error);
 }
 

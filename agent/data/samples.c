@@ -4,6 +4,28 @@
 #include <stdlib.h>
 #include <string.h>
 
+gt_samples gt_samples_empty_for(const gt_spaces *spaces, bool with_scores) {
+    const int score_count = with_scores || spaces->continuous ? spaces->action_count : 0;
+    gt_samples samples = gt_samples_empty(spaces->observation_count, score_count);
+    if (spaces->has_action_masks) {
+        samples.mask_offset = samples.width;
+        samples.width += (spaces->action_count + (int)sizeof(float) - 1) / (int)sizeof(float);
+    }
+    return samples;
+}
+
+void gt_sample_set_allowed(const gt_samples *samples, float *sample, const uint8_t *allowed,
+                           int actions) {
+    if (samples->mask_offset == 0) {
+        return;
+    }
+    uint8_t *bytes = (uint8_t *)&sample[samples->mask_offset];
+    memset(bytes, 0, (size_t)(samples->width - samples->mask_offset) * sizeof *sample);
+    for (int action = 0; action < actions; action++) {
+        bytes[action] = !allowed || allowed[action];
+    }
+}
+
 void gt_sample_action(const gt_spaces *spaces, const float *sample, float *action) {
     const float *labels = &sample[spaces->observation_count];
     if (spaces->continuous) {
@@ -71,13 +93,13 @@ void gt_samples_free(gt_samples *samples) {
         free(samples->chunks[first / GT_CHUNK_SAMPLES]);
     }
     free(samples->chunks);
-    *samples = (gt_samples){.inputs = samples->inputs, .width = samples->width};
+    *samples = gt_samples_empty_like(samples);
 }
 
 gt_status gt_samples_subsample(const gt_samples *samples, int limit, gt_samples *subset,
                                gt_error *error) {
     const int count = GT_MIN(limit, samples->count);
-    *subset = (gt_samples){.inputs = samples->inputs, .width = samples->width};
+    *subset = gt_samples_empty_like(samples);
     for (int index = 0; index < count; index++) {
         GT_TRY(append_copy(subset, gt_sample_spaced(samples, index, count), samples->width, error));
     }

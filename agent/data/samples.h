@@ -24,6 +24,9 @@ enum {
 typedef struct {
     int inputs; /* the floats in an observation */
     int width;  /* the floats in a sample */
+    /* The last floats of a sample hold the bytes of its action mask, from this index on. It is 0 if
+     * the samples have no masks. */
+    int mask_offset;
     int count;
     /* Episodes are numbered from 0. After gt_samples_split(), each keeps its old number. */
     int episodes;
@@ -35,11 +38,15 @@ static inline gt_samples gt_samples_empty(int inputs, int score_count) {
     return (gt_samples){.inputs = inputs, .width = inputs + GT_SAMPLE_SCORES + score_count};
 }
 
-/* An empty store for the observations and actions of those spaces, without a teacher's scores. */
-static inline gt_samples gt_samples_empty_for(const gt_spaces *spaces) {
-    return gt_samples_empty(spaces->observation_count,
-                            spaces->continuous ? spaces->action_count : 0);
+/* An empty store whose samples are laid out as those of `other`. */
+static inline gt_samples gt_samples_empty_like(const gt_samples *other) {
+    return (gt_samples){
+        .inputs = other->inputs, .width = other->width, .mask_offset = other->mask_offset};
 }
+
+/* An empty store for the observations, actions and any action masks of those spaces. `with_scores`
+ * leaves room for a teacher's probabilities or Q-values. */
+gt_samples gt_samples_empty_for(const gt_spaces *spaces, bool with_scores);
 
 static inline float *gt_sample_at(const gt_samples *samples, int index) {
     return &samples->chunks[index / GT_CHUNK_SAMPLES][index % GT_CHUNK_SAMPLES * samples->width];
@@ -54,6 +61,15 @@ static inline float *gt_sample_spaced(const gt_samples *samples, int index, int 
  * action: [gt_action_width(spaces)] */
 void gt_sample_action(const gt_spaces *spaces, const float *sample, float *action);
 void gt_sample_set_action(const gt_spaces *spaces, float *sample, const float *action);
+
+/* A sample's action mask, or NULL if the samples have none. */
+static inline const uint8_t *gt_sample_allowed(const gt_samples *samples, const float *sample) {
+    return samples->mask_offset > 0 ? (const uint8_t *)&sample[samples->mask_offset] : NULL;
+}
+
+/* Does nothing if the samples have no masks. allowed: [actions], or NULL to allow all */
+void gt_sample_set_allowed(const gt_samples *samples, float *sample, const uint8_t *allowed,
+                           int actions);
 
 /* Appends a sample, which is left for the caller to fill. */
 gt_status gt_samples_add(gt_samples *samples, float **sample, gt_error *error);

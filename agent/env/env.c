@@ -20,6 +20,7 @@ static gt_status copy_spaces(gt_env *env, gt_error *error) {
         .continuous = def->continuous,
         .low = def->action_low,
         .high = def->action_high,
+        .has_action_masks = def->has_action_masks && !def->continuous,
     };
     return gt_spaces_copy(&env->spaces, &spaces, &env->arena, error);
 }
@@ -86,6 +87,13 @@ const char *gt_env_id(const gt_env *env) {
     return env->def.id;
 }
 
+void gt_env_add_notes(const gt_env *env, gt_text *notes) {
+    const char *lines = env && env->def.notes ? env->def.notes(env->def.context) : NULL;
+    if (lines) {
+        gt_text_add(notes, "%s", lines);
+    }
+}
+
 gt_status gt_vector_open(gt_vector *vector, const gt_env *env, int slots, gt_arena *arena,
                          gt_error *error) {
     const int observation_size = slots * env->spaces.observation_count;
@@ -103,7 +111,15 @@ gt_status gt_vector_open(gt_vector *vector, const gt_env *env, int slots, gt_are
         .rewards = GT_NEW(arena, double, slots),
         .ends = GT_NEW(arena, uint8_t, slots),
     };
+    const int mask_size = slots * env->spaces.action_count;
+    if (env->spaces.has_action_masks) {
+        vector->step.allowed = GT_NEW(arena, uint8_t, mask_size);
+    }
     GT_TRY(gt_arena_check(arena, error));
+    if (vector->step.allowed) {
+        /* An idle slot's mask may never be written. */
+        memset(vector->step.allowed, 1, (size_t)mask_size);
+    }
     GT_TRY(env->def.open(env->def.context, slots, &vector->handle, error));
     vector->env = env;
     return GT_OK;
@@ -130,8 +146,27 @@ static gt_status check_observations(const gt_env *env, const float *observations
     return GT_OK;
 }
 
+static gt_status check_masks(const gt_vector *vector, gt_error *error) {
+    const int actions = vector->env->spaces.action_count;
+    for (int slot = 0; vector->step.allowed && slot < vector->slots; slot++) {
+        const uint8_t *allowed = gt_vector_allowed(vector, slot);
+        int action = 0;
+        while (action < actions && !allowed[action]) {
+            action++;
+        }
+        if (action == actions) {
+            return GT_FAIL(error,
+                           "the action mask of %s allows no action; make it allow one, or end the "
+                           "episode there",
+                           vector->env->def.id);
+        }
+    }
+    return GT_OK;
+}
+
 gt_status gt_vector_reset(gt_vector *vector, gt_error *error) {
     GT_TRY(vector->env->def.reset(vector->handle, &vector->step, error));
+    GT_TRY(check_masks(vector, error));
     return check_observations(vector->env, vector->step.observations, vector->slots, error);
 }
 
@@ -158,5 +193,6 @@ gt_status gt_vector_finish_step(gt_vector *vector, gt_error *error) {
             GT_TRY(check_observations(env, &step->final_observations[offset], 1, error));
         }
     }
+    GT_TRY(check_masks(vector, error));
     return check_observations(env, step->observations, vector->slots, error);
 }

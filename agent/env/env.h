@@ -13,6 +13,9 @@ struct gt_env {
     const int *levels; /* [observation_count][2]: a copy of def.observation_levels, or zeros. */
 };
 
+/* Adds the warnings about the environment, one a line. `env` may be NULL. */
+void gt_env_add_notes(const gt_env *env, gt_text *notes);
+
 /* Copies of one environment that step together, like a VecEnv. Each copy is called a slot. */
 typedef struct {
     const gt_env *env; /* It is NULL unless the vector is open. */
@@ -28,7 +31,16 @@ gt_status gt_vector_open(gt_vector *vector, const gt_env *env, int slots, gt_are
 /* It is safe to close a zeroed vector, or one that failed to open. */
 void gt_vector_close(gt_vector *vector);
 
-/* These call the hooks of gt_env_def, and fail if an observation or a reward is not finite. */
+/* The action mask of a slot's present observation, or NULL if the task has none. */
+static inline const uint8_t *gt_vector_allowed(const gt_vector *vector, int slot) {
+    if (!vector->step.allowed) {
+        return NULL;
+    }
+    return &vector->step.allowed[slot * vector->env->spaces.action_count];
+}
+
+/* These call the hooks of gt_env_def. They fail if an observation or a reward is not finite, or if
+ * a mask allows no action. */
 gt_status gt_vector_reset(gt_vector *vector, gt_error *error);
 gt_status gt_vector_begin_step(gt_vector *vector, gt_error *error);
 gt_status gt_vector_finish_step(gt_vector *vector, gt_error *error);

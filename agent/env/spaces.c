@@ -19,9 +19,13 @@ float gt_action_half_range(const gt_spaces *spaces, int index) {
     return is_bounded(spaces, index) ? spaces->high[index] / 2 - spaces->low[index] / 2 : 1;
 }
 
-void gt_action_sample(const gt_spaces *spaces, gt_random *random, float *action) {
+void gt_action_sample(const gt_spaces *spaces, const uint8_t *allowed, gt_random *random,
+                      float *action) {
     if (!spaces->continuous) {
-        const int index = (int)gt_random_below(random, (uint32_t)spaces->action_count);
+        int index = 0;
+        do {
+            index = (int)gt_random_below(random, (uint32_t)spaces->action_count);
+        } while (allowed && !allowed[index]);
         *action = (float)(spaces->action_start + index);
         return;
     }
@@ -29,6 +33,26 @@ void gt_action_sample(const gt_spaces *spaces, gt_random *random, float *action)
         const float value = gt_action_centre(spaces, k) +
                             gt_action_half_range(spaces, k) * (2 * gt_random_uniform(random) - 1);
         action[k] = (float)gt_clamp(value, spaces->low[k], spaces->high[k]);
+    }
+}
+
+void gt_probabilities_mask(double *probabilities, const uint8_t *allowed, int count) {
+    double total = 0;
+    int first_allowed = -1;
+    for (int action = 0; action < count; action++) {
+        if (!allowed[action]) {
+            probabilities[action] = 0;
+        } else if (first_allowed < 0) {
+            first_allowed = action;
+        }
+        total += probabilities[action];
+    }
+    if (total > 0) {
+        for (int action = 0; action < count; action++) {
+            probabilities[action] /= total;
+        }
+    } else if (first_allowed >= 0) {
+        probabilities[first_allowed] = 1;
     }
 }
 

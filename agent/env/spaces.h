@@ -22,8 +22,10 @@ typedef struct {
     /* If the actions are named like the tuple "(1, 0)", as those of a MultiDiscrete space are, this
      * is the length of the tuples. Otherwise it is 0. gt_spaces_copy() works it out. */
     int tuple_length;
-    bool
-        has_default_names; /* The observations have the task's default names, and not the user's. */
+    /* The observations have the task's default names, and not the user's. */
+    bool has_default_names;
+    /* A task gives action masks, or a model obeys them. A model without this ignores them. */
+    bool has_action_masks;
 } gt_spaces;
 
 /* Returns the number of floats in one action. A tuple is stored as one, which is its index. */
@@ -36,8 +38,14 @@ static inline int gt_action_width(const gt_spaces *spaces) {
 float gt_action_centre(const gt_spaces *spaces, int index);
 float gt_action_half_range(const gt_spaces *spaces, int index);
 
-/* Samples an action uniformly. action: [action width] */
-void gt_action_sample(const gt_spaces *spaces, gt_random *random, float *action);
+/* Samples an action uniformly, among those allowed.
+ * allowed: [action_count], or NULL to allow all   action: [action width] */
+void gt_action_sample(const gt_spaces *spaces, const uint8_t *allowed, gt_random *random,
+                      float *action);
+
+/* Gives the actions that are not allowed a probability of 0, and scales the others to a sum of 1.
+ * If they have none, the first allowed action gets it all. Both arrays are [count]. */
+void gt_probabilities_mask(double *probabilities, const uint8_t *allowed, int count);
 
 /* Turns a policy's output into its deterministic action: the most probable discrete action, or the
  * continuous action itself. output: [action_count], action: [action width] */

@@ -9,14 +9,19 @@
 static const size_t FIRST_DEF_SIZE = offsetof(gt_teacher_def, destroy) + sizeof(void (*)(void *));
 
 gt_status gt_teacher_create(const gt_teacher_def *def, gt_teacher **teacher, gt_error *error) {
-    if (def->size < FIRST_DEF_SIZE || def->size > sizeof *def || !def->name || !def->ask) {
-        return GT_REFUSE(error, "gt_teacher_def needs name, ask, and its own sizeof as size");
+    gt_teacher_def whole = {0};
+    if (def->size >= FIRST_DEF_SIZE && def->size <= sizeof whole) {
+        memcpy(&whole, def, def->size);
+    }
+    if (!whole.name || !(whole.ask || whole.answer)) {
+        return GT_REFUSE(error,
+                         "gt_teacher_def needs name, ask or answer, and its own sizeof as size");
     }
     gt_teacher *created = calloc(1, sizeof *created);
     if (!created) {
         return GT_NO_MEMORY(error);
     }
-    memcpy(&created->def, def, def->size);
+    created->def = whole;
     created->def.name = gt_arena_copy(&created->arena, def->name);
     if (!created->def.name) {
         free(created);
@@ -35,6 +40,14 @@ void gt_teacher_close(gt_teacher *teacher) {
     }
     gt_arena_free(&teacher->arena);
     free(teacher);
+}
+
+void gt_teacher_add_notes(const gt_teacher *teacher, gt_text *notes) {
+    const char *lines =
+        teacher && teacher->def.notes ? teacher->def.notes(teacher->def.context) : NULL;
+    if (lines) {
+        gt_text_add(notes, "%s", lines);
+    }
 }
 
 static gt_status clip_continuous_actions(const gt_teacher *teacher, const gt_spaces *spaces,
@@ -65,11 +78,15 @@ static gt_status check_discrete_actions(const gt_teacher *teacher, const gt_spac
     return GT_OK;
 }
 
-gt_status gt_teacher_ask(const gt_teacher *teacher, const gt_spaces *spaces,
-                         const float *observations, int count, float *actions, float *scores,
-                         gt_error *error) {
+gt_status gt_teacher_ask(const gt_teacher *teacher, const gt_spaces *spaces, const gt_query *query,
+                         float *actions, float *scores, gt_error *error) {
     const gt_teacher_def *def = &teacher->def;
-    GT_TRY(def->ask(def->context, observations, count, actions, scores, error));
+    const int count = query->count;
+    if (def->answer) {
+        GT_TRY(def->answer(def->context, query, actions, scores, error));
+    } else {
+        GT_TRY(def->ask(def->context, query->observations, count, actions, scores, error));
+    }
     if (spaces->continuous) {
         GT_TRY(clip_continuous_actions(teacher, spaces, actions, count, error));
     } else {

@@ -12,11 +12,13 @@ struct gt_teacher {
     const struct gt_model *model; /* An equivalent model for `explain` to inspect, or NULL. */
 };
 
-/* Gets the teacher's actions for `count` observations, and its scores if it has any. Continuous
+/* Adds the warnings about the teacher, one a line. `teacher` may be NULL. */
+void gt_teacher_add_notes(const gt_teacher *teacher, gt_text *notes);
+
+/* Gets the teacher's actions for the query's observations, and its scores if it has any. Continuous
  * actions are clipped to their bounds. It fails on a discrete action outside `spaces`, and on a
  * number that is not finite. actions: [count][action width], scores: [count][action_count] */
-gt_status gt_teacher_ask(const gt_teacher *teacher, const gt_spaces *spaces,
-                         const float *observations, int count, float *actions, float *scores,
-                         gt_error *error);
+gt_status gt_teacher_ask(const gt_teacher *teacher, const gt_spaces *spaces, const gt_query *query,
+                         float *actions, float *scores, gt_error *error);
 
 #endif

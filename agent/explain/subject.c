@@ -40,7 +40,8 @@ static gt_status predict_with_teacher(gt_subject *subject, const double *states,
     for (int i = 0; i < count * spaces->observation_count; i++) {
         observations[i] = (float)states[i];
     }
-    GT_TRY(gt_teacher_ask(subject->teacher, spaces, observations, count, actions, scores, error));
+    const gt_query query = {.count = count, .observations = observations};
+    GT_TRY(gt_teacher_ask(subject->teacher, spaces, &query, actions, scores, error));
 
     const int outputs = spaces->action_count;
     for (int row = 0; row < count; row++) {
@@ -66,7 +67,7 @@ static void predict_with_actor(gt_actor *actor, const double *states, int count,
         const double *state = &states[row * (policy->memory + policy->inputs)];
         memcpy(gt_actor_memory(actor, 0), state, (size_t)policy->memory * sizeof *state);
         memcpy(actor->x, &state[policy->memory], (size_t)policy->inputs * sizeof *state);
-        gt_actor_decide(actor, 0);
+        gt_actor_decide(actor, 0, NULL);
         memcpy(&predictions[row * policy->outputs], actor->outputs,
                (size_t)policy->outputs * sizeof *predictions);
     }

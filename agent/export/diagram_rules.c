@@ -108,7 +108,7 @@ gt_status gt_draw_rules(gt_diagram_builder *builder, gt_traffic traffic, gt_erro
     GT_TRY(gt_profile_init(&builder->profile, rules, &builder->diagram->arena, error));
     for (int index = 0; traffic.states && index < traffic.states->count; index++) {
         float action[GT_MAX_ACTIONS];
-        gt_rules_act(rules, gt_sample_at(traffic.states, index), &builder->profile, action);
+        gt_rules_act(rules, gt_sample_at(traffic.states, index), NULL, &builder->profile, action);
     }
     gt_follower follower;
     if (traffic.visits) {

@@ -86,7 +86,7 @@ gt_status gt_draw_cascade(gt_diagram_builder *builder, gt_mode mode, const gt_sa
     gt_actor actor;
     GT_TRY(gt_actor_open(&actor, model, mode, 1, arena, error));
     for (int index = 0; states && index < states->count; index++) {
-        gt_actor_act(&actor, 0, gt_sample_at(states, index));
+        gt_actor_act(&actor, 0, gt_sample_at(states, index), NULL);
     }
     soft_tree tree = {.reads = model->spaces.observation_names};
     names += model->policy->inputs;

@@ -36,7 +36,7 @@ static const float *draw_mistake(const gt_rules *rules, const gt_spaces *spaces,
     for (int draw = 0; draw < MAX_DRAWS; draw++) {
         sample = gt_sample_at(samples, (int)gt_random_below(random, (uint32_t)samples->count));
         float action = 0;
-        gt_rules_act(rules, sample, NULL, &action);
+        gt_rules_act(rules, sample, gt_sample_allowed(samples, sample), NULL, &action);
         if ((int)action - spaces->action_start != teacher_action(samples, sample)) {
             break;
         }
@@ -52,7 +52,7 @@ static gt_status choose_split(const gt_rules *rules, const gt_model *soft,
     const float *mistake = draw_mistake(rules, &soft->spaces, samples, random);
     gt_actor actor;
     GT_TRY(gt_actor_open(&actor, soft, GT_MODE_HARD, 1, arena, error));
-    gt_actor_act(&actor, 0, mistake);
+    gt_actor_act(&actor, 0, mistake, NULL);
     const bool splits_features = gt_random_below(random, FEATURE_SPLIT_ODDS) == 0;
     const int stage = splits_features ? 0 : cascade->stage_count - 1;
     *split = (leaf_split){.stage = stage,

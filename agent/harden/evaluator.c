@@ -82,12 +82,15 @@ static gt_status act(void *context, gt_vector *vector, gt_slot_positions positio
         }
         const float *observation = &vector->step.observations[slot * inputs];
         float *action = &vector->actions[slot * gt_action_width(spaces)];
-        gt_rules_act(batch->rules[episode % batch->count], observation, NULL, action);
+        gt_rules_act(batch->rules[episode % batch->count], observation,
+                     gt_vector_allowed(vector, slot), NULL, action);
         if (batch->states) {
             float *sample = NULL;
             GT_TRY(gt_samples_add(batch->states, &sample, error));
             memcpy(sample, observation, (size_t)inputs * sizeof *sample);
             gt_sample_set_action(spaces, sample, action);
+            gt_sample_set_allowed(batch->states, sample, gt_vector_allowed(vector, slot),
+                                  spaces->action_count);
         }
     }
     return GT_OK;
@@ -212,7 +215,7 @@ double gt_evaluator_agreement(const gt_evaluator *evaluator, const gt_rules *rul
         const float *sample = gt_sample_spaced(samples, i, count);
         float taken[GT_MAX_ACTIONS];
         float expected[GT_MAX_ACTIONS];
-        gt_rules_act(rules, sample, NULL, taken);
+        gt_rules_act(rules, sample, gt_sample_allowed(samples, sample), NULL, taken);
         gt_sample_action(evaluator->spaces, sample, expected);
         total += gt_action_agreement(evaluator->spaces, taken, expected);
     }
@@ -260,7 +263,7 @@ gt_status gt_evaluator_collect_states(gt_evaluator *evaluator, gt_rules *rules, 
     if (!evaluator->by_return) {
         return gt_samples_subsample(evaluator->validation, VALIDATION_STATES, states, error);
     }
-    *states = gt_samples_empty_for(evaluator->spaces);
+    *states = gt_samples_empty_for(evaluator->spaces, false);
     const int episodes = (int)gt_clamp(PLAYED_STATES / evaluator->episode_length,
                                        MIN_STATE_EPISODES, MAX_STATE_EPISODES);
     episode_batch batch = {.evaluator = evaluator, .rules = &rules, .count = 1, .states = states};
@@ -273,7 +276,8 @@ gt_status gt_evaluator_profile(const gt_rules *rules, const gt_samples *states, 
     GT_TRY(gt_profile_init(profile, rules, arena, error));
     for (int index = 0; index < states->count; index++) {
         float action[GT_MAX_ACTIONS];
-        gt_rules_act(rules, gt_sample_at(states, index), profile, action);
+        const float *sample = gt_sample_at(states, index);
+        gt_rules_act(rules, sample, gt_sample_allowed(states, sample), profile, action);
     }
     return GT_OK;
 }

@@ -27,7 +27,7 @@ void gt_actor_reset(gt_actor *actor, int slot) {
     memset(gt_actor_memory(actor, slot), 0, (size_t)actor->model->policy->memory * sizeof(double));
 }
 
-int gt_actor_decide(gt_actor *actor, int slot) {
+int gt_actor_decide(gt_actor *actor, int slot, const uint8_t *allowed) {
     const gt_model *model = actor->model;
     const gt_policy *policy = model->policy;
     for (int i = 0; i < model->spaces.observation_count; i++) {
@@ -48,18 +48,21 @@ int gt_actor_decide(gt_actor *actor, int slot) {
             actor->outputs[k] = gt_model_unscale_action(model, k, actor->outputs[k]);
         }
     }
+    if (allowed && model->spaces.has_action_masks) {
+        gt_probabilities_mask(actor->outputs, allowed, model->spaces.action_count);
+    }
     return gt_argmax(actor->outputs, model->spaces.action_count);
 }
 
-int gt_actor_act(gt_actor *actor, int slot, const float *observation) {
+int gt_actor_act(gt_actor *actor, int slot, const float *observation, const uint8_t *allowed) {
     for (int i = 0; i < actor->model->spaces.observation_count; i++) {
         actor->x[i] = observation[i];
     }
-    return gt_actor_decide(actor, slot);
+    return gt_actor_decide(actor, slot, allowed);
 }
 
 void gt_actor_act_batch(gt_actor *actor, int count, const float *observations,
-                        const int *episode_steps, float *actions) {
+                        const uint8_t *allowed, const int *episode_steps, float *actions) {
     const gt_spaces *spaces = &actor->model->spaces;
     const int action_width = gt_action_width(spaces);
     for (int slot = 0; slot < count; slot++) {
@@ -69,7 +72,8 @@ void gt_actor_act_batch(gt_actor *actor, int count, const float *observations,
         if (episode_steps[slot] == 0) {
             gt_actor_reset(actor, slot);
         }
-        gt_actor_act(actor, slot, &observations[slot * spaces->observation_count]);
+        const uint8_t *mask = allowed ? &allowed[slot * spaces->action_count] : NULL;
+        gt_actor_act(actor, slot, &observations[slot * spaces->observation_count], mask);
         gt_action_choose(spaces, actor->outputs, &actions[slot * action_width]);
     }
 }
@@ -85,7 +89,7 @@ static gt_status predict_rows(gt_actor *actor, const float *observations, size_t
             return GT_REFUSE(error, "observation %zu has %g for %s; it must be finite", row,
                              observation[bad], spaces->observation_names[bad]);
         }
-        gt_actor_act(actor, 0, observation);
+        gt_actor_act(actor, 0, observation, NULL);
         gt_action_choose(spaces, actor->outputs, &actions[row * (size_t)gt_action_width(spaces)]);
         if (probabilities) {
             memcpy(&probabilities[row * (size_t)spaces->action_count], actor->outputs,

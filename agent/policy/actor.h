@@ -30,11 +30,12 @@ static inline double *gt_actor_memory(const gt_actor *actor, int slot) {
 /* Empties a slot's memory, as for a new episode or a new patient. */
 void gt_actor_reset(gt_actor *actor, int slot);
 
-/* Takes one step in one slot, and returns the index of the most probable action. */
-int gt_actor_act(gt_actor *actor, int slot, const float *observation);
+/* Takes one step in one slot, and returns the index of the most probable action. A model that
+ * has action masks chooses among the allowed ones. allowed: [action_count], or NULL to allow all */
+int gt_actor_act(gt_actor *actor, int slot, const float *observation, const uint8_t *allowed);
 
 /* The same, for an observation that the caller has put in actor->x, in the task's own units. */
-int gt_actor_decide(gt_actor *actor, int slot);
+int gt_actor_decide(gt_actor *actor, int slot, const uint8_t *allowed);
 
 /* In place of an episode's step count: the slot plays nothing. */
 enum { GT_SLOT_RESTS = -1 };
@@ -42,9 +43,10 @@ enum { GT_SLOT_RESTS = -1 };
 /* Takes one step in each of the first `count` slots. A slot's memory is emptied where its episode
  * starts, and a resting slot's action is left as it is.
  * observations:  [count][observation_count]
+ * allowed:       [count][action_count], or NULL
  * episode_steps: [count], the steps that each slot's episode has had so far, or GT_SLOT_RESTS
  * actions:       [count][action width], as the task takes them */
 void gt_actor_act_batch(gt_actor *actor, int count, const float *observations,
-                        const int *episode_steps, float *actions);
+                        const uint8_t *allowed, const int *episode_steps, float *actions);
 
 #endif

@@ -65,6 +65,7 @@ gt_status gt_model_adapt(gt_model *model, const char *name, const gt_spaces *tas
     }
     GT_TRY(gt_spaces_match(&model->spaces, name, task, task_name, error));
     gt_spaces adapted = *task;
+    adapted.has_action_masks = model->spaces.has_action_masks;
     /* Names that the user gave the task win over the model's, but the task's default ones do not.
      */
     if (task->has_default_names) {

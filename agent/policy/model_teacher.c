@@ -2,13 +2,15 @@
 
 #include "policy/actor.h"
 
-static gt_status ask(void *context, const float *observations, int count, float *actions,
-                     float *scores, gt_error *error) {
+static gt_status answer(void *context, const gt_query *query, float *actions, float *scores,
+                        gt_error *error) {
     (void)error;
     gt_actor *actor = context;
     const gt_spaces *spaces = &actor->model->spaces;
-    for (int row = 0; row < count; row++) {
-        gt_actor_act(actor, 0, &observations[row * spaces->observation_count]);
+    for (int row = 0; row < query->count; row++) {
+        const uint8_t *allowed =
+            query->allowed ? &query->allowed[row * spaces->action_count] : NULL;
+        gt_actor_act(actor, 0, &query->observations[row * spaces->observation_count], allowed);
         gt_action_choose(spaces, actor->outputs, &actions[row * gt_action_width(spaces)]);
         for (int action = 0; action < spaces->action_count; action++) {
             scores[row * spaces->action_count + action] = (float)actor->outputs[action];
@@ -35,7 +37,7 @@ static gt_status create_teacher(gt_model *model, const char *name, gt_teacher **
         .name = name,
         .scores = has_probabilities ? GT_PROBABILITIES : GT_NO_SCORES,
         .context = actor,
-        .ask = ask,
+        .answer = answer,
         .destroy = destroy,
     };
     GT_TRY(gt_teacher_create(&def, teacher, error));

@@ -9,6 +9,8 @@
  * episodes as were played before it. */
 enum { FIRST_BATCH_EPISODES = 10, MAX_GROWTH = 10 };
 
+_Static_assert((int)GT_PLAY_SLOTS <= (int)GT_MAX_QUERY_SLOTS, "teachers must know every slot");
+
 typedef struct {
     const gt_demonstration *demonstration;
     gt_samples *samples; /* may be NULL */
@@ -19,15 +21,15 @@ typedef struct {
     /* The teacher's query and its answer have one row for each slot that is playing. */
     int rows;
     int slots[GT_PLAY_SLOTS]; /* the slot of each row */
-    float *observations;      /* [rows][observation_count] */
-    float *actions;           /* [rows][action width] */
-    float *scores;            /* [rows][action_count] */
+    int episode_steps[GT_PLAY_SLOTS];
+    float *observations; /* [rows][observation_count] */
+    uint8_t *allowed;    /* [rows][action_count] */
+    float *actions;      /* [rows][action width] */
+    float *scores;       /* [rows][action_count] */
 } teacher_player;
 
 gt_samples gt_samples_for(const gt_env *env, const gt_teacher *teacher) {
-    const gt_spaces *spaces = &env->spaces;
-    const bool needs_scores = teacher->def.scores != GT_NO_SCORES || spaces->continuous;
-    return gt_samples_empty(spaces->observation_count, needs_scores ? spaces->action_count : 0);
+    return gt_samples_empty_for(&env->spaces, teacher->def.scores != GT_NO_SCORES);
 }
 
 static gt_status ask_teacher(teacher_player *player, const gt_vector *vector,
@@ -39,13 +41,25 @@ static gt_status ask_teacher(teacher_player *player, const gt_vector *vector,
         if (gt_slot_is_playing(positions, slot)) {
             memcpy(&player->observations[rows * inputs], &vector->step.observations[slot * inputs],
                    (size_t)inputs * sizeof(float));
+            if (spaces->has_action_masks) {
+                memcpy(&player->allowed[rows * spaces->action_count],
+                       gt_vector_allowed(vector, slot), (size_t)spaces->action_count);
+            }
             player->slots[rows] = slot;
+            player->episode_steps[rows] = positions.episode_steps[slot];
             rows++;
         }
     }
     player->rows = rows;
-    return gt_teacher_ask(player->demonstration->teacher, spaces, player->observations, rows,
-                          player->actions, player->scores, error);
+    const gt_query query = {
+        .count = rows,
+        .observations = player->observations,
+        .allowed = spaces->has_action_masks ? player->allowed : NULL,
+        .slots = player->slots,
+        .episode_steps = player->episode_steps,
+    };
+    return gt_teacher_ask(player->demonstration->teacher, spaces, &query, player->actions,
+                          player->scores, error);
 }
 
 /* Keeps one row of the teacher's query and answer as a sample of that episode. */
@@ -53,7 +67,8 @@ static gt_status add_sample(teacher_player *player, int row, int episode, gt_err
     const gt_spaces *spaces = &player->demonstration->env->spaces;
     gt_samples *samples = player->samples;
     const int inputs = samples->inputs;
-    const int score_count = samples->width - inputs - GT_SAMPLE_SCORES;
+    const int scores_end = samples->mask_offset > 0 ? samples->mask_offset : samples->width;
+    const int score_count = scores_end - inputs - GT_SAMPLE_SCORES;
     float *sample = NULL;
     GT_TRY(gt_samples_add(samples, &sample, error));
     memcpy(sample, &player->observations[row * inputs], (size_t)inputs * sizeof *sample);
@@ -61,6 +76,8 @@ static gt_status add_sample(teacher_player *player, int row, int episode, gt_err
     memcpy(&sample[inputs + GT_SAMPLE_SCORES], &player->scores[row * spaces->action_count],
            (size_t)score_count * sizeof *sample);
     gt_sample_set_action(spaces, sample, &player->actions[row * gt_action_width(spaces)]);
+    gt_sample_set_allowed(samples, sample, &player->allowed[row * spaces->action_count],
+                          spaces->action_count);
     return GT_OK;
 }
 
@@ -69,7 +86,8 @@ static void add_noise(teacher_player *player, gt_vector *vector) {
     const int width = gt_action_width(spaces);
     for (int slot = 0; slot < vector->slots; slot++) {
         if (gt_random_uniform(&player->random) < player->demonstration->noise) {
-            gt_action_sample(spaces, &player->random, &vector->actions[slot * width]);
+            gt_action_sample(spaces, gt_vector_allowed(vector, slot), &player->random,
+                             &vector->actions[slot * width]);
         }
     }
 }
@@ -112,6 +130,7 @@ static gt_status play_episodes(const gt_demonstration *demonstration, const gt_e
         .random = {(uint64_t)plan->first_seed},
         .counts_steps = !plan->counts_episodes,
         .observations = GT_NEW(&arena, float, (GT_PLAY_SLOTS * spaces->observation_count)),
+        .allowed = GT_NEW(&arena, uint8_t, (GT_PLAY_SLOTS * spaces->action_count)),
         .actions = GT_NEW(&arena, float, (GT_PLAY_SLOTS * gt_action_width(spaces))),
         .scores = GT_NEW(&arena, float, (GT_PLAY_SLOTS * spaces->action_count)),
     };

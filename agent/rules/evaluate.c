@@ -99,15 +99,21 @@ void gt_leaf_outputs(const gt_rules *rules, const gt_leaf *leaf, const double *v
     }
 }
 
-void gt_rules_act(const gt_rules *rules, const float *observation, gt_profile *profile,
-                  float *action) {
+void gt_rules_act(const gt_rules *rules, const float *observation, const uint8_t *allowed,
+                  gt_profile *profile, float *action) {
     double values[GT_MAX_VARIABLES];
     for (int i = 0; i < rules->inputs; i++) {
         values[i] = observation[i];
     }
     const gt_leaf *leaf = gt_rules_run(rules, values, profile);
     if (rules->leaf_kind == GT_RETURNS_ACTION) {
+        double outputs[GT_MAX_ACTIONS];
         *action = (float)leaf->action;
+        if (allowed) {
+            gt_leaf_outputs(rules, leaf, values, outputs);
+            gt_probabilities_mask(outputs, allowed, rules->outputs);
+            *action = (float)(rules->action_start + gt_argmax(outputs, rules->outputs));
+        }
         return;
     }
     for (int k = 0; k < rules->outputs; k++) {

@@ -32,8 +32,9 @@ const gt_leaf *gt_rules_run(const gt_rules *rules, double *values, gt_profile *p
 void gt_leaf_outputs(const gt_rules *rules, const gt_leaf *leaf, const double *values,
                      double *outputs);
 
-/* Writes the action as a task takes it, for rules that have no memory. action: [action width] */
-void gt_rules_act(const gt_rules *rules, const float *observation, gt_profile *profile,
-                  float *action);
+/* Writes the action as a task takes it, for rules that have no memory.
+ * allowed: [outputs], or NULL to allow every action   action: [action width] */
+void gt_rules_act(const gt_rules *rules, const float *observation, const uint8_t *allowed,
+                  gt_profile *profile, float *action);
 
 #endif

@@ -69,7 +69,7 @@ gt_status gt_dataset_gather(gt_dataset *dataset, const gt_dataset_settings *sett
 
     gt_samples *samples = &dataset->demos.samples;
     for (int part = 0; part < GT_PARTS; part++) {
-        dataset->parts[part] = (gt_samples){.inputs = samples->inputs, .width = samples->width};
+        dataset->parts[part] = gt_samples_empty_like(samples);
     }
     GT_TRY(gt_samples_split(samples, settings->validation_share, settings->test_share, &random,
                             dataset->parts, error));

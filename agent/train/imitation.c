@@ -123,9 +123,10 @@ gt_status gt_student_learn(gt_student *student, const gt_tiled_dataset *dataset,
 }
 
 /* The agreement on one sample, from 0 to 1. */
-static double sample_agreement(gt_actor *actor, const float *sample, int64_t *confusion) {
+static double sample_agreement(gt_actor *actor, const float *sample, const uint8_t *allowed,
+                               int64_t *confusion) {
     const gt_spaces *spaces = &actor->model->spaces;
-    const int chosen = gt_actor_act(actor, 0, sample);
+    const int chosen = gt_actor_act(actor, 0, sample, allowed);
     if (confusion && !spaces->continuous) {
         const int taught = (int)sample[spaces->observation_count + GT_SAMPLE_ACTION];
         confusion[taught * spaces->action_count + chosen]++;
@@ -146,7 +147,8 @@ gt_status gt_agreement(const gt_model *model, gt_mode mode, const gt_samples *sa
     const gt_status status = gt_actor_open(&actor, model, mode, 1, &arena, error);
     if (status == GT_OK) {
         for (int i = 0; i < count; i++) {
-            sum += sample_agreement(&actor, gt_sample_spaced(samples, i, count), confusion);
+            const float *sample = gt_sample_spaced(samples, i, count);
+            sum += sample_agreement(&actor, sample, gt_sample_allowed(samples, sample), confusion);
         }
     }
     *agreement = count > 0 ? sum / count : NAN;

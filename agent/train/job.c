@@ -277,6 +277,11 @@ gt_status gt_job_report(gt_job *job, json_t *values, double earlier_seconds, gt_
         (json_int_t)job->settings.seed, "parameters", policy->parameter_count, "conditions",
         gt_policy_conditions(policy), "kernel", job->kernel->name, "run",
         gt_json_text(job->run.folder));
+    gt_text notes = {0};
+    gt_env_add_notes(job->env, &notes);
+    gt_text_add_bytes(&notes, job->notes.data, job->notes.length);
+    run_values = gt_json_merge(run_values, json_pack("{so}", "notes", gt_json_lines(&notes)));
+    gt_text_free(&notes);
     job->values = gt_json_merge(values, run_values);
     if (!job->values) {
         return GT_NO_MEMORY(error);
@@ -302,6 +307,7 @@ static gt_status describe_result(const gt_job *job, const gt_text *middle, gt_te
                 conditions == 1 ? "" : "s", gt_json_get_number(job->values, "seconds"),
                 gt_json_get_text(job->values, "kernel"));
     gt_text_add_bytes(text, middle->data, middle->length);
+    gt_result_add_notes(text, job->values);
     if (job->run.folder) {
         gt_text_add(text, "Saved in %s\n", job->run.folder);
     }
@@ -336,6 +342,7 @@ gt_status gt_job_close(gt_job *job, gt_status status, gt_text *summary, gt_model
     }
     gt_text_free(summary);
     gt_text_free(&job->policy_name);
+    gt_text_free(&job->notes);
     json_decref(job->values);
     gt_model_free(job->model);
     gt_model_free(job->initial_model);

@@ -26,6 +26,7 @@ typedef struct {
     gt_model *init_rules;
     gt_model *model;        /* the result so far */
     const int *input_order; /* in which the result is saved and returned; may be NULL */
+    gt_text notes;          /* warnings for the user, one a line */
     json_t *values;         /* the contents of result.json, once the run has finished */
     /* Whether the initial model has its parameters and normalisation already, so that they are not
      * to be drawn and measured. */
@@ -59,8 +60,8 @@ gt_status gt_job_keep(gt_job *job, const gt_model *model, gt_error *error);
 /* Plays job->model on the episodes that the run's score is reported on. The job needs a task. */
 gt_status gt_job_score(gt_job *job, gt_score *score, gt_error *error);
 
-/* Takes over `values`, adds the keys that describe job->model and the run, and writes result.json.
- * `earlier_seconds` is the time that the run took before it was resumed. */
+/* Takes over `values`, adds the notes and the keys that describe job->model and the run, and writes
+ * result.json. `earlier_seconds` is the time that the run took before it was resumed. */
 gt_status gt_job_report(gt_job *job, json_t *values, double earlier_seconds, gt_error *error);
 
 /* Frees the job and `summary`. If `status` is GT_OK, it first gives the caller the model and the

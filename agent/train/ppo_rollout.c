@@ -61,7 +61,7 @@ gt_status gt_ppo_warm_up(gt_ppo *ppo, gt_error *error) {
     const gt_spaces *spaces = &ppo->model->spaces;
     for (int steps = 0; steps < WARM_UP_STEPS; steps += vector->slots) {
         for (int index = 0; index < vector->slots; index++) {
-            gt_action_sample(spaces, &ppo->slots[index].random,
+            gt_action_sample(spaces, gt_vector_allowed(vector, index), &ppo->slots[index].random,
                              &vector->actions[index * gt_action_width(spaces)]);
         }
         update_observation_statistics(ppo);

@@ -40,6 +40,9 @@ typedef struct gt_step {
     float *final_observations; /* out: [slots][observation_count], only where an episode ended */
     double *rewards;           /* out: [slots] */
     uint8_t *ends;             /* out: [slots], 0 while the episode goes on */
+    /* out: [slots][action_count], whether each action may be taken on `observations`. It is NULL
+     * unless the environment has action masks. */
+    uint8_t *allowed;
 } gt_step;
 
 /* The definition of a custom environment. Zero it and set `size`, because later releases may append
@@ -75,6 +78,12 @@ typedef struct gt_env_def {
     /* [observation_count][2]: `start` and `n` of each discrete observation, as in Gymnasium's
      * Discrete, or two zeros for a continuous one. May be NULL. */
     const int *observation_levels;
+
+    /* If true, `reset` and `finish_step` fill gt_step.allowed, and allow at least one action. */
+    bool has_action_masks;
+    /* Returns warnings about the environment so far, each a line that ends with a newline. They
+     * become the notes of results. The hook and its result may be NULL. */
+    const char *(*notes)(void *context);
 } gt_env_def;
 
 /* Creates an environment from a definition, and copies its strings. gt_env_close() calls `destroy`.

@@ -16,6 +16,10 @@ GT_API const char *gt_result_json(const gt_result *result);
 /* Returns a short readable summary. The wording may change between releases. */
 GT_API const char *gt_result_summary(const gt_result *result);
 
+/* Returns warning number `index`, counted from 0, or NULL past the last. These are the sentences
+ * under "notes". The text is valid until the result is freed. */
+GT_API const char *gt_result_note(const gt_result *result, int index);
+
 /* Frees a result. NULL is allowed. */
 GT_API void gt_result_free(gt_result *result);
 

@@ -18,6 +18,20 @@ GT_API void gt_teacher_close(gt_teacher *teacher);
 /* The kind of per-action scores that a teacher returns along with its action. */
 typedef enum gt_scores { GT_NO_SCORES, GT_PROBABILITIES, GT_Q_VALUES } gt_scores;
 
+/* A batch of observations for a teacher to act on. */
+typedef struct gt_query {
+    int count;
+    const float *observations; /* [count][observation_count] */
+    const uint8_t *allowed;    /* [count][action_count]: the action masks, or NULL without any */
+    /* These two are NULL if the observations come from no episode, as when they are perturbed for
+     * an explanation. Otherwise each slot plays one episode after another, every step of which is
+     * asked about once and in order. */
+    const int *slots;         /* [count]: the sub-environment, from 0 to GT_MAX_QUERY_SLOTS - 1 */
+    const int *episode_steps; /* [count]: the steps before this one, so 0 starts an episode */
+} gt_query;
+
+enum { GT_MAX_QUERY_SLOTS = 64 };
+
 /* The definition of a custom teacher. Zero it and set `size`, because later releases may append
  * fields. */
 typedef struct gt_teacher_def {
@@ -35,6 +49,14 @@ typedef struct gt_teacher_def {
     gt_status (*ask)(void *context, const float *observations, int count, float *actions,
                      float *scores, gt_error *error);
     void (*destroy)(void *context); /* may be NULL */
+
+    /* Takes the place of `ask` for a teacher that needs action masks or keeps memory. One of the
+     * two may be NULL. */
+    gt_status (*answer)(void *context, const gt_query *query, float *actions, float *scores,
+                        gt_error *error);
+    /* Returns warnings about the teacher so far, each a line that ends with a newline. They become
+     * the notes of results. The hook and its result may be NULL. */
+    const char *(*notes)(void *context);
 } gt_teacher_def;
 
 /* Creates a teacher from a definition. gt_teacher_close() calls `destroy`. If creation fails,

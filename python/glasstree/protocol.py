@@ -4,15 +4,14 @@ import math
 import secrets
 import time
 from collections.abc import Callable, Collection
-from contextlib import closing, suppress
-from typing import Any, TypeVar
+from contextlib import closing
 
-import gymnasium as gym
 import msgpack
-import numpy as np
 
-from glasstree import spaces, tasks, teachers
+from glasstree import tasks
 from glasstree.errors import InputError, RunError, describe
+from glasstree.messages import Message, field, tensor
+from glasstree.teacher_service import TeacherService
 from glasstree.vector import Vector
 
 VERSION = 1
@@ -21,24 +20,6 @@ MAX_SLOTS = 4096
 MAX_OPEN_SLOTS = 1 << 16
 MAX_ID_LENGTH = 4000
 IDLE_SECONDS = 3600
-
-Message = dict[str, Any]
-T = TypeVar("T")
-
-
-def _field(request: Message, key: str, kind: type[T]) -> T:
-    value = request.get(key)
-    if not isinstance(value, kind):
-        raise InputError(f'the request lacks "{key}" as {kind.__name__}')
-    return value
-
-
-def _tensor(request: Message, key: str, dtype: str, count: int) -> Any:
-    data = _field(request, key, bytes)
-    size = count * np.dtype(dtype).itemsize
-    if len(data) != size:
-        raise InputError(f'the request\'s "{key}" has {len(data)} bytes, and needs {size}')
-    return np.frombuffer(data, dtype)
 
 
 class Service:
@@ -49,10 +30,7 @@ class Service:
     ) -> None:
         self.allowed = allowed
         self.private = private
-        self.teacher_name, self.vecnormalize = teacher, vecnormalize
-        self.source: teachers.Source | None = None  # set if the Python API passed a teacher
-        self.teacher: teachers.Teacher | None = None
-        self.inputs = 0
+        self.teaching = TeacherService(teacher, vecnormalize, allowed)
         self.vectors: dict[int, Vector] = {}
         self.operations: dict[str, Callable[[Message], Message]] = {
             "describe": self._describe,
@@ -60,8 +38,8 @@ class Service:
             "reset": self._reset,
             "step": self._step,
             "close": self._close,
-            "teacher": self._teacher,
-            "ask": self._ask,
+            "teacher": self.teaching.open,
+            "ask": self.teaching.ask,
         }
 
     def answer(self, frames: list[bytes]) -> bytes:
@@ -90,12 +68,12 @@ class Service:
             request = None
         if not isinstance(request, dict):
             raise InputError("a request must be one frame that holds one MessagePack map")
-        if _field(request, "protocol", int) != VERSION:
+        if field(request, "protocol", int) != VERSION:
             raise InputError(
                 f"the client speaks protocol {request['protocol']}, and this server {VERSION}; "
                 "install the same glasstree on both sides"
             )
-        if _field(request, "op", str) not in self.operations:
+        if field(request, "op", str) not in self.operations:
             raise InputError(f'the request\'s "op" must be one of {", ".join(self.operations)}')
         return request
 
@@ -104,7 +82,7 @@ class Service:
 
         An argument can name a file or a module, so a shared server accepts only those in --allow.
         """
-        env_id = _field(request, "env", str)
+        env_id = field(request, "env", str)
         if len(env_id) > MAX_ID_LENGTH:
             raise InputError(f"a task's id may have {MAX_ID_LENGTH} characters; shorten --env-arg")
         if self.private:
@@ -120,7 +98,7 @@ class Service:
             return {"protocol": VERSION, **tasks.describe_task(env_id, env)}
 
     def _open(self, request: Message) -> Message:
-        env_id, slots = self._env_id(request), _field(request, "slots", int)
+        env_id, slots = self._env_id(request), field(request, "slots", int)
         if not 1 <= slots <= MAX_SLOTS:
             raise InputError(f'the request\'s "slots" must be from 1 to {MAX_SLOTS}')
         # A client that died never closes its environments, so idle ones are closed here.
@@ -135,7 +113,7 @@ class Service:
         return {"vector": handle}
 
     def _vector(self, request: Message) -> Vector:
-        vector = self.vectors.get(_field(request, "vector", int))
+        vector = self.vectors.get(field(request, "vector", int))
         if vector is None:
             raise RunError(
                 "the server has no such vector: it was closed, or idle for an hour; run again"
@@ -144,12 +122,12 @@ class Service:
 
     def _reset(self, request: Message) -> Message:
         vector = self._vector(request)
-        return vector.reset(_tensor(request, "seeds", "<i8", len(vector.envs)))
+        return vector.reset(tensor(request, "seeds", "<i8", len(vector.envs)))
 
     def _step(self, request: Message) -> Message:
         vector = self._vector(request)
-        actions = _tensor(request, "actions", "<f4", len(vector.envs) * vector.action_width)
-        seeds = _tensor(request, "seeds", "<i8", len(vector.envs))
+        actions = tensor(request, "actions", "<f4", len(vector.envs) * vector.action_width)
+        seeds = tensor(request, "seeds", "<i8", len(vector.envs))
         if not math.isfinite(sum(actions.tolist())):  # a NaN can hang a physics engine
             raise InputError('the request\'s "actions" must be finite')
         return vector.step(actions, seeds)
@@ -158,34 +136,3 @@ class Service:
         self._vector(request).close()
         del self.vectors[request["vector"]]
         return {}
-
-    def _teacher(self, request: Message) -> Message:
-        if not self.teacher_name:
-            raise InputError("this server was started without a teacher")
-        self.inputs = _field(request, "observations", int)
-        # These flat spaces are the fallback for an environment that this server cannot make, such
-        # as one written in C or running on another machine.
-        space: gym.Space[Any] = gym.spaces.Box(-np.inf, np.inf, (self.inputs,))
-        count = _field(request, "actions", int)
-        actions: gym.Space[Any] = (
-            gym.spaces.Box(-1, 1, (count,))
-            if request.get("continuous")
-            else gym.spaces.Discrete(count)
-        )
-        env_id = _field(request, "env", str)
-        with suppress(InputError, RunError), closing(tasks.make(env_id, self.allowed)) as env:
-            if spaces.size(env.observation_space) == self.inputs:
-                space, actions = env.observation_space, env.action_space
-        source = self.source or teachers.find(self.teacher_name, self.vecnormalize)
-        self.teacher = teachers.employ(self.teacher_name, source, space, actions)
-        return {"name": self.teacher.name, "scores": self.teacher.scores}
-
-    def _ask(self, request: Message) -> Message:
-        if not self.teacher:
-            raise InputError('"ask" must follow "teacher"')
-        observations = np.frombuffer(_field(request, "observations", bytes), "<f4")
-        actions, scores = self.teacher.ask(observations.reshape(-1, self.inputs))
-        return {
-            "actions": np.array(actions, "<f4").tobytes(),
-            "scores": np.array(scores, "<f4").tobytes(),
-        }

@@ -81,7 +81,8 @@ def _serve_private(folder: str, pickled: str, service: Service) -> int:
             listener = listen(f"ipc://{folder}/socket")
             watcher.start()
             if pickled:
-                service.source = parcel.unpack(Path(pickled), bool(service.teacher_name))
+                teaching = service.teaching
+                teaching.source = parcel.unpack(Path(pickled), bool(teaching.name))
             _serve(listener, service)
     except Error as error:
         tell(str(error))

@@ -18,7 +18,7 @@ static gt_arena arena;
 
 static int act(const gt_rules *rules, const float *observation) {
     float action = 0;
-    gt_rules_act(rules, observation, NULL, &action);
+    gt_rules_act(rules, observation, NULL, NULL, &action);
     return (int)action;
 }
 
@@ -43,7 +43,8 @@ static int disagreements(const gt_model *model, const gt_rules *rules, const gt_
     assert_ok(gt_actor_open(&actor, model, GT_MODE_HARD, 1, &arena, &trouble));
     for (int index = 0; index < states->count; index++) {
         const float *state = gt_sample_at(states, index);
-        count += gt_actor_act(&actor, 0, state) + model->spaces.action_start != act(rules, state);
+        count +=
+            gt_actor_act(&actor, 0, state, NULL) + model->spaces.action_start != act(rules, state);
     }
     return count;
 }

@@ -39,7 +39,7 @@ static gt_actor open_actor(gt_model *model, int slots) {
 }
 
 static void act_alone(gt_actor *actor, const float *observation, float *action) {
-    gt_actor_act(actor, 0, observation);
+    gt_actor_act(actor, 0, observation, NULL);
     gt_action_choose(&actor->model->spaces, actor->outputs, action);
 }
 
@@ -57,7 +57,7 @@ static void check_slots(gt_model *model) {
         for (int i = 0; i < GT_COUNT(actions); i++) {
             actions[i] = untouched;
         }
-        gt_actor_act_batch(&batched, SLOTS, observations, EPISODE_STEPS[step], actions);
+        gt_actor_act_batch(&batched, SLOTS, observations, NULL, EPISODE_STEPS[step], actions);
 
         for (int slot = 0; slot < SLOTS; slot++) {
             const float *observation = &observations[slot * INPUTS];

@@ -72,7 +72,7 @@ static void check_inference(const json_t *example, const gt_model *model, const 
     flatten(json_object_get(example, gt_choice_word(GT_MODES, mode).text), expected);
     assert_ok(gt_actor_open(&actor, model, mode, 1, arena, &trouble));
     for (int row = 0; row < batch->count; row++) {
-        gt_actor_act(&actor, 0, &batch->records[row * batch->width]);
+        gt_actor_act(&actor, 0, &batch->records[row * batch->width], NULL);
         for (int action = 0; action < model->policy->outputs; action++) {
             assert_near(actor.outputs[action], expected[row * model->policy->outputs + action],
                         TOLERANCE);

@@ -10,7 +10,7 @@ static gt_arena arena;
 
 static int act(const gt_rules *rules, const float *observation) {
     float action = 0;
-    gt_rules_act(rules, observation, NULL, &action);
+    gt_rules_act(rules, observation, NULL, NULL, &action);
     return (int)action;
 }
 

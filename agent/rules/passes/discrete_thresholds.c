@@ -81,7 +81,7 @@ static void build_chain(const gt_rules *rules, int first_value, int value_count,
     float actions[MAX_CHAIN_VALUES] = {0};
     for (int i = 0; i < value_count; i++) {
         const float observation = (float)(first_value + i);
-        gt_rules_act(rules, &observation, NULL, &actions[i]);
+        gt_rules_act(rules, &observation, NULL, NULL, &actions[i]);
     }
     const int input = gt_builder_argument(builder, rules->names[0]);
     int run_start = 0;

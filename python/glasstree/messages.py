@@ -1,0 +1,25 @@
+"""Reads the fields of a request to the server."""
+
+from typing import Any, TypeVar
+
+import numpy as np
+
+from glasstree.errors import InputError
+
+Message = dict[str, Any]
+T = TypeVar("T")
+
+
+def field(request: Message, key: str, kind: type[T]) -> T:
+    value = request.get(key)
+    if not isinstance(value, kind):
+        raise InputError(f'the request lacks "{key}" as {kind.__name__}')
+    return value
+
+
+def tensor(request: Message, key: str, dtype: str, count: int) -> Any:
+    data = field(request, key, bytes)
+    size = count * np.dtype(dtype).itemsize
+    if len(data) != size:
+        raise InputError(f'the request\'s "{key}" has {len(data)} bytes, and needs {size}')
+    return np.frombuffer(data, dtype)
