@@ -86,9 +86,10 @@ static gt_status open_shards(bridge_vector *vector, int slots, gt_error *error) 
         vector_shard *shard = &vector->shards[i];
         *shard = (vector_shard){.slot_count = (slots - i + count - 1) / count, .handle = NOT_OPEN};
         gt_text *request = &client->links[i].request;
-        gt_request_begin(request, "open", 2);
+        gt_request_begin(request, "open", 3);
         gt_request_add_text(request, "env", client->requested_id);
         gt_request_add_integer(request, "slots", shard->slot_count);
+        gt_request_add_integer(request, "action_masks", client->description.has_action_masks);
     }
     GT_TRY(send_requests(client, count, error));
     GT_TRY(receive_replies(client, count, error));
@@ -106,7 +107,8 @@ static gt_status open_vector(void *context, int slots, void **handle, gt_error *
     const int action_width = description->continuous ? description->action_count : 1;
     const int shard_count = GT_MIN(client->link_count, slots);
     /* No field has more numbers for a slot than this, and no number is wider than a double. */
-    const size_t max_numbers = (size_t)GT_MAX(description->observation_count, action_width);
+    const size_t max_numbers =
+        (size_t)GT_MAX(description->observation_count, description->action_count);
     bridge_vector *vector = calloc(1, sizeof *vector + (size_t)shard_count * sizeof(vector_shard));
     const size_t max_row_bytes = max_numbers * sizeof(double);
     char *packed = calloc((size_t)slots, max_row_bytes);
@@ -175,6 +177,11 @@ static gt_status receive_observations(bridge_vector *vector, const gt_step *step
     for (int shard = 0; shard < vector->shard_count; shard++) {
         GT_TRY(read_field(vector, shard, "observations", step->observations,
                           vector->observation_bytes, NULL, error));
+        if (step->allowed) {
+            const size_t mask_bytes = (size_t)vector->client->description.action_count;
+            GT_TRY(
+                read_field(vector, shard, "action_masks", step->allowed, mask_bytes, NULL, error));
+        }
     }
     return GT_OK;
 }
@@ -315,6 +322,7 @@ static gt_env_def make_env_def(bridge_client *client) {
         .continuous = description->continuous,
         .action_low = description->action_low,
         .action_high = description->action_high,
+        .has_action_masks = description->has_action_masks,
         .context = client,
         .open = open_vector,
         .reset = reset_vector,

@@ -43,6 +43,17 @@ static gt_status read_action_space(gt_env_description *description, const msgpac
     return GT_OK;
 }
 
+/* A flag is 0 or 1, and 0 if the server leaves it out. */
+static gt_status read_flag(const msgpack_object *map, const char *key, bool *flag,
+                           gt_error *error) {
+    int64_t value = 0;
+    if (gt_reply_find(map, key)) {
+        GT_TRY(gt_reply_integer(map, key, 0, 1, &value, error));
+    }
+    *flag = value == 1;
+    return GT_OK;
+}
+
 gt_status gt_env_description_read(gt_env_description *description, const msgpack_object *reply,
                                   gt_arena *arena, gt_error *error) {
     const msgpack_object *observations = gt_reply_find(reply, "observations");
@@ -56,6 +67,7 @@ gt_status gt_env_description_read(gt_env_description *description, const msgpack
     GT_TRY(gt_reply_integer(observations, "count", 0, INT32_MAX, &observation_count, error));
     description->observation_count = (int)observation_count;
     GT_TRY(read_action_space(description, actions, error));
+    GT_TRY(read_flag(reply, "action_masks", &description->has_action_masks, error));
     GT_TRY(read_names(observations, arena, &description->observation_names, error));
     GT_TRY(read_names(actions, arena, &description->action_names, error));
     if (gt_reply_find(observations, "levels") && observation_count <= GT_MAX_OBSERVATIONS) {
@@ -66,11 +78,11 @@ gt_status gt_env_description_read(gt_env_description *description, const msgpack
 }
 
 bool gt_env_descriptions_agree(const msgpack_object *first, const msgpack_object *other) {
-    const char *const keys[] = {"env", "observations", "actions"};
+    const char *const keys[] = {"env", "observations", "actions", "action_masks"};
     for (int i = 0; i < GT_COUNT(keys); i++) {
         const msgpack_object *expected = gt_reply_find(first, keys[i]);
         const msgpack_object *actual = gt_reply_find(other, keys[i]);
-        if (expected && (!actual || !msgpack_object_equal(*expected, *actual))) {
+        if (!expected != !actual || (expected && !msgpack_object_equal(*expected, *actual))) {
             return false;
         }
     }

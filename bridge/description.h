@@ -18,6 +18,7 @@ typedef struct {
     bool continuous;
     float action_low[GT_MAX_ACTIONS];
     float action_high[GT_MAX_ACTIONS];
+    bool has_action_masks;
 } gt_env_description;
 
 /* The names go into `arena`. Counts above the limits pass, and gt_env_create() refuses them. */

@@ -4,11 +4,11 @@ import math
 import secrets
 import time
 from collections.abc import Callable, Collection
-from contextlib import closing
+from contextlib import closing, suppress
 
 import msgpack
 
-from glasstree import tasks
+from glasstree import masks, tasks
 from glasstree.errors import InputError, RunError, describe
 from glasstree.messages import Message, field, tensor
 from glasstree.teacher_service import TeacherService
@@ -95,7 +95,12 @@ class Service:
     def _describe(self, request: Message) -> Message:
         env_id = self._env_id(request)
         with closing(tasks.make(env_id, self.allowed)) as env:
-            return {"protocol": VERSION, **tasks.describe_task(env_id, env)}
+            description = tasks.describe_task(env_id, env)
+            if description["actions"]["kind"] == "discrete":
+                with suppress(Exception):  # The client's own reset reports what fails here.
+                    if masks.find_method(env) or masks.INFO_KEY in env.reset(seed=0)[1]:
+                        description["action_masks"] = 1
+            return {"protocol": VERSION, **description}
 
     def _open(self, request: Message) -> Message:
         env_id, slots = self._env_id(request), field(request, "slots", int)
@@ -109,7 +114,7 @@ class Service:
             raise RunError(f"the server holds its {MAX_OPEN_SLOTS} environments; start another")
         handle = secrets.randbits(53)
         envs = [tasks.make(env_id, self.allowed) for _ in range(slots)]
-        self.vectors[handle] = Vector(env_id, envs)
+        self.vectors[handle] = Vector(env_id, envs, masked=bool(request.get("action_masks")))
         return {"vector": handle}
 
     def _vector(self, request: Message) -> Vector:

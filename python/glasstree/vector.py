@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from glasstree import spaces
+from glasstree import masks, spaces
 from glasstree.errors import RunError, describe
 from glasstree.tasks import Env
 
@@ -31,7 +31,7 @@ class Vector:
     step.
     """
 
-    def __init__(self, env_id: str, envs: list[Env]) -> None:
+    def __init__(self, env_id: str, envs: list[Env], *, masked: bool = False) -> None:
         self.env_id = env_id
         self.envs = envs
         self.active: dict[int, Any] = {}  # the step() of each one that is not idle, by index
@@ -43,6 +43,9 @@ class Vector:
         self.rows = [self.level_starts.astype(FLOAT).tobytes()] * len(envs)
         self.row_bytes = len(self.rows[0])
         self.used_at = time.monotonic()
+        self.mask_reader = masks.MaskReader(env_id, self.action_space) if masked else None
+        self.mask_methods = [masks.find_method(env) for env in envs]
+        self.masks = [self.mask_reader.all_allowed] * len(envs) if self.mask_reader else []
 
     def _env_error(self, error: BaseException) -> RunError:
         hint = OLD_GYM_HINT if any(sign in str(error) for sign in OLD_GYM_ERRORS) else ""
@@ -58,6 +61,13 @@ class Vector:
                 f"observation_space has {len(self.level_starts)}; mend the environment"
             )
         return row
+
+    def _read_mask(self, index: int, info: dict[str, Any]) -> None:
+        if self.mask_reader:
+            method = self.mask_methods[index]
+            self.masks[index] = self.mask_reader.read(
+                method() if method else info.get(masks.INFO_KEY)
+            )
 
     def _observations(self) -> bytes:
         """Joins the observations, and checks that the discrete ones are within their space.
@@ -87,6 +97,7 @@ class Vector:
         if not (isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], dict)):
             raise TypeError("reset() gave no (observation, info)")
         self.rows[index] = self._row(result[0])
+        self._read_mask(index, result[1])
 
     def reset(self, seeds: Any) -> dict[str, Any]:
         self.active = {index: env.step for index, env in enumerate(self.envs) if seeds[index] >= 0}
@@ -97,7 +108,7 @@ class Vector:
             raise
         except (Exception, SystemExit) as error:
             raise self._env_error(error) from error
-        return {"observations": self._observations()}
+        return {"observations": self._observations(), "action_masks": b"".join(self.masks)}
 
     def step(self, numbers: Any, seeds: Any) -> dict[str, Any]:
         shape, dtype = self.action_space.shape, self.action_space.dtype
@@ -109,12 +120,14 @@ class Vector:
         rows, finals = self.rows, []
         try:
             for index, step in self.active.items():
-                observation, reward, terminated, truncated, _ = step(actions[index])
+                observation, reward, terminated, truncated, info = step(actions[index])
                 rewards[index], rows[index] = float(reward), self._row(observation)
                 if terminated or truncated:
                     ends[index] = TERMINATED * bool(terminated) + TRUNCATED * bool(truncated)
                     finals.append(rows[index])
                     self._reset_env(index, int(seeds[index]))
+                elif self.mask_reader:
+                    self._read_mask(index, info)
         except RunError:
             raise
         except (Exception, SystemExit) as error:
@@ -124,6 +137,7 @@ class Vector:
             "rewards": rewards.tobytes(),
             "ends": bytes(ends),
             "final_observations": b"".join(finals),
+            "action_masks": b"".join(self.masks),
         }
 
     def close(self) -> None:

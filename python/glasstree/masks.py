@@ -1,0 +1,76 @@
+"""Reads an environment's action mask, as one truth value for each of glasstree's actions."""
+
+from collections.abc import Callable
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from glasstree import spaces
+from glasstree.errors import RunError
+
+INFO_KEY = "action_mask"
+
+
+def find_method(env: gym.Env[Any, Any]) -> Callable[[], Any] | None:
+    """Returns the action_masks() of the outermost wrapper or environment that has one."""
+    try:
+        method = env.get_wrapper_attr("action_masks")
+    except AttributeError:
+        return None
+    if callable(method):
+        return method  # type: ignore[no-any-return]
+    return None
+
+
+def _flatten(mask: Any) -> Any:
+    """Gymnasium's mask of a MultiDiscrete space is a tuple of arrays, which may differ in size."""
+    if isinstance(mask, tuple | list) and mask and np.ndim(mask[0]) > 0:
+        return np.concatenate([_flatten(part) for part in mask])
+    return np.asarray(mask).ravel()
+
+
+class MaskReader:
+    """Converts the masks of one discrete action space.
+
+    The mask of a tuple action has an entry for each value of each dimension, as in sb3-contrib. A
+    tuple is allowed if all its values are.
+    """
+
+    def __init__(self, env_id: str, space: spaces.Space) -> None:
+        self.env_id, self.space = env_id, space
+        self.count = spaces.describe_actions(space)["count"]
+        self.all_allowed = b"\x01" * self.count
+        self.size = self.count
+        self.tuples = np.array(spaces.tuples(space))
+        if len(self.tuples):
+            offsets = self.tuples - self.tuples[0]
+            value_counts = offsets[-1] + 1
+            self.size = int(value_counts.sum())
+            # [actions][dimensions]: where the mask has each value of each tuple.
+            self.entries = offsets + value_counts.cumsum() - value_counts
+
+    def read(self, mask: Any) -> bytes:
+        """Returns a byte for each action. None allows them all."""
+        if mask is None:
+            return self.all_allowed
+        values = _flatten(mask)
+        if isinstance(self.space, gym.spaces.MultiBinary) and 2 * values.size == self.size:
+            # As in MultiBinary.sample(), 0 and 1 fix a value, and 2 leaves it free.
+            allowed = ((self.tuples == values) | (values == 2)).all(axis=1)
+        elif values.dtype != bool and not ((values == 0) | (values == 1)).all():
+            raise RunError(
+                f"{self.env_id} gave the action mask {values}; give 1 or True for an allowed "
+                "action, and 0 or False for a forbidden one"
+            )
+        elif len(self.tuples) and values.size == self.size:
+            allowed = values[self.entries].all(axis=1)
+        elif values.size == self.count:
+            allowed = values.astype(bool)
+        else:
+            raise RunError(
+                f"{self.env_id} gave an action mask of {values.size} values, and {self.space} "
+                f"needs {self.size}; mend the mask, or the wrapper that changes the actions"
+            )
+        row: bytes = allowed.tobytes()
+        return row
