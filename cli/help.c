@@ -59,7 +59,7 @@ static void print_output_options(const command *chosen) {
 }
 
 static bool has_defaults_by_task(const gt_options *options) {
-    return find_option(options, "preset") != NULL;
+    return find_option(options, "preset") && find_option(options, "backend");
 }
 
 static bool has_uncommon_options(const gt_options *options) {

@@ -141,6 +141,9 @@ static gt_status step_vector(void *handle, const gt_step *step, gt_error *error)
 
 gt_status gt_native_define(const gt_task *task, const gt_spaces *spaces, gt_env_def *def,
                            gt_error *error) {
+    if (!spaces) {
+        return GT_FAIL(error, "the native task %s has no row in agent/env/catalog.c", task->id);
+    }
     native_env *env = malloc(sizeof *env);
     if (!env) {
         return GT_NO_MEMORY(error);

@@ -139,10 +139,11 @@ static gt_status note_columns(gt_visits *visits, gt_arena *scratch, gt_error *er
         const int bin_count = measure_targets_by_bin(visits, i, values, moments);
         const double r2 = max_adjusted_r2(&visits->spaces, moments, bin_count);
         if (r2 >= LEAK_R2) {
-            gt_text_add(&visits->notes,
-                        "%s: warning: column \"%s\" gives the action away, explaining %.0f%% of "
-                        "one; if it is recorded after the decision, leave it out with --ignore\n",
-                        visits->path, column->name, 100 * r2);
+            gt_text_add(
+                &visits->notes,
+                "%s: warning: column \"%s\" gives the action away, explaining %.0f%% of "
+                "its variance; if it is recorded after the decision, leave it out with --ignore\n",
+                visits->path, column->name, 100 * r2);
         }
     }
     return GT_OK;

@@ -63,8 +63,8 @@ void gt_scores_describe(const json_t *values, const char *label, gt_text *text) 
     const double evolution_error = gt_json_get_number(values, "evolution_error");
     if (!isnan(evolution_error)) {
         gt_text_add(text,
-                    "Evolution error %.0f%% of the measurements' variance; expecting no change "
-                    "gives %.0f%%\n",
+                    "Error in predicting the next visit's measurements %.0f%% of their variance; "
+                    "expecting no change gives %.0f%%\n",
                     100 * evolution_error,
                     100 * gt_json_get_number(values, "evolution_error_unchanged"));
     }

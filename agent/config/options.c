@@ -70,8 +70,25 @@ static gt_option_name nearest_flag(unsigned commands, const char *typed) {
     return nearest;
 }
 
+/* Stable-Baselines3's names for options. By its spelling, n-steps would be taken for --steps. */
+static const struct {
+    const char *theirs;
+    const char *ours;
+} SB3_NAMES[] = {
+    {"total-timesteps", "steps"}, {"n-envs", "envs"},     {"n-steps", "rollout"},
+    {"batch-size", "minibatch"},  {"n-epochs", "epochs"}, {"clip-range", "clip"},
+    {"ent-coef", "entropy"},
+};
+
 static gt_status refuse_unknown_option(unsigned commands, const char *name, gt_error *error) {
     const gt_option_name flag = gt_option_spell(name, '-');
+    for (int i = 0; i < GT_COUNT(SB3_NAMES); i++) {
+        if (strcmp(flag.text, SB3_NAMES[i].theirs) == 0 &&
+            find_row(commands, SB3_NAMES[i].ours) >= 0) {
+            return GT_REFUSE(error, "unknown option --%s; did you mean --%s?", flag.text,
+                             SB3_NAMES[i].ours);
+        }
+    }
     const gt_option_name nearest = nearest_flag(commands, flag.text);
     if (*nearest.text) {
         return GT_REFUSE(error, "unknown option --%s; did you mean --%s?", flag.text, nearest.text);

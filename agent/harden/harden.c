@@ -11,7 +11,8 @@
  *                               weights and makes its sigmoids steep. Its rules are one candidate.
  *   3. Naive     refit.c        The paper's discretisation is one more candidate.
  *   4. Grow      generations.c  The best candidates get one more gate where they err (add_gate.c)
- * and are refitted, for some generations, with rounds of DAgger.
+ *                               and are refitted, with rounds of DAgger. This is for discrete
+ *                               actions, in `distill` or where the goal is agreement.
  *   5. Select    selection.c    The candidates are cut to the size limits and ranked. The best are
  *                               tuned on real episodes by an evolution strategy (search.c), and
  *                               lose the conditions, terms and digits that they can spare

@@ -40,14 +40,20 @@ TEST(values_arrive_in_their_types) {
 TEST(a_wrong_value_is_refused_and_changes_nothing) {
     const struct {
         const char *name, *value, *message;
-    } cases[] = {
-        {"steps", "0", "from 1 to"},    {"steps", "1.5", "whole"},
-        {"steps", "10k", "10k"},        {"seed", "-1", "from 0"},
-        {"seed", "0x10", "0x10"},       {"seed", "9007199254740993", "to 9007199254740991"},
-        {"gamma", "nan", "--gamma"},    {"gamma", "0,9", "0,9"},
-        {"gamma", "", "--gamma"},       {"mode", "firm", "soft|likeliest|hard"},
-        {"out", "", "empty"},           {"gama", "1", "did you mean --gamma"},
-        {"bind", "x", "unknown option"}};
+    } cases[] = {{"steps", "0", "from 1 to"},
+                 {"steps", "1.5", "whole"},
+                 {"steps", "10k", "10k"},
+                 {"seed", "-1", "from 0"},
+                 {"seed", "0x10", "0x10"},
+                 {"seed", "9007199254740993", "to 9007199254740991"},
+                 {"gamma", "nan", "--gamma"},
+                 {"gamma", "0,9", "0,9"},
+                 {"gamma", "", "--gamma"},
+                 {"mode", "firm", "soft|likeliest|hard"},
+                 {"out", "", "empty"},
+                 {"gama", "1", "did you mean --gamma"},
+                 {"n_steps", "64", "did you mean --rollout"},
+                 {"bind", "x", "unknown option"}};
     gt_options *options = options_of(GT_TRAIN, "gamma=0.5");
     for (int i = 0; i < GT_COUNT(cases); i++) {
         assert_refused(gt_options_set(options, cases[i].name, cases[i].value, &trouble),
