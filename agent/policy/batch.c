@@ -1,6 +1,7 @@
 #include "policy/batch.h"
 
 #include "base/floats.h"
+#include "policy/action_mask.h"
 
 #include <string.h>
 
@@ -12,6 +13,7 @@ gt_status gt_workspace_init(gt_workspace *work, const gt_policy *policy, const g
         .gathered = GT_NEW(arena, gt_row, width),
         .mask = GT_NEW(arena, gt_row, 1),
         .output = GT_NEW(arena, gt_row, policy->outputs + policy->memory),
+        .unmasked = GT_NEW(arena, gt_row, policy->outputs),
         .d_output = GT_NEW(arena, gt_row, policy->outputs + policy->memory),
         .d_input = GT_NEW(arena, gt_row, policy->memory + policy->inputs),
         .scratch = policy->kind->allocate(policy, arena),
@@ -62,6 +64,9 @@ int gt_batch_forward(gt_workspace *work, const gt_batch *batch, int first) {
         work->mask->at[lane] = lane < count ? 1 : 0;
     }
     work->policy->kind->forward(work);
+    if (batch->action_mask_offset > 0) {
+        gt_action_mask_forward(work, &work->input[batch->action_mask_offset]);
+    }
     return count;
 }
 
@@ -97,6 +102,9 @@ double gt_batch_gradient(gt_workspace *work, const gt_batch *batch, const gt_obj
     for (int first = 0; first < batch->count; first += GT_TILE) {
         gt_batch_forward(work, batch, first);
         total += objective->loss(objective->context, work);
+        if (batch->action_mask_offset > 0) {
+            gt_action_mask_backward(work, &work->input[batch->action_mask_offset]);
+        }
         kind->backward(work);
     }
     kind->collect(work, gradient);

@@ -10,6 +10,8 @@ typedef struct {
     int width;
     const int32_t *order; /* [count] records to use, or NULL for the first `count` */
     int count;
+    /* Where a record has its action mask, as a 0 or a 1 for each action. It is 0 without masks. */
+    int action_mask_offset;
     const gt_row *const *tiles; /* if not NULL, the samples as tiles, in place of records */
 } gt_batch;
 

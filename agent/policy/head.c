@@ -11,6 +11,12 @@ void gt_head_sample(const gt_workspace *work, const gt_row *noise, gt_row *actio
             chosen.at[lane] += noise->at[lane] >= cumulative.at[lane] ? 1.0F : 0.0F;
         }
     }
+    /* Rounding can leave the sum below the noise, and the last action may be masked. */
+    for (int lane = 0; lane < GT_TILE; lane++) {
+        while (chosen.at[lane] > 0 && work->output[(int)chosen.at[lane]].at[lane] == 0) {
+            chosen.at[lane]--;
+        }
+    }
     *action = chosen;
 }
 

@@ -36,6 +36,7 @@ typedef struct {
     gt_row *gathered;    /* holds `input` when the samples do not come as tiles already */
     gt_row *mask;        /* [1]: 1 where a lane holds a sample, else 0 */
     gt_row *output;      /* [outputs + memory] */
+    gt_row *unmasked;    /* [outputs]: the probabilities before an action mask */
     gt_row *d_output;    /* [outputs + memory], 0 where the mask is; `backward` may overwrite it */
     gt_row *d_input;     /* [memory + inputs]; `backward` adds to the memory's rows */
     void *scratch;       /* what the class's `allocate` returned */

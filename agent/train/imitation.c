@@ -86,7 +86,11 @@ gt_status gt_student_learn(gt_student *student, const gt_tiled_dataset *dataset,
                            gt_error *error) {
     GT_TRY(follow_dataset(student, dataset, error));
     const int tiles = GT_MIN(schedule->tiles, dataset->count);
-    const gt_batch batch = {.tiles = student->minibatch, .count = tiles * GT_TILE};
+    const gt_batch batch = {
+        .tiles = student->minibatch,
+        .count = tiles * GT_TILE,
+        .action_mask_offset = dataset->action_mask_offset,
+    };
     gt_imitation_terms terms = {
         .sample_weight = 1 / (float)batch.count,
         .probability_floor = (float)schedule->probability_floor,

@@ -167,6 +167,12 @@ gt_status gt_job_open(gt_job *job, gt_command command, const gt_options *options
     return GT_OK;
 }
 
+void gt_job_adopt_action_masks(const gt_job *job, gt_model *model) {
+    if (job->env && job->env->spaces.has_action_masks) {
+        model->spaces.has_action_masks = true;
+    }
+}
+
 gt_status gt_job_build(gt_job *job, const gt_spaces *spaces, gt_error *error) {
     const gt_policy_settings *settings = &job->settings.policy;
     const char *task = task_id(job);
@@ -190,6 +196,7 @@ gt_status gt_job_build(gt_job *job, const gt_spaces *spaces, gt_error *error) {
         }
     }
     job->initial_model->mode = (gt_mode)job->settings.inference.mode;
+    gt_job_adopt_action_masks(job, job->initial_model);
     return GT_OK;
 }
 

@@ -132,6 +132,17 @@ static void sample_continuous_actions(gt_ppo *ppo, const slot_tile *tile) {
     }
 }
 
+static void record_action_masks(gt_ppo *ppo, int first_record) {
+    const gt_vector *vector = &ppo->vector;
+    for (int slot = 0; slot < vector->slots; slot++) {
+        const uint8_t *allowed = gt_vector_allowed(vector, slot);
+        float *columns = gt_rollout_buffer_columns(&ppo->buffer, first_record + slot);
+        for (int action = 0; action < vector->env->spaces.action_count; action++) {
+            columns[GT_RECORD_ACTION_MASK + action] = allowed[action] ? 1 : 0;
+        }
+    }
+}
+
 /* Sets the vector's actions, and starts a record for each slot from `first_record` on. */
 static void sample_actions(gt_ppo *ppo, int first_record, float persistence) {
     const gt_vector *vector = &ppo->vector;
@@ -139,7 +150,16 @@ static void sample_actions(gt_ppo *ppo, int first_record, float persistence) {
     float *records = &ppo->buffer.records[first_record * width];
     gt_model_normalize(ppo->model, vector->step.observations, vector->slots, records, width);
 
-    const gt_batch batch = {.records = records, .width = width, .count = vector->slots};
+    if (vector->env->spaces.has_action_masks) {
+        record_action_masks(ppo, first_record);
+    }
+
+    const gt_batch batch = {
+        .records = records,
+        .width = width,
+        .count = vector->slots,
+        .action_mask_offset = ppo->buffer.action_mask_offset,
+    };
     for (int first = 0; first < batch.count; first += GT_TILE) {
         slot_tile tile = {.first_slot = first, .first_record = first_record + first};
         tile.count = gt_batch_forward(&ppo->actor.work, &batch, first);

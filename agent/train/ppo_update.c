@@ -62,6 +62,7 @@ static gt_status learn_epochs(void *context, int index, gt_error *error) {
                 .width = buffer->width,
                 .order = &network->order[first],
                 .count = GT_MIN(minibatch_size, batch_size - first),
+                .action_mask_offset = index == ACTOR ? buffer->action_mask_offset : 0,
             };
             GT_TRY(learn_minibatch(&update, &minibatch, error));
         }

@@ -8,7 +8,7 @@ enum { MAX_RECORD_NUMBERS = 1 << 28 };
 gt_status gt_rollout_buffer_init(gt_rollout_buffer *buffer, const gt_ppo_settings *settings,
                                  const gt_spaces *spaces, gt_arena *arena, gt_error *error) {
     int width = spaces->observation_count + GT_RECORD_COLUMNS;
-    if (spaces->continuous) {
+    if (spaces->continuous || spaces->has_action_masks) {
         width += spaces->action_count;
     }
     if ((int64_t)settings->rollout * settings->envs * width > MAX_RECORD_NUMBERS) {
@@ -32,6 +32,9 @@ gt_status gt_rollout_buffer_init(gt_rollout_buffer *buffer, const gt_ppo_setting
         .records = GT_NEW(arena, float, (capacity * width)),
         .advantages = GT_NEW(arena, float, capacity),
     };
+    if (spaces->has_action_masks) {
+        buffer->action_mask_offset = spaces->observation_count + GT_RECORD_ACTION_MASK;
+    }
     return gt_arena_check(arena, error);
 }
 

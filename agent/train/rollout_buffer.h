@@ -19,15 +19,18 @@ enum {
     /* The number of columns that every record has. */
     GT_RECORD_COLUMNS,
     /* A continuous action follows them, as it was sampled: before unscaling and clipping. */
-    GT_RECORD_CONTINUOUS_ACTION = GT_RECORD_COLUMNS
+    GT_RECORD_CONTINUOUS_ACTION = GT_RECORD_COLUMNS,
+    /* Any action mask of a discrete action does likewise. */
+    GT_RECORD_ACTION_MASK = GT_RECORD_COLUMNS
 };
 
 typedef struct {
     gt_transitions transitions; /* its `steps` counts the steps collected so far */
     int observation_count;
-    int width;         /* the numbers in a record */
-    float *records;    /* [steps][slots][width] */
-    float *advantages; /* [steps][slots], before they are normalised */
+    int width;              /* the numbers in a record */
+    int action_mask_offset; /* as in gt_batch */
+    float *records;         /* [steps][slots][width] */
+    float *advantages;      /* [steps][slots], before they are normalised */
 } gt_rollout_buffer;
 
 /* Allocates settings->rollout steps of settings->envs slots, or refuses if that is too large. */

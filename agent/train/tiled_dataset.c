@@ -83,7 +83,19 @@ static void fill_continuous_targets(const gt_model *model, const float *sample, 
     }
 }
 
-static void fill_lane(const sample_encoder *encoder, const float *sample, gt_row *tile, int lane) {
+/* A table may record an action that its own mask forbids, which no policy could learn. So the
+ * action that was taken counts as allowed. rows: [actions] */
+static void fill_action_mask(const gt_samples *samples, const float *sample, int actions,
+                             gt_row *rows, int lane) {
+    const uint8_t *allowed = gt_sample_allowed(samples, sample);
+    const int taken = (int)sample[samples->inputs + GT_SAMPLE_ACTION];
+    for (int action = 0; action < actions; action++) {
+        rows[action].at[lane] = !allowed || allowed[action] || action == taken ? 1 : 0;
+    }
+}
+
+static void fill_lane(const sample_encoder *encoder, const gt_samples *samples, const float *sample,
+                      gt_row *tile, int lane) {
     const gt_model *model = encoder->model;
     const int inputs = model->spaces.observation_count;
     float normalized[GT_MAX_OBSERVATIONS];
@@ -96,6 +108,10 @@ static void fill_lane(const sample_encoder *encoder, const float *sample, gt_row
     } else {
         fill_discrete_targets(encoder, sample, &tile[inputs], lane);
     }
+    if (model->spaces.has_action_masks) {
+        const int actions = model->spaces.action_count;
+        fill_action_mask(samples, sample, actions, &tile[inputs + actions], lane);
+    }
 }
 
 /* Moves up to GT_TILE samples, from `first` on, into a tile of zeros. */
@@ -103,7 +119,7 @@ static void fill_tile(const sample_encoder *encoder, gt_samples *samples, int fi
     const gt_spaces *spaces = &encoder->model->spaces;
     const int used = GT_MIN(GT_TILE, samples->count - first);
     for (int lane = 0; lane < used; lane++) {
-        fill_lane(encoder, gt_sample_at(samples, first + lane), tile, lane);
+        fill_lane(encoder, samples, gt_sample_at(samples, first + lane), tile, lane);
         gt_samples_release(samples, first + lane);
     }
     /* Spare lanes of discrete targets have a weight of zero. Continuous targets have no weight, so
@@ -121,7 +137,11 @@ gt_status gt_tiled_dataset_add(gt_tiled_dataset *dataset, gt_samples *samples,
                                const gt_model *model, gt_targets targets, gt_random *random,
                                gt_error *error) {
     const int actions = model->spaces.action_count;
-    const int rows = samples->inputs + actions;
+    int rows = samples->inputs + actions;
+    if (model->spaces.has_action_masks) {
+        dataset->action_mask_offset = rows;
+        rows += actions;
+    }
     const int new_tiles = (int)(((int64_t)samples->count + GT_TILE - 1) / GT_TILE);
     /* One spare pointer keeps the size above zero, for which realloc() may return NULL. */
     const gt_row **tiles =

@@ -10,11 +10,12 @@
 
 /* It starts as zeros. A tile has one sample in each lane. Its rows are the normalised inputs, and
  * then a target for each action. A discrete target is multiplied by the sample's weight, and a
- * continuous one is scaled as the policy's outputs are. */
+ * continuous one is scaled as the policy's outputs are. Any action mask comes last. */
 typedef struct {
     gt_arena arena;
-    const gt_row **tiles; /* [count][inputs + actions] */
+    const gt_row **tiles; /* [count][rows] */
     int count;
+    int action_mask_offset; /* as in gt_batch */
 } gt_tiled_dataset;
 
 /* How the targets and weights of discrete actions are made. With zeros, a target is the teacher's

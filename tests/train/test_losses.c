@@ -7,6 +7,8 @@
 #include "train/ppo_loss.h"
 #include "train/rollout_buffer.h"
 
+#include <float.h>
+
 enum { INPUTS = 4, ACTIONS = 3, SAMPLES = 100, WIDTH = INPUTS + GT_RECORD_COLUMNS };
 static const float CLIP_RANGE = 0.2F;
 static const float ENTROPY_COEFFICIENT = 0.05F;
@@ -60,6 +62,50 @@ TEST(the_policy_loss_has_its_gradient) {
         const gt_objective objective = {.loss = gt_ppo_policy_loss, .context = &terms};
         assert_gradient(model->policy, &batch, &objective, discrete_policy_loss);
         assert_true(terms.clip_fraction > 0 && terms.approx_kl > 0);
+        gt_model_free(model);
+    }
+}
+
+static double masked_policy_loss(const double *probabilities, int actions, const float *columns) {
+    const float *allowed = &columns[GT_RECORD_ACTION_MASK];
+    double total = 0;
+    for (int action = 0; action < actions; action++) {
+        total += allowed[action] * probabilities[action];
+    }
+    double entropy = 0;
+    for (int action = 0; action < actions; action++) {
+        if (allowed[action] > 0) {
+            entropy -= probabilities[action] / total * log(probabilities[action] / total);
+        }
+    }
+    const double probability = probabilities[(int)columns[GT_RECORD_ACTION]] / total;
+    const double ratio = probability / exp((double)columns[GT_RECORD_LOG_PROBABILITY]);
+    return -clipped_surrogate(ratio, columns[GT_RECORD_ADVANTAGE]) - ENTROPY_COEFFICIENT * entropy;
+}
+
+TEST(the_policy_loss_has_its_gradient_under_action_masks) {
+    enum { WIDER = WIDTH + ACTIONS };
+    float unmasked[SAMPLES * WIDTH];
+    float records[SAMPLES * WIDER];
+    random_rollout(unmasked);
+    gt_random random = {5};
+    for (int i = 0; i < SAMPLES; i++) {
+        float *record = &records[i * WIDER];
+        memcpy(record, &unmasked[i * WIDTH], WIDTH * sizeof *record);
+        for (int action = 0; action < ACTIONS; action++) {
+            record[WIDTH + action] = (float)gt_random_below(&random, 2);
+        }
+        record[WIDTH + (int)record[INPUTS + GT_RECORD_ACTION]] = 1;
+    }
+    const gt_batch batch = {
+        .records = records, .width = WIDER, .count = SAMPLES, .action_mask_offset = WIDTH};
+
+    const char *const policies[] = {"policy=sdt:2", "policy=cdt:2+2", "policy=mlp:6x6"};
+    for (int i = 0; i < GT_COUNT(policies); i++) {
+        gt_model *model = random_model(policies[i], INPUTS, ACTIONS, 2);
+        gt_ppo_loss terms = policy_loss_terms(false);
+        const gt_objective objective = {.loss = gt_ppo_policy_loss, .context = &terms};
+        assert_gradient(model->policy, &batch, &objective, masked_policy_loss);
         gt_model_free(model);
     }
 }
@@ -173,6 +219,22 @@ TEST(actions_are_drawn_in_proportion) {
     }
 }
 
+TEST(a_masked_action_is_never_drawn) {
+    gt_row output[3] = {0};
+    gt_row noise;
+    gt_row action;
+    for (int lane = 0; lane < GT_TILE; lane++) {
+        output[1].at[lane] = 1 - FLT_EPSILON;
+        noise.at[lane] = lane % 2 == 0 ? 0 : 1 - FLT_EPSILON / 2;
+    }
+    const gt_policy policy = {.outputs = GT_COUNT(output)};
+    const gt_workspace work = {.policy = &policy, .output = output};
+    gt_head_sample(&work, &noise, &action);
+    for (int lane = 0; lane < GT_TILE; lane++) {
+        assert_near(action.at[lane], 1, 0);
+    }
+}
+
 /* Step 1 moves by the learning rate, against the gradient's sign. Step 2 sees (3, 4) clipped to
  * (0.6, 0.8). The first parameter's corrected averages are then (0.09 * 0.3 + 0.1 * 0.6) / 0.19 of
  * the gradient, and (0.999 * 0.09 + 0.36) / 1.999 of its square. */
@@ -200,6 +262,8 @@ TEST(adam_takes_its_steps_and_clips_a_long_gradient) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         CASE(the_policy_loss_has_its_gradient),
+        CASE(the_policy_loss_has_its_gradient_under_action_masks),
+        CASE(a_masked_action_is_never_drawn),
         CASE(the_losses_of_continuous_actions_have_their_gradients),
         CASE(both_value_losses_have_their_gradients),
         CASE(actions_are_drawn_in_proportion),
