@@ -1,6 +1,7 @@
 #include "config/options.h"
 
 #include "config/option_value.h"
+#include "config/table_converter.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -15,6 +16,7 @@ struct gt_options {
     gt_command command; /* In a study, this is the command of its runs. */
     unsigned commands;  /* This is the bit of `command`, and in a study that of GT_STUDY too. */
     gt_progress_listener listener;
+    gt_convert_table convert_table;
     const char **given; /* [gt_option_count]: the value of each row, or NULL if it is not set. */
 };
 
@@ -106,9 +108,10 @@ static gt_status refuse_unknown_command(const char *command, gt_error *error) {
     return GT_REFUSE(error, "unknown command \"%s\"; it must be one of %s", command, choices);
 }
 
-/* Copies the listener, and the values of those options that `to` has too. */
+/* Copies the callbacks, and the values of those options that `to` has too. */
 static gt_status copy_values(const gt_options *from, gt_options *to, gt_error *error) {
     to->listener = from->listener;
+    to->convert_table = from->convert_table;
     for (int row = 0; row < gt_option_count; row++) {
         const char *name = gt_option_table[row].info.name;
         if (from->given[row] && find_row(to->commands, name) >= 0) {
@@ -249,6 +252,14 @@ void gt_options_on_progress(gt_options *options, gt_progress_callback callback, 
 
 gt_progress_listener gt_options_listener(const gt_options *options) {
     return options->listener;
+}
+
+void gt_options_set_table_converter(gt_options *options, gt_convert_table convert) {
+    options->convert_table = convert;
+}
+
+gt_table_converter gt_options_table_converter(const gt_options *options) {
+    return (gt_table_converter){.convert = options->convert_table, .listener = options->listener};
 }
 
 json_t *gt_options_given(const gt_options *options, bool all) {
