@@ -66,6 +66,24 @@ static gt_box *draw_continuous_action(gt_diagram_builder *builder, const gt_stat
     return box;
 }
 
+/* A leaf's discrete action, and below it its fallbacks. */
+static gt_box *draw_preferences(gt_diagram_builder *builder, const gt_leaf *leaf, double visits) {
+    const gt_rules *rules = gt_as_rules(builder->model->policy);
+    const char *label = "";
+    for (int rank = 0; rank <= leaf->fallback_count; rank++) {
+        const int action = gt_leaf_preference(rules, leaf, rank) - rules->action_start;
+        const char *line = gt_diagram_action_label(builder, action);
+        if (!builder->diagram->arena.failed) {
+            label = gt_arena_format(&builder->diagram->arena, "%s%s%s", label,
+                                    rank > 0 ? "else " : "", line);
+        }
+    }
+    gt_box *box = gt_diagram_add_box(builder, label, visits);
+    box->action = leaf->action - rules->action_start;
+    box->returns = true;
+    return box;
+}
+
 static gt_box *draw_list(gt_diagram_builder *builder, int list, double visits) {
     const gt_rules *rules = gt_as_rules(builder->model->policy);
     const gt_statement *all = rules->statements;
@@ -83,11 +101,7 @@ static gt_box *draw_list(gt_diagram_builder *builder, int list, double visits) {
         return draw_prediction(builder, &all[list], visits);
     }
     if (all[list].kind == GT_RETURN) {
-        const int action = all[list].leaf.action - rules->action_start;
-        gt_box *box = gt_diagram_add_box(builder, gt_diagram_action_label(builder, action), visits);
-        box->action = action;
-        box->returns = true;
-        return box;
+        return draw_preferences(builder, &all[list].leaf, visits);
     }
     gt_text text = {0};
     gt_printer printer = {.rules = rules, .names = rules->names, .text = &text};

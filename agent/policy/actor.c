@@ -49,7 +49,11 @@ int gt_actor_decide(gt_actor *actor, int slot, const uint8_t *allowed) {
         }
     }
     if (allowed && model->spaces.has_action_masks) {
-        gt_probabilities_mask(actor->outputs, allowed, model->spaces.action_count);
+        if (policy->kind->apply_mask) {
+            policy->kind->apply_mask(policy, actor->scratch, allowed, actor->outputs);
+        } else {
+            gt_probabilities_mask(actor->outputs, allowed, model->spaces.action_count);
+        }
     }
     return gt_argmax(actor->outputs, model->spaces.action_count);
 }

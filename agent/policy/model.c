@@ -49,6 +49,22 @@ void gt_model_free(gt_model *model) {
     }
 }
 
+/* A mask goes by position, so rules with masks must list tuples as the task does. */
+static gt_status check_masked_tuples(const gt_spaces *spaces, const char *name,
+                                     const gt_spaces *task, const char *task_name,
+                                     gt_error *error) {
+    if (!spaces->has_action_masks || spaces->tuple_length == 0) {
+        return GT_OK;
+    }
+    for (int i = 0; i < spaces->action_count; i++) {
+        if (strcmp(spaces->action_names[i], task->action_names[i]) != 0) {
+            return GT_REFUSE(error, "%s lists the action %s where %s has %s; use the task's order",
+                             name, spaces->action_names[i], task_name, task->action_names[i]);
+        }
+    }
+    return GT_OK;
+}
+
 gt_status gt_model_adapt(gt_model *model, const char *name, const gt_spaces *task,
                          const char *task_name, gt_error *error) {
     if (model->schema) {
@@ -64,6 +80,7 @@ gt_status gt_model_adapt(gt_model *model, const char *name, const gt_spaces *tas
         model->spaces.action_count = task->action_count;
     }
     GT_TRY(gt_spaces_match(&model->spaces, name, task, task_name, error));
+    GT_TRY(check_masked_tuples(&model->spaces, name, task, task_name, error));
     gt_spaces adapted = *task;
     adapted.has_action_masks = model->spaces.has_action_masks;
     /* Names that the user gave the task win over the model's, but the task's default ones do not.

@@ -4,7 +4,9 @@
 #include "policy/rules_policy.h"
 
 static const char FORMAT[] = "glasstree-model";
-enum { VERSION = 1 };
+/* A model is written in the lowest version that holds it, so that older releases read all they
+ * can, and refuse the rest. */
+enum { FIRST_VERSION = 1, MASKS_VERSION = 2, NEWEST_VERSION = MASKS_VERSION };
 
 static const char ACTION_KINDS[] = "discrete|named|continuous";
 enum { DISCRETE_ACTIONS, NAMED_ACTIONS, CONTINUOUS_ACTIONS };
@@ -29,6 +31,9 @@ static json_t *actions_to_json(const gt_model *model) {
     json_t *actions = json_pack(
         "{ss si so}", "kind", gt_choice_word(ACTION_KINDS, action_kind(spaces)).text, "start",
         spaces->action_start, "names", gt_json_texts(spaces->action_names, count));
+    if (spaces->has_action_masks) {
+        return gt_json_merge(actions, json_pack("{sb}", "masks", true));
+    }
     if (!spaces->continuous) {
         return actions;
     }
@@ -41,8 +46,9 @@ static json_t *actions_to_json(const gt_model *model) {
 }
 
 json_t *gt_model_to_json(const gt_model *model) {
+    const int version = model->spaces.has_action_masks ? MASKS_VERSION : FIRST_VERSION;
     json_t *object =
-        json_pack("{ss si so ss so so so}", "format", FORMAT, "version", VERSION, "env",
+        json_pack("{ss si so ss so so so}", "format", FORMAT, "version", version, "env",
                   gt_json_text(model->env), "mode", gt_choice_word(GT_MODES, model->mode).text,
                   "observations", observations_to_json(model), "actions", actions_to_json(model),
                   "policy", model->policy->kind->to_json(model->policy));
@@ -109,6 +115,7 @@ static gt_status read_spaces(const json_t *object, gt_model **model, gt_error *e
                             &spaces.action_start, error));
     spaces.named_actions = kind == NAMED_ACTIONS;
     spaces.continuous = kind == CONTINUOUS_ACTIONS;
+    spaces.has_action_masks = json_is_true(json_object_get(actions, "masks"));
     if (spaces.continuous) {
         GT_TRY(read_floats(actions, "low", low, spaces.action_count, error));
         GT_TRY(read_floats(actions, "high", high, spaces.action_count, error));
@@ -174,9 +181,19 @@ static gt_status check_table(const gt_model *model, gt_error *error) {
     return GT_OK;
 }
 
-/* A limit of the format alone: in version 1 of the file, a policy with memory, or of a kind that
+static gt_status check_masks(const gt_model *model, gt_error *error) {
+    const bool has_masks = model->spaces.has_action_masks;
+    const gt_rules *rules = gt_as_rules(model->policy);
+    if ((has_masks && (model->spaces.continuous || model->schema)) ||
+        (rules && (rules->has_masks != has_masks || rules->tuples))) {
+        return GT_REFUSE(error, "\"masks\" does not fit the policy and its actions");
+    }
+    return GT_OK;
+}
+
+/* A limit of the format alone: in the file, a policy with memory, or of a kind that
  * may have it, comes with a "table". Building, cloning and running a policy need none. */
-static gt_status check_version_1(const gt_model *model, gt_error *error) {
+static gt_status check_stored_memory(const gt_model *model, gt_error *error) {
     const gt_policy *policy = model->policy;
     const bool needs_table = policy->memory > 0 || policy->kind->table_use == GT_TABLE_REQUIRED;
     if (needs_table && !model->schema) {
@@ -189,6 +206,7 @@ static gt_status check_version_1(const gt_model *model, gt_error *error) {
 static gt_status read_model(const json_t *object, gt_model **model, gt_error *error) {
     GT_TRY(read_spaces(object, model, error));
     GT_TRY(read_contents(object, *model, error));
+    GT_TRY(check_masks(*model, error));
     return check_table(*model, error);
 }
 
@@ -207,11 +225,11 @@ static gt_status finish_reading(gt_status status, gt_model *loaded, gt_model **m
 }
 
 gt_status gt_model_from_json(const json_t *object, gt_model **model, gt_error *error) {
-    GT_TRY(gt_json_check_format(object, FORMAT, VERSION, error));
+    GT_TRY(gt_json_check_format(object, FORMAT, NEWEST_VERSION, error));
     gt_model *loaded = NULL;
     gt_status status = read_model(object, &loaded, error);
     if (status == GT_OK) {
-        status = check_version_1(loaded, error);
+        status = check_stored_memory(loaded, error);
     }
     return finish_reading(status, loaded, model, error);
 }

@@ -95,13 +95,18 @@ struct gt_policy_class {
     gt_status (*bind_actions)(gt_policy *policy, const gt_spaces *spaces, const char *name,
                               gt_error *error);
 
-    /* ---- Acting, on one input at a time in double precision. Never NULL. ---- */
+    /* ---- Acting, on one input at a time in double precision. The first two are never NULL. ----
+     */
 
     /* Returns scratch memory for `infer`, which is valid until the parameters change. */
     void *(*allocate_inference)(const gt_policy *policy, gt_arena *arena);
     /* x: [memory + inputs]   output: [outputs + memory] */
     void (*infer)(const gt_policy *policy, gt_mode mode, void *scratch, const double *x,
                   double *output);
+    /* Follows `infer`, and changes its output to what the policy gives among the allowed actions.
+     * If NULL, gt_probabilities_mask() does that. allowed: [outputs] */
+    void (*apply_mask)(const gt_policy *policy, const void *scratch, const uint8_t *allowed,
+                       double *output);
 
     /* ---- Learning, on one tile at a time. The first five are NULL only if it is hard. ---- */
 

@@ -3,6 +3,7 @@
 #include "policy/rules_export.h"
 #include "policy/rules_policy.h"
 #include "rules/evaluate.h"
+#include "rules/masks.h"
 #include "rules/print.h"
 #include "rules/size.h"
 
@@ -36,22 +37,37 @@ static void reorder(gt_policy *policy, const int *order) {
     gt_rules_reorder(gt_as_rules(policy), order);
 }
 
-/* The scratch memory holds the value of each variable. */
+typedef struct {
+    const gt_leaf *leaf; /* the last that was reached */
+    double values[];     /* [variable_count] */
+} inference_scratch;
+
 static void *allocate_inference(const gt_policy *policy, gt_arena *arena) {
-    return GT_NEW(arena, double, gt_as_rules(policy)->variable_count);
+    const size_t variables = (size_t)gt_as_rules(policy)->variable_count;
+    return gt_arena_alloc(arena, 1, sizeof(inference_scratch) + variables * sizeof(double));
 }
 
 static void infer(const gt_policy *policy, gt_mode mode, void *scratch, const double *x,
                   double *output) {
     (void)mode; /* Rules are always hard. */
     const gt_rules *rules = gt_as_rules(policy);
-    double *values = scratch;
+    inference_scratch *inference = scratch;
+    double *values = inference->values;
     memcpy(values, x, (size_t)gt_rules_argument_count(rules) * sizeof *x);
     const gt_leaf *leaf = gt_rules_run(rules, values, NULL);
     gt_leaf_outputs(rules, leaf, values, output);
     if (rules->memory > 0) {
         output[rules->outputs] = leaf->next_state;
     }
+    inference->leaf = leaf;
+}
+
+static void apply_mask(const gt_policy *policy, const void *scratch, const uint8_t *allowed,
+                       double *output) {
+    const gt_rules *rules = gt_as_rules(policy);
+    const gt_leaf *leaf = ((const inference_scratch *)scratch)->leaf;
+    output[leaf->action - rules->action_start] = 0;
+    output[gt_leaf_choose(rules, leaf, allowed) - rules->action_start] = 1;
 }
 
 const gt_policy_class gt_rules_class = {
@@ -66,6 +82,7 @@ const gt_policy_class gt_rules_class = {
     .bind_actions = gt_rules_policy_bind,
     .allocate_inference = allocate_inference,
     .infer = infer,
+    .apply_mask = apply_mask,
     .to_rules = to_rules,
     .export_python = gt_rules_export_python,
     .export_c = gt_rules_export_c,

@@ -20,6 +20,8 @@ gt_status gt_rules_text_to_model(const gt_text *text, const gt_model *like, gt_m
     gt_status status =
         gt_rules_policy_parse(text, &created->spaces, arena, &created->policy, error);
     if (status == GT_OK) {
+        /* It is their text that says whether rules obey masks. */
+        created->spaces.has_action_masks = gt_as_rules(created->policy)->has_masks;
         status = gt_schema_copy(like->schema, &created->spaces, arena, &created->schema, error);
     }
     if (status != GT_OK) {
@@ -52,6 +54,8 @@ static gt_status find_actions(const char *text, gt_rules *rules, gt_arena *arena
         spaces->action_names = &like->schema->action;
     } else if (rules->leaf_kind == GT_RETURNS_EXPRESSIONS && rules->memory == 0 && !task) {
         spaces->continuous = true;
+    } else if (rules->tuples) {
+        spaces->action_names = rules->tuples;
     } else if (listed) {
         GT_TRY(gt_actions_parse(listed, spaces, arena, error));
         spaces->named_actions = !task;
@@ -102,6 +106,9 @@ static gt_status read_header(const char *text, gt_rules *rules, gt_arena *arena,
     if (rules->memory > 0 && like->env) {
         return GT_REFUSE(error,
                          "rules for a task return one action; mend them, or drop \"# env:\"");
+    }
+    if (like->schema && rules->has_masks) {
+        return GT_REFUSE(error, "a table of visits has no action masks; drop allowed=None");
     }
     if (like->schema) {
         GT_TRY(gt_header_schema(text, rules, arena, like->schema, error));

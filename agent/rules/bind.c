@@ -70,6 +70,14 @@ static gt_status bind_discrete(gt_rules *rules, const extreme_returns *extremes,
                                const gt_spaces *spaces, const char *name, gt_error *error) {
     const int first = spaces->action_start;
     const int last = first + spaces->action_count - 1;
+    if (rules->has_masks &&
+        (rules->action_start != first || rules->outputs != spaces->action_count)) {
+        return GT_REFUSE(error,
+                         "first_allowed has the actions %d to %d, but %s has %d to %d; mend its "
+                         "line `actions =`",
+                         rules->action_start, rules->action_start + rules->outputs - 1, name, first,
+                         last);
+    }
     const gt_statement *stray = NULL;
     if (extremes->lowest->leaf.action < first) {
         stray = extremes->lowest;

@@ -1,5 +1,8 @@
 #include "rules/builder.h"
 
+#include "base/floats.h"
+#include "rules/masks.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -7,6 +10,12 @@ enum { FIRST_CAPACITY = 16 };
 
 gt_rules_builder gt_builder_start(gt_arena *arena) {
     return (gt_rules_builder){.arena = arena, .rules.first = GT_NONE, .last_statement = GT_NONE};
+}
+
+void gt_builder_use_masks(gt_rules_builder *builder, int start, int count) {
+    builder->rules.has_masks = true;
+    builder->rules.action_start = start;
+    builder->rules.outputs = count;
 }
 
 /* Returns `array`, which holds `count` items, or a longer copy if it is full. Capacities are powers
@@ -183,6 +192,43 @@ void gt_builder_return_action(gt_rules_builder *builder, int action, int next_st
     add_leaf(builder, GT_RETURNS_ACTION, (gt_leaf){.action = action, .next_state = next_state});
 }
 
+void gt_builder_return_preferences(gt_rules_builder *builder, const int *actions, int count) {
+    gt_rules *rules = &builder->rules;
+    const gt_leaf leaf = {.action = actions[0],
+                          .next_state = GT_NONE,
+                          .first_fallback = rules->fallback_count,
+                          .fallback_count = count - 1};
+    for (int rank = 1; rank < count; rank++) {
+        rules->fallbacks =
+            make_room(builder->arena, rules->fallbacks, rules->fallback_count, sizeof(int));
+        if (!builder->arena->failed) {
+            rules->fallbacks[rules->fallback_count++] = actions[rank];
+        }
+    }
+    add_leaf(builder, GT_RETURNS_ACTION, leaf);
+}
+
+void gt_builder_return_best(gt_rules_builder *builder, const double *scores, int start, int count) {
+    gt_rules *rules = &builder->rules;
+    if (!rules->has_masks) {
+        gt_builder_return_action(builder, start + gt_argmax(scores, count), GT_NONE);
+        return;
+    }
+    /* An insertion sort keeps equal scores in the order of their actions. */
+    int actions[GT_MAX_ACTIONS] = {0};
+    for (int index = 0; index < count; index++) {
+        int rank = index;
+        for (; rank > 0 && scores[actions[rank - 1] - start] < scores[index]; rank--) {
+            actions[rank] = actions[rank - 1];
+        }
+        actions[rank] = start + index;
+    }
+    gt_builder_return_preferences(builder, actions, count);
+    if (!builder->arena->failed) {
+        gt_leaf_trim(rules, &rules->statements[builder->last_statement].leaf);
+    }
+}
+
 void gt_builder_return_values(gt_rules_builder *builder, gt_leaf_kind kind, int next_state) {
     gt_rules *rules = &builder->rules;
     rules->outputs = rules->expression_count - builder->first_expression;
@@ -230,6 +276,20 @@ static gt_status check_printable(const gt_rules *rules, gt_error *error) {
     return GT_OK;
 }
 
+/* Renames any variable whose name the masks need. */
+static void free_mask_names(gt_rules *rules, gt_arena *arena) {
+    for (int i = 0; i < rules->variable_count; i++) {
+        if (gt_is_mask_name(rules->names[i])) {
+            const char *const *names =
+                gt_variable_names(rules->names, rules->variable_count, true, false, arena);
+            if (names) {
+                memcpy(rules->names, names, (size_t)rules->variable_count * sizeof *names);
+            }
+            return;
+        }
+    }
+}
+
 gt_status gt_builder_finish(gt_rules_builder *builder, gt_rules **rules, gt_error *error) {
     gt_rules *built = &builder->rules;
     /* Whoever copies an array may count on it not being NULL, even when it is empty. */
@@ -238,6 +298,12 @@ gt_status gt_builder_finish(gt_rules_builder *builder, gt_rules **rules, gt_erro
     }
     if (!built->terms) {
         built->terms = GT_NEW(builder->arena, gt_term, 0);
+    }
+    if (!built->fallbacks) {
+        built->fallbacks = GT_NEW(builder->arena, int, 0);
+    }
+    if (built->has_masks) {
+        free_mask_names(built, builder->arena);
     }
     gt_rules *result = GT_NEW(builder->arena, gt_rules, 1);
     GT_TRY(gt_arena_check(builder->arena, error));

@@ -36,6 +36,10 @@ typedef struct {
 /* The rules will live in `arena`. */
 gt_rules_builder gt_builder_start(gt_arena *arena);
 
+/* Makes them rules with action masks, over `count` actions that are numbered from `start`. It comes
+ * before the first return. */
+void gt_builder_use_masks(gt_rules_builder *builder, int start, int count);
+
 /* Each adds a variable and returns its index. Arguments come before features, and in rules with
  * memory the state comes first. The name must be an identifier, and live as long as the rules. */
 int gt_builder_argument(gt_rules_builder *builder, const char *name);
@@ -70,9 +74,15 @@ void gt_builder_number(gt_rules_builder *builder, double value);
  * next state or all have GT_NONE. */
 void gt_builder_return_action(gt_rules_builder *builder, int action, int next_state);
 void gt_builder_return_values(gt_rules_builder *builder, gt_leaf_kind kind, int next_state);
+/* Ends a leaf of rules with masks. actions: [count], all different, the most preferred first */
+void gt_builder_return_preferences(gt_rules_builder *builder, const int *actions, int count);
+/* Ends a leaf with the action of the highest score. With masks, the others follow by their scores,
+ * and of equal ones the lowest comes first. scores: [count], of the actions from `start` on */
+void gt_builder_return_best(gt_rules_builder *builder, const double *scores, int start, int count);
 
 /* Every path must return. Refuses rules that could not be printed and read back. Their discrete
- * actions are the range that they return, until gt_rules_bind() gives them a task's. */
+ * actions are those of the masks, or else the range that they return, until gt_rules_bind() gives
+ * them a task's. */
 gt_status gt_builder_finish(gt_rules_builder *builder, gt_rules **rules, gt_error *error);
 
 #endif

@@ -1,12 +1,15 @@
 #include "rules/evaluate.h"
 
 #include "base/floats.h"
+#include "rules/masks.h"
 
 gt_status gt_profile_init(gt_profile *profile, const gt_rules *rules, gt_arena *arena,
                           gt_error *error) {
     *profile = (gt_profile){
         .visits = GT_NEW(arena, double, rules->statement_count),
         .passes = GT_NEW(arena, double, rules->statement_count),
+        .choices = GT_NEW(arena, double, rules->statement_count),
+        .fallbacks = GT_NEW(arena, double, rules->fallback_count),
         .inputs = GT_NEW(arena, gt_moments, rules->term_count),
     };
     return gt_arena_check(arena, error);
@@ -56,16 +59,16 @@ static inline bool test_holds(const gt_rules *rules, const gt_statement *stateme
     return true;
 }
 
-/* Returns NULL if the list ends without a return. */
-static const gt_leaf *run_list(const gt_rules *rules, int list, double *values,
-                               gt_profile *profile) {
+/* Gives the return that is reached, or NULL if the list ends without one. */
+static const gt_statement *run_list(const gt_rules *rules, int list, double *values,
+                                    gt_profile *profile) {
     for (int index = list; index != GT_NONE; index = rules->statements[index].next) {
         const gt_statement *statement = &rules->statements[index];
         if (profile) {
             profile->visits[index]++;
         }
         if (statement->kind == GT_RETURN) {
-            return &statement->leaf;
+            return statement;
         }
         if (statement->kind == GT_ASSIGN) {
             values[statement->target] = add_up(rules, statement->value, values, profile);
@@ -75,17 +78,17 @@ static const gt_leaf *run_list(const gt_rules *rules, int list, double *values,
         if (profile && held) {
             profile->passes[index]++;
         }
-        const gt_leaf *leaf =
+        const gt_statement *reached =
             run_list(rules, held ? statement->then : statement->otherwise, values, profile);
-        if (leaf) {
-            return leaf;
+        if (reached) {
+            return reached;
         }
     }
     return NULL;
 }
 
 const gt_leaf *gt_rules_run(const gt_rules *rules, double *values, gt_profile *profile) {
-    return run_list(rules, rules->first, values, profile);
+    return &run_list(rules, rules->first, values, profile)->leaf;
 }
 
 void gt_leaf_outputs(const gt_rules *rules, const gt_leaf *leaf, const double *values,
@@ -99,20 +102,29 @@ void gt_leaf_outputs(const gt_rules *rules, const gt_leaf *leaf, const double *v
     }
 }
 
+static void count_choice(const gt_rules *rules, const gt_statement *reached, const uint8_t *allowed,
+                         gt_profile *profile) {
+    const gt_leaf *leaf = &reached->leaf;
+    const int rank = allowed && rules->has_masks ? gt_leaf_first_allowed(rules, leaf, allowed) : 0;
+    if (rank == 0) {
+        profile->choices[reached - rules->statements]++;
+    } else if (rank != GT_NONE) {
+        profile->fallbacks[leaf->first_fallback + rank - 1]++;
+    }
+}
+
 void gt_rules_act(const gt_rules *rules, const float *observation, const uint8_t *allowed,
                   gt_profile *profile, float *action) {
     double values[GT_MAX_VARIABLES];
     for (int i = 0; i < rules->inputs; i++) {
         values[i] = observation[i];
     }
-    const gt_leaf *leaf = gt_rules_run(rules, values, profile);
+    const gt_statement *reached = run_list(rules, rules->first, values, profile);
+    const gt_leaf *leaf = &reached->leaf;
     if (rules->leaf_kind == GT_RETURNS_ACTION) {
-        double outputs[GT_MAX_ACTIONS];
-        *action = (float)leaf->action;
-        if (allowed) {
-            gt_leaf_outputs(rules, leaf, values, outputs);
-            gt_probabilities_mask(outputs, allowed, rules->outputs);
-            *action = (float)(rules->action_start + gt_argmax(outputs, rules->outputs));
+        *action = (float)gt_leaf_choose(rules, leaf, allowed);
+        if (profile) {
+            count_choice(rules, reached, allowed, profile);
         }
         return;
     }

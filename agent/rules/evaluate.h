@@ -7,8 +7,10 @@
 
 /* Statistics of what the rules computed over many observations. */
 typedef struct {
-    double *visits; /* [statement_count]: how often each ran */
-    double *passes; /* [statement_count]: how often the test of an `if` held */
+    double *visits;    /* [statement_count]: how often each ran */
+    double *passes;    /* [statement_count]: how often the test of an `if` held */
+    double *choices;   /* [statement_count]: how often a leaf returned its first preference */
+    double *fallbacks; /* [fallback_count]: how often each was returned */
     gt_moments
         *inputs; /* [term_count]: a term's variable, or for a sum's last term the whole sum */
 } gt_profile;
@@ -33,6 +35,7 @@ void gt_leaf_outputs(const gt_rules *rules, const gt_leaf *leaf, const double *v
                      double *outputs);
 
 /* Writes the action as a task takes it, for rules that have no memory.
+ * Rules without masks ignore `allowed`.
  * allowed: [outputs], or NULL to allow every action   action: [action width] */
 void gt_rules_act(const gt_rules *rules, const float *observation, const uint8_t *allowed,
                   gt_profile *profile, float *action);

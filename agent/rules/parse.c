@@ -1,5 +1,6 @@
 #include "rules/parse.h"
 
+#include "rules/masks.h"
 #include "rules/parser.h"
 
 static const char A_STATEMENT[] = "if, return or an assignment";
@@ -9,10 +10,19 @@ static gt_status copy_name(const gt_parser *parser, const gt_token *token, const
     return gt_arena_check(parser->builder.arena, parser->error);
 }
 
+static gt_status refuse_mask_name(const gt_parser *parser) {
+    return gt_parser_refuse(
+        parser, "rules with masks need the names allowed and first_allowed; rename the variable");
+}
+
 static gt_status parse_assignment(gt_parser *parser) {
     const gt_token *target = parser->token;
     if (!gt_token_is_name(target)) {
         return gt_parser_expected(parser, A_STATEMENT);
+    }
+    if (parser->builder.rules.has_masks &&
+        (gt_token_is(target, GT_MASK_ARGUMENT) || gt_token_is(target, GT_MASK_FUNCTION))) {
+        return refuse_mask_name(parser);
     }
     parser->token++;
     GT_TRY(gt_parse_word(parser, "="));
@@ -131,9 +141,37 @@ static gt_status parse_block(gt_parser *parser, const gt_token *owner) {
     return GT_OK;
 }
 
-static gt_status parse_arguments(gt_parser *parser) {
+/* Whether `allowed=` or `*, allowed=` starts at the token. */
+static bool starts_mask_argument(const gt_token *token) {
+    if (gt_token_is(token, "*") && gt_token_is(token + 1, ",")) {
+        token += 2;
+    }
+    return gt_token_is(token, GT_MASK_ARGUMENT) && gt_token_is(token + 1, "=");
+}
+
+/* Reads `allowed=None`, which is the last argument. */
+static gt_status parse_mask_argument(gt_parser *parser) {
+    const gt_rules *rules = &parser->builder.rules;
+    for (int variable = 0; variable < rules->variable_count; variable++) {
+        if (gt_is_mask_name(rules->names[variable])) {
+            return refuse_mask_name(parser);
+        }
+    }
+    while (!gt_parser_accept(parser, "=")) {
+        parser->token++;
+    }
+    GT_TRY(gt_parse_word(parser, "None"));
+    gt_parser_accept(parser, ",");
+    return gt_parse_word(parser, ")");
+}
+
+static gt_status parse_arguments(gt_parser *parser, bool *has_masks) {
     GT_TRY(gt_parse_word(parser, "("));
     do {
+        if (parser->builder.argument_count > 0 && starts_mask_argument(parser->token)) {
+            *has_masks = true;
+            return parse_mask_argument(parser);
+        }
         if (!gt_token_is_name(parser->token)) {
             return gt_parser_expected(parser, "an argument's name");
         }
@@ -146,7 +184,7 @@ static gt_status parse_arguments(gt_parser *parser) {
         GT_TRY(copy_name(parser, parser->token, &name));
         gt_parser_mark_assigned(parser, gt_builder_argument(&parser->builder, name));
         parser->token++;
-    } while (gt_parser_accept(parser, ",") && !gt_token_is(parser->token, ")"));
+    } while (gt_parser_tuple_continues(parser));
     return gt_parse_word(parser, ")");
 }
 
@@ -158,9 +196,15 @@ static gt_status parse_function(gt_parser *parser, gt_rules **rules) {
     }
     parser->token++;
     GT_TRY(gt_parse_word(parser, "policy"));
-    GT_TRY(parse_arguments(parser));
+    bool has_masks = false;
+    GT_TRY(parse_arguments(parser, &has_masks));
+    /* It lists the actions, which the returns are checked against, so it is read first. */
+    const gt_token *mask_function = NULL;
+    if (has_masks) {
+        GT_TRY(gt_parse_mask_function(parser, &mask_function));
+    }
     GT_TRY(parse_block(parser, keyword));
-    if (parser->token->kind != GT_TOKEN_END) {
+    if (parser->token->kind != GT_TOKEN_END && parser->token != mask_function) {
         return gt_parser_expected(parser, "nothing after the function");
     }
     GT_TRY(gt_arena_check(parser->builder.arena, parser->error));
@@ -179,8 +223,11 @@ gt_status gt_rules_parse(const char *text, const char *where, gt_arena *arena, g
     gt_token *tokens = NULL;
     gt_status status = gt_tokenize(text, where, &scratch, &tokens, error);
     if (status == GT_OK) {
-        gt_parser parser = {
-            .token = tokens, .where = where, .error = error, .builder = gt_builder_start(arena)};
+        gt_parser parser = {.token = tokens,
+                            .where = where,
+                            .error = error,
+                            .scratch = &scratch,
+                            .builder = gt_builder_start(arena)};
         status = parse_function(&parser, rules);
     }
     gt_arena_free(&scratch);

@@ -1,9 +1,11 @@
 /* Parsing what follows `return`, which has one of these forms:
  *
  *     2                                    a discrete action
+ *     first_allowed(allowed, 2, 1)         an order of preference, in rules with masks
  *     (min(max(3 * x, -2), 2), 0.5)        a continuous action
  *     (0.9, 0.1), 1                        probabilities, and the next state
  *     (2.5,), 1      or      2.5, 1        one constant, such as a dose, and the next state */
+#include "rules/masks.h"
 #include "rules/parser.h"
 
 #include <math.h>
@@ -74,11 +76,6 @@ static gt_status parse_expression(gt_parser *parser, gt_expression *expression, 
     return gt_parse_word(parser, ")");
 }
 
-/* Moves past a comma, and says whether another item of the tuple follows. */
-static bool tuple_continues(gt_parser *parser) {
-    return gt_parser_accept(parser, ",") && !gt_token_is(parser->token, ")");
-}
-
 /* Whether the token is a bracket that closes at the end of the line. */
 static bool is_whole_line_tuple(const gt_token *token) {
     if (!gt_token_is(token, "(")) {
@@ -111,7 +108,7 @@ static gt_status parse_continuous_action(gt_parser *parser) {
         GT_TRY(parse_expression(parser, &expression, 0));
         gt_builder_expression(&parser->builder, expression);
         count++;
-    } while (tuple_continues(parser));
+    } while (gt_parser_tuple_continues(parser));
     if (count == 1 && !gt_token_is(parser->token - 1, ",")) {
         return gt_parser_expected(parser, "a comma, as a tuple of one has");
     }
@@ -120,19 +117,6 @@ static gt_status parse_continuous_action(gt_parser *parser) {
     }
     gt_builder_return_values(&parser->builder, GT_RETURNS_EXPRESSIONS, GT_NONE);
     return gt_parse_word(parser, ")");
-}
-
-/* An integer without a sign. `what` is for the message. */
-static gt_status parse_index(gt_parser *parser, const char *what, int *index) {
-    const gt_token *token = parser->token;
-    double number = 0;
-    if (gt_parse_literal(parser, &number) != GT_OK || number > GT_MAX_ACTION_START ||
-        (int)strspn(token->start, "0123456789") != token->length) {
-        parser->token = token;
-        return gt_parser_expected(parser, what);
-    }
-    *index = (int)number;
-    return GT_OK;
 }
 
 /* The numbers before the next state. Several are probabilities. */
@@ -149,7 +133,7 @@ static gt_status parse_prediction(gt_parser *parser, int *count) {
         total += value;
         has_negative = has_negative || value < 0;
         ++*count;
-    } while (*count < GT_MAX_ACTIONS && is_bracketed && tuple_continues(parser));
+    } while (*count < GT_MAX_ACTIONS && is_bracketed && gt_parser_tuple_continues(parser));
     if (is_bracketed) {
         GT_TRY(gt_parse_word(parser, ")"));
     }
@@ -173,7 +157,7 @@ static gt_status parse_prediction_and_state(gt_parser *parser) {
         return refuse_shape(parser, start);
     }
     int next_state = 0;
-    GT_TRY(parse_index(parser, "the next state's number", &next_state));
+    GT_TRY(gt_parse_index(parser, "the next state's number", &next_state));
     const gt_leaf_kind kind = count > 1 ? GT_RETURNS_DISTRIBUTION : GT_RETURNS_EXPRESSIONS;
     gt_builder_return_values(&parser->builder, kind, next_state);
     return GT_OK;
@@ -185,14 +169,19 @@ static gt_status parse_discrete_action(gt_parser *parser) {
     }
     const bool is_negative = gt_parser_accept(parser, "-");
     int action = 0;
-    GT_TRY(parse_index(parser, "an action's number", &action));
+    GT_TRY(gt_parse_index(parser, "an action's number", &action));
     gt_builder_return_action(&parser->builder, is_negative ? -action : action, GT_NONE);
     return GT_OK;
 }
 
 gt_status gt_parse_return(gt_parser *parser) {
     const gt_token *start = parser->token;
-    if (is_whole_line_tuple(start) && parser->builder.rules.memory == 0) {
+    if (parser->builder.rules.has_masks) {
+        GT_TRY(gt_parse_preferences(parser));
+    } else if (gt_token_is(start, GT_MASK_FUNCTION)) {
+        return gt_parser_refuse(parser, "first_allowed needs a mask; add allowed=None as the last "
+                                        "argument of policy");
+    } else if (is_whole_line_tuple(start) && parser->builder.rules.memory == 0) {
         GT_TRY(parse_continuous_action(parser));
     } else if (gt_token_is(start, "(") || is_number_before(start, ",")) {
         GT_TRY(parse_prediction_and_state(parser));

@@ -41,6 +41,10 @@ bool gt_parser_accept(gt_parser *parser, const char *word) {
     return true;
 }
 
+bool gt_parser_tuple_continues(gt_parser *parser) {
+    return gt_parser_accept(parser, ",") && !gt_token_is(parser->token, ")");
+}
+
 gt_status gt_parser_refuse(const gt_parser *parser, const char *cause) {
     return GT_REFUSE(parser->error, "%s:%d:%d: %s", parser->where, parser->token->line,
                      parser->token->column, cause);
@@ -100,6 +104,18 @@ gt_status gt_parse_literal(gt_parser *parser, double *value) {
         return gt_parser_expected(parser, "a finite decimal number");
     }
     parser->token++;
+    return GT_OK;
+}
+
+gt_status gt_parse_index(gt_parser *parser, const char *what, int *index) {
+    const gt_token *token = parser->token;
+    double number = 0;
+    if (gt_parse_literal(parser, &number) != GT_OK || number > GT_MAX_ACTION_START ||
+        (int)strspn(token->start, "0123456789") != token->length) {
+        parser->token = token;
+        return gt_parser_expected(parser, what);
+    }
+    *index = (int)number;
     return GT_OK;
 }
 

@@ -1,5 +1,6 @@
 /* What the parts of the recursive-descent parser share. parse.c reads statements, parse_returns.c
- * what follows `return`, parse_expressions.c sums and tests, and parser.c single tokens. */
+ * what follows `return`, parse_expressions.c sums and tests, parse_masks.c what action masks add,
+ * and parser.c single tokens. */
 #ifndef GT_RULES_PARSER_H
 #define GT_RULES_PARSER_H
 
@@ -17,6 +18,7 @@ typedef struct {
     const gt_token *token; /* the next one to read */
     const char *where;
     gt_error *error;
+    gt_arena *scratch; /* for what the rules do not keep */
     gt_rules_builder builder;
     gt_variable_set assigned; /* those that have a value on every path to here */
     int nesting;              /* blocks around the token */
@@ -41,6 +43,8 @@ int gt_token_depth_change(const gt_token *token);
 
 /* Moves past the next token if it is `word`, and says whether it was. */
 bool gt_parser_accept(gt_parser *parser, const char *word);
+/* Moves past a comma, and says whether another item of the tuple follows. */
+bool gt_parser_tuple_continues(gt_parser *parser);
 
 /* Both refuse the text, at the next token. */
 gt_status gt_parser_refuse(const gt_parser *parser, const char *cause);
@@ -50,6 +54,8 @@ gt_status gt_parser_expected(const gt_parser *parser, const char *what);
 gt_status gt_parse_word(gt_parser *parser, const char *word);
 gt_status gt_parse_line_end(gt_parser *parser);
 gt_status gt_parse_literal(gt_parser *parser, double *value);
+/* An integer without a sign. `what` is for the message. */
+gt_status gt_parse_index(gt_parser *parser, const char *what, int *index);
 
 /* The variable of that name, or GT_NONE. */
 int gt_parser_find(const gt_parser *parser, const gt_token *name);
@@ -61,6 +67,14 @@ void gt_parser_mark_assigned(gt_parser *parser, int variable);
 gt_status gt_parse_sum(gt_parser *parser, gt_sum *sum);
 /* Adds its conditions to the builder's test. */
 gt_status gt_parse_test(gt_parser *parser);
+
+/* parse_masks.c */
+
+/* Reads first_allowed(), which stands below the present function, and sets `*start` to its first
+ * token. The parser stays where it is. */
+gt_status gt_parse_mask_function(gt_parser *parser, const gt_token **start);
+/* Reads a call of first_allowed(), after the word `return`. */
+gt_status gt_parse_preferences(gt_parser *parser);
 
 /* parse_returns.c */
 

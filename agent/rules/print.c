@@ -2,6 +2,7 @@
 
 #include "base/source.h"
 #include "rules/evaluate.h"
+#include "rules/masks.h"
 
 #include <string.h>
 
@@ -143,6 +144,45 @@ static const char *action_name(const gt_printer *printer, const gt_leaf *leaf) {
     return strcmp(name, number) == 0 ? NULL : name;
 }
 
+/* Adds a comment with the names of a leaf's preferences, if the first has a name. */
+static void print_preference_names(const gt_printer *printer, const gt_leaf *leaf) {
+    if (!action_name(printer, leaf)) {
+        return;
+    }
+    const gt_spaces *spaces = printer->spaces;
+    print_words(printer, "  # ", " /* ");
+    for (int rank = 0; rank <= leaf->fallback_count; rank++) {
+        const int index = gt_leaf_preference(printer->rules, leaf, rank) - spaces->action_start;
+        gt_text_add(printer->text, "%s", rank > 0 ? ", else " : "");
+        gt_text_add_comment(printer->text, spaces->action_names[index]);
+    }
+    print_words(printer, "", " */");
+}
+
+/* The return of rules with masks. C's first_allowed() takes the number of preferences too. */
+static void print_masked_return(const gt_printer *printer, const gt_leaf *leaf) {
+    const gt_spaces *spaces = printer->spaces;
+    const bool as_tuples = !printer->as_c && spaces && spaces->tuple_length > 0;
+    gt_text_add(printer->text, "return %s(%s, ", GT_MASK_FUNCTION, GT_MASK_ARGUMENT);
+    if (printer->as_c) {
+        gt_text_add(printer->text, "%d, (const int[]){", 1 + leaf->fallback_count);
+    }
+    for (int rank = 0; rank <= leaf->fallback_count; rank++) {
+        const int action = gt_leaf_preference(printer->rules, leaf, rank);
+        gt_text_add(printer->text, "%s", rank > 0 ? ", " : "");
+        if (as_tuples) {
+            gt_text_add(printer->text, "%s", spaces->action_names[action - spaces->action_start]);
+        } else {
+            gt_text_add(printer->text, "%d", action);
+        }
+    }
+    print_words(printer, ")", "});");
+    if (!as_tuples) {
+        print_preference_names(printer, leaf);
+    }
+    gt_text_add(printer->text, "\n");
+}
+
 static void print_python_return(const gt_printer *printer, const gt_leaf *leaf, int indent) {
     const gt_rules *rules = printer->rules;
     const char *name = action_name(printer, leaf);
@@ -160,9 +200,8 @@ static void print_python_return(const gt_printer *printer, const gt_leaf *leaf, 
     if (leaf->next_state != GT_NONE) {
         gt_text_add(printer->text, ", %d", leaf->next_state);
     }
-    if (name && !name_is_tuple) {
-        gt_text_add(printer->text, "  # ");
-        gt_text_add_comment(printer->text, name);
+    if (!name_is_tuple) {
+        print_preference_names(printer, leaf);
     }
     gt_text_add(printer->text, "\n");
 }
@@ -172,13 +211,8 @@ static void print_python_return(const gt_printer *printer, const gt_leaf *leaf, 
 static void print_c_return(const gt_printer *printer, const gt_leaf *leaf, int indent) {
     const gt_rules *rules = printer->rules;
     if (rules->leaf_kind == GT_RETURNS_ACTION) {
-        const char *name = action_name(printer, leaf);
         gt_text_add(printer->text, "return %d;", leaf->action);
-        if (name) {
-            gt_text_add(printer->text, " /* ");
-            gt_text_add_comment(printer->text, name);
-            gt_text_add(printer->text, " */");
-        }
+        print_preference_names(printer, leaf);
         gt_text_add(printer->text, "\n");
     } else if (leaf->next_state != GT_NONE) {
         for (int k = 0; k < rules->outputs; k++) {
@@ -241,6 +275,8 @@ void gt_print_list(const gt_printer *printer, int list, int indent) {
             gt_text_add(printer->text, "%s = ", printer->names[statement->target]);
             gt_print_sum(printer, statement->value);
             print_words(printer, "\n", ";\n");
+        } else if (printer->rules->has_masks) {
+            print_masked_return(printer, &statement->leaf);
         } else if (printer->as_c) {
             print_c_return(printer, &statement->leaf, indent);
         } else {
@@ -249,17 +285,33 @@ void gt_print_list(const gt_printer *printer, int list, int indent) {
     }
 }
 
-void gt_print_def(gt_text *text, const char *const *arguments, int count) {
+static void print_arguments(gt_text *text, const char *const *arguments, int count) {
     gt_text_add(text, "def policy(");
     for (int i = 0; i < count; i++) {
         gt_text_add(text, "%s%s", i > 0 ? ", " : "", arguments[i]);
     }
+}
+
+void gt_print_def(gt_text *text, const char *const *arguments, int count) {
+    print_arguments(text, arguments, count);
     gt_text_add(text, "):\n");
 }
 
+void gt_print_masked_def(gt_text *text, const char *const *arguments, int count) {
+    print_arguments(text, arguments, count);
+    gt_text_add(text, ", %s=None):\n", GT_MASK_ARGUMENT);
+}
+
 void gt_rules_print(const gt_rules *rules, const gt_spaces *spaces, gt_text *text) {
-    gt_print_def(text, rules->names, gt_rules_argument_count(rules));
+    if (rules->has_masks) {
+        gt_print_masked_def(text, rules->names, gt_rules_argument_count(rules));
+    } else {
+        gt_print_def(text, rules->names, gt_rules_argument_count(rules));
+    }
     const gt_printer printer = {
         .rules = rules, .spaces = spaces, .names = rules->names, .text = text};
     gt_print_list(&printer, rules->first, INDENT);
+    if (rules->has_masks) {
+        gt_print_mask_function(rules, spaces, text);
+    }
 }

@@ -200,6 +200,7 @@ gt_rules *gt_rules_clone(const gt_rules *rules, gt_arena *arena) {
     gt_statement *statements = GT_NEW(arena, gt_statement, rules->statement_count);
     gt_condition *conditions = GT_NEW(arena, gt_condition, rules->condition_count);
     gt_term *terms = GT_NEW(arena, gt_term, rules->term_count);
+    int *fallbacks = GT_NEW(arena, int, rules->fallback_count);
     if (arena->failed) {
         return NULL;
     }
@@ -207,6 +208,7 @@ gt_rules *gt_rules_clone(const gt_rules *rules, gt_arena *arena) {
     clone->statements = statements;
     clone->conditions = conditions;
     clone->terms = terms;
+    clone->fallbacks = fallbacks;
     gt_rules_assign(clone, rules);
     return clone;
 }
@@ -216,6 +218,7 @@ void gt_rules_assign(gt_rules *to, const gt_rules *from) {
     memcpy(to->statements, from->statements, (size_t)from->statement_count * sizeof(gt_statement));
     memcpy(to->conditions, from->conditions, (size_t)from->condition_count * sizeof(gt_condition));
     memcpy(to->terms, from->terms, (size_t)from->term_count * sizeof(gt_term));
+    memcpy(to->fallbacks, from->fallbacks, (size_t)from->fallback_count * sizeof(int));
 }
 
 void gt_rules_take_lines(gt_rules *copy, const gt_rules *rules) {

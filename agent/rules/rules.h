@@ -56,6 +56,9 @@ typedef struct {
     int action;     /* of GT_RETURNS_ACTION, as the task numbers it */
     int first;      /* of the other kinds: where its `outputs` values start in rules->expressions */
     int next_state; /* GT_NONE in rules without memory */
+    /* In rules with masks, a run of rules->fallbacks: what it prefers next, where `action` is not
+     * allowed. After those comes the lowest action that is allowed. */
+    int first_fallback, fallback_count;
 } gt_leaf;
 
 typedef enum { GT_IF, GT_ASSIGN, GT_RETURN } gt_statement_kind;
@@ -87,14 +90,19 @@ typedef struct gt_rules {
     int outputs; /* the number of discrete actions, or of dimensions of a continuous one */
     int action_start;
     gt_leaf_kind leaf_kind;
+    bool has_masks; /* whether they take the keyword `allowed`; see masks.h */
+    /* [outputs]: the actions, if the text lists them as tuples in first_allowed(); else NULL */
+    const char *const *tuples;
     int first; /* the list of statements that is the function's body */
 
     int variable_count, statement_count, condition_count, term_count, expression_count;
+    int fallback_count;
     const char **names; /* [variable_count]; clones share them */
     gt_statement *statements;
     gt_condition *conditions;
     gt_term *terms;
     gt_expression *expressions; /* clones share them */
+    int *fallbacks;             /* discrete actions, as the task numbers them */
 } gt_rules;
 
 /* Like C's and Python's operators, it is false if either side is NaN. */
@@ -139,6 +147,11 @@ static inline gt_condition *gt_statement_condition(const gt_rules *rules,
 static inline const gt_expression *gt_leaf_expression(const gt_rules *rules, const gt_leaf *leaf,
                                                       int index) {
     return &rules->expressions[leaf->first + index];
+}
+
+/* The action that a leaf prefers at `rank`, from 0 for its own to its `fallback_count`. */
+static inline int gt_leaf_preference(const gt_rules *rules, const gt_leaf *leaf, int rank) {
+    return rank == 0 ? leaf->action : rules->fallbacks[leaf->first_fallback + rank - 1];
 }
 
 /* The last term of a sum. */

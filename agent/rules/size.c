@@ -1,5 +1,7 @@
 #include "rules/size.h"
 
+#include "rules/evaluate.h"
+
 #include <math.h>
 
 typedef struct {
@@ -40,6 +42,32 @@ static int count_leaf_numbers(const gt_rules *rules, const gt_leaf *leaf) {
     return numbers;
 }
 
+/* A coefficient of 1 or -1 is not printed. */
+static int count_literals(const gt_rules *rules, gt_sum sum) {
+    int literals = 0;
+    for (int i = 0; i < sum.count; i++) {
+        const gt_term term = rules->terms[sum.first + i];
+        if (term.weight != 0 && (term.variable == GT_CONSTANT || fabs(term.weight) != 1)) {
+            literals++;
+        }
+    }
+    return literals;
+}
+
+static int count_leaf_literals(const gt_rules *rules, const gt_leaf *leaf) {
+    int literals = leaf->next_state > 0 ? 1 : 0;
+    for (int k = 0; rules->leaf_kind != GT_RETURNS_ACTION && k < rules->outputs; k++) {
+        const gt_expression *expression = gt_leaf_expression(rules, leaf, k);
+        if (!gt_sum_is_number(rules, expression->sum)) {
+            literals += count_literals(rules, expression->sum) + count_bound(expression->low) +
+                        count_bound(expression->high);
+        } else if (gt_expression_value(rules, expression, NULL) != 0) {
+            literals++;
+        }
+    }
+    return literals;
+}
+
 static void count_statement(void *context, int index) {
     size_counter *counter = context;
     const gt_rules *rules = counter->rules;
@@ -55,13 +83,18 @@ static void count_statement(void *context, int index) {
             }
             size->numbers +=
                 count_numbers(rules, condition->left) + count_numbers(rules, condition->right);
+            size->literals +=
+                count_literals(rules, condition->left) + count_literals(rules, condition->right);
         }
         break;
     case GT_ASSIGN:
         size->numbers += count_numbers(rules, statement->value);
+        size->literals += count_literals(rules, statement->value);
         break;
     case GT_RETURN:
         size->numbers += count_leaf_numbers(rules, &statement->leaf);
+        size->literals += count_leaf_literals(rules, &statement->leaf);
+        size->fallbacks += statement->leaf.fallback_count;
         break;
     }
 }

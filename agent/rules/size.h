@@ -8,6 +8,10 @@ typedef struct {
     int conditions; /* comparisons */
     int oblique;    /* those of them that are not one name against one number */
     int numbers;    /* coefficients, constants and bounds that are not 0, but for a lone name's 1 */
+    /* The numbers as a reader counts them: each literal of policy() that is not 0, apart from
+     * returned discrete actions. Unlike `numbers`, it has no 1 of any unscaled name in a sum. */
+    int literals;
+    int fallbacks; /* the actions that leaves list after their first */
 } gt_size;
 
 gt_size gt_rules_size(const gt_rules *rules);

@@ -12,8 +12,10 @@
 /* A path may have this many gates, which bounds the recursion. */
 enum { MAX_PATH_GATES = 1000 };
 
-/* The logit of a leaf's action. The others have 0. */
-static const float CHOSEN_LOGIT = 4;
+/* The gap in logit between one preference of a leaf and the next, of which the last is above the
+ * actions that it does not list. A long list has smaller gaps, to keep within MAX_LOGIT. */
+static const float LOGIT_GAP = 4;
+static const float MAX_LOGIT = 12;
 
 /* How much narrower than the task's a bound of the rules may be, in half-widths of the action. */
 static const double BOUND_TOLERANCE = 1e-5;
@@ -302,13 +304,24 @@ static void fill_feature_stage(const gt_stage *stage, const symbolic_tree *tree,
     }
 }
 
-static void fill_decision_stage(const gt_stage *stage, const symbolic_tree *tree,
-                                const int *variables, const gt_spaces *spaces) {
+/* logits: [action_count], all 0 so far */
+static void fill_logits(const gt_rules *rules, const gt_leaf *leaf, int action_start,
+                        float *logits) {
+    const int count = 1 + leaf->fallback_count;
+    const float gap = fminf(LOGIT_GAP, MAX_LOGIT / (float)count);
+    for (int rank = 0; rank < count; rank++) {
+        logits[gt_leaf_preference(rules, leaf, rank) - action_start] = gap * (float)(count - rank);
+    }
+}
+
+static void fill_decision_stage(const gt_rules *rules, const gt_stage *stage,
+                                const symbolic_tree *tree, const int *variables,
+                                const gt_spaces *spaces) {
     fill_gates(stage, tree, variables);
     for (int leaf = 0; leaf < tree->leaves; leaf++) {
         if (!spaces->continuous) {
-            const int action = tree->ends[leaf]->leaf.action - spaces->action_start;
-            stage->leaves[leaf * spaces->action_count + action] = CHOSEN_LOGIT;
+            fill_logits(rules, &tree->ends[leaf]->leaf, spaces->action_start,
+                        &stage->leaves[leaf * spaces->action_count]);
             continue;
         }
         float *rows = gt_stage_map(stage, leaf).weights;
@@ -355,7 +368,7 @@ static gt_status build_cascade(const rules_softener *softener, const symbolic_tr
     if (features) {
         fill_feature_stage(&cascade->stages[0], features, feature_variables);
     }
-    fill_decision_stage(gt_cascade_decision(cascade), decisions,
+    fill_decision_stage(rules, gt_cascade_decision(cascade), decisions,
                         features ? feature_variables : NULL, &soft->spaces);
     return GT_OK;
 }

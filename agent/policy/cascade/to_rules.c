@@ -104,9 +104,8 @@ static void emit_continuous_action(rules_emitter *emitter, int leaf) {
 static void emit_discrete_action(rules_emitter *emitter, int leaf) {
     double probabilities[GT_MAX_ACTIONS];
     gt_stage_distribution(emitter->stage, leaf, probabilities);
-    const int likeliest = gt_argmax(probabilities, emitter->stage->outputs);
-    gt_builder_return_action(&emitter->builder, emitter->model->spaces.action_start + likeliest,
-                             GT_NONE);
+    gt_builder_return_best(&emitter->builder, probabilities, emitter->model->spaces.action_start,
+                           emitter->stage->outputs);
 }
 
 static void emit_features(rules_emitter *emitter, int leaf) {
@@ -180,6 +179,10 @@ gt_status gt_cascade_to_scaled_rules(const gt_model *model, gt_arena *arena, gt_
     rules_emitter emitter = {
         .model = model, .builder = gt_builder_start(arena), .first_feature = inputs};
     emitter.next_scale = scales;
+    if (model->spaces.has_action_masks) {
+        gt_builder_use_masks(&emitter.builder, model->spaces.action_start,
+                             model->spaces.action_count);
+    }
     for (int variable = 0; variable < inputs; variable++) {
         gt_builder_argument(&emitter.builder, names[variable]);
     }

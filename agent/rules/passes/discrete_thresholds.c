@@ -2,6 +2,7 @@
 
 #include "rules/builder.h"
 #include "rules/evaluate.h"
+#include "rules/masks.h"
 #include "rules/size.h"
 
 enum { MAX_CHAIN_CONDITIONS = 200, MAX_CHAIN_VALUES = 4096 };
@@ -74,35 +75,53 @@ static void discretize_list(gt_rules *rules, int list, integer_range *ranges) {
     }
 }
 
+static void copy_leaf(const gt_rules *rules, const gt_leaf *leaf, gt_rules_builder *builder) {
+    if (!rules->has_masks) {
+        gt_builder_return_action(builder, leaf->action, GT_NONE);
+        return;
+    }
+    int actions[GT_MAX_ACTIONS] = {0};
+    for (int rank = 0; rank <= leaf->fallback_count; rank++) {
+        actions[rank] = gt_leaf_preference(rules, leaf, rank);
+    }
+    gt_builder_return_preferences(builder, actions, 1 + leaf->fallback_count);
+}
+
 /* Builds a chain with a condition for each run of values that share an action. A single value
  * between two runs of one action gets an ==, after which those runs count as one. */
 static void build_chain(const gt_rules *rules, int first_value, int value_count,
                         gt_rules_builder *builder) {
-    float actions[MAX_CHAIN_VALUES] = {0};
+    const gt_leaf *leaves[MAX_CHAIN_VALUES];
     for (int i = 0; i < value_count; i++) {
-        const float observation = (float)(first_value + i);
-        gt_rules_act(rules, &observation, NULL, NULL, &actions[i]);
+        double values[GT_MAX_VARIABLES];
+        values[0] = first_value + i;
+        leaves[i] = gt_rules_run(rules, values, NULL);
+    }
+    if (rules->has_masks) {
+        gt_builder_use_masks(builder, rules->action_start, rules->outputs);
     }
     const int input = gt_builder_argument(builder, rules->names[0]);
     int run_start = 0;
     for (int i = 0; i + 1 < value_count; i++) {
-        const bool is_exception = i > 0 && actions[i - 1] == actions[i + 1];
-        const bool precedes_exception = i + 2 < value_count && actions[i] == actions[i + 2];
-        if (actions[i] == actions[i + 1] || (precedes_exception && !is_exception)) {
+        const bool is_exception = i > 0 && gt_same_preferences(rules, leaves[i - 1], leaves[i + 1]);
+        const bool precedes_exception =
+            i + 2 < value_count && gt_same_preferences(rules, leaves[i], leaves[i + 2]);
+        if (gt_same_preferences(rules, leaves[i], leaves[i + 1]) ||
+            (precedes_exception && !is_exception)) {
             continue;
         }
         const bool is_single = is_exception || run_start == i;
         gt_builder_threshold(builder, input, is_single ? GT_EQUAL : GT_AT_MOST, first_value + i);
         const int statement = gt_builder_if(builder);
-        gt_builder_return_action(builder, (int)actions[i], GT_NONE);
+        copy_leaf(rules, leaves[i], builder);
         gt_builder_else(builder, statement);
         if (is_exception) {
-            actions[i] = actions[i + 1];
+            leaves[i] = leaves[i + 1];
         } else {
             run_start = i + 1;
         }
     }
-    gt_builder_return_action(builder, (int)actions[value_count - 1], GT_NONE);
+    copy_leaf(rules, leaves[value_count - 1], builder);
 }
 
 gt_status gt_rules_discretize_thresholds(gt_rules **rules, const gt_env *env, gt_arena *arena,

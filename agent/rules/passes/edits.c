@@ -22,6 +22,8 @@ static void list_statement_edits(void *context, int statement) {
         add_edit(list, (gt_edit){.kind = GT_KEEP_OTHERWISE, .statement = statement});
     } else if (kind == GT_ASSIGN) {
         add_edit(list, (gt_edit){.kind = GT_HOIST, .statement = statement});
+    } else if (rules->statements[statement].leaf.fallback_count > 0) {
+        add_edit(list, (gt_edit){.kind = GT_DROP_FALLBACK, .statement = statement});
     }
     gt_sum sum;
     for (int index = 0; gt_statement_sum(rules, statement, index, &sum); index++) {
@@ -124,7 +126,7 @@ static void zero_term(gt_rules *rules, const gt_edit *edit) {
 }
 
 void gt_edit_apply(gt_rules *rules, const gt_edit *edit) {
-    const gt_statement *statement = &rules->statements[edit->statement];
+    gt_statement *statement = &rules->statements[edit->statement];
     int *link = find_link(rules, &rules->first, edit->statement);
     if (!link) {
         return;
@@ -142,6 +144,39 @@ void gt_edit_apply(gt_rules *rules, const gt_edit *edit) {
     case GT_ZERO:
         zero_term(rules, edit);
         break;
+    case GT_DROP_FALLBACK:
+        statement->leaf.fallback_count = GT_MAX(0, statement->leaf.fallback_count - 1);
+        break;
+    }
+    gt_rules_tidy(rules);
+}
+
+static void drop_unused_preferences(gt_rules *rules, const gt_profile *profile, int statement) {
+    gt_leaf *leaf = &rules->statements[statement].leaf;
+    bool has_first = profile->choices[statement] > 0;
+    int kept = 0;
+    for (int i = leaf->first_fallback; i < leaf->first_fallback + leaf->fallback_count; i++) {
+        if (profile->fallbacks[i] == 0) {
+            continue;
+        }
+        if (has_first) {
+            rules->fallbacks[leaf->first_fallback + kept++] = rules->fallbacks[i];
+        } else {
+            leaf->action = rules->fallbacks[i];
+            has_first = true;
+        }
+    }
+    leaf->fallback_count = kept;
+}
+
+void gt_rules_drop_unused_preferences(gt_rules *rules, const gt_profile *profile) {
+    if (!rules->has_masks) {
+        return;
+    }
+    for (int statement = 0; statement < rules->statement_count; statement++) {
+        if (rules->statements[statement].kind == GT_RETURN) {
+            drop_unused_preferences(rules, profile, statement);
+        }
     }
     gt_rules_tidy(rules);
 }

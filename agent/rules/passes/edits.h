@@ -9,7 +9,8 @@ typedef enum {
     GT_KEEP_THEN,      /* an `if` gives way to its first branch */
     GT_KEEP_OTHERWISE, /* or to its second */
     GT_HOIST,          /* one branch's assignment moves above the `if`, and serves every branch */
-    GT_ZERO            /* a term goes, and its mean joins the constant if there is one */
+    GT_ZERO,           /* a term goes, and its mean joins the constant if there is one */
+    GT_DROP_FALLBACK   /* a leaf of rules with masks loses its last fallback */
 } gt_edit_kind;
 
 typedef struct {
@@ -26,5 +27,10 @@ int gt_edits_list(const gt_rules *rules, const gt_profile *profile, gt_edit *edi
 /* Applies an edit and tidies. It changes nothing if its statement is gone, or if it would hoist an
  * assignment above a value that this reads. */
 void gt_edit_apply(gt_rules *rules, const gt_edit *edit);
+
+/* Drops each preference of a leaf that it never returned, and tidies. A leaf that returned none of
+ * them keeps its first. No action changes in the states that gt_rules_act() made the profile from.
+ * The profile no longer fits the rules afterwards. */
+void gt_rules_drop_unused_preferences(gt_rules *rules, const gt_profile *profile);
 
 #endif

@@ -1,6 +1,7 @@
 #include "rules/passes/tidy.h"
 
 #include "rules/evaluate.h"
+#include "rules/masks.h"
 
 #include <math.h>
 #include <string.h>
@@ -73,7 +74,7 @@ static bool same_leaf(const gt_rules *rules, const gt_leaf *first, const gt_leaf
         return false;
     }
     if (rules->leaf_kind == GT_RETURNS_ACTION) {
-        return first->action == second->action;
+        return gt_same_preferences(rules, first, second);
     }
     for (int k = 0; k < rules->outputs; k++) {
         const gt_expression *a = gt_leaf_expression(rules, first, k);
@@ -195,6 +196,9 @@ static void tidy_list(tidy_pass *pass, int *link, const known_test *known);
 static bool tidy_statement(tidy_pass *pass, gt_statement *statement, const known_test *known,
                            int *replacement) {
     *replacement = GT_NONE;
+    if (statement->kind == GT_RETURN) {
+        gt_leaf_trim(pass->rules, &statement->leaf);
+    }
     if (statement->kind != GT_IF) {
         return statement->kind == GT_ASSIGN && !pass->is_read[statement->target];
     }

@@ -5,8 +5,8 @@
 
 #include "rules/rules.h"
 
-/* Drops tests whose outcome is known, merges equal branches, and drops features that nothing reads
- * and statements that no path reaches. */
+/* Drops tests whose outcome is known, merges equal branches, and drops features that nothing
+ * reads, statements that no path reaches, and fallbacks that go without saying. */
 void gt_rules_tidy(gt_rules *rules);
 
 /* Turns conditions round so that chains read as `elif`, and closes the gaps among the features
