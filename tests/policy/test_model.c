@@ -125,7 +125,7 @@ TEST(a_damaged_model_is_refused_with_its_cause) {
     const struct {
         const char *before, *after, *message;
     } cases[] = {
-        {"\"version\": 1", "\"version\": 2", "upgrade"},
+        {"\"version\": 1", "\"version\": 3", "upgrade"},
         {"glasstree-model", "other", "format"},
         {"\"env\": null", "\"env\": null, \"env\": null", "duplicate"},
         {"\"soft\"", "\"firm\"", "mode"},
