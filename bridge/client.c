@@ -315,6 +315,7 @@ static gt_env_def make_env_def(bridge_client *client) {
         .versions = description->versions,
         .observation_count = description->observation_count,
         .observation_names = description->observation_names,
+        .key_paths = description->key_paths,
         .observation_levels = description->observation_levels,
         .action_count = description->action_count,
         .action_start = description->action_start,

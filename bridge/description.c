@@ -4,16 +4,16 @@
 
 enum { MAX_NAMES_BYTES = 256 * GT_MAX_OBSERVATIONS };
 
-/* A space may have the field "names", which is a text with one name on each line. */
-static gt_status read_names(const msgpack_object *space, gt_arena *arena, const char ***names,
-                            gt_error *error) {
-    if (!gt_reply_find(space, "names")) {
+/* A space may have such a field, which is a text with one name on each line. */
+static gt_status read_names(const msgpack_object *space, const char *key, gt_arena *arena,
+                            const char ***names, gt_error *error) {
+    if (!gt_reply_find(space, key)) {
         return GT_OK;
     }
     char *lines = GT_NEW(arena, char, MAX_NAMES_BYTES);
     *names = GT_NEW(arena, const char *, GT_MAX_OBSERVATIONS);
     GT_TRY(gt_arena_check(arena, error));
-    GT_TRY(gt_reply_text(space, "names", lines, MAX_NAMES_BYTES, error));
+    GT_TRY(gt_reply_text(space, key, lines, MAX_NAMES_BYTES, error));
     for (int i = 0; lines && i < GT_MAX_OBSERVATIONS; i++) {
         (*names)[i] = strsep(&lines, "\n");
     }
@@ -68,8 +68,9 @@ gt_status gt_env_description_read(gt_env_description *description, const msgpack
     description->observation_count = (int)observation_count;
     GT_TRY(read_action_space(description, actions, error));
     GT_TRY(read_flag(reply, "action_masks", &description->has_action_masks, error));
-    GT_TRY(read_names(observations, arena, &description->observation_names, error));
-    GT_TRY(read_names(actions, arena, &description->action_names, error));
+    GT_TRY(read_names(observations, "key_paths", arena, &description->key_paths, error));
+    GT_TRY(read_names(observations, "names", arena, &description->observation_names, error));
+    GT_TRY(read_names(actions, "names", arena, &description->action_names, error));
     if (gt_reply_find(observations, "levels") && observation_count <= GT_MAX_OBSERVATIONS) {
         GT_TRY(gt_reply_bytes(observations, "levels", description->observation_levels,
                               2 * (size_t)observation_count * sizeof(int32_t), error));

@@ -11,6 +11,7 @@ typedef struct {
     char versions[256];
     int observation_count;
     const char **observation_names; /* NULL if the server gives none */
+    const char **key_paths;         /* likewise */
     int32_t observation_levels[2 * GT_MAX_OBSERVATIONS];
     int action_count;
     int action_start;

@@ -14,6 +14,7 @@ static gt_status copy_spaces(gt_env *env, gt_error *error) {
     const gt_spaces spaces = {
         .observation_count = def->observation_count,
         .observation_names = def->observation_names,
+        .key_paths = def->key_paths,
         .action_count = def->action_count,
         .action_start = def->action_start,
         .action_names = def->action_names,

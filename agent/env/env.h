@@ -16,6 +16,14 @@ struct gt_env {
 /* Adds the warnings about the environment, one a line. `env` may be NULL. */
 void gt_env_add_notes(const gt_env *env, gt_text *notes);
 
+/* How many slots to play episodes in, where `wanted` would do for any task. */
+static inline int gt_env_play_slots(const gt_env *env, int wanted) {
+    if (env->def.max_play_slots > 0) {
+        return GT_MIN(wanted, env->def.max_play_slots);
+    }
+    return wanted;
+}
+
 /* Copies of one environment that step together, like a VecEnv. Each copy is called a slot. */
 typedef struct {
     const gt_env *env; /* It is NULL unless the vector is open. */

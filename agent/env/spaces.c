@@ -166,6 +166,9 @@ gt_status gt_spaces_copy(gt_spaces *copy, const gt_spaces *spaces, gt_arena *are
     *copy = from;
     copy->observation_names =
         copy_names(from.observation_names, from.observation_count, "x", 0, arena);
+    if (from.key_paths) {
+        copy->key_paths = copy_names(from.key_paths, from.observation_count, "", 0, arena);
+    }
     copy->action_names = copy_names(from.action_names, from.action_count,
                                     from.continuous ? "action_" : "", from.action_start, arena);
     copy->low = NULL;
@@ -179,9 +182,64 @@ gt_status gt_spaces_copy(gt_spaces *copy, const gt_spaces *spaces, gt_arena *are
     return GT_OK;
 }
 
-static int find_observation(const gt_spaces *spaces, const char *name) {
-    for (int i = 0; i < spaces->observation_count; i++) {
-        if (strcmp(name, spaces->observation_names[i]) == 0) {
+static int find_name(const char *const *names, int count, const char *name) {
+    for (int i = 0; i < count; i++) {
+        if (strcmp(name, names[i]) == 0) {
+            return i;
+        }
+    }
+    return -1;
+}
+
+bool gt_spaces_need_reorder(const gt_spaces *spaces, const gt_spaces *task, int *order) {
+    const int count = task->observation_count;
+    if (!task->key_paths || spaces->observation_count != count) {
+        return false;
+    }
+    const char *const *in_model = spaces->key_paths;
+    const char *const *in_task = task->key_paths;
+    if (!in_model) {
+        in_model = spaces->observation_names;
+        in_task = task->observation_names;
+    }
+    bool is_taken[GT_MAX_OBSERVATIONS] = {false};
+    bool has_moved = false;
+    for (int i = 0; i < count; i++) {
+        const int input = find_name(in_model, count, in_task[i]);
+        if (input < 0 || is_taken[input]) {
+            return false;
+        }
+        is_taken[input] = true;
+        has_moved = has_moved || input != i;
+        if (order) {
+            order[i] = input;
+        }
+    }
+    return has_moved;
+}
+
+static bool name_shows_path(const char *name, const char *path) {
+    while (*path && *name == (*path == '/' ? '_' : *path)) {
+        name++;
+        path++;
+    }
+    return !*name && !*path;
+}
+
+bool gt_spaces_names_show_keys(const gt_spaces *spaces) {
+    for (int i = 0; spaces->key_paths && i < spaces->observation_count; i++) {
+        if (!name_shows_path(spaces->observation_names[i], spaces->key_paths[i])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Returns the first input whose key path is not the task's, or -1 if either has no paths. */
+static int first_with_other_key(const gt_spaces *spaces, const gt_spaces *task) {
+    const int count = GT_MIN(spaces->observation_count, task->observation_count);
+    for (int i = 0; spaces->key_paths && task->key_paths && i < count; i++) {
+        if (strcmp(spaces->key_paths[i], task->key_paths[i]) != 0) {
             return i;
         }
     }
@@ -196,7 +254,8 @@ static int first_misplaced(const gt_spaces *spaces, const gt_spaces *task) {
     }
     int first = -1;
     for (int i = 0; i < spaces->observation_count; i++) {
-        const int index_in_task = find_observation(task, spaces->observation_names[i]);
+        const int index_in_task = find_name(task->observation_names, task->observation_count,
+                                            spaces->observation_names[i]);
         if (index_in_task < 0) {
             return -1;
         }
@@ -224,6 +283,13 @@ gt_status gt_spaces_match(const gt_spaces *spaces, const char *name, const gt_sp
         return GT_REFUSE(error,
                          "%s has %s actions, but %s has not; use the task that it was made for",
                          name, spaces->continuous ? "continuous" : "discrete", task_name);
+    }
+    const int other_key = first_with_other_key(spaces, task);
+    if (other_key >= 0) {
+        return GT_REFUSE(error,
+                         "%s reads the key \"%s\" where %s gives \"%s\"; use the task that it was "
+                         "made for, or wrap this one so that it gives the same keys",
+                         name, spaces->key_paths[other_key], task_name, task->key_paths[other_key]);
     }
     const int misplaced = first_misplaced(spaces, task);
     if (misplaced >= 0) {
@@ -287,6 +353,7 @@ gt_status gt_actions_parse(const char *text, gt_spaces *spaces, gt_arena *arena,
     *spaces = (gt_spaces){
         .observation_count = spaces->observation_count,
         .observation_names = spaces->observation_names,
+        .key_paths = spaces->key_paths,
         .action_count = list.count,
         .action_names = list.items,
         .named_actions = true,

@@ -11,6 +11,9 @@ enum { GT_MAX_OBSERVATIONS = 1024, GT_MAX_ACTIONS = 1024, GT_MAX_ACTION_START = 
 typedef struct {
     int observation_count;
     const char *const *observation_names;
+    /* [observation_count]: where each number lies in a Dict observation, as in "goal/2". It is NULL
+     * for other observations, and where they are not known. */
+    const char *const *key_paths;
     int action_count; /* It counts discrete actions, or the dimensions of a continuous action. */
     int action_start; /* This is the number of the first action, like Discrete.start. */
     const char *const *action_names;
@@ -58,6 +61,14 @@ double gt_action_agreement(const gt_spaces *spaces, const float *first, const fl
 /* Checks the limits and makes a deep copy. Names that are NULL get defaults, such as x0. */
 gt_status gt_spaces_copy(gt_spaces *copy, const gt_spaces *spaces, gt_arena *arena,
                          gt_error *error);
+
+/* Matches a model's inputs to a Dict observation by their key paths, or by their names if the
+ * model has no paths. Returns true if they are all there in another order. Input order[i] of the
+ * model is then the task's observation i. order: [observation_count], or NULL */
+bool gt_spaces_need_reorder(const gt_spaces *spaces, const gt_spaces *task, int *order);
+
+/* Whether each observation is named after its key path, as goal_2 is after goal/2. */
+bool gt_spaces_names_show_keys(const gt_spaces *spaces);
 
 /* Refuses unless a model with `spaces` can act in `task`. The names are for the message. */
 gt_status gt_spaces_match(const gt_spaces *spaces, const char *name, const gt_spaces *task,

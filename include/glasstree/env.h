@@ -84,6 +84,12 @@ typedef struct gt_env_def {
     /* Returns warnings about the environment so far, each a line that ends with a newline. They
      * become the notes of results. The hook and its result may be NULL. */
     const char *(*notes)(void *context);
+    /* [observation_count]: where each number lies in a Dict observation, as in "goal/2". Models
+     * store these, and are matched to a task by them. May be NULL. */
+    const char *const *key_paths;
+    /* If above 0, episodes are scored and recorded in at most this many sub-environments at once.
+     * PPO still opens as many as the option "envs" says. */
+    int max_play_slots;
 } gt_env_def;
 
 /* Creates an environment from a definition, and copies its strings. gt_env_close() calls `destroy`.

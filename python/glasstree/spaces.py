@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from glasstree import key_paths
 from glasstree.errors import InputError, RunError
 
 Space = spaces.Space[Any]
@@ -48,6 +49,12 @@ def names(space: Space) -> list[str]:
     """Names each value of the flattened space, as in x3, x1_0 or goal_2."""
     words = [" ".join("_".join(map(str, path)).split()) for path in _paths(space, ())]
     return [word if word and not word[0].isdigit() else f"x{word or 0}" for word in words]
+
+
+def _holds_dict(space: Space) -> bool:
+    if isinstance(space, spaces.Tuple):
+        return any(map(_holds_dict, space))
+    return isinstance(space, spaces.Dict)
 
 
 def flatten(space: Space, value: Any) -> Any:
@@ -142,11 +149,14 @@ def describe_observations(space: Space) -> dict[str, Any]:
             f"and a policy reads up to {MAX_OBSERVATION_SIZE}; "
             "for an image, wrap the task so that it gives a few meaningful ones, such as positions"
         )
-    return {
+    description = {
         "count": size(space),
         "names": "\n".join(names(space)),
         "levels": levels(space).tobytes(),
     }
+    if _holds_dict(space):
+        description["key_paths"] = "\n".join(map(key_paths.join, _paths(space, ())))
+    return description
 
 
 def describe_actions(space: Space) -> dict[str, Any]:
