@@ -9,6 +9,7 @@ void gt_settings_read(gt_settings *settings, gt_command command, const gt_option
     };
     if (options) {
         settings->listener = gt_options_listener(options);
+        settings->table.converter = gt_options_table_converter(options);
     }
     for (int row = 0; row < gt_option_count; row++) {
         const gt_option *option = &gt_option_table[row];

@@ -7,6 +7,7 @@
 #include "base/json.h"
 #include "base/monitor.h"
 #include "config/options.h"
+#include "config/table_converter.h"
 
 #include <glasstree/options.h>
 #include <stdint.h>
@@ -114,6 +115,7 @@ typedef struct {
     bool previous_action;
     bool sums;
     bool is_episode_log; /* Columns of rewards and done flags are then not features. */
+    gt_table_converter converter;
 } gt_table_settings;
 
 /* The shape of a policy, its initial parameters, and the penalties on its parameters. */
