@@ -52,6 +52,7 @@ static gt_status run_command(const command *chosen, char **words, gt_error *erro
     if (status == GT_OK && call.help != HELP_NONE) {
         print_command_help(chosen, call.options, call.help);
     } else if (status == GT_OK) {
+        gt_options_allow_binary_tables(call.options);
         status = chosen->run(&call, error);
     }
     gt_options_free(call.options);

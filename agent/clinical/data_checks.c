@@ -1,17 +1,14 @@
 #include "clinical/data_checks.h"
 
 #include "base/floats.h"
-#include "clinical/inputs.h"
 #include "data/cuts.h"
+#include "data/outliers.h"
 #include "data/sequences.h"
 
 #include <string.h>
 
 /* The columns' statistics come from at most this many of the first visits. */
 enum { MAX_SAMPLE_SIZE = 50000 };
-
-/* A value outside gt_usual_range() with this margin is an outlier. */
-static const double OUTLIER_MARGIN = 30;
 
 /* A column leaks the action if it explains this share of its variance. */
 static const double LEAK_R2 = 0.9;
@@ -44,15 +41,13 @@ static int sample_column(const gt_visits *visits, int column, double *values) {
 static void note_first_outlier(gt_visits *visits, int column, const char *name, double *values) {
     const int count = sample_column(visits, column, values);
     gt_sort(values, count);
-    const gt_range range = gt_usual_range(values, count, OUTLIER_MARGIN);
+    const gt_range range = gt_usual_range(values, count, GT_OUTLIER_MARGIN);
     for (int index = 0; index < visits->count; index++) {
         const gt_visit *visit = &visits->visits[index];
         const double value = gt_visit_value(visit, column);
         if (!isnan(value) && gt_range_clip(value, range) != value) {
-            gt_text_add(&visits->notes,
-                        "%s:%ld: column \"%s\" holds %g, far from its other values; if that stands "
-                        "for missing, empty the cell\n",
-                        visits->path, visit->line, name, value);
+            gt_note_outlier(&visits->notes, visits->path, visit->line, name, value,
+                            "empty the cell");
             return;
         }
     }

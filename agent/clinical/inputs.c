@@ -1,22 +1,10 @@
 #include "clinical/inputs.h"
 
 #include "base/floats.h"
+#include "data/outliers.h"
 
 /* A numeric input is clipped to gt_usual_range() with this margin. */
 static const double CLIP_MARGIN = 3;
-
-gt_range gt_usual_range(const double *sorted, int count, double margin) {
-    if (count == 0) {
-        return (gt_range){0};
-    }
-    const int tail = count / 20;
-    const double low = sorted[tail];
-    const double high = sorted[count - 1 - tail];
-    return (gt_range){
-        .low = (float)fmax(-FLT_MAX, low - margin * (high - low)),
-        .high = (float)fmin(FLT_MAX, high + margin * (high - low)),
-    };
-}
 
 /* Sorts the patients' values in a column, or in GT_ACTION_COLUMN, leaving out those that are
  * missing. Returns their count. */

@@ -14,8 +14,4 @@ gt_status gt_inputs_choose(const gt_visits *visits, gt_patients patients,
                            const gt_table_settings *settings, gt_arena *arena, gt_schema *schema,
                            gt_moments **moments, gt_error *error);
 
-/* The range from the 5th to the 95th percentile, widened on each side by `margin` times its width.
- * sorted: [count] */
-gt_range gt_usual_range(const double *sorted, int count, double margin);
-
 #endif

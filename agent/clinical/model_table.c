@@ -1,6 +1,8 @@
 /* Reading a table of visits for a model, which may also be a model of a task. */
 #include "clinical/follow.h"
 
+#include "clinical/episode_visits.h"
+
 /* A schema in which each of a task's observations is a column of numbers. */
 static gt_status schema_of_task(const gt_spaces *spaces, gt_arena *arena, gt_schema *schema,
                                 gt_error *error) {
@@ -35,6 +37,10 @@ gt_status gt_visits_read_for_model(gt_visits *visits, const char *path, const gt
     }
     *copy = *model;
     copy->schema = &visits->schema;
+    if (!model->schema && gt_is_log_of_episodes(path, &model->spaces, settings)) {
+        return gt_visits_from_episodes(visits, path, &schema, &model->spaces, settings, monitor,
+                                       error);
+    }
     return gt_visits_read(visits, path, &schema, &model->spaces, needs_action, settings, monitor,
                           error);
 }

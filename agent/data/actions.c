@@ -6,6 +6,9 @@
 
 /* Numbers form a range of actions if they span less than twice their count, plus this. */
 enum { RANGE_SLACK = 8 };
+enum { MAX_TUPLE_BYTES = 256 };
+
+static const char NOT_WHOLE[] = "but a discrete action is a whole number or a word; mend it";
 
 /* The index in `spaces` of the action with that provisional index, or -1. */
 static int final_index(const gt_action_parser *parser, int provisional, const gt_spaces *spaces) {
@@ -39,40 +42,70 @@ static gt_status check_new_action(const gt_action_parser *parser, int provisiona
     const bool is_word = isnan(number);
     const bool first_is_word = isnan(parser->numbers[0]);
     char cause[160];
+    const char *cell = parser->cells[provisional];
+    if (gt_cell_is_array(cell) && strchr(cell, '.')) {
+        return gt_table_refuse_array(table, parser->columns->indices[0], error);
+    }
     if (task && final_index(parser, provisional, task) < 0) {
         const int last = task->action_count - 1;
         gt_format(cause, sizeof cause,
                   "which is none of the actions %d (%.30s) to %d (%.30s); mend it",
                   task->action_start, task->action_names[0], task->action_start + last,
                   task->action_names[last]);
-        return gt_table_refuse_cell(table, parser->column, cause, error);
+        return gt_table_refuse_cell(table, parser->columns->indices[0], cause, error);
     }
     if (!is_word && number != floor(number)) {
-        return gt_table_refuse_cell(table, parser->column,
-                                    "but an action is a whole number or a word; group the values",
-                                    error);
+        return gt_table_refuse_cell(table, parser->columns->indices[0], NOT_WHOLE, error);
     }
     if (!task && is_word != first_is_word) {
         gt_format(cause, sizeof cause,
                   "but the first action is \"%.30s\"; use numbers or words, not both",
                   parser->cells[0]);
-        return gt_table_refuse_cell(table, parser->column, cause, error);
+        return gt_table_refuse_cell(table, parser->columns->indices[0], cause, error);
+    }
+    return GT_OK;
+}
+
+/* name: [MAX_TUPLE_BYTES] */
+static gt_status name_tuple(const gt_columns *columns, const gt_table *table, char *name,
+                            gt_error *error) {
+    size_t length = 0;
+    for (int k = 0; k < columns->count; k++) {
+        double number = 0;
+        GT_TRY(gt_table_number(table, columns->indices[k], &number, error));
+        if (number != floor(number)) {
+            return gt_table_refuse_cell(table, columns->indices[k], NOT_WHOLE, error);
+        }
+        /* Adding 0 turns -0 into 0. */
+        gt_format(name + length, MAX_TUPLE_BYTES - length, "%s%.0f%s", k == 0 ? "(" : ", ",
+                  number + 0, k + 1 == columns->count ? ")" : "");
+        length += strlen(name + length);
+    }
+    if (name[length - 1] != ')') {
+        return gt_table_refuse_cell(table, columns->indices[0],
+                                    "which starts too long a tuple; use fewer columns", error);
     }
     return GT_OK;
 }
 
 gt_status gt_action_parse(gt_action_parser *parser, const gt_table *table, float *action,
                           gt_error *error) {
-    const char *cell = gt_table_cell(table, parser->column);
+    const int column = parser->columns->indices[0];
+    const char *cell = gt_table_cell(table, column);
     double number = NAN;
-    /* A missing value is read as a number too, so that it is refused and not taken for a word. */
-    if (gt_table_holds_number(table, parser->column) || gt_is_missing(cell)) {
-        GT_TRY(gt_table_number(table, parser->column, &number, error));
+    char tuple[MAX_TUPLE_BYTES] = "";
+    if (parser->columns->count > 1) {
+        GT_TRY(name_tuple(parser->columns, table, tuple, error));
+        cell = tuple;
+    } else if (gt_table_holds_number(table, column) || gt_is_missing(cell)) {
+        /* A missing value is read as a number too, so that it is refused and not taken for a word.
+         */
+        GT_TRY(gt_table_number(table, column, &number, error));
     }
     int provisional = find_provisional(parser, cell, number);
     if (provisional < 0) {
         if (parser->count == GT_MAX_ACTIONS) {
-            return gt_table_refuse_cell(table, parser->column,
+            return gt_table_refuse_cell(table, parser->columns->indices[0],
                                         "which is past the limit of 1024 actions; group them",
                                         error);
         }

@@ -4,12 +4,13 @@
 
 #include "data/samples.h"
 #include "env/spaces.h"
-#include "table/table.h"
+#include "table/columns.h"
 
 /* The action space may be known only after the last row. Until then, each distinct action has a
  * provisional index, in the order in which they first appear. */
 typedef struct {
-    int column;
+    /* Several columns of whole numbers make one action, which is named like the tuple "(1, 0)". */
+    const gt_columns *columns;
     const gt_spaces *task_spaces; /* the allowed actions, or NULL to infer them from the table */
     gt_arena arena;
     int count;                         /* of the distinct actions so far */

@@ -1,54 +1,33 @@
 #include "data/demo_columns.h"
 
+#include "data/action_columns.h"
+#include "data/future_columns.h"
 #include "env/catalog.h"
 
 #include <string.h>
 
-/* A continuous action is in the columns action_0, action_1 and so on. If it is one number, its
- * column may also be plain "action". */
-static gt_status find_action_columns(gt_demo_columns *columns, const gt_table *table,
-                                     const gt_spaces *task_spaces, const char *name,
-                                     gt_error *error) {
-    gt_columns *actions = &columns->actions;
-    const int plain_column = gt_table_find(table, name);
-    columns->continuous = task_spaces && task_spaces->continuous;
-    actions->count = columns->continuous ? task_spaces->action_count : 1;
-    if (actions->count == 1 && plain_column >= 0) {
-        actions->indices[0] = plain_column;
-        return GT_OK;
-    }
-    if (!columns->continuous) {
+/* A longer run of unused columns with one stem is noted by its first and its last. */
+enum { MAX_LISTED_RUN = 8 };
+
+static gt_status find_episode_columns(gt_demo_columns *columns, gt_table *table,
+                                      const gt_log_column *log, const char *id, gt_error *error) {
+    if (!gt_episode_marks_find(&columns->episodes, table, log, id)) {
         return gt_table_refuse_missing_column(
-            table, name,
-            "name the action's with --action, or for continuous actions, name the task", error);
+            table, id,
+            "whole episodes are held out, so add it, or a flag \"done\" on each episode's last "
+            "step, or name it with --id",
+            error);
     }
-    for (int k = 0; k < actions->count; k++) {
-        char numbered_name[256];
-        gt_format(numbered_name, sizeof numbered_name, "%s_%d", name, k);
-        actions->indices[k] = gt_table_find(table, numbered_name);
-        if (actions->indices[k] < 0) {
-            return gt_table_refuse_missing_column(table, numbered_name,
-                                                  "name the action's with --action", error);
-        }
+    if (columns->episodes.counter >= 0) {
+        gt_text_add(table->notes, "%s: an episode starts wherever \"%s\" does not rise\n",
+                    table->path, table->names[columns->episodes.counter]);
     }
     return GT_OK;
 }
 
-/* Without the default column "episode", the column "step" shows where episodes start. */
-static gt_status find_episode_column(gt_demo_columns *columns, const gt_table *table,
-                                     const char *name, gt_error *error) {
-    columns->episode = gt_table_find(table, name);
-    if (columns->episode < 0 && strcmp(name, "episode") == 0) {
-        columns->episode = gt_table_find(table, "step");
-        columns->episode_counts_steps = true;
-        gt_text_add(table->notes, "%s: an episode starts wherever \"step\" does not rise\n",
-                    table->path);
-    }
-    if (columns->episode < 0) {
-        return gt_table_refuse_missing_column(
-            table, name, "whole episodes are held out, so add it or name it with --id", error);
-    }
-    return GT_OK;
+static bool is_action_or_episode(const gt_demo_columns *columns, int column) {
+    return column == columns->episodes.id || column == columns->episodes.counter ||
+           gt_columns_contain(&columns->actions, column);
 }
 
 /* Whether the cell has a colon, or one of the marks - / . twice, apart from a leading sign. */
@@ -69,12 +48,16 @@ static bool looks_numeric(const gt_table *table, int column) {
            (starts_like_number && !looks_like_date_or_time(cell));
 }
 
-/* Remarks and time stamps are no inputs. The current row decides which columns hold them. */
+/* Remarks and time stamps are no inputs, and the current row decides which columns hold them. Nor
+ * are the columns that have turned out to hold the action or the episode. */
 static void drop_text_columns(gt_demo_columns *columns, const gt_table *table) {
     gt_columns *inputs = &columns->inputs;
     int kept = 0;
     for (int i = 0; i < inputs->count; i++) {
         const int column = inputs->indices[i];
+        if (is_action_or_episode(columns, column)) {
+            continue;
+        }
         if (looks_numeric(table, column)) {
             inputs->indices[kept++] = column;
         } else {
@@ -167,20 +150,57 @@ static gt_status sort_inputs(gt_demo_columns *columns, const gt_table *table, gt
     return GT_OK;
 }
 
-/* The table must stand on its first row, and is rewound. */
-static gt_status find_input_columns(gt_demo_columns *columns, gt_table *table,
-                                    const gt_spaces *task_spaces, const gt_table_settings *settings,
-                                    gt_arena *arena, gt_error *error) {
-    if (!task_spaces) {
-        GT_TRY(gt_columns_possible_inputs(table, settings, &columns->inputs, error));
-        if (!settings->features) {
-            drop_text_columns(columns, table);
-            task_spaces = recognise_task(table, &columns->inputs);
+/* An observation that was saved as text must not pass for a remark. */
+static gt_status check_text_for_arrays(const gt_demo_columns *columns, gt_table *table,
+                                       const gt_log_column *log, gt_error *error) {
+    gt_columns suspects = {0};
+    for (int i = 0; i < columns->text.count; i++) {
+        const int column = columns->text.indices[i];
+        if (columns->inputs.count == 0 || log[column].role == GT_LOG_OBSERVATION ||
+            gt_choice_index("state|states", log[column].name.words) >= 0) {
+            suspects.indices[suspects.count++] = column;
         }
     }
-    if (task_spaces) {
-        columns->spaces = *task_spaces;
+    return gt_columns_check_arrays(table, &suspects, error);
+}
+
+/* Leaves the columns that hold numbers which are known when the action is chosen. */
+static gt_status find_possible_inputs(gt_demo_columns *columns, gt_table *table,
+                                      const gt_log_column *log, const gt_table_settings *settings,
+                                      gt_error *error) {
+    GT_TRY(gt_columns_possible_inputs(table, settings, &columns->inputs, error));
+    if (settings->features) {
+        return GT_OK;
+    }
+    bool has_row = false;
+    gt_table_rewind(table);
+    GT_TRY(gt_table_next(table, &has_row, error));
+    drop_text_columns(columns, table);
+    GT_TRY(check_text_for_arrays(columns, table, log, error));
+    return gt_drop_future_columns(table, log, &columns->episodes, &columns->actions,
+                                  &columns->inputs, error);
+}
+
+static gt_status match_task(gt_demo_columns *columns, gt_table *table, const gt_log_column *log,
+                            const gt_spaces *task_spaces, const gt_table_settings *settings,
+                            gt_error *error) {
+    columns->spaces = *task_spaces;
+    if (settings->features || gt_columns_have_names(table, task_spaces)) {
         return gt_columns_match_observation(table, task_spaces, settings, &columns->inputs, error);
+    }
+    GT_TRY(find_possible_inputs(columns, table, log, settings, error));
+    GT_TRY(gt_columns_match_in_order(table, task_spaces, &columns->inputs, error));
+    gt_table_focus(table, columns->inputs.indices, columns->inputs.count);
+    return GT_OK;
+}
+
+static gt_status infer_observation(gt_demo_columns *columns, gt_table *table,
+                                   const gt_log_column *log, const gt_table_settings *settings,
+                                   gt_arena *arena, gt_error *error) {
+    GT_TRY(find_possible_inputs(columns, table, log, settings, error));
+    const gt_spaces *known = settings->features ? NULL : recognise_task(table, &columns->inputs);
+    if (known) {
+        return match_task(columns, table, log, known, settings, error);
     }
     if (columns->inputs.count == 0) {
         return GT_REFUSE(error, "%s:%ld: no column is left to learn from; add the observations",
@@ -190,22 +210,35 @@ static gt_status find_input_columns(gt_demo_columns *columns, gt_table *table,
     return sort_inputs(columns, table, arena, error);
 }
 
-static void note_unused_columns(const gt_demo_columns *columns, const gt_table *table) {
-    const int step_column = gt_table_find(table, "step");
+static bool is_unused(const gt_demo_columns *columns, const gt_table *table, int column) {
+    return *table->names[column] && gt_compare_names(table->names[column], "step") != 0 &&
+           !is_action_or_episode(columns, column) && !gt_columns_contain(&columns->masks, column) &&
+           !gt_columns_contain(&columns->inputs, column);
+}
+
+static void note_unused_columns(const gt_demo_columns *columns, const gt_table *table,
+                                const gt_log_column *log) {
     bool any_unused = false;
     for (int column = 0; column < table->columns; column++) {
-        const char *name = table->names[column];
-        if (!*name || column == columns->episode || column == step_column ||
-            gt_columns_contain(&columns->actions, column) ||
-            gt_columns_contain(&columns->inputs, column)) {
+        if (!is_unused(columns, table, column)) {
             continue;
         }
         if (any_unused) {
-            gt_text_add(table->notes, ", \"%s\"", name);
+            gt_text_add(table->notes, ", \"%s\"", table->names[column]);
         } else {
-            gt_text_add(table->notes, "%s: did not learn from \"%s\"", table->path, name);
+            gt_text_add(table->notes, "%s: did not learn from \"%s\"", table->path,
+                        table->names[column]);
         }
         any_unused = true;
+        int last = column;
+        while (last + 1 < table->columns && is_unused(columns, table, last + 1) &&
+               strcmp(log[last + 1].name.stem, log[column].name.stem) == 0) {
+            last++;
+        }
+        if (last - column >= MAX_LISTED_RUN) {
+            gt_text_add(table->notes, " to \"%s\"", table->names[last]);
+            column = last;
+        }
     }
     if (any_unused) {
         gt_text_add(table->notes, "\n");
@@ -215,8 +248,10 @@ static void note_unused_columns(const gt_demo_columns *columns, const gt_table *
 gt_status gt_demo_columns_find(gt_demo_columns *columns, gt_table *table,
                                const gt_spaces *task_spaces, const gt_table_settings *settings,
                                gt_arena *arena, gt_error *error) {
-    GT_TRY(find_action_columns(columns, table, task_spaces, settings->action, error));
-    GT_TRY(find_episode_column(columns, table, settings->id, error));
+    const gt_log_column *log = NULL;
+    GT_TRY(gt_log_columns_describe(table, &log, error));
+    GT_TRY(gt_action_columns_find(table, log, task_spaces, settings->action, &columns->actions,
+                                  error));
     bool has_row = false;
     GT_TRY(gt_table_next(table, &has_row, error));
     if (!has_row) {
@@ -224,8 +259,22 @@ gt_status gt_demo_columns_find(gt_demo_columns *columns, gt_table *table,
                          table->header_line);
     }
     columns->first_line = table->csv->line;
-    GT_TRY(find_input_columns(columns, table, task_spaces, settings, arena, error));
+    GT_TRY(find_episode_columns(columns, table, log, settings->id, error));
+
+    if (task_spaces) {
+        columns->continuous = task_spaces->continuous;
+        GT_TRY(match_task(columns, table, log, task_spaces, settings, error));
+    } else {
+        columns->continuous = gt_actions_look_continuous(table, &columns->actions);
+        GT_TRY(infer_observation(columns, table, log, settings, arena, error));
+    }
+    if (columns->continuous) {
+        gt_table_focus(table, columns->actions.indices, columns->actions.count);
+    } else {
+        GT_TRY(gt_mask_columns_find(table, log, task_spaces, settings, &columns->masks, error));
+    }
+    gt_table_rewind(table);
     GT_TRY(gt_table_next(table, &has_row, error));
-    note_unused_columns(columns, table);
+    note_unused_columns(columns, table, log);
     return GT_OK;
 }

@@ -2,19 +2,17 @@
 #ifndef GT_DATA_DEMO_COLUMNS_H
 #define GT_DATA_DEMO_COLUMNS_H
 
-#include "table/columns.h"
+#include "data/episodes.h"
 
 /* It starts as zeros. */
 typedef struct {
     gt_columns inputs;  /* in the order of the observation */
     gt_spaces spaces;   /* It has actions only if the task was given or recognised. */
     int *table_order;   /* as in gt_demos */
-    gt_columns actions; /* one for a discrete action, or one for each number of a continuous one */
+    gt_columns actions; /* one for a discrete action, or one for each number of any other */
     bool continuous;
-
-    int episode;
-    /* If true, that column counts steps, and an episode starts wherever it does not rise. */
-    bool episode_counts_steps;
+    gt_columns masks; /* one for each discrete action, or none */
+    gt_episode_marks episodes;
 
     /* These are no inputs, because they hold no number in the first row, which is on that line. */
     gt_columns text;

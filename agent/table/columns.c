@@ -1,13 +1,9 @@
 #include "table/columns.h"
 
 #include "base/source.h"
+#include "table/log_columns.h"
 
 #include <string.h>
-
-/* In an episode log, these number the rows or follow from the action. A policy must not read them.
- */
-static const char *const LOG_COLUMNS[] = {"episode", "step",       "action",    "index", "reward",
-                                          "done",    "terminated", "truncated", "return"};
 
 static gt_status append_column(const gt_table *table, gt_columns *columns, int column,
                                gt_error *error) {
@@ -61,12 +57,9 @@ static bool is_among(const char *name, const char *const *names, int count) {
     return false;
 }
 
-static bool is_input_by_default(const char *name, const gt_table_settings *settings) {
+static bool is_named_by_option(const char *name, const gt_table_settings *settings) {
     const char *const roles[] = {settings->id, settings->time, settings->action};
-    if (!*name || is_among(name, roles, GT_COUNT(roles))) {
-        return false;
-    }
-    return !settings->is_episode_log || !is_among(name, LOG_COLUMNS, GT_COUNT(LOG_COLUMNS));
+    return is_among(name, roles, GT_COUNT(roles));
 }
 
 static gt_status check_features(const gt_table *table, const gt_columns *features,
@@ -83,7 +76,7 @@ static gt_status check_features(const gt_table *table, const gt_columns *feature
     return GT_OK;
 }
 
-gt_status gt_columns_possible_inputs(const gt_table *table, const gt_table_settings *settings,
+gt_status gt_columns_possible_inputs(gt_table *table, const gt_table_settings *settings,
                                      gt_columns *columns, gt_error *error) {
     gt_columns ignored;
     GT_TRY(gt_columns_from_list(table, settings->ignore, "check --ignore", &ignored, error));
@@ -91,9 +84,14 @@ gt_status gt_columns_possible_inputs(const gt_table *table, const gt_table_setti
         GT_TRY(gt_columns_from_list(table, settings->features, "check --features", columns, error));
         return check_features(table, columns, &ignored, settings->action, error);
     }
+    const gt_log_column *log = NULL;
+    if (settings->is_episode_log) {
+        GT_TRY(gt_log_columns_describe(table, &log, error));
+    }
     columns->count = 0;
     for (int column = 0; column < table->columns; column++) {
-        if (is_input_by_default(table->names[column], settings) &&
+        const char *name = table->names[column];
+        if (*name && !is_named_by_option(name, settings) && (!log || log[column].is_input) &&
             !gt_columns_contain(&ignored, column)) {
             GT_TRY(append_column(table, columns, column, error));
         }
@@ -127,37 +125,64 @@ int gt_column_find(const gt_table *table, const char *name) {
     return found;
 }
 
-static gt_status match_listed_features(const gt_table *table, const gt_spaces *spaces,
-                                       const gt_table_settings *settings, gt_columns *columns,
-                                       gt_error *error) {
-    GT_TRY(gt_columns_possible_inputs(table, settings, columns, error));
-    if (columns->count != spaces->observation_count) {
-        return GT_REFUSE(error, "--features names %d columns, but an observation has %d numbers",
-                         columns->count, spaces->observation_count);
-    }
-    return GT_OK;
-}
-
-static gt_status match_by_name_or_position(const gt_table *table, const gt_spaces *spaces,
-                                           const gt_table_settings *settings, gt_columns *columns,
-                                           gt_error *error) {
-    bool any_name_matches = false;
+/* Returns the first observation that has no column, or NULL. */
+static const char *find_by_name(const gt_table *table, const gt_spaces *spaces,
+                                gt_columns *columns) {
     const char *first_missing = NULL;
-    columns->count = spaces->observation_count;
+    columns->count = 0;
     for (int i = 0; i < spaces->observation_count; i++) {
-        columns->indices[i] = gt_column_find(table, spaces->observation_names[i]);
-        if (columns->indices[i] >= 0) {
-            any_name_matches = true;
+        const int column = gt_column_find(table, spaces->observation_names[i]);
+        if (column >= 0) {
+            columns->indices[columns->count++] = column;
         } else if (!first_missing) {
             first_missing = spaces->observation_names[i];
         }
     }
-    if (!first_missing) {
-        return GT_OK;
-    }
+    return first_missing;
+}
 
-    GT_TRY(gt_columns_possible_inputs(table, settings, columns, error));
-    if (any_name_matches || columns->count != spaces->observation_count) {
+bool gt_columns_have_names(const gt_table *table, const gt_spaces *spaces) {
+    gt_columns columns;
+    return find_by_name(table, spaces, &columns) == NULL;
+}
+
+/* Where the columns obs_0, obs_1 and so on are just as many as the observation has numbers, they
+ * replace `columns`, in the order of their numbers. */
+static void prefer_observation_vector(const gt_log_column *log, int count, gt_columns *columns) {
+    gt_columns vector = {0};
+    for (int i = 0; i < columns->count; i++) {
+        const int column = columns->indices[i];
+        if (log[column].role != GT_LOG_OBSERVATION) {
+            continue;
+        }
+        int place = vector.count++;
+        for (; place > 0; place--) {
+            const gt_log_name *before = &log[vector.indices[place - 1]].name;
+            const int stem_length = (int)strlen(before->stem);
+            /* A name such as obs_1_2 has several numbers, and stays where it is. */
+            const bool has_one_number = !strchr(before->words + stem_length + 1, '_');
+            if (strcmp(before->stem, log[column].name.stem) != 0 || !has_one_number ||
+                before->index <= log[column].name.index) {
+                break;
+            }
+            vector.indices[place] = vector.indices[place - 1];
+        }
+        vector.indices[place] = column;
+    }
+    if (vector.count == count) {
+        *columns = vector;
+    }
+}
+
+gt_status gt_columns_match_in_order(gt_table *table, const gt_spaces *spaces, gt_columns *columns,
+                                    gt_error *error) {
+    const gt_log_column *log = NULL;
+    GT_TRY(gt_log_columns_describe(table, &log, error));
+    prefer_observation_vector(log, spaces->observation_count, columns);
+    gt_columns named;
+    const char *first_missing = find_by_name(table, spaces, &named);
+    if (named.count > 0 || columns->count != spaces->observation_count) {
+        GT_TRY(gt_columns_check_arrays(table, columns, error));
         return gt_table_refuse_missing_column(
             table, first_missing, "rename its column, or list the observation's with --features",
             error);
@@ -173,11 +198,30 @@ gt_status gt_columns_match_observation(gt_table *table, const gt_spaces *spaces,
                                        const gt_table_settings *settings, gt_columns *columns,
                                        gt_error *error) {
     if (settings->features) {
-        GT_TRY(match_listed_features(table, spaces, settings, columns, error));
-    } else {
-        GT_TRY(match_by_name_or_position(table, spaces, settings, columns, error));
+        GT_TRY(gt_columns_possible_inputs(table, settings, columns, error));
+        if (columns->count != spaces->observation_count) {
+            return GT_REFUSE(error,
+                             "--features names %d columns, but an observation has %d numbers",
+                             columns->count, spaces->observation_count);
+        }
+    } else if (find_by_name(table, spaces, columns) != NULL) {
+        GT_TRY(gt_columns_possible_inputs(table, settings, columns, error));
+        GT_TRY(gt_columns_match_in_order(table, spaces, columns, error));
     }
     gt_table_focus(table, columns->indices, columns->count);
+    return GT_OK;
+}
+
+gt_status gt_columns_check_arrays(gt_table *table, const gt_columns *columns, gt_error *error) {
+    bool has_row = false;
+    gt_table_rewind(table);
+    GT_TRY(gt_table_next(table, &has_row, error));
+    for (int i = 0; has_row && i < columns->count; i++) {
+        if (gt_cell_is_array(gt_table_cell(table, columns->indices[i]))) {
+            return gt_table_refuse_array(table, columns->indices[i], error);
+        }
+    }
+    gt_table_rewind(table);
     return GT_OK;
 }
 

@@ -25,8 +25,8 @@ gt_status gt_columns_from_list(const gt_table *table, const char *list, const ch
 
 /* The columns that may be inputs. They are those of the option features, if it is set. Otherwise
  * they are all named columns in the table's order, except those of the options id, time, action and
- * ignore, and an episode log's columns for rewards, end flags and the like. */
-gt_status gt_columns_possible_inputs(const gt_table *table, const gt_table_settings *settings,
+ * ignore, and an episode log's columns that log_columns.h rules out. It may rewind. */
+gt_status gt_columns_possible_inputs(gt_table *table, const gt_table_settings *settings,
                                      gt_columns *columns, gt_error *error);
 
 /* Finds a column for each observation of `spaces`, and focuses the table on them. They are matched
@@ -35,6 +35,16 @@ gt_status gt_columns_possible_inputs(const gt_table *table, const gt_table_setti
 gt_status gt_columns_match_observation(gt_table *table, const gt_spaces *spaces,
                                        const gt_table_settings *settings, gt_columns *columns,
                                        gt_error *error);
+
+/* Whether every observation of `spaces` has a column of its name. */
+bool gt_columns_have_names(const gt_table *table, const gt_spaces *spaces);
+
+/* Matches the possible inputs in `columns` by position, for a table that lacks some name. */
+gt_status gt_columns_match_in_order(gt_table *table, const gt_spaces *spaces, gt_columns *columns,
+                                    gt_error *error);
+
+/* Refuses if one of the columns holds a whole array in its first cell. It rewinds. */
+gt_status gt_columns_check_arrays(gt_table *table, const gt_columns *columns, gt_error *error);
 
 /* Reads the columns from the table's current row. values: [columns->count] */
 gt_status gt_columns_read(const gt_table *table, const gt_columns *columns, float *values,

@@ -31,6 +31,9 @@ static const file_signature BINARY_FORMATS[] = {
     {"\x1f\x8b", 2, "compressed with gzip"},
     {"PAR1", 4, "a Parquet file"},
     {"\x93NUMPY", 6, "a NumPy file"},
+    {"\x89HDF", 4, "an HDF5 file"},
+    {"\x80\x04\x95", 3, "a pickle, which could run any code"},
+    {"\x80\x05\x95", 3, "a pickle, which could run any code"},
 };
 
 static const file_signature *find_signature(const file_signature *list, int count, const char *head,
@@ -245,7 +248,9 @@ static gt_status decode(FILE **stream, const char *path, gt_error *error) {
     const file_signature *binary =
         find_signature(BINARY_FORMATS, GT_COUNT(BINARY_FORMATS), head, length);
     if (binary) {
-        return GT_REFUSE(error, "%s is %s; save it as plain text, such as CSV", path, binary->name);
+        return GT_REFUSE(
+            error, "%s is %s; save it as plain text, such as CSV, or its arrays as an .npz file",
+            path, binary->name);
     }
     const file_signature *bom =
         find_signature(BYTE_ORDER_MARKS, GT_COUNT(BYTE_ORDER_MARKS), head, length);

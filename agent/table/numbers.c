@@ -131,15 +131,49 @@ bool gt_read_boolean(const char *cell, double *value) {
     return false;
 }
 
+static bool is_any_word(const char *cell, const char *const *words, int count) {
+    for (int i = 0; i < count; i++) {
+        if (strcasecmp(cell, words[i]) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool gt_read_flag(const char *cell, bool *is_set) {
+    /* Besides gt_read_boolean()'s, these are R's, NumPy's and those of spreadsheets abroad. */
+    static const char *const TRUE_WORDS[] = {"t",    "np.True_",  "wahr", "vrai",
+                                             "vero", "verdadero", "waar", "verdadeiro"};
+    static const char *const FALSE_WORDS[] = {"",     "f",     "np.False_", "falsch",
+                                              "faux", "falso", "onwaar"};
+    /* An array of one flag, such as "[ True]" or "tensor(False)", counts as that flag. */
+    char inner[16];
+    const char *bracket = strpbrk(cell, "[(");
+    if (bracket) {
+        const char *start = bracket + strspn(bracket, "[( ");
+        gt_format(inner, sizeof inner, "%.*s", (int)strcspn(start, "])"), start);
+        cell = inner;
+    }
+    double value = 0;
+    if (gt_read_boolean(cell, &value) || gt_read_number(cell, '.', &value) ||
+        gt_read_number(cell, ',', &value)) {
+        *is_set = value == 1;
+        return value == 0 || value == 1;
+    }
+    *is_set = is_any_word(cell, TRUE_WORDS, GT_COUNT(TRUE_WORDS));
+    return *is_set || is_any_word(cell, FALSE_WORDS, GT_COUNT(FALSE_WORDS));
+}
+
+bool gt_cell_is_array(const char *cell) {
+    const bool has_opening =
+        *cell == '[' || *cell == '(' || starts_with(cell, "array(") || starts_with(cell, "tensor(");
+    return has_opening && strpbrk(cell, DIGITS) && strchr("])", cell[strlen(cell) - 1]);
+}
+
 bool gt_is_missing(const char *cell) {
     static const char *const SPELLINGS[] = {"", "NA", "N/A", "#N/A", "NaN", "null"};
     if (*cell >= '+' && *cell <= '9') {
         return false; /* It starts as a number does, so the comparisons can be saved. */
     }
-    for (int i = 0; i < GT_COUNT(SPELLINGS); i++) {
-        if (strcasecmp(cell, SPELLINGS[i]) == 0) {
-            return true;
-        }
-    }
-    return false;
+    return is_any_word(cell, SPELLINGS, GT_COUNT(SPELLINGS));
 }

@@ -18,12 +18,26 @@ typedef struct {
     gt_csv_position position;
 } header_candidate;
 
+/* Whether the cell is a row of numbers that the wrong separator has left in one piece. */
+static bool starts_with_numbers(const char *cell) {
+    const size_t length = strspn(cell, "0123456789+-.eE,;|\t ");
+    const size_t first_length = strcspn(cell, ",;|\t ");
+    const bool starts_like_number = strchr("0123456789+-.", *cell) != NULL;
+    return starts_like_number && first_length + 1 < length &&
+           strcspn(cell + first_length, "0123456789") < length - first_length;
+}
+
+static bool may_be_name(const char *cell) {
+    return *cell && !gt_cell_is_number(cell) && !starts_with_numbers(cell) &&
+           strcasecmp(cell, "true") != 0 && strcasecmp(cell, "false") != 0;
+}
+
 /* How much the row that was read last looks like the header. */
 static long score_row(const gt_csv *csv, const char *const *expected, int expected_count) {
     long score = 0;
     for (int column = 0; column < csv->count; column++) {
         const char *cell = csv->cells[column];
-        if (!*cell || gt_cell_is_number(cell)) {
+        if (!may_be_name(cell)) {
             continue;
         }
         score++;
@@ -76,6 +90,13 @@ static char read_declared_separator(gt_csv *csv) {
     return separator;
 }
 
+gt_status gt_csv_refuse_headless(const gt_csv *csv, gt_error *error) {
+    return GT_REFUSE(error,
+                     "%s:1: no row names the columns; put a header first, with a name for each "
+                     "column. numpy.savetxt() takes it as header=",
+                     csv->path);
+}
+
 gt_status gt_csv_sniff(gt_csv *csv, const char *const *expected, int expected_count,
                        gt_csv_layout *layout, gt_error *error) {
     const char declared[] = {read_declared_separator(csv), '\0'};
@@ -88,7 +109,7 @@ gt_status gt_csv_sniff(gt_csv *csv, const char *const *expected, int expected_co
         search_rows(csv, expected, expected_count, &best);
     }
     if (best.score == 0) {
-        return GT_REFUSE(error, "%s:1: no row names the columns; put a header first", csv->path);
+        return gt_csv_refuse_headless(csv, error);
     }
     csv->separator = best.separator;
     *layout = (gt_csv_layout){.first_row = first_row, .header = best.position};

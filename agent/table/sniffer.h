@@ -15,4 +15,7 @@ typedef struct {
 gt_status gt_csv_sniff(gt_csv *csv, const char *const *expected, int expected_count,
                        gt_csv_layout *layout, gt_error *error);
 
+/* The error for a table without a header. */
+gt_status gt_csv_refuse_headless(const gt_csv *csv, gt_error *error);
+
 #endif

@@ -1,6 +1,8 @@
 #include "table/table.h"
 
+#include "base/path.h"
 #include "table/encoding.h"
+#include "table/formats.h"
 #include "table/sniffer.h"
 
 #include <float.h>
@@ -81,6 +83,16 @@ static gt_status check_titles(gt_table *table, gt_csv_layout layout, gt_error *e
     return GT_OK;
 }
 
+static gt_status open_stream(gt_csv *csv, const gt_table_converter *converter, gt_error *error) {
+    if (converter->convert && gt_needs_conversion(csv->path) && gt_path_is_file(csv->path)) {
+        /* The user's file has no lines, so messages count its rows: the header is line 0. */
+        csv->next_line = 0;
+        return converter->convert(csv->path, converter->listener, &csv->stream, error);
+    }
+    csv->next_line = 1;
+    return gt_open_as_utf8(csv->path, &csv->stream, error);
+}
+
 gt_status gt_table_open(gt_table *table, const char *path, const char *const *expected,
                         int expected_count, const gt_table_settings *settings, gt_text *notes,
                         gt_error *error) {
@@ -90,8 +102,7 @@ gt_status gt_table_open(gt_table *table, const char *path, const char *const *ex
     GT_TRY(gt_arena_check(&table->arena, error));
     gt_csv *csv = table->csv;
     csv->path = path;
-    csv->next_line = 1;
-    GT_TRY(gt_open_as_utf8(path, &csv->stream, error));
+    GT_TRY(open_stream(csv, &settings->converter, error));
 
     gt_csv_layout layout;
     GT_TRY(gt_csv_sniff(csv, expected, expected_count, &layout, error));
@@ -123,8 +134,24 @@ int gt_table_find(const gt_table *table, const char *name) {
     return -1;
 }
 
+/* Whether the row that was taken for the header is mostly numbers with decimals. */
+static bool header_looks_like_data(const gt_table *table) {
+    int numbers = 0;
+    bool has_decimals = false;
+    for (int column = 0; column < table->columns; column++) {
+        if (gt_cell_is_number(table->names[column])) {
+            numbers++;
+            has_decimals |= strpbrk(table->names[column], ".,") != NULL;
+        }
+    }
+    return has_decimals && 2 * numbers >= table->columns;
+}
+
 gt_status gt_table_refuse_missing_column(const gt_table *table, const char *name,
                                          const char *remedy, gt_error *error) {
+    if (header_looks_like_data(table)) {
+        return gt_csv_refuse_headless(table->csv, error);
+    }
     gt_text list = {0};
     for (int column = 0; column < table->columns && list.length < MAX_LIST_LENGTH; column++) {
         gt_text_add(&list, "%s\"%.60s\"", column > 0 ? ", " : "", table->names[column]);
@@ -245,6 +272,21 @@ gt_status gt_table_refuse_cell(const gt_table *table, int column, const char *ca
                      table->csv->line, table->names[column], gt_table_cell(table, column), cause);
 }
 
+gt_status gt_table_refuse_array(const gt_table *table, int column, gt_error *error) {
+    return gt_table_refuse_cell(table, column,
+                                "which is a whole array in one cell; give each of its numbers a "
+                                "column, or save the arrays with numpy.savez() as an .npz file",
+                                error);
+}
+
+gt_status gt_table_flag(const gt_table *table, int column, bool *is_set, gt_error *error) {
+    if (!gt_read_flag(gt_table_cell(table, column), is_set)) {
+        return gt_table_refuse_cell(table, column, "which is neither true nor false; mend it",
+                                    error);
+    }
+    return GT_OK;
+}
+
 bool gt_table_holds_number(const gt_table *table, int column) {
     const char *cell = gt_table_cell(table, column);
     double truth = 0;
@@ -257,6 +299,9 @@ static gt_status refuse_number(const gt_table *table, int column, gt_error *erro
     if (gt_is_missing(cell)) {
         return gt_table_refuse_cell(
             table, column, "which is a missing value; fill it in or remove the row", error);
+    }
+    if (gt_cell_is_array(cell)) {
+        return gt_table_refuse_array(table, column, error);
     }
     if (!gt_cell_is_number(cell)) {
         return gt_table_refuse_cell(

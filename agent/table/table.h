@@ -29,8 +29,8 @@ typedef struct {
 } gt_table;
 
 /* Finds the separator and the header, which is the early row that holds the most of the `expected`
- * names, or else the most text. Of `settings`, it reads `decimal`. Close the table even after a
- * failure. */
+ * names, or else the most text. Of `settings`, it reads `decimal` and `converter`. Close the table
+ * even after a failure. */
 gt_status gt_table_open(gt_table *table, const char *path, const char *const *expected,
                         int expected_count, const gt_table_settings *settings, gt_text *notes,
                         gt_error *error);
@@ -64,6 +64,12 @@ bool gt_table_holds_number(const gt_table *table, int column);
 
 /* Reads the cell as a number within a float's range. Truth values are 1 and 0. */
 gt_status gt_table_number(const gt_table *table, int column, double *value, gt_error *error);
+
+/* Reads the cell as gt_read_flag() does. */
+gt_status gt_table_flag(const gt_table *table, int column, bool *is_set, gt_error *error);
+
+/* The error for a cell that holds a whole array. */
+gt_status gt_table_refuse_array(const gt_table *table, int column, gt_error *error);
 
 /* The error for a bad cell: `file:line: column "name" holds "cell", <cause>`. */
 gt_status gt_table_refuse_cell(const gt_table *table, int column, const char *cause,

@@ -73,6 +73,9 @@ gt_status gt_dataset_gather(gt_dataset *dataset, const gt_dataset_settings *sett
     }
     GT_TRY(gt_samples_split(samples, settings->validation_share, settings->test_share, &random,
                             dataset->parts, error));
+    /* The test part keeps its outliers, so that the reported score is that of the real table. */
+    gt_demos_clip_outliers(&dataset->demos, &dataset->parts[GT_TRAINING]);
+    gt_demos_clip_outliers(&dataset->demos, &dataset->parts[GT_VALIDATION]);
     if (noisy_steps > 0) {
         GT_TRY(gt_dataset_extend(dataset, settings, NULL, noisy_steps, random, monitor, error));
     }

@@ -12,6 +12,10 @@ GT_API const char *gt_version(void);
  * required check failed. Each failed entry of its "checks" says how to fix it. */
 GT_API gt_status gt_doctor(gt_result **result, gt_error *error);
 
+/* Lets the calls that are given these options read tables from .npz, .npy, .parquet, .feather and
+ * .jsonl files too. Reading one starts Python. */
+GT_API void gt_options_allow_binary_tables(gt_options *options);
+
 /* Writes a new pair of keys for a server or a client. Takes the options of "keygen". */
 GT_API gt_status gt_keygen(const gt_options *options, gt_result **result, gt_error *error);
 

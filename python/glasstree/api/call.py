@@ -40,6 +40,7 @@ class Call:
         self.board: Board | None = None
         self.raised: BaseException | None = None
         self.options = options.create(command, {})
+        lib.gt_options_allow_binary_tables(self.options)
         self.watcher = self.for_library("gt_progress_callback", self._watch, failed=False)
         lib.gt_options_on_progress(self.options, self.watcher, ffi.NULL)
         if self.bar:

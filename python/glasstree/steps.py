@@ -1,0 +1,159 @@
+"""Lays out the arrays of recorded episodes as a table with one row for each step.
+
+Which columns are then inputs, and which mark episodes, is for the C library to say.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from glasstree.columns import Columns, flatten
+from glasstree.errors import InputError
+
+Arrays = dict[str, NDArray[Any]]
+
+OBSERVATIONS = ("obs", "observations", "observation")
+STATES = ("states", "state")
+ACTIONS = ("action", "actions", "acts", "act")
+END_FLAGS = (
+    *("done", "dones", "terminal", "terminals", "timeout", "timeouts"),
+    *("terminated", "terminations", "truncated", "truncations"),
+)
+START_FLAGS = ("episode_start", "episode_starts")
+LENGTHS = ("episode_lengths", "lengths", "traj_lengths")
+
+
+def _rename(arrays: dict[str, Any], aliases: tuple[str, ...]) -> dict[str, Any]:
+    """Gives the first of `aliases` to the array that has the earliest of them."""
+    found = next((alias for alias in aliases if alias in arrays), None)
+    return {aliases[0] if name == found else name: array for name, array in arrays.items()}
+
+
+def _flags(arrays: Arrays, names: tuple[str, ...], shape: tuple[int, ...]) -> NDArray[np.bool_]:
+    """Where any of those flags is set. Only arrays with a flag for each step count."""
+    flags = np.zeros(shape, bool)
+    for name in names:
+        if name in arrays and arrays[name].shape in (shape, (*shape, 1)):
+            flags |= arrays[name].reshape(shape) == 1
+    return flags
+
+
+def _is_batched(arrays: Arrays) -> bool:
+    """Whether steps lie along two axes, as [episodes, steps] or as [steps, environments]."""
+    observations, actions = arrays["obs"], arrays["action"]
+    if actions.ndim < 2 or observations.ndim < 3 or len(observations) != len(actions):
+        return False
+    if actions.ndim == 2:
+        # A stack of frames may happen to be as deep as the action is wide. Then the rewards or the
+        # flags lie along one axis.
+        names = ("reward", "rewards", *END_FLAGS, *START_FLAGS)
+        if any(arrays[name].ndim == 1 for name in names if name in arrays):
+            return False
+    return observations.shape[1] - actions.shape[1] in (0, 1)
+
+
+def _unpadded(arrays: Arrays, ends: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Which of [episodes, steps] were really played, and do not just fill the array."""
+    episodes, steps = ends.shape
+    for name in LENGTHS:
+        if name in arrays and arrays[name].shape == (episodes,):
+            return np.asarray(np.arange(steps) < arrays[name][:, None])
+    observations = arrays["obs"][:, :steps].reshape(episodes, steps, -1)
+    is_filler = np.zeros_like(ends)
+    if observations.dtype.kind == "f" and observations.shape[2] > 1:
+        is_filler |= ~np.nan_to_num(observations).any(axis=2)
+    is_filler[:, 1:] |= ends[:, :-1] & (ends[:, 1:] | (arrays["obs"].shape[1] > steps))
+    # Filler counts only where it lasts to the end.
+    return ~np.logical_and.accumulate(is_filler[:, ::-1], axis=1)[:, ::-1]
+
+
+def _unbatch(arrays: Arrays) -> Arrays:
+    shape = arrays["action"].shape[:2]
+    ends = _flags(arrays, END_FLAGS, shape)
+    flags = ends | _flags(arrays, START_FLAGS, shape)
+    per_step = {
+        name: array[:, : shape[1]]
+        for name, array in arrays.items()
+        if array.shape[:2] in (shape, (shape[0], shape[1] + 1))
+    }
+    # Stable-Baselines3's buffers are [steps, environments], and few steps have a flag.
+    is_time_first = shape[0] > shape[1] and flags.any() and flags.any(axis=1).mean() < 0.5
+    is_time_first &= bool(flags[:, :-1].any())
+    if is_time_first or shape[1] == 1:
+        per_step = {name: array.swapaxes(0, 1) for name, array in per_step.items()}
+        arrays, ends = per_step, ends.T
+    played = _unpadded(arrays, ends)
+    rows = {name: array[played] for name, array in per_step.items()}
+    starts = _flags(per_step, START_FLAGS, ends.shape)
+    starts[:, 0] = True
+    starts[:, 1:] |= ends[:, :-1]
+    return {"episode": np.cumsum(starts[played]) - 1} | rows
+
+
+def _episode_lengths(arrays: Arrays) -> NDArray[Any] | None:
+    """The lengths, if an array with an entry for each episode gives them."""
+    steps = len(arrays["action"])
+    for name in ("indices", "episode_ends", "episode_starts", *LENGTHS):
+        values = arrays.get(name)
+        if values is None or values.ndim != 1 or len(values) >= steps:
+            continue
+        # The imitation library's `indices` are the steps at which its episodes are split.
+        lengths = values if name in LENGTHS else np.diff(np.union1d(values, [0, steps]))
+        if lengths.sum() != steps:
+            raise InputError(f'"{name}" does not fit the {steps} actions; check the episodes')
+        return lengths.astype(np.int64)
+    return None
+
+
+def _align(arrays: Arrays) -> Arrays:
+    """Keeps the arrays that have an entry for each step, without any final observations."""
+    steps = len(arrays["action"])
+    lengths = _episode_lengths(arrays)
+    rows: Arrays = {}
+    if lengths is not None:
+        episodes = rows["episode"] = np.repeat(np.arange(len(lengths)), lengths)
+    else:
+        starts = _flags(arrays, START_FLAGS, (steps,))
+        starts[1:] |= _flags(arrays, END_FLAGS, (steps,))[:-1]
+        starts[0] = False
+        episodes = np.cumsum(starts)
+    for name, array in arrays.items():
+        if len(array) == steps:
+            rows[name] = array
+        elif len(array) == steps + episodes[-1] + 1:
+            rows[name] = array[np.arange(steps) + episodes]
+        elif name == "obs" and len(array) == steps + 1:  # A vectorized environment resets itself.
+            rows[name] = array[:-1]
+        elif name == "obs":
+            raise InputError(
+                f"there are {len(array)} observations for {steps} actions; give one for each "
+                "action, or one more in each episode, and mark the episodes' ends"
+            )
+    return rows
+
+
+def from_arrays(named: Mapping[str, Any]) -> Columns:
+    """Returns the columns of named arrays. An array is None if it was pickled, and so not read."""
+    # One number named "state" is more likely one input among several than the whole observation.
+    vectors = (name for name in STATES if named.get(name) is None or np.ndim(named[name]) > 1)
+    named = _rename(_rename(dict(named), (*OBSERVATIONS, *vectors)), ACTIONS)
+    if any(named.get(name, ()) is None for name in ("obs", "action")):
+        raise InputError(
+            "its observations or actions are pickled Python objects, which could run any code; "
+            "join the episodes with numpy.concatenate(), and save plain arrays and end flags"
+        )
+    arrays = {name: np.asarray(array) for name, array in named.items() if array is not None}
+    arrays = {name: array for name, array in arrays.items() if array.ndim > 0}
+    if not any(array.size for array in arrays.values()) or len(arrays.get("action", [0])) == 0:
+        raise InputError("it holds no steps; save arrays such as observations, actions and dones")
+    if "obs" in arrays and "action" in arrays and _is_batched(arrays):
+        arrays = _unbatch(arrays)
+    elif "action" in arrays:
+        arrays = _align(arrays)
+    count = len(arrays.get("action", arrays.get("obs", max(arrays.values(), key=len))))
+    arrays = {name: array for name, array in arrays.items() if len(array) == count}
+    # An empty column makes the library's note name what was left out.
+    unread = {name: np.full(count, "") for name, array in named.items() if array is None}
+    return flatten(unread | arrays)
