@@ -47,6 +47,13 @@ static inline double gt_moments_scale(const gt_moments *moments) {
     return magnitude > negligible ? magnitude : 1;
 }
 
+/* Returns what to subtract before dividing by the scale, where rules will be printed. Centring
+ * gives every sum a constant to print, so values that lie about 0 are left as they are. */
+static inline double gt_moments_centre(const gt_moments *moments) {
+    const double far_from_zero = 2 * gt_moments_std(moments);
+    return fabs(moments->mean) > far_from_zero ? moments->mean : 0;
+}
+
 /* Adds each column of `rows` to its own moments. moments: [width], rows: [count][width] */
 static inline void gt_moments_add_rows(gt_moments *moments, const float *rows, int count,
                                        int width) {

@@ -6,6 +6,7 @@
 #include "harden/stable.h"
 #include "policy/cascade/soften.h"
 #include "train/cloning.h"
+#include "train/held_out.h"
 
 #include <string.h>
 
@@ -105,7 +106,7 @@ static gt_status run_command(gt_job *job, gt_dataset *dataset, json_t **values, 
     }
 
     json_t *accuracy = NULL;
-    GT_TRY(gt_dataset_test(dataset, job->model, &accuracy, error));
+    GT_TRY(gt_held_out_to_json(job->model, &dataset->parts[GT_TEST], &accuracy, error));
     if (*values) {
         *values = gt_json_merge(*values, accuracy);
     } else {

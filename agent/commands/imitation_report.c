@@ -83,11 +83,29 @@ static void describe_confusion(const json_t *values, gt_text *text) {
     }
 }
 
-void gt_imitation_describe(const json_t *values, gt_text *text) {
-    gt_text_add(text, "Agreement with the teacher %.2f%% on %.0f steps of %.0f held-out episodes\n",
-                100 * gt_json_get_number(values, "accuracy"),
+static void describe_fidelity(const json_t *values, gt_text *text) {
+    const double accuracy = gt_json_get_number(values, "accuracy");
+    const double r2 = gt_json_get_number(values, "r2");
+    if (isnan(r2)) {
+        gt_text_add(text, "Agreement with the teacher %.2f%%", 100 * accuracy);
+    } else {
+        gt_text_add(text, "R2 against the teacher %.4f", r2);
+    }
+    gt_text_add(text, " on %.0f steps of %.0f held-out episodes",
                 gt_json_get_number(values, "held_out_steps"),
                 gt_json_get_number(values, "held_out_episodes"));
+    const double commonest_share = gt_json_get_number(values, "commonest_action_share");
+    if (!isnan(commonest_share)) {
+        gt_text_add(text, "; its commonest action has %.2f%%", 100 * commonest_share);
+    }
+    if (!isnan(r2)) {
+        gt_text_add(text, "; accuracy %.2f%% of the bounds' width", 100 * accuracy);
+    }
+    gt_text_add(text, "\n");
+}
+
+void gt_imitation_describe(const json_t *values, gt_text *text) {
+    describe_fidelity(values, text);
     describe_confusion(values, text);
     gt_score_describe(values, text);
     const double teacher_return = gt_json_get_number(values, "teacher_return_mean");

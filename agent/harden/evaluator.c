@@ -2,6 +2,7 @@
 
 #include "base/floats.h"
 #include "base/threads.h"
+#include "data/fidelity.h"
 
 #include <string.h>
 
@@ -26,6 +27,7 @@ gt_evaluator gt_evaluator_create(const gt_harden_settings *settings, const gt_sp
                           .spaces = spaces,
                           .validation = validation,
                           .monitor = monitor,
+                          .min_agreement = -INFINITY,
                           .teacher_return = NAN};
 }
 
@@ -207,19 +209,24 @@ gt_status gt_evaluator_find_worst(gt_evaluator *evaluator, gt_rules *rules, int6
     return GT_OK;
 }
 
-double gt_evaluator_agreement(const gt_evaluator *evaluator, const gt_rules *rules,
-                              const gt_samples *samples, int limit) {
+static gt_fidelity measure_fidelity(const gt_evaluator *evaluator, const gt_rules *rules,
+                                    const gt_samples *samples, int limit) {
     const int count = GT_MIN(limit, samples->count);
-    double total = 0;
+    gt_fidelity_sums sums = {.spaces = evaluator->spaces};
     for (int i = 0; i < count; i++) {
         const float *sample = gt_sample_spaced(samples, i, count);
         float taken[GT_MAX_ACTIONS];
         float expected[GT_MAX_ACTIONS];
         gt_rules_act(rules, sample, gt_sample_allowed(samples, sample), NULL, taken);
         gt_sample_action(evaluator->spaces, sample, expected);
-        total += gt_action_agreement(evaluator->spaces, taken, expected);
+        gt_fidelity_add(&sums, expected, taken);
     }
-    return total / count;
+    return gt_fidelity_of(&sums);
+}
+
+double gt_evaluator_agreement(const gt_evaluator *evaluator, const gt_rules *rules,
+                              const gt_samples *samples, int limit) {
+    return measure_fidelity(evaluator, rules, samples, limit).agreement;
 }
 
 gt_status gt_evaluator_evaluate(gt_evaluator *evaluator, gt_rules *rules, int episodes,
@@ -228,10 +235,12 @@ gt_status gt_evaluator_evaluate(gt_evaluator *evaluator, gt_rules *rules, int ep
     if (evaluator->env && episodes > 0) {
         GT_TRY(gt_evaluator_play(evaluator, &rules, 1, NULL, episodes, &returns, error));
     }
+    const gt_fidelity fidelity =
+        measure_fidelity(evaluator, rules, evaluator->validation, GT_AGREEMENT_SAMPLES);
     *evaluation = (gt_evaluation){
         .size = gt_rules_size(rules),
-        .agreement =
-            gt_evaluator_agreement(evaluator, rules, evaluator->validation, GT_AGREEMENT_SAMPLES),
+        .agreement = fidelity.agreement,
+        .accuracy = fidelity.accuracy,
         .return_mean = gt_moments_mean(&returns),
         .return_std = gt_moments_std(&returns),
     };
@@ -285,10 +294,11 @@ gt_status gt_evaluator_profile(const gt_rules *rules, const gt_samples *states, 
 void gt_evaluator_record(gt_evaluator *evaluator, const char *stage,
                          const gt_evaluation *evaluation) {
     gt_text *csv = &evaluator->tradeoff;
+    const bool has_r2 = evaluator->spaces->continuous;
     if (csv->length == 0) {
-        gt_text_add(csv, "stage,conditions,numbers,agreement,return_mean\n");
+        gt_text_add(csv, "stage,conditions,numbers,agreement,return_mean%s\n", has_r2 ? ",r2" : "");
     }
     gt_text_add(csv, "%s,%d,%d", stage, evaluation->size.conditions, evaluation->size.numbers);
-    const double cells[] = {evaluation->agreement, evaluation->return_mean};
-    gt_text_add_cells(csv, cells, GT_COUNT(cells));
+    const double cells[] = {evaluation->accuracy, evaluation->return_mean, evaluation->agreement};
+    gt_text_add_cells(csv, cells, GT_COUNT(cells) - (has_r2 ? 0 : 1));
 }

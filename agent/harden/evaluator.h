@@ -41,7 +41,7 @@ typedef struct {
 
 typedef struct {
     gt_size size;
-    double agreement;
+    double agreement, accuracy;     /* as in gt_fidelity */
     double return_mean, return_std; /* NaN if no episode was played */
 } gt_evaluation;
 
@@ -73,7 +73,7 @@ gt_status gt_evaluator_play(gt_evaluator *evaluator, gt_rules *const *rules, int
 gt_status gt_evaluator_find_worst(gt_evaluator *evaluator, gt_rules *rules, int64_t first_seed,
                                   int count, int64_t *seeds, gt_error *error);
 
-/* The share of up to `limit` samples on which the rules take the sample's action. */
+/* The agreement on up to `limit` samples: the share with the same discrete action, or else R2. */
 double gt_evaluator_agreement(const gt_evaluator *evaluator, const gt_rules *rules,
                               const gt_samples *samples, int limit);
 

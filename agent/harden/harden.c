@@ -38,6 +38,8 @@
 #include "policy/rules_policy.h"
 #include "policy/spec.h"
 #include "rules/passes/discrete_thresholds.h"
+#include "train/action_scale.h"
+#include "train/held_out.h"
 
 /* Branches of the job's seed. They lie far above those of PPO's restarts and of cloning. */
 enum { STREAM_HARDENING = 1 << 20, STREAM_DATASET };
@@ -151,6 +153,7 @@ static gt_status prepare_refits(job_hardener *hardener, gt_error *error) {
     GT_TRY(gt_arena_check(&hardener->arena, error));
     gt_samples_add_to_moments(samples, observed);
     GT_TRY(gt_refit_shape(hardener->cascade, observed, &hardener->refit_shape, error));
+    gt_action_scale_fit(hardener->refit_shape, samples);
     hardener->refit = (gt_refit_plan){.settings = hardener->settings,
                                       .kernel = hardener->job->kernel,
                                       .monitor = &hardener->job->monitor,
@@ -307,7 +310,7 @@ gt_status gt_harden_from_teacher(gt_job *job, gt_dataset *dataset, int64_t steps
                              job_stream(job, STREAM_DATASET), &job->monitor, error));
     GT_TRY(gt_harden_job(job, dataset, values, error));
     json_t *accuracy = NULL;
-    GT_TRY(gt_dataset_test(dataset, job->model, &accuracy, error));
+    GT_TRY(gt_held_out_to_json(job->model, &dataset->parts[GT_TEST], &accuracy, error));
     *values = gt_json_merge(*values, accuracy);
     return GT_OK;
 }

@@ -41,9 +41,11 @@ static const double PULL_DECAY = 0.99;
 static const double SHARPENING_PROBABILITY_FLOOR = 0.5;
 static const double FINAL_TEMPERATURE = 8;
 
-/* An input is centred only if its mean is this many standard deviations from 0, since centring
- * gives every feature a constant to print. */
-static const double FAR_FROM_ZERO = 2;
+/* Gentle gates blend linear leaves into curves, which fit well and which rules cannot follow. So
+ * with continuous actions, each gate's weights must reach this norm by the end of pruning, and the
+ * temperature rises further. */
+static const double MIN_CONTINUOUS_GATE_NORM = 60;
+static const double FINAL_CONTINUOUS_TEMPERATURE = 64;
 
 typedef struct {
     const gt_refit_plan *plan;
@@ -136,9 +138,34 @@ static void zero_cut_weights(cascade_refit *refit) {
     }
 }
 
+/* Scales up each gate whose weights have a smaller norm. Its boundary stays where it is. */
+static void steepen_gates(gt_cascade *cascade, double min_norm) {
+    for (int stage = 0; stage < cascade->stage_count; stage++) {
+        const gt_affine gates = gt_stage_gates(&cascade->stages[stage]);
+        for (int gate = 0; gate < gates.outputs; gate++) {
+            float *row = &gates.weights[gate * (1 + gates.inputs)];
+            double squares = 0;
+            for (int i = 1; i <= gates.inputs; i++) {
+                squares += row[i] * row[i];
+            }
+            if (squares == 0 || squares >= min_norm * min_norm) {
+                continue;
+            }
+            const double factor = min_norm / sqrt(squares);
+            for (int i = 0; i <= gates.inputs; i++) {
+                row[i] = (float)(factor * row[i]);
+            }
+        }
+    }
+}
+
 /* The cuts to come fall as a square, so most are made early, while there is much to spare. */
 static void after_pruning_update(void *context, double progress, double learning_rate) {
     cascade_refit *refit = context;
+
+    if (refit->student.model->spaces.continuous) {
+        steepen_gates(refit->cascade, progress * MIN_CONTINUOUS_GATE_NORM);
+    }
     const double time_left = 1 - fmin(1, progress / CUTS_DONE_BY);
     const double remaining = time_left * time_left;
     const float bound = (float)remaining;
@@ -151,8 +178,10 @@ static void after_pruning_update(void *context, double progress, double learning
 static void after_sharpening_update(void *context, double progress, double learning_rate) {
     (void)learning_rate;
     cascade_refit *refit = context;
+    const bool continuous = refit->student.model->spaces.continuous;
+    const double final = continuous ? FINAL_CONTINUOUS_TEMPERATURE : FINAL_TEMPERATURE;
     for (int stage = 0; stage < refit->cascade->stage_count; stage++) {
-        refit->cascade->stages[stage].tree.temperature = (float)pow(FINAL_TEMPERATURE, progress);
+        refit->cascade->stages[stage].tree.temperature = (float)pow(final, progress);
     }
     zero_cut_weights(refit);
 }
@@ -302,8 +331,7 @@ gt_status gt_refit_shape(const gt_model *model, const gt_moments *observed, gt_m
     float mean[GT_MAX_OBSERVATIONS];
     float scale[GT_MAX_OBSERVATIONS];
     for (int i = 0; i < model->policy->inputs; i++) {
-        const bool is_far = fabs(observed[i].mean) > FAR_FROM_ZERO * gt_moments_std(&observed[i]);
-        mean[i] = is_far ? (float)observed[i].mean : 0;
+        mean[i] = (float)gt_moments_centre(&observed[i]);
         scale[i] = (float)gt_moments_scale(&observed[i]);
     }
     gt_cascade_renormalize(*shape, mean, scale);

@@ -3,7 +3,7 @@
 #include "harden/simplify.h"
 #include "policy/spec.h"
 #include "rollout/score.h"
-#include "train/imitation.h"
+#include "train/held_out.h"
 
 /* At most this many smaller versions are scored, each on this fraction of the usual episodes. */
 enum { SMALLER_VERSIONS = 8, EPISODE_DIVISOR = 4 };
@@ -11,8 +11,8 @@ enum { SMALLER_VERSIONS = 8, EPISODE_DIVISOR = 4 };
 gt_status gt_harden_report_before(gt_job *job, gt_dataset *dataset, json_t **values,
                                   gt_error *error) {
     const gt_samples *test = &dataset->parts[GT_TEST];
-    double agreement = 0;
-    GT_TRY(gt_agreement(job->model, GT_MODE_DEFAULT, test, test->count, &agreement, NULL, error));
+    gt_fidelity fidelity;
+    GT_TRY(gt_model_fidelity(job->model, GT_MODE_DEFAULT, test, test->count, &fidelity, error));
 
     gt_score score = {0};
     if (job->env) {
@@ -25,12 +25,13 @@ gt_status gt_harden_report_before(gt_job *job, gt_dataset *dataset, json_t **val
 
     const gt_harden_settings *settings = &job->settings.harden;
     const int goal = job->env ? settings->goal : GT_GOAL_FIDELITY;
-    *values = json_pack(
-        "{ss ss ss so so si}", "harden", gt_choice_word(GT_HARDEN_LEVELS, settings->level).text,
-        "method", gt_choice_word(GT_METHODS, settings->method).text, "goal",
-        gt_choice_word(GT_GOALS, goal).text, "return_before",
-        gt_json_number(gt_moments_mean(&score.returns)), "accuracy_before",
-        gt_json_number(agreement), "conditions_before", gt_policy_conditions(job->model->policy));
+    *values = json_pack("{ss ss ss so so so si}", "harden",
+                        gt_choice_word(GT_HARDEN_LEVELS, settings->level).text, "method",
+                        gt_choice_word(GT_METHODS, settings->method).text, "goal",
+                        gt_choice_word(GT_GOALS, goal).text, "return_before",
+                        gt_json_number(gt_moments_mean(&score.returns)), "accuracy_before",
+                        gt_json_number(fidelity.accuracy), "r2_before", gt_json_number(fidelity.r2),
+                        "conditions_before", gt_policy_conditions(job->model->policy));
     return GT_OK;
 }
 
@@ -63,11 +64,17 @@ void gt_harden_describe(const json_t *values, gt_text *text) {
     if (!json_object_get(values, "harden")) {
         return;
     }
-    gt_text_add(
-        text, "Hardening took conditions from %.0f to %.0f, agreement from %.2f%% to %.2f%%",
-        gt_json_get_number(values, "conditions_before"), gt_json_get_number(values, "conditions"),
-        100 * gt_json_get_number(values, "accuracy_before"),
-        100 * gt_json_get_number(values, "accuracy"));
+    gt_text_add(text, "Hardening took conditions from %.0f to %.0f",
+                gt_json_get_number(values, "conditions_before"),
+                gt_json_get_number(values, "conditions"));
+    const double r2 = gt_json_get_number(values, "r2");
+    if (isnan(r2)) {
+        gt_text_add(text, ", agreement from %.2f%% to %.2f%%",
+                    100 * gt_json_get_number(values, "accuracy_before"),
+                    100 * gt_json_get_number(values, "accuracy"));
+    } else {
+        gt_text_add(text, ", R2 from %.4f to %.4f", gt_json_get_number(values, "r2_before"), r2);
+    }
     const double return_before = gt_json_get_number(values, "return_before");
     if (!isnan(return_before)) {
         gt_text_add(text, ", return from %.5g to %.5g", return_before,

@@ -13,7 +13,7 @@ enum {
     MAX_EPISODES = 64
 };
 
-/* It lies below any real return, and can still be doubled. */
+/* It lies below any real return, and can still be tripled. */
 static const double UNFAITHFUL_RETURN = -1e300;
 
 typedef struct {
@@ -141,7 +141,7 @@ static void demote_unfaithful(const evolution_strategy *strategy, gt_moments *re
             evaluator, strategy->candidates[i], evaluator->validation, GT_AGREEMENT_SAMPLES);
         const bool is_faithful = agreement >= evaluator->min_agreement;
         if (!is_faithful) {
-            returns[i].mean = UNFAITHFUL_RETURN * (2 - agreement);
+            returns[i].mean = UNFAITHFUL_RETURN * (2 - tanh(agreement));
         }
     }
 }
@@ -210,7 +210,7 @@ static gt_status run_generation(evolution_strategy *strategy, const gt_evaluatio
     GT_TRY(draw_seeds(strategy, seeds, error));
     GT_TRY(gt_evaluator_play(evaluator, strategy->candidates, POPULATION, seeds, strategy->episodes,
                              returns, error));
-    if (evaluator->min_agreement > 0) {
+    if (evaluator->min_agreement > -INFINITY) {
         demote_unfaithful(strategy, returns);
     }
     move_centre(strategy, returns);

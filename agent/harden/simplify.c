@@ -17,7 +17,8 @@ enum {
     RANKED_PER_EDIT = 64
 };
 
-/* The harm of an edit is the share of the states in which it loses the action. */
+/* The harm of an edit is the share of the states in which it loses a discrete action, or the R2
+ * that it costs a continuous one. */
 
 /* An edit that does less harm than this is not worth playing episodes for by itself. */
 static const double NEGLIGIBLE_HARM = 0.001;
@@ -73,7 +74,7 @@ static int complexity(const gt_rules *rules) {
     return NUMBERS_PER_CONDITION * size.conditions + size.numbers;
 }
 
-/* The share of up to `limit` states in which the rules keep the action. */
+/* How well the rules keep the actions of up to `limit` states. */
 static double agreement(const rules_simplifier *simplifier, const gt_rules *rules, int limit) {
     return gt_evaluator_agreement(simplifier->evaluator, rules, &simplifier->states, limit);
 }

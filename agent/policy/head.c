@@ -1,5 +1,7 @@
 #include "policy/head.h"
 
+#include "policy/model.h"
+
 /* The action is the number of cumulative probabilities that the noise reaches. Counting them needs
  * no branch, so the loop is vectorised. */
 void gt_head_sample(const gt_workspace *work, const gt_row *noise, gt_row *action) {
@@ -86,12 +88,24 @@ void gt_gaussian_log_density_backward(gt_workspace *work, const gt_row *action, 
     }
 }
 
-double gt_gaussian_bound_penalty(gt_workspace *work, float d_result) {
+void gt_output_bounds_init(gt_output_bounds *bounds, const gt_model *model) {
+    const gt_spaces *spaces = &model->spaces;
+    for (int k = 0; k < spaces->action_count; k++) {
+        const int position = spaces->observation_count + k;
+        bounds->low[k] = (spaces->low[k] - model->mean[position]) / model->scale[position];
+        bounds->high[k] = (spaces->high[k] - model->mean[position]) / model->scale[position];
+    }
+}
+
+double gt_gaussian_bound_penalty(gt_workspace *work, const gt_output_bounds *bounds,
+                                 float d_result) {
     gt_row result = {0};
     for (int k = 0; k < work->policy->outputs; k++) {
+        const float low = bounds->low[k];
+        const float high = bounds->high[k];
         for (int lane = 0; lane < GT_TILE; lane++) {
             const float mean = work->output[k].at[lane];
-            const float excess = work->mask->at[lane] * (mean - GT_MIN(1, GT_MAX(-1, mean)));
+            const float excess = work->mask->at[lane] * (mean - GT_MIN(high, GT_MAX(low, mean)));
             result.at[lane] -= excess * excess;
             work->d_output[k].at[lane] -= 2 * d_result * excess;
         }

@@ -20,7 +20,15 @@ void gt_head_log_probability_backward(gt_workspace *work, const gt_row *action,
  * work->d_output. */
 double gt_head_entropy(gt_workspace *work, float d_entropy);
 
-/* ---- Gaussian: the outputs are the means of a continuous action, scaled to [-1, 1]. ---- */
+/* ---- Gaussian: the outputs are the means of a continuous action, scaled by the model. ---- */
+
+/* The bounds of a continuous action, scaled as the policy's outputs are. */
+typedef struct {
+    float low[GT_MAX_ACTIONS];
+    float high[GT_MAX_ACTIONS];
+} gt_output_bounds;
+
+void gt_output_bounds_init(gt_output_bounds *bounds, const struct gt_model *model);
 
 /* The log-density, without the terms that do not depend on the means.
  * action: [outputs]   std: [1], the standard deviation of every dimension */
@@ -34,6 +42,7 @@ void gt_gaussian_log_density_backward(gt_workspace *work, const gt_row *action, 
 /* Returns minus the squared distance of the means beyond their bounds, summed over the tile, and
  * adds `d_result` times its gradient to work->d_output. It takes the place of the entropy bonus:
  * out there every sample is clipped to the same action, so nothing is explored. */
-double gt_gaussian_bound_penalty(gt_workspace *work, float d_result);
+double gt_gaussian_bound_penalty(gt_workspace *work, const gt_output_bounds *bounds,
+                                 float d_result);
 
 #endif

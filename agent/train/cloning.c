@@ -2,6 +2,9 @@
 
 #include "base/floats.h"
 #include "base/threads.h"
+#include "policy/cascade/cascade.h"
+#include "train/action_scale.h"
+#include "train/held_out.h"
 #include "train/imitation.h"
 
 /* Round i has stream STREAM_FIRST_ROUND + i, and shuffles with its branch STREAM_SHUFFLE. */
@@ -14,12 +17,14 @@ enum { INTERVALS = 10, MAX_VALIDATION_SAMPLES = 50000 };
 /* This keeps the count within an int. */
 static const double MAX_INTERVAL_UPDATES = 1e9;
 
-static const char LOG_HEADER[] = "restart,round,updates,loss,learning_rate,validation_accuracy\n";
+#define LOG_COLUMNS "restart,round,updates,loss,learning_rate,validation_accuracy"
+static const char DISCRETE_LOG_HEADER[] = LOG_COLUMNS "\n";
+static const char CONTINUOUS_LOG_HEADER[] = LOG_COLUMNS ",validation_r2\n";
 
 typedef struct {
     gt_student student;
     gt_model *best_model; /* of this round */
-    /* That model's validation accuracy, or minus its loss if there is no validation part. It is
+    /* That model's validation agreement, or minus its loss if there is no validation part. It is
      * -INFINITY while there is no such model. */
     double best_score;
     gt_text log; /* rows of progress.csv that are not written yet */
@@ -38,6 +43,10 @@ typedef struct {
     int64_t log_bytes; /* the length of progress.csv */
 } cloning_trainer;
 
+static bool is_continuous(const cloning_trainer *trainer) {
+    return trainer->job->initial_model->spaces.continuous;
+}
+
 /* With annealing, the learning rate falls linearly to zero over each round. */
 static gt_schedule interval_schedule(const cloning_trainer *trainer, int interval) {
     const gt_imitation_settings *settings = trainer->plan->settings;
@@ -52,10 +61,10 @@ static gt_schedule interval_schedule(const cloning_trainer *trainer, int interva
     };
 }
 
-static gt_status validate(const cloning_trainer *trainer, const gt_model *model, double *accuracy,
-                          gt_error *error) {
-    return gt_agreement(model, GT_MODE_DEFAULT, &trainer->dataset->parts[GT_VALIDATION],
-                        MAX_VALIDATION_SAMPLES, accuracy, NULL, error);
+static gt_status validate(const cloning_trainer *trainer, const gt_model *model,
+                          gt_fidelity *fidelity, gt_error *error) {
+    return gt_model_fidelity(model, GT_MODE_DEFAULT, &trainer->dataset->parts[GT_VALIDATION],
+                             MAX_VALIDATION_SAMPLES, fidelity, error);
 }
 
 /* Trains one restart for one round. It is a gt_parallel_body, whose context is the trainer. */
@@ -69,24 +78,26 @@ static gt_status train_restart(void *context, int index, gt_error *error) {
     restart->best_score = -INFINITY;
     /* A given policy is validated as it is, so that training cannot hand back a worse one. */
     if (trainer->plan->policy->init && trainer->round == 0 && has_validation) {
-        GT_TRY(validate(trainer, restart->best_model, &restart->best_score, error));
+        gt_fidelity given;
+        GT_TRY(validate(trainer, restart->best_model, &given, error));
+        restart->best_score = given.agreement;
     }
     for (int interval = 0; interval < INTERVALS; interval++) {
         const gt_schedule schedule = interval_schedule(trainer, interval);
         double loss = 0;
-        double accuracy = 0;
+        gt_fidelity fidelity;
         GT_TRY(gt_student_learn(student, &trainer->tiles, &schedule, monitor, &loss, error));
-        GT_TRY(validate(trainer, student->model, &accuracy, error));
-        if (!has_validation || accuracy >= restart->best_score) {
-            restart->best_score = has_validation ? accuracy : -loss;
+        GT_TRY(validate(trainer, student->model, &fidelity, error));
+        if (!has_validation || fidelity.agreement >= restart->best_score) {
+            restart->best_score = has_validation ? fidelity.agreement : -loss;
             gt_model_assign(restart->best_model, student->model);
         }
 
-        monitor->score = accuracy;
-        const double cells[] = {loss, schedule.last_rate, accuracy};
+        monitor->score = fidelity.agreement;
+        const double cells[] = {loss, schedule.last_rate, fidelity.accuracy, fidelity.r2};
         gt_text_add(&restart->log, "%d,%d,%lld", index, trainer->round,
                     (long long)student->adam.steps);
-        gt_text_add_cells(&restart->log, cells, GT_COUNT(cells));
+        gt_text_add_cells(&restart->log, cells, GT_COUNT(cells) - (is_continuous(trainer) ? 0 : 1));
     }
     return GT_OK;
 }
@@ -124,11 +135,11 @@ static gt_status open_restarts(cloning_trainer *trainer, gt_random random, gt_er
 
 /* Writes the logs, and makes the best restart's model the job's. A tie goes to the first. */
 static gt_status save_round(cloning_trainer *trainer, gt_error *error) {
+    const char *header = is_continuous(trainer) ? CONTINUOUS_LOG_HEADER : DISCRETE_LOG_HEADER;
     const cloning_restart *best = &trainer->restarts[0];
     for (int i = 0; i < trainer->restart_count; i++) {
         cloning_restart *restart = &trainer->restarts[i];
-        GT_TRY(
-            gt_run_log(&trainer->job->run, LOG_HEADER, &trainer->log_bytes, &restart->log, error));
+        GT_TRY(gt_run_log(&trainer->job->run, header, &trainer->log_bytes, &restart->log, error));
         gt_text_free(&restart->log);
         if (restart->best_score > best->best_score) {
             best = restart;
@@ -164,7 +175,7 @@ static gt_status train_round(cloning_trainer *trainer, gt_error *error) {
     gt_monitor *monitor = &trainer->job->monitor;
     gt_monitor_begin(monitor, "imitating", "updates", 0,
                      (int64_t)trainer->interval_updates * INTERVALS * trainer->restart_count);
-    monitor->progress.score_name = "accuracy";
+    monitor->progress.score_name = is_continuous(trainer) ? "r2" : "accuracy";
     const gt_status status = gt_parallel(trainer->plan->threads, trainer->restart_count,
                                          train_restart, trainer, monitor, error);
     if (status != GT_OK) {
@@ -180,6 +191,9 @@ static gt_status train_all_rounds(cloning_trainer *trainer, gt_random random, gt
     gt_job *job = trainer->job;
     if (plan->policy->normalize == GT_NORMALIZE_ON && !job->is_initialized) {
         GT_TRY(fit_normalization(trainer, error));
+    }
+    if (!job->is_initialized || gt_as_cascade(job->initial_model->policy)) {
+        gt_action_scale_fit(job->initial_model, &trainer->dataset->parts[GT_TRAINING]);
     }
     GT_TRY(open_restarts(trainer, gt_random_branch(random, STREAM_RESTARTS), error));
 

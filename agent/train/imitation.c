@@ -1,13 +1,13 @@
 #include "train/imitation.h"
 
 #include "base/floats.h"
-#include "policy/actor.h"
+#include "train/held_out.h"
 
 enum { UPDATES_BETWEEN_REPORTS = 16 };
 
-/* Continuous actions are scaled to bounds of -1 and 1. In those units, the loss is about quadratic
- * for errors below HUBER_DELTA, and a target within BOUND_TOLERANCE of a bound is at that bound. */
-static const float HUBER_DELTA = 0.1F;
+/* Continuous actions are in standard deviations. In those units, the loss is about quadratic for
+ * errors below HUBER_DELTA, and a target within BOUND_TOLERANCE of a bound is at that bound. */
+static const float HUBER_DELTA = 1;
 static const float BOUND_TOLERANCE = 1e-5F;
 
 gt_status gt_student_open(gt_student *student, const gt_model *model, const gt_kernel *kernel,
@@ -41,11 +41,13 @@ double gt_imitation_continuous_loss(void *context, gt_workspace *work) {
         /* Local copies cannot alias, which lets the loop over the lanes vectorise. */
         const gt_row target = work->input[work->policy->inputs + k];
         const gt_row output = work->output[k];
+        const float low = terms->bounds.low[k] + BOUND_TOLERANCE;
+        const float high = terms->bounds.high[k] - BOUND_TOLERANCE;
         gt_row d_output;
         for (int lane = 0; lane < GT_TILE; lane++) {
             const float difference = output.at[lane] - target.at[lane];
-            const bool is_past_bound = fabsf(fabsf(target.at[lane]) - 1) < BOUND_TOLERANCE &&
-                                       difference * target.at[lane] > 0;
+            const bool is_past_bound = (target.at[lane] >= high && difference > 0) ||
+                                       (target.at[lane] <= low && difference < 0);
             const float error = is_past_bound ? 0 : difference;
             const float distance = sqrtf(error * error + HUBER_DELTA * HUBER_DELTA);
             losses.at[lane] += weight * (distance - HUBER_DELTA);
@@ -96,6 +98,9 @@ gt_status gt_student_learn(gt_student *student, const gt_tiled_dataset *dataset,
         .probability_floor = (float)schedule->probability_floor,
     };
     const bool continuous = student->model->spaces.continuous;
+    if (continuous) {
+        gt_output_bounds_init(&terms.bounds, student->model);
+    }
     const gt_objective objective = {
         .loss = continuous ? gt_imitation_continuous_loss : gt_imitation_loss,
         .context = &terms,
@@ -126,36 +131,11 @@ gt_status gt_student_learn(gt_student *student, const gt_tiled_dataset *dataset,
     return gt_monitor_advance(monitor, schedule->updates % UPDATES_BETWEEN_REPORTS, error);
 }
 
-/* The agreement on one sample, from 0 to 1. */
-static double sample_agreement(gt_actor *actor, const float *sample, const uint8_t *allowed,
-                               int64_t *confusion) {
-    const gt_spaces *spaces = &actor->model->spaces;
-    const int chosen = gt_actor_act(actor, 0, sample, allowed);
-    if (confusion && !spaces->continuous) {
-        const int taught = (int)sample[spaces->observation_count + GT_SAMPLE_ACTION];
-        confusion[taught * spaces->action_count + chosen]++;
-    }
-    float model_action[GT_MAX_ACTIONS];
-    float teacher_action[GT_MAX_ACTIONS];
-    gt_action_choose(spaces, actor->outputs, model_action);
-    gt_sample_action(spaces, sample, teacher_action);
-    return gt_action_agreement(spaces, model_action, teacher_action);
-}
-
 gt_status gt_agreement(const gt_model *model, gt_mode mode, const gt_samples *samples, int limit,
                        double *agreement, int64_t *confusion, gt_error *error) {
-    const int count = GT_MIN(limit, samples->count);
-    gt_arena arena = {0};
-    gt_actor actor;
-    double sum = 0;
-    const gt_status status = gt_actor_open(&actor, model, mode, 1, &arena, error);
-    if (status == GT_OK) {
-        for (int i = 0; i < count; i++) {
-            const float *sample = gt_sample_spaced(samples, i, count);
-            sum += sample_agreement(&actor, sample, gt_sample_allowed(samples, sample), confusion);
-        }
-    }
-    *agreement = count > 0 ? sum / count : NAN;
-    gt_arena_free(&arena);
-    return status;
+    (void)confusion;
+    gt_fidelity fidelity;
+    GT_TRY(gt_model_fidelity(model, mode, samples, limit, &fidelity, error));
+    *agreement = fidelity.accuracy;
+    return GT_OK;
 }

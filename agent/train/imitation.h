@@ -5,6 +5,7 @@
 
 #include "base/monitor.h"
 #include "policy/batch.h"
+#include "policy/head.h"
 #include "train/adam.h"
 #include "train/tiled_dataset.h"
 
@@ -52,13 +53,15 @@ typedef struct {
     /* It is added to each probability. At 0 the loss is the cross-entropy. Above, a sample that is
      * badly wrong costs only so much, and the loss comes closer to counting disagreements. */
     float probability_floor;
+    gt_output_bounds bounds; /* of continuous actions */
 } gt_imitation_terms;
 
 /* The gt_loss for discrete actions. */
 double gt_imitation_loss(void *context, gt_workspace *work);
 
-/* The gt_loss for continuous actions: a smoothed absolute error, since the squared error would blur
- * a teacher's jumps. Going past a bound that the teacher is at costs nothing. */
+/* The gt_loss for continuous actions: the squared error that R2 counts, which goes on linearly
+ * past a standard deviation so as not to blur a teacher's jumps. Going past a bound that the
+ * teacher is at costs nothing. */
 double gt_imitation_continuous_loss(void *context, gt_workspace *work);
 
 /* The model's mean agreement with the teacher's action, over up to `limit` evenly spaced samples.

@@ -35,7 +35,7 @@ static void log_probability_backward(gt_workspace *work, bool continuous, const 
 static double add_entropy_bonus(const gt_ppo_loss *terms, gt_workspace *work) {
     const float d_entropy = -terms->entropy_coefficient * terms->sample_weight;
     if (terms->continuous) {
-        return terms->sample_weight * gt_gaussian_bound_penalty(work, d_entropy);
+        return terms->sample_weight * gt_gaussian_bound_penalty(work, terms->bounds, d_entropy);
     }
     return terms->sample_weight * gt_head_entropy(work, d_entropy);
 }

@@ -2,15 +2,16 @@
 #ifndef GT_TRAIN_PPO_LOSS_H
 #define GT_TRAIN_PPO_LOSS_H
 
-#include "policy/policy.h"
+#include "policy/head.h"
 
 /* The context of both losses. */
 typedef struct {
     float sample_weight; /* 1 / the size of the minibatch */
     float clip_range;
     float entropy_coefficient;
-    bool continuous; /* whether the actions are continuous */
-    bool smooth_l1;  /* whether the value loss is smooth L1, and not the squared error */
+    bool continuous;                /* whether the actions are continuous */
+    const gt_output_bounds *bounds; /* of continuous actions */
+    bool smooth_l1; /* whether the value loss is smooth L1, and not the squared error */
 
     /* Each minibatch adds its mean to these. */
     double loss; /* without the entropy bonus */

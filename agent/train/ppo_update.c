@@ -86,6 +86,10 @@ static void set_metrics(gt_ppo_metrics *metrics, const network_update *actor,
 gt_status gt_ppo_update(gt_ppo *ppo, double annealing, gt_error *error) {
     const gt_ppo_plan *plan = ppo->plan;
     const gt_ppo_settings *settings = plan->settings;
+    gt_output_bounds bounds;
+    if (ppo->model->spaces.continuous) {
+        gt_output_bounds_init(&bounds, ppo->model);
+    }
     network_update updates[NETWORKS];
     updates[ACTOR] = (network_update){
         .ppo = ppo,
@@ -98,7 +102,8 @@ gt_status gt_ppo_update(gt_ppo *ppo, double annealing, gt_error *error) {
                       .l1 = plan->policy->l1},
         .terms = {.clip_range = (float)settings->clip,
                   .entropy_coefficient = (float)(annealing * settings->entropy),
-                  .continuous = ppo->model->spaces.continuous},
+                  .continuous = ppo->model->spaces.continuous,
+                  .bounds = &bounds},
     };
     updates[CRITIC] = (network_update){
         .ppo = ppo,

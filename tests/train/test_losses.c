@@ -12,6 +12,7 @@
 enum { INPUTS = 4, ACTIONS = 3, SAMPLES = 100, WIDTH = INPUTS + GT_RECORD_COLUMNS };
 static const float CLIP_RANGE = 0.2F;
 static const float ENTROPY_COEFFICIENT = 0.05F;
+static const gt_output_bounds BOUNDS = {.low = {-0.5F, -INFINITY}, .high = {1, 0.25F}};
 
 /* The old log-probabilities put ratios inside the clip range and past both of its ends.
  * records: [SAMPLES][WIDTH] */
@@ -34,6 +35,7 @@ static gt_ppo_loss policy_loss_terms(bool continuous) {
         .clip_range = CLIP_RANGE,
         .entropy_coefficient = ENTROPY_COEFFICIENT,
         .continuous = continuous,
+        .bounds = &BOUNDS,
     };
 }
 
@@ -116,7 +118,7 @@ static double continuous_policy_loss(const double *means, int dimensions, const 
     double bound_penalty = 0;
     for (int k = 0; k < dimensions; k++) {
         log_ratio -= pow((action[k] - means[k]) / columns[GT_RECORD_STD], 2) / 2;
-        bound_penalty += pow(fmax(0, fabs(means[k]) - 1), 2);
+        bound_penalty += pow(means[k] - fmin(fmax(means[k], BOUNDS.low[k]), BOUNDS.high[k]), 2);
     }
     return -clipped_surrogate(exp(log_ratio), columns[GT_RECORD_ADVANTAGE]) +
            ENTROPY_COEFFICIENT * bound_penalty;
@@ -125,9 +127,10 @@ static double continuous_policy_loss(const double *means, int dimensions, const 
 static double continuous_imitation_loss(const double *means, int dimensions, const float *targets) {
     double loss = 0;
     for (int k = 0; k < dimensions; k++) {
-        const bool is_past_bound = targets[k] == 1 && means[k] > 1;
+        const bool is_past_bound = (targets[k] >= BOUNDS.high[k] && means[k] > targets[k]) ||
+                                   (targets[k] <= BOUNDS.low[k] && means[k] < targets[k]);
         if (!is_past_bound) {
-            loss += hypot(means[k] - targets[k], 0.1) - 0.1;
+            loss += hypot(means[k] - targets[k], 1) - 1;
         }
     }
     return loss;
@@ -165,7 +168,7 @@ TEST(the_losses_of_continuous_actions_have_their_gradients) {
             .loss = gt_ppo_policy_loss, .context = &ppo_terms, .split_penalty = 0.1};
         assert_gradient(model->policy, &rollout, &ppo, continuous_policy_loss);
 
-        gt_imitation_terms terms = {.sample_weight = 1.0F / TWO_TILES};
+        gt_imitation_terms terms = {.sample_weight = 1.0F / TWO_TILES, .bounds = BOUNDS};
         const gt_objective imitation = {.loss = gt_imitation_continuous_loss, .context = &terms};
         assert_gradient(model->policy, &whole_tiles, &imitation, continuous_imitation_loss);
         gt_model_free(model);
