@@ -132,8 +132,8 @@ static gt_status play_in_parallel(episode_batch *batch, gt_error *error) {
 static gt_status play_in_one_vector(episode_batch *batch, gt_error *error) {
     gt_evaluator *evaluator = batch->evaluator;
     if (!evaluator->vector.env) {
-        GT_TRY(gt_vector_open(&evaluator->vector, evaluator->env, GT_PLAY_SLOTS, &evaluator->arena,
-                              error));
+        const int slots = gt_env_play_slots(evaluator->env, GT_PLAY_SLOTS);
+        GT_TRY(gt_vector_open(&evaluator->vector, evaluator->env, slots, &evaluator->arena, error));
     }
     gt_score score;
     GT_TRY(gt_play(&evaluator->vector, &batch->plan, act, batch, &score, error));

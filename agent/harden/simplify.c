@@ -71,7 +71,7 @@ static void close_simplifier(rules_simplifier *simplifier) {
 /* How much there is to read in the rules. */
 static int complexity(const gt_rules *rules) {
     const gt_size size = gt_rules_size(rules);
-    return NUMBERS_PER_CONDITION * size.conditions + size.numbers;
+    return NUMBERS_PER_CONDITION * size.conditions + size.numbers + size.fallbacks;
 }
 
 /* How well the rules keep the actions of up to `limit` states. */
@@ -107,7 +107,12 @@ static gt_status update_profile(rules_simplifier *simplifier, gt_error *error) {
                                 &simplifier->arena, error);
 }
 
+/* Makes the changes that keep the action in every state, and leaves the profile up to date. */
 static gt_status rescale(rules_simplifier *simplifier, gt_error *error) {
+    if (simplifier->rules->has_masks) {
+        GT_TRY(update_profile(simplifier, error));
+        gt_rules_drop_unused_preferences(simplifier->rules, &simplifier->profile);
+    }
     GT_TRY(update_profile(simplifier, error));
     gt_rules_rescale(simplifier->rules, &simplifier->profile);
     return update_profile(simplifier, error);
@@ -129,8 +134,18 @@ static int compare_costs(const void *first, const void *second) {
     return a->term - b->term;
 }
 
+/* Fallbacks count towards no size limit, so shrinking leaves them alone. */
+typedef enum { BRANCH_EDITS, SHRINKING_EDITS, ALL_EDITS } edit_scope;
+
+static bool is_in_scope(gt_edit_kind kind, edit_scope scope) {
+    if (scope == BRANCH_EDITS) {
+        return kind == GT_KEEP_THEN || kind == GT_KEEP_OTHERWISE;
+    }
+    return scope == ALL_EDITS || kind != GT_DROP_FALLBACK;
+}
+
 /* Lists the edits that save something, by rising cost: their harm for each unit that they save. */
-static gt_status rank_edits(rules_simplifier *simplifier, bool only_branches, gt_error *error) {
+static gt_status rank_edits(rules_simplifier *simplifier, edit_scope scope, gt_error *error) {
     GT_TRY(rescale(simplifier, error));
     gt_edit *edits = simplifier->edits;
     const int listed = gt_edits_list(simplifier->rules, &simplifier->profile, edits);
@@ -138,8 +153,7 @@ static gt_status rank_edits(rules_simplifier *simplifier, bool only_branches, gt
     simplifier->edit_count = 0;
     for (int i = 0; i < listed; i++) {
         gt_edit edit = edits[i];
-        const bool drops_branch = edit.kind == GT_KEEP_THEN || edit.kind == GT_KEEP_OTHERWISE;
-        if (only_branches && !drops_branch) {
+        if (!is_in_scope(edit.kind, scope)) {
             continue;
         }
         const int saved = try_edit(simplifier, &edit);
@@ -163,7 +177,9 @@ static gt_status shrink(rules_simplifier *simplifier, int max_conditions, int ma
                         gt_error *error) {
     gt_rules *rules = simplifier->rules;
     while (!is_within(rules, max_conditions, max_numbers)) {
-        GT_TRY(rank_edits(simplifier, gt_rules_size(rules).conditions > max_conditions, error));
+        const bool has_too_many_conditions = gt_rules_size(rules).conditions > max_conditions;
+        GT_TRY(rank_edits(simplifier, has_too_many_conditions ? BRANCH_EDITS : SHRINKING_EDITS,
+                          error));
         const int count =
             GT_MIN(simplifier->edit_count, 1 + simplifier->edit_count / RANKED_PER_EDIT);
         for (int i = 0; i < count && !is_within(rules, max_conditions, max_numbers); i++) {
@@ -246,7 +262,7 @@ static gt_status simplify(rules_simplifier *simplifier, gt_evaluation *evaluatio
             GT_TRY(gt_evaluator_collect_states(evaluator, simplifier->rules, &simplifier->states,
                                                error));
         }
-        GT_TRY(rank_edits(simplifier, false, error));
+        GT_TRY(rank_edits(simplifier, ALL_EDITS, error));
         if (evaluator->by_return) {
             GT_TRY(edit_by_return(simplifier, evaluation, min_objective, step_limit, error));
         } else {

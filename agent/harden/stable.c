@@ -191,7 +191,16 @@ static int move_wins_first(const rules_emitter *emitter, int32_t *samples, int c
 static void emit_argmax(rules_emitter *emitter, int32_t *samples, int count, int best, int next) {
     gt_rules_builder *builder = &emitter->builder;
     if (next == emitter->actions) {
-        gt_builder_return_action(builder, emitter->action_start + best, GT_NONE);
+        /* With masks, the other actions follow `best` in the order of their total scores. */
+        double totals[GT_MAX_ACTIONS] = {0};
+        for (int i = 0; i < count; i++) {
+            const double *scores = sample_scores(emitter, samples[i]);
+            for (int action = 0; action < emitter->actions; action++) {
+                totals[action] += scores[action];
+            }
+        }
+        totals[best] = INFINITY;
+        gt_builder_return_best(builder, totals, emitter->action_start, emitter->actions);
         return;
     }
     const int wins = move_wins_first(emitter, samples, count, next, best);
@@ -219,6 +228,9 @@ static gt_status tree_to_rules(const gt_logistic_tree *tree, const gt_spaces *sp
                              .scores = GT_NEW(arena, double, score_count),
                              .builder = gt_builder_start(arena)};
     GT_TRY(gt_arena_check(arena, error));
+    if (spaces->has_action_masks) {
+        gt_builder_use_masks(&emitter.builder, spaces->action_start, spaces->action_count);
+    }
     GT_TRY(emit_variables(&emitter, spaces, arena, error));
     emit_subtree(&emitter, root);
     emit_argmax(&emitter, root->samples, root->sample_count, 0, 1);

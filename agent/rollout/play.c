@@ -149,7 +149,7 @@ gt_status gt_play_model(gt_vector *vector, const gt_episode_plan *plan, const gt
 
 gt_status gt_play_alone(const gt_env *env, const gt_episode_plan *plan, gt_act_callback act,
                         void *context, gt_score *score, gt_error *error) {
-    const int slots = GT_MIN(plan->episodes, GT_PLAY_SLOTS);
+    const int slots = gt_env_play_slots(env, GT_MIN(plan->episodes, GT_PLAY_SLOTS));
     gt_arena arena = {0};
     gt_vector vector;
     gt_status status = gt_vector_open(&vector, env, slots, &arena, error);

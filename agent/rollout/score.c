@@ -50,7 +50,8 @@ gt_status gt_score_model(const gt_model *model, gt_mode mode, const gt_env *env,
     }
     /* The tuples that a rules file returns are read as continuous actions. For a task whose action
      * has several discrete parts, they must become that task's actions. */
-    if (env->spaces.tuple_length && model->spaces.continuous) {
+    const bool returns_tuples = env->spaces.tuple_length && model->spaces.continuous;
+    if (returns_tuples || gt_spaces_need_reorder(&model->spaces, &env->spaces, NULL)) {
         return score_adapted_copy(model, mode, env, plan, score, error);
     }
     GT_TRY(check_spaces(model, env, error));
