@@ -2,13 +2,15 @@
  */
 #include "commands/export.h"
 #include "bridge/python.h"
-#include "policy/model.h"
+#include "policy/emit.h"
+#include "policy/rules_policy.h"
 
 #include <stdint.h>
 
-/* In a temporary folder, the module to_onnx reads the first two files and writes the third. */
+/* In a temporary folder, the module to_onnx reads the first three files and writes the last. */
 static const char MODEL_FILE[] = "model.json";
 static const char SOURCE_FILE[] = "policy.py";
+static const char TIES_FILE[] = "ties.json";
 static const char ONNX_FILE[] = "model.onnx";
 
 static gt_status write_converter_inputs(const gt_model *model, gt_mode mode, const char *folder,
@@ -25,11 +27,25 @@ static gt_status write_converter_inputs(const gt_model *model, gt_mode mode, con
     return status;
 }
 
+static gt_status write_ties(const gt_model *model, const char *folder, gt_error *error) {
+    const gt_ties *ties = gt_policy_ties(model->policy);
+    gt_text list = {0};
+    gt_text_add(&list, "[");
+    gt_emit_numbers(&list, ties->values, ties->count);
+    gt_text_add(&list, "]");
+    const gt_status status = gt_file_write(gt_path_join(folder, TIES_FILE).text, &list, error);
+    gt_text_free(&list);
+    return status;
+}
+
 static gt_status convert_to_onnx(const gt_model *model, const gt_settings *settings,
                                  const char *folder, gt_text *onnx, gt_error *error) {
     const gt_mode mode = gt_model_mode(model, settings->inference.mode);
     const gt_word mode_name = gt_choice_word(GT_MODES, mode);
-    const char *const arguments[] = {folder, mode_name.text, NULL};
+    /* Tables are read as float64, and environments give float32. */
+    const char *dtype = model->schema ? "float64" : "float32";
+    const char *const arguments[] = {folder, mode_name.text, dtype, NULL};
+    GT_TRY(write_ties(model, folder, error));
     GT_TRY(write_converter_inputs(model, mode, folder, error));
     GT_TRY(gt_python_run("to_onnx", arguments, settings->listener, error));
     return gt_file_read(gt_path_join(folder, ONNX_FILE).text, INT32_MAX, onnx, error);
@@ -49,6 +65,7 @@ static gt_status export_onnx(const gt_model *model, const gt_settings *settings,
     gt_status status = convert_to_onnx(model, settings, folder.text, &onnx, error);
     remove(gt_path_join(folder.text, MODEL_FILE).text);
     remove(gt_path_join(folder.text, SOURCE_FILE).text);
+    remove(gt_path_join(folder.text, TIES_FILE).text);
     remove(gt_path_join(folder.text, ONNX_FILE).text);
     remove(folder.text);
     if (status == GT_OK) {

@@ -73,11 +73,6 @@ static gt_status read_observation(predict_job *job, const gt_columns *columns, d
                                   gt_error *error) {
     for (int i = 0; i < columns->count; i++) {
         GT_TRY(gt_table_number(&job->table, columns->indices[i], &observation[i], error));
-        /* A soft model gets floats, as it does from a task. Rules keep the double, because a cell
-         * of 0.1 must equal a printed 0.1, as it does in Python. */
-        if (!job->model->policy->kind->is_hard) {
-            observation[i] = (float)observation[i];
-        }
     }
     return GT_OK;
 }
@@ -92,6 +87,11 @@ static gt_status predict_observations(predict_job *job, const char *path, gt_err
                          &settings->table, &job->visits.notes, error));
     gt_columns columns;
     GT_TRY(gt_columns_match_observation(&job->table, spaces, &settings->table, &columns, error));
+    if (spaces->has_action_masks) {
+        gt_text_add(&job->visits.notes,
+                    "The model obeys action masks, and a table has none, so every action counts as "
+                    "allowed. To give masks, call predict(action_masks=...) in Python.\n");
+    }
 
     begin_output(job);
     while (true) {
@@ -100,8 +100,9 @@ static gt_status predict_observations(predict_job *job, const char *path, gt_err
         if (!has_row) {
             return GT_OK;
         }
-        GT_TRY(read_observation(job, &columns, actor.x, error));
-        gt_actor_decide(&actor, 0, NULL);
+        double observation[GT_MAX_OBSERVATIONS];
+        GT_TRY(read_observation(job, &columns, observation, error));
+        gt_actor_act_double(&actor, 0, observation, NULL);
         GT_TRY(write_row(job, actor.outputs, error));
     }
 }

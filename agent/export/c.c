@@ -1,11 +1,10 @@
 /* A model as one C99 file that allocates nothing. It does the library's own arithmetic in the same
  * order, so that it chooses the same actions. */
 #include "base/source.h"
+#include "export/c_entries.h"
 #include "export/export.h"
 #include "policy/emit.h"
 #include "policy/spec.h"
-
-#include <string.h>
 
 static const char NO_CONTRACTION[] = "\n/* A fused multiply-add would round otherwise. */\n"
                                      "#if defined(__clang__) || !defined(__GNUC__)\n"
@@ -17,17 +16,23 @@ static const char NO_CONTRACTION[] = "\n/* A fused multiply-add would round othe
 static const char COMPUTE_SCORES[] =
     " {\n"
     "    double x[INPUTS], scores[ACTIONS] = {0};\n"
-    "    for (int i = 0; i < INPUTS; i++) x[i] = (observation[i] - MEAN[i]) / SCALE[i];\n"
+    "    for (int i = 0; i < INPUTS; i++) x[i] = ((float)observation[i] - MEAN[i]) / SCALE[i];\n"
     "    score(x, scores);\n";
 
 static const char WRITE_CONTINUOUS_ACTION[] =
     "    (void)argmax;\n"
     "    for (int k = 0; k < ACTIONS; k++) {\n"
     "        const double value = MEAN[INPUTS + k] + SCALE[INPUTS + k] * scores[k];\n"
-    "        action[k] = (float)fmin(fmax(value, LOW[k]), HIGH[k]);\n"
+    "        action[k] = fmin(fmax(value, LOW[k]), HIGH[k]);\n"
     "    }\n";
 
 static const char RETURN_DISCRETE_ACTION[] = "    return FIRST_ACTION + argmax(scores, ACTIONS);\n";
+
+/* With masks the scores are probabilities, so none is negative. */
+static const char RETURN_ALLOWED_ACTION[] =
+    "    for (int a = 0; allowed && a < ACTIONS; a++) scores[a] = allowed[a] ? scores[a] : -1;\n"
+    "    const int best = argmax(scores, ACTIONS);\n"
+    "    return scores[best] < 0 ? POLICY_NO_ACTION : FIRST_ACTION + best;\n";
 
 static void add_opening_comment(const gt_model *model, gt_mode mode, gt_text *text) {
     const gt_spaces *spaces = &model->spaces;
@@ -56,13 +61,10 @@ static void add_opening_comment(const gt_model *model, gt_mode mode, gt_text *te
     gt_text_add(text, " */\n");
 }
 
-/* Adds the sizes, the normalisation and the bounds of a continuous action. */
+/* Adds the normalisation and the bounds of a continuous action. */
 static void add_constants(const gt_model *model, gt_text *text) {
     const gt_spaces *spaces = &model->spaces;
-    gt_text_add(text,
-                "enum { INPUTS = %d, ACTIONS = %d, FIRST_ACTION = %d, LINEAR_LEAVES = %d };\n",
-                spaces->observation_count, spaces->action_count, spaces->action_start,
-                spaces->continuous ? 1 : 0);
+    gt_text_add(text, "enum { LINEAR_LEAVES = %d };\n", spaces->continuous ? 1 : 0);
     const int scaled_actions = spaces->continuous ? spaces->action_count : 0;
     gt_emit_c_vector(text, "MEAN", model->mean, spaces->observation_count + scaled_actions);
     gt_emit_c_vector(text, "SCALE", model->scale, spaces->observation_count + scaled_actions);
@@ -72,41 +74,33 @@ static void add_constants(const gt_model *model, gt_text *text) {
     }
 }
 
-/* Adds the class's score(), and around it the function from an observation to an action. */
+static const char *action_statements(const gt_spaces *spaces) {
+    if (spaces->continuous) {
+        return WRITE_CONTINUOUS_ACTION;
+    }
+    return spaces->has_action_masks ? RETURN_ALLOWED_ACTION : RETURN_DISCRETE_ACTION;
+}
+
+/* Adds the class's score(), and around it choose(). */
 static void add_soft_policy(const gt_model *model, gt_mode mode, gt_text *text) {
-    gt_text_add(text, "#include <math.h>\n%s", NO_CONTRACTION);
     add_constants(model, text);
     model->policy->kind->export_c(model, mode, text);
     gt_text_add(text, "\n%s%s%s}\n", gt_emit_c_signature(model), COMPUTE_SCORES,
-                model->spaces.continuous ? WRITE_CONTINUOUS_ACTION : RETURN_DISCRETE_ACTION);
-}
-
-/* Adds a policy() that looks up the tuple of the chosen action. Such an action's name is the tuple
- * itself, such as "(1, 0)". */
-static void add_tuple_lookup(const gt_spaces *spaces, gt_text *text) {
-    const char *signature = "void policy(const float *observation, float *action)";
-    gt_text_add(text, "\nstatic const float TUPLES[][%d] = {\n", spaces->tuple_length);
-    for (int i = 0; i < spaces->action_count; i++) {
-        const char *numbers = spaces->action_names[i] + strlen("(");
-        gt_text_add(text, "    {%.*s},\n", (int)strcspn(numbers, ")"), numbers);
-    }
-    gt_text_add(text,
-                "};\n\n%s;\n%s {\n    const float *tuple = TUPLES[choose(observation) - (%d)];\n"
-                "    for (int k = 0; k < %d; k++) action[k] = tuple[k];\n}\n",
-                signature, signature, spaces->action_start, spaces->tuple_length);
+                action_statements(&model->spaces));
 }
 
 void gt_export_c(const gt_model *model, gt_mode mode, gt_text *text) {
+    const gt_spaces *spaces = &model->spaces;
     const gt_policy_class *kind = model->policy->kind;
     add_opening_comment(model, mode, text);
-    gt_text_add(text, "%s;\n", gt_emit_c_signature(model));
+    gt_c_declare_entries(model, text);
+    gt_text_add(text, "%s%s", kind->is_hard ? "" : "\n#include <math.h>\n", NO_CONTRACTION);
+    gt_text_add(text, "enum { INPUTS = %d, ACTIONS = %d, FIRST_ACTION = %d };\n\n",
+                spaces->observation_count, spaces->action_count, spaces->action_start);
     if (kind->is_hard) {
-        gt_text_add(text, "%s", NO_CONTRACTION);
         kind->export_c(model, mode, text);
     } else {
         add_soft_policy(model, mode, text);
     }
-    if (model->spaces.tuple_length > 0) {
-        add_tuple_lookup(&model->spaces, text);
-    }
+    gt_c_define_entries(model, text);
 }

@@ -121,8 +121,12 @@ gt_status gt_draw_rules(gt_diagram_builder *builder, gt_traffic traffic, gt_erro
     const gt_rules *rules = gt_as_rules(builder->model->policy);
     GT_TRY(gt_profile_init(&builder->profile, rules, &builder->diagram->arena, error));
     for (int index = 0; traffic.states && index < traffic.states->count; index++) {
-        float action[GT_MAX_ACTIONS];
-        gt_rules_act(rules, gt_sample_at(traffic.states, index), NULL, &builder->profile, action);
+        const float *observation = gt_sample_at(traffic.states, index);
+        double values[GT_MAX_VARIABLES];
+        for (int i = 0; i < rules->inputs; i++) {
+            values[i] = gt_ties_widen(gt_policy_ties(builder->model->policy), observation[i]);
+        }
+        gt_rules_run(rules, values, &builder->profile);
     }
     gt_follower follower;
     if (traffic.visits) {

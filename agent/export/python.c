@@ -5,12 +5,24 @@
 #include "policy/emit.h"
 #include "policy/rules_file.h"
 #include "policy/spec.h"
+#include "rules/masks.h"
+#include "rules/print.h"
 
 static const char CONTINUOUS_ACTION[] =
     "tuple(min(max(centre + reach * score, low), high)\n"
     "                 for score, (centre, reach, low, high) in zip(scores, _ACTIONS))";
 
 static const char DISCRETE_ACTION[] = "_ACTIONS[_argmax(scores)]";
+
+static const char ALLOWED_ACTION[] = "_ACTIONS[_best_allowed(scores, allowed)]";
+
+static const char BEST_ALLOWED_FUNCTION[] =
+    "\n\n"
+    "def _best_allowed(scores, allowed):\n"
+    "    candidates = [k for k in range(len(scores)) if allowed is None or allowed[k]]\n"
+    "    if not candidates:\n"
+    "        raise ValueError(\"no action is allowed\")\n"
+    "    return max(candidates, key=lambda k: scores[k])\n";
 
 /* Adds a line of _ACTIONS: a tuple, an action's number, or a continuous one's scaling and bounds.
  */
@@ -52,17 +64,29 @@ static void add_names(const char *const *names, int count, gt_text *text) {
     }
 }
 
+static const char *action_expression(const gt_spaces *spaces) {
+    if (spaces->continuous) {
+        return CONTINUOUS_ACTION;
+    }
+    return spaces->has_action_masks ? ALLOWED_ACTION : DISCRETE_ACTION;
+}
+
 static void add_policy_function(const gt_spaces *spaces, gt_text *text) {
     gt_arena arena = {0};
     const int count = spaces->observation_count;
-    const char *const *arguments = gt_identifiers(spaces->observation_names, count, false, &arena);
+    const char *const *arguments = gt_variable_names(spaces->observation_names, count,
+                                                     spaces->has_action_masks, false, &arena);
     if (arguments) {
-        gt_text_add(text, "\n\ndef policy(");
+        if (spaces->has_action_masks) {
+            gt_text_add(text, "%s\n\n", BEST_ALLOWED_FUNCTION);
+            gt_print_masked_def(text, arguments, count);
+        } else {
+            gt_text_add(text, "\n\n");
+            gt_print_def(text, arguments, count);
+        }
+        gt_text_add(text, "    scores = _scores(_normalize(");
         add_names(arguments, count, text);
-        gt_text_add(text, "):\n    scores = _scores(_normalize(");
-        add_names(arguments, count, text);
-        gt_text_add(text, "))\n    return %s\n",
-                    spaces->continuous ? CONTINUOUS_ACTION : DISCRETE_ACTION);
+        gt_text_add(text, "))\n    return %s\n", action_expression(spaces));
     } else {
         text->failed = true;
     }
@@ -78,9 +102,10 @@ void gt_export_python(const gt_model *model, gt_mode mode, gt_text *text) {
     }
     gt_text_add(text, "# A glasstree policy, ");
     gt_policy_name(model->policy, text);
-    gt_text_add(text, ", in its %s mode. Call policy(*observation).\nimport math\n\n",
+    gt_text_add(text, ", in its %s mode. Call policy(*observation).\nimport array\nimport math\n\n",
                 gt_choice_word(GT_MODES, mode).text);
     add_constants(model, text);
     kind->export_python(model, mode, text);
+    gt_emit_python_check(text);
     add_policy_function(&model->spaces, text);
 }

@@ -2,6 +2,7 @@
  * visit returned, and this visit's columns. */
 #include "data/arguments.h"
 #include "export/export.h"
+#include "policy/emit.h"
 #include "policy/rules_file.h"
 #include "rules/header.h"
 
@@ -32,11 +33,12 @@ static void add_scaled_input(const gt_model *model, int index, gt_text *text) {
     gt_text_add(text, " - %.17g) / %.17g,\n", model->mean[index], model->scale[index]);
 }
 
-/* Adds _bounded() for an output, and _scaled() for the inputs. */
+/* Adds _bounded() for an output, and _scaled() for the inputs, which it checks. */
 static void add_scaling_functions(const gt_model *model, gt_text *text) {
+    gt_emit_python_check(text);
     gt_text_add(text, "\n\ndef _bounded(value):\n    return ");
     add_clipped("value", model->schema->action_range, text);
-    gt_text_add(text, "\n\n\ndef _scaled(*x):\n    return [\n");
+    gt_text_add(text, "\n\n\ndef _scaled(*x):\n    _check(x)\n    return [\n");
     for (int i = 0; i < model->schema->input_count; i++) {
         add_scaled_input(model, i, text);
     }

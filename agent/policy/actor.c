@@ -1,6 +1,7 @@
 #include "policy/actor.h"
 
 #include "base/floats.h"
+#include "policy/rules_policy.h"
 
 #include <string.h>
 
@@ -59,8 +60,19 @@ int gt_actor_decide(gt_actor *actor, int slot, const uint8_t *allowed) {
 }
 
 int gt_actor_act(gt_actor *actor, int slot, const float *observation, const uint8_t *allowed) {
+    const gt_ties *ties = gt_policy_ties(actor->model->policy);
     for (int i = 0; i < actor->model->spaces.observation_count; i++) {
-        actor->x[i] = observation[i];
+        actor->x[i] = gt_ties_widen(ties, observation[i]);
+    }
+    return gt_actor_decide(actor, slot, allowed);
+}
+
+int gt_actor_act_double(gt_actor *actor, int slot, const double *observation,
+                        const uint8_t *allowed) {
+    const gt_model *model = actor->model;
+    const bool learnt_on_floats = !model->policy->kind->is_hard && !model->schema;
+    for (int i = 0; i < model->spaces.observation_count; i++) {
+        actor->x[i] = learnt_on_floats ? (float)observation[i] : observation[i];
     }
     return gt_actor_decide(actor, slot, allowed);
 }
@@ -80,41 +92,4 @@ void gt_actor_act_batch(gt_actor *actor, int count, const float *observations,
         gt_actor_act(actor, slot, &observations[slot * spaces->observation_count], mask);
         gt_action_choose(spaces, actor->outputs, &actions[slot * action_width]);
     }
-}
-
-/* Takes the observations as one slot's steps, one after another. */
-static gt_status predict_rows(gt_actor *actor, const float *observations, size_t count,
-                              float *actions, double *probabilities, gt_error *error) {
-    const gt_spaces *spaces = &actor->model->spaces;
-    for (size_t row = 0; row < count; row++) {
-        const float *observation = &observations[row * (size_t)spaces->observation_count];
-        const int bad = gt_first_not_finite(observation, spaces->observation_count);
-        if (bad >= 0) {
-            return GT_REFUSE(error, "observation %zu has %g for %s; it must be finite", row,
-                             observation[bad], spaces->observation_names[bad]);
-        }
-        gt_actor_act(actor, 0, observation, NULL);
-        gt_action_choose(spaces, actor->outputs, &actions[row * (size_t)gt_action_width(spaces)]);
-        if (probabilities) {
-            memcpy(&probabilities[row * (size_t)spaces->action_count], actor->outputs,
-                   (size_t)spaces->action_count * sizeof *probabilities);
-        }
-    }
-    return GT_OK;
-}
-
-gt_status gt_model_predict(const gt_model *model, const gt_options *options,
-                           const float *observations, size_t count, float *actions,
-                           double *probabilities, gt_error *error) {
-    const char *mode_name = gt_options_get(options, "mode");
-    const gt_mode mode =
-        mode_name ? (gt_mode)gt_choice_index(GT_MODES, mode_name) : GT_MODE_DEFAULT;
-    gt_arena arena = {0};
-    gt_actor actor;
-    gt_status status = gt_actor_open(&actor, model, mode, 1, &arena, error);
-    if (status == GT_OK) {
-        status = predict_rows(&actor, observations, count, actions, probabilities, error);
-    }
-    gt_arena_free(&arena);
-    return status;
 }

@@ -31,8 +31,14 @@ static inline double *gt_actor_memory(const gt_actor *actor, int slot) {
 void gt_actor_reset(gt_actor *actor, int slot);
 
 /* Takes one step in one slot, and returns the index of the most probable action. A model that
- * has action masks chooses among the allowed ones. allowed: [action_count], or NULL to allow all */
+ * has action masks chooses among the allowed ones. Rules read each float as rules/ties.h
+ * says. allowed: [action_count], or NULL to allow all */
 int gt_actor_act(gt_actor *actor, int slot, const float *observation, const uint8_t *allowed);
+
+/* The same, for doubles. Rules keep them, because 0.1 must equal a printed 0.1, as it does in
+ * Python. A soft model of a task rounds them to floats, which is what it learnt on. */
+int gt_actor_act_double(gt_actor *actor, int slot, const double *observation,
+                        const uint8_t *allowed);
 
 /* The same, for an observation that the caller has put in actor->x, in the task's own units. */
 int gt_actor_decide(gt_actor *actor, int slot, const uint8_t *allowed);

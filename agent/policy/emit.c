@@ -11,9 +11,15 @@ static const char PYTHON_HELPERS[] =
     "    return values.index(max(values))\n"
     "\n\n"
     "def _normalize(*observation):\n"
-    "    return [(float(value) - mean) / scale\n"
-    "            for value, mean, scale in zip(observation, _MEAN, "
-    "_SCALE)]\n";
+    "    _check(observation)\n"
+    "    floats = array.array(\"f\", observation)  # It learnt on float32.\n"
+    "    return [(value - mean) / scale for value, mean, scale in zip(floats, _MEAN, _SCALE)]\n";
+
+static const char PYTHON_CHECK[] =
+    "\n\n"
+    "def _check(values):\n"
+    "    if not all(abs(float(value)) <= 3.4028234663852886e38 for value in values):\n"
+    "        raise ValueError(f\"the observation {values} must be finite as float32\")\n";
 
 static const char C_HELPERS[] =
     "\n/* row: a constant, then the weights */\n"
@@ -71,6 +77,10 @@ void gt_emit_python_helpers(gt_text *text) {
     gt_text_add(text, "%s", PYTHON_HELPERS);
 }
 
+void gt_emit_python_check(gt_text *text) {
+    gt_text_add(text, "%s", PYTHON_CHECK);
+}
+
 static void add_c_row(gt_text *text, const char *prefix, const float *values, int count) {
     gt_text_add(text, "   %s", prefix);
     for (int i = 0; i < count; i++) {
@@ -105,14 +115,13 @@ void gt_emit_c_helpers(gt_text *text) {
 
 const char *gt_emit_c_signature(const gt_model *model) {
     if (model->policy->memory > 0) {
-        return "int policy(int last_state, const double *observation, double *prediction)";
+        return "static int choose(int last_state, const double *observation, double *prediction)";
     }
     if (model->spaces.continuous) {
-        return "void policy(const float *observation, float *action)";
+        return "static void choose(const double *observation, double *action)";
     }
-    if (model->spaces.tuple_length > 0) {
-        /* The frame adds a policy() that turns this index into its tuple. */
-        return "static int choose(const float *observation)";
+    if (model->spaces.has_action_masks) {
+        return "static int choose(const double *observation, const unsigned char *allowed)";
     }
-    return "int policy(const float *observation)";
+    return "static int choose(const double *observation)";
 }

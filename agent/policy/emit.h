@@ -18,6 +18,9 @@ void gt_emit_python_matrix(gt_text *text, gt_affine map, int indent);
  * policy adds them once. */
 void gt_emit_python_helpers(gt_text *text);
 
+/* The function _check(), which raises for values that have no action. */
+void gt_emit_python_check(gt_text *text);
+
 /* The array of doubles `name`. */
 void gt_emit_c_vector(gt_text *text, const char *name, const float *values, int count);
 
@@ -28,7 +31,8 @@ void gt_emit_c_matrix(gt_text *text, const char *name, int index, gt_affine map)
  * once. */
 void gt_emit_c_helpers(gt_text *text);
 
-/* The signature of the C function that chooses the model's action. */
+/* The signature of choose(), the C function from a valid observation to the model's action. It
+ * returns a tuple as its number. The frame adds the public functions around it. */
 const char *gt_emit_c_signature(const gt_model *model);
 
 #endif

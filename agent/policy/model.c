@@ -166,6 +166,10 @@ int gt_model_action_count(const gt_model *model) {
     return model->spaces.action_count;
 }
 
+bool gt_model_has_action_masks(const gt_model *model) {
+    return model->spaces.has_action_masks;
+}
+
 gt_mode gt_model_mode(const gt_model *model, int asked) {
     if (asked == GT_MODE_DEFAULT || model->policy->kind->is_hard) {
         return model->mode;

@@ -4,6 +4,11 @@
 #include "rules/parse.h"
 #include "rules/size.h"
 
+const gt_ties *gt_policy_ties(const gt_policy *policy) {
+    static const gt_ties none = {0};
+    return gt_as_rules(policy) ? &((const gt_rules_policy *)policy)->ties : &none;
+}
+
 gt_status gt_rules_policy_bind(gt_policy *policy, const gt_spaces *spaces, const char *name,
                                gt_error *error) {
     gt_rules *rules = gt_as_rules(policy);
@@ -28,6 +33,7 @@ gt_status gt_rules_policy_parse(const gt_text *text, const gt_spaces *spaces, gt
         .rules = rules,
     };
     GT_TRY(gt_rules_policy_bind(&wrapper->policy, spaces, "the model", error));
+    GT_TRY(gt_ties_find(rules, arena, &wrapper->ties, error));
     *policy = &wrapper->policy;
     return GT_OK;
 }

@@ -4,11 +4,12 @@
 #define GT_POLICY_RULES_POLICY_H
 
 #include "policy/policy.h"
-#include "rules/rules.h"
+#include "rules/ties.h"
 
 typedef struct {
     gt_policy policy;
     gt_rules *rules;
+    gt_ties ties;
 } gt_rules_policy;
 
 extern const gt_policy_class gt_rules_class;
@@ -17,6 +18,9 @@ extern const gt_policy_class gt_rules_class;
 static inline gt_rules *gt_as_rules(const gt_policy *policy) {
     return policy->kind == &gt_rules_class ? ((const gt_rules_policy *)policy)->rules : NULL;
 }
+
+/* The thresholds that a float32 may stand for. Only rules have any. */
+const gt_ties *gt_policy_ties(const gt_policy *policy);
 
 /* Parses rules from `def` on, and checks that they fit `spaces`. */
 gt_status gt_rules_policy_parse(const gt_text *text, const gt_spaces *spaces, gt_arena *arena,

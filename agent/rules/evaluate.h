@@ -35,7 +35,8 @@ void gt_leaf_outputs(const gt_rules *rules, const gt_leaf *leaf, const double *v
                      double *outputs);
 
 /* Writes the action as a task takes it, for rules that have no memory.
- * Rules without masks ignore `allowed`.
+ * Rules without masks ignore `allowed`. It serves searches, whose thresholds keep moving, so it
+ * takes each float at its exact value. A finished model heeds ties.h.
  * allowed: [outputs], or NULL to allow every action   action: [action width] */
 void gt_rules_act(const gt_rules *rules, const float *observation, const uint8_t *allowed,
                   gt_profile *profile, float *action);

@@ -223,9 +223,9 @@ static void print_c_return(const gt_printer *printer, const gt_leaf *leaf, int i
         gt_text_add(printer->text, "return %d;\n", leaf->next_state);
     } else {
         for (int k = 0; k < rules->outputs; k++) {
-            gt_text_add(printer->text, "action[%d] = (float)(", k);
+            gt_text_add(printer->text, "action[%d] = ", k);
             print_value(printer, leaf, k);
-            gt_text_add(printer->text, ");\n");
+            gt_text_add(printer->text, ";\n");
             print_indent(printer, indent);
         }
         gt_text_add(printer->text, "return;\n");

@@ -35,16 +35,35 @@ GT_API int gt_model_observation_count(const gt_model *model);
 /* Returns the number of discrete actions, or the dimension of a continuous action. */
 GT_API int gt_model_action_count(const gt_model *model);
 
+/* Returns whether the model obeys action masks, as one does that was learnt with them. */
+GT_API bool gt_model_has_action_masks(const gt_model *model);
+
 /* Computes the deterministic action for each of `count` observations. Reads the option "mode".
  * observations: [count][observation_count], not normalized
  * actions: [count] discrete actions, numbered as the environment numbers them, or
  *   [count][action_count] continuous actions
  * probabilities: [count][action_count]; for continuous actions, a copy of the actions
  * A recurrent model treats the observations as the consecutive visits of one patient.
- * `options` and `probabilities` may be NULL. */
+ * Rules read a float that is the nearest to a threshold as that threshold, so 0.1F <= 0.1 holds.
+ * An observation with NaN or an infinity is refused. `options` and `probabilities` may be NULL. */
 GT_API gt_status gt_model_predict(const gt_model *model, const gt_options *options,
                                   const float *observations, size_t count, float *actions,
                                   double *probabilities, gt_error *error);
+
+/* The same, with an action mask for each observation. The forbidden actions get a probability of 0,
+ * and a mask that allows none is refused. A model that has no action masks ignores them.
+ * allowed: [count][action_count], not 0 for an allowed action, or NULL to allow all */
+GT_API gt_status gt_model_predict_masked(const gt_model *model, const gt_options *options,
+                                         const float *observations, const uint8_t *allowed,
+                                         size_t count, float *actions, double *probabilities,
+                                         gt_error *error);
+
+/* The same, for observations in double precision. Rules read them exactly, as their text does in
+ * Python. A value beyond the range of a float is refused. `allowed` may be NULL. */
+GT_API gt_status gt_model_predict_double(const gt_model *model, const gt_options *options,
+                                         const double *observations, const uint8_t *allowed,
+                                         size_t count, float *actions, double *probabilities,
+                                         gt_error *error);
 
 /* Writes CSV to `output`, with the action and the probabilities for each row of the table at
  * `path`. If any row cannot be read, it writes nothing. Takes the options of "predict". The result

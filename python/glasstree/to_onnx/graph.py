@@ -38,6 +38,18 @@ class Graph:
         self.graph.input.append(helper.make_tensor_value_info(name, kind, ["batch", *shape]))
         return self("Cast", name, to=DOUBLE)
 
+    def take_optional(self, name: str, default: Any) -> str:
+        """Adds an input that the caller may leave out. `default` has a batch of one."""
+        kind = helper.np_dtype_to_tensor_dtype(default.dtype)
+        shape = [f"{name}_batch", *default.shape[1:]]
+        self.graph.input.append(helper.make_tensor_value_info(name, kind, shape))
+        self.graph.initializer.append(numpy_helper.from_array(default, name))
+        return name
+
+    def row_sums(self, value: str) -> str:
+        """Returns the sum of each row, with shape (batch, 1). True counts as 1."""
+        return self("ReduceSum", self("Cast", value, to=DOUBLE), [1])
+
     def give(self, name: str, value: str, kind: int, *shape: int) -> None:
         self("Cast", value, to=kind, name=name)
         self.graph.output.append(helper.make_tensor_value_info(name, kind, ["batch", *shape]))

@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from glasstree.to_onnx.graph import DOUBLE, FLOAT, INT64, Graph
+from glasstree.spaces import tuples_named
+from glasstree.to_onnx.graph import DOUBLE, INT64, Graph
+from glasstree.to_onnx.ports import Ports
 
 OPERATORS = {
     ast.Add: "Add",
@@ -35,6 +37,7 @@ class _Translation:
     def __init__(self, graph: Graph, variables: dict[str, str]) -> None:
         self.graph, self.variables = graph, variables
         self.returns: list[tuple[Any, list[Any]]] = []
+        self.preferences: list[list[Any]] = []  # of each call of first_allowed()
 
     def value(self, node: Any) -> Any:
         match node:
@@ -49,6 +52,10 @@ class _Translation:
             case ast.BoolOp(_, [first, *others]):
                 rest = ast.BoolOp(ast.And(), others) if others[1:] else others[0]
                 return self.graph("And", self.value(first), self.value(rest))
+            case ast.Call(ast.Name("first_allowed"), [_, *preferred]):
+                # The call stands for its own index until the leaf is known.
+                self.preferences.append([ast.literal_eval(action) for action in preferred])
+                return np.float64(len(self.preferences) - 1)
         return self.graph(node.func.id.title(), *map(self.value, node.args))
 
     def run(self, statements: list[Any], reached: Any) -> None:
@@ -75,37 +82,68 @@ class _Translation:
         )
 
 
-def translate(text: str, model: dict[str, Any]) -> Graph:
-    function: Any = ast.parse(text).body[-1]
+def _widen(graph: Graph, observation: str, ties: list[float]) -> str:
+    """Reads each float32 that is the nearest to a threshold as that threshold."""
+    for tie in ties:
+        is_nearest = graph("Equal", observation, float(np.float32(tie)))
+        observation = graph("Where", is_nearest, float(tie), observation)
+    return observation
+
+
+def _rank_actions(preferences: list[list[Any]], actions: dict[str, Any]) -> Any:
+    """Scores each action in each leaf. Those that a leaf does not list tie, so the lowest wins."""
+    count, start = len(actions["names"]), actions["start"]
+    choices = [tuple(item) for item in tuples_named(actions["names"]) or []]
+    scores = np.zeros((len(preferences), count))
+    for leaf, preferred in enumerate(preferences):
+        for rank, action in enumerate(preferred):
+            scores[leaf, choices.index(action) if choices else action - start] = count - rank
+    return scores
+
+
+def _give_prediction(ports: Ports, result: str, width: int, state: str) -> None:
+    """Outputs what recurrent rules return. The last of its `width` columns is the next state."""
+    graph = ports.graph
+    prediction = graph.columns(result, range(width - 1))
+    if ports.actions["kind"] == "continuous":
+        ports.give_floats("action", prediction, 1)
+    else:
+        ports.give_integers(graph("Cast", graph("ArgMax", prediction, axis=1), to=DOUBLE), 0)
+        ports.give_floats("probabilities", prediction, width - 1)
+    next_state = ports.or_else(graph.columns(result, [width - 1]), state)
+    graph.give("next_state", graph.columns(next_state, 0), INT64)
+
+
+def translate(text: str, model: dict[str, Any], dtype: str, ties: list[float]) -> Graph:
+    function: Any = ast.parse(text).body[0]
     names, actions = [argument.arg for argument in function.args.args], model["actions"]
+    if actions.get("masks"):
+        names.remove("allowed")
     returned = next(node for node in ast.walk(function) if isinstance(node, ast.Return)).value
     is_tuple, width = isinstance(returned, ast.Tuple), len(_flatten(returned))
     recurrent = "table" in model and is_tuple
     inputs = names[1:] if recurrent else names  # recurrent rules take the state first
     graph = Graph(inputs=inputs, actions=actions["names"])
-    # Tables are read as float64, so that a cell of 2.1 equals a threshold of 2.1. Environments give
-    # float32.
-    observation = graph.take("observation", DOUBLE if "table" in model else FLOAT, len(inputs))
+    ports = Ports(graph, len(inputs), actions, dtype)
+    observation = ports.observation
+    if dtype == "float32":
+        observation = _widen(graph, observation, ties)
     variables = {name: graph.columns(observation, [index]) for index, name in enumerate(inputs)}
     if recurrent:
-        variables[names[0]] = graph("Unsqueeze", graph.take("state", INT64), [1])
+        state = variables[names[0]] = graph("Unsqueeze", graph.take("state", INT64), [1])
     translation = _Translation(graph, variables)
     translation.run(function.body, np.True_)
     column = graph("Concat", graph("Shape", observation, end=1), [1], axis=0)
     result = translation.result(column)
 
-    kind = FLOAT if actions["kind"] == "continuous" else INT64
-    if not recurrent:
-        if is_tuple:
-            graph.give("action", result, kind, width)
-        else:
-            graph.give("action", graph.columns(result, 0), kind)
-        return graph
-    prediction = graph.columns(result, range(width - 1))
-    if kind == FLOAT:
-        graph.give("action", prediction, FLOAT, 1)
+    if recurrent:
+        _give_prediction(ports, result, width, state)
+    elif actions["kind"] == "continuous":
+        ports.give_floats("action", result, width)
+    elif ports.allowed:
+        leaf = graph("Cast", graph.columns(result, 0), to=INT64)
+        scores = graph("Gather", _rank_actions(translation.preferences, actions), leaf)
+        ports.give_choice(ports.best_allowed(scores))
     else:
-        graph.give("action", graph("ArgMax", prediction, axis=1, keepdims=0), INT64)
-        graph.give("probabilities", prediction, FLOAT, width - 1)
-    graph.give("next_state", graph.columns(result, width - 1), INT64)
+        ports.give_integers(result, width if is_tuple else 0)
     return graph

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from glasstree.spaces import tuples_named
-from glasstree.to_onnx.graph import DOUBLE, FLOAT, INT64, Graph
+from glasstree.to_onnx.graph import DOUBLE, FLOAT, Graph
+from glasstree.to_onnx.ports import Ports
 
 Json = dict[str, Any]
 
@@ -91,13 +91,25 @@ def _network(graph: Graph, policy: Json, x: str) -> str:
     return _affine(graph, x, last["units"])
 
 
-def translate(model: Json, mode: str) -> Graph:
+def _renormalize(graph: Graph, probabilities: str, allowed: str, chosen: str, count: int) -> str:
+    """Shares the probability among the allowed actions. If they have none, the chosen gets it."""
+    kept = graph("Where", allowed, probabilities, 0.0)
+    total = graph.row_sums(kept)
+    is_chosen = graph("Equal", graph("Unsqueeze", chosen, [1]), np.arange(count))
+    shares = graph("Div", kept, total)
+    return graph("Where", graph("Greater", total, 0.0), shares, graph("Cast", is_chosen, to=DOUBLE))
+
+
+def translate(model: Json, mode: str, dtype: str) -> Graph:
     observations, actions, policy = model["observations"], model["actions"], model["policy"]
     graph, count = (
         Graph(inputs=observations["names"], actions=actions["names"]),
         len(actions["names"]),
     )
-    x = graph.take("observation", FLOAT, len(observations["names"]))
+    ports = Ports(graph, len(observations["names"]), actions, dtype)
+    x = ports.observation
+    if dtype == "float64":  # It learnt on float32.
+        x = graph("Cast", graph("Cast", x, to=FLOAT), to=DOUBLE)
     x = graph("Div", graph("Sub", x, _floats(observations["mean"])), _floats(observations["scale"]))
     if policy["kind"] == "mlp":
         scores = _network(graph, policy, x)
@@ -110,11 +122,12 @@ def translate(model: Json, mode: str) -> Graph:
         action = graph("Add", action, _floats(actions["mean"]))
         action = graph("Max", action, _floats(actions["low"]))
         action = graph("Min", action, _floats(actions["high"]))
-        graph.give("action", action, FLOAT, count)
+        ports.give_floats("action", action, count)
         return graph
-    choices = np.array(tuples_named(actions["names"]) or np.arange(count) + actions["start"])
-    chosen = graph("Gather", choices, graph("ArgMax", scores, axis=1, keepdims=0))
-    graph.give("action", chosen, INT64, *choices.shape[1:])
     probabilities = graph("Softmax", scores, axis=1) if policy["kind"] == "mlp" else scores
-    graph.give("probabilities", probabilities, FLOAT, count)
+    chosen = ports.best_allowed(probabilities)
+    ports.give_choice(chosen)
+    if ports.allowed:
+        probabilities = _renormalize(graph, probabilities, ports.allowed, chosen, count)
+    ports.give_floats("probabilities", probabilities, count)
     return graph
