@@ -72,6 +72,10 @@ gt_status gt_model_adapt(gt_model *model, const char *name, const gt_spaces *tas
                          "%s describes patients' visits, and cannot act in %s; use it with --data",
                          name, task_name);
     }
+    int order[GT_MAX_OBSERVATIONS];
+    if (gt_spaces_need_reorder(&model->spaces, task, order)) {
+        GT_TRY(gt_model_reorder(model, order, error));
+    }
     if (model->policy->kind->bind_actions && !model->spaces.named_actions) {
         GT_TRY(gt_error_at(model->policy->kind->bind_actions(model->policy, task, task_name, error),
                            name, error));
@@ -83,6 +87,9 @@ gt_status gt_model_adapt(gt_model *model, const char *name, const gt_spaces *tas
     GT_TRY(check_masked_tuples(&model->spaces, name, task, task_name, error));
     gt_spaces adapted = *task;
     adapted.has_action_masks = model->spaces.has_action_masks;
+    if (!task->key_paths) {
+        adapted.key_paths = model->spaces.key_paths;
+    }
     /* Names that the user gave the task win over the model's, but the task's default ones do not.
      */
     if (task->has_default_names) {
@@ -94,11 +101,18 @@ gt_status gt_model_adapt(gt_model *model, const char *name, const gt_spaces *tas
 gt_status gt_model_reorder(gt_model *model, const int *order, gt_error *error) {
     const int inputs = model->spaces.observation_count;
     const char **names = GT_NEW(&model->arena, const char *, inputs);
+    const char **paths = GT_NEW(&model->arena, const char *, inputs);
     GT_TRY(gt_arena_check(&model->arena, error));
     for (int i = 0; i < inputs; i++) {
         names[i] = model->spaces.observation_names[order[i]];
     }
     model->spaces.observation_names = names;
+    if (model->spaces.key_paths) {
+        for (int i = 0; i < inputs; i++) {
+            paths[i] = model->spaces.key_paths[order[i]];
+        }
+        model->spaces.key_paths = paths;
+    }
     gt_floats_reorder(model->mean, inputs, order);
     gt_floats_reorder(model->scale, inputs, order);
     model->policy->kind->reorder(model->policy, order);

@@ -13,9 +13,14 @@ enum { DISCRETE_ACTIONS, NAMED_ACTIONS, CONTINUOUS_ACTIONS };
 
 static json_t *observations_to_json(const gt_model *model) {
     const int count = model->spaces.observation_count;
-    return json_pack("{so so so}", "names", gt_json_texts(model->spaces.observation_names, count),
-                     "mean", gt_json_floats(model->mean, count), "scale",
-                     gt_json_floats(model->scale, count));
+    json_t *observations = json_pack(
+        "{so so so}", "names", gt_json_texts(model->spaces.observation_names, count), "mean",
+        gt_json_floats(model->mean, count), "scale", gt_json_floats(model->scale, count));
+    if (!model->spaces.key_paths) {
+        return observations;
+    }
+    json_t *paths = gt_json_texts(model->spaces.key_paths, count);
+    return gt_json_merge(observations, json_pack("{so}", "key_paths", paths));
 }
 
 static int action_kind(const gt_spaces *spaces) {
@@ -66,14 +71,14 @@ gt_status gt_model_save(const gt_model *model, const char *path, gt_error *error
     return status;
 }
 
-static gt_status read_names(const json_t *object, int min_count, int max_count, const char **names,
-                            int *count, gt_error *error) {
+static gt_status read_texts(const json_t *object, const char *key, int min_count, int max_count,
+                            const char **names, int *count, gt_error *error) {
     const json_t *list = NULL;
-    GT_TRY(gt_json_read_list(object, "names", min_count, max_count, &list, count, error));
+    GT_TRY(gt_json_read_list(object, key, min_count, max_count, &list, count, error));
     for (int i = 0; i < *count; i++) {
         names[i] = json_string_value(json_array_get(list, (size_t)i));
         if (!names[i]) {
-            return GT_REFUSE(error, "\"names\" must hold text");
+            return GT_REFUSE(error, "\"%s\" must hold text", key);
         }
     }
     return GT_OK;
@@ -93,6 +98,7 @@ static gt_status read_spaces(const json_t *object, gt_model **model, gt_error *e
         return GT_REFUSE(error, "\"env\" must be text or null");
     }
     const char *observation_names[GT_MAX_OBSERVATIONS];
+    const char *key_paths[GT_MAX_OBSERVATIONS];
     const char *action_names[GT_MAX_ACTIONS];
     float low[GT_MAX_ACTIONS];
     float high[GT_MAX_ACTIONS];
@@ -103,13 +109,18 @@ static gt_status read_spaces(const json_t *object, gt_model **model, gt_error *e
         .high = high,
     };
     int kind = 0;
-    GT_TRY(gt_error_at(read_names(observations, 0, GT_MAX_OBSERVATIONS, observation_names,
+    GT_TRY(gt_error_at(read_texts(observations, "names", 0, GT_MAX_OBSERVATIONS, observation_names,
                                   &spaces.observation_count, error),
                        "observations", error));
+    if (json_object_get(observations, "key_paths")) {
+        int count = spaces.observation_count;
+        GT_TRY(read_texts(observations, "key_paths", count, count, key_paths, &count, error));
+        spaces.key_paths = key_paths;
+    }
     GT_TRY(gt_error_at(gt_json_read_choice(actions, "kind", ACTION_KINDS, &kind, error), "actions",
                        error));
     GT_TRY(gt_error_at(
-        read_names(actions, 1, GT_MAX_ACTIONS, action_names, &spaces.action_count, error),
+        read_texts(actions, "names", 1, GT_MAX_ACTIONS, action_names, &spaces.action_count, error),
         "actions", error));
     GT_TRY(gt_json_read_int(actions, "start", -GT_MAX_ACTION_START, GT_MAX_ACTION_START,
                             &spaces.action_start, error));

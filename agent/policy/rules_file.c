@@ -117,7 +117,8 @@ static gt_status read_header(const char *text, gt_rules *rules, gt_arena *arena,
         names[i] = observation_name(text, rules, like->schema, i, arena);
     }
     GT_TRY(gt_arena_check(arena, error));
-    return find_actions(text, rules, arena, like, error);
+    GT_TRY(find_actions(text, rules, arena, like, error));
+    return gt_header_key_paths(text, rules, arena, &like->spaces.key_paths, error);
 }
 
 void gt_rules_print_header(const gt_model *model, gt_text *text) {

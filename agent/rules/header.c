@@ -66,6 +66,13 @@ void gt_header_print_columns(const gt_spaces *spaces, const char *const *argumen
     for (int i = 0; i < spaces->observation_count; i++) {
         print_column_name(text, arguments[i], spaces->observation_names[i]);
     }
+    if (gt_spaces_names_show_keys(spaces)) {
+        return;
+    }
+    for (int i = 0; i < spaces->observation_count; i++) {
+        gt_text_add(text, "# key of %s: ", arguments[i]);
+        end_comment(text, spaces->key_paths[i]);
+    }
 }
 
 /* Describes one column of the schema, if an argument comes from it. */
@@ -184,6 +191,31 @@ static char *find_named_value(const char *text, const char *key, const char *nam
 
 char *gt_header_column(const char *text, const char *argument, gt_arena *arena) {
     return gt_header_value(text, gt_arena_format(arena, "column of %s:", argument), arena);
+}
+
+gt_status gt_header_key_paths(const char *text, const gt_rules *rules, gt_arena *arena,
+                              const char *const **paths, gt_error *error) {
+    const char **found = GT_NEW(arena, const char *, rules->inputs);
+    GT_TRY(gt_arena_check(arena, error));
+    const char *without_key = NULL;
+    bool has_keys = false;
+    for (int i = 0; i < rules->inputs; i++) {
+        const char *argument = rules->names[i];
+        found[i] = gt_header_value(text, gt_arena_format(arena, "key of %s:", argument), arena);
+        if (found[i]) {
+            has_keys = true;
+        } else {
+            without_key = argument;
+        }
+    }
+    if (has_keys && without_key) {
+        return GT_REFUSE(error, "other arguments have a key, and %s has none; add \"# key of %s:\"",
+                         without_key, without_key);
+    }
+    if (has_keys) {
+        *paths = found;
+    }
+    return GT_OK;
 }
 
 bool gt_rules_read_visits(const char *text, const gt_rules *rules) {

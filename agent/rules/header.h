@@ -9,7 +9,8 @@
 /* `env` may be NULL. The actions are listed only if they go by name. */
 void gt_header_print_task(const char *env, const gt_spaces *spaces, gt_text *text);
 
-/* Names the observations whose arguments are spelt otherwise. arguments: [observation_count] */
+/* Names the observations whose arguments are spelt otherwise, and their keys where the names do not
+ * show them. arguments: [observation_count] */
 void gt_header_print_columns(const gt_spaces *spaces, const char *const *arguments, gt_text *text);
 
 /* arguments: [input_count], identifiers */
@@ -22,6 +23,10 @@ char *gt_header_value(const char *text, const char *key, gt_arena *arena);
 
 /* The column that a comment names for an argument, or NULL. */
 char *gt_header_column(const char *text, const char *argument, gt_arena *arena);
+
+/* The key paths that comments give the arguments. *paths stays as it is if they give none. */
+gt_status gt_header_key_paths(const char *text, const gt_rules *rules, gt_arena *arena,
+                              const char *const **paths, gt_error *error);
 
 /* Whether the rules are for a table of visits, and not for a task. */
 bool gt_rules_read_visits(const char *text, const gt_rules *rules);

@@ -12,6 +12,7 @@ from glasstree.api.inputs import Task
 from glasstree.api.library import ffi, invoke, lib
 from glasstree.api.model import Model
 from glasstree.errors import InputError
+from glasstree.key_paths import KeyPaths
 from glasstree.spaces import tuples_named
 
 
@@ -25,6 +26,11 @@ class Policy(Model):
         if tuples := tuples_named(actions["names"]):
             return np.array(tuples)
         return np.array(actions["names"]) if actions["kind"] == "named" else None
+
+    @cached_property
+    def _key_paths(self) -> KeyPaths | None:
+        paths = self._stored["observations"].get("key_paths")
+        return KeyPaths(paths, self.feature_names) if paths else None
 
     def _parts(self, observation: Any, path: str = "") -> list[NDArray[Any]]:
         """Splits an observation into arrays, in the order of the model's inputs.
@@ -58,7 +64,12 @@ class Policy(Model):
 
     def _rows(self, observation: Any) -> tuple[NDArray[np.float32], bool]:
         """Returns an array with one flat observation per row, and whether the input was a batch."""
-        width, parts = lib.gt_model_observation_count(self._handle), self._parts(observation)
+        width = lib.gt_model_observation_count(self._handle)
+        order: Any = slice(None)
+        if self._key_paths and self._key_paths.can_split(observation):
+            parts, order = self._key_paths.split(observation)
+        else:
+            parts = self._parts(observation)
         count, rest = divmod(sum(part.size for part in parts), width)
         has_batch_axis = all(part.shape[:1] == (count,) for part in parts)
         is_flat = all(part.ndim == 1 and part.dtype.kind == "f" for part in parts)
@@ -69,7 +80,7 @@ class Policy(Model):
                 "give one observation of its task, or a batch of them"
             )
         columns = [part.reshape(count, -1 if count else width) for part in parts]
-        rows = np.ascontiguousarray(np.concatenate(columns, axis=1), np.float32)
+        rows = np.ascontiguousarray(np.concatenate(columns, axis=1)[:, order], np.float32)
         return rows, count != 1 or (has_batch_axis and not is_flat)
 
     def _forward(self, rows: NDArray[np.float32]) -> tuple[NDArray[Any], NDArray[np.float64]]:
