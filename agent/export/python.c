@@ -19,6 +19,8 @@ static const char ALLOWED_ACTION[] = "_ACTIONS[_best_allowed(scores, allowed)]";
 static const char BEST_ALLOWED_FUNCTION[] =
     "\n\n"
     "def _best_allowed(scores, allowed):\n"
+    "    if allowed is not None and len(allowed) != len(scores):\n"
+    "        raise ValueError(\"allowed needs a truth value for each action\")\n"
     "    candidates = [k for k in range(len(scores)) if allowed is None or allowed[k]]\n"
     "    if not candidates:\n"
     "        raise ValueError(\"no action is allowed\")\n"

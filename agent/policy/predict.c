@@ -1,6 +1,7 @@
 /* The public calls that give a model's actions for arrays of observations. */
 #include "base/floats.h"
 #include "policy/actor.h"
+#include "policy/rules_policy.h"
 
 #include <string.h>
 
@@ -101,4 +102,11 @@ gt_status gt_model_predict_double(const gt_model *model, const gt_options *optio
     batch.actions = actions;
     batch.probabilities = probabilities;
     return predict(model, options, &batch, error);
+}
+
+void gt_model_widen(const gt_model *model, const float *floats, size_t count, double *doubles) {
+    const gt_ties *ties = gt_policy_ties(model->policy);
+    for (size_t i = 0; i < count; i++) {
+        doubles[i] = gt_ties_widen(ties, floats[i]);
+    }
 }

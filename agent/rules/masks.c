@@ -11,6 +11,8 @@ const char GT_MASK_FUNCTION_START[] =
 
 const char GT_MASK_FUNCTION_END[] =
     "\n"
+    "    if allowed is not None and len(allowed) != len(actions):\n"
+    "        raise ValueError(\"allowed needs a truth value for each action\")\n"
     "    for action in (*preferred, *actions):\n"
     "        if allowed is None or allowed[actions.index(action)]:\n"
     "            return action\n"

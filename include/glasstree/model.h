@@ -65,6 +65,11 @@ GT_API gt_status gt_model_predict_double(const gt_model *model, const gt_options
                                          size_t count, float *actions, double *probabilities,
                                          gt_error *error);
 
+/* Converts `count` floats to the doubles that gt_model_predict() reads them as. It serves an
+ * observation of which only a part is in double precision. */
+GT_API void gt_model_widen(const gt_model *model, const float *floats, size_t count,
+                           double *doubles);
+
 /* Writes CSV to `output`, with the action and the probabilities for each row of the table at
  * `path`. If any row cannot be read, it writes nothing. Takes the options of "predict". The result
  * has notes on how the table was read. `result` may be NULL. */

@@ -140,7 +140,7 @@ TEST(text_that_python_would_run_otherwise_is_refused) {
         {"=None", "=0", "None"},
         {"def first_allowed", "first_allowed", "copy it from"},
         {"is None or", "is None and", "restore it"},
-        {"    raise", "        raise", "restore it"},
+        {"\n    raise", "\n        raise", "restore it"},
         {"def first_allowed", " def first_allowed", "restore it"},
         {"range(3)", "range(3, 3)", "1 to 1024 actions"},
         {"range(3)", "((0, 1), (0, 1))", "listed twice"},

@@ -1,5 +1,6 @@
 """A policy for an environment, with the predict() of a Stable-Baselines3 agent."""
 
+import warnings
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from glasstree.api.action_masks import mask_rows
 from glasstree.api.call import Result
 from glasstree.api.inputs import Task
 from glasstree.api.library import ffi, invoke, lib
@@ -60,9 +62,20 @@ class Policy(Model):
                 raise InputError(f"the observation lacks {', '.join(missing)}; check its names")
             if not missing:
                 observation = observation[self.feature_names]
+            if observation.ndim == 2:  # Each column has a type of its own.
+                return [column.to_numpy()[:, None] for _, column in observation.items()]
         return [np.asarray(observation)]
 
-    def _rows(self, observation: Any) -> tuple[NDArray[np.float32], bool]:
+    def _as_doubles(self, part: NDArray[Any]) -> NDArray[np.float64]:
+        """Rules read a float32 that is the nearest to a threshold as that threshold."""
+        if part.dtype.type is not np.float32:
+            return part.astype(np.float64)
+        floats, doubles = np.ascontiguousarray(part, np.float32), np.empty(part.shape)
+        source, target = ffi.from_buffer("float[]", floats), ffi.from_buffer("double[]", doubles)
+        lib.gt_model_widen(self._handle, source, part.size, target)
+        return doubles
+
+    def _rows(self, observation: Any) -> tuple[NDArray[np.float64], bool]:
         """Returns an array with one flat observation per row, and whether the input was a batch."""
         width = lib.gt_model_observation_count(self._handle)
         order: Any = slice(None)
@@ -79,17 +92,31 @@ class Policy(Model):
                 f"the observation has the shape {shapes}, and the policy reads {width} numbers; "
                 "give one observation of its task, or a batch of them"
             )
-        columns = [part.reshape(count, -1 if count else width) for part in parts]
-        rows = np.ascontiguousarray(np.concatenate(columns, axis=1)[:, order], np.float32)
+        columns = [self._as_doubles(part).reshape(count, -1 if count else width) for part in parts]
+        rows = np.ascontiguousarray(np.concatenate(columns, axis=1)[:, order])
         return rows, count != 1 or (has_batch_axis and not is_flat)
 
-    def _forward(self, rows: NDArray[np.float32]) -> tuple[NDArray[Any], NDArray[np.float64]]:
+    def _allowed(self, action_masks: Any, count: int) -> Any:
+        """Returns the masks as the library takes them, or NULL."""
+        if action_masks is None:
+            return ffi.NULL
+        if not lib.gt_model_has_action_masks(self._handle):
+            message = "this model was learnt without action masks, and ignores them"
+            warnings.warn(message, stacklevel=4)
+            return ffi.NULL
+        names = self._stored["actions"]["names"]
+        return ffi.from_buffer("uint8_t[]", mask_rows(action_masks, names, count))
+
+    def _forward(
+        self, rows: NDArray[np.float64], action_masks: Any
+    ) -> tuple[NDArray[Any], NDArray[np.float64]]:
         scores = np.empty((len(rows), lib.gt_model_action_count(self._handle)))
         is_continuous = self._stored["actions"]["kind"] == "continuous"
         actions = np.empty(scores.shape if is_continuous else len(rows), np.float32)
-        inputs = ffi.from_buffer("float[]", rows), len(rows)
+        allowed = self._allowed(action_masks, len(rows))
+        inputs = ffi.from_buffer("double[]", rows), allowed, len(rows)
         outputs = ffi.from_buffer("float[]", actions), ffi.from_buffer("double[]", scores)
-        invoke(lib.gt_model_predict, self._handle, ffi.NULL, *inputs, *outputs)
+        invoke(lib.gt_model_predict_double, self._handle, ffi.NULL, *inputs, *outputs)
         return actions if is_continuous else actions.astype(np.int64), scores
 
     def predict(
@@ -98,26 +125,29 @@ class Policy(Model):
         state: Any = None,
         episode_start: Any = None,
         deterministic: bool = True,
+        action_masks: Any = None,
     ) -> tuple[NDArray[Any], Any]:
         """Returns the action for an observation or a batch, and `state` unchanged.
 
         With `deterministic=False`, a soft model samples a discrete action from its distribution.
+        `action_masks` says which actions are allowed, as the environment's action_masks() does.
         """
         rows, is_batch = self._rows(observation)
-        actions, scores = self._forward(rows)
+        actions, scores = self._forward(rows, action_masks)
         start = self._stored["actions"]["start"]
         if not deterministic and actions.ndim == 1:
             # Sample by inverting the cumulative distribution.
-            passed = scores.cumsum(axis=1)[:, :-1] <= np.random.random((len(rows), 1))
+            cumulative = scores.cumsum(axis=1)
+            passed = cumulative[:, :-1] <= cumulative[:, -1:] * np.random.random((len(rows), 1))
             actions = start + passed.sum(axis=1)
         if self._choices is not None:
             actions = self._choices[actions - start]
         return actions if is_batch else actions[0], state
 
-    def predict_proba(self, observation: Any) -> NDArray[np.float64]:
+    def predict_proba(self, observation: Any, action_masks: Any = None) -> NDArray[np.float64]:
         """Returns the probability of each discrete action, or the continuous action itself."""
         rows, is_batch = self._rows(observation)
-        scores = self._forward(rows)[1]
+        scores = self._forward(rows, action_masks)[1]
         return scores if is_batch else scores[0]
 
     def explain(self, at: Any = None, *, env: Task | None = None, **options: Any) -> Result:
