@@ -1,4 +1,4 @@
-/* A teacher that runs in Python: a user's function, or a Stable-Baselines3 agent. */
+/* A teacher that runs in Python: a user's code, a Stable-Baselines3 agent or an ONNX file. */
 #ifndef GT_BRIDGE_TEACHER_H
 #define GT_BRIDGE_TEACHER_H
 

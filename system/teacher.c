@@ -26,7 +26,7 @@ static gt_status open_model_file(const char *path, const gt_env *env, gt_teacher
     if (!gt_path_exists(path)) {
         return GT_REFUSE(error,
                          "--teacher is \"%s\", which is no file; it must be heuristic, a model, "
-                         "py:module:function or sb3:ALGO:FILE.zip",
+                         "py:module:function, py:module:Class, sb3:ALGO:FILE.zip or onnx:FILE",
                          path);
     }
     gt_model *model = NULL;
@@ -82,11 +82,12 @@ gt_status gt_teacher_open(const char *name, const gt_env *env, const gt_options 
         return GT_REFUSE(error, "--teacher needs a task to act in; name one, or leave it out");
     }
     const bool is_sb3_agent = strncmp(name, "sb3:", 4) == 0;
-    const bool is_python_function = strncmp(name, "py:", 3) == 0;
+    const bool is_python_code = strncmp(name, "py:", 3) == 0;
+    const bool is_onnx_file = strncmp(name, "onnx:", 5) == 0;
     if (settings.teacher.vecnormalize && !is_sb3_agent) {
         return GT_REFUSE(error, "--vecnormalize needs an sb3: teacher; leave it out");
     }
-    if (is_sb3_agent || is_python_function) {
+    if (is_sb3_agent || is_python_code || is_onnx_file) {
         return open_in_python(&settings.teacher, env, &settings.bridge, settings.listener, teacher,
                               error);
     }

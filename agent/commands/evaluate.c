@@ -1,4 +1,5 @@
-/* The command `eval`: a model's scores on a task, or on a table of recorded decisions. */
+/* The command `eval`: the scores of a model or a teacher on a task, or those of a model on a table
+ * of recorded decisions. */
 #include <glasstree/clinical.h>
 #include <glasstree/train.h>
 
@@ -6,6 +7,7 @@
 #include "clinical/follow.h"
 #include "clinical/scorecard.h"
 #include "data/demos.h"
+#include "rollout/demonstrate.h"
 #include "rollout/score.h"
 #include "train/imitation.h"
 
@@ -33,6 +35,35 @@ gt_status gt_evaluate(const gt_model *model, gt_env *env, const gt_options *opti
                       json_pack("{ss so}", "mode", mode.text, "notes", gt_json_lines(&notes)));
     gt_text_free(&notes);
     gt_text summary = {0};
+    gt_score_describe(values, &summary);
+    gt_result_add_notes(&summary, values);
+    return gt_result_create(values, &summary, result, error);
+}
+
+gt_status gt_evaluate_teacher(gt_env *env, gt_teacher *teacher, const gt_options *options,
+                              gt_result **result, gt_error *error) {
+    static const char *const MODEL_OPTIONS[] = {"data", "mode", "thresholds"};
+    GT_TRY(gt_options_forbid(options, MODEL_OPTIONS, GT_COUNT(MODEL_OPTIONS),
+                             "a model, and not --teacher", error));
+    gt_settings settings;
+    gt_settings_read(&settings, GT_EVAL, options);
+    gt_monitor monitor;
+    gt_monitor_init(&monitor, settings.listener);
+
+    const gt_demonstration demonstration = {.env = env, .teacher = teacher, .monitor = &monitor};
+    gt_score score;
+    gt_monitor_begin(&monitor, "scoring the teacher", "episodes", 0, settings.episodes);
+    GT_TRY(gt_demonstrate(&demonstration, settings.seed, settings.episodes, NULL, &score, error));
+
+    gt_text notes = {0};
+    gt_env_add_notes(env, &notes);
+    gt_teacher_add_notes(teacher, &notes);
+    json_t *details = json_pack("{so so}", "teacher", gt_json_text(teacher->def.name), "notes",
+                                gt_json_lines(&notes));
+    json_t *values = gt_json_merge(gt_score_to_json(&score, env), details);
+    gt_text_free(&notes);
+    gt_text summary = {0};
+    gt_text_add(&summary, "The teacher %s\n", teacher->def.name);
     gt_score_describe(values, &summary);
     gt_result_add_notes(&summary, values);
     return gt_result_create(values, &summary, result, error);

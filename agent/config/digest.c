@@ -46,8 +46,8 @@ static void hash_file(uint64_t *hash, const char *path) {
     fclose(file);
 }
 
-/* Hashes the file behind an option's value, which is a path, a run folder or sb3:ALGO:FILE. Any
- * other value, or NULL, adds nothing. */
+/* Hashes the file behind an option's value, which is a path, a run folder, sb3:ALGO:FILE or
+ * onnx:FILE. Any other value, or NULL, adds nothing. */
 static void hash_input(uint64_t *hash, const char *value) {
     if (!value) {
         return;
@@ -59,7 +59,9 @@ static void hash_input(uint64_t *hash, const char *value) {
             return;
         }
     }
-    if (gt_path_is_folder(value)) {
+    if (strncmp(value, "onnx:", strlen("onnx:")) == 0) {
+        hash_file(hash, value + strlen("onnx:"));
+    } else if (gt_path_is_folder(value)) {
         hash_file(hash, gt_path_join(value, "model.json").text);
     } else {
         hash_file(hash, value);

@@ -236,10 +236,10 @@ const gt_option gt_option_table[] = {
 #undef GROUP
 
 #define GROUP "Teacher"
-    TEXT("teacher", teacher.name, COPY | RECORD | EXPLAIN | COMMON(COPY | RECORD | EXPLAIN | STUDY),
-         "T", NULL,
-         "Expert: heuristic, a model, py:module:function or sb3:ALGO:FILE.zip"),
-    TEXT("vecnormalize", teacher.vecnormalize, COPY | RECORD | EXPLAIN | COMMON(RECORD),
+    TEXT("teacher", teacher.name,
+         COPY | RECORD | EVAL | EXPLAIN | COMMON(COPY | RECORD | EVAL | EXPLAIN | STUDY), "T", NULL,
+         "Expert: heuristic, a model, py:module:name, sb3:ALGO:FILE or onnx:FILE"),
+    TEXT("vecnormalize", teacher.vecnormalize, COPY | RECORD | EVAL | EXPLAIN | COMMON(RECORD),
          "FILE", NULL,
          "VecNormalize file of an sb3 teacher, if not next to it, or none"),
 #undef GROUP

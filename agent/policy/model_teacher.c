@@ -10,7 +10,12 @@ static gt_status answer(void *context, const gt_query *query, float *actions, fl
     for (int row = 0; row < query->count; row++) {
         const uint8_t *allowed =
             query->allowed ? &query->allowed[row * spaces->action_count] : NULL;
-        gt_actor_act(actor, 0, &query->observations[row * spaces->observation_count], allowed);
+        /* An observation from no episode is taken for the first of one. */
+        const int slot = query->slots ? query->slots[row] : 0;
+        if (!query->episode_steps || query->episode_steps[row] == 0) {
+            gt_actor_reset(actor, slot);
+        }
+        gt_actor_act(actor, slot, &query->observations[row * spaces->observation_count], allowed);
         gt_action_choose(spaces, actor->outputs, &actions[row * gt_action_width(spaces)]);
         for (int action = 0; action < spaces->action_count; action++) {
             scores[row * spaces->action_count + action] = (float)actor->outputs[action];
@@ -30,7 +35,7 @@ static gt_status create_teacher(gt_model *model, const char *name, gt_teacher **
                                 gt_error *error) {
     gt_actor *actor = GT_NEW(&model->arena, gt_actor, 1);
     GT_TRY(gt_arena_check(&model->arena, error));
-    GT_TRY(gt_actor_open(actor, model, GT_MODE_DEFAULT, 1, &model->arena, error));
+    GT_TRY(gt_actor_open(actor, model, GT_MODE_DEFAULT, GT_MAX_QUERY_SLOTS, &model->arena, error));
     const bool has_probabilities = !model->policy->kind->is_hard && !model->spaces.continuous;
     const gt_teacher_def def = {
         .size = sizeof def,

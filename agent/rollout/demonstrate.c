@@ -9,6 +9,8 @@
  * episodes as were played before it. */
 enum { FIRST_BATCH_EPISODES = 10, MAX_GROWTH = 10 };
 
+enum { MAX_EPISODES_IN_ONE_SLOT = 10 };
+
 _Static_assert((int)GT_PLAY_SLOTS <= (int)GT_MAX_QUERY_SLOTS, "teachers must know every slot");
 
 typedef struct {
@@ -76,8 +78,12 @@ static gt_status add_sample(teacher_player *player, int row, int episode, gt_err
     memcpy(&sample[inputs + GT_SAMPLE_SCORES], &player->scores[row * spaces->action_count],
            (size_t)score_count * sizeof *sample);
     gt_sample_set_action(spaces, sample, &player->actions[row * gt_action_width(spaces)]);
-    gt_sample_set_allowed(samples, sample, &player->allowed[row * spaces->action_count],
-                          spaces->action_count);
+    if (spaces->has_action_masks) {
+        /* A label that the mask forbids would have no probability, and so an infinite loss. */
+        uint8_t *allowed = &player->allowed[row * spaces->action_count];
+        allowed[(int)player->actions[row] - spaces->action_start] = 1;
+        gt_sample_set_allowed(samples, sample, allowed, spaces->action_count);
+    }
     return GT_OK;
 }
 
@@ -117,6 +123,31 @@ static gt_status label_and_act(void *context, gt_vector *vector, gt_slot_positio
     return gt_monitor_advance(demonstration->monitor, steps, error);
 }
 
+/* Some simulators, such as BipedalWalker, carry their rounding from one episode into the next, and
+ * continuous control can amplify that into a fall. Where it costs little, an outside teacher is
+ * therefore scored in one environment, which gives the figure of its owner's plain loop. */
+static bool plays_in_one_slot(const teacher_player *player, const gt_episode_plan *plan) {
+    const gt_teacher *teacher = player->demonstration->teacher;
+    const bool is_short_scoring = !player->samples && plan->episodes <= MAX_EPISODES_IN_ONE_SLOT;
+    return teacher->def.plays_one_episode_at_a_time ||
+           (is_short_scoring && !teacher->model && player->demonstration->env->spaces.continuous);
+}
+
+static gt_status play_in_new_vector(teacher_player *player, const gt_episode_plan *plan,
+                                    gt_arena *arena, gt_score *score, gt_error *error) {
+    const gt_demonstration *demonstration = player->demonstration;
+    if (!plays_in_one_slot(player, plan)) {
+        return gt_play_alone(demonstration->env, plan, label_and_act, player, score, error);
+    }
+    gt_vector vector;
+    gt_status status = gt_vector_open(&vector, demonstration->env, 1, arena, error);
+    if (status == GT_OK) {
+        status = gt_play(&vector, plan, label_and_act, player, score, error);
+    }
+    gt_vector_close(&vector);
+    return status;
+}
+
 static gt_status play_episodes(const gt_demonstration *demonstration, const gt_episode_plan *plan,
                                gt_samples *samples, gt_score *score, gt_error *error) {
     if (samples && plan->episodes > GT_MAX_EPISODES - samples->episodes) {
@@ -140,7 +171,10 @@ static gt_status play_episodes(const gt_demonstration *demonstration, const gt_e
                                GT_PLAY_SLOTS, &arena, error);
     }
     if (status == GT_OK) {
-        status = gt_play_alone(demonstration->env, plan, label_and_act, &player, score, error);
+        status = play_in_new_vector(&player, plan, &arena, score, error);
+    }
+    if (status == GT_OK && !demonstration->student && demonstration->noise == 0) {
+        gt_moments_merge(&demonstration->teacher->history->returns, &score->returns);
     }
     if (samples) {
         samples->episodes += plan->episodes;

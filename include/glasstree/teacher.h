@@ -6,9 +6,9 @@
 
 typedef struct gt_teacher gt_teacher;
 
-/* Opens a teacher for `env`. `name` is "heuristic", the path of a model, "py:module:function" or
- * "sb3:ALGO:FILE.zip". The last two run the named code in a Python subprocess. Reads the options
- * "vecnormalize" and "timeout". `options` may be NULL. */
+/* Opens a teacher for `env`. `name` is "heuristic", the path of a model, "py:module:function",
+ * "py:module:Class", "sb3:ALGO:FILE.zip" or "onnx:FILE". The last four run in a Python subprocess.
+ * Reads the options "vecnormalize" and "timeout". `options` may be NULL. */
 GT_API gt_status gt_teacher_open(const char *name, const gt_env *env, const gt_options *options,
                                  gt_teacher **teacher, gt_error *error);
 
@@ -51,12 +51,19 @@ typedef struct gt_teacher_def {
     void (*destroy)(void *context); /* may be NULL */
 
     /* Takes the place of `ask` for a teacher that needs action masks or keeps memory. One of the
-     * two may be NULL. */
+     * two may be NULL. A teacher with scores may ignore the masks, because the library then takes
+     * the allowed action with the highest score. */
     gt_status (*answer)(void *context, const gt_query *query, float *actions, float *scores,
                         gt_error *error);
     /* Returns warnings about the teacher so far, each a line that ends with a newline. They become
      * the notes of results. The hook and its result may be NULL. */
     const char *(*notes)(void *context);
+    /* Whether its memory cannot be kept apart by slot. It then plays in slot 0 alone. */
+    bool plays_one_episode_at_a_time;
+    /* The returns of its last episodes of training, if they are known. A result has a note if the
+     * teacher scores far below them. They are copied. */
+    const double *training_returns; /* [training_episodes] */
+    int training_episodes;
 } gt_teacher_def;
 
 /* Creates a teacher from a definition. gt_teacher_close() calls `destroy`. If creation fails,

@@ -37,4 +37,8 @@ GT_API gt_status gt_record(gt_env *env, gt_teacher *teacher, const gt_options *o
 GT_API gt_status gt_evaluate(const gt_model *model, gt_env *env, const gt_options *options,
                              gt_result **result, gt_error *error);
 
+/* Evaluates a teacher on the episodes that gt_evaluate() would play. */
+GT_API gt_status gt_evaluate_teacher(gt_env *env, gt_teacher *teacher, const gt_options *options,
+                                     gt_result **result, gt_error *error);
+
 #endif

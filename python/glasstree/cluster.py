@@ -14,6 +14,15 @@ from glasstree.files import write_whole
 from glasstree.parent import tell, work_for_parent
 
 Files = dict[str, bytes]
+# What may belong to an agent in the same folder: its statistics, and the RL Zoo's settings.
+AGENT_FILES = (
+    "*.pkl",
+    "*/vecnormalize.pkl",
+    "config.yml",
+    "args.yml",
+    "*/config.yml",
+    "*/args.yml",
+)
 FILE_OPTIONS = ("subject", "demos", "init", "teacher", "folds", "vecnormalize", "pickled")
 CONNECT_SECONDS = 20
 ERROR_FILE = "error.txt"
@@ -48,15 +57,19 @@ def _ship(value: str, shipped: dict[str, Path]) -> str:
         if module.is_file():
             shipped[str(module)] = module
         return value
-    *kind, name = value.split(":", 2) if value.startswith("sb3:") else [value]
+    prefix_count = {"sb3": 2, "onnx": 1}.get(value.partition(":")[0], 0)
+    *kind, name = value.split(":", prefix_count)
     path = Path(name)
     if value == "heuristic" or value.isdigit() or not path.exists():
         return value
     folder = Path("inputs", path.resolve().as_posix().lstrip("/")).parent
     if path.is_dir():
         companions = [file for file in path.iterdir() if file.name in ("model.json", "rules.py")]
-    elif kind:  # an agent's VecNormalize file is next to it, or in a folder named after it
-        companions = [path, *path.parent.glob("*.pkl"), *path.with_suffix("").glob("*.pkl")]
+    elif value.startswith("sb3:"):
+        companions = [path, *path.with_suffix("").glob("*.pkl")]
+        companions += [file for pattern in AGENT_FILES for file in path.parent.glob(pattern)]
+    elif kind:  # An ONNX file may keep its weights in FILE.data.
+        companions = [path, *filter(Path.is_file, [Path(f"{path}.data")])]
     else:
         companions = [path]
     for file in companions:

@@ -16,6 +16,8 @@ from glasstree.parent import PARENT_LINE
 PACKAGES = {"gymnasium": "gymnasium", "numpy": "numpy", "pyzmq": "zmq", "msgpack": "msgpack"}
 OPTIONAL = {
     "SB3": ("stable-baselines3", "an sb3: teacher", "stable-baselines3"),
+    "sb3-contrib": ("sb3-contrib", "an sb3: teacher such as TQC", "sb3-contrib"),
+    "ORT": ("onnxruntime", "an onnx: teacher", "onnxruntime"),
     "Jinja2": ("jinja2", "report", "glasstree[report]"),
     "matplotlib": ("matplotlib", "report", "glasstree[report]"),
     "ONNX": ("onnx", "export --to onnx", "glasstree[onnx]"),

@@ -1,8 +1,8 @@
 """The server's teacher: the operations "teacher" and "ask" of docs/bridge.md."""
 
-from collections.abc import Collection
-from contextlib import closing, suppress
-from typing import Any
+import itertools
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack, suppress
 
 import gymnasium as gym
 import numpy as np
@@ -10,42 +10,71 @@ import numpy as np
 from glasstree import spaces, tasks, teachers
 from glasstree.errors import InputError, RunError
 from glasstree.messages import Message, field
+from glasstree.teacher_interface import TaskInfo
+
+# A part of the check asks the teacher no more than a full query does, so one timeout suits both.
+QUESTIONS_PER_REPLY = 32
+QUERY_ARRAYS = ("observations", "action_masks", "slots", "episode_steps")
+
+
+def _flat_task(request: Message) -> TaskInfo:
+    """Stands in for a task that this server cannot make, such as one in C or on another machine."""
+    observations = gym.spaces.Box(-np.inf, np.inf, (field(request, "observations", int),))
+    count = field(request, "actions", int)
+    actions: spaces.Space = gym.spaces.Discrete(count, start=request.get("start", 0))
+    if request.get("continuous"):
+        actions = gym.spaces.Box(-np.inf, np.inf, (count,))
+    return TaskInfo(observations, actions, bool(request.get("action_masks")), env=None)
 
 
 class TeacherService:
     def __init__(self, name: str, vecnormalize: str, allowed: Collection[str]) -> None:
         self.name, self.vecnormalize, self.allowed = name, vecnormalize, allowed
         self.source: teachers.Source | None = None  # set if the Python API passed a teacher
-        self.teacher: teachers.Teacher | None = None
-        self.inputs = 0
+        self.opening: Iterator[None] | None = None
+        self.opened: teachers.OpenTeacher | None = None
+
+    def _open_and_check(self, request: Message) -> Iterator[None]:
+        task, env_id = _flat_task(request), field(request, "env", str)
+        source = self.source
+        if source is None:
+            source = teachers.find(self.name, self.vecnormalize)
+        with ExitStack() as stack:
+            with suppress(InputError, RunError):
+                env = tasks.make(env_id, self.allowed)
+                stack.callback(env.close)
+                if spaces.size(env.observation_space) == spaces.size(task.observation_space):
+                    task = TaskInfo(env.observation_space, env.action_space, task.has_masks, env)
+            opened = teachers.OpenTeacher(self.name, source, task)
+            yield from opened.check(may_play=not request.get("remote"))
+        self.opened = opened
 
     def open(self, request: Message) -> Message:
+        """Does the next part of opening the teacher. The client repeats it until `ready` is 1."""
         if not self.name:
             raise InputError("this server was started without a teacher")
-        self.inputs = field(request, "observations", int)
-        # These flat spaces are the fallback for an environment that this server cannot make, such
-        # as one written in C or running on another machine.
-        space: gym.Space[Any] = gym.spaces.Box(-np.inf, np.inf, (self.inputs,))
-        count = field(request, "actions", int)
-        actions: gym.Space[Any] = (
-            gym.spaces.Box(-1, 1, (count,))
-            if request.get("continuous")
-            else gym.spaces.Discrete(count)
-        )
-        env_id = field(request, "env", str)
-        with suppress(InputError, RunError), closing(tasks.make(env_id, self.allowed)) as env:
-            if spaces.size(env.observation_space) == self.inputs:
-                space, actions = env.observation_space, env.action_space
-        source = self.source or teachers.find(self.name, self.vecnormalize)
-        self.teacher = teachers.employ(self.name, source, space, actions)
-        return {"name": self.teacher.name, "scores": self.teacher.scores}
+        self.opening = self.opening or self._open_and_check(request)
+        list(itertools.islice(self.opening, QUESTIONS_PER_REPLY))
+        if not self.opened:
+            return {"ready": 0}
+        teacher = self.opened.teacher
+        return {
+            "ready": 1,
+            "name": teacher.name,
+            "scores": teacher.scores,
+            "notes": teacher.note_lines(),
+            "one_episode_at_a_time": int(teacher.plays_one_episode_at_a_time),
+            "training_episodes": len(teacher.training_returns),
+            "training_returns": np.array(teacher.training_returns, "<f8").tobytes(),
+        }
 
     def ask(self, request: Message) -> Message:
-        if not self.teacher:
+        if not self.opened:
             raise InputError('"ask" must follow "teacher"')
-        observations = np.frombuffer(field(request, "observations", bytes), "<f4")
-        actions, scores = self.teacher.ask(observations.reshape(-1, self.inputs))
+        arrays = dict.fromkeys(QUERY_ARRAYS[1:], b"") | request
+        actions, scores = self.opened.ask(*(field(arrays, key, bytes) for key in QUERY_ARRAYS))
         return {
-            "actions": np.array(actions, "<f4").tobytes(),
-            "scores": np.array(scores, "<f4").tobytes(),
+            "actions": actions.tobytes(),
+            "scores": scores.tobytes(),
+            "notes": self.opened.teacher.note_lines(),
         }

@@ -75,7 +75,7 @@ def test_a_function_is_found_here_and_sees_the_tasks_own_shape():
         ("py:mine:fails", 1, "ZeroDivisionError"),
         ("py:mine:strays", 1, "chose 7, but the task's actions are 0 to 1"),
         ("py:mine:forgets", 1, "returned None"),
-        ("sb3:ARS:x.zip", 2, "PPO, A2C, DQN"),
+        ("sb3:ACER:x.zip", 2, "PPO, A2C, DQN"),
         ("sb3:PPO:x.zip", 2, "no file x.zip"),
     ],
 )

@@ -9,13 +9,14 @@ import warnings
 from pathlib import Path
 from typing import Any, Literal, overload
 
-from glasstree.api import runs
+from glasstree.api import runs, teaching
 from glasstree.api.call import Result, calling
 from glasstree.api.clinical import ClinicalModel
 from glasstree.api.inputs import Inputs, Task
 from glasstree.api.library import encode, lib
 from glasstree.api.model import File, Model
 from glasstree.api.policy import Policy
+from glasstree.errors import InputError
 
 
 def _with_env(policy: Policy, task: Task | None) -> Policy:
@@ -27,6 +28,10 @@ def _as_public_model(model: Model) -> Any:
     if "table" in model._stored:
         return ClinicalModel.of(model)
     return Policy(model._content, model._soft, model.result)
+
+
+def _open_teacher(inputs: Inputs, env: Any) -> Any:
+    return teaching.open_teacher(inputs.call, inputs.name, inputs.source, env, inputs._make)
 
 
 def train(env: Task, **options: Any) -> Policy:
@@ -42,15 +47,27 @@ def train(env: Task, **options: Any) -> Policy:
 def distill(env: Task | None = None, teacher: Any = None, **options: Any) -> Policy:
     """Learns rules that imitate a teacher, or the demonstrations in `demos`.
 
-    `teacher` is a function from an observation to an action, a Stable-Baselines3 agent, a Policy,
-    or a name that --teacher takes. `demos` is a DataFrame, a path, or a tuple of arrays
+    `teacher` is a function from an observation to an action or to probabilities, a class or an
+    object that is called in that way, a torch.nn.Module, a Stable-Baselines3 agent, a Policy, or a
+    name that --teacher takes. `demos` is a DataFrame, a path, or a tuple of arrays
     (observations, actions, episodes).
     """
     with calling("distill", options) as call:
         inputs = Inputs(call, env, teacher, options)
         opened = inputs.open_env()
-        arguments = opened, inputs.open_teacher(opened)
+        arguments = opened, _open_teacher(inputs, opened)
         return _with_env(runs.learn(call, Policy, lib.gt_distill, *arguments), env)
+
+
+def evaluate(env: Task, teacher: Any, **options: Any) -> Result:
+    """Scores any teacher that distill() takes, on the episodes that Policy.evaluate() plays."""
+    if teacher is None:
+        raise InputError("evaluate needs a teacher; give a name, a function or an agent")
+    with calling("eval", options) as call:
+        inputs = Inputs(call, env, teacher, options)
+        opened = inputs.open_env()
+        arguments = opened, _open_teacher(inputs, opened), call.options
+        return call.result(lib.gt_evaluate_teacher, *arguments)
 
 
 @overload
@@ -67,7 +84,7 @@ def harden(model: Policy | ClinicalModel | File, env: Task | None = None, **opti
     needs_env = bool(env) or soft._has_task() or not has_table
     with soft._calling("harden", env, options, needs_env=needs_env) as (call, inputs):
         opened = inputs.open_env()
-        arguments = soft._handle, opened, inputs.open_teacher(opened)
+        arguments = soft._handle, opened, _open_teacher(inputs, opened)
         hardened = _as_public_model(runs.learn(call, Model, lib.gt_harden, *arguments))
     return _with_env(hardened, env or soft._task) if isinstance(hardened, Policy) else hardened
 
