@@ -30,6 +30,7 @@ static const double R2_MARGIN = 0.1;
 /* An R2 from here on outweighs the names. */
 static const double DECISIVE_R2 = 0.9;
 
+static const char FUTURE_WORDS[] = "next|new|after|future";
 static const char PAST_WORDS[] = "prev|previous|prior|last|past|old|before|lag|lagged|tm|ago|"
                                  "delayed|history|hist";
 
@@ -161,7 +162,7 @@ static double change_r2(const log_preview *preview, int ahead, int behind, int a
 typedef enum {
     NAMES_UNRELATED,
     NAMES_OF_ONE_VECTOR, /* They differ only in their numbers, as x0 and x4 do. */
-    NAMES_SAY_PAST,      /* as prev_speed does beside speed */
+    NAMES_SAY_PAST,      /* as prev_speed or speed_t-1 does beside speed */
     NAME_KINDS
 } name_kind;
 
@@ -179,7 +180,13 @@ static bool differ_only_in_numbers(const char *a, const char *b) {
 }
 
 static name_kind compare_pair_names(const gt_log_name *ahead, const gt_log_name *behind) {
-    if (gt_log_name_has_word(behind, PAST_WORDS)) {
+    if (gt_log_name_has_word(ahead, FUTURE_WORDS)) {
+        return NAMES_UNRELATED;
+    }
+    const size_t length = strlen(ahead->words);
+    const bool adds_suffix =
+        strncmp(behind->words, ahead->words, length) == 0 && behind->words[length] == '_';
+    if (adds_suffix || gt_log_name_has_word(behind, PAST_WORDS)) {
         return NAMES_SAY_PAST;
     }
     return differ_only_in_numbers(ahead->words, behind->words) ? NAMES_OF_ONE_VECTOR
@@ -210,11 +217,12 @@ static column_time judge(name_kind names, action_evidence evidence) {
     if (advantage > R2_MARGIN && evidence.same_step >= DECISIVE_R2) {
         return IN_FUTURE;
     }
-    if (names == NAMES_SAY_PAST || advantage < -R2_MARGIN) {
+    if (names == NAMES_SAY_PAST) {
         return IN_PRESENT;
     }
     if (names == NAMES_UNRELATED) {
-        return IN_FUTURE;
+        const bool seems_past = advantage < -R2_MARGIN && evidence.previous_step >= DECISIVE_R2;
+        return seems_past ? IN_DOUBT : IN_FUTURE;
     }
     return advantage > R2_MARGIN ? IN_DOUBT : IN_PRESENT;
 }

@@ -102,7 +102,7 @@ def test_the_action_tells_a_past_frame_from_a_next_observation(names):
     assert read(save(pairs | {"action": ACTION}))[1] == names[:2]
     found, inputs = read(save(pairs | {"action": (THEN.sum(axis=1) < 0).astype(int)}))
     assert inputs == names
-    assert found["notes"] == []
+    assert len(found["notes"]) == (names[0] == "a")  # Only those names leave a doubt.
 
 
 @pytest.mark.parametrize(
