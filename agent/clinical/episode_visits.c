@@ -4,6 +4,8 @@
 #include "data/demos.h"
 #include "data/episodes.h"
 
+#include <string.h>
+
 /* The names that `distill` takes by default. */
 static gt_table_settings log_settings(const char *path, const gt_table_settings *settings) {
     gt_table_settings log = *settings;
@@ -19,7 +21,8 @@ static bool needs_reading_as_log(gt_table *table, const gt_spaces *spaces, const
     if (has_time && gt_table_find(table, "id") >= 0) {
         return false;
     }
-    if (has_time && gt_table_find(table, id) >= 0 && gt_columns_have_names(table, spaces)) {
+    if (has_time && gt_table_find(table, id) >= 0 && gt_columns_have_names(table, spaces) &&
+        !spaces->has_action_masks) {
         return false;
     }
     const gt_log_column *log = NULL;
@@ -67,6 +70,8 @@ static gt_status copy_samples(gt_visits *visits, const gt_samples *samples, gt_e
     int *steps = GT_NEW(arena, int, samples->episodes); /* of each episode so far */
     gt_word *ids = GT_NEW(arena, gt_word, samples->episodes);
     double *cells = gt_arena_alloc(arena, (size_t)samples->count, width * sizeof(double));
+    const size_t mask_size = samples->mask_offset > 0 ? (size_t)visits->spaces.action_count : 0;
+    uint8_t *masks = GT_NEW(arena, uint8_t, (size_t)samples->count * mask_size);
     GT_TRY(gt_arena_check(arena, error));
     count_steps(visits, samples);
     /* Patients are sorted by the text of their ids, so the numbers are padded to one length. */
@@ -88,6 +93,10 @@ static gt_status copy_samples(gt_visits *visits, const gt_samples *samples, gt_e
             .first = step == 0,
             .cells = &cells[(size_t)row * width],
         };
+        if (mask_size > 0) {
+            visit->allowed = memcpy(&masks[(size_t)row * mask_size],
+                                    gt_sample_allowed(samples, sample), mask_size);
+        }
         visit->cells[0] = sample[samples->inputs + GT_SAMPLE_ACTION];
         for (int i = 0; i < samples->inputs; i++) {
             visit->cells[1 + i] = sample[i];

@@ -5,7 +5,7 @@
 
 #include "clinical/visits.h"
 
-/* Whether the table marks episodes, and lacks a column that a table of visits would need. */
+/* Whether the table marks episodes, and cannot be read as a table of visits. */
 bool gt_is_log_of_episodes(const char *path, const gt_spaces *spaces,
                            const gt_table_settings *settings);
 

@@ -56,9 +56,9 @@ gt_status gt_follower_open(gt_follower *follower, const gt_model *model, const g
     return GT_OK;
 }
 
-static const double *act_on(gt_actor *actor, const double *inputs) {
+static const double *act_on(gt_actor *actor, const double *inputs, const uint8_t *allowed) {
     memcpy(actor->x, inputs, (size_t)actor->model->policy->inputs * sizeof *inputs);
-    gt_actor_decide(actor, 0, NULL);
+    gt_actor_decide(actor, 0, allowed);
     return actor->outputs;
 }
 
@@ -73,12 +73,12 @@ const double *gt_follow(gt_follower *follower, const gt_visit *visit) {
         follower->cells[i] = visit->cells[follower->cell_indices[i]];
     }
     gt_carry_step(follower->carry, schema, follower->cells, follower->inputs);
-    const double *outputs = act_on(actor, follower->inputs);
+    const double *outputs = act_on(actor, follower->inputs, visit->allowed);
     if (follower->thresholds == GT_THRESHOLDS_NONE) {
         return outputs;
     }
     gt_visit_gates_set(actor, follower->thresholds, follower->visit_tree);
-    return act_on(&follower->visit_tree_actor, follower->inputs);
+    return act_on(&follower->visit_tree_actor, follower->inputs, visit->allowed);
 }
 
 void gt_follower_assign(gt_follower *to, const gt_follower *from) {

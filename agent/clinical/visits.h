@@ -21,6 +21,7 @@ typedef struct {
     /* [1 + column_count]: the action, then the schema's columns. A discrete action or a category is
      * given by its index, and a missing value is NaN. */
     double *cells;
+    const uint8_t *allowed; /* the action mask of a task's step, or NULL */
 } gt_visit;
 
 typedef struct {

@@ -103,13 +103,15 @@ bool gt_actions_look_continuous(gt_table *table, const gt_columns *actions) {
     return fractions >= MIN_FRACTIONS || 2 * fractions > rows;
 }
 
-gt_status gt_mask_columns_find(const gt_table *table, const gt_log_column *log,
-                               const gt_spaces *task_spaces, const gt_table_settings *settings,
-                               gt_columns *masks, gt_error *error) {
+gt_status gt_mask_columns_find(gt_table *table, const gt_spaces *task_spaces,
+                               const gt_table_settings *settings, gt_columns *masks,
+                               gt_error *error) {
     masks->count = 0;
     if (task_spaces && !task_spaces->has_action_masks) {
         return GT_OK;
     }
+    const gt_log_column *log = NULL;
+    GT_TRY(gt_log_columns_describe(table, &log, error));
     gt_columns ignored;
     GT_TRY(gt_columns_from_list(table, settings->ignore, "check --ignore", &ignored, error));
     for (int column = 0; masks->count == 0 && column < table->columns; column++) {
@@ -125,6 +127,23 @@ gt_status gt_mask_columns_find(const gt_table *table, const gt_log_column *log,
                          "actions; give each action one, or leave them out with --ignore",
                          table->path, table->header_line, masks->count,
                          table->names[masks->indices[0]], task_spaces->action_count);
+    }
+    return GT_OK;
+}
+
+gt_status gt_mask_read(const gt_table *table, const gt_columns *masks, uint8_t *allowed,
+                       gt_error *error) {
+    bool allows_any = false;
+    for (int action = 0; action < masks->count; action++) {
+        bool is_allowed = false;
+        GT_TRY(gt_table_flag(table, masks->indices[action], &is_allowed, error));
+        allowed[action] = is_allowed;
+        allows_any |= is_allowed;
+    }
+    if (masks->count > 0 && !allows_any) {
+        return GT_REFUSE(error,
+                         "%s:%ld: the action mask allows no action; mend it or remove the row",
+                         table->path, table->csv->line);
     }
     return GT_OK;
 }

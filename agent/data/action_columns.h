@@ -14,9 +14,14 @@ gt_status gt_action_columns_find(const gt_table *table, const gt_log_column *log
 /* Whether the columns hold more fractions than a few typing errors would explain. It rewinds. */
 bool gt_actions_look_continuous(gt_table *table, const gt_columns *actions);
 
-/* Finds one column for each discrete action, or else none. A task without masks gets none. */
-gt_status gt_mask_columns_find(const gt_table *table, const gt_log_column *log,
-                               const gt_spaces *task_spaces, const gt_table_settings *settings,
-                               gt_columns *masks, gt_error *error);
+/* Finds one column for each discrete action, or else none. `task_spaces` may be NULL, and gets none
+ * unless it has masks. It rewinds. */
+gt_status gt_mask_columns_find(gt_table *table, const gt_spaces *task_spaces,
+                               const gt_table_settings *settings, gt_columns *masks,
+                               gt_error *error);
+
+/* Reads the mask of the table's current row. allowed: [masks->count] */
+gt_status gt_mask_read(const gt_table *table, const gt_columns *masks, uint8_t *allowed,
+                       gt_error *error);
 
 #endif

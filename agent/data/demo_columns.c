@@ -271,7 +271,7 @@ gt_status gt_demo_columns_find(gt_demo_columns *columns, gt_table *table,
     if (columns->continuous) {
         gt_table_focus(table, columns->actions.indices, columns->actions.count);
     } else {
-        GT_TRY(gt_mask_columns_find(table, log, task_spaces, settings, &columns->masks, error));
+        GT_TRY(gt_mask_columns_find(table, task_spaces, settings, &columns->masks, error));
     }
     gt_table_rewind(table);
     GT_TRY(gt_table_next(table, &has_row, error));

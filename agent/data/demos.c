@@ -1,6 +1,7 @@
 #include "data/demos.h"
 
 #include "base/floats.h"
+#include "data/action_columns.h"
 #include "data/actions.h"
 #include "data/demo_columns.h"
 #include "data/outliers.h"
@@ -22,11 +23,7 @@ typedef struct {
 static gt_status read_mask(const demo_parser *parser, float *sample, gt_error *error) {
     const gt_columns *masks = &parser->columns.masks;
     uint8_t allowed[GT_MAX_ACTIONS];
-    for (int action = 0; action < masks->count; action++) {
-        bool is_allowed = false;
-        GT_TRY(gt_table_flag(&parser->table, masks->indices[action], &is_allowed, error));
-        allowed[action] = is_allowed;
-    }
+    GT_TRY(gt_mask_read(&parser->table, masks, allowed, error));
     gt_sample_set_allowed(parser->samples, sample, masks->count > 0 ? allowed : NULL,
                           parser->columns.spaces.action_count);
     return GT_OK;

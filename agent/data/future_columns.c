@@ -162,7 +162,7 @@ static double change_r2(const log_preview *preview, int ahead, int behind, int a
 typedef enum {
     NAMES_UNRELATED,
     NAMES_OF_ONE_VECTOR, /* They differ only in their numbers, as x0 and x4 do. */
-    NAMES_SAY_PAST,      /* as prev_speed or speed_t-1 does beside speed */
+    NAMES_SAY_PAST,      /* as prev_speed does beside speed, or both are in one obs_N */
     NAME_KINDS
 } name_kind;
 
@@ -179,14 +179,18 @@ static bool differ_only_in_numbers(const char *a, const char *b) {
     return *a == *b;
 }
 
-static name_kind compare_pair_names(const gt_log_name *ahead, const gt_log_name *behind) {
+static name_kind compare_pair_names(const gt_log_column *first, const gt_log_column *second) {
+    const gt_log_name *ahead = &first->name;
+    const gt_log_name *behind = &second->name;
     if (gt_log_name_has_word(ahead, FUTURE_WORDS)) {
         return NAMES_UNRELATED;
     }
     const size_t length = strlen(ahead->words);
     const bool adds_suffix =
         strncmp(behind->words, ahead->words, length) == 0 && behind->words[length] == '_';
-    if (adds_suffix || gt_log_name_has_word(behind, PAST_WORDS)) {
+    const bool share_observation =
+        first->role == GT_LOG_OBSERVATION && strcmp(ahead->stem, behind->stem) == 0;
+    if (adds_suffix || share_observation || gt_log_name_has_word(behind, PAST_WORDS)) {
         return NAMES_SAY_PAST;
     }
     return differ_only_in_numbers(ahead->words, behind->words) ? NAMES_OF_ONE_VECTOR
@@ -224,7 +228,7 @@ static column_time judge(name_kind names, action_evidence evidence) {
         const bool seems_past = advantage < -R2_MARGIN && evidence.previous_step >= DECISIVE_R2;
         return seems_past ? IN_DOUBT : IN_FUTURE;
     }
-    return advantage > R2_MARGIN ? IN_DOUBT : IN_PRESENT;
+    return advantage < -R2_MARGIN ? IN_PRESENT : IN_DOUBT;
 }
 
 /* An input, and the column that it leads. */
@@ -247,8 +251,7 @@ static input_lead examine_input(const log_preview *preview, const gt_log_column 
                             .leads_action = true};
     }
     const int column = inputs->indices[led];
-    const name_kind names =
-        compare_pair_names(&log[inputs->indices[input]].name, &log[column].name);
+    const name_kind names = compare_pair_names(&log[inputs->indices[input]], &log[column]);
     add_evidence(&evidence[names], preview, input, led);
     return (input_lead){.led_column = column, .names = names};
 }

@@ -165,8 +165,8 @@ bool gt_read_flag(const char *cell, bool *is_set) {
 }
 
 bool gt_cell_is_array(const char *cell) {
-    const bool has_opening =
-        *cell == '[' || *cell == '(' || starts_with(cell, "array(") || starts_with(cell, "tensor(");
+    const bool has_opening = *cell == '[' || (*cell == '(' && strpbrk(cell, ", ")) ||
+                             starts_with(cell, "array(") || starts_with(cell, "tensor(");
     return has_opening && strpbrk(cell, DIGITS) && strchr("])", cell[strlen(cell) - 1]);
 }
 

@@ -174,6 +174,7 @@ def test_a_table_keeps_its_masks():
     masks = {f"action_mask_{k}": action == k for k in range(3)}
     found, inputs = read(save({"episode": EPISODE, "obs_0": NOISE[1], "action": action} | masks))
     assert (inputs, found["actions"], found["accuracy"]) == (["obs_0"], ["0", "1", "2"], 1)
+    assert result("eval", found["run"], "--data", "log.csv")["accuracy"] == 1
 
 
 @release_only
@@ -301,7 +302,7 @@ def test_a_bad_archive_is_refused_and_never_unpickled():
     messages = {
         "pickled.npz": "pickled.npz: its observations or actions are pickled",
         "short.npz": "short.npz: there are 293 observations for 300 actions",
-        "holed.npz": 'holed.npz:5: column "obs_0" holds "", which is a missing value',
+        "holed.npz": 'holed.npz:5: column "obs_0" holds "nan", which is a missing value',
         "cut.npz": "cannot read cut.npz",
     }
     for path, message in messages.items():
