@@ -113,6 +113,8 @@ const gt_option gt_option_table[] = {
           "Episode i is reset with this seed plus i"),
     CHOICE("to", export_format, EXPORT | COMMON(EXPORT), "python|c|svg|dot|onnx", NULL,
            "Output format"),
+    CHOICE("dtype", export_dtype, EXPORT, GT_DTYPES, NULL,
+           "Type of the observation in ONNX, if not float32 (float64 for a model of visits)"),
     INT("episodes", episodes, EXPORT | COMMON(EXPORT), "20", 0, 1e8,
         "Episodes for a diagram's branch counts; 0 leaves them out"),
     TEXT("out", output.path, EXPORT | COMMON(EXPORT), "FILE", NULL,

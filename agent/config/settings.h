@@ -28,6 +28,7 @@ enum { GT_METHOD_REFIT, GT_METHOD_NAIVE };
 #define GT_GOALS "return|fidelity"
 enum { GT_GOAL_RETURN, GT_GOAL_FIDELITY };
 enum { GT_TO_PYTHON, GT_TO_C, GT_TO_SVG, GT_TO_DOT, GT_TO_ONNX };
+#define GT_DTYPES "float32|float64"
 enum { GT_PRESET_DEFAULT, GT_PRESET_PAPER };
 enum { GT_BACKEND_AUTO, GT_BACKEND_NATIVE, GT_BACKEND_GYM };
 enum { GT_NORMALIZE_OFF, GT_NORMALIZE_ON, GT_NORMALIZE_FIXED };
@@ -273,6 +274,7 @@ typedef struct {
     int threads;
     int preset;        /* GT_PRESET_... */
     int export_format; /* GT_TO_... */
+    int export_dtype;  /* an index of GT_DTYPES, or -1 for the model's own */
     gt_output_settings output;
     gt_env_settings env;
     gt_bridge_settings bridge;
