@@ -10,6 +10,37 @@ enum { MAX_PRINTED_ACTIONS = 12 };
 /* These are in characters. */
 enum { MIN_COLUMN_WIDTH = 8, COLUMN_GAP = 2 };
 
+/* A policy that gains less than this share of what a constant action leaves has learnt nothing. */
+static const double MIN_GAIN = 0.05;
+
+static const char ADVICE[] = "try a larger --policy, or --goal return";
+
+/* Rules that are chosen by return need not act as the teacher does. */
+static void note_if_unfaithful(const json_t *values, gt_text *notes) {
+    if (strcmp(gt_json_get_text(values, "goal"), "return") == 0) {
+        return;
+    }
+    const char *const advice =
+        "check that the inputs hold what the teacher goes by, and that it keeps no memory";
+    const double accuracy = gt_json_get_number(values, "accuracy");
+    const double commonest = gt_json_get_number(values, "commonest_action_share");
+    const double r2 = gt_json_get_number(values, "r2");
+    if (commonest == 1) {
+        gt_text_add(notes, "the teacher took one action on every held-out step, so the agreement "
+                           "shows nothing; check the teacher, or give more episodes\n");
+    } else if (accuracy < commonest + MIN_GAIN * (1 - commonest)) {
+        gt_text_add(notes,
+                    "the policy may have learnt nothing: it agrees with the teacher on %.1f%% of "
+                    "steps, and a constant action does on %.1f%%; %s\n",
+                    100 * accuracy, 100 * commonest, advice);
+    } else if (r2 < MIN_GAIN) {
+        gt_text_add(notes,
+                    "the policy may have learnt nothing: its R2 is %.3f, and that of a constant "
+                    "action is 0; %s\n",
+                    r2, advice);
+    }
+}
+
 static gt_status score_teacher(gt_job *job, const gt_teacher *teacher, gt_score *score,
                                gt_error *error) {
     const gt_demonstration demonstration = {
@@ -38,11 +69,18 @@ gt_status gt_imitation_report(gt_job *job, const gt_dataset *dataset, json_t *va
 
     gt_teacher_add_notes(dataset->teacher, &job->notes);
     gt_text_add_bytes(&job->notes, dataset->notes.data, dataset->notes.length);
-    const json_int_t steps = dataset->steps + student.steps + teacher.steps;
+    note_if_unfaithful(values, &job->notes);
+    int64_t steps = dataset->steps + student.steps + teacher.steps;
+    if (job->env) {
+        GT_TRY(gt_job_check_score(job, &student, dataset->teacher ? &teacher : NULL, ADVICE, &steps,
+                                  error));
+    }
+    const char *trained_on = job->env ? job->env->def.backend : NULL;
     json_t *teacher_values =
-        json_pack("{so so so sI si}", "teacher", gt_json_text(teacher_name), "teacher_return_mean",
-                  gt_json_number(gt_moments_mean(&teacher.returns)), "teacher_return_std",
-                  gt_json_number(gt_moments_std(&teacher.returns)), "steps", steps, "ppo_steps", 0);
+        json_pack("{so so so sI si so}", "teacher", gt_json_text(teacher_name),
+                  "teacher_return_mean", gt_json_number(gt_moments_mean(&teacher.returns)),
+                  "teacher_return_std", gt_json_number(gt_moments_std(&teacher.returns)), "steps",
+                  (json_int_t)steps, "ppo_steps", 0, "trained_on", gt_json_text(trained_on));
     json_t *all = gt_json_merge(gt_score_to_json(&student, job->env), teacher_values);
     return gt_job_report(job, gt_json_merge(all, json_incref(values)), 0, error);
 }

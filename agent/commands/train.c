@@ -13,6 +13,9 @@
  * play to calibrate their soft form. */
 enum { MAX_HARDENING_STEPS = 100000, CALIBRATION_STEPS = 5000 };
 
+static const char ADVICE[] =
+    "raise --steps, or check that one observation holds all that a decision needs";
+
 typedef struct {
     gt_job job;
     gt_env *env;
@@ -126,8 +129,10 @@ static gt_status report(train_command *command, const gt_score *score, gt_error 
         ppo_steps += restarts->each[i].steps;
         steps += restarts->each[i].steps + restarts->each[i].other_steps;
     }
-    json_t *values = gt_json_merge(gt_score_to_json(score, command->env),
-                                   json_pack("{sI sI}", "steps", steps, "ppo_steps", ppo_steps));
+    json_t *values =
+        gt_json_merge(gt_score_to_json(score, command->env),
+                      json_pack("{sI sI so}", "steps", steps, "ppo_steps", ppo_steps, "trained_on",
+                                gt_json_text(command->env->def.backend)));
     if (command->hardening_values) {
         values = gt_json_merge(values, json_incref(command->hardening_values));
     }
@@ -150,6 +155,7 @@ static gt_status learn_and_report(train_command *command, gt_error *error) {
     gt_score score;
     GT_TRY(gt_job_score(job, &score, error));
     command->other_steps += score.steps;
+    GT_TRY(gt_job_check_score(job, &score, NULL, ADVICE, &command->other_steps, error));
     return report(command, &score, error);
 }
 

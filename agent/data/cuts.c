@@ -3,8 +3,11 @@
 #include "base/floats.h"
 #include "base/json.h"
 
+/* A threshold in a gap lies within this share of it, about its middle. */
+static const double MIDDLE_SHARE = 0.9;
+
 /* A number in [low, high) with as few significant digits as possible. */
-static double roundest_between(double low, double high) {
+static double roundest_from(double low, double high) {
     if (low <= 0 && high > 0) {
         return 0;
     }
@@ -18,6 +21,18 @@ static double roundest_between(double low, double high) {
         }
     }
     return low;
+}
+
+double gt_roundest_between(double low, double high) {
+    const double middle = low + (high - low) / 2;
+    for (int digits = 1; digits < GT_DOUBLE_DIGITS; digits++) {
+        const double candidate = gt_round_to_digits(middle, digits);
+        /* An end that came from a float is a hair off the number that it stands for. */
+        if (fabs(candidate - middle) < MIDDLE_SHARE * (high - low) / 2) {
+            return candidate;
+        }
+    }
+    return middle;
 }
 
 /* The index of the first value above sorted[index], or `count` if there is none. */
@@ -56,8 +71,21 @@ void gt_cuts_find(gt_cuts *cuts, double *values, int count, int max_cuts) {
         }
         /* A value that is repeated for more than a stride gets a cut right above it. */
         const int high = GT_MIN(count - 1, GT_MAX(next, low + stride));
-        cuts->thresholds[cuts->count++] = roundest_between(values[low], values[high]);
+        cuts->thresholds[cuts->count++] = roundest_from(values[low], values[high]);
         low = high;
+    }
+}
+
+void gt_cuts_move_off_values(gt_cuts *cuts, const double *sorted, int count) {
+    int above = 0;
+    for (int cut = 0; cut < cuts->count; cut++) {
+        double *threshold = &cuts->thresholds[cut];
+        while (above + 1 < count && sorted[above] <= *threshold) {
+            above++;
+        }
+        if (sorted[above - 1] == *threshold) {
+            *threshold = gt_roundest_between(sorted[above - 1], sorted[above]);
+        }
     }
 }
 

@@ -14,6 +14,12 @@ typedef struct {
 /* Sorts `values`, which must be finite, and makes up to `max_cuts` cuts. */
 void gt_cuts_find(gt_cuts *cuts, double *values, int count, int max_cuts);
 
+/* Moves each cut that lies on one of the sorted values into the gap above it. No bin changes. */
+void gt_cuts_move_off_values(gt_cuts *cuts, const double *sorted, int count);
+
+/* A number with few significant digits near the middle of two others, and on neither. */
+double gt_roundest_between(double low, double high);
+
 /* The bin of a value, which is the number of cuts below it. */
 int gt_cuts_bin(const gt_cuts *cuts, double value);
 

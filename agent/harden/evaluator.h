@@ -33,9 +33,10 @@ typedef struct {
     int64_t first_seed;    /* of the episodes that every evaluation plays */
     int episodes;          /* of a full evaluation */
 
-    int64_t steps;    /* played so far */
-    gt_text tradeoff; /* the text of tradeoff.csv */
-    gt_vector vector; /* kept open for a task that only one thread can run */
+    int64_t steps;            /* played so far */
+    gt_rules *best_oversized; /* see limits.h; NULL while there are none */
+    gt_text tradeoff;         /* the text of tradeoff.csv */
+    gt_vector vector;         /* kept open for a task that only one thread can run */
     gt_arena arena;
 } gt_evaluator;
 

@@ -16,7 +16,8 @@
  *   5. Select    selection.c    The candidates are cut to the size limits and ranked. The best are
  *                               tuned on real episodes by an evolution strategy (search.c), and
  *                               lose the conditions, terms and digits that they can spare
- *                               (simplify.c). One wins.
+ *                               (simplify.c). One wins, and its thresholds move off the data's
+ *                               values (ties.c). limits.c says if a size limit made it worse.
  *   6. Save      here           The winner becomes the job's model.
  *
  * With --method naive, stages 2 and 4 are left out, and stage 5 only cuts to the limits. Rules are
@@ -28,9 +29,10 @@
 
 #include "base/threads.h"
 #include "harden/generations.h"
+#include "harden/limits.h"
 #include "harden/refit.h"
 #include "harden/selection.h"
-#include "harden/simplify.h"
+#include "harden/ties.h"
 #include "policy/cascade/cascade.h"
 #include "policy/cascade/soften.h"
 #include "policy/model_teacher.h"
@@ -64,6 +66,7 @@ typedef struct {
     gt_refit_plan refit;
 
     gt_samples validation;
+    gt_samples training_sample; /* a copy of some of those that become tiles */
     gt_evaluator evaluator;
 
     gt_candidate *candidates; /* at first the naive one, then one for each restart */
@@ -154,6 +157,7 @@ static gt_status prepare_refits(job_hardener *hardener, gt_error *error) {
     gt_samples_add_to_moments(samples, observed);
     GT_TRY(gt_refit_shape(hardener->cascade, observed, &hardener->refit_shape, error));
     gt_action_scale_fit(hardener->refit_shape, samples);
+    GT_TRY(gt_samples_subsample(samples, GT_AGREEMENT_SAMPLES, &hardener->training_sample, error));
     hardener->refit = (gt_refit_plan){.settings = hardener->settings,
                                       .kernel = hardener->job->kernel,
                                       .monitor = &hardener->job->monitor,
@@ -227,6 +231,8 @@ static gt_status select_winner(job_hardener *hardener, gt_error *error) {
     GT_TRY(gt_select_rules(evaluator, hardener->candidates, hardener->candidate_count,
                            gt_random_branch(hardener->random, STREAM_SELECTION), error));
     gt_candidate *winner = &hardener->candidates[0];
+    GT_TRY(gt_move_thresholds_off_samples(winner->rules, &hardener->training_sample,
+                                          hardener->settings->max_numbers, error));
     GT_TRY(gt_harden_report_smaller(evaluator, winner->rules, error));
     if (job->env) {
         GT_TRY(gt_rules_discretize_thresholds(&winner->rules, job->env, &hardener->arena, error));
@@ -238,11 +244,32 @@ static gt_status cut_naive_candidate(job_hardener *hardener, gt_error *error) {
     gt_evaluator *evaluator = &hardener->evaluator;
     gt_candidate *candidate = &hardener->candidates[0];
     gt_monitor_begin(&hardener->job->monitor, "simplifying", "steps", 0, 0);
-    GT_TRY(gt_shrink_to(evaluator, candidate->rules, hardener->settings->max_conditions,
-                        hardener->settings->max_numbers, error));
+    GT_TRY(
+        gt_cut_to_limits(evaluator, candidate->rules, hardener->settings->max_conditions, error));
     GT_TRY(gt_evaluator_evaluate(evaluator, candidate->rules, 0, &candidate->evaluation, error));
     gt_evaluator_record(evaluator, "result", &candidate->evaluation);
     return GT_OK;
+}
+
+/* The winner may have given up a little agreement for return or for size, which no limit is to
+ * blame for. So the limits are charged only with what the most faithful candidate lacks. */
+static gt_status note_limits(job_hardener *hardener, const json_t *values, gt_error *error) {
+    gt_job *job = hardener->job;
+    gt_evaluation result = hardener->candidates[0].evaluation;
+    for (int i = 1; i < hardener->candidate_count; i++) {
+        result.agreement = fmax(result.agreement, hardener->candidates[i].evaluation.agreement);
+    }
+    gt_fidelity fidelity;
+    GT_TRY(gt_model_fidelity(job->model, GT_MODE_DEFAULT, &hardener->validation,
+                             GT_AGREEMENT_SAMPLES, &fidelity, error));
+    const gt_evaluation soft = {
+        .agreement = fidelity.agreement,
+        .return_mean = gt_json_get_number(values, "return_before"),
+        .return_std = result.return_std,
+    };
+    /* The naive method loses much to the soft model whatever the limits. */
+    return gt_note_binding_limits(&hardener->evaluator, &result,
+                                  is_naive(hardener->settings) ? NULL : &soft, &job->notes, error);
 }
 
 static gt_status save_winner(job_hardener *hardener, gt_error *error) {
@@ -274,6 +301,7 @@ static gt_status harden(job_hardener *hardener, json_t **values, gt_error *error
         }
         GT_TRY(select_winner(hardener, error));
     }
+    GT_TRY(note_limits(hardener, *values, error));
     return save_winner(hardener, error);
 }
 
@@ -283,6 +311,7 @@ static void free_hardener(job_hardener *hardener) {
     }
     gt_evaluator_close(&hardener->evaluator);
     gt_samples_free(&hardener->validation);
+    gt_samples_free(&hardener->training_sample);
     gt_tiled_dataset_free(&hardener->training);
     gt_model_free(hardener->refit_shape);
     gt_model_free(hardener->cascade);

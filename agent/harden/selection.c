@@ -1,5 +1,6 @@
 #include "harden/selection.h"
 
+#include "harden/limits.h"
 #include "harden/search.h"
 #include "harden/simplify.h"
 #include "rules/passes/edits.h"
@@ -101,8 +102,7 @@ static gt_status cut_to_limits(gt_evaluator *evaluator, gt_candidate *candidates
                                int max_conditions, gt_error *error) {
     for (int i = 0; i < count; i++) {
         gt_rules_tidy(candidates[i].rules);
-        GT_TRY(gt_shrink_to(evaluator, candidates[i].rules, max_conditions,
-                            evaluator->settings->max_numbers, error));
+        GT_TRY(gt_cut_to_limits(evaluator, candidates[i].rules, max_conditions, error));
     }
     return GT_OK;
 }

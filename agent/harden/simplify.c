@@ -5,7 +5,6 @@
 #include "rules/passes/rescale.h"
 #include "rules/passes/tidy.h"
 
-#include <float.h>
 #include <stdlib.h>
 
 enum {
@@ -293,34 +292,9 @@ static double edited_agreement(const rules_simplifier *simplifier) {
     return agreement(simplifier, simplifier->edited, ALL_STATES);
 }
 
-/* A state that is 2.2 as a float lies a hair above the threshold 2.2, where a person sees a tie.
- * This moves such a threshold of `edited` off the state, to the better side, with as few more
- * digits as it takes. */
-static void avoid_tie(rules_simplifier *simplifier, double *threshold, int digits) {
-    const double tied = *threshold;
-    *threshold = tied * (1 - FLT_EPSILON);
-    const double if_smaller = edited_agreement(simplifier);
-    *threshold = tied * (1 + FLT_EPSILON);
-    const double if_larger = edited_agreement(simplifier);
-    *threshold = tied;
-    if (if_smaller == if_larger) {
-        return;
-    }
-    for (; digits < GT_FLOAT_DIGITS; digits++) {
-        /* It is a 5 in the first place after those digits. */
-        const double step = copysign(5 * pow(10, floor(log10(fabs(tied))) - digits), tied);
-        *threshold =
-            gt_round_to_digits(if_larger > if_smaller ? tied + step : tied - step, digits + 2);
-        if (edited_agreement(simplifier) >= fmax(if_smaller, if_larger)) {
-            return;
-        }
-    }
-}
-
-/* Gives a number of `edited` the fewest digits that do at most `max_harm`, or else `max_digits`.
- * Returns how many that is. */
-static int round_number(rules_simplifier *simplifier, double *number, int max_digits,
-                        double max_harm) {
+/* Gives a number of `edited` the fewest digits that do at most `max_harm`, or else `max_digits`. */
+static void round_number(rules_simplifier *simplifier, double *number, int max_digits,
+                         double max_harm) {
     const double exact = *number;
     const double before = edited_agreement(simplifier);
     int digits = 1;
@@ -329,7 +303,6 @@ static int round_number(rules_simplifier *simplifier, double *number, int max_di
         digits++;
         *number = gt_round_to_digits(exact, digits);
     }
-    return digits;
 }
 
 static void round_edited(rules_simplifier *simplifier, int max_digits, double max_harm) {
@@ -341,12 +314,7 @@ static void round_edited(rules_simplifier *simplifier, int max_digits, double ma
         if (edit->kind != GT_ZERO) {
             continue;
         }
-        double *number = &edited->terms[edit->term].weight;
-        const int digits = round_number(simplifier, number, max_digits, max_harm);
-        const bool is_exact_float = (float)*number == *number;
-        if (edited->statements[edit->statement].kind == GT_IF && !is_exact_float) {
-            avoid_tie(simplifier, number, digits);
-        }
+        round_number(simplifier, &edited->terms[edit->term].weight, max_digits, max_harm);
     }
     gt_rules_tidy(edited);
 }

@@ -2,8 +2,10 @@
 
 #include "base/floats.h"
 #include "base/source.h"
+#include "harden/limits.h"
 #include "harden/logistic_tree.h"
 #include "harden/simplify.h"
+#include "harden/ties.h"
 #include "policy/rules_file.h"
 #include "rules/builder.h"
 #include "rules/passes/edits.h"
@@ -239,12 +241,15 @@ static gt_status tree_to_rules(const gt_logistic_tree *tree, const gt_spaces *sp
 
 /* Cuts the rules to the size limits, and rounds them. */
 static gt_status simplify_rules(gt_evaluator *evaluator, gt_rules *rules, gt_arena *arena,
-                                gt_error *error) {
+                                gt_text *notes, gt_error *error) {
     const gt_harden_settings *settings = evaluator->settings;
     gt_rules_tidy(rules);
-    GT_TRY(gt_shrink_to(evaluator, rules, settings->max_conditions, settings->max_numbers, error));
+    GT_TRY(gt_cut_to_limits(evaluator, rules, settings->max_conditions, error));
     gt_evaluation evaluation = {0};
     GT_TRY(gt_round(evaluator, rules, &evaluation, -INFINITY, error));
+    GT_TRY(
+        gt_move_thresholds_off_samples(rules, evaluator->validation, settings->max_numbers, error));
+    GT_TRY(gt_note_binding_limits(evaluator, &evaluation, NULL, notes, error));
     return gt_rules_polish(rules, arena, error);
 }
 
@@ -267,7 +272,7 @@ static gt_status make_model(gt_job *job, const gt_samples *samples, gt_arena *ar
 
     gt_evaluator evaluator =
         gt_evaluator_create(&job->settings.harden, spaces, samples, &job->monitor);
-    const gt_status status = simplify_rules(&evaluator, rules, arena, error);
+    const gt_status status = simplify_rules(&evaluator, rules, arena, &job->notes, error);
     gt_evaluator_close(&evaluator);
     GT_TRY(status);
     return gt_rules_to_model(rules, job->initial_model, model, error);

@@ -8,8 +8,10 @@
 #include "policy/rules_file.h"
 #include "policy/rules_policy.h"
 #include "policy/spec.h"
+#include "rollout/baselines.h"
 #include "rollout/score.h"
 #include "rules/print.h"
+#include "rules/size.h"
 #include "train/tabular_start.h"
 
 #include <string.h>
@@ -272,6 +274,27 @@ gt_status gt_job_score(gt_job *job, gt_score *score, gt_error *error) {
                           error);
 }
 
+gt_status gt_job_check_score(gt_job *job, const gt_score *score, const gt_score *teacher_score,
+                             const char *advice, int64_t *steps, gt_error *error) {
+    const gt_baseline_plan plan = {
+        .model = job->model,
+        .mode = (gt_mode)job->settings.inference.mode,
+        .env = job->env,
+        .first_seed = job->settings.seed,
+        .score = score,
+        .teacher_score = teacher_score,
+        .advice = advice,
+        .monitor = &job->monitor,
+    };
+    return gt_check_against_baselines(&plan, &job->notes, steps, error);
+}
+
+/* Rules count the numbers in their text, and any other policy its parameters. */
+static int count_numbers(const gt_policy *policy) {
+    const gt_rules *rules = gt_as_rules(policy);
+    return rules ? gt_rules_size(rules).literals : policy->parameter_count;
+}
+
 gt_status gt_job_report(gt_job *job, json_t *values, double earlier_seconds, gt_error *error) {
     const gt_policy *policy = job->model->policy;
     const double milliseconds = round(1000 * (earlier_seconds + gt_seconds() - job->start_time));
@@ -279,11 +302,11 @@ gt_status gt_job_report(gt_job *job, json_t *values, double earlier_seconds, gt_
         gt_policy_name(job->initial_model ? job->initial_model->policy : policy, &job->policy_name);
     }
     json_t *run_values = json_pack(
-        "{ss so ss sI si si ss so}", "mode", gt_choice_word(GT_MODES, job->model->mode).text,
+        "{ss so ss sI si si si ss so}", "mode", gt_choice_word(GT_MODES, job->model->mode).text,
         "seconds", gt_json_number(milliseconds / 1000), "policy", job->policy_name.data, "seed",
         (json_int_t)job->settings.seed, "parameters", policy->parameter_count, "conditions",
-        gt_policy_conditions(policy), "kernel", job->kernel->name, "run",
-        gt_json_text(job->run.folder));
+        gt_policy_conditions(policy), "numbers", count_numbers(policy), "kernel", job->kernel->name,
+        "run", gt_json_text(job->run.folder));
     gt_text notes = {0};
     gt_env_add_notes(job->env, &notes);
     gt_text_add_bytes(&notes, job->notes.data, job->notes.length);

@@ -63,6 +63,11 @@ void gt_job_adopt_action_masks(const gt_job *job, gt_model *model);
 /* Plays job->model on the episodes that the run's score is reported on. The job needs a task. */
 gt_status gt_job_score(gt_job *job, gt_score *score, gt_error *error);
 
+/* Adds a note, which ends with `advice`, if job->model does no better than acting blindly.
+ * `teacher_score` may be NULL. Adds the steps that this plays to `steps`. */
+gt_status gt_job_check_score(gt_job *job, const gt_score *score, const gt_score *teacher_score,
+                             const char *advice, int64_t *steps, gt_error *error);
+
 /* Takes over `values`, adds the notes and the keys that describe job->model and the run, and writes
  * result.json. `earlier_seconds` is the time that the run took before it was resumed. */
 gt_status gt_job_report(gt_job *job, json_t *values, double earlier_seconds, gt_error *error);

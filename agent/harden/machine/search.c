@@ -48,6 +48,7 @@ static void bin_input(const gt_sequence_dataset *sequences, int input, double *s
         sorted[step] = values[step * stride];
     }
     gt_cuts_find(cuts, sorted, sequences->step_count, GT_MAX_CUTS);
+    gt_cuts_move_off_values(cuts, sorted, sequences->step_count);
     for (size_t step = 0; step < steps; step++) {
         dataset->bins[step * (size_t)dataset->feature_count + feature] =
             (uint8_t)gt_cuts_bin(cuts, values[step * stride]);
