@@ -1,5 +1,7 @@
 #include "study/summary.h"
 
+#include "base/result.h"
+
 #include <math.h>
 
 enum { MAX_LISTED_CONDITIONS = 8 };
@@ -81,6 +83,7 @@ void gt_study_describe(const json_t *values, gt_text *text) {
         gt_text_add(text, "%s failed: %s\n", gt_json_get_text(failure, "run"),
                     gt_json_get_text(failure, "error"));
     }
+    gt_result_add_notes(text, values);
     const double waiting = gt_json_get_number(values, "waiting");
     if (waiting > 0) {
         gt_text_add(text,

@@ -16,23 +16,36 @@ HEADLINES = [
     ("return_mean", ".5g", "return"),
     ("teacher_return_mean", ".5g", "the teacher's return"),
     ("auroc", ".3f", "AUROC on held-out patients"),
-    ("r2", ".3f", "R² on held-out patients"),
     ("conditions", "d", "conditions"),
-    ("parameters", ",d", "numbers"),
+    ("numbers", ",d", "numbers"),
     ("steps", ",d", "steps"),
     ("patients", ",d", "patients"),
     ("seconds", ".3g", "seconds"),
 ]
 
 
+def _fidelity_headlines(result: Json) -> list[tuple[str, str]]:
+    if not result.get("teacher"):
+        if result.get("r2") is not None and "patients" in result:
+            return [(f"{result['r2']:.3f}", "R² on held-out patients")]
+        return []
+    if result.get("r2") is not None:
+        return [(f"{result['r2']:.3f}", "R² against the teacher")]
+    label = "agreement with the teacher"
+    if (share := result.get("commonest_action_share")) is not None:
+        label += f", whose commonest action has {share:.1%}"
+    return [(f"{result['accuracy']:.1%}", label)]
+
+
 def _headlines(result: Json) -> list[tuple[str, str]]:
+    result = {"numbers": result.get("parameters"), **result}  # A released run has only that key.
     found = [
         (format(result[key], form), label)
         for key, form, label in HEADLINES
         if result.get(key) is not None
     ]
-    if "confusion" in result and result.get("teacher"):
-        found.insert(1, (f"{result['accuracy']:.1%}", "agreement with the teacher"))
+    position = 1 if result.get("return_mean") is not None else 0
+    found[position:position] = _fidelity_headlines(result)
     return [(value, label.removesuffix("s") if value == "1" else label) for value, label in found]
 
 

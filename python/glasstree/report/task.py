@@ -25,6 +25,8 @@ def learning_curves(run: Run) -> tuple[list[Curve], str, str]:
         restart, x, y = "restart", "steps", "return_mean"
     elif command == "fit":
         restart, x, y = "start", "updates", "validation"
+    elif rows and "validation_r2" in rows[0]:
+        restart, x, y = "restart", "updates", "validation_r2"
     else:
         restart, x, y = "restart", "updates", "validation_accuracy"
     restarts: dict[tuple[str, str], Rows] = {}
@@ -40,7 +42,8 @@ def draw_training(run: Run, charts: Charts) -> None:
     if curves:
         charts.learning({"": curves}, x, y, "restarts")
     tried = read_table(run.folder / "tradeoff.csv")
-    score = "return_mean" if any(row["return_mean"] for row in tried) else "agreement"
+    measured = (name for name in ("return_mean", "r2") if any(row.get(name) for row in tried))
+    score = next(measured, "agreement")
     stages = {
         row["stage"]: [other for other in tried if other["stage"] == row["stage"]]
         for row in tried
