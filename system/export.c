@@ -38,13 +38,20 @@ static gt_status write_ties(const gt_model *model, const char *folder, gt_error 
     return status;
 }
 
+static gt_word observation_dtype(const gt_model *model, const gt_settings *settings) {
+    if (settings->export_dtype >= 0) {
+        return gt_choice_word(GT_DTYPES, settings->export_dtype);
+    }
+    /* Tables are read as float64, and environments give float32. */
+    return model->schema ? (gt_word){.text = "float64"} : (gt_word){.text = "float32"};
+}
+
 static gt_status convert_to_onnx(const gt_model *model, const gt_settings *settings,
                                  const char *folder, gt_text *onnx, gt_error *error) {
     const gt_mode mode = gt_model_mode(model, settings->inference.mode);
     const gt_word mode_name = gt_choice_word(GT_MODES, mode);
-    /* Tables are read as float64, and environments give float32. */
-    const char *dtype = model->schema ? "float64" : "float32";
-    const char *const arguments[] = {folder, mode_name.text, dtype, NULL};
+    const gt_word dtype = observation_dtype(model, settings);
+    const char *const arguments[] = {folder, mode_name.text, dtype.text, NULL};
     GT_TRY(write_ties(model, folder, error));
     GT_TRY(write_converter_inputs(model, mode, folder, error));
     GT_TRY(gt_python_run("to_onnx", arguments, settings->listener, error));
@@ -90,6 +97,11 @@ gt_status gt_model_export(const gt_model *model, gt_env *env, const gt_options *
     gt_settings_read(&settings, GT_EXPORT, options);
     if (settings.export_format < 0) {
         return GT_REFUSE(error, "export needs a format; add --to python, c, onnx, svg or dot");
+    }
+    if (settings.export_dtype >= 0 && settings.export_format != GT_TO_ONNX) {
+        return GT_REFUSE(error,
+                         "--dtype is for --to onnx; leave it out, since the exports to C and "
+                         "Python take both types");
     }
     gt_text exported = {0}; /* It stays empty for ONNX, which goes only to the file. */
     gt_status status = GT_OK;

@@ -12,7 +12,7 @@ from clinic import read
 from helpers import PATIENCE, ROOT, read_json, release_only, result, run
 
 FIXTURES = ROOT / "tests" / "fixtures"
-VERSIONS = sorted(FIXTURES.glob("v[0-9]*"))
+VERSIONS = sorted(path.parent for path in FIXTURES.glob("v[0-9]*/run"))  # those that have runs
 MODELS = sorted(FIXTURES.glob("v*/models/*"))
 
 
