@@ -142,7 +142,7 @@ static gt_status find_ranges(demo_parser *parser, gt_demos *demos, gt_error *err
 static float round_up(float value) {
     double rounded = gt_round_to_digits(value, BOUND_DIGITS);
     if ((float)rounded < value) {
-        const double unit = pow(10, floor(log10(fabsf(value))) - (BOUND_DIGITS - 1));
+        const double unit = pow(10, floor(log10(fabs((double)value))) - (BOUND_DIGITS - 1));
         rounded = gt_round_to_digits(rounded + unit, BOUND_DIGITS);
     }
     return (float)fmin(rounded, FLT_MAX);

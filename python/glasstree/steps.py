@@ -24,6 +24,10 @@ END_FLAGS = (
 START_FLAGS = ("episode_start", "episode_starts")
 LENGTHS = ("episode_lengths", "lengths", "traj_lengths")
 
+# So many entries along each of two axes show which of them is time.
+CORNER = 100
+CLEARLY_MORE = 1.5
+
 
 def _rename(arrays: dict[str, Any], aliases: tuple[str, ...]) -> dict[str, Any]:
     """Gives the first of `aliases` to the array that has the earliest of them."""
@@ -48,10 +52,28 @@ def _is_batched(arrays: Arrays) -> bool:
     if actions.ndim == 2:
         # A stack of frames may happen to be as deep as the action is wide. Then the rewards or the
         # flags lie along one axis.
-        names = ("reward", "rewards", *END_FLAGS, *START_FLAGS)
+        names = ("episode", "reward", "rewards", *END_FLAGS, *START_FLAGS)
         if any(arrays[name].ndim == 1 for name in names if name in arrays):
             return False
-    return observations.shape[1] - actions.shape[1] in (0, 1)
+    extra = observations.shape[1] - actions.shape[1]
+    return bool(extra == 0 or (extra == 1 and actions.shape[1] > 1))
+
+
+def _is_time_first(arrays: Arrays, flags: NDArray[np.bool_]) -> bool:
+    """Whether the axes are [steps, environments], as in the buffers of Stable-Baselines3."""
+    steps, environments = flags.shape
+    if environments == 1:
+        return True
+    has_lengths = any(name in arrays for name in LENGTHS) or arrays["obs"].shape[1] > environments
+    has_episode_in_each_row = flags[:, -1].all() or (flags.sum(axis=1) == 1).all()
+    if has_lengths or has_episode_in_each_row or steps == 1 or not flags.any():
+        return False
+    # Observations change less from step to step than from one environment to the next.
+    corner = np.nan_to_num(arrays["obs"][:CORNER, :CORNER].astype(float))
+    down, across = (np.abs(np.diff(corner, axis=axis)).mean() for axis in (0, 1))
+    if max(down, across) > CLEARLY_MORE * min(down, across):
+        return bool(down < across)
+    return bool(steps > environments and flags[:, :-1].any())
 
 
 def _unpadded(arrays: Arrays, ends: NDArray[np.bool_]) -> NDArray[np.bool_]:
@@ -78,13 +100,12 @@ def _unbatch(arrays: Arrays) -> Arrays:
         for name, array in arrays.items()
         if array.shape[:2] in (shape, (shape[0], shape[1] + 1))
     }
-    # Stable-Baselines3's buffers are [steps, environments], and few steps have a flag.
-    is_time_first = shape[0] > shape[1] and flags.any() and flags.any(axis=1).mean() < 0.5
-    is_time_first &= bool(flags[:, :-1].any())
-    if is_time_first or shape[1] == 1:
+    if _is_time_first(arrays, flags):
         per_step = {name: array.swapaxes(0, 1) for name, array in per_step.items()}
-        arrays, ends = per_step, ends.T
-    played = _unpadded(arrays, ends)
+        ends = ends.T
+        played = _unpadded(per_step, np.zeros_like(ends))  # Here play goes on after an end.
+    else:
+        played = _unpadded(arrays, ends)
     rows = {name: array[played] for name, array in per_step.items()}
     starts = _flags(per_step, START_FLAGS, ends.shape)
     starts[:, 0] = True

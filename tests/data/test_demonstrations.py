@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import glasstree
+from glasstree import steps
 from helpers import SHARED, read_json, read_table, refusal, release_only, result, run
 
 EPISODES, STEPS = 12, 25
@@ -47,8 +48,9 @@ def save(columns, path="log.csv"):
 
 
 def read(path, *flags):
-    """The result of a brief run, and the names of the model's inputs."""
+    """A brief run's result, with only its notes on the table, and the model's inputs."""
     found = result("distill", "--demos", path, *READ, *flags)
+    found["notes"] = [note for note in found["notes"] if note.startswith(str(path))]
     return found, read_json(Path(found["run"], "model.json"))["observations"]["names"]
 
 
@@ -155,8 +157,8 @@ def test_continuous_actions_take_their_bounds_from_the_table():
     forces = {"fx": np.clip(NOW[:, 0], -0.7, 0.7), "fy": 10 + NOW[:, 1]}
     save({"episode": EPISODE, "place": NOW[:, 0], "speed": NOW[:, 1]} | forces)
     found = result("distill", "--demos", "log.csv", "--action", "fx,fy", *LEARN, "--harden", "none")
-    low, high = map(float, re.search(r'"fy" from (\S+) to (\S+);', found["notes"][0]).groups())
-    assert '"fx" from -0.7 to 0.7' in found["notes"][0]
+    low, high = map(float, re.search(r'"fy" from (\S+) to (\S+);', str(found["notes"])).groups())
+    assert '"fx" from -0.7 to 0.7' in str(found["notes"])
     assert low <= forces["fy"].min() < low + 0.01
     assert high - 0.1 < forces["fy"].max() <= high
     predicted = read_table(run("predict", found["run"], "log.csv").stdout)
@@ -187,7 +189,7 @@ def test_one_wild_cell_does_not_ruin_the_rules(flags):
     wild = pd.DataFrame(clean)
     wild.loc[[40, 400], "speed"] = 1e9, -1e9
     found = result("distill", "--demos", save(wild), *flags)
-    assert found["notes"][0].startswith('log.csv:42: column "speed" holds 1e+09, far from its')
+    assert 'log.csv:42: column "speed" holds 1e+09, far from its' in str(found["notes"])
     assert result("eval", found["run"], "--data", save(clean))["accuracy"] > 0.97
 
 
@@ -257,12 +259,24 @@ def test_an_archive_gives_the_model_that_the_table_gives(layout):
     assert first.read_text() == second.read_text()
 
 
+@pytest.mark.parametrize("environments", [1, 2, 40])
+def test_a_buffer_is_split_along_time_however_wide_it_is(environments):
+    states, actions = drive(environments)
+    ends = np.random.default_rng(0).random(actions.shape) < 0.1
+    table = steps.from_arrays(
+        {"obs": states[:, :-1].swapaxes(0, 1), "acts": actions.T, "done": ends.T}
+    )
+    assert (table["action"] == actions.ravel()).all()
+    ends[:, -1] = True
+    assert (np.diff(table["episode"]) == ends.ravel()[:-1]).all()
+
+
 @release_only
 def test_every_command_reads_an_archive_and_names_it():
     np.savez("log.npz", **LAYOUTS["d4rl"])
     found = result("distill", "--demos", "log.npz", *LEARN, "-o", "run")
     assert found["teacher"] == read_json("run/config.json")["settings"]["demos"] == "log.npz"
-    assert found["notes"][0].startswith('log.npz: did not learn from "next_observations_0"')
+    assert 'log.npz: did not learn from "next_observations_0"' in str(found["notes"])
     predicted = read_table(run("predict", "run", "log.npz").stdout)[:, 0]
     accuracy = result("eval", "run", "--data", "log.npz")["accuracy"]
     assert accuracy == pytest.approx(np.mean(predicted == ACTION))
@@ -294,10 +308,10 @@ class Trap:
 
 @release_only
 def test_a_bad_archive_is_refused_and_never_unpickled():
-    steps = {"actions": ACTION, "dones": LAST}
-    np.savez("pickled.npz", obs=np.array([Trap()]), **steps)
-    np.savez("short.npz", obs=NOW[:-7], **steps)
-    np.savez("holed.npz", obs=np.where(STEP[:, None] == 4, np.nan, NOW), **steps)
+    rest = {"actions": ACTION, "dones": LAST}
+    np.savez("pickled.npz", obs=np.array([Trap()]), **rest)
+    np.savez("short.npz", obs=NOW[:-7], **rest)
+    np.savez("holed.npz", obs=np.where(STEP[:, None] == 4, np.nan, NOW), **rest)
     Path("cut.npz").write_bytes(Path("short.npz").read_bytes()[:200])
     messages = {
         "pickled.npz": "pickled.npz: its observations or actions are pickled",
