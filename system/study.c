@@ -6,6 +6,7 @@
 #include "base/threads.h"
 #include "env/catalog.h"
 #include "study/folder.h"
+#include "study/notes.h"
 #include "study/result_files.h"
 #include "study/statistics.h"
 #include "study/summary.h"
@@ -206,10 +207,10 @@ static json_t *overview_to_json(const gt_grid *grid, run_counts counts) {
         }
     }
     const gt_word command = gt_choice_word(GT_COMMANDS, (int)grid->command);
-    return json_pack("{ss so si si si so so}", "command", command.text, "subject",
+    return json_pack("{ss so si si si so so so}", "command", command.text, "subject",
                      gt_json_text(grid->subject), "runs", counts.finished, "failed", counts.failed,
                      "waiting", counts.waiting, "failures", failures, "run",
-                     gt_json_text(grid->output->path));
+                     gt_json_text(grid->output->path), "notes", gt_study_notes(grid));
 }
 
 /* Returns the score that solves the task, or NaN if none is known. */

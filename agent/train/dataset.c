@@ -1,11 +1,7 @@
 #include "train/dataset.h"
 
-#include "train/imitation.h"
-
 /* One episode to train on, and one to hold out. */
 enum { MIN_EPISODES = 2 };
-
-enum { MODE_COUNT = GT_MODE_HARD + 1 };
 
 gt_status gt_dataset_check(const gt_env *env, const gt_teacher *teacher, const gt_options *options,
                            gt_error *error) {
@@ -100,48 +96,6 @@ gt_status gt_dataset_extend(gt_dataset *dataset, const gt_dataset_settings *sett
                                 &score, error));
     dataset->steps += samples->count;
     return gt_samples_split(samples, settings->validation_share, 0, &random, dataset->parts, error);
-}
-
-/* Continuous actions have no confusion matrix, and get an empty list. */
-static json_t *confusion_to_json(const int64_t *confusion, const gt_spaces *spaces) {
-    const int actions = spaces->continuous ? 0 : spaces->action_count;
-    json_t *rows = json_array();
-    for (int taught = 0; taught < actions; taught++) {
-        json_t *row = json_array();
-        for (int chosen = 0; chosen < actions; chosen++) {
-            row = gt_json_append(row, json_integer(confusion[taught * actions + chosen]));
-        }
-        rows = gt_json_append(rows, row);
-    }
-    return rows;
-}
-
-static gt_status test_model(const gt_samples *test, const gt_model *model, gt_arena *arena,
-                            json_t **values, gt_error *error) {
-    const int actions = model->spaces.action_count;
-    int64_t *confusion = GT_NEW(arena, int64_t, actions * actions);
-    GT_TRY(gt_arena_check(arena, error));
-    double accuracy[MODE_COUNT];
-    for (int mode = 0; mode < MODE_COUNT; mode++) {
-        GT_TRY(gt_agreement(model, (gt_mode)mode, test, test->count, &accuracy[mode],
-                            mode == model->mode ? confusion : NULL, error));
-    }
-    json_t *by_mode = json_pack("{sf sf sf}", "soft", accuracy[GT_MODE_SOFT], "likeliest",
-                                accuracy[GT_MODE_LIKELIEST], "hard", accuracy[GT_MODE_HARD]);
-    *values =
-        json_pack("{sf so si si so so}", "accuracy", accuracy[model->mode], "accuracy_by_mode",
-                  by_mode, "held_out_episodes", test->episodes, "held_out_steps", test->count,
-                  "actions", gt_json_texts(model->spaces.action_names, actions), "confusion",
-                  confusion_to_json(confusion, &model->spaces));
-    return GT_OK;
-}
-
-gt_status gt_dataset_test(const gt_dataset *dataset, const gt_model *model, json_t **values,
-                          gt_error *error) {
-    gt_arena arena = {0};
-    const gt_status status = test_model(&dataset->parts[GT_TEST], model, &arena, values, error);
-    gt_arena_free(&arena);
-    return status;
 }
 
 void gt_dataset_free(gt_dataset *dataset) {

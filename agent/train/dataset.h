@@ -35,11 +35,6 @@ gt_status gt_dataset_extend(gt_dataset *dataset, const gt_dataset_settings *sett
                             const gt_model *student, int64_t steps, gt_random random,
                             gt_monitor *monitor, gt_error *error);
 
-/* Sets `values` to the keys of a result that describe a model on the test part: its accuracy in
- * each inference mode, and its confusion matrix. */
-gt_status gt_dataset_test(const gt_dataset *dataset, const gt_model *model, json_t **values,
-                          gt_error *error);
-
 void gt_dataset_free(gt_dataset *dataset);
 
 #endif

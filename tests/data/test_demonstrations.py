@@ -283,7 +283,8 @@ def test_every_command_reads_an_archive_and_names_it():
     assert accuracy > 0.9
     assert "obs_1" in run("explain", "run", "--data", "log.npz").stdout
     assert result("harden", "run", "--demos", "log.npz", *LEARN[4:])["teacher"] == "log.npz"
-    assert result("study", "distill", "--demos", "log.npz", *READ, "--seeds", "0-1")["failed"] == 0
+    study = result("study", "distill", "--demos", "log.npz", *READ, "--seeds", "0-1")
+    assert "log.npz: did not learn from" in str(study["notes"])
 
 
 @release_only
