@@ -18,9 +18,6 @@ static gt_status run(invocation *call, gt_error *error) {
         status = gt_model_rules(model, &text, error);
     }
     if (status == GT_OK) {
-        if (gt_options_get(call->options, "patient")) {
-            puts("# These rules approximate the soft tree at one visit of one patient.");
-        }
         fputs(text, stdout);
     }
     free(text);
