@@ -3,6 +3,7 @@
 #include "base/monitor.h"
 #include "base/result.h"
 #include "clinical/follow.h"
+#include "data/action_columns.h"
 #include "data/actions.h"
 #include "policy/actor.h"
 #include "table/columns.h"
@@ -87,10 +88,13 @@ static gt_status predict_observations(predict_job *job, const char *path, gt_err
                          &settings->table, &job->visits.notes, error));
     gt_columns columns;
     GT_TRY(gt_columns_match_observation(&job->table, spaces, &settings->table, &columns, error));
-    if (spaces->has_action_masks) {
-        gt_text_add(&job->visits.notes,
-                    "The model obeys action masks, and a table has none, so every action counts as "
-                    "allowed. To give masks, call predict(action_masks=...) in Python.\n");
+    gt_columns masks;
+    GT_TRY(gt_mask_columns_find(&job->table, spaces, &settings->table, &masks, error));
+    if (spaces->has_action_masks && masks.count == 0) {
+        gt_text_add(
+            &job->visits.notes,
+            "The model obeys action masks, and the table has none, so every action counts as "
+            "allowed. To give masks, add the columns allowed_0, allowed_1 and so on.\n");
     }
 
     begin_output(job);
@@ -102,7 +106,9 @@ static gt_status predict_observations(predict_job *job, const char *path, gt_err
         }
         double observation[GT_MAX_OBSERVATIONS];
         GT_TRY(read_observation(job, &columns, observation, error));
-        gt_actor_act_double(&actor, 0, observation, NULL);
+        uint8_t allowed[GT_MAX_ACTIONS];
+        GT_TRY(gt_mask_read(&job->table, &masks, allowed, error));
+        gt_actor_act_double(&actor, 0, observation, masks.count > 0 ? allowed : NULL);
         GT_TRY(write_row(job, actor.outputs, error));
     }
 }

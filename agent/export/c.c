@@ -6,7 +6,7 @@
 #include "policy/emit.h"
 #include "policy/spec.h"
 
-static const char NO_CONTRACTION[] = "\n/* A fused multiply-add would round otherwise. */\n"
+static const char NO_CONTRACTION[] = "\n/* A fused multiply-add would round differently. */\n"
                                      "#if defined(__clang__) || !defined(__GNUC__)\n"
                                      "#pragma STDC FP_CONTRACT OFF\n"
                                      "#else\n"

@@ -10,7 +10,7 @@ import pytest
 import exported
 import glasstree
 from exported import assert_same
-from helpers import ROOT, load_policy, long, read_json, refusal, release_only, run
+from helpers import ROOT, load_policy, long, read_json, read_table, refusal, release_only, run
 
 FIXTURES = ROOT / "tests" / "fixtures"
 NUMBERS = [-1, 0, 1, 2, 3, 4]
@@ -119,7 +119,7 @@ def test_a_model_without_masks_ignores_them_and_says_so():
     assert read_json("model.json")["version"] == 1
 
 
-def test_a_table_has_no_masks_and_predict_says_so():
+def test_predict_says_when_a_table_has_no_masks():
     model = FIXTURES / "v2" / "models" / "masked_rules.py"
     done = run("predict", model, FIXTURES / "steps.csv", "--features", "a,b,c,d")
     assert "every action counts as allowed" in done.stderr
@@ -133,3 +133,12 @@ def test_masks_must_fit_the_policy_and_the_task():
     rules = FIXTURES / "v2" / "models" / "masked_rules.py"
     Path("rules.py").write_text("# env: CartPole-v1\n" + rules.read_text())
     assert "mend its line `actions =`" in refusal("show", "rules.py")
+
+
+def test_predict_obeys_the_masks_of_a_table():
+    header = "a,b,c,d,allowed_0,allowed_1,allowed_2"
+    Path("rows.csv").write_text(f"{header}\n0,0,1,0,1,1,1\n0,0,1,0,1,1,0\n0,0,1,0,1,0,0\n")
+    for name in "masked_rules.py", "masked_tree.json":
+        done = run("predict", FIXTURES / "v2" / "models" / name, "rows.csv")
+        assert read_table(done.stdout)[:, 0].tolist() == [2, 1, 0]
+        assert "mask" not in done.stderr
