@@ -3,11 +3,18 @@
 #include "base/threads.h"
 #include "bridge/description.h"
 #include "bridge/link.h"
+#include "config/task_id.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum { MAX_DEFAULT_WORKERS = 4, NOT_OPEN = -1 };
+
+/* Where each slot takes a process, scoring makes do with this many. */
+enum { ISOLATED_PLAY_SLOTS = 8 };
+
+/* A bit of "ends", beside GT_TERMINATED and GT_TRUNCATED. */
+enum { HIT_SAFETY_LIMIT = 4 };
 
 /* The connections of one environment, which all of its vectors share. */
 typedef struct {
@@ -17,6 +24,9 @@ typedef struct {
     gt_link *links; /* [link_count], one for each server */
     const char *requested_id;
     gt_env_description description;
+    gt_env_findings findings;
+    bool has_hit_safety_limit;
+    gt_text notes;
 } bridge_client;
 
 /* The slots of a vector that one server runs. */
@@ -86,10 +96,12 @@ static gt_status open_shards(bridge_vector *vector, int slots, gt_error *error) 
         vector_shard *shard = &vector->shards[i];
         *shard = (vector_shard){.slot_count = (slots - i + count - 1) / count, .handle = NOT_OPEN};
         gt_text *request = &client->links[i].request;
-        gt_request_begin(request, "open", 3);
+        gt_request_begin(request, "open", 5);
         gt_request_add_text(request, "env", client->requested_id);
         gt_request_add_integer(request, "slots", shard->slot_count);
         gt_request_add_integer(request, "action_masks", client->description.has_action_masks);
+        gt_request_add_integer(request, "isolate", client->findings.isolate);
+        gt_request_add_integer(request, "safety_limit", client->findings.safety_limit);
     }
     GT_TRY(send_requests(client, count, error));
     GT_TRY(receive_replies(client, count, error));
@@ -210,6 +222,17 @@ static gt_status begin_step(void *handle, const gt_step *step, gt_error *error) 
     return send_requests(vector->client, vector->shard_count, error);
 }
 
+static void note_safety_limit(bridge_client *client) {
+    if (client->has_hit_safety_limit || client->findings.safety_limit == 0) {
+        return;
+    }
+    client->has_hit_safety_limit = true;
+    gt_text_add(&client->notes,
+                "%s has no time limit, and episodes that had not ended after %d steps were "
+                "truncated there; choose a limit with --max-episode-steps.\n",
+                client->description.id, (int)client->findings.safety_limit);
+}
+
 static gt_status finish_step(void *handle, const gt_step *step, gt_error *error) {
     bridge_vector *vector = handle;
     GT_TRY(receive_observations(vector, step, error));
@@ -217,12 +240,21 @@ static gt_status finish_step(void *handle, const gt_step *step, gt_error *error)
         GT_TRY(read_field(vector, shard, "rewards", step->rewards, sizeof(double), NULL, error));
         GT_TRY(read_field(vector, shard, "ends", step->ends, sizeof(uint8_t), NULL, error));
         for (int i = 0; i < vector->shards[shard].slot_count; i++) {
-            step->ends[slot_of(vector, shard, i)] &= GT_TERMINATED | GT_TRUNCATED;
+            uint8_t *end = &step->ends[slot_of(vector, shard, i)];
+            if (*end & HIT_SAFETY_LIMIT) {
+                note_safety_limit(vector->client);
+            }
+            *end &= GT_TERMINATED | GT_TRUNCATED;
         }
         GT_TRY(read_field(vector, shard, "final_observations", step->final_observations,
                           vector->observation_bytes, step->ends, error));
     }
     return GT_OK;
+}
+
+static const char *get_notes(void *context) {
+    const bridge_client *client = context;
+    return client->notes.data;
 }
 
 static void destroy_client(void *context) {
@@ -235,6 +267,7 @@ static void destroy_client(void *context) {
         gt_link_close(&client->links[i]);
     }
     gt_link_end_context(client->zmq_context);
+    gt_text_free(&client->notes);
     gt_arena_free(&client->arena);
     free(client);
 }
@@ -287,11 +320,13 @@ static gt_status open_links(bridge_client *client, const char *id,
     return GT_OK;
 }
 
-/* Every server is asked, because servers that were started by hand may differ. */
+/* Every server is asked, because servers that were started by hand may differ. The first also
+ * starts its checks. */
 static gt_status fetch_description(bridge_client *client, gt_error *error) {
     for (int i = 0; i < client->link_count; i++) {
-        gt_request_begin(&client->links[i].request, "describe", 1);
+        gt_request_begin(&client->links[i].request, "describe", 2);
         gt_request_add_text(&client->links[i].request, "env", client->requested_id);
+        gt_request_add_integer(&client->links[i].request, "check", i == 0);
     }
     GT_TRY(send_requests(client, client->link_count, error));
     GT_TRY(receive_replies(client, client->link_count, error));
@@ -304,6 +339,45 @@ static gt_status fetch_description(bridge_client *client, gt_error *error) {
         }
     }
     return gt_env_description_read(&client->description, &first->reply, &client->arena, error);
+}
+
+/* The limit becomes part of the task's id, as if the user had given it. So models store it. */
+static gt_status limit_episodes(bridge_client *client, gt_error *error) {
+    const gt_env_settings limit = {.max_episode_steps = (int)client->findings.max_episode_steps};
+    gt_env_description *description = &client->description;
+    gt_text id = {0};
+    const gt_status status = gt_task_id_build(description->id, &limit, &id, error);
+    if (status == GT_OK) {
+        gt_format(description->id, sizeof description->id, "%s", id.data);
+        client->requested_id = description->id;
+    }
+    gt_text_free(&id);
+    return status;
+}
+
+/* Waits for the checks that "describe" started. A server need not offer any. */
+static gt_status fetch_findings(bridge_client *client, gt_error *error) {
+    gt_link *link = &client->links[0];
+    if (!gt_reply_find(&link->reply, "check")) {
+        return GT_OK;
+    }
+    int64_t handle = 0;
+    GT_TRY(gt_reply_integer(&link->reply, "check", 0, INT64_MAX, &handle, error));
+    gt_monitor monitor;
+    gt_monitor_init(&monitor, link->listener);
+    for (bool done = false; !done;) {
+        gt_request_begin(&link->request, "check", 1);
+        gt_request_add_integer(&link->request, "check", handle);
+        GT_TRY(gt_link_send(link, error));
+        GT_TRY(gt_link_receive(link, error));
+        GT_TRY(gt_env_findings_read(&client->findings, &link->reply, &done, error));
+        GT_TRY(gt_monitor_advance(&monitor, 0, error));
+    }
+    gt_text_add(&client->notes, "%s", client->findings.notes);
+    if (client->findings.max_episode_steps > 0) {
+        GT_TRY(limit_episodes(client, error));
+    }
+    return gt_text_check(&client->notes, error);
 }
 
 static gt_env_def make_env_def(bridge_client *client) {
@@ -324,6 +398,8 @@ static gt_env_def make_env_def(bridge_client *client) {
         .action_low = description->action_low,
         .action_high = description->action_high,
         .has_action_masks = description->has_action_masks,
+        .max_play_slots = client->findings.isolate ? ISOLATED_PLAY_SLOTS : 0,
+        .notes = get_notes,
         .context = client,
         .open = open_vector,
         .reset = reset_vector,
@@ -343,6 +419,9 @@ gt_status gt_bridge_define(const char *id, const gt_bridge_settings *settings,
     gt_status status = open_links(client, id, settings, listener, error);
     if (status == GT_OK) {
         status = fetch_description(client, error);
+    }
+    if (status == GT_OK) {
+        status = fetch_findings(client, error);
     }
     if (status != GT_OK) {
         destroy_client(client);

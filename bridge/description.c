@@ -78,14 +78,31 @@ gt_status gt_env_description_read(gt_env_description *description, const msgpack
     return GT_OK;
 }
 
+gt_status gt_env_findings_read(gt_env_findings *findings, const msgpack_object *reply, bool *done,
+                               gt_error *error) {
+    GT_TRY(read_flag(reply, "done", done, error));
+    if (*done) {
+        return GT_OK;
+    }
+    GT_TRY(read_flag(reply, "isolate", &findings->isolate, error));
+    GT_TRY(gt_reply_integer(reply, "max_episode_steps", 0, INT32_MAX, &findings->max_episode_steps,
+                            error));
+    GT_TRY(gt_reply_integer(reply, "safety_limit", 0, INT32_MAX, &findings->safety_limit, error));
+    return gt_reply_text(reply, "notes", findings->notes, sizeof findings->notes, error);
+}
+
 bool gt_env_descriptions_agree(const msgpack_object *first, const msgpack_object *other) {
-    const char *const keys[] = {"env", "observations", "actions", "action_masks"};
+    const char *const keys[] = {"env", "observations", "actions"};
     for (int i = 0; i < GT_COUNT(keys); i++) {
         const msgpack_object *expected = gt_reply_find(first, keys[i]);
         const msgpack_object *actual = gt_reply_find(other, keys[i]);
-        if (!expected != !actual || (expected && !msgpack_object_equal(*expected, *actual))) {
+        if (expected && (!actual || !msgpack_object_equal(*expected, *actual))) {
             return false;
         }
     }
-    return true;
+    bool first_has_masks = false;
+    bool other_has_masks = false;
+    read_flag(first, "action_masks", &first_has_masks, NULL);
+    read_flag(other, "action_masks", &other_has_masks, NULL);
+    return first_has_masks == other_has_masks;
 }

@@ -1,4 +1,4 @@
-/* Reads a server's reply to the request "describe". docs/bridge.md lists its fields. */
+/* Reads a server's replies to "describe" and "check". docs/bridge.md lists their fields. */
 #ifndef GT_BRIDGE_DESCRIPTION_H
 #define GT_BRIDGE_DESCRIPTION_H
 
@@ -25,6 +25,18 @@ typedef struct {
 /* The names go into `arena`. Counts above the limits pass, and gt_env_create() refuses them. */
 gt_status gt_env_description_read(gt_env_description *description, const msgpack_object *reply,
                                   gt_arena *arena, gt_error *error);
+
+/* What a server's checks found out about an environment. It starts as zeros. */
+typedef struct {
+    bool isolate;              /* each instance needs a process of its own */
+    int64_t max_episode_steps; /* a limit for episodes that can go on for ever, or 0 */
+    int64_t safety_limit;      /* a limit that no episode is expected to reach, or 0 */
+    char notes[4096];
+} gt_env_findings;
+
+/* Reads a reply to "check". The one that is `done` leaves the findings as they were. */
+gt_status gt_env_findings_read(gt_env_findings *findings, const msgpack_object *reply, bool *done,
+                               gt_error *error);
 
 /* Whether `other` describes the same task, with the same spaces, as `first` does. */
 bool gt_env_descriptions_agree(const msgpack_object *first, const msgpack_object *other);

@@ -40,7 +40,8 @@ static const char *after_prefix(const char *text, const char *prefix) {
 static bool overwrites_teacher(const char *out, const char *teacher) {
     const char *module = after_prefix(teacher, "py:");
     const char *algorithm = after_prefix(teacher, "sb3:");
-    const char *path = teacher;
+    const char *network = after_prefix(teacher, "onnx:");
+    const char *path = network ? network : teacher;
     char module_file[PATH_SIZE];
     if (module) {
         snprintf(module_file, sizeof module_file, "%.*s.py", (int)strcspn(module, ":"), module);

@@ -87,9 +87,33 @@ gt_status gt_task_id_build(const char *id, const gt_env_settings *settings, gt_t
     return gt_text_check(full, error);
 }
 
+static bool has_name(const char *id, const char *name) {
+    return strcspn(id, "?") == strlen(name) && strncmp(id, name, strlen(name)) == 0;
+}
+
+/* Gymnasium's two landers are one class, and its argument `continuous` chooses between them. For
+ * any other id this returns the id itself. */
+static const char *resolve_lander(const char *id) {
+    static const char DISCRETE[] = "LunarLander-v3";
+    static const char CONTINUOUS[] = "LunarLanderContinuous-v3";
+    static const char ARGUMENT[] = "continuous=";
+    if (!has_name(id, DISCRETE) && !has_name(id, CONTINUOUS)) {
+        return id;
+    }
+    const char *resolved = id;
+    for (const char *mark = strchr(id, '?'); mark; mark = strchr(mark + 1, '&')) {
+        if (strncmp(mark + 1, ARGUMENT, strlen(ARGUMENT)) == 0) {
+            const char *value = mark + 1 + strlen(ARGUMENT);
+            const bool is_false =
+                list_contains("False false 0 None", " ", value, strcspn(value, "&"));
+            resolved = is_false ? DISCRETE : CONTINUOUS;
+        }
+    }
+    return resolved;
+}
+
 bool gt_task_id_is(const char *id, const char *plain) {
-    return id && strcspn(id, "?") == strlen(plain) && strncmp(id, plain, strlen(plain)) == 0 &&
-           !strchr(id, '@');
+    return id && !strchr(id, '@') && has_name(resolve_lander(id), plain);
 }
 
 /* Returns the name of the next wrapper in `rest`, which ends at '&' or the NUL, or else NULL. */

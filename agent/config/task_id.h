@@ -11,7 +11,8 @@
 gt_status gt_task_id_build(const char *id, const gt_env_settings *settings, gt_text *full,
                            gt_error *error);
 
-/* Returns whether `id` is the task `plain`, with any arguments but no wrapper. */
+/* Returns whether `id` is the task `plain`, with any arguments but no wrapper.
+ * LunarLander-v3?continuous=True is LunarLanderContinuous-v3. */
 bool gt_task_id_is(const char *id, const char *plain);
 
 /* Appends the module and the wrappers that `id` imports, each followed by a comma. */

@@ -18,9 +18,7 @@ def find_method(env: gym.Env[Any, Any]) -> Callable[[], Any] | None:
         method = env.get_wrapper_attr("action_masks")
     except AttributeError:
         return None
-    if callable(method):
-        return method  # type: ignore[no-any-return]
-    return None
+    return method if callable(method) else None
 
 
 def _flatten(mask: Any) -> Any:
@@ -40,7 +38,7 @@ class MaskReader:
     def __init__(self, env_id: str, space: spaces.Space) -> None:
         self.env_id, self.space = env_id, space
         self.count = spaces.describe_actions(space)["count"]
-        self.all_allowed = b"\x01" * self.count
+        self.all_allowed: bytes = b"\x01" * self.count
         self.size = self.count
         self.tuples = np.array(spaces.tuples(space))
         if len(self.tuples):
@@ -72,5 +70,26 @@ class MaskReader:
                 f"{self.env_id} gave an action mask of {values.size} values, and {self.space} "
                 f"needs {self.size}; mend the mask, or the wrapper that changes the actions"
             )
-        row: bytes = allowed.tobytes()
-        return row
+        return bytes(allowed.tobytes())
+
+
+def _is_offered(env: gym.Env[Any, Any], info: dict[str, Any]) -> bool:
+    is_discrete = spaces.describe_actions(env.action_space)["kind"] == "discrete"
+    return is_discrete and (find_method(env) is not None or INFO_KEY in info)
+
+
+def are_for_other_actions(env: gym.Env[Any, Any], info: dict[str, Any]) -> bool:
+    """Whether a wrapper has changed the actions, and left a mask that does not fit them."""
+    if not _is_offered(env, info) or env.action_space == env.unwrapped.action_space:
+        return False
+    method = find_method(env)
+    try:
+        MaskReader("", env.action_space).read(method() if method else info[INFO_KEY])
+    except RunError:
+        return True
+    return False
+
+
+def are_usable(env: gym.Env[Any, Any], info: dict[str, Any]) -> bool:
+    """Whether an environment has masks for its actions. It has just given `info` in reset()."""
+    return _is_offered(env, info) and not are_for_other_actions(env, info)

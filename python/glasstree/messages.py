@@ -17,9 +17,14 @@ def field(request: Message, key: str, kind: type[T]) -> T:
     return value
 
 
-def tensor(request: Message, key: str, dtype: str, count: int) -> Any:
+def count(request: Message, key: str) -> int:
+    """Reads a field that is 0 if the client leaves it out, as an older one does."""
+    return max(0, field(request, key, int)) if key in request else 0
+
+
+def tensor(request: Message, key: str, dtype: str, length: int) -> Any:
     data = field(request, key, bytes)
-    size = count * np.dtype(dtype).itemsize
+    size = length * np.dtype(dtype).itemsize
     if len(data) != size:
         raise InputError(f'the request\'s "{key}" has {len(data)} bytes, and needs {size}')
     return np.frombuffer(data, dtype)

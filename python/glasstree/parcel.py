@@ -31,7 +31,7 @@ def _pickle(kind: str, value: object) -> bytes:
     except Exception as error:
         raise InputError(
             f"the {kind} must run in other processes, and cannot be pickled: {error}; "
-            "let it open its files, locks and connections by itself"
+            "give a function or class that opens its files, locks and connections by itself"
         ) from error
     return buffer.getvalue()
 

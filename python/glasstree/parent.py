@@ -6,6 +6,7 @@ The parent reads our messages from file descriptor 3, and closes its end to make
 import contextlib
 import os
 import signal
+import sys
 import threading
 from collections.abc import Callable
 
@@ -17,6 +18,12 @@ PARENT_LINE = 3
 def tell(line: str) -> None:
     with contextlib.suppress(OSError):
         os.write(PARENT_LINE, f"{line}\n".encode(errors="replace"))
+
+
+def flush_output() -> None:
+    """os._exit() would drop what an environment has printed."""
+    with contextlib.suppress(OSError):
+        sys.stdout.flush()
 
 
 def _exit_with_parent() -> None:

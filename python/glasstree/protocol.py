@@ -8,16 +8,19 @@ from contextlib import closing, suppress
 
 import msgpack
 
-from glasstree import masks, tasks
+from glasstree import checks, masks, processes, tasks
 from glasstree.errors import InputError, RunError, describe
-from glasstree.messages import Message, field, tensor
+from glasstree.isolated import IsolatedVector, Pool
+from glasstree.messages import Message, count, field, tensor
 from glasstree.teacher_service import TeacherService
-from glasstree.vector import Vector
+from glasstree.vector import Vector, VectorSpec
 
 VERSION = 1
 MAX_MESSAGE_BYTES = 64 << 20
 MAX_SLOTS = 4096
 MAX_OPEN_SLOTS = 1 << 16
+MAX_PROCESSES = 512
+MAX_OPEN_CHECKS = 64
 MAX_ID_LENGTH = 4000
 IDLE_SECONDS = 3600
 
@@ -26,14 +29,23 @@ class Service:
     """Holds the open vectorized environments, and handles requests on them."""
 
     def __init__(
-        self, allowed: Collection[str], *, private: bool, teacher: str = "", vecnormalize: str = ""
+        self,
+        allowed: Collection[str],
+        launcher: processes.Launcher,
+        *,
+        private: bool,
+        teacher: str = "",
+        vecnormalize: str = "",
     ) -> None:
-        self.allowed = allowed
+        self.allowed = frozenset(allowed)
+        self.launcher, self.pool = launcher, Pool(launcher)
         self.private = private
         self.teaching = TeacherService(teacher, vecnormalize, allowed)
-        self.vectors: dict[int, Vector] = {}
+        self.vectors: dict[int, Vector | IsolatedVector] = {}
+        self.checks: dict[int, processes.Child] = {}
         self.operations: dict[str, Callable[[Message], Message]] = {
             "describe": self._describe,
+            "check": self._check,
             "open": self._open,
             "reset": self._reset,
             "step": self._step,
@@ -59,6 +71,8 @@ class Service:
     def close(self) -> None:
         while self.vectors:
             self.vectors.popitem()[1].close()
+        self.pool.close()
+        processes.stop(list(self.checks.values()))
 
     def _parse(self, frames: list[bytes]) -> Message:
         try:
@@ -92,15 +106,51 @@ class Service:
                 raise InputError(f"this server may not pass {name}; start it with --allow {name}=")
         return env_id
 
+    def _start_check(self, env_id: str) -> int:
+        if len(self.checks) >= MAX_OPEN_CHECKS:  # the client of the oldest has gone
+            processes.stop([self.checks.pop(next(iter(self.checks)))])
+        handle = secrets.randbits(53)
+        self.checks[handle] = self.launcher.start(checks.run, env_id, self.allowed)
+        return handle
+
     def _describe(self, request: Message) -> Message:
         env_id = self._env_id(request)
+        reply: Message = {"protocol": VERSION}
+        if count(request, "check"):
+            reply["check"] = self._start_check(env_id)
         with closing(tasks.make(env_id, self.allowed)) as env:
-            description = tasks.describe_task(env_id, env)
-            if description["actions"]["kind"] == "discrete":
-                with suppress(Exception):  # The client's own reset reports what fails here.
-                    if masks.find_method(env) or masks.INFO_KEY in env.reset(seed=0)[1]:
-                        description["action_masks"] = 1
-            return {"protocol": VERSION, **description}
+            reply |= tasks.describe_task(env_id, env)
+            if reply["actions"]["kind"] == "discrete":
+                with suppress(Exception, SystemExit):  # the client's own reset will report it
+                    reply["action_masks"] = int(masks.are_usable(env, env.reset(seed=0)[1]))
+        return reply
+
+    def _check(self, request: Message) -> Message:
+        """Waits for the next findings of a check, or for its end."""
+        handle = field(request, "check", int)
+        if handle not in self.checks:
+            raise RunError("the server has no such check; run again")
+        try:
+            return {"done": 0, **self.checks[handle].receive()}
+        except EOFError:
+            processes.stop([self.checks.pop(handle)])
+            return {"done": 1}
+
+    def _open_isolated(self, spec: VectorSpec, slots: int) -> IsolatedVector:
+        isolated = [
+            vector for vector in self.vectors.values() if isinstance(vector, IsolatedVector)
+        ]
+        if slots + sum(vector.slots for vector in isolated) > MAX_PROCESSES:
+            raise InputError(
+                f"{spec.env_id} needs a process for each environment, and a server starts up to "
+                f"{MAX_PROCESSES}; lower --envs"
+            )
+        return IsolatedVector(spec, slots, self.pool)
+
+    def _close_vector(self, handle: int) -> None:
+        self.vectors.pop(handle).close()
+        if not self.private:  # its client may never come back
+            self.pool.close()
 
     def _open(self, request: Message) -> Message:
         env_id, slots = self._env_id(request), field(request, "slots", int)
@@ -109,15 +159,23 @@ class Service:
         # A client that died never closes its environments, so idle ones are closed here.
         for handle, vector in list(self.vectors.items()):
             if not self.private and time.monotonic() - vector.used_at > IDLE_SECONDS:
-                self.vectors.pop(handle).close()
-        if slots + sum(len(vector.envs) for vector in self.vectors.values()) > MAX_OPEN_SLOTS:
+                self._close_vector(handle)
+        if slots + sum(vector.slots for vector in self.vectors.values()) > MAX_OPEN_SLOTS:
             raise RunError(f"the server holds its {MAX_OPEN_SLOTS} environments; start another")
         handle = secrets.randbits(53)
-        envs = [tasks.make(env_id, self.allowed) for _ in range(slots)]
-        self.vectors[handle] = Vector(env_id, envs, masked=bool(request.get("action_masks")))
+        spec = VectorSpec(
+            env_id=env_id,
+            allowed=self.allowed,
+            masked=bool(count(request, "action_masks")),
+            safety_limit=count(request, "safety_limit"),
+        )
+        if count(request, "isolate"):
+            self.vectors[handle] = self._open_isolated(spec, slots)
+        else:
+            self.vectors[handle] = Vector(spec, slots)
         return {"vector": handle}
 
-    def _vector(self, request: Message) -> Vector:
+    def _vector(self, request: Message) -> Vector | IsolatedVector:
         vector = self.vectors.get(field(request, "vector", int))
         if vector is None:
             raise RunError(
@@ -127,17 +185,17 @@ class Service:
 
     def _reset(self, request: Message) -> Message:
         vector = self._vector(request)
-        return vector.reset(tensor(request, "seeds", "<i8", len(vector.envs)))
+        return vector.reset(tensor(request, "seeds", "<i8", vector.slots))
 
     def _step(self, request: Message) -> Message:
         vector = self._vector(request)
-        actions = tensor(request, "actions", "<f4", len(vector.envs) * vector.action_width)
-        seeds = tensor(request, "seeds", "<i8", len(vector.envs))
+        actions = tensor(request, "actions", "<f4", vector.slots * vector.action_width)
+        seeds = tensor(request, "seeds", "<i8", vector.slots)
         if not math.isfinite(sum(actions.tolist())):  # a NaN can hang a physics engine
             raise InputError('the request\'s "actions" must be finite')
         return vector.step(actions, seeds)
 
     def _close(self, request: Message) -> Message:
-        self._vector(request).close()
-        del self.vectors[request["vector"]]
+        self._vector(request)
+        self._close_vector(request["vector"])
         return {}

@@ -16,7 +16,8 @@ import zmq
 from glasstree import parcel
 from glasstree.errors import Error, InputError
 from glasstree.listener import listen
-from glasstree.parent import PARENT_LINE, tell
+from glasstree.parent import PARENT_LINE, flush_output, tell
+from glasstree.processes import Launcher
 from glasstree.protocol import Service
 
 SECONDS_TO_CLOSE = 0.8
@@ -32,8 +33,7 @@ def _exit_with_parent(folder: str, closed: threading.Event) -> None:
     shutil.rmtree(folder, ignore_errors=True)
     signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGUSR1)
     closed.wait(SECONDS_TO_CLOSE)
-    with contextlib.suppress(OSError):
-        sys.stdout.flush()
+    flush_output()
     if os.getpgrp() == os.getpid():
         os.killpg(0, signal.SIGKILL)
     os._exit(0)
@@ -121,8 +121,14 @@ def main(arguments: list[str]) -> int:
     parser.add_argument("--vecnormalize", default="")
     options = parser.parse_args(arguments)
     allowed = {name.strip() for name in options.allow.split(",")} - {""}
+
+    def register_tasks() -> None:
+        if options.pickled:
+            parcel.unpack(Path(options.pickled), wants_teacher=False)
+
     service = Service(
         allowed,
+        Launcher(register_tasks, close=[PARENT_LINE] if options.private else []),
         private=bool(options.private),
         teacher=options.teacher,
         vecnormalize=options.vecnormalize,

@@ -159,6 +159,16 @@ def describe_observations(space: Space) -> dict[str, Any]:
     return description
 
 
+def _float32_bounds(space: spaces.Box) -> tuple[Any, Any]:
+    """Rounds inward, so that what rules and exports clip to these bounds lies within the space."""
+    with np.errstate(over="ignore"):
+        low, high = space.low.astype("<f4"), space.high.astype("<f4")
+    inner_low = np.where(low < space.low, np.nextafter(low, np.float32(np.inf)), low)
+    inner_high = np.where(high > space.high, np.nextafter(high, np.float32(-np.inf)), high)
+    holds_a_float32 = inner_low <= inner_high
+    return np.where(holds_a_float32, inner_low, low), np.where(holds_a_float32, inner_high, high)
+
+
 def describe_actions(space: Space) -> dict[str, Any]:
     if isinstance(space, spaces.Discrete):
         return {"kind": "discrete", "count": int(space.n), "start": int(space.start)}
@@ -173,5 +183,5 @@ def describe_actions(space: Space) -> dict[str, Any]:
         raise InputError(
             f"it acts in {space}; wrap it so that it takes Discrete, MultiDiscrete or Box actions"
         )
-    low, high = (bound.astype("<f4").tobytes() for bound in (space.low, space.high))
+    low, high = (bound.tobytes() for bound in _float32_bounds(space))
     return {"kind": "continuous", "count": size(space), "start": 0, "low": low, "high": high}

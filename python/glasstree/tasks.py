@@ -6,11 +6,11 @@ import importlib
 import platform
 import sys
 import warnings
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from types import ModuleType
 from typing import Any
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 import gymnasium as gym
 
@@ -82,6 +82,12 @@ def split_id(full_id: str) -> tuple[str, dict[str, Any], list[str]]:
     return plain, arguments, [item[1:] for item in items if item.startswith("@")]
 
 
+def join_id(plain: str, arguments: dict[str, Any]) -> str:
+    """Builds the full id that split_id() splits."""
+    items = [f"{name}={quote(str(value), safe='+')}" for name, value in arguments.items()]
+    return f"{plain}?{'&'.join(items)}" if items else plain
+
+
 def imports_of(full_id: str) -> list[str]:
     """Lists the module and the wrappers of a full id, which make() needs in `allowed`."""
     plain, _, wrappers = split_id(full_id)
@@ -101,6 +107,17 @@ def _unknown_id(name: str, module: str, error: Exception) -> InputError:
     return InputError(
         f'Gymnasium has no task "{name}"; check the id, or name the module that registers it, '
         "as in module:Env-v0"
+    )
+
+
+def make_without(applied: dict[str, Any], factory: Callable[..., Env], /, **arguments: Any) -> Env:
+    """Calls a factory without those arguments of an id that it applies by itself."""
+    return factory(
+        **{
+            name: arguments[name]
+            for name in arguments
+            if (name, arguments[name]) not in applied.items()
+        }
     )
 
 
@@ -164,6 +181,14 @@ def make(
         if not isinstance(env, gym.Env):
             raise InputError(f"the wrapper {name} returned {env!r}; return the environment")
     return env
+
+
+def layers(env: Env) -> Iterator[Env]:
+    """Yields the wrappers from the outside in, and then the environment that they wrap."""
+    while isinstance(env, gym.Wrapper):
+        yield env
+        env = env.env
+    yield env
 
 
 def describe_task(env_id: str, env: Env) -> dict[str, Any]:

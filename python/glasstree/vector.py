@@ -3,16 +3,18 @@
 import contextlib
 import time
 from array import array
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from glasstree import masks, spaces
+from glasstree import masks, spaces, tasks, time_limits
+from glasstree.actions import ActionDecoder
 from glasstree.errors import RunError, describe
-from glasstree.tasks import Env
 
-TERMINATED, TRUNCATED = 1, 2
+TERMINATED, TRUNCATED, HIT_SAFETY_LIMIT = 1, 2, 4
 FLOAT = np.dtype(np.float32)
+SCALARS: Any = (float, int, np.floating, np.integer)
 OLD_GYM_ERRORS = (
     "(expected 5, got 4)",
     "unexpected keyword argument 'seed'",
@@ -24,6 +26,20 @@ OLD_GYM_HINT = (
 )
 
 
+@dataclass(frozen=True)
+class VectorSpec:
+    """What the sub-environments of a vector are made from."""
+
+    env_id: str
+    allowed: frozenset[str]
+    masked: bool
+    safety_limit: int  # 0 for none
+
+    def make(self) -> tasks.Env:
+        env = tasks.make(self.env_id, self.allowed)
+        return time_limits.SafetyLimit(env, self.safety_limit) if self.safety_limit else env
+
+
 class Vector:
     """A sub-environment whose episode ends is reset in the same step, as in SB3's VecEnv.
 
@@ -31,19 +47,19 @@ class Vector:
     step.
     """
 
-    def __init__(self, env_id: str, envs: list[Env], *, masked: bool = False) -> None:
-        self.env_id = env_id
-        self.envs = envs
+    def __init__(self, spec: VectorSpec, slots: int) -> None:
+        self.env_id, self.slots = spec.env_id, slots
+        self.envs = envs = [spec.make() for _ in range(slots)]
         self.active: dict[int, Any] = {}  # the step() of each one that is not idle, by index
         self.observation_space, self.action_space = envs[0].observation_space, envs[0].action_space
-        self.tuples = np.array(spaces.tuples(self.action_space))
-        self.action_width = 1 if len(self.tuples) else spaces.size(self.action_space)
+        self.decoder = ActionDecoder(self.action_space)
+        self.action_width: int = self.decoder.width
         self.level_starts, self.level_counts = spaces.levels(self.observation_space).T
         self.has_discrete = bool(self.level_counts.any())
         self.rows = [self.level_starts.astype(FLOAT).tobytes()] * len(envs)
         self.row_bytes = len(self.rows[0])
         self.used_at = time.monotonic()
-        self.mask_reader = masks.MaskReader(env_id, self.action_space) if masked else None
+        self.mask_reader = masks.MaskReader(self.env_id, self.action_space) if spec.masked else None
         self.mask_methods = [masks.find_method(env) for env in envs]
         self.masks = [self.mask_reader.all_allowed] * len(envs) if self.mask_reader else []
 
@@ -61,6 +77,15 @@ class Vector:
                 f"observation_space has {len(self.level_starts)}; mend the environment"
             )
         return row
+
+    def _reward(self, reward: Any) -> float:
+        """Takes an array of one number too."""
+        if reward is None or np.size(reward) != 1:
+            raise RunError(
+                f"{self.env_id} returned the reward {reward}, which is not one number; wrap it so "
+                "that it gives one, such as a weighted sum"
+            )
+        return float(np.asarray(reward).item())
 
     def _read_mask(self, index: int, info: dict[str, Any]) -> None:
         if self.mask_reader:
@@ -111,19 +136,18 @@ class Vector:
         return {"observations": self._observations(), "action_masks": b"".join(self.masks)}
 
     def step(self, numbers: Any, seeds: Any) -> dict[str, Any]:
-        shape, dtype = self.action_space.shape, self.action_space.dtype
-        if len(self.tuples):
-            numbers = self.tuples[numbers.astype(int)]
-        numbers = numbers.astype(dtype)
-        actions = numbers.reshape(-1, *shape) if shape else numbers.tolist()
+        actions = self.decoder.decode(numbers)
         rewards, ends = array("d", bytes(8 * len(self.envs))), bytearray(len(self.envs))
         rows, finals = self.rows, []
         try:
             for index, step in self.active.items():
                 observation, reward, terminated, truncated, info = step(actions[index])
-                rewards[index], rows[index] = float(reward), self._row(observation)
+                rewards[index] = reward if isinstance(reward, SCALARS) else self._reward(reward)
+                rows[index] = self._row(observation)
                 if terminated or truncated:
                     ends[index] = TERMINATED * bool(terminated) + TRUNCATED * bool(truncated)
+                    if truncated and isinstance(info, dict) and time_limits.HIT_KEY in info:
+                        ends[index] |= HIT_SAFETY_LIMIT
                     finals.append(rows[index])
                     self._reset_env(index, int(seeds[index]))
                 elif self.mask_reader:

@@ -115,10 +115,13 @@ def test_doctor_names_the_kernel_and_the_python():
     assert any(sys.executable in check["detail"] for check in report["checks"])
 
 
+# One instance describes the task, the checks make up to two, and training has six.
+@pytest.mark.parametrize(("task", "count"), [("Hangs", 1 + 1), ("HangsInRun", 1 + 2 + 6)])
 @release_only
-def test_environments_are_closed_even_in_the_middle_of_a_step():
-    refusal("train", "toys:Hangs-v0", *SHORT, "--workers", 1, "--timeout", 3, status=1)
-    assert Path("closed").read_text() == "x" * 7  # six slots, and the one that described the task
+def test_environments_are_closed_even_in_the_middle_of_a_step(task, count):
+    flags = ["--workers", 1, "--timeout", 2, "-o", "run"]
+    refusal("train", f"toys:{task}-v0", *SHORT, *flags, status=1)
+    assert Path("closed").read_text() == "x" * count
 
 
 def training(spawn):

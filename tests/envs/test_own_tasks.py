@@ -57,7 +57,7 @@ def test_tuples_by_hand_must_be_the_tasks_own():
     assert "rename it" in refusal(*teach, "--feature-names", "a,step,c,d")
     run(*teach)
     assert '"(-1, 2)"' in Path("t.csv").read_text()
-    assert 'no column "action_0"' in refusal("eval", "r.py", "--data", "t.csv")
+    assert "as action_0, action_1" in refusal("eval", "r.py", "--data", "t.csv")
     Path("r.py").write_text(BY_HAND.replace("(0, 2)", "(0, 3)"))
     assert "line 7 returns none of the actions" in refusal("eval", "r.py", "--env", DIALS)
 

@@ -8,10 +8,10 @@ from typing import Any
 
 import gymnasium as gym
 
-from glasstree import parcel, spaces, tasks, teachers
+from glasstree import env_objects, parcel, tasks
 from glasstree.api import teaching
 from glasstree.api.call import Call
-from glasstree.api.library import decode, encode, ffi, lib
+from glasstree.api.library import encode, ffi, lib
 from glasstree.errors import InputError
 
 Task = str | Callable[[], tasks.Env] | tasks.Env
@@ -22,27 +22,50 @@ MADE_BY_GYMNASIUM = (
 )
 
 
-def _is_built_in(spec: Any) -> bool:
+def _is_gymnasiums(spec: Any) -> bool:
     return str(spec.entry_point).startswith("gymnasium.")
 
 
+def _arguments_of(spec: Any, registered: Any) -> dict[str, Any]:
+    """Returns the arguments of gymnasium.make() that turned `registered` into `spec`."""
+    defaults = registered.kwargs | {"max_episode_steps": registered.max_episode_steps}
+    given = spec.kwargs | {"max_episode_steps": spec.max_episode_steps}
+    return {
+        name: value
+        for name, value in given.items()
+        if name != "render_mode" and (name not in defaults or repr(value) != repr(defaults[name]))
+    }
+
+
 def _identify(env: Any) -> str:
-    """Returns the environment's id if that is enough to recreate it, or else "<ClassName>"."""
+    """Returns the environment's full id if that is enough to recreate it, or else "<ClassName>"."""
     class_name = f"<{type(env.unwrapped).__name__}>"
-    spec = env.unwrapped.spec and env.spec
-    layer = env
-    while isinstance(layer, MADE_BY_GYMNASIUM):
-        layer = layer.env
-    has_user_wrappers = layer is not env.unwrapped
-    if not spec or has_user_wrappers:
+    *wrappers, _ = tasks.layers(env)
+    if not env.unwrapped.spec or not all(isinstance(w, MADE_BY_GYMNASIUM) for w in wrappers):
         return class_name
-    registered = gym.registry.get(spec.id)
-    has_default_arguments = (
-        registered is not None
-        and registered.kwargs == spec.kwargs
-        and registered.max_episode_steps == spec.max_episode_steps
-    )
-    return str(spec.id) if has_default_arguments and _is_built_in(spec) else class_name
+    spec = env.spec
+    registered = spec and gym.registry.get(spec.id)
+    if not registered or not _is_gymnasiums(spec):
+        return class_name
+    arguments = _arguments_of(spec, registered)
+    if not all(isinstance(value, bool | int | float | str) for value in arguments.values()):
+        return class_name
+    full_id = tasks.join_id(spec.id, arguments)
+    return full_id if tasks.split_id(full_id)[1] == arguments else class_name
+
+
+def _registered_specs(full_id: str) -> dict[str, Any]:
+    """Returns what this program has registered under an id, which may lack its version."""
+    name = tasks.split_id(full_id)[0]
+    specs: dict[str, Any] = {}
+    for env_id, spec in gym.registry.items():
+        if name in (env_id, env_id.rpartition("-v")[0]):
+            specs[env_id] = copy.copy(spec)
+            if str(spec.entry_point).startswith("__main__:"):  # which a server cannot import
+                specs[env_id].entry_point = gym.envs.registration.load_env_creator(
+                    str(spec.entry_point)
+                )
+    return specs
 
 
 class Inputs:
@@ -57,61 +80,52 @@ class Inputs:
         self.factory: Any = None
         if isinstance(task, str):
             self.id = task
-        elif isinstance(task, gym.Env):
-            self.factory = partial(copy.deepcopy, task)
-        else:
-            self.factory = task
+        elif task is not None:
+            self._take_env(task)
         self.source = teaching.find_source(teacher, keywords)
         self.name = getattr(teacher, "__name__", type(teacher).__name__)
         keywords["teacher"] = None if self.source else teacher
         call.set(**keywords)
-        definitions = self._env_definitions()
+        if self.factory:
+            call.set(backend=call.get("backend") or "gym")
         # A study runs its teachers in servers. Any other call queries the teacher in this process.
         server_teacher = self.source if call.command.startswith("study") else None
         if server_teacher:
             call.set(teacher=f"py:<{self.name}>")
-        if self.id and not call.get("pickled"):
-            payload = call.scratch / "payload"
-            parcel.pack(payload, definitions, server_teacher)
-            call.set(pickled=payload)
+        self._pack(server_teacher)
 
-    def _env_definitions(self) -> dict[str, Any]:
-        """Returns the factory or spec that a server needs to make the environment, by id."""
-        if self.factory is None:
-            spec = gym.registry.get(self.id or "")
-            return {spec.id: spec} if spec and not _is_built_in(spec) else {}
-        env = self.factory() if callable(self.factory) else self.factory
-        if not isinstance(env, gym.Env):
-            raise InputError(
-                f"{env!r} is no gymnasium.Env; give an id, or a function that makes one"
-            )
-        with closing(env):
-            self.id = _identify(env)
-        self.call.set(backend=self.call.get("backend") or "gym")
-        return {self.id: self.factory}
+    def _take_env(self, task: Any) -> None:
+        """Sets the id and the factory, from an environment or from a function that makes one."""
+        if isinstance(task, gym.Env):
+            self.id, factory = _identify(task), env_objects.factory_of(task)
+        else:
+            env = task() if callable(task) else task
+            if not isinstance(env, gym.Env):
+                raise InputError(
+                    f"{env!r} is no gymnasium.Env; give an id, or a function that makes one"
+                )
+            with closing(env):
+                self.id, factory = _identify(env), task
+        self.factory = partial(tasks.make_without, tasks.split_id(self.id)[1], factory)
+
+    def _pack(self, teacher: Any) -> None:
+        """Writes the file that tells servers how to make the environment, unless there is one."""
+        if self.id is None or self.call.get("pickled"):
+            return
+        definitions = self._factories(self.id) or _registered_specs(self.id)
+        payload = self.call.scratch / "payload"
+        parcel.pack(payload, definitions, teacher)
+        self.call.set(pickled=payload)
+
+    def _factories(self, full_id: str) -> tasks.Factories:
+        return {tasks.split_id(full_id)[0]: self.factory} if self.factory else {}
 
     def open_env(self) -> Any:
         if self.id is None:
             return ffi.NULL
+        self._pack(None)  # a model may have named its task since
         arguments = encode(self.id), self.call.options
         return self.call.obtain("gt_env", lib.gt_env_close, lib.gt_env_open, *arguments)
 
-    def open_teacher(self, env: Any) -> Any:
-        name = self.call.get("teacher")
-        if not (name or self.source):
-            return ffi.NULL
-        if not env:
-            raise InputError("a teacher needs a task to act in; name one, or leave it out")
-        obtain = partial(self.call.obtain, "gt_teacher", lib.gt_teacher_close)
-        if not self.source:
-            return obtain(lib.gt_teacher_open, encode(name), env, self.call.options)
-        with closing(self._make(decode(lib.gt_env_id(env)))) as sample:
-            space, actions = sample.observation_space, sample.action_space
-        teacher = teachers.employ(self.name, self.source, space, actions)
-        return obtain(
-            lib.gt_teacher_create, teaching.define(self.call, teacher, spaces.size(space))
-        )
-
     def _make(self, full_id: str) -> tasks.Env:
-        factories = {tasks.split_id(full_id)[0]: self.factory} if self.factory else {}
-        return tasks.make(full_id, tasks.imports_of(full_id), factories)
+        return tasks.make(full_id, tasks.imports_of(full_id), self._factories(full_id))

@@ -75,9 +75,9 @@ def _has_masks(env: Env, *, may_play: bool) -> bool:
     """It decides as the server does when it describes the task."""
     if spaces.describe_actions(env.action_space)["kind"] == "discrete":
         with suppress(Exception):  # The run itself reports what fails here.
-            return bool(
-                masks.find_method(env) or (may_play and masks.INFO_KEY in env.reset(seed=0)[1])
-            )
+            if may_play:
+                return masks.are_usable(env, env.reset(seed=0)[1])
+            return masks.find_method(env) is not None
     return False
 
 

@@ -1,0 +1,81 @@
+"""Finds a limit for the episodes of an environment that has no TimeLimit."""
+
+import itertools
+import time
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from glasstree import tasks
+from glasstree.plain_loop import FIRST_SEED, Player, Step
+
+ENDLESS = 100_000  # steps, after which the library takes an episode for one that never ends
+DEFAULT_LIMIT = 1000  # as Gymnasium's MuJoCo and Box2D tasks have
+MIN_SAFETY_LIMIT = 10_000
+# The constant actions to try, each as its share of the way from the first action to the last.
+SHARES = (0.0, 0.999, 0.5, 0.25, 0.75)
+PATIENCE_SECONDS = 15
+HIT_KEY = "glasstree.hit_safety_limit"
+
+
+class TooSlowError(Exception):
+    """An episode has taken too long to wait for its end."""
+
+
+def _length(episode: Iterator[Step]) -> tuple[int, Step]:
+    """Returns the number of steps, up to ENDLESS, and the last one."""
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    for length, step in enumerate(itertools.islice(episode, 1 + ENDLESS)):
+        if time.monotonic() > deadline and not (step.terminated or step.truncated):
+            raise TooSlowError(
+                f"states no time limit, and an episode has not ended after {length} steps; if it "
+                "may never end, stop this run and add --max-episode-steps"
+            )
+    return length, step
+
+
+def longest_episode(
+    env: tasks.Env, watch: Callable[[Iterator[Step]], Iterator[Step]]
+) -> int | None:
+    """Plays constant actions, since a policy that repeats itself is the kind that never finishes.
+
+    Returns None if the environment truncates its episodes. `watch` passes on the steps of each.
+    """
+    if any(isinstance(layer, gym.wrappers.TimeLimit) for layer in tasks.layers(env)):
+        return None
+    player, lengths = Player(env), list[int]()
+    for seed, share in enumerate(SHARES, FIRST_SEED):
+        shares = itertools.repeat(np.full(player.decoder.width, share))
+        length, last = _length(watch(player.episode(seed, shares.__next__)))
+        if last.truncated:
+            return None
+        lengths.append(length)
+        if sum(lengths) >= DEFAULT_LIMIT:
+            break
+    return max(lengths)
+
+
+def safety_limit(longest: int) -> int:
+    """A limit that only a policy meets which has learnt to go on for ever, as by balancing."""
+    return min(max(10 * longest, MIN_SAFETY_LIMIT), ENDLESS)
+
+
+class SafetyLimit(gym.Wrapper[Any, Any, Any, Any]):
+    """A TimeLimit that says in `info` when it is the one to end an episode."""
+
+    def __init__(self, env: tasks.Env, limit: int) -> None:
+        super().__init__(env)
+        self.limit, self.steps = limit, 0
+
+    def reset(self, **arguments: Any) -> Any:
+        self.steps = 0
+        return self.env.reset(**arguments)
+
+    def step(self, action: Any) -> Any:
+        observation, reward, terminated, truncated, info = self.env.step(action)
+        self.steps += 1
+        if self.steps >= self.limit and not (terminated or truncated):
+            return observation, reward, False, True, {HIT_KEY: True}
+        return observation, reward, terminated, truncated, info
