@@ -200,6 +200,26 @@ TEST(softened_rules_choose_alike_and_come_back_alike) {
     }
 }
 
+TEST(the_library_predicts_under_each_rows_mask_and_refuses_an_empty_one) {
+    const gt_rules *rules = parse_masked(" if a <= 0.1: return first_allowed(allowed, 2, 1)\n"
+                                         " return first_allowed(allowed, 0)\n");
+    const gt_model like = {
+        .spaces = {.observation_count = 1, .action_count = ACTIONS, .action_start = START}};
+    gt_model *model = NULL;
+    assert_ok(gt_rules_to_model(rules, &like, &model, &trouble));
+    assert_true(gt_model_has_action_masks(model));
+    const float observations[] = {0.1F, 0.2F, 0};
+    const uint8_t allowed[] = {1, 1, 1, 0, 1, 0, 1, 1, 0, 0, 0, 0};
+    float actions[3];
+    assert_ok(
+        gt_model_predict_masked(model, NULL, observations, allowed, 2, actions, NULL, &trouble));
+    assert_true(actions[0] == 1 && actions[1] == -1);
+    assert_refused(
+        gt_model_predict_masked(model, NULL, observations, allowed, 3, actions, NULL, &trouble),
+        "observation 2 allows no action");
+    gt_model_free(model);
+}
+
 TEST(preferences_that_were_never_returned_are_dropped) {
     gt_rules *rules = parse_masked(" if a < 1: return first_allowed(allowed, 2, 0, 1)\n"
                                    " elif a < 2: return first_allowed(allowed, 0, 2, 1)\n"
@@ -242,6 +262,7 @@ int main(void) {
         CASE(text_that_python_would_run_otherwise_is_refused),
         CASE(printing_tidying_and_discrete_thresholds_change_no_action_under_any_mask),
         CASE(softened_rules_choose_alike_and_come_back_alike),
+        CASE(the_library_predicts_under_each_rows_mask_and_refuses_an_empty_one),
         CASE(preferences_that_were_never_returned_are_dropped),
         CASE(dropping_a_fallback_lets_leaves_merge),
         CASE(literals_are_the_nonzero_numbers_of_the_text_but_for_discrete_actions),
