@@ -38,6 +38,13 @@ class Answers(NamedTuple):
     scores: NDArray[np.float64] | None  # [steps][actions]
 
 
+def are_alike(first: NDArray[Any], second: NDArray[Any]) -> bool:
+    """Whether two answers differ by no more than a network's rounding from call to call."""
+    if first.shape != second.shape:
+        return False
+    return np.array_equal(first, second) or np.allclose(first, second, 1e-4, 1e-6, equal_nan=True)
+
+
 class Teacher:
     """Acts on a batch of steps. The steps of a slot come in order, one episode after another."""
 

@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 from pathlib import Path
 from types import SimpleNamespace
@@ -9,6 +10,7 @@ from gymnasium.envs.box2d.lunar_lander import heuristic
 from helpers import (
     PEERS,
     ROOT,
+    SHARED,
     long,
     long_under_asan,
     needs_pytorch,
@@ -77,11 +79,14 @@ def test_a_function_is_found_here_and_sees_the_tasks_own_shape():
         ("py:mine:forgets", 1, "returned None"),
         ("sb3:ACER:x.zip", 2, "PPO, A2C, DQN"),
         ("sb3:PPO:x.zip", 2, "no file x.zip"),
+        ("onnx:mine.py", 2, "does not load as ONNX"),
+        ("py:mine:Idle", 2, "give it __call__"),
     ],
 )
 def test_a_faulty_teacher_is_one_clear_message(teacher, status, message):
     Path("mine.py").write_text(
         "fails = lambda x: 1 / 0\nstrays = lambda x: 7\nforgets = lambda x: None\n"
+        "class Idle: pass\n"
     )
     words = ["record", "CartPole-v1", "--teacher", teacher, "-o", "demos.csv"]
     assert message in refusal(*words, status=status)
@@ -108,3 +113,47 @@ def test_agents_that_stable_baselines3_trained(monkeypatch):
     assert found["accuracy"] > 0.9
     Path("PPO/vecnormalize.pkl").unlink()
     assert "--vecnormalize" in refusal(*words, env=env)
+
+
+@pytest.fixture
+def peers(monkeypatch):
+    """Makes the servers and the scripts of a test use the Python that has PyTorch."""
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+    monkeypatch.setenv("GLASSTREE_PYTHON", str(PEERS))
+    monkeypatch.setenv("PYTHONPATH", str(ROOT / "python"), prepend=":")
+
+
+@long
+@needs_pytorch
+@release_only
+@pytest.mark.parametrize(
+    "check",
+    ["algorithms", "memory", "spaces", "masks", "her", "statistics", "old_layers", "modules"],
+)
+def test_an_agent_scores_as_in_a_plain_loop(check, peers):
+    for name in ("teaching_tasks.py", "check_agents.py"):
+        shutil.copy(ROOT / "tests" / "support" / name, ".")
+    subprocess.run([PEERS, "check_agents.py", check], check=True)
+
+
+@long
+@needs_pytorch
+@release_only
+@pytest.mark.skipif(not (SHARED / "data" / "zoo").exists(), reason="needs ../shared/data/zoo")
+@pytest.mark.parametrize(
+    ("algorithm", "saved_as", "task", "least"),
+    [
+        ("a2c", "LunarLander-v2", "LunarLander-v3", 100),
+        ("ars", "Hopper-v3", "Hopper-v5", 3000),
+        ("dqn", "MountainCar-v0", "MountainCar-v0", -110),
+        ("ppo", "Acrobot-v1", "Acrobot-v1", -90),
+        ("qrdqn", "CartPole-v1", "CartPole-v1", 499),
+        ("tqc", "Pendulum-v1", "Pendulum-v1", -200),
+    ],
+)
+def test_agents_that_the_zoo_saved_under_the_old_gym(algorithm, saved_as, task, least, peers):
+    shutil.copytree(SHARED / "data" / "zoo" / algorithm / f"{saved_as}_1", "run")
+    Path("run", f"{saved_as}.zip").rename("run/best_model.zip")
+    teacher = f"sb3:{algorithm}:run/best_model.zip"
+    found = result("eval", "--teacher", teacher, "--env", task, "--episodes", 8)
+    assert found["return_mean"] > least and found["notes"] == []

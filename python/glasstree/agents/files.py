@@ -2,6 +2,7 @@
 
 import base64
 import importlib
+import inspect
 import io
 import json
 import pickle
@@ -28,9 +29,13 @@ Saved = dict[str, Any]  # the attributes of an agent
 
 
 class _Unneeded:
-    """Stands in for the random generator of a space, whose pickle depends on NumPy's version."""
+    """Stands in for an optimiser, and for the random generator of a space.
 
-    def __init__(self, *_arguments: Any) -> None:
+    PyTorch takes seconds to make its first optimiser, and a generator's pickle depends on NumPy's
+    version.
+    """
+
+    def __init__(self, *_arguments: Any, **_keywords: Any) -> None:
         pass
 
     def __setstate__(self, _state: Any) -> None:
@@ -111,6 +116,8 @@ def _build_policy(saved: Saved, weights: dict[str, Any]) -> Any:
         arguments.pop(retired, None)
     if issubclass(policy_class, policies.ActorCriticPolicy):
         arguments["use_sde"] = saved.get("use_sde", False)
+    if "optimizer_class" in inspect.signature(policy_class).parameters:
+        arguments["optimizer_class"] = _Unneeded
     _unshare_layers(arguments, weights)
     schedule = [] if "n_delta" in saved else [lambda _: 0.0]  # ARS's policies have no optimiser
     policy = policy_class(saved["observation_space"], saved["action_space"], *schedule, **arguments)
@@ -127,7 +134,7 @@ def _build_policy(saved: Saved, weights: dict[str, Any]) -> Any:
 
 def _check_algorithm(algorithm: Any, policy_class: type, path: Path) -> None:
     is_the_librarys = policy_class.__module__.partition(".")[0] in ALGORITHMS.values()
-    if is_the_librarys and not issubclass(policy_class, algorithm.policy_aliases["MlpPolicy"]):
+    if is_the_librarys and not issubclass(policy_class, tuple(algorithm.policy_aliases.values())):
         raise InputError(
             f"{path} does not load as {algorithm.__name__}, because it holds a "
             f"{policy_class.__name__}; name the algorithm that trained it"

@@ -34,8 +34,10 @@ def task_name(env_id: str) -> str:
 
 
 def time_limit(task: TaskInfo) -> int | None:
+    if task.env is None:
+        return None
     try:
-        return int(task.env.get_wrapper_attr("_max_episode_steps")) if task.env else None
+        return int(task.env.get_wrapper_attr("_max_episode_steps"))
     except (AttributeError, TypeError):
         return None
 

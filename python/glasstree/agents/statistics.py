@@ -85,10 +85,9 @@ def _is_plausible(statistics: Any, saved: Saved, *, is_its_own: bool) -> bool:
         miss = _miss(statistics, raw, saved)
         return miss < NEAR or (is_its_own and miss < _distance(raw, saved["_last_obs"]))
     sizes = [abs(part).ravel() for part in normalized.values() if part.dtype.kind == "f"]
-    is_far = statistics.norm_obs and np.median(np.concatenate(sizes)) >= min(
-        FAR, statistics.clip_obs
-    )
-    return is_its_own or not is_far
+    if not (statistics.norm_obs and sizes):
+        return True
+    return bool(np.median(np.concatenate(sizes)) < min(FAR, statistics.clip_obs))
 
 
 def was_normalized(saved: Saved, settings: zoo.Settings) -> bool | None:

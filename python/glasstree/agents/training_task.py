@@ -73,7 +73,7 @@ def check_wrappers(name: str, settings: zoo.Settings, task: TaskInfo) -> list[st
 
 def compare_specs(settings: zoo.Settings, task: TaskInfo) -> list[str]:
     """Returns notes on the task's id and arguments."""
-    spec = task.env.unwrapped.spec if task.env else None
+    spec = None if task.env is None else task.env.unwrapped.spec
     if spec is None:
         return []
     notes = []

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glasstree import agents, spaces, tasks
-from glasstree.errors import InputError
+from glasstree.errors import InputError, RunError
 from glasstree.teacher_interface import Step, TaskInfo, Teacher
 from glasstree.teachers import check, functions, networks
 
@@ -64,7 +64,16 @@ class OpenTeacher:
 
     def check(self, *, may_play: bool) -> Iterator[None]:
         """Must run to its end before ask(). It yields after each question to the teacher."""
-        return check.run(self.teacher, self.task, may_play=may_play)
+        teacher, task = self.teacher, self.task
+        try:
+            yield from check.run(teacher, task, may_play=may_play)
+            return
+        except RunError:
+            if not isinstance(teacher, functions.Function) or not teacher.caller:
+                raise
+        # It may fail only because it is a copy, so the user's own object gets the last word.
+        self.teacher = functions.Function(teacher.name, teacher.source, task, may_copy=False)
+        yield from check.run(self.teacher, task, may_play=may_play)
 
     def ask(
         self, observations: bytes, masks: bytes, slots: bytes, episode_steps: bytes

@@ -22,7 +22,7 @@ import numpy as np
 
 from glasstree import masks, spaces
 from glasstree.errors import RunError
-from glasstree.teacher_interface import Answers, Step, TaskInfo, Teacher
+from glasstree.teacher_interface import Answers, Step, TaskInfo, Teacher, are_alike
 from glasstree.teachers.memory import RandomState
 
 STEPS = 256
@@ -124,7 +124,7 @@ def _are_same(played: Sequence[_Played], answers: Sequence[Answers] | None) -> b
         return answer.actions if answer.scores is None else answer.scores
 
     return answers is not None and all(
-        np.array_equal(numbers(original.answer), numbers(answer), equal_nan=True)
+        are_alike(numbers(original.answer), numbers(answer))
         for original, answer in zip(played, answers, strict=True)
     )
 

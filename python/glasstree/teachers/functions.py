@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from glasstree import spaces
 from glasstree.errors import InputError, RunError, describe
-from glasstree.teacher_interface import Answers, MaskWriter, Step, TaskInfo, Teacher
+from glasstree.teacher_interface import Answers, MaskWriter, Step, TaskInfo, Teacher, are_alike
 from glasstree.teachers import networks
 from glasstree.teachers.memory import Memory, RandomState
 
@@ -90,6 +90,15 @@ def _are_probabilities(scores: NDArray[np.float64]) -> bool:
     return bool((scores >= 0).all() and (abs(sums - 1) <= PROBABILITY_TOLERANCE).all())
 
 
+def _is_action_and_more(answer: Any) -> bool:
+    """Tells a tuple such as (action, log_probability) from scores, and from (1, 0)."""
+    if not isinstance(answer, tuple):
+        return False
+    values = [value.tolist() if hasattr(value, "tolist") else value for value in answer]
+    is_one_hot = all(value in (0, 1) for value in values) and sum(values) == 1
+    return isinstance(values[0], int) and not is_one_hot
+
+
 def _package_of(teacher: Any) -> str:
     module = getattr(getattr(teacher, "func", teacher), "__module__", None)
     package = str(module).partition(".")[0]
@@ -103,7 +112,9 @@ class Function(Teacher):
     a cache or a log in it works as it does elsewhere.
     """
 
-    def __init__(self, name: str, source: Callable[..., Any], task: TaskInfo) -> None:
+    def __init__(
+        self, name: str, source: Callable[..., Any], task: TaskInfo, *, may_copy: bool = True
+    ) -> None:
         super().__init__(name)
         self.source, self.task = source, task
         actions = spaces.describe_actions(task.action_space)
@@ -112,7 +123,7 @@ class Function(Teacher):
         self.index_actions = spaces.action_indexer(task.action_space)
         self.players: dict[int, Player] = {}  # by slot
         self.caller = None if inspect.isclass(source) else _Caller(source, task)
-        self.memory = Memory(self.caller or source, _package_of(source))
+        self.memory = Memory(self.caller or source, _package_of(source), may_copy=may_copy)
         self.common_player: Player | None = None
         self.episodes: dict[int, list[Step]] = {}  # by slot, while there is a common player
 
@@ -154,7 +165,8 @@ class Function(Teacher):
             raise RunError(f"the teacher {self.name} raised {describe(error)}") from error
         plain = answer.tolist() if hasattr(answer, "tolist") else answer
         numbers = np.asarray(plain, object).ravel()
-        fits = len(numbers) == self.width or len(numbers) == self.score_count > 0
+        are_scores = len(numbers) == self.score_count > 0 and not _is_action_and_more(answer)
+        fits = len(numbers) == self.width or are_scores
         if not fits or not all(hasattr(value, "__float__") for value in numbers):
             wanted = "one action number" if self.width == 1 else f"{self.width} numbers"
             if self.score_count:
@@ -180,7 +192,7 @@ class Function(Teacher):
                 expected = self._ask_own_player(step)
                 random_state.restore()
             rows.append(self._ask(player, step))
-            if step.slot == 0 and not np.array_equal(rows[-1], expected, equal_nan=True):
+            if step.slot == 0 and not are_alike(rows[-1], expected):
                 return None
         for step in steps:
             if step.number == 0:

@@ -16,6 +16,7 @@ import random
 import sys
 import types
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import gymnasium as gym
@@ -110,6 +111,13 @@ class _Explorer:
                         self._add(id(vars(owner)) if _is_module(owner) else id(owner), owner, name)
                     self._visit(vars(owner)[name])
 
+    def holds_weights(self, value: Any) -> bool:
+        """Explores a new value, and returns whether some of it is too large or unfit to copy."""
+        is_generator = isinstance(value, types.GeneratorType)  # It remembers, and is made anew.
+        count = len(self.shared) - len(self.generators)
+        self._visit(value)
+        return len(self.shared) - len(self.generators) > count and not is_generator
+
     def _is_users(self, module_name: object) -> bool:
         top = str(module_name).partition(".")[0]
         if top in sys.stdlib_module_names or top == "glasstree":
@@ -203,28 +211,40 @@ def _is_module(value: Any) -> bool:
 class Memory:
     """What `teacher` remembers at this moment. Making a copy leaves the original as it is."""
 
-    def __init__(self, teacher: Any, package: str) -> None:
-        explorer = _Explorer(package)
-        self.shared = explorer.shared
-        self.generators = explorer.generators
-        try:
-            explorer.explore(teacher)
-            found = list(explorer.variables.values())
-            self.teacher, values = self._copy((teacher, [variable.get() for variable in found]))
-        except Exception:  # The check then finds that the teacher must play one episode at a time.
-            self.shared[id(teacher)] = teacher
-            self.teacher, found, values = teacher, [], []
-        # A constant is its own copy, and needs no exchanging.
-        changeable = [
-            (variable, value)
-            for variable, value in zip(found, values, strict=True)
-            if value is not variable.get() or variable.name in explorer.assigned_names
-        ]
-        self.variables = [variable for variable, _ in changeable]
-        self.values = [value for _, value in changeable]
+    def __init__(self, teacher: Any, package: str, *, may_copy: bool) -> None:
+        self.explorer = _Explorer(package)
+        self.generators = self.explorer.generators
+        self.teacher = teacher
+        self.variables: list[_Variable] = []
+        self.values: list[Any] = []  # of those variables, when an episode starts
+        self.has_been_called = False
+        with suppress(Exception):
+            self.explorer.explore(teacher)
+            if may_copy:
+                self._take_snapshot()
+        if self.teacher is teacher:
+            # All copies are the teacher itself. If that matters, the check finds out.
+            self.explorer.shared[id(teacher)] = teacher
 
     def _copy(self, value: Any) -> Any:
-        return copy.deepcopy(value, dict(self.shared))
+        return copy.deepcopy(value, dict(self.explorer.shared))
+
+    def _take_snapshot(self) -> None:
+        found = list(self.explorer.variables.values())
+        self.teacher, values = self._copy((self.teacher, [variable.get() for variable in found]))
+        for variable, value in zip(found, values, strict=True):
+            # A constant is its own copy, and needs no exchanging.
+            if value is not variable.get() or variable.name in self.explorer.assigned_names:
+                self.variables.append(variable)
+                self.values.append(value)
+
+    def _keep_loaded_models(self, values: list[Any]) -> None:
+        """A function may load its model on its first call. Later copies start with that model."""
+        for index, value in enumerate(values):
+            if self.values[index] is None or self.values[index] is MISSING:
+                with suppress(Exception):
+                    if self.explorer.holds_weights(value):
+                        self.values[index] = self._copy(value)
 
     def new_copy(self) -> Callable[..., Any]:
         teacher, values = self._copy((self.teacher, self.values))
@@ -235,9 +255,13 @@ class Memory:
         def call(*arguments: Any) -> Any:
             exchange()
             try:
-                return teacher(*arguments)
+                answer = teacher(*arguments)
             finally:
                 exchange()
+            if not self.has_been_called:
+                self.has_been_called = True
+                self._keep_loaded_models(values)
+            return answer
 
         return call
 
