@@ -9,7 +9,7 @@
 #include "data/demos.h"
 #include "rollout/demonstrate.h"
 #include "rollout/score.h"
-#include "train/imitation.h"
+#include "train/held_out.h"
 
 gt_status gt_evaluate(const gt_model *model, gt_env *env, const gt_options *options,
                       gt_result **result, gt_error *error) {
@@ -126,8 +126,8 @@ static gt_status evaluate_visits(const gt_model *model, const char *path, const 
     return gt_result_create(values, &summary, result, error);
 }
 
-/* A table of a task's continuous actions is read as `distill` reads demonstrations. It gives an
- * agreement, but none of the scores that need probabilities. */
+/* A table of a task's continuous actions is read as `distill` reads demonstrations. It gives R2
+ * and accuracy, but none of the scores that need probabilities. */
 static gt_status evaluate_demonstrations(const gt_model *model, const char *path,
                                          const gt_options *options, gt_result **result,
                                          gt_error *error) {
@@ -143,23 +143,28 @@ static gt_status evaluate_demonstrations(const gt_model *model, const char *path
     gt_monitor_init(&monitor, settings.listener);
 
     gt_demos demos;
-    gt_text summary = {0};
+    gt_text notes = {0};
     gt_status status =
-        gt_demos_read(&demos, &model->spaces, &settings.table, &monitor, &summary, error);
+        gt_demos_read(&demos, &model->spaces, &settings.table, &monitor, &notes, error);
     const int steps = demos.samples.count;
-    double agreement = 0;
+    gt_fidelity fidelity = {0};
     if (status == GT_OK) {
-        status = gt_agreement(model, mode, &demos.samples, steps, &agreement, NULL, error);
+        status = gt_model_fidelity(model, mode, &demos.samples, steps, &fidelity, error);
     }
     gt_demos_free(&demos);
     if (status != GT_OK) {
-        gt_text_free(&summary);
+        gt_text_free(&notes);
         return status;
     }
 
-    gt_text_add(&summary, "Agreement %.2f%% on %d steps\n", 100 * agreement, steps);
-    json_t *values = json_pack("{sn sn sn so si}", "auroc", "auprc", "brier", "accuracy",
-                               gt_json_number(agreement), "steps", steps);
+    json_t *values = json_pack("{sn sn sn so so si so}", "auroc", "auprc", "brier", "accuracy",
+                               gt_json_number(fidelity.accuracy), "r2", gt_json_number(fidelity.r2),
+                               "steps", steps, "notes", gt_json_lines(&notes));
+    gt_text_free(&notes);
+    gt_text summary = {0};
+    gt_text_add(&summary, "R2 %.4f on %d steps; accuracy %.2f%% of the bounds' width\n",
+                fidelity.r2, steps, 100 * fidelity.accuracy);
+    gt_result_add_notes(&summary, values);
     return gt_result_create(values, &summary, result, error);
 }
 

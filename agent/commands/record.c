@@ -52,11 +52,14 @@ static void add_header(gt_text *rows, const gt_spaces *spaces) {
     }
     gt_text_add(rows, ",");
     gt_action_add_header(rows, spaces);
+    for (int k = 0; spaces->has_action_masks && k < spaces->action_count; k++) {
+        gt_text_add(rows, ",allowed_%d", k);
+    }
     gt_text_add(rows, "\n");
 }
 
 static void add_row(gt_text *rows, const gt_spaces *spaces, int episode, int step,
-                    const float *sample) {
+                    const float *sample, const uint8_t *allowed) {
     gt_text_add(rows, "%d,%d", episode, step);
     for (int i = 0; i < spaces->observation_count; i++) {
         gt_text_add(rows, ",%.9g", sample[i]);
@@ -66,6 +69,9 @@ static void add_row(gt_text *rows, const gt_spaces *spaces, int episode, int ste
     for (int k = 0; k < gt_action_width(spaces); k++) {
         gt_text_add(rows, ",");
         gt_action_add_cell(rows, "", spaces, (double)action[k] - spaces->action_start);
+    }
+    for (int k = 0; allowed && k < spaces->action_count; k++) {
+        gt_text_add(rows, ",%d", allowed[k]);
     }
     gt_text_add(rows, "\n");
 }
@@ -96,8 +102,9 @@ static gt_status write_batch(episode_recorder *recorder, int first_episode, gt_a
     for (int episode = 0; episode < samples->episodes; episode++) {
         int step = 0;
         for (int index = first[episode]; index != NO_SAMPLE; index = next[index]) {
-            add_row(&recorder->rows, spaces, first_episode + episode, step,
-                    gt_sample_at(samples, index));
+            const float *sample = gt_sample_at(samples, index);
+            add_row(&recorder->rows, spaces, first_episode + episode, step, sample,
+                    gt_sample_allowed(samples, sample));
             step++;
         }
         GT_TRY(gt_atomic_file_add(&recorder->file, &recorder->rows, error));

@@ -11,10 +11,11 @@ import pytest
 from gymnasium.spaces import Box, Discrete, MultiDiscrete
 
 import glasstree
-from helpers import ROOT, refusal, release_only, result, run
+from helpers import ROOT, read_table, refusal, release_only, result, run
 
 pytestmark = release_only
 POLE = "CartPole-v1"
+TAXI = max(name for name in gym.registry if name.startswith("Taxi-"))
 
 # Each `act` balances the pole from the change in its angle, and drops it at step 30.
 PRELUDE = """
@@ -261,6 +262,13 @@ def test_scores_keep_to_the_mask_and_a_function_may_take_it(toys):
         assert (found["return_mean"], found["notes"]) == (pytest.approx(expected), [])
 
 
+def test_record_writes_the_masks():
+    Path("mine.py").write_text("act = lambda seen, mask: mask.argmax()")
+    run("record", TAXI, "--teacher", "py:mine:act", "--episodes", 1, "-o", "t.csv", "--workers", 1)
+    rows = read_table(Path("t.csv").read_text())
+    assert (rows[:, -6:].argmax(axis=1) == rows[:, -7]).all() and not rows[:, -6:].all()
+
+
 def test_the_mask_of_a_tuple_action_has_the_layout_of_sb3_contrib(toys):
     def act(_, mask):
         assert mask.shape == (5,) and mask[3:].all()
@@ -274,7 +282,7 @@ def test_the_mask_of_a_tuple_action_has_the_layout_of_sb3_contrib(toys):
 
 
 def test_a_forbidden_action_that_the_task_accepts_gets_a_note():
-    found = evaluate("Taxi-v4" if "Taxi-v4" in gym.registry else "Taxi-v3", lambda _: 5, episodes=1)
+    found = evaluate(TAXI, lambda _: 5, episodes=1)
     assert "mask forbids on 200 steps" in found["notes"][-1]
 
 
