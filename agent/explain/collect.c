@@ -1,21 +1,19 @@
 #include "explain/collect.h"
 
+#include "data/action_columns.h"
+#include "data/episodes.h"
 #include "policy/model_teacher.h"
 #include "rollout/demonstrate.h"
 #include "table/columns.h"
 
-#include <string.h>
-
-/* Episodes are told apart by this many bytes of their names. */
-enum { EPISODE_NAME_BYTES = 63 };
-
+/* A table that marks no episodes is one episode, and its reader has no marks. */
 static gt_status read_rows(gt_table *table, const gt_spaces *spaces,
-                           const gt_table_settings *settings, gt_samples *samples,
-                           gt_error *error) {
-    const int episode_column = gt_table_find(table, "episode");
+                           const gt_table_settings *settings, gt_episode_reader *episodes,
+                           gt_samples *samples, gt_error *error) {
     gt_columns columns;
+    gt_columns masks;
     GT_TRY(gt_columns_match_observation(table, spaces, settings, &columns, error));
-    char previous_episode[EPISODE_NAME_BYTES + 1] = "";
+    GT_TRY(gt_mask_columns_find(table, spaces, settings, &masks, error));
     while (true) {
         bool has_row = false;
         GT_TRY(gt_table_next(table, &has_row, error));
@@ -26,13 +24,30 @@ static gt_status read_rows(gt_table *table, const gt_spaces *spaces,
         GT_TRY(gt_samples_add(samples, &sample, error));
         GT_TRY(gt_columns_read(table, &columns, sample, error));
 
-        const char *episode = episode_column < 0 ? "" : gt_table_cell(table, episode_column);
-        if (samples->episodes == 0 || strncmp(episode, previous_episode, EPISODE_NAME_BYTES) != 0) {
-            samples->episodes++;
+        uint8_t allowed[GT_MAX_ACTIONS];
+        GT_TRY(gt_mask_read(table, &masks, allowed, error));
+        gt_sample_set_allowed(samples, sample, masks.count > 0 ? allowed : NULL,
+                              spaces->action_count);
+        int episode = 0;
+        if (episodes->marks) {
+            GT_TRY(gt_episode_read(episodes, table, &episode, error));
         }
-        gt_format(previous_episode, sizeof previous_episode, "%s", episode);
-        sample[samples->inputs + GT_SAMPLE_EPISODE] = (float)(samples->episodes - 1);
+        samples->episodes = GT_MAX(1, episodes->count);
+        sample[samples->inputs + GT_SAMPLE_EPISODE] = (float)episode;
     }
+}
+
+static gt_status read_table(gt_table *table, const gt_spaces *spaces,
+                            const gt_table_settings *settings, gt_samples *samples,
+                            gt_error *error) {
+    const gt_log_column *log = NULL;
+    GT_TRY(gt_log_columns_describe(table, &log, error));
+    gt_episode_marks marks;
+    const bool is_marked = gt_episode_marks_find(&marks, table, log, "episode");
+    gt_episode_reader episodes = {.marks = is_marked ? &marks : NULL};
+    const gt_status status = read_rows(table, spaces, settings, &episodes, samples, error);
+    gt_episode_reader_free(&episodes);
+    return status;
 }
 
 gt_status gt_samples_read(gt_samples *samples, const char *path, const gt_spaces *spaces,
@@ -41,7 +56,7 @@ gt_status gt_samples_read(gt_samples *samples, const char *path, const gt_spaces
     gt_status status = gt_table_open(&table, path, spaces->observation_names,
                                      spaces->observation_count, settings, notes, error);
     if (status == GT_OK) {
-        status = read_rows(&table, spaces, settings, samples, error);
+        status = read_table(&table, spaces, settings, samples, error);
     }
     gt_table_close(&table);
     return status;

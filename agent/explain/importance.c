@@ -259,6 +259,7 @@ static gt_status act_permuted(void *context, gt_vector *vector, gt_slot_position
     const gt_spaces *spaces = importance->subject->spaces;
     const int inputs = spaces->observation_count;
 
+    uint8_t masks[GT_PLAY_SLOTS * GT_MAX_ACTIONS];
     int playing = 0;
     for (int slot = 0; slot < vector->slots; slot++) {
         if (positions.episodes[slot] < 0) {
@@ -271,10 +272,15 @@ static gt_status act_permuted(void *context, gt_vector *vector, gt_slot_position
         if (actor->random_input != NO_INPUT) {
             query[actor->random_input] = sample_input(importance, actor->random_input);
         }
+        if (vector->step.allowed) {
+            memcpy(&masks[playing * spaces->action_count], gt_vector_allowed(vector, slot),
+                   (size_t)spaces->action_count);
+        }
         playing++;
     }
-    GT_TRY(gt_subject_predict(importance->subject, importance->queries, playing,
-                              importance->query_predictions, error));
+    GT_TRY(gt_subject_predict_masked(importance->subject, importance->queries,
+                                     vector->step.allowed ? masks : NULL, playing,
+                                     importance->query_predictions, error));
 
     const double *prediction = importance->query_predictions;
     for (int slot = 0; slot < vector->slots; slot++) {

@@ -31,8 +31,9 @@ bool gt_subject_is_smooth(const gt_subject *subject) {
     return has_linear_leaves || !model->policy->kind->is_hard;
 }
 
-static gt_status predict_with_teacher(gt_subject *subject, const double *states, int count,
-                                      double *predictions, gt_error *error) {
+static gt_status predict_with_teacher(gt_subject *subject, const double *states,
+                                      const uint8_t *allowed, int count, double *predictions,
+                                      gt_error *error) {
     const gt_spaces *spaces = subject->spaces;
     float *observations = subject->teacher_buffer;
     float *actions = &observations[count * spaces->observation_count];
@@ -40,7 +41,7 @@ static gt_status predict_with_teacher(gt_subject *subject, const double *states,
     for (int i = 0; i < count * spaces->observation_count; i++) {
         observations[i] = (float)states[i];
     }
-    const gt_query query = {.count = count, .observations = observations};
+    const gt_query query = {.count = count, .observations = observations, .allowed = allowed};
     GT_TRY(gt_teacher_ask(subject->teacher, spaces, &query, actions, scores, error));
 
     const int outputs = spaces->action_count;
@@ -60,34 +61,40 @@ static gt_status predict_with_teacher(gt_subject *subject, const double *states,
     return GT_OK;
 }
 
-static void predict_with_actor(gt_actor *actor, const double *states, int count,
-                               double *predictions) {
+static void predict_with_actor(gt_actor *actor, const double *states, const uint8_t *allowed,
+                               int count, double *predictions) {
     const gt_policy *policy = actor->model->policy;
     for (int row = 0; row < count; row++) {
         const double *state = &states[row * (policy->memory + policy->inputs)];
         memcpy(gt_actor_memory(actor, 0), state, (size_t)policy->memory * sizeof *state);
         memcpy(actor->x, &state[policy->memory], (size_t)policy->inputs * sizeof *state);
-        gt_actor_decide(actor, 0, NULL);
+        gt_actor_decide(actor, 0, allowed ? &allowed[row * policy->outputs] : NULL);
         memcpy(&predictions[row * policy->outputs], actor->outputs,
                (size_t)policy->outputs * sizeof *predictions);
     }
 }
 
+gt_status gt_subject_predict_masked(gt_subject *subject, const double *states,
+                                    const uint8_t *allowed, int count, double *predictions,
+                                    gt_error *error) {
+    if (!subject->model) {
+        return predict_with_teacher(subject, states, allowed, count, predictions, error);
+    }
+    predict_with_actor(&subject->actor, states, allowed, count, predictions);
+    return GT_OK;
+}
+
 gt_status gt_subject_predict(gt_subject *subject, const double *states, int count,
                              double *predictions, gt_error *error) {
-    if (!subject->model) {
-        return predict_with_teacher(subject, states, count, predictions, error);
-    }
-    predict_with_actor(&subject->actor, states, count, predictions);
-    return GT_OK;
+    return gt_subject_predict_masked(subject, states, NULL, count, predictions, error);
 }
 
 gt_status gt_subject_predict_soft(gt_subject *subject, const double *states, int count,
                                   double *predictions, gt_error *error) {
     if (!subject->model) {
-        return predict_with_teacher(subject, states, count, predictions, error);
+        return predict_with_teacher(subject, states, NULL, count, predictions, error);
     }
-    predict_with_actor(&subject->soft_actor, states, count, predictions);
+    predict_with_actor(&subject->soft_actor, states, NULL, count, predictions);
     return GT_OK;
 }
 

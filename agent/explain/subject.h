@@ -36,7 +36,12 @@ bool gt_subject_is_smooth(const gt_subject *subject);
 gt_status gt_subject_predict(gt_subject *subject, const double *states, int count,
                              double *predictions, gt_error *error);
 
-/* The same, but a model predicts in the soft mode. */
+/* The same, under action masks. allowed: [count][action_count], or NULL */
+gt_status gt_subject_predict_masked(gt_subject *subject, const double *states,
+                                    const uint8_t *allowed, int count, double *predictions,
+                                    gt_error *error);
+
+/* The same, with no masks, but a model predicts in the soft mode. */
 gt_status gt_subject_predict_soft(gt_subject *subject, const double *states, int count,
                                   double *predictions, gt_error *error);
 

@@ -17,7 +17,7 @@
  *                               tuned on real episodes by an evolution strategy (search.c), and
  *                               lose the conditions, terms and digits that they can spare
  *                               (simplify.c). One wins, and its thresholds move off the data's
- *                               values (ties.c). limits.c says if a size limit made it worse.
+ *                               values (thresholds.c). limits.c says if a size limit hurt it.
  *   6. Save      here           The winner becomes the job's model.
  *
  * With --method naive, stages 2 and 4 are left out, and stage 5 only cuts to the limits. Rules are
@@ -32,7 +32,7 @@
 #include "harden/limits.h"
 #include "harden/refit.h"
 #include "harden/selection.h"
-#include "harden/ties.h"
+#include "harden/thresholds.h"
 #include "policy/cascade/cascade.h"
 #include "policy/cascade/soften.h"
 #include "policy/model_teacher.h"

@@ -5,7 +5,7 @@
 #include "harden/limits.h"
 #include "harden/logistic_tree.h"
 #include "harden/simplify.h"
-#include "harden/ties.h"
+#include "harden/thresholds.h"
 #include "policy/rules_file.h"
 #include "rules/builder.h"
 #include "rules/passes/edits.h"

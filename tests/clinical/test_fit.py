@@ -55,7 +55,7 @@ def test_the_rules_are_the_wards_and_run_in_plain_python():
     found = fit(ward(600), "--baselines", "off", "--restarts", 2)
     assert found["accuracy"] > 0.99 and found["actions"] == ["wait", "treat", "refer"]
     text, unseen = Path("run/rules.py").read_text(), ward(seed=1)
-    assert "pulse" not in text and " 2.1:" in text and "unit == 2" in text
+    assert "pulse" not in text and " 2.15:" in text and "unit == 2" in text
     expected = follow_rules("run/rules.py", unseen)
     for model in ("run", "run/rules.py", "run/model.json"):
         assert (predict(model, unseen) == expected).all()

@@ -1,4 +1,4 @@
-#include "harden/ties.h"
+#include "harden/thresholds.h"
 
 #include "base/floats.h"
 #include "data/cuts.h"

@@ -1,8 +1,8 @@
 /* Moving thresholds off the data's values. A state that lies on a threshold is decided by < or <=,
  * and by whether it came as a float or a double. A threshold between two values has neither doubt.
  */
-#ifndef GT_HARDEN_TIES_H
-#define GT_HARDEN_TIES_H
+#ifndef GT_HARDEN_THRESHOLDS_H
+#define GT_HARDEN_THRESHOLDS_H
 
 #include "data/samples.h"
 #include "rules/rules.h"
