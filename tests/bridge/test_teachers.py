@@ -48,11 +48,11 @@ def test_the_mountain_car_heuristic_reaches_the_flag():
 
 
 @long_under_asan
-def test_a_heuristic_serves_its_task_under_any_arguments_that_keep_its_spaces():
+def test_a_heuristic_serves_its_task_under_other_arguments():
     flags = ["--teacher", "heuristic", "--episodes", 2, "-o", "demos.csv", "--force"]
     assert result("record", "CartPole-v1", "--max-episode-steps", 30, *flags)["return_mean"] == 30
     flags += ["--env-arg", "continuous=True"]
-    assert "has discrete actions" in refusal("record", "LunarLander-v3", *flags)
+    assert result("record", "LunarLander-v3", *flags)["return_mean"] > 200
 
 
 @long_under_asan

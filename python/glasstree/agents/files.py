@@ -136,7 +136,7 @@ def _check_algorithm(algorithm: Any, policy_class: type, path: Path) -> None:
     is_the_librarys = policy_class.__module__.partition(".")[0] in ALGORITHMS.values()
     if is_the_librarys and not issubclass(policy_class, tuple(algorithm.policy_aliases.values())):
         raise InputError(
-            f"{path} does not load as {algorithm.__name__}, because it holds a "
+            f"{path} does not load as {algorithm.__name__}, because its policy is the "
             f"{policy_class.__name__}; name the algorithm that trained it"
         )
 
@@ -156,6 +156,11 @@ def load_policy(algorithm_name: str, path: Path) -> tuple[Any, Saved]:
         return _build_policy(saved, weights), saved
     except InputError:
         raise
+    except zipfile.BadZipFile as error:
+        raise InputError(
+            f"{path} does not load as {algorithm_name}, because it is no whole zip archive; "
+            "name the file that the agent's save() wrote, or download it again"
+        ) from error
     except ModuleNotFoundError as error:
         raise InputError(
             f"{path} needs the module {error.name}; install it, or run from its folder"

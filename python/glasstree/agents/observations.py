@@ -136,6 +136,8 @@ def _match(own: Any, task: Any, name: str, *, is_guess: bool, key: str = "") -> 
 
 
 def _likely_cause(own: Space, task: Space) -> str:
+    if len(own.shape or ()) != len(task.shape or ()):
+        return ""
     frames, rest = divmod(spaces.size(own), spaces.size(task))
     if frames > 1 and rest == 0:
         return f", so it may have been trained on a stack of {frames} frames"

@@ -45,7 +45,7 @@ def _read_mapping(path: Path) -> dict[str, Any]:
 
     if not path.is_file():
         return {}
-    content = yaml.load(path.read_text(), yaml.BaseLoader) or {}
+    content = yaml.load(path.read_bytes(), yaml.BaseLoader) or {}
     # An OrderedDict is written as the list of its constructor's one argument.
     return dict(content[0] if isinstance(content, list) else content)
 

@@ -151,9 +151,10 @@ def _check_memory(teacher: Teacher, played: Sequence[_Played]) -> Iterator[None]
     else:
         teacher.plays_one_episode_at_a_time = True
         teacher.note(
-            "the teacher acts at random, or keeps memory that cannot be copied, so rules without "
-            "memory may not match it. It played one episode at a time, which is slow, and any such "
-            "memory carried over to the next; keep memory in the instance of a class"
+            "the teacher's actions depend on more than its episode's observations: on chance, on "
+            "memory that cannot be copied, or on an environment of its own. Rules without memory "
+            "may not match it. It played one episode at a time, and any memory carried over to "
+            "the next; keep memory in the instance of a class"
         )
 
 
