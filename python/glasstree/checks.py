@@ -23,6 +23,8 @@ from glasstree.plain_loop import FIRST_SEED, Player, Step, difference, starts_of
 REPORT_SECONDS = 0.05  # between signs of life, each of which restarts the client's --timeout
 BLOCKED_SECONDS = 10  # that a second instance may wait for the first, beyond ten times its own time
 MAX_NAMES = 4
+MAX_ERROR_SHARE = 0.04  # of the range of an observation
+MIN_TICK = 0.001  # a smaller change may be a quantity that settles
 
 
 @dataclass
@@ -42,20 +44,24 @@ class Findings:
 
 
 def _lost_in_float32(values: Any) -> Any:
-    """Which columns vary, or differ from another, by little more than float32 rounds them."""
-    with np.errstate(all="ignore"):
-        errors = np.abs(values - values.astype(np.float32)).max(axis=0)
+    """Which columns of [steps][observations] vary by little more than float32 rounds them."""
+    with np.errstate(over="ignore"):
+        rounded = values.astype(np.float32)
+    # An error that is the same at every step hides nothing.
+    errors = np.ptp(values - rounded, axis=0)
     noise = 1e-13 * np.abs(values).max(axis=0)  # what float64's own rounding may add up to
-    variation = np.ptp(values, axis=0)
-    is_lost = (variation > noise) & (errors > 0.02 * variation)
-    # A clock may vary widely from one episode to the next, and still lose its ticks.
-    with np.errstate(all="ignore"):
-        ticks, kept_ticks = np.diff(values, axis=0), np.diff(values.astype(np.float32), axis=0)
-    is_lost |= ((np.abs(ticks) > 0.01) & (kept_ticks == 0)).mean(axis=0) > 0.5
+
+    def hides(error: Any, variation: Any, floor: Any) -> Any:
+        return (variation > floor) & (error > MAX_ERROR_SHARE * variation)
+
+    is_lost = hides(errors, np.ptp(values, axis=0), noise)
+    # Two columns may vary widely, and still lose the small difference between them.
     for column in errors.nonzero()[0]:
         gaps = np.ptp(values - values[:, [column]], axis=0)
-        is_lost[column] |= ((gaps > noise[column]) & (errors[column] > 0.02 * gaps)).any()
-    return is_lost
+        is_lost[column] |= hides(errors[column], gaps, noise + noise[column]).any()
+    # A clock may vary widely between episodes, and still lose most of its ticks.
+    lost_ticks = (np.abs(np.diff(values, axis=0)) > MIN_TICK) & (rounded[1:] == rounded[:-1])
+    return is_lost | (lost_ticks.mean(axis=0) > 0.5)
 
 
 class Checker:
@@ -132,10 +138,10 @@ class Checker:
             print(f"glasstree: {self.name} {error}", file=sys.stderr)
             return
         if longest == time_limits.ENDLESS:
-            self.findings.max_episode_steps = time_limits.DEFAULT_LIMIT
+            self.findings.max_episode_steps = limit = time_limits.default_limit(env)
             self.findings.notes["limit"] = (
                 f"{self.name} has no time limit, and an episode can go on for ever, so each is "
-                f"truncated at {time_limits.DEFAULT_LIMIT} steps; choose another limit with "
+                f"truncated at {limit} steps; choose another limit with "
                 "--max-episode-steps."
             )
         elif longest is not None:

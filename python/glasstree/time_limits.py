@@ -1,6 +1,7 @@
 """Finds a limit for the episodes of an environment that has no TimeLimit."""
 
 import itertools
+import math
 import time
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -8,11 +9,13 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from glasstree import tasks
+from glasstree import spaces, tasks
 from glasstree.plain_loop import FIRST_SEED, Player, Step
 
 ENDLESS = 100_000  # steps, after which the library takes an episode for one that never ends
 DEFAULT_LIMIT = 1000  # as Gymnasium's MuJoCo and Box2D tasks have
+MIN_LIMIT = 200  # as Taxi and FrozenLake8x8 have
+STEPS_PER_OBSERVATION = 4
 MIN_SAFETY_LIMIT = 10_000
 # The constant actions to try, each as its share of the way from the first action to the last.
 SHARES = (0.0, 0.999, 0.5, 0.25, 0.75)
@@ -55,6 +58,15 @@ def longest_episode(
         if sum(lengths) >= DEFAULT_LIMIT:
             break
     return max(lengths)
+
+
+def default_limit(env: tasks.Env) -> int:
+    """An episode that is several times longer than there are observations is going in circles."""
+    observation_count = math.prod(spaces.levels(env.observation_space)[:, 1].tolist())
+    if observation_count == 0:  # some are continuous
+        return DEFAULT_LIMIT
+    hundreds = math.ceil(min(STEPS_PER_OBSERVATION * observation_count, DEFAULT_LIMIT) / 100)
+    return max(100 * hundreds, MIN_LIMIT)
 
 
 def safety_limit(longest: int) -> int:

@@ -62,7 +62,8 @@ def vector(monkeypatch):
 
 TAXI = next(name for name in gym.registry if name.startswith("Taxi"))
 HEALTHY = ["CartPole-v1", "Pendulum-v1", "Blackjack-v1", TAXI, "LunarLander-v3", "BipedalWalker-v3"]
-PRECISE = [lambda x, *_: [1e9 * x, 1e-9 * x * x], lambda x, *_: [300 + x, 1.7e9]]
+PRECISE = [lambda x, *_: [1e9 * x, 1e-9 * x * x], lambda x, *_: [300 + x, 1.7e9 + 0.3]]
+PRECISE += [lambda x, *_: [x, x + 5000.1]]
 
 
 @pytest.mark.parametrize("task", [*HEALTHY, odd.Heater, *(partial(odd.Sensor, f) for f in PRECISE)])
@@ -132,6 +133,12 @@ def test_an_endless_task_gets_a_limit_that_its_id_states():
     assert found["env"].endswith("?length=None&max_episode_steps=1000")
     assert found["return_mean"] == 1000
     assert "truncated at 1000 steps" in found["notes"][0]
+
+
+@release_only
+def test_a_small_grid_gets_a_shorter_limit():
+    assert time_limits.default_limit(gym.make("CliffWalking-v1")) == 200
+    assert time_limits.default_limit(gym.make(TAXI)) == 1000
 
 
 @release_only
