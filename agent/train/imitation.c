@@ -1,7 +1,6 @@
 #include "train/imitation.h"
 
 #include "base/floats.h"
-#include "train/held_out.h"
 
 enum { UPDATES_BETWEEN_REPORTS = 16 };
 
@@ -129,13 +128,4 @@ gt_status gt_student_learn(gt_student *student, const gt_tiled_dataset *dataset,
     }
     *loss = loss_sum / schedule->updates;
     return gt_monitor_advance(monitor, schedule->updates % UPDATES_BETWEEN_REPORTS, error);
-}
-
-gt_status gt_agreement(const gt_model *model, gt_mode mode, const gt_samples *samples, int limit,
-                       double *agreement, int64_t *confusion, gt_error *error) {
-    (void)confusion;
-    gt_fidelity fidelity;
-    GT_TRY(gt_model_fidelity(model, mode, samples, limit, &fidelity, error));
-    *agreement = fidelity.accuracy;
-    return GT_OK;
 }

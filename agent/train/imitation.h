@@ -1,5 +1,5 @@
-/* Supervised learning of a teacher's actions: the one training loop, its losses, and the agreement
- * that measures it. cloning.h builds restarts and DAgger on it, and hardening its refits. */
+/* Supervised learning of a teacher's actions: the one training loop and its losses.
+ * cloning.h builds restarts and DAgger on it, and hardening its refits. */
 #ifndef GT_TRAIN_IMITATION_H
 #define GT_TRAIN_IMITATION_H
 
@@ -63,11 +63,5 @@ double gt_imitation_loss(void *context, gt_workspace *work);
  * past a standard deviation so as not to blur a teacher's jumps. Going past a bound that the
  * teacher is at costs nothing. */
 double gt_imitation_continuous_loss(void *context, gt_workspace *work);
-
-/* The model's mean agreement with the teacher's action, over up to `limit` evenly spaced samples.
- * It is NaN without samples.
- * confusion: [teacher's action][model's action], added to; may be NULL */
-gt_status gt_agreement(const gt_model *model, gt_mode mode, const gt_samples *samples, int limit,
-                       double *agreement, int64_t *confusion, gt_error *error);
 
 #endif
