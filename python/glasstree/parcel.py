@@ -36,6 +36,19 @@ def _pickle(kind: str, value: object) -> bytes:
     return buffer.getvalue()
 
 
+class Snapshot:
+    """Unpickles to a factory as it was when this was made, with its class's and its module's state.
+
+    A simulator may record there that it has been started, and must not find that in a server.
+    """
+
+    def __init__(self, factory: object) -> None:
+        self.pickled = _pickle("environment", factory)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return pickle.loads, (self.pickled,)
+
+
 def pack(path: Path, known: dict[str, Any], teacher: object) -> None:
     """Writes the file. `known` maps each environment id to a factory or a Gymnasium spec."""
     # Notebook cells exist only in linecache, with no modification time. Tracebacks need them.

@@ -117,6 +117,19 @@ def test_a_simulator_that_starts_once_gets_few_processes_which_end_with_the_run(
 
 
 @release_only
+def test_a_class_of_this_program_that_starts_once_reaches_the_servers_unstarted():
+    class Once(odd.Heater):
+        has_run = False
+
+        def __init__(self):
+            super().__init__()
+            assert not Once.has_run
+            Once.has_run = True
+
+    assert glasstree.load("heat.py").evaluate(Once, **FEW)["return_mean"] == 5
+
+
+@release_only
 def test_a_shared_server_isolates_too_and_survives_a_failure(serve):
     _, address = serve("--allow", "odd_tasks,fatal=")
     fail = partial(

@@ -4,7 +4,7 @@ import copy
 from collections.abc import Callable
 from contextlib import closing
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import gymnasium as gym
 
@@ -54,6 +54,14 @@ def _identify(env: Any) -> str:
     return full_id if tasks.split_id(full_id)[1] == arguments else class_name
 
 
+def _identify_product(factory: Any) -> str:
+    env = factory() if callable(factory) else factory
+    if not isinstance(env, gym.Env):
+        raise InputError(f"{env!r} is no gymnasium.Env; give an id, or a function that makes one")
+    with closing(env):
+        return _identify(env)
+
+
 def _registered_specs(full_id: str) -> dict[str, Any]:
     """Returns what this program has registered under an id, which may lack its version."""
     name = tasks.split_id(full_id)[0]
@@ -78,6 +86,7 @@ class Inputs:
         self.call = call
         self.id: str | None = None
         self.factory: Any = None
+        self.server_factories: tasks.Factories = {}
         if isinstance(task, str):
             self.id = task
         elif task is not None:
@@ -96,29 +105,20 @@ class Inputs:
 
     def _take_env(self, task: Any) -> None:
         """Sets the id and the factory, from an environment or from a function that makes one."""
-        if isinstance(task, gym.Env):
-            self.id, factory = _identify(task), env_objects.factory_of(task)
-        else:
-            env = task() if callable(task) else task
-            if not isinstance(env, gym.Env):
-                raise InputError(
-                    f"{env!r} is no gymnasium.Env; give an id, or a function that makes one"
-                )
-            with closing(env):
-                self.id, factory = _identify(env), task
-        self.factory = partial(tasks.make_without, tasks.split_id(self.id)[1], factory)
+        factory = env_objects.factory_of(task) if isinstance(task, gym.Env) else task
+        snapshot = parcel.Snapshot(factory)
+        self.id = _identify(task) if isinstance(task, gym.Env) else _identify_product(task)
+        name, arguments, _ = tasks.split_id(self.id)
+        self.factory = partial(tasks.make_without, arguments, factory)
+        self.server_factories = {name: partial(tasks.make_without, arguments, cast(Any, snapshot))}
 
     def _pack(self, teacher: Any) -> None:
         """Writes the file that tells servers how to make the environment, unless there is one."""
         if self.id is None or self.call.get("pickled"):
             return
-        definitions = self._factories(self.id) or _registered_specs(self.id)
         payload = self.call.scratch / "payload"
-        parcel.pack(payload, definitions, teacher)
+        parcel.pack(payload, self.server_factories or _registered_specs(self.id), teacher)
         self.call.set(pickled=payload)
-
-    def _factories(self, full_id: str) -> tasks.Factories:
-        return {tasks.split_id(full_id)[0]: self.factory} if self.factory else {}
 
     def open_env(self) -> Any:
         if self.id is None:
@@ -128,4 +128,5 @@ class Inputs:
         return self.call.obtain("gt_env", lib.gt_env_close, lib.gt_env_open, *arguments)
 
     def _make(self, full_id: str) -> tasks.Env:
-        return tasks.make(full_id, tasks.imports_of(full_id), self._factories(full_id))
+        factories = {tasks.split_id(full_id)[0]: self.factory} if self.factory else {}
+        return tasks.make(full_id, tasks.imports_of(full_id), factories)
