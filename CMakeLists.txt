@@ -39,16 +39,23 @@ target_compile_definitions(internals INTERFACE GT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(internals INTERFACE ${GLASSTREE_LIBRARIES})
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS agent/*.c bridge/*.c envs/*.c system/*.c)
-list(FILTER sources EXCLUDE REGEX "/tree/kernel\\.c$")
+# These are compiled once for each instruction set: see agent/base/instruction_set.h.
+set(kernel_pattern "(kernel|/envs/tasks/[a-z_]+)\\.c$")
+set(kernel_sources ${sources})
+list(FILTER kernel_sources INCLUDE REGEX ${kernel_pattern})
+list(FILTER sources EXCLUDE REGEX ${kernel_pattern})
+# Only what learns or approximates may fuse multiplications and additions.
+set_source_files_properties(agent/tree/kernel.c envs/tasks/lunar_lander.c
+                            PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 add_library(objects OBJECT ${sources})
 target_link_libraries(objects PRIVATE internals)
 set(objects $<TARGET_OBJECTS:objects>)
 
 function(add_kernel name)
-  add_library(kernel_${name} OBJECT agent/tree/kernel.c)
+  add_library(kernel_${name} OBJECT ${kernel_sources})
   target_link_libraries(kernel_${name} PRIVATE internals)
   target_compile_definitions(kernel_${name} PRIVATE GT_KERNEL=${name})
-  target_compile_options(kernel_${name} PRIVATE -ffp-contract=fast ${ARGN})
+  target_compile_options(kernel_${name} PRIVATE ${ARGN})
   set(objects ${objects} $<TARGET_OBJECTS:kernel_${name}> PARENT_SCOPE)
 endfunction()
 add_kernel(baseline)

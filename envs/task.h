@@ -1,5 +1,5 @@
 /* What a built-in task provides: a heuristic, a native implementation, or both. Each task has a
- * file of its own, and a row in tasks.c.
+ * file of its own in tasks/, which is compiled for each instruction set, and a row in tasks.c.
  *
  * A native task implements only its physics. native.c adds the time limit, the seeding and the
  * automatic reset. It groups the slots (sub-environments) into blocks, with one slot in each lane,
@@ -7,6 +7,7 @@
 #ifndef GT_ENVS_TASK_H
 #define GT_ENVS_TASK_H
 
+#include "base/instruction_set.h"
 #include "envs/numpy_random.h"
 
 #include <stdbool.h>

@@ -34,18 +34,20 @@ static void restore_from_resumed_run(const gt_options *options, gt_env_settings 
 }
 
 /* NULL if the task has no native implementation. None of those takes arguments or wrappers. */
-static const gt_task *find_native_task(const char *id) {
+static const gt_task *find_native_task(const char *id, gt_instruction_set instruction_set) {
     if (strchr(id, '?')) {
         return NULL;
     }
-    const gt_task *task = gt_task_find(id);
+    const gt_task *task = gt_task_find(id, instruction_set);
     return task && task->step ? task : NULL;
 }
 
 /* The native implementation is the default, wherever there is one. */
 static gt_status define_env(const char *id, int backend, const gt_bridge_settings *bridge,
                             gt_progress_listener listener, gt_env_def *def, gt_error *error) {
-    const gt_task *native = find_native_task(id);
+    gt_instruction_set instruction_set = GT_BASELINE;
+    GT_TRY(gt_instruction_set_choose(&instruction_set, error));
+    const gt_task *native = find_native_task(id, instruction_set);
     if (backend == GT_BACKEND_NATIVE && bridge->connect) {
         return GT_REFUSE(error, "--backend native uses no server; leave it or --connect out");
     }

@@ -47,7 +47,7 @@ static gt_status parse_heuristic(const char *body, const gt_spaces *spaces, gt_m
 }
 
 static gt_status open_heuristic(const gt_env *env, gt_teacher **teacher, gt_error *error) {
-    const gt_task *task = gt_task_find(env->def.id);
+    const gt_task *task = gt_task_find(env->def.id, GT_BASELINE);
     if (!task || !task->heuristic) {
         return GT_REFUSE(
             error, "%s has no built-in heuristic; write one and name it as py:module:function",

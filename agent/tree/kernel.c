@@ -3,6 +3,7 @@
  * harmless can change the trained models. The hot loops avoid branches on purpose. */
 #include "tree/kernel.h"
 
+#include "base/instruction_set.h"
 #include "base/simd.h"
 
 /* A row is worked on in chunks of four vectors, which hides the latency of each. */
@@ -424,13 +425,11 @@ static void collect(gt_partial *partial, float *gradient, int count) {
     }
 }
 
-/* The second macro of each pair expands GT_KERNEL before the first one quotes or pastes it. */
+/* The second macro expands GT_KERNEL before the first one quotes it. */
 #define QUOTE(name) #name
 #define NAME(name) QUOTE(name)
-#define JOIN(name) gt_kernel_##name
-#define SYMBOL(name) JOIN(name)
 
-const gt_kernel SYMBOL(GT_KERNEL) = {
+const gt_kernel GT_THIS_BUILD(gt_kernel) = {
     .name = NAME(GT_KERNEL),
     .route_forward = route_forward,
     .route_backward = route_backward,

@@ -51,10 +51,10 @@ def calls_between_files():
     objects = {
         str(path): source
         for source in sources
-        for target in ("objects", "cli")
+        for target in ("objects", "kernel_baseline", "cli")
         if (path := BUILD / "CMakeFiles" / f"{target}.dir" / f"{source}.o").exists()
     }
-    assert len(objects) == len(sources) - 1, "only the kernel is compiled elsewhere"
+    assert len(objects) == len(sources)
     listing = subprocess.check_output(
         ["nm", "--print-file-name", "--portability", *objects], text=True
     )

@@ -77,7 +77,11 @@ int main(int argc, char **argv) {
         return 1;
     }
     if (strcmp(argv[2], "states") == 0) {
-        step_from_states(gt_task_find(argv[1]));
+        gt_instruction_set instruction_set = GT_BASELINE;
+        if (gt_instruction_set_choose(&instruction_set, NULL) != GT_OK) {
+            return 1;
+        }
+        step_from_states(gt_task_find(argv[1], instruction_set));
         return 0;
     }
     gt_env *env = NULL;

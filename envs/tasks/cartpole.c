@@ -61,7 +61,7 @@ static void step(gt_task_block *block) {
     gt_step_running_lanes(block, step_lane);
 }
 
-const gt_task gt_cartpole = {
+const gt_task GT_THIS_BUILD(gt_cartpole) = {
     .id = "CartPole-v1",
     /* It pushes the cart in the direction in which the pole is about to lean. */
     .heuristic = " if 3 * pole_angle + pole_angular_velocity > 0: return 1\n return 0\n",

@@ -48,7 +48,7 @@ static void step(gt_task_block *block) {
     gt_step_running_lanes(block, step_lane);
 }
 
-const gt_task gt_pendulum = {
+const gt_task GT_THIS_BUILD(gt_pendulum) = {
     .id = "Pendulum-v1",
     .max_episode_steps = 200,
     .state_size = sizeof(pendulum_state),

@@ -122,7 +122,7 @@ static void step(gt_task_block *block) {
     gt_step_running_lanes(block, step_lane);
 }
 
-const gt_task gt_acrobot = {
+const gt_task GT_THIS_BUILD(gt_acrobot) = {
     .id = "Acrobot-v1",
     /* It drives the joint in the direction in which it already turns, which pumps energy in. */
     .heuristic = " if angular_velocity2 > 0: return 2\n return 0\n",

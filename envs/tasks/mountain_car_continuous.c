@@ -52,7 +52,7 @@ static void step(gt_task_block *block) {
     gt_step_running_lanes(block, step_lane);
 }
 
-const gt_task gt_mountain_car_continuous = {
+const gt_task GT_THIS_BUILD(gt_mountain_car_continuous) = {
     .id = "MountainCarContinuous-v0",
     /* It gives full throttle in the direction in which the car moves. */
     .heuristic = " if velocity > 0: return (1,)\n return (-1,)\n",

@@ -16,7 +16,7 @@
     "  if x > 0: lift = 0.275 * x - 0.5 * y - 0.5 * y_velocity\n"                                  \
     "  else: lift = -0.275 * x - 0.5 * y - 0.5 * y_velocity\n"
 
-const gt_task gt_lunar_lander = {
+const gt_task GT_THIS_BUILD(gt_lunar_lander) = {
     .id = "LunarLander-v3",
     .heuristic = TURN_AND_LIFT " if lift > turn and lift > -turn and lift > 0.05: return 2\n"
                                " if turn < -0.05: return 3\n"
@@ -24,8 +24,8 @@ const gt_task gt_lunar_lander = {
                                " return 0\n",
 };
 
-const gt_task gt_lunar_lander_continuous = {
+const gt_task GT_THIS_BUILD(gt_lunar_lander_continuous) = {
     .id = "LunarLanderContinuous-v3",
-    .heuristic =
-        TURN_AND_LIFT " return (min(max(20 * lift - 1, -1), 1), min(max(-20 * turn, -1), 1))\n",
+    .heuristic = TURN_AND_LIFT
+    " return (min(max(20 * lift - 1, -1), 1), min(max(-20 * turn, -1), 1))\n",
 };

@@ -44,7 +44,7 @@ static void step(gt_task_block *block) {
     gt_step_running_lanes(block, step_lane);
 }
 
-const gt_task gt_mountain_car = {
+const gt_task GT_THIS_BUILD(gt_mountain_car) = {
     .id = "MountainCar-v0",
     /* It pushes in the direction in which the car moves. */
     .heuristic = " if velocity > 0: return 2\n return 0\n",
