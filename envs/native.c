@@ -6,6 +6,7 @@
 /* What all vectors of one environment share. */
 typedef struct {
     const gt_task *task;
+    gt_task_arguments arguments;
     int observation_count;
     int action_width;
 } native_env;
@@ -13,7 +14,8 @@ typedef struct {
 /* A block as the task sees it, and what the task need not know. */
 typedef struct {
     gt_task_block lanes;
-    int first_slot;                /* the slot in lane 0 */
+    int first_slot; /* the slot in lane 0 */
+    int max_episode_steps;
     int steps_left[GT_TASK_LANES]; /* until each lane's episode is truncated */
 } native_block;
 
@@ -38,9 +40,11 @@ static gt_status allocate_blocks(native_vector *vector, const native_env *env, i
     for (int i = 0; i < vector->block_count; i++) {
         native_block *block = &vector->blocks[i];
         block->first_slot = i * GT_TASK_LANES;
+        block->max_episode_steps = env->arguments.max_episode_steps;
         block->lanes = (gt_task_block){
             .state = gt_arena_alloc(&vector->arena, 1, env->task->state_size),
             .lane_count = GT_MIN(GT_TASK_LANES, slots - block->first_slot),
+            .arguments = env->arguments.values,
             .action_width = env->action_width,
             .observation_count = env->observation_count,
         };
@@ -77,7 +81,7 @@ static void start_episode(const gt_task *task, native_block *block, int lane, co
     const int64_t seed = step->seeds[block->first_slot + lane];
     block->lanes.running[lane] = seed != GT_REST;
     if (seed != GT_REST) {
-        block->steps_left[lane] = task->max_episode_steps;
+        block->steps_left[lane] = block->max_episode_steps;
         block->lanes.random[lane] = gt_numpy_seed((uint64_t)seed);
         task->reset(&block->lanes, lane);
     }
@@ -139,8 +143,8 @@ static gt_status step_vector(void *handle, const gt_step *step, gt_error *error)
     return GT_OK;
 }
 
-gt_status gt_native_define(const gt_task *task, const gt_spaces *spaces, gt_env_def *def,
-                           gt_error *error) {
+gt_status gt_native_define(const gt_task *task, const char *id, const gt_task_arguments *arguments,
+                           const gt_spaces *spaces, gt_env_def *def, gt_error *error) {
     if (!spaces) {
         return GT_FAIL(error, "the native task %s has no row in agent/env/catalog.c", task->id);
     }
@@ -150,12 +154,13 @@ gt_status gt_native_define(const gt_task *task, const gt_spaces *spaces, gt_env_
     }
     *env = (native_env){
         .task = task,
+        .arguments = *arguments,
         .observation_count = spaces->observation_count,
         .action_width = gt_action_width(spaces),
     };
     *def = (gt_env_def){
         .size = sizeof *def,
-        .id = task->id,
+        .id = id,
         .backend = "native",
         .observation_count = spaces->observation_count,
         .action_count = spaces->action_count,

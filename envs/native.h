@@ -3,13 +3,13 @@
 #define GT_ENVS_NATIVE_H
 
 #include "env/spaces.h"
-#include "envs/task.h"
+#include "envs/arguments.h"
 
 #include <glasstree/env.h>
 
-/* Fills `def`, apart from the names of the observations and the actions. `def` points to the
- * bounds in `spaces`, and its `destroy` frees what this allocates. */
-gt_status gt_native_define(const gt_task *task, const gt_spaces *spaces, gt_env_def *def,
-                           gt_error *error);
+/* Fills `def`, apart from the names of the observations and the actions. `def` points to `id`
+ * and to the bounds in `spaces`, and its `destroy` frees what this allocates. */
+gt_status gt_native_define(const gt_task *task, const char *id, const gt_task_arguments *arguments,
+                           const gt_spaces *spaces, gt_env_def *def, gt_error *error);
 
 #endif

@@ -45,11 +45,6 @@ static gt_uint128 draw_from_pool(word_hasher *hasher, const uint32_t *pool) {
     return number;
 }
 
-static void advance(gt_numpy_random *random) {
-    const gt_uint128 multiplier = (gt_uint128)0x2360ed051fc65da4U << 64 | 0x4385df649fccf645U;
-    random->state = random->state * multiplier + random->increment;
-}
-
 gt_numpy_random gt_numpy_seed(uint64_t seed) {
     uint32_t pool[POOL_WORDS];
     mix_entropy(seed, pool);
@@ -58,17 +53,29 @@ gt_numpy_random gt_numpy_seed(uint64_t seed) {
     const gt_uint128 sequence = draw_from_pool(&hasher, pool);
 
     gt_numpy_random random = {.increment = sequence << 1 | 1};
-    advance(&random);
+    gt_numpy_bits(&random);
     random.state += initial_state;
-    advance(&random);
+    gt_numpy_bits(&random);
     return random;
 }
 
-double gt_numpy_uniform(gt_numpy_random *random, double low, double high) {
-    advance(random);
-    const uint64_t folded = (uint64_t)(random->state >> 64) ^ (uint64_t)random->state;
-    const unsigned rotation = (unsigned)(random->state >> 122);
-    const uint64_t bits = folded >> rotation | folded << (-rotation & 63);
-    /* The top 53 bits make a double in [0, 1). */
-    return low + (high - low) * ((double)(bits >> 11) * 0x1p-53);
+static uint32_t draw_half(gt_numpy_random *random) {
+    if (random->has_spare_half) {
+        random->has_spare_half = false;
+        return random->spare_half;
+    }
+    const uint64_t bits = gt_numpy_bits(random);
+    random->has_spare_half = true;
+    random->spare_half = (uint32_t)(bits >> 32);
+    return (uint32_t)bits;
+}
+
+/* Lemire's method: it scales 32 bits by the range, and rejects the few that would bias it. */
+int gt_numpy_integer(gt_numpy_random *random, int low, int high) {
+    const uint32_t range = (uint32_t)(high - low);
+    uint64_t scaled = 0;
+    do {
+        scaled = (uint64_t)draw_half(random) * range;
+    } while ((uint32_t)scaled < -range % range);
+    return low + (int)(scaled >> 32);
 }

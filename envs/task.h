@@ -32,6 +32,7 @@ typedef struct {
     /* Like np_random in Gymnasium, each is seeded before a reset and lasts for the episode. */
     gt_numpy_random random[GT_TASK_LANES];
 
+    const double *arguments; /* the values of task->arguments */
     int action_width;
     int observation_count;
     const float *actions;           /* in:  [lane_count][action_width] */
@@ -40,12 +41,24 @@ typedef struct {
     bool terminated[GT_TASK_LANES]; /* out */
 } gt_task_block;
 
+/* A keyword argument of Gymnasium's constructor. True and False count as 1 and 0. */
+typedef struct {
+    const char *name;
+    double fallback;
+    double above, below; /* a value must lie between these */
+} gt_task_argument;
+
+enum { GT_MAX_TASK_ARGUMENTS = 8 };
+
 typedef struct {
     const char *id;
     /* A hand-written policy in the rules language, as the body of `def policy`. May be NULL. */
     const char *heuristic;
 
     /* The rest is the native implementation. It is all zero if the task has none. */
+    /* Whether its episodes differ from Gymnasium's, which then has the last word on every score. */
+    bool is_approximate;
+    const gt_task_argument *arguments; /* ended by one without a name; NULL if it takes none */
     int max_episode_steps;
     size_t state_size; /* the bytes of one block's state */
     /* Starts an episode in one lane: sets all of its state, and writes its observation. */

@@ -33,13 +33,11 @@ static void restore_from_resumed_run(const gt_options *options, gt_env_settings 
     json_decref(config);
 }
 
-/* NULL if the task has no native implementation. None of those takes arguments or wrappers. */
-static const gt_task *find_native_task(const char *id, gt_instruction_set instruction_set) {
-    if (strchr(id, '?')) {
-        return NULL;
-    }
+/* NULL unless the task has a native implementation that takes all the arguments in `id`. */
+static const gt_task *find_native_task(const char *id, gt_instruction_set instruction_set,
+                                       gt_task_arguments *arguments) {
     const gt_task *task = gt_task_find(id, instruction_set);
-    return task && task->step ? task : NULL;
+    return task && task->step && gt_task_arguments_read(task, id, arguments) ? task : NULL;
 }
 
 /* The native implementation is the default, wherever there is one. */
@@ -47,17 +45,19 @@ static gt_status define_env(const char *id, int backend, const gt_bridge_setting
                             gt_progress_listener listener, gt_env_def *def, gt_error *error) {
     gt_instruction_set instruction_set = GT_BASELINE;
     GT_TRY(gt_instruction_set_choose(&instruction_set, error));
-    const gt_task *native = find_native_task(id, instruction_set);
+    gt_task_arguments arguments;
+    const gt_task *native = find_native_task(id, instruction_set, &arguments);
     if (backend == GT_BACKEND_NATIVE && bridge->connect) {
         return GT_REFUSE(error, "--backend native uses no server; leave it or --connect out");
     }
     if (backend == GT_BACKEND_NATIVE && !native) {
         return gt_task_refuse_native(id, error);
     }
-    if (backend == GT_BACKEND_GYM || bridge->connect || !native) {
+    if (backend == GT_BACKEND_GYM || bridge->connect || !native ||
+        (native->is_approximate && backend == GT_BACKEND_AUTO)) {
         return gt_bridge_define(id, bridge, listener, def, error);
     }
-    return gt_native_define(native, gt_catalog_find(native->id), def, error);
+    return gt_native_define(native, id, &arguments, gt_catalog_find(native->id), def, error);
 }
 
 /* The sizes must match too, since a server may offer something else under a well-known id. */

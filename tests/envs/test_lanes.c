@@ -102,7 +102,8 @@ static void play(int first_player, int slots, seed_schedule next_seed, trajector
     gt_env *env = NULL;
     gt_arena arena = {0};
     gt_vector vector;
-    assert_ok(gt_native_define(&CHAIN, &spaces, &def, &trouble));
+    const gt_task_arguments arguments = {.max_episode_steps = CHAIN.max_episode_steps};
+    assert_ok(gt_native_define(&CHAIN, CHAIN.id, &arguments, &spaces, &def, &trouble));
     assert_ok(gt_env_create(&def, &env, &trouble));
     assert_ok(gt_vector_open(&vector, env, slots, &arena, &trouble));
     for (int step = 0; step < STEPS; step++) {

@@ -84,14 +84,18 @@ int main(int argc, char **argv) {
         step_from_states(gt_task_find(argv[1], instruction_set));
         return 0;
     }
+    gt_options *options = NULL;
     gt_env *env = NULL;
     gt_arena arena = {0};
     gt_vector vector = {0};
-    const bool succeeded = gt_env_open(argv[1], NULL, &env, NULL) == GT_OK &&
+    const bool succeeded = gt_options_create("eval", &options, NULL) == GT_OK &&
+                           gt_options_set(options, "backend", "native", NULL) == GT_OK &&
+                           gt_env_open(argv[1], options, &env, NULL) == GT_OK &&
                            gt_vector_open(&vector, env, 1, &arena, NULL) == GT_OK &&
                            play_episodes(&vector) == GT_OK;
     gt_vector_close(&vector);
     gt_arena_free(&arena);
     gt_env_close(env);
+    gt_options_free(options);
     return succeeded ? 0 : 1;
 }

@@ -1,0 +1,201 @@
+/* One time step of the lander's motion, in the order that Box2D takes: contacts begin and end,
+ * impulses stop the feet, the bodies move, and feet that sank into the ground are lifted out.
+ *
+ * A motor closes each leg, and gives way like a brake under more than its torque. The legs count
+ * as massless here, so that torque is simply a limit on the impulse through the foot. That leaves
+ * two contacts on one body, which projected Gauss-Seidel solves in a few sweeps. */
+#ifndef GT_ENVS_LANDER_DYNAMICS_H
+#define GT_ENVS_LANDER_DYNAMICS_H
+
+#include "envs/lander/collision.h"
+
+enum { SWEEPS = 4 };
+
+static const float MIN_OPENING = 0.4F;
+static const float MAX_OPENING = 0.9F;
+static const float MOTOR_SPEED = 0.3F;
+static const float MOTOR_TORQUE = 40;
+/* It is the geometric mean of the ground's coefficient, 0.1, and a leg's, 0.2. */
+static const float FRICTION = 0.141421F;
+/* A load that has less of a lever than this does not open a leg. */
+static const float MIN_LEVER = 0.05F;
+
+/* Each step, Box2D moves a resting shape this share of the way out to this gap. */
+static const float RESTING_GAP = 0.015F;
+static const float CORRECTION_SHARE = 0.2F;
+
+/* Box2D lets bodies sleep that have been slower than this for half a second. */
+static const float SLEEP_SPEED = 0.01F;
+static const float SLEEP_SPIN = 0.0349066F;
+static const float SLEEP_STEPS = 25;
+
+/* A foot's motion along the ground's normal, or along its tangent. */
+typedef struct {
+    point direction;
+    lanes arm;   /* the speed that a unit of the lander's spin gives the foot */
+    lanes lever; /* the speed that a unit of the leg's opening rate gives it */
+    lanes mass;  /* the impulse that changes that speed by 1 */
+} contact_axis;
+
+typedef struct {
+    contact_axis normal, tangent;
+    lanes inverse_lever;
+    lanes min_rate, max_rate; /* of opening */
+} foot_contact;
+
+static inline contact_axis axis_along(const landers *lander, int index, point direction) {
+    const point foot = lander->legs[index].foot;
+    const lanes arm = cross(point_add(pin_offset(lander), foot), direction);
+    return (contact_axis){
+        .direction = direction,
+        .arm = arm,
+        .lever = leg_side(index) * cross(foot, direction),
+        .mass = 1 / (1 / MASS + arm * arm * (1 / INERTIA)),
+    };
+}
+
+/* The foot's speed if the leg stood still against the hull. */
+static inline lanes rigid_speed(const landers *lander, const contact_axis *axis) {
+    return dot(lander->velocity, axis->direction) + lander->spin * axis->arm;
+}
+
+static inline void push_along(landers *lander, const contact_axis *axis, lanes impulse) {
+    lander->velocity =
+        point_add(lander->velocity, point_scale(axis->direction, impulse * (1 / MASS)));
+    lander->spin += axis->arm * (impulse * (1 / INERTIA));
+}
+
+/* Begins or ends a foot's contact, and applies the last step's impulses as a first guess. */
+static inline foot_contact prepare_contact(landers *lander, int index) {
+    lander_leg *leg = &lander->legs[index];
+    const lanes zero = lanes_all(0);
+    update_contact(leg, (lane_bits)(leg->gap < TOUCHING_GAP));
+    foot_contact contact = {
+        .normal = axis_along(lander, index, leg->normal),
+        .tangent = axis_along(lander, index, (point){leg->normal.y, -leg->normal.x}),
+        .min_rate =
+            lanes_select((lane_bits)(leg->opening > MIN_OPENING), lanes_all(-MOTOR_SPEED), zero),
+    };
+    const lane_bits can_open = leg->touches & (lane_bits)(contact.normal.lever > MIN_LEVER);
+    contact.inverse_lever = 1 / lanes_max(lanes_all(MIN_LEVER), contact.normal.lever);
+    contact.max_rate =
+        lanes_select(can_open, (MAX_OPENING - leg->opening) * (1 / TIME_STEP), contact.min_rate);
+
+    leg->opening_rate = contact.min_rate;
+    leg->normal_impulse = lanes_select(leg->touches, leg->normal_impulse, zero);
+    leg->friction_impulse = lanes_select(leg->touches, leg->friction_impulse, zero);
+    push_along(lander, &contact.normal, leg->normal_impulse);
+    push_along(lander, &contact.tangent, leg->friction_impulse);
+    return contact;
+}
+
+/* The ground stops the foot from sinking, as far as the motor's torque bears it. Beyond that the
+ * leg opens, until it reaches its limit. */
+static inline void solve_normal(landers *lander, lander_leg *leg, const foot_contact *contact) {
+    const contact_axis *axis = &contact->normal;
+    const lanes speed = rigid_speed(lander, axis);
+    const lanes to_stop_rigid = leg->normal_impulse - axis->mass * speed;
+    const lanes per_rate = axis->mass * axis->lever;
+    const lanes bearable =
+        (MOTOR_TORQUE * TIME_STEP - contact->tangent.lever * leg->friction_impulse) *
+        contact->inverse_lever;
+
+    lanes impulse = lanes_min(bearable, to_stop_rigid - per_rate * contact->min_rate);
+    impulse = lanes_max(impulse, to_stop_rigid - per_rate * contact->max_rate);
+    impulse = lanes_select(leg->touches, lanes_max(lanes_all(0), impulse), lanes_all(0));
+    push_along(lander, axis, impulse - leg->normal_impulse);
+    leg->normal_impulse = impulse;
+
+    const lanes rate_that_stops = -rigid_speed(lander, axis) * contact->inverse_lever;
+    leg->opening_rate = lanes_min(contact->max_rate, lanes_max(contact->min_rate, rate_that_stops));
+}
+
+static inline void solve_friction(landers *lander, lander_leg *leg, const foot_contact *contact) {
+    const contact_axis *axis = &contact->tangent;
+    const lanes speed = rigid_speed(lander, axis) + axis->lever * leg->opening_rate;
+    const lanes limit = FRICTION * leg->normal_impulse;
+    const lanes impulse =
+        lanes_min(limit, lanes_max(-limit, leg->friction_impulse - axis->mass * speed));
+    push_along(lander, axis, impulse - leg->friction_impulse);
+    leg->friction_impulse = impulse;
+}
+
+/* Each row of the solver waits for the one before, so several vectors take turns. */
+static inline void solve_contacts(landers *group, foot_contact contacts[][LEGS], int count) {
+    for (int sweep = 0; sweep < SWEEPS; sweep++) {
+        for (int index = 0; index < LEGS; index++) {
+            for (int i = 0; i < count; i++) {
+                solve_normal(&group[i], &group[i].legs[index], &contacts[i][index]);
+                solve_friction(&group[i], &group[i].legs[index], &contacts[i][index]);
+            }
+        }
+    }
+}
+
+static inline void move(landers *lander) {
+    lander->centre = point_add(lander->centre, point_scale(lander->velocity, lanes_all(TIME_STEP)));
+    lander->angle += TIME_STEP * lander->spin;
+    lanes_sincos(lander->angle, &lander->axis.y, &lander->axis.x);
+    for (int index = 0; index < LEGS; index++) {
+        lander->legs[index].opening += TIME_STEP * lander->legs[index].opening_rate;
+    }
+}
+
+/* A leg is so light that lifting its foot opens it, and moves the hull only at its limit. */
+static inline void lift_foot(landers *lander, int index) {
+    lander_leg *leg = &lander->legs[index];
+    const lanes zero = lanes_all(0);
+    const lanes settling =
+        lanes_select(leg->touches, CORRECTION_SHARE * (RESTING_GAP - leg->gap), zero);
+    const lanes lift = lanes_max(zero, lanes_max(settling, MIN_GAP - leg->gap));
+    update_contact(leg, leg->touches | (lane_bits)(leg->gap < MIN_GAP));
+
+    const lanes lever = leg_side(index) * cross(leg->foot, leg->normal);
+    const lanes room =
+        lanes_select((lane_bits)(lever > MIN_LEVER), MAX_OPENING - leg->opening, zero);
+    const lanes turn = lanes_min(room, lift / lanes_max(lanes_all(MIN_LEVER), lever));
+    leg->opening += turn;
+    lander->centre = point_add(lander->centre, point_scale(leg->normal, lift - turn * lever));
+    leg->gap += lift;
+}
+
+static inline void count_still_steps(landers *lander) {
+    lane_bits is_still =
+        (lane_bits)(dot(lander->velocity, lander->velocity) <= SLEEP_SPEED * SLEEP_SPEED) &
+        (lane_bits)(lanes_abs(lander->spin) <= SLEEP_SPIN);
+    for (int index = 0; index < LEGS; index++) {
+        const lander_leg *leg = &lander->legs[index];
+        const lanes leg_spin = lander->spin + leg_side(index) * leg->opening_rate;
+        const point velocity = {lander->velocity.x - leg_spin * leg->foot.y,
+                                lander->velocity.y + leg_spin * leg->foot.x};
+        is_still &= (lane_bits)(dot(velocity, velocity) <= SLEEP_SPEED * SLEEP_SPEED);
+    }
+    lander->still_steps = lanes_select(is_still, lander->still_steps + 1, lanes_all(0));
+}
+
+/* Advances `count` vectors of landers, whose velocities have had this step's forces. */
+static inline void advance(landers *group, foot_contact contacts[][LEGS], int count) {
+    lane_bits touching = {0};
+    for (int i = 0; i < count; i++) {
+        group[i].has_crashed = (lane_bits)(group[i].hull_gap < TOUCHING_GAP);
+        for (int index = 0; index < LEGS; index++) {
+            contacts[i][index] = prepare_contact(&group[i], index);
+            touching |= group[i].legs[index].touches;
+        }
+    }
+    if (lanes_any(touching)) {
+        solve_contacts(group, contacts, count);
+    }
+    for (int i = 0; i < count; i++) {
+        landers *lander = &group[i];
+        move(lander);
+        collide(lander);
+        lander->has_crashed |= (lane_bits)(lander->hull_gap < MIN_GAP);
+        for (int index = 0; index < LEGS; index++) {
+            lift_foot(lander, index);
+        }
+        count_still_steps(lander);
+    }
+}
+
+#endif
