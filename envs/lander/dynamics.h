@@ -11,8 +11,9 @@
 
 enum { SWEEPS = 4 };
 
-static const float MIN_OPENING = 0.4F;
-static const float MAX_OPENING = 0.9F;
+/* Gymnasium limits each joint to between 0.4 and 0.9, counted from a first angle of -0.05. */
+static const float MIN_OPENING = 0.35F;
+static const float MAX_OPENING = 0.85F;
 static const float MOTOR_SPEED = 0.3F;
 static const float MOTOR_TORQUE = 40;
 /* It is the geometric mean of the ground's coefficient, 0.1, and a leg's, 0.2. */

@@ -17,8 +17,8 @@ static const float TIME_STEP = 0.02F;
 
 /* These follow from the shapes and densities, with the legs closed. */
 static const float MASS = 4.95889F;
-static const float INERTIA = 0.9111F;     /* about the centre of mass */
-static const float CENTRE_HEIGHT = 0.09F; /* of the centre of mass, above the pin */
+static const float INERTIA = 0.9122F;       /* about the centre of mass */
+static const float CENTRE_HEIGHT = 0.0888F; /* of the centre of mass, above the pin */
 static const float HULL_CENTRE_HEIGHT = 0.10131F;
 
 static const float HULL[HULL_CORNERS][2] = {

@@ -34,7 +34,7 @@ enum { MAX_WIND_PHASE = 9999 };
 
 /* Gymnasium creates the legs out of place. Box2D's first step pulls them to this angle, and the
  * first push meanwhile turns the lander by this much for each unit of its sideways impulse. */
-static const float FIRST_OPENING = 0.542F;
+static const float FIRST_OPENING = 0.492F;
 static const float FIRST_SPIN_PER_IMPULSE = -0.0226F;
 /* The centre of mass lies this far above the hull's origin before that. */
 static const float FIRST_CENTRE_HEIGHT = 0.0984F;
