@@ -45,7 +45,7 @@ set(kernel_sources ${sources})
 list(FILTER kernel_sources INCLUDE REGEX ${kernel_pattern})
 list(FILTER sources EXCLUDE REGEX ${kernel_pattern})
 # Only what learns or approximates may fuse multiplications and additions.
-set_source_files_properties(agent/tree/kernel.c envs/tasks/lunar_lander.c
+set_source_files_properties(agent/tree/kernel.c agent/tree/matrix_kernel.c envs/tasks/lunar_lander.c
                             PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 add_library(objects OBJECT ${sources})
 target_link_libraries(objects PRIVATE internals)

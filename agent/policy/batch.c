@@ -3,8 +3,6 @@
 #include "base/floats.h"
 #include "policy/action_mask.h"
 
-#include <string.h>
-
 gt_status gt_workspace_init(gt_workspace *work, const gt_policy *policy, const gt_kernel *kernel,
                             int width, gt_arena *arena, gt_error *error) {
     *work = (gt_workspace){
@@ -17,6 +15,7 @@ gt_status gt_workspace_init(gt_workspace *work, const gt_policy *policy, const g
         .d_output = GT_NEW(arena, gt_row, policy->outputs + policy->memory),
         .d_input = GT_NEW(arena, gt_row, policy->memory + policy->inputs),
         .scratch = policy->kind->allocate(policy, arena),
+        .used_lanes = GT_TILE,
     };
     return gt_arena_check(arena, error);
 }
@@ -27,18 +26,16 @@ static const float *record_at(const gt_batch *batch, int sample) {
 }
 
 /* Transposes `count` records into a tile, from sample `first` on. Lanes past them hold zeros. */
-static const gt_row *gather(const gt_batch *batch, int first, int count, gt_row *rows) {
-    const int width = batch->width;
+static const gt_row *gather(gt_workspace *work, const gt_batch *batch, int first, int count) {
     if (count < GT_TILE) {
-        memset(rows, 0, (size_t)width * sizeof *rows);
+        work->kernel->copy(NULL, work->gathered, batch->width);
     }
+    const float *records[GT_TILE];
     for (int lane = 0; lane < count; lane++) {
-        const float *record = record_at(batch, first + lane);
-        for (int i = 0; i < width; i++) {
-            rows[i].at[lane] = record[i];
-        }
+        records[lane] = record_at(batch, first + lane);
     }
-    return rows;
+    work->kernel->matrix->transpose(records, count, batch->width, work->gathered);
+    return work->gathered;
 }
 
 /* Tiles lie anywhere in a large store, so the processor cannot guess the next. */
@@ -58,7 +55,7 @@ int gt_batch_forward(gt_workspace *work, const gt_batch *batch, int first) {
             prefetch(batch->tiles[tile + 1], work->policy->inputs + work->policy->outputs);
         }
     } else {
-        work->input = gather(batch, first, count, work->gathered);
+        work->input = gather(work, batch, first, count);
     }
     for (int lane = 0; lane < GT_TILE; lane++) {
         work->mask->at[lane] = lane < count ? 1 : 0;
@@ -67,6 +64,13 @@ int gt_batch_forward(gt_workspace *work, const gt_batch *batch, int first) {
     if (batch->action_mask_offset > 0) {
         gt_action_mask_forward(work, &work->input[batch->action_mask_offset]);
     }
+    return count;
+}
+
+int gt_batch_predict(gt_workspace *work, const gt_batch *batch, int first) {
+    work->used_lanes = GT_MIN(GT_TILE, batch->count - first);
+    const int count = gt_batch_forward(work, batch, first);
+    work->used_lanes = GT_TILE;
     return count;
 }
 

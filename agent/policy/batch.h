@@ -35,6 +35,10 @@ gt_status gt_workspace_init(gt_workspace *work, const gt_policy *policy, const g
  * workspace must have been prepared. */
 int gt_batch_forward(gt_workspace *work, const gt_batch *batch, int first);
 
+/* Does the same where no backward pass follows. It is quicker on a few samples, and the lanes past
+ * them hold no meaning. */
+int gt_batch_predict(gt_workspace *work, const gt_batch *batch, int first);
+
 /* Returns the objective with its penalties, and writes its gradient. */
 double gt_batch_gradient(gt_workspace *work, const gt_batch *batch, const gt_objective *objective,
                          float *gradient);

@@ -40,6 +40,8 @@ typedef struct {
     gt_row *d_output;    /* [outputs + memory], 0 where the mask is; `backward` may overwrite it */
     gt_row *d_input;     /* [memory + inputs]; `backward` adds to the memory's rows */
     void *scratch;       /* what the class's `allocate` returned */
+    /* `forward` need fill only this many lanes. It is GT_TILE wherever `backward` follows. */
+    int used_lanes;
 } gt_workspace;
 
 /* What a new policy is built for. */

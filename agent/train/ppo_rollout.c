@@ -162,7 +162,7 @@ static void sample_actions(gt_ppo *ppo, int first_record, float persistence) {
     };
     for (int first = 0; first < batch.count; first += GT_TILE) {
         slot_tile tile = {.first_slot = first, .first_record = first_record + first};
-        tile.count = gt_batch_forward(&ppo->actor.work, &batch, first);
+        tile.count = gt_batch_predict(&ppo->actor.work, &batch, first);
         draw_noise(ppo, persistence, &tile);
         if (ppo->model->spaces.continuous) {
             sample_continuous_actions(ppo, &tile);
@@ -172,21 +172,27 @@ static void sample_actions(gt_ppo *ppo, int first_record, float persistence) {
     }
 }
 
-/* observations: [slots][observation_count]   values: [slots] */
-static void predict_values(gt_ppo *ppo, const float *observations, float *values) {
+/* values: [batch->count] */
+static void predict_values(gt_ppo *ppo, const gt_batch *batch, float *values) {
     gt_workspace *work = &ppo->critic.work;
-    const gt_batch batch = {
-        .records = ppo->critic_inputs,
-        .width = work->policy->inputs,
-        .count = ppo->vector.slots,
-    };
-    gt_model_normalize(ppo->model, observations, batch.count, ppo->critic_inputs, batch.width);
-    for (int first = 0; first < batch.count; first += GT_TILE) {
-        const int count = gt_batch_forward(work, &batch, first);
+    for (int first = 0; first < batch->count; first += GT_TILE) {
+        const int count = gt_batch_predict(work, batch, first);
         for (int lane = 0; lane < count; lane++) {
             values[first + lane] = work->output->at[lane];
         }
     }
+}
+
+/* Does so for observations that are in no record.
+ * observations: [slots][observation_count]   values: [slots] */
+static void predict_slot_values(gt_ppo *ppo, const float *observations, float *values) {
+    const gt_batch batch = {
+        .records = ppo->critic_inputs,
+        .width = ppo->buffer.observation_count,
+        .count = ppo->vector.slots,
+    };
+    gt_model_normalize(ppo->model, observations, batch.count, ppo->critic_inputs, batch.width);
+    predict_values(ppo, &batch, values);
 }
 
 /* Takes one step in every slot, and adds it to the buffer. */
@@ -198,7 +204,6 @@ static gt_status collect_step(gt_ppo *ppo, float persistence, gt_error *error) {
 
     /* Gymnasium's servers step in other processes, so this work overlaps with theirs. */
     GT_TRY(gt_vector_begin_step(vector, error));
-    predict_values(ppo, vector->step.observations, &transitions->values[first]);
     update_observation_statistics(ppo);
     GT_TRY(gt_vector_finish_step(vector, error));
 
@@ -211,7 +216,8 @@ static gt_status collect_step(gt_ppo *ppo, float persistence, gt_error *error) {
         }
     }
     if (any_truncated) {
-        predict_values(ppo, vector->step.final_observations, &transitions->final_values[first]);
+        predict_slot_values(ppo, vector->step.final_observations,
+                            &transitions->final_values[first]);
     }
     update_episode_statistics(ppo);
     transitions->steps++;
@@ -235,8 +241,14 @@ gt_status gt_ppo_collect_rollout(gt_ppo *ppo, gt_error *error) {
         }
     }
 
+    /* Acting needs no values, so the critic runs on the whole rollout, in full tiles. */
+    const gt_batch rollout = {
+        .records = ppo->buffer.records,
+        .width = ppo->buffer.width,
+        .count = gt_rollout_buffer_count(&ppo->buffer),
+    };
+    predict_values(ppo, &rollout, transitions->values);
     /* Unfinished episodes are bootstrapped from the values of the last observations. */
-    float *last_values = &transitions->values[gt_rollout_buffer_count(&ppo->buffer)];
-    predict_values(ppo, ppo->vector.step.observations, last_values);
+    predict_slot_values(ppo, ppo->vector.step.observations, &transitions->values[rollout.count]);
     return GT_OK;
 }

@@ -261,16 +261,38 @@ static void affine_backward(const gt_affine *shared, const gt_row *x, const gt_r
     }
 }
 
-static void activate_forward(gt_activation activation, gt_row *rows, int count) {
-    lanes *y = (lanes *)rows;
-    for (int i = 0; i < count * VECTORS; i++) {
-        if (activation == GT_RELU) {
-            y[i] = lanes_max(lanes_all(0), y[i]);
-        } else if (activation == GT_SIGMOID) {
-            y[i] = 1 / (1 + lanes_exp2(y[i] * -LOG2_E));
-        } else {
-            y[i] = 1 - 2 / (1 + lanes_exp2(y[i] * (2 * LOG2_E)));
+/* A ratio of polynomials, fitted for the least maximum error. With rounding, that is below 1e-6. */
+static inline lanes lanes_tanh(lanes x) {
+    x = lanes_min(lanes_all(7.5F), lanes_max(lanes_all(-7.5F), x));
+    const lanes s = x * x;
+    const lanes p = ((1.19405905e-5F * s + 2.9970464e-3F) * s + 0.129680614F) * s + 1;
+    const lanes q =
+        (((2.62640921e-7F * s + 2.45254644e-4F) * s + 2.40024529e-2F) * s + 0.463013322F) * s + 1;
+    return x * p / q;
+}
+
+SPECIALISED void activate_rows(gt_activation activation, gt_row *rows, int count, int used_lanes) {
+    for (int row = 0; row < count; row++) {
+        lanes *y = out(&rows[row], 0);
+        for (int v = 0; v < VECTORS && v * LANES < used_lanes; v++) {
+            if (activation == GT_RELU) {
+                y[v] = lanes_max(lanes_all(0), y[v]);
+            } else if (activation == GT_SIGMOID) {
+                y[v] = 1 / (1 + lanes_exp2(y[v] * -LOG2_E));
+            } else {
+                y[v] = lanes_tanh(y[v]);
+            }
         }
+    }
+}
+
+static void activate_forward(gt_activation activation, gt_row *rows, int count, int used_lanes) {
+    if (activation == GT_RELU) {
+        activate_rows(GT_RELU, rows, count, used_lanes);
+    } else if (activation == GT_SIGMOID) {
+        activate_rows(GT_SIGMOID, rows, count, used_lanes);
+    } else {
+        activate_rows(GT_TANH, rows, count, used_lanes);
     }
 }
 
@@ -429,8 +451,11 @@ static void collect(gt_partial *partial, float *gradient, int count) {
 #define QUOTE(name) #name
 #define NAME(name) QUOTE(name)
 
+extern const gt_matrix_kernel GT_THIS_BUILD(gt_matrix_kernel);
+
 const gt_kernel GT_THIS_BUILD(gt_kernel) = {
     .name = NAME(GT_KERNEL),
+    .matrix = &GT_THIS_BUILD(gt_matrix_kernel),
     .route_forward = route_forward,
     .route_backward = route_backward,
     .affine_forward = affine_forward,

@@ -7,6 +7,7 @@
 #include "base/tile.h"
 #include "config/settings.h"
 #include "tree/affine.h"
+#include "tree/matrix.h"
 #include "tree/topology.h"
 
 /* The gradient of one parameter, as a partial sum in each lane of the widest vector. Adding the
@@ -29,6 +30,7 @@ typedef struct {
  * Backward functions add to `partial`, and to `d_x` unless it is NULL. */
 typedef struct {
     const char *name;
+    const gt_matrix_kernel *matrix;
 
     /* Splits each gate's probability between its children. x: [inputs] */
     void (*route_forward)(const gt_tree *tree, const gt_row *x, gt_route route);
@@ -42,8 +44,9 @@ typedef struct {
     void (*affine_backward)(const gt_affine *map, const gt_row *x, const gt_row *d_y, gt_row *d_x,
                             gt_partial *partial);
 
-    /* These work in place. The backward functions take the forward result as `y`. */
-    void (*activate_forward)(gt_activation activation, gt_row *y, int rows);
+    /* These work in place. The backward functions take the forward result as `y`.
+     * `used_lanes` is as in gt_product. */
+    void (*activate_forward)(gt_activation activation, gt_row *y, int rows, int used_lanes);
     void (*activate_backward)(gt_activation activation, const gt_row *y, gt_row *d_y, int rows);
     void (*softmax_forward)(gt_row *y, int rows);
     void (*softmax_backward)(const gt_row *y, gt_row *d_y, int rows);

@@ -18,6 +18,7 @@ static const char *const POLICIES[] = {
     "policy=mlp:7",
     "policy=mlp:9x5",
     "policy=mlp:6x11x4 activation=relu",
+    "policy=mlp:9x17",
 };
 
 static double log_loss(const double *output, int outputs, const float *extras) {
@@ -57,6 +58,12 @@ TEST(every_policy_has_the_gradient_of_its_loss) {
 
 TEST(the_penalties_have_their_gradients_too) {
     check_every_policy(0.3, 0.01);
+}
+
+TEST(a_layer_with_more_inputs_than_a_tile_has_lanes_has_its_gradient) {
+    gt_model *model = random_model("policy=mlp:70x8", INPUTS, ACTIONS, 0);
+    check_gradient(model->policy, 0, 0);
+    gt_model_free(model);
 }
 
 TEST(lopsided_trees_have_the_gradient_of_their_loss) {
@@ -115,6 +122,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         CASE(every_policy_has_the_gradient_of_its_loss),
         CASE(the_penalties_have_their_gradients_too),
+        CASE(a_layer_with_more_inputs_than_a_tile_has_lanes_has_its_gradient),
         CASE(lopsided_trees_have_the_gradient_of_their_loss),
         CASE(l1_spares_biases_and_logits),
         CASE(soft_inference_agrees_with_the_oracle),

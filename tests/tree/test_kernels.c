@@ -19,6 +19,27 @@ TEST(exp_and_log_hold_a_floats_precision) {
     }
 }
 
+TEST(tanh_is_close_everywhere_and_never_passes_one) {
+    for (int index = 0; gt_kernel_at(index); index++) {
+        for (int step = -1000; step < 1000; step++) {
+            gt_row x;
+            for (int lane = 0; lane < GT_TILE; lane++) {
+                x.at[lane] = (float)(step * GT_TILE + lane) / 6400;
+            }
+            gt_row y = x;
+            gt_kernel_at(index)->activate_forward(GT_TANH, &y, 1, GT_TILE);
+            for (int lane = 0; lane < GT_TILE; lane++) {
+                assert_near(y.at[lane], tanh((double)x.at[lane]), 1e-6);
+                assert_true(fabsf(y.at[lane]) <= 1);
+            }
+        }
+        gt_row extremes = {{-INFINITY, NAN}};
+        gt_kernel_at(index)->activate_forward(GT_TANH, &extremes, 1, 2);
+        assert_near(extremes.at[0], -1, 1e-6);
+        assert_true(isnan(extremes.at[1]));
+    }
+}
+
 TEST(a_saturated_gate_stays_a_probability_and_a_nan_stays_a_nan) {
     gt_arena arena = {0};
     gt_tree tree = {.inputs = 1, .temperature = 1, .gates = (float[]){0, 1}};
@@ -54,6 +75,7 @@ TEST(the_fastest_kernel_runs_unless_another_is_named) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         CASE(exp_and_log_hold_a_floats_precision),
+        CASE(tanh_is_close_everywhere_and_never_passes_one),
         CASE(a_saturated_gate_stays_a_probability_and_a_nan_stays_a_nan),
         CASE(the_fastest_kernel_runs_unless_another_is_named),
     };

@@ -1,22 +1,32 @@
-/* A wide, fully connected layer over a tile, computed by OpenBLAS. The layer has biases, and its
- * input x starts with a row of ones for them. */
+/* A wide, fully connected layer with biases, over a tile. Each pass is a product of matrices. */
 #ifndef GT_POLICY_NETWORK_DENSE_H
 #define GT_POLICY_NETWORK_DENSE_H
 
 #include "tree/kernel.h"
 
-/* Allocates such an x: the ones, then `inputs` rows more. Returns NULL if the arena fails. */
-gt_row *gt_dense_input(int inputs, gt_arena *arena);
+/* A layer's gradient so far. Its inputs lie in the lanes here, in groups of GT_TILE. */
+typedef struct {
+    gt_row *weights;    /* [groups][outputs] */
+    float *biases;      /* [outputs] */
+    gt_row *transposed; /* [GT_TILE]: one group of inputs, with a row for each sample */
+} gt_dense_gradient;
 
-/* x: [1 + inputs]   y: [outputs] */
-void gt_dense_forward(const gt_affine *layer, const gt_row *x, gt_row *y);
+gt_dense_gradient gt_dense_allocate(const gt_affine *layer, gt_arena *arena);
 
-/* Sets d_x for the first `d_x_count` inputs, and adds the weights' gradient to `sums`. */
-void gt_dense_backward(const gt_affine *layer, const gt_row *x, const gt_row *d_y, gt_row *d_x,
-                       int d_x_count, float *sums);
+/* Sets at least the first `used_lanes` lanes of y. x: [inputs]   y: [outputs] */
+void gt_dense_forward(const gt_kernel *kernel, const gt_affine *layer, const gt_row *x, gt_row *y,
+                      int used_lanes);
 
-/* Moves `sums` to `gradient`, and clears them. */
-void gt_dense_collect(const gt_affine *layer, float *sums, float *gradient);
+/* Sets d_x for the first `d_x_count` inputs. */
+void gt_dense_backward_inputs(const gt_kernel *kernel, const gt_affine *layer, const gt_row *d_y,
+                              gt_row *d_x, int d_x_count);
+
+/* Adds the gradient of the weights and the biases to `sums`. */
+void gt_dense_backward_weights(const gt_kernel *kernel, const gt_affine *layer, const gt_row *x,
+                               const gt_row *d_y, const gt_dense_gradient *sums);
+
+/* Moves `sums` to `gradient`, which has the layout of the layer's weights, and clears them. */
+void gt_dense_collect(const gt_affine *layer, const gt_dense_gradient *sums, float *gradient);
 
 /* The version and build of OpenBLAS, and the kernels that it chose. */
 const char *gt_blas_description(void);

@@ -127,12 +127,11 @@ static void infer(const gt_policy *policy, gt_mode mode, void *scratch, const do
 /* ---- Learning ---- */
 
 typedef struct {
-    gt_row *x;                 /* [1 + units + inputs]: ones, the last hidden state, the inputs */
-    gt_row *gates;             /* [BLOCKS][units] */
-    gt_row *d_gates;           /* [BLOCKS][units] */
-    gt_row *tanh_cell;         /* [units], of the new cell state */
-    gt_row *d_tanh_cell;       /* [units] */
-    float *gates_gradient;     /* laid out as the gates' weights */
+    gt_row *gates;       /* [BLOCKS][units] */
+    gt_row *d_gates;     /* [BLOCKS][units] */
+    gt_row *tanh_cell;   /* [units], of the new cell state */
+    gt_row *d_tanh_cell; /* [units] */
+    gt_dense_gradient gates_gradient;
     gt_partial *head_gradient; /* laid out as the head's weights */
 } lstm_scratch;
 
@@ -143,12 +142,11 @@ static void *allocate(const gt_policy *policy, gt_arena *arena) {
         return NULL;
     }
     *scratch = (lstm_scratch){
-        .x = gt_dense_input(lstm->gates.inputs, arena),
         .gates = GT_NEW(arena, gt_row, lstm->gates.outputs),
         .d_gates = GT_NEW(arena, gt_row, lstm->gates.outputs),
         .tanh_cell = GT_NEW(arena, gt_row, lstm->units),
         .d_tanh_cell = GT_NEW(arena, gt_row, lstm->units),
-        .gates_gradient = GT_NEW(arena, float, gt_affine_size(lstm->gates)),
+        .gates_gradient = gt_dense_allocate(&lstm->gates, arena),
         .head_gradient = GT_NEW(arena, gt_partial, gt_affine_size(lstm->head)),
     };
     return scratch;
@@ -168,17 +166,16 @@ static void forward(gt_workspace *work) {
     gt_row *cell = &work->output[work->policy->outputs];
     gt_row *hidden = &cell[units];
 
-    memcpy(&scratch->x[1], &work->input[units], (size_t)lstm->gates.inputs * sizeof(gt_row));
-    gt_dense_forward(&lstm->gates, scratch->x, gates);
-    kernel->activate_forward(GT_SIGMOID, gates, SIGMOID_BLOCKS * units);
-    kernel->activate_forward(GT_TANH, &gates[CANDIDATE * units], units);
+    gt_dense_forward(kernel, &lstm->gates, &work->input[units], gates, GT_TILE);
+    kernel->activate_forward(GT_SIGMOID, gates, SIGMOID_BLOCKS * units, GT_TILE);
+    kernel->activate_forward(GT_TANH, &gates[CANDIDATE * units], units, GT_TILE);
 
     /* cell = forget * last cell + input * candidate, and hidden = output * tanh(cell). */
     memset(cell, 0, (size_t)work->policy->memory * sizeof(gt_row));
     kernel->add_product(&gates[FORGET_GATE * units], last_cell, cell, units);
     kernel->add_product(&gates[INPUT_GATE * units], &gates[CANDIDATE * units], cell, units);
     memcpy(scratch->tanh_cell, cell, (size_t)units * sizeof(gt_row));
-    kernel->activate_forward(GT_TANH, scratch->tanh_cell, units);
+    kernel->activate_forward(GT_TANH, scratch->tanh_cell, units, GT_TILE);
     kernel->add_product(&gates[OUTPUT_GATE * units], scratch->tanh_cell, hidden, units);
 
     kernel->affine_forward(&lstm->head, hidden, work->output);
@@ -224,14 +221,15 @@ static void backward(gt_workspace *work) {
     kernel->activate_backward(GT_SIGMOID, gates, d_gates, SIGMOID_BLOCKS * units);
     kernel->activate_backward(GT_TANH, &gates[CANDIDATE * units], &d_gates[CANDIDATE * units],
                               units);
-    gt_dense_backward(&lstm->gates, scratch->x, d_gates, d_last_hidden, units,
-                      scratch->gates_gradient);
+    gt_dense_backward_weights(kernel, &lstm->gates, &work->input[units], d_gates,
+                              &scratch->gates_gradient);
+    gt_dense_backward_inputs(kernel, &lstm->gates, d_gates, d_last_hidden, units);
 }
 
 static void collect(gt_workspace *work, float *gradient) {
     const gt_lstm *lstm = (const gt_lstm *)work->policy;
     const lstm_scratch *scratch = work->scratch;
-    gt_dense_collect(&lstm->gates, scratch->gates_gradient, gradient);
+    gt_dense_collect(&lstm->gates, &scratch->gates_gradient, gradient);
     work->kernel->collect(scratch->head_gradient, &gradient[gt_affine_size(lstm->gates)],
                           gt_affine_size(lstm->head));
 }

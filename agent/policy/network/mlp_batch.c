@@ -3,16 +3,17 @@
 #include "policy/network/mlp_class.h"
 
 typedef struct {
-    gt_row *y;           /* [1 + outputs]: ones for the next layer's biases, then the activations */
-    gt_row *d_y;         /* [outputs] */
-    float *gradient;     /* accumulates the gradient if the layer uses OpenBLAS */
-    gt_partial *partial; /* accumulates it otherwise */
+    gt_row *y;               /* [outputs]: the activations */
+    gt_row *d_y;             /* [outputs] */
+    gt_dense_gradient dense; /* accumulates the gradient of a wide layer */
+    gt_partial *partial;     /* accumulates that of a thin one */
 } layer_scratch;
 
-/* OpenBLAS does the layers between hidden units. The first and the last layer are too thin to repay
- * its packing of the matrices, and go through the kernel. */
-static bool uses_blas(const gt_mlp *mlp, int index) {
-    return index > 0 && index < mlp->layout.hidden_layers;
+/* A layer with few inputs or few outputs does not repay the transposing of its inputs. Its gradient
+ * is small enough to be summed lane by lane, as a tree's is. */
+static bool is_wide(const gt_affine *layer) {
+    enum { MIN_WIDTH = 8 };
+    return layer->inputs >= MIN_WIDTH && layer->outputs >= MIN_WIDTH;
 }
 
 void *gt_mlp_allocate(const gt_policy *policy, gt_arena *arena) {
@@ -23,19 +24,15 @@ void *gt_mlp_allocate(const gt_policy *policy, gt_arena *arena) {
     }
     for (int index = 0; index <= mlp->layout.hidden_layers; index++) {
         const gt_affine *layer = &mlp->layers[index];
-        scratch[index].y = gt_dense_input(layer->outputs, arena);
+        scratch[index].y = GT_NEW(arena, gt_row, layer->outputs);
         scratch[index].d_y = GT_NEW(arena, gt_row, layer->outputs);
-        if (uses_blas(mlp, index)) {
-            scratch[index].gradient = GT_NEW(arena, float, gt_affine_size(*layer));
+        if (is_wide(layer)) {
+            scratch[index].dense = gt_dense_allocate(layer, arena);
         } else {
             scratch[index].partial = GT_NEW(arena, gt_partial, gt_affine_size(*layer));
         }
     }
     return scratch;
-}
-
-static gt_row *activations(const layer_scratch *layer) {
-    return &layer->y[1];
 }
 
 void gt_mlp_prepare(gt_workspace *work) {
@@ -48,15 +45,12 @@ void gt_mlp_forward(gt_workspace *work) {
     layer_scratch *scratch = work->scratch;
     for (int index = 0; index <= last; index++) {
         const gt_affine *layer = &mlp->layers[index];
-        const gt_row *x = index > 0 ? activations(&scratch[index - 1]) : work->input;
-        gt_row *y = index < last ? activations(&scratch[index]) : work->output;
-        if (uses_blas(mlp, index)) {
-            gt_dense_forward(layer, scratch[index - 1].y, y);
-        } else {
-            work->kernel->affine_forward(layer, x, y);
-        }
+        const gt_row *x = index > 0 ? scratch[index - 1].y : work->input;
+        gt_row *y = index < last ? scratch[index].y : work->output;
+        gt_dense_forward(work->kernel, layer, x, y, work->used_lanes);
         if (index < last) {
-            work->kernel->activate_forward(mlp->layout.activation, y, layer->outputs);
+            work->kernel->activate_forward(mlp->layout.activation, y, layer->outputs,
+                                           work->used_lanes);
         }
     }
     if (mlp->layout.softmax) {
@@ -73,22 +67,21 @@ void gt_mlp_backward(gt_workspace *work) {
     }
     for (int index = last; index >= 0; index--) {
         const gt_affine *layer = &mlp->layers[index];
-        const gt_row *x = index > 0 ? activations(&scratch[index - 1]) : work->input;
-        gt_row *d_x = index > 0 ? scratch[index - 1].d_y : NULL;
+        const gt_row *x = index > 0 ? scratch[index - 1].y : work->input;
         gt_row *d_y = index < last ? scratch[index].d_y : work->d_output;
         if (index < last) {
-            work->kernel->activate_backward(mlp->layout.activation, activations(&scratch[index]),
-                                            d_y, layer->outputs);
+            work->kernel->activate_backward(mlp->layout.activation, scratch[index].y, d_y,
+                                            layer->outputs);
         }
-        if (uses_blas(mlp, index)) {
-            gt_dense_backward(layer, scratch[index - 1].y, d_y, d_x, layer->inputs,
-                              scratch[index].gradient);
-            continue;
+        if (is_wide(layer)) {
+            gt_dense_backward_weights(work->kernel, layer, x, d_y, &scratch[index].dense);
+        } else {
+            work->kernel->affine_backward(layer, x, d_y, NULL, scratch[index].partial);
         }
-        if (d_x) {
-            work->kernel->copy(NULL, d_x, layer->inputs);
+        if (index > 0) {
+            gt_dense_backward_inputs(work->kernel, layer, d_y, scratch[index - 1].d_y,
+                                     layer->inputs);
         }
-        work->kernel->affine_backward(layer, x, d_y, d_x, scratch[index].partial);
     }
 }
 
@@ -97,8 +90,8 @@ void gt_mlp_collect(gt_workspace *work, float *gradient) {
     layer_scratch *scratch = work->scratch;
     for (int index = 0; index <= mlp->layout.hidden_layers; index++) {
         int size = gt_affine_size(mlp->layers[index]);
-        if (uses_blas(mlp, index)) {
-            gt_dense_collect(&mlp->layers[index], scratch[index].gradient, gradient);
+        if (is_wide(&mlp->layers[index])) {
+            gt_dense_collect(&mlp->layers[index], &scratch[index].dense, gradient);
         } else {
             work->kernel->collect(scratch[index].partial, gradient, size);
         }

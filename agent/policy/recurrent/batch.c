@@ -104,7 +104,7 @@ static void history_forward(gt_workspace *work, const gt_row *x, gt_row *next_hi
             kernel->add(&term, &histories[row], 1);
         }
     }
-    kernel->activate_forward(GT_TANH, histories, rows);
+    kernel->activate_forward(GT_TANH, histories, rows, GT_TILE);
     kernel->copy(NULL, next_history, units);
     for (int row = 0; row < rows; row++) {
         kernel->add_product(&leaves[row / units], &histories[row], &next_history[row % units], 1);

@@ -38,7 +38,7 @@ static void and_forward(gt_workspace *work, int index, int gate, const gt_row *x
         const gt_affine threshold = {.inputs = 1, .outputs = 1, .biased = true, .weights = pair};
         kernel->affine_forward(&threshold, &x[units + i], &terms[1 + i]);
     }
-    kernel->activate_forward(GT_SIGMOID, terms, 1 + inputs);
+    kernel->activate_forward(GT_SIGMOID, terms, 1 + inputs, GT_TILE);
 
     enum { HOLDS, FAILS, OUTCOMES };
     gt_row outcomes[OUTCOMES] = {[HOLDS] = terms[0]};
