@@ -1,8 +1,8 @@
 /* One time step of the lander's motion, in the order that Box2D takes: contacts begin and end,
  * impulses stop the feet, the bodies move, and feet that sank into the ground are lifted out.
  *
- * A motor closes each leg, and gives way like a brake under more than its torque. The legs count
- * as massless here, so that torque is simply a limit on the impulse through the foot. That leaves
+ * A motor closes each leg, and gives way like a brake under more than its torque. The legs are
+ * light, so that torque is simply a limit on the impulse through the foot. That leaves
  * two contacts on one body, which projected Gauss-Seidel solves in a few sweeps. */
 #ifndef GT_ENVS_LANDER_DYNAMICS_H
 #define GT_ENVS_LANDER_DYNAMICS_H
@@ -41,6 +41,7 @@ typedef struct {
 typedef struct {
     contact_axis normal, tangent;
     lanes inverse_lever;
+    lanes free_speed;         /* along the normal, before the ground pushes */
     lanes min_rate, max_rate; /* of opening */
 } foot_contact;
 
@@ -66,7 +67,7 @@ static inline void push_along(landers *lander, const contact_axis *axis, lanes i
     lander->spin += axis->arm * (impulse * (1 / INERTIA));
 }
 
-/* Begins or ends a foot's contact, and applies the last step's impulses as a first guess. */
+/* Begins or ends a foot's contact. */
 static inline foot_contact prepare_contact(landers *lander, int index) {
     lander_leg *leg = &lander->legs[index];
     const lanes zero = lanes_all(0);
@@ -85,9 +86,14 @@ static inline foot_contact prepare_contact(landers *lander, int index) {
     leg->opening_rate = contact.min_rate;
     leg->normal_impulse = lanes_select(leg->touches, leg->normal_impulse, zero);
     leg->friction_impulse = lanes_select(leg->touches, leg->friction_impulse, zero);
-    push_along(lander, &contact.normal, leg->normal_impulse);
-    push_along(lander, &contact.tangent, leg->friction_impulse);
+    contact.free_speed = rigid_speed(lander, &contact.normal);
     return contact;
+}
+
+/* The last step's impulses are the first guess. */
+static inline void warm_start(landers *lander, const lander_leg *leg, const foot_contact *contact) {
+    push_along(lander, &contact->normal, leg->normal_impulse);
+    push_along(lander, &contact->tangent, leg->friction_impulse);
 }
 
 /* The ground stops the foot from sinking, as far as the motor's torque bears it. Beyond that the
@@ -97,9 +103,11 @@ static inline void solve_normal(landers *lander, lander_leg *leg, const foot_con
     const lanes speed = rigid_speed(lander, axis);
     const lanes to_stop_rigid = leg->normal_impulse - axis->mass * speed;
     const lanes per_rate = axis->mass * axis->lever;
-    const lanes bearable =
+    const lanes through_motor =
         (MOTOR_TORQUE * TIME_STEP - contact->tangent.lever * leg->friction_impulse) *
         contact->inverse_lever;
+    /* A leg that gives way lies on the ground, so the motor need not accelerate its mass. */
+    const lanes bearable = through_motor + LEG_MASS * (speed - contact->free_speed);
 
     lanes impulse = lanes_min(bearable, to_stop_rigid - per_rate * contact->min_rate);
     impulse = lanes_max(impulse, to_stop_rigid - per_rate * contact->max_rate);
@@ -123,6 +131,11 @@ static inline void solve_friction(landers *lander, lander_leg *leg, const foot_c
 
 /* Each row of the solver waits for the one before, so several vectors take turns. */
 static inline void solve_contacts(landers *group, foot_contact contacts[][LEGS], int count) {
+    for (int i = 0; i < count; i++) {
+        for (int index = 0; index < LEGS; index++) {
+            warm_start(&group[i], &group[i].legs[index], &contacts[i][index]);
+        }
+    }
     for (int sweep = 0; sweep < SWEEPS; sweep++) {
         for (int index = 0; index < LEGS; index++) {
             for (int i = 0; i < count; i++) {

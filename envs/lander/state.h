@@ -19,6 +19,7 @@ static const float TIME_STEP = 0.02F;
 static const float MASS = 4.95889F;
 static const float INERTIA = 0.9122F;       /* about the centre of mass */
 static const float CENTRE_HEIGHT = 0.0888F; /* of the centre of mass, above the pin */
+static const float LEG_MASS = 0.07111F;
 static const float HULL_CENTRE_HEIGHT = 0.10131F;
 
 static const float HULL[HULL_CORNERS][2] = {
