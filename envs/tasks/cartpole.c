@@ -1,7 +1,5 @@
 /* CartPole-v1: Barto, Sutton and Anderson's pole on a cart, integrated by Euler's method. */
-#include "envs/task.h"
-
-#include <math.h>
+#include "envs/task_simd.h"
 
 typedef struct {
     gt_lane_doubles position, velocity, angle, angular_velocity;
@@ -17,48 +15,56 @@ static const double TIME_STEP = 0.02;
 static const double POSITION_LIMIT = 2.4;
 static const double ANGLE_LIMIT = 24 * M_PI / 360;
 
-static void observe(const cartpole_state *state, int lane, float *observation) {
-    observation[0] = (float)state->position[lane];
-    observation[1] = (float)state->velocity[lane];
-    observation[2] = (float)state->angle[lane];
-    observation[3] = (float)state->angular_velocity[lane];
-}
-
 static void reset(gt_task_block *block, int lane) {
     cartpole_state *state = block->state;
-    gt_numpy_random *random = &block->random[lane];
-    state->position[lane] = gt_numpy_uniform(random, -0.05, 0.05);
-    state->velocity[lane] = gt_numpy_uniform(random, -0.05, 0.05);
-    state->angle[lane] = gt_numpy_uniform(random, -0.05, 0.05);
-    state->angular_velocity[lane] = gt_numpy_uniform(random, -0.05, 0.05);
-    observe(state, lane, gt_lane_observation(block, lane));
+    double *quantities[] = {state->position, state->velocity, state->angle,
+                            state->angular_velocity};
+    float *observation = gt_lane_observation(block, lane);
+    for (int i = 0; i < GT_COUNT(quantities); i++) {
+        quantities[i][lane] = gt_numpy_uniform(&block->random[lane], -0.05, 0.05);
+        observation[i] = (float)quantities[i][lane];
+    }
 }
 
-static void step_lane(gt_task_block *block, int lane) {
+static inline void step_vector(gt_task_block *block, int first) {
     cartpole_state *state = block->state;
-    const double sine = sin(state->angle[lane]);
-    const double cosine = cos(state->angle[lane]);
-    const double spin = state->angular_velocity[lane];
-    const double force = *gt_lane_action(block, lane) == 1 ? FORCE : -FORCE;
+    doubles position = doubles_load(&state->position[first]);
+    doubles velocity = doubles_load(&state->velocity[first]);
+    doubles angle = doubles_load(&state->angle[first]);
+    doubles spin = doubles_load(&state->angular_velocity[first]);
+
+    const doubles_sine_cosine pole = doubles_sincos(angle);
+    const double_bits pushes_right = (double_bits)(gt_read_actions(block, first) == 1);
+    const doubles force = doubles_select(pushes_right, doubles_all(FORCE), doubles_all(-FORCE));
     const double mass_length = POLE_MASS * HALF_LENGTH;
-    const double thrust = (force + mass_length * (spin * spin) * sine) / TOTAL_MASS;
-    const double inertia = HALF_LENGTH * (4.0 / 3 - POLE_MASS * (cosine * cosine) / TOTAL_MASS);
-    const double angular_acceleration = (GRAVITY * sine - cosine * thrust) / inertia;
-    const double acceleration = thrust - mass_length * angular_acceleration * cosine / TOTAL_MASS;
+    const doubles thrust = (force + mass_length * (spin * spin) * pole.sine) / TOTAL_MASS;
+    const doubles inertia =
+        HALF_LENGTH * (4.0 / 3 - POLE_MASS * (pole.cosine * pole.cosine) / TOTAL_MASS);
+    const doubles angular_acceleration = (GRAVITY * pole.sine - pole.cosine * thrust) / inertia;
+    const doubles acceleration =
+        thrust - mass_length * angular_acceleration * pole.cosine / TOTAL_MASS;
+    position += TIME_STEP * velocity;
+    velocity += TIME_STEP * acceleration;
+    angle += TIME_STEP * spin;
+    spin += TIME_STEP * angular_acceleration;
 
-    state->position[lane] += TIME_STEP * state->velocity[lane];
-    state->velocity[lane] += TIME_STEP * acceleration;
-    state->angle[lane] += TIME_STEP * spin;
-    state->angular_velocity[lane] += TIME_STEP * angular_acceleration;
-
-    observe(state, lane, gt_lane_observation(block, lane));
-    block->terminated[lane] =
-        fabs(state->position[lane]) > POSITION_LIMIT || fabs(state->angle[lane]) > ANGLE_LIMIT;
-    block->rewards[lane] = 1;
+    doubles_store(&state->position[first], position);
+    doubles_store(&state->velocity[first], velocity);
+    doubles_store(&state->angle[first], angle);
+    doubles_store(&state->angular_velocity[first], spin);
+    const doubles observation[] = {position, velocity, angle, spin};
+    const gt_vector_outputs outputs = {
+        .observation = observation,
+        .observation_count = GT_COUNT(observation),
+        .reward = doubles_all(1),
+        .terminated = (double_bits)((doubles_abs(position) > POSITION_LIMIT) |
+                                    (doubles_abs(angle) > ANGLE_LIMIT)),
+    };
+    gt_write_outputs(block, first, outputs);
 }
 
 static void step(gt_task_block *block) {
-    gt_step_running_lanes(block, step_lane);
+    gt_step_vectors(block, step_vector);
 }
 
 const gt_task GT_THIS_BUILD(gt_cartpole) = {

@@ -1,6 +1,5 @@
 /* MountainCar-v0: Moore's car, which is too weak to climb the hill without swinging. */
-#include "base/floats.h"
-#include "envs/task.h"
+#include "envs/task_simd.h"
 
 typedef struct {
     gt_lane_doubles position, velocity;
@@ -13,35 +12,42 @@ static const double MAX_SPEED = 0.07;
 static const double FORCE = 0.001;
 static const double GRAVITY = 0.0025;
 
-static void set_state(gt_task_block *block, int lane, double position, double velocity) {
-    car_state *state = block->state;
-    float *observation = gt_lane_observation(block, lane);
-    state->position[lane] = position;
-    state->velocity[lane] = velocity;
-    observation[0] = (float)position;
-    observation[1] = (float)velocity;
-}
-
 static void reset(gt_task_block *block, int lane) {
-    set_state(block, lane, gt_numpy_uniform(&block->random[lane], -0.6, -0.4), 0);
+    car_state *state = block->state;
+    state->position[lane] = gt_numpy_uniform(&block->random[lane], -0.6, -0.4);
+    state->velocity[lane] = 0;
+    float *observation = gt_lane_observation(block, lane);
+    observation[0] = (float)state->position[lane];
+    observation[1] = 0;
 }
 
-static void step_lane(gt_task_block *block, int lane) {
-    const car_state *state = block->state;
-    const double slope = GRAVITY * cos(3 * state->position[lane]);
-    const double acceleration = (*gt_lane_action(block, lane) - 1) * FORCE - slope;
-    double velocity = gt_clamp(state->velocity[lane] + acceleration, -MAX_SPEED, MAX_SPEED);
-    const double position = gt_clamp(state->position[lane] + velocity, MIN_POSITION, MAX_POSITION);
-    if (position == MIN_POSITION && velocity < 0) {
-        velocity = 0;
-    }
-    set_state(block, lane, position, velocity);
-    block->terminated[lane] = position >= GOAL_POSITION && velocity >= 0;
-    block->rewards[lane] = -1;
+static inline void step_vector(gt_task_block *block, int first) {
+    car_state *state = block->state;
+    doubles position = doubles_load(&state->position[first]);
+    doubles velocity = doubles_load(&state->velocity[first]);
+
+    const doubles slope = GRAVITY * doubles_sincos(3 * position).cosine;
+    const doubles acceleration = (gt_read_actions(block, first) - 1) * FORCE - slope;
+    velocity = doubles_clamp(velocity + acceleration, -MAX_SPEED, MAX_SPEED);
+    position = doubles_clamp(position + velocity, MIN_POSITION, MAX_POSITION);
+    const double_bits hits_wall = (double_bits)((position == MIN_POSITION) & (velocity < 0));
+    velocity = doubles_select(hits_wall, doubles_all(0), velocity);
+
+    doubles_store(&state->position[first], position);
+    doubles_store(&state->velocity[first], velocity);
+    const double_bits reached_goal = (double_bits)((position >= GOAL_POSITION) & (velocity >= 0));
+    const doubles observation[] = {position, velocity};
+    const gt_vector_outputs outputs = {
+        .observation = observation,
+        .observation_count = GT_COUNT(observation),
+        .reward = doubles_all(-1),
+        .terminated = reached_goal,
+    };
+    gt_write_outputs(block, first, outputs);
 }
 
 static void step(gt_task_block *block) {
-    gt_step_running_lanes(block, step_lane);
+    gt_step_vectors(block, step_vector);
 }
 
 const gt_task GT_THIS_BUILD(gt_mountain_car) = {

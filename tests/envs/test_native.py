@@ -1,5 +1,6 @@
 """The native tasks against the real Gymnasium, step by step."""
 
+import os
 import subprocess
 
 import gymnasium as gym
@@ -8,6 +9,7 @@ import pytest
 
 from helpers import BUILD, long_under_asan
 
+NO_SUCH_KERNEL = 77
 # States are drawn from past every limit: walls, top speeds, wrapped angles and the goal.
 RANGES = {
     "CartPole-v1": [(-2.5, 2.5), (-3, 3), (-0.25, 0.25), (-3, 3)],
@@ -30,10 +32,21 @@ def take(env, action):
 
 
 def native(task, mode, rows):
-    output = subprocess.check_output(
-        [BUILD / "tests" / "tool_native", task, mode], input=np.array(rows, float).tobytes()
-    )
-    return np.frombuffer(output).reshape(len(rows), -1)
+    """The output of the baseline kernel, which every other kernel of this CPU must equal."""
+    outputs = []
+    for kernel in ("baseline", "avx2", "avx512"):
+        run = subprocess.run(
+            [BUILD / "tests" / "tool_native", task, mode],
+            input=np.array(rows, float).tobytes(),
+            stdout=subprocess.PIPE,
+            env={**os.environ, "GLASSTREE_KERNEL": kernel},
+            check=False,
+        )
+        if run.returncode != NO_SUCH_KERNEL:
+            run.check_returncode()
+            outputs.append(run.stdout)
+    assert len(set(outputs)) == 1
+    return np.frombuffer(outputs[0]).reshape(len(rows), -1)
 
 
 @pytest.mark.parametrize("task", RANGES)

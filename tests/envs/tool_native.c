@@ -12,6 +12,9 @@
 /* A row pads the state to this many numbers. No classic task has more, or observes more. */
 enum { MAX_QUANTITIES = 8 };
 
+/* The exit code where this CPU lacks the kernel that GLASSTREE_KERNEL names. */
+enum { NO_SUCH_KERNEL = 77 };
+
 static void write_double(double value) {
     fwrite(&value, sizeof value, 1, stdout);
 }
@@ -24,7 +27,7 @@ static void write_floats(const float *values, int count) {
 
 /* The state of each classic task consists of gt_lane_doubles, in the order of Gymnasium's state. */
 static void step_from_states(const gt_task *task) {
-    gt_lane_doubles state[MAX_QUANTITIES];
+    _Alignas(64) gt_lane_doubles state[MAX_QUANTITIES] = {{0}};
     float observation[MAX_QUANTITIES];
     float action = 0;
     double reward = 0;
@@ -76,11 +79,11 @@ int main(int argc, char **argv) {
     if (argc != 3) {
         return 1;
     }
+    gt_instruction_set instruction_set = GT_BASELINE;
+    if (gt_instruction_set_choose(&instruction_set, NULL) != GT_OK) {
+        return NO_SUCH_KERNEL;
+    }
     if (strcmp(argv[2], "states") == 0) {
-        gt_instruction_set instruction_set = GT_BASELINE;
-        if (gt_instruction_set_choose(&instruction_set, NULL) != GT_OK) {
-            return 1;
-        }
         step_from_states(gt_task_find(argv[1], instruction_set));
         return 0;
     }
