@@ -165,6 +165,17 @@ static gt_status check_masks(const gt_vector *vector, gt_error *error) {
     return GT_OK;
 }
 
+static gt_status check_rewards(const gt_vector *vector, gt_error *error) {
+    for (int slot = 0; slot < vector->slots; slot++) {
+        if (!isfinite(vector->step.rewards[slot])) {
+            return GT_FAIL(error,
+                           "%s returned the reward %g, which is not finite; mend the environment",
+                           vector->env->def.id, vector->step.rewards[slot]);
+        }
+    }
+    return GT_OK;
+}
+
 gt_status gt_vector_reset(gt_vector *vector, gt_error *error) {
     GT_TRY(vector->env->def.reset(vector->handle, &vector->step, error));
     GT_TRY(check_masks(vector, error));
@@ -183,16 +194,11 @@ gt_status gt_vector_finish_step(gt_vector *vector, gt_error *error) {
     const gt_env *env = vector->env;
     const gt_step *step = &vector->step;
     GT_TRY(env->def.finish_step(vector->handle, step, error));
-    for (int slot = 0; slot < vector->slots; slot++) {
-        if (!isfinite(step->rewards[slot])) {
-            return GT_FAIL(error,
-                           "%s returned the reward %g, which is not finite; mend the environment",
-                           env->def.id, step->rewards[slot]);
-        }
-        if (step->ends[slot]) {
-            int offset = slot * env->spaces.observation_count;
-            GT_TRY(check_observations(env, &step->final_observations[offset], 1, error));
-        }
+    GT_TRY(check_rewards(vector, error));
+    for (int slot = gt_vector_next_end(vector, 0); slot < vector->slots;
+         slot = gt_vector_next_end(vector, slot + 1)) {
+        const int offset = slot * env->spaces.observation_count;
+        GT_TRY(check_observations(env, &step->final_observations[offset], 1, error));
     }
     GT_TRY(check_masks(vector, error));
     return check_observations(env, step->observations, vector->slots, error);

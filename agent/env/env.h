@@ -5,6 +5,7 @@
 #include "env/spaces.h"
 
 #include <glasstree/env.h>
+#include <string.h>
 
 struct gt_env {
     gt_arena arena;
@@ -45,6 +46,20 @@ static inline const uint8_t *gt_vector_allowed(const gt_vector *vector, int slot
         return NULL;
     }
     return &vector->step.allowed[slot * vector->env->spaces.action_count];
+}
+
+/* The first slot from `slot` on whose episode the last step ended, or else the number of slots. */
+static inline int gt_vector_next_end(const gt_vector *vector, int slot) {
+    /* Ends are rare, so it skips eight slots at a time. */
+    static const uint8_t NONE[8] = {0};
+    const uint8_t *ends = vector->step.ends;
+    while (slot + GT_COUNT(NONE) <= vector->slots && memcmp(&ends[slot], NONE, sizeof NONE) == 0) {
+        slot += GT_COUNT(NONE);
+    }
+    while (slot < vector->slots && !ends[slot]) {
+        slot++;
+    }
+    return slot;
 }
 
 /* These call the hooks of gt_env_def. They fail if an observation or a reward is not finite, or if

@@ -1,8 +1,9 @@
 #include "harden/evaluator.h"
 
 #include "base/floats.h"
-#include "base/threads.h"
 #include "data/fidelity.h"
+#include "rollout/play_rules.h"
+#include "rules/lanes.h"
 
 #include <string.h>
 
@@ -13,9 +14,6 @@ enum { MIN_EPISODES = 8, MAX_EPISODES = 2000 };
 /* About how many states are collected from play, and from how many episodes. */
 enum { PLAYED_STATES = 8000, MIN_STATE_EPISODES = 4, MAX_STATE_EPISODES = 4096 };
 enum { VALIDATION_STATES = 16000 };
-
-/* About how many episodes a thread plays at a time. */
-enum { BLOCK_EPISODES = 64 };
 
 /* A --tolerance of 1 gives up this much agreement, or this many standard deviations of return. */
 static const double AGREEMENT_SLACK = 0.003;
@@ -62,112 +60,39 @@ int gt_evaluator_episodes_within(const gt_evaluator *evaluator, double share, in
                          max * gt_evaluator_shortness(evaluator));
 }
 
-/* Several sets of rules on the same seeds. Episode e is rules[e % count] on seed e / count. */
-typedef struct {
-    gt_evaluator *evaluator;
-    gt_rules *const *rules;
-    int count;
-    gt_episode_plan plan;
-    gt_samples *states; /* to add every step to; may be NULL */
-    _Atomic int64_t steps;
-} episode_batch;
-
-static gt_status act(void *context, gt_vector *vector, gt_slot_positions positions,
-                     gt_error *error) {
-    const episode_batch *batch = context;
-    const gt_spaces *spaces = batch->evaluator->spaces;
-    const int inputs = vector->env->spaces.observation_count;
-    for (int slot = 0; slot < vector->slots; slot++) {
-        const int episode = positions.episodes[slot];
-        if (episode < 0) {
-            continue;
-        }
-        const float *observation = &vector->step.observations[slot * inputs];
-        float *action = &vector->actions[slot * gt_action_width(spaces)];
-        gt_rules_act(batch->rules[episode % batch->count], observation,
-                     gt_vector_allowed(vector, slot), NULL, action);
-        if (batch->states) {
-            float *sample = NULL;
-            GT_TRY(gt_samples_add(batch->states, &sample, error));
-            memcpy(sample, observation, (size_t)inputs * sizeof *sample);
-            gt_sample_set_action(spaces, sample, action);
-            gt_sample_set_allowed(batch->states, sample, gt_vector_allowed(vector, slot),
-                                  spaces->action_count);
-        }
-    }
-    return GT_OK;
-}
-
-/* It is a multiple of the count, so that a block deals its episodes to the rules as the whole batch
- * does. */
-static int block_size(const episode_batch *batch) {
-    return batch->count * GT_MAX(1, BLOCK_EPISODES / batch->count);
-}
-
-static gt_status play_block(void *context, int block, gt_error *error) {
-    episode_batch *batch = context;
-    const int first_episode = block * block_size(batch);
-    const int seeds_before = first_episode / batch->count;
-    gt_episode_plan plan = batch->plan;
-    plan.first_seed += seeds_before;
-    if (plan.seeds) {
-        plan.seeds += seeds_before;
-    }
-    plan.episodes = GT_MIN(block_size(batch), plan.episodes - first_episode);
-    plan.returns += first_episode;
-    gt_score score;
-    GT_TRY(gt_play_alone(batch->evaluator->env, &plan, act, batch, &score, error));
-    batch->steps += score.steps;
-    return GT_OK;
-}
-
-static gt_status play_in_parallel(episode_batch *batch, gt_error *error) {
-    const gt_evaluator *evaluator = batch->evaluator;
-    const int blocks = (batch->plan.episodes + block_size(batch) - 1) / block_size(batch);
-    /* States must be collected in a fixed order. */
-    const int threads = batch->states ? 1 : evaluator->threads;
-    return gt_parallel(threads, blocks, play_block, batch, evaluator->monitor, error);
-}
-
-static gt_status play_in_one_vector(episode_batch *batch, gt_error *error) {
-    gt_evaluator *evaluator = batch->evaluator;
-    if (!evaluator->vector.env) {
-        const int slots = gt_env_play_slots(evaluator->env, GT_PLAY_SLOTS);
-        GT_TRY(gt_vector_open(&evaluator->vector, evaluator->env, slots, &evaluator->arena, error));
-    }
-    gt_score score;
-    GT_TRY(gt_play(&evaluator->vector, &batch->plan, act, batch, &score, error));
-    batch->steps = score.steps;
-    return GT_OK;
-}
-
 /* Plays the batch's plan, and counts its steps. */
-static gt_status play_batch(episode_batch *batch, gt_error *error) {
-    gt_evaluator *evaluator = batch->evaluator;
-    if (evaluator->env->def.concurrent) {
-        GT_TRY(play_in_parallel(batch, error));
+static gt_status play_batch(gt_evaluator *evaluator, const gt_rules_batch *batch, gt_error *error) {
+    const gt_env *env = evaluator->env;
+    int64_t steps = 0;
+    if (env->def.concurrent) {
+        GT_TRY(gt_play_rules_in_threads(batch, env, evaluator->threads, &steps, error));
     } else {
-        GT_TRY(play_in_one_vector(batch, error));
+        if (!evaluator->vector.env) {
+            const int slots = gt_env_play_slots(env, GT_PLAY_SLOTS);
+            GT_TRY(gt_vector_open(&evaluator->vector, env, slots, &evaluator->arena, error));
+        }
+        GT_TRY(gt_play_rules(batch, &evaluator->vector, &steps, error));
     }
-    evaluator->steps += batch->steps;
-    return gt_monitor_advance(evaluator->monitor, batch->steps, error);
+    evaluator->steps += steps;
+    return gt_monitor_advance(evaluator->monitor, steps, error);
 }
 
 /* Plans `episodes` for each set of rules, and plays them. returns: [count] */
-static gt_status measure_returns(episode_batch *batch, const int64_t *seeds, int episodes,
-                                 gt_moments *returns, gt_error *error) {
+static gt_status measure_returns(gt_evaluator *evaluator, gt_rules_batch *batch,
+                                 const int64_t *seeds, int episodes, gt_moments *returns,
+                                 gt_error *error) {
     gt_arena arena = {0};
     const int total = batch->count * episodes;
-    batch->plan = (gt_episode_plan){.first_seed = batch->evaluator->first_seed,
+    batch->plan = (gt_episode_plan){.first_seed = evaluator->first_seed,
                                     .episodes = total,
-                                    .monitor = batch->evaluator->monitor,
+                                    .monitor = evaluator->monitor,
                                     .repeats = batch->count - 1,
                                     .returns = GT_NEW(&arena, double, total),
                                     .seeds = seeds};
     memset(returns, 0, (size_t)batch->count * sizeof *returns);
     gt_status status = gt_arena_check(&arena, error);
     if (status == GT_OK) {
-        status = play_batch(batch, error);
+        status = play_batch(evaluator, batch, error);
     }
     if (status == GT_OK) {
         for (int episode = 0; episode < total; episode++) {
@@ -181,21 +106,20 @@ static gt_status measure_returns(episode_batch *batch, const int64_t *seeds, int
 gt_status gt_evaluator_play(gt_evaluator *evaluator, gt_rules *const *rules, int count,
                             const int64_t *seeds, int episodes, gt_moments *returns,
                             gt_error *error) {
-    episode_batch batch = {.evaluator = evaluator, .rules = rules, .count = count};
-    return measure_returns(&batch, seeds, episodes, returns, error);
+    gt_rules_batch batch = {.rules = rules, .count = count};
+    return measure_returns(evaluator, &batch, seeds, episodes, returns, error);
 }
 
 gt_status gt_evaluator_find_worst(gt_evaluator *evaluator, gt_rules *rules, int64_t first_seed,
                                   int count, int64_t *seeds, gt_error *error) {
     double returns[GT_SCREENED_EPISODES] = {0};
-    episode_batch batch = {.evaluator = evaluator,
-                           .rules = &rules,
-                           .count = 1,
-                           .plan = {.first_seed = first_seed,
-                                    .episodes = GT_SCREENED_EPISODES,
-                                    .monitor = evaluator->monitor,
-                                    .returns = returns}};
-    GT_TRY(play_batch(&batch, error));
+    const gt_rules_batch batch = {.rules = &rules,
+                                  .count = 1,
+                                  .plan = {.first_seed = first_seed,
+                                           .episodes = GT_SCREENED_EPISODES,
+                                           .monitor = evaluator->monitor,
+                                           .returns = returns}};
+    GT_TRY(play_batch(evaluator, &batch, error));
     for (int i = 0; i < count; i++) {
         int worst = 0;
         for (int episode = 1; episode < GT_SCREENED_EPISODES; episode++) {
@@ -212,15 +136,29 @@ gt_status gt_evaluator_find_worst(gt_evaluator *evaluator, gt_rules *rules, int6
 static gt_fidelity measure_fidelity(const gt_evaluator *evaluator, const gt_rules *rules,
                                     const gt_samples *samples, int limit) {
     const int count = GT_MIN(limit, samples->count);
+    const int width = gt_action_width(evaluator->spaces);
     gt_fidelity_sums sums = {.spaces = evaluator->spaces};
-    for (int i = 0; i < count; i++) {
-        const float *sample = gt_sample_spaced(samples, i, count);
-        float taken[GT_MAX_ACTIONS];
-        float expected[GT_MAX_ACTIONS];
-        gt_rules_act(rules, sample, gt_sample_allowed(samples, sample), NULL, taken);
-        gt_sample_action(evaluator->spaces, sample, expected);
-        gt_fidelity_add(&sums, expected, taken);
+    gt_arena arena = {0};
+    gt_rule_lanes lanes;
+    gt_rule_lanes_open(&lanes, &rules, 1, &arena);
+    for (int first = 0; first < count; first += GT_RULE_LANES) {
+        const int rows = GT_MIN(GT_RULE_LANES, count - first);
+        gt_lane_inputs inputs;
+        inputs.active = (1U << rows) - 1;
+        for (int lane = 0; lane < GT_RULE_LANES; lane++) {
+            const float *sample = gt_sample_spaced(samples, first + GT_MIN(lane, rows - 1), count);
+            inputs.observations[lane] = sample;
+            inputs.allowed[lane] = gt_sample_allowed(samples, sample);
+        }
+        float taken[GT_RULE_LANES * GT_MAX_ACTIONS];
+        gt_rule_lanes_act(&lanes, &inputs, taken);
+        for (int lane = 0; lane < rows; lane++) {
+            float expected[GT_MAX_ACTIONS];
+            gt_sample_action(evaluator->spaces, inputs.observations[lane], expected);
+            gt_fidelity_add(&sums, expected, &taken[lane * width]);
+        }
     }
+    gt_arena_free(&arena);
     return gt_fidelity_of(&sums);
 }
 
@@ -275,9 +213,10 @@ gt_status gt_evaluator_collect_states(gt_evaluator *evaluator, gt_rules *rules, 
     *states = gt_samples_empty_for(evaluator->spaces, false);
     const int episodes = (int)gt_clamp(PLAYED_STATES / evaluator->episode_length,
                                        MIN_STATE_EPISODES, MAX_STATE_EPISODES);
-    episode_batch batch = {.evaluator = evaluator, .rules = &rules, .count = 1, .states = states};
+    gt_rules_batch batch = {.rules = &rules, .count = 1, .states = states};
     gt_moments returns;
-    return measure_returns(&batch, NULL, GT_MIN(episodes, evaluator->episodes), &returns, error);
+    return measure_returns(evaluator, &batch, NULL, GT_MIN(episodes, evaluator->episodes), &returns,
+                           error);
 }
 
 gt_status gt_evaluator_profile(const gt_rules *rules, const gt_samples *states, gt_profile *profile,

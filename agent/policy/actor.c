@@ -5,6 +5,32 @@
 
 #include <string.h>
 
+/* With more ties than this, looking each input up among them beats comparing it with them all. */
+enum { MAX_LANE_TIES = 128 };
+
+/* Whether what the model's rules return for an observation is the task's action, as it stands. */
+static bool acts_by_rules_alone(const gt_model *model) {
+    const gt_rules *rules = gt_as_rules(model->policy);
+    if (!rules || rules->memory || rules->leaf_kind == GT_RETURNS_DISTRIBUTION) {
+        return false;
+    }
+    for (int i = 0; i < rules->inputs; i++) {
+        if (model->mean[i] != 0 || model->scale[i] != 1) {
+            return false;
+        }
+    }
+    return rules->has_masks == model->spaces.has_action_masks;
+}
+
+static void open_lanes(gt_actor *actor, gt_arena *arena) {
+    const gt_rules *rules = gt_as_rules(actor->model->policy);
+    const gt_ties *ties = gt_policy_ties(actor->model->policy);
+    if (actor->slots > 1 && acts_by_rules_alone(actor->model) && ties->count <= MAX_LANE_TIES) {
+        gt_rule_lanes_open(&actor->lanes, &rules, 1, arena);
+        actor->lanes.ties = *ties;
+    }
+}
+
 gt_status gt_actor_open(gt_actor *actor, const gt_model *model, gt_mode mode, int slots,
                         gt_arena *arena, gt_error *error) {
     const gt_policy *policy = model->policy;
@@ -21,6 +47,7 @@ gt_status gt_actor_open(gt_actor *actor, const gt_model *model, gt_mode mode, in
         return GT_NO_MEMORY(error);
     }
     actor->x = input + policy->memory;
+    open_lanes(actor, arena);
     return gt_arena_check(arena, error);
 }
 
@@ -77,8 +104,28 @@ int gt_actor_act_double(gt_actor *actor, int slot, const double *observation,
     return gt_actor_decide(actor, slot, allowed);
 }
 
+static void act_in_lanes(const gt_actor *actor, int count, const float *observations,
+                         const uint8_t *allowed, const int *episode_steps, float *actions) {
+    const gt_spaces *spaces = &actor->model->spaces;
+    for (int first = 0; first < count; first += GT_RULE_LANES) {
+        const int rows = GT_MIN(GT_RULE_LANES, count - first);
+        gt_lane_inputs inputs;
+        gt_lane_inputs_point(&inputs, actor->lanes.shape, first, rows, observations, allowed);
+        for (int lane = 0; lane < rows; lane++) {
+            inputs.active |= (episode_steps[first + lane] != GT_SLOT_RESTS ? 1U : 0U) << lane;
+        }
+        if (inputs.active) {
+            gt_rule_lanes_act(&actor->lanes, &inputs, &actions[first * gt_action_width(spaces)]);
+        }
+    }
+}
+
 void gt_actor_act_batch(gt_actor *actor, int count, const float *observations,
                         const uint8_t *allowed, const int *episode_steps, float *actions) {
+    if (actor->lanes.kernel) {
+        act_in_lanes(actor, count, observations, allowed, episode_steps, actions);
+        return;
+    }
     const gt_spaces *spaces = &actor->model->spaces;
     const int action_width = gt_action_width(spaces);
     for (int slot = 0; slot < count; slot++) {

@@ -5,6 +5,7 @@
 #define GT_POLICY_ACTOR_H
 
 #include "policy/model.h"
+#include "rules/lanes.h"
 
 typedef struct {
     const gt_model *model;
@@ -17,6 +18,8 @@ typedef struct {
     /* [action_count + memory]: the probabilities or the continuous action, then the next memory */
     double *outputs;
     void *scratch;
+
+    gt_rule_lanes lanes; /* It has a kernel only for rules that act in many slots at once. */
 } gt_actor;
 
 /* Every slot starts with empty memory. */

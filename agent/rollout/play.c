@@ -5,12 +5,20 @@
 /* An episode that reaches this length is taken for one that never ends. */
 enum { MAX_EPISODE_STEPS = 100000 };
 
+/* The monitor reads the clock, which takes as long as a native task's step. */
+enum { NATIVE_STEPS_PER_REPORT = 16 };
+
 typedef struct {
     gt_vector *vector;
     const gt_episode_plan *plan;
+    gt_episode_share share;
     int *episodes;      /* [slots], as in gt_slot_positions */
     int *episode_steps; /* [slots], likewise */
-    double *returns;    /* [episodes] */
+    int *next_episodes; /* [slots] */
+    double *returns;    /* [slots], of each one's episode so far */
+    int playing;        /* the slots that do not rest */
+    int unreported;     /* the episodes that have ended since the monitor last heard */
+    int64_t steps;      /* of the episodes that have ended */
 } episode_runner;
 
 /* For an episode past the plan's last, this is the seed that makes a slot rest. */
@@ -25,103 +33,141 @@ static int64_t episode_seed(const gt_episode_plan *plan, int episode) {
     return plan->first_seed + index;
 }
 
-/* Notes that a slot has begun that episode. A slot resets itself when its episode ends, so it gets
- * the seed of its next one now. */
+/* Notes that a slot has begun that episode. A slot resets itself when its episode ends, so it takes
+ * its next one now, and gets that seed. */
 static void begin_episode(episode_runner *runner, int slot, int episode) {
-    if (episode < runner->plan->episodes) {
-        runner->episodes[slot] = episode;
-        runner->episode_steps[slot] = 0;
-    } else {
+    runner->returns[slot] = 0;
+    if (episode >= runner->plan->episodes) {
         runner->episodes[slot] = -1;
         runner->episode_steps[slot] = GT_SLOT_RESTS;
+        return;
     }
-    runner->vector->seeds[slot] = episode_seed(runner->plan, episode + runner->vector->slots);
+    runner->playing++;
+    runner->episodes[slot] = episode;
+    runner->episode_steps[slot] = 0;
+    runner->next_episodes[slot] = (*runner->share.next_episode)++;
+    runner->vector->seeds[slot] = episode_seed(runner->plan, runner->next_episodes[slot]);
+}
+
+static void end_episode(episode_runner *runner, int slot) {
+    runner->plan->returns[runner->episodes[slot]] = runner->returns[slot];
+    runner->steps += runner->episode_steps[slot];
+    runner->playing--;
+    runner->unreported++;
+    begin_episode(runner, slot, runner->next_episodes[slot]);
 }
 
 static gt_status reset_slots(episode_runner *runner, gt_error *error) {
     gt_vector *vector = runner->vector;
+    const int first = runner->share.first_episode;
     for (int slot = 0; slot < vector->slots; slot++) {
-        vector->seeds[slot] = episode_seed(runner->plan, slot);
+        vector->seeds[slot] = episode_seed(runner->plan, first + slot);
     }
     GT_TRY(gt_vector_reset(vector, error));
     for (int slot = 0; slot < vector->slots; slot++) {
-        begin_episode(runner, slot, slot);
+        begin_episode(runner, slot, first + slot);
     }
     return GT_OK;
 }
 
-/* Adds the last step to each slot's episode, and the episodes that it ended to `ended`. */
-static gt_status record_step(episode_runner *runner, gt_score *score, int *ended, gt_error *error) {
+/* Adds the last step to each slot's episode. The loop has no branch, so it is vectorised. */
+static void record_step(const episode_runner *runner) {
+    const int slots = runner->vector->slots;
+    const double *restrict rewards = runner->vector->step.rewards;
+    double *restrict returns = runner->returns;
+    int *restrict episode_steps = runner->episode_steps;
+    for (int slot = 0; slot < slots; slot++) {
+        returns[slot] += rewards[slot];
+        episode_steps[slot] += episode_steps[slot] != GT_SLOT_RESTS ? 1 : 0;
+    }
+}
+
+static void end_episodes(episode_runner *runner) {
     const gt_vector *vector = runner->vector;
-    for (int slot = 0; slot < vector->slots; slot++) {
-        const int episode = runner->episodes[slot];
-        if (episode < 0) {
-            continue;
+    for (int slot = gt_vector_next_end(vector, 0); slot < vector->slots;
+         slot = gt_vector_next_end(vector, slot + 1)) {
+        if (runner->episodes[slot] >= 0) {
+            end_episode(runner, slot);
         }
-        score->steps++;
-        runner->returns[episode] += vector->step.rewards[slot];
-        if (vector->step.ends[slot]) {
-            begin_episode(runner, slot, episode + vector->slots);
-            *ended += 1;
-            continue;
-        }
-        runner->episode_steps[slot]++;
-        if (runner->episode_steps[slot] == MAX_EPISODE_STEPS) {
+    }
+}
+
+static gt_status check_and_report(episode_runner *runner, gt_error *error) {
+    for (int slot = 0; slot < runner->vector->slots; slot++) {
+        if (runner->episode_steps[slot] >= MAX_EPISODE_STEPS) {
             return GT_FAIL(error,
                            "an episode of %s has not ended after %d steps; give it a limit with "
                            "--max-episode-steps",
-                           vector->env->def.id, MAX_EPISODE_STEPS);
+                           runner->vector->env->def.id, MAX_EPISODE_STEPS);
         }
     }
-    return GT_OK;
+    const int units = runner->plan->counts_episodes ? runner->unreported : 0;
+    runner->unreported = 0;
+    return gt_monitor_advance(runner->plan->monitor, units, error);
 }
 
 static gt_status run_episodes(episode_runner *runner, gt_act_callback act, void *context,
-                              gt_score *score, gt_error *error) {
+                              gt_error *error) {
     gt_vector *vector = runner->vector;
-    const gt_episode_plan *plan = runner->plan;
+    const int steps_per_report = vector->env->def.concurrent ? NATIVE_STEPS_PER_REPORT : 1;
     const gt_slot_positions positions = {
         .episodes = runner->episodes,
         .episode_steps = runner->episode_steps,
     };
     GT_TRY(reset_slots(runner, error));
-    int unfinished = plan->episodes;
-    while (unfinished > 0) {
-        int ended = 0;
-        GT_TRY(act(context, vector, positions, error));
-        GT_TRY(gt_vector_begin_step(vector, error));
-        GT_TRY(gt_vector_finish_step(vector, error));
-        GT_TRY(record_step(runner, score, &ended, error));
-        GT_TRY(gt_monitor_advance(plan->monitor, plan->counts_episodes ? ended : 0, error));
-        unfinished -= ended;
-    }
-
-    /* Returns are summed in the episodes' order, so that rounding does not depend on the slots. */
-    for (int episode = 0; episode < plan->episodes; episode++) {
-        gt_moments_add(&score->returns, runner->returns[episode]);
-        score->min_return = fmin(score->min_return, runner->returns[episode]);
-        score->max_return = fmax(score->max_return, runner->returns[episode]);
+    while (runner->playing > 0) {
+        for (int step = 0; step < steps_per_report && runner->playing > 0; step++) {
+            GT_TRY(act(context, vector, positions, error));
+            GT_TRY(gt_vector_begin_step(vector, error));
+            GT_TRY(gt_vector_finish_step(vector, error));
+            record_step(runner);
+            end_episodes(runner);
+        }
+        GT_TRY(check_and_report(runner, error));
     }
     return GT_OK;
+}
+
+gt_status gt_play_share(gt_vector *vector, const gt_episode_plan *plan, gt_episode_share share,
+                        gt_act_callback act, void *context, int64_t *steps, gt_error *error) {
+    gt_arena arena = {0};
+    episode_runner runner = {
+        .vector = vector,
+        .plan = plan,
+        .share = share,
+        .episodes = GT_NEW(&arena, int, vector->slots),
+        .episode_steps = GT_NEW(&arena, int, vector->slots),
+        .next_episodes = GT_NEW(&arena, int, vector->slots),
+        .returns = GT_NEW(&arena, double, vector->slots),
+    };
+    gt_status status = gt_arena_check(&arena, error);
+    if (status == GT_OK) {
+        status = run_episodes(&runner, act, context, error);
+    }
+    *steps = runner.steps;
+    gt_arena_free(&arena);
+    return status;
 }
 
 gt_status gt_play(gt_vector *vector, const gt_episode_plan *plan, gt_act_callback act,
                   void *context, gt_score *score, gt_error *error) {
     gt_arena arena = {0};
-    episode_runner runner = {
-        .vector = vector,
-        .plan = plan,
-        .episodes = GT_NEW(&arena, int, vector->slots),
-        .episode_steps = GT_NEW(&arena, int, vector->slots),
-        .returns = plan->returns,
-    };
-    if (!runner.returns) {
-        runner.returns = GT_NEW(&arena, double, plan->episodes);
+    gt_episode_plan whole = *plan;
+    if (!whole.returns) {
+        whole.returns = GT_NEW(&arena, double, plan->episodes);
     }
     *score = gt_score_empty();
     gt_status status = gt_arena_check(&arena, error);
     if (status == GT_OK) {
-        status = run_episodes(&runner, act, context, score, error);
+        _Atomic int next_episode = vector->slots;
+        const gt_episode_share all = {.next_episode = &next_episode};
+        status = gt_play_share(vector, &whole, all, act, context, &score->steps, error);
+    }
+    /* Returns are summed in the episodes' order, so that rounding does not depend on the slots. */
+    for (int episode = 0; status == GT_OK && episode < plan->episodes; episode++) {
+        gt_moments_add(&score->returns, whole.returns[episode]);
+        score->min_return = fmin(score->min_return, whole.returns[episode]);
+        score->max_return = fmax(score->max_return, whole.returns[episode]);
     }
     gt_arena_free(&arena);
     return status;

@@ -1,6 +1,6 @@
 /* Playing whole episodes in a vector of environments, each of which is called a slot. Episode i is
- * seeded first_seed + i and runs to its end in slot i % slots, so a score depends neither on the
- * number of slots nor on which episodes are short. */
+ * seeded first_seed + i and runs to its end, so a score depends neither on the number of slots nor
+ * on which episodes are short. A slot that comes free goes on with an episode that is left. */
 #ifndef GT_ROLLOUT_PLAY_H
 #define GT_ROLLOUT_PLAY_H
 
@@ -30,7 +30,7 @@ typedef struct {
     gt_monitor *monitor;
     bool counts_episodes; /* whether each episode that ends advances the monitor */
     int repeats;          /* each seed serves 1 + repeats episodes in a row */
-    double *returns;      /* [episodes], zeros that get each episode's return; may be NULL */
+    double *returns;      /* [episodes], which get each episode's return; may be NULL */
     const int64_t *seeds; /* in place of those that count from first_seed; may be NULL */
 } gt_episode_plan;
 
@@ -56,6 +56,17 @@ void gt_score_merge(gt_score *score, const gt_score *more);
 /* Resets the vector, and plays the plan's episodes with the actions that `act` chooses. */
 gt_status gt_play(gt_vector *vector, const gt_episode_plan *plan, gt_act_callback act,
                   void *context, gt_score *score, gt_error *error);
+
+/* The part of a plan that one of several threads plays, each in a vector of its own. */
+typedef struct {
+    int first_episode;         /* that of slot 0; the other slots start with those after it */
+    _Atomic int *next_episode; /* the first that no slot of any thread has taken */
+} gt_episode_share;
+
+/* As gt_play(), for such a share. The plan must have `returns`, and `steps` gets the steps played.
+ */
+gt_status gt_play_share(gt_vector *vector, const gt_episode_plan *plan, gt_episode_share share,
+                        gt_act_callback act, void *context, int64_t *steps, gt_error *error);
 
 /* The gt_act_callback whose context is a gt_actor. */
 gt_status gt_act_with_actor(void *actor, gt_vector *vector, gt_slot_positions positions,
