@@ -86,39 +86,43 @@ SPECIALISED void dot_backward(const gt_affine *map, int first, int step, int cou
     }
 }
 
-/* Computes the odds of the gate's second child, which are exp(-temperature * margin). */
-SPECIALISED void odds_forward(const gt_tree *tree, int inputs, int gate, const gt_row *x, int chunk,
-                              lanes *odds) {
-    lanes margin[1][CHUNK];
-    dot_forward(&(gt_affine){.inputs = inputs, .biased = true, .weights = tree->gates}, gate, 1, x,
-                chunk, margin);
-    EACH_VECTOR (v) {
-        odds[v] = lanes_exp2(margin[0][v] * (-tree->temperature * LOG2_E));
-    }
+/* The odds of a gate's two children. Only their ratio matters. */
+typedef struct {
+    lanes first, second;
+} gate_odds;
+
+/* Returns odds of 1 to 2^x, with a relative error below 1e-6. As in lanes_exp2(), x is clamped and
+ * split into an integer and a fraction f. But 2^f is here a ratio of two quadratics, which is
+ * quicker, since a gate has to divide anyway. */
+static inline gate_odds odds_of(lanes x) {
+    x = lanes_min(lanes_all(60), lanes_max(lanes_all(-60), x));
+    const lanes shifted = x + 0x1.8p23F;
+    const lanes f = x - (shifted - 0x1.8p23F);
+    const lanes even = f * f + 25.0391036F;
+    const float slope = 8.67783776F;
+    const lane_bits exponent = (lane_bits)shifted << 23;
+    return (gate_odds){
+        .first = even - slope * f,
+        .second = (lanes)((lane_bits)(even + slope * f) + exponent),
+    };
 }
 
-/* A gate is one long chain of arithmetic, so the next gate's odds are found while it divides. */
 SPECIALISED void gates_forward(const gt_tree *tree, int inputs, const gt_row *x, gt_route route) {
-    EACH_CHUNK (c) {
-        lanes next[CHUNK];
-        odds_forward(tree, inputs, 0, x, c, next);
-        for (int gate = 0; gate < tree->topology.gates; gate++) {
-            const gt_children children = tree->topology.children[gate];
-            lanes odds[CHUNK];
-            lanes hit[CHUNK];
+    const gt_affine map = {.inputs = inputs, .biased = true, .weights = tree->gates};
+    for (int gate = 0; gate < tree->topology.gates; gate++) {
+        const gt_children children = tree->topology.children[gate];
+        EACH_CHUNK (c) {
+            lanes margin[1][CHUNK];
+            dot_forward(&map, gate, 1, x, c, margin);
             EACH_VECTOR (v) {
-                odds[v] = next[v];
-                hit[v] = 1 / (1 + odds[v]);
-            }
-            if (gate + 1 < tree->topology.gates) {
-                odds_forward(tree, inputs, gate + 1, x, c, next);
-            }
-            EACH_VECTOR (v) {
-                /* odds * hit keeps its digits where 1 - hit would round to zero. */
-                const lanes miss = odds[v] * hit[v];
+                const gate_odds odds = odds_of(margin[0][v] * (-tree->temperature * LOG2_E));
+                const lanes inverse_total = 1 / (odds.first + odds.second);
+                const lanes hit = odds.first * inverse_total;
+                /* This keeps its digits where 1 - hit would round to zero. */
+                const lanes miss = odds.second * inverse_total;
                 const lanes reach = in(&route.reach[gate], c)[v];
                 out(&route.miss[gate], c)[v] = miss;
-                out(&route.reach[children.first], c)[v] = reach * hit[v];
+                out(&route.reach[children.first], c)[v] = reach * hit;
                 out(&route.reach[children.second], c)[v] = reach * miss;
             }
         }
@@ -129,9 +133,9 @@ SPECIALISED void gates_forward(const gt_tree *tree, int inputs, const gt_row *x,
  * Here and below, a local copy of the struct tells the compiler that no store changes it. */
 static void route_forward(const gt_tree *shared, const gt_row *x, gt_route route) {
     const gt_tree tree = *shared;
-    if (tree.topology.gates > 0 && tree.inputs == 2) {
+    if (tree.inputs == 2) {
         gates_forward(&tree, 2, x, route);
-    } else if (tree.topology.gates > 0) {
+    } else {
         gates_forward(&tree, tree.inputs, x, route);
     }
 }
@@ -300,12 +304,16 @@ static void activate_backward(gt_activation activation, const gt_row *rows, gt_r
                               int count) {
     const lanes *y = (const lanes *)rows;
     lanes *d_y = (lanes *)d_rows;
-    for (int i = 0; i < count * VECTORS; i++) {
-        if (activation == GT_RELU) {
-            d_y[i] = lanes_select((lane_bits)(y[i] > 0), d_y[i], lanes_all(0));
-        } else {
-            /* The sigmoid's derivative is y - y^2, and that of tanh is 1 - y^2. */
-            d_y[i] *= (activation == GT_SIGMOID ? y[i] : lanes_all(1)) - y[i] * y[i];
+    for (int i = 0; i < count * VECTORS; i += CHUNK) {
+        EACH_VECTOR (v) {
+            const lanes value = y[i + v];
+            if (activation == GT_RELU) {
+                d_y[i + v] = lanes_select((lane_bits)(value > 0), d_y[i + v], lanes_all(0));
+            } else if (activation == GT_SIGMOID) {
+                d_y[i + v] *= value - value * value;
+            } else {
+                d_y[i + v] *= 1 - value * value;
+            }
         }
     }
 }

@@ -262,6 +262,22 @@ TEST(adam_takes_its_steps_and_clips_a_long_gradient) {
     gt_arena_free(&arena);
 }
 
+TEST(adam_measures_the_whole_of_a_long_gradient) {
+    enum { COUNT = 37 };
+    gt_arena arena = {0};
+    gt_policy policy = {.parameter_count = COUNT, .parameters = (float[COUNT]){0}};
+    gt_adam adam;
+    assert_ok(gt_adam_init(&adam, &policy, &arena, &trouble));
+    for (int i = 0; i < COUNT; i++) {
+        adam.gradient[i] = sqrtf((float)i + 1);
+    }
+    assert_near(gt_adam_step(&adam, 0.1, 0), sqrt(COUNT * (COUNT + 1) / 2.0), 1e-5);
+    for (int i = 0; i < COUNT; i++) {
+        assert_near(policy.parameters[i], -0.1, 1e-6);
+    }
+    gt_arena_free(&arena);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         CASE(the_policy_loss_has_its_gradient),
@@ -270,6 +286,7 @@ int main(void) {
         CASE(the_losses_of_continuous_actions_have_their_gradients),
         CASE(both_value_losses_have_their_gradients),
         CASE(actions_are_drawn_in_proportion),
+        CASE(adam_measures_the_whole_of_a_long_gradient),
         CASE(adam_takes_its_steps_and_clips_a_long_gradient),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -40,6 +40,27 @@ TEST(tanh_is_close_everywhere_and_never_passes_one) {
     }
 }
 
+TEST(a_gate_gives_both_children_their_probabilities_to_six_digits) {
+    gt_arena arena = {0};
+    gt_tree tree = {.inputs = 1, .temperature = 1, .gates = (float[]){0, 1}};
+    assert_ok(gt_topology_init(&tree.topology, 1, NULL, &arena, &trouble));
+    for (int index = 0; gt_kernel_at(index); index++) {
+        gt_row x;
+        gt_row reach[3];
+        gt_row miss;
+        for (int lane = 0; lane < GT_TILE; lane++) {
+            x.at[lane] = -5 + 0.157F * (float)lane;
+            reach[0].at[lane] = 1;
+        }
+        gt_kernel_at(index)->route_forward(&tree, &x, (gt_route){.reach = reach, .miss = &miss});
+        for (int lane = 0; lane < GT_TILE; lane++) {
+            assert_near(reach[1].at[lane] * (1 + exp(-(double)x.at[lane])), 1, 1e-6);
+            assert_near(reach[2].at[lane] * (1 + exp((double)x.at[lane])), 1, 1e-6);
+        }
+    }
+    gt_arena_free(&arena);
+}
+
 TEST(a_saturated_gate_stays_a_probability_and_a_nan_stays_a_nan) {
     gt_arena arena = {0};
     gt_tree tree = {.inputs = 1, .temperature = 1, .gates = (float[]){0, 1}};
@@ -76,6 +97,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         CASE(exp_and_log_hold_a_floats_precision),
         CASE(tanh_is_close_everywhere_and_never_passes_one),
+        CASE(a_gate_gives_both_children_their_probabilities_to_six_digits),
         CASE(a_saturated_gate_stays_a_probability_and_a_nan_stays_a_nan),
         CASE(the_fastest_kernel_runs_unless_another_is_named),
     };
