@@ -18,6 +18,9 @@ static const float MOTOR_SPEED = 0.3F;
 static const float MOTOR_TORQUE = 40;
 /* It is the geometric mean of the ground's coefficient, 0.1, and a leg's, 0.2. */
 static const float FRICTION = 0.141421F;
+/* Box2D's 180 iterations bring a loaded motor only part of the way to its speed. The rate falls
+ * short by this much for each unit of angular impulse that the load has changed by in a step. */
+static const float MOTOR_COMPLIANCE = 2.4F;
 /* A load that has less of a lever than this does not open a leg. */
 static const float MIN_LEVER = 0.05F;
 
@@ -41,8 +44,12 @@ typedef struct {
 typedef struct {
     contact_axis normal, tangent;
     lanes inverse_lever;
-    lanes free_speed;         /* along the normal, before the ground pushes */
-    lanes min_rate, max_rate; /* of opening */
+    lanes free_speed; /* along the normal, before the ground pushes */
+    /* Within the motor's torque, the leg opens at unloaded_rate + compliance * the load's torque.
+     */
+    lanes unloaded_rate, compliance;
+    lanes softening; /* the share of a rigid leg's impulse that this leaves */
+    lanes max_rate;  /* at which it reaches its limit in this step */
 } foot_contact;
 
 static inline contact_axis axis_along(const landers *lander, int index, point direction) {
@@ -72,18 +79,23 @@ static inline foot_contact prepare_contact(landers *lander, int index) {
     lander_leg *leg = &lander->legs[index];
     const lanes zero = lanes_all(0);
     update_contact(leg, (lane_bits)(leg->gap < TOUCHING_GAP));
+    const lane_bits is_open = (lane_bits)(leg->opening > MIN_OPENING);
+    const lanes motor_rate = lanes_select(is_open, lanes_all(-MOTOR_SPEED), zero);
     foot_contact contact = {
         .normal = axis_along(lander, index, leg->normal),
         .tangent = axis_along(lander, index, (point){leg->normal.y, -leg->normal.x}),
-        .min_rate =
-            lanes_select((lane_bits)(leg->opening > MIN_OPENING), lanes_all(-MOTOR_SPEED), zero),
+
     };
     const lane_bits can_open = leg->touches & (lane_bits)(contact.normal.lever > MIN_LEVER);
     contact.inverse_lever = 1 / lanes_max(lanes_all(MIN_LEVER), contact.normal.lever);
     contact.max_rate =
-        lanes_select(can_open, (MAX_OPENING - leg->opening) * (1 / TIME_STEP), contact.min_rate);
+        lanes_select(can_open, (MAX_OPENING - leg->opening) * (1 / TIME_STEP), motor_rate);
+    contact.compliance = lanes_select(is_open & can_open, lanes_all(MOTOR_COMPLIANCE), zero);
+    contact.unloaded_rate = motor_rate - contact.compliance * leg->motor_impulse;
+    const lanes lever = contact.normal.lever;
+    contact.softening = 1 / (1 + contact.compliance * contact.normal.mass * lever * lever);
 
-    leg->opening_rate = contact.min_rate;
+    leg->opening_rate = motor_rate;
     leg->normal_impulse = lanes_select(leg->touches, leg->normal_impulse, zero);
     leg->friction_impulse = lanes_select(leg->touches, leg->friction_impulse, zero);
     contact.free_speed = rigid_speed(lander, &contact.normal);
@@ -103,20 +115,23 @@ static inline void solve_normal(landers *lander, lander_leg *leg, const foot_con
     const lanes speed = rigid_speed(lander, axis);
     const lanes to_stop_rigid = leg->normal_impulse - axis->mass * speed;
     const lanes per_rate = axis->mass * axis->lever;
+    const lanes friction_torque = contact->tangent.lever * leg->friction_impulse;
     const lanes through_motor =
-        (MOTOR_TORQUE * TIME_STEP - contact->tangent.lever * leg->friction_impulse) *
-        contact->inverse_lever;
+        (MOTOR_TORQUE * TIME_STEP - friction_torque) * contact->inverse_lever;
     /* A leg that gives way lies on the ground, so the motor need not accelerate its mass. */
     const lanes bearable = through_motor + LEG_MASS * (speed - contact->free_speed);
 
-    lanes impulse = lanes_min(bearable, to_stop_rigid - per_rate * contact->min_rate);
+    const lanes base_rate = contact->unloaded_rate + contact->compliance * friction_torque;
+    lanes impulse =
+        lanes_min(bearable, (to_stop_rigid - per_rate * base_rate) * contact->softening);
     impulse = lanes_max(impulse, to_stop_rigid - per_rate * contact->max_rate);
     impulse = lanes_select(leg->touches, lanes_max(lanes_all(0), impulse), lanes_all(0));
     push_along(lander, axis, impulse - leg->normal_impulse);
     leg->normal_impulse = impulse;
 
     const lanes rate_that_stops = -rigid_speed(lander, axis) * contact->inverse_lever;
-    leg->opening_rate = lanes_min(contact->max_rate, lanes_max(contact->min_rate, rate_that_stops));
+    const lanes motor_rate = base_rate + contact->compliance * axis->lever * impulse;
+    leg->opening_rate = lanes_min(contact->max_rate, lanes_max(motor_rate, rate_that_stops));
 }
 
 static inline void solve_friction(landers *lander, lander_leg *leg, const foot_contact *contact) {
@@ -144,6 +159,15 @@ static inline void solve_contacts(landers *group, foot_contact contacts[][LEGS],
             }
         }
     }
+}
+
+/* A closed leg's motor pushes against the limit with all its torque. */
+static inline void remember_motor_impulse(lander_leg *leg, const foot_contact *contact) {
+    const lanes most = lanes_all(MOTOR_TORQUE * TIME_STEP);
+    const lanes load = contact->normal.lever * leg->normal_impulse +
+                       contact->tangent.lever * leg->friction_impulse;
+    leg->motor_impulse = lanes_select((lane_bits)(leg->opening > MIN_OPENING),
+                                      lanes_min(most, lanes_max(-most, load)), most);
 }
 
 static inline void move(landers *lander) {
@@ -202,6 +226,9 @@ static inline void advance(landers *group, foot_contact contacts[][LEGS], int co
     }
     for (int i = 0; i < count; i++) {
         landers *lander = &group[i];
+        for (int index = 0; index < LEGS; index++) {
+            remember_motor_impulse(&lander->legs[index], &contacts[i][index]);
+        }
         move(lander);
         collide(lander);
         lander->has_crashed |= (lane_bits)(lander->hull_gap < MIN_GAP);

@@ -87,6 +87,8 @@ typedef struct {
 
     lanes normal_impulse, friction_impulse; /* of the last step, from which the next one starts */
 
+    lanes motor_impulse; /* likewise; it closes the leg */
+
     lane_bits touches;  /* whether the last step had this contact */
     lanes touched_edge; /* and with which edge */
     lane_bits is_down;  /* the flag in the observation */
