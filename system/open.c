@@ -27,6 +27,11 @@ static void restore_from_resumed_run(const gt_options *options, gt_env_settings 
     if (settings->backend == GT_BACKEND_AUTO && strcmp(backend, "gym") == 0) {
         settings->backend = GT_BACKEND_GYM;
     }
+    /* A run that learnt natively has Gymnasium's version only if it was to be scored there. */
+    const bool used_gymnasium = *gt_json_get_text(json_object_get(config, "versions"), "env");
+    if (settings->backend == GT_BACKEND_AUTO && strcmp(backend, "native") == 0 && !used_gymnasium) {
+        settings->backend = GT_BACKEND_NATIVE;
+    }
     if (!settings->feature_names && *feature_names) {
         settings->feature_names = gt_arena_copy(arena, feature_names);
     }
@@ -38,26 +43,6 @@ static const gt_task *find_native_task(const char *id, gt_instruction_set instru
                                        gt_task_arguments *arguments) {
     const gt_task *task = gt_task_find(id, instruction_set);
     return task && task->step && gt_task_arguments_read(task, id, arguments) ? task : NULL;
-}
-
-/* The native implementation is the default, wherever there is one. */
-static gt_status define_env(const char *id, int backend, const gt_bridge_settings *bridge,
-                            gt_progress_listener listener, gt_env_def *def, gt_error *error) {
-    gt_instruction_set instruction_set = GT_BASELINE;
-    GT_TRY(gt_instruction_set_choose(&instruction_set, error));
-    gt_task_arguments arguments;
-    const gt_task *native = find_native_task(id, instruction_set, &arguments);
-    if (backend == GT_BACKEND_NATIVE && bridge->connect) {
-        return GT_REFUSE(error, "--backend native uses no server; leave it or --connect out");
-    }
-    if (backend == GT_BACKEND_NATIVE && !native) {
-        return gt_task_refuse_native(id, error);
-    }
-    if (backend == GT_BACKEND_GYM || bridge->connect || !native ||
-        (native->is_approximate && backend == GT_BACKEND_AUTO)) {
-        return gt_bridge_define(id, bridge, listener, def, error);
-    }
-    return gt_native_define(native, id, &arguments, gt_catalog_find(native->id), def, error);
 }
 
 /* The sizes must match too, since a server may offer something else under a well-known id. */
@@ -90,15 +75,89 @@ static gt_status apply_feature_names(const char *list, gt_env_def *def, gt_arena
     return GT_OK;
 }
 
-/* `feature_names` is the user's list, or NULL. */
-static gt_status create_named_env(gt_env_def *def, const char *feature_names, gt_arena *arena,
-                                  gt_env **env, gt_error *error) {
+/* Takes over `def`, even on failure. */
+static gt_status create_named_env(gt_env_def *def, const gt_env_settings *settings, gt_env **env,
+                                  gt_error *error) {
+    gt_arena arena = {0};
+    gt_status status = GT_OK;
     apply_catalog_names(def);
-    if (feature_names) {
-        GT_TRY(apply_feature_names(feature_names, def, arena, error));
+    if (settings->feature_names) {
+        status = apply_feature_names(settings->feature_names, def, &arena, error);
     }
-    GT_TRY(gt_env_create(def, env, error));
-    (*env)->spaces.has_default_names = !feature_names;
+    if (status == GT_OK) {
+        status = gt_env_create(def, env, error);
+    }
+    if (status == GT_OK) {
+        (*env)->spaces.has_default_names = !settings->feature_names;
+    } else {
+        def->destroy(def->context);
+    }
+    gt_arena_free(&arena);
+    return status;
+}
+
+static gt_status open_in_gymnasium(const char *id, const gt_settings *settings, gt_env **env,
+                                   gt_error *error) {
+    gt_env_def def = {0};
+    GT_TRY(gt_bridge_define(id, &settings->bridge, settings->listener, &def, error));
+    return create_named_env(&def, &settings->env, env, error);
+}
+
+/* Gives Gymnasium's environment with `native` as its approximation, or else `native` with a note.
+ * It takes over `native`, even on failure. */
+static gt_status pair_with_gymnasium(gt_env *native, const gt_settings *settings, gt_env **env,
+                                     gt_error *error) {
+    gt_error reason;
+    const gt_status status = open_in_gymnasium(native->def.id, settings, env, &reason);
+    if (status == GT_OK) {
+        (*env)->approximation = native;
+        native->real = *env;
+        return GT_OK;
+    }
+    if (status == GT_INTERRUPTED) {
+        gt_env_close(native);
+        gt_error_set(error, "%s", reason.message);
+        return status;
+    }
+    native->note =
+        gt_arena_format(&native->arena,
+                        "the scores come from the native approximation of %s, because "
+                        "Gymnasium's could not be started: %.*s\n",
+                        native->def.id, (int)strcspn(reason.message, "\n"), reason.message);
+    if (!native->note) {
+        gt_env_close(native);
+        return GT_NO_MEMORY(error);
+    }
+    *env = native;
+    return GT_OK;
+}
+
+/* The native implementation is the default, wherever there is one. */
+static gt_status open_full_id(const char *id, const gt_settings *settings, gt_env **env,
+                              gt_error *error) {
+    const int backend = settings->env.backend;
+    gt_instruction_set instruction_set = GT_BASELINE;
+    GT_TRY(gt_instruction_set_choose(&instruction_set, error));
+    gt_task_arguments arguments;
+    const gt_task *task = find_native_task(id, instruction_set, &arguments);
+    if (backend == GT_BACKEND_NATIVE && settings->bridge.connect) {
+        return GT_REFUSE(error, "--backend native uses no server; leave it or --connect out");
+    }
+    if (backend == GT_BACKEND_NATIVE && !task) {
+        return gt_task_refuse_native(id, error);
+    }
+    if (backend == GT_BACKEND_GYM || settings->bridge.connect || !task) {
+        return open_in_gymnasium(id, settings, env, error);
+    }
+
+    gt_env_def def = {0};
+    gt_env *native = NULL;
+    GT_TRY(gt_native_define(task, id, &arguments, gt_catalog_find(task->id), &def, error));
+    GT_TRY(create_named_env(&def, &settings->env, &native, error));
+    if (task->is_approximate && backend == GT_BACKEND_AUTO) {
+        return pair_with_gymnasium(native, settings, env, error);
+    }
+    *env = native;
     return GT_OK;
 }
 
@@ -109,17 +168,9 @@ gt_status gt_env_open(const char *id, const gt_options *options, gt_env **env, g
     restore_from_resumed_run(options, &settings.env, &arena);
 
     gt_text full_id = {0};
-    gt_env_def def = {0};
     gt_status status = gt_task_id_build(id, &settings.env, &full_id, error);
     if (status == GT_OK) {
-        status = define_env(full_id.data, settings.env.backend, &settings.bridge, settings.listener,
-                            &def, error);
-    }
-    if (status == GT_OK) {
-        status = create_named_env(&def, settings.env.feature_names, &arena, env, error);
-        if (status != GT_OK && def.destroy) {
-            def.destroy(def.context);
-        }
+        status = open_full_id(full_id.data, &settings, env, error);
     }
     gt_arena_free(&arena);
     gt_text_free(&full_id);

@@ -123,6 +123,7 @@ gt_status gt_distill(gt_env *env, gt_teacher *teacher, const gt_options *options
     GT_TRY(gt_dataset_check(env, teacher, options, error));
     GT_TRY(check_stable_options(options, error));
 
+    env = gt_env_for_learning(env);
     gt_job job = {0};
     gt_dataset dataset = {.env = env, .teacher = teacher};
     gt_status status = gt_job_open(&job, GT_DISTILL, options, env, error);

@@ -51,6 +51,7 @@ gt_status gt_harden(const gt_model *soft, gt_env *env, gt_teacher *teacher,
     }
     GT_TRY(check_options(env, teacher, options, error));
 
+    env = gt_env_for_learning(env);
     gt_job job = {.source = soft};
     gt_status status = gt_job_open(&job, GT_HARDEN, options, env, error);
     if (status == GT_OK && !gt_job_is_finished(&job)) {

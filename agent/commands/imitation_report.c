@@ -44,7 +44,7 @@ static void note_if_unfaithful(const json_t *values, gt_text *notes) {
 static gt_status score_teacher(gt_job *job, const gt_teacher *teacher, gt_score *score,
                                gt_error *error) {
     const gt_demonstration demonstration = {
-        .env = job->env,
+        .env = gt_env_for_scoring(job->env),
         .teacher = teacher,
         .monitor = &job->monitor,
     };
@@ -81,7 +81,8 @@ gt_status gt_imitation_report(gt_job *job, const gt_dataset *dataset, json_t *va
                   "teacher_return_mean", gt_json_number(gt_moments_mean(&teacher.returns)),
                   "teacher_return_std", gt_json_number(gt_moments_std(&teacher.returns)), "steps",
                   (json_int_t)steps, "ppo_steps", 0, "trained_on", gt_json_text(trained_on));
-    json_t *all = gt_json_merge(gt_score_to_json(&student, job->env), teacher_values);
+    json_t *all =
+        gt_json_merge(gt_score_to_json(&student, gt_env_for_scoring(job->env)), teacher_values);
     return gt_job_report(job, gt_json_merge(all, json_incref(values)), 0, error);
 }
 

@@ -130,7 +130,7 @@ static gt_status report(train_command *command, const gt_score *score, gt_error 
         steps += restarts->each[i].steps + restarts->each[i].other_steps;
     }
     json_t *values =
-        gt_json_merge(gt_score_to_json(score, command->env),
+        gt_json_merge(gt_score_to_json(score, gt_env_for_scoring(command->env)),
                       json_pack("{sI sI so}", "steps", steps, "ppo_steps", ppo_steps, "trained_on",
                                 gt_json_text(command->env->def.backend)));
     if (command->hardening_values) {
@@ -170,6 +170,7 @@ static gt_status run_command(train_command *command, gt_error *error) {
 
 gt_status gt_train(gt_env *env, const gt_options *options, gt_model **model, gt_result **result,
                    gt_error *error) {
+    env = gt_env_for_learning(env);
     train_command command = {.env = env};
     gt_job *job = &command.job;
     gt_status status = gt_job_open(job, GT_TRAIN, options, env, error);

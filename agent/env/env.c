@@ -77,6 +77,7 @@ void gt_env_close(gt_env *env) {
     if (!env) {
         return;
     }
+    gt_env_close(env->approximation);
     if (env->def.destroy) {
         env->def.destroy(env->def.context);
     }
@@ -89,6 +90,9 @@ const char *gt_env_id(const gt_env *env) {
 }
 
 void gt_env_add_notes(const gt_env *env, gt_text *notes) {
+    if (env && env->note) {
+        gt_text_add(notes, "%s", env->note);
+    }
     const char *lines = env && env->def.notes ? env->def.notes(env->def.context) : NULL;
     if (lines) {
         gt_text_add(notes, "%s", lines);

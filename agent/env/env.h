@@ -12,7 +12,23 @@ struct gt_env {
     gt_env_def def;
     gt_spaces spaces;
     const int *levels; /* [observation_count][2]: a copy of def.observation_levels, or zeros. */
+
+    /* A quicker version that is not exact, which this one owns and which points back to it as
+     * `real`. Both may be NULL. */
+    struct gt_env *approximation;
+    const struct gt_env *real;
+    const char *note; /* a line about the choice of backend; may be NULL */
 };
+
+/* The environment that learning runs on. `env` may be NULL. */
+static inline gt_env *gt_env_for_learning(gt_env *env) {
+    return env && env->approximation ? env->approximation : env;
+}
+
+/* The environment that reported scores come from. `env` may be NULL. */
+static inline const gt_env *gt_env_for_scoring(const gt_env *env) {
+    return env && env->real ? env->real : env;
+}
 
 /* Adds the warnings about the environment, one a line. `env` may be NULL. */
 void gt_env_add_notes(const gt_env *env, gt_text *notes);

@@ -10,6 +10,7 @@
 #include "policy/spec.h"
 #include "rollout/baselines.h"
 #include "rollout/score.h"
+#include "rollout/transfer.h"
 #include "rules/print.h"
 #include "rules/size.h"
 #include "train/tabular_start.h"
@@ -209,8 +210,8 @@ gt_status gt_job_begin(gt_job *job, gt_error *error) {
     } else if (job->settings.policy.init) {
         init = job->initial_model;
     }
-    return gt_run_start(&job->run, &job->settings, job->subject, job->env, job->kernel, init,
-                        error);
+    return gt_run_start(&job->run, &job->settings, job->subject, gt_env_for_scoring(job->env),
+                        job->kernel, init, error);
 }
 
 /* A copy of `model` with its inputs in the order that the user expects. */
@@ -270,8 +271,11 @@ gt_status gt_job_score(gt_job *job, gt_score *score, gt_error *error) {
         .episodes = job->settings.episodes,
         .monitor = &job->monitor,
     };
-    return gt_score_model(job->model, (gt_mode)job->settings.inference.mode, job->env, &plan, score,
-                          error);
+    const gt_mode mode = (gt_mode)job->settings.inference.mode;
+    if (job->env->real) {
+        return gt_score_transfer(job->model, mode, job->env, &plan, score, &job->notes, error);
+    }
+    return gt_score_model(job->model, mode, job->env, &plan, score, error);
 }
 
 gt_status gt_job_check_score(gt_job *job, const gt_score *score, const gt_score *teacher_score,
@@ -308,7 +312,7 @@ gt_status gt_job_report(gt_job *job, json_t *values, double earlier_seconds, gt_
         gt_policy_conditions(policy), "numbers", count_numbers(policy), "kernel", job->kernel->name,
         "run", gt_json_text(job->run.folder));
     gt_text notes = {0};
-    gt_env_add_notes(job->env, &notes);
+    gt_env_add_notes(gt_env_for_scoring(job->env), &notes);
     gt_text_add_bytes(&notes, job->notes.data, job->notes.length);
     run_values = gt_json_merge(run_values, json_pack("{so}", "notes", gt_json_lines(&notes)));
     gt_text_free(&notes);
