@@ -3,6 +3,7 @@
 #define GT_BASE_MOMENTS_H
 
 #include <math.h>
+#include <stddef.h>
 
 typedef struct {
     double count;
@@ -57,10 +58,22 @@ static inline double gt_moments_centre(const gt_moments *moments) {
 /* Adds each column of `rows` to its own moments. moments: [width], rows: [count][width] */
 static inline void gt_moments_add_rows(gt_moments *moments, const float *rows, int count,
                                        int width) {
-    for (int row = 0; row < count; row++, rows += width) {
-        for (int i = 0; i < width; i++) {
-            gt_moments_add(&moments[i], rows[i]);
+    for (int i = 0; i < width && count > 0; i++) {
+        /* Measured from the first value, the sums keep their digits, and a constant's are 0. */
+        const double first = rows[i];
+        double sum = 0;
+        double squares = 0;
+        for (ptrdiff_t row = 1; row < count; row++) {
+            const double offset = rows[row * width + i] - first;
+            sum += offset;
+            squares += offset * offset;
         }
+        const gt_moments column = {
+            .count = count,
+            .mean = first + sum / count,
+            .squares = squares - sum * sum / count,
+        };
+        gt_moments_merge(&moments[i], &column);
     }
 }
 

@@ -2,21 +2,18 @@
 
 #include "policy/model.h"
 
-/* The action is the number of cumulative probabilities that the noise reaches. Counting them needs
- * no branch, so the loop is vectorised. */
+/* The action is the last one whose share of the cumulative probability starts at or below the
+ * noise. It must have a share, since rounding can leave the sum below the noise while the last
+ * action is masked. The loop needs no branch, so it is vectorised. */
 void gt_head_sample(const gt_workspace *work, const gt_row *noise, gt_row *action) {
-    gt_row cumulative = {0};
+    gt_row cumulative = work->output[0];
     gt_row chosen = {0};
-    for (int index = 0; index + 1 < work->policy->outputs; index++) {
+    for (int index = 1; index < work->policy->outputs; index++) {
         for (int lane = 0; lane < GT_TILE; lane++) {
-            cumulative.at[lane] += work->output[index].at[lane];
-            chosen.at[lane] += noise->at[lane] >= cumulative.at[lane] ? 1.0F : 0.0F;
-        }
-    }
-    /* Rounding can leave the sum below the noise, and the last action may be masked. */
-    for (int lane = 0; lane < GT_TILE; lane++) {
-        while (chosen.at[lane] > 0 && work->output[(int)chosen.at[lane]].at[lane] == 0) {
-            chosen.at[lane]--;
+            const float probability = work->output[index].at[lane];
+            const float start = probability > 0 ? cumulative.at[lane] : INFINITY;
+            chosen.at[lane] = noise->at[lane] >= start ? (float)index : chosen.at[lane];
+            cumulative.at[lane] += probability;
         }
     }
     *action = chosen;

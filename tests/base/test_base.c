@@ -1,4 +1,5 @@
 /* Tests files, text, threads and arenas, mostly at the edges where they must fail cleanly. */
+#include "base/moments.h"
 #include "base/threads.h"
 #include "config/digest.h"
 #include "support/check.h"
@@ -103,8 +104,20 @@ TEST(an_impossible_allocation_is_an_error) {
     gt_arena_free(&arena);
 }
 
+TEST(moments_of_rows_keep_their_digits_and_a_constant_has_no_deviation) {
+    const float rows[5][2] = {
+        {1e7F + 1, 0.1F}, {1e7F + 2, 0.1F}, {1e7F + 3, 0.1F}, {1e7F + 4, 0.1F}, {1e7F + 5, 0.1F}};
+    gt_moments moments[2] = {0};
+    gt_moments_add_rows(moments, (const float *)rows, 3, 2);
+    gt_moments_add_rows(moments, (const float *)&rows[3], 2, 2);
+    assert_near(moments[0].mean, 1e7 + 3, 1e-8);
+    assert_near(gt_moments_std(&moments[0]), sqrt(2), 1e-8);
+    assert_near(gt_moments_std(&moments[1]), 0, 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        CASE(moments_of_rows_keep_their_digits_and_a_constant_has_no_deviation),
         CASE(a_write_that_does_not_fit_leaves_the_old_file),
         CASE(a_write_goes_through_a_link),
         CASE(a_long_file_is_known_by_its_start_and_its_size),
