@@ -32,7 +32,8 @@ gt_status gt_evaluate(const gt_model *model, gt_env *env, const gt_options *opti
     gt_env_add_notes(env, &notes);
     json_t *values =
         gt_json_merge(gt_score_to_json(&score, env),
-                      json_pack("{ss so}", "mode", mode.text, "notes", gt_json_lines(&notes)));
+                      json_pack("{ss sI so}", "mode", mode.text, "steps", (json_int_t)score.steps,
+                                "notes", gt_json_lines(&notes)));
     gt_text_free(&notes);
     gt_text summary = {0};
     gt_score_describe(values, &summary);

@@ -4,6 +4,7 @@ import argparse
 
 import torch
 
+from bench_release import RELEASE_BENCHMARKS
 from bench_scale import scale
 from bench_speed import BENCHMARKS
 from harness import glasstree, print_table
@@ -11,7 +12,7 @@ from timing import on_cores
 
 
 def main() -> None:
-    known = [benchmark.__name__ for benchmark in (*BENCHMARKS, scale)]
+    known = [benchmark.__name__ for benchmark in (*BENCHMARKS, *RELEASE_BENCHMARKS, scale)]
     parser = argparse.ArgumentParser("scripts/bench", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(known)}")
     names = parser.parse_args().names or known
@@ -23,6 +24,10 @@ def main() -> None:
         if chosen := [benchmark for benchmark in BENCHMARKS if benchmark.__name__ in names]:
             header = ["Per second", "glasstree", "Baseline", "Ratio"]
             print_table("Speed", header, (row for benchmark in chosen for row in benchmark()))
+        if chosen := [benchmark for benchmark in RELEASE_BENCHMARKS if benchmark.__name__ in names]:
+            header = ["Runs per minute", "glasstree", "Baseline", "Ratio"]
+            rows = (row for benchmark in chosen for row in benchmark())
+            print_table("Against the first release", header, rows)
         if "scale" in names:
             print_table("Scaling", ["Job", "Size", "Seconds", "MiB"], scale())
 

@@ -1,9 +1,11 @@
 """The speed benchmarks. glasstree is timed as a whole command, and baselines without start-up."""
 
 import itertools
+import runpy
 import subprocess
 import tempfile
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -123,7 +125,7 @@ def bridge() -> Iterator[Row]:
         def ours() -> float:
             with on_cores(workers):
                 flags = ["--harden=none", "--steps=200000", "--episodes=64", "--workers", workers]
-                result, _, _ = measure("train", LANDER, *flags)
+                result, _, _ = measure("train", LANDER, "--backend", "gym", *flags)
                 return float(result["steps"] / result["seconds"])
 
         return compare(
@@ -132,6 +134,42 @@ def bridge() -> Iterator[Row]:
 
     yield row(1, "LunarLander steps of `train`, with one worker")
     yield row(2, "The same, with two workers on two cores")
+
+
+def _play_lander(policy: Callable[..., int], seed: int) -> list[int]:
+    """The actions of one episode."""
+    env = gym.make(LANDER)
+    observation, _ = env.reset(seed=seed)
+    actions, is_over = [], False
+    while not is_over:
+        actions.append(policy(*observation.tolist()))
+        observation, _, terminated, truncated, _ = env.step(actions[-1])
+        is_over = terminated or truncated
+    return actions
+
+
+def lander() -> Iterator[Row]:
+    """Gymnasium replays the rules' actions, so that choosing them costs it nothing."""
+    with tempfile.TemporaryDirectory() as folder:
+        run = glasstree("train", LANDER, "--backend", "native", "-o", Path(folder, "run"))["run"]
+        policy = runpy.run_path(f"{run}/rules.py")["policy"]
+        episodes = [_play_lander(policy, seed) for seed in range(50)]
+        env = gym.make(LANDER)
+
+        def replay() -> None:
+            for seed, actions in enumerate(episodes):
+                env.reset(seed=seed)
+                for action in actions:
+                    env.step(action)
+
+        def ours() -> float:
+            began = time.perf_counter()
+            values = glasstree("eval", run, "--backend", "native", "--episodes", 50_000)
+            return float(values["steps"]) / (time.perf_counter() - began)
+
+        steps = sum(map(len, episodes))
+        title = "Steps of the native LunarLander, with trained rules acting"
+        yield compare(title, "A bare Gymnasium loop", ours, lambda: steps / seconds_of(replay))
 
 
 def study() -> Iterator[Row]:
@@ -185,4 +223,4 @@ def decision() -> Iterator[Row]:
         )
 
 
-BENCHMARKS = (ppo, cartpole, imitation, recurrent, bridge, study, decision)
+BENCHMARKS = (ppo, cartpole, imitation, recurrent, bridge, lander, study, decision)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from table_clinical import clinical, poetree
 from table_imitation import imitation, naive
+from table_lander import fidelity
 from table_ppo import ppo
 from table_rules import OTHER_ENVS, cart, other_env, rules, walkers
 from table_studies import shapes, stability
@@ -17,6 +18,7 @@ TABLES: dict[str, Callable[[int | None], None]] = {
     "naive": naive,
     "rules": rules,
     "lander": partial(rules, lander=True),
+    "fidelity": fidelity,
     "walkers": walkers,
     "cart": cart,
     "stability": stability,

@@ -9,6 +9,7 @@ from runs import evaluate, learn, parallel_map
 
 ENV_IDS = ("CartPole-v1", "Acrobot-v1", "MountainCar-v0", "LunarLander-v3")
 EPISODES = 500
+SEEDS = 10
 
 
 def soft_run(env_id: str, policy: str, backend: str, seed: int) -> Result:
@@ -17,25 +18,18 @@ def soft_run(env_id: str, policy: str, backend: str, seed: int) -> Result:
     return {**run, "score": evaluate(run, EPISODES)}
 
 
-def default_seeds(env_id: str, policy: str) -> int:
-    """LunarLander gets fewer seeds, because it has no native version and is slow."""
-    if env_id != "LunarLander-v3":
-        return 10
-    return 5 if policy == "cdt" else 2
-
-
 def rows(seeds: int | None) -> Iterator[list[object]]:
     for env_id in ENV_IDS:
         variants = [(policy, "auto") for policy in ("cdt", "sdt", "mlp")]
         if env_id == "CartPole-v1":
             variants.insert(1, ("cdt", "gym"))
         for policy, backend in variants:
-            count = seeds or default_seeds(env_id, policy)
+            count = seeds or SEEDS
             runs = parallel_map(partial(soft_run, env_id, policy, backend), range(count))
             returns = [run["score"] for run in runs]
             yield [
                 env_id,
-                runs[0]["backend"],
+                runs[0]["trained_on"],
                 f"`{runs[0]['policy']}`",
                 f"{mean(returns):.1f}",
                 f"{min(returns):.1f}",

@@ -20,7 +20,7 @@ SHAPES = ["sdt:2", "sdt:3", "sdt:4", "cdt:1+2", "cdt:2+2", "cdt:3+3", "mlp:64x64
 COMPARED = {
     "CartPole-v1": (SHAPES, 5),
     "MountainCar-v0": (SHAPES, 5),
-    "LunarLander-v3": (["sdt:4", "cdt:3+3", "mlp:64x64"], 1),
+    "LunarLander-v3": (["sdt:3", "sdt:4", "sdt:5", "cdt:2+2", "cdt:3+3", "mlp:64x64"], 20),
 }
 
 
@@ -44,14 +44,15 @@ def stability_cells(group: Result, paper_distances: list[float]) -> list[str]:
     ]
 
 
-def stability_rows(seeds: int) -> Iterator[list[object]]:
+def stability_rows(chosen_seeds: int | None) -> Iterator[list[object]]:
     for env_id, published in STABILITY.items():
+        seeds = chosen_seeds or COMPARED[env_id][1]
         distill = ["distill", env_id, "--teacher", "heuristic"]
         shapes = ["--vary", "policy=" + ",".join(published), "--episodes", 20]
         groups = study(f"stability-{env_id}", seeds, *distill, *AS_IN_THE_PAPER, *shapes)
         for (policy, paper_distances), group in zip(published.items(), groups, strict=True):
             yield [env_id, f"`{policy}`", *stability_cells(group, paper_distances)]
-        (group,) = study(f"stable-{env_id}", seeds, *distill, "--stable", "--backend", "gym")
+        (group,) = study(f"stable-{env_id}", seeds, *distill, "--stable")
         yield [env_id, "`--stable`", *stability_cells(group, [])]
 
 
@@ -59,7 +60,7 @@ def stability(seeds: int | None) -> None:
     header = ["Environment", "Student", "Between seeds", "To random trees", "To the teacher"]
     header += ["Importance agreement", "Return", "Conditions", "Parameters"]
     title = "Distances between trees, with the paper's in parentheses"
-    print_table(title, header, stability_rows(seeds or 5))
+    print_table(title, header, stability_rows(seeds))
 
 
 def comparison_rows(seeds: int | None) -> Iterator[list[object]]:

@@ -30,14 +30,14 @@ def seconds_of(work: Callable[[], object]) -> float:
     return time.perf_counter() - began
 
 
-def measure(*words: object) -> tuple[Result, float, float]:
+def measure(*words: object, program: str = GLASSTREE) -> tuple[Result, float, float]:
     """Runs a command, and returns its result, its wall time and its peak memory in MiB."""
     with tempfile.TemporaryDirectory() as folder:
         # A direct child would inherit this process's peak memory, which PyTorch inflates.
         timer = ["/usr/bin/time", "--format=%M", f"--output={folder}/peak"]
         flags = ["--json", "--quiet", "-o", f"{folder}/run"]
         began = time.perf_counter()
-        output = subprocess.check_output([*timer, GLASSTREE, *map(str, words), *flags])
+        output = subprocess.check_output([*timer, program, *map(str, words), *flags])
         seconds = time.perf_counter() - began
         return json.loads(output), seconds, int(Path(folder, "peak").read_text()) / 1024
 

@@ -33,7 +33,10 @@ def test_workers_and_threads_change_no_byte(counts):
     models = set()
     for count in counts:
         flags = ["--workers", count, "--threads", count, "--restarts", 2, "-o", count]
-        assert result("train", "LunarLander-v3", *SHORT, *flags)["backend"] == "gym"
+        assert (
+            result("train", "LunarLander-v3", "--backend", "gym", *SHORT, *flags)["backend"]
+            == "gym"
+        )
         models.add(Path(f"{count}/model.json").read_bytes())
     assert len(models) == 1
     assert read_json("1/model.json")["actions"]["names"][2] == "fire main engine"
@@ -85,7 +88,7 @@ def test_a_fault_is_one_clear_message(task, status, words):
 def test_a_python_without_the_package_is_named():
     venv.create("bare")
     bare = {"GLASSTREE_PYTHON": str(Path("bare/bin/python").absolute())}
-    message = refusal("train", "LunarLander-v3", status=1, env=bare)
+    message = refusal("train", "LunarLander-v3", "--backend", "gym", status=1, env=bare)
     assert "bare/bin/python" in message
     assert "No module named 'glasstree'" in message
     assert "GLASSTREE_PYTHON" in refusal("serve", status=1, env=bare)
@@ -97,7 +100,7 @@ def test_a_missing_package_is_named_with_its_remedy(module, words):
     Path("hidden").mkdir()
     Path(f"hidden/{module}.py").write_text(f"raise ModuleNotFoundError('No module {module}')")
     hidden = {"PYTHONPATH": "hidden"}
-    assert words in refusal("train", "LunarLander-v3", status=1, env=hidden)
+    assert words in refusal("train", "LunarLander-v3", "--backend", "gym", status=1, env=hidden)
     report = result("doctor", status=int(module == "zmq"), env=hidden)
     assert any(words in check["detail"] for check in report["checks"] if not check["ok"])
 
@@ -105,7 +108,9 @@ def test_a_missing_package_is_named_with_its_remedy(module, words):
 def test_native_tasks_need_no_python():
     nothing = {"GLASSTREE_PYTHON": "/no/python"}
     assert result("train", "Acrobot-v1", *SHORT, env=nothing)["backend"] == "native"
-    assert "/no/python" in refusal("train", "LunarLander-v3", status=1, env=nothing)
+    assert "/no/python" in refusal(
+        "train", "LunarLander-v3", "--backend", "gym", status=1, env=nothing
+    )
 
 
 def test_doctor_names_the_kernel_and_the_python():

@@ -157,7 +157,7 @@ def test_the_paper_preset_updates_once_an_episode():
         ([*QUICK, "--steps", 3], "too few"),
         ([*QUICK, "--resume"], "-o"),
         ([*QUICK, "-o", "toys.py"], "not a folder"),
-        (["train", "LunarLander-v3", "--backend", "native"], "no native version"),
+        (["train", "BipedalWalker-v3", "--backend", "native"], "no native version"),
         (["eval", "absent"], "cannot read absent"),
         (["eval", "."], "no model.json"),
     ],
