@@ -8,13 +8,17 @@
 
 #include <string.h>
 
+static inline bool gt_any_lane_runs(const gt_task_block *block, int first) {
+    uint64_t running = 0;
+    memcpy(&running, &block->running[first], DOUBLE_LANES * sizeof(bool));
+    return running != 0;
+}
+
 /* The whole `step` of such a task. It skips each vector in which no lane is running. */
 static inline void gt_step_vectors(gt_task_block *block,
                                    void (*step_vector)(gt_task_block *block, int first)) {
     for (int first = 0; first < block->lane_count; first += DOUBLE_LANES) {
-        uint64_t running = 0;
-        memcpy(&running, &block->running[first], DOUBLE_LANES * sizeof(bool));
-        if (running) {
+        if (gt_any_lane_runs(block, first)) {
             step_vector(block, first);
         }
     }
@@ -31,6 +35,8 @@ static inline doubles gt_read_actions(const gt_task_block *block, int first) {
     return actions;
 }
 
+enum { GT_MAX_VECTOR_OBSERVATIONS = 16 };
+
 /* What one step gives in each lane of a vector. */
 typedef struct {
     const doubles *observation; /* [observation_count] */
@@ -41,19 +47,25 @@ typedef struct {
 
 /* Writes the outputs of the lanes that are running. */
 static inline void gt_write_outputs(gt_task_block *block, int first, gt_vector_outputs outputs) {
-    float *observations = &block->observations[first * outputs.observation_count];
-    const unsigned terminated = doubles_mask_to_set(outputs.terminated);
+    const int count = outputs.observation_count;
+    float *observations = &block->observations[first * count];
+    double *rewards = &block->rewards[first];
+    narrow_floats rounded[GT_MAX_VECTOR_OBSERVATIONS];
+    for (int i = 0; i < count; i++) {
+        rounded[i] = doubles_to_floats(outputs.observation[i]);
+    }
 #pragma GCC unroll 8
-    for (int i = 0; i < DOUBLE_LANES; i++) {
-        if (!block->running[first + i]) {
-            continue;
+    for (int lane = 0; lane < DOUBLE_LANES; lane++) {
+        if (block->running[first + lane]) {
+            for (int i = 0; i < count; i++) {
+                observations[lane * count + i] = rounded[i][lane];
+            }
+            rewards[lane] = outputs.reward[lane];
         }
-        for (int k = 0; k < outputs.observation_count; k++) {
-            observations[i * outputs.observation_count + k] =
-                doubles_to_floats(outputs.observation[k])[i];
-        }
-        block->rewards[first + i] = outputs.reward[i];
-        block->terminated[first + i] = terminated >> i & 1;
+    }
+    memset(&block->terminated[first], 0, DOUBLE_LANES * sizeof(bool));
+    for (unsigned set = doubles_mask_to_set(outputs.terminated); set; set &= set - 1) {
+        block->terminated[first + __builtin_ctz(set)] = true;
     }
 }
 

@@ -12,8 +12,13 @@
 
 #if defined(__AVX512F__)
 #define DOUBLE_LANES 8
+#define X86_DOUBLE(operation) _mm512_##operation##_pd
 #elif defined(__AVX2__)
 #define DOUBLE_LANES 4
+#define X86_DOUBLE(operation) _mm256_##operation##_pd
+#elif defined(__SSE2__)
+#define DOUBLE_LANES 2
+#define X86_DOUBLE(operation) _mm_##operation##_pd
 #else
 #define DOUBLE_LANES 2
 #endif
@@ -61,17 +66,19 @@ static inline doubles doubles_round_to_float(doubles x) {
 
 /* Returns mask ? a : b in each lane. */
 static inline doubles doubles_select(double_bits mask, doubles a, doubles b) {
+#if DOUBLE_LANES == 4
+    return _mm256_blendv_pd(b, a, (doubles)mask);
+#else
     return (doubles)(((double_bits)a & mask) | ((double_bits)b & ~mask));
+#endif
 }
 
 /* Returns an integer whose bit i is set if lane i of the mask is. */
 static inline unsigned doubles_mask_to_set(double_bits mask) {
 #if DOUBLE_LANES == 8
     return _mm512_movepi64_mask((__m512i)mask);
-#elif DOUBLE_LANES == 4
-    return (unsigned)_mm256_movemask_pd((__m256d)mask);
-#elif defined(__SSE2__)
-    return (unsigned)_mm_movemask_pd((__m128d)mask);
+#elif defined(X86_DOUBLE)
+    return (unsigned)X86_DOUBLE(movemask)((doubles)mask);
 #else
     return (unsigned)((mask[0] & 1) | (mask[1] & 2));
 #endif
@@ -90,10 +97,14 @@ static inline doubles doubles_abs(doubles x) {
     return (doubles)((double_bits)x & (UINT64_MAX >> 1));
 }
 
-/* As gt_clamp(), so a NaN stays a NaN. */
+/* As gt_clamp(), so a NaN stays a NaN. `low` must not be above `high`. */
 static inline doubles doubles_clamp(doubles x, double low, double high) {
+#ifdef X86_DOUBLE
+    return X86_DOUBLE(min)(doubles_all(high), X86_DOUBLE(max)(doubles_all(low), x));
+#else
     const doubles capped = doubles_select((double_bits)(x > high), doubles_all(high), x);
     return doubles_select((double_bits)(x < low), doubles_all(low), capped);
+#endif
 }
 
 /* Adding this to a number below 2^51 rounds it to a whole one, which stands in the low bits. */

@@ -110,8 +110,15 @@ static gt_lane_set run_list(lane_walk *walk, int list, gt_lane_set set) {
             store_in_set(lanes->values[statement->target], add_up(lanes, statement->value), set);
         } else if (statement->kind == GT_IF) {
             const gt_lane_set held = test(lanes, statement, set);
-            const gt_lane_set after_then = run_list(walk, statement->then, held);
-            set = after_then | run_list(walk, statement->otherwise, set & ~held);
+            gt_lane_set after_then = held;
+            gt_lane_set after_otherwise = set & ~held;
+            if (after_then) {
+                after_then = run_list(walk, statement->then, after_then);
+            }
+            if (after_otherwise && statement->otherwise != GT_NONE) {
+                after_otherwise = run_list(walk, statement->otherwise, after_otherwise);
+            }
+            set = after_then | after_otherwise;
         } else if (shape->leaf_kind == GT_RETURNS_ACTION) {
             return_action(walk, &statement->leaf, set);
             return 0;

@@ -66,40 +66,54 @@ static inline void differentiate(const doubles *links, doubles torque, doubles *
     rates[SPIN_2] = (inertia * outer_load + coupling * inner_load) * inverse;
 }
 
-/* Advances the variables by one time step. */
-static inline void integrate(doubles *links, doubles torque) {
-    doubles rates[RUNGE_KUTTA_STAGES][VARIABLES];
-    differentiate(links, torque, rates[0]);
-    for (int stage = 1; stage < RUNGE_KUTTA_STAGES; stage++) {
-        const double time = stage < RUNGE_KUTTA_STAGES - 1 ? TIME_STEP / 2 : TIME_STEP;
-        doubles ahead[QUANTITIES];
-        for (int i = 0; i < VARIABLES; i++) {
-            ahead[i] = links[i] + time * rates[stage - 1][i];
-        }
-        update_trigonometry(ahead);
-        differentiate(ahead, torque, rates[stage]);
+/* One vector of lanes in the course of a step. */
+typedef struct {
+    int first; /* its first lane */
+    doubles torque;
+    doubles start[VARIABLES];
+    doubles links[QUANTITIES];                    /* where the next stage takes the derivatives */
+    doubles rates[RUNGE_KUTTA_STAGES][VARIABLES]; /* what each stage found */
+} vector_step;
+
+static inline void begin_step(const gt_task_block *block, int first, vector_step *vector) {
+    const acrobot_state *state = block->state;
+    vector->first = first;
+    vector->torque = gt_read_actions(block, first) - 1;
+    for (int i = 0; i < QUANTITIES; i++) {
+        vector->links[i] = doubles_load(&state->quantities[i][first]);
     }
     for (int i = 0; i < VARIABLES; i++) {
-        links[i] += TIME_STEP / 6 * (rates[0][i] + 2 * rates[1][i] + 2 * rates[2][i] + rates[3][i]);
+        vector->start[i] = vector->links[i];
     }
 }
 
-static inline void step_vector(gt_task_block *block, int first) {
-    acrobot_state *state = block->state;
-    doubles links[QUANTITIES];
-    for (int i = 0; i < QUANTITIES; i++) {
-        links[i] = doubles_load(&state->quantities[i][first]);
+/* Moves the variables to where the stage after this one looks. */
+static inline void look_ahead(vector_step *vector, int stage) {
+    const double time = stage < RUNGE_KUTTA_STAGES - 2 ? TIME_STEP / 2 : TIME_STEP;
+    for (int i = 0; i < VARIABLES; i++) {
+        vector->links[i] = vector->start[i] + time * vector->rates[stage][i];
     }
+}
 
-    integrate(links, gt_read_actions(block, first) - 1);
+/* Moves them to the end of the step, by the weighted mean of all stages. */
+static inline void advance(vector_step *vector) {
+    doubles *links = vector->links;
+    for (int i = 0; i < VARIABLES; i++) {
+        const doubles sum = vector->rates[0][i] + 2 * vector->rates[1][i] +
+                            2 * vector->rates[2][i] + vector->rates[3][i];
+        links[i] = vector->start[i] + TIME_STEP / 6 * sum;
+    }
     links[ANGLE_1] = doubles_wrap_angle(links[ANGLE_1]);
     links[ANGLE_2] = doubles_wrap_angle(links[ANGLE_2]);
     links[SPIN_1] = doubles_clamp(links[SPIN_1], -MAX_SPIN_1, MAX_SPIN_1);
     links[SPIN_2] = doubles_clamp(links[SPIN_2], -MAX_SPIN_2, MAX_SPIN_2);
-    update_trigonometry(links);
+}
 
+static inline void finish_step(gt_task_block *block, const vector_step *vector) {
+    acrobot_state *state = block->state;
+    const doubles *links = vector->links;
     for (int i = 0; i < QUANTITIES; i++) {
-        doubles_store(&state->quantities[i][first], links[i]);
+        doubles_store(&state->quantities[i][vector->first], links[i]);
     }
     doubles observation[OBSERVATIONS];
     for (int i = 0; i < OBSERVATIONS; i++) {
@@ -113,11 +127,35 @@ static inline void step_vector(gt_task_block *block, int first) {
         .reward = doubles_select(reached_goal, doubles_all(0), doubles_all(-1)),
         .terminated = reached_goal,
     };
-    gt_write_outputs(block, first, outputs);
+    gt_write_outputs(block, vector->first, outputs);
 }
 
+/* Each stage waits for the one before it, so all vectors go through the stages together. The
+ * processor then works on one while it waits for another. */
 static void step(gt_task_block *block) {
-    gt_step_vectors(block, step_vector);
+    vector_step vectors[GT_TASK_LANES / DOUBLE_LANES];
+    int count = 0;
+    for (int first = 0; first < block->lane_count; first += DOUBLE_LANES) {
+        if (gt_any_lane_runs(block, first)) {
+            begin_step(block, first, &vectors[count++]);
+        }
+    }
+    for (int stage = 0; stage < RUNGE_KUTTA_STAGES; stage++) {
+        for (int v = 0; v < count; v++) {
+            differentiate(vectors[v].links, vectors[v].torque, vectors[v].rates[stage]);
+            if (stage < RUNGE_KUTTA_STAGES - 1) {
+                look_ahead(&vectors[v], stage);
+            } else {
+                advance(&vectors[v]);
+            }
+        }
+        for (int v = 0; v < count; v++) {
+            update_trigonometry(vectors[v].links);
+        }
+    }
+    for (int v = 0; v < count; v++) {
+        finish_step(block, &vectors[v]);
+    }
 }
 
 const gt_task GT_THIS_BUILD(gt_acrobot) = {

@@ -3,6 +3,7 @@
 
 typedef struct {
     gt_lane_doubles angle, angular_velocity; /* the angle is 0 when the rod is upright */
+    gt_lane_doubles sine; /* of the angle, which both the observation and the next step need */
 } pendulum_state;
 
 static const double MAX_SPEED = 8;
@@ -17,6 +18,7 @@ static void reset(gt_task_block *block, int lane) {
     state->angle[lane] = gt_numpy_uniform(&block->random[lane], -M_PI, M_PI);
     state->angular_velocity[lane] = gt_numpy_uniform(&block->random[lane], -1, 1);
     const doubles_sine_cosine rod = doubles_sincos(doubles_all(state->angle[lane]));
+    state->sine[lane] = rod.sine[0];
     float *observation = gt_lane_observation(block, lane);
     observation[0] = (float)rod.cosine[0];
     observation[1] = (float)rod.sine[0];
@@ -35,13 +37,14 @@ static inline void step_vector(gt_task_block *block, int first) {
     const doubles push = doubles_round_to_float(TORQUE_GAIN * torque);
     const doubles tilt = doubles_wrap_angle(angle);
     const doubles cost = tilt * tilt + 0.1 * spin * spin + effort;
-    const doubles acceleration = GRAVITY_GAIN * doubles_sincos(angle).sine + push;
+    const doubles acceleration = GRAVITY_GAIN * doubles_load(&state->sine[first]) + push;
     spin = doubles_clamp(spin + acceleration * TIME_STEP, -MAX_SPEED, MAX_SPEED);
     angle += spin * TIME_STEP;
+    const doubles_sine_cosine rod = doubles_sincos(angle);
 
     doubles_store(&state->angle[first], angle);
     doubles_store(&state->angular_velocity[first], spin);
-    const doubles_sine_cosine rod = doubles_sincos(angle);
+    doubles_store(&state->sine[first], rod.sine);
     const doubles observation[] = {rod.cosine, rod.sine, spin};
     const gt_vector_outputs outputs = {
         .observation = observation,

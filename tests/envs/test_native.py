@@ -68,6 +68,8 @@ def test_one_step_from_any_state(task):
         expected.append([*observation, reward, terminated])
         if task == "Acrobot-v1":
             state = [*state, *(f(angle) for angle in state[:2] for f in (np.cos, np.sin))]
+        if task == "Pendulum-v1":
+            state = [*state, np.sin(state[0])]
         rows.append([*state, *[0] * (8 - len(state)), action])
     assert task == "Pendulum-v1" or 0 < np.mean(np.array(expected)[:, -1]) < 1
     np.testing.assert_allclose(native(task, "states", rows), expected, rtol=3e-7, atol=2e-7)
