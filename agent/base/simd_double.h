@@ -84,11 +84,11 @@ static inline unsigned doubles_mask_to_set(double_bits mask) {
 #endif
 }
 
-/* The reverse. Bits beyond the last lane are ignored. */
-static inline double_bits doubles_set_to_mask(unsigned set) {
+/* The reverse, for the bits from `first` on. */
+static inline double_bits doubles_set_to_mask(unsigned set, int first) {
     double_bits lane_bit = {0};
     for (int lane = 0; lane < DOUBLE_LANES; lane++) {
-        lane_bit[lane] = 1U << lane;
+        lane_bit[lane] = 1U << (first + lane);
     }
     return (double_bits)((lane_bit & set) == lane_bit);
 }

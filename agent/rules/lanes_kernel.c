@@ -34,7 +34,7 @@ static inline row add_up(const gt_rule_lanes *lanes, gt_sum sum) {
 static inline void store_in_set(double *target, row value, gt_lane_set set) {
     doubles *vectors = (doubles *)target;
     for (int v = 0; v < VECTORS; v++) {
-        const double_bits mask = doubles_set_to_mask(set >> (v * DOUBLE_LANES));
+        const double_bits mask = doubles_set_to_mask(set, v * DOUBLE_LANES);
         vectors[v] = doubles_select(mask, value.vectors[v], vectors[v]);
     }
 }
