@@ -56,12 +56,12 @@ static inline lanes lanes_min(lanes a, lanes b) {
 static inline float lanes_sum(lanes x) {
 #if LANES == 16
     return _mm512_reduce_add_ps(x);
+#elif LANES == 8
+    __m128 sums = _mm256_castps256_ps128(x) + _mm256_extractf128_ps(x, 1);
+    sums += _mm_movehl_ps(sums, sums);
+    return sums[0] + sums[1];
 #else
-    float sum = 0;
-    for (int i = 0; i < LANES; i += 4) {
-        sum += (x[i] + x[i + 1]) + (x[i + 2] + x[i + 3]);
-    }
-    return sum;
+    return (x[0] + x[1]) + (x[2] + x[3]);
 #endif
 }
 
