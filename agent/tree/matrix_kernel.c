@@ -66,9 +66,8 @@ SPECIALISED void multiply_strip(const gt_product *product, int rows, int vector,
     }
 }
 
-static void multiply(const gt_product *shared, const gt_row *x, gt_row *y) {
-    /* A local copy tells the compiler that no store changes it. */
-    const gt_product product = *shared;
+/* The product is passed as a copy, which tells the compiler that no store changes it. */
+static inline void multiply_part(gt_product product, const gt_row *x, gt_row *y) {
     const int vectors = (product.used_lanes + LANES - 1) / LANES;
     int vector = 0;
     for (; vector + MAX_VECTORS <= vectors; vector += MAX_VECTORS) {
@@ -80,6 +79,19 @@ static void multiply(const gt_product *shared, const gt_row *x, gt_row *y) {
     }
     if (vector < vectors) {
         multiply_strip(&product, MAX_ROWS, vector, 1, x, y);
+    }
+}
+
+/* The inputs are taken a part at a time, so that their rows stay in the first-level cache. */
+static void multiply(const gt_product *product, const gt_row *x, gt_row *y) {
+    enum { PART = 64 };
+    gt_product part = *product;
+    for (int first = 0; first < product->inputs; first += PART) {
+        part.inputs = product->inputs - first < PART ? product->inputs - first : PART;
+        part.matrix = &product->matrix[(ptrdiff_t)first * product->input_step];
+        multiply_part(part, &x[first], y);
+        part.biases = NULL;
+        part.accumulates = true;
     }
 }
 
