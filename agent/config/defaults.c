@@ -41,11 +41,18 @@ const gt_default gt_default_table[] = {
      .settings = "search-steps=30000000"},
     {.commands = TRAIN | DISTILL, .task = "LunarLanderContinuous-v3", .policy = "cdt",
      .settings = "max-conditions=8"},
+    {.commands = TRAIN | DISTILL | HARDEN, .task = "LunarLanderContinuous-v3", .native_only = true,
+     .settings = "finalists=3 refit-starts=12 refit-updates=4000 search-steps=30000000 "
+                 "search-radius=0.3 search-failures=0.25"},
     {.commands = TRAIN | DISTILL | HARDEN, .task = "LunarLanderContinuous-v3",
      .settings = "max-numbers=64 finalists=2 search-steps=1800000 search-radius=0.1 "
                  "search-failures=0.35"},
     {.commands = TRAIN | DISTILL, .task = "LunarLander-v3", .policy = "cdt",
      .settings = "max-conditions=12"},
+    {.commands = TRAIN | DISTILL | HARDEN, .task = "LunarLander-v3", .goal = "return",
+     .native_only = true,
+     .settings = "finalists=3 refit-starts=16 refit-updates=4000 search-steps=40000000 "
+                 "search-radius=0.4 search-failures=0.25 tolerance=0.5"},
     {.commands = DISTILL, .task = "LunarLander-v3", .goal = "return",
      .settings = "generations=6 finalists=1 search-steps=3500000 search-failures=0.35"},
     {.commands = DISTILL, .task = "LunarLander-v3",

@@ -14,10 +14,11 @@
  *                               and are refitted, with rounds of DAgger. This is for discrete
  *                               actions, in `distill` or where the goal is agreement.
  *   5. Select    selection.c    The candidates are cut to the size limits and ranked. The best are
- *                               tuned on real episodes by an evolution strategy (search.c), and
- *                               lose the conditions, terms and digits that they can spare
- *                               (simplify.c). One wins, and its thresholds move off the data's
- *                               values (thresholds.c). limits.c says if a size limit hurt it.
+ *                               tuned on episodes by CMA-ES (search.c), and lose the conditions,
+ *                               terms and digits that they can spare (simplify.c). One wins, in the
+ *                               real task if it learnt on an approximation (finalists.c), and its
+ *                               thresholds move off the data's values (thresholds.c). limits.c says
+ *                               if a size limit hurt it.
  *   6. Save      here           The winner becomes the job's model.
  *
  * With --method naive, stages 2 and 4 are left out, and stage 5 only cuts to the limits. Rules are
@@ -28,6 +29,7 @@
 #include "harden/harden.h"
 
 #include "base/threads.h"
+#include "harden/finalists.h"
 #include "harden/generations.h"
 #include "harden/limits.h"
 #include "harden/refit.h"
@@ -230,6 +232,8 @@ static gt_status select_winner(job_hardener *hardener, gt_error *error) {
     }
     GT_TRY(gt_select_rules(evaluator, hardener->candidates, hardener->candidate_count,
                            gt_random_branch(hardener->random, STREAM_SELECTION), error));
+    GT_TRY(
+        gt_choose_in_real_task(evaluator, hardener->candidates, hardener->candidate_count, error));
     gt_candidate *winner = &hardener->candidates[0];
     GT_TRY(gt_move_thresholds_off_samples(winner->rules, &hardener->training_sample,
                                           hardener->settings->max_numbers, error));

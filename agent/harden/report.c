@@ -19,7 +19,8 @@ gt_status gt_harden_report_before(gt_job *job, gt_dataset *dataset, json_t **val
         const gt_episode_plan plan = {.first_seed = job->settings.seed,
                                       .episodes = job->settings.episodes,
                                       .monitor = &job->monitor};
-        GT_TRY(gt_score_model(job->model, GT_MODE_DEFAULT, job->env, &plan, &score, error));
+        GT_TRY(gt_score_model(job->model, GT_MODE_DEFAULT, gt_env_for_scoring(job->env), &plan,
+                              &score, error));
         dataset->steps += score.steps;
     }
 

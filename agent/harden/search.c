@@ -1,281 +1,226 @@
 #include "harden/search.h"
 
+#include "base/floats.h"
+#include "harden/cma.h"
+#include "harden/coordinates.h"
+
 enum {
-    POPULATION = 24,
-    ELITE = 6, /* the candidates that the centre moves towards */
-    /* Each phase profiles the centre anew at its start, and evaluates it in full at its end. */
-    PHASES = 3,
+    POPULATION = GT_CMA_POPULATION,
     /* The search of flawless rules ends after this many generations in a row fail to beat them. */
     PATIENCE = 3,
-    /* A candidate plays as many episodes as let the whole budget last this many generations. */
-    BUDGETED_GENERATIONS = 120,
+    /* A candidate plays at most as many episodes as let --search-steps last this many generations.
+     */
+    MIN_GENERATIONS = 100,
     MIN_EPISODES = 2,
-    MAX_EPISODES = 64
+    MAX_EPISODES = 128,
+    /* Of each GT_SCREENED_EPISODES, this many of the worst count as failures. */
+    FAILURES_PER_SCREENING = 3
 };
+
+/* The episodes of a generation are played in two halves. Their number grows while the halves rank
+ * the candidates with a lower correlation than this, and else shrinks. */
+static const double TARGET_CORRELATION = 0.3;
+static const double EPISODE_RATE = 0.3;
+
+/* Noise keeps the mean wandering about the optimum, so the result is its moving average over about
+ * this share of the generations so far. */
+static const double AVERAGED_SHARE = 0.1;
+
+/* The result is evaluated in full after each such share of --search-steps. */
+static const double CHECK_SHARE = 0.1;
+
+/* The search has converged at this share of its first step size. */
+static const double CONVERGED_SHARE = 0.01;
 
 /* It lies below any real return, and can still be tripled. */
 static const double UNFAITHFUL_RETURN = -1e300;
 
-typedef struct {
+struct gt_search {
     gt_evaluator *evaluator;
-    gt_search_plan plan;
     gt_random random;
-    gt_arena arena;
+    gt_coordinates coordinates;
+    gt_cma cma;
+    double first_radius;
 
-    gt_rules *centre; /* the mean of the search distribution */
+    double *average;  /* [coordinates.count]: of the recent means */
+    gt_rules *centre; /* the rules at the mean or at that average, as needed */
     gt_rules *candidates[POPULATION];
-    gt_samples states;  /* that the centre visits */
-    gt_profile profile; /* of the centre on those */
 
-    double radius;      /* of this generation, in standard deviations of a sum */
-    gt_term *perturbed; /* the terms of the candidate that is being drawn */
+    double episodes; /* of each candidate, before rounding */
+    int min_episodes, max_episodes;
+    int64_t *seeds; /* [max_episodes] */
+    int generations, idle_generations;
+};
 
-    int episodes;         /* of each candidate */
-    double budget;        /* in steps */
-    int64_t steps_before; /* the evaluator's count when the search began */
-    int idle_generations;
-} evolution_strategy;
-
-static int constant_index(gt_sum sum) {
-    return sum.first + sum.count - 1;
+static gt_status find_coordinates(gt_search *search, gt_rules *rules, gt_arena *arena,
+                                  gt_error *error) {
+    gt_samples states = {0};
+    gt_profile profile;
+    gt_status status = gt_evaluator_collect_states(search->evaluator, rules, &states, error);
+    if (status == GT_OK) {
+        status = gt_evaluator_profile(rules, &states, &profile, arena, error);
+    }
+    gt_samples_free(&states);
+    GT_TRY(status);
+    return gt_coordinates_init(&search->coordinates, rules, &profile, arena, error);
 }
 
-/* How far a sum should move: the radius times its standard deviation, or times its size if it does
- * not vary. A sum that was never computed stays. */
-static double perturbation_scale(const evolution_strategy *strategy, gt_sum sum) {
-    const gt_moments *values = &strategy->profile.inputs[constant_index(sum)];
-    const double scale = strategy->radius * gt_moments_std(values);
-    if (scale > 0) {
-        return scale;
+gt_status gt_search_create(gt_evaluator *evaluator, gt_rules *rules, double radius,
+                           gt_random random, gt_arena *arena, gt_search **search, gt_error *error) {
+    gt_search *created = GT_NEW(arena, gt_search, 1);
+    GT_TRY(gt_arena_check(arena, error));
+    const int max_episodes = gt_evaluator_episodes_within(
+        evaluator, 1.0 / POPULATION / MIN_GENERATIONS, MIN_EPISODES, MAX_EPISODES);
+    const int min_episodes =
+        (int)fmin(max_episodes, MIN_EPISODES * gt_evaluator_shortness(evaluator));
+    *created = (gt_search){.evaluator = evaluator,
+                           .random = random,
+                           .first_radius = radius,
+                           .centre = gt_rules_clone(rules, arena),
+                           .episodes = sqrt(min_episodes * max_episodes),
+                           .min_episodes = min_episodes,
+                           .max_episodes = max_episodes,
+                           .seeds = GT_NEW(arena, int64_t, max_episodes)};
+    for (int i = 0; i < POPULATION; i++) {
+        created->candidates[i] = gt_rules_clone(rules, arena);
     }
-    return values->count > 0 ? strategy->radius * fabs(values->mean) : 0;
+    GT_TRY(find_coordinates(created, rules, arena, error));
+    created->average = GT_NEW(arena, double, created->coordinates.count);
+    *search = created;
+    return gt_cma_init(&created->cma, created->coordinates.count, radius, arena, error);
 }
 
-/* Adds noise to a sum's weights and to the term `offset`, which is its own constant or else the
- * threshold that it is compared with. The offset makes up for the mean of each weight's change, so
- * the sum turns about the mean of its inputs. Zeros stay zeros, so the rules get no longer. */
-static void perturb_sum(evolution_strategy *strategy, gt_sum sum, int offset) {
-    const gt_term *terms = strategy->centre->terms;
-    const int end = constant_index(sum);
-    const bool is_test = offset != end;
-    const bool has_offset = terms[offset].weight != 0;
-    const double offset_sign = is_test ? -1 : 1;
-    /* In a test of one variable, only the threshold matters. */
-    const bool is_axis_aligned = is_test && gt_sum_only_variable(strategy->centre, sum);
-    const int first = is_axis_aligned ? end : sum.first;
-
-    int moving_count = has_offset ? 1 : 0;
-    for (int i = first; i < end; i++) {
-        if (terms[i].weight != 0) {
-            moving_count++;
-        }
-    }
-    const double scale = perturbation_scale(strategy, sum) / sqrt(GT_MAX(1, moving_count));
-
-    for (int i = first; i < end; i++) {
-        const gt_moments *input = &strategy->profile.inputs[i];
-        const double input_size = hypot(gt_moments_std(input), has_offset ? 0 : input->mean);
-        if (terms[i].weight != 0 && input_size > 0) {
-            const double change = scale / input_size * gt_random_normal(&strategy->random);
-            strategy->perturbed[i].weight += change;
-            if (has_offset) {
-                strategy->perturbed[offset].weight -= offset_sign * change * input->mean;
-            }
-        }
-    }
-    if (has_offset) {
-        strategy->perturbed[offset].weight += scale * gt_random_normal(&strategy->random);
-    }
+double gt_search_radius(const gt_search *search) {
+    return gt_cma_spread(&search->cma);
 }
 
-static void perturb_statement(void *context, int index) {
-    evolution_strategy *strategy = context;
-    const gt_rules *centre = strategy->centre;
-    const gt_statement *statement = &centre->statements[index];
-    if (statement->kind == GT_IF) {
-        const gt_condition *condition = gt_statement_condition(centre, statement, 0);
-        perturb_sum(strategy, condition->left, constant_index(condition->right));
-        return;
-    }
-    gt_sum sum;
-    for (int i = 0; gt_statement_sum(centre, index, i, &sum); i++) {
-        perturb_sum(strategy, sum, constant_index(sum));
-    }
-}
-
-static void draw_mirrored_pairs(evolution_strategy *strategy) {
-    const gt_rules *centre = strategy->centre;
-    for (int first = 0; first < POPULATION; first += 2) {
-        gt_rules *drawn = strategy->candidates[first];
-        gt_rules *mirrored = strategy->candidates[first + 1];
-        gt_rules_assign(drawn, centre);
-        strategy->perturbed = drawn->terms;
-        gt_rules_visit(centre, centre->first, perturb_statement, strategy);
-        for (int i = 0; i < centre->term_count; i++) {
-            mirrored->terms[i].weight = 2 * centre->terms[i].weight - drawn->terms[i].weight;
-        }
-    }
-}
-
-/* A rare failure seldom shows in a few fresh episodes, so some are those that the centre fails.
- * seeds: [episodes] */
-static gt_status draw_seeds(evolution_strategy *strategy, int64_t *seeds, gt_error *error) {
-    const int episodes = strategy->episodes;
-    const int64_t first = gt_random_episode_seed(&strategy->random);
+/* A rare failure seldom shows in a few fresh episodes, so some are those that the mean fails. They
+ * are dealt to the two halves in turn. */
+static gt_status draw_seeds(gt_search *search, int half_size, gt_error *error) {
+    const int episodes = 2 * half_size;
+    int64_t next_seed = gt_random_episode_seed(&search->random);
     for (int i = 0; i < episodes; i++) {
-        seeds[i] = first + i;
+        search->seeds[i] = next_seed++;
     }
-    const int failures = (int)lround(strategy->evaluator->settings->search_failures * episodes);
-    if (failures <= 0) {
-        return GT_OK;
-    }
-    return gt_evaluator_find_worst(strategy->evaluator, strategy->centre, first + episodes,
-                                   GT_MIN(GT_SCREENED_EPISODES, failures), seeds, error);
-}
-
-/* Ranks the candidates with too little agreement below all others, and among themselves by it. */
-static void demote_unfaithful(const evolution_strategy *strategy, gt_moments *returns) {
-    const gt_evaluator *evaluator = strategy->evaluator;
-    for (int i = 0; i < POPULATION; i++) {
-        const double agreement = gt_evaluator_agreement(
-            evaluator, strategy->candidates[i], evaluator->validation, GT_AGREEMENT_SAMPLES);
-        const bool is_faithful = agreement >= evaluator->min_agreement;
-        if (!is_faithful) {
-            returns[i].mean = UNFAITHFUL_RETURN * (2 - tanh(agreement));
+    gt_coordinates_place(&search->coordinates, search->cma.mean, search->centre);
+    const int failures = (int)lround(search->evaluator->settings->search_failures * episodes);
+    int64_t worst[FAILURES_PER_SCREENING];
+    for (int i = 0; i < failures; i++) {
+        if (i % FAILURES_PER_SCREENING == 0) {
+            GT_TRY(gt_evaluator_find_worst(search->evaluator, search->centre, next_seed,
+                                           FAILURES_PER_SCREENING, worst, error));
+            next_seed += GT_SCREENED_EPISODES;
         }
-    }
-}
-
-/* The weight falls with the logarithm of the rank, as in CMA-ES. Tied candidates share their
- * weights, so the centre stays put where all do equally well. */
-static double rank_weight(const gt_moments *returns, int candidate) {
-    int better = 0;
-    int tied = 0;
-    for (int other = 0; other < POPULATION; other++) {
-        if (returns[other].mean > returns[candidate].mean) {
-            better++;
-        } else if (returns[other].mean == returns[candidate].mean) {
-            tied++;
-        }
-    }
-    double weight = 0;
-    for (int rank = better; rank < GT_MIN(ELITE, better + tied); rank++) {
-        weight += log((ELITE + 0.5) / (rank + 1)) / tied;
-    }
-    return weight;
-}
-
-static void move_centre(evolution_strategy *strategy, const gt_moments *returns) {
-    double weights[POPULATION];
-    double total = 0;
-    for (int i = 0; i < POPULATION; i++) {
-        weights[i] = rank_weight(returns, i);
-        total += weights[i];
-    }
-    for (int term = 0; term < strategy->centre->term_count; term++) {
-        double *value = &strategy->centre->terms[term].weight;
-        double change = 0;
-        for (int i = 0; i < POPULATION; i++) {
-            change += weights[i] / total * (strategy->candidates[i]->terms[term].weight - *value);
-        }
-        *value += change;
-    }
-}
-
-static bool any_exceeds(const gt_moments *returns, double mean) {
-    for (int i = 0; i < POPULATION; i++) {
-        if (returns[i].mean > mean) {
-            return true;
-        }
-    }
-    return false;
-}
-
-static double steps_used(const evolution_strategy *strategy) {
-    return (double)(strategy->evaluator->steps - strategy->steps_before);
-}
-
-/* `best` is the evaluation of the best rules so far. */
-static gt_status run_generation(evolution_strategy *strategy, const gt_evaluation *best,
-                                gt_error *error) {
-    gt_evaluator *evaluator = strategy->evaluator;
-    const gt_search_plan *plan = &strategy->plan;
-    const double progress = steps_used(strategy) / strategy->budget;
-    strategy->radius = evaluator->settings->search_radius * plan->first_radius *
-                       pow(plan->last_radius / plan->first_radius, progress);
-    draw_mirrored_pairs(strategy);
-
-    int64_t seeds[MAX_EPISODES * GT_SHORT_EPISODE];
-    gt_moments returns[POPULATION];
-    GT_TRY(draw_seeds(strategy, seeds, error));
-    GT_TRY(gt_evaluator_play(evaluator, strategy->candidates, POPULATION, seeds, strategy->episodes,
-                             returns, error));
-    if (evaluator->min_agreement > -INFINITY) {
-        demote_unfaithful(strategy, returns);
-    }
-    move_centre(strategy, returns);
-
-    if (gt_evaluator_is_flawless(evaluator, best) && !any_exceeds(returns, best->return_mean)) {
-        strategy->idle_generations++;
-    } else {
-        strategy->idle_generations = 0;
+        search->seeds[i % 2 * half_size + i / 2] = worst[i % FAILURES_PER_SCREENING];
     }
     return GT_OK;
 }
 
-/* Runs generations until that share of the budget is used, and keeps the centre if it is no worse
- * than the rules. */
-static gt_status run_phase(evolution_strategy *strategy, double end_share, gt_rules *rules,
-                           gt_evaluation *evaluation, gt_error *error) {
-    gt_evaluator *evaluator = strategy->evaluator;
-    GT_TRY(gt_evaluator_collect_states(evaluator, strategy->centre, &strategy->states, error));
-    GT_TRY(gt_evaluator_profile(strategy->centre, &strategy->states, &strategy->profile,
-                                &strategy->arena, error));
-    while (strategy->idle_generations < PATIENCE &&
-           steps_used(strategy) / strategy->budget < end_share) {
-        GT_TRY(run_generation(strategy, evaluation, error));
+/* Plays the candidates, and adapts the number of episodes to the noise. returns: [POPULATION] */
+static gt_status play_candidates(gt_search *search, double *returns, gt_error *error) {
+    const int half_size = (int)lround(search->episodes) / 2;
+    GT_TRY(draw_seeds(search, half_size, error));
+    double halves[2][POPULATION];
+    for (int half = 0; half < 2; half++) {
+        gt_moments played[POPULATION];
+        GT_TRY(gt_evaluator_play(search->evaluator, search->candidates, POPULATION,
+                                 &search->seeds[half * half_size], half_size, played, error));
+        for (int i = 0; i < POPULATION; i++) {
+            halves[half][i] = played[i].mean;
+        }
     }
+    for (int i = 0; i < POPULATION; i++) {
+        returns[i] = (halves[0][i] + halves[1][i]) / 2;
+    }
+    const double correlation = gt_cma_rank_correlation(halves[0], halves[1]);
+    /* Episodes that tell no candidates apart are too few. */
+    const double shortfall = TARGET_CORRELATION - (isnan(correlation) ? 0 : correlation);
+    search->episodes = gt_clamp(search->episodes * exp(EPISODE_RATE * shortfall),
+                                search->min_episodes, search->max_episodes);
+    return GT_OK;
+}
+
+/* Ranks the candidates with too little agreement below all others, and among themselves by it. */
+static void demote_unfaithful(const gt_search *search, double *returns) {
+    const gt_evaluator *evaluator = search->evaluator;
+    for (int i = 0; i < POPULATION; i++) {
+        const double agreement = gt_evaluator_agreement(
+            evaluator, search->candidates[i], evaluator->validation, GT_AGREEMENT_SAMPLES);
+        const bool is_faithful = agreement >= evaluator->min_agreement;
+        if (!is_faithful) {
+            returns[i] = UNFAITHFUL_RETURN * (2 - tanh(agreement));
+        }
+    }
+}
+
+static void update_average(gt_search *search) {
+    search->generations++;
+    const double rate = 1 / (1 + AVERAGED_SHARE * search->generations);
+    for (int i = 0; i < search->coordinates.count; i++) {
+        search->average[i] += rate * (search->cma.mean[i] - search->average[i]);
+    }
+}
+
+/* `best` is the evaluation of the best rules so far. */
+static gt_status run_generation(gt_search *search, const gt_evaluation *best, gt_error *error) {
+    gt_cma_draw(&search->cma, &search->random);
+    for (int i = 0; i < POPULATION; i++) {
+        gt_coordinates_place(&search->coordinates, gt_cma_point(&search->cma, i),
+                             search->candidates[i]);
+    }
+    double returns[POPULATION];
+    GT_TRY(play_candidates(search, returns, error));
+    if (search->evaluator->min_agreement > -INFINITY) {
+        demote_unfaithful(search, returns);
+    }
+    gt_cma_update(&search->cma, returns);
+    update_average(search);
+
+    const bool beats_best = returns[gt_argmax(returns, POPULATION)] > best->return_mean;
+    if (gt_evaluator_is_flawless(search->evaluator, best) && !beats_best) {
+        search->idle_generations++;
+    } else {
+        search->idle_generations = 0;
+    }
+    return GT_OK;
+}
+
+static bool has_converged(const gt_search *search) {
+    return search->coordinates.count == 0 || search->idle_generations >= PATIENCE ||
+           gt_search_radius(search) < CONVERGED_SHARE * search->first_radius;
+}
+
+static gt_status keep_if_no_worse(gt_search *search, gt_rules *rules, gt_evaluation *evaluation,
+                                  gt_error *error) {
+    gt_evaluator *evaluator = search->evaluator;
+    gt_coordinates_place(&search->coordinates, search->average, search->centre);
     gt_evaluation found;
-    GT_TRY(gt_evaluator_evaluate(evaluator, strategy->centre, evaluator->episodes, &found, error));
+    GT_TRY(gt_evaluator_evaluate(evaluator, search->centre, evaluator->episodes, &found, error));
     if (gt_evaluator_objective(evaluator, &found) >= evaluation->return_mean) {
         *evaluation = found;
-        gt_rules_assign(rules, strategy->centre);
+        gt_rules_assign(rules, search->centre);
     }
     evaluator->monitor->score = evaluation->return_mean;
     return GT_OK;
 }
 
-static gt_status run_search(evolution_strategy *strategy, gt_rules *rules,
-                            gt_evaluation *evaluation, gt_error *error) {
-    strategy->centre = gt_rules_clone(rules, &strategy->arena);
-    for (int i = 0; i < POPULATION; i++) {
-        strategy->candidates[i] = gt_rules_clone(rules, &strategy->arena);
-    }
-    GT_TRY(gt_arena_check(&strategy->arena, error));
-    for (int phase = 1; phase <= PHASES; phase++) {
-        if (strategy->idle_generations >= PATIENCE || steps_used(strategy) >= strategy->budget) {
-            break;
+gt_status gt_search_run(gt_search *search, double budget_share, gt_rules *rules,
+                        gt_evaluation *evaluation, gt_error *error) {
+    const gt_evaluator *evaluator = search->evaluator;
+    /* Short episodes spend their time on resets, which are not counted as steps. */
+    const double budget = budget_share * (double)evaluator->settings->search_steps /
+                          sqrt(gt_evaluator_shortness(evaluator));
+    const int64_t first_step = evaluator->steps;
+    const int checks = (int)ceil(budget_share / CHECK_SHARE);
+    for (int check = 1; check <= checks; check++) {
+        const int generations_before = search->generations;
+        while (!has_converged(search) &&
+               (double)(evaluator->steps - first_step) < budget * check / checks) {
+            GT_TRY(run_generation(search, evaluation, error));
         }
-        GT_TRY(run_phase(strategy, (double)phase / PHASES, rules, evaluation, error));
+        if (search->generations > generations_before) {
+            GT_TRY(keep_if_no_worse(search, rules, evaluation, error));
+        }
     }
     return GT_OK;
-}
-
-gt_status gt_search(gt_evaluator *evaluator, gt_rules *rules, gt_evaluation *evaluation,
-                    gt_search_plan plan, gt_random random, gt_error *error) {
-    evolution_strategy strategy = {
-        .evaluator = evaluator,
-        .plan = plan,
-        .random = random,
-        .episodes = gt_evaluator_episodes_within(evaluator, 1.0 / POPULATION / BUDGETED_GENERATIONS,
-                                                 MIN_EPISODES, MAX_EPISODES),
-        /* Short episodes spend their time on resets, which are not counted as steps. */
-        .budget = plan.budget_share * (double)evaluator->settings->search_steps /
-                  sqrt(gt_evaluator_shortness(evaluator)),
-        .steps_before = evaluator->steps,
-    };
-    const gt_status status = run_search(&strategy, rules, evaluation, error);
-    gt_samples_free(&strategy.states);
-    gt_arena_free(&strategy.arena);
-    return status;
 }

@@ -1,20 +1,25 @@
-/* Raising the real return of rules, by an evolution strategy over their numbers. Each generation
- * plays mirrored pairs of candidates on the same fresh episodes, and moves to a weighted mean of
- * the best. The structure of the rules does not change. */
+/* Raising the real return of rules, by CMA-ES (cma.h) over their numbers (coordinates.h). The
+ * candidates of a generation play the same fresh episodes, and more of them as their differences
+ * sink into the noise. The structure of the rules does not change. */
 #ifndef GT_HARDEN_SEARCH_H
 #define GT_HARDEN_SEARCH_H
 
 #include "harden/evaluator.h"
 
-typedef struct {
-    double budget_share; /* of --search-steps, roughly */
-    /* The size of a perturbation decays from one to the other, as shares of --search-radius. */
-    double first_radius, last_radius;
-} gt_search_plan;
+typedef struct gt_search gt_search;
 
-/* `evaluation` must be a full evaluation of the rules. The rules change only for ones that evaluate
- * no worse, and it changes with them. */
-gt_status gt_search(gt_evaluator *evaluator, gt_rules *rules, gt_evaluation *evaluation,
-                    gt_search_plan plan, gt_random random, gt_error *error);
+/* Starts a search at these rules, which lives in `arena`. Its first step size is `radius`, in
+ * standard deviations of a sum. */
+gt_status gt_search_create(gt_evaluator *evaluator, gt_rules *rules, double radius,
+                           gt_random random, gt_arena *arena, gt_search **search, gt_error *error);
+
+/* Goes on for about that share of --search-steps, or until it has converged. `rules` are those that
+ * it started at, or that it last gave, and `evaluation` is their full evaluation. They change only
+ * for ones that evaluate no worse, and it changes with them. */
+gt_status gt_search_run(gt_search *search, double budget_share, gt_rules *rules,
+                        gt_evaluation *evaluation, gt_error *error);
+
+/* The step size that it has adapted to. */
+double gt_search_radius(const gt_search *search);
 
 #endif

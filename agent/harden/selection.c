@@ -1,7 +1,6 @@
 #include "harden/selection.h"
 
 #include "harden/limits.h"
-#include "harden/search.h"
 #include "harden/simplify.h"
 #include "rules/passes/edits.h"
 #include "rules/passes/tidy.h"
@@ -13,13 +12,11 @@ enum { FULLY_EVALUATED = 3 };
  * little under 1, which leaves some for the full evaluations. */
 static const double SCREENING_SHARE = 0.06;
 enum { MIN_SCREENING_EPISODES = 4, MAX_SCREENING_EPISODES = 256 };
-static const gt_search_plan SEARCH_FINALISTS = {
-    .budget_share = 0.24, .first_radius = 1, .last_radius = 0.6};
-static const gt_search_plan SEARCH_BEST_TWO = {
-    .budget_share = 0.24, .first_radius = 0.7, .last_radius = 0.4};
+static const double FINALISTS_SHARE = 0.24;
+static const double BEST_TWO_SHARE = 0.16;
+static const double BEST_SHARE = 0.14;
 static const double FIRST_SIMPLIFY_SHARE = 0.1;
-static const gt_search_plan SEARCH_WINNER = {
-    .budget_share = 0.22, .first_radius = 0.6, .last_radius = 0.25};
+static const double SIMPLIFIED_SHARE = 0.2;
 static const double LAST_SIMPLIFY_SHARE = 0.04;
 
 /* By agreement, the finalists are those within this much of the best. */
@@ -30,10 +27,8 @@ enum { MIN_COMPARISON_EPISODES = 8, MAX_COMPARISON_EPISODES = 1000 };
 
 /* Rules whose return is this many standard deviations below the teacher's get a short search. */
 static const double RETURN_SHORTFALL = 0.1;
-static const gt_search_plan CATCH_UP_BEST_TWO = {
-    .budget_share = 0.08, .first_radius = 0.3, .last_radius = 0.2};
-static const gt_search_plan CATCH_UP_WINNER = {
-    .budget_share = 0.08, .first_radius = 0.25, .last_radius = 0.1};
+static const double CATCH_UP_SHARE = 0.08; /* for the best two, and again for the winner */
+static const double CATCH_UP_RADIUS = 0.3; /* as a share of --search-radius */
 
 /* A part that adds less agreement than this is idle, and takes up conditions that growth needs. */
 static const double IDLE_AGREEMENT = 0.0005;
@@ -84,14 +79,24 @@ static gt_status evaluate_and_sort(gt_evaluator *evaluator, gt_candidate *candid
     return GT_OK;
 }
 
-/* The candidates share the plan's budget equally. */
-static gt_status search_and_sort(gt_evaluator *evaluator, gt_candidate *candidates, int count,
-                                 gt_search_plan plan, gt_random *random, gt_error *error) {
-    plan.budget_share /= count;
+static gt_status start_searches(gt_evaluator *evaluator, gt_candidate *candidates, int count,
+                                double radius, gt_random *random, gt_error *error) {
     for (int i = 0; i < count; i++) {
         gt_candidate *candidate = &candidates[i];
         const gt_random stream = {gt_random_bits(random)};
-        GT_TRY(gt_search(evaluator, candidate->rules, &candidate->evaluation, plan, stream, error));
+        GT_TRY(gt_search_create(evaluator, candidate->rules, radius, stream, &candidate->arena,
+                                &candidate->search, error));
+    }
+    return GT_OK;
+}
+
+/* Their searches go on, and share that part of --search-steps equally. */
+static gt_status search_and_sort(gt_evaluator *evaluator, gt_candidate *candidates, int count,
+                                 double budget_share, gt_error *error) {
+    for (int i = 0; i < count; i++) {
+        gt_candidate *candidate = &candidates[i];
+        GT_TRY(gt_search_run(candidate->search, budget_share / count, candidate->rules,
+                             &candidate->evaluation, error));
         gt_evaluator_record(evaluator, "searched", &candidate->evaluation);
     }
     sort_candidates(evaluator, candidates, count);
@@ -131,7 +136,11 @@ static gt_status finish_by_return(gt_evaluator *evaluator, gt_candidate *winner,
     gt_evaluation *evaluation = &winner->evaluation;
     double lowest = lowest_acceptable(evaluator, evaluation);
     GT_TRY(gt_simplify(evaluator, rules, evaluation, lowest, FIRST_SIMPLIFY_SHARE, error));
-    GT_TRY(search_and_sort(evaluator, winner, 1, SEARCH_WINNER, random, error));
+    /* Simplifying changes the coordinates, so the search hands on only its step size. */
+    const double radius =
+        fmin(gt_search_radius(winner->search), evaluator->settings->search_radius);
+    GT_TRY(start_searches(evaluator, winner, 1, radius, random, error));
+    GT_TRY(search_and_sort(evaluator, winner, 1, SIMPLIFIED_SHARE, error));
     lowest = fmax(lowest, lowest_acceptable(evaluator, evaluation));
     GT_TRY(gt_simplify(evaluator, rules, evaluation, lowest, LAST_SIMPLIFY_SHARE, error));
     lowest = fmin(lowest, lowest_acceptable(evaluator, evaluation));
@@ -151,9 +160,11 @@ static gt_status select_by_return(gt_evaluator *evaluator, gt_candidate *candida
     if (gt_evaluator_is_flawless(evaluator, &candidates[0].evaluation)) {
         finalists = 1;
     }
-    GT_TRY(search_and_sort(evaluator, candidates, finalists, SEARCH_FINALISTS, &random, error));
-    GT_TRY(search_and_sort(evaluator, candidates, GT_MIN(finalists, 2), SEARCH_BEST_TWO, &random,
-                           error));
+    GT_TRY(start_searches(evaluator, candidates, finalists, evaluator->settings->search_radius,
+                          &random, error));
+    GT_TRY(search_and_sort(evaluator, candidates, finalists, FINALISTS_SHARE, error));
+    GT_TRY(search_and_sort(evaluator, candidates, GT_MIN(finalists, 2), BEST_TWO_SHARE, error));
+    GT_TRY(search_and_sort(evaluator, candidates, 1, BEST_SHARE, error));
     return finish_by_return(evaluator, &candidates[0], &random, error);
 }
 
@@ -165,9 +176,11 @@ static gt_status catch_up_with_teacher(gt_evaluator *evaluator, gt_candidate *ca
     sort_candidates(evaluator, candidates, count);
     GT_TRY(evaluate_and_sort(evaluator, candidates, GT_MIN(count, FULLY_EVALUATED),
                              evaluator->episodes, NULL, error));
-    GT_TRY(search_and_sort(evaluator, candidates, GT_MIN(count, 2), CATCH_UP_BEST_TWO, &random,
-                           error));
-    GT_TRY(search_and_sort(evaluator, candidates, 1, CATCH_UP_WINNER, &random, error));
+    const int searched = GT_MIN(count, 2);
+    GT_TRY(start_searches(evaluator, candidates, searched,
+                          CATCH_UP_RADIUS * evaluator->settings->search_radius, &random, error));
+    GT_TRY(search_and_sort(evaluator, candidates, searched, CATCH_UP_SHARE, error));
+    GT_TRY(search_and_sort(evaluator, candidates, 1, CATCH_UP_SHARE, error));
     gt_candidate *winner = &candidates[0];
     return gt_round(evaluator, winner->rules, &winner->evaluation,
                     lowest_acceptable(evaluator, &winner->evaluation), error);

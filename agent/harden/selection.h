@@ -4,11 +4,13 @@
 #define GT_HARDEN_SELECTION_H
 
 #include "harden/evaluator.h"
+#include "harden/search.h"
 
 typedef struct {
-    gt_arena arena; /* holds the rules */
+    gt_arena arena; /* holds the rules and the search */
     gt_rules *rules;
     gt_evaluation evaluation;
+    gt_search *search; /* NULL until it is a finalist */
 } gt_candidate;
 
 /* Cuts the candidates to the size limits, and then searches, simplifies and rounds as the

@@ -16,6 +16,10 @@ enum {
     RANKED_PER_EDIT = 64
 };
 
+/* An edit first plays an evaluation's episodes divided by this, unless those are too few. */
+enum { SCREENING_DIVISOR = 8, MIN_SCREENING_EPISODES = 8 };
+static const double SCREENING_STANDARD_ERRORS = 2.5;
+
 /* The harm of an edit is the share of the states in which it loses a discrete action, or the R2
  * that it costs a continuous one. */
 
@@ -217,6 +221,22 @@ static gt_status edit_by_agreement(rules_simplifier *simplifier, gt_evaluation *
     return GT_OK;
 }
 
+/* Most edits that fail do so plainly, on the first few episodes of an evaluation. */
+static gt_status screen_edit(const rules_simplifier *simplifier, const gt_evaluation *evaluation,
+                             double min_return, bool *is_plainly_worse, gt_error *error) {
+    gt_evaluator *evaluator = simplifier->evaluator;
+    const int episodes = evaluator->episodes / SCREENING_DIVISOR;
+    *is_plainly_worse = false;
+    if (episodes < MIN_SCREENING_EPISODES) {
+        return GT_OK;
+    }
+    gt_moments returns;
+    GT_TRY(gt_evaluator_play(evaluator, &simplifier->edited, 1, NULL, episodes, &returns, error));
+    const double noise = evaluation->return_std / sqrt(episodes);
+    *is_plainly_worse = returns.mean < min_return - SCREENING_STANDARD_ERRORS * noise;
+    return GT_OK;
+}
+
 /* Episodes are costly, so edits of negligible harm are made on trust and evaluated together. No
  * other edit is played once the evaluator's steps reach `step_limit`. */
 static gt_status edit_by_return(rules_simplifier *simplifier, gt_evaluation *evaluation,
@@ -231,6 +251,11 @@ static gt_status edit_by_return(rules_simplifier *simplifier, gt_evaluation *eva
             agreement(simplifier, simplifier->evaluated, ALL_STATES) - NEGLIGIBLE_HARM) {
             gt_rules_assign(simplifier->rules, simplifier->edited);
         } else if (evaluator->steps < step_limit) {
+            bool is_plainly_worse = false;
+            GT_TRY(screen_edit(simplifier, evaluation, min_return, &is_plainly_worse, error));
+            if (is_plainly_worse) {
+                continue;
+            }
             GT_TRY(accept_if_good(simplifier, evaluation, min_return, &is_accepted, error));
             if (is_accepted) {
                 gt_evaluator_record(evaluator, "simplified", evaluation);
