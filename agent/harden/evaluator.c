@@ -110,6 +110,19 @@ gt_status gt_evaluator_play(gt_evaluator *evaluator, gt_rules *const *rules, int
     return measure_returns(evaluator, &batch, seeds, episodes, returns, error);
 }
 
+gt_status gt_evaluator_play_each(gt_evaluator *evaluator, gt_rules *const *rules, int count,
+                                 const int64_t *seeds, int episodes, double *returns,
+                                 gt_error *error) {
+    const gt_rules_batch batch = {.rules = rules,
+                                  .count = count,
+                                  .plan = {.episodes = count * episodes,
+                                           .monitor = evaluator->monitor,
+                                           .repeats = count - 1,
+                                           .returns = returns,
+                                           .seeds = seeds}};
+    return play_batch(evaluator, &batch, error);
+}
+
 gt_status gt_evaluator_find_worst(gt_evaluator *evaluator, gt_rules *rules, int64_t first_seed,
                                   int count, int64_t *seeds, gt_error *error) {
     double returns[GT_SCREENED_EPISODES] = {0};

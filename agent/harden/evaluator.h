@@ -70,6 +70,12 @@ gt_status gt_evaluator_play(gt_evaluator *evaluator, gt_rules *const *rules, int
                             const int64_t *seeds, int episodes, gt_moments *returns,
                             gt_error *error);
 
+/* The same, with the return of every episode.
+ * seeds: [episodes]   returns: [episodes][count] */
+gt_status gt_evaluator_play_each(gt_evaluator *evaluator, gt_rules *const *rules, int count,
+                                 const int64_t *seeds, int episodes, double *returns,
+                                 gt_error *error);
+
 /* Finds the `count` seeds with the lowest returns, of GT_SCREENED_EPISODES from `first_seed`. */
 gt_status gt_evaluator_find_worst(gt_evaluator *evaluator, gt_rules *rules, int64_t first_seed,
                                   int count, int64_t *seeds, gt_error *error);
