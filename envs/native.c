@@ -80,6 +80,7 @@ static void attach_buffers(native_block *block, const gt_step *step) {
 static void start_episode(const gt_task *task, native_block *block, int lane, const gt_step *step) {
     const int64_t seed = step->seeds[block->first_slot + lane];
     block->lanes.running[lane] = seed != GT_REST;
+    block->steps_left[lane] = 0;
     if (seed != GT_REST) {
         block->steps_left[lane] = block->max_episode_steps;
         block->lanes.random[lane] = gt_numpy_seed((uint64_t)seed);
@@ -102,20 +103,31 @@ static void end_episode(const gt_task *task, native_block *block, int lane, cons
     start_episode(task, block, lane, step);
 }
 
+/* Returns whether every lane simply plays on, as in most steps. It is written to be vectorised. */
+static bool count_step(native_block *block) {
+    const gt_task_block *lanes = &block->lanes;
+    int out_of_time = 0;
+    for (int lane = 0; lane < GT_TASK_LANES; lane++) {
+        block->steps_left[lane] -= block->steps_left[lane] > 0 ? 1 : 0;
+        out_of_time += block->steps_left[lane] == 0 ? 1 : 0;
+    }
+    static const bool NONE[GT_TASK_LANES] = {false};
+    return out_of_time == 0 && memcmp(lanes->terminated, NONE, sizeof NONE) == 0;
+}
+
 static void step_block(const gt_task *task, native_block *block, const gt_step *step) {
     gt_task_block *lanes = &block->lanes;
     const int lane_count = lanes->lane_count;
-    uint8_t *ends = &step->ends[block->first_slot];
     attach_buffers(block, step);
     task->step(lanes);
+    memset(&step->ends[block->first_slot], 0, (size_t)lane_count);
+    if (count_step(block)) {
+        return;
+    }
     for (int lane = 0; lane < lane_count; lane++) {
-        ends[lane] = 0;
         if (!lanes->running[lane]) {
             lanes->rewards[lane] = 0;
-            continue;
-        }
-        block->steps_left[lane]--;
-        if (block->steps_left[lane] == 0 || lanes->terminated[lane]) {
+        } else if (block->steps_left[lane] == 0 || lanes->terminated[lane]) {
             end_episode(task, block, lane, step);
         }
     }

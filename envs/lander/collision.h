@@ -35,7 +35,8 @@ static inline void locate_foot(landers *lander, int index, point pin) {
     const point to_highest_corner =
         rotate(axis, lanes_copysign(LEG_HALF_WIDTH, dot(axis, leg->normal)),
                lanes_copysign(LEG_HALF_HEIGHT, dot(up, leg->normal)));
-    leg->foot = point_subtract(centre, to_highest_corner);
+    leg->corner = point_scale(to_highest_corner, lanes_all(-1));
+    leg->foot = point_add(centre, leg->corner);
     leg->gap = dot(point_add(pin, leg->foot), leg->normal);
 }
 

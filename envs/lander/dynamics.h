@@ -9,11 +9,14 @@
 
 #include "envs/lander/collision.h"
 
+#include <float.h>
+
 enum { SWEEPS = 4 };
 
 /* Gymnasium limits each joint to between 0.4 and 0.9, counted from a first angle of -0.05. */
 static const float MIN_OPENING = 0.35F;
 static const float MAX_OPENING = 0.85F;
+static const float LIMIT_SLOP = 0.0349F; /* Box2D lets a joint pass its limit by this much */
 static const float MOTOR_SPEED = 0.3F;
 static const float MOTOR_TORQUE = 40;
 /* It is the geometric mean of the ground's coefficient, 0.1, and a leg's, 0.2. */
@@ -27,6 +30,10 @@ static const float MIN_LEVER = 0.05F;
 /* Each step, Box2D moves a resting shape this share of the way out to this gap. */
 static const float RESTING_GAP = 0.015F;
 static const float CORRECTION_SHARE = 0.2F;
+/* Its 60 iterations of that finish half of the turn of a leg with this lever, and move the hull by
+ * this share of what the turn leaves. */
+static const float SHORT_LEVER = 0.25F;
+static const float HULL_LIFT_SHARE = 0.15F;
 
 /* Box2D lets bodies sleep that have been slower than this for half a second. */
 static const float SLEEP_SPEED = 0.01F;
@@ -88,8 +95,8 @@ static inline foot_contact prepare_contact(landers *lander, int index) {
     };
     const lane_bits can_open = leg->touches & (lane_bits)(contact.normal.lever > MIN_LEVER);
     contact.inverse_lever = 1 / lanes_max(lanes_all(MIN_LEVER), contact.normal.lever);
-    contact.max_rate =
-        lanes_select(can_open, (MAX_OPENING - leg->opening) * (1 / TIME_STEP), motor_rate);
+    contact.max_rate = lanes_select(
+        can_open, lanes_max(zero, MAX_OPENING - leg->opening) * (1 / TIME_STEP), motor_rate);
     contact.compliance = lanes_select(is_open & can_open, lanes_all(MOTOR_COMPLIANCE), zero);
     contact.unloaded_rate = motor_rate - contact.compliance * leg->motor_impulse;
     const lanes lever = contact.normal.lever;
@@ -179,22 +186,63 @@ static inline void move(landers *lander) {
     }
 }
 
-/* A leg is so light that lifting its foot opens it, and moves the hull only at its limit. */
+/* A leg is so light that lifting its foot mostly opens it, and hardly moves the hull. */
 static inline void lift_foot(landers *lander, int index) {
     lander_leg *leg = &lander->legs[index];
     const lanes zero = lanes_all(0);
-    const lanes settling =
-        lanes_select(leg->touches, CORRECTION_SHARE * (RESTING_GAP - leg->gap), zero);
-    const lanes lift = lanes_max(zero, lanes_max(settling, MIN_GAP - leg->gap));
-    update_contact(leg, leg->touches | (lane_bits)(leg->gap < MIN_GAP));
+    const lanes needed = lanes_max(CORRECTION_SHARE * (RESTING_GAP - leg->gap), MIN_GAP - leg->gap);
+    const lanes lift = lanes_select(leg->touches, lanes_max(zero, needed), zero);
 
     const lanes lever = leg_side(index) * cross(leg->foot, leg->normal);
-    const lanes room =
-        lanes_select((lane_bits)(lever > MIN_LEVER), MAX_OPENING - leg->opening, zero);
-    const lanes turn = lanes_min(room, lift / lanes_max(lanes_all(MIN_LEVER), lever));
+    const lanes wanted_turn = lift * lever / (lever * lever + SHORT_LEVER * SHORT_LEVER);
+    const lanes turn = lanes_min(MAX_OPENING - leg->opening,
+                                 lanes_max(MIN_OPENING - LIMIT_SLOP - leg->opening, wanted_turn));
+    const lanes hull_lift = HULL_LIFT_SHARE * lanes_max(zero, lift - turn * lever);
     leg->opening += turn;
-    lander->centre = point_add(lander->centre, point_scale(leg->normal, lift - turn * lever));
-    leg->gap += lift;
+    lander->centre = point_add(lander->centre, point_scale(leg->normal, hull_lift));
+    leg->gap += turn * lever + hull_lift;
+}
+
+/* How far a free leg turns, for each metre that a blow on its corner keeps it out of the ground. */
+static inline lanes twist_per_depth(const landers *lander, int index) {
+    const lander_leg *leg = &lander->legs[index];
+    const contact_axis normal = axis_along(lander, index, leg->normal);
+    const contact_axis tangent = axis_along(lander, index, (point){leg->normal.y, -leg->normal.x});
+    const lanes sinking = -rigid_speed(lander, &normal);
+    const lanes sliding = rigid_speed(lander, &tangent);
+    const lanes normal_arm = cross(leg->corner, normal.direction);
+    const lanes tangent_arm = cross(leg->corner, tangent.direction);
+    const float gyration = LEG_INERTIA / LEG_MASS;
+
+    /* These are in the proportion of the two impulses that would stop the corner dead. */
+    const lanes coupling = normal_arm * tangent_arm;
+    const lanes across = sinking * (gyration + tangent_arm * tangent_arm) + sliding * coupling;
+    const lanes along = -sliding * (gyration + normal_arm * normal_arm) - sinking * coupling;
+    const lanes sticking = along / lanes_max(lanes_all(FLT_EPSILON), across);
+    const lanes friction =
+        lanes_min(lanes_all(FRICTION), lanes_max(lanes_all(-FRICTION), sticking));
+
+    const lanes arm = normal_arm + friction * tangent_arm;
+    return arm / (gyration + normal_arm * arm);
+}
+
+/* Where a foot would have passed into the ground, Box2D finishes the step for that leg alone, as if
+ * it had no joint. The blow on its corner twists it, and the next step's impulses act on the
+ * twisted leg. That decides whether a hard landing opens the leg or trips the lander over it. The
+ * joint then pulls the leg straight again. */
+static inline void land_foot(landers *lander, int index) {
+    lander_leg *leg = &lander->legs[index];
+    const lane_bits lands = ~leg->touches & (lane_bits)(leg->gap < MIN_GAP);
+    update_contact(leg, leg->touches | lands);
+    if (!lanes_any(lands)) {
+        return;
+    }
+    const lanes depth = lanes_select(lands, MIN_GAP - leg->gap, lanes_all(0));
+    const lanes twist = depth * twist_per_depth(lander, index);
+
+    point axis;
+    lanes_sincos(twist, &axis.y, &axis.x);
+    leg->foot = rotate(axis, leg->foot.x, leg->foot.y);
 }
 
 static inline void count_still_steps(landers *lander) {
@@ -234,6 +282,7 @@ static inline void advance(landers *group, foot_contact contacts[][LEGS], int co
         lander->has_crashed |= (lane_bits)(lander->hull_gap < MIN_GAP);
         for (int index = 0; index < LEGS; index++) {
             lift_foot(lander, index);
+            land_foot(lander, index);
         }
         count_still_steps(lander);
     }

@@ -20,6 +20,7 @@ static const float MASS = 4.95889F;
 static const float INERTIA = 0.9122F;       /* about the centre of mass */
 static const float CENTRE_HEIGHT = 0.0888F; /* of the centre of mass, above the pin */
 static const float LEG_MASS = 0.07111F;
+static const float LEG_INERTIA = 0.001791F; /* about its own centre */
 static const float HULL_CENTRE_HEIGHT = 0.10131F;
 
 static const float HULL[HULL_CORNERS][2] = {
@@ -80,7 +81,8 @@ typedef struct {
     lanes opening_rate; /* in the last step */
 
     /* Its lowest corner, and the edge under that. */
-    point foot; /* from the pin */
+    point foot;   /* from the pin */
+    point corner; /* the same, from the leg's own centre */
     point normal;
     lanes gap;
     lanes edge;
