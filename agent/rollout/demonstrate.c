@@ -79,10 +79,8 @@ static gt_status add_sample(teacher_player *player, int row, int episode, gt_err
            (size_t)score_count * sizeof *sample);
     gt_sample_set_action(spaces, sample, &player->actions[row * gt_action_width(spaces)]);
     if (spaces->has_action_masks) {
-        /* A label that the mask forbids would have no probability, and so an infinite loss. */
-        uint8_t *allowed = &player->allowed[row * spaces->action_count];
-        allowed[(int)player->actions[row] - spaces->action_start] = 1;
-        gt_sample_set_allowed(samples, sample, allowed, spaces->action_count);
+        gt_sample_set_allowed(samples, sample, &player->allowed[row * spaces->action_count],
+                              spaces->action_count);
     }
     return GT_OK;
 }

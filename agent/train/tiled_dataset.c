@@ -83,8 +83,8 @@ static void fill_continuous_targets(const gt_model *model, const float *sample, 
     }
 }
 
-/* A table may record an action that its own mask forbids, which no policy could learn. So the
- * action that was taken counts as allowed. rows: [actions] */
+/* A teacher may take an action that the mask forbids. That would have no probability, and so an
+ * infinite loss, so it counts as allowed while learning. rows: [actions] */
 static void fill_action_mask(const gt_samples *samples, const float *sample, int actions,
                              gt_row *rows, int lane) {
     const uint8_t *allowed = gt_sample_allowed(samples, sample);

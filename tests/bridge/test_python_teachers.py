@@ -286,6 +286,15 @@ def test_a_forbidden_action_that_the_task_accepts_gets_a_note():
     assert "mask forbids on 200 steps" in found["notes"][-1]
 
 
+def test_a_forbidden_action_is_recorded_as_forbidden_and_counts_as_no_agreement():
+    Path("mine.py").write_text("act = lambda seen: 5")  # it drops off a passenger that it never has
+    flags = [TAXI, "--teacher", "py:mine:act", "--episodes", 1, "--workers", 1]
+    run("record", *flags, "-o", "t.csv")
+    assert not read_table(Path("t.csv").read_text())[:, -1].any()
+    brief = ["--steps", 600, "--min-updates", 50, "--restarts", 1, "--harden", "none"]
+    assert result("distill", *flags, *brief, "--policy", "sdt:1")["accuracy"] == 0
+
+
 def write_onnx(path, weights, shape):
     from onnx import TensorProto, helper, numpy_helper, save
 
