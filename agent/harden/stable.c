@@ -23,7 +23,8 @@ static const double MIN_INPUT_STD = 0.04;
 typedef struct {
     const gt_logistic_tree *tree;
     int inputs, actions, action_start;
-    double *scores; /* [samples][actions], which each leaf fills for its own samples */
+    double *scores;       /* [samples][actions], which each leaf fills for its own samples */
+    double *total_scores; /* [actions]: scratch for one return */
     gt_rules_builder builder;
 } rules_emitter;
 
@@ -188,21 +189,25 @@ static int move_wins_first(const rules_emitter *emitter, int32_t *samples, int c
     return wins;
 }
 
+/* With masks, the other actions follow `best` in the order of their total scores. */
+static void emit_return(rules_emitter *emitter, const int32_t *samples, int count, int best) {
+    double *totals = emitter->total_scores;
+    for (int action = 0; action < emitter->actions; action++) {
+        totals[action] = 0;
+        for (int i = 0; i < count; i++) {
+            totals[action] += sample_scores(emitter, samples[i])[action];
+        }
+    }
+    totals[best] = INFINITY;
+    gt_builder_return_best(&emitter->builder, totals, emitter->action_start, emitter->actions);
+}
+
 /* Compares the best action so far with each action from `next` on. A comparison that nearly always
  * comes out one way on the samples that reach it is left out. It reorders `samples`. */
 static void emit_argmax(rules_emitter *emitter, int32_t *samples, int count, int best, int next) {
     gt_rules_builder *builder = &emitter->builder;
     if (next == emitter->actions) {
-        /* With masks, the other actions follow `best` in the order of their total scores. */
-        double totals[GT_MAX_ACTIONS] = {0};
-        for (int i = 0; i < count; i++) {
-            const double *scores = sample_scores(emitter, samples[i]);
-            for (int action = 0; action < emitter->actions; action++) {
-                totals[action] += scores[action];
-            }
-        }
-        totals[best] = INFINITY;
-        gt_builder_return_best(builder, totals, emitter->action_start, emitter->actions);
+        emit_return(emitter, samples, count, best);
         return;
     }
     const int wins = move_wins_first(emitter, samples, count, next, best);
@@ -228,6 +233,7 @@ static gt_status tree_to_rules(const gt_logistic_tree *tree, const gt_spaces *sp
                              .actions = spaces->action_count,
                              .action_start = spaces->action_start,
                              .scores = GT_NEW(arena, double, score_count),
+                             .total_scores = GT_NEW(arena, double, spaces->action_count),
                              .builder = gt_builder_start(arena)};
     GT_TRY(gt_arena_check(arena, error));
     if (spaces->has_action_masks) {
