@@ -30,7 +30,6 @@ static const double R2_MARGIN = 0.1;
 /* An R2 from here on outweighs the names. */
 static const double DECISIVE_R2 = 0.9;
 
-static const char FUTURE_WORDS[] = "next|new|after|future";
 static const char PAST_WORDS[] = "prev|previous|prior|last|past|old|before|lag|lagged|tm|ago|"
                                  "delayed|history|hist";
 
@@ -40,6 +39,7 @@ typedef struct {
     int series_count;
     int rows;
     float *values;  /* [series_count][ROWS_SEARCHED]; NaN for a cell that is missing */
+    int *changes;   /* [series_count]: the steps on which each changes */
     int *following; /* [rows]: the next row of the same episode, or NO_ROW */
 } log_preview;
 
@@ -96,7 +96,23 @@ static void read_preview(log_preview *preview, gt_table *table, const gt_episode
     gt_table_rewind(table);
 }
 
+static void count_changes(log_preview *preview) {
+    for (int series = 0; series < preview->series_count; series++) {
+        const float *values = series_at(preview, series);
+        for (int row = 0; row < preview->rows; row++) {
+            const int next = preview->following[row];
+            if (next != NO_ROW && values[next] != values[row]) {
+                preview->changes[series]++;
+            }
+        }
+    }
+}
+
 static bool leads(const log_preview *preview, int first, int second) {
+    /* Two columns that hardly change, as one-hot ones do, would be compared to their last row. */
+    if (preview->changes[second] < MIN_CHANGES) {
+        return false;
+    }
     const float *ahead = series_at(preview, first);
     const float *behind = series_at(preview, second);
     int matches = 0;
@@ -182,7 +198,7 @@ static bool differ_only_in_numbers(const char *a, const char *b) {
 static name_kind compare_pair_names(const gt_log_column *first, const gt_log_column *second) {
     const gt_log_name *ahead = &first->name;
     const gt_log_name *behind = &second->name;
-    if (gt_log_name_has_word(ahead, FUTURE_WORDS)) {
+    if (gt_log_name_has_word(ahead, GT_FUTURE_WORDS)) {
         return NAMES_UNRELATED;
     }
     const size_t length = strlen(ahead->words);
@@ -276,12 +292,14 @@ gt_status gt_drop_future_columns(gt_table *table, const gt_log_column *log,
     log_preview preview = {
         .input_count = inputs->count,
         .series_count = series_count,
-        .values = GT_NEW(&table->arena, float, series_count *ROWS_SEARCHED),
+        .values = GT_NEW(&table->arena, float, ROWS_SEARCHED *series_count),
+        .changes = GT_NEW(&table->arena, int, series_count),
         .following = GT_NEW(&table->arena, int, ROWS_SEARCHED),
     };
     input_lead *found = GT_NEW(&table->arena, input_lead, inputs->count);
     GT_TRY(gt_arena_check(&table->arena, error));
     read_preview(&preview, table, marks, inputs, actions);
+    count_changes(&preview);
 
     action_evidence evidence[NAME_KINDS] = {{0}};
     for (int i = 0; i < inputs->count; i++) {

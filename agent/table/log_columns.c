@@ -46,7 +46,6 @@ static const char STATE_STEMS[] = "state|states|s";
 static const char ACTION_STEMS[] = "action|actions|act|acts";
 static const char MASK_STEMS[] = "allowed|action_mask|action_masks|info_action_mask|"
                                  "infos_action_mask";
-static const char FUTURE_WORDS[] = "next|new|prime|tp1|after";
 
 static bool is_among(const char *choices, const char *word) {
     return *word && gt_choice_index(choices, word) >= 0;
@@ -134,7 +133,7 @@ static bool names_observation(const gt_log_name *name) {
 
 /* Takes a word such as "next" out of the name. Returns false if it has none. */
 static bool present_of(const gt_log_name *name, gt_log_name *present) {
-    const char *word = find_word(name->words, FUTURE_WORDS);
+    const char *word = find_word(name->words, GT_FUTURE_WORDS);
     if (!word) {
         return false;
     }
@@ -220,10 +219,10 @@ static void mark_next_observations(gt_log_column *columns, int count) {
         const int present = find_present(columns, count, i);
         if (present >= 0 && columns[present].role == GT_LOG_OBSERVATION) {
             columns[i].role = GT_LOG_OUTCOME;
-        } else if (present >= 0 && !find_word(columns[present].name.words, FUTURE_WORDS)) {
+        } else if (present >= 0 && !find_word(columns[present].name.words, GT_FUTURE_WORDS)) {
             twin_count++;
         } else if (columns[i].role == GT_LOG_UNKNOWN && *columns[i].name.words &&
-                   !find_word(columns[i].name.words, FUTURE_WORDS)) {
+                   !find_word(columns[i].name.words, GT_FUTURE_WORDS)) {
             present_count++;
         }
     }

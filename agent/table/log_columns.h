@@ -19,6 +19,9 @@ typedef enum {
     GT_LOG_OUTCOME, /* a next observation, a reward, an info or the like */
 } gt_log_role;
 
+/* The words that put a column one step ahead, as in next_obs and obs_tp1. */
+#define GT_FUTURE_WORDS "next|new|prime|tp1|after|future"
+
 enum { GT_LOG_NAME_SIZE = 96 };
 
 /* A name in a standard spelling. "Obs.handPos[2]" has the words obs_hand_pos_2, the stem
