@@ -39,7 +39,7 @@ static gt_status parse_heuristic(const char *body, const gt_spaces *spaces, gt_m
                                  gt_error *error) {
     const gt_model prototype = {.spaces = *spaces};
     gt_text source = {0};
-    gt_print_def(&source, spaces->observation_names, spaces->observation_count);
+    gt_print_def(&source, spaces->observation_names, spaces->observation_count, false);
     gt_text_add(&source, "%s", body);
     const gt_status status = gt_rules_text_to_model(&source, &prototype, model, error);
     gt_text_free(&source);

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+_Static_assert(GT_MAX_ACTIONS == GT_MAX_OBSERVATIONS, "a gt_columns lists actions too");
+
 enum { ROWS_SEARCHED = 20000, MIN_FRACTIONS = 5 };
 
 static int find_indexed(const gt_table *table, const gt_log_column *log, const char *stem,
@@ -133,14 +135,12 @@ gt_status gt_mask_columns_find(gt_table *table, const gt_spaces *task_spaces,
 
 gt_status gt_mask_read(const gt_table *table, const gt_columns *masks, uint8_t *allowed,
                        gt_error *error) {
-    bool allows_any = false;
     for (int action = 0; action < masks->count; action++) {
         bool is_allowed = false;
         GT_TRY(gt_table_flag(table, masks->indices[action], &is_allowed, error));
         allowed[action] = is_allowed;
-        allows_any |= is_allowed;
     }
-    if (masks->count > 0 && !allows_any) {
+    if (masks->count > 0 && !gt_mask_allows_any(allowed, masks->count)) {
         return GT_REFUSE(error,
                          "%s:%ld: the action mask allows no action; mend it or remove the row",
                          table->path, table->csv->line);

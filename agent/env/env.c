@@ -150,12 +150,7 @@ static gt_status check_observations(const gt_env *env, const float *observations
 static gt_status check_masks(const gt_vector *vector, gt_error *error) {
     const int actions = vector->env->spaces.action_count;
     for (int slot = 0; vector->step.allowed && slot < vector->slots; slot++) {
-        const uint8_t *allowed = gt_vector_allowed(vector, slot);
-        int action = 0;
-        while (action < actions && !allowed[action]) {
-            action++;
-        }
-        if (action == actions) {
+        if (!gt_mask_allows_any(gt_vector_allowed(vector, slot), actions)) {
             return GT_FAIL(error,
                            "the action mask of %s allows no action; make it allow one, or end the "
                            "episode there",

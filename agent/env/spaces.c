@@ -36,6 +36,15 @@ void gt_action_sample(const gt_spaces *spaces, const uint8_t *allowed, gt_random
     }
 }
 
+bool gt_mask_allows_any(const uint8_t *allowed, int count) {
+    for (int action = 0; action < count; action++) {
+        if (allowed[action]) {
+            return true;
+        }
+    }
+    return false;
+}
+
 void gt_probabilities_mask(double *probabilities, const uint8_t *allowed, int count) {
     double total = 0;
     int first_allowed = -1;

@@ -46,6 +46,9 @@ float gt_action_half_range(const gt_spaces *spaces, int index);
 void gt_action_sample(const gt_spaces *spaces, const uint8_t *allowed, gt_random *random,
                       float *action);
 
+/* allowed: [count] */
+bool gt_mask_allows_any(const uint8_t *allowed, int count);
+
 /* Gives the actions that are not allowed a probability of 0, and scales the others to a sum of 1.
  * If they have none, the first allowed action gets it all. Both arrays are [count]. */
 void gt_probabilities_mask(double *probabilities, const uint8_t *allowed, int count);

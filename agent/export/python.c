@@ -79,13 +79,8 @@ static void add_policy_function(const gt_spaces *spaces, gt_text *text) {
     const char *const *arguments = gt_variable_names(spaces->observation_names, count,
                                                      spaces->has_action_masks, false, &arena);
     if (arguments) {
-        if (spaces->has_action_masks) {
-            gt_text_add(text, "%s\n\n", BEST_ALLOWED_FUNCTION);
-            gt_print_masked_def(text, arguments, count);
-        } else {
-            gt_text_add(text, "\n\n");
-            gt_print_def(text, arguments, count);
-        }
+        gt_text_add(text, "%s\n\n", spaces->has_action_masks ? BEST_ALLOWED_FUNCTION : "");
+        gt_print_def(text, arguments, count, spaces->has_action_masks);
         gt_text_add(text, "    scores = _scores(_normalize(");
         add_names(arguments, count, text);
         gt_text_add(text, "))\n    return %s\n", action_expression(spaces));

@@ -29,15 +29,6 @@ static gt_status check_observation(const gt_spaces *spaces, const prediction_bat
     return GT_OK;
 }
 
-static gt_status check_mask(const uint8_t *allowed, int count, size_t row, gt_error *error) {
-    for (int action = 0; action < count; action++) {
-        if (allowed[action]) {
-            return GT_OK;
-        }
-    }
-    return GT_REFUSE(error, "the action mask of observation %zu allows no action; allow one", row);
-}
-
 /* The rows are one slot's steps, one after another. */
 static gt_status predict_row(gt_actor *actor, const prediction_batch *batch, size_t row,
                              gt_error *error) {
@@ -48,7 +39,10 @@ static gt_status predict_row(gt_actor *actor, const prediction_batch *batch, siz
     const uint8_t *allowed = NULL;
     if (batch->allowed && spaces->has_action_masks) {
         allowed = &batch->allowed[first_output];
-        GT_TRY(check_mask(allowed, spaces->action_count, row, error));
+        if (!gt_mask_allows_any(allowed, spaces->action_count)) {
+            return GT_REFUSE(error,
+                             "the action mask of observation %zu allows no action; allow one", row);
+        }
     }
     if (batch->floats) {
         gt_actor_act(actor, 0, &batch->floats[first_input], allowed);

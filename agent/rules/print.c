@@ -285,29 +285,16 @@ void gt_print_list(const gt_printer *printer, int list, int indent) {
     }
 }
 
-static void print_arguments(gt_text *text, const char *const *arguments, int count) {
+void gt_print_def(gt_text *text, const char *const *arguments, int count, bool has_masks) {
     gt_text_add(text, "def policy(");
     for (int i = 0; i < count; i++) {
         gt_text_add(text, "%s%s", i > 0 ? ", " : "", arguments[i]);
     }
-}
-
-void gt_print_def(gt_text *text, const char *const *arguments, int count) {
-    print_arguments(text, arguments, count);
-    gt_text_add(text, "):\n");
-}
-
-void gt_print_masked_def(gt_text *text, const char *const *arguments, int count) {
-    print_arguments(text, arguments, count);
-    gt_text_add(text, ", %s=None):\n", GT_MASK_ARGUMENT);
+    gt_text_add(text, "%s):\n", has_masks ? ", " GT_MASK_ARGUMENT "=None" : "");
 }
 
 void gt_rules_print(const gt_rules *rules, const gt_spaces *spaces, gt_text *text) {
-    if (rules->has_masks) {
-        gt_print_masked_def(text, rules->names, gt_rules_argument_count(rules));
-    } else {
-        gt_print_def(text, rules->names, gt_rules_argument_count(rules));
-    }
+    gt_print_def(text, rules->names, gt_rules_argument_count(rules), rules->has_masks);
     const gt_printer printer = {
         .rules = rules, .spaces = spaces, .names = rules->names, .text = text};
     gt_print_list(&printer, rules->first, INDENT);

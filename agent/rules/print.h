@@ -28,10 +28,8 @@ void gt_print_test(const gt_printer *printer, const gt_statement *statement);
 
 void gt_print_list(const gt_printer *printer, int list, int indent);
 
-/* Adds the line `def policy(ARGUMENTS):`. */
-void gt_print_def(gt_text *text, const char *const *arguments, int count);
-/* The same, with `allowed=None` after the arguments. */
-void gt_print_masked_def(gt_text *text, const char *const *arguments, int count);
+/* Adds the line `def policy(ARGUMENTS):`. With masks, `allowed=None` follows the arguments. */
+void gt_print_def(gt_text *text, const char *const *arguments, int count, bool has_masks);
 /* The whole Python function, and below it first_allowed() if it has masks. `spaces` may be NULL. */
 void gt_rules_print(const gt_rules *rules, const gt_spaces *spaces, gt_text *text);
 
