@@ -229,7 +229,7 @@ static void note_safety_limit(bridge_client *client) {
     client->has_hit_safety_limit = true;
     gt_text_add(&client->notes,
                 "%s has no time limit, and episodes that had not ended after %d steps were "
-                "truncated there; choose a limit with --max-episode-steps.\n",
+                "truncated there; choose a limit with --max-episode-steps\n",
                 client->description.id, (int)client->findings.safety_limit);
 }
 

@@ -13,15 +13,16 @@ enum { MIN_COLUMN_WIDTH = 8, COLUMN_GAP = 2 };
 /* A policy that gains less than this share of what a constant action leaves has learnt nothing. */
 static const double MIN_GAIN = 0.05;
 
-static const char ADVICE[] = "try a larger --policy, or --goal return";
+/* What to try if a policy learnt nothing, going by its return and by its agreement. */
+static const char RETURN_ADVICE[] = "try a larger --policy, or --goal return";
+static const char AGREEMENT_ADVICE[] =
+    "check that the inputs hold what the teacher goes by, and that it keeps no memory";
 
 /* Rules that are chosen by return need not act as the teacher does. */
 static void note_if_unfaithful(const json_t *values, gt_text *notes) {
     if (strcmp(gt_json_get_text(values, "goal"), "return") == 0) {
         return;
     }
-    const char *const advice =
-        "check that the inputs hold what the teacher goes by, and that it keeps no memory";
     const double accuracy = gt_json_get_number(values, "accuracy");
     const double commonest = gt_json_get_number(values, "commonest_action_share");
     const double r2 = gt_json_get_number(values, "r2");
@@ -32,12 +33,12 @@ static void note_if_unfaithful(const json_t *values, gt_text *notes) {
         gt_text_add(notes,
                     "the policy may have learnt nothing: it agrees with the teacher on %.1f%% of "
                     "steps, and a constant action does on %.1f%%; %s\n",
-                    100 * accuracy, 100 * commonest, advice);
+                    100 * accuracy, 100 * commonest, AGREEMENT_ADVICE);
     } else if (r2 < MIN_GAIN) {
         gt_text_add(notes,
                     "the policy may have learnt nothing: its R2 is %.3f, and that of a constant "
                     "action is 0; %s\n",
-                    r2, advice);
+                    r2, AGREEMENT_ADVICE);
     }
 }
 
@@ -72,8 +73,8 @@ gt_status gt_imitation_report(gt_job *job, const gt_dataset *dataset, json_t *va
     note_if_unfaithful(values, &job->notes);
     int64_t steps = dataset->steps + student.steps + teacher.steps;
     if (job->env) {
-        GT_TRY(gt_job_check_score(job, &student, dataset->teacher ? &teacher : NULL, ADVICE, &steps,
-                                  error));
+        GT_TRY(gt_job_check_score(job, &student, dataset->teacher ? &teacher : NULL, RETURN_ADVICE,
+                                  &steps, error));
     }
     const char *trained_on = job->env ? job->env->def.backend : NULL;
     json_t *teacher_values =

@@ -93,8 +93,8 @@ static gt_status predict_observations(predict_job *job, const char *path, gt_err
     if (spaces->has_action_masks && masks.count == 0) {
         gt_text_add(
             &job->visits.notes,
-            "The model obeys action masks, and the table has none, so every action counts as "
-            "allowed. To give masks, add the columns allowed_0, allowed_1 and so on.\n");
+            "the model obeys action masks, and the table has none, so every action counts as "
+            "allowed; to give masks, add the columns allowed_0, allowed_1 and so on\n");
     }
 
     begin_output(job);

@@ -13,7 +13,8 @@ enum {
     MAX_EPISODES = 64
 };
 
-/* It lies below any real return, and can still be tripled. */
+/* It lies below any real return. It is multiplied by 1 to 3, so that the more faithful still ranks
+ * higher. tanh() keeps the factor in that range, since an R2 has no lower bound. */
 static const double UNFAITHFUL_RETURN = -1e300;
 
 typedef struct {

@@ -178,8 +178,7 @@ static void add_note(const gt_baseline_plan *plan, const baseline_policy *baseli
 
     if (plan->teacher_score &&
         !is_clearly_above(&plan->teacher_score->returns, &returns->baseline)) {
-        gt_text_add(notes,
-                    "nor does the teacher, so check that it was made for this environment\n");
+        gt_text_add(notes, "nor is the teacher, so check that it was made for this environment\n");
     } else {
         gt_text_add(notes, "%s\n", plan->advice);
     }

@@ -66,7 +66,7 @@ def test_a_faithful_copy_of_a_useless_teacher_blames_the_teacher():
     assert distill("Guess-v0", "sign")["notes"] == []
     values = distill("Guess-v0", "other_sign")
     assert values["accuracy"] > 0.97
-    assert "nor does the teacher" in " ".join(values["notes"])
+    assert "nor is the teacher" in " ".join(values["notes"])
 
 
 @release_only
