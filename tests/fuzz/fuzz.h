@@ -39,6 +39,9 @@ static inline void exercise(const gt_model *model) {
     gt_options *options = NULL;
     require(gt_options_create("export", &options, NULL) == GT_OK);
     gt_model_predict(model, NULL, observations, 2, actions, NULL, NULL);
+    uint8_t allowed[GT_MAX_ACTIONS] = {0};
+    allowed[gt_model_action_count(model) - 1] = 1;
+    gt_model_predict_masked(model, NULL, observations, allowed, 1, actions, NULL, NULL);
     for (int i = 0; i < GT_COUNT(formats); i++) {
         gt_options_set(options, "to", formats[i], NULL);
         gt_model_export(model, NULL, options, NULL, NULL);
