@@ -118,13 +118,15 @@ def test_ppo_and_the_search_keep_to_the_mask_and_learn_a_second_choice():
     for sign in (-1, 1):
         assert policy(0.5 * sign, 0) == 2
         assert policy(0.5 * sign, 0, allowed=[True, True, False]) == (sign > 0)
-    lost = result("explain", "run", "--episodes", 20, "--workers", 1)["return_lost"]
+    lost = result(
+        "explain", "run", "--env", "trap_tasks:Doors-v0", "--episodes", 20, "--workers", 1
+    )["return_lost"]
     assert lost[0] > 0.5
     assert lost[1] < 0.3
 
 
 def test_a_study_repeats_each_kind_of_note_once():
     flags = ["--steps", 512, "--learning-rate", 1e-9, "--harden", "none", "--episodes", 8]
-    values = result("study", "train", "MountainCar-v0", "--seeds", 3, *flags, "--restarts", 1)
+    values = result("study", "train", "MountainCar-v0", "--seeds", "0-2", *flags, "--restarts", 1)
     (note,) = values["notes"]
     assert re.match("in 3 of 3 runs, such as .*seed-0: the policy may have learnt nothing", note)
