@@ -26,7 +26,7 @@ static gt_status run_command(gt_job *job, gt_dataset *dataset, json_t **values, 
     if (job->env) {
         job->model->env = gt_arena_copy(&job->model->arena, job->env->def.id);
         GT_TRY(gt_model_adapt(job->model, "the model", &job->env->spaces, job->env->def.id, error));
-        gt_job_adopt_action_masks(job, job->model);
+        GT_TRY(gt_job_adopt_action_masks(job, job->model, error));
     }
     if (settings->table.demos) {
         GT_TRY(gt_demos_read(&dataset->demos, &job->model->spaces, &settings->table, &job->monitor,

@@ -276,20 +276,6 @@ static gt_status check_printable(const gt_rules *rules, gt_error *error) {
     return GT_OK;
 }
 
-/* Renames any variable whose name the masks need. */
-static void free_mask_names(gt_rules *rules, gt_arena *arena) {
-    for (int i = 0; i < rules->variable_count; i++) {
-        if (gt_is_mask_name(rules->names[i])) {
-            const char *const *names =
-                gt_variable_names(rules->names, rules->variable_count, true, false, arena);
-            if (names) {
-                memcpy(rules->names, names, (size_t)rules->variable_count * sizeof *names);
-            }
-            return;
-        }
-    }
-}
-
 gt_status gt_builder_finish(gt_rules_builder *builder, gt_rules **rules, gt_error *error) {
     gt_rules *built = &builder->rules;
     /* Whoever copies an array may count on it not being NULL, even when it is empty. */
@@ -303,7 +289,7 @@ gt_status gt_builder_finish(gt_rules_builder *builder, gt_rules **rules, gt_erro
         built->fallbacks = GT_NEW(builder->arena, int, 0);
     }
     if (built->has_masks) {
-        free_mask_names(built, builder->arena);
+        gt_rules_adopt_masks(built, builder->arena);
     }
     gt_rules *result = GT_NEW(builder->arena, gt_rules, 1);
     GT_TRY(gt_arena_check(builder->arena, error));

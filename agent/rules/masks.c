@@ -64,6 +64,20 @@ const char *const *gt_variable_names(const char *const *names, int count, bool h
     return identifiers ? &identifiers[reserved] : NULL;
 }
 
+void gt_rules_adopt_masks(gt_rules *rules, gt_arena *arena) {
+    rules->has_masks = true;
+    for (int i = 0; i < rules->variable_count; i++) {
+        if (gt_is_mask_name(rules->names[i])) {
+            const char *const *names =
+                gt_variable_names(rules->names, rules->variable_count, true, false, arena);
+            if (names) {
+                memcpy(rules->names, names, (size_t)rules->variable_count * sizeof *names);
+            }
+            return;
+        }
+    }
+}
+
 int gt_leaf_first_allowed(const gt_rules *rules, const gt_leaf *leaf, const uint8_t *allowed) {
     for (int rank = 0; rank <= leaf->fallback_count; rank++) {
         if (allowed[gt_leaf_preference(rules, leaf, rank) - rules->action_start]) {

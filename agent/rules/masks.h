@@ -24,6 +24,10 @@ bool gt_is_mask_name(const char *name);
 const char *const *gt_variable_names(const char *const *names, int count, bool has_masks,
                                      bool for_c, gt_arena *arena);
 
+/* Makes rules with discrete actions obey masks, and renames any variable whose name that needs.
+ * The caller must check the arena. */
+void gt_rules_adopt_masks(gt_rules *rules, gt_arena *arena);
+
 /* The rank of the leaf's first preference that is allowed, or GT_NONE. allowed: [outputs] */
 int gt_leaf_first_allowed(const gt_rules *rules, const gt_leaf *leaf, const uint8_t *allowed);
 

@@ -10,6 +10,7 @@
 #include "policy/spec.h"
 #include "rollout/baselines.h"
 #include "rollout/score.h"
+#include "rules/masks.h"
 #include "rules/print.h"
 #include "rules/size.h"
 #include "train/tabular_start.h"
@@ -169,10 +170,16 @@ gt_status gt_job_open(gt_job *job, gt_command command, const gt_options *options
     return GT_OK;
 }
 
-void gt_job_adopt_action_masks(const gt_job *job, gt_model *model) {
-    if (job->env && job->env->spaces.has_action_masks) {
-        model->spaces.has_action_masks = true;
+gt_status gt_job_adopt_action_masks(const gt_job *job, gt_model *model, gt_error *error) {
+    if (!job->env || !job->env->spaces.has_action_masks) {
+        return GT_OK;
     }
+    model->spaces.has_action_masks = true;
+    gt_rules *rules = gt_as_rules(model->policy);
+    if (rules) {
+        gt_rules_adopt_masks(rules, &model->arena);
+    }
+    return gt_arena_check(&model->arena, error);
 }
 
 gt_status gt_job_build(gt_job *job, const gt_spaces *spaces, gt_error *error) {
@@ -198,8 +205,7 @@ gt_status gt_job_build(gt_job *job, const gt_spaces *spaces, gt_error *error) {
         }
     }
     job->initial_model->mode = (gt_mode)job->settings.inference.mode;
-    gt_job_adopt_action_masks(job, job->initial_model);
-    return GT_OK;
+    return gt_job_adopt_action_masks(job, job->initial_model, error);
 }
 
 gt_status gt_job_begin(gt_job *job, gt_error *error) {

@@ -58,7 +58,7 @@ gt_status gt_job_save(gt_job *job, const char *name, const gt_model *model, gt_e
 gt_status gt_job_keep(gt_job *job, const gt_model *model, gt_error *error);
 
 /* Makes a model obey the action masks of the job's task, if that has any. */
-void gt_job_adopt_action_masks(const gt_job *job, gt_model *model);
+gt_status gt_job_adopt_action_masks(const gt_job *job, gt_model *model, gt_error *error);
 
 /* Plays job->model on the episodes that the run's score is reported on. The job needs a task. */
 gt_status gt_job_score(gt_job *job, gt_score *score, gt_error *error);

@@ -125,6 +125,14 @@ def test_ppo_and_the_search_keep_to_the_mask_and_learn_a_second_choice():
     assert lost[1] < 0.3
 
 
+@release_only
+def test_rules_without_masks_get_them_when_they_are_hardened_on_a_task_that_has_them():
+    Path("r.py").write_text("def policy(allowed, other):\n    return 2\n")
+    result("harden", "r.py", "--env", "trap_tasks:Doors-v0", *ON_A_TASK, *HARDEN, "-o", "run")
+    policy = load_policy("run/rules.py")
+    assert [policy(0.5, 0, allowed=[1, 1, is_open]) for is_open in (1, 0)] == [2, 0]
+
+
 def test_a_study_repeats_each_kind_of_note_once():
     flags = ["--steps", 512, "--learning-rate", 1e-9, "--harden", "none", "--episodes", 8]
     values = result("study", "train", "MountainCar-v0", "--seeds", "0-2", *flags, "--restarts", 1)
