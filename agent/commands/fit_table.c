@@ -41,6 +41,11 @@ static gt_status read_for_guideline(gt_job *job, const char *path, gt_visits *vi
     const gt_table_settings *settings = &job->settings.table;
     const char *name = job->settings.policy.init;
     gt_model *guideline = job->initial_model;
+    if (guideline->spaces.has_action_masks) {
+        return GT_REFUSE(error,
+                         "%s obeys action masks, and a table of visits has none; drop allowed=None",
+                         name);
+    }
     *init = *guideline;
     if (!init->schema) {
         init->schema = GT_NEW(&guideline->arena, gt_schema, 1);

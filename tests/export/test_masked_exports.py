@@ -135,6 +135,12 @@ def test_masks_must_fit_the_policy_and_the_task():
     assert "mend its line `actions =`" in refusal("show", "rules.py")
 
 
+def test_rules_with_masks_are_no_guideline_for_visits():
+    Path("t.csv").write_text("id,time,a,b,c,d,action\n1,0,0,0,0,0,0\n")
+    rules = ROOT / "tests" / "fixtures" / "v2" / "models" / "masked_rules.py"
+    assert "drop allowed=None" in refusal("fit", "t.csv", "--init", rules)
+
+
 def test_predict_obeys_the_masks_of_a_table():
     header = "a,b,c,d,allowed_0,allowed_1,allowed_2"
     Path("rows.csv").write_text(f"{header}\n0,0,1,0,1,1,1\n0,0,1,0,1,1,0\n0,0,1,0,1,0,0\n")
