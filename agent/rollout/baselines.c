@@ -208,8 +208,11 @@ static gt_status compare_with_each(baseline_check *check, gt_text *notes, gt_err
         }
         paired_returns returns = {0};
         const gt_status status = compare(check, &baseline, &returns, error);
-        /* A baseline that cannot play the task, even by making it raise, is no rival. */
+        /* A baseline that cannot play the task, even by making it raise, is no rival. The next one
+         * gets new environments, and opening those shows whether the server itself has failed. */
         if (status == GT_FAILED) {
+            gt_vector_close(&check->vector);
+            GT_TRY(gt_vector_open(&check->vector, plan->env, slots, &check->arena, error));
             continue;
         }
         GT_TRY(status);
