@@ -100,21 +100,22 @@ def _replay(
     others: Sequence[Step] = (),
     same_random_numbers: bool = True,
 ) -> Generator[None, None, list[Answers] | None]:
-    """Asks `steps` in place of those of `played`, each after the step of `others` at its index.
+    """Asks `steps` in place of those of `played`, each before the step of `others` at its index.
 
     Returns None if the teacher raised.
     """
     answers = []
     for index, (original, step) in enumerate(zip(played, steps, strict=True)):
-        if others:
-            with suppress(RunError):
-                teacher.act([others[index]])
         if same_random_numbers:
             original.random_state.restore()
         try:
             answers.append(teacher.act([step]))
         except RunError:
             return None
+        if others:
+            # It comes second, so that it overwrites what the first has just put in a common buffer.
+            with suppress(RunError):
+                teacher.act([others[index]])
         yield
     return answers
 
