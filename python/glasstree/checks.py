@@ -130,6 +130,11 @@ class Checker:
                 f"The action mask of {self.name} is ignored, since it does not fit the actions "
                 "that its wrapper takes; give the wrapper an action_masks() of its own."
             )
+        elif unread := masks.find_unread(env):
+            self.findings.notes["masks"] = (
+                f"In {self.name}, {unread} is not read as an action mask, so every action may be "
+                "taken; to forbid actions, give it or a wrapper the method action_masks()."
+            )
 
     def _check_time_limit(self, env: tasks.Env) -> None:
         try:

@@ -1,15 +1,17 @@
 """Reads an environment's action mask, as one truth value for each of glasstree's actions."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 
-from glasstree import spaces
+from glasstree import spaces, tasks
 from glasstree.errors import RunError
 
 INFO_KEY = "action_mask"
+USUAL_NAMES = ("action_mask", "action_masks", "valid_action_mask", "get_action_mask")
 
 
 def find_method(env: gym.Env[Any, Any]) -> Callable[[], Any] | None:
@@ -88,6 +90,26 @@ def are_for_other_actions(env: gym.Env[Any, Any], info: dict[str, Any]) -> bool:
     except RunError:
         return True
     return False
+
+
+def find_unread(env: gym.Env[Any, Any]) -> str:
+    """Names something that looks like a mask, if glasstree reads none. It takes one step."""
+    info = env.reset(seed=0)[1]
+    if spaces.describe_actions(env.action_space)["kind"] != "discrete" or _is_offered(env, info):
+        return ""
+    space = env.observation_space
+    for name in USUAL_NAMES:
+        if name in info:
+            return f'info["{name}"]'
+        if isinstance(space, gym.spaces.Dict) and name in space.spaces:
+            return f'the observation\'s "{name}"'
+        if any(hasattr(layer, name) for layer in tasks.layers(env)):
+            return f"the attribute {name}"
+    env.action_space.seed(0)
+    with suppress(Exception):  # The action may be a forbidden one.
+        if INFO_KEY in env.step(env.action_space.sample())[4]:
+            return f'info["{INFO_KEY}"], which reset() does not give,'
+    return ""
 
 
 def are_usable(env: gym.Env[Any, Any], info: dict[str, Any]) -> bool:
