@@ -64,6 +64,8 @@ class Policy(Model):
                 observation = observation[self.feature_names]
             if observation.ndim == 2:  # Each column has a type of its own.
                 return [column.to_numpy()[:, None] for _, column in observation.items()]
+        if np.ma.is_masked(observation):
+            raise InputError("the observation is a masked array that hides a value; fill it in")
         return [np.asarray(observation)]
 
     def _as_doubles(self, part: NDArray[Any]) -> NDArray[np.float64]:
