@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from glasstree import spaces
 from glasstree.spaces import Space
 
+MASK_KEYWORDS = ("action_masks", "action_mask", "mask", "allowed")
+
 
 @dataclass
 class TaskInfo:

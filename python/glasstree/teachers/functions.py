@@ -2,7 +2,9 @@
 
 import copy
 import inspect
+import itertools
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import gymnasium as gym
@@ -11,12 +13,20 @@ from numpy.typing import NDArray
 
 from glasstree import spaces
 from glasstree.errors import InputError, RunError, describe
-from glasstree.teacher_interface import Answers, MaskWriter, Step, TaskInfo, Teacher, are_alike
+from glasstree.teacher_interface import (
+    MASK_KEYWORDS,
+    Answers,
+    MaskWriter,
+    Step,
+    TaskInfo,
+    Teacher,
+    are_alike,
+)
 from glasstree.teachers import networks
 from glasstree.teachers.memory import Memory, RandomState
 
-MASK_KEYWORDS = ("action_masks", "action_mask", "mask", "allowed")
 PROBABILITY_TOLERANCE = 0.01  # of their sum, which suits rounded ones
+RESETS = 4  # that may show an attribute of the environment to be its state
 
 # Takes an observation and its mask, and keeps the memory of one episode.
 Player = Callable[[Any, Any], Any]
@@ -90,13 +100,37 @@ def _are_probabilities(scores: NDArray[np.float64]) -> bool:
     return bool((scores >= 0).all() and (abs(sums - 1) <= PROBABILITY_TOLERANCE).all())
 
 
+def _numbers_in(answer: Any) -> list[Any]:
+    """Flattens lists, tuples, arrays and tensors. Each number stays an int or a float."""
+    plain = answer.tolist() if hasattr(answer, "tolist") else answer
+    if isinstance(plain, Sequence) and not isinstance(plain, str | bytes):
+        return [number for part in plain for number in _numbers_in(part)]
+    return [plain]
+
+
 def _is_action_and_more(answer: Any) -> bool:
     """Tells a tuple such as (action, log_probability) from scores, and from (1, 0)."""
     if not isinstance(answer, tuple):
         return False
-    values = [value.tolist() if hasattr(value, "tolist") else value for value in answer]
+    values = _numbers_in(answer)
     is_one_hot = all(value in (0, 1) for value in values) and sum(values) == 1
     return isinstance(values[0], int) and not is_one_hot
+
+
+def _state_among(names: list[str], env: gym.Env[Any, Any]) -> list[str]:
+    """Names the attributes of `env`, which has just been played, that a reset changes."""
+
+    def describe_all() -> list[str]:
+        values = (env.get_wrapper_attr(name) for name in names)
+        return [repr(value() if inspect.ismethod(value) else value) for value in values]
+
+    changed: set[str] = set()
+    with suppress(Exception):  # The run itself reports what the task raises.
+        played = describe_all()
+        for seed in range(RESETS if names else 0):
+            env.reset(seed=seed)
+            changed.update(itertools.compress(names, map(str.__ne__, played, describe_all())))
+    return sorted(changed)
 
 
 def _package_of(teacher: Any) -> str:
@@ -137,6 +171,19 @@ class Function(Teacher):
             self.scores = "probabilities" if is_distribution else "q-values"
         if not self.keeps_memory and self.caller and not self.caller.reset:
             self.common_player = self.caller
+        if steps and self.task.env is not None:
+            self._check_own_env(self.task.env)
+
+    def _check_own_env(self, env: gym.Env[Any, Any]) -> None:
+        """The user's loop steps the environment that the teacher holds, and glasstree does not."""
+        names = self.memory.explorer.env_attributes_read(env)
+        if state := _state_among(names, env):
+            self.note(
+                f"the teacher reads {', '.join(state)} from an environment of its own, which "
+                "stands still while glasstree plays on others, so its actions are probably wrong; "
+                "put what it needs into the observation, and take masks as the parameter "
+                "action_masks"
+            )
 
     def _new_player(self) -> Player:
         if self.caller:
@@ -163,8 +210,7 @@ class Function(Teacher):
             answer = player(seen, step.allowed)
         except (Exception, SystemExit) as error:
             raise RunError(f"the teacher {self.name} raised {describe(error)}") from error
-        plain = answer.tolist() if hasattr(answer, "tolist") else answer
-        numbers = np.asarray(plain, object).ravel()
+        numbers = _numbers_in(answer)
         are_scores = len(numbers) == self.score_count > 0 and not _is_action_and_more(answer)
         fits = len(numbers) == self.width or are_scores
         if not fits or not all(hasattr(value, "__float__") for value in numbers):
@@ -172,7 +218,7 @@ class Function(Teacher):
             if self.score_count:
                 wanted += f", or {self.score_count} probabilities or scores"
             raise RunError(f"the teacher {self.name} returned {answer!r}; return {wanted}")
-        return numbers.astype(float)
+        return np.array(numbers, float)
 
     def _ask_own_player(self, step: Step) -> NDArray[np.float64]:
         if step.number == 0:

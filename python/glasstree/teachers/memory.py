@@ -22,6 +22,8 @@ from typing import Any, NamedTuple
 import gymnasium as gym
 import numpy as np
 
+from glasstree import masks
+
 MISSING = object()  # the value of a variable that is not set
 ATOMS = (type(None), bool, int, float, complex, str, bytes, np.generic, types.CodeType, enum.Enum)
 CONTAINERS = (list, tuple, set, frozenset, dict, collections.deque)
@@ -117,6 +119,21 @@ class _Explorer:
         count = len(self.shared) - len(self.generators)
         self._visit(value)
         return len(self.shared) - len(self.generators) > count and not is_generator
+
+    def env_attributes_read(self, env: gym.Env[Any, Any]) -> list[str]:
+        """Names what the code may read from an instance of the class of `env` that it holds.
+
+        Code that steps such an instance, or sets an attribute, uses it as a model of the task.
+        """
+        # Pickling may have made two classes of one.
+        held = (value for value in self.visited.values() if isinstance(value, gym.Env))
+        kinds = {type(value.unwrapped).__qualname__ for value in held}
+        if type(env.unwrapped).__qualname__ not in kinds or "step" in self.attribute_names:
+            return []
+        names = set(vars(env.unwrapped))
+        if masks.find_method(env):
+            names.add("action_masks")
+        return sorted(names & self.attribute_names - self.assigned_names)
 
     def _is_users(self, module_name: object) -> bool:
         top = str(module_name).partition(".")[0]

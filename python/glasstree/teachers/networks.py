@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from glasstree import spaces
+from glasstree import masks, spaces
 from glasstree.errors import InputError, install_hint
-from glasstree.teacher_interface import TaskInfo
+from glasstree.teacher_interface import MASK_KEYWORDS, TaskInfo
 
 ONNX_TYPES = {"float": "float32", "double": "float64"}  # the others have NumPy's names
 
@@ -86,8 +86,16 @@ class TorchFunction:
         return output
 
 
+def _dtype_of(onnx_input: Any) -> str:
+    element: str = onnx_input.type.removeprefix("tensor(").removesuffix(")")
+    return ONNX_TYPES.get(element, element)
+
+
 class OnnxFile:
-    """A network with one input. Its first output is scores, or the action itself."""
+    """A network that takes the observation, and perhaps a mask.
+
+    Its first output is scores, or the action itself.
+    """
 
     def __init__(self, file: str) -> None:
         path = Path(file).expanduser()
@@ -106,11 +114,16 @@ class OnnxFile:
         except Exception as error:
             raise InputError(f"{file} does not load as ONNX; check the file. {error}") from error
         self.file = file
-        names = [entry.name for entry in self.session.get_inputs()]
-        if len(names) != 1:
+        inputs = self.session.get_inputs()
+        # The mask of glasstree's own export has a default, and so is listed apart.
+        further = inputs[1:] + self.session.get_overridable_initializers()
+        self.mask_input = next((entry for entry in further if entry.name in MASK_KEYWORDS), None)
+        names = [entry.name for entry in inputs]
+        if len(names) - (self.mask_input in inputs) != 1:
             raise InputError(
-                f"{file} has the inputs {', '.join(names)}, and an onnx: teacher has one; "
-                "run it from a class of your own, and name that as py:module:Class"
+                f"{file} has the inputs {', '.join(names)}, and an onnx: teacher has one, "
+                "and perhaps action_masks after it; run it from a class of your own, and name "
+                "that as py:module:Class"
             )
 
     def _input_layout(self, task: TaskInfo) -> tuple[list[int], bool]:
@@ -136,16 +149,25 @@ class OnnxFile:
             f"the shape {seen}; use the task and the wrappers that it was trained on"
         )
 
-    def as_function(self, task: TaskInfo) -> Callable[[Any], Any]:
-        session, space = self.session, task.observation_space
+    def as_function(self, task: TaskInfo) -> Callable[..., Any]:
+        session, space, mask_input = self.session, task.observation_space, self.mask_input
         entry, output = session.get_inputs()[0], session.get_outputs()[0].name
-        element = entry.type.removeprefix("tensor(").removesuffix(")")
         shape, moves_channels = self._input_layout(task)
 
-        def run(observation: Any) -> Any:
+        def run(observation: Any, **more_inputs: Any) -> Any:
             if moves_channels:
                 observation = np.moveaxis(observation, -1, 0)
-            numbers = spaces.flatten(space, observation).astype(ONNX_TYPES.get(element, element))
-            return session.run([output], {entry.name: numbers.reshape(shape)})[0]
+            numbers = spaces.flatten(space, observation).astype(_dtype_of(entry))
+            return session.run([output], {entry.name: numbers.reshape(shape), **more_inputs})[0]
 
-        return run
+        if mask_input is None:
+            return run
+        reader = masks.MaskReader("the task", task.action_space)
+
+        def run_masked(observation: Any, action_masks: Any) -> Any:
+            if mask_input.name == "allowed":  # as in rules, with a value for each tuple
+                action_masks = np.frombuffer(reader.read(action_masks), bool)
+            mask = np.array(action_masks, _dtype_of(mask_input), ndmin=len(mask_input.shape))
+            return run(observation, **{mask_input.name: mask})
+
+        return run_masked

@@ -1,0 +1,111 @@
+"""Teachers, masks and observations that are easy to misread without a word."""
+
+from pathlib import Path
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from gymnasium.spaces import Box, Dict, Discrete, MultiBinary
+
+import glasstree
+from helpers import release_only
+
+pytestmark = [release_only, pytest.mark.filterwarnings("ignore::UserWarning")]
+POLE = "CartPole-v1"
+TAXI = max(name for name in gym.registry if name.startswith("Taxi-"))
+
+
+def evaluate(env, teacher, episodes=2):
+    return glasstree.evaluate(env, teacher, episodes=episodes, quiet=True)
+
+
+def test_episodes_do_not_share_a_buffer_that_is_too_large_to_copy():
+    angles, count = np.zeros(50_000), 0
+
+    def act(seen):
+        nonlocal count
+        count += 1
+        angles[count] = seen[2]
+        return int(3 * angles[count] + 50 * (angles[count] - angles[count - 1]) > 0)
+
+    found = evaluate(POLE, act, episodes=6)
+    assert found["return_mean"] == 500
+    assert "one episode at a time" in found["notes"][0]
+
+
+@pytest.mark.parametrize("more", [np.array([-0.1]), np.zeros(3)])
+def test_an_array_of_one_action_and_more_is_not_taken_for_scores(more):
+    with pytest.raises(glasstree.RunError, match="return one action number"):
+        evaluate(POLE, lambda _: (np.array([1]), more))
+
+
+def test_a_teacher_that_reads_the_state_of_the_users_environment_gets_a_note():
+    env = gym.make(POLE)
+    env.reset(seed=0)
+    peeking = evaluate(env, lambda _: int(env.unwrapped.state[2] > 0))
+    assert "reads state from an environment of its own" in peeking["notes"][0]
+    assert not evaluate(env, lambda seen: int(env.unwrapped.gravity * seen[2] > 0))["notes"]
+
+
+def test_an_onnx_teacher_gets_the_mask():
+    pytest.importorskip("onnxruntime")
+    Path("taxi.py").write_text(MASKED_RULES)
+    rules = glasstree.load("taxi.py")
+    rules.export("onnx", "taxi.onnx")
+    found = evaluate(TAXI, "onnx:taxi.onnx")
+    assert found["return_mean"] == evaluate(TAXI, rules)["return_mean"] == -200
+    assert not found["notes"]
+
+
+# Picking up a passenger costs 10 wherever the mask forbids it.
+MASKED_RULES = '''\
+def policy(x0, allowed=None):
+    return first_allowed(allowed, 4)
+
+
+def first_allowed(allowed, *preferred):
+    """The first preferred action that is allowed, or else the lowest one that is."""
+    actions = range(6)
+    if allowed is not None and len(allowed) != len(actions):
+        raise ValueError("allowed needs a truth value for each action")
+    for action in (*preferred, *actions):
+        if allowed is None or allowed[actions.index(action)]:
+            return action
+    raise ValueError("no action is allowed")
+'''
+
+
+@pytest.mark.parametrize(
+    "place", ['info["action_masks"]', "reset() does not", "observation's", "attribute"]
+)
+def test_a_mask_that_is_not_read_gets_a_note(place):
+    class Lamp(gym.Env):
+        action_space = Discrete(2)
+
+        def __init__(self):
+            self.key = "action_mask" if place == "observation's" else "switches"
+            self.observation_space = Dict({"light": Box(0, 1), self.key: MultiBinary(2)})
+            if place == "attribute":
+                self.action_masks = [1, 0]
+
+        def observe(self):
+            return {"light": np.float32([0]), self.key: np.int8([1, 0])}
+
+        def reset(self, *, seed=None, options=None):
+            return self.observe(), {"action_masks": [1, 0]} if "info" in place else {}
+
+        def step(self, action):
+            info = {"action_mask": [1, 0]} if "reset" in place else {}
+            return self.observe(), 0.0, False, True, info
+
+    (note,) = evaluate(Lamp, lambda _: 0)["notes"]
+    assert place in note
+    assert "is not read as an action mask" in note
+
+
+def test_predict_refuses_a_value_that_a_masked_array_hides():
+    Path("sign.py").write_text("def policy(a, b):\n    return 1\n")
+    policy = glasstree.load("sign.py")
+    assert policy.predict(np.ma.array([1.0, 2.0]))[0] == 1
+    with pytest.raises(glasstree.InputError, match="hides a value"):
+        policy.predict(np.ma.array([1.0, 2.0], mask=[False, True]))
