@@ -54,7 +54,9 @@ class TeacherService:
         if not self.name:
             raise InputError("this server was started without a teacher")
         self.opening = self.opening or self._open_and_check(request)
-        list(itertools.islice(self.opening, QUESTIONS_PER_REPLY))
+        # A client of the first release sends no "remote", and does not repeat its request.
+        questions = QUESTIONS_PER_REPLY if "remote" in request else None
+        list(itertools.islice(self.opening, questions))
         if not self.opened:
             return {"ready": 0}
         teacher = self.opened.teacher

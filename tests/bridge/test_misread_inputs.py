@@ -8,6 +8,7 @@ import pytest
 from gymnasium.spaces import Box, Dict, Discrete, MultiBinary
 
 import glasstree
+from glasstree.teacher_service import TeacherService
 from helpers import release_only
 
 pytestmark = [release_only, pytest.mark.filterwarnings("ignore::UserWarning")]
@@ -109,3 +110,10 @@ def test_predict_refuses_a_value_that_a_masked_array_hides():
     assert policy.predict(np.ma.array([1.0, 2.0]))[0] == 1
     with pytest.raises(glasstree.InputError, match="hides a value"):
         policy.predict(np.ma.array([1.0, 2.0], mask=[False, True]))
+
+
+def test_a_client_of_the_first_release_gets_its_teacher_in_one_reply():
+    service = TeacherService("push", "", allowed=())
+    service.source = lambda _: 1
+    reply = service.open({"env": POLE, "observations": 4, "actions": 2, "continuous": 0})
+    assert (reply["name"], reply["scores"]) == ("push", "none")
