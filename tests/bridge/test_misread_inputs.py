@@ -117,3 +117,17 @@ def test_a_client_of_the_first_release_gets_its_teacher_in_one_reply():
     service.source = lambda _: 1
     reply = service.open({"env": POLE, "observations": 4, "actions": 2, "continuous": 0})
     assert (reply["name"], reply["scores"]) == ("push", "none")
+
+
+@pytest.mark.parametrize("cause", ["memory", "chance"])
+def test_memory_that_shows_on_one_late_step_is_told_from_chance(cause):
+    calls, generator = 0, np.random.default_rng(0)
+
+    def act(seen):
+        nonlocal calls
+        calls += 1
+        slips = calls == 300 if cause == "memory" else generator.random() < 0.05
+        return int((3 * seen[2] + seen[3] > 0) != slips)
+
+    (note,) = evaluate(POLE, act, episodes=4)["notes"]
+    assert ("keeps memory" if cause == "memory" else "acts at random") in note

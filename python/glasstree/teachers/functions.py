@@ -103,9 +103,9 @@ def _are_probabilities(scores: NDArray[np.float64]) -> bool:
 def _numbers_in(answer: Any) -> list[Any]:
     """Flattens lists, tuples, arrays and tensors. Each number stays an int or a float."""
     plain = answer.tolist() if hasattr(answer, "tolist") else answer
-    if isinstance(plain, Sequence) and not isinstance(plain, str | bytes):
-        return [number for part in plain for number in _numbers_in(part)]
-    return [plain]
+    if isinstance(plain, (int, float, str, bytes)) or not isinstance(plain, Sequence):
+        return [plain]
+    return [number for part in plain for number in _numbers_in(part)]
 
 
 def _is_action_and_more(answer: Any) -> bool:
@@ -160,6 +160,8 @@ class Function(Teacher):
         self.memory = Memory(self.caller or source, _package_of(source), may_copy=may_copy)
         self.common_player: Player | None = None
         self.episodes: dict[int, list[Step]] = {}  # by slot, while there is a common player
+        self.first_random_state = RandomState(self.memory.generators)
+        self.draws_random_numbers = False  # as far as is known
 
     def random_generators(self) -> list[Any]:
         return self.memory.generators
@@ -229,17 +231,21 @@ class Function(Teacher):
         """Returns None if the teacher turns out to keep memory.
 
         Some memory shows only in steps that the check did not reach. So slot 0 has a player of its
-        own as well, and the two must agree.
+        own as well, and the two must agree. Giving both the same random numbers is slow, so that
+        begins only once chance has made them differ.
         """
         rows = []
         for step in steps:
             if step.slot == 0:
-                random_state = RandomState(self.memory.generators)
+                saved = RandomState(self.memory.generators) if self.draws_random_numbers else None
                 expected = self._ask_own_player(step)
-                random_state.restore()
+                if saved:
+                    saved.restore()
             rows.append(self._ask(player, step))
             if step.slot == 0 and not are_alike(rows[-1], expected):
-                return None
+                if self.draws_random_numbers or not self.first_random_state.has_moved():
+                    return None
+                self.draws_random_numbers = True
         for step in steps:
             if step.number == 0:
                 self.episodes[step.slot] = []

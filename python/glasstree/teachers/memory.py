@@ -12,6 +12,7 @@ import enum
 import functools
 import gc
 import logging
+import pickle
 import random
 import sys
 import types
@@ -287,19 +288,27 @@ class RandomState:
     """The present state of the global random generators, and of some more."""
 
     def __init__(self, generators: list[Any]) -> None:
-        self.restorers: list[Callable[[], Any]] = []
+        self.generators = generators
+        self.saved: list[tuple[Callable[[Any], Any], Any]] = []  # a setter, and the state for it
         for generator in (random, np.random, *generators):
             if isinstance(generator, np.random.Generator):
                 bits = generator.bit_generator
-                restore = functools.partial(setattr, bits, "state", bits.state)
+                self.saved.append((functools.partial(setattr, bits, "state"), bits.state))
             elif hasattr(generator, "get_state"):
-                restore = functools.partial(generator.set_state, generator.get_state())
+                self.saved.append((generator.set_state, generator.get_state()))
             else:
-                restore = functools.partial(generator.setstate, generator.getstate())
-            self.restorers.append(restore)
+                self.saved.append((generator.setstate, generator.getstate()))
         if torch := sys.modules.get("torch"):
-            self.restorers.append(functools.partial(torch.set_rng_state, torch.get_rng_state()))
+            self.saved.append((torch.set_rng_state, torch.get_rng_state()))
+
+    def _as_bytes(self) -> bytes:
+        states = (state for _, state in self.saved)
+        return pickle.dumps([each.tolist() if hasattr(each, "tolist") else each for each in states])
+
+    def has_moved(self) -> bool:
+        """Whether a number has been drawn since."""
+        return self._as_bytes() != RandomState(self.generators)._as_bytes()
 
     def restore(self) -> None:
-        for restore in self.restorers:
-            restore()
+        for set_state, state in self.saved:
+            set_state(state)
