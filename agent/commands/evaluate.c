@@ -117,8 +117,16 @@ static gt_status evaluate_visits(const gt_model *model, const char *path, const 
     GT_TRY(status);
 
     gt_text summary = {0};
-    gt_text_add(&summary, "On %.0f visits of %.0f patients, with 95%% intervals:\n",
-                gt_json_get_number(values, "visits"), gt_json_get_number(values, "patients"));
+    const double rows = gt_json_get_number(values, "visits");
+    const double groups = gt_json_get_number(values, "patients");
+    if (model->schema) {
+        gt_text_add(&summary, "On %.0f visits of %.0f patients, with 95%% intervals:\n", rows,
+                    groups);
+    } else {
+        gt_text_add(&summary,
+                    "Agreement %.2f%% on %.0f steps of %.0f episodes. With 95%% intervals:\n",
+                    100 * gt_json_get_number(values, "accuracy"), rows, groups);
+    }
     const bool uses_thresholds = settings.inference.thresholds != GT_THRESHOLDS_NONE;
     const char *label = uses_thresholds ? "visits' trees" : gt_json_get_text(values, "mode");
     gt_scores_describe(values, label, &summary);

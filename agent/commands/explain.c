@@ -232,6 +232,10 @@ static gt_status run_explain(explain_job *job, const gt_model *model, const gt_t
     } else {
         GT_TRY(gather_steps(job, error));
     }
+    if (settings->explain.at && job->subject.spaces->has_action_masks) {
+        gt_text_add(&job->visits.notes,
+                    "--at takes no action mask, so every action counts as allowed\n");
+    }
     if (job->states.count == 1) {
         gt_text_add(&job->visits.notes,
                     "one state has no standard deviation to measure by; give more as --data\n");

@@ -4,6 +4,7 @@
 #include "data/action_columns.h"
 #include "data/actions.h"
 #include "data/demo_columns.h"
+#include "data/demo_warnings.h"
 #include "data/outliers.h"
 
 enum { ROWS_BETWEEN_REPORTS = 4096 };
@@ -209,12 +210,14 @@ static gt_status read_demos(demo_parser *parser, gt_demos *demos, const gt_space
 
     GT_TRY(read_samples(parser, monitor, error));
     GT_TRY(find_ranges(parser, demos, error));
-    if (columns->continuous) {
-        return task_spaces ? GT_OK : bound_actions(parser, demos, error);
+    if (!columns->continuous) {
+        GT_TRY(gt_action_parser_finish(&parser->action_parser, &demos->samples, &demos->spaces,
+                                       &demos->arena, error));
+        GT_TRY(check_masks(parser, error));
+    } else if (!task_spaces) {
+        GT_TRY(bound_actions(parser, demos, error));
     }
-    GT_TRY(gt_action_parser_finish(&parser->action_parser, &demos->samples, &demos->spaces,
-                                   &demos->arena, error));
-    return check_masks(parser, error);
+    return gt_demos_warn(demos, &parser->table, &columns->inputs, task_spaces != NULL, error);
 }
 
 gt_status gt_demos_read_any(gt_demos *demos, const gt_spaces *task_spaces,
