@@ -32,7 +32,8 @@ static const double CHECK_SHARE = 0.1;
 /* The search has converged at this share of its first step size. */
 static const double CONVERGED_SHARE = 0.01;
 
-/* It lies below any real return, and can still be tripled. */
+/* It lies below any real return. It is multiplied by 1 to 3, so that the more faithful still ranks
+ * higher. tanh() keeps the factor in that range, since an R2 has no lower bound. */
 static const double UNFAITHFUL_RETURN = -1e300;
 
 struct gt_search {

@@ -178,8 +178,7 @@ static void add_note(const gt_baseline_plan *plan, const baseline_policy *baseli
 
     if (plan->teacher_score &&
         !is_clearly_above(&plan->teacher_score->returns, &returns->baseline)) {
-        gt_text_add(notes,
-                    "nor does the teacher, so check that it was made for this environment\n");
+        gt_text_add(notes, "nor is the teacher, so check that it was made for this environment\n");
     } else {
         gt_text_add(notes, "%s\n", plan->advice);
     }
@@ -209,8 +208,11 @@ static gt_status compare_with_each(baseline_check *check, gt_text *notes, gt_err
         }
         paired_returns returns = {0};
         const gt_status status = compare(check, &baseline, &returns, error);
-        /* A baseline that cannot play the task, even by making it raise, is no rival. */
+        /* A baseline that cannot play the task, even by making it raise, is no rival. The next one
+         * gets new environments, and opening those shows whether the server itself has failed. */
         if (status == GT_FAILED) {
+            gt_vector_close(&check->vector);
+            GT_TRY(gt_vector_open(&check->vector, plan->env, slots, &check->arena, error));
             continue;
         }
         GT_TRY(status);

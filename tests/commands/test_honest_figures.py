@@ -66,7 +66,7 @@ def test_a_faithful_copy_of_a_useless_teacher_blames_the_teacher():
     assert distill("Guess-v0", "sign")["notes"] == []
     values = distill("Guess-v0", "other_sign")
     assert values["accuracy"] > 0.97
-    assert "nor does the teacher" in " ".join(values["notes"])
+    assert "nor is the teacher" in " ".join(values["notes"])
 
 
 @release_only
@@ -118,13 +118,23 @@ def test_ppo_and_the_search_keep_to_the_mask_and_learn_a_second_choice():
     for sign in (-1, 1):
         assert policy(0.5 * sign, 0) == 2
         assert policy(0.5 * sign, 0, allowed=[True, True, False]) == (sign > 0)
-    lost = result("explain", "run", "--episodes", 20, "--workers", 1)["return_lost"]
+    lost = result(
+        "explain", "run", "--env", "trap_tasks:Doors-v0", "--episodes", 20, "--workers", 1
+    )["return_lost"]
     assert lost[0] > 0.5
     assert lost[1] < 0.3
 
 
+@release_only
+def test_rules_without_masks_get_them_when_they_are_hardened_on_a_task_that_has_them():
+    Path("r.py").write_text("def policy(allowed, other):\n    return 2\n")
+    result("harden", "r.py", "--env", "trap_tasks:Doors-v0", *ON_A_TASK, *HARDEN, "-o", "run")
+    policy = load_policy("run/rules.py")
+    assert [policy(0.5, 0, allowed=[1, 1, is_open]) for is_open in (1, 0)] == [2, 0]
+
+
 def test_a_study_repeats_each_kind_of_note_once():
     flags = ["--steps", 512, "--learning-rate", 1e-9, "--harden", "none", "--episodes", 8]
-    values = result("study", "train", "MountainCar-v0", "--seeds", 3, *flags, "--restarts", 1)
+    values = result("study", "train", "MountainCar-v0", "--seeds", "0-2", *flags, "--restarts", 1)
     (note,) = values["notes"]
     assert re.match("in 3 of 3 runs, such as .*seed-0: the policy may have learnt nothing", note)

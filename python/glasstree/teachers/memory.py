@@ -12,6 +12,7 @@ import enum
 import functools
 import gc
 import logging
+import pickle
 import random
 import sys
 import types
@@ -21,6 +22,8 @@ from typing import Any, NamedTuple
 
 import gymnasium as gym
 import numpy as np
+
+from glasstree import masks
 
 MISSING = object()  # the value of a variable that is not set
 ATOMS = (type(None), bool, int, float, complex, str, bytes, np.generic, types.CodeType, enum.Enum)
@@ -117,6 +120,21 @@ class _Explorer:
         count = len(self.shared) - len(self.generators)
         self._visit(value)
         return len(self.shared) - len(self.generators) > count and not is_generator
+
+    def env_attributes_read(self, env: gym.Env[Any, Any]) -> list[str]:
+        """Names what the code may read from an instance of the class of `env` that it holds.
+
+        Code that steps such an instance, or sets an attribute, uses it as a model of the task.
+        """
+        # Pickling may have made two classes of one.
+        held = (value for value in self.visited.values() if isinstance(value, gym.Env))
+        kinds = {type(value.unwrapped).__qualname__ for value in held}
+        if type(env.unwrapped).__qualname__ not in kinds or "step" in self.attribute_names:
+            return []
+        names = set(vars(env.unwrapped))
+        if masks.find_method(env):
+            names.add("action_masks")
+        return sorted(names & self.attribute_names - self.assigned_names)
 
     def _is_users(self, module_name: object) -> bool:
         top = str(module_name).partition(".")[0]
@@ -270,19 +288,27 @@ class RandomState:
     """The present state of the global random generators, and of some more."""
 
     def __init__(self, generators: list[Any]) -> None:
-        self.restorers: list[Callable[[], Any]] = []
+        self.generators = generators
+        self.saved: list[tuple[Callable[[Any], Any], Any]] = []  # a setter, and the state for it
         for generator in (random, np.random, *generators):
             if isinstance(generator, np.random.Generator):
                 bits = generator.bit_generator
-                restore = functools.partial(setattr, bits, "state", bits.state)
+                self.saved.append((functools.partial(setattr, bits, "state"), bits.state))
             elif hasattr(generator, "get_state"):
-                restore = functools.partial(generator.set_state, generator.get_state())
+                self.saved.append((generator.set_state, generator.get_state()))
             else:
-                restore = functools.partial(generator.setstate, generator.getstate())
-            self.restorers.append(restore)
+                self.saved.append((generator.setstate, generator.getstate()))
         if torch := sys.modules.get("torch"):
-            self.restorers.append(functools.partial(torch.set_rng_state, torch.get_rng_state()))
+            self.saved.append((torch.set_rng_state, torch.get_rng_state()))
+
+    def _as_bytes(self) -> bytes:
+        states = (state for _, state in self.saved)
+        return pickle.dumps([each.tolist() if hasattr(each, "tolist") else each for each in states])
+
+    def has_moved(self) -> bool:
+        """Whether a number has been drawn since."""
+        return self._as_bytes() != RandomState(self.generators)._as_bytes()
 
     def restore(self) -> None:
-        for restore in self.restorers:
-            restore()
+        for set_state, state in self.saved:
+            set_state(state)
