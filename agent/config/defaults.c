@@ -16,6 +16,24 @@ enum {
  * ones. An option that no row names keeps its default from option_table.c. */
 // clang-format off
 const gt_default gt_default_table[] = {
+    /* On a native task the search does most of the learning, and PPO need only give it a start. */
+    {.commands = TRAIN, .task = "CartPole-v1", .policy = "cdt", .native_only = true,
+     .hardened_only = true,
+     .settings = "steps=60000 round-steps=30000 critic=16x16 validation-episodes=16 "
+                 "refit-starts=2 refit-updates=1000 search-steps=3000000"},
+    {.commands = TRAIN, .task = "MountainCar-v0", .policy = "cdt", .native_only = true,
+     .hardened_only = true,
+     .settings = "steps=1500000 critic=16x16 validation-episodes=32 "
+                 "refit-starts=8 refit-updates=2000 search-steps=40000000"},
+    {.commands = TRAIN, .task = "Acrobot-v1", .policy = "cdt", .native_only = true,
+     .hardened_only = true,
+     .settings = "steps=500000 critic=16x16 validation-episodes=32 "
+                 "refit-starts=8 refit-updates=2000 search-steps=20000000"},
+    {.commands = TRAIN, .task = "Pendulum-v1", .policy = "cdt", .native_only = true,
+     .hardened_only = true,
+     .settings = "steps=1500000 critic=16x16 validation-episodes=32 max-numbers=30 "
+                 "refit-starts=10 refit-updates=3000 search-steps=40000000"},
+
     /* These rows size the rules, and the search for them. */
     {.commands = DISTILL, .stable_only = true,
      .settings = "max-conditions=4096 max-numbers=100000"},
@@ -23,8 +41,6 @@ const gt_default gt_default_table[] = {
     {.commands = TRAIN | DISTILL, .policy = "linear", .settings = "harden=none"},
     {.commands = TRAIN | DISTILL, .task = "CartPole-v1", .policy = "cdt",
      .settings = "max-conditions=2"},
-    {.commands = TRAIN, .task = "CartPole-v1", .policy = "cdt", .native_only = true,
-     .settings = "search-steps=6000000 refit-starts=4 refit-updates=2000"},
     {.commands = TRAIN | DISTILL | HARDEN, .task = "CartPole-v1", .native_only = true,
      .settings = "search-steps=10000000 refit-starts=8 refit-updates=3000"},
     {.commands = TRAIN | DISTILL | HARDEN, .task = "MountainCar-v0", .native_only = true,
@@ -152,6 +168,7 @@ typedef struct {
     const char *policy; /* It may be NULL. */
     int goal;           /* GT_GOAL_... */
     bool is_native;
+    bool is_hardened;
     bool is_stable;
 } row_selector;
 
@@ -163,6 +180,7 @@ static row_selector selector_for(const gt_settings *settings, const char *task) 
         .policy = settings->policy.spec,
         .goal = settings->harden.goal,
         .is_native = settings->env.backend == GT_BACKEND_NATIVE,
+        .is_hardened = settings->harden.level != GT_HARDEN_NONE,
         .is_stable = settings->harden.stable,
     };
 }
@@ -182,7 +200,8 @@ static bool row_applies(const gt_default *row, const row_selector *run) {
            (!row->task || gt_task_id_is(run->task, row->task)) &&
            (!row->policy || policy_matches(row->policy, run->policy)) &&
            (!row->goal || gt_choice_index(GT_GOALS, row->goal) == run->goal) &&
-           (!row->native_only || run->is_native) && (!row->stable_only || run->is_stable);
+           (!row->native_only || run->is_native) && (!row->hardened_only || run->is_hardened) &&
+           (!row->stable_only || run->is_stable);
 }
 
 static gt_status apply_rows(gt_options *options, const row_selector *run, gt_error *error) {

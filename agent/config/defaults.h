@@ -13,6 +13,7 @@ typedef struct {
     const char *policy; /* The policy has this kind, such as "cdt", or this shape, "cdt:2+2". */
     const char *goal;   /* --goal has this value. */
     bool native_only;   /* The backend is native. */
+    bool hardened_only; /* --harden is not none. */
     bool stable_only;   /* --stable is set. */
 
     const char *settings; /* These are the row's defaults, as "name=value name=value". */

@@ -10,8 +10,7 @@
 /* Trains a policy with PPO, and evaluates it on episodes that were used neither for training nor
  * for model selection. Takes the options of "train". If the option "out" is set, it writes a run
  * folder, which holds the last good model even after a failure or an interrupt. `model` and
- * `result` may be NULL. They are set only on GT_OK, and the caller frees them. Sets OpenBLAS to one
- * thread for the whole process. */
+ * `result` may be NULL. They are set only on GT_OK, and the caller frees them. */
 GT_API gt_status gt_train(gt_env *env, const gt_options *options, gt_model **model,
                           gt_result **result, gt_error *error);
 

@@ -57,6 +57,9 @@ static void print_default(const gt_default *row) {
     if (row->goal) {
         printf(", goal %s", row->goal);
     }
+    if (row->hardened_only) {
+        printf(", hardened");
+    }
     if (row->stable_only) {
         printf(", stable");
     }
