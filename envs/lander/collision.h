@@ -26,11 +26,13 @@ static inline void locate_foot(landers *lander, int index, point pin) {
     const point up = {-axis.y, axis.x};
 
     const point centre = rotate(axis, lanes_all(side * LEG_OUT), lanes_all(-LEG_DOWN));
-    const point sole = point_subtract(centre, point_scale(up, lanes_all(LEG_HALF_HEIGHT)));
-    const point sole_from_vertex = point_add(pin, sole);
-    leg->normal = normal_under(&lander->ground, sole_from_vertex);
+    /* An upright lander stands on the inner corner of each sole. */
+    const point heel = rotate(axis, lanes_all(side * (LEG_OUT - LEG_HALF_WIDTH)),
+                              lanes_all(-LEG_DOWN - LEG_HALF_HEIGHT));
+    const point heel_from_vertex = point_add(pin, heel);
+    leg->normal = normal_under(&lander->ground, heel_from_vertex);
     leg->edge = lander->ground.index -
-                lanes_select((lane_bits)(sole_from_vertex.x < 0), lanes_all(1), lanes_all(0));
+                lanes_select((lane_bits)(heel_from_vertex.x < 0), lanes_all(1), lanes_all(0));
 
     const point to_highest_corner =
         rotate(axis, lanes_copysign(LEG_HALF_WIDTH, dot(axis, leg->normal)),
