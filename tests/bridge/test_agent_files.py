@@ -4,6 +4,7 @@ import base64
 import json
 import pickle
 import zipfile
+from collections import OrderedDict, deque
 from pathlib import Path
 
 import gymnasium as gym
@@ -119,6 +120,24 @@ def test_of_two_agents_in_a_folder_only_the_owner_gets_the_statistics():
         choose("other.zip")
     Path("owner.zip").unlink()
     assert "may be another agent's" in choose("other.zip")[1]
+
+
+def test_an_archive_beside_the_agent_runs_no_code():
+    class Marker:
+        def __reduce__(self):
+            return open, ("ran", "w")
+
+    write_statistics("vecnormalize.pkl", [100, 100], old_obs=RAW)
+    write_agent("agent.zip", _last_obs=np.array([[0.0, 2]]), _last_original_obs=RAW)
+    write_agent("stranger.zip", _last_obs=np.array([Marker()]))
+    assert "may be another agent's" in choose("agent.zip")[1]
+    assert not Path("ran").exists()
+
+
+@pytest.mark.parametrize("protocol", [4, 5])
+def test_what_an_agent_keeps_of_its_training_needs_no_trust(protocol):
+    kept = OrderedDict(position=RAW), deque([{"r": np.float32(2)}])
+    assert repr(files.unpickle(pickle.dumps(kept, protocol), is_trusted=False)) == repr(kept)
 
 
 def test_statistics_that_the_last_observation_confirms_come_before_better_names():

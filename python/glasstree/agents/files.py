@@ -25,6 +25,19 @@ ALGORITHMS |= dict.fromkeys(
 POLICY_KEYS = ("policy_class", "policy_kwargs", "observation_space", "action_space")
 TRAINING_KEYS = ("_last_obs", "_last_original_obs", "ep_info_buffer")
 
+# All that the pickles of TRAINING_KEYS need, under the module names of NumPy 1 and 2.
+DATA_GLOBALS = {
+    "collections.OrderedDict",
+    "collections.deque",
+    "numpy.dtype",
+    "numpy.ndarray",
+    *(
+        f"numpy.{core}.{name}"
+        for core in ("core", "_core")
+        for name in ("multiarray._reconstruct", "multiarray.scalar", "numeric._frombuffer")
+    ),
+}
+
 Saved = dict[str, Any]  # the attributes of an agent
 
 
@@ -51,13 +64,22 @@ class _Unpickler(pickle.Unpickler):
         return super().find_class(module, name)
 
 
-def unpickle(content: bytes) -> Any:
+class _DataUnpickler(pickle.Unpickler):
+    def find_class(self, module: str, name: str) -> Any:
+        if f"{module}.{name}" not in DATA_GLOBALS:
+            raise pickle.UnpicklingError(f"{module}.{name} is no array or container")
+        return super().find_class(module, name)
+
+
+def unpickle(content: bytes, *, is_trusted: bool = True) -> Any:
+    """A pickle that is not trusted may hold only arrays and containers."""
+    unpickler = _Unpickler if is_trusted else _DataUnpickler
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", DeprecationWarning)  # about NumPy's old module names
-        return _Unpickler(io.BytesIO(content)).load()
+        return unpickler(io.BytesIO(content)).load()
 
 
-def read_attributes(path: Path, pickled_keys: tuple[str, ...]) -> Saved:
+def read_attributes(path: Path, pickled_keys: tuple[str, ...], *, is_trusted: bool = True) -> Saved:
     """Returns what the file holds as plain JSON, and the pickles with those keys."""
     with zipfile.ZipFile(path) as archive:
         data = json.loads(archive.read("data"))
@@ -66,7 +88,7 @@ def read_attributes(path: Path, pickled_keys: tuple[str, ...]) -> Saved:
         if not (isinstance(value, dict) and ":serialized:" in value):
             saved[key] = value
         elif key in pickled_keys:
-            saved[key] = unpickle(base64.b64decode(value[":serialized:"]))
+            saved[key] = unpickle(base64.b64decode(value[":serialized:"]), is_trusted=is_trusted)
     return saved
 
 

@@ -151,8 +151,8 @@ def _candidates(path: Path, settings: zoo.Settings) -> dict[Path, bool]:
 def _find_owner(statistics: Any, folder: Path) -> Saved | None:
     """Returns the agent in the folder that these statistics were saved with."""
     for path in sorted(folder.glob("*.zip")):
-        with suppress(Exception):  # It may be any archive.
-            other = files.read_attributes(path, files.TRAINING_KEYS)
+        with suppress(Exception):  # It may be any archive, and the user has not named it.
+            other = files.read_attributes(path, files.TRAINING_KEYS, is_trusted=False)
             if _is_confirmed(statistics, other):
                 return other
     return None
