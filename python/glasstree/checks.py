@@ -5,9 +5,9 @@ The checks run in a child process, since a second instance of a simulator may cr
 
 import contextlib
 import itertools
+import math
 import random
 import signal
-import sys
 import time
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
@@ -121,58 +121,54 @@ class Checker:
             listed = ", ".join(names[:MAX_NAMES]) + " and others" * (len(names) > MAX_NAMES)
             self.findings.notes["precision"] = (
                 f"glasstree reads observations as float32, which loses differences in {listed} of "
-                f"{self.name}; wrap the task so that it subtracts their offset, or rescales them."
+                f"{self.name}; wrap the task so that it subtracts their offset, or rescales them"
             )
 
     def _check_masks(self, env: tasks.Env) -> None:
         if masks.are_for_other_actions(env, env.reset(seed=FIRST_SEED)[1]):
             self.findings.notes["masks"] = (
                 f"The action mask of {self.name} is ignored, since it does not fit the actions "
-                "that its wrapper takes; give the wrapper an action_masks() of its own."
+                "that its wrapper takes; give the wrapper an action_masks() of its own"
             )
         elif unread := masks.find_unread(env):
             self.findings.notes["masks"] = (
                 f"In {self.name}, {unread} is not read as an action mask, so every action may be "
-                "taken; to forbid actions, give it or a wrapper the method action_masks()."
+                "taken; to forbid actions, give it or a wrapper the method action_masks()"
             )
 
     def _check_time_limit(self, env: tasks.Env) -> None:
-        try:
-            longest = time_limits.longest_episode(env, self._watch)
-        except time_limits.TooSlowError as error:
-            print(f"glasstree: {self.name} {error}", file=sys.stderr)
-            return
-        if longest == time_limits.ENDLESS:
+        longest = time_limits.longest_episode(env, self._watch)
+        if longest == math.inf:
             self.findings.max_episode_steps = limit = time_limits.default_limit(env)
             self.findings.notes["limit"] = (
-                f"{self.name} has no time limit, and an episode can go on for ever, so each is "
-                f"truncated at {limit} steps; choose another limit with "
-                "--max-episode-steps."
+                f"{self.name} has no time limit, and an episode had not ended after "
+                f"{time_limits.PATIENCE_STEPS} steps, so it is assumed to go on for ever and each "
+                f"is truncated at {limit} steps; choose another limit with --max-episode-steps"
             )
         elif longest is not None:
-            self.findings.safety_limit = time_limits.safety_limit(longest)
+            self.findings.safety_limit = time_limits.safety_limit(int(longest))
 
     def _note_unseeded(self) -> None:
         self.findings.notes["seeds"] = (
             f"{self.name} gives different episodes for the same seed and actions, so results "
             "cannot be repeated; draw its random numbers from self.np_random, after "
-            "super().reset(seed=seed)."
+            "super().reset(seed=seed)"
         )
 
     def _note_history(self, what: str) -> None:
         cause_and_remedy = {
-            "observations": "as under NormalizeObservation. The policy reads them in units that "
+            "observations": "as under NormalizeObservation, so the policy reads them in units that "
             "change and that no file holds; leave such a wrapper out, since glasstree normalizes "
             "by itself, or make reset() start afresh",
-            "rewards": "as under NormalizeReward. Returns are in units that change; leave such a "
+            "rewards": "as under NormalizeReward, so returns are in units that change; leave such a "
             "wrapper out, since glasstree scales rewards by itself, or make reset() start "
             "afresh",
             "episodes": "so a score is not that of a plain loop on the same seeds; make reset() "
             "start afresh from its seed",
         }[what]
         self.findings.notes["seeds"] = (
-            f"The {what} of {self.name} depend on earlier episodes and not on the seed alone, "
-            f"{cause_and_remedy}."
+            f"the {what} of {self.name} depend on earlier episodes and not on the seed alone, "
+            f"{cause_and_remedy}"
         )
 
     def _shares_state(self, env: tasks.Env, first: list[Step], again: list[Step]) -> bool:
@@ -194,8 +190,8 @@ class Checker:
         # Until it is known to be harmless, a second instance is taken to have ended this process.
         self.findings.isolate = True
         self.findings.notes["instances"] = (
-            f"Two instances of {self.name} cannot run in one process, or share their state there, "
-            "so each runs in a process of its own. That is slower, and --envs sets how many train."
+            f"two instances of {self.name} cannot run in one process, or share their state there, "
+            "so each runs in a process of its own, which is slower; --envs sets how many train"
         )
         self.report()
         if not self._shares_state(env, first, again):

@@ -92,7 +92,10 @@ def _find_changes(env: Env) -> list[str] | None:
 
 
 def _in_child_process(work: Callable[[], Any]) -> Any:
-    """Returns what `work` does, or None if it fails. This process's objects stay as they are."""
+    """Returns what `work` does, or None if it fails. This process's objects stay as they are.
+
+    Raises TimeoutError if the alarm has ended it.
+    """
     reading, writing = os.pipe()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # of fork() beside threads; the alarm ends a deadlock
@@ -107,18 +110,24 @@ def _in_child_process(work: Callable[[], Any]) -> Any:
     os.close(writing)
     with os.fdopen(reading, "rb") as pipe:
         answer = pipe.read()
-    os.waitpid(pid, 0)
+    if os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]) == -signal.SIGALRM:
+        raise TimeoutError
     return json.loads(answer or "null")
 
 
 def factory_of(env: Env) -> Callable[[], Env]:
     """Returns a function that makes copies of `env`. Raises InputError if they would differ."""
+    kind = type(env.unwrapped).__name__
+    remedy = "give a factory instead: a function that makes, changes and returns the environment"
     names: list[str] | None = []
     if any(map(_may_lose_changes, tasks.layers(env))):
-        names = _in_child_process(partial(_find_changes, env))
+        try:
+            names = _in_child_process(partial(_find_changes, env))
+        except TimeoutError:
+            raise InputError(
+                f"comparing this {kind} with a copy of it did not end in {SECONDS_TO_COMPARE} s, "
+                f"since it is slow or hangs in a forked process; {remedy}"
+            ) from None
     if names is None:
-        raise InputError(
-            f"this {type(env.unwrapped).__name__} cannot be copied as it is now; give a factory "
-            "instead: a function that makes the environment, changes it and returns it"
-        )
+        raise InputError(f"this {kind} cannot be copied as it is now; {remedy}")
     return partial(_copy, env, _changes(env, names))

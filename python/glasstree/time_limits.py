@@ -2,7 +2,7 @@
 
 import itertools
 import math
-import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -13,38 +13,30 @@ from glasstree import spaces, tasks
 from glasstree.plain_loop import FIRST_SEED, Player, Step
 
 ENDLESS = 100_000  # steps, after which the library takes an episode for one that never ends
+# An episode that outlasts this many steps is assumed to be endless. They are enough for two years
+# of hours, and a fifth of what 100 episodes take under the default limit.
+PATIENCE_STEPS = 20_000
 DEFAULT_LIMIT = 1000  # as Gymnasium's MuJoCo and Box2D tasks have
 MIN_LIMIT = 200  # as Taxi and FrozenLake8x8 have
 STEPS_PER_OBSERVATION = 4
 MIN_SAFETY_LIMIT = 10_000
 # The constant actions to try, each as its share of the way from the first action to the last.
 SHARES = (0.0, 0.999, 0.5, 0.25, 0.75)
-PATIENCE_SECONDS = 15
 HIT_KEY = "glasstree.hit_safety_limit"
 
 
-class TooSlowError(Exception):
-    """An episode has taken too long to wait for its end."""
-
-
 def _length(episode: Iterator[Step]) -> tuple[int, Step]:
-    """Returns the number of steps, up to ENDLESS, and the last one."""
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    for length, step in enumerate(itertools.islice(episode, 1 + ENDLESS)):
-        if time.monotonic() > deadline and not (step.terminated or step.truncated):
-            raise TooSlowError(
-                f"states no time limit, and an episode has not ended after {length} steps; if it "
-                "may never end, stop this run and add --max-episode-steps"
-            )
-    return length, step
+    """Returns the number of steps, up to PATIENCE_STEPS, and the last one."""
+    return deque(enumerate(itertools.islice(episode, 1 + PATIENCE_STEPS)), maxlen=1).pop()
 
 
 def longest_episode(
     env: tasks.Env, watch: Callable[[Iterator[Step]], Iterator[Step]]
-) -> int | None:
+) -> float | None:
     """Plays constant actions, since a policy that repeats itself is the kind that never finishes.
 
-    Returns None if the environment truncates its episodes. `watch` passes on the steps of each.
+    Returns None if the environment truncates its episodes, and infinity if one has not ended.
+    `watch` passes on the steps of each.
     """
     if any(isinstance(layer, gym.wrappers.TimeLimit) for layer in tasks.layers(env)):
         return None
@@ -54,6 +46,8 @@ def longest_episode(
         length, last = _length(watch(player.episode(seed, shares.__next__)))
         if last.truncated:
             return None
+        if not last.terminated:
+            return math.inf
         lengths.append(length)
         if sum(lengths) >= DEFAULT_LIMIT:
             break

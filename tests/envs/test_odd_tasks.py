@@ -2,6 +2,7 @@
 
 import importlib
 import shutil
+import time
 from functools import partial
 from pathlib import Path
 
@@ -169,11 +170,21 @@ def test_a_policy_that_never_fails_is_stopped_with_a_note():
 
 
 @release_only
-def test_a_slow_task_is_not_waited_for(check, monkeypatch, capsys):
-    monkeypatch.setattr(time_limits, "PATIENCE_SECONDS", 0.05)
-    found = check(partial(odd.Heater, length=None))
-    assert (found.max_episode_steps, found.safety_limit) == (0, 0)
-    assert "--max-episode-steps" in capsys.readouterr().err
+def test_steps_decide_whether_a_task_is_taken_for_endless(check, monkeypatch):
+    monkeypatch.setattr(time_limits, "PATIENCE_STEPS", 1200)
+    assert check(partial(odd.Heater, length=1200)).max_episode_steps == 0
+    found = check(partial(odd.Heater, length=1201))
+    assert found.max_episode_steps == 1000
+    assert "after 1200 steps, so it is assumed" in found.notes["limit"]
+
+
+@release_only
+def test_an_object_that_is_too_slow_to_compare_is_refused_as_such(monkeypatch):
+    monkeypatch.setattr(env_objects, "SECONDS_TO_COMPARE", 1)
+    env = odd.Heater()
+    env.pay = lambda action: time.sleep(5)
+    with pytest.raises(glasstree.InputError, match="did not end in 1 s"):
+        env_objects.factory_of(env)
 
 
 @release_only
