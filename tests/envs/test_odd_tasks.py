@@ -118,7 +118,8 @@ def test_a_simulator_that_starts_once_gets_few_processes_which_end_with_the_run(
 
 
 @release_only
-def test_a_class_of_this_program_that_starts_once_reaches_the_servers_unstarted():
+@pytest.mark.parametrize("has_teacher", [False, True])
+def test_a_class_of_this_program_that_starts_once_reaches_the_servers_unstarted(has_teacher):
     class Once(odd.Heater):
         has_run = False
 
@@ -127,7 +128,11 @@ def test_a_class_of_this_program_that_starts_once_reaches_the_servers_unstarted(
             assert not Once.has_run
             Once.has_run = True
 
-    assert glasstree.load("heat.py").evaluate(Once, **FEW)["return_mean"] == 5
+    if has_teacher:
+        found = glasstree.evaluate(Once, lambda observation: int(observation[0] < 0), **FEW)
+    else:
+        found = glasstree.load("heat.py").evaluate(Once, **FEW)
+    assert found["return_mean"] == 5
 
 
 @release_only

@@ -31,7 +31,7 @@ def _as_public_model(model: Model) -> Any:
 
 
 def _open_teacher(inputs: Inputs, env: Any) -> Any:
-    return teaching.open_teacher(inputs.call, inputs.name, inputs.source, env, inputs._make)
+    return teaching.open_teacher(inputs.call, inputs.name, inputs.source, env, inputs.make_env)
 
 
 def train(env: Task, **options: Any) -> Policy:

@@ -2,7 +2,6 @@
 
 import copy
 from collections.abc import Callable
-from contextlib import closing
 from functools import partial
 from typing import Any, cast
 
@@ -54,12 +53,11 @@ def _identify(env: Any) -> str:
     return full_id if tasks.split_id(full_id)[1] == arguments else class_name
 
 
-def _identify_product(factory: Any) -> str:
+def _call_factory(factory: Any) -> tasks.Env:
     env = factory() if callable(factory) else factory
     if not isinstance(env, gym.Env):
         raise InputError(f"{env!r} is no gymnasium.Env; give an id, or a function that makes one")
-    with closing(env):
-        return _identify(env)
+    return env
 
 
 def _registered_specs(full_id: str) -> dict[str, Any]:
@@ -87,6 +85,10 @@ class Inputs:
         self.id: str | None = None
         self.factory: Any = None
         self.server_factories: tasks.Factories = {}
+        # The instance that showed the id. A Python teacher is checked on it too, since some
+        # simulators can be built only once in a process.
+        self.spare: tasks.Env | None = None
+        call.stack.callback(self._close_spare)
         if isinstance(task, str):
             self.id = task
         elif task is not None:
@@ -101,16 +103,31 @@ class Inputs:
         server_teacher = self.source if call.command.startswith("study") else None
         if server_teacher:
             call.set(teacher=f"py:<{self.name}>")
+        if server_teacher or self.source is None:
+            self._close_spare()
         self._pack(server_teacher)
 
     def _take_env(self, task: Any) -> None:
         """Sets the id and the factory, from an environment or from a function that makes one."""
         factory = env_objects.factory_of(task) if isinstance(task, gym.Env) else task
         snapshot = parcel.Snapshot(factory)
-        self.id = _identify(task) if isinstance(task, gym.Env) else _identify_product(task)
+        if not isinstance(task, gym.Env):
+            task = self.spare = _call_factory(factory)
+        self.id = _identify(task)
         name, arguments, _ = tasks.split_id(self.id)
-        self.factory = partial(tasks.make_without, arguments, factory)
+        self.factory = partial(tasks.make_without, arguments, partial(self._spare_or_new, factory))
         self.server_factories = {name: partial(tasks.make_without, arguments, cast(Any, snapshot))}
+
+    def _close_spare(self) -> None:
+        env, self.spare = self.spare, None
+        if env is not None:
+            env.close()
+
+    def _spare_or_new(self, factory: Callable[..., tasks.Env], /, **arguments: Any) -> tasks.Env:
+        if arguments:  # The spare was made without any.
+            self._close_spare()
+        env, self.spare = self.spare, None
+        return factory(**arguments) if env is None else env
 
     def _pack(self, teacher: Any) -> None:
         """Writes the file that tells servers how to make the environment, unless there is one."""
@@ -127,6 +144,7 @@ class Inputs:
         arguments = encode(self.id), self.call.options
         return self.call.obtain("gt_env", lib.gt_env_close, lib.gt_env_open, *arguments)
 
-    def _make(self, full_id: str) -> tasks.Env:
+    def make_env(self, full_id: str) -> tasks.Env:
+        """Returns an instance in this process, which the caller closes."""
         factories = {tasks.split_id(full_id)[0]: self.factory} if self.factory else {}
         return tasks.make(full_id, tasks.imports_of(full_id), factories)
