@@ -15,7 +15,8 @@ def test_the_options_page_is_current():
 
 
 def test_every_documented_command_and_flag_is_in_its_help():
-    lines = [line for page in PAGES for line in page.read_text().splitlines()]
+    blocks = [block for page in PAGES for block in page.read_text().split("```")[1::2]]
+    lines = [line for block in blocks for line in block.splitlines()]
     calls = [
         found
         for line in lines
