@@ -125,16 +125,8 @@ class Checker:
             )
 
     def _check_masks(self, env: tasks.Env) -> None:
-        if masks.are_for_other_actions(env, env.reset(seed=FIRST_SEED)[1]):
-            self.findings.notes["masks"] = (
-                f"The action mask of {self.name} is ignored, since it does not fit the actions "
-                "that its wrapper takes; give the wrapper an action_masks() of its own"
-            )
-        elif unread := masks.find_unread(env):
-            self.findings.notes["masks"] = (
-                f"In {self.name}, {unread} is not read as an action mask, so every action may be "
-                "taken; to forbid actions, give it or a wrapper the method action_masks()"
-            )
+        if note := masks.explain_unused(self.name, env):
+            self.findings.notes["masks"] = note
 
     def _check_time_limit(self, env: tasks.Env) -> None:
         longest = time_limits.longest_episode(env, self._watch)

@@ -1,5 +1,6 @@
 """Errors as the client shows them: one message with a cause and a remedy."""
 
+import errno
 import re
 import sys
 import traceback
@@ -8,6 +9,12 @@ from typing import Any
 
 MAX_FRAMES = 6
 LIBRARY_FRAMES = re.compile(r"gymnasium/(wrappers/|core.py|envs/registration.py)|importlib/")
+BUSY_ERRORS = (errno.EAGAIN, errno.EADDRINUSE, errno.EBUSY)
+BUSY_HINT = (
+    "a lock, a port or a device that it needs seems to be taken. glasstree runs several instances "
+    "at once, even with --envs 1 and --workers 1, so give each its own, as with tempfile.mkdtemp() "
+    "or port 0"
+)
 
 
 class Error(Exception):
@@ -36,6 +43,12 @@ BOX2D_HINT = (
     f"{install_hint('gymnasium[box2d]')}. Where pip finds no Box2D wheel for this Python, "
     "it builds one, which needs swig and a C++ compiler"
 )
+
+
+def is_busy(error: BaseException) -> bool:
+    """Whether it, or the error that led to it, says that another holds what was asked for."""
+    errors = error, error.__cause__ or error.__context__
+    return any(isinstance(each, OSError) and each.errno in BUSY_ERRORS for each in errors)
 
 
 def describe(error: BaseException) -> str:

@@ -92,7 +92,7 @@ def are_for_other_actions(env: gym.Env[Any, Any], info: dict[str, Any]) -> bool:
     return False
 
 
-def find_unread(env: gym.Env[Any, Any]) -> str:
+def _find_unread(env: gym.Env[Any, Any]) -> str:
     """Names something that looks like a mask, if glasstree reads none. It takes one step."""
     info = env.reset(seed=0)[1]
     if spaces.describe_actions(env.action_space)["kind"] != "discrete" or _is_offered(env, info):
@@ -109,6 +109,21 @@ def find_unread(env: gym.Env[Any, Any]) -> str:
     with suppress(Exception):  # The action may be a forbidden one.
         if INFO_KEY in env.step(env.action_space.sample())[4]:
             return f'info["{INFO_KEY}"], which reset() does not give,'
+    return ""
+
+
+def explain_unused(name: str, env: gym.Env[Any, Any]) -> str:
+    """Returns a note if `env` seems to have a mask that glasstree does not obey. It resets it."""
+    if are_for_other_actions(env, env.reset(seed=0)[1]):
+        return (
+            f"the action mask of {name} is ignored, since it does not fit the actions that its "
+            "wrapper takes; give the wrapper an action_masks() of its own"
+        )
+    if unread := _find_unread(env):
+        return (
+            f"in {name}, {unread} is not read as an action mask, so every action may be taken; to "
+            "forbid actions, give it or a wrapper the method action_masks()"
+        )
     return ""
 
 

@@ -15,7 +15,7 @@ from urllib.parse import quote, unquote
 import gymnasium as gym
 
 from glasstree import spaces
-from glasstree.errors import BOX2D_HINT, InputError, RunError, describe
+from glasstree.errors import BOX2D_HINT, BUSY_HINT, InputError, RunError, describe, is_busy
 
 Env = gym.Env[Any, Any]
 Factories = dict[str, Callable[..., Env]]
@@ -158,6 +158,10 @@ def _make_plain(
         ):
             raise InputError(
                 f"{env_id}: {str(error).split(' was raised')[0]}; check --env-arg"
+            ) from error
+        if is_busy(error):
+            raise RunError(
+                f"{env_id} cannot start: {BUSY_HINT}. Making it raised {describe(error)}"
             ) from error
         raise RunError(f"making {env_id} raised {describe(error)}") from error
 

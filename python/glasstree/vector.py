@@ -10,7 +10,7 @@ import numpy as np
 
 from glasstree import masks, spaces, tasks, time_limits
 from glasstree.actions import ActionDecoder
-from glasstree.errors import RunError, describe
+from glasstree.errors import BUSY_HINT, RunError, describe, is_busy
 
 TERMINATED, TRUNCATED, HIT_SAFETY_LIMIT = 1, 2, 4
 FLOAT = np.dtype(np.float32)
@@ -63,9 +63,26 @@ class Vector:
         self.mask_methods = [masks.find_method(env) for env in envs]
         self.masks = [self.mask_reader.all_allowed] * len(envs) if self.mask_reader else []
 
-    def _env_error(self, error: BaseException) -> RunError:
-        hint = OLD_GYM_HINT if any(sign in str(error) for sign in OLD_GYM_ERRORS) else ""
+    def _env_error(self, error: BaseException, cause: str = "") -> RunError:
+        """`cause` is what may have led to the error, with a remedy."""
+        if any(sign in str(error) for sign in OLD_GYM_ERRORS):
+            return RunError(f"{self.env_id}{OLD_GYM_HINT} raised {describe(error)}")
+        cause = BUSY_HINT if is_busy(error) else cause
+        hint = f" failed: {cause}. It" if cause else ""
         return RunError(f"{self.env_id}{hint} raised {describe(error)}")
+
+    def _blame_mask(self, index: int, numbers: Any) -> str:
+        """Says how a mask may explain that a sub-environment has raised in step()."""
+        with contextlib.suppress(Exception, SystemExit):  # It is broken, and may raise again.
+            if not self.mask_reader:
+                return masks.explain_unused("this task", self.envs[index])
+            if not self.masks[index][int(numbers[index]) - self.decoder.start]:
+                return (
+                    f"it was given the action {self.decoder.decode(numbers)[index]}, which its "
+                    "action mask forbids; let the teacher take the parameter action_masks, or "
+                    "return a score for each action"
+                )
+        return ""
 
     def _row(self, observation: Any) -> bytes:
         if type(observation) is not np.ndarray or observation.dtype is not FLOAT:
@@ -155,7 +172,7 @@ class Vector:
         except RunError:
             raise
         except (Exception, SystemExit) as error:
-            raise self._env_error(error) from error
+            raise self._env_error(error, self._blame_mask(index, numbers)) from error
         return {
             "observations": self._observations(),
             "rewards": rewards.tobytes(),

@@ -1,5 +1,6 @@
 """Environments that are not plain: what the checks find, and what a job then does."""
 
+import fcntl
 import importlib
 import shutil
 import time
@@ -282,6 +283,37 @@ def test_action_masks_is_found_below_wrappers_and_wins_over_info(vector):
 def test_a_mask_for_the_actions_below_a_wrapper_is_ignored_with_a_note(check):
     found = check(lambda: wrappers.TransformAction(odd.Valves(), lambda _: 4, spaces.Discrete(2)))
     assert "is ignored" in found.notes["masks"]
+
+
+@pytest.mark.parametrize(
+    ("key", "action", "words"),
+    [
+        ("action_mask", 0, "the action 0, which its action mask forbids"),
+        ("action_mask", 1, "^Task raised"),
+        ("action_masks", 0, r'info\["action_masks"\] is not read as an action mask'),
+        ("other", 0, "^Task raised"),
+    ],
+)
+@release_only
+def test_an_error_in_a_step_names_the_mask_that_may_explain_it(vector, key, action, words):
+    env = odd.Heater()
+    env.info, env.pay = lambda: {key: [0, 1]}, lambda action: 1 / 0
+    failing = vector(lambda: env, masked=key == "action_mask")
+    failing.reset([0])
+    with pytest.raises(glasstree.RunError, match=words):
+        failing.step(np.float32([action]), [1])
+
+
+@release_only
+def test_a_simulator_that_allows_one_instance_a_machine_is_told_what_to_change(vector):
+    def make():
+        with open("lock", "w") as second:
+            fcntl.flock(second, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+    with open("lock", "w") as first:
+        fcntl.flock(first, fcntl.LOCK_EX)
+        with pytest.raises(glasstree.RunError, match="give each its own.*BlockingIOError"):
+            vector(make)
 
 
 def test_masks_hold_across_automatic_resets_and_workers():
