@@ -17,11 +17,16 @@ Arrays = dict[str, NDArray[Any]]
 OBSERVATIONS = ("obs", "observations", "observation")
 STATES = ("states", "state")
 ACTIONS = ("action", "actions", "acts", "act")
+# These two are the names that agent/table/log_columns.c knows.
 END_FLAGS = (
-    *("done", "dones", "terminal", "terminals", "timeout", "timeouts"),
-    *("terminated", "terminations", "truncated", "truncations"),
+    *("done", "dones", "is_done", "next_done", "is_last", "timeout", "timeouts"),
+    *("terminal", "terminals", "is_terminal"),
+    *("terminated", "terminateds", "termination", "terminations", "next_terminated"),
+    *("truncated", "truncateds", "truncation", "truncations", "next_truncated"),
+    *("trunc", "time_limit_truncated"),
+    *("episode_end", "episode_ends", "episode_over", "end_of_episode"),
 )
-START_FLAGS = ("episode_start", "episode_starts")
+START_FLAGS = ("episode_start", "episode_starts", "is_first", "new_episode")
 LENGTHS = ("episode_lengths", "lengths", "traj_lengths")
 
 # So many entries along each of two axes show which of them is time.
@@ -35,12 +40,18 @@ def _rename(arrays: dict[str, Any], aliases: tuple[str, ...]) -> dict[str, Any]:
     return {aliases[0] if name == found else name: array for name, array in arrays.items()}
 
 
+def _letters(name: str) -> str:
+    """Makes one name of is_last, isLast and "Is last", as the library does."""
+    return "".join(filter(str.isalnum, str(name).lower()))
+
+
 def _flags(arrays: Arrays, names: tuple[str, ...], shape: tuple[int, ...]) -> NDArray[np.bool_]:
     """Where any of those flags is set. Only arrays with a flag for each step count."""
     flags = np.zeros(shape, bool)
-    for name in names:
-        if name in arrays and arrays[name].shape in (shape, (*shape, 1)):
-            flags |= arrays[name].reshape(shape) == 1
+    known = set(map(_letters, names))
+    for name, array in arrays.items():
+        if _letters(name) in known and array.shape in (shape, (*shape, 1)):
+            flags |= array.reshape(shape) == 1
     return flags
 
 
@@ -53,7 +64,7 @@ def _is_batched(arrays: Arrays) -> bool:
         # A stack of frames may happen to be as deep as the action is wide. Then the rewards or the
         # flags lie along one axis.
         names = ("episode", "reward", "rewards", *END_FLAGS, *START_FLAGS)
-        if any(arrays[name].ndim == 1 for name in names if name in arrays):
+        if any(arrays[name].shape == (len(actions),) for name in names if name in arrays):
             return False
     extra = observations.shape[1] - actions.shape[1]
     return bool(extra == 0 or (extra == 1 and actions.shape[1] > 1))

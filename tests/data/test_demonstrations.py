@@ -9,7 +9,7 @@ import pytest
 
 import glasstree
 from glasstree import steps
-from helpers import SHARED, read_json, read_table, refusal, release_only, result, run
+from helpers import ROOT, SHARED, read_json, read_table, refusal, release_only, result, run
 
 EPISODES, STEPS = 12, 25
 # Enough to see what was read, and not to learn.
@@ -269,6 +269,16 @@ def test_a_buffer_is_split_along_time_however_wide_it_is(environments):
     assert (table["action"] == actions.ravel()).all()
     ends[:, -1] = True
     assert (np.diff(table["episode"]) == ends.ravel()[:-1]).all()
+
+
+@pytest.mark.parametrize(("role", "step"), [("END", 2), ("START", 3)])
+def test_each_flag_that_the_library_knows_splits_a_batch(role, step):
+    source = (ROOT / "agent" / "table" / "log_columns.c").read_text()
+    names = re.findall(r"\w+", re.search(rf"{{GT_LOG_{role}, (.*?)}}", source, re.S)[1])
+    batch = {"obs": np.arange(1.0, 13).reshape(6, 1, 2), "action": np.zeros((6, 1))}
+    for name in (*names, *map(str.title, names)):
+        table = steps.from_arrays(batch | {name: np.arange(6)[:, None] == step})
+        assert table["episode"].tolist() == [0, 0, 0, 1, 1, 1], name
 
 
 @release_only
