@@ -77,6 +77,13 @@ def unflatten(space: Space, numbers: Any) -> Any:
     return numbers.astype(space.dtype).reshape(space.shape)
 
 
+def unflatten_rows(space: Space, rows: Any) -> list[Any]:
+    """Does as unflatten() for each row. A Box takes one conversion for them all."""
+    if isinstance(space, spaces.Box) and space.shape:
+        return list(rows.astype(space.dtype).reshape(-1, *space.shape))
+    return [unflatten(space, row) for row in rows]
+
+
 def _ranges(space: Space) -> list[range]:
     """Returns the range of each flattened value. The range is empty for a continuous value."""
     if isinstance(space, spaces.Dict | spaces.Tuple):

@@ -96,6 +96,6 @@ class OpenTeacher:
                     "observations from no episode were each put to the teacher as the first of "
                     "one, so the result leaves out what its memory does"
                 )
-        restored = (spaces.unflatten(space, row) for row in rows)
+        restored = spaces.unflatten_rows(space, rows)
         actions, scores = teacher.act(list(map(Step, restored, allowed, slot_list, numbers)))
         return actions.astype("<f4"), np.array([] if teacher.scores == "none" else scores, "<f4")

@@ -26,6 +26,7 @@ from glasstree.teachers import networks
 from glasstree.teachers.memory import Memory, RandomState
 
 PROBABILITY_TOLERANCE = 0.01  # of their sum, which suits rounded ones
+INTEGERS = (int, np.integer)
 RESETS = 4  # that may show an attribute of the environment to be its state
 
 # Takes an observation and its mask, and keeps the memory of one episode.
@@ -98,6 +99,10 @@ class _Caller:
 def _are_probabilities(scores: NDArray[np.float64]) -> bool:
     sums = scores.sum(axis=1)
     return bool((scores >= 0).all() and (abs(sums - 1) <= PROBABILITY_TOLERANCE).all())
+
+
+def _agree(first: list[float], second: list[float]) -> bool:
+    return first == second or are_alike(np.array(first), np.array(second))
 
 
 def _numbers_in(answer: Any) -> list[Any]:
@@ -204,7 +209,7 @@ class Function(Teacher):
             )
         return _Caller(instance, self.task)
 
-    def _ask(self, player: Player, step: Step) -> NDArray[np.float64]:
+    def _ask(self, player: Player, step: Step) -> list[float]:
         """Returns an action, or a score for each action."""
         seen = step.observation  # The teacher gets a copy, which it may change or keep.
         seen = seen.copy() if isinstance(seen, np.ndarray) else copy.deepcopy(seen)
@@ -212,6 +217,8 @@ class Function(Teacher):
             answer = player(seen, step.allowed)
         except (Exception, SystemExit) as error:
             raise RunError(f"the teacher {self.name} raised {describe(error)}") from error
+        if self.width == 1 and isinstance(answer, INTEGERS):  # the usual answer, so it is quick
+            return [float(answer)]
         numbers = _numbers_in(answer)
         are_scores = len(numbers) == self.score_count > 0 and not _is_action_and_more(answer)
         fits = len(numbers) == self.width or are_scores
@@ -220,9 +227,9 @@ class Function(Teacher):
             if self.score_count:
                 wanted += f", or {self.score_count} probabilities or scores"
             raise RunError(f"the teacher {self.name} returned {answer!r}; return {wanted}")
-        return np.array(numbers, float)
+        return list(map(float, numbers))
 
-    def _ask_own_player(self, step: Step) -> NDArray[np.float64]:
+    def _ask_own_player(self, step: Step) -> list[float]:
         if step.number == 0:
             self.players[step.slot] = self._new_player()
         return self._ask(self.players[step.slot], step)
@@ -242,7 +249,7 @@ class Function(Teacher):
                 if saved:
                     saved.restore()
             rows.append(self._ask(player, step))
-            if step.slot == 0 and not are_alike(rows[-1], expected):
+            if step.slot == 0 and not _agree(rows[-1], expected):
                 if self.draws_random_numbers or not self.first_random_state.has_moved():
                     return None
                 self.draws_random_numbers = True
@@ -289,7 +296,7 @@ class Function(Teacher):
         if self.scores == "none" and all(len(row) == self.width for row in rows):
             return Answers(np.array(self.index_actions(rows), float).reshape(len(rows), -1), None)
 
-        scores = np.array([self._scores_of(row) for row in rows])
+        scores = np.array([self._scores_of(np.array(row)) for row in rows])
         if self.scores == "probabilities":
             if not _are_probabilities(scores):
                 raise RunError(
