@@ -18,7 +18,7 @@ import numpy as np
 
 from glasstree import masks, plain_loop, spaces, tasks, time_limits
 from glasstree.messages import Message
-from glasstree.plain_loop import FIRST_SEED, Player, Step, difference, starts_of, uses_box2d
+from glasstree.plain_loop import FIRST_SEED, Outcome, PlainLoop, difference, starts_of, uses_box2d
 
 REPORT_SECONDS = 0.05  # between signs of life, each of which restarts the client's --timeout
 BLOCKED_SECONDS = 10  # that a second instance may wait for the first, beyond ten times its own time
@@ -77,7 +77,7 @@ class Checker:
         self.connection.send(self.findings.as_reply())
         self.reported_at = time.monotonic()
 
-    def _watch(self, steps: Iterator[Step]) -> Iterator[Step]:
+    def _watch(self, steps: Iterator[Outcome]) -> Iterator[Outcome]:
         for step in steps:
             if time.monotonic() - self.reported_at > REPORT_SECONDS:
                 self.report()
@@ -85,13 +85,13 @@ class Checker:
 
     def _play(
         self, env: tasks.Env, *, beside: tasks.Env | None = None, seed_globals: bool = False
-    ) -> list[Step]:
+    ) -> list[Outcome]:
         """Returns a trace. `beside` plays other episodes between the steps, as in a vector."""
-        others: Iterator[Step] = iter(())
+        others: Iterator[Outcome] = iter(())
         if beside is not None:
-            others = Player(beside).trace(FIRST_SEED + len(plain_loop.EPISODE_STEPS))
-        steps: list[Step] = []
-        trace = self._watch(Player(env).trace())
+            others = PlainLoop(beside).trace(FIRST_SEED + len(plain_loop.EPISODE_STEPS))
+        steps: list[Outcome] = []
+        trace = self._watch(PlainLoop(env).trace())
         while True:
             if seed_globals:
                 random.seed(len(steps))
@@ -110,11 +110,11 @@ class Checker:
         finally:
             signal.alarm(0)
 
-    def _play_another(self, **how: Any) -> list[Step]:
+    def _play_another(self, **how: Any) -> list[Outcome]:
         with contextlib.closing(self._make_another()) as env:
             return self._play(env, **how)
 
-    def _check_precision(self, env: tasks.Env, trace: list[Step]) -> None:
+    def _check_precision(self, env: tasks.Env, trace: list[Outcome]) -> None:
         is_lost = _lost_in_float32(np.array([step.observation for step in trace]))
         names = list(itertools.compress(spaces.names(env.observation_space), is_lost))
         if names:
@@ -163,7 +163,7 @@ class Checker:
             f"{cause_and_remedy}"
         )
 
-    def _shares_state(self, env: tasks.Env, first: list[Step], again: list[Step]) -> bool:
+    def _shares_state(self, env: tasks.Env, first: list[Outcome], again: list[Outcome]) -> bool:
         """`first` is the trace of `env` when it was new, and `again` is its next."""
         changed = difference(first, again)
         if changed and not difference(first, self._play_another()):
@@ -178,7 +178,7 @@ class Checker:
             return bool(difference(first, self._play_another(beside=env, seed_globals=True)))
         return bool(difference(first, self._play_another(beside=env)))
 
-    def _check_instances(self, env: tasks.Env, first: list[Step], again: list[Step]) -> None:
+    def _check_instances(self, env: tasks.Env, first: list[Outcome], again: list[Outcome]) -> None:
         # Until it is known to be harmless, a second instance is taken to have ended this process.
         self.findings.isolate = True
         self.findings.notes["instances"] = (
@@ -188,7 +188,7 @@ class Checker:
         self.report()
         if not self._shares_state(env, first, again):
             # Closing one instance must leave the others working.
-            next(Player(env).trace())
+            next(PlainLoop(env).trace())
             self.findings.isolate = False
             del self.findings.notes["instances"]
 

@@ -19,7 +19,7 @@ import cloudpickle
 
 from glasstree import tasks
 from glasstree.errors import InputError
-from glasstree.plain_loop import Player, Step, difference, starts_of, uses_box2d
+from glasstree.plain_loop import Outcome, PlainLoop, difference, starts_of, uses_box2d
 from glasstree.tasks import Env
 
 COPY_HOOKS = ("__setstate__", "__reduce__", "__reduce_ex__", "__getstate__", "__deepcopy__")
@@ -53,11 +53,11 @@ def _pickled_attributes(env: Env) -> dict[str, bytes]:
     return pickled
 
 
-def _trace(env: Env) -> list[Step]:
+def _trace(env: Env) -> list[Outcome]:
     """Returns no steps if the environment raises."""
     vars(env.unwrapped)["render_mode"] = None  # no window may open
     try:
-        return list(Player(env).trace())
+        return list(PlainLoop(env).trace())
     except Exception:
         return []
 

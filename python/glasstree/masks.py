@@ -50,6 +50,10 @@ class MaskReader:
             # [actions][dimensions]: where the mask has each value of each tuple.
             self.entries = offsets + value_counts.cumsum() - value_counts
 
+    def look_up(self, method: Callable[[], Any] | None, info: dict[str, Any]) -> bytes:
+        """Reads the present mask of an environment, given its find_method() and its last info."""
+        return self.read(method() if method else info.get(INFO_KEY))
+
     def read(self, mask: Any) -> bytes:
         """Returns a byte for each action. None allows them all."""
         if mask is None:
@@ -84,9 +88,8 @@ def are_for_other_actions(env: gym.Env[Any, Any], info: dict[str, Any]) -> bool:
     """Whether a wrapper has changed the actions, and left a mask that does not fit them."""
     if not _is_offered(env, info) or env.action_space == env.unwrapped.action_space:
         return False
-    method = find_method(env)
     try:
-        MaskReader("", env.action_space).read(method() if method else info[INFO_KEY])
+        MaskReader("", env.action_space).look_up(find_method(env), info)
     except RunError:
         return True
     return False

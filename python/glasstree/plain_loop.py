@@ -15,7 +15,7 @@ EPISODE_STEPS = (64, 8, 8, 8, 4, 4)
 FIRST_SEED = 2**31 - 100  # far from those that runs are scored on
 
 
-class Step(NamedTuple):
+class Outcome(NamedTuple):
     """What one reset() or step() gave."""
 
     observation: Any  # flat, as float64
@@ -25,17 +25,24 @@ class Step(NamedTuple):
     is_start: bool = False
 
 
-class Player:
-    """Takes only actions that the space and the mask allow."""
+class PlainLoop:
+    """Plays the episodes of one environment, and keeps the mask of its present step."""
 
     def __init__(self, env: Env) -> None:
         self.env = env
         self.decoder = ActionDecoder(env.action_space)
         self.mask_method = masks.find_method(env)
         self.mask_reader: masks.MaskReader | None = None
+        self.info: dict[str, Any] = {}
 
-    def _action(self, shares: Any, info: dict[str, Any]) -> Any:
-        """Each share, from 0 up to 1, picks from the range of one dimension of the action."""
+    def allowed(self) -> Any:
+        """Returns a truth value for each action, or None if the task has no masks."""
+        if not self.mask_reader:
+            return None
+        return np.frombuffer(self.mask_reader.look_up(self.mask_method, self.info), bool)
+
+    def pick(self, shares: Any) -> Any:
+        """Returns an allowed action. Each share, from 0 up to 1, picks along one dimension."""
         decoder = self.decoder
         if decoder.is_continuous:
             space = decoder.space
@@ -43,33 +50,30 @@ class Player:
             low = np.where(is_bounded, decoder.low, -1.0)
             high = np.where(is_bounded, decoder.high, 1.0)
             return decoder.decode(low * (1 - shares) + high * shares)[0]
-        choices: Any = range(decoder.count)
-        if self.mask_reader:
-            mask = self.mask_method() if self.mask_method else info.get(masks.INFO_KEY)
-            choices = np.frombuffer(self.mask_reader.read(mask), bool).nonzero()[0]
+        allowed = self.allowed()
+        choices = range(decoder.count) if allowed is None else allowed.nonzero()[0]
         return decoder.decode(np.array([decoder.start + choices[int(shares[0] * len(choices))]]))[0]
 
     def _flat(self, observation: Any) -> Any:
         return spaces.flatten(self.env.observation_space, observation).astype(float)
 
-    def episode(self, seed: int, draw_shares: Callable[[], Any]) -> Iterator[Step]:
+    def episode(self, seed: int, choose_action: Callable[[], Any]) -> Iterator[Outcome]:
         """Each item takes one call of the environment. The first is the reset."""
-        observation, info = self.env.reset(seed=seed)
-        if masks.are_usable(self.env, info):
+        observation, self.info = self.env.reset(seed=seed)
+        if masks.are_usable(self.env, self.info):
             self.mask_reader = masks.MaskReader("the task", self.env.action_space)
-        yield Step(self._flat(observation), is_start=True)
+        yield Outcome(self._flat(observation), is_start=True)
         terminated = truncated = False
         while not (terminated or truncated):
-            action = self._action(draw_shares(), info)
-            observation, reward, terminated, truncated, info = self.env.step(action)
+            observation, reward, terminated, truncated, self.info = self.env.step(choose_action())
             reward = np.asarray(reward, float).item()
-            yield Step(self._flat(observation), reward, bool(terminated), bool(truncated))
+            yield Outcome(self._flat(observation), reward, bool(terminated), bool(truncated))
 
-    def trace(self, first_seed: int = FIRST_SEED) -> Iterator[Step]:
+    def trace(self, first_seed: int = FIRST_SEED) -> Iterator[Outcome]:
         """Plays a few episodes with random actions, which depend on the seed alone."""
         generator = np.random.default_rng(first_seed)
         for seed, steps in enumerate(EPISODE_STEPS, first_seed):
-            episode = self.episode(seed, lambda: generator.random(self.decoder.width))
+            episode = self.episode(seed, lambda: self.pick(generator.random(self.decoder.width)))
             yield from itertools.islice(episode, 1 + steps)
 
 
@@ -81,11 +85,11 @@ def uses_box2d(env: Env) -> bool:
     return any(type(value).__name__ == "b2World" for value in vars(env.unwrapped).values())
 
 
-def starts_of(trace: list[Step]) -> list[Step]:
+def starts_of(trace: list[Outcome]) -> list[Outcome]:
     return [step for step in trace if step.is_start]
 
 
-def difference(first: list[Step], second: list[Step]) -> str:
+def difference(first: list[Outcome], second: list[Outcome]) -> str:
     """Names what differs between two traces, beyond rounding. It is empty if nothing does."""
     if [step[2:] for step in first] != [step[2:] for step in second]:
         return "episodes"

@@ -4,13 +4,14 @@ import itertools
 import math
 from collections import deque
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 
 from glasstree import spaces, tasks
-from glasstree.plain_loop import FIRST_SEED, Player, Step
+from glasstree.plain_loop import FIRST_SEED, Outcome, PlainLoop
 
 ENDLESS = 100_000  # steps, after which the library takes an episode for one that never ends
 # An episode that outlasts this many steps is assumed to be endless. They are enough for two years
@@ -25,13 +26,13 @@ SHARES = (0.0, 0.999, 0.5, 0.25, 0.75)
 HIT_KEY = "glasstree.hit_safety_limit"
 
 
-def _length(episode: Iterator[Step]) -> tuple[int, Step]:
+def _length(episode: Iterator[Outcome]) -> tuple[int, Outcome]:
     """Returns the number of steps, up to PATIENCE_STEPS, and the last one."""
     return deque(enumerate(itertools.islice(episode, 1 + PATIENCE_STEPS)), maxlen=1).pop()
 
 
 def longest_episode(
-    env: tasks.Env, watch: Callable[[Iterator[Step]], Iterator[Step]]
+    env: tasks.Env, watch: Callable[[Iterator[Outcome]], Iterator[Outcome]]
 ) -> float | None:
     """Plays constant actions, since a policy that repeats itself is the kind that never finishes.
 
@@ -40,10 +41,10 @@ def longest_episode(
     """
     if any(isinstance(layer, gym.wrappers.TimeLimit) for layer in tasks.layers(env)):
         return None
-    player, lengths = Player(env), list[int]()
+    loop, lengths = PlainLoop(env), list[int]()
     for seed, share in enumerate(SHARES, FIRST_SEED):
-        shares = itertools.repeat(np.full(player.decoder.width, share))
-        length, last = _length(watch(player.episode(seed, shares.__next__)))
+        choose_action = partial(loop.pick, np.full(loop.decoder.width, share))
+        length, last = _length(watch(loop.episode(seed, choose_action)))
         if last.truncated:
             return None
         if not last.terminated:

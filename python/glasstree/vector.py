@@ -106,10 +106,7 @@ class Vector:
 
     def _read_mask(self, index: int, info: dict[str, Any]) -> None:
         if self.mask_reader:
-            method = self.mask_methods[index]
-            self.masks[index] = self.mask_reader.read(
-                method() if method else info.get(masks.INFO_KEY)
-            )
+            self.masks[index] = self.mask_reader.look_up(self.mask_methods[index], info)
 
     def _observations(self) -> bytes:
         """Joins the observations, and checks that the discrete ones are within their space.

@@ -20,8 +20,10 @@ from typing import Any, NamedTuple
 import gymnasium as gym
 import numpy as np
 
-from glasstree import masks, spaces
+from glasstree import spaces
+from glasstree.actions import ActionDecoder
 from glasstree.errors import RunError
+from glasstree.plain_loop import PlainLoop
 from glasstree.teacher_interface import Answers, Step, TaskInfo, Teacher, are_alike
 from glasstree.teachers.memory import RandomState
 
@@ -42,20 +44,17 @@ def _ask(teacher: Teacher, step: Step) -> _Played:
     return _Played(step, RandomState(teacher.random_generators()), teacher.act([step]))
 
 
-def _env_action(space: Any, played: _Played) -> Any:
+def _env_action(decoder: ActionDecoder, played: _Played) -> Any:
     """Converts the answer as the library would. Raises ValueError if it is no action."""
     (action,), scores = played.answer
     if not np.isfinite(action).all():
         raise ValueError(action)
-    described = spaces.describe_actions(space)
-    if described["kind"] == "continuous":
-        return action.reshape(space.shape).clip(space.low, space.high).astype(space.dtype)
-    index = range(described["count"]).index(action[0] - described["start"])
-    if played.step.allowed is not None and scores is not None:
-        index = int(np.where(played.step.allowed, scores[0], -np.inf).argmax())
-    if isinstance(space, gym.spaces.Discrete):
-        return index + described["start"]
-    return np.array(spaces.tuples(space)[index], space.dtype).reshape(space.shape)
+    if not decoder.is_continuous:
+        index = range(decoder.count).index(action[0] - decoder.start)
+        if played.step.allowed is not None and scores is not None:
+            index = int(np.where(played.step.allowed, scores[0], -np.inf).argmax())
+        action = np.array([decoder.start + index])
+    return decoder.decode(action)[0]
 
 
 def _env_steps(env: gym.Env[Any, Any], task: TaskInfo, played: list[_Played]) -> Iterator[Step]:
@@ -64,24 +63,16 @@ def _env_steps(env: gym.Env[Any, Any], task: TaskInfo, played: list[_Played]) ->
     They end early if the task or the action is at fault, which the run itself then reports.
     """
     with suppress(Exception, SystemExit):
-        reader = masks.MaskReader("", task.action_space) if task.has_masks else None
-        mask_method = masks.find_method(env)
+        loop = PlainLoop(env)
         for seed in itertools.count():
-            observation, info = env.reset(seed=seed)
-            for number in range(MAX_EPISODE_STEPS):
-                allowed = None
-                if reader:
-                    mask = mask_method() if mask_method else info.get(masks.INFO_KEY)
-                    allowed = np.frombuffer(reader.read(mask), bool)
-                # A task may give a list for an array, or use one buffer for every step.
-                flat = spaces.flatten(task.observation_space, observation).astype(float)
-                if not np.isfinite(flat).all():
-                    return
-                yield Step(spaces.unflatten(task.observation_space, flat), allowed, 0, number)
-                action = _env_action(task.action_space, played[-1])
-                observation, _, terminated, truncated, info = env.step(action)
-                if terminated or truncated:
+            episode = loop.episode(seed, lambda: _env_action(loop.decoder, played[-1]))
+            for number, outcome in enumerate(itertools.islice(episode, MAX_EPISODE_STEPS)):
+                if outcome.terminated or outcome.truncated:
                     break
+                if not np.isfinite(outcome.observation).all():
+                    return
+                observation = spaces.unflatten(task.observation_space, outcome.observation)
+                yield Step(observation, loop.allowed() if task.has_masks else None, 0, number)
 
 
 def _sampled_steps(task: TaskInfo) -> Iterator[Step]:
