@@ -125,7 +125,7 @@ class Checker:
             )
 
     def _check_masks(self, env: tasks.Env) -> None:
-        if note := masks.explain_unused(self.name, env):
+        if note := masks.explain_unused(self.name, env, FIRST_SEED):
             self.findings.notes["masks"] = note
 
     def _check_time_limit(self, env: tasks.Env) -> None:
@@ -152,8 +152,8 @@ class Checker:
             "observations": "as under NormalizeObservation, so the policy reads them in units that "
             "change and that no file holds; leave such a wrapper out, since glasstree normalizes "
             "by itself, or make reset() start afresh",
-            "rewards": "as under NormalizeReward, so returns are in units that change; leave such a "
-            "wrapper out, since glasstree scales rewards by itself, or make reset() start "
+            "rewards": "as under NormalizeReward, so returns are in units that change; leave such "
+            "a wrapper out, since glasstree scales rewards by itself, or make reset() start "
             "afresh",
             "episodes": "so a score is not that of a plain loop on the same seeds; make reset() "
             "start afresh from its seed",

@@ -95,9 +95,8 @@ def are_for_other_actions(env: gym.Env[Any, Any], info: dict[str, Any]) -> bool:
     return False
 
 
-def _find_unread(env: gym.Env[Any, Any]) -> str:
+def _find_unread(env: gym.Env[Any, Any], info: dict[str, Any]) -> str:
     """Names something that looks like a mask, if glasstree reads none. It takes one step."""
-    info = env.reset(seed=0)[1]
     if spaces.describe_actions(env.action_space)["kind"] != "discrete" or _is_offered(env, info):
         return ""
     space = env.observation_space
@@ -115,14 +114,15 @@ def _find_unread(env: gym.Env[Any, Any]) -> str:
     return ""
 
 
-def explain_unused(name: str, env: gym.Env[Any, Any]) -> str:
+def explain_unused(name: str, env: gym.Env[Any, Any], seed: int) -> str:
     """Returns a note if `env` seems to have a mask that glasstree does not obey. It resets it."""
-    if are_for_other_actions(env, env.reset(seed=0)[1]):
+    info = env.reset(seed=seed)[1]
+    if are_for_other_actions(env, info):
         return (
             f"the action mask of {name} is ignored, since it does not fit the actions that its "
             "wrapper takes; give the wrapper an action_masks() of its own"
         )
-    if unread := _find_unread(env):
+    if unread := _find_unread(env, info):
         return (
             f"in {name}, {unread} is not read as an action mask, so every action may be taken; to "
             "forbid actions, give it or a wrapper the method action_masks()"

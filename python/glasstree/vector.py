@@ -75,7 +75,7 @@ class Vector:
         """Says how a mask may explain that a sub-environment has raised in step()."""
         with contextlib.suppress(Exception, SystemExit):  # It is broken, and may raise again.
             if not self.mask_reader:
-                return masks.explain_unused("this task", self.envs[index])
+                return masks.explain_unused("this task", self.envs[index], seed=0)
             if not self.masks[index][int(numbers[index]) - self.decoder.start]:
                 return (
                     f"it was given the action {self.decoder.decode(numbers)[index]}, which its "

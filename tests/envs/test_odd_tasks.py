@@ -307,10 +307,10 @@ def test_an_error_in_a_step_names_the_mask_that_may_explain_it(vector, key, acti
 @release_only
 def test_a_simulator_that_allows_one_instance_a_machine_is_told_what_to_change(vector):
     def make():
-        with open("lock", "w") as second:
+        with Path("lock").open("w") as second:
             fcntl.flock(second, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
-    with open("lock", "w") as first:
+    with Path("lock").open("w") as first:
         fcntl.flock(first, fcntl.LOCK_EX)
         with pytest.raises(glasstree.RunError, match="give each its own.*BlockingIOError"):
             vector(make)

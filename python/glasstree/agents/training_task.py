@@ -2,10 +2,9 @@
 
 from typing import Any
 
-import gymnasium as gym
 import numpy as np
 
-from glasstree import spaces
+from glasstree import spaces, tasks
 from glasstree.agents import observations, zoo
 from glasstree.agents.files import Saved
 from glasstree.errors import InputError
@@ -51,17 +50,10 @@ def check_actions(name: str, own: Any, task: TaskInfo) -> None:
             )
 
 
-def _wrapper_names(env: Any) -> set[str]:
-    names = set()
-    while isinstance(env, gym.Wrapper):
-        names.add(type(env).__name__)
-        env = env.env
-    return names
-
-
 def check_wrappers(name: str, settings: zoo.Settings, task: TaskInfo) -> list[str]:
     """Returns notes. The user's own wrappers may stand in for the Zoo's, under other names."""
-    present = _wrapper_names(task.env)
+    wrappers = [] if task.env is None else list(tasks.layers(task.env))[:-1]
+    present = {type(wrapper).__name__ for wrapper in wrappers}
     missing = ", ".join(sorted(settings.wrappers.keys() - SETTLED_WRAPPERS - present))
     if not missing:
         return []

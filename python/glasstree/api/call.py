@@ -9,6 +9,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
+from glasstree import columns
 from glasstree.api import options, tables
 from glasstree.api.library import decode, ffi, invoke, lib
 from glasstree.api.progress import Bar, Callback, Progress
@@ -58,7 +59,7 @@ class Call:
         is_table = name in ("demos", "data", "folds") and hasattr(value, "__len__")
         if not is_table or tables.is_path(value):
             return value
-        return tables.write(self.scratch / f"{name}.csv", tables.demonstrations(value))
+        return columns.write(self.scratch / f"{name}.csv", tables.demonstrations(value))
 
     def get(self, name: str) -> str:
         return decode(lib.gt_options_get(self.options, name.encode()))

@@ -14,6 +14,7 @@ from glasstree.api import options, runs, tables
 from glasstree.api.call import Call, Result, calling
 from glasstree.api.library import encode, ffi, lib
 from glasstree.api.model import File, Model
+from glasstree.columns import Columns, columns_of, name_of
 from glasstree.errors import InputError
 
 ROLES = ("id", "time", "action")
@@ -24,14 +25,14 @@ class NotFittedError(InputError, AttributeError):
     pass
 
 
-def _columns(data: Any, actions: Any, groups: Any, roles: dict[str, Any]) -> tables.Columns:
+def _columns(data: Any, actions: Any, groups: Any, roles: dict[str, Any]) -> Columns:
     """Builds the table's columns. With `groups` and no time column, the row order is the time."""
-    name = {role: tables.name_of(roles[role]) for role in ROLES}
+    name = {role: name_of(roles[role]) for role in ROLES}
     if isinstance(data, np.ndarray) and data.ndim == 3:
         groups = np.repeat(np.arange(len(data)), data.shape[1])
         data = data.reshape(-1, data.shape[2])
         actions = None if actions is None else np.ravel(actions)
-    columns = tables.columns_of(data)
+    columns = columns_of(data)
     if groups is None and isinstance(data, np.ndarray) and name["id"] not in columns:
         raise InputError(
             "nothing says whose visits the rows are; pass groups, or keep the patients and the "
@@ -122,7 +123,7 @@ class ClinicalModel:
         """Trains the model, and stores its metrics on the held-out patients in `result_`."""
         keywords = self.get_params()
         roles = {role: role if keywords[role] is None else keywords[role] for role in ROLES}
-        keywords |= {role: tables.name_of(column) for role, column in roles.items()}
+        keywords |= {role: name_of(column) for role, column in roles.items()}
         with calling("fit", keywords) as call:
             if not tables.is_path(X):
                 columns = _columns(X, None, groups, roles)

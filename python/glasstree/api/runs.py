@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
+from glasstree import columns
 from glasstree.api import tables
 from glasstree.api.call import Call, Result
 from glasstree.api.library import ffi
@@ -17,7 +18,7 @@ M = TypeVar("M", bound=Model)
 def table_file(call: Call, data: Any) -> Path:
     if tables.is_path(data):
         return Path(data).expanduser()
-    return tables.write(call.scratch / "data.csv", tables.columns_of(data))
+    return columns.write(call.scratch / "data.csv", columns.columns_of(data))
 
 
 def read_run(kind: type[M], path: Path, result: Result | None = None) -> M:

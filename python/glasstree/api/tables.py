@@ -1,4 +1,4 @@
-"""Writes in-memory data as the CSV files that the C library reads."""
+"""Takes the forms in which the Python API accepts a table."""
 
 import os
 from collections.abc import Mapping
@@ -7,10 +7,8 @@ from typing import Any
 import numpy as np
 
 from glasstree import steps, table_files
-from glasstree.columns import Columns, columns_of, flatten, name_of, write
+from glasstree.columns import Columns, columns_of, flatten
 from glasstree.errors import InputError
-
-__all__ = ["Columns", "columns_of", "demonstrations", "is_path", "name_of", "write"]
 
 
 def is_path(data: object) -> bool:

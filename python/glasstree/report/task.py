@@ -116,7 +116,10 @@ def replay(run: Run, episode: Rows, names: list[str], notes: list[str]) -> Json:
         frames = _render_episode(run, episode, stride) if run.env else []
     except Exception as error:  # any environment may fail to render
         frames = []
-        notes.append(f"The replay has no pictures: {error}")
+        # A task that takes no render_mode fails with a TypeError as it is made.
+        cannot_draw = isinstance(error.__cause__ or error, TypeError | NotImplementedError)
+        cause = 'the task has no render_mode "rgb_array".' if cannot_draw else error
+        notes.append(f"The replay has no pictures: {cause}")
     steps = [
         {
             "label": f"Step {row['step']}",
