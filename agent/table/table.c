@@ -156,8 +156,13 @@ gt_status gt_table_refuse_missing_column(const gt_table *table, const char *name
     for (int column = 0; column < table->columns && list.length < MAX_LIST_LENGTH; column++) {
         gt_text_add(&list, "%s\"%.60s\"", column > 0 ? ", " : "", table->names[column]);
     }
-    gt_error_set(error, "%s:%ld: there is no column \"%s\" among %s; %s", table->path,
-                 table->header_line, name, list.data ? list.data : "none", remedy);
+    /* A table that was converted from a binary file has its names on no line. */
+    char line[24] = "";
+    if (table->header_line > 0) {
+        gt_format(line, sizeof line, ":%ld", table->header_line);
+    }
+    gt_error_set(error, "%s%s: there is no column \"%s\" among %s; %s", table->path, line, name,
+                 list.data ? list.data : "none", remedy);
     gt_text_free(&list);
     return GT_BAD_INPUT;
 }
