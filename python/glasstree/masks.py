@@ -50,6 +50,10 @@ class MaskReader:
             # [actions][dimensions]: where the mask has each value of each tuple.
             self.entries = offsets + value_counts.cumsum() - value_counts
 
+    def look_up(self, method: Callable[[], Any] | None, info: dict[str, Any]) -> bytes:
+        """Reads the present mask of an environment, given its find_method() and its last info."""
+        return self.read(method() if method else info.get(INFO_KEY))
+
     def read(self, mask: Any) -> bytes:
         """Returns a byte for each action. None allows them all."""
         if mask is None:
@@ -84,17 +88,15 @@ def are_for_other_actions(env: gym.Env[Any, Any], info: dict[str, Any]) -> bool:
     """Whether a wrapper has changed the actions, and left a mask that does not fit them."""
     if not _is_offered(env, info) or env.action_space == env.unwrapped.action_space:
         return False
-    method = find_method(env)
     try:
-        MaskReader("", env.action_space).read(method() if method else info[INFO_KEY])
+        MaskReader("", env.action_space).look_up(find_method(env), info)
     except RunError:
         return True
     return False
 
 
-def find_unread(env: gym.Env[Any, Any]) -> str:
+def _find_unread(env: gym.Env[Any, Any], info: dict[str, Any]) -> str:
     """Names something that looks like a mask, if glasstree reads none. It takes one step."""
-    info = env.reset(seed=0)[1]
     if spaces.describe_actions(env.action_space)["kind"] != "discrete" or _is_offered(env, info):
         return ""
     space = env.observation_space
@@ -109,6 +111,22 @@ def find_unread(env: gym.Env[Any, Any]) -> str:
     with suppress(Exception):  # The action may be a forbidden one.
         if INFO_KEY in env.step(env.action_space.sample())[4]:
             return f'info["{INFO_KEY}"], which reset() does not give,'
+    return ""
+
+
+def explain_unused(name: str, env: gym.Env[Any, Any], seed: int) -> str:
+    """Returns a note if `env` seems to have a mask that glasstree does not obey. It resets it."""
+    info = env.reset(seed=seed)[1]
+    if are_for_other_actions(env, info):
+        return (
+            f"the action mask of {name} is ignored, since it does not fit the actions that its "
+            "wrapper takes; give the wrapper an action_masks() of its own"
+        )
+    if unread := _find_unread(env, info):
+        return (
+            f"in {name}, {unread} is not read as an action mask, so every action may be taken; to "
+            "forbid actions, give it or a wrapper the method action_masks()"
+        )
     return ""
 
 

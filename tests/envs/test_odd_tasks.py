@@ -1,7 +1,9 @@
 """Environments that are not plain: what the checks find, and what a job then does."""
 
+import fcntl
 import importlib
 import shutil
+import time
 from functools import partial
 from pathlib import Path
 
@@ -117,7 +119,8 @@ def test_a_simulator_that_starts_once_gets_few_processes_which_end_with_the_run(
 
 
 @release_only
-def test_a_class_of_this_program_that_starts_once_reaches_the_servers_unstarted():
+@pytest.mark.parametrize("has_teacher", [False, True])
+def test_a_class_of_this_program_that_starts_once_reaches_the_servers_unstarted(has_teacher):
     class Once(odd.Heater):
         has_run = False
 
@@ -126,7 +129,11 @@ def test_a_class_of_this_program_that_starts_once_reaches_the_servers_unstarted(
             assert not Once.has_run
             Once.has_run = True
 
-    assert glasstree.load("heat.py").evaluate(Once, **FEW)["return_mean"] == 5
+    if has_teacher:
+        found = glasstree.evaluate(Once, lambda observation: int(observation[0] < 0), **FEW)
+    else:
+        found = glasstree.load("heat.py").evaluate(Once, **FEW)
+    assert found["return_mean"] == 5
 
 
 @release_only
@@ -169,11 +176,21 @@ def test_a_policy_that_never_fails_is_stopped_with_a_note():
 
 
 @release_only
-def test_a_slow_task_is_not_waited_for(check, monkeypatch, capsys):
-    monkeypatch.setattr(time_limits, "PATIENCE_SECONDS", 0.05)
-    found = check(partial(odd.Heater, length=None))
-    assert (found.max_episode_steps, found.safety_limit) == (0, 0)
-    assert "--max-episode-steps" in capsys.readouterr().err
+def test_steps_decide_whether_a_task_is_taken_for_endless(check, monkeypatch):
+    monkeypatch.setattr(time_limits, "PATIENCE_STEPS", 1200)
+    assert check(partial(odd.Heater, length=1200)).max_episode_steps == 0
+    found = check(partial(odd.Heater, length=1201))
+    assert found.max_episode_steps == 1000
+    assert "after 1200 steps, so it is assumed" in found.notes["limit"]
+
+
+@release_only
+def test_an_object_that_is_too_slow_to_compare_is_refused_as_such(monkeypatch):
+    monkeypatch.setattr(env_objects, "SECONDS_TO_COMPARE", 1)
+    env = odd.Heater()
+    env.pay = lambda action: time.sleep(5)
+    with pytest.raises(glasstree.InputError, match="did not end in 1 s"):
+        env_objects.factory_of(env)
 
 
 @release_only
@@ -266,6 +283,37 @@ def test_action_masks_is_found_below_wrappers_and_wins_over_info(vector):
 def test_a_mask_for_the_actions_below_a_wrapper_is_ignored_with_a_note(check):
     found = check(lambda: wrappers.TransformAction(odd.Valves(), lambda _: 4, spaces.Discrete(2)))
     assert "is ignored" in found.notes["masks"]
+
+
+@pytest.mark.parametrize(
+    ("key", "action", "words"),
+    [
+        ("action_mask", 0, "the action 0, which its action mask forbids"),
+        ("action_mask", 1, "^Task raised"),
+        ("action_masks", 0, r'info\["action_masks"\] is not read as an action mask'),
+        ("other", 0, "^Task raised"),
+    ],
+)
+@release_only
+def test_an_error_in_a_step_names_the_mask_that_may_explain_it(vector, key, action, words):
+    env = odd.Heater()
+    env.info, env.pay = lambda: {key: [0, 1]}, lambda action: 1 / 0
+    failing = vector(lambda: env, masked=key == "action_mask")
+    failing.reset([0])
+    with pytest.raises(glasstree.RunError, match=words):
+        failing.step(np.float32([action]), [1])
+
+
+@release_only
+def test_a_simulator_that_allows_one_instance_a_machine_is_told_what_to_change(vector):
+    def make():
+        with Path("lock").open("w") as second:
+            fcntl.flock(second, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+    with Path("lock").open("w") as first:
+        fcntl.flock(first, fcntl.LOCK_EX)
+        with pytest.raises(glasstree.RunError, match="give each its own.*BlockingIOError"):
+            vector(make)
 
 
 def test_masks_hold_across_automatic_resets_and_workers():
