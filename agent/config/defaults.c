@@ -67,8 +67,12 @@ const gt_default gt_default_table[] = {
      .settings = "max-conditions=12"},
     {.commands = TRAIN | DISTILL | HARDEN, .task = "LunarLander-v3", .goal = "return",
      .native_only = true,
-     .settings = "finalists=3 refit-starts=16 refit-updates=4000 search-steps=40000000 "
+     .settings = "finalists=4 refit-starts=16 refit-updates=4000 search-steps=100000000 "
                  "search-radius=0.4 search-failures=0.25 tolerance=0.5"},
+    {.commands = DISTILL, .task = "LunarLander-v3", .goal = "return", .native_only = true,
+     .settings = "generations=3"},
+    {.commands = DISTILL, .task = "LunarLander-v3", .native_only = true,
+     .settings = "refit-starts=16 refit-updates=3000 generations=8 search-steps=30000000"},
     {.commands = DISTILL, .task = "LunarLander-v3", .goal = "return",
      .settings = "generations=6 finalists=1 search-steps=3500000 search-failures=0.35"},
     {.commands = DISTILL, .task = "LunarLander-v3",
@@ -127,6 +131,8 @@ const gt_default gt_default_table[] = {
                  "value-loss=smooth-l1 normalize=fixed validation-episodes=0 harden=none"},
 
     /* These rows tune imitation. */
+    {.commands = DISTILL, .task = "LunarLander-v3", .policy = "cdt", .native_only = true,
+     .hardened_only = true, .settings = "restarts=2 min-updates=4000"},
     {.commands = DISTILL, .task = "LunarLander-v3", .policy = "cdt:2+2", .settings = "dagger=1"},
     {.commands = DISTILL, .task = "LunarLander-v3", .policy = "cdt",
      .settings = "policy=cdt:2+4:k5 dagger=2"},

@@ -123,29 +123,6 @@ gt_status gt_evaluator_play_each(gt_evaluator *evaluator, gt_rules *const *rules
     return play_batch(evaluator, &batch, error);
 }
 
-gt_status gt_evaluator_find_worst(gt_evaluator *evaluator, gt_rules *rules, int64_t first_seed,
-                                  int count, int64_t *seeds, gt_error *error) {
-    double returns[GT_SCREENED_EPISODES] = {0};
-    const gt_rules_batch batch = {.rules = &rules,
-                                  .count = 1,
-                                  .plan = {.first_seed = first_seed,
-                                           .episodes = GT_SCREENED_EPISODES,
-                                           .monitor = evaluator->monitor,
-                                           .returns = returns}};
-    GT_TRY(play_batch(evaluator, &batch, error));
-    for (int i = 0; i < count; i++) {
-        int worst = 0;
-        for (int episode = 1; episode < GT_SCREENED_EPISODES; episode++) {
-            if (returns[episode] < returns[worst]) {
-                worst = episode;
-            }
-        }
-        seeds[i] = first_seed + worst;
-        returns[worst] = INFINITY;
-    }
-    return GT_OK;
-}
-
 static gt_fidelity measure_fidelity(const gt_evaluator *evaluator, const gt_rules *rules,
                                     const gt_samples *samples, int limit) {
     const int count = GT_MIN(limit, samples->count);

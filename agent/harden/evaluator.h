@@ -10,10 +10,8 @@
 #include "rules/rules.h"
 #include "rules/size.h"
 
-enum {
-    GT_AGREEMENT_SAMPLES = 30000, /* the most that an evaluation reads */
-    GT_SCREENED_EPISODES = 48     /* among which gt_evaluator_find_worst() looks */
-};
+/* The most that an evaluation reads. */
+enum { GT_AGREEMENT_SAMPLES = 30000 };
 
 typedef struct {
     const gt_harden_settings *settings;
@@ -75,10 +73,6 @@ gt_status gt_evaluator_play(gt_evaluator *evaluator, gt_rules *const *rules, int
 gt_status gt_evaluator_play_each(gt_evaluator *evaluator, gt_rules *const *rules, int count,
                                  const int64_t *seeds, int episodes, double *returns,
                                  gt_error *error);
-
-/* Finds the `count` seeds with the lowest returns, of GT_SCREENED_EPISODES from `first_seed`. */
-gt_status gt_evaluator_find_worst(gt_evaluator *evaluator, gt_rules *rules, int64_t first_seed,
-                                  int count, int64_t *seeds, gt_error *error);
 
 /* The agreement on up to `limit` samples: the share with the same discrete action, or else R2. */
 double gt_evaluator_agreement(const gt_evaluator *evaluator, const gt_rules *rules,

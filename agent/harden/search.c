@@ -13,12 +13,13 @@ enum {
     MIN_GENERATIONS = 100,
     MIN_EPISODES = 2,
     MAX_EPISODES = 128,
-    /* Of each GT_SCREENED_EPISODES, this many of the worst count as failures. */
-    FAILURES_PER_SCREENING = 3
+    /* Failures are the worst of this many episodes for each, and of at least that many. */
+    SCREENED_PER_FAILURE = 16,
+    MIN_SCREENED = MIN_EPISODES * POPULATION
 };
 
-/* The episodes of a generation are played in two halves. Their number grows while the halves rank
- * the candidates with a lower correlation than this, and else shrinks. */
+/* The number of episodes grows while the even and the odd ones rank the candidates
+ * with a lower correlation than this, and else shrinks. */
 static const double TARGET_CORRELATION = 0.3;
 static const double EPISODE_RATE = 0.3;
 
@@ -49,7 +50,9 @@ struct gt_search {
 
     double episodes; /* of each candidate, before rounding */
     int min_episodes, max_episodes;
-    int64_t *seeds; /* [max_episodes] */
+    int64_t *seeds;          /* [max_episodes] */
+    int64_t *screened_seeds; /* [max_episodes * POPULATION], which holds any screening */
+    double *episode_returns; /* [max_episodes * POPULATION] */
     int generations, idle_generations;
 };
 
@@ -74,6 +77,7 @@ gt_status gt_search_create(gt_evaluator *evaluator, gt_rules *rules, double radi
         evaluator, 1.0 / POPULATION / MIN_GENERATIONS, MIN_EPISODES, MAX_EPISODES);
     const int min_episodes =
         (int)fmin(max_episodes, MIN_EPISODES * gt_evaluator_shortness(evaluator));
+    const int most_played = max_episodes * POPULATION;
     *created = (gt_search){.evaluator = evaluator,
                            .random = random,
                            .first_radius = radius,
@@ -81,7 +85,9 @@ gt_status gt_search_create(gt_evaluator *evaluator, gt_rules *rules, double radi
                            .episodes = sqrt(min_episodes * max_episodes),
                            .min_episodes = min_episodes,
                            .max_episodes = max_episodes,
-                           .seeds = GT_NEW(arena, int64_t, max_episodes)};
+                           .seeds = GT_NEW(arena, int64_t, max_episodes),
+                           .screened_seeds = GT_NEW(arena, int64_t, most_played),
+                           .episode_returns = GT_NEW(arena, double, most_played)};
     for (int i = 0; i < POPULATION; i++) {
         created->candidates[i] = gt_rules_clone(rules, arena);
     }
@@ -95,43 +101,57 @@ double gt_search_radius(const gt_search *search) {
     return gt_cma_spread(&search->cma);
 }
 
-/* A rare failure seldom shows in a few fresh episodes, so some are those that the mean fails. They
- * are dealt to the two halves in turn. */
-static gt_status draw_seeds(gt_search *search, int half_size, gt_error *error) {
-    const int episodes = 2 * half_size;
-    int64_t next_seed = gt_random_episode_seed(&search->random);
-    for (int i = 0; i < episodes; i++) {
-        search->seeds[i] = next_seed++;
+/* Plays the mean on fresh episodes, and gives the seeds of the worst. failures: [count] */
+static gt_status find_failures(gt_search *search, int64_t first_seed, int count, int64_t *failures,
+                               gt_error *error) {
+    const int screened = GT_MAX(MIN_SCREENED, SCREENED_PER_FAILURE * count);
+    for (int i = 0; i < screened; i++) {
+        search->screened_seeds[i] = first_seed + i;
     }
+    double *returns = search->episode_returns;
     gt_coordinates_place(&search->coordinates, search->cma.mean, search->centre);
-    const int failures = (int)lround(search->evaluator->settings->search_failures * episodes);
-    int64_t worst[FAILURES_PER_SCREENING];
-    for (int i = 0; i < failures; i++) {
-        if (i % FAILURES_PER_SCREENING == 0) {
-            GT_TRY(gt_evaluator_find_worst(search->evaluator, search->centre, next_seed,
-                                           FAILURES_PER_SCREENING, worst, error));
-            next_seed += GT_SCREENED_EPISODES;
+    GT_TRY(gt_evaluator_play_each(search->evaluator, &search->centre, 1, search->screened_seeds,
+                                  screened, returns, error));
+    for (int i = 0; i < count; i++) {
+        int worst = 0;
+        for (int episode = 1; episode < screened; episode++) {
+            if (returns[episode] < returns[worst]) {
+                worst = episode;
+            }
         }
-        search->seeds[i % 2 * half_size + i / 2] = worst[i % FAILURES_PER_SCREENING];
+        failures[i] = first_seed + worst;
+        returns[worst] = INFINITY;
     }
     return GT_OK;
 }
 
+/* A rare failure seldom shows in a few fresh episodes, so some are those that the mean fails. */
+static gt_status draw_seeds(gt_search *search, int episodes, gt_error *error) {
+    const int64_t first_seed = gt_random_episode_seed(&search->random);
+    for (int i = 0; i < episodes; i++) {
+        search->seeds[i] = first_seed + i;
+    }
+    const int failures = (int)lround(search->evaluator->settings->search_failures * episodes);
+    if (failures == 0) {
+        return GT_OK;
+    }
+    return find_failures(search, first_seed + episodes, failures, search->seeds, error);
+}
+
 /* Plays the candidates, and adapts the number of episodes to the noise. returns: [POPULATION] */
 static gt_status play_candidates(gt_search *search, double *returns, gt_error *error) {
-    const int half_size = (int)lround(search->episodes) / 2;
-    GT_TRY(draw_seeds(search, half_size, error));
-    double halves[2][POPULATION];
-    for (int half = 0; half < 2; half++) {
-        gt_moments played[POPULATION];
-        GT_TRY(gt_evaluator_play(search->evaluator, search->candidates, POPULATION,
-                                 &search->seeds[half * half_size], half_size, played, error));
+    const int episodes = (int)lround(search->episodes) / 2 * 2;
+    GT_TRY(draw_seeds(search, episodes, error));
+    GT_TRY(gt_evaluator_play_each(search->evaluator, search->candidates, POPULATION, search->seeds,
+                                  episodes, search->episode_returns, error));
+    double halves[2][POPULATION] = {{0}};
+    for (int episode = 0; episode < episodes; episode++) {
         for (int i = 0; i < POPULATION; i++) {
-            halves[half][i] = played[i].mean;
+            halves[episode % 2][i] += search->episode_returns[episode * POPULATION + i];
         }
     }
     for (int i = 0; i < POPULATION; i++) {
-        returns[i] = (halves[0][i] + halves[1][i]) / 2;
+        returns[i] = (halves[0][i] + halves[1][i]) / episodes;
     }
     const double correlation = gt_cma_rank_correlation(halves[0], halves[1]);
     /* Episodes that tell no candidates apart are too few. */

@@ -14,10 +14,10 @@ static const double SCREENING_SHARE = 0.06;
 enum { MIN_SCREENING_EPISODES = 4, MAX_SCREENING_EPISODES = 256 };
 static const double FINALISTS_SHARE = 0.24;
 static const double BEST_TWO_SHARE = 0.16;
-static const double BEST_SHARE = 0.14;
-static const double FIRST_SIMPLIFY_SHARE = 0.1;
-static const double SIMPLIFIED_SHARE = 0.2;
-static const double LAST_SIMPLIFY_SHARE = 0.04;
+static const double BEST_SHARE = 0.12;
+static const double FIRST_SIMPLIFY_SHARE = 0.14;
+static const double SIMPLIFIED_SHARE = 0.12;
+static const double LAST_SIMPLIFY_SHARE = 0.08;
 
 /* By agreement, the finalists are those within this much of the best. */
 static const double FAITHFUL_MARGIN = 0.025;
@@ -116,13 +116,18 @@ gt_status gt_rank_by_agreement(gt_evaluator *evaluator, gt_candidate *candidates
                                int new_count, int max_conditions, gt_error *error) {
     const int first_new = count - new_count;
     GT_TRY(cut_to_limits(evaluator, &candidates[first_new], new_count, max_conditions, error));
+    double best_agreement = -INFINITY;
     for (int i = 0; i < count; i++) {
-        gt_rules *rules = candidates[i].rules;
         gt_evaluation *evaluation = &candidates[i].evaluation;
-        GT_TRY(gt_evaluator_evaluate(evaluator, rules, 0, evaluation, error));
-        if (i >= first_new) {
-            GT_TRY(gt_simplify(evaluator, rules, evaluation, evaluation->agreement - IDLE_AGREEMENT,
-                               0, error));
+        GT_TRY(gt_evaluator_evaluate(evaluator, candidates[i].rules, 0, evaluation, error));
+        best_agreement = fmax(best_agreement, evaluation->agreement);
+    }
+    for (int i = first_new; i < count; i++) {
+        gt_evaluation *evaluation = &candidates[i].evaluation;
+        /* Those far behind will not grow, and are not worth the time. */
+        if (evaluation->agreement >= best_agreement - FAITHFUL_MARGIN) {
+            GT_TRY(gt_simplify(evaluator, candidates[i].rules, evaluation,
+                               evaluation->agreement - IDLE_AGREEMENT, 0, error));
         }
     }
     sort_candidates(evaluator, candidates, count);

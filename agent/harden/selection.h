@@ -18,8 +18,8 @@ typedef struct {
 gt_status gt_select_rules(gt_evaluator *evaluator, gt_candidate *candidates, int count,
                           gt_random random, gt_error *error);
 
-/* Cuts the last `new_count` candidates to the size limits and drops their idle parts. Then it sorts
- * all of them, best first. The evaluator must go by agreement. */
+/* Cuts the last `new_count` candidates to the size limits, and drops the idle parts of the better
+ * ones. Then it sorts all of them, best first. The evaluator must go by agreement. */
 gt_status gt_rank_by_agreement(gt_evaluator *evaluator, gt_candidate *candidates, int count,
                                int new_count, int max_conditions, gt_error *error);
 
