@@ -8,7 +8,7 @@ static const char PYTHON_KEYWORDS[] =
     "with|yield";
 
 /* A generated policy calls these, so no argument may shadow them. */
-static const char BUILTINS[] = "max|min|tuple|zip";
+static const char BUILTINS[] = "abs|max|min|tuple|zip";
 
 /* The list also has the macros that compilers predefine, and the names that exported C uses. */
 static const char C_KEYWORDS[] =

@@ -32,8 +32,7 @@ typedef struct {
 static double size_of_terms(const gt_rules *rules, gt_sum sum, const double *values) {
     double size = 0;
     for (int index = sum.first; index < sum.first + sum.count; index++) {
-        const gt_term term = rules->terms[index];
-        size += fabs(term.weight * (term.variable == GT_CONSTANT ? 1 : values[term.variable]));
+        size += fabs(gt_sum_value(rules, (gt_sum){.first = index, .count = 1}, values));
     }
     return size;
 }
@@ -100,7 +99,8 @@ static void move_thresholds_of(void *context, int index) {
     }
     for (int i = 0; i < statement->condition_count; i++) {
         const gt_condition *condition = gt_statement_condition(mover->rules, statement, i);
-        if (condition->comparison != GT_EQUAL && gt_sum_is_number(mover->rules, condition->right)) {
+        if (gt_comparison_is_order(condition->comparison) &&
+            gt_sum_is_number(mover->rules, condition->right)) {
             move_threshold(mover, condition);
         }
     }

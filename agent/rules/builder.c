@@ -50,12 +50,16 @@ int gt_builder_argument(gt_rules_builder *builder, const char *name) {
     return gt_builder_feature(builder, name);
 }
 
-void gt_builder_term(gt_rules_builder *builder, int variable, double weight) {
+static void add_term(gt_rules_builder *builder, gt_term term) {
     gt_rules *rules = &builder->rules;
-    rules->terms = make_room(builder->arena, rules->terms, rules->term_count, sizeof(gt_term));
+    rules->terms = make_room(builder->arena, rules->terms, rules->term_count, sizeof term);
     if (!builder->arena->failed) {
-        rules->terms[rules->term_count++] = (gt_term){.variable = variable, .weight = weight};
+        rules->terms[rules->term_count++] = term;
     }
+}
+
+void gt_builder_term(gt_rules_builder *builder, int variable, double weight) {
+    add_term(builder, gt_variable_term(variable, weight));
 }
 
 gt_sum gt_builder_end_sum(gt_rules_builder *builder) {
@@ -75,6 +79,24 @@ gt_sum gt_builder_constant(gt_rules_builder *builder, double value) {
     return gt_builder_end_sum(builder);
 }
 
+gt_sum gt_builder_sum(gt_rules_builder *builder, const gt_term *terms, int count) {
+    for (int i = 0; i < count; i++) {
+        add_term(builder, terms[i]);
+    }
+    return gt_builder_end_sum(builder);
+}
+
+gt_term gt_builder_operation(gt_rules_builder *builder, gt_operation operation) {
+    gt_rules *rules = &builder->rules;
+    rules->operations =
+        make_room(builder->arena, rules->operations, rules->operation_count, sizeof operation);
+    if (builder->arena->failed) {
+        return gt_constant_term(0);
+    }
+    rules->operations[rules->operation_count] = operation;
+    return (gt_term){.variable = GT_OPERATION, .operation = rules->operation_count++, .weight = 1};
+}
+
 void gt_builder_condition(gt_rules_builder *builder, gt_sum left, gt_comparison comparison,
                           gt_sum right) {
     gt_rules *rules = &builder->rules;
@@ -92,6 +114,12 @@ void gt_builder_threshold(gt_rules_builder *builder, int variable, gt_comparison
     const gt_sum left = gt_builder_end_sum(builder);
     const gt_sum right = gt_builder_constant(builder, threshold);
     gt_builder_condition(builder, left, comparison, right);
+}
+
+void gt_builder_level(gt_rules_builder *builder, int level) {
+    if (!builder->arena->failed) {
+        builder->rules.conditions[builder->rules.condition_count - 1].level = level;
+    }
 }
 
 static int *open_link(gt_rules_builder *builder) {
@@ -284,6 +312,9 @@ gt_status gt_builder_finish(gt_rules_builder *builder, gt_rules **rules, gt_erro
     }
     if (!built->terms) {
         built->terms = GT_NEW(builder->arena, gt_term, 0);
+    }
+    if (!built->operations) {
+        built->operations = GT_NEW(builder->arena, gt_operation, 0);
     }
     if (!built->fallbacks) {
         built->fallbacks = GT_NEW(builder->arena, int, 0);

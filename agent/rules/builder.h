@@ -52,11 +52,19 @@ gt_sum gt_builder_end_sum(gt_rules_builder *builder);
 /* Ends the sum under way with that constant. After no terms, the sum is just that number. */
 gt_sum gt_builder_constant(gt_rules_builder *builder, double value);
 
-/* Each adds a condition to the test under way. */
+/* Makes a whole sum of these terms, while none is under way. */
+gt_sum gt_builder_sum(gt_rules_builder *builder, const gt_term *terms, int count);
+/* Gives the term that is 1 times an operation, whose operands must have been built. */
+gt_term gt_builder_operation(gt_rules_builder *builder, gt_operation operation);
+
+/* Each adds a condition to the test under way, after an `and`. */
 void gt_builder_condition(gt_rules_builder *builder, gt_sum left, gt_comparison comparison,
                           gt_sum right);
 void gt_builder_threshold(gt_rules_builder *builder, int variable, gt_comparison comparison,
                           double threshold);
+
+/* Sets the level of the last condition, which says how it is joined to the one before. */
+void gt_builder_level(gt_rules_builder *builder, int level);
 
 /* Ends the test under way and opens its branch. Returns the statement, for the other two calls. An
  * `else` is optional, and one that holds just another `if` is an `elif`. */

@@ -15,71 +15,104 @@ gt_status gt_profile_init(gt_profile *profile, const gt_rules *rules, gt_arena *
     return gt_arena_check(arena, error);
 }
 
-static inline double add_up(const gt_rules *rules, gt_sum sum, const double *values,
-                            gt_profile *profile) {
-    double total = 0;
+/* One run of the rules. */
+typedef struct {
+    const gt_rules *rules;
+    const double *values;
+    gt_profile *profile;
+    bool is_undefined;
+    int line; /* of the first statement that was undefined */
+} rules_run;
+
+static double operate(rules_run *run, const gt_operation *operation);
+
+static inline double add_up(rules_run *run, gt_sum sum) {
+    gt_profile *profile = run->profile;
+    /* Only -0.0 leaves the sign of any zero that is added to it, and atan2() heeds that sign. */
+    double total = sum.count == 1 ? 0.0 : -0.0;
     for (int index = sum.first; index < sum.first + sum.count; index++) {
-        const gt_term term = rules->terms[index];
+        const gt_term term = run->rules->terms[index];
         if (term.variable == GT_CONSTANT) {
-            total += term.weight;
+            if (term.weight != 0) {
+                total += term.weight;
+            }
             if (profile) {
                 gt_moments_add(&profile->inputs[index], total);
             }
         } else if (term.weight != 0) {
-            total += term.weight * values[term.variable];
+            const double value = term.variable == GT_OPERATION
+                                     ? operate(run, &run->rules->operations[term.operation])
+                                     : run->values[term.variable];
+            total += term.weight * value;
             if (profile) {
-                gt_moments_add(&profile->inputs[index], values[term.variable]);
+                gt_moments_add(&profile->inputs[index], value);
             }
         }
     }
     return total;
 }
 
+static double operate(rules_run *run, const gt_operation *operation) {
+    const double first = add_up(run, operation->operands[0]);
+    const double second = gt_operation_arity(operation) == 2 ? add_up(run, operation->operands[1])
+                                                             : operation->exponent;
+    return gt_operator_apply(operation->kind, first, second, &run->is_undefined);
+}
+
 double gt_sum_value(const gt_rules *rules, gt_sum sum, const double *values) {
-    return add_up(rules, sum, values, NULL);
+    return add_up(&(rules_run){.rules = rules, .values = values}, sum);
+}
+
+double gt_operation_value(const gt_rules *rules, const gt_operation *operation,
+                          const double *values) {
+    return operate(&(rules_run){.rules = rules, .values = values}, operation);
+}
+
+static double clipped_value(rules_run *run, const gt_expression *expression) {
+    /* Adding 0 turns -0.0 into 0. */
+    return gt_clamp(add_up(run, expression->sum), expression->low, expression->high) + 0.0;
 }
 
 double gt_expression_value(const gt_rules *rules, const gt_expression *expression,
                            const double *values) {
-    return gt_clamp(gt_sum_value(rules, expression->sum, values), expression->low,
-                    expression->high);
+    return clipped_value(&(rules_run){.rules = rules, .values = values}, expression);
 }
 
-/* As Python's `and`, it stops at the first condition that fails. */
-static inline bool test_holds(const gt_rules *rules, const gt_statement *statement,
-                              const double *values, gt_profile *profile) {
-    for (int i = 0; i < statement->condition_count; i++) {
-        const gt_condition *condition = gt_statement_condition(rules, statement, i);
-        const double left = add_up(rules, condition->left, values, profile);
-        const double right = add_up(rules, condition->right, values, profile);
-        if (!gt_compare(left, condition->comparison, right)) {
-            return false;
-        }
+/* As in Python, it stops once the outcome is settled. */
+static inline bool test_holds(rules_run *run, const gt_statement *test) {
+    bool held = true;
+    for (int i = 0; i < test->condition_count; i = gt_test_next(run->rules, test, i, held)) {
+        const gt_condition *condition = gt_statement_condition(run->rules, test, i);
+        const double left = add_up(run, condition->left);
+        held = gt_compare(left, condition->comparison, add_up(run, condition->right));
     }
-    return true;
+    return held;
 }
 
 /* Gives the return that is reached, or NULL if the list ends without one. */
-static const gt_statement *run_list(const gt_rules *rules, int list, double *values,
-                                    gt_profile *profile) {
-    for (int index = list; index != GT_NONE; index = rules->statements[index].next) {
-        const gt_statement *statement = &rules->statements[index];
-        if (profile) {
-            profile->visits[index]++;
+static const gt_statement *run_list(rules_run *run, int list, double *values) {
+    const gt_statement *statements = run->rules->statements;
+    for (int index = list; index != GT_NONE; index = statements[index].next) {
+        const gt_statement *statement = &statements[index];
+        if (!run->is_undefined) {
+            run->line = statement->line;
+        }
+        if (run->profile) {
+            run->profile->visits[index]++;
         }
         if (statement->kind == GT_RETURN) {
             return statement;
         }
         if (statement->kind == GT_ASSIGN) {
-            values[statement->target] = add_up(rules, statement->value, values, profile);
+            values[statement->target] = add_up(run, statement->value);
             continue;
         }
-        const bool held = test_holds(rules, statement, values, profile);
-        if (profile && held) {
-            profile->passes[index]++;
+        const bool held = test_holds(run, statement);
+        if (run->profile && held) {
+            run->profile->passes[index]++;
         }
         const gt_statement *reached =
-            run_list(rules, held ? statement->then : statement->otherwise, values, profile);
+            run_list(run, held ? statement->then : statement->otherwise, values);
         if (reached) {
             return reached;
         }
@@ -88,7 +121,18 @@ static const gt_statement *run_list(const gt_rules *rules, int list, double *val
 }
 
 const gt_leaf *gt_rules_run(const gt_rules *rules, double *values, gt_profile *profile) {
-    return &run_list(rules, rules->first, values, profile)->leaf;
+    rules_run run = {.rules = rules, .values = values, .profile = profile};
+    return &run_list(&run, rules->first, values)->leaf;
+}
+
+bool gt_rules_are_undefined(const gt_rules *rules, double *values, int *line) {
+    rules_run run = {.rules = rules, .values = values};
+    const gt_leaf *leaf = &run_list(&run, rules->first, values)->leaf;
+    for (int k = 0; rules->leaf_kind == GT_RETURNS_EXPRESSIONS && k < rules->outputs; k++) {
+        add_up(&run, gt_leaf_expression(rules, leaf, k)->sum);
+    }
+    *line = run.line;
+    return run.is_undefined;
 }
 
 void gt_leaf_outputs(const gt_rules *rules, const gt_leaf *leaf, const double *values,
@@ -119,18 +163,17 @@ void gt_rules_act(const gt_rules *rules, const float *observation, const uint8_t
     for (int i = 0; i < rules->inputs; i++) {
         values[i] = observation[i];
     }
-    const gt_statement *reached = run_list(rules, rules->first, values, profile);
+    rules_run run = {.rules = rules, .values = values, .profile = profile};
+    const gt_statement *reached = run_list(&run, rules->first, values);
     const gt_leaf *leaf = &reached->leaf;
     if (rules->leaf_kind == GT_RETURNS_ACTION) {
         *action = (float)gt_leaf_choose(rules, leaf, allowed);
         if (profile) {
             count_choice(rules, reached, allowed, profile);
         }
-        return;
-    }
-    for (int k = 0; k < rules->outputs; k++) {
-        const gt_expression *expression = gt_leaf_expression(rules, leaf, k);
-        const double value = add_up(rules, expression->sum, values, profile);
-        action[k] = (float)gt_clamp(value, expression->low, expression->high);
+    } else {
+        for (int k = 0; k < rules->outputs; k++) {
+            action[k] = (float)clipped_value(&run, gt_leaf_expression(rules, leaf, k));
+        }
     }
 }

@@ -12,7 +12,7 @@ typedef struct {
     double *choices;   /* [statement_count]: how often a leaf returned its first preference */
     double *fallbacks; /* [fallback_count]: how often each was returned */
     gt_moments
-        *inputs; /* [term_count]: a term's variable, or for a sum's last term the whole sum */
+        *inputs; /* [term_count]: what a term multiplies, or for a sum's last term the whole sum */
 } gt_profile;
 
 gt_status gt_profile_init(gt_profile *profile, const gt_rules *rules, gt_arena *arena,
@@ -22,12 +22,19 @@ gt_status gt_profile_init(gt_profile *profile, const gt_rules *rules, gt_arena *
 
 double gt_sum_value(const gt_rules *rules, gt_sum sum, const double *values);
 
+double gt_operation_value(const gt_rules *rules, const gt_operation *operation,
+                          const double *values);
+
 /* `values` may be NULL if the expression reads no variable. */
 double gt_expression_value(const gt_rules *rules, const gt_expression *expression,
                            const double *values);
 
 /* Returns the leaf that is reached. `values` start with the arguments, and get the features. */
 const gt_leaf *gt_rules_run(const gt_rules *rules, double *values, gt_profile *profile);
+
+/* Whether Python would raise an exception on these arguments, as it does on dividing by 0. If so,
+ * `line` is that of the statement. The other functions here go on with NaN or an infinity. */
+bool gt_rules_are_undefined(const gt_rules *rules, double *values, int *line);
 
 /* Writes a leaf's probability for each discrete action, or its continuous action.
  * outputs: [rules->outputs] */

@@ -22,26 +22,41 @@ static bool same_array(const void *first, const void *second, int count, size_t 
     return count == 0 || memcmp(first, second, (size_t)count * size) == 0;
 }
 
-/* Clones pass this. Other rules may fail it by their padding alone, which costs only time. */
+/* Whether `b` is `a` with other weights, and none where `a` has 0. Clones pass this. Other rules
+ * may fail it by their padding alone, which costs only time. */
 static bool same_shape(const gt_rules *a, const gt_rules *b) {
     const bool same_counts =
         a->first == b->first && a->has_masks == b->has_masks && a->leaf_kind == b->leaf_kind &&
         a->variable_count == b->variable_count && a->statement_count == b->statement_count &&
         a->condition_count == b->condition_count && a->term_count == b->term_count &&
-        a->expression_count == b->expression_count && a->fallback_count == b->fallback_count;
+        a->expression_count == b->expression_count && a->fallback_count == b->fallback_count &&
+        a->operation_count == b->operation_count;
     if (!same_counts) {
         return false;
     }
     for (int i = 0; i < a->term_count; i++) {
         if (a->terms[i].variable != b->terms[i].variable ||
-            (a->terms[i].weight == 0) != (b->terms[i].weight == 0)) {
+            a->terms[i].operation != b->terms[i].operation ||
+            (a->terms[i].weight == 0 && b->terms[i].weight != 0)) {
             return false;
         }
     }
     return same_array(a->statements, b->statements, a->statement_count, sizeof(gt_statement)) &&
            same_array(a->conditions, b->conditions, a->condition_count, sizeof(gt_condition)) &&
            same_array(a->expressions, b->expressions, a->expression_count, sizeof(gt_expression)) &&
+           same_array(a->operations, b->operations, a->operation_count, sizeof(gt_operation)) &&
            same_array(a->fallbacks, b->fallbacks, a->fallback_count, sizeof(int));
+}
+
+static bool kernel_has_operators(const gt_rules *rules) {
+    bool is_used[GT_OPERATOR_COUNT];
+    gt_rules_find_operators(rules, is_used);
+    for (int kind = 0; kind < GT_OPERATOR_COUNT; kind++) {
+        if (is_used[kind] && !gt_operators[kind].is_piecewise_linear && kind != GT_OP_MULTIPLY) {
+            return false;
+        }
+    }
+    return true;
 }
 
 static bool suit_kernel(const gt_rules *const *rules, int count) {
@@ -50,12 +65,12 @@ static bool suit_kernel(const gt_rules *const *rules, int count) {
             return false;
         }
     }
-    return count_kept_terms(rules[0]) <= MAX_KEPT_TERMS;
+    return count_kept_terms(rules[0]) <= MAX_KEPT_TERMS && kernel_has_operators(rules[0]);
 }
 
 static void load_weights(gt_rule_lanes *lanes, int lane, const gt_rules *rules) {
     for (int i = 0; i < rules->term_count; i++) {
-        if (rules->terms[i].weight != 0) {
+        if (lanes->shape->terms[i].weight != 0) {
             lanes->weights[lanes->kept_before[i]][lane] = rules->terms[i].weight;
         }
     }
@@ -65,7 +80,8 @@ static void load_weights(gt_rule_lanes *lanes, int lane, const gt_rules *rules) 
 static bool lay_out_rows(gt_rule_lanes *lanes, gt_arena *arena) {
     const gt_rules *shape = lanes->shape;
     const int kept_count = count_kept_terms(shape);
-    gt_lane_row *ones = GT_NEW(arena, gt_lane_row, 1 + shape->variable_count);
+    gt_lane_row *ones =
+        GT_NEW(arena, gt_lane_row, 1 + shape->variable_count + shape->operation_count);
     lanes->kept_before = GT_NEW(arena, int, shape->term_count + 1);
     lanes->variables = GT_NEW(arena, int, kept_count);
     lanes->weights = GT_NEW(arena, gt_lane_row, kept_count);
@@ -76,8 +92,11 @@ static bool lay_out_rows(gt_rule_lanes *lanes, gt_arena *arena) {
     lanes->values = ones - GT_CONSTANT;
     int kept = 0;
     for (int i = 0; i < shape->term_count; i++) {
-        if (shape->terms[i].weight != 0) {
-            lanes->variables[kept++] = shape->terms[i].variable;
+        const gt_term term = shape->terms[i];
+        if (gt_term_operation(shape, term)) {
+            lanes->variables[kept++] = shape->variable_count + term.operation;
+        } else if (term.weight != 0) {
+            lanes->variables[kept++] = term.variable;
         }
         lanes->kept_before[i + 1] = kept;
     }

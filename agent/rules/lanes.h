@@ -38,14 +38,15 @@ struct gt_rule_lanes {
     gt_ties ties;          /* none, unless the caller sets them */
     /* Only the terms whose weight is not 0 are kept. */
     int *kept_before;     /* [term_count + 1]: how many of those precede each term of the shape */
-    int *variables;       /* [kept]: of each, or GT_CONSTANT */
+    int *variables;       /* [kept]: the row of `values` that each reads */
     gt_lane_row *weights; /* [kept] */
-    gt_lane_row *values;  /* [variable_count], after a row of ones at GT_CONSTANT */
+    gt_lane_row *values;  /* [variable_count + operation_count], after ones at GT_CONSTANT */
     gt_lane_row *outputs; /* [outputs]: the values of the expressions that were returned */
 };
 
 /* Prepares to run any of these rules, which have no memory, and puts the first in every lane. The
- * kernel takes them if they differ only in weights that are not 0, and are not very large. It
+ * kernel takes them if they differ only in weights that are not 0 in the first, are not very large,
+ * and have no operation but abs, min, max and products. It
  * cannot fail, since the lanes can run by themselves if the arena does. */
 void gt_rule_lanes_open(gt_rule_lanes *lanes, const gt_rules *const *rules, int count,
                         gt_arena *arena);

@@ -18,9 +18,19 @@ typedef struct {
     _Alignas(doubles) gt_lane_row actions; /* the discrete ones */
 } lane_walk;
 
+static void operate(const gt_rule_lanes *lanes, int index);
+
 static inline row add_up(const gt_rule_lanes *lanes, gt_sum sum) {
-    row total = {0};
+    const gt_rules *shape = lanes->shape;
     const int end = lanes->kept_before[sum.first + sum.count];
+    if (shape->operation_count > 0) {
+        for (int term = lanes->kept_before[sum.first]; term < end; term++) {
+            if (lanes->variables[term] >= shape->variable_count) {
+                operate(lanes, lanes->variables[term] - shape->variable_count);
+            }
+        }
+    }
+    row total = {0};
     for (int term = lanes->kept_before[sum.first]; term < end; term++) {
         const doubles *weights = (const doubles *)lanes->weights[term];
         const doubles *values = (const doubles *)lanes->values[lanes->variables[term]];
@@ -29,6 +39,33 @@ static inline row add_up(const gt_rule_lanes *lanes, gt_sum sum) {
         }
     }
     return total;
+}
+
+static inline doubles apply(gt_operator kind, doubles first, doubles second) {
+    switch (kind) {
+    case GT_OP_MULTIPLY:
+        return first * second;
+    case GT_OP_ABS:
+        return doubles_abs(first);
+    case GT_OP_MIN:
+        return doubles_select((double_bits)(second < first), second, first);
+    case GT_OP_MAX:
+        return doubles_select((double_bits)(second > first), second, first);
+    default:
+        return first;
+    }
+}
+
+/* Fills the operation's row of the values. */
+static void operate(const gt_rule_lanes *lanes, int index) {
+    const gt_operation *operation = &lanes->shape->operations[index];
+    const row first = add_up(lanes, operation->operands[0]);
+    const row second =
+        gt_operation_arity(operation) == 2 ? add_up(lanes, operation->operands[1]) : first;
+    doubles *result = (doubles *)lanes->values[lanes->shape->variable_count + index];
+    for (int v = 0; v < VECTORS; v++) {
+        result[v] = apply(operation->kind, first.vectors[v], second.vectors[v]);
+    }
 }
 
 static inline void store_in_set(double *target, row value, gt_lane_set set) {
@@ -49,28 +86,43 @@ static inline double_bits compare(doubles left, gt_comparison comparison, double
         return (double_bits)(left > right);
     case GT_AT_LEAST:
         return (double_bits)(left >= right);
+    case GT_UNEQUAL:
+        return (double_bits)(left != right);
     case GT_EQUAL:
         break;
     }
     return (double_bits)(left == right);
 }
 
-/* Returns the lanes of the set in which the test holds. */
-static inline gt_lane_set test(const gt_rule_lanes *lanes, const gt_statement *statement,
-                               gt_lane_set set) {
-    for (int i = 0; i < statement->condition_count; i++) {
-        const gt_condition *condition = gt_statement_condition(lanes->shape, statement, i);
-        const row left = add_up(lanes, condition->left);
-        const row right = add_up(lanes, condition->right);
-        gt_lane_set holds = 0;
-        for (int v = 0; v < VECTORS; v++) {
-            const double_bits mask =
-                compare(left.vectors[v], condition->comparison, right.vectors[v]);
-            holds |= doubles_mask_to_set(mask) << (v * DOUBLE_LANES);
-        }
-        set &= holds;
+static inline gt_lane_set lanes_that_meet(const gt_rule_lanes *lanes,
+                                          const gt_condition *condition) {
+    const row left = add_up(lanes, condition->left);
+    const row right = add_up(lanes, condition->right);
+    gt_lane_set holds = 0;
+    for (int v = 0; v < VECTORS; v++) {
+        const double_bits mask = compare(left.vectors[v], condition->comparison, right.vectors[v]);
+        holds |= doubles_mask_to_set(mask) << (v * DOUBLE_LANES);
     }
-    return set;
+    return holds;
+}
+
+/* The lanes in which a test, or a part of one, holds. */
+static gt_lane_set test(const gt_rule_lanes *lanes, const gt_condition *conditions, int count) {
+    if (count == 1) {
+        return lanes_that_meet(lanes, conditions);
+    }
+    const int level = gt_conditions_top_level(conditions, count);
+    const bool is_or = gt_level_is_or(level);
+    gt_lane_set holds = is_or ? 0 : ~0U;
+    int first = 0;
+    for (int end = 1; end <= count; end++) {
+        if (end == count || conditions[end].level == level) {
+            const gt_lane_set part = test(lanes, &conditions[first], end - first);
+            holds = is_or ? holds | part : holds & part;
+            first = end;
+        }
+    }
+    return holds;
 }
 
 static void return_expressions(const gt_rule_lanes *lanes, const gt_leaf *leaf, gt_lane_set set) {
@@ -109,7 +161,8 @@ static gt_lane_set run_list(lane_walk *walk, int list, gt_lane_set set) {
         if (statement->kind == GT_ASSIGN) {
             store_in_set(lanes->values[statement->target], add_up(lanes, statement->value), set);
         } else if (statement->kind == GT_IF) {
-            const gt_lane_set held = test(lanes, statement, set);
+            const gt_lane_set held = set & test(lanes, gt_statement_condition(shape, statement, 0),
+                                                statement->condition_count);
             gt_lane_set after_then = held;
             gt_lane_set after_otherwise = set & ~held;
             if (after_then) {

@@ -188,8 +188,61 @@ static gt_status parse_arguments(gt_parser *parser, bool *has_masks) {
     return gt_parse_word(parser, ")");
 }
 
+static gt_status parse_imported_name(gt_parser *parser) {
+    if (gt_parser_accept(parser, "pi")) {
+        parser->imports_pi = true;
+        return GT_OK;
+    }
+    for (int kind = 0; kind < GT_OPERATOR_COUNT; kind++) {
+        if (gt_operators[kind].needs_import &&
+            gt_parser_accept(parser, gt_operators[kind].python)) {
+            parser->is_imported[kind] = true;
+            return GT_OK;
+        }
+    }
+    return gt_parser_expected(parser, "sqrt, sin, cos, atan2 or pi");
+}
+
+/* Starts after the word `from`. */
+static gt_status parse_import(gt_parser *parser) {
+    GT_TRY(gt_parse_word(parser, "math"));
+    GT_TRY(gt_parse_word(parser, "import"));
+    const bool is_bracketed = gt_parser_accept(parser, "(");
+    do {
+        GT_TRY(parse_imported_name(parser));
+    } while (is_bracketed ? gt_parser_tuple_continues(parser) : gt_parser_accept(parser, ","));
+    if (is_bracketed) {
+        GT_TRY(gt_parse_word(parser, ")"));
+    }
+    return gt_parse_line_end(parser);
+}
+
+/* In Python a variable hides the function or constant of its name, even on the lines before it. */
+static gt_status check_hidden_names(gt_parser *parser) {
+    const gt_rules *rules = &parser->builder.rules;
+    for (int kind = 0; kind < GT_OPERATOR_COUNT; kind++) {
+        if (parser->calls[kind] && gt_parser_find(parser, parser->calls[kind]) != GT_NONE) {
+            parser->token = parser->calls[kind];
+            return gt_parser_refuse(parser, "a variable has this function's name; rename it");
+        }
+    }
+    for (int variable = 0; parser->reads_pi && variable < rules->variable_count; variable++) {
+        if (strcmp(rules->names[variable], "pi") == 0) {
+            return GT_REFUSE(parser->error,
+                             "%s: pi is both imported and assigned; rename the variable",
+                             parser->where);
+        }
+    }
+    return GT_OK;
+}
+
 static gt_status parse_function(gt_parser *parser, gt_rules **rules) {
+    parser->waiting = GT_NEW(parser->scratch, gt_term, GT_MAX_WAITING_TERMS);
+    GT_TRY(gt_arena_check(parser->scratch, parser->error));
     skip_docstring(parser);
+    while (indent_of(parser->token) == 0 && gt_parser_accept(parser, "from")) {
+        GT_TRY(parse_import(parser));
+    }
     const gt_token *keyword = parser->token;
     if (!gt_token_is(keyword, "def") || indent_of(keyword) != 0) {
         return gt_parser_expected(parser, "def policy(...):");
@@ -208,6 +261,7 @@ static gt_status parse_function(gt_parser *parser, gt_rules **rules) {
         return gt_parser_expected(parser, "nothing after the function");
     }
     GT_TRY(gt_arena_check(parser->builder.arena, parser->error));
+    GT_TRY(check_hidden_names(parser));
     if (!gt_rules_always_return(&parser->builder.rules, parser->builder.rules.first)) {
         parser->token--;
         return gt_parser_refuse(

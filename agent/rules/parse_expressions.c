@@ -1,136 +1,260 @@
-/* Parsing sums and tests. */
+/* Parsing sums, with Python's order of operations. A number times one factor is a term's weight,
+ * and every other product is an operation, so that both round as they do in Python. */
+#include "rules/evaluate.h"
 #include "rules/parser.h"
 
-enum { LONGEST_QUOTED_NAME = 60 };
+#include <math.h>
+
+enum { LONGEST_QUOTED_NAME = 60, MAX_EXPONENT = 64 };
+
+static const double PI = 3.14159265358979323846;
 
 static bool is_sign(const gt_token *token) {
     return gt_token_is(token, "+") || gt_token_is(token, "-");
 }
 
-static gt_status parse_variable(gt_parser *parser, int *variable) {
-    const gt_token *token = parser->token;
-    if (gt_token_is(token + 1, "(")) {
-        return gt_parser_refuse(parser, "rules call no function; write it with if and else");
-    }
-    *variable = gt_parser_find(parser, token);
-    const char *fault = NULL;
-    if (*variable == GT_NONE) {
-        fault = "is neither an argument nor assigned above; check its spelling";
-    } else if (!gt_parser_is_assigned(parser, *variable)) {
-        fault = "is not assigned on every path to here; assign it in each branch";
-    }
-    if (fault) {
-        char cause[160];
-        gt_format(cause, sizeof cause, "%.*s %s", GT_MIN(token->length, LONGEST_QUOTED_NAME),
-                  token->start, fault);
-        return gt_parser_refuse(parser, cause);
+static gt_status refuse_name(const gt_parser *parser, const char *fault) {
+    char cause[256];
+    gt_format(cause, sizeof cause, "%.*s %s", GT_MIN(parser->token->length, LONGEST_QUOTED_NAME),
+              parser->token->start, fault);
+    return gt_parser_refuse(parser, cause);
+}
+
+static gt_status parse_variable(gt_parser *parser, gt_term *term) {
+    const int variable = gt_parser_find(parser, parser->token);
+    if (variable != GT_NONE && gt_parser_is_assigned(parser, variable)) {
+        *term = gt_variable_term(variable, 1);
+    } else if (variable != GT_NONE) {
+        return refuse_name(parser,
+                           "is not assigned on every path to here; assign it in each branch");
+    } else if (parser->imports_pi && gt_token_is(parser->token, "pi")) {
+        parser->reads_pi = true;
+        *term = gt_constant_term(PI);
+    } else if (gt_token_is(parser->token + 1, ".")) {
+        return refuse_name(parser, "cannot be used with a dot; write `from math import sin` above "
+                                   "def, and then sin(x)");
+    } else {
+        return refuse_name(parser, "is neither an argument nor assigned above; check its spelling");
     }
     parser->token++;
     return GT_OK;
 }
 
-/* Multiplies `term` by a number or a name, with any signs before it. A term has one of each at
- * most. */
-static gt_status parse_factor(gt_parser *parser, gt_term *term, bool *has_number) {
-    for (; is_sign(parser->token); parser->token++) {
-        if (gt_token_is(parser->token, "-")) {
-            term->weight = -term->weight;
+static bool holds_only_numbers(const gt_rules *rules, const gt_operation *operation) {
+    for (int k = 0; k < gt_operation_arity(operation); k++) {
+        if (gt_sum_reads(rules, operation->operands[k], GT_ANY_VARIABLE)) {
+            return false;
         }
     }
-    const bool has_variable = term->variable != GT_CONSTANT;
-    if (parser->token->kind == GT_TOKEN_NUMBER && !*has_number) {
-        double value = 0;
-        GT_TRY(gt_parse_literal(parser, &value));
-        term->weight *= value;
-        *has_number = true;
-        return GT_OK;
-    }
-    if (gt_token_is_name(parser->token) && !has_variable) {
-        return parse_variable(parser, &term->variable);
-    }
-    if (*has_number) {
-        return gt_parser_expected(parser, "a name");
-    }
-    if (has_variable) {
-        return gt_parser_expected(parser, "a number, since rules are linear");
-    }
-    return gt_parser_expected(parser, "a number or a name");
+    return true;
 }
+
+/* Refuses an operation that Python could never compute. */
+static gt_status add_operation(gt_parser *parser, gt_operation operation, gt_term *term) {
+    const gt_rules *rules = &parser->builder.rules;
+    GT_TRY(gt_arena_check(parser->builder.arena, parser->error));
+    if (gt_operation_depth(rules, &operation) > GT_MAX_OPERATION_DEPTH) {
+        return gt_parser_refuse(parser, "this expression is too deep; give a part of it a name");
+    }
+    const gt_sum divisor = operation.operands[1];
+    if (operation.kind == GT_OP_DIVIDE && !gt_sum_reads(rules, divisor, GT_ANY_VARIABLE) &&
+        gt_sum_value(rules, divisor, NULL) == 0) {
+        return gt_parser_refuse(parser, "this divides by 0; mend the divisor");
+    }
+    if (holds_only_numbers(rules, &operation) &&
+        !isfinite(gt_operation_value(rules, &operation, NULL))) {
+        return gt_parser_refuse(parser, "the numbers before this have no finite result; mend them");
+    }
+    *term = gt_builder_operation(&parser->builder, operation);
+    return gt_arena_check(parser->builder.arena, parser->error);
+}
+
+/* The sum that holds just this term. Its brackets, if it has any, are then not needed. */
+static gt_sum sum_of(gt_parser *parser, gt_term term) {
+    const gt_operation *operation = gt_term_operation(&parser->builder.rules, term);
+    if (operation && operation->kind == GT_OP_BRACKETS && term.weight == 1) {
+        return operation->operands[0];
+    }
+    return gt_builder_sum(&parser->builder, &term, 1);
+}
+
+static gt_status parse_terms(gt_parser *parser, const gt_term **terms, int *count);
 
 gt_status gt_parse_sum(gt_parser *parser, gt_sum *sum) {
+    const gt_term *terms = NULL;
+    int count = 0;
+    GT_TRY(parse_terms(parser, &terms, &count));
+    *sum = count == 1 ? sum_of(parser, terms[0]) : gt_builder_sum(&parser->builder, terms, count);
+    return gt_arena_check(parser->builder.arena, parser->error);
+}
+
+/* Starts after the opening bracket. Around one term, brackets say nothing that the term does not.
+ */
+static gt_status parse_brackets(gt_parser *parser, gt_term *term) {
+    const gt_term *terms = NULL;
+    int count = 0;
+    GT_TRY(parse_terms(parser, &terms, &count));
+    *term = terms[0];
+    if (count > 1) {
+        const gt_sum sum = gt_builder_sum(&parser->builder, terms, count);
+        GT_TRY(
+            add_operation(parser, (gt_operation){.kind = GT_OP_BRACKETS, .operands = {sum}}, term));
+    }
+    return gt_parse_word(parser, ")");
+}
+
+static gt_status parse_function_name(gt_parser *parser, gt_operator *kind) {
+    for (*kind = 0; *kind < GT_OPERATOR_COUNT; ++*kind) {
+        const gt_operator_info *info = &gt_operators[*kind];
+        if (!info->is_call || !gt_token_is(parser->token, info->python)) {
+            continue;
+        }
+        if (info->needs_import && !parser->is_imported[*kind]) {
+            char fault[96];
+            gt_format(fault, sizeof fault, "is not imported; add `from math import %s` above def",
+                      info->python);
+            return refuse_name(parser, fault);
+        }
+        parser->calls[*kind] = parser->token;
+        parser->token++;
+        return GT_OK;
+    }
+    return refuse_name(parser, "is no function of rules, which have abs, min, max, sqrt, sin, cos "
+                               "and atan2");
+}
+
+/* min(a, b, c) becomes min(min(a, b), c). */
+static gt_status parse_call(gt_parser *parser, gt_term *term) {
+    gt_operation call = {0};
+    GT_TRY(parse_function_name(parser, &call.kind));
+    GT_TRY(gt_parse_word(parser, "("));
+    GT_TRY(gt_parse_sum(parser, &call.operands[0]));
+    if (gt_operation_arity(&call) == 2) {
+        GT_TRY(gt_parse_word(parser, ","));
+        GT_TRY(gt_parse_sum(parser, &call.operands[1]));
+    }
+    GT_TRY(add_operation(parser, call, term));
+    while (gt_parser_tuple_continues(parser)) {
+        if (!gt_is_min_or_max(call.kind)) {
+            return gt_parser_expected(parser, "no further argument");
+        }
+        call.operands[0] = sum_of(parser, *term);
+        GT_TRY(gt_parse_sum(parser, &call.operands[1]));
+        GT_TRY(add_operation(parser, call, term));
+    }
+    return gt_parse_word(parser, ")");
+}
+
+static gt_status parse_atom(gt_parser *parser, gt_term *term) {
+    if (parser->token->kind == GT_TOKEN_NUMBER) {
+        *term = gt_constant_term(0);
+        return gt_parse_literal(parser, &term->weight);
+    }
+    if (gt_parser_accept(parser, "(")) {
+        return parse_brackets(parser, term);
+    }
+    if (!gt_token_is_name(parser->token)) {
+        return gt_parser_expected(parser, "a number or a name");
+    }
+    if (gt_token_is(parser->token + 1, "(")) {
+        return parse_call(parser, term);
+    }
+    return parse_variable(parser, term);
+}
+
+static gt_status parse_exponent(gt_parser *parser, int *exponent) {
+    const gt_token *start = parser->token;
     const bool is_bracketed = gt_parser_accept(parser, "(");
-    do {
-        gt_term term = {.variable = GT_CONSTANT, .weight = 1};
-        bool has_number = false;
-        GT_TRY(parse_factor(parser, &term, &has_number));
-        if (gt_parser_accept(parser, "*")) {
-            GT_TRY(parse_factor(parser, &term, &has_number));
+    const int sign = gt_parser_accept(parser, "-") ? -1 : 1;
+    double size = 0;
+    if (gt_parse_literal(parser, &size) != GT_OK || size != floor(size) || size > MAX_EXPONENT ||
+        (is_bracketed && !gt_parser_accept(parser, ")")) || gt_token_is(parser->token, "**")) {
+        parser->token = start;
+        return gt_parser_refuse(parser, "an exponent must be a whole number from -64 to 64; for a "
+                                        "root, use sqrt");
+    }
+    *exponent = sign * (int)size;
+    return GT_OK;
+}
+
+/* Any signs, an atom, and any exponent. */
+static gt_status parse_factor(gt_parser *parser, gt_term *term) {
+    int sign = 1;
+    for (int count = 0; is_sign(parser->token); count++) {
+        if (count == GT_MAX_BRACKETS) {
+            return gt_parser_expected(parser, "a number or a name");
         }
-        gt_builder_term(&parser->builder, term.variable, term.weight);
+        sign *= gt_token_is(parser->token, "-") ? -1 : 1;
+        parser->token++;
+    }
+    GT_TRY(parse_atom(parser, term));
+    if (gt_parser_accept(parser, "**")) {
+        gt_operation power = {.kind = GT_OP_POWER, .operands = {sum_of(parser, *term)}};
+        GT_TRY(parse_exponent(parser, &power.exponent));
+        GT_TRY(add_operation(parser, power, term));
+    }
+    term->weight *= sign;
+    return GT_OK;
+}
+
+static bool is_unweighted(gt_term term) {
+    return term.variable != GT_CONSTANT && fabs(term.weight) == 1;
+}
+
+/* Makes `term` its own product with, or quotient by, `factor`. */
+static gt_status combine(gt_parser *parser, gt_term *term, gt_operator kind, gt_term factor) {
+    if (kind == GT_OP_MULTIPLY && term->variable == GT_CONSTANT && is_unweighted(factor)) {
+        factor.weight *= term->weight;
+        *term = factor;
+        return GT_OK;
+    }
+    if (kind == GT_OP_MULTIPLY && factor.variable == GT_CONSTANT && is_unweighted(*term)) {
+        term->weight *= factor.weight;
+        return GT_OK;
+    }
+    /* A sign rounds nothing, so it can move to the front. */
+    const bool is_negative = (term->weight < 0) != (factor.weight < 0);
+    term->weight = fabs(term->weight);
+    factor.weight = fabs(factor.weight);
+    gt_operation operation = {.kind = kind};
+    operation.operands[0] = sum_of(parser, *term);
+    operation.operands[1] = sum_of(parser, factor);
+    GT_TRY(add_operation(parser, operation, term));
+    term->weight = is_negative ? -1 : 1;
+    return GT_OK;
+}
+
+static gt_status parse_product(gt_parser *parser, gt_term *term) {
+    GT_TRY(parse_factor(parser, term));
+    while (gt_token_is(parser->token, "*") || gt_token_is(parser->token, "/")) {
+        const gt_operator kind = gt_token_is(parser->token, "*") ? GT_OP_MULTIPLY : GT_OP_DIVIDE;
+        parser->token++;
+        gt_term factor = {0};
+        GT_TRY(parse_factor(parser, &factor));
+        GT_TRY(combine(parser, term, kind, factor));
+    }
+    return GT_OK;
+}
+
+/* The terms wait on the parser's stack, since the sums within them must be built first. They are
+ * valid until it reads on. */
+static gt_status parse_terms(gt_parser *parser, const gt_term **terms, int *count) {
+    if (parser->brackets == GT_MAX_BRACKETS) {
+        return gt_parser_refuse(parser, "brackets may nest 50 deep; give a part a name");
+    }
+    parser->brackets++;
+    const int first = parser->waiting_count;
+    do {
+        gt_term term = {0};
+        GT_TRY(parse_product(parser, &term));
+        if (parser->waiting_count == GT_MAX_WAITING_TERMS) {
+            return gt_parser_refuse(parser, "a sum may have 2500 terms; give a part a name");
+        }
+        parser->waiting[parser->waiting_count++] = term;
     } while (is_sign(parser->token));
-    *sum = gt_builder_end_sum(&parser->builder);
-    if (is_bracketed) {
-        return gt_parse_word(parser, ")");
-    }
+    *terms = &parser->waiting[first];
+    *count = parser->waiting_count - first;
+    parser->waiting_count = first;
+    parser->brackets--;
     return GT_OK;
-}
-
-/* The token as a gt_comparison, or -1. */
-static int comparison_of(const gt_token *token) {
-    char sign[4];
-    gt_format(sign, sizeof sign, "%.*s", token->length, token->start);
-    return gt_choice_index(GT_COMPARISONS, sign);
-}
-
-/* Whether the token is a bracket that holds a comparison, and not just a sum. */
-static bool opens_test(const gt_token *token) {
-    if (!gt_token_is(token, "(")) {
-        return false;
-    }
-    int depth = 1;
-    for (token++; depth > 0 && !gt_token_ends_line(token); token++) {
-        if (comparison_of(token) >= 0) {
-            return true;
-        }
-        depth += gt_token_depth_change(token);
-    }
-    return false;
-}
-
-static gt_status parse_condition(gt_parser *parser) {
-    if (parser->builder.rules.condition_count == GT_MAX_CONDITIONS) {
-        return gt_parser_refuse(parser, "rules may have 4096 conditions; make them shorter");
-    }
-    gt_sum left;
-    GT_TRY(gt_parse_sum(parser, &left));
-    const int comparison = comparison_of(parser->token);
-    if (comparison < 0) {
-        return gt_parser_expected(parser, "<, <=, >, >= or ==");
-    }
-    parser->token++;
-    gt_sum right;
-    GT_TRY(gt_parse_sum(parser, &right));
-    if (comparison_of(parser->token) >= 0) {
-        return gt_parser_refuse(parser, "a condition is one comparison; join two with and");
-    }
-    gt_builder_condition(&parser->builder, left, (gt_comparison)comparison, right);
-    return GT_OK;
-}
-
-/* Brackets change nothing among conditions that only `and` joins. `depth` counts those around. */
-static gt_status parse_conjunction(gt_parser *parser, int depth) {
-    do {
-        if (depth < GT_MAX_NESTING && opens_test(parser->token)) {
-            parser->token++;
-            GT_TRY(parse_conjunction(parser, depth + 1));
-            GT_TRY(gt_parse_word(parser, ")"));
-        } else {
-            GT_TRY(parse_condition(parser));
-        }
-    } while (gt_parser_accept(parser, "and"));
-    return GT_OK;
-}
-
-gt_status gt_parse_test(gt_parser *parser) {
-    return parse_conjunction(parser, 0);
 }

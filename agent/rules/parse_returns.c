@@ -5,6 +5,8 @@
  *     (min(max(3 * x, -2), 2), 0.5)        a continuous action
  *     (0.9, 0.1), 1                        probabilities, and the next state
  *     (2.5,), 1      or      2.5, 1        one constant, such as a dose, and the next state */
+#include "base/floats.h"
+#include "rules/evaluate.h"
 #include "rules/masks.h"
 #include "rules/parser.h"
 
@@ -12,9 +14,6 @@
 
 /* Probabilities that were rounded by hand may miss a sum of 1 by this much. */
 static const double SUM_TOLERANCE = 0.02;
-
-/* A sum may stand in one min() and one max(). */
-enum { MAX_CLIPS = 2 };
 
 static gt_status parse_signed_number(gt_parser *parser, double *value) {
     const bool is_negative = gt_parser_accept(parser, "-");
@@ -33,47 +32,31 @@ static bool is_number_before(const gt_token *token, const char *word) {
     return token->kind == GT_TOKEN_NUMBER && gt_token_is(token + 1, word);
 }
 
-/* Whether the arguments of min() or max() start with the bound. Of two numbers, the second is the
- * bound. */
-static bool starts_with_bound(const gt_token *token) {
-    if (!is_number_before(token, ",")) {
-        return false;
+/* Reads a sum. Calls of min() and max() around it whose other argument is a number become its
+ * bounds. Of two numbers, the second is the bound. */
+static gt_status parse_expression(gt_parser *parser, gt_expression *expression) {
+    const gt_rules *rules = &parser->builder.rules;
+    *expression = (gt_expression){.low = -INFINITY, .high = INFINITY};
+    GT_TRY(gt_parse_sum(parser, &expression->sum));
+    for (;;) {
+        const gt_operation *clip = gt_sum_only_operation(rules, expression->sum);
+        if (!clip || !gt_is_min_or_max(clip->kind)) {
+            return GT_OK;
+        }
+        const int bound_index = gt_sum_is_number(rules, clip->operands[1]) ? 1 : 0;
+        if (!gt_sum_is_number(rules, clip->operands[bound_index])) {
+            return GT_OK;
+        }
+        /* The outer call wins where two bounds cross. */
+        const double bound = gt_clamp(gt_sum_value(rules, clip->operands[bound_index], NULL),
+                                      expression->low, expression->high);
+        if (clip->kind == GT_OP_MIN) {
+            expression->high = bound;
+        } else {
+            expression->low = bound;
+        }
+        expression->sum = clip->operands[1 - bound_index];
     }
-    while (!gt_token_is(token, ",")) {
-        token++;
-    }
-    return !is_number_before(token + 1, ")");
-}
-
-/* A sum, within calls of min() and max() whose other argument is a number. `clips` counts the
- * calls around it. */
-static gt_status parse_expression(gt_parser *parser, gt_expression *expression, int clips) {
-    const bool is_min = gt_token_is(parser->token, "min");
-    const bool is_clip =
-        (is_min || gt_token_is(parser->token, "max")) && gt_token_is(parser->token + 1, "(");
-    if (!is_clip || clips == MAX_CLIPS) {
-        return gt_parse_sum(parser, &expression->sum);
-    }
-    parser->token += 2;
-    double bound = 0;
-    if (starts_with_bound(parser->token)) {
-        GT_TRY(parse_signed_number(parser, &bound));
-        GT_TRY(gt_parse_word(parser, ","));
-        GT_TRY(parse_expression(parser, expression, clips + 1));
-    } else {
-        GT_TRY(parse_expression(parser, expression, clips + 1));
-        GT_TRY(gt_parse_word(parser, ","));
-        GT_TRY(parse_signed_number(parser, &bound));
-    }
-    /* Both ends move, since the outer call wins where the two bounds cross. */
-    if (is_min) {
-        expression->low = fmin(expression->low, bound);
-        expression->high = fmin(expression->high, bound);
-    } else {
-        expression->low = fmax(expression->low, bound);
-        expression->high = fmax(expression->high, bound);
-    }
-    return gt_parse_word(parser, ")");
 }
 
 /* Whether the token is a bracket that closes at the end of the line. */
@@ -104,8 +87,8 @@ static gt_status parse_continuous_action(gt_parser *parser) {
     parser->token++;
     int count = 0;
     do {
-        gt_expression expression = {.low = -INFINITY, .high = INFINITY};
-        GT_TRY(parse_expression(parser, &expression, 0));
+        gt_expression expression;
+        GT_TRY(parse_expression(parser, &expression));
         gt_builder_expression(&parser->builder, expression);
         count++;
     } while (gt_parser_tuple_continues(parser));

@@ -10,14 +10,15 @@ static const struct {
     const char *token;
     const char *hint;
 } HINTS[] = {
-    {"or", "; write it as an elif"},
-    {"not", "; turn the comparison round"},
-    {"!=", "; use == and swap the branches"},
-    {"/", "; multiply by a number instead"},
-    {"*", "; a term is one number times one name"},
-    {"(", "; rules call nothing, and brackets must be multiplied out"},
+    {"^", "; write a power as x ** 2"},
+    {"%", "; rules have no remainder"},
+    {"if", "; write it with if and else on lines of their own"},
+    {"+=", "; write x = x + y"},
+    {"-=", "; write x = x - y"},
+    {"*=", "; write x = x * y"},
     {"[", "; give each number of the observation its own argument"},
-    {"import", "; rules import nothing. If this is a soft model's export, use its model.json"},
+    {"import", "; rules have only `from math import ...`. If this is a soft model's export, use "
+               "its model.json"},
 };
 
 bool gt_token_is_name(const gt_token *token) {

@@ -1,6 +1,6 @@
 /* What the parts of the recursive-descent parser share. parse.c reads statements, parse_returns.c
- * what follows `return`, parse_expressions.c sums and tests, parse_masks.c what action masks add,
- * and parser.c single tokens. */
+ * what follows `return`, parse_expressions.c sums, parse_tests.c tests, parse_masks.c what action
+ * masks add, and parser.c single tokens. */
 #ifndef GT_RULES_PARSER_H
 #define GT_RULES_PARSER_H
 
@@ -14,6 +14,9 @@ typedef struct {
     uint64_t bits[GT_MAX_VARIABLES / 64];
 } gt_variable_set;
 
+/* Python's compiler recurses once for each term of a sum. */
+enum { GT_MAX_WAITING_TERMS = 2500 };
+
 typedef struct {
     const gt_token *token; /* the next one to read */
     const char *where;
@@ -24,6 +27,14 @@ typedef struct {
     int nesting;              /* blocks around the token */
     int chain;                /* tests around it, each elif included */
     bool has_returned;        /* whether a return has been read, which the others must resemble */
+
+    int brackets;     /* sums around the token */
+    gt_term *waiting; /* [GT_MAX_WAITING_TERMS]: a stack of the terms of unfinished sums */
+    int waiting_count;
+
+    bool is_imported[GT_OPERATOR_COUNT];
+    const gt_token *calls[GT_OPERATOR_COUNT]; /* the last call of each function, or NULL */
+    bool imports_pi, reads_pi;
 } gt_parser;
 
 static inline bool gt_token_is(const gt_token *token, const char *word) {
@@ -65,6 +76,9 @@ void gt_parser_mark_assigned(gt_parser *parser, int variable);
 /* parse_expressions.c */
 
 gt_status gt_parse_sum(gt_parser *parser, gt_sum *sum);
+
+/* parse_tests.c */
+
 /* Adds its conditions to the builder's test. */
 gt_status gt_parse_test(gt_parser *parser);
 

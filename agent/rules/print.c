@@ -1,105 +1,14 @@
 #include "rules/print.h"
 
 #include "base/source.h"
-#include "rules/evaluate.h"
 #include "rules/masks.h"
 
 #include <string.h>
 
 enum { INDENT = 4 };
 
-/* Larger whole numbers are printed with an exponent. */
-static const double LONGEST_INTEGER = 1e15;
-
-static void print_words(const gt_printer *printer, const char *python, const char *c) {
-    gt_text_add(printer->text, "%s", printer->as_c ? c : python);
-}
-
 static void print_indent(const gt_printer *printer, int indent) {
     gt_text_add(printer->text, "%*s", indent, "");
-}
-
-/* Prints a term without its sign. */
-static void print_term(const gt_printer *printer, gt_term term) {
-    const double magnitude = fabs(term.weight);
-    const bool has_variable = term.variable != GT_CONSTANT;
-    if (!has_variable || magnitude != 1) {
-        gt_text_add_number(printer->text, magnitude);
-        /* C would add whole numbers as ints. */
-        if (printer->as_c && magnitude < LONGEST_INTEGER && magnitude == floor(magnitude)) {
-            gt_text_add(printer->text, ".0");
-        }
-        if (has_variable) {
-            gt_text_add(printer->text, " * ");
-        }
-    }
-    if (has_variable) {
-        gt_text_add(printer->text, "%s", printer->names[term.variable]);
-    }
-}
-
-void gt_print_sum(const gt_printer *printer, gt_sum sum) {
-    bool is_empty = true;
-    for (int i = 0; i < sum.count; i++) {
-        const gt_term term = printer->rules->terms[sum.first + i];
-        if (term.weight == 0) {
-            continue;
-        }
-        if (!is_empty) {
-            gt_text_add(printer->text, term.weight < 0 ? " - " : " + ");
-        } else if (term.weight < 0) {
-            gt_text_add(printer->text, "-");
-        }
-        print_term(printer, term);
-        is_empty = false;
-    }
-    if (is_empty) {
-        gt_text_add(printer->text, "0");
-    }
-}
-
-void gt_print_condition(const gt_printer *printer, const gt_condition *condition) {
-    gt_print_sum(printer, condition->left);
-    gt_text_add(printer->text, " %s ",
-                gt_choice_word(GT_COMPARISONS, (int)condition->comparison).text);
-    gt_print_sum(printer, condition->right);
-}
-
-void gt_print_test(const gt_printer *printer, const gt_statement *statement) {
-    for (int i = 0; i < statement->condition_count; i++) {
-        if (i > 0) {
-            print_words(printer, " and ", " && ");
-        }
-        gt_print_condition(printer, gt_statement_condition(printer->rules, statement, i));
-    }
-}
-
-static void print_bound(const gt_printer *printer, double bound) {
-    gt_text_add(printer->text, ", ");
-    gt_text_add_number(printer->text, bound);
-    gt_text_add(printer->text, ")");
-}
-
-void gt_print_expression(const gt_printer *printer, const gt_expression *expression, bool bare) {
-    if (gt_sum_is_number(printer->rules, expression->sum)) {
-        gt_text_add_number(printer->text, gt_expression_value(printer->rules, expression, NULL));
-        return;
-    }
-    const bool has_low = !bare && isfinite(expression->low);
-    const bool has_high = !bare && isfinite(expression->high);
-    if (has_high) {
-        print_words(printer, "min(", "clip_min(");
-    }
-    if (has_low) {
-        print_words(printer, "max(", "clip_max(");
-    }
-    gt_print_sum(printer, expression->sum);
-    if (has_low) {
-        print_bound(printer, expression->low);
-    }
-    if (has_high) {
-        print_bound(printer, expression->high);
-    }
 }
 
 static void print_value(const gt_printer *printer, const gt_leaf *leaf, int index) {
@@ -150,13 +59,13 @@ static void print_preference_names(const gt_printer *printer, const gt_leaf *lea
         return;
     }
     const gt_spaces *spaces = printer->spaces;
-    print_words(printer, "  # ", " /* ");
+    gt_print_words(printer, "  # ", " /* ");
     for (int rank = 0; rank <= leaf->fallback_count; rank++) {
         const int index = gt_leaf_preference(printer->rules, leaf, rank) - spaces->action_start;
         gt_text_add(printer->text, "%s", rank > 0 ? ", else " : "");
         gt_text_add_comment(printer->text, spaces->action_names[index]);
     }
-    print_words(printer, "", " */");
+    gt_print_words(printer, "", " */");
 }
 
 /* The return of rules with masks. C's first_allowed() takes the number of preferences too. */
@@ -176,7 +85,7 @@ static void print_masked_return(const gt_printer *printer, const gt_leaf *leaf) 
             gt_text_add(printer->text, "%d", action);
         }
     }
-    print_words(printer, ")", "});");
+    gt_print_words(printer, ")", "});");
     if (!as_tuples) {
         print_preference_names(printer, leaf);
     }
@@ -232,10 +141,27 @@ static void print_c_return(const gt_printer *printer, const gt_leaf *leaf, int i
     }
 }
 
+/* Ends the line that opens a branch, with its share of the steps if that is known. */
+static void open_branch(const gt_printer *printer, int list) {
+    gt_print_words(printer, ":", " {");
+    if (printer->rules->shares && list != GT_NONE) {
+        const double percent = 100 * printer->rules->shares[list];
+        gt_print_words(printer, "  # ", " /* ");
+        if (percent < 1) {
+            gt_text_add(printer->text, "under 1%% of steps");
+        } else {
+            gt_text_add(printer->text, "%.0f%% of steps", percent);
+        }
+        gt_print_words(printer, "", " */");
+    }
+    gt_text_add(printer->text, "\n");
+}
+
 /* Prints a test and the list that it guards. */
 static void print_branch(const gt_printer *printer, const gt_statement *statement, int indent) {
     gt_print_test(printer, statement);
-    print_words(printer, ":\n", ") {\n");
+    gt_print_words(printer, "", ")");
+    open_branch(printer, statement->then);
     gt_print_list(printer, statement->then, indent + INDENT);
     /* A pass may leave a branch empty. Python needs a statement there, and rules have no `pass`. */
     if (statement->then == GT_NONE && !printer->as_c) {
@@ -245,17 +171,18 @@ static void print_branch(const gt_printer *printer, const gt_statement *statemen
 }
 
 static void print_if(const gt_printer *printer, const gt_statement *statement, int indent) {
-    print_words(printer, "if ", "if (");
+    gt_print_words(printer, "if ", "if (");
     print_branch(printer, statement, indent);
     while (gt_list_is_elif(printer->rules, statement->otherwise)) {
         statement = &printer->rules->statements[statement->otherwise];
         print_indent(printer, indent);
-        print_words(printer, "elif ", "} else if (");
+        gt_print_words(printer, "elif ", "} else if (");
         print_branch(printer, statement, indent);
     }
     if (statement->otherwise != GT_NONE) {
         print_indent(printer, indent);
-        print_words(printer, "else:\n", "} else {\n");
+        gt_print_words(printer, "else", "} else");
+        open_branch(printer, statement->otherwise);
         gt_print_list(printer, statement->otherwise, indent + INDENT);
     }
     if (printer->as_c) {
@@ -274,7 +201,7 @@ void gt_print_list(const gt_printer *printer, int list, int indent) {
         } else if (statement->kind == GT_ASSIGN) {
             gt_text_add(printer->text, "%s = ", printer->names[statement->target]);
             gt_print_sum(printer, statement->value);
-            print_words(printer, "\n", ";\n");
+            gt_print_words(printer, "\n", ";\n");
         } else if (printer->rules->has_masks) {
             print_masked_return(printer, &statement->leaf);
         } else if (printer->as_c) {
@@ -293,7 +220,22 @@ void gt_print_def(gt_text *text, const char *const *arguments, int count, bool h
     gt_text_add(text, "%s):\n", has_masks ? ", " GT_MASK_ARGUMENT "=None" : "");
 }
 
+static void print_import(const gt_rules *rules, gt_text *text) {
+    bool is_used[GT_OPERATOR_COUNT];
+    gt_rules_find_operators(rules, is_used);
+    bool has_import = false;
+    for (int kind = 0; kind < GT_OPERATOR_COUNT; kind++) {
+        if (is_used[kind] && gt_operators[kind].needs_import) {
+            gt_text_add(text, "%s%s", has_import ? ", " : "from math import ",
+                        gt_operators[kind].python);
+            has_import = true;
+        }
+    }
+    gt_text_add(text, "%s", has_import ? "\n\n\n" : "");
+}
+
 void gt_rules_print(const gt_rules *rules, const gt_spaces *spaces, gt_text *text) {
+    print_import(rules, text);
     gt_print_def(text, rules->names, gt_rules_argument_count(rules), rules->has_masks);
     const gt_printer printer = {
         .rules = rules, .spaces = spaces, .names = rules->names, .text = text};

@@ -13,6 +13,9 @@ typedef struct {
     gt_text *text;
 } gt_printer;
 
+/* Adds one of the two, by the language. */
+void gt_print_words(const gt_printer *printer, const char *python, const char *c);
+
 void gt_print_sum(const gt_printer *printer, gt_sum sum);
 
 /* A constant expression is printed as its clipped value. `bare` leaves out any other's bounds. */
@@ -30,7 +33,8 @@ void gt_print_list(const gt_printer *printer, int list, int indent);
 
 /* Adds the line `def policy(ARGUMENTS):`. With masks, `allowed=None` follows the arguments. */
 void gt_print_def(gt_text *text, const char *const *arguments, int count, bool has_masks);
-/* The whole Python function, and below it first_allowed() if it has masks. `spaces` may be NULL. */
+/* The whole Python function, with any import above it and any first_allowed() below. `spaces` may
+ * be NULL. */
 void gt_rules_print(const gt_rules *rules, const gt_spaces *spaces, gt_text *text);
 
 #endif

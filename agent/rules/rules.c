@@ -2,81 +2,6 @@
 
 #include <string.h>
 
-gt_comparison gt_comparison_mirror(gt_comparison comparison) {
-    switch (comparison) {
-    case GT_BELOW:
-        return GT_ABOVE;
-    case GT_AT_MOST:
-        return GT_AT_LEAST;
-    case GT_ABOVE:
-        return GT_BELOW;
-    case GT_AT_LEAST:
-        return GT_AT_MOST;
-    case GT_EQUAL:
-        break;
-    }
-    return GT_EQUAL;
-}
-
-gt_comparison gt_comparison_negate(gt_comparison comparison) {
-    switch (comparison) {
-    case GT_BELOW:
-        return GT_AT_LEAST;
-    case GT_AT_MOST:
-        return GT_ABOVE;
-    case GT_ABOVE:
-        return GT_AT_MOST;
-    case GT_AT_LEAST:
-        return GT_BELOW;
-    case GT_EQUAL:
-        break;
-    }
-    return comparison;
-}
-
-static bool reads_variable(const gt_term *term) {
-    return term->weight != 0 && term->variable != GT_CONSTANT;
-}
-
-bool gt_sum_is_number(const gt_rules *rules, gt_sum sum) {
-    for (int i = 0; i < sum.count; i++) {
-        if (reads_variable(&rules->terms[sum.first + i])) {
-            return false;
-        }
-    }
-    return true;
-}
-
-gt_term *gt_sum_only_variable(const gt_rules *rules, gt_sum sum) {
-    gt_term *found = NULL;
-    for (int i = 0; i < sum.count; i++) {
-        gt_term *term = &rules->terms[sum.first + i];
-        if (!reads_variable(term)) {
-            continue;
-        }
-        if (found) {
-            return NULL;
-        }
-        found = term;
-    }
-    return found;
-}
-
-int gt_sum_count_terms(const gt_rules *rules, gt_sum sum) {
-    int count = 0;
-    for (int i = 0; i < sum.count; i++) {
-        if (rules->terms[sum.first + i].weight != 0) {
-            count++;
-        }
-    }
-    return count;
-}
-
-bool gt_sum_is_name(const gt_rules *rules, gt_sum sum) {
-    const gt_term *term = gt_sum_only_variable(rules, sum);
-    return term && term->weight == 1 && gt_sum_count_terms(rules, sum) == 1;
-}
-
 bool gt_statement_sum(const gt_rules *rules, int statement, int index, gt_sum *sum) {
     const gt_statement *owner = &rules->statements[statement];
     if (owner->kind == GT_IF && index < 2 * owner->condition_count) {
@@ -109,26 +34,58 @@ void gt_rules_visit(const gt_rules *rules, int list, void (*visit)(void *context
 
 typedef struct {
     const gt_rules *rules;
-    bool *is_read;
-} read_search;
+    gt_sum_visitor visit;
+    void *context;
+} sum_walk;
 
-static void mark_reads(void *context, int statement) {
-    const read_search *search = context;
+static void visit_sums_of(void *context, int statement) {
+    const sum_walk *walk = context;
     gt_sum sum;
-    for (int index = 0; gt_statement_sum(search->rules, statement, index, &sum); index++) {
-        for (int i = 0; i < sum.count; i++) {
-            const gt_term *term = &search->rules->terms[sum.first + i];
-            if (reads_variable(term)) {
-                search->is_read[term->variable] = true;
-            }
+    for (int index = 0; gt_statement_sum(walk->rules, statement, index, &sum); index++) {
+        gt_sum_visit(walk->rules, sum, walk->visit, walk->context);
+    }
+}
+
+void gt_rules_visit_sums(const gt_rules *rules, gt_sum_visitor visit, void *context) {
+    sum_walk walk = {.rules = rules, .visit = visit, .context = context};
+    gt_rules_visit(rules, rules->first, visit_sums_of, &walk);
+}
+
+typedef struct {
+    const gt_rules *rules;
+    bool *is_found;
+} term_search;
+
+static void mark_reads(void *context, gt_sum sum) {
+    const term_search *search = context;
+    for (int i = 0; i < sum.count; i++) {
+        const gt_term term = search->rules->terms[sum.first + i];
+        if (term.weight != 0 && term.variable >= 0) {
+            search->is_found[term.variable] = true;
         }
     }
 }
 
 void gt_rules_find_reads(const gt_rules *rules, bool *is_read) {
     memset(is_read, 0, (size_t)rules->variable_count * sizeof *is_read);
-    read_search search = {.rules = rules, .is_read = is_read};
-    gt_rules_visit(rules, rules->first, mark_reads, &search);
+    gt_rules_visit_sums(rules, mark_reads, &(term_search){.rules = rules, .is_found = is_read});
+}
+
+static void mark_operators(void *context, gt_sum sum) {
+    const term_search *search = context;
+    const gt_rules *rules = search->rules;
+    for (int i = 0; i < sum.count; i++) {
+        const gt_operation *operation = gt_term_operation(rules, rules->terms[sum.first + i]);
+        if (operation) {
+            search->is_found[operation->kind] = true;
+        }
+    }
+}
+
+bool gt_rules_find_operators(const gt_rules *rules, bool *is_used) {
+    memset(is_used, 0, GT_OPERATOR_COUNT * sizeof *is_used);
+    gt_rules_visit_sums(rules, mark_operators, &(term_search){.rules = rules, .is_found = is_used});
+    return memchr(is_used, true, GT_OPERATOR_COUNT) != NULL;
 }
 
 bool gt_statement_always_returns(const gt_rules *rules, const gt_statement *statement) {
@@ -172,9 +129,11 @@ bool gt_list_assigns(const gt_rules *rules, int list, int variable) {
 }
 
 bool gt_list_changes_sum(const gt_rules *rules, int list, gt_sum sum) {
-    for (int i = 0; i < sum.count; i++) {
-        const gt_term *term = &rules->terms[sum.first + i];
-        if (reads_variable(term) && gt_list_assigns(rules, list, term->variable)) {
+    for (int index = list; index != GT_NONE; index = rules->statements[index].next) {
+        const gt_statement *statement = &rules->statements[index];
+        if ((statement->kind == GT_ASSIGN && gt_sum_reads(rules, sum, statement->target)) ||
+            gt_list_changes_sum(rules, statement->then, sum) ||
+            gt_list_changes_sum(rules, statement->otherwise, sum)) {
             return true;
         }
     }
@@ -200,6 +159,7 @@ gt_rules *gt_rules_clone(const gt_rules *rules, gt_arena *arena) {
     gt_statement *statements = GT_NEW(arena, gt_statement, rules->statement_count);
     gt_condition *conditions = GT_NEW(arena, gt_condition, rules->condition_count);
     gt_term *terms = GT_NEW(arena, gt_term, rules->term_count);
+    gt_operation *operations = GT_NEW(arena, gt_operation, rules->operation_count);
     int *fallbacks = GT_NEW(arena, int, rules->fallback_count);
     if (arena->failed) {
         return NULL;
@@ -208,6 +168,8 @@ gt_rules *gt_rules_clone(const gt_rules *rules, gt_arena *arena) {
     clone->statements = statements;
     clone->conditions = conditions;
     clone->terms = terms;
+    clone->operations = operations;
+    clone->shares = NULL;
     clone->fallbacks = fallbacks;
     gt_rules_assign(clone, rules);
     return clone;
@@ -218,6 +180,7 @@ void gt_rules_assign(gt_rules *to, const gt_rules *from) {
     memcpy(to->statements, from->statements, (size_t)from->statement_count * sizeof(gt_statement));
     memcpy(to->conditions, from->conditions, (size_t)from->condition_count * sizeof(gt_condition));
     memcpy(to->terms, from->terms, (size_t)from->term_count * sizeof(gt_term));
+    memcpy(to->operations, from->operations, (size_t)from->operation_count * sizeof(gt_operation));
     memcpy(to->fallbacks, from->fallbacks, (size_t)from->fallback_count * sizeof(int));
 }
 
@@ -237,7 +200,7 @@ void gt_rules_reorder(gt_rules *rules, const int *order) {
     memcpy(rules->names, names, (size_t)rules->inputs * sizeof *names);
     for (int i = 0; i < rules->term_count; i++) {
         gt_term *term = &rules->terms[i];
-        if (term->variable != GT_CONSTANT && term->variable < rules->inputs) {
+        if (term->variable >= 0 && term->variable < rules->inputs) {
             term->variable = new_place[term->variable];
         }
     }

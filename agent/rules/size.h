@@ -11,6 +11,7 @@ typedef struct {
     /* The numbers as a reader counts them: each literal of policy() that is not 0, apart from
      * returned discrete actions. Unlike `numbers`, it has no 1 of any unscaled name in a sum. */
     int literals;
+    int terms;     /* the names that are read, and the operations */
     int fallbacks; /* the actions that leaves list after their first */
 } gt_size;
 

@@ -7,7 +7,7 @@
 /* Each whole number up to this is a float32. */
 static const float LARGEST_EXACT_INTEGER = 1 << FLT_MANT_DIG;
 
-/* In place of an input's index. */
+/* In place of an input's index. An operation counts as several too. */
 enum { SEVERAL_INPUTS = -2 };
 
 /* weight * input + constant */
@@ -26,7 +26,9 @@ static void add_sum(const tie_search *search, gt_sum sum, double sign, line *tot
     for (int i = 0; i < sum.count; i++) {
         const gt_term term = search->rules->terms[sum.first + i];
         line part = {.input = GT_CONSTANT, .constant = 1};
-        if (term.variable != GT_CONSTANT && term.weight != 0) {
+        if (gt_term_operation(search->rules, term)) {
+            part = (line){.input = SEVERAL_INPUTS};
+        } else if (term.variable != GT_CONSTANT && term.weight != 0) {
             part = search->variables[term.variable];
         }
         total->weight += sign * term.weight * part.weight;

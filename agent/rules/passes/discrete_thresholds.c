@@ -16,7 +16,7 @@ typedef struct {
 /* The input of a test that is just `input < number` or its like, or else GT_NONE. */
 static int thresholded_input(const gt_rules *rules, const gt_statement *statement) {
     const gt_condition *condition = gt_statement_condition(rules, statement, 0);
-    if (statement->condition_count > 1 || condition->comparison == GT_EQUAL ||
+    if (statement->condition_count > 1 || !gt_comparison_is_order(condition->comparison) ||
         condition->right.count > 1 || !gt_sum_is_name(rules, condition->left)) {
         return GT_NONE;
     }

@@ -78,7 +78,8 @@ static void survey_assignment(void *context, int index) {
     }
 }
 
-static void substitute_in_sum(const feature_change *change, gt_sum sum) {
+static void substitute_in_sum(void *context, gt_sum sum) {
+    const feature_change *change = context;
     gt_rules *rules = change->pass->rules;
     const bool is_alias = change->assignment_count == 1 && change->source != GT_NONE;
     for (int index = sum.first; index < sum.first + sum.count; index++) {
@@ -99,7 +100,7 @@ static void substitute_in_statement(void *context, int index) {
     gt_rules *rules = change->pass->rules;
     gt_sum sum;
     for (int i = 0; gt_statement_sum(rules, index, i, &sum); i++) {
-        substitute_in_sum(change, sum);
+        gt_sum_visit(rules, sum, substitute_in_sum, context);
     }
     const gt_statement *statement = &rules->statements[index];
     if (statement->kind == GT_ASSIGN && statement->target == change->feature) {
@@ -145,7 +146,7 @@ static void rescale_test(void *context, int index) {
     const gt_statement *statement = &pass->rules->statements[index];
     for (int i = 0; i < statement->condition_count; i++) {
         gt_condition *condition = gt_statement_condition(pass->rules, statement, i);
-        if (condition->comparison != GT_EQUAL) {
+        if (gt_comparison_is_order(condition->comparison)) {
             rescale_condition(pass, condition);
         }
     }
@@ -157,7 +158,7 @@ static void find_equated_feature(void *context, int index) {
     const gt_statement *statement = &rules->statements[index];
     for (int i = 0; i < statement->condition_count; i++) {
         const gt_condition *condition = gt_statement_condition(rules, statement, i);
-        if (condition->comparison == GT_EQUAL &&
+        if (!gt_comparison_is_order(condition->comparison) &&
             (gt_list_changes_sum(rules, rules->first, condition->left) ||
              gt_list_changes_sum(rules, rules->first, condition->right))) {
             pass->equates_feature = true;

@@ -26,33 +26,6 @@ typedef struct {
     bool has_changed;
 } tidy_pass;
 
-/* Moves `*index` to the sum's next term that is printed, or returns NULL. */
-static const gt_term *next_term(const gt_rules *rules, gt_sum sum, int *index) {
-    while (*index < sum.count) {
-        const gt_term *term = &rules->terms[sum.first + *index];
-        ++*index;
-        if (term->weight != 0) {
-            return term;
-        }
-    }
-    return NULL;
-}
-
-static bool same_sum(const gt_rules *rules, gt_sum first, gt_sum second) {
-    int first_index = 0;
-    int second_index = 0;
-    for (;;) {
-        const gt_term *a = next_term(rules, first, &first_index);
-        const gt_term *b = next_term(rules, second, &second_index);
-        if (!a || !b) {
-            return !a && !b;
-        }
-        if (a->variable != b->variable || a->weight != b->weight) {
-            return false;
-        }
-    }
-}
-
 static bool same_test(const gt_rules *rules, const gt_statement *first,
                       const gt_statement *second) {
     if (first->condition_count != second->condition_count) {
@@ -61,8 +34,8 @@ static bool same_test(const gt_rules *rules, const gt_statement *first,
     for (int i = 0; i < first->condition_count; i++) {
         const gt_condition *a = gt_statement_condition(rules, first, i);
         const gt_condition *b = gt_statement_condition(rules, second, i);
-        if (a->comparison != b->comparison || !same_sum(rules, a->left, b->left) ||
-            !same_sum(rules, a->right, b->right)) {
+        if (a->comparison != b->comparison || (i > 0 && a->level != b->level) ||
+            !gt_sums_equal(rules, a->left, b->left) || !gt_sums_equal(rules, a->right, b->right)) {
             return false;
         }
     }
@@ -79,7 +52,7 @@ static bool same_leaf(const gt_rules *rules, const gt_leaf *first, const gt_leaf
     for (int k = 0; k < rules->outputs; k++) {
         const gt_expression *a = gt_leaf_expression(rules, first, k);
         const gt_expression *b = gt_leaf_expression(rules, second, k);
-        if (a->low != b->low || a->high != b->high || !same_sum(rules, a->sum, b->sum)) {
+        if (a->low != b->low || a->high != b->high || !gt_sums_equal(rules, a->sum, b->sum)) {
             return false;
         }
     }
@@ -96,7 +69,7 @@ static bool same_statement(const gt_rules *rules, const gt_statement *a, const g
         return same_leaf(rules, &a->leaf, &b->leaf);
     }
     if (a->kind == GT_ASSIGN) {
-        return a->target == b->target && same_sum(rules, a->value, b->value);
+        return a->target == b->target && gt_sums_equal(rules, a->value, b->value);
     }
     return same_test(rules, a, b) && same_list(rules, a->then, b->then) &&
            same_list(rules, a->otherwise, b->otherwise);
@@ -132,20 +105,21 @@ static void narrow(interval *range, gt_comparison comparison, double bound) {
 static void apply_known_test(const gt_rules *rules, const known_test *known, gt_sum sum,
                              interval *range) {
     const gt_statement *test = known->statement;
-    /* A failed `and` does not say which of its conditions failed. */
-    if (!known->held && test->condition_count > 1) {
+    /* A failed `and` does not say which of its conditions failed, nor a held `or` which held. */
+    if (!gt_test_is_joined_by(rules, test, !known->held)) {
         return;
     }
     for (int i = 0; i < test->condition_count; i++) {
         const gt_condition *condition = gt_statement_condition(rules, test, i);
-        if (!same_sum(rules, condition->left, sum) || !gt_sum_is_number(rules, condition->right) ||
+        if (!gt_sums_equal(rules, condition->left, sum) ||
+            !gt_sum_is_number(rules, condition->right) ||
             gt_list_changes_sum(rules, known->held ? test->then : test->otherwise, sum)) {
             continue;
         }
         const double bound = gt_sum_value(rules, condition->right, NULL);
         if (known->held) {
             narrow(range, condition->comparison, bound);
-        } else if (condition->comparison != GT_EQUAL) {
+        } else {
             narrow(range, gt_comparison_negate(condition->comparison), bound);
         }
     }
@@ -165,7 +139,8 @@ static outcome decide_condition(const gt_rules *rules, const gt_condition *condi
         apply_known_test(rules, known, condition->left, &range);
     }
     const double threshold = gt_sum_value(rules, condition->right, NULL);
-    if (condition->comparison == GT_EQUAL && range.low < threshold && threshold < range.high) {
+    if (!gt_comparison_is_order(condition->comparison) && range.low < threshold &&
+        threshold < range.high) {
         return UNDECIDED;
     }
     const bool holds_at_low = gt_compare(range.low, condition->comparison, threshold);
@@ -175,17 +150,28 @@ static outcome decide_condition(const gt_rules *rules, const gt_condition *condi
     return holds_at_low ? HOLDS : FAILS;
 }
 
-static outcome decide_test(const gt_rules *rules, const gt_statement *test,
+/* conditions: [count], a test or a part of one */
+static outcome decide_test(const gt_rules *rules, const gt_condition *conditions, int count,
                            const known_test *known) {
-    outcome result = HOLDS;
-    for (int i = 0; i < test->condition_count; i++) {
-        const outcome part = decide_condition(rules, gt_statement_condition(rules, test, i), known);
-        if (part == FAILS) {
-            return FAILS;
+    if (count == 1) {
+        return decide_condition(rules, conditions, known);
+    }
+    const int level = gt_conditions_top_level(conditions, count);
+    const outcome settling = gt_level_is_or(level) ? HOLDS : FAILS;
+    outcome result = gt_level_is_or(level) ? FAILS : HOLDS;
+    int first = 0;
+    for (int end = 1; end <= count; end++) {
+        if (end < count && conditions[end].level != level) {
+            continue;
+        }
+        const outcome part = decide_test(rules, &conditions[first], end - first, known);
+        if (part == settling) {
+            return settling;
         }
         if (part == UNDECIDED) {
             result = UNDECIDED;
         }
+        first = end;
     }
     return result;
 }
@@ -208,7 +194,8 @@ static bool tidy_statement(tidy_pass *pass, gt_statement *statement, const known
               &(known_test){.statement = statement, .held = false, .earlier = known});
     outcome result = HOLDS;
     if (!same_list(pass->rules, statement->then, statement->otherwise)) {
-        result = decide_test(pass->rules, statement, known);
+        result = decide_test(pass->rules, gt_statement_condition(pass->rules, statement, 0),
+                             statement->condition_count, known);
     }
     *replacement = result == HOLDS ? statement->then : statement->otherwise;
     return result != UNDECIDED;
