@@ -7,6 +7,7 @@
 #include "export/diagram.h"
 #include "export/export.h"
 #include "policy/rules_file.h"
+#include "policy/rules_policy.h"
 #include "policy/spec.h"
 #include "rules/print.h"
 
@@ -45,7 +46,8 @@ static gt_status add_rules(const gt_model *model, gt_text *text, gt_error *error
                 "# This is the hard inference mode of a soft model, which may act otherwise.\n"
                 "# `glasstree harden` makes rules that keep its score.\n");
         }
-        gt_rules_print(rules, &model->spaces, text);
+        /* The rules that a model holds may have shares, which their copy has not. */
+        gt_rules_print(kind->is_hard ? gt_as_rules(model->policy) : rules, &model->spaces, text);
     }
     gt_arena_free(&arena);
     return status;

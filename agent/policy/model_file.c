@@ -6,7 +6,7 @@
 static const char FORMAT[] = "glasstree-model";
 /* A model is written in the lowest version that holds it, so that older releases read all they
  * can, and refuse the rest. */
-enum { FIRST_VERSION = 1, MASKS_VERSION = 2, NEWEST_VERSION = MASKS_VERSION };
+enum { FIRST_VERSION = 1, SECOND_VERSION = 2, NEWEST_VERSION = SECOND_VERSION };
 
 static const char ACTION_KINDS[] = "discrete|named|continuous";
 enum { DISCRETE_ACTIONS, NAMED_ACTIONS, CONTINUOUS_ACTIONS };
@@ -50,8 +50,16 @@ static json_t *actions_to_json(const gt_model *model) {
     return gt_json_merge(actions, scaling);
 }
 
+static int lowest_version(const gt_model *model) {
+    const gt_rules *rules = gt_as_rules(model->policy);
+    if (model->spaces.has_action_masks || (rules && !gt_rules_are_plain(rules))) {
+        return SECOND_VERSION;
+    }
+    return FIRST_VERSION;
+}
+
 json_t *gt_model_to_json(const gt_model *model) {
-    const int version = model->spaces.has_action_masks ? MASKS_VERSION : FIRST_VERSION;
+    const int version = lowest_version(model);
     json_t *object =
         json_pack("{ss si so ss so so so}", "format", FORMAT, "version", version, "env",
                   gt_json_text(model->env), "mode", gt_choice_word(GT_MODES, model->mode).text,

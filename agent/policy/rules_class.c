@@ -19,12 +19,19 @@ static int count_conditions(const gt_policy *policy) {
 }
 
 static json_t *to_json(const gt_policy *policy) {
+    const gt_rules *rules = gt_as_rules(policy);
+    gt_rules uncommented = *rules;
+    uncommented.shares = NULL;
     gt_text text = {0};
-    gt_rules_print(gt_as_rules(policy), NULL, &text);
+    gt_rules_print(&uncommented, NULL, &text);
     json_t *object =
         json_pack("{ss so}", "kind", policy->kind->name, "lines", gt_json_lines(&text));
     gt_text_free(&text);
-    return object;
+    if (!rules->shares) {
+        return object;
+    }
+    json_t *shares = gt_json_doubles(rules->shares, rules->statement_count);
+    return gt_json_merge(object, json_pack("{so}", "shares", shares));
 }
 
 static gt_status to_rules(const gt_model *model, gt_arena *arena, gt_rules **rules,

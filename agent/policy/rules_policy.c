@@ -1,6 +1,8 @@
 #include "policy/rules_policy.h"
 
+#include "base/floats.h"
 #include "rules/bind.h"
+#include "rules/evaluate.h"
 #include "rules/parse.h"
 #include "rules/size.h"
 
@@ -38,6 +40,52 @@ gt_status gt_rules_policy_parse(const gt_text *text, const gt_spaces *spaces, gt
     return GT_OK;
 }
 
+gt_status gt_rules_measure_shares(gt_model *model, const gt_samples *states, gt_error *error) {
+    enum { SHARE_DIGITS = 3 };
+    gt_rules *rules = gt_as_rules(model->policy);
+    if (!rules || rules->memory > 0 || states->count == 0) {
+        return GT_OK;
+    }
+    gt_profile profile;
+    GT_TRY(gt_profile_init(&profile, rules, &model->arena, error));
+    const gt_ties *ties = gt_policy_ties(model->policy);
+    double values[GT_MAX_VARIABLES];
+    for (int index = 0; index < states->count; index++) {
+        const float *state = gt_sample_at(states, index);
+        for (int i = 0; i < rules->inputs; i++) {
+            values[i] = gt_ties_widen(ties, state[i]);
+        }
+        gt_rules_run(rules, values, &profile);
+    }
+    for (int index = 0; index < rules->statement_count; index++) {
+        profile.visits[index] =
+            gt_round_to_digits(profile.visits[index] / states->count, SHARE_DIGITS);
+    }
+    rules->shares = profile.visits;
+    return GT_OK;
+}
+
+static gt_status read_shares(const json_t *object, gt_rules *rules, gt_arena *arena,
+                             gt_error *error) {
+    if (!json_object_get(object, "shares")) {
+        return GT_OK;
+    }
+    const json_t *list = NULL;
+    int count = rules->statement_count;
+    GT_TRY(gt_json_read_list(object, "shares", count, count, &list, &count, error));
+    double *shares = GT_NEW(arena, double, count);
+    GT_TRY(gt_arena_check(arena, error));
+    for (int index = 0; index < count; index++) {
+        const json_t *share = json_array_get(list, (size_t)index);
+        shares[index] = json_number_value(share);
+        if (!json_is_number(share) || shares[index] < 0 || shares[index] > 1) {
+            return GT_REFUSE(error, "\"shares\" must hold numbers from 0 to 1");
+        }
+    }
+    rules->shares = shares;
+    return GT_OK;
+}
+
 gt_status gt_rules_from_json(const json_t *object, const gt_spaces *spaces, gt_arena *arena,
                              gt_policy **policy, gt_error *error) {
     const json_t *lines = NULL;
@@ -59,5 +107,6 @@ gt_status gt_rules_from_json(const json_t *object, const gt_spaces *spaces, gt_a
         status = gt_rules_policy_parse(&text, spaces, arena, policy, error);
     }
     gt_text_free(&text);
-    return status;
+    GT_TRY(status);
+    return read_shares(object, gt_as_rules(*policy), arena, error);
 }

@@ -3,7 +3,8 @@
 #ifndef GT_POLICY_RULES_POLICY_H
 #define GT_POLICY_RULES_POLICY_H
 
-#include "policy/policy.h"
+#include "data/samples.h"
+#include "policy/model.h"
 #include "rules/ties.h"
 
 typedef struct {
@@ -31,6 +32,10 @@ gt_status gt_rules_policy_bind(gt_policy *policy, const gt_spaces *spaces, const
                                gt_error *error);
 gt_status gt_rules_from_json(const json_t *object, const gt_spaces *spaces, gt_arena *arena,
                              gt_policy **policy, gt_error *error);
+
+/* Sets the share of the states in which each statement runs, which is printed beside each branch.
+ * It does nothing without states, or to a model that is not rules or has memory. */
+gt_status gt_rules_measure_shares(gt_model *model, const gt_samples *states, gt_error *error);
 
 /* The longest text of rules, in a file of their own or in a model file. */
 enum { GT_MAX_RULES_BYTES = 4 << 20 };

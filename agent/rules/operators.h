@@ -25,6 +25,7 @@ enum { GT_MAX_OPERANDS = 2 };
 typedef struct {
     const char *python; /* the function's name, or the sign between the operands */
     const char *c;      /* the function's name, or NULL where C has Python's form */
+    const char *fault;  /* what makes Python raise an exception, or NULL if nothing does */
     int arity;          /* The exponent of a power is no operand. */
     /* Multiplying this many of its first operands by one positive number multiplies its value by
      * that number. */

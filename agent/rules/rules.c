@@ -88,6 +88,41 @@ bool gt_rules_find_operators(const gt_rules *rules, bool *is_used) {
     return memchr(is_used, true, GT_OPERATOR_COUNT) != NULL;
 }
 
+typedef struct {
+    const gt_rules *rules;
+    bool is_plain;
+} test_search;
+
+static void check_test(void *context, int index) {
+    test_search *search = context;
+    const gt_statement *test = &search->rules->statements[index];
+    for (int i = 0; i < test->condition_count; i++) {
+        const gt_condition *condition = gt_statement_condition(search->rules, test, i);
+        if (condition->comparison == GT_UNEQUAL || (i > 0 && gt_level_is_or(condition->level)) ||
+            gt_condition_continues_chain(search->rules, test, i)) {
+            search->is_plain = false;
+        }
+    }
+}
+
+bool gt_rules_are_plain(const gt_rules *rules) {
+    bool is_used[GT_OPERATOR_COUNT];
+    test_search search = {.rules = rules, .is_plain = !gt_rules_find_operators(rules, is_used)};
+    gt_rules_visit(rules, rules->first, check_test, &search);
+    return search.is_plain;
+}
+
+bool gt_rules_can_raise(const gt_rules *rules) {
+    bool is_used[GT_OPERATOR_COUNT];
+    gt_rules_find_operators(rules, is_used);
+    for (int kind = 0; kind < GT_OPERATOR_COUNT; kind++) {
+        if (is_used[kind] && gt_operators[kind].fault) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool gt_statement_always_returns(const gt_rules *rules, const gt_statement *statement) {
     return statement->kind == GT_RETURN || (gt_rules_always_return(rules, statement->then) &&
                                             gt_rules_always_return(rules, statement->otherwise));

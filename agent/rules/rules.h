@@ -298,6 +298,12 @@ void gt_rules_visit_sums(const gt_rules *rules, gt_sum_visitor visit, void *cont
 /* Sets is_used: [GT_OPERATOR_COUNT] to whether any sum has each operator, and says if any has. */
 bool gt_rules_find_operators(const gt_rules *rules, bool *is_used);
 
+/* Whether they have only weighted sums, and tests that are printed with no `or`, `!=` or chain. */
+bool gt_rules_are_plain(const gt_rules *rules);
+
+/* Whether they have an operator at which Python may raise an exception. */
+bool gt_rules_can_raise(const gt_rules *rules);
+
 /* Sets is_read: [variable_count] to whether any statement reads each variable. */
 void gt_rules_find_reads(const gt_rules *rules, bool *is_read);
 
