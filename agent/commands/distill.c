@@ -92,6 +92,7 @@ static gt_status run_command(gt_job *job, gt_dataset *dataset, json_t **values, 
     } else {
         GT_TRY(gt_job_build(job, &job->env->spaces, error));
     }
+    GT_TRY(gt_job_widen_dataset(job, dataset, error));
     GT_TRY(gt_job_begin(job, error));
 
     const gt_random random = {(uint64_t)settings->seed};
@@ -106,6 +107,7 @@ static gt_status run_command(gt_job *job, gt_dataset *dataset, json_t **values, 
     }
 
     json_t *accuracy = NULL;
+    GT_TRY(gt_job_narrow(job, error));
     GT_TRY(gt_held_out_to_json(job->model, &dataset->parts[GT_TEST], &accuracy, error));
     if (*values) {
         *values = gt_json_merge(*values, accuracy);

@@ -32,6 +32,8 @@ static gt_status run_command(gt_job *job, gt_dataset *dataset, json_t **values, 
         GT_TRY(gt_demos_read(&dataset->demos, &job->model->spaces, &settings->table, &job->monitor,
                              &dataset->notes, error));
     }
+    GT_TRY(gt_job_widen(job, &job->model, error));
+    GT_TRY(gt_job_widen_dataset(job, dataset, error));
     GT_TRY(gt_job_begin(job, error));
 
     if (settings->table.demos || dataset->teacher) {
@@ -47,6 +49,9 @@ gt_status gt_harden(const gt_model *soft, gt_env *env, gt_teacher *teacher,
                     const gt_options *options, gt_model **model, gt_result **result,
                     gt_error *error) {
     if (soft->schema) {
+        const char *const of_tasks[] = {"define"};
+        GT_TRY(gt_options_forbid(options, of_tasks, GT_COUNT(of_tasks),
+                                 "a model that train or distill made", error));
         return gt_harden_on_table(soft, options, model, result, error);
     }
     GT_TRY(check_options(env, teacher, options, error));

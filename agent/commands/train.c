@@ -54,7 +54,7 @@ static gt_status calibrate_softened_rules(train_command *command, gt_error *erro
     gt_job *job = &command->job;
     gt_teacher *teacher = NULL;
     GT_TRY(gt_model_as_teacher(job->init_rules, "the rules", &teacher, error));
-    const gt_demonstration demonstration = {
+    gt_demonstration demonstration = {
         .env = command->env,
         .teacher = teacher,
         .monitor = &job->monitor,
@@ -62,8 +62,11 @@ static gt_status calibrate_softened_rules(train_command *command, gt_error *erro
     gt_samples states = gt_samples_for(command->env, teacher);
     gt_random random = {(uint64_t)job->settings.seed};
     gt_score score;
-    gt_status status = gt_demonstrate_steps(&demonstration, gt_random_episode_seed(&random),
-                                            CALIBRATION_STEPS, &states, &score, error);
+    gt_status status = gt_job_widen_teacher(job, &demonstration.teacher, error);
+    if (status == GT_OK) {
+        status = gt_demonstrate_steps(&demonstration, gt_random_episode_seed(&random),
+                                      CALIBRATION_STEPS, &states, &score, error);
+    }
     if (status == GT_OK) {
         status = gt_soften_calibrate(job->initial_model, &states, error);
     }
@@ -107,6 +110,9 @@ static gt_status prepare(train_command *command, gt_error *error) {
     gt_job *job = &command->job;
     GT_TRY(check_settings(&job->settings, error));
     GT_TRY(gt_job_build(job, &command->env->spaces, error));
+    if (job->wide_env) {
+        command->env = job->wide_env;
+    }
     if (job->init_rules) {
         GT_TRY(calibrate_softened_rules(command, error));
     }
@@ -153,6 +159,7 @@ static gt_status learn_and_report(train_command *command, gt_error *error) {
     }
 
     gt_score score;
+    GT_TRY(gt_job_narrow(job, error));
     GT_TRY(gt_job_score(job, &score, error));
     command->other_steps += score.steps;
     GT_TRY(gt_job_check_score(job, &score, NULL, ADVICE, &command->other_steps, error));

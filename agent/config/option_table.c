@@ -93,6 +93,8 @@ const gt_option gt_option_table[] = {
          "Start from this model's weights and observation normalisation"),
     TEXT("init", policy.init, FIT, "MODEL", NULL,
          "Start from this soft model, or from a guideline written as rules"),
+    TEXT("define", policy.definitions, RUN | REPEATED, "NAME=EXPRESSION", NULL,
+         "A feature of your own, computed from the observation; repeat it for several"),
     CHOICE("preset", preset, LEARN | FIT, "default|paper", "default",
            "paper uses the hyperparameters of the method's paper"),
     CHOICE("mode", inference.mode, LEARN | FIT, GT_MODES, "soft",

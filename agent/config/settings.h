@@ -123,8 +123,9 @@ typedef struct {
 typedef struct {
     const char *spec; /* such as cdt:2+3 */
     const char *init;
-    int normalize;  /* GT_NORMALIZE_... */
-    int activation; /* a gt_activation */
+    const char *definitions; /* one on each line */
+    int normalize;           /* GT_NORMALIZE_... */
+    int activation;          /* a gt_activation */
     double temperature;
     double split_penalty;
     double l1;

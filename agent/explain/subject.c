@@ -64,10 +64,11 @@ static gt_status predict_with_teacher(gt_subject *subject, const double *states,
 static void predict_with_actor(gt_actor *actor, const double *states, const uint8_t *allowed,
                                int count, double *predictions) {
     const gt_policy *policy = actor->model->policy;
+    const int inputs = actor->model->spaces.observation_count;
     for (int row = 0; row < count; row++) {
-        const double *state = &states[row * (policy->memory + policy->inputs)];
+        const double *state = &states[row * (policy->memory + inputs)];
         memcpy(gt_actor_memory(actor, 0), state, (size_t)policy->memory * sizeof *state);
-        memcpy(actor->x, &state[policy->memory], (size_t)policy->inputs * sizeof *state);
+        memcpy(actor->x, &state[policy->memory], (size_t)inputs * sizeof *state);
         gt_actor_decide(actor, 0, allowed ? &allowed[row * policy->outputs] : NULL);
         memcpy(&predictions[row * policy->outputs], actor->outputs,
                (size_t)policy->outputs * sizeof *predictions);

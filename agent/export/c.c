@@ -2,6 +2,7 @@
  * order, so that it chooses the same actions. */
 #include "base/source.h"
 #include "export/c_entries.h"
+#include "export/definitions.h"
 #include "export/export.h"
 #include "policy/emit.h"
 #include "policy/spec.h"
@@ -19,10 +20,26 @@ static const char COMPUTE_SCORES[] =
     "    for (int i = 0; i < INPUTS; i++) x[i] = ((float)observation[i] - MEAN[i]) / SCALE[i];\n"
     "    score(x, scores);\n";
 
+/* The same, for a model with definitions. Between the two comes what it does if one is not finite.
+ */
+static const char COMPUTE_DEFINITIONS[] =
+    " {\n"
+    "    double x[ALL_INPUTS], scores[ACTIONS] = {0};\n"
+    "    for (int i = 0; i < INPUTS; i++) x[i] = (float)observation[i];\n"
+    "    if (!define(x)) {\n";
+static const char COMPUTE_SCORES_OF_DEFINITIONS[] =
+    "    }\n"
+    "    for (int i = 0; i < ALL_INPUTS; i++) x[i] = (x[i] - MEAN[i]) / SCALE[i];\n"
+    "    score(x, scores);\n";
+
+static const char WRITE_NAN[] = "        for (int k = 0; k < ACTIONS; k++) action[k] = NAN;\n"
+                                "        return;\n";
+static const char RETURN_NO_ACTION[] = "        return POLICY_NO_ACTION;\n";
+
 static const char WRITE_CONTINUOUS_ACTION[] =
     "    (void)argmax;\n"
     "    for (int k = 0; k < ACTIONS; k++) {\n"
-    "        const double value = MEAN[INPUTS + k] + SCALE[INPUTS + k] * scores[k];\n"
+    "        const double value = MEAN[ALL_INPUTS + k] + SCALE[ALL_INPUTS + k] * scores[k];\n"
     "        action[k] = fmin(fmax(value, LOW[k]), HIGH[k]);\n"
     "    }\n";
 
@@ -64,10 +81,12 @@ static void add_opening_comment(const gt_model *model, gt_mode mode, gt_text *te
 /* Adds the normalisation and the bounds of a continuous action. */
 static void add_constants(const gt_model *model, gt_text *text) {
     const gt_spaces *spaces = &model->spaces;
-    gt_text_add(text, "enum { LINEAR_LEAVES = %d };\n", spaces->continuous ? 1 : 0);
+    const int inputs = gt_model_input_count(model);
+    gt_text_add(text, "enum { ALL_INPUTS = %d, LINEAR_LEAVES = %d };\n", inputs,
+                spaces->continuous ? 1 : 0);
     const int scaled_actions = spaces->continuous ? spaces->action_count : 0;
-    gt_emit_c_vector(text, "MEAN", model->mean, spaces->observation_count + scaled_actions);
-    gt_emit_c_vector(text, "SCALE", model->scale, spaces->observation_count + scaled_actions);
+    gt_emit_c_vector(text, "MEAN", model->mean, inputs + scaled_actions);
+    gt_emit_c_vector(text, "SCALE", model->scale, inputs + scaled_actions);
     if (spaces->continuous) {
         gt_emit_c_vector(text, "LOW", spaces->low, spaces->action_count);
         gt_emit_c_vector(text, "HIGH", spaces->high, spaces->action_count);
@@ -85,8 +104,15 @@ static const char *action_statements(const gt_spaces *spaces) {
 static void add_soft_policy(const gt_model *model, gt_mode mode, gt_text *text) {
     add_constants(model, text);
     model->policy->kind->export_c(model, mode, text);
-    gt_text_add(text, "\n%s%s%s}\n", gt_emit_c_signature(model), COMPUTE_SCORES,
-                action_statements(&model->spaces));
+    if (model->definitions.count > 0) {
+        gt_export_definitions_c(model, text);
+        gt_text_add(text, "\n%s%s%s%s", gt_emit_c_signature(model), COMPUTE_DEFINITIONS,
+                    model->spaces.continuous ? WRITE_NAN : RETURN_NO_ACTION,
+                    COMPUTE_SCORES_OF_DEFINITIONS);
+    } else {
+        gt_text_add(text, "\n%s%s", gt_emit_c_signature(model), COMPUTE_SCORES);
+    }
+    gt_text_add(text, "%s}\n", action_statements(&model->spaces));
 }
 
 void gt_export_c(const gt_model *model, gt_mode mode, gt_text *text) {

@@ -83,12 +83,13 @@ gt_status gt_draw_cascade(gt_diagram_builder *builder, gt_mode mode, const gt_sa
     const gt_cascade *cascade = (const gt_cascade *)model->policy;
     gt_arena *arena = &builder->diagram->arena;
     const char *const *names = gt_cascade_variables(model, arena);
+    const gt_spaces wide = gt_definitions_widen_spaces(&model->definitions, &model->spaces, arena);
     gt_actor actor;
     GT_TRY(gt_actor_open(&actor, model, mode, 1, arena, error));
     for (int index = 0; states && index < states->count; index++) {
         gt_actor_act(&actor, 0, gt_sample_at(states, index), NULL);
     }
-    soft_tree tree = {.reads = model->spaces.observation_names};
+    soft_tree tree = {.reads = wide.observation_names};
     names += model->policy->inputs;
     for (int index = 0; index < cascade->stage_count; index++) {
         const bool last = index + 1 == cascade->stage_count;

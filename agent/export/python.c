@@ -1,6 +1,7 @@
 /* A model as a Python module. A soft one does the library's own arithmetic in the same order, so
  * that it chooses the same actions. */
 #include "base/source.h"
+#include "export/definitions.h"
 #include "export/export.h"
 #include "policy/emit.h"
 #include "policy/rules_file.h"
@@ -36,7 +37,7 @@ static void add_action(const gt_model *model, int action, gt_text *text) {
     }
     gt_text_add(text, "    ");
     if (spaces->continuous) {
-        const int position = spaces->observation_count + action;
+        const int position = gt_model_input_count(model) + action;
         const float numbers[] = {model->mean[position], model->scale[position], spaces->low[action],
                                  spaces->high[action]};
         gt_emit_python_list(text, numbers, GT_COUNT(numbers));
@@ -50,9 +51,9 @@ static void add_action(const gt_model *model, int action, gt_text *text) {
 
 static void add_constants(const gt_model *model, gt_text *text) {
     gt_text_add(text, "_MEAN = ");
-    gt_emit_python_list(text, model->mean, model->spaces.observation_count);
+    gt_emit_python_list(text, model->mean, gt_model_input_count(model));
     gt_text_add(text, "\n_SCALE = ");
-    gt_emit_python_list(text, model->scale, model->spaces.observation_count);
+    gt_emit_python_list(text, model->scale, gt_model_input_count(model));
     gt_text_add(text, "\n_ACTIONS = [\n");
     for (int action = 0; action < model->spaces.action_count; action++) {
         add_action(model, action, text);
@@ -73,7 +74,8 @@ static const char *action_expression(const gt_spaces *spaces) {
     return spaces->has_action_masks ? ALLOWED_ACTION : DISCRETE_ACTION;
 }
 
-static void add_policy_function(const gt_spaces *spaces, gt_text *text) {
+static void add_policy_function(const gt_model *model, gt_text *text) {
+    const gt_spaces *spaces = &model->spaces;
     gt_arena arena = {0};
     const int count = spaces->observation_count;
     const char *const *arguments = gt_variable_names(spaces->observation_names, count,
@@ -81,7 +83,8 @@ static void add_policy_function(const gt_spaces *spaces, gt_text *text) {
     if (arguments) {
         gt_text_add(text, "%s\n\n", spaces->has_action_masks ? BEST_ALLOWED_FUNCTION : "");
         gt_print_def(text, arguments, count, spaces->has_action_masks);
-        gt_text_add(text, "    scores = _scores(_normalize(");
+        gt_text_add(text, "    scores = _scores(%s(",
+                    model->definitions.count > 0 ? "_inputs" : "_normalize");
         add_names(arguments, count, text);
         gt_text_add(text, "))\n    return %s\n", action_expression(spaces));
     } else {
@@ -104,5 +107,8 @@ void gt_export_python(const gt_model *model, gt_mode mode, gt_text *text) {
     add_constants(model, text);
     kind->export_python(model, mode, text);
     gt_emit_python_check(text);
-    add_policy_function(&model->spaces, text);
+    if (model->definitions.count > 0) {
+        gt_export_definitions_python(model, text);
+    }
+    add_policy_function(model, text);
 }

@@ -102,8 +102,9 @@ static gt_status soften_rules(job_hardener *hardener, gt_error *error) {
     /* An oblique decision survives an axis-aligned refit only if it becomes a feature. */
     const bool lifts_decisions =
         hardener->settings->level >= GT_HARDEN_DECISIONS && !is_naive(hardener->settings);
-    GT_TRY(gt_soften(gt_as_rules(model->policy), model, "the rules", lifts_decisions,
-                     &hardener->cascade, error));
+    const gt_rules *lifted = hardener->job->inputs.lifted_rules;
+    GT_TRY(gt_soften(lifted ? lifted : gt_as_rules(model->policy), model, "the rules",
+                     lifts_decisions, &hardener->cascade, error));
     return gt_soften_calibrate(hardener->cascade, &hardener->dataset->subset, error);
 }
 
@@ -343,6 +344,7 @@ gt_status gt_harden_from_teacher(gt_job *job, gt_dataset *dataset, int64_t steps
                              job_stream(job, STREAM_DATASET), &job->monitor, error));
     GT_TRY(gt_harden_job(job, dataset, values, error));
     json_t *accuracy = NULL;
+    GT_TRY(gt_job_narrow(job, error));
     GT_TRY(gt_held_out_to_json(job->model, &dataset->parts[GT_TEST], &accuracy, error));
     *values = gt_json_merge(*values, accuracy);
     return GT_OK;

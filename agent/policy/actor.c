@@ -42,6 +42,8 @@ gt_status gt_actor_open(gt_actor *actor, const gt_model *model, gt_mode mode, in
         .memories = GT_NEW(arena, double, (size_t)slots *(size_t)policy->memory),
         .outputs = GT_NEW(arena, double, model->spaces.action_count + policy->memory),
         .scratch = policy->kind->allocate_inference(policy, arena),
+        .undefined = GT_NONE,
+        .undefined_inputs = GT_NEW(arena, double, policy->inputs),
     };
     if (!input) {
         return GT_NO_MEMORY(error);
@@ -55,10 +57,39 @@ void gt_actor_reset(gt_actor *actor, int slot) {
     memset(gt_actor_memory(actor, slot), 0, (size_t)actor->model->policy->memory * sizeof(double));
 }
 
+static void compute_definitions(gt_actor *actor) {
+    const gt_model *model = actor->model;
+    const int undefined = gt_definitions_compute(&model->definitions, actor->x);
+    if (undefined == GT_NONE) {
+        return;
+    }
+    const int inputs = gt_model_input_count(model);
+    if (actor->undefined == GT_NONE) {
+        actor->undefined = undefined;
+        memcpy(actor->undefined_inputs, actor->x, (size_t)inputs * sizeof *actor->x);
+    }
+    for (int i = model->definitions.inputs; i < inputs; i++) {
+        if (!(fabs(actor->x[i]) <= FLT_MAX)) {
+            actor->x[i] = model->mean[i];
+        }
+    }
+}
+
+gt_status gt_actor_check_definitions(const gt_actor *actor, gt_error *error) {
+    if (actor->undefined == GT_NONE) {
+        return GT_OK;
+    }
+    return gt_definition_refuse(&actor->model->definitions, actor->undefined,
+                                actor->undefined_inputs, error);
+}
+
 int gt_actor_decide(gt_actor *actor, int slot, const uint8_t *allowed) {
     const gt_model *model = actor->model;
     const gt_policy *policy = model->policy;
-    for (int i = 0; i < model->spaces.observation_count; i++) {
+    if (model->definitions.count > 0) {
+        compute_definitions(actor);
+    }
+    for (int i = 0; i < gt_model_input_count(model); i++) {
         actor->x[i] = (actor->x[i] - model->mean[i]) / model->scale[i];
     }
     double *memory = gt_actor_memory(actor, slot);

@@ -14,10 +14,15 @@ typedef struct {
     double *memories; /* [slots][memory]: what each slot carries to its next step */
 
     /* These two are of the last decision, in whichever slot. */
-    double *x; /* [observation_count], normalised; the memory that it used lies just before */
+    double *x; /* [input count], normalised; the memory that it used lies just before */
     /* [action_count + memory]: the probabilities or the continuous action, then the next memory */
     double *outputs;
     void *scratch;
+
+    /* The first definition that was not finite in any decision, or GT_NONE, and the inputs there.
+     */
+    int undefined;
+    double *undefined_inputs;
 
     gt_rule_lanes lanes; /* It has a kernel only for rules that act in many slots at once. */
 } gt_actor;
@@ -45,6 +50,10 @@ int gt_actor_act_double(gt_actor *actor, int slot, const double *observation,
 
 /* The same, for an observation that the caller has put in actor->x, in the task's own units. */
 int gt_actor_decide(gt_actor *actor, int slot, const uint8_t *allowed);
+
+/* Refuses if a definition of the model has not been finite in a decision so far. Such a decision
+ * takes the definition's mean for it. */
+gt_status gt_actor_check_definitions(const gt_actor *actor, gt_error *error);
 
 /* In place of an episode's step count: the slot plays nothing. */
 enum { GT_SLOT_RESTS = -1 };

@@ -115,7 +115,14 @@ gt_status gt_model_reorder(gt_model *model, const int *order, gt_error *error) {
     }
     gt_floats_reorder(model->mean, inputs, order);
     gt_floats_reorder(model->scale, inputs, order);
-    model->policy->kind->reorder(model->policy, order);
+    int input_order[GT_MAX_OBSERVATIONS];
+    for (int i = 0; i < gt_model_input_count(model); i++) {
+        input_order[i] = i < inputs ? order[i] : i;
+    }
+    model->policy->kind->reorder(model->policy, input_order);
+    if (model->definitions.count > 0) {
+        gt_rules_reorder(&model->definitions.builder.rules, order);
+    }
     return GT_OK;
 }
 

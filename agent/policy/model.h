@@ -7,6 +7,7 @@
 #include "data/schema.h"
 #include "env/spaces.h"
 #include "policy/policy.h"
+#include "rules/definitions.h"
 
 #include <glasstree/model.h>
 
@@ -17,11 +18,18 @@ struct gt_model {
     const char *env; /* the task's id, or NULL */
     gt_spaces spaces;
     gt_mode mode; /* the inference mode that it acts in, unless another is asked for */
-    /* [observation_count + action_count]. A continuous action is mean + scale * the output. */
+    /* Features that a soft policy reads after the observation. Rules assign their own. */
+    gt_definitions definitions;
+    /* [input count + action_count]. A continuous action is mean + scale * the output. */
     float *mean, *scale;
     gt_schema *schema; /* how a table of patients' visits becomes its inputs, or NULL */
     gt_policy *policy;
 };
+
+/* The observation's numbers and the definitions. */
+static inline int gt_model_input_count(const gt_model *model) {
+    return model->spaces.observation_count + model->definitions.count;
+}
 
 /* Creates a model that leaves observations as they are, and maps outputs of -1 and 1 to the bounds
  * of a continuous action. The caller builds its policy in its arena. */
@@ -65,7 +73,7 @@ gt_mode gt_model_mode(const gt_model *model, int asked);
 
 /* Turns one output of the policy into that dimension of a continuous action, within its bounds. */
 static inline double gt_model_unscale_action(const gt_model *model, int index, double output) {
-    const int position = model->spaces.observation_count + index;
+    const int position = gt_model_input_count(model) + index;
     const double action = model->mean[position] + model->scale[position] * output;
     if (model->schema) {
         return gt_range_clip(action, model->schema->action_range);

@@ -1,7 +1,10 @@
 #include "policy/model_file.h"
 
+#include "base/source.h"
 #include "policy/registry.h"
 #include "policy/rules_policy.h"
+
+#include <string.h>
 
 static const char FORMAT[] = "glasstree-model";
 /* A model is written in the lowest version that holds it, so that older releases read all they
@@ -23,6 +26,23 @@ static json_t *observations_to_json(const gt_model *model) {
     return gt_json_merge(observations, json_pack("{so}", "key_paths", paths));
 }
 
+static json_t *definitions_to_json(const gt_model *model) {
+    const gt_definitions *definitions = &model->definitions;
+    gt_text lines = {0};
+    for (int i = 0; i < definitions->count; i++) {
+        gt_definition_print(definitions, i, NULL, false, &lines);
+        gt_text_add(&lines, "\n");
+    }
+    const int first = definitions->inputs;
+    json_t *object = json_pack("{so so so so}", "arguments",
+                               gt_json_texts(gt_definitions_rules(definitions)->names, first),
+                               "lines", gt_json_lines(&lines), "mean",
+                               gt_json_floats(&model->mean[first], definitions->count), "scale",
+                               gt_json_floats(&model->scale[first], definitions->count));
+    gt_text_free(&lines);
+    return object;
+}
+
 static int action_kind(const gt_spaces *spaces) {
     if (spaces->continuous) {
         return CONTINUOUS_ACTIONS;
@@ -42,7 +62,7 @@ static json_t *actions_to_json(const gt_model *model) {
     if (!spaces->continuous) {
         return actions;
     }
-    const int first = spaces->observation_count;
+    const int first = gt_model_input_count(model);
     json_t *scaling = json_pack("{so so so so}", "low", gt_json_floats(spaces->low, count), "high",
                                 gt_json_floats(spaces->high, count), "mean",
                                 gt_json_floats(&model->mean[first], count), "scale",
@@ -52,7 +72,8 @@ static json_t *actions_to_json(const gt_model *model) {
 
 static int lowest_version(const gt_model *model) {
     const gt_rules *rules = gt_as_rules(model->policy);
-    if (model->spaces.has_action_masks || (rules && !gt_rules_are_plain(rules))) {
+    if (model->spaces.has_action_masks || model->definitions.count > 0 ||
+        (rules && !gt_rules_are_plain(rules))) {
         return SECOND_VERSION;
     }
     return FIRST_VERSION;
@@ -65,6 +86,10 @@ json_t *gt_model_to_json(const gt_model *model) {
                   gt_json_text(model->env), "mode", gt_choice_word(GT_MODES, model->mode).text,
                   "observations", observations_to_json(model), "actions", actions_to_json(model),
                   "policy", model->policy->kind->to_json(model->policy));
+    if (model->definitions.count > 0) {
+        object =
+            gt_json_merge(object, json_pack("{so}", "definitions", definitions_to_json(model)));
+    }
     if (model->schema) {
         object =
             gt_json_merge(object, json_pack("{so}", "table", gt_schema_to_json(model->schema)));
@@ -155,16 +180,58 @@ static gt_status read_scaling(const json_t *object, gt_model *model, int first, 
     return GT_OK;
 }
 
+/* The arguments are pasted into exported code, so they must be as the library would name them. */
+static gt_status read_arguments(const json_t *object, gt_model *model, gt_error *error) {
+    const char *names[GT_MAX_OBSERVATIONS];
+    int count = model->spaces.observation_count;
+    GT_TRY(read_texts(object, "arguments", count, count, names, &count, error));
+    const char *const *identifiers = gt_identifiers(names, count, false, &model->arena);
+    GT_TRY(gt_arena_check(&model->arena, error));
+    for (int i = 0; i < count; i++) {
+        if (strcmp(names[i], identifiers[i]) != 0) {
+            return GT_REFUSE(error, "\"arguments\" must hold different identifiers");
+        }
+    }
+    model->definitions = gt_definitions_start(names, count, &model->arena);
+    return GT_OK;
+}
+
+/* Makes room for the definitions in the mean and the scale, and fills in their part. */
+static gt_status read_definitions(const json_t *object, gt_model *model, gt_error *error) {
+    GT_TRY(read_arguments(object, model, error));
+    const char *lines[GT_MAX_OBSERVATIONS];
+    int count = 0;
+    GT_TRY(read_texts(object, "lines", 1, GT_MAX_OBSERVATIONS, lines, &count, error));
+    for (int i = 0; i < count; i++) {
+        GT_TRY(gt_definitions_parse(&model->definitions, lines[i], "lines", error));
+    }
+    if (model->definitions.count != count) {
+        return GT_REFUSE(error, "\"lines\" must define different names");
+    }
+    const int size = gt_model_input_count(model) + model->spaces.action_count;
+    model->mean = GT_NEW(&model->arena, float, size);
+    model->scale = GT_NEW(&model->arena, float, size);
+    GT_TRY(gt_arena_check(&model->arena, error));
+    for (int i = 0; i < size; i++) {
+        model->scale[i] = 1;
+    }
+    return read_scaling(object, model, model->spaces.observation_count, count, error);
+}
+
 /* Reads all that read_spaces() left. */
 static gt_status read_contents(const json_t *object, gt_model *model, gt_error *error) {
     const gt_spaces *spaces = &model->spaces;
     int mode = 0;
     GT_TRY(gt_json_read_choice(object, "mode", GT_MODES, &mode, error));
     model->mode = (gt_mode)mode;
+    const json_t *definitions = json_object_get(object, "definitions");
+    if (definitions) {
+        GT_TRY(gt_error_at(read_definitions(definitions, model, error), "definitions", error));
+    }
     GT_TRY(read_scaling(json_object_get(object, "observations"), model, 0,
                         spaces->observation_count, error));
     if (spaces->continuous) {
-        GT_TRY(read_scaling(json_object_get(object, "actions"), model, spaces->observation_count,
+        GT_TRY(read_scaling(json_object_get(object, "actions"), model, gt_model_input_count(model),
                             spaces->action_count, error));
     }
     const json_t *table = json_object_get(object, "table");
@@ -172,7 +239,9 @@ static gt_status read_contents(const json_t *object, gt_model *model, gt_error *
         GT_TRY(gt_error_at(gt_schema_from_json(table, spaces, &model->arena, &model->schema, error),
                            "table", error));
     }
-    return gt_error_at(gt_policy_from_json(json_object_get(object, "policy"), spaces, &model->arena,
+    const gt_spaces wide = gt_definitions_widen_spaces(&model->definitions, spaces, &model->arena);
+    GT_TRY(gt_arena_check(&model->arena, error));
+    return gt_error_at(gt_policy_from_json(json_object_get(object, "policy"), &wide, &model->arena,
                                            &model->policy, error),
                        "policy", error);
 }
@@ -226,6 +295,9 @@ static gt_status read_model(const json_t *object, gt_model **model, gt_error *er
     GT_TRY(read_spaces(object, model, error));
     GT_TRY(read_contents(object, *model, error));
     GT_TRY(check_masks(*model, error));
+    if ((*model)->definitions.count > 0 && ((*model)->schema || (*model)->policy->kind->is_hard)) {
+        return GT_REFUSE(error, "\"definitions\" does not fit the policy");
+    }
     return check_table(*model, error);
 }
 

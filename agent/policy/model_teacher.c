@@ -4,7 +4,6 @@
 
 static gt_status answer(void *context, const gt_query *query, float *actions, float *scores,
                         gt_error *error) {
-    (void)error;
     gt_actor *actor = context;
     const gt_spaces *spaces = &actor->model->spaces;
     for (int row = 0; row < query->count; row++) {
@@ -21,7 +20,7 @@ static gt_status answer(void *context, const gt_query *query, float *actions, fl
             scores[row * spaces->action_count + action] = (float)actor->outputs[action];
         }
     }
-    return GT_OK;
+    return gt_actor_check_definitions(actor, error);
 }
 
 /* The actor lives in its model's arena, so this frees both. */

@@ -36,3 +36,11 @@ void gt_affine_reorder(gt_affine map, const int *order) {
         gt_floats_reorder(&map.weights[row * (biases + map.inputs) + biases], map.inputs, order);
     }
 }
+
+void gt_affine_copy_rows(gt_affine to, gt_affine from) {
+    const int bias = from.biased ? 1 : 0;
+    for (int row = 0; row < from.outputs; row++) {
+        memcpy(&to.weights[row * (bias + to.inputs)], &from.weights[row * (bias + from.inputs)],
+               (size_t)(bias + from.inputs) * sizeof(float));
+    }
+}

@@ -93,6 +93,10 @@ struct gt_policy_class {
     /* Input i becomes what input order[i] was. NULL only under GT_TABLE_REQUIRED, since a table's
      * columns are found by name. */
     void (*reorder)(gt_policy *policy, const int *order);
+    /* Builds a copy that has `inputs` inputs, and weights of 0 for the new ones, which come last.
+     * If NULL, and it is not hard, --define is refused for it. */
+    gt_status (*add_inputs)(const gt_policy *policy, int inputs, gt_arena *arena, gt_policy **wider,
+                            gt_error *error);
     /* Takes on the actions of another task, or refuses. If NULL, its outputs are fixed. */
     gt_status (*bind_actions)(gt_policy *policy, const gt_spaces *spaces, const char *name,
                               gt_error *error);
@@ -161,5 +165,8 @@ void gt_floats_reorder(float *values, int count, const int *order);
 
 /* Does the same to the weights in each of the map's rows. */
 void gt_affine_reorder(gt_affine map, const int *order);
+
+/* Copies each row of a map to the start of that row of another, which may have more inputs. */
+void gt_affine_copy_rows(gt_affine to, gt_affine from);
 
 #endif

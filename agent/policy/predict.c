@@ -49,6 +49,7 @@ static gt_status predict_row(gt_actor *actor, const prediction_batch *batch, siz
     } else {
         gt_actor_act_double(actor, 0, &batch->doubles[first_input], allowed);
     }
+    GT_TRY(gt_actor_check_definitions(actor, error));
     gt_action_choose(spaces, actor->outputs,
                      &batch->actions[row * (size_t)gt_action_width(spaces)]);
     if (batch->probabilities) {

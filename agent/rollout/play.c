@@ -175,10 +175,9 @@ gt_status gt_play(gt_vector *vector, const gt_episode_plan *plan, gt_act_callbac
 
 gt_status gt_act_with_actor(void *actor, gt_vector *vector, gt_slot_positions positions,
                             gt_error *error) {
-    (void)error;
     gt_actor_act_batch(actor, vector->slots, vector->step.observations, vector->step.allowed,
                        positions.episode_steps, vector->actions);
-    return GT_OK;
+    return gt_actor_check_definitions(actor, error);
 }
 
 gt_status gt_play_model(gt_vector *vector, const gt_episode_plan *plan, const gt_model *model,

@@ -12,6 +12,18 @@ gt_rules_builder gt_builder_start(gt_arena *arena) {
     return (gt_rules_builder){.arena = arena, .rules.first = GT_NONE, .last_statement = GT_NONE};
 }
 
+gt_rules_builder gt_builder_start_like(const gt_rules *rules, gt_arena *arena) {
+    gt_rules_builder builder = gt_builder_start(arena);
+    for (int variable = 0; variable < rules->variable_count; variable++) {
+        gt_builder_feature(&builder, rules->names[variable]);
+    }
+    builder.argument_count = rules->inputs;
+    builder.rules.has_masks = rules->has_masks;
+    builder.rules.action_start = rules->action_start;
+    builder.rules.outputs = rules->outputs;
+    return builder;
+}
+
 void gt_builder_use_masks(gt_rules_builder *builder, int start, int count) {
     builder->rules.has_masks = true;
     builder->rules.action_start = start;
@@ -263,6 +275,18 @@ void gt_builder_return_values(gt_rules_builder *builder, gt_leaf_kind kind, int 
     add_leaf(builder, kind,
              (gt_leaf){.first = builder->first_expression, .next_state = next_state});
     builder->first_expression = rules->expression_count;
+}
+
+void gt_builder_return_like(gt_rules_builder *builder, const gt_rules *rules, const gt_leaf *leaf) {
+    if (rules->leaf_kind != GT_RETURNS_ACTION) {
+        gt_builder_return_values(builder, rules->leaf_kind, leaf->next_state);
+        return;
+    }
+    int actions[GT_MAX_ACTIONS] = {0};
+    for (int rank = 0; rank <= leaf->fallback_count; rank++) {
+        actions[rank] = gt_leaf_preference(rules, leaf, rank);
+    }
+    gt_builder_return_preferences(builder, actions, 1 + leaf->fallback_count);
 }
 
 /* Whether a list that is printed at that indentation, inside that many tests, keeps to the limits.

@@ -36,6 +36,9 @@ typedef struct {
 /* The rules will live in `arena`. */
 gt_rules_builder gt_builder_start(gt_arena *arena);
 
+/* Starts rules with the variables and the actions of others, which have no memory. */
+gt_rules_builder gt_builder_start_like(const gt_rules *rules, gt_arena *arena);
+
 /* Makes them rules with action masks, over `count` actions that are numbered from `start`. It comes
  * before the first return. */
 void gt_builder_use_masks(gt_rules_builder *builder, int start, int count);
@@ -87,6 +90,9 @@ void gt_builder_return_preferences(gt_rules_builder *builder, const int *actions
 /* Ends a leaf with the action of the highest score. With masks, the others follow by their scores,
  * and of equal ones the lowest comes first. scores: [count], of the actions from `start` on */
 void gt_builder_return_best(gt_rules_builder *builder, const double *scores, int start, int count);
+
+/* Ends a leaf as one of other rules ends. Any values of it must have been added. */
+void gt_builder_return_like(gt_rules_builder *builder, const gt_rules *rules, const gt_leaf *leaf);
 
 /* Every path must return. Refuses rules that could not be printed and read back. Their discrete
  * actions are those of the masks, or else the range that they return, until gt_rules_bind() gives

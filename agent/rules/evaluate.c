@@ -63,6 +63,12 @@ double gt_sum_value(const gt_rules *rules, gt_sum sum, const double *values) {
     return add_up(&(rules_run){.rules = rules, .values = values}, sum);
 }
 
+double gt_sum_value_or_nan(const gt_rules *rules, gt_sum sum, const double *values) {
+    rules_run run = {.rules = rules, .values = values};
+    const double value = add_up(&run, sum);
+    return run.is_undefined ? NAN : value;
+}
+
 double gt_operation_value(const gt_rules *rules, const gt_operation *operation,
                           const double *values) {
     return operate(&(rules_run){.rules = rules, .values = values}, operation);

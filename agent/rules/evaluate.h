@@ -22,6 +22,9 @@ gt_status gt_profile_init(gt_profile *profile, const gt_rules *rules, gt_arena *
 
 double gt_sum_value(const gt_rules *rules, gt_sum sum, const double *values);
 
+/* The same, but NaN wherever Python would raise an exception. */
+double gt_sum_value_or_nan(const gt_rules *rules, gt_sum sum, const double *values);
+
 double gt_operation_value(const gt_rules *rules, const gt_operation *operation,
                           const double *values);
 

@@ -35,8 +35,8 @@ static gt_status open_profiler(model_profiler *profiler, gt_model_group *group,
                                const gt_model *model, gt_arena *scratch, gt_error *error) {
     *profiler = (model_profiler){
         .group = group,
-        .inputs = model->policy->inputs,
-        .group_inputs = GT_NEW(scratch, int, model->policy->inputs),
+        .inputs = model->spaces.observation_count,
+        .group_inputs = GT_NEW(scratch, int, model->spaces.observation_count),
     };
     GT_TRY(gt_arena_check(scratch, error));
     for (int i = 0; i < profiler->inputs; i++) {
@@ -226,13 +226,13 @@ static gt_status collect_teacher_gates(gt_model_group *group, const gt_model *te
 
 static void list_inputs(gt_model_group *group, gt_model *const *models) {
     for (int index = 0; index < group->count; index++) {
-        for (int i = 0; i < models[index]->policy->inputs; i++) {
+        for (int i = 0; i < models[index]->spaces.observation_count; i++) {
             find_or_add_input(group, models[index]->spaces.observation_names[i]);
         }
     }
     /* Models of a task all read the same observation, and are matched by position. */
     if (!models[0]->schema) {
-        group->inputs = models[0]->policy->inputs;
+        group->inputs = models[0]->spaces.observation_count;
     }
 }
 

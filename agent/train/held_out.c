@@ -9,18 +9,21 @@ static gt_fidelity compare(gt_actor *actor, const gt_samples *samples, int limit
                            int64_t *confusion) {
     const gt_spaces *spaces = &actor->model->spaces;
     const int count = GT_MIN(limit, samples->count);
+    /* The samples may hold definitions after the observation, which the model does not take. */
+    gt_spaces sample_spaces = *spaces;
+    sample_spaces.observation_count = samples->inputs;
     gt_fidelity_sums sums = {.spaces = spaces};
     for (int i = 0; i < count; i++) {
         const float *sample = gt_sample_spaced(samples, i, count);
         const int chosen = gt_actor_act(actor, 0, sample, gt_sample_allowed(samples, sample));
         if (confusion && !spaces->continuous) {
-            const int taught = (int)sample[spaces->observation_count + GT_SAMPLE_ACTION];
+            const int taught = (int)sample[samples->inputs + GT_SAMPLE_ACTION];
             confusion[taught * spaces->action_count + chosen]++;
         }
         float student[GT_MAX_ACTIONS];
         float teacher[GT_MAX_ACTIONS];
         gt_action_choose(spaces, actor->outputs, student);
-        gt_sample_action(spaces, sample, teacher);
+        gt_sample_action(&sample_spaces, sample, teacher);
         gt_fidelity_add(&sums, teacher, student);
     }
     return gt_fidelity_of(&sums);

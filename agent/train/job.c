@@ -4,10 +4,10 @@
 #include "base/threads.h"
 #include "config/defaults.h"
 #include "policy/cascade/cascade.h"
-#include "policy/cascade/soften.h"
 #include "policy/rules_file.h"
 #include "policy/rules_policy.h"
 #include "policy/spec.h"
+#include "policy/wide_model.h"
 #include "rollout/baselines.h"
 #include "rollout/score.h"
 #include "rollout/transfer.h"
@@ -15,6 +15,7 @@
 #include "rules/print.h"
 #include "rules/size.h"
 #include "train/tabular_start.h"
+#include "train/wide_task.h"
 
 #include <string.h>
 
@@ -76,7 +77,9 @@ static gt_status soften_init_rules(gt_job *job, const char *path, gt_error *erro
     if (job->env) {
         GT_TRY(gt_model_adapt(rules, path, &job->env->spaces, job->env->def.id, error));
     }
-    return gt_soften(gt_as_rules(rules->policy), rules, path, true, &job->initial_model, error);
+    GT_TRY(gt_job_inputs_find(&job->inputs, &rules->spaces, rules,
+                              gt_options_get(job->options, "define"), error));
+    return gt_job_inputs_soften(&job->inputs, rules, path, &job->initial_model, error);
 }
 
 static gt_status load_initial_model(gt_job *job, gt_command command, gt_error *error) {
@@ -101,11 +104,12 @@ static gt_status load_initial_model(gt_job *job, gt_command command, gt_error *e
 }
 
 /* A task with one discrete observation gets an SDT that is deep enough for a tabular start, unless
- * the user chose another policy or a depth. */
+ * the user chose another policy or a depth, or defined further inputs. */
 static gt_status default_to_tabular_policy(gt_job *job, gt_error *error) {
     const int depth = gt_tabular_depth(job->env);
     const char *chosen = gt_options_get(job->options, "policy");
-    if (depth == 0 || (chosen && strcmp(chosen, "sdt") != 0)) {
+    if (depth == 0 || gt_options_get(job->options, "define") ||
+        (chosen && strcmp(chosen, "sdt") != 0)) {
         return GT_OK;
     }
     char spec[16];
@@ -142,6 +146,7 @@ static const char *default_subject(const gt_env *env, const gt_options *options)
 gt_status gt_job_open(gt_job *job, gt_command command, const gt_options *options, const gt_env *env,
                       gt_error *error) {
     job->start_time = gt_seconds();
+    job->task = env;
     job->env = env;
     if (!job->subject) {
         job->subject = default_subject(env, options);
@@ -183,6 +188,73 @@ gt_status gt_job_adopt_action_masks(const gt_job *job, gt_model *model, gt_error
     return gt_arena_check(&model->arena, error);
 }
 
+/* `model` has those spaces, or is NULL. */
+static gt_status find_definitions(gt_job *job, const gt_spaces *spaces, const gt_model *model,
+                                  gt_error *error) {
+    gt_job_inputs *inputs = &job->inputs;
+    GT_TRY(gt_job_inputs_find(inputs, spaces, model, job->settings.policy.definitions, error));
+    if (job->task && inputs->definitions.count > 0) {
+        GT_TRY(
+            gt_env_to_wide(job->task, &inputs->definitions, &inputs->arena, &job->wide_env, error));
+        job->env = job->wide_env;
+    }
+    return GT_OK;
+}
+
+gt_status gt_job_widen(gt_job *job, gt_model **model, gt_error *error) {
+    GT_TRY(find_definitions(job, &(*model)->spaces, *model, error));
+    if (job->inputs.definitions.count == 0) {
+        return GT_OK;
+    }
+    gt_model *wide = NULL;
+    GT_TRY(gt_model_to_wide(*model, &job->inputs.definitions, &wide, error));
+    gt_model_free(*model);
+    *model = wide;
+    return GT_OK;
+}
+
+gt_status gt_job_widen_teacher(gt_job *job, const gt_teacher **teacher, gt_error *error) {
+    if (!job->wide_env) {
+        return GT_OK;
+    }
+    return gt_teacher_to_wide(*teacher, &job->inputs.definitions, &job->task->spaces,
+                              &job->inputs.arena, teacher, error);
+}
+
+gt_status gt_job_widen_dataset(gt_job *job, gt_dataset *dataset, gt_error *error) {
+    dataset->env = job->env;
+    if (dataset->teacher) {
+        return gt_job_widen_teacher(job, &dataset->teacher, error);
+    }
+    if (job->settings.table.demos && job->inputs.definitions.count > 0) {
+        return gt_demos_widen(&dataset->demos, &job->inputs.definitions, error);
+    }
+    return GT_OK;
+}
+
+gt_status gt_job_narrow(gt_job *job, gt_error *error) {
+    if (job->inputs.definitions.count == 0) {
+        return GT_OK;
+    }
+    gt_model *narrow = NULL;
+    GT_TRY(gt_job_inputs_narrow(&job->inputs, job->model, &narrow, error));
+    gt_model_free(job->model);
+    job->model = narrow;
+    return GT_OK;
+}
+
+static gt_status create_initial_model(gt_job *job, const gt_spaces *spaces, gt_error *error) {
+    GT_TRY(find_definitions(job, spaces, NULL, error));
+    const gt_spaces wide =
+        gt_definitions_widen_spaces(&job->inputs.definitions, spaces, &job->inputs.arena);
+    GT_TRY(gt_arena_check(&job->inputs.arena, error));
+    GT_TRY(gt_model_create(task_id(job), &wide, &job->initial_model, error));
+    GT_TRY(gt_policy_create(&job->settings.policy, &wide, &job->initial_model->arena,
+                            &job->initial_model->policy, error));
+    job->is_initialized = gt_tabular_start(job->initial_model, job->env);
+    return GT_OK;
+}
+
 gt_status gt_job_build(gt_job *job, const gt_spaces *spaces, gt_error *error) {
     const gt_policy_settings *settings = &job->settings.policy;
     const char *task = task_id(job);
@@ -192,11 +264,9 @@ gt_status gt_job_build(gt_job *job, const gt_spaces *spaces, gt_error *error) {
             job->initial_model->env = gt_arena_copy(&job->initial_model->arena, task);
         }
         GT_TRY(gt_model_adapt(job->initial_model, settings->init, spaces, job->subject, error));
+        GT_TRY(gt_job_widen(job, &job->initial_model, error));
     } else {
-        GT_TRY(gt_model_create(task, spaces, &job->initial_model, error));
-        GT_TRY(gt_policy_create(settings, spaces, &job->initial_model->arena,
-                                &job->initial_model->policy, error));
-        job->is_initialized = gt_tabular_start(job->initial_model, job->env);
+        GT_TRY(create_initial_model(job, spaces, error));
     }
 
     gt_cascade *cascade = gt_as_cascade(job->initial_model->policy);
@@ -216,14 +286,20 @@ gt_status gt_job_begin(gt_job *job, gt_error *error) {
     } else if (job->settings.policy.init) {
         init = job->initial_model;
     }
-    return gt_run_start(&job->run, &job->settings, job->subject, gt_env_for_scoring(job->env),
-                        job->kernel, init, error);
+    gt_model *narrow = NULL;
+    if (init) {
+        GT_TRY(gt_job_inputs_narrow(&job->inputs, init, &narrow, error));
+    }
+    const gt_status status = gt_run_start(&job->run, &job->settings, job->subject,
+                                          gt_env_for_scoring(job->env), job->kernel, narrow, error);
+    gt_model_free(narrow);
+    return status;
 }
 
-/* A copy of `model` with its inputs in the order that the user expects. */
+/* A narrow copy of `model`, with its inputs in the order that the user expects. */
 static gt_status copy_for_user(const gt_job *job, const gt_model *model, gt_model **copy,
                                gt_error *error) {
-    GT_TRY(gt_model_clone(model, copy, error));
+    GT_TRY(gt_job_inputs_narrow(&job->inputs, model, copy, error));
     if (!job->input_order) {
         return GT_OK;
     }
@@ -278,10 +354,10 @@ gt_status gt_job_score(gt_job *job, gt_score *score, gt_error *error) {
         .monitor = &job->monitor,
     };
     const gt_mode mode = (gt_mode)job->settings.inference.mode;
-    if (job->env->real) {
-        return gt_score_transfer(job->model, mode, job->env, &plan, score, &job->notes, error);
+    if (job->task->real) {
+        return gt_score_transfer(job->model, mode, job->task, &plan, score, &job->notes, error);
     }
-    return gt_score_model(job->model, mode, job->env, &plan, score, error);
+    return gt_score_model(job->model, mode, job->task, &plan, score, error);
 }
 
 gt_status gt_job_check_score(gt_job *job, const gt_score *score, const gt_score *teacher_score,
@@ -289,7 +365,7 @@ gt_status gt_job_check_score(gt_job *job, const gt_score *score, const gt_score 
     const gt_baseline_plan plan = {
         .model = job->model,
         .mode = (gt_mode)job->settings.inference.mode,
-        .env = job->env,
+        .env = job->task,
         .first_seed = job->settings.seed,
         .score = score,
         .teacher_score = teacher_score,
@@ -387,6 +463,7 @@ gt_status gt_job_close(gt_job *job, gt_status status, gt_text *summary, gt_model
     gt_model_free(job->model);
     gt_model_free(job->initial_model);
     gt_model_free(job->init_rules);
+    gt_arena_free(&job->inputs.arena);
     gt_run_close(&job->run);
     gt_options_free(job->options);
     return status;

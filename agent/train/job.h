@@ -5,12 +5,17 @@
 
 #include "base/monitor.h"
 #include "rollout/play.h"
+#include "train/dataset.h"
+#include "train/job_inputs.h"
 #include "train/run.h"
 
 #include <glasstree/result.h>
 
 typedef struct {
-    const gt_env *env;      /* may be NULL */
+    const gt_env *task; /* may be NULL */
+    const gt_env *env;  /* the task as learners see it, which is wide once it has definitions */
+    gt_env *wide_env;   /* the same if it is wide, and else NULL */
+    gt_job_inputs inputs;
     const char *subject;    /* what the run is about; by default the task, or the demonstrations */
     const gt_model *source; /* the model that it hardens, or NULL */
     gt_text policy_name;    /* to report; if left empty, that of the initial model */
@@ -44,8 +49,19 @@ static inline bool gt_job_is_finished(const gt_job *job) {
     return job->values != NULL;
 }
 
-/* Creates the initial model for those spaces, or adapts that of --init to them. */
+/* Creates the initial model for those spaces, or adapts that of --init to them. It and job->env
+ * are then wide. */
 gt_status gt_job_build(gt_job *job, const gt_spaces *spaces, gt_error *error);
+
+/* Finds the job's definitions, and makes job->env wide, and `*model`, which it starts from. */
+gt_status gt_job_widen(gt_job *job, gt_model **model, gt_error *error);
+
+/* After either of those, these make a teacher wide, or a dataset that has not been gathered. */
+gt_status gt_job_widen_teacher(gt_job *job, const gt_teacher **teacher, gt_error *error);
+gt_status gt_job_widen_dataset(gt_job *job, gt_dataset *dataset, gt_error *error);
+
+/* Ends the learning: job->model becomes the narrow model that the user gets, to be scored. */
+gt_status gt_job_narrow(gt_job *job, gt_error *error);
 
 /* Starts the run's folder. Call it after every check of the input, so that a refused command leaves
  * no files. */
@@ -60,7 +76,8 @@ gt_status gt_job_keep(gt_job *job, const gt_model *model, gt_error *error);
 /* Makes a model obey the action masks of the job's task, if that has any. */
 gt_status gt_job_adopt_action_masks(const gt_job *job, gt_model *model, gt_error *error);
 
-/* Plays job->model on the episodes that the run's score is reported on. The job needs a task. */
+/* Plays job->model on the episodes that the run's score is reported on. The job needs a task, and
+ * comes after gt_job_narrow(). */
 gt_status gt_job_score(gt_job *job, gt_score *score, gt_error *error);
 
 /* Adds a note, which ends with `advice`, if job->model does no better than acting blindly.

@@ -13,6 +13,7 @@ const gt_policy_class gt_cascade_class = {
     .to_json = gt_cascade_to_json,
     .from_json = gt_cascade_from_json,
     .reorder = gt_cascade_reorder,
+    .add_inputs = gt_cascade_add_inputs,
     .allocate_inference = gt_cascade_allocate_inference,
     .infer = gt_cascade_infer,
     .allocate = gt_cascade_allocate,

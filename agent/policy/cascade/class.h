@@ -9,6 +9,10 @@ int gt_cascade_count_conditions(const gt_policy *policy);
 void gt_cascade_randomize(gt_policy *policy, gt_random *random);
 void gt_cascade_reorder(gt_policy *policy, const int *order);
 
+/* edit.c */
+gt_status gt_cascade_add_inputs(const gt_policy *policy, int inputs, gt_arena *arena,
+                                gt_policy **wider, gt_error *error);
+
 /* spec.c */
 const char *gt_cascade_family(const gt_policy *policy);
 void gt_cascade_print_shape(const gt_policy *policy, gt_text *text);

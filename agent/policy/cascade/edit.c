@@ -1,5 +1,7 @@
 #include "policy/cascade/edit.h"
 
+#include "policy/cascade/class.h"
+
 #include <string.h>
 
 /* Rewrites a biased map that reads inputs as the model normalises them, to read them under
@@ -50,4 +52,27 @@ gt_status gt_cascade_model(const gt_model *like, const gt_stage_layout *layout, 
     return gt_cascade_create(layout, stage_count, like->spaces.observation_count,
                              like->spaces.action_count, temperature, &(*model)->arena,
                              &(*model)->policy, error);
+}
+
+gt_status gt_cascade_add_inputs(const gt_policy *policy, int inputs, gt_arena *arena,
+                                gt_policy **wider, gt_error *error) {
+    const gt_cascade *cascade = gt_as_cascade(policy);
+    gt_stage_layout layout[GT_MAX_TREES];
+    gt_cascade_layout(cascade, layout);
+    for (int index = 0; index < cascade->stage_count; index++) {
+        layout[index].biased = cascade->stages[index].biased;
+    }
+    GT_TRY(gt_cascade_create(layout, cascade->stage_count, inputs, policy->outputs,
+                             cascade->stages[0].tree.temperature, arena, wider, error));
+    const gt_cascade *copy = gt_as_cascade(*wider);
+    for (int index = 0; index < cascade->stage_count; index++) {
+        const gt_stage *stage = &cascade->stages[index];
+        gt_affine_copy_rows(gt_stage_gates(&copy->stages[index]), gt_stage_gates(stage));
+        gt_affine_copy_rows(gt_cascade_maps(copy, index), gt_cascade_maps(cascade, index));
+        if (!stage->mapped) {
+            memcpy(copy->stages[index].leaves, stage->leaves,
+                   (size_t)stage->tree.topology.leaves * (size_t)stage->outputs * sizeof(float));
+        }
+    }
+    return GT_OK;
 }

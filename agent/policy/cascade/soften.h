@@ -7,7 +7,8 @@
 #include "rules/rules.h"
 
 /* A cascade whose hard inference mode follows the rules, with the task and the spaces of `like` and
- * no normalisation. `and` becomes a chain of gates, and `==` two gates around an integer. With
+ * no normalisation. `and`, `or`, abs, min and max become gates, and `==` two gates around an
+ * integer. Other operations must have been lifted (rules/passes/lift.h). With
  * `lift`, oblique decisions become features, which lets them outlive an axis-aligned hardening.
  * Errors name the line in `where`. */
 gt_status gt_soften(const gt_rules *rules, const gt_model *like, const char *where, bool lift,

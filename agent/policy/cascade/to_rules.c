@@ -151,10 +151,14 @@ static int count_variables(const gt_cascade *cascade) {
 }
 
 const char *const *gt_cascade_variables(const gt_model *model, gt_arena *arena) {
-    const int inputs = model->spaces.observation_count;
+    const gt_spaces wide = gt_definitions_widen_spaces(&model->definitions, &model->spaces, arena);
+    if (arena->failed) {
+        return NULL;
+    }
+    const int inputs = wide.observation_count;
     const int count = count_variables(gt_as_cascade(model->policy));
     const char *names[GT_MAX_VARIABLES];
-    memcpy(names, model->spaces.observation_names, (size_t)inputs * sizeof *names);
+    memcpy(names, wide.observation_names, (size_t)inputs * sizeof *names);
     for (int variable = inputs; variable < count; variable++) {
         names[variable] = gt_arena_format(arena, "f%d", variable - inputs + 1);
     }
@@ -172,7 +176,7 @@ gt_status gt_cascade_to_rules(const gt_model *model, gt_arena *arena, gt_rules *
 gt_status gt_cascade_to_scaled_rules(const gt_model *model, gt_arena *arena, gt_rules **rules,
                                      double *scales, gt_error *error) {
     const gt_cascade *cascade = gt_as_cascade(model->policy);
-    const int inputs = model->spaces.observation_count;
+    const int inputs = gt_model_input_count(model);
     const char *const *names = gt_cascade_variables(model, arena);
     GT_TRY(gt_arena_check(arena, error));
 
@@ -197,5 +201,9 @@ gt_status gt_cascade_to_scaled_rules(const gt_model *model, gt_arena *arena, gt_
         emit_node(&emitter, 0);
         emitter.first_feature += emitter.stage->outputs;
     }
-    return gt_builder_finish(&emitter.builder, rules, error);
+    GT_TRY(gt_builder_finish(&emitter.builder, rules, error));
+    if (model->definitions.count > 0) {
+        *rules = gt_definitions_narrow_rules(&model->definitions, *rules, arena);
+    }
+    return gt_arena_check(arena, error);
 }

@@ -62,6 +62,16 @@ void gt_mlp_reorder(gt_policy *policy, const int *order) {
     gt_affine_reorder(mlp->layers[0], order);
 }
 
+gt_status gt_mlp_add_inputs(const gt_policy *policy, int inputs, gt_arena *arena, gt_policy **wider,
+                            gt_error *error) {
+    const gt_mlp *mlp = (const gt_mlp *)policy;
+    GT_TRY(gt_mlp_create(&mlp->layout, inputs, policy->outputs, arena, wider, error));
+    for (int index = 0; index <= mlp->layout.hidden_layers; index++) {
+        gt_affine_copy_rows(((gt_mlp *)*wider)->layers[index], mlp->layers[index]);
+    }
+    return GT_OK;
+}
+
 bool gt_mlp_read_widths(const char *text, gt_mlp_layout *layout) {
     const char *cursor = text;
     do {

@@ -10,6 +10,7 @@ const gt_policy_class gt_mlp_class = {
     .to_json = gt_mlp_to_json,
     .from_json = gt_mlp_from_json,
     .reorder = gt_mlp_reorder,
+    .add_inputs = gt_mlp_add_inputs,
     .allocate_inference = gt_mlp_allocate_inference,
     .infer = gt_mlp_infer,
     .allocate = gt_mlp_allocate,

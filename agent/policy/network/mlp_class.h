@@ -14,6 +14,8 @@ json_t *gt_mlp_to_json(const gt_policy *policy);
 gt_status gt_mlp_from_json(const json_t *object, const gt_spaces *spaces, gt_arena *arena,
                            gt_policy **policy, gt_error *error);
 void gt_mlp_reorder(gt_policy *policy, const int *order);
+gt_status gt_mlp_add_inputs(const gt_policy *policy, int inputs, gt_arena *arena, gt_policy **wider,
+                            gt_error *error);
 
 /* mlp_inference.c */
 void *gt_mlp_allocate_inference(const gt_policy *policy, gt_arena *arena);

@@ -43,7 +43,7 @@ def _values(name: str, value: Any) -> list[str]:
         return ["axis" if value else "none"]
     if name in ("out", "data", "demos", "init"):
         return [str(Path(value).expanduser())]
-    repeated = name in ("env_arg", "wrapper", "vary") and isinstance(value, list | tuple)
+    repeated = name in ("env_arg", "wrapper", "vary", "define") and isinstance(value, list | tuple)
     items = value if repeated else [value]
     if any(map(callable, items)):
         raise InputError(f"{name} takes no function; for a wrapper, apply it in a factory")
