@@ -347,8 +347,11 @@ static gt_term lift_operation(rules_lifter *lifter, scope at, const gt_operation
         return gt_constant_term(0);
     }
     const gt_rules *defined = &builder->rules;
-    return define(
-        lifter, operation_name(defined, gt_term_operation(defined, closed), lifter->arena), value);
+    const gt_operation *lifted = gt_term_operation(defined, closed);
+    const double weight = factor_out(defined, lifted);
+    gt_term term = define(lifter, operation_name(defined, lifted, lifter->arena), value);
+    term.weight *= weight;
+    return term;
 }
 
 /* ---- Making the wide rules ---- */
