@@ -26,7 +26,7 @@ def _each_row(act, rows, masks, width):
     for index, (row, mask) in enumerate(zip(rows, _masks(rows, masks), strict=True)):
         try:
             actions[index] = act(row, mask)
-        except (ValueError, glasstree.InputError):
+        except (ValueError, ArithmeticError, glasstree.InputError):
             continue
     return actions
 

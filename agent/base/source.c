@@ -12,6 +12,8 @@ static const char BUILTINS[] = "abs|max|min|tuple|zip";
 
 /* The list also has the macros that compilers predefine, and the names that exported C uses. */
 static const char C_KEYWORDS[] =
+    "atan2|checked_cos|checked_divide|checked_pow|checked_sin|checked_sqrt|clip_max|clip_min|cos|"
+    "fabs|is_undefined|pow|sin|sqrt|"
     "action|asm|auto|bool|break|case|char|const|continue|default|do|double|else|enum|extern|false|"
     "float|for|goto|i386|if|inline|int|last_state|linux|long|observation|policy|prediction|"
     "register|restrict|return|short|signed|sizeof|static|struct|switch|true|typedef|typeof|union|"

@@ -149,5 +149,5 @@ gt_status gt_audit_visits(gt_follower *follower, double confidence, gt_monitor *
         GT_TRY(gt_monitor_advance(monitor, 1, error));
     }
     set_flags(visits, confidence, findings);
-    return GT_OK;
+    return gt_actor_check(actor, error);
 }

@@ -35,6 +35,7 @@ gt_status gt_follow_patients(gt_follower *follower, gt_patients patients, gt_mon
             gt_predictions_add(predictions, i, gt_visit_action(visit), predicted);
             add_evolution_errors(follower, visit->first, previous, evolution);
         }
+        GT_TRY(gt_actor_check(&follower->actor, error));
         GT_TRY(gt_monitor_advance(monitor, 0, error));
     }
     return GT_OK;

@@ -4,7 +4,7 @@
 #include "policy/recurrent/recurrent.h"
 #include "policy/rules_policy.h"
 #include "rules/evaluate.h"
-#include "rules/paths.h"
+#include "rules/pieces.h"
 #include "table/table.h"
 
 /* A gate's logit at one standard deviation, or one category, from its threshold. */
@@ -173,45 +173,91 @@ static void move_to_band_edge(const tree_builder *builder, gate_row *row, bool i
     }
 }
 
-/* Builds a test from its condition `index` on, as a chain of gates that each get their own copy of
- * the `else`. An == on a number is two gates. */
-static gt_status build_test(tree_builder *builder, const gt_fork *fork, int index,
-                            bool is_upper_gate) {
-    const gt_statement *statement = fork->statement;
-    if (index == statement->condition_count) {
-        return gt_walk_branch(&builder->walker, fork, true);
-    }
+/* Adds a gate that holds where builder->margin compares so with 0. Of == and != on a number, it is
+ * the edge of a band that `is_upper` chooses, and `*is_band` is then set. */
+static gt_status add_gate(tree_builder *builder, const gt_statement *statement,
+                          gt_comparison comparison, bool is_upper, bool *is_band) {
     if (builder->gates == GT_MAX_RECURRENT_GATES) {
-        return refuse_line(
-            builder, statement,
-            "takes the tree past 127 gates; use fewer conditions, or fewer with and");
+        return refuse_line(builder, statement,
+                           "takes the tree past 127 gates; use fewer conditions, or fewer with "
+                           "and, or, abs, min and max");
     }
     const int gate = builder->gates++;
     *builder->next_node = gate;
     gate_row *row = &builder->rows[gate];
     row->weights = GT_NEW(builder->arena, double, builder->model->spaces.observation_count);
     GT_TRY(gt_arena_check(builder->arena, builder->error));
+    *is_band = false;
+    if (!fill_tabular_gate(builder, comparison, row)) {
+        GT_TRY(fill_linear_gate(builder, statement, row));
+        *is_band = comparison == GT_EQUAL;
+    }
+    if (*is_band) {
+        move_to_band_edge(builder, row, is_upper);
+    }
+    return GT_OK;
+}
 
+static gt_status build_test(tree_builder *builder, const gt_fork *fork, int index,
+                            bool is_upper_gate);
+
+/* An abs(), min() or max() becomes a gate, with the rest of the test on each of its sides. */
+static gt_status build_kink(tree_builder *builder, const gt_fork *fork, int index, int kink) {
+    gt_children *children = &builder->children[builder->gates];
+    bool is_band = false;
+    gt_walker_kink_margin(&builder->walker, kink, builder->margin);
+    GT_TRY(add_gate(builder, fork->statement, GT_ABOVE, false, &is_band));
+
+    builder->walker.sides[kink] = GT_FIRST_SIDE;
+    builder->next_node = &children->first;
+    GT_TRY(build_test(builder, fork, index, false));
+    builder->walker.sides[kink] = GT_SECOND_SIDE;
+    builder->next_node = &children->second;
+    GT_TRY(build_test(builder, fork, index, false));
+    builder->walker.sides[kink] = GT_SIDE_AT_POINT;
+    return GT_OK;
+}
+
+/* Builds what follows once condition `index` has held or failed. */
+static gt_status build_outcome(tree_builder *builder, const gt_fork *fork, int index, bool held) {
+    const int next = gt_test_next(builder->rules, fork->statement, index, held);
+    if (next == fork->statement->condition_count) {
+        return gt_walk_branch(&builder->walker, fork, held);
+    }
+    return build_test(builder, fork, next, false);
+}
+
+/* Builds a test from its condition `index` on, as gates that each get their own copy of what
+ * follows them. An == on a number is two gates, and a != is an == with its outcomes swapped. */
+static gt_status build_test(tree_builder *builder, const gt_fork *fork, int index,
+                            bool is_upper_gate) {
+    const gt_statement *statement = fork->statement;
     const gt_condition *condition = gt_statement_condition(builder->rules, statement, index);
+    if (gt_walker_is_curved(&builder->walker, condition)) {
+        return refuse_line(builder, statement,
+                           "has a product, power or function that no linear gate can hold; give "
+                           "the table a column for it");
+    }
+    const int kink = gt_walker_find_open_kink(&builder->walker, condition);
+    if (kink != GT_NONE) {
+        return build_kink(builder, fork, index, kink);
+    }
+    const bool is_negated = condition->comparison == GT_UNEQUAL;
     const double sign = gt_comparison_is_less(condition->comparison) ? -1 : 1;
     gt_walker_difference(&builder->walker, condition, sign, builder->margin);
+    gt_children *children = &builder->children[builder->gates];
     bool is_band = false;
-    if (!fill_tabular_gate(builder, condition->comparison, row)) {
-        GT_TRY(fill_linear_gate(builder, statement, row));
-        is_band = condition->comparison == GT_EQUAL;
-    }
-    if (is_band) {
-        move_to_band_edge(builder, row, is_upper_gate);
-    }
+    GT_TRY(add_gate(builder, statement, is_negated ? GT_EQUAL : condition->comparison,
+                    is_upper_gate, &is_band));
 
-    builder->next_node = &builder->children[gate].first;
+    builder->next_node = &children->first;
     if (is_band && !is_upper_gate) {
         GT_TRY(build_test(builder, fork, index, true));
     } else {
-        GT_TRY(build_test(builder, fork, index + 1, false));
+        GT_TRY(build_outcome(builder, fork, index, !is_negated));
     }
-    builder->next_node = &builder->children[gate].second;
-    return gt_walk_branch(&builder->walker, fork, false);
+    builder->next_node = &children->second;
+    return build_outcome(builder, fork, index, is_negated);
 }
 
 static gt_status visit_fork(void *context, const gt_fork *fork) {

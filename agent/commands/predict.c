@@ -109,6 +109,7 @@ static gt_status predict_observations(predict_job *job, const char *path, gt_err
         uint8_t allowed[GT_MAX_ACTIONS];
         GT_TRY(gt_mask_read(&job->table, &masks, allowed, error));
         gt_actor_act_double(&actor, 0, observation, masks.count > 0 ? allowed : NULL);
+        GT_TRY(gt_actor_check(&actor, error));
         GT_TRY(write_row(job, actor.outputs, error));
     }
 }
@@ -132,6 +133,7 @@ static gt_status predict_visits(predict_job *job, const char *path, gt_error *er
         const double *prediction = gt_follow(&follower, visit);
         memcpy(&predictions[(size_t)visit->row * outputs], prediction, outputs * sizeof(double));
     }
+    GT_TRY(gt_actor_check(&follower.actor, error));
     begin_output(job);
     for (size_t row = 0; row < (size_t)visits->count; row++) {
         GT_TRY(write_row(job, &predictions[row * outputs], error));

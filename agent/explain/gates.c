@@ -6,6 +6,7 @@
 #include "policy/rules_policy.h"
 #include "policy/spec.h"
 #include "rules/evaluate.h"
+#include "rules/pieces.h"
 
 #include <string.h>
 
@@ -15,6 +16,7 @@ typedef struct {
     gt_meet_gate meet;
     void *context;
     int met_count;
+    const gt_condition *condition; /* the one whose pieces are being met */
 } gate_trace;
 
 gt_status gt_tracer_open(gt_tracer *tracer, const gt_model *model, gt_arena *arena,
@@ -28,7 +30,6 @@ gt_status gt_tracer_open(gt_tracer *tracer, const gt_model *model, gt_arena *are
     }
     if (rules) {
         tracer->rules = rules;
-        tracer->values = GT_NEW(arena, double, rules->variable_count);
         GT_TRY(gt_walker_open(&tracer->walker, rules, rules->memory, rules->inputs, arena, error));
     }
     return gt_arena_check(arena, error);
@@ -54,12 +55,8 @@ static gt_gate gate_of_condition(gt_tracer *tracer, const gt_condition *conditio
     return (gt_gate){.form = tracer->form, .condition = condition};
 }
 
-/* Keeps the variables' values in step with their forms. */
-static gt_status follow_assignment(void *context, const gt_statement *statement) {
-    const gt_tracer *tracer = ((gate_trace *)context)->tracer;
-    tracer->values[statement->target] =
-        gt_sum_value(tracer->rules, statement->value, tracer->values);
-    return GT_OK;
+bool gt_gate_is_tangent(const gt_tracer *tracer, const gt_gate *gate) {
+    return gate->condition && gt_walker_is_curved(&tracer->walker, gate->condition);
 }
 
 static gt_status follow_fork(void *context, const gt_fork *fork) {
@@ -67,20 +64,27 @@ static gt_status follow_fork(void *context, const gt_fork *fork) {
     gt_tracer *tracer = trace->tracer;
     const gt_statement *test = fork->statement;
     bool held = true;
-    for (int i = 0; held && i < test->condition_count; i++) {
+    for (int i = 0; i < test->condition_count; i = gt_test_next(tracer->rules, test, i, held)) {
         const gt_condition *condition = gt_statement_condition(tracer->rules, test, i);
-        const double left = gt_sum_value(tracer->rules, condition->left, tracer->values);
-        const double right = gt_sum_value(tracer->rules, condition->right, tracer->values);
+        const double left = gt_sum_value(tracer->rules, condition->left, tracer->walker.values);
+        const double right = gt_sum_value(tracer->rules, condition->right, tracer->walker.values);
         held = gt_compare(left, condition->comparison, right);
 
         gt_gate gate = gate_of_condition(tracer, condition);
         gate.held = held;
-        gate.decides = !held || i + 1 == test->condition_count;
+        gate.decides = gt_test_next(tracer->rules, test, i, held) == test->condition_count;
         gate.chance =
             branch_probability(tracer, (left - right) * condition_scale(tracer, condition));
         trace->meet(trace->context, &gate);
     }
     return gt_walk_branch(&tracer->walker, fork, held);
+}
+
+static bool meet_piece(void *context) {
+    gate_trace *trace = context;
+    const gt_gate gate = gate_of_condition(trace->tracer, trace->condition);
+    trace->meet(trace->context, &gate);
+    return ++trace->met_count < GT_MAX_TRACED;
 }
 
 static gt_status explore_fork(void *context, const gt_fork *fork) {
@@ -90,11 +94,9 @@ static gt_status explore_fork(void *context, const gt_fork *fork) {
     if (trace->met_count + test->condition_count > GT_MAX_TRACED) {
         return GT_OK;
     }
-    for (int i = 0; i < test->condition_count; i++) {
-        const gt_gate gate =
-            gate_of_condition(tracer, gt_statement_condition(tracer->rules, test, i));
-        trace->meet(trace->context, &gate);
-        trace->met_count++;
+    for (int i = 0; i < test->condition_count && trace->met_count < GT_MAX_TRACED; i++) {
+        trace->condition = gt_statement_condition(tracer->rules, test, i);
+        gt_walker_visit_pieces(&tracer->walker, trace->condition, meet_piece, trace);
     }
     GT_TRY(gt_walk_branch(&tracer->walker, fork, true));
     return gt_walk_branch(&tracer->walker, fork, false);
@@ -104,6 +106,7 @@ static gt_status explore_fork(void *context, const gt_fork *fork) {
 static void walk_rules(gt_tracer *tracer, double memory, gt_path_visitor visitor) {
     if (tracer->rules->memory > 0) {
         tracer->walker.initial[0][0] = memory;
+        tracer->walker.values[0] = memory;
     }
     gt_walk(&tracer->walker, tracer->rules->first, GT_NONE, visitor);
 }
@@ -151,11 +154,9 @@ void gt_trace_path(gt_tracer *tracer, const double *state, gt_meet_gate meet, vo
     const gt_recurrent *tree = gt_as_recurrent(tracer->model->policy);
     if (tracer->rules) {
         gate_trace trace = {.tracer = tracer, .meet = meet, .context = context};
-        memcpy(tracer->values, state,
+        memcpy(tracer->walker.values, state,
                (size_t)gt_rules_argument_count(tracer->rules) * sizeof *state);
-        walk_rules(
-            tracer, state[0],
-            (gt_path_visitor){.context = &trace, .fork = follow_fork, .assign = follow_assignment});
+        walk_rules(tracer, state[0], (gt_path_visitor){.context = &trace, .fork = follow_fork});
     } else if (tree) {
         const gt_topology *topology = &tree->trees[GT_ACTION_TREE].topology;
         for (int node = 0; node < topology->gates;) {
@@ -170,10 +171,12 @@ void gt_trace_path(gt_tracer *tracer, const double *state, gt_meet_gate meet, vo
     }
 }
 
-void gt_trace_all(gt_tracer *tracer, gt_meet_gate meet, void *context) {
+void gt_trace_all(gt_tracer *tracer, const double *centre, gt_meet_gate meet, void *context) {
     const gt_recurrent *tree = gt_as_recurrent(tracer->model->policy);
     if (tracer->rules) {
         gate_trace trace = {.tracer = tracer, .meet = meet, .context = context};
+        memcpy(&tracer->walker.values[tracer->rules->memory], centre,
+               (size_t)tracer->rules->inputs * sizeof *centre);
         walk_rules(tracer, 0, (gt_path_visitor){.context = &trace, .fork = explore_fork});
     } else if (tree) {
         for (int gate = 0; gate < tree->trees[GT_ACTION_TREE].topology.gates; gate++) {

@@ -59,6 +59,9 @@ gt_status gt_importance_open(gt_importance *importance, gt_subject *subject,
 }
 
 void gt_importance_close(gt_importance *importance) {
+    if (importance->subject) {
+        importance->subject->undefined_prediction = NULL;
+    }
     gt_text_free(&importance->path);
 }
 
@@ -213,7 +216,10 @@ gt_status gt_importance_measure(gt_importance *importance, const double *state, 
     }
     importance->path.length = 0;
 
+    /* The state must have an action. A changed state that has none counts as keeping it. */
+    importance->subject->undefined_prediction = NULL;
     GT_TRY(gt_subject_predict(importance->subject, state, 1, importance->prediction, error));
+    importance->subject->undefined_prediction = importance->prediction;
     if (importance->has_measure[GT_PATH_MEAN]) {
         measure_path(importance, state);
     }

@@ -112,5 +112,5 @@ gt_status gt_states_from_visits(gt_states *states, const gt_model *model, const 
         memcpy(gt_state_inputs(states, index), follower.inputs, (size_t)inputs * sizeof(double));
     }
     compute_statistics(states);
-    return GT_OK;
+    return gt_actor_check(&follower.actor, error);
 }

@@ -61,8 +61,9 @@ static gt_status predict_with_teacher(gt_subject *subject, const double *states,
     return GT_OK;
 }
 
-static void predict_with_actor(gt_actor *actor, const double *states, const uint8_t *allowed,
-                               int count, double *predictions) {
+static gt_status predict_with_actor(const gt_subject *subject, gt_actor *actor,
+                                    const double *states, const uint8_t *allowed, int count,
+                                    double *predictions, gt_error *error) {
     const gt_policy *policy = actor->model->policy;
     const int inputs = actor->model->spaces.observation_count;
     for (int row = 0; row < count; row++) {
@@ -70,9 +71,15 @@ static void predict_with_actor(gt_actor *actor, const double *states, const uint
         memcpy(gt_actor_memory(actor, 0), state, (size_t)policy->memory * sizeof *state);
         memcpy(actor->x, &state[policy->memory], (size_t)inputs * sizeof *state);
         gt_actor_decide(actor, 0, allowed ? &allowed[row * policy->outputs] : NULL);
-        memcpy(&predictions[row * policy->outputs], actor->outputs,
+        const double *outputs = actor->outputs;
+        if (gt_actor_has_fault(actor) && subject->undefined_prediction) {
+            outputs = subject->undefined_prediction;
+            gt_actor_forget_fault(actor);
+        }
+        memcpy(&predictions[row * policy->outputs], outputs,
                (size_t)policy->outputs * sizeof *predictions);
     }
+    return gt_actor_check(actor, error);
 }
 
 gt_status gt_subject_predict_masked(gt_subject *subject, const double *states,
@@ -81,8 +88,7 @@ gt_status gt_subject_predict_masked(gt_subject *subject, const double *states,
     if (!subject->model) {
         return predict_with_teacher(subject, states, allowed, count, predictions, error);
     }
-    predict_with_actor(&subject->actor, states, allowed, count, predictions);
-    return GT_OK;
+    return predict_with_actor(subject, &subject->actor, states, allowed, count, predictions, error);
 }
 
 gt_status gt_subject_predict(gt_subject *subject, const double *states, int count,
@@ -95,8 +101,8 @@ gt_status gt_subject_predict_soft(gt_subject *subject, const double *states, int
     if (!subject->model) {
         return predict_with_teacher(subject, states, NULL, count, predictions, error);
     }
-    predict_with_actor(&subject->soft_actor, states, NULL, count, predictions);
-    return GT_OK;
+    return predict_with_actor(subject, &subject->soft_actor, states, NULL, count, predictions,
+                              error);
 }
 
 bool gt_actions_differ(const gt_spaces *spaces, const double *first, const double *second,

@@ -19,6 +19,10 @@ typedef struct {
     gt_actor actor;      /* It uses the inference mode that is being explained. */
     gt_actor soft_actor; /* It uses the soft mode, which has a gradient. */
 
+    /* [action_count]: what is predicted where the model is undefined, as on dividing by 0. While it is
+     * NULL, such a state is an error. */
+    const double *undefined_prediction;
+
     const gt_teacher *teacher; /* It is asked only if there is no model. */
     float *teacher_buffer;     /* It holds the observations, actions and scores of one call. */
 } gt_subject;

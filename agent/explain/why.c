@@ -18,7 +18,7 @@ static double print_hard_gate(const gt_tracer *tracer, const gt_gate *gate, gt_t
     const gt_printer printer = {
         .rules = tracer->rules, .names = tracer->rules->names, .text = text};
     gt_print_condition(&printer, gate->condition);
-    return gt_sum_value(tracer->rules, gate->condition->left, tracer->values);
+    return gt_sum_value(tracer->rules, gate->condition->left, tracer->walker.values);
 }
 
 /* Prints a soft gate as a sum over the inputs, and returns its logit. */

@@ -1,5 +1,7 @@
 #include "export/definitions.h"
 
+#include "rules/c_operators.h"
+
 static const char PYTHON_INPUTS[] =
     "\n\n"
     "def _inputs(*observation):\n"
@@ -9,14 +11,13 @@ static const char PYTHON_INPUTS[] =
     "    scaling = zip(values, _MEAN[len(x):], _SCALE[len(x):])\n"
     "    return x + [(value - mean) / scale for value, mean, scale in scaling]\n";
 
-static const char C_START[] = "\n#define clip_min(a, b) ((b) < (a) ? (b) : (a))\n"
-                              "#define clip_max(a, b) ((b) > (a) ? (b) : (a))\n\n"
-                              "static int define(double *x) {\n";
+static const char C_START[] = "static int define(double *x) {\n"
+"    int is_undefined[1] = {0};\n";
 
 static const char C_END[] = "    for (int i = INPUTS; i < ALL_INPUTS; i++) {\n"
                             "        if (!(fabs(x[i]) <= 3.4028234663852886e38)) return 0;\n"
                             "    }\n"
-                            "    return 1;\n"
+                            "    return !*is_undefined;\n"
                             "}\n";
 
 static void add_names(const char *const *names, int count, gt_text *text) {
@@ -56,6 +57,8 @@ void gt_export_definitions_c(const gt_model *model, gt_text *text) {
         names[i] = gt_arena_format(&arena, "x[%d]", i);
     }
     text->failed |= arena.failed;
+    gt_text_add(text, "\n");
+    gt_print_c_operators(gt_definitions_rules(definitions), text);
     gt_text_add(text, "%s", C_START);
     for (int i = 0; i < definitions->count && !arena.failed; i++) {
         gt_text_add(text, "    ");

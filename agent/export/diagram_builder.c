@@ -5,15 +5,15 @@
 
 #include <string.h>
 
-/* A line is broken at the first term past this column. */
-enum { BREAK_AFTER = 30 };
+/* A line is broken at the first term or condition past one column. Within brackets, and between
+ * arguments or factors, it is broken only past the other. */
+enum { BREAK_AFTER = 30, BREAK_WITHIN_AFTER = 48 };
 
 /* A leaf lists every action if there are no more than this. Otherwise it lists the likely ones. */
 enum { LISTED_ACTIONS = 5 };
 static const double LIKELY = 0.1;
 
-/* No-break spaces, which SVG and Graphviz keep. */
-static const char INDENTED_BREAK[] = "\n\xc2\xa0\xc2\xa0\xc2\xa0\xc2\xa0";
+const char GT_DIAGRAM_BREAK[] = "\n\xc2\xa0\xc2\xa0\xc2\xa0\xc2\xa0";
 
 gt_box *gt_diagram_add_box(gt_diagram_builder *builder, const char *text, double visits) {
     gt_box *box = GT_NEW(&builder->diagram->arena, gt_box, 1);
@@ -67,17 +67,40 @@ void gt_diagram_add_prediction(const gt_diagram_builder *builder, const double *
     }
 }
 
+static bool starts_with(const char *text, const char *start) {
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+/* Whether to break the line before `here`, which lies within `depth` brackets. */
+static bool should_break(const char *here, size_t column, int depth) {
+    if (column <= BREAK_AFTER || *here != ' ') {
+        return false;
+    }
+    const bool starts_part = starts_with(here, " + ") || starts_with(here, " - ") ||
+                             starts_with(here, " and ") || starts_with(here, " or ");
+    if (starts_part) {
+        return depth == 0 || column > BREAK_WITHIN_AFTER;
+    }
+    const bool follows_name = here[-1] < '0' || here[-1] > '9';
+    const bool starts_factor =
+        follows_name && (starts_with(here, " * ") || starts_with(here, " / "));
+    return column > BREAK_WITHIN_AFTER && (starts_factor || (depth > 0 && here[-1] == ','));
+}
+
 const char *gt_diagram_keep_text(gt_diagram_builder *builder, gt_text *text) {
     gt_text wrapped = {.failed = text->failed};
     size_t line_start = 0;
+    int depth = 0;
     for (size_t at = 0; at < text->length; at++) {
         const char *here = &text->data[at];
-        const bool starts_term = strncmp(here, " + ", 3) == 0 || strncmp(here, " - ", 3) == 0;
-        if (starts_term && at - line_start > BREAK_AFTER) {
-            gt_text_add(&wrapped, "%s", INDENTED_BREAK);
+        if (should_break(here, at - line_start, depth)) {
+            gt_text_add(&wrapped, "%s", GT_DIAGRAM_BREAK);
             line_start = at;
         } else if (*here == '\n') {
             line_start = at;
+            depth = 0;
+        } else if (*here == '(' || *here == ')') {
+            depth += *here == '(' ? 1 : -1;
         }
         gt_text_add(&wrapped, "%c", *here);
     }

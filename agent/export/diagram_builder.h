@@ -40,4 +40,7 @@ gt_status gt_draw_cascade(gt_diagram_builder *builder, gt_mode mode, const gt_sa
 gt_status gt_draw_recurrent(gt_diagram_builder *builder, gt_mode mode, const gt_visits *visits,
                             gt_error *error);
 
+/* A line break, and an indentation of no-break spaces, which SVG and Graphviz keep. */
+extern const char GT_DIAGRAM_BREAK[];
+
 #endif

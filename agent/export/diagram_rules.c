@@ -50,6 +50,26 @@ static gt_box *draw_prediction(gt_diagram_builder *builder, const gt_statement *
     return box;
 }
 
+/* Adds a line with an expression's bounds, if it has any. A constant is printed within them. */
+static void add_clip(const gt_rules *rules, const gt_expression *expression, gt_text *text) {
+    const bool has_low = isfinite(expression->low);
+    const bool has_high = isfinite(expression->high);
+    if (gt_sum_is_number(rules, expression->sum) || (!has_low && !has_high)) {
+        return;
+    }
+    gt_text_add(text, "%sclipped to ", GT_DIAGRAM_BREAK);
+    if (has_low && has_high) {
+        gt_text_add(text, "[");
+        gt_text_add_number(text, expression->low);
+        gt_text_add(text, ", ");
+        gt_text_add_number(text, expression->high);
+        gt_text_add(text, "]");
+    } else {
+        gt_text_add(text, "%s", has_low ? "at least " : "at most ");
+        gt_text_add_number(text, has_low ? expression->low : expression->high);
+    }
+}
+
 static gt_box *draw_continuous_action(gt_diagram_builder *builder, const gt_statement *statement,
                                       double visits) {
     const gt_rules *rules = gt_as_rules(builder->model->policy);
@@ -58,7 +78,9 @@ static gt_box *draw_continuous_action(gt_diagram_builder *builder, const gt_stat
     for (int k = 0; k < rules->outputs; k++) {
         gt_text_add_comment(&text, builder->model->spaces.action_names[k]);
         gt_text_add(&text, " = ");
-        gt_print_expression(&printer, gt_leaf_expression(rules, &statement->leaf, k), true);
+        const gt_expression *expression = gt_leaf_expression(rules, &statement->leaf, k);
+        gt_print_expression(&printer, expression, true);
+        add_clip(rules, expression, &text);
         gt_text_add(&text, "\n");
     }
     gt_box *box = gt_diagram_add_box(builder, gt_diagram_keep_text(builder, &text), visits);

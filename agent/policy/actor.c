@@ -2,6 +2,7 @@
 
 #include "base/floats.h"
 #include "policy/rules_policy.h"
+#include "rules/print.h"
 
 #include <string.h>
 
@@ -49,7 +50,12 @@ gt_status gt_actor_open(gt_actor *actor, const gt_model *model, gt_mode mode, in
         return GT_NO_MEMORY(error);
     }
     actor->x = input + policy->memory;
-    open_lanes(actor, arena);
+    const gt_rules *rules = gt_as_rules(policy);
+    if (rules && gt_rules_can_raise(rules)) {
+        actor->checked_values = GT_NEW(arena, double, rules->variable_count);
+    } else {
+        open_lanes(actor, arena);
+    }
     return gt_arena_check(arena, error);
 }
 
@@ -75,14 +81,6 @@ static void compute_definitions(gt_actor *actor) {
     }
 }
 
-gt_status gt_actor_check_definitions(const gt_actor *actor, gt_error *error) {
-    if (actor->undefined == GT_NONE) {
-        return GT_OK;
-    }
-    return gt_definition_refuse(&actor->model->definitions, actor->undefined,
-                                actor->undefined_inputs, error);
-}
-
 int gt_actor_decide(gt_actor *actor, int slot, const uint8_t *allowed) {
     const gt_model *model = actor->model;
     const gt_policy *policy = model->policy;
@@ -96,6 +94,11 @@ int gt_actor_decide(gt_actor *actor, int slot, const uint8_t *allowed) {
     double *input = actor->x - policy->memory;
     for (int i = 0; i < policy->memory; i++) {
         input[i] = memory[i];
+    }
+    if (actor->checked_values && !actor->fault.operation) {
+        memcpy(actor->checked_values, input,
+               (size_t)(policy->memory + policy->inputs) * sizeof *input);
+        actor->fault = gt_rules_find_fault(gt_as_rules(policy), actor->checked_values);
     }
     policy->kind->infer(policy, actor->mode, actor->scratch, input, actor->outputs);
     for (int i = 0; i < policy->memory; i++) {
@@ -133,6 +136,26 @@ int gt_actor_act_double(gt_actor *actor, int slot, const double *observation,
         actor->x[i] = learnt_on_floats ? (float)observation[i] : observation[i];
     }
     return gt_actor_decide(actor, slot, allowed);
+}
+
+gt_status gt_actor_check(const gt_actor *actor, gt_error *error) {
+    if (actor->undefined != GT_NONE) {
+        return gt_definition_refuse(&actor->model->definitions, actor->undefined,
+                                    actor->undefined_inputs, error);
+    }
+    if (!actor->fault.operation) {
+        return GT_OK;
+    }
+    const gt_rules *rules = gt_as_rules(actor->model->policy);
+    gt_text text = {0};
+    gt_print_operation(&(gt_printer){.rules = rules, .names = rules->names, .text = &text},
+                       actor->fault.operation);
+    const gt_status status = GT_REFUSE(
+        error, "line %d of the rules %s, in %.120s; guard it with a test, or with min() or max()",
+        actor->fault.line, gt_operators[actor->fault.operation->kind].fault,
+        text.data ? text.data : "");
+    gt_text_free(&text);
+    return status;
 }
 
 static void act_in_lanes(const gt_actor *actor, int count, const float *observations,

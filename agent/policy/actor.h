@@ -5,6 +5,7 @@
 #define GT_POLICY_ACTOR_H
 
 #include "policy/model.h"
+#include "rules/evaluate.h"
 #include "rules/lanes.h"
 
 typedef struct {
@@ -25,6 +26,9 @@ typedef struct {
     double *undefined_inputs;
 
     gt_rule_lanes lanes; /* It has a kernel only for rules that act in many slots at once. */
+
+    double *checked_values; /* [variable_count] of rules that can raise an exception; else NULL */
+    gt_rules_fault fault;   /* the first, in any decision so far */
 } gt_actor;
 
 /* Every slot starts with empty memory. */
@@ -51,9 +55,19 @@ int gt_actor_act_double(gt_actor *actor, int slot, const double *observation,
 /* The same, for an observation that the caller has put in actor->x, in the task's own units. */
 int gt_actor_decide(gt_actor *actor, int slot, const uint8_t *allowed);
 
-/* Refuses if a definition of the model has not been finite in a decision so far. Such a decision
- * takes the definition's mean for it. */
-gt_status gt_actor_check_definitions(const gt_actor *actor, gt_error *error);
+/* Whether, in any decision so far, rules were undefined or a definition was not finite. Such a
+ * decision is made all the same, with NaN in rules, and with a definition's mean in its place. */
+static inline bool gt_actor_has_fault(const gt_actor *actor) {
+    return actor->fault.operation || actor->undefined != GT_NONE;
+}
+
+static inline void gt_actor_forget_fault(gt_actor *actor) {
+    actor->fault.operation = NULL;
+    actor->undefined = GT_NONE;
+}
+
+/* Refuses if it has a fault. */
+gt_status gt_actor_check(const gt_actor *actor, gt_error *error);
 
 /* In place of an episode's step count: the slot plays nothing. */
 enum { GT_SLOT_RESTS = -1 };

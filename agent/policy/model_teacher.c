@@ -5,6 +5,7 @@
 static gt_status answer(void *context, const gt_query *query, float *actions, float *scores,
                         gt_error *error) {
     gt_actor *actor = context;
+    gt_actor_forget_fault(actor); /* A teacher outlives a call that failed. */
     const gt_spaces *spaces = &actor->model->spaces;
     for (int row = 0; row < query->count; row++) {
         const uint8_t *allowed =
@@ -20,7 +21,7 @@ static gt_status answer(void *context, const gt_query *query, float *actions, fl
             scores[row * spaces->action_count + action] = (float)actor->outputs[action];
         }
     }
-    return gt_actor_check_definitions(actor, error);
+    return gt_error_at(gt_actor_check(actor, error), "the teacher", error);
 }
 
 /* The actor lives in its model's arena, so this frees both. */

@@ -49,7 +49,11 @@ static gt_status predict_row(gt_actor *actor, const prediction_batch *batch, siz
     } else {
         gt_actor_act_double(actor, 0, &batch->doubles[first_input], allowed);
     }
-    GT_TRY(gt_actor_check_definitions(actor, error));
+    if (gt_actor_check(actor, error) != GT_OK) {
+        char where[48];
+        gt_format(where, sizeof where, "observation %zu", row);
+        return gt_error_at(GT_BAD_INPUT, where, error);
+    }
     gt_action_choose(spaces, actor->outputs,
                      &batch->actions[row * (size_t)gt_action_width(spaces)]);
     if (batch->probabilities) {

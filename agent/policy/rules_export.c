@@ -2,12 +2,11 @@
 
 #include "policy/emit.h"
 #include "policy/rules_policy.h"
+#include "rules/c_operators.h"
 #include "rules/masks.h"
 #include "rules/print.h"
 
-/* Like Python's min() and max(), these keep a first argument that is NaN. */
-static const char CLIP_MACROS[] = "#define clip_min(a, b) ((b) < (a) ? (b) : (a))\n"
-                                  "#define clip_max(a, b) ((b) > (a) ? (b) : (a))\n\n";
+#include <string.h>
 
 static const char FIRST_ALLOWED[] =
     "/* The first preferred action that is allowed, or else the lowest one that is. */\n"
@@ -45,16 +44,59 @@ static void declare_variables(const gt_rules *rules, const char *const *names, g
     }
 }
 
+/* Rules that can raise an exception in Python run in this function, which choose() calls. */
+static void add_checked_signature(const gt_model *model, gt_text *text) {
+    const char *signature = gt_emit_c_signature(model);
+    const char *name = strstr(signature, "choose(");
+    const char *parameters = strchr(name, '(') + 1;
+    gt_text_add(text, "%.*srun_rules(int *is_undefined, %s", (int)(name - signature), signature,
+                parameters);
+}
+
+static const char *checked_call(const gt_rules *rules) {
+    if (rules->memory > 0) {
+        return "    const int next_state = run_rules(&is_undefined, last_state, observation, "
+               "prediction);\n"
+               "    if (is_undefined) fill_with_nan(prediction, ACTIONS);\n"
+               "    return is_undefined ? last_state : next_state;\n";
+    }
+    if (rules->leaf_kind == GT_RETURNS_EXPRESSIONS) {
+        return "    run_rules(&is_undefined, observation, action);\n"
+               "    if (is_undefined) fill_with_nan(action, ACTIONS);\n";
+    }
+    if (rules->has_masks) {
+        return "    const int chosen = run_rules(&is_undefined, observation, allowed);\n"
+               "    return is_undefined ? POLICY_NO_ACTION : chosen;\n";
+    }
+    return "    const int chosen = run_rules(&is_undefined, observation);\n"
+           "    return is_undefined ? POLICY_NO_ACTION : chosen;\n";
+}
+
+static void add_checked_choose(const gt_model *model, gt_text *text) {
+    const gt_rules *rules = gt_as_rules(model->policy);
+    if (rules->leaf_kind != GT_RETURNS_ACTION) {
+        gt_text_add(text, "\nstatic void fill_with_nan(double *values, int count);\n");
+    }
+    gt_text_add(text,
+                "\n/* There is no action where Python would raise an exception. */\n"
+                "%s {\n    int is_undefined = 0;\n%s}\n",
+                gt_emit_c_signature(model), checked_call(rules));
+}
+
 void gt_rules_export_c(const gt_model *model, gt_mode mode, gt_text *text) {
     (void)mode;
     const gt_rules *rules = gt_as_rules(model->policy);
-    if (rules->leaf_kind == GT_RETURNS_EXPRESSIONS && rules->memory == 0) {
-        gt_text_add(text, "%s", CLIP_MACROS);
-    }
+    gt_print_c_operators(rules, text);
     if (rules->has_masks) {
         gt_text_add(text, "%s", FIRST_ALLOWED);
     }
-    gt_text_add(text, "%s {\n", gt_emit_c_signature(model));
+    const bool can_raise = gt_rules_can_raise(rules);
+    if (can_raise) {
+        add_checked_signature(model, text);
+    } else {
+        gt_text_add(text, "%s", gt_emit_c_signature(model));
+    }
+    gt_text_add(text, " {\n");
     if (rules->inputs == 0) {
         gt_text_add(text, "    (void)observation;\n");
     }
@@ -71,4 +113,7 @@ void gt_rules_export_c(const gt_model *model, gt_mode mode, gt_text *text) {
     }
     gt_text_add(text, "}\n");
     gt_arena_free(&arena);
+    if (can_raise) {
+        add_checked_choose(model, text);
+    }
 }

@@ -177,7 +177,7 @@ gt_status gt_act_with_actor(void *actor, gt_vector *vector, gt_slot_positions po
                             gt_error *error) {
     gt_actor_act_batch(actor, vector->slots, vector->step.observations, vector->step.allowed,
                        positions.episode_steps, vector->actions);
-    return gt_actor_check_definitions(actor, error);
+    return gt_actor_check(actor, error);
 }
 
 gt_status gt_play_model(gt_vector *vector, const gt_episode_plan *plan, const gt_model *model,

@@ -20,8 +20,8 @@ typedef struct {
     const gt_rules *rules;
     const double *values;
     gt_profile *profile;
-    bool is_undefined;
-    int line; /* of the first statement that was undefined */
+    gt_rules_fault
+        fault; /* Until it has an operation, its line is that of the present statement. */
 } rules_run;
 
 static double operate(rules_run *run, const gt_operation *operation);
@@ -56,7 +56,12 @@ static double operate(rules_run *run, const gt_operation *operation) {
     const double first = add_up(run, operation->operands[0]);
     const double second = gt_operation_arity(operation) == 2 ? add_up(run, operation->operands[1])
                                                              : operation->exponent;
-    return gt_operator_apply(operation->kind, first, second, &run->is_undefined);
+    bool is_undefined = false;
+    const double result = gt_operator_apply(operation->kind, first, second, &is_undefined);
+    if (is_undefined && !run->fault.operation) {
+        run->fault.operation = operation;
+    }
+    return result;
 }
 
 double gt_sum_value(const gt_rules *rules, gt_sum sum, const double *values) {
@@ -66,7 +71,7 @@ double gt_sum_value(const gt_rules *rules, gt_sum sum, const double *values) {
 double gt_sum_value_or_nan(const gt_rules *rules, gt_sum sum, const double *values) {
     rules_run run = {.rules = rules, .values = values};
     const double value = add_up(&run, sum);
-    return run.is_undefined ? NAN : value;
+    return run.fault.operation ? NAN : value;
 }
 
 double gt_operation_value(const gt_rules *rules, const gt_operation *operation,
@@ -100,8 +105,8 @@ static const gt_statement *run_list(rules_run *run, int list, double *values) {
     const gt_statement *statements = run->rules->statements;
     for (int index = list; index != GT_NONE; index = statements[index].next) {
         const gt_statement *statement = &statements[index];
-        if (!run->is_undefined) {
-            run->line = statement->line;
+        if (!run->fault.operation) {
+            run->fault.line = statement->line;
         }
         if (run->profile) {
             run->profile->visits[index]++;
@@ -131,14 +136,13 @@ const gt_leaf *gt_rules_run(const gt_rules *rules, double *values, gt_profile *p
     return &run_list(&run, rules->first, values)->leaf;
 }
 
-bool gt_rules_are_undefined(const gt_rules *rules, double *values, int *line) {
+gt_rules_fault gt_rules_find_fault(const gt_rules *rules, double *values) {
     rules_run run = {.rules = rules, .values = values};
     const gt_leaf *leaf = &run_list(&run, rules->first, values)->leaf;
     for (int k = 0; rules->leaf_kind == GT_RETURNS_EXPRESSIONS && k < rules->outputs; k++) {
         add_up(&run, gt_leaf_expression(rules, leaf, k)->sum);
     }
-    *line = run.line;
-    return run.is_undefined;
+    return run.fault;
 }
 
 void gt_leaf_outputs(const gt_rules *rules, const gt_leaf *leaf, const double *values,

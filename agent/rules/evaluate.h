@@ -35,9 +35,15 @@ double gt_expression_value(const gt_rules *rules, const gt_expression *expressio
 /* Returns the leaf that is reached. `values` start with the arguments, and get the features. */
 const gt_leaf *gt_rules_run(const gt_rules *rules, double *values, gt_profile *profile);
 
-/* Whether Python would raise an exception on these arguments, as it does on dividing by 0. If so,
- * `line` is that of the statement. The other functions here go on with NaN or an infinity. */
-bool gt_rules_are_undefined(const gt_rules *rules, double *values, int *line);
+/* Where Python would raise an exception, as it does on dividing by 0. */
+typedef struct {
+    const gt_operation *operation; /* NULL if Python would not */
+    int line;                      /* of the statement */
+} gt_rules_fault;
+
+/* Runs the rules, and gives the first fault. The other functions here go on past one, with NaN or
+ * an infinity. */
+gt_rules_fault gt_rules_find_fault(const gt_rules *rules, double *values);
 
 /* Writes a leaf's probability for each discrete action, or its continuous action.
  * outputs: [rules->outputs] */

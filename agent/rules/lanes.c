@@ -52,7 +52,8 @@ static bool kernel_has_operators(const gt_rules *rules) {
     bool is_used[GT_OPERATOR_COUNT];
     gt_rules_find_operators(rules, is_used);
     for (int kind = 0; kind < GT_OPERATOR_COUNT; kind++) {
-        if (is_used[kind] && !gt_operators[kind].is_piecewise_linear && kind != GT_OP_MULTIPLY) {
+        if (is_used[kind] && !gt_operators[kind].is_piecewise_linear && kind != GT_OP_MULTIPLY &&
+            kind != GT_OP_DIVIDE) {
             return false;
         }
     }

@@ -45,6 +45,9 @@ static inline doubles apply(gt_operator kind, doubles first, doubles second) {
     switch (kind) {
     case GT_OP_MULTIPLY:
         return first * second;
+    case GT_OP_DIVIDE:
+        return doubles_select((double_bits)(second == doubles_all(0)), doubles_all(NAN),
+                              first / second);
     case GT_OP_ABS:
         return doubles_abs(first);
     case GT_OP_MIN:

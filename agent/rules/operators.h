@@ -26,7 +26,10 @@ typedef struct {
     const char *python; /* the function's name, or the sign between the operands */
     const char *c;      /* the function's name, or NULL where C has Python's form */
     const char *fault;  /* what makes Python raise an exception, or NULL if nothing does */
-    int arity;          /* The exponent of a power is no operand. */
+    /* With a fault: the name of the C export's function that notes it, and that function's test of
+     * its operands x and y and its `result`. */
+    const char *checked_c, *c_fault_test;
+    int arity; /* The exponent of a power is no operand. */
     /* Multiplying this many of its first operands by one positive number multiplies its value by
      * that number. */
     int scaled_operands;

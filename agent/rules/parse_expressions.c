@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { LONGEST_QUOTED_NAME = 60, MAX_EXPONENT = 64 };
+enum { LONGEST_QUOTED_NAME = 60, MAX_EXPONENT = 64, MAX_SIGNS = 4 };
 
 static const double PI = 3.14159265358979323846;
 
@@ -49,11 +49,35 @@ static bool holds_only_numbers(const gt_rules *rules, const gt_operation *operat
     return true;
 }
 
+/* As gt_operation_depth(), but the calls that max(a, b, c) becomes count once. */
+static int nesting_of(const gt_rules *rules, const gt_operation *operation) {
+    int nesting = 1;
+    for (int k = 0; k < gt_operation_arity(operation); k++) {
+        const gt_sum operand = operation->operands[k];
+        const gt_operation *only = gt_sum_only_operation(rules, operand);
+        const bool is_same_call =
+            k == 0 && gt_is_min_or_max(operation->kind) && only && only->kind == operation->kind;
+        for (int i = operand.first; i < operand.first + operand.count; i++) {
+            const gt_operation *inner = gt_term_operation(rules, rules->terms[i]);
+            if (inner) {
+                const int around_inner = nesting_of(rules, inner) + (is_same_call ? 0 : 1);
+                nesting = GT_MAX(nesting, around_inner);
+            }
+        }
+    }
+    return nesting;
+}
+
+static gt_status refuse_length(const gt_parser *parser) {
+    return gt_parser_refuse(parser, "this expression is too long; give a part of it a name");
+}
+
 /* Refuses an operation that Python could never compute. */
 static gt_status add_operation(gt_parser *parser, gt_operation operation, gt_term *term) {
     const gt_rules *rules = &parser->builder.rules;
     GT_TRY(gt_arena_check(parser->builder.arena, parser->error));
-    if (gt_operation_depth(rules, &operation) > GT_MAX_OPERATION_DEPTH) {
+    if (gt_operation_depth(rules, &operation) > GT_MAX_OPERATION_DEPTH ||
+        nesting_of(rules, &operation) > GT_MAX_OPERATION_NESTING) {
         return gt_parser_refuse(parser, "this expression is too deep; give a part of it a name");
     }
     const gt_sum divisor = operation.operands[1];
@@ -78,10 +102,10 @@ static gt_sum sum_of(gt_parser *parser, gt_term term) {
     return gt_builder_sum(&parser->builder, &term, 1);
 }
 
-static gt_status parse_terms(gt_parser *parser, const gt_term **terms, int *count);
+static gt_status parse_terms(gt_parser *parser, gt_term **terms, int *count);
 
 gt_status gt_parse_sum(gt_parser *parser, gt_sum *sum) {
-    const gt_term *terms = NULL;
+    gt_term *terms = NULL;
     int count = 0;
     GT_TRY(parse_terms(parser, &terms, &count));
     *sum = count == 1 ? sum_of(parser, terms[0]) : gt_builder_sum(&parser->builder, terms, count);
@@ -91,10 +115,18 @@ gt_status gt_parse_sum(gt_parser *parser, gt_sum *sum) {
 /* Starts after the opening bracket. Around one term, brackets say nothing that the term does not.
  */
 static gt_status parse_brackets(gt_parser *parser, gt_term *term) {
-    const gt_term *terms = NULL;
+    gt_term *terms = NULL;
     int count = 0;
     GT_TRY(parse_terms(parser, &terms, &count));
-    *term = terms[0];
+    /* Zeros are not printed, so they must not be what keeps the brackets. */
+    int kept = 0;
+    for (int i = 0; i < count; i++) {
+        if (terms[i].weight != 0) {
+            terms[kept++] = terms[i];
+        }
+    }
+    count = kept;
+    *term = count > 0 ? terms[0] : gt_constant_term(0);
     if (count > 1) {
         const gt_sum sum = gt_builder_sum(&parser->builder, terms, count);
         GT_TRY(
@@ -129,9 +161,11 @@ static gt_status parse_call(gt_parser *parser, gt_term *term) {
     GT_TRY(parse_function_name(parser, &call.kind));
     GT_TRY(gt_parse_word(parser, "("));
     GT_TRY(gt_parse_sum(parser, &call.operands[0]));
+    int height = parser->height;
     if (gt_operation_arity(&call) == 2) {
         GT_TRY(gt_parse_word(parser, ","));
         GT_TRY(gt_parse_sum(parser, &call.operands[1]));
+        height = GT_MAX(height, parser->height);
     }
     GT_TRY(add_operation(parser, call, term));
     while (gt_parser_tuple_continues(parser)) {
@@ -140,12 +174,15 @@ static gt_status parse_call(gt_parser *parser, gt_term *term) {
         }
         call.operands[0] = sum_of(parser, *term);
         GT_TRY(gt_parse_sum(parser, &call.operands[1]));
+        height = GT_MAX(height, parser->height);
         GT_TRY(add_operation(parser, call, term));
     }
+    parser->height = height;
     return gt_parse_word(parser, ")");
 }
 
 static gt_status parse_atom(gt_parser *parser, gt_term *term) {
+    parser->height = 0;
     if (parser->token->kind == GT_TOKEN_NUMBER) {
         *term = gt_constant_term(0);
         return gt_parse_literal(parser, &term->weight);
@@ -181,7 +218,7 @@ static gt_status parse_exponent(gt_parser *parser, int *exponent) {
 static gt_status parse_factor(gt_parser *parser, gt_term *term) {
     int sign = 1;
     for (int count = 0; is_sign(parser->token); count++) {
-        if (count == GT_MAX_BRACKETS) {
+        if (count == MAX_SIGNS) {
             return gt_parser_expected(parser, "a number or a name");
         }
         sign *= gt_token_is(parser->token, "-") ? -1 : 1;
@@ -203,6 +240,10 @@ static bool is_unweighted(gt_term term) {
 
 /* Makes `term` its own product with, or quotient by, `factor`. */
 static gt_status combine(gt_parser *parser, gt_term *term, gt_operator kind, gt_term factor) {
+    if (kind == GT_OP_MULTIPLY && (term->weight == 0 || factor.weight == 0)) {
+        *term = gt_constant_term(0);
+        return GT_OK;
+    }
     if (kind == GT_OP_MULTIPLY && term->variable == GT_CONSTANT && is_unweighted(factor)) {
         factor.weight *= term->weight;
         *term = factor;
@@ -226,29 +267,37 @@ static gt_status combine(gt_parser *parser, gt_term *term, gt_operator kind, gt_
 
 static gt_status parse_product(gt_parser *parser, gt_term *term) {
     GT_TRY(parse_factor(parser, term));
+    int steps = 0;
+    int highest = parser->height;
     while (gt_token_is(parser->token, "*") || gt_token_is(parser->token, "/")) {
         const gt_operator kind = gt_token_is(parser->token, "*") ? GT_OP_MULTIPLY : GT_OP_DIVIDE;
         parser->token++;
         gt_term factor = {0};
         GT_TRY(parse_factor(parser, &factor));
         GT_TRY(combine(parser, term, kind, factor));
+        highest = GT_MAX(highest, parser->height);
+        steps++;
     }
+    parser->height = highest + steps;
     return GT_OK;
 }
 
 /* The terms wait on the parser's stack, since the sums within them must be built first. They are
  * valid until it reads on. */
-static gt_status parse_terms(gt_parser *parser, const gt_term **terms, int *count) {
+static gt_status parse_terms(gt_parser *parser, gt_term **terms, int *count) {
     if (parser->brackets == GT_MAX_BRACKETS) {
-        return gt_parser_refuse(parser, "brackets may nest 50 deep; give a part a name");
+        return gt_parser_refuse(parser, "brackets may nest 100 deep; give a part a name");
     }
     parser->brackets++;
     const int first = parser->waiting_count;
+    int highest = 0;
     do {
         gt_term term = {0};
         GT_TRY(parse_product(parser, &term));
-        if (parser->waiting_count == GT_MAX_WAITING_TERMS) {
-            return gt_parser_refuse(parser, "a sum may have 2500 terms; give a part a name");
+        highest = GT_MAX(highest, parser->height);
+        parser->height = highest + parser->waiting_count - first;
+        if (parser->height > GT_MAX_HEIGHT || parser->waiting_count == GT_MAX_WAITING_TERMS) {
+            return refuse_length(parser);
         }
         parser->waiting[parser->waiting_count++] = term;
     } while (is_sign(parser->token));

@@ -52,8 +52,8 @@ static gt_status parse_joined(gt_parser *parser, bool by_or, int depth);
 
 /* `depth` counts the brackets and `not`s around it. */
 static gt_status parse_negation(gt_parser *parser, int depth) {
-    if (depth > GT_MAX_NESTING) {
-        return gt_parser_refuse(parser, "a test may nest 90 deep; split it into several");
+    if (depth > GT_MAX_TEST_DEPTH) {
+        return gt_parser_refuse(parser, "a test may nest 30 deep; split it into several");
     }
     gt_rules *rules = &parser->builder.rules;
     if (gt_parser_accept(parser, "not")) {

@@ -24,7 +24,8 @@ static const struct {
 bool gt_token_is_name(const gt_token *token) {
     char word[16]; /* longer than any keyword */
     gt_format(word, sizeof word, "%.*s", token->length, token->start);
-    return token->kind == GT_TOKEN_NAME && !gt_is_python_keyword(word);
+    return token->kind == GT_TOKEN_NAME && !gt_is_python_keyword(word) &&
+           !gt_token_is(token, "__debug__");
 }
 
 int gt_token_depth_change(const gt_token *token) {

@@ -14,8 +14,9 @@ typedef struct {
     uint64_t bits[GT_MAX_VARIABLES / 64];
 } gt_variable_set;
 
-/* Python's compiler recurses once for each term of a sum. */
-enum { GT_MAX_WAITING_TERMS = 2500 };
+/* Python's compiler recurses once for each further term of a sum or factor of a product, and then
+ * within each of them. An expression's height is the most steps that this can take. */
+enum { GT_MAX_HEIGHT = 1500, GT_MAX_WAITING_TERMS = GT_MAX_HEIGHT + 1 };
 
 typedef struct {
     const gt_token *token; /* the next one to read */
@@ -31,6 +32,7 @@ typedef struct {
     int brackets;     /* sums around the token */
     gt_term *waiting; /* [GT_MAX_WAITING_TERMS]: a stack of the terms of unfinished sums */
     int waiting_count;
+    int height; /* of the last expression, or part of one, that was read */
 
     bool is_imported[GT_OPERATOR_COUNT];
     const gt_token *calls[GT_OPERATOR_COUNT]; /* the last call of each function, or NULL */
@@ -47,7 +49,7 @@ static inline bool gt_token_ends_line(const gt_token *token) {
 
 /* parser.c */
 
-/* Whether it is an identifier that is no keyword of Python. */
+/* Whether it is an identifier that Python lets a variable have. */
 bool gt_token_is_name(const gt_token *token);
 /* 1 for an opening bracket, -1 for a closing one, and else 0. */
 int gt_token_depth_change(const gt_token *token);

@@ -1,6 +1,9 @@
 /* Walking the paths through rules with symbols in place of numbers. Along a path every variable is
  * an affine form in the unknowns, so each condition is a hyperplane, whatever features lie between.
  *
+ * An operation is replaced by its tangent at the point that the walker's `values` hold. For abs(),
+ * min() and max() that is the linear piece which the point lies on. pieces.h gives the others.
+ *
  * A form is an array [1 + unknown_count]: a constant, then a weight for each unknown.
  *
  * The walker applies assignments by itself, and stops at each `if` to call its visitor. The visitor
@@ -42,16 +45,26 @@ typedef struct {
     gt_status (*assign)(void *context, const gt_statement *statement);
 } gt_path_visitor;
 
+/* What an assignment has replaced. */
 typedef struct {
-    int variable;
+    int statement;
     double *form;
+    double value;
 } gt_replaced_form;
+
+/* A piece of a kink. The first is x for abs(x), and x for min(x, y) or max(x, y). */
+typedef enum { GT_SIDE_AT_POINT, GT_FIRST_SIDE, GT_SECOND_SIDE } gt_side;
 
 typedef struct {
     const gt_rules *rules;
     int width;        /* of a form */
     double **forms;   /* [variable_count]: each variable's, at this point of the path */
     double **initial; /* [variable_count]: and before the first statement */
+    /* [variable_count]: each variable's value. They start as 0, and the caller may set those of the
+     * arguments before a walk. */
+    double *values;
+    gt_side *sides; /* [operation_count]: the caller may fix the piece that a kink follows */
+    int *kinks;     /* [operation_count]: room for pieces.c */
 
     gt_path_visitor visitor;
     int stop;
@@ -72,6 +85,9 @@ gt_status gt_walk(gt_path_walker *walker, int first, int stop, gt_path_visitor v
 /* Goes on along one branch, from within the visitor's `fork`. Afterwards the forms are as before,
  * so a branch may be taken any number of times. */
 gt_status gt_walk_branch(gt_path_walker *walker, const gt_fork *fork, bool held);
+
+/* Applies the path's assignments again, after a change of `sides`. */
+void gt_walker_reassign(gt_path_walker *walker);
 
 /* Each sets `form`, at this point of the path: to the sum, or to scale * (left - right). */
 void gt_walker_sum(const gt_path_walker *walker, gt_sum sum, double *form);

@@ -18,6 +18,8 @@ void gt_print_words(const gt_printer *printer, const char *python, const char *c
 
 void gt_print_sum(const gt_printer *printer, gt_sum sum);
 
+void gt_print_operation(const gt_printer *printer, const gt_operation *operation);
+
 /* A constant expression is printed as its clipped value. `bare` leaves out any other's bounds. */
 void gt_print_expression(const gt_printer *printer, const gt_expression *expression, bool bare);
 

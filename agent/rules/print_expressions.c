@@ -47,11 +47,15 @@ static void print_arguments(const gt_printer *printer, const gt_operation *call)
     }
 }
 
-static void print_operation(const gt_printer *printer, const gt_operation *operation) {
+void gt_print_operation(const gt_printer *printer, const gt_operation *operation) {
     const gt_rules *rules = printer->rules;
     const gt_operator_info *info = &gt_operators[operation->kind];
     const gt_sum first = operation->operands[0];
-    if (printer->as_c ? info->c != NULL : info->is_call) {
+    if (printer->as_c && gt_operation_can_raise(rules, operation)) {
+        gt_text_add(printer->text, "%s(", info->checked_c);
+        print_arguments(printer, operation);
+        gt_text_add(printer->text, ", is_undefined)");
+    } else if (printer->as_c ? info->c != NULL : info->is_call) {
         gt_print_words(printer, info->python, info->c);
         gt_text_add(printer->text, "(");
         print_arguments(printer, operation);
@@ -97,7 +101,7 @@ static void print_term(const gt_printer *printer, gt_term term) {
     }
     const bool is_bare = magnitude == 1 || !is_product(operation);
     gt_text_add(printer->text, "%s", is_bare ? "" : "(");
-    print_operation(printer, operation);
+    gt_print_operation(printer, operation);
     gt_text_add(printer->text, "%s", is_bare ? "" : ")");
 }
 

@@ -112,15 +112,27 @@ bool gt_rules_are_plain(const gt_rules *rules) {
     return search.is_plain;
 }
 
-bool gt_rules_can_raise(const gt_rules *rules) {
-    bool is_used[GT_OPERATOR_COUNT];
-    gt_rules_find_operators(rules, is_used);
-    for (int kind = 0; kind < GT_OPERATOR_COUNT; kind++) {
-        if (is_used[kind] && gt_operators[kind].fault) {
-            return true;
+static void mark_raising_operators(void *context, gt_sum sum) {
+    const term_search *search = context;
+    const gt_rules *rules = search->rules;
+    for (int i = 0; i < sum.count; i++) {
+        const gt_operation *operation = gt_term_operation(rules, rules->terms[sum.first + i]);
+        if (operation && gt_operation_can_raise(rules, operation)) {
+            search->is_found[operation->kind] = true;
         }
     }
-    return false;
+}
+
+bool gt_rules_find_raising_operators(const gt_rules *rules, bool *can_raise) {
+    memset(can_raise, 0, GT_OPERATOR_COUNT * sizeof *can_raise);
+    gt_rules_visit_sums(rules, mark_raising_operators,
+                        &(term_search){.rules = rules, .is_found = can_raise});
+    return memchr(can_raise, true, GT_OPERATOR_COUNT) != NULL;
+}
+
+bool gt_rules_can_raise(const gt_rules *rules) {
+    bool can_raise[GT_OPERATOR_COUNT];
+    return rules->operation_count > 0 && gt_rules_find_raising_operators(rules, can_raise);
 }
 
 bool gt_statement_always_returns(const gt_rules *rules, const gt_statement *statement) {

@@ -17,10 +17,13 @@ enum {
     GT_MAX_VARIABLES = 2 * GT_MAX_OBSERVATIONS,
     GT_MAX_CONDITIONS = 4096,
     /* These keep a text within what Python's own parser takes. */
-    GT_MAX_BRACKETS = 50,        /* around a term */
-    GT_MAX_OPERATION_DEPTH = 48, /* operations around a term, such as each step of a * b * c */
-    GT_MAX_NESTING = 90,         /* levels of indentation */
-    GT_MAX_CHAIN = 500           /* tests around one statement, each elif included */
+    GT_MAX_BRACKETS = 100,        /* around a term */
+    GT_MAX_OPERATION_DEPTH = 200, /* operations around a term, such as each step of a * b * c */
+    /* The same, where max(a, b, c) counts once. Each is printed with up to two brackets. */
+    GT_MAX_OPERATION_NESTING = 48,
+    GT_MAX_TEST_DEPTH = 30, /* brackets and `not`s around a condition */
+    GT_MAX_NESTING = 90,    /* levels of indentation */
+    GT_MAX_CHAIN = 500      /* tests around one statement, each elif included */
 };
 
 /* weight * variable. A term whose weight is 0 is not printed and not computed. */
@@ -144,6 +147,11 @@ static inline int gt_operation_arity(const gt_operation *operation) {
 
 static inline bool gt_is_min_or_max(gt_operator kind) {
     return kind == GT_OP_MIN || kind == GT_OP_MAX;
+}
+
+/* Whether the operator has two linear pieces. */
+static inline bool gt_is_kink(gt_operator kind) {
+    return kind == GT_OP_ABS || gt_is_min_or_max(kind);
 }
 
 /* As in C and Python, only != holds if either side is NaN. */
@@ -274,6 +282,16 @@ bool gt_sum_reads(const gt_rules *rules, gt_sum sum, int variable);
 /* 1 for an operation with no other within it, and so on. */
 int gt_operation_depth(const gt_rules *rules, const gt_operation *operation);
 
+/* Whether an operand is a mere factor or divisor that reads no variable, as the 2 of x / 2 is. Of
+ * two such operands, it is the second. */
+bool gt_operand_is_scale(const gt_rules *rules, const gt_operation *operation, int operand);
+
+/* Whether it is not piecewise linear in the operands that vary. */
+bool gt_operation_is_curved(const gt_rules *rules, const gt_operation *operation);
+
+/* Whether Python may raise an exception at this operation itself. */
+bool gt_operation_can_raise(const gt_rules *rules, const gt_operation *operation);
+
 /* Whether a fit or a search may change the weight of term number `index`, which is in `sum`. A 0 is
  * not tuned, and nor is the 1 or -1 of a feature, an operation or a lone name, since that would add
  * a number to the text. */
@@ -301,7 +319,9 @@ bool gt_rules_find_operators(const gt_rules *rules, bool *is_used);
 /* Whether they have only weighted sums, and tests that are printed with no `or`, `!=` or chain. */
 bool gt_rules_are_plain(const gt_rules *rules);
 
-/* Whether they have an operator at which Python may raise an exception. */
+/* Sets can_raise: [GT_OPERATOR_COUNT] to whether Python may raise an exception at an operation of
+ * each kind, and says if it may at any. */
+bool gt_rules_find_raising_operators(const gt_rules *rules, bool *can_raise);
 bool gt_rules_can_raise(const gt_rules *rules);
 
 /* Sets is_read: [variable_count] to whether any statement reads each variable. */

@@ -58,7 +58,8 @@ static next_states find_next_states(const state_describer *describer, int list) 
 static int equated_variable(const gt_rules *rules, const gt_statement *test) {
     const gt_condition *condition = gt_statement_condition(rules, test, 0);
     const gt_term *term = gt_sum_only_variable(rules, condition->left);
-    if (term && test->condition_count == 1 && condition->comparison == GT_EQUAL) {
+    if (term && test->condition_count == 1 && condition->comparison == GT_EQUAL &&
+        gt_sum_is_number(rules, condition->right)) {
         return term->variable;
     }
     return GT_NONE;
@@ -86,10 +87,6 @@ static void print_failed_test(const gt_printer *printer, const gt_statement *tes
     } else if (is_flag(rules, variable)) {
         const int other_value = gt_sum_constant(rules, condition.right)->weight == 0 ? 1 : 0;
         gt_text_add(printer->text, "%s == %d", rules->names[variable], other_value);
-    } else if (condition.comparison == GT_EQUAL) {
-        gt_print_sum(printer, condition.left);
-        gt_text_add(printer->text, " != ");
-        gt_print_sum(printer, condition.right);
     } else {
         condition.comparison = gt_comparison_negate(condition.comparison);
         gt_print_condition(printer, &condition);
@@ -114,7 +111,11 @@ static bool print_path(const gt_printer *printer, const gt_branch *branch, int f
         gt_text_add(printer->text, " and ");
     }
     if (branch->held) {
+        const int level = gt_conditions_top_level(gt_statement_condition(printer->rules, test, 0),
+                                                  test->condition_count);
+        gt_text_add(printer->text, "%s", gt_level_is_or(level) ? "(" : "");
         gt_print_test(printer, test);
+        gt_text_add(printer->text, "%s", gt_level_is_or(level) ? ")" : "");
     } else {
         print_failed_test(printer, test);
     }

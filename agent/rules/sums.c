@@ -144,6 +144,32 @@ int gt_operation_depth(const gt_rules *rules, const gt_operation *operation) {
     return 1 + depth;
 }
 
+bool gt_operand_is_scale(const gt_rules *rules, const gt_operation *operation, int operand) {
+    if (operation->kind != GT_OP_MULTIPLY && operation->kind != GT_OP_DIVIDE) {
+        return false;
+    }
+    if (!gt_sum_reads(rules, operation->operands[1], GT_ANY_VARIABLE)) {
+        return operand == 1;
+    }
+    return operand == 0 && operation->kind == GT_OP_MULTIPLY &&
+           !gt_sum_reads(rules, operation->operands[0], GT_ANY_VARIABLE);
+}
+
+bool gt_operation_is_curved(const gt_rules *rules, const gt_operation *operation) {
+    if (gt_operators[operation->kind].is_piecewise_linear ||
+        gt_operand_is_scale(rules, operation, 0) || gt_operand_is_scale(rules, operation, 1)) {
+        return false;
+    }
+    return gt_sum_reads(rules, operation->operands[0], GT_ANY_VARIABLE) ||
+           (gt_operation_arity(operation) == 2 &&
+            gt_sum_reads(rules, operation->operands[1], GT_ANY_VARIABLE));
+}
+
+bool gt_operation_can_raise(const gt_rules *rules, const gt_operation *operation) {
+    /* The parser has refused those that raise whatever the variables are. */
+    return gt_operators[operation->kind].fault && gt_operation_is_curved(rules, operation);
+}
+
 bool gt_term_is_tunable(const gt_rules *rules, gt_sum sum, int index) {
     const gt_term term = rules->terms[index];
     if (term.variable == GT_CONSTANT || (term.weight != 1 && term.weight != -1)) {

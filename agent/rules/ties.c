@@ -1,13 +1,14 @@
 #include "rules/ties.h"
 
 #include "base/floats.h"
+#include "rules/evaluate.h"
 
 #include <stdlib.h>
 
 /* Each whole number up to this is a float32. */
 static const float LARGEST_EXACT_INTEGER = 1 << FLT_MANT_DIG;
 
-/* In place of an input's index. An operation counts as several too. */
+/* In place of an input's index. A curved operation counts as several too. */
 enum { SEVERAL_INPUTS = -2 };
 
 /* weight * input + constant */
@@ -20,14 +21,35 @@ typedef struct {
     const gt_rules *rules;
     line *variables; /* [variable_count], by the last assignment in the text so far */
     gt_ties *ties;
+    int side; /* 0 or 1: which piece of each abs(), min() and max() is followed */
 } tie_search;
+
+static void add_sum(const tie_search *search, gt_sum sum, double sign, line *total);
+
+static line line_of(const tie_search *search, const gt_operation *operation) {
+    const gt_rules *rules = search->rules;
+    line result = {.input = GT_CONSTANT};
+    if (gt_is_min_or_max(operation->kind)) {
+        add_sum(search, operation->operands[search->side], 1, &result);
+    } else if (gt_operators[operation->kind].is_piecewise_linear) {
+        const bool is_negated = operation->kind == GT_OP_ABS && search->side == 1;
+        add_sum(search, operation->operands[0], is_negated ? -1 : 1, &result);
+    } else if (gt_operand_is_scale(rules, operation, 1)) {
+        const double scale = gt_sum_value(rules, operation->operands[1], NULL);
+        add_sum(search, operation->operands[0], operation->kind == GT_OP_DIVIDE ? 1 / scale : scale,
+                &result);
+    } else {
+        result.input = SEVERAL_INPUTS;
+    }
+    return result;
+}
 
 static void add_sum(const tie_search *search, gt_sum sum, double sign, line *total) {
     for (int i = 0; i < sum.count; i++) {
         const gt_term term = search->rules->terms[sum.first + i];
         line part = {.input = GT_CONSTANT, .constant = 1};
         if (gt_term_operation(search->rules, term)) {
-            part = (line){.input = SEVERAL_INPUTS};
+            part = line_of(search, &search->rules->operations[term.operation]);
         } else if (term.variable != GT_CONSTANT && term.weight != 0) {
             part = search->variables[term.variable];
         }
@@ -91,16 +113,18 @@ static void sort_and_thin(gt_ties *ties) {
 }
 
 gt_status gt_ties_find(const gt_rules *rules, gt_arena *arena, gt_ties *ties, gt_error *error) {
-    enum { THRESHOLDS_PER_CONDITION = 3 };
+    enum { SIDES = 2, THRESHOLDS_PER_CONDITION = 3 * SIDES };
     *ties = (gt_ties){.values =
                           GT_NEW(arena, double, THRESHOLDS_PER_CONDITION * rules->condition_count)};
     tie_search search = {
         .rules = rules, .variables = GT_NEW(arena, line, rules->variable_count), .ties = ties};
     GT_TRY(gt_arena_check(arena, error));
-    for (int i = 0; i < gt_rules_argument_count(rules); i++) {
-        search.variables[i] = (line){.input = i, .weight = 1};
+    for (; search.side < (rules->operation_count > 0 ? SIDES : 1); search.side++) {
+        for (int i = 0; i < gt_rules_argument_count(rules); i++) {
+            search.variables[i] = (line){.input = i, .weight = 1};
+        }
+        gt_rules_visit(rules, rules->first, search_statement, &search);
     }
-    gt_rules_visit(rules, rules->first, search_statement, &search);
     sort_and_thin(ties);
     return GT_OK;
 }

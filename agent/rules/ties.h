@@ -14,7 +14,8 @@ typedef struct {
 } gt_ties;
 
 /* The thresholds are the constant of each condition, and the value at which a condition that
- * depends on one input alone turns, such as 0.1 for `2 * dose <= 0.2`. */
+ * depends on one input alone turns, such as 0.1 for `2 * dose <= 0.2`, or 0.1 and -0.1 for `abs(x)
+ * < 0.1`. */
 gt_status gt_ties_find(const gt_rules *rules, gt_arena *arena, gt_ties *ties, gt_error *error);
 
 double gt_ties_widen(const gt_ties *ties, float value);

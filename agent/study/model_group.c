@@ -95,14 +95,15 @@ static void count_gate(void *context, const gt_gate *gate) {
     (*count)++;
 }
 
-static gt_status collect_all_gates(model_profiler *profiler, const gt_states *standardize_on,
-                                   gt_gate_set *set, gt_error *error) {
+static gt_status collect_all_gates(model_profiler *profiler, const double *centre,
+                                   const gt_states *standardize_on, gt_gate_set *set,
+                                   gt_error *error) {
     gt_tracer *tracer = &profiler->subject.tracer;
     int count = 0;
-    gt_trace_all(tracer, count_gate, &count);
+    gt_trace_all(tracer, centre, count_gate, &count);
     GT_TRY(allocate_gate_set(profiler->group, count, set, error));
     gate_collector collector = {.profiler = profiler, .set = set, .standardize_on = standardize_on};
-    gt_trace_all(tracer, add_gate, &collector);
+    gt_trace_all(tracer, centre, add_gate, &collector);
     return GT_OK;
 }
 
@@ -110,8 +111,10 @@ static gt_status collect_all_gates(model_profiler *profiler, const gt_states *st
 static void count_reached_gate(void *context, const gt_gate *gate) {
     gate_collector *collector = context;
     gt_gate_set *set = collector->set;
-    /* A soft recurrent gate has no condition: it moves with the history, and so cannot recur. */
-    if (!gate->condition || set->count == MAX_USED_GATES) {
+    /* A soft recurrent gate has no condition: it moves with the history, and so cannot recur. Nor
+     * can a tangent. */
+    if (!gate->condition || gt_gate_is_tangent(&collector->profiler->subject.tracer, gate) ||
+        set->count == MAX_USED_GATES) {
         return;
     }
     const int added = set->count;
@@ -194,12 +197,13 @@ static gt_status profile_model(gt_model_group *group, const gt_model *model,
     group->state_count = states.count;
     for (int i = 0; i < states.inputs; i++) {
         group->stds[profiler.group_inputs[i]] = states.stds[i];
+        group->means[profiler.group_inputs[i]] = states.means[i];
     }
 
     /* A table's columns lie far from 0, so in raw units the constant would dwarf a gate's weights.
      */
     const gt_states *standardize_on = model->schema ? &states : NULL;
-    GT_TRY(collect_all_gates(&profiler, standardize_on, &profile->gates, error));
+    GT_TRY(collect_all_gates(&profiler, states.means, standardize_on, &profile->gates, error));
     GT_TRY(collect_used_gates(&profiler, &states, &profile->used_gates, error));
 
     profile->importance = GT_NEW(&group->arena, double, group->inputs);
@@ -218,7 +222,11 @@ static gt_status collect_teacher_gates(gt_model_group *group, const gt_model *te
     model_profiler profiler;
     gt_status status = open_profiler(&profiler, group, teacher, &scratch, error);
     if (status == GT_OK) {
-        status = collect_all_gates(&profiler, NULL, &group->teacher_gates, error);
+        double centre[GT_MAX_OBSERVATIONS];
+        for (int i = 0; i < profiler.inputs; i++) {
+            centre[i] = group->means[profiler.group_inputs[i]];
+        }
+        status = collect_all_gates(&profiler, centre, NULL, &group->teacher_gates, error);
     }
     gt_arena_free(&scratch);
     return status;
@@ -242,14 +250,12 @@ gt_status gt_model_group_build(gt_model_group *group, gt_model *const *models, c
     group->count = count;
     group->spaces = &models[0]->spaces;
     group->input_names = GT_NEW(&group->arena, const char *, GT_MAX_OBSERVATIONS);
+    group->means = GT_NEW(&group->arena, double, GT_MAX_OBSERVATIONS);
     group->stds = GT_NEW(&group->arena, double, GT_MAX_OBSERVATIONS);
     group->profiles = GT_NEW(&group->arena, gt_model_profile, count);
     GT_TRY(gt_arena_check(&group->arena, error));
     list_inputs(group, models);
 
-    if (shared.teacher) {
-        GT_TRY(collect_teacher_gates(group, shared.teacher, error));
-    }
     for (int index = 0; index < count; index++) {
         gt_model_profile *profile = &group->profiles[index];
         profile->seed = seeds[index];
@@ -259,6 +265,9 @@ gt_status gt_model_group_build(gt_model_group *group, gt_model *const *models, c
         gt_arena_free(&scratch);
         GT_TRY(status);
         GT_TRY(gt_monitor_advance(monitor, 1, error));
+    }
+    if (shared.teacher) {
+        GT_TRY(collect_teacher_gates(group, shared.teacher, error));
     }
     return GT_OK;
 }

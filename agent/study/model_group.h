@@ -26,7 +26,7 @@ typedef struct {
     /* Models of visits may read different inputs, and the group has those of them all. */
     int inputs;
     const char **input_names; /* [inputs] */
-    double *stds;             /* [inputs] */
+    double *means, *stds;     /* [inputs] */
 
     const gt_spaces *spaces;   /* These are the first model's. Only their actions are used. */
     gt_gate_set teacher_gates; /* It is empty unless the teacher is a model with gates. */

@@ -33,9 +33,10 @@ gt_status gt_model_fidelity(const gt_model *model, gt_mode mode, const gt_sample
                             int limit, gt_fidelity *fidelity, gt_error *error) {
     gt_arena arena = {0};
     gt_actor actor;
-    const gt_status status = gt_actor_open(&actor, model, mode, 1, &arena, error);
+    gt_status status = gt_actor_open(&actor, model, mode, 1, &arena, error);
     if (status == GT_OK) {
         *fidelity = compare(&actor, samples, limit, NULL);
+        status = gt_actor_check(&actor, error);
     }
     gt_arena_free(&arena);
     return status;
@@ -65,6 +66,7 @@ static gt_status measure_every_mode(const gt_model *model, const gt_samples *tes
         gt_actor actor;
         GT_TRY(gt_actor_open(&actor, model, (gt_mode)mode, 1, arena, error));
         in_mode[mode] = compare(&actor, test, test->count, mode == model->mode ? confusion : NULL);
+        GT_TRY(gt_actor_check(&actor, error));
     }
     const gt_fidelity own = in_mode[model->mode];
     json_t *by_mode =

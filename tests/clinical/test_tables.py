@@ -148,6 +148,25 @@ def test_a_plain_guideline_serves_too():
     assert result("eval", "plain.py", "--data", "run.csv", *ROLES)["accuracy"] == 1
 
 
+def test_a_guideline_with_or_and_kinks_starts_a_tree_that_acts_alike():
+    test = "max(abs(pulse - 80), 2) > 9.5 or not (pulse == 78 or pulse < 83.5)"
+    Path("r.py").write_text(f"def policy(pulse):\n    if {test}: return 1\n    return 0\n")
+    rows = [row | {"decision": int(not 70.5 < row["pulse"] < 83.5)} for row in ward()]
+    start = ["--init", "r.py", "--updates", 0, "--growth", "off", "--harden", "none"]
+    assert fit(rows, *NO_BASELINES, *start, "--mode", "hard")["accuracy"] == 1
+    Path("r.py").write_text("def policy(pulse):\n    if pulse ** 2 > 9: return 1\n    return 0\n")
+    assert "r.py:2: this line has a product" in refusal("fit", "run.csv", *ROLES, *start)
+
+
+def test_the_comment_on_a_state_keeps_an_or_apart_from_the_tests_around_it():
+    Path("r.py").write_text(
+        "def policy(state, a):\n    if state == 0:\n"
+        "        if abs(a) > 1 or a != 0: return (0, 1), 1\n"
+        "        else: return (1, 0), 0\n    return (1, 0), 0\n"
+    )
+    assert "follows state == 0 and (abs(a) > 1 or a != 0)\n" in run("show", "r.py").stdout
+
+
 @pytest.mark.parametrize(
     ("old", "new", "words"),
     [

@@ -45,6 +45,28 @@ def test_hard_gates_count_through_their_features_with_unit_norms():
     assert "3 numbers" in refusal("explain", "r.py", "--data", "states.csv", "--at", "1,1")
 
 
+def test_a_formula_counts_by_its_tangent_and_its_undefined_changes_do_not():
+    Path("r.py").write_text(
+        "def policy(a, b, c):\n"
+        "    if c > 99 or a * b > max(abs(c), 0.5) or a < 0:\n"
+        "        return 1\n    return 0\n"
+    )
+    stds = states().std(0)
+    found = result("explain", "r.py", "--data", "states.csv", "--at", "2,3,-1")
+    assert [step["held"] for step in found["path"]] == [False, True]
+    tangent = np.array([3, 2, 1])
+    signed = tangent / (tangent @ stds) - np.array([0, 0, 1 / stds[2]])
+    assert found["importance"]["path_sum"]["signed_raw"] == pytest.approx(signed, 1e-5)
+
+    Path("r.py").write_text(
+        "from math import sqrt\ndef policy(a, b, c):\n"
+        "    if sqrt(a + 9) >= 0 and b < 1: return 1\n    return 0\n"
+    )
+    found = result("explain", "r.py", "--data", "states.csv", "--at=-8.9,0,0")
+    assert [change["input"] for change in found["changes"]] == ["b"]
+    assert "line 3" in refusal("explain", "r.py", "--data", "states.csv", "--at=-10,0,0")
+
+
 def test_global_importance_is_the_mean_of_the_listed_local_ones():
     Path("r.py").write_text(RULES)
     rows = states()

@@ -186,3 +186,15 @@ def test_export_needs_a_format_and_a_place():
     assert "no tree to draw" in refusal("export", "run", "--to", "svg")
     assert "cannot write" in refusal("export", "run", "--to", "python", "-o", "absent/policy.py")
     assert "the model itself" in refusal("export", "run", "--to", "c", "-o", "run/model.json")
+
+
+def test_a_drawing_shows_clips_and_wraps_a_long_test():
+    test = " or ".join(f"abs(angle_of_the_arm - {k}) < 0.1" for k in range(1, 5))
+    Path("r.py").write_text(
+        f"def policy(angle_of_the_arm):\n if {test}: return (max(angle_of_the_arm, 0),)\n"
+        " return (min(max(2 * angle_of_the_arm, -1), 1.5),)\n"
+    )
+    for kind in "svg", "dot":
+        drawing = run("export", "r.py", "--to", kind).stdout
+        assert "clipped to [-1, 1.5]<" in drawing and "clipped to at least 0<" in drawing
+        assert drawing.count("\xa0 or abs(") == 3

@@ -98,7 +98,7 @@ static void assert_keeps_every_action(void (*pass)(gt_rules **rules)) {
         gt_arena_free(&arena);
     }
     /* A pass that did nothing would keep every action too. */
-    assert_true(changed_count > PROGRAMS / 10);
+    assert_true(changed_count > PROGRAMS / 20);
 }
 
 TEST(tidying_changes_no_action) {

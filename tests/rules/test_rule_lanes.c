@@ -108,7 +108,9 @@ static void check_random_programs(void) {
         if (!rules->memory) {
             gt_rules *candidates[CANDIDATES];
             make_candidates(rules, &random, &arena, candidates);
-            compare(candidates, true, &random, &arena);
+            bool is_used[GT_OPERATOR_COUNT];
+            gt_rules_find_operators(rules, is_used);
+            compare(candidates, !is_used[GT_OP_POWER], &random, &arena);
         }
         gt_arena_free(&arena);
     }
@@ -136,7 +138,7 @@ TEST(lanes_return_each_dimension_of_a_continuous_action) {
 TEST(rules_of_different_shapes_run_by_themselves) {
     const char *const others[] = {
         " if a < 1: return 1\n return 0\n", " if b > 1: return 1\n return 0\n",
-        " if a > 0: return 1\n return 0\n", " if a > 1: return 0\n return 1\n"};
+        " if abs(a) > 1: return 1\n return 0\n", " if a > 1: return 0\n return 1\n"};
     for (int i = 0; i < GT_COUNT(others); i++) {
         gt_arena arena = {0};
         gt_random random = {1};

@@ -2,6 +2,8 @@
 #include "policy/rules_file.h"
 #include "rules/evaluate.h"
 #include "rules/parse.h"
+#include "rules/parser.h"
+#include "rules/print.h"
 #include "rules/size.h"
 #include "support/check.h"
 #include "support/random_rules.h"
@@ -16,18 +18,19 @@ static int act(const gt_rules *rules, const float *observation) {
 
 TEST(text_outside_the_subset_is_refused_with_line_and_column) {
     const char *const cases[][2] = {
-        {" if a > 0 or b > 0:\n  return 1\n return 0\n",
-         "r.py:2:11: expected \":\", but found \"or\""},
-        {" if a * b > 0: return 1\n return 0\n",
-         "r.py:2:9: expected a number, since rules are linear"},
-        {" if abs(a) > 0: return 1\n return 0\n", "r.py:2:5: rules call no function"},
-        {" if 0 < a < 1: return 1\n return 0\n", "r.py:2:11: a condition is one comparison"},
+        {" if a or b > 0: return 1\n return 0\n", "r.py:2:7: expected <, <=, >, >=, == or !="},
+        {" f = exp(a)\n return 0\n", "r.py:2:6: exp is no function of rules"},
+        {" f = sin(a)\n return 0\n", "r.py:2:6: sin is not imported"},
+        {" f = abs(a, b)\n return 0\n", "r.py:2:13: expected no further argument"},
+        {" f = max(a)\n return 0\n", "r.py:2:11: expected \",\""},
+        {" f = abs(a)\n abs = 1\n return 0\n", "r.py:2:6: a variable has this function's name"},
+        {" __debug__ = 1\n return 0\n", "r.py:2:2: expected if, return or an assignment"},
         {" if c > 0: return 1\n return 0\n", "r.py:2:5: c is neither an argument nor assigned"},
         {" if a > 0: f = b\n if f > 0: return 1\n return 0\n",
          "r.py:3:5: f is not assigned on every path"},
-        {" f = a / 2\n return 0\n", "r.py:2:8: expected the end of the line, but found \"/\""},
-        {" f = 2 * (a + b)\n return 0\n", "r.py:2:10"},
-        {" f = (a + b) * 2\n return 0\n", "r.py:2:14"},
+        {" f = a / (1 - 1)\n return 0\n", "this divides by 0"},
+        {" f = a ** 0.5\n return 0\n", "r.py:2:11: an exponent must be a whole number"},
+        {" f = a ^ 2\n return 0\n", "write a power as x ** 2"},
         {" f = 1e999\n return 0\n", "r.py:2:6: expected a finite"},
         {" f = 007\n return 0\n", "r.py:2:6"},
         {" f = \xe2\x88\x92"
@@ -69,6 +72,55 @@ TEST(any_spelling_prints_as_the_plain_one) {
     assert_int_equal(act(rules, (float[]){1, 2}), 0);
 }
 
+TEST(operations_and_tests_print_with_the_fewest_brackets) {
+    const char *const cases[][2] = {
+        {"(a*b)*-2 > -(a)**2", "-2 * (a * b) > -a ** 2"},
+        {"a/(b*a) > (-a)**2", "a / (b * a) > (-a) ** 2"},
+        {"max(max(a, b), (1)) > 2*((a + b))", "max(a, b, 1) > 2 * (a + b)"},
+        {"0*a*b*a + 2*((0 + 0) + b) > 1", "2 * b > 1"},
+        {"not (a < 1 and b == 2 or b > 3)", "(a >= 1 or b != 2) and b <= 3"},
+        {"0 < a and a <= 1 or (b > 0)", "0 < a <= 1 or b > 0"},
+    };
+    for (int i = 0; i < GT_COUNT(cases); i++) {
+        const char *body = gt_arena_format(&arena, " if %s: return 1\n return 0\n", cases[i][0]);
+        assert_prints(
+            parse_body(body, &arena),
+            gt_arena_format(&arena, "    if %s:\n        return 1\n    return 0\n", cases[i][1]));
+    }
+}
+
+/* Counts the numbers that are not 0, apart from exponents and returned discrete actions. */
+static int count_literals(const char *text) {
+    gt_token *tokens = NULL;
+    assert_ok(gt_tokenize(text, "", &arena, &tokens, &trouble));
+    int count = 0;
+    for (const gt_token *token = tokens; token->kind != GT_TOKEN_END; token++) {
+        if (token->kind == GT_TOKEN_NUMBER && strtod(token->start, NULL) != 0 &&
+            !gt_token_is(token - 1, "**") && !gt_token_is(token - 1, "return")) {
+            count++;
+        }
+    }
+    return count;
+}
+
+TEST(random_rules_print_as_a_text_that_parses_and_has_their_size) {
+    for (uint64_t seed = 0; seed < 600; seed++) {
+        gt_rules *rules = random_rules(seed, &arena);
+        for (int round = 0; round < 2; round++) {
+            gt_text text = {0};
+            gt_rules_print(rules, NULL, &text);
+            FAIL_UNLESS(gt_rules_size(rules).literals == count_literals(text.data), "%s",
+                        text.data);
+            assert_ok(gt_rules_parse(text.data, "printed", &arena, &rules, &trouble));
+            if (round > 0) {
+                assert_prints(rules, strchr(text.data, '\n') + 1);
+            }
+            gt_text_free(&text);
+        }
+        gt_arena_free(&arena);
+    }
+}
+
 TEST(a_constant_action_keeps_its_number_apart_from_its_bounds) {
     const gt_rules *rules = parse_body(" return (min(max(-0.8, -1), 1),)\n", &arena);
     assert_true(gt_sum_constant(rules, rules->expressions->sum)->weight == -0.8);
@@ -103,6 +155,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         CASE(text_outside_the_subset_is_refused_with_line_and_column),
         CASE(any_spelling_prints_as_the_plain_one),
+        CASE(operations_and_tests_print_with_the_fewest_brackets),
+        CASE(random_rules_print_as_a_text_that_parses_and_has_their_size),
         CASE(a_constant_action_keeps_its_number_apart_from_its_bounds),
         CASE(a_text_that_is_cut_short_is_refused),
         CASE(a_control_character_in_a_comment_is_read_as_the_space_that_is_printed),

@@ -77,6 +77,17 @@ def distance(first, second):
     return (apart.min(0).mean() + apart.min(1).mean()) / 2
 
 
+def test_a_formula_has_the_gates_of_the_tree_that_does_the_same():
+    tests = ["a + w > max(abs(v), 0.1)", "a + w > v and a + w > -v and a + w > 0.1"]
+    words = ["CartPole-v1", "--teacher", "t.py", "--policy", "sdt:1", *DISTILL, "--seeds", "0-1"]
+    distances = []
+    for index, test in enumerate(tests):
+        Path("t.py").write_text(f"def policy(x, v, a, w):\n if {test}: return 1\n return 0\n")
+        (group,) = result("study", "distill", *words, "-o", f"s{index}")["groups"]
+        distances.append(group["stability"]["teacher_distance"])
+    assert distances[0] == pytest.approx(distances[1]) and distances[0] > 0
+
+
 def test_stability_is_the_papers_distance_and_a_rank_correlation():
     words = ["CartPole-v1", "--teacher", "heuristic", "--policy", "cdt:1+1", *DISTILL]
     (group,) = result("study", "distill", *words, "--seeds", "0-3", "-o", "s")["groups"]

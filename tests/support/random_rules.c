@@ -11,6 +11,7 @@ typedef enum { ACTION_LEAVES, CONTINUOUS_LEAVES, STATE_LEAVES, LEAF_STYLES } lea
 typedef struct {
     gt_random random;
     leaf_style style;
+    bool has_operations;
     gt_text text;
 } program_writer;
 
@@ -27,24 +28,59 @@ static void write_one_of(program_writer *writer, const char *choices) {
     gt_text_add(&writer->text, "%s", gt_choice_word(choices, index).text);
 }
 
+static void write_sum(program_writer *writer);
+
+/* A $ stands for a sum. */
+static void write_operation(program_writer *writer) {
+    static const char *const FORMS[] = {
+        "abs($)",  "-abs($)",   "min($, $)", "max($, $)", "0.5 * max($, $, 1)",
+        "2 * ($)", "($) * ($)", "($) / 4",   "($) ** 2",  "a * ($) * -2",
+        "-($)"};
+    for (const char *form = FORMS[gt_random_below(&writer->random, GT_COUNT(FORMS))]; *form;
+         form++) {
+        if (*form == '$') {
+            write_sum(writer);
+        } else {
+            gt_text_add(&writer->text, "%c", *form);
+        }
+    }
+}
+
 /* Most sums are one name, so that tests often repeat and decide each other. */
 static void write_sum(program_writer *writer) {
-    write_one_of(writer, "a|a|b|b|f1|f2|lean|2 * a|-b|0.5 * f1|1");
+    if (writer->has_operations && one_in(writer, 4)) {
+        write_operation(writer);
+    } else {
+        write_one_of(writer, "a|a|b|b|f1|f2|lean|2 * a|-b|0.5 * f1|1");
+    }
     while (one_in(writer, 3)) {
         write_one_of(writer, " + a| - 2 * b| + f1| - 0.5 * lean| + 1| - 2");
     }
 }
 
-static void write_test(program_writer *writer) {
+static void write_condition(program_writer *writer) {
+    if (one_in(writer, 8)) {
+        write_one_of(writer, "-1 < |0 <= |2 > ");
+    }
     write_sum(writer);
-    write_one_of(writer, " < | <= | > | >= | == ");
+    write_one_of(writer, " < | <= | > | >= | == | != ");
     if (one_in(writer, 5)) {
         write_sum(writer);
     } else {
         write_one_of(writer, "-1|0|0.5|1|2");
     }
-    if (one_in(writer, 4)) {
-        gt_text_add(&writer->text, " and ");
+}
+
+static void write_test(program_writer *writer) {
+    if (one_in(writer, 8)) {
+        write_one_of(writer, "(|not (");
+        write_test(writer);
+        gt_text_add(&writer->text, ")");
+    } else {
+        write_condition(writer);
+    }
+    if (one_in(writer, 3)) {
+        write_one_of(writer, " and | or ");
         write_test(writer);
     }
 }
@@ -86,7 +122,9 @@ static void write_block(program_writer *writer, int depth) {
 }
 
 gt_rules *random_rules(uint64_t seed, gt_arena *arena) {
-    program_writer writer = {.random = {seed}, .style = (leaf_style)(seed % LEAF_STYLES)};
+    program_writer writer = {.random = {seed},
+                             .style = (leaf_style)(seed % LEAF_STYLES),
+                             .has_operations = seed / LEAF_STYLES % 2 == 1};
     /* Nothing assigns f2 at the top, so some drafts read it too early and are drawn again. */
     for (;;) {
         gt_text_add(&writer.text, "def policy(a, b):\n f1 = 2 * a + 1\n lean = a - b\n");

@@ -13,7 +13,8 @@ LARGEST_FLOAT = float(np.finfo(np.float32).max)
 class Ports:
     """A graph cannot raise, so a row that has no action gets NaN, or an integer that is no action.
 
-    Those are the rows with NaN or an infinity, and those whose mask allows nothing.
+    Those are the rows with NaN or an infinity, those whose mask allows nothing, and those on which
+    rules would raise an exception in Python.
     """
 
     def __init__(self, graph: Graph, width: int, actions: dict[str, Any], dtype: str) -> None:

@@ -6,19 +6,9 @@ from typing import Any
 import numpy as np
 
 from glasstree.spaces import tuples_named
+from glasstree.to_onnx import operators
 from glasstree.to_onnx.graph import DOUBLE, INT64, Graph
 from glasstree.to_onnx.ports import Ports
-
-OPERATORS = {
-    ast.Add: "Add",
-    ast.Sub: "Sub",
-    ast.Mult: "Mul",
-    ast.Lt: "Less",
-    ast.LtE: "LessOrEqual",
-    ast.Gt: "Greater",
-    ast.GtE: "GreaterOrEqual",
-    ast.Eq: "Equal",
-}
 
 
 def _flatten(node: Any) -> list[Any]:
@@ -38,38 +28,81 @@ class _Translation:
         self.graph, self.variables = graph, variables
         self.returns: list[tuple[Any, list[Any]]] = []
         self.preferences: list[list[Any]] = []  # of each call of first_allowed()
+        # For each operator that may raise: the number of returns before it, and the rows.
+        self.faults: list[tuple[int, str]] = []
 
-    def value(self, node: Any) -> Any:
+    def apply(self, name: str, operands: list[Any], reached: Any) -> str:
+        result, raises = operators.apply(self.graph, name, *operands)
+        if raises:
+            self.faults.append((len(self.returns), self.graph("And", reached, raises)))
+        return result
+
+    def value(self, node: Any, reached: Any) -> Any:
+        """`reached` tells the rows in which Python evaluates the node, unless it has returned."""
         match node:
             case ast.Constant():
                 return np.float64(ast.literal_eval(node))
             case ast.Name(name):
                 return self.variables[name]
             case ast.UnaryOp(_, operand):
-                return self.graph("Neg", self.value(operand))
-            case ast.BinOp(left, sign, right) | ast.Compare(left, [sign], [right]):
-                return self.graph(OPERATORS[type(sign)], self.value(left), self.value(right))
-            case ast.BoolOp(_, [first, *others]):
-                rest = ast.BoolOp(ast.And(), others) if others[1:] else others[0]
-                return self.graph("And", self.value(first), self.value(rest))
+                return self.graph("Neg", self.value(operand, reached))
+            case ast.BinOp(left, sign, right):
+                name, arguments = type(sign).__name__, [left, right]
             case ast.Call(ast.Name("first_allowed"), [_, *preferred]):
                 # The call stands for its own index until the leaf is known.
                 self.preferences.append([ast.literal_eval(action) for action in preferred])
                 return np.float64(len(self.preferences) - 1)
-        return self.graph(node.func.id.title(), *map(self.value, node.args))
+            case _:
+                name, arguments = node.func.id, node.args
+        return self.apply(name, [self.value(argument, reached) for argument in arguments], reached)
+
+    def passes(self, test: Any, reached: Any) -> Any:
+        """Returns the rows of `reached` in which the test holds."""
+        graph = self.graph
+        match test:
+            case ast.BoolOp(ast.And(), parts):
+                for part in parts:
+                    reached = self.passes(part, reached)
+                return reached
+            case ast.BoolOp(ast.Or(), parts):
+                undecided = reached
+                for part in parts:
+                    undecided = graph("And", undecided, graph("Not", self.passes(part, undecided)))
+                return graph("And", reached, graph("Not", undecided))
+        left = self.value(test.left, reached)
+        for sign, comparator in zip(test.ops, test.comparators, strict=True):
+            right = self.value(comparator, reached)
+            reached = graph("And", reached, self.apply(type(sign).__name__, [left, right], reached))
+            left = right
+        return reached
 
     def run(self, statements: list[Any], reached: Any) -> None:
         graph = self.graph
         for statement in statements:
             if isinstance(statement, ast.If):
-                holds = self.value(statement.test)
-                self.run(statement.body, graph("And", reached, holds))
-                self.run(statement.orelse, graph("And", reached, graph("Not", holds)))
+                passed = self.passes(statement.test, reached)
+                self.run(statement.body, passed)
+                self.run(statement.orelse, graph("And", reached, graph("Not", passed)))
             elif isinstance(statement, ast.Return):
-                self.returns.append((reached, list(map(self.value, _flatten(statement.value)))))
+                values = [self.value(node, reached) for node in _flatten(statement.value)]
+                self.returns.append((reached, values))
             else:
-                name, new = statement.targets[0].id, self.value(statement.value)
-                self.variables[name] = graph("Where", reached, new, self.variables.get(name, new))
+                name, new = statement.targets[0].id, self.value(statement.value, reached)
+                if reached is not np.True_ and name in self.variables:
+                    new = graph("Where", reached, new, self.variables[name])
+                self.variables[name] = new
+
+    def defined_rows(self, rows: str) -> str:
+        """Returns those of the rows in which Python raises no exception."""
+        graph = self.graph
+        is_running: Any = np.True_
+        passed_returns = 0
+        for earlier_returns, raises in self.faults:
+            for reached, _ in self.returns[passed_returns:earlier_returns]:
+                is_running = graph("And", is_running, graph("Not", reached))
+            passed_returns = earlier_returns
+            rows = graph("And", rows, graph("Not", graph("And", is_running, raises)))
+        return rows
 
     def result(self, shape: str) -> str:
         """Selects the values of the first return that is reached, with shape (batch, values)."""
@@ -115,7 +148,7 @@ def _give_prediction(ports: Ports, result: str, width: int, state: str) -> None:
 
 
 def translate(text: str, model: dict[str, Any], dtype: str, ties: list[float]) -> Graph:
-    function: Any = ast.parse(text).body[0]
+    function = next(node for node in ast.parse(text).body if isinstance(node, ast.FunctionDef))
     names, actions = [argument.arg for argument in function.args.args], model["actions"]
     if actions.get("masks"):
         names.remove("allowed")
@@ -133,6 +166,7 @@ def translate(text: str, model: dict[str, Any], dtype: str, ties: list[float]) -
         state = variables[names[0]] = graph("Unsqueeze", graph.take("state", INT64), [1])
     translation = _Translation(graph, variables)
     translation.run(function.body, np.True_)
+    ports.has_action = translation.defined_rows(ports.has_action)
     column = graph("Concat", graph("Shape", observation, end=1), [1], axis=0)
     result = translation.result(column)
 
