@@ -45,6 +45,68 @@ int gt_definitions_compute(const gt_definitions *definitions, double *values) {
     return undefined;
 }
 
+typedef struct {
+    const gt_rules *rules;
+    gt_lane_row *values;
+    bool is_undefined;
+} lanes_run;
+
+static void add_up_lanes(lanes_run *run, gt_sum sum, double *restrict total);
+
+static void operate_lanes(lanes_run *run, const gt_operation *operation, double *restrict result) {
+    gt_lane_row second;
+    add_up_lanes(run, operation->operands[0], result);
+    const bool is_binary = gt_operation_arity(operation) == 2;
+    if (is_binary) {
+        add_up_lanes(run, operation->operands[1], second);
+    }
+    for (int lane = 0; lane < GT_RULE_LANES; lane++) {
+        result[lane] =
+            gt_operator_apply(operation->kind, result[lane],
+                              is_binary ? second[lane] : operation->exponent, &run->is_undefined);
+    }
+}
+
+/* It adds as gt_sum_value() does, down to the sign of a zero. */
+static void add_up_lanes(lanes_run *run, gt_sum sum, double *restrict total) {
+    for (int lane = 0; lane < GT_RULE_LANES; lane++) {
+        total[lane] = sum.count == 1 ? 0.0 : -0.0;
+    }
+    for (int index = sum.first; index < sum.first + sum.count; index++) {
+        const gt_term term = run->rules->terms[index];
+        if (term.weight == 0) {
+            continue;
+        }
+        gt_lane_row computed;
+        const double *factor = computed;
+        if (term.variable == GT_OPERATION) {
+            operate_lanes(run, gt_term_operation(run->rules, term), computed);
+        } else if (term.variable == GT_CONSTANT) {
+            for (int lane = 0; lane < GT_RULE_LANES; lane++) {
+                computed[lane] = 1;
+            }
+        } else {
+            factor = run->values[term.variable];
+        }
+        for (int lane = 0; lane < GT_RULE_LANES; lane++) {
+            total[lane] += term.weight * factor[lane];
+        }
+    }
+}
+
+bool gt_definitions_compute_lanes(const gt_definitions *definitions, gt_lane_row *values) {
+    lanes_run run = {.rules = gt_definitions_rules(definitions), .values = values};
+    int finite = 0;
+    for (int i = 0; i < definitions->count; i++) {
+        double *row = values[definitions->inputs + i];
+        add_up_lanes(&run, gt_definition_value(definitions, i), row);
+        for (int lane = 0; lane < GT_RULE_LANES; lane++) {
+            finite += fabs(row[lane]) <= FLT_MAX ? 1 : 0;
+        }
+    }
+    return !run.is_undefined && finite == definitions->count * GT_RULE_LANES;
+}
+
 gt_status gt_definition_refuse(const gt_definitions *definitions, int index, const double *values,
                                gt_error *error) {
     const gt_rules *rules = gt_definitions_rules(definitions);

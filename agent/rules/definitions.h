@@ -5,6 +5,7 @@
 #define GT_RULES_DEFINITIONS_H
 
 #include "rules/builder.h"
+#include "rules/lanes.h"
 
 /* They only grow, so a copy of the struct is a snapshot. All zeros is no definitions. */
 typedef struct {
@@ -48,6 +49,10 @@ void gt_definition_print(const gt_definitions *definitions, int index, const cha
 /* Fills in the values after the observation. Returns the first definition that is not finite as a
  * float32, or GT_NONE.   values: [inputs + count] */
 int gt_definitions_compute(const gt_definitions *definitions, double *values);
+
+/* The same for an observation in each lane, which is much quicker. Returns whether all the values
+ * are finite as float32.   values: [inputs + count] */
+bool gt_definitions_compute_lanes(const gt_definitions *definitions, gt_lane_row *values);
 
 /* Refuses an observation for which that definition is not finite.   values: [inputs + count] */
 gt_status gt_definition_refuse(const gt_definitions *definitions, int index, const double *values,

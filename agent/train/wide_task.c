@@ -38,6 +38,7 @@ typedef struct {
     const wide_task *task;
     void *handle; /* of the inner vector */
     int slots;
+    gt_lane_row *values;                      /* [inputs + count] */
     bool *is_resting;                         /* [slots] */
     float *observations, *final_observations; /* [slots][inputs], for the inner vector */
     gt_step step;                             /* the caller's, with those two in place of its own */
@@ -57,6 +58,8 @@ static gt_status open_vector(void *context, int slots, void **handle, gt_error *
     const int size = slots * task->definitions.inputs;
     vector->task = task;
     vector->slots = slots;
+    vector->values =
+        GT_NEW(&vector->arena, gt_lane_row, task->definitions.inputs + task->definitions.count);
     vector->is_resting = GT_NEW(&vector->arena, bool, slots);
     vector->observations = GT_NEW(&vector->arena, float, size);
     vector->final_observations = GT_NEW(&vector->arena, float, size);
@@ -92,15 +95,50 @@ static gt_status widen_slot(const wide_vector *vector, int slot, const float *ob
                      &wide[slot * (definitions->inputs + definitions->count)], error);
 }
 
+/* Widens the observations of `count` slots together, unless a definition is not finite in one. */
+static bool widen_in_lanes(const wide_vector *vector, int first, int count, float *wide) {
+    const gt_definitions *definitions = &vector->task->definitions;
+    const int inputs = definitions->inputs;
+    const int width = inputs + definitions->count;
+    for (int lane = 0; lane < GT_RULE_LANES; lane++) {
+        const float *observation =
+            &vector->observations[(first + GT_MIN(lane, count - 1)) * inputs];
+        for (int i = 0; i < inputs; i++) {
+            vector->values[i][lane] = observation[i];
+        }
+    }
+    if (!gt_definitions_compute_lanes(definitions, vector->values)) {
+        return false;
+    }
+    for (int lane = 0; lane < count; lane++) {
+        for (int i = 0; i < width; i++) {
+            wide[(first + lane) * width + i] = (float)vector->values[i][lane];
+        }
+    }
+    return true;
+}
+
+static gt_status widen_observations(const wide_vector *vector, float *wide, gt_error *error) {
+    for (int first = 0; first < vector->slots; first += GT_RULE_LANES) {
+        const int count = GT_MIN(GT_RULE_LANES, vector->slots - first);
+        if (widen_in_lanes(vector, first, count, wide)) {
+            continue;
+        }
+        for (int slot = first; slot < first + count; slot++) {
+            GT_TRY(widen_slot(vector, slot, vector->observations, !vector->is_resting[slot], wide,
+                              error));
+        }
+    }
+    return GT_OK;
+}
+
 static gt_status reset(void *handle, const gt_step *step, gt_error *error) {
     wide_vector *vector = handle;
     GT_TRY(vector->task->inner->reset(vector->handle, inner_step(vector, step), error));
     for (int slot = 0; slot < vector->slots; slot++) {
         vector->is_resting[slot] = step->seeds[slot] == GT_REST;
-        GT_TRY(widen_slot(vector, slot, vector->observations, !vector->is_resting[slot],
-                          step->observations, error));
     }
-    return GT_OK;
+    return widen_observations(vector, step->observations, error);
 }
 
 static gt_status begin_step(void *handle, const gt_step *step, gt_error *error) {
@@ -118,11 +156,8 @@ static gt_status finish_step(void *handle, const gt_step *step, gt_error *error)
                               step->final_observations, error));
             vector->is_resting[slot] = step->seeds[slot] == GT_REST;
         }
-        if (!vector->is_resting[slot]) {
-            GT_TRY(widen_slot(vector, slot, vector->observations, true, step->observations, error));
-        }
     }
-    return GT_OK;
+    return widen_observations(vector, step->observations, error);
 }
 
 static const char *task_notes(void *context) {
