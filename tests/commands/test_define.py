@@ -148,6 +148,25 @@ def test_exported_code_computes_the_definitions():
     exported.assert_same(exported.c_export(SOFT, 0)(states), actions)
 
 
+def test_exports_of_continuous_actions_compute_the_definitions():
+    definitions = defining("gravity = 15", "pump = gravity * cos_angle / angular_velocity")
+    result("train", "Pendulum-v1", "--policy", "mlp:4", *UNTRAINED, *definitions, "-o", "run")
+    states = np.random.default_rng(0).normal(0, 1, (50, 3)).astype(np.float32)
+    actions = exported.python_api("run", 1)(states)
+    exported.assert_same(exported.python_export("run", 1)(states), actions)
+    states[0, 2], actions[0] = 0, np.nan
+    exported.assert_same(exported.c_export("run", 1)(states), actions)
+
+
+@long
+def test_a_study_gives_every_run_its_definitions():
+    definitions = defining("speed = max(cart_velocity, 0)", "push = speed * pole_angle")
+    words = ["CartPole-v1", "--seeds", "0,1", *UNTRAINED, *definitions, "-o", "study"]
+    assert result("study", "train", *words)["failed"] == 0
+    stored = read_json("study/runs/all/seed-1/model.json")
+    assert stored["definitions"]["lines"] == definitions[1::2]
+
+
 @long
 def test_onnx_computes_the_definitions():
     states, actions = states_and_actions()

@@ -1,8 +1,8 @@
 #include "explain/gates.h"
 #include "fuzz.h"
-#include "policy/cascade/soften.h"
 #include "policy/rules_file.h"
 #include "rules/size.h"
+#include "train/job_inputs.h"
 
 #include <string.h>
 
@@ -58,7 +58,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t count) {
         check_printing(model);
         check_gates(model);
         if (!model->schema) {
-            gt_soften(gt_as_rules(model->policy), model, "", true, &soft, NULL);
+            gt_job_inputs inputs = {0};
+            if (gt_job_inputs_find(&inputs, &model->spaces, model, NULL, NULL) == GT_OK) {
+                gt_job_inputs_soften(&inputs, model, "", &soft, NULL);
+            }
+            gt_arena_free(&inputs.arena);
         }
     }
     gt_model_free(soft);

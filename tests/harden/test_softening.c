@@ -113,7 +113,7 @@ static void assert_act_alike(const gt_model *rules, const gt_model *other, bool 
         }
         assert_true(fabsf(act(&expected, observation) - act(&found, observation)) < 1e-3F);
     }
-    assert_ok(gt_actor_check_definitions(&found, &trouble));
+    assert_ok(gt_actor_check(&found, &trouble));
     gt_arena_free(&scratch);
 }
 
@@ -158,6 +158,22 @@ TEST(kinks_that_would_give_too_many_paths_become_definitions) {
     }
     gt_text_add(&body, " > 70: return 1\n return 0\n");
     assert_int_equal(assert_softens(model_of(body.data), false), 14);
+    gt_text_free(&body);
+}
+
+TEST(a_chain_of_features_that_is_too_long_to_lift_is_refused) {
+    gt_text body = {0};
+    for (int i = 0; i < 2000; i++) {
+        gt_text_add(&body, " a = a + b\n");
+    }
+    gt_text_add(&body, " if a * b > 1: return 1\n return 0\n");
+    gt_model *rules = model_of(body.data);
+    gt_job_inputs inputs = {0};
+    assert_ok(gt_job_inputs_find(&inputs, &rules->spaces, rules, NULL, &trouble));
+    assert_refused(gt_job_inputs_soften(&inputs, rules, "r.py", &(gt_model *){NULL}, &trouble),
+                   "cannot be softened");
+    gt_arena_free(&inputs.arena);
+    gt_model_free(rules);
     gt_text_free(&body);
 }
 
@@ -251,6 +267,7 @@ int main(void) {
         CASE(a_softened_random_program_acts_as_it_does),
         CASE(kinks_and_every_kind_of_test_become_gates),
         CASE(kinks_that_would_give_too_many_paths_become_definitions),
+        CASE(a_chain_of_features_that_is_too_long_to_lift_is_refused),
         CASE(rules_reuse_a_definition_that_the_user_gave),
         CASE(narrow_rules_assign_the_definitions_that_they_use_and_keep_their_shares),
         CASE(further_inputs_change_no_output_of_a_soft_model),

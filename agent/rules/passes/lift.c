@@ -10,6 +10,9 @@
 
 #include <string.h>
 
+/* These bound the time and the recursion. A sum's depth counts the features that lead to it. */
+enum { MAX_STATEMENTS = 4 * GT_MAX_CONDITIONS, MAX_SUM_DEPTH = 1000 };
+
 /* The least square of a guarded divisor. */
 static const double TINY_SQUARE = 1e-12;
 
@@ -37,12 +40,15 @@ typedef struct {
     gt_arena *arena;
     bool *is_needed; /* [variable_count]: whether a lifted operation may depend on it */
     double *values;  /* [variable_count]: room to compute a constant */
+    int sum_depth;
+    bool is_too_deep;
     gt_rules_builder builder;
     int shift; /* from a feature's variable to that in the wide rules */
 } rules_lifter;
 
 static bool has_failed(const rules_lifter *lifter) {
     return lifter->arena->failed || lifter->definitions->builder.arena->failed ||
+           lifter->is_too_deep || lifter->builder.rules.statement_count > MAX_STATEMENTS ||
            lifter->builder.rules.condition_count > GT_MAX_CONDITIONS ||
            lifter->definitions->inputs + lifter->definitions->count > GT_MAX_OBSERVATIONS;
 }
@@ -273,6 +279,8 @@ static gt_term close_binding(rules_lifter *lifter, binding *bound) {
 }
 
 static gt_sum close_sum(rules_lifter *lifter, scope at, gt_sum sum) {
+    lifter->sum_depth++;
+    lifter->is_too_deep |= lifter->sum_depth > MAX_SUM_DEPTH;
     gt_term *terms = GT_NEW(lifter->arena, gt_term, sum.count);
     int count = 0;
     for (int i = sum.first; i < sum.first + sum.count && !has_failed(lifter); i++) {
@@ -291,6 +299,7 @@ static gt_sum close_sum(rules_lifter *lifter, scope at, gt_sum sum) {
         closed.weight *= term.weight;
         terms[count++] = closed;
     }
+    lifter->sum_depth--;
     return gt_builder_sum(&lifter->definitions->builder, terms, count);
 }
 

@@ -217,7 +217,9 @@ gt_status gt_rules_unfold(const gt_rules *rules, const gt_spaces *spaces, const 
     GT_TRY(gt_arena_check(arena, error));
     unfold_list(&unfolder, rules->first);
     if (unfolder.smooth_line != GT_NONE) {
-        return GT_REFUSE(error, "%s:%d: this line cannot be softened: it is not piecewise linear",
+        return GT_REFUSE(error,
+                         "%s:%d: this line cannot be softened: it rests on too many features and "
+                         "branches; shorten the rules",
                          where, unfolder.smooth_line);
     }
     return gt_error_at(gt_builder_finish(&unfolder.builder, unfolded, error), where, error);

@@ -10,6 +10,12 @@ from glasstree.to_onnx.graph import DOUBLE, FLOAT, INT64, Graph
 LARGEST_FLOAT = float(np.finfo(np.float32).max)
 
 
+def are_finite(graph: Graph, values: str, width: int) -> str:
+    """Returns whether all of a row is finite as float32, with shape (batch, 1)."""
+    is_finite = graph("LessOrEqual", graph("Abs", values), LARGEST_FLOAT)
+    return graph("Equal", graph.row_sums(is_finite), float(width))
+
+
 class Ports:
     """A graph cannot raise, so a row that has no action gets NaN, or an integer that is no action.
 
@@ -20,8 +26,7 @@ class Ports:
     def __init__(self, graph: Graph, width: int, actions: dict[str, Any], dtype: str) -> None:
         self.graph, self.actions = graph, actions
         self.observation = graph.take("observation", DOUBLE if dtype == "float64" else FLOAT, width)
-        is_finite = graph("LessOrEqual", graph("Abs", self.observation), LARGEST_FLOAT)
-        self.has_action = graph("Equal", graph.row_sums(is_finite), float(width))  # (batch, 1)
+        self.has_action = are_finite(graph, self.observation, width)
         self.allowed = None
         if actions.get("masks"):
             self.allowed = graph.take_optional("allowed", np.ones((1, len(actions["names"])), bool))

@@ -8,7 +8,7 @@ import numpy as np
 from glasstree.spaces import tuples_named
 from glasstree.to_onnx import operators
 from glasstree.to_onnx.graph import DOUBLE, INT64, Graph
-from glasstree.to_onnx.ports import Ports
+from glasstree.to_onnx.ports import Ports, are_finite
 
 
 def _flatten(node: Any) -> list[Any]:
@@ -113,6 +113,23 @@ class _Translation:
         return self.graph(
             "Concat", *(self.graph("Expand", value, shape) for value in numbers), axis=1
         )
+
+
+def compute_definitions(ports: Ports, definitions: dict[str, Any], observation: str) -> str:
+    """Returns a soft model's definitions, with shape (batch, definitions).
+
+    A row in which one has no finite value is left with no action.
+    """
+    graph, arguments = ports.graph, definitions["arguments"]
+    variables = {name: graph.columns(observation, [index]) for index, name in enumerate(arguments)}
+    translation = _Translation(graph, variables)
+    translation.run(ast.parse("\n".join(definitions["lines"])).body, np.True_)
+    column = graph("Shape", variables[arguments[0]])
+    defined = list(variables.values())[len(arguments) :]
+    values = graph("Concat", *(graph("Expand", value, column) for value in defined), axis=1)
+    is_finite = are_finite(graph, values, len(defined))
+    ports.has_action = graph("And", translation.defined_rows(ports.has_action), is_finite)
+    return values
 
 
 def _widen(graph: Graph, observation: str, ties: list[float]) -> str:

@@ -8,6 +8,7 @@ import numpy as np
 
 from glasstree.to_onnx.graph import DOUBLE, FLOAT, Graph
 from glasstree.to_onnx.ports import Ports
+from glasstree.to_onnx.rules import compute_definitions
 
 Json = dict[str, Any]
 
@@ -110,7 +111,11 @@ def translate(model: Json, mode: str, dtype: str) -> Graph:
     x = ports.observation
     if dtype == "float64":  # It learnt on float32.
         x = graph("Cast", graph("Cast", x, to=FLOAT), to=DOUBLE)
-    x = graph("Div", graph("Sub", x, _floats(observations["mean"])), _floats(observations["scale"]))
+    mean, scale = observations["mean"], observations["scale"]
+    if definitions := model.get("definitions"):
+        x = graph("Concat", x, compute_definitions(ports, definitions, x), axis=1)
+        mean, scale = mean + definitions["mean"], scale + definitions["scale"]
+    x = graph("Div", graph("Sub", x, _floats(mean)), _floats(scale))
     if policy["kind"] == "mlp":
         scores = _network(graph, policy, x)
     else:
