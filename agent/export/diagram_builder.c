@@ -5,9 +5,8 @@
 
 #include <string.h>
 
-/* A line is broken at the first term or condition past one column. Within brackets, and between
- * arguments or factors, it is broken only past the other. */
-enum { BREAK_AFTER = 30, BREAK_WITHIN_AFTER = 48 };
+/* Columns. A line is broken at the first term or condition past BREAK_AFTER. */
+enum { SHORTEST_LINE = 12, BREAK_AFTER = 30, LONGEST_LINE = 60 };
 
 /* A leaf lists every action if there are no more than this. Otherwise it lists the likely ones. */
 enum { LISTED_ACTIONS = 5 };
@@ -71,20 +70,46 @@ static bool starts_with(const char *text, const char *start) {
     return strncmp(text, start, strlen(start)) == 0;
 }
 
+/* Places at which a line may break. The earlier kinds part it into larger parts. */
+typedef enum { BETWEEN_ARGUMENTS, BETWEEN_CONDITIONS, BETWEEN_TERMS, NO_BREAK } break_kind;
+
+/* `here` must not be the start of the text. */
+static break_kind break_before(const char *here) {
+    if (*here == ' ' && here[-1] == ',') {
+        return BETWEEN_ARGUMENTS;
+    }
+    if (starts_with(here, " and ") || starts_with(here, " or ")) {
+        return BETWEEN_CONDITIONS;
+    }
+    return starts_with(here, " + ") || starts_with(here, " - ") ? BETWEEN_TERMS : NO_BREAK;
+}
+
+static int depth_change(char c) {
+    if (c == '(') {
+        return 1;
+    }
+    return c == ')' ? -1 : 0;
+}
+
 /* Whether to break the line before `here`, which lies within `depth` brackets. */
 static bool should_break(const char *here, size_t column, int depth) {
-    if (column <= BREAK_AFTER || *here != ' ') {
+    const break_kind kind = column > SHORTEST_LINE ? break_before(here) : NO_BREAK;
+    if (kind == NO_BREAK || (kind == BETWEEN_ARGUMENTS && depth == 0)) {
         return false;
     }
-    const bool starts_part = starts_with(here, " + ") || starts_with(here, " - ") ||
-                             starts_with(here, " and ") || starts_with(here, " or ");
-    if (starts_part) {
-        return depth == 0 || column > BREAK_WITHIN_AFTER;
+    if (depth == 0 && column > BREAK_AFTER) {
+        return true;
     }
-    const bool follows_name = here[-1] < '0' || here[-1] > '9';
-    const bool starts_factor =
-        follows_name && (starts_with(here, " * ") || starts_with(here, " / "));
-    return column > BREAK_WITHIN_AFTER && (starts_factor || (depth > 0 && here[-1] == ','));
+    /* It also breaks before an argument, condition or term that would make the line too long. */
+    int inner_depth = 0;
+    for (size_t end = 1; column + end <= LONGEST_LINE; end++) {
+        inner_depth += depth_change(here[end]);
+        if (here[end] == '\0' || here[end] == '\n' || inner_depth < 0 ||
+            (inner_depth == 0 && break_before(&here[end]) <= kind)) {
+            return false;
+        }
+    }
+    return true;
 }
 
 const char *gt_diagram_keep_text(gt_diagram_builder *builder, gt_text *text) {
@@ -99,9 +124,8 @@ const char *gt_diagram_keep_text(gt_diagram_builder *builder, gt_text *text) {
         } else if (*here == '\n') {
             line_start = at;
             depth = 0;
-        } else if (*here == '(' || *here == ')') {
-            depth += *here == '(' ? 1 : -1;
         }
+        depth += depth_change(*here);
         gt_text_add(&wrapped, "%c", *here);
     }
     const char *kept = gt_arena_copy(&builder->diagram->arena, wrapped.data);

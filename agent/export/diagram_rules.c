@@ -20,10 +20,14 @@ static gt_box *draw_test(gt_diagram_builder *builder, int at) {
     gt_text_add(&text, "\n");
     gt_box *box = gt_diagram_add_box(builder, gt_diagram_keep_text(builder, &text), visits);
     box->children[0] = draw_list(builder, statement->then, builder->profile.passes[at]);
+    /* After an `if` that always returns, the next lines are its `else`. */
+    const bool is_next_otherwise =
+        statement->otherwise == GT_NONE && gt_rules_always_return(rules, statement->then);
     box->children[1] =
-        draw_list(builder, statement->otherwise, visits - builder->profile.passes[at]);
+        draw_list(builder, is_next_otherwise ? statement->next : statement->otherwise,
+                  visits - builder->profile.passes[at]);
     /* What follows an `if` is where all of its open ends meet, so it is a figure of its tree. */
-    if (statement->next != GT_NONE) {
+    if (statement->next != GT_NONE && !is_next_otherwise) {
         gt_figure *after = gt_diagram_add_figure(builder, "Then");
         if (after) {
             after->root =

@@ -197,4 +197,4 @@ def test_a_drawing_shows_clips_and_wraps_a_long_test():
     for kind in "svg", "dot":
         drawing = run("export", "r.py", "--to", kind).stdout
         assert "clipped to [-1, 1.5]<" in drawing and "clipped to at least 0<" in drawing
-        assert drawing.count("\xa0 or abs(") == 3
+        assert drawing.count("\xa0 or abs(") == 3 and "go on" not in drawing

@@ -1,5 +1,6 @@
-"""The whole rules language, against Python itself: actions, faults and limits."""
+"""The whole rules language, against Python itself: actions, faults, sizes and limits."""
 
+import ast
 import json
 import random
 from pathlib import Path
@@ -9,7 +10,7 @@ import pytest
 
 import exported
 import glasstree
-from helpers import load_policy, long, read_json, refusal, release_only, run
+from helpers import load_policy, long, read_json, refusal, release_only, result, run
 
 pytestmark = release_only
 
@@ -160,6 +161,37 @@ def test_a_float_at_either_threshold_of_an_abs_stands_for_it():
     rows = np.float32([[0.1], [-0.1], [-0.1000001]])
     for act in exported.python_api(path, 1), exported.c_export(path, 0):
         assert act(rows).ravel().tolist() == [1, 1, 0]
+
+
+def count_numbers(node):
+    """Counts the literals that are not 0, apart from exponents and returned discrete actions."""
+    match node:
+        case ast.Constant(value):
+            return int(value != 0)
+        case ast.BinOp(base, ast.Pow(), _):
+            return count_numbers(base)
+        case ast.Return(ast.Constant()):
+            return 0
+    return sum(map(count_numbers, ast.iter_child_nodes(node)))
+
+
+SWING = """def policy(x, y, speed):
+    energy = speed ** 2 / 2 + 15 * (x - 1)
+    if -0.5 < atan2(y, x) < 0.5:
+        return (min(max(-10 * y - 2 * speed, -2), 2),)
+    return (min(max(-0.3 * (energy * speed), -2), 2),)
+"""
+
+
+def test_the_size_in_a_result_is_that_of_the_printed_text():
+    path = write("# env: Pendulum-v1\n" + IMPORT + SWING)
+    brief = ["--method", "naive", "--episodes", 2, "--search-steps", 2000]
+    found = result("harden", path, *brief, "-o", "run")
+    tree = ast.parse(Path("run/rules.py").read_text())
+    assert any(isinstance(node, ast.Pow) for node in ast.walk(tree))
+    comparisons = [node.ops for node in ast.walk(tree) if isinstance(node, ast.Compare)]
+    assert found["conditions"] == sum(map(len, comparisons))
+    assert found["numbers"] == count_numbers(tree)
 
 
 def deep_program(test):
