@@ -23,16 +23,22 @@ const gt_default gt_default_table[] = {
                  "refit-starts=2 refit-updates=1000 search-steps=3000000"},
     {.commands = TRAIN, .task = "MountainCar-v0", .policy = "cdt", .native_only = true,
      .hardened_only = true,
-     .settings = "steps=1500000 critic=16x16 validation-episodes=32 "
-                 "refit-starts=8 refit-updates=2000 search-steps=40000000"},
+     .settings = "steps=1500000 critic=16x16 validation-episodes=32 refit-starts=10 "
+                 "refit-updates=2000 search-steps=30000000 finalists=4 tolerance=2 "
+                 "max-conditions=2"},
     {.commands = TRAIN, .task = "Acrobot-v1", .policy = "cdt", .native_only = true,
      .hardened_only = true,
-     .settings = "steps=500000 critic=16x16 validation-episodes=32 "
-                 "refit-starts=8 refit-updates=2000 search-steps=20000000"},
+     .settings = "steps=1000000 critic=16x16 validation-episodes=32 refit-starts=6 "
+                 "refit-updates=1500 search-steps=30000000 finalists=5"},
     {.commands = TRAIN, .task = "Pendulum-v1", .policy = "cdt", .native_only = true,
      .hardened_only = true,
-     .settings = "steps=1500000 critic=16x16 validation-episodes=32 max-numbers=30 "
-                 "refit-starts=10 refit-updates=3000 search-steps=40000000"},
+     .settings = "steps=1000000 critic=16x16 validation-episodes=32 refit-starts=9 "
+                 "refit-updates=2000 finalists=5 tolerance=0.4 max-conditions=2 max-numbers=15"},
+    {.commands = TRAIN, .task = "LunarLander-v3", .policy = "cdt", .native_only = true,
+     .hardened_only = true,
+     .settings = "steps=2000000 restarts=2 critic=32x32 validation-episodes=32 refit-starts=3"},
+    {.commands = TRAIN, .task = "LunarLanderContinuous-v3", .policy = "cdt", .native_only = true,
+     .hardened_only = true, .settings = "critic=32x32 validation-episodes=32"},
 
     /* These rows size the rules, and the search for them. */
     {.commands = DISTILL, .stable_only = true,
@@ -58,8 +64,8 @@ const gt_default gt_default_table[] = {
     {.commands = TRAIN | DISTILL, .task = "LunarLanderContinuous-v3", .policy = "cdt",
      .settings = "max-conditions=8"},
     {.commands = TRAIN | DISTILL | HARDEN, .task = "LunarLanderContinuous-v3", .native_only = true,
-     .settings = "finalists=3 refit-starts=12 refit-updates=4000 search-steps=30000000 "
-                 "search-radius=0.3 search-failures=0.25"},
+     .settings = "finalists=3 refit-starts=6 refit-updates=2000 search-steps=70000000 "
+                 "search-radius=0.3 search-failures=0"},
     {.commands = TRAIN | DISTILL | HARDEN, .task = "LunarLanderContinuous-v3",
      .settings = "max-numbers=64 finalists=2 search-steps=1800000 search-radius=0.1 "
                  "search-failures=0.35"},
@@ -67,10 +73,8 @@ const gt_default gt_default_table[] = {
      .settings = "max-conditions=12"},
     {.commands = TRAIN | DISTILL | HARDEN, .task = "LunarLander-v3", .goal = "return",
      .native_only = true,
-     .settings = "finalists=4 refit-starts=16 refit-updates=4000 search-steps=100000000 "
-                 "search-radius=0.4 search-failures=0.25 tolerance=0.5"},
-    {.commands = DISTILL, .task = "LunarLander-v3", .goal = "return", .native_only = true,
-     .settings = "generations=3"},
+     .settings = "finalists=2 refit-starts=6 refit-updates=2000 generations=0 "
+                 "search-steps=130000000 search-radius=0.25 search-failures=0"},
     {.commands = DISTILL, .task = "LunarLander-v3", .native_only = true,
      .settings = "refit-starts=16 refit-updates=3000 generations=8 search-steps=30000000"},
     {.commands = DISTILL, .task = "LunarLander-v3", .goal = "return",
@@ -264,6 +268,10 @@ gt_status gt_defaults_apply(gt_options *options, gt_command command, const char 
     /* DAgger needs a teacher to query, and a table of demonstrations is not one. */
     if (command == GT_DISTILL && given.table.demos) {
         GT_TRY(gt_options_set_defaults(options, "dagger=0", error));
+    }
+    /* The naive method only cuts a tree's gates, and so makes no formula. */
+    if (given.harden.method == GT_METHOD_NAIVE && run.is_hardened) {
+        GT_TRY(gt_options_set_defaults(options, "harden=axis", error));
     }
     if (gt_options_get(options, "steps")) {
         /* A preset's number of episodes would otherwise override the user's --steps. */

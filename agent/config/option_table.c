@@ -185,9 +185,11 @@ const gt_option gt_option_table[] = {
 #undef GROUP
 
 #define GROUP "Hardening"
-    CHOICE("harden", harden.level, FOLDER | COMMON(HARDEN), GT_HARDEN_LEVELS, "axis",
-           "none stays soft, oblique allows weighted sums, and the others make feature, decision "
-           "or all conditions test one variable"),
+    CHOICE("harden", harden.level, RUN | COMMON(HARDEN), GT_HARDEN_LEVELS, "formula",
+           "Make a short formula, or a tree that may test sums, or one whose features, decisions or "
+           "all conditions test one variable"),
+    CHOICE("harden", harden.level, FIT, GT_TREE_LEVELS, "axis",
+           "none stays soft, and any other value gives a state machine"),
     CHOICE("goal", harden.goal, TRAIN | HARDEN | COMMON(HARDEN), GT_GOALS, "return",
            "Maximise return, or fidelity to the teacher"),
     CHOICE("goal", harden.goal, DISTILL | COMMON(DISTILL), GT_GOALS, "fidelity",
@@ -213,7 +215,7 @@ const gt_option gt_option_table[] = {
         "Maximum number of coefficients and thresholds in the rules"),
     REAL("tolerance", harden.tolerance, RUN, "1", 0, 1e3,
          "Loss to accept for simpler rules, in multiples of 0.3% accuracy or of 5% of the "
-         "return's standard deviation"),
+         "return's standard deviation; in a formula, each term must earn 0.3 of that"),
     INT("refit_starts", harden.refit_starts, RUN, "16", 1, 1024,
         "Number of restarts when refitting the rules"),
     INT("refit_updates", harden.refit_updates, RUN, "8000", 10, 1e9,

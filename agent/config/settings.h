@@ -21,8 +21,16 @@
 typedef enum { GT_MODE_DEFAULT = -1, GT_MODE_SOFT, GT_MODE_LIKELIEST, GT_MODE_HARD } gt_mode;
 #define GT_ACTIVATIONS "tanh|relu"
 typedef enum { GT_TANH, GT_RELU, GT_SIGMOID } gt_activation;
-#define GT_HARDEN_LEVELS "none|oblique|features|decisions|axis"
-enum { GT_HARDEN_NONE, GT_HARDEN_OBLIQUE, GT_HARDEN_FEATURES, GT_HARDEN_DECISIONS, GT_HARDEN_AXIS };
+#define GT_TREE_LEVELS "none|oblique|features|decisions|axis"
+#define GT_HARDEN_LEVELS GT_TREE_LEVELS "|formula"
+enum {
+    GT_HARDEN_NONE,
+    GT_HARDEN_OBLIQUE,
+    GT_HARDEN_FEATURES,
+    GT_HARDEN_DECISIONS,
+    GT_HARDEN_AXIS,
+    GT_HARDEN_FORMULA
+};
 #define GT_METHODS "refit|naive"
 enum { GT_METHOD_REFIT, GT_METHOD_NAIVE };
 #define GT_GOALS "return|fidelity"

@@ -19,12 +19,16 @@ enum { VALIDATION_STATES = 16000 };
 static const double AGREEMENT_SLACK = 0.003;
 static const double RETURN_SLACK = 0.05;
 
+/* In a formula, each unit of complexity must earn this share of that. */
+static const double PENALTY_IN_SLACKS = 0.3;
+
 gt_evaluator gt_evaluator_create(const gt_harden_settings *settings, const gt_spaces *spaces,
                                  const gt_samples *validation, gt_monitor *monitor) {
     return (gt_evaluator){.settings = settings,
                           .spaces = spaces,
                           .validation = validation,
                           .monitor = monitor,
+                          .threads = 1,
                           .min_agreement = -INFINITY,
                           .teacher_return = NAN};
 }
@@ -123,6 +127,37 @@ gt_status gt_evaluator_play_each(gt_evaluator *evaluator, gt_rules *const *rules
     return play_batch(evaluator, &batch, error);
 }
 
+gt_status gt_evaluator_find_failures(gt_evaluator *evaluator, gt_rules *rules, int64_t first_seed,
+                                     int episodes, int count, int64_t *failures, gt_error *error) {
+    if (count == 0) {
+        return GT_OK;
+    }
+    gt_arena arena = {0};
+    double *returns = GT_NEW(&arena, double, episodes);
+    const gt_rules_batch batch = {.rules = &rules,
+                                  .count = 1,
+                                  .plan = {.first_seed = first_seed,
+                                           .episodes = episodes,
+                                           .monitor = evaluator->monitor,
+                                           .returns = returns}};
+    gt_status status = gt_arena_check(&arena, error);
+    if (status == GT_OK) {
+        status = play_batch(evaluator, &batch, error);
+    }
+    for (int i = 0; i < count && status == GT_OK; i++) {
+        int worst = 0;
+        for (int episode = 1; episode < episodes; episode++) {
+            if (returns[episode] < returns[worst]) {
+                worst = episode;
+            }
+        }
+        failures[i] = first_seed + worst;
+        returns[worst] = INFINITY;
+    }
+    gt_arena_free(&arena);
+    return status;
+}
+
 static gt_fidelity measure_fidelity(const gt_evaluator *evaluator, const gt_rules *rules,
                                     const gt_samples *samples, int limit) {
     const int count = GT_MIN(limit, samples->count);
@@ -190,14 +225,18 @@ double gt_evaluator_slack(const gt_evaluator *evaluator, const gt_evaluation *ev
     return tolerance * (RETURN_SLACK * evaluation->return_std / gt_evaluator_shortness(evaluator));
 }
 
+double gt_evaluator_penalty(const gt_evaluator *evaluator, const gt_evaluation *evaluation) {
+    return PENALTY_IN_SLACKS * gt_evaluator_slack(evaluator, evaluation);
+}
+
 bool gt_evaluator_is_flawless(const gt_evaluator *evaluator, const gt_evaluation *evaluation) {
     return evaluation->return_std == 0 && evaluation->return_mean >= evaluator->teacher_return;
 }
 
-gt_status gt_evaluator_collect_states(gt_evaluator *evaluator, gt_rules *rules, gt_samples *states,
+gt_status gt_evaluator_visited_states(gt_evaluator *evaluator, gt_rules *rules, gt_samples *states,
                                       gt_error *error) {
     gt_samples_free(states);
-    if (!evaluator->by_return) {
+    if (!evaluator->env) {
         return gt_samples_subsample(evaluator->validation, VALIDATION_STATES, states, error);
     }
     *states = gt_samples_empty_for(evaluator->spaces, false);
@@ -207,6 +246,15 @@ gt_status gt_evaluator_collect_states(gt_evaluator *evaluator, gt_rules *rules, 
     gt_moments returns;
     return measure_returns(evaluator, &batch, NULL, GT_MIN(episodes, evaluator->episodes), &returns,
                            error);
+}
+
+gt_status gt_evaluator_collect_states(gt_evaluator *evaluator, gt_rules *rules, gt_samples *states,
+                                      gt_error *error) {
+    if (evaluator->by_return) {
+        return gt_evaluator_visited_states(evaluator, rules, states, error);
+    }
+    gt_samples_free(states);
+    return gt_samples_subsample(evaluator->validation, VALIDATION_STATES, states, error);
 }
 
 gt_status gt_evaluator_profile(const gt_rules *rules, const gt_samples *states, gt_profile *profile,

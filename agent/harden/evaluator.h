@@ -17,7 +17,9 @@ typedef struct {
     const gt_harden_settings *settings;
     const gt_spaces *spaces;
     const gt_samples *validation; /* observations with the teacher's actions */
+    const gt_samples *training;   /* more of them, to fit formulas to; may be NULL */
     gt_monitor *monitor;
+    int threads;
 
     /* The objective. The stages of hardening change these as they go. */
     bool by_return;       /* or else by agreement */
@@ -25,7 +27,6 @@ typedef struct {
 
     /* The task. Without one, `env` is NULL and nothing is played. */
     const gt_env *env;
-    int threads;
     double teacher_return; /* NaN if it is not known */
     double episode_length; /* the teacher's mean, in steps */
     int64_t first_seed;    /* of the episodes that every evaluation plays */
@@ -74,6 +75,10 @@ gt_status gt_evaluator_play_each(gt_evaluator *evaluator, gt_rules *const *rules
                                  const int64_t *seeds, int episodes, double *returns,
                                  gt_error *error);
 
+/* Plays `episodes` from `first_seed` on, and gives the seeds of the worst. failures: [count] */
+gt_status gt_evaluator_find_failures(gt_evaluator *evaluator, gt_rules *rules, int64_t first_seed,
+                                     int episodes, int count, int64_t *failures, gt_error *error);
+
 /* The agreement on up to `limit` samples: the share with the same discrete action, or else R2. */
 double gt_evaluator_agreement(const gt_evaluator *evaluator, const gt_rules *rules,
                               const gt_samples *samples, int limit);
@@ -88,6 +93,13 @@ double gt_evaluator_objective(const gt_evaluator *evaluator, const gt_evaluation
 /* How much of the objective may be given up for smaller or rounder rules. */
 double gt_evaluator_slack(const gt_evaluator *evaluator, const gt_evaluation *evaluation);
 
+/* How much of the objective each unit of gt_complexity() must earn. */
+double gt_evaluator_penalty(const gt_evaluator *evaluator, const gt_evaluation *evaluation);
+
+static inline bool gt_makes_formulas(const gt_evaluator *evaluator) {
+    return evaluator->settings->level == GT_HARDEN_FORMULA;
+}
+
 /* Whether every episode had the same return, and the teacher's is no higher. */
 bool gt_evaluator_is_flawless(const gt_evaluator *evaluator, const gt_evaluation *evaluation);
 
@@ -95,6 +107,10 @@ bool gt_evaluator_is_flawless(const gt_evaluator *evaluator, const gt_evaluation
  * those are the rules' own states and actions, and by agreement the teacher's. `states` must be
  * zeros or hold earlier ones, and the caller frees them. */
 gt_status gt_evaluator_collect_states(gt_evaluator *evaluator, gt_rules *rules, gt_samples *states,
+                                      gt_error *error);
+
+/* The same, with the rules' own states whatever the objective, as long as there is a task. */
+gt_status gt_evaluator_visited_states(gt_evaluator *evaluator, gt_rules *rules, gt_samples *states,
                                       gt_error *error);
 
 /* Makes a new profile of the rules over those states. */

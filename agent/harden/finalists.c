@@ -1,8 +1,5 @@
 #include "harden/finalists.h"
 
-#include "harden/simplify.h"
-#include "rules/passes/tidy.h"
-
 enum { FINALISTS = 3, EPISODES = 24 };
 
 /* The first finalist won on far more episodes, so another must lead by this many standard errors.
@@ -35,15 +32,10 @@ static bool is_clearly_better(const gt_moments *returns, const gt_moments *other
 /* Only the winner has been made easy to read so far. */
 static gt_status promote(gt_evaluator *evaluator, gt_candidate *candidates, int index,
                          gt_error *error) {
-    const gt_candidate former = candidates[0];
-    candidates[0] = candidates[index];
-    candidates[index] = former;
-    gt_candidate *winner = &candidates[0];
-    const double lowest = gt_evaluator_objective(evaluator, &winner->evaluation) -
-                          gt_evaluator_slack(evaluator, &winner->evaluation);
-    GT_TRY(gt_round(evaluator, winner->rules, &winner->evaluation, lowest, error));
-    gt_evaluator_record(evaluator, "result", &winner->evaluation);
-    return gt_rules_polish(winner->rules, &winner->arena, error);
+    gt_candidates_move_forward(candidates, index, 0);
+    GT_TRY(gt_candidate_round(evaluator, &candidates[0], error));
+    gt_evaluator_record(evaluator, "result", &candidates[0].evaluation);
+    return GT_OK;
 }
 
 gt_status gt_choose_in_real_task(gt_evaluator *evaluator, gt_candidate *candidates, int count,

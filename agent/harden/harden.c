@@ -13,15 +13,17 @@
  *   4. Grow      generations.c  The best candidates get one more gate where they err (add_gate.c)
  *                               and are refitted, with rounds of DAgger. This is for discrete
  *                               actions, in `distill` or where the goal is agreement.
- *   5. Select    selection.c    The candidates are cut to the size limits and ranked. The best are
- *                               tuned on episodes by CMA-ES (search.c), and lose the conditions,
- *                               terms and digits that they can spare (simplify.c). One wins, in the
- *                               real task if it learnt on an approximation (finalists.c), and its
- *                               thresholds move off the data's values (thresholds.c). limits.c says
- *                               if a size limit hurt it.
- *   6. Save      here           The winner becomes the job's model.
+ *   5. Scores    formula/       For --harden formula, a score for each action is one more
+ * candidate, and so are any rules that were given.
+ *   6. Select    selection.c    The candidates are cut to the size limits and ranked. The best are
+ *                               tuned on episodes by CMA-ES (search.c). A tree loses the conditions
+ *                               and terms that it can spare (simplify.c), and a formula is
+ * rewritten (formula/shorten.c). One wins, in the real task if it learnt on an approximation
+ * (finalists.c). limits.c says if a size limit hurt it.
+ *   7. Present   here           The winner is laid out, its features are named (names.c), and its
+ *                               thresholds move off the data's values (thresholds.c).
  *
- * With --method naive, stages 2 and 4 are left out, and stage 5 only cuts to the limits. Rules are
+ * With --method naive, the naive candidate is only cut to the limits. Rules are
  * measured by evaluator.c throughout, and report.c compares them with the soft model.
  *
  * Two other ways to rules do not pass through this file. stable.c makes them with no randomness,
@@ -30,8 +32,10 @@
 
 #include "base/threads.h"
 #include "harden/finalists.h"
+#include "harden/formula/scores.h"
 #include "harden/generations.h"
 #include "harden/limits.h"
+#include "harden/names.h"
 #include "harden/refit.h"
 #include "harden/selection.h"
 #include "harden/thresholds.h"
@@ -42,6 +46,8 @@
 #include "policy/rules_policy.h"
 #include "policy/spec.h"
 #include "rules/passes/discrete_thresholds.h"
+#include "rules/passes/layout.h"
+#include "rules/passes/tidy.h"
 #include "train/action_scale.h"
 #include "train/held_out.h"
 
@@ -52,6 +58,9 @@ enum { STREAM_SHUFFLE, STREAM_EVALUATION, STREAM_SELECTION, STREAM_RESTARTS };
 
 /* The cascade that a network is distilled into, unless --policy names another. */
 static const char SPEC_FOR_NETWORKS[] = "cdt:2+3:k3";
+
+/* The scores, and any rules that were given. */
+enum { MAX_FORMULA_CANDIDATES = 2 };
 
 typedef struct {
     gt_job *job;
@@ -69,6 +78,7 @@ typedef struct {
 
     gt_samples validation;
     gt_samples training_sample; /* a copy of some of those that become tiles */
+    gt_samples visited;         /* by the winner */
     gt_evaluator evaluator;
 
     gt_candidate *candidates; /* at first the naive one, then one for each restart */
@@ -133,6 +143,8 @@ static gt_status open_evaluator(job_hardener *hardener, gt_error *error) {
                                 &hardener->validation, error));
     hardener->evaluator = gt_evaluator_create(hardener->settings, &hardener->cascade->spaces,
                                               &hardener->validation, &job->monitor);
+    hardener->evaluator.training = &hardener->training_sample;
+    hardener->evaluator.threads = job->settings.threads;
     if (job->env) {
         const gt_samples *test = &dataset->parts[GT_TEST];
         const double episode_length = (double)test->count / test->episodes;
@@ -146,7 +158,7 @@ static gt_status open_evaluator(job_hardener *hardener, gt_error *error) {
 
 static gt_status allocate_candidates(job_hardener *hardener, gt_error *error) {
     const int count = is_naive(hardener->settings) ? 1 : 1 + hardener->settings->refit_starts;
-    hardener->candidates = GT_NEW(&hardener->arena, gt_candidate, count);
+    hardener->candidates = GT_NEW(&hardener->arena, gt_candidate, count + MAX_FORMULA_CANDIDATES);
     GT_TRY(gt_arena_check(&hardener->arena, error));
     hardener->candidate_count = count;
     return GT_OK;
@@ -222,6 +234,40 @@ static gt_status grow_candidates(job_hardener *hardener, gt_error *error) {
     return gt_run_generations(&plan, hardener->candidates, hardener->candidate_count, error);
 }
 
+/* They come after the growth, which works only on trees. */
+static gt_status add_formula_candidates(job_hardener *hardener, gt_error *error) {
+    gt_rules *formulas[MAX_FORMULA_CANDIDATES];
+    GT_TRY(gt_fit_score_formula(hardener->candidates[0].rules, &hardener->cascade->spaces,
+                                &hardener->training_sample, hardener->evaluator.by_return,
+                                &hardener->arena, &formulas[0], error));
+    formulas[1] = gt_as_rules(hardener->job->model->policy);
+    for (int i = 0; i < MAX_FORMULA_CANDIDATES; i++) {
+        if (formulas[i]) {
+            hardener->candidates[hardener->candidate_count++] =
+                (gt_candidate){.rules = formulas[i], .is_formula = true};
+        }
+    }
+    return GT_OK;
+}
+
+/* Gives the winner the form in which it is printed. Its actions change only on a threshold. */
+static gt_status present(job_hardener *hardener, gt_rules **rules, gt_error *error) {
+    const gt_env *env = hardener->job->env;
+    gt_arena *arena = &hardener->arena;
+    if (gt_makes_formulas(&hardener->evaluator)) {
+        GT_TRY(gt_rules_lay_out(rules, arena, error));
+    }
+    GT_TRY(gt_evaluator_visited_states(&hardener->evaluator, *rules, &hardener->visited, error));
+    GT_TRY(gt_name_features(*rules, &hardener->cascade->spaces, &hardener->visited, arena, error));
+    gt_rules_order_branches(*rules);
+    GT_TRY(gt_move_thresholds_off_samples(*rules, &hardener->training_sample,
+                                          hardener->settings->max_numbers, error));
+    if (env) {
+        GT_TRY(gt_rules_discretize_thresholds(rules, env, arena, error));
+    }
+    return GT_OK;
+}
+
 /* Leaves the winner as the first candidate. */
 static gt_status select_winner(job_hardener *hardener, gt_error *error) {
     gt_job *job = hardener->job;
@@ -236,13 +282,8 @@ static gt_status select_winner(job_hardener *hardener, gt_error *error) {
     GT_TRY(
         gt_choose_in_real_task(evaluator, hardener->candidates, hardener->candidate_count, error));
     gt_candidate *winner = &hardener->candidates[0];
-    GT_TRY(gt_move_thresholds_off_samples(winner->rules, &hardener->training_sample,
-                                          hardener->settings->max_numbers, error));
     GT_TRY(gt_harden_report_smaller(evaluator, winner->rules, error));
-    if (job->env) {
-        GT_TRY(gt_rules_discretize_thresholds(&winner->rules, job->env, &hardener->arena, error));
-    }
-    return GT_OK;
+    return present(hardener, &winner->rules, error);
 }
 
 static gt_status cut_naive_candidate(job_hardener *hardener, gt_error *error) {
@@ -253,7 +294,7 @@ static gt_status cut_naive_candidate(job_hardener *hardener, gt_error *error) {
         gt_cut_to_limits(evaluator, candidate->rules, hardener->settings->max_conditions, error));
     GT_TRY(gt_evaluator_evaluate(evaluator, candidate->rules, 0, &candidate->evaluation, error));
     gt_evaluator_record(evaluator, "result", &candidate->evaluation);
-    return GT_OK;
+    return gt_evaluator_visited_states(evaluator, candidate->rules, &hardener->visited, error);
 }
 
 /* The winner may have given up a little agreement for return or for size, which no limit is to
@@ -281,7 +322,10 @@ static gt_status save_winner(job_hardener *hardener, gt_error *error) {
     gt_job *job = hardener->job;
     gt_model *hard = NULL;
     GT_TRY(gt_rules_to_model(hardener->candidates[0].rules, job->model, &hard, error));
-    const gt_status status = gt_job_keep(job, hard, error);
+    gt_status status = gt_rules_measure_shares(hard, &hardener->visited, error);
+    if (status == GT_OK) {
+        status = gt_job_keep(job, hard, error);
+    }
     gt_model_free(hard);
     GT_TRY(status);
     return gt_run_write(&job->run, "tradeoff.csv", &hardener->evaluator.tradeoff, error);
@@ -304,6 +348,9 @@ static gt_status harden(job_hardener *hardener, json_t **values, gt_error *error
         if (needs_growth(hardener)) {
             GT_TRY(grow_candidates(hardener, error));
         }
+        if (gt_makes_formulas(&hardener->evaluator)) {
+            GT_TRY(add_formula_candidates(hardener, error));
+        }
         GT_TRY(select_winner(hardener, error));
     }
     GT_TRY(note_limits(hardener, *values, error));
@@ -317,6 +364,7 @@ static void free_hardener(job_hardener *hardener) {
     gt_evaluator_close(&hardener->evaluator);
     gt_samples_free(&hardener->validation);
     gt_samples_free(&hardener->training_sample);
+    gt_samples_free(&hardener->visited);
     gt_tiled_dataset_free(&hardener->training);
     gt_model_free(hardener->refit_shape);
     gt_model_free(hardener->cascade);

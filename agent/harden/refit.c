@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { MINIBATCH_TILES = 8 };
+enum { MINIBATCH_TILES = 8, MAX_PLAIN_GATES = 3 };
 /* This many restarts begin from the trained parameters, and the others from random ones. */
 enum { WARM_RESTARTS = 2 };
 /* The restarts take turns at keeping these shares of the numbers that the limit allows. */
@@ -49,6 +49,7 @@ static const double FINAL_CONTINUOUS_TEMPERATURE = 64;
 
 typedef struct {
     const gt_refit_plan *plan;
+    int level;     /* which gates become axis-aligned, as --harden names them */
     bool is_grown; /* whether it goes on from rules that already fit */
     gt_student student;
     gt_cascade *cascade; /* the student's */
@@ -104,8 +105,17 @@ static void narrow_gates(gt_cascade *cascade, int level, float bound, float step
     }
 }
 
+/* For formulas, the weighted sums lie in the features where there are any, and else in the gates.
+ */
+static int tree_level(const gt_model *model, int level) {
+    if (level != GT_HARDEN_FORMULA) {
+        return level;
+    }
+    return gt_as_cascade(model->policy)->stage_count > 1 ? GT_HARDEN_AXIS : GT_HARDEN_OBLIQUE;
+}
+
 void gt_keep_largest_weights(gt_model *model, int level) {
-    narrow_gates(gt_as_cascade(model->policy), level, 0, 0, NULL);
+    narrow_gates(gt_as_cascade(model->policy), tree_level(model, level), 0, 0, NULL);
 }
 
 /* Pulls the prunable weights towards 0, ever harder while the cuts lag behind `cuts_due`, and cuts
@@ -169,8 +179,8 @@ static void after_pruning_update(void *context, double progress, double learning
     const double time_left = 1 - fmin(1, progress / CUTS_DONE_BY);
     const double remaining = time_left * time_left;
     const float bound = (float)remaining;
-    narrow_gates(refit->cascade, refit->plan->settings->level, bound,
-                 (float)(GATE_PULL * learning_rate), bound == 0 ? refit->is_cut : NULL);
+    narrow_gates(refit->cascade, refit->level, bound, (float)(GATE_PULL * learning_rate),
+                 bound == 0 ? refit->is_cut : NULL);
     prune_weights(refit, refit->cuts_needed * (1 - remaining), learning_rate);
     zero_cut_weights(refit);
 }
@@ -220,7 +230,7 @@ static gt_status plan_cuts(cascade_refit *refit, double density, gt_error *error
     int sums = 0;
     for (int stage = 0; stage < cascade->stage_count; stage++) {
         const int gates = cascade->stages[stage].tree.topology.gates;
-        const bool is_oblique = !is_axis_aligned(cascade, stage, settings->level);
+        const bool is_oblique = !is_axis_aligned(cascade, stage, refit->level);
         prunable += mark_prunable(refit, stage, is_oblique);
         budget -= gates;
         sums += gt_cascade_maps(cascade, stage).outputs + (is_oblique ? gates : 0);
@@ -349,14 +359,29 @@ static int draw_gate_count(const gt_refit_plan *plan, int restart, gt_random *ra
     return allowed - (int)gt_random_below(random, (uint32_t)allowed * 2 / 3 + 1);
 }
 
+/* For formulas, two of every three restarts are small trees without features. They take turns at
+ * having 1 to MAX_PLAIN_GATES gates. Returns 0 for the other restarts. */
+static int plain_gate_count(const gt_refit_plan *plan, int restart) {
+    if (plan->settings->level != GT_HARDEN_FORMULA || plan->shape->spaces.has_action_masks ||
+        plan->shape->spaces.observation_count == 1 || restart % 3 == 0) {
+        return 0;
+    }
+    const int earlier = restart - restart / 3 - 1;
+    const int turn = plan->shape->spaces.continuous ? earlier / 2 : earlier;
+    return 1 + turn % GT_MAX(1, GT_MIN(MAX_PLAIN_GATES, plan->settings->max_conditions));
+}
+
 static gt_status open_restart(gt_student *student, const gt_refit_plan *plan, int restart,
                               gt_random random, gt_error *error) {
     const int gates = draw_gate_count(plan, restart, &random);
-    if (plan->is_trained && restart < WARM_RESTARTS) {
+    const gt_stage_layout plain = {.gates = plain_gate_count(plan, restart),
+                                   .linear_leaves = plan->shape->spaces.continuous};
+    if (plan->is_trained && restart < WARM_RESTARTS && plain.gates == 0) {
         return gt_student_open(student, plan->shape, plan->kernel, random, error);
     }
     gt_model *blank = NULL;
-    gt_status status = blank_copy(plan->shape, gates, &random, &blank, error);
+    gt_status status = plain.gates > 0 ? gt_cascade_model(plan->shape, &plain, 1, &blank, error)
+                                       : blank_copy(plan->shape, gates, &random, &blank, error);
     if (status == GT_OK) {
         status = gt_student_open(student, blank, plan->kernel, random, error);
     }
@@ -372,7 +397,13 @@ gt_status gt_refit(const gt_refit_plan *plan, int restart, gt_random random, gt_
     cascade_refit refit = {.plan = plan};
     gt_status status = open_restart(&refit.student, plan, restart, random, error);
     if (status == GT_OK) {
-        const double density = DENSITIES[restart % GT_COUNT(DENSITIES)];
+        const bool is_plain = plain_gate_count(plan, restart) > 0;
+        const double density = is_plain ? 1 : DENSITIES[restart % GT_COUNT(DENSITIES)];
+        /* Linear leaves hold weighted sums already, so every other such tree tests single inputs.
+         */
+        const bool tests_inputs = is_plain && plan->shape->spaces.continuous && restart % 3 == 1;
+        refit.level =
+            tests_inputs ? GT_HARDEN_AXIS : tree_level(refit.student.model, plan->settings->level);
         status = train_to_rules(&refit, density, arena, rules, error);
     }
     gt_student_close(&refit.student);
@@ -381,7 +412,8 @@ gt_status gt_refit(const gt_refit_plan *plan, int restart, gt_random random, gt_
 
 gt_status gt_refit_grown(const gt_refit_plan *plan, const gt_model *grown, gt_random random,
                          gt_arena *arena, gt_rules **rules, gt_error *error) {
-    cascade_refit refit = {.plan = plan, .is_grown = true};
+    cascade_refit refit = {
+        .plan = plan, .level = tree_level(grown, plan->settings->level), .is_grown = true};
     gt_status status = gt_student_open(&refit.student, grown, plan->kernel, random, error);
     if (status == GT_OK) {
         status = train_to_rules(&refit, 1, arena, rules, error);

@@ -20,8 +20,10 @@ enum {
 
 /* The number of episodes grows while the even and the odd ones rank the candidates
  * with a lower correlation than this, and else shrinks. */
-static const double TARGET_CORRELATION = 0.3;
+static const double TARGET_CORRELATION = 0.4;
 static const double EPISODE_RATE = 0.3;
+/* It starts at this share of the most. With few episodes, rare failures go unseen and pile up. */
+static const double FIRST_EPISODE_SHARE = 0.35;
 
 /* Noise keeps the mean wandering about the optimum, so the result is its moving average over about
  * this share of the generations so far. */
@@ -51,7 +53,6 @@ struct gt_search {
     double episodes; /* of each candidate, before rounding */
     int min_episodes, max_episodes;
     int64_t *seeds;          /* [max_episodes] */
-    int64_t *screened_seeds; /* [max_episodes * POPULATION], which holds any screening */
     double *episode_returns; /* [max_episodes * POPULATION] */
     int generations, idle_generations;
 };
@@ -78,16 +79,17 @@ gt_status gt_search_create(gt_evaluator *evaluator, gt_rules *rules, double radi
     const int min_episodes =
         (int)fmin(max_episodes, MIN_EPISODES * gt_evaluator_shortness(evaluator));
     const int most_played = max_episodes * POPULATION;
-    *created = (gt_search){.evaluator = evaluator,
-                           .random = random,
-                           .first_radius = radius,
-                           .centre = gt_rules_clone(rules, arena),
-                           .episodes = sqrt(min_episodes * max_episodes),
-                           .min_episodes = min_episodes,
-                           .max_episodes = max_episodes,
-                           .seeds = GT_NEW(arena, int64_t, max_episodes),
-                           .screened_seeds = GT_NEW(arena, int64_t, most_played),
-                           .episode_returns = GT_NEW(arena, double, most_played)};
+    *created = (gt_search){
+        .evaluator = evaluator,
+        .random = random,
+        .first_radius = radius,
+        .centre = gt_rules_clone(rules, arena),
+        .episodes = gt_clamp(FIRST_EPISODE_SHARE * max_episodes, min_episodes, max_episodes),
+        .min_episodes = min_episodes,
+        .max_episodes = max_episodes,
+        .seeds = GT_NEW(arena, int64_t, max_episodes),
+
+        .episode_returns = GT_NEW(arena, double, most_played)};
     for (int i = 0; i < POPULATION; i++) {
         created->candidates[i] = gt_rules_clone(rules, arena);
     }
@@ -101,30 +103,6 @@ double gt_search_radius(const gt_search *search) {
     return gt_cma_spread(&search->cma);
 }
 
-/* Plays the mean on fresh episodes, and gives the seeds of the worst. failures: [count] */
-static gt_status find_failures(gt_search *search, int64_t first_seed, int count, int64_t *failures,
-                               gt_error *error) {
-    const int screened = GT_MAX(MIN_SCREENED, SCREENED_PER_FAILURE * count);
-    for (int i = 0; i < screened; i++) {
-        search->screened_seeds[i] = first_seed + i;
-    }
-    double *returns = search->episode_returns;
-    gt_coordinates_place(&search->coordinates, search->cma.mean, search->centre);
-    GT_TRY(gt_evaluator_play_each(search->evaluator, &search->centre, 1, search->screened_seeds,
-                                  screened, returns, error));
-    for (int i = 0; i < count; i++) {
-        int worst = 0;
-        for (int episode = 1; episode < screened; episode++) {
-            if (returns[episode] < returns[worst]) {
-                worst = episode;
-            }
-        }
-        failures[i] = first_seed + worst;
-        returns[worst] = INFINITY;
-    }
-    return GT_OK;
-}
-
 /* A rare failure seldom shows in a few fresh episodes, so some are those that the mean fails. */
 static gt_status draw_seeds(gt_search *search, int episodes, gt_error *error) {
     const int64_t first_seed = gt_random_episode_seed(&search->random);
@@ -132,10 +110,10 @@ static gt_status draw_seeds(gt_search *search, int episodes, gt_error *error) {
         search->seeds[i] = first_seed + i;
     }
     const int failures = (int)lround(search->evaluator->settings->search_failures * episodes);
-    if (failures == 0) {
-        return GT_OK;
-    }
-    return find_failures(search, first_seed + episodes, failures, search->seeds, error);
+    const int screened = GT_MAX(MIN_SCREENED, SCREENED_PER_FAILURE * failures);
+    gt_coordinates_place(&search->coordinates, search->cma.mean, search->centre);
+    return gt_evaluator_find_failures(search->evaluator, search->centre, first_seed + episodes,
+                                      screened, failures, search->seeds, error);
 }
 
 /* Plays the candidates, and adapts the number of episodes to the noise. returns: [POPULATION] */

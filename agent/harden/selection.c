@@ -1,8 +1,10 @@
 #include "harden/selection.h"
 
+#include "harden/formula/select.h"
 #include "harden/limits.h"
 #include "harden/simplify.h"
 #include "rules/passes/edits.h"
+#include "rules/passes/normalize.h"
 #include "rules/passes/tidy.h"
 
 /* At least this many of the best get a full evaluation after the first, rough one. */
@@ -33,74 +35,10 @@ static const double CATCH_UP_RADIUS = 0.3; /* as a share of --search-radius */
 /* A part that adds less agreement than this is idle, and takes up conditions that growth needs. */
 static const double IDLE_AGREEMENT = 0.0005;
 
-/* A higher objective comes first, and of equal ones the fewer conditions. */
-static bool ranks_no_higher(const gt_evaluator *evaluator, const gt_evaluation *evaluation,
-                            const gt_evaluation *other) {
-    const double objective = gt_evaluator_objective(evaluator, evaluation);
-    const double other_objective = gt_evaluator_objective(evaluator, other);
-    if (objective == other_objective) {
-        return evaluation->size.conditions >= other->size.conditions;
-    }
-    return objective < other_objective;
-}
-
-/* Sorts by insertion, best first, so that equals keep their order. */
-static void sort_candidates(const gt_evaluator *evaluator, gt_candidate *candidates, int count) {
-    for (int i = 1; i < count; i++) {
-        const gt_candidate moving = candidates[i];
-        int place = i;
-        while (place > 0 &&
-               !ranks_no_higher(evaluator, &moving.evaluation, &candidates[place - 1].evaluation)) {
-            candidates[place] = candidates[place - 1];
-            place--;
-        }
-        candidates[place] = moving;
-    }
-}
-
 /* The lowest objective that a simpler version of these rules may have. */
 static double lowest_acceptable(const gt_evaluator *evaluator, const gt_evaluation *evaluation) {
     return gt_evaluator_objective(evaluator, evaluation) -
            gt_evaluator_slack(evaluator, evaluation);
-}
-
-/* `stage` names their rows in tradeoff.csv. With NULL they get none. */
-static gt_status evaluate_and_sort(gt_evaluator *evaluator, gt_candidate *candidates, int count,
-                                   int episodes, const char *stage, gt_error *error) {
-    for (int i = 0; i < count; i++) {
-        gt_candidate *candidate = &candidates[i];
-        GT_TRY(gt_evaluator_evaluate(evaluator, candidate->rules, episodes, &candidate->evaluation,
-                                     error));
-        if (stage) {
-            gt_evaluator_record(evaluator, stage, &candidate->evaluation);
-        }
-    }
-    sort_candidates(evaluator, candidates, count);
-    return GT_OK;
-}
-
-static gt_status start_searches(gt_evaluator *evaluator, gt_candidate *candidates, int count,
-                                double radius, gt_random *random, gt_error *error) {
-    for (int i = 0; i < count; i++) {
-        gt_candidate *candidate = &candidates[i];
-        const gt_random stream = {gt_random_bits(random)};
-        GT_TRY(gt_search_create(evaluator, candidate->rules, radius, stream, &candidate->arena,
-                                &candidate->search, error));
-    }
-    return GT_OK;
-}
-
-/* Their searches go on, and share that part of --search-steps equally. */
-static gt_status search_and_sort(gt_evaluator *evaluator, gt_candidate *candidates, int count,
-                                 double budget_share, gt_error *error) {
-    for (int i = 0; i < count; i++) {
-        gt_candidate *candidate = &candidates[i];
-        GT_TRY(gt_search_run(candidate->search, budget_share / count, candidate->rules,
-                             &candidate->evaluation, error));
-        gt_evaluator_record(evaluator, "searched", &candidate->evaluation);
-    }
-    sort_candidates(evaluator, candidates, count);
-    return GT_OK;
 }
 
 static gt_status cut_to_limits(gt_evaluator *evaluator, gt_candidate *candidates, int count,
@@ -130,7 +68,7 @@ gt_status gt_rank_by_agreement(gt_evaluator *evaluator, gt_candidate *candidates
                                evaluation->agreement - IDLE_AGREEMENT, 0, error));
         }
     }
-    sort_candidates(evaluator, candidates, count);
+    gt_candidates_sort(evaluator, candidates, count);
     return GT_OK;
 }
 
@@ -144,8 +82,8 @@ static gt_status finish_by_return(gt_evaluator *evaluator, gt_candidate *winner,
     /* Simplifying changes the coordinates, so the search hands on only its step size. */
     const double radius =
         fmin(gt_search_radius(winner->search), evaluator->settings->search_radius);
-    GT_TRY(start_searches(evaluator, winner, 1, radius, random, error));
-    GT_TRY(search_and_sort(evaluator, winner, 1, SIMPLIFIED_SHARE, error));
+    GT_TRY(gt_candidates_start_searches(evaluator, winner, 1, radius, random, error));
+    GT_TRY(gt_candidates_search(evaluator, winner, 1, SIMPLIFIED_SHARE, error));
     lowest = fmax(lowest, lowest_acceptable(evaluator, evaluation));
     GT_TRY(gt_simplify(evaluator, rules, evaluation, lowest, LAST_SIMPLIFY_SHARE, error));
     lowest = fmin(lowest, lowest_acceptable(evaluator, evaluation));
@@ -157,19 +95,25 @@ static gt_status select_by_return(gt_evaluator *evaluator, gt_candidate *candida
                                   gt_random random, gt_error *error) {
     const int screening_episodes = gt_evaluator_episodes_within(
         evaluator, SCREENING_SHARE / count, MIN_SCREENING_EPISODES, MAX_SCREENING_EPISODES);
-    GT_TRY(evaluate_and_sort(evaluator, candidates, count, screening_episodes, "refitted", error));
+    GT_TRY(gt_candidates_evaluate(evaluator, candidates, count, screening_episodes, "refitted",
+                                  error));
+    if (gt_makes_formulas(evaluator)) {
+        return gt_select_formula_by_return(evaluator, candidates, count, random, error);
+    }
 
     int finalists = GT_MIN(count, evaluator->settings->finalists);
     const int evaluated = GT_MIN(count, GT_MAX(FULLY_EVALUATED, finalists));
-    GT_TRY(evaluate_and_sort(evaluator, candidates, evaluated, evaluator->episodes, NULL, error));
+    GT_TRY(
+        gt_candidates_evaluate(evaluator, candidates, evaluated, evaluator->episodes, NULL, error));
     if (gt_evaluator_is_flawless(evaluator, &candidates[0].evaluation)) {
         finalists = 1;
     }
-    GT_TRY(start_searches(evaluator, candidates, finalists, evaluator->settings->search_radius,
-                          &random, error));
-    GT_TRY(search_and_sort(evaluator, candidates, finalists, FINALISTS_SHARE, error));
-    GT_TRY(search_and_sort(evaluator, candidates, GT_MIN(finalists, 2), BEST_TWO_SHARE, error));
-    GT_TRY(search_and_sort(evaluator, candidates, 1, BEST_SHARE, error));
+    GT_TRY(gt_candidates_start_searches(evaluator, candidates, finalists,
+                                        evaluator->settings->search_radius, &random, error));
+    GT_TRY(gt_candidates_search(evaluator, candidates, finalists, FINALISTS_SHARE, error));
+    GT_TRY(
+        gt_candidates_search(evaluator, candidates, GT_MIN(finalists, 2), BEST_TWO_SHARE, error));
+    GT_TRY(gt_candidates_search(evaluator, candidates, 1, BEST_SHARE, error));
     return finish_by_return(evaluator, &candidates[0], &random, error);
 }
 
@@ -178,22 +122,24 @@ static gt_status catch_up_with_teacher(gt_evaluator *evaluator, gt_candidate *ca
                                        gt_random random, gt_error *error) {
     evaluator->by_return = true;
     gt_monitor_begin(evaluator->monitor, "choosing", "steps", 0, evaluator->settings->search_steps);
-    sort_candidates(evaluator, candidates, count);
-    GT_TRY(evaluate_and_sort(evaluator, candidates, GT_MIN(count, FULLY_EVALUATED),
-                             evaluator->episodes, NULL, error));
+    gt_candidates_sort(evaluator, candidates, count);
+    GT_TRY(gt_candidates_evaluate(evaluator, candidates, GT_MIN(count, FULLY_EVALUATED),
+                                  evaluator->episodes, NULL, error));
     const int searched = GT_MIN(count, 2);
-    GT_TRY(start_searches(evaluator, candidates, searched,
-                          CATCH_UP_RADIUS * evaluator->settings->search_radius, &random, error));
-    GT_TRY(search_and_sort(evaluator, candidates, searched, CATCH_UP_SHARE, error));
-    GT_TRY(search_and_sort(evaluator, candidates, 1, CATCH_UP_SHARE, error));
-    gt_candidate *winner = &candidates[0];
-    return gt_round(evaluator, winner->rules, &winner->evaluation,
-                    lowest_acceptable(evaluator, &winner->evaluation), error);
+    GT_TRY(gt_candidates_start_searches(evaluator, candidates, searched,
+                                        CATCH_UP_RADIUS * evaluator->settings->search_radius,
+                                        &random, error));
+    GT_TRY(gt_candidates_search(evaluator, candidates, searched, CATCH_UP_SHARE, error));
+    GT_TRY(gt_candidates_search(evaluator, candidates, 1, CATCH_UP_SHARE, error));
+    return gt_candidate_round(evaluator, &candidates[0], error);
 }
 
 /* Simplifying and rounding may each cost the slack. */
 static gt_status simplify_and_round(gt_evaluator *evaluator, gt_candidate *candidate,
                                     gt_error *error) {
+    if (gt_makes_formulas(evaluator)) {
+        return gt_candidate_round(evaluator, candidate, error);
+    }
     gt_evaluation *evaluation = &candidate->evaluation;
     const double lowest = lowest_acceptable(evaluator, evaluation);
     GT_TRY(gt_simplify(evaluator, candidate->rules, evaluation, lowest, 0, error));
@@ -223,7 +169,10 @@ static void move_winner_first(const gt_evaluator *evaluator, gt_candidate *final
 
 static gt_status select_by_agreement(gt_evaluator *evaluator, gt_candidate *candidates, int count,
                                      gt_random random, gt_error *error) {
-    GT_TRY(evaluate_and_sort(evaluator, candidates, count, 0, "refitted", error));
+    GT_TRY(gt_candidates_evaluate(evaluator, candidates, count, 0, "refitted", error));
+    if (gt_makes_formulas(evaluator)) {
+        GT_TRY(gt_select_formulas_by_agreement(evaluator, candidates, &count, error));
+    }
     const double faithful = candidates[0].evaluation.agreement - FAITHFUL_MARGIN;
     int finalists = 0;
     while (finalists < GT_MIN(count, MAX_FAITHFUL_FINALISTS) &&
@@ -233,7 +182,7 @@ static gt_status select_by_agreement(gt_evaluator *evaluator, gt_candidate *cand
     }
     const int episodes = gt_evaluator_episodes_within(
         evaluator, COMPARISON_SHARE / finalists, MIN_COMPARISON_EPISODES, MAX_COMPARISON_EPISODES);
-    GT_TRY(evaluate_and_sort(evaluator, candidates, finalists, episodes, "simplified", error));
+    GT_TRY(gt_candidates_evaluate(evaluator, candidates, finalists, episodes, "simplified", error));
     move_winner_first(evaluator, candidates, finalists);
 
     const gt_evaluation *best = &candidates[0].evaluation;
@@ -246,6 +195,10 @@ static gt_status select_by_agreement(gt_evaluator *evaluator, gt_candidate *cand
 
 gt_status gt_select_rules(gt_evaluator *evaluator, gt_candidate *candidates, int count,
                           gt_random random, gt_error *error) {
+    for (int i = 0; i < count && gt_makes_formulas(evaluator); i++) {
+        GT_TRY(gt_rules_normalize(candidates[i].rules, &candidates[i].arena, &candidates[i].rules,
+                                  error));
+    }
     GT_TRY(cut_to_limits(evaluator, candidates, count, evaluator->settings->max_conditions, error));
     if (evaluator->by_return) {
         GT_TRY(select_by_return(evaluator, candidates, count, random, error));
@@ -254,5 +207,5 @@ gt_status gt_select_rules(gt_evaluator *evaluator, gt_candidate *candidates, int
     }
     gt_candidate *winner = &candidates[0];
     gt_evaluator_record(evaluator, "result", &winner->evaluation);
-    return gt_rules_polish(winner->rules, &winner->arena, error);
+    return GT_OK;
 }

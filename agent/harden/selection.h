@@ -3,15 +3,7 @@
 #ifndef GT_HARDEN_SELECTION_H
 #define GT_HARDEN_SELECTION_H
 
-#include "harden/evaluator.h"
-#include "harden/search.h"
-
-typedef struct {
-    gt_arena arena; /* holds the rules and the search */
-    gt_rules *rules;
-    gt_evaluation evaluation;
-    gt_search *search; /* NULL until it is a finalist */
-} gt_candidate;
+#include "harden/candidates.h"
 
 /* Cuts the candidates to the size limits, and then searches, simplifies and rounds as the
  * evaluator's objective asks. The winner ends up first. */

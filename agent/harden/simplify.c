@@ -4,6 +4,7 @@
 #include "rules/passes/edits.h"
 #include "rules/passes/rescale.h"
 #include "rules/passes/tidy.h"
+#include "rules/passes/unit_scales.h"
 
 #include <stdlib.h>
 
@@ -35,7 +36,9 @@ static const struct {
     int max_digits;
     double max_harm; /* of rounding one number to fewer digits than that */
 } ROUNDING_ATTEMPTS[] = {
-    {.max_digits = 3, .max_harm = 0.0005},
+    {.max_digits = 2, .max_harm = 0.0005},
+    {.max_digits = 2},
+    {.max_digits = 3, .max_harm = 0.002},
     {.max_digits = 3},
     {.max_digits = 4},
     {.max_digits = 6},
@@ -61,7 +64,7 @@ static gt_status open_simplifier(rules_simplifier *simplifier, gt_evaluator *eva
     gt_arena *arena = &simplifier->arena;
     simplifier->edited = gt_rules_clone(rules, arena);
     simplifier->evaluated = gt_rules_clone(rules, arena);
-    simplifier->edits = GT_NEW(arena, gt_edit, 2 * rules->statement_count + rules->term_count);
+    simplifier->edits = GT_NEW(arena, gt_edit, gt_edits_capacity(rules));
     GT_TRY(gt_arena_check(arena, error));
     return gt_evaluator_collect_states(evaluator, rules, &simplifier->states, error);
 }
@@ -116,8 +119,12 @@ static gt_status rescale(rules_simplifier *simplifier, gt_error *error) {
         GT_TRY(update_profile(simplifier, error));
         gt_rules_drop_unused_preferences(simplifier->rules, &simplifier->profile);
     }
-    GT_TRY(update_profile(simplifier, error));
-    gt_rules_rescale(simplifier->rules, &simplifier->profile);
+    if (gt_makes_formulas(simplifier->evaluator)) {
+        GT_TRY(gt_rules_use_unit_scales(simplifier->rules, error));
+    } else {
+        GT_TRY(update_profile(simplifier, error));
+        gt_rules_rescale(simplifier->rules, &simplifier->profile);
+    }
     return update_profile(simplifier, error);
 }
 
@@ -317,31 +324,39 @@ static double edited_agreement(const rules_simplifier *simplifier) {
     return agreement(simplifier, simplifier->edited, ALL_STATES);
 }
 
+typedef struct {
+    const rules_simplifier *simplifier;
+    int max_digits;
+    double max_harm;
+} rounding;
+
 /* Gives a number of `edited` the fewest digits that do at most `max_harm`, or else `max_digits`. */
-static void round_number(rules_simplifier *simplifier, double *number, int max_digits,
-                         double max_harm) {
+static void round_number(const rounding *attempt, double *number) {
     const double exact = *number;
-    const double before = edited_agreement(simplifier);
+    const double before = edited_agreement(attempt->simplifier);
     int digits = 1;
     *number = gt_round_to_digits(exact, digits);
-    while (digits < max_digits && edited_agreement(simplifier) < before - max_harm) {
+    while (digits < attempt->max_digits &&
+           edited_agreement(attempt->simplifier) < before - attempt->max_harm) {
         digits++;
         *number = gt_round_to_digits(exact, digits);
     }
 }
 
-static void round_edited(rules_simplifier *simplifier, int max_digits, double max_harm) {
-    gt_rules *edited = simplifier->edited;
-    /* The edits that would zero a term serve as a list of the numbers. */
-    const int count = gt_edits_list(edited, &simplifier->profile, simplifier->edits);
-    for (int i = 0; i < count; i++) {
-        const gt_edit *edit = &simplifier->edits[i];
-        if (edit->kind != GT_ZERO) {
-            continue;
+static void round_sum(void *context, gt_sum sum) {
+    const rounding *attempt = context;
+    for (int i = sum.first; i < sum.first + sum.count; i++) {
+        double *weight = &attempt->simplifier->edited->terms[i].weight;
+        if (*weight != gt_round_to_digits(*weight, 1)) {
+            round_number(attempt, weight);
         }
-        round_number(simplifier, &edited->terms[edit->term].weight, max_digits, max_harm);
     }
-    gt_rules_tidy(edited);
+}
+
+static void round_edited(rules_simplifier *simplifier, int max_digits, double max_harm) {
+    rounding attempt = {.simplifier = simplifier, .max_digits = max_digits, .max_harm = max_harm};
+    gt_rules_visit_sums(simplifier->edited, round_sum, &attempt);
+    gt_rules_tidy(simplifier->edited);
 }
 
 static gt_status round_rules(rules_simplifier *simplifier, gt_evaluation *evaluation,

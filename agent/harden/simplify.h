@@ -16,7 +16,7 @@ gt_status gt_shrink_to(gt_evaluator *evaluator, gt_rules *rules, int max_conditi
 gt_status gt_simplify(gt_evaluator *evaluator, gt_rules *rules, gt_evaluation *evaluation,
                       double min_objective, double budget_share, gt_error *error);
 
-/* Scales the sums to natural sizes, and rounds each number to three digits or fewer, or to as many
+/* Scales the sums to natural sizes, and rounds each number to two digits or fewer, or to as many
  * more as it takes to keep `min_objective`. */
 gt_status gt_round(gt_evaluator *evaluator, gt_rules *rules, gt_evaluation *evaluation,
                    double min_objective, gt_error *error);

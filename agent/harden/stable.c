@@ -4,6 +4,7 @@
 #include "base/source.h"
 #include "harden/limits.h"
 #include "harden/logistic_tree.h"
+#include "harden/names.h"
 #include "harden/simplify.h"
 #include "harden/thresholds.h"
 #include "policy/rules_file.h"
@@ -253,10 +254,11 @@ static gt_status simplify_rules(gt_evaluator *evaluator, gt_rules *rules, gt_are
     GT_TRY(gt_cut_to_limits(evaluator, rules, settings->max_conditions, error));
     gt_evaluation evaluation = {0};
     GT_TRY(gt_round(evaluator, rules, &evaluation, -INFINITY, error));
+    gt_rules_order_branches(rules);
     GT_TRY(
         gt_move_thresholds_off_samples(rules, evaluator->validation, settings->max_numbers, error));
     GT_TRY(gt_note_binding_limits(evaluator, &evaluation, NULL, notes, error));
-    return gt_rules_polish(rules, arena, error);
+    return gt_name_features(rules, evaluator->spaces, evaluator->validation, arena, error);
 }
 
 static gt_status make_model(gt_job *job, const gt_samples *samples, gt_arena *arena,
@@ -276,8 +278,9 @@ static gt_status make_model(gt_job *job, const gt_samples *samples, gt_arena *ar
     gt_rules *rules = NULL;
     GT_TRY(tree_to_rules(&tree, spaces, arena, &rules, error));
 
-    gt_evaluator evaluator =
-        gt_evaluator_create(&job->settings.harden, spaces, samples, &job->monitor);
+    gt_harden_settings settings = job->settings.harden;
+    settings.level = GT_HARDEN_AXIS;
+    gt_evaluator evaluator = gt_evaluator_create(&settings, spaces, samples, &job->monitor);
     const gt_status status = simplify_rules(&evaluator, rules, arena, &job->notes, error);
     gt_evaluator_close(&evaluator);
     GT_TRY(status);

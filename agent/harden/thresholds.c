@@ -37,8 +37,7 @@ static double size_of_terms(const gt_rules *rules, gt_sum sum, const double *val
     return size;
 }
 
-static neighbourhood find_neighbours(const threshold_mover *mover, const gt_condition *condition,
-                                     double threshold) {
+static neighbourhood find_neighbours(const threshold_mover *mover, const gt_condition *condition) {
     const gt_rules *rules = mover->rules;
     neighbourhood found = {.below = -INFINITY, .above = INFINITY};
     for (int index = 0; index < mover->samples->count; index++) {
@@ -49,7 +48,8 @@ static neighbourhood find_neighbours(const threshold_mover *mover, const gt_cond
         }
         gt_rules_run(rules, mover->values, NULL);
         const double left = gt_sum_value(rules, condition->left, mover->values);
-        if (isnan(left)) {
+        const double threshold = gt_sum_value(rules, condition->right, mover->values);
+        if (isnan(left - threshold)) {
             continue;
         }
         gt_moments_add(&found.all, left);
@@ -66,11 +66,20 @@ static neighbourhood find_neighbours(const threshold_mover *mover, const gt_cond
     return found;
 }
 
-static void move_threshold(const threshold_mover *mover, const gt_condition *condition) {
+/* With nothing on the threshold, <= and < act alike, and only one of them is ever printed. */
+static void make_strict(gt_condition *condition) {
+    condition->comparison = gt_comparison_is_less(condition->comparison) ? GT_BELOW : GT_ABOVE;
+}
+
+static void move_threshold(const threshold_mover *mover, gt_condition *condition) {
     double *threshold = &gt_sum_constant(mover->rules, condition->right)->weight;
     const double tied = *threshold;
-    const neighbourhood found = find_neighbours(mover, condition, tied);
+    const neighbourhood found = find_neighbours(mover, condition);
     if (found.ties == 0) {
+        make_strict(condition);
+        return;
+    }
+    if (!gt_sum_is_number(mover->rules, condition->right)) {
         return;
     }
     const bool ties_hold = 2 * found.ties_that_hold > found.ties;
@@ -88,6 +97,8 @@ static void move_threshold(const threshold_mover *mover, const gt_condition *con
         moves_up ? gt_roundest_between(tied, tied + gap) : gt_roundest_between(tied - gap, tied);
     if (tied == 0 && gt_rules_size(mover->rules).numbers > mover->max_numbers) {
         *threshold = tied;
+    } else {
+        make_strict(condition);
     }
 }
 
@@ -98,9 +109,8 @@ static void move_thresholds_of(void *context, int index) {
         return;
     }
     for (int i = 0; i < statement->condition_count; i++) {
-        const gt_condition *condition = gt_statement_condition(mover->rules, statement, i);
-        if (gt_comparison_is_order(condition->comparison) &&
-            gt_sum_is_number(mover->rules, condition->right)) {
+        gt_condition *condition = gt_statement_condition(mover->rules, statement, i);
+        if (gt_comparison_is_order(condition->comparison)) {
             move_threshold(mover, condition);
         }
     }

@@ -39,8 +39,9 @@ static json_t *behaviour_to_json(const gt_model *model) {
     if (model->schema) {
         gt_rules_print_header(model, &header);
     }
-    json_t *behaviour =
-        json_pack("[oo]", gt_json_lines(&header), model->policy->kind->to_json(model->policy));
+    json_t *policy = model->policy->kind->to_json(model->policy);
+    json_object_del(policy, "shares");
+    json_t *behaviour = json_pack("[oo]", gt_json_lines(&header), policy);
     gt_text_free(&header);
     return behaviour;
 }

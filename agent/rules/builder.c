@@ -47,6 +47,42 @@ static void *make_room(gt_arena *arena, void *array, int count, size_t item_size
     return longer;
 }
 
+/* A copy with the capacity that make_room() expects. */
+static void *copy_array(gt_arena *arena, const void *array, int count, size_t item_size) {
+    int capacity = FIRST_CAPACITY;
+    while (capacity < count) {
+        capacity *= 2;
+    }
+    void *copy = gt_arena_alloc(arena, (size_t)capacity, item_size);
+    if (copy && count > 0) {
+        memcpy(copy, array, (size_t)count * item_size);
+    }
+    return copy;
+}
+
+gt_rules_builder gt_builder_resume(const gt_rules *rules, gt_arena *arena) {
+    gt_rules copy = *rules;
+    copy.names = copy_array(arena, rules->names, rules->variable_count, sizeof(const char *));
+    copy.statements =
+        copy_array(arena, rules->statements, rules->statement_count, sizeof(gt_statement));
+    copy.conditions =
+        copy_array(arena, rules->conditions, rules->condition_count, sizeof(gt_condition));
+    copy.terms = copy_array(arena, rules->terms, rules->term_count, sizeof(gt_term));
+    copy.operations =
+        copy_array(arena, rules->operations, rules->operation_count, sizeof(gt_operation));
+    copy.expressions =
+        copy_array(arena, rules->expressions, rules->expression_count, sizeof(gt_expression));
+    copy.fallbacks = copy_array(arena, rules->fallbacks, rules->fallback_count, sizeof(int));
+    copy.shares = NULL;
+    return (gt_rules_builder){.arena = arena,
+                              .rules = copy,
+                              .argument_count = gt_rules_argument_count(rules),
+                              .last_statement = GT_NONE,
+                              .first_term = rules->term_count,
+                              .first_condition = rules->condition_count,
+                              .first_expression = rules->expression_count};
+}
+
 int gt_builder_feature(gt_rules_builder *builder, const char *name) {
     gt_rules *rules = &builder->rules;
     rules->names = make_room(builder->arena, rules->names, rules->variable_count, sizeof name);
@@ -55,6 +91,16 @@ int gt_builder_feature(gt_rules_builder *builder, const char *name) {
     }
     rules->names[rules->variable_count] = name;
     return rules->variable_count++;
+}
+
+int gt_builder_numbered_feature(gt_rules_builder *builder, const gt_rules *other) {
+    char name[16];
+    int number = 0;
+    do {
+        gt_format(name, sizeof name, "f%d", ++number);
+    } while (!builder->arena->failed &&
+             (gt_rules_have_name(&builder->rules, name) || gt_rules_have_name(other, name)));
+    return gt_builder_feature(builder, gt_arena_copy(builder->arena, name));
 }
 
 int gt_builder_argument(gt_rules_builder *builder, const char *name) {
@@ -199,6 +245,29 @@ void gt_builder_assign(gt_rules_builder *builder, int target, gt_sum value) {
     add_statement(builder, (gt_statement){.kind = GT_ASSIGN, .target = target, .value = value});
 }
 
+void gt_builder_assign_before(gt_rules_builder *builder, int statement, int target, gt_sum value) {
+    gt_rules *rules = &builder->rules;
+    continue_at(builder, GT_NONE, GT_LINK_NEXT);
+    for (int index = rules->first; index != statement; index = rules->statements[index].next) {
+        continue_at(builder, index, GT_LINK_NEXT);
+    }
+    gt_builder_assign(builder, target, value);
+    if (!builder->arena->failed) {
+        rules->statements[builder->last_statement].next = statement;
+    }
+}
+
+void gt_builder_overwrite_with_assignment(gt_rules_builder *builder, int statement, int target,
+                                          gt_sum value) {
+    builder->rules.statements[statement] = (gt_statement){.kind = GT_ASSIGN,
+                                                          .next = GT_NONE,
+                                                          .then = GT_NONE,
+                                                          .otherwise = GT_NONE,
+                                                          .target = target,
+                                                          .value = value};
+    continue_at(builder, statement, GT_LINK_NEXT);
+}
+
 void gt_builder_expression(gt_rules_builder *builder, gt_expression expression) {
     gt_rules *rules = &builder->rules;
     rules->expressions =
@@ -246,6 +315,18 @@ void gt_builder_return_preferences(gt_rules_builder *builder, const int *actions
         }
     }
     add_leaf(builder, GT_RETURNS_ACTION, leaf);
+}
+
+void gt_builder_copy_action(gt_rules_builder *builder, const gt_rules *rules, const gt_leaf *leaf) {
+    if (!rules->has_masks) {
+        gt_builder_return_action(builder, leaf->action, GT_NONE);
+        return;
+    }
+    int actions[GT_MAX_ACTIONS] = {0};
+    for (int rank = 0; rank <= leaf->fallback_count; rank++) {
+        actions[rank] = gt_leaf_preference(rules, leaf, rank);
+    }
+    gt_builder_return_preferences(builder, actions, 1 + leaf->fallback_count);
 }
 
 void gt_builder_return_best(gt_rules_builder *builder, const double *scores, int start, int count) {

@@ -39,6 +39,10 @@ gt_rules_builder gt_builder_start(gt_arena *arena);
 /* Starts rules with the variables and the actions of others, which have no memory. */
 gt_rules_builder gt_builder_start_like(const gt_rules *rules, gt_arena *arena);
 
+/* Starts with a copy of finished rules, for a pass that adds parts and links them in by itself. The
+ * copy shares only the names' text. */
+gt_rules_builder gt_builder_resume(const gt_rules *rules, gt_arena *arena);
+
 /* Makes them rules with action masks, over `count` actions that are numbered from `start`. It comes
  * before the first return. */
 void gt_builder_use_masks(gt_rules_builder *builder, int start, int count);
@@ -47,6 +51,10 @@ void gt_builder_use_masks(gt_rules_builder *builder, int start, int count);
  * memory the state comes first. The name must be an identifier, and live as long as the rules. */
 int gt_builder_argument(gt_rules_builder *builder, const char *name);
 int gt_builder_feature(gt_rules_builder *builder, const char *name);
+
+/* Adds a feature with the first of the names f1, f2 and so on that neither the builder nor `other`
+ * has. */
+int gt_builder_numbered_feature(gt_rules_builder *builder, const gt_rules *other);
 
 /* Adds weight * variable to the sum under way. The variable may be GT_CONSTANT. */
 void gt_builder_term(gt_rules_builder *builder, int variable, double weight);
@@ -77,6 +85,13 @@ void gt_builder_end_if(gt_rules_builder *builder, int statement);
 
 void gt_builder_assign(gt_rules_builder *builder, int target, gt_sum value);
 
+/* For resumed rules. It goes just before `statement`, which is not inside an `if`. */
+void gt_builder_assign_before(gt_rules_builder *builder, int statement, int target, gt_sum value);
+
+/* For resumed rules. The statements to come follow it, in place of those that did. */
+void gt_builder_overwrite_with_assignment(gt_rules_builder *builder, int statement, int target,
+                                          gt_sum value);
+
 /* Adds a value to the leaf under way. */
 void gt_builder_expression(gt_rules_builder *builder, gt_expression expression);
 void gt_builder_number(gt_rules_builder *builder, double value);
@@ -87,6 +102,8 @@ void gt_builder_return_action(gt_rules_builder *builder, int action, int next_st
 void gt_builder_return_values(gt_rules_builder *builder, gt_leaf_kind kind, int next_state);
 /* Ends a leaf of rules with masks. actions: [count], all different, the most preferred first */
 void gt_builder_return_preferences(gt_rules_builder *builder, const int *actions, int count);
+/* Ends a leaf with the discrete action of a leaf of other rules, and with its fallbacks. */
+void gt_builder_copy_action(gt_rules_builder *builder, const gt_rules *rules, const gt_leaf *leaf);
 /* Ends a leaf with the action of the highest score. With masks, the others follow by their scores,
  * and of equal ones the lowest comes first. scores: [count], of the actions from `start` on */
 void gt_builder_return_best(gt_rules_builder *builder, const double *scores, int start, int count);

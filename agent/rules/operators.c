@@ -1,6 +1,7 @@
 #include "rules/operators.h"
 
 #include <math.h>
+#include <string.h>
 
 // clang-format off
 const gt_operator_info gt_operators[GT_OPERATOR_COUNT] = {
@@ -33,6 +34,15 @@ const gt_operator_info gt_operators[GT_OPERATOR_COUNT] = {
                         .needs_import = true},
 };
 // clang-format on
+
+bool gt_is_function_name(const char *name) {
+    for (int kind = 0; kind < GT_OPERATOR_COUNT; kind++) {
+        if (gt_operators[kind].is_call && strcmp(name, gt_operators[kind].python) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
 
 static double compute(gt_operator kind, double first, double second) {
     switch (kind) {

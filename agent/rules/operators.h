@@ -40,6 +40,9 @@ typedef struct {
 
 extern const gt_operator_info gt_operators[GT_OPERATOR_COUNT];
 
+/* Whether a variable of that name would hide one of the functions. */
+bool gt_is_function_name(const char *name);
+
 /* Computes what Python does. `second` is the exponent of a power. Where Python would raise an
  * exception, as it does on dividing by 0, this sets `*is_undefined`. */
 double gt_operator_apply(gt_operator kind, double first, double second, bool *is_undefined);

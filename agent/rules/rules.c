@@ -135,6 +135,19 @@ bool gt_rules_can_raise(const gt_rules *rules) {
     return rules->operation_count > 0 && gt_rules_find_raising_operators(rules, can_raise);
 }
 
+bool gt_rules_have_name(const gt_rules *rules, const char *name) {
+    for (int variable = 0; variable < rules->variable_count; variable++) {
+        if (strcmp(rules->names[variable], name) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool gt_is_numbered_name(const char *name) {
+    return name[0] == 'f' && name[1] >= '0' && name[1] <= '9';
+}
+
 bool gt_statement_always_returns(const gt_rules *rules, const gt_statement *statement) {
     return statement->kind == GT_RETURN || (gt_rules_always_return(rules, statement->then) &&
                                             gt_rules_always_return(rules, statement->otherwise));

@@ -327,6 +327,11 @@ bool gt_rules_can_raise(const gt_rules *rules);
 /* Sets is_read: [variable_count] to whether any statement reads each variable. */
 void gt_rules_find_reads(const gt_rules *rules, bool *is_read);
 
+bool gt_rules_have_name(const gt_rules *rules, const char *name);
+
+/* Whether it is like f1, as the features of learners are until they get a better name. */
+bool gt_is_numbered_name(const char *name);
+
 /* Whether every path through the list returns. */
 bool gt_rules_always_return(const gt_rules *rules, int list);
 

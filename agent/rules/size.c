@@ -9,6 +9,15 @@ typedef struct {
     gt_size size;
 } size_counter;
 
+static bool is_choice(const gt_rules *rules, const gt_operation *operation) {
+    if (operation && operation->kind == GT_OP_ABS) {
+        return gt_sum_count_terms(rules, operation->operands[0]) > 1;
+    }
+    return operation && gt_is_min_or_max(operation->kind) &&
+           !gt_sum_is_number(rules, operation->operands[0]) &&
+           !gt_sum_is_number(rules, operation->operands[1]);
+}
+
 /* Counts a sum's own terms, and not those of its operations. */
 static void count_sum(void *context, gt_sum sum) {
     size_counter *counter = context;
@@ -29,6 +38,9 @@ static void count_sum(void *context, gt_sum sum) {
         }
         if (term.variable != GT_CONSTANT) {
             counter->size.terms++;
+        }
+        if (is_choice(rules, gt_term_operation(rules, term))) {
+            counter->size.choices++;
         }
     }
 }
@@ -86,6 +98,7 @@ static void count_statement(void *context, int index) {
         }
         break;
     case GT_ASSIGN:
+        counter->size.assignments++;
         count_whole_sum(counter, statement->value);
         break;
     case GT_RETURN:
@@ -98,4 +111,9 @@ gt_size gt_rules_size(const gt_rules *rules) {
     size_counter counter = {.rules = rules};
     gt_rules_visit(rules, rules->first, count_statement, &counter);
     return counter.size;
+}
+
+double gt_complexity(gt_size size) {
+    return 1.5 * (size.conditions + size.choices) +
+           0.5 * (size.literals + size.terms + size.fallbacks) + 0.25 * size.assignments;
 }

@@ -11,10 +11,16 @@ typedef struct {
     /* The numbers as a reader counts them: each literal of policy() that is not 0, apart from
      * returned discrete actions. Unlike `numbers`, it has no 1 of any unscaled name in a sum. */
     int literals;
-    int terms;     /* the names that are read, and the operations */
+    int terms;   /* the names that are read, and the operations */
+    int choices; /* conditions in disguise: min() or max() of two varying sums, or abs() of a sum */
+    int assignments;
     int fallbacks; /* the actions that leaves list after their first */
 } gt_size;
 
 gt_size gt_rules_size(const gt_rules *rules);
+
+/* How much there is to understand, in one number. A number times a name is 1, and a condition or a
+ * choice is 1.5 more than its sums. */
+double gt_complexity(gt_size size);
 
 #endif

@@ -1,6 +1,7 @@
 #include "train/logistic.h"
 
 #include "base/floats.h"
+#include "base/linear_system.h"
 #include "policy/network/dense.h"
 
 #include <cblas.h>
@@ -123,26 +124,6 @@ static double compute_loss_and_derivatives(newton_solver *solver, const double *
     return loss;
 }
 
-/* Overwrites the Hessian with its Cholesky factor, and the gradient with Newton's step. */
-static void solve_for_step(newton_solver *solver) {
-    const int n = solver->size;
-    double *a = solver->hessian;
-    for (int i = 0; i < n; i++) {
-        for (int j = 0; j <= i; j++) {
-            const double rest = a[i * n + j] - cblas_ddot(j, &a[i * n], 1, &a[j * n], 1);
-            if (j < i) {
-                a[i * n + j] = rest / a[j * n + j];
-            } else {
-                /* The floor keeps rounding from making a pivot zero or negative. */
-                a[i * n + j] = sqrt(fmax(rest, solver->data->ridge));
-            }
-        }
-    }
-    double *step = solver->gradient;
-    cblas_dtrsv(CblasRowMajor, CblasLower, CblasNoTrans, CblasNonUnit, n, a, n, step, 1);
-    cblas_dtrsv(CblasRowMajor, CblasLower, CblasTrans, CblasNonUnit, n, a, n, step, 1);
-}
-
 /* Halves the step until it lowers `loss`, takes it, and returns the new loss. If no length does,
  * the weights stay. */
 static double line_search(newton_solver *solver, double *weights, double loss) {
@@ -165,7 +146,9 @@ static double minimize(newton_solver *solver, int steps, double *weights) {
     double loss = 0;
     for (int step = 0; step < steps; step++) {
         const double before = compute_loss_and_derivatives(solver, weights);
-        solve_for_step(solver);
+        /* The gradient becomes Newton's step. */
+        gt_solve_positive_definite(solver->hessian, solver->gradient, solver->size,
+                                   solver->data->ridge);
         loss = line_search(solver, weights, before);
         if (before - loss < TOLERANCE * before) {
             break;

@@ -35,6 +35,12 @@ def learn(name: str, seed: int, words: Sequence[object]) -> Result:
     return glasstree(*words, "--seed", seed, *ONE_CORE, "-o", CACHE / name / str(seed), "--resume")
 
 
+def study(name: str, seeds: int, *words: object) -> list[Result]:
+    flags = ["--seeds", f"0-{seeds - 1}", "-o", CACHE / name, "--resume"]
+    groups: list[Result] = glasstree("study", *words, *flags)["groups"]
+    return groups
+
+
 def evaluate(run: Result, episodes: int, mode: str = "soft") -> float:
     """Returns a run's mean return in Gymnasium. Each seed is evaluated on different episodes."""
     first = FIRST_EPISODE + episodes * run["seed"]

@@ -1,11 +1,11 @@
 """The returns of printed rules, run as Python in plain Gymnasium, and a comparison with CART."""
 
+import json
 import runpy
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
-from statistics import mean
 from typing import Any
 
 import gymnasium as gym
@@ -13,7 +13,7 @@ import numpy as np
 from sklearn.tree import DecisionTreeClassifier
 
 from harness import Result, glasstree, print_table
-from runs import FIRST_EPISODE, cached, evaluate, learn, parallel_map
+from runs import CACHE, FIRST_EPISODE, cached, evaluate, learn, parallel_map, study
 
 EPISODES = 500
 CART_STEPS = 100_000
@@ -22,16 +22,16 @@ COMMANDS = [
     ["train", "CartPole-v1"],
     ["train", "MountainCar-v0"],
     ["train", "Acrobot-v1"],
+    ["train", "Pendulum-v1"],
+    ["train", "LunarLander-v3"],
+    ["train", "LunarLanderContinuous-v3"],
     LANDER,
     [*LANDER, "--goal", "return"],
-    ["train", "LunarLander-v3"],
 ]
 # The number of evaluation episodes for each. Noisy returns need more.
 OTHER_ENVS = {
-    "Pendulum-v1": EPISODES,
     "MountainCarContinuous-v0": EPISODES,
     "FrozenLake-v1": 1000,
-    "LunarLanderContinuous-v3": EPISODES,
     "InvertedPendulum-v5": EPISODES,
     "Blackjack-v1": 100_000,
 }
@@ -52,12 +52,10 @@ def run_episodes(env_id: str, policy: Callable[..., Any], episodes: int) -> Resu
     return {"score": total / episodes}
 
 
-def harden(words: list[str], episodes: int, seed: int) -> Result:
-    run = learn("_".join(word.strip("-") for word in words), seed, words)
-    policy = runpy.run_path(str(Path(run["run"], "rules.py")))["policy"]
-    return run | cached(
-        Path(run["run"], "plain.json"), lambda: run_episodes(words[1], policy, episodes)
-    )
+def score_in_gymnasium(env_id: str, episodes: int, folder: Path) -> Result:
+    policy = runpy.run_path(str(folder / "rules.py"))["policy"]
+    run: Result = json.loads((folder / "result.json").read_text())
+    return run | cached(folder / "plain.json", lambda: run_episodes(env_id, policy, episodes))
 
 
 def span(runs: list[Result], key: str) -> str:
@@ -65,36 +63,33 @@ def span(runs: list[Result], key: str) -> str:
     return f"{lowest}" if lowest == highest else f"{lowest} to {highest}"
 
 
-def rule_rows(seeds: int, *, lander: bool) -> Iterator[list[object]]:
-    commands = [words for words in COMMANDS if ("LunarLander-v3" in words) == lander]
+def rule_row(words: list[str], seeds: int, episodes: int) -> list[object]:
+    name = "_".join(word.strip("-") for word in words)
+    (group,) = study(name, seeds, *words)
+    folders = [next((CACHE / name).rglob(f"seed-{seed}")) for seed in range(seeds)]
     with ProcessPoolExecutor() as pool:
-        started = [pool.map(partial(harden, words, EPISODES), range(seeds)) for words in commands]
-        for words, results in zip(commands, started, strict=True):
-            runs = list(results)
-            yield [
-                f"`{' '.join(words)}`",
-                ", ".join(f"{run['score']:.1f}" for run in runs),
-                span(runs, "conditions"),
-                span(runs, "parameters"),
-                f"{100 * mean(run['accuracy'] for run in runs):.1f}%",
-                f"{max(run['seconds'] for run in runs):.1f} s",
-            ]
+        runs = list(pool.map(partial(score_in_gymnasium, words[1], episodes), folders))
+    return [
+        f"`{' '.join(words)}`",
+        ", ".join(f"{run['score']:.4g}" for run in runs),
+        span(runs, "numbers"),
+        span(runs, "conditions"),
+        f"{group['stability']['importance_agreement']:.2f}",
+    ]
+
+
+def print_rules(rows: Iterable[list[object]]) -> None:
+    header = ["Command", "Return of each seed", "Numbers", "Conditions", "Importance agreement"]
+    print_table("Rules with default settings", header, rows)
 
 
 def rules(seeds: int | None, *, lander: bool = False) -> None:
-    header = ["Command", "Return of each seed", "Conditions", "Numbers", "Agreement", "Time"]
-    title = "Rules with default settings. The time is that of the slowest seed, on one core"
-    print_table(title, header, rule_rows(seeds or 5, lander=lander))
+    commands = [words for words in COMMANDS if words[1].startswith("LunarLander") == lander]
+    print_rules(rule_row(words, seeds or 10, EPISODES) for words in commands)
 
 
 def other_env(env_id: str, seeds: int | None) -> None:
-    train = partial(harden, ["train", env_id], OTHER_ENVS[env_id])
-    with ProcessPoolExecutor() as pool:
-        runs = list(pool.map(train, range(seeds or 5)))
-    returns = ", ".join(f"{run['score']:.4g}" for run in runs)
-    row = [env_id, returns, span(runs, "conditions"), span(runs, "parameters")]
-    header = ["Environment", "Return of each seed", "Conditions", "Numbers"]
-    print_table("Rules with default settings", header, [row])
+    print_rules([rule_row(["train", env_id], seeds or 5, OTHER_ENVS[env_id])])
 
 
 def default_run(env_id: str, policy: str, seed: int) -> Result:

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from harness import Result, glasstree, print_table
-from runs import CACHE
+from harness import Result, print_table
+from runs import study
 
 # The paper's distances between seeds, to random trees, and for LunarLander to the teacher.
 STABILITY: dict[str, dict[str, list[float]]] = {
@@ -22,12 +22,6 @@ COMPARED = {
     "MountainCar-v0": (SHAPES, 5),
     "LunarLander-v3": (["sdt:3", "sdt:4", "sdt:5", "cdt:2+2", "cdt:3+3", "mlp:64x64"], 20),
 }
-
-
-def study(name: str, seeds: int, *words: object) -> list[Result]:
-    flags = ["--seeds", f"0-{seeds - 1}", "-o", CACHE / name, "--resume"]
-    groups: list[Result] = glasstree("study", *words, *flags)["groups"]
-    return groups
 
 
 def stability_cells(group: Result, paper_distances: list[float]) -> list[str]:

@@ -105,7 +105,7 @@ TEST(no_change_of_form_changes_an_action) {
         gt_rules_tidy(rules);
         assert_ok(gt_evaluator_profile(rules, &states, &profile, &arena, &trouble));
         gt_rules_rescale(rules, &profile);
-        assert_ok(gt_rules_polish(rules, &arena, &trouble));
+        gt_rules_order_branches(rules);
         gt_model *hard = model_of(rules);
         assert_int_equal(disagreements(hard, rules, &states), 0);
         assert_int_equal(disagreements(model, rules, &states), 0);

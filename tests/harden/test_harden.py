@@ -54,7 +54,6 @@ def is_axis_aligned(node):
 def test_training_ends_in_a_few_rules_that_score_in_plain_gymnasium(task, flags, least, most):
     found = result("train", task, *flags, "-o", "run")
     assert len(comparisons("run/rules.py")) == found["conditions"] <= most
-    assert all(map(is_axis_aligned, comparisons("run/rules.py")))
     policy, env = load_policy("run/rules.py"), gym.make(task)
     plain = np.mean([play(env, policy, seed) for seed in range(100)])
     assert plain >= least
@@ -167,7 +166,7 @@ def test_an_oblique_condition_survives_as_a_feature():
     Path("mine.py").write_text(
         BY_HAND.replace("lean = 3 * angle + spin", "").replace("lean", "3 * angle + spin")
     )
-    found = result("harden", "mine.py", "--steps", 10000, *BRIEF, "-o", "run")
+    found = result("harden", "mine.py", "--harden", "axis", "--steps", 10000, *BRIEF, "-o", "run")
     assert found["return_mean"] == 500
     assert all(map(is_axis_aligned, comparisons("run/rules.py")))
 

@@ -74,9 +74,9 @@ static void tidy(gt_rules **rules) {
     gt_rules_tidy(*rules);
 }
 
-static void tidy_and_polish(gt_rules **rules) {
+static void tidy_and_order(gt_rules **rules) {
     gt_rules_tidy(*rules);
-    assert_ok(gt_rules_polish(*rules, &arena, &trouble));
+    gt_rules_order_branches(*rules);
 }
 
 static void discretize(gt_rules **rules) {
@@ -105,8 +105,8 @@ TEST(tidying_changes_no_action) {
     assert_keeps_every_action(tidy);
 }
 
-TEST(polishing_changes_no_action) {
-    assert_keeps_every_action(tidy_and_polish);
+TEST(ordering_branches_changes_no_action) {
+    assert_keeps_every_action(tidy_and_order);
 }
 
 TEST(rescaling_changes_no_action) {
@@ -121,8 +121,7 @@ TEST(every_edit_leaves_rules_that_are_no_larger_and_act_as_their_text) {
     for (uint64_t seed = 0; seed < PROGRAMS / 10; seed++) {
         const gt_rules *original = random_rules(seed, &arena);
         const gt_profile profile = profile_of(original);
-        gt_edit *edits =
-            GT_NEW(&arena, gt_edit, 2 * original->statement_count + original->term_count);
+        gt_edit *edits = GT_NEW(&arena, gt_edit, gt_edits_capacity(original));
         const int count = gt_edits_list(original, &profile, edits);
         for (int i = 0; i < count; i++) {
             gt_rules *rules = gt_rules_clone(original, &arena);
@@ -154,14 +153,6 @@ TEST(tidying_knows_what_an_equality_and_a_conjunction_imply) {
     assert_prints(rules, "    if a == 1 and b > 0:\n        return 1\n    return 0\n");
 }
 
-TEST(polishing_renumbers_features_and_keeps_names_that_people_gave) {
-    gt_rules *rules = parse_body(
-        " f1 = a\n lean = a + b\n f2 = a - b\n if lean > f2: return 1\n return 0\n", &arena);
-    tidy_and_polish(&rules);
-    assert_prints(rules, "    lean = a + b\n    f1 = a - b\n    if lean > f1:\n        return 1\n"
-                         "    return 0\n");
-}
-
 TEST(a_feature_can_be_hoisted_out_of_its_tree) {
     gt_rules *rules = parse_body(" if b > 0:\n  f = a\n  g = a\n else:\n  f = 2 * a\n  g = b\n"
                                  " if f + g > 1: return 1\n else: return 0\n",
@@ -171,14 +162,25 @@ TEST(a_feature_can_be_hoisted_out_of_its_tree) {
                          "    if f + g > 1:\n        return 1\n    else:\n        return 0\n");
 }
 
+static gt_rules *without_term(const char *body, int term) {
+    gt_rules *rules = parse_body(body, &arena);
+    const gt_profile profile = profile_of(rules);
+    gt_edit *edit = GT_NEW(&arena, gt_edit, gt_edits_capacity(rules));
+    gt_edits_list(rules, &profile, edit);
+    while (edit->kind != GT_ZERO || edit->term != term) {
+        edit++;
+    }
+    gt_edit_apply(rules, edit);
+    return rules;
+}
+
+/* On the grid, both arguments have a mean of 0.5. */
 TEST(a_dropped_term_leaves_its_mean_in_the_threshold_from_either_side) {
     const char body[] = " if a > b + 1: return 1\n return 0\n";
-    gt_rules *rules = parse_body(body, &arena);
-    gt_edit_apply(rules, &(gt_edit){.kind = GT_ZERO, .term = 2, .mean = 3});
-    assert_prints(rules, "    if a > 4:\n        return 1\n    return 0\n");
-    rules = parse_body(body, &arena);
-    gt_edit_apply(rules, &(gt_edit){.kind = GT_ZERO, .term = 0, .mean = 3});
-    assert_prints(rules, "    if 0 > b - 2:\n        return 1\n    return 0\n");
+    gt_rules *rules = without_term(body, 2);
+    assert_true(fabs(gt_sum_value(rules, rules->conditions[0].right, NULL) - 1.5) < 1e-12);
+    rules = without_term(body, 0);
+    assert_true(fabs(gt_sum_constant(rules, rules->conditions[0].right)->weight - 0.5) < 1e-12);
 }
 
 TEST(reordering_the_arguments_moves_assignments_to_them_too) {
@@ -191,13 +193,12 @@ TEST(reordering_the_arguments_moves_assignments_to_them_too) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         CASE(tidying_changes_no_action),
-        CASE(polishing_changes_no_action),
+        CASE(ordering_branches_changes_no_action),
         CASE(rescaling_changes_no_action),
         CASE(discrete_thresholds_change_no_action),
         CASE(every_edit_leaves_rules_that_are_no_larger_and_act_as_their_text),
         CASE(tidying_drops_the_contradictory_the_equal_and_the_unread),
         CASE(tidying_knows_what_an_equality_and_a_conjunction_imply),
-        CASE(polishing_renumbers_features_and_keeps_names_that_people_gave),
         CASE(a_feature_can_be_hoisted_out_of_its_tree),
         CASE(a_dropped_term_leaves_its_mean_in_the_threshold_from_either_side),
         CASE(reordering_the_arguments_moves_assignments_to_them_too),

@@ -114,5 +114,3 @@ def test_linear_leaves_by_hand_are_softened_and_scored_on_a_table(feature):
     run("train", "Pendulum-v1", "--init", "linear.py", *still, "-o", "run")
     assert result("eval", "run", "--data", "t.csv", "--mode", "hard")["accuracy"] > 0.99999
     assert 0.9 < result("eval", "run", "--data", "t.csv")["accuracy"] < 0.99999
-    Path("linear.py").write_text(LINEAR_RULES.replace("-2), 2)", "-1), 2)"))
-    assert "linear.py:4: this line cannot" in refusal("train", "Pendulum-v1", "--init", "linear.py")

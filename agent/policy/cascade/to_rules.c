@@ -84,6 +84,12 @@ static double printed_bound(float bound, double inwards) {
     return bound;
 }
 
+gt_expression gt_clipped_to_action(const gt_spaces *spaces, int dimension, gt_sum sum) {
+    return (gt_expression){.sum = sum,
+                           .low = printed_bound(spaces->low[dimension], 1),
+                           .high = printed_bound(spaces->high[dimension], -1)};
+}
+
 static void emit_continuous_action(rules_emitter *emitter, int leaf) {
     const gt_model *model = emitter->model;
     const gt_affine map = gt_stage_map(emitter->stage, leaf);
@@ -91,12 +97,9 @@ static void emit_continuous_action(rules_emitter *emitter, int leaf) {
         const float centre = model->mean[model->policy->inputs + k];
         const float scale = model->scale[model->policy->inputs + k];
         const linear_row row = unnormalize(emitter, &map.weights[k * (1 + map.inputs)], true);
-        const gt_expression expression = {
-            .sum = emit_sum(emitter, row.weights, 1.0 / scale, centre + scale * row.constant),
-            .low = printed_bound(model->spaces.low[k], 1),
-            .high = printed_bound(model->spaces.high[k], -1),
-        };
-        gt_builder_expression(&emitter->builder, expression);
+        const gt_sum sum =
+            emit_sum(emitter, row.weights, 1.0 / scale, centre + scale * row.constant);
+        gt_builder_expression(&emitter->builder, gt_clipped_to_action(&model->spaces, k, sum));
     }
     gt_builder_return_values(&emitter->builder, GT_RETURNS_EXPRESSIONS, GT_NONE);
 }

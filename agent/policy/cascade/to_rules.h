@@ -18,4 +18,7 @@ gt_status gt_cascade_to_rules(const gt_model *model, gt_arena *arena, gt_rules *
 gt_status gt_cascade_to_scaled_rules(const gt_model *model, gt_arena *arena, gt_rules **rules,
                                      double *scales, gt_error *error);
 
+/* A sum within the bounds of one dimension of a continuous action. */
+gt_expression gt_clipped_to_action(const gt_spaces *spaces, int dimension, gt_sum sum);
+
 #endif

@@ -75,18 +75,6 @@ static void discretize_list(gt_rules *rules, int list, integer_range *ranges) {
     }
 }
 
-static void copy_leaf(const gt_rules *rules, const gt_leaf *leaf, gt_rules_builder *builder) {
-    if (!rules->has_masks) {
-        gt_builder_return_action(builder, leaf->action, GT_NONE);
-        return;
-    }
-    int actions[GT_MAX_ACTIONS] = {0};
-    for (int rank = 0; rank <= leaf->fallback_count; rank++) {
-        actions[rank] = gt_leaf_preference(rules, leaf, rank);
-    }
-    gt_builder_return_preferences(builder, actions, 1 + leaf->fallback_count);
-}
-
 /* Builds a chain with a condition for each run of values that share an action. A single value
  * between two runs of one action gets an ==, after which those runs count as one. */
 static void build_chain(const gt_rules *rules, int first_value, int value_count,
@@ -113,7 +101,7 @@ static void build_chain(const gt_rules *rules, int first_value, int value_count,
         const bool is_single = is_exception || run_start == i;
         gt_builder_threshold(builder, input, is_single ? GT_EQUAL : GT_AT_MOST, first_value + i);
         const int statement = gt_builder_if(builder);
-        copy_leaf(rules, leaves[i], builder);
+        gt_builder_copy_action(builder, rules, leaves[i]);
         gt_builder_else(builder, statement);
         if (is_exception) {
             leaves[i] = leaves[i + 1];
@@ -121,7 +109,7 @@ static void build_chain(const gt_rules *rules, int first_value, int value_count,
             run_start = i + 1;
         }
     }
-    copy_leaf(rules, leaves[value_count - 1], builder);
+    gt_builder_copy_action(builder, rules, leaves[value_count - 1]);
 }
 
 gt_status gt_rules_discretize_thresholds(gt_rules **rules, const gt_env *env, gt_arena *arena,

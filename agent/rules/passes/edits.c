@@ -13,6 +13,35 @@ static void add_edit(edit_list *list, gt_edit edit) {
     list->edits[list->count++] = edit;
 }
 
+/* `constant` is the sum's own, or with a `sign` of -1 the threshold that it is compared with. */
+static void list_sum_edits(edit_list *list, int statement, gt_sum sum, int constant, double sign) {
+    const gt_rules *rules = list->rules;
+    for (int term = sum.first; term < sum.first + sum.count; term++) {
+        if (rules->terms[term].weight != 0) {
+            add_edit(list, (gt_edit){.kind = GT_ZERO,
+                                     .statement = statement,
+                                     .term = term,
+                                     .constant = constant,
+                                     .mean = sign * list->profile->inputs[term].mean});
+        }
+        const gt_operation *operation = gt_term_operation(rules, rules->terms[term]);
+        /* An edit within a quotient or a root could leave it without a value. */
+        const bool is_editable = operation && !gt_operators[operation->kind].fault;
+        for (int k = 0; is_editable && k < gt_operation_arity(operation); k++) {
+            const gt_sum operand = operation->operands[k];
+            if (gt_is_min_or_max(operation->kind)) {
+                add_edit(list, (gt_edit){.kind = GT_KEEP_OPERAND,
+                                         .statement = statement,
+                                         .term = term,
+                                         .operand = k});
+            }
+            if (!gt_sum_is_name(rules, operand)) {
+                list_sum_edits(list, statement, operand, operand.first + operand.count - 1, 1);
+            }
+        }
+    }
+}
+
 static void list_statement_edits(void *context, int statement) {
     edit_list *list = context;
     const gt_rules *rules = list->rules;
@@ -27,14 +56,13 @@ static void list_statement_edits(void *context, int statement) {
     }
     gt_sum sum;
     for (int index = 0; gt_statement_sum(rules, statement, index, &sum); index++) {
-        for (int term = sum.first; term < sum.first + sum.count; term++) {
-            if (rules->terms[term].weight != 0) {
-                add_edit(list, (gt_edit){.kind = GT_ZERO,
-                                         .statement = statement,
-                                         .term = term,
-                                         .mean = list->profile->inputs[term].mean});
-            }
+        const bool is_left_side = kind == GT_IF && index % 2 == 0;
+        gt_sum holder = sum;
+        if (is_left_side) {
+            gt_statement_sum(rules, statement, index + 1, &holder);
         }
+        list_sum_edits(list, statement, sum, holder.first + holder.count - 1,
+                       is_left_side ? -1 : 1);
     }
 }
 
@@ -104,25 +132,20 @@ static void hoist(gt_rules *rules, int index) {
 }
 
 static void zero_term(gt_rules *rules, const gt_edit *edit) {
-    int index = 0;
-    gt_sum sum = {0};
-    while (gt_statement_sum(rules, edit->statement, index, &sum) &&
-           (edit->term < sum.first || edit->term >= sum.first + sum.count)) {
-        index++;
-    }
-    /* A condition's constant is its threshold, on the right. */
-    double sign = 1;
-    const bool is_left_side = rules->statements[edit->statement].kind == GT_IF && index % 2 == 0;
-    if (is_left_side) {
-        gt_statement_sum(rules, edit->statement, index + 1, &sum);
-        sign = -1;
-    }
     gt_term *term = &rules->terms[edit->term];
-    gt_term *constant = gt_sum_constant(rules, sum);
+    gt_term *constant = &rules->terms[edit->constant];
     if (term->variable != GT_CONSTANT && constant->weight != 0) {
-        constant->weight += sign * term->weight * edit->mean;
+        constant->weight += term->weight * edit->mean;
     }
     term->weight = 0;
+}
+
+static void keep_operand(gt_rules *rules, const gt_edit *edit) {
+    gt_operation *extreme = gt_term_operation(rules, rules->terms[edit->term]);
+    if (extreme && gt_is_min_or_max(extreme->kind)) {
+        *extreme =
+            (gt_operation){.kind = GT_OP_BRACKETS, .operands = {extreme->operands[edit->operand]}};
+    }
 }
 
 void gt_edit_apply(gt_rules *rules, const gt_edit *edit) {
@@ -143,6 +166,9 @@ void gt_edit_apply(gt_rules *rules, const gt_edit *edit) {
         break;
     case GT_ZERO:
         zero_term(rules, edit);
+        break;
+    case GT_KEEP_OPERAND:
+        keep_operand(rules, edit);
         break;
     case GT_DROP_FALLBACK:
         statement->leaf.fallback_count = GT_MAX(0, statement->leaf.fallback_count - 1);

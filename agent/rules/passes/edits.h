@@ -10,18 +10,27 @@ typedef enum {
     GT_KEEP_OTHERWISE, /* or to its second */
     GT_HOIST,          /* one branch's assignment moves above the `if`, and serves every branch */
     GT_ZERO,           /* a term goes, and its mean joins the constant if there is one */
+    GT_KEEP_OPERAND,   /* min() or max() gives way to one of its operands */
     GT_DROP_FALLBACK   /* a leaf of rules with masks loses its last fallback */
 } gt_edit_kind;
 
 typedef struct {
     gt_edit_kind kind;
     int statement;
-    int term;    /* of GT_ZERO */
-    double mean; /* of that term's variable */
+    int term;    /* of GT_ZERO and GT_KEEP_OPERAND */
+    int operand; /* the one that is kept */
+    /* Of GT_ZERO: the term that makes up for it, and its change for each unit of weight lost. */
+    int constant;
+    double mean;
     double cost; /* the caller's, to sort by */
 } gt_edit;
 
-/* Lists every edit of the rules, and returns how many. edits: [2 * statement_count + term_count] */
+static inline int gt_edits_capacity(const gt_rules *rules) {
+    return 2 * rules->statement_count + rules->term_count +
+           GT_MAX_OPERANDS * rules->operation_count;
+}
+
+/* Lists every edit of the rules, and returns how many. edits: [gt_edits_capacity()] */
 int gt_edits_list(const gt_rules *rules, const gt_profile *profile, gt_edit *edits);
 
 /* Applies an edit and tidies. It changes nothing if its statement is gone, or if it would hoist an

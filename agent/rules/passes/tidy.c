@@ -59,8 +59,6 @@ static bool same_leaf(const gt_rules *rules, const gt_leaf *first, const gt_leaf
     return true;
 }
 
-static bool same_list(const gt_rules *rules, int first, int second);
-
 static bool same_statement(const gt_rules *rules, const gt_statement *a, const gt_statement *b) {
     if (a->kind != b->kind) {
         return false;
@@ -71,11 +69,11 @@ static bool same_statement(const gt_rules *rules, const gt_statement *a, const g
     if (a->kind == GT_ASSIGN) {
         return a->target == b->target && gt_sums_equal(rules, a->value, b->value);
     }
-    return same_test(rules, a, b) && same_list(rules, a->then, b->then) &&
-           same_list(rules, a->otherwise, b->otherwise);
+    return same_test(rules, a, b) && gt_lists_equal(rules, a->then, b->then) &&
+           gt_lists_equal(rules, a->otherwise, b->otherwise);
 }
 
-static bool same_list(const gt_rules *rules, int first, int second) {
+bool gt_lists_equal(const gt_rules *rules, int first, int second) {
     while (first != GT_NONE && second != GT_NONE) {
         if (!same_statement(rules, &rules->statements[first], &rules->statements[second])) {
             return false;
@@ -193,7 +191,7 @@ static bool tidy_statement(tidy_pass *pass, gt_statement *statement, const known
     tidy_list(pass, &statement->otherwise,
               &(known_test){.statement = statement, .held = false, .earlier = known});
     outcome result = HOLDS;
-    if (!same_list(pass->rules, statement->then, statement->otherwise)) {
+    if (!gt_lists_equal(pass->rules, statement->then, statement->otherwise)) {
         result = decide_test(pass->rules, gt_statement_condition(pass->rules, statement, 0),
                              statement->condition_count, known);
     }
@@ -228,52 +226,43 @@ void gt_rules_tidy(gt_rules *rules) {
     } while (pass.has_changed);
 }
 
-static bool starts_with_if(const gt_rules *rules, int list) {
-    return list != GT_NONE && rules->statements[list].kind == GT_IF;
-}
-
-/* Swaps the branches of an `if` whose first branch is empty, or alone goes on with more tests. */
-static void turn_round(void *context, int index) {
-    gt_rules *rules = context;
-    gt_statement *statement = &rules->statements[index];
-    if (statement->kind != GT_IF || statement->otherwise == GT_NONE) {
-        return;
-    }
-    gt_condition *condition = gt_statement_condition(rules, statement, 0);
-    const bool can_negate = statement->condition_count == 1 && condition->comparison != GT_EQUAL;
-    const bool nests =
-        starts_with_if(rules, statement->then) && !starts_with_if(rules, statement->otherwise);
-    if (can_negate && (nests || statement->then == GT_NONE)) {
-        const int then = statement->then;
-        condition->comparison = gt_comparison_negate(condition->comparison);
-        statement->then = statement->otherwise;
-        statement->otherwise = then;
-    }
-}
-
-static bool is_numbered_feature(const gt_rules *rules, int variable) {
-    const char *name = rules->names[variable];
-    return variable >= gt_rules_argument_count(rules) && name[0] == 'f' && name[1] >= '0' &&
-           name[1] <= '9';
-}
-
-gt_status gt_rules_polish(gt_rules *rules, gt_arena *arena, gt_error *error) {
-    const char **names = GT_NEW(arena, const char *, rules->variable_count);
-    GT_TRY(gt_arena_check(arena, error));
-    memcpy(names, rules->names, (size_t)rules->variable_count * sizeof *names);
-
-    /* The numbered features that are still assigned take the first of the numbered names. */
-    int next_name = 0;
-    for (int variable = 0; variable < rules->variable_count; variable++) {
-        if (is_numbered_feature(rules, variable) &&
-            gt_list_assigns(rules, rules->first, variable)) {
-            while (!is_numbered_feature(rules, next_name)) {
-                next_name++;
-            }
-            names[variable] = rules->names[next_name++];
+static int count_tests(const gt_rules *rules, int list) {
+    int count = 0;
+    for (int index = list; index != GT_NONE; index = rules->statements[index].next) {
+        const gt_statement *statement = &rules->statements[index];
+        if (statement->kind == GT_IF) {
+            count +=
+                1 + count_tests(rules, statement->then) + count_tests(rules, statement->otherwise);
         }
     }
-    rules->names = names;
-    gt_rules_visit(rules, rules->first, turn_round, rules);
-    return GT_OK;
+    return count;
+}
+
+static bool should_turn_round(const gt_rules *rules, const gt_statement *test) {
+    const gt_comparison comparison = gt_statement_condition(rules, test, 0)->comparison;
+    if (test->then == GT_NONE) {
+        return true;
+    }
+    if (test->condition_count > 1 || !gt_comparison_is_order(comparison)) {
+        return false;
+    }
+    const int surplus = count_tests(rules, test->then) - count_tests(rules, test->otherwise);
+    return surplus > 0 || (surplus == 0 && gt_comparison_is_less(comparison));
+}
+
+static void order_branches(void *context, int index) {
+    gt_rules *rules = context;
+    gt_statement *statement = &rules->statements[index];
+    if (statement->kind != GT_IF || statement->otherwise == GT_NONE ||
+        !should_turn_round(rules, statement)) {
+        return;
+    }
+    gt_conditions_negate(gt_statement_condition(rules, statement, 0), statement->condition_count);
+    const int then = statement->then;
+    statement->then = statement->otherwise;
+    statement->otherwise = then;
+}
+
+void gt_rules_order_branches(gt_rules *rules) {
+    gt_rules_visit(rules, rules->first, order_branches, rules);
 }

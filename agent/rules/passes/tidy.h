@@ -9,8 +9,11 @@
  * reads, statements that no path reaches, and fallbacks that go without saying. */
 void gt_rules_tidy(gt_rules *rules);
 
-/* Turns conditions round so that chains read as `elif`, and closes the gaps among the features
- * that are called f1, f2 and so on. */
-gt_status gt_rules_polish(gt_rules *rules, gt_arena *arena, gt_error *error);
+/* Puts the branch with fewer tests first, so that chains read as `elif`. Between equals, it makes
+ * the comparison > or >=. */
+void gt_rules_order_branches(gt_rules *rules);
+
+/* Whether two lists are printed alike. */
+bool gt_lists_equal(const gt_rules *rules, int first, int second);
 
 #endif

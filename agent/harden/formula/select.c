@@ -1,0 +1,91 @@
+#include "harden/formula/select.h"
+
+#include "harden/formula/shorten.h"
+
+/* Shares of --search-steps. Screening has had its own. */
+static const double FINALISTS_SHARE = 0.1;
+static const double BETTER_HALF_SHARE = 0.08;
+static const double SHORTENING_SHARE = 0.76;
+
+/* The searches of a formula that has been searched before start with this share of --search-radius.
+ */
+static const double LATER_RADIUS_SHARE = 0.6;
+
+/* From one finalist to the next, the penalty grows by this factor. */
+static const double PENALTY_GROWTH = 3;
+
+static int best_under_penalty(const gt_candidate *candidates, int first, int count,
+                              double penalty) {
+    int best = first;
+    double best_value = -INFINITY;
+    for (int i = first; i < count; i++) {
+        const gt_evaluation *evaluation = &candidates[i].evaluation;
+        const double value = evaluation->return_mean - penalty * gt_complexity(evaluation->size);
+        if (value > best_value) {
+            best = i;
+            best_value = value;
+        }
+    }
+    return best;
+}
+
+static int first_formula(const gt_candidate *candidates, int first, int count) {
+    for (int i = first; i < count; i++) {
+        if (candidates[i].is_formula) {
+            return i;
+        }
+    }
+    return GT_NONE;
+}
+
+/* Short rules imitate badly, but are quick to search. So the second place goes to a formula
+ * whatever its return, and each further finalist is chosen under a higher penalty. */
+static void choose_finalists(const gt_evaluator *evaluator, gt_candidate *candidates, int count,
+                             int finalists) {
+    double penalty = gt_evaluator_penalty(evaluator, &candidates[0].evaluation);
+    for (int place = 1; place < finalists; place++) {
+        int chosen = place == 1 ? first_formula(candidates, place, count) : GT_NONE;
+        if (chosen == GT_NONE) {
+            chosen = best_under_penalty(candidates, place, count, penalty);
+        }
+        gt_candidates_move_forward(candidates, chosen, place);
+        penalty *= PENALTY_GROWTH;
+    }
+}
+
+gt_status gt_select_formula_by_return(gt_evaluator *evaluator, gt_candidate *candidates, int count,
+                                      gt_random random, gt_error *error) {
+    const double radius = evaluator->settings->search_radius;
+    int finalists = GT_MIN(count, evaluator->settings->finalists);
+    choose_finalists(evaluator, candidates, count, finalists);
+    GT_TRY(
+        gt_candidates_evaluate(evaluator, candidates, finalists, evaluator->episodes, NULL, error));
+    if (gt_evaluator_is_flawless(evaluator, &candidates[0].evaluation)) {
+        finalists = 1;
+    }
+    GT_TRY(gt_candidates_start_searches(evaluator, candidates, finalists, radius, &random, error));
+    GT_TRY(gt_candidates_search(evaluator, candidates, finalists, FINALISTS_SHARE, error));
+    if (finalists > 2) {
+        finalists = (finalists + 1) / 2;
+    }
+    GT_TRY(gt_candidates_search(evaluator, candidates, finalists, BETTER_HALF_SHARE, error));
+    GT_TRY(gt_shorten_by_return(evaluator, candidates, finalists, SHORTENING_SHARE,
+                                LATER_RADIUS_SHARE * radius, random, error));
+    return gt_candidate_round(evaluator, &candidates[0], error);
+}
+
+gt_status gt_select_formulas_by_agreement(gt_evaluator *evaluator, gt_candidate *candidates,
+                                          int *count, gt_error *error) {
+    int kept = 1;
+    for (int i = 1; i < *count; i++) {
+        if (candidates[i].is_formula) {
+            gt_candidates_move_forward(candidates, i, kept++);
+        }
+    }
+    for (int i = 0; i < kept; i++) {
+        GT_TRY(gt_shorten_by_agreement(evaluator, &candidates[i], error));
+    }
+    *count = kept;
+    gt_candidates_sort(evaluator, candidates, kept);
+    return GT_OK;
+}

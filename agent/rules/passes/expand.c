@@ -1,0 +1,86 @@
+#include "rules/passes/expand.h"
+
+#include "rules/algebra.h"
+#include "rules/paths.h"
+
+#include <string.h>
+
+typedef struct {
+    const gt_rules *rules;
+    gt_rules_builder builder;
+} expansion;
+
+static gt_sum write_out(expansion *pass, gt_sum sum, const gt_symbolic *values) {
+    return gt_symbolic_write(gt_symbolic_read(pass->rules, sum, values, pass->builder.arena),
+                             &pass->builder);
+}
+
+static void expand_leaf(expansion *pass, const gt_leaf *leaf, const gt_symbolic *values) {
+    if (pass->rules->leaf_kind == GT_RETURNS_ACTION) {
+        gt_builder_copy_action(&pass->builder, pass->rules, leaf);
+        return;
+    }
+    for (int k = 0; k < pass->rules->outputs; k++) {
+        gt_expression expression = *gt_leaf_expression(pass->rules, leaf, k);
+        expression.sum = write_out(pass, expression.sum, values);
+        gt_builder_expression(&pass->builder, expression);
+    }
+    gt_builder_return_values(&pass->builder, GT_RETURNS_EXPRESSIONS, GT_NONE);
+}
+
+static void expand_path(expansion *pass, gt_continuation position, const gt_symbolic *inherited);
+
+static void expand_test(expansion *pass, const gt_statement *test, const gt_continuation *after,
+                        const gt_symbolic *values) {
+    for (int i = 0; i < test->condition_count; i++) {
+        const gt_condition *condition = gt_statement_condition(pass->rules, test, i);
+        const gt_sum left = write_out(pass, condition->left, values);
+        gt_builder_condition(&pass->builder, left, condition->comparison,
+                             write_out(pass, condition->right, values));
+        gt_builder_level(&pass->builder, condition->level);
+    }
+    const int statement = gt_builder_if(&pass->builder);
+    expand_path(pass, (gt_continuation){.list = test->then, .outer = after}, values);
+    gt_builder_else(&pass->builder, statement);
+    expand_path(pass, (gt_continuation){.list = test->otherwise, .outer = after}, values);
+    gt_builder_end_if(&pass->builder, statement);
+}
+
+/* inherited: [variable_count], what each variable holds so far */
+static void expand_path(expansion *pass, gt_continuation position, const gt_symbolic *inherited) {
+    const gt_rules *rules = pass->rules;
+    gt_symbolic *values = GT_NEW(pass->builder.arena, gt_symbolic, rules->variable_count);
+    if (!values) {
+        return;
+    }
+    memcpy(values, inherited, (size_t)rules->variable_count * sizeof *values);
+    for (;;) {
+        while (position.list == GT_NONE && position.outer) {
+            position = *position.outer;
+        }
+        const gt_statement *statement = &rules->statements[position.list];
+        position.list = statement->next;
+        if (statement->kind == GT_RETURN) {
+            expand_leaf(pass, &statement->leaf, values);
+            return;
+        }
+        if (statement->kind == GT_IF) {
+            expand_test(pass, statement, &position, values);
+            return;
+        }
+        values[statement->target] =
+            gt_symbolic_read(rules, statement->value, values, pass->builder.arena);
+    }
+}
+
+gt_status gt_rules_expand(const gt_rules *rules, gt_arena *arena, gt_rules **tree,
+                          gt_error *error) {
+    expansion pass = {.rules = rules, .builder = gt_builder_start_like(rules, arena)};
+    gt_symbolic *values = GT_NEW(arena, gt_symbolic, rules->variable_count);
+    GT_TRY(gt_arena_check(arena, error));
+    for (int i = 0; i < rules->inputs; i++) {
+        values[i] = gt_symbolic_variable(i, arena);
+    }
+    expand_path(&pass, (gt_continuation){.list = rules->first}, values);
+    return gt_builder_finish(&pass.builder, tree, error);
+}

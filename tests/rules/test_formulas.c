@@ -1,0 +1,258 @@
+/* The passes that make formulas: the normal form, the layout, and the rewrites. */
+#include "rules/evaluate.h"
+#include "rules/parse.h"
+#include "rules/passes/expand.h"
+#include "rules/passes/layout.h"
+#include "rules/passes/negate.h"
+#include "rules/passes/normalize.h"
+#include "rules/passes/rewrites.h"
+#include "rules/passes/tidy.h"
+#include "rules/print.h"
+#include "rules/size.h"
+#include "support/check.h"
+#include "support/random_rules.h"
+
+enum { PROGRAMS = 400, POINTS = 40 };
+
+static gt_arena arena;
+
+/* Both inputs lie about 0, with a standard deviation of 1. */
+static const gt_moments INPUTS[] = {{.count = 1, .squares = 1}, {.count = 1, .squares = 1}};
+
+/* No threshold passes through these points, so rounding changes no branch. */
+static void point_at(int index, float *observation) {
+    gt_random random = {(uint64_t)index};
+    observation[0] = 2 * (float)gt_random_normal(&random);
+    observation[1] = 2 * (float)gt_random_normal(&random);
+}
+
+static const char *text_of(const gt_rules *rules) {
+    gt_text text = {0};
+    gt_rules_print(rules, NULL, &text);
+    const char *copy = gt_arena_copy(&arena, text.data);
+    gt_text_free(&text);
+    return copy;
+}
+
+static gt_rules *reparsed(const gt_rules *rules) {
+    gt_rules *parsed = NULL;
+    FAIL_UNLESS(gt_rules_parse(text_of(rules), "result", &arena, &parsed, &trouble) == GT_OK,
+                "%s\n%s", trouble.message, text_of(rules));
+    return parsed;
+}
+
+static void assert_acts_as(const gt_rules *changed, const gt_rules *original) {
+    const gt_rules *parsed = reparsed(changed);
+    for (int index = 0; index < POINTS; index++) {
+        float observation[2];
+        float got = 0;
+        float wanted = 0;
+        point_at(index, observation);
+        gt_rules_act(parsed, observation, NULL, NULL, &got);
+        gt_rules_act(original, observation, NULL, NULL, &wanted);
+        FAIL_UNLESS(fabsf(got - wanted) <= 1e-5F * (1 + fabsf(wanted)),
+                    "point %d differs in\n%sfrom\n%s", index, text_of(changed), text_of(original));
+    }
+}
+
+static gt_rules *normal_form(const gt_rules *rules) {
+    gt_rules *normal = NULL;
+    assert_ok(gt_rules_normalize(rules, &arena, &normal, &trouble));
+    return normal;
+}
+
+static gt_rules *normal_body(const char *body) {
+    return normal_form(parse_body(body, &arena));
+}
+
+static gt_rules *laid_out(gt_rules *rules) {
+    assert_ok(gt_rules_lay_out(&rules, &arena, &trouble));
+    return rules;
+}
+
+/* A random program without memory, whose features are numbered, or NULL. */
+static gt_rules *random_formula(uint64_t seed) {
+    static const char *const NUMBERED[] = {"f1", "f2", "f3", "f4", "f5", "f6", "f7", "f8"};
+    gt_rules *rules = random_rules(seed, &arena);
+    for (int i = rules->inputs; seed % 3 > 0 && i < rules->variable_count; i++) {
+        rules->names[i] = NUMBERED[i - rules->inputs];
+    }
+    return rules->memory > 0 ? NULL : rules;
+}
+
+TEST(normalizing_expanding_negating_and_laying_out_change_no_action) {
+    int shortened = 0;
+    for (uint64_t seed = 0; seed < PROGRAMS; seed++) {
+        const gt_rules *original = random_formula(seed);
+        if (original) {
+            gt_rules *normal = normal_form(original);
+            assert_acts_as(normal, original);
+            shortened +=
+                gt_complexity(gt_rules_size(normal)) < gt_complexity(gt_rules_size(original));
+
+            gt_rules *tree = NULL;
+            if (gt_rules_size(original).conditions < 8) {
+                assert_ok(gt_rules_expand(original, &arena, &tree, &trouble));
+                assert_acts_as(tree, original);
+            }
+            gt_rules *printed = laid_out(normal);
+            for (int feature = printed->inputs; feature < printed->variable_count; feature++) {
+                gt_rules_negate_feature(printed, feature);
+            }
+            gt_rules_order_branches(printed);
+            assert_acts_as(printed, original);
+        }
+        gt_arena_free(&arena);
+    }
+    assert_true(shortened > PROGRAMS / 4);
+}
+
+TEST(equal_policies_print_alike) {
+    const char *const spellings[] = {
+        " if 2 * a + b > 1: return 1\n else: return 0\n",
+        " if b + 4 * a + b <= 2: return 0\n else: return 1\n",
+        " f1 = -b - 2 * (a - 0.5)\n f2 = 3\n if 0 > f2 * f1: return 1\n else: return 0\n",
+        " f1 = a + 0.5 * b\n f2 = a + 0.5 * b\n if f1 + f2 > 1: return 1\n else: return 0\n",
+    };
+    for (int i = 0; i < GT_COUNT(spellings); i++) {
+        gt_rules *rules = normal_body(spellings[i]);
+        gt_rules_order_branches(rules);
+        assert_prints(rules,
+                      "    if a + 0.5 * b > 0.5:\n        return 1\n    else:\n        return 0\n");
+    }
+}
+
+TEST(scores_that_are_compared_share_one_unit_coefficient) {
+    assert_prints(
+        laid_out(normal_body(" f1 = 2 * a + 4 * b\n f2 = 6 * a - b\n"
+                             " if f2 > max(abs(f1), 3): return 2\n"
+                             " elif f1 > 0: return 1\n else: return 0\n")),
+        "    f1 = a + 2 * b\n    f2 = 3 * a - 0.5 * b\n    if f2 > max(abs(f1), 1.5):\n"
+        "        return 2\n    elif f1 > 0:\n        return 1\n    else:\n        return 0\n");
+}
+
+TEST(continuous_leaves_share_one_clip_and_squares_are_powers) {
+    assert_prints(laid_out(normal_body(" if a > 0: return (min(max(3 * b * b, -1), 1),)\n"
+                                       " else: return (min(max(b * a * 2, -1), 1),)\n")),
+                  "    if a > 0:\n        f1 = 3 * b ** 2\n    else:\n        f1 = 2 * a * b\n"
+                  "    return (min(max(f1, -1), 1),)\n");
+}
+
+static gt_profile profile_of(const gt_rules *rules) {
+    gt_profile profile;
+    assert_ok(gt_profile_init(&profile, rules, &arena, &trouble));
+    for (int index = 0; index < POINTS; index++) {
+        float observation[2];
+        float action = 0;
+        point_at(index, observation);
+        gt_rules_act(rules, observation, NULL, &profile, &action);
+    }
+    return profile;
+}
+
+static gt_rules *rewritten(const gt_rules *rules, gt_rewrite rewrite) {
+    gt_rules *result = NULL;
+    assert_ok(gt_rewrites_apply(rules, &rewrite, 1, INPUTS, &arena, &result, &trouble));
+    return result;
+}
+
+static int list_rewrites(const gt_rules *rules, gt_rewrite **rewrites) {
+    const gt_profile profile = profile_of(rules);
+    int count = 0;
+    assert_ok(gt_rewrites_list(rules, &profile, INPUTS, &arena, rewrites, &count, &trouble));
+    return count;
+}
+
+/* The result of the first listed rewrite of that kind, which must keep every action. */
+static gt_rules *exact_rewrite(const char *body, gt_rewrite_kind kind, gt_combination combination) {
+    const gt_rules *rules = normal_body(body);
+    gt_rewrite *rewrites = NULL;
+    const int count = list_rewrites(rules, &rewrites);
+    int index = 0;
+    while (index < count &&
+           (rewrites[index].kind != kind || rewrites[index].combination != combination)) {
+        index++;
+    }
+    assert_true(index < count);
+    gt_rules *result = rewritten(rules, rewrites[index]);
+    assert_acts_as(result, rules);
+    return result;
+}
+
+TEST(mirrored_branches_become_an_abs) {
+    assert_prints(exact_rewrite(" if a > 0:\n  if a + b > 1: return 1\n  else: return 0\n"
+                                " elif b - a > 1: return 1\n else: return 0\n",
+                                GT_MERGE_BRANCHES, GT_PLUS_ABS),
+                  "    if b + abs(a) > 1:\n        return 1\n    else:\n        return 0\n");
+    assert_prints(exact_rewrite(" if a > 2: return 1\n elif a < -2: return 1\n else: return 0\n",
+                                GT_MERGE_TESTS, 0),
+                  "    if abs(a) > 2:\n        return 1\n    else:\n        return 0\n");
+    assert_prints(exact_rewrite(" if a > 2: return 1\n elif a < -2: return 2\n else: return 0\n",
+                                GT_CENTRE_BAND, 0),
+                  "    if abs(a) < 2:\n        return 0\n    elif a > 0:\n        return 1\n"
+                  "    else:\n        return 2\n");
+    assert_prints(exact_rewrite(" return (max(a + b, b - a),)\n", GT_EXTREME_TO_ABS, 0),
+                  "    return (b + abs(a),)\n");
+}
+
+TEST(a_saturating_branch_becomes_a_clip) {
+    assert_prints(exact_rewrite(" if a > 1: return (2,)\n else: return (2 * a,)\n",
+                                GT_MERGE_BRANCHES, GT_SMALLER),
+                  "    return (min(2 * a, 2),)\n");
+}
+
+TEST(parallel_sums_share_a_feature) {
+    assert_prints(
+        exact_rewrite(
+            " if a + 2 * b > 1: return 1\n elif -2 * a - 4 * b > 6: return 2\n else: return 0\n",
+            GT_SHARE_FEATURE, 0),
+        "    f1 = a + 2 * b\n    if f1 > 1:\n        return 1\n    elif f1 < -3:\n"
+        "        return 2\n    else:\n        return 0\n");
+}
+
+TEST(a_product_and_a_dead_band_can_be_added_together) {
+    const gt_rules *rules = normal_body(" if a > 1: return 2\n else: return 0\n");
+    const gt_rewrite rewrites[] = {
+        {.kind = GT_ADD_BAND, .statement = rules->first, .action = 1, .weight = 0.25},
+        {.kind = GT_ADD_TERM,
+         .sum = rules->conditions[0].left,
+         .added = {.input = 0, .other_input = 1},
+         .weight = 3},
+    };
+    gt_rules *grown = NULL;
+    assert_ok(
+        gt_rewrites_apply(rules, rewrites, GT_COUNT(rewrites), INPUTS, &arena, &grown, &trouble));
+    assert_prints(grown, "    f1 = a + 3 * a * b - 1\n    if abs(f1) < 0.25:\n        return 1\n"
+                         "    elif f1 > 0:\n        return 2\n    else:\n        return 0\n");
+}
+
+TEST(every_rewrite_leaves_rules_that_act_as_their_text) {
+    for (uint64_t seed = 0; seed < PROGRAMS / 4; seed++) {
+        const gt_rules *original = random_formula(seed);
+        const gt_rules *rules = original ? normal_form(original) : NULL;
+        gt_rewrite *rewrites = NULL;
+        const int count = rules ? list_rewrites(rules, &rewrites) : 0;
+        for (int i = 0; i < count; i++) {
+            const gt_rules *result = rewritten(rules, rewrites[i]);
+            assert_acts_as(result, result);
+        }
+        gt_arena_free(&arena);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        CASE(normalizing_expanding_negating_and_laying_out_change_no_action),
+        CASE(equal_policies_print_alike),
+        CASE(scores_that_are_compared_share_one_unit_coefficient),
+        CASE(continuous_leaves_share_one_clip_and_squares_are_powers),
+        CASE(mirrored_branches_become_an_abs),
+        CASE(a_saturating_branch_becomes_a_clip),
+        CASE(parallel_sums_share_a_feature),
+        CASE(a_product_and_a_dead_band_can_be_added_together),
+        CASE(every_rewrite_leaves_rules_that_act_as_their_text),
+    };
+    const int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    gt_arena_free(&arena);
+    return failures;
+}
