@@ -35,6 +35,7 @@ OTHER_ENVS = {
     "InvertedPendulum-v5": EPISODES,
     "Blackjack-v1": 100_000,
 }
+CONTINUOUS = ("Pendulum-v1", "LunarLanderContinuous-v3")
 WALKERS = ("Hopper-v5", "BipedalWalker-v3")
 
 
@@ -146,14 +147,17 @@ def fit_cart(run: Result) -> Result:
 
 def against_cart(words: list[str], seed: int) -> Result:
     short = ["--search-steps", "500000"] if "LunarLander-v3" in words else []
-    run = harden([*words, "--policy", "sdt", *short], EPISODES // 5, seed)
+    words = [*words, "--policy", "sdt", "--harden", "axis", *short]
+    folder = Path(learn("_".join(word.strip("-") for word in words), seed, words)["run"])
+    run = score_in_gymnasium(words[1], EPISODES // 5, folder)
     return run | {"cart": cached(Path(run["run"], "cart.json"), lambda: fit_cart(run))["score"]}
 
 
 def cart_rows(seeds: int) -> Iterator[list[object]]:
+    commands = [words for words in COMMANDS if words[1] not in CONTINUOUS]
     with ProcessPoolExecutor() as pool:
-        started = [pool.map(partial(against_cart, words), range(seeds)) for words in COMMANDS]
-        for words, results in zip(COMMANDS, started, strict=True):
+        started = [pool.map(partial(against_cart, words), range(seeds)) for words in commands]
+        for words, results in zip(commands, started, strict=True):
             runs = list(results)
             returns = [", ".join(f"{run[key]:.1f}" for run in runs) for key in ("score", "cart")]
             yield [f"`{' '.join(words)}`", span(runs, "conditions"), *returns]
