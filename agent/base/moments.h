@@ -77,4 +77,8 @@ static inline void gt_moments_add_rows(gt_moments *moments, const float *rows, i
     }
 }
 
+static inline double gt_moments_mean_square(const gt_moments *moments) {
+    return moments->mean * moments->mean + moments->squares / fmax(1, moments->count);
+}
+
 #endif

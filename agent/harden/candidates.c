@@ -1,5 +1,6 @@
 #include "harden/candidates.h"
 
+#include "harden/limits.h"
 #include "harden/simplify.h"
 #include "rules/passes/normalize.h"
 
@@ -76,12 +77,27 @@ gt_status gt_candidates_search(gt_evaluator *evaluator, gt_candidate *candidates
     return GT_OK;
 }
 
+/* Writing a feature out where it is read can add numbers, and the size limits are strict. */
+static gt_status normalize_within_limits(gt_evaluator *evaluator, gt_candidate *candidate,
+                                         gt_error *error) {
+    const gt_harden_settings *settings = evaluator->settings;
+    GT_TRY(gt_rules_normalize(candidate->rules, &candidate->arena, &candidate->rules, error));
+    if (gt_is_within_limits(settings, gt_rules_size(candidate->rules))) {
+        return GT_OK;
+    }
+    GT_TRY(gt_shrink_to(evaluator, candidate->rules, settings->max_conditions,
+                        settings->max_numbers, error));
+    return gt_evaluator_evaluate(evaluator, candidate->rules,
+                                 evaluator->by_return ? evaluator->episodes : 0,
+                                 &candidate->evaluation, error);
+}
+
 gt_status gt_candidate_round(gt_evaluator *evaluator, gt_candidate *candidate, gt_error *error) {
     gt_evaluation *evaluation = &candidate->evaluation;
     double slack = gt_evaluator_slack(evaluator, evaluation);
     if (gt_makes_formulas(evaluator)) {
         /* Normalising may scale a sum, and so cannot follow the rounding. */
-        GT_TRY(gt_rules_normalize(candidate->rules, &candidate->arena, &candidate->rules, error));
+        GT_TRY(normalize_within_limits(evaluator, candidate, error));
         slack = gt_evaluator_penalty(evaluator, evaluation);
     }
     return gt_round(evaluator, candidate->rules, evaluation,

@@ -14,12 +14,13 @@
  *                               and are refitted, with rounds of DAgger. This is for discrete
  *                               actions, in `distill` or where the goal is agreement.
  *   5. Scores    formula/       For --harden formula, a score for each action is one more
- * candidate, and so are any rules that were given.
+ *                               candidate, and so are any rules that were given.
  *   6. Select    selection.c    The candidates are cut to the size limits and ranked. The best are
  *                               tuned on episodes by CMA-ES (search.c). A tree loses the conditions
  *                               and terms that it can spare (simplify.c), and a formula is
- * rewritten (formula/shorten.c). One wins, in the real task if it learnt on an approximation
- * (finalists.c). limits.c says if a size limit hurt it.
+ *                               rewritten (formula/shorten.c). One wins, in the real task if it
+ *                               learnt on an approximation (finalists.c). limits.c says if a size
+ *                               limit hurt it.
  *   7. Present   here           The winner is laid out, its features are named (names.c), and its
  *                               thresholds move off the data's values (thresholds.c).
  *
@@ -234,13 +235,23 @@ static gt_status grow_candidates(job_hardener *hardener, gt_error *error) {
     return gt_run_generations(&plan, hardener->candidates, hardener->candidate_count, error);
 }
 
+/* The rules that were given, or NULL. A search would move a root or a quotient away from the test
+ * that guards it, so such rules compete in their lifted form, which has a value everywhere. */
+static gt_rules *given_rules(const gt_job *job) {
+    gt_rules *rules = gt_as_rules(job->model->policy);
+    if (rules && gt_rules_have_limited_domain(rules)) {
+        rules = job->inputs.lifted_rules;
+    }
+    return rules && !gt_rules_have_limited_domain(rules) ? rules : NULL;
+}
+
 /* They come after the growth, which works only on trees. */
 static gt_status add_formula_candidates(job_hardener *hardener, gt_error *error) {
     gt_rules *formulas[MAX_FORMULA_CANDIDATES];
     GT_TRY(gt_fit_score_formula(hardener->candidates[0].rules, &hardener->cascade->spaces,
                                 &hardener->training_sample, hardener->evaluator.by_return,
                                 &hardener->arena, &formulas[0], error));
-    formulas[1] = gt_as_rules(hardener->job->model->policy);
+    formulas[1] = given_rules(hardener->job);
     for (int i = 0; i < MAX_FORMULA_CANDIDATES; i++) {
         if (formulas[i]) {
             hardener->candidates[hardener->candidate_count++] =

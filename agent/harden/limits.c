@@ -11,17 +11,13 @@ static const double STANDARD_ERRORS = 3;
 /* Numbers go a whole condition or sum at a time, so rules with this share of the limit fill it. */
 static const double FULL_SHARE = 0.8;
 
-static bool is_oversized(const gt_harden_settings *settings, gt_size size) {
-    return size.conditions > settings->max_conditions || size.numbers > settings->max_numbers;
-}
-
 static double validation_agreement(const gt_evaluator *evaluator, const gt_rules *rules) {
     return gt_evaluator_agreement(evaluator, rules, evaluator->validation, GT_AGREEMENT_SAMPLES);
 }
 
 gt_status gt_cut_to_limits(gt_evaluator *evaluator, gt_rules *rules, int max_conditions,
                            gt_error *error) {
-    if (is_oversized(evaluator->settings, gt_rules_size(rules))) {
+    if (!gt_is_within_limits(evaluator->settings, gt_rules_size(rules))) {
         /* DAgger changes the validation samples, so the former best is measured again. */
         const gt_rules *best = evaluator->best_oversized;
         if (!best ||

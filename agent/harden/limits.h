@@ -5,6 +5,10 @@
 
 #include "harden/evaluator.h"
 
+static inline bool gt_is_within_limits(const gt_harden_settings *settings, gt_size size) {
+    return size.conditions <= settings->max_conditions && size.numbers <= settings->max_numbers;
+}
+
 /* Cuts rules to `max_conditions`, which is at most the settings' limit, and to the limit on
  * numbers. The evaluator keeps a copy of the best rules that were over the settings' limits. */
 gt_status gt_cut_to_limits(gt_evaluator *evaluator, gt_rules *rules, int max_conditions,

@@ -58,6 +58,17 @@ int gt_symbolic_compare(gt_symbolic first, gt_symbolic second) {
     return compare_numbers(first.constant, second.constant);
 }
 
+int gt_symbolic_depth(gt_symbolic sum) {
+    int depth = 0;
+    for (int i = 0; i < sum.count; i++) {
+        for (int k = 0; sum.terms[i].variable == GT_OPERATION && k < GT_MAX_OPERANDS; k++) {
+            const int term_depth = 1 + gt_symbolic_depth(sum.terms[i].operands[k]);
+            depth = GT_MAX(depth, term_depth);
+        }
+    }
+    return depth;
+}
+
 double gt_symbolic_weight_of(gt_symbolic sum, const gt_symbolic_term *like) {
     for (int i = 0; i < sum.count; i++) {
         if (compare_terms(&sum.terms[i], like) == 0) {
@@ -117,6 +128,9 @@ static gt_symbolic of_operation(gt_operator kind, gt_symbolic first, gt_symbolic
 /* Divides a sum by its first weight if `wholly`, or else by that weight's sign. Returns the
  * divisor. */
 static double take_factor(gt_symbolic *sum, bool wholly, gt_arena *arena) {
+    if (sum->count == 0) { /* The arena has failed, or a weight has underflowed. */
+        return 1;
+    }
     const double factor = wholly ? sum->terms[0].weight : copysign(1, sum->terms[0].weight);
     const gt_symbolic_term first = sum->terms[0];
     gt_symbolic rest = {

@@ -46,6 +46,9 @@ gt_symbolic gt_symbolic_operate(gt_operator kind, gt_symbolic first, gt_symbolic
 /* A total order, as for qsort(). */
 int gt_symbolic_compare(gt_symbolic first, gt_symbolic second);
 
+/* How deep its operations nest. It is 0 if it has none. */
+int gt_symbolic_depth(gt_symbolic sum);
+
 /* The weight of the term of `sum` that differs from `like` at most in its weight, or 0. */
 double gt_symbolic_weight_of(gt_symbolic sum, const gt_symbolic_term *like);
 

@@ -71,6 +71,41 @@ void gt_rules_find_reads(const gt_rules *rules, bool *is_read) {
     gt_rules_visit_sums(rules, mark_reads, &(term_search){.rules = rules, .is_found = is_read});
 }
 
+typedef struct {
+    const gt_rules *rules;
+    int variable, count;
+} use_counter;
+
+static void count_reads(void *context, gt_sum sum) {
+    use_counter *counter = context;
+    for (int i = sum.first; i < sum.first + sum.count; i++) {
+        const gt_term term = counter->rules->terms[i];
+        if (term.weight != 0 && term.variable == counter->variable) {
+            counter->count++;
+        }
+    }
+}
+
+int gt_rules_count_reads(const gt_rules *rules, int variable) {
+    use_counter counter = {.rules = rules, .variable = variable};
+    gt_rules_visit_sums(rules, count_reads, &counter);
+    return counter.count;
+}
+
+static void count_assignment(void *context, int index) {
+    use_counter *counter = context;
+    const gt_statement *statement = &counter->rules->statements[index];
+    if (statement->kind == GT_ASSIGN && statement->target == counter->variable) {
+        counter->count++;
+    }
+}
+
+int gt_rules_count_assignments(const gt_rules *rules, int variable) {
+    use_counter counter = {.rules = rules, .variable = variable};
+    gt_rules_visit(rules, rules->first, count_assignment, &counter);
+    return counter.count;
+}
+
 static void mark_operators(void *context, gt_sum sum) {
     const term_search *search = context;
     const gt_rules *rules = search->rules;
@@ -135,6 +170,26 @@ bool gt_rules_can_raise(const gt_rules *rules) {
     return rules->operation_count > 0 && gt_rules_find_raising_operators(rules, can_raise);
 }
 
+static void mark_limited_domain(void *context, gt_sum sum) {
+    const term_search *search = context;
+    const gt_rules *rules = search->rules;
+    for (int i = sum.first; i < sum.first + sum.count; i++) {
+        const gt_operation *operation = gt_term_operation(rules, rules->terms[i]);
+        if (operation && gt_operation_can_raise(rules, operation) &&
+            (operation->kind == GT_OP_SQRT || operation->kind == GT_OP_DIVIDE ||
+             operation->exponent < 0)) {
+            *search->is_found = true;
+        }
+    }
+}
+
+bool gt_rules_have_limited_domain(const gt_rules *rules) {
+    bool is_limited = false;
+    gt_rules_visit_sums(rules, mark_limited_domain,
+                        &(term_search){.rules = rules, .is_found = &is_limited});
+    return is_limited;
+}
+
 bool gt_rules_have_name(const gt_rules *rules, const char *name) {
     for (int variable = 0; variable < rules->variable_count; variable++) {
         if (strcmp(rules->names[variable], name) == 0) {
@@ -145,7 +200,7 @@ bool gt_rules_have_name(const gt_rules *rules, const char *name) {
 }
 
 bool gt_is_numbered_name(const char *name) {
-    return name[0] == 'f' && name[1] >= '0' && name[1] <= '9';
+    return name[0] == 'f' && name[1] != '\0' && name[1 + strspn(name + 1, "0123456789")] == '\0';
 }
 
 bool gt_statement_always_returns(const gt_rules *rules, const gt_statement *statement) {

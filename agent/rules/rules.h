@@ -324,8 +324,15 @@ bool gt_rules_are_plain(const gt_rules *rules);
 bool gt_rules_find_raising_operators(const gt_rules *rules, bool *can_raise);
 bool gt_rules_can_raise(const gt_rules *rules);
 
+/* Whether it may raise one at ordinary values, as a root, a quotient or a negative power does. */
+bool gt_rules_have_limited_domain(const gt_rules *rules);
+
 /* Sets is_read: [variable_count] to whether any statement reads each variable. */
 void gt_rules_find_reads(const gt_rules *rules, bool *is_read);
+
+/* How many terms read a variable, and how many statements assign it. */
+int gt_rules_count_reads(const gt_rules *rules, int variable);
+int gt_rules_count_assignments(const gt_rules *rules, int variable);
 
 bool gt_rules_have_name(const gt_rules *rules, const char *name);
 

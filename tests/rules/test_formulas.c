@@ -96,6 +96,7 @@ TEST(normalizing_expanding_negating_and_laying_out_change_no_action) {
                 assert_acts_as(tree, original);
             }
             gt_rules *printed = laid_out(normal);
+            assert_true(gt_rules_size(printed).numbers <= gt_rules_size(normal).numbers);
             for (int feature = printed->inputs; feature < printed->variable_count; feature++) {
                 gt_rules_negate_feature(printed, feature);
             }
@@ -136,6 +137,51 @@ TEST(continuous_leaves_share_one_clip_and_squares_are_powers) {
                                        " else: return (min(max(b * a * 2, -1), 1),)\n")),
                   "    if a > 0:\n        f1 = 3 * b ** 2\n    else:\n        f1 = 2 * a * b\n"
                   "    return (min(max(f1, -1), 1),)\n");
+}
+
+TEST(laying_out_keeps_rounded_numbers_as_they_are) {
+    for (int tenths = 11; tenths < 40; tenths++) {
+        const char *product = gt_arena_format(&arena, "(2.3 * a + %g * b) * b", tenths / 10.0);
+        const char *body = gt_arena_format(
+            &arena, " if a - abs(b) + %s > 0.7: return 1\n else: return 0\n", product);
+        assert_non_null(strstr(text_of(laid_out(parse_body(body, &arena))), product));
+    }
+}
+
+TEST(only_an_f_with_digits_is_a_numbered_name) {
+    assert_prints(normal_body(" f1_score = a + b\n f2 = a - b\n return (f1_score * f2,)\n"),
+                  "    f1_score = a + b\n    return ((a - b) * f1_score,)\n");
+}
+
+/* Each line of the body computes the next feature from the last, which a $ stands for. */
+static gt_rules *chain_of_features(const char *line, int length) {
+    gt_text body = {0};
+    gt_text_add(&body, " f0 = a + b");
+    for (int i = 1; i < length; i++) {
+        gt_text_add(&body, "\n f%d = ", i);
+        for (const char *letter = line; *letter; letter++) {
+            if (*letter == '$') {
+                gt_text_add(&body, "f%d", i - 1);
+            } else {
+                gt_text_add_bytes(&body, letter, 1);
+            }
+        }
+    }
+    gt_text_add(&body, "\n return (f%d,)\n", length - 1);
+    gt_rules *rules = parse_body(body.data, &arena);
+    gt_text_free(&body);
+    return rules;
+}
+
+TEST(long_chains_of_features_stay_small_and_printable) {
+    const gt_rules *deep = chain_of_features("abs($ - 1)", 2 * GT_MAX_OPERATION_NESTING);
+    assert_acts_as(normal_form(deep), deep);
+
+    /* Written out, it would have more than 6 to the power of 9 operations. */
+    const gt_rules *branching = chain_of_features(
+        "abs($ - 1) - abs($ - 2) + abs($ - 3) - abs($ - 4) + min($, a) - max($, b)", 10);
+    assert_true(gt_rules_count_expanded_operations(branching) > 1e7);
+    assert_acts_as(normal_form(branching), branching);
 }
 
 static gt_profile profile_of(const gt_rules *rules) {
@@ -246,6 +292,9 @@ int main(void) {
         CASE(equal_policies_print_alike),
         CASE(scores_that_are_compared_share_one_unit_coefficient),
         CASE(continuous_leaves_share_one_clip_and_squares_are_powers),
+        CASE(laying_out_keeps_rounded_numbers_as_they_are),
+        CASE(only_an_f_with_digits_is_a_numbered_name),
+        CASE(long_chains_of_features_stay_small_and_printable),
         CASE(mirrored_branches_become_an_abs),
         CASE(a_saturating_branch_becomes_a_clip),
         CASE(parallel_sums_share_a_feature),

@@ -1,6 +1,7 @@
 #include "harden/formula/steps.h"
 
 #include "harden/formula/new_terms.h"
+#include "harden/limits.h"
 #include "harden/search.h"
 #include "rules/passes/normalize.h"
 
@@ -14,11 +15,9 @@ static const double BASE_HARM = 1e-4;
  * agreement, so many are fitted one by one. */
 enum { ADDED_TOGETHER = 4, FITTED_ADDITIONS = 8 };
 
-static bool is_within_limits(const gt_evaluator *evaluator, const gt_rules *rules) {
-    const gt_size size = gt_rules_size(rules);
-    return size.conditions <= evaluator->settings->max_conditions &&
-           size.numbers <= evaluator->settings->max_numbers;
-}
+/* By agreement, a formula with more numbers than this may lose that share of its parts at once. */
+enum { LONG_FORMULA = 64 };
+static const double PRUNED_SHARE = 0.25;
 
 gt_status gt_formula_set(gt_formula_stepper *stepper, gt_formula *formula, const gt_rules *rules,
                          gt_error *error) {
@@ -93,8 +92,7 @@ static int rank_by_harm(const rewriting_step *step, double agreement, int count)
     int savers = 0;
     for (int i = 0; i < count; i++) {
         gt_trial *trial = &step->trials[i];
-        const bool saves =
-            trial->saving > 0 && is_within_limits(step->stepper->evaluator, trial->rules);
+        const bool saves = trial->saving > 0 && trial->is_within_limits;
         trial->rank = saves ? (agreement - trial->agreement + BASE_HARM) / trial->saving : INFINITY;
         savers += saves ? 1 : 0;
     }
@@ -115,6 +113,34 @@ static gt_status rank_by_return(const rewriting_step *step, int count, gt_error 
     return GT_OK;
 }
 
+/* Dropping one part at a time would take the fourth power of a long formula's size. So this makes
+ * as many of the first `count` trials' edits as pay for themselves together. They are sorted by
+ * harm. `has_pruned` is false if no two do. */
+static gt_status prune(rewriting_step *step, double agreement, int count, bool *has_pruned,
+                       gt_error *error) {
+    gt_formula_workspace *workspace = &step->workspace;
+    gt_rewrite *edits = GT_NEW(&workspace->arena, gt_rewrite, count);
+    GT_TRY(gt_arena_check(&workspace->arena, error));
+    int edit_count = 0;
+    for (int i = 0; i < PRUNED_SHARE * count && step->trials[i].rank <= step->penalty; i++) {
+        if (step->trials[i].rewrite.kind == GT_EDIT) {
+            edits[edit_count++] = step->trials[i].rewrite;
+        }
+    }
+    for (; edit_count > 1; edit_count /= 2) {
+        gt_trial pruned = {0};
+        GT_TRY(gt_rewrites_apply(workspace->rules, edits, edit_count, workspace->inputs,
+                                 &workspace->arena, &pruned.rules, error));
+        GT_TRY(gt_trials_run(workspace, &pruned, 1, FIT_STEPS, error));
+        if (pruned.is_within_limits &&
+            agreement - pruned.agreement < step->penalty * pruned.saving) {
+            *has_pruned = true;
+            return gt_formula_set(step->stepper, step->formula, pruned.rules, error);
+        }
+    }
+    return GT_OK;
+}
+
 static gt_status shrink(rewriting_step *step, gt_error *error) {
     gt_formula_workspace *workspace = &step->workspace;
     GT_TRY(gt_formula_open(workspace, step->stepper->evaluator, step->formula->rules, error));
@@ -128,6 +154,14 @@ static gt_status shrink(rewriting_step *step, gt_error *error) {
     GT_TRY(gt_trials_run(workspace, &unchanged, 1, 0, error));
     GT_TRY(gt_trials_run(workspace, step->trials, count, 0, error));
     count = rank_by_harm(step, unchanged.agreement, count);
+    if (!step->stepper->evaluator->by_return &&
+        gt_rules_size(workspace->rules).numbers > LONG_FORMULA) {
+        bool has_pruned = false;
+        GT_TRY(prune(step, unchanged.agreement, count, &has_pruned, error));
+        if (has_pruned) {
+            return GT_OK;
+        }
+    }
     count = GT_MIN(FITTED_REWRITES, count);
     GT_TRY(gt_trials_run(workspace, step->trials, count, FIT_STEPS, error));
     count = rank_by_harm(step, unchanged.agreement, count);
@@ -163,7 +197,7 @@ static gt_status grow_by_return(rewriting_step *step, double share, gt_error *er
         gt_rules *grown = NULL;
         GT_TRY(gt_rewrites_apply(workspace->rules, rewrites, count, workspace->inputs,
                                  &workspace->arena, &grown, error));
-        if (is_within_limits(step->stepper->evaluator, grown)) {
+        if (gt_is_within_limits(step->stepper->evaluator->settings, gt_rules_size(grown))) {
             return gt_formula_set(step->stepper, step->formula, grown, error);
         }
     }
@@ -179,8 +213,8 @@ static gt_status grow_by_agreement(rewriting_step *step, gt_error *error) {
     GT_TRY(gt_trials_run(&step->workspace, step->trials, count, FIT_STEPS, error));
     for (int i = 0; i < count; i++) {
         gt_trial *trial = &step->trials[i];
-        const bool fits = is_within_limits(step->stepper->evaluator, trial->rules);
-        trial->rank = fits ? -trial->agreement - step->penalty * trial->saving : INFINITY;
+        trial->rank =
+            trial->is_within_limits ? -trial->agreement - step->penalty * trial->saving : INFINITY;
     }
     gt_trials_sort(step->trials, count);
     if (count == 0 || isinf(step->trials[0].rank)) {

@@ -29,7 +29,8 @@ gt_status gt_formula_tune(gt_formula_stepper *stepper, gt_formula *formula, doub
 /* In the next two, `penalty` is what a unit of complexity must earn. Each leaves the formula as it
  * is if it finds nothing to do within the size limits. */
 
-/* Makes the rewrite that costs least for what it saves. */
+/* Makes the rewrite that costs least for what it saves. By agreement, a long formula may lose many
+ * parts at once. */
 gt_status gt_formula_shrink(gt_formula_stepper *stepper, gt_formula *formula, double penalty,
                             gt_error *error);
 

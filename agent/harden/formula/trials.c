@@ -2,6 +2,7 @@
 
 #include "base/threads.h"
 #include "harden/formula/fit.h"
+#include "harden/limits.h"
 
 /* Imitating itself, a formula needs fewer samples than it does for a teacher. */
 enum { OWN_SAMPLES = 2000, TEACHER_SAMPLES = 5000, ALL_SAMPLES = 20000 };
@@ -38,6 +39,7 @@ static gt_status run_trial(void *context, int index, gt_error *error) {
     const trial_batch *batch = context;
     const gt_formula_workspace *workspace = batch->workspace;
     gt_trial *trial = &batch->trials[index];
+    const bool keeps_rules = trial->rules || batch->plan.steps > 0;
     if (!trial->rules) {
         GT_TRY(gt_rewrites_apply(workspace->rules, &trial->rewrite, 1, workspace->inputs,
                                  &trial->arena, &trial->rules, error));
@@ -45,10 +47,15 @@ static gt_status run_trial(void *context, int index, gt_error *error) {
     if (batch->plan.steps > 0) {
         GT_TRY(gt_fit_numbers(&batch->plan, trial->rules, error));
     }
-    trial->saving =
-        gt_complexity(gt_rules_size(workspace->rules)) - gt_complexity(gt_rules_size(trial->rules));
+    const gt_size size = gt_rules_size(trial->rules);
+    trial->saving = gt_complexity(gt_rules_size(workspace->rules)) - gt_complexity(size);
+    trial->is_within_limits = gt_is_within_limits(workspace->evaluator->settings, size);
     trial->agreement = gt_evaluator_agreement(workspace->evaluator, trial->rules, workspace->states,
                                               batch->plan.max_samples);
+    if (!keeps_rules) {
+        gt_arena_free(&trial->arena);
+        trial->rules = NULL;
+    }
     return GT_OK;
 }
 

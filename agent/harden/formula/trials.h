@@ -29,10 +29,13 @@ typedef struct {
     gt_rules *rules;
     double saving;    /* of complexity */
     double agreement; /* with the workspace's states */
-    double rank;      /* the caller's, to sort by */
+    bool is_within_limits;
+    double rank; /* the caller's, to sort by */
 } gt_trial;
 
-/* Sets the rules of each trial, in parallel, after that many steps of fitting. */
+/* Sets the rules of each trial, in parallel, after that many steps of fitting, and measures them.
+ * A trial that has rules already keeps those. With 0 steps the others get only their measurements,
+ * since a long formula has thousands of trials. */
 gt_status gt_trials_run(const gt_formula_workspace *workspace, gt_trial *trials, int count,
                         int fit_steps, gt_error *error);
 

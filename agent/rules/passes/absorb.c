@@ -5,26 +5,17 @@
 typedef struct {
     gt_rules *rules;
     int feature;
-    int reads, assignments;
     bool has_constant; /* whether any assignment has one */
     double factor, shift;
-    bool has_free_scales;
+    bool has_free_scales; /* whether only the sign of the feature matters */
 } absorption;
 
-static void count_reads(void *context, gt_sum sum) {
-    absorption *pass = context;
-    for (int i = sum.first; i < sum.first + sum.count; i++) {
-        pass->reads +=
-            pass->rules->terms[i].weight != 0 && pass->rules->terms[i].variable == pass->feature;
-    }
-}
-
-static void count_assignment(void *context, int index) {
+static void find_constant(void *context, int index) {
     absorption *pass = context;
     const gt_statement *statement = &pass->rules->statements[index];
-    if (statement->kind == GT_ASSIGN && statement->target == pass->feature) {
-        pass->assignments++;
-        pass->has_constant |= gt_sum_constant(pass->rules, statement->value)->weight != 0;
+    if (statement->kind == GT_ASSIGN && statement->target == pass->feature &&
+        gt_sum_constant(pass->rules, statement->value)->weight != 0) {
+        pass->has_constant = true;
     }
 }
 
@@ -60,11 +51,11 @@ static void change_assignment(void *context, int index) {
 
 static void absorb_feature(gt_rules *rules, int reader, int sum_index, gt_term *term) {
     absorption pass = {.rules = rules, .feature = term->variable, .factor = term->weight};
-    gt_rules_visit_sums(rules, count_reads, &pass);
-    gt_rules_visit(rules, rules->first, count_assignment, &pass);
-    if (pass.reads > 1 || pass.assignments == 1) {
+    if (gt_rules_count_reads(rules, pass.feature) > 1 ||
+        gt_rules_count_assignments(rules, pass.feature) == 1) {
         return;
     }
+    gt_rules_visit(rules, rules->first, find_constant, &pass);
     const gt_statement *statement = &rules->statements[reader];
     if (statement->kind == GT_IF) {
         const gt_condition *condition = gt_statement_condition(rules, statement, sum_index / 2);

@@ -3,6 +3,7 @@
 #include "rules/algebra.h"
 #include "rules/paths.h"
 
+#include <math.h>
 #include <string.h>
 
 typedef struct {
@@ -83,4 +84,44 @@ gt_status gt_rules_expand(const gt_rules *rules, gt_arena *arena, gt_rules **tre
     }
     expand_path(&pass, (gt_continuation){.list = rules->first}, values);
     return gt_builder_finish(&pass.builder, tree, error);
+}
+
+typedef struct {
+    const gt_rules *rules;
+    double of_variable[GT_MAX_VARIABLES]; /* the most that any assignment so far has given it */
+    double of_statement, total;
+} operation_counter;
+
+static void count_in_sum(void *context, gt_sum sum) {
+    operation_counter *counter = context;
+    for (int i = sum.first; i < sum.first + sum.count; i++) {
+        const gt_term term = counter->rules->terms[i];
+        if (gt_term_operation(counter->rules, term)) {
+            counter->of_statement++;
+        } else if (term.weight != 0 && term.variable >= 0) {
+            counter->of_statement += counter->of_variable[term.variable];
+        }
+    }
+}
+
+static void count_in_statement(void *context, int index) {
+    operation_counter *counter = context;
+    counter->of_statement = 0;
+    gt_sum sum;
+    for (int i = 0; gt_statement_sum(counter->rules, index, i, &sum); i++) {
+        gt_sum_visit(counter->rules, sum, count_in_sum, counter);
+    }
+    const gt_statement *statement = &counter->rules->statements[index];
+    if (statement->kind == GT_ASSIGN) {
+        double *count = &counter->of_variable[statement->target];
+        *count = fmax(*count, counter->of_statement);
+    } else {
+        counter->total += counter->of_statement;
+    }
+}
+
+double gt_rules_count_expanded_operations(const gt_rules *rules) {
+    operation_counter counter = {.rules = rules};
+    gt_rules_visit(rules, rules->first, count_in_statement, &counter);
+    return counter.total;
 }

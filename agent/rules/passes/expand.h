@@ -9,4 +9,7 @@
  * power of the rules' conditions. The rules have no memory. */
 gt_status gt_rules_expand(const gt_rules *rules, gt_arena *arena, gt_rules **tree, gt_error *error);
 
+/* An upper bound on the operations along one path of that tree. */
+double gt_rules_count_expanded_operations(const gt_rules *rules);
+
 #endif

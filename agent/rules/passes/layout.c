@@ -1,7 +1,7 @@
 #include "rules/passes/layout.h"
 
 #include "base/floats.h"
-#include "rules/algebra.h"
+#include "rules/builder.h"
 #include "rules/passes/edits.h"
 
 /* A sum gets a name from this many terms on, not counting its constant. Where it is not alone on
@@ -19,37 +19,50 @@ static int count_varying_terms(const gt_rules *rules, gt_sum sum) {
 }
 
 /* Whether a term can stand alone on one side of a condition, as another action's score does. */
-static bool is_rival(const gt_rules *rules, const gt_symbolic_term *term) {
-    if (fabs(term->weight) != 1) {
+static bool is_rival(const gt_rules *rules, gt_term term) {
+    if (fabs(term.weight) != 1) {
         return false;
     }
-    if (term->variable != GT_OPERATION) {
-        return term->variable >= rules->inputs;
-    }
-    return term->kind == GT_OP_ABS || gt_is_min_or_max(term->kind);
+    const gt_operation *operation = gt_term_operation(rules, term);
+    return operation ? gt_is_kink(operation->kind) : term.variable >= rules->inputs;
 }
 
-/* Returns whether the condition had a rival to move to its right. */
-static bool face_rival(layout_pass *pass, int index) {
-    gt_arena *arena = pass->builder.arena;
-    gt_condition condition = pass->rules->conditions[index];
-    const gt_symbolic margin = gt_symbolic_margin(pass->rules, &condition, NULL, arena);
-    int last = margin.count - 1;
-    while (last > 0 && !is_rival(pass->rules, &margin.terms[last])) {
-        last--;
+/* The index of the last rival in a sum that has another term before it, or GT_NONE. */
+static int find_rival(const gt_rules *rules, gt_sum sum) {
+    int rival = GT_NONE;
+    bool follows_term = false;
+    for (int i = sum.first; i < sum.first + sum.count; i++) {
+        if (follows_term && is_rival(rules, rules->terms[i])) {
+            rival = i;
+        }
+        follows_term = follows_term || rules->terms[i].weight != 0;
     }
-    if (last <= 0) {
+    return rival;
+}
+
+/* Turns `sum - rival > number` into `sum - number > rival`, and returns whether there was a rival.
+ * Only signs change, since the numbers have been rounded and any arithmetic could add digits. */
+static bool face_rival(layout_pass *pass, int index) {
+    gt_rules *rules = pass->rules;
+    gt_condition *condition = &rules->conditions[index];
+    const gt_sum left = condition->left;
+    const int place = find_rival(rules, left);
+    if (place == GT_NONE || pass->builder.arena->failed ||
+        !gt_sum_is_number(rules, condition->right)) {
         return false;
     }
-    const gt_symbolic rival = gt_symbolic_part(margin, last);
-    const double sign = -rival.terms[0].weight;
-    if (gt_comparison_is_less(condition.comparison) == (sign > 0)) {
-        condition.comparison = gt_comparison_mirror(condition.comparison);
+    gt_term rival = rules->terms[place];
+    const double sign = -rival.weight;
+    rules->terms[place].weight = 0;
+    gt_sum_constant(rules, left)->weight -= gt_sum_constant(rules, condition->right)->weight;
+    for (int i = left.first; i < left.first + left.count; i++) {
+        rules->terms[i].weight = sign * rules->terms[i].weight + 0.0; /* This turns -0.0 into 0. */
     }
-    const gt_symbolic rest = gt_symbolic_add(margin, -1, rival, arena);
-    condition.left = gt_symbolic_write(gt_symbolic_scale(rest, sign, arena), &pass->builder);
-    condition.right = gt_symbolic_write(gt_symbolic_scale(rival, -sign, arena), &pass->builder);
-    pass->rules->conditions[index] = condition;
+    if (sign < 0) {
+        condition->comparison = gt_comparison_mirror(condition->comparison);
+    }
+    rival.weight = 1;
+    condition->right = gt_builder_sum(&pass->builder, &rival, 1);
     return true;
 }
 
@@ -66,12 +79,7 @@ static void hoist_features(gt_rules *rules) {
             may_be_guarded(rules, statement->value)) {
             continue;
         }
-        int assignments = 0;
-        for (int other = 0; other < rules->statement_count; other++) {
-            const gt_statement *rival = &rules->statements[other];
-            assignments += rival->kind == GT_ASSIGN && rival->target == statement->target;
-        }
-        if (assignments == 1) {
+        if (gt_rules_count_assignments(rules, statement->target) == 1) {
             gt_edit_apply(rules, &(gt_edit){.kind = GT_HOIST, .statement = index});
         }
     }
@@ -86,7 +94,7 @@ static void name_sum(layout_pass *pass, gt_sum sum) {
         return;
     }
     gt_term *terms = GT_NEW(pass->builder.arena, gt_term, sum.count);
-    if (!terms) {
+    if (pass->builder.arena->failed) {
         return;
     }
     for (int i = 0; i < sum.count; i++) {
@@ -101,7 +109,7 @@ static void name_sum(layout_pass *pass, gt_sum sum) {
 
 /* Names the long operands within a sum, and then the sum itself if it has `min_terms`. */
 static void name_long_sums(layout_pass *pass, gt_sum sum, int min_terms) {
-    for (int i = sum.first; i < sum.first + sum.count; i++) {
+    for (int i = sum.first; i < sum.first + sum.count && !pass->builder.arena->failed; i++) {
         const gt_operation *found = gt_term_operation(pass->rules, pass->rules->terms[i]);
         const gt_operation operation = found ? *found : (gt_operation){0};
         for (int k = 0; found && k < gt_operation_arity(&operation); k++) {

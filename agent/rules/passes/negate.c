@@ -3,7 +3,7 @@
 typedef struct {
     gt_rules *rules;
     int feature;
-    int reads, signless_reads;
+    int signless_reads; /* those that need no minus sign afterwards */
 } negation;
 
 static bool is_feature(const negation *pass, gt_sum sum) {
@@ -14,15 +14,11 @@ static bool is_threshold(const negation *pass, const gt_condition *condition) {
     return is_feature(pass, condition->left) && gt_sum_is_number(pass->rules, condition->right);
 }
 
-static void count_reads(void *context, gt_sum sum) {
+static void count_magnitudes(void *context, gt_sum sum) {
     negation *pass = context;
     for (int i = sum.first; i < sum.first + sum.count; i++) {
-        const gt_term term = pass->rules->terms[i];
-        const gt_operation *operation = gt_term_operation(pass->rules, term);
-        if (term.weight != 0 && term.variable == pass->feature) {
-            pass->reads++;
-        } else if (operation && operation->kind == GT_OP_ABS &&
-                   is_feature(pass, operation->operands[0])) {
+        const gt_operation *operation = gt_term_operation(pass->rules, pass->rules->terms[i]);
+        if (operation && operation->kind == GT_OP_ABS && is_feature(pass, operation->operands[0])) {
             pass->signless_reads++;
         }
     }
@@ -61,9 +57,9 @@ static void negate_in_statement(void *context, int index) {
 
 bool gt_rules_negate_feature(gt_rules *rules, int feature) {
     negation pass = {.rules = rules, .feature = feature};
-    gt_rules_visit_sums(rules, count_reads, &pass);
+    gt_rules_visit_sums(rules, count_magnitudes, &pass);
     gt_rules_visit(rules, rules->first, count_thresholds, &pass);
-    if (pass.reads != pass.signless_reads) {
+    if (gt_rules_count_reads(rules, feature) != pass.signless_reads) {
         return false;
     }
     gt_rules_visit(rules, rules->first, negate_in_statement, &pass);

@@ -11,7 +11,10 @@
 
 /* Tidying can leave a feature with one reader, and writing it there can give tidying more to do. */
 enum { ROUNDS = 3 };
-enum { MAX_EXPANDED_ASSIGNMENTS = 10, MAX_EXPANDED_CONDITIONS = 3 };
+/* A feature whose operations nest deeper keeps its line, so that the text stays printable. */
+enum { MAX_INLINED_DEPTH = 16 };
+/* Writing features out multiplies their operations, and each test may double the paths. */
+enum { MAX_EXPANDED_ASSIGNMENTS = 10, MAX_EXPANDED_CONDITIONS = 3, MAX_EXPANDED_OPERATIONS = 500 };
 
 /* How the text uses a variable. */
 typedef struct {
@@ -145,11 +148,12 @@ static void rebuild_assignment(normalizer *pass, const gt_statement *statement, 
     const gt_symbolic value =
         gt_symbolic_read(rules, statement->value, pass->values, pass->scratch);
     if (target >= rules->inputs && use->assignments == 1 && is_settled(pass, statement->value)) {
-        const bool is_numbered = gt_is_numbered_name(rules->names[target]);
+        const bool is_read_once = gt_is_numbered_name(rules->names[target]) && use->reads <= 1 &&
+                                  gt_symbolic_depth(value) <= MAX_INLINED_DEPTH;
         const bool is_short =
             value.count == 0 || (value.count == 1 && value.terms[0].variable != GT_OPERATION);
         const int copied = find_copy(pass, value);
-        if (copied != GT_NONE || is_short || (is_numbered && use->reads <= 1)) {
+        if (copied != GT_NONE || is_short || is_read_once) {
             pass->values[target] = copied != GT_NONE ? pass->values[copied] : value;
             return;
         }
@@ -294,7 +298,6 @@ static gt_status normalize(const gt_rules *rules, gt_arena *arena, gt_arena *scr
     return GT_OK;
 }
 
-/* Writing a feature out can double a sum, so many of them could make a huge one. */
 static bool is_worth_expanding(const gt_rules *rules) {
     const gt_size size = gt_rules_size(rules);
     for (int variable = rules->inputs; variable < rules->variable_count; variable++) {
@@ -303,7 +306,8 @@ static bool is_worth_expanding(const gt_rules *rules) {
         }
     }
     return size.assignments > 0 && size.assignments <= MAX_EXPANDED_ASSIGNMENTS &&
-           size.conditions <= MAX_EXPANDED_CONDITIONS;
+           size.conditions <= MAX_EXPANDED_CONDITIONS &&
+           gt_rules_count_expanded_operations(rules) <= MAX_EXPANDED_OPERATIONS;
 }
 
 static gt_status choose_form(const gt_rules *rules, gt_arena *arena, gt_arena *scratch,

@@ -1,228 +1,9 @@
+/* Making rewrites. rewrites_list.c finds them. */
 #include "rules/passes/rewrites.h"
 
 #include "rules/algebra.h"
 #include "rules/passes/normalize.h"
-#include "rules/passes/tidy.h"
-
-/* Two sums are nearly parallel from this cosine on. */
-static const double MIN_COSINE = 0.85;
-/* At most this many sums are compared in pairs. */
-enum { MAX_PAIRED_SUMS = 24 };
-
-/* ---- Which statements can merge ---- */
-
-static const gt_statement *lone_test(const gt_rules *rules, int list) {
-    if (!gt_list_is_elif(rules, list)) {
-        return NULL;
-    }
-    const gt_statement *test = &rules->statements[list];
-    const gt_comparison comparison = gt_statement_condition(rules, test, 0)->comparison;
-    return test->condition_count == 1 && gt_comparison_is_order(comparison) ? test : NULL;
-}
-
-/* Whether two tests lead to the same two branches. If so, `is_swapped` says in which order. */
-static bool lead_alike(const gt_rules *rules, const gt_statement *a, const gt_statement *b,
-                       bool *is_swapped) {
-    *is_swapped = !gt_lists_equal(rules, a->then, b->then);
-    return gt_lists_equal(rules, a->then, *is_swapped ? b->otherwise : b->then) &&
-           gt_lists_equal(rules, a->otherwise, *is_swapped ? b->then : b->otherwise);
-}
-
-static bool can_merge_lists(const gt_rules *rules, int first, int second) {
-    const gt_statement *first_test = lone_test(rules, first);
-    const gt_statement *second_test = lone_test(rules, second);
-    if (first_test && second_test) {
-        bool is_swapped = false;
-        return lead_alike(rules, first_test, second_test, &is_swapped);
-    }
-    if (first == GT_NONE || second == GT_NONE) {
-        return first == second;
-    }
-    const gt_statement *a = &rules->statements[first];
-    const gt_statement *b = &rules->statements[second];
-    if (a->kind == GT_RETURN && b->kind == GT_RETURN) {
-        return rules->leaf_kind == GT_RETURNS_EXPRESSIONS;
-    }
-    return a->kind == GT_ASSIGN && b->kind == GT_ASSIGN && a->target == b->target &&
-           can_merge_lists(rules, a->next, b->next);
-}
-
-/* An `if` whose one branch is a test that can lead to a copy of its other branch. */
-typedef struct {
-    const gt_statement *inner;
-    int shared, other;             /* lists */
-    double outer_sign, inner_sign; /* of the margins, towards `shared` */
-} test_pair;
-
-static bool find_test_pair(const gt_rules *rules, const gt_statement *outer, test_pair *pair) {
-    if (outer->condition_count > 1 ||
-        !gt_comparison_is_order(gt_statement_condition(rules, outer, 0)->comparison)) {
-        return false;
-    }
-    const bool is_in_else = lone_test(rules, outer->otherwise) != NULL;
-    const gt_statement *inner = lone_test(rules, is_in_else ? outer->otherwise : outer->then);
-    if (!inner) {
-        return false;
-    }
-    const int shared = is_in_else ? outer->then : outer->otherwise;
-    const bool is_first = gt_lists_equal(rules, shared, inner->then);
-    *pair = (test_pair){.inner = inner,
-                        .shared = shared,
-                        .other = is_first ? inner->otherwise : inner->then,
-                        .outer_sign = is_in_else ? 1 : -1,
-                        .inner_sign = is_first ? 1 : -1};
-    return is_first || gt_lists_equal(rules, shared, inner->otherwise);
-}
-
-/* Two thresholds of one variable, on either side of 0, that part three branches. */
-typedef struct {
-    int variable;
-    double half_width;
-    int below, within, above; /* lists */
-} threshold_band;
-
-typedef struct {
-    double threshold;
-    int below, above; /* lists */
-} threshold_test;
-
-static threshold_test read_threshold(const gt_rules *rules, const gt_statement *test) {
-    const gt_condition *condition = gt_statement_condition(rules, test, 0);
-    const bool is_less = gt_comparison_is_less(condition->comparison);
-    return (threshold_test){.threshold = gt_sum_constant(rules, condition->right)->weight,
-                            .below = is_less ? test->then : test->otherwise,
-                            .above = is_less ? test->otherwise : test->then};
-}
-
-static bool find_band(const gt_rules *rules, const gt_statement *outer, threshold_band *band) {
-    const gt_condition *condition = gt_statement_condition(rules, outer, 0);
-    if (outer->condition_count > 1 || !gt_comparison_is_order(condition->comparison) ||
-        !gt_sum_is_name(rules, condition->left)) {
-        return false;
-    }
-    const threshold_test first = read_threshold(rules, outer);
-    const bool is_upper = first.threshold > 0;
-    const gt_statement *inner = lone_test(rules, is_upper ? first.below : first.above);
-    if (!inner ||
-        !gt_sums_equal(rules, condition->left, gt_statement_condition(rules, inner, 0)->left)) {
-        return false;
-    }
-    const threshold_test second = read_threshold(rules, inner);
-    *band = (threshold_band){.variable = gt_sum_only_variable(rules, condition->left)->variable,
-                             .half_width = fabs(first.threshold - second.threshold) / 2,
-                             .below = is_upper ? second.below : first.below,
-                             .within = is_upper ? second.above : second.below,
-                             .above = is_upper ? first.above : second.above};
-    return first.threshold * second.threshold < 0;
-}
-
-/* ---- Listing ---- */
-
-typedef struct {
-    const gt_rules *rules;
-    const gt_moments *inputs;
-    gt_rewrite *rewrites;
-    int count;
-    gt_sum sums[MAX_PAIRED_SUMS]; /* those with several arguments */
-    int sum_count;
-} rewrite_list;
-
-static double mean_square(const gt_moments *moments) {
-    return moments->mean * moments->mean + moments->squares / fmax(1, moments->count);
-}
-
-/* The inner product of the arguments' weights in two sums, with each argument at its usual size. */
-static double inner_product(const rewrite_list *list, gt_sum first, gt_sum second) {
-    const gt_term *terms = list->rules->terms;
-    double product = 0;
-    int j = second.first;
-    for (int i = first.first; terms[i].variable >= 0; i++) {
-        const int variable = terms[i].variable;
-        while (terms[j].variable >= 0 && terms[j].variable < variable) {
-            j++;
-        }
-        if (terms[j].variable == variable && variable < list->rules->inputs) {
-            product += terms[i].weight * terms[j].weight * mean_square(&list->inputs[variable]);
-        }
-    }
-    return product;
-}
-
-static void list_sum_rewrites(void *context, gt_sum sum) {
-    rewrite_list *list = context;
-    const gt_rules *rules = list->rules;
-    int arguments = 0;
-    for (int i = sum.first; i < sum.first + sum.count; i++) {
-        const gt_operation *operation = gt_term_operation(rules, rules->terms[i]);
-        if (operation && gt_is_min_or_max(operation->kind) &&
-            !gt_sum_is_number(rules, operation->operands[1])) {
-            list->rewrites[list->count++] = (gt_rewrite){.kind = GT_EXTREME_TO_ABS, .term = i};
-        }
-        if (rules->terms[i].variable >= 0 && rules->terms[i].variable < rules->inputs) {
-            arguments++;
-        }
-    }
-    if (arguments < 2 || list->sum_count == MAX_PAIRED_SUMS) {
-        return;
-    }
-    for (int i = 0; i < list->sum_count; i++) {
-        const gt_sum earlier = list->sums[i];
-        const double product = inner_product(list, earlier, sum);
-        const double square = inner_product(list, earlier, earlier);
-        if (fabs(product) > MIN_COSINE * sqrt(square * inner_product(list, sum, sum))) {
-            list->rewrites[list->count++] = (gt_rewrite){.kind = GT_SHARE_FEATURE,
-                                                         .sum = earlier,
-                                                         .other_sum = sum,
-                                                         .weight = product / square};
-        }
-    }
-    list->sums[list->sum_count++] = sum;
-}
-
-static void list_statement_rewrites(void *context, int index) {
-    rewrite_list *list = context;
-    const gt_statement *statement = &list->rules->statements[index];
-    if (statement->kind != GT_IF) {
-        return;
-    }
-    if (can_merge_lists(list->rules, statement->then, statement->otherwise)) {
-        for (gt_combination combination = 0; combination < GT_COMBINATIONS; combination++) {
-            list->rewrites[list->count++] = (gt_rewrite){
-                .kind = GT_MERGE_BRANCHES, .statement = index, .combination = combination};
-        }
-    }
-    threshold_band band;
-    if (find_band(list->rules, statement, &band)) {
-        list->rewrites[list->count++] = (gt_rewrite){.kind = GT_CENTRE_BAND, .statement = index};
-    }
-    test_pair pair;
-    if (find_test_pair(list->rules, statement, &pair)) {
-        list->rewrites[list->count++] = (gt_rewrite){.kind = GT_MERGE_TESTS, .statement = index};
-    }
-}
-
-gt_status gt_rewrites_list(const gt_rules *rules, const gt_profile *profile,
-                           const gt_moments *inputs, gt_arena *arena, gt_rewrite **rewrites,
-                           int *count, gt_error *error) {
-    const int max_edits = gt_edits_capacity(rules);
-    const int capacity = max_edits + rules->operation_count + MAX_PAIRED_SUMS * MAX_PAIRED_SUMS +
-                         (GT_COMBINATIONS + 2) * rules->statement_count;
-    gt_edit *edits = GT_NEW(arena, gt_edit, max_edits);
-    rewrite_list list = {
-        .rules = rules, .inputs = inputs, .rewrites = GT_NEW(arena, gt_rewrite, capacity)};
-    GT_TRY(gt_arena_check(arena, error));
-    list.count = gt_edits_list(rules, profile, edits);
-    for (int i = 0; i < list.count; i++) {
-        list.rewrites[i] = (gt_rewrite){.kind = GT_EDIT, .edit = edits[i]};
-    }
-    gt_rules_visit_sums(rules, list_sum_rewrites, &list);
-    gt_rules_visit(rules, rules->first, list_statement_rewrites, &list);
-    *rewrites = list.rewrites;
-    *count = list.count;
-    return GT_OK;
-}
-
-/* ---- Applying ---- */
+#include "rules/passes/rewrite_patterns.h"
 
 typedef struct {
     const gt_rules *rules; /* as they were, which is what is read */
@@ -293,8 +74,8 @@ static gt_symbolic unit_margin(const rewriter *pass, const gt_statement *test, d
     for (int i = 0; i < margin.count; i++) {
         const gt_symbolic_term term = margin.terms[i];
         const bool is_input = term.variable >= 0 && term.variable < pass->rules->inputs;
-        square +=
-            term.weight * term.weight * (is_input ? mean_square(&pass->inputs[term.variable]) : 1);
+        square += term.weight * term.weight *
+                  (is_input ? gt_moments_mean_square(&pass->inputs[term.variable]) : 1);
     }
     return gt_symbolic_scale(margin, square > 0 ? sign / sqrt(square) : sign, pass->arena);
 }
@@ -307,7 +88,7 @@ static void merge_lists(rewriter *pass, int first, int second, gt_combination co
         const gt_statement *b = &rules->statements[second];
         if (a->kind == GT_IF) {
             bool is_swapped = false;
-            lead_alike(rules, a, b, &is_swapped);
+            gt_tests_lead_alike(rules, a, b, &is_swapped);
             replace_condition(pass, a,
                               combine(combination, unit_margin(pass, a, 1),
                                       unit_margin(pass, b, is_swapped ? -1 : 1), pass->arena));
@@ -336,8 +117,8 @@ static void merge_branches(rewriter *pass, const gt_rewrite *rewrite) {
 
 static void merge_tests(rewriter *pass, int index) {
     const gt_statement *outer = &pass->rules->statements[index];
-    test_pair pair;
-    if (!find_test_pair(pass->rules, outer, &pair)) {
+    gt_test_pair pair;
+    if (!gt_find_test_pair(pass->rules, outer, &pair)) {
         return;
     }
     replace_condition(pass, outer,
@@ -405,7 +186,7 @@ static void add_term(rewriter *pass, const gt_rewrite *rewrite) {
 
 /* Turns the `if` at `index` into an assignment of `value` to a new feature, and follows it with the
  * band's two tests. A `within` of GT_NONE stands for a return of `action`. */
-static void build_band(rewriter *pass, int index, gt_sum value, threshold_band band, int action) {
+static void build_band(rewriter *pass, int index, gt_sum value, gt_band band, int action) {
     gt_rules_builder *builder = &pass->builder;
     const int feature = gt_builder_numbered_feature(builder, pass->rules);
     gt_builder_overwrite_with_assignment(builder, index, feature, value);
@@ -433,8 +214,9 @@ static void build_band(rewriter *pass, int index, gt_sum value, threshold_band b
 }
 
 static void centre_band(rewriter *pass, int index) {
-    threshold_band band;
-    if (find_band(pass->rules, &pass->rules->statements[index], &band) && band.within != GT_NONE) {
+    gt_band band;
+    if (gt_find_band(pass->rules, &pass->rules->statements[index], &band) &&
+        band.within != GT_NONE) {
         const gt_term variable = gt_variable_term(band.variable, 1);
         build_band(pass, index, gt_builder_sum(&pass->builder, &variable, 1), band, 0);
     }
@@ -442,16 +224,16 @@ static void centre_band(rewriter *pass, int index) {
 
 static void add_band(rewriter *pass, const gt_rewrite *rewrite) {
     const gt_statement *test = &pass->rules->statements[rewrite->statement];
-    const threshold_test parts = read_threshold(pass->rules, test);
+    const gt_threshold_test parts = gt_read_threshold(pass->rules, test);
     /* It points to the left side, which another rewrite may be adding a term to. */
     const gt_operation left = {.kind = GT_OP_BRACKETS,
                                .operands = {gt_statement_condition(pass->rules, test, 0)->left}};
     const gt_term margin[] = {gt_builder_operation(&pass->builder, left),
                               gt_constant_term(-parts.threshold)};
-    const threshold_band band = {.half_width = rewrite->weight,
-                                 .below = parts.below,
-                                 .within = GT_NONE,
-                                 .above = parts.above};
+    const gt_band band = {.half_width = rewrite->weight,
+                          .below = parts.below,
+                          .within = GT_NONE,
+                          .above = parts.above};
     build_band(pass, rewrite->statement, gt_builder_sum(&pass->builder, margin, GT_COUNT(margin)),
                band, rewrite->action);
 }

@@ -36,8 +36,8 @@ typedef struct {
     gt_sum sum, other_sum;
     int term;          /* of GT_EXTREME_TO_ABS */
     gt_new_term added; /* of GT_ADD_TERM */
-    double weight; /* of that term, of the shared feature in `other_sum`, or the half-width of the
-                      band */
+    /* The weight of that term, or of the shared feature in `other_sum`, or a band's half-width. */
+    double weight;
 } gt_rewrite;
 
 /* Lists the rewrites that may make the rules shorter. inputs: [inputs], their moments */
@@ -45,8 +45,8 @@ gt_status gt_rewrites_list(const gt_rules *rules, const gt_profile *profile,
                            const gt_moments *inputs, gt_arena *arena, gt_rewrite **rewrites,
                            int *count, gt_error *error);
 
-/* Gives the rules after the rewrites, in normal form. Only those that add may be combined, with one
- * band at most. */
+/* Gives the rules after the rewrites, in normal form. Several may be combined if all are edits, or
+ * if all add, with one band at most. */
 gt_status gt_rewrites_apply(const gt_rules *rules, const gt_rewrite *rewrites, int count,
                             const gt_moments *inputs, gt_arena *arena, gt_rules **rewritten,
                             gt_error *error);

@@ -1,0 +1,105 @@
+/* Shortening and rounding a formula, by its agreement with samples. */
+#include "harden/candidates.h"
+#include "harden/formula/steps.h"
+#include "rules/builder.h"
+#include "support/check.h"
+#include "support/random_rules.h"
+
+enum { SAMPLES = 1000, WIDE = 100 };
+
+static gt_arena arena;
+
+/* Normal inputs, each with the rules' one continuous action. */
+static gt_samples samples_of(const gt_rules *rules, const gt_spaces *spaces) {
+    gt_samples samples = gt_samples_empty_for(spaces, false);
+    gt_random random = {1};
+    for (int index = 0; index < SAMPLES; index++) {
+        float *sample = NULL;
+        assert_ok(gt_samples_add(&samples, &sample, &trouble));
+        for (int i = 0; i < rules->inputs; i++) {
+            sample[i] = (float)gt_random_normal(&random);
+        }
+        float action = 0;
+        gt_rules_act(rules, sample, NULL, NULL, &action);
+        gt_sample_set_action(spaces, sample, &action);
+    }
+    return samples;
+}
+
+static gt_spaces spaces_of(const gt_rules *rules) {
+    static float low[] = {-100};
+    static float high[] = {100};
+    return (gt_spaces){.observation_count = rules->inputs,
+                       .action_count = 1,
+                       .continuous = true,
+                       .low = low,
+                       .high = high};
+}
+
+TEST(the_normal_form_of_a_winner_keeps_to_the_size_limit) {
+    gt_candidate winner = {
+        .rules = parse_body(" f1 = 2 * a + 1\n return (abs(f1) + max(f1, b) + f1 * b,)\n", &arena)};
+    const gt_harden_settings settings = {.level = GT_HARDEN_FORMULA,
+                                         .tolerance = 1,
+                                         .max_numbers = gt_rules_size(winner.rules).numbers};
+    const gt_spaces spaces = spaces_of(winner.rules);
+    gt_samples samples = samples_of(winner.rules, &spaces);
+    gt_monitor monitor = {0};
+    gt_evaluator evaluator = gt_evaluator_create(&settings, &spaces, &samples, &monitor);
+    assert_ok(gt_evaluator_evaluate(&evaluator, winner.rules, 0, &winner.evaluation, &trouble));
+
+    assert_ok(gt_candidate_round(&evaluator, &winner, &trouble));
+    assert_in_range(gt_rules_size(winner.rules).numbers, 1, settings.max_numbers);
+    gt_arena_free(&winner.arena);
+    gt_evaluator_close(&evaluator);
+    gt_samples_free(&samples);
+}
+
+/* A sum of WIDE inputs, of which the first `strong` matter. */
+static gt_rules *wide_sum(int strong) {
+    gt_rules_builder builder = gt_builder_start(&arena);
+    for (int i = 0; i < WIDE; i++) {
+        const int input = gt_builder_argument(&builder, gt_arena_format(&arena, "x%d", i));
+        gt_builder_term(&builder, input, i < strong ? 2 : 0.001);
+    }
+    gt_builder_expression(
+        &builder,
+        (gt_expression){.sum = gt_builder_end_sum(&builder), .low = -INFINITY, .high = INFINITY});
+    gt_builder_return_values(&builder, GT_RETURNS_EXPRESSIONS, GT_NONE);
+    gt_rules *rules = NULL;
+    assert_ok(gt_builder_finish(&builder, &rules, &trouble));
+    return rules;
+}
+
+static int numbers_after_one_step(const gt_rules *rules) {
+    const gt_harden_settings settings = {
+        .level = GT_HARDEN_FORMULA, .tolerance = 1, .max_numbers = WIDE};
+    const gt_spaces spaces = spaces_of(rules);
+    gt_samples samples = samples_of(rules, &spaces);
+    gt_monitor monitor = {0};
+    gt_evaluator evaluator = gt_evaluator_create(&settings, &spaces, &samples, &monitor);
+    evaluator.training = &samples;
+    gt_formula_stepper stepper = {.evaluator = &evaluator, .arena = &arena};
+    gt_formula formula;
+    assert_ok(gt_formula_set(&stepper, &formula, rules, &trouble));
+    const double penalty = gt_evaluator_penalty(&evaluator, &formula.evaluation);
+    assert_ok(gt_formula_shrink(&stepper, &formula, penalty, &trouble));
+    gt_evaluator_close(&evaluator);
+    gt_samples_free(&samples);
+    return formula.evaluation.size.numbers;
+}
+
+TEST(a_long_formula_loses_many_idle_terms_at_once_and_no_others) {
+    assert_int_equal(numbers_after_one_step(wide_sum(4)), 75);
+    assert_int_equal(numbers_after_one_step(wide_sum(90)), 90);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        CASE(the_normal_form_of_a_winner_keeps_to_the_size_limit),
+        CASE(a_long_formula_loses_many_idle_terms_at_once_and_no_others),
+    };
+    const int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    gt_arena_free(&arena);
+    return failures;
+}
