@@ -61,7 +61,7 @@ enum { STREAM_SHUFFLE, STREAM_EVALUATION, STREAM_SELECTION, STREAM_RESTARTS };
 static const char SPEC_FOR_NETWORKS[] = "cdt:2+3:k3";
 
 /* The scores, and any rules that were given. */
-enum { MAX_FORMULA_CANDIDATES = 2 };
+enum { MAX_FORMULA_CANDIDATES = GT_SCORE_FORMS + 1 };
 
 typedef struct {
     gt_job *job;
@@ -237,21 +237,22 @@ static gt_status grow_candidates(job_hardener *hardener, gt_error *error) {
 
 /* The rules that were given, or NULL. A search would move a root or a quotient away from the test
  * that guards it, so such rules compete in their lifted form, which has a value everywhere. */
-static gt_rules *given_rules(const gt_job *job) {
-    gt_rules *rules = gt_as_rules(job->model->policy);
+static gt_rules *copy_given_rules(const gt_job *job, gt_arena *arena) {
+    const gt_rules *rules = gt_as_rules(job->model->policy);
     if (rules && gt_rules_have_limited_domain(rules)) {
         rules = job->inputs.lifted_rules;
     }
-    return rules && !gt_rules_have_limited_domain(rules) ? rules : NULL;
+    return rules && !gt_rules_have_limited_domain(rules) ? gt_rules_clone(rules, arena) : NULL;
 }
 
 /* They come after the growth, which works only on trees. */
 static gt_status add_formula_candidates(job_hardener *hardener, gt_error *error) {
     gt_rules *formulas[MAX_FORMULA_CANDIDATES];
-    GT_TRY(gt_fit_score_formula(hardener->candidates[0].rules, &hardener->cascade->spaces,
-                                &hardener->training_sample, hardener->evaluator.by_return,
-                                &hardener->arena, &formulas[0], error));
-    formulas[1] = given_rules(hardener->job);
+    GT_TRY(gt_fit_score_formulas(hardener->candidates[0].rules, &hardener->cascade->spaces,
+                                 &hardener->training_sample, hardener->evaluator.by_return,
+                                 &hardener->arena, formulas, error));
+    formulas[GT_SCORE_FORMS] = copy_given_rules(hardener->job, &hardener->arena);
+    GT_TRY(gt_arena_check(&hardener->arena, error));
     for (int i = 0; i < MAX_FORMULA_CANDIDATES; i++) {
         if (formulas[i]) {
             hardener->candidates[hardener->candidate_count++] =

@@ -22,8 +22,10 @@ enum {
  * with a lower correlation than this, and else shrinks. */
 static const double TARGET_CORRELATION = 0.4;
 static const double EPISODE_RATE = 0.3;
-/* It starts at this share of the most. With few episodes, rare failures go unseen and pile up. */
-static const double FIRST_EPISODE_SHARE = 0.35;
+/* It starts at this share of the most. Rough rules differ widely, and need many generations. Near
+ * an optimum, few episodes would let rare failures go unseen and pile up. */
+static const double ROUGH_EPISODE_SHARE = 0.08;
+static const double TUNED_EPISODE_SHARE = 0.35;
 
 /* Noise keeps the mean wandering about the optimum, so the result is its moving average over about
  * this share of the generations so far. */
@@ -84,7 +86,7 @@ gt_status gt_search_create(gt_evaluator *evaluator, gt_rules *rules, double radi
         .random = random,
         .first_radius = radius,
         .centre = gt_rules_clone(rules, arena),
-        .episodes = gt_clamp(FIRST_EPISODE_SHARE * max_episodes, min_episodes, max_episodes),
+        .episodes = gt_clamp(ROUGH_EPISODE_SHARE * max_episodes, min_episodes, max_episodes),
         .min_episodes = min_episodes,
         .max_episodes = max_episodes,
         .seeds = GT_NEW(arena, int64_t, max_episodes),
@@ -97,6 +99,10 @@ gt_status gt_search_create(gt_evaluator *evaluator, gt_rules *rules, double radi
     created->average = GT_NEW(arena, double, created->coordinates.count);
     *search = created;
     return gt_cma_init(&created->cma, created->coordinates.count, radius, arena, error);
+}
+
+void gt_search_expect_tuned(gt_search *search) {
+    search->episodes = fmax(search->episodes, TUNED_EPISODE_SHARE * search->max_episodes);
 }
 
 double gt_search_radius(const gt_search *search) {

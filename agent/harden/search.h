@@ -13,6 +13,9 @@ typedef struct gt_search gt_search;
 gt_status gt_search_create(gt_evaluator *evaluator, gt_rules *rules, double radius,
                            gt_random random, gt_arena *arena, gt_search **search, gt_error *error);
 
+/* Says, before it runs, that the rules are near an optimum already. */
+void gt_search_expect_tuned(gt_search *search);
+
 /* Goes on for about that share of --search-steps, or until it has converged. `rules` are those that
  * it started at, or that it last gave, and `evaluation` is their full evaluation. They change only
  * for ones that evaluate no worse, and it changes with them. */

@@ -14,6 +14,8 @@ static const double MIN_ACTION_SHARE = 0.002;
 /* With more, the chain of max() is longer than a tree. */
 enum { MAX_SCORED_ACTIONS = 8 };
 
+/* The half-width of a dead band before it is fitted, as a share of its feature's size. */
+static const double FIRST_BAND = 0.3;
 /* See asymmetry(). */
 static const double MAX_ASYMMETRY = 2.5;
 /* An input lies about 0 if its mean is within this many standard deviations of that. */
@@ -165,13 +167,19 @@ static score_origin choose_origin(const score_fit *fit) {
     return best;
 }
 
-/* The share of an action's score, by squares, that comes from one input. */
-static double input_share(const score_fit *fit, score_origin origin, int rank, int input) {
-    double squares = DBL_MIN;
+static double score_norm(const score_fit *fit, score_origin origin, int rank) {
+    double squares = 0;
     for (int i = 0; i < fit->like->inputs; i++) {
         squares += pow(relative_weight(fit, origin, rank, 1 + i), 2);
     }
-    return pow(relative_weight(fit, origin, rank, 1 + input), 2) / squares;
+    return sqrt(squares);
+}
+
+/* The share of an action's score, by squares, that comes from one input. */
+static double input_share(const score_fit *fit, score_origin origin, int rank, int input) {
+    return pow(relative_weight(fit, origin, rank, 1 + input) /
+                   fmax(DBL_MIN, score_norm(fit, origin, rank)),
+               2);
 }
 
 /* In a mirror, an input either changes its sign or does not. So it belongs either to the mirrored
@@ -193,6 +201,18 @@ static bool reads_input(const score_fit *fit, score_origin origin, int rank, int
     }
     return is_odd ||
            fabs(fit->inputs[input].mean) < NEAR_ZERO * gt_moments_std(&fit->inputs[input]);
+}
+
+/* The action that is taken between two mirrored ones. It is the one whose score varies least. */
+static int idle_action(const score_fit *fit, score_origin pair) {
+    int idle = GT_NONE;
+    for (int rank = 0; rank < fit->count; rank++) {
+        if (rank != pair.first && rank != pair.second &&
+            (idle == GT_NONE || score_norm(fit, pair, rank) < score_norm(fit, pair, idle))) {
+            idle = rank;
+        }
+    }
+    return idle;
 }
 
 /* Assigns an action's score to a feature, and gives that. */
@@ -222,32 +242,57 @@ static void return_if_above(const score_fit *fit, gt_symbolic score, gt_symbolic
     gt_builder_else(builder, test);
 }
 
+/* The other actions come first, each above a threshold of its own. Then the mirrored feature has a
+ * dead band, in which the idle action is taken. */
+static void build_priorities(const score_fit *fit, score_origin pair, gt_rules_builder *builder) {
+    const gt_symbolic zero = gt_symbolic_number(0);
+    const int idle = idle_action(fit, pair);
+    const gt_symbolic mirrored = assign_score(fit, pair, pair.second, builder);
+    for (int rank = fit->count - 1; rank >= 0; rank--) {
+        if (rank != pair.first && rank != pair.second && rank != idle) {
+            return_if_above(fit, assign_score(fit, pair, rank, builder),
+                            gt_symbolic_number(score_norm(fit, pair, pair.second)), rank, builder);
+        }
+    }
+    return_if_above(fit, gt_symbolic_number(FIRST_BAND * score_norm(fit, pair, pair.second)),
+                    gt_symbolic_operate(GT_OP_ABS, mirrored, zero, fit->scratch), idle, builder);
+    return_if_above(fit, mirrored, zero, pair.second, builder);
+}
+
 /* Each action in turn is tested against the best of those after it, and the origin comes last. */
-static gt_status build_chain(const score_fit *fit, score_origin origin, gt_arena *arena,
-                             gt_rules **rules, gt_error *error) {
-    gt_rules_builder builder = start_rules(fit->like, arena);
+static void build_chain(const score_fit *fit, score_origin origin, gt_rules_builder *builder) {
     const gt_symbolic zero = gt_symbolic_number(0);
     const bool is_mirrored = origin.first != origin.second;
     const gt_symbolic mirrored =
-        is_mirrored ? assign_score(fit, origin, origin.second, &builder) : zero;
+        is_mirrored ? assign_score(fit, origin, origin.second, builder) : zero;
 
     gt_symbolic scores[MAX_SCORED_ACTIONS];
     gt_symbolic rivals[MAX_SCORED_ACTIONS];
     gt_symbolic best = gt_symbolic_operate(GT_OP_ABS, mirrored, zero, fit->scratch);
     for (int rank = 0; rank < fit->count; rank++) {
         if (rank != origin.first && rank != origin.second) {
-            scores[rank] = assign_score(fit, origin, rank, &builder);
+            scores[rank] = assign_score(fit, origin, rank, builder);
             rivals[rank] = best;
             best = gt_symbolic_operate(GT_OP_MAX, best, scores[rank], fit->scratch);
         }
     }
     for (int rank = fit->count - 1; rank >= 0; rank--) {
         if (rank != origin.first && rank != origin.second) {
-            return_if_above(fit, scores[rank], rivals[rank], rank, &builder);
+            return_if_above(fit, scores[rank], rivals[rank], rank, builder);
         }
     }
     if (is_mirrored) {
-        return_if_above(fit, mirrored, zero, origin.second, &builder);
+        return_if_above(fit, mirrored, zero, origin.second, builder);
+    }
+}
+
+static gt_status build_formula(const score_fit *fit, score_origin origin, bool by_priority,
+                               gt_arena *arena, gt_rules **rules, gt_error *error) {
+    gt_rules_builder builder = start_rules(fit->like, arena);
+    if (by_priority) {
+        build_priorities(fit, origin, &builder);
+    } else {
+        build_chain(fit, origin, &builder);
     }
     gt_builder_return_action(&builder, fit->spaces->action_start + fit->actions[origin.first],
                              GT_NONE);
@@ -258,30 +303,37 @@ static gt_status build_chain(const score_fit *fit, score_origin origin, gt_arena
     return GT_OK;
 }
 
-static gt_status fit_formula(score_fit *fit, const gt_samples *samples, gt_arena *arena,
-                             gt_rules **formula, gt_error *error) {
+static gt_status fit_formulas(score_fit *fit, const gt_samples *samples, gt_arena *arena,
+                              gt_rules **formulas, gt_error *error) {
     fit->inputs = GT_NEW(fit->scratch, gt_moments, samples->inputs);
     GT_TRY(gt_arena_check(fit->scratch, error));
     gt_samples_add_to_moments(samples, fit->inputs);
     if (fit->spaces->continuous) {
-        return fit_linear_map(fit, samples, arena, formula, error);
+        return fit_linear_map(fit, samples, arena, &formulas[0], error);
     }
     int ranks[GT_MAX_ACTIONS] = {0};
     if (fit->spaces->has_action_masks || !choose_actions(fit, samples, ranks)) {
         return GT_OK;
     }
     GT_TRY(fit_weights(fit, samples, ranks, error));
-    GT_TRY(build_chain(fit, choose_origin(fit), arena, formula, error));
-    return refit(fit, samples, *formula, error);
+    const score_origin origin = choose_origin(fit);
+    const int forms = fit->is_sparse && origin.first != origin.second ? GT_SCORE_FORMS : 1;
+    for (int form = 0; form < forms; form++) {
+        GT_TRY(build_formula(fit, origin, form > 0, arena, &formulas[form], error));
+        GT_TRY(refit(fit, samples, formulas[form], error));
+    }
+    return GT_OK;
 }
 
-gt_status gt_fit_score_formula(const gt_rules *like, const gt_spaces *spaces,
-                               const gt_samples *samples, bool is_sparse, gt_arena *arena,
-                               gt_rules **formula, gt_error *error) {
+gt_status gt_fit_score_formulas(const gt_rules *like, const gt_spaces *spaces,
+                                const gt_samples *samples, bool is_sparse, gt_arena *arena,
+                                gt_rules **formulas, gt_error *error) {
     gt_arena scratch = {0};
     score_fit fit = {.like = like, .spaces = spaces, .is_sparse = is_sparse, .scratch = &scratch};
-    *formula = NULL;
-    const gt_status status = fit_formula(&fit, samples, arena, formula, error);
+    for (int form = 0; form < GT_SCORE_FORMS; form++) {
+        formulas[form] = NULL;
+    }
+    const gt_status status = fit_formulas(&fit, samples, arena, formulas, error);
     gt_arena_free(&scratch);
     return status;
 }

@@ -1,5 +1,6 @@
 #include "harden/formula/select.h"
 
+#include "harden/formula/scores.h"
 #include "harden/formula/shorten.h"
 
 /* Shares of --search-steps. Screening has had its own. */
@@ -38,13 +39,13 @@ static int first_formula(const gt_candidate *candidates, int first, int count) {
     return GT_NONE;
 }
 
-/* Short rules imitate badly, but are quick to search. So the second place goes to a formula
- * whatever its return, and each further finalist is chosen under a higher penalty. */
+/* Short rules imitate badly, but are quick to search. So the next places go to formulas whatever
+ * their return, and each further finalist is chosen under a higher penalty. */
 static void choose_finalists(const gt_evaluator *evaluator, gt_candidate *candidates, int count,
                              int finalists) {
     double penalty = gt_evaluator_penalty(evaluator, &candidates[0].evaluation);
     for (int place = 1; place < finalists; place++) {
-        int chosen = place == 1 ? first_formula(candidates, place, count) : GT_NONE;
+        int chosen = place <= GT_SCORE_FORMS ? first_formula(candidates, place, count) : GT_NONE;
         if (chosen == GT_NONE) {
             chosen = best_under_penalty(candidates, place, count, penalty);
         }
@@ -65,7 +66,7 @@ gt_status gt_select_formula_by_return(gt_evaluator *evaluator, gt_candidate *can
     }
     GT_TRY(gt_candidates_start_searches(evaluator, candidates, finalists, radius, &random, error));
     GT_TRY(gt_candidates_search(evaluator, candidates, finalists, FINALISTS_SHARE, error));
-    if (finalists > 2) {
+    if (finalists > 3) {
         finalists = (finalists + 1) / 2;
     }
     GT_TRY(gt_candidates_search(evaluator, candidates, finalists, BETTER_HALF_SHARE, error));

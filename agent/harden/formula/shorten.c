@@ -7,7 +7,7 @@ enum { PATIENCE = 2 };
 static const double RUINOUS_LOSS = 3;
 
 /* The penalty is so many times higher on the way to a core, and between different formulas. */
-static const double CORE_PENALTY_FACTOR = 4;
+static const double CORE_PENALTY_FACTOR = 2.5;
 static const double COMPARISON_PENALTY_FACTOR = 1.5;
 /* The choices on the way to a core are coarse, and need no more episodes than this. */
 enum { MAX_CORE_EPISODES = 400 };
@@ -194,6 +194,7 @@ gt_status gt_shorten_by_return(gt_evaluator *evaluator, gt_candidate *candidates
     for (bool has_tried = true; has_tried && can_grow(&search, &best, 1 - LAST_SEARCH_SHARE);) {
         GT_TRY(grow_and_shrink(&search, &best, &has_tried, error));
     }
+    GT_TRY(shrink(&search, &best, search.penalty, 1, error));
     GT_TRY(tune(&search, &best, fmax(LAST_SEARCH_SHARE, 1 - share_spent(&search)), error));
     winner->rules = best.rules;
     winner->evaluation = best.evaluation;
