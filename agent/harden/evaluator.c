@@ -33,6 +33,22 @@ gt_evaluator gt_evaluator_create(const gt_harden_settings *settings, const gt_sp
                           .teacher_return = NAN};
 }
 
+static void find_flags(gt_evaluator *evaluator) {
+    const gt_samples *samples = evaluator->validation;
+    bool has_fractions = false;
+    for (int i = 0; i < samples->inputs; i++) {
+        evaluator->is_flag[i] = true;
+        for (int index = 0; index < samples->count; index++) {
+            const float value = gt_sample_at(samples, index)[i];
+            evaluator->is_flag[i] = evaluator->is_flag[i] && (value == 0 || value == 1);
+            has_fractions = has_fractions || value != truncf(value);
+        }
+    }
+    if (!has_fractions) {
+        memset(evaluator->is_flag, 0, sizeof evaluator->is_flag);
+    }
+}
+
 void gt_evaluator_set_task(gt_evaluator *evaluator, const gt_env *env, int threads,
                            double episode_length, double teacher_return, int64_t first_seed) {
     evaluator->by_return = evaluator->settings->goal == GT_GOAL_RETURN;
@@ -43,6 +59,9 @@ void gt_evaluator_set_task(gt_evaluator *evaluator, const gt_env *env, int threa
     evaluator->first_seed = first_seed;
     evaluator->episodes =
         gt_evaluator_episodes_within(evaluator, EVALUATION_SHARE, MIN_EPISODES, MAX_EPISODES);
+    if (evaluator->by_return && gt_makes_formulas(evaluator)) {
+        find_flags(evaluator);
+    }
 }
 
 void gt_evaluator_close(gt_evaluator *evaluator) {
@@ -192,6 +211,16 @@ double gt_evaluator_agreement(const gt_evaluator *evaluator, const gt_rules *rul
     return measure_fidelity(evaluator, rules, samples, limit).agreement;
 }
 
+gt_size gt_evaluator_size(const gt_evaluator *evaluator, const gt_rules *rules) {
+    gt_size size = gt_rules_size(rules);
+    bool is_read[GT_MAX_VARIABLES];
+    gt_rules_find_reads(rules, is_read);
+    for (int i = 0; i < rules->inputs; i++) {
+        size.flags += is_read[i] && evaluator->is_flag[i] ? 1 : 0;
+    }
+    return size;
+}
+
 gt_status gt_evaluator_evaluate(gt_evaluator *evaluator, gt_rules *rules, int episodes,
                                 gt_evaluation *evaluation, gt_error *error) {
     gt_moments returns = {0};
@@ -201,7 +230,7 @@ gt_status gt_evaluator_evaluate(gt_evaluator *evaluator, gt_rules *rules, int ep
     const gt_fidelity fidelity =
         measure_fidelity(evaluator, rules, evaluator->validation, GT_AGREEMENT_SAMPLES);
     *evaluation = (gt_evaluation){
-        .size = gt_rules_size(rules),
+        .size = gt_evaluator_size(evaluator, rules),
         .agreement = fidelity.agreement,
         .accuracy = fidelity.accuracy,
         .return_mean = gt_moments_mean(&returns),

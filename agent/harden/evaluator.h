@@ -31,6 +31,9 @@ typedef struct {
     double episode_length; /* the teacher's mean, in steps */
     int64_t first_seed;    /* of the episodes that every evaluation plays */
     int episodes;          /* of a full evaluation */
+    /* If the goal is the return, the inputs that are only ever 0 or 1, beside others that vary
+     * smoothly. */
+    bool is_flag[GT_MAX_OBSERVATIONS];
 
     int64_t steps;            /* played so far */
     gt_rules *best_oversized; /* see limits.h; NULL while there are none */
@@ -82,6 +85,9 @@ gt_status gt_evaluator_find_failures(gt_evaluator *evaluator, gt_rules *rules, i
 /* The agreement on up to `limit` samples: the share with the same discrete action, or else R2. */
 double gt_evaluator_agreement(const gt_evaluator *evaluator, const gt_rules *rules,
                               const gt_samples *samples, int limit);
+
+/* The size of the rules, with the flags that they read. */
+gt_size gt_evaluator_size(const gt_evaluator *evaluator, const gt_rules *rules);
 
 /* Measures size and agreement. With a task, it also plays `episodes`, which may be 0. */
 gt_status gt_evaluator_evaluate(gt_evaluator *evaluator, gt_rules *rules, int episodes,

@@ -248,8 +248,7 @@ static gt_rules *copy_given_rules(const gt_job *job, gt_arena *arena) {
 /* They come after the growth, which works only on trees. */
 static gt_status add_formula_candidates(job_hardener *hardener, gt_error *error) {
     gt_rules *formulas[MAX_FORMULA_CANDIDATES];
-    GT_TRY(gt_fit_score_formulas(hardener->candidates[0].rules, &hardener->cascade->spaces,
-                                 &hardener->training_sample, hardener->evaluator.by_return,
+    GT_TRY(gt_fit_score_formulas(hardener->candidates[0].rules, &hardener->evaluator,
                                  &hardener->arena, formulas, error));
     formulas[GT_SCORE_FORMS] = copy_given_rules(hardener->job, &hardener->arena);
     GT_TRY(gt_arena_check(&hardener->arena, error));

@@ -110,16 +110,11 @@ static void count_statement(void *context, int index) {
 gt_size gt_rules_size(const gt_rules *rules) {
     size_counter counter = {.rules = rules};
     gt_rules_visit(rules, rules->first, count_statement, &counter);
-    bool is_read[GT_MAX_VARIABLES];
-    gt_rules_find_reads(rules, is_read);
-    for (int i = 0; i < gt_rules_argument_count(rules); i++) {
-        counter.size.inputs += is_read[i] ? 1 : 0;
-    }
     return counter.size;
 }
 
 double gt_complexity(gt_size size) {
     return 1.5 * (size.conditions + size.choices) +
            0.5 * (size.literals + size.terms + size.fallbacks) + 0.25 * size.assignments +
-           3 * size.inputs;
+           10 * size.flags;
 }

@@ -101,7 +101,8 @@ static void offer_terms(term_search *search, gt_sum sum) {
     for (int i = 0; i < rules->inputs; i++) {
         const gt_moments *input = &workspace->inputs[i];
         gt_new_term term = {.input = i, .other_input = GT_NONE};
-        if (gt_moments_std(input) > 0) {
+        if (gt_moments_std(input) > 0 &&
+            (search->is_read[i] || !workspace->evaluator->is_flag[i])) {
             offer(search, sum, std, term);
         }
         term.is_magnitude = true;

@@ -28,6 +28,7 @@ typedef struct {
     const gt_rules *like;
     const gt_spaces *spaces;
     bool is_sparse;
+    const bool *is_flag; /* [inputs] */
     gt_arena *scratch;
     gt_moments *inputs;
     int count;                       /* of the actions that get a score */
@@ -189,6 +190,9 @@ static bool reads_input(const score_fit *fit, score_origin origin, int rank, int
     if (origin.first == origin.second || !fit->is_sparse) {
         return true;
     }
+    if (fit->is_flag[input]) {
+        return false;
+    }
     double elsewhere = 0;
     for (int other = 0; other < fit->count; other++) {
         if (other != origin.first && other != origin.second) {
@@ -325,15 +329,18 @@ static gt_status fit_formulas(score_fit *fit, const gt_samples *samples, gt_aren
     return GT_OK;
 }
 
-gt_status gt_fit_score_formulas(const gt_rules *like, const gt_spaces *spaces,
-                                const gt_samples *samples, bool is_sparse, gt_arena *arena,
-                                gt_rules **formulas, gt_error *error) {
+gt_status gt_fit_score_formulas(const gt_rules *like, const gt_evaluator *evaluator,
+                                gt_arena *arena, gt_rules **formulas, gt_error *error) {
     gt_arena scratch = {0};
-    score_fit fit = {.like = like, .spaces = spaces, .is_sparse = is_sparse, .scratch = &scratch};
+    score_fit fit = {.like = like,
+                     .spaces = evaluator->spaces,
+                     .is_sparse = evaluator->by_return,
+                     .is_flag = evaluator->is_flag,
+                     .scratch = &scratch};
     for (int form = 0; form < GT_SCORE_FORMS; form++) {
         formulas[form] = NULL;
     }
-    const gt_status status = fit_formulas(&fit, samples, arena, formulas, error);
+    const gt_status status = fit_formulas(&fit, evaluator->training, arena, formulas, error);
     gt_arena_free(&scratch);
     return status;
 }

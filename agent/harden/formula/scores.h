@@ -4,21 +4,20 @@
 #ifndef GT_HARDEN_FORMULA_SCORES_H
 #define GT_HARDEN_FORMULA_SCORES_H
 
-#include "data/samples.h"
-#include "rules/rules.h"
+#include "harden/evaluator.h"
 
 enum { GT_SCORE_FORMS = 2 };
 
-/* Fits it to the samples. `like` are any rules for the same task, which give the arguments' names.
+/* Fits it to the evaluator's training samples. `like` are any rules for the same task, which give
+ * the arguments' names.
  *
- * With `is_sparse`, the mirrored feature and the other scores share out the inputs, which is a
- * better start for a search by return. There is then a second form too, in which the other actions
- * have priority, and the mirrored feature has a dead band.
+ * By return, the mirrored feature and the other scores share out the inputs but for flags, which is
+ * a better start for a search by return. There is then a second form too, in which the other
+ * actions have priority, and the mirrored feature has a dead band.
  *
  * formulas: [GT_SCORE_FORMS], left NULL where a form does not apply, as with masks or many actions
  */
-gt_status gt_fit_score_formulas(const gt_rules *like, const gt_spaces *spaces,
-                                const gt_samples *samples, bool is_sparse, gt_arena *arena,
-                                gt_rules **formulas, gt_error *error);
+gt_status gt_fit_score_formulas(const gt_rules *like, const gt_evaluator *evaluator,
+                                gt_arena *arena, gt_rules **formulas, gt_error *error);
 
 #endif

@@ -39,7 +39,7 @@ static gt_status tune(gt_formula_stepper *stepper, gt_formula *formula, double s
     gt_search_expect_tuned(search);
     GT_TRY(gt_search_run(search, share, tuned, &formula->evaluation, error));
     GT_TRY(gt_rules_normalize(tuned, stepper->arena, &formula->rules, error));
-    formula->evaluation.size = gt_rules_size(formula->rules);
+    formula->evaluation.size = gt_evaluator_size(stepper->evaluator, formula->rules);
     return GT_OK;
 }
 

@@ -47,8 +47,9 @@ static gt_status run_trial(void *context, int index, gt_error *error) {
     if (batch->plan.steps > 0) {
         GT_TRY(gt_fit_numbers(&batch->plan, trial->rules, error));
     }
-    const gt_size size = gt_rules_size(trial->rules);
-    trial->saving = gt_complexity(gt_rules_size(workspace->rules)) - gt_complexity(size);
+    const gt_size size = gt_evaluator_size(workspace->evaluator, trial->rules);
+    trial->saving = gt_complexity(gt_evaluator_size(workspace->evaluator, workspace->rules)) -
+                    gt_complexity(size);
     trial->is_within_limits = gt_is_within_limits(workspace->evaluator->settings, size);
     trial->agreement = gt_evaluator_agreement(workspace->evaluator, trial->rules, workspace->states,
                                               batch->plan.max_samples);
