@@ -73,8 +73,8 @@ const gt_default gt_default_table[] = {
      .settings = "max-conditions=12"},
     {.commands = TRAIN | DISTILL | HARDEN, .task = "LunarLander-v3", .goal = "return",
      .native_only = true,
-     .settings = "finalists=3 refit-starts=6 refit-updates=2000 generations=0 "
-                 "search-steps=130000000 search-radius=0.25 search-failures=0 tolerance=1.2"},
+     .settings = "finalists=4 refit-starts=6 refit-updates=2000 generations=0 "
+                 "search-steps=130000000 search-radius=0.25 search-failures=0"},
     {.commands = DISTILL, .task = "LunarLander-v3", .native_only = true,
      .settings = "refit-starts=16 refit-updates=3000 generations=8 search-steps=30000000"},
     {.commands = DISTILL, .task = "LunarLander-v3", .goal = "return",

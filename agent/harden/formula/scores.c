@@ -207,11 +207,12 @@ static bool reads_input(const score_fit *fit, score_origin origin, int rank, int
            fabs(fit->inputs[input].mean) < NEAR_ZERO * gt_moments_std(&fit->inputs[input]);
 }
 
-/* The action that is taken between two mirrored ones. It is the one whose score varies least. */
-static int idle_action(const score_fit *fit, score_origin pair) {
+/* The action that is taken between two mirrored ones. It is likeliest to be the one whose score
+ * varies least, apart from `excluded`. */
+static int idle_action(const score_fit *fit, score_origin pair, int excluded) {
     int idle = GT_NONE;
     for (int rank = 0; rank < fit->count; rank++) {
-        if (rank != pair.first && rank != pair.second &&
+        if (rank != pair.first && rank != pair.second && rank != excluded &&
             (idle == GT_NONE || score_norm(fit, pair, rank) < score_norm(fit, pair, idle))) {
             idle = rank;
         }
@@ -248,9 +249,9 @@ static void return_if_above(const score_fit *fit, gt_symbolic score, gt_symbolic
 
 /* The other actions come first, each above a threshold of its own. Then the mirrored feature has a
  * dead band, in which the idle action is taken. */
-static void build_priorities(const score_fit *fit, score_origin pair, gt_rules_builder *builder) {
+static void build_priorities(const score_fit *fit, score_origin pair, int idle,
+                             gt_rules_builder *builder) {
     const gt_symbolic zero = gt_symbolic_number(0);
-    const int idle = idle_action(fit, pair);
     const gt_symbolic mirrored = assign_score(fit, pair, pair.second, builder);
     for (int rank = fit->count - 1; rank >= 0; rank--) {
         if (rank != pair.first && rank != pair.second && rank != idle) {
@@ -290,11 +291,12 @@ static void build_chain(const score_fit *fit, score_origin origin, gt_rules_buil
     }
 }
 
-static gt_status build_formula(const score_fit *fit, score_origin origin, bool by_priority,
-                               gt_arena *arena, gt_rules **rules, gt_error *error) {
+/* It is a chain if `idle` is GT_NONE. */
+static gt_status build_formula(const score_fit *fit, score_origin origin, int idle, gt_arena *arena,
+                               gt_rules **rules, gt_error *error) {
     gt_rules_builder builder = start_rules(fit->like, arena);
-    if (by_priority) {
-        build_priorities(fit, origin, &builder);
+    if (idle != GT_NONE) {
+        build_priorities(fit, origin, idle, &builder);
     } else {
         build_chain(fit, origin, &builder);
     }
@@ -322,8 +324,15 @@ static gt_status fit_formulas(score_fit *fit, const gt_samples *samples, gt_aren
     GT_TRY(fit_weights(fit, samples, ranks, error));
     const score_origin origin = choose_origin(fit);
     const int forms = fit->is_sparse && origin.first != origin.second ? GT_SCORE_FORMS : 1;
+    int idle = GT_NONE;
     for (int form = 0; form < forms; form++) {
-        GT_TRY(build_formula(fit, origin, form > 0, arena, &formulas[form], error));
+        if (form > 0) {
+            idle = idle_action(fit, origin, idle);
+            if (idle == GT_NONE) {
+                break;
+            }
+        }
+        GT_TRY(build_formula(fit, origin, idle, arena, &formulas[form], error));
         GT_TRY(refit(fit, samples, formulas[form], error));
     }
     return GT_OK;

@@ -6,14 +6,15 @@
 
 #include "harden/evaluator.h"
 
-enum { GT_SCORE_FORMS = 2 };
+enum { GT_SCORE_FORMS = 3 };
 
 /* Fits it to the evaluator's training samples. `like` are any rules for the same task, which give
  * the arguments' names.
  *
  * By return, the mirrored feature and the other scores share out the inputs but for flags, which is
- * a better start for a search by return. There is then a second form too, in which the other
- * actions have priority, and the mirrored feature has a dead band.
+ * a better start for a search by return. There are then two more forms, in which the other
+ * actions have priority, and the mirrored feature has a dead band. They differ in the action that
+ * is taken there.
  *
  * formulas: [GT_SCORE_FORMS], left NULL where a form does not apply, as with masks or many actions
  */

@@ -7,7 +7,7 @@ enum { PATIENCE = 2 };
 static const double RUINOUS_LOSS = 3;
 
 /* The penalty is so many times higher on the way to a core, and between different formulas. */
-static const double CORE_PENALTY_FACTOR = 3;
+static const double CORE_PENALTY_FACTOR = 2.5;
 static const double COMPARISON_PENALTY_FACTOR = 1.5;
 /* The choices on the way to a core are coarse, and need no more episodes than this. */
 enum { MAX_CORE_EPISODES = 400 };
