@@ -184,6 +184,16 @@ TEST(long_chains_of_features_stay_small_and_printable) {
     assert_acts_as(normal_form(branching), branching);
 }
 
+TEST(a_deep_reader_leaves_a_feature_on_its_line) {
+    const char *reader = "f1";
+    for (int depth = 0; depth < GT_MAX_OPERATION_NESTING; depth++) {
+        reader = gt_arena_format(&arena, "abs(%s - 1)", reader);
+    }
+    const gt_rules *deep =
+        parse_body(gt_arena_format(&arena, " f1 = abs(a + b)\n return (%s,)\n", reader), &arena);
+    assert_acts_as(normal_form(deep), deep);
+}
+
 static gt_profile profile_of(const gt_rules *rules) {
     gt_profile profile;
     assert_ok(gt_profile_init(&profile, rules, &arena, &trouble));
@@ -295,6 +305,7 @@ int main(void) {
         CASE(laying_out_keeps_rounded_numbers_as_they_are),
         CASE(only_an_f_with_digits_is_a_numbered_name),
         CASE(long_chains_of_features_stay_small_and_printable),
+        CASE(a_deep_reader_leaves_a_feature_on_its_line),
         CASE(mirrored_branches_become_an_abs),
         CASE(a_saturating_branch_becomes_a_clip),
         CASE(parallel_sums_share_a_feature),

@@ -32,10 +32,32 @@ typedef struct {
     variable_use *uses;  /* [variable_count] */
     gt_symbolic *values; /* [variable_count]: what stands for each in the new rules */
     int position;
+    int max_inlined_depth;
     /* [outputs]: bounds that serve every leaf, or NULL if the leaves return for themselves */
     gt_expression *shared_bounds;
     int *action_features; /* [outputs], with shared bounds */
 } normalizer;
+
+typedef struct {
+    const gt_rules *rules;
+    int depth;
+} depth_survey;
+
+static void survey_depth(void *context, gt_sum sum) {
+    depth_survey *survey = context;
+    for (int i = sum.first; i < sum.first + sum.count; i++) {
+        const gt_operation *operation = gt_term_operation(survey->rules, survey->rules->terms[i]);
+        const int depth = operation ? gt_operation_depth(survey->rules, operation) : 0;
+        survey->depth = GT_MAX(survey->depth, depth);
+    }
+}
+
+/* How much deeper any operation may nest and still be parsed. It may be negative. */
+static int spare_depth(const gt_rules *rules) {
+    depth_survey survey = {.rules = rules};
+    gt_rules_visit_sums(rules, survey_depth, &survey);
+    return GT_MAX_OPERATION_NESTING - survey.depth;
+}
 
 static void count_reads(void *context, gt_sum sum) {
     normalizer *pass = context;
@@ -149,7 +171,7 @@ static void rebuild_assignment(normalizer *pass, const gt_statement *statement, 
         gt_symbolic_read(rules, statement->value, pass->values, pass->scratch);
     if (target >= rules->inputs && use->assignments == 1 && is_settled(pass, statement->value)) {
         const bool is_read_once = gt_is_numbered_name(rules->names[target]) && use->reads <= 1 &&
-                                  gt_symbolic_depth(value) <= MAX_INLINED_DEPTH;
+                                  gt_symbolic_depth(value) <= pass->max_inlined_depth;
         const bool is_short =
             value.count == 0 || (value.count == 1 && value.terms[0].variable != GT_OPERATION);
         const int copied = find_copy(pass, value);
@@ -264,6 +286,7 @@ static gt_status rebuild(const gt_rules *rules, gt_arena *arena, gt_arena *scrat
                        .scratch = scratch,
                        .uses = GT_NEW(scratch, variable_use, rules->variable_count),
                        .values = GT_NEW(scratch, gt_symbolic, rules->variable_count),
+                       .max_inlined_depth = (int)gt_clamp(spare_depth(rules), 0, MAX_INLINED_DEPTH),
                        .shared_bounds = find_shared_bounds(rules, scratch),
                        .action_features = GT_NEW(scratch, int, rules->outputs)};
     GT_TRY(gt_arena_check(scratch, error));
@@ -322,7 +345,7 @@ static gt_status choose_form(const gt_rules *rules, gt_arena *arena, gt_arena *s
     const gt_size size = gt_rules_size(*normal);
     const gt_size tree_size = gt_rules_size(tree);
     if (gt_complexity(tree_size) < gt_complexity(size) && tree_size.conditions <= size.conditions &&
-        tree_size.numbers <= size.numbers) {
+        tree_size.numbers <= size.numbers && spare_depth(tree) >= 0) {
         GT_TRY(normalize(tree, arena, scratch, normal, error));
     }
     return GT_OK;
