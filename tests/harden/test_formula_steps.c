@@ -1,9 +1,11 @@
-/* Shortening and rounding a formula, by its agreement with samples. */
+/* Shortening, growing and rounding a formula. */
 #include "harden/candidates.h"
+#include "harden/formula/new_terms.h"
 #include "harden/formula/steps.h"
 #include "rules/builder.h"
 #include "support/check.h"
 #include "support/random_rules.h"
+#include "support/toy.h"
 
 enum { SAMPLES = 1000, WIDE = 100 };
 
@@ -94,10 +96,39 @@ TEST(a_long_formula_loses_many_idle_terms_at_once_and_no_others) {
     assert_int_equal(numbers_after_one_step(wide_sum(90)), 90);
 }
 
+TEST(on_short_episodes_a_new_term_plays_no_more_of_them_than_an_evaluation) {
+    enum { LENGTH = 4, EPISODES = 16, ROUNDS = 3, SIGNS = 2 };
+    toy_settings toy = {.length = LENGTH, .end = GT_TERMINATED, .bonus = 1};
+    gt_env *env = toy_open(&toy);
+    gt_rules *rules = parse_body(" if a > 2.01:\n  return 6\n else:\n  return 5\n", &arena);
+    rules->action_start = TOY_PLAIN_ACTION;
+    rules->outputs = TOY_ACTIONS;
+    const gt_harden_settings settings = {
+        .goal = GT_GOAL_RETURN, .search_steps = 1000000, .max_conditions = 1, .max_numbers = 10};
+    gt_monitor monitor = {0};
+    gt_evaluator evaluator = gt_evaluator_create(&settings, &env->spaces, NULL, &monitor);
+    gt_evaluator_set_task(&evaluator, env, 1, LENGTH, NAN, 0);
+    evaluator.episodes = EPISODES;
+    gt_formula_workspace workspace;
+    assert_ok(gt_formula_open(&workspace, &evaluator, rules, &trouble));
+
+    evaluator.steps = 0;
+    gt_rewrite rewrites[4];
+    int count = GT_COUNT(rewrites);
+    assert_ok(gt_find_new_terms(&workspace, &(gt_evaluation){0}, 1, &(gt_random){1}, rewrites,
+                                &count, &trouble));
+    assert_int_equal(count, 1);
+    assert_int_equal(evaluator.steps, ROUNDS * SIGNS * EPISODES * LENGTH);
+    gt_formula_close(&workspace);
+    gt_evaluator_close(&evaluator);
+    gt_env_close(env);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         CASE(the_normal_form_of_a_winner_keeps_to_the_size_limit),
         CASE(a_long_formula_loses_many_idle_terms_at_once_and_no_others),
+        CASE(on_short_episodes_a_new_term_plays_no_more_of_them_than_an_evaluation),
     };
     const int failures = cmocka_run_group_tests(tests, NULL, NULL);
     gt_arena_free(&arena);

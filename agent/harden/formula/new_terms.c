@@ -258,7 +258,10 @@ gt_status gt_find_new_terms(gt_formula_workspace *workspace, const gt_evaluation
     int measured = search.count;
     for (int round = 0; round < (evaluator->by_return ? ROUNDS : 1); round++) {
         const double share = budget_share / ROUNDS / (2 * measured);
-        const int episodes = gt_evaluator_episodes_within(evaluator, share, 0, evaluator->episodes);
+        const int affordable =
+            gt_evaluator_episodes_within(evaluator, share, 0, evaluator->episodes);
+        /* For short episodes that bound is scaled up, but a full evaluation's count is already. */
+        const int episodes = GT_MIN(affordable, evaluator->episodes);
         if (evaluator->by_return && episodes < MIN_EPISODES) {
             return GT_OK;
         }
