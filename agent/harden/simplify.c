@@ -141,7 +141,7 @@ static int compare_costs(const void *first, const void *second) {
     if (a->kind != b->kind) {
         return (int)a->kind - (int)b->kind;
     }
-    return a->term - b->term;
+    return a->term != b->term ? a->term - b->term : a->operand - b->operand;
 }
 
 /* Fallbacks count towards no size limit, so shrinking leaves them alone. */
