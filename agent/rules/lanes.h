@@ -46,8 +46,8 @@ struct gt_rule_lanes {
 
 /* Prepares to run any of these rules, which have no memory, and puts the first in every lane. The
  * kernel takes them if they differ only in weights that are not 0 in the first, are not very large,
- * and have no operation but abs, min, max and products. It
- * cannot fail, since the lanes can run by themselves if the arena does. */
+ * and have no operation but abs, min, max, products and quotients. It cannot fail, since the lanes
+ * can run by themselves if the arena does. */
 void gt_rule_lanes_open(gt_rule_lanes *lanes, const gt_rules *const *rules, int count,
                         gt_arena *arena);
 

@@ -110,7 +110,7 @@ TEST(on_short_episodes_a_new_term_plays_no_more_of_them_than_an_evaluation) {
     gt_evaluator_set_task(&evaluator, env, 1, LENGTH, NAN, 0);
     evaluator.episodes = EPISODES;
     gt_formula_workspace workspace;
-    assert_ok(gt_formula_open(&workspace, &evaluator, rules, &trouble));
+    assert_ok(gt_formula_workspace_open(&workspace, &evaluator, rules, &trouble));
 
     evaluator.steps = 0;
     gt_rewrite rewrites[4];
@@ -119,7 +119,7 @@ TEST(on_short_episodes_a_new_term_plays_no_more_of_them_than_an_evaluation) {
                                 &count, &trouble));
     assert_int_equal(count, 1);
     assert_int_equal(evaluator.steps, ROUNDS * SIGNS * EPISODES * LENGTH);
-    gt_formula_close(&workspace);
+    gt_formula_workspace_close(&workspace);
     gt_evaluator_close(&evaluator);
     gt_env_close(env);
 }

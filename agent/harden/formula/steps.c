@@ -6,7 +6,7 @@
 #include "rules/passes/normalize.h"
 
 /* So many rewrites are fitted, and by return so many of those are played. */
-enum { FITTED_REWRITES = 14, PLAYED_REWRITES = 6, FIT_STEPS = 3, LONG_FIT_STEPS = 8 };
+enum { FITTED_REWRITES = 14, PLAYED_REWRITES = 6, FIT_STEPS = 3 };
 enum { SCREENING_DIVISOR = 4, MIN_SCREENING_EPISODES = 4 };
 /* It is added to every harm, so that of the harmless rewrites the larger come first. */
 static const double BASE_HARM = 1e-4;
@@ -78,12 +78,12 @@ static gt_status make_trials(rewriting_step *step, const gt_rewrite *rewrites, i
 
 static void close_step(rewriting_step *step) {
     gt_trials_free(step->trials, step->trial_count);
-    gt_formula_close(&step->workspace);
+    gt_formula_workspace_close(&step->workspace);
 }
 
 static gt_status take_first_trial(rewriting_step *step, gt_error *error) {
     if (!step->stepper->evaluator->by_return) {
-        GT_TRY(gt_trials_run(&step->workspace, step->trials, 1, LONG_FIT_STEPS, error));
+        GT_TRY(gt_trials_run(&step->workspace, step->trials, 1, GT_LONG_FIT_STEPS, error));
     }
     return gt_formula_set(step->stepper, step->formula, step->trials[0].rules, error);
 }
@@ -144,7 +144,8 @@ static gt_status prune(rewriting_step *step, double agreement, int count, bool *
 
 static gt_status shrink(rewriting_step *step, gt_error *error) {
     gt_formula_workspace *workspace = &step->workspace;
-    GT_TRY(gt_formula_open(workspace, step->stepper->evaluator, step->formula->rules, error));
+    GT_TRY(gt_formula_workspace_open(workspace, step->stepper->evaluator, step->formula->rules,
+                                     error));
     gt_rewrite *rewrites = NULL;
     int count = 0;
     GT_TRY(gt_rewrites_list(workspace->rules, &workspace->profile, workspace->inputs,
@@ -228,7 +229,7 @@ gt_status gt_formula_grow(gt_formula_stepper *stepper, gt_formula *formula, doub
                           double steps, gt_error *error) {
     gt_evaluator *evaluator = stepper->evaluator;
     rewriting_step step = {.stepper = stepper, .formula = formula, .penalty = penalty};
-    gt_status status = gt_formula_open(&step.workspace, evaluator, formula->rules, error);
+    gt_status status = gt_formula_workspace_open(&step.workspace, evaluator, formula->rules, error);
     if (status == GT_OK && evaluator->by_return) {
         status = grow_by_return(&step, steps / fmax(1, (double)evaluator->settings->search_steps),
                                 error);

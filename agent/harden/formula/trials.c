@@ -6,11 +6,9 @@
 
 /* Imitating itself, a formula needs fewer samples than it does for a teacher. */
 enum { OWN_SAMPLES = 2000, TEACHER_SAMPLES = 5000, ALL_SAMPLES = 20000 };
-/* A fit of this many steps is the last, and is worth more samples. */
-enum { LONG_FIT = 8 };
 
-gt_status gt_formula_open(gt_formula_workspace *workspace, gt_evaluator *evaluator, gt_rules *rules,
-                          gt_error *error) {
+gt_status gt_formula_workspace_open(gt_formula_workspace *workspace, gt_evaluator *evaluator,
+                                    gt_rules *rules, gt_error *error) {
     *workspace = (gt_formula_workspace){
         .evaluator = evaluator, .rules = rules, .states = evaluator->training};
     if (evaluator->by_return) {
@@ -24,7 +22,7 @@ gt_status gt_formula_open(gt_formula_workspace *workspace, gt_evaluator *evaluat
     return GT_OK;
 }
 
-void gt_formula_close(gt_formula_workspace *workspace) {
+void gt_formula_workspace_close(gt_formula_workspace *workspace) {
     gt_samples_free(&workspace->own_states);
     gt_arena_free(&workspace->arena);
 }
@@ -64,7 +62,7 @@ static int sample_limit(const gt_evaluator *evaluator, int fit_steps) {
     if (evaluator->by_return) {
         return OWN_SAMPLES;
     }
-    return fit_steps >= LONG_FIT ? ALL_SAMPLES : TEACHER_SAMPLES;
+    return fit_steps >= GT_LONG_FIT_STEPS ? ALL_SAMPLES : TEACHER_SAMPLES;
 }
 
 gt_status gt_trials_run(const gt_formula_workspace *workspace, gt_trial *trials, int count,

@@ -19,9 +19,9 @@ typedef struct {
 } gt_formula_workspace;
 
 /* Close it even after a failure. */
-gt_status gt_formula_open(gt_formula_workspace *workspace, gt_evaluator *evaluator, gt_rules *rules,
-                          gt_error *error);
-void gt_formula_close(gt_formula_workspace *workspace);
+gt_status gt_formula_workspace_open(gt_formula_workspace *workspace, gt_evaluator *evaluator,
+                                    gt_rules *rules, gt_error *error);
+void gt_formula_workspace_close(gt_formula_workspace *workspace);
 
 typedef struct {
     gt_rewrite rewrite;
@@ -32,6 +32,9 @@ typedef struct {
     bool is_within_limits;
     double rank; /* the caller's, to sort by */
 } gt_trial;
+
+/* A fit of this many steps is a formula's last, and reads more of a teacher's samples. */
+enum { GT_LONG_FIT_STEPS = 8 };
 
 /* Sets the rules of each trial, in parallel, after that many steps of fitting, and measures them.
  * A trial that has rules already keeps those. With 0 steps the others get only their measurements,

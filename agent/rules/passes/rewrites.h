@@ -29,8 +29,8 @@ typedef struct {
 
 typedef struct {
     gt_rewrite_kind kind;
+    int statement; /* the `if` that changes */
     gt_edit edit;
-    int statement;              /* the `if` that changes */
     int action;                 /* of GT_ADD_BAND */
     gt_combination combination; /* of GT_MERGE_BRANCHES */
     gt_sum sum, other_sum;
