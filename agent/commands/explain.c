@@ -248,6 +248,7 @@ static gt_status run_explain(explain_job *job, const gt_model *model, const gt_t
     } else {
         GT_TRY(explain_all_states(job, error));
     }
+    gt_env_add_notes(job->env, &job->visits.notes);
     gt_teacher_add_notes(teacher, &job->visits.notes);
     report_states(job);
     return GT_OK;

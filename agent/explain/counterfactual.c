@@ -26,8 +26,7 @@ static gt_status find_first_altering(const input_search *search, const double *v
     *first = -1;
     for (int row = 0; row < count; row++) {
         const double *changed = &importance->query_predictions[row * spaces->action_count];
-        if (gt_actions_differ(spaces, importance->prediction, changed,
-                              importance->action_tolerance)) {
+        if (gt_importance_is_altered(importance, changed)) {
             *first = row;
             break;
         }

@@ -15,15 +15,38 @@ static const double TEACHER_STEP = 1e-2;
 /* This is in standard deviations of the subject's own continuous actions. */
 static const double ACTION_TOLERANCE = 0.25;
 
-static gt_status set_action_tolerance(gt_importance *importance, gt_error *error) {
-    gt_moments actions = {0};
+static gt_status set_action_tolerances(gt_importance *importance, gt_arena *arena,
+                                       gt_error *error) {
+    const int dimensions = importance->subject->spaces->action_count;
+    gt_moments *actions = GT_NEW(arena, gt_moments, dimensions);
+    importance->action_tolerances = GT_NEW(arena, double, dimensions);
+    GT_TRY(gt_arena_check(arena, error));
     for (int index = 0; index < importance->states->count; index++) {
         GT_TRY(gt_subject_predict(importance->subject, gt_state_at(importance->states, index), 1,
                                   importance->prediction, error));
-        gt_moments_add(&actions, importance->prediction[0]);
+        for (int k = 0; k < dimensions; k++) {
+            gt_moments_add(&actions[k], importance->prediction[k]);
+        }
     }
-    importance->action_tolerance = ACTION_TOLERANCE * gt_moments_std(&actions);
+    for (int k = 0; k < dimensions; k++) {
+        importance->action_tolerances[k] = ACTION_TOLERANCE * gt_moments_std(&actions[k]);
+    }
+    importance->action_tolerance = importance->action_tolerances[0];
     return GT_OK;
+}
+
+bool gt_importance_is_altered(const gt_importance *importance, const double *changed) {
+    const gt_spaces *spaces = importance->subject->spaces;
+    const int outputs = spaces->action_count;
+    if (!spaces->continuous) {
+        return gt_argmax(changed, outputs) != gt_argmax(importance->prediction, outputs);
+    }
+    for (int k = 0; k < outputs; k++) {
+        if (fabs(changed[k] - importance->prediction[k]) > importance->action_tolerances[k]) {
+            return true;
+        }
+    }
+    return false;
 }
 
 gt_status gt_importance_open(gt_importance *importance, gt_subject *subject,
@@ -53,7 +76,7 @@ gt_status gt_importance_open(gt_importance *importance, gt_subject *subject,
     }
     GT_TRY(gt_arena_check(arena, error));
     if (subject->spaces->continuous) {
-        GT_TRY(set_action_tolerance(importance, error));
+        GT_TRY(set_action_tolerances(importance, arena, error));
     }
     return GT_OK;
 }
@@ -135,7 +158,16 @@ static double difference_step(const gt_importance *importance, int input) {
     return std > 0 ? step * std : step;
 }
 
-/* Differentiates the chosen action's probability, or the first dimension of a continuous action. */
+/* Reads one output's central difference from the queries of measure_gradient(). */
+static double output_slope(const gt_importance *importance, int input, int output) {
+    const int outputs = importance->subject->spaces->action_count;
+    const double above = importance->query_predictions[2 * input * outputs + output];
+    const double below = importance->query_predictions[(2 * input + 1) * outputs + output];
+    return (above - below) / (2 * difference_step(importance, input));
+}
+
+/* Differentiates the chosen action's probability, or a continuous action. The signed value is that
+ * of its first dimension, and the magnitude sums over all of them. */
 static gt_status measure_gradient(gt_importance *importance, const double *state, gt_error *error) {
     const gt_spaces *spaces = importance->subject->spaces;
     const int inputs = importance->states->inputs;
@@ -151,11 +183,11 @@ static gt_status measure_gradient(gt_importance *importance, const double *state
     const int outputs = spaces->action_count;
     const int output = spaces->continuous ? 0 : gt_argmax(importance->prediction, outputs);
     for (int i = 0; i < inputs; i++) {
-        const double above = importance->query_predictions[2 * i * outputs + output];
-        const double below = importance->query_predictions[(2 * i + 1) * outputs + output];
-        const double slope = (above - below) / (2 * difference_step(importance, i));
-        importance->local.by_measure[GT_GRADIENT][i] =
-            (gt_attribution){.value = slope, .magnitude = fabs(slope)};
+        gt_attribution *gradient = &importance->local.by_measure[GT_GRADIENT][i];
+        add_weight(gradient, output_slope(importance, i, output));
+        for (int k = 1; spaces->continuous && k < outputs; k++) {
+            gradient->magnitude += fabs(output_slope(importance, i, k));
+        }
     }
     return GT_OK;
 }
@@ -173,7 +205,7 @@ static double action_change(const gt_importance *importance, const double *chang
         }
         return distance;
     }
-    return gt_actions_differ(spaces, original, changed, importance->action_tolerance) ? 1 : 0;
+    return gt_importance_is_altered(importance, changed) ? 1 : 0;
 }
 
 static gt_status add_permutation_round(gt_importance *importance, const double *state,

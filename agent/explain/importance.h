@@ -27,7 +27,9 @@ typedef struct {
 typedef struct {
     gt_subject *subject;
     const gt_states *states;
-    double action_tolerance; /* Continuous actions that are further apart count as different. */
+    double
+        *action_tolerances;  /* [dimensions]. A continuous action that moves further is altered. */
+    double action_tolerance; /* That of the first dimension, by which studies compare models. */
 
     /* The caller may change these after opening. */
     bool has_measure[GT_MEASURE_COUNT]; /* Clear one to skip it. */
@@ -62,6 +64,9 @@ typedef struct {
  * was skipped. */
 double gt_importance_get(const gt_importance *importance, const gt_attributions *attributions,
                          gt_measure measure, int input, gt_importance_format format);
+
+/* Whether a prediction is another action than that of the state being measured. */
+bool gt_importance_is_altered(const gt_importance *importance, const double *changed);
 
 /* Makes row `row` of the queries a copy of `state`, with one input set to `value`. */
 void gt_importance_set_query(gt_importance *importance, int row, const double *state, int input,

@@ -5,6 +5,9 @@
 #include "rules/evaluate.h"
 #include "rules/print.h"
 
+/* Bisection ends just past a boundary at 0. Below this share of its start, a value prints as 0. */
+static const double ZERO_SHARE = 1e-9;
+
 typedef struct {
     gt_importance *importance;
     const double *state;
@@ -37,6 +40,19 @@ static double print_soft_gate(const why_report *report, const gt_gate *gate, gt_
     return logit;
 }
 
+/* Adds the value of each side of a hard gate that is not a plain number. */
+static void report_sides(const gt_tracer *tracer, const gt_condition *condition, gt_text *summary) {
+    const double left = gt_sum_value(tracer->rules, condition->left, tracer->walker.values);
+    const double right = gt_sum_value(tracer->rules, condition->right, tracer->walker.values);
+    if (gt_sum_is_number(tracer->rules, condition->right)) {
+        gt_text_add(summary, "(it is %.4g)\n", left);
+    } else if (gt_sum_is_number(tracer->rules, condition->left)) {
+        gt_text_add(summary, "(it is %.4g)\n", right);
+    } else {
+        gt_text_add(summary, "(the sides are %.4g and %.4g)\n", left, right);
+    }
+}
+
 static void report_gate(void *context, const gt_gate *gate) {
     why_report *report = context;
     const gt_tracer *tracer = &report->importance->subject->tracer;
@@ -47,8 +63,13 @@ static void report_gate(void *context, const gt_gate *gate) {
     } else {
         value = print_soft_gate(report, gate, &test);
     }
-    gt_text_add(report->summary, "  %-3s  %s  (it is %.4g)\n", gate->held ? "yes" : "no",
-                test.data ? test.data : "", value);
+    gt_text_add(report->summary, "  %-3s  %s  ", gate->held ? "yes" : "no",
+                test.data ? test.data : "");
+    if (gt_tracer_is_hard(tracer)) {
+        report_sides(tracer, gate->condition, report->summary);
+    } else {
+        gt_text_add(report->summary, "(it is %.4g)\n", value);
+    }
     json_t *entry =
         json_pack("{so sb so so}", "test", gt_json_text(test.data), "held", gate->held, "value",
                   gt_json_number(value), "chance", gt_json_number(gate->chance));
@@ -105,7 +126,8 @@ static gt_status report_change(why_report *report, int input, double target, dou
     const char *name = importance->subject->spaces->observation_names[input];
     gt_text_add(report->summary, "  %s", name);
     report_value(report, " from", input, report->inputs[input]);
-    report_value(report, " to", input, target);
+    const bool is_zero = fabs(target) < ZERO_SHARE * fabs(report->inputs[input]);
+    report_value(report, " to", input, is_zero ? 0 : target);
     gt_text_add(report->summary, " (%.2g standard deviations) gives ", distance);
     json_t *action = report_action(report, importance->query_predictions);
     gt_text_add(report->summary, "\n");

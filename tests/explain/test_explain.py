@@ -188,3 +188,29 @@ def test_whole_numbers_change_by_whole_steps_and_episodes_are_kept():
     run("explain", "r.py", "--data", "t.csv", "-o", "rows.csv")
     places = [row["episode"] + row["step"] for row in read(Path("rows.csv").read_text())]
     assert places == ["00", "01", "10", "11"]
+
+
+def test_a_path_gives_the_value_of_each_side_that_varies():
+    Path("r.py").write_text(
+        "def policy(a, b, c):\n    if 0 < a < 2 and b > abs(c):\n        return 1\n    return 0\n"
+    )
+    states()
+    said = run("explain", "r.py", "--data", "states.csv", "--at", "0.5,3,-1").stdout
+    assert "0 < a  (it is 0.5)" in said and "a < 2  (it is 0.5)" in said
+    assert "b > abs(c)  (the sides are 3 and 1)" in said
+    assert "a from 0.5 to 0 (" in said
+
+
+def test_every_dimension_of_a_continuous_action_counts_at_its_own_scale():
+    Path("r.py").write_text("def policy(a, b, c):\n    return (1000 * a, -2 * b)\n")
+    stds = states().std(0)
+    found = result("explain", "r.py", "--data", "states.csv", "--at", "0,0,0")
+    assert found["importance"]["gradient"]["magnitude_raw"] == pytest.approx([1000, 2, 0])
+    changes = {change["input"]: abs(change["to"]) for change in found["changes"]}
+    assert changes == pytest.approx({"a": stds[0] / 4, "b": stds[1] / 4}, rel=0.01)
+
+
+def test_an_explanation_says_when_it_fell_back_on_the_native_lander():
+    task = ["--env", "LunarLander-v3", "--teacher", "heuristic", "--episodes", 1]
+    said = run("explain", *task, env={"GLASSTREE_PYTHON": "/no/python"})
+    assert "native approximation" in said.stdout + said.stderr
