@@ -116,9 +116,12 @@ const char *gt_diagram_keep_text(gt_diagram_builder *builder, gt_text *text) {
     gt_text wrapped = {.failed = text->failed};
     size_t line_start = 0;
     int depth = 0;
+    /* `a or b` above `and c` would read as `(a or b) and c`, so each `or` starts a line. */
+    const bool has_and = text->length > 0 && strstr(text->data, " and ");
     for (size_t at = 0; at < text->length; at++) {
         const char *here = &text->data[at];
-        if (should_break(here, at - line_start, depth)) {
+        const bool parts_alternatives = has_and && depth == 0 && starts_with(here, " or ");
+        if (parts_alternatives || should_break(here, at - line_start, depth)) {
             gt_text_add(&wrapped, "%s", GT_DIAGRAM_BREAK);
             line_start = at;
         } else if (*here == '\n') {

@@ -74,15 +74,23 @@ static void add_clip(const gt_rules *rules, const gt_expression *expression, gt_
     }
 }
 
+static bool is_variable_named(const gt_rules *rules, gt_sum sum, const char *name) {
+    return gt_sum_is_name(rules, sum) &&
+           strcmp(rules->names[gt_sum_only_term(rules, sum)->variable], name) == 0;
+}
+
 static gt_box *draw_continuous_action(gt_diagram_builder *builder, const gt_statement *statement,
                                       double visits) {
     const gt_rules *rules = gt_as_rules(builder->model->policy);
     gt_text text = {0};
     gt_printer printer = {.rules = rules, .names = rules->names, .text = &text};
     for (int k = 0; k < rules->outputs; k++) {
-        gt_text_add_comment(&text, builder->model->spaces.action_names[k]);
-        gt_text_add(&text, " = ");
+        const char *action = builder->model->spaces.action_names[k];
         const gt_expression *expression = gt_leaf_expression(rules, &statement->leaf, k);
+        if (!is_variable_named(rules, expression->sum, action)) {
+            gt_text_add_comment(&text, action);
+            gt_text_add(&text, " = ");
+        }
         gt_print_expression(&printer, expression, true);
         add_clip(rules, expression, &text);
         gt_text_add(&text, "\n");

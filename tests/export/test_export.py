@@ -198,3 +198,14 @@ def test_a_drawing_shows_clips_and_wraps_a_long_test():
         drawing = run("export", "r.py", "--to", kind).stdout
         assert "clipped to [-1, 1.5]<" in drawing and "clipped to at least 0<" in drawing
         assert drawing.count("\xa0 or abs(") == 3 and "go on" not in drawing
+
+
+def test_a_drawing_keeps_and_together_and_names_an_action_once():
+    Path("r.py").write_text(
+        "# env: Pendulum-v1\ndef policy(c, s, w):\n    torque = -3 * s\n"
+        "    if w * abs(w) > 0.25 * s or c < -0.9 and w >= -0.01:\n        return (0,)\n"
+        "    return (min(max(torque, -2), 2),)\n"
+    )
+    drawing = run("export", "r.py", "--to", "svg", "--episodes", 0).stdout
+    assert "\xa0 or c &#60; -0.9 and w" in drawing
+    assert ">torque<" in drawing and "torque = torque" not in drawing
