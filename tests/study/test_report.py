@@ -110,3 +110,14 @@ def test_a_studys_report_sets_its_seeds_side_by_side(visit):
 
 def test_a_folder_without_a_result_is_refused():
     assert "no finished run" in refusal("report", ".")
+
+
+@release_only
+def test_the_charts_of_a_formula_without_conditions_show_its_gradient():
+    Path("r.py").write_text("# env: Pendulum-v1\ndef policy(c, s, w):\n    return (0.2 * w,)\n")
+    quick = ["--steps", 2000, "--refit-starts", 1, "--refit-updates", 100, "--search-steps", 20000]
+    run("harden", "r.py", *quick, "--goal", "fidelity", "--episodes", 2, "-o", "run")
+    run("report", "run")
+    page = Path("run/report.html").read_text()
+    assert "The gradient at each step" in page
+    assert "path mean" not in Path("run/charts/importance.svg").read_text()

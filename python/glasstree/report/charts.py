@@ -95,8 +95,8 @@ class Charts:
             if len(groups) > 1:
                 axes.legend()
 
-    def size(self, groups: dict[str, Curve], y: str, caption: str) -> None:
-        with self._axes("Score against size", caption, "conditions", y) as axes:
+    def size(self, groups: dict[str, Curve], y: str, caption: str, x: str = "conditions") -> None:
+        with self._axes("Score against size", caption, x, y) as axes:
             for name, (sizes, scores) in groups.items():
                 marks = (
                     {"s": 170, "marker": "*", "color": INK} if name == "result" else {"alpha": 0.65}

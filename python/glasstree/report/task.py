@@ -50,20 +50,24 @@ def draw_training(run: Run, charts: Charts) -> None:
         if row[score]
     }
     if stages:
+        # Formulas often differ only in their numbers.
+        size = max("conditions", "numbers", key=lambda name: len({row.get(name) for row in tried}))
         points: dict[str, Curve] = {
-            name: (numbers(rows, "conditions"), numbers(rows, score))
-            for name, rows in stages.items()
+            name: (numbers(rows, size), numbers(rows, score)) for name, rows in stages.items()
         }
         charts.size(
             points,
             score.replace("_mean", ""),
             "The rules that hardening tried, on validation data.",
+            size,
         )
 
 
 def draw_importance(explained: Json, charts: Charts) -> None:
     measures = {
-        name: forms["magnitude"] for name, forms in explained["importance"].items() if forms
+        name: forms["magnitude"]
+        for name, forms in explained["importance"].items()
+        if forms and (any(forms["magnitude"]) or name == "permutation")
     }
     if explained["return_lost"] and max(explained["return_lost"]) > 0:
         measures["return lost"] = explained["return_lost"]
@@ -134,7 +138,10 @@ def replay(run: Run, episode: Rows, names: list[str], notes: list[str]) -> Json:
 
 def draw_episode(run: Run, explained: Json, rows: Rows, episode: Rows, charts: Charts) -> None:
     names = explained["inputs"]
-    measure = "path_mean" if explained["importance"]["path_mean"] else "gradient"
+    is_continuous = run.model["actions"]["kind"] == "continuous"
+    # A path says little of a continuous action, which may pass no test at all.
+    uses_path = explained["importance"]["path_mean"] and not is_continuous
+    measure = "path_mean" if uses_path else "gradient"
     charts.importance_along(
         names, [numbers(episode, f"{measure}:{name}") for name in names], measure
     )
@@ -148,7 +155,6 @@ def draw_episode(run: Run, explained: Json, rows: Rows, episode: Rows, charts: C
         table = Path(folder, "grid.csv")
         table.write_text("a,b\n" + "".join(f"{x},{y}\n" for y in sides[1] for x in sides[0]))
         predictions = read_rows(run.say("predict", str(table), "--features=a,b"))
-    is_continuous = run.model["actions"]["kind"] == "continuous"
     outputs = np.array(
         [list(row.values())[0 if is_continuous else 1 :] for row in predictions], float
     )
