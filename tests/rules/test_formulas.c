@@ -3,6 +3,7 @@
 #include "rules/parse.h"
 #include "rules/passes/expand.h"
 #include "rules/passes/layout.h"
+#include "rules/passes/lift.h"
 #include "rules/passes/negate.h"
 #include "rules/passes/normalize.h"
 #include "rules/passes/rewrites.h"
@@ -194,6 +195,18 @@ TEST(a_deep_reader_leaves_a_feature_on_its_line) {
     assert_acts_as(normal_form(deep), deep);
 }
 
+TEST(lifted_rules_have_their_own_names) {
+    const gt_rules *rules = parse_body(" c = a * b\n return (c + a,)\n", &arena);
+    gt_definitions definitions = gt_definitions_start(rules->names, rules->inputs, &arena);
+    gt_rules *lifted = NULL;
+    assert_ok(gt_rules_lift(rules, false, &definitions, &arena, &lifted, &trouble));
+    for (int i = 0; i < lifted->variable_count; i++) {
+        for (int j = 0; j < rules->variable_count; j++) {
+            assert_ptr_not_equal(lifted->names[i], rules->names[j]);
+        }
+    }
+}
+
 static gt_profile profile_of(const gt_rules *rules) {
     gt_profile profile;
     assert_ok(gt_profile_init(&profile, rules, &arena, &trouble));
@@ -305,6 +318,7 @@ int main(void) {
         CASE(laying_out_keeps_rounded_numbers_as_they_are),
         CASE(only_an_f_with_digits_is_a_numbered_name),
         CASE(long_chains_of_features_stay_small_and_printable),
+        CASE(lifted_rules_have_their_own_names),
         CASE(a_deep_reader_leaves_a_feature_on_its_line),
         CASE(mirrored_branches_become_an_abs),
         CASE(a_saturating_branch_becomes_a_clip),

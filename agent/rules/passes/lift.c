@@ -515,6 +515,10 @@ static gt_status rewrite(rules_lifter *lifter, gt_error *error) {
     const gt_rules *shape =
         gt_definitions_widen_rules(lifter->definitions, lifter->rules, lifter->arena);
     GT_TRY(gt_arena_check(lifter->arena, error));
+    for (int variable = 0; variable < shape->variable_count; variable++) {
+        shape->names[variable] = gt_arena_copy(lifter->arena, shape->names[variable]);
+    }
+    GT_TRY(gt_arena_check(lifter->arena, error));
     lifter->builder = gt_builder_start_like(shape, lifter->arena);
     lifter->shift = lifter->definitions->count;
     rewrite_list(lifter, (scope){0}, (gt_continuation){.list = lifter->rules->first});

@@ -7,6 +7,7 @@
 
 /* Adds definitions, and makes wide rules that act as `rules` do, up to rounding, and that unfold.h
  * takes. With `lifts_kinks`, abs, min and max become definitions too. The rules have no memory.
+ * The wide rules share nothing with them, and so may outlive them.
  *
  * A definition is computed in every state, even where the rules would not reach it. So a root or a
  * quotient that a test guards gets a form that is finite everywhere. */
