@@ -3,6 +3,7 @@
 #include "harden/formula/new_terms.h"
 #include "harden/formula/steps.h"
 #include "rules/builder.h"
+#include "rules/parse.h"
 #include "support/check.h"
 #include "support/random_rules.h"
 #include "support/toy.h"
@@ -96,6 +97,50 @@ TEST(a_long_formula_loses_many_idle_terms_at_once_and_no_others) {
     assert_int_equal(numbers_after_one_step(wide_sum(90)), 90);
 }
 
+/* Rules with the inputs x0 to x449. */
+static gt_rules *very_wide_rules(const char *action) {
+    const char *arguments = "x0";
+    for (int i = 1; i < 450; i++) {
+        arguments = gt_arena_format(&arena, "%s, x%d", arguments, i);
+    }
+    const char *text =
+        gt_arena_format(&arena, "def policy(%s):\n return (%s,)\n", arguments, action);
+    gt_rules *rules = NULL;
+    assert_ok(gt_rules_parse(text, "wide", &arena, &rules, &trouble));
+    return rules;
+}
+
+static double agreement_after_growing(const char *action, const char *teacher_action) {
+    const gt_harden_settings settings = {.level = GT_HARDEN_FORMULA, .max_numbers = WIDE};
+    const gt_rules *teacher = very_wide_rules(teacher_action);
+    const gt_spaces spaces = spaces_of(teacher);
+    gt_samples samples = samples_of(teacher, &spaces);
+    gt_monitor monitor = {0};
+    gt_evaluator evaluator = gt_evaluator_create(&settings, &spaces, &samples, &monitor);
+    evaluator.training = &samples;
+    gt_formula_stepper stepper = {.evaluator = &evaluator, .arena = &arena};
+    gt_formula formula;
+    assert_ok(gt_formula_set(&stepper, &formula, very_wide_rules(action), &trouble));
+    assert_ok(gt_formula_grow(&stepper, &formula, 0, 0, &trouble));
+    gt_evaluator_close(&evaluator);
+    gt_samples_free(&samples);
+    return formula.evaluation.agreement;
+}
+
+TEST(among_many_inputs_a_formula_can_gain_the_last_one_or_a_product) {
+    assert_true(agreement_after_growing("x0 + x1", "x0 + x1 + x449") > 0.99);
+    assert_true(agreement_after_growing("x0 + x1", "x0 + x1 + x0 * x1") > 0.99);
+}
+
+TEST(products_are_tried_among_the_inputs_that_weigh_most) {
+    const char *sum = "x448 + x449";
+    for (int i = 0; i < 20; i++) {
+        sum = gt_arena_format(&arena, "%s + 0.1 * x%d", sum, i);
+    }
+    const char *with_product = gt_arena_format(&arena, "%s + x448 * x449", sum);
+    assert_true(agreement_after_growing(sum, with_product) > 0.99);
+}
+
 TEST(on_short_episodes_a_new_term_plays_no_more_of_them_than_an_evaluation) {
     enum { LENGTH = 4, EPISODES = 16, ROUNDS = 3, SIGNS = 2 };
     toy_settings toy = {.length = LENGTH, .end = GT_TERMINATED, .bonus = 1};
@@ -128,6 +173,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         CASE(the_normal_form_of_a_winner_keeps_to_the_size_limit),
         CASE(a_long_formula_loses_many_idle_terms_at_once_and_no_others),
+        CASE(among_many_inputs_a_formula_can_gain_the_last_one_or_a_product),
+        CASE(products_are_tried_among_the_inputs_that_weigh_most),
         CASE(on_short_episodes_a_new_term_plays_no_more_of_them_than_an_evaluation),
     };
     const int failures = cmocka_run_group_tests(tests, NULL, NULL);

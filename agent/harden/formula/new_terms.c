@@ -4,14 +4,16 @@
 static const double NUDGE = 0.1;
 /* An input has an abs() worth trying if each sign holds this share of its total size. */
 static const double MIN_SHARE_OF_SIGN = 0.1;
-/* Products are tried among this many inputs at most: those that the formula reads, in their order.
- */
+/* Products are tried among the inputs that the formula reads, or this many that weigh most. */
 enum { MAX_PRODUCT_INPUTS = 12 };
 /* A band reaches this many standard deviations to either side, or that share of it. */
 static const double BAND_WIDTH = 0.6;
 static const double NARROW_SHARE = 0.4;
 enum { MAX_BAND_ACTIONS = 8 };
 enum { MAX_TRIED = 400, MIN_EPISODES = 8 };
+/* With more inputs than this, those that the formula does not read would crowd out every other
+ * part. So they are offered last, and get room for one more trial each. */
+enum { MANY_INPUTS = 64 };
 /* By return, the best share of each round is measured again, on more episodes. */
 enum { ROUNDS = 3, KEPT_DIVISOR = 4, MIN_KEPT = 6 };
 /* A term often pays by preventing rare failures, which a few random episodes would seldom show, and
@@ -30,11 +32,17 @@ static const double CHANGED_SHARE = 0.02;
 
 enum { SIZED_STATES = 2000, RANKING_STATES = 5000 };
 
+typedef enum { ALL_PARTS, ALL_BUT_UNREAD_INPUTS, UNREAD_INPUTS } offer_scope;
+
 typedef struct {
     gt_formula_workspace *workspace;
     bool is_read[GT_MAX_VARIABLES];
-    gt_trial *trials; /* [MAX_TRIED] */
-    int count;
+    double
+        *effects; /* [inputs]: the most that each varies a sum, as a share of that sum's spread */
+    bool *is_factor; /* [inputs]: whether it is tried in products */
+    offer_scope scope;
+    gt_trial *trials; /* [capacity] */
+    int count, capacity;
     int64_t *seeds;    /* [evaluator->episodes] */
     int failure_count; /* The first seeds are those of failures. */
     double lowest_return;
@@ -64,12 +72,52 @@ static bool takes_both_signs(const gt_samples *states, int input) {
     return fmin(positive, negative) > MIN_SHARE_OF_SIGN * (positive + negative);
 }
 
+static bool has_room_for(const term_search *search, bool is_unread_input) {
+    const offer_scope excluding = is_unread_input ? ALL_BUT_UNREAD_INPUTS : UNREAD_INPUTS;
+    return search->scope != excluding && search->count < search->capacity;
+}
+
 static void offer(term_search *search, gt_sum sum, double std, gt_new_term term) {
-    const gt_formula_workspace *workspace = search->workspace;
-    const double size = usual_size(workspace->states, term);
-    if (search->count < MAX_TRIED && size > 0) {
+    const bool is_unread = term.input != GT_CONSTANT && !search->is_read[term.input];
+    if (!has_room_for(search, is_unread)) {
+        return;
+    }
+    const double size = usual_size(search->workspace->states, term);
+    if (size > 0) {
         search->trials[search->count++].rewrite = (gt_rewrite){
             .kind = GT_ADD_TERM, .sum = sum, .added = term, .weight = NUDGE * std / size};
+    }
+}
+
+static void measure_effects(void *context, gt_sum sum) {
+    const term_search *search = context;
+    const gt_formula_workspace *workspace = search->workspace;
+    const double spread = gt_moments_scale(&workspace->profile.inputs[sum.first + sum.count - 1]);
+    for (int i = sum.first; i < sum.first + sum.count; i++) {
+        const gt_term term = workspace->rules->terms[i];
+        if (term.variable >= 0 && term.variable < workspace->rules->inputs) {
+            const double effect =
+                fabs(term.weight) * gt_moments_std(&workspace->inputs[term.variable]) / spread;
+            search->effects[term.variable] = fmax(search->effects[term.variable], effect);
+        }
+    }
+}
+
+static void choose_factors(term_search *search) {
+    const gt_rules *rules = search->workspace->rules;
+    gt_rules_visit_sums(rules, measure_effects, search);
+    for (int count = 0; count < MAX_PRODUCT_INPUTS; count++) {
+        int best = GT_NONE;
+        for (int i = 0; i < rules->inputs; i++) {
+            if (search->is_read[i] && !search->is_factor[i] &&
+                (best == GT_NONE || search->effects[i] > search->effects[best])) {
+                best = i;
+            }
+        }
+        if (best == GT_NONE) {
+            return;
+        }
+        search->is_factor[best] = true;
     }
 }
 
@@ -77,7 +125,7 @@ static void offer_products(term_search *search, gt_sum sum, double std) {
     int inputs[MAX_PRODUCT_INPUTS];
     int count = 0;
     for (int i = 0; i < search->workspace->rules->inputs && count < MAX_PRODUCT_INPUTS; i++) {
-        if (search->is_read[i]) {
+        if (search->is_factor[i]) {
             inputs[count++] = i;
         }
     }
@@ -135,7 +183,7 @@ static void offer_bands(term_search *search, int index) {
     for (int action = rules->action_start; action < rules->action_start + rules->outputs;
          action++) {
         if (action != first->leaf.action && action != second->leaf.action &&
-            search->count < MAX_TRIED) {
+            has_room_for(search, false)) {
             search->trials[search->count++].rewrite = (gt_rewrite){.kind = GT_ADD_BAND,
                                                                    .statement = index,
                                                                    .action = action,
@@ -157,6 +205,13 @@ static void offer_in_statement(void *context, int statement) {
     for (int i = 0; gt_statement_sum(search->workspace->rules, statement, i, &sum); i++) {
         offer_terms(search, sum);
     }
+}
+
+static void offer_parts(term_search *search, offer_scope scope, int capacity) {
+    const gt_rules *rules = search->workspace->rules;
+    search->scope = scope;
+    search->capacity = capacity;
+    gt_rules_visit(rules, rules->first, offer_in_statement, search);
 }
 
 /* The two signs make rules of one shape, apart from a product's sign, so they mostly share lanes.
@@ -240,16 +295,25 @@ gt_status gt_find_new_terms(gt_formula_workspace *workspace, const gt_evaluation
                             double budget_share, gt_random *random, gt_rewrite *rewrites,
                             int *count, gt_error *error) {
     const gt_evaluator *evaluator = workspace->evaluator;
+    const int inputs = workspace->rules->inputs;
     const int wanted = *count;
     *count = 0;
     term_search search = {.workspace = workspace,
-                          .trials = GT_NEW(&workspace->arena, gt_trial, MAX_TRIED),
+                          .effects = GT_NEW(&workspace->arena, double, inputs),
+                          .is_factor = GT_NEW(&workspace->arena, bool, inputs),
+                          .trials = GT_NEW(&workspace->arena, gt_trial, MAX_TRIED + inputs),
                           .seeds = GT_NEW(&workspace->arena, int64_t, evaluator->episodes),
                           .lowest_return =
                               evaluation->return_mean - OUTLIER * evaluation->return_std};
     GT_TRY(gt_arena_check(&workspace->arena, error));
     gt_rules_find_reads(workspace->rules, search.is_read);
-    gt_rules_visit(workspace->rules, workspace->rules->first, offer_in_statement, &search);
+    choose_factors(&search);
+    if (inputs > MANY_INPUTS) {
+        offer_parts(&search, ALL_BUT_UNREAD_INPUTS, MAX_TRIED);
+        offer_parts(&search, UNREAD_INPUTS, GT_MAX(MAX_TRIED, search.count + inputs));
+    } else {
+        offer_parts(&search, ALL_PARTS, MAX_TRIED);
+    }
     GT_TRY(calibrate(&search, error));
     if (search.count == 0) {
         return GT_OK;
