@@ -195,6 +195,22 @@ TEST(a_deep_reader_leaves_a_feature_on_its_line) {
     assert_acts_as(normal_form(deep), deep);
 }
 
+static const char *tidied_test(const char *test) {
+    gt_rules *rules =
+        parse_body(gt_arena_format(&arena, " if %s:\n  return 1\n return 0\n", test), &arena);
+    gt_rules_tidy(rules);
+    return text_of(rules);
+}
+
+TEST(a_test_loses_its_comparisons_of_mere_numbers) {
+    assert_string_equal(tidied_test("0 > 9 or a > 1 or 0 > 10"), tidied_test("a > 1"));
+    assert_string_equal(tidied_test("a > 1 and (0 > 9 or b > 2)"), tidied_test("a > 1 and b > 2"));
+    assert_string_equal(tidied_test("(a > 1 or b > 2) and (b < 5 or 1 > 0)"),
+                        tidied_test("a > 1 or b > 2"));
+    assert_string_equal(tidied_test("a > 1 or (b > 2 and 0 > 9) or b < 0"),
+                        tidied_test("a > 1 or b < 0"));
+}
+
 TEST(lifted_rules_have_their_own_names) {
     const gt_rules *rules = parse_body(" c = a * b\n return (c + a,)\n", &arena);
     gt_definitions definitions = gt_definitions_start(rules->names, rules->inputs, &arena);
@@ -318,6 +334,7 @@ int main(void) {
         CASE(laying_out_keeps_rounded_numbers_as_they_are),
         CASE(only_an_f_with_digits_is_a_numbered_name),
         CASE(long_chains_of_features_stay_small_and_printable),
+        CASE(a_test_loses_its_comparisons_of_mere_numbers),
         CASE(lifted_rules_have_their_own_names),
         CASE(a_deep_reader_leaves_a_feature_on_its_line),
         CASE(mirrored_branches_become_an_abs),

@@ -174,6 +174,31 @@ static outcome decide_test(const gt_rules *rules, const gt_condition *conditions
     return result;
 }
 
+/* Takes the parts that compare mere numbers out of an undecided test, or part of one, and returns
+ * how many conditions are left. conditions: [count] */
+static int drop_constant_parts(const gt_rules *rules, gt_condition *conditions, int count) {
+    if (count == 1) {
+        return 1;
+    }
+    const int outer_level = conditions[0].level;
+    const int level = gt_conditions_top_level(conditions, count);
+    int kept = 0;
+    int first = 0;
+    for (int end = 1; end <= count; end++) {
+        if (end < count && conditions[end].level != level) {
+            continue;
+        }
+        if (decide_test(rules, &conditions[first], end - first, NULL) == UNDECIDED) {
+            const int length = drop_constant_parts(rules, &conditions[first], end - first);
+            memmove(&conditions[kept], &conditions[first], (size_t)length * sizeof *conditions);
+            kept += length;
+        }
+        first = end;
+    }
+    conditions[0].level = outer_level;
+    return kept;
+}
+
 static void tidy_list(tidy_pass *pass, int *link, const known_test *known);
 
 /* Returns whether the statement can give way to the list `*replacement`, which may be empty. */
@@ -194,6 +219,13 @@ static bool tidy_statement(tidy_pass *pass, gt_statement *statement, const known
     if (!gt_lists_equal(pass->rules, statement->then, statement->otherwise)) {
         result = decide_test(pass->rules, gt_statement_condition(pass->rules, statement, 0),
                              statement->condition_count, known);
+    }
+    if (result == UNDECIDED) {
+        const int count =
+            drop_constant_parts(pass->rules, gt_statement_condition(pass->rules, statement, 0),
+                                statement->condition_count);
+        pass->has_changed = pass->has_changed || count < statement->condition_count;
+        statement->condition_count = count;
     }
     *replacement = result == HOLDS ? statement->then : statement->otherwise;
     return result != UNDECIDED;

@@ -5,8 +5,9 @@
 
 #include "rules/rules.h"
 
-/* Drops tests whose outcome is known, merges equal branches, and drops features that nothing
- * reads, statements that no path reaches, and fallbacks that go without saying. */
+/* Drops tests whose outcome is known and comparisons of mere numbers, merges equal branches, and
+ * drops features that nothing reads, statements that no path reaches, and fallbacks that go without
+ * saying. */
 void gt_rules_tidy(gt_rules *rules);
 
 /* Puts the branch with fewer tests first, so that chains read as `elif`. Between equals, it makes
