@@ -4,9 +4,12 @@
 #include "harden/formula/shorten.h"
 
 /* Shares of --search-steps. Screening has had its own. */
-static const double FINALISTS_SHARE = 0.1;
-static const double BETTER_HALF_SHARE = 0.08;
-static const double SHORTENING_SHARE = 0.76;
+static const double FINALISTS_SHARE = 0.12;
+static const double SECOND_ROUND_SHARE = 0.14;
+static const double SHORTENING_SHARE = 0.68;
+
+/* The better half of the finalists are searched again, and at least this many. */
+enum { MIN_SECOND_ROUND = 3 };
 
 /* The searches of a formula that has been searched before start with this share of --search-radius.
  */
@@ -66,10 +69,8 @@ gt_status gt_select_formula_by_return(gt_evaluator *evaluator, gt_candidate *can
     }
     GT_TRY(gt_candidates_start_searches(evaluator, candidates, finalists, radius, &random, error));
     GT_TRY(gt_candidates_search(evaluator, candidates, finalists, FINALISTS_SHARE, error));
-    if (finalists > 3) {
-        finalists = (finalists + 1) / 2;
-    }
-    GT_TRY(gt_candidates_search(evaluator, candidates, finalists, BETTER_HALF_SHARE, error));
+    finalists = GT_MIN(finalists, GT_MAX(MIN_SECOND_ROUND, (finalists + 1) / 2));
+    GT_TRY(gt_candidates_search(evaluator, candidates, finalists, SECOND_ROUND_SHARE, error));
     GT_TRY(gt_shorten_by_return(evaluator, candidates, finalists, SHORTENING_SHARE,
                                 LATER_RADIUS_SHARE * radius, random, error));
     return gt_candidate_round(evaluator, &candidates[0], error);
