@@ -46,6 +46,9 @@ static const double FINAL_TEMPERATURE = 8;
  * temperature rises further. */
 static const double MIN_CONTINUOUS_GATE_NORM = 60;
 static const double FINAL_CONTINUOUS_TEMPERATURE = 64;
+/* A gate that always goes one way keeps losing its weights and being scaled up again, so its bias
+ * grows without end. This limit keeps it a finite float at any temperature. */
+static const double MAX_GATE_BIAS = 1e30;
 
 typedef struct {
     const gt_refit_plan *plan;
@@ -162,7 +165,8 @@ static void steepen_gates(gt_cascade *cascade, double min_norm) {
                 continue;
             }
             const double factor = min_norm / sqrt(squares);
-            for (int i = 0; i <= gates.inputs; i++) {
+            row[0] = (float)gt_clamp(factor * row[0], -MAX_GATE_BIAS, MAX_GATE_BIAS);
+            for (int i = 1; i <= gates.inputs; i++) {
                 row[i] = (float)(factor * row[i]);
             }
         }
@@ -279,13 +283,35 @@ static gt_status run_phases(cascade_refit *refit, gt_error *error) {
     return GT_OK;
 }
 
+/* A refit that meets a non-finite number goes back to its first parameters. It then makes a poor
+ * candidate, and the other candidates go on. */
+static gt_status train_or_revert(cascade_refit *refit, gt_error *error) {
+    gt_policy *policy = &refit->cascade->policy;
+    gt_arena *arena = &refit->student.arena;
+    const size_t size = (size_t)policy->parameter_count * sizeof(float);
+    float *initial = GT_NEW(arena, float, policy->parameter_count);
+    GT_TRY(gt_arena_check(arena, error));
+    memcpy(initial, policy->parameters, size);
+
+    const gt_status status = run_phases(refit, error);
+    const bool has_diverged =
+        (status == GT_FAILED && !arena->failed) ||
+        (status == GT_OK && gt_first_not_finite(policy->parameters, policy->parameter_count) >= 0);
+    if (!has_diverged) {
+        return status;
+    }
+    memcpy(policy->parameters, initial, size);
+    narrow_gates(refit->cascade, refit->level, 0, 0, NULL);
+    return GT_OK;
+}
+
 /* Trains the open student, and gives its rules. */
 static gt_status train_to_rules(cascade_refit *refit, double density, gt_arena *arena,
                                 gt_rules **rules, gt_error *error) {
     const gt_model *model = refit->student.model;
     refit->cascade = gt_as_cascade(model->policy);
     GT_TRY(plan_cuts(refit, density, error));
-    GT_TRY(run_phases(refit, error));
+    GT_TRY(train_or_revert(refit, error));
     return model->policy->kind->to_rules(model, arena, rules, error);
 }
 
