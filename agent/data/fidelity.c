@@ -1,22 +1,34 @@
 #include "data/fidelity.h"
 
+#include "base/floats.h"
+
 /* A dimension that the teacher never varies has no variance to explain. Its errors are measured
  * against this share of its size, or of 1 if it is 0. */
 static const double CONSTANT_TOLERANCE = 0.1;
 
-void gt_fidelity_add(gt_fidelity_sums *sums, const float *teacher, const float *student) {
+static void add_continuous(gt_fidelity_sums *sums, const float *teacher, const float *student) {
     const gt_spaces *spaces = sums->spaces;
-    sums->count++;
-    sums->accuracy += gt_action_agreement(spaces, student, teacher);
-    if (!spaces->continuous) {
-        sums->action_counts[(int)*teacher - spaces->action_start]++;
-        return;
-    }
+    float taken[GT_MAX_ACTIONS];
     for (int k = 0; k < spaces->action_count; k++) {
-        const double difference = (double)student[k] - teacher[k];
+        /* A NaN passes through, so that an undefined action does not count as one at a bound. */
+        taken[k] = isnan(student[k]) ? student[k]
+                                     : (float)gt_clamp(student[k], spaces->low[k], spaces->high[k]);
+        const double difference = (double)taken[k] - teacher[k];
         sums->squared_errors[k] += difference * difference;
         gt_moments_add(&sums->targets[k], teacher[k]);
     }
+    sums->accuracy += gt_action_agreement(spaces, taken, teacher);
+}
+
+void gt_fidelity_add(gt_fidelity_sums *sums, const float *teacher, const float *student) {
+    const gt_spaces *spaces = sums->spaces;
+    sums->count++;
+    if (spaces->continuous) {
+        add_continuous(sums, teacher, student);
+        return;
+    }
+    sums->accuracy += gt_action_agreement(spaces, student, teacher);
+    sums->action_counts[(int)*teacher - spaces->action_start]++;
 }
 
 static double mean_r2(const gt_fidelity_sums *sums) {

@@ -28,7 +28,8 @@ typedef struct {
     double squared_errors[GT_MAX_ACTIONS]; /* in each dimension */
 } gt_fidelity_sums;
 
-/* Both actions are as the environment takes them. */
+/* Both actions are in the environment's units. The student's continuous action counts as the task
+ * takes it, clipped to the bounds. */
 void gt_fidelity_add(gt_fidelity_sums *sums, const float *teacher, const float *student);
 
 gt_fidelity gt_fidelity_of(const gt_fidelity_sums *sums);
