@@ -11,7 +11,7 @@
 #include <string.h>
 
 /* These bound the time and the recursion. A sum's depth counts the features that lead to it. */
-enum { MAX_STATEMENTS = 4 * GT_MAX_CONDITIONS, MAX_SUM_DEPTH = 1000 };
+enum { MAX_STATEMENTS = 4 * GT_MAX_CONDITIONS, MAX_SUM_DEPTH = 1000, MAX_FLOOR_DEPTH = 2 };
 
 /* The least square of a guarded divisor. */
 static const double TINY_SQUARE = 1e-12;
@@ -161,23 +161,66 @@ static void mark_needed(rules_lifter *lifter) {
 
 /* ---- Making definitions ---- */
 
-static bool is_never_negative(const gt_rules *rules, gt_sum sum) {
+static double sum_floor(const gt_definitions *definitions, gt_sum sum, int depth);
+
+static double operation_floor(const gt_definitions *definitions, const gt_operation *operation,
+                              int depth) {
+    const gt_sum first = operation->operands[0];
+    const gt_sum last = operation->operands[gt_operation_arity(operation) - 1];
+    switch (operation->kind) {
+    case GT_OP_BRACKETS:
+        return sum_floor(definitions, first, depth);
+    case GT_OP_ABS:
+        return fmax(0, sum_floor(definitions, first, depth));
+    case GT_OP_SQRT:
+        return sqrt(fmax(0, sum_floor(definitions, first, depth)));
+    case GT_OP_POWER:
+        if (operation->exponent % 2 != 0) {
+            return -INFINITY;
+        }
+        if (operation->exponent < 0) {
+            return 0;
+        }
+        return pow(fmax(0, sum_floor(definitions, first, depth)), operation->exponent);
+    case GT_OP_MAX:
+        return fmax(sum_floor(definitions, first, depth), sum_floor(definitions, last, depth));
+    case GT_OP_MULTIPLY:
+        return gt_sums_equal(gt_definitions_rules(definitions), first, last) ? 0 : -INFINITY;
+    default:
+        return -INFINITY;
+    }
+}
+
+/* A number that a closed sum never falls below, which is -INFINITY if none is evident. It looks
+ * into definitions `depth` deep. */
+static double sum_floor(const gt_definitions *definitions, gt_sum sum, int depth) {
+    const gt_rules *rules = gt_definitions_rules(definitions);
+    double total = 0;
     for (int i = sum.first; i < sum.first + sum.count; i++) {
         const gt_term term = rules->terms[i];
         const gt_operation *operation = gt_term_operation(rules, term);
-        const bool is_size =
-            operation && (operation->kind == GT_OP_ABS || operation->kind == GT_OP_SQRT ||
-                          (operation->kind == GT_OP_POWER && operation->exponent % 2 == 0));
-        if (term.weight < 0 || (term.weight > 0 && term.variable != GT_CONSTANT && !is_size)) {
-            return false;
+        if (term.variable == GT_CONSTANT || term.weight == 0) {
+            total += term.weight;
+        } else if (term.weight > 0 && operation) {
+            total += term.weight * operation_floor(definitions, operation, depth);
+        } else if (term.weight > 0 && term.variable >= definitions->inputs && depth > 0) {
+            const gt_sum value =
+                gt_definition_value(definitions, term.variable - definitions->inputs);
+            total += term.weight * sum_floor(definitions, value, depth - 1);
+        } else {
+            return -INFINITY;
         }
     }
-    return true;
+    return total;
 }
 
-static bool is_never_zero(const gt_rules *rules, gt_sum sum) {
-    return gt_sum_constant(rules, sum)->weight != 0 &&
-           (gt_sum_is_number(rules, sum) || is_never_negative(rules, sum));
+static bool is_never_negative(const gt_definitions *definitions, gt_sum sum) {
+    return sum_floor(definitions, sum, MAX_FLOOR_DEPTH) >= 0;
+}
+
+static bool is_never_zero(const gt_definitions *definitions, gt_sum sum) {
+    const double least = sum_floor(definitions, sum, MAX_FLOOR_DEPTH);
+    return least > 0 || (least < 0 && gt_sum_is_number(gt_definitions_rules(definitions), sum));
 }
 
 static gt_sum operate(gt_rules_builder *builder, gt_operator kind, gt_sum first, gt_sum second) {
@@ -216,10 +259,10 @@ static gt_term close_operation(rules_lifter *lifter, scope at, const gt_operatio
     }
     if (at.is_guarded && !has_failed(lifter)) {
         const bool divides = closed.kind == GT_OP_DIVIDE || closed.exponent < 0;
-        if (divides && !is_never_zero(&builder->rules, closed.operands[last])) {
+        if (divides && !is_never_zero(lifter->definitions, closed.operands[last])) {
             guard_divisor(lifter, at, operation->operands[last], &closed);
         } else if (closed.kind == GT_OP_SQRT &&
-                   !is_never_negative(&builder->rules, closed.operands[0])) {
+                   !is_never_negative(lifter->definitions, closed.operands[0])) {
             closed.operands[0] =
                 operate(builder, GT_OP_MAX, closed.operands[0], gt_builder_constant(builder, 0));
         }
