@@ -199,3 +199,51 @@ def test_a_threshold_on_a_tables_own_values_means_in_python_what_it_scored():
     )
     predicted = read_table(run("predict", "mine.py", "log.csv").stdout)[:, 0]
     assert predicted.tolist() == [level > 2.2 for level in levels]
+
+
+TINY = ["--search-steps", 30000, "--refit-starts", 1, "--steps", 5000, "--refit-updates", 200]
+SWING = """\
+# env: Pendulum-v1
+from math import atan2, sqrt, sin, cos, pi
+def policy(c, s, w):
+    angle = atan2(s, c)
+    energy = w ** 2 / 2 + 15 * (cos(angle) - 1)
+    if -pi / 6 < angle < pi / 6 and not abs(w) > 4:
+        return (min(max(-10 * sin(angle) - 2 * w, -2), 2),)
+    elif energy < 0 or sqrt(abs(w)) < 0.1:
+        return (max(-2, min(2, -energy * w, 1.9)),)
+    else:
+        return (-w / (1 + abs(w)),)
+"""
+
+
+@long_under_asan
+def test_a_gate_that_always_goes_one_way_stays_finite():
+    Path("swing.py").write_text(SWING)
+    assert result("harden", "swing.py", "--search-steps", 30000, "-o", "run")["r2_before"] > 0.99
+
+
+def test_agreement_counts_an_action_as_the_task_clips_it():
+    Path("wide.py").write_text("# env: Pendulum-v1\ndef policy(c, s, w):\n    return (9 * w,)\n")
+    found = result("harden", "wide.py", *TINY, "-o", "run")
+    assert found["r2_before"] == pytest.approx(1) and found["accuracy_before"] == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    ("divisor", "is_guarded"),
+    [
+        ("(1 + abs(w))", False),
+        ("(0.1 + w * w + s ** 2)", False),
+        ("size", False),
+        ("(1 - abs(w))", True),
+        ("(w * w)", True),
+    ],
+)
+def test_only_a_divisor_that_may_be_zero_is_guarded(divisor, is_guarded):
+    Path("mine.py").write_text(
+        "def policy(c, s, w):\n    size = 2 + abs(s)\n"
+        f"    if c > 0: return (s,)\n    return (w / {divisor},)\n"
+    )
+    flags = ["--steps", 5000, "--harden", "none", "--episodes", 1, "-o", "run"]
+    run("train", "Pendulum-v1", "--init", "mine.py", *flags)
+    assert ("1e-12" in Path("run/model.json").read_text()) == is_guarded
