@@ -31,7 +31,6 @@ static gt_status set_action_tolerances(gt_importance *importance, gt_arena *aren
     for (int k = 0; k < dimensions; k++) {
         importance->action_tolerances[k] = ACTION_TOLERANCE * gt_moments_std(&actions[k]);
     }
-    importance->action_tolerance = importance->action_tolerances[0];
     return GT_OK;
 }
 

@@ -27,9 +27,8 @@ typedef struct {
 typedef struct {
     gt_subject *subject;
     const gt_states *states;
-    double
-        *action_tolerances;  /* [dimensions]. A continuous action that moves further is altered. */
-    double action_tolerance; /* That of the first dimension, by which studies compare models. */
+    /* [dimensions]. A continuous action that moves further is altered. */
+    double *action_tolerances;
 
     /* The caller may change these after opening. */
     bool has_measure[GT_MEASURE_COUNT]; /* Clear one to skip it. */

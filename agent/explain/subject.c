@@ -104,16 +104,3 @@ gt_status gt_subject_predict_soft(gt_subject *subject, const double *states, int
     return predict_with_actor(subject, &subject->soft_actor, states, NULL, count, predictions,
                               error);
 }
-
-bool gt_actions_differ(const gt_spaces *spaces, const double *first, const double *second,
-                       double tolerance) {
-    if (!spaces->continuous) {
-        return gt_argmax(first, spaces->action_count) != gt_argmax(second, spaces->action_count);
-    }
-    for (int k = 0; k < spaces->action_count; k++) {
-        if (fabs(first[k] - second[k]) > tolerance) {
-            return true;
-        }
-    }
-    return false;
-}

@@ -19,8 +19,8 @@ typedef struct {
     gt_actor actor;      /* It uses the inference mode that is being explained. */
     gt_actor soft_actor; /* It uses the soft mode, which has a gradient. */
 
-    /* [action_count]: what is predicted where the model is undefined, as on dividing by 0. While it is
-     * NULL, such a state is an error. */
+    /* [action_count]: what is predicted where the model is undefined, as on dividing by 0. While it
+     * is NULL, such a state is an error. */
     const double *undefined_prediction;
 
     const gt_teacher *teacher; /* It is asked only if there is no model. */
@@ -48,10 +48,5 @@ gt_status gt_subject_predict_masked(gt_subject *subject, const double *states,
 /* The same, with no masks, but a model predicts in the soft mode. */
 gt_status gt_subject_predict_soft(gt_subject *subject, const double *states, int count,
                                   double *predictions, gt_error *error);
-
-/* Whether two predictions choose different actions. Continuous actions differ if any of their
- * dimensions are more than `tolerance` apart. */
-bool gt_actions_differ(const gt_spaces *spaces, const double *first, const double *second,
-                       double tolerance);
 
 #endif

@@ -153,12 +153,19 @@ static gt_status collect_used_gates(model_profiler *profiler, const gt_states *s
     return GT_OK;
 }
 
-/* Records the model's predictions, and each input's share of the importance. That is measured by
- * the mean along the path, or by the gradient in a model without gates. */
+/* A formula for a continuous action may have no gates at all, so its path says little. */
+static gt_measure choose_measure(const gt_importance *importance) {
+    if (importance->subject->spaces->continuous && importance->has_measure[GT_GRADIENT]) {
+        return GT_GRADIENT;
+    }
+    return importance->has_measure[GT_PATH_MEAN] ? GT_PATH_MEAN : GT_GRADIENT;
+}
+
+/* Records the model's predictions, and each input's share of the importance. */
 static gt_status measure_importance(const model_profiler *profiler, gt_importance *importance,
                                     gt_model_profile *profile, gt_error *error) {
     const gt_states *states = importance->states;
-    const gt_measure measure = importance->has_measure[GT_PATH_MEAN] ? GT_PATH_MEAN : GT_GRADIENT;
+    const gt_measure measure = choose_measure(importance);
     importance->has_measure[GT_GRADIENT] = measure == GT_GRADIENT;
     importance->has_measure[GT_PERMUTATION] = false;
 
@@ -168,7 +175,10 @@ static gt_status measure_importance(const model_profiler *profiler, gt_importanc
         memcpy(&profile->predictions[index * outputs], importance->prediction,
                (size_t)outputs * sizeof(double));
     }
-    profile->action_tolerance = importance->action_tolerance;
+    if (importance->subject->spaces->continuous) {
+        memcpy(profile->action_tolerances, importance->action_tolerances,
+               (size_t)outputs * sizeof(double));
+    }
 
     const gt_importance_format format = {.is_signed = false, .per_std = true};
     double total = 0;
@@ -207,6 +217,7 @@ static gt_status profile_model(gt_model_group *group, const gt_model *model,
     GT_TRY(collect_used_gates(&profiler, &states, &profile->used_gates, error));
 
     profile->importance = GT_NEW(&group->arena, double, group->inputs);
+    profile->action_tolerances = GT_NEW(&group->arena, double, model->spaces.action_count);
     profile->predictions = GT_NEW(&group->arena, double, states.count * model->policy->outputs);
     GT_TRY(gt_arena_check(&group->arena, error));
     gt_importance importance;

@@ -11,10 +11,11 @@
 typedef struct {
     int64_t seed;
     gt_gate_set gates;
-    gt_gate_set used_gates;  /* These are the distinct gates that the shared states often reach. */
-    double *importance;      /* [inputs], adding up to 1 */
-    double *predictions;     /* [state_count][action_count] */
-    double action_tolerance; /* Continuous actions that are further apart count as different. */
+    gt_gate_set used_gates; /* These are the distinct gates that the shared states often reach. */
+    double *importance;     /* [inputs], adding up to 1 */
+    double *predictions;    /* [state_count][action_count] */
+    /* [action_count]. Continuous actions that are further apart count as different. */
+    double *action_tolerances;
 } gt_model_profile;
 
 typedef struct {

@@ -1,6 +1,6 @@
 #include "study/stability.h"
 
-#include "explain/subject.h"
+#include "base/floats.h"
 #include "study/recurring.h"
 
 enum {
@@ -55,15 +55,30 @@ static double spearman_correlation(const double *first, const double *second, in
     return first_squares == second_squares ? 1 : 0;
 }
 
+/* Continuous actions differ if any dimension is further apart than the mean of its tolerances. */
+static bool actions_differ(const gt_spaces *spaces, const gt_model_profile *first,
+                           const gt_model_profile *second, int state) {
+    const int outputs = spaces->action_count;
+    const double *first_action = &first->predictions[state * outputs];
+    const double *second_action = &second->predictions[state * outputs];
+    if (!spaces->continuous) {
+        return gt_argmax(first_action, outputs) != gt_argmax(second_action, outputs);
+    }
+    for (int k = 0; k < outputs; k++) {
+        const double tolerance = (first->action_tolerances[k] + second->action_tolerances[k]) / 2;
+        if (fabs(first_action[k] - second_action[k]) > tolerance) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Returns the share of the states at which two models take the same action. */
 static double action_agreement(const gt_model_group *group, const gt_model_profile *first,
                                const gt_model_profile *second) {
-    const int outputs = group->spaces->action_count;
-    const double tolerance = (first->action_tolerance + second->action_tolerance) / 2;
     int same = 0;
     for (int state = 0; state < group->state_count; state++) {
-        if (!gt_actions_differ(group->spaces, &first->predictions[state * outputs],
-                               &second->predictions[state * outputs], tolerance)) {
+        if (!actions_differ(group->spaces, first, second, state)) {
             same++;
         }
     }

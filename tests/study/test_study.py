@@ -110,6 +110,17 @@ def test_stability_is_the_papers_distance_and_a_rank_correlation():
     assert found["random_distance"] > found["imitator_distance"]
 
 
+def test_continuous_actions_are_compared_in_every_dimension():
+    Path("t.py").write_text(
+        "def policy(x, y, vx, vy, angle, spin, left, right):\n    return (0.001 * y, 0.2 * vy)\n"
+    )
+    words = ["LunarLanderContinuous-v3", "--backend", "native", "--teacher", "t.py", *DISTILL]
+    flags = ["--policy", "sdt:1", "--min-updates", 1000, "--episodes", 2, "--seeds", "0-1"]
+    found = result("study", "distill", *words, *flags, "-o", "s")["groups"][0]["stability"]
+    assert [np.argmax(shares) for shares in found["importance"]] == [3, 3]
+    assert found["action_agreement"] > 0.9
+
+
 @long_under_asan
 def test_stable_imitators_agree_and_find_the_teachers_condition():
     words = ["CartPole-v1", "--teacher", "heuristic", "--stable", "--steps", 30000, "--episodes", 5]
