@@ -4,13 +4,16 @@
 
 #include "envs/task.h"
 
+#include <glasstree/status.h>
+
 typedef struct {
     double values[GT_MAX_TASK_ARGUMENTS]; /* in the order of task->arguments */
     int max_episode_steps;
 } gt_task_arguments;
 
-/* Returns false if `id` has an argument or a value that the native task does not take. Gymnasium
- * can then run it, or say what is wrong with it. */
-bool gt_task_arguments_read(const gt_task *task, const char *id, gt_task_arguments *arguments);
+/* Refuses an argument or a value in `id` that the native task does not take. Gymnasium may still
+ * run it. */
+gt_status gt_task_arguments_read(const gt_task *task, const char *id, gt_task_arguments *arguments,
+                                 gt_error *error);
 
 #endif

@@ -38,11 +38,21 @@ static void restore_from_resumed_run(const gt_options *options, gt_env_settings 
     json_decref(config);
 }
 
-/* NULL unless the task has a native implementation that takes all the arguments in `id`. */
-static const gt_task *find_native_task(const char *id, gt_instruction_set instruction_set,
-                                       gt_task_arguments *arguments) {
-    const gt_task *task = gt_task_find(id, instruction_set);
-    return task && task->step && gt_task_arguments_read(task, id, arguments) ? task : NULL;
+/* Refuses `id` unless its task has a native implementation that takes all its arguments. */
+static gt_status find_native_task(const char *id, gt_instruction_set instruction_set,
+                                  const gt_task **task, gt_task_arguments *arguments,
+                                  gt_error *error) {
+    if (strchr(id, '@')) {
+        return GT_REFUSE(error,
+                         "native tasks take no wrapper; leave out --wrapper, or use --backend gym");
+    }
+    const gt_task *found = gt_task_find(id, instruction_set);
+    if (!found || !found->step) {
+        return gt_task_refuse_native(id, error);
+    }
+    GT_TRY(gt_task_arguments_read(found, id, arguments, error));
+    *task = found;
+    return GT_OK;
 }
 
 /* The sizes must match too, since a server may offer something else under a well-known id. */
@@ -138,15 +148,17 @@ static gt_status open_full_id(const char *id, const gt_settings *settings, gt_en
     const int backend = settings->env.backend;
     gt_instruction_set instruction_set = GT_BASELINE;
     GT_TRY(gt_instruction_set_choose(&instruction_set, error));
-    gt_task_arguments arguments;
-    const gt_task *task = find_native_task(id, instruction_set, &arguments);
     if (backend == GT_BACKEND_NATIVE && settings->bridge.connect) {
         return GT_REFUSE(error, "--backend native uses no server; leave it or --connect out");
     }
-    if (backend == GT_BACKEND_NATIVE && !task) {
-        return gt_task_refuse_native(id, error);
+    const gt_task *task = NULL;
+    gt_task_arguments arguments;
+    if (backend == GT_BACKEND_NATIVE) {
+        GT_TRY(find_native_task(id, instruction_set, &task, &arguments, error));
+    } else if (backend == GT_BACKEND_AUTO) {
+        (void)find_native_task(id, instruction_set, &task, &arguments, NULL);
     }
-    if (backend == GT_BACKEND_GYM || settings->bridge.connect || !task) {
+    if (settings->bridge.connect || !task) {
         return open_in_gymnasium(id, settings, env, error);
     }
 

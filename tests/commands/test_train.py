@@ -20,6 +20,7 @@ from helpers import (
 )
 
 SOFT = ["--harden", "none"]
+NATIVE_LANDER = ["train", "LunarLander-v3", "--backend", "native"]
 QUICK = ["train", "CartPole-v1", "--steps", 20000, *SOFT]
 
 
@@ -158,6 +159,10 @@ def test_the_paper_preset_updates_once_an_episode():
         ([*QUICK, "--resume"], "-o"),
         ([*QUICK, "-o", "toys.py"], "not a folder"),
         (["train", "BipedalWalker-v3", "--backend", "native"], "no native version"),
+        ([*NATIVE_LANDER, "--env-arg", "gravity=5"], "gravity=5; give a number above -12"),
+        ([*NATIVE_LANDER, "--env-arg", "gravty=-5"], "gravty; did you mean gravity?"),
+        ([*NATIVE_LANDER, "--wrapper", "toys:wrap"], "leave out --wrapper"),
+        (["train", "Pendulum-v1", "--backend", "native", "--env-arg", "g=5"], "got g; leave it"),
         (["eval", "absent"], "cannot read absent"),
         (["eval", "."], "no model.json"),
     ],
