@@ -15,6 +15,14 @@ static gt_status refuse_mask_name(const gt_parser *parser) {
         parser, "rules with masks need the names allowed and first_allowed; rename the variable");
 }
 
+/* `sign` is what starts a type hint at this place. */
+static gt_status check_no_type_hint(const gt_parser *parser, const char *sign) {
+    if (gt_token_is(parser->token, sign)) {
+        return gt_parser_refuse(parser, "rules have no type hints; remove this one");
+    }
+    return GT_OK;
+}
+
 static gt_status parse_assignment(gt_parser *parser) {
     const gt_token *target = parser->token;
     if (!gt_token_is_name(target)) {
@@ -25,6 +33,7 @@ static gt_status parse_assignment(gt_parser *parser) {
         return refuse_mask_name(parser);
     }
     parser->token++;
+    GT_TRY(check_no_type_hint(parser, ":"));
     GT_TRY(gt_parse_word(parser, "="));
     gt_sum value;
     GT_TRY(gt_parse_sum(parser, &value));
@@ -184,6 +193,7 @@ static gt_status parse_arguments(gt_parser *parser, bool *has_masks) {
         GT_TRY(copy_name(parser, parser->token, &name));
         gt_parser_mark_assigned(parser, gt_builder_argument(&parser->builder, name));
         parser->token++;
+        GT_TRY(check_no_type_hint(parser, ":"));
     } while (gt_parser_tuple_continues(parser));
     return gt_parse_word(parser, ")");
 }
@@ -244,6 +254,11 @@ static gt_status parse_function(gt_parser *parser, gt_rules **rules) {
         GT_TRY(parse_import(parser));
     }
     const gt_token *keyword = parser->token;
+    if (gt_token_is_name(keyword) &&
+        (gt_token_is(keyword + 1, "=") || gt_token_is(keyword + 1, ":"))) {
+        return gt_parser_refuse(parser, "expected def policy(...):, since rules assign nothing "
+                                        "above it; move this line into the function");
+    }
     if (!gt_token_is(keyword, "def") || indent_of(keyword) != 0) {
         return gt_parser_expected(parser, "def policy(...):");
     }
@@ -251,6 +266,7 @@ static gt_status parse_function(gt_parser *parser, gt_rules **rules) {
     GT_TRY(gt_parse_word(parser, "policy"));
     bool has_masks = false;
     GT_TRY(parse_arguments(parser, &has_masks));
+    GT_TRY(check_no_type_hint(parser, "->"));
     /* It lists the actions, which the returns are checked against, so it is read first. */
     const gt_token *mask_function = NULL;
     if (has_masks) {

@@ -9,14 +9,14 @@ static int comparison_of(const gt_token *token) {
     return gt_choice_index(GT_COMPARISONS, sign);
 }
 
-/* Whether the token is a bracket that holds a comparison, and not just a sum. */
+/* Whether the token is a bracket that holds a test, and not just a sum. */
 static bool opens_test(const gt_token *token) {
     if (!gt_token_is(token, "(")) {
         return false;
     }
     int depth = 1;
     for (token++; depth > 0 && !gt_token_ends_line(token); token++) {
-        if (comparison_of(token) >= 0) {
+        if (comparison_of(token) >= 0 || gt_token_is(token, "or") || gt_token_is(token, "and")) {
             return true;
         }
         depth += gt_token_depth_change(token);
@@ -24,9 +24,18 @@ static bool opens_test(const gt_token *token) {
     return false;
 }
 
+static bool ends_condition(const gt_token *token) {
+    return gt_token_is(token, "or") || gt_token_is(token, "and") || gt_token_is(token, ":") ||
+           gt_token_is(token, ")");
+}
+
 static gt_status parse_chain(gt_parser *parser) {
     gt_sum left;
     GT_TRY(gt_parse_sum(parser, &left));
+    if (ends_condition(parser->token)) {
+        return gt_parser_refuse(parser, "expected <, <=, >, >=, == or !=, since a number alone is "
+                                        "no test; compare it, as in x != 0");
+    }
     if (comparison_of(parser->token) < 0) {
         return gt_parser_expected(parser, "<, <=, >, >=, == or !=");
     }

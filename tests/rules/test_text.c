@@ -51,6 +51,22 @@ TEST(text_outside_the_subset_is_refused_with_line_and_column) {
     }
 }
 
+TEST(everyday_python_is_refused_with_a_remedy) {
+    const char *const cases[][2] = {
+        {"def policy(a, b):\n if a or b: return 1\n return 0\n", "as in x != 0"},
+        {"def policy(a, b):\n if (a and b): return 1\n return 0\n", "as in x != 0"},
+        {"def policy(a, b):\n if not a: return 1\n return 0\n", "as in x != 0"},
+        {"def policy(a: float):\n return 0\n", "no type hints; remove"},
+        {"def policy(a) -> int:\n return 0\n", "no type hints; remove"},
+        {"def policy(a):\n b: float = a\n return 0\n", "no type hints; remove"},
+        {"GAIN = 2\ndef policy(a):\n return 0\n", "move this line into the function"},
+    };
+    for (int i = 0; i < GT_COUNT(cases); i++) {
+        gt_rules *rules = NULL;
+        assert_refused(gt_rules_parse(cases[i][0], "r.py", &arena, &rules, &trouble), cases[i][1]);
+    }
+}
+
 static const char WIDE[] = "\t'''Doc.'''\r\n"
                            "\tg = b*2 - -a  # note\n"
                            "\tif a == 1:\n\t\tg = 0.5\n"
@@ -154,6 +170,7 @@ TEST(a_control_character_in_a_comment_is_read_as_the_space_that_is_printed) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         CASE(text_outside_the_subset_is_refused_with_line_and_column),
+        CASE(everyday_python_is_refused_with_a_remedy),
         CASE(any_spelling_prints_as_the_plain_one),
         CASE(operations_and_tests_print_with_the_fewest_brackets),
         CASE(random_rules_print_as_a_text_that_parses_and_has_their_size),
