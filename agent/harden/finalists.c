@@ -1,5 +1,7 @@
 #include "harden/finalists.h"
 
+#include "harden/formula/shorten.h"
+
 enum { FINALISTS = 3, EPISODES = 24 };
 
 /* The first finalist won on far more episodes, so another must lead by this many standard errors.
@@ -33,9 +35,20 @@ static bool is_clearly_better(const gt_moments *returns, const gt_moments *other
 static gt_status promote(gt_evaluator *evaluator, gt_candidate *candidates, int index,
                          gt_error *error) {
     gt_candidates_move_forward(candidates, index, 0);
+    if (gt_makes_formulas(evaluator) && !evaluator->by_return) {
+        GT_TRY(gt_shorten_by_agreement(evaluator, &candidates[0], error));
+    }
     GT_TRY(gt_candidate_round(evaluator, &candidates[0], error));
     gt_evaluator_record(evaluator, "result", &candidates[0].evaluation);
     return GT_OK;
+}
+
+/* By return, a candidate that was not searched has been neither tuned nor chosen for its size. */
+static bool may_compete(const gt_evaluator *evaluator, const gt_candidate *candidate) {
+    if (evaluator->by_return && !candidate->search) {
+        return false;
+    }
+    return candidate->evaluation.agreement >= evaluator->min_agreement;
 }
 
 gt_status gt_choose_in_real_task(gt_evaluator *evaluator, gt_candidate *candidates, int count,
@@ -44,8 +57,7 @@ gt_status gt_choose_in_real_task(gt_evaluator *evaluator, gt_candidate *candidat
         return GT_OK;
     }
     int finalists = 1;
-    while (finalists < GT_MIN(count, FINALISTS) &&
-           candidates[finalists].evaluation.agreement >= evaluator->min_agreement) {
+    while (finalists < GT_MIN(count, FINALISTS) && may_compete(evaluator, &candidates[finalists])) {
         finalists++;
     }
     if (finalists == 1) {
