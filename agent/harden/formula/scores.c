@@ -271,8 +271,8 @@ static void build_chain(const score_fit *fit, score_origin origin, gt_rules_buil
     const gt_symbolic mirrored =
         is_mirrored ? assign_score(fit, origin, origin.second, builder) : zero;
 
-    gt_symbolic scores[MAX_SCORED_ACTIONS];
-    gt_symbolic rivals[MAX_SCORED_ACTIONS];
+    gt_symbolic scores[MAX_SCORED_ACTIONS] = {0};
+    gt_symbolic rivals[MAX_SCORED_ACTIONS] = {0};
     gt_symbolic best = gt_symbolic_operate(GT_OP_ABS, mirrored, zero, fit->scratch);
     for (int rank = 0; rank < fit->count; rank++) {
         if (rank != origin.first && rank != origin.second) {
