@@ -23,8 +23,8 @@ const gt_default gt_default_table[] = {
                  "refit-starts=2 refit-updates=1000 search-steps=3000000"},
     {.commands = TRAIN, .task = "MountainCar-v0", .policy = "cdt", .native_only = true,
      .hardened_only = true,
-     .settings = "steps=1500000 critic=16x16 validation-episodes=32 refit-starts=10 "
-                 "refit-updates=2000 search-steps=30000000 finalists=4 tolerance=2 "
+     .settings = "steps=2400000 critic=16x16 validation-episodes=32 refit-starts=16 "
+                 "refit-updates=2000 search-steps=20000000 finalists=4 tolerance=2 "
                  "max-conditions=2"},
     {.commands = TRAIN, .task = "Acrobot-v1", .policy = "cdt", .native_only = true,
      .hardened_only = true,
