@@ -75,6 +75,13 @@ gt_status gt_env_description_read(gt_env_description *description, const msgpack
         GT_TRY(gt_reply_bytes(observations, "levels", description->observation_levels,
                               2 * (size_t)observation_count * sizeof(int32_t), error));
     }
+    if (gt_reply_find(reply, "observation_bounds") && observation_count <= GT_MAX_OBSERVATIONS) {
+        float *bounds = GT_NEW(arena, float, 2 * observation_count);
+        GT_TRY(gt_arena_check(arena, error));
+        GT_TRY(gt_reply_bytes(reply, "observation_bounds", bounds,
+                              2 * (size_t)observation_count * sizeof *bounds, error));
+        description->observation_bounds = bounds;
+    }
     return GT_OK;
 }
 

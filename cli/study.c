@@ -42,7 +42,7 @@ const command study_distill_command = {
     .max_operands = 1,
     .has_json = true,
     .purpose = "Run distill over seeds and hyperparameters, and compare the results",
-    .example = "glasstree study distill CartPole-v1 --teacher heuristic --stable --seeds 0-4",
+    .example = "glasstree study distill CartPole-v1 --teacher heuristic --seeds 0-4",
     .run = run,
 };
 

@@ -175,6 +175,7 @@ gt_status gt_native_define(const gt_task *task, const char *id, const gt_task_ar
         .id = id,
         .backend = "native",
         .observation_count = spaces->observation_count,
+        .observation_bounds = (const float *)task->observation_bounds,
         .action_count = spaces->action_count,
         .continuous = spaces->continuous,
         .action_low = spaces->low,

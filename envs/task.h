@@ -58,7 +58,8 @@ typedef struct {
     /* The rest is the native implementation. It is all zero if the task has none. */
     /* Whether its episodes differ from Gymnasium's, which then has the last word on every score. */
     bool is_approximate;
-    const gt_task_argument *arguments; /* ended by one without a name; NULL if it takes none */
+    const gt_task_argument *arguments;    /* ended by one without a name; NULL if it takes none */
+    const float (*observation_bounds)[2]; /* the low and the high of each */
     int max_episode_steps;
     size_t state_size; /* the bytes of one block's state */
     /* Starts an episode in one lane: sets all of its state, and writes its observation. */

@@ -3,36 +3,11 @@
 
 #include "commands/imitation_report.h"
 #include "harden/harden.h"
-#include "harden/stable.h"
 #include "policy/cascade/soften.h"
 #include "train/cloning.h"
 #include "train/held_out.h"
 
-#include <string.h>
-
 enum { STREAM_DATASET, STREAM_CLONING };
-
-/* --stable grows rules directly, so the options of a soft tree would be ignored. It makes
- * axis-aligned rules, and so accepts --harden axis. */
-static gt_status check_stable_options(const gt_options *options, gt_error *error) {
-    const char *const soft_tree_options[] = {
-        "policy", "init",      "harden", "goal", "method",        "dagger",      "preset",
-        "mode",   "weighting", "labels", "l1",   "split-penalty", "temperature", "learning-rate"};
-    const char *stable = gt_options_get(options, "stable");
-    if (!stable || strcmp(stable, "on") != 0) {
-        return GT_OK;
-    }
-    for (int i = 0; i < GT_COUNT(soft_tree_options); i++) {
-        const char *given = gt_options_get(options, soft_tree_options[i]);
-        if (given && strcmp(given, "axis") != 0) {
-            return GT_REFUSE(
-                error,
-                "--stable makes no soft tree, so --%s has no effect; leave one of the two out",
-                soft_tree_options[i]);
-        }
-    }
-    return GT_OK;
-}
 
 static gt_status check_settings(const gt_imitation_settings *settings, const gt_teacher *teacher,
                                 gt_error *error) {
@@ -99,12 +74,7 @@ static gt_status run_command(gt_job *job, gt_dataset *dataset, json_t **values, 
     GT_TRY(gt_dataset_gather(dataset, &settings->dataset, settings->steps,
                              settings->imitation.demo_episodes,
                              gt_random_branch(random, STREAM_DATASET), &job->monitor, error));
-    if (settings->harden.stable) {
-        GT_TRY(gt_harden_stable(job, dataset, error));
-    } else {
-        GT_TRY(clone_and_harden(job, dataset, gt_random_branch(random, STREAM_CLONING), values,
-                                error));
-    }
+    GT_TRY(clone_and_harden(job, dataset, gt_random_branch(random, STREAM_CLONING), values, error));
 
     json_t *accuracy = NULL;
     GT_TRY(gt_job_narrow(job, error));
@@ -123,7 +93,6 @@ gt_status gt_distill(gt_env *env, gt_teacher *teacher, const gt_options *options
         return GT_REFUSE(error, "distill needs a task with --teacher, or a table as --demos");
     }
     GT_TRY(gt_dataset_check(env, teacher, options, error));
-    GT_TRY(check_stable_options(options, error));
 
     env = gt_env_for_learning(env);
     gt_job job = {0};

@@ -1,6 +1,7 @@
 #include "commands/imitation_report.h"
 
 #include "rollout/score.h"
+#include "train/differences.h"
 
 #include <string.h>
 
@@ -15,12 +16,17 @@ static const double MIN_GAIN = 0.05;
 
 /* What to try if a policy learnt nothing, going by its return and by its agreement. */
 static const char RETURN_ADVICE[] = "try a larger --policy, or --goal return";
+static const char SEARCH_ADVICE[] = "try a larger --policy, or more --search-steps";
 static const char AGREEMENT_ADVICE[] =
     "check that the inputs hold what the teacher goes by, and that it keeps no memory";
 
+static bool is_by_return(const json_t *values) {
+    return strcmp(gt_json_get_text(values, "goal"), "return") == 0;
+}
+
 /* Rules that are chosen by return need not act as the teacher does. */
 static void note_if_unfaithful(const json_t *values, gt_text *notes) {
-    if (strcmp(gt_json_get_text(values, "goal"), "return") == 0) {
+    if (is_by_return(values)) {
         return;
     }
     const double accuracy = gt_json_get_number(values, "accuracy");
@@ -73,15 +79,21 @@ gt_status gt_imitation_report(gt_job *job, const gt_dataset *dataset, json_t *va
     note_if_unfaithful(values, &job->notes);
     int64_t steps = dataset->steps + student.steps + teacher.steps;
     if (job->env) {
-        GT_TRY(gt_job_check_score(job, &student, dataset->teacher ? &teacher : NULL, RETURN_ADVICE,
-                                  &steps, error));
+        const char *advice = is_by_return(values) ? SEARCH_ADVICE : RETURN_ADVICE;
+        GT_TRY(gt_job_check_score(job, &student, dataset->teacher ? &teacher : NULL, advice, &steps,
+                                  error));
+    }
+    json_t *difference = json_null();
+    if (!json_is_true(json_object_get(values, "recovered"))) {
+        GT_TRY(
+            gt_find_largest_difference(job->model, &dataset->parts[GT_TEST], &difference, error));
     }
     const char *trained_on = job->env ? job->env->def.backend : NULL;
-    json_t *teacher_values =
-        json_pack("{so so so sI si so}", "teacher", gt_json_text(teacher_name),
-                  "teacher_return_mean", gt_json_number(gt_moments_mean(&teacher.returns)),
-                  "teacher_return_std", gt_json_number(gt_moments_std(&teacher.returns)), "steps",
-                  (json_int_t)steps, "ppo_steps", 0, "trained_on", gt_json_text(trained_on));
+    json_t *teacher_values = json_pack(
+        "{so so so sI si so so}", "teacher", gt_json_text(teacher_name), "teacher_return_mean",
+        gt_json_number(gt_moments_mean(&teacher.returns)), "teacher_return_std",
+        gt_json_number(gt_moments_std(&teacher.returns)), "steps", (json_int_t)steps, "ppo_steps",
+        0, "trained_on", gt_json_text(trained_on), "largest_difference", difference);
     json_t *all =
         gt_json_merge(gt_score_to_json(&student, gt_env_for_scoring(job->env)), teacher_values);
     return gt_job_report(job, gt_json_merge(all, json_incref(values)), 0, error);
@@ -144,7 +156,28 @@ static void describe_fidelity(const json_t *values, gt_text *text) {
     gt_text_add(text, "\n");
 }
 
+static void describe_recovery(const json_t *values, gt_text *text) {
+    const json_t *difference = json_object_get(values, "largest_difference");
+    if (json_is_true(json_object_get(values, "recovered"))) {
+        gt_text_add(text, "Recovered the teacher: no difference on %.0f fresh states",
+                    gt_json_get_number(values, "checked_states"));
+        const double near = gt_json_get_number(values, "checked_boundary_states");
+        if (near > 0) {
+            gt_text_add(text, ", %.0f of them near its boundaries", near);
+        }
+        gt_text_add(text, "\n");
+    } else if (json_is_object(difference)) {
+        gt_text_add(text, "Approximated the teacher. ");
+        gt_describe_largest_difference(difference, text);
+    } else if (difference) {
+        gt_text_add(
+            text,
+            "Approximated the teacher: they may differ in states that its episodes do not visit\n");
+    }
+}
+
 void gt_imitation_describe(const json_t *values, gt_text *text) {
+    describe_recovery(values, text);
     describe_fidelity(values, text);
     describe_confusion(values, text);
     gt_score_describe(values, text);

@@ -41,7 +41,7 @@ const gt_default gt_default_table[] = {
      .hardened_only = true, .settings = "critic=32x32 validation-episodes=32"},
 
     /* These rows size the rules, and the search for them. */
-    {.commands = DISTILL, .stable_only = true,
+    {.commands = DISTILL, .goal = "fidelity",
      .settings = "max-conditions=4096 max-numbers=100000"},
     {.commands = TRAIN | DISTILL, .policy = "mlp", .settings = "harden=none"},
     {.commands = TRAIN | DISTILL, .policy = "linear", .settings = "harden=none"},
@@ -179,7 +179,6 @@ typedef struct {
     int goal;           /* GT_GOAL_... */
     bool is_native;
     bool is_hardened;
-    bool is_stable;
 } row_selector;
 
 static row_selector selector_for(const gt_settings *settings, const char *task) {
@@ -191,7 +190,6 @@ static row_selector selector_for(const gt_settings *settings, const char *task) 
         .goal = settings->harden.goal,
         .is_native = settings->env.backend == GT_BACKEND_NATIVE,
         .is_hardened = settings->harden.level != GT_HARDEN_NONE,
-        .is_stable = settings->harden.stable,
     };
 }
 
@@ -210,8 +208,7 @@ static bool row_applies(const gt_default *row, const row_selector *run) {
            (!row->task || gt_task_id_is(run->task, row->task)) &&
            (!row->policy || policy_matches(row->policy, run->policy)) &&
            (!row->goal || gt_choice_index(GT_GOALS, row->goal) == run->goal) &&
-           (!row->native_only || run->is_native) && (!row->hardened_only || run->is_hardened) &&
-           (!row->stable_only || run->is_stable);
+           (!row->native_only || run->is_native) && (!row->hardened_only || run->is_hardened);
 }
 
 static gt_status apply_rows(gt_options *options, const row_selector *run, gt_error *error) {

@@ -14,7 +14,6 @@ typedef struct {
     const char *goal;   /* --goal has this value. */
     bool native_only;   /* The backend is native. */
     bool hardened_only; /* --harden is not none. */
-    bool stable_only;   /* --stable is set. */
 
     const char *settings; /* These are the row's defaults, as "name=value name=value". */
 } gt_default;

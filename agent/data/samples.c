@@ -81,6 +81,29 @@ static gt_status append_copy(gt_samples *samples, const float *sample, int width
     return GT_OK;
 }
 
+gt_status gt_samples_append(gt_samples *samples, const float *sample, gt_error *error) {
+    return append_copy(samples, sample, samples->width, error);
+}
+
+gt_status gt_samples_append_all(gt_samples *samples, const gt_samples *more, gt_error *error) {
+    for (int index = 0; index < more->count; index++) {
+        GT_TRY(gt_samples_append(samples, gt_sample_at(more, index), error));
+    }
+    return GT_OK;
+}
+
+void gt_sample_copy(gt_samples *samples, int index, const float *sample) {
+    memmove(gt_sample_at(samples, index), sample, (size_t)samples->width * sizeof *sample);
+}
+
+void gt_samples_truncate(gt_samples *samples, int count) {
+    const int kept_chunks = (count + GT_CHUNK_SAMPLES - 1) / GT_CHUNK_SAMPLES;
+    for (int chunk = kept_chunks; (int64_t)chunk * GT_CHUNK_SAMPLES < samples->count; chunk++) {
+        free(samples->chunks[chunk]);
+    }
+    samples->count = count;
+}
+
 void gt_samples_release(gt_samples *samples, int index) {
     if ((index + 1) % GT_CHUNK_SAMPLES == 0) {
         free(samples->chunks[index / GT_CHUNK_SAMPLES]);

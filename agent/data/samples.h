@@ -74,6 +74,16 @@ void gt_sample_set_allowed(const gt_samples *samples, float *sample, const uint8
 /* Appends a sample, which is left for the caller to fill. */
 gt_status gt_samples_add(gt_samples *samples, float **sample, gt_error *error);
 
+/* Appends a copy of a sample that is at least as wide, or of each sample of such a store. */
+gt_status gt_samples_append(gt_samples *samples, const float *sample, gt_error *error);
+gt_status gt_samples_append_all(gt_samples *samples, const gt_samples *more, gt_error *error);
+
+/* Overwrites sample `index` with another, which may be itself. */
+void gt_sample_copy(gt_samples *samples, int index, const float *sample);
+
+/* Keeps the first `count` samples. */
+void gt_samples_truncate(gt_samples *samples, int count);
+
 /* Says that the samples up to `index` will not be read again. Called for each sample in turn, it
  * frees every chunk after its last sample. */
 void gt_samples_release(gt_samples *samples, int index);

@@ -26,10 +26,15 @@ static gt_status copy_spaces(gt_env *env, gt_error *error) {
     return gt_spaces_copy(&env->spaces, &spaces, &env->arena, error);
 }
 
-static gt_status copy_levels(gt_env *env, gt_error *error) {
+static gt_status copy_ranges(gt_env *env, gt_error *error) {
     const int count = 2 * env->def.observation_count;
     int *levels = GT_NEW(&env->arena, int, count);
+    float *bounds = GT_NEW(&env->arena, float, count);
     GT_TRY(gt_arena_check(&env->arena, error));
+    if (env->def.observation_bounds) {
+        env->def.observation_bounds =
+            memcpy(bounds, env->def.observation_bounds, (size_t)count * sizeof *bounds);
+    }
     if (env->def.observation_levels) {
         memcpy(levels, env->def.observation_levels, (size_t)count * sizeof *levels);
     }
@@ -55,7 +60,7 @@ static gt_status copy_def(gt_env *env, const gt_env_def *given, gt_error *error)
         return GT_REFUSE(error, "%s has no observation; give it one", given->id);
     }
     GT_TRY(gt_error_at(copy_spaces(env, error), given->id, error));
-    return copy_levels(env, error);
+    return copy_ranges(env, error);
 }
 
 gt_status gt_env_create(const gt_env_def *def, gt_env **env, gt_error *error) {

@@ -80,9 +80,12 @@ static gt_status follow_fork(void *context, const gt_fork *fork) {
     return gt_walk_branch(&tracer->walker, fork, held);
 }
 
-static bool meet_piece(void *context) {
+static bool meet_piece(void *context, int kink) {
     gate_trace *trace = context;
     const gt_gate gate = gate_of_condition(trace->tracer, trace->condition);
+    if (kink != GT_NONE) {
+        gt_walker_kink_margin(&trace->tracer->walker, kink, trace->tracer->form);
+    }
     trace->meet(trace->context, &gate);
     return ++trace->met_count < GT_MAX_TRACED;
 }

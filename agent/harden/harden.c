@@ -5,6 +5,9 @@
  * teacher is the one that was distilled, a table of demonstrations, or the soft model itself. The
  * goal is either agreement with it or the return on the task. The stages are:
  *
+ *   0. Recover   recover/       For --harden formula, a teacher other than the soft model is asked
+ *                               about made-up states, to find its own program. If that is exact and
+ *                               the goal is agreement, it goes straight to stage 7.
  *   1. Cascade   here           The model becomes a cascade of soft trees. Each condition of rules
  *                               becomes a sigmoid gate, and a network gets an untrained cascade.
  *   2. Refit     refit.c        Each restart fits a cascade to the samples by gradient, prunes its
@@ -14,7 +17,7 @@
  *                               and are refitted, with rounds of DAgger. This is for discrete
  *                               actions, in `distill` or where the goal is agreement.
  *   5. Scores    formula/       For --harden formula, a score for each action is one more
- *                               candidate, and so are any rules that were given.
+ *                               candidate, and so are any rules that were given or recovered.
  *   6. Select    selection.c    The candidates are cut to the size limits and ranked. The best are
  *                               tuned on episodes by CMA-ES (search.c). A tree loses the conditions
  *                               and terms that it can spare (simplify.c), and a formula is
@@ -27,8 +30,7 @@
  * With --method naive, the naive candidate is only cut to the limits. Rules are
  * measured by evaluator.c throughout, and report.c compares them with the soft model.
  *
- * Two other ways to rules do not pass through this file. stable.c makes them with no randomness,
- * from the fit of logistic_tree.c. machine/search.c finds a state machine for tables of visits. */
+ * Tables of visits do not pass through this file. machine/search.c finds their state machines. */
 #include "harden/harden.h"
 
 #include "base/threads.h"
@@ -37,11 +39,14 @@
 #include "harden/generations.h"
 #include "harden/limits.h"
 #include "harden/names.h"
+#include "harden/recover/check.h"
+#include "harden/recover/recover.h"
 #include "harden/refit.h"
 #include "harden/selection.h"
 #include "harden/thresholds.h"
 #include "policy/cascade/cascade.h"
 #include "policy/cascade/soften.h"
+#include "policy/cascade/to_rules.h"
 #include "policy/model_teacher.h"
 #include "policy/rules_file.h"
 #include "policy/rules_policy.h"
@@ -53,15 +58,15 @@
 #include "train/held_out.h"
 
 /* Branches of the job's seed. They lie far above those of PPO's restarts and of cloning. */
-enum { STREAM_HARDENING = 1 << 20, STREAM_DATASET };
+enum { STREAM_HARDENING = 1 << 20, STREAM_DATASET, STREAM_RECOVERY };
 /* Branches of STREAM_HARDENING. Restart i takes STREAM_RESTARTS + i. */
 enum { STREAM_SHUFFLE, STREAM_EVALUATION, STREAM_SELECTION, STREAM_RESTARTS };
 
 /* The cascade that a network is distilled into, unless --policy names another. */
 static const char SPEC_FOR_NETWORKS[] = "cdt:2+3:k3";
 
-/* The scores, and any rules that were given. */
-enum { MAX_FORMULA_CANDIDATES = GT_SCORE_FORMS + 1 };
+/* The scores, and any rules that were given or recovered. */
+enum { GIVEN_FORMULA = GT_SCORE_FORMS, RECOVERED_FORMULA, MAX_FORMULA_CANDIDATES };
 
 typedef struct {
     gt_job *job;
@@ -81,10 +86,15 @@ typedef struct {
     gt_samples training_sample; /* a copy of some of those that become tiles */
     gt_samples visited;         /* by the winner */
     gt_evaluator evaluator;
+    gt_recovery recovery;
 
     gt_candidate *candidates; /* at first the naive one, then one for each restart */
     int candidate_count;
 } job_hardener;
+
+static gt_random job_stream(const gt_job *job, uint64_t stream) {
+    return gt_random_branch((gt_random){(uint64_t)job->settings.seed}, stream);
+}
 
 static bool is_naive(const gt_harden_settings *settings) {
     return settings->method == GT_METHOD_NAIVE;
@@ -142,6 +152,8 @@ static gt_status open_evaluator(job_hardener *hardener, gt_error *error) {
     const gt_samples *held_out = &dataset->parts[GT_VALIDATION];
     GT_TRY(gt_samples_subsample(held_out->count > 0 ? held_out : &dataset->subset, GT_SUBSET_STEPS,
                                 &hardener->validation, error));
+    GT_TRY(gt_samples_subsample(&dataset->subset, GT_AGREEMENT_SAMPLES, &hardener->training_sample,
+                                error));
     hardener->evaluator = gt_evaluator_create(hardener->settings, &hardener->cascade->spaces,
                                               &hardener->validation, &job->monitor);
     hardener->evaluator.training = &hardener->training_sample;
@@ -165,6 +177,33 @@ static gt_status allocate_candidates(job_hardener *hardener, gt_error *error) {
     return GT_OK;
 }
 
+static gt_status recover_teacher(job_hardener *hardener, gt_error *error) {
+    gt_job *job = hardener->job;
+    const gt_teacher *teacher = hardener->dataset->teacher;
+    if (!teacher || teacher->model == job->model || !gt_makes_formulas(&hardener->evaluator) ||
+        is_naive(hardener->settings)) {
+        return GT_OK;
+    }
+    const char *const *names = gt_cascade_variables(hardener->cascade, &hardener->arena);
+    GT_TRY(gt_arena_check(&hardener->arena, error));
+    gt_prober prober = {.env = job->env,
+                        .teacher = teacher,
+                        .definitions = &job->inputs.definitions,
+                        .visited = &hardener->training_sample,
+                        .monitor = &job->monitor,
+                        .random = job_stream(job, STREAM_RECOVERY)};
+    return gt_recover_teacher(&prober, names, &hardener->arena, &hardener->recovery, &job->notes,
+                              error);
+}
+
+/* A user who raises --tolerance, or sets a limit that it breaks, wants something shorter. */
+static bool keeps_recovered(const job_hardener *hardener) {
+    const gt_harden_settings *settings = hardener->settings;
+    return hardener->recovery.is_exact && !hardener->evaluator.by_return &&
+           settings->tolerance <= 1 &&
+           gt_is_within_limits(settings, gt_rules_size(hardener->recovery.rules));
+}
+
 /* Moves the dataset's subset into the tiles that the refits read. */
 static gt_status prepare_refits(job_hardener *hardener, gt_error *error) {
     gt_samples *samples = &hardener->dataset->subset;
@@ -173,7 +212,6 @@ static gt_status prepare_refits(job_hardener *hardener, gt_error *error) {
     gt_samples_add_to_moments(samples, observed);
     GT_TRY(gt_refit_shape(hardener->cascade, observed, &hardener->refit_shape, error));
     gt_action_scale_fit(hardener->refit_shape, samples);
-    GT_TRY(gt_samples_subsample(samples, GT_AGREEMENT_SAMPLES, &hardener->training_sample, error));
     hardener->refit = (gt_refit_plan){.settings = hardener->settings,
                                       .kernel = hardener->job->kernel,
                                       .monitor = &hardener->job->monitor,
@@ -250,7 +288,8 @@ static gt_status add_formula_candidates(job_hardener *hardener, gt_error *error)
     gt_rules *formulas[MAX_FORMULA_CANDIDATES];
     GT_TRY(gt_fit_score_formulas(hardener->candidates[0].rules, &hardener->evaluator,
                                  &hardener->arena, formulas, error));
-    formulas[GT_SCORE_FORMS] = copy_given_rules(hardener->job, &hardener->arena);
+    formulas[GIVEN_FORMULA] = copy_given_rules(hardener->job, &hardener->arena);
+    formulas[RECOVERED_FORMULA] = hardener->recovery.rules;
     GT_TRY(gt_arena_check(&hardener->arena, error));
     for (int i = 0; i < MAX_FORMULA_CANDIDATES; i++) {
         if (formulas[i]) {
@@ -271,8 +310,12 @@ static gt_status present(job_hardener *hardener, gt_rules **rules, gt_error *err
     GT_TRY(gt_evaluator_visited_states(&hardener->evaluator, *rules, &hardener->visited, error));
     GT_TRY(gt_name_features(*rules, &hardener->cascade->spaces, &hardener->visited, arena, error));
     gt_rules_order_branches(*rules);
-    GT_TRY(gt_move_thresholds_off_samples(*rules, &hardener->training_sample,
-                                          hardener->settings->max_numbers, error));
+    if (keeps_recovered(hardener)) {
+        gt_settle_comparisons(*rules, &hardener->cascade->spaces, &hardener->training_sample);
+    } else {
+        GT_TRY(gt_move_thresholds_off_samples(*rules, &hardener->training_sample,
+                                              hardener->settings->max_numbers, error));
+    }
     if (env) {
         GT_TRY(gt_rules_discretize_thresholds(rules, env, arena, error));
     }
@@ -293,6 +336,18 @@ static gt_status select_winner(job_hardener *hardener, gt_error *error) {
     GT_TRY(
         gt_choose_in_real_task(evaluator, hardener->candidates, hardener->candidate_count, error));
     gt_candidate *winner = &hardener->candidates[0];
+    GT_TRY(gt_harden_report_smaller(evaluator, winner->rules, error));
+    return present(hardener, &winner->rules, error);
+}
+
+static gt_status present_recovered(job_hardener *hardener, gt_error *error) {
+    gt_evaluator *evaluator = &hardener->evaluator;
+    gt_candidate *winner = &hardener->candidates[0];
+    hardener->candidate_count = 1;
+    winner->rules = hardener->recovery.rules;
+    GT_TRY(gt_evaluator_evaluate(evaluator, winner->rules, evaluator->episodes, &winner->evaluation,
+                                 error));
+    gt_evaluator_record(evaluator, "result", &winner->evaluation);
     GT_TRY(gt_harden_report_smaller(evaluator, winner->rules, error));
     return present(hardener, &winner->rules, error);
 }
@@ -350,7 +405,12 @@ static gt_status harden(job_hardener *hardener, json_t **values, gt_error *error
     GT_TRY(make_cascade(hardener, error));
     GT_TRY(open_evaluator(hardener, error));
     GT_TRY(allocate_candidates(hardener, error));
-    if (is_naive(hardener->settings)) {
+    GT_TRY(recover_teacher(hardener, error));
+    *values = gt_json_merge(
+        *values, gt_harden_report_recovery(keeps_recovered(hardener) ? &hardener->recovery : NULL));
+    if (keeps_recovered(hardener)) {
+        GT_TRY(present_recovered(hardener, error));
+    } else if (is_naive(hardener->settings)) {
         GT_TRY(add_naive_candidate(hardener, error));
         GT_TRY(cut_naive_candidate(hardener, error));
     } else {
@@ -380,10 +440,6 @@ static void free_hardener(job_hardener *hardener) {
     gt_model_free(hardener->refit_shape);
     gt_model_free(hardener->cascade);
     gt_arena_free(&hardener->arena);
-}
-
-static gt_random job_stream(const gt_job *job, uint64_t stream) {
-    return gt_random_branch((gt_random){(uint64_t)job->settings.seed}, stream);
 }
 
 gt_status gt_harden_job(gt_job *job, gt_dataset *dataset, json_t **values, gt_error *error) {

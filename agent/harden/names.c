@@ -76,8 +76,9 @@ static double first_weight(const gt_rules *rules, int feature) {
 typedef struct {
     const gt_rules *rules;
     int feature;
-    int tests;                /* that compare the feature with a number */
+    int tests;                /* whose left side is the feature, or its negative */
     const gt_statement *test; /* the last of them */
+    bool is_in_abs;
 } test_search;
 
 static void find_test(void *context, int index) {
@@ -87,7 +88,8 @@ static void find_test(void *context, int index) {
         return;
     }
     const gt_sum left = gt_statement_condition(search->rules, test, 0)->left;
-    if (gt_sum_is_name(search->rules, left) && gt_sum_reads(search->rules, left, search->feature)) {
+    const gt_term *only = gt_sum_only_variable(search->rules, left);
+    if (only && only->variable == search->feature && fabs(only->weight) == 1) {
         search->tests++;
         search->test = test;
     }
@@ -110,6 +112,25 @@ static int guarded_action(const feature_namer *namer) {
     return (first->kind == GT_RETURN ? first : second)->leaf.action - namer->spaces->action_start;
 }
 
+static void find_abs(void *context, gt_sum sum) {
+    test_search *search = context;
+    for (int i = sum.first; i < sum.first + sum.count; i++) {
+        const gt_operation *operation = gt_term_operation(search->rules, search->rules->terms[i]);
+        if (operation && operation->kind == GT_OP_ABS &&
+            gt_sum_reads(search->rules, operation->operands[0], search->feature)) {
+            search->is_in_abs = true;
+        }
+    }
+}
+
+/* Whether the text itself shows that the feature has an action on either side. */
+static bool is_two_sided(const feature_namer *namer) {
+    test_search search = {.rules = namer->rules, .feature = namer->feature};
+    gt_rules_visit(namer->rules, namer->rules->first, find_test, &search);
+    gt_rules_visit_sums(namer->rules, find_abs, &search);
+    return namer->spaces->action_count == 2 || search.tests > 1 || search.is_in_abs;
+}
+
 /* Gives the feature the sign in which it drives one action, or where it chooses between two, the
  * one that starts its sum with a plus. Returns the index of the action that it drives, or GT_NONE.
  */
@@ -126,13 +147,14 @@ static int orient_feature(feature_namer *namer) {
     if (gains[gainer] <= 0) {
         return GT_NONE;
     }
-    const int guarded = guarded_action(namer);
+    const bool has_two_sides = is_two_sided(namer);
+    const int guarded = has_two_sides ? GT_NONE : guarded_action(namer);
     if (guarded != GT_NONE &&
         (gains[guarded] > 0 || gt_rules_negate_feature(namer->rules, namer->feature))) {
         return guarded;
     }
-    const bool is_even =
-        fmin(gains[gainer], losses[loser]) > EVEN_SHARE * fmax(gains[gainer], losses[loser]);
+    const bool is_even = has_two_sides || fmin(gains[gainer], losses[loser]) >
+                                              EVEN_SHARE * fmax(gains[gainer], losses[loser]);
     const bool is_upside_down =
         is_even ? first_weight(namer->rules, namer->feature) < 0 : losses[loser] > gains[gainer];
     return is_upside_down && gt_rules_negate_feature(namer->rules, namer->feature) ? loser : gainer;

@@ -36,6 +36,12 @@ gt_status gt_harden_report_before(gt_job *job, gt_dataset *dataset, json_t **val
     return GT_OK;
 }
 
+json_t *gt_harden_report_recovery(const gt_recovery *kept) {
+    return json_pack("{sb si si}", "recovered", kept != NULL, "checked_states",
+                     kept ? kept->checked_states : 0, "checked_boundary_states",
+                     kept ? kept->checked_boundary_states : 0);
+}
+
 static gt_status shrink_and_record(gt_evaluator *evaluator, gt_rules *rules, gt_error *error) {
     const int stride = 1 + gt_rules_size(rules).conditions / SMALLER_VERSIONS;
     const int episodes = (evaluator->episodes + EPISODE_DIVISOR - 1) / EPISODE_DIVISOR;

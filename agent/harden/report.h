@@ -4,6 +4,7 @@
 #define GT_HARDEN_REPORT_H
 
 #include "harden/evaluator.h"
+#include "harden/recover/recover.h"
 #include "train/dataset.h"
 #include "train/job.h"
 
@@ -17,5 +18,9 @@ gt_status gt_harden_report_smaller(gt_evaluator *evaluator, const gt_rules *rule
 
 /* Adds a line that compares the model before and after, if the result is that of a hardening. */
 void gt_harden_describe(const json_t *values, gt_text *text);
+
+/* The keys that say whether the rules are the teacher's own program. `kept` is NULL if they are
+ * not. */
+json_t *gt_harden_report_recovery(const gt_recovery *kept);
 
 #endif

@@ -86,16 +86,31 @@ static bool move_to_next_piece(gt_path_walker *walker, const gt_condition *condi
     return false;
 }
 
+/* A kink is visited with the first of the pieces that differ from this one only from it on. */
+static bool visit_piece(gt_path_walker *walker, const gt_condition *condition,
+                        bool (*visit)(void *context, int kink), void *context) {
+    condition_survey survey;
+    survey_condition(&survey, walker, condition);
+    for (int i = survey.kink_count - 1; i >= 0 && walker->sides[walker->kinks[i]] == GT_FIRST_SIDE;
+         i--) {
+        if (!visit(context, walker->kinks[i])) {
+            return false;
+        }
+    }
+    return visit(context, GT_NONE);
+}
+
 void gt_walker_visit_pieces(gt_path_walker *walker, const gt_condition *condition,
-                            bool (*visit)(void *context), void *context) {
+                            bool (*visit)(void *context, int kink), void *context) {
     if (walker->rules->operation_count == 0) {
-        visit(context);
+        visit(context, GT_NONE);
         return;
     }
     set_all_sides(walker, GT_FIRST_SIDE);
     do {
         gt_walker_reassign(walker);
-    } while (visit(context) && move_to_next_piece(walker, condition));
+    } while (visit_piece(walker, condition, visit, context) &&
+             move_to_next_piece(walker, condition));
     set_all_sides(walker, GT_SIDE_AT_POINT);
     gt_walker_reassign(walker);
 }

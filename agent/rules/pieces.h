@@ -5,10 +5,11 @@
 
 #include "rules/paths.h"
 
-/* Calls `visit` for each piece, until it returns false. The condition must be at the walker's
- * point of the path. During a call, the walker's forms are those of that piece. */
+/* Calls `visit` for each piece, with a `kink` of GT_NONE, and for each kink between them, until it
+ * returns false. The condition must be at the walker's point of the path. During a call, the
+ * walker's forms are those of that piece, or of one beside that kink. */
 void gt_walker_visit_pieces(gt_path_walker *walker, const gt_condition *condition,
-                            bool (*visit)(void *context), void *context);
+                            bool (*visit)(void *context, int kink), void *context);
 
 /* Whether a condition, or a feature that it reads, has an operation that is not piecewise linear.
  */

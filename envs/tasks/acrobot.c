@@ -158,10 +158,14 @@ static void step(gt_task_block *block) {
     }
 }
 
+static const float OBSERVATION_BOUNDS[][2] = {
+    {-1, 1}, {-1, 1}, {-1, 1}, {-1, 1}, {-12.566371F, 12.566371F}, {-28.274334F, 28.274334F}};
+
 const gt_task GT_THIS_BUILD(gt_acrobot) = {
     .id = "Acrobot-v1",
     /* It drives the joint in the direction in which it already turns, which pumps energy in. */
     .heuristic = " if angular_velocity2 > 0: return 2\n return 0\n",
+    .observation_bounds = OBSERVATION_BOUNDS,
     .max_episode_steps = 500,
     .state_size = sizeof(acrobot_state),
     .reset = reset,

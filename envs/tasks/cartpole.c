@@ -67,10 +67,14 @@ static void step(gt_task_block *block) {
     gt_step_vectors(block, step_vector);
 }
 
+static const float OBSERVATION_BOUNDS[][2] = {
+    {-4.8F, 4.8F}, {-INFINITY, INFINITY}, {-0.41887903F, 0.41887903F}, {-INFINITY, INFINITY}};
+
 const gt_task GT_THIS_BUILD(gt_cartpole) = {
     .id = "CartPole-v1",
     /* It pushes the cart in the direction in which the pole is about to lean. */
     .heuristic = " if 3 * pole_angle + pole_angular_velocity > 0: return 1\n return 0\n",
+    .observation_bounds = OBSERVATION_BOUNDS,
     .max_episode_steps = 500,
     .state_size = sizeof(cartpole_state),
     .reset = reset,

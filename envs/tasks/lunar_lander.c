@@ -327,6 +327,10 @@ static void step(gt_task_block *block) {
     "  if x > 0: lift = 0.275 * x - 0.5 * y - 0.5 * y_velocity\n"                                  \
     "  else: lift = -0.275 * x - 0.5 * y - 0.5 * y_velocity\n"
 
+static const float OBSERVATION_BOUNDS[][2] = {
+    {-2.5F, 2.5F}, {-2.5F, 2.5F}, {-10, 10}, {-10, 10}, {-6.2831855F, 6.2831855F},
+    {-10, 10},     {0, 1},        {0, 1}};
+
 const gt_task GT_THIS_BUILD(gt_lunar_lander) = {
     .id = "LunarLander-v3",
     .heuristic = TURN_AND_LIFT " if lift > turn and lift > -turn and lift > 0.05: return 2\n"
@@ -335,6 +339,7 @@ const gt_task GT_THIS_BUILD(gt_lunar_lander) = {
                                " return 0\n",
     .is_approximate = true,
     .arguments = ARGUMENTS,
+    .observation_bounds = OBSERVATION_BOUNDS,
     .max_episode_steps = 1000,
     .state_size = sizeof(lander_state),
     .reset = reset,
@@ -347,6 +352,7 @@ const gt_task GT_THIS_BUILD(gt_lunar_lander_continuous) = {
     " return (min(max(20 * lift - 1, -1), 1), min(max(-20 * turn, -1), 1))\n",
     .is_approximate = true,
     .arguments = ARGUMENTS,
+    .observation_bounds = OBSERVATION_BOUNDS,
     .max_episode_steps = 1000,
     .state_size = sizeof(lander_state),
     .reset = reset,

@@ -50,10 +50,13 @@ static void step(gt_task_block *block) {
     gt_step_vectors(block, step_vector);
 }
 
+static const float OBSERVATION_BOUNDS[][2] = {{-1.2F, 0.6F}, {-0.07F, 0.07F}};
+
 const gt_task GT_THIS_BUILD(gt_mountain_car) = {
     .id = "MountainCar-v0",
     /* It pushes in the direction in which the car moves. */
     .heuristic = " if velocity > 0: return 2\n return 0\n",
+    .observation_bounds = OBSERVATION_BOUNDS,
     .max_episode_steps = 200,
     .state_size = sizeof(car_state),
     .reset = reset,

@@ -58,8 +58,11 @@ static void step(gt_task_block *block) {
     gt_step_vectors(block, step_vector);
 }
 
+static const float OBSERVATION_BOUNDS[][2] = {{-1, 1}, {-1, 1}, {-8, 8}};
+
 const gt_task GT_THIS_BUILD(gt_pendulum) = {
     .id = "Pendulum-v1",
+    .observation_bounds = OBSERVATION_BOUNDS,
     .max_episode_steps = 200,
     .state_size = sizeof(pendulum_state),
     .reset = reset,

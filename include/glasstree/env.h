@@ -90,6 +90,10 @@ typedef struct gt_env_def {
     /* If above 0, episodes are scored and recorded in at most this many sub-environments at once.
      * PPO still opens as many as the option "envs" says. */
     int max_play_slots;
+    /* [observation_count][2]: the lowest and the highest value of each observation, which may be
+     * infinite. gt_distill() asks a teacher about made-up states within them. With NULL it keeps to
+     * the range that it has seen. */
+    const float *observation_bounds;
 } gt_env_def;
 
 /* Creates an environment from a definition, and copies its strings. gt_env_close() calls `destroy`.

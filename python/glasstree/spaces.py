@@ -110,6 +110,15 @@ def levels(space: Space) -> Any:
     return np.array(rows, "<i4").reshape(-1, 2)
 
 
+def bounds(space: Space) -> Any:
+    """Returns (low, high) for each value of the flattened space."""
+    if isinstance(space, spaces.Dict | spaces.Tuple):
+        return np.concatenate([bounds(part) for _, part in _parts(space)])
+    if isinstance(space, spaces.Box):
+        return np.stack([np.ravel(bound) for bound in _float32_bounds(space)], axis=1)
+    return np.array([(values.start, values.stop - 1) for values in _ranges(space)], "<f4")
+
+
 def tuples(space: Space) -> list[tuple[int, ...]]:
     """Lists every action of a MultiDiscrete, MultiBinary or integer Box space.
 

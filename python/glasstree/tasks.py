@@ -209,5 +209,6 @@ def describe_task(env_id: str, env: Env) -> dict[str, Any]:
         "env": module + colon + (spec.id if spec else name) + mark + query,
         "versions": f"Gymnasium {gym.__version__}, Python {platform.python_version()}",
         "observations": observations,
+        "observation_bounds": spaces.bounds(env.observation_space).tobytes(),
         "actions": actions,
     }

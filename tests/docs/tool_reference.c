@@ -60,9 +60,6 @@ static void print_default(const gt_default *row) {
     if (row->hardened_only) {
         printf(", hardened");
     }
-    if (row->stable_only) {
-        printf(", stable");
-    }
     printf(" | %s", row->preset == GT_PRESET_PAPER ? "paper" : "default");
     printf(" | %s", row->task ? row->task : "any");
     if (row->native_only) {

@@ -1,0 +1,173 @@
+#include "train/differences.h"
+
+#include "base/floats.h"
+#include "policy/actor.h"
+
+enum { MAX_STEPS = 30000 };
+/* The thresholds lie between this many equal shares of the steps, and have that many digits. */
+enum { QUANTILES = 40, DIGITS = 2 };
+
+typedef struct {
+    const gt_model *model;
+    const gt_samples *test;
+    int count;
+    double *errors; /* [count] */
+    int *chosen;    /* [count]: the model's discrete actions */
+    double *sorted; /* [count]: scratch */
+    double total_error;
+} difference_search;
+
+typedef struct {
+    int input;
+    bool is_above;
+    double threshold;
+    double step_share, error_share;
+} input_range;
+
+static const float *step_at(const difference_search *search, int index) {
+    return gt_sample_spaced(search->test, index, search->count);
+}
+
+static gt_status measure_errors(difference_search *search, gt_arena *arena, gt_error *error) {
+    const gt_spaces *spaces = &search->model->spaces;
+    gt_actor actor;
+    GT_TRY(gt_actor_open(&actor, search->model, GT_MODE_DEFAULT, 1, arena, error));
+    for (int index = 0; index < search->count; index++) {
+        const float *step = step_at(search, index);
+        const float *labels = &step[search->test->inputs];
+        search->chosen[index] =
+            gt_actor_act(&actor, 0, step, gt_sample_allowed(search->test, step));
+        if (!spaces->continuous) {
+            search->errors[index] = search->chosen[index] != (int)labels[GT_SAMPLE_ACTION];
+        }
+        for (int k = 0; spaces->continuous && k < spaces->action_count; k++) {
+            const double action = gt_clamp(actor.outputs[k], spaces->low[k], spaces->high[k]);
+            search->errors[index] +=
+                pow((action - labels[GT_SAMPLE_SCORES + k]) / gt_action_half_range(spaces, k), 2);
+        }
+        search->total_error += search->errors[index];
+    }
+    return gt_actor_check(&actor, error);
+}
+
+static bool contains(const input_range *range, const float *step) {
+    return (step[range->input] > range->threshold) == range->is_above;
+}
+
+/* The side of the threshold that has more than its share of the errors. */
+static input_range worse_side(const difference_search *search, int input, double threshold) {
+    input_range range = {.input = input, .is_above = true, .threshold = threshold};
+    int steps = 0;
+    for (int index = 0; index < search->count; index++) {
+        if (contains(&range, step_at(search, index))) {
+            steps++;
+            range.error_share += search->errors[index];
+        }
+    }
+    range.step_share = (double)steps / search->count;
+    range.error_share /= search->total_error;
+    if (range.error_share < range.step_share) {
+        range.is_above = false;
+        range.step_share = 1 - range.step_share;
+        range.error_share = 1 - range.error_share;
+    }
+    return range;
+}
+
+/* It is proportional to the correlation between being in the range and erring. */
+static double contrast(const input_range *range) {
+    const double variance = range->step_share * (1 - range->step_share);
+    return variance > 0 ? (range->error_share - range->step_share) / sqrt(variance) : 0;
+}
+
+static input_range worst_range(const difference_search *search) {
+    input_range worst = {0};
+    for (int input = 0; input < search->model->spaces.observation_count; input++) {
+        for (int index = 0; index < search->count; index++) {
+            search->sorted[index] = step_at(search, index)[input];
+        }
+        gt_sort(search->sorted, search->count);
+        for (int i = 1; i < QUANTILES; i++) {
+            const double quantile = search->sorted[i * search->count / QUANTILES];
+            const input_range range =
+                worse_side(search, input, gt_round_to_digits(quantile, DIGITS));
+            if (contrast(&range) > contrast(&worst)) {
+                worst = range;
+            }
+        }
+    }
+    return worst;
+}
+
+/* Adds the two actions of the commonest error in the range. */
+static json_t *commonest_error(const difference_search *search, const input_range *range,
+                               gt_arena *arena) {
+    const gt_spaces *spaces = &search->model->spaces;
+    const int actions = spaces->action_count;
+    double *counts = GT_NEW(arena, double, (actions * actions));
+    if (!counts) {
+        return NULL;
+    }
+    for (int index = 0; index < search->count; index++) {
+        const float *step = step_at(search, index);
+        const int taught = (int)step[search->test->inputs + GT_SAMPLE_ACTION];
+        counts[taught * actions + search->chosen[index]] +=
+            contains(range, step) ? search->errors[index] : 0;
+    }
+    const int pair = gt_argmax(counts, actions * actions);
+    return json_pack("{so so}", "teacher_action",
+                     gt_json_text(spaces->action_names[pair / actions]), "student_action",
+                     gt_json_text(spaces->action_names[pair % actions]));
+}
+
+static gt_status find_region(difference_search *search, gt_arena *arena, json_t **region,
+                             gt_error *error) {
+    const gt_spaces *spaces = &search->model->spaces;
+    search->errors = GT_NEW(arena, double, search->count);
+    search->chosen = GT_NEW(arena, int, search->count);
+    search->sorted = GT_NEW(arena, double, search->count);
+    GT_TRY(gt_arena_check(arena, error));
+    GT_TRY(measure_errors(search, arena, error));
+    const input_range range = search->total_error > 0 ? worst_range(search) : (input_range){0};
+    if (contrast(&range) == 0) {
+        *region = json_null();
+        return GT_OK;
+    }
+    *region =
+        json_pack("{so ss sf sf sf}", "input", gt_json_text(spaces->observation_names[range.input]),
+                  "comparison", range.is_above ? ">" : "<=", "threshold", range.threshold,
+                  "step_share", range.step_share, "error_share", range.error_share);
+    if (!spaces->continuous) {
+        *region = gt_json_merge(*region, commonest_error(search, &range, arena));
+    }
+    return *region ? GT_OK : GT_NO_MEMORY(error);
+}
+
+gt_status gt_find_largest_difference(const gt_model *model, const gt_samples *test, json_t **region,
+                                     gt_error *error) {
+    gt_arena arena = {0};
+    difference_search search = {
+        .model = model, .test = test, .count = GT_MIN(MAX_STEPS, test->count)};
+    const gt_status status = find_region(&search, &arena, region, error);
+    gt_arena_free(&arena);
+    return status;
+}
+
+void gt_describe_largest_difference(const json_t *region, gt_text *text) {
+    if (!json_is_object(region)) {
+        return;
+    }
+    const bool is_discrete = json_object_get(region, "teacher_action") != NULL;
+    gt_text_add(
+        text, "They differ most where %s %s %g, which has %.0f%% of the steps and %.0f%% of the %s",
+        gt_json_get_text(region, "input"), gt_json_get_text(region, "comparison"),
+        gt_json_get_number(region, "threshold"), 100 * gt_json_get_number(region, "step_share"),
+        100 * gt_json_get_number(region, "error_share"),
+        is_discrete ? "differences" : "squared error");
+    if (is_discrete) {
+        gt_text_add(
+            text, ". Most often the teacher's action there is \"%s\", and the student's \"%s\"",
+            gt_json_get_text(region, "teacher_action"), gt_json_get_text(region, "student_action"));
+    }
+    gt_text_add(text, "\n");
+}
