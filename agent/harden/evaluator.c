@@ -21,6 +21,10 @@ static const double RETURN_SLACK = 0.05;
 
 /* In a formula, each unit of complexity must earn this share of that. */
 static const double PENALTY_IN_SLACKS = 0.3;
+/* A ragged teacher has countless small islands, which are not worth a line each. So beyond this
+ * disagreement the penalty grows with its root, up to that factor. */
+static const double SMALL_DISAGREEMENT = 0.005;
+static const double MAX_PENALTY_FACTOR = 2;
 
 gt_evaluator gt_evaluator_create(const gt_harden_settings *settings, const gt_spaces *spaces,
                                  const gt_samples *validation, gt_monitor *monitor) {
@@ -255,7 +259,12 @@ double gt_evaluator_slack(const gt_evaluator *evaluator, const gt_evaluation *ev
 }
 
 double gt_evaluator_penalty(const gt_evaluator *evaluator, const gt_evaluation *evaluation) {
-    return PENALTY_IN_SLACKS * gt_evaluator_slack(evaluator, evaluation);
+    const double penalty = PENALTY_IN_SLACKS * gt_evaluator_slack(evaluator, evaluation);
+    if (evaluator->by_return || evaluator->spaces->continuous) {
+        return penalty;
+    }
+    return penalty *
+           gt_clamp(sqrt((1 - evaluation->agreement) / SMALL_DISAGREEMENT), 1, MAX_PENALTY_FACTOR);
 }
 
 bool gt_evaluator_is_flawless(const gt_evaluator *evaluator, const gt_evaluation *evaluation) {

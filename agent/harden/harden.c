@@ -17,7 +17,8 @@
  *                               and are refitted, with rounds of DAgger. This is for discrete
  *                               actions, in `distill` or where the goal is agreement.
  *   5. Scores    formula/       For --harden formula, a score for each action is one more
- *                               candidate, and so are any rules that were given or recovered.
+ *                               candidate. So are any rules that were given or recovered, and
+ *                               for agreement a tree that is grown greedily.
  *   6. Select    selection.c    The candidates are cut to the size limits and ranked. The best are
  *                               tuned on episodes by CMA-ES (search.c). A tree loses the conditions
  *                               and terms that it can spare (simplify.c), and a formula is
@@ -35,6 +36,7 @@
 
 #include "base/threads.h"
 #include "harden/finalists.h"
+#include "harden/formula/greedy_tree.h"
 #include "harden/formula/scores.h"
 #include "harden/generations.h"
 #include "harden/limits.h"
@@ -65,8 +67,8 @@ enum { STREAM_SHUFFLE, STREAM_EVALUATION, STREAM_SELECTION, STREAM_RESTARTS };
 /* The cascade that a network is distilled into, unless --policy names another. */
 static const char SPEC_FOR_NETWORKS[] = "cdt:2+3:k3";
 
-/* The scores, and any rules that were given or recovered. */
-enum { GIVEN_FORMULA = GT_SCORE_FORMS, RECOVERED_FORMULA, MAX_FORMULA_CANDIDATES };
+/* They follow the scores. */
+enum { GIVEN_FORMULA = GT_SCORE_FORMS, RECOVERED_FORMULA, GREEDY_TREE, MAX_FORMULA_CANDIDATES };
 
 typedef struct {
     gt_job *job;
@@ -146,14 +148,25 @@ static gt_status make_cascade(job_hardener *hardener, gt_error *error) {
     return gt_model_clone(job->model, &hardener->cascade, error);
 }
 
+static gt_status copy_samples(job_hardener *hardener, gt_error *error) {
+    const gt_dataset *dataset = hardener->dataset;
+    const gt_harden_settings *settings = hardener->settings;
+    const bool favours_own =
+        settings->level == GT_HARDEN_FORMULA && settings->goal == GT_GOAL_FIDELITY;
+    const bool has_validation = dataset->parts[GT_VALIDATION].count > 0;
+    const int own_in_validation =
+        has_validation ? dataset->own_in_validation : dataset->own_in_subset;
+    GT_TRY(gt_samples_favouring_own(
+        has_validation ? &dataset->parts[GT_VALIDATION] : &dataset->subset,
+        favours_own ? own_in_validation : 0, GT_SUBSET_STEPS, &hardener->validation, error));
+    return gt_samples_favouring_own(&dataset->subset, favours_own ? dataset->own_in_subset : 0,
+                                    GT_AGREEMENT_SAMPLES, &hardener->training_sample, error);
+}
+
 static gt_status open_evaluator(job_hardener *hardener, gt_error *error) {
     gt_job *job = hardener->job;
     const gt_dataset *dataset = hardener->dataset;
-    const gt_samples *held_out = &dataset->parts[GT_VALIDATION];
-    GT_TRY(gt_samples_subsample(held_out->count > 0 ? held_out : &dataset->subset, GT_SUBSET_STEPS,
-                                &hardener->validation, error));
-    GT_TRY(gt_samples_subsample(&dataset->subset, GT_AGREEMENT_SAMPLES, &hardener->training_sample,
-                                error));
+    GT_TRY(copy_samples(hardener, error));
     hardener->evaluator = gt_evaluator_create(hardener->settings, &hardener->cascade->spaces,
                                               &hardener->validation, &job->monitor);
     hardener->evaluator.training = &hardener->training_sample;
@@ -251,12 +264,16 @@ static gt_status add_naive_candidate(job_hardener *hardener, gt_error *error) {
 }
 
 /* A tree that learnt by return already has a shape that serves for the return. A teacher's policy
- * may have any shape. */
+ * may have any shape. By agreement, a formula grows by itself, except with masks. */
 static bool needs_growth(const job_hardener *hardener) {
-    if (hardener->cascade->spaces.continuous) {
+    const gt_spaces *spaces = &hardener->cascade->spaces;
+    if (spaces->continuous) {
         return false;
     }
-    return !hardener->evaluator.by_return || hardener->job->settings.command == GT_DISTILL;
+    if (hardener->evaluator.by_return) {
+        return hardener->job->settings.command == GT_DISTILL;
+    }
+    return !gt_makes_formulas(&hardener->evaluator) || spaces->has_action_masks;
 }
 
 static gt_status grow_candidates(job_hardener *hardener, gt_error *error) {
@@ -285,9 +302,13 @@ static gt_rules *copy_given_rules(const gt_job *job, gt_arena *arena) {
 
 /* They come after the growth, which works only on trees. */
 static gt_status add_formula_candidates(job_hardener *hardener, gt_error *error) {
-    gt_rules *formulas[MAX_FORMULA_CANDIDATES];
+    gt_rules *formulas[MAX_FORMULA_CANDIDATES] = {0};
     GT_TRY(gt_fit_score_formulas(hardener->candidates[0].rules, &hardener->evaluator,
                                  &hardener->arena, formulas, error));
+    if (!hardener->evaluator.by_return) {
+        GT_TRY(gt_grow_greedy_tree(hardener->candidates[0].rules, &hardener->evaluator,
+                                   &hardener->arena, &formulas[GREEDY_TREE], error));
+    }
     formulas[GIVEN_FORMULA] = copy_given_rules(hardener->job, &hardener->arena);
     formulas[RECOVERED_FORMULA] = hardener->recovery.rules;
     GT_TRY(gt_arena_check(&hardener->arena, error));

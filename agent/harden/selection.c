@@ -22,7 +22,7 @@ static const double SIMPLIFIED_SHARE = 0.12;
 static const double LAST_SIMPLIFY_SHARE = 0.08;
 
 /* By agreement, the finalists are those within this much of the best. */
-static const double FAITHFUL_MARGIN = 0.025;
+static const double FAITHFUL_MARGIN = 0.01;
 enum { MAX_FAITHFUL_FINALISTS = 12 };
 static const double COMPARISON_SHARE = 0.08;
 enum { MIN_COMPARISON_EPISODES = 8, MAX_COMPARISON_EPISODES = 1000 };

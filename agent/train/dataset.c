@@ -3,6 +3,8 @@
 /* One episode to train on, and one to hold out. */
 enum { MIN_EPISODES = 2 };
 
+enum { OWN_PER_OTHER = 16 };
+
 gt_status gt_dataset_check(const gt_env *env, const gt_teacher *teacher, const gt_options *options,
                            gt_error *error) {
     const char *const need_teacher[] = {"steps", "demo-episodes", "noise", "vecnormalize"};
@@ -72,11 +74,33 @@ gt_status gt_dataset_gather(gt_dataset *dataset, const gt_dataset_settings *sett
     /* The test part keeps its outliers, so that the reported score is that of the real table. */
     gt_demos_clip_outliers(&dataset->demos, &dataset->parts[GT_TRAINING]);
     gt_demos_clip_outliers(&dataset->demos, &dataset->parts[GT_VALIDATION]);
+    const int64_t own_in_training = dataset->parts[GT_TRAINING].count;
+    dataset->own_in_validation = dataset->parts[GT_VALIDATION].count;
     if (noisy_steps > 0) {
         GT_TRY(gt_dataset_extend(dataset, settings, NULL, noisy_steps, random, monitor, error));
     }
-    return gt_samples_subsample(&dataset->parts[GT_TRAINING], GT_SUBSET_STEPS, &dataset->subset,
-                                error);
+    const gt_samples *training = &dataset->parts[GT_TRAINING];
+    GT_TRY(gt_samples_subsample(training, GT_SUBSET_STEPS, &dataset->subset, error));
+    dataset->own_in_subset =
+        (int)(own_in_training * dataset->subset.count / GT_MAX(1, training->count));
+    return GT_OK;
+}
+
+gt_status gt_samples_favouring_own(const gt_samples *samples, int own, int limit, gt_samples *copy,
+                                   gt_error *error) {
+    if (own == 0) {
+        return gt_samples_subsample(samples, limit, copy, error);
+    }
+    const int others = samples->count - own;
+    const int other_count = GT_MIN(others, GT_MIN(own, limit) / OWN_PER_OTHER);
+    const int own_count = GT_MIN(own, limit - other_count);
+    *copy = gt_samples_empty_like(samples);
+    for (int64_t i = 0; i < own_count + other_count; i++) {
+        const int64_t index =
+            i < own_count ? i * own / own_count : own + (i - own_count) * others / other_count;
+        GT_TRY(gt_samples_append(copy, gt_sample_at(samples, (int)index), error));
+    }
+    return GT_OK;
 }
 
 gt_status gt_dataset_extend(gt_dataset *dataset, const gt_dataset_settings *settings,

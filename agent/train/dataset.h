@@ -14,7 +14,9 @@ typedef struct {
     const gt_teacher *teacher; /* NULL with a table */
     gt_demos demos;            /* its samples are those that are not split yet */
     gt_samples parts[GT_PARTS];
-    gt_samples subset;     /* a copy of some of the training part, for after that is used up */
+    gt_samples subset; /* a copy of some of the training part, for after that is used up */
+    /* The first so many samples of each are from the teacher's own episodes, without noise. */
+    int own_in_subset, own_in_validation;
     double teacher_return; /* the mean over the teacher's own episodes, if it played any */
     int64_t steps;         /* of the environment, played for this dataset */
     gt_text notes;         /* for the user, one a line */
@@ -34,6 +36,11 @@ gt_status gt_dataset_gather(gt_dataset *dataset, const gt_dataset_settings *sett
 gt_status gt_dataset_extend(gt_dataset *dataset, const gt_dataset_settings *settings,
                             const gt_model *student, int64_t steps, gt_random random,
                             gt_monitor *monitor, gt_error *error);
+
+/* Copies up to `limit` samples, most of them from the first `own`. The reported agreement is on the
+ * teacher's own episodes, but a few other states still show a student how to recover. */
+gt_status gt_samples_favouring_own(const gt_samples *samples, int own, int limit, gt_samples *copy,
+                                   gt_error *error);
 
 void gt_dataset_free(gt_dataset *dataset);
 

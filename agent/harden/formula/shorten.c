@@ -23,7 +23,7 @@ static const double GROWN_SEARCH_SHARE = 0.07;
 static const double PRUNING_SHARE = 0.03; /* after each growth */
 static const double LAST_SEARCH_SHARE = 0.06;
 
-enum { MAX_ADDITIONS_BY_AGREEMENT = 16 };
+enum { ROUNDS_BY_AGREEMENT = 3, MAX_ADDITIONS_BY_AGREEMENT = 12 };
 
 typedef struct {
     gt_formula_stepper stepper;
@@ -201,6 +201,18 @@ gt_status gt_shorten_by_return(gt_evaluator *evaluator, gt_candidate *candidates
     return GT_OK;
 }
 
+/* Grows until PATIENCE additions in a row have not paid, and keeps those too. */
+static gt_status grow_by_agreement(formula_search *search, gt_formula *formula, gt_error *error) {
+    for (int added = 0, failures = 0; added < MAX_ADDITIONS_BY_AGREEMENT && failures < PATIENCE &&
+                                      formula->evaluation.agreement < 1;
+         added++) {
+        const gt_formula before = *formula;
+        GT_TRY(gt_formula_grow(&search->stepper, formula, search->penalty, 0, error));
+        failures = lead(search, search->penalty, formula, &before) > 0 ? 0 : failures + 1;
+    }
+    return GT_OK;
+}
+
 gt_status gt_shorten_by_agreement(gt_evaluator *evaluator, gt_candidate *candidate,
                                   gt_error *error) {
     formula_search search = {
@@ -211,15 +223,16 @@ gt_status gt_shorten_by_agreement(gt_evaluator *evaluator, gt_candidate *candida
     gt_formula best;
     GT_TRY(gt_formula_set(&search.stepper, &best, candidate->rules, error));
     GT_TRY(shrink(&search, &best, search.penalty, INFINITY, error));
-    for (int added = 0; added < MAX_ADDITIONS_BY_AGREEMENT; added++) {
+    /* An addition may pay only with the next, or once it has made an older part idle. */
+    for (int round = 0; round < ROUNDS_BY_AGREEMENT; round++) {
         gt_formula grown = best;
-        GT_TRY(gt_formula_grow(&search.stepper, &grown, search.penalty, 0, error));
+        GT_TRY(grow_by_agreement(&search, &grown, error));
+        GT_TRY(shrink(&search, &grown, search.penalty, INFINITY, error));
         if (lead(&search, search.penalty, &grown, &best) <= 0) {
             break;
         }
         best = grown;
     }
-    GT_TRY(shrink(&search, &best, search.penalty, INFINITY, error));
     candidate->rules = best.rules;
     candidate->evaluation = best.evaluation;
     return GT_OK;

@@ -1,6 +1,7 @@
 #include "harden/formula/steps.h"
 
 #include "harden/formula/new_terms.h"
+#include "harden/formula/splits.h"
 #include "harden/limits.h"
 #include "harden/search.h"
 #include "rules/passes/normalize.h"
@@ -13,7 +14,7 @@ static const double BASE_HARM = 1e-4;
 
 /* By return, so many new parts are added at once, and the search sorts out which of them pay. By
  * agreement, so many are fitted one by one. */
-enum { ADDED_TOGETHER = 4, FITTED_ADDITIONS = 8 };
+enum { ADDED_TOGETHER = 4, FITTED_ADDITIONS = 8, FITTED_SPLITS = 6 };
 
 /* By agreement, a formula with more numbers than this may lose that share of its parts at once. */
 enum { LONG_FORMULA = 64 };
@@ -207,10 +208,13 @@ static gt_status grow_by_return(rewriting_step *step, double share, gt_error *er
 }
 
 static gt_status grow_by_agreement(rewriting_step *step, gt_error *error) {
-    gt_rewrite rewrites[FITTED_ADDITIONS];
+    gt_rewrite rewrites[FITTED_ADDITIONS + FITTED_SPLITS];
     int count = FITTED_ADDITIONS;
+    int split_count = FITTED_SPLITS;
     GT_TRY(gt_find_new_terms(&step->workspace, &step->formula->evaluation, 0,
                              &step->stepper->random, rewrites, &count, error));
+    GT_TRY(gt_find_splits(&step->workspace, &rewrites[count], &split_count, error));
+    count += split_count;
     GT_TRY(make_trials(step, rewrites, count, error));
     GT_TRY(gt_trials_run(&step->workspace, step->trials, count, FIT_STEPS, error));
     for (int i = 0; i < count; i++) {

@@ -222,9 +222,6 @@ static void join(const gt_library *library, const kink *joined) {
     gt_term_row row = group->pieces[joined->first];
     gt_row_add(&row, lead, &one_side);
     gt_row_add(&row, joined->scale, &own_hinges);
-    DBG("join sides %lx merit %d term %d", (long)group->sides, joined->merit, term);
-    dbg_row("", gt_library_hinge(library, term));
-    dbg_row("   ->", &row); // DBG
     replace_pair(joined, &row);
 }
 

@@ -91,5 +91,4 @@ int gt_row_first_term(const gt_term_row *row);
 /* The factor that turns `unit` into `row`, or 0 if none does. */
 double gt_row_ratio(const gt_term_row *row, const gt_term_row *unit);
 
-#include "harden/recover/debug.h" // DBG
 #endif

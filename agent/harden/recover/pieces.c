@@ -166,9 +166,6 @@ static void add_piece(piece_search *search, const found_row *found) {
             *owner = *owner == GT_NONE ? group->piece_count : SEVERAL_OWNERS;
         }
     }
-    DBG("piece sides %lx n=%d of %d", (long)group->sides, found->explained,
-        group->unexplained);  // DBG
-    dbg_row("", &found->row); // DBG
     group->pieces[group->piece_count++] = found->row;
     group->unexplained -= found->explained;
 }

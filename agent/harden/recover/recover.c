@@ -121,8 +121,6 @@ static gt_status write_best_program(const recoverer *recovery, gt_arena *arena, 
         const double cost = program.rules ? gt_complexity(gt_rules_size(program.rules)) +
                                                 CONFLICT_COST * program.conflicts
                                           : INFINITY;
-        DBG("round: cost %g conflicts %d rows %d\n", cost, program.conflicts,
-            found->boundaries.count); // DBG
         if (cost < lowest) {
             found->rules = program.rules;
             lowest = cost;
@@ -247,7 +245,6 @@ static gt_status recover(recoverer *recovery, gt_arena *arena, gt_recovery *resu
         if (!rules) {
             break;
         }
-        DBG("round %d differences %d\n", round, recovery->difference_count); // DBG
         if (recovery->difference_count < fewest_differences) {
             fewest_differences = recovery->difference_count;
             result->rules = rules;

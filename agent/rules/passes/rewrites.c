@@ -238,6 +238,26 @@ static void add_band(rewriter *pass, const gt_rewrite *rewrite) {
                band, rewrite->action);
 }
 
+gt_sum gt_split_write(const gt_split *split, gt_rules_builder *builder) {
+    gt_builder_term(builder, split->inputs[0], split->weights[0]);
+    gt_builder_term(builder, split->inputs[1], split->weights[1]);
+    return gt_builder_constant(builder, split->constant);
+}
+
+static void split_leaf(rewriter *pass, const gt_rewrite *rewrite) {
+    gt_rules_builder *builder = &pass->builder;
+    const gt_sum margin = gt_split_write(&rewrite->split, builder);
+    const int feature = gt_builder_numbered_feature(builder, pass->rules);
+    gt_builder_overwrite_with_assignment(builder, rewrite->statement, feature, margin);
+    gt_builder_threshold(builder, feature, GT_ABOVE, 0);
+    const int test = gt_builder_if(builder);
+    gt_builder_return_action(builder, rewrite->action, GT_NONE);
+    gt_builder_else(builder, test);
+    gt_builder_return_action(builder, pass->rules->statements[rewrite->statement].leaf.action,
+                             GT_NONE);
+    gt_builder_end_if(builder, test);
+}
+
 static void apply(rewriter *pass, const gt_rewrite *rewrite) {
     switch (rewrite->kind) {
     case GT_EDIT:
@@ -260,6 +280,9 @@ static void apply(rewriter *pass, const gt_rewrite *rewrite) {
         break;
     case GT_ADD_BAND:
         add_band(pass, rewrite);
+        break;
+    case GT_SPLIT_LEAF:
+        split_leaf(pass, rewrite);
         break;
     case GT_ADD_TERM:
         add_term(pass, rewrite);

@@ -3,6 +3,7 @@
 #ifndef GT_RULES_PASSES_REWRITES_H
 #define GT_RULES_PASSES_REWRITES_H
 
+#include "rules/builder.h"
 #include "rules/passes/edits.h"
 
 /* How two sums become one. With c and d for their common and their opposite terms, the last two
@@ -17,7 +18,8 @@ typedef enum {
     GT_EXTREME_TO_ABS, /* max() or min() of two mirrored sums becomes abs() */
     GT_CENTRE_BAND,    /* `f > a`, else `f > b`, becomes a test of abs(f) and one of its sign */
     GT_ADD_TERM,
-    GT_ADD_BAND /* another discrete action is taken near a test's threshold, as in a dead band */
+    GT_SPLIT_LEAF, /* a return gives another discrete action on one side of a line */
+    GT_ADD_BAND    /* another discrete action is taken near a test's threshold, as in a dead band */
 } gt_rewrite_kind;
 
 /* What a new term multiplies. */
@@ -27,11 +29,21 @@ typedef struct {
     bool is_magnitude;
 } gt_new_term;
 
+/* The side on which the weighted sum of two inputs and the constant is above 0. */
+typedef struct {
+    int inputs[2];
+    double weights[2];
+    double constant;
+} gt_split;
+
+gt_sum gt_split_write(const gt_split *split, gt_rules_builder *builder);
+
 typedef struct {
     gt_rewrite_kind kind;
-    int statement; /* the `if` that changes */
+    int statement; /* the `if` or the return that changes */
     gt_edit edit;
-    int action;                 /* of GT_ADD_BAND */
+    int action; /* of GT_ADD_BAND and GT_SPLIT_LEAF */
+    gt_split split;
     gt_combination combination; /* of GT_MERGE_BRANCHES */
     gt_sum sum, other_sum;
     int term;          /* of GT_EXTREME_TO_ABS */
