@@ -182,12 +182,9 @@ def study() -> Iterator[Row]:
 
 
 def decision() -> Iterator[Row]:
-    """Uses --stable, which gives LunarLander's longest rules and so the slowest case."""
     with tempfile.TemporaryDirectory() as name:
         folder, teacher_flags = Path(name), [LANDER, "--teacher", "heuristic", "--episodes", 20]
-        result = glasstree(
-            "distill", *teacher_flags, "--stable", "--steps=60000", "-o", folder / "run"
-        )
+        result = glasstree("distill", *teacher_flags, "--steps=60000", "-o", folder / "run")
         glasstree("record", *teacher_flags, "-o", folder / "states.csv")
         states = np.loadtxt(folder / "states.csv", "f", delimiter=",", skiprows=1)[
             :2000, 2:-1

@@ -46,8 +46,8 @@ def stability_rows(chosen_seeds: int | None) -> Iterator[list[object]]:
         groups = study(f"stability-{env_id}", seeds, *distill, *AS_IN_THE_PAPER, *shapes)
         for (policy, paper_distances), group in zip(published.items(), groups, strict=True):
             yield [env_id, f"`{policy}`", *stability_cells(group, paper_distances)]
-        (group,) = study(f"stable-{env_id}", seeds, *distill, "--stable")
-        yield [env_id, "`--stable`", *stability_cells(group, [])]
+        (group,) = study(f"recovered-{env_id}", seeds, *distill)
+        yield [env_id, "Defaults", *stability_cells(group, [])]
 
 
 def stability(seeds: int | None) -> None:

@@ -33,7 +33,6 @@ def test_options_for_another_kind_of_model_or_input_are_refused():
         "--wrapper": ["eval", "pole", "--data", "steps.csv", "--wrapper", "toys:chatter"],
         "--data": ["harden", "pole", "--data", "steps.csv"],
         "--feature-names": ["distill", "--demos", "steps.csv", "--feature-names", "a,b,c,d"],
-        "--l1": ["distill", "--demos", "steps.csv", "--stable", "--l1", 1],
         "--teacher": ["study", "distill", "--demos", "steps.csv", "--teacher", "heuristic"],
     }.items():
         assert name in refusal(*words)

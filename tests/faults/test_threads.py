@@ -13,7 +13,7 @@ JOBS = [
     f"train Pendulum-v1 {PPO} --restarts 1 --policy mlp:8x8 --episodes 4",
     f"train toys:Sign-v0 {PPO} --harden none --episodes 4",
     f"distill CartPole-v1 --teacher heuristic --steps 3000 --min-updates 60 --dagger 1 {HARDEN}",
-    "distill CartPole-v1 --teacher heuristic --steps 3000 --stable --episodes 4",
+    "distill CartPole-v1 --teacher heuristic --steps 3000 --min-updates 50 --episodes 4",
     "fit cohort.csv --folds 2 --updates 20 --splits 1 --generations 1 --baselines off",
     "fit cohort.csv --policy lstm:4 --restarts 2 --updates 20 --baselines off",
     f"study train CartPole-v1 {PPO} --harden none --seeds 0-3 --episodes 4",

@@ -93,11 +93,16 @@ typedef struct {
     gt_path_walker walker;
     const gt_condition *condition;
     double forms[8][1 + RANDOM_RULES_ARGUMENTS];
-    int count;
+    double kinks[8][1 + RANDOM_RULES_ARGUMENTS];
+    int count, kink_count;
 } piece_list;
 
-static bool add_piece(void *context) {
+static bool add_piece(void *context, int kink) {
     piece_list *list = context;
+    if (kink != GT_NONE) {
+        gt_walker_kink_margin(&list->walker, kink, list->kinks[list->kink_count++]);
+        return list->kink_count < GT_COUNT(list->kinks);
+    }
     gt_walker_difference(&list->walker, list->condition, 1, list->forms[list->count++]);
     return list->count < GT_COUNT(list->forms);
 }
@@ -126,6 +131,10 @@ TEST(each_piece_of_a_kink_is_a_plane_also_through_a_feature) {
     const piece_list list = pieces_at(rules, 7, 7);
     assert_int_equal(list.count, GT_COUNT(expected));
     assert_memory_equal(list.forms, expected, sizeof expected);
+
+    const double kinks[][3] = {{-1, 0, 1}, {-4, 0, 1}};
+    assert_int_equal(list.kink_count, GT_COUNT(kinks));
+    assert_memory_equal(list.kinks, kinks, sizeof kinks);
 }
 
 static double left_side_at(const gt_rules *rules, double a, double b) {

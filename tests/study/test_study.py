@@ -155,7 +155,6 @@ def test_stable_rules_split_on_a_flag_and_a_sign():
         0,
         2,
     ]
-    assert "--stable" in refusal("distill", "--demos", "t.csv", "--stable", "--policy", "sdt")
 
 
 def test_fits_are_studied_on_their_own_splits():

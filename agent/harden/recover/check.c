@@ -28,8 +28,7 @@ void gt_round_measured_numbers(gt_rules *rules) {
     gt_rules_visit_sums(rules, round_sum, rules);
 }
 
-static double total_error(const gt_rules *rules, const gt_spaces *spaces,
-                          const gt_samples *visited) {
+double gt_total_error(const gt_rules *rules, const gt_spaces *spaces, const gt_samples *visited) {
     double total = 0;
     for (int index = 0; index < visited->count; index++) {
         const float *sample = gt_sample_at(visited, index);
@@ -46,7 +45,7 @@ void gt_settle_comparisons(gt_rules *rules, const gt_spaces *spaces, const gt_sa
     const gt_comparison toggled[] = {
         [GT_BELOW] = GT_AT_MOST,  [GT_AT_MOST] = GT_BELOW, [GT_ABOVE] = GT_AT_LEAST,
         [GT_AT_LEAST] = GT_ABOVE, [GT_EQUAL] = GT_EQUAL,   [GT_UNEQUAL] = GT_UNEQUAL};
-    double lowest = total_error(rules, spaces, visited);
+    double lowest = gt_total_error(rules, spaces, visited);
     for (int i = 0; i < rules->condition_count; i++) {
         gt_comparison *comparison = &rules->conditions[i].comparison;
         const bool was_strict = *comparison == GT_BELOW || *comparison == GT_ABOVE;
@@ -54,7 +53,7 @@ void gt_settle_comparisons(gt_rules *rules, const gt_spaces *spaces, const gt_sa
             continue;
         }
         *comparison = toggled[*comparison];
-        const double error = total_error(rules, spaces, visited);
+        const double error = gt_total_error(rules, spaces, visited);
         if (error < lowest || (error == lowest && !was_strict)) {
             lowest = error;
         } else {

@@ -7,6 +7,9 @@
 /* Gives every number the fewest digits that its measurement allows. */
 void gt_round_measured_numbers(gt_rules *rules);
 
+/* The sum over the samples of 1 - gt_action_agreement(). */
+double gt_total_error(const gt_rules *rules, const gt_spaces *spaces, const gt_samples *visited);
+
 /* Bisection cannot tell `>` from `>=`. So each comparison becomes the one that agrees better on the
  * visited states, or else the strict one. */
 void gt_settle_comparisons(gt_rules *rules, const gt_spaces *spaces, const gt_samples *visited);

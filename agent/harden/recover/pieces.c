@@ -155,7 +155,7 @@ static int count_explained(const piece_search *search, const gt_term_row *row, i
     }
     const bool are_enough = explained >= GT_MIN(min_points, group->unexplained) &&
                             explained >= MIN_SHARE * group->unexplained;
-    return are_enough ? explained : 0;
+    return are_enough && !gt_relation_fades_out(&search->kind, row, &group->points) ? explained : 0;
 }
 
 static void add_piece(piece_search *search, const found_row *found) {

@@ -34,6 +34,10 @@ enum { KEPT_SEGMENTS = 1000 };
 enum { MAX_DIFFERENCES = 200, STATES_PER_DIFFERENCE = 8 };
 static const double RADIUS_OF_DIFFERENCE = 0.1;
 
+/* The check forgives a state that is on a boundary. But a task may visit such states again and
+ * again, so the mean error on the visited states must also be below this. */
+static const double MAX_VISITED_ERROR = 2e-4;
+
 /* A teacher must answer this many visited states as it did in its episodes. */
 enum { REPEATED_STATES = 2000 };
 static const double REPEAT_TOLERANCE = 1e-4;
@@ -171,7 +175,6 @@ static gt_status find_differences(recoverer *recovery, const gt_rules *rules,
     return GT_OK;
 }
 
-/* The visited states are checked too, since they may lie exactly on a boundary. */
 static gt_status check(recoverer *recovery, const round_result *found, gt_error *error) {
     gt_prober *prober = recovery->prober;
     gt_samples_free(&recovery->fresh_states);
@@ -250,7 +253,9 @@ static gt_status recover(recoverer *recovery, gt_arena *arena, gt_recovery *resu
             result->rules = rules;
         }
         if (recovery->difference_count == 0) {
-            result->is_exact = true;
+            const gt_samples *visited = recovery->prober->visited;
+            result->is_exact = gt_total_error(rules, &recovery->prober->env->spaces, visited) <=
+                               MAX_VISITED_ERROR * visited->count;
             result->checked_boundary_states = recovery->fresh_segments.count;
             return gt_count_states(&recovery->fresh_states, &recovery->fresh_segments,
                                    &result->checked_states, error);

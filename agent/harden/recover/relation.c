@@ -4,6 +4,9 @@
  * one, since a plane is close to any small patch of a curve. */
 static const double TOLERANCE = 4e-6;
 static const double STRICT_TOLERANCE = 5e-7;
+/* A true row misses at most this share of its points by less than that. */
+static const double MAX_NEAR_MISS_SHARE = 0.1;
+static const double NEAR_MISS_TOLERANCE = 1e-4;
 
 /* A column that the earlier ones give to within this share is no new information. */
 static const double DEPENDENT_SHARE = 1e-9;
@@ -60,6 +63,14 @@ static int count_misses(const gt_relation_kind *kind, const gt_term_row *row,
         misses += holds_within(kind, row, gt_sample_at(points, index), tolerance) ? 0 : 1;
     }
     return misses;
+}
+
+bool gt_relation_fades_out(const gt_relation_kind *kind, const gt_term_row *row,
+                           const gt_samples *points) {
+    const int misses = count_misses(kind, row, points, TOLERANCE, points->count);
+    const int near_misses =
+        misses - count_misses(kind, row, points, NEAR_MISS_TOLERANCE, points->count);
+    return near_misses > 1 + MAX_NEAR_MISS_SHARE * (points->count - misses);
 }
 
 static double dot(const double *first, const double *second, int count) {

@@ -14,6 +14,11 @@ typedef struct {
 /* Whether the point lies on the row. */
 bool gt_relation_holds(const gt_relation_kind *kind, const gt_term_row *row, const float *point);
 
+/* A true row is exact up to its edges. One that only approximates a curve fades out instead, and so
+ * misses many points by a little. */
+bool gt_relation_fades_out(const gt_relation_kind *kind, const gt_term_row *row,
+                           const gt_samples *points);
+
 /* Looks for a row of at most that degree that holds at all the points, with the fewest of the
  * library's first terms. */
 gt_status gt_relation_find(const gt_relation_kind *kind, const gt_samples *points, int degree,
