@@ -9,6 +9,7 @@ from table_clinical import clinical, poetree
 from table_imitation import imitation, naive
 from table_lander import fidelity
 from table_ppo import ppo
+from table_recovery import recovery
 from table_rules import OTHER_ENVS, cart, other_env, rules, walkers
 from table_studies import shapes, stability
 
@@ -19,6 +20,7 @@ TABLES: dict[str, Callable[[int | None], None]] = {
     "rules": rules,
     "lander": partial(rules, lander=True),
     "fidelity": fidelity,
+    "recovery": recovery,
     "walkers": walkers,
     "cart": cart,
     "stability": stability,

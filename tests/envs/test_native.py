@@ -93,3 +93,10 @@ def test_whole_episodes_from_the_same_seeds(task):
             expected.append([*observation, reward, end, *final])
     assert {2 if task == "Pendulum-v1" else 1, 2} <= {row[len(final) + 1] for row in expected}
     np.testing.assert_allclose(native(task, "episodes", rows), expected, rtol=1e-5, atol=1e-5)
+
+
+@pytest.mark.parametrize("task", [*RANGES, "LunarLander-v3", "LunarLanderContinuous-v3"])
+def test_the_observation_space_is_gymnasiums(task):
+    space = gym.make(task).observation_space
+    bounds = native(task, "bounds", [[]]).reshape(-1, 2)
+    np.testing.assert_allclose(bounds, np.c_[space.low, space.high], rtol=1e-6)

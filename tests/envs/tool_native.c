@@ -1,6 +1,7 @@
 /* Drives a native task for test_native.py, with rows of doubles on standard input and output.
  *   ID states:   reads [state..., action], writes [observation..., reward, terminated]
  *   ID episodes: reads [seed, action], writes [observation..., reward, end, final observation...]
+ *   ID bounds:   writes [low, high] for each observation
  * In `episodes` the first row resets, and each seed is that of the next episode to start. */
 #include "env/catalog.h"
 #include "env/env.h"
@@ -75,6 +76,11 @@ static gt_status play_episodes(gt_vector *vector) {
     return GT_OK;
 }
 
+static gt_status write_bounds(const gt_env *env) {
+    write_floats(env->def.observation_bounds, 2 * env->spaces.observation_count);
+    return GT_OK;
+}
+
 int main(int argc, char **argv) {
     if (argc != 3) {
         return 1;
@@ -91,11 +97,12 @@ int main(int argc, char **argv) {
     gt_env *env = NULL;
     gt_arena arena = {0};
     gt_vector vector = {0};
-    const bool succeeded = gt_options_create("eval", &options, NULL) == GT_OK &&
-                           gt_options_set(options, "backend", "native", NULL) == GT_OK &&
-                           gt_env_open(argv[1], options, &env, NULL) == GT_OK &&
-                           gt_vector_open(&vector, env, 1, &arena, NULL) == GT_OK &&
-                           play_episodes(&vector) == GT_OK;
+    const bool succeeded =
+        gt_options_create("eval", &options, NULL) == GT_OK &&
+        gt_options_set(options, "backend", "native", NULL) == GT_OK &&
+        gt_env_open(argv[1], options, &env, NULL) == GT_OK &&
+        gt_vector_open(&vector, env, 1, &arena, NULL) == GT_OK &&
+        (strcmp(argv[2], "bounds") == 0 ? write_bounds(env) : play_episodes(&vector)) == GT_OK;
     gt_vector_close(&vector);
     gt_arena_free(&arena);
     gt_env_close(env);

@@ -5,8 +5,7 @@
 #include "harden/recover/prober.h"
 
 typedef struct {
-    /* The best program that was found, in normal form. It is NULL if the teacher is no short one.
-     */
+    /* The best program that was found, in normal form. NULL if the teacher is no short one. */
     gt_rules *rules;
     /* Whether it matched the teacher on all those fresh states, some of them near boundaries. */
     bool is_exact;
