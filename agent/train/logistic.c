@@ -17,8 +17,6 @@ static const double TOLERANCE = 1e-6;
 
 typedef struct {
     const gt_logistic_data *data;
-    const int32_t *members; /* [count] */
-    int count;
     int width;         /* 1 + inputs */
     int size;          /* the number of weights: actions * width */
     double *gradient;  /* [size] */
@@ -31,8 +29,9 @@ static const float *row_at(const gt_logistic_data *data, int row) {
     return &data->rows[(size_t)row * (size_t)(data->inputs + 1)];
 }
 
-void gt_logistic_scores(const gt_logistic_data *data, const double *weights, int row,
-                        double *scores) {
+/* scores: [actions] */
+static void compute_logits(const gt_logistic_data *data, const double *weights, int row,
+                           double *scores) {
     const float *x = row_at(data, row);
     for (int k = 0; k < data->actions; k++) {
         const double *action_weights = &weights[k * (1 + data->inputs)];
@@ -47,13 +46,13 @@ void gt_logistic_scores(const gt_logistic_data *data, const double *weights, int
 static double row_loss(const gt_logistic_data *data, const double *weights, int row,
                        double *probabilities) {
     const int action = (int)row_at(data, row)[data->inputs];
-    gt_logistic_scores(data, weights, row, probabilities);
+    compute_logits(data, weights, row, probabilities);
     gt_softmax(probabilities, data->actions);
     return -log(GT_MAX(probabilities[action], DBL_MIN));
 }
 
 static double penalty_strength(const newton_solver *solver) {
-    return solver->data->ridge * solver->count;
+    return solver->data->ridge * solver->data->count;
 }
 
 static double penalty(const newton_solver *solver, const double *weights) {
@@ -68,8 +67,8 @@ static double penalty(const newton_solver *solver, const double *weights) {
 static double compute_loss(const newton_solver *solver, const double *weights) {
     double probabilities[GT_MOST_LOGISTIC_WEIGHTS] = {0};
     double loss = penalty(solver, weights);
-    for (int i = 0; i < solver->count; i++) {
-        loss += row_loss(solver->data, weights, solver->members[i], probabilities);
+    for (int i = 0; i < solver->data->count; i++) {
+        loss += row_loss(solver->data, weights, i, probabilities);
     }
     return loss;
 }
@@ -109,10 +108,10 @@ static double compute_loss_and_derivatives(newton_solver *solver, const double *
 
     double probabilities[GT_MOST_LOGISTIC_WEIGHTS] = {0};
     double loss = penalty(solver, weights);
-    for (int first = 0; first < solver->count; first += BLOCK_SAMPLES) {
-        const int count = GT_MIN(BLOCK_SAMPLES, solver->count - first);
+    for (int first = 0; first < solver->data->count; first += BLOCK_SAMPLES) {
+        const int count = GT_MIN(BLOCK_SAMPLES, solver->data->count - first);
         for (int i = 0; i < count; i++) {
-            const int row = solver->members[first + i];
+            const int row = first + i;
             loss += row_loss(solver->data, weights, row, probabilities);
             add_row_derivatives(solver, row_at(solver->data, row), probabilities,
                                 &solver->block[i * size]);
@@ -141,30 +140,25 @@ static double line_search(newton_solver *solver, double *weights, double loss) {
     return loss;
 }
 
-/* Returns the last loss. */
-static double minimize(newton_solver *solver, int steps, double *weights) {
-    double loss = 0;
+static void minimize(newton_solver *solver, int steps, double *weights) {
     for (int step = 0; step < steps; step++) {
         const double before = compute_loss_and_derivatives(solver, weights);
         /* The gradient becomes Newton's step. */
         gt_solve_positive_definite(solver->hessian, solver->gradient, solver->size,
                                    solver->data->ridge);
-        loss = line_search(solver, weights, before);
+        const double loss = line_search(solver, weights, before);
         if (before - loss < TOLERANCE * before) {
             break;
         }
     }
-    return loss;
 }
 
-gt_status gt_logistic_fit(const gt_logistic_data *data, const int32_t *members, int count,
-                          int steps, double *weights, double *loss, gt_error *error) {
+gt_status gt_logistic_fit(const gt_logistic_data *data, int steps, double *weights,
+                          gt_error *error) {
     const int size = data->actions * (1 + data->inputs);
     gt_arena arena = {0};
     newton_solver solver = {
         .data = data,
-        .members = members,
-        .count = count,
         .width = 1 + data->inputs,
         .size = size,
         .gradient = GT_NEW(&arena, double, size),
@@ -174,9 +168,8 @@ gt_status gt_logistic_fit(const gt_logistic_data *data, const int32_t *members, 
     };
     const gt_status status = gt_arena_check(&arena, error);
     gt_blas_use_one_thread();
-    *loss = 0;
-    if (status == GT_OK && count > 0) {
-        *loss = minimize(&solver, steps, weights);
+    if (status == GT_OK && data->count > 0) {
+        minimize(&solver, steps, weights);
     }
     gt_arena_free(&arena);
     return status;

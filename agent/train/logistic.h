@@ -5,27 +5,20 @@
 
 #include "base/arena.h"
 
-#include <stdint.h>
-
 /* The limit on (1 + inputs) * actions. A step costs the square of that for each sample. */
 enum { GT_MOST_LOGISTIC_WEIGHTS = 256 };
 
 typedef struct {
     int inputs;
     int actions;
-    const float *rows; /* [any][inputs + 1]: the scaled inputs, then the action's index */
+    int count;
+    const float *rows; /* [count][inputs + 1]: the scaled inputs, then the action's index */
     double ridge;      /* the strength of the L2 penalty, for each sample */
 } gt_logistic_data;
 
-/* Improves `weights` by up to `steps` of Newton's method. `loss` gets the summed cross-entropy,
- * with the penalty.
- * members: [count], the rows to fit
+/* Improves `weights` by up to `steps` of Newton's method.
  * weights: [actions][1 + inputs], each action's bias first */
-gt_status gt_logistic_fit(const gt_logistic_data *data, const int32_t *members, int count,
-                          int steps, double *weights, double *loss, gt_error *error);
-
-/* The logits of one row.   scores: [actions] */
-void gt_logistic_scores(const gt_logistic_data *data, const double *weights, int row,
-                        double *scores);
+gt_status gt_logistic_fit(const gt_logistic_data *data, int steps, double *weights,
+                          gt_error *error);
 
 #endif

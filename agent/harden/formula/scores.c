@@ -103,25 +103,24 @@ static gt_status fit_weights(score_fit *fit, const gt_samples *samples, const in
     const int inputs = samples->inputs;
     const int read = GT_MIN(FITTED_SAMPLES, samples->count);
     float *rows = GT_NEW(fit->scratch, float, (read * (inputs + 1)));
-    int32_t *members = GT_NEW(fit->scratch, int32_t, read);
     fit->weights = GT_NEW(fit->scratch, double, (fit->count * (1 + inputs)));
     GT_TRY(gt_arena_check(fit->scratch, error));
-    int member_count = 0;
+    int row_count = 0;
     for (int index = 0; index < read; index++) {
         const float *sample = gt_sample_spaced(samples, index, read);
-        float *row = &rows[index * (inputs + 1)];
+        const int rank = ranks[(int)sample[inputs + GT_SAMPLE_ACTION]];
+        if (rank == GT_NONE) {
+            continue;
+        }
+        float *row = &rows[row_count++ * (inputs + 1)];
         for (int i = 0; i < inputs; i++) {
             row[i] = (float)((sample[i] - fit->inputs[i].mean) / gt_moments_scale(&fit->inputs[i]));
         }
-        row[inputs] = (float)ranks[(int)sample[inputs + GT_SAMPLE_ACTION]];
-        if (row[inputs] >= 0) {
-            members[member_count++] = index;
-        }
+        row[inputs] = (float)rank;
     }
     const gt_logistic_data data = {
-        .inputs = inputs, .actions = fit->count, .rows = rows, .ridge = RIDGE};
-    double loss = 0;
-    return gt_logistic_fit(&data, members, member_count, NEWTON_STEPS, fit->weights, &loss, error);
+        .inputs = inputs, .actions = fit->count, .count = row_count, .rows = rows, .ridge = RIDGE};
+    return gt_logistic_fit(&data, NEWTON_STEPS, fit->weights, error);
 }
 
 /* `column` is 0 for the bias. */
