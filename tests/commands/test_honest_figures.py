@@ -97,11 +97,10 @@ def test_a_cap_is_named_only_where_it_costs_agreement(cap):
 
 
 @long_under_asan
-@pytest.mark.parametrize("flags", [[], ["--stable"]], ids=["hardened", "stable"])
 @pytest.mark.parametrize(("step", "last_low"), [(0.1, 3), (1, 0), (5, 4)])
-def test_a_learnt_threshold_lies_between_the_values_of_the_data(flags, step, last_low):
+def test_a_learnt_threshold_lies_between_the_values_of_the_data(step, last_low):
     levels = np.random.default_rng(0).integers(0, 8, (2000, 1))
-    distill_table(levels * step, levels[:, 0] > last_low, *flags)
+    distill_table(levels * step, levels[:, 0] > last_low)
     policy = load_policy("run/rules.py")
     for level in (last_low, last_low + 1):
         for nudge in (-1e-4, 0, 1e-4):

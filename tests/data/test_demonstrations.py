@@ -180,15 +180,14 @@ def test_a_table_keeps_its_masks():
 
 
 @release_only
-@pytest.mark.parametrize("flags", [LEARN, ["--stable"]])
-def test_one_wild_cell_does_not_ruin_the_rules(flags):
+def test_one_wild_cell_does_not_ruin_the_rules():
     states, actions = drive(60)
     place, speed = states[:, :-1].reshape(-1, 2).T
     clean = {"episode": np.arange(len(place)) // STEPS, "place": place, "speed": speed}
-    clean["action"] = (speed > 0.1).astype(int) if "--stable" in flags else actions.ravel()
+    clean["action"] = actions.ravel()
     wild = pd.DataFrame(clean)
     wild.loc[[40, 400], "speed"] = 1e9, -1e9
-    found = result("distill", "--demos", save(wild), *flags)
+    found = result("distill", "--demos", save(wild), *LEARN)
     assert 'log.csv:42: column "speed" holds 1e+09, far from its' in str(found["notes"])
     assert result("eval", found["run"], "--data", save(clean))["accuracy"] > 0.97
 

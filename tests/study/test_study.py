@@ -122,8 +122,8 @@ def test_continuous_actions_are_compared_in_every_dimension():
 
 
 @long_under_asan
-def test_stable_imitators_agree_and_find_the_teachers_condition():
-    words = ["CartPole-v1", "--teacher", "heuristic", "--stable", "--steps", 30000, "--episodes", 5]
+def test_imitators_agree_and_find_the_teachers_condition():
+    words = ["CartPole-v1", "--teacher", "heuristic", "--steps", 30000, "--episodes", 5]
     (group,) = result("study", "distill", *words, "--seeds", "0-2", "-o", "s")["groups"]
     found = group["stability"]
     assert (
@@ -138,7 +138,7 @@ def test_stable_imitators_agree_and_find_the_teachers_condition():
     )
 
 
-def test_stable_rules_split_on_a_flag_and_a_sign():
+def test_rules_split_on_a_flag_and_a_sign():
     random = np.random.default_rng(0)
     a, b, flag = *random.normal(size=(2, 9000)), random.random(9000) < 0.2
     action = np.where(flag, 2 * (b > 1), abs(a) > b)
@@ -149,7 +149,7 @@ def test_stable_rules_split_on_a_flag_and_a_sign():
         header="episode,a,b,flag,action",
         comments="",
     )
-    assert result("distill", "--demos", "t.csv", "--stable", "-o", "run")["accuracy"] > 0.99
+    assert result("distill", "--demos", "t.csv", "-o", "run")["accuracy"] > 0.99
     assert [load_policy("run/rules.py")(*x) for x in [(-2, 1, 0), (0.5, 1, 0), (0, 2, 1)]] == [
         1,
         0,
