@@ -3,8 +3,8 @@
 /* A point is on a kink if the kink's row is below this share of its size there. */
 static const double ON_KINK = 1e-4;
 
-/* See kink.merit. */
-enum { MIN_MERIT = 2 };
+/* A new hinge needs this much support, in all, from its kink and those parallel to it. */
+enum { MIN_SUPPORT = 2 };
 enum { MAX_KINKS = 512 };
 
 typedef enum { NO_SIDE = 0, BELOW = 1, ABOVE = 2, BOTH_SIDES = BELOW | ABOVE } kink_side;
@@ -17,8 +17,8 @@ typedef struct {
     gt_term_row difference; /* the scaled second, less the first */
     kink_side second_side;
     /* The reasons to believe in it: one for each term that cancels, one if a single term is left,
-     * and MIN_MERIT for laws, whose scale is known. */
-    int merit;
+     * and MIN_SUPPORT for laws, whose scale is known. */
+    int support;
 } kink;
 
 typedef struct {
@@ -78,9 +78,9 @@ static void offer_kink(kink_search *search, kink found, const gt_term_row *first
             (BOTH_SIDES ^ found.second_side)) {
         return;
     }
-    found.merit = (terms == 1 ? 1 : 0) + (found.group->dimension != GT_NONE ? MIN_MERIT : 0);
+    found.support = (terms == 1 ? 1 : 0) + (found.group->dimension != GT_NONE ? MIN_SUPPORT : 0);
     for (int term = 0; term < GT_MAX_TERMS; term++) {
-        found.merit += first->weights[term] != 0 && found.difference.weights[term] == 0 ? 1 : 0;
+        found.support += first->weights[term] != 0 && found.difference.weights[term] == 0 ? 1 : 0;
     }
     search->kinks[search->kink_count++] = found;
 }
@@ -127,20 +127,20 @@ static void list_kinks(kink_search *search) {
 }
 
 /* Parallel kinks, and the hinges that there are, speak for each other. */
-static int shared_merit(const kink_search *search, const kink *judged) {
+static int shared_support(const kink_search *search, const kink *candidate) {
     const gt_library *library = search->library;
-    int merit = 0;
+    int support = 0;
     for (int i = 0; i < search->kink_count; i++) {
-        if (gt_row_ratio(&judged->difference, &search->kinks[i].difference) != 0) {
-            merit += search->kinks[i].merit;
+        if (gt_row_ratio(&candidate->difference, &search->kinks[i].difference) != 0) {
+            support += search->kinks[i].support;
         }
     }
     for (int term = gt_library_first_hinge(library); term < library->term_count; term++) {
-        if (gt_row_ratio(&judged->difference, gt_library_hinge(library, term)) != 0) {
-            merit += MIN_MERIT;
+        if (gt_row_ratio(&candidate->difference, gt_library_hinge(library, term)) != 0) {
+            support += MIN_SUPPORT;
         }
     }
-    return merit;
+    return support;
 }
 
 /* The kink's row, scaled as a hinge's is. */
@@ -173,14 +173,14 @@ static const kink *kink_with_hinge(const kink_search *search) {
 
 static const kink *best_kink(const kink_search *search) {
     const kink *best = NULL;
-    double best_rank = MIN_MERIT - 1;
+    double best_rank = MIN_SUPPORT - 1;
     for (int i = 0; i < search->kink_count; i++) {
-        const kink *judged = &search->kinks[i];
-        /* Of equal merits, the shorter wins. */
-        const double rank = shared_merit(search, judged) -
-                            (double)gt_row_count_terms(&judged->difference) / GT_MAX_TERMS;
+        const kink *candidate = &search->kinks[i];
+        /* With equal support, the shorter wins. */
+        const double rank = shared_support(search, candidate) -
+                            (double)gt_row_count_terms(&candidate->difference) / GT_MAX_TERMS;
         if (rank > best_rank) {
-            best = judged;
+            best = candidate;
             best_rank = rank;
         }
     }
