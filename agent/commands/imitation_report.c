@@ -169,7 +169,7 @@ static void describe_recovery(const json_t *values, gt_text *text) {
     } else if (json_is_object(difference)) {
         gt_text_add(text, "Approximated the teacher. ");
         gt_describe_largest_difference(difference, text);
-    } else if (difference) {
+    } else if (difference && json_is_string(json_object_get(values, "teacher"))) {
         gt_text_add(
             text,
             "Approximated the teacher: they may differ in states that its episodes do not visit\n");

@@ -4,8 +4,11 @@
 #include "policy/actor.h"
 
 enum { MAX_STEPS = 30000 };
-/* The thresholds lie between this many equal shares of the steps, and have that many digits. */
-enum { QUANTILES = 40, DIGITS = 2 };
+/* The thresholds lie between this many equal shares of the steps. */
+enum { QUANTILES = 40 };
+/* A threshold gets more digits if rounding would move it by this share of the input's range. */
+static const double MAX_ROUNDING = 0.03;
+enum { MIN_DIGITS = 2, MAX_DIGITS = 9 };
 
 typedef struct {
     const gt_model *model;
@@ -80,6 +83,15 @@ static double contrast(const input_range *range) {
     return variance > 0 ? (range->error_share - range->step_share) / sqrt(variance) : 0;
 }
 
+static double round_threshold(double value, double width) {
+    int digits = MIN_DIGITS;
+    while (digits < MAX_DIGITS &&
+           fabs(gt_round_to_digits(value, digits) - value) > MAX_ROUNDING * width) {
+        digits++;
+    }
+    return gt_round_to_digits(value, digits);
+}
+
 static input_range worst_range(const difference_search *search) {
     input_range worst = {0};
     for (int input = 0; input < search->model->spaces.observation_count; input++) {
@@ -87,10 +99,11 @@ static input_range worst_range(const difference_search *search) {
             search->sorted[index] = step_at(search, index)[input];
         }
         gt_sort(search->sorted, search->count);
+        const int tail = search->count / QUANTILES;
+        const double width = search->sorted[search->count - 1 - tail] - search->sorted[tail];
         for (int i = 1; i < QUANTILES; i++) {
             const double quantile = search->sorted[i * search->count / QUANTILES];
-            const input_range range =
-                worse_side(search, input, gt_round_to_digits(quantile, DIGITS));
+            const input_range range = worse_side(search, input, round_threshold(quantile, width));
             if (contrast(&range) > contrast(&worst)) {
                 worst = range;
             }
@@ -159,7 +172,8 @@ void gt_describe_largest_difference(const json_t *region, gt_text *text) {
     }
     const bool is_discrete = json_object_get(region, "teacher_action") != NULL;
     gt_text_add(
-        text, "They differ most where %s %s %g, which has %.0f%% of the steps and %.0f%% of the %s",
+        text,
+        "They differ most where %s %s %.9g, which has %.0f%% of the steps and %.0f%% of the %s",
         gt_json_get_text(region, "input"), gt_json_get_text(region, "comparison"),
         gt_json_get_number(region, "threshold"), 100 * gt_json_get_number(region, "step_share"),
         100 * gt_json_get_number(region, "error_share"),

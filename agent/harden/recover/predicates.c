@@ -8,6 +8,10 @@ static const double PART_COST = 0.5;
 /* A feature is written once however often it is tested, so its terms only break ties. */
 static const double FEATURE_TERM_COST = 0.01;
 
+/* An input with more thresholds than this, such as a count of steps, could take all the room. So it
+ * is listed last. */
+enum { FEW_THRESHOLDS = 8 };
+
 static double cost_of_row(const gt_factoring *factoring, const gt_factored_row *row) {
     double cost = CONDITION_COST + PART_COST * (row->count + (row->constant != 0 ? 1 : 0));
     for (int i = 0; i < row->count; i++) {
@@ -23,12 +27,19 @@ static void add_predicate(gt_predicates *predicates, gt_predicate predicate, dou
     }
 }
 
-static void add_thresholds(gt_predicates *predicates, const gt_prober *prober, int input) {
+static double count_thresholds(const gt_prober *prober, int input) {
     const gt_probed_input *probed = &prober->inputs[input];
+    const int level_count = prober->env->levels[2 * input + 1];
+    if (probed->is_smooth) {
+        return 0;
+    }
+    return level_count > 0 ? level_count - 1 : (double)probed->high - probed->low;
+}
+
+static void add_thresholds(gt_predicates *predicates, const gt_prober *prober, int input) {
     const int *levels = &prober->env->levels[2 * input];
-    const double low = levels[1] > 0 ? (double)levels[0] : probed->low;
-    const double count = levels[1] > 0 ? levels[1] - 1 : (double)probed->high - probed->low;
-    for (int i = 0; !probed->is_smooth && i < fmin(count, GT_MAX_PREDICATES); i++) {
+    const double low = levels[1] > 0 ? (double)levels[0] : prober->inputs[input].low;
+    for (int i = 0; i < fmin(count_thresholds(prober, input), GT_MAX_PREDICATES); i++) {
         const gt_predicate predicate = {
             .kind = GT_ON_WHOLE_INPUT, .inputs = {input, GT_NONE}, .threshold = low + i + 0.5};
         add_predicate(predicates, predicate, CONDITION_COST + 2 * PART_COST);
@@ -118,7 +129,9 @@ void gt_list_predicates(gt_predicates *predicates, const gt_prober *prober) {
     }
     add_opposites(predicates, prober->visited);
     for (int input = 0; input < prober->observation_count; input++) {
-        add_thresholds(predicates, prober, input);
+        if (count_thresholds(prober, input) <= FEW_THRESHOLDS) {
+            add_thresholds(predicates, prober, input);
+        }
     }
     for (int first = 0; first < boundaries; first++) {
         for (int second = first + 1; second < boundaries; second++) {
@@ -127,6 +140,11 @@ void gt_list_predicates(gt_predicates *predicates, const gt_prober *prober) {
     }
     for (int input = 0; input < prober->observation_count; input++) {
         add_flag_pairs(predicates, prober, input);
+    }
+    for (int input = 0; input < prober->observation_count; input++) {
+        if (count_thresholds(prober, input) > FEW_THRESHOLDS) {
+            add_thresholds(predicates, prober, input);
+        }
     }
 }
 

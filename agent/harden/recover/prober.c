@@ -46,6 +46,13 @@ static gt_probed_input survey_input(const gt_prober *prober, int input) {
     return found;
 }
 
+bool gt_prober_holds_fixed(const gt_prober *prober, int input) {
+    const float *bounds = prober->env->def.observation_bounds;
+    const bool has_one_value = bounds && bounds[2 * input] == bounds[2 * input + 1];
+    const bool has_levels = prober->env->levels[2 * input + 1] > 0;
+    return prober->inputs[input].low == prober->inputs[input].high && !has_levels && !has_one_value;
+}
+
 static double action_std(const gt_samples *visited, int dimension) {
     gt_moments moments = {0};
     for (int index = 0; index < visited->count; index++) {

@@ -37,6 +37,10 @@ static inline gt_samples gt_prober_empty_samples(const gt_prober *prober) {
     return gt_samples_empty_for(&prober->env->spaces, false);
 }
 
+/* Whether every question gives that observation one value, though its space allows others. This is
+ * so if the episodes do, since they then show neither its scale nor whether it must be whole. */
+bool gt_prober_holds_fixed(const gt_prober *prober, int input);
+
 /* The unit in which an input is moved from that value. It grows away from the visited states. */
 static inline double gt_prober_step(const gt_prober *prober, int input, double value) {
     return prober->inputs[input].std + fabs(value - prober->inputs[input].mean);

@@ -272,6 +272,26 @@ static bool can_be_asked(const gt_prober *prober) {
            !prober->teacher->def.plays_one_episode_at_a_time && prober->visited->count > 0;
 }
 
+static void note_fixed_inputs(const gt_prober *prober, gt_text *notes) {
+    int count = 0;
+    int first = GT_NONE;
+    for (int input = prober->observation_count - 1; input >= 0; input--) {
+        if (gt_prober_holds_fixed(prober, input)) {
+            first = input;
+            count++;
+        }
+    }
+    if (count == 0) {
+        return;
+    }
+    gt_text_add(notes, "the input \"%s\" is always %g in the teacher's episodes",
+                prober->env->spaces.observation_names[first], prober->inputs[first].low);
+    if (count > 1) {
+        gt_text_add(notes, " (%d inputs are constant there)", count);
+    }
+    gt_text_add(notes, ", so the rules were not compared with the teacher at other values\n");
+}
+
 gt_status gt_recover_teacher(gt_prober *prober, const char *const *names, gt_arena *arena,
                              gt_recovery *recovery, gt_text *notes, gt_error *error) {
     *recovery = (gt_recovery){0};
@@ -303,6 +323,8 @@ gt_status gt_recover_teacher(gt_prober *prober, const char *const *names, gt_are
     }
     if (status != GT_OK) {
         gt_error_set(error, "%s", cause.message);
+    } else if (recovery->is_exact) {
+        note_fixed_inputs(prober, notes);
     }
     return status;
 }
