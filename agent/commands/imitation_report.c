@@ -170,9 +170,9 @@ static void describe_recovery(const json_t *values, gt_text *text) {
         gt_text_add(text, "Approximated the teacher. ");
         gt_describe_largest_difference(difference, text);
     } else if (difference && json_is_string(json_object_get(values, "teacher"))) {
-        gt_text_add(
-            text,
-            "Approximated the teacher: they may differ in states that its episodes do not visit\n");
+        gt_text_add(text,
+                    "Approximated the teacher. No region of its episodes stands out, and they may "
+                    "differ more in states that it does not visit\n");
     }
 }
 

@@ -12,7 +12,7 @@ static const char PYTHON_INPUTS[] =
     "    return x + [(value - mean) / scale for value, mean, scale in scaling]\n";
 
 static const char C_START[] = "static int define(double *x) {\n"
-"    int is_undefined[1] = {0};\n";
+                              "    int is_undefined[1] = {0};\n";
 
 static const char C_END[] = "    for (int i = INPUTS; i < ALL_INPUTS; i++) {\n"
                             "        if (!(fabs(x[i]) <= 3.4028234663852886e38)) return 0;\n"

@@ -8,6 +8,10 @@ enum { MAX_STEPS = 30000 };
 enum { QUANTILES = 40 };
 /* A threshold gets more digits if rounding would move it by this share of the input's range. */
 static const double MAX_ROUNDING = 0.03;
+/* Fewer wrong actions than this show no pattern. Nor does a smaller mean squared error, in half
+ * ranges of the action, which is rounding. */
+enum { MIN_WRONG_ACTIONS = 10 };
+static const double MIN_SQUARED_ERROR = 1e-8;
 enum { MIN_DIGITS = 2, MAX_DIGITS = 9 };
 
 typedef struct {
@@ -141,7 +145,10 @@ static gt_status find_region(difference_search *search, gt_arena *arena, json_t 
     search->sorted = GT_NEW(arena, double, search->count);
     GT_TRY(gt_arena_check(arena, error));
     GT_TRY(measure_errors(search, arena, error));
-    const input_range range = search->total_error > 0 ? worst_range(search) : (input_range){0};
+    const double min_error =
+        spaces->continuous ? MIN_SQUARED_ERROR * search->count : MIN_WRONG_ACTIONS - 1;
+    const input_range range =
+        search->total_error > min_error ? worst_range(search) : (input_range){0};
     if (contrast(&range) == 0) {
         *region = json_null();
         return GT_OK;

@@ -8,7 +8,8 @@
 
 /* Finds the threshold on one input that best sets the model's errors apart. An error is a wrong
  * action, or the squared error of a continuous one. `region` gets the value of the JSON key
- * largest_difference, which is null if there are no errors, or if no threshold sets them apart. */
+ * largest_difference, which is null if there are hardly any errors, or if no threshold sets them
+ * apart. */
 gt_status gt_find_largest_difference(const gt_model *model, const gt_samples *test, json_t **region,
                                      gt_error *error);
 

@@ -416,10 +416,13 @@ static gt_status describe_result(const gt_job *job, const gt_text *middle, gt_te
     }
     const char *policy = gt_json_get_text(job->values, "policy");
     const double conditions = gt_json_get_number(job->values, "conditions");
+    /* The first release stored no count of numbers. */
+    const bool counts_numbers = has_rules && json_object_get(job->values, "numbers");
+    const double size = gt_json_get_number(job->values, counts_numbers ? "numbers" : "parameters");
     const bool was_hardened = has_rules && strcmp(policy, "rules") != 0;
-    gt_text_add(text, "%s %s, %.0f parameters, %.0f condition%s, in %.1f s (%s kernel)\n",
-                was_hardened ? "Rules from" : "Policy", policy,
-                gt_json_get_number(job->values, "parameters"), conditions,
+    gt_text_add(text, "%s %s, %.0f %s%s, %.0f condition%s, in %.1f s (%s kernel)\n",
+                was_hardened ? "Rules from" : "Policy", policy, size,
+                counts_numbers ? "number" : "parameter", size == 1 ? "" : "s", conditions,
                 conditions == 1 ? "" : "s", gt_json_get_number(job->values, "seconds"),
                 gt_json_get_text(job->values, "kernel"));
     gt_text_add_bytes(text, middle->data, middle->length);

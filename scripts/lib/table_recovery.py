@@ -3,12 +3,14 @@
 import json
 import os
 from collections.abc import Iterator
+from unittest.mock import patch
 
 from harness import ROOT, Result, print_table
 from runs import CACHE, study
 from table_rules import span
 
 CASES, ZOO = ROOT.parent / "shared" / "cases", ROOT.parent / "shared" / "data" / "zoo"
+PEERS = ROOT / "build" / "peers" / "bin" / "python"
 BUILT_IN = [
     ("LunarLander-v3", "The heuristic", "heuristic"),
     ("LunarLanderContinuous-v3", "The heuristic", "heuristic"),
@@ -45,11 +47,12 @@ def row(env_id: str, title: str, teacher: str, seeds: int) -> list[object]:
 
 def rows(seeds: int) -> Iterator[list[object]]:
     yield from (row(*case, seeds) for case in BUILT_IN)
-    if not ZOO.exists():
-        print(f"\nThe other teachers are left out, since {ZOO} is absent.")
+    if not (ZOO.exists() and PEERS.exists()):
+        print(f"\nThe other teachers need {ZOO}, and `scripts/setup --peers`.")
         return
-    os.environ["PYTHONPATH"] = str(CASES)
-    yield from (row(*case, seeds) for case in OUTSIDE)
+    paths = {"GLASSTREE_PYTHON": str(PEERS), "PYTHONPATH": f"{ROOT / 'python'}:{CASES}"}
+    with patch.dict(os.environ, paths):
+        yield from (row(*case, seeds) for case in OUTSIDE)
 
 
 def recovery(seeds: int | None) -> None:

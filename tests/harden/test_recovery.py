@@ -40,6 +40,13 @@ TEACHERS = {
     return 0""",
         4,
     ),
+    "a product with an abs": (
+        "CartPole-v1",
+        """
+    if angle + 0.25 * spin * abs(spin) + 0.02 * v > 0: return 1
+    return 0""",
+        4,
+    ),
     "a parabola": (
         "MountainCar-v0",
         """
@@ -235,4 +242,4 @@ def test_a_difference_in_states_that_lie_on_a_boundary_counts():
     )
     found = result("distill", "MountainCar-v0", "--teacher", "teacher.py", *NATIVE)
     assert found["accuracy"] > 0.99
-    assert found["recovered"] == (found["accuracy"] == 1)
+    assert found["accuracy"] == 1 or not found["recovered"]

@@ -41,7 +41,7 @@ static void add_thresholds(gt_predicates *predicates, const gt_prober *prober, i
     const double low = levels[1] > 0 ? (double)levels[0] : prober->inputs[input].low;
     for (int i = 0; i < fmin(count_thresholds(prober, input), GT_MAX_PREDICATES); i++) {
         const gt_predicate predicate = {
-            .kind = GT_ON_WHOLE_INPUT, .inputs = {input, GT_NONE}, .threshold = low + i + 0.5};
+            .kind = GT_ON_INPUTS, .inputs = {input, GT_NONE}, .threshold = low + i + 0.5};
         add_predicate(predicates, predicate, CONDITION_COST + 2 * PART_COST);
     }
 }
@@ -57,7 +57,7 @@ static void add_flag_pairs(gt_predicates *predicates, const gt_prober *prober, i
     for (int second = first + 1; second < prober->observation_count; second++) {
         for (int set = 1; set <= 2 && is_flag(prober, first) && is_flag(prober, second); set++) {
             const gt_predicate predicate = {
-                .kind = GT_ON_WHOLE_INPUT, .inputs = {first, second}, .threshold = set - 0.5};
+                .kind = GT_ON_INPUTS, .inputs = {first, second}, .threshold = set - 0.5};
             add_predicate(predicates, predicate, CONDITION_COST + 3 * PART_COST);
         }
     }
@@ -120,6 +120,36 @@ static void add_opposites(gt_predicates *predicates, const gt_samples *visited) 
     }
 }
 
+static bool is_in_product(const gt_predicates *predicates, int variable) {
+    const gt_library *library = predicates->library;
+    for (int term = library->product_counts[1]; term < gt_library_first_hinge(library); term++) {
+        const gt_monomial *product = &library->products[term];
+        bool has_variable = false;
+        for (int i = 0; i < product->degree; i++) {
+            has_variable |= product->factors[i] == variable;
+        }
+        for (int i = 0; has_variable && i < predicates->boundaries->count; i++) {
+            if (predicates->boundaries->rows[i].weights[term] != 0) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+/* A boundary with a term such as x * abs(x) is one curve on each side of x = 0. That is no boundary
+ * itself, and the curves meet too smoothly for a kink. An angle has the sign of its sine. */
+static void add_signs_of_factors(gt_predicates *predicates) {
+    const gt_library *library = predicates->library;
+    for (int variable = 0; variable < library->variable_count; variable++) {
+        if (is_in_product(predicates, variable)) {
+            const gt_predicate sign = {.kind = GT_ON_INPUTS,
+                                       .inputs = {library->variables[variable].input, GT_NONE}};
+            add_predicate(predicates, sign, CONDITION_COST + PART_COST);
+        }
+    }
+}
+
 void gt_list_predicates(gt_predicates *predicates, const gt_prober *prober) {
     const int boundaries = predicates->boundaries->count;
     for (int i = 0; i < boundaries; i++) {
@@ -141,6 +171,7 @@ void gt_list_predicates(gt_predicates *predicates, const gt_prober *prober) {
     for (int input = 0; input < prober->observation_count; input++) {
         add_flag_pairs(predicates, prober, input);
     }
+    add_signs_of_factors(predicates);
     for (int input = 0; input < prober->observation_count; input++) {
         if (count_thresholds(prober, input) > FEW_THRESHOLDS) {
             add_thresholds(predicates, prober, input);
@@ -149,7 +180,7 @@ void gt_list_predicates(gt_predicates *predicates, const gt_prober *prober) {
 }
 
 static double margin_of(const gt_predicate *predicate, const float *state, const double *rows) {
-    if (predicate->kind == GT_ON_WHOLE_INPUT) {
+    if (predicate->kind == GT_ON_INPUTS) {
         const int *inputs = predicate->inputs;
         return state[inputs[0]] + (inputs[1] == GT_NONE ? 0 : state[inputs[1]]) -
                predicate->threshold;

@@ -7,7 +7,7 @@
 #include "harden/recover/decision_tree.h"
 #include "harden/recover/features.h"
 
-typedef enum { GT_ON_BOUNDARY, GT_ON_MIRRORED_PAIR, GT_ON_WHOLE_INPUT } gt_predicate_kind;
+typedef enum { GT_ON_BOUNDARY, GT_ON_MIRRORED_PAIR, GT_ON_INPUTS } gt_predicate_kind;
 
 /* It holds where its margin is above 0. */
 typedef struct {
@@ -16,7 +16,7 @@ typedef struct {
      * once `sign` has multiplied the second, and the margin is c + side * abs(d). */
     int boundaries[2];
     double sign, side;
-    /* Of whole inputs, the margin is their sum less the threshold. The second may be GT_NONE. */
+    /* Of inputs, the margin is their sum less the threshold. The second may be GT_NONE. */
     int inputs[2];
     double threshold;
 } gt_predicate;

@@ -158,7 +158,7 @@ static gt_symbolic margin_of(program_writer *writer, const gt_predicate *predica
         const gt_factored_row *row = &writer->factoring.rows[predicate->boundaries[0]];
         return gt_symbolic_scale(factored_sum(writer, row), predicate->sign, arena);
     }
-    if (predicate->kind == GT_ON_WHOLE_INPUT) {
+    if (predicate->kind == GT_ON_INPUTS) {
         gt_symbolic sum = gt_symbolic_number(-predicate->threshold);
         for (int i = 0; i < 2 && predicate->inputs[i] != GT_NONE; i++) {
             sum = gt_symbolic_add(sum, 1, gt_symbolic_variable(predicate->inputs[i], arena), arena);
