@@ -48,13 +48,13 @@ static inline void lanes_sincos(lanes angle, lanes *sine, lanes *cosine) {
     const lanes x = (angle - half_turns * 3.140625F) - half_turns * 9.67653590e-4F;
     const lanes q = x * x;
 
-    lanes odd = q * (-1.0F / 39916800) + 1.0F / 362880;
+    lanes odd = q * (-1.0F / 39916800.0F) + 1.0F / 362880;
     odd = odd * q - 1.0F / 5040;
     odd = odd * q + 1.0F / 120;
     odd = odd * q - 1.0F / 6;
     *sine = (lanes)((lane_bits)(odd * q * x + x) ^ sign);
 
-    lanes even = q * (1.0F / 479001600) - 1.0F / 3628800;
+    lanes even = q * (1.0F / 479001600.0F) - 1.0F / 3628800;
     even = even * q + 1.0F / 40320;
     even = even * q - 1.0F / 720;
     even = even * q + 1.0F / 24;

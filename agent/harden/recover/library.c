@@ -13,7 +13,7 @@ static bool lie_on_circle(const gt_samples *visited, int first, int second) {
     const int count = GT_MIN(CIRCLE_STATES, visited->count);
     for (int index = 0; index < count; index++) {
         const float *state = gt_sample_spaced(visited, index, count);
-        if (fabs(hypot(state[first], state[second]) - 1) > CIRCLE_TOLERANCE) {
+        if (fabs(hypot((double)state[first], (double)state[second]) - 1) > CIRCLE_TOLERANCE) {
             return false;
         }
     }

@@ -41,9 +41,9 @@ gt_sum gt_split_write(const gt_split *split, gt_rules_builder *builder);
 typedef struct {
     gt_rewrite_kind kind;
     int statement; /* the `if` or the return that changes */
-    gt_edit edit;
-    int action; /* of GT_ADD_BAND and GT_SPLIT_LEAF */
     gt_split split;
+    gt_edit edit;
+    int action;                 /* of GT_ADD_BAND and GT_SPLIT_LEAF */
     gt_combination combination; /* of GT_MERGE_BRANCHES */
     gt_sum sum, other_sum;
     int term;          /* of GT_EXTREME_TO_ABS */
