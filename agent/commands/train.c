@@ -9,8 +9,8 @@
 #include "rollout/score.h"
 #include "train/ppo_restarts.h"
 
-/* Steps that the trained policy plays to give hardening its states, and that the rules of --init
- * play to calibrate their soft form. */
+/* Steps that the trained policy plays to give hardening its states, up to a third of PPO's, and
+ * that the rules of --init play to calibrate their soft form. */
 enum { MAX_HARDENING_STEPS = 100000, CALIBRATION_STEPS = 5000 };
 
 static const char ADVICE[] =
@@ -153,7 +153,7 @@ static gt_status learn_and_report(train_command *command, gt_error *error) {
 
     if (settings->harden.level != GT_HARDEN_NONE) {
         int64_t hardening_steps = 0;
-        GT_TRY(gt_harden_from_self(job, GT_MIN(MAX_HARDENING_STEPS, settings->steps),
+        GT_TRY(gt_harden_from_self(job, GT_MIN(MAX_HARDENING_STEPS, (settings->steps + 2) / 3),
                                    &command->hardening_values, &hardening_steps, error));
         command->other_steps += hardening_steps;
     }

@@ -24,7 +24,7 @@ static const double PENALTY_IN_SLACKS = 0.3;
 /* A ragged teacher has countless small islands, which are not worth a line each. So beyond this
  * disagreement the penalty grows with its root, up to that factor. */
 static const double SMALL_DISAGREEMENT = 0.005;
-static const double MAX_PENALTY_FACTOR = 2;
+static const double MAX_PENALTY_FACTOR = 1.7;
 
 gt_evaluator gt_evaluator_create(const gt_harden_settings *settings, const gt_spaces *spaces,
                                  const gt_samples *validation, gt_monitor *monitor) {

@@ -193,7 +193,7 @@ static gt_status allocate_candidates(job_hardener *hardener, gt_error *error) {
 static gt_status recover_teacher(job_hardener *hardener, gt_error *error) {
     gt_job *job = hardener->job;
     const gt_teacher *teacher = hardener->dataset->teacher;
-    if (!teacher || teacher->model == job->model || !gt_makes_formulas(&hardener->evaluator) ||
+    if (!teacher || hardener->dataset->is_self_taught || !gt_makes_formulas(&hardener->evaluator) ||
         is_naive(hardener->settings)) {
         return GT_OK;
     }
@@ -490,7 +490,7 @@ gt_status gt_harden_from_self(gt_job *job, int64_t steps, json_t **values, int64
                               gt_error *error) {
     gt_teacher *teacher = NULL;
     GT_TRY(gt_model_as_teacher(job->model, "the model", &teacher, error));
-    gt_dataset dataset = {.env = job->env, .teacher = teacher};
+    gt_dataset dataset = {.env = job->env, .teacher = teacher, .is_self_taught = true};
     const gt_status status = gt_harden_from_teacher(job, &dataset, steps, values, error);
     *steps_used = dataset.steps;
     gt_dataset_free(&dataset);

@@ -34,6 +34,7 @@ def row(env_id: str, title: str, teacher: str, seeds: int) -> list[object]:
     (group,) = study(name, seeds, "distill", env_id, "--teacher", teacher)
     paths = sorted((CACHE / name).glob("runs/all/*/result.json"))
     runs = [json.loads(path.read_text()) for path in paths]
+    distance = group["stability"]["imitator_distance"]
     return [
         env_id,
         title,
@@ -41,7 +42,7 @@ def row(env_id: str, title: str, teacher: str, seeds: int) -> list[object]:
         ", ".join(map(fidelity, runs)),
         span(runs, "numbers"),
         ", ".join(f"{run['return_mean'] - run['teacher_return_mean']:+.1f}" for run in runs),
-        f"{group['stability']['imitator_distance']:.2f}",
+        "No gates" if distance is None else f"{distance:.2f}",
     ]
 
 

@@ -85,7 +85,9 @@ def print_rules(rows: Iterable[list[object]]) -> None:
 
 
 def rules(seeds: int | None, *, lander: bool = False) -> None:
-    commands = [words for words in COMMANDS if words[1].startswith("LunarLander") == lander]
+    commands = [
+        words for words in COMMANDS if words[0] == "train" and ("Lander" in words[1]) == lander
+    ]
     print_rules(rule_row(words, seeds or 10, EPISODES) for words in commands)
 
 

@@ -72,3 +72,12 @@ def test_hardening_without_a_teacher_says_nothing_of_approximating_one():
     )
     printed = run("harden", "mine.py", "--env", "CartPole-v1", *PLAY, *BRIEF[-4:]).stdout
     assert "Agreement" in printed and "Approximated" not in printed
+
+
+def test_a_model_that_teaches_itself_is_not_probed():
+    Path("pole.py").write_text(
+        "# env: CartPole-v1\ndef policy(x, v, angle, spin):\n"
+        "    if 3 * angle + spin > 0: return 1\n    return 0\n"
+    )
+    flags = ["--goal", "fidelity", "--steps", 5000, "--refit-starts", 1, "--refit-updates", 50]
+    assert not result("harden", "pole.py", *flags, "--episodes", 2)["recovered"]
