@@ -46,8 +46,9 @@ gt_status gt_actor_open(gt_actor *actor, const gt_model *model, gt_mode mode, in
         .undefined = GT_NONE,
         .undefined_inputs = GT_NEW(arena, double, policy->inputs),
     };
-    if (!input) {
-        return GT_NO_MEMORY(error);
+    GT_TRY(gt_arena_check(arena, error));
+    for (int slot = 0; slot < slots; slot++) {
+        gt_actor_reset(actor, slot);
     }
     actor->x = input + policy->memory;
     const gt_rules *rules = gt_as_rules(policy);
@@ -60,7 +61,11 @@ gt_status gt_actor_open(gt_actor *actor, const gt_model *model, gt_mode mode, in
 }
 
 void gt_actor_reset(gt_actor *actor, int slot) {
-    memset(gt_actor_memory(actor, slot), 0, (size_t)actor->model->policy->memory * sizeof(double));
+    const gt_policy *policy = actor->model->policy;
+    double *memory = gt_actor_memory(actor, slot);
+    for (int i = 0; i < policy->memory; i++) {
+        memory[i] = policy->start ? policy->start[i] : 0;
+    }
 }
 
 static void compute_definitions(gt_actor *actor) {

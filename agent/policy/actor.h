@@ -31,7 +31,7 @@ typedef struct {
     gt_rules_fault fault;   /* the first, in any decision so far */
 } gt_actor;
 
-/* Every slot starts with empty memory. */
+/* Every slot starts with the policy's first memory. */
 gt_status gt_actor_open(gt_actor *actor, const gt_model *model, gt_mode mode, int slots,
                         gt_arena *arena, gt_error *error);
 
@@ -39,7 +39,7 @@ static inline double *gt_actor_memory(const gt_actor *actor, int slot) {
     return &actor->memories[slot * actor->model->policy->memory];
 }
 
-/* Empties a slot's memory, as for a new episode or a new patient. */
+/* Gives a slot the first memory again, as for a new episode or a new patient. */
 void gt_actor_reset(gt_actor *actor, int slot);
 
 /* Takes one step in one slot, and returns the index of the most probable action. A model that
@@ -72,7 +72,7 @@ gt_status gt_actor_check(const gt_actor *actor, gt_error *error);
 /* In place of an episode's step count: the slot plays nothing. */
 enum { GT_SLOT_RESTS = -1 };
 
-/* Takes one step in each of the first `count` slots. A slot's memory is emptied where its episode
+/* Takes one step in each of the first `count` slots. A slot's memory is reset where its episode
  * starts, and a resting slot's action is left as it is.
  * observations:  [count][observation_count]
  * allowed:       [count][action_count], or NULL

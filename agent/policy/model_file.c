@@ -72,7 +72,8 @@ static json_t *actions_to_json(const gt_model *model) {
 
 static int lowest_version(const gt_model *model) {
     const gt_rules *rules = gt_as_rules(model->policy);
-    if (model->spaces.has_action_masks || model->definitions.count > 0 ||
+    const bool remembers_on_task = model->policy->memory > 0 && !model->schema;
+    if (model->spaces.has_action_masks || model->definitions.count > 0 || remembers_on_task ||
         (rules && !gt_rules_are_plain(rules))) {
         return SECOND_VERSION;
     }
@@ -279,17 +280,6 @@ static gt_status check_masks(const gt_model *model, gt_error *error) {
     return GT_OK;
 }
 
-/* A limit of the format alone: in the file, a policy with memory, or of a kind that
- * may have it, comes with a "table". Building, cloning and running a policy need none. */
-static gt_status check_stored_memory(const gt_model *model, gt_error *error) {
-    const gt_policy *policy = model->policy;
-    const bool needs_table = policy->memory > 0 || policy->kind->table_use == GT_TABLE_REQUIRED;
-    if (needs_table && !model->schema) {
-        return GT_REFUSE(error, "\"table\" is missing");
-    }
-    return GT_OK;
-}
-
 /* Even after a failure, *model may be set, and the caller frees it. */
 static gt_status read_model(const json_t *object, gt_model **model, gt_error *error) {
     GT_TRY(read_spaces(object, model, error));
@@ -318,10 +308,7 @@ static gt_status finish_reading(gt_status status, gt_model *loaded, gt_model **m
 gt_status gt_model_from_json(const json_t *object, gt_model **model, gt_error *error) {
     GT_TRY(gt_json_check_format(object, FORMAT, NEWEST_VERSION, error));
     gt_model *loaded = NULL;
-    gt_status status = read_model(object, &loaded, error);
-    if (status == GT_OK) {
-        status = check_stored_memory(loaded, error);
-    }
+    const gt_status status = read_model(object, &loaded, error);
     return finish_reading(status, loaded, model, error);
 }
 

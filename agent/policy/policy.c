@@ -26,7 +26,7 @@ void gt_floats_reorder(float *values, int count, const int *order) {
     float before[GT_MAX_OBSERVATIONS];
     memcpy(before, values, (size_t)count * sizeof *values);
     for (int i = 0; i < count; i++) {
-        values[i] = before[order[i]];
+        values[i] = order[i] < 0 ? 0 : before[order[i]];
     }
 }
 

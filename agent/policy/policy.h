@@ -22,9 +22,10 @@ typedef struct {
     int parameter_count;
     float *parameters;
     bool *is_weight; /* [parameter_count]: whether it multiplies an input, so that L1 applies */
-    /* How many numbers it carries from one step to the next. It reads them before its inputs, as
-     * zeros at an episode's start, and writes them after its outputs. */
+    /* How many numbers it carries from one step to the next. It reads them before its inputs, and
+     * writes them after its outputs. */
     int memory;
+    const double *start; /* [memory]: those at an episode's start, or NULL for zeros */
 } gt_policy;
 
 /* The buffers of a forward and backward pass over one tile of samples. A row holds one quantity
@@ -90,8 +91,8 @@ struct gt_policy_class {
     json_t *(*to_json)(const gt_policy *policy);
     gt_status (*from_json)(const json_t *object, const gt_spaces *spaces, gt_arena *arena,
                            gt_policy **policy, gt_error *error);
-    /* Input i becomes what input order[i] was. NULL only under GT_TABLE_REQUIRED, since a table's
-     * columns are found by name. */
+    /* Input i becomes what input order[i] was. In a soft policy, -1 gives it weights of 0. NULL
+     * only under GT_TABLE_REQUIRED, since a table's columns are found by name. */
     void (*reorder)(gt_policy *policy, const int *order);
     /* Builds a copy that has `inputs` inputs, and weights of 0 for the new ones, which come last.
      * If NULL, and it is not hard, --define is refused for it. */
@@ -160,7 +161,8 @@ gt_status gt_policy_allocate(gt_policy *policy, int64_t parameter_count, gt_aren
 /* Marks the parameters of a map as weights, apart from its biases. */
 void gt_policy_mark_weights(gt_policy *policy, gt_affine map);
 
-/* Value i becomes what value order[i] was. `count` is at most GT_MAX_OBSERVATIONS. */
+/* Value i becomes what value order[i] was, or 0 where that is -1. `count` is at most
+ * GT_MAX_OBSERVATIONS. */
 void gt_floats_reorder(float *values, int count, const int *order);
 
 /* Does the same to the weights in each of the map's rows. */

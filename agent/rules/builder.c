@@ -284,7 +284,9 @@ void gt_builder_number(gt_rules_builder *builder, double value) {
 
 static void add_leaf(gt_rules_builder *builder, gt_leaf_kind kind, gt_leaf leaf) {
     builder->rules.leaf_kind = kind;
-    builder->rules.memory = leaf.next_state == GT_NONE ? 0 : 1;
+    if (leaf.next_state != GT_NONE) {
+        builder->rules.memory = 1;
+    }
     add_statement(builder, (gt_statement){.kind = GT_RETURN, .leaf = leaf});
 }
 
@@ -368,6 +370,24 @@ void gt_builder_return_like(gt_rules_builder *builder, const gt_rules *rules, co
         actions[rank] = gt_leaf_preference(rules, leaf, rank);
     }
     gt_builder_return_preferences(builder, actions, 1 + leaf->fallback_count);
+}
+
+void gt_builder_use_state(gt_rules_builder *builder, const double *start, int count) {
+    builder->rules.start = start;
+    builder->rules.memory = count;
+}
+
+void gt_builder_next_state(gt_rules_builder *builder, const gt_sum *values) {
+    gt_rules *rules = &builder->rules;
+    if (builder->arena->failed) {
+        return;
+    }
+    rules->statements[builder->last_statement].leaf.first_update = rules->expression_count;
+    for (int i = 0; i < rules->memory; i++) {
+        gt_builder_expression(
+            builder, (gt_expression){.sum = values[i], .low = -INFINITY, .high = INFINITY});
+    }
+    builder->first_expression = rules->expression_count;
 }
 
 /* Whether a list that is printed at that indentation, inside that many tests, keeps to the limits.

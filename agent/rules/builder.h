@@ -47,6 +47,10 @@ gt_rules_builder gt_builder_resume(const gt_rules *rules, gt_arena *arena);
  * before the first return. */
 void gt_builder_use_masks(gt_rules_builder *builder, int start, int count);
 
+/* Makes them rules with memory for a task, whose first `count` variables are the state. It comes
+ * before the first return.   start: [count], which must live as long as the rules */
+void gt_builder_use_state(gt_rules_builder *builder, const double *start, int count);
+
 /* Each adds a variable and returns its index. Arguments come before features, and in rules with
  * memory the state comes first. The name must be an identifier, and live as long as the rules. */
 int gt_builder_argument(gt_rules_builder *builder, const char *name);
@@ -110,6 +114,9 @@ void gt_builder_return_best(gt_rules_builder *builder, const double *scores, int
 
 /* Ends a leaf as one of other rules ends. Any values of it must have been added. */
 void gt_builder_return_like(gt_rules_builder *builder, const gt_rules *rules, const gt_leaf *leaf);
+
+/* In rules with memory for a task, this follows the end of each leaf. values: [memory] */
+void gt_builder_next_state(gt_rules_builder *builder, const gt_sum *values);
 
 /* Every path must return. Refuses rules that could not be printed and read back. Their discrete
  * actions are those of the masks, or else the range that they return, until gt_rules_bind() gives

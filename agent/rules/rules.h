@@ -72,7 +72,10 @@ typedef enum {
 typedef struct {
     int action;     /* of GT_RETURNS_ACTION, as the task numbers it */
     int first;      /* of the other kinds: where its `outputs` values start in rules->expressions */
-    int next_state; /* GT_NONE in rules without memory */
+    int next_state; /* of a state machine for patients' visits; else GT_NONE */
+    /* In rules with a `start`, where the `memory` values of its next state begin in
+     * rules->expressions. They have no bounds. */
+    int first_update;
     /* In rules with masks, a run of rules->fallbacks: what it prefers next, where `action` is not
      * allowed. After those comes the lowest action that is allowed. */
     int first_fallback, fallback_count;
@@ -102,8 +105,13 @@ typedef struct {
 /* Passes unlink statements and leave them in place, so the arrays may hold parts that no list
  * reaches. Use gt_rules_visit() to see only those that count. */
 typedef struct gt_rules {
-    int memory;  /* 1 if the first argument is a state, which each leaf sets anew; else 0 */
-    int inputs;  /* the arguments after that one */
+    /* The first variables are a state of this many numbers, which each leaf sets anew. In the text,
+     * one number is the first argument itself, and several are unpacked from it. */
+    int memory;
+    /* [memory]: the first state of rules for a task, which the text calls START. It is NULL without
+     * memory, and in a state machine for patients' visits, whose one number starts at 0. */
+    const double *start;
+    int inputs;  /* the arguments after the state */
     int outputs; /* the number of discrete actions, or of dimensions of a continuous one */
     int action_start;
     gt_leaf_kind leaf_kind;
@@ -236,6 +244,11 @@ void gt_conditions_negate(gt_condition *conditions, int count);
 static inline const gt_expression *gt_leaf_expression(const gt_rules *rules, const gt_leaf *leaf,
                                                       int index) {
     return &rules->expressions[leaf->first + index];
+}
+
+/* Number `index` of the next state, in rules with a `start`. */
+static inline gt_sum gt_leaf_update(const gt_rules *rules, const gt_leaf *leaf, int index) {
+    return rules->expressions[leaf->first_update + index].sum;
 }
 
 /* The action that a leaf prefers at `rank`, from 0 for its own to its `fallback_count`. */
