@@ -43,6 +43,16 @@ char *gt_arena_format(gt_arena *arena, const char *format, ...) {
     return text;
 }
 
+void gt_arena_adopt(gt_arena *arena, gt_arena *other) {
+    void **link = &other->last;
+    while (*link) {
+        link = *link;
+    }
+    *link = arena->last;
+    *arena = (gt_arena){.last = other->last, .failed = arena->failed || other->failed};
+    *other = (gt_arena){0};
+}
+
 void gt_arena_free(gt_arena *arena) {
     void **block = arena->last;
     *arena = (gt_arena){0};

@@ -29,6 +29,9 @@ static inline gt_status gt_arena_check(const gt_arena *arena, gt_error *error) {
     return GT_OK;
 }
 
+/* Takes over all the memory of `other`, which is left empty. */
+void gt_arena_adopt(gt_arena *arena, gt_arena *other);
+
 void gt_arena_free(gt_arena *arena);
 
 #endif

@@ -1,6 +1,7 @@
 /* The command `harden`: rules from a model that exists, from its options to its report. */
 #include <glasstree/train.h>
 
+#include "commands/distill.h"
 #include "commands/fit.h"
 #include "commands/imitation_report.h"
 #include "harden/harden.h"
@@ -33,6 +34,9 @@ static gt_status run_command(gt_job *job, gt_dataset *dataset, json_t **values, 
                              &dataset->notes, error));
     }
     GT_TRY(gt_job_widen(job, &job->model, error));
+    if (job->model->policy->memory > 0) {
+        GT_TRY(gt_prepare_recurrent_hardening(job, dataset->teacher, &dataset->demos, error));
+    }
     GT_TRY(gt_job_widen_dataset(job, dataset, error));
     GT_TRY(gt_job_begin(job, error));
 

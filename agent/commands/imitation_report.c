@@ -18,7 +18,7 @@ static const double MIN_GAIN = 0.05;
 static const char RETURN_ADVICE[] = "try a larger --policy, or --goal return";
 static const char SEARCH_ADVICE[] = "try a larger --policy, or more --search-steps";
 static const char AGREEMENT_ADVICE[] =
-    "check that the inputs hold what the teacher goes by, and that it keeps no memory";
+    "check that the inputs hold what the teacher goes by, and add --memory if it keeps any";
 
 static bool is_by_return(const json_t *values) {
     return strcmp(gt_json_get_text(values, "goal"), "return") == 0;
@@ -77,7 +77,7 @@ gt_status gt_imitation_report(gt_job *job, const gt_dataset *dataset, json_t *va
     gt_teacher_add_notes(dataset->teacher, &job->notes);
     gt_text_add_bytes(&job->notes, dataset->notes.data, dataset->notes.length);
     note_if_unfaithful(values, &job->notes);
-    int64_t steps = dataset->steps + student.steps + teacher.steps;
+    int64_t steps = job->trial_steps + dataset->steps + student.steps + teacher.steps;
     if (job->env) {
         const char *advice = is_by_return(values) ? SEARCH_ADVICE : RETURN_ADVICE;
         GT_TRY(gt_job_check_score(job, &student, dataset->teacher ? &teacher : NULL, advice, &steps,

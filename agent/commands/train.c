@@ -1,6 +1,8 @@
 /* The command `train`: PPO from its options, through hardening, to its report. */
 #include <glasstree/train.h>
 
+#include "commands/choose_memory.h"
+#include "commands/distill.h"
 #include "commands/normalization_run.h"
 #include "harden/harden.h"
 #include "policy/cascade/soften.h"
@@ -14,7 +16,10 @@
 enum { MAX_HARDENING_STEPS = 100000, CALIBRATION_STEPS = 5000 };
 
 static const char ADVICE[] =
-    "raise --steps, or check that one observation holds all that a decision needs";
+    "raise --steps, or add --memory if one observation does not hold all that a decision needs";
+
+/* A trial of a memory is scored on this many episodes, which no reported score uses. */
+enum { TRIAL_EPISODES = 200, STREAM_TRIAL = 1 << 22 };
 
 typedef struct {
     gt_job job;
@@ -108,7 +113,6 @@ static gt_status fix_normalization(train_command *command, gt_error *error) {
 /* Brings the restarts to where they can learn: at their beginning, or at the checkpoint. */
 static gt_status prepare(train_command *command, gt_error *error) {
     gt_job *job = &command->job;
-    GT_TRY(check_settings(&job->settings, error));
     GT_TRY(gt_job_build(job, &command->env->spaces, error));
     if (job->wide_env) {
         command->env = job->wide_env;
@@ -127,13 +131,22 @@ static gt_status prepare(train_command *command, gt_error *error) {
     return GT_OK;
 }
 
+static int64_t count_steps(const train_command *command) {
+    const gt_ppo_restarts *restarts = &command->restarts;
+    int64_t steps =
+        restarts->totals.normalization_steps + command->other_steps + command->job.trial_steps;
+    for (int i = 0; i < restarts->count; i++) {
+        steps += restarts->each[i].steps + restarts->each[i].other_steps;
+    }
+    return steps;
+}
+
 static gt_status report(train_command *command, const gt_score *score, gt_error *error) {
     const gt_ppo_restarts *restarts = &command->restarts;
     json_int_t ppo_steps = restarts->totals.normalization_ppo_steps;
-    json_int_t steps = restarts->totals.normalization_steps + command->other_steps;
+    const json_int_t steps = count_steps(command);
     for (int i = 0; i < restarts->count; i++) {
         ppo_steps += restarts->each[i].steps;
-        steps += restarts->each[i].steps + restarts->each[i].other_steps;
     }
     json_t *values =
         gt_json_merge(gt_score_to_json(score, gt_env_for_scoring(command->env)),
@@ -145,13 +158,58 @@ static gt_status report(train_command *command, const gt_score *score, gt_error 
     return gt_job_report(&command->job, values, restarts->totals.seconds, error);
 }
 
+static gt_status learn(train_command *command, gt_error *error) {
+    const int64_t steps =
+        command->job.settings.steps - command->restarts.totals.normalization_ppo_steps;
+    return gt_ppo_restarts_learn(&command->restarts, steps, error);
+}
+
+static gt_status learn_and_validate(train_command *command, gt_moments *returns, gt_error *error) {
+    gt_job *job = &command->job;
+    GT_TRY(prepare(command, error));
+    GT_TRY(learn(command, error));
+    gt_random random = gt_random_branch((gt_random){(uint64_t)job->settings.seed}, STREAM_TRIAL);
+    const gt_episode_plan plan = {.first_seed = gt_random_episode_seed(&random),
+                                  .episodes = TRIAL_EPISODES,
+                                  .monitor = &job->monitor};
+    gt_score score;
+    GT_TRY(gt_score_model(job->model, GT_MODE_DEFAULT, job->env, &plan, &score, error));
+    command->other_steps += score.steps;
+    *returns = score.returns;
+    return GT_OK;
+}
+
+/* It is the command's own PPO, without a folder. So the winner is learnt again exactly. */
+static gt_status run_trial(void *context, const gt_memory *memory, gt_moments *score,
+                           int64_t *steps, gt_error *error) {
+    const train_command *command = context;
+    gt_options *options = NULL;
+    GT_TRY(gt_options_copy(command->job.options, GT_TRAIN, &options, error));
+    const char *const left_out[] = {"out", "force", "resume", "max-conditions", "max-numbers"};
+    for (int i = 0; i < GT_COUNT(left_out); i++) {
+        gt_options_unset(options, left_out[i]);
+    }
+    train_command trial = {.job.inputs.memory = memory, .env = command->env};
+    gt_status status = gt_job_open(&trial.job, GT_TRAIN, options, trial.env, error);
+    if (status == GT_OK) {
+        status = learn_and_validate(&trial, score, error);
+    }
+    *steps = count_steps(&trial);
+    gt_ppo_restarts_close(&trial.restarts);
+    gt_job_free(&trial.job);
+    gt_options_free(options);
+    return status;
+}
+
 static gt_status learn_and_report(train_command *command, gt_error *error) {
     gt_job *job = &command->job;
     const gt_settings *settings = &job->settings;
-    const int64_t ppo_steps = settings->steps - command->restarts.totals.normalization_ppo_steps;
-    GT_TRY(gt_ppo_restarts_learn(&command->restarts, ppo_steps, error));
+    GT_TRY(learn(command, error));
 
     if (settings->harden.level != GT_HARDEN_NONE) {
+        if (job->model->policy->memory > 0) {
+            GT_TRY(gt_prepare_recurrent_hardening(job, NULL, NULL, error));
+        }
         int64_t hardening_steps = 0;
         GT_TRY(gt_harden_from_self(job, GT_MIN(MAX_HARDENING_STEPS, (settings->steps + 2) / 3),
                                    &command->hardening_values, &hardening_steps, error));
@@ -167,6 +225,14 @@ static gt_status learn_and_report(train_command *command, gt_error *error) {
 }
 
 static gt_status run_command(train_command *command, gt_error *error) {
+    gt_job *job = &command->job;
+    GT_TRY(check_settings(&job->settings, error));
+    bool needs_memory = false;
+    GT_TRY(gt_job_needs_memory(job, &job->task->spaces, &needs_memory, error));
+    if (needs_memory) {
+        const gt_memory_trial trial = {.run = run_trial, .context = command, .by_return = true};
+        GT_TRY(gt_choose_memory(job, NULL, &trial, &job->inputs.memory, error));
+    }
     GT_TRY(prepare(command, error));
     const gt_status status = learn_and_report(command, error);
     if (status != GT_OK) {

@@ -132,8 +132,9 @@ typedef struct {
     const char *spec; /* such as cdt:2+3 */
     const char *init;
     const char *definitions; /* one on each line */
-    int normalize;           /* GT_NORMALIZE_... */
-    int activation;          /* a gt_activation */
+    bool memory;
+    int normalize;  /* GT_NORMALIZE_... */
+    int activation; /* a gt_activation */
     double temperature;
     double split_penalty;
     double l1;

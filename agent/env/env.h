@@ -18,6 +18,9 @@ struct gt_env {
     struct gt_env *approximation;
     const struct gt_env *real;
     const char *note; /* a line about the choice of backend; may be NULL */
+    /* Where observations are hidden from learners, this writes a slot's true ones over the start of
+     * `observation`. Else it is NULL. */
+    void (*reveal)(const void *handle, int slot, float *observation);
 };
 
 /* The environment that learning runs on. `env` may be NULL. */

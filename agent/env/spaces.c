@@ -369,3 +369,27 @@ gt_status gt_actions_parse(const char *text, gt_spaces *spaces, gt_arena *arena,
     };
     return GT_OK;
 }
+
+static const char *const *join_names(const char *const *first, int first_count,
+                                     const char *const *second, int second_count, gt_arena *arena) {
+    const char **both = GT_NEW(arena, const char *, first_count + second_count);
+    for (int i = 0; !arena->failed && i < first_count + second_count; i++) {
+        both[i] = i < first_count ? first[i] : second[i - first_count];
+    }
+    return both;
+}
+
+gt_spaces gt_spaces_add_observations(const gt_spaces *spaces, const char *const *names, int count,
+                                     gt_arena *arena) {
+    gt_spaces wide = *spaces;
+    if (count == 0) {
+        return wide;
+    }
+    const int inputs = spaces->observation_count;
+    wide.observation_count += count;
+    wide.observation_names = join_names(spaces->observation_names, inputs, names, count, arena);
+    if (spaces->key_paths) {
+        wide.key_paths = join_names(spaces->key_paths, inputs, names, count, arena);
+    }
+    return wide;
+}

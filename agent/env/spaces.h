@@ -61,6 +61,10 @@ void gt_action_choose(const gt_spaces *spaces, const double *output, float *acti
  * 1 - mean(min(1, absolute error / (high - low))). */
 double gt_action_agreement(const gt_spaces *spaces, const float *first, const float *second);
 
+/* The spaces with further observations, whose names they share. Check the arena afterwards. */
+gt_spaces gt_spaces_add_observations(const gt_spaces *spaces, const char *const *names, int count,
+                                     gt_arena *arena);
+
 /* Checks the limits and makes a deep copy. Names that are NULL get defaults, such as x0. */
 gt_status gt_spaces_copy(gt_spaces *copy, const gt_spaces *spaces, gt_arena *arena,
                          gt_error *error);

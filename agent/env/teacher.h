@@ -18,6 +18,7 @@ struct gt_teacher {
     gt_teacher_def def;
     const struct gt_model *model; /* An equivalent model for `explain` to inspect, or NULL. */
     gt_teacher_history *history;
+    bool sees_hidden; /* whether it is shown the observations that a task hides from learners */
 };
 
 /* Adds the warnings about the teacher, one a line. `teacher` may be NULL. */

@@ -37,11 +37,16 @@ gt_evaluator gt_evaluator_create(const gt_harden_settings *settings, const gt_sp
                           .teacher_return = NAN};
 }
 
+static bool is_remembered(const gt_evaluator *evaluator, int input) {
+    return input >= evaluator->first_remembered &&
+           input < evaluator->first_remembered + evaluator->remembered_count;
+}
+
 static void find_flags(gt_evaluator *evaluator) {
     const gt_samples *samples = evaluator->validation;
     bool has_fractions = false;
     for (int i = 0; i < samples->inputs; i++) {
-        evaluator->is_flag[i] = true;
+        evaluator->is_flag[i] = !is_remembered(evaluator, i);
         for (int index = 0; index < samples->count; index++) {
             const float value = gt_sample_at(samples, index)[i];
             evaluator->is_flag[i] = evaluator->is_flag[i] && (value == 0 || value == 1);
@@ -221,6 +226,7 @@ gt_size gt_evaluator_size(const gt_evaluator *evaluator, const gt_rules *rules) 
     gt_rules_find_reads(rules, is_read);
     for (int i = 0; i < rules->inputs; i++) {
         size.flags += is_read[i] && evaluator->is_flag[i] ? 1 : 0;
+        size.remembered += is_read[i] && is_remembered(evaluator, i) ? 1 : 0;
     }
     return size;
 }

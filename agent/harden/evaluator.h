@@ -20,6 +20,7 @@ typedef struct {
     const gt_samples *training;   /* more of them, to fit formulas to; may be NULL */
     gt_monitor *monitor;
     int threads;
+    int first_remembered, remembered_count; /* the inputs that are a memory's features */
 
     /* The objective. The stages of hardening change these as they go. */
     bool by_return;       /* or else by agreement */
@@ -86,7 +87,7 @@ gt_status gt_evaluator_find_failures(gt_evaluator *evaluator, gt_rules *rules, i
 double gt_evaluator_agreement(const gt_evaluator *evaluator, const gt_rules *rules,
                               const gt_samples *samples, int limit);
 
-/* The size of the rules, with the flags that they read. */
+/* The size of the rules, with the flags and the remembered features that they read. */
 gt_size gt_evaluator_size(const gt_evaluator *evaluator, const gt_rules *rules);
 
 /* Measures size and agreement. With a task, it also plays `episodes`, which may be 0. */

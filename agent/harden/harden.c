@@ -171,6 +171,8 @@ static gt_status open_evaluator(job_hardener *hardener, gt_error *error) {
                                               &hardener->validation, &job->monitor);
     hardener->evaluator.training = &hardener->training_sample;
     hardener->evaluator.threads = job->settings.threads;
+    hardener->evaluator.first_remembered = job->inputs.observation_count;
+    hardener->evaluator.remembered_count = gt_remembered_count(&job->inputs);
     if (job->env) {
         const gt_samples *test = &dataset->parts[GT_TEST];
         const double episode_length = (double)test->count / test->episodes;
@@ -193,8 +195,10 @@ static gt_status allocate_candidates(job_hardener *hardener, gt_error *error) {
 static gt_status recover_teacher(job_hardener *hardener, gt_error *error) {
     gt_job *job = hardener->job;
     const gt_teacher *teacher = hardener->dataset->teacher;
-    if (!teacher || hardener->dataset->is_self_taught || !gt_makes_formulas(&hardener->evaluator) ||
-        is_naive(hardener->settings)) {
+    /* A made-up state has no past, and no values for what is hidden. */
+    const bool sees_other_inputs = job->inputs.is_ignored || gt_remembered_count(&job->inputs) > 0;
+    if (!teacher || hardener->dataset->is_self_taught || sees_other_inputs || job->recurrent ||
+        !gt_makes_formulas(&hardener->evaluator) || is_naive(hardener->settings)) {
         return GT_OK;
     }
     const char *const *names = gt_cascade_variables(hardener->cascade, &hardener->arena);
@@ -400,9 +404,11 @@ static gt_status note_limits(job_hardener *hardener, const json_t *values, gt_er
         .return_mean = gt_json_get_number(values, "return_before"),
         .return_std = result.return_std,
     };
-    /* The naive method loses much to the soft model whatever the limits. */
+    /* The naive method loses much to the soft model whatever the limits, and so may rules with
+     * another kind of memory. */
     return gt_note_binding_limits(&hardener->evaluator, &result,
-                                  is_naive(hardener->settings) ? NULL : &soft, &job->notes, error);
+                                  is_naive(hardener->settings) || job->recurrent ? NULL : &soft,
+                                  &job->notes, error);
 }
 
 static gt_status save_winner(job_hardener *hardener, gt_error *error) {
@@ -420,7 +426,7 @@ static gt_status save_winner(job_hardener *hardener, gt_error *error) {
 
 static gt_status harden(job_hardener *hardener, json_t **values, gt_error *error) {
     gt_job *job = hardener->job;
-    GT_TRY(gt_job_save(job, "soft.json", job->model, error));
+    GT_TRY(gt_job_save(job, "soft.json", gt_job_soft_model(job), error));
     GT_TRY(gt_harden_report_before(job, hardener->dataset, values, error));
 
     GT_TRY(make_cascade(hardener, error));
@@ -489,9 +495,12 @@ gt_status gt_harden_from_teacher(gt_job *job, gt_dataset *dataset, int64_t steps
 gt_status gt_harden_from_self(gt_job *job, int64_t steps, json_t **values, int64_t *steps_used,
                               gt_error *error) {
     gt_teacher *teacher = NULL;
-    GT_TRY(gt_model_as_teacher(job->model, "the model", &teacher, error));
+    GT_TRY(gt_model_as_teacher(gt_job_soft_model(job), "the model", &teacher, error));
     gt_dataset dataset = {.env = job->env, .teacher = teacher, .is_self_taught = true};
-    const gt_status status = gt_harden_from_teacher(job, &dataset, steps, values, error);
+    gt_status status = job->recurrent ? gt_job_widen_teacher(job, &dataset.teacher, error) : GT_OK;
+    if (status == GT_OK) {
+        status = gt_harden_from_teacher(job, &dataset, steps, values, error);
+    }
     *steps_used = dataset.steps;
     gt_dataset_free(&dataset);
     gt_teacher_close(teacher);

@@ -11,16 +11,18 @@ enum { SMALLER_VERSIONS = 8, EPISODE_DIVISOR = 4 };
 gt_status gt_harden_report_before(gt_job *job, gt_dataset *dataset, json_t **values,
                                   gt_error *error) {
     const gt_samples *test = &dataset->parts[GT_TEST];
+    const gt_model *soft = gt_job_soft_model(job);
+    const gt_env *env = job->recurrent ? job->task : job->env;
     gt_fidelity fidelity;
-    GT_TRY(gt_model_fidelity(job->model, GT_MODE_DEFAULT, test, test->count, &fidelity, error));
+    GT_TRY(gt_model_fidelity(soft, GT_MODE_DEFAULT, test, test->count, &fidelity, error));
 
     gt_score score = {0};
     if (job->env) {
         const gt_episode_plan plan = {.first_seed = job->settings.seed,
                                       .episodes = job->settings.episodes,
                                       .monitor = &job->monitor};
-        GT_TRY(gt_score_model(job->model, GT_MODE_DEFAULT, gt_env_for_scoring(job->env), &plan,
-                              &score, error));
+        GT_TRY(
+            gt_score_model(soft, GT_MODE_DEFAULT, gt_env_for_scoring(env), &plan, &score, error));
         dataset->steps += score.steps;
     }
 
@@ -32,7 +34,7 @@ gt_status gt_harden_report_before(gt_job *job, gt_dataset *dataset, json_t **val
                         gt_choice_word(GT_GOALS, goal).text, "return_before",
                         gt_json_number(gt_moments_mean(&score.returns)), "accuracy_before",
                         gt_json_number(fidelity.accuracy), "r2_before", gt_json_number(fidelity.r2),
-                        "conditions_before", gt_policy_conditions(job->model->policy));
+                        "conditions_before", gt_policy_conditions(soft->policy));
     return GT_OK;
 }
 

@@ -74,7 +74,7 @@ gt_status gt_model_adapt(gt_model *model, const char *name, const gt_spaces *tas
     }
     int order[GT_MAX_OBSERVATIONS];
     if (gt_spaces_need_reorder(&model->spaces, task, order)) {
-        GT_TRY(gt_model_reorder(model, order, error));
+        gt_model_reorder(model, order);
     }
     if (model->policy->kind->bind_actions && !model->spaces.named_actions) {
         GT_TRY(gt_error_at(model->policy->kind->bind_actions(model->policy, task, task_name, error),
@@ -98,20 +98,27 @@ gt_status gt_model_adapt(gt_model *model, const char *name, const gt_spaces *tas
     return gt_spaces_copy(&model->spaces, &adapted, &model->arena, error);
 }
 
-gt_status gt_model_reorder(gt_model *model, const int *order, gt_error *error) {
-    const int inputs = model->spaces.observation_count;
-    const char **names = GT_NEW(&model->arena, const char *, inputs);
-    const char **paths = GT_NEW(&model->arena, const char *, inputs);
-    GT_TRY(gt_arena_check(&model->arena, error));
-    for (int i = 0; i < inputs; i++) {
-        names[i] = model->spaces.observation_names[order[i]];
+/* A model's names are its own copy, so they can move in place. */
+static void reorder_names(const char *const *names, int count, const int *order) {
+    const char *before[GT_MAX_OBSERVATIONS];
+    memcpy(before, names, (size_t)count * sizeof *names);
+    for (int i = 0; i < count; i++) {
+        ((const char **)names)[i] = before[order[i]];
     }
-    model->spaces.observation_names = names;
+}
+
+void gt_model_reorder(gt_model *model, const int *order) {
+    const int inputs = model->spaces.observation_count;
+    reorder_names(model->spaces.observation_names, inputs, order);
     if (model->spaces.key_paths) {
+        reorder_names(model->spaces.key_paths, inputs, order);
+    }
+    if (model->is_ignored) {
+        bool before[GT_MAX_OBSERVATIONS];
+        memcpy(before, model->is_ignored, (size_t)inputs);
         for (int i = 0; i < inputs; i++) {
-            paths[i] = model->spaces.key_paths[order[i]];
+            model->is_ignored[i] = before[order[i]];
         }
-        model->spaces.key_paths = paths;
     }
     gt_floats_reorder(model->mean, inputs, order);
     gt_floats_reorder(model->scale, inputs, order);
@@ -123,7 +130,6 @@ gt_status gt_model_reorder(gt_model *model, const int *order, gt_error *error) {
     if (model->definitions.count > 0) {
         gt_rules_reorder(&model->definitions.builder.rules, order);
     }
-    return GT_OK;
 }
 
 void gt_model_assign(gt_model *to, const gt_model *from) {

@@ -22,6 +22,9 @@ struct gt_model {
     gt_definitions definitions;
     /* [input count + action_count]. A continuous action is mean + scale * the output. */
     float *mean, *scale;
+    /* [observation_count]: those that --ignore hid while it learnt, and that stay hidden if it
+     * learns on. It is NULL if none were. */
+    bool *is_ignored;
     gt_schema *schema; /* how a table of patients' visits becomes its inputs, or NULL */
     gt_policy *policy;
 };
@@ -48,7 +51,7 @@ gt_status gt_model_adapt(gt_model *model, const char *name, const gt_spaces *tas
                          const char *task_name, gt_error *error);
 
 /* Observation i becomes what observation order[i] was. */
-gt_status gt_model_reorder(gt_model *model, const int *order, gt_error *error);
+void gt_model_reorder(gt_model *model, const int *order);
 
 /* Copies the parameters and the normalisation between two models of one shape. */
 void gt_model_assign(gt_model *to, const gt_model *from);

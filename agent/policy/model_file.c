@@ -19,6 +19,13 @@ static json_t *observations_to_json(const gt_model *model) {
     json_t *observations = json_pack(
         "{so so so}", "names", gt_json_texts(model->spaces.observation_names, count), "mean",
         gt_json_floats(model->mean, count), "scale", gt_json_floats(model->scale, count));
+    if (model->is_ignored) {
+        json_t *ignored = json_array();
+        for (int i = 0; i < count; i++) {
+            ignored = gt_json_append(ignored, json_boolean(model->is_ignored[i]));
+        }
+        observations = gt_json_merge(observations, json_pack("{so}", "ignored", ignored));
+    }
     if (!model->spaces.key_paths) {
         return observations;
     }
@@ -181,6 +188,21 @@ static gt_status read_scaling(const json_t *object, gt_model *model, int first, 
     return GT_OK;
 }
 
+static gt_status read_ignored(const json_t *observations, gt_model *model, gt_error *error) {
+    if (!json_object_get(observations, "ignored")) {
+        return GT_OK;
+    }
+    const json_t *list = NULL;
+    int count = model->spaces.observation_count;
+    GT_TRY(gt_json_read_list(observations, "ignored", count, count, &list, &count, error));
+    model->is_ignored = GT_NEW(&model->arena, bool, count);
+    GT_TRY(gt_arena_check(&model->arena, error));
+    for (int i = 0; i < count; i++) {
+        model->is_ignored[i] = json_is_true(json_array_get(list, (size_t)i));
+    }
+    return GT_OK;
+}
+
 /* The arguments are pasted into exported code, so they must be as the library would name them. */
 static gt_status read_arguments(const json_t *object, gt_model *model, gt_error *error) {
     const char *names[GT_MAX_OBSERVATIONS];
@@ -231,6 +253,7 @@ static gt_status read_contents(const json_t *object, gt_model *model, gt_error *
     }
     GT_TRY(read_scaling(json_object_get(object, "observations"), model, 0,
                         spaces->observation_count, error));
+    GT_TRY(read_ignored(json_object_get(object, "observations"), model, error));
     if (spaces->continuous) {
         GT_TRY(read_scaling(json_object_get(object, "actions"), model, gt_model_input_count(model),
                             spaces->action_count, error));

@@ -4,15 +4,17 @@
 #include "policy/network/lstm.h"
 #include "policy/network/mlp.h"
 #include "policy/recurrent/recurrent.h"
+#include "policy/remembering.h"
 #include "policy/rules_policy.h"
 
 /* A new kind of policy gets a row here. */
 static const gt_policy_class *const CLASSES[] = {
-    &gt_cascade_class,   /* sdt and cdt */
-    &gt_mlp_class,       /* linear and mlp */
-    &gt_rules_class,     /* rules */
-    &gt_recurrent_class, /* rdt, and sdt on sequences */
-    &gt_lstm_class,      /* lstm */
+    &gt_cascade_class,     /* sdt and cdt */
+    &gt_mlp_class,         /* linear and mlp */
+    &gt_rules_class,       /* rules */
+    &gt_recurrent_class,   /* rdt, and sdt on sequences */
+    &gt_lstm_class,        /* lstm */
+    &gt_remembering_class, /* a soft model with remembered features */
 };
 
 /* Reads "kind" as a choice among the classes' names, so that a refusal lists them. */

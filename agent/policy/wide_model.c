@@ -1,6 +1,9 @@
 #include "policy/wide_model.h"
 
+#include "policy/remembering.h"
 #include "policy/rules_file.h"
+#include "rules/memory/join.h"
+#include "rules/memory/split.h"
 
 #include <string.h>
 
@@ -70,11 +73,8 @@ static void copy_share(void *context, int statement) {
     *copier->to++ = copier->from[statement];
 }
 
-static gt_status narrow_rules(const gt_model *like, const gt_definitions *definitions,
-                              gt_arena *scratch, gt_model **model, gt_error *error) {
-    const gt_rules *rules =
-        gt_definitions_narrow_rules(definitions, gt_as_rules(like->policy), scratch);
-    GT_TRY(gt_arena_check(scratch, error));
+static gt_status to_model_with_shares(const gt_rules *rules, const gt_model *like, gt_model **model,
+                                      gt_error *error) {
     GT_TRY(gt_rules_to_model(rules, like, model, error));
     if (!rules->shares) {
         return GT_OK;
@@ -101,7 +101,92 @@ gt_status gt_model_to_narrow(const gt_model *wide, const gt_definitions *definit
         return gt_model_clone(&view, model, error);
     }
     gt_arena scratch = {0};
-    const gt_status status = narrow_rules(&view, definitions, &scratch, model, error);
+    const gt_rules *rules =
+        gt_definitions_narrow_rules(definitions, gt_as_rules(wide->policy), &scratch);
+    const gt_status status =
+        rules ? to_model_with_shares(rules, &view, model, error) : GT_NO_MEMORY(error);
     gt_arena_free(&scratch);
     return status;
+}
+
+static gt_status split_soft_model(const gt_model *model, gt_arena *arena, const gt_memory **memory,
+                                  gt_model **inner, gt_error *error) {
+    const gt_remembering *remembering = gt_as_remembering(model->policy);
+    json_t *object = gt_memory_to_json(remembering->memory, &model->spaces);
+    gt_memory *copy = NULL;
+    const gt_status status = gt_memory_from_json(object, &model->spaces, arena, &copy, error);
+    json_decref(object);
+    GT_TRY(status);
+    *memory = copy;
+    /* The outer model may have been adapted to another task since. */
+    gt_model view = *remembering->inner;
+    view.env = model->env;
+    view.spaces = gt_memory_widen_spaces(copy, &model->spaces, arena);
+    GT_TRY(gt_arena_check(arena, error));
+    return gt_model_clone(&view, inner, error);
+}
+
+gt_status gt_model_split_memory(const gt_model *model, gt_arena *arena, const gt_memory **memory,
+                                gt_model **inner, gt_error *error) {
+    if (gt_as_remembering(model->policy)) {
+        return split_soft_model(model, arena, memory, inner, error);
+    }
+    const gt_rules *rules = gt_as_rules(model->policy);
+    if (!rules || !rules->start) {
+        return gt_model_clone(model, inner, error);
+    }
+    gt_memory *split = NULL;
+    gt_rules *wide = NULL;
+    GT_TRY(gt_memory_split(rules, arena, &split, &wide, error));
+    const gt_model like = {.env = model->env,
+                           .spaces = gt_memory_widen_spaces(split, &model->spaces, arena)};
+    GT_TRY(gt_arena_check(arena, error));
+    *memory = split;
+    return gt_rules_to_model(wide, &like, inner, error);
+}
+
+gt_status gt_model_join_memory(const gt_model *inner, const gt_memory *memory, gt_model **model,
+                               gt_error *error) {
+    if (!inner->policy->kind->is_hard) {
+        return gt_remembering_create(inner, memory, model, error);
+    }
+    gt_model like = *inner;
+    like.spaces.observation_count = memory->inputs;
+    gt_arena scratch = {0};
+    gt_rules *rules = NULL;
+    gt_status status = gt_memory_join(memory, gt_as_rules(inner->policy), &scratch, &rules, error);
+    if (status == GT_OK) {
+        status = to_model_with_shares(rules, &like, model, error);
+    }
+    gt_arena_free(&scratch);
+    return status;
+}
+
+/* Definitions and rules would read the true value, so their terms go. */
+static void drop_terms(gt_rules *rules, const bool *is_ignored, int count) {
+    for (int i = 0; i < rules->term_count; i++) {
+        const int input = rules->terms[i].variable - rules->memory;
+        if (input >= 0 && input < count && is_ignored[input]) {
+            rules->terms[i].weight = 0;
+        }
+    }
+}
+
+void gt_model_forget_inputs(gt_model *model, const bool *is_ignored, int count) {
+    if (!is_ignored || gt_as_remembering(model->policy)) {
+        return;
+    }
+    if (model->policy->kind->is_hard) {
+        drop_terms(gt_as_rules(model->policy), is_ignored, count);
+        return;
+    }
+    drop_terms(&model->definitions.builder.rules, is_ignored, count);
+    int order[GT_MAX_OBSERVATIONS];
+    for (int i = 0; i < gt_model_input_count(model); i++) {
+        order[i] = i < count && is_ignored[i] ? GT_NONE : i;
+        if (order[i] == GT_NONE) {
+            model->mean[i] = 0;
+        }
+    }
+    model->policy->kind->reorder(model->policy, order);
 }

@@ -43,6 +43,9 @@ static gt_status ask_teacher(teacher_player *player, const gt_vector *vector,
         if (gt_slot_is_playing(positions, slot)) {
             memcpy(&player->observations[rows * inputs], &vector->step.observations[slot * inputs],
                    (size_t)inputs * sizeof(float));
+            if (vector->env->reveal && player->demonstration->teacher->sees_hidden) {
+                vector->env->reveal(vector->handle, slot, &player->observations[rows * inputs]);
+            }
             if (spaces->has_action_masks) {
                 memcpy(&player->allowed[rows * spaces->action_count],
                        gt_vector_allowed(vector, slot), (size_t)spaces->action_count);
@@ -64,8 +67,10 @@ static gt_status ask_teacher(teacher_player *player, const gt_vector *vector,
                           player->scores, error);
 }
 
-/* Keeps one row of the teacher's query and answer as a sample of that episode. */
-static gt_status add_sample(teacher_player *player, int row, int episode, gt_error *error) {
+/* Keeps one row of the teacher's answer, with what a learner sees there, as a sample of that
+ * episode. */
+static gt_status add_sample(teacher_player *player, const gt_vector *vector, int row, int episode,
+                            gt_error *error) {
     const gt_spaces *spaces = &player->demonstration->env->spaces;
     gt_samples *samples = player->samples;
     const int inputs = samples->inputs;
@@ -73,7 +78,8 @@ static gt_status add_sample(teacher_player *player, int row, int episode, gt_err
     const int score_count = scores_end - inputs - GT_SAMPLE_SCORES;
     float *sample = NULL;
     GT_TRY(gt_samples_add(samples, &sample, error));
-    memcpy(sample, &player->observations[row * inputs], (size_t)inputs * sizeof *sample);
+    memcpy(sample, &vector->step.observations[player->slots[row] * inputs],
+           (size_t)inputs * sizeof *sample);
     sample[inputs + GT_SAMPLE_EPISODE] = (float)(samples->episodes + episode);
     memcpy(&sample[inputs + GT_SAMPLE_SCORES], &player->scores[row * spaces->action_count],
            (size_t)score_count * sizeof *sample);
@@ -106,7 +112,7 @@ static gt_status label_and_act(void *context, gt_vector *vector, gt_slot_positio
     for (int row = 0; row < player->rows; row++) {
         const int slot = player->slots[row];
         if (player->samples) {
-            GT_TRY(add_sample(player, row, positions.episodes[slot], error));
+            GT_TRY(add_sample(player, vector, row, positions.episodes[slot], error));
         }
         memcpy(&vector->actions[slot * width], &player->actions[row * width],
                (size_t)width * sizeof(float));

@@ -147,20 +147,11 @@ static void *concatenate(gt_arena *arena, const void *first, int first_count, co
 
 gt_spaces gt_definitions_widen_spaces(const gt_definitions *definitions, const gt_spaces *spaces,
                                       gt_arena *arena) {
-    gt_spaces wide = *spaces;
     if (definitions->count == 0) {
-        return wide;
+        return *spaces;
     }
-    const int inputs = definitions->inputs;
-    const char *const *names = &gt_definitions_rules(definitions)->names[inputs];
-    wide.observation_count += definitions->count;
-    wide.observation_names = concatenate(arena, spaces->observation_names, inputs, names,
-                                         definitions->count, sizeof *names);
-    if (spaces->key_paths) {
-        wide.key_paths =
-            concatenate(arena, spaces->key_paths, inputs, names, definitions->count, sizeof *names);
-    }
-    return wide;
+    const char *const *names = &gt_definitions_rules(definitions)->names[definitions->inputs];
+    return gt_spaces_add_observations(spaces, names, definitions->count, arena);
 }
 
 static bool is_listed(const char *name, const char *const *names, int count) {

@@ -116,5 +116,5 @@ gt_size gt_rules_size(const gt_rules *rules) {
 double gt_complexity(gt_size size) {
     return 1.5 * (size.conditions + size.choices) +
            0.5 * (size.literals + size.terms + size.fallbacks) + 0.25 * size.assignments +
-           10 * size.flags;
+           10 * size.flags + 2 * size.remembered;
 }

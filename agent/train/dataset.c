@@ -8,7 +8,7 @@ enum { OWN_PER_OTHER = 16 };
 gt_status gt_dataset_check(const gt_env *env, const gt_teacher *teacher, const gt_options *options,
                            gt_error *error) {
     const char *const need_teacher[] = {"steps", "demo-episodes", "noise", "vecnormalize"};
-    const char *const need_table[] = {"id", "action", "features", "ignore", "decimal"};
+    const char *const need_table[] = {"id", "action", "features", "decimal"};
     const char *const need_task[] = {"episodes", "backend", "connect",           "search-steps",
                                      "env-arg",  "wrapper", "max-episode-steps", "feature-names"};
     if (gt_options_get(options, "demos")) {

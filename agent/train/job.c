@@ -4,6 +4,7 @@
 #include "base/threads.h"
 #include "config/defaults.h"
 #include "policy/cascade/cascade.h"
+#include "policy/remembering.h"
 #include "policy/rules_file.h"
 #include "policy/rules_policy.h"
 #include "policy/spec.h"
@@ -49,7 +50,8 @@ static gt_status set_options_from_policy(gt_options *options, const gt_policy *p
     gt_text_free(&name);
     GT_TRY(status);
 
-    const gt_cascade *cascade = gt_as_cascade(policy);
+    const gt_remembering *remembering = gt_as_remembering(policy);
+    const gt_cascade *cascade = gt_as_cascade(remembering ? remembering->inner->policy : policy);
     if (!cascade) {
         return GT_OK;
     }
@@ -77,9 +79,12 @@ static gt_status soften_init_rules(gt_job *job, const char *path, gt_error *erro
     if (job->env) {
         GT_TRY(gt_model_adapt(rules, path, &job->env->spaces, job->env->def.id, error));
     }
-    GT_TRY(gt_job_inputs_find(&job->inputs, &rules->spaces, rules,
-                              gt_options_get(job->options, "define"), error));
-    return gt_job_inputs_soften(&job->inputs, rules, path, &job->initial_model, error);
+    if (!gt_options_get(job->options, "demos")) {
+        GT_TRY(gt_job_inputs_ignore(&job->inputs, &rules->spaces,
+                                    gt_options_get(job->options, "ignore"), rules, error));
+    }
+    return gt_job_inputs_soften(&job->inputs, rules, gt_options_get(job->options, "define"), path,
+                                &job->initial_model, error);
 }
 
 static gt_status load_initial_model(gt_job *job, gt_command command, gt_error *error) {
@@ -104,12 +109,12 @@ static gt_status load_initial_model(gt_job *job, gt_command command, gt_error *e
 }
 
 /* A task with one discrete observation gets an SDT that is deep enough for a tabular start, unless
- * the user chose another policy or a depth, or defined further inputs. */
+ * the user chose another policy or a depth, or asked for further inputs. */
 static gt_status default_to_tabular_policy(gt_job *job, gt_error *error) {
     const int depth = gt_tabular_depth(job->env);
     const char *chosen = gt_options_get(job->options, "policy");
     if (depth == 0 || gt_options_get(job->options, "define") ||
-        (chosen && strcmp(chosen, "sdt") != 0)) {
+        gt_options_get(job->options, "memory") || (chosen && strcmp(chosen, "sdt") != 0)) {
         return GT_OK;
     }
     char spec[16];
@@ -188,36 +193,37 @@ gt_status gt_job_adopt_action_masks(const gt_job *job, gt_model *model, gt_error
     return gt_arena_check(&model->arena, error);
 }
 
-/* `model` has those spaces, or is NULL. */
-static gt_status find_definitions(gt_job *job, const gt_spaces *spaces, const gt_model *model,
-                                  gt_error *error) {
-    gt_job_inputs *inputs = &job->inputs;
-    GT_TRY(gt_job_inputs_find(inputs, spaces, model, job->settings.policy.definitions, error));
-    if (job->task && inputs->definitions.count > 0) {
-        GT_TRY(
-            gt_env_to_wide(job->task, &inputs->definitions, &inputs->arena, &job->wide_env, error));
+/* With a table, --ignore names its columns. */
+static gt_status find_ignored(gt_job *job, const gt_spaces *spaces, const gt_model *model,
+                              gt_error *error) {
+    const gt_table_settings *table = &job->settings.table;
+    return gt_job_inputs_ignore(&job->inputs, spaces, table->demos ? NULL : table->ignore, model,
+                                error);
+}
+
+static gt_status widen_task(gt_job *job, gt_error *error) {
+    if (job->task && gt_job_inputs_differ(&job->inputs)) {
+        GT_TRY(gt_env_to_wide(job->task, &job->inputs, &job->inputs.arena, &job->wide_env, error));
         job->env = job->wide_env;
     }
     return GT_OK;
 }
 
 gt_status gt_job_widen(gt_job *job, gt_model **model, gt_error *error) {
-    GT_TRY(find_definitions(job, &(*model)->spaces, *model, error));
-    if (job->inputs.definitions.count == 0) {
-        return GT_OK;
-    }
     gt_model *wide = NULL;
-    GT_TRY(gt_model_to_wide(*model, &job->inputs.definitions, &wide, error));
+    GT_TRY(find_ignored(job, &(*model)->spaces, *model, error));
+    GT_TRY(
+        gt_job_inputs_widen(&job->inputs, *model, job->settings.policy.definitions, &wide, error));
     gt_model_free(*model);
     *model = wide;
-    return GT_OK;
+    return widen_task(job, error);
 }
 
 gt_status gt_job_widen_teacher(gt_job *job, const gt_teacher **teacher, gt_error *error) {
     if (!job->wide_env) {
         return GT_OK;
     }
-    return gt_teacher_to_wide(*teacher, &job->inputs.definitions, &job->task->spaces,
+    return gt_teacher_to_wide(*teacher, &job->task->spaces, job->env->spaces.observation_count,
                               &job->inputs.arena, teacher, error);
 }
 
@@ -226,16 +232,13 @@ gt_status gt_job_widen_dataset(gt_job *job, gt_dataset *dataset, gt_error *error
     if (dataset->teacher) {
         return gt_job_widen_teacher(job, &dataset->teacher, error);
     }
-    if (job->settings.table.demos && job->inputs.definitions.count > 0) {
-        return gt_demos_widen(&dataset->demos, &job->inputs.definitions, error);
+    if (job->settings.table.demos && gt_job_inputs_differ(&job->inputs)) {
+        return gt_demos_widen(&dataset->demos, &job->inputs, error);
     }
     return GT_OK;
 }
 
 gt_status gt_job_narrow(gt_job *job, gt_error *error) {
-    if (job->inputs.definitions.count == 0) {
-        return GT_OK;
-    }
     gt_model *narrow = NULL;
     GT_TRY(gt_job_inputs_narrow(&job->inputs, job->model, &narrow, error));
     gt_model_free(job->model);
@@ -243,16 +246,56 @@ gt_status gt_job_narrow(gt_job *job, gt_error *error) {
     return GT_OK;
 }
 
-static gt_status create_initial_model(gt_job *job, const gt_spaces *spaces, gt_error *error) {
-    GT_TRY(find_definitions(job, spaces, NULL, error));
-    const gt_spaces wide =
-        gt_definitions_widen_spaces(&job->inputs.definitions, spaces, &job->inputs.arena);
+/* A model with zeros for parameters, for the inputs of a job that starts from none. */
+static gt_status create_blank_model(gt_job *job, const gt_spaces *spaces,
+                                    const gt_policy_settings *settings, gt_model **model,
+                                    gt_error *error) {
+    GT_TRY(gt_job_inputs_find(&job->inputs, spaces, settings->definitions, error));
+    GT_TRY(widen_task(job, error));
+    const gt_spaces wide = gt_job_inputs_spaces(&job->inputs, spaces, &job->inputs.arena);
     GT_TRY(gt_arena_check(&job->inputs.arena, error));
-    GT_TRY(gt_model_create(task_id(job), &wide, &job->initial_model, error));
-    GT_TRY(gt_policy_create(&job->settings.policy, &wide, &job->initial_model->arena,
-                            &job->initial_model->policy, error));
+    GT_TRY(gt_model_create(task_id(job), &wide, model, error));
+    return gt_policy_create(settings, &wide, &(*model)->arena, &(*model)->policy, error);
+}
+
+static gt_status create_initial_model(gt_job *job, const gt_spaces *spaces, gt_error *error) {
+    GT_TRY(find_ignored(job, spaces, NULL, error));
+    GT_TRY(create_blank_model(job, spaces, &job->settings.policy, &job->initial_model, error));
     job->is_initialized = gt_tabular_start(job->initial_model, job->env);
     return GT_OK;
+}
+
+gt_status gt_job_needs_memory(gt_job *job, const gt_spaces *spaces, bool *needs_memory,
+                              gt_error *error) {
+    const gt_policy_settings *settings = &job->settings.policy;
+    *needs_memory = false;
+    if (!settings->memory) {
+        return GT_OK;
+    }
+    if (job->initial_model) {
+        if (job->initial_model->policy->memory > 0) {
+            return GT_OK;
+        }
+        return GT_REFUSE(error,
+                         "%s has no memory to go on from; leave --init out, or give it to `distill "
+                         "--memory` as the teacher",
+                         settings->init);
+    }
+    gt_policy *policy = NULL;
+    GT_TRY(gt_policy_create(settings, spaces, &job->inputs.arena, &policy, error));
+    *needs_memory = policy->memory == 0;
+    return find_ignored(job, spaces, NULL, error);
+}
+
+gt_status gt_job_set_recurrent_aside(gt_job *job, const gt_memory *memory, gt_error *error) {
+    job->recurrent = job->model;
+    job->model = NULL;
+    job->inputs.memory = memory;
+    job->env = job->task;
+    job->wide_env = NULL;
+    gt_policy_settings settings = job->settings.policy;
+    settings.spec = "linear";
+    return create_blank_model(job, &job->recurrent->spaces, &settings, &job->model, error);
 }
 
 gt_status gt_job_build(gt_job *job, const gt_spaces *spaces, gt_error *error) {
@@ -300,15 +343,10 @@ gt_status gt_job_begin(gt_job *job, gt_error *error) {
 static gt_status copy_for_user(const gt_job *job, const gt_model *model, gt_model **copy,
                                gt_error *error) {
     GT_TRY(gt_job_inputs_narrow(&job->inputs, model, copy, error));
-    if (!job->input_order) {
-        return GT_OK;
+    if (job->input_order) {
+        gt_model_reorder(*copy, job->input_order);
     }
-    const gt_status status = gt_model_reorder(*copy, job->input_order, error);
-    if (status != GT_OK) {
-        gt_model_free(*copy);
-        *copy = NULL;
-    }
-    return status;
+    return GT_OK;
 }
 
 /* Prints the rules of job->model as the user gets them, or nothing if it is a soft model. */
@@ -381,6 +419,21 @@ static int count_numbers(const gt_policy *policy) {
     return rules ? gt_rules_size(rules).literals : policy->parameter_count;
 }
 
+/* The numbers of its state that a policy reads. */
+static int count_memory(const gt_policy *policy) {
+    const gt_rules *rules = gt_as_rules(policy);
+    if (!rules) {
+        return policy->memory;
+    }
+    bool is_read[GT_MAX_VARIABLES];
+    gt_rules_find_reads(rules, is_read);
+    int count = 0;
+    for (int i = 0; i < rules->memory; i++) {
+        count += is_read[i] ? 1 : 0;
+    }
+    return count;
+}
+
 gt_status gt_job_report(gt_job *job, json_t *values, double earlier_seconds, gt_error *error) {
     const gt_policy *policy = job->model->policy;
     const double milliseconds = round(1000 * (earlier_seconds + gt_seconds() - job->start_time));
@@ -396,7 +449,8 @@ gt_status gt_job_report(gt_job *job, json_t *values, double earlier_seconds, gt_
     gt_text notes = {0};
     gt_env_add_notes(gt_env_for_scoring(job->env), &notes);
     gt_text_add_bytes(&notes, job->notes.data, job->notes.length);
-    run_values = gt_json_merge(run_values, json_pack("{so}", "notes", gt_json_lines(&notes)));
+    run_values = gt_json_merge(run_values, json_pack("{si so}", "memory", count_memory(policy),
+                                                     "notes", gt_json_lines(&notes)));
     gt_text_free(&notes);
     job->values = gt_json_merge(values, run_values);
     if (!job->values) {
@@ -425,6 +479,9 @@ static gt_status describe_result(const gt_job *job, const gt_text *middle, gt_te
                 counts_numbers ? "number" : "parameter", size == 1 ? "" : "s", conditions,
                 conditions == 1 ? "" : "s", gt_json_get_number(job->values, "seconds"),
                 gt_json_get_text(job->values, "kernel"));
+    if (has_rules && job->model->policy->memory > 0 && count_memory(job->model->policy) == 0) {
+        gt_text_add(text, "No memory helped, so the state is always 0\n");
+    }
     gt_text_add_bytes(text, middle->data, middle->length);
     gt_result_add_notes(text, job->values);
     if (job->run.folder) {
@@ -454,20 +511,25 @@ static gt_status create_outputs(gt_job *job, const gt_text *middle, gt_model **m
     return status;
 }
 
-gt_status gt_job_close(gt_job *job, gt_status status, gt_text *summary, gt_model **model,
-                       gt_result **result, gt_error *error) {
-    if (status == GT_OK) {
-        status = create_outputs(job, summary, model, result, error);
-    }
-    gt_text_free(summary);
+void gt_job_free(gt_job *job) {
     gt_text_free(&job->policy_name);
     gt_text_free(&job->notes);
     json_decref(job->values);
     gt_model_free(job->model);
     gt_model_free(job->initial_model);
     gt_model_free(job->init_rules);
+    gt_model_free(job->recurrent);
     gt_arena_free(&job->inputs.arena);
     gt_run_close(&job->run);
     gt_options_free(job->options);
+}
+
+gt_status gt_job_close(gt_job *job, gt_status status, gt_text *summary, gt_model **model,
+                       gt_result **result, gt_error *error) {
+    if (status == GT_OK) {
+        status = create_outputs(job, summary, model, result, error);
+    }
+    gt_text_free(summary);
+    gt_job_free(job);
     return status;
 }

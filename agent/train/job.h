@@ -13,7 +13,7 @@
 
 typedef struct {
     const gt_env *task; /* may be NULL */
-    const gt_env *env;  /* the task as learners see it, which is wide once it has definitions */
+    const gt_env *env;  /* the task as learners see it, which is wide once their inputs differ */
     gt_env *wide_env;   /* the same if it is wide, and else NULL */
     gt_job_inputs inputs;
     const char *subject;    /* what the run is about; by default the task, or the demonstrations */
@@ -30,7 +30,9 @@ typedef struct {
      * gt_soften_calibrate(). */
     gt_model *init_rules;
     gt_model *model;        /* the result so far */
+    gt_model *recurrent;    /* see gt_job_set_recurrent_aside(); else NULL */
     const int *input_order; /* in which the result is saved and returned; may be NULL */
+    int64_t trial_steps;    /* played to choose a memory */
     gt_text notes;          /* warnings for the user, one a line */
     json_t *values;         /* the contents of result.json, once the run has finished */
     /* Whether the initial model has its parameters and normalisation already, so that they are not
@@ -39,8 +41,8 @@ typedef struct {
 } gt_job;
 
 /* Resolves the options, and loads the model of --init. If the folder holds this run finished, it
- * loads `values` and `model` instead. `job` must be zeros but for its subject and its source. Close
- * it even after a failure. */
+ * loads `values` and `model` instead. `job` must be zeros but for its subject, its source and its
+ * inputs. Close it even after a failure. */
 gt_status gt_job_open(gt_job *job, gt_command command, const gt_options *options, const gt_env *env,
                       gt_error *error);
 
@@ -49,16 +51,30 @@ static inline bool gt_job_is_finished(const gt_job *job) {
     return job->values != NULL;
 }
 
+/* Finds what is hidden, and says whether a memory is still to be chosen for job->inputs. It is not
+ * if the policy is recurrent, or if that of --init has a memory. */
+gt_status gt_job_needs_memory(gt_job *job, const gt_spaces *spaces, bool *needs_memory,
+                              gt_error *error);
+
 /* Creates the initial model for those spaces, or adapts that of --init to them. It and job->env
  * are then wide. */
 gt_status gt_job_build(gt_job *job, const gt_spaces *spaces, gt_error *error);
 
-/* Finds the job's definitions, and makes job->env wide, and `*model`, which it starts from. */
+/* Finds the job's inputs, and makes job->env wide, and `*model`, which it starts from. */
 gt_status gt_job_widen(gt_job *job, gt_model **model, gt_error *error);
 
 /* After either of those, these make a teacher wide, or a dataset that has not been gathered. */
 gt_status gt_job_widen_teacher(gt_job *job, const gt_teacher **teacher, gt_error *error);
 gt_status gt_job_widen_dataset(gt_job *job, gt_dataset *dataset, gt_error *error);
+
+/* Rules cannot take over a recurrent policy's memory, and learn from it with that one instead. So
+ * job->model, which is narrow, becomes job->recurrent, and a blank wide model takes its place. */
+gt_status gt_job_set_recurrent_aside(gt_job *job, const gt_memory *memory, gt_error *error);
+
+/* The model that hardening starts from. */
+static inline const gt_model *gt_job_soft_model(const gt_job *job) {
+    return job->recurrent ? job->recurrent : job->model;
+}
 
 /* Ends the learning: job->model becomes the narrow model that the user gets, to be scored. */
 gt_status gt_job_narrow(gt_job *job, gt_error *error);
@@ -88,6 +104,8 @@ gt_status gt_job_check_score(gt_job *job, const gt_score *score, const gt_score 
 /* Takes over `values`, adds the notes and the keys that describe job->model and the run, and writes
  * result.json. `earlier_seconds` is the time that the run took before it was resumed. */
 gt_status gt_job_report(gt_job *job, json_t *values, double earlier_seconds, gt_error *error);
+
+void gt_job_free(gt_job *job);
 
 /* Frees the job and `summary`. If `status` is GT_OK, it first gives the caller the model and the
  * result, whose text has `summary` for its middle lines. */

@@ -59,9 +59,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t count) {
         check_gates(model);
         if (!model->schema) {
             gt_job_inputs inputs = {0};
-            if (gt_job_inputs_find(&inputs, &model->spaces, model, NULL, NULL) == GT_OK) {
-                gt_job_inputs_soften(&inputs, model, "", &soft, NULL);
-            }
+            gt_job_inputs_soften(&inputs, model, NULL, "", &soft, NULL);
             gt_arena_free(&inputs.arena);
         }
     }

@@ -123,8 +123,7 @@ static int assert_softens(gt_model *rules, bool on_integers) {
     gt_model *soft = NULL;
     gt_model *hard = NULL;
     gt_rules *printed = NULL;
-    assert_ok(gt_job_inputs_find(&inputs, &rules->spaces, rules, NULL, &trouble));
-    assert_ok(gt_job_inputs_soften(&inputs, rules, "r.py", &soft, &trouble));
+    assert_ok(gt_job_inputs_soften(&inputs, rules, NULL, "r.py", &soft, &trouble));
     assert_act_alike(rules, soft, on_integers);
     assert_ok(soft->policy->kind->to_rules(soft, &inputs.arena, &printed, &trouble));
     assert_ok(gt_rules_to_model(printed, rules, &hard, &trouble));
@@ -169,9 +168,9 @@ TEST(a_chain_of_features_that_is_too_long_to_lift_is_refused) {
     gt_text_add(&body, " if a * b > 1: return 1\n return 0\n");
     gt_model *rules = model_of(body.data);
     gt_job_inputs inputs = {0};
-    assert_ok(gt_job_inputs_find(&inputs, &rules->spaces, rules, NULL, &trouble));
-    assert_refused(gt_job_inputs_soften(&inputs, rules, "r.py", &(gt_model *){NULL}, &trouble),
-                   "cannot be softened");
+    assert_refused(
+        gt_job_inputs_soften(&inputs, rules, NULL, "r.py", &(gt_model *){NULL}, &trouble),
+        "cannot be softened");
     gt_arena_free(&inputs.arena);
     gt_model_free(rules);
     gt_text_free(&body);
@@ -180,7 +179,9 @@ TEST(a_chain_of_features_that_is_too_long_to_lift_is_refused) {
 TEST(rules_reuse_a_definition_that_the_user_gave) {
     gt_model *rules = model_of(" if 3 * a * b > 1: return 1\n return 0\n");
     gt_job_inputs inputs = {0};
-    assert_ok(gt_job_inputs_find(&inputs, &rules->spaces, rules, "area = a * b", &trouble));
+    gt_model *wide = NULL;
+    assert_ok(gt_job_inputs_widen(&inputs, rules, "area = a * b", &wide, &trouble));
+    gt_model_free(wide);
     assert_int_equal(inputs.definitions.count, 1);
     gt_arena_free(&inputs.arena);
     gt_model_free(rules);
@@ -189,7 +190,7 @@ TEST(rules_reuse_a_definition_that_the_user_gave) {
 TEST(narrow_rules_assign_the_definitions_that_they_use_and_keep_their_shares) {
     gt_model *model = model_of(" return 0\n");
     gt_job_inputs inputs = {0};
-    assert_ok(gt_job_inputs_find(&inputs, &model->spaces, NULL,
+    assert_ok(gt_job_inputs_find(&inputs, &model->spaces,
                                  "size = abs(a)\nunused = a * a\narea = size * b", &trouble));
     const gt_model like = {
         .spaces = gt_definitions_widen_spaces(&inputs.definitions, &model->spaces, &arena)};
@@ -219,8 +220,7 @@ TEST(further_inputs_change_no_output_of_a_soft_model) {
         gt_job_inputs inputs = {0};
         gt_model *wide = NULL;
         gt_model *narrow = NULL;
-        assert_ok(gt_job_inputs_find(&inputs, &model->spaces, model, "p = x0 * x1", &trouble));
-        assert_ok(gt_model_to_wide(model, &inputs.definitions, &wide, &trouble));
+        assert_ok(gt_job_inputs_widen(&inputs, model, "p = x0 * x1", &wide, &trouble));
         assert_ok(gt_model_to_narrow(wide, &inputs.definitions, &narrow, &trouble));
         const float observation[] = {0.5F, -2};
         float action = 0;
@@ -241,7 +241,9 @@ TEST(lanes_compute_definitions_to_the_bit) {
     for (uint64_t seed = 0; seed < 40; seed++) {
         gt_model *rules = random_program(seed);
         gt_job_inputs inputs = {0};
-        assert_ok(gt_job_inputs_find(&inputs, &rules->spaces, rules, NULL, &trouble));
+        gt_model *wide = NULL;
+        assert_ok(gt_job_inputs_widen(&inputs, rules, NULL, &wide, &trouble));
+        gt_model_free(wide);
         const int width = 2 + inputs.definitions.count;
         gt_lane_row *rows = GT_NEW(&inputs.arena, gt_lane_row, width);
         for (int lane = 0; lane < GT_RULE_LANES; lane++) {

@@ -1,0 +1,31 @@
+/* The memories that --memory offers to a learner. */
+#ifndef GT_RULES_MEMORY_OFFER_H
+#define GT_RULES_MEMORY_OFFER_H
+
+#include "rules/memory/memory.h"
+
+/* What can be remembered. A set of them is their sum. */
+enum {
+    GT_REMEMBER_CHANGES = 1,   /* of each input since the last step */
+    GT_REMEMBER_ACTION = 2,    /* the last one */
+    GT_REMEMBER_CUES = 4,      /* the last value of an input, other than its usual one */
+    GT_REMEMBER_AVERAGES = 8,  /* running ones */
+    GT_REMEMBER_SUMS = 16,     /* and the count of steps */
+    GT_REMEMBER_EXTREMES = 32, /* the highest and the lowest value so far */
+};
+
+/* How an input behaves. A hidden or constant one is neither smooth nor a cue. */
+typedef struct {
+    bool is_smooth;
+    bool is_cue;  /* It has one value in most steps. */
+    double usual; /* that value */
+    double first; /* a round number near its value at an episode's start */
+} gt_input_behaviour;
+
+/* Makes a memory of those kinds. Its size is 0 if none applies to the task, or if the features
+ * would be too many.   names, inputs: [observation_count] */
+gt_status gt_memory_offer(int kinds, const gt_spaces *spaces, const char *const *names,
+                          const gt_input_behaviour *inputs, gt_arena *arena, gt_memory **memory,
+                          gt_error *error);
+
+#endif
