@@ -173,11 +173,14 @@ gt_status gt_samples_split(gt_samples *samples, double validation_share, double 
     }
     gt_random_permutation(random, ranks, episodes);
 
+    const int earlier_episodes =
+        parts[GT_TRAINING].episodes + parts[GT_VALIDATION].episodes + parts[GT_TEST].episodes;
     gt_status status = GT_OK;
     for (int index = 0; index < samples->count; index++) {
-        const float *sample = gt_sample_at(samples, index);
+        float *sample = gt_sample_at(samples, index);
         const int episode = (int)sample[samples->inputs + GT_SAMPLE_EPISODE];
         const gt_part part = part_for_rank(ranks[episode], test_episodes, validation_episodes);
+        sample[samples->inputs + GT_SAMPLE_EPISODE] = (float)(earlier_episodes + episode);
         status = append_copy(&parts[part], sample, samples->width, error);
         if (status != GT_OK) {
             break;

@@ -28,7 +28,8 @@ typedef struct {
      * the samples have no masks. */
     int mask_offset;
     int count;
-    /* Episodes are numbered from 0. After gt_samples_split(), each keeps its old number. */
+    /* Episodes are numbered from 0. gt_samples_split() adds to each number the count of episodes
+     * that the parts had before, so that no two of theirs share one. */
     int episodes;
     float **chunks; /* each is [GT_CHUNK_SAMPLES][width] */
 } gt_samples;

@@ -1,6 +1,7 @@
 #include "train/differences.h"
 
 #include "base/floats.h"
+#include "data/selection.h"
 #include "policy/actor.h"
 
 enum { MAX_STEPS = 30000 };
@@ -17,7 +18,8 @@ enum { MIN_DIGITS = 2, MAX_DIGITS = 9 };
 typedef struct {
     const gt_model *model;
     const gt_samples *test;
-    int count;
+    gt_selection steps;
+    int count;      /* of those */
     double *errors; /* [count] */
     int *chosen;    /* [count]: the model's discrete actions */
     double *sorted; /* [count]: scratch */
@@ -32,7 +34,7 @@ typedef struct {
 } input_range;
 
 static const float *step_at(const difference_search *search, int index) {
-    return gt_sample_spaced(search->test, index, search->count);
+    return gt_selection_at(&search->steps, index);
 }
 
 static gt_status measure_errors(difference_search *search, gt_arena *arena, gt_error *error) {
@@ -42,6 +44,9 @@ static gt_status measure_errors(difference_search *search, gt_arena *arena, gt_e
     for (int index = 0; index < search->count; index++) {
         const float *step = step_at(search, index);
         const float *labels = &step[search->test->inputs];
+        if (gt_selection_starts_episode(&search->steps, index)) {
+            gt_actor_reset(&actor, 0);
+        }
         search->chosen[index] =
             gt_actor_act(&actor, 0, step, gt_sample_allowed(search->test, step));
         if (!spaces->continuous) {
@@ -140,6 +145,9 @@ static json_t *commonest_error(const difference_search *search, const input_rang
 static gt_status find_region(difference_search *search, gt_arena *arena, json_t **region,
                              gt_error *error) {
     const gt_spaces *spaces = &search->model->spaces;
+    const bool has_memory = search->model->policy->memory > 0;
+    GT_TRY(
+        gt_select_samples(&search->steps, search->test, search->count, has_memory, arena, error));
     search->errors = GT_NEW(arena, double, search->count);
     search->chosen = GT_NEW(arena, int, search->count);
     search->sorted = GT_NEW(arena, double, search->count);

@@ -1,20 +1,23 @@
 #include "train/held_out.h"
 
+#include "data/selection.h"
 #include "policy/actor.h"
 
 enum { MODE_COUNT = GT_MODE_HARD + 1 };
 
 /* confusion: [teacher's action][model's action], added to; may be NULL */
-static gt_fidelity compare(gt_actor *actor, const gt_samples *samples, int limit,
-                           int64_t *confusion) {
+static gt_fidelity compare(gt_actor *actor, const gt_selection *selection, int64_t *confusion) {
     const gt_spaces *spaces = &actor->model->spaces;
-    const int count = GT_MIN(limit, samples->count);
+    const gt_samples *samples = selection->samples;
     /* The samples may hold definitions after the observation, which the model does not take. */
     gt_spaces sample_spaces = *spaces;
     sample_spaces.observation_count = samples->inputs;
     gt_fidelity_sums sums = {.spaces = spaces};
-    for (int i = 0; i < count; i++) {
-        const float *sample = gt_sample_spaced(samples, i, count);
+    for (int i = 0; i < selection->count; i++) {
+        const float *sample = gt_selection_at(selection, i);
+        if (gt_selection_starts_episode(selection, i)) {
+            gt_actor_reset(actor, 0);
+        }
         const int chosen = gt_actor_act(actor, 0, sample, gt_sample_allowed(samples, sample));
         if (confusion && !spaces->continuous) {
             const int taught = (int)sample[samples->inputs + GT_SAMPLE_ACTION];
@@ -33,9 +36,14 @@ gt_status gt_model_fidelity(const gt_model *model, gt_mode mode, const gt_sample
                             int limit, gt_fidelity *fidelity, gt_error *error) {
     gt_arena arena = {0};
     gt_actor actor;
-    gt_status status = gt_actor_open(&actor, model, mode, 1, &arena, error);
+    gt_selection selection;
+    gt_status status =
+        gt_select_samples(&selection, samples, limit, model->policy->memory > 0, &arena, error);
     if (status == GT_OK) {
-        *fidelity = compare(&actor, samples, limit, NULL);
+        status = gt_actor_open(&actor, model, mode, 1, &arena, error);
+    }
+    if (status == GT_OK) {
+        *fidelity = compare(&actor, &selection, NULL);
         status = gt_actor_check(&actor, error);
     }
     gt_arena_free(&arena);
@@ -61,11 +69,14 @@ static gt_status measure_every_mode(const gt_model *model, const gt_samples *tes
     const int actions = model->spaces.action_count;
     int64_t *confusion = GT_NEW(arena, int64_t, actions * actions);
     GT_TRY(gt_arena_check(arena, error));
+    gt_selection selection;
+    GT_TRY(
+        gt_select_samples(&selection, test, test->count, model->policy->memory > 0, arena, error));
     gt_fidelity in_mode[MODE_COUNT];
     for (int mode = 0; mode < MODE_COUNT; mode++) {
         gt_actor actor;
         GT_TRY(gt_actor_open(&actor, model, (gt_mode)mode, 1, arena, error));
-        in_mode[mode] = compare(&actor, test, test->count, mode == model->mode ? confusion : NULL);
+        in_mode[mode] = compare(&actor, &selection, mode == model->mode ? confusion : NULL);
         GT_TRY(gt_actor_check(&actor, error));
     }
     const gt_fidelity own = in_mode[model->mode];

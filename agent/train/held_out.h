@@ -6,7 +6,8 @@
 #include "data/samples.h"
 #include "policy/model.h"
 
-/* Measures the model on up to `limit` evenly spaced samples. */
+/* Measures the model on up to `limit` evenly spaced samples. One with memory follows the first
+ * episodes instead, and feeds on its own state. */
 gt_status gt_model_fidelity(const gt_model *model, gt_mode mode, const gt_samples *samples,
                             int limit, gt_fidelity *fidelity, gt_error *error);
 
