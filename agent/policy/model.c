@@ -2,6 +2,7 @@
 
 #include "base/floats.h"
 #include "config/task_id.h"
+#include "policy/rules_file.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -67,6 +68,7 @@ static gt_status check_masked_tuples(const gt_spaces *spaces, const char *name,
 
 gt_status gt_model_adapt(gt_model *model, const char *name, const gt_spaces *task,
                          const char *task_name, gt_error *error) {
+    GT_TRY(gt_error_at(gt_rules_reread_for_task(model, task, error), name, error));
     if (model->schema) {
         return GT_REFUSE(error,
                          "%s describes patients' visits, and cannot act in %s; use it with --data",

@@ -272,7 +272,7 @@ static gt_status read_contents(const json_t *object, gt_model *model, gt_error *
 
 static bool table_fits(const gt_model *model) {
     const gt_policy *policy = model->policy;
-    if (policy->kind->table_use == GT_TABLE_FORBIDDEN) {
+    if (policy->kind->table_use == GT_TABLE_FORBIDDEN || policy->start) {
         return false;
     }
     if (policy->kind->count_predicted_inputs &&

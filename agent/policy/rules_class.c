@@ -63,9 +63,7 @@ static void infer(const gt_policy *policy, gt_mode mode, void *scratch, const do
     memcpy(values, x, (size_t)gt_rules_argument_count(rules) * sizeof *x);
     const gt_leaf *leaf = gt_rules_run(rules, values, NULL);
     gt_leaf_outputs(rules, leaf, values, output);
-    if (rules->memory > 0) {
-        output[rules->outputs] = leaf->next_state;
-    }
+    gt_leaf_next_state(rules, leaf, values, &output[rules->outputs]);
     inference->leaf = leaf;
 }
 

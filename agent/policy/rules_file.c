@@ -3,6 +3,7 @@
 #include "env/catalog.h"
 #include "policy/rules_policy.h"
 #include "rules/bind.h"
+#include "rules/evaluate.h"
 #include "rules/header.h"
 #include "rules/parse.h"
 #include "rules/print.h"
@@ -48,11 +49,11 @@ static gt_status find_actions(const char *text, gt_rules *rules, gt_arena *arena
     const gt_spaces *task = gt_catalog_find(like->env);
     const char *listed = gt_header_value(text, "actions:", arena);
     gt_spaces *spaces = &like->spaces;
-    if (rules->memory > 0 && rules->outputs == 1 && like->schema) {
+    if (gt_rules_are_state_machine(rules) && rules->outputs == 1 && like->schema) {
         /* A state machine with one output predicts the number in the table's action column. */
         spaces->continuous = true;
         spaces->action_names = &like->schema->action;
-    } else if (rules->leaf_kind == GT_RETURNS_EXPRESSIONS && rules->memory == 0 && !task) {
+    } else if (rules->leaf_kind == GT_RETURNS_EXPRESSIONS && !task) {
         spaces->continuous = true;
     } else if (rules->tuples) {
         spaces->action_names = rules->tuples;
@@ -79,13 +80,14 @@ static gt_status find_actions(const char *text, gt_rules *rules, gt_arena *arena
 /* An observation is named as its column in the header, or else as the function's argument. */
 static const char *observation_name(const char *text, const gt_rules *rules,
                                     const gt_schema *schema, int input, gt_arena *arena) {
+    const char *argument = rules->names[rules->memory + input];
     const char *column = NULL;
     if (schema) {
         column = gt_input_name(schema, NULL, schema->inputs[input], NULL, arena);
     } else {
-        column = gt_header_column(text, rules->names[input], arena);
+        column = gt_header_column(text, argument, arena);
     }
-    return column ? column : rules->names[input];
+    return column ? column : argument;
 }
 
 /* Fills in the task, the spaces and the schema of `like` from the comments above `def`. */
@@ -103,7 +105,7 @@ static gt_status read_header(const char *text, gt_rules *rules, gt_arena *arena,
         like->schema = GT_NEW(arena, gt_schema, 1);
     }
     GT_TRY(gt_arena_check(arena, error));
-    if (rules->memory > 0 && like->env) {
+    if (gt_rules_are_state_machine(rules) && like->env) {
         return GT_REFUSE(error,
                          "rules for a task return one action; mend them, or drop \"# env:\"");
     }
@@ -128,7 +130,7 @@ void gt_rules_print_header(const gt_model *model, gt_text *text) {
         gt_header_print_schema(model->schema, &rules->names[rules->memory], text);
         gt_rules_describe_states(rules, text);
     } else if (rules) {
-        gt_header_print_columns(&model->spaces, rules->names, text);
+        gt_header_print_columns(&model->spaces, &rules->names[rules->memory], text);
     }
 }
 
@@ -143,11 +145,90 @@ static void blank_controls(char *text) {
     }
 }
 
+/* Whether what was read as a tuple of two actions is an action and a state, in that task. */
+static bool takes_state_for_input(const gt_rules *rules, const gt_spaces *task) {
+    return rules->memory == 0 && rules->leaf_kind == GT_RETURNS_EXPRESSIONS &&
+           rules->outputs == 2 && rules->inputs == task->observation_count + 1;
+}
+
+/* Whether it is a state machine for a dose, and has nothing that only a table gives. */
+static bool could_act_in(const gt_model *model, const gt_spaces *task) {
+    const gt_rules *rules = gt_as_rules(model->policy);
+    if (!gt_rules_are_state_machine(rules) || !model->schema || rules->outputs != 1 ||
+        rules->inputs != task->observation_count) {
+        return false;
+    }
+    for (int i = 0; i < model->schema->column_count; i++) {
+        if (!isnan(model->schema->columns[i].fill) || model->schema->columns[i].level_count > 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* A lone number is printed as a tuple of one, however it was written. */
+static void take_numbers_for_actions(gt_rules *rules) {
+    for (int index = 0; index < rules->statement_count; index++) {
+        gt_leaf *leaf = &rules->statements[index].leaf;
+        if (rules->statements[index].kind != GT_RETURN) {
+            continue;
+        }
+        const double value = gt_expression_value(rules, gt_leaf_expression(rules, leaf, 0), NULL);
+        if (value != floor(value) || fabs(value) > GT_MAX_ACTION_START) {
+            return;
+        }
+        leaf->action = (int)value;
+    }
+    rules->leaf_kind = GT_RETURNS_ACTION;
+}
+
+static gt_status read_with_state(gt_model *model, const gt_spaces *task, gt_text *text,
+                                 gt_error *error) {
+    const gt_rules *before = gt_as_rules(model->policy);
+    gt_rules *rules = NULL;
+    gt_rules_print(before, NULL, text);
+    GT_TRY(gt_text_check(text, error));
+    GT_TRY(gt_rules_parse_with_state(text->data, "rules", &model->arena, &rules, error));
+    gt_rules_take_lines(rules, before);
+    if (model->schema && !task->continuous && !task->tuple_length) {
+        take_numbers_for_actions(rules);
+    }
+    gt_spaces spaces = *task;
+    spaces.observation_names = &rules->names[rules->memory];
+    spaces.key_paths = NULL;
+    spaces.has_action_masks = false;
+    gt_model *like = NULL;
+    GT_TRY(gt_rules_bind(rules, &spaces, "the task", error));
+    GT_TRY(
+        gt_rules_to_model(rules, &(gt_model){.env = model->env, .spaces = spaces}, &like, error));
+    gt_rules_take_lines(gt_as_rules(like->policy), before);
+    gt_arena_adopt(&like->arena, &model->arena);
+    *model = *like;
+    like->arena = (gt_arena){0};
+    gt_model_free(like);
+    return GT_OK;
+}
+
+gt_status gt_rules_reread_for_task(gt_model *model, const gt_spaces *task, gt_error *error) {
+    const gt_rules *rules = gt_as_rules(model->policy);
+    if (!rules || !(takes_state_for_input(rules, task) || could_act_in(model, task))) {
+        return GT_OK;
+    }
+    gt_text text = {0};
+    const gt_status status = read_with_state(model, task, &text, error);
+    gt_text_free(&text);
+    return status;
+}
+
 static gt_status model_of_text(char *text, const char *path, gt_arena *arena, gt_model **model,
                                gt_error *error) {
     gt_rules *rules = NULL;
     gt_model like;
     GT_TRY(gt_rules_parse(text, path, arena, &rules, error));
+    const gt_spaces *task = gt_catalog_find(gt_header_value(text, "env:", arena));
+    if (task && takes_state_for_input(rules, task)) {
+        GT_TRY(gt_rules_parse_with_state(text, path, arena, &rules, error));
+    }
     blank_controls(text);
     GT_TRY(gt_error_at(read_header(text, rules, arena, &like, error), path, error));
     GT_TRY(gt_error_at(gt_rules_to_model(rules, &like, model, error), path, error));

@@ -19,4 +19,9 @@ gt_status gt_rules_text_to_model(const gt_text *text, const gt_model *like, gt_m
 /* Adds the comments above `def`. A soft model gets only those on its task and its actions. */
 void gt_rules_print_header(const gt_model *model, gt_text *text);
 
+/* Without START or a task's name, `return 1, 0` reads as a dose and a state for visits, and
+ * `return (1, 0)` as one action. If the task shows that they are an action and a state, the model
+ * is changed to that reading. */
+gt_status gt_rules_reread_for_task(gt_model *model, const gt_spaces *task, gt_error *error);
+
 #endif

@@ -31,7 +31,10 @@ gt_status gt_rules_policy_parse(const gt_text *text, const gt_spaces *spaces, gt
     gt_rules_policy *wrapper = GT_NEW(arena, gt_rules_policy, 1);
     GT_TRY(gt_arena_check(arena, error));
     *wrapper = (gt_rules_policy){
-        .policy = {.kind = &gt_rules_class, .inputs = rules->inputs, .memory = rules->memory},
+        .policy = {.kind = &gt_rules_class,
+                   .inputs = rules->inputs,
+                   .memory = rules->memory,
+                   .start = rules->start},
         .rules = rules,
     };
     GT_TRY(gt_rules_policy_bind(&wrapper->policy, spaces, "the model", error));
@@ -77,8 +80,9 @@ static gt_status read_shares(const json_t *object, gt_rules *rules, gt_arena *ar
     GT_TRY(gt_arena_check(arena, error));
     for (int index = 0; index < count; index++) {
         const json_t *share = json_array_get(list, (size_t)index);
-        shares[index] = json_number_value(share);
-        if (!json_is_number(share) || shares[index] < 0 || shares[index] > 1) {
+        shares[index] = json_is_null(share) ? NAN : json_number_value(share);
+        if (!(json_is_number(share) || json_is_null(share)) || shares[index] < 0 ||
+            shares[index] > 1) {
             return GT_REFUSE(error, "\"shares\" must hold numbers from 0 to 1");
         }
     }

@@ -95,7 +95,8 @@ static gt_status bind_discrete(gt_rules *rules, const extreme_returns *extremes,
 
 gt_status gt_rules_bind(gt_rules *rules, const gt_spaces *spaces, const char *name,
                         gt_error *error) {
-    if (spaces->tuple_length && rules->leaf_kind == GT_RETURNS_EXPRESSIONS && rules->memory == 0) {
+    if (spaces->tuple_length && rules->leaf_kind == GT_RETURNS_EXPRESSIONS &&
+        !gt_rules_are_state_machine(rules)) {
         GT_TRY(bind_tuples(rules, spaces, name, error));
     }
     extreme_returns extremes = {.rules = rules};
@@ -103,7 +104,7 @@ gt_status gt_rules_bind(gt_rules *rules, const gt_spaces *spaces, const char *na
     const int line = extremes.lowest->line;
     const bool returns_action = rules->leaf_kind == GT_RETURNS_ACTION;
 
-    if (!returns_action && rules->memory > 0) {
+    if (gt_rules_are_state_machine(rules)) {
         if (rules->outputs != spaces->action_count) {
             return GT_REFUSE(error,
                              "line %d returns %d probabilities, but %s has %d actions; mend it",
@@ -121,8 +122,11 @@ gt_status gt_rules_bind(gt_rules *rules, const gt_spaces *spaces, const char *na
     }
     if (!returns_action) {
         return GT_REFUSE(
-            error, "line %d returns a tuple, but %s takes one of %d actions; return its number",
-            line, name, spaces->action_count);
+            error, "line %d returns a tuple, but %s takes one of %d actions; return its number%s",
+            line, name, spaces->action_count,
+            rules->memory == 0 && rules->outputs == 2
+                ? ". If the second is a state, write START = 0 above def"
+                : "");
     }
     return bind_discrete(rules, &extremes, spaces, name, error);
 }

@@ -138,9 +138,10 @@ const gt_leaf *gt_rules_run(const gt_rules *rules, double *values, gt_profile *p
 
 gt_rules_fault gt_rules_find_fault(const gt_rules *rules, double *values) {
     rules_run run = {.rules = rules, .values = values};
-    const gt_leaf *leaf = &run_list(&run, rules->first, values)->leaf;
-    for (int k = 0; rules->leaf_kind == GT_RETURNS_EXPRESSIONS && k < rules->outputs; k++) {
-        add_up(&run, gt_leaf_expression(rules, leaf, k)->sum);
+    const int reached = (int)(run_list(&run, rules->first, values) - rules->statements);
+    gt_sum sum;
+    for (int index = 0; gt_statement_sum(rules, reached, index, &sum); index++) {
+        add_up(&run, sum);
     }
     return run.fault;
 }
@@ -153,6 +154,14 @@ void gt_leaf_outputs(const gt_rules *rules, const gt_leaf *leaf, const double *v
         } else {
             outputs[k] = gt_expression_value(rules, gt_leaf_expression(rules, leaf, k), values);
         }
+    }
+}
+
+void gt_leaf_next_state(const gt_rules *rules, const gt_leaf *leaf, const double *values,
+                        double *state) {
+    for (int i = 0; i < rules->memory; i++) {
+        state[i] = rules->start ? gt_sum_value(rules, gt_leaf_update(rules, leaf, i), values)
+                                : leaf->next_state;
     }
 }
 

@@ -50,6 +50,10 @@ gt_rules_fault gt_rules_find_fault(const gt_rules *rules, double *values);
 void gt_leaf_outputs(const gt_rules *rules, const gt_leaf *leaf, const double *values,
                      double *outputs);
 
+/* state: [rules->memory] */
+void gt_leaf_next_state(const gt_rules *rules, const gt_leaf *leaf, const double *values,
+                        double *state);
+
 /* Writes the action as a task takes it, for rules that have no memory.
  * Rules without masks ignore `allowed`. It serves searches, whose thresholds keep moving, so it
  * takes each float at its exact value. A finished model heeds ties.h.

@@ -200,7 +200,7 @@ gt_status gt_header_key_paths(const char *text, const gt_rules *rules, gt_arena 
     const char *without_key = NULL;
     bool has_keys = false;
     for (int i = 0; i < rules->inputs; i++) {
-        const char *argument = rules->names[i];
+        const char *argument = rules->names[rules->memory + i];
         found[i] = gt_header_value(text, gt_arena_format(arena, "key of %s:", argument), arena);
         if (found[i]) {
             has_keys = true;
@@ -218,8 +218,16 @@ gt_status gt_header_key_paths(const char *text, const gt_rules *rules, gt_arena 
     return GT_OK;
 }
 
+bool gt_header_has(const char *text, const char *key) {
+    return find_comment(text, key) != NULL;
+}
+
+bool gt_header_describes_table(const char *text) {
+    return gt_header_has(text, "fill:") || gt_header_has(text, "code:");
+}
+
 bool gt_rules_read_visits(const char *text, const gt_rules *rules) {
-    if (find_comment(text, "env:")) {
+    if (gt_header_has(text, "env:") || rules->start) {
         return false;
     }
     if (rules->memory > 0) {
@@ -233,7 +241,7 @@ bool gt_rules_read_visits(const char *text, const gt_rules *rules) {
             return true;
         }
     }
-    return find_comment(text, "fill:") || find_comment(text, "code:");
+    return gt_header_describes_table(text);
 }
 
 /* Reads the codes and the fill of the column whose arguments have that stem. */

@@ -21,6 +21,11 @@ void gt_header_print_schema(const gt_schema *schema, const char *const *argument
 /* What follows "# key" in the first comment that starts so, or NULL. */
 char *gt_header_value(const char *text, const char *key, gt_arena *arena);
 
+bool gt_header_has(const char *text, const char *key);
+
+/* Whether a comment gives the fill or the codes of a table's column. */
+bool gt_header_describes_table(const char *text);
+
 /* The column that a comment names for an argument, or NULL. */
 char *gt_header_column(const char *text, const char *argument, gt_arena *arena);
 

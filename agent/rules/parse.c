@@ -5,16 +5,6 @@
 
 static const char A_STATEMENT[] = "if, return or an assignment";
 
-static gt_status copy_name(const gt_parser *parser, const gt_token *token, const char **name) {
-    *name = gt_arena_format(parser->builder.arena, "%.*s", token->length, token->start);
-    return gt_arena_check(parser->builder.arena, parser->error);
-}
-
-static gt_status refuse_mask_name(const gt_parser *parser) {
-    return gt_parser_refuse(
-        parser, "rules with masks need the names allowed and first_allowed; rename the variable");
-}
-
 /* `sign` is what starts a type hint at this place. */
 static gt_status check_no_type_hint(const gt_parser *parser, const char *sign) {
     if (gt_token_is(parser->token, sign)) {
@@ -28,25 +18,14 @@ static gt_status parse_assignment(gt_parser *parser) {
     if (!gt_token_is_name(target)) {
         return gt_parser_expected(parser, A_STATEMENT);
     }
-    if (parser->builder.rules.has_masks &&
-        (gt_token_is(target, GT_MASK_ARGUMENT) || gt_token_is(target, GT_MASK_FUNCTION))) {
-        return refuse_mask_name(parser);
-    }
     parser->token++;
     GT_TRY(check_no_type_hint(parser, ":"));
     GT_TRY(gt_parse_word(parser, "="));
     gt_sum value;
     GT_TRY(gt_parse_sum(parser, &value));
 
-    int variable = gt_parser_find(parser, target);
-    if (variable == GT_NONE) {
-        if (parser->builder.rules.variable_count == GT_MAX_VARIABLES) {
-            return gt_parser_refuse(parser, "rules may have 2048 names; use some again");
-        }
-        const char *name = NULL;
-        GT_TRY(copy_name(parser, target, &name));
-        variable = gt_builder_feature(&parser->builder, name);
-    }
+    int variable = 0;
+    GT_TRY(gt_parser_target(parser, target, &variable));
     gt_parser_mark_assigned(parser, variable);
     gt_builder_assign(&parser->builder, variable, value);
     return gt_parse_line_end(parser);
@@ -57,6 +36,9 @@ static gt_status parse_simple_statement(gt_parser *parser) {
     parser->builder.line = parser->token->line;
     if (gt_parser_accept(parser, "return")) {
         return gt_parse_return(parser);
+    }
+    if (parser->builder.rules.start && gt_parser_is_at_tuple_assignment(parser)) {
+        return gt_parse_tuple_assignment(parser);
     }
     return parse_assignment(parser);
 }
@@ -163,7 +145,7 @@ static gt_status parse_mask_argument(gt_parser *parser) {
     const gt_rules *rules = &parser->builder.rules;
     for (int variable = 0; variable < rules->variable_count; variable++) {
         if (gt_is_mask_name(rules->names[variable])) {
-            return refuse_mask_name(parser);
+            return gt_parser_refuse_mask_name(parser);
         }
     }
     while (!gt_parser_accept(parser, "=")) {
@@ -172,6 +154,16 @@ static gt_status parse_mask_argument(gt_parser *parser) {
     GT_TRY(gt_parse_word(parser, "None"));
     gt_parser_accept(parser, ",");
     return gt_parse_word(parser, ")");
+}
+
+static gt_status add_argument(gt_parser *parser) {
+    if (parser->state_is_tuple && parser->builder.argument_count == 0) {
+        return gt_parse_tuple_argument(parser);
+    }
+    const char *name = NULL;
+    GT_TRY(gt_parser_copy_name(parser, parser->token, &name));
+    gt_parser_mark_assigned(parser, gt_builder_argument(&parser->builder, name));
+    return gt_arena_check(parser->builder.arena, parser->error);
 }
 
 static gt_status parse_arguments(gt_parser *parser, bool *has_masks) {
@@ -185,13 +177,12 @@ static gt_status parse_arguments(gt_parser *parser, bool *has_masks) {
             return gt_parser_expected(parser, "an argument's name");
         }
         if (gt_parser_find(parser, parser->token) != GT_NONE ||
+            gt_parser_find_tuple(parser, parser->token) ||
             parser->builder.argument_count == GT_MAX_OBSERVATIONS) {
             return gt_parser_refuse(parser,
                                     "arguments must have different names, and may number 1024");
         }
-        const char *name = NULL;
-        GT_TRY(copy_name(parser, parser->token, &name));
-        gt_parser_mark_assigned(parser, gt_builder_argument(&parser->builder, name));
+        GT_TRY(add_argument(parser));
         parser->token++;
         GT_TRY(check_no_type_hint(parser, ":"));
     } while (gt_parser_tuple_continues(parser));
@@ -231,7 +222,8 @@ static gt_status parse_import(gt_parser *parser) {
 static gt_status check_hidden_names(gt_parser *parser) {
     const gt_rules *rules = &parser->builder.rules;
     for (int kind = 0; kind < GT_OPERATOR_COUNT; kind++) {
-        if (parser->calls[kind] && gt_parser_find(parser, parser->calls[kind]) != GT_NONE) {
+        if (parser->calls[kind] && (gt_parser_find(parser, parser->calls[kind]) != GT_NONE ||
+                                    gt_parser_find_tuple(parser, parser->calls[kind]))) {
             parser->token = parser->calls[kind];
             return gt_parser_refuse(parser, "a variable has this function's name; rename it");
         }
@@ -246,23 +238,37 @@ static gt_status check_hidden_names(gt_parser *parser) {
     return GT_OK;
 }
 
+/* Reads any imports and START. */
+static gt_status parse_preamble(gt_parser *parser) {
+    while (indent_of(parser->token) == 0) {
+        if (gt_parser_accept(parser, "from")) {
+            GT_TRY(parse_import(parser));
+        } else if (!parser->has_start && gt_token_is(parser->token, "START") &&
+                   gt_token_is(parser->token + 1, "=")) {
+            GT_TRY(gt_parse_start(parser));
+        } else {
+            break;
+        }
+    }
+    return GT_OK;
+}
+
 static gt_status parse_function(gt_parser *parser, gt_rules **rules) {
     parser->waiting = GT_NEW(parser->scratch, gt_term, GT_MAX_WAITING_TERMS);
     GT_TRY(gt_arena_check(parser->scratch, parser->error));
     skip_docstring(parser);
-    while (indent_of(parser->token) == 0 && gt_parser_accept(parser, "from")) {
-        GT_TRY(parse_import(parser));
-    }
+    GT_TRY(parse_preamble(parser));
     const gt_token *keyword = parser->token;
     if (gt_token_is_name(keyword) &&
         (gt_token_is(keyword + 1, "=") || gt_token_is(keyword + 1, ":"))) {
         return gt_parser_refuse(parser, "expected def policy(...):, since rules assign nothing "
-                                        "above it; move this line into the function");
+                                        "above it but START; move this line into the function");
     }
     if (!gt_token_is(keyword, "def") || indent_of(keyword) != 0) {
         return gt_parser_expected(parser, "def policy(...):");
     }
     parser->token++;
+    gt_parser_detect_state(parser);
     GT_TRY(gt_parse_word(parser, "policy"));
     bool has_masks = false;
     GT_TRY(parse_arguments(parser, &has_masks));
@@ -287,13 +293,16 @@ static gt_status parse_function(gt_parser *parser, gt_rules **rules) {
                        parser->error);
 }
 
-gt_status gt_rules_parse(const char *text, const char *where, gt_arena *arena, gt_rules **rules,
-                         gt_error *error) {
+static gt_status parse_text(const char *text, const char *where, bool expects_state,
+                            gt_arena *arena, gt_rules **rules, gt_error *error) {
     gt_arena scratch = {0};
     gt_token *tokens = NULL;
     gt_status status = gt_tokenize(text, where, &scratch, &tokens, error);
     if (status == GT_OK) {
-        gt_parser parser = {.token = tokens,
+        gt_parser parser = {.text = text,
+                            .first_token = tokens,
+                            .token = tokens,
+                            .expects_state = expects_state,
                             .where = where,
                             .error = error,
                             .scratch = &scratch,
@@ -302,4 +311,14 @@ gt_status gt_rules_parse(const char *text, const char *where, gt_arena *arena, g
     }
     gt_arena_free(&scratch);
     return status;
+}
+
+gt_status gt_rules_parse(const char *text, const char *where, gt_arena *arena, gt_rules **rules,
+                         gt_error *error) {
+    return parse_text(text, where, false, arena, rules, error);
+}
+
+gt_status gt_rules_parse_with_state(const char *text, const char *where, gt_arena *arena,
+                                    gt_rules **rules, gt_error *error) {
+    return parse_text(text, where, true, arena, rules, error);
 }

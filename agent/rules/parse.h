@@ -8,4 +8,9 @@
 gt_status gt_rules_parse(const char *text, const char *where, gt_arena *arena, gt_rules **rules,
                          gt_error *error);
 
+/* The same, where the first argument is known to be a task's state. Without START, a return such as
+ * `(1, 0)` would else be read as one action. */
+gt_status gt_rules_parse_with_state(const char *text, const char *where, gt_arena *arena,
+                                    gt_rules **rules, gt_error *error);
+
 #endif

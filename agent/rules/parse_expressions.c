@@ -190,8 +190,15 @@ static gt_status parse_atom(gt_parser *parser, gt_term *term) {
     if (gt_parser_accept(parser, "(")) {
         return parse_brackets(parser, term);
     }
+    *term = gt_constant_term(0);
+    if (parser->builder.rules.start && gt_parser_accept_truth(parser, &term->weight)) {
+        return GT_OK;
+    }
     if (!gt_token_is_name(parser->token)) {
         return gt_parser_expected(parser, "a number or a name");
+    }
+    if (gt_parser_is_at_state(parser)) {
+        return gt_parse_state_number(parser, term);
     }
     if (gt_token_is(parser->token + 1, "(")) {
         return parse_call(parser, term);

@@ -4,7 +4,9 @@
  *     first_allowed(allowed, 2, 1)         an order of preference, in rules with masks
  *     (min(max(3 * x, -2), 2), 0.5)        a continuous action
  *     (0.9, 0.1), 1                        probabilities, and the next state
- *     (2.5,), 1      or      2.5, 1        one constant, such as a dose, and the next state */
+ *     (2.5,), 1      or      2.5, 1        one constant, such as a dose, and the next state
+ *
+ * In rules with memory for a task, any of the first three is followed by the next state. */
 #include "base/floats.h"
 #include "rules/evaluate.h"
 #include "rules/masks.h"
@@ -157,20 +159,48 @@ static gt_status parse_discrete_action(gt_parser *parser) {
     return GT_OK;
 }
 
-gt_status gt_parse_return(gt_parser *parser) {
+static gt_status parse_action(gt_parser *parser) {
+    const gt_rules *rules = &parser->builder.rules;
     const gt_token *start = parser->token;
-    if (parser->builder.rules.has_masks) {
-        GT_TRY(gt_parse_preferences(parser));
-    } else if (gt_token_is(start, GT_MASK_FUNCTION)) {
+    if (rules->has_masks) {
+        return gt_parse_preferences(parser);
+    }
+    if (gt_token_is(start, GT_MASK_FUNCTION)) {
         return gt_parser_refuse(parser, "first_allowed needs a mask; add allowed=None as the last "
                                         "argument of policy");
-    } else if (is_whole_line_tuple(start) && parser->builder.rules.memory == 0) {
-        GT_TRY(parse_continuous_action(parser));
-    } else if (gt_token_is(start, "(") || is_number_before(start, ",")) {
-        GT_TRY(parse_prediction_and_state(parser));
-    } else {
-        GT_TRY(parse_discrete_action(parser));
     }
+    if (rules->start ? gt_token_is(start, "(") : is_whole_line_tuple(start) && rules->memory == 0) {
+        return parse_continuous_action(parser);
+    }
+    if (rules->start && start->kind == GT_TOKEN_NAME) {
+        return gt_parser_refuse(parser, "a discrete action must be a number, so return each in a "
+                                        "branch of its own; a continuous one is a tuple, as (x,)");
+    }
+    if (!rules->start && (gt_token_is(start, "(") || is_number_before(start, ","))) {
+        return parse_prediction_and_state(parser);
+    }
+    return parse_discrete_action(parser);
+}
+
+static gt_status parse_action_and_state(gt_parser *parser) {
+    const bool is_bracketed = is_whole_line_tuple(parser->token) &&
+                              gt_token_opens_tuple(parser->token) &&
+                              !gt_token_is(gt_token_item_end(parser->token + 1) + 1, ")");
+    parser->token += is_bracketed ? 1 : 0;
+    GT_TRY(parse_action(parser));
+    if (!gt_parser_accept(parser, ",")) {
+        return gt_parser_expected(parser, "a comma and the next state");
+    }
+    GT_TRY(gt_parse_next_state(parser));
+    if (gt_parser_tuple_continues(parser) && !gt_token_ends_line(parser->token)) {
+        return gt_parser_refuse(parser, "return just an action and a state; several numbers of a "
+                                        "state go in brackets, and START is then a tuple");
+    }
+    return is_bracketed ? gt_parse_word(parser, ")") : GT_OK;
+}
+
+gt_status gt_parse_return(gt_parser *parser) {
+    GT_TRY(parser->builder.rules.start ? parse_action_and_state(parser) : parse_action(parser));
     parser->has_returned = true;
     /* No path goes on from here, so this branch cannot leave a variable unassigned. */
     memset(&parser->assigned, 0xff, sizeof parser->assigned);

@@ -2,8 +2,7 @@
  * a < b < c becomes two conditions. */
 #include "rules/parser.h"
 
-/* The token as a gt_comparison, or -1. */
-static int comparison_of(const gt_token *token) {
+int gt_token_comparison(const gt_token *token) {
     char sign[4];
     gt_format(sign, sizeof sign, "%.*s", token->length, token->start);
     return gt_choice_index(GT_COMPARISONS, sign);
@@ -16,7 +15,8 @@ static bool opens_test(const gt_token *token) {
     }
     int depth = 1;
     for (token++; depth > 0 && !gt_token_ends_line(token); token++) {
-        if (comparison_of(token) >= 0 || gt_token_is(token, "or") || gt_token_is(token, "and")) {
+        if (gt_token_comparison(token) >= 0 || gt_token_is(token, "or") ||
+            gt_token_is(token, "and") || gt_token_is(token, "not")) {
             return true;
         }
         depth += gt_token_depth_change(token);
@@ -32,23 +32,30 @@ static bool ends_condition(const gt_token *token) {
 static gt_status parse_chain(gt_parser *parser) {
     gt_sum left;
     GT_TRY(gt_parse_sum(parser, &left));
+    /* In rules with memory a number may be a flag, as in `if is_on:`. */
+    const bool is_flag = ends_condition(parser->token) && parser->builder.rules.start;
+    if (is_flag && parser->builder.rules.condition_count < GT_MAX_CONDITIONS) {
+        gt_builder_condition(&parser->builder, left, GT_UNEQUAL,
+                             gt_builder_constant(&parser->builder, 0));
+        return gt_arena_check(parser->builder.arena, parser->error);
+    }
     if (ends_condition(parser->token)) {
         return gt_parser_refuse(parser, "expected <, <=, >, >=, == or !=, since a number alone is "
                                         "no test; compare it, as in x != 0");
     }
-    if (comparison_of(parser->token) < 0) {
+    if (gt_token_comparison(parser->token) < 0) {
         return gt_parser_expected(parser, "<, <=, >, >=, == or !=");
     }
     for (;;) {
         if (parser->builder.rules.condition_count == GT_MAX_CONDITIONS) {
             return gt_parser_refuse(parser, "rules may have 4096 conditions; make them shorter");
         }
-        const gt_comparison comparison = (gt_comparison)comparison_of(parser->token);
+        const gt_comparison comparison = (gt_comparison)gt_token_comparison(parser->token);
         const gt_token *right_start = ++parser->token;
         gt_sum right;
         GT_TRY(gt_parse_sum(parser, &right));
         gt_builder_condition(&parser->builder, left, comparison, right);
-        if (comparison_of(parser->token) < 0) {
+        if (gt_token_comparison(parser->token) < 0) {
             return gt_arena_check(parser->builder.arena, parser->error);
         }
         /* Passes change sums in place, so each condition gets its own copy of the middle one. */

@@ -2,6 +2,7 @@
 #include "rules/parser.h"
 
 #include "base/source.h"
+#include "rules/masks.h"
 
 enum { LONGEST_QUOTE = 40 };
 
@@ -16,7 +17,8 @@ static const struct {
     {"+=", "; write x = x + y"},
     {"-=", "; write x = x - y"},
     {"*=", "; write x = x * y"},
-    {"[", "; give each number of the observation its own argument"},
+    {"[", "; give each number of the observation its own argument. A state of several numbers "
+          "needs a tuple such as START = (0, 0) above def"},
     {"import", "; rules have only `from math import ...`. If this is a soft model's export, use "
                "its model.json"},
 };
@@ -129,6 +131,36 @@ int gt_parser_find(const gt_parser *parser, const gt_token *name) {
         }
     }
     return GT_NONE;
+}
+
+gt_status gt_parser_refuse_mask_name(const gt_parser *parser) {
+    return gt_parser_refuse(
+        parser, "rules with masks need the names allowed and first_allowed; rename the variable");
+}
+
+gt_status gt_parser_copy_name(gt_parser *parser, const gt_token *token, const char **name) {
+    if (parser->builder.rules.has_masks &&
+        (gt_token_is(token, GT_MASK_ARGUMENT) || gt_token_is(token, GT_MASK_FUNCTION))) {
+        parser->token = token;
+        return gt_parser_refuse_mask_name(parser);
+    }
+    *name = gt_arena_format(parser->builder.arena, "%.*s", token->length, token->start);
+    return gt_arena_check(parser->builder.arena, parser->error);
+}
+
+gt_status gt_parser_add_variable(gt_parser *parser, const gt_token *name, int *variable) {
+    if (parser->builder.rules.variable_count == GT_MAX_VARIABLES) {
+        return gt_parser_refuse(parser, "rules may have 2048 names; use some again");
+    }
+    const char *copy = NULL;
+    GT_TRY(gt_parser_copy_name(parser, name, &copy));
+    *variable = gt_builder_feature(&parser->builder, copy);
+    return gt_arena_check(parser->builder.arena, parser->error);
+}
+
+gt_status gt_parser_target(gt_parser *parser, const gt_token *name, int *variable) {
+    *variable = gt_parser_find(parser, name);
+    return *variable == GT_NONE ? gt_parser_add_variable(parser, name, variable) : GT_OK;
 }
 
 bool gt_parser_is_assigned(const gt_parser *parser, int variable) {

@@ -1,6 +1,6 @@
 /* What the parts of the recursive-descent parser share. parse.c reads statements, parse_returns.c
  * what follows `return`, parse_expressions.c sums, parse_tests.c tests, parse_masks.c what action
- * masks add, and parser.c single tokens. */
+ * masks add, parse_state.c what a task's state adds, and parser.c single tokens. */
 #ifndef GT_RULES_PARSER_H
 #define GT_RULES_PARSER_H
 
@@ -18,7 +18,17 @@ typedef struct {
  * within each of them. An expression's height is the most steps that this can take. */
 enum { GT_MAX_HEIGHT = 1500, GT_MAX_WAITING_TERMS = GT_MAX_HEIGHT + 1 };
 
+/* A tuple of the state's size. Its numbers are the variables from `first` on. */
 typedef struct {
+    const gt_token *name;
+    int first;
+} gt_named_tuple;
+
+enum { GT_MAX_NAMED_TUPLES = 8 };
+
+typedef struct {
+    const char *text;
+    const gt_token *first_token;
     const gt_token *token; /* the next one to read */
     const char *where;
     gt_error *error;
@@ -37,6 +47,12 @@ typedef struct {
     bool is_imported[GT_OPERATOR_COUNT];
     const gt_token *calls[GT_OPERATOR_COUNT]; /* the last call of each function, or NULL */
     bool imports_pi, reads_pi;
+
+    bool expects_state; /* whether the caller knows that the first argument is a task's state */
+    bool has_start, state_is_tuple;
+    bool state_is_named; /* whether its numbers have taken the names that it is unpacked into */
+    gt_named_tuple tuples[GT_MAX_NAMED_TUPLES]; /* The first is the state that is handed in. */
+    int tuple_count;
 } gt_parser;
 
 static inline bool gt_token_is(const gt_token *token, const char *word) {
@@ -75,12 +91,21 @@ int gt_parser_find(const gt_parser *parser, const gt_token *name);
 bool gt_parser_is_assigned(const gt_parser *parser, int variable);
 void gt_parser_mark_assigned(gt_parser *parser, int variable);
 
+/* A copy of a variable's name, which lives with the rules. It refuses the names that masks need. */
+gt_status gt_parser_copy_name(gt_parser *parser, const gt_token *token, const char **name);
+gt_status gt_parser_add_variable(gt_parser *parser, const gt_token *name, int *variable);
+/* The variable of that name, which is added if it is new. */
+gt_status gt_parser_target(gt_parser *parser, const gt_token *name, int *variable);
+gt_status gt_parser_refuse_mask_name(const gt_parser *parser);
+
 /* parse_expressions.c */
 
 gt_status gt_parse_sum(gt_parser *parser, gt_sum *sum);
 
 /* parse_tests.c */
 
+/* The token as a gt_comparison, or -1. */
+int gt_token_comparison(const gt_token *token);
 /* Adds its conditions to the builder's test. */
 gt_status gt_parse_test(gt_parser *parser);
 
@@ -91,6 +116,32 @@ gt_status gt_parse_test(gt_parser *parser);
 gt_status gt_parse_mask_function(gt_parser *parser, const gt_token **start);
 /* Reads a call of first_allowed(), after the word `return`. */
 gt_status gt_parse_preferences(gt_parser *parser);
+
+/* parse_state.c */
+
+/* The comma, the closing bracket or the end of the line that ends the item at this token. */
+const gt_token *gt_token_item_end(const gt_token *token);
+bool gt_token_opens_tuple(const gt_token *token);
+/* Moves past True or False, and says whether one was there. */
+bool gt_parser_accept_truth(gt_parser *parser, double *value);
+
+/* Starts at `START =`. */
+gt_status gt_parse_start(gt_parser *parser);
+/* Follows `def`, and gives rules without START a state of one number if their returns show one. */
+void gt_parser_detect_state(gt_parser *parser);
+/* Takes the next token for the argument that is a tuple, and stays there. */
+gt_status gt_parse_tuple_argument(gt_parser *parser);
+const gt_named_tuple *gt_parser_find_tuple(const gt_parser *parser, const gt_token *name);
+
+/* Of each pair, the first says whether the second has something to read: a number of START or of a
+ * tuple, and an assignment with a tuple on either side. */
+bool gt_parser_is_at_state(const gt_parser *parser);
+gt_status gt_parse_state_number(gt_parser *parser, gt_term *term);
+bool gt_parser_is_at_tuple_assignment(const gt_parser *parser);
+gt_status gt_parse_tuple_assignment(gt_parser *parser);
+
+/* Starts after the comma that follows a leaf's action. */
+gt_status gt_parse_next_state(gt_parser *parser);
 
 /* parse_returns.c */
 

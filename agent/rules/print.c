@@ -3,6 +3,7 @@
 #include "base/source.h"
 #include "rules/masks.h"
 
+#include <math.h>
 #include <string.h>
 
 enum { INDENT = 4 };
@@ -22,6 +23,36 @@ void gt_print_tuple(const gt_printer *printer, const gt_leaf *leaf) {
         print_value(printer, leaf, k);
     }
     gt_text_add(printer->text, count == 1 ? ",)" : ")");
+}
+
+void gt_print_next_state(const gt_printer *printer, const gt_leaf *leaf) {
+    const gt_rules *rules = printer->rules;
+    gt_text_add(printer->text, "%s", rules->memory > 1 ? "(" : "");
+    for (int i = 0; i < rules->memory; i++) {
+        gt_text_add(printer->text, "%s", i > 0 ? ", " : "");
+        gt_print_sum(printer, gt_leaf_update(rules, leaf, i));
+    }
+    gt_text_add(printer->text, "%s", rules->memory > 1 ? ")" : "");
+}
+
+/* What follows the action in Python. */
+static void print_any_next_state(const gt_printer *printer, const gt_leaf *leaf) {
+    if (printer->rules->start && !printer->as_c) {
+        gt_text_add(printer->text, ", ");
+        gt_print_next_state(printer, leaf);
+    } else if (leaf->next_state != GT_NONE) {
+        gt_text_add(printer->text, ", %d", leaf->next_state);
+    }
+}
+
+/* In C the next state is written to `memory`, on lines before the action's. */
+static void print_c_updates(const gt_printer *printer, const gt_leaf *leaf, int indent) {
+    for (int i = 0; i < printer->rules->memory; i++) {
+        print_indent(printer, indent);
+        gt_text_add(printer->text, "memory[%d] = ", i);
+        gt_print_sum(printer, gt_leaf_update(printer->rules, leaf, i));
+        gt_text_add(printer->text, ";\n");
+    }
 }
 
 /* Each dimension of a continuous action gets a line, with its name. */
@@ -86,6 +117,7 @@ static void print_masked_return(const gt_printer *printer, const gt_leaf *leaf) 
         }
     }
     gt_print_words(printer, ")", "});");
+    print_any_next_state(printer, leaf);
     if (!as_tuples) {
         print_preference_names(printer, leaf);
     }
@@ -106,9 +138,7 @@ static void print_python_return(const gt_printer *printer, const gt_leaf *leaf, 
     } else {
         gt_print_tuple(printer, leaf);
     }
-    if (leaf->next_state != GT_NONE) {
-        gt_text_add(printer->text, ", %d", leaf->next_state);
-    }
+    print_any_next_state(printer, leaf);
     if (!name_is_tuple) {
         print_preference_names(printer, leaf);
     }
@@ -144,7 +174,7 @@ static void print_c_return(const gt_printer *printer, const gt_leaf *leaf, int i
 /* Ends the line that opens a branch, with its share of the steps if that is known. */
 static void open_branch(const gt_printer *printer, int list) {
     gt_print_words(printer, ":", " {");
-    if (printer->rules->shares && list != GT_NONE) {
+    if (printer->rules->shares && list != GT_NONE && !isnan(printer->rules->shares[list])) {
         const double percent = 100 * printer->rules->shares[list];
         gt_print_words(printer, "  # ", " /* ");
         if (percent < 1) {
@@ -195,6 +225,9 @@ void gt_print_list(const gt_printer *printer, int list, int indent) {
     const gt_statement *statements = printer->rules->statements;
     for (int index = list; index != GT_NONE; index = statements[index].next) {
         const gt_statement *statement = &statements[index];
+        if (statement->kind == GT_RETURN && printer->as_c && printer->rules->start) {
+            print_c_updates(printer, &statement->leaf, indent);
+        }
         print_indent(printer, indent);
         if (statement->kind == GT_IF) {
             print_if(printer, statement, indent);
@@ -231,12 +264,45 @@ static void print_import(const gt_rules *rules, gt_text *text) {
             has_import = true;
         }
     }
-    gt_text_add(text, "%s", has_import ? "\n\n\n" : "");
+    if (has_import) {
+        gt_text_add(text, "%s", rules->start ? "\n\n" : "\n\n\n");
+    }
+}
+
+static void print_start(const gt_rules *rules, gt_text *text) {
+    gt_text_add(text, "START = %s", rules->memory > 1 ? "(" : "");
+    for (int i = 0; i < rules->memory; i++) {
+        gt_text_add(text, "%s", i > 0 ? ", " : "");
+        gt_text_add_number(text, rules->start[i]);
+    }
+    gt_text_add(text, "%s\n\n\n", rules->memory > 1 ? ")" : "");
+}
+
+/* A state of several numbers is one argument, which the first line unpacks. */
+static void print_def_with_tuple(const gt_rules *rules, gt_text *text) {
+    char state[24] = "state";
+    for (int number = 2; gt_rules_have_name(rules, state); number++) {
+        gt_format(state, sizeof state, "state%d", number);
+    }
+    const char *arguments[1 + GT_MAX_OBSERVATIONS] = {state};
+    memcpy(&arguments[1], &rules->names[rules->memory], (size_t)rules->inputs * sizeof *arguments);
+    gt_print_def(text, arguments, 1 + rules->inputs, rules->has_masks);
+    for (int i = 0; i < rules->memory; i++) {
+        gt_text_add(text, "%s%s", i > 0 ? ", " : "    ", rules->names[i]);
+    }
+    gt_text_add(text, " = %s\n", state);
 }
 
 void gt_rules_print(const gt_rules *rules, const gt_spaces *spaces, gt_text *text) {
     print_import(rules, text);
-    gt_print_def(text, rules->names, gt_rules_argument_count(rules), rules->has_masks);
+    if (rules->start) {
+        print_start(rules, text);
+    }
+    if (rules->memory > 1) {
+        print_def_with_tuple(rules, text);
+    } else {
+        gt_print_def(text, rules->names, gt_rules_argument_count(rules), rules->has_masks);
+    }
     const gt_printer printer = {
         .rules = rules, .spaces = spaces, .names = rules->names, .text = text};
     gt_print_list(&printer, rules->first, INDENT);

@@ -26,6 +26,9 @@ void gt_print_expression(const gt_printer *printer, const gt_expression *express
 /* A leaf's values as a Python tuple on one line. */
 void gt_print_tuple(const gt_printer *printer, const gt_leaf *leaf);
 
+/* The next state of a leaf in rules with a `start`, as Python: one number, or a tuple. */
+void gt_print_next_state(const gt_printer *printer, const gt_leaf *leaf);
+
 void gt_print_condition(const gt_printer *printer, const gt_condition *condition);
 
 /* The conditions of an `if`. */
@@ -35,8 +38,8 @@ void gt_print_list(const gt_printer *printer, int list, int indent);
 
 /* Adds the line `def policy(ARGUMENTS):`. With masks, `allowed=None` follows the arguments. */
 void gt_print_def(gt_text *text, const char *const *arguments, int count, bool has_masks);
-/* The whole Python function, with any import above it and any first_allowed() below. `spaces` may
- * be NULL. */
+/* The whole Python function, with any import and START above it and any first_allowed() below.
+ * `spaces` may be NULL. */
 void gt_rules_print(const gt_rules *rules, const gt_spaces *spaces, gt_text *text);
 
 #endif

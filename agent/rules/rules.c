@@ -13,9 +13,13 @@ bool gt_statement_sum(const gt_rules *rules, int statement, int index, gt_sum *s
         *sum = owner->value;
         return true;
     }
-    if (owner->kind == GT_RETURN && rules->leaf_kind == GT_RETURNS_EXPRESSIONS &&
-        index < rules->outputs) {
+    const int expressions = rules->leaf_kind == GT_RETURNS_EXPRESSIONS ? rules->outputs : 0;
+    if (owner->kind == GT_RETURN && index < expressions) {
         *sum = gt_leaf_expression(rules, &owner->leaf, index)->sum;
+        return true;
+    }
+    if (owner->kind == GT_RETURN && rules->start && index < expressions + rules->memory) {
+        *sum = gt_leaf_update(rules, &owner->leaf, index - expressions);
         return true;
     }
     return false;
@@ -306,22 +310,24 @@ void gt_rules_take_lines(gt_rules *copy, const gt_rules *rules) {
 }
 
 void gt_rules_reorder(gt_rules *rules, const int *order) {
-    const char *names[GT_MAX_OBSERVATIONS];
-    int new_place[GT_MAX_OBSERVATIONS] = {0};
-    for (int i = 0; i < rules->inputs; i++) {
-        names[i] = rules->names[order[i]];
-        new_place[order[i]] = i;
+    const int arguments = gt_rules_argument_count(rules);
+    const char *names[GT_MAX_VARIABLES];
+    int new_place[GT_MAX_VARIABLES] = {0};
+    for (int i = 0; i < arguments; i++) {
+        const int from = i < rules->memory ? i : rules->memory + order[i - rules->memory];
+        names[i] = rules->names[from];
+        new_place[from] = i;
     }
-    memcpy(rules->names, names, (size_t)rules->inputs * sizeof *names);
+    memcpy(rules->names, names, (size_t)arguments * sizeof *names);
     for (int i = 0; i < rules->term_count; i++) {
         gt_term *term = &rules->terms[i];
-        if (term->variable >= 0 && term->variable < rules->inputs) {
+        if (term->variable >= 0 && term->variable < arguments) {
             term->variable = new_place[term->variable];
         }
     }
     for (int i = 0; i < rules->statement_count; i++) {
         gt_statement *statement = &rules->statements[i];
-        if (statement->kind == GT_ASSIGN && statement->target < rules->inputs) {
+        if (statement->kind == GT_ASSIGN && statement->target < arguments) {
             statement->target = new_place[statement->target];
         }
     }

@@ -16,6 +16,7 @@ enum { GT_CONSTANT = -1, GT_OPERATION = -2 };
 enum {
     GT_MAX_VARIABLES = 2 * GT_MAX_OBSERVATIONS,
     GT_MAX_CONDITIONS = 4096,
+    GT_MAX_STATE_SIZE = 256,
     /* These keep a text within what Python's own parser takes. */
     GT_MAX_BRACKETS = 100,        /* around a term */
     GT_MAX_OPERATION_DEPTH = 200, /* operations around a term, such as each step of a * b * c */
@@ -201,6 +202,11 @@ static inline int gt_rules_argument_count(const gt_rules *rules) {
     return rules->memory + rules->inputs;
 }
 
+/* Whether they are a state machine for patients' visits, and not rules with memory for a task. */
+static inline bool gt_rules_are_state_machine(const gt_rules *rules) {
+    return rules->memory > 0 && !rules->start;
+}
+
 /* Condition number `index` of an `if`. */
 static inline gt_condition *gt_statement_condition(const gt_rules *rules,
                                                    const gt_statement *statement, int index) {
@@ -315,8 +321,9 @@ typedef void (*gt_sum_visitor)(void *context, gt_sum sum);
 void gt_sum_visit(const gt_rules *rules, gt_sum sum, gt_sum_visitor visit, void *context);
 
 /* Gives sum number `index` of a statement: the sides of a test's conditions from left to right, an
- * assignment's value, or a leaf's expressions. Returns false past the last. The probabilities of a
- * distribution are not among them, since they cannot change one at a time. */
+ * assignment's value, or a leaf's expressions and then its next state. Returns false past the last.
+ * The probabilities of a distribution are not among them, since they cannot change one at a time.
+ */
 bool gt_statement_sum(const gt_rules *rules, int statement, int index, gt_sum *sum);
 
 /* Calls `visit` on every statement that `list` reaches, in the order of the text. */

@@ -75,7 +75,11 @@ static void count_leaf(size_counter *counter, const gt_leaf *leaf) {
         /* A constant is printed already clipped, without its bounds. */
         size->literals += gt_expression_value(rules, expression, NULL) != 0 ? 1 : 0;
         /* A prediction that comes with a state is a row of numbers, and its zeros count too. */
-        size->numbers += rules->memory > 0 ? 1 : gt_sum_count_terms(rules, expression->sum);
+        size->numbers +=
+            gt_rules_are_state_machine(rules) ? 1 : gt_sum_count_terms(rules, expression->sum);
+    }
+    for (int i = 0; rules->start && i < rules->memory; i++) {
+        count_whole_sum(counter, gt_leaf_update(rules, leaf, i));
     }
 }
 
@@ -110,6 +114,10 @@ static void count_statement(void *context, int index) {
 gt_size gt_rules_size(const gt_rules *rules) {
     size_counter counter = {.rules = rules};
     gt_rules_visit(rules, rules->first, count_statement, &counter);
+    for (int i = 0; rules->start && i < rules->memory; i++) {
+        counter.size.numbers += rules->start[i] != 0 ? 1 : 0;
+        counter.size.literals += rules->start[i] != 0 ? 1 : 0;
+    }
     return counter.size;
 }
 

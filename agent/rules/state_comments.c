@@ -175,7 +175,7 @@ static void walk_paths(state_describer *describer) {
 }
 
 void gt_rules_describe_states(const gt_rules *rules, gt_text *text) {
-    if (rules->memory == 0) {
+    if (!gt_rules_are_state_machine(rules)) {
         return;
     }
     gt_arena arena = {0};
