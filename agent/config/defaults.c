@@ -44,6 +44,7 @@ const gt_default gt_default_table[] = {
     {.commands = DISTILL, .goal = "fidelity",
      .settings = "max-conditions=4096 max-numbers=100000"},
     {.commands = TRAIN | DISTILL, .policy = "mlp", .settings = "harden=none"},
+    {.commands = TRAIN | DISTILL, .policy = "lstm", .settings = "harden=none"},
     {.commands = TRAIN | DISTILL, .policy = "linear", .settings = "harden=none"},
     {.commands = TRAIN | DISTILL, .task = "CartPole-v1", .policy = "cdt",
      .settings = "max-conditions=2"},
@@ -85,7 +86,11 @@ const gt_default gt_default_table[] = {
     {.commands = TRAIN | DISTILL | HARDEN, .task = "LunarLander-v3",
      .settings = "max-numbers=64 refit-starts=24 search-steps=1200000 search-radius=0.1"},
 
-    /* These rows tune PPO. */
+    /* These rows tune PPO. A policy with memory goes back through a 64th of a minibatch. */
+    {.commands = TRAIN, .policy = "rdt",
+     .settings = "policy=rdt:2 steps=3000000 envs=64 rollout=64 minibatch=1024 learning-rate=0.01"},
+    {.commands = TRAIN, .policy = "lstm",
+     .settings = "policy=lstm:16 steps=2000000 envs=64 rollout=64 minibatch=1024 learning-rate=0.01"},
     {.commands = TRAIN, .policy = "mlp", .settings = "policy=mlp:64x64 learning-rate=0.002"},
     {.commands = TRAIN, .task = "CartPole-v1",
      .settings = "steps=200000 rollout=32 learning-rate=0.02 round-steps=50000 "
@@ -135,6 +140,10 @@ const gt_default gt_default_table[] = {
                  "value-loss=smooth-l1 normalize=fixed validation-episodes=0 harden=none"},
 
     /* These rows tune imitation. */
+    {.commands = DISTILL, .policy = "rdt",
+     .settings = "policy=rdt:2 restarts=2 min-updates=5000"},
+    {.commands = DISTILL, .policy = "lstm",
+     .settings = "policy=lstm:16 learning-rate=0.01 restarts=1 min-updates=5000"},
     {.commands = DISTILL, .task = "LunarLander-v3", .policy = "cdt", .native_only = true,
      .hardened_only = true, .settings = "restarts=2 min-updates=4000"},
     {.commands = DISTILL, .task = "LunarLander-v3", .policy = "cdt:2+2", .settings = "dagger=1"},
@@ -258,7 +267,7 @@ gt_status gt_defaults_apply(gt_options *options, gt_command command, const char 
     const row_selector run = selector_for(&given, task);
 
     /* A kind of policy without a shape selects the rows, and they supply the shape. */
-    const bool lacks_shape = run.policy && gt_choice_index("cdt|sdt|mlp", run.policy) >= 0;
+    const bool lacks_shape = run.policy && gt_choice_index("cdt|sdt|mlp|rdt|lstm", run.policy) >= 0;
     if (lacks_shape && command != GT_HARDEN && command != GT_FIT) {
         gt_options_unset(options, "policy");
     }

@@ -74,8 +74,8 @@ enum {
 const gt_option gt_option_table[] = {
 #define GROUP "Options"
     TEXT("policy", policy.spec, LEARN | COMMON(LEARN | STUDY), "SPEC", "cdt",
-         "Kind and shape: sdt:4, cdt:2+3, cdt:2+3:k3, cdt:1+2+3, cdt:2/2+3, linear or mlp:64x64. "
-         "cdt, sdt or mlp alone picks a shape"),
+         "Kind and shape: sdt:4, cdt:2+3, cdt:2+3:k3, cdt:1+2+3, cdt:2/2+3, linear, mlp:64x64, "
+         "or with memory rdt:2 or lstm:16. A kind alone picks a shape"),
     TEXT("policy", policy.spec, HARDEN, "SPEC", NULL,
          "Shape of the tree to refit, if not the model's"),
     TEXT("policy", policy.spec, FIT | COMMON(FIT | STUDY), "SPEC", "rdt:2",
@@ -415,7 +415,10 @@ const gt_option gt_option_table[] = {
            "tree itself"),
     CHOICE("recurrence", policy.recurrence, FIT, GT_RECURRENCES, "tanh",
            "How a leaf updates the history: equations 11 to 17 of the POETREE paper"),
+    CHOICE("recurrence", policy.recurrence, LEARN, GT_RECURRENCES, "matrix+input",
+           "How a leaf of rdt updates the history: equations 11 to 17 of the POETREE paper"),
     INT("units", policy.units, FIT, "4", 1, 64, "Size of the history vector"),
+    INT("units", policy.units, LEARN, "8", 1, 64, "Size of the history vector of rdt"),
     CHOICE("gates", policy.gates, FIT, GT_GATE_KINDS, "oblique",
            "oblique gates test a weighted sum; and gates are a soft AND of axis-aligned "
            "thresholds"),

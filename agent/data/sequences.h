@@ -24,6 +24,10 @@ enum {
 typedef struct {
     int steps;    /* in the fullest lane */
     gt_row *rows; /* [steps][width] */
+    /* [memory]: what a lane takes over if it continues at step 0. It may be NULL if none does. */
+    const gt_row *first_memory;
+    /* Where any action mask lies among the rows that follow the inputs. It is 0 without masks. */
+    int action_mask_offset;
 } gt_sequence_batch;
 
 /* A set of episodes, packed into batches. */

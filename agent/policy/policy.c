@@ -31,9 +31,13 @@ void gt_floats_reorder(float *values, int count, const int *order) {
 }
 
 void gt_affine_reorder(gt_affine map, const int *order) {
-    const int biases = map.biased ? 1 : 0;
+    gt_affine_reorder_last(map, map.inputs, order);
+}
+
+void gt_affine_reorder_last(gt_affine map, int count, const int *order) {
+    const int width = (map.biased ? 1 : 0) + map.inputs;
     for (int row = 0; row < map.outputs; row++) {
-        gt_floats_reorder(&map.weights[row * (biases + map.inputs) + biases], map.inputs, order);
+        gt_floats_reorder(&map.weights[(row + 1) * width - count], count, order);
     }
 }
 

@@ -49,14 +49,15 @@ typedef struct {
 typedef struct {
     const gt_policy_settings *settings;
     const gt_spaces *spaces;
-    /* Whether it will be trained on whole sequences, so that it may have memory. */
+    /* Whether it is for `fit`, which has settings of its own, and builds sdt:3 as a recurrent tree.
+     */
     bool for_sequences;
     /* How many of the first inputs have next values that it can learn to predict. */
     int predictable_inputs;
 } gt_policy_request;
 
 /* Whether a model file with this kind of policy has a "table", which describes patients' visits. */
-typedef enum { GT_TABLE_OPTIONAL, GT_TABLE_REQUIRED, GT_TABLE_FORBIDDEN } gt_table_use;
+typedef enum { GT_TABLE_OPTIONAL, GT_TABLE_FORBIDDEN } gt_table_use;
 
 /* Each hook's comment ends by saying whether it may be NULL. */
 struct gt_policy_class {
@@ -91,8 +92,8 @@ struct gt_policy_class {
     json_t *(*to_json)(const gt_policy *policy);
     gt_status (*from_json)(const json_t *object, const gt_spaces *spaces, gt_arena *arena,
                            gt_policy **policy, gt_error *error);
-    /* Input i becomes what input order[i] was. In a soft policy, -1 gives it weights of 0. NULL
-     * only under GT_TABLE_REQUIRED, since a table's columns are found by name. */
+    /* Input i becomes what input order[i] was. In a soft policy, -1 gives it weights of 0. Never
+     * NULL. */
     void (*reorder)(gt_policy *policy, const int *order);
     /* Builds a copy that has `inputs` inputs, and weights of 0 for the new ones, which come last.
      * If NULL, and it is not hard, --define is refused for it. */
@@ -144,7 +145,8 @@ struct gt_policy_class {
     /* These add the kind's part of a program, within the frame that agent/export writes, and with
      * the help of emit.h. A hard policy writes its whole function. A soft one writes its numbers
      * and a function from normalised inputs to its outputs: `_scores(x)` in Python, and
-     * `score(x, scores)` in C. */
+     * `score(x, scores)` in C. With memory it is `_step(state, x)`, which returns the next state
+     * too. */
     void (*export_python)(const struct gt_model *model, gt_mode mode, gt_text *text);
     void (*export_c)(const struct gt_model *model, gt_mode mode, gt_text *text);
     /* A soft model with a table uses this in place of those two. It writes `_step(state, x)`,
@@ -167,6 +169,9 @@ void gt_floats_reorder(float *values, int count, const int *order);
 
 /* Does the same to the weights in each of the map's rows. */
 void gt_affine_reorder(gt_affine map, const int *order);
+
+/* Does so to the last `count` weights of each row, where those before them read a memory. */
+void gt_affine_reorder_last(gt_affine map, int count, const int *order);
 
 /* Copies each row of a map to the start of that row of another, which may have more inputs. */
 void gt_affine_copy_rows(gt_affine to, gt_affine from);

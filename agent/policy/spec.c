@@ -10,14 +10,14 @@ gt_status gt_policy_create(const gt_policy_settings *settings, const gt_spaces *
     const gt_policy_request request = {.settings = settings, .spaces = spaces};
     gt_status status = gt_policy_from_spec(&request, arena, policy, error);
     if (status == GT_OK && !*policy) {
-        status = GT_REFUSE(
-            error,
-            "it must look like sdt:4, cdt:2+3, cdt:2+3:k3, cdt:1+2+3, cdt:2/2+3, linear "
-            "or mlp:64x64, with up to %d trees, a depth of %d and %d features, or %d "
-            "layers of %d units",
-            GT_MAX_TREES, GT_MAX_DEPTH, GT_MAX_FEATURES, GT_MAX_HIDDEN_LAYERS, GT_MAX_WIDTH);
-    } else if (status == GT_OK && (*policy)->memory > 0) {
-        status = GT_REFUSE(error, "it has memory, which only `glasstree fit` trains");
+        status =
+            GT_REFUSE(error,
+                      "it must look like sdt:4, cdt:2+3, cdt:2+3:k3, cdt:1+2+3, cdt:2/2+3, linear, "
+                      "mlp:64x64, rdt:2 or lstm:16, with up to %d trees, a depth of %d (%d for "
+                      "rdt) and %d features, or %d "
+                      "layers of %d units",
+                      GT_MAX_TREES, GT_MAX_DEPTH, GT_MAX_RECURRENT_DEPTH, GT_MAX_FEATURES,
+                      GT_MAX_HIDDEN_LAYERS, GT_MAX_WIDTH);
     }
     if (status == GT_BAD_INPUT && error) {
         return GT_REFUSE(error, "--policy is \"%s\", but %s", settings->spec, error->message);

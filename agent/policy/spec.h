@@ -5,11 +5,11 @@
 #include "policy/model.h"
 #include "policy/registry.h"
 
-/* Builds the policy that settings->spec names, with zeros for parameters. It has no memory. */
+/* Builds the policy that settings->spec names, with zeros for parameters. */
 gt_status gt_policy_create(const gt_policy_settings *settings, const gt_spaces *spaces,
                            gt_arena *arena, gt_policy **policy, gt_error *error);
 
-/* The same for training on sequences, so the policy may have memory. A recurrent tree can learn to
+/* The same for `fit`. A recurrent tree can learn to
  * predict the next values of the first `predictable_inputs` inputs. */
 gt_status gt_policy_for_sequences(const gt_policy_settings *settings, const gt_spaces *spaces,
                                   int predictable_inputs, gt_arena *arena, gt_policy **policy,

@@ -1,6 +1,7 @@
 #include "policy/unroller.h"
 
 #include "base/floats.h"
+#include "policy/action_mask.h"
 
 #include <string.h>
 
@@ -18,8 +19,11 @@ static void run_step(gt_unroller *unroller, const gt_sequence_batch *batch, int 
     const gt_row *rows = &batch->rows[(size_t)step * (size_t)unroller->width];
     const gt_row *extras = &rows[policy->inputs];
     if (policy->memory > 0) {
-        /* A lane in which an episode starts gets zeros. At step 0 that is every lane. */
+        /* A lane in which an episode starts gets zeros. */
         const gt_row *memory = &unroller->memories[GT_MAX(0, step - 1) * policy->memory];
+        if (step == 0 && batch->first_memory) {
+            memory = batch->first_memory;
+        }
         work->kernel->keep(&extras[GT_STEP_CONTINUES], memory, work->gathered, policy->memory);
         work->kernel->copy(rows, &work->gathered[policy->memory], unroller->width);
         work->input = work->gathered;
@@ -58,6 +62,18 @@ static double forward_through_time(gt_unroller *unroller, const gt_sequence_batc
     return 0;
 }
 
+static double step_loss(gt_workspace *work, const gt_sequence_batch *batch,
+                        const gt_objective *objective) {
+    if (batch->action_mask_offset == 0) {
+        return objective->loss(objective->context, work);
+    }
+    const gt_row *allowed = &gt_step_extras(work)[batch->action_mask_offset];
+    gt_action_mask_forward(work, allowed);
+    const double loss = objective->loss(objective->context, work);
+    gt_action_mask_backward(work, allowed);
+    return loss;
+}
+
 double gt_unroller_gradient(gt_unroller *unroller, const gt_sequence_batch *batch,
                             const gt_objective *objective, float *gradient) {
     gt_workspace *work = &unroller->work;
@@ -72,7 +88,7 @@ double gt_unroller_gradient(gt_unroller *unroller, const gt_sequence_batch *batc
     for (int step = batch->steps - 1; step >= 0; step--) {
         run_step(unroller, batch, step);
         memset(work->d_input, 0, memory_bytes);
-        total += objective->loss(objective->context, work);
+        total += step_loss(work, batch, objective);
         policy->kind->backward(work);
         /* The memory's derivative goes to the step before, unless an episode started here. */
         work->kernel->keep(&gt_step_extras(work)[GT_STEP_CONTINUES], work->d_input, d_next_memory,

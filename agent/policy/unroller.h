@@ -30,6 +30,12 @@ static inline const gt_row *gt_step_extras(const gt_workspace *work) {
     return &work->input[work->policy->memory + work->policy->inputs];
 }
 
+/* What the losses of PPO and imitation read beside the outputs. For a policy with memory, those are
+ * the targets of a step. For any other, they are the rest of a record. */
+static inline const gt_row *gt_loss_rows(const gt_workspace *work) {
+    return &gt_step_extras(work)[work->policy->memory > 0 ? GT_STEP_TARGETS : 0];
+}
+
 static inline gt_row gt_row_times(const gt_row *row, float factor) {
     gt_row product;
     for (int lane = 0; lane < GT_TILE; lane++) {

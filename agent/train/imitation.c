@@ -9,6 +9,9 @@ enum { UPDATES_BETWEEN_REPORTS = 16 };
 static const float HUBER_DELTA = 1;
 static const float BOUND_TOLERANCE = 1e-5F;
 
+/* A gradient that has gone back through time is clipped to this norm. */
+static const double MAX_RECURRENT_GRAD_NORM = 1;
+
 gt_status gt_student_open(gt_student *student, const gt_model *model, const gt_kernel *kernel,
                           gt_random random, gt_error *error) {
     student->random = random;
@@ -26,7 +29,7 @@ void gt_student_close(gt_student *student) {
 
 double gt_imitation_loss(void *context, gt_workspace *work) {
     const gt_imitation_terms *terms = context;
-    const gt_row *targets = &work->input[work->policy->inputs];
+    const gt_row *targets = gt_loss_rows(work);
     return work->kernel->cross_entropy(work->output, targets, work->policy->outputs,
                                        terms->sample_weight, terms->probability_floor,
                                        work->d_output);
@@ -34,11 +37,11 @@ double gt_imitation_loss(void *context, gt_workspace *work) {
 
 double gt_imitation_continuous_loss(void *context, gt_workspace *work) {
     const gt_imitation_terms *terms = context;
-    const float weight = terms->sample_weight;
+    const gt_row weight = gt_row_times(work->mask, terms->sample_weight);
     gt_row losses = {0};
     for (int k = 0; k < work->policy->outputs; k++) {
         /* Local copies cannot alias, which lets the loop over the lanes vectorise. */
-        const gt_row target = work->input[work->policy->inputs + k];
+        const gt_row target = gt_loss_rows(work)[k];
         const gt_row output = work->output[k];
         const float low = terms->bounds.low[k] + BOUND_TOLERANCE;
         const float high = terms->bounds.high[k] - BOUND_TOLERANCE;
@@ -49,8 +52,8 @@ double gt_imitation_continuous_loss(void *context, gt_workspace *work) {
                                        (target.at[lane] <= low && difference < 0);
             const float error = is_past_bound ? 0 : difference;
             const float distance = sqrtf(error * error + HUBER_DELTA * HUBER_DELTA);
-            losses.at[lane] += weight * (distance - HUBER_DELTA);
-            d_output.at[lane] = weight * error / distance;
+            losses.at[lane] += weight.at[lane] * (distance - HUBER_DELTA);
+            d_output.at[lane] = weight.at[lane] * error / distance;
         }
         work->d_output[k] = d_output;
     }
@@ -64,8 +67,17 @@ static gt_status follow_dataset(gt_student *student, const gt_tiled_dataset *dat
         return GT_OK;
     }
     student->tile_count = dataset->count;
-    student->next = dataset->count;
     student->order = GT_NEW(&student->arena, int32_t, dataset->count);
+    const gt_policy *policy = student->model->policy;
+    if (policy->memory > 0) {
+        const gt_sequences *sequences = &dataset->sequences;
+        student->next = sequences->count;
+        student->next_step = 0;
+        student->carried = GT_NEW(&student->arena, gt_row, policy->memory);
+        return gt_unroller_init(&student->unroller, policy, student->work.kernel, sequences->width,
+                                sequences->longest, &student->arena, error);
+    }
+    student->next = dataset->count;
     student->minibatch = GT_NEW(&student->arena, const gt_row *, dataset->count);
     return gt_arena_check(&student->arena, error);
 }
@@ -80,6 +92,33 @@ static void next_minibatch(gt_student *student, const gt_tiled_dataset *dataset,
         student->minibatch[i] = dataset->tiles[student->order[student->next]];
         student->next++;
     }
+}
+
+/* Truncated backpropagation through time, over the epoch's next `steps` steps, or the rest of their
+ * batch. Returns the objective. */
+static double next_sequence_gradient(gt_student *student, const gt_sequences *sequences, int steps,
+                                     const gt_objective *objective) {
+    if (student->next == sequences->count) {
+        gt_random_permutation(&student->random, student->order, sequences->count);
+        student->next = 0;
+    }
+    const gt_sequence_batch *batch = &sequences->batches[student->order[student->next]];
+    gt_sequence_batch window = *batch;
+    window.steps = GT_MIN(steps, batch->steps - student->next_step);
+    window.rows += (size_t)student->next_step * (size_t)sequences->width;
+    window.first_memory = student->carried;
+    const double loss =
+        gt_unroller_gradient(&student->unroller, &window, objective, student->adam.gradient);
+
+    const int memory = student->model->policy->memory;
+    student->work.kernel->copy(&student->unroller.memories[(window.steps - 1) * memory],
+                               student->carried, memory);
+    student->next_step += window.steps;
+    if (student->next_step == batch->steps) {
+        student->next++;
+        student->next_step = 0;
+    }
+    return loss;
 }
 
 gt_status gt_student_learn(gt_student *student, const gt_tiled_dataset *dataset,
@@ -107,14 +146,21 @@ gt_status gt_student_learn(gt_student *student, const gt_tiled_dataset *dataset,
         .l1 = schedule->l1,
     };
 
+    const bool has_memory = student->model->policy->memory > 0;
     double loss_sum = 0;
     for (int update = 1; update <= schedule->updates; update++) {
         const double done = (double)update / schedule->updates;
         const double rate =
             schedule->first_rate + (schedule->last_rate - schedule->first_rate) * done;
-        next_minibatch(student, dataset, tiles);
-        loss_sum += gt_batch_gradient(&student->work, &batch, &objective, student->adam.gradient);
-        const double gradient_norm = gt_adam_step(&student->adam, rate, 0);
+        if (has_memory) {
+            loss_sum += next_sequence_gradient(student, &dataset->sequences, tiles, &objective);
+        } else {
+            next_minibatch(student, dataset, tiles);
+            loss_sum +=
+                gt_batch_gradient(&student->work, &batch, &objective, student->adam.gradient);
+        }
+        const double gradient_norm =
+            gt_adam_step(&student->adam, rate, has_memory ? MAX_RECURRENT_GRAD_NORM : 0);
         if (!isfinite(loss_sum + gradient_norm)) {
             return GT_FAIL(error, "imitation met a non-finite number; lower --learning-rate, and "
                                   "leave --normalize on");

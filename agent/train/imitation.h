@@ -4,8 +4,8 @@
 #define GT_TRAIN_IMITATION_H
 
 #include "base/monitor.h"
-#include "policy/batch.h"
 #include "policy/head.h"
+#include "policy/unroller.h"
 #include "train/adam.h"
 #include "train/tiled_dataset.h"
 
@@ -20,6 +20,11 @@ typedef struct {
     int32_t *order;           /* [tile_count]: the tiles in the order of this epoch */
     int next;                 /* an index into that order */
     const gt_row **minibatch; /* the tiles of the present update */
+
+    /* With memory, `order` holds batches of episodes, and an update takes the next steps of one. */
+    gt_unroller unroller;
+    int next_step;   /* in the batch at `next` */
+    gt_row *carried; /* [memory]: what the last update's last step passed on */
 } gt_student;
 
 /* Starts from a copy of `model`. `student` must be zeros. Close it even after a failure. */
@@ -30,7 +35,7 @@ void gt_student_close(gt_student *student);
 /* A number of updates, and their hyperparameters. */
 typedef struct {
     int updates;
-    int tiles; /* in a minibatch */
+    int tiles; /* in a minibatch; with memory, the steps that the gradient goes back through */
     /* The learning rate goes linearly from the first to the last. */
     double first_rate;
     double last_rate;

@@ -40,11 +40,24 @@ static gt_status allocate_buffers(gt_ppo *ppo, gt_error *error) {
     const gt_ppo_settings *settings = ppo->plan->settings;
     const gt_spaces *spaces = &ppo->plan->env->spaces;
     gt_arena *arena = &ppo->arena;
-    GT_TRY(gt_rollout_buffer_init(&ppo->buffer, settings, spaces, arena, error));
+    const int memory = ppo->plan->initial_model->policy->memory;
+    GT_TRY(gt_rollout_buffer_init(&ppo->buffer, settings, spaces, memory, arena, error));
     ppo->observation_moments = GT_NEW(arena, gt_moments, spaces->observation_count);
     ppo->slots = GT_NEW(arena, gt_ppo_slot, settings->envs);
-    ppo->critic_inputs = GT_NEW(arena, float, (settings->envs * spaces->observation_count));
+    ppo->memories = GT_NEW(arena, float, (settings->envs * memory));
+    ppo->critic_inputs = GT_NEW(arena, float, (settings->envs * ppo->buffer.inputs));
     return gt_arena_check(arena, error);
+}
+
+/* A minibatch is one piece of the rollout in each SIMD lane, so its size decides their length. */
+static gt_status init_sequences(gt_ppo *ppo, gt_error *error) {
+    const gt_ppo_settings *settings = ppo->plan->settings;
+    int piece_steps = GT_MIN(settings->rollout, GT_LONGEST_PIECE);
+    if (settings->minibatch > 0) {
+        piece_steps = GT_MIN(piece_steps, (settings->minibatch + GT_TILE - 1) / GT_TILE);
+    }
+    return gt_rollout_sequences_init(&ppo->sequences, &ppo->buffer, ppo->model->policy,
+                                     ppo->plan->kernel, piece_steps, &ppo->arena, error);
 }
 
 gt_status gt_ppo_open(gt_ppo *ppo, const gt_ppo_plan *plan, int restart, gt_error *error) {
@@ -57,7 +70,7 @@ gt_status gt_ppo_open(gt_ppo *ppo, const gt_ppo_plan *plan, int restart, gt_erro
     gt_policy *actor = ppo->model->policy;
     gt_policy *critic = NULL;
     GT_TRY(gt_critic_create(plan->settings->critic, (gt_activation)plan->policy->activation,
-                            actor->inputs, &ppo->arena, &critic, error));
+                            ppo->buffer.inputs, &ppo->arena, &critic, error));
     gt_random random = restart_stream(ppo, STREAM_INIT);
     critic->kind->randomize(critic, &random);
     if (!plan->keeps_parameters) {
@@ -67,6 +80,9 @@ gt_status gt_ppo_open(gt_ppo *ppo, const gt_ppo_plan *plan, int restart, gt_erro
     GT_TRY(gt_model_clone(ppo->model, &ppo->best_model, error));
     GT_TRY(init_network(ppo, &ppo->actor, actor, error));
     GT_TRY(init_network(ppo, &ppo->critic, critic, error));
+    if (actor->memory > 0) {
+        GT_TRY(init_sequences(ppo, error));
+    }
     return gt_vector_open(&ppo->vector, plan->env, plan->settings->envs, &ppo->arena, error);
 }
 

@@ -3,7 +3,8 @@
  * An iteration collects a rollout (ppo_rollout.h), computes its advantages (rollout_buffer.h), and
  * optimises the clipped surrogate for some epochs (ppo_update.h, ppo_loss.h). A round is several
  * iterations and then a validation. Each round resets every environment and derives its random
- * streams from its number, so a checkpoint between rounds needs no environment state. */
+ * streams from its number, so a checkpoint between rounds needs no environment state, and no memory
+ * of the actor's. */
 #ifndef GT_TRAIN_PPO_H
 #define GT_TRAIN_PPO_H
 

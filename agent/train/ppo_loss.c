@@ -1,18 +1,14 @@
 #include "train/ppo_loss.h"
 
 #include "policy/head.h"
+#include "policy/unroller.h"
 #include "train/rollout_buffer.h"
 
 #include <math.h>
 
-/* The rows that follow the observation: one for each column of a record. */
-static const gt_row *record_columns(const gt_workspace *work) {
-    return &work->input[work->policy->inputs];
-}
-
 /* The log-probability that the present policy gives each recorded action. */
 static void log_probability_forward(const gt_workspace *work, bool continuous, gt_row *result) {
-    const gt_row *columns = record_columns(work);
+    const gt_row *columns = gt_loss_rows(work);
     if (continuous) {
         gt_gaussian_log_density(work, &columns[GT_RECORD_CONTINUOUS_ACTION],
                                 &columns[GT_RECORD_STD], result);
@@ -22,7 +18,7 @@ static void log_probability_forward(const gt_workspace *work, bool continuous, g
 }
 
 static void log_probability_backward(gt_workspace *work, bool continuous, const gt_row *d_result) {
-    const gt_row *columns = record_columns(work);
+    const gt_row *columns = gt_loss_rows(work);
     if (continuous) {
         gt_gaussian_log_density_backward(work, &columns[GT_RECORD_CONTINUOUS_ACTION],
                                          &columns[GT_RECORD_STD], d_result);
@@ -43,8 +39,8 @@ static double add_entropy_bonus(const gt_ppo_loss *terms, gt_workspace *work) {
 double gt_ppo_policy_loss(void *context, gt_workspace *work) {
     gt_ppo_loss *terms = context;
     const gt_kernel *kernel = work->kernel;
-    const gt_row *old_log_probability = &record_columns(work)[GT_RECORD_LOG_PROBABILITY];
-    const gt_row *advantages = &record_columns(work)[GT_RECORD_ADVANTAGE];
+    const gt_row *old_log_probability = &gt_loss_rows(work)[GT_RECORD_LOG_PROBABILITY];
+    const gt_row *advantages = &gt_loss_rows(work)[GT_RECORD_ADVANTAGE];
 
     gt_row log_ratios;
     gt_row ratios;
@@ -86,7 +82,7 @@ double gt_ppo_policy_loss(void *context, gt_workspace *work) {
 
 double gt_ppo_value_loss(void *context, gt_workspace *work) {
     gt_ppo_loss *terms = context;
-    const gt_row *returns = &record_columns(work)[GT_RECORD_RETURN];
+    const gt_row *returns = &gt_loss_rows(work)[GT_RECORD_RETURN];
     /* The squared error is smooth L1 with no limit on its slope, so one loop serves both. */
     const float max_slope = terms->smooth_l1 ? 1 : INFINITY;
     gt_row losses;

@@ -3,6 +3,8 @@
 #include "policy/batch.h"
 #include "policy/head.h"
 
+#include <string.h>
+
 enum { WARM_UP_STEPS = 1024 };
 
 /* The standard deviation of continuous actions falls geometrically over the run, to this share of
@@ -12,11 +14,19 @@ static const double FINAL_STD_SHARE = 0.25;
 /* A uniform float has 24 random bits, which this factor turns into an integer. */
 static const float NOISE_TO_SEED = 0x1p24F;
 
+static void clear_memory(gt_ppo *ppo, int slot) {
+    const int memory = ppo->model->policy->memory;
+    for (int i = 0; i < memory; i++) {
+        ppo->memories[slot * memory + i] = 0;
+    }
+}
+
 gt_status gt_ppo_reset_envs(gt_ppo *ppo, gt_random random, gt_error *error) {
     gt_vector *vector = &ppo->vector;
     for (int index = 0; index < vector->slots; index++) {
         gt_ppo_slot *slot = &ppo->slots[index];
         *slot = (gt_ppo_slot){.random = gt_random_branch(random, (uint64_t)index)};
+        clear_memory(ppo, index);
         slot->noise = gt_random_uniform(&slot->random);
         vector->seeds[index] = gt_random_episode_seed(&slot->random);
     }
@@ -29,7 +39,7 @@ gt_status gt_ppo_reset_envs(gt_ppo *ppo, gt_random random, gt_error *error) {
     return GT_OK;
 }
 
-/* Adds the last step's rewards to each slot's episode, and records the episodes that ended. */
+/* Adds the last step's rewards to each slot's episode, and closes the episodes that ended. */
 static void update_episode_statistics(gt_ppo *ppo) {
     gt_vector *vector = &ppo->vector;
     const double gamma = ppo->plan->settings->gamma;
@@ -44,6 +54,7 @@ static void update_episode_statistics(gt_ppo *ppo) {
             gt_moments_add(&ppo->metrics.episode_returns, slot->episode_return);
             gt_moments_add(&ppo->metrics.episode_lengths, slot->episode_length);
             *slot = (gt_ppo_slot){.random = slot->random, .noise = slot->noise};
+            clear_memory(ppo, index);
             vector->seeds[index] = gt_random_episode_seed(&slot->random);
         }
     }
@@ -143,12 +154,34 @@ static void record_action_masks(gt_ppo *ppo, int first_record) {
     }
 }
 
+/* Writes each slot's memory and normalised observation.
+ * observations: [slots][observation_count]   records: [slots][width] */
+static void write_inputs(const gt_ppo *ppo, const float *observations, float *records, int width) {
+    const int memory = ppo->model->policy->memory;
+    for (int slot = 0; memory > 0 && slot < ppo->vector.slots; slot++) {
+        memcpy(&records[slot * width], &ppo->memories[slot * memory],
+               (size_t)memory * sizeof(float));
+    }
+    gt_model_normalize(ppo->model, observations, ppo->vector.slots, &records[memory], width);
+}
+
+static void keep_next_memories(gt_ppo *ppo, const slot_tile *tile) {
+    const gt_policy *policy = ppo->model->policy;
+    float *memories = &ppo->memories[tile->first_slot * policy->memory];
+    for (int i = 0; i < policy->memory; i++) {
+        const gt_row *next = &ppo->actor.work.output[policy->outputs + i];
+        for (int lane = 0; lane < tile->count; lane++) {
+            memories[lane * policy->memory + i] = next->at[lane];
+        }
+    }
+}
+
 /* Sets the vector's actions, and starts a record for each slot from `first_record` on. */
 static void sample_actions(gt_ppo *ppo, int first_record, float persistence) {
     const gt_vector *vector = &ppo->vector;
     const int width = ppo->buffer.width;
     float *records = &ppo->buffer.records[first_record * width];
-    gt_model_normalize(ppo->model, vector->step.observations, vector->slots, records, width);
+    write_inputs(ppo, vector->step.observations, records, width);
 
     if (vector->env->spaces.has_action_masks) {
         record_action_masks(ppo, first_record);
@@ -163,6 +196,7 @@ static void sample_actions(gt_ppo *ppo, int first_record, float persistence) {
     for (int first = 0; first < batch.count; first += GT_TILE) {
         slot_tile tile = {.first_slot = first, .first_record = first_record + first};
         tile.count = gt_batch_predict(&ppo->actor.work, &batch, first);
+        keep_next_memories(ppo, &tile);
         draw_noise(ppo, persistence, &tile);
         if (ppo->model->spaces.continuous) {
             sample_continuous_actions(ppo, &tile);
@@ -183,15 +217,15 @@ static void predict_values(gt_ppo *ppo, const gt_batch *batch, float *values) {
     }
 }
 
-/* Does so for observations that are in no record.
+/* Does so for observations that are in no record, with the memory that the last step left.
  * observations: [slots][observation_count]   values: [slots] */
 static void predict_slot_values(gt_ppo *ppo, const float *observations, float *values) {
     const gt_batch batch = {
         .records = ppo->critic_inputs,
-        .width = ppo->buffer.observation_count,
+        .width = ppo->buffer.inputs,
         .count = ppo->vector.slots,
     };
-    gt_model_normalize(ppo->model, observations, batch.count, ppo->critic_inputs, batch.width);
+    write_inputs(ppo, observations, ppo->critic_inputs, batch.width);
     predict_values(ppo, &batch, values);
 }
 

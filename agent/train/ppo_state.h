@@ -6,7 +6,7 @@
 #include "env/env.h"
 #include "policy/model.h"
 #include "train/adam.h"
-#include "train/rollout_buffer.h"
+#include "train/rollout_sequences.h"
 
 /* What all the restarts of a run share. */
 typedef struct {
@@ -82,7 +82,9 @@ typedef struct {
     gt_vector vector;
     gt_ppo_slot *slots; /* [slots] */
     gt_rollout_buffer buffer;
-    float *critic_inputs; /* [slots][observation_count] */
+    float *memories; /* [slots][memory]: what the actor carries to each slot's next step */
+    gt_rollout_sequences sequences; /* only for an actor with memory */
+    float *critic_inputs;           /* [slots][buffer.inputs] */
     gt_ppo_metrics metrics;
     gt_text log; /* rows of progress.csv that are not written yet */
 } gt_ppo;

@@ -11,8 +11,9 @@ enum { ACTOR, CRITIC, NETWORKS };
 typedef struct {
     const gt_ppo *ppo;
     gt_ppo_network *network;
-    const char *name;      /* for the message of a failure */
-    const char *rate_flag; /* likewise */
+    gt_rollout_sequences *sequences; /* NULL unless the network has memory */
+    const char *name;                /* for the message of a failure */
+    const char *rate_flag;           /* likewise */
     double learning_rate;
     gt_objective objective;
     gt_ppo_loss terms; /* the objective's context */
@@ -20,13 +21,10 @@ typedef struct {
     int minibatches;
 } network_update;
 
-static gt_status learn_minibatch(network_update *update, const gt_batch *minibatch,
-                                 gt_error *error) {
+/* Follows the gradient that a minibatch with that loss has left for Adam. */
+static gt_status take_step(network_update *update, double loss, gt_error *error) {
     gt_ppo_network *network = update->network;
     const gt_policy *policy = network->adam.policy;
-    update->terms.sample_weight = 1 / (float)minibatch->count;
-    const double loss =
-        gt_batch_gradient(&network->work, minibatch, &update->objective, network->adam.gradient);
     const double gradient_norm = gt_adam_step(&network->adam, update->learning_rate,
                                               update->ppo->plan->settings->max_grad_norm);
     if (!isfinite(loss + gradient_norm) ||
@@ -41,6 +39,45 @@ static gt_status learn_minibatch(network_update *update, const gt_batch *minibat
     return GT_OK;
 }
 
+static gt_status learn_from_records(network_update *update, bool is_actor, gt_error *error) {
+    const gt_ppo_settings *settings = update->ppo->plan->settings;
+    const gt_rollout_buffer *buffer = &update->ppo->buffer;
+    gt_ppo_network *network = update->network;
+    const int batch_size = gt_rollout_buffer_count(buffer);
+    const int minibatch_size = settings->minibatch > 0 ? settings->minibatch : batch_size;
+    gt_random_permutation(&network->random, network->order, batch_size);
+    for (int first = 0; first < batch_size; first += minibatch_size) {
+        const gt_batch minibatch = {
+            .records = buffer->records,
+            .width = buffer->width,
+            .order = &network->order[first],
+            .count = GT_MIN(minibatch_size, batch_size - first),
+            .action_mask_offset = is_actor ? buffer->action_mask_offset : 0,
+        };
+        update->terms.sample_weight = 1 / (float)minibatch.count;
+        const double loss = gt_batch_gradient(&network->work, &minibatch, &update->objective,
+                                              network->adam.gradient);
+        GT_TRY(take_step(update, loss, error));
+    }
+    return GT_OK;
+}
+
+static gt_status learn_from_sequences(network_update *update, gt_error *error) {
+    gt_rollout_sequences *sequences = update->sequences;
+    gt_ppo_network *network = update->network;
+    const int pieces = gt_rollout_piece_count(sequences);
+    gt_random_permutation(&network->random, network->order, pieces);
+    for (int first = 0; first < pieces; first += GT_TILE) {
+        const int steps = gt_rollout_sequences_gather(sequences, &network->order[first],
+                                                      GT_MIN(GT_TILE, pieces - first));
+        update->terms.sample_weight = 1 / (float)steps;
+        const double loss = gt_unroller_gradient(&sequences->unroller, &sequences->batch,
+                                                 &update->objective, network->adam.gradient);
+        GT_TRY(take_step(update, loss, error));
+    }
+    return GT_OK;
+}
+
 /* A gt_parallel_body, whose context is an array of network_update. */
 static gt_status learn_epochs(void *context, int index, gt_error *error) {
     network_update *updates = context;
@@ -49,22 +86,11 @@ static gt_status learn_epochs(void *context, int index, gt_error *error) {
     update.objective.context = &update.terms;
 
     const gt_ppo_plan *plan = update.ppo->plan;
-    const gt_rollout_buffer *buffer = &update.ppo->buffer;
-    gt_ppo_network *network = update.network;
-    const int batch_size = gt_rollout_buffer_count(buffer);
-    const int minibatch_size =
-        plan->settings->minibatch > 0 ? plan->settings->minibatch : batch_size;
     for (int epoch = 0; epoch < plan->settings->epochs; epoch++) {
-        gt_random_permutation(&network->random, network->order, batch_size);
-        for (int first = 0; first < batch_size; first += minibatch_size) {
-            const gt_batch minibatch = {
-                .records = buffer->records,
-                .width = buffer->width,
-                .order = &network->order[first],
-                .count = GT_MIN(minibatch_size, batch_size - first),
-                .action_mask_offset = index == ACTOR ? buffer->action_mask_offset : 0,
-            };
-            GT_TRY(learn_minibatch(&update, &minibatch, error));
+        if (update.sequences) {
+            GT_TRY(learn_from_sequences(&update, error));
+        } else {
+            GT_TRY(learn_from_records(&update, index == ACTOR, error));
         }
         GT_TRY(gt_monitor_advance(plan->monitor, 0, error));
     }
@@ -94,6 +120,7 @@ gt_status gt_ppo_update(gt_ppo *ppo, double annealing, gt_error *error) {
     updates[ACTOR] = (network_update){
         .ppo = ppo,
         .network = &ppo->actor,
+        .sequences = ppo->model->policy->memory > 0 ? &ppo->sequences : NULL,
         .name = "policy",
         .rate_flag = "--learning-rate",
         .learning_rate = annealing * settings->learning_rate,

@@ -6,8 +6,10 @@
 enum { MAX_RECORD_NUMBERS = 1 << 28 };
 
 gt_status gt_rollout_buffer_init(gt_rollout_buffer *buffer, const gt_ppo_settings *settings,
-                                 const gt_spaces *spaces, gt_arena *arena, gt_error *error) {
-    int width = spaces->observation_count + GT_RECORD_COLUMNS;
+                                 const gt_spaces *spaces, int memory, gt_arena *arena,
+                                 gt_error *error) {
+    const int inputs = memory + spaces->observation_count;
+    int width = inputs + GT_RECORD_COLUMNS;
     if (spaces->continuous || spaces->has_action_masks) {
         width += spaces->action_count;
     }
@@ -27,13 +29,13 @@ gt_status gt_rollout_buffer_init(gt_rollout_buffer *buffer, const gt_ppo_setting
     };
     *buffer = (gt_rollout_buffer){
         .transitions = transitions,
-        .observation_count = spaces->observation_count,
+        .inputs = inputs,
         .width = width,
         .records = GT_NEW(arena, float, (capacity * width)),
         .advantages = GT_NEW(arena, float, capacity),
     };
     if (spaces->has_action_masks) {
-        buffer->action_mask_offset = spaces->observation_count + GT_RECORD_ACTION_MASK;
+        buffer->action_mask_offset = inputs + GT_RECORD_ACTION_MASK;
     }
     return gt_arena_check(arena, error);
 }

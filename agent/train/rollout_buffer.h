@@ -6,7 +6,8 @@
 #include "env/spaces.h"
 #include "train/gae.h"
 
-/* A record is one step of one slot: its normalised observation, and then these columns. */
+/* A record is one step of one slot: any memory that the actor had before it, its normalised
+ * observation, and then these columns. */
 enum {
     /* The index of a discrete action. */
     GT_RECORD_ACTION,
@@ -26,8 +27,8 @@ enum {
 
 typedef struct {
     gt_transitions transitions; /* its `steps` counts the steps collected so far */
-    int observation_count;
-    int width;              /* the numbers in a record */
+    int inputs; /* the memory and the observation, which the actor and the critic both read */
+    int width;  /* the numbers in a record */
     int action_mask_offset; /* as in gt_batch */
     float *records;         /* [steps][slots][width] */
     float *advantages;      /* [steps][slots], before they are normalised */
@@ -35,7 +36,8 @@ typedef struct {
 
 /* Allocates settings->rollout steps of settings->envs slots, or refuses if that is too large. */
 gt_status gt_rollout_buffer_init(gt_rollout_buffer *buffer, const gt_ppo_settings *settings,
-                                 const gt_spaces *spaces, gt_arena *arena, gt_error *error);
+                                 const gt_spaces *spaces, int memory, gt_arena *arena,
+                                 gt_error *error);
 
 /* The number of records collected so far. */
 static inline int gt_rollout_buffer_count(const gt_rollout_buffer *buffer) {
@@ -44,7 +46,7 @@ static inline int gt_rollout_buffer_count(const gt_rollout_buffer *buffer) {
 
 /* The columns that follow the observation in one record. */
 static inline float *gt_rollout_buffer_columns(const gt_rollout_buffer *buffer, int record) {
-    return &buffer->records[record * buffer->width + buffer->observation_count];
+    return &buffer->records[record * buffer->width + buffer->inputs];
 }
 
 /* Fills each record's advantage and return. Returns the explained variance: the share of the

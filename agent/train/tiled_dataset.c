@@ -1,5 +1,7 @@
 #include "train/tiled_dataset.h"
 
+#include "data/selection.h"
+
 #include <stdlib.h>
 
 /* Tiles are allocated in chunks while the samples' own chunks are freed, so that the data is never
@@ -52,9 +54,9 @@ static void compute_class_weights(const gt_samples *samples, int actions, float 
     }
 }
 
-/* rows: [actions] */
-static void fill_discrete_targets(const sample_encoder *encoder, const float *sample, gt_row *rows,
-                                  int lane) {
+/* targets: [actions] */
+static void fill_discrete_targets(const sample_encoder *encoder, const float *sample,
+                                  float *targets) {
     const gt_spaces *spaces = &encoder->model->spaces;
     const float *scores = &sample[spaces->observation_count + GT_SAMPLE_SCORES];
     const int taken = (int)sample[spaces->observation_count + GT_SAMPLE_ACTION];
@@ -69,48 +71,60 @@ static void fill_discrete_targets(const sample_encoder *encoder, const float *sa
     for (int action = 0; action < spaces->action_count; action++) {
         const float one_hot = action == taken ? 1 : 0;
         const float target = encoder->targets.soft ? scores[action] : one_hot;
-        rows[action].at[lane] = weight * target;
+        targets[action] = weight * target;
     }
 }
 
-/* rows: [actions] */
-static void fill_continuous_targets(const gt_model *model, const float *sample, gt_row *rows,
-                                    int lane) {
+/* targets: [actions] */
+static void fill_continuous_targets(const gt_model *model, const float *sample, float *targets) {
     const int inputs = model->spaces.observation_count;
     const float *action = &sample[inputs + GT_SAMPLE_SCORES];
     for (int k = 0; k < model->spaces.action_count; k++) {
-        rows[k].at[lane] = (action[k] - model->mean[inputs + k]) / model->scale[inputs + k];
+        targets[k] = (action[k] - model->mean[inputs + k]) / model->scale[inputs + k];
     }
 }
 
 /* A teacher may take an action that the mask forbids. That would have no probability, and so an
- * infinite loss, so it counts as allowed while learning. rows: [actions] */
+ * infinite loss, so it counts as allowed while learning. mask: [actions] */
 static void fill_action_mask(const gt_samples *samples, const float *sample, int actions,
-                             gt_row *rows, int lane) {
+                             float *mask) {
     const uint8_t *allowed = gt_sample_allowed(samples, sample);
     const int taken = (int)sample[samples->inputs + GT_SAMPLE_ACTION];
     for (int action = 0; action < actions; action++) {
-        rows[action].at[lane] = !allowed || allowed[action] || action == taken ? 1 : 0;
+        mask[action] = !allowed || allowed[action] || action == taken ? 1 : 0;
     }
 }
 
-static void fill_lane(const sample_encoder *encoder, const gt_samples *samples, const float *sample,
-                      gt_row *tile, int lane) {
+/* The numbers that follow a sample's inputs: its targets, and any action mask. */
+static int count_targets(const gt_spaces *spaces) {
+    return spaces->has_action_masks ? 2 * spaces->action_count : spaces->action_count;
+}
+
+/* inputs: [observation_count]   targets: [count_targets()] */
+static void encode_sample(const sample_encoder *encoder, const gt_samples *samples,
+                          const float *sample, float *inputs, float *targets) {
     const gt_model *model = encoder->model;
-    const int inputs = model->spaces.observation_count;
-    float normalized[GT_MAX_OBSERVATIONS];
-    gt_model_normalize(model, sample, 1, normalized, inputs);
-    for (int i = 0; i < inputs; i++) {
-        tile[i].at[lane] = normalized[i];
-    }
+    gt_model_normalize(model, sample, 1, inputs, model->spaces.observation_count);
     if (model->spaces.continuous) {
-        fill_continuous_targets(model, sample, &tile[inputs], lane);
+        fill_continuous_targets(model, sample, targets);
     } else {
-        fill_discrete_targets(encoder, sample, &tile[inputs], lane);
+        fill_discrete_targets(encoder, sample, targets);
     }
     if (model->spaces.has_action_masks) {
         const int actions = model->spaces.action_count;
-        fill_action_mask(samples, sample, actions, &tile[inputs + actions], lane);
+        fill_action_mask(samples, sample, actions, &targets[actions]);
+    }
+}
+
+/* ---- Tiles of shuffled samples ---- */
+
+static void fill_lane(const sample_encoder *encoder, const gt_samples *samples, const float *sample,
+                      gt_row *tile, int lane) {
+    const gt_spaces *spaces = &encoder->model->spaces;
+    float numbers[GT_MAX_OBSERVATIONS + 2 * GT_MAX_ACTIONS];
+    encode_sample(encoder, samples, sample, numbers, &numbers[spaces->observation_count]);
+    for (int i = 0; i < spaces->observation_count + count_targets(spaces); i++) {
+        tile[i].at[lane] = numbers[i];
     }
 }
 
@@ -133,9 +147,9 @@ static void fill_tile(const sample_encoder *encoder, gt_samples *samples, int fi
     }
 }
 
-gt_status gt_tiled_dataset_add(gt_tiled_dataset *dataset, gt_samples *samples,
-                               const gt_model *model, gt_targets targets, gt_random *random,
-                               gt_error *error) {
+static gt_status add_tiles(gt_tiled_dataset *dataset, gt_samples *samples,
+                           const sample_encoder *encoder, gt_random *random, gt_error *error) {
+    const gt_model *model = encoder->model;
     const int actions = model->spaces.action_count;
     int rows = samples->inputs + actions;
     if (model->spaces.has_action_masks) {
@@ -151,13 +165,6 @@ gt_status gt_tiled_dataset_add(gt_tiled_dataset *dataset, gt_samples *samples,
     }
     dataset->tiles = tiles;
 
-    sample_encoder encoder = {.model = model, .targets = targets};
-    if (targets.viper) {
-        encoder.mean_viper_weight = mean_viper_weight(samples, actions, targets.scores);
-    }
-    if (targets.balanced) {
-        compute_class_weights(samples, actions, encoder.class_weights);
-    }
     gt_samples_shuffle(samples, random);
 
     for (int first = 0; first < new_tiles; first += CHUNK_TILES) {
@@ -166,9 +173,101 @@ gt_status gt_tiled_dataset_add(gt_tiled_dataset *dataset, gt_samples *samples,
         GT_TRY(gt_arena_check(&dataset->arena, error));
         for (int i = 0; i < count; i++) {
             gt_row *tile = &chunk[i * rows];
-            fill_tile(&encoder, samples, (first + i) * GT_TILE, tile);
+            fill_tile(encoder, samples, (first + i) * GT_TILE, tile);
             tiles[dataset->count++] = tile;
         }
+    }
+    return GT_OK;
+}
+
+/* ---- Sequences of shuffled episodes ---- */
+
+typedef struct {
+    const sample_encoder *encoder;
+    gt_selection steps;
+    int *starts; /* each episode's first position among those steps */
+} episode_reader;
+
+static bool read_step(void *context, int episode, int step, float *inputs, float *targets) {
+    const episode_reader *reader = context;
+    const float *sample = gt_selection_at(&reader->steps, reader->starts[episode] + step);
+    encode_sample(reader->encoder, reader->steps.samples, sample, inputs, targets);
+    return true;
+}
+
+static gt_status append_batches(gt_tiled_dataset *dataset, const gt_sequences *added,
+                                const gt_spaces *spaces, gt_error *error) {
+    gt_sequences *all = &dataset->sequences;
+    gt_sequence_batch *batches =
+        GT_NEW(&dataset->arena, gt_sequence_batch, all->count + added->count);
+    GT_TRY(gt_arena_check(&dataset->arena, error));
+    for (int i = 0; i < all->count; i++) {
+        batches[i] = all->batches[i];
+    }
+    for (int i = 0; i < added->count; i++) {
+        gt_sequence_batch *batch = &batches[all->count++];
+        *batch = added->batches[i];
+        batch->action_mask_offset =
+            spaces->has_action_masks ? GT_STEP_TARGETS + spaces->action_count : 0;
+        dataset->count += batch->steps;
+    }
+    all->batches = batches;
+    all->width = added->width;
+    all->longest = GT_MAX(all->longest, added->longest);
+    all->scored += added->scored;
+    return GT_OK;
+}
+
+static gt_status add_episodes(gt_tiled_dataset *dataset, const gt_samples *samples,
+                              const sample_encoder *encoder, gt_random *random, gt_arena *scratch,
+                              gt_error *error) {
+    episode_reader reader = {.encoder = encoder, .starts = GT_NEW(scratch, int, samples->count)};
+    int *lengths = GT_NEW(scratch, int, samples->count);
+    int32_t *order = GT_NEW(scratch, int32_t, samples->count);
+    GT_TRY(gt_arena_check(scratch, error));
+    GT_TRY(gt_select_samples(&reader.steps, samples, samples->count, true, scratch, error));
+    int episodes = 0;
+    for (int position = 0; position < samples->count; position++) {
+        if (gt_selection_starts_episode(&reader.steps, position)) {
+            reader.starts[episodes++] = position;
+        }
+        lengths[episodes - 1]++;
+    }
+    gt_random_permutation(random, order, episodes);
+
+    const gt_spaces *spaces = &encoder->model->spaces;
+    const gt_episode_source source = {
+        .count = episodes,
+        .order = order,
+        .lengths = lengths,
+        .input_count = spaces->observation_count,
+        .target_count = count_targets(spaces),
+        .read_step = read_step,
+        .context = &reader,
+    };
+    gt_sequences added;
+    GT_TRY(gt_sequences_from_episodes(&added, &source, GT_TILE, &dataset->arena, error));
+    return append_batches(dataset, &added, spaces, error);
+}
+
+gt_status gt_tiled_dataset_add(gt_tiled_dataset *dataset, gt_samples *samples,
+                               const gt_model *model, gt_targets targets, gt_random *random,
+                               gt_error *error) {
+    const int actions = model->spaces.action_count;
+    sample_encoder encoder = {.model = model, .targets = targets};
+    if (targets.viper) {
+        encoder.mean_viper_weight = mean_viper_weight(samples, actions, targets.scores);
+    }
+    if (targets.balanced) {
+        compute_class_weights(samples, actions, encoder.class_weights);
+    }
+    if (model->policy->memory > 0) {
+        gt_arena scratch = {0};
+        const gt_status status = add_episodes(dataset, samples, &encoder, random, &scratch, error);
+        gt_arena_free(&scratch);
+        GT_TRY(status);
+    } else {
+        GT_TRY(add_tiles(dataset, samples, &encoder, random, error));
     }
     gt_samples_free(samples);
     return GT_OK;

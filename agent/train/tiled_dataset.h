@@ -1,9 +1,11 @@
 /* Samples in the form that imitation trains on. They are shuffled into SIMD tiles once, so that a
- * minibatch is a few whole tiles and nothing has to be gathered for it. */
+ * minibatch is a few whole tiles and nothing has to be gathered for it. For a model with memory,
+ * whole episodes are shuffled into the lanes, and the tiles are their steps. */
 #ifndef GT_TRAIN_TILED_DATASET_H
 #define GT_TRAIN_TILED_DATASET_H
 
 #include "data/samples.h"
+#include "data/sequences.h"
 #include "policy/model.h"
 
 #include <glasstree/teacher.h>
@@ -16,6 +18,8 @@ typedef struct {
     const gt_row **tiles; /* [count][rows] */
     int count;
     int action_mask_offset; /* as in gt_batch */
+    /* For a model with memory, these stand in place of `tiles`, and `count` sums their steps. */
+    gt_sequences sequences;
 } gt_tiled_dataset;
 
 /* How the targets and weights of discrete actions are made. With zeros, a target is the teacher's

@@ -52,8 +52,7 @@ static void print_shape(const gt_policy *policy, gt_text *text) {
 static gt_status from_spec(const gt_policy_request *request, gt_arena *arena, gt_policy **policy,
                            gt_error *error) {
     int units = 0;
-    if (request->for_sequences &&
-        gt_spec_matches(request->settings->spec, "lstm:", 1, GT_MAX_LSTM_UNITS, &units)) {
+    if (gt_spec_matches(request->settings->spec, "lstm:", 1, GT_MAX_LSTM_UNITS, &units)) {
         return create(units, request->spaces, arena, policy, error);
     }
     return GT_OK;
@@ -87,6 +86,23 @@ static gt_status from_json(const json_t *object, const gt_spaces *spaces, gt_are
                                1 + lstm->gates.inputs, error));
     return gt_matrix_from_json(object, "head", lstm->head.weights, lstm->head.outputs, 1 + units,
                                error);
+}
+
+static void reorder(gt_policy *policy, const int *order) {
+    const gt_lstm *lstm = (const gt_lstm *)policy;
+    gt_affine_reorder_last(lstm->gates, policy->inputs, order);
+}
+
+static gt_status add_inputs(const gt_policy *policy, int inputs, gt_arena *arena, gt_policy **wider,
+                            gt_error *error) {
+    const gt_lstm *lstm = (const gt_lstm *)policy;
+    const gt_spaces spaces = {
+        .observation_count = inputs, .action_count = policy->outputs, .continuous = !lstm->softmax};
+    GT_TRY(create(lstm->units, &spaces, arena, wider, error));
+    const gt_lstm *copy = (const gt_lstm *)*wider;
+    gt_affine_copy_rows(copy->gates, lstm->gates);
+    gt_affine_copy_rows(copy->head, lstm->head);
+    return GT_OK;
 }
 
 /* ---- Acting ---- */
@@ -237,13 +253,15 @@ static void collect(gt_workspace *work, float *gradient) {
 /* The kind is small enough for one file, so its class stands here with its hooks. */
 const gt_policy_class gt_lstm_class = {
     .name = "lstm",
-    .table_use = GT_TABLE_REQUIRED,
+    .table_use = GT_TABLE_OPTIONAL,
     .family = family,
     .print_shape = print_shape,
     .from_spec = from_spec,
     .randomize = randomize,
     .to_json = to_json,
     .from_json = from_json,
+    .reorder = reorder,
+    .add_inputs = add_inputs,
     .allocate_inference = allocate_inference,
     .infer = infer,
     .allocate = allocate,

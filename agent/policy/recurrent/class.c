@@ -2,7 +2,7 @@
 
 const gt_policy_class gt_recurrent_class = {
     .name = "recurrent",
-    .table_use = GT_TABLE_REQUIRED,
+    .table_use = GT_TABLE_OPTIONAL,
     .family = gt_recurrent_family,
     .print_shape = gt_recurrent_print_shape,
     .count_conditions = gt_recurrent_count_conditions,
@@ -11,6 +11,8 @@ const gt_policy_class gt_recurrent_class = {
     .randomize = gt_recurrent_randomize,
     .to_json = gt_recurrent_to_json,
     .from_json = gt_recurrent_from_json,
+    .reorder = gt_recurrent_reorder,
+    .add_inputs = gt_recurrent_add_inputs,
     .allocate_inference = gt_recurrent_allocate_inference,
     .infer = gt_recurrent_infer,
     .allocate = gt_recurrent_allocate,

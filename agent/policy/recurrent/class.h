@@ -20,6 +20,11 @@ json_t *gt_recurrent_to_json(const gt_policy *policy);
 gt_status gt_recurrent_from_json(const json_t *object, const gt_spaces *spaces, gt_arena *arena,
                                  gt_policy **policy, gt_error *error);
 
+/* inputs.c */
+void gt_recurrent_reorder(gt_policy *policy, const int *order);
+gt_status gt_recurrent_add_inputs(const gt_policy *policy, int inputs, gt_arena *arena,
+                                  gt_policy **wider, gt_error *error);
+
 /* inference.c */
 void *gt_recurrent_allocate_inference(const gt_policy *policy, gt_arena *arena);
 void gt_recurrent_infer(const gt_policy *policy, gt_mode mode, void *scratch, const double *x,

@@ -46,15 +46,13 @@ gt_recurrent_layout gt_recurrent_layout_for(const gt_policy_settings *settings,
 
 gt_status gt_recurrent_from_spec(const gt_policy_request *request, gt_arena *arena,
                                  gt_policy **policy, gt_error *error) {
-    if (!request->for_sequences) {
-        return GT_OK;
-    }
     const gt_policy_settings *settings = request->settings;
     int depth = 0;
     int history = GT_HISTORY_NONE;
     if (gt_spec_matches(settings->spec, "rdt:", 1, GT_MAX_RECURRENT_DEPTH, &depth)) {
-        history = settings->history;
-    } else if (!gt_spec_matches(settings->spec, "sdt:", 1, GT_MAX_RECURRENT_DEPTH, &depth)) {
+        history = request->for_sequences ? settings->history : GT_HISTORY_RDT;
+    } else if (!request->for_sequences ||
+               !gt_spec_matches(settings->spec, "sdt:", 1, GT_MAX_RECURRENT_DEPTH, &depth)) {
         return GT_OK;
     }
     const gt_recurrent_layout layout = gt_recurrent_layout_of(
