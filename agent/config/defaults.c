@@ -59,7 +59,7 @@ const gt_default gt_default_table[] = {
     {.commands = TRAIN | DISTILL | HARDEN, .task = "Pendulum-v1", .native_only = true,
      .settings = "max-numbers=64 search-steps=60000000"},
     {.commands = TRAIN | DISTILL, .task = "MountainCarContinuous-v0", .policy = "cdt",
-     .settings = "max-conditions=4"},
+     .settings = "max-conditions=2 max-numbers=7"},
     {.commands = TRAIN | DISTILL | HARDEN, .task = "MountainCarContinuous-v0", .native_only = true,
      .settings = "search-steps=30000000"},
     {.commands = TRAIN | DISTILL, .task = "LunarLanderContinuous-v3", .policy = "cdt",

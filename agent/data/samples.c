@@ -194,3 +194,18 @@ gt_status gt_samples_split(gt_samples *samples, double validation_share, double 
     gt_samples_free(samples);
     return status;
 }
+
+/* The squares of a sine and a cosine add up to 1 within this, in that many samples. */
+static const double CIRCLE_TOLERANCE = 1e-5;
+enum { CIRCLE_STATES = 200 };
+
+bool gt_samples_lie_on_circle(const gt_samples *samples, int first, int second) {
+    const int count = GT_MIN(CIRCLE_STATES, samples->count);
+    for (int index = 0; index < count; index++) {
+        const float *state = gt_sample_spaced(samples, index, count);
+        if (fabs(hypot((double)state[first], (double)state[second]) - 1) > CIRCLE_TOLERANCE) {
+            return false;
+        }
+    }
+    return true;
+}

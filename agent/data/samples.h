@@ -99,6 +99,9 @@ gt_status gt_samples_subsample(const gt_samples *samples, int limit, gt_samples 
 /* Adds every observation to the running moments of each input. moments: [inputs] */
 void gt_samples_add_to_moments(const gt_samples *samples, gt_moments *moments);
 
+/* Whether two inputs are the sine and the cosine of one angle, in either order. */
+bool gt_samples_lie_on_circle(const gt_samples *samples, int first, int second);
+
 void gt_samples_shuffle(gt_samples *samples, gt_random *random);
 
 typedef enum { GT_TRAINING, GT_VALIDATION, GT_TEST, GT_PARTS } gt_part;

@@ -5,21 +5,6 @@
 /* Weights are measured to about six digits, and those of small pieces to five. */
 static const double WEIGHT_TOLERANCE = 2e-4;
 
-/* The squares of a sine and a cosine add up to 1 within this, in that many visited states. */
-static const double CIRCLE_TOLERANCE = 1e-5;
-enum { CIRCLE_STATES = 200 };
-
-static bool lie_on_circle(const gt_samples *visited, int first, int second) {
-    const int count = GT_MIN(CIRCLE_STATES, visited->count);
-    for (int index = 0; index < count; index++) {
-        const float *state = gt_sample_spaced(visited, index, count);
-        if (fabs(hypot((double)state[first], (double)state[second]) - 1) > CIRCLE_TOLERANCE) {
-            return false;
-        }
-    }
-    return true;
-}
-
 static bool add_variable(gt_library *library, gt_library_variable variable) {
     if (library->variable_count == GT_MAX_LIBRARY_VARIABLES) {
         return false;
@@ -35,7 +20,7 @@ static void add_angles(gt_library *library, const gt_prober *prober) {
         for (int j = i + 1; j < count; j++) {
             const int first = library->variables[i].input;
             const int second = library->variables[j].input;
-            if (lie_on_circle(prober->visited, first, second)) {
+            if (gt_samples_lie_on_circle(prober->visited, first, second)) {
                 const bool is_sine_first =
                     strstr(prober->env->spaces.observation_names[second], "cos") != NULL;
                 add_variable(library,

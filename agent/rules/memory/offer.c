@@ -3,7 +3,9 @@
 #include "base/source.h"
 #include "rules/copy.h"
 
+#include <ctype.h>
 #include <math.h>
+#include <string.h>
 
 /* A running average keeps this share of itself at each step. */
 static const double AVERAGE_DECAY = 0.8;
@@ -16,6 +18,8 @@ enum { MAX_ITEMS = 256 };
 
 typedef enum {
     CHANGE,
+    LAST_COSINE,  /* It gives no feature, and is followed by the ANGLE_CHANGE that reads it. */
+    ANGLE_CHANGE, /* Its number is the last sine. */
     CUE,
     AVERAGE,
     SUM,
@@ -26,7 +30,7 @@ typedef enum {
     ACTION_PART /* a flag for a discrete action, or a dimension of a continuous one */
 } item_kind;
 
-/* One number of the state, which gives one feature. */
+/* One number of the state, and the feature that it gives. */
 typedef struct {
     item_kind kind;
     int index; /* of its input or its action */
@@ -38,6 +42,7 @@ typedef struct {
     const gt_input_behaviour *inputs;
     memory_item items[MAX_ITEMS];
     int count; /* may pass MAX_ITEMS */
+    int feature_count;
     gt_rules_builder builder;
 } memory_writer;
 
@@ -66,7 +71,12 @@ static void list_action_items(memory_writer *writer) {
 static void list_items(memory_writer *writer, int kinds) {
     for (int i = 0; i < writer->spaces->observation_count; i++) {
         const bool is_smooth = writer->inputs[i].is_smooth;
-        add_item(writer, is_smooth && (kinds & GT_REMEMBER_CHANGES), CHANGE, i);
+        if (is_smooth && (kinds & GT_REMEMBER_CHANGES)) {
+            const gt_input_behaviour *input = &writer->inputs[i];
+            add_item(writer, input->partner == GT_NONE, CHANGE, i);
+            add_item(writer, input->is_cosine, LAST_COSINE, i);
+            add_item(writer, input->is_cosine, ANGLE_CHANGE, input->partner);
+        }
         add_item(writer, writer->inputs[i].is_cue && (kinds & GT_REMEMBER_CUES), CUE, i);
         add_item(writer, is_smooth && (kinds & GT_REMEMBER_AVERAGES), AVERAGE, i);
         add_item(writer, (is_smooth || writer->inputs[i].is_cue) && (kinds & GT_REMEMBER_SUMS), SUM,
@@ -84,6 +94,8 @@ static const char *item_name(const memory_writer *writer, memory_item item, gt_a
     const char *input = item.kind < STEP_COUNT ? writer->names[item.index] : NULL;
     switch (item.kind) {
     case CHANGE:
+    case LAST_COSINE:
+    case ANGLE_CHANGE:
         return gt_arena_format(arena, "last_%s", input);
     case CUE:
         return gt_arena_format(
@@ -131,11 +143,15 @@ static gt_sum weighted_pair(gt_rules_builder *builder, double first_weight, int 
     return gt_builder_end_sum(builder);
 }
 
-static gt_sum extreme_of(gt_rules_builder *builder, gt_operator kind, int first, int second) {
+static gt_term operate(gt_rules_builder *builder, gt_operator kind, int first, int second) {
     gt_operation operation = {.kind = kind};
     operation.operands[0] = gt_builder_name_sum(builder, first);
     operation.operands[1] = gt_builder_name_sum(builder, second);
-    const gt_term term = gt_builder_operation(builder, operation);
+    return gt_builder_operation(builder, operation);
+}
+
+static gt_sum extreme_of(gt_rules_builder *builder, gt_operator kind, int first, int second) {
+    const gt_term term = operate(builder, kind, first, second);
     return gt_builder_sum(builder, &term, 1);
 }
 
@@ -148,6 +164,24 @@ static int write_change(memory_writer *writer, int cell, int input) {
     return change;
 }
 
+/* It is the sine of the change, which is about the change itself and does not wrap around. */
+static int write_angle_change(memory_writer *writer, int last_sine, int sine) {
+    gt_rules_builder *builder = &writer->builder;
+    const int cosine = writer->count + writer->inputs[sine - writer->count].partner;
+    gt_term terms[2];
+    terms[0] = operate(builder, GT_OP_MULTIPLY, sine, last_sine - 1);
+    terms[1] = operate(builder, GT_OP_MULTIPLY, cosine, last_sine);
+    terms[1].weight = -1;
+    const char *sine_name = writer->names[sine - writer->count];
+    const char *angle =
+        strncmp(sine_name, "sin_", strlen("sin_")) == 0 ? &sine_name[strlen("sin_")] : "angle";
+    const char *name = gt_arena_format(builder->arena, "%s_change",
+                                       isalpha((unsigned char)*angle) ? angle : "angle");
+    const int change = gt_builder_feature(builder, gt_builder_unused_name(builder, name));
+    gt_builder_assign(builder, change, gt_builder_sum(builder, terms, GT_COUNT(terms)));
+    return change;
+}
+
 static void write_cue(memory_writer *writer, int cell, int input) {
     gt_rules_builder *builder = &writer->builder;
     gt_builder_threshold(builder, input, GT_UNEQUAL, writer->inputs[input - writer->count].usual);
@@ -157,7 +191,7 @@ static void write_cue(memory_writer *writer, int cell, int input) {
 }
 
 /* Writes the statements of the item whose number in the state is `cell`, and returns the variable
- * that then holds its feature. */
+ * that then holds its feature, or GT_NONE. */
 static int write_item(memory_writer *writer, int cell) {
     gt_rules_builder *builder = &writer->builder;
     const memory_item item = writer->items[cell];
@@ -165,6 +199,10 @@ static int write_item(memory_writer *writer, int cell) {
     switch (item.kind) {
     case CHANGE:
         return write_change(writer, cell, input);
+    case LAST_COSINE:
+        return GT_NONE;
+    case ANGLE_CHANGE:
+        return write_angle_change(writer, cell, input);
     case CUE:
         write_cue(writer, cell, input);
         break;
@@ -204,14 +242,17 @@ static void write_step(memory_writer *writer) {
         features[cell] = write_item(writer, cell);
     }
     for (int cell = 0; cell < writer->count; cell++) {
-        add_result(builder, features[cell]);
+        if (features[cell] != GT_NONE) {
+            add_result(builder, features[cell]);
+            writer->feature_count++;
+        }
     }
     for (int cell = 0; cell < writer->count; cell++) {
         const memory_item item = writer->items[cell];
         if (item.kind >= ACTION_NUMBER) {
             gt_builder_number(builder, 0);
         } else {
-            add_result(builder, item.kind == CHANGE ? writer->count + item.index : cell);
+            add_result(builder, item.kind <= ANGLE_CHANGE ? writer->count + item.index : cell);
         }
     }
     gt_builder_return_values(builder, GT_RETURNS_EXPRESSIONS, GT_NONE);
@@ -221,7 +262,11 @@ static double first_value(const memory_writer *writer, memory_item item) {
     if (item.kind == CUE) {
         return writer->inputs[item.index].usual;
     }
-    return item.kind == SUM || item.kind >= STEP_COUNT ? 0 : writer->inputs[item.index].first;
+    /* With 0 for both, an angle's first change is 0. */
+    const bool is_of_angle = item.kind == LAST_COSINE || item.kind == ANGLE_CHANGE;
+    return is_of_angle || item.kind == SUM || item.kind >= STEP_COUNT
+               ? 0
+               : writer->inputs[item.index].first;
 }
 
 static double action_weight(memory_item item, int action) {
@@ -253,7 +298,6 @@ gt_status gt_memory_offer(int kinds, const gt_spaces *spaces, const char *const 
     }
     *offered = (gt_memory){.size = writer.count,
                            .inputs = spaces->observation_count,
-                           .feature_count = writer.count,
                            .start = start,
                            .action_weights = weights};
     *memory = offered;
@@ -261,5 +305,6 @@ gt_status gt_memory_offer(int kinds, const gt_spaces *spaces, const char *const 
         return GT_OK;
     }
     write_step(&writer);
+    offered->feature_count = writer.feature_count;
     return gt_builder_finish(&writer.builder, &offered->step, error);
 }
