@@ -88,9 +88,9 @@ const gt_default gt_default_table[] = {
 
     /* These rows tune PPO. A policy with memory goes back through a 64th of a minibatch. */
     {.commands = TRAIN, .policy = "rdt",
-     .settings = "policy=rdt:2 steps=3000000 envs=64 rollout=64 minibatch=1024 learning-rate=0.01"},
+     .settings = "policy=rdt:2 envs=64 rollout=64 minibatch=1024 learning-rate=0.01"},
     {.commands = TRAIN, .policy = "lstm",
-     .settings = "policy=lstm:16 steps=2000000 envs=64 rollout=64 minibatch=1024 learning-rate=0.01"},
+     .settings = "policy=lstm:16 envs=64 rollout=64 minibatch=1024 learning-rate=0.01"},
     {.commands = TRAIN, .policy = "mlp", .settings = "policy=mlp:64x64 learning-rate=0.002"},
     {.commands = TRAIN, .task = "CartPole-v1",
      .settings = "steps=200000 rollout=32 learning-rate=0.02 round-steps=50000 "
@@ -260,11 +260,30 @@ static gt_status shorten_search(gt_options *options, const row_selector *run, in
     return gt_options_set_defaults(options, pair, error);
 }
 
+/* It compares values, because a resumed run has every option set. */
+static gt_status check_recurrent_options(const gt_settings *given, gt_error *error) {
+    gt_settings general;
+    gt_settings_read(&general, given->command, NULL);
+    const gt_policy_settings *policy = &given->policy;
+    const bool are_changed =
+        policy->units != general.policy.units || policy->recurrence != general.policy.recurrence;
+    if (are_changed && (policy->init || !policy_matches("rdt", policy->spec))) {
+        return GT_REFUSE(
+            error,
+            "--units and --recurrence shape a new --policy rdt; ask for that, or leave them out");
+    }
+    return GT_OK;
+}
+
 gt_status gt_defaults_apply(gt_options *options, gt_command command, const char *task,
                             gt_error *error) {
     gt_settings given;
     gt_settings_read(&given, command, options);
     const row_selector run = selector_for(&given, task);
+
+    if (command == GT_TRAIN || command == GT_DISTILL) {
+        GT_TRY(check_recurrent_options(&given, error));
+    }
 
     /* A kind of policy without a shape selects the rows, and they supply the shape. */
     const bool lacks_shape = run.policy && gt_choice_index("cdt|sdt|mlp|rdt|lstm", run.policy) >= 0;

@@ -9,6 +9,8 @@
 #include "rules/masks.h"
 #include "rules/print.h"
 
+#include <string.h>
+
 static const char CONTINUOUS_ACTION[] =
     "tuple(min(max(centre + reach * score, low), high)\n"
     "                 for score, (centre, reach, low, high) in zip(scores, _ACTIONS))";
@@ -26,6 +28,14 @@ static const char BEST_ALLOWED_FUNCTION[] =
     "    if not candidates:\n"
     "        raise ValueError(\"no action is allowed\")\n"
     "    return max(candidates, key=lambda k: scores[k])\n";
+
+static const char USE_WITH_STATE[] = "Start each episode with state = START,\n"
+                                     "# and call action, state = policy(state, *observation).";
+
+/* A kind that takes steps does so even if its memory is empty. */
+static bool has_state(const gt_model *model) {
+    return model->policy->memory > 0 || model->policy->kind->export_python_step;
+}
 
 /* Adds a line of _ACTIONS: a tuple, an action's number, or a continuous one's scaling and bounds.
  */
@@ -74,6 +84,42 @@ static const char *action_expression(const gt_spaces *spaces) {
     return spaces->has_action_masks ? ALLOWED_ACTION : DISCRETE_ACTION;
 }
 
+static const char *inputs_function(const gt_model *model) {
+    return model->definitions.count > 0 ? "_inputs" : "_normalize";
+}
+
+/* The name of the state, which an observation may have taken. */
+static const char *state_name(const char *const *arguments, int count) {
+    for (int i = 0; i < count; i++) {
+        if (strcmp(arguments[i], "state") == 0) {
+            return "_state";
+        }
+    }
+    return "state";
+}
+
+static void add_function_with_state(const gt_model *model, const char *const *arguments,
+                                    gt_text *text) {
+    const gt_spaces *spaces = &model->spaces;
+    const int count = spaces->observation_count;
+    const char *state = state_name(arguments, count);
+    gt_text_add(text, "def policy(%s, ", state);
+    add_names(arguments, count, text);
+    gt_text_add(text, "%s):\n    scores, %s = _step(%s, %s(",
+                spaces->has_action_masks ? ", " GT_MASK_ARGUMENT "=None" : "", state, state,
+                inputs_function(model));
+    add_names(arguments, count, text);
+    gt_text_add(text, "))\n    return %s, %s\n", action_expression(spaces), state);
+}
+
+static void add_plain_function(const gt_model *model, const char *const *arguments, gt_text *text) {
+    const gt_spaces *spaces = &model->spaces;
+    gt_print_def(text, arguments, spaces->observation_count, spaces->has_action_masks);
+    gt_text_add(text, "    scores = _scores(%s(", inputs_function(model));
+    add_names(arguments, spaces->observation_count, text);
+    gt_text_add(text, "))\n    return %s\n", action_expression(spaces));
+}
+
 static void add_policy_function(const gt_model *model, gt_text *text) {
     const gt_spaces *spaces = &model->spaces;
     gt_arena arena = {0};
@@ -82,11 +128,11 @@ static void add_policy_function(const gt_model *model, gt_text *text) {
                                                      spaces->has_action_masks, false, &arena);
     if (arguments) {
         gt_text_add(text, "%s\n\n", spaces->has_action_masks ? BEST_ALLOWED_FUNCTION : "");
-        gt_print_def(text, arguments, count, spaces->has_action_masks);
-        gt_text_add(text, "    scores = _scores(%s(",
-                    model->definitions.count > 0 ? "_inputs" : "_normalize");
-        add_names(arguments, count, text);
-        gt_text_add(text, "))\n    return %s\n", action_expression(spaces));
+        if (has_state(model)) {
+            add_function_with_state(model, arguments, text);
+        } else {
+            add_plain_function(model, arguments, text);
+        }
     } else {
         text->failed = true;
     }
@@ -102,8 +148,9 @@ void gt_export_python(const gt_model *model, gt_mode mode, gt_text *text) {
     }
     gt_text_add(text, "# A glasstree policy, ");
     gt_policy_name(model->policy, text);
-    gt_text_add(text, ", in its %s mode. Call policy(*observation).\nimport array\nimport math\n\n",
-                gt_choice_word(GT_MODES, mode).text);
+    gt_text_add(text, ", in its %s mode. %s\nimport array\nimport math\n\n",
+                gt_choice_word(GT_MODES, mode).text,
+                has_state(model) ? USE_WITH_STATE : "Call policy(*observation).");
     add_constants(model, text);
     kind->export_python(model, mode, text);
     gt_emit_python_check(text);

@@ -14,6 +14,13 @@ gt_status gt_policy_allocate(gt_policy *policy, int64_t parameter_count, gt_aren
     return gt_arena_check(arena, error);
 }
 
+void gt_policy_randomize_for_task(gt_policy *policy, gt_random *random) {
+    policy->kind->randomize(policy, random);
+    if (policy->kind->lengthen_memory) {
+        policy->kind->lengthen_memory(policy);
+    }
+}
+
 void gt_policy_mark_weights(gt_policy *policy, gt_affine map) {
     bool *is_weight = &policy->is_weight[map.weights - policy->parameters];
     for (int i = 0; i < gt_affine_size(map); i++) {

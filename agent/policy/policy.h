@@ -88,6 +88,9 @@ struct gt_policy_class {
                            gt_error *error);
     /* Draws the initial parameters. NULL only if it is hard. */
     void (*randomize)(gt_policy *policy, gt_random *random);
+    /* Follows `randomize` on a task. It changes the parameters so that some of the memory fades
+     * slowly, or no gradient would reach what was seen many steps ago. May be NULL. */
+    void (*lengthen_memory)(gt_policy *policy);
     /* These write and read the "policy" object of a model file. Never NULL. */
     json_t *(*to_json)(const gt_policy *policy);
     gt_status (*from_json)(const json_t *object, const gt_spaces *spaces, gt_arena *arena,
@@ -159,6 +162,9 @@ enum { GT_MAX_PARAMETERS = 1 << 22 };
 /* Gives a policy whose other fields are set its parameters, all zero. */
 gt_status gt_policy_allocate(gt_policy *policy, int64_t parameter_count, gt_arena *arena,
                              gt_error *error);
+
+/* Draws the parameters from which PPO or imitation starts. */
+void gt_policy_randomize_for_task(gt_policy *policy, gt_random *random);
 
 /* Marks the parameters of a map as weights, apart from its biases. */
 void gt_policy_mark_weights(gt_policy *policy, gt_affine map);

@@ -125,8 +125,7 @@ static gt_status open_restarts(cloning_trainer *trainer, gt_random random, gt_er
         GT_TRY(gt_student_open(student, job->initial_model, job->kernel,
                                gt_random_branch(random, (uint64_t)i), error));
         if (!job->is_initialized) {
-            gt_policy *policy = student->model->policy;
-            policy->kind->randomize(policy, &student->random);
+            gt_policy_randomize_for_task(student->model->policy, &student->random);
         }
         GT_TRY(gt_model_clone(student->model, &restart->best_model, error));
     }

@@ -74,7 +74,7 @@ gt_status gt_ppo_open(gt_ppo *ppo, const gt_ppo_plan *plan, int restart, gt_erro
     gt_random random = restart_stream(ppo, STREAM_INIT);
     critic->kind->randomize(critic, &random);
     if (!plan->keeps_parameters) {
-        actor->kind->randomize(actor, &random);
+        gt_policy_randomize_for_task(actor, &random);
     }
 
     GT_TRY(gt_model_clone(ppo->model, &ppo->best_model, error));

@@ -13,6 +13,8 @@ import gymnasium as gym
 import numpy as np
 import onnxruntime
 import torch
+from gymnasium.wrappers import TransformObservation
+from sb3_contrib import RecurrentPPO
 from stable_baselines3 import PPO
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import VecNormalize
@@ -58,6 +60,36 @@ def ppo() -> Iterator[Row]:
     words += ["--minibatch=64", "--epochs=4", "--steps=300000"]
     title = "The same, with Stable-Baselines3's batch size, epochs and networks"
     yield compare(title, SB3, lambda: _rate("ppo_steps", *words), theirs, pairs=3)
+
+
+def recurrent_ppo() -> Iterator[Row]:
+    """sb3-contrib has the RL Zoo's settings for CartPole without its velocities."""
+
+    def hide_velocities(env: gym.Env[Any, Any]) -> gym.Env[Any, Any]:
+        visible = np.array([1, 0, 1, 0], np.float32)
+        return TransformObservation(env, lambda seen: seen * visible, env.observation_space)
+
+    def theirs(envs: int, networks: dict[str, Any], **settings: Any) -> Callable[[], float]:
+        env = VecNormalize(make_vec_env("CartPole-v1", envs, wrapper_class=hide_velocities))
+        agent = RecurrentPPO("MlpLstmPolicy", env, policy_kwargs=networks, device="cpu", **settings)
+        agent.learn(1)
+        return lambda: 4096 / seconds_of(lambda: agent.learn(4096))
+
+    def ours(policy: str) -> Callable[[], float]:
+        hidden = "--ignore=cart_velocity,pole_angular_velocity"
+        words = ["train", "CartPole-v1", hidden, "--policy", policy, "--harden=none"]
+        return lambda: _rate("ppo_steps", *words)
+
+    baseline = "sb3-contrib's RecurrentPPO"
+    networks: dict[str, Any] = {"lstm_hidden_size": 64, "net_arch": {"pi": [64], "vf": [64]}}
+    zoo = theirs(8, networks, n_steps=32, batch_size=256, n_epochs=20)
+    title = "Recurrent PPO steps of `rdt:2`, on CartPole without its velocities"
+    yield compare(title, baseline, ours("rdt:2"), zoo, pairs=3)
+    networks = {"lstm_hidden_size": 16, "net_arch": {"pi": [], "vf": [32, 32]}}
+    networks |= {"shared_lstm": True, "enable_critic_lstm": False}
+    alike = theirs(64, networks, n_steps=64, batch_size=1024, n_epochs=4)
+    title = "The same for `lstm:16`, with glasstree's batch size, epochs and networks on both sides"
+    yield compare(title, baseline, ours("lstm:16"), alike, pairs=3)
 
 
 def cartpole() -> Iterator[Row]:
@@ -220,4 +252,4 @@ def decision() -> Iterator[Row]:
         )
 
 
-BENCHMARKS = (ppo, cartpole, imitation, recurrent, bridge, lander, study, decision)
+BENCHMARKS = (ppo, recurrent_ppo, cartpole, imitation, recurrent, bridge, lander, study, decision)

@@ -9,6 +9,7 @@ const gt_policy_class gt_recurrent_class = {
     .count_predicted_inputs = gt_recurrent_count_predicted_inputs,
     .from_spec = gt_recurrent_from_spec,
     .randomize = gt_recurrent_randomize,
+    .lengthen_memory = gt_recurrent_lengthen_memory,
     .to_json = gt_recurrent_to_json,
     .from_json = gt_recurrent_from_json,
     .reorder = gt_recurrent_reorder,
@@ -23,5 +24,6 @@ const gt_policy_class gt_recurrent_class = {
     .count_traffic = gt_recurrent_count_traffic,
     .split_penalty = gt_recurrent_split_penalty,
     .sequence_loss = gt_recurrent_loss,
+    .export_python = gt_recurrent_export_python,
     .export_python_step = gt_recurrent_export_python_step,
 };

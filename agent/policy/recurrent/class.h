@@ -8,6 +8,7 @@
 int gt_recurrent_count_conditions(const gt_policy *policy);
 int gt_recurrent_count_predicted_inputs(const gt_policy *policy);
 void gt_recurrent_randomize(gt_policy *policy, gt_random *random);
+void gt_recurrent_lengthen_memory(gt_policy *policy);
 
 /* spec.c */
 const char *gt_recurrent_family(const gt_policy *policy);
@@ -43,6 +44,7 @@ double gt_recurrent_split_penalty(gt_workspace *work, double strength);
 double gt_recurrent_loss(void *context, gt_workspace *work);
 
 /* export_python.c */
+void gt_recurrent_export_python(const struct gt_model *model, gt_mode mode, gt_text *text);
 void gt_recurrent_export_python_step(const struct gt_model *model, gt_mode mode, gt_text *text);
 
 #endif

@@ -1,5 +1,6 @@
 /* A recurrent tree's part of a Python export: the numbers of its model file, and the code that
  * takes one step with them. */
+#include "policy/emit.h"
 #include "policy/model.h"
 #include "policy/recurrent/class.h"
 
@@ -58,15 +59,31 @@ static void add_value_function(const gt_model *model, gt_text *text) {
     }
 }
 
-void gt_recurrent_export_python_step(const gt_model *model, gt_mode mode, gt_text *text) {
-    gt_text_add(text,
-                "# A soft recurrent tree. Pass 0 as the state at a first visit, and then the "
-                "state that it returned.\n"
-                "import math\n\n_MODE = \"%s\"\n_POLICY = ",
-                gt_choice_word(GT_MODES, mode).text);
+static void add_numbers_and_step(const gt_model *model, gt_mode mode, gt_text *text) {
+    gt_text_add(text, "_MODE = \"%s\"\n_POLICY = ", gt_choice_word(GT_MODES, mode).text);
     json_t *numbers = gt_recurrent_to_json(model->policy);
     gt_json_print(text, numbers, GT_DOUBLE_DIGITS);
     json_decref(numbers);
     gt_text_add(text, "%s", STEP_FUNCTION);
+}
+
+void gt_recurrent_export_python_step(const gt_model *model, gt_mode mode, gt_text *text) {
+    gt_text_add(text, "# A soft recurrent tree. Pass 0 as the state at a first visit, and then the "
+                      "state that it returned.\n"
+                      "import math\n\n");
+    add_numbers_and_step(model, mode, text);
     add_value_function(model, text);
+}
+
+/* On a task, the frame scales and clips a continuous action. */
+void gt_recurrent_export_python(const gt_model *model, gt_mode mode, gt_text *text) {
+    gt_text_add(text, "START = (0.0,) * %d\n", gt_as_recurrent(model->policy)->layout.units);
+    add_numbers_and_step(model, mode, text);
+    gt_text_add(text, "\n\ndef _bounded(value):\n    return value\n\n\ndef _value(row):\n");
+    if (model->spaces.continuous) {
+        gt_text_add(text, "    return [%g * math.tanh(value) for value in row]\n", GT_TANH_REACH);
+    } else {
+        gt_text_add(text, "    return _softmax(row)\n");
+    }
+    gt_emit_python_helpers(text);
 }

@@ -11,6 +11,9 @@ static const float GATE_STD = 0.5F;
 static const float DIAGONAL_STD = 0.5F;
 static const float WIDE_TANH_STD = 0.1F; /* of a leaf table that is bounded by GT_TANH_REACH */
 
+/* On a task, a unit's first weights on the inputs are this share of those that were drawn. */
+static const float INPUT_SHARE = 0.5F;
+
 /* What the next history depends on, besides the leaf. */
 static bool has_diagonal(gt_recurrence recurrence) {
     return recurrence == GT_RECUR_DIAGONAL || recurrence == GT_RECUR_DIAGONAL_INPUT;
@@ -266,5 +269,32 @@ void gt_recurrent_randomize(gt_policy *policy, gt_random *random) {
     draw_normal(map.weights, gt_affine_size(map), 1 / sqrtf(1 + (float)map.inputs), random);
     if (recurrent->diagonal) {
         draw_normal(recurrent->diagonal, map.outputs, DIAGONAL_STD, random);
+    }
+}
+
+/* Each unit starts as a running sum of some inputs, which is the same in every leaf. The first
+ * keeps nothing of its own past, and each further one keeps more, up to all of it. */
+void gt_recurrent_lengthen_memory(gt_policy *policy) {
+    const gt_recurrent *recurrent = (const gt_recurrent *)policy;
+    const gt_affine map = recurrent->map;
+    const int units = recurrent->layout.units;
+    const int history_weights = map_reads_history(recurrent->layout.recurrence) ? units : 0;
+    for (int row = 0; row < map.outputs; row++) {
+        const int unit = row % units;
+        const float kept = fminf(1, 2 * (float)unit / (float)units);
+        float *weights = &map.weights[row * (1 + map.inputs)];
+        const float *first_leaf = &map.weights[unit * (1 + map.inputs)];
+        if (map_reads_inputs(recurrent->layout.recurrence)) {
+            weights[0] = 0;
+            for (int i = 1 + history_weights; i <= map.inputs; i++) {
+                weights[i] = row < units ? INPUT_SHARE * weights[i] : first_leaf[i];
+            }
+        }
+        for (int i = 0; i < history_weights; i++) {
+            weights[1 + i] = i == unit ? kept : 0;
+        }
+        if (recurrent->diagonal) {
+            recurrent->diagonal[row] = kept;
+        }
     }
 }
