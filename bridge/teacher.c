@@ -112,6 +112,10 @@ static gt_status read_description(python_teacher *teacher, const gt_spaces *spac
     GT_TRY(gt_reply_text(reply, "notes", teacher->notes, sizeof teacher->notes, error));
     GT_TRY(gt_reply_text(reply, "scores", kind_name, sizeof kind_name, error));
     GT_TRY(gt_reply_integer(reply, "one_episode_at_a_time", 0, 1, &is_sequential, error));
+    int64_t keeps_memory = 0;
+    if (gt_reply_find(reply, "keeps_memory")) {
+        GT_TRY(gt_reply_integer(reply, "keeps_memory", 0, 1, &keeps_memory, error));
+    }
     GT_TRY(
         gt_reply_integer(reply, "training_episodes", 0, MAX_TRAINING_EPISODES, &episodes, error));
     GT_TRY(gt_reply_bytes(reply, "training_returns", teacher->training_returns,
@@ -128,6 +132,7 @@ static gt_status read_description(python_teacher *teacher, const gt_spaces *spac
         .plays_one_episode_at_a_time = is_sequential == 1,
         .training_returns = teacher->training_returns,
         .training_episodes = (int)episodes,
+        .keeps_memory = keeps_memory == 1,
     };
     teacher->observation_bytes = (size_t)spaces->observation_count * sizeof(float);
     teacher->mask_bytes = (size_t)spaces->action_count;

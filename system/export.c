@@ -66,6 +66,10 @@ static gt_status export_onnx(const gt_model *model, const gt_settings *settings,
         return GT_REFUSE(
             error, "a soft model of visits has no ONNX; make rules with `glasstree harden --data`");
     }
+    if (model->policy->memory > 0 && !model->policy->kind->is_hard) {
+        return GT_REFUSE(error, "a soft model with memory has no ONNX; make rules with `glasstree "
+                                "harden`, and export those");
+    }
     gt_path folder;
     GT_TRY(gt_folder_make_private(&folder, error));
     gt_text onnx = {0};

@@ -15,8 +15,9 @@ static const char C_KEYWORDS[] =
     "atan2|checked_cos|checked_divide|checked_pow|checked_sin|checked_sqrt|clip_max|clip_min|cos|"
     "fabs|is_undefined|pow|sin|sqrt|"
     "action|asm|auto|bool|break|case|char|const|continue|default|do|double|else|enum|extern|false|"
-    "float|for|goto|i386|if|inline|int|last_state|linux|long|observation|policy|prediction|"
-    "register|restrict|return|short|signed|sizeof|static|struct|switch|true|typedef|typeof|union|"
+    "float|for|goto|i386|if|inline|int|last_state|linux|long|observation|policy|policy_state|"
+    "prediction|register|restrict|return|short|signed|sizeof|static|struct|switch|true|typedef|"
+    "typeof|union|"
     "unix|unsigned|void|volatile|while";
 
 bool gt_is_python_keyword(const char *word) {

@@ -72,7 +72,7 @@ static gt_status gather_visits(explain_job *job, gt_error *error) {
 
 static gt_status gather_steps(explain_job *job, gt_error *error) {
     const gt_settings *settings = &job->settings;
-    const gt_spaces *spaces = job->subject.spaces;
+    const gt_spaces *spaces = job->model ? &job->model->spaces : job->subject.spaces;
     job->samples = gt_samples_empty_for(spaces, false);
     gt_monitor_begin(&job->monitor, "watching", "episodes", 0, settings->episodes);
     if (settings->table.data) {
@@ -87,7 +87,8 @@ static gt_status gather_steps(explain_job *job, gt_error *error) {
         GT_TRY(gt_samples_play_teacher(&job->samples, job->subject.teacher, job->env,
                                        settings->seed, settings->episodes, &job->monitor, error));
     }
-    return gt_states_from_samples(&job->states, &job->samples, MAX_STATES, &job->arena, error);
+    return gt_subject_states(&job->subject, &job->samples, MAX_STATES, &job->arena, &job->states,
+                             error);
 }
 
 static gt_importance_format chosen_format(const gt_explain_settings *settings) {
@@ -166,6 +167,35 @@ static bool parse_numbers(char *list, int count, double *numbers) {
     return list == NULL;
 }
 
+/* --at is an observation, which any remembered features may follow. */
+static gt_status read_asked_step(explain_job *job, const double **state, gt_error *error) {
+    gt_subject *subject = &job->subject;
+    const int observed = gt_subject_observation_count(subject);
+    const int inputs = job->states.inputs;
+    char *short_list = gt_arena_copy(&job->arena, job->settings.explain.at);
+    char *long_list = gt_arena_copy(&job->arena, job->settings.explain.at);
+    double *asked = GT_NEW(&job->arena, double, gt_state_width(&job->states));
+    double *carried = GT_NEW(&job->arena, double, gt_subject_carried_count(subject));
+    GT_TRY(gt_arena_check(&job->arena, error));
+    *state = asked;
+    if (inputs > observed && parse_numbers(long_list, inputs, asked)) {
+        return GT_OK;
+    }
+    if (!parse_numbers(short_list, observed, &asked[job->states.memory])) {
+        return GT_REFUSE(error, "--at must be the observation's %d numbers, with commas between%s",
+                         observed,
+                         inputs > observed ? ", and then all remembered features or none" : "");
+    }
+    if (gt_subject_carried_count(subject) > 0) {
+        gt_subject_start(subject, carried);
+        gt_subject_recall(subject, carried, asked);
+        gt_text_add(&job->visits.notes, "--at was taken for the first step of an episode%s\n",
+                    inputs > observed ? "; for a later one, add the remembered features to it"
+                                      : "");
+    }
+    return GT_OK;
+}
+
 /* Finds the state that --patient and --visit, or else --at, ask about. */
 static gt_status find_asked_state(explain_job *job, const double **state, gt_error *error) {
     const gt_visit_settings *visit = &job->settings.visit;
@@ -182,16 +212,7 @@ static gt_status find_asked_state(explain_job *job, const double **state, gt_err
         return GT_REFUSE(error,
                          "--patient is for a model of visits; give this one's observation as --at");
     }
-    const int inputs = job->states.inputs;
-    char *list = gt_arena_copy(&job->arena, job->settings.explain.at);
-    double *observation = GT_NEW(&job->arena, double, inputs);
-    GT_TRY(gt_arena_check(&job->arena, error));
-    if (!parse_numbers(list, inputs, observation)) {
-        return GT_REFUSE(error, "--at must be the observation's %d numbers, with commas between",
-                         inputs);
-    }
-    *state = observation;
-    return GT_OK;
+    return read_asked_step(job, state, error);
 }
 
 static gt_status explain_one_state(explain_job *job, gt_error *error) {
@@ -220,6 +241,17 @@ static void report_states(explain_job *job) {
                              gt_json_doubles(states->stds, states->inputs), "states", states->count,
                              "notes", gt_json_lines(&job->visits.notes));
     job->values = gt_json_merge(job->values, more);
+    const gt_memory *memory = job->subject.memory;
+    if (memory) {
+        const char *const *features = &job->subject.spaces->observation_names[memory->inputs];
+        json_t *remembered = gt_json_texts(features, memory->feature_count);
+        job->values = gt_json_merge(job->values, json_pack("{so}", "remembered", remembered));
+        gt_text_add(&job->summary, "It remembers");
+        for (int i = 0; i < memory->feature_count; i++) {
+            gt_text_add(&job->summary, "%s %s", i > 0 ? "," : "", features[i]);
+        }
+        gt_text_add(&job->summary, ".\n");
+    }
     gt_result_add_notes(&job->summary, job->values);
 }
 

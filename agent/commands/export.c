@@ -6,6 +6,7 @@
 #include "explain/subject.h"
 #include "export/diagram.h"
 #include "export/export.h"
+#include "policy/remembering.h"
 #include "policy/rules_file.h"
 #include "policy/rules_policy.h"
 #include "policy/spec.h"
@@ -21,6 +22,12 @@ static gt_status refuse_soft_model_of_visits(gt_error *error) {
 }
 
 static gt_status refuse_language(const gt_model *model, const char *language, gt_error *error) {
+    if (model->policy->memory > 0) {
+        return GT_REFUSE(error,
+                         "a soft model with memory has no export to %s; make rules with `glasstree "
+                         "harden`, and export those",
+                         language);
+    }
     return GT_REFUSE(error,
                      "%s policies have no export to %s; make rules with `glasstree harden`, and "
                      "export those",
@@ -113,11 +120,36 @@ static gt_status collect_diagram_data(const gt_model *model, gt_mode mode, const
     return GT_OK;
 }
 
+/* A soft model that reads remembered features is drawn with those for inputs. */
+static gt_status take_inner_model(diagram_data *data, gt_mode mode, gt_arena *arena,
+                                  gt_error *error) {
+    gt_subject subject;
+    gt_states states = {0};
+    GT_TRY(gt_subject_open(&subject, &data->model, mode, NULL, NULL, arena, error));
+    if (data->states.count > 0) {
+        GT_TRY(gt_subject_states(&subject, &data->states, INT32_MAX, arena, &states, error));
+    }
+    data->model = *subject.model;
+    gt_samples_free(&data->states);
+    data->states = gt_samples_empty_for(subject.spaces, false);
+    for (int index = 0; index < states.count; index++) {
+        float *sample = NULL;
+        GT_TRY(gt_samples_add(&data->states, &sample, error));
+        for (int i = 0; i < states.inputs; i++) {
+            sample[i] = (float)gt_state_inputs(&states, index)[i];
+        }
+    }
+    return GT_OK;
+}
+
 static gt_status add_diagram(const gt_model *model, gt_mode mode, const gt_env *env,
                              const gt_settings *settings, gt_text *text, gt_error *error) {
     diagram_data data = {.model = *model, .states = gt_samples_empty_for(&model->spaces, false)};
     gt_diagram diagram = {0};
     gt_status status = collect_diagram_data(model, mode, env, settings, &data, error);
+    if (status == GT_OK && gt_as_remembering(model->policy)) {
+        status = take_inner_model(&data, mode, &diagram.arena, error);
+    }
     if (status == GT_OK) {
         const gt_traffic traffic = {
             .states = &data.states,

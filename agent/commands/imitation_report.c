@@ -74,7 +74,9 @@ gt_status gt_imitation_report(gt_job *job, const gt_dataset *dataset, json_t *va
         GT_TRY(score_teacher(job, dataset->teacher, &teacher, error));
     }
 
-    gt_teacher_add_notes(dataset->teacher, &job->notes);
+    const bool lacks_memory =
+        !job->settings.policy.memory && job->model->policy->memory == 0 && !job->inputs.memory;
+    gt_teacher_add_notes_for_student(dataset->teacher, lacks_memory, &job->notes);
     gt_text_add_bytes(&job->notes, dataset->notes.data, dataset->notes.length);
     note_if_unfaithful(values, &job->notes);
     int64_t steps = job->trial_steps + dataset->steps + student.steps + teacher.steps;

@@ -5,6 +5,7 @@
 #include "clinical/follow.h"
 #include "data/action_columns.h"
 #include "data/actions.h"
+#include "data/episodes.h"
 #include "policy/actor.h"
 #include "table/columns.h"
 
@@ -20,6 +21,11 @@ typedef struct {
     gt_arena arena;
     gt_table table;   /* A model of a task reads this, one row at a time. */
     gt_visits visits; /* A model of visits reads these. Their `notes` serve both kinds. */
+
+    /* A model with memory follows the table's episodes, whose rows may be interleaved. */
+    gt_episode_marks marks;
+    gt_episode_reader episodes;
+    gt_text memories; /* the bytes of each episode's memory so far */
 
     /* Output goes through `buffer` to a temporary file, and reaches the caller only after the last
      * row, so that a bad row leaves no partial output. */
@@ -78,6 +84,37 @@ static gt_status read_observation(predict_job *job, const gt_columns *columns, d
     return GT_OK;
 }
 
+static gt_status find_episodes(predict_job *job, gt_error *error) {
+    const gt_log_column *log = NULL;
+    GT_TRY(gt_log_columns_describe(&job->table, &log, error));
+    if (gt_episode_marks_find(&job->marks, &job->table, log, "episode")) {
+        job->episodes.marks = &job->marks;
+    } else {
+        gt_text_add(&job->visits.notes,
+                    "the model has memory, and the rows were taken for the "
+                    "steps of one episode; to part them, add a column episode\n");
+    }
+    return GT_OK;
+}
+
+static gt_status act_in_episode(predict_job *job, gt_actor *actor, const double *observation,
+                                const uint8_t *allowed, gt_error *error) {
+    int episode = 0;
+    GT_TRY(gt_episode_read(&job->episodes, &job->table, &episode, error));
+    double *memory = gt_actor_memory(actor, 0);
+    const size_t bytes = (size_t)job->model->policy->memory * sizeof *memory;
+    gt_actor_reset(actor, 0);
+    while (job->memories.length <= (size_t)episode * bytes) {
+        gt_text_add_bytes(&job->memories, (const char *)memory, bytes);
+        GT_TRY(gt_text_check(&job->memories, error));
+    }
+    char *kept = &job->memories.data[(size_t)episode * bytes];
+    memcpy(memory, kept, bytes);
+    gt_actor_act_double(actor, 0, observation, allowed);
+    memcpy(kept, memory, bytes);
+    return GT_OK;
+}
+
 static gt_status predict_observations(predict_job *job, const char *path, gt_error *error) {
     const gt_spaces *spaces = &job->model->spaces;
     const gt_settings *settings = &job->settings;
@@ -96,6 +133,9 @@ static gt_status predict_observations(predict_job *job, const char *path, gt_err
             "the model obeys action masks, and the table has none, so every action counts as "
             "allowed; to give masks, add the columns allowed_0, allowed_1 and so on\n");
     }
+    if (job->model->policy->memory > 0) {
+        GT_TRY(find_episodes(job, error));
+    }
 
     begin_output(job);
     while (true) {
@@ -108,7 +148,12 @@ static gt_status predict_observations(predict_job *job, const char *path, gt_err
         GT_TRY(read_observation(job, &columns, observation, error));
         uint8_t allowed[GT_MAX_ACTIONS];
         GT_TRY(gt_mask_read(&job->table, &masks, allowed, error));
-        gt_actor_act_double(&actor, 0, observation, masks.count > 0 ? allowed : NULL);
+        const uint8_t *mask = masks.count > 0 ? allowed : NULL;
+        if (job->episodes.marks) {
+            GT_TRY(act_in_episode(job, &actor, observation, mask, error));
+        } else {
+            gt_actor_act_double(&actor, 0, observation, mask);
+        }
         GT_TRY(gt_actor_check(&actor, error));
         GT_TRY(write_row(job, actor.outputs, error));
     }
@@ -171,6 +216,8 @@ gt_status gt_model_predict_table(const gt_model *model, const char *path, const 
     if (job.temporary) {
         fclose(job.temporary);
     }
+    gt_episode_reader_free(&job.episodes);
+    gt_text_free(&job.memories);
     gt_text_free(&job.buffer);
     gt_table_close(&job.table);
     gt_visits_free(&job.visits);

@@ -85,9 +85,19 @@ static void note_low_return(const gt_teacher *teacher, gt_text *notes) {
     }
 }
 
+/* A model's memory is no news to its user. */
 void gt_teacher_add_notes(const gt_teacher *teacher, gt_text *notes) {
+    gt_teacher_add_notes_for_student(teacher, teacher && !teacher->model, notes);
+}
+
+void gt_teacher_add_notes_for_student(const gt_teacher *teacher, bool lacks_memory,
+                                      gt_text *notes) {
     if (!teacher) {
         return;
+    }
+    if (teacher->def.keeps_memory && lacks_memory) {
+        gt_text_add(notes, "the teacher keeps memory, so rules without memory may not match it; "
+                           "distilling it with --memory would help\n");
     }
     const char *lines = teacher->def.notes ? teacher->def.notes(teacher->def.context) : NULL;
     if (lines) {

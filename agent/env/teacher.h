@@ -24,6 +24,10 @@ struct gt_teacher {
 /* Adds the warnings about the teacher, one a line. `teacher` may be NULL. */
 void gt_teacher_add_notes(const gt_teacher *teacher, gt_text *notes);
 
+/* The same, for a run that imitates it. Its memory is noted only if `lacks_memory` says that the
+ * student was offered none. */
+void gt_teacher_add_notes_for_student(const gt_teacher *teacher, bool lacks_memory, gt_text *notes);
+
 /* Gets the teacher's actions for the query's observations, and its scores if it has any. Continuous
  * actions are clipped to their bounds, and a teacher with scores keeps to the query's masks. It
  * fails on a discrete action outside `spaces`, and on a number that is not finite.

@@ -68,6 +68,7 @@ gt_status gt_importance_open(gt_importance *importance, gt_subject *subject,
         .prediction = GT_NEW(arena, double, subject->spaces->action_count),
         .queries = GT_NEW(arena, double, query_values),
         .query_predictions = GT_NEW(arena, double, prediction_values),
+        .carried = GT_NEW(arena, double, (GT_PLAY_SLOTS * gt_subject_carried_count(subject))),
     };
     for (gt_measure measure = 0; measure < GT_MEASURE_COUNT; measure++) {
         importance->local.by_measure[measure] = GT_NEW(arena, gt_attribution, states->inputs);
@@ -329,6 +330,37 @@ static gt_status act_permuted(void *context, gt_vector *vector, gt_slot_position
     return GT_OK;
 }
 
+/* The same, for a subject with memory. */
+static gt_status act_permuted_in_episodes(void *context, gt_vector *vector,
+                                          gt_slot_positions positions, gt_error *error) {
+    const permuted_actor *actor = context;
+    gt_importance *importance = actor->importance;
+    gt_subject *subject = importance->subject;
+    const int observed = gt_subject_observation_count(subject);
+    double *state = importance->queries;
+    double *inputs = &state[importance->states->memory];
+    for (int slot = 0; slot < vector->slots; slot++) {
+        if (!gt_slot_is_playing(positions, slot)) {
+            continue;
+        }
+        double *carried = &importance->carried[slot * gt_subject_carried_count(subject)];
+        if (positions.episode_steps[slot] == 0) {
+            gt_subject_start(subject, carried);
+        }
+        for (int i = 0; i < observed; i++) {
+            inputs[i] = vector->step.observations[slot * observed + i];
+        }
+        gt_subject_recall(subject, carried, state);
+        if (actor->random_input != NO_INPUT) {
+            inputs[actor->random_input] = sample_input(importance, actor->random_input);
+        }
+        const uint8_t *allowed = vector->step.allowed ? gt_vector_allowed(vector, slot) : NULL;
+        GT_TRY(gt_subject_act(subject, state, allowed, carried,
+                              &vector->actions[slot * gt_action_width(subject->spaces)], error));
+    }
+    return GT_OK;
+}
+
 gt_status gt_importance_by_return(gt_importance *importance, const gt_env *env, int64_t first_seed,
                                   int episodes, gt_monitor *monitor, double *mean_return,
                                   double *returns_lost, gt_error *error) {
@@ -342,12 +374,14 @@ gt_status gt_importance_by_return(gt_importance *importance, const gt_env *env, 
     gt_monitor_begin(monitor, "permuting", "episodes", 0, (int64_t)(1 + inputs) * episodes);
 
     permuted_actor actor = {.importance = importance, .random_input = NO_INPUT};
+    const gt_act_callback act =
+        gt_subject_carried_count(importance->subject) > 0 ? act_permuted_in_episodes : act_permuted;
     gt_score score;
-    GT_TRY(gt_play_alone(env, &plan, act_permuted, &actor, &score, error));
+    GT_TRY(gt_play_alone(env, &plan, act, &actor, &score, error));
     *mean_return = score.returns.mean;
     for (int input = 0; input < inputs; input++) {
         actor.random_input = input;
-        GT_TRY(gt_play_alone(env, &plan, act_permuted, &actor, &score, error));
+        GT_TRY(gt_play_alone(env, &plan, act, &actor, &score, error));
         returns_lost[input] = *mean_return - score.returns.mean;
     }
     return GT_OK;

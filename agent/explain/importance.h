@@ -44,6 +44,7 @@ typedef struct {
 
     /* Scratch memory for GT_QUERIES_PER_INPUT * inputs states, and the predictions on them. */
     double *queries, *query_predictions;
+    double *carried; /* for each episode that is played at once, what the subject carries */
 } gt_importance;
 
 gt_status gt_importance_open(gt_importance *importance, gt_subject *subject,

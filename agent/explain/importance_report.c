@@ -10,6 +10,11 @@ static void add_input_names(const gt_importance *importance, const char *prefix,
     }
 }
 
+/* The numbers that a recurrent policy has at each step of an episode are the last columns. */
+static int listed_memory(const gt_states *states) {
+    return states->visits ? 0 : states->memory;
+}
+
 void gt_importance_add_csv_header(const gt_importance *importance, gt_text *text) {
     gt_text_add(text, "%s,", importance->states->visits ? "id,time" : "episode,step");
     gt_action_add_header(text, importance->subject->spaces);
@@ -21,6 +26,9 @@ void gt_importance_add_csv_header(const gt_importance *importance, gt_text *text
             gt_format(prefix, sizeof prefix, "%s:", gt_choice_word(GT_MEASURES, (int)measure).text);
             add_input_names(importance, prefix, text);
         }
+    }
+    for (int i = 0; i < listed_memory(importance->states); i++) {
+        gt_text_add(text, ",memory:%d", i + 1);
     }
     gt_text_add(text, "\n");
 }
@@ -54,6 +62,9 @@ void gt_importance_add_csv_row(const gt_importance *importance, int index,
             gt_text_add(text, ",%.9g",
                         gt_importance_get(importance, &importance->local, measure, i, format));
         }
+    }
+    for (int i = 0; i < listed_memory(states); i++) {
+        gt_text_add(text, ",%.9g", gt_state_at(states, index)[i]);
     }
     gt_text_add(text, "\n");
 }

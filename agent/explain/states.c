@@ -67,9 +67,10 @@ static void sort_by_episode(const gt_samples *samples, sample_key *keys) {
 }
 
 gt_status gt_states_from_samples(gt_states *states, const gt_samples *samples, int limit,
-                                 gt_arena *arena, gt_error *error) {
-    GT_TRY(
-        allocate_states(states, GT_MIN(limit, samples->count), 0, samples->inputs, arena, error));
+                                 const gt_state_completer *completer, gt_arena *arena,
+                                 gt_error *error) {
+    GT_TRY(allocate_states(states, GT_MIN(limit, samples->count), completer->memory,
+                           completer->inputs, arena, error));
     sample_key *keys = GT_NEW(arena, sample_key, samples->count);
     states->origins = GT_NEW(arena, gt_state_origin, states->count);
     GT_TRY(gt_arena_check(arena, error));
@@ -82,12 +83,18 @@ gt_status gt_states_from_samples(gt_states *states, const gt_samples *samples, i
         if (key.episode != keys[episode_start].episode) {
             episode_start = position;
         }
-        if (position != (int64_t)kept * samples->count / states->count) {
-            continue;
-        }
+        /* A step that is not kept borrows the row of the next one that is. */
         const float *observation = gt_sample_at(samples, key.index);
         for (int i = 0; i < samples->inputs; i++) {
             gt_state_inputs(states, kept)[i] = observation[i];
+        }
+        if (completer->complete) {
+            GT_TRY(completer->complete(completer->context, position == episode_start,
+                                       gt_sample_allowed(samples, observation),
+                                       gt_state_at(states, kept), error));
+        }
+        if (position != (int64_t)kept * samples->count / states->count) {
+            continue;
         }
         states->origins[kept] =
             (gt_state_origin){.episode = key.episode, .step = position - episode_start};

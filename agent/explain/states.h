@@ -39,9 +39,20 @@ static inline double *gt_state_inputs(const gt_states *states, int index) {
     return gt_state_at(states, index) + states->memory;
 }
 
+/* What makes states of observations. */
+typedef struct {
+    int memory, inputs;
+    /* Is called on every step of each episode in turn, with a state whose observation is set, and
+     * fills in the rest. It is NULL if an observation is the whole state. */
+    gt_status (*complete)(void *context, bool is_first, const uint8_t *allowed, double *state,
+                          gt_error *error);
+    void *context;
+} gt_state_completer;
+
 /* Takes up to `limit` evenly spaced samples, in the order of their episodes. */
 gt_status gt_states_from_samples(gt_states *states, const gt_samples *samples, int limit,
-                                 gt_arena *arena, gt_error *error);
+                                 const gt_state_completer *completer, gt_arena *arena,
+                                 gt_error *error);
 
 /* Takes the first `limit` visits, each with the memory that the model has there. */
 gt_status gt_states_from_visits(gt_states *states, const gt_model *model, const gt_visits *visits,

@@ -5,6 +5,7 @@
 #include "export/definitions.h"
 #include "export/export.h"
 #include "policy/emit.h"
+#include "policy/rules_policy.h"
 #include "policy/spec.h"
 
 static const char NO_CONTRACTION[] = "\n/* A fused multiply-add would round differently. */\n"
@@ -68,7 +69,10 @@ static void add_opening_comment(const gt_model *model, gt_mode mode, gt_text *te
         gt_text_add_comment(text, spaces->observation_names[i]);
         gt_text_add(text, ".\n");
     }
-    if (model->policy->memory > 0) {
+    for (int i = 0; model->policy->start && i < model->policy->memory; i++) {
+        gt_text_add(text, " * state[%d] is %s.\n", i, gt_as_rules(model->policy)->names[i]);
+    }
+    if (model->schema && model->policy->memory > 0) {
         gt_text_add(
             text,
             " * It writes %s to prediction, and returns the next state, which starts at 0.\n"

@@ -24,7 +24,7 @@ static gt_status draw_figures(gt_diagram_builder *builder, gt_mode mode, gt_traf
         return gt_draw_cascade(builder, mode, traffic.states, error);
     }
     if (kind == &gt_recurrent_class) {
-        return gt_draw_recurrent(builder, mode, traffic.visits, error);
+        return gt_draw_recurrent(builder, mode, traffic, error);
     }
     return GT_REFUSE(error, "a network has no tree to draw; make one with `glasstree harden`");
 }
@@ -45,6 +45,12 @@ static const char *make_caption(gt_diagram_builder *builder, int steps) {
     gt_text text = {0};
     if (!builder->model->policy->kind->is_hard) {
         gt_text_add(&text, "Weights apply to normalised inputs: red adds, blue subtracts. ");
+    }
+    const gt_rules *rules = gt_as_rules(builder->model->policy);
+    for (int i = 0; rules && rules->start && i < rules->memory; i++) {
+        gt_text_add(&text, "%s%s = ", i == 0 ? "At the start, " : "", rules->names[i]);
+        gt_text_add_number(&text, rules->start[i]);
+        gt_text_add(&text, "%s", i + 1 < rules->memory ? ", " : ". ");
     }
     if (steps > 0) {
         gt_text_add(&text, "Branches show their share of %d %s.", steps, unit);

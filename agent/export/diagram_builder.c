@@ -51,7 +51,7 @@ void gt_diagram_add_prediction(const gt_diagram_builder *builder, const double *
     box->returns = true;
 
     /* Of two actions, the second's probability says it all. */
-    const int first = spaces->action_count == 2 ? 1 : 0;
+    const int first = spaces->action_count == 2 && !spaces->continuous ? 1 : 0;
     for (int k = first; k < spaces->action_count; k++) {
         if (spaces->action_count > LISTED_ACTIONS && k != box->action && values[k] < LIKELY) {
             continue;

@@ -3,7 +3,7 @@
 #define GT_EXPORT_DIAGRAM_BUILDER_H
 
 #include "export/diagram.h"
-#include "rules/evaluate.h"
+#include "policy/actor.h"
 
 typedef struct {
     gt_diagram *diagram;
@@ -31,13 +31,20 @@ void gt_diagram_add_prediction(const gt_diagram_builder *builder, const double *
 /* Frees `text`, and returns a copy in the diagram's arena, with long lines broken before a term. */
 const char *gt_diagram_keep_text(gt_diagram_builder *builder, gt_text *text);
 
+/* Takes the step of a sample, in the slot of its episode. The actor has one for each episode. */
+static inline void gt_diagram_follow(gt_actor *actor, const gt_samples *states, int index) {
+    const float *sample = gt_sample_at(states, index);
+    gt_actor_act(actor, (int)sample[states->inputs + GT_SAMPLE_EPISODE], sample,
+                 gt_sample_allowed(states, sample));
+}
+
 /* diagram_rules.c */
 gt_status gt_draw_rules(gt_diagram_builder *builder, gt_traffic traffic, gt_error *error);
 
 /* diagram_soft.c */
 gt_status gt_draw_cascade(gt_diagram_builder *builder, gt_mode mode, const gt_samples *states,
                           gt_error *error);
-gt_status gt_draw_recurrent(gt_diagram_builder *builder, gt_mode mode, const gt_visits *visits,
+gt_status gt_draw_recurrent(gt_diagram_builder *builder, gt_mode mode, gt_traffic counted,
                             gt_error *error);
 
 /* A line break, and an indentation of no-break spaces, which SVG and Graphviz keep. */

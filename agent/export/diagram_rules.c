@@ -118,6 +118,40 @@ static gt_box *draw_preferences(gt_diagram_builder *builder, const gt_leaf *leaf
     return box;
 }
 
+/* Adds a line for each number of the state that a leaf changes. */
+static void add_next_state(gt_diagram_builder *builder, const gt_leaf *leaf, gt_box *box) {
+    const gt_rules *rules = gt_as_rules(builder->model->policy);
+    gt_text text = {0};
+    const gt_printer printer = {.rules = rules, .names = rules->names, .text = &text};
+    for (int i = 0; i < rules->memory; i++) {
+        const gt_sum value = gt_leaf_update(rules, leaf, i);
+        if (!is_variable_named(rules, value, rules->names[i])) {
+            gt_text_add(&text, "then %s = ", rules->names[i]);
+            gt_print_sum(&printer, value);
+            gt_text_add(&text, "\n");
+        }
+    }
+    const char *lines = text.length > 0 || text.failed ? gt_diagram_keep_text(builder, &text) : "";
+    if (!builder->diagram->arena.failed) {
+        box->text = gt_arena_format(&builder->diagram->arena, "%s%s", box->text, lines);
+    }
+}
+
+static gt_box *draw_return(gt_diagram_builder *builder, const gt_statement *statement,
+                           double visits) {
+    const gt_rules *rules = gt_as_rules(builder->model->policy);
+    if (gt_rules_are_state_machine(rules)) {
+        return draw_prediction(builder, statement, visits);
+    }
+    gt_box *box = rules->leaf_kind == GT_RETURNS_EXPRESSIONS
+                      ? draw_continuous_action(builder, statement, visits)
+                      : draw_preferences(builder, &statement->leaf, visits);
+    if (rules->start) {
+        add_next_state(builder, &statement->leaf, box);
+    }
+    return box;
+}
+
 static gt_box *draw_list(gt_diagram_builder *builder, int list, double visits) {
     const gt_rules *rules = gt_as_rules(builder->model->policy);
     const gt_statement *all = rules->statements;
@@ -127,15 +161,8 @@ static gt_box *draw_list(gt_diagram_builder *builder, int list, double visits) {
     if (all[list].kind == GT_IF) {
         return draw_test(builder, list);
     }
-    if (all[list].kind == GT_RETURN && rules->leaf_kind == GT_RETURNS_EXPRESSIONS &&
-        rules->memory == 0) {
-        return draw_continuous_action(builder, &all[list], visits);
-    }
-    if (all[list].kind == GT_RETURN && rules->memory > 0) {
-        return draw_prediction(builder, &all[list], visits);
-    }
     if (all[list].kind == GT_RETURN) {
-        return draw_preferences(builder, &all[list].leaf, visits);
+        return draw_return(builder, &all[list], visits);
     }
     gt_text text = {0};
     gt_printer printer = {.rules = rules, .names = rules->names, .text = &text};
@@ -151,16 +178,25 @@ static gt_box *draw_list(gt_diagram_builder *builder, int list, double visits) {
     return box;
 }
 
+static void count_last_decision(gt_diagram_builder *builder, const gt_actor *actor) {
+    const gt_rules *rules = gt_as_rules(builder->model->policy);
+    double values[GT_MAX_VARIABLES];
+    memcpy(values, actor->x - rules->memory,
+           (size_t)gt_rules_argument_count(rules) * sizeof *values);
+    gt_rules_run(rules, values, &builder->profile);
+}
+
 gt_status gt_draw_rules(gt_diagram_builder *builder, gt_traffic traffic, gt_error *error) {
     const gt_rules *rules = gt_as_rules(builder->model->policy);
     GT_TRY(gt_profile_init(&builder->profile, rules, &builder->diagram->arena, error));
-    for (int index = 0; traffic.states && index < traffic.states->count; index++) {
-        const float *observation = gt_sample_at(traffic.states, index);
-        double values[GT_MAX_VARIABLES];
-        for (int i = 0; i < rules->inputs; i++) {
-            values[i] = gt_ties_widen(gt_policy_ties(builder->model->policy), observation[i]);
+    if (traffic.states && traffic.states->count > 0) {
+        gt_actor actor;
+        GT_TRY(gt_actor_open(&actor, builder->model, GT_MODE_DEFAULT, traffic.states->episodes,
+                             &builder->diagram->arena, error));
+        for (int index = 0; index < traffic.states->count; index++) {
+            gt_diagram_follow(&actor, traffic.states, index);
+            count_last_decision(builder, &actor);
         }
-        gt_rules_run(rules, values, &builder->profile);
     }
     gt_follower follower;
     if (traffic.visits) {
@@ -168,11 +204,8 @@ gt_status gt_draw_rules(gt_diagram_builder *builder, gt_traffic traffic, gt_erro
                                 &builder->diagram->arena, error));
     }
     for (int index = 0; traffic.visits && index < traffic.visits->count; index++) {
-        double values[GT_MAX_VARIABLES];
         gt_follow(&follower, &traffic.visits->visits[index]);
-        memcpy(values, follower.actor.x - rules->memory,
-               (size_t)(rules->memory + rules->inputs) * sizeof *values);
-        gt_rules_run(rules, values, &builder->profile);
+        count_last_decision(builder, &follower.actor);
     }
     gt_figure *figure = gt_diagram_add_figure(builder, "");
     if (figure) {

@@ -136,8 +136,8 @@ static gt_box *draw_recurrent_node(gt_diagram_builder *builder, const char *cons
     double values[GT_MAX_ACTIONS];
 
     gt_leaf_values(&tree->tables[GT_LEAF_ACTIONS], leaf, values);
-    if (model->spaces.continuous) {
-        values[0] = gt_model_unscale_action(model, 0, values[0]);
+    for (int k = 0; model->spaces.continuous && k < model->spaces.action_count; k++) {
+        values[k] = gt_model_unscale_action(model, k, values[k]);
     }
     gt_diagram_add_prediction(builder, values, box, &text);
     const gt_leaf_table *history = &tree->tables[GT_LEAF_HISTORY];
@@ -151,8 +151,10 @@ static gt_box *draw_recurrent_node(gt_diagram_builder *builder, const char *cons
     return box;
 }
 
-gt_status gt_draw_recurrent(gt_diagram_builder *builder, gt_mode mode, const gt_visits *visits,
+gt_status gt_draw_recurrent(gt_diagram_builder *builder, gt_mode mode, gt_traffic counted,
                             gt_error *error) {
+    const gt_visits *visits = counted.visits;
+    const gt_samples *states = counted.states;
     const gt_recurrent *tree = (const gt_recurrent *)builder->model->policy;
     const int units = tree->layout.units;
     const int nodes = tree->trees[GT_ACTION_TREE].topology.nodes;
@@ -166,8 +168,17 @@ gt_status gt_draw_recurrent(gt_diagram_builder *builder, gt_mode mode, const gt_
         const gt_inference_settings inference = {.mode = mode, .thresholds = GT_THRESHOLDS_NONE};
         GT_TRY(gt_follower_open(&follower, builder->model, visits, &inference, arena, error));
     }
-    for (int index = 0; visits && index < visits->count; index++) {
-        gt_follow(&follower, &visits->visits[index]);
+    const int steps = states && !visits ? states->count : 0;
+    if (steps > 0) {
+        GT_TRY(
+            gt_actor_open(&follower.actor, builder->model, mode, states->episodes, arena, error));
+    }
+    for (int index = 0; index < (visits ? visits->count : steps); index++) {
+        if (visits) {
+            gt_follow(&follower, &visits->visits[index]);
+        } else {
+            gt_diagram_follow(&follower.actor, states, index);
+        }
         for (int node = 0; node < nodes; node++) {
             traffic[node] += gt_recurrent_reach(follower.actor.scratch)[node];
         }

@@ -61,11 +61,7 @@ gt_status gt_actor_open(gt_actor *actor, const gt_model *model, gt_mode mode, in
 }
 
 void gt_actor_reset(gt_actor *actor, int slot) {
-    const gt_policy *policy = actor->model->policy;
-    double *memory = gt_actor_memory(actor, slot);
-    for (int i = 0; i < policy->memory; i++) {
-        memory[i] = policy->start ? policy->start[i] : 0;
-    }
+    gt_model_start_state(actor->model, gt_actor_memory(actor, slot));
 }
 
 static void compute_definitions(gt_actor *actor) {

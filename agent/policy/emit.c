@@ -114,6 +114,17 @@ void gt_emit_c_helpers(gt_text *text) {
 }
 
 const char *gt_emit_c_signature(const gt_model *model) {
+    if (model->policy->start && model->spaces.continuous) {
+        return "static void choose(double *policy_state, const double *observation, double "
+               "*action)";
+    }
+    if (model->policy->start && model->spaces.has_action_masks) {
+        return "static int choose(double *policy_state, const double *observation, "
+               "const unsigned char *allowed)";
+    }
+    if (model->policy->start) {
+        return "static int choose(double *policy_state, const double *observation)";
+    }
     if (model->policy->memory > 0) {
         return "static int choose(int last_state, const double *observation, double *prediction)";
     }

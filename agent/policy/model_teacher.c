@@ -44,6 +44,7 @@ static gt_status create_teacher(gt_model *model, const char *name, gt_teacher **
         .context = actor,
         .answer = answer,
         .destroy = destroy,
+        .keeps_memory = model->policy->memory > 0,
     };
     GT_TRY(gt_teacher_create(&def, teacher, error));
     (*teacher)->model = model;

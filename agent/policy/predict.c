@@ -11,6 +11,7 @@ typedef struct {
     const double *doubles;
     const uint8_t *allowed; /* [count][action_count], or NULL */
     size_t count;
+    double *states; /* [count][memory], or NULL if the rows are one episode's steps */
     float *actions;
     double *probabilities; /* may be NULL */
 } prediction_batch;
@@ -29,7 +30,6 @@ static gt_status check_observation(const gt_spaces *spaces, const prediction_bat
     return GT_OK;
 }
 
-/* The rows are one slot's steps, one after another. */
 static gt_status predict_row(gt_actor *actor, const prediction_batch *batch, size_t row,
                              gt_error *error) {
     const gt_spaces *spaces = &actor->model->spaces;
@@ -44,6 +44,11 @@ static gt_status predict_row(gt_actor *actor, const prediction_batch *batch, siz
                              "the action mask of observation %zu allows no action; allow one", row);
         }
     }
+    const size_t state_size = (size_t)actor->model->policy->memory;
+    if (batch->states) {
+        memcpy(gt_actor_memory(actor, 0), &batch->states[row * state_size],
+               state_size * sizeof(double));
+    }
     if (batch->floats) {
         gt_actor_act(actor, 0, &batch->floats[first_input], allowed);
     } else {
@@ -53,6 +58,10 @@ static gt_status predict_row(gt_actor *actor, const prediction_batch *batch, siz
         char where[48];
         gt_format(where, sizeof where, "observation %zu", row);
         return gt_error_at(GT_BAD_INPUT, where, error);
+    }
+    if (batch->states) {
+        memcpy(&batch->states[row * state_size], gt_actor_memory(actor, 0),
+               state_size * sizeof(double));
     }
     gt_action_choose(spaces, actor->outputs,
                      &batch->actions[row * (size_t)gt_action_width(spaces)]);
@@ -98,6 +107,30 @@ gt_status gt_model_predict_double(const gt_model *model, const gt_options *optio
                                   const double *observations, const uint8_t *allowed, size_t count,
                                   float *actions, double *probabilities, gt_error *error) {
     prediction_batch batch = {.doubles = observations, .allowed = allowed, .count = count};
+    batch.actions = actions;
+    batch.probabilities = probabilities;
+    return predict(model, options, &batch, error);
+}
+
+int gt_model_state_size(const gt_model *model) {
+    return model->policy->memory;
+}
+
+void gt_model_start_state(const gt_model *model, double *state) {
+    const gt_policy *policy = model->policy;
+    for (int i = 0; i < policy->memory; i++) {
+        state[i] = policy->start ? policy->start[i] : 0;
+    }
+}
+
+gt_status gt_model_step(const gt_model *model, const gt_options *options, double *states,
+                        const double *observations, const uint8_t *allowed, size_t count,
+                        float *actions, double *probabilities, gt_error *error) {
+    if (!states && count > 0 && model->policy->memory > 0) {
+        return GT_REFUSE(error, "the model has memory; pass states from gt_model_start_state()");
+    }
+    prediction_batch batch = {.doubles = observations, .allowed = allowed, .count = count};
+    batch.states = states;
     batch.actions = actions;
     batch.probabilities = probabilities;
     return predict(model, options, &batch, error);

@@ -31,7 +31,9 @@ static void declare_variables(const gt_rules *rules, const char *const *names, g
     gt_rules_find_reads(rules, is_read);
     for (int i = 0; i < rules->variable_count; i++) {
         const int input = i - rules->memory;
-        if (input < 0) {
+        if (input < 0 && rules->start) {
+            gt_text_add(text, "    double %s = policy_state[%d];\n", names[i], i);
+        } else if (input < 0) {
             gt_text_add(text, "    double %s = last_state;\n", names[i]);
         } else if (input < rules->inputs) {
             gt_text_add(text, "    double %s = observation[%d];\n", names[i], input);
@@ -53,23 +55,25 @@ static void add_checked_signature(const gt_model *model, gt_text *text) {
                 parameters);
 }
 
-static const char *checked_call(const gt_rules *rules) {
-    if (rules->memory > 0) {
-        return "    const int next_state = run_rules(&is_undefined, last_state, observation, "
-               "prediction);\n"
-               "    if (is_undefined) fill_with_nan(prediction, ACTIONS);\n"
-               "    return is_undefined ? last_state : next_state;\n";
+static void add_checked_call(const gt_rules *rules, gt_text *text) {
+    const char *state = rules->start ? "policy_state, " : "";
+    if (gt_rules_are_state_machine(rules)) {
+        gt_text_add(text,
+                    "    const int next_state = run_rules(&is_undefined, last_state, observation, "
+                    "prediction);\n"
+                    "    if (is_undefined) fill_with_nan(prediction, ACTIONS);\n"
+                    "    return is_undefined ? last_state : next_state;\n");
+    } else if (rules->leaf_kind == GT_RETURNS_EXPRESSIONS) {
+        gt_text_add(text,
+                    "    run_rules(&is_undefined, %sobservation, action);\n"
+                    "    if (is_undefined) fill_with_nan(action, ACTIONS);\n",
+                    state);
+    } else {
+        gt_text_add(text,
+                    "    const int chosen = run_rules(&is_undefined, %sobservation%s);\n"
+                    "    return is_undefined ? POLICY_NO_ACTION : chosen;\n",
+                    state, rules->has_masks ? ", allowed" : "");
     }
-    if (rules->leaf_kind == GT_RETURNS_EXPRESSIONS) {
-        return "    run_rules(&is_undefined, observation, action);\n"
-               "    if (is_undefined) fill_with_nan(action, ACTIONS);\n";
-    }
-    if (rules->has_masks) {
-        return "    const int chosen = run_rules(&is_undefined, observation, allowed);\n"
-               "    return is_undefined ? POLICY_NO_ACTION : chosen;\n";
-    }
-    return "    const int chosen = run_rules(&is_undefined, observation);\n"
-           "    return is_undefined ? POLICY_NO_ACTION : chosen;\n";
 }
 
 static void add_checked_choose(const gt_model *model, gt_text *text) {
@@ -79,8 +83,10 @@ static void add_checked_choose(const gt_model *model, gt_text *text) {
     }
     gt_text_add(text,
                 "\n/* There is no action where Python would raise an exception. */\n"
-                "%s {\n    int is_undefined = 0;\n%s}\n",
-                gt_emit_c_signature(model), checked_call(rules));
+                "%s {\n    int is_undefined = 0;\n",
+                gt_emit_c_signature(model));
+    add_checked_call(rules, text);
+    gt_text_add(text, "}\n");
 }
 
 void gt_rules_export_c(const gt_model *model, gt_mode mode, gt_text *text) {

@@ -5,6 +5,7 @@
 #include "rules/bind.h"
 #include "rules/evaluate.h"
 #include "rules/header.h"
+#include "rules/memory_comments.h"
 #include "rules/parse.h"
 #include "rules/print.h"
 #include "rules/state_comments.h"
@@ -131,6 +132,7 @@ void gt_rules_print_header(const gt_model *model, gt_text *text) {
         gt_rules_describe_states(rules, text);
     } else if (rules) {
         gt_header_print_columns(&model->spaces, &rules->names[rules->memory], text);
+        gt_rules_describe_memory(rules, &model->spaces, text);
     }
 }
 
@@ -209,9 +211,13 @@ static gt_status read_with_state(gt_model *model, const gt_spaces *task, gt_text
     return GT_OK;
 }
 
-gt_status gt_rules_reread_for_task(gt_model *model, const gt_spaces *task, gt_error *error) {
+bool gt_rules_need_rereading(const gt_model *model, const gt_spaces *task) {
     const gt_rules *rules = gt_as_rules(model->policy);
-    if (!rules || !(takes_state_for_input(rules, task) || could_act_in(model, task))) {
+    return rules && (takes_state_for_input(rules, task) || could_act_in(model, task));
+}
+
+gt_status gt_rules_reread_for_task(gt_model *model, const gt_spaces *task, gt_error *error) {
+    if (!gt_rules_need_rereading(model, task)) {
         return GT_OK;
     }
     gt_text text = {0};

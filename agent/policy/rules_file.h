@@ -22,6 +22,7 @@ void gt_rules_print_header(const gt_model *model, gt_text *text);
 /* Without START or a task's name, `return 1, 0` reads as a dose and a state for visits, and
  * `return (1, 0)` as one action. If the task shows that they are an action and a state, the model
  * is changed to that reading. */
+bool gt_rules_need_rereading(const gt_model *model, const gt_spaces *task);
 gt_status gt_rules_reread_for_task(gt_model *model, const gt_spaces *task, gt_error *error);
 
 #endif

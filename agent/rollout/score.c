@@ -1,6 +1,7 @@
 #include "rollout/score.h"
 
 #include "policy/actor.h"
+#include "policy/rules_file.h"
 
 /* The model must fit the task. */
 static gt_status play_for_score(const gt_model *model, gt_mode mode, const gt_env *env,
@@ -45,6 +46,9 @@ static gt_status score_adapted_copy(const gt_model *model, gt_mode mode, const g
 
 gt_status gt_score_model(const gt_model *model, gt_mode mode, const gt_env *env,
                          const gt_episode_plan *plan, gt_score *score, gt_error *error) {
+    if (gt_rules_need_rereading(model, &env->spaces)) {
+        return score_adapted_copy(model, mode, env, plan, score, error);
+    }
     if (model->schema) {
         return GT_REFUSE(error, "the model describes patients' visits; score it with --data");
     }

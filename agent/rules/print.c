@@ -45,11 +45,11 @@ static void print_any_next_state(const gt_printer *printer, const gt_leaf *leaf)
     }
 }
 
-/* In C the next state is written to `memory`, on lines before the action's. */
+/* In C the next state is written to `policy_state`, on lines before the action's. */
 static void print_c_updates(const gt_printer *printer, const gt_leaf *leaf, int indent) {
     for (int i = 0; i < printer->rules->memory; i++) {
         print_indent(printer, indent);
-        gt_text_add(printer->text, "memory[%d] = ", i);
+        gt_text_add(printer->text, "policy_state[%d] = ", i);
         gt_print_sum(printer, gt_leaf_update(printer->rules, leaf, i));
         gt_text_add(printer->text, ";\n");
     }

@@ -1,8 +1,5 @@
 #include "rules/state_comments.h"
 
-#include "rules/paths.h"
-#include "rules/print.h"
-
 #include <string.h>
 
 enum { MAX_STATES = 64 };
@@ -122,6 +119,10 @@ static bool print_path(const gt_printer *printer, const gt_branch *branch, int f
     return true;
 }
 
+void gt_print_path(const gt_printer *printer, const gt_branch *path) {
+    print_path(printer, path, GT_NONE);
+}
+
 static void print_line(state_describer *describer, const char *lead, const gt_branch *path) {
     gt_text *text = describer->printer.text;
     if (describer->printed_count == 0) {
@@ -130,7 +131,7 @@ static void print_line(state_describer *describer, const char *lead, const gt_br
         gt_text_add(text, "#   or ");
     }
     describer->printed_count++;
-    print_path(&describer->printer, path, GT_NONE);
+    gt_print_path(&describer->printer, path);
     gt_text_add(text, "\n");
 }
 

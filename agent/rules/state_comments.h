@@ -3,9 +3,13 @@
 #define GT_RULES_STATE_COMMENTS_H
 
 #include "base/text.h"
-#include "rules/rules.h"
+#include "rules/paths.h"
+#include "rules/print.h"
 
 /* Adds a comment such as "# state 1 follows lactate > 2" for each state but 0. */
 void gt_rules_describe_states(const gt_rules *rules, gt_text *text);
+
+/* The tests that lead along a path, joined by `and`. `path` may be NULL. */
+void gt_print_path(const gt_printer *printer, const gt_branch *path);
 
 #endif

@@ -17,10 +17,11 @@ static int find_or_add_input(gt_model_group *group, const char *name) {
             return index;
         }
     }
-    if (group->inputs < GT_MAX_OBSERVATIONS) {
-        group->input_names[group->inputs++] = name;
+    const char *copy = gt_arena_copy(&group->arena, name);
+    if (copy && group->inputs < GT_MAX_OBSERVATIONS) {
+        group->input_names[group->inputs++] = copy;
     }
-    return group->inputs - 1;
+    return GT_MAX(0, group->inputs - 1);
 }
 
 /* One model while it is being profiled. */
@@ -33,22 +34,20 @@ typedef struct {
 
 static gt_status open_profiler(model_profiler *profiler, gt_model_group *group,
                                const gt_model *model, gt_arena *scratch, gt_error *error) {
-    *profiler = (model_profiler){
-        .group = group,
-        .inputs = model->spaces.observation_count,
-        .group_inputs = GT_NEW(scratch, int, model->spaces.observation_count),
-    };
+    *profiler = (model_profiler){.group = group};
+    GT_TRY(gt_subject_open(&profiler->subject, model, GT_MODE_DEFAULT, NULL, NULL, scratch, error));
+    const gt_spaces *spaces = profiler->subject.spaces;
+    profiler->inputs = spaces->observation_count;
+    profiler->group_inputs = GT_NEW(scratch, int, profiler->inputs);
     GT_TRY(gt_arena_check(scratch, error));
     for (int i = 0; i < profiler->inputs; i++) {
-        if (model->schema) {
-            profiler->group_inputs[i] =
-                find_or_add_input(group, model->spaces.observation_names[i]);
+        if (model->schema || i >= model->spaces.observation_count) {
+            profiler->group_inputs[i] = find_or_add_input(group, spaces->observation_names[i]);
         } else {
             profiler->group_inputs[i] = i;
         }
     }
-    return gt_subject_open(&profiler->subject, model, GT_MODE_DEFAULT, NULL, &model->spaces,
-                           scratch, error);
+    return gt_arena_check(&group->arena, error);
 }
 
 static gt_status allocate_gate_set(gt_model_group *group, int capacity, gt_gate_set *set,
@@ -202,9 +201,13 @@ static gt_status profile_model(gt_model_group *group, const gt_model *model,
         GT_TRY(gt_states_from_visits(&states, model, shared.visits, MAX_SHARED_STATES, scratch,
                                      error));
     } else {
-        GT_TRY(gt_states_from_samples(&states, shared.samples, MAX_SHARED_STATES, scratch, error));
+        GT_TRY(gt_subject_states(&profiler.subject, shared.samples, MAX_SHARED_STATES, scratch,
+                                 &states, error));
     }
     group->state_count = states.count;
+    for (int i = model->spaces.observation_count; i < states.inputs; i++) {
+        group->remembered_counts[profiler.group_inputs[i]]++;
+    }
     for (int i = 0; i < states.inputs; i++) {
         group->stds[profiler.group_inputs[i]] = states.stds[i];
         group->means[profiler.group_inputs[i]] = states.means[i];
@@ -255,6 +258,18 @@ static void list_inputs(gt_model_group *group, gt_model *const *models) {
     }
 }
 
+/* Remembered features follow the observation, and are matched by name. `model` may be NULL. */
+static gt_status list_remembered(gt_model_group *group, const gt_model *model, gt_error *error) {
+    if (!model || !model->policy->start) {
+        return GT_OK;
+    }
+    gt_arena scratch = {0};
+    model_profiler profiler;
+    const gt_status status = open_profiler(&profiler, group, model, &scratch, error);
+    gt_arena_free(&scratch);
+    return status;
+}
+
 gt_status gt_model_group_build(gt_model_group *group, gt_model *const *models, const int64_t *seeds,
                                int count, gt_shared_states shared, gt_monitor *monitor,
                                gt_error *error) {
@@ -263,9 +278,14 @@ gt_status gt_model_group_build(gt_model_group *group, gt_model *const *models, c
     group->input_names = GT_NEW(&group->arena, const char *, GT_MAX_OBSERVATIONS);
     group->means = GT_NEW(&group->arena, double, GT_MAX_OBSERVATIONS);
     group->stds = GT_NEW(&group->arena, double, GT_MAX_OBSERVATIONS);
+    group->remembered_counts = GT_NEW(&group->arena, int, GT_MAX_OBSERVATIONS);
     group->profiles = GT_NEW(&group->arena, gt_model_profile, count);
     GT_TRY(gt_arena_check(&group->arena, error));
     list_inputs(group, models);
+    for (int index = 0; index < count; index++) {
+        GT_TRY(list_remembered(group, models[index], error));
+    }
+    GT_TRY(list_remembered(group, shared.teacher, error));
 
     for (int index = 0; index < count; index++) {
         gt_model_profile *profile = &group->profiles[index];

@@ -24,10 +24,13 @@ typedef struct {
     gt_model_profile *profiles; /* [count] */
     int state_count;
 
-    /* Models of visits may read different inputs, and the group has those of them all. */
+    /* Models of visits or with memory may read different inputs, and the group has those of them
+     * all. */
     int inputs;
     const char **input_names; /* [inputs] */
     double *means, *stds;     /* [inputs] */
+    /* [inputs]: how many models have the input as a remembered feature. For the others it is 0. */
+    int *remembered_counts;
 
     const gt_spaces *spaces;   /* These are the first model's. Only their actions are used. */
     gt_gate_set teacher_gates; /* It is empty unless the teacher is a model with gates. */

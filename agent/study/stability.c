@@ -167,6 +167,21 @@ static json_t *add_mean(json_t *object, const char *key, const gt_moments *momen
     return gt_json_merge(object, json_pack("{so}", key, gt_json_number(gt_moments_mean(moments))));
 }
 
+/* The remembered features, from the commonest on. It is empty if no model has any. */
+static json_t *remembered_to_json(const gt_model_group *group) {
+    json_t *list = json_array();
+    for (int count = group->count; count > 0; count--) {
+        for (int i = 0; i < group->inputs; i++) {
+            if (group->remembered_counts[i] == count) {
+                list = gt_json_append(list, json_pack("{so sf}", "name",
+                                                      gt_json_text(group->input_names[i]), "share",
+                                                      (double)count / group->count));
+            }
+        }
+    }
+    return list;
+}
+
 json_t *gt_stability_to_json(gt_model_group *group, int *typical) {
     stability_moments moments = {0};
     json_t *distances = compare_models(group, &moments, typical);
@@ -191,9 +206,9 @@ json_t *gt_stability_to_json(gt_model_group *group, int *typical) {
     }
     const json_int_t typical_seed = group->profiles[*typical].seed;
     json_t *details =
-        json_pack("{sI so si so so so so}", "typical_seed", typical_seed, "conditions",
+        json_pack("{sI so si so so so so so}", "typical_seed", typical_seed, "conditions",
                   gt_recurring_to_json(group), "states", group->state_count, "inputs",
                   gt_json_texts(group->input_names, group->inputs), "seeds", seeds, "distances",
-                  distances, "importance", importance);
+                  distances, "importance", importance, "remembered", remembered_to_json(group));
     return gt_json_merge(values, details);
 }

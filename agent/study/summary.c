@@ -55,6 +55,14 @@ static void describe_conditions(const json_t *conditions, gt_text *text) {
     }
 }
 
+static void describe_remembered(const json_t *features, gt_text *text) {
+    for (size_t i = 0; i < json_array_size(features); i++) {
+        const json_t *feature = json_array_get(features, i);
+        gt_text_add(text, "  %3.0f%% of seeds remember %s\n",
+                    100 * gt_json_get_number(feature, "share"), gt_json_get_text(feature, "name"));
+    }
+}
+
 static void describe_group(const json_t *group, gt_text *text) {
     const double finished = gt_json_get_number(group, "runs");
     gt_text_add(text, "%s: %.0f finished\n", gt_json_get_text(group, "name"), finished);
@@ -69,6 +77,7 @@ static void describe_group(const json_t *group, gt_text *text) {
     if (*typical_run) {
         gt_text_add(text, "  The most typical run is %s\n", typical_run);
     }
+    describe_remembered(json_object_get(stability, "remembered"), text);
     describe_conditions(json_object_get(stability, "conditions"), text);
 }
 

@@ -43,7 +43,8 @@ GT_API bool gt_model_has_action_masks(const gt_model *model);
  * actions: [count] discrete actions, numbered as the environment numbers them, or
  *   [count][action_count] continuous actions
  * probabilities: [count][action_count]; for continuous actions, a copy of the actions
- * A recurrent model treats the observations as the consecutive visits of one patient.
+ * A model with memory treats the observations as the consecutive steps of one episode, or visits
+ * of one patient. gt_model_step() takes one step at a time.
  * Rules read a float that is the nearest to a threshold as that threshold, so 0.1F <= 0.1 holds.
  * An observation with NaN or an infinity is refused. `options` and `probabilities` may be NULL. */
 GT_API gt_status gt_model_predict(const gt_model *model, const gt_options *options,
@@ -64,6 +65,19 @@ GT_API gt_status gt_model_predict_double(const gt_model *model, const gt_options
                                          const double *observations, const uint8_t *allowed,
                                          size_t count, float *actions, double *probabilities,
                                          gt_error *error);
+
+/* Returns how many numbers the model carries from one step to the next. Without memory it is 0. */
+GT_API int gt_model_state_size(const gt_model *model);
+
+/* Writes the state that an episode starts with. state: [state_size] */
+GT_API void gt_model_start_state(const gt_model *model, double *state);
+
+/* Takes one step in each of `count` separate episodes, and is otherwise gt_model_predict_double().
+ * states: [count][state_size], which it replaces with the next ones. After a failure, the states
+ *   from the refused observation on are unchanged. Without memory it may be NULL. */
+GT_API gt_status gt_model_step(const gt_model *model, const gt_options *options, double *states,
+                               const double *observations, const uint8_t *allowed, size_t count,
+                               float *actions, double *probabilities, gt_error *error);
 
 /* Converts `count` floats to the doubles that gt_model_predict() reads them as. It serves an
  * observation of which only a part is in double precision. */

@@ -64,6 +64,9 @@ typedef struct gt_teacher_def {
      * teacher scores far below them. They are copied. */
     const double *training_returns; /* [training_episodes] */
     int training_episodes;
+    /* Whether its action depends on earlier steps of the episode. Rules are then not recovered from
+     * it by made-up observations, and a student without memory gets a note. */
+    bool keeps_memory;
 } gt_teacher_def;
 
 /* Creates a teacher from a definition. gt_teacher_close() calls `destroy`. If creation fails,

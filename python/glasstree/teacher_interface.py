@@ -58,6 +58,11 @@ class Teacher:
         self.training_returns: list[float] = []
         self.notes: list[str] = []
 
+    @property
+    def is_known_to_keep_memory(self) -> bool:
+        """One that plays an episode at a time may just as well act at random."""
+        return bool(self.keeps_memory) and not self.plays_one_episode_at_a_time
+
     def act(self, steps: Sequence[Step]) -> Answers:
         raise NotImplementedError
 

@@ -66,6 +66,7 @@ class TeacherService:
             "scores": teacher.scores,
             "notes": teacher.note_lines(),
             "one_episode_at_a_time": int(teacher.plays_one_episode_at_a_time),
+            "keeps_memory": int(teacher.is_known_to_keep_memory),
             "training_episodes": len(teacher.training_returns),
             "training_returns": np.array(teacher.training_returns, "<f8").tobytes(),
         }

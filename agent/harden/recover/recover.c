@@ -269,7 +269,8 @@ static bool can_be_asked(const gt_prober *prober) {
     const gt_spaces *spaces = &prober->env->spaces;
     const int max_actions = spaces->continuous ? GT_MAX_LAW_DIMENSIONS : GT_MAX_LEAVES;
     return !spaces->has_action_masks && spaces->action_count <= max_actions &&
-           !prober->teacher->def.plays_one_episode_at_a_time && prober->visited->count > 0;
+           !prober->teacher->def.plays_one_episode_at_a_time &&
+           !prober->teacher->def.keeps_memory && prober->visited->count > 0;
 }
 
 static void note_fixed_inputs(const gt_prober *prober, gt_text *notes) {

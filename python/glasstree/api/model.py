@@ -140,5 +140,6 @@ class Model:
 
     def _repr_svg_(self) -> str | None:
         """Returns the diagram that notebooks display. A neural network has none."""
-        is_network = self._stored["policy"]["kind"] in ("mlp", "lstm")
+        policy = self._stored["policy"]
+        is_network = policy.get("model", self._stored)["policy"]["kind"] in ("mlp", "lstm")
         return None if is_network else self.export("svg", episodes=0)

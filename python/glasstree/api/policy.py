@@ -109,16 +109,46 @@ class Policy(Model):
         names = self._stored["actions"]["names"]
         return ffi.from_buffer("uint8_t[]", mask_rows(action_masks, names, count))
 
+    @property
+    def start_state(self) -> NDArray[np.float64]:
+        """The numbers that it remembers at an episode's start. Without memory there are none."""
+        start = np.empty(lib.gt_model_state_size(self._handle))
+        lib.gt_model_start_state(self._handle, ffi.from_buffer("double[]", start))
+        return start
+
+    def _states(self, state: Any, episode_start: Any, count: int) -> NDArray[np.float64]:
+        """Returns a new array with the state of each of `count` environments."""
+        start = self.start_state
+        states = np.tile(start, (count, 1))
+        if state is None or start.size == 0:
+            return states
+        try:
+            given = np.asarray(state, np.float64).reshape(states.shape)
+        except (TypeError, ValueError):
+            raise InputError(
+                f"state must hold {start.size} numbers for each of {count} observations; "
+                "pass what the last call returned, or None at the start"
+            ) from None
+        starts = np.asarray(False if episode_start is None else episode_start, bool).reshape(-1, 1)
+        if len(starts) not in (1, count):
+            raise InputError(
+                f"episode_start has {len(starts)} values for {count} observations; "
+                "give one for each"
+            )
+        return np.ascontiguousarray(np.where(starts, states, given))
+
     def _forward(
-        self, rows: NDArray[np.float64], action_masks: Any
+        self, rows: NDArray[np.float64], states: NDArray[np.float64], action_masks: Any
     ) -> tuple[NDArray[Any], NDArray[np.float64]]:
+        """Returns the actions and their scores, and puts the next states in `states`."""
         scores = np.empty((len(rows), lib.gt_model_action_count(self._handle)))
         is_continuous = self._stored["actions"]["kind"] == "continuous"
         actions = np.empty(scores.shape if is_continuous else len(rows), np.float32)
         allowed = self._allowed(action_masks, len(rows))
-        inputs = ffi.from_buffer("double[]", rows), allowed, len(rows)
+        carried = ffi.from_buffer("double[]", states)
+        inputs = carried, ffi.from_buffer("double[]", rows), allowed, len(rows)
         outputs = ffi.from_buffer("float[]", actions), ffi.from_buffer("double[]", scores)
-        invoke(lib.gt_model_predict_double, self._handle, ffi.NULL, *inputs, *outputs)
+        invoke(lib.gt_model_step, self._handle, ffi.NULL, *inputs, *outputs)
         return actions if is_continuous else actions.astype(np.int64), scores
 
     def predict(
@@ -129,13 +159,19 @@ class Policy(Model):
         deterministic: bool = True,
         action_masks: Any = None,
     ) -> tuple[NDArray[Any], Any]:
-        """Returns the action for an observation or a batch, and `state` unchanged.
+        """Returns the action for an observation or a batch, and the next state.
 
+        A policy with memory needs that state back in the next call. It starts anew if `state` is
+        None, and in each environment whose `episode_start` is true. Any other policy returns
+        `state` unchanged.
         With `deterministic=False`, a soft model samples a discrete action from its distribution.
         `action_masks` says which actions are allowed, as the environment's action_masks() does.
         """
         rows, is_batch = self._rows(observation)
-        actions, scores = self._forward(rows, action_masks)
+        states = self._states(state, episode_start, len(rows))
+        actions, scores = self._forward(rows, states, action_masks)
+        if states.shape[1] > 0:
+            state = states if is_batch else states[0]
         start = self._stored["actions"]["start"]
         if not deterministic and actions.ndim == 1:
             # Sample by inverting the cumulative distribution.
@@ -146,10 +182,12 @@ class Policy(Model):
             actions = self._choices[actions - start]
         return actions if is_batch else actions[0], state
 
-    def predict_proba(self, observation: Any, action_masks: Any = None) -> NDArray[np.float64]:
+    def predict_proba(
+        self, observation: Any, action_masks: Any = None, state: Any = None
+    ) -> NDArray[np.float64]:
         """Returns the probability of each discrete action, or the continuous action itself."""
         rows, is_batch = self._rows(observation)
-        scores = self._forward(rows, action_masks)[1]
+        scores = self._forward(rows, self._states(state, None, len(rows)), action_masks)[1]
         return scores if is_batch else scores[0]
 
     def explain(self, at: Any = None, *, env: Task | None = None, **options: Any) -> Result:

@@ -66,6 +66,7 @@ def _define(call: Call, opened: teachers.OpenTeacher) -> Any:
     definition.name, definition.scores = kept["name"], SCORES[teacher.scores]
     definition.answer, definition.notes = kept["answer"], kept["notes"]
     definition.plays_one_episode_at_a_time = teacher.plays_one_episode_at_a_time
+    definition.keeps_memory = teacher.is_known_to_keep_memory
     definition.training_returns = kept["training_returns"]
     definition.training_episodes = len(teacher.training_returns)
     return definition

@@ -105,7 +105,7 @@ def _describe_run(run: Run, charts: Charts) -> Json:
         if not run.env:
             episode = episode[: task.MAX_FRAMES]
         task.draw_episode(run, explained, rows, episode, charts)
-        parts["replays"] = [task.replay(run, episode, explained["inputs"], notes)]
+        parts["replays"] = [task.replay(run, episode, explained, notes)]
     return parts | {"charts": charts.take()}
 
 

@@ -55,7 +55,8 @@ class Run:
 
     @property
     def has_tree(self) -> bool:
-        return self.model["policy"]["kind"] not in ("mlp", "lstm")
+        inner = self.model["policy"].get("model", self.model)  # of one with remembered features
+        return inner["policy"]["kind"] not in ("mlp", "lstm")
 
     @property
     def env(self) -> str:

@@ -87,6 +87,9 @@ def describe_group(study: Run, group: Json, rows: Rows, charts: Charts) -> Json:
         ]
         for condition in stability["conditions"]
     ]
+    remembered = [
+        [feature["name"], f"{feature['share']:.0%}"] for feature in stability.get("remembered", [])
+    ]
     typical = str(stability["typical_seed"])
     shown = sorted(rows, key=lambda row: row["seed"] != typical)[:SIDE_BY_SIDE]
     trees = [
@@ -101,6 +104,7 @@ def describe_group(study: Run, group: Json, rows: Rows, charts: Charts) -> Json:
         "name": group["name"],
         "charts": charts.take(),
         "conditions": [["Expression", "Threshold", "Seeds"], *conditions] if conditions else [],
+        "remembered": [["Remembered feature", "Seeds"], *remembered] if remembered else [],
         "trees": [tree for tree in trees if tree["svg"]],
         "typical": member(study, shown[0]),
         "score": group["score"],

@@ -15,6 +15,7 @@ from glasstree.spaces import unflatten
 from glasstree.tasks import imports_of, make
 
 MAX_FRAMES, FRAME_WIDTH, MAP_CELLS = 500, 480, 160
+MAX_SHOWN_MEMORY = 8
 
 
 def learning_curves(run: Run) -> tuple[list[Curve], str, str]:
@@ -83,6 +84,11 @@ def _observation(row: dict[str, str], count: int) -> list[float]:
     return [float(value) for value in list(row.values())[list(row).index("path") + 1 :][:count]]
 
 
+def _memory_columns(row: dict[str, str]) -> list[str]:
+    """The columns with the numbers that a recurrent tree or network carries between steps."""
+    return [name for name in row if name.startswith("memory:")][:MAX_SHOWN_MEMORY]
+
+
 def _name_action(actions: Json, cells: list[str]) -> str:
     if actions["kind"] == "continuous":
         return ", ".join(f"{float(cell):.3g}" for cell in cells)
@@ -113,7 +119,8 @@ def _render_episode(run: Run, episode: Rows, stride: int) -> list[str]:
     return frames
 
 
-def replay(run: Run, episode: Rows, names: list[str], notes: list[str]) -> Json:
+def replay(run: Run, episode: Rows, explained: Json, notes: list[str]) -> Json:
+    names, memory = explained["inputs"], _memory_columns(episode[0])
     stride = 1 + (len(episode) - 1) // MAX_FRAMES
     actions = run.model["actions"]
     try:
@@ -129,11 +136,17 @@ def replay(run: Run, episode: Rows, names: list[str], notes: list[str]) -> Json:
             "label": f"Step {row['step']}",
             "action": _name_action(actions, _action(row)),
             "path": row["path"],
-            "values": [f"{value:.3g}" for value in _observation(row, len(names))],
+            "values": [
+                f"{float(value):.3g}"
+                for value in (*_observation(row, len(names)), *(row[name] for name in memory))
+            ],
         }
         for row in episode[::stride]
     ]
-    return {"names": names, "frames": frames, "steps": steps}
+    remembered = explained.get("remembered", [])
+    labels = [f"{name} (remembered)" if name in remembered else name for name in names]
+    labels += [name.replace(":", " ") for name in memory]
+    return {"names": labels, "frames": frames, "steps": steps}
 
 
 def draw_episode(run: Run, explained: Json, rows: Rows, episode: Rows, charts: Charts) -> None:
@@ -145,7 +158,7 @@ def draw_episode(run: Run, explained: Json, rows: Rows, episode: Rows, charts: C
     charts.importance_along(
         names, [numbers(episode, f"{measure}:{name}") for name in names], measure
     )
-    if len(names) != 2:
+    if len(names) != 2 or "remembered" in explained or _memory_columns(episode[0]):
         return
     visited = np.array([_observation(row, 2) for row in rows], float).T
     path = np.array([_observation(row, 2) for row in episode], float).T

@@ -135,18 +135,13 @@ def _check_memory(teacher: Teacher, played: Sequence[_Played]) -> Iterator[None]
     steps = [entry.step for entry in played]
     others = [step._replace(slot=1) for step in one_episode]
     answers = yield from _replay(teacher, played, steps, others=others)
-    if _are_same(played, answers):
-        teacher.note(
-            "the teacher keeps memory, so rules without memory may not match it. Each episode had "
-            "a memory of its own"
-        )
-    else:
+    if not _are_same(played, answers):
         teacher.plays_one_episode_at_a_time = True
         teacher.note(
             "the teacher's actions depend on more than its episode's observations: on chance, on "
-            "memory that cannot be copied, or on an environment of its own. Rules without memory "
-            "may not match it. It played one episode at a time, and any memory carried over to "
-            "the next; keep memory in the instance of a class"
+            "memory that cannot be copied, or on an environment of its own. It played one "
+            "episode at a time, and any memory carried over to the next; keep memory in the "
+            "instance of a class, and distill it with --memory"
         )
 
 

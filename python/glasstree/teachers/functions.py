@@ -265,7 +265,7 @@ class Function(Teacher):
         self.note(
             "the teacher keeps memory, which showed only after it had begun to serve several "
             "episodes at once, so a few of its actions may be wrong; write it as a class, of which "
-            "each episode gets an instance. Rules without memory may not match it"
+            "each episode gets an instance, and distill it with --memory"
         )
         for episode in self.episodes.values():
             for step in episode:

@@ -164,37 +164,67 @@ def _give_prediction(ports: Ports, result: str, width: int, state: str) -> None:
     graph.give("next_state", graph.columns(next_state, 0), INT64)
 
 
-def translate(text: str, model: dict[str, Any], dtype: str, ties: list[float]) -> Graph:
-    function = next(node for node in ast.parse(text).body if isinstance(node, ast.FunctionDef))
-    names, actions = [argument.arg for argument in function.args.args], model["actions"]
-    if actions.get("masks"):
-        names.remove("allowed")
-    returned = next(node for node in ast.walk(function) if isinstance(node, ast.Return)).value
-    is_tuple, width = isinstance(returned, ast.Tuple), len(_flatten(returned))
-    recurrent = "table" in model and is_tuple
-    inputs = names[1:] if recurrent else names  # recurrent rules take the state first
-    graph = Graph(inputs=inputs, actions=actions["names"])
-    ports = Ports(graph, len(inputs), actions, dtype)
-    observation = ports.observation
-    if dtype == "float32":
-        observation = _widen(graph, observation, ties)
-    variables = {name: graph.columns(observation, [index]) for index, name in enumerate(inputs)}
-    if recurrent:
-        state = variables[names[0]] = graph("Unsqueeze", graph.take("state", INT64), [1])
-    translation = _Translation(graph, variables)
-    translation.run(function.body, np.True_)
-    ports.has_action = translation.defined_rows(ports.has_action)
-    column = graph("Concat", graph("Shape", observation, end=1), [1], axis=0)
-    result = translation.result(column)
+def _take_start(module: ast.Module) -> list[float]:
+    """Returns START, which only rules with memory for a task have."""
+    found = [ast.literal_eval(node.value) for node in module.body if isinstance(node, ast.Assign)]
+    return [float(value) for value in np.ravel(found)]
 
-    if recurrent:
-        _give_prediction(ports, result, width, state)
-    elif actions["kind"] == "continuous":
+
+def _take_state(graph: Graph, start: list[float], observation: str) -> str:
+    """Adds the input "state", which is `start` unless it is given."""
+    shape = graph("Concat", graph("Shape", observation, end=1), [len(start)], axis=0)
+    return graph("Expand", graph.take_optional("state", np.array([start])), shape)
+
+
+def _give_action(ports: Ports, translation: _Translation, result: str, width: int) -> None:
+    graph, actions = ports.graph, ports.actions
+    if actions["kind"] == "continuous":
         ports.give_floats("action", result, width)
     elif ports.allowed:
         leaf = graph("Cast", graph.columns(result, 0), to=INT64)
         scores = graph("Gather", _rank_actions(translation.preferences, actions), leaf)
         ports.give_choice(ports.best_allowed(scores))
     else:
-        ports.give_integers(result, width if is_tuple else 0)
+        ports.give_integers(result, width if tuples_named(actions["names"]) else 0)
+
+
+def translate(text: str, model: dict[str, Any], dtype: str, ties: list[float]) -> Graph:
+    module = ast.parse(text)
+    function = next(node for node in module.body if isinstance(node, ast.FunctionDef))
+    names, actions = [argument.arg for argument in function.args.args], model["actions"]
+    if actions.get("masks"):
+        names.remove("allowed")
+    returned = next(node for node in ast.walk(function) if isinstance(node, ast.Return)).value
+    width, start = len(_flatten(returned)), _take_start(module)
+    recurrent = "table" in model and isinstance(returned, ast.Tuple)
+    inputs = names[1:] if recurrent or start else names  # the state comes first
+    graph = Graph(inputs=inputs, actions=actions["names"], **({"start": start} if start else {}))
+    ports = Ports(graph, len(inputs), actions, dtype)
+    observation = ports.observation
+    if dtype == "float32":
+        observation = _widen(graph, observation, ties)
+    variables = {name: graph.columns(observation, [index]) for index, name in enumerate(inputs)}
+    body: list[Any] = function.body
+    if recurrent:
+        state = variables[names[0]] = graph("Unsqueeze", graph.take("state", INT64), [1])
+    elif start:
+        state, numbers = _take_state(graph, start, observation), names[:1]
+        if len(start) > 1:  # The first line unpacks it.
+            numbers, body = [name.id for name in body[0].targets[0].elts], body[1:]
+        variables |= {name: graph.columns(state, [index]) for index, name in enumerate(numbers)}
+    translation = _Translation(graph, variables)
+    translation.run(body, np.True_)
+    ports.has_action = translation.defined_rows(ports.has_action)
+    column = graph("Concat", graph("Shape", observation, end=1), [1], axis=0)
+    result = translation.result(column)
+
+    if recurrent:
+        _give_prediction(ports, result, width, state)
+    elif start:
+        action_width = width - len(start)
+        _give_action(ports, translation, graph.columns(result, range(action_width)), action_width)
+        next_state = ports.or_else(graph.columns(result, range(action_width, width)), state)
+        graph.give("next_state", next_state, DOUBLE, len(start))
+    else:
+        _give_action(ports, translation, result, width)
     return graph
