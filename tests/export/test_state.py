@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from test_language import ARGUMENTS, IMPORT, Writer, write
 
 import exported
 import glasstree
 from helpers import ROOT, STRICT, long, read_json, read_table, refusal, release_only, run
+from random_programs import ARGUMENTS, IMPORT, Writer, write
 
 pytestmark = release_only
 
@@ -37,6 +37,8 @@ def random_program(seed, continuous, size):
     lines.append(f"if {writer.test(1)}: state = {', '.join(reversed(writer.names[-size:]))}")
     lines.append(f"if {writer.test(1)}: {cells[0]}, {cells[-1]} = {cells[-1]}, 0.3 * y1")
     lines += [f"if ({writer.test(1)}) and y1 > {2 - k / 2}: {leaf()}" for k in range(6)]
+    lines.insert(2, f"{cells[0]} = 0.5 * sin({cells[0]} + y1)")
+    lines.append(f"if NAN > 0: return {'(y1, NAN)' if continuous else 5}, ({', '.join(cells)})")
     start = ", ".join(["0.25", "-1", "0"][:size])
     return f"{IMPORT}START = {start}\n" + "\n    ".join([*lines, leaf()])
 
@@ -68,9 +70,11 @@ def in_python(path):
 
 def in_library(path):
     policy = glasstree.load(path)
-    return lambda state, row, mask: policy.predict(
-        row, state, action_masks=mask
-    ), policy.start_state
+
+    def step(state, row, mask):
+        return policy.predict(row, state, action_masks=mask)
+
+    return step, policy.start_state
 
 
 def in_c(path, size, width):
@@ -139,7 +143,7 @@ def test_rules_as_engineers_write_them_mean_what_they_do_in_python(name, inputs,
 
 
 @pytest.mark.parametrize(
-    "actions", ["range(3)", pytest.param("((0, 0), (0, 1), (1, 0))", marks=long)]
+    "actions", ["range(3)", pytest.param(str(tuple(np.ndindex(2, 3))), marks=long)]
 )
 def test_a_state_goes_with_masks_and_stays_where_nothing_is_allowed(actions):
     names = ["0", "1", "2"] if "range" in actions else list(map(str, ast.literal_eval(actions)))
@@ -152,7 +156,7 @@ def test_a_state_goes_with_masks_and_stays_where_nothing_is_allowed(actions):
         f"    return (first_allowed(allowed, {names[1]}), state - 0.25)",
     ]
     generator = np.random.default_rng(0)
-    rows, masks = generator.normal(size=(60, 1)), generator.random((60, 3)) < 0.5
+    rows, masks = generator.normal(size=(60, 1)), generator.random((60, len(names))) < 0.3
     path = write("\n".join(lines + function))
     found = assert_all_act_alike(path, rows, 1, 0 if "range" in actions else 2, masks)
     assert np.isnan(found[:, 0]).any()
