@@ -112,17 +112,6 @@ gt_status gt_model_predict_double(const gt_model *model, const gt_options *optio
     return predict(model, options, &batch, error);
 }
 
-int gt_model_state_size(const gt_model *model) {
-    return model->policy->memory;
-}
-
-void gt_model_start_state(const gt_model *model, double *state) {
-    const gt_policy *policy = model->policy;
-    for (int i = 0; i < policy->memory; i++) {
-        state[i] = policy->start ? policy->start[i] : 0;
-    }
-}
-
 gt_status gt_model_step(const gt_model *model, const gt_options *options, double *states,
                         const double *observations, const uint8_t *allowed, size_t count,
                         float *actions, double *probabilities, gt_error *error) {

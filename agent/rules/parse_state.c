@@ -20,29 +20,12 @@ bool gt_token_opens_tuple(const gt_token *token) {
     return gt_token_is(token, "(") && gt_token_is(gt_token_item_end(token + 1), ",");
 }
 
-static bool is_same_word(const gt_token *first, const gt_token *second) {
-    return first->length == second->length &&
-           strncmp(first->start, second->start, (size_t)first->length) == 0;
-}
-
 /* Whether the name is read or assigned anywhere from `token` on. */
 static bool appears(const gt_token *token, const gt_token *name) {
-    while (token->kind != GT_TOKEN_END && !is_same_word(token, name)) {
+    while (token->kind != GT_TOKEN_END && !gt_tokens_equal(token, name)) {
         token++;
     }
     return token->kind != GT_TOKEN_END;
-}
-
-static bool is_assigned_from(const gt_token *token, const gt_token *name) {
-    bool is_in_statement = false;
-    for (; token->kind != GT_TOKEN_END; token++) {
-        if (is_in_statement && gt_token_is(token, "=")) {
-            return true;
-        }
-        is_in_statement = (is_in_statement || is_same_word(token, name)) &&
-                          !gt_token_ends_line(token) && !gt_token_is(token, ":");
-    }
-    return false;
 }
 
 /* Whether what follows a `return` is numbers alone, of which the last could number a state. */
@@ -86,11 +69,6 @@ static bool returns_state(const gt_parser *parser, const gt_token *token) {
 }
 
 /* ---- START ---- */
-
-bool gt_parser_accept_truth(gt_parser *parser, double *value) {
-    *value = gt_token_is(parser->token, "True") ? 1 : 0;
-    return gt_parser_accept(parser, "True") || gt_parser_accept(parser, "False");
-}
 
 static gt_status parse_start_number(gt_parser *parser, double *value) {
     if (gt_parser_accept_truth(parser, value)) {
@@ -142,21 +120,7 @@ void gt_parser_detect_state(gt_parser *parser) {
     }
 }
 
-static bool is_start(const gt_parser *parser, const gt_token *token) {
-    return parser->has_start && gt_token_is(token, "START") &&
-           gt_parser_find(parser, token) == GT_NONE && !is_assigned_from(token, token);
-}
-
 /* ---- Named tuples ---- */
-
-const gt_named_tuple *gt_parser_find_tuple(const gt_parser *parser, const gt_token *name) {
-    for (int i = 0; i < parser->tuple_count; i++) {
-        if (is_same_word(parser->tuples[i].name, name)) {
-            return &parser->tuples[i];
-        }
-    }
-    return NULL;
-}
 
 /* Adds a variable that the text cannot refer to, named like `stem_0`. */
 static gt_status add_unseen_variable(gt_parser *parser, const gt_token *stem, int number,
@@ -194,46 +158,6 @@ gt_status gt_parse_tuple_argument(gt_parser *parser) {
     return GT_OK;
 }
 
-bool gt_parser_is_at_state(const gt_parser *parser) {
-    return gt_parser_find_tuple(parser, parser->token) || is_start(parser, parser->token);
-}
-
-/* Number `index` of START, or of the tuple that the token names. */
-static gt_status read_number(const gt_parser *parser, const gt_token *name, int index,
-                             gt_term *term) {
-    const gt_named_tuple *tuple = gt_parser_find_tuple(parser, name);
-    if (!tuple) {
-        *term = gt_constant_term(parser->builder.rules.start[index]);
-        return GT_OK;
-    }
-    if (!gt_parser_is_assigned(parser, tuple->first + index)) {
-        return gt_parser_refuse(
-            parser, "this tuple is not assigned on every path to here; assign it in each branch");
-    }
-    *term = gt_variable_term(tuple->first + index, 1);
-    return GT_OK;
-}
-
-gt_status gt_parse_state_number(gt_parser *parser, gt_term *term) {
-    const gt_token *name = parser->token;
-    int index = 0;
-    if (parser->state_is_tuple && !gt_token_is(name + 1, "[")) {
-        return gt_parser_refuse(parser, "this is a tuple; take one of its numbers, as in state[0], "
-                                        "or unpack it, as in a, b = state");
-    }
-    parser->token++;
-    if (parser->state_is_tuple) {
-        parser->token++;
-        GT_TRY(gt_parse_index(parser, "a place in the state, from 0", &index));
-        if (index >= parser->builder.rules.memory) {
-            parser->token--;
-            return gt_parser_refuse(parser, "the state has no such number; add it to START");
-        }
-        GT_TRY(gt_parse_word(parser, "]"));
-    }
-    return read_number(parser, name, index, term);
-}
-
 /* ---- Values ---- */
 
 static bool is_at_whole_tuple(const gt_parser *parser) {
@@ -248,7 +172,7 @@ static gt_status parse_values(gt_parser *parser, bool may_be_bare, gt_sum *value
     if (is_at_whole_tuple(parser)) {
         for (; *count < parser->builder.rules.memory; ++*count) {
             gt_term term = {0};
-            GT_TRY(read_number(parser, parser->token, *count, &term));
+            GT_TRY(gt_parser_state_number(parser, parser->token, *count, &term));
             values[*count] = gt_builder_sum(&parser->builder, &term, 1);
         }
         parser->token++;
@@ -370,16 +294,16 @@ static bool names_the_state(const gt_parser *parser, const gt_token *first, int 
     for (int i = 0; i < count; i++) {
         const gt_token *name = &first[2 * i];
         for (int earlier = 0; earlier < i; earlier++) {
-            if (is_same_word(&first[2 * earlier], name)) {
+            if (gt_tokens_equal(&first[2 * earlier], name)) {
                 return false;
             }
         }
         if (gt_parser_find(parser, name) != GT_NONE ||
-            (is_read_again && is_assigned_from(state + 1, name))) {
+            (is_read_again && gt_is_assigned_from(state + 1, name))) {
             return false;
         }
     }
-    return !parser->state_is_named && !is_assigned_from(state + 1, state);
+    return !parser->state_is_named && !gt_is_assigned_from(state + 1, state);
 }
 
 static gt_status parse_unpacking(gt_parser *parser) {

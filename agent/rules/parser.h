@@ -59,6 +59,11 @@ static inline bool gt_token_is(const gt_token *token, const char *word) {
     return token->length == (int)strlen(word) && strncmp(token->start, word, strlen(word)) == 0;
 }
 
+static inline bool gt_tokens_equal(const gt_token *first, const gt_token *second) {
+    return first->length == second->length &&
+           strncmp(first->start, second->start, (size_t)first->length) == 0;
+}
+
 static inline bool gt_token_ends_line(const gt_token *token) {
     return token->kind == GT_TOKEN_NEWLINE || token->kind == GT_TOKEN_END;
 }
@@ -117,13 +122,26 @@ gt_status gt_parse_mask_function(gt_parser *parser, const gt_token **start);
 /* Reads a call of first_allowed(), after the word `return`. */
 gt_status gt_parse_preferences(gt_parser *parser);
 
+/* parse_state_numbers.c */
+
+/* Whether any statement from `token` on assigns the name. */
+bool gt_is_assigned_from(const gt_token *token, const gt_token *name);
+/* Moves past True or False, and says whether one was there. */
+bool gt_parser_accept_truth(gt_parser *parser, double *value);
+const gt_named_tuple *gt_parser_find_tuple(const gt_parser *parser, const gt_token *name);
+/* Whether the next token names START or a tuple. */
+bool gt_parser_is_at_state(const gt_parser *parser);
+/* Number `index` of what such a token names. */
+gt_status gt_parser_state_number(const gt_parser *parser, const gt_token *name, int index,
+                                 gt_term *term);
+/* Reads such a token, and any index after it. */
+gt_status gt_parse_state_number(gt_parser *parser, gt_term *term);
+
 /* parse_state.c */
 
 /* The comma, the closing bracket or the end of the line that ends the item at this token. */
 const gt_token *gt_token_item_end(const gt_token *token);
 bool gt_token_opens_tuple(const gt_token *token);
-/* Moves past True or False, and says whether one was there. */
-bool gt_parser_accept_truth(gt_parser *parser, double *value);
 
 /* Starts at `START =`. */
 gt_status gt_parse_start(gt_parser *parser);
@@ -131,12 +149,8 @@ gt_status gt_parse_start(gt_parser *parser);
 void gt_parser_detect_state(gt_parser *parser);
 /* Takes the next token for the argument that is a tuple, and stays there. */
 gt_status gt_parse_tuple_argument(gt_parser *parser);
-const gt_named_tuple *gt_parser_find_tuple(const gt_parser *parser, const gt_token *name);
 
-/* Of each pair, the first says whether the second has something to read: a number of START or of a
- * tuple, and an assignment with a tuple on either side. */
-bool gt_parser_is_at_state(const gt_parser *parser);
-gt_status gt_parse_state_number(gt_parser *parser, gt_term *term);
+/* An assignment with a tuple on either side. */
 bool gt_parser_is_at_tuple_assignment(const gt_parser *parser);
 gt_status gt_parse_tuple_assignment(gt_parser *parser);
 
