@@ -3,16 +3,14 @@
 #include "rules/masks.h"
 #include "train/input_survey.h"
 
-#include <stdlib.h>
-
-/* From the simplest to the richest. */
+/* From the simplest to the richest: nothing, a few states, and then numbers. */
 static const int OFFERS[] = {
     0,
-    GT_REMEMBER_CHANGES,
     GT_REMEMBER_CUES,
-    GT_REMEMBER_ACTION,
-    GT_REMEMBER_CHANGES | GT_REMEMBER_ACTION | GT_REMEMBER_CUES | GT_REMEMBER_AVERAGES |
-        GT_REMEMBER_SUMS | GT_REMEMBER_EXTREMES,
+    GT_REMEMBER_DISCRETE_ACTION,
+    GT_REMEMBER_CHANGES,
+    GT_REMEMBER_CONTINUOUS_ACTION,
+    GT_REMEMBER_EVERYTHING,
 };
 
 /* A richer memory must add this share of its lead over random actions, and so many standard errors.
@@ -74,8 +72,7 @@ static gt_status try_memory(memory_chooser *chooser, int kinds, gt_memory **memo
     int64_t steps = 0;
     GT_TRY(chooser->trial->run(chooser->trial->context, *memory, score, &steps, error));
     job->trial_steps += steps;
-    if (getenv("GT_DEBUG"))
-        fprintf(stderr, "offer %d: %g +- %g\n", kinds, score->mean, gt_moments_std(score));
+    fprintf(stderr, "offer %d: %g +- %g\n", kinds, score->mean, gt_moments_std(score));
     return GT_OK;
 }
 

@@ -71,6 +71,15 @@ static gt_status read_init_file(gt_job *job, const char *path, gt_error *error) 
     return gt_model_load(path, &job->initial_model, error);
 }
 
+/* With a table, --ignore names its columns. `spaces` stand in where there is no task. */
+static gt_status find_ignored(gt_job *job, const gt_spaces *spaces, const gt_model *model,
+                              gt_error *error) {
+    const char *given =
+        gt_options_get(job->options, "demos") ? NULL : gt_options_get(job->options, "ignore");
+    return gt_job_inputs_ignore(&job->inputs, job->task ? &job->task->spaces : spaces, given, model,
+                                error);
+}
+
 /* Rules have no gradient, so their soft form becomes the initial model. */
 static gt_status soften_init_rules(gt_job *job, const char *path, gt_error *error) {
     gt_model *rules = job->initial_model;
@@ -79,10 +88,7 @@ static gt_status soften_init_rules(gt_job *job, const char *path, gt_error *erro
     if (job->env) {
         GT_TRY(gt_model_adapt(rules, path, &job->env->spaces, job->env->def.id, error));
     }
-    if (!gt_options_get(job->options, "demos")) {
-        GT_TRY(gt_job_inputs_ignore(&job->inputs, &rules->spaces,
-                                    gt_options_get(job->options, "ignore"), rules, error));
-    }
+    GT_TRY(find_ignored(job, &rules->spaces, rules, error));
     return gt_job_inputs_soften(&job->inputs, rules, gt_options_get(job->options, "define"), path,
                                 &job->initial_model, error);
 }
@@ -191,14 +197,6 @@ gt_status gt_job_adopt_action_masks(const gt_job *job, gt_model *model, gt_error
         gt_rules_adopt_masks(rules, &model->arena);
     }
     return gt_arena_check(&model->arena, error);
-}
-
-/* With a table, --ignore names its columns. */
-static gt_status find_ignored(gt_job *job, const gt_spaces *spaces, const gt_model *model,
-                              gt_error *error) {
-    const gt_table_settings *table = &job->settings.table;
-    return gt_job_inputs_ignore(&job->inputs, spaces, table->demos ? NULL : table->ignore, model,
-                                error);
 }
 
 static gt_status widen_task(gt_job *job, gt_error *error) {

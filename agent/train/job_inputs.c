@@ -71,6 +71,15 @@ static void lift_operations(gt_job_inputs *inputs, const gt_model *model) {
 
 /* ---- Hidden observations ---- */
 
+static int find_name(const char *name, const char *const *names, int count) {
+    for (int i = 0; i < count; i++) {
+        if (strcmp(name, names[i]) == 0) {
+            return i;
+        }
+    }
+    return GT_NONE;
+}
+
 static gt_status refuse_unknown_name(const char *name, const char *const *names, int count,
                                      gt_error *error) {
     enum { MAX_LISTED = 24 };
@@ -85,9 +94,10 @@ static gt_status refuse_unknown_name(const char *name, const char *const *names,
     return status;
 }
 
-/* An observation goes by the task's name for it, and by its argument in the rules. */
-static gt_status mark_ignored(const gt_spaces *spaces, const char *given, gt_arena *arena,
-                              bool *is_ignored, gt_error *error) {
+/* An observation goes by the task's name for it, by the argument that this gives in rules, and by
+ * its name in a model that the job starts from. */
+static gt_status mark_ignored(const gt_spaces *spaces, const gt_model *model, const char *given,
+                              gt_arena *arena, bool *is_ignored, gt_error *error) {
     const int count = spaces->observation_count;
     const char *const *arguments =
         gt_variable_names(spaces->observation_names, count, spaces->has_action_masks, false, arena);
@@ -95,13 +105,16 @@ static gt_status mark_ignored(const gt_spaces *spaces, const char *given, gt_are
     GT_TRY(gt_arena_check(arena, error));
     GT_TRY(gt_error_at(gt_list_parse(given, "name", arena, &list, error), "--ignore", error));
     for (int item = 0; item < list.count; item++) {
-        int input = 0;
-        while (input < count && strcmp(list.items[item], spaces->observation_names[input]) != 0 &&
-               strcmp(list.items[item], arguments[input]) != 0) {
-            input++;
+        const char *name = list.items[item];
+        int input = model ? find_name(name, model->spaces.observation_names, count) : GT_NONE;
+        if (input == GT_NONE) {
+            input = find_name(name, spaces->observation_names, count);
         }
-        if (input == count) {
-            return refuse_unknown_name(list.items[item], arguments, count, error);
+        if (input == GT_NONE) {
+            input = find_name(name, arguments, count);
+        }
+        if (input == GT_NONE) {
+            return refuse_unknown_name(name, arguments, count, error);
         }
         is_ignored[input] = true;
     }
@@ -120,7 +133,7 @@ gt_status gt_job_inputs_ignore(gt_job_inputs *inputs, const gt_spaces *spaces, c
     bool *is_ignored = GT_NEW(&inputs->arena, bool, count);
     GT_TRY(gt_arena_check(&inputs->arena, error));
     if (given) {
-        GT_TRY(mark_ignored(spaces, given, &inputs->arena, is_ignored, error));
+        GT_TRY(mark_ignored(spaces, model, given, &inputs->arena, is_ignored, error));
     } else {
         memcpy(is_ignored, model->is_ignored, (size_t)count);
     }

@@ -8,6 +8,7 @@ from pathlib import Path
 from table_clinical import clinical, poetree
 from table_imitation import imitation, naive
 from table_lander import fidelity
+from table_memory import memory
 from table_ppo import ppo
 from table_recovery import recovery
 from table_rules import OTHER_ENVS, cart, other_env, rules, walkers
@@ -21,6 +22,7 @@ TABLES: dict[str, Callable[[int | None], None]] = {
     "lander": partial(rules, lander=True),
     "fidelity": fidelity,
     "recovery": recovery,
+    "memory": memory,
     "walkers": walkers,
     "cart": cart,
     "stability": stability,

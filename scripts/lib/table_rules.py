@@ -39,13 +39,17 @@ CONTINUOUS = ("Pendulum-v1", "LunarLanderContinuous-v3")
 WALKERS = ("Hopper-v5", "BipedalWalker-v3")
 
 
-def run_episodes(env_id: str, policy: Callable[..., Any], episodes: int) -> Result:
+def run_episodes(
+    env_id: str, policy: Callable[..., Any], episodes: int, start: object = None
+) -> Result:
+    """`start` is the first state of a policy with memory."""
     env, total = gym.make(env_id), 0.0
     for episode in range(episodes):
         observation, _ = env.reset(seed=FIRST_EPISODE + episode)
-        done = False
+        state, done = start, False
         while not done:
-            action = policy(*np.ravel(observation).tolist())
+            values = np.ravel(observation).tolist()
+            action, state = (policy(*values), None) if start is None else policy(state, *values)
             observation, reward, terminated, truncated, _ = env.step(
                 np.array(action, np.float32) if env.action_space.shape else action
             )
@@ -54,9 +58,10 @@ def run_episodes(env_id: str, policy: Callable[..., Any], episodes: int) -> Resu
 
 
 def score_in_gymnasium(env_id: str, episodes: int, folder: Path) -> Result:
-    policy = runpy.run_path(str(folder / "rules.py"))["policy"]
+    module = runpy.run_path(str(folder / "rules.py"))
+    play = partial(run_episodes, env_id, module["policy"], episodes, module.get("START"))
     run: Result = json.loads((folder / "result.json").read_text())
-    return run | cached(folder / "plain.json", lambda: run_episodes(env_id, policy, episodes))
+    return run | cached(folder / "plain.json", play)
 
 
 def span(runs: list[Result], key: str) -> str:

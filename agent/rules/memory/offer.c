@@ -7,9 +7,10 @@
 #include <math.h>
 #include <string.h>
 
-/* A running average keeps this share of itself at each step. */
-static const double AVERAGE_DECAY = 0.8;
-static const double AVERAGE_RATE = 0.2;
+/* The weights of a running average's old value and of the input. Sums of the input and these two
+ * come close to an average of any rate between. */
+static const double FAST_WEIGHTS[] = {0.7, 0.3};
+static const double SLOW_WEIGHTS[] = {0.9, 0.1};
 
 /* Up to this many discrete actions are remembered by their number, and up to so many by a flag for
  * each. */
@@ -21,6 +22,7 @@ typedef enum {
     LAST_COSINE,  /* It gives no feature, and is followed by the ANGLE_CHANGE that reads it. */
     ANGLE_CHANGE, /* Its number is the last sine. */
     CUE,
+    FAST_AVERAGE,
     AVERAGE,
     SUM,
     HIGHEST,
@@ -78,6 +80,7 @@ static void list_items(memory_writer *writer, int kinds) {
             add_item(writer, input->is_cosine, ANGLE_CHANGE, input->partner);
         }
         add_item(writer, writer->inputs[i].is_cue && (kinds & GT_REMEMBER_CUES), CUE, i);
+        add_item(writer, is_smooth && (kinds & GT_REMEMBER_AVERAGES), FAST_AVERAGE, i);
         add_item(writer, is_smooth && (kinds & GT_REMEMBER_AVERAGES), AVERAGE, i);
         add_item(writer, (is_smooth || writer->inputs[i].is_cue) && (kinds & GT_REMEMBER_SUMS), SUM,
                  i);
@@ -85,7 +88,8 @@ static void list_items(memory_writer *writer, int kinds) {
         add_item(writer, is_smooth && (kinds & GT_REMEMBER_EXTREMES), LOWEST, i);
     }
     add_item(writer, kinds & GT_REMEMBER_SUMS, STEP_COUNT, 0);
-    if (kinds & GT_REMEMBER_ACTION) {
+    if (kinds & (writer->spaces->continuous ? GT_REMEMBER_CONTINUOUS_ACTION
+                                            : GT_REMEMBER_DISCRETE_ACTION)) {
         list_action_items(writer);
     }
 }
@@ -101,6 +105,8 @@ static const char *item_name(const memory_writer *writer, memory_item item, gt_a
         return gt_arena_format(
             arena, writer->inputs[item.index].usual == 0 ? "last_nonzero_%s" : "last_unusual_%s",
             input);
+    case FAST_AVERAGE:
+        return gt_arena_format(arena, "%s_fast_average", input);
     case AVERAGE:
         return gt_arena_format(arena, "%s_average", input);
     case SUM:
@@ -206,10 +212,13 @@ static int write_item(memory_writer *writer, int cell) {
     case CUE:
         write_cue(writer, cell, input);
         break;
-    case AVERAGE:
+    case FAST_AVERAGE:
+    case AVERAGE: {
+        const double *weights = item.kind == AVERAGE ? SLOW_WEIGHTS : FAST_WEIGHTS;
         gt_builder_assign(builder, cell,
-                          weighted_pair(builder, AVERAGE_DECAY, cell, AVERAGE_RATE, input));
+                          weighted_pair(builder, weights[0], cell, weights[1], input));
         break;
+    }
     case SUM:
         gt_builder_assign(builder, cell, weighted_pair(builder, 1, cell, 1, input));
         break;

@@ -8,11 +8,13 @@
 enum {
     GT_REMEMBER_CHANGES =
         1, /* of each input since the last step, or of the angle of a sine and a cosine */
-    GT_REMEMBER_ACTION = 2,    /* the last one */
-    GT_REMEMBER_CUES = 4,      /* the last value of an input, other than its usual one */
-    GT_REMEMBER_AVERAGES = 8,  /* running ones */
-    GT_REMEMBER_SUMS = 16,     /* and the count of steps */
-    GT_REMEMBER_EXTREMES = 32, /* the highest and the lowest value so far */
+    GT_REMEMBER_DISCRETE_ACTION = 2, /* the last one */
+    GT_REMEMBER_CUES = 4,            /* the last value of an input, other than its usual one */
+    GT_REMEMBER_AVERAGES = 8,        /* running ones */
+    GT_REMEMBER_SUMS = 16,           /* and the count of steps */
+    GT_REMEMBER_EXTREMES = 32,       /* the highest and the lowest value so far */
+    GT_REMEMBER_CONTINUOUS_ACTION = 64,
+    GT_REMEMBER_EVERYTHING = 127
 };
 
 /* How an input behaves. A hidden or constant one is neither smooth nor a cue. */
