@@ -3,6 +3,7 @@
 #include "policy/actor.h"
 #include "policy/model_file.h"
 #include "policy/spec.h"
+#include "rules/bind.h"
 #include "rules/memory/join.h"
 
 #include <string.h>
@@ -165,6 +166,7 @@ static gt_status to_rules(const gt_model *model, gt_arena *arena, gt_rules **rul
     }
     gt_rules *wide = NULL;
     GT_TRY(kind->to_rules(remembering->inner, arena, &wide, error));
+    GT_TRY(gt_rules_bind(wide, &model->spaces, "the model", error));
     return gt_memory_join(remembering->memory, wide, arena, rules, error);
 }
 
