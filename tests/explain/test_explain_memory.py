@@ -12,7 +12,8 @@ DIFFERENCES = """# env: CartPole-v1
 START = (0, 0)
 def policy(state, x, v, angle, spin):
     last_x, last_angle = state
-    if (x - last_x) + 3 * (angle - last_angle) + 0.06 * angle > 0:
+    angle_change = angle - last_angle
+    if (x - last_x) + 3 * angle_change + 0.06 * angle > 0:
         return 1, (x, angle)
     return 0, (x, angle)
 """

@@ -16,6 +16,7 @@ typedef struct {
     update_kind kind;
     gt_sum value; /* in the first leaf */
     int input;    /* the variable of LAST_VALUE */
+    int change;   /* the rules' own variable for the change of a LAST_VALUE, or GT_NONE */
     int next;     /* of BY_TESTS: the step's variable that its branches assign */
     int feature;  /* the step's variable */
 } state_number;
@@ -71,6 +72,35 @@ static int find_last_value(const gt_rules *rules, gt_sum value) {
     return is_input && gt_rules_count_assignments(rules, variable) == 0 ? variable : GT_NONE;
 }
 
+/* Whether the variable always holds that number of the state, as it came. */
+static bool holds_number(const gt_rules *rules, int variable, int cell) {
+    const gt_statement *first = &rules->statements[rules->first];
+    const bool is_alias = first->kind == GT_ASSIGN && first->target == variable &&
+                          gt_sum_is_name(rules, first->value) &&
+                          gt_sum_only_variable(rules, first->value)->variable == cell;
+    return (is_alias || variable == cell) &&
+           gt_rules_count_assignments(rules, variable) == (is_alias ? 1 : 0);
+}
+
+/* The feature that the rules set to `input - number` before they decide, or GT_NONE. */
+static int find_change(const memory_splitter *splitter, int input, int cell) {
+    const gt_rules *rules = splitter->rules;
+    for (int at = rules->first; at != splitter->decision; at = rules->statements[at].next) {
+        const gt_statement *statement = &rules->statements[at];
+        if (statement->kind != GT_ASSIGN || statement->value.count != 3 ||
+            statement->target < gt_rules_argument_count(rules)) {
+            continue;
+        }
+        const gt_term *terms = &rules->terms[statement->value.first];
+        if (terms[0].variable == input && terms[0].weight == 1 && terms[1].weight == -1 &&
+            terms[2].weight == 0 && holds_number(rules, terms[1].variable, cell) &&
+            gt_rules_count_assignments(rules, statement->target) == 1) {
+            return statement->target;
+        }
+    }
+    return GT_NONE;
+}
+
 static void classify(memory_splitter *splitter, int cell) {
     const gt_rules *rules = splitter->rules;
     update_survey survey = {
@@ -92,6 +122,8 @@ static void classify(memory_splitter *splitter, int cell) {
     } else {
         number->kind = survey.is_by_action ? BY_ACTION : BY_TESTS;
     }
+    number->change =
+        number->kind == LAST_VALUE ? find_change(splitter, number->input, cell) : GT_NONE;
     for (int action = 0; action < rules->outputs; action++) {
         if (number->kind != BY_ACTION || isnan(survey.weights[action])) {
             survey.weights[action] = 0;
@@ -149,6 +181,8 @@ static void add_features(memory_splitter *splitter) {
         number->feature = cell;
         if (number->kind == BY_TESTS) {
             number->next = add_feature(splitter, "next_state");
+        } else if (number->change != GT_NONE) {
+            number->feature = splitter->variables[number->change];
         } else if (number->kind == LAST_VALUE) {
             number->feature = add_feature(splitter, gt_arena_format(builder->arena, "%s_change",
                                                                     rules->names[number->input]));
@@ -244,6 +278,35 @@ static gt_status write_step(memory_splitter *splitter, gt_rules **step, gt_error
 
 /* ---- The rules without their memory ---- */
 
+/* The number of the state whose change the variable is, or GT_NONE. */
+static int changed_number(const memory_splitter *splitter, int variable) {
+    for (int cell = 0; cell < splitter->rules->memory; cell++) {
+        if (splitter->numbers[cell].change == variable) {
+            return cell;
+        }
+    }
+    return GT_NONE;
+}
+
+/* The changes that the rules compute are arguments now, so their assignments are left out. */
+static void copy_body(memory_splitter *splitter) {
+    gt_rules *body = gt_rules_clone(splitter->rules, splitter->builder.arena);
+    if (!body) {
+        return;
+    }
+    for (int *link = &body->first; *link != splitter->decision;) {
+        gt_statement *statement = &body->statements[*link];
+        if (statement->kind == GT_ASSIGN &&
+            changed_number(splitter, statement->target) != GT_NONE) {
+            *link = statement->next;
+        } else {
+            link = &statement->next;
+        }
+    }
+    gt_copy_list(&(gt_copier){&splitter->builder, body, splitter->variables}, body->first, NULL,
+                 NULL);
+}
+
 static gt_status write_wide(memory_splitter *splitter, const gt_rules *step, gt_rules **wide,
                             gt_error *error) {
     const gt_rules *rules = splitter->rules;
@@ -258,7 +321,10 @@ static gt_status write_wide(memory_splitter *splitter, const gt_rules *step, gt_
             gt_builder_argument(builder, step->names[splitter->numbers[cell].feature]);
     }
     for (int variable = arguments; variable < rules->variable_count; variable++) {
-        splitter->variables[variable] = add_feature(splitter, rules->names[variable]);
+        const int cell = changed_number(splitter, variable);
+        splitter->variables[variable] = cell == GT_NONE
+                                            ? add_feature(splitter, rules->names[variable])
+                                            : splitter->variables[cell];
     }
     for (int cell = 0; cell < rules->memory; cell++) {
         const state_number *number = &splitter->numbers[cell];
@@ -273,7 +339,7 @@ static gt_status write_wide(memory_splitter *splitter, const gt_rules *step, gt_
     if (rules->has_masks) {
         gt_builder_use_masks(builder, rules->action_start, rules->outputs);
     }
-    gt_copy_list(&splitter->copier, rules->first, NULL, NULL);
+    copy_body(splitter);
     return gt_builder_finish(builder, wide, error);
 }
 

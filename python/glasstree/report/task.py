@@ -137,8 +137,8 @@ def replay(run: Run, episode: Rows, explained: Json, notes: list[str]) -> Json:
             "action": _name_action(actions, _action(row)),
             "path": row["path"],
             "values": [
-                f"{float(value):.3g}"
-                for value in (*_observation(row, len(names)), *(row[name] for name in memory))
+                f"{value:.3g}"
+                for value in _observation(row, len(names)) + [float(row[name]) for name in memory]
             ],
         }
         for row in episode[::stride]
