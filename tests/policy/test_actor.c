@@ -103,13 +103,15 @@ TEST(a_model_with_memory_is_cloned_without_a_table) {
     }
 }
 
-TEST(version_1_of_the_file_refuses_memory_without_a_table) {
+TEST(a_file_holds_memory_without_a_table) {
     const gt_path path = gt_path_join(scratch_folder().text, "model.json");
     for (int i = 0; i < GT_COUNT(POLICIES); i++) {
         gt_model *model = model_with_memory(POLICIES[i]);
         gt_model *loaded = NULL;
         assert_ok(gt_model_save(model, path.text, &trouble));
-        assert_refused(gt_model_load(path.text, &loaded, &trouble), "\"table\" is missing");
+        assert_ok(gt_model_load(path.text, &loaded, &trouble));
+        assert_int_equal(gt_model_state_size(loaded), model->policy->memory);
+        gt_model_free(loaded);
         gt_model_free(model);
     }
 }
@@ -118,7 +120,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         CASE(each_slot_acts_as_a_new_actor_for_each_episode_does),
         CASE(a_model_with_memory_is_cloned_without_a_table),
-        CASE(version_1_of_the_file_refuses_memory_without_a_table),
+        CASE(a_file_holds_memory_without_a_table),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
