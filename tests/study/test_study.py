@@ -78,7 +78,7 @@ def distance(first, second):
 
 
 def test_a_formula_has_the_gates_of_the_tree_that_does_the_same():
-    tests = ["a + w > max(abs(v), 0.1)", "a + w > v and a + w > -v and a + w > 0.1"]
+    tests = ["a + w > abs(v)", "a + w > v and (v > 0 or a + w > -v)"]
     words = ["CartPole-v1", "--teacher", "t.py", "--policy", "sdt:1", *DISTILL, "--seeds", "0-1"]
     distances = []
     for index, test in enumerate(tests):
