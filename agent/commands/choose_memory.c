@@ -72,7 +72,6 @@ static gt_status try_memory(memory_chooser *chooser, int kinds, gt_memory **memo
     int64_t steps = 0;
     GT_TRY(chooser->trial->run(chooser->trial->context, *memory, score, &steps, error));
     job->trial_steps += steps;
-    fprintf(stderr, "offer %d: %g +- %g\n", kinds, score->mean, gt_moments_std(score));
     return GT_OK;
 }
 

@@ -1,9 +1,9 @@
 /* The command `harden`: rules from a model that exists, from its options to its report. */
 #include <glasstree/train.h>
 
-#include "commands/distill.h"
 #include "commands/fit.h"
 #include "commands/imitation_report.h"
+#include "commands/imitation_trials.h"
 #include "harden/harden.h"
 
 static gt_status check_options(const gt_env *env, const gt_teacher *teacher,

@@ -2,7 +2,7 @@
 #include <glasstree/train.h>
 
 #include "commands/choose_memory.h"
-#include "commands/distill.h"
+#include "commands/imitation_trials.h"
 #include "commands/normalization_run.h"
 #include "harden/harden.h"
 #include "policy/cascade/soften.h"

@@ -308,7 +308,10 @@ static gt_status read_model(const json_t *object, gt_model **model, gt_error *er
     GT_TRY(read_spaces(object, model, error));
     GT_TRY(read_contents(object, *model, error));
     GT_TRY(check_masks(*model, error));
-    if ((*model)->definitions.count > 0 && ((*model)->schema || (*model)->policy->kind->is_hard)) {
+    /* A policy with remembered features has its definitions in its inner model. */
+    const gt_policy *policy = (*model)->policy;
+    if ((*model)->definitions.count > 0 &&
+        ((*model)->schema || policy->kind->is_hard || policy->start)) {
         return GT_REFUSE(error, "\"definitions\" does not fit the policy");
     }
     return check_table(*model, error);

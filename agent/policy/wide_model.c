@@ -163,12 +163,18 @@ gt_status gt_model_join_memory(const gt_model *inner, const gt_memory *memory, g
 }
 
 /* Definitions and rules would read the true value, so their terms go. */
-static void drop_terms(gt_rules *rules, const bool *is_ignored, int count) {
+static void drop_terms(gt_rules *rules, int first_input, const bool *is_ignored, int count) {
     for (int i = 0; i < rules->term_count; i++) {
-        const int input = rules->terms[i].variable - rules->memory;
+        const int input = rules->terms[i].variable - first_input;
         if (input >= 0 && input < count && is_ignored[input]) {
             rules->terms[i].weight = 0;
         }
+    }
+}
+
+void gt_memory_forget_inputs(const gt_memory *memory, const bool *is_ignored) {
+    if (is_ignored && memory && memory->size > 0) {
+        drop_terms(memory->step, memory->size, is_ignored, memory->inputs);
     }
 }
 
@@ -177,10 +183,10 @@ void gt_model_forget_inputs(gt_model *model, const bool *is_ignored, int count) 
         return;
     }
     if (model->policy->kind->is_hard) {
-        drop_terms(gt_as_rules(model->policy), is_ignored, count);
+        drop_terms(gt_as_rules(model->policy), model->policy->memory, is_ignored, count);
         return;
     }
-    drop_terms(&model->definitions.builder.rules, is_ignored, count);
+    drop_terms(&model->definitions.builder.rules, 0, is_ignored, count);
     int order[GT_MAX_OBSERVATIONS];
     for (int i = 0; i < gt_model_input_count(model); i++) {
         order[i] = i < count && is_ignored[i] ? GT_NONE : i;

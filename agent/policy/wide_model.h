@@ -29,4 +29,7 @@ gt_status gt_model_join_memory(const gt_model *inner, const gt_memory *memory, g
  * whatever their values.   is_ignored: [count], or NULL */
 void gt_model_forget_inputs(gt_model *model, const bool *is_ignored, int count);
 
+/* The same for a memory, which may be NULL. */
+void gt_memory_forget_inputs(const gt_memory *memory, const bool *is_ignored);
+
 #endif

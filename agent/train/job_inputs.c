@@ -195,6 +195,7 @@ gt_status gt_job_inputs_find(gt_job_inputs *inputs, const gt_spaces *spaces, con
 static gt_status take_inputs(gt_job_inputs *inputs, const gt_model *model, const char *given,
                              gt_model **inner, gt_error *error) {
     GT_TRY(gt_model_split_memory(model, &inputs->arena, &inputs->memory, inner, error));
+    gt_memory_forget_inputs(inputs->memory, inputs->is_ignored);
     return find_definitions(inputs, &(*inner)->spaces, *inner, given, error);
 }
 

@@ -1,5 +1,6 @@
 """`--memory` and `--ignore`, from the command to the printed rules in plain Gymnasium."""
 
+import json
 import runpy
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
+import glasstree
 from helpers import load_policy, long, long_under_asan, read_json, refusal, result, run
 
 BLIND = ["CartPole-v1", "--ignore", "cart_velocity,pole_angular_velocity"]
@@ -24,6 +26,13 @@ def policy(state, x, v, angle, spin):
     if 3 * angle + 50 * (angle - state) > 0:
         return 1, angle
     return 0, angle
+"""
+FILTER = """# env: CartPole-v1
+def policy(state, x, v, angle, spin):
+    average = 0.5 * state + spin
+    if 3 * angle + state > 0:
+        return 1, average
+    return 0, average
 """
 
 
@@ -94,6 +103,71 @@ def test_a_teacher_sees_what_its_student_does_not(policy):
     act = load_policy("soft.py")
     for x, angle in np.random.default_rng(0).normal(0, 0.05, (20, 2)):
         assert act(x, 50, angle, 50) == act(x, -50, angle, -50) == act(x, 0, angle, 0)
+
+
+def learn_on_from_a_filter(*flags):
+    Path("filter.py").write_text(FILTER)
+    words = ["--init", "filter.py", "--harden", "none", "--steps", 4000, "--episodes", 1]
+    run("train", "CartPole-v1", *words, *flags, "-o", "run")
+
+
+def test_the_memory_of_init_does_not_read_what_is_hidden():
+    learn_on_from_a_filter("--ignore", "spin")
+    model = glasstree.load("run/model.json")
+    states = [model.predict(np.array([0, 0, 0.1, spin]))[1] for spin in (0, 5)]
+    assert np.array_equal(*states)
+
+
+def test_a_damaged_memory_is_refused():
+    learn_on_from_a_filter()
+    copying, defining = (read_json("run/model.json") for _ in range(2))
+    copying["policy"]["memory"]["step"] = (
+        "def policy(s, x, v, angle, spin):\n    return (spin, s)\n"
+    )
+    defining["observations"] = {key: items[:3] for key, items in defining["observations"].items()}
+    defining["definitions"] = {
+        "arguments": ["a", "b", "c"],
+        "lines": ["d = a * b"],
+        "mean": [0],
+        "scale": [1],
+    }
+    for model in (copying, defining):
+        Path("bad.json").write_text(json.dumps(model))
+        assert "does not fit" in refusal("show", "bad.json")
+
+
+def test_choosing_a_memory_prints_nothing_of_its_own():
+    words = ["CartPole-v1", "--memory", "--harden", "none", "--steps", 2000, "--episodes", 1]
+    assert run("train", *words, "--json", "--quiet", "-o", "run").stderr == ""
+
+
+def test_memory_that_is_switched_off_leaves_the_tabular_policy():
+    options = {"steps": 2000, "episodes": 1, "harden": "none"}
+    glasstree.train("FrozenLake-v1", memory=False, out="run", **options)
+    assert read_json("run/result.json")["policy"].startswith("sdt")
+
+
+@long_under_asan
+def test_a_recurrent_tree_finds_its_cue_in_columns_that_are_not_sorted_by_name():
+    random = np.random.default_rng(0)
+    rows = ["episode,signal,noise,action"]
+    for episode, sign in enumerate(random.choice([-1, 1], 60)):
+        rows += [f"{episode},{sign * (t == 0)},{random.normal()},{int(sign > 0)}" for t in range(8)]
+    Path("signs.csv").write_text("\n".join(rows))
+    run(
+        "distill",
+        "--demos",
+        "signs.csv",
+        "--policy",
+        "rdt:2",
+        "--harden",
+        "none",
+        *BRIEF[:4],
+        "-o",
+        "soft",
+    )
+    run("harden", "soft", "--demos", "signs.csv", *BRIEF[4:], "-o", "run")
+    assert "last_nonzero_signal" in Path("run/rules.py").read_text()
 
 
 def test_what_cannot_be_hidden_or_remembered_is_refused():

@@ -75,6 +75,15 @@ static gt_status read_doubles(const json_t *object, const char *name, int low, i
     return GT_OK;
 }
 
+/* A feature is a lone name, and not that of an observation. */
+static bool is_feature(const gt_memory *memory, gt_sum sum) {
+    if (!gt_sum_is_name(memory->step, sum)) {
+        return false;
+    }
+    const int variable = gt_sum_only_variable(memory->step, sum)->variable;
+    return variable < memory->size || variable >= memory->step->inputs;
+}
+
 static bool is_valid_step(const gt_memory *memory) {
     const gt_rules *step = memory->step;
     const gt_statement *last = last_statement(step);
@@ -91,7 +100,7 @@ static bool is_valid_step(const gt_memory *memory) {
     for (int i = 0; is_valid && i < step->outputs; i++) {
         const gt_expression *result = gt_leaf_expression(step, &last->leaf, i);
         is_valid = isinf(result->low) && isinf(result->high) &&
-                   (i >= memory->feature_count || gt_sum_is_name(step, result->sum));
+                   (i >= memory->feature_count || is_feature(memory, result->sum));
     }
     return is_valid;
 }
@@ -100,7 +109,7 @@ gt_status gt_memory_from_json(const json_t *object, const gt_spaces *spaces, gt_
                               gt_memory **memory, gt_error *error) {
     gt_memory *read = GT_NEW(arena, gt_memory, 1);
     GT_TRY(gt_arena_check(arena, error));
-    GT_TRY(read_doubles(object, "start", 1, GT_MAX_OBSERVATIONS, arena, &read->start, &read->size,
+    GT_TRY(read_doubles(object, "start", 1, GT_MAX_STATE_SIZE, arena, &read->start, &read->size,
                         error));
     int count = read->size * spaces->action_count;
     GT_TRY(read_doubles(object, "action_weights", count, count, arena, &read->action_weights,

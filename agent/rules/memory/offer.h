@@ -6,8 +6,7 @@
 
 /* What can be remembered. A set of them is their sum. */
 enum {
-    GT_REMEMBER_CHANGES =
-        1, /* of each input since the last step, or of the angle of a sine and a cosine */
+    GT_REMEMBER_CHANGES = 1,         /* of each input or angle since the last step */
     GT_REMEMBER_DISCRETE_ACTION = 2, /* the last one */
     GT_REMEMBER_CUES = 4,            /* the last value of an input, other than its usual one */
     GT_REMEMBER_AVERAGES = 8,        /* running ones */
@@ -17,15 +16,16 @@ enum {
     GT_REMEMBER_EVERYTHING = 127
 };
 
-/* How an input behaves. A hidden or constant one is neither smooth nor a cue. */
+/* How an input behaves. A hidden one is neither smooth nor a cue. A constant one counts as a cue,
+ * since it may vary where random actions do not lead. */
 typedef struct {
-    bool is_smooth;
-    bool is_cue; /* It has one value in most steps. */
+    bool is_smooth; /* It varies, and is no cue. */
+    bool is_cue;    /* It has its usual value in most steps. */
     /* Of a cosine, the input that is the sine of the same angle. Of that sine, the cosine. Else it
      * is GT_NONE. */
     int partner;
     bool is_cosine;
-    double usual; /* that value */
+    double usual; /* its median */
     double first; /* a round number near its value at an episode's start */
 } gt_input_behaviour;
 

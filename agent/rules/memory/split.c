@@ -1,8 +1,8 @@
 #include "rules/memory/split.h"
 
 #include "rules/copy.h"
-
 #include "rules/evaluate.h"
+
 #include <math.h>
 
 typedef enum {

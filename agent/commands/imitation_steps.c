@@ -1,0 +1,52 @@
+#include "commands/imitation_steps.h"
+
+#include "policy/cascade/soften.h"
+#include "train/cloning.h"
+
+enum { STREAM_DATASET, STREAM_CLONING };
+
+gt_status gt_imitation_read_demos(gt_job *job, const gt_spaces *expected, gt_dataset *dataset,
+                                  gt_error *error) {
+    if (!job->settings.table.demos) {
+        return GT_OK;
+    }
+    GT_TRY(gt_demos_read(&dataset->demos, expected, &job->settings.table, &job->monitor,
+                         &dataset->notes, error));
+    job->input_order = dataset->demos.table_order;
+    return GT_OK;
+}
+
+const gt_spaces *gt_imitation_spaces(const gt_job *job, const gt_dataset *dataset) {
+    return job->settings.table.demos ? &dataset->demos.spaces : &job->task->spaces;
+}
+
+gt_status gt_imitation_build(gt_job *job, gt_dataset *dataset, gt_error *error) {
+    GT_TRY(gt_job_build(job, gt_imitation_spaces(job, dataset), error));
+    return gt_job_widen_dataset(job, dataset, error);
+}
+
+static gt_random job_stream(const gt_job *job, uint64_t stream) {
+    return gt_random_branch((gt_random){(uint64_t)job->settings.seed}, stream);
+}
+
+gt_status gt_imitation_gather(gt_job *job, gt_dataset *dataset, gt_error *error) {
+    const gt_settings *settings = &job->settings;
+    return gt_dataset_gather(dataset, &settings->dataset, settings->steps,
+                             settings->imitation.demo_episodes, job_stream(job, STREAM_DATASET),
+                             &job->monitor, error);
+}
+
+gt_status gt_imitate(gt_job *job, gt_dataset *dataset, gt_error *error) {
+    const gt_settings *settings = &job->settings;
+    GT_TRY(gt_imitation_gather(job, dataset, error));
+    if (job->init_rules) {
+        GT_TRY(gt_soften_calibrate(job->initial_model, &dataset->subset, error));
+    }
+    const gt_cloning_plan plan = {
+        .settings = &settings->imitation,
+        .policy = &settings->policy,
+        .dataset = &settings->dataset,
+        .threads = settings->threads,
+    };
+    return gt_clone_behaviour(&plan, job, dataset, job_stream(job, STREAM_CLONING), error);
+}
