@@ -124,7 +124,9 @@ static gt_status describe_result(const gt_job *job, const gt_text *middle, gt_te
                 conditions == 1 ? "" : "s", gt_json_get_number(job->values, "seconds"),
                 gt_json_get_text(job->values, "kernel"));
     if (has_rules && job->model->policy->memory > 0 && count_memory(job->model->policy) == 0) {
-        gt_text_add(text, "No memory helped, so the state is always 0\n");
+        gt_text_add(text,
+                    "No memory helped, so the state is always 0. If you expected some to, raise "
+                    "--steps\n");
     }
     gt_text_add_bytes(text, middle->data, middle->length);
     gt_result_add_notes(text, job->values);

@@ -340,7 +340,7 @@ static gt_status widen_samples(gt_demos *demos, const gt_job_inputs *inputs, gt_
     for (int index = 0; index < samples->count; index++) {
         const float *sample = gt_sample_at(samples, index);
         const float episode = sample[samples->inputs + GT_SAMPLE_EPISODE];
-        float seen[GT_MAX_OBSERVATIONS];
+        float seen[GT_MAX_OBSERVATIONS] = {0};
         copy_visible(inputs, sample, seen);
         if (memory.memory) {
             if (episode != last_episode) {

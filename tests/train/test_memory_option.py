@@ -210,3 +210,9 @@ def test_a_recurrent_tree_hardens_into_rules_with_memory():
     found = result("train", *BLIND, "--policy", "rdt:2", "-o", "run")
     assert found["memory"] > 0 and read_json("run/soft.json")["policy"]["kind"] == "recurrent"
     assert play("run/rules.py", hidden=(1, 3))[0] == 500
+
+
+def test_a_state_that_is_not_finite_is_refused():
+    Path("relay.py").write_text(RELAY)
+    with pytest.raises(glasstree.InputError, match="a state holds nan"):
+        glasstree.load("relay.py").predict(np.zeros(4), np.array([np.nan]))

@@ -23,7 +23,7 @@ static void take_step(const gt_policy *policy, const float *inputs, double *memo
     gt_arena arena = {0};
     double x[MAX_MEMORY + INPUTS + 1];
     memcpy(x, memory, (size_t)policy->memory * sizeof *x);
-    for (int i = 0; i < policy->inputs; i++) {
+    for (int i = 0; i < GT_MIN(policy->inputs, INPUTS + 1); i++) {
         x[policy->memory + i] = inputs[i];
     }
     void *scratch = policy->kind->allocate_inference(policy, &arena);
@@ -185,7 +185,7 @@ static double imitation_loss(const gt_model *model, const void *data) {
     double loss = 0;
     for (int index = 0; index < samples->count; index++) {
         const float *sample = gt_sample_at(samples, index);
-        float inputs[INPUTS];
+        float inputs[INPUTS + 1] = {0};
         double outputs[ACTIONS + MAX_MEMORY];
         gt_model_normalize(model, sample, 1, inputs, INPUTS);
         take_step(model->policy, inputs, memories[(int)sample[INPUTS + GT_SAMPLE_EPISODE]],
@@ -257,7 +257,7 @@ TEST(a_model_agrees_with_itself_on_interleaved_episodes) {
         double memories[EPISODES][MAX_MEMORY] = {0};
         for (int index = 0; index < samples.count; index++) {
             float *sample = gt_sample_at(&samples, index);
-            float inputs[INPUTS];
+            float inputs[INPUTS + 1] = {0};
             double outputs[ACTIONS + MAX_MEMORY];
             gt_model_normalize(model, sample, 1, inputs, INPUTS);
             take_step(model->policy, inputs, memories[(int)sample[INPUTS + GT_SAMPLE_EPISODE]],

@@ -246,7 +246,7 @@ static void add_result(gt_rules_builder *builder, int variable) {
 static void write_step(memory_writer *writer) {
     gt_rules_builder *builder = &writer->builder;
     add_arguments(writer);
-    int features[MAX_ITEMS];
+    int features[MAX_ITEMS] = {0};
     for (int cell = 0; cell < writer->count; cell++) {
         features[cell] = write_item(writer, cell);
     }

@@ -149,7 +149,21 @@ static const char *name_of_number(const gt_rules *rules, int cell) {
     return is_alias ? rules->names[first->target] : "last_state";
 }
 
-/* The step's arguments stay as they came, so it assigns copies of them. */
+/* As the sum of an integrator is, before any branch. */
+static bool is_assigned_once_on_every_path(const memory_splitter *splitter, int variable) {
+    const gt_rules *rules = splitter->rules;
+    for (int index = rules->first; index != splitter->decision;
+         index = rules->statements[index].next) {
+        if (rules->statements[index].kind == GT_ASSIGN &&
+            rules->statements[index].target == variable) {
+            return gt_rules_count_assignments(rules, variable) == 1;
+        }
+    }
+    return false;
+}
+
+/* The step's arguments stay as they came, so it assigns copies of them. One that is assigned once
+ * on every path gets its new variable there. */
 static void add_step_variables(memory_splitter *splitter) {
     const gt_rules *rules = splitter->rules;
     gt_rules_builder *builder = &splitter->builder;
@@ -163,7 +177,9 @@ static void add_step_variables(memory_splitter *splitter) {
         builder->rules.names[cell] = gt_builder_unused_name(builder, name_of_number(rules, cell));
     }
     for (int variable = 0; variable < rules->variable_count; variable++) {
-        if (variable >= arguments || gt_rules_count_assignments(rules, variable) > 0) {
+        const bool needs_copy = gt_rules_count_assignments(rules, variable) > 0 &&
+                                !is_assigned_once_on_every_path(splitter, variable);
+        if (variable >= arguments || needs_copy) {
             splitter->variables[variable] = add_feature(splitter, rules->names[variable]);
         }
         if (variable < arguments && splitter->variables[variable] != variable) {
@@ -209,6 +225,17 @@ static void assign_next_state(memory_splitter *splitter, const gt_leaf *leaf) {
     }
 }
 
+static void copy_assignment(memory_splitter *splitter, const gt_statement *assignment) {
+    gt_rules_builder *builder = &splitter->builder;
+    const gt_sum value = gt_copy_sum(&splitter->copier, assignment->value);
+    int *target = &splitter->variables[assignment->target];
+    if (*target < builder->argument_count) {
+        *target = add_feature(
+            splitter, gt_arena_format(builder->arena, "new_%s", builder->rules.names[*target]));
+    }
+    gt_builder_assign(builder, *target, value);
+}
+
 /* Copies the statements up to `end`, with assignments in place of returns. What follows an `if`
  * that can return is therefore copied into its branches. */
 static void copy_without_returns(memory_splitter *splitter, int list, int end,
@@ -225,8 +252,7 @@ static void copy_without_returns(memory_splitter *splitter, int list, int end,
             return;
         }
         if (statement->kind == GT_ASSIGN) {
-            gt_builder_assign(builder, splitter->variables[statement->target],
-                              gt_copy_sum(&splitter->copier, statement->value));
+            copy_assignment(splitter, statement);
             continue;
         }
         const continuation after = {statement->next, rest};
