@@ -75,7 +75,7 @@ const gt_option gt_option_table[] = {
 #define GROUP "Options"
     TEXT("policy", policy.spec, LEARN | COMMON(LEARN | STUDY), "SPEC", "cdt",
          "Kind and shape: sdt:4, cdt:2+3, cdt:2+3:k3, cdt:1+2+3, cdt:2/2+3, linear, mlp:64x64, "
-         "or with memory rdt:2 or lstm:16. A kind alone picks a shape"),
+         "rdt:2, lstm:16. A kind alone picks a shape"),
     TEXT("policy", policy.spec, HARDEN, "SPEC", NULL,
          "Shape of the tree to refit, if not the model's"),
     TEXT("policy", policy.spec, FIT | COMMON(FIT | STUDY), "SPEC", "rdt:2",

@@ -8,7 +8,7 @@ import pytest
 
 import exported
 import glasstree
-from helpers import ROOT, load_policy, long, play, read_json, refusal, result, run
+from helpers import ROOT, load_policy, long, play, read_json, refusal, release_only, result, run
 
 SOFT = ROOT / "tests" / "fixtures" / "v2" / "models" / "defined_tree.json"
 BRIEF = ["--harden", "axis", "--refit-starts", 2, "--refit-updates", 300]
@@ -46,6 +46,7 @@ def defining(*definitions):
     return [word for definition in definitions for word in ("--define", definition)]
 
 
+@release_only
 def test_rules_of_a_table_assign_just_the_definitions_that_they_use():
     rows = np.random.default_rng(0).uniform(-1, 1, (2000, 2))
     inside = np.hypot(*rows.T) < 0.8
@@ -66,6 +67,7 @@ def test_rules_of_a_table_assign_just_the_definitions_that_they_use():
     assert np.mean(soft.predict(rows)[0] == inside) > 0.95
 
 
+@release_only
 def test_a_teacher_sees_only_the_observation_and_the_score_is_that_of_the_text():
     def teacher(observation):
         _, _, angle, velocity = observation
@@ -142,12 +144,14 @@ def states_and_actions():
     return states, actions
 
 
+@release_only
 def test_exported_code_computes_the_definitions():
     states, actions = states_and_actions()
     exported.assert_same(exported.python_export(SOFT, 1)(states), actions)
     exported.assert_same(exported.c_export(SOFT, 0)(states), actions)
 
 
+@release_only
 def test_exports_of_continuous_actions_compute_the_definitions():
     definitions = defining("gravity = 15", "pump = gravity * cos_angle / angular_velocity")
     result("train", "Pendulum-v1", "--policy", "mlp:4", *UNTRAINED, *definitions, "-o", "run")

@@ -9,7 +9,16 @@ import numpy as np
 import pytest
 
 import glasstree
-from helpers import load_policy, long, long_under_asan, read_json, refusal, result, run
+from helpers import (
+    load_policy,
+    long,
+    long_under_asan,
+    read_json,
+    refusal,
+    release_only,
+    result,
+    run,
+)
 
 BLIND = ["CartPole-v1", "--ignore", "cart_velocity,pole_angular_velocity"]
 BRIEF = ["--min-updates", 300, "--restarts", 1, "--refit-starts", 1, "--refit-updates", 200]
@@ -111,6 +120,7 @@ def learn_on_from_a_filter(*flags):
     run("train", "CartPole-v1", *words, *flags, "-o", "run")
 
 
+@release_only
 def test_the_memory_of_init_does_not_read_what_is_hidden():
     learn_on_from_a_filter("--ignore", "spin")
     model = glasstree.load("run/model.json")
@@ -141,6 +151,7 @@ def test_choosing_a_memory_prints_nothing_of_its_own():
     assert run("train", *words, "--json", "--quiet", "-o", "run").stderr == ""
 
 
+@release_only
 def test_memory_that_is_switched_off_leaves_the_tabular_policy():
     options = {"steps": 2000, "episodes": 1, "harden": "none"}
     glasstree.train("FrozenLake-v1", memory=False, out="run", **options)
@@ -212,6 +223,7 @@ def test_a_recurrent_tree_hardens_into_rules_with_memory():
     assert play("run/rules.py", hidden=(1, 3))[0] == 500
 
 
+@release_only
 def test_a_state_that_is_not_finite_is_refused():
     Path("relay.py").write_text(RELAY)
     with pytest.raises(glasstree.InputError, match="a state holds nan"):
