@@ -2,7 +2,7 @@ import importlib.metadata
 import re
 import subprocess
 
-from helpers import BUILD, ROOT, run
+from helpers import BUILD, ROOT, release_only, run
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
@@ -14,6 +14,7 @@ def test_the_options_page_is_current():
     )
 
 
+@release_only
 def test_every_documented_command_and_flag_is_in_its_help():
     blocks = [block for page in PAGES for block in page.read_text().split("```")[1::2]]
     lines = [line for block in blocks for line in block.splitlines()]

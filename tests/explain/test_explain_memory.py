@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from helpers import long, record, result, run
+from helpers import long, long_under_asan, record, result, run
 
 DIFFERENCES = """# env: CartPole-v1
 START = (0, 0)
@@ -72,6 +72,7 @@ def test_explain_takes_remembered_features_for_inputs(rules):
 BRIEF = ["--steps", 2000, "--harden", "none", "--epochs", 1, "--episodes", 2, "--restarts", 1]
 
 
+@long_under_asan
 def test_distilling_a_teacher_with_memory_suggests_memory(rules):
     notes = result("distill", "CartPole-v1", "--teacher", rules, *BRIEF, "-o", "run")["notes"]
     assert any("--memory would help" in note for note in notes)

@@ -134,6 +134,7 @@ def test_the_landers_heuristic_is_the_same_program_from_every_seed():
     assert read_json(Path(group["typical_run"], "result.json"))["numbers"] == 10
 
 
+@long_under_asan
 def test_the_summary_says_which_kind_of_result_it_is():
     words = ["distill", "CartPole-v1", "--teacher", "heuristic", *NATIVE]
     printed = run(*words, "-o", "whole").stdout
@@ -149,6 +150,7 @@ def test_the_summary_says_which_kind_of_result_it_is():
     assert not cut["recovered"] and cut["checked_states"] == 0 and cut["numbers"] <= 3
 
 
+@long_under_asan
 def test_a_definition_can_be_part_of_the_program():
     Path("teacher.py").write_text(
         "from math import sin\ndef policy(p, v):\n    return (20 * v + 0.3 * sin(3 * p),)\n"
@@ -203,6 +205,7 @@ def test_a_teacher_with_memory_is_never_called_recovered():
     assert not result("distill", "CartPole-v1", *teacher)["recovered"]
 
 
+@long_under_asan
 def test_a_table_is_approximated_and_the_worst_region_is_named():
     random = np.random.default_rng(0)
     a, b = random.uniform(-1, 1, (2, 6000))
@@ -215,6 +218,7 @@ def test_a_table_is_approximated_and_the_worst_region_is_named():
     assert region["threshold"] == pytest.approx(0.6, abs=0.07) and region["error_share"] > 0.85
 
 
+@long_under_asan
 def test_the_islands_of_a_ragged_table_are_found():
     random = np.random.default_rng(0)
     a, b = random.uniform(-1, 1, (2, 12000))

@@ -12,6 +12,7 @@ from clinic import NO_BASELINES, ROLES, read, ward, write
 from helpers import (
     BUILD,
     load_policy,
+    long,
     long_under_asan,
     read_json,
     record,
@@ -138,6 +139,7 @@ def test_imitators_agree_and_find_the_teachers_condition():
     )
 
 
+@long
 def test_rules_split_on_a_flag_and_a_sign():
     random = np.random.default_rng(0)
     a, b, flag = *random.normal(size=(2, 9000)), random.random(9000) < 0.2
