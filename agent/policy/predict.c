@@ -118,7 +118,7 @@ gt_status gt_model_step(const gt_model *model, const gt_options *options, double
     if (!states && count > 0 && model->policy->memory > 0) {
         return GT_REFUSE(error, "the model has memory; pass states from gt_model_start_state()");
     }
-    for (size_t i = 0; i < count * (size_t)model->policy->memory; i++) {
+    for (size_t i = 0; states && i < count * (size_t)model->policy->memory; i++) {
         if (!isfinite(states[i])) {
             return GT_REFUSE(
                 error, "a state holds %g; begin the episode again from the start state", states[i]);

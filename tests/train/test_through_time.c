@@ -291,7 +291,7 @@ TEST(inputs_can_be_added_moved_and_dropped) {
         double memories[2][MAX_MEMORY] = {0};
         for (int step = 0; step < 3; step++) {
             double outputs[2][ACTIONS + MAX_MEMORY];
-            take_step(policy, (float[]){0.3F, 0, -0.7F}, memories[0], outputs[0]);
+            take_step(policy, (float[INPUTS + 1]){0.3F, 0, -0.7F}, memories[0], outputs[0]);
             take_step(wider, (float[]){5, 9, 0.3F, -0.7F}, memories[1], outputs[1]);
             for (int k = 0; k < ACTIONS + policy->memory; k++) {
                 assert_near(outputs[1][k], outputs[0][k], 1e-7);
