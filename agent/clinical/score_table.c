@@ -6,7 +6,7 @@ typedef struct {
     const char *heading;
 } metric_column;
 
-enum { COLUMNS = 3 };
+enum { COLUMNS = 3, CELL_SIZE = 96 };
 static const metric_column DISCRETE_COLUMNS[COLUMNS] = {
     {"auroc", "AUROC"}, {"auprc", "AUPRC"}, {"brier", "Brier"}};
 static const metric_column CONTINUOUS_COLUMNS[COLUMNS] = {
@@ -35,30 +35,67 @@ static void format_cell(char *cell, size_t size, const json_t *metrics, const ch
               json_number_value(json_array_get(interval, 1)));
 }
 
-/* `metrics` is NULL for a model that was not scored, which gets no row. */
-static void add_model(gt_text *text, const char *label, const json_t *metrics, bool continuous) {
-    if (!metrics) {
-        return;
+/* A model that was not scored has NULL for its metrics, and gets no row. */
+typedef struct {
+    const char *label;
+    const json_t *metrics;
+} model_row;
+
+static void add_overall_scores(gt_text *text, const model_row *rows, int count, bool continuous) {
+    const metric_column *columns = columns_for(continuous);
+    add_line(text, "", columns[0].heading, columns[1].heading, columns[2].heading);
+    for (int row = 0; row < count; row++) {
+        if (!rows[row].metrics) {
+            continue;
+        }
+        char cells[COLUMNS][CELL_SIZE];
+        for (int i = 0; i < COLUMNS; i++) {
+            format_cell(cells[i], CELL_SIZE, rows[row].metrics, columns[i].key, continuous);
+        }
+        add_line(text, rows[row].label, cells[0], cells[1], cells[2]);
     }
-    char cells[COLUMNS][96];
-    for (int i = 0; i < COLUMNS; i++) {
-        format_cell(cells[i], sizeof cells[i], metrics, columns_for(continuous)[i].key, continuous);
+}
+
+/* Most visits repeat the last action, so the overall scores say little about its changes. */
+static void add_transition_scores(gt_text *text, const model_row *rows, int count) {
+    const json_t *starts = json_object_get(rows[0].metrics, "starts");
+    const json_t *stops = json_object_get(rows[0].metrics, "stops");
+    gt_text_add(text,
+                "The action changed at %.0f of %.0f visits after no treatment (starts), and at "
+                "%.0f of %.0f after one (stops):\n",
+                gt_json_get_number(starts, "changes"), gt_json_get_number(starts, "visits"),
+                gt_json_get_number(stops, "changes"), gt_json_get_number(stops, "visits"));
+    gt_text_add(text, "  %-16s  %-24s  %s\n", "", "AUROC on starts", "AUROC on stops");
+    for (int row = 0; row < count; row++) {
+        if (!rows[row].metrics) {
+            continue;
+        }
+        char on_starts[CELL_SIZE];
+        char on_stops[CELL_SIZE];
+        format_cell(on_starts, CELL_SIZE, json_object_get(rows[row].metrics, "starts"), "auroc",
+                    false);
+        format_cell(on_stops, CELL_SIZE, json_object_get(rows[row].metrics, "stops"), "auroc",
+                    false);
+        gt_text_add(text, "  %-16s  %-24s  %s\n", rows[row].label, on_starts, on_stops);
     }
-    add_line(text, label, cells[0], cells[1], cells[2]);
 }
 
 void gt_scores_describe(const json_t *values, const char *label, gt_text *text) {
     const bool continuous = !isnan(gt_json_get_number(values, "rmse"));
-    const metric_column *columns = columns_for(continuous);
     const json_t *baselines = json_object_get(values, "baselines");
-    add_line(text, "", columns[0].heading, columns[1].heading, columns[2].heading);
-    add_model(text, label, values, continuous);
-    add_model(text, "Soft model", json_object_get(values, "soft"), continuous);
-    add_model(text, "Previous action", json_object_get(baselines, "previous_action"), continuous);
-    add_model(text, continuous ? "Linear" : "Logistic", json_object_get(baselines, "logistic"),
-              continuous);
-    add_model(text, "Static tree", json_object_get(baselines, "static_tree"), continuous);
-    add_model(text, "LSTM", json_object_get(baselines, "lstm"), continuous);
+    const model_row rows[] = {
+        {label, values},
+        {"Soft model", json_object_get(values, "soft")},
+        {"Previous action", json_object_get(baselines, "previous_action")},
+        {"Actions and time", json_object_get(baselines, "action_history")},
+        {continuous ? "Linear" : "Logistic", json_object_get(baselines, "logistic")},
+        {"Static tree", json_object_get(baselines, "static_tree")},
+        {"LSTM", json_object_get(baselines, "lstm")},
+    };
+    add_overall_scores(text, rows, GT_COUNT(rows), continuous);
+    if (!continuous && json_object_get(values, "starts")) {
+        add_transition_scores(text, rows, GT_COUNT(rows));
+    }
 
     const double evolution_error = gt_json_get_number(values, "evolution_error");
     if (!isnan(evolution_error)) {

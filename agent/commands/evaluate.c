@@ -99,6 +99,11 @@ static gt_status score_visits(const gt_model *model, const char *path, const gt_
     const gt_random bootstrap = {(uint64_t)settings->seed};
     json_t *scores = gt_json_merge(gt_metrics_to_json(&predictions, 1, bootstrap),
                                    gt_evolution_to_json(&evolution));
+    if (scores && !model->schema) {
+        /* A task's first action need not mean doing nothing. */
+        json_object_del(scores, "starts");
+        json_object_del(scores, "stops");
+    }
     const gt_word mode = gt_choice_word(GT_MODES, follower.actor.mode);
     json_t *details =
         json_pack("{ss si si so}", "mode", mode.text, "patients", visits->patient_count, "visits",

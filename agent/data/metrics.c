@@ -50,6 +50,34 @@ void gt_predictions_add(gt_predictions *predictions, int patient, double action,
            (size_t)predictions->outputs * sizeof *predicted);
 }
 
+static double previous_action(const gt_predictions *predictions, int visit) {
+    if (visit == 0 || predictions->patients[visit - 1] != predictions->patients[visit]) {
+        return 0;
+    }
+    return predictions->actions[visit - 1];
+}
+
+static gt_transition possible_transition(const gt_predictions *predictions, int visit) {
+    return previous_action(predictions, visit) == 0 ? GT_STARTS : GT_STOPS;
+}
+
+gt_status gt_predictions_select(const gt_predictions *all, gt_transition transition,
+                                gt_predictions *selected, gt_arena *arena, gt_error *error) {
+    int count = 0;
+    for (int visit = 0; visit < all->count; visit++) {
+        count += possible_transition(all, visit) == transition;
+    }
+    GT_TRY(gt_predictions_init(selected, count, all->outputs, arena, error));
+    for (int visit = 0; visit < all->count; visit++) {
+        if (possible_transition(all, visit) == transition) {
+            gt_predictions_add(selected, all->patients[visit], all->actions[visit],
+                               prediction_at(all, visit));
+        }
+    }
+    selected->patient_count = all->patient_count;
+    return GT_OK;
+}
+
 /* The areas and the Brier score cover the actions from this one on. Of two actions, only the second
  * counts, as the positive class. A continuous action has none. */
 static int first_scored_action(const gt_predictions *predictions) {
@@ -279,7 +307,7 @@ json_t *gt_metrics_by_name(const double *metrics) {
     return object;
 }
 
-json_t *gt_metrics_to_json(gt_predictions *folds, int fold_count, gt_random random) {
+static json_t *estimates_to_json(gt_predictions *folds, int fold_count, gt_random random) {
     for (int fold = 0; fold < fold_count; fold++) {
         gt_predictions_rank(&folds[fold]);
     }
@@ -294,5 +322,49 @@ json_t *gt_metrics_to_json(gt_predictions *folds, int fold_count, gt_random rand
         object = gt_json_merge(gt_metrics_by_name(means), intervals);
     }
     gt_arena_free(&arena);
+    return object;
+}
+
+static json_t *transition_counts_to_json(const gt_predictions *folds, int fold_count,
+                                         gt_transition transition) {
+    int visits = 0;
+    int changes = 0;
+    for (int fold = 0; fold < fold_count; fold++) {
+        const gt_predictions *predictions = &folds[fold];
+        for (int visit = 0; visit < predictions->count; visit++) {
+            if (possible_transition(predictions, visit) == transition) {
+                visits++;
+                changes += predictions->actions[visit] != previous_action(predictions, visit);
+            }
+        }
+    }
+    return json_pack("{si si}", "visits", visits, "changes", changes);
+}
+
+static json_t *transition_to_json(const gt_predictions *folds, int fold_count,
+                                  gt_transition transition, gt_random random) {
+    gt_arena arena = {0};
+    gt_error error;
+    gt_predictions *selected = GT_NEW(&arena, gt_predictions, fold_count);
+    gt_status status = gt_arena_check(&arena, &error);
+    for (int fold = 0; fold < fold_count && status == GT_OK; fold++) {
+        status = gt_predictions_select(&folds[fold], transition, &selected[fold], &arena, &error);
+    }
+    json_t *object = NULL;
+    if (status == GT_OK) {
+        object = gt_json_merge(estimates_to_json(selected, fold_count, random),
+                               transition_counts_to_json(folds, fold_count, transition));
+    }
+    gt_arena_free(&arena);
+    return object;
+}
+
+json_t *gt_metrics_to_json(gt_predictions *folds, int fold_count, gt_random random) {
+    json_t *object = estimates_to_json(folds, fold_count, random);
+    for (int transition = 0; transition < GT_TRANSITIONS; transition++) {
+        const gt_word name = gt_choice_word(GT_TRANSITION_NAMES, transition);
+        json_t *metrics = transition_to_json(folds, fold_count, (gt_transition)transition, random);
+        object = gt_json_merge(object, json_pack("{so}", name.text, metrics));
+    }
     return object;
 }
