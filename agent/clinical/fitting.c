@@ -1,6 +1,7 @@
 #include "clinical/fitting.h"
 
 #include "base/threads.h"
+#include "clinical/evolution_fit.h"
 #include "clinical/guideline.h"
 #include "clinical/inputs.h"
 #include "clinical/visit_sequences.h"
@@ -119,6 +120,7 @@ static void init_trainer(const split_fitter *fitter, policy_learner *learner, gt
         .settings = &learner->fit_settings,
         .penalties = {.split = policy->split_penalty,
                       .l1 = policy->l1,
+                      .leaf_loss = policy->leaf_loss,
                       .evolution = policy->evolution,
                       .consistency = policy->consistency},
         .kernel = fitter->plan->kernel,
@@ -249,7 +251,11 @@ static gt_status fit_split(split_fitter *fitter, const gt_split *split, int base
     }
     const policy_learner *best = best_restart(fitter);
     fitted->updates = best->trainer.updates;
-    return learner_to_model(fitter, best, &fitted->soft, error);
+    GT_TRY(learner_to_model(fitter, best, &fitted->soft, error));
+    if (fitted->updates > 0) {
+        GT_TRY(gt_evolution_refit(fitted->soft, plan->visits, split->seen, error));
+    }
+    return GT_OK;
 }
 
 gt_status gt_fit_split(const gt_fit_plan *plan, const gt_split *split, const char *fold_name,

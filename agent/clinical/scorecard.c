@@ -1,5 +1,6 @@
 #include "clinical/scorecard.h"
 
+#include "clinical/action_history.h"
 #include "clinical/previous_action.h"
 #include "policy/spec.h"
 
@@ -35,6 +36,9 @@ static gt_status score_baselines(gt_scorecard *scorecard, const gt_split *split,
     GT_TRY(find_predictions(scorecard, GT_SCORED_PREVIOUS_ACTION, &predictions, error));
     GT_TRY(gt_previous_action_predict(scorecard->visits, split->seen, split->test, predictions,
                                       &scorecard->arena, error));
+    GT_TRY(find_predictions(scorecard, GT_SCORED_ACTION_HISTORY, &predictions, error));
+    GT_TRY(
+        gt_action_history_predict(scorecard->visits, split, predictions, &scorecard->arena, error));
     for (int i = 0; i < GT_BASELINE_COUNT; i++) {
         GT_TRY(score_model(scorecard, GT_SCORED_FIRST_BASELINE + i, fitted->baselines[i],
                            split->test, error));
@@ -93,6 +97,8 @@ json_t *gt_scorecard_to_json(gt_scorecard *scorecard, gt_random random) {
 
     json_t *baselines =
         add_metrics(json_object(), "previous_action", scorecard, GT_SCORED_PREVIOUS_ACTION, random);
+    baselines =
+        add_metrics(baselines, "action_history", scorecard, GT_SCORED_ACTION_HISTORY, random);
     for (int i = 0; i < GT_BASELINE_COUNT; i++) {
         const gt_word name = gt_choice_word(GT_BASELINES, i);
         baselines =

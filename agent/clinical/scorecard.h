@@ -10,6 +10,7 @@ enum {
     GT_SCORED_RESULT, /* the rules, or the soft model if it is not hardened */
     GT_SCORED_SOFT,   /* the soft model, if it is not the result */
     GT_SCORED_PREVIOUS_ACTION,
+    GT_SCORED_ACTION_HISTORY,
     GT_SCORED_FIRST_BASELINE, /* the others of GT_BASELINES follow */
     GT_SCORED_MODELS = GT_SCORED_FIRST_BASELINE + GT_BASELINE_COUNT
 };

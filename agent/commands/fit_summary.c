@@ -3,6 +3,9 @@
 #include "base/result.h"
 #include "clinical/scorecard.h"
 
+/* A model must beat a baseline's AUROC or R2 by this much to count as better. */
+static const double MIN_GAIN = 0.005;
+
 static void describe_scores(const json_t *values, const json_t *folds, gt_text *text) {
     const double patients = gt_json_get_number(values, "patients");
     const size_t fold_count = json_array_size(folds);
@@ -37,5 +40,29 @@ void gt_fit_summarize(const json_t *values, gt_text *text) {
                 "Note: fold %s holds one action only, so it is not in the AUROC or the AUPRC\n",
                 gt_json_get_text(fold, "fold"));
         }
+    }
+}
+
+void gt_fit_note_measurements(const json_t *scores, gt_text *notes) {
+    const bool continuous = !isnan(gt_json_get_number(scores, "rmse"));
+    const char *key = continuous ? "r2" : "auroc";
+    const char *metric = continuous ? "R2" : "AUROC";
+    const json_t *baselines = json_object_get(scores, "baselines");
+    const double rival = gt_json_get_number(json_object_get(baselines, "action_history"), key);
+    const double result = gt_json_get_number(scores, key);
+    const double soft = gt_json_get_number(json_object_get(scores, "soft"), key);
+    if (isnan(rival) || isnan(result) || result >= rival + MIN_GAIN) {
+        return;
+    }
+    if (soft >= rival + MIN_GAIN) {
+        gt_text_add(notes,
+                    "the measurements add nothing to the rules: past actions and time alone reach "
+                    "%s %.3f, against %.3f. The soft model reaches %.3f\n",
+                    metric, rival, result, soft);
+    } else {
+        gt_text_add(notes,
+                    "the measurements add nothing: past actions and time alone reach %s %.3f, "
+                    "against the model's %.3f\n",
+                    metric, rival, result);
     }
 }

@@ -168,12 +168,13 @@ const gt_default gt_default_table[] = {
      .settings = "learning-rate=0.01 restarts=1 patience=60 updates=600 harden=none"},
     {.commands = FIT, .policy = "mlp", .settings = "learning-rate=0.01 restarts=1 harden=none"},
     {.commands = FIT, .policy = "linear", .settings = "restarts=1 harden=none"},
-    {.commands = FIT, .policy = "sdt", .settings = "growth=off evolution=0 consistency=0"},
+    {.commands = FIT, .policy = "sdt", .settings = "growth=off evolution=0 consistency=0 leaf-loss=0"},
     {.commands = FIT, .preset = GT_PRESET_PAPER,
      .settings = "units=8 action-loss=leaves evolution=0.01 consistency=0.001 split-penalty=0.1 "
                  "weight-decay=0 growth=local splits=28 prune=0.05 restarts=5 minibatch=32 "
                  "updates=20000 patience=500 choose-by=auroc learning-rate=0.001 averaging=0 "
-                 "validation-share=0.1 previous-action=off mode=likeliest harden=none"},
+                 "validation-share=0.1 previous-action=off mode=likeliest harden=none "
+                 "leaf-loss=0 forecast=value"},
 };
 // clang-format on
 

@@ -425,6 +425,12 @@ const gt_option gt_option_table[] = {
     CHOICE("action_loss", fit.action_loss, FIT, "mixture|leaves|likeliest", "mixture",
            "Take the action loss on the mixture of the leaves, on each leaf weighted by its "
            "probability, or on the most probable leaf"),
+    REAL("leaf_loss", policy.leaf_loss, FIT, "0.02", 0, 1e3,
+         "Weight of each leaf's own action loss beside the mixture's, which keeps leaves from "
+         "saturating"),
+    CHOICE("forecast", policy.forecast, FIT, GT_FORECASTS, "change",
+           "What a leaf predicts of the next observation: its value, as in the paper, or its change "
+           "from the present one"),
     REAL("evolution", policy.evolution, FIT, "0.001", 0, 1e3,
          "Weight of the loss for predicting the next observation"),
     REAL("consistency", policy.consistency, FIT, "0.001", 0, 1e3,
@@ -450,8 +456,8 @@ const gt_option gt_option_table[] = {
     REAL("validation_share", dataset.validation_share, FIT, "0.15", 0, 0.5,
          "Fraction of the remaining patients used for early stopping and model selection"),
     ON_OFF("baselines", fit.baselines, FIT, "on",
-           "Also evaluate baselines: the previous action, logistic regression, a static tree and "
-           "an LSTM"),
+           "Also evaluate baselines: the previous action, past actions and time, logistic "
+           "regression, a static tree and an LSTM"),
     INT("restarts", fit.restarts, FIT, "4", 1, 256, "Number of independent restarts"),
     INT("minibatch", fit.minibatch, FIT, "256", 1, 1e8, "Minibatch size, in patients"),
     INT("updates", fit.updates, FIT, "1500", 0, 1e9,

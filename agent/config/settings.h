@@ -59,6 +59,8 @@ typedef enum {
 enum { GT_GATES_OBLIQUE, GT_GATES_AND };
 enum { GT_HISTORY_NONE, GT_HISTORY_RNN_DT, GT_HISTORY_RDT_DT, GT_HISTORY_RDT };
 enum { GT_LOSS_MIXTURE, GT_LOSS_LEAVES, GT_LOSS_LIKELIEST };
+#define GT_FORECASTS "value|change"
+enum { GT_FORECAST_VALUE, GT_FORECAST_CHANGE };
 enum { GT_GROWTH_OFF, GT_GROWTH_LOCAL, GT_GROWTH_GLOBAL };
 enum { GT_CHOOSE_LOSS, GT_CHOOSE_AUROC };
 enum { GT_ACTIONS_AUTO, GT_ACTIONS_NAMED, GT_ACTIONS_CONTINUOUS };
@@ -142,6 +144,8 @@ typedef struct {
     int recurrence; /* a gt_recurrence */
     int gates;      /* GT_GATES_... */
     int units;
+    int forecast; /* GT_FORECAST_... */
+    double leaf_loss;
     double evolution;
     double consistency;
 } gt_policy_settings;

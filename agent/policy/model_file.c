@@ -1,6 +1,7 @@
 #include "policy/model_file.h"
 
 #include "base/source.h"
+#include "policy/recurrent/recurrent.h"
 #include "policy/registry.h"
 #include "policy/rules_policy.h"
 
@@ -79,6 +80,10 @@ static json_t *actions_to_json(const gt_model *model) {
 
 static int lowest_version(const gt_model *model) {
     const gt_rules *rules = gt_as_rules(model->policy);
+    const gt_recurrent *recurrent = gt_as_recurrent(model->policy);
+    if (recurrent && recurrent->layout.forecasts_change) {
+        return SECOND_VERSION;
+    }
     const bool remembers_on_task = model->policy->memory > 0 && !model->schema;
     if (model->spaces.has_action_masks || model->definitions.count > 0 || remembers_on_task ||
         (rules && !gt_rules_are_plain(rules))) {

@@ -44,11 +44,12 @@ static inline gt_row gt_row_times(const gt_row *row, float factor) {
     return product;
 }
 
-/* The context of a loss on sequences. Only a recurrent tree reads the last three. */
+/* The context of a loss on sequences. Only a recurrent tree reads the last four. */
 typedef struct {
     float share;     /* the weight of one step: 1 over the number of steps that have targets */
     bool continuous; /* whether the action is */
     int action_loss; /* a GT_LOSS_... value */
+    float leaf_loss; /* the weight of GT_LOSS_LEAVES, where it is added to GT_LOSS_MIXTURE */
     float evolution, consistency; /* the weights of the two losses on the expected observation */
 } gt_sequence_loss_terms;
 

@@ -134,6 +134,7 @@ static void compute_gradient(training_run *run, const gt_sequence_batch *batch) 
         .share = (float)training->count / (float)training->scored,
         .continuous = trainer->dataset->continuous,
         .action_loss = trainer->settings->action_loss,
+        .leaf_loss = (float)trainer->penalties.leaf_loss,
         .evolution = (float)trainer->penalties.evolution,
         .consistency = (float)trainer->penalties.consistency,
     };

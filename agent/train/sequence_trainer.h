@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
     double split;     /* on gates that send most steps one way */
     double l1;        /* on the size of the weights */
+    double leaf_loss; /* on the action loss of each leaf of a recurrent tree by itself */
     double evolution; /* on a recurrent tree's error in predicting the next observation */
     double
         consistency; /* on acting otherwise for the predicted observation than for the real one */

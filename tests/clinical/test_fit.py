@@ -36,7 +36,13 @@ def test_the_walk_through_runs_and_finds_the_doctors_rule():
     found = read_json("runs/cohort/result.json")
     assert found["soft"]["auroc"] >= 0.995 and found["soft"]["brier"] <= 0.01
     assert found["auroc"] >= 0.99 > found["baselines"]["static_tree"]["auroc"]
-    assert set(found["baselines"]) == {"previous_action", "logistic", "static_tree", "lstm"}
+    assert set(found["baselines"]) == {
+        "previous_action",
+        "action_history",
+        "logistic",
+        "static_tree",
+        "lstm",
+    }
 
 
 def test_the_simulated_cohort_is_as_described():

@@ -103,16 +103,20 @@ static double prediction_loss(const experiment *test, const double *predicted, d
 
 static double action_loss(const experiment *test, const gt_actor *actor, double action) {
     const gt_recurrent *tree = (const gt_recurrent *)test->model.policy;
-    if (test->settings.fit.action_loss == GT_LOSS_MIXTURE) {
-        return prediction_loss(test, actor->outputs, action);
+    const int kind = test->settings.fit.action_loss;
+    double loss = kind == GT_LOSS_MIXTURE ? prediction_loss(test, actor->outputs, action) : 0;
+    if (!gt_as_recurrent(test->model.policy)) {
+        return loss;
     }
     const gt_topology *shape = &tree->trees[0].topology;
     const double *leaves = &gt_recurrent_reach(actor->scratch)[shape->gates];
-    double loss = 0;
     for (int leaf = 0; leaf < shape->leaves; leaf++) {
         double values[3];
         gt_leaf_values(&tree->tables[GT_LEAF_ACTIONS], leaf, values);
-        if (test->settings.fit.action_loss == GT_LOSS_LEAVES) {
+        if (kind == GT_LOSS_MIXTURE) {
+            loss += test->settings.policy.leaf_loss * leaves[leaf] *
+                    prediction_loss(test, values, action);
+        } else if (kind == GT_LOSS_LEAVES) {
             loss += leaves[leaf] * prediction_loss(test, values, action);
         } else if (leaf == gt_argmax(leaves, shape->leaves)) {
             loss += prediction_loss(test, values, action);
@@ -205,6 +209,7 @@ static void check_gradient(const char *pairs, const char *path) {
         .share = 1.0F / (float)test.sequences.scored,
         .continuous = test.model.spaces.continuous,
         .action_loss = settings->fit.action_loss,
+        .leaf_loss = (float)settings->policy.leaf_loss,
         .evolution = (float)settings->policy.evolution,
         .consistency = (float)settings->policy.consistency,
     };
@@ -238,7 +243,8 @@ static void check_each_value(const char *option, const char *values, int count,
     for (int table = 0; table < GT_COUNT(tables); table++) {
         for (int i = 0; i < count; i++) {
             char pairs[200];
-            gt_format(pairs, sizeof pairs, "%s=%s units=2 evolution=0.1 consistency=0.5 %s", option,
+            gt_format(pairs, sizeof pairs,
+                      "%s=%s units=2 evolution=0.1 consistency=0.5 leaf-loss=0.2 %s", option,
                       gt_choice_word(values, i).text, other_options);
             check_gradient(pairs, tables[table].text);
         }
@@ -255,6 +261,10 @@ TEST(every_kind_of_history_has_its_gradient) {
 
 TEST(every_action_loss_has_its_gradient_with_the_split_penalty) {
     check_each_value("action-loss", "mixture|leaves|likeliest", 3, "split-penalty=0.2");
+}
+
+TEST(both_forecasts_have_their_gradient) {
+    check_each_value("forecast", GT_FORECASTS, 2, "");
 }
 
 TEST(soft_ands_have_their_gradient) {
@@ -295,6 +305,7 @@ int main(void) {
         CASE(every_recurrence_has_its_gradient_through_time),
         CASE(every_kind_of_history_has_its_gradient),
         CASE(every_action_loss_has_its_gradient_with_the_split_penalty),
+        CASE(both_forecasts_have_their_gradient),
         CASE(soft_ands_have_their_gradient),
         CASE(the_baselines_have_their_gradient),
         CASE(a_split_changes_no_prediction_and_pruning_undoes_it),

@@ -142,6 +142,31 @@ static void history_backward(gt_workspace *work, const gt_row *x, const gt_row *
                             gt_recurrent_partial(work, recurrent->map.weights));
 }
 
+static gt_affine slope_of(const gt_recurrent *recurrent, int input) {
+    return (gt_affine){.inputs = 1, .outputs = 1, .weights = &recurrent->slopes[input]};
+}
+
+/* Adds what the present inputs give to the leaves' expected changes. Both are [expected]. */
+static void slopes_forward(gt_workspace *work, const gt_row *inputs, gt_row *expected) {
+    const gt_recurrent *recurrent = gt_recurrent_of(work);
+    work->kernel->add(inputs, expected, recurrent->layout.expected);
+    for (int i = 0; i < recurrent->layout.expected; i++) {
+        const gt_affine slope = slope_of(recurrent, i);
+        gt_row term;
+        work->kernel->affine_forward(&slope, &inputs[i], &term);
+        work->kernel->add(&term, &expected[i], 1);
+    }
+}
+
+static void slopes_backward(gt_workspace *work, const gt_row *inputs, const gt_row *d_expected) {
+    const gt_recurrent *recurrent = gt_recurrent_of(work);
+    for (int i = 0; i < recurrent->layout.expected; i++) {
+        const gt_affine slope = slope_of(recurrent, i);
+        work->kernel->affine_backward(&slope, &inputs[i], &d_expected[i], NULL,
+                                      gt_recurrent_partial(work, slope.weights));
+    }
+}
+
 void gt_recurrent_forward(gt_workspace *work) {
     const gt_recurrent *recurrent = gt_recurrent_of(work);
     const gt_recurrent_scratch *scratch = work->scratch;
@@ -158,6 +183,9 @@ void gt_recurrent_forward(gt_workspace *work) {
     }
     if (recurrent->map.outputs > 0) {
         history_forward(work, x, output);
+    }
+    if (recurrent->slopes) {
+        slopes_forward(work, &x[recurrent->layout.units], &work->output[work->policy->outputs]);
     }
 }
 
@@ -176,6 +204,9 @@ void gt_recurrent_backward(gt_workspace *work) {
     }
     if (recurrent->map.outputs > 0) {
         history_backward(work, x, d_output, d_x);
+    }
+    if (recurrent->slopes) {
+        slopes_backward(work, &x[recurrent->layout.units], &work->d_output[work->policy->outputs]);
     }
     for (int index = 0; index < recurrent->layout.tree_count; index++) {
         gt_pass_backward(work, index, x, d_x);

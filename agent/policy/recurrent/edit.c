@@ -41,6 +41,9 @@ static gt_status copy_with_shape(const gt_recurrent *original, int edited_index,
             }
         }
     }
+    if (original->slopes) {
+        memcpy((*copy)->slopes, original->slopes, (size_t)layout.expected * sizeof(float));
+    }
     return GT_OK;
 }
 

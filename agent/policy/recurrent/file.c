@@ -14,11 +14,11 @@ typedef struct {
     int rows, columns;
 } named_matrix;
 
-/* The parameters of one tree: its gates, offsets, map and diagonal, and its leaf tables. Writing
- * and reading both go by this list. */
+/* The parameters of one tree: its gates, offsets, map, diagonal and slopes, and its leaf tables.
+ * Writing and reading both go by this list. */
 typedef struct {
     int count;
-    named_matrix items[4 + GT_LEAF_TABLES];
+    named_matrix items[5 + GT_LEAF_TABLES];
 } matrix_list;
 
 /* A matrix without numbers is not stored. */
@@ -44,6 +44,9 @@ static matrix_list list_matrices(const gt_recurrent *recurrent, int index) {
         if (recurrent->diagonal) {
             add_matrix(&list, "diagonal", recurrent->diagonal, shape->leaves, layout->units);
         }
+    }
+    if (index == GT_ACTION_TREE && recurrent->slopes) {
+        add_matrix(&list, "slopes", recurrent->slopes, 1, layout->expected);
     }
     for (int i = 0; i < GT_LEAF_TABLES; i++) {
         const gt_leaf_table *table = &recurrent->tables[i];
@@ -74,10 +77,14 @@ json_t *gt_recurrent_to_json(const gt_policy *policy) {
         trees = gt_json_append(trees, tree_to_json(recurrent, index));
     }
     const int gate_kind = layout->conjunctive ? GT_GATES_AND : GT_GATES_OBLIQUE;
-    return json_pack("{ss ss ss si si so}", "kind", policy->kind->name, "recurrence",
-                     gt_choice_word(GT_RECURRENCES, (int)layout->recurrence).text, "gates",
-                     gt_choice_word(GT_GATE_KINDS, gate_kind).text, "units", layout->units,
-                     "expected", layout->expected, "trees", trees);
+    json_t *object = json_pack("{ss ss ss si si so}", "kind", policy->kind->name, "recurrence",
+                               gt_choice_word(GT_RECURRENCES, (int)layout->recurrence).text,
+                               "gates", gt_choice_word(GT_GATE_KINDS, gate_kind).text, "units",
+                               layout->units, "expected", layout->expected, "trees", trees);
+    if (layout->forecasts_change) {
+        object = gt_json_merge(object, json_pack("{ss}", "forecast", "change"));
+    }
+    return object;
 }
 
 static gt_status read_layout(const json_t *object, const gt_spaces *spaces, gt_arena *arena,
@@ -86,7 +93,12 @@ static gt_status read_layout(const json_t *object, const gt_spaces *spaces, gt_a
     int gate_kind = 0;
     GT_TRY(gt_json_read_choice(object, "recurrence", GT_RECURRENCES, &recurrence, error));
     GT_TRY(gt_json_read_choice(object, "gates", GT_GATE_KINDS, &gate_kind, error));
+    int forecast = GT_FORECAST_VALUE;
+    if (json_object_get(object, "forecast")) {
+        GT_TRY(gt_json_read_choice(object, "forecast", GT_FORECASTS, &forecast, error));
+    }
     *layout = (gt_recurrent_layout){
+        .forecasts_change = forecast == GT_FORECAST_CHANGE,
         .inputs = spaces->observation_count,
         .outputs = spaces->action_count,
         .recurrence = (gt_recurrence)recurrence,

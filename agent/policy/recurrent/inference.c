@@ -143,6 +143,12 @@ void gt_recurrent_infer(const gt_policy *policy, gt_mode mode, void *scratch, co
         route(recurrent, index, mode, x, scratch);
     }
     memset(output, 0, (size_t)(policy->outputs + policy->memory) * sizeof *output);
+    if (recurrent->slopes) {
+        const double *inputs = &x[recurrent->layout.units];
+        for (int i = 0; i < recurrent->layout.expected; i++) {
+            output[policy->outputs + i] = inputs[i] + recurrent->slopes[i] * inputs[i];
+        }
+    }
     for (int i = 0; i < GT_LEAF_TABLES; i++) {
         mix_table(recurrent, scratch, i, output);
         output += recurrent->tables[i].width;

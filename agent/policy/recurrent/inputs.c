@@ -65,6 +65,9 @@ gt_status gt_recurrent_add_inputs(const gt_policy *policy, int inputs, gt_arena 
     if (original->diagonal) {
         memcpy(copy->diagonal, original->diagonal, (size_t)original->map.outputs * sizeof(float));
     }
+    if (original->slopes) {
+        memcpy(copy->slopes, original->slopes, (size_t)layout.expected * sizeof(float));
+    }
     *wider = &copy->policy;
     return GT_OK;
 }

@@ -88,6 +88,17 @@ static double leaf_action_loss(const gt_sequence_loss_terms *terms, gt_workspace
     return total;
 }
 
+/* The mixture's loss alone drives the leaves to certainty, and leaves all doubt to the gates. */
+static double added_leaf_loss(const gt_sequence_loss_terms *terms, gt_workspace *work) {
+    if (terms->leaf_loss == 0) {
+        return 0;
+    }
+    gt_sequence_loss_terms leaf_terms = *terms;
+    leaf_terms.action_loss = GT_LOSS_LEAVES;
+    leaf_terms.share *= terms->leaf_loss;
+    return leaf_action_loss(&leaf_terms, work);
+}
+
 /* KL(output || q), or the squared distance between two continuous actions. It adds to
  * work->d_output, and sets d_q. */
 static float divergence(const gt_workspace *work, const gt_sequence_loss_terms *terms,
@@ -144,7 +155,7 @@ double gt_recurrent_loss(void *context, gt_workspace *work) {
     const gt_row *continues = &gt_step_extras(work)[GT_STEP_CONTINUES];
     double total = 0;
     if (terms->action_loss == GT_LOSS_MIXTURE) {
-        total = gt_action_loss(context, work);
+        total = gt_action_loss(context, work) + added_leaf_loss(terms, work);
     } else {
         work->kernel->copy(NULL, work->d_output, work->policy->outputs);
         total = leaf_action_loss(terms, work);

@@ -127,6 +127,9 @@ static int64_t place_parameters(gt_recurrent *recurrent, float *parameters) {
     if (has_diagonal(layout->recurrence)) {
         recurrent->diagonal = take_parameters(parameters, &used, map->outputs);
     }
+    if (layout->forecasts_change && layout->expected > 0) {
+        recurrent->slopes = take_parameters(parameters, &used, layout->expected);
+    }
     return used;
 }
 

@@ -17,7 +17,9 @@ enum { GT_ACTION_TREE, GT_HISTORY_TREE, GT_MAX_RECURRENT_TREES };
 typedef struct {
     int inputs, outputs;
     int expected; /* how many of the first inputs have their next values predicted by the leaves */
-    int units;    /* the length of the history */
+    /* Whether a leaf predicts the change from the present value, and not the next value itself. */
+    bool forecasts_change;
+    int units; /* the length of the history */
     gt_recurrence recurrence;
     bool continuous;
     /* Whether each gate is a soft AND: the product of one sigmoid of the history, and one sigmoid
@@ -55,6 +57,9 @@ typedef struct {
     gt_affine map; /* [leaves * units] rows */
     int map_start;
     float *diagonal; /* [leaves][units], or NULL */
+    /* [expected], or NULL unless it forecasts changes. An input's expected change is the leaves'
+     * value plus this times the input, so a negative slope is a regression to the mean. */
+    float *slopes;
 } gt_recurrent;
 
 extern const gt_policy_class gt_recurrent_class;

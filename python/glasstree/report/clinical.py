@@ -11,6 +11,7 @@ from glasstree.report.source import Json, Rows, Run, numbers, read_table
 BINS, MAX_VISITS, SHOWN_PATIENTS = 10, 40, 8
 NAMES = {
     "previous_action": "Previous action",
+    "action_history": "Actions and time",
     "logistic": "Logistic",
     "static_tree": "Static tree",
     "lstm": "LSTM",
