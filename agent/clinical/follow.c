@@ -25,14 +25,17 @@ static gt_status match_columns(gt_follower *follower, const gt_schema *schema, g
     return GT_OK;
 }
 
-static gt_status open_visit_tree_actor(gt_follower *follower, const gt_model *model,
-                                       gt_arena *arena, gt_error *error) {
-    gt_model *visit_model = GT_NEW(arena, gt_model, 1);
-    GT_TRY(gt_arena_check(arena, error));
-    GT_TRY(gt_visit_gates_prepare(model, arena, &follower->visit_tree, error));
-    *visit_model = *model;
-    visit_model->policy = &follower->visit_tree->policy;
-    return gt_actor_open(&follower->visit_tree_actor, visit_model, GT_MODE_HARD, 1, arena, error);
+static gt_status open_visit_tree(gt_follower *follower, const gt_model *model, gt_arena *arena,
+                                 gt_error *error) {
+    const gt_recurrent *tree = gt_as_recurrent(model->policy);
+    if (!tree) {
+        return GT_REFUSE(error, "only a soft recurrent tree has a history to fold into its "
+                                "thresholds; name the soft.json of a run of fit");
+    }
+    if (tree->layout.forecasts_change) {
+        return gt_surrogate_open(model, arena, &follower->visit_tree, &follower->surrogate, error);
+    }
+    return gt_visit_gates_prepare(model, arena, &follower->visit_tree, error);
 }
 
 gt_status gt_follower_open(gt_follower *follower, const gt_model *model, const gt_visits *visits,
@@ -51,7 +54,7 @@ gt_status gt_follower_open(gt_follower *follower, const gt_model *model, const g
     GT_TRY(gt_actor_open(&follower->actor, model, mode, 1, arena, error));
     GT_TRY(match_columns(follower, schema, error));
     if (follower->thresholds != GT_THRESHOLDS_NONE) {
-        GT_TRY(open_visit_tree_actor(follower, model, arena, error));
+        GT_TRY(open_visit_tree(follower, model, arena, error));
     }
     return GT_OK;
 }
@@ -77,8 +80,18 @@ const double *gt_follow(gt_follower *follower, const gt_visit *visit) {
     if (follower->thresholds == GT_THRESHOLDS_NONE) {
         return outputs;
     }
-    gt_visit_gates_set(actor, follower->thresholds, follower->visit_tree);
-    return act_on(&follower->visit_tree_actor, follower->inputs, visit->allowed);
+    if (follower->surrogate) {
+        const gt_surrogate_visit request = {
+            .actor = actor,
+            .is_first = visit->first,
+            .uses_expected = follower->thresholds == GT_THRESHOLDS_EXPECTED,
+            .fits_whole_tree = follower->fits_whole_tree,
+        };
+        gt_surrogate_fit(follower->surrogate, request, &follower->visit_tree);
+    } else {
+        gt_visit_gates_set(actor, follower->thresholds, &follower->visit_tree);
+    }
+    return gt_axis_tree_predict(&follower->visit_tree, actor->x);
 }
 
 void gt_follower_assign(gt_follower *to, const gt_follower *from) {
@@ -110,5 +123,7 @@ double gt_follower_expected_now(const gt_follower *follower, int input) {
 double gt_follower_expected_next(const gt_follower *follower, int input) {
     const gt_model *model = follower->actor.model;
     const double *next_memory = &follower->actor.outputs[model->policy->outputs];
-    return model->mean[input] + model->scale[input] * next_memory[input];
+    const double value = model->mean[input] + model->scale[input] * next_memory[input];
+    const bool is_probability = model->schema->inputs[input].level != GT_NUMERIC;
+    return is_probability && gt_as_recurrent(model->policy)->slopes ? gt_clamp(value, 0, 1) : value;
 }

@@ -4,6 +4,7 @@
 #ifndef GT_CLINICAL_FOLLOW_H
 #define GT_CLINICAL_FOLLOW_H
 
+#include "clinical/visit_surrogate.h"
 #include "clinical/visits.h"
 #include "data/metrics.h"
 #include "policy/actor.h"
@@ -20,10 +21,13 @@ typedef struct {
     double *cells;  /* [1 + column_count], in the order of the model's schema */
     double *inputs; /* [input_count], not normalised */
 
-    /* Under --thresholds, each prediction comes from that visit's own tree (see visit_gates.h). */
+    /* Under --thresholds, each prediction comes from that visit's own tree. */
     int thresholds; /* GT_THRESHOLDS_..., or -1 without that option */
-    gt_recurrent *visit_tree;
-    gt_actor visit_tree_actor;
+    gt_axis_tree visit_tree;
+    /* It fits that tree for a model that forecasts changes. For any other it is NULL, and the tree
+     * is the paper's (see visit_gates.h). */
+    gt_surrogate *surrogate;
+    bool fits_whole_tree; /* A caller who reads more than the visit's own path must set this. */
 } gt_follower;
 
 /* The visits must have every column of the model's schema. If `settings` is NULL, the model acts in

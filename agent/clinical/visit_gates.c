@@ -1,39 +1,36 @@
 #include "clinical/visit_gates.h"
 
+#include "policy/recurrent/recurrent.h"
 #include "tree/walk.h"
 
-#include <string.h>
-
-gt_status gt_visit_gates_prepare(const gt_model *model, gt_arena *arena, gt_recurrent **visit_tree,
+gt_status gt_visit_gates_prepare(const gt_model *model, gt_arena *arena, gt_axis_tree *visit_tree,
                                  gt_error *error) {
     const gt_recurrent *tree = gt_as_recurrent(model->policy);
-    if (!tree) {
-        return GT_REFUSE(error, "only a soft recurrent tree has a history to fold into its "
-                                "thresholds; name the soft.json of a run of fit");
-    }
-    const gt_recurrent_layout layout = {
-        .inputs = tree->layout.inputs,
+    const gt_topology *topology = &tree->trees[GT_ACTION_TREE].topology;
+    *visit_tree = (gt_axis_tree){
+        .topology = *topology,
+        .gates = GT_NEW(arena, gt_axis_gate, topology->gates),
         .outputs = tree->layout.outputs,
-        .recurrence = GT_RECUR_TANH,
-        .continuous = tree->layout.continuous,
-        .tree_count = 1,
-        .trees = {tree->layout.trees[GT_ACTION_TREE]},
+        .values = GT_NEW(arena, double, topology->leaves * tree->layout.outputs),
     };
-    GT_TRY(gt_recurrent_create(&layout, arena, visit_tree, error));
-    const int leaves = tree->trees[GT_ACTION_TREE].topology.leaves;
-    memcpy((*visit_tree)->tables[GT_LEAF_ACTIONS].raw, tree->tables[GT_LEAF_ACTIONS].raw,
-           (size_t)(leaves * layout.outputs) * sizeof(float));
+    GT_TRY(gt_arena_check(arena, error));
+    for (int leaf = 0; leaf < topology->leaves; leaf++) {
+        double *values = gt_axis_tree_values(visit_tree, topology->gates + leaf);
+        gt_leaf_values(&tree->tables[GT_LEAF_ACTIONS], leaf, values);
+        if (model->spaces.continuous) {
+            values[0] = gt_model_unscale_action(model, 0, values[0]);
+        }
+    }
     return GT_OK;
 }
 
-/* In the two functions that reduce a gate, `reduced` is [1 + inputs]: a bias, which starts as the
- * history's term, then weights, which start as zeros. */
+/* In the two functions that reduce a gate, `reduced` starts with the history's term for a bias. */
 
 /* A soft AND is as true as its weakest term, which is the history's or one input's.
  * weights, offsets, x: [inputs] */
 static void reduce_and_gate(const float *weights, const float *offsets, const double *x, int inputs,
-                            float *reduced) {
-    double min_margin = reduced[0];
+                            gt_axis_gate *reduced) {
+    double min_margin = reduced->bias;
     int kept = -1;
     for (int i = 0; i < inputs; i++) {
         const double margin = offsets[i] + weights[i] * x[i];
@@ -43,8 +40,7 @@ static void reduce_and_gate(const float *weights, const float *offsets, const do
         }
     }
     if (kept >= 0) {
-        reduced[0] = offsets[kept];
-        reduced[1 + kept] = weights[kept];
+        *reduced = (gt_axis_gate){.input = kept, .bias = offsets[kept], .weight = weights[kept]};
     }
 }
 
@@ -69,22 +65,23 @@ static int heaviest_observation(const gt_schema *schema, const float *weights) {
 /* The first `expected_count` inputs count as they were expected. Any other observation counts as
  * its mean, which is 0 once normalised. weights: [inputs] */
 static void reduce_oblique_gate(const gt_actor *actor, const float *weights, int expected_count,
-                                float *reduced) {
+                                gt_axis_gate *reduced) {
     const gt_schema *schema = actor->model->schema;
     const double *expected = actor->x - actor->model->policy->memory;
     const int kept = heaviest_observation(schema, weights);
     for (int i = 0; i < schema->input_count; i++) {
         if (i == kept) {
-            reduced[1 + i] = weights[i];
+            reduced->input = i;
+            reduced->weight = weights[i];
         } else if (i < expected_count) {
-            reduced[0] += weights[i] * (float)expected[i];
+            reduced->bias += weights[i] * (float)expected[i];
         } else if (is_history(schema->inputs[i])) {
-            reduced[0] += weights[i] * (float)actor->x[i];
+            reduced->bias += weights[i] * (float)actor->x[i];
         }
     }
 }
 
-void gt_visit_gates_set(const gt_actor *actor, int thresholds, gt_recurrent *visit_tree) {
+void gt_visit_gates_set(const gt_actor *actor, int thresholds, gt_axis_tree *visit_tree) {
     const gt_recurrent *tree = gt_as_recurrent(actor->model->policy);
     const gt_tree *action_tree = &tree->trees[GT_ACTION_TREE];
     const int inputs = tree->layout.inputs;
@@ -95,9 +92,8 @@ void gt_visit_gates_set(const gt_actor *actor, int thresholds, gt_recurrent *vis
         /* A gate's row is its bias, the history's weights, then the inputs' weights. */
         const float *row = &action_tree->gates[gate * (1 + units + inputs)];
         const float *weights = &row[1 + units];
-        float *reduced = &visit_tree->trees[GT_ACTION_TREE].gates[gate * (1 + inputs)];
-        memset(reduced, 0, (size_t)(1 + inputs) * sizeof *reduced);
-        reduced[0] = (float)gt_dot(row[0], &row[1], history, units);
+        gt_axis_gate *reduced = &visit_tree->gates[gate];
+        *reduced = (gt_axis_gate){.bias = (float)gt_dot(row[0], &row[1], history, units)};
         if (tree->layout.conjunctive) {
             const float *offsets = &tree->offsets[GT_ACTION_TREE][gate * inputs];
             reduce_and_gate(weights, offsets, actor->x, inputs, reduced);

@@ -4,17 +4,17 @@
 #ifndef GT_CLINICAL_VISIT_GATES_H
 #define GT_CLINICAL_VISIT_GATES_H
 
+#include "clinical/axis_tree.h"
 #include "policy/actor.h"
-#include "policy/recurrent/recurrent.h"
 
-/* Makes a tree with the shape and the leaves of the model's action tree, but with no memory, and
- * with its gates yet to be set. It refuses any model but a soft recurrent tree. */
-gt_status gt_visit_gates_prepare(const gt_model *model, gt_arena *arena, gt_recurrent **visit_tree,
+/* Makes a tree with the shape and the leaves of the model's action tree, but with its gates yet to
+ * be set. The model must be a recurrent tree. */
+gt_status gt_visit_gates_prepare(const gt_model *model, gt_arena *arena, gt_axis_tree *visit_tree,
                                  gt_error *error);
 
 /* Sets the gates for the visit that `actor` has just acted on. The previous action and running sums
  * count as history. The observations that a gate drops count as the model expected them under
  * GT_THRESHOLDS_EXPECTED, and otherwise as their means. A soft AND keeps its weakest term. */
-void gt_visit_gates_set(const gt_actor *actor, int thresholds, gt_recurrent *visit_tree);
+void gt_visit_gates_set(const gt_actor *actor, int thresholds, gt_axis_tree *visit_tree);
 
 #endif

@@ -2,7 +2,6 @@
 
 #include "base/floats.h"
 #include "harden/machine/machine.h"
-#include "policy/recurrent/recurrent.h"
 
 #include <string.h>
 
@@ -13,7 +12,10 @@ enum { MIN_THRESHOLD_DIGITS = 3 };
 
 typedef struct {
     const gt_model *model;
-    const gt_recurrent *visit_tree;
+    const gt_axis_tree *visit_tree;
+    /* A fitted tree keeps its root, and its leaves are never merged, since each gate earned its
+     * place. */
+    bool is_fitted;
     double *inputs; /* [inputs] of the chosen visit, not normalised */
 
     /* These are indexed by the nodes of the visit's tree. */
@@ -35,7 +37,10 @@ static bool is_kept(const tree_pruner *pruner, int node) {
 /* Goes down from `node` past each gate that loses a branch, along the chosen visit's path or else
  * the busier branch. Returns the first leaf, or gate that keeps both. */
 static int skip_pruned_gates(const tree_pruner *pruner, int node) {
-    const gt_topology *topology = &pruner->visit_tree->trees[GT_ACTION_TREE].topology;
+    const gt_topology *topology = &pruner->visit_tree->topology;
+    if (node == 0 && pruner->is_fitted && pruner->visit_tree->gates[0].weight != 0) {
+        return node;
+    }
     while (node < topology->gates) {
         const gt_children children = topology->children[node];
         if (is_kept(pruner, children.first) && is_kept(pruner, children.second)) {
@@ -83,33 +88,23 @@ static void merge_leaves(tree_pruner *pruner, int gate, int kept) {
     pruner->machine.count = gate + 1;
 }
 
-static void set_leaf_values(const tree_pruner *pruner, int leaf, double *values) {
-    gt_leaf_values(&pruner->visit_tree->tables[GT_LEAF_ACTIONS], leaf, values);
-    if (pruner->model->spaces.continuous) {
-        values[0] = gt_model_unscale_action(pruner->model, 0, values[0]);
-    }
-}
-
 /* Copies what is kept of a subtree to the end of the machine. Returns the index of its root there.
  */
 static uint8_t copy_subtree(tree_pruner *pruner, int root) {
     const gt_model *model = pruner->model;
-    const gt_tree *tree = &pruner->visit_tree->trees[GT_ACTION_TREE];
+    const gt_axis_tree *tree = pruner->visit_tree;
     const int node = skip_pruned_gates(pruner, root);
     const int index = pruner->machine.count++;
     if (node >= tree->topology.gates) {
-        set_leaf_values(pruner, node - tree->topology.gates, values_of(pruner, index));
+        memcpy(values_of(pruner, index), gt_axis_tree_values(tree, node),
+               (size_t)tree->outputs * sizeof(double));
         return (uint8_t)index;
     }
 
-    /* Visits take both branches, so the gate has its one weight. */
-    const float *row = &tree->gates[node * (1 + tree->inputs)];
-    int input = 0;
-    while (row[1 + input] == 0) {
-        input++;
-    }
-    const float bias = row[0];
-    const float weight = row[1 + input];
+    /* Visits take both branches, so the gate has a weight. */
+    const int input = tree->gates[node].input;
+    const float bias = tree->gates[node].bias;
+    const float weight = tree->gates[node].weight;
     const double threshold = model->mean[input] - (double)model->scale[input] * bias / weight;
     pruner->thresholds[index] = round_threshold(threshold, pruner->inputs[input]);
 
@@ -125,29 +120,34 @@ static uint8_t copy_subtree(tree_pruner *pruner, int root) {
         .children = {below_copy, above_copy},
     };
     const bool has_two_leaves = pruner->machine.count == index + 3;
-    if (has_two_leaves && leaves_are_alike(pruner, below_copy, above_copy)) {
+    if (has_two_leaves && !pruner->is_fitted && leaves_are_alike(pruner, below_copy, above_copy)) {
         merge_leaves(pruner, index, pruner->on_path[above] ? above_copy : below_copy);
     }
     return (uint8_t)index;
 }
 
-/* Sends every visit of the table through the chosen visit's tree, whose actor has just acted on
- * that visit. Sets the pruner's path and traffic. */
-static gt_status measure_traffic(tree_pruner *pruner, gt_actor *actor, const gt_visits *visits,
-                                 gt_arena *arena, gt_error *error) {
-    const int nodes = pruner->visit_tree->trees[GT_ACTION_TREE].topology.nodes;
-    const double *reached = gt_recurrent_reach(actor->scratch); /* 1 or 0, as the gates are hard */
-    for (int node = 0; node < nodes; node++) {
-        pruner->on_path[node] = reached[node] > 0;
+/* Sets the pruner's path from the chosen visit's normalised inputs. */
+static void mark_path(tree_pruner *pruner, const double *x) {
+    int node = 0;
+    pruner->on_path[node] = true;
+    while (node < pruner->visit_tree->topology.gates) {
+        node = gt_axis_tree_child(pruner->visit_tree, node, x);
+        pruner->on_path[node] = true;
     }
+}
+
+/* Sends every visit of the table through the chosen visit's tree. */
+static gt_status measure_traffic(tree_pruner *pruner, const gt_visits *visits, gt_arena *arena,
+                                 gt_error *error) {
     gt_follower follower;
     GT_TRY(gt_follower_open(&follower, pruner->model, visits, NULL, arena, error));
     for (int index = 0; index < visits->count; index++) {
         gt_follow(&follower, &visits->visits[index]);
-        memcpy(actor->x, follower.inputs, (size_t)pruner->model->policy->inputs * sizeof(double));
-        gt_actor_decide(actor, 0, NULL);
-        for (int node = 0; node < nodes; node++) {
-            pruner->traffic[node] += reached[node];
+        int node = 0;
+        pruner->traffic[node]++;
+        while (node < pruner->visit_tree->topology.gates) {
+            node = gt_axis_tree_child(pruner->visit_tree, node, follower.actor.x);
+            pruner->traffic[node]++;
         }
     }
     return GT_OK;
@@ -161,19 +161,22 @@ static gt_status build_rules(const gt_model *model, const gt_visits *visits,
     GT_TRY(gt_visits_locate(visits, chosen->patient, chosen->number, &last, error));
     gt_follower follower;
     GT_TRY(gt_follower_open(&follower, model, visits, inference, arena, error));
+    follower.fits_whole_tree = true;
     for (int index = last + 1 - chosen->number; index <= last; index++) {
         gt_follow(&follower, &visits->visits[index]);
     }
 
     tree_pruner pruner = {
         .model = model,
-        .visit_tree = follower.visit_tree,
+        .visit_tree = &follower.visit_tree,
+        .is_fitted = follower.surrogate != NULL,
         .inputs = follower.inputs,
         .min_traffic = chosen->prune * visits->count,
         .values = GT_NEW(arena, double, GT_MACHINE_NODES * model->policy->outputs),
     };
     GT_TRY(gt_arena_check(arena, error));
-    GT_TRY(measure_traffic(&pruner, &follower.visit_tree_actor, visits, arena, error));
+    mark_path(&pruner, follower.actor.x);
+    GT_TRY(measure_traffic(&pruner, visits, arena, error));
     copy_subtree(&pruner, 0);
     return gt_machine_to_model(&pruner.machine, pruner.thresholds, pruner.values, model, rules,
                                error);

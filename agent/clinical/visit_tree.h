@@ -1,5 +1,5 @@
-/* The decision tree for one patient at one visit (see visit_gates.h), pruned and written as rules.
- */
+/* The decision tree for one patient at one visit (see visit_surrogate.h and visit_gates.h), pruned
+ * and written as rules. */
 #ifndef GT_CLINICAL_VISIT_TREE_H
 #define GT_CLINICAL_VISIT_TREE_H
 
