@@ -85,27 +85,37 @@ const char *const *gt_identifiers(const char *const *names, int count, bool for_
     return words;
 }
 
-/* Returns whether the character at `index` completes a sequence that has a meaning in a comment. */
-static bool completes_special_sequence(const char *words, size_t index) {
-    /* In C these end or nest a comment, or start a trigraph. Python takes the last two, in an early
-     * comment, for the encoding of the file. */
-    static const char *const SEQUENCES[] = {"*/", "/*", "??", "coding:", "coding="};
+/* Python takes the first two, in an early comment, for the encoding of the file. In C the others
+ * end or nest a comment, or start a trigraph. */
+static const char *const SPECIAL_SEQUENCES[] = {"coding:", "coding=", "*/", "/*", "??"};
+enum { PYTHON_SEQUENCE_COUNT = 2 };
+
+/* Returns whether the character at `index` completes one of the first `count` special sequences. */
+static bool completes_special_sequence(const char *words, size_t index, int count) {
     const size_t end = index + 1;
-    for (int i = 0; i < GT_COUNT(SEQUENCES); i++) {
-        const size_t length = strlen(SEQUENCES[i]);
-        if (length <= end && strncmp(words + end - length, SEQUENCES[i], length) == 0) {
+    for (int i = 0; i < count; i++) {
+        const size_t length = strlen(SPECIAL_SEQUENCES[i]);
+        if (length <= end && strncmp(words + end - length, SPECIAL_SEQUENCES[i], length) == 0) {
             return true;
         }
     }
     return false;
 }
 
-void gt_text_add_comment(gt_text *text, const char *words) {
+static void add_comment(gt_text *text, const char *words, int sequence_count) {
     for (size_t i = 0; words[i]; i++) {
-        if (completes_special_sequence(words, i)) {
+        if (completes_special_sequence(words, i, sequence_count)) {
             gt_text_add_bytes(text, " ", 1);
         }
         const bool is_control = (unsigned char)words[i] < ' ' || words[i] == 0x7f;
         gt_text_add_bytes(text, is_control ? " " : &words[i], 1);
     }
+}
+
+void gt_text_add_comment(gt_text *text, const char *words) {
+    add_comment(text, words, GT_COUNT(SPECIAL_SEQUENCES));
+}
+
+void gt_text_add_python_comment(gt_text *text, const char *words) {
+    add_comment(text, words, PYTHON_SEQUENCE_COUNT);
 }

@@ -14,4 +14,7 @@ bool gt_is_python_keyword(const char *word);
 /* Appends `words`, changed so that they cannot end a comment or a line. */
 void gt_text_add_comment(gt_text *text, const char *words);
 
+/* The same for Python alone. It keeps what only C would misread, so that names can be read back. */
+void gt_text_add_python_comment(gt_text *text, const char *words);
+
 #endif

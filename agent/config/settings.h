@@ -120,11 +120,14 @@ typedef struct {
     const char *categories;
     const char *actions;
     const char *cohort_column;
+    const char *missing;
+    int duplicates; /* a gt_duplicate_rule, or -1 for the model's */
     int decimal;
     int dates;       /* a gt_date_order */
     int action_type; /* GT_ACTIONS_... */
     bool previous_action;
     bool sums;
+    bool writes_ids;
     bool is_episode_log; /* Columns of rewards and done flags are then not features. */
     gt_table_converter converter;
 } gt_table_settings;

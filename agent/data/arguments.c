@@ -57,6 +57,7 @@ static int add_column(gt_schema *schema, const gt_column *column) {
         .fill = column->fill,
         .level_count = column->level_count,
         .levels = column->levels,
+        .unit = column->unit,
     };
     return schema->column_count++;
 }
@@ -84,6 +85,8 @@ gt_status gt_arguments_list(gt_arguments *arguments, const gt_schema *model_sche
         .time = model_schema->time,
         .action = model_schema->action,
         .dates = model_schema->dates,
+        .duplicates = model_schema->duplicates,
+        .missing = model_schema->missing,
         .columns = GT_NEW(arena, gt_column, model_schema->column_count),
         .inputs = GT_NEW(arena, gt_input, input_count),
     };

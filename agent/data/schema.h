@@ -27,7 +27,8 @@ typedef struct {
     double fill;     /* its value until a patient's first measurement; NaN if there is none */
     int level_count; /* 0 for a numeric column */
     const char *const *levels;
-    gt_range range; /* A soft model clips the value, so that an outlier cannot ruin its scale. */
+    const char *unit; /* that follows each number in its cell, or NULL */
+    gt_range range;   /* A soft model clips the value, so that an outlier cannot ruin its scale. */
 } gt_column;
 
 #define GT_INPUT_KINDS "value|missing|sum"
@@ -43,9 +44,20 @@ typedef struct {
     int level;  /* the level that this input is a one-hot indicator of, or GT_NUMERIC */
 } gt_input;
 
+/* What to do with rows of one patient that have the same time. */
+#define GT_DUPLICATE_RULES "refuse|last|mean|keep"
+typedef enum {
+    GT_DUPLICATES_REFUSE,
+    GT_DUPLICATES_LAST,
+    GT_DUPLICATES_MEAN,
+    GT_DUPLICATES_KEEP
+} gt_duplicate_rule;
+
 typedef struct {
     const char *id, *time, *action; /* the names of those three columns */
     gt_date_order dates;
+    gt_duplicate_rule duplicates;
+    const char *missing; /* further words for a missing value, as --missing lists them; or NULL */
     int column_count, input_count;
     gt_column *columns; /* the other columns that the model reads */
     gt_input *inputs;

@@ -20,10 +20,19 @@ static json_t *range_to_json(gt_range range) {
     return gt_json_floats(ends, GT_COUNT(ends));
 }
 
+/* Returns `object` with `text` under `key`, unless that is NULL. */
+static json_t *add_optional_text(json_t *object, const char *key, const char *text) {
+    if (!text) {
+        return object;
+    }
+    return gt_json_merge(object, json_pack("{so}", key, gt_json_text(text)));
+}
+
 static json_t *column_to_json(const gt_column *column) {
-    return json_pack("{so so so so}", "name", gt_json_text(column->name), "fill",
-                     fill_to_json(column->fill), "range", range_to_json(column->range), "levels",
-                     gt_json_texts(column->levels, column->level_count));
+    json_t *object = json_pack("{so so so so}", "name", gt_json_text(column->name), "fill",
+                               fill_to_json(column->fill), "range", range_to_json(column->range),
+                               "levels", gt_json_texts(column->levels, column->level_count));
+    return add_optional_text(object, "unit", column->unit);
 }
 
 static json_t *input_to_json(gt_input input) {
@@ -41,10 +50,15 @@ json_t *gt_schema_to_json(const gt_schema *schema) {
         inputs = gt_json_append(inputs, input_to_json(schema->inputs[i]));
     }
     const gt_word dates = gt_choice_word(GT_DATE_ORDERS, (int)schema->dates);
-    return json_pack("{so so so ss so so so}", "id", gt_json_text(schema->id), "time",
-                     gt_json_text(schema->time), "action", gt_json_text(schema->action), "dates",
-                     dates.text, "columns", columns, "inputs", inputs, "amounts",
-                     range_to_json(schema->action_range));
+    json_t *object = json_pack("{so so so ss so so so}", "id", gt_json_text(schema->id), "time",
+                               gt_json_text(schema->time), "action", gt_json_text(schema->action),
+                               "dates", dates.text, "columns", columns, "inputs", inputs, "amounts",
+                               range_to_json(schema->action_range));
+    if (schema->duplicates != GT_DUPLICATES_REFUSE) {
+        const gt_word rule = gt_choice_word(GT_DUPLICATE_RULES, (int)schema->duplicates);
+        object = add_optional_text(object, "duplicates", rule.text);
+    }
+    return add_optional_text(object, "missing", schema->missing);
 }
 
 /* `key` is what the message calls the value. */
@@ -60,6 +74,14 @@ static gt_status copy_text(const json_t *value, const char *key, gt_arena *arena
 static gt_status read_text(const json_t *object, const char *key, gt_arena *arena,
                            const char **text, gt_error *error) {
     return copy_text(json_object_get(object, key), key, arena, text, error);
+}
+
+static gt_status read_optional_text(const json_t *object, const char *key, gt_arena *arena,
+                                    const char **text, gt_error *error) {
+    if (!json_object_get(object, key)) {
+        return GT_OK;
+    }
+    return read_text(object, key, arena, text, error);
 }
 
 static gt_status read_range(const json_t *object, const char *key, gt_range *range,
@@ -82,6 +104,7 @@ static gt_status read_column(const json_t *object, gt_arena *arena, gt_column *c
     GT_TRY(
         gt_json_read_list(object, "levels", 0, GT_MAX_LEVELS, &list, &column->level_count, error));
     GT_TRY(read_text(object, "name", arena, &column->name, error));
+    GT_TRY(read_optional_text(object, "unit", arena, &column->unit, error));
     const char **levels = GT_NEW(arena, const char *, column->level_count);
     GT_TRY(gt_arena_check(arena, error));
     for (int i = 0; i < column->level_count; i++) {
@@ -115,6 +138,12 @@ static gt_status read_schema(const json_t *object, const gt_spaces *spaces, gt_a
     int dates = 0;
     GT_TRY(gt_json_read_choice(object, "dates", GT_DATE_ORDERS, &dates, error));
     schema->dates = (gt_date_order)dates;
+    int duplicates = GT_DUPLICATES_REFUSE;
+    if (json_object_get(object, "duplicates")) {
+        GT_TRY(gt_json_read_choice(object, "duplicates", GT_DUPLICATE_RULES, &duplicates, error));
+    }
+    schema->duplicates = (gt_duplicate_rule)duplicates;
+    GT_TRY(read_optional_text(object, "missing", arena, &schema->missing, error));
 
     const json_t *columns = NULL;
     const json_t *inputs = NULL;

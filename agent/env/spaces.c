@@ -331,7 +331,7 @@ gt_status gt_spaces_match(const gt_spaces *spaces, const char *name, const gt_sp
 /* Quotes the name as CSV does, if it holds a comma or a quote. */
 static void print_action_name(const char *name, gt_text *text) {
     gt_text safe = {0};
-    gt_text_add_comment(&safe, name);
+    gt_text_add_python_comment(&safe, name);
     const char *quote = strpbrk(name, ",\"") ? "\"" : "";
     gt_text_add(text, "%s", quote);
     for (size_t i = 0; i < safe.length; i++) {

@@ -27,7 +27,7 @@ static char *stem_of(const char *argument, gt_input_kind kind, gt_arena *arena) 
 
 /* Ends a comment with its value, trimmed as it will be when it is read. */
 static void end_comment(gt_text *text, const char *value) {
-    gt_text_add_comment(text, value + strspn(value, " \t\r\n"));
+    gt_text_add_python_comment(text, value + strspn(value, " \t\r\n"));
     while (text->length > 0 && text->data[text->length - 1] == ' ') {
         text->length--;
     }
@@ -91,6 +91,10 @@ static void print_column(const gt_schema *schema, int index, const char *const *
         return;
     }
     print_column_name(text, stem, column->name);
+    if (column->unit) {
+        gt_text_add(text, "# unit: %s = ", stem);
+        end_comment(text, column->unit);
+    }
     for (int level = 0; level < column->level_count; level++) {
         if (*column->levels[level]) {
             gt_text_add(text, "# code: %s %d = ", stem, level);
@@ -110,6 +114,12 @@ void gt_header_print_schema(const gt_schema *schema, const char *const *argument
     print_unless_default(text, "action", schema->action, "action");
     print_unless_default(text, "dates", gt_choice_word(GT_DATE_ORDERS, (int)schema->dates).text,
                          "auto");
+    print_unless_default(text, "duplicates",
+                         gt_choice_word(GT_DUPLICATE_RULES, (int)schema->duplicates).text,
+                         "refuse");
+    if (schema->missing) {
+        print_unless_default(text, "missing", schema->missing, "");
+    }
     gt_arena arena = {0};
     for (int index = 0; index < schema->column_count; index++) {
         print_column(schema, index, arguments, &arena, text);
@@ -260,6 +270,7 @@ static gt_status read_column(const char *text, const char *stem, gt_column *colu
             levels[level] = ""; /* No cell matches this, since an empty cell is missing. */
         }
     }
+    column->unit = find_named_value(text, "unit:", stem, arena);
     column->fill = NAN;
     if (fill && !gt_parse_number(fill, &column->fill)) {
         return GT_REFUSE(error, "the fill of %s is \"%s\"; give each fill a line and one number",
@@ -324,11 +335,18 @@ gt_status gt_header_schema(const char *text, const gt_rules *rules, gt_arena *ar
     if (date_order < 0) {
         return GT_REFUSE(error, "\"# dates:\" must be dmy, mdy or ymd");
     }
+    const int duplicates =
+        gt_choice_index(GT_DUPLICATE_RULES, value_or(text, "duplicates:", "refuse", arena));
+    if (duplicates < 0) {
+        return GT_REFUSE(error, "\"# duplicates:\" must be refuse, last, mean or keep");
+    }
     *schema = (gt_schema){
         .id = value_or(text, "id:", "id", arena),
         .time = value_or(text, "time:", "time", arena),
         .action = value_or(text, "action:", "action", arena),
         .dates = (gt_date_order)date_order,
+        .duplicates = (gt_duplicate_rule)duplicates,
+        .missing = gt_header_value(text, "missing:", arena),
         .columns = GT_NEW(arena, gt_column, rules->inputs),
         .inputs = GT_NEW(arena, gt_input, rules->inputs),
     };

@@ -1,21 +1,36 @@
 #include "table/names.h"
 
 #include <stdbool.h>
+#include <stdlib.h>
+#include <utf8proc.h>
 
-enum {
-    LATIN_1_LEAD = 0xc3,   /* the first byte in UTF-8 of U+00C0 to U+00FF, the accented letters */
-    LATIN_1_OFFSET = 0x40, /* from their second byte to their code point */
-    LAST_CAPITAL = 0xde,
-    TIMES_SIGN = 0xd7, /* It lies among the capitals, but is no letter. */
-    TO_LOWER_CASE = 'a' - 'A',
-};
-
-static bool is_gap(char c) {
-    return c == ' ' || c == '_' || c == '\n' || c == '\r';
+static bool is_ascii(const char *name) {
+    for (; *name; name++) {
+        if ((unsigned char)*name >= 0x80) {
+            return false;
+        }
+    }
+    return true;
 }
 
-/* Consumes one character of a name, and returns a key to compare it by, or 0 at the end. A run of
- * gaps is one character, and at the end of the name it is none. */
+/* A copy to free, in Unicode's form NFKD and in lower case, with plain dashes and quotes and no
+ * invisible characters. NULL if the name needs no copy, or is not UTF-8. */
+static char *normalize(const char *name) {
+    utf8proc_uint8_t *copy = NULL;
+    if (!is_ascii(name)) {
+        utf8proc_map((const utf8proc_uint8_t *)name, 0, &copy,
+                     UTF8PROC_NULLTERM | UTF8PROC_DECOMPOSE | UTF8PROC_COMPAT | UTF8PROC_CASEFOLD |
+                         UTF8PROC_LUMP | UTF8PROC_IGNORE);
+    }
+    return (char *)copy;
+}
+
+static bool is_gap(char c) {
+    return c == ' ' || c == '_' || c == '\t' || c == '\n' || c == '\r';
+}
+
+/* Consumes one byte of a name, and returns a key to compare it by, or 0 at the end. A run of gaps
+ * is one byte, and at the end of the name it is none. */
 static int next_key(const char **cursor) {
     const int byte = (unsigned char)**cursor;
     (*cursor)++;
@@ -25,18 +40,10 @@ static int next_key(const char **cursor) {
         }
         return **cursor ? '_' : 0;
     }
-    if (byte == LATIN_1_LEAD && **cursor) {
-        int code_point = LATIN_1_OFFSET + (unsigned char)**cursor;
-        (*cursor)++;
-        if (code_point <= LAST_CAPITAL && code_point != TIMES_SIGN) {
-            code_point += TO_LOWER_CASE;
-        }
-        return (LATIN_1_LEAD << 8) + code_point;
-    }
-    return byte >= 'A' && byte <= 'Z' ? byte + TO_LOWER_CASE : byte;
+    return byte >= 'A' && byte <= 'Z' ? byte + ('a' - 'A') : byte;
 }
 
-int gt_compare_names(const char *a, const char *b) {
+static int compare_keys(const char *a, const char *b) {
     for (;;) {
         const int key_a = next_key(&a);
         const int key_b = next_key(&b);
@@ -44,4 +51,13 @@ int gt_compare_names(const char *a, const char *b) {
             return key_a - key_b;
         }
     }
+}
+
+int gt_compare_names(const char *a, const char *b) {
+    char *normal_a = normalize(a);
+    char *normal_b = normalize(b);
+    const int order = compare_keys(normal_a ? normal_a : a, normal_b ? normal_b : b);
+    free(normal_a);
+    free(normal_b);
+    return order;
 }

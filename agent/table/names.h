@@ -2,8 +2,8 @@
 #ifndef GT_TABLE_NAMES_H
 #define GT_TABLE_NAMES_H
 
-/* As strcmp(), but letter case does not count, nor how the gaps between words are spelt. So
- * "Heart Rate" equals "heart_rate". */
+/* As strcmp(), but letter case does not count, nor how the gaps between words are spelt, nor which
+ * of Unicode's spellings a character has. So "Heart Rate" equals "heart_rate". */
 int gt_compare_names(const char *a, const char *b);
 
 #endif

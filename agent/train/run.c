@@ -20,8 +20,8 @@ static const char REPLACED_FOLDER[] = "replaced";
 /* Every file of a run, in the order in which they are removed. result.json goes first, since it
  * marks a run as finished. */
 static const char *const RUN_FILES[] = {
-    "result.json",  "checkpoint.json", "model.json", "soft.json", "rules.py",   "progress.csv",
-    "tradeoff.csv", "rules.svg",       "folds.csv",  "init.json", "config.json"};
+    "result.json",  "checkpoint.json", "model.json", "soft.json",       "rules.py",  "progress.csv",
+    "tradeoff.csv", "rules.svg",       "folds.csv",  "predictions.csv", "init.json", "config.json"};
 
 static bool has_file(const char *folder, const char *name) {
     return gt_path_exists(gt_path_join(folder, name).text);
