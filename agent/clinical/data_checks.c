@@ -20,6 +20,9 @@ static const double MIN_INDICATOR_SQUARES = 5;
 /* An action that was taken fewer times than this is rare. */
 enum { MIN_ACTION_COUNT = 20 };
 
+/* A column whose values go no higher than this may be a scale. */
+enum { MAX_SCALE_STEP = 5 };
+
 static int sample_size(const gt_visits *visits) {
     return GT_MIN(visits->count, MAX_SAMPLE_SIZE);
 }
@@ -37,8 +40,136 @@ static int sample_column(const gt_visits *visits, int column, double *values) {
     return count;
 }
 
+/* Whether registries use this number to say that a value is missing. */
+static bool is_usual_code(double value) {
+    static const double CODES[] = {77,   88,   98,   99,     99.9,  99.99,  777,
+                                   888,  997,  998,  999,    999.9, 999.99, 7777,
+                                   8888, 9998, 9999, 9999.9, 99999, 999999, 9999999};
+    if (value == -1 || value == -7 || value == -8 || value == -9) {
+        return true;
+    }
+    for (int i = 0; i < GT_COUNT(CODES) && CODES[i] <= fabs(value); i++) {
+        if (CODES[i] == fabs(value)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The first visit whose value is a usual code and lies apart from the column's other values, or
+ * NULL. Percentiles would not show such a code, since it may fill any share of the cells. */
+static const gt_visit *find_missing_code(const gt_visits *visits, int column) {
+    double low = INFINITY;
+    double high = -INFINITY;
+    for (int index = 0; index < sample_size(visits); index++) {
+        const double value = gt_visit_value(&visits->visits[index], column);
+        if ((value < low || value > high) && !is_usual_code(value)) {
+            low = fmin(low, value);
+            high = fmax(high, value);
+        }
+    }
+    if (low >= high) {
+        return NULL;
+    }
+    for (int index = 0; index < sample_size(visits); index++) {
+        const double value = gt_visit_value(&visits->visits[index], column);
+        const double gap = fmax(low - value, value - high);
+        /* Among -1, 0, 1 and 2, the first is only the next step of a scale. */
+        const bool has_odd_sign = value < 0 && low >= 0 && (gap > 1 || high > MAX_SCALE_STEP);
+        if ((gap > fmax(1, (high - low) / 2) || has_odd_sign) && is_usual_code(value)) {
+            return &visits->visits[index];
+        }
+    }
+    return NULL;
+}
+
+static const char *column_name(const gt_schema *schema, int column) {
+    return column == GT_ACTION_COLUMN ? schema->action : schema->columns[column].name;
+}
+
+/* Whether any input comes from the column. A surveyed table has no inputs yet. */
+static bool is_read(const gt_schema *schema, int column) {
+    for (int i = 0; i < schema->input_count; i++) {
+        if (schema->inputs[i].column == column) {
+            return true;
+        }
+    }
+    return schema->input_count == 0 && column != GT_ACTION_COLUMN;
+}
+
+static void warn_of_code(gt_visits *visits, int column, const gt_visit *visit, double code) {
+    gt_text_add(&visits->notes,
+                "%s:%ld: warning: column \"%s\" holds %.10g, which was read as a real value; if it "
+                "stands for "
+                "missing, add --missing=%.10g\n",
+                visits->path, visit->line, column_name(&visits->schema, column), code, code);
+}
+
+/* Of numbered actions, -1 may well be a real one. */
+static void note_action_codes(gt_visits *visits) {
+    for (int action = 0; action < visits->spaces.action_count; action++) {
+        double code = 0;
+        if (!gt_parse_number(visits->spaces.action_names[action], &code) || code == -1 ||
+            !is_usual_code(code)) {
+            continue;
+        }
+        for (int index = 0; index < visits->count; index++) {
+            if (gt_visit_action(&visits->visits[index]) == action) {
+                warn_of_code(visits, GT_ACTION_COLUMN, &visits->visits[index], code);
+                return;
+            }
+        }
+    }
+}
+
+void gt_note_missing_codes(gt_visits *visits) {
+    const gt_schema *schema = &visits->schema;
+    if (!visits->spaces.continuous && schema->input_count == 0) {
+        note_action_codes(visits);
+    }
+    for (int column = GT_ACTION_COLUMN; column < schema->column_count; column++) {
+        const bool holds_numbers = column == GT_ACTION_COLUMN
+                                       ? visits->spaces.continuous
+                                       : schema->columns[column].level_count == 0;
+        const gt_visit *visit = holds_numbers ? find_missing_code(visits, column) : NULL;
+        if (visit) {
+            warn_of_code(visits, column, visit, gt_visit_value(visit, column));
+        }
+    }
+}
+
+static bool is_empty(const gt_visits *visits, int column) {
+    for (int index = 0; index < visits->count; index++) {
+        if (!isnan(gt_visit_value(&visits->visits[index], column))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+void gt_note_empty_columns(gt_visits *visits) {
+    const gt_schema *schema = &visits->schema;
+    const bool has_later_visits = visits->count > visits->patient_count;
+    for (int column = has_later_visits ? GT_ACTION_COLUMN : 0; column < schema->column_count;
+         column++) {
+        if (!is_read(schema, column) || !is_empty(visits, column)) {
+            continue;
+        }
+        const char *effect = "every visit counts as not measured; check the export";
+        if (column == GT_ACTION_COLUMN) {
+            effect =
+                "every visit counts as untreated before; fill in the actions of earlier visits";
+        }
+        gt_text_add(&visits->notes, "%s: warning: column \"%s\" is empty, so %s\n", visits->path,
+                    column_name(schema, column), effect);
+    }
+}
+
 /* values: [sample_size], scratch memory */
 static void note_first_outlier(gt_visits *visits, int column, const char *name, double *values) {
+    if (find_missing_code(visits, column)) {
+        return; /* That has its own warning. */
+    }
     const int count = sample_column(visits, column, values);
     gt_sort(values, count);
     const gt_range range = gt_usual_range(values, count, GT_OUTLIER_MARGIN);
@@ -47,7 +178,7 @@ static void note_first_outlier(gt_visits *visits, int column, const char *name, 
         const double value = gt_visit_value(visit, column);
         if (!isnan(value) && gt_range_clip(value, range) != value) {
             gt_note_outlier(&visits->notes, visits->path, visit->line, name, value,
-                            "empty the cell");
+                            "list it in --missing");
             return;
         }
     }

@@ -8,7 +8,7 @@ enum { MAX_FOLDS = 100 };
 /* Puts a patient into the fold that the table's present row names, which may be a new one. */
 static gt_status read_patient_fold(gt_folds *folds, const gt_table *table, int column, int patient,
                                    gt_arena *arena, gt_error *error) {
-    const char *name = gt_table_cell(table, column);
+    const char *name = gt_csv_unescape(gt_table_cell(table, column));
     int fold = 0;
     while (fold < folds->count && strcmp(folds->names[fold], name) != 0) {
         fold++;
@@ -48,7 +48,11 @@ static gt_status read_fold_rows(gt_folds *folds, gt_visits *visits, gt_table *ta
         if (!found) {
             return GT_OK;
         }
-        const int patient = gt_visits_find(visits, gt_table_cell(table, id_column));
+        const char *id = gt_table_cell(table, id_column);
+        int patient = gt_visits_find(visits, id);
+        if (patient < 0) {
+            patient = gt_visits_find(visits, gt_csv_unescape(id));
+        }
         if (patient >= 0) {
             GT_TRY(read_patient_fold(folds, table, fold_column, patient, &visits->arena, error));
         }

@@ -1,10 +1,12 @@
 /* Reading a table of visits that no model describes yet. From the values in each column it infers
  * the action space, and which features are numbers and which are categories. */
-#include "clinical/value_counts.h"
+#include "clinical/column_types.h"
+#include "clinical/long_format.h"
 #include "clinical/visit_loader.h"
 #include "table/columns.h"
 
 #include <math.h>
+#include <string.h>
 
 /* An action column of more different numbers than this is taken for a continuous action. */
 enum { MAX_NUMBERED_ACTIONS = 10 };
@@ -46,6 +48,14 @@ static gt_status init_counts(table_survey *survey, gt_error *error) {
     return GT_OK;
 }
 
+static gt_status count_cell(table_survey *survey, gt_value_counts *counts, gt_error *error) {
+    gt_visit_source *source = &survey->source;
+    if (gt_missing_words_match(&source->missing, &source->table, counts->column)) {
+        return GT_OK;
+    }
+    return gt_value_counts_add(counts, &source->table, error);
+}
+
 static gt_status count_rows(table_survey *survey, gt_error *error) {
     gt_table *table = &survey->source.table;
     /* The action is the only column whose numbers are read in this pass. */
@@ -57,19 +67,12 @@ static gt_status count_rows(table_survey *survey, gt_error *error) {
         if (!found) {
             return GT_OK;
         }
-        GT_TRY(gt_value_counts_add(&survey->actions, table, error));
+        GT_TRY(count_cell(survey, &survey->actions, error));
         for (int i = 0; i < survey->feature_count; i++) {
-            GT_TRY(gt_value_counts_add(&survey->features[i], table, error));
+            GT_TRY(count_cell(survey, &survey->features[i], error));
         }
         GT_TRY(gt_monitor_advance(survey->monitor, 1, error));
     }
-}
-
-static gt_status refuse_first_word(const gt_table *table, const gt_value_counts *counts,
-                                   const char *remedy, gt_error *error) {
-    return GT_REFUSE(error, "%s:%ld: column \"%s\" holds \"%.60s\", which is not a number; %s",
-                     table->path, counts->first_word_line, table->names[counts->column],
-                     counts->first_word, remedy);
 }
 
 static bool is_continuous(const gt_value_counts *actions, const gt_table_settings *settings) {
@@ -77,7 +80,7 @@ static bool is_continuous(const gt_value_counts *actions, const gt_table_setting
         return settings->action_type == GT_ACTIONS_CONTINUOUS;
     }
     return !settings->actions && actions->distinct > MAX_NUMBERED_ACTIONS &&
-           actions->numbers > actions->words;
+           gt_is_meant_as_numbers(actions);
 }
 
 static gt_status set_continuous_action(table_survey *survey, gt_error *error) {
@@ -90,12 +93,20 @@ static gt_status set_continuous_action(table_survey *survey, gt_error *error) {
         .action_names = &visits->schema.action,
         .continuous = true,
     };
-    GT_TRY(gt_spaces_copy(&visits->spaces, &visits->spaces, &visits->arena, error));
-    if (survey->actions.words > 0) {
-        return refuse_first_word(table, &survey->actions, "mend it, or add --action-type named",
-                                 error);
+    return gt_spaces_copy(&visits->spaces, &visits->spaces, &visits->arena, error);
+}
+
+/* Action 0 stands for doing nothing. If no name says so, that is most likely the commonest. */
+static void order_named_actions(gt_value_counts *actions) {
+    gt_value_counts_sort_by_frequency(actions);
+    for (int i = 0; i < actions->distinct; i++) {
+        const gt_distinct_value value = actions->values[i];
+        if (gt_means_no_action(value.text)) {
+            memmove(&actions->values[1], actions->values, (size_t)i * sizeof value);
+            actions->values[0] = value;
+            return;
+        }
     }
-    return GT_OK;
 }
 
 static gt_status set_discrete_actions(table_survey *survey, gt_error *error) {
@@ -106,9 +117,16 @@ static gt_status set_discrete_actions(table_survey *survey, gt_error *error) {
         return GT_REFUSE(error, "%s: column \"%s\" holds over %d actions; group them", table->path,
                          table->names[actions->column], GT_MAX_NAMED_ACTIONS);
     }
-    /* Action 0 stands for doing nothing. Among words, that is most likely the commonest. */
+    const gt_distinct_value *stray = gt_find_stray_action(actions);
+    if (stray && !survey->settings->actions && survey->settings->action_type == GT_ACTIONS_AUTO) {
+        return GT_REFUSE(error,
+                         "%s:%ld: column \"%s\" holds \"%.60s\", unlike its other actions; if it "
+                         "means not recorded, "
+                         "list it in --missing, or if it is an action, add --action-type named",
+                         table->path, stray->line, table->names[actions->column], stray->text);
+    }
     if (actions->words > 0) {
-        gt_value_counts_sort_by_frequency(actions);
+        order_named_actions(actions);
     }
     visits->spaces = (gt_spaces){
         .action_count = actions->distinct,
@@ -173,17 +191,21 @@ static gt_status add_feature(table_survey *survey, gt_value_counts *counts, cons
         column.fill = known_column->fill;
         column.level_count = known_column->level_count;
         column.levels = known_column->levels;
-    } else if (declared_category || counts->words > 0) {
-        /* A few words among numbers are more likely to be slips than categories. */
-        if (!declared_category && counts->numbers > counts->words) {
-            return refuse_first_word(
-                table, counts, "mend it, or name the column in --categories or --ignore", error);
-        }
+        column.unit = known_column->unit;
+    } else if (declared_category || !gt_is_meant_as_numbers(counts)) {
         if (is_free_text(counts)) {
             gt_text_add(&visits->notes,
                         "%s: left out column \"%s\", whose text is too varied for a category\n",
                         table->path, name);
             return GT_OK;
+        }
+        const gt_distinct_value *number = gt_find_number(counts);
+        if (number && !declared_category) {
+            gt_text_add(
+                &visits->notes,
+                "%s:%ld: took column \"%s\" for categories, although it holds \"%.60s\"; if it is "
+                "numbers, mend its words or list them in --missing\n",
+                table->path, number->line, name, number->text);
         }
         gt_value_counts_keep_commonest(counts, GT_MAX_LEVELS);
         column.level_count = counts->distinct;
@@ -224,9 +246,15 @@ gt_status gt_visits_survey(gt_visits *visits, const char *path, const gt_schema 
         visits->schema.time = known->time;
         visits->schema.action = known->action;
         visits->schema.dates = known->dates;
+        visits->schema.duplicates = known->duplicates;
+        visits->schema.missing = known->missing;
     }
-    table_survey survey = {.visits = visits, .settings = settings, .monitor = monitor};
+    table_survey survey = {.source = {.is_surveyed = true},
+                           .visits = visits,
+                           .settings = settings,
+                           .monitor = monitor};
     const gt_status status = survey_and_load(&survey, known, actions, error);
+    gt_warn_of_long_format(&survey.source.table, status, error);
     gt_table_close(&survey.source.table);
     return status;
 }

@@ -44,11 +44,13 @@ static void count_again(gt_distinct_value *value, const char *spelling, gt_arena
 }
 
 /* Finds the value by binary search, or inserts it in its place. */
-static void count_value(gt_value_counts *counts, const char *text, double number, gt_arena *arena) {
+static void count_value(gt_value_counts *counts, const char *text, double number, gt_table *table) {
+    gt_arena *arena = &table->arena;
     if (counts->distinct > GT_MAX_DISTINCT_VALUES) {
         return;
     }
-    gt_distinct_value value = {.text = text, .number = number, .count = 1};
+    gt_distinct_value value = {
+        .text = text, .number = number, .count = 1, .line = table->csv->line};
     int low = 0;
     int high = counts->distinct;
     while (low < high) {
@@ -85,16 +87,9 @@ gt_status gt_value_counts_init(gt_value_counts *counts, gt_table *table, int col
 
 gt_status gt_value_counts_add(gt_value_counts *counts, gt_table *table, gt_error *error) {
     const char *cell = gt_table_cell(table, counts->column);
-    if (gt_is_missing(cell)) {
-        return GT_OK;
-    }
     const bool is_word = !gt_table_holds_number(table, counts->column);
     double truth = 0;
     if (is_word) {
-        if (counts->words == 0) {
-            counts->first_word = gt_arena_copy(&table->arena, cell);
-            counts->first_word_line = table->csv->line;
-        }
         counts->words++;
     } else if (gt_read_boolean(cell, &truth)) {
         counts->booleans++;
@@ -109,7 +104,7 @@ gt_status gt_value_counts_add(gt_value_counts *counts, gt_table *table, gt_error
     if (counts->role == GT_COLUMN_ACTION && !is_word) {
         GT_TRY(gt_table_number(table, counts->column, &number, error));
     }
-    count_value(counts, cell, number, &table->arena);
+    count_value(counts, cell, number, table);
     return gt_arena_check(&table->arena, error);
 }
 

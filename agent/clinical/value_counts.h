@@ -17,6 +17,7 @@ typedef struct {
     const char *text;
     double number; /* NaN unless it is a number in the action column */
     int count;
+    long line; /* of its first cell */
 } gt_distinct_value;
 
 typedef struct {
@@ -27,8 +28,6 @@ typedef struct {
     int numbers;
     int booleans;
     int words;
-    const char *first_word; /* kept for messages, with its line */
-    long first_word_line;
 
     int distinct;              /* at most GT_MAX_DISTINCT_VALUES + 1 */
     gt_distinct_value *values; /* [distinct], sorted: numbers by size, then the rest by name */
@@ -38,7 +37,7 @@ typedef struct {
 gt_status gt_value_counts_init(gt_value_counts *counts, gt_table *table, int column,
                                gt_column_role role, gt_error *error);
 
-/* Counts the cell of the table's present row. */
+/* Counts the cell of the table's present row, which must not be missing. */
 gt_status gt_value_counts_add(gt_value_counts *counts, gt_table *table, gt_error *error);
 
 /* Reorders the values from the commonest down. No cell may be added afterwards. */

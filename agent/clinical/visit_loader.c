@@ -1,5 +1,7 @@
 #include "clinical/visit_loader.h"
 
+#include "clinical/data_checks.h"
+#include "clinical/duplicate_visits.h"
 #include "clinical/time_column.h"
 #include "clinical/visit_cells.h"
 
@@ -61,7 +63,8 @@ static gt_status check_rows(visit_loader *loader, gt_error *error) {
             return GT_REFUSE(error, "%s has over %d rows; take a sample of its patients",
                              visits->path, GT_MAX_VISITS);
         }
-        if (gt_is_missing(gt_table_cell(table, source->id))) {
+        const char *id = gt_table_cell(table, source->id);
+        if (gt_is_missing(id) || strcmp(id, ".") == 0) {
             return gt_table_refuse_cell(
                 table, source->id, "but a visit needs its patient; fill it in or remove the row",
                 error);
@@ -98,7 +101,9 @@ static gt_status read_next_row(visit_loader *loader, gt_visit *visit, gt_error *
     visit->id = keep_cell(loader, source->id);
     visit->time = keep_cell(loader, source->time);
     if (source->cohort >= 0) {
-        visit->cohort = keep_cell(loader, source->cohort);
+        const bool is_missing =
+            gt_missing_words_match(&source->missing, &source->table, source->cohort);
+        visit->cohort = is_missing ? "" : keep_cell(loader, source->cohort);
     }
     if (loader->times.kind == GT_TIMES_NUMBERS) {
         return gt_table_number(&source->table, source->time, &visit->when, error);
@@ -117,15 +122,16 @@ static gt_status read_rows(visit_loader *loader, gt_error *error) {
     visits->visits = GT_NEW(&visits->arena, gt_visit, visits->count);
     GT_TRY(gt_arena_check(&visits->arena, error));
 
-    bool noted[GT_MAX_OBSERVATIONS] = {false};
+    gt_cell_reader reader;
+    GT_TRY(gt_cell_reader_init(&reader, loader->source, visits, error));
     for (int row = 0; row < visits->count; row++) {
         gt_visit *visit = &visits->visits[row];
         *visit = (gt_visit){.row = row, .cells = &cells[(size_t)row * width]};
         GT_TRY(read_next_row(loader, visit, error));
-        GT_TRY(gt_visit_cells_read(loader->source, visits, visit->cells, noted, error));
+        GT_TRY(gt_cell_reader_read(&reader, visit->cells, error));
         GT_TRY(gt_monitor_advance(loader->monitor, 1, error));
     }
-    return gt_text_check(&visits->notes, error);
+    return gt_cell_reader_finish(&reader, error);
 }
 
 static int by_patient_and_time(const void *first, const void *second) {
@@ -163,6 +169,7 @@ static gt_status check_first_visit(const gt_visits *visits, const gt_visit *visi
 
 static gt_status group_by_patient(gt_visits *visits, gt_error *error) {
     qsort(visits->visits, (size_t)visits->count, sizeof(gt_visit), by_patient_and_time);
+    GT_TRY(gt_resolve_duplicates(visits, error));
     visits->starts = GT_NEW(&visits->arena, int, visits->count + 1);
     GT_TRY(gt_arena_check(&visits->arena, error));
     const gt_visit *previous = NULL;
@@ -172,11 +179,6 @@ static gt_status group_by_patient(gt_visits *visits, gt_error *error) {
         if (visit->first) {
             visits->starts[visits->patient_count++] = index;
             GT_TRY(check_first_visit(visits, visit, error));
-        } else if (visit->when == previous->when) {
-            return GT_REFUSE(error,
-                             "%s:%ld: patient \"%.60s\" has a duplicate visit at \"%.60s\", as on "
-                             "line %ld; merge the two rows, or tell their times apart",
-                             visits->path, visit->line, visit->id, visit->time, previous->line);
         }
         previous = visit;
     }
@@ -196,7 +198,10 @@ gt_status gt_visits_load(gt_visits *visits, gt_visit_source *source,
     gt_monitor_begin(monitor, "reading", "rows", 0, visits->count);
     gt_table_rewind(&source->table);
     GT_TRY(read_rows(&loader, error));
-    return group_by_patient(visits, error);
+    GT_TRY(group_by_patient(visits, error));
+    gt_note_empty_columns(visits);
+    gt_note_missing_codes(visits);
+    return gt_text_check(&visits->notes, error);
 }
 
 gt_status gt_visits_read(gt_visits *visits, const char *path, const gt_schema *schema,

@@ -24,6 +24,9 @@ static gt_status open_table(gt_table *table, gt_visits *visits, const gt_table_s
     if (settings->action) {
         schema->action = settings->action;
     }
+    if (settings->duplicates >= 0) {
+        schema->duplicates = (gt_duplicate_rule)settings->duplicates;
+    }
     const char *const expected[] = {schema->id ? schema->id : "id",
                                     schema->time ? schema->time : "time", schema->action};
     GT_TRY(gt_table_open(table, visits->path, expected, GT_COUNT(expected), settings,
@@ -53,6 +56,9 @@ gt_status gt_visit_source_open(gt_visit_source *source, gt_visits *visits, bool 
     const gt_schema *schema = &visits->schema;
     gt_table *table = &source->table;
     GT_TRY(open_table(table, visits, settings, error));
+    GT_TRY(
+        gt_missing_words_join(&visits->schema.missing, settings->missing, &visits->arena, error));
+    GT_TRY(gt_missing_words_parse(&source->missing, schema->missing, table, error));
     GT_TRY(require_column(table, schema->id, "name the patients' column with --id", &source->id,
                           error));
     GT_TRY(require_column(table, schema->time, "name the visits' column with --time", &source->time,

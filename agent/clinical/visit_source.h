@@ -2,10 +2,13 @@
 #ifndef GT_CLINICAL_VISIT_SOURCE_H
 #define GT_CLINICAL_VISIT_SOURCE_H
 
+#include "clinical/missing_words.h"
 #include "clinical/visits.h"
 
 typedef struct {
     gt_table table;
+    gt_missing_words missing;
+    bool is_surveyed; /* whether the columns' types were inferred, and not a model's */
     /* These are indices of the table's columns. */
     int id;
     int time;
@@ -15,7 +18,8 @@ typedef struct {
 } gt_visit_source;
 
 /* Opens visits->path, and finds the columns of the id, the time, the action and the cohort. Names
- * in the settings replace those in visits->schema. Close source->table even after a failure. */
+ * in the settings replace those in visits->schema, and words for missing values add to its own.
+ * Close source->table even after a failure. */
 gt_status gt_visit_source_open(gt_visit_source *source, gt_visits *visits, bool needs_action,
                                const gt_table_settings *settings, gt_error *error);
 

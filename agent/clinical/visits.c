@@ -2,6 +2,10 @@
 
 #include <string.h>
 
+bool gt_is_same_visit(const gt_visit *a, const gt_visit *b) {
+    return a->when == b->when && strcmp(a->id, b->id) == 0;
+}
+
 int gt_patients_visit_count(const gt_visits *visits, gt_patients patients) {
     int total = 0;
     for (int i = 0; i < patients.count; i++) {

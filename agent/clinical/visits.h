@@ -34,6 +34,9 @@ typedef struct {
     int patient_count;
     gt_visit *visits; /* [count] */
     int *starts;      /* [patient_count + 1]: the index of each patient's first visit, then count */
+    /* A visit may be merged from several rows of the file. A log of episodes sets neither. */
+    int row_count;
+    int *visit_of_row; /* [row_count] */
 } gt_visits;
 
 /* Some of a table's patients. */
@@ -60,6 +63,9 @@ static inline int gt_visit_count(const gt_visits *visits, int patient) {
 static inline const gt_visit *gt_patient_visits(const gt_visits *visits, int patient) {
     return &visits->visits[visits->starts[patient]];
 }
+
+/* Whether two rows have the same patient and time. */
+bool gt_is_same_visit(const gt_visit *a, const gt_visit *b);
 
 /* How many visits these patients have in all. */
 int gt_patients_visit_count(const gt_visits *visits, gt_patients patients);

@@ -1,6 +1,7 @@
 #include "commands/fit.h"
 
 #include "clinical/harden_visits.h"
+#include "clinical/out_of_fold.h"
 #include "clinical/scorecard.h"
 #include "commands/fit_summary.h"
 #include "commands/fit_table.h"
@@ -20,6 +21,7 @@ typedef struct {
     gt_model init; /* a view of job.start, if there is one, that has a schema */
     gt_folds folds;
     gt_scorecard scorecard;
+    gt_out_of_fold out_of_fold;
     gt_text log; /* of progress.csv */
 } fit_run;
 
@@ -103,6 +105,11 @@ static gt_status train_harden_and_score(fit_run *run, split_models *models, gt_e
     if (models->is_result) {
         gt_policy_name(models->fitted.soft->policy, &run->job.policy_name);
     }
+    if (models->fold != GT_NO_FOLD && settings->dataset.folds) {
+        GT_TRY(gt_out_of_fold_add(&run->out_of_fold,
+                                  models->hard ? models->hard : models->fitted.soft,
+                                  models->split.test, &models->arena, error));
+    }
     if (models->fold != GT_NO_FOLD) {
         GT_TRY(gt_scorecard_add(&run->scorecard, models->name, &models->split, &models->fitted,
                                 models->hard, error));
@@ -134,6 +141,14 @@ static gt_status write_folds(fit_run *run, gt_error *error) {
     return status;
 }
 
+static gt_status write_out_of_fold(fit_run *run, gt_error *error) {
+    gt_text csv = {0};
+    gt_out_of_fold_to_csv(&run->out_of_fold, &csv);
+    const gt_status status = gt_run_write(&run->job.run, "predictions.csv", &csv, error);
+    gt_text_free(&csv);
+    return status;
+}
+
 static gt_status write_result(fit_run *run, const char *path, gt_error *error) {
     const gt_visits *visits = &run->visits;
     json_t *scores =
@@ -159,6 +174,7 @@ static gt_status fit(fit_run *run, const char *path, const gt_options *given, gt
         .monitor = &job->monitor,
         .fold_count = run->folds.count,
     };
+    run->out_of_fold = (gt_out_of_fold){.visits = &run->visits, .folds = &run->folds};
     gt_text_add(&run->log, GT_FIT_LOG_COLUMNS);
 
     /* With a single test set, the result is the very model that was scored. After cross-validation,
@@ -171,6 +187,9 @@ static gt_status fit(fit_run *run, const char *path, const gt_options *given, gt
         GT_TRY(run_split(run, GT_NO_FOLD, true, error));
     }
     GT_TRY(write_folds(run, error));
+    if (settings->dataset.folds) {
+        GT_TRY(write_out_of_fold(run, error));
+    }
     return write_result(run, path, error);
 }
 

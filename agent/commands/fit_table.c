@@ -1,5 +1,6 @@
 #include "commands/fit_table.h"
 
+#include "clinical/column_types.h"
 #include "clinical/data_checks.h"
 #include "clinical/follow.h"
 #include "policy/rules_policy.h"
@@ -28,10 +29,10 @@ static gt_status read_from_scratch(gt_job *job, const char *path, gt_visits *vis
     const gt_table_settings *settings = &job->settings.table;
     GT_TRY(gt_visits_survey(visits, path, NULL, NULL, settings, &job->monitor, error));
     if (action_order_is_guessed(visits, settings)) {
-        gt_text_add(
-            &visits->notes,
-            "%s: took the commonest action, \"%s\", for doing nothing; --actions sets the order\n",
-            path, visits->spaces.action_names[0]);
+        const char *first = visits->spaces.action_names[0];
+        gt_text_add(&visits->notes,
+                    "%s: took %s\"%s\" for doing nothing; --actions sets the order\n", path,
+                    gt_means_no_action(first) ? "" : "the commonest action ", first);
     }
     return gt_note_suspect_columns(visits, error);
 }

@@ -3,6 +3,7 @@
 #include "base/monitor.h"
 #include "base/result.h"
 #include "clinical/follow.h"
+#include "clinical/prediction_cells.h"
 #include "data/action_columns.h"
 #include "data/actions.h"
 #include "data/episodes.h"
@@ -49,26 +50,16 @@ static gt_status flush_buffer(predict_job *job, gt_error *error) {
 /* Writes the header, and starts to report progress. */
 static void begin_output(predict_job *job) {
     const gt_spaces *spaces = &job->model->spaces;
-    gt_action_add_header(&job->buffer, spaces);
-    if (!spaces->continuous) {
-        for (int action = 0; action < spaces->action_count; action++) {
-            gt_text_add(&job->buffer, ",");
-            gt_action_add_cell(&job->buffer, "p_", spaces, action);
-        }
+    if (job->settings.table.writes_ids) {
+        gt_add_key_cells(&job->buffer, job->visits.schema.id, job->visits.schema.time);
     }
-    gt_text_add(&job->buffer, "\n");
-    gt_monitor_begin(&job->monitor, "predicting", "rows", 0, job->visits.count);
+    gt_action_add_header(&job->buffer, spaces);
+    gt_end_prediction_header(&job->buffer, spaces);
+    gt_monitor_begin(&job->monitor, "predicting", "rows", 0, job->visits.row_count);
 }
 
 static gt_status write_row(predict_job *job, const double *prediction, gt_error *error) {
-    const gt_spaces *spaces = &job->model->spaces;
-    gt_action_add_chosen_cells(&job->buffer, spaces, prediction);
-    if (!spaces->continuous) {
-        for (int action = 0; action < spaces->action_count; action++) {
-            gt_text_add(&job->buffer, ",%.9g", prediction[action]);
-        }
-    }
-    gt_text_add(&job->buffer, "\n");
+    gt_end_prediction_row(&job->buffer, &job->model->spaces, prediction);
     job->rows++;
     if (job->buffer.length >= FLUSH_BYTES) {
         GT_TRY(flush_buffer(job, error));
@@ -176,12 +167,16 @@ static gt_status predict_visits(predict_job *job, const char *path, gt_error *er
     for (int index = 0; index < visits->count; index++) {
         const gt_visit *visit = &visits->visits[index];
         const double *prediction = gt_follow(&follower, visit);
-        memcpy(&predictions[(size_t)visit->row * outputs], prediction, outputs * sizeof(double));
+        memcpy(&predictions[(size_t)index * outputs], prediction, outputs * sizeof(double));
     }
     GT_TRY(gt_actor_check(&follower.actor, error));
     begin_output(job);
-    for (size_t row = 0; row < (size_t)visits->count; row++) {
-        GT_TRY(write_row(job, &predictions[row * outputs], error));
+    for (int row = 0; row < visits->row_count; row++) {
+        const int index = visits->visit_of_row[row];
+        if (job->settings.table.writes_ids) {
+            gt_add_key_cells(&job->buffer, visits->visits[index].id, visits->visits[index].time);
+        }
+        GT_TRY(write_row(job, &predictions[(size_t)index * outputs], error));
     }
     return GT_OK;
 }
@@ -191,6 +186,9 @@ static gt_status run_predict(predict_job *job, const char *path, FILE *output, g
     if (job->model->schema) {
         GT_TRY(predict_visits(job, path, error));
     } else {
+        if (job->settings.table.writes_ids) {
+            return GT_REFUSE(error, "--ids is for a model of patients' visits; leave it out");
+        }
         GT_TRY(predict_observations(job, path, error));
     }
     GT_TRY(flush_buffer(job, error));

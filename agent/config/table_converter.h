@@ -7,7 +7,7 @@
 
 #include <stdio.h>
 
-/* Opens the table at `path` as a seekable stream of CSV in UTF-8, for the caller to close. */
+/* Opens the table at `path` as a seekable stream of CSV, for the caller to close. */
 typedef gt_status (*gt_convert_table)(const char *path, gt_progress_listener listener,
                                       FILE **stream, gt_error *error);
 

@@ -30,9 +30,15 @@ gt_status gt_columns_from_list(const gt_table *table, const char *list, const ch
     while (list && *list) {
         char name[256];
         list += strspn(list, " ");
-        const int length = (int)strcspn(list, ",");
-        gt_format(name, sizeof name, "%.*s", length, list);
-        list += length;
+        /* A name that holds a comma is in quotes. */
+        const char *closing_quote = *list == '"' ? strchr(list + 1, '"') : NULL;
+        if (closing_quote) {
+            gt_format(name, sizeof name, "%.*s", (int)(closing_quote - list - 1), list + 1);
+            list = closing_quote;
+        } else {
+            gt_format(name, sizeof name, "%.*s", (int)strcspn(list, ","), list);
+        }
+        list += strcspn(list, ",");
         if (*list == ',') {
             list++;
         }

@@ -177,6 +177,10 @@ static bool looks_like_formula(const char *cell) {
     return *cell && strchr("=+-@\t\r", *cell) && !gt_parse_number(cell, &number);
 }
 
+const char *gt_csv_unescape(const char *cell) {
+    return *cell == '\'' && looks_like_formula(cell + 1) ? cell + 1 : cell;
+}
+
 void gt_csv_add_cell(gt_text *text, const char *prefix, const char *cell) {
     const bool needs_quotes = strpbrk(cell, ",;\t\"\r\n") != NULL;
     const bool needs_apostrophe = !*prefix && looks_like_formula(cell);

@@ -39,4 +39,7 @@ void gt_csv_seek(gt_csv *csv, gt_csv_position position);
  * formula, an apostrophe goes first. */
 void gt_csv_add_cell(gt_text *text, const char *prefix, const char *cell);
 
+/* The cell without the apostrophe that gt_csv_add_cell() puts before a formula. */
+const char *gt_csv_unescape(const char *cell);
+
 #endif

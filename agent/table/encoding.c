@@ -241,16 +241,16 @@ static const char *guess_utf16(const char *head, size_t head_length) {
     return NULL;
 }
 
-/* Finds the stream's encoding, and replaces it by a copy in UTF-8 if that is another. */
-static gt_status decode(FILE **stream, const char *path, gt_error *error) {
+gt_status gt_decode_as_utf8(FILE **stream, const char *path, gt_error *error) {
     char head[8] = "";
     const size_t length = fread(head, 1, sizeof head, *stream);
     const file_signature *binary =
         find_signature(BINARY_FORMATS, GT_COUNT(BINARY_FORMATS), head, length);
     if (binary) {
-        return GT_REFUSE(
-            error, "%s is %s; save it as plain text, such as CSV, or its arrays as an .npz file",
-            path, binary->name);
+        return GT_REFUSE(error,
+                         "%s is %s; save it as plain text, such as CSV, or as an .xlsx, .csv.gz, "
+                         ".parquet or .npz file with that ending",
+                         path, binary->name);
     }
     const file_signature *bom =
         find_signature(BYTE_ORDER_MARKS, GT_COUNT(BYTE_ORDER_MARKS), head, length);
@@ -275,7 +275,7 @@ gt_status gt_open_as_utf8(const char *path, FILE **stream, gt_error *error) {
     }
     gt_status status = make_seekable(&opened, info.st_mode, path, error);
     if (status == GT_OK) {
-        status = decode(&opened, path, error);
+        status = gt_decode_as_utf8(&opened, path, error);
     }
     if (status != GT_OK) {
         fclose(opened);

@@ -11,4 +11,8 @@
  * A pipe or another encoding goes through a temporary file, so that little memory is needed. */
 gt_status gt_open_as_utf8(const char *path, FILE **stream, gt_error *error);
 
+/* Finds the encoding of a seekable stream, and replaces it by a copy in UTF-8 if that is another.
+ */
+gt_status gt_decode_as_utf8(FILE **stream, const char *path, gt_error *error);
+
 #endif

@@ -6,6 +6,9 @@
 
 bool gt_needs_conversion(const char *path);
 
+/* Whether the header is one of the file's numbered lines, as it is in text and in a worksheet. */
+bool gt_has_lines(const char *path);
+
 /* Whether it is an .npz file, which holds named arrays. */
 bool gt_is_array_archive(const char *path);
 

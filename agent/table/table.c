@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "table/encoding.h"
 #include "table/formats.h"
+#include "table/measurements.h"
 #include "table/sniffer.h"
 
 #include <float.h>
@@ -85,9 +86,13 @@ static gt_status check_titles(gt_table *table, gt_csv_layout layout, gt_error *e
 
 static gt_status open_stream(gt_csv *csv, const gt_table_converter *converter, gt_error *error) {
     if (converter->convert && gt_needs_conversion(csv->path) && gt_path_is_file(csv->path)) {
-        /* The user's file has no lines, so messages count its rows: the header is line 0. */
-        csv->next_line = 0;
-        return converter->convert(csv->path, converter->listener, &csv->stream, error);
+        /* Where the user's file has no lines, messages count its rows: the header is line 0. */
+        csv->next_line = gt_has_lines(csv->path) ? 1 : 0;
+        GT_TRY(converter->convert(csv->path, converter->listener, &csv->stream, error));
+        if (gt_has_lines(csv->path)) {
+            return gt_decode_as_utf8(&csv->stream, csv->path, error);
+        }
+        return GT_OK;
     }
     csv->next_line = 1;
     return gt_open_as_utf8(csv->path, &csv->stream, error);
@@ -175,6 +180,10 @@ void gt_table_rewind(gt_table *table) {
 static char implied_decimal_mark(const char *cell) {
     if (!strpbrk(cell, ".,")) {
         return '\0';
+    }
+    gt_measurement measurement;
+    if (!gt_cell_is_number(cell) && gt_split_measurement(cell, &measurement)) {
+        cell = measurement.number;
     }
     double value = 0;
     const bool fits_point = gt_read_number(cell, '.', &value);
@@ -299,8 +308,8 @@ bool gt_table_holds_number(const gt_table *table, int column) {
 }
 
 /* Says why a cell cannot be read as a number. */
-static gt_status refuse_number(const gt_table *table, int column, gt_error *error) {
-    const char *cell = gt_table_cell(table, column);
+static gt_status refuse_number(const gt_table *table, int column, const char *cell,
+                               gt_error *error) {
     if (gt_is_missing(cell)) {
         return gt_table_refuse_cell(
             table, column, "which is a missing value; fill it in or remove the row", error);
@@ -338,7 +347,11 @@ static bool read_with_unknown_mark(const gt_table *table, const char *cell, doub
 }
 
 gt_status gt_table_number(const gt_table *table, int column, double *value, gt_error *error) {
-    const char *cell = gt_table_cell(table, column);
+    return gt_table_number_in(table, column, gt_table_cell(table, column), value, error);
+}
+
+gt_status gt_table_number_in(const gt_table *table, int column, const char *cell, double *value,
+                             gt_error *error) {
     bool is_number = false;
     bool is_ambiguous = false;
     if (table->decimal_mark) {
@@ -353,7 +366,7 @@ gt_status gt_table_number(const gt_table *table, int column, double *value, gt_e
                                     error);
     }
     if (!is_number && !gt_read_boolean(cell, value)) {
-        return refuse_number(table, column, error);
+        return refuse_number(table, column, cell, error);
     }
     if (fabs(*value) > FLT_MAX) {
         return gt_table_refuse_cell(table, column, "which is too large; use a larger unit", error);

@@ -65,6 +65,10 @@ bool gt_table_holds_number(const gt_table *table, int column);
 /* Reads the cell as a number within a float's range. Truth values are 1 and 0. */
 gt_status gt_table_number(const gt_table *table, int column, double *value, gt_error *error);
 
+/* The same for `cell`, which is the part of the cell that should be a number. */
+gt_status gt_table_number_in(const gt_table *table, int column, const char *cell, double *value,
+                             gt_error *error);
+
 /* Reads the cell as gt_read_flag() does. */
 gt_status gt_table_flag(const gt_table *table, int column, bool *is_set, gt_error *error);
 

@@ -13,16 +13,25 @@ Columns = dict[str, Any]
 MISSING = ("None", "nan", "NaT", "<NA>")
 
 
+def _unmasked(column: Any) -> Any:
+    """Objects, with None for each masked cell. astype() would add digits to a float32."""
+    cells = np.fromiter(_cells(column.data).flat, object).reshape(column.shape)
+    cells[np.ma.getmaskarray(column)] = None
+    return cells
+
+
 def _cells(column: Any) -> Any:
     """Converts a column to an array. A timedelta becomes a number of days.
 
     pandas extension types become object arrays, because NumPy might change their values.
     """
+    if isinstance(column, np.ma.MaskedArray) and np.ma.is_masked(column):
+        return _unmasked(column)
     kind = getattr(column, "dtype", None)
     if getattr(kind, "kind", "") == "m":
         return np.asarray(column) / np.timedelta64(1, "D")
     if hasattr(column, "isna") and (not isinstance(kind, np.dtype) or kind.kind == "M"):
-        return column.astype(object).to_numpy()
+        return np.asarray(column.astype(object))
     return np.asarray(column)
 
 
@@ -36,12 +45,20 @@ def columns_of(data: Any) -> Columns:
         if len(set(names)) < len(names):
             raise InputError("two columns of the data have one name; rename one")
         return {name_of(name): _cells(data[name]) for name in names}
-    array = np.asarray(data)
+    array = data if isinstance(data, np.ma.MaskedArray) else np.asarray(data)
     if array.dtype.names:
-        return {name: array[name] for name in array.dtype.names}
+        return {name: _cells(array[name]) for name in array.dtype.names}
     if array.ndim != 2:
         raise InputError(f"the data has the shape {array.shape}; give it a row for each step")
-    return {name_of(index): column for index, column in enumerate(array.T)}
+    return {name_of(index): _cells(column) for index, column in enumerate(array.T)}
+
+
+def categorical_names(data: Any) -> list[str]:
+    """The columns of the pandas type Categorical, which CSV cannot tell from numbers."""
+    if not isinstance(data, Mapping) and not hasattr(data, "columns"):
+        return []
+    names = getattr(data, "columns", data)
+    return [name_of(name) for name in names if str(getattr(data[name], "dtype", "")) == "category"]
 
 
 def name_of(column: object) -> str:
@@ -90,11 +107,12 @@ def write(path: Path, columns: Columns) -> Path:
         # Quotes keep a semicolon or a tab in a cell from looking like the separator.
         writer = csv.writer(file, quoting=csv.QUOTE_ALL, lineterminator="\n")
         writer.writerow(columns)
-        texts = [map(_text, _cells(column)) for column in columns.values()]
+        texts = [map(text_of, _cells(column)) for column in columns.values()]
         writer.writerows(zip(*texts, strict=True))
     return path
 
 
-def _text(cell: object) -> str:
+def text_of(cell: object) -> str:
+    """The cell as it is written. It is empty for a missing value."""
     text = str(cell)
     return "" if not isinstance(cell, str) and text in MISSING else text

@@ -3,6 +3,9 @@
 The library runs main() in a child process. Nothing here unpickles, so a file cannot run code.
 """
 
+import csv
+import gzip
+import shutil
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +32,7 @@ def archive_columns(archive: Any) -> columns.Columns:
 
 
 def _read_frame(path: Path) -> Any:
-    import pandas as pd  # type: ignore[import-untyped, unused-ignore]
+    import pandas as pd
 
     if path.suffix.lower() == ".parquet":
         return pd.read_parquet(path)
@@ -63,15 +66,48 @@ def _is_plain(column: Any) -> bool:
     return column.dtype.kind in "biuf" or (column.dtype.kind == "U" and not any(column))
 
 
+def _copy_worksheet(path: Path, copy: Path) -> None:
+    """Copies the first sheet that has cells, row for row, so that the reader finds its header."""
+    import pandas as pd
+
+    sheets = pd.read_excel(
+        path, sheet_name=None, header=None, dtype=object, keep_default_na=False, engine="openpyxl"
+    )
+    filled = [(name, sheet) for name, sheet in sheets.items() if not sheet.empty]
+    if not filled:
+        raise InputError("the workbook is empty; check that it is the right file")
+    first_name, first = filled[0]
+    for name, sheet in filled[1:]:
+        if sheet.iloc[0].tolist() == first.iloc[0].tolist():
+            raise InputError(
+                f'the sheets "{first_name}" and "{name}" start with the same row, and only one '
+                "can be read; join them, or save one alone"
+            )
+    with copy.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file, quoting=csv.QUOTE_ALL, lineterminator="\n")
+        writer.writerows(map(columns.text_of, row) for row in first.to_numpy())
+
+
+def _copy_as_csv(path: Path, copy: Path) -> None:
+    if path.suffix.lower() == ".gz":
+        with gzip.open(path) as source, copy.open("wb") as target:
+            shutil.copyfileobj(source, target)
+    elif path.suffix.lower() == ".xlsx":
+        _copy_worksheet(path, copy)
+    else:
+        table = read(path)
+        is_plain = table and all(map(_is_plain, table.values()))
+        (_write_numbers if is_plain else columns.write)(copy, table)
+
+
 def _convert(path: str, copy: str) -> None:
     try:
-        table = read(Path(path))
-        is_plain = table and all(map(_is_plain, table.values()))
-        (_write_numbers if is_plain else columns.write)(Path(copy), table)
+        _copy_as_csv(Path(path), Path(copy))
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
     except ImportError as error:
-        missing = "pandas" if error.name == "pandas" else "pyarrow"
+        engine = "openpyxl" if path.lower().endswith(".xlsx") else "pyarrow"
+        missing = "pandas" if error.name == "pandas" else engine
         raise InputError(f"reading {path} needs {missing}; {install_hint(missing)}") from error
     except Exception as error:
         cause = "it is pickled, or no NumPy file" if "pickle" in str(error) else str(error)

@@ -6,18 +6,20 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.base import clone
-from sklearn.model_selection import GroupKFold, cross_val_score
+from sklearn.base import clone, is_regressor
+from sklearn.metrics import get_scorer
+from sklearn.model_selection import GroupKFold, cross_val_predict, cross_val_score
 
 import glasstree
 from clinic import NO_BASELINES, predict
 from helpers import release_only, run
 
-pytestmark = release_only
+pytestmark = [release_only, pytest.mark.filterwarnings("ignore:the actions are only in y")]
 QUICK = {
     name[2:].replace("-", "_"): value
     for name, value in zip(NO_BASELINES[::2], NO_BASELINES[1::2], strict=True)
 }
+TINY = {"restarts": 1, "updates": 200, "growth": False, "baselines": False}
 ROLES = {"id": "patient", "time": "date", "action": "decision"}
 
 
@@ -83,3 +85,49 @@ def test_a_fit_from_a_guideline_predicts_without_the_actions():
     actions = frame.pop("action")
     model = glasstree.ClinicalModel(init="guide.py", **QUICK).fit(frame, actions)
     assert model.predict_proba(frame).shape == (len(frame), 2)
+
+
+def small_frame(actions=("wait", "treat")):
+    x = np.random.default_rng(0).uniform(1, 3, 120).round(1)
+    patients, days = np.divmod(np.arange(120), 3)
+    times = pd.Timestamp("2024-01-01") + pd.to_timedelta(days, "D")
+    frame = pd.DataFrame({"id": [f"{number:03}" for number in patients], "time": times, "x": x})
+    return frame.assign(action=np.where(x > 2, actions[1], actions[0]))
+
+
+@pytest.mark.parametrize("actions", [("wait", "treat"), (2, 1)])
+def test_cross_val_predict_may_encode_the_labels(actions):
+    frame = small_frame(actions)
+    folds = {"groups": frame["id"], "cv": GroupKFold(2), "method": "predict_proba"}
+    model = glasstree.ClinicalModel(actions=actions, **TINY)
+    inside = cross_val_predict(model, frame, frame["action"], **folds)
+    with pytest.warns(UserWarning, match="only in y"):
+        apart = cross_val_predict(model, frame.drop(columns="action"), frame["action"], **folds)
+    for probabilities in (inside, apart):
+        assert ((probabilities[:, 0] > 0.5) == (frame["x"] > 2)).mean() > 0.9
+
+
+def test_a_model_of_doses_is_a_regressor_with_scikit_learns_attributes():
+    frame = small_frame().assign(action=lambda frame: 3 * frame["x"])
+    assert is_regressor(glasstree.ClinicalModel(action_type="continuous"))
+    model = glasstree.ClinicalModel(random_state=3, **TINY).fit(frame)
+    assert is_regressor(model) and get_scorer("r2")(model, frame, frame["action"]) > 0.5
+    assert model.n_features_in_ == 4 and model.feature_names_in_.tolist() == list(frame)
+    assert model.result_["seed"] == 3
+
+
+def test_its_tables_join_with_the_frame():
+    frame = small_frame(("None", "=treat")).sample(frac=1, random_state=0)
+    model = glasstree.fit(frame, folds=2, **TINY)
+    for table in (model.predict_table(frame), model.out_of_fold_table(), model.audit_table(frame)):
+        joined = frame.merge(table, on=["id", "time"], suffixes=("", "_recorded"))
+        assert len(joined) == len(frame) and (joined["predicted"] == joined["action"]).mean() > 0.8
+
+
+def test_a_categorical_is_a_category_and_a_masked_value_is_missing():
+    frame = small_frame()
+    data = {name: frame[name] for name in frame}
+    data["ward, coded"] = pd.Categorical(np.arange(120) % 3)
+    data["x"] = np.ma.masked_array(np.where(frame["x"] > 2, 1e6, frame["x"]), frame["x"] > 2)
+    model = glasstree.fit(data, harden=False, **TINY)
+    assert {"x_missing", "ward, coded=2"} <= set(model.model_.feature_names)

@@ -1,16 +1,17 @@
 """A scikit-learn style estimator of recorded decisions. It works without scikit-learn."""
 
-import ast
 import csv
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+import io
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from glasstree.api import options, runs, tables
+from glasstree.api import frames, labels, options, runs, tables
 from glasstree.api.call import Call, Result, calling
 from glasstree.api.library import encode, ffi, lib
 from glasstree.api.model import File, Model
@@ -18,7 +19,19 @@ from glasstree.columns import Columns, columns_of, name_of
 from glasstree.errors import InputError
 
 ROLES = ("id", "time", "action")
-PARAMETERS = (*options.names("fit"), "quiet", "callback", "tensorboard")
+PARAMETERS = (*options.names("fit"), "random_state", "quiet", "callback", "tensorboard")
+# A fit sets each of these only for some data, so it first removes those of the last fit.
+FITTED_TO_DATA = (
+    "classes_",
+    "n_features_in_",
+    "feature_names_in_",
+    "_out_of_fold",
+    "_names_of_codes",
+)
+ONLY_IN_Y = (
+    "the actions are only in y, so the model cannot see a patient's previous action, which is "
+    'often the best predictor; keep the column "{}" in X too, or pass previous_action=False'
+)
 
 
 class NotFittedError(InputError, AttributeError):
@@ -43,22 +56,13 @@ def _columns(data: Any, actions: Any, groups: Any, roles: dict[str, Any]) -> Col
     return columns if actions is None else columns | {name["action"]: actions}
 
 
-def _labels(names: list[str], recorded: Any) -> NDArray[Any]:
-    """Converts action names back to class labels.
-
-    The labels get the types that they have in `recorded`, or else become numbers or booleans if all
-    the names parse as such.
-    """
-    values = [] if recorded is None else np.ravel(recorded).tolist()
-    known = {str(value).removesuffix(".0"): value for value in values}
-    known |= {str(value): value for value in values}
-    if all(name in known for name in names):
-        return np.array([known[name] for name in names])
-    with suppress(ValueError, SyntaxError):
-        parsed = np.array([ast.literal_eval(name) for name in names])
-        if parsed.dtype.kind in "bif" and len(set(parsed.ravel())) == parsed.size == len(names):
-            return parsed
-    return np.array(names)
+def _seed(random_state: Any) -> Any:
+    """As in scikit-learn, a generator is drawn from, so that each fit differs."""
+    if isinstance(random_state, np.random.RandomState):
+        return random_state.randint(2**31 - 1)
+    if isinstance(random_state, np.random.Generator):
+        return random_state.integers(2**31 - 1)
+    return random_state
 
 
 class ClinicalModel:
@@ -94,11 +98,23 @@ class ClinicalModel:
     def __sklearn_is_fitted__(self) -> bool:
         return "model_" in vars(self)
 
+    @property
+    def _estimator_type(self) -> str:
+        """scikit-learn before 1.6 reads this in place of the tags."""
+        if self.__sklearn_is_fitted__():
+            return "classifier" if "classes_" in vars(self) else "regressor"
+        return "regressor" if self.get_params()["action_type"] == "continuous" else "classifier"
+
     def __sklearn_tags__(self) -> Any:
-        from sklearn.utils import ClassifierTags, InputTags, Tags, TargetTags
+        from sklearn.utils import ClassifierTags, InputTags, RegressorTags, Tags, TargetTags
 
         inputs = InputTags(allow_nan=True, string=True, three_d_array=True)
-        return Tags("classifier", TargetTags(False), None, ClassifierTags(), input_tags=inputs)
+        tags = Tags(self._estimator_type, TargetTags(False), input_tags=inputs)
+        if self._estimator_type == "regressor":
+            tags.regressor_tags = RegressorTags()
+        else:
+            tags.classifier_tags = ClassifierTags()
+        return tags
 
     def __getattr__(self, name: str) -> Any:
         if name in ("model_", "classes_") and not self.__sklearn_is_fitted__():
@@ -107,35 +123,93 @@ class ClinicalModel:
 
     @classmethod
     def of(cls, model: Model) -> "ClinicalModel":
-        return cls(**{role: model._stored["table"][role] for role in ROLES})._set_model(model, None)
+        return cls(**{role: model._stored["table"][role] for role in ROLES})._set_model(model, {})
 
-    def _set_model(self, model: Model, recorded: Any) -> "ClinicalModel":
+    def _set_model(self, model: Model, known_labels: dict[str, Any]) -> "ClinicalModel":
+        for name in FITTED_TO_DATA:
+            vars(self).pop(name, None)
         self.model_, self.result_ = model, model.result
         actions = model._stored["actions"]
-        vars(self).pop("classes_", None)
         if actions["kind"] != "continuous":
-            labels = _labels(actions["names"], recorded)
+            found = labels.labels_of(actions["names"], known_labels)
             # _order[i] is the library's index of the action classes_[i].
-            self.classes_, self._order = np.unique(labels, return_index=True)
+            self.classes_, self._order = np.unique(found, return_index=True)
         return self
+
+    def _describe_features(self, X: Any) -> None:
+        if isinstance(X, Mapping) or hasattr(X, "columns"):
+            names = list(getattr(X, "columns", X))
+            self.n_features_in_ = len(names)
+            if all(isinstance(name, str) for name in names):
+                self.feature_names_in_ = np.array(names, dtype=object)
+        else:
+            self.n_features_in_ = len(np.asarray(X).dtype.names or ()) or np.shape(X)[-1]
+
+    def _fit_keywords(self) -> dict[str, Any]:
+        keywords = self.get_params()
+        random_state = keywords.pop("random_state")
+        if random_state is not None:
+            if keywords["seed"] is not None:
+                raise InputError("random_state is another name for seed; set only one of them")
+            keywords["seed"] = _seed(random_state)
+        for role in ROLES:
+            keywords[role] = role if keywords[role] is None else name_of(keywords[role])
+        return keywords
+
+    def _run_fit(self, table: Any, keywords: dict[str, Any], known: dict[str, Any]) -> None:
+        with calling("fit", keywords) as call:
+            path = runs.table_file(call, table)
+            call.set(**keywords)
+            self._set_model(runs.learn(call, Model, lib.gt_fit, encode(path)), known)
+            if call.get("folds"):
+                text = Path(call.get("out"), "predictions.csv").read_text(encoding="utf-8")
+                self._out_of_fold = text, self._key_spellings(table)
 
     def fit(self, X: Any, y: Any = None, groups: Any = None) -> "ClinicalModel":
         """Trains the model, and stores its metrics on the held-out patients in `result_`."""
-        keywords = self.get_params()
-        roles = {role: role if keywords[role] is None else keywords[role] for role in ROLES}
-        keywords |= {role: name_of(column) for role, column in roles.items()}
-        with calling("fit", keywords) as call:
-            if not tables.is_path(X):
-                columns = _columns(X, None, groups, roles)
-                if keywords["action"] not in columns and keywords["previous_action"] is None:
-                    keywords["previous_action"] = False  # predict_proba(X) would not have it
-                y = columns.get(keywords["action"]) if y is None else np.ravel(y)
-            table = runs.table_file(call, X if tables.is_path(X) else _columns(X, y, groups, roles))
-            call.set(**keywords)
-            return self._set_model(runs.learn(call, Model, lib.gt_fit, encode(table)), y)
+        keywords = self._fit_keywords()
+        if tables.is_path(X):
+            self._run_fit(X, keywords, frames.spellings([] if y is None else np.ravel(y)))
+            return self
+        tables.declare_categories(X, keywords)
+        columns, action = _columns(X, None, groups, keywords), keywords["action"]
+        names: dict[int, str] = {}
+        if y is not None:
+            y = y if getattr(y, "ndim", 0) == 1 else np.ravel(y)
+            if action not in columns and keywords["previous_action"] is None:
+                keywords["previous_action"] = False  # predict_proba(X) would not have it
+                warnings.warn(ONLY_IN_Y.format(action), stacklevel=2)
+            if keywords["action_type"] != "continuous":
+                names = labels.names_of_codes(y, columns.get(action), keywords["actions"])
+            if not names or action not in columns:
+                columns |= columns_of({action: [names[code] for code in y] if names else y})
+        known = frames.spellings(columns.get(action, []))
+        self._run_fit(columns, keywords, {name: code for code, name in names.items()} or known)
+        self._describe_features(X)
+        self._names_of_codes = names if "classes_" in vars(self) else {}
+        return self
 
     def _table(self, X: Any, y: Any = None, groups: Any = None) -> Any:
-        return X if tables.is_path(X) else _columns(X, y, groups, self.model_._stored["table"])
+        if tables.is_path(X):
+            return X
+        names = vars(self).get("_names_of_codes")
+        if names and y is not None:
+            y = [names.get(code, code) for code in np.ravel(y)]
+        return _columns(X, y, groups, self.model_._stored["table"])
+
+    def _keys(self) -> list[str]:
+        return [self.model_._stored["table"][role] for role in ("id", "time")]
+
+    def _key_spellings(self, table: Any) -> list[dict[str, Any]]:
+        columns = {} if tables.is_path(table) else table
+        return [frames.spellings(columns.get(name, [])) for name in self._keys()]
+
+    def _frame(self, text: str, key_spellings: list[dict[str, Any]]) -> Any:
+        classes = {}
+        if "classes_" in vars(self):
+            names = self.model_._stored["actions"]["names"]
+            classes = {names[k]: label for k, label in zip(self._order, self.classes_, strict=True)}
+        return frames.read_visits(text, self._keys(), key_spellings, classes)
 
     @contextmanager
     def _table_call(self, command: str, table: Any, keywords: Any) -> Iterator[tuple[Call, Any]]:
@@ -143,16 +217,22 @@ class ClinicalModel:
             call.set(**keywords)
             yield call, encode(runs.table_file(call, table))
 
-    def _predict_table(self, X: Any, y: Any, groups: Any, keywords: dict[str, Any]) -> NDArray[Any]:
+    def _predict_csv(self, data: Any, keywords: dict[str, Any]) -> str:
         model = self.model_._handle_for_mode(keywords.get("mode"))
-        with self._table_call("predict", self._table(X, y, groups), keywords) as (call, table):
+        with self._table_call("predict", data, keywords) as (call, table):
             path = call.scratch / "predictions"
             with path.open("wb") as file:
                 arguments = model, table, call.options, ffi.cast("FILE *", file)
                 call.result(lib.gt_model_predict_table, *arguments)
-            with path.open(newline="", encoding="utf-8") as file:
-                rows = list(csv.reader(file))[1:]
+            return path.read_bytes().decode()
 
+    def _predict_numbers(
+        self, X: Any, y: Any, groups: Any, keywords: dict[str, Any]
+    ) -> NDArray[Any]:
+        if keywords.get("ids"):
+            raise InputError("an array has no place for ids; use predict_table()")
+        text = self._predict_csv(self._table(X, y, groups), keywords)
+        rows = list(csv.reader(io.StringIO(text, newline="")))[1:]
         # A row is the action and then its probabilities, or a continuous action alone.
         numbers = np.array([row[1:] or row for row in rows], float)
         return numbers.reshape(*X.shape[:2], -1) if getattr(X, "ndim", 0) == 3 else numbers
@@ -163,15 +243,31 @@ class ClinicalModel:
         """Returns one column for each of `classes_`. Only earlier visits' actions are used."""
         if self.model_._stored["actions"]["kind"] == "continuous":
             raise InputError("continuous actions have no probabilities; use predict()")
-        return self._predict_table(X, y, groups, options)[..., self._order]
+        return self._predict_numbers(X, y, groups, options)[..., self._order]
 
     def predict(self, X: Any, y: Any = None, groups: Any = None, **options: Any) -> NDArray[Any]:
         """Returns the most probable action of each visit, or the predicted continuous action."""
-        predictions = self._predict_table(X, y, groups, options)
+        predictions = self._predict_numbers(X, y, groups, options)
         if "classes_" not in vars(self):
             return predictions[..., 0]
         chosen: NDArray[Any] = self.classes_[np.argsort(self._order)][predictions.argmax(axis=-1)]
         return chosen
+
+    def predict_table(self, X: Any, y: Any = None, groups: Any = None, **options: Any) -> Any:
+        """Returns a DataFrame of each row's patient, time, predicted action and probabilities."""
+        data = self._table(X, y, groups)
+        text = self._predict_csv(data, options | {"ids": True})
+        frame = self._frame(text, self._key_spellings(data))
+        return frame.rename(columns={"action": "predicted"})
+
+    def out_of_fold_table(self) -> Any:
+        """Returns a DataFrame of each row's prediction by the fold that held its patient out."""
+        if "_out_of_fold" not in vars(self):
+            raise InputError(
+                "there are no out-of-fold predictions; fit with folds=5, or read the run's "
+                "predictions.csv"
+            )
+        return self._frame(*self._out_of_fold)
 
     def evaluate(self, X: Any, y: Any = None, groups: Any = None, **options: Any) -> Result:
         """Returns AUROC and the other metrics of `glasstree eval --data`."""
@@ -190,6 +286,15 @@ class ClinicalModel:
         """Flags recorded decisions that are uncertain, anomalous, late or of low value."""
         with self._table_call("audit", self._table(X, y, groups), options) as (call, table):
             return call.result(lib.gt_audit, self.model_.soft._handle, table, call.options)
+
+    def audit_table(self, X: Any, y: Any = None, groups: Any = None, **options: Any) -> Any:
+        """Returns a DataFrame of the audit's findings, with a row for each visit."""
+        data = self._table(X, y, groups)
+        with self._table_call("audit", data, options) as (call, table):
+            call.set(out=call.get("out") or call.scratch / "audit.csv")
+            call.result(lib.gt_audit, self.model_.soft._handle, table, call.options)
+            text = Path(call.get("out")).read_bytes().decode()
+        return self._frame(text, self._key_spellings(data))
 
     def rules(self) -> str:
         return self.model_.rules()

@@ -9,7 +9,7 @@ import warnings
 from pathlib import Path
 from typing import Any, Literal, overload
 
-from glasstree.api import runs, teaching
+from glasstree.api import runs, tables, teaching
 from glasstree.api.call import Result, calling
 from glasstree.api.clinical import ClinicalModel
 from glasstree.api.inputs import Inputs, Task
@@ -104,6 +104,8 @@ def study(
 
     `subject` is the environment, or the table for "fit". The runs are saved only if `out` is given.
     """
+    if command == "fit":
+        tables.declare_categories(subject, options)
     with calling(f"study {command}", options) as call:
         inputs = Inputs(call, None if command == "fit" else subject, teacher, options)
         named = runs.table_file(call, subject) if command == "fit" else inputs.id

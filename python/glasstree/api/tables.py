@@ -7,12 +7,25 @@ from typing import Any
 import numpy as np
 
 from glasstree import steps, table_files
-from glasstree.columns import Columns, columns_of, flatten
+from glasstree.columns import Columns, categorical_names, columns_of, flatten, name_of
 from glasstree.errors import InputError
 
 
 def is_path(data: object) -> bool:
     return isinstance(data, str | os.PathLike)
+
+
+def declare_categories(data: Any, keywords: dict[str, Any]) -> None:
+    """Sets the options of `fit` so that a Categorical column of numbers stays a category."""
+    roles = {role: name_of(keywords.get(role) or role) for role in ("id", "time", "action")}
+    names = categorical_names(data)
+    if roles["action"] in names and not keywords.get("action_type") and not keywords.get("init"):
+        keywords["action_type"] = "named"
+    names = [name for name in names if name not in roles.values()]
+    if not names:
+        return
+    given = keywords.get("categories") or []
+    keywords["categories"] = [*(given.split(",") if isinstance(given, str) else given), *names]
 
 
 def _holds_observation_array(data: Mapping[str, Any]) -> bool:

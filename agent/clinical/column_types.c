@@ -1,0 +1,106 @@
+#include "clinical/column_types.h"
+
+#include "table/measurements.h"
+
+#include <string.h>
+
+/* Labels such as 1st and 2nd, or 3a and 3b, come in no more kinds than this. */
+enum { MAX_NUMBERED_LABELS = 10 };
+
+/* The counts are of distinct values. */
+typedef struct {
+    int labels;       /* that hold no measurement */
+    int measurements; /* of every kind */
+    int exact;
+    int unreadable; /* pairs, and numbers with a mark in front */
+    bool has_pair;
+    bool has_fraction; /* other than in a limit */
+    bool has_mixed_units;
+    const char *unit;
+} column_profile;
+
+static void add_measurement(column_profile *profile, const gt_measurement *measurement) {
+    profile->measurements++;
+    const bool is_limit = measurement->kind == GT_MEASURED_LIMIT;
+    if (measurement->kind == GT_MEASURED_EXACT) {
+        profile->exact++;
+    } else if (!is_limit) {
+        profile->unreadable++;
+    }
+    profile->has_pair |= measurement->kind == GT_MEASURED_PAIR;
+    profile->has_fraction |= !is_limit && strpbrk(measurement->number, ".,") != NULL;
+    if (is_limit && !*measurement->unit) {
+        return;
+    }
+    if (profile->unit && gt_compare_names(profile->unit, measurement->unit) != 0) {
+        profile->has_mixed_units = true;
+    }
+    profile->unit = measurement->unit;
+}
+
+static column_profile profile_column(const gt_value_counts *counts) {
+    column_profile profile = {0};
+    for (int i = 0; i < counts->distinct; i++) {
+        gt_measurement measurement;
+        if (gt_split_measurement(counts->values[i].text, &measurement)) {
+            add_measurement(&profile, &measurement);
+        } else {
+            profile.labels++;
+        }
+    }
+    return profile;
+}
+
+bool gt_is_meant_as_numbers(const gt_value_counts *counts) {
+    if (counts->words == 0 || counts->numbers > counts->words) {
+        return true;
+    }
+    const column_profile profile = profile_column(counts);
+    /* Limits alone, such as <65 and >=65, are bands. */
+    if (profile.exact > 0 && profile.labels + profile.unreadable == 0 && !profile.has_mixed_units) {
+        return true;
+    }
+    /* One word, such as "not done", may fill most cells, so it is the distinct values that count.
+     */
+    return profile.measurements > profile.labels &&
+           (counts->numbers > 0 || profile.has_pair || profile.has_fraction ||
+            profile.measurements > MAX_NUMBERED_LABELS);
+}
+
+const gt_distinct_value *gt_find_number(const gt_value_counts *counts) {
+    for (int i = 0; i < counts->distinct; i++) {
+        gt_measurement measurement;
+        if (gt_split_measurement(counts->values[i].text, &measurement) &&
+            measurement.kind != GT_MEASURED_LIMIT) {
+            return &counts->values[i];
+        }
+    }
+    return NULL;
+}
+
+const gt_distinct_value *gt_find_stray_action(const gt_value_counts *actions) {
+    const gt_distinct_value *stray = NULL;
+    int numbers = 0;
+    for (int i = 0; i < actions->distinct; i++) {
+        const char *text = actions->values[i].text;
+        double truth = 0;
+        if (gt_cell_is_number(text) || gt_read_boolean(text, &truth)) {
+            numbers++;
+        } else if (!strpbrk(text, "0123456789") && !gt_means_no_action(text)) {
+            stray = &actions->values[i];
+        }
+    }
+    return 2 * numbers > actions->distinct ? stray : NULL;
+}
+
+bool gt_means_no_action(const char *name) {
+    static const char *const NAMES[] = {"0",         "no",        "none",         "nothing",
+                                        "no action", "no change", "no treatment", "do nothing",
+                                        "untreated", "wait"};
+    for (int i = 0; i < GT_COUNT(NAMES); i++) {
+        if (gt_compare_names(name, NAMES[i]) == 0) {
+            return true;
+        }
+    }
+    return false;
+}

@@ -1,0 +1,20 @@
+/* Telling a column of numbers with some text in it from a column of categories. */
+#ifndef GT_CLINICAL_COLUMN_TYPES_H
+#define GT_CLINICAL_COLUMN_TYPES_H
+
+#include "clinical/value_counts.h"
+
+/* Whether the column is meant as numbers. The reader of its cells then refuses any that is none,
+ * which is safer than to take the measurements for unordered labels. */
+bool gt_is_meant_as_numbers(const gt_value_counts *counts);
+
+/* One of the column's values that is a number, perhaps with a unit; or NULL. */
+const gt_distinct_value *gt_find_number(const gt_value_counts *counts);
+
+/* A word among actions that are otherwise numbered, which may well mean "not recorded"; or NULL. */
+const gt_distinct_value *gt_find_stray_action(const gt_value_counts *actions);
+
+/* Whether an action's name says that nothing was done, as "None" does. */
+bool gt_means_no_action(const char *name);
+
+#endif
