@@ -12,10 +12,11 @@ typedef struct {
     int labels;       /* that hold no measurement */
     int measurements; /* of every kind */
     int exact;
-    int unreadable; /* pairs, and numbers with a mark in front */
+    int unreadable; /* pairs, and numbers with a mark */
     bool has_pair;
     bool has_fraction; /* other than in a limit */
     bool has_mixed_units;
+    bool has_spaced_unit; /* as "5 mg" has, and the ward "5W" has not */
     const char *unit;
 } column_profile;
 
@@ -29,6 +30,7 @@ static void add_measurement(column_profile *profile, const gt_measurement *measu
     }
     profile->has_pair |= measurement->kind == GT_MEASURED_PAIR;
     profile->has_fraction |= !is_limit && strpbrk(measurement->number, ".,") != NULL;
+    profile->has_spaced_unit |= *measurement->unit && measurement->unit[-1] == ' ';
     if (is_limit && !*measurement->unit) {
         return;
     }
@@ -57,7 +59,8 @@ bool gt_is_meant_as_numbers(const gt_value_counts *counts) {
     }
     const column_profile profile = profile_column(counts);
     /* Limits alone, such as <65 and >=65, are bands. */
-    if (profile.exact > 0 && profile.labels + profile.unreadable == 0 && !profile.has_mixed_units) {
+    if (profile.exact > 0 && profile.labels + profile.unreadable == 0 &&
+        (!profile.has_mixed_units || profile.has_spaced_unit)) {
         return true;
     }
     /* One word, such as "not done", may fill most cells, so it is the distinct values that count.
@@ -67,8 +70,17 @@ bool gt_is_meant_as_numbers(const gt_value_counts *counts) {
             profile.measurements > MAX_NUMBERED_LABELS);
 }
 
+/* It goes by the order of names, so that Unicode's other forms of the digits count too. */
+static bool starts_with_digit(const char *text) {
+    return gt_compare_names(text, "0") >= 0 && gt_compare_names(text, ":") < 0;
+}
+
 const gt_distinct_value *gt_find_number(const gt_value_counts *counts) {
+    int numbered = 0;
     for (int i = 0; i < counts->distinct; i++) {
+        if (starts_with_digit(counts->values[i].text) && ++numbered > MAX_NUMBERED_LABELS) {
+            return &counts->values[i];
+        }
         gt_measurement measurement;
         if (gt_split_measurement(counts->values[i].text, &measurement) &&
             measurement.kind != GT_MEASURED_LIMIT) {

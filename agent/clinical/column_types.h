@@ -8,7 +8,8 @@
  * which is safer than to take the measurements for unordered labels. */
 bool gt_is_meant_as_numbers(const gt_value_counts *counts);
 
-/* One of the column's values that is a number, perhaps with a unit; or NULL. */
+/* One of the column's values that is a measurement, or one of many that start with a digit; or
+ * NULL. */
 const gt_distinct_value *gt_find_number(const gt_value_counts *counts);
 
 /* A word among actions that are otherwise numbered, which may well mean "not recorded"; or NULL. */

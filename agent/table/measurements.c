@@ -101,5 +101,11 @@ bool gt_split_measurement(const char *cell, gt_measurement *measurement) {
         measurement->kind = GT_MEASURED_PAIR;
         return true;
     }
-    return is_unit(rest);
+    if (is_unit(rest)) {
+        return true;
+    }
+    /* A fraction with a remark after it is still a measurement, but a range is a band. */
+    measurement->kind = GT_MEASURED_MARKED;
+    return strpbrk(measurement->number, ".,") && rest[-1] == ' ' && !take(&rest, "-") &&
+           !take(&rest, "\u2013") && !take(&rest, "to ");
 }

@@ -8,7 +8,7 @@ typedef enum {
     GT_MEASURED_EXACT,  /* 1.5, or 1.5 mmol/L */
     GT_MEASURED_LIMIT,  /* <0.01, or >= 60 mL/min */
     GT_MEASURED_PAIR,   /* 120/80 */
-    GT_MEASURED_MARKED, /* ~5, $12 or pH 7.4, where the text in front may change the meaning */
+    GT_MEASURED_MARKED, /* ~5, pH 7.4 or 1.5 +/- 0.1, where the text may change the meaning */
 } gt_measurement_kind;
 
 typedef struct {

@@ -62,6 +62,8 @@ def test_numbers_with_text_stay_numbers(spell, flags, note):
         (["1.5 mmol/L", "27 mg/dL"], ["t.csv:3", '"1.5 mmol/L"', "same unit"]),
         (["5.2 H", "6.1 H", "4"], ["t.csv:4", '"5.2 H"']),
         (["120/80", "95/60 mmHg"], ["two numbers", "a column of its own"]),
+        (["500 mg", "1 g"], ["same unit"]),
+        (["1.5 +/- 0.1", "2.5 +/- 0.2"], ["not a number"]),
         (["$1.50", "$2.25"], ["not a number"]),
         (["pH 7.35", "pH 7.4"], ["not a number"]),
         (["1.5", "N", "2"], ['t.csv:3: column "x" holds "N"', "--missing"]),
