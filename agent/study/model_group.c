@@ -67,6 +67,9 @@ typedef struct {
     gt_gate_set *set;
     /* Gates are rewritten over inputs that are standardised on these states, unless it is NULL. */
     const gt_states *standardize_on;
+    /* [inputs]: the ranges of a table's discrete inputs, or NULL to leave their tests as they are.
+     */
+    const gt_range *discrete_ranges;
     int *reach_counts; /* [MAX_USED_GATES]. Only count_reached_gate() needs it. */
 } gate_collector;
 
@@ -106,6 +109,24 @@ static gt_status collect_all_gates(model_profiler *profiler, const double *centr
     return GT_OK;
 }
 
+/* `x == 0`, `x == 1` and `x > 0` all divide the visits alike if x is 0 or 1. This writes any of
+ * them as `x > 0.5`. form: [1 + inputs] */
+static void rewrite_binary_test(const gt_range *discrete_ranges, int inputs, double *form) {
+    int tested = 0;
+    int tested_count = 0;
+    for (int i = 0; i < inputs; i++) {
+        if (form[1 + i] != 0) {
+            tested = i;
+            tested_count++;
+        }
+    }
+    const gt_range range = discrete_ranges[tested];
+    if (tested_count == 1 && range.low == 0 && range.high == 1) {
+        form[0] = -0.5;
+        form[1 + tested] = 1;
+    }
+}
+
 /* Counts one more state as reaching this gate, and adds the gate to the set if it is new. */
 static void count_reached_gate(void *context, const gt_gate *gate) {
     gate_collector *collector = context;
@@ -116,8 +137,14 @@ static void count_reached_gate(void *context, const gt_gate *gate) {
         set->count == MAX_USED_GATES) {
         return;
     }
+    const int inputs = collector->profiler->inputs;
+    double form[1 + GT_MAX_OBSERVATIONS];
+    memcpy(form, gate->form, (size_t)(1 + inputs) * sizeof *form);
+    if (collector->discrete_ranges) {
+        rewrite_binary_test(collector->discrete_ranges, inputs, form);
+    }
     const int added = set->count;
-    add_gate(collector, gate);
+    add_gate(collector, &(gt_gate){.form = form});
     if (set->count == added) {
         return; /* The gate has no weights. */
     }
@@ -137,6 +164,9 @@ static gt_status collect_used_gates(model_profiler *profiler, const gt_states *s
     GT_TRY(allocate_gate_set(profiler->group, MAX_USED_GATES, set, error));
     int reach_counts[MAX_USED_GATES] = {0};
     gate_collector collector = {.profiler = profiler, .set = set, .reach_counts = reach_counts};
+    if (states->visits) {
+        collector.discrete_ranges = states->discrete_ranges;
+    }
     for (int index = 0; index < states->count; index++) {
         gt_trace_path(&profiler->subject.tracer, gt_state_at(states, index), count_reached_gate,
                       &collector);
@@ -246,10 +276,43 @@ static gt_status collect_teacher_gates(gt_model_group *group, const gt_model *te
     return status;
 }
 
+/* The column of a model's input that is a category's code, or NULL. */
+static const gt_column *category_of(const gt_schema *schema, int index) {
+    if (!schema) {
+        return NULL;
+    }
+    const gt_input input = schema->inputs[index];
+    const bool is_value =
+        input.kind == GT_INPUT_VALUE && input.column >= 0 && input.level == GT_NUMERIC;
+    return is_value && schema->columns[input.column].level_count > 0
+               ? &schema->columns[input.column]
+               : NULL;
+}
+
+static gt_status list_actions(gt_model_group *group, const gt_visits *visits, gt_error *error) {
+    group->actions = GT_NEW(&group->arena, double, group->state_count);
+    group->previous_actions = GT_NEW(&group->arena, double, group->state_count);
+    GT_TRY(gt_arena_check(&group->arena, error));
+    double previous = 0;
+    for (int index = 0; index < group->state_count; index++) {
+        const gt_visit *visit = &visits->visits[index];
+        if (visit->first) {
+            previous = 0;
+        }
+        group->previous_actions[index] = previous;
+        group->actions[index] = gt_visit_action(visit);
+        if (!isnan(group->actions[index])) {
+            previous = group->actions[index];
+        }
+    }
+    return GT_OK;
+}
+
 static void list_inputs(gt_model_group *group, gt_model *const *models) {
     for (int index = 0; index < group->count; index++) {
         for (int i = 0; i < models[index]->spaces.observation_count; i++) {
-            find_or_add_input(group, models[index]->spaces.observation_names[i]);
+            const int input = find_or_add_input(group, models[index]->spaces.observation_names[i]);
+            group->categories[input] = category_of(models[index]->schema, i);
         }
     }
     /* Models of a task all read the same observation, and are matched by position. */
@@ -279,6 +342,7 @@ gt_status gt_model_group_build(gt_model_group *group, gt_model *const *models, c
     group->means = GT_NEW(&group->arena, double, GT_MAX_OBSERVATIONS);
     group->stds = GT_NEW(&group->arena, double, GT_MAX_OBSERVATIONS);
     group->remembered_counts = GT_NEW(&group->arena, int, GT_MAX_OBSERVATIONS);
+    group->categories = GT_NEW(&group->arena, const gt_column *, GT_MAX_OBSERVATIONS);
     group->profiles = GT_NEW(&group->arena, gt_model_profile, count);
     GT_TRY(gt_arena_check(&group->arena, error));
     list_inputs(group, models);
@@ -296,6 +360,9 @@ gt_status gt_model_group_build(gt_model_group *group, gt_model *const *models, c
         gt_arena_free(&scratch);
         GT_TRY(status);
         GT_TRY(gt_monitor_advance(monitor, 1, error));
+    }
+    if (models[0]->schema && !group->spaces->continuous) {
+        GT_TRY(list_actions(group, shared.visits, error));
     }
     if (shared.teacher) {
         GT_TRY(collect_teacher_gates(group, shared.teacher, error));

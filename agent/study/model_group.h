@@ -31,6 +31,11 @@ typedef struct {
     double *means, *stds;     /* [inputs] */
     /* [inputs]: how many models have the input as a remembered feature. For the others it is 0. */
     int *remembered_counts;
+    /* [inputs]: the column of an input that holds a category's code, and otherwise NULL. */
+    const gt_column **categories;
+    /* These two are [state_count] for a table of visits with discrete actions, and otherwise NULL.
+     * They hold each visit's recorded action or NaN, and the last one before it or 0. */
+    double *actions, *previous_actions;
 
     const gt_spaces *spaces;   /* These are the first model's. Only their actions are used. */
     gt_gate_set teacher_gates; /* It is empty unless the teacher is a model with gates. */

@@ -8,6 +8,9 @@ enum { MAX_CLUSTERS = 2000, MAX_LISTED = 20 };
 static const double MIN_COSINE = 0.98;
 static const double MAX_THRESHOLD_GAP = 0.5; /* standard deviations */
 
+/* A condition counts towards "recurring_share" if this share of the models have it. */
+static const double MIN_RECURRING_SHARE = 0.8;
+
 /* A term is printed if its effect is at least this share of the leading term's. */
 static const double MIN_PRINTED_EFFECT = 0.03;
 /* A coefficient that is this close to 1 or -1 is printed as just its sign. */
@@ -19,6 +22,7 @@ typedef struct {
     double *prototype; /* [1 + inputs]: its first gate, normalised */
     int leading_input; /* Each gate is divided by its weight of this input. */
     int model_count;
+    int gate_count; /* It includes a model's further gates that match. */
     int last_model;
     gt_moments threshold;
     gt_moments *coefficients; /* [inputs] */
@@ -53,8 +57,13 @@ static gate_cluster *find_cluster(const cluster_list *list, const double *gate,
             cosine += cluster->prototype[1 + i] * normalized[1 + i];
         }
         const double gap = fabs(cluster->prototype[0] - copysign(1, cosine) * normalized[0]);
-        if (fabs(cosine) >= MIN_COSINE && gap <= MAX_THRESHOLD_GAP &&
-            gate[1 + cluster->leading_input] != 0) {
+        const double leading_weight = gate[1 + cluster->leading_input];
+        if (fabs(cosine) < MIN_COSINE || gap > MAX_THRESHOLD_GAP || leading_weight == 0) {
+            continue;
+        }
+        /* Categories with neighbouring codes have nothing in common. */
+        if (!list->group->categories[cluster->leading_input] ||
+            -gate[0] / leading_weight == cluster->threshold.mean) {
             return cluster;
         }
     }
@@ -99,7 +108,11 @@ static void add_gate(cluster_list *list, int model, const double *gate) {
     if (!cluster) {
         cluster = start_cluster(list, normalized);
     }
-    if (!cluster || cluster->last_model == model) {
+    if (!cluster) {
+        return;
+    }
+    cluster->gate_count++;
+    if (cluster->last_model == model) {
         return;
     }
     const double leading_weight = gate[1 + cluster->leading_input];
@@ -149,7 +162,28 @@ static json_t *cluster_to_json(const gt_model_group *group, const gate_cluster *
                                gt_json_number(gt_moments_std(&cluster->threshold)), "share",
                                (double)cluster->model_count / group->count);
     gt_text_free(&sum);
+    const gt_column *column = group->categories[cluster->leading_input];
+    /* A test that divides two categories has the threshold 0.5, and is named for the second. */
+    const double level = ceil(threshold);
+    if (column && level >= 0 && level < column->level_count) {
+        values = gt_json_merge(
+            values, json_pack("{so}", "category", gt_json_text(column->levels[(int)level])));
+    }
     return values;
+}
+
+/* The share of all models' gates that nearly every model has. */
+static double recurring_share(const cluster_list *list) {
+    double recurring = 0;
+    double all = 0;
+    for (int index = 0; index < list->count; index++) {
+        const gate_cluster *cluster = &list->clusters[index];
+        all += cluster->gate_count;
+        if ((double)cluster->model_count / list->group->count >= MIN_RECURRING_SHARE) {
+            recurring += cluster->gate_count;
+        }
+    }
+    return list->group->count > 1 ? recurring / all : NAN;
 }
 
 json_t *gt_recurring_to_json(gt_model_group *group) {
@@ -177,5 +211,6 @@ json_t *gt_recurring_to_json(gt_model_group *group) {
             conditions = gt_json_append(conditions, cluster_to_json(group, &list.clusters[index]));
         }
     }
-    return conditions;
+    return json_pack("{so so}", "conditions", conditions, "recurring_share",
+                     gt_json_number(recurring_share(&list)));
 }

@@ -5,8 +5,8 @@
 
 #include "study/model_group.h"
 
-/* Returns the conditions that several models have, the commonest first, or NULL if memory runs out.
- */
+/* Returns the "conditions" that several models have, the commonest first, and the "recurring_share"
+ * of all conditions that nearly every model has. It is NULL if memory runs out. */
 json_t *gt_recurring_to_json(gt_model_group *group);
 
 #endif

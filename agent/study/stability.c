@@ -16,6 +16,8 @@ static const double MAX_GATE_DISTANCE = 2;
 typedef struct {
     gt_moments imitator_distance, random_distance, teacher_distance;
     gt_moments action_agreement, importance_agreement;
+    /* On a table: where the recorded action changes, and where either model says that it will. */
+    gt_moments change_agreement, predicted_change_agreement;
 } stability_moments;
 
 static void add_unless_nan(gt_moments *moments, double value) {
@@ -85,6 +87,24 @@ static double action_agreement(const gt_model_group *group, const gt_model_profi
     return (double)same / group->state_count;
 }
 
+/* Most visits repeat the last action, and any two models agree on those. */
+static void add_change_agreements(const gt_model_group *group, const gt_model_profile *first,
+                                  const gt_model_profile *second, stability_moments *moments) {
+    const int outputs = group->spaces->action_count;
+    for (int state = 0; state < group->state_count; state++) {
+        const double previous = group->previous_actions[state];
+        const int first_action = gt_argmax(&first->predictions[state * outputs], outputs);
+        const int second_action = gt_argmax(&second->predictions[state * outputs], outputs);
+        const double agrees = first_action == second_action;
+        if (!isnan(group->actions[state]) && group->actions[state] != previous) {
+            gt_moments_add(&moments->change_agreement, agrees);
+        }
+        if (first_action != previous || second_action != previous) {
+            gt_moments_add(&moments->predicted_change_agreement, agrees);
+        }
+    }
+}
+
 /* Adds the distances to trees that have as many gates, with normally distributed weights. */
 static void add_random_distances(const gt_gate_set *gates, gt_random *random, gt_arena *arena,
                                  gt_moments *distances) {
@@ -128,6 +148,9 @@ static double compare_with_partners(const gt_model_group *group, int model, int 
         const double agreement = action_agreement(group, profile, other);
         add_unless_nan(&disagreement, 1 - agreement);
         add_unless_nan(&moments->action_agreement, agreement);
+        if (group->actions) {
+            add_change_agreements(group, profile, other, moments);
+        }
 
         add_unless_nan(&moments->importance_agreement,
                        spearman_correlation(profile->importance, other->importance, group->inputs));
@@ -194,6 +217,9 @@ json_t *gt_stability_to_json(gt_model_group *group, int *typical) {
     values = add_mean(values, "random_distance", &moments.random_distance);
     values = add_mean(values, "teacher_distance", &moments.teacher_distance);
     values = add_mean(values, "action_agreement", &moments.action_agreement);
+    values = add_mean(values, "change_agreement", &moments.change_agreement);
+    values = add_mean(values, "predicted_change_agreement", &moments.predicted_change_agreement);
+    values = gt_json_merge(values, gt_recurring_to_json(group));
     values = add_mean(values, "importance_agreement", &moments.importance_agreement);
 
     json_t *seeds = json_array();
@@ -205,10 +231,9 @@ json_t *gt_stability_to_json(gt_model_group *group, int *typical) {
             gt_json_append(importance, gt_json_doubles(profile->importance, group->inputs));
     }
     const json_int_t typical_seed = group->profiles[*typical].seed;
-    json_t *details =
-        json_pack("{sI so si so so so so so}", "typical_seed", typical_seed, "conditions",
-                  gt_recurring_to_json(group), "states", group->state_count, "inputs",
-                  gt_json_texts(group->input_names, group->inputs), "seeds", seeds, "distances",
-                  distances, "importance", importance, "remembered", remembered_to_json(group));
+    json_t *details = json_pack(
+        "{sI si so so so so so}", "typical_seed", typical_seed, "states", group->state_count,
+        "inputs", gt_json_texts(group->input_names, group->inputs), "seeds", seeds, "distances",
+        distances, "importance", importance, "remembered", remembered_to_json(group));
     return gt_json_merge(values, details);
 }

@@ -133,6 +133,19 @@ static json_t *overview_to_json(const gt_grid *grid, int group) {
                      setting, "runs", finished, "failed", failed);
 }
 
+/* The mean AUROC of a group's fits on "starts" or "stops". It is NaN for other runs. */
+static json_t *transition_to_json(const gt_grid *grid, int group, const char *key) {
+    const gt_study_run *runs = gt_grid_group_runs(grid, group);
+    gt_moments moments = {0};
+    for (int i = 0; i < grid->seed_count; i++) {
+        const double auroc = gt_json_get_number(json_object_get(runs[i].result, key), "auroc");
+        if (!isnan(auroc)) {
+            gt_moments_add(&moments, auroc);
+        }
+    }
+    return json_pack("{s{so}}", key, "auroc", gt_json_number(gt_moments_mean(&moments)));
+}
+
 json_t *gt_group_to_json(const gt_grid *grid, int group, double solved_score) {
     json_t *values = overview_to_json(grid, group);
     for (int i = 0; i < GT_STUDY_METRIC_COUNT; i++) {
@@ -140,6 +153,8 @@ json_t *gt_group_to_json(const gt_grid *grid, int group, double solved_score) {
         json_t *mean = gt_json_number(gt_moments_mean(&moments));
         values = gt_json_merge(values, json_pack("{so}", gt_study_metrics[i], mean));
     }
+    values = gt_json_merge(values, transition_to_json(grid, group, "starts"));
+    values = gt_json_merge(values, transition_to_json(grid, group, "stops"));
     gt_arena arena = {0};
     values = gt_json_merge(values, scores_to_json(grid, group, solved_score, &arena));
     gt_arena_free(&arena);

@@ -32,6 +32,8 @@ static void describe_scores(const json_t *group, gt_text *text) {
     add_number(text, " (%.4g", group, "iqm_low");
     add_number(text, " to %.4g)", group, "iqm_high");
     add_percent(text, "; %.0f%% solve the task", group, "solved_share");
+    add_number(text, "; %.3f on starts", json_object_get(group, "starts"), "auroc");
+    add_number(text, "; %.3f on stops", json_object_get(group, "stops"), "auroc");
     add_number(text, "\n  Conditions %.3g", group, "conditions");
 }
 
@@ -42,16 +44,27 @@ static void describe_stability(const json_t *stability, gt_text *text) {
     add_percent(text, "\n  Seeds agree on %.1f%% of actions", stability, "action_agreement");
     add_number(text, ", and on importance with a rank correlation of %.2f", stability,
                "importance_agreement");
+    add_percent(text, "\n  They agree on %.1f%% of the visits where the recorded action changes",
+                stability, "change_agreement");
+    add_percent(text, "\n  They agree on %.1f%% of the visits where either predicts a change",
+                stability, "predicted_change_agreement");
+    add_percent(text, "\n  %.0f%% of a seed's conditions on inputs recur in four of five seeds",
+                stability, "recurring_share");
 }
 
 static void describe_conditions(const json_t *conditions, gt_text *text) {
     const size_t count = GT_MIN(json_array_size(conditions), MAX_LISTED_CONDITIONS);
     for (size_t i = 0; i < count; i++) {
         const json_t *condition = json_array_get(conditions, i);
-        gt_text_add(text, "  %3.0f%% of seeds test %s against %.3g +- %.2g\n",
+        gt_text_add(text, "  %3.0f%% of seeds test %s ",
                     100 * gt_json_get_number(condition, "share"),
-                    gt_json_get_text(condition, "sum"), gt_json_get_number(condition, "threshold"),
-                    gt_json_get_number(condition, "threshold_std"));
+                    gt_json_get_text(condition, "sum"));
+        if (json_object_get(condition, "category")) {
+            gt_text_add(text, "for \"%s\"\n", gt_json_get_text(condition, "category"));
+        } else {
+            gt_text_add(text, "against %.3g +- %.2g\n", gt_json_get_number(condition, "threshold"),
+                        gt_json_get_number(condition, "threshold_std"));
+        }
     }
 }
 

@@ -1,8 +1,10 @@
 """Models of recorded decisions: the defaults, and the comparisons of the POETREE paper."""
 
 import csv
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import starmap
+from operator import itemgetter
 from pathlib import Path
 from statistics import mean
 
@@ -19,6 +21,13 @@ GUIDELINE = """def policy(state, test):
     else:
         return (0.9, 0.1), 0
 """
+BASELINES = {
+    "previous_action": "Previous action",
+    "action_history": "Actions and time",
+    "logistic": "Logistic",
+    "static_tree": "Static tree",
+    "lstm": "LSTM",
+}
 RECURRENCES = ["softmax", "diagonal", "input", "diagonal+input", "matrix", "matrix+input"]
 # All variants run without the previous action, as in the paper, since it could replace the history.
 VARIANTS = [
@@ -27,6 +36,8 @@ VARIANTS = [
     *(f"--recurrence {recurrence}" for recurrence in RECURRENCES),
     "--action-loss leaves",
     "--action-loss likeliest",
+    "--leaf-loss 0",
+    "--forecast value",
     "--evolution 0 --consistency 0",
     "--evolution 0.01 --consistency 0",
     "--evolution 0.01",
@@ -53,25 +64,66 @@ def fit(table: Path, name: str, flags: list[object], seed: int) -> Result:
     return glasstree("fit", table, *flags, "--seed", seed, "--threads", 1, "-o", folder, "--resume")
 
 
-def default_rows(tables: list[Path], seeds: int) -> Iterator[list[object]]:
-    for table in tables:
-        folds = table.parent / "folds" / table.name
-        flags: list[object] = ["--folds", folds if folds.exists() else 5]
-        runs = parallel_map(partial(fit, table, "folds", flags), range(seeds))
-        models = [[run, run["soft"], *run["baselines"].values()] for run in runs]
-        cells = [
-            f"{mean(m['auroc'] for m in column):.3f} / {mean(m['brier'] for m in column):.3f}"
-            for column in zip(*models, strict=True)
-        ]
-        sizes = [fold["conditions"] for run in runs for fold in run["folds"]]
-        yield [table.stem, f"{min(sizes)} to {max(sizes)}", *cells]
+def cross_validate(table: Path, seeds: int) -> list[Result]:
+    folds = table.parent / "folds" / table.name
+    flags: list[object] = ["--trends", "--folds", folds if folds.exists() else 5]
+    return parallel_map(partial(fit, table, "folds-trends", flags), range(seeds))
+
+
+def model_cells(runs: list[Result], *scores: Callable[[Result], float]) -> list[str]:
+    """For each model, the mean over the seeds of each score."""
+    models = [[run, run["soft"], *(run["baselines"][key] for key in BASELINES)] for run in runs]
+    return [
+        " / ".join(f"{mean(map(score, column)):.3f}" for score in scores)
+        for column in zip(*models, strict=True)
+    ]
+
+
+def overall_row(name: str, runs: list[Result]) -> list[object]:
+    sizes = [fold["conditions"] for run in runs for fold in run["folds"]]
+    cells = model_cells(runs, itemgetter("auroc"), itemgetter("brier"))
+    return [name, f"{min(sizes)} to {max(sizes)}", *cells]
+
+
+def transition_row(name: str, runs: list[Result]) -> list[object]:
+    return [name, *model_cells(runs, lambda m: m["starts"]["auroc"], lambda m: m["stops"]["auroc"])]
+
+
+def analysis_row(table: Path, seeds: int) -> list[object]:
+    """The soft tree's own analyses, on one set of held-out patients for each seed."""
+    flags: list[object] = ["--trends", "--harden", "none", "--baselines", "off"]
+    runs = parallel_map(partial(fit, table, "soft-trends", flags), range(seeds))
+    trees = [
+        glasstree("eval", run["run"], "--data", held_out(table, run), "--thresholds", "expected")
+        for run in runs
+    ]
+    return [
+        table.stem,
+        *(
+            f"{mean(run[key] for run in runs):.0%}"
+            for key in ("evolution_error", "evolution_error_unchanged")
+        ),
+        *(f"{mean(run['auroc'] for run in results):.3f}" for results in (runs, trees)),
+    ]
 
 
 def clinical(seeds: int | None, table: Path | None) -> None:
     real = [table] if table else sorted(SHARED.glob("*.csv"))
-    header = ["Table", "Conditions", "Rules", "Soft model", "Previous action", "Logistic"]
-    rows = default_rows([cohort(), *real], seeds or 3)
-    print_table("AUROC / Brier over five folds", [*header, "Static tree", "LSTM"], rows)
+    runs = {path.stem: cross_validate(path, seeds or 3) for path in (cohort(), *real)}
+    models = ["Rules", "Soft model", *BASELINES.values()]
+    print_table(
+        "AUROC / Brier over five folds",
+        ["Table", "Conditions", *models],
+        starmap(overall_row, runs.items()),
+    )
+    print_table(
+        "AUROC on starts / on stops", ["Table", *models], starmap(transition_row, runs.items())
+    )
+    print_table(
+        "The soft tree's analyses",
+        ["Table", "Evolution error", "Of no change", "Soft model: AUROC", "One visit's trees"],
+        (analysis_row(path, seeds or 3) for path in real),
+    )
 
 
 def held_out(table: Path, run: Result) -> Path:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from clinic import NO_BASELINES, fit, predict, read, ward, write
-from helpers import long_under_asan, refusal, result, run
+from helpers import long_under_asan, read_json, refusal, result, run
 
 
 def audit(model, table, *flags):
@@ -66,10 +66,57 @@ def test_what_if_changes_one_visit_and_keeps_its_history(fitted_ward):
     assert "categories" in refusal("audit", "run", "visits.csv", "--what-if", "unit=moon")
 
 
-@pytest.mark.parametrize("gates", ["oblique", pytest.param("and", marks=long_under_asan)])
-def test_one_visits_tree_is_the_one_that_decides_it(gates):
+def drifting_pressures():
+    """Pressure keeps 0.7 of its distance from 80, and the lower it is, the likelier a treatment."""
+    random, rows = np.random.default_rng(0), []
+    for patient in range(250):
+        age, pressure = random.integers(30, 90), random.normal(80, 10)
+        for visit in range(8):
+            treated = random.random() < 1 / (1 + np.exp((pressure - 72) / 3))
+            rows.append(
+                {
+                    "patient": patient,
+                    "date": visit,
+                    "age": age,
+                    "pressure": round(pressure, 1),
+                    "decision": int(treated),
+                }
+            )
+            pressure = 80 + 0.7 * (pressure - 80) + random.normal(0, 7)
+    return rows
+
+
+def test_the_soft_trees_analyses_follow_a_drifting_measurement():
+    found = fit(drifting_pressures(), *NO_BASELINES, "--harden", "none")
+    assert found["evolution_error"] < 0.93 * found["evolution_error_unchanged"]
+    summary, rows = audit("run", "run.csv", "--what-if", "pressure=60")
+    assert summary["what_if"]["next_pressure"][1] == pytest.approx(66, abs=1)
+    assert column(rows, "what_if_next_age") == pytest.approx(column(rows, "next_age"), abs=1e-3)
+    fit(drifting_pressures(), *NO_BASELINES, "--harden", "none", "--leaf-loss", 0, out="saturated")
+    assert summary["leaf_entropy"] > 2 * result("audit", "saturated", "run.csv")["leaf_entropy"]
+
+    soft = result("eval", "run", "--data", "run.csv")
+    trees = result("eval", "run", "--data", "run.csv", "--thresholds", "expected")
+    assert soft["auroc"] - 0.02 < trees["auroc"] != soft["auroc"]
+    shown = run("show", "run", "--data", "run.csv", "--patient", 7, "--visit", 3).stdout
+    assert "if pressure" in shown and "age" not in shown
+
+
+def test_the_papers_preset_keeps_its_constant_forecasts():
+    fit(drifting_pressures(), *NO_BASELINES, "--preset", "paper")
+    stored = read_json("run/model.json")
+    assert stored["version"] == 1 and "forecast" not in stored["policy"]
+    _, rows = audit("run", "run.csv")
+    assert len(set(column(rows, "next_age"))) <= len(stored["policy"]["trees"][0]["expected"])
+
+
+@pytest.mark.parametrize(
+    "flags",
+    ["", "--forecast value", pytest.param("--gates and --forecast value", marks=long_under_asan)],
+)
+def test_one_visits_tree_is_the_one_that_decides_it(flags):
     rows = ward()
-    fit(rows, *NO_BASELINES, "--gates", gates)
+    fit(rows, *NO_BASELINES, *flags.split())
     visits = [row for row in rows if row["patient"] == "P-7"]
     folded, texts = predict("run", visits, "--thresholds", "expected"), set()
     for visit in range(len(visits)):

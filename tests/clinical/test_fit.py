@@ -89,11 +89,20 @@ def test_the_scores_are_scikit_learns_on_the_held_out_patients(model, merged):
         "accuracy": metrics.accuracy_score(y, p.argmax(1)),
         "log_loss": metrics.log_loss(y, p),
     }
+    is_first = np.array(
+        [i == 0 or rows[i - 1]["patient"] != row["patient"] for i, row in enumerate(rows)]
+    )
+    previous = np.where(is_first, 0, np.roll(y, 1))
     for scores in (
         found if model == "run" else found["soft"],
         result("eval", model, "--data", "asked.csv"),
     ):
         assert {key: scores[key] for key in expected} == pytest.approx(expected, abs=1e-6)
+        for key, part in (("starts", previous == 0), ("stops", previous != 0)):
+            auroc = metrics.roc_auc_score(taken[part, ranked], p[part, ranked])
+            assert scores[key]["auroc"] == pytest.approx(auroc, abs=1e-6)
+            assert scores[key]["visits"] == part.sum()
+            assert scores[key]["changes"] == (y != previous)[part].sum()
     patients = [np.flatnonzero([row["patient"] == name for row in rows]) for name in sorted(held)]
     draws = [
         np.concatenate([patients[i] for i in random.integers(60, size=60)]) for _ in range(999)
@@ -102,6 +111,28 @@ def test_the_scores_are_scikit_learns_on_the_held_out_patients(model, merged):
     assert scores["intervals"]["accuracy"] == pytest.approx(
         np.quantile(accuracies, [0.025, 0.975]), abs=0.01
     )
+
+
+@pytest.mark.parametrize("dose", [1, pytest.param(None, marks=long)])
+@long_under_asan
+def test_a_note_says_when_past_actions_and_time_explain_the_decisions(dose):
+    """A course of three visits starts after a gap of over 5 days, whatever the pulse."""
+    random, rows = np.random.default_rng(0), []
+    for patient in range(100):
+        day = left = 0
+        for visit in range(10):
+            gap = random.choice([1, 2, 3, 9]) if visit else 0
+            day += gap
+            left = 3 if left == 0 and gap > 5 else max(0, left - 1)
+            given = (dose or random.uniform(49, 51)) if left else 0
+            rows.append(
+                {"patient": patient, "date": day, "pulse": random.normal(), "decision": given}
+            )
+    found, key = fit(rows, *QUICK), "auroc" if dose else "r2"
+    rival, chain = found["baselines"]["action_history"], found["baselines"]["previous_action"]
+    assert rival[key] > 0.97 and chain[key] < 0.85
+    assert not dose or rival["stops"]["auroc"] > 0.99
+    assert "the measurements add nothing" in "".join(found["notes"])
 
 
 @long_under_asan
@@ -164,6 +195,9 @@ def test_a_dose_is_learnt_as_a_continuous_action():
     found = fit(rows, "--restarts", 2)
     assert found["auroc"] is None and found["r2"] > 0.95 > found["baselines"]["logistic"]["r2"]
     assert found["soft"]["r2"] > 0.8
+    assert found["baselines"]["action_history"]["r2"] < 0.3 and "add nothing" not in str(
+        found["notes"]
+    )
     doses, predicted = [row["decision"] for row in rows], predict("run/rules.py", rows)[:, 0]
     scores = result("eval", "run", "--data", "run.csv")
     assert scores["rmse"] == pytest.approx(metrics.root_mean_squared_error(doses, predicted))

@@ -1,3 +1,4 @@
+import json
 import shutil
 import xml.etree.ElementTree as ET
 from pathlib import Path
@@ -6,7 +7,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from clinic import NO_BASELINES, fit, ward
-from helpers import long, long_under_asan, refusal, release_only, run
+from helpers import long, long_under_asan, read_json, refusal, release_only, run
 
 SCRIPT = "</script><script>alert(1)</script>$"
 
@@ -92,7 +93,43 @@ def test_a_clinical_report_keeps_a_script_tag_as_text(visit):
         SCRIPT in page.locator("#values").text_content()
         and SCRIPT in page.locator("#patient").text_content()
     )
+    assert "general" in page.locator("#values").text_content()
     assert "Audit by" in page.content() and {"roc", "calibration"} <= charts("run")
+
+
+@release_only
+@long
+def test_a_wide_state_machine_is_legible_and_its_timeline_has_the_state(visit):
+    """Every patient's hours start at 4, so they make no cohorts. The sex does."""
+    chain = "".join(
+        f"    if hours_since_admission == {4 * k}:\n        return (0.5, 0.5), {k % 3}\n"
+        for k in range(1, 14)
+    )
+    rows = [
+        {
+            "patient": p,
+            "date": t,
+            "hours_since_admission": 4 * (t + 1),
+            "sex": "FM"[p % 2],
+            "decision": int(t > 1),
+        }
+        for p in range(40)
+        for t in range(4)
+    ]
+    fit(rows, *NO_BASELINES, "--previous-action", "off")
+    model = read_json("run/model.json")
+    text = f"def policy(state, hours_since_admission):\n{chain}    return (1, 0), 0"
+    model["policy"]["lines"] = text.splitlines()
+    Path("run/model.json").write_text(json.dumps(model))
+    page = visit("run")
+    page.locator("#slider").fill("2")
+    assert page.locator("#values tr", has_text="state").locator("td").all_text_contents()[
+        1:
+    ] == list("0120")
+    assert page.locator("#tree .outline .lit").count() == 4
+    assert "then state 0" in page.locator("#tree .lit.end").text_content()
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    assert "Audit by the first sex" in page.content() and "AUROC on starts" in page.content()
 
 
 @release_only

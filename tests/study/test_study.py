@@ -2,13 +2,14 @@ import itertools
 import signal
 import subprocess
 import sys
+from itertools import combinations, pairwise
 from pathlib import Path
 
 import numpy as np
 import pytest
 from scipy import stats
 
-from clinic import NO_BASELINES, ROLES, read, ward, write
+from clinic import NO_BASELINES, ROLES, predict, read, ward, write
 from helpers import (
     BUILD,
     load_policy,
@@ -168,6 +169,29 @@ def test_fits_are_studied_on_their_own_splits():
     assert len({path.read_text() for path in Path("s").rglob("folds.csv")}) == 3
     recurring = {condition["sum"]: condition for condition in group["stability"]["conditions"]}
     assert recurring["Lactate (mmol/l)"]["threshold"] == pytest.approx(2.1, abs=0.1)
+    assert recurring["unit"]["category"] == "icu" and recurring["unit"]["share"] == 1
+    assert recurring["smoker"]["threshold"] == 0.5 and recurring["smoker"]["share"] == 1
+    assert group["stability"]["recurring_share"] > 0.5 and group["stops"]["auroc"] > 0.9
+
+    rows = ward(200)
+    previous = np.array(
+        [0]
+        + [
+            ["wait", "treat", "refer"].index(a["decision"]) * (a["patient"] == b["patient"])
+            for a, b in pairwise(rows)
+        ]
+    )
+    changes = (
+        np.array([["wait", "treat", "refer"].index(row["decision"]) for row in rows]) != previous
+    )
+    chosen = [predict(path.parent, rows).argmax(1) for path in Path("s").rglob("rules.py")]
+    pairs = [(a == b, (a != previous) | (b != previous)) for a, b in combinations(chosen, 2)]
+    assert group["stability"]["change_agreement"] == pytest.approx(
+        np.mean([same[changes] for same, _ in pairs])
+    )
+    assert group["stability"]["predicted_change_agreement"] == pytest.approx(
+        np.concatenate([same[predicted] for same, predicted in pairs]).mean()
+    )
 
 
 def test_a_failed_run_is_reported_and_the_rest_go_on():

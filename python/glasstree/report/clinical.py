@@ -1,5 +1,6 @@
 """The parts of a report on a model of recorded decisions."""
 
+import json
 from collections import Counter
 from typing import Any
 
@@ -7,8 +8,9 @@ import numpy as np
 
 from glasstree.report.charts import Charts, Curve
 from glasstree.report.source import Json, Rows, Run, numbers, read_table
+from glasstree.report.tree import Tree
 
-BINS, MAX_VISITS, SHOWN_PATIENTS = 10, 40, 8
+BINS, MAX_VISITS, SHOWN_PATIENTS, TRIED_COLUMNS = 10, 40, 8, 10
 NAMES = {
     "previous_action": "Previous action",
     "action_history": "Actions and time",
@@ -16,6 +18,18 @@ NAMES = {
     "static_tree": "Static tree",
     "lstm": "LSTM",
 }
+
+
+def _estimate(metrics: Json, key: str) -> str:
+    if key not in metrics["intervals"]:
+        return ""
+    low, high = metrics["intervals"][key]
+    return f"{metrics[key]:.3f} ({low:.3f} to {high:.3f})"
+
+
+def _transitions(result: Json) -> list[str]:
+    """A released run has none, and a continuous action has no AUROC."""
+    return ["starts", "stops"] if "starts" in result and result["rmse"] is None else []
 
 
 def scores(result: Json) -> list[list[str]]:
@@ -27,14 +41,45 @@ def scores(result: Json) -> list[list[str]]:
     )
     models |= {NAMES[name]: metrics for name, metrics in result["baselines"].items()}
 
-    def cell(metrics: Json, key: str) -> str:
-        if key not in metrics["intervals"]:
-            return ""
-        low, high = metrics["intervals"][key]
-        return f"{metrics[key]:.3f} ({low:.3f} to {high:.3f})"
+    transitions = _transitions(result)
+    header = ["", *(key.upper() for key in keys), *(f"AUROC on {key}" for key in transitions)]
+    rows = [
+        [
+            name,
+            *(_estimate(metrics, key) for key in keys),
+            *(_estimate(metrics[key], "auroc") for key in transitions),
+        ]
+        for name, metrics in models.items()
+    ]
+    return [header, *rows] if result["folds"] else []
 
-    rows = [[name, *(cell(metrics, key) for key in keys)] for name, metrics in models.items()]
-    return [["", *(key.upper() for key in keys)], *rows] if result["folds"] else []
+
+def transition_counts(result: Json) -> str:
+    if not _transitions(result):
+        return ""
+    starts, stops = result["starts"], result["stops"]
+    return (
+        f"Starts are the {starts['visits']:,} visits after no treatment, and the action changed at "
+        f"{starts['changes']:,}. Stops are the {stops['visits']:,} visits after a treatment, and "
+        f"it changed at {stops['changes']:,}."
+    )
+
+
+def cohort_column(run: Run, explained: Json, table: list[str]) -> list[str]:
+    """The most important column that divides the patients, if any does.
+
+    A cohort goes by a patient's first value, which a column such as the hours since admission has
+    the same for all. Rules may read only such columns, so the soft model's others follow theirs.
+    """
+    source = run.read("soft.json") if "soft" in run.result else run.model
+    columns = [column["name"] for column in source["table"]["columns"]]
+    weights = explained["importance"]["permutation"]["magnitude"]
+    importance = dict(zip(explained["inputs"], weights, strict=True))
+    for name in sorted(columns, key=lambda name: -importance.get(name, -1))[:TRIED_COLUMNS]:
+        _, *groups = json.loads(run.say("audit", *table, f"--by={name}", "--json"))["cohorts"]
+        if len(groups) > 1:
+            return [name]
+    return []
 
 
 def cohorts(audit: Json) -> list[list[str]]:
@@ -108,9 +153,27 @@ def draw_curves(run: Run, audits: dict[str, Rows], charts: Charts) -> None:
         charts.against_chance("Calibration", caption, ("predicted", "recorded"), calibrations)
 
 
-def timelines(run: Run, explained: Json, paths: Rows, visits: Rows) -> list[Json]:
+def _format_input(value: str, categories: list[str]) -> str:
+    """A category is listed as its code, which is -1 for any that the model does not know."""
+    if not categories:
+        return f"{float(value):.4g}"
+    return categories[int(value)] if int(value) >= 0 else "other"
+
+
+def _add_states(steps: list[Json], tree: Tree | None) -> None:
+    """Gives each visit the state that a state machine is in when the patient arrives."""
+    handed_on = [tree.next_state(step["path"]) for step in steps] if tree else []
+    if handed_on and None not in handed_on:
+        for step, state in zip(steps, ["0", *handed_on], strict=False):
+            step["state"] = state
+
+
+def timelines(
+    run: Run, explained: Json, paths: Rows, visits: Rows, tree: Tree | None
+) -> list[Json]:
     """Builds the timelines of a few patients, preferring held-out ones with varied paths."""
     held, names = held_out(run), explained["inputs"]
+    categories = {column["name"]: column["levels"] for column in run.model["table"]["columns"]}
     path_counts = Counter(id for id, _ in {(row["id"], row["path"]) for row in paths})
     chosen = sorted(path_counts, key=lambda id: (id not in held, -path_counts[id], id))[
         :SHOWN_PATIENTS
@@ -127,10 +190,13 @@ def timelines(run: Run, explained: Json, paths: Rows, visits: Rows) -> list[Json
                     "anomalous": visit["anomalous"] == "1",
                     "path": path["path"],
                     "values": [
-                        f"{float(value):.4g}" for value in list(path.values())[4 : 4 + len(names)]
+                        _format_input(value, categories.get(name, []))
+                        for name, value in zip(names, list(path.values())[4:], strict=False)
                     ],
                 }
             )
+    for steps in patients.values():
+        _add_states(steps, tree)
     return [
         {"title": f"Patient {id}", "names": names, "frames": [], "steps": steps[:MAX_VISITS]}
         for id, steps in patients.items()

@@ -10,8 +10,10 @@ from glasstree.files import write_whole
 from glasstree.report import clinical, study, task
 from glasstree.report.charts import Charts
 from glasstree.report.source import Json, Rows, Run, read_table
+from glasstree.report.tree import Tree
 
 EXPLAINED_EPISODES = 10
+TREE_ROOM = 1190  # pixels, across the page on a laptop
 HEADLINES = [
     ("return_mean", ".5g", "return"),
     ("teacher_return_mean", ".5g", "the teacher's return"),
@@ -44,22 +46,22 @@ def _headlines(result: Json) -> list[tuple[str, str]]:
         for key, form, label in HEADLINES
         if result.get(key) is not None
     ]
+    if result.get("auroc") is not None:
+        found[1:1] = [
+            (f"{auroc:.3f}", f"AUROC on {key}")
+            for key in ("starts", "stops")
+            if (auroc := result.get(key, {}).get("auroc")) is not None
+        ]
     position = 1 if result.get("return_mean") is not None else 0
     found[position:position] = _fidelity_headlines(result)
     return [(value, label.removesuffix("s") if value == "1" else label) for value, label in found]
 
 
-def _cohort_column(run: Run, explained: Json) -> list[str]:
-    """The column that the model depends on most."""
-    columns = {column["name"] for column in run.model["table"]["columns"]}
-    weights = explained["importance"]["permutation"]["magnitude"]
-    ranked = sorted(zip(weights, explained["inputs"], strict=True), reverse=True)
-    return [name for _, name in ranked if name in columns][:1]
-
-
-def _describe_visits(run: Run, explained: Json, paths: Rows, charts: Charts) -> Json:
-    by = _cohort_column(run, explained)
-    flags = [str(Path(run.table).absolute()), run.states[1]]
+def _describe_visits(
+    run: Run, explained: Json, paths: Rows, tree: Tree | None, charts: Charts
+) -> Json:
+    flags = [str(Path(run.table).absolute()), *run.states[1:]]
+    by = clinical.cohort_column(run, explained, flags)
     audit, visits = run.listing("audit", *flags, *(f"--by={name}" for name in by))
     audits = {"Soft model": visits}
     if "soft" in run.result:
@@ -69,7 +71,7 @@ def _describe_visits(run: Run, explained: Json, paths: Rows, charts: Charts) -> 
         audits = {"Rules": visits, "Soft model": soft}
     clinical.draw_curves(run, audits, charts)
     return {
-        "replays": clinical.timelines(run, explained, paths, visits),
+        "replays": clinical.timelines(run, explained, paths, visits, tree),
         "cohorts": clinical.cohorts(audit),
         "by": by,
     }
@@ -82,11 +84,12 @@ def _describe_run(run: Run, charts: Charts) -> Json:
         "clinical": is_clinical,
         "notes": notes,
         "rules": run.rules(),
-        "tree": run.drawing(),
+        "tree": run.tree(TREE_ROOM),
     }
     parts |= {
         "headlines": _headlines(run.result),
         "scores": clinical.scores(run.result) if is_clinical else [],
+        "transitions": clinical.transition_counts(run.result) if is_clinical else "",
     }
     task.draw_training(run, charts)
     if not run.states:
@@ -99,7 +102,7 @@ def _describe_run(run: Run, charts: Charts) -> Json:
     explained, rows = run.listing("explain", *run.states, f"--episodes={EXPLAINED_EPISODES}")
     task.draw_importance(explained, charts)
     if is_clinical:
-        parts |= _describe_visits(run, explained, rows, charts)
+        parts |= _describe_visits(run, explained, rows, parts["tree"], charts)
     else:
         episode = [row for row in rows if row["episode"] == "0"]
         if not run.env:

@@ -10,7 +10,7 @@ const boxesIn = (element) => [...element.children].filter((child) => child.class
 // Highlights a decision path, which has a "y" or an "n" for each test. The path runs through the
 // trees in order, until it reaches a leaf that returns an action.
 function light(path) {
-  const drawing = find("tree").querySelector("svg");
+  const drawing = find("tree").querySelector("svg, .outline");
   const answers = [...path];
   if (!drawing) return;
   drawing.classList.add("playing");
@@ -32,6 +32,7 @@ function tabulate(now) {
   const steps = isPatient ? replay.steps : [replay.steps[now]];
   const rows = replay.names.map((name, i) => [name, (step) => step.values[i]]);
   rows.unshift([isPatient ? "predicted" : "action", (step) => step.action]);
+  if (steps[0].state) rows.splice(1, 0, ["state", (step) => step.state]);
   if (isPatient) rows.unshift(["time", (step) => step.label], ["recorded", (step) => step.recorded]);
   find("values").replaceChildren();
   for (const [name, value] of rows) {

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from glasstree.errors import InputError
+from glasstree.report.tree import Tree
 from glasstree.tasks import split_id
 
 Json = dict[str, Any]
@@ -103,9 +104,14 @@ class Run:
             result = json.loads(self.say(command, *words, "--json", f"--out={path}", model=model))
             return result, read_table(path)
 
-    def drawing(self, episodes: int = 20) -> str:
+    def tree(self, room: int, episodes: int = 20) -> Tree | None:
         counted = [*self.states, f"--episodes={episodes if self.env else 0}"]
-        return self.say("export", "--to=svg", *counted) if self.has_tree else ""
+        if not self.has_tree:
+            return None
+        # A task's tree shrinks to any width, so that the whole of it stays beside the replay.
+        return Tree(
+            self.say("export", "--to=svg", *counted), room if "table" in self.model else None
+        )
 
     def rules(self) -> str:
         return self.say("show") if self.model["policy"]["kind"] == "rules" else ""

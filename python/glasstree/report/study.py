@@ -7,6 +7,7 @@ from glasstree.report.source import Json, Rows, Run, numbers
 from glasstree.report.task import learning_curves
 
 SIDE_BY_SIDE = 4
+TREE_ROOM = 570  # pixels, in a card of half the page
 
 
 def _format(value: float | None, form: str) -> str:
@@ -34,6 +35,13 @@ def overview(groups: list[Json]) -> list[list[str]]:
             *(_estimate(group, "mean") for group in groups),
         ],
         ["Interquartile mean", *(_estimate(group, "iqm") for group in groups)],
+        *(
+            [
+                f"AUROC on {key}",
+                *(_format(group.get(key, {}).get("auroc"), ".3f") for group in groups),
+            ]
+            for key in ("starts", "stops")
+        ),
         ["Seeds that solve the task", *(_format(group["solved_share"], ".0%") for group in groups)],
         ["Conditions", *(_format(group["conditions"], ".3g") for group in groups)],
     ]
@@ -42,6 +50,9 @@ def overview(groups: list[Json]) -> list[list[str]]:
         ("Distance to random trees", "random_distance", ".2f"),
         ("Distance to the teacher", "teacher_distance", ".2f"),
         ("Action agreement", "action_agreement", ".1%"),
+        ("Agreement where the recorded action changes", "change_agreement", ".1%"),
+        ("Agreement where a seed predicts a change", "predicted_change_agreement", ".1%"),
+        ("Conditions that recur in four of five seeds", "recurring_share", ".0%"),
         ("Importance agreement", "importance_agreement", ".2f"),
     ):
         rows.append([title, *(_format(measures.get(key), form) for measures in stability)])
@@ -82,7 +93,8 @@ def describe_group(study: Run, group: Json, rows: Rows, charts: Charts) -> Json:
     conditions = [
         [
             condition["sum"],
-            f"{condition['threshold']:.3g} ± {condition['threshold_std']:.2g}",
+            condition.get("category")
+            or f"{condition['threshold']:.3g} ± {condition['threshold_std']:.2g}",
             f"{condition['share']:.0%}",
         ]
         for condition in stability["conditions"]
@@ -96,7 +108,7 @@ def describe_group(study: Run, group: Json, rows: Rows, charts: Charts) -> Json:
         {
             "title": f"Seed {row['seed']}"
             + (", the most typical" if row["seed"] == typical else ""),
-            "svg": member(study, row).drawing(3),
+            "tree": member(study, row).tree(TREE_ROOM, episodes=3),
         }
         for row in shown
     ]
@@ -105,7 +117,7 @@ def describe_group(study: Run, group: Json, rows: Rows, charts: Charts) -> Json:
         "charts": charts.take(),
         "conditions": [["Expression", "Threshold", "Seeds"], *conditions] if conditions else [],
         "remembered": [["Remembered feature", "Seeds"], *remembered] if remembered else [],
-        "trees": [tree for tree in trees if tree["svg"]],
+        "trees": [tree for tree in trees if tree["tree"]],
         "typical": member(study, shown[0]),
         "score": group["score"],
         "mean": group["mean"] or 0,
