@@ -3,6 +3,7 @@
 #include "inputs.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static gt_status run(invocation *call, gt_error *error) {
     gt_model *model = NULL;
@@ -14,7 +15,10 @@ static gt_status run(invocation *call, gt_error *error) {
     if (status == GT_OK) {
         status = load_model_or_visit_tree(call, &model, error);
     }
-    if (status == GT_OK) {
+    const char *words = gt_options_get(call->options, "words");
+    if (status == GT_OK && words && strcmp(words, "on") == 0) {
+        status = gt_model_words(model, &text, error);
+    } else if (status == GT_OK) {
         status = gt_model_rules(model, &text, error);
     }
     if (status == GT_OK) {

@@ -59,7 +59,7 @@ static bool input_matches(const tree_builder *builder, int argument, int input) 
     if (wanted.kind != found.kind) {
         return false;
     }
-    if (wanted.column == GT_ACTION_COLUMN || found.column == GT_ACTION_COLUMN) {
+    if (wanted.column < 0 || found.column < 0) {
         return wanted.column == found.column;
     }
     return gt_compare_names(from->columns[wanted.column].name, to->columns[found.column].name) == 0;

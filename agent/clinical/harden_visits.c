@@ -1,5 +1,6 @@
 #include "clinical/harden_visits.h"
 
+#include "clinical/leaf_support.h"
 #include "harden/machine/search.h"
 
 #include <string.h>
@@ -9,6 +10,9 @@ enum { SEARCHED_VISITS = 40000 };
 
 /* A leaf's estimate starts from this many visits' worth of what the soft model predicts there. */
 static const double PRIOR_VISITS = 20;
+
+/* A trend that correlates more with an earlier input says nothing new. */
+static const double REDUNDANT_CORRELATION = 0.9999;
 
 typedef struct {
     const gt_model *soft;
@@ -53,6 +57,38 @@ static void set_targets(const gt_model *soft, double action, const double *predi
     }
 }
 
+static double correlation(const gt_sequence_dataset *dataset, int first, int second) {
+    gt_moments x = {0};
+    gt_moments y = {0};
+    double products = 0;
+    for (int step = 0; step < dataset->step_count; step++) {
+        const double *inputs = &dataset->inputs[(size_t)step * (size_t)dataset->input_count];
+        const double x_offset = inputs[first] - x.mean;
+        gt_moments_add(&x, inputs[first]);
+        gt_moments_add(&y, inputs[second]);
+        products += x_offset * (inputs[second] - y.mean);
+    }
+    return products / sqrt(x.squares * y.squares);
+}
+
+/* With regular visits, a time is just a count of visits, and a column may hold it too. Keeping only
+ * the first of such inputs makes every seed say the same thing in the same way. */
+static void mark_redundant_inputs(const gt_model *soft, gt_sequence_dataset *dataset) {
+    const gt_input *inputs = soft->schema->inputs;
+    for (int input = 0; input < dataset->input_count; input++) {
+        if (!gt_is_trend(inputs[input].kind)) {
+            continue;
+        }
+        for (int earlier = 0; earlier < input && !dataset->traits[input].is_redundant; earlier++) {
+            const bool may_repeat = gt_is_of_timeline(inputs[input].kind) ||
+                                    gt_is_of_timeline(inputs[earlier].kind) ||
+                                    inputs[input].column == inputs[earlier].column;
+            dataset->traits[input].is_redundant =
+                may_repeat && correlation(dataset, input, earlier) > REDUNDANT_CORRELATION;
+        }
+    }
+}
+
 /* Follows the patients through the soft model, and records its inputs and predictions. */
 static gt_status collect_dataset(visit_hardener *hardener, gt_patients patients, double blend,
                                  gt_sequence_dataset *dataset, gt_error *error) {
@@ -72,20 +108,33 @@ static gt_status collect_dataset(visit_hardener *hardener, gt_patients patients,
         .inputs = GT_NEW(arena, double, input_cells),
         .targets = GT_NEW(arena, double, target_count),
         .recorded = GT_NEW(arena, double, target_count),
-        .is_previous_action = GT_NEW(arena, bool, inputs),
+        .traits = GT_NEW(arena, gt_input_traits, inputs),
+        .follows_treatment = GT_NEW(arena, bool, steps),
+        .has_named_history = gt_schema_has_trends(soft->schema),
     };
     GT_TRY(gt_arena_check(arena, error));
     for (size_t i = 0; i < inputs; i++) {
-        dataset->is_previous_action[i] = soft->schema->inputs[i].column == GT_ACTION_COLUMN;
+        const gt_input input = soft->schema->inputs[i];
+        dataset->traits[i] = (gt_input_traits){
+            .is_previous_action = input.column == GT_ACTION_COLUMN,
+            .is_difference = input.kind == GT_INPUT_CHANGE || gt_is_elapsed_time(input.kind),
+            .is_indirect = input.kind == GT_INPUT_RECENT_SHARE_TREATED ||
+                           (gt_is_trend(input.kind) && gt_needs_fill(input.kind)),
+        };
     }
 
     gt_moments residuals = {0};
     int step = 0;
     for (int i = 0; i < patients.count; i++) {
         const int patient = patients.indices[i];
+        bool was_treated = false;
         for (int index = visits->starts[patient]; index < visits->starts[patient + 1]; index++) {
             const gt_visit *visit = &visits->visits[index];
             const double *predicted = gt_follow(&hardener->follower, visit);
+            dataset->follows_treatment[step] = was_treated;
+            if (!isnan(gt_visit_action(visit))) {
+                was_treated = gt_visit_action(visit) != 0;
+            }
             set_targets(soft, visit->cells[0], predicted, blend, step, dataset, &residuals);
             dataset->episode_starts[step] = visit->first;
             memcpy(&dataset->inputs[(size_t)step * inputs], hardener->follower.inputs,
@@ -93,6 +142,7 @@ static gt_status collect_dataset(visit_hardener *hardener, gt_patients patients,
             step++;
         }
     }
+    mark_redundant_inputs(soft, dataset);
     dataset->noise_variance = residuals.squares / (double)steps + residuals.mean * residuals.mean;
     return GT_OK;
 }
@@ -168,7 +218,8 @@ static gt_status harden(visit_hardener *hardener, gt_patients patients,
     GT_TRY(
         gt_machine_search(&dataset, settings, threads, random, hardener->monitor, &found, error));
     GT_TRY(estimate_leaves(hardener, &found, patients, values, error));
-    return gt_machine_to_model(&found.machine, found.thresholds, values, soft, hard, error);
+    GT_TRY(gt_machine_to_model(&found.machine, found.thresholds, values, soft, hard, error));
+    return gt_measure_leaf_support(*hard, visits, patients, hardener->monitor, error);
 }
 
 gt_status gt_harden_to_machine(const gt_model *soft, const gt_visits *visits, gt_patients patients,

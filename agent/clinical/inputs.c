@@ -2,9 +2,14 @@
 
 #include "base/floats.h"
 #include "data/outliers.h"
+#include "table/names.h"
 
 /* A numeric input is clipped to gt_usual_range() with this margin. */
 static const double CLIP_MARGIN = 3;
+
+/* These bound the time and the memory that the lesser trends take. A cell is one input of one
+ * visit. */
+enum { MAX_INPUTS_WITH_TRENDS = 128, MAX_CELLS_WITH_TRENDS = 50000000 };
 
 /* Sorts the patients' values in a column, or in GT_ACTION_COLUMN, leaving out those that are
  * missing. Returns their count. */
@@ -90,6 +95,51 @@ static void add_value_inputs(gt_schema *schema, int column, int level_count) {
     }
 }
 
+/* A table's own column of the same name takes a trend's place. */
+static void add_trend(gt_schema *schema, gt_input trend, gt_arena *scratch) {
+    const char *name = gt_input_name(schema, NULL, trend, NULL, scratch);
+    for (int column = 0; name && column < schema->column_count; column++) {
+        if (gt_compare_names(name, schema->columns[column].name) == 0) {
+            return;
+        }
+    }
+    schema->inputs[schema->input_count++] = trend;
+}
+
+/* The share of the patients' actions that are not the first one, to the nearest tenth inside (0,
+ * 1). */
+static double rough_share_treated(const gt_visits *visits, gt_patients patients, double *sorted) {
+    const int tenths = 10;
+    const int count = sort_column(visits, patients, GT_ACTION_COLUMN, sorted);
+    double treated = 0;
+    for (int i = 0; i < count; i++) {
+        treated += sorted[i] != 0 ? 1 : 0;
+    }
+    return gt_clamp(round(tenths * treated / GT_MAX(1, count)), 1, tenths - 1) / tenths;
+}
+
+/* Each column gets its change, and its further trends as far as `room` inputs allow. */
+static void add_trends(gt_schema *schema, const gt_table_settings *settings, int room,
+                       gt_arena *scratch) {
+    for (gt_input_kind kind = GT_INPUT_VISIT_NUMBER; kind < GT_INPUT_KIND_COUNT; kind++) {
+        const gt_input trend = gt_timeline_input(kind);
+        if (settings->previous_action || trend.column != GT_ACTION_COLUMN) {
+            add_trend(schema, trend, scratch);
+        }
+    }
+    for (gt_input_kind kind = GT_INPUT_CHANGE; kind <= GT_INPUT_LOWEST; kind++) {
+        if (kind != GT_INPUT_CHANGE && schema->input_count + schema->column_count > room) {
+            return;
+        }
+        for (int column = 0; column < schema->column_count; column++) {
+            if (schema->columns[column].level_count == 0) {
+                const gt_input trend = {.kind = kind, .column = column, .level = GT_NUMERIC};
+                add_trend(schema, trend, scratch);
+            }
+        }
+    }
+}
+
 static void add_candidate_inputs(gt_schema *schema, const gt_spaces *spaces,
                                  const gt_table_settings *settings) {
     for (int column = 0; column < schema->column_count; column++) {
@@ -120,7 +170,7 @@ static void measure_inputs(const gt_visits *visits, gt_patients patients, const 
         gt_carry_reset(&carry, schema);
         for (int index = visits->starts[patient]; index < visits->starts[patient + 1]; index++) {
             const gt_visit *visit = &visits->visits[index];
-            gt_carry_step(&carry, schema, visit->cells, inputs);
+            gt_carry_step(&carry, schema, gt_visit_time(visits, visit), visit->cells, inputs);
             for (int input = 0; input < schema->input_count; input++) {
                 gt_moments_add(&moments[input], inputs[input]);
             }
@@ -148,10 +198,10 @@ static void drop_constant_inputs(gt_schema *schema, gt_moments *moments) {
 gt_status gt_inputs_choose(const gt_visits *visits, gt_patients patients,
                            const gt_table_settings *settings, gt_arena *arena, gt_schema *schema,
                            gt_moments **moments, gt_error *error) {
-    /* A column gives its levels, an indicator of missing and a sum; the action, levels and a sum.
-     */
+    /* A column, like the action, gives its levels and at most one input of each other kind. */
     const int column_count = visits->schema.column_count;
-    const int max_inputs = column_count * (GT_MAX_LEVELS + 2) + GT_MAX_ACTIONS + 1;
+    const int max_inputs =
+        column_count * (GT_MAX_LEVELS + GT_INPUT_KIND_COUNT) + GT_MAX_ACTIONS + GT_INPUT_KIND_COUNT;
     *schema = visits->schema;
     schema->columns = GT_NEW(arena, gt_column, column_count);
     schema->inputs = GT_NEW(arena, gt_input, max_inputs);
@@ -161,12 +211,19 @@ gt_status gt_inputs_choose(const gt_visits *visits, gt_patients patients,
     gt_arena scratch = {0};
     double *sorted = GT_NEW(&scratch, double, gt_patients_visit_count(visits, patients));
     double *inputs = GT_NEW(&scratch, double, max_inputs);
-    const gt_status status = gt_arena_check(&scratch, error);
+    gt_status status = gt_arena_check(&scratch, error);
     if (status == GT_OK) {
         fit_fills_and_ranges(visits, patients, schema, sorted);
         add_candidate_inputs(schema, &visits->spaces, settings);
+        if (settings->trends) {
+            schema->first_share = rough_share_treated(visits, patients, sorted);
+            add_trends(schema, settings,
+                       GT_MIN(MAX_INPUTS_WITH_TRENDS, MAX_CELLS_WITH_TRENDS / visits->count),
+                       &scratch);
+        }
         measure_inputs(visits, patients, schema, inputs, *moments);
         drop_constant_inputs(schema, *moments);
+        status = gt_arena_check(&scratch, error);
     }
     gt_arena_free(&scratch);
     GT_TRY(status);
@@ -174,8 +231,9 @@ gt_status gt_inputs_choose(const gt_visits *visits, gt_patients patients,
     if (schema->input_count == 0 || schema->input_count > GT_MAX_OBSERVATIONS) {
         return GT_REFUSE(error,
                          "%s gives %d inputs that vary among the training patients, and a model "
-                         "reads 1 to %d; check --features and --ignore",
-                         visits->path, schema->input_count, GT_MAX_OBSERVATIONS);
+                         "reads 1 to %d; check --features and --ignore%s",
+                         visits->path, schema->input_count, GT_MAX_OBSERVATIONS,
+                         settings->trends ? ", or leave out --trends" : "");
     }
     const gt_moments *actions = &(*moments)[schema->input_count];
     if (actions->count == 0) {

@@ -104,3 +104,19 @@ gt_status gt_time_column_choose_order(const gt_time_column *times, gt_date_order
     }
     return GT_OK;
 }
+
+void gt_time_column_choose_unit(const gt_time_column *times, gt_visits *visits) {
+    gt_schema *schema = &visits->schema;
+    const gt_time_unit unit = times->kind == GT_TIMES_NUMBERS ? GT_TABLE_TIME_UNIT : GT_DAYS;
+    if (gt_schema_reads_time(schema) && schema->time_unit != GT_ANY_TIME_UNIT &&
+        schema->time_unit != unit) {
+        const char *mismatch = "numbers, but the model counts time in days; check that they are days";
+        if (unit == GT_DAYS) {
+            mismatch = "dates, which count in days, but the model learnt from numbers; give the "
+                       "times in the unit of those";
+        }
+        gt_text_add(&visits->notes, "warning: %s: column \"%s\" holds %s\n", visits->path,
+                    schema->time, mismatch);
+    }
+    schema->time_unit = unit;
+}

@@ -30,4 +30,7 @@ gt_status gt_time_column_add(gt_time_column *times, const gt_table *table, int c
 gt_status gt_time_column_choose_order(const gt_time_column *times, gt_date_order asked,
                                       gt_visits *visits, gt_error *error);
 
+/* Sets visits->schema.time_unit, and warns if the model counts time in another. */
+void gt_time_column_choose_unit(const gt_time_column *times, gt_visits *visits);
+
 #endif

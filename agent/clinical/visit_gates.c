@@ -45,7 +45,8 @@ static void reduce_and_gate(const float *weights, const float *offsets, const do
 }
 
 static bool is_history(gt_input input) {
-    return input.column == GT_ACTION_COLUMN || input.kind == GT_INPUT_SUM;
+    return input.column == GT_ACTION_COLUMN || input.kind == GT_INPUT_SUM ||
+           (gt_is_trend(input.kind) && gt_needs_fill(input.kind));
 }
 
 /* The input with the largest weight that is not history, or -1. */

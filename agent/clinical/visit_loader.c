@@ -2,8 +2,10 @@
 
 #include "clinical/data_checks.h"
 #include "clinical/duplicate_visits.h"
+#include "clinical/named_trends.h"
 #include "clinical/time_column.h"
 #include "clinical/visit_cells.h"
+#include "table/columns.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -153,7 +155,7 @@ static gt_status check_first_visit(const gt_visits *visits, const gt_visit *visi
     const gt_schema *schema = &visits->schema;
     for (int i = 0; i < schema->input_count; i++) {
         const gt_input input = schema->inputs[i];
-        if (input.kind != GT_INPUT_VALUE || input.column == GT_ACTION_COLUMN) {
+        if (!gt_needs_fill(input.kind) || input.column == GT_ACTION_COLUMN) {
             continue;
         }
         const gt_column *column = &schema->columns[input.column];
@@ -195,6 +197,8 @@ gt_status gt_visits_load(gt_visits *visits, gt_visit_source *source,
     GT_TRY(
         gt_time_column_choose_order(&loader.times, (gt_date_order)settings->dates, visits, error));
 
+    gt_time_column_choose_unit(&loader.times, visits);
+
     gt_monitor_begin(monitor, "reading", "rows", 0, visits->count);
     gt_table_rewind(&source->table);
     GT_TRY(read_rows(&loader, error));
@@ -202,6 +206,10 @@ gt_status gt_visits_load(gt_visits *visits, gt_visit_source *source,
     gt_note_empty_columns(visits);
     gt_note_missing_codes(visits);
     return gt_text_check(&visits->notes, error);
+}
+
+static bool table_has_column(const void *table, const char *name) {
+    return gt_column_find(table, name) >= 0;
 }
 
 gt_status gt_visits_read(gt_visits *visits, const char *path, const gt_schema *schema,
@@ -212,7 +220,11 @@ gt_status gt_visits_read(gt_visits *visits, const char *path, const gt_schema *s
         (gt_visits){.arena = visits->arena, .path = path, .schema = *schema, .spaces = *spaces};
     gt_status status = gt_visit_source_open(&source, visits, needs_action, settings, error);
     if (status == GT_OK) {
-        status = gt_visit_source_find_columns(&source, schema, error);
+        status = gt_find_named_trends(&visits->schema, table_has_column, &source.table,
+                                      &visits->arena, error);
+    }
+    if (status == GT_OK) {
+        status = gt_visit_source_find_columns(&source, &visits->schema, error);
     }
     if (status == GT_OK) {
         status = gt_visits_load(visits, &source, settings, monitor, error);

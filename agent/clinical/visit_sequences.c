@@ -24,7 +24,7 @@ static bool read_visit(void *context, int patient, int step, float *inputs, floa
         gt_carry_reset(&cursor->carry, schema);
     }
     double raw[GT_MAX_OBSERVATIONS];
-    gt_carry_step(&cursor->carry, schema, visit->cells, raw);
+    gt_carry_step(&cursor->carry, schema, gt_visit_time(cursor->visits, visit), visit->cells, raw);
     for (int i = 0; i < input_count; i++) {
         inputs[i] = (float)gt_clamp((raw[i] - mean[i]) / scale[i], -MAX_INPUT, MAX_INPUT);
     }

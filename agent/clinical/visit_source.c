@@ -51,6 +51,12 @@ static bool has_input_from_action(const gt_schema *schema) {
     return false;
 }
 
+static gt_status refuse_missing_action(const gt_table *table, const gt_schema *schema,
+                                       gt_error *error) {
+    return gt_table_refuse_missing_column(
+        table, schema->action, "name the recorded decisions' column with --action", error);
+}
+
 gt_status gt_visit_source_open(gt_visit_source *source, gt_visits *visits, bool needs_action,
                                const gt_table_settings *settings, gt_error *error) {
     const gt_schema *schema = &visits->schema;
@@ -64,9 +70,8 @@ gt_status gt_visit_source_open(gt_visit_source *source, gt_visits *visits, bool 
     GT_TRY(require_column(table, schema->time, "name the visits' column with --time", &source->time,
                           error));
     source->action = gt_column_find(table, schema->action);
-    if (source->action < 0 && (needs_action || has_input_from_action(schema))) {
-        return gt_table_refuse_missing_column(
-            table, schema->action, "name the recorded decisions' column with --action", error);
+    if (source->action < 0 && needs_action) {
+        return refuse_missing_action(table, schema, error);
     }
     if (source->id == source->time || source->id == source->action ||
         source->time == source->action) {
@@ -82,6 +87,9 @@ gt_status gt_visit_source_open(gt_visit_source *source, gt_visits *visits, bool 
 
 gt_status gt_visit_source_find_columns(gt_visit_source *source, const gt_schema *schema,
                                        gt_error *error) {
+    if (source->action < 0 && has_input_from_action(schema)) {
+        return refuse_missing_action(&source->table, schema, error);
+    }
     for (int i = 0; i < schema->column_count; i++) {
         const char *name = schema->columns[i].name;
         GT_TRY(require_column(&source->table, name, "add it, since the model reads it",

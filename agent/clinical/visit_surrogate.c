@@ -85,8 +85,7 @@ static bool holds_0_or_1(const gt_model *model, int index) {
 
 static int find_change_input(const gt_schema *schema, gt_input input) {
     for (int i = 0; i < schema->input_count && input.kind == GT_INPUT_VALUE; i++) {
-        if (schema->inputs[i].kind == GT_INPUT_SUM + 1 &&
-            schema->inputs[i].column == input.column) {
+        if (schema->inputs[i].kind == GT_INPUT_CHANGE && schema->inputs[i].column == input.column) {
             return i;
         }
     }

@@ -4,7 +4,7 @@
 #define GT_CLINICAL_VISITS_H
 
 #include "base/monitor.h"
-#include "data/schema.h"
+#include "data/carry.h"
 #include "table/table.h"
 
 enum { GT_MAX_VISITS = 1 << 28, GT_MAX_NAMED_ACTIONS = 64 };
@@ -53,6 +53,12 @@ static inline double gt_visit_action(const gt_visit *visit) {
 /* The value in a column of the schema, or in GT_ACTION_COLUMN. It is NaN if it is missing. */
 static inline double gt_visit_value(const gt_visit *visit, int column) {
     return visit->cells[1 + column];
+}
+
+/* A visit's time, in the unit that its table's elapsed times are counted in. */
+static inline double gt_visit_time(const gt_visits *visits, const gt_visit *visit) {
+    const double seconds_a_day = 86400;
+    return visits->schema.time_unit == GT_DAYS ? visit->when / seconds_a_day : visit->when;
 }
 
 static inline int gt_visit_count(const gt_visits *visits, int patient) {

@@ -11,6 +11,7 @@
 #include "policy/rules_policy.h"
 #include "policy/spec.h"
 #include "rules/print.h"
+#include "rules/words.h"
 
 static bool is_soft_model_of_visits(const gt_model *model) {
     return model->schema && !model->policy->kind->is_hard;
@@ -34,7 +35,29 @@ static gt_status refuse_language(const gt_model *model, const char *language, gt
                      gt_policy_family(model->policy), language);
 }
 
-static gt_status add_rules(const gt_model *model, gt_text *text, gt_error *error) {
+static void add_any_caveat(const gt_model *model, const char *prefix, gt_text *text) {
+    if (!model->policy->kind->is_hard && model->mode != GT_MODE_HARD) {
+        gt_text_add(text,
+                    "%sThis is the hard inference mode of a soft model, which may act otherwise.\n"
+                    "%s`glasstree harden` makes rules that keep its score.\n",
+                    prefix, prefix);
+    }
+}
+
+static void print_as_code(const gt_model *model, const gt_rules *rules, gt_text *text) {
+    gt_rules_print_header(model, text);
+    add_any_caveat(model, "# ", text);
+    gt_rules_print_for_table(rules, &model->spaces, model->schema, text);
+}
+
+static void print_as_words(const gt_model *model, const gt_rules *rules, gt_text *text) {
+    add_any_caveat(model, "", text);
+    gt_rules_to_words(rules, &model->spaces, model->schema, text);
+}
+
+typedef void (*rules_printer)(const gt_model *model, const gt_rules *rules, gt_text *text);
+
+static gt_status add_rules(const gt_model *model, rules_printer print, gt_text *text, gt_error *error) {
     const gt_policy_class *kind = model->policy->kind;
     if (is_soft_model_of_visits(model)) {
         return refuse_soft_model_of_visits(error);
@@ -46,15 +69,8 @@ static gt_status add_rules(const gt_model *model, gt_text *text, gt_error *error
     gt_rules *rules = NULL;
     const gt_status status = kind->to_rules(model, &arena, &rules, error);
     if (status == GT_OK) {
-        gt_rules_print_header(model, text);
-        if (!kind->is_hard && model->mode != GT_MODE_HARD) {
-            gt_text_add(
-                text,
-                "# This is the hard inference mode of a soft model, which may act otherwise.\n"
-                "# `glasstree harden` makes rules that keep its score.\n");
-        }
-        /* The rules that a model holds may have shares, which their copy has not. */
-        gt_rules_print(kind->is_hard ? gt_as_rules(model->policy) : rules, &model->spaces, text);
+        /* The rules that a model holds may have shares and support, which their copy has not. */
+        print(model, kind->is_hard ? gt_as_rules(model->policy) : rules, text);
     }
     gt_arena_free(&arena);
     return status;
@@ -62,8 +78,14 @@ static gt_status add_rules(const gt_model *model, gt_text *text, gt_error *error
 
 gt_status gt_model_rules(const gt_model *model, char **text, gt_error *error) {
     gt_text rules = {0};
-    const gt_status status = add_rules(model, &rules, error);
+    const gt_status status = add_rules(model, print_as_code, &rules, error);
     return gt_text_release(&rules, status, text, error);
+}
+
+gt_status gt_model_words(const gt_model *model, char **text, gt_error *error) {
+    gt_text words = {0};
+    const gt_status status = add_rules(model, print_as_words, &words, error);
+    return gt_text_release(&words, status, text, error);
 }
 
 gt_status gt_export_as_python(const gt_model *model, gt_mode mode, gt_text *text, gt_error *error) {

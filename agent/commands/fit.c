@@ -3,6 +3,7 @@
 #include "clinical/harden_visits.h"
 #include "clinical/out_of_fold.h"
 #include "clinical/scorecard.h"
+#include "clinical/trend_check.h"
 #include "commands/fit_summary.h"
 #include "commands/fit_table.h"
 #include "export/diagram.h"
@@ -93,6 +94,17 @@ static gt_status harden_soft_model(fit_run *run, split_models *models, gt_error 
     return GT_OK;
 }
 
+/* A model to go on from has settled its inputs. */
+static gt_status note_useful_trend(fit_run *run, const split_models *models, gt_error *error) {
+    const gt_table_settings *table = &run->job.settings.table;
+    if (table->trends || run->job.initial_model) {
+        return GT_OK;
+    }
+    const gt_model *model = models->hard ? models->hard : models->fitted.soft;
+    return gt_note_useful_trend(model, &run->visits, models->split.seen, table, &run->visits.notes,
+                                error);
+}
+
 static gt_status train_harden_and_score(fit_run *run, split_models *models, gt_error *error) {
     const gt_settings *settings = &run->job.settings;
     GT_TRY(gt_folds_split(&run->folds, &run->visits, models->fold,
@@ -104,6 +116,7 @@ static gt_status train_harden_and_score(fit_run *run, split_models *models, gt_e
     }
     if (models->is_result) {
         gt_policy_name(models->fitted.soft->policy, &run->job.policy_name);
+        GT_TRY(note_useful_trend(run, models, error));
     }
     if (models->fold != GT_NO_FOLD && settings->dataset.folds) {
         GT_TRY(gt_out_of_fold_add(&run->out_of_fold,

@@ -3,8 +3,10 @@
 #include "clinical/column_types.h"
 #include "clinical/data_checks.h"
 #include "clinical/follow.h"
+#include "clinical/named_trends.h"
 #include "policy/rules_policy.h"
 #include "rules/header.h"
+#include "table/names.h"
 #include "table/numbers.h"
 
 static bool is_soft(const gt_model *model) {
@@ -37,6 +39,30 @@ static gt_status read_from_scratch(gt_job *job, const char *path, gt_visits *vis
     return gt_note_suspect_columns(visits, error);
 }
 
+static bool schema_has_column(const void *context, const char *name) {
+    const gt_schema *schema = context;
+    for (int i = 0; i < schema->column_count; i++) {
+        if (gt_compare_names(schema->columns[i].name, name) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A guideline that reads a trend asks for --trends. */
+static gt_status offer_guideline_its_trends(gt_job *job, gt_visits *visits, gt_model *init,
+                                            gt_error *error) {
+    gt_schema *schema = GT_NEW(&visits->arena, gt_schema, 1);
+    GT_TRY(gt_arena_check(&visits->arena, error));
+    *schema = *init->schema;
+    init->schema = schema;
+    GT_TRY(gt_find_named_trends(schema, schema_has_column, &visits->schema, &visits->arena, error));
+    if (gt_schema_has_trends(schema)) {
+        job->settings.table.trends = true;
+    }
+    return GT_OK;
+}
+
 static gt_status read_for_guideline(gt_job *job, const char *path, gt_visits *visits,
                                     gt_model *init, gt_error *error) {
     const gt_table_settings *settings = &job->settings.table;
@@ -56,6 +82,7 @@ static gt_status read_for_guideline(gt_job *job, const char *path, gt_visits *vi
     }
     const gt_spaces *actions = defines_actions(guideline) ? &guideline->spaces : NULL;
     GT_TRY(gt_visits_survey(visits, path, init->schema, actions, settings, &job->monitor, error));
+    GT_TRY(offer_guideline_its_trends(job, visits, init, error));
     if (!actions) {
         if (action_order_is_guessed(visits, settings)) {
             return GT_REFUSE(error,
@@ -112,6 +139,7 @@ static void note_overridden_options(const gt_job *job, const gt_options *given, 
         {"ignore", soft},
         {"categories", soft},
         {"sums", soft},
+        {"trends", soft && !gt_schema_has_trends(init->schema)},
         {"units", soft},
         {"recurrence", soft},
         {"gates", soft},

@@ -128,6 +128,7 @@ typedef struct {
     bool previous_action;
     bool sums;
     bool writes_ids;
+    bool trends;
     bool is_episode_log; /* Columns of rewards and done flags are then not features. */
     gt_table_converter converter;
 } gt_table_settings;
@@ -291,6 +292,7 @@ typedef struct {
     int threads;
     int preset;        /* GT_PRESET_... */
     int export_format; /* GT_TO_... */
+    bool words;
     int export_dtype;  /* an index of GT_DTYPES, or -1 for the model's own */
     gt_output_settings output;
     gt_env_settings env;

@@ -19,6 +19,23 @@ static bool is_reserved(const char *name, const char *const *identifiers, int co
     return false;
 }
 
+/* Whether one of the schema's trends has that name. */
+static bool is_name_of_trend(const char *name, const gt_schema *schema,
+                             const char *const *identifiers) {
+    int stem = 0;
+    const gt_input_kind kind = gt_input_by_name(name, &stem).kind;
+    for (int i = 0; gt_is_trend(kind) && i < schema->input_count; i++) {
+        if (schema->inputs[i].kind != kind) {
+            continue;
+        }
+        const char *column = stem > 0 ? identifiers[1 + schema->inputs[i].column] : "";
+        if ((int)strlen(column) == stem && strncmp(name, column, (size_t)stem) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* An identifier for the action column, and then one for each column. NULL if the arena fails. */
 static const char *const *make_identifiers(const gt_schema *schema, gt_arena *arena) {
     const int count = 1 + schema->column_count;
@@ -35,7 +52,9 @@ static const char *const *make_identifiers(const gt_schema *schema, gt_arena *ar
         return NULL;
     }
     for (int i = 1; i < count; i++) {
-        const char *suffix = is_reserved(identifiers[i], identifiers, count) ? "_column" : "";
+        const bool is_taken = is_reserved(identifiers[i], identifiers, count) ||
+                              is_name_of_trend(identifiers[i], schema, identifiers);
+        const char *suffix = is_taken ? "_column" : "";
         names[i] = gt_arena_format(arena, "%s%s", identifiers[i], suffix);
     }
     if (arena->failed) {
@@ -87,6 +106,8 @@ gt_status gt_arguments_list(gt_arguments *arguments, const gt_schema *model_sche
         .dates = model_schema->dates,
         .duplicates = model_schema->duplicates,
         .missing = model_schema->missing,
+        .time_unit = model_schema->time_unit,
+        .first_share = model_schema->first_share,
         .columns = GT_NEW(arena, gt_column, model_schema->column_count),
         .inputs = GT_NEW(arena, gt_input, input_count),
     };
@@ -105,9 +126,10 @@ gt_status gt_arguments_list(gt_arguments *arguments, const gt_schema *model_sche
         input.level = GT_NUMERIC;
         const bool is_previous_action =
             input.kind == GT_INPUT_VALUE && input.column == GT_ACTION_COLUMN;
-        const char *base = is_previous_action ? NULL : identifiers[1 + input.column];
+        const bool has_own_name = is_previous_action || gt_is_of_timeline(input.kind);
+        const char *base = has_own_name ? NULL : identifiers[1 + input.column];
         arguments->of_input[i] = gt_input_name(model_schema, NULL, input, base, arena);
-        if (input.column != GT_ACTION_COLUMN) {
+        if (input.column >= 0) {
             input.column = add_column(&arguments->schema, &model_schema->columns[input.column]);
         }
         add_argument(arguments, input, arguments->of_input[i]);

@@ -1,12 +1,41 @@
 #include "data/schema.h"
 
-#include <math.h>
+#include <string.h>
 
-/* Where the action and the first column lie, in a visit and in a gt_carry. */
-enum { ACTION_INDEX = 0, FIRST_COLUMN_INDEX = 1 };
+static const struct {
+    const char *suffix;
+    const char *before, *after; /* the words around the column's name */
+    int column;                 /* that an input of the timeline reads */
+} KINDS[GT_INPUT_KIND_COUNT] = {
+    [GT_INPUT_VALUE] = {.suffix = "", .before = "", .after = ""},
+    [GT_INPUT_MISSING] = {.suffix = "_missing", .before = "", .after = "_missing"},
+    [GT_INPUT_SUM] = {.suffix = "_sum", .before = "the sum of ", .after = " over earlier visits"},
+    [GT_INPUT_CHANGE] = {.suffix = "_change",
+                         .before = "the change of ",
+                         .after = " since the last visit"},
+    [GT_INPUT_PREVIOUS] = {.suffix = "_previous", .before = "", .after = " at the last visit"},
+    [GT_INPUT_HIGHEST] = {.suffix = "_highest", .before = "the highest ", .after = " so far"},
+    [GT_INPUT_LOWEST] = {.suffix = "_lowest", .before = "the lowest ", .after = " so far"},
+    [GT_INPUT_VISIT_NUMBER] = {.before = "the number of the visit", .column = GT_TIME_COLUMN},
+    [GT_INPUT_TIME_SINCE_LAST_VISIT] = {.before = "the time since the last visit",
+                                        .column = GT_TIME_COLUMN},
+    [GT_INPUT_TIME_SINCE_FIRST_VISIT] = {.before = "the time since the first visit",
+                                         .column = GT_TIME_COLUMN},
+    [GT_INPUT_VISITS_SINCE_ACTION_CHANGED] = {.before =
+                                                  "the number of visits since the action changed",
+                                              .column = GT_ACTION_COLUMN},
+    [GT_INPUT_TIME_SINCE_ACTION_CHANGED] = {.before = "the time since the action changed",
+                                            .column = GT_ACTION_COLUMN},
+    [GT_INPUT_SHARE_TREATED] = {.before = "the share of earlier visits with treatment",
+                                .column = GT_ACTION_COLUMN},
+    [GT_INPUT_RECENT_SHARE_TREATED] = {.before =
+                                           "the recency-weighted share of visits with treatment",
+                                       .column = GT_ACTION_COLUMN},
+};
 
-static const char *const SUFFIXES[] = {
-    [GT_INPUT_VALUE] = "", [GT_INPUT_MISSING] = "_missing", [GT_INPUT_SUM] = "_sum"};
+const char *gt_input_suffix(gt_input_kind kind) {
+    return gt_is_of_timeline(kind) ? "" : KINDS[kind].suffix;
+}
 
 static const char *default_base(const gt_schema *schema, gt_input input) {
     if (input.column != GT_ACTION_COLUMN) {
@@ -17,60 +46,82 @@ static const char *default_base(const gt_schema *schema, gt_input input) {
 
 const char *gt_input_name(const gt_schema *schema, const gt_spaces *spaces, gt_input input,
                           const char *base, gt_arena *arena) {
+    if (gt_is_of_timeline(input.kind)) {
+        return gt_arena_copy(arena, gt_choice_word(GT_INPUT_KINDS, (int)input.kind).text);
+    }
     if (!base) {
         base = default_base(schema, input);
     }
     if (input.level == GT_NUMERIC) {
-        return gt_arena_format(arena, "%s%s", base, SUFFIXES[input.kind]);
+        return gt_arena_format(arena, "%s%s", base, KINDS[input.kind].suffix);
     }
     const char *const *levels = input.column == GT_ACTION_COLUMN
                                     ? spaces->action_names
                                     : schema->columns[input.column].levels;
-    return gt_arena_format(arena, "%s%s=%s", base, SUFFIXES[input.kind], levels[input.level]);
+    return gt_arena_format(arena, "%s%s=%s", base, KINDS[input.kind].suffix, levels[input.level]);
 }
 
-void gt_carry_reset(gt_carry *carry, const gt_schema *schema) {
-    carry->last[ACTION_INDEX] = 0;
-    carry->sum[ACTION_INDEX] = 0;
-    for (int column = 0; column < schema->column_count; column++) {
-        carry->last[FIRST_COLUMN_INDEX + column] = schema->columns[column].fill;
-        carry->sum[FIRST_COLUMN_INDEX + column] = 0;
-    }
+gt_input gt_timeline_input(gt_input_kind kind) {
+    return (gt_input){.kind = kind, .column = KINDS[kind].column, .level = GT_NUMERIC};
 }
 
-static double compute_input(const gt_carry *carry, gt_input input, const double *visit) {
-    const int index = FIRST_COLUMN_INDEX + input.column; /* GT_ACTION_COLUMN gives ACTION_INDEX. */
-    switch (input.kind) {
-    case GT_INPUT_MISSING:
-        return isnan(visit[index]) ? 1 : 0;
-    case GT_INPUT_SUM:
-        return carry->sum[index];
-    case GT_INPUT_VALUE:
-        break;
+gt_input gt_input_by_name(const char *name, int *stem_length) {
+    const int named = gt_choice_index(GT_INPUT_KINDS, name);
+    if (named >= 0 && gt_is_of_timeline((gt_input_kind)named)) {
+        *stem_length = 0;
+        return gt_timeline_input((gt_input_kind)named);
     }
-    if (input.level == GT_NUMERIC) {
-        return carry->last[index];
-    }
-    return carry->last[index] == input.level ? 1 : 0;
-}
-
-void gt_carry_step(gt_carry *carry, const gt_schema *schema, const double *visit, double *inputs) {
-    for (int column = 0; column < schema->column_count; column++) {
-        const int index = FIRST_COLUMN_INDEX + column;
-        if (!isnan(visit[index])) {
-            carry->last[index] = gt_range_clip(visit[index], schema->columns[column].range);
+    gt_input input = {.kind = GT_INPUT_VALUE, .level = GT_NUMERIC};
+    const int length = (int)strlen(name);
+    *stem_length = length;
+    for (gt_input_kind kind = GT_INPUT_MISSING; !gt_is_of_timeline(kind); kind++) {
+        const int stem = length - (int)strlen(KINDS[kind].suffix);
+        if (stem > 0 && strcmp(&name[stem], KINDS[kind].suffix) == 0) {
+            input.kind = kind;
+            *stem_length = stem;
         }
     }
+    return input;
+}
+
+const char *gt_input_describe(const gt_schema *schema, gt_input input, gt_arena *arena) {
+    const char *before = KINDS[input.kind].before;
+    if (gt_is_of_timeline(input.kind)) {
+        const bool in_days = gt_is_elapsed_time(input.kind) && schema->time_unit == GT_DAYS;
+        return gt_arena_format(arena, "%s%s", before, in_days ? " in days" : "");
+    }
+    if (input.kind == GT_INPUT_VALUE && input.column == GT_ACTION_COLUMN) {
+        return "the previous action";
+    }
+    return gt_arena_format(arena, "%s%s%s", before, default_base(schema, input),
+                           KINDS[input.kind].after);
+}
+
+gt_range gt_input_range(const gt_schema *schema, gt_input input) {
+    if (input.column < 0 || input.kind == GT_INPUT_MISSING || input.kind == GT_INPUT_SUM) {
+        return (gt_range){0};
+    }
+    const gt_range range = schema->columns[input.column].range;
+    if (input.kind == GT_INPUT_CHANGE) {
+        return (gt_range){.low = range.low - range.high, .high = range.high - range.low};
+    }
+    return range;
+}
+
+bool gt_schema_reads_time(const gt_schema *schema) {
     for (int i = 0; i < schema->input_count; i++) {
-        inputs[i] = compute_input(carry, schema->inputs[i], visit);
-    }
-    /* The action and the sums are updated last, so that only later visits see them. */
-    if (!isnan(visit[ACTION_INDEX])) {
-        carry->last[ACTION_INDEX] = visit[ACTION_INDEX];
-    }
-    for (int index = 0; index < FIRST_COLUMN_INDEX + schema->column_count; index++) {
-        if (!isnan(visit[index])) {
-            carry->sum[index] += visit[index];
+        if (gt_is_elapsed_time(schema->inputs[i].kind)) {
+            return true;
         }
     }
+    return false;
+}
+
+bool gt_schema_has_trends(const gt_schema *schema) {
+    for (int i = 0; i < schema->input_count; i++) {
+        if (gt_is_trend(schema->inputs[i].kind)) {
+            return true;
+        }
+    }
+    return false;
 }

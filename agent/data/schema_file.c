@@ -58,6 +58,14 @@ json_t *gt_schema_to_json(const gt_schema *schema) {
         const gt_word rule = gt_choice_word(GT_DUPLICATE_RULES, (int)schema->duplicates);
         object = add_optional_text(object, "duplicates", rule.text);
     }
+    if (schema->first_share > 0) {
+        object = gt_json_merge(object,
+                               json_pack("{so}", "first_share", fill_to_json(schema->first_share)));
+    }
+    if (gt_schema_reads_time(schema)) {
+        const gt_word unit = gt_choice_word(GT_TIME_UNITS, (int)schema->time_unit);
+        object = add_optional_text(object, "time_unit", unit.text);
+    }
     return add_optional_text(object, "missing", schema->missing);
 }
 
@@ -120,8 +128,13 @@ static gt_status read_input(const json_t *object, const gt_schema *schema, const
     int kind = 0;
     GT_TRY(gt_json_read_choice(object, "kind", GT_INPUT_KINDS, &kind, error));
     input->kind = (gt_input_kind)kind;
-    /* A model must not see whether the action that it is to predict is missing. */
-    const int min_column = input->kind == GT_INPUT_MISSING ? 0 : GT_ACTION_COLUMN;
+    if (gt_is_of_timeline(input->kind)) {
+        *input = gt_timeline_input(input->kind);
+        return GT_OK;
+    }
+    /* A model must not see the action that it is to predict, nor whether that is missing. */
+    const bool may_read_action = input->kind == GT_INPUT_VALUE || input->kind == GT_INPUT_SUM;
+    const int min_column = may_read_action ? GT_ACTION_COLUMN : 0;
     GT_TRY(gt_json_read_int(object, "column", min_column, schema->column_count - 1, &input->column,
                             error));
     const int level_count = input->column == GT_ACTION_COLUMN
@@ -144,6 +157,15 @@ static gt_status read_schema(const json_t *object, const gt_spaces *spaces, gt_a
     }
     schema->duplicates = (gt_duplicate_rule)duplicates;
     GT_TRY(read_optional_text(object, "missing", arena, &schema->missing, error));
+    if (json_object_get(object, "first_share") &&
+        !gt_parse_number(gt_json_get_text(object, "first_share"), &schema->first_share)) {
+        return GT_REFUSE(error, "\"first_share\" must be a number in quotes");
+    }
+    if (json_object_get(object, "time_unit")) {
+        int unit = 0;
+        GT_TRY(gt_json_read_choice(object, "time_unit", GT_TIME_UNITS, &unit, error));
+        schema->time_unit = (gt_time_unit)unit;
+    }
 
     const json_t *columns = NULL;
     const json_t *inputs = NULL;

@@ -53,6 +53,22 @@ static void report_sides(const gt_tracer *tracer, const gt_condition *condition,
     }
 }
 
+/* Says in words what a condition on a category's code asks. */
+static void report_category(const why_report *report, const gt_condition *condition) {
+    const gt_subject *subject = report->importance->subject;
+    if (!subject->model) {
+        return;
+    }
+    const gt_printer printer = {.rules = subject->tracer.rules,
+                                .spaces = &subject->model->spaces,
+                                .schema = subject->model->schema,
+                                .names = subject->tracer.rules->names,
+                                .text = report->summary};
+    if (gt_print_category(&printer, condition)) {
+        gt_text_add(report->summary, "  ");
+    }
+}
+
 static void report_gate(void *context, const gt_gate *gate) {
     why_report *report = context;
     const gt_tracer *tracer = &report->importance->subject->tracer;
@@ -66,6 +82,7 @@ static void report_gate(void *context, const gt_gate *gate) {
     gt_text_add(report->summary, "  %-3s  %s  ", gate->held ? "yes" : "no",
                 test.data ? test.data : "");
     if (gt_tracer_is_hard(tracer)) {
+        report_category(report, gate->condition);
         report_sides(tracer, gate->condition, report->summary);
     } else {
         gt_text_add(report->summary, "(it is %.4g)\n", value);

@@ -15,7 +15,7 @@ static gt_box *draw_test(gt_diagram_builder *builder, int at) {
     const gt_statement *statement = &rules->statements[at];
     const double visits = builder->profile.visits[at];
     gt_text text = {0};
-    gt_printer printer = {.rules = rules, .names = rules->names, .text = &text};
+    const gt_printer printer = {.rules = rules, .spaces = &builder->model->spaces, .schema = builder->model->schema, .names = rules->names, .wording = GT_WITH_CATEGORIES, .text = &text};
     gt_print_test(&printer, statement);
     gt_text_add(&text, "\n");
     gt_box *box = gt_diagram_add_box(builder, gt_diagram_keep_text(builder, &text), visits);
@@ -37,6 +37,22 @@ static gt_box *draw_test(gt_diagram_builder *builder, int at) {
     return box;
 }
 
+static void add_support(const gt_diagram_builder *builder, const gt_leaf_support *support,
+                        gt_text *text) {
+    const gt_spaces *spaces = &builder->model->spaces;
+    if (!isnan(support->low)) {
+        gt_text_add(text, "(");
+        if (spaces->action_count > 2) {
+            gt_text_add_comment(text, spaces->action_names[support->action]);
+            gt_text_add(text, ": ");
+        }
+        gt_print_support_interval(support, !spaces->continuous, text);
+        gt_text_add(text, ")\n");
+    }
+    gt_text_add(text, "%d visit%s\n%d patient%s\n", support->visits, support->visits == 1 ? "" : "s",
+                support->patients, support->patients == 1 ? "" : "s");
+}
+
 static gt_box *draw_prediction(gt_diagram_builder *builder, const gt_statement *statement,
                                double visits) {
     const gt_rules *rules = gt_as_rules(builder->model->policy);
@@ -45,6 +61,9 @@ static gt_box *draw_prediction(gt_diagram_builder *builder, const gt_statement *
     gt_text text = {0};
     gt_box *box = gt_diagram_add_box(builder, "", visits);
     gt_diagram_add_prediction(builder, values, box, &text);
+    if (rules->support) {
+        add_support(builder, &rules->support[statement - rules->statements], &text);
+    }
     bool read[GT_MAX_VARIABLES];
     gt_rules_find_reads(rules, read);
     if (read[0]) {

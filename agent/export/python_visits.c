@@ -24,12 +24,8 @@ static void add_scaled_input(const gt_model *model, int index, gt_text *text) {
     } else {
         gt_format(expression, sizeof expression, "(x[%d] == %d)", index, input.level);
     }
-    gt_range range = {0};
-    if (input.kind == GT_INPUT_VALUE && input.column >= 0) {
-        range = model->schema->columns[input.column].range;
-    }
     gt_text_add(text, "        (");
-    add_clipped(expression, range, text);
+    add_clipped(expression, gt_input_range(model->schema, input), text);
     gt_text_add(text, " - %.17g) / %.17g,\n", model->mean[index], model->scale[index]);
 }
 

@@ -41,6 +41,7 @@ static json_t *behaviour_to_json(const gt_model *model) {
     }
     json_t *policy = model->policy->kind->to_json(model->policy);
     json_object_del(policy, "shares");
+    json_object_del(policy, "leaves");
     json_t *behaviour = json_pack("[oo]", gt_json_lines(&header), policy);
     gt_text_free(&header);
     return behaviour;

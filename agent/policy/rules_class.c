@@ -18,15 +18,30 @@ static int count_conditions(const gt_policy *policy) {
     return gt_rules_size(gt_as_rules(policy)).conditions;
 }
 
+static json_t *support_to_json(const gt_rules *rules) {
+    json_t *leaves = json_array();
+    for (int index = 0; index < rules->statement_count; index++) {
+        const gt_leaf_support *leaf = &rules->support[index];
+        if (rules->statements[index].kind == GT_RETURN) {
+            leaves = gt_json_append(leaves, json_pack("{si si si so so}", "visits", leaf->visits, "patients", leaf->patients, "action", leaf->action, "low", gt_json_number(leaf->low), "high", gt_json_number(leaf->high)));
+        }
+    }
+    return leaves;
+}
+
 static json_t *to_json(const gt_policy *policy) {
     const gt_rules *rules = gt_as_rules(policy);
     gt_rules uncommented = *rules;
     uncommented.shares = NULL;
+    uncommented.support = NULL;
     gt_text text = {0};
     gt_rules_print(&uncommented, NULL, &text);
     json_t *object =
         json_pack("{ss so}", "kind", policy->kind->name, "lines", gt_json_lines(&text));
     gt_text_free(&text);
+    if (rules->support) {
+        object = gt_json_merge(object, json_pack("{so}", "leaves", support_to_json(rules)));
+    }
     if (!rules->shares) {
         return object;
     }

@@ -22,7 +22,7 @@ static const char FIRST_ALLOWED[] =
 
 void gt_rules_export_python(const gt_model *model, gt_mode mode, gt_text *text) {
     (void)mode;
-    gt_rules_print(gt_as_rules(model->policy), &model->spaces, text);
+    gt_rules_print_for_table(gt_as_rules(model->policy), &model->spaces, model->schema, text);
 }
 
 /* The variables are the state, if there is one, then the inputs, then those that rules assign. */
@@ -111,7 +111,7 @@ void gt_rules_export_c(const gt_model *model, gt_mode mode, gt_text *text) {
         gt_variable_names(rules->names, rules->variable_count, rules->has_masks, true, &arena);
     if (names) {
         const gt_printer printer = {
-            .rules = rules, .spaces = &model->spaces, .names = names, .as_c = true, .text = text};
+            .rules = rules, .spaces = &model->spaces, .schema = model->schema, .names = names, .as_c = true, .text = text};
         declare_variables(rules, names, text);
         gt_print_list(&printer, rules->first, 4);
     } else {

@@ -129,7 +129,7 @@ void gt_rules_print_header(const gt_model *model, gt_text *text) {
     gt_header_print_task(model->env, &model->spaces, text);
     if (rules && model->schema) {
         gt_header_print_schema(model->schema, &rules->names[rules->memory], text);
-        gt_rules_describe_states(rules, text);
+        gt_rules_describe_states(rules, &model->spaces, model->schema, text);
     } else if (rules) {
         gt_header_print_columns(&model->spaces, &rules->names[rules->memory], text);
         gt_rules_describe_memory(rules, &model->spaces, text);

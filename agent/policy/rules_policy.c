@@ -90,6 +90,31 @@ static gt_status read_shares(const json_t *object, gt_rules *rules, gt_arena *ar
     return GT_OK;
 }
 
+static gt_status read_support(const json_t *object, gt_rules *rules, gt_arena *arena,
+                              gt_error *error) {
+    const json_t *leaves = json_object_get(object, "leaves");
+    if (!leaves) {
+        return GT_OK;
+    }
+    gt_leaf_support *support = GT_NEW(arena, gt_leaf_support, rules->statement_count);
+    GT_TRY(gt_arena_check(arena, error));
+    size_t count = 0;
+    for (int index = 0; index < rules->statement_count; index++) {
+        if (rules->statements[index].kind != GT_RETURN) {
+            continue;
+        }
+        const json_t *entry = json_array_get(leaves, count++);
+        gt_leaf_support *leaf = &support[index];
+        GT_TRY(gt_json_read_int(entry, "visits", 0, INT32_MAX, &leaf->visits, error));
+        GT_TRY(gt_json_read_int(entry, "patients", 0, leaf->visits, &leaf->patients, error));
+        GT_TRY(gt_json_read_int(entry, "action", 0, rules->outputs - 1, &leaf->action, error));
+        leaf->low = gt_json_get_number(entry, "low");
+        leaf->high = gt_json_get_number(entry, "high");
+    }
+    rules->support = support;
+    return GT_OK;
+}
+
 gt_status gt_rules_from_json(const json_t *object, const gt_spaces *spaces, gt_arena *arena,
                              gt_policy **policy, gt_error *error) {
     const json_t *lines = NULL;
@@ -112,5 +137,6 @@ gt_status gt_rules_from_json(const json_t *object, const gt_spaces *spaces, gt_a
     }
     gt_text_free(&text);
     GT_TRY(status);
+    GT_TRY(read_support(object, gt_as_rules(*policy), arena, error));
     return read_shares(object, gt_as_rules(*policy), arena, error);
 }

@@ -74,6 +74,7 @@ gt_rules_builder gt_builder_resume(const gt_rules *rules, gt_arena *arena) {
         copy_array(arena, rules->expressions, rules->expression_count, sizeof(gt_expression));
     copy.fallbacks = copy_array(arena, rules->fallbacks, rules->fallback_count, sizeof(int));
     copy.shares = NULL;
+    copy.support = NULL;
     return (gt_rules_builder){.arena = arena,
                               .rules = copy,
                               .argument_count = gt_rules_argument_count(rules),

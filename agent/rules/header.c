@@ -5,10 +5,6 @@
 
 #include <string.h>
 
-/* What ends the name of an argument of each gt_input_kind. */
-static const char *const SUFFIXES[] = {
-    [GT_INPUT_VALUE] = "", [GT_INPUT_MISSING] = "_missing", [GT_INPUT_SUM] = "_sum"};
-
 static bool has_suffix(const char *word, const char *suffix) {
     return strlen(word) > strlen(suffix) &&
            strcmp(word + strlen(word) - strlen(suffix), suffix) == 0;
@@ -17,8 +13,8 @@ static bool has_suffix(const char *word, const char *suffix) {
 /* The argument's name without the suffix of its kind, as lactate for lactate_sum. */
 static char *stem_of(const char *argument, gt_input_kind kind, gt_arena *arena) {
     size_t length = strlen(argument);
-    if (has_suffix(argument, SUFFIXES[kind])) {
-        length -= strlen(SUFFIXES[kind]);
+    if (has_suffix(argument, gt_input_suffix(kind))) {
+        length -= strlen(gt_input_suffix(kind));
     }
     return gt_arena_format(arena, "%.*s", (int)length, argument);
 }
@@ -84,7 +80,7 @@ static void print_column(const gt_schema *schema, int index, const char *const *
     for (int i = 0; i < schema->input_count; i++) {
         if (schema->inputs[i].column == index) {
             stem = stem_of(arguments[i], schema->inputs[i].kind, arena);
-            reads_value = reads_value || schema->inputs[i].kind == GT_INPUT_VALUE;
+            reads_value = reads_value || gt_needs_fill(schema->inputs[i].kind);
         }
     }
     if (!stem) {
@@ -108,6 +104,26 @@ static void print_column(const gt_schema *schema, int index, const char *const *
     }
 }
 
+static void print_trends(const gt_schema *schema, const char *const *arguments, gt_arena *arena,
+                         gt_text *text) {
+    if (gt_schema_reads_time(schema)) {
+        const gt_word unit = gt_choice_word(GT_TIME_UNITS, (int)schema->time_unit);
+        print_unless_default(text, "time unit", unit.text, "any");
+    }
+    for (int i = 0; i < schema->input_count; i++) {
+        const char *meaning = gt_input_describe(schema, schema->inputs[i], arena);
+        if (meaning && gt_is_trend(schema->inputs[i].kind)) {
+            gt_text_add(text, "# trend: %s = ", arguments[i]);
+            end_comment(text, meaning);
+        }
+        if (schema->inputs[i].kind == GT_INPUT_RECENT_SHARE_TREATED) {
+            gt_text_add(text, "# fill: %s = ", arguments[i]);
+            gt_text_add_number(text, gt_first_share(schema));
+            gt_text_add(text, "\n");
+        }
+    }
+}
+
 void gt_header_print_schema(const gt_schema *schema, const char *const *arguments, gt_text *text) {
     print_unless_default(text, "id", schema->id, "id");
     print_unless_default(text, "time", schema->time, "time");
@@ -124,6 +140,7 @@ void gt_header_print_schema(const gt_schema *schema, const char *const *argument
     for (int index = 0; index < schema->column_count; index++) {
         print_column(schema, index, arguments, &arena, text);
     }
+    print_trends(schema, arguments, &arena, text);
     if (arena.failed) {
         text->failed = true;
     }
@@ -233,7 +250,8 @@ bool gt_header_has(const char *text, const char *key) {
 }
 
 bool gt_header_describes_table(const char *text) {
-    return gt_header_has(text, "fill:") || gt_header_has(text, "code:");
+    return gt_header_has(text, "fill:") || gt_header_has(text, "code:") ||
+           gt_header_has(text, "trend:");
 }
 
 bool gt_rules_read_visits(const char *text, const gt_rules *rules) {
@@ -284,11 +302,15 @@ static bool is_action_column(const gt_schema *schema, const char *stem, gt_arena
     return identifier && gt_compare_names(*identifier, stem) == 0;
 }
 
-static gt_input_kind kind_by_suffix(const char *argument) {
-    if (has_suffix(argument, SUFFIXES[GT_INPUT_MISSING])) {
-        return GT_INPUT_MISSING;
+static gt_status read_first_share(const char *text, const char *argument, gt_schema *schema,
+                                  gt_arena *arena, gt_error *error) {
+    const char *fill = find_named_value(text, "fill:", argument, arena);
+    double *share = &schema->first_share;
+    if (fill && !(gt_parse_number(fill, share) && *share > 0 && *share <= 1)) {
+        return GT_REFUSE(error, "the fill of %s is \"%s\"; give a number above 0 and at most 1",
+                         argument, fill);
     }
-    return has_suffix(argument, SUFFIXES[GT_INPUT_SUM]) ? GT_INPUT_SUM : GT_INPUT_VALUE;
+    return GT_OK;
 }
 
 /* Adds the argument's input to the schema, and its column if that is new. */
@@ -298,11 +320,20 @@ static gt_status read_argument(const char *text, const char *argument, gt_schema
     const bool has_comment =
         gt_header_column(text, argument, arena) || find_named_value(text, "fill:", argument, arena);
     gt_input *input = &schema->inputs[schema->input_count++];
-    *input = (gt_input){
-        .kind = has_comment ? GT_INPUT_VALUE : kind_by_suffix(argument),
-        .column = GT_ACTION_COLUMN,
-        .level = GT_NUMERIC,
-    };
+    *input = (gt_input){.kind = GT_INPUT_VALUE, .column = GT_ACTION_COLUMN, .level = GT_NUMERIC};
+    int stem_length = 0;
+    const gt_input named = gt_input_by_name(argument, &stem_length);
+    /* So is one that is named as a trend but not declared, unless the table lacks that column. */
+    const bool is_declared = find_named_value(text, "trend:", argument, arena) != NULL;
+    if (is_declared && gt_is_of_timeline(named.kind)) {
+        *input = named;
+        return named.kind == GT_INPUT_RECENT_SHARE_TREATED
+                   ? read_first_share(text, argument, schema, arena, error)
+                   : GT_OK;
+    }
+    if (!has_comment && (is_declared || !gt_is_trend(named.kind))) {
+        input->kind = named.kind;
+    }
     const char *stem = stem_of(argument, input->kind, arena);
     GT_TRY(gt_arena_check(arena, error));
     const char *renamed = gt_header_column(text, stem, arena);
@@ -340,6 +371,11 @@ gt_status gt_header_schema(const char *text, const gt_rules *rules, gt_arena *ar
     if (duplicates < 0) {
         return GT_REFUSE(error, "\"# duplicates:\" must be refuse, last, mean or keep");
     }
+    const int unit = gt_choice_index(GT_TIME_UNITS, value_or(text, "time unit:", "any", arena));
+    if (unit < 0) {
+        return GT_REFUSE(error,
+                         "\"# time unit:\" must be days, or table for times that are numbers");
+    }
     *schema = (gt_schema){
         .id = value_or(text, "id:", "id", arena),
         .time = value_or(text, "time:", "time", arena),
@@ -347,6 +383,7 @@ gt_status gt_header_schema(const char *text, const gt_rules *rules, gt_arena *ar
         .dates = (gt_date_order)date_order,
         .duplicates = (gt_duplicate_rule)duplicates,
         .missing = gt_header_value(text, "missing:", arena),
+        .time_unit = (gt_time_unit)unit,
         .columns = GT_NEW(arena, gt_column, rules->inputs),
         .inputs = GT_NEW(arena, gt_input, rules->inputs),
     };

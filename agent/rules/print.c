@@ -124,8 +124,9 @@ static void print_masked_return(const gt_printer *printer, const gt_leaf *leaf) 
     gt_text_add(printer->text, "\n");
 }
 
-static void print_python_return(const gt_printer *printer, const gt_leaf *leaf, int indent) {
+static void print_python_return(const gt_printer *printer, int statement, int indent) {
     const gt_rules *rules = printer->rules;
+    const gt_leaf *leaf = &rules->statements[statement].leaf;
     const char *name = action_name(printer, leaf);
     const bool name_is_tuple = name && printer->spaces->tuple_length;
     gt_text_add(printer->text, "return ");
@@ -142,6 +143,7 @@ static void print_python_return(const gt_printer *printer, const gt_leaf *leaf, 
     if (!name_is_tuple) {
         print_preference_names(printer, leaf);
     }
+    gt_print_support_comment(printer, statement);
     gt_text_add(printer->text, "\n");
 }
 
@@ -171,9 +173,13 @@ static void print_c_return(const gt_printer *printer, const gt_leaf *leaf, int i
     }
 }
 
-/* Ends the line that opens a branch, with its share of the steps if that is known. */
-static void open_branch(const gt_printer *printer, int list) {
+/* Ends the line that opens a branch, with its share of the steps if that is known. `test` is
+ * NULL for an `else`. */
+static void open_branch(const gt_printer *printer, const gt_statement *test, int list) {
     gt_print_words(printer, ":", " {");
+    if (test) {
+        gt_print_category_comment(printer, test);
+    }
     if (printer->rules->shares && list != GT_NONE && !isnan(printer->rules->shares[list])) {
         const double percent = 100 * printer->rules->shares[list];
         gt_print_words(printer, "  # ", " /* ");
@@ -191,7 +197,7 @@ static void open_branch(const gt_printer *printer, int list) {
 static void print_branch(const gt_printer *printer, const gt_statement *statement, int indent) {
     gt_print_test(printer, statement);
     gt_print_words(printer, "", ")");
-    open_branch(printer, statement->then);
+    open_branch(printer, statement, statement->then);
     gt_print_list(printer, statement->then, indent + INDENT);
     /* A pass may leave a branch empty. Python needs a statement there, and rules have no `pass`. */
     if (statement->then == GT_NONE && !printer->as_c) {
@@ -212,7 +218,7 @@ static void print_if(const gt_printer *printer, const gt_statement *statement, i
     if (statement->otherwise != GT_NONE) {
         print_indent(printer, indent);
         gt_print_words(printer, "else", "} else");
-        open_branch(printer, statement->otherwise);
+        open_branch(printer, NULL, statement->otherwise);
         gt_print_list(printer, statement->otherwise, indent + INDENT);
     }
     if (printer->as_c) {
@@ -240,7 +246,7 @@ void gt_print_list(const gt_printer *printer, int list, int indent) {
         } else if (printer->as_c) {
             print_c_return(printer, &statement->leaf, indent);
         } else {
-            print_python_return(printer, &statement->leaf, indent);
+            print_python_return(printer, index, indent);
         }
     }
 }
@@ -294,6 +300,11 @@ static void print_def_with_tuple(const gt_rules *rules, gt_text *text) {
 }
 
 void gt_rules_print(const gt_rules *rules, const gt_spaces *spaces, gt_text *text) {
+    gt_rules_print_for_table(rules, spaces, NULL, text);
+}
+
+void gt_rules_print_for_table(const gt_rules *rules, const gt_spaces *spaces,
+                              const gt_schema *schema, gt_text *text) {
     print_import(rules, text);
     if (rules->start) {
         print_start(rules, text);
@@ -304,7 +315,7 @@ void gt_rules_print(const gt_rules *rules, const gt_spaces *spaces, gt_text *tex
         gt_print_def(text, rules->names, gt_rules_argument_count(rules), rules->has_masks);
     }
     const gt_printer printer = {
-        .rules = rules, .spaces = spaces, .names = rules->names, .text = text};
+        .rules = rules, .spaces = spaces, .schema = schema, .names = rules->names, .text = text};
     gt_print_list(&printer, rules->first, INDENT);
     if (rules->has_masks) {
         gt_print_mask_function(rules, spaces, text);

@@ -126,18 +126,22 @@ void gt_print_sum(const gt_printer *printer, gt_sum sum) {
 }
 
 static void print_comparison_and_right(const gt_printer *printer, const gt_condition *condition) {
-    gt_text_add(printer->text, " %s ",
-                gt_choice_word(GT_COMPARISONS, (int)condition->comparison).text);
+    const char *words = "is below|is at most|is above|is at least|is|is not";
+    const char *choices = printer->wording == GT_AS_WORDS ? words : GT_COMPARISONS;
+    gt_text_add(printer->text, " %s ", gt_choice_word(choices, (int)condition->comparison).text);
     gt_print_sum(printer, condition->right);
 }
 
 void gt_print_condition(const gt_printer *printer, const gt_condition *condition) {
+    if (printer->wording != GT_AS_CODE && gt_print_category(printer, condition)) {
+        return;
+    }
     gt_print_sum(printer, condition->left);
     print_comparison_and_right(printer, condition);
 }
 
 static bool is_chained(const gt_printer *printer, const gt_statement *test, int index) {
-    return !printer->as_c && gt_condition_continues_chain(printer->rules, test, index);
+    return !printer->as_c && printer->wording != GT_AS_WORDS && gt_condition_continues_chain(printer->rules, test, index);
 }
 
 /* Prints the conditions from `first` up to `end`. `outer_level` is that which joins them to the
@@ -146,16 +150,17 @@ static void print_conditions(const gt_printer *printer, const gt_statement *test
                              int end, int outer_level) {
     const gt_condition *conditions = gt_statement_condition(printer->rules, test, 0);
     if (end - first == 1) {
-        if (!is_chained(printer, test, first)) {
-            gt_print_sum(printer, conditions[first].left);
+        if (is_chained(printer, test, first)) {
+            print_comparison_and_right(printer, &conditions[first]);
+        } else {
+            gt_print_condition(printer, &conditions[first]);
         }
-        print_comparison_and_right(printer, &conditions[first]);
         return;
     }
     const int level = gt_conditions_top_level(&conditions[first], end - first);
     const bool is_or = gt_level_is_or(level);
     const bool is_bracketed =
-        outer_level != GT_NONE && is_or != gt_level_is_or(outer_level) && (is_or || printer->as_c);
+        outer_level != GT_NONE && is_or != gt_level_is_or(outer_level) && (is_or || printer->as_c || printer->wording == GT_AS_WORDS);
     gt_text_add(printer->text, "%s", is_bracketed ? "(" : "");
     int part = first;
     for (int index = first + 1; index < end; index++) {

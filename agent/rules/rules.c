@@ -289,6 +289,7 @@ gt_rules *gt_rules_clone(const gt_rules *rules, gt_arena *arena) {
     clone->terms = terms;
     clone->operations = operations;
     clone->shares = NULL;
+    clone->support = NULL;
     clone->fallbacks = fallbacks;
     gt_rules_assign(clone, rules);
     return clone;

@@ -103,6 +103,14 @@ typedef struct {
     gt_leaf leaf;
 } gt_statement;
 
+/* The recorded visits that reach a leaf. */
+typedef struct {
+    int visits, patients;
+    /* A 95% interval of the probability of `action`, or of a continuous action. NaN without one. */
+    int action;
+    double low, high;
+} gt_leaf_support;
+
 /* Passes unlink statements and leave them in place, so the arrays may hold parts that no list
  * reaches. Use gt_rules_visit() to see only those that count. */
 typedef struct gt_rules {
@@ -132,6 +140,8 @@ typedef struct gt_rules {
     int *fallbacks;             /* discrete actions, as the task numbers them */
     /* [statement_count]: the share of steps in which each ran, for the comments; or NULL */
     const double *shares;
+    /* [statement_count]: what each return rests on, for the comments; or NULL */
+    const gt_leaf_support *support;
 } gt_rules;
 
 static inline gt_term gt_variable_term(int variable, double weight) {

@@ -1,11 +1,13 @@
 #include "rules/state_comments.h"
 
+#include "rules/evaluate.h"
+
 #include <string.h>
 
 enum { MAX_STATES = 64 };
 
 /* A state that more paths lead to is described by the tests that they all share. */
-enum { MAX_LISTED_PATHS = 3 };
+enum { MAX_LISTED_PATHS = 32 };
 
 /* In place of a next state: the returns give different ones. */
 enum { SEVERAL_STATES = -2 };
@@ -76,6 +78,7 @@ static bool is_flag(const gt_rules *rules, int variable) {
 static void print_failed_test(const gt_printer *printer, const gt_statement *test) {
     const gt_rules *rules = printer->rules;
     gt_condition condition = *gt_statement_condition(rules, test, 0);
+    condition.comparison = gt_comparison_negate(condition.comparison);
     const int variable = equated_variable(rules, test);
     if (test->condition_count > 1) {
         gt_text_add(printer->text, "not (");
@@ -83,26 +86,61 @@ static void print_failed_test(const gt_printer *printer, const gt_statement *tes
         gt_text_add(printer->text, ")");
     } else if (is_flag(rules, variable)) {
         const int other_value = gt_sum_constant(rules, condition.right)->weight == 0 ? 1 : 0;
-        gt_text_add(printer->text, "%s == %d", rules->names[variable], other_value);
+        if (!gt_print_category(printer, &condition)) {
+            gt_text_add(printer->text, "%s == %d", printer->names[variable], other_value);
+        }
     } else {
-        condition.comparison = gt_comparison_negate(condition.comparison);
         gt_print_condition(printer, &condition);
     }
 }
 
-/* Prints a path's tests from the first on, and returns whether it printed any. A later test fixes
- * the value of the variable `fixed`, so there is no need to say which values it does not have. */
-static bool print_path(const gt_printer *printer, const gt_branch *branch, int fixed) {
+/* What a branch says of one variable that nothing assigns: `variable comparison number`. */
+typedef struct {
+    int variable; /* GT_NONE if it says anything else */
+    gt_comparison comparison;
+    double number;
+} variable_bound;
+
+static variable_bound bound_of(const gt_rules *rules, const gt_branch *branch) {
+    const gt_statement *test = branch->fork->statement;
+    const gt_condition *condition = gt_statement_condition(rules, test, 0);
+    if (test->condition_count > 1 || !gt_sum_is_name(rules, condition->left) ||
+        !gt_sum_is_number(rules, condition->right)) {
+        return (variable_bound){.variable = GT_NONE};
+    }
+    const int variable = gt_sum_only_term(rules, condition->left)->variable;
+    return (variable_bound){
+        .variable = gt_rules_count_assignments(rules, variable) == 0 ? variable : GT_NONE,
+        .comparison =
+            branch->held ? condition->comparison : gt_comparison_negate(condition->comparison),
+        .number = gt_sum_value(rules, condition->right, NULL),
+    };
+}
+
+static bool implies(variable_bound later, variable_bound earlier) {
+    if (later.variable == GT_NONE || later.variable != earlier.variable) {
+        return false;
+    }
+    const bool is_same_way =
+        gt_comparison_is_order(later.comparison) && gt_comparison_is_order(earlier.comparison) &&
+        gt_comparison_is_less(later.comparison) == gt_comparison_is_less(earlier.comparison);
+    return (is_same_way || later.comparison == GT_EQUAL) &&
+           gt_compare(later.number, earlier.comparison, earlier.number);
+}
+
+/* Prints the tests of the path that ends in `last`, from the first as far as `branch`. Returns
+ * whether it printed any. */
+static bool print_path(const gt_printer *printer, const gt_branch *branch, const gt_branch *last) {
     if (!branch) {
         return false;
     }
     const gt_statement *test = branch->fork->statement;
-    const int variable = equated_variable(printer->rules, test);
-    const bool fixes_variable = branch->held && variable != GT_NONE;
-    const bool has_printed =
-        print_path(printer, branch->fork->path, fixes_variable ? variable : fixed);
-    if (!branch->held && variable != GT_NONE && variable == fixed) {
-        return has_printed;
+    const bool has_printed = print_path(printer, branch->fork->path, last);
+    const variable_bound bound = bound_of(printer->rules, branch);
+    for (const gt_branch *later = last; later != branch; later = later->fork->path) {
+        if (implies(bound_of(printer->rules, later), bound)) {
+            return has_printed;
+        }
     }
     if (has_printed) {
         gt_text_add(printer->text, " and ");
@@ -120,7 +158,7 @@ static bool print_path(const gt_printer *printer, const gt_branch *branch, int f
 }
 
 void gt_print_path(const gt_printer *printer, const gt_branch *path) {
-    print_path(printer, path, GT_NONE);
+    print_path(printer, path, path);
 }
 
 static void print_line(state_describer *describer, const char *lead, const gt_branch *path) {
@@ -153,9 +191,7 @@ static gt_status visit_fork(void *context, const gt_fork *fork) {
     if (describer->is_printing && describer->path_count > MAX_LISTED_PATHS &&
         find_next_states(describer, test->then).has_wanted &&
         find_next_states(describer, otherwise).has_wanted) {
-        if (fork->path) {
-            print_line(describer, "some visits with ", fork->path);
-        }
+        print_line(describer, fork->path ? "some visits with " : "some visits", fork->path);
         return GT_OK;
     }
     if (arrive(describer, test->then, &(gt_branch){.fork = fork, .held = true})) {
@@ -175,7 +211,8 @@ static void walk_paths(state_describer *describer) {
     }
 }
 
-void gt_rules_describe_states(const gt_rules *rules, gt_text *text) {
+void gt_rules_describe_states(const gt_rules *rules, const gt_spaces *spaces,
+                              const gt_schema *schema, gt_text *text) {
     if (!gt_rules_are_state_machine(rules)) {
         return;
     }
@@ -186,7 +223,7 @@ void gt_rules_describe_states(const gt_rules *rules, gt_text *text) {
     }
     for (int state = 1; state < MAX_STATES && !arena.failed; state++) {
         state_describer describer = {
-            .printer = {.rules = rules, .names = rules->names, .text = text},
+            .printer = {.rules = rules, .spaces = spaces, .schema = schema, .names = rules->names, .wording = GT_WITH_CATEGORIES, .text = text},
             .walker = walker,
             .state = state,
         };

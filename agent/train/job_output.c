@@ -27,7 +27,7 @@ static gt_status print_rules(const gt_job *job, gt_text *text, gt_error *error) 
         gt_model *copy = NULL;
         GT_TRY(copy_for_user(job, job->model, &copy, error));
         gt_rules_print_header(copy, text);
-        gt_rules_print(gt_as_rules(copy->policy), &copy->spaces, text);
+        gt_rules_print_for_table(gt_as_rules(copy->policy), &copy->spaces, copy->schema, text);
         gt_model_free(copy);
     }
     return gt_text_check(text, error);
@@ -123,7 +123,7 @@ static gt_status describe_result(const gt_job *job, const gt_text *middle, gt_te
                 counts_numbers ? "number" : "parameter", size == 1 ? "" : "s", conditions,
                 conditions == 1 ? "" : "s", gt_json_get_number(job->values, "seconds"),
                 gt_json_get_text(job->values, "kernel"));
-    if (has_rules && job->model->policy->memory > 0 && count_memory(job->model->policy) == 0) {
+    if (has_rules && !job->model->schema && job->model->policy->memory > 0 && count_memory(job->model->policy) == 0) {
         gt_text_add(text,
                     "No memory helped, so the state is always 0. If you expected some to, raise "
                     "--steps\n");

@@ -95,6 +95,9 @@ GT_API gt_status gt_model_predict_table(const gt_model *model, const char *path,
  * caller frees `*text` with free(). */
 GT_API gt_status gt_model_rules(const gt_model *model, char **text, gt_error *error);
 
+/* The same rules in plain sentences, one a line. The caller frees `*text` with free(). */
+GT_API gt_status gt_model_words(const gt_model *model, char **text, gt_error *error);
+
 /* Exports the model as source code that chooses the same actions, or as a diagram. Takes the
  * options of "export". A diagram shows how often each branch is taken in episodes of `env`, which
  * may be NULL. The caller frees `*text` with free(). If the option "out" is set, the text is also

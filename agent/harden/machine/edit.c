@@ -46,6 +46,16 @@ static int renumber_states(gt_machine *machine) {
     return state_count;
 }
 
+int gt_machine_state_tests(const gt_machine *machine) {
+    int count = 0;
+    for (int node = 0; node < machine->count; node++) {
+        if (gt_node_tests_state(&machine->nodes[node])) {
+            count++;
+        }
+    }
+    return count;
+}
+
 int gt_machine_tidy(gt_machine *machine) {
     const gt_machine before = *machine;
     machine->count = 0;

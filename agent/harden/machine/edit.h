@@ -13,6 +13,8 @@ static inline bool gt_node_tests_state(const gt_machine_node *node) {
     return node->is_gate && node->feature == GT_STATE_FEATURE;
 }
 
+int gt_machine_state_tests(const gt_machine *machine);
+
 /* Makes the machine tidy. It drops the nodes that the root does not reach, and merges the states
  * that no gate tells apart. Returns the number of states. */
 int gt_machine_tidy(gt_machine *machine);

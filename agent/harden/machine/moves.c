@@ -85,7 +85,7 @@ static gt_machine_node best_gate(gt_machine_workspace *workspace, const gt_machi
                 continue;
             }
             const bool swaps = total - holding[1] > holding[1];
-            const double sum = swaps ? total - holding[1] : holding[1];
+            const double sum = (swaps ? total - holding[1] : holding[1]) - gt_surcharge(dataset, feature);
             if (sum > best_sum) {
                 best_sum = sum;
                 best.feature = (uint16_t)feature;
@@ -105,6 +105,47 @@ double gt_machine_retest(gt_machine_workspace *workspace, gt_machine *machine, d
             changed.nodes[node] = best_gate(workspace, machine, node);
             gt_machine_tidy(&changed);
             objective = keep_if_better(workspace, machine, &changed, objective);
+        }
+    }
+    return objective;
+}
+
+static bool has_small_leaf(const gt_machine_workspace *workspace, const gt_machine *machine) {
+    const int width = gt_leaf_statistics_width(workspace->dataset);
+    for (int node = 0; node < machine->count; node++) {
+        if (!machine->nodes[node].is_gate && workspace->statistics[node * width] < GT_MIN_LEAF_STEPS) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The gate's child on `side` takes its place. Of that child's subtrees, the one on `shared_side` then
+ * lies under the old gate, beside the gate's other child. */
+static gt_machine rotated(const gt_machine *machine, int gate, int side, int shared_side) {
+    gt_machine changed = *machine;
+    const uint8_t child = machine->nodes[gate].children[side];
+    changed.nodes[gate] = machine->nodes[child];
+    changed.nodes[gate].children[shared_side] = child;
+    changed.nodes[child] = machine->nodes[gate];
+    changed.nodes[child].children[side] = machine->nodes[child].children[shared_side];
+    gt_machine_tidy(&changed);
+    return changed;
+}
+
+double gt_machine_rotate(gt_machine_workspace *workspace, gt_machine *machine, double objective) {
+    for (int gate = 0; gate < machine->count; gate++) {
+        for (int turn = 0; turn < 4 && machine->nodes[gate].is_gate; turn++) {
+            const int side = turn / 2;
+            if (!machine->nodes[machine->nodes[gate].children[side]].is_gate) {
+                continue;
+            }
+            const gt_machine changed = rotated(machine, gate, side, turn % 2);
+            const double found = gt_machine_workspace_run(workspace, &changed);
+            if (found > objective + OBJECTIVE_TOLERANCE && !has_small_leaf(workspace, &changed)) {
+                *machine = changed;
+                objective = found;
+            }
         }
     }
     return objective;
@@ -149,5 +190,44 @@ double gt_machine_prune(gt_machine_workspace *workspace, gt_machine *machine, do
         }
         *machine = smaller;
         objective = found;
+    }
+}
+
+/* Tries the cuts on each side of a gate's own. Only a cut that is rounder than all before it can be
+ * the roundest nearby, and the first of those that loses too much ends that side. */
+static void round_gate(gt_machine_workspace *workspace, gt_machine *machine, int gate,
+                       double slack) {
+    const gt_machine_node old = machine->nodes[gate];
+    const float *roundness = &workspace->dataset->roundness[old.feature * GT_MAX_CUTS];
+    const int cut_count = gt_feature_test_count(workspace->dataset, old.feature);
+    const double objective = gt_machine_workspace_run(workspace, machine);
+    int best = old.bin;
+    double best_objective = objective;
+    for (int direction = -1; direction <= 1; direction += 2) {
+        float roundest = roundness[old.bin];
+        for (int bin = old.bin + direction; bin >= 0 && bin < cut_count; bin += direction) {
+            if (roundness[bin] <= roundest) {
+                continue;
+            }
+            roundest = roundness[bin];
+            machine->nodes[gate].bin = (uint8_t)bin;
+            const double found = gt_machine_workspace_run(workspace, machine);
+            if (found < objective - slack || has_small_leaf(workspace, machine)) {
+                break;
+            }
+            if (roundest > roundness[best] || (roundest == roundness[best] && found > best_objective)) {
+                best = bin;
+                best_objective = found;
+            }
+        }
+    }
+    machine->nodes[gate].bin = (uint8_t)best;
+}
+
+void gt_machine_round(gt_machine_workspace *workspace, gt_machine *machine, double slack) {
+    for (int node = 0; node < machine->count; node++) {
+        if (machine->nodes[node].is_gate && !gt_node_tests_state(&machine->nodes[node])) {
+            round_gate(workspace, machine, node, slack);
+        }
     }
 }

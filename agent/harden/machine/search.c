@@ -1,6 +1,7 @@
 #include "harden/machine/search.h"
 
 #include "base/threads.h"
+#include "harden/machine/binning.h"
 #include "harden/machine/edit.h"
 #include "harden/machine/moves.h"
 #include "harden/machine/splits.h"
@@ -8,16 +9,15 @@
 /* Growth may go this far past the limit on conditions, and ends after this many poor steps. */
 enum { SPARE_CONDITIONS = 3 };
 enum { REFINEMENT_PASSES = 3 };
+/* With named history, a first state may be added only in the last of every so many rounds. */
+enum { STATE_ROUND_PERIOD = 4 };
 
-/* The log-likelihood that a condition must gain, at a --tolerance of 1. It is about what the best
- * split gains on pure noise. */
-static const double CONDITION_PENALTY = 4;
-/* The share of that penalty that a condition must gain on the recorded actions alone. */
+/* The log-likelihood that a rounder threshold may lose. It spans about a 95% interval. */
+static const double ROUNDING_SLACK = 2;
+/* The share of its penalty that a condition must gain on the recorded actions alone. */
 static const double RECORDED_PENALTY_SHARE = 0.25;
 /* The chance that a round may not grow on a given input, which makes the rounds differ. */
 static const float BAN_PROBABILITY = 0.3F;
-/* It keeps the log-likelihood of a continuous action finite. */
-static const double MIN_NOISE_VARIANCE = 1e-3;
 
 typedef struct {
     const gt_sequence_dataset *sequences;
@@ -30,76 +30,6 @@ typedef struct {
     double *objectives;   /* [refit_starts] */
 } machine_search;
 
-static void set_targets(gt_binned_dataset *dataset, const double *targets) {
-    for (int i = 0; i < dataset->step_count * dataset->output_count; i++) {
-        dataset->targets[i] = (float)targets[i];
-    }
-}
-
-/* Finds the cuts of one input, and the bin of each step. sorted: [step_count], scratch */
-static void bin_input(const gt_sequence_dataset *sequences, int input, double *sorted,
-                      gt_binned_dataset *dataset) {
-    const size_t steps = (size_t)sequences->step_count;
-    const size_t stride = (size_t)sequences->input_count;
-    const size_t feature = GT_FIRST_INPUT_FEATURE + (size_t)input;
-    const double *values = &sequences->inputs[input];
-    gt_cuts *cuts = &dataset->cuts[feature];
-    for (size_t step = 0; step < steps; step++) {
-        sorted[step] = values[step * stride];
-    }
-    gt_cuts_find(cuts, sorted, sequences->step_count, GT_MAX_CUTS);
-    gt_cuts_move_off_values(cuts, sorted, sequences->step_count);
-    for (size_t step = 0; step < steps; step++) {
-        dataset->bins[step * (size_t)dataset->feature_count + feature] =
-            (uint8_t)gt_cuts_bin(cuts, values[step * stride]);
-    }
-}
-
-static gt_status bin_dataset(machine_search *search, gt_error *error) {
-    const gt_sequence_dataset *sequences = search->sequences;
-    gt_arena *arena = &search->arena;
-    const int steps = sequences->step_count;
-    const int features = GT_FIRST_INPUT_FEATURE + sequences->input_count;
-    const int outputs = sequences->output_count;
-    gt_binned_dataset *dataset = &search->dataset;
-    *dataset = (gt_binned_dataset){
-        .step_count = steps,
-        .feature_count = features,
-        .output_count = outputs,
-        .continuous = sequences->continuous,
-        .episode_starts = sequences->episode_starts,
-        .bins = GT_NEW(arena, uint8_t, (size_t)steps * (size_t)features),
-        .targets = GT_NEW(arena, float, (size_t)steps *(size_t)outputs),
-        .cuts = GT_NEW(arena, gt_cuts, features),
-        .mean_target = GT_NEW(arena, double, outputs),
-        .noise_variance = fmax(MIN_NOISE_VARIANCE, sequences->noise_variance),
-        .condition_penalty = CONDITION_PENALTY * search->settings->tolerance,
-    };
-    double *sorted = GT_NEW(arena, double, steps);
-    GT_TRY(gt_arena_check(arena, error));
-
-    set_targets(dataset, sequences->targets);
-    for (int step = 0; step < steps; step++) {
-        for (int k = 0; k < outputs; k++) {
-            dataset->mean_target[k] += sequences->targets[step * outputs + k] / steps;
-        }
-    }
-    for (int input = 0; input < sequences->input_count; input++) {
-        bin_input(sequences, input, sorted, dataset);
-    }
-    return GT_OK;
-}
-
-static int count_state_tests(const gt_machine *machine) {
-    int count = 0;
-    for (int node = 0; node < machine->count; node++) {
-        if (gt_node_tests_state(&machine->nodes[node])) {
-            count++;
-        }
-    }
-    return count;
-}
-
 /* Grows a little too far, since one poor condition can lead to a good one, and then refines and
  * prunes. Returns the objective. */
 static double local_search(gt_machine_workspace *workspace, gt_machine *machine, int max_conditions,
@@ -109,11 +39,11 @@ static double local_search(gt_machine_workspace *workspace, gt_machine *machine,
     int size_before = 0;
     while (poor_steps < SPARE_CONDITIONS && machine->count > size_before) {
         const double before = objective;
-        const int state_tests = count_state_tests(machine);
+        const int state_tests = gt_machine_state_tests(machine);
         size_before = machine->count;
         objective =
             gt_machine_grow(workspace, machine, max_conditions + SPARE_CONDITIONS, is_banned);
-        if (count_state_tests(machine) > state_tests) {
+        if (gt_machine_state_tests(machine) > state_tests) {
             objective = gt_machine_reassign(workspace, machine, objective);
         }
         if (objective <= before) {
@@ -123,6 +53,9 @@ static double local_search(gt_machine_workspace *workspace, gt_machine *machine,
     double before = -INFINITY;
     for (int pass = 0; pass < REFINEMENT_PASSES && objective != before; pass++) {
         before = objective;
+        if (workspace->dataset->has_named_history) {
+            objective = gt_machine_rotate(workspace, machine, objective);
+        }
         objective = gt_machine_retest(workspace, machine, objective);
         objective = gt_machine_reassign(workspace, machine, objective);
         objective = gt_machine_prune(workspace, machine, objective, max_conditions);
@@ -153,7 +86,7 @@ static void ban_inputs(const gt_sequence_dataset *sequences, int restart, int ro
                        gt_random *random, bool *is_banned) {
     for (int input = 0; input < sequences->input_count; input++) {
         if (round == 0 && restart % 2 == 1) {
-            is_banned[input] = sequences->is_previous_action[input];
+            is_banned[input] = sequences->traits[input].is_previous_action;
         } else if (restart > 0 || round > 0) {
             is_banned[input] = gt_random_uniform(random) < BAN_PROBABILITY;
         }
@@ -173,6 +106,10 @@ static gt_status run_rounds(machine_search *search, int restart, gt_arena *arena
         cut_random_branch(&machine, &random);
         bool is_banned[GT_FIRST_INPUT_FEATURE + GT_MAX_OBSERVATIONS] = {false};
         ban_inputs(search->sequences, restart, round, &random, &is_banned[GT_FIRST_INPUT_FEATURE]);
+        is_banned[GT_STATE_FEATURE] =
+            search->sequences->has_named_history &&
+            gt_machine_state_tests(&search->machines[restart]) == 0 &&
+            (search->settings->generations - round) % STATE_ROUND_PERIOD != 0;
         const double objective = local_search(&workspace, &machine, max_conditions, is_banned);
         if (objective > search->objectives[restart]) {
             search->objectives[restart] = objective;
@@ -203,7 +140,7 @@ static gt_status choose_machine(machine_search *search, gt_machine *chosen, gt_e
         }
     }
 
-    set_targets(&search->dataset, search->sequences->recorded);
+    gt_binned_dataset_set_targets(&search->dataset, search->sequences->recorded);
     search->dataset.condition_penalty *= RECORDED_PENALTY_SHARE;
     gt_machine_workspace workspace;
     GT_TRY(gt_machine_workspace_open(&workspace, &search->dataset, &search->arena, error));
@@ -217,6 +154,11 @@ static gt_status choose_machine(machine_search *search, gt_machine *chosen, gt_e
         }
     }
     *chosen = machines[best];
+    if (search->sequences->has_named_history) {
+        gt_binned_dataset_set_targets(&search->dataset, search->sequences->targets);
+        workspace.last_machine.count = 0; /* Its statistics were of the other targets. */
+        gt_machine_round(&workspace, chosen, ROUNDING_SLACK);
+    }
     return GT_OK;
 }
 
@@ -225,7 +167,8 @@ static gt_status run_search(machine_search *search, int threads, gt_machine_resu
     const int restarts = search->settings->refit_starts;
     search->machines = GT_NEW(&search->arena, gt_machine, restarts);
     search->objectives = GT_NEW(&search->arena, double, restarts);
-    GT_TRY(bin_dataset(search, error));
+    GT_TRY(gt_bin_dataset(search->sequences, search->settings->tolerance, &search->arena,
+                          &search->dataset, error));
     gt_monitor_begin(search->monitor, "hardening", "rounds", 0,
                      (int64_t)restarts * (1 + search->settings->generations));
     GT_TRY(gt_parallel(threads, restarts, run_restart, search, search->monitor, error));

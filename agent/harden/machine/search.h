@@ -2,29 +2,15 @@
  *
  * This is the folder's entry point. The search is an iterated local search with restarts, and
  * maximises the log-likelihood less a penalty for each condition. workspace.h runs a machine over
- * the dataset, grow.h and moves.h change one, and machine.h turns the result into rules. */
+ * the dataset, splits.h and moves.h change one, and machine.h turns the result into rules. */
 #ifndef GT_HARDEN_MACHINE_SEARCH_H
 #define GT_HARDEN_MACHINE_SEARCH_H
 
 #include "base/monitor.h"
 #include "base/random.h"
 #include "config/settings.h"
+#include "harden/machine/dataset.h"
 #include "harden/machine/machine.h"
-
-/* Steps in order, one episode after another. A target is a probability for each discrete action, or
- * a continuous action. The search keeps targets as floats, so scale a continuous one to about 1. */
-typedef struct {
-    int step_count, input_count, output_count;
-    bool continuous;
-    bool *episode_starts; /* [step_count] */
-    double *inputs;       /* [step_count][input_count], finite */
-    /* [step_count][output_count] each. The machines are fitted to `targets`, which a teacher may
-     * have smoothed, and then pruned on `recorded`, the actions that were really taken. The two may
-     * be one array. */
-    double *targets, *recorded;
-    double noise_variance;    /* of a continuous target: the part that no model explains */
-    bool *is_previous_action; /* [input_count] */
-} gt_sequence_dataset;
 
 /* The values of the leaves are the caller's to estimate, with gt_machine_find_leaf(). */
 typedef struct {

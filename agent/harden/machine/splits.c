@@ -127,7 +127,8 @@ static void propose_best_test(split_proposer *proposer, split_proposal proposal,
             continue;
         }
         proposal.feature = feature;
-        const split_proposal found = with_best_bin(proposer->workspace, proposal, group);
+        split_proposal found = with_best_bin(proposer->workspace, proposal, group);
+        found.gain -= gt_surcharge(proposer->workspace->dataset, feature);
         if (found.gain > best.gain) {
             best = found;
         }
@@ -227,7 +228,7 @@ double gt_machine_grow(gt_machine_workspace *workspace, gt_machine *machine, int
     split_proposer proposer = {.workspace = workspace,
                                .machine = &before,
                                .is_banned = is_banned,
-                               .may_add_state = state_count + 1 < GT_MACHINE_STATES,
+                               .may_add_state = state_count + 1 < GT_MACHINE_STATES && !is_banned[GT_STATE_FEATURE],
                                .may_look_back = conditions_left >= LOOK_BACK_CONDITIONS};
     for (int node = 0; node < before.count; node++) {
         if (!before.nodes[node].is_gate) {
@@ -238,8 +239,9 @@ double gt_machine_grow(gt_machine_workspace *workspace, gt_machine *machine, int
     double objective = objective_before;
     double best_gain_per_node = -INFINITY;
     for (int kind = 0; kind < SPLIT_KINDS; kind++) {
-        /* A plain split changes no state, so its gain is exact and the best one is enough. */
-        const int tries = kind == SPLIT_PLAIN ? 1 : KEPT_PROPOSALS;
+        /* A plain split changes no state, so its gain in likelihood is exact. */
+        const bool is_exact = kind == SPLIT_PLAIN && workspace->dataset->ranking_weight == 0;
+        const int tries = is_exact ? 1 : KEPT_PROPOSALS;
         for (int i = 0; i < tries && proposer.best[kind][i].gain > 0; i++) {
             gt_machine grown = before;
             apply_split(&grown, &proposer.best[kind][i], state_count);

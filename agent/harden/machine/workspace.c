@@ -48,6 +48,7 @@ gt_status gt_machine_workspace_open(gt_machine_workspace *workspace,
         .bins = GT_NEW(arena, uint8_t, bin_count),
         .leaves = GT_NEW(arena, uint8_t, steps),
         .statistics = GT_NEW(arena, double, statistics_count),
+        .last_statistics = GT_NEW(arena, double, statistics_count),
         .selected = GT_NEW(arena, int32_t, steps),
         .subset = GT_NEW(arena, int32_t, steps),
         .histogram = GT_NEW(arena, double, histogram_size),
@@ -57,34 +58,6 @@ gt_status gt_machine_workspace_open(gt_machine_workspace *workspace,
     GT_TRY(gt_arena_check(arena, error));
     memcpy(workspace->bins, dataset->bins, bin_count);
     return GT_OK;
-}
-
-double gt_machine_workspace_run(gt_machine_workspace *workspace, const gt_machine *machine) {
-    /* With a copy, the compiler need not read the fields again after each byte that is stored. */
-    const gt_binned_dataset dataset = *workspace->dataset;
-    const int width = gt_leaf_statistics_width(&dataset);
-    memset(workspace->statistics, 0, (size_t)(machine->count * width) * sizeof(double));
-    uint8_t state = 0;
-    uint8_t *bins = workspace->bins;
-    for (int step = 0; step < dataset.step_count; step++) {
-        bins[GT_STATE_FEATURE] = dataset.episode_starts[step] ? 0 : state;
-        const int leaf = gt_machine_walk(machine, 0, bins);
-        double *statistics = &workspace->statistics[leaf * width];
-        workspace->leaves[step] = (uint8_t)leaf;
-        state = machine->nodes[leaf].next_state;
-        statistics[0]++;
-        for (int k = 0; k < dataset.output_count; k++) {
-            statistics[1 + k] += dataset.targets[step * dataset.output_count + k];
-        }
-        bins += dataset.feature_count;
-    }
-    double objective = -dataset.condition_penalty * gt_machine_conditions(machine);
-    for (int node = 0; node < machine->count; node++) {
-        if (!machine->nodes[node].is_gate) {
-            objective += gt_leaf_log_likelihood(&dataset, &workspace->statistics[node * width]);
-        }
-    }
-    return objective;
 }
 
 int gt_machine_select_steps(gt_machine_workspace *workspace, const gt_machine *machine, int node) {

@@ -11,10 +11,14 @@ enum {
     GT_MIN_LEAF_STEPS = 8 /* no test may leave fewer on either side */
 };
 
+/* The price of a condition may rise after this many, and again after that many. */
+enum { GT_PRICE_STEPS = 2, GT_FIRST_PRICE_STEP = 10, GT_SECOND_PRICE_STEP = 12 };
+
 /* The steps to fit, one episode after another. All threads share it. */
 typedef struct {
     int step_count, feature_count, output_count;
     bool continuous;
+    bool has_named_history;     /* see gt_sequence_dataset */
     const bool *episode_starts; /* [step_count] */
     uint8_t *bins;              /* [step_count][feature_count]; the state's column is unset */
     float *targets;             /* [step_count][output_count] */
@@ -22,6 +26,14 @@ typedef struct {
     double *mean_target;        /* [output_count] */
     double noise_variance;      /* of a continuous target */
     double condition_penalty;   /* in log-likelihood */
+    double late_penalties[GT_PRICE_STEPS]; /* what a condition past each step costs, in multiples */
+    double *surcharges; /* [feature_count]: what its tests cost beyond that, in multiples */
+    /* The log-likelihood that the whole range of AUROC is worth: on all steps, and on those that
+     * follow treatment. Both are 0 where ranking does not count. */
+    double ranking_weight, stop_ranking_weight;
+    int32_t *after_treatment; /* [after_treatment_count] of steps */
+    int after_treatment_count;
+    float *roundness; /* [feature_count][GT_MAX_CUTS]; the greater, the rounder the cut */
 } gt_binned_dataset;
 
 /* The statistics of a set of steps are their count, followed by the sum of each target. */
@@ -37,6 +49,10 @@ double gt_leaf_log_likelihood(const gt_binned_dataset *dataset, const double *st
 void gt_leaf_likelihood_weights(const gt_binned_dataset *dataset, const double *statistics,
                                 double *weights);
 
+static inline double gt_surcharge(const gt_binned_dataset *dataset, int feature) {
+    return dataset->condition_penalty * dataset->surcharges[feature];
+}
+
 /* How many tests a feature offers. They are numbered by their bin. */
 static inline int gt_feature_test_count(const gt_binned_dataset *dataset, int feature) {
     return feature == GT_STATE_FEATURE ? GT_MACHINE_STATES : dataset->cuts[feature].count;
@@ -51,20 +67,23 @@ typedef struct {
     uint8_t *leaves;    /* [step_count] */
     double *statistics; /* [GT_MACHINE_NODES][1 + output_count] */
 
+    gt_machine last_machine; /* Its count is 0 before the first run. */
+
     /* Scratch. */
-    int32_t *selected; /* [step_count]: the steps that pass through one node */
-    int32_t *subset;   /* [step_count]: some of those */
-    double *histogram; /* [feature_count][GT_MACHINE_BINS][a count, then sums] */
-    double *weights;   /* [GT_MACHINE_NODES][1 + output_count] */
-    float *log_ratios; /* [step_count] */
+    double *last_statistics; /* of the run before */
+    int32_t *selected;       /* [step_count]: the steps that pass through one node */
+    int32_t *subset;         /* [step_count]: some of those */
+    double *histogram;       /* [feature_count][GT_MACHINE_BINS][a count, then sums] */
+    double *weights;         /* [GT_MACHINE_NODES][1 + output_count] */
+    float *log_ratios;       /* [step_count] */
 } gt_machine_workspace;
 
 gt_status gt_machine_workspace_open(gt_machine_workspace *workspace,
                                     const gt_binned_dataset *dataset, gt_arena *arena,
                                     gt_error *error);
 
-/* Runs the machine over the dataset. Returns the objective of the search: the log-likelihood, less
- * the penalty for the conditions. */
+/* In objective.c. Runs the machine over the dataset. Returns the objective of the search: the
+ * log-likelihood, plus the worth of its ranking, less the penalty for the conditions. */
 double gt_machine_workspace_run(gt_machine_workspace *workspace, const gt_machine *machine);
 
 /* Fills `selected` with the steps of the last run that passed through a node of the tidy machine.

@@ -299,6 +299,9 @@ class ClinicalModel:
     def rules(self) -> str:
         return self.model_.rules()
 
+    def words(self) -> str:
+        return self.model_.words()
+
     def save(self, path: File) -> None:
         self.model_.save(path)
 

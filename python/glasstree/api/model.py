@@ -97,6 +97,10 @@ class Model:
         """Returns the rules as Python source. A soft tree is printed in the mode "hard"."""
         return obtain_text(lib.gt_model_rules, self._handle)
 
+    def words(self) -> str:
+        """Returns the rules in plain sentences, one a line."""
+        return obtain_text(lib.gt_model_words, self._handle)
+
     def save(self, path: File) -> None:
         """Writes the model file, which glasstree.load() and the command read."""
         invoke(lib.gt_model_save, self._handle, encode(Path(path).expanduser()))

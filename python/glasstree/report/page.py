@@ -85,6 +85,7 @@ def _describe_run(run: Run, charts: Charts) -> Json:
         "notes": notes,
         "rules": run.rules(),
         "tree": run.tree(TREE_ROOM),
+        "words": run.words(),
     }
     parts |= {
         "headlines": _headlines(run.result),

@@ -113,5 +113,8 @@ class Run:
             self.say("export", "--to=svg", *counted), room if "table" in self.model else None
         )
 
+    def words(self) -> str:
+        return self.say("show", "--words") if self.model["policy"]["kind"] == "rules" else ""
+
     def rules(self) -> str:
         return self.say("show") if self.model["policy"]["kind"] == "rules" else ""
