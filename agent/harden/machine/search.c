@@ -127,6 +127,21 @@ static gt_status run_restart(void *context, int restart, gt_error *error) {
     return status;
 }
 
+/* Where the actions follow a sharp rule, a teacher's blur leaves conditions above the true ones,
+ * which no pruning removes. A machine that is grown on the recorded actions has none of those. It
+ * has had the chance to fit their noise, so it must be smaller by a third, and still fit as well.
+ */
+static void try_much_smaller_machine(gt_machine_workspace *workspace, gt_machine *chosen,
+                                     double objective) {
+    const bool is_banned[GT_FIRST_INPUT_FEATURE + GT_MAX_OBSERVATIONS] = {[GT_STATE_FEATURE] =
+                                                                              true};
+    gt_machine grown = {.count = 1};
+    const int max_conditions = 2 * gt_machine_conditions(chosen) / 3;
+    if (local_search(workspace, &grown, max_conditions, is_banned) >= objective) {
+        *chosen = grown;
+    }
+}
+
 /* A teacher's probabilities can justify a condition that no recorded action needs. So the best
  * machine is pruned on those actions, and gives way to a smaller one that fits them as well. */
 static gt_status choose_machine(machine_search *search, gt_machine *chosen, gt_error *error) {
@@ -155,8 +170,7 @@ static gt_status choose_machine(machine_search *search, gt_machine *chosen, gt_e
     }
     *chosen = machines[best];
     if (search->sequences->has_named_history) {
-        gt_binned_dataset_set_targets(&search->dataset, search->sequences->targets);
-        workspace.last_machine.count = 0; /* Its statistics were of the other targets. */
+        try_much_smaller_machine(&workspace, chosen, objectives[best]);
         gt_machine_round(&workspace, chosen, ROUNDING_SLACK);
     }
     return GT_OK;
