@@ -118,8 +118,8 @@ static gt_status collect_dataset(visit_hardener *hardener, gt_patients patients,
         dataset->traits[i] = (gt_input_traits){
             .is_previous_action = input.column == GT_ACTION_COLUMN,
             .is_difference = input.kind == GT_INPUT_CHANGE || gt_is_elapsed_time(input.kind),
-            .is_indirect = input.kind == GT_INPUT_RECENT_SHARE_TREATED ||
-                           (gt_is_trend(input.kind) && gt_needs_fill(input.kind)),
+            .is_indirect = input.kind == GT_INPUT_RECENT_SHARE_TREATED,
+            .is_variant = gt_is_trend(input.kind) && gt_needs_fill(input.kind),
         };
     }
 

@@ -9,7 +9,7 @@ static const double MIN_NOISE_VARIANCE = 1e-3;
 /* A threshold with more significant digits than this is not round at all. */
 enum { ROUND_DIGITS = 4 };
 /* As a share of the step that a cut is round to. */
-static const double NEGLIGIBLE_MOVE = 0.09;
+static const double NEGLIGIBLE_MOVE = 0.2;
 
 /* The rest apply with named history. The null loss is that of always predicting the mean, and
  * prices are multiples of CONDITION_PENALTY. */
@@ -19,9 +19,10 @@ static const double NEGLIGIBLE_MOVE = 0.09;
 static const double PRICE_PER_ROOT_LOSS = 0.06;
 /* Rules soon outgrow what a reader takes in, so only a clear gain pays for a later condition. */
 static const double LATE_PRICES[GT_PRICE_STEPS] = {8, 32};
-/* A test of the state costs one more condition. A test of an indirect input costs just enough to
- * lose against a plain one that does about as well. */
+/* A test of the state costs one more condition, and one of a variant half that. A test of an
+ * indirect input costs just enough to lose against a plain one that does about as well. */
 static const double STATE_SURCHARGE = 1;
+static const double VARIANT_SURCHARGE = 0.5;
 static const double INDIRECT_SURCHARGE = 0.75;
 /* What the whole range of AUROC is worth, in multiples of the null loss of the same steps. */
 static const double RANKING_WEIGHT = 3;
@@ -124,6 +125,8 @@ static void weigh_for_named_history(const gt_sequence_dataset *sequences,
     for (int input = 0; input < sequences->input_count; input++) {
         if (sequences->traits[input].is_indirect) {
             dataset->surcharges[GT_FIRST_INPUT_FEATURE + input] = INDIRECT_SURCHARGE / price;
+        } else if (sequences->traits[input].is_variant) {
+            dataset->surcharges[GT_FIRST_INPUT_FEATURE + input] = VARIANT_SURCHARGE;
         }
     }
     dataset->condition_penalty *= price;

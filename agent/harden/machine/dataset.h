@@ -10,6 +10,7 @@ typedef struct {
     bool is_redundant;       /* An earlier input says the same, so this one is not tested. */
     bool is_difference;      /* A user's own arithmetic may give it other last digits. */
     bool is_indirect;        /* It is harder to read than the others, so a test of it costs more. */
+    bool is_variant; /* It is another input at an earlier step, and so often much like it. */
 } gt_input_traits;
 
 /* Steps in order, one episode after another. A target is a probability for each discrete action, or

@@ -1,9 +1,15 @@
 #include "harden/machine/moves.h"
 
+#include "base/floats.h"
 #include "harden/machine/edit.h"
 
 /* Objectives that differ by less are taken as equal. */
 static const double OBJECTIVE_TOLERANCE = 1e-6;
+
+/* In log-likelihood. The least spans about a 95% interval of a threshold. */
+static const double MIN_SLACK = 2;
+static const double MAX_SLACK = 6;
+static const double SLACK_PER_ROOT_LOSS = 0.2;
 
 /* A histogram of log-likelihood ratios holds a count and one sum. */
 enum { RATIO_WIDTH = 2 };
@@ -85,7 +91,8 @@ static gt_machine_node best_gate(gt_machine_workspace *workspace, const gt_machi
                 continue;
             }
             const bool swaps = total - holding[1] > holding[1];
-            const double sum = (swaps ? total - holding[1] : holding[1]) - gt_surcharge(dataset, feature);
+            const double sum =
+                (swaps ? total - holding[1] : holding[1]) - gt_surcharge(dataset, feature);
             if (sum > best_sum) {
                 best_sum = sum;
                 best.feature = (uint16_t)feature;
@@ -113,15 +120,16 @@ double gt_machine_retest(gt_machine_workspace *workspace, gt_machine *machine, d
 static bool has_small_leaf(const gt_machine_workspace *workspace, const gt_machine *machine) {
     const int width = gt_leaf_statistics_width(workspace->dataset);
     for (int node = 0; node < machine->count; node++) {
-        if (!machine->nodes[node].is_gate && workspace->statistics[node * width] < GT_MIN_LEAF_STEPS) {
+        if (!machine->nodes[node].is_gate &&
+            workspace->statistics[node * width] < GT_MIN_LEAF_STEPS) {
             return true;
         }
     }
     return false;
 }
 
-/* The gate's child on `side` takes its place. Of that child's subtrees, the one on `shared_side` then
- * lies under the old gate, beside the gate's other child. */
+/* The gate's child on `side` takes its place. Of that child's subtrees, the one on `shared_side`
+ * then lies under the old gate, beside the gate's other child. */
 static gt_machine rotated(const gt_machine *machine, int gate, int side, int shared_side) {
     gt_machine changed = *machine;
     const uint8_t child = machine->nodes[gate].children[side];
@@ -215,7 +223,8 @@ static void round_gate(gt_machine_workspace *workspace, gt_machine *machine, int
             if (found < objective - slack || has_small_leaf(workspace, machine)) {
                 break;
             }
-            if (roundest > roundness[best] || (roundest == roundness[best] && found > best_objective)) {
+            if (roundest > roundness[best] ||
+                (roundest == roundness[best] && found > best_objective)) {
                 best = bin;
                 best_objective = found;
             }
@@ -224,7 +233,23 @@ static void round_gate(gt_machine_workspace *workspace, gt_machine *machine, int
     machine->nodes[gate].bin = (uint8_t)best;
 }
 
-void gt_machine_round(gt_machine_workspace *workspace, gt_machine *machine, double slack) {
+/* The noisier the actions, the more of the objective a rounder threshold may lose. */
+static double rounding_slack(gt_machine_workspace *workspace, const gt_machine *machine) {
+    const gt_binned_dataset *dataset = workspace->dataset;
+    if (dataset->continuous) {
+        return MIN_SLACK;
+    }
+    gt_machine_workspace_run(workspace, machine);
+    double loss = 0;
+    for (int node = 0; node < machine->count; node++) {
+        loss -= gt_leaf_log_likelihood(
+            dataset, &workspace->statistics[node * gt_leaf_statistics_width(dataset)]);
+    }
+    return gt_clamp(SLACK_PER_ROOT_LOSS * sqrt(loss), MIN_SLACK, MAX_SLACK);
+}
+
+void gt_machine_round(gt_machine_workspace *workspace, gt_machine *machine) {
+    const double slack = rounding_slack(workspace, machine);
     for (int node = 0; node < machine->count; node++) {
         if (machine->nodes[node].is_gate && !gt_node_tests_state(&machine->nodes[node])) {
             round_gate(workspace, machine, node, slack);

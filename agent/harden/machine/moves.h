@@ -19,8 +19,8 @@ double gt_machine_rotate(gt_machine_workspace *workspace, gt_machine *machine, d
 double gt_machine_prune(gt_machine_workspace *workspace, gt_machine *machine, double objective,
                         int max_conditions);
 
-/* Moves each threshold to the roundest one nearby that loses at most `slack` of the objective. The
+/* Moves each threshold to the roundest one nearby that loses little of the objective. The
  * data cannot tell such thresholds apart, so other samples tend to give the same round one. */
-void gt_machine_round(gt_machine_workspace *workspace, gt_machine *machine, double slack);
+void gt_machine_round(gt_machine_workspace *workspace, gt_machine *machine);
 
 #endif

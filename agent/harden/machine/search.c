@@ -12,8 +12,6 @@ enum { REFINEMENT_PASSES = 3 };
 /* With named history, a first state may be added only in the last of every so many rounds. */
 enum { STATE_ROUND_PERIOD = 4 };
 
-/* The log-likelihood that a rounder threshold may lose. It spans about a 95% interval. */
-static const double ROUNDING_SLACK = 2;
 /* The share of its penalty that a condition must gain on the recorded actions alone. */
 static const double RECORDED_PENALTY_SHARE = 0.25;
 /* The chance that a round may not grow on a given input, which makes the rounds differ. */
@@ -171,7 +169,7 @@ static gt_status choose_machine(machine_search *search, gt_machine *chosen, gt_e
     *chosen = machines[best];
     if (search->sequences->has_named_history) {
         try_much_smaller_machine(&workspace, chosen, objectives[best]);
-        gt_machine_round(&workspace, chosen, ROUNDING_SLACK);
+        gt_machine_round(&workspace, chosen);
     }
     return GT_OK;
 }
