@@ -11,6 +11,10 @@ enum { SEARCHED_VISITS = 40000 };
 /* A leaf's estimate starts from this many visits' worth of what the soft model predicts there. */
 static const double PRIOR_VISITS = 20;
 
+/* The soft model smooths scarce actions. With trends, its share of the targets falls once the rarer
+ * outcome has more visits than this, since the records then show finer detail than it does. */
+static const double SCARCE_VISITS = 2000;
+
 /* A trend that correlates more with an earlier input says nothing new. */
 static const double REDUNDANT_CORRELATION = 0.9999;
 
@@ -203,6 +207,21 @@ static gt_status estimate_leaves(visit_hardener *hardener, const gt_machine_resu
     return GT_OK;
 }
 
+/* The visits with treatment or those without, whichever are fewer; but at least 1. */
+static double count_rarer_outcome(const gt_visits *visits, gt_patients patients) {
+    int counts[2] = {0};
+    for (int i = 0; i < patients.count; i++) {
+        const int patient = patients.indices[i];
+        for (int index = visits->starts[patient]; index < visits->starts[patient + 1]; index++) {
+            const double action = gt_visit_action(&visits->visits[index]);
+            if (!isnan(action)) {
+                counts[action != 0]++;
+            }
+        }
+    }
+    return GT_MAX(1, GT_MIN(counts[0], counts[1]));
+}
+
 static gt_status harden(visit_hardener *hardener, gt_patients patients,
                         const gt_harden_settings *settings, int threads, gt_random random,
                         gt_model **hard, gt_error *error) {
@@ -212,8 +231,12 @@ static gt_status harden(visit_hardener *hardener, gt_patients patients,
     GT_TRY(gt_follower_open(&hardener->follower, soft, visits, NULL, &hardener->arena, error));
 
     const gt_patients searched = gt_patients_limit(visits, patients, SEARCHED_VISITS);
+    double blend = settings->blend;
+    if (gt_schema_has_trends(soft->schema) && !soft->spaces.continuous) {
+        blend *= sqrt(fmin(1, SCARCE_VISITS / count_rarer_outcome(visits, searched)));
+    }
     gt_sequence_dataset dataset;
-    GT_TRY(collect_dataset(hardener, searched, settings->blend, &dataset, error));
+    GT_TRY(collect_dataset(hardener, searched, blend, &dataset, error));
     gt_machine_result found = {0};
     GT_TRY(
         gt_machine_search(&dataset, settings, threads, random, hardener->monitor, &found, error));

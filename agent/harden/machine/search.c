@@ -10,7 +10,7 @@
 enum { SPARE_CONDITIONS = 3 };
 enum { REFINEMENT_PASSES = 3 };
 /* With named history, a first state may be added only in the last of every so many rounds. */
-enum { STATE_ROUND_PERIOD = 4 };
+enum { STATE_ROUND_PERIOD = 7 };
 
 /* The share of its penalty that a condition must gain on the recorded actions alone. */
 static const double RECORDED_PENALTY_SHARE = 0.25;
@@ -91,6 +91,11 @@ static void ban_inputs(const gt_sequence_dataset *sequences, int restart, int ro
     }
 }
 
+/* Rounds without states are cheap, so with named history there are twice as many. */
+static int last_round(const machine_search *search) {
+    return search->settings->generations * (search->sequences->has_named_history ? 2 : 1);
+}
+
 /* Each round damages the best machine so far and grows it again. */
 static gt_status run_rounds(machine_search *search, int restart, gt_arena *arena, gt_error *error) {
     const int max_conditions = GT_MIN(search->settings->max_conditions, GT_MACHINE_GATES);
@@ -99,15 +104,14 @@ static gt_status run_rounds(machine_search *search, int restart, gt_arena *arena
     GT_TRY(gt_machine_workspace_open(&workspace, &search->dataset, arena, error));
     search->machines[restart] = (gt_machine){.count = 1};
     search->objectives[restart] = -INFINITY;
-    for (int round = 0; round <= search->settings->generations; round++) {
+    for (int round = 0; round <= last_round(search); round++) {
         gt_machine machine = search->machines[restart];
         cut_random_branch(&machine, &random);
         bool is_banned[GT_FIRST_INPUT_FEATURE + GT_MAX_OBSERVATIONS] = {false};
         ban_inputs(search->sequences, restart, round, &random, &is_banned[GT_FIRST_INPUT_FEATURE]);
-        is_banned[GT_STATE_FEATURE] =
-            search->sequences->has_named_history &&
-            gt_machine_state_tests(&search->machines[restart]) == 0 &&
-            (search->settings->generations - round) % STATE_ROUND_PERIOD != 0;
+        is_banned[GT_STATE_FEATURE] = search->sequences->has_named_history &&
+                                      gt_machine_state_tests(&search->machines[restart]) == 0 &&
+                                      (last_round(search) - round) % STATE_ROUND_PERIOD != 0;
         const double objective = local_search(&workspace, &machine, max_conditions, is_banned);
         if (objective > search->objectives[restart]) {
             search->objectives[restart] = objective;
@@ -182,7 +186,7 @@ static gt_status run_search(machine_search *search, int threads, gt_machine_resu
     GT_TRY(gt_bin_dataset(search->sequences, search->settings->tolerance, &search->arena,
                           &search->dataset, error));
     gt_monitor_begin(search->monitor, "hardening", "rounds", 0,
-                     (int64_t)restarts * (1 + search->settings->generations));
+                     (int64_t)restarts * (1 + last_round(search)));
     GT_TRY(gt_parallel(threads, restarts, run_restart, search, search->monitor, error));
     GT_TRY(choose_machine(search, &result->machine, error));
     for (int index = 0; index < result->machine.count; index++) {
