@@ -24,7 +24,9 @@ typedef struct {
 } gt_printer;
 
 /* Adds one of the two, by the language. */
-void gt_print_words(const gt_printer *printer, const char *python, const char *c);
+static inline void gt_print_words(const gt_printer *printer, const char *python, const char *c) {
+    gt_text_add(printer->text, "%s", printer->as_c ? c : python);
+}
 
 void gt_print_sum(const gt_printer *printer, gt_sum sum);
 

@@ -5,10 +5,6 @@
 /* Larger whole numbers are printed with an exponent. */
 static const double LONGEST_INTEGER = 1e15;
 
-void gt_print_words(const gt_printer *printer, const char *python, const char *c) {
-    gt_text_add(printer->text, "%s", printer->as_c ? c : python);
-}
-
 static bool is_product(const gt_operation *operation) {
     return operation && (operation->kind == GT_OP_MULTIPLY || operation->kind == GT_OP_DIVIDE);
 }
@@ -141,7 +137,8 @@ void gt_print_condition(const gt_printer *printer, const gt_condition *condition
 }
 
 static bool is_chained(const gt_printer *printer, const gt_statement *test, int index) {
-    return !printer->as_c && printer->wording != GT_AS_WORDS && gt_condition_continues_chain(printer->rules, test, index);
+    return !printer->as_c && printer->wording != GT_AS_WORDS &&
+           gt_condition_continues_chain(printer->rules, test, index);
 }
 
 /* Prints the conditions from `first` up to `end`. `outer_level` is that which joins them to the
@@ -159,8 +156,8 @@ static void print_conditions(const gt_printer *printer, const gt_statement *test
     }
     const int level = gt_conditions_top_level(&conditions[first], end - first);
     const bool is_or = gt_level_is_or(level);
-    const bool is_bracketed =
-        outer_level != GT_NONE && is_or != gt_level_is_or(outer_level) && (is_or || printer->as_c || printer->wording == GT_AS_WORDS);
+    const bool is_bracketed = outer_level != GT_NONE && is_or != gt_level_is_or(outer_level) &&
+                              (is_or || printer->as_c || printer->wording == GT_AS_WORDS);
     gt_text_add(printer->text, "%s", is_bracketed ? "(" : "");
     int part = first;
     for (int index = first + 1; index < end; index++) {
