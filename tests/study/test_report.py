@@ -120,7 +120,7 @@ def test_a_wide_state_machine_is_legible_and_its_timeline_has_the_state(visit):
     model = read_json("run/model.json")
     last = "    if state == 1:\n        return (0, 1), 0\n    return (1, 0), 0"
     text = f"def policy(state, hours_since_admission):\n{chain}{last}"
-    model["policy"]["lines"] = text.splitlines()
+    model["policy"] = {"kind": "rules", "lines": text.splitlines()}
     Path("run/model.json").write_text(json.dumps(model))
     page = visit("run")
     page.locator("#slider").fill("2")
