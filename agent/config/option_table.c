@@ -276,11 +276,9 @@ const gt_option gt_option_table[] = {
     CHOICE("dates", table.dates, VISITS | HARDEN, "auto|dmy|mdy|ymd", "auto",
            "Order of day, month and year in a date like 01/02/03"),
     TEXT("missing", table.missing, VISITS | HARDEN, "TOKENS", NULL,
-         "More words or numbers that mean not measured, such as ND,-999 or, for one column, "
-         "pulse=0; the model remembers them"),
+         "More words for not measured, which the model keeps: ND,-999,pulse=0"),
     CHOICE("duplicates", table.duplicates, VISITS | HARDEN, "refuse|last|mean|keep", NULL,
-           "Merge a patient's rows of the same time by their last or mean values, or keep them as "
-           "successive visits; by default the model's, or refuse"),
+           "What to do with a patient's rows of one time, if not as the model did"),
     SWITCH("ids", table.writes_ids, PREDICT, "Start each row with the visit's patient and time"),
     CHOICE("action_type", table.action_type, FIT, "auto|named|continuous", "auto",
            "auto treats more than 10 distinct numbers as a continuous action, such as a dose"),
