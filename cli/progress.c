@@ -13,10 +13,13 @@ enum { BAR_WIDTH = 16, DEFAULT_COLUMNS = 80, SECONDS_BETWEEN_LINES = 5, SIGNALS_
 /* The estimate of the time left is capped so that it fits an int. */
 static const double MAX_SECONDS_LEFT = 1e7;
 
+/* Once a stage has run this long, a run that will take that much longer says so. */
+enum { SECONDS_TO_MEASURE = 3, SLOW_SECONDS = 90 };
+
 static volatile sig_atomic_t signal_count;
 
 static struct {
-    bool quiet, is_terminal, has_bar;
+    bool quiet, is_terminal, has_bar, has_said_slow;
     const char *stage;
     double began, first_done; /* The time and the count when the stage was first shown. */
     double last_done;
@@ -82,6 +85,30 @@ static void format_progress(const gt_progress *progress, double time, char *line
              abbreviate(progress->total).text, progress->unit, pace, score);
 }
 
+/* The search for rules shrinks with --steps, so that one option shortens the whole run. */
+static void say_if_slow(const gt_progress *progress, double time) {
+    const double elapsed = time - display.began;
+    const double done = progress->done - display.first_done;
+    if (display.has_said_slow || progress->total == 0 || strcmp(progress->unit, "steps") != 0 ||
+        elapsed < SECONDS_TO_MEASURE || done <= 0) {
+        return;
+    }
+    const double steps_left = progress->total - progress->done + progress->later_steps;
+    const double seconds_left = fmin(steps_left * elapsed / done, MAX_SECONDS_LEFT);
+    if (seconds_left < SLOW_SECONDS) {
+        return;
+    }
+    const bool is_search =
+        strcmp(progress->stage, "searching") == 0 || strcmp(progress->stage, "choosing") == 0;
+    clear_progress();
+    fprintf(
+        stderr,
+        "At %s steps a second, this will take about %.0f more minutes. A lower %s shortens it.\n",
+        abbreviate(done / elapsed).text, seconds_left / 60,
+        is_search ? "--search-steps" : "--steps");
+    display.has_said_slow = true;
+}
+
 static void show(const gt_progress *progress) {
     double time = now();
     if (progress->stage != display.stage || progress->done < display.last_done) {
@@ -90,6 +117,7 @@ static void show(const gt_progress *progress) {
         display.first_done = progress->done;
     }
     display.last_done = progress->done;
+    say_if_slow(progress, time);
     char line[256];
     format_progress(progress, time, line, sizeof line);
     if (display.is_terminal) {

@@ -130,6 +130,11 @@ static void begin_monitoring(const gt_ppo_restarts *restarts) {
     } else {
         gt_monitor_begin(plan->monitor, "training", "steps", steps,
                          restarts->count * plan->total_steps);
+        /* On a native task, the search plays its steps far faster than PPO does. */
+        const gt_harden_settings *harden = &restarts->job->settings.harden;
+        if (harden->level != GT_HARDEN_NONE && !plan->env->def.concurrent) {
+            plan->monitor->progress.later_steps = (double)harden->search_steps;
+        }
     }
 }
 

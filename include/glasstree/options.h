@@ -26,6 +26,8 @@ typedef struct gt_progress {
     double total;           /* 0 if it is not known */
     const char *score_name; /* such as "return" */
     double score;           /* NaN until there is one */
+    /* In a stage that counts steps: about how many later stages will play, or 0. */
+    double later_steps;
 } gt_progress;
 
 /* Called on the caller's thread, up to twenty times a second. `progress` is NULL when there is
