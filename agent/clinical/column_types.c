@@ -1,11 +1,18 @@
 #include "clinical/column_types.h"
 
+#include "data/schema.h"
 #include "table/measurements.h"
 
 #include <string.h>
 
 /* Labels such as 1st and 2nd, or 3a and 3b, come in no more kinds than this. */
 enum { MAX_NUMBERED_LABELS = 10 };
+
+/* On average, a label fills at least this many cells. */
+enum { MIN_CELLS_PER_LABEL = 3 };
+
+/* With more kinds of text after its numbers, a column holds names and not units. */
+enum { MAX_MIXED_UNITS = 3 };
 
 /* The counts are of distinct values. */
 typedef struct {
@@ -14,11 +21,22 @@ typedef struct {
     int exact;
     int unreadable; /* pairs, and numbers with a mark */
     bool has_pair;
-    bool has_fraction; /* other than in a limit */
-    bool has_mixed_units;
+    bool has_fraction;    /* other than in a limit */
     bool has_spaced_unit; /* as "5 mg" has, and the ward "5W" has not */
-    const char *unit;
+    int unit_count;       /* It stops at MAX_MIXED_UNITS + 1. */
+    const char *units[MAX_MIXED_UNITS + 1];
 } column_profile;
+
+static void add_unit(column_profile *profile, const char *unit) {
+    for (int i = 0; i < profile->unit_count; i++) {
+        if (gt_compare_names(profile->units[i], unit) == 0) {
+            return;
+        }
+    }
+    if (profile->unit_count < GT_COUNT(profile->units)) {
+        profile->units[profile->unit_count++] = unit;
+    }
+}
 
 static void add_measurement(column_profile *profile, const gt_measurement *measurement) {
     profile->measurements++;
@@ -31,13 +49,9 @@ static void add_measurement(column_profile *profile, const gt_measurement *measu
     profile->has_pair |= measurement->kind == GT_MEASURED_PAIR;
     profile->has_fraction |= !is_limit && strpbrk(measurement->number, ".,") != NULL;
     profile->has_spaced_unit |= *measurement->unit && measurement->unit[-1] == ' ';
-    if (is_limit && !*measurement->unit) {
-        return;
+    if (!is_limit || *measurement->unit) {
+        add_unit(profile, measurement->unit);
     }
-    if (profile->unit && gt_compare_names(profile->unit, measurement->unit) != 0) {
-        profile->has_mixed_units = true;
-    }
-    profile->unit = measurement->unit;
 }
 
 static column_profile profile_column(const gt_value_counts *counts) {
@@ -53,14 +67,31 @@ static column_profile profile_column(const gt_value_counts *counts) {
     return profile;
 }
 
+/* Whether the column repeats a few labels that start with a number, as "4 West" and "1 - mild" do.
+ */
+static bool has_numbered_labels(const gt_value_counts *counts, const column_profile *profile) {
+    if (counts->numbers > 0 || counts->words < MIN_CELLS_PER_LABEL * counts->distinct) {
+        return false;
+    }
+    const bool has_names =
+        profile->unit_count > MAX_MIXED_UNITS && !profile->has_fraction && !profile->has_pair;
+    return counts->distinct <= (has_names ? GT_MAX_LEVELS : MAX_NUMBERED_LABELS);
+}
+
 bool gt_is_meant_as_numbers(const gt_value_counts *counts) {
     if (counts->words == 0 || counts->numbers > counts->words) {
         return true;
     }
     const column_profile profile = profile_column(counts);
     /* Limits alone, such as <65 and >=65, are bands. */
-    if (profile.exact > 0 && profile.labels + profile.unreadable == 0 &&
-        (!profile.has_mixed_units || profile.has_spaced_unit)) {
+    const bool is_readable = profile.exact > 0 && profile.labels + profile.unreadable == 0;
+    if (is_readable && profile.unit_count == 1) {
+        return true;
+    }
+    if (has_numbered_labels(counts, &profile)) {
+        return false;
+    }
+    if (is_readable && profile.has_spaced_unit) {
         return true;
     }
     /* One word, such as "not done", may fill most cells, so it is the distinct values that count.
@@ -90,6 +121,22 @@ const gt_distinct_value *gt_find_number(const gt_value_counts *counts) {
     return NULL;
 }
 
+static bool is_among(const char *name, const char *const *names, int count) {
+    for (int i = 0; i < count; i++) {
+        if (gt_compare_names(name, names[i]) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool gt_may_mean_not_recorded(const char *name) {
+    static const char *const NAMES[] = {"unknown",        "unk",       "missing",
+                                        "not recorded",   "not known", "not available",
+                                        "not documented", "nd",        "nr"};
+    return name[strspn(name, "?-*.")] == '\0' || is_among(name, NAMES, GT_COUNT(NAMES));
+}
+
 const gt_distinct_value *gt_find_stray_action(const gt_value_counts *actions) {
     const gt_distinct_value *stray = NULL;
     int numbers = 0;
@@ -98,7 +145,8 @@ const gt_distinct_value *gt_find_stray_action(const gt_value_counts *actions) {
         double truth = 0;
         if (gt_cell_is_number(text) || gt_read_boolean(text, &truth)) {
             numbers++;
-        } else if (!strpbrk(text, "0123456789") && !gt_means_no_action(text)) {
+        } else if (!strpbrk(text, "0123456789") && !gt_means_no_action(text) &&
+                   (!stray || gt_may_mean_not_recorded(text))) {
             stray = &actions->values[i];
         }
     }
@@ -109,10 +157,5 @@ bool gt_means_no_action(const char *name) {
     static const char *const NAMES[] = {"0",         "no",        "none",         "nothing",
                                         "no action", "no change", "no treatment", "do nothing",
                                         "untreated", "wait"};
-    for (int i = 0; i < GT_COUNT(NAMES); i++) {
-        if (gt_compare_names(name, NAMES[i]) == 0) {
-            return true;
-        }
-    }
-    return false;
+    return is_among(name, NAMES, GT_COUNT(NAMES));
 }

@@ -12,10 +12,14 @@ bool gt_is_meant_as_numbers(const gt_value_counts *counts);
  * NULL. */
 const gt_distinct_value *gt_find_number(const gt_value_counts *counts);
 
-/* A word among actions that are otherwise numbered, which may well mean "not recorded"; or NULL. */
+/* A word among actions that are otherwise numbered, or NULL. Of several, it prefers one that may
+ * mean "not recorded". */
 const gt_distinct_value *gt_find_stray_action(const gt_value_counts *actions);
 
 /* Whether an action's name says that nothing was done, as "None" does. */
 bool gt_means_no_action(const char *name);
+
+/* Whether exports write this, as they do "?" or "unknown", where no action was recorded. */
+bool gt_may_mean_not_recorded(const char *name);
 
 #endif

@@ -97,12 +97,13 @@ static bool is_read(const gt_schema *schema, int column) {
     return schema->input_count == 0 && column != GT_ACTION_COLUMN;
 }
 
+/* The remedy names the column, since 99 or -1 may be a real value in another. */
 static void warn_of_code(gt_visits *visits, int column, const gt_visit *visit, double code) {
+    const char *name = column_name(&visits->schema, column);
     gt_text_add(&visits->notes,
                 "%s:%ld: warning: column \"%s\" holds %.10g, which was read as a real value; if it "
-                "stands for "
-                "missing, add --missing=%.10g\n",
-                visits->path, visit->line, column_name(&visits->schema, column), code, code);
+                "stands for missing, add --missing \"%s=%.10g\"\n",
+                visits->path, visit->line, name, code, name, code);
 }
 
 /* Of numbered actions, -1 may well be a real one. */

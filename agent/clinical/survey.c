@@ -109,6 +109,28 @@ static void order_named_actions(gt_value_counts *actions) {
     }
 }
 
+/* A word among numbered actions is refused only if it is unlikely to be an action. */
+static gt_status check_stray_action(table_survey *survey, gt_error *error) {
+    const gt_distinct_value *stray = gt_find_stray_action(&survey->actions);
+    if (!stray || survey->settings->actions || survey->settings->action_type != GT_ACTIONS_AUTO) {
+        return GT_OK;
+    }
+    const gt_table *table = &survey->source.table;
+    const char *column = table->names[survey->actions.column];
+    if (gt_may_mean_not_recorded(stray->text)) {
+        return GT_REFUSE(error,
+                         "%s:%ld: column \"%s\" holds \"%.60s\", unlike its other actions; if it "
+                         "means not recorded, list it in --missing, or if it is an action, add "
+                         "--action-type named",
+                         table->path, stray->line, column, stray->text);
+    }
+    gt_text_add(&survey->visits->notes,
+                "%s:%ld: warning: column \"%s\" holds \"%.60s\", which was read as an action; if "
+                "it means not recorded, list it in --missing\n",
+                table->path, stray->line, column, stray->text);
+    return GT_OK;
+}
+
 static gt_status set_discrete_actions(table_survey *survey, gt_error *error) {
     const gt_table *table = &survey->source.table;
     gt_visits *visits = survey->visits;
@@ -117,14 +139,7 @@ static gt_status set_discrete_actions(table_survey *survey, gt_error *error) {
         return GT_REFUSE(error, "%s: column \"%s\" holds over %d actions; group them", table->path,
                          table->names[actions->column], GT_MAX_NAMED_ACTIONS);
     }
-    const gt_distinct_value *stray = gt_find_stray_action(actions);
-    if (stray && !survey->settings->actions && survey->settings->action_type == GT_ACTIONS_AUTO) {
-        return GT_REFUSE(error,
-                         "%s:%ld: column \"%s\" holds \"%.60s\", unlike its other actions; if it "
-                         "means not recorded, "
-                         "list it in --missing, or if it is an action, add --action-type named",
-                         table->path, stray->line, table->names[actions->column], stray->text);
-    }
+    GT_TRY(check_stray_action(survey, error));
     if (actions->words > 0) {
         order_named_actions(actions);
     }

@@ -110,12 +110,13 @@ void gt_time_column_choose_unit(const gt_time_column *times, gt_visits *visits) 
     const gt_time_unit unit = times->kind == GT_TIMES_NUMBERS ? GT_TABLE_TIME_UNIT : GT_DAYS;
     if (gt_schema_reads_time(schema) && schema->time_unit != GT_ANY_TIME_UNIT &&
         schema->time_unit != unit) {
-        const char *mismatch = "numbers, but the model counts time in days; check that they are days";
+        const char *mismatch =
+            "numbers, but the model counts time in days; check that they are days";
         if (unit == GT_DAYS) {
             mismatch = "dates, which count in days, but the model learnt from numbers; give the "
                        "times in the unit of those";
         }
-        gt_text_add(&visits->notes, "warning: %s: column \"%s\" holds %s\n", visits->path,
+        gt_text_add(&visits->notes, "%s: warning: column \"%s\" holds %s\n", visits->path,
                     schema->time, mismatch);
     }
     schema->time_unit = unit;

@@ -372,10 +372,6 @@ gt_status gt_header_schema(const char *text, const gt_rules *rules, gt_arena *ar
         return GT_REFUSE(error, "\"# duplicates:\" must be refuse, last, mean or keep");
     }
     const int unit = gt_choice_index(GT_TIME_UNITS, value_or(text, "time unit:", "any", arena));
-    if (unit < 0) {
-        return GT_REFUSE(error,
-                         "\"# time unit:\" must be days, or table for times that are numbers");
-    }
     *schema = (gt_schema){
         .id = value_or(text, "id:", "id", arena),
         .time = value_or(text, "time:", "time", arena),
@@ -383,13 +379,18 @@ gt_status gt_header_schema(const char *text, const gt_rules *rules, gt_arena *ar
         .dates = (gt_date_order)date_order,
         .duplicates = (gt_duplicate_rule)duplicates,
         .missing = gt_header_value(text, "missing:", arena),
-        .time_unit = (gt_time_unit)unit,
+        .time_unit = unit < 0 ? GT_ANY_TIME_UNIT : (gt_time_unit)unit,
         .columns = GT_NEW(arena, gt_column, rules->inputs),
         .inputs = GT_NEW(arena, gt_input, rules->inputs),
     };
     GT_TRY(gt_arena_check(arena, error));
     for (int i = 0; i < rules->inputs; i++) {
         GT_TRY(read_argument(text, rules->names[rules->memory + i], schema, arena, error));
+    }
+    /* In rules that declare no time, "# time unit: hours" is only their author's comment. */
+    if (unit < 0 && gt_schema_reads_time(schema)) {
+        return GT_REFUSE(error,
+                         "\"# time unit:\" must be days, or table for times that are numbers");
     }
     return gt_arena_check(arena, error);
 }

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from clinic import predict, read, write
-from helpers import refusal, release_only, result, run
+from helpers import long, refusal, release_only, result, run
 
 TINY = ["--restarts", 1, "--updates", 200, "--growth", "off", "--baselines", "off"]
 # These rules predict the value that they read, if it is one of those below.
@@ -46,7 +46,7 @@ def table_of(cells):
         (lambda x: f"{x} mmol/L".replace(".", ","), [], 'in the unit "mmol/L"'),
         (lambda x: "." if x <= 2 else x, [], "read as missing"),
         (lambda x: "not done" if x <= 2 else x, ["--missing", "Not Done"], "read as missing"),
-        (lambda x: -999.0 if x < 1 else x, [], "--missing=-999"),
+        (lambda x: -999.0 if x < 1 else x, [], '--missing "x=-999"'),
     ],
 )
 def test_numbers_with_text_stay_numbers(spell, flags, note):
@@ -76,9 +76,11 @@ def test_numbers_that_cannot_be_read_are_refused(cells, words):
 
 def test_labels_with_digits_stay_categories():
     kinds = [["<18", "18-65", ">65"], ["4W", "5E", "6N"], ["E11.9", "I10", "J44.1"]]
+    kinds += [["4 West", "5 East"], ["1 - mild", "2 - severe"], ["0.9% saline", "5% dextrose"]]
+    kinds += [["70/30", "50/50", "none"], [f"{k} {side}" for k in "234" for side in "NESW"]]
     rows = visits()
     for index, row in enumerate(rows):
-        row |= {f"c{k}": labels[index % 3] for k, labels in enumerate(kinds)}
+        row |= {f"c{k}": labels[index % len(labels)] for k, labels in enumerate(kinds)}
     fit(rows, "--harden", "none")
     columns = pd.read_json("run/model.json", typ="series")["table"]["columns"]
     assert [set(column["levels"]) for column in columns] == [set(), *map(set, kinds)]
@@ -136,6 +138,26 @@ def test_actions_that_look_alike_are_one_and_none_comes_first():
     assert 't.csv:3: column "action" holds "?"' in refusal("fit", write("t.csv", rows))
 
 
+def test_a_word_among_numbered_actions_is_an_action_unless_it_says_not_recorded():
+    rows = visits(actions=("no", "yes"))
+    rows[1]["action"] = "refer"
+    found, notes = fit(rows)
+    assert len(found["actions"]) == 3 and '"refer", which was read as an action' in notes
+    rows[2]["action"] = "Unknown"
+    rows[3]["action"] = "2"
+    assert 'holds "Unknown"' in refusal("fit", write("t.csv", rows))
+
+
+def test_a_comment_on_the_time_unit_matters_only_to_rules_that_read_a_time():
+    Path("r.py").write_text(f"# time unit: hours\n{ECHO}")
+    assert read(run("predict", "r.py", table_of([7])).stdout)[0]["action"] == "7"
+    name = "time_since_last_visit"
+    Path("r.py").write_text(
+        f"# time unit: hours\n# trend: {name} = gap\ndef policy(s, {name}):\n    return (1,), 0\n"
+    )
+    assert "must be days" in refusal("predict", "r.py", "t.csv")
+
+
 def test_an_empty_column_gets_a_warning():
     Path("r.py").write_text("# fill: x = 1\ndef policy(s, x, previous_action):\n    return 1, 0\n")
     Path("t.csv").write_text("id,time,x,action\na,1,,\na,2,,\n")
@@ -164,6 +186,7 @@ def test_out_of_fold_predictions_give_each_folds_score_and_the_folds_are_read_ba
 
 
 @release_only
+@long
 def test_other_formats_read_as_the_csv_does():
     Path("r.py").write_text(ECHO)
     times = pd.to_datetime(["2024-02-01", "2024-01-02", "2024-03-01"])

@@ -101,7 +101,10 @@ def test_cross_val_predict_may_encode_the_labels(actions):
     folds = {"groups": frame["id"], "cv": GroupKFold(2), "method": "predict_proba"}
     model = glasstree.ClinicalModel(actions=actions, **TINY)
     inside = cross_val_predict(model, frame, frame["action"], **folds)
-    with pytest.warns(UserWarning, match="only in y"):
+    with (
+        pytest.warns(UserWarning, match="only in y"),
+        pytest.warns(UserWarning, match=f'0 is "{actions[1]}"'),
+    ):
         apart = cross_val_predict(model, frame.drop(columns="action"), frame["action"], **folds)
     for probabilities in (inside, apart):
         assert ((probabilities[:, 0] > 0.5) == (frame["x"] > 2)).mean() > 0.9

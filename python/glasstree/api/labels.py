@@ -1,6 +1,7 @@
 """Relates scikit-learn's class labels to the names of the actions in a table."""
 
 import ast
+import warnings
 from contextlib import suppress
 from typing import Any
 
@@ -48,6 +49,13 @@ def names_of_codes(y: Any, recorded: Any, listed: Any) -> dict[int, str]:
     if set(map(str, codes)) <= set(actions) or not set(codes) <= set(range(len(actions))):
         return {}
     try:
-        return dict(enumerate(sorted(actions, key=float)))
+        ordered = sorted(actions, key=float)
     except ValueError:
-        return dict(enumerate(sorted(actions)))
+        ordered = sorted(actions)
+    if ordered != actions:
+        warnings.warn(
+            "the codes in y are read in sorted order, as scikit-learn makes them, so 0 is "
+            f'"{ordered[0]}"; if they follow the order of actions, put the names in y',
+            stacklevel=3,
+        )
+    return dict(enumerate(ordered))
