@@ -75,7 +75,8 @@ const double *gt_follow(gt_follower *follower, const gt_visit *visit) {
     for (int i = 0; i < 1 + schema->column_count; i++) {
         follower->cells[i] = visit->cells[follower->cell_indices[i]];
     }
-    gt_carry_step(follower->carry, schema, gt_visit_time(follower->visits, visit), follower->cells, follower->inputs);
+    gt_carry_step(follower->carry, schema, gt_visit_time(follower->visits, visit), follower->cells,
+                  follower->inputs);
     const double *outputs = act_on(actor, follower->inputs, visit->allowed);
     if (follower->thresholds == GT_THRESHOLDS_NONE) {
         return outputs;

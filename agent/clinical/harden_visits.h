@@ -6,7 +6,8 @@
 #include "clinical/follow.h"
 
 /* The machine learns from the model's predictions for `patients`, blended with their recorded
- * actions. The values of its leaves are then estimated from those actions. Free `*hard` even after a failure. */
+ * actions. The values of its leaves are then estimated from those actions. Free `*hard` even after
+ * a failure. */
 gt_status gt_harden_to_machine(const gt_model *soft, const gt_visits *visits, gt_patients patients,
                                const gt_harden_settings *settings, int threads, gt_random random,
                                gt_monitor *monitor, gt_model **hard, gt_error *error);

@@ -91,7 +91,8 @@ static double student_quantile(int degrees) {
 /* Near 1, it is the distance from 1 that keeps its digits. */
 static double round_probability(double probability) {
     const double places = 1e4;
-    const double distance = gt_round_to_digits(fmin(probability, 1 - probability), PROBABILITY_DIGITS);
+    const double distance =
+        gt_round_to_digits(fmin(probability, 1 - probability), PROBABILITY_DIGITS);
     return round((probability > 1 - probability ? 1 - distance : distance) * places) / places;
 }
 

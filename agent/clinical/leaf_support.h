@@ -4,8 +4,8 @@
 
 #include "clinical/follow.h"
 
-/* Sets the `support` of the model's rules, whose leaves must be constants. It counts the visits that
- * have an action. The intervals allow for a patient's visits being alike. */
+/* Sets the `support` of the model's rules, whose leaves must be constants. It counts the visits
+ * that have an action. The intervals allow for a patient's visits being alike. */
 gt_status gt_measure_leaf_support(gt_model *model, const gt_visits *visits, gt_patients patients,
                                   gt_monitor *monitor, gt_error *error);
 

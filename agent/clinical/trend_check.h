@@ -4,8 +4,8 @@
 
 #include "clinical/follow.h"
 
-/* Adds a note if one threshold on a trend explains much of the model's errors on these patients, and
- * more than any on an ordinary input does. `visits` must come from gt_visits_survey(). */
+/* Adds a note if one threshold on a trend explains much of the model's errors on these patients,
+ * and more than any on an ordinary input does. `visits` must come from gt_visits_survey(). */
 gt_status gt_note_useful_trend(const gt_model *model, const gt_visits *visits, gt_patients patients,
                                const gt_table_settings *settings, gt_text *notes, gt_error *error);
 

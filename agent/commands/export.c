@@ -57,7 +57,8 @@ static void print_as_words(const gt_model *model, const gt_rules *rules, gt_text
 
 typedef void (*rules_printer)(const gt_model *model, const gt_rules *rules, gt_text *text);
 
-static gt_status add_rules(const gt_model *model, rules_printer print, gt_text *text, gt_error *error) {
+static gt_status add_rules(const gt_model *model, rules_printer print, gt_text *text,
+                           gt_error *error) {
     const gt_policy_class *kind = model->policy->kind;
     if (is_soft_model_of_visits(model)) {
         return refuse_soft_model_of_visits(error);

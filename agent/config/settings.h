@@ -293,7 +293,7 @@ typedef struct {
     int preset;        /* GT_PRESET_... */
     int export_format; /* GT_TO_... */
     bool words;
-    int export_dtype;  /* an index of GT_DTYPES, or -1 for the model's own */
+    int export_dtype; /* an index of GT_DTYPES, or -1 for the model's own */
     gt_output_settings output;
     gt_env_settings env;
     gt_bridge_settings bridge;

@@ -15,7 +15,12 @@ static gt_box *draw_test(gt_diagram_builder *builder, int at) {
     const gt_statement *statement = &rules->statements[at];
     const double visits = builder->profile.visits[at];
     gt_text text = {0};
-    const gt_printer printer = {.rules = rules, .spaces = &builder->model->spaces, .schema = builder->model->schema, .names = rules->names, .wording = GT_WITH_CATEGORIES, .text = &text};
+    const gt_printer printer = {.rules = rules,
+                                .spaces = &builder->model->spaces,
+                                .schema = builder->model->schema,
+                                .names = rules->names,
+                                .wording = GT_WITH_CATEGORIES,
+                                .text = &text};
     gt_print_test(&printer, statement);
     gt_text_add(&text, "\n");
     gt_box *box = gt_diagram_add_box(builder, gt_diagram_keep_text(builder, &text), visits);
@@ -49,8 +54,9 @@ static void add_support(const gt_diagram_builder *builder, const gt_leaf_support
         gt_print_support_interval(support, !spaces->continuous, text);
         gt_text_add(text, ")\n");
     }
-    gt_text_add(text, "%d visit%s\n%d patient%s\n", support->visits, support->visits == 1 ? "" : "s",
-                support->patients, support->patients == 1 ? "" : "s");
+    gt_text_add(text, "%d visit%s\n%d patient%s\n", support->visits,
+                support->visits == 1 ? "" : "s", support->patients,
+                support->patients == 1 ? "" : "s");
 }
 
 static gt_box *draw_prediction(gt_diagram_builder *builder, const gt_statement *statement,

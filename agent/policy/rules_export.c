@@ -110,8 +110,12 @@ void gt_rules_export_c(const gt_model *model, gt_mode mode, gt_text *text) {
     const char *const *names =
         gt_variable_names(rules->names, rules->variable_count, rules->has_masks, true, &arena);
     if (names) {
-        const gt_printer printer = {
-            .rules = rules, .spaces = &model->spaces, .schema = model->schema, .names = names, .as_c = true, .text = text};
+        const gt_printer printer = {.rules = rules,
+                                    .spaces = &model->spaces,
+                                    .schema = model->schema,
+                                    .names = names,
+                                    .as_c = true,
+                                    .text = text};
         declare_variables(rules, names, text);
         gt_print_list(&printer, rules->first, 4);
     } else {

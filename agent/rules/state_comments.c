@@ -223,7 +223,12 @@ void gt_rules_describe_states(const gt_rules *rules, const gt_spaces *spaces,
     }
     for (int state = 1; state < MAX_STATES && !arena.failed; state++) {
         state_describer describer = {
-            .printer = {.rules = rules, .spaces = spaces, .schema = schema, .names = rules->names, .wording = GT_WITH_CATEGORIES, .text = text},
+            .printer = {.rules = rules,
+                        .spaces = spaces,
+                        .schema = schema,
+                        .names = rules->names,
+                        .wording = GT_WITH_CATEGORIES,
+                        .text = text},
             .walker = walker,
             .state = state,
         };

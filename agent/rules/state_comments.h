@@ -11,7 +11,8 @@
 void gt_rules_describe_states(const gt_rules *rules, const gt_spaces *spaces,
                               const gt_schema *schema, gt_text *text);
 
-/* The tests that lead along a path, joined by `and`, without those that a later one implies. `path` may be NULL. */
+/* The tests that lead along a path, joined by `and`, without those that a later one implies. `path`
+ * may be NULL. */
 void gt_print_path(const gt_printer *printer, const gt_branch *path);
 
 #endif

@@ -78,7 +78,8 @@ static void add_bound(const gt_printer *printer, const char *words, double bound
 static void add_amounts(const gt_printer *printer, int statement) {
     const gt_rules *rules = printer->rules;
     for (int k = 0; k < rules->outputs; k++) {
-        const gt_expression *amount = gt_leaf_expression(rules, &rules->statements[statement].leaf, k);
+        const gt_expression *amount =
+            gt_leaf_expression(rules, &rules->statements[statement].leaf, k);
         add(printer, k > 0 ? ", and " : "");
         add(printer, printer->schema ? "the expected " : "set ");
         gt_text_add_comment(printer->text, printer->spaces->action_names[k]);
@@ -86,7 +87,8 @@ static void add_amounts(const gt_printer *printer, int statement) {
         gt_print_expression(printer, amount, true);
         if (!gt_sum_is_number(rules, amount->sum)) {
             add_bound(printer, " but at least ", amount->low);
-            add_bound(printer, isfinite(amount->low) ? " and at most " : " but at most ", amount->high);
+            add_bound(printer, isfinite(amount->low) ? " and at most " : " but at most ",
+                      amount->high);
         }
         add_any_interval(printer, statement, k);
     }

@@ -123,7 +123,8 @@ static gt_status describe_result(const gt_job *job, const gt_text *middle, gt_te
                 counts_numbers ? "number" : "parameter", size == 1 ? "" : "s", conditions,
                 conditions == 1 ? "" : "s", gt_json_get_number(job->values, "seconds"),
                 gt_json_get_text(job->values, "kernel"));
-    if (has_rules && !job->model->schema && job->model->policy->memory > 0 && count_memory(job->model->policy) == 0) {
+    if (has_rules && !job->model->schema && job->model->policy->memory > 0 &&
+        count_memory(job->model->policy) == 0) {
         gt_text_add(text,
                     "No memory helped, so the state is always 0. If you expected some to, raise "
                     "--steps\n");

@@ -228,7 +228,8 @@ double gt_machine_grow(gt_machine_workspace *workspace, gt_machine *machine, int
     split_proposer proposer = {.workspace = workspace,
                                .machine = &before,
                                .is_banned = is_banned,
-                               .may_add_state = state_count + 1 < GT_MACHINE_STATES && !is_banned[GT_STATE_FEATURE],
+                               .may_add_state = state_count + 1 < GT_MACHINE_STATES &&
+                                                !is_banned[GT_STATE_FEATURE],
                                .may_look_back = conditions_left >= LOOK_BACK_CONDITIONS};
     for (int node = 0; node < before.count; node++) {
         if (!before.nodes[node].is_gate) {
