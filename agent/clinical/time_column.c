@@ -58,7 +58,26 @@ gt_status gt_time_column_add(gt_time_column *times, const gt_table *table, int c
             error);
     }
     times->kind = kind;
+    if (kind == GT_TIMES_NUMBERS && !times->has_plain_number) {
+        times->has_plain_number = !gt_is_compact_date(cell);
+    }
     return GT_OK;
+}
+
+void gt_time_column_choose_kind(gt_time_column *times, gt_date_order asked, gt_visits *visits) {
+    const gt_schema *schema = &visits->schema;
+    const bool learnt_from_numbers =
+        gt_schema_reads_time(schema) && schema->time_unit == GT_TABLE_TIME_UNIT;
+    if (times->kind != GT_TIMES_NUMBERS || times->has_plain_number || learnt_from_numbers) {
+        return;
+    }
+    times->kind = GT_TIMES_DATES;
+    if (asked == GT_DATES_AUTO) {
+        gt_text_add(&visits->notes,
+                    "%s: took the numbers in column \"%s\" for dates, as 20240131 is 31 January "
+                    "2024; --dates ymd confirms that\n",
+                    visits->path, schema->time);
+    }
 }
 
 /* Refuses the cell that rules out the schema's order. */

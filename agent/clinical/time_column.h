@@ -18,12 +18,16 @@ typedef struct {
         long line;
         gt_word cell;
     } counterexamples[GT_DATE_ORDER_COUNT];
-    gt_word short_year; /* a date such as 01/02/03, whose year might come first; or empty */
+    gt_word short_year;    /* a date such as 01/02/03, whose year might come first; or empty */
+    bool has_plain_number; /* one that is no date such as 20240131 */
 } gt_time_column;
 
 /* Takes in the time of the table's present row, or refuses it. */
 gt_status gt_time_column_add(gt_time_column *times, const gt_table *table, int column,
                              gt_error *error);
+
+/* Once every row is in, takes numbers for dates if all are such as 20240131. */
+void gt_time_column_choose_kind(gt_time_column *times, gt_date_order asked, gt_visits *visits);
 
 /* Sets visits->schema.dates, once every row is in. The order that the user `asked` for decides,
  * else the table itself, else the order that the schema had. */

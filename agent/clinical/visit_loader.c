@@ -194,6 +194,7 @@ gt_status gt_visits_load(gt_visits *visits, gt_visit_source *source,
     gt_monitor_begin(monitor, "checking", "rows", 0, 0);
     focus_on_numeric_columns(source, &visits->schema);
     GT_TRY(check_rows(&loader, error));
+    gt_time_column_choose_kind(&loader.times, (gt_date_order)settings->dates, visits);
     GT_TRY(
         gt_time_column_choose_order(&loader.times, (gt_date_order)settings->dates, visits, error));
 

@@ -13,6 +13,8 @@ enum {
     SECONDS_PER_DAY = 86400,
     EPOCH_YEAR = 1970,
     PIVOT_YEAR = 69, /* As in POSIX, a year of two digits lies between 1969 and 2068. */
+    FIRST_PLAUSIBLE_YEAR = 1900,
+    LAST_PLAUSIBLE_YEAR = 2299, /* Anonymised records are often shifted into the future. */
     MAX_ZONE_HOURS = 14,
     MIN_ABBREVIATION = 3, /* letters, as in "Jan" */
 };
@@ -104,6 +106,11 @@ static void read_number_field(const char **cursor, int max_digits, date_fields *
     fields->digit_counts[index] = read_digits(cursor, max_digits, &fields->numbers[index]);
 }
 
+/* A date has 8 digits, and the minutes or the seconds of a time may follow it. */
+static bool has_compact_length(size_t digits) {
+    return digits == 8 || digits == 12 || digits == 14;
+}
+
 /* A date such as 20240105 has nothing between its fields. */
 static date_fields read_compact_date(const char **cursor) {
     date_fields fields = {0};
@@ -126,7 +133,7 @@ static date_fields read_date_fields(const char **cursor) {
             }
         }
         const size_t digits = count_digits(*cursor);
-        if (fields.number_count == 0 && digits == 8) {
+        if (fields.number_count == 0 && has_compact_length(digits)) {
             return read_compact_date(cursor);
         }
         if (digits == 0 || digits > 4 || gt_starts_with_time_of_day(*cursor)) {
@@ -278,4 +285,14 @@ bool gt_read_time(const char *cell, gt_date_order order, double *seconds) {
     }
     *seconds = SECONDS_PER_DAY * days + clock;
     return is_valid;
+}
+
+bool gt_is_compact_date(const char *cell) {
+    const size_t digits = count_digits(cell);
+    const char *cursor = cell;
+    int year = 0;
+    read_digits(&cursor, 4, &year);
+    double seconds = 0;
+    return has_compact_length(digits) && cell[digits] == '\0' && year >= FIRST_PLAUSIBLE_YEAR &&
+           year <= LAST_PLAUSIBLE_YEAR && gt_read_time(cell, GT_YEAR_FIRST, &seconds);
 }

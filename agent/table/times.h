@@ -12,6 +12,10 @@ typedef enum { GT_DATES_AUTO, GT_DAY_FIRST, GT_MONTH_FIRST, GT_YEAR_FIRST } gt_d
  * the cell has a time zone. `order` counts only where the cell is ambiguous. */
 bool gt_read_time(const char *cell, gt_date_order order, double *seconds);
 
+/* Whether `cell` is only digits, and a date of a plausible year, such as 20240131 or 202401310830.
+ */
+bool gt_is_compact_date(const char *cell);
+
 /* Whether `text` starts with an hour and a colon, so that no date comes first. */
 bool gt_starts_with_time_of_day(const char *text);
 
