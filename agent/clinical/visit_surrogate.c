@@ -15,6 +15,8 @@ enum { BELOW, ABOVE, SIDES };
 
 /* A number varies by a Laplace distribution, as far as this many standard deviations. */
 static const double REACH = 3;
+/* The share of its variance that an observation varies by at least, if its change is no input. */
+static const double MIN_FORECAST_VARIANCE = 0.1;
 /* A gate must gain this share of what the root gains. */
 static const double MIN_GAIN_SHARE = 0.03;
 /* An input counts as 0 or 1 if its variance is that of such an input, to within this share. */
@@ -189,17 +191,30 @@ static double gate_influence(const gt_surrogate *fitter, int input) {
     return influence;
 }
 
-/* An input that keeps a share r of its value from one visit to the next has 1 - r^2 of its variance
- * left to vary by. So one that never changes, such as the sex, counts as history. */
+/* How far an observation strays from its forecast. One that keeps a share r of its value from one
+ * visit to the next has 1 - r^2 of its variance left to vary by. That says nothing of one that
+ * drifts, whose r is about 1, but the spread of its change does. One that never changes, such as
+ * the sex, counts as history. */
+static double forecast_std(const gt_surrogate *fitter, int input) {
+    const gt_model *model = fitter->model;
+    const double slope = gt_as_recurrent(model->policy)->slopes[input];
+    const double variance = 1 - (1 + slope) * (1 + slope);
+    const int change = fitter->change_inputs[input];
+    if (change == NO_INPUT) {
+        return slope == 0 ? 0 : sqrt(fmax(variance, MIN_FORECAST_VARIANCE));
+    }
+    const double change_std = (double)model->scale[change] / model->scale[input];
+    return sqrt(fmax(0, fmax(variance, change_std * change_std - slope * slope)));
+}
+
 static candidate describe_observation(const gt_surrogate *fitter, int input) {
     const gt_model *model = fitter->model;
     const gt_recurrent *recurrent = gt_as_recurrent(model->policy);
     const gt_surrogate_visit *visit = &fitter->visit;
     candidate observation = {.input = input, .centre = 0, .std = 1};
     if (visit->uses_expected && !visit->is_first && input < recurrent->layout.expected) {
-        const double kept = 1 + recurrent->slopes[input];
         observation.centre = (visit->actor->x - model->policy->memory)[input];
-        observation.std = sqrt(fmax(0, 1 - kept * kept));
+        observation.std = forecast_std(fitter, input);
     }
     if (fitter->is_binary[input]) {
         observation.centre =
