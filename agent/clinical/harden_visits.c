@@ -114,6 +114,7 @@ static gt_status collect_dataset(visit_hardener *hardener, gt_patients patients,
         .recorded = GT_NEW(arena, double, target_count),
         .traits = GT_NEW(arena, gt_input_traits, inputs),
         .follows_treatment = GT_NEW(arena, bool, steps),
+        .is_unscored = GT_NEW(arena, bool, steps),
         .has_named_history = gt_schema_has_trends(soft->schema),
     };
     GT_TRY(gt_arena_check(arena, error));
@@ -141,6 +142,7 @@ static gt_status collect_dataset(visit_hardener *hardener, gt_patients patients,
             }
             set_targets(soft, visit->cells[0], predicted, blend, step, dataset, &residuals);
             dataset->episode_starts[step] = visit->first;
+            dataset->is_unscored[step] = isnan(gt_visit_action(visit));
             memcpy(&dataset->inputs[(size_t)step * inputs], hardener->follower.inputs,
                    inputs * sizeof(double));
             step++;

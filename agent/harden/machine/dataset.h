@@ -25,6 +25,7 @@ typedef struct {
      * be one array. */
     double *targets, *recorded;
     double noise_variance;   /* of a continuous target: the part that no model explains */
+    bool *is_unscored;       /* [step_count]: whether the action is missing; or NULL if none is */
     bool *follows_treatment; /* [step_count]: whether the last action was not the first one */
     gt_input_traits *traits; /* [input_count] */
     /* Whether the inputs tell of earlier steps. A state then has a price, and the search favours

@@ -6,6 +6,8 @@
 #include "harden/machine/moves.h"
 #include "harden/machine/splits.h"
 
+#include <string.h>
+
 /* Growth may go this far past the limit on conditions, and ends after this many poor steps. */
 enum { SPARE_CONDITIONS = 3 };
 enum { REFINEMENT_PASSES = 3 };
@@ -178,6 +180,67 @@ static gt_status choose_machine(machine_search *search, gt_machine *chosen, gt_e
     return GT_OK;
 }
 
+/* thresholds: [machine->count] */
+static void find_thresholds(const machine_search *search, const gt_machine *machine,
+                            double *thresholds) {
+    for (int index = 0; index < machine->count; index++) {
+        const gt_machine_node *node = &machine->nodes[index];
+        thresholds[index] = search->dataset.cuts[node->feature].thresholds[node->bin];
+    }
+}
+
+/* The steps with a recorded action that end at each node. */
+typedef struct {
+    int steps[GT_MACHINE_NODES];
+} scored_steps;
+
+static scored_steps count_scored_steps(const machine_search *search, const gt_machine *machine) {
+    const gt_sequence_dataset *sequences = search->sequences;
+    double thresholds[GT_MACHINE_NODES];
+    find_thresholds(search, machine, thresholds);
+    scored_steps scored = {0};
+    int state = 0;
+    for (int step = 0; step < sequences->step_count; step++) {
+        const double *inputs = &sequences->inputs[(size_t)step * (size_t)sequences->input_count];
+        const int leaf = gt_machine_find_leaf(machine, thresholds,
+                                              sequences->episode_starts[step] ? 0 : state, inputs);
+        state = machine->nodes[leaf].next_state;
+        scored.steps[leaf] += sequences->is_unscored[step] ? 0 : 1;
+    }
+    return scored;
+}
+
+/* A leaf that no recorded action reaches only repeats the teacher's guess, so its sibling takes the
+ * place of their gate. It stays if the state that it sets decides where a scored step ends. */
+static void drop_unscored_leaves(const machine_search *search, gt_machine *machine) {
+    scored_steps scored = count_scored_steps(search, machine);
+    bool has_dropped = false;
+    for (int gate = machine->count - 1; gate >= 0; gate--) {
+        for (int side = 0; side < 2 && machine->nodes[gate].is_gate; side++) {
+            const int child = machine->nodes[gate].children[side];
+            const int sibling = machine->nodes[gate].children[1 - side];
+            if (machine->nodes[child].is_gate || scored.steps[child] > 0) {
+                continue;
+            }
+            gt_machine smaller = *machine;
+            smaller.nodes[gate] = machine->nodes[sibling];
+            scored_steps expected = scored;
+            expected.steps[gate] = scored.steps[sibling];
+            expected.steps[sibling] = 0;
+            const scored_steps found = count_scored_steps(search, &smaller);
+            if (memcmp(found.steps, expected.steps, sizeof found.steps) == 0) {
+                *machine = smaller;
+                scored = found;
+                has_dropped = true;
+                break;
+            }
+        }
+    }
+    if (has_dropped) {
+        gt_machine_tidy(machine);
+    }
+}
+
 static gt_status run_search(machine_search *search, int threads, gt_machine_result *result,
                             gt_error *error) {
     const int restarts = search->settings->refit_starts;
@@ -189,10 +252,10 @@ static gt_status run_search(machine_search *search, int threads, gt_machine_resu
                      (int64_t)restarts * (1 + last_round(search)));
     GT_TRY(gt_parallel(threads, restarts, run_restart, search, search->monitor, error));
     GT_TRY(choose_machine(search, &result->machine, error));
-    for (int index = 0; index < result->machine.count; index++) {
-        const gt_machine_node *node = &result->machine.nodes[index];
-        result->thresholds[index] = search->dataset.cuts[node->feature].thresholds[node->bin];
+    if (search->sequences->is_unscored) {
+        drop_unscored_leaves(search, &result->machine);
     }
+    find_thresholds(search, &result->machine, result->thresholds);
     return GT_OK;
 }
 
