@@ -4,6 +4,7 @@
 #include "table/measurements.h"
 
 #include <string.h>
+#include <strings.h>
 
 /* Labels such as 1st and 2nd, or 3a and 3b, come in no more kinds than this. */
 enum { MAX_NUMBERED_LABELS = 10 };
@@ -158,4 +159,52 @@ bool gt_means_no_action(const char *name) {
                                         "no action", "no change", "no treatment", "do nothing",
                                         "untreated", "wait"};
     return is_among(name, NAMES, GT_COUNT(NAMES));
+}
+
+static const char SEPARATORS[] = " _-";
+
+/* What follows `prefix`, in any letter case, at the start of `name`; or NULL. */
+static const char *after_prefix(const char *name, const char *prefix) {
+    return strncasecmp(name, prefix, strlen(prefix)) == 0 ? name + strlen(prefix) : NULL;
+}
+
+static bool starts_with_negation(const char *name) {
+    static const char *const WORDS[] = {"no", "not", "without"};
+    for (int i = 0; i < GT_COUNT(WORDS); i++) {
+        const char *rest = after_prefix(name, WORDS[i]);
+        if (rest && strspn(rest, SEPARATORS) > 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* "Non-invasive ventilation" is a treatment, so these prefixes count only before another action. */
+static bool negates_an_action(const char *name, const gt_value_counts *actions) {
+    static const char *const PREFIXES[] = {"no", "not", "non", "un", "do not", "don't"};
+    for (int i = 0; i < GT_COUNT(PREFIXES); i++) {
+        const char *rest = after_prefix(name, PREFIXES[i]);
+        for (int other = 0; rest && other < actions->distinct; other++) {
+            if (gt_compare_names(rest + strspn(rest, SEPARATORS), actions->values[other].text) ==
+                0) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+int gt_find_no_action(const gt_value_counts *actions) {
+    int negation = -1;
+    for (int i = 0; i < actions->distinct; i++) {
+        const char *name = actions->values[i].text;
+        if (gt_means_no_action(name)) {
+            return i;
+        }
+        if (negation < 0 && !gt_may_mean_not_recorded(name) &&
+            (starts_with_negation(name) || negates_an_action(name, actions))) {
+            negation = i;
+        }
+    }
+    return negation;
 }

@@ -22,4 +22,8 @@ bool gt_means_no_action(const char *name);
 /* Whether exports write this, as they do "?" or "unknown", where no action was recorded. */
 bool gt_may_mean_not_recorded(const char *name);
 
+/* The index of the first action that means doing nothing, or else of the first that negates, such
+ * as "Not treated". It is -1 if there is neither. */
+int gt_find_no_action(const gt_value_counts *actions);
+
 #endif

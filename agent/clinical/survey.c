@@ -99,13 +99,11 @@ static gt_status set_continuous_action(table_survey *survey, gt_error *error) {
 /* Action 0 stands for doing nothing. If no name says so, that is most likely the commonest. */
 static void order_named_actions(gt_value_counts *actions) {
     gt_value_counts_sort_by_frequency(actions);
-    for (int i = 0; i < actions->distinct; i++) {
-        const gt_distinct_value value = actions->values[i];
-        if (gt_means_no_action(value.text)) {
-            memmove(&actions->values[1], actions->values, (size_t)i * sizeof value);
-            actions->values[0] = value;
-            return;
-        }
+    const int index = gt_find_no_action(actions);
+    if (index > 0) {
+        const gt_distinct_value value = actions->values[index];
+        memmove(&actions->values[1], actions->values, (size_t)index * sizeof value);
+        actions->values[0] = value;
     }
 }
 
