@@ -55,6 +55,7 @@ static void add_patient(gt_follower *follower, int patient, gt_leaf_support *sup
         const int leaf = last_return(follower);
         if (!visits->spaces.continuous) {
             outcome = outcome == support[leaf].action ? 1 : 0;
+            support[leaf].taken += (int)outcome;
         }
         sums[leaf].patient_visits++;
         sums[leaf].patient_errors += outcome - sums[leaf].value;
@@ -97,31 +98,33 @@ static double round_probability(double probability) {
 }
 
 /* A probability gets Wilson's interval, for as many independent visits as would have that variance.
- * The leaf's value is drawn towards the soft model's, so the interval is widened to hold it. */
+ */
 static void set_interval(gt_leaf_support *leaf, const leaf_sums *sum, bool continuous) {
+    if (continuous) {
+        leaf->taken = -1;
+    }
     if (leaf->patients < 2) {
         leaf->low = NAN;
         leaf->high = NAN;
         return;
     }
-    const double mean = sum->value + sum->errors / leaf->visits;
     const double variance = variance_of_mean(leaf, sum);
     if (continuous) {
+        const double mean = sum->value + sum->errors / leaf->visits;
         const double radius = student_quantile(leaf->patients - 1) * sqrt(variance);
         leaf->low = gt_round_to_digits(mean - radius, ACTION_DIGITS);
         leaf->high = gt_round_to_digits(mean + radius, ACTION_DIGITS);
         return;
     }
-    const double treated = round(mean * leaf->visits);
-    const double share = treated / leaf->visits;
+    const double share = (double)leaf->taken / leaf->visits;
     const double spread = share * (1 - share);
     /* Where all visits agree, nothing shows how alike a patient's are. */
     const double count = spread > 0 ? fmin(leaf->visits, spread / variance) : leaf->patients;
     const double weight = Z_95 * Z_95 / count;
     const double centre = (share + weight / 2) / (1 + weight);
     const double radius = sqrt(weight * (spread + weight / 4)) / (1 + weight);
-    leaf->low = fmin(sum->value, round_probability(fmax(0, centre - radius)));
-    leaf->high = fmax(sum->value, round_probability(fmin(1, centre + radius)));
+    leaf->low = round_probability(fmax(0, centre - radius));
+    leaf->high = round_probability(fmin(1, centre + radius));
 }
 
 static gt_status measure(gt_model *model, const gt_visits *visits, gt_patients patients,

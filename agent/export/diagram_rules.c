@@ -54,6 +54,9 @@ static void add_support(const gt_diagram_builder *builder, const gt_leaf_support
         gt_print_support_interval(support, !spaces->continuous, text);
         gt_text_add(text, ")\n");
     }
+    if (support->taken >= 0) {
+        gt_text_add(text, "%d of ", support->taken);
+    }
     gt_text_add(text, "%d visit%s\n%d patient%s\n", support->visits,
                 support->visits == 1 ? "" : "s", support->patients,
                 support->patients == 1 ? "" : "s");

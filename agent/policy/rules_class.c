@@ -23,10 +23,13 @@ static json_t *support_to_json(const gt_rules *rules) {
     for (int index = 0; index < rules->statement_count; index++) {
         const gt_leaf_support *leaf = &rules->support[index];
         if (rules->statements[index].kind == GT_RETURN) {
-            leaves = gt_json_append(
-                leaves, json_pack("{si si si so so}", "visits", leaf->visits, "patients",
-                                  leaf->patients, "action", leaf->action, "low",
-                                  gt_json_number(leaf->low), "high", gt_json_number(leaf->high)));
+            json_t *entry = json_pack(
+                "{si si si so so}", "visits", leaf->visits, "patients", leaf->patients, "action",
+                leaf->action, "low", gt_json_number(leaf->low), "high", gt_json_number(leaf->high));
+            if (leaf->taken >= 0) {
+                entry = gt_json_merge(entry, json_pack("{si}", "taken", leaf->taken));
+            }
+            leaves = gt_json_append(leaves, entry);
         }
     }
     return leaves;

@@ -108,6 +108,10 @@ static gt_status read_support(const json_t *object, gt_rules *rules, gt_arena *a
         GT_TRY(gt_json_read_int(entry, "visits", 0, INT32_MAX, &leaf->visits, error));
         GT_TRY(gt_json_read_int(entry, "patients", 0, leaf->visits, &leaf->patients, error));
         GT_TRY(gt_json_read_int(entry, "action", 0, rules->outputs - 1, &leaf->action, error));
+        leaf->taken = -1;
+        if (json_object_get(entry, "taken")) {
+            GT_TRY(gt_json_read_int(entry, "taken", 0, leaf->visits, &leaf->taken, error));
+        }
         leaf->low = gt_json_get_number(entry, "low");
         leaf->high = gt_json_get_number(entry, "high");
     }

@@ -136,12 +136,16 @@ void gt_print_support_comment(const gt_printer *printer, int statement) {
     const gt_leaf_support *support = &printer->rules->support[statement];
     gt_text_add(printer->text, "  # ");
     gt_print_support_counts(support, printer->text);
+    if (support->taken >= 0) {
+        gt_text_add(printer->text, "; %d took action ", support->taken);
+        gt_text_add_comment(printer->text, printer->spaces->action_names[support->action]);
+    }
     if (isnan(support->low)) {
         return;
     }
     gt_text_add(printer->text, "; 95%% interval ");
     gt_print_support_interval(support, false, printer->text);
-    if (!printer->spaces->continuous) {
+    if (support->taken < 0 && !printer->spaces->continuous) {
         gt_text_add(printer->text, " for ");
         gt_text_add_comment(printer->text, printer->spaces->action_names[support->action]);
     }

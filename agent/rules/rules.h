@@ -109,6 +109,7 @@ typedef struct {
     /* A 95% interval of the probability of `action`, or of a continuous action. NaN without one. */
     int action;
     double low, high;
+    int taken; /* the visits at which `action` was recorded; -1 if it is continuous, or not known */
 } gt_leaf_support;
 
 /* Passes unlink statements and leave them in place, so the arrays may hold parts that no list

@@ -33,11 +33,19 @@ static const gt_leaf_support *support_of(const gt_printer *printer, int statemen
 
 static void add_any_interval(const gt_printer *printer, int statement, int action) {
     const gt_leaf_support *support = support_of(printer, statement);
-    if (support && support->action == action && !isnan(support->low)) {
-        add(printer, " (95% interval ");
-        gt_print_support_interval(support, !printer->spaces->continuous, printer->text);
-        add(printer, ")");
+    if (!support || support->action != action || (support->taken < 0 && isnan(support->low))) {
+        return;
     }
+    add(printer, " (");
+    if (support->taken >= 0) {
+        gt_text_add(printer->text, "recorded at %d of %d%s", support->taken, support->visits,
+                    isnan(support->low) ? "" : ", ");
+    }
+    if (!isnan(support->low)) {
+        add(printer, "95% interval ");
+        gt_print_support_interval(support, !printer->spaces->continuous, printer->text);
+    }
+    add(printer, ")");
 }
 
 static void add_choice(const gt_printer *printer, const gt_leaf *leaf) {
