@@ -230,7 +230,8 @@ static int measure_targets_by_bin(const gt_visits *visits, int column, double *v
 
 /* The greatest share of a target's variance that the bins explain. It is adjusted for the number of
  * bins, as R2 is for the number of regressors. moments: as measure_targets_by_bin() leaves them */
-static double max_adjusted_r2(const gt_spaces *spaces, const gt_moments *moments, int bin_count) {
+static double max_adjusted_r2(const gt_spaces *spaces, const gt_moments *moments, int bin_count,
+                              int *best_target) {
     const int targets = count_targets(spaces);
     double max_r2 = 0;
     for (int k = 0; k < targets; k++) {
@@ -244,9 +245,29 @@ static double max_adjusted_r2(const gt_spaces *spaces, const gt_moments *moments
             residual_squares += moments[(1 + bin) * targets + k].squares;
         }
         const double residual_variance = residual_squares / GT_MAX(1, total->count - bin_count);
-        max_r2 = fmax(max_r2, 1 - residual_variance / (total->squares / total->count));
+        const double r2 = 1 - residual_variance / (total->squares / total->count);
+        if (r2 > max_r2) {
+            max_r2 = r2;
+            *best_target = k;
+        }
     }
     return max_r2;
+}
+
+static void warn_of_leak(gt_visits *visits, const char *column, int target, double r2) {
+    const gt_spaces *spaces = &visits->spaces;
+    gt_text *notes = &visits->notes;
+    gt_text_add(notes, "%s: warning: column \"%s\" gives the action away, explaining %.0f%% of ",
+                visits->path, column, 100 * r2);
+    if (spaces->continuous && is_indicator(spaces, target)) {
+        gt_text_add(notes, "the variance in whether it is 0");
+    } else if (spaces->action_count > 2) {
+        gt_text_add(notes, "the variance in whether it is \"%s\"", spaces->action_names[target]);
+    } else {
+        gt_text_add(notes, "its variance");
+    }
+    gt_text_add(notes,
+                "; if the column is recorded after the decision, leave it out with --ignore\n");
 }
 
 static gt_status note_columns(gt_visits *visits, gt_arena *scratch, gt_error *error) {
@@ -264,13 +285,10 @@ static gt_status note_columns(gt_visits *visits, gt_arena *scratch, gt_error *er
         }
         memset(moments, 0, moment_count * sizeof *moments);
         const int bin_count = measure_targets_by_bin(visits, i, values, moments);
-        const double r2 = max_adjusted_r2(&visits->spaces, moments, bin_count);
+        int target = 0;
+        const double r2 = max_adjusted_r2(&visits->spaces, moments, bin_count, &target);
         if (r2 >= LEAK_R2) {
-            gt_text_add(
-                &visits->notes,
-                "%s: warning: column \"%s\" gives the action away, explaining %.0f%% of "
-                "its variance; if it is recorded after the decision, leave it out with --ignore\n",
-                visits->path, column->name, 100 * r2);
+            warn_of_leak(visits, column->name, target, r2);
         }
     }
     return GT_OK;
@@ -309,8 +327,9 @@ void gt_note_scarce_actions(gt_visits *visits) {
     }
     if (missing > 0) {
         gt_text_add(&visits->notes,
-                    "%s: visits without an action inform the history, and are not scored: %d\n",
-                    visits->path, missing);
+                    "%s: visits without an action inform the history, and are not scored: %d; if "
+                    "nothing was given at those, write \"%s\" in their cells\n",
+                    visits->path, missing, spaces->continuous ? "0" : "none");
     }
     if (spaces->continuous) {
         return;

@@ -18,9 +18,24 @@ static bool parse_value(const gt_column *column, const char *text, double *value
     return !isnan(*value);
 }
 
+static gt_status refuse_value(const gt_column *column, const char *value, gt_error *error) {
+    gt_text levels = {0};
+    for (int level = 0; level < column->level_count; level++) {
+        gt_text_add(&levels, "%s\"%s\"", level == 0 ? "one of its categories: " : ", ",
+                    column->levels[level]);
+    }
+    const gt_status status =
+        GT_REFUSE(error, "--what-if gives \"%s\" the value \"%s\"; give it %s", column->name, value,
+                  levels.length > 0 ? levels.data : "a number");
+    gt_text_free(&levels);
+    return status;
+}
+
 /* Reads one COLUMN=VALUE, which it cuts in two. replacements: [column_count] */
-static gt_status parse_replacement(char *pair, const gt_schema *schema, double *replacements,
+static gt_status parse_replacement(char *pair, const gt_model *model, double *replacements,
                                    gt_error *error) {
+    const gt_schema *schema = model->schema;
+    const gt_spaces *spaces = &model->spaces;
     char *equals = strchr(pair, '=');
     if (!equals) {
         return GT_REFUSE(error, "--what-if has \"%s\"; write COLUMN=VALUE, with commas between",
@@ -35,17 +50,26 @@ static gt_status parse_replacement(char *pair, const gt_schema *schema, double *
             continue;
         }
         if (!parse_value(column, value, &replacements[i])) {
-            return GT_REFUSE(error, "--what-if gives \"%s\" the value \"%s\"; give it %s", name,
-                             value, column->level_count > 0 ? "one of its categories" : "a number");
+            return refuse_value(column, value, error);
         }
         return GT_OK;
+    }
+    for (int i = 0; i < schema->input_count; i++) {
+        if (gt_compare_names(spaces->observation_names[i], name + strspn(name, " ")) == 0) {
+            return GT_REFUSE(
+                error,
+                "--what-if names \"%s\", which the model derives from the table; name a measured "
+                "column, or change the table and compare the results of predict",
+                name);
+        }
     }
     return GT_REFUSE(
         error, "--what-if names \"%s\", which is no column that the model reads; name one", name);
 }
 
-static gt_status parse_what_if(gt_forecaster *forecaster, const gt_schema *schema, gt_arena *arena,
+static gt_status parse_what_if(gt_forecaster *forecaster, const gt_model *model, gt_arena *arena,
                                gt_error *error) {
+    const gt_schema *schema = model->schema;
     char *rest = gt_arena_copy(arena, forecaster->what_if);
     forecaster->replacements = GT_NEW(arena, double, schema->column_count);
     forecaster->changed_cells = GT_NEW(arena, double, 1 + schema->column_count);
@@ -54,7 +78,7 @@ static gt_status parse_what_if(gt_forecaster *forecaster, const gt_schema *schem
         forecaster->replacements[i] = NAN;
     }
     while (rest) {
-        GT_TRY(parse_replacement(strsep(&rest, ","), schema, forecaster->replacements, error));
+        GT_TRY(parse_replacement(strsep(&rest, ","), model, forecaster->replacements, error));
     }
     return GT_OK;
 }
@@ -94,7 +118,7 @@ gt_status gt_forecaster_open(gt_forecaster *forecaster, const gt_model *model,
     GT_TRY(open_scenario(&forecaster->recorded, width, model, visits, settings, arena, error));
     if (what_if) {
         GT_TRY(open_scenario(&forecaster->changed, width, model, visits, settings, arena, error));
-        GT_TRY(parse_what_if(forecaster, model->schema, arena, error));
+        GT_TRY(parse_what_if(forecaster, model, arena, error));
     }
     return gt_arena_check(arena, error);
 }
@@ -140,6 +164,12 @@ json_t *gt_what_if_to_json(const gt_forecaster *forecaster) {
     return means;
 }
 
+/* A 0 that was normalised and scaled back may be off in the last digits. */
+static double without_rounding_error(double mean) {
+    const double rounding_error = 1e-12;
+    return fabs(mean) < rounding_error ? 0 : mean;
+}
+
 void gt_what_if_describe(const gt_forecaster *forecaster, gt_text *text) {
     gt_text_add(text,
                 "\nThe mean over visits, as recorded and with %s. It is what the model expects, "
@@ -147,6 +177,7 @@ void gt_what_if_describe(const gt_forecaster *forecaster, gt_text *text) {
                 forecaster->what_if);
     for (int i = 0; i < forecaster->width; i++) {
         gt_text_add(text, "  %-28s %10.4g %10.4g\n", forecaster->names[i],
-                    forecaster->recorded.means[i].mean, forecaster->changed.means[i].mean);
+                    without_rounding_error(forecaster->recorded.means[i].mean),
+                    without_rounding_error(forecaster->changed.means[i].mean));
     }
 }
