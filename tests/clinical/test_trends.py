@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from clinic import NO_BASELINES, fit, predict, ward, write
-from helpers import load_policy, result, run
+from helpers import load_policy, refusal, result, run
 
 HEADER = "# id: patient\n# time: date\n# action: decision\n"
 START = datetime(2024, 1, 1)
@@ -124,7 +124,9 @@ def test_leaves_count_visits_and_patients_and_categories_read_as_words():
     counts = f"{len(on_icu)} visits of {len(set(on_icu))} patients"
     rules, words = run("show", "run").stdout, run("show", "run", "--words").stdout
     assert rules == Path("run/rules.py").read_text()
-    assert re.search(rf"unit == \d:  # unit is icu\n.*# {counts}; 95% interval", rules)
+    assert re.search(
+        rf"unit == \d:  # unit is icu\n.*# {counts}; {len(on_icu)} took action refer", rules
+    )
     assert re.search(rf'If unit is icu, the chance of "refer" is .*{counts}\.', words)
     assert "If unit is not icu" in words
     assert "unit is icu" in Path("run/rules.svg").read_text()
@@ -139,8 +141,72 @@ def test_an_interval_is_as_wide_as_its_patients_allow():
         for visit in range(10)
     ]
     fit(rows, *NO_BASELINES, "--test-share", 0, "--max-conditions", 0)
-    assert "interval 0.4 to 0.6 for 1" in Path("run/rules.py").read_text()
+    assert "500 took action 1; 95% interval 0.4 to 0.6" in Path("run/rules.py").read_text()
     assert result("eval", "run", "--data", "run.csv")["auroc"] == 0.5
+
+
+def test_the_interval_is_of_the_records_even_if_the_probability_is_outside_it():
+    rows = [row | {"decision": int(row["unit"] == "icu")} for row in ward(60)]
+    fit(rows, *NO_BASELINES, "--updates", 1, "--blend", 0, "--test-share", 0)
+    pattern = r"is ([\d.]+)% \(recorded at (\d+) of \2, 95% interval ([\d.]+)% to 100%"
+    chance, _, low = re.search(pattern, run("show", "run", "--words").stdout).groups()
+    assert float(chance) < float(low)
+
+
+@pytest.mark.parametrize("layout", ["%Y%m%d", "%Y%m%d%H%M", "%Y%m%d%H%M%S"])
+def test_dates_without_separators_count_in_days(layout):
+    rows = rising(30)
+    compact = [row | {"date": row["date"].strftime(layout)} for row in rows]
+    fit(rows, *NO_BASELINES, "--trends")
+    assert "for dates" in str(fit(compact, *NO_BASELINES, "--trends", out="compact")["notes"])
+    assert np.array_equal(predict("run/soft.json", rows), predict("compact/soft.json", compact))
+    compact[0]["date"] = "20241301"
+    assert "for dates" not in str(fit(compact, *NO_BASELINES)["notes"])
+
+
+def test_the_tree_of_a_visit_varies_a_measurement_that_drifts():
+    random, rows = np.random.default_rng(0), []
+    for patient in range(100):
+        x = random.normal()
+        for visit in range(6):
+            change = 0.05 * x + random.normal(0, 0.5) if visit else 0
+            x += change
+            rows.append({"patient": patient, "date": visit, "x": x, "decision": int(change < -0.4)})
+    fit(rows, *NO_BASELINES, "--trends", "--harden", "none")
+    scores = result("eval", "run", "--data", "run.csv", "--thresholds", "expected")
+    assert scores["auroc"] > 0.95
+
+
+def test_no_leaf_rests_on_unscored_visits_alone():
+    rows = [
+        row | {"decision": "high" if row["x"] > 7 else "low" if row["x"] < 3 else ""}
+        for row in rising()
+    ]
+    assert 'write "none"' in " ".join(fit(rows, *NO_BASELINES, "--trends")["notes"])
+    assert "# 0 visits" not in Path("run/rules.py").read_text()
+
+
+@pytest.mark.parametrize(
+    ("common", "rare", "first"),
+    [
+        ("Antibiotics", "No antibiotics", "No antibiotics"),
+        ("Given", "not_given", "not_given"),
+        ("Ventilated", "Unventilated", "Unventilated"),
+        ("Air", "Non-invasive", "Air"),
+        ("Fluids", "Noradrenaline", "Fluids"),
+    ],
+)
+def test_an_action_that_negates_comes_first(common, rare, first):
+    fit([row | {"decision": rare if row["x"] > 7 else common} for row in rising(20)], *NO_BASELINES)
+    assert f"# actions: {first}, " in Path("run/rules.py").read_text()
+
+
+def test_messages_name_what_a_column_explains_and_what_may_be_changed():
+    rows = [row | {"decision": row["pulse"] if row["unit"] == "icu" else 0} for row in ward(60)]
+    notes = fit(rows, *NO_BASELINES, "--trends")["notes"]
+    assert "100% of the variance in whether it is 0" in " ".join(notes)
+    assert '"day case"' in refusal("audit", "run", "run.csv", "--what-if", "unit=moon")
+    assert "derives" in refusal("audit", "run", "run.csv", "--what-if", "visit_number=2")
 
 
 def test_words_follow_the_rules_of_a_task():
