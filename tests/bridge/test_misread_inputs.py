@@ -9,7 +9,7 @@ from gymnasium.spaces import Box, Dict, Discrete, MultiBinary
 
 import glasstree
 from glasstree.teacher_service import TeacherService
-from helpers import release_only
+from helpers import long, release_only
 
 pytestmark = [release_only, pytest.mark.filterwarnings("ignore::UserWarning")]
 POLE = "CartPole-v1"
@@ -48,6 +48,7 @@ def test_a_teacher_that_reads_the_state_of_the_users_environment_gets_a_note():
     assert not evaluate(env, lambda seen: int(env.unwrapped.gravity * seen[2] > 0))["notes"]
 
 
+@long
 def test_an_onnx_teacher_gets_the_mask():
     pytest.importorskip("onnxruntime")
     Path("taxi.py").write_text(MASKED_RULES)

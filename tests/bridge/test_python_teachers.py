@@ -11,7 +11,7 @@ import pytest
 from gymnasium.spaces import Box, Discrete, MultiDiscrete
 
 import glasstree
-from helpers import ROOT, read_table, refusal, release_only, result, run
+from helpers import ROOT, long, read_table, refusal, release_only, result, run
 
 pytestmark = release_only
 POLE = "CartPole-v1"
@@ -286,6 +286,7 @@ def test_a_forbidden_action_that_the_task_accepts_gets_a_note():
     assert "mask forbids on 200 steps" in found["notes"][-1]
 
 
+@long
 def test_a_forbidden_action_is_recorded_as_forbidden_and_counts_as_no_agreement():
     Path("mine.py").write_text("act = lambda seen: 5")  # it drops off a passenger that it never has
     flags = [TAXI, "--teacher", "py:mine:act", "--episodes", 1, "--workers", 1]

@@ -57,6 +57,7 @@ def test_a_server_refuses_to_listen_beyond_loopback():
     assert "--key and --clients" in refusal("serve", "--bind", "tcp://*:*")
 
 
+@long_under_asan
 def test_a_server_with_keys_admits_only_the_clients_that_it_knows(serve):
     for name in ("server", "friend", "stranger"):
         result("keygen", "-o", name)

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from helpers import ROOT, refusal, run
+from helpers import ROOT, long_under_asan, refusal, run
 
 SMALL_COMMANDS = {
     "audit",
@@ -49,6 +49,7 @@ def test_help_has_an_example_and_explains_its_flags(commands):
         assert set(re.findall(r"--[\w-]+", example)) <= listed_flags(text), command
 
 
+@long_under_asan
 def test_help_points_to_help_all_unless_it_lists_everything(commands):
     for command in commands:
         short, full = help_of(command), help_of(command, "--help-all")
@@ -59,6 +60,7 @@ def test_help_points_to_help_all_unless_it_lists_everything(commands):
             assert f"`glasstree {command} --help-all`" in short.splitlines()[-1]
 
 
+@long_under_asan
 def test_help_all_lists_the_options_of_the_reference_page(commands):
     page = (ROOT / "docs/options.md").read_text()
     rows = re.findall(r"^\| `(--[\w-]+)[^`]*` \| ([^|]*) \|", page, re.MULTILINE)

@@ -60,6 +60,7 @@ def test_force_removes_no_folder_that_has_the_name_of_a_runs_file():
     assert Path("pole/rules.py/mine").exists()
 
 
+@long_under_asan
 def test_a_word_is_not_taken_for_the_folder_of_that_name():
     result("synth", "--patients", 40, "-o", "cohort.csv")
     taught = ["distill", "CartPole-v1", "--teacher", "heuristic", "--harden=none", "--steps", 2000]
@@ -68,6 +69,7 @@ def test_a_word_is_not_taken_for_the_folder_of_that_name():
         assert result(*words) == result(*words, "--resume")
 
 
+@long_under_asan
 def test_hardening_is_not_resumed_on_another_model():
     for seed in (0, 1):
         result("train", "CartPole-v1", "--steps", 2000, "--harden=none", "--seed", seed, "-o", seed)

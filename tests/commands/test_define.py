@@ -8,7 +8,18 @@ import pytest
 
 import exported
 import glasstree
-from helpers import ROOT, load_policy, long, play, read_json, refusal, release_only, result, run
+from helpers import (
+    ROOT,
+    load_policy,
+    long,
+    long_under_asan,
+    play,
+    read_json,
+    refusal,
+    release_only,
+    result,
+    run,
+)
 
 SOFT = ROOT / "tests" / "fixtures" / "v2" / "models" / "defined_tree.json"
 BRIEF = ["--harden", "axis", "--refit-starts", 2, "--refit-updates", 300]
@@ -106,6 +117,7 @@ def test_softened_rules_score_as_they_do(rules):
     assert result("eval", "run", "--backend", "native", "--episodes", 20)["return_mean"] == found
 
 
+@long_under_asan
 def test_rules_with_operations_can_be_hardened():
     Path("rules.py").write_text(SWING_UP)
     figures = result(

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from helpers import ROOT, load_policy, long_under_asan, release_only, result, run
+from helpers import ROOT, load_policy, long, long_under_asan, release_only, result, run
 
 HARDEN = ["--refit-starts", 2, "--refit-updates", 400, "--search-steps", 2000, "--generations", 1]
 IMITATE = ["--restarts", 1, "--min-updates", 500, *HARDEN]
@@ -61,7 +61,7 @@ def test_a_policy_that_learnt_nothing_says_so_even_when_quiet():
     assert "may have learnt nothing: it is no better than a constant action" in said
 
 
-@long_under_asan
+@long
 def test_a_faithful_copy_of_a_useless_teacher_blames_the_teacher():
     assert distill("Guess-v0", "sign")["notes"] == []
     values = distill("Guess-v0", "other_sign")
@@ -76,6 +76,7 @@ def test_a_constant_action_that_never_ends_an_episode_is_no_rival():
     assert values["notes"] == []
 
 
+@long_under_asan
 def test_agreement_stands_beside_the_share_of_the_commonest_action():
     random = np.random.default_rng(0)
     values = distill_table(random.normal(size=(2000, 2)), random.random(2000) < 0.1)

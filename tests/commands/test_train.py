@@ -65,6 +65,7 @@ def test_a_run_folder_holds_the_whole_run():
     assert result(*QUICK, "--seed", 4)["run"] == "runs/CartPole-v1-2"
 
 
+@long_under_asan
 def test_a_run_is_replaced_only_by_force_and_only_with_good_options():
     result(*QUICK, "-o", "run")
     Path("run/notes.txt").write_text("mine")

@@ -17,7 +17,18 @@ from glasstree import checks, env_objects, masks, tasks, time_limits
 from glasstree.actions import ActionDecoder
 from glasstree.spaces import describe_actions
 from glasstree.vector import Vector, VectorSpec
-from helpers import ROOT, is_alive, read_json, refusal, release_only, result, run, wait_until
+from helpers import (
+    ROOT,
+    is_alive,
+    long,
+    long_under_asan,
+    read_json,
+    refusal,
+    release_only,
+    result,
+    run,
+    wait_until,
+)
 
 odd = importlib.import_module("support.odd_tasks")
 SHORT = ["--steps", 1500, "--envs", 3, "--rollout", 25, "--episodes", 20, "--harden", "none"]
@@ -316,6 +327,7 @@ def test_a_simulator_that_allows_one_instance_a_machine_is_told_what_to_change(v
             vector(make)
 
 
+@long_under_asan
 def test_masks_hold_across_automatic_resets_and_workers():
     found = result("train", "odd_tasks:Valves-v0", *SHORT, "--workers", 2, "-o", "run")
     assert found["return_mean"] > 2
@@ -371,6 +383,7 @@ def test_an_id_registered_here_with_gymnasiums_entry_point_is_found():
     assert glasstree.load("pole.py").evaluate("ShortPole", **FEW)["return_mean"] == 4
 
 
+@long
 @release_only
 def test_dict_observations_are_matched_by_key_whatever_their_names_and_order():
     brief = {"steps": 1000, "min_updates": 300, "restarts": 1, "policy": "sdt:1", "dagger": 0}

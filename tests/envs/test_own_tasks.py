@@ -30,7 +30,7 @@ BY_HAND = """def policy(level, room, a, b):
 """
 
 
-@long_under_asan
+@long
 def test_nested_observations_and_tuples_of_actions_from_teacher_to_exports():
     flags = ["--teacher", "py:own_tasks:expert", "--steps", 3000, "--min-updates", 1000]
     flags += ["--policy", "sdt:3", "--restarts", 2, "--generations", 2, *BRIEF]
@@ -50,6 +50,7 @@ def test_nested_observations_and_tuples_of_actions_from_teacher_to_exports():
     assert "(-1, 2)" in Path("run/report.html").read_text()
 
 
+@long_under_asan
 def test_tuples_by_hand_must_be_the_tasks_own():
     Path("r.py").write_text(BY_HAND)
     assert result("eval", "r.py", "--env", DIALS, "--workers", 1)["return_mean"] == 8
@@ -62,7 +63,7 @@ def test_tuples_by_hand_must_be_the_tasks_own():
     assert "line 7 returns none of the actions" in refusal("eval", "r.py", "--env", DIALS)
 
 
-@long_under_asan
+@long
 def test_a_model_remembers_how_its_task_was_made_and_imports_nothing_unasked():
     made = ["--env-arg", "pay=0.5", "--env-arg", "label=a: &%", "--max-episode-steps", 3]
     named = ["--wrapper", "own_tasks:doubled", "--workers", 1]
@@ -90,6 +91,7 @@ def test_defaults_do_not_depend_on_the_scales(pay):
     assert result("train", "own_tasks:Scaled-v0", *flags, "-o", "run")["return_mean"] > 7.6 * pay
 
 
+@long_under_asan
 def test_a_lone_discrete_observation_gives_a_chain_with_an_equality():
     found = result("train", "own_tasks:Doors-v0", "--steps", 20000, *BRIEF, "-o", "run")
     assert (found["return_mean"], found["conditions"]) == (8, 2)

@@ -180,6 +180,7 @@ def test_names_stay_text_and_nothing_need_be_installed():
     assert "<script>&" in texts(subprocess.check_output(["dot", "-Tsvg"], input=dot, text=True))
 
 
+@long_under_asan
 def test_export_needs_a_format_and_a_place():
     train("linear")
     assert "--to python" in refusal("export", "run")

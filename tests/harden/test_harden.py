@@ -112,6 +112,7 @@ def test_the_caps_hold_and_threads_change_no_byte(soft, flags):
     assert result(*soft, *BRIEF, *flags, "--max-conditions", 0)["conditions"] == 0
 
 
+@long
 @release_only
 def test_workers_change_no_byte():
     Path("rules.py").write_text(BY_HAND)
@@ -217,7 +218,7 @@ def policy(c, s, w):
 """
 
 
-@long_under_asan
+@long
 def test_a_gate_that_always_goes_one_way_stays_finite():
     Path("swing.py").write_text(SWING)
     assert result("harden", "swing.py", "--search-steps", 30000, "-o", "run")["r2_before"] > 0.99

@@ -7,7 +7,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-from helpers import load_policy, long_under_asan, read_json, result, run
+from helpers import load_policy, long, long_under_asan, read_json, result, run
 
 # The soft tree plays no part in a recovery.
 BRIEF = ["--steps", 12000, "--min-updates", 50, "--epochs", 1, "--restarts", 1, "--dagger", 0]
@@ -196,7 +196,7 @@ def test_a_teacher_that_fails_on_a_made_up_state_is_fitted_with_a_note():
     assert "math domain error" in str(found["notes"])
 
 
-@long_under_asan
+@long
 def test_a_teacher_with_memory_is_never_called_recovered():
     teacher = python_teacher(
         "    if abs(3 * o[2] + o[3]) > 0.3:\n"
@@ -239,6 +239,7 @@ def test_no_default_cap_cuts_a_faithful_result_short():
     assert found["recovered"] and found["conditions"] == 4
 
 
+@long_under_asan
 def test_a_difference_in_states_that_lie_on_a_boundary_counts():
     """Every episode starts with a velocity of exactly 0, which no made-up state has."""
     Path("teacher.py").write_text(

@@ -150,6 +150,7 @@ def test_a_folder_without_a_result_is_refused():
     assert "no finished run" in refusal("report", ".")
 
 
+@long
 @release_only
 def test_the_charts_of_a_formula_without_conditions_show_its_gradient():
     Path("r.py").write_text("# env: Pendulum-v1\ndef policy(c, s, w):\n    return (0.2 * w,)\n")

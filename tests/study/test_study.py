@@ -123,7 +123,7 @@ def test_continuous_actions_are_compared_in_every_dimension():
     assert found["action_agreement"] > 0.9
 
 
-@long_under_asan
+@long
 def test_imitators_agree_and_find_the_teachers_condition():
     words = ["CartPole-v1", "--teacher", "heuristic", "--steps", 30000, "--episodes", 5]
     (group,) = result("study", "distill", *words, "--seeds", "0-2", "-o", "s")["groups"]

@@ -10,7 +10,6 @@ from helpers import (
     exported_tuples,
     load_policy,
     long,
-    long_under_asan,
     play,
     read_table,
     refusal,
@@ -76,7 +75,7 @@ def test_onnx_gives_the_librarys_actions(states, mode):
     np.testing.assert_allclose(found, expected, atol=1e-6)
 
 
-@long_under_asan
+@long
 def test_linear_leaves_by_hand_are_distilled_from_their_table_studied_and_reported():
     Path("linear.py").write_text(LINEAR_RULES)
     run("record", "Pendulum-v1", "--teacher", "linear.py", "--episodes", 30, "-o", "t.csv")

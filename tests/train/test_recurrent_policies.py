@@ -54,6 +54,7 @@ def test_the_pole_is_balanced_without_velocities(policy):
     assert result("train", *BLIND_POLE, *flags, "-o", "run")["return_mean"] > 450
 
 
+@long
 @release_only
 def test_a_relay_is_imitated_from_a_teacher_and_from_its_table():
     Path("relay.py").write_text(RELAY)
