@@ -40,6 +40,7 @@ def test_an_array_of_one_action_and_more_is_not_taken_for_scores(more):
         evaluate(POLE, lambda _: (np.array([1]), more))
 
 
+@long
 def test_a_teacher_that_reads_the_state_of_the_users_environment_gets_a_note():
     env = gym.make(POLE)
     env.reset(seed=0)

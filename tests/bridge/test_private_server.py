@@ -42,7 +42,7 @@ def test_workers_and_threads_change_no_byte(counts):
     assert read_json("1/model.json")["actions"]["names"][2] == "fire main engine"
 
 
-@long_under_asan
+@long
 def test_a_users_task_learns_with_its_own_shape_and_action_numbers():
     assert result("train", "toys:Sign-v0", *SHORT, "-o", "run")["return_mean"] > 9
     assert "add --env toys:Sign-v0" in refusal("eval", "run")
@@ -56,6 +56,7 @@ def test_what_a_task_prints_stays_out_of_the_result():
     assert "chatter" not in done.stdout
 
 
+@long
 @release_only
 def test_files_in_the_current_folder_do_not_replace_the_servers_imports():
     Path("msgpack.py").write_text("raise SystemExit('imported')")

@@ -123,6 +123,7 @@ def test_the_users_own_variables_are_left_as_they_were():
     assert (scope["before"], scope["steps"]) == (0, 0)
 
 
+@long
 def test_the_command_keeps_memory_in_another_module_apart_for_any_worker_count(toys):
     Path("inner.py").write_text(PRELUDE + CLASS + "pilot = Pilot()")
     Path("outer.py").write_text("import inner\nact = lambda seen: inner.pilot(seen)")
@@ -246,6 +247,7 @@ def test_probabilities_teach_as_a_soft_teacher_does():
     assert found["teacher_return_mean"] == 500 and found["accuracy"] > 0.85
 
 
+@long
 def test_scores_keep_to_the_mask_and_a_function_may_take_it(toys):
     def masked():
         return toys.Fingerprint(masked=True)

@@ -12,13 +12,13 @@ import msgpack
 import pytest
 import zmq
 
-from helpers import PATIENCE, long_under_asan, refusal, release_only, result
+from helpers import PATIENCE, long, long_under_asan, refusal, release_only, result
 
 SHORT = ["--steps", 3000, "--envs", 5, "--rollout", 50, "--episodes", 7, "--harden", "none"]
 SHORT += ["--validation-episodes", 5]
 
 
-@long_under_asan
+@long
 def test_servers_by_hand_give_the_same_model_as_private_ones(serve, sandbox):
     _, first = serve()
     _, second = serve(bind=f"ipc://{sandbox}/socket")
@@ -79,6 +79,7 @@ def test_a_server_with_keys_admits_only_the_clients_that_it_knows(serve):
     assert server.wait(PATIENCE) == 130
 
 
+@long
 @release_only
 def test_an_address_with_no_server_is_an_error_not_a_hang(sandbox):
     absent = f"ipc://{sandbox}/absent"

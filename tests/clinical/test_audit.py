@@ -86,6 +86,7 @@ def drifting_pressures():
     return rows
 
 
+@long_under_asan
 def test_the_soft_trees_analyses_follow_a_drifting_measurement():
     found = fit(drifting_pressures(), *NO_BASELINES, "--harden", "none")
     assert found["evolution_error"] < 0.93 * found["evolution_error_unchanged"]
@@ -110,6 +111,7 @@ def test_the_papers_preset_keeps_its_constant_forecasts():
     assert len(set(column(rows, "next_age"))) <= len(stored["policy"]["trees"][0]["expected"])
 
 
+@long_under_asan
 @pytest.mark.parametrize(
     "flags",
     ["", "--forecast value", pytest.param("--gates and --forecast value", marks=long_under_asan)],

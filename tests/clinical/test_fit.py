@@ -172,6 +172,7 @@ def test_a_prediction_reads_neither_its_own_action_nor_the_future(policy):
     assert (before[:4] == after[:4]).all() and (before[4:] != after[4:]).any()
 
 
+@long_under_asan
 @pytest.mark.parametrize("baselines", ["off", pytest.param("on", marks=long)])
 def test_folds_come_from_a_number_or_a_file(baselines):
     rows = ward(90)

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from clinic import NO_BASELINES, fit, predict, ward, write
-from helpers import load_policy, refusal, result, run
+from helpers import load_policy, long_under_asan, refusal, result, run
 
 HEADER = "# id: patient\n# time: date\n# action: decision\n"
 START = datetime(2024, 1, 1)
@@ -82,6 +82,7 @@ def test_a_column_named_as_a_trend_stays_a_column_unless_the_trend_is_declared()
     assert list(predict("trend.py", rows)[:, 0]) == [0, 0, 1]
 
 
+@long_under_asan
 def test_fit_finds_a_rise_and_a_gap_by_name():
     rows = rising()
     found = fit(rows, *NO_BASELINES, "--trends")

@@ -7,6 +7,7 @@ import pytest
 from helpers import (
     PATIENCE,
     SANITIZED,
+    long,
     long_under_asan,
     read_json,
     read_table,
@@ -43,7 +44,7 @@ def test_dagger_and_viper_learn_from_a_model_on_any_number_of_threads():
     assert set(read_table(Path("1/progress.csv").read_text())[:, 1]) == {0, 1, 2}
 
 
-@long_under_asan
+@long
 def test_an_interrupted_run_keeps_a_model_and_can_be_finished(spawn):
     words = [*POLE, "--teacher", "heuristic", "--dagger", 3 if SANITIZED else 12]
     process = spawn(*words, "-o", "broken")

@@ -33,7 +33,7 @@ def distill_table(inputs, actions, *flags):
     return result("distill", "--demos", "steps.csv", *IMITATE[:6], "-o", "run", "--force", *flags)
 
 
-@long_under_asan
+@long
 def test_wide_bounds_do_not_hide_a_small_action():
     values = distill("Lever-v0", "quarter", "-o", "run")
     assert values["r2"] > 0.999
@@ -69,6 +69,7 @@ def test_a_faithful_copy_of_a_useless_teacher_blames_the_teacher():
     assert "nor is the teacher" in " ".join(values["notes"])
 
 
+@long
 @release_only
 def test_a_constant_action_that_never_ends_an_episode_is_no_rival():
     values = distill("Toggle-v0", "toggle")
@@ -108,6 +109,7 @@ def test_a_learnt_threshold_lies_between_the_values_of_the_data(step, last_low):
             assert policy((level + nudge) * step) == (level > last_low)
 
 
+@long
 @release_only
 def test_ppo_and_the_search_keep_to_the_mask_and_learn_a_second_choice():
     flags = ["--steps", 20000, "--workers", 1, "--episodes", 20, "--policy", "sdt:1", *HARDEN]

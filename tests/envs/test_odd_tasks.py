@@ -179,6 +179,7 @@ def test_a_long_task_that_ends_by_itself_is_left_alone(check):
     assert found.safety_limit > 12000
 
 
+@long
 @release_only
 def test_a_policy_that_never_fails_is_stopped_with_a_note():
     found = evaluate("Tireless", "--episodes", 1)
@@ -204,6 +205,7 @@ def test_an_object_that_is_too_slow_to_compare_is_refused_as_such(monkeypatch):
         env_objects.factory_of(env)
 
 
+@long
 @release_only
 def test_the_checks_of_a_slow_task_may_outlast_the_timeout():
     flags = ["--env-arg", "length=64", "--episodes", 1, "--timeout", 1]

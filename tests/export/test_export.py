@@ -125,7 +125,7 @@ def test_every_kind_of_policy_exports_to_onnx_in_every_mode(mode):
     assert_onnx_agrees("run", mode, *predict_on_states("run", mode, 2000))
 
 
-@long_under_asan
+@long
 def test_rules_by_hand_export_and_so_does_their_softening():
     Path("mine.py").write_text(RULES)
     assert_exports_agree("mine.py", "hard", 2000)

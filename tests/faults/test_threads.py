@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from helpers import result, run
+from helpers import long_under_asan, result, run
 
 HARDEN = "--refit-starts 4 --refit-updates 60 --generations 1 --search-steps 40000 --episodes 4"
 PPO = "--steps 6000 --round-steps 2000 --validation-episodes 4"
@@ -20,6 +20,7 @@ JOBS = [
 ]
 
 
+@long_under_asan
 @pytest.mark.parametrize("job", JOBS, ids=lambda job: "-".join(job.split()[:2]))
 def test_four_threads_give_the_bytes_of_one(job):
     run("synth", "--patients", 40, "--visits", 4, "-o", "cohort.csv")

@@ -51,7 +51,7 @@ def test_mirrored_actions_share_one_feature_that_is_named_for_its_action():
     assert "abs(steer_left)" in code_of("run")
 
 
-@long_under_asan
+@long
 def test_a_product_is_used_where_it_pays():
     observations = np.random.default_rng(0).normal(size=(6000, 3))
     a, b, _ = observations.T

@@ -179,7 +179,7 @@ def test_questions_stay_within_the_observation_space_and_reach_its_edges(backend
     assert load_policy("run/rules.py")(0.59, 0.01) == 1
 
 
-@long_under_asan
+@long
 def test_flags_are_only_ever_asked_as_0_or_1():
     teacher = python_teacher(
         "    assert o[6] in (0, 1) and o[7] in (0, 1)\n    return 2 * int(o[3] < -0.2 and not o[6])"

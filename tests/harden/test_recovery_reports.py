@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from helpers import long_under_asan, result, run
+from helpers import long, result, run
 
 BRIEF = ["--min-updates", 50, "--epochs", 1, "--restarts", 1]
 BRIEF += ["--refit-starts", 1, "--refit-updates", 100]
@@ -44,13 +44,13 @@ def distill(observation, action):
     return result("distill", "mine:Task-v0", "--teacher", "py:mine:act", *BRIEF, *PLAY)
 
 
-@long_under_asan
+@long
 def test_a_count_of_steps_leaves_room_for_a_test_on_a_later_flag():
     found = distill("self.time, a > 0, b", "x[2] > 0.3 if x[1] else x[2] < -0.2")
     assert found["recovered"] and "is always" not in str(found["notes"])
 
 
-@long_under_asan
+@long
 def test_a_recovery_names_an_input_that_was_never_varied():
     found = distill("0.25, a, b", "x[0] + x[1] + 2 * x[2] > 0")
     assert found["recovered"] and 'the input "x0" is always 0.25' in str(found["notes"])

@@ -101,6 +101,7 @@ def test_a_local_class_with_nested_spaces_is_taught_by_an_unpicklable_function()
         glasstree.train(lambda: lock and Mine())
 
 
+@long
 def test_a_study_takes_a_task_registered_here_and_a_lambda():
     tasks = own_tasks()
     gym.register("Here-v0", lambda: tasks.Scaled(), max_episode_steps=4)

@@ -160,6 +160,7 @@ def test_rules_split_on_a_flag_and_a_sign():
     ]
 
 
+@long_under_asan
 def test_fits_are_studied_on_their_own_splits():
     table = write("t.csv", ward(200))
     (group,) = result("study", "fit", table, *ROLES, *NO_BASELINES, "--seeds", "0-2", "-o", "s")[
@@ -321,6 +322,7 @@ def cluster(tmp_path_factory, monkeypatch):
         process.wait()
 
 
+@long
 @release_only
 def test_a_dask_cluster_that_loses_a_worker_gives_the_local_models(cluster, spawn):
     from distributed import Client
