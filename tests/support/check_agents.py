@@ -186,7 +186,7 @@ def modules():
         own = copy.deepcopy(recurrent)
         return lambda seen, _: own(torch.tensor(seen)).detach().numpy()
 
-    expect(continuous, recurrent, make_player, notes=["a memory of its own"])
+    expect(continuous, recurrent, make_player, notes=["keeps memory"])
 
 
 globals()[sys.argv[1]]()
