@@ -58,3 +58,12 @@ gt_status gt_list_parse(const char *text, const char *noun, gt_arena *arena, gt_
     }
     return GT_OK;
 }
+
+int gt_find_name(const char *const *names, int count, const char *name) {
+    for (int i = 0; i < count; i++) {
+        if (strcmp(name, names[i]) == 0) {
+            return i;
+        }
+    }
+    return -1;
+}

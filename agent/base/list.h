@@ -15,4 +15,7 @@ typedef struct {
 gt_status gt_list_parse(const char *text, const char *noun, gt_arena *arena, gt_list *list,
                         gt_error *error);
 
+/* The index of the first name that is exactly that one, or -1. */
+int gt_find_name(const char *const *names, int count, const char *name);
+
 #endif

@@ -122,20 +122,11 @@ const gt_distinct_value *gt_find_number(const gt_value_counts *counts) {
     return NULL;
 }
 
-static bool is_among(const char *name, const char *const *names, int count) {
-    for (int i = 0; i < count; i++) {
-        if (gt_compare_names(name, names[i]) == 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
 bool gt_may_mean_not_recorded(const char *name) {
     static const char *const NAMES[] = {"unknown",        "unk",       "missing",
                                         "not recorded",   "not known", "not available",
                                         "not documented", "nd",        "nr"};
-    return name[strspn(name, "?-*.")] == '\0' || is_among(name, NAMES, GT_COUNT(NAMES));
+    return name[strspn(name, "?-*.")] == '\0' || gt_name_is_among(name, NAMES, GT_COUNT(NAMES));
 }
 
 const gt_distinct_value *gt_find_stray_action(const gt_value_counts *actions) {
@@ -158,7 +149,7 @@ bool gt_means_no_action(const char *name) {
     static const char *const NAMES[] = {"0",         "no",        "none",         "nothing",
                                         "no action", "no change", "no treatment", "do nothing",
                                         "untreated", "wait"};
-    return is_among(name, NAMES, GT_COUNT(NAMES));
+    return gt_name_is_among(name, NAMES, GT_COUNT(NAMES));
 }
 
 static const char SEPARATORS[] = " _-";

@@ -25,14 +25,10 @@ gt_status gt_imitation_build(gt_job *job, gt_dataset *dataset, gt_error *error) 
     return gt_job_widen_dataset(job, dataset, error);
 }
 
-static gt_random job_stream(const gt_job *job, uint64_t stream) {
-    return gt_random_branch((gt_random){(uint64_t)job->settings.seed}, stream);
-}
-
 gt_status gt_imitation_gather(gt_job *job, gt_dataset *dataset, gt_error *error) {
     const gt_settings *settings = &job->settings;
     return gt_dataset_gather(dataset, &settings->dataset, settings->steps,
-                             settings->imitation.demo_episodes, job_stream(job, STREAM_DATASET),
+                             settings->imitation.demo_episodes, gt_job_stream(job, STREAM_DATASET),
                              &job->monitor, error);
 }
 
@@ -48,5 +44,5 @@ gt_status gt_imitate(gt_job *job, gt_dataset *dataset, gt_error *error) {
         .dataset = &settings->dataset,
         .threads = settings->threads,
     };
-    return gt_clone_behaviour(&plan, job, dataset, job_stream(job, STREAM_CLONING), error);
+    return gt_clone_behaviour(&plan, job, dataset, gt_job_stream(job, STREAM_CLONING), error);
 }

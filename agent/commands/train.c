@@ -168,7 +168,7 @@ static gt_status learn_and_validate(train_command *command, gt_moments *returns,
     gt_job *job = &command->job;
     GT_TRY(prepare(command, error));
     GT_TRY(learn(command, error));
-    gt_random random = gt_random_branch((gt_random){(uint64_t)job->settings.seed}, STREAM_TRIAL);
+    gt_random random = gt_job_stream(job, STREAM_TRIAL);
     const gt_episode_plan plan = {.first_seed = gt_random_episode_seed(&random),
                                   .episodes = TRIAL_EPISODES,
                                   .monitor = &job->monitor};

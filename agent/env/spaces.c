@@ -191,15 +191,6 @@ gt_status gt_spaces_copy(gt_spaces *copy, const gt_spaces *spaces, gt_arena *are
     return GT_OK;
 }
 
-static int find_name(const char *const *names, int count, const char *name) {
-    for (int i = 0; i < count; i++) {
-        if (strcmp(name, names[i]) == 0) {
-            return i;
-        }
-    }
-    return -1;
-}
-
 bool gt_spaces_need_reorder(const gt_spaces *spaces, const gt_spaces *task, int *order) {
     const int count = task->observation_count;
     if (!task->key_paths || spaces->observation_count != count) {
@@ -214,7 +205,7 @@ bool gt_spaces_need_reorder(const gt_spaces *spaces, const gt_spaces *task, int 
     bool is_taken[GT_MAX_OBSERVATIONS] = {false};
     bool has_moved = false;
     for (int i = 0; i < count; i++) {
-        const int input = find_name(in_model, count, in_task[i]);
+        const int input = gt_find_name(in_model, count, in_task[i]);
         if (input < 0 || is_taken[input]) {
             return false;
         }
@@ -263,8 +254,8 @@ static int first_misplaced(const gt_spaces *spaces, const gt_spaces *task) {
     }
     int first = -1;
     for (int i = 0; i < spaces->observation_count; i++) {
-        const int index_in_task = find_name(task->observation_names, task->observation_count,
-                                            spaces->observation_names[i]);
+        const int index_in_task = gt_find_name(task->observation_names, task->observation_count,
+                                               spaces->observation_names[i]);
         if (index_in_task < 0) {
             return -1;
         }

@@ -94,10 +94,6 @@ typedef struct {
     int candidate_count;
 } job_hardener;
 
-static gt_random job_stream(const gt_job *job, uint64_t stream) {
-    return gt_random_branch((gt_random){(uint64_t)job->settings.seed}, stream);
-}
-
 static bool is_naive(const gt_harden_settings *settings) {
     return settings->method == GT_METHOD_NAIVE;
 }
@@ -208,7 +204,7 @@ static gt_status recover_teacher(job_hardener *hardener, gt_error *error) {
                         .definitions = &job->inputs.definitions,
                         .visited = &hardener->training_sample,
                         .monitor = &job->monitor,
-                        .random = job_stream(job, STREAM_RECOVERY)};
+                        .random = gt_job_stream(job, STREAM_RECOVERY)};
     return gt_recover_teacher(&prober, names, &hardener->arena, &hardener->recovery, &job->notes,
                               error);
 }
@@ -473,7 +469,7 @@ gt_status gt_harden_job(gt_job *job, gt_dataset *dataset, json_t **values, gt_er
     job_hardener hardener = {.job = job,
                              .settings = &job->settings.harden,
                              .dataset = dataset,
-                             .random = job_stream(job, STREAM_HARDENING)};
+                             .random = gt_job_stream(job, STREAM_HARDENING)};
     const gt_status status = harden(&hardener, values, error);
     dataset->steps += hardener.evaluator.steps;
     free_hardener(&hardener);
@@ -483,7 +479,7 @@ gt_status gt_harden_job(gt_job *job, gt_dataset *dataset, json_t **values, gt_er
 gt_status gt_harden_from_teacher(gt_job *job, gt_dataset *dataset, int64_t steps, json_t **values,
                                  gt_error *error) {
     GT_TRY(gt_dataset_gather(dataset, &job->settings.dataset, steps, 0,
-                             job_stream(job, STREAM_DATASET), &job->monitor, error));
+                             gt_job_stream(job, STREAM_DATASET), &job->monitor, error));
     GT_TRY(gt_harden_job(job, dataset, values, error));
     json_t *accuracy = NULL;
     GT_TRY(gt_job_narrow(job, error));

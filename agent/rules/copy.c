@@ -92,3 +92,7 @@ const char *gt_builder_unused_name(gt_rules_builder *builder, const char *name) 
     }
     return unused;
 }
+
+int gt_builder_unique_feature(gt_rules_builder *builder, const char *name) {
+    return gt_builder_feature(builder, gt_builder_unused_name(builder, name));
+}

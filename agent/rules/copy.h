@@ -30,4 +30,7 @@ gt_sum gt_builder_name_sum(gt_rules_builder *builder, int variable);
 /* That name, with a number after it if the builder has a variable of that name already. */
 const char *gt_builder_unused_name(gt_rules_builder *builder, const char *name);
 
+/* Adds a feature with such a name, and returns its index. */
+int gt_builder_unique_feature(gt_rules_builder *builder, const char *name);
+
 #endif

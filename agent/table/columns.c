@@ -53,19 +53,9 @@ gt_status gt_columns_from_list(const gt_table *table, const char *list, const ch
     return GT_OK;
 }
 
-/* An entry of `names` may be NULL. */
-static bool is_among(const char *name, const char *const *names, int count) {
-    for (int i = 0; i < count; i++) {
-        if (names[i] && gt_compare_names(name, names[i]) == 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static bool is_named_by_option(const char *name, const gt_table_settings *settings) {
     const char *const roles[] = {settings->id, settings->time, settings->action};
-    return is_among(name, roles, GT_COUNT(roles));
+    return gt_name_is_among(name, roles, GT_COUNT(roles));
 }
 
 static gt_status check_features(const gt_table *table, const gt_columns *features,

@@ -61,3 +61,12 @@ int gt_compare_names(const char *a, const char *b) {
     free(normal_b);
     return order;
 }
+
+bool gt_name_is_among(const char *name, const char *const *names, int count) {
+    for (int i = 0; i < count; i++) {
+        if (names[i] && gt_compare_names(name, names[i]) == 0) {
+            return true;
+        }
+    }
+    return false;
+}

@@ -111,7 +111,7 @@ gt_status gt_survey_inputs(gt_job *job, const gt_demos *demos, const gt_spaces *
     input_survey survey = {
         .steps = gt_samples_empty(spaces->observation_count, 0),
         .first = GT_NEW(&arena, gt_moments, spaces->observation_count),
-        .random = gt_random_branch((gt_random){(uint64_t)job->settings.seed}, STREAM_SURVEY),
+        .random = gt_job_stream(job, STREAM_SURVEY),
     };
     double *sorted = GT_NEW(&arena, double, SURVEY_STEPS);
     gt_status status = gt_arena_check(&arena, error);

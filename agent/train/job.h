@@ -46,6 +46,11 @@ typedef struct {
 gt_status gt_job_open(gt_job *job, gt_command command, const gt_options *options, const gt_env *env,
                       gt_error *error);
 
+/* The random generator that branches off the job's seed by that number. */
+static inline gt_random gt_job_stream(const gt_job *job, uint64_t stream) {
+    return gt_random_branch((gt_random){(uint64_t)job->settings.seed}, stream);
+}
+
 /* After gt_job_open(), this says that --resume found nothing left to do. */
 static inline bool gt_job_is_finished(const gt_job *job) {
     return job->values != NULL;

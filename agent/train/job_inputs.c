@@ -71,15 +71,6 @@ static void lift_operations(gt_job_inputs *inputs, const gt_model *model) {
 
 /* ---- Hidden observations ---- */
 
-static int find_name(const char *name, const char *const *names, int count) {
-    for (int i = 0; i < count; i++) {
-        if (strcmp(name, names[i]) == 0) {
-            return i;
-        }
-    }
-    return GT_NONE;
-}
-
 static gt_status refuse_unknown_name(const char *name, const char *const *names, int count,
                                      gt_error *error) {
     enum { MAX_LISTED = 24 };
@@ -106,12 +97,12 @@ static gt_status mark_ignored(const gt_spaces *spaces, const gt_model *model, co
     GT_TRY(gt_error_at(gt_list_parse(given, "name", arena, &list, error), "--ignore", error));
     for (int item = 0; item < list.count; item++) {
         const char *name = list.items[item];
-        int input = model ? find_name(name, model->spaces.observation_names, count) : GT_NONE;
+        int input = model ? gt_find_name(model->spaces.observation_names, count, name) : GT_NONE;
         if (input == GT_NONE) {
-            input = find_name(name, spaces->observation_names, count);
+            input = gt_find_name(spaces->observation_names, count, name);
         }
         if (input == GT_NONE) {
-            input = find_name(name, arguments, count);
+            input = gt_find_name(arguments, count, name);
         }
         if (input == GT_NONE) {
             return refuse_unknown_name(name, arguments, count, error);

@@ -89,10 +89,6 @@ static void find_needed(memory_joiner *joiner) {
 
 /* ---- The variables ---- */
 
-static int add_feature(memory_joiner *joiner, const char *name) {
-    return gt_builder_feature(&joiner->builder, gt_builder_unused_name(&joiner->builder, name));
-}
-
 /* The observation keeps its names, so the state is named after it. */
 static void add_arguments(memory_joiner *joiner) {
     const gt_memory *memory = joiner->memory;
@@ -121,13 +117,14 @@ static void add_step_variables(memory_joiner *joiner) {
         joiner->step_variables[joiner->cells[i]] = i;
     }
     if (joiner->cell_count == 1) {
-        const int named = add_feature(joiner, step->names[joiner->cells[0]]);
+        const int named = gt_builder_unique_feature(builder, step->names[joiner->cells[0]]);
         gt_builder_assign(builder, named, gt_builder_name_sum(builder, 0));
         joiner->step_variables[joiner->cells[0]] = named;
     }
     for (int variable = step->inputs; variable < step->variable_count; variable++) {
         if (joiner->is_needed[variable]) {
-            joiner->step_variables[variable] = add_feature(joiner, step->names[variable]);
+            joiner->step_variables[variable] =
+                gt_builder_unique_feature(builder, step->names[variable]);
         }
     }
 }
@@ -141,14 +138,14 @@ static void add_wide_variables(memory_joiner *joiner) {
     for (int variable = 0; variable < wide->variable_count; variable++) {
         int *mapped = &joiner->wide_variables[variable];
         if (variable >= wide->inputs) {
-            *mapped = add_feature(joiner, wide->names[variable]);
+            *mapped = gt_builder_unique_feature(builder, wide->names[variable]);
             continue;
         }
         if (variable >= memory->inputs) {
             *mapped = joiner->step_variables[gt_memory_feature(memory, variable - memory->inputs)];
         }
         if (gt_rules_count_assignments(wide, variable) > 0) {
-            const int copy = add_feature(joiner, wide->names[variable]);
+            const int copy = gt_builder_unique_feature(builder, wide->names[variable]);
             gt_builder_assign(builder, copy, gt_builder_name_sum(builder, *mapped));
             *mapped = copy;
         }

@@ -165,7 +165,7 @@ static int write_change(memory_writer *writer, int cell, int input) {
     gt_rules_builder *builder = &writer->builder;
     const char *name =
         gt_arena_format(builder->arena, "%s_change", writer->names[input - writer->count]);
-    const int change = gt_builder_feature(builder, gt_builder_unused_name(builder, name));
+    const int change = gt_builder_unique_feature(builder, name);
     gt_builder_assign(builder, change, weighted_pair(builder, 1, input, -1, cell));
     return change;
 }
@@ -183,7 +183,7 @@ static int write_angle_change(memory_writer *writer, int last_sine, int sine) {
         strncmp(sine_name, "sin_", strlen("sin_")) == 0 ? &sine_name[strlen("sin_")] : "angle";
     const char *name = gt_arena_format(builder->arena, "%s_change",
                                        isalpha((unsigned char)*angle) ? angle : "angle");
-    const int change = gt_builder_feature(builder, gt_builder_unused_name(builder, name));
+    const int change = gt_builder_unique_feature(builder, name);
     gt_builder_assign(builder, change, gt_builder_sum(builder, terms, GT_COUNT(terms)));
     return change;
 }

@@ -133,11 +133,6 @@ static void classify(memory_splitter *splitter, int cell) {
 
 /* ---- The step ---- */
 
-static int add_feature(memory_splitter *splitter, const char *name) {
-    gt_rules_builder *builder = &splitter->builder;
-    return gt_builder_feature(builder, gt_builder_unused_name(builder, name));
-}
-
 /* A lone number is the argument `state` itself, and the first line often gives it a better name. */
 static const char *name_of_number(const gt_rules *rules, int cell) {
     const gt_statement *first = &rules->statements[rules->first];
@@ -180,7 +175,8 @@ static void add_step_variables(memory_splitter *splitter) {
         const bool needs_copy = gt_rules_count_assignments(rules, variable) > 0 &&
                                 !is_assigned_once_on_every_path(splitter, variable);
         if (variable >= arguments || needs_copy) {
-            splitter->variables[variable] = add_feature(splitter, rules->names[variable]);
+            splitter->variables[variable] =
+                gt_builder_unique_feature(builder, rules->names[variable]);
         }
         if (variable < arguments && splitter->variables[variable] != variable) {
             gt_builder_assign(builder, splitter->variables[variable],
@@ -196,12 +192,12 @@ static void add_features(memory_splitter *splitter) {
         state_number *number = &splitter->numbers[cell];
         number->feature = cell;
         if (number->kind == BY_TESTS) {
-            number->next = add_feature(splitter, "next_state");
+            number->next = gt_builder_unique_feature(builder, "next_state");
         } else if (number->change != GT_NONE) {
             number->feature = splitter->variables[number->change];
         } else if (number->kind == LAST_VALUE) {
-            number->feature = add_feature(splitter, gt_arena_format(builder->arena, "%s_change",
-                                                                    rules->names[number->input]));
+            number->feature = gt_builder_unique_feature(
+                builder, gt_arena_format(builder->arena, "%s_change", rules->names[number->input]));
             gt_builder_term(builder, number->input, 1);
             gt_builder_term(builder, cell, -1);
             gt_builder_assign(builder, number->feature, gt_builder_end_sum(builder));
@@ -230,8 +226,8 @@ static void copy_assignment(memory_splitter *splitter, const gt_statement *assig
     const gt_sum value = gt_copy_sum(&splitter->copier, assignment->value);
     int *target = &splitter->variables[assignment->target];
     if (*target < builder->argument_count) {
-        *target = add_feature(
-            splitter, gt_arena_format(builder->arena, "new_%s", builder->rules.names[*target]));
+        *target = gt_builder_unique_feature(
+            builder, gt_arena_format(builder->arena, "new_%s", builder->rules.names[*target]));
     }
     gt_builder_assign(builder, *target, value);
 }
@@ -348,14 +344,14 @@ static gt_status write_wide(memory_splitter *splitter, const gt_rules *step, gt_
     }
     for (int variable = arguments; variable < rules->variable_count; variable++) {
         const int cell = changed_number(splitter, variable);
-        splitter->variables[variable] = cell == GT_NONE
-                                            ? add_feature(splitter, rules->names[variable])
-                                            : splitter->variables[cell];
+        splitter->variables[variable] =
+            cell == GT_NONE ? gt_builder_unique_feature(builder, rules->names[variable])
+                            : splitter->variables[cell];
     }
     for (int cell = 0; cell < rules->memory; cell++) {
         const state_number *number = &splitter->numbers[cell];
         if (number->kind == LAST_VALUE) {
-            const int last_value = add_feature(splitter, step->names[cell]);
+            const int last_value = gt_builder_unique_feature(builder, step->names[cell]);
             gt_builder_term(builder, splitter->variables[number->input], 1);
             gt_builder_term(builder, splitter->variables[cell], -1);
             gt_builder_assign(builder, last_value, gt_builder_end_sum(builder));
