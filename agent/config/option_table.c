@@ -370,7 +370,7 @@ const gt_option gt_option_table[] = {
     REAL("entropy", ppo.entropy, TRAIN, "0.01", 0, 1e3, "Entropy coefficient (ent_coef)"),
     REAL("exploration", ppo.exploration, TRAIN, "0.6", 1e-3, 10,
          "Initial standard deviation of continuous actions, as a fraction of (high - low) / 2; it "
-         "decays to a quarter of that"),
+         "decays to a quarter of that, times a factor that is learnt for each action"),
     REAL("persistence", ppo.persistence, TRAIN, "0", 0, 1,
          "Probability of reusing the previous step's exploration noise; it decays to 0 halfway "
          "through training"),

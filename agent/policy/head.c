@@ -56,32 +56,33 @@ double gt_head_entropy(gt_workspace *work, float d_entropy) {
     return work->kernel->sum(&entropy);
 }
 
-/* 1 over the variance, or 0 in a lane without a sample, whose standard deviation is 0. */
-static float precision_at(const gt_row *std, int lane) {
-    return std->at[lane] > 0 ? 1 / (std->at[lane] * std->at[lane]) : 0;
-}
-
-void gt_gaussian_log_density(const gt_workspace *work, const gt_row *action, const gt_row *std,
+void gt_gaussian_log_density(const gt_workspace *work, const gt_row *action, const float *std,
                              gt_row *result) {
     gt_row sum = {0};
     for (int k = 0; k < work->policy->outputs; k++) {
+        const float inverse_std = 1 / std[k];
+        const float log_std = logf(std[k]);
         for (int lane = 0; lane < GT_TILE; lane++) {
-            const float residual = action[k].at[lane] - work->output[k].at[lane];
-            sum.at[lane] -= residual * residual * precision_at(std, lane) / 2;
+            const float normal = (action[k].at[lane] - work->output[k].at[lane]) * inverse_std;
+            sum.at[lane] -= work->mask->at[lane] * (normal * normal / 2 + log_std);
         }
     }
     *result = sum;
 }
 
-void gt_gaussian_log_density_backward(gt_workspace *work, const gt_row *action, const gt_row *std,
-                                      const gt_row *d_result) {
+void gt_gaussian_log_density_backward(gt_workspace *work, const gt_row *action, const float *std,
+                                      const gt_row *d_result, double *d_log_std) {
     for (int k = 0; k < work->policy->outputs; k++) {
+        const float inverse_std = 1 / std[k];
         gt_row d_mean;
+        gt_row d_scale;
         for (int lane = 0; lane < GT_TILE; lane++) {
-            d_mean.at[lane] = d_result->at[lane] * (action[k].at[lane] - work->output[k].at[lane]) *
-                              precision_at(std, lane);
+            const float normal = (action[k].at[lane] - work->output[k].at[lane]) * inverse_std;
+            d_mean.at[lane] = d_result->at[lane] * normal * inverse_std;
+            d_scale.at[lane] = d_result->at[lane] * (normal * normal - 1);
         }
         work->d_output[k] = d_mean;
+        d_log_std[k] += work->kernel->sum(&d_scale);
     }
 }
 

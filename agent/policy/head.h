@@ -30,14 +30,15 @@ typedef struct {
 
 void gt_output_bounds_init(gt_output_bounds *bounds, const struct gt_model *model);
 
-/* The log-density, without the terms that do not depend on the means.
- * action: [outputs]   std: [1], the standard deviation of every dimension */
-void gt_gaussian_log_density(const gt_workspace *work, const gt_row *action, const gt_row *std,
+/* The log-density, without its constant. It is 0 in a lane without a sample.
+ * action: [outputs]   std: [outputs] */
+void gt_gaussian_log_density(const gt_workspace *work, const gt_row *action, const float *std,
                              gt_row *result);
 
-/* Sets work->d_output from the loss's derivative by that log-density. */
-void gt_gaussian_log_density_backward(gt_workspace *work, const gt_row *action, const gt_row *std,
-                                      const gt_row *d_result);
+/* Sets work->d_output from the loss's derivative by that log-density, and adds to
+ * d_log_std: [outputs]. */
+void gt_gaussian_log_density_backward(gt_workspace *work, const gt_row *action, const float *std,
+                                      const gt_row *d_result, double *d_log_std);
 
 /* Returns minus the squared distance of the means beyond their bounds, summed over the tile, and
  * adds `d_result` times its gradient to work->d_output. It takes the place of the entropy bonus:

@@ -80,6 +80,14 @@ static void copy_field(field_copier *copier, const char *key, field_type type, v
     }
 }
 
+/* A checkpoint may lack such a field, which then keeps its first value. */
+static void copy_optional_field(field_copier *copier, const char *key, field_type type,
+                                void *values, int count) {
+    if (count > 0 && (!copier->is_restoring || json_object_get(copier->object, key))) {
+        copy_field(copier, key, type, values, count);
+    }
+}
+
 static void copy_restart(field_copier *copier, gt_ppo *ppo) {
     const int inputs = ppo->model->spaces.observation_count;
     const int moments_size = sizeof(gt_moments) / sizeof(double);
@@ -102,6 +110,8 @@ static void copy_restart(field_copier *copier, gt_ppo *ppo) {
     copy_field(copier, "actor_adam_mean", FLOATS, actor->mean, actor_size);
     copy_field(copier, "actor_adam_square", FLOATS, actor->square, actor_size);
     copy_field(copier, "actor_adam_steps", COUNTERS, &actor->steps, 1);
+    copy_optional_field(copier, "log_std_factors", FLOATS, ppo->exploration.log_factors,
+                        ppo->exploration.count);
 
     copy_field(copier, "critic", FLOATS, critic->policy->parameters, critic_size);
     copy_field(copier, "critic_adam_mean", FLOATS, critic->mean, critic_size);

@@ -64,6 +64,7 @@ gt_status gt_ppo_open(gt_ppo *ppo, const gt_ppo_plan *plan, int restart, gt_erro
     ppo->plan = plan;
     ppo->restart = restart;
     ppo->best_return = NAN;
+    ppo->exploration.count = plan->env->spaces.continuous ? plan->env->spaces.action_count : 0;
     GT_TRY(allocate_buffers(ppo, error));
 
     GT_TRY(gt_model_clone(plan->initial_model, &ppo->model, error));
@@ -132,6 +133,7 @@ static gt_status run_iteration(gt_ppo *ppo, gt_error *error) {
         gt_model_fit_normalization(ppo->model, ppo->observation_moments);
     }
 
+    gt_exploration_begin(&ppo->exploration, settings->exploration, gt_ppo_progress(ppo));
     GT_TRY(gt_ppo_collect_rollout(ppo, error));
     ppo->metrics.explained_variance =
         gt_compute_returns_and_advantages(&ppo->buffer, settings, reward_scale(ppo));

@@ -7,21 +7,22 @@
 #include <math.h>
 
 /* The log-probability that the present policy gives each recorded action. */
-static void log_probability_forward(const gt_workspace *work, bool continuous, gt_row *result) {
+static void log_probability_forward(const gt_ppo_loss *terms, const gt_workspace *work,
+                                    gt_row *result) {
     const gt_row *columns = gt_loss_rows(work);
-    if (continuous) {
-        gt_gaussian_log_density(work, &columns[GT_RECORD_CONTINUOUS_ACTION],
-                                &columns[GT_RECORD_STD], result);
+    if (terms->continuous) {
+        gt_gaussian_log_density(work, &columns[GT_RECORD_CONTINUOUS_ACTION], terms->std, result);
     } else {
         gt_head_log_probability(work, &columns[GT_RECORD_ACTION], result);
     }
 }
 
-static void log_probability_backward(gt_workspace *work, bool continuous, const gt_row *d_result) {
+static void log_probability_backward(gt_ppo_loss *terms, gt_workspace *work,
+                                     const gt_row *d_result) {
     const gt_row *columns = gt_loss_rows(work);
-    if (continuous) {
-        gt_gaussian_log_density_backward(work, &columns[GT_RECORD_CONTINUOUS_ACTION],
-                                         &columns[GT_RECORD_STD], d_result);
+    if (terms->continuous) {
+        gt_gaussian_log_density_backward(work, &columns[GT_RECORD_CONTINUOUS_ACTION], terms->std,
+                                         d_result, terms->d_log_std);
     } else {
         gt_head_log_probability_backward(work, &columns[GT_RECORD_ACTION], d_result);
     }
@@ -44,7 +45,7 @@ double gt_ppo_policy_loss(void *context, gt_workspace *work) {
 
     gt_row log_ratios;
     gt_row ratios;
-    log_probability_forward(work, terms->continuous, &log_ratios);
+    log_probability_forward(terms, work, &log_ratios);
     for (int lane = 0; lane < GT_TILE; lane++) {
         log_ratios.at[lane] -= old_log_probability->at[lane];
     }
@@ -69,7 +70,7 @@ double gt_ppo_policy_loss(void *context, gt_workspace *work) {
         approx_kl.at[lane] = weight * (ratio - 1 - log_ratios.at[lane]);
         clip_fraction.at[lane] = clipped_ratio == ratio ? 0 : weight;
     }
-    log_probability_backward(work, terms->continuous, &d_log_probability);
+    log_probability_backward(terms, work, &d_log_probability);
     const double entropy = add_entropy_bonus(terms, work);
     const double policy_loss = kernel->sum(&losses);
 

@@ -7,10 +7,6 @@
 
 enum { WARM_UP_STEPS = 1024 };
 
-/* The standard deviation of continuous actions falls geometrically over the run, to this share of
- * its first value. */
-static const double FINAL_STD_SHARE = 0.25;
-
 /* A uniform float has 24 random bits, which this factor turns into an integer. */
 static const float NOISE_TO_SEED = 0x1p24F;
 
@@ -119,24 +115,26 @@ static void sample_discrete_actions(gt_ppo *ppo, const slot_tile *tile) {
     }
 }
 
-/* Samples from a Gaussian around the policy's outputs. The log-probability leaves out the terms
- * that do not depend on the mean, since they cancel in the ratio. */
+/* Samples from a Gaussian around the policy's outputs. The log-probability leaves out its
+ * constant, which cancels in the ratio. */
 static void sample_continuous_actions(gt_ppo *ppo, const slot_tile *tile) {
     const gt_row *means = ppo->actor.work.output;
     const int dimensions = ppo->model->policy->outputs;
-    const float std =
-        (float)(ppo->plan->settings->exploration * pow(FINAL_STD_SHARE, gt_ppo_progress(ppo)));
+    const float *std = ppo->exploration.std;
+    float log_stds = 0;
+    for (int k = 0; k < dimensions; k++) {
+        log_stds += logf(std[k]);
+    }
     for (int lane = 0; lane < tile->count; lane++) {
         float *columns = gt_rollout_buffer_columns(&ppo->buffer, tile->first_record + lane);
         float *sampled = &columns[GT_RECORD_CONTINUOUS_ACTION];
         float *action = &ppo->vector.actions[(tile->first_slot + lane) * dimensions];
         /* The noise seeds the draws, so a slot that keeps its noise repeats them. */
         gt_random random = {(uint64_t)(tile->noise.at[lane] * NOISE_TO_SEED)};
-        columns[GT_RECORD_STD] = std;
-        columns[GT_RECORD_LOG_PROBABILITY] = 0;
+        columns[GT_RECORD_LOG_PROBABILITY] = -log_stds;
         for (int k = 0; k < dimensions; k++) {
             const float normal = gt_random_normal(&random);
-            sampled[k] = means[k].at[lane] + std * normal;
+            sampled[k] = means[k].at[lane] + std[k] * normal;
             columns[GT_RECORD_LOG_PROBABILITY] -= normal * normal / 2;
             action[k] = (float)gt_model_unscale_action(ppo->model, k, sampled[k]);
         }

@@ -6,6 +6,7 @@
 #include "env/env.h"
 #include "policy/model.h"
 #include "train/adam.h"
+#include "train/exploration.h"
 #include "train/rollout_sequences.h"
 
 /* What all the restarts of a run share. */
@@ -71,6 +72,7 @@ typedef struct {
     double best_return;   /* NaN before the first validation */
     gt_ppo_network actor;
     gt_ppo_network critic;
+    gt_exploration exploration;
     gt_moments *observation_moments; /* [observation_count] */
     gt_moments return_moments;       /* of the discounted return, by which rewards are scaled */
     int64_t steps;                   /* that it has learnt from */

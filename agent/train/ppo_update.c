@@ -130,7 +130,8 @@ gt_status gt_ppo_update(gt_ppo *ppo, double annealing, gt_error *error) {
         .terms = {.clip_range = (float)settings->clip,
                   .entropy_coefficient = (float)(annealing * settings->entropy),
                   .continuous = ppo->model->spaces.continuous,
-                  .bounds = &bounds},
+                  .bounds = &bounds,
+                  .std = ppo->exploration.std},
     };
     updates[CRITIC] = (network_update){
         .ppo = ppo,
@@ -142,6 +143,8 @@ gt_status gt_ppo_update(gt_ppo *ppo, double annealing, gt_error *error) {
         .terms = {.smooth_l1 = settings->value_loss == GT_VALUE_LOSS_SMOOTH_L1},
     };
     GT_TRY(gt_parallel(plan->threads, NETWORKS, learn_epochs, updates, plan->monitor, error));
+    gt_exploration_learn(&ppo->exploration, updates[ACTOR].terms.d_log_std,
+                         annealing / updates[ACTOR].minibatches);
     set_metrics(&ppo->metrics, &updates[ACTOR], &updates[CRITIC]);
     return GT_OK;
 }

@@ -11,8 +11,6 @@
 enum {
     /* The index of a discrete action. */
     GT_RECORD_ACTION,
-    /* A continuous action keeps there the standard deviation that it was sampled with. */
-    GT_RECORD_STD = GT_RECORD_ACTION,
     /* The action's log-probability under the policy that sampled it. */
     GT_RECORD_LOG_PROBABILITY,
     GT_RECORD_ADVANTAGE,

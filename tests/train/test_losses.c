@@ -112,12 +112,14 @@ TEST(the_policy_loss_has_its_gradient_under_action_masks) {
     }
 }
 
+static float stds[] = {0.8F, 1.3F};
+
 static double continuous_policy_loss(const double *means, int dimensions, const float *columns) {
     const float *action = &columns[GT_RECORD_CONTINUOUS_ACTION];
     double log_ratio = -columns[GT_RECORD_LOG_PROBABILITY];
     double bound_penalty = 0;
     for (int k = 0; k < dimensions; k++) {
-        log_ratio -= pow((action[k] - means[k]) / columns[GT_RECORD_STD], 2) / 2;
+        log_ratio -= pow((action[k] - means[k]) / stds[k], 2) / 2 + log((double)stds[k]);
         bound_penalty += pow(means[k] - fmin(fmax(means[k], BOUNDS.low[k]), BOUNDS.high[k]), 2);
     }
     return -clipped_surrogate(exp(log_ratio), columns[GT_RECORD_ADVANTAGE]) +
@@ -136,10 +138,10 @@ static double continuous_imitation_loss(const double *means, int dimensions, con
     return loss;
 }
 
-/* A standard deviation of 1 is also, to imitation, a target at the upper bound. */
+/* To imitation, a 1 in the first column is a target at the upper bound. */
 static float random_continuous_column(int column, gt_random *random) {
     switch (column) {
-    case INPUTS + GT_RECORD_STD:
+    case INPUTS + GT_RECORD_ACTION:
         return 1;
     case INPUTS + GT_RECORD_LOG_PROBABILITY:
         return -gt_random_uniform(random);
@@ -164,6 +166,7 @@ TEST(the_losses_of_continuous_actions_have_their_gradients) {
     for (int i = 0; i < GT_COUNT(policies); i++) {
         gt_model *model = random_model(policies[i], INPUTS, -DIMENSIONS, 2);
         gt_ppo_loss ppo_terms = policy_loss_terms(true);
+        ppo_terms.std = stds;
         const gt_objective ppo = {
             .loss = gt_ppo_policy_loss, .context = &ppo_terms, .split_penalty = 0.1};
         assert_gradient(model->policy, &rollout, &ppo, continuous_policy_loss);
@@ -173,6 +176,49 @@ TEST(the_losses_of_continuous_actions_have_their_gradients) {
         assert_gradient(model->policy, &whole_tiles, &imitation, continuous_imitation_loss);
         gt_model_free(model);
     }
+}
+
+/* Returns the loss at these standard deviations, and leaves its derivatives in `terms`. */
+static double loss_at(const gt_model *model, const gt_batch *batch, const float *std,
+                      gt_ppo_loss *terms) {
+    gt_arena arena = {0};
+    const gt_kernel *kernel = NULL;
+    gt_workspace work;
+    assert_ok(gt_kernel_choose(&kernel, &trouble));
+    assert_ok(gt_workspace_init(&work, model->policy, kernel, batch->width, &arena, &trouble));
+    *terms = policy_loss_terms(true);
+    terms->std = std;
+    terms->clip_range = 1e6F;
+    const gt_objective objective = {.loss = gt_ppo_policy_loss, .context = terms};
+    const double loss = gt_batch_gradient(&work, batch, &objective,
+                                          GT_NEW(&arena, float, model->policy->parameter_count));
+    gt_arena_free(&arena);
+    return loss;
+}
+
+TEST(each_standard_deviation_has_its_gradient) {
+    enum { DIMENSIONS = 2, WIDER = WIDTH + DIMENSIONS };
+    const float step = 0.01F;
+    float records[SAMPLES * WIDER];
+    gt_random random = {4};
+    for (int i = 0; i < GT_COUNT(records); i++) {
+        records[i] = random_continuous_column(i % WIDER, &random);
+    }
+    const gt_batch batch = {.records = records, .width = WIDER, .count = SAMPLES};
+    gt_model *model = random_model("policy=sdt:2", INPUTS, -DIMENSIONS, 2);
+    gt_ppo_loss exact;
+    gt_ppo_loss moved;
+    loss_at(model, &batch, stds, &exact);
+    for (int k = 0; k < DIMENSIONS; k++) {
+        float std[] = {stds[0], stds[1]};
+        std[k] = stds[k] * expf(step);
+        const double above = loss_at(model, &batch, std, &moved);
+        std[k] = stds[k] * expf(-step);
+        const double below = loss_at(model, &batch, std, &moved);
+        assert_true(fabs(exact.d_log_std[k]) > 1e-3);
+        assert_near(exact.d_log_std[k], (above - below) / (2 * step), 1e-4);
+    }
+    gt_model_free(model);
 }
 
 static double squared_error(const double *value, int outputs, const float *columns) {
@@ -284,6 +330,7 @@ int main(void) {
         CASE(the_policy_loss_has_its_gradient_under_action_masks),
         CASE(a_masked_action_is_never_drawn),
         CASE(the_losses_of_continuous_actions_have_their_gradients),
+        CASE(each_standard_deviation_has_its_gradient),
         CASE(both_value_losses_have_their_gradients),
         CASE(actions_are_drawn_in_proportion),
         CASE(adam_measures_the_whole_of_a_long_gradient),

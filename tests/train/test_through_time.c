@@ -62,7 +62,7 @@ static void fill_rollout(gt_rollout_buffer *buffer, const gt_model *model) {
         }
         float *columns = gt_rollout_buffer_columns(buffer, record);
         const int taken = (int)gt_random_below(&random, ACTIONS);
-        columns[GT_RECORD_ACTION] = model->spaces.continuous ? 3 : (float)taken;
+        columns[GT_RECORD_ACTION] = (float)taken;
         columns[GT_RECORD_LOG_PROBABILITY] = -1;
         for (int k = 0; model->spaces.has_action_masks && k < ACTIONS; k++) {
             columns[GT_RECORD_ACTION_MASK + k] =
@@ -72,13 +72,15 @@ static void fill_rollout(gt_rollout_buffer *buffer, const gt_model *model) {
     }
 }
 
+static const double STD = 1.5;
+
 static double log_probability(const gt_spaces *spaces, const double *outputs,
                               const float *columns) {
     double sum = 0;
     for (int k = 0; k < ACTIONS; k++) {
         if (spaces->continuous) {
             const double residual = columns[GT_RECORD_CONTINUOUS_ACTION + k] - outputs[k];
-            sum -= pow(residual / columns[GT_RECORD_STD], 2) / 2;
+            sum -= pow(residual / STD, 2) / 2 + log(STD);
         } else if (!spaces->has_action_masks || columns[GT_RECORD_ACTION_MASK + k] > 0) {
             sum += outputs[k];
         }
@@ -125,7 +127,12 @@ static void check_ppo(const gt_model *model, const gt_kernel *kernel) {
     gt_random_permutation(&(gt_random){1}, pieces, count);
     assert_int_equal(gt_rollout_sequences_gather(&sequences, pieces, count), STEPS * SLOTS);
 
+    float std[ACTIONS];
+    for (int k = 0; k < ACTIONS; k++) {
+        std[k] = (float)STD;
+    }
     gt_ppo_loss terms = {.sample_weight = 1.0F / (STEPS * SLOTS),
+                         .std = std,
                          .clip_range = 1e6F,
                          .continuous = model->spaces.continuous,
                          .bounds = &(gt_output_bounds){.low = {0}}};
