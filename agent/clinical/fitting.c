@@ -173,7 +173,8 @@ static gt_status init_restart(const split_fitter *fitter, policy_learner *learne
 static gt_status init_baseline(const split_fitter *fitter, policy_learner *learner, int baseline,
                                gt_random random, gt_error *error) {
     gt_settings defaults;
-    GT_TRY(gt_defaults_read(&defaults, GT_FIT, BASELINE_POLICIES[baseline], NULL, error));
+    GT_TRY(gt_defaults_read(&defaults, GT_FIT, BASELINE_POLICIES[baseline], &(gt_task_traits){0},
+                            error));
     learner->policy_settings = defaults.policy;
     learner->policy_settings.spec = BASELINE_POLICIES[baseline];
     learner->fit_settings = defaults.fit;

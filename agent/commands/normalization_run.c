@@ -3,6 +3,7 @@
 #include "config/defaults.h"
 #include "policy/actor.h"
 #include "rollout/play.h"
+#include "rollout/task_survey.h"
 
 /* The states come from this many episodes. A short run gets fewer: one for each STEPS_PER_EPISODE
  * of its steps. */
@@ -34,7 +35,8 @@ static gt_status measure_and_act(void *context, gt_vector *vector, gt_slot_posit
 static gt_status set_options(gt_options *options, const gt_env *env, const gt_settings *settings,
                              gt_error *error) {
     gt_settings defaults;
-    GT_TRY(gt_defaults_read(&defaults, GT_TRAIN, "cdt", env->def.id, error));
+    const gt_task_traits task = gt_task_describe(env);
+    GT_TRY(gt_defaults_read(&defaults, GT_TRAIN, "cdt", &task, error));
     const int64_t steps = GT_MIN(defaults.steps, (settings->steps + 1) / 2);
     const int envs = (int)GT_MIN(defaults.ppo.envs, settings->steps / 2);
     const int threads = GT_MIN(settings->threads, MAX_THREADS);

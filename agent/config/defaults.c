@@ -17,27 +17,27 @@ enum {
 // clang-format off
 const gt_default gt_default_table[] = {
     /* On a native task the search does most of the learning, and PPO need only give it a start. */
-    {.commands = TRAIN, .task = "CartPole-v1", .policy = "cdt", .native_only = true,
+    {.commands = TRAIN, .task = "CartPole-v1", .policy = "cdt", .with = GT_TRAIT_NATIVE,
      .hardened_only = true,
      .settings = "steps=60000 round-steps=30000 critic=16x16 validation-episodes=16 "
                  "refit-starts=2 refit-updates=1000 search-steps=3000000"},
-    {.commands = TRAIN, .task = "MountainCar-v0", .policy = "cdt", .native_only = true,
+    {.commands = TRAIN, .task = "MountainCar-v0", .policy = "cdt", .with = GT_TRAIT_NATIVE,
      .hardened_only = true,
      .settings = "steps=2400000 critic=16x16 validation-episodes=32 refit-starts=16 "
                  "refit-updates=2000 search-steps=20000000 finalists=4 tolerance=2 "
                  "max-conditions=2"},
-    {.commands = TRAIN, .task = "Acrobot-v1", .policy = "cdt", .native_only = true,
+    {.commands = TRAIN, .task = "Acrobot-v1", .policy = "cdt", .with = GT_TRAIT_NATIVE,
      .hardened_only = true,
      .settings = "steps=1000000 critic=16x16 validation-episodes=32 refit-starts=6 "
                  "refit-updates=1500 search-steps=30000000 finalists=5"},
-    {.commands = TRAIN, .task = "Pendulum-v1", .policy = "cdt", .native_only = true,
+    {.commands = TRAIN, .task = "Pendulum-v1", .policy = "cdt", .with = GT_TRAIT_NATIVE,
      .hardened_only = true,
      .settings = "steps=1000000 critic=16x16 validation-episodes=32 refit-starts=9 "
                  "refit-updates=2000 finalists=5 tolerance=0.4 max-conditions=2 max-numbers=15"},
-    {.commands = TRAIN, .task = "LunarLander-v3", .policy = "cdt", .native_only = true,
+    {.commands = TRAIN, .task = "LunarLander-v3", .policy = "cdt", .with = GT_TRAIT_NATIVE,
      .hardened_only = true,
      .settings = "steps=2000000 restarts=2 critic=32x32 validation-episodes=32 refit-starts=3"},
-    {.commands = TRAIN, .task = "LunarLanderContinuous-v3", .policy = "cdt", .native_only = true,
+    {.commands = TRAIN, .task = "LunarLanderContinuous-v3", .policy = "cdt", .with = GT_TRAIT_NATIVE,
      .hardened_only = true, .settings = "critic=32x32 validation-episodes=32"},
 
     /* These rows size the rules, and the search for them. */
@@ -48,23 +48,23 @@ const gt_default gt_default_table[] = {
     {.commands = TRAIN | DISTILL, .policy = "linear", .settings = "harden=none"},
     {.commands = TRAIN | DISTILL, .task = "CartPole-v1", .policy = "cdt",
      .settings = "max-conditions=2"},
-    {.commands = TRAIN | DISTILL | HARDEN, .task = "CartPole-v1", .native_only = true,
+    {.commands = TRAIN | DISTILL | HARDEN, .task = "CartPole-v1", .with = GT_TRAIT_NATIVE,
      .settings = "search-steps=10000000 refit-starts=8 refit-updates=3000"},
-    {.commands = TRAIN | DISTILL | HARDEN, .task = "MountainCar-v0", .native_only = true,
+    {.commands = TRAIN | DISTILL | HARDEN, .task = "MountainCar-v0", .with = GT_TRAIT_NATIVE,
      .settings = "search-steps=60000000"},
-    {.commands = TRAIN | DISTILL | HARDEN, .task = "Acrobot-v1", .native_only = true,
+    {.commands = TRAIN | DISTILL | HARDEN, .task = "Acrobot-v1", .with = GT_TRAIT_NATIVE,
      .settings = "search-steps=30000000"},
     {.commands = TRAIN | DISTILL, .task = "Pendulum-v1", .policy = "cdt",
      .settings = "max-conditions=12"},
-    {.commands = TRAIN | DISTILL | HARDEN, .task = "Pendulum-v1", .native_only = true,
+    {.commands = TRAIN | DISTILL | HARDEN, .task = "Pendulum-v1", .with = GT_TRAIT_NATIVE,
      .settings = "max-numbers=64 search-steps=60000000"},
     {.commands = TRAIN | DISTILL, .task = "MountainCarContinuous-v0", .policy = "cdt",
      .settings = "max-conditions=2 max-numbers=7"},
-    {.commands = TRAIN | DISTILL | HARDEN, .task = "MountainCarContinuous-v0", .native_only = true,
+    {.commands = TRAIN | DISTILL | HARDEN, .task = "MountainCarContinuous-v0", .with = GT_TRAIT_NATIVE,
      .settings = "search-steps=30000000"},
     {.commands = TRAIN | DISTILL, .task = "LunarLanderContinuous-v3", .policy = "cdt",
      .settings = "max-conditions=8"},
-    {.commands = TRAIN | DISTILL | HARDEN, .task = "LunarLanderContinuous-v3", .native_only = true,
+    {.commands = TRAIN | DISTILL | HARDEN, .task = "LunarLanderContinuous-v3", .with = GT_TRAIT_NATIVE,
      .settings = "finalists=3 refit-starts=6 refit-updates=2000 search-steps=70000000 "
                  "search-radius=0.3 search-failures=0"},
     {.commands = TRAIN | DISTILL | HARDEN, .task = "LunarLanderContinuous-v3",
@@ -73,10 +73,10 @@ const gt_default gt_default_table[] = {
     {.commands = TRAIN | DISTILL, .task = "LunarLander-v3", .policy = "cdt",
      .settings = "max-conditions=12"},
     {.commands = TRAIN | DISTILL | HARDEN, .task = "LunarLander-v3", .goal = "return",
-     .native_only = true,
+     .with = GT_TRAIT_NATIVE,
      .settings = "finalists=4 refit-starts=6 refit-updates=2000 generations=0 "
                  "search-steps=130000000 search-radius=0.25 search-failures=0"},
-    {.commands = DISTILL, .task = "LunarLander-v3", .native_only = true,
+    {.commands = DISTILL, .task = "LunarLander-v3", .with = GT_TRAIT_NATIVE,
      .settings = "refit-starts=16 refit-updates=3000 generations=8 search-steps=30000000"},
     {.commands = DISTILL, .task = "LunarLander-v3", .goal = "return",
      .settings = "generations=6 finalists=1 search-steps=3500000 search-failures=0.35"},
@@ -144,7 +144,7 @@ const gt_default gt_default_table[] = {
      .settings = "policy=rdt:2 restarts=2 min-updates=5000"},
     {.commands = DISTILL, .policy = "lstm",
      .settings = "policy=lstm:16 learning-rate=0.01 restarts=1 min-updates=5000"},
-    {.commands = DISTILL, .task = "LunarLander-v3", .policy = "cdt", .native_only = true,
+    {.commands = DISTILL, .task = "LunarLander-v3", .policy = "cdt", .with = GT_TRAIT_NATIVE,
      .hardened_only = true, .settings = "restarts=2 min-updates=4000"},
     {.commands = DISTILL, .task = "LunarLander-v3", .policy = "cdt:2+2", .settings = "dagger=1"},
     {.commands = DISTILL, .task = "LunarLander-v3", .policy = "cdt",
@@ -183,22 +183,20 @@ const int gt_default_count = GT_COUNT(gt_default_table);
 /* Everything about a run that decides which rows apply to it. */
 typedef struct {
     gt_command command;
-    int preset;         /* GT_PRESET_... */
-    const char *task;   /* It may be NULL. */
+    int preset; /* GT_PRESET_... */
+    const gt_task_traits *task;
     const char *policy; /* It may be NULL. */
     int goal;           /* GT_GOAL_... */
-    bool is_native;
     bool is_hardened;
 } row_selector;
 
-static row_selector selector_for(const gt_settings *settings, const char *task) {
+static row_selector selector_for(const gt_settings *settings, const gt_task_traits *task) {
     return (row_selector){
         .command = settings->command,
         .preset = settings->preset,
         .task = task,
         .policy = settings->policy.spec,
         .goal = settings->harden.goal,
-        .is_native = settings->env.backend == GT_BACKEND_NATIVE,
         .is_hardened = settings->harden.level != GT_HARDEN_NONE,
     };
 }
@@ -215,10 +213,11 @@ static bool policy_matches(const char *wanted, const char *spec) {
 
 static bool row_applies(const gt_default *row, const row_selector *run) {
     return (row->commands & gt_command_bit(run->command)) && row->preset == run->preset &&
-           (!row->task || gt_task_id_is(run->task, row->task)) &&
+           (!row->task || gt_task_id_is(run->task->id, row->task)) &&
+           (run->task->flags & row->with) == row->with && !(run->task->flags & row->without) &&
            (!row->policy || policy_matches(row->policy, run->policy)) &&
            (!row->goal || gt_choice_index(GT_GOALS, row->goal) == run->goal) &&
-           (!row->native_only || run->is_native) && (!row->hardened_only || run->is_hardened);
+           (!row->hardened_only || run->is_hardened);
 }
 
 static gt_status apply_rows(gt_options *options, const row_selector *run, gt_error *error) {
@@ -241,7 +240,7 @@ static gt_status read_defaults(gt_settings *settings, const row_selector *run, g
 }
 
 gt_status gt_defaults_read(gt_settings *settings, gt_command command, const char *policy,
-                           const char *task, gt_error *error) {
+                           const gt_task_traits *task, gt_error *error) {
     gt_settings general;
     gt_settings_read(&general, command, NULL);
     row_selector run = selector_for(&general, task);
@@ -276,7 +275,7 @@ static gt_status check_recurrent_options(const gt_settings *given, gt_error *err
     return GT_OK;
 }
 
-gt_status gt_defaults_apply(gt_options *options, gt_command command, const char *task,
+gt_status gt_defaults_apply(gt_options *options, gt_command command, const gt_task_traits *task,
                             gt_error *error) {
     gt_settings given;
     gt_settings_read(&given, command, options);

@@ -18,6 +18,8 @@ enum { VALIDATION_STATES = 16000 };
 /* A --tolerance of 1 gives up this much agreement, or this many standard deviations of return. */
 static const double AGREEMENT_SLACK = 0.003;
 static const double RETURN_SLACK = 0.05;
+/* Where all episodes are alike, it gives up this share of the lead over random actions instead. */
+static const double LEAD_SLACK = 0.0015;
 
 /* In a formula, each unit of complexity must earn this share of that. */
 static const double PENALTY_IN_SLACKS = 0.3;
@@ -34,7 +36,8 @@ gt_evaluator gt_evaluator_create(const gt_harden_settings *settings, const gt_sp
                           .monitor = monitor,
                           .threads = 1,
                           .min_agreement = -INFINITY,
-                          .teacher_return = NAN};
+                          .teacher_return = NAN,
+                          .random_return = NAN};
 }
 
 static bool is_remembered(const gt_evaluator *evaluator, int input) {
@@ -261,7 +264,10 @@ double gt_evaluator_slack(const gt_evaluator *evaluator, const gt_evaluation *ev
     if (!evaluator->by_return) {
         return tolerance * AGREEMENT_SLACK;
     }
-    return tolerance * (RETURN_SLACK * evaluation->return_std / gt_evaluator_shortness(evaluator));
+    const double noise = RETURN_SLACK * evaluation->return_std / gt_evaluator_shortness(evaluator);
+    const double lead = evaluation->return_mean - evaluator->random_return;
+    /* Rules that never fail are not traded for shorter ones that sometimes do. */
+    return tolerance * (noise > 0 ? fmax(noise, LEAD_SLACK * lead) : 0);
 }
 
 double gt_evaluator_penalty(const gt_evaluator *evaluator, const gt_evaluation *evaluation) {

@@ -29,6 +29,7 @@ typedef struct {
     /* The task. Without one, `env` is NULL and nothing is played. */
     const gt_env *env;
     double teacher_return; /* NaN if it is not known */
+    double random_return;  /* NaN if it was not measured */
     double episode_length; /* the teacher's mean, in steps */
     int64_t first_seed;    /* of the episodes that every evaluation plays */
     int episodes;          /* of a full evaluation */

@@ -169,6 +169,9 @@ static gt_status open_evaluator(job_hardener *hardener, gt_error *error) {
     hardener->evaluator.threads = job->settings.threads;
     hardener->evaluator.first_remembered = job->inputs.observation_count;
     hardener->evaluator.remembered_count = gt_remembered_count(&job->inputs);
+    if (job->traits.steps > 0) {
+        hardener->evaluator.random_return = job->traits.random_return;
+    }
     if (job->env) {
         const gt_samples *test = &dataset->parts[GT_TEST];
         const double episode_length = (double)test->count / test->episodes;

@@ -9,6 +9,7 @@
 #include "policy/wide_model.h"
 #include "rollout/baselines.h"
 #include "rollout/score.h"
+#include "rollout/task_survey.h"
 #include "rollout/transfer.h"
 #include "rules/masks.h"
 #include "train/tabular_start.h"
@@ -130,12 +131,29 @@ static const char *task_id(const gt_job *job) {
     return job->env ? job->env->def.id : NULL;
 }
 
+/* Only a run that goes by return needs more than the spaces, and one that was told to take no
+ * random action takes none here. A resumed run looks again, and sees the same. */
+static gt_status survey_task(gt_job *job, gt_command command, gt_error *error) {
+    gt_settings given;
+    gt_settings_read(&given, command, job->options);
+    job->traits = gt_task_describe(job->task);
+    const bool needs_play =
+        command == GT_TRAIN || (given.harden.goal == GT_GOAL_RETURN && given.dataset.noise > 0);
+    if (!job->task || !needs_play || given.preset == GT_PRESET_PAPER) {
+        return GT_OK;
+    }
+    GT_TRY(gt_task_survey(job->task, given.steps / 2, &job->monitor, &job->traits, error));
+    job->trial_steps += job->traits.steps;
+    return GT_OK;
+}
+
 /* Gives every option that is still unset its default, and reads them all into job->settings. */
 static gt_status resolve_settings(gt_job *job, gt_command command, gt_error *error) {
     if (command != GT_HARDEN) {
         GT_TRY(default_to_tabular_policy(job, error));
     }
-    GT_TRY(gt_defaults_apply(job->options, command, task_id(job), error));
+    GT_TRY(survey_task(job, command, error));
+    GT_TRY(gt_defaults_apply(job->options, command, &job->traits, error));
     gt_settings_read(&job->settings, command, job->options);
     if (job->settings.threads == 0) {
         job->settings.threads = gt_core_count();
@@ -175,8 +193,8 @@ gt_status gt_job_open(gt_job *job, gt_command command, const gt_options *options
     if (gt_options_get(job->options, "init")) {
         GT_TRY(load_initial_model(job, command, error));
     }
+    gt_monitor_init(&job->monitor, gt_options_listener(job->options));
     GT_TRY(resolve_settings(job, command, error));
-    gt_monitor_init(&job->monitor, job->settings.listener);
     if (job->settings.harden.level == GT_HARDEN_NONE && !job->run.resuming) {
         const char *const limits[] = {"max-conditions", "max-numbers"};
         GT_TRY(gt_options_forbid(options, limits, GT_COUNT(limits), "a level of --harden", error));

@@ -4,6 +4,7 @@
 #define GT_TRAIN_JOB_H
 
 #include "base/monitor.h"
+#include "config/task_traits.h"
 #include "rollout/play.h"
 #include "train/dataset.h"
 #include "train/job_inputs.h"
@@ -15,6 +16,7 @@ typedef struct {
     const gt_env *task; /* may be NULL */
     const gt_env *env;  /* the task as learners see it, which is wide once their inputs differ */
     gt_env *wide_env;   /* the same if it is wide, and else NULL */
+    gt_task_traits traits;
     gt_job_inputs inputs;
     const char *subject;    /* what the run is about; by default the task, or the demonstrations */
     const gt_model *source; /* the model that it hardens, or NULL */
@@ -32,7 +34,7 @@ typedef struct {
     gt_model *model;        /* the result so far */
     gt_model *recurrent;    /* see gt_job_set_recurrent_aside(); else NULL */
     const int *input_order; /* in which the result is saved and returned; may be NULL */
-    int64_t trial_steps;    /* played to choose a memory */
+    int64_t trial_steps;    /* played to survey the task and to choose a memory */
     gt_text notes;          /* warnings for the user, one a line */
     json_t *values;         /* the contents of result.json, once the run has finished */
     /* Whether the initial model has its parameters and normalisation already, so that they are not

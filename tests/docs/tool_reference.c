@@ -51,6 +51,31 @@ static void print_options(void) {
     }
 }
 
+/* In the order of GT_TRAIT_... */
+static const struct {
+    const char *name;
+    const char *meaning;
+} TRAITS[GT_TRAIT_COUNT] = {
+    {"native", "It is learnt on a built-in C task"},
+    {"continuous", "The action space is a `Box`"},
+    {"several outputs", "That `Box` has more than one dimension"},
+    {"discrete inputs", "Every observation is discrete"},
+    {"ending early", "Most random episodes terminate before any time limit"},
+    {"dense", "The reward changes in more than a tenth of the steps that repeat an action"},
+    {"sparse", "It is neither dense nor ending early"},
+    {"survival", "It ends early, and its reward is steady and positive"},
+};
+
+static void print_traits(void) {
+    printf("\n## Traits of a task\n\n"
+           "A run that goes by return first plays 8 episodes of up to 1,000 steps, with random "
+           "actions\nthat are each taken twice. They are the same for every seed. `config.json` "
+           "has the settings that follow.\n\n| Trait | Meaning |\n|---|---|\n");
+    for (int trait = 0; trait < GT_TRAIT_COUNT; trait++) {
+        printf("| %s | %s |\n", TRAITS[trait].name, TRAITS[trait].meaning);
+    }
+}
+
 static void print_default(const gt_default *row) {
     printf("| ");
     print_commands(row->commands);
@@ -62,8 +87,10 @@ static void print_default(const gt_default *row) {
     }
     printf(" | %s", row->preset == GT_PRESET_PAPER ? "paper" : "default");
     printf(" | %s", row->task ? row->task : "any");
-    if (row->native_only) {
-        printf(", native");
+    for (int trait = 0; trait < GT_TRAIT_COUNT; trait++) {
+        if ((row->with | row->without) & (1U << trait)) {
+            printf(", %s%s", (row->with & (1U << trait)) ? "" : "not ", TRAITS[trait].name);
+        }
     }
     printf(" | %s | `%s` |\n", row->policy ? row->policy : "any", row->settings);
 }
@@ -87,6 +114,7 @@ int main(void) {
         "Write `--name value` or `--name=value`. `-o` is short for `--out`. `--json` prints the "
         "result as JSON,\nand `--quiet` hides the progress. A count may be written as `3e6`.\n");
     print_options();
+    print_traits();
     print_defaults();
     return 0;
 }

@@ -240,7 +240,8 @@ TEST(threads_and_interrupts_change_no_byte) {
 TEST(the_paper_preset_gives_way_to_the_user) {
     gt_options *options = options_of(GT_TRAIN, "preset=paper policy=sdt epochs=7");
     gt_settings settings;
-    assert_ok(gt_defaults_apply(options, GT_TRAIN, "LunarLander-v3", &trouble));
+    assert_ok(
+        gt_defaults_apply(options, GT_TRAIN, &(gt_task_traits){.id = "LunarLander-v3"}, &trouble));
     gt_settings_read(&settings, GT_TRAIN, options);
     assert_string_equal(settings.policy.spec, "sdt:4");
     assert_int_equal(settings.ppo.epochs, 7);
