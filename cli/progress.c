@@ -85,7 +85,9 @@ static void format_progress(const gt_progress *progress, double time, char *line
              abbreviate(progress->total).text, progress->unit, pace, score);
 }
 
-/* The search for rules shrinks with --steps, so that one option shortens the whole run. */
+/* The search for rules shrinks with --steps, so that one option shortens the whole run. A run
+ * may stop early, so the time is an upper estimate. python/glasstree/api/progress.py has its twin.
+ */
 static void say_if_slow(const gt_progress *progress, double time) {
     const double elapsed = time - display.began;
     const double done = progress->done - display.first_done;
@@ -101,11 +103,11 @@ static void say_if_slow(const gt_progress *progress, double time) {
     const bool is_search =
         strcmp(progress->stage, "searching") == 0 || strcmp(progress->stage, "choosing") == 0;
     clear_progress();
-    fprintf(
-        stderr,
-        "At %s steps a second, this will take about %.0f more minutes. A lower %s shortens it.\n",
-        abbreviate(done / elapsed).text, seconds_left / 60,
-        is_search ? "--search-steps" : "--steps");
+    fprintf(stderr,
+            "At %s steps a second, this will take up to about %.0f more minutes. A lower %s "
+            "shortens it.\n",
+            abbreviate(done / elapsed).text, seconds_left / 60,
+            is_search ? "--search-steps" : "--steps");
     display.has_said_slow = true;
 }
 

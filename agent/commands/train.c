@@ -89,6 +89,7 @@ static gt_status open_restarts(train_command *command, gt_error *error) {
         .policy = &settings->policy,
         .seed = settings->seed,
         .env = command->env,
+        .traits = &job->traits,
         .kernel = job->kernel,
         .monitor = &job->monitor,
         .initial_model = job->initial_model,

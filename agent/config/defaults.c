@@ -1,5 +1,6 @@
 #include "config/defaults.h"
 
+#include "config/computed_defaults.h"
 #include "config/task_id.h"
 
 #include <math.h>
@@ -10,81 +11,71 @@ enum {
     DISTILL = 1 << GT_DISTILL,
     HARDEN = 1 << GT_HARDEN,
     FIT = 1 << GT_FIT,
+    RUN = TRAIN | DISTILL | HARDEN,
 };
+
+enum {
+    NATIVE = GT_TRAIT_NATIVE,
+    CONTINUOUS = GT_TRAIT_CONTINUOUS,
+    SEVERAL_OUTPUTS = GT_TRAIT_SEVERAL_OUTPUTS,
+    DISCRETE_INPUTS = GT_TRAIT_DISCRETE_INPUTS,
+    ENDS_EARLY = GT_TRAIT_ENDS_EARLY,
+    DENSE = GT_TRAIT_DENSE,
+    SPARSE = GT_TRAIT_SPARSE,
+    SURVIVAL = GT_TRAIT_SURVIVAL,
+};
+
+/* The default of --patience is this share of a restart's rounds, and at least that many. Less
+ * cuts off runs that had one lucky validation, and would have gained from the annealing. */
+static const double PATIENCE_SHARE = 0.5;
+enum { MIN_PATIENCE = 6 };
 
 /* The first row that applies and names an option decides it, so specific rows come before general
  * ones. An option that no row names keeps its default from option_table.c. */
 // clang-format off
 const gt_default gt_default_table[] = {
-    /* On a native task the search does most of the learning, and PPO need only give it a start. */
-    {.commands = TRAIN, .task = "CartPole-v1", .policy = "cdt", .with = GT_TRAIT_NATIVE,
-     .hardened_only = true,
-     .settings = "steps=60000 round-steps=30000 critic=16x16 validation-episodes=16 "
-                 "refit-starts=2 refit-updates=1000 search-steps=3000000"},
-    {.commands = TRAIN, .task = "MountainCar-v0", .policy = "cdt", .with = GT_TRAIT_NATIVE,
-     .hardened_only = true,
-     .settings = "steps=2400000 critic=16x16 validation-episodes=32 refit-starts=16 "
-                 "refit-updates=2000 search-steps=20000000 finalists=4 tolerance=2 "
-                 "max-conditions=2"},
-    {.commands = TRAIN, .task = "Acrobot-v1", .policy = "cdt", .with = GT_TRAIT_NATIVE,
-     .hardened_only = true,
-     .settings = "steps=1000000 critic=16x16 validation-episodes=32 refit-starts=6 "
-                 "refit-updates=1500 search-steps=30000000 finalists=5"},
-    {.commands = TRAIN, .task = "Pendulum-v1", .policy = "cdt", .with = GT_TRAIT_NATIVE,
-     .hardened_only = true,
-     .settings = "steps=1000000 critic=16x16 validation-episodes=32 refit-starts=9 "
-                 "refit-updates=2000 finalists=5 tolerance=0.4 max-conditions=2 max-numbers=15"},
-    {.commands = TRAIN, .task = "LunarLander-v3", .policy = "cdt", .with = GT_TRAIT_NATIVE,
-     .hardened_only = true,
-     .settings = "steps=2000000 restarts=2 critic=32x32 validation-episodes=32 refit-starts=3"},
-    {.commands = TRAIN, .task = "LunarLanderContinuous-v3", .policy = "cdt", .with = GT_TRAIT_NATIVE,
-     .hardened_only = true, .settings = "critic=32x32 validation-episodes=32"},
+    /* These tasks do measurably better, in size or in time, than the general rows make them. */
+    {.commands = TRAIN, .task = "MountainCar-v0", .with = NATIVE, .policy = "cdt",
+     .hardened_only = true, .settings = "max-conditions=2"},
+    {.commands = TRAIN, .task = "Pendulum-v1", .with = NATIVE, .policy = "cdt",
+     .hardened_only = true, .settings = "max-conditions=2 max-numbers=15"},
+    {.commands = TRAIN, .task = "Acrobot-v1", .settings = "epochs=2 learning-rate=0.03"},
 
-    /* These rows size the rules, and the search for them. */
-    {.commands = DISTILL, .goal = "fidelity",
-     .settings = "max-conditions=4096 max-numbers=100000"},
+    /* Only trees become rules unless the user asks. */
     {.commands = TRAIN | DISTILL, .policy = "mlp", .settings = "harden=none"},
     {.commands = TRAIN | DISTILL, .policy = "lstm", .settings = "harden=none"},
     {.commands = TRAIN | DISTILL, .policy = "linear", .settings = "harden=none"},
-    {.commands = TRAIN | DISTILL, .task = "CartPole-v1", .policy = "cdt",
-     .settings = "max-conditions=2"},
-    {.commands = TRAIN | DISTILL | HARDEN, .task = "CartPole-v1", .with = GT_TRAIT_NATIVE,
-     .settings = "search-steps=10000000 refit-starts=8 refit-updates=3000"},
-    {.commands = TRAIN | DISTILL | HARDEN, .task = "MountainCar-v0", .with = GT_TRAIT_NATIVE,
-     .settings = "search-steps=60000000"},
-    {.commands = TRAIN | DISTILL | HARDEN, .task = "Acrobot-v1", .with = GT_TRAIT_NATIVE,
+
+    /* On a native task the search does most of the learning, and PPO need only give it a start. */
+    {.commands = TRAIN, .with = NATIVE | SURVIVAL, .policy = "cdt", .hardened_only = true,
+     .settings = "validation-episodes=16"},
+    {.commands = TRAIN, .with = NATIVE | DENSE | ENDS_EARLY, .policy = "cdt", .hardened_only = true,
+     .settings = "steps=2000000 restarts=2"},
+    {.commands = TRAIN, .with = NATIVE, .policy = "cdt", .hardened_only = true,
+     .settings = "validation-episodes=32"},
+    {.commands = TRAIN, .with = NATIVE, .policy = "cdt", .hardened_only = true,
+     .compute = gt_default_small_critic, .settings = "critic=16x16, or 32x32 from 8 inputs on"},
+
+    /* These rows size the search on a native task. Survival is all or nothing, so there is little
+     * to tune. Where no episode ends early, returns vary mostly with the start, which is no reason
+     * to give any up. */
+    {.commands = RUN, .with = NATIVE | SURVIVAL, .goal = "return",
+     .settings = "refit-starts=2 refit-updates=1000 finalists=3 search-steps=3000000"},
+    {.commands = RUN, .with = NATIVE | SPARSE, .goal = "return",
+     .settings = "search-steps=20000000"},
+    {.commands = RUN, .with = NATIVE, .without = DENSE, .goal = "return",
      .settings = "search-steps=30000000"},
-    {.commands = TRAIN | DISTILL, .task = "Pendulum-v1", .policy = "cdt",
-     .settings = "max-conditions=12"},
-    {.commands = TRAIN | DISTILL | HARDEN, .task = "Pendulum-v1", .with = GT_TRAIT_NATIVE,
-     .settings = "max-numbers=64 search-steps=60000000"},
-    {.commands = TRAIN | DISTILL, .task = "MountainCarContinuous-v0", .policy = "cdt",
-     .settings = "max-conditions=2 max-numbers=7"},
-    {.commands = TRAIN | DISTILL | HARDEN, .task = "MountainCarContinuous-v0", .with = GT_TRAIT_NATIVE,
-     .settings = "search-steps=30000000"},
-    {.commands = TRAIN | DISTILL, .task = "LunarLanderContinuous-v3", .policy = "cdt",
-     .settings = "max-conditions=8"},
-    {.commands = TRAIN | DISTILL | HARDEN, .task = "LunarLanderContinuous-v3", .with = GT_TRAIT_NATIVE,
-     .settings = "finalists=3 refit-starts=6 refit-updates=2000 search-steps=70000000 "
-                 "search-radius=0.3 search-failures=0"},
-    {.commands = TRAIN | DISTILL | HARDEN, .task = "LunarLanderContinuous-v3",
-     .settings = "max-numbers=64 finalists=2 search-steps=1800000 search-radius=0.1 "
-                 "search-failures=0.35"},
-    {.commands = TRAIN | DISTILL, .task = "LunarLander-v3", .policy = "cdt",
-     .settings = "max-conditions=12"},
-    {.commands = TRAIN | DISTILL | HARDEN, .task = "LunarLander-v3", .goal = "return",
-     .with = GT_TRAIT_NATIVE,
-     .settings = "finalists=4 refit-starts=6 refit-updates=2000 generations=0 "
-                 "search-steps=130000000 search-radius=0.25 search-failures=0"},
-    {.commands = DISTILL, .task = "LunarLander-v3", .with = GT_TRAIT_NATIVE,
-     .settings = "refit-starts=16 refit-updates=3000 generations=8 search-steps=30000000"},
-    {.commands = DISTILL, .task = "LunarLander-v3", .goal = "return",
-     .settings = "generations=6 finalists=1 search-steps=3500000 search-failures=0.35"},
-    {.commands = DISTILL, .task = "LunarLander-v3",
-     .settings = "refit-starts=32 generations=16 search-steps=4500000 search-failures=0.5 "
-                 "test-share=0.2"},
-    {.commands = TRAIN | DISTILL | HARDEN, .task = "LunarLander-v3",
-     .settings = "max-numbers=64 refit-starts=24 search-steps=1200000 search-radius=0.1"},
+    {.commands = RUN, .with = NATIVE | DENSE, .without = ENDS_EARLY, .goal = "return",
+     .settings = "tolerance=0.4 finalists=5"},
+    {.commands = RUN, .with = NATIVE, .goal = "return", .compute = gt_default_native_search,
+     .settings = "search-steps=4000000 for each input and action, and at least 60000000"},
+    {.commands = RUN, .with = NATIVE, .goal = "return", .compute = gt_default_native_refits,
+     .settings = "refit-starts=32 / inputs"},
+    {.commands = RUN, .with = NATIVE, .goal = "return",
+     .settings = "refit-updates=2000 generations=0 finalists=4"},
+    {.commands = DISTILL, .task = "MountainCar-v0", .with = NATIVE,
+     .settings = "refit-updates=8000 search-steps=60000000"},
+    {.commands = RUN, .with = NATIVE, .settings = "refit-updates=3000 search-steps=30000000"},
 
     /* These rows tune PPO. A policy with memory goes back through a 64th of a minibatch. */
     {.commands = TRAIN, .policy = "rdt",
@@ -92,26 +83,33 @@ const gt_default gt_default_table[] = {
     {.commands = TRAIN, .policy = "lstm",
      .settings = "policy=lstm:16 envs=64 rollout=64 minibatch=1024 learning-rate=0.01"},
     {.commands = TRAIN, .policy = "mlp", .settings = "policy=mlp:64x64 learning-rate=0.002"},
-    {.commands = TRAIN, .task = "CartPole-v1",
-     .settings = "steps=200000 rollout=32 learning-rate=0.02 round-steps=50000 "
-                 "validation-episodes=64"},
-    {.commands = TRAIN, .task = "MountainCar-v0",
-     .settings = "steps=3000000 restarts=3 persistence=0.9 validation-episodes=128"},
-    {.commands = TRAIN, .task = "MountainCarContinuous-v0",
+    /* Short rounds let a run end soon after it has learnt to survive. */
+    {.commands = TRAIN, .with = SURVIVAL, .without = DISCRETE_INPUTS | SEVERAL_OUTPUTS,
+     .settings = "rollout=32 learning-rate=0.02 round-steps=30000 validation-episodes=64"},
+    /* A sparse reward is found by holding on to an action, and not by every restart. Gaussian
+     * noise needs that even where uniform actions reach the goal. */
+    {.commands = TRAIN, .with = CONTINUOUS, .without = DENSE | ENDS_EARLY,
      .settings = "steps=1500000 restarts=3 persistence=0.95 exploration=1"},
-    {.commands = TRAIN, .task = "Pendulum-v1",
-     .settings = "steps=3000000 restarts=2 gamma=0.95 validation-episodes=128"},
-    {.commands = TRAIN, .task = "Acrobot-v1",
-     .settings = "epochs=2 learning-rate=0.03 validation-episodes=64"},
-    {.commands = TRAIN, .task = "LunarLander-v3",
+    {.commands = TRAIN, .with = SPARSE, .without = DISCRETE_INPUTS | CONTINUOUS,
+     .settings = "steps=2400000 restarts=3 persistence=0.9"},
+    /* How an episode ends may depend on much earlier steps. */
+    {.commands = TRAIN, .with = DENSE | ENDS_EARLY, .without = DISCRETE_INPUTS,
      .settings = "gamma=0.999 gae-lambda=0.98 learning-rate=0.015 critic=64x64 envs=64 "
                  "round-steps=200000"},
-    {.commands = TRAIN, .task = "LunarLanderContinuous-v3",
-     .settings = "gamma=0.997 gae-lambda=0.98 learning-rate=0.015 critic=64x64 exploration=0.5"},
-    {.commands = TRAIN, .task = "LunarLanderContinuous-v3", .policy = "cdt",
-     .settings = "policy=cdt:1+1:k3"},
-    {.commands = TRAIN, .task = "LunarLander-v3", .policy = "cdt", .settings = "policy=cdt:1+3:k4"},
-    {.commands = TRAIN, .task = "LunarLander-v3", .policy = "sdt", .settings = "policy=sdt:4"},
+    {.commands = TRAIN, .with = DENSE, .without = ENDS_EARLY | DISCRETE_INPUTS | SEVERAL_OUTPUTS,
+     .settings = "restarts=2"},
+    {.commands = TRAIN, .with = DENSE, .without = ENDS_EARLY | DISCRETE_INPUTS | SEVERAL_OUTPUTS,
+     .compute = gt_default_short_horizon,
+     .settings = "gamma=1 - 10 / episode length, from 0.95 to 0.99"},
+    {.commands = TRAIN, .with = NATIVE, .without = ENDS_EARLY,
+     .settings = "validation-episodes=64"},
+
+    /* These rows give a tree its shape. */
+    {.commands = TRAIN, .policy = "cdt", .compute = gt_default_trained_cdt,
+     .settings = "policy=cdt:1+3:k4 for 4 actions, and larger for more; cdt:1+1:k3 for 2 "
+                 "continuous actions, and a feature more for each further one"},
+    {.commands = TRAIN, .policy = "sdt", .compute = gt_default_trained_sdt,
+     .settings = "policy=sdt:4 for 4 actions, and deeper for more"},
     {.commands = TRAIN, .policy = "sdt", .settings = "policy=sdt:3"},
     {.commands = TRAIN, .policy = "cdt", .settings = "policy=cdt:2+2"},
 
@@ -144,11 +142,12 @@ const gt_default gt_default_table[] = {
      .settings = "policy=rdt:2 restarts=2 min-updates=5000"},
     {.commands = DISTILL, .policy = "lstm",
      .settings = "policy=lstm:16 learning-rate=0.01 restarts=1 min-updates=5000"},
-    {.commands = DISTILL, .task = "LunarLander-v3", .policy = "cdt", .with = GT_TRAIT_NATIVE,
+    {.commands = DISTILL, .task = "LunarLander-v3", .policy = "cdt", .with = NATIVE,
      .hardened_only = true, .settings = "restarts=2 min-updates=4000"},
     {.commands = DISTILL, .task = "LunarLander-v3", .policy = "cdt:2+2", .settings = "dagger=1"},
-    {.commands = DISTILL, .task = "LunarLander-v3", .policy = "cdt",
-     .settings = "policy=cdt:2+4:k5 dagger=2"},
+    {.commands = DISTILL, .task = "LunarLander-v3", .policy = "cdt", .settings = "dagger=2"},
+    {.commands = DISTILL, .policy = "cdt", .compute = gt_default_distilled_cdt,
+     .settings = "policy=cdt:2+4:k5 for 4 actions, and larger for more"},
     {.commands = DISTILL, .policy = "cdt", .settings = "policy=cdt:2+2"},
     {.commands = DISTILL, .policy = "sdt", .settings = "policy=sdt:4"},
     {.commands = DISTILL, .policy = "mlp",
@@ -220,11 +219,26 @@ static bool row_applies(const gt_default *row, const row_selector *run) {
            (!row->hardened_only || run->is_hardened);
 }
 
+static gt_status apply_row(gt_options *options, const gt_default *row, const gt_task_traits *task,
+                           gt_error *error) {
+    if (!row->compute) {
+        return gt_options_set_defaults(options, row->settings, error);
+    }
+    gt_text pairs = {0};
+    row->compute(task, &pairs);
+    gt_status status = gt_text_check(&pairs, error);
+    if (status == GT_OK && pairs.length > 0) {
+        status = gt_options_set_defaults(options, pairs.data, error);
+    }
+    gt_text_free(&pairs);
+    return status;
+}
+
 static gt_status apply_rows(gt_options *options, const row_selector *run, gt_error *error) {
     for (int index = 0; index < gt_default_count; index++) {
         const gt_default *row = &gt_default_table[index];
         if (row_applies(row, run)) {
-            GT_TRY(gt_options_set_defaults(options, row->settings, error));
+            GT_TRY(apply_row(options, row, run->task, error));
         }
     }
     return GT_OK;
@@ -257,6 +271,17 @@ static gt_status shorten_search(gt_options *options, const row_selector *run, in
     const double share = fmin(1, (double)steps / (double)defaults.steps);
     char pair[64];
     gt_format(pair, sizeof pair, "search-steps=%.0f", (double)defaults.harden.search_steps * share);
+    return gt_options_set_defaults(options, pair, error);
+}
+
+/* Only a budget that the user did not choose may be left unspent. */
+static gt_status set_patience(gt_options *options, gt_error *error) {
+    gt_settings settings;
+    gt_settings_read(&settings, GT_TRAIN, options);
+    const double rounds =
+        (double)settings.steps / settings.ppo.restarts / (double)settings.ppo.round_steps;
+    char pair[64];
+    gt_format(pair, sizeof pair, "patience=%.0f", fmax(MIN_PATIENCE, PATIENCE_SHARE * rounds));
     return gt_options_set_defaults(options, pair, error);
 }
 
@@ -298,12 +323,17 @@ gt_status gt_defaults_apply(gt_options *options, gt_command command, const gt_ta
     if (given.harden.method == GT_METHOD_NAIVE && run.is_hardened) {
         GT_TRY(gt_options_set_defaults(options, "harden=axis", error));
     }
-    if (gt_options_get(options, "steps")) {
+    const bool has_steps = gt_options_get(options, "steps") != NULL;
+    if (has_steps) {
         /* A preset's number of episodes would otherwise override the user's --steps. */
         if (command == GT_DISTILL) {
             GT_TRY(gt_options_set_defaults(options, "demo-episodes=0", error));
         }
         GT_TRY(shorten_search(options, &run, given.steps, error));
     }
-    return apply_rows(options, &run, error);
+    GT_TRY(apply_rows(options, &run, error));
+    if (command == GT_TRAIN && !has_steps && run.preset == GT_PRESET_DEFAULT) {
+        GT_TRY(set_patience(options, error));
+    }
+    return GT_OK;
 }

@@ -1,7 +1,8 @@
-/* Defaults that depend on the task, the preset and the kind of policy. */
+/* Defaults that depend on the task's traits, the preset and the kind of policy. */
 #ifndef GT_CONFIG_DEFAULTS_H
 #define GT_CONFIG_DEFAULTS_H
 
+#include "base/text.h"
 #include "config/settings.h"
 #include "config/task_traits.h"
 
@@ -18,6 +19,8 @@ typedef struct {
     bool hardened_only; /* --harden is not none. */
 
     const char *settings; /* These are the row's defaults, as "name=value name=value". */
+    /* If it is set, it writes the defaults, and `settings` only describes them to the reader. */
+    void (*compute)(const gt_task_traits *task, gt_text *pairs);
 } gt_default;
 
 extern const gt_default gt_default_table[];

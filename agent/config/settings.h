@@ -171,6 +171,7 @@ typedef struct {
     int max_episodes;
     int validation_episodes;
     int64_t round_steps;
+    int patience;
     double learning_rate;
     double critic_rate;
     double gamma;

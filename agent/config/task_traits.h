@@ -14,7 +14,7 @@ enum {
     /* These follow from random play. */
     GT_TRAIT_ENDS_EARLY = 1 << 4, /* Most episodes terminate before any time limit. */
     GT_TRAIT_DENSE = 1 << 5,      /* The reward keeps changing while an action is held. */
-    GT_TRAIT_SPARSE = 1 << 6,     /* It has neither of those two, so random play shows no goal. */
+    GT_TRAIT_SPARSE = 1 << 6,     /* It has neither of those, and no episode reaches a goal. */
     GT_TRAIT_SURVIVAL = 1 << 7,   /* Episodes end early, and each step earns a steady reward. */
 
     GT_TRAIT_COUNT = 8

@@ -8,6 +8,8 @@ enum {
     POPULATION = GT_CMA_POPULATION,
     /* The search of flawless rules ends after this many generations in a row fail to beat them. */
     PATIENCE = 3,
+    /* Any search ends after this many full evaluations in a row find nothing better. */
+    MAX_IDLE_CHECKS = 2,
     /* A candidate plays at most as many episodes as let --search-steps last this many generations.
      */
     MIN_GENERATIONS = 100,
@@ -217,14 +219,17 @@ gt_status gt_search_run(gt_search *search, double budget_share, gt_rules *rules,
                           sqrt(gt_evaluator_shortness(evaluator));
     const int64_t first_step = evaluator->steps;
     const int checks = (int)ceil(budget_share / CHECK_SHARE);
-    for (int check = 1; check <= checks; check++) {
+    int idle_checks = 0;
+    for (int check = 1; check <= checks && idle_checks < MAX_IDLE_CHECKS; check++) {
         const int generations_before = search->generations;
         while (!has_converged(search) &&
                (double)(evaluator->steps - first_step) < budget * check / checks) {
             GT_TRY(run_generation(search, evaluation, error));
         }
         if (search->generations > generations_before) {
+            const double before = evaluation->return_mean;
             GT_TRY(keep_if_no_worse(search, rules, evaluation, error));
+            idle_checks = evaluation->return_mean > before ? 0 : idle_checks + 1;
         }
     }
     return GT_OK;

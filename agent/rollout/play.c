@@ -52,6 +52,9 @@ static void begin_episode(episode_runner *runner, int slot, int episode) {
 static void end_episode(episode_runner *runner, int slot) {
     runner->plan->returns[runner->episodes[slot]] = runner->returns[slot];
     runner->steps += runner->episode_steps[slot];
+    if (runner->share.terminations && (runner->vector->step.ends[slot] & GT_TERMINATED)) {
+        (*runner->share.terminations)++;
+    }
     runner->playing--;
     runner->unreported++;
     begin_episode(runner, slot, runner->next_episodes[slot]);
@@ -160,7 +163,8 @@ gt_status gt_play(gt_vector *vector, const gt_episode_plan *plan, gt_act_callbac
     gt_status status = gt_arena_check(&arena, error);
     if (status == GT_OK) {
         _Atomic int next_episode = vector->slots;
-        const gt_episode_share all = {.next_episode = &next_episode};
+        const gt_episode_share all = {.next_episode = &next_episode,
+                                      .terminations = &score->terminations};
         status = gt_play_share(vector, &whole, all, act, context, &score->steps, error);
     }
     /* Returns are summed in the episodes' order, so that rounding does not depend on the slots. */
@@ -211,4 +215,5 @@ void gt_score_merge(gt_score *score, const gt_score *more) {
     score->min_return = fmin(score->min_return, more->min_return);
     score->max_return = fmax(score->max_return, more->max_return);
     score->steps += more->steps;
+    score->terminations += more->terminations;
 }

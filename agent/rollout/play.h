@@ -43,6 +43,7 @@ typedef struct {
     double min_return;
     double max_return;
     int64_t steps;
+    int terminations; /* the episodes that did not merely run out of time */
 } gt_score;
 
 /* The score of no episodes. */
@@ -61,6 +62,7 @@ gt_status gt_play(gt_vector *vector, const gt_episode_plan *plan, gt_act_callbac
 typedef struct {
     int first_episode;         /* that of slot 0; the other slots start with those after it */
     _Atomic int *next_episode; /* the first that no slot of any thread has taken */
+    int *terminations;         /* as in gt_score; may be NULL */
 } gt_episode_share;
 
 /* As gt_play(), for such a share. The plan must have `returns`, and `steps` gets the steps played.

@@ -1,7 +1,9 @@
 #include "rollout/task_survey.h"
 
+#include <math.h>
+
 /* An episode is left after MAX_LENGTH steps, since it may never end. */
-enum { EPISODES = 8, MAX_LENGTH = 1000 };
+enum { EPISODES = 8, MAX_LENGTH = 1000, HELD_STEPS = 4 };
 enum { SURVEY_SEED = 0x5EED };
 
 /* A reward is dense if it changes in more than this share of the steps that repeat an action. */
@@ -40,14 +42,14 @@ gt_task_traits gt_task_describe(const gt_env *env) {
     return traits;
 }
 
-/* Each action is taken twice if it may be, which tells a reward for the state from a cost of the
- * action. */
+/* An action is held for a few steps while it is allowed. That tells a reward for the state from a
+ * cost of the action, and gets further from the start. */
 static void choose_action(gt_vector *vector, int slot, survey_episode *episode) {
     const gt_spaces *spaces = &vector->env->spaces;
     const uint8_t *allowed = gt_vector_allowed(vector, slot);
     float *action = &vector->actions[slot * gt_action_width(spaces)];
     episode->repeats_action =
-        episode->length % 2 == 1 && (!allowed || allowed[(int)action[0] - spaces->action_start]);
+        episode->length % HELD_STEPS != 0 && (!allowed || allowed[(int)action[0] - spaces->action_start]);
     if (!episode->repeats_action) {
         gt_action_sample(spaces, allowed, &episode->random, action);
     }
@@ -97,6 +99,18 @@ static gt_status play_episodes(gt_vector *vector, survey_episode *episodes, int 
     return GT_OK;
 }
 
+/* Whether an episode that terminated did better than all that ran out of time.
+ * episodes: [EPISODES] */
+static bool reaches_goal(const survey_episode *episodes) {
+    double best_terminated = -INFINITY;
+    double best_other = -INFINITY;
+    for (int i = 0; i < EPISODES; i++) {
+        double *best = (episodes[i].end & GT_TERMINATED) ? &best_terminated : &best_other;
+        *best = fmax(*best, episodes[i].total_reward);
+    }
+    return best_terminated > best_other;
+}
+
 /* episodes: [EPISODES] */
 static void summarize(const survey_episode *episodes, gt_task_traits *traits) {
     int terminated = 0;
@@ -119,7 +133,7 @@ static void summarize(const survey_episode *episodes, gt_task_traits *traits) {
     if (reward_changes > DENSE_SHARE * repeats) {
         traits->flags |= GT_TRAIT_DENSE;
     } else if (!ends_early) {
-        traits->flags |= GT_TRAIT_SPARSE;
+        traits->flags |= reaches_goal(episodes) ? 0 : GT_TRAIT_SPARSE;
     } else if (reward_before_ends > 0) {
         traits->flags |= GT_TRAIT_SURVIVAL;
     }

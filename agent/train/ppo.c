@@ -95,7 +95,18 @@ void gt_ppo_close(gt_ppo *ppo) {
     gt_arena_free(&ppo->arena);
 }
 
+/* A restart that has stalled gets one last round, in which the learning rates fall to 0 as they
+ * would have at the end. It goes on if that round is its best. */
+static bool is_last_chance(const gt_ppo *ppo) {
+    const int patience = ppo->plan->settings->patience;
+    return patience > 0 && ppo->stalled_rounds == patience - 1;
+}
+
 bool gt_ppo_is_finished(const gt_ppo *ppo) {
+    const int patience = ppo->plan->settings->patience;
+    if (patience > 0 && ppo->stalled_rounds >= patience) {
+        return true;
+    }
     return ppo->steps + ppo->vector.slots > ppo->plan->total_steps || gt_ppo_progress(ppo) >= 1;
 }
 
@@ -122,10 +133,13 @@ static gt_status count_rollout(gt_ppo *ppo, gt_error *error) {
     return gt_monitor_advance(monitor, counts_episodes ? episodes : steps, error);
 }
 
-/* One iteration of Algorithm 1 in the paper. */
-static gt_status run_iteration(gt_ppo *ppo, gt_error *error) {
+/* One iteration of Algorithm 1 in the paper. `round_steps` are those of the round so far. */
+static gt_status run_iteration(gt_ppo *ppo, int64_t round_steps, gt_error *error) {
     const gt_ppo_settings *settings = ppo->plan->settings;
-    const double progress_remaining = 1 - gt_ppo_progress(ppo);
+    double progress_remaining = 1 - gt_ppo_progress(ppo);
+    if (is_last_chance(ppo)) {
+        progress_remaining *= fmax(0, 1 - (double)round_steps / (double)settings->round_steps);
+    }
     ppo->metrics = (gt_ppo_metrics){.validation_return = NAN};
 
     /* A rollout and its update see one normalisation, so that the first ratios are exactly 1. */
@@ -155,6 +169,22 @@ static double tie_margin(const gt_score *score, int episodes) {
     return 0;
 }
 
+/* Where the aim is to survive, nothing beats doing so in every episode. A restart that is no better
+ * than random actions has not begun to learn, and so has not stalled. */
+static void count_stall(gt_ppo *ppo, const gt_score *score) {
+    const gt_task_traits *traits = ppo->plan->traits;
+    const bool is_flawless = (traits->flags & GT_TRAIT_SURVIVAL) && score->terminations == 0 &&
+                             score->min_return == score->max_return;
+    if (is_flawless) {
+        ppo->stalled_rounds = ppo->plan->settings->patience;
+    } else if (score->returns.mean <= ppo->best_return &&
+               ppo->best_return > traits->random_return) {
+        ppo->stalled_rounds++;
+    } else {
+        ppo->stalled_rounds = 0;
+    }
+}
+
 /* Scores the model, and keeps it if it is the best so far. Every round of every restart plays the
  * same episodes, and a tie goes to the later model. */
 static gt_status validate(gt_ppo *ppo, gt_error *error) {
@@ -172,6 +202,9 @@ static gt_status validate(gt_ppo *ppo, gt_error *error) {
     GT_TRY(gt_play_model(&ppo->vector, &validation, ppo->model, GT_MODE_DEFAULT, &score, error));
     ppo->other_steps += score.steps;
     ppo->metrics.validation_return = score.returns.mean;
+    if (ppo->plan->settings->patience > 0) {
+        count_stall(ppo, &score);
+    }
     if (isnan(ppo->best_return) ||
         score.returns.mean + tie_margin(&score, episodes) >= ppo->best_return) {
         ppo->best_return = score.returns.mean;
@@ -224,7 +257,7 @@ gt_status gt_ppo_learn_round(gt_ppo *ppo, gt_error *error) {
     const int64_t first_episode = ppo->episodes;
     bool is_over = false;
     while (!is_over) {
-        GT_TRY(run_iteration(ppo, error));
+        GT_TRY(run_iteration(ppo, ppo->steps - first_step, error));
         const bool is_long_enough =
             ppo->steps - first_step >= ppo->plan->settings->round_steps &&
             ppo->episodes - first_episode >= MIN_EPISODES_PER_SLOT * ppo->vector.slots;

@@ -17,7 +17,7 @@ extern const char GT_PPO_LOG_HEADER[];
 gt_status gt_ppo_open(gt_ppo *ppo, const gt_ppo_plan *plan, int restart, gt_error *error);
 void gt_ppo_close(gt_ppo *ppo);
 
-/* Whether it has used up its steps or its episodes. */
+/* Whether it has used up its steps, its episodes or its patience. */
 bool gt_ppo_is_finished(const gt_ppo *ppo);
 
 /* Learns for one round. It must not be finished. */

@@ -3,6 +3,7 @@
 #define GT_TRAIN_PPO_STATE_H
 
 #include "base/monitor.h"
+#include "config/task_traits.h"
 #include "env/env.h"
 #include "policy/model.h"
 #include "train/adam.h"
@@ -15,6 +16,7 @@ typedef struct {
     const gt_policy_settings *policy; /* for its penalties, and the critic's activation */
     int64_t seed;
     const gt_env *env;
+    const gt_task_traits *traits; /* read only with --patience */
     const gt_kernel *kernel;
     gt_monitor *monitor;
     /* It gives the policy's shape, the inference mode and the first normalisation. */
@@ -79,6 +81,7 @@ typedef struct {
     int64_t other_steps;             /* of warm-up and validation */
     int64_t episodes;
     int64_t rounds;
+    int64_t stalled_rounds; /* in a row, without a better validation */
 
     /* These carry nothing from one round to the next. */
     gt_vector vector;

@@ -62,14 +62,14 @@ static const struct {
     {"discrete inputs", "Every observation is discrete"},
     {"ending early", "Most random episodes terminate before any time limit"},
     {"dense", "The reward changes in more than a tenth of the steps that repeat an action"},
-    {"sparse", "It is neither dense nor ending early"},
+    {"sparse", "It is neither dense nor ending early, and no random episode reaches a goal"},
     {"survival", "It ends early, and its reward is steady and positive"},
 };
 
 static void print_traits(void) {
     printf("\n## Traits of a task\n\n"
            "A run that goes by return first plays 8 episodes of up to 1,000 steps, with random "
-           "actions\nthat are each taken twice. They are the same for every seed. `config.json` "
+           "actions\nthat are each held for 4 steps. They are the same for every seed. `config.json` "
            "has the settings that follow.\n\n| Trait | Meaning |\n|---|---|\n");
     for (int trait = 0; trait < GT_TRAIT_COUNT; trait++) {
         printf("| %s | %s |\n", TRAITS[trait].name, TRAITS[trait].meaning);
@@ -92,7 +92,8 @@ static void print_default(const gt_default *row) {
             printf(", %s%s", (row->with & (1U << trait)) ? "" : "not ", TRAITS[trait].name);
         }
     }
-    printf(" | %s | `%s` |\n", row->policy ? row->policy : "any", row->settings);
+    const char *quote = row->compute ? "" : "`";
+    printf(" | %s | %s%s%s |\n", row->policy ? row->policy : "any", quote, row->settings, quote);
 }
 
 static void print_defaults(void) {

@@ -84,7 +84,7 @@ class Call:
             *texts, update.done, update.total, decode(update.score_name), update.score
         )
         if self.bar:
-            self.bar.show(progress)
+            self.bar.show(progress, update.later_steps)
         if self.board:
             self.board.follow()
         answer = self.callback(progress) if self.callback else None
