@@ -12,6 +12,10 @@ enum { DAGGER_DIVISOR = 8 };
 
 /* Growth stops once the best candidate has this agreement. */
 static const double TARGET_AGREEMENT = 0.995;
+/* A curved or noisy teacher of continuous actions never lets it get there. So their growth also stops
+ * after this many generations in a row that changed the best R2 by less than that. */
+enum { PATIENCE = 2 };
+static const double MIN_R2_GAIN = 0.002;
 
 typedef struct {
     const gt_generations_plan *plan;
@@ -83,8 +87,10 @@ static gt_status evolve(rules_population *population, gt_error *error) {
     const int64_t updates = (int64_t)children * settings->refit_updates;
 
     GT_TRY(gt_rank_by_agreement(plan->evaluator, candidates, count, count, max_conditions, error));
-    while (population->generation < settings->generations &&
+    int stalled = 0;
+    while (population->generation < settings->generations && stalled < PATIENCE &&
            candidates[0].evaluation.agreement < TARGET_AGREEMENT) {
+        const double before = candidates[0].evaluation.agreement;
         if (plan->dataset->teacher) {
             GT_TRY(run_dagger_round(population, dagger_steps, error));
         }
@@ -93,6 +99,9 @@ static gt_status evolve(rules_population *population, gt_error *error) {
         GT_TRY(gt_parallel(plan->threads, children, make_child, population, monitor, error));
         GT_TRY(gt_rank_by_agreement(plan->evaluator, candidates, count, children, max_conditions,
                                     error));
+        const bool has_stalled = plan->evaluator->spaces->continuous &&
+                                 fabs(candidates[0].evaluation.agreement - before) < MIN_R2_GAIN;
+        stalled = has_stalled ? stalled + 1 : 0;
         population->generation++;
     }
     return GT_OK;

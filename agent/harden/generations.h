@@ -23,7 +23,7 @@ typedef struct {
     gt_samples *validation;     /* what the evaluator reads */
 } gt_generations_plan;
 
-/* The actions must be discrete. Leaves the candidates sorted by agreement, best first. */
+/* Leaves the candidates sorted by agreement, best first. */
 gt_status gt_run_generations(const gt_generations_plan *plan, gt_candidate *candidates, int count,
                              gt_error *error);
 

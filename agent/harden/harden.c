@@ -14,8 +14,8 @@
  *                               weights and makes its sigmoids steep. Its rules are one candidate.
  *   3. Naive     refit.c        The paper's discretisation is one more candidate.
  *   4. Grow      generations.c  The best candidates get one more gate where they err (add_gate.c)
- *                               and are refitted, with rounds of DAgger. This is for discrete
- *                               actions, in `distill` or where the goal is agreement.
+ *                               and are refitted, with rounds of DAgger. This is for
+ *                               `distill`, or where the goal is agreement.
  *   5. Scores    formula/       For --harden formula, a score for each action is one more
  *                               candidate. So are any rules that were given or recovered, and
  *                               for agreement a tree that is grown greedily.
@@ -64,8 +64,9 @@ enum { STREAM_HARDENING = 1 << 20, STREAM_DATASET, STREAM_RECOVERY };
 /* Branches of STREAM_HARDENING. Restart i takes STREAM_RESTARTS + i. */
 enum { STREAM_SHUFFLE, STREAM_EVALUATION, STREAM_SELECTION, STREAM_RESTARTS };
 
-/* The cascade that a network is distilled into, unless --policy names another. */
-static const char SPEC_FOR_NETWORKS[] = "cdt:2+3:k3";
+/* A network is distilled into a cdt:2+3 with at least this many features, unless --policy names
+ * another cascade. */
+enum { MIN_NETWORK_FEATURES = 3 };
 
 /* They follow the scores. */
 enum { GIVEN_FORMULA = GT_SCORE_FORMS, RECOVERED_FORMULA, GREEDY_TREE, MAX_FORMULA_CANDIDATES };
@@ -116,6 +117,16 @@ static gt_status create_blank_cascade(job_hardener *hardener, const char *spec, 
     return GT_OK;
 }
 
+/* Continuous actions are linear in the features, so each needs one to be independent. */
+static gt_status create_cascade_for_network(job_hardener *hardener, gt_error *error) {
+    const gt_spaces *spaces = &hardener->job->model->spaces;
+    const int needed = spaces->continuous ? GT_MIN(spaces->action_count, GT_MAX_FEATURES) : 0;
+    const char *spec =
+        gt_arena_format(&hardener->arena, "cdt:2+3:k%d", GT_MAX(MIN_NETWORK_FEATURES, needed));
+    GT_TRY(gt_arena_check(&hardener->arena, error));
+    return create_blank_cascade(hardener, spec, error);
+}
+
 static gt_status soften_rules(job_hardener *hardener, gt_error *error) {
     const gt_model *model = hardener->job->model;
     /* An oblique decision survives an axis-aligned refit only if it becomes a feature. */
@@ -135,7 +146,7 @@ static gt_status make_cascade(job_hardener *hardener, gt_error *error) {
         return create_blank_cascade(hardener, job->settings.policy.spec, error);
     }
     if (!kind->is_hard && !gt_as_cascade(job->model->policy)) {
-        return create_blank_cascade(hardener, SPEC_FOR_NETWORKS, error);
+        return create_cascade_for_network(hardener, error);
     }
     hardener->is_trained = true;
     if (kind->is_hard) {
@@ -267,10 +278,11 @@ static gt_status add_naive_candidate(job_hardener *hardener, gt_error *error) {
 }
 
 /* A tree that learnt by return already has a shape that serves for the return. A teacher's policy
- * may have any shape. By agreement, a formula grows by itself, except with masks. */
+ * may have any shape. By agreement, a formula grows by itself, except with masks. By return, a
+ * formula for continuous actions is better for being small enough to search. */
 static bool needs_growth(const job_hardener *hardener) {
     const gt_spaces *spaces = &hardener->cascade->spaces;
-    if (spaces->continuous) {
+    if (spaces->continuous && gt_makes_formulas(&hardener->evaluator)) {
         return false;
     }
     if (hardener->evaluator.by_return) {

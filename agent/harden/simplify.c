@@ -1,12 +1,11 @@
 #include "harden/simplify.h"
 
 #include "base/floats.h"
+#include "harden/saliency.h"
 #include "rules/passes/edits.h"
 #include "rules/passes/rescale.h"
 #include "rules/passes/tidy.h"
 #include "rules/passes/unit_scales.h"
-
-#include <stdlib.h>
 
 enum {
     NUMBERS_PER_CONDITION = 4, /* a condition is as much to read as this many numbers */
@@ -14,7 +13,8 @@ enum {
     ALL_STATES = INT32_MAX,
     MAX_PASSES = 3,
     /* When shrinking, one ranking serves one more edit for each this many that it lists. */
-    RANKED_PER_EDIT = 64
+    RANKED_PER_EDIT = 64,
+    ESTIMATED_PER_EDIT = 8 /* the same, for the terms of long sums */
 };
 
 /* An edit first plays an evaluation's episodes divided by this, unless those are too few. */
@@ -55,6 +55,7 @@ typedef struct {
     gt_profile profile;  /* of the rules on those */
     gt_edit *edits;
     int edit_count;
+    int estimated_count; /* the edits among those that thin a long sum */
 } rules_simplifier;
 
 /* Close it even after a failure. */
@@ -128,22 +129,6 @@ static gt_status rescale(rules_simplifier *simplifier, gt_error *error) {
     return update_profile(simplifier, error);
 }
 
-/* Every tie is broken, since qsort() is not stable. */
-static int compare_costs(const void *first, const void *second) {
-    const gt_edit *a = first;
-    const gt_edit *b = second;
-    if (a->cost != b->cost) {
-        return a->cost < b->cost ? -1 : 1;
-    }
-    if (a->statement != b->statement) {
-        return a->statement - b->statement;
-    }
-    if (a->kind != b->kind) {
-        return (int)a->kind - (int)b->kind;
-    }
-    return a->term != b->term ? a->term - b->term : a->operand - b->operand;
-}
-
 /* Fallbacks count towards no size limit, so shrinking leaves them alone. */
 typedef enum { BRANCH_EDITS, SHRINKING_EDITS, ALL_EDITS } edit_scope;
 
@@ -154,14 +139,34 @@ static bool is_in_scope(gt_edit_kind kind, edit_scope scope) {
     return scope == ALL_EDITS || kind != GT_DROP_FALLBACK;
 }
 
+/* Puts first the edits that thin a long sum, with estimates for costs. */
+static gt_status estimate_edits(rules_simplifier *simplifier, int listed, gt_error *error) {
+    gt_edit *edits = simplifier->edits;
+    int count = 0;
+    for (int i = 0; i < listed; i++) {
+        const gt_edit edit = edits[i];
+        if (gt_edit_thins_long_sum(simplifier->evaluator, &edit)) {
+            edits[i] = edits[count];
+            edits[count++] = edit;
+        }
+    }
+    simplifier->estimated_count = count;
+    return gt_estimate_harms(simplifier->evaluator, simplifier->rules, &simplifier->states, edits,
+                             count, error);
+}
+
 /* Lists the edits that save something, by rising cost: their harm for each unit that they save. */
 static gt_status rank_edits(rules_simplifier *simplifier, edit_scope scope, gt_error *error) {
     GT_TRY(rescale(simplifier, error));
     gt_edit *edits = simplifier->edits;
     const int listed = gt_edits_list(simplifier->rules, &simplifier->profile, edits);
     const double before = agreement(simplifier, simplifier->rules, RANKING_STATES);
-    simplifier->edit_count = 0;
-    for (int i = 0; i < listed; i++) {
+    simplifier->estimated_count = 0;
+    if (scope != BRANCH_EDITS) {
+        GT_TRY(estimate_edits(simplifier, listed, error));
+    }
+    simplifier->edit_count = simplifier->estimated_count;
+    for (int i = simplifier->estimated_count; i < listed; i++) {
         gt_edit edit = edits[i];
         if (!is_in_scope(edit.kind, scope)) {
             continue;
@@ -174,7 +179,7 @@ static gt_status rank_edits(rules_simplifier *simplifier, edit_scope scope, gt_e
         }
         GT_TRY(gt_monitor_advance(simplifier->evaluator->monitor, 0, error));
     }
-    qsort(edits, (size_t)simplifier->edit_count, sizeof *edits, compare_costs);
+    gt_edits_sort(edits, simplifier->edit_count);
     return GT_OK;
 }
 
@@ -191,7 +196,7 @@ static gt_status shrink(rules_simplifier *simplifier, int max_conditions, int ma
         GT_TRY(rank_edits(simplifier, has_too_many_conditions ? BRANCH_EDITS : SHRINKING_EDITS,
                           error));
         const int count =
-            GT_MIN(simplifier->edit_count, 1 + simplifier->edit_count / RANKED_PER_EDIT);
+            GT_MIN(simplifier->edit_count, 1 + simplifier->edit_count / RANKED_PER_EDIT + simplifier->estimated_count / ESTIMATED_PER_EDIT);
         for (int i = 0; i < count && !is_within(rules, max_conditions, max_numbers); i++) {
             gt_edit_apply(rules, &simplifier->edits[i]);
         }
@@ -211,6 +216,37 @@ gt_status gt_shrink_to(gt_evaluator *evaluator, gt_rules *rules, int max_conditi
     }
     close_simplifier(&simplifier);
     return status;
+}
+
+/* Long sums have too many terms to evaluate each. So this makes the longest run of the first edits
+ * that keeps the objective, which it finds by bisection. Of the other edits, it leaves in the list
+ * those that thin no long sum. */
+static gt_status edit_by_bisection(rules_simplifier *simplifier, gt_evaluation *evaluation,
+                                   double min_objective, int64_t step_limit, gt_error *error) {
+    const gt_evaluator *evaluator = simplifier->evaluator;
+    gt_edit *edits = simplifier->edits;
+    int made = 0;
+    int too_many = simplifier->edit_count + 1;
+    while (made + 1 < too_many && (!evaluator->by_return || evaluator->steps < step_limit)) {
+        const int middle = (made + too_many) / 2;
+        gt_rules_assign(simplifier->edited, simplifier->rules);
+        gt_edits_apply(simplifier->edited, &edits[made], middle - made);
+        bool is_accepted = false;
+        GT_TRY(accept_if_good(simplifier, evaluation, min_objective, &is_accepted, error));
+        if (is_accepted) {
+            made = middle;
+        } else {
+            too_many = middle;
+        }
+    }
+    int kept = 0;
+    for (int i = made; i < simplifier->edit_count; i++) {
+        if (!gt_edit_thins_long_sum(evaluator, &edits[i])) {
+            edits[kept++] = edits[i];
+        }
+    }
+    simplifier->edit_count = kept;
+    return GT_OK;
 }
 
 /* Evaluates each edit, but for those whose estimated harm is plainly too great. */
@@ -294,6 +330,9 @@ static gt_status simplify(rules_simplifier *simplifier, gt_evaluation *evaluatio
                                                error));
         }
         GT_TRY(rank_edits(simplifier, ALL_EDITS, error));
+        if (simplifier->estimated_count > 0) {
+            GT_TRY(edit_by_bisection(simplifier, evaluation, min_objective, step_limit, error));
+        }
         if (evaluator->by_return) {
             GT_TRY(edit_by_return(simplifier, evaluation, min_objective, step_limit, error));
         } else {
@@ -345,9 +384,14 @@ static void round_number(const rounding *attempt, double *number) {
 
 static void round_sum(void *context, gt_sum sum) {
     const rounding *attempt = context;
+    gt_rules *rules = attempt->simplifier->edited;
+    const bool is_long =
+        gt_is_long_sum(attempt->simplifier->evaluator, gt_sum_count_inputs(rules, sum));
     for (int i = sum.first; i < sum.first + sum.count; i++) {
-        double *weight = &attempt->simplifier->edited->terms[i].weight;
-        if (*weight != gt_round_to_digits(*weight, 1)) {
+        double *weight = &rules->terms[i].weight;
+        if (is_long && gt_term_is_input(rules, rules->terms[i])) {
+            *weight = gt_round_to_digits(*weight, attempt->max_digits);
+        } else if (*weight != gt_round_to_digits(*weight, 1)) {
             round_number(attempt, weight);
         }
     }

@@ -77,6 +77,22 @@ static void load_weights(gt_rule_lanes *lanes, int lane, const gt_rules *rules) 
     }
 }
 
+static void list_read_inputs(gt_rule_lanes *lanes, int kept_count) {
+    const int inputs = lanes->shape->inputs;
+    int *list = lanes->read_inputs;
+    /* The list first holds a mark for each input. */
+    for (int i = 0; i < kept_count; i++) {
+        if (lanes->variables[i] >= 0 && lanes->variables[i] < inputs) {
+            list[lanes->variables[i]] = 1;
+        }
+    }
+    for (int input = 0; input < inputs; input++) {
+        if (list[input]) {
+            list[lanes->read_count++] = input;
+        }
+    }
+}
+
 /* Returns false if the arena fails. */
 static bool lay_out_rows(gt_rule_lanes *lanes, gt_arena *arena) {
     const gt_rules *shape = lanes->shape;
@@ -86,6 +102,7 @@ static bool lay_out_rows(gt_rule_lanes *lanes, gt_arena *arena) {
     lanes->kept_before = GT_NEW(arena, int, shape->term_count + 1);
     lanes->variables = GT_NEW(arena, int, kept_count);
     lanes->weights = GT_NEW(arena, gt_lane_row, kept_count);
+    lanes->read_inputs = GT_NEW(arena, int, shape->inputs);
     lanes->outputs = GT_NEW(arena, gt_lane_row, shape->outputs);
     if (arena->failed) {
         return false;
@@ -101,6 +118,7 @@ static bool lay_out_rows(gt_rule_lanes *lanes, gt_arena *arena) {
         }
         lanes->kept_before[i + 1] = kept;
     }
+    list_read_inputs(lanes, kept);
     for (int lane = 0; lane < GT_RULE_LANES; lane++) {
         lanes->values[GT_CONSTANT][lane] = 1;
         load_weights(lanes, lane, shape);

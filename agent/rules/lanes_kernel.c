@@ -187,9 +187,10 @@ static gt_lane_set run_list(lane_walk *walk, int list, gt_lane_set set) {
 }
 
 static void read_observations(const gt_rule_lanes *lanes, const gt_lane_inputs *inputs) {
-    const int input_count = lanes->shape->inputs;
+    const int read_count = lanes->read_count;
     gt_lane_row *values = lanes->values;
-    for (int i = 0; i < input_count; i++) {
+    for (int index = 0; index < read_count; index++) {
+        const int i = lanes->read_inputs[index];
         for (int first = 0; first < GT_RULE_LANES; first += DOUBLE_LANES) {
             narrow_floats column = {0};
             for (int lane = 0; lane < DOUBLE_LANES; lane++) {

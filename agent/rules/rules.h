@@ -218,6 +218,11 @@ static inline bool gt_rules_are_state_machine(const gt_rules *rules) {
     return rules->memory > 0 && !rules->start;
 }
 
+/* Whether it is an argument times a weight that is not 0. */
+static inline bool gt_term_is_input(const gt_rules *rules, gt_term term) {
+    return term.weight != 0 && term.variable >= 0 && term.variable < gt_rules_argument_count(rules);
+}
+
 /* Condition number `index` of an `if`. */
 static inline gt_condition *gt_statement_condition(const gt_rules *rules,
                                                    const gt_statement *statement, int index) {
@@ -289,6 +294,9 @@ bool gt_sum_is_name(const gt_rules *rules, gt_sum sum);
 
 /* The terms that are printed. */
 int gt_sum_count_terms(const gt_rules *rules, gt_sum sum);
+
+/* The terms for which gt_term_is_input() holds. */
+int gt_sum_count_inputs(const gt_rules *rules, gt_sum sum);
 
 /* The one term with a variable, or NULL if there are none or several, or there is an operation. */
 gt_term *gt_sum_only_variable(const gt_rules *rules, gt_sum sum);

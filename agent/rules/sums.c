@@ -23,6 +23,14 @@ bool gt_sum_is_linear(const gt_rules *rules, gt_sum sum) {
     return true;
 }
 
+int gt_sum_count_inputs(const gt_rules *rules, gt_sum sum) {
+    int count = 0;
+    for (int i = sum.first; i < sum.first + sum.count; i++) {
+        count += gt_term_is_input(rules, rules->terms[i]) ? 1 : 0;
+    }
+    return count;
+}
+
 gt_term *gt_sum_only_variable(const gt_rules *rules, gt_sum sum) {
     gt_term *found = NULL;
     for (int i = 0; i < sum.count; i++) {

@@ -16,26 +16,34 @@ static void transform_leaves(const gt_cascade *cascade, int dimension, double fa
     }
 }
 
+static void set_scale(gt_model *model, int dimension, float mean, float scale) {
+    const int index = model->spaces.observation_count + dimension;
+    const gt_cascade *cascade = gt_as_cascade(model->policy);
+    if (cascade) {
+        transform_leaves(cascade, dimension, (double)model->scale[index] / scale,
+                         ((double)model->mean[index] - mean) / scale);
+    }
+    model->mean[index] = mean;
+    model->scale[index] = scale;
+}
+
+void gt_action_scale_copy(gt_model *model, const gt_model *like) {
+    const int inputs = like->spaces.observation_count;
+    for (int k = 0; like->spaces.continuous && k < like->spaces.action_count; k++) {
+        set_scale(model, k, like->mean[inputs + k], like->scale[inputs + k]);
+    }
+}
+
 void gt_action_scale_fit(gt_model *model, const gt_samples *samples) {
     if (!model->spaces.continuous) {
         return;
     }
-    const gt_cascade *cascade = gt_as_cascade(model->policy);
-    float *means = &model->mean[samples->inputs];
-    float *scales = &model->scale[samples->inputs];
     for (int k = 0; k < model->spaces.action_count; k++) {
         gt_moments actions = {0};
         for (int i = 0; i < samples->count; i++) {
             const float *labels = &gt_sample_at(samples, i)[samples->inputs];
             gt_moments_add(&actions, labels[GT_SAMPLE_SCORES + k]);
         }
-        const float mean = (float)gt_moments_centre(&actions);
-        const float scale = (float)gt_moments_scale(&actions);
-        if (cascade) {
-            transform_leaves(cascade, k, (double)scales[k] / scale,
-                             ((double)means[k] - mean) / scale);
-        }
-        means[k] = mean;
-        scales[k] = scale;
+        set_scale(model, k, (float)gt_moments_centre(&actions), (float)gt_moments_scale(&actions));
     }
 }

@@ -10,4 +10,7 @@
  * before. Any other policy must be untrained. */
 void gt_action_scale_fit(gt_model *model, const gt_samples *samples);
 
+/* The same, with the scale that another model has. */
+void gt_action_scale_copy(gt_model *model, const gt_model *like);
+
 #endif

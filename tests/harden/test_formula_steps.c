@@ -1,7 +1,10 @@
 /* Shortening, growing and rounding a formula. */
 #include "harden/candidates.h"
+#include "harden/formula/fit.h"
 #include "harden/formula/new_terms.h"
 #include "harden/formula/steps.h"
+#include "harden/saliency.h"
+#include "harden/simplify.h"
 #include "rules/builder.h"
 #include "rules/parse.h"
 #include "support/check.h"
@@ -93,7 +96,7 @@ static int numbers_after_one_step(const gt_rules *rules) {
 }
 
 TEST(a_long_formula_loses_many_idle_terms_at_once_and_no_others) {
-    assert_int_equal(numbers_after_one_step(wide_sum(4)), 75);
+    assert_int_equal(numbers_after_one_step(wide_sum(4)), 30);
     assert_int_equal(numbers_after_one_step(wide_sum(90)), 90);
 }
 
@@ -111,7 +114,8 @@ static gt_rules *very_wide_rules(const char *action) {
 }
 
 static double agreement_after_growing(const char *action, const char *teacher_action) {
-    const gt_harden_settings settings = {.level = GT_HARDEN_FORMULA, .max_numbers = WIDE};
+    const gt_harden_settings settings = {
+        .level = GT_HARDEN_FORMULA, .max_conditions = 1, .max_numbers = WIDE};
     const gt_rules *teacher = very_wide_rules(teacher_action);
     const gt_spaces spaces = spaces_of(teacher);
     gt_samples samples = samples_of(teacher, &spaces);
@@ -139,6 +143,80 @@ TEST(products_are_tried_among_the_inputs_that_weigh_most) {
     }
     const char *with_product = gt_arena_format(&arena, "%s + x448 * x449", sum);
     assert_true(agreement_after_growing(sum, with_product) > 0.99);
+}
+
+TEST(a_sum_of_450_inputs_is_fitted) {
+    const char *sum = "x0";
+    const char *teacher_sum = "x0";
+    for (int i = 1; i < 450; i++) {
+        sum = gt_arena_format(&arena, "%s + 0.01 * x%d", sum, i);
+        teacher_sum = gt_arena_format(&arena, "%s + %g * x%d", teacher_sum, cos(i), i);
+    }
+    const gt_rules *teacher = very_wide_rules(teacher_sum);
+    const gt_spaces spaces = spaces_of(teacher);
+    gt_samples samples = samples_of(teacher, &spaces);
+    gt_rules *rules = very_wide_rules(sum);
+    const gt_fit_plan plan = {
+        .spaces = &spaces, .samples = &samples, .max_samples = SAMPLES, .steps = 2};
+    assert_ok(gt_fit_numbers(&plan, rules, &trouble));
+    for (int i = 0; i < 450; i++) {
+        assert_true(fabs(rules->terms[i].weight - teacher->terms[i].weight) < 0.001);
+    }
+    gt_samples_free(&samples);
+}
+
+/* Compares the estimate for each term that is an input with the loss of dropping it. */
+static void check_estimated_harms(const char *body, double tolerance) {
+    const gt_rules *rules = parse_body(body, &arena);
+    const gt_harden_settings settings = {0};
+    const gt_spaces spaces = spaces_of(rules);
+    gt_samples samples = samples_of(rules, &spaces);
+    const gt_evaluator evaluator = gt_evaluator_create(&settings, &spaces, &samples, NULL);
+    gt_profile profile;
+    assert_ok(gt_evaluator_profile(rules, &samples, &profile, &arena, &trouble));
+    gt_edit *edits = GT_NEW(&arena, gt_edit, gt_edits_capacity(rules));
+    const int count = gt_edits_list(rules, &profile, edits);
+    int checked = 0;
+    for (gt_edit *edit = edits; edit < edits + count; edit++) {
+        if (edit->sum_inputs == 0 || fabs(rules->terms[edit->term].weight) == 1) {
+            continue;
+        }
+        assert_ok(gt_estimate_harms(&evaluator, rules, &samples, edit, 1, &trouble));
+        gt_rules *edited = gt_rules_clone(rules, &arena);
+        gt_edit_apply(edited, edit);
+        const double harm = 1 - gt_evaluator_agreement(&evaluator, edited, &samples, SAMPLES);
+        assert_true(fabs(edit->cost - harm) < tolerance * harm);
+        checked++;
+    }
+    assert_true(checked > 0);
+    gt_samples_free(&samples);
+}
+
+TEST(the_harm_of_dropping_a_term_is_estimated_in_one_pass) {
+    check_estimated_harms(" f1 = 2 * a - 0.3 * b + 1\n return (3 * f1 + 0.5 * b,)\n", 1e-4);
+    check_estimated_harms(" if a + 0.3 * b > 0.2:\n  return (1,)\n return (-1,)\n", 0.3);
+}
+
+TEST(a_tree_loses_the_idle_terms_of_a_long_sum_and_no_others) {
+    const gt_harden_settings settings = {.level = GT_HARDEN_AXIS};
+    gt_rules *rules = wide_sum(12);
+    const gt_spaces spaces = spaces_of(rules);
+    gt_samples samples = samples_of(rules, &spaces);
+    gt_monitor monitor = {0};
+    gt_evaluator evaluator = gt_evaluator_create(&settings, &spaces, &samples, &monitor);
+    gt_evaluation evaluation = {.agreement = 1};
+    assert_ok(gt_simplify(&evaluator, rules, &evaluation, 0.997, 0, &trouble));
+    assert_int_equal(evaluation.size.numbers, 12);
+
+    rules = wide_sum(12);
+    assert_ok(gt_shrink_to(&evaluator, rules, 0, 12, &trouble));
+    assert_true(gt_evaluator_agreement(&evaluator, rules, &samples, SAMPLES) > 0.999);
+    gt_evaluator_close(&evaluator);
+    gt_samples_free(&samples);
+}
+
+TEST(among_many_inputs_a_linear_leaf_is_split_where_its_slope_changes) {
+    assert_true(agreement_after_growing("x0 + 0.01 * x7", "x0 + 2 * abs(x300)") > 0.99);
 }
 
 TEST(on_short_episodes_a_new_term_plays_no_more_of_them_than_an_evaluation) {
@@ -175,6 +253,10 @@ int main(void) {
         CASE(a_long_formula_loses_many_idle_terms_at_once_and_no_others),
         CASE(among_many_inputs_a_formula_can_gain_the_last_one_or_a_product),
         CASE(products_are_tried_among_the_inputs_that_weigh_most),
+        CASE(a_sum_of_450_inputs_is_fitted),
+        CASE(the_harm_of_dropping_a_term_is_estimated_in_one_pass),
+        CASE(a_tree_loses_the_idle_terms_of_a_long_sum_and_no_others),
+        CASE(among_many_inputs_a_linear_leaf_is_split_where_its_slope_changes),
         CASE(on_short_episodes_a_new_term_plays_no_more_of_them_than_an_evaluation),
     };
     const int failures = cmocka_run_group_tests(tests, NULL, NULL);

@@ -61,6 +61,52 @@ def test_a_product_is_used_where_it_pays():
     assert "0.5 * a - 1.5 * a * b" in code_of("run")
 
 
+def write_four_regimes():
+    """Two actions, of which one linear map explains under half."""
+    observations = np.random.default_rng(0).normal(size=(1500, 3))
+    a, b, c = observations.T
+    first = np.where(a > 0.3, np.where(b > 0, 2 * c, -c - 2), np.where(c > 0, 3 * b, 1 - b))
+    second = np.where(a > 0.3, -b, b + c)
+    rows = np.column_stack([np.arange(len(a)) // 50, observations, first, second])
+    np.savetxt("t.csv", rows, "%.6g", ",", header="episode,a,b,c,action_0,action_1", comments="")
+
+
+def distill_regimes(*flags):
+    barely_trained = ["--restarts", 1, "--min-updates", 50, "--epochs", 1, "--refit-starts", 1]
+    return result("distill", "--demos", "t.csv", *barely_trained, *flags)
+
+
+@long_under_asan
+def test_a_formula_grows_a_branch_for_each_regime_of_continuous_actions():
+    write_four_regimes()
+    flags = ["--policy", "sdt:1", "--refit-updates", 10]
+    found = distill_regimes(*flags, "-o", "free")
+    assert found["r2"] > 0.95 and found["conditions"] >= 3
+    limited = distill_regimes(*flags, "--max-conditions", 1, "--max-numbers", 16, "-o", "limited")
+    assert limited["conditions"] == 1 and limited["numbers"] <= 16
+    assert 0.4 < limited["r2"] < 0.9
+
+
+@long_under_asan
+def test_generations_raise_the_r2_of_a_tree():
+    write_four_regimes()
+    flags = ["--harden", "axis", "--policy", "sdt:3", "--refit-updates", 300]
+    first = distill_regimes(*flags, "--generations", 0, "-o", "first")
+    grown = distill_regimes(*flags, "-o", "grown")
+    assert grown["r2"] > max(0.9, first["r2"] + 0.1)
+
+
+@long_under_asan
+def test_the_tree_for_a_network_has_a_feature_for_each_continuous_action():
+    observations = np.random.default_rng(0).normal(size=(1000, 6))
+    names = [f"x{i}" for i in range(6)] + [f"action_{i}" for i in range(6)]
+    rows = np.column_stack([np.arange(1000) // 50, observations, observations])
+    np.savetxt("t.csv", rows, "%.6g", ",", header=f"episode,{','.join(names)}", comments="")
+    flags = ["--policy", "linear", "--harden", "axis", "--generations", 0, "--refit-updates", 500]
+    # Three features could explain half of six independent actions, or a little more with branches.
+    assert distill_regimes(*flags, "-o", "run")["r2"] > 0.9
+
+
 @long
 @release_only
 @pytest.mark.parametrize(

@@ -88,8 +88,7 @@ static void try_line(const split_search *search, gt_split line, gt_found_split *
     }
 }
 
-/* Its mean is 0, and its standard deviation about 1. */
-static gt_split line_at(const gt_moments *moments, int first, int second, double angle) {
+gt_split gt_line_at(const gt_moments *moments, int first, int second, double angle) {
     gt_split line = {.inputs = {first, second},
                      .weights = {cos(angle) / gt_moments_scale(&moments[first]),
                                  sin(angle) / gt_moments_scale(&moments[second])}};
@@ -113,7 +112,7 @@ void gt_find_best_splits(gt_splitter *splitter, const float *const *samples, int
     }
     for (int input = 0; input < inputs; input++) {
         gt_found_split own = {0};
-        try_line(&search, line_at(splitter->moments, input, input, 0), &own);
+        try_line(&search, gt_line_at(splitter->moments, input, input, 0), &own);
         splitter->gains[input] = own.gain;
         if (own.gain > found[GT_AXIS_SPLIT].gain) {
             found[GT_AXIS_SPLIT] = own;
@@ -125,7 +124,7 @@ void gt_find_best_splits(gt_splitter *splitter, const float *const *samples, int
         splitter->gains[paired[i]] = -1;
         for (int step = 0; step < i * ANGLES; step++) {
             const double angle = (step % ANGLES + 0.5) * M_PI / ANGLES;
-            try_line(&search, line_at(splitter->moments, paired[step / ANGLES], paired[i], angle),
+            try_line(&search, gt_line_at(splitter->moments, paired[step / ANGLES], paired[i], angle),
                      &found[GT_OBLIQUE_SPLIT]);
         }
     }

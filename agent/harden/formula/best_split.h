@@ -29,6 +29,10 @@ gt_status gt_splitter_open(gt_splitter *splitter, int inputs, int actions, gt_ar
 void gt_find_best_splits(gt_splitter *splitter, const float *const *samples, int count, int kept,
                          gt_found_split *found);
 
+/* A line through the means of two inputs, along which the margin has a standard deviation of about
+ * 1. moments: [inputs] */
+gt_split gt_line_at(const gt_moments *moments, int first, int second, double angle);
+
 static inline double gt_split_margin(const gt_split *split, const float *sample) {
     return split->constant + split->weights[0] * sample[split->inputs[0]] +
            split->weights[1] * sample[split->inputs[1]];

@@ -17,8 +17,7 @@ typedef struct {
     int steps;
 } gt_fit_plan;
 
-/* Leaves the rules with the lowest loss that it met, and with unit scales. Rules with very many
- * numbers stay as they are. */
+/* Leaves the rules with the lowest loss that it met, and with unit scales. */
 gt_status gt_fit_numbers(const gt_fit_plan *plan, gt_rules *rules, gt_error *error);
 
 #endif

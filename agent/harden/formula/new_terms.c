@@ -1,5 +1,7 @@
 #include "harden/formula/new_terms.h"
 
+#include "harden/saliency.h"
+
 /* A new term moves its sum by this many of the sum's standard deviations. */
 static const double NUDGE = 0.1;
 /* An input has an abs() worth trying if each sign holds this share of its total size. */
@@ -14,6 +16,9 @@ enum { MAX_TRIED = 400, MIN_EPISODES = 8 };
 /* With more inputs than this, those that the formula does not read would crowd out every other
  * part. So they are offered last, and get room for one more trial each. */
 enum { MANY_INPUTS = 64 };
+/* By agreement the errors show which inputs a sum lacks. So where there are more inputs than this,
+ * only as many are tried. */
+enum { SCREENED_INPUTS = 16 };
 /* By return, the best share of each round is measured again, on more episodes. */
 enum { ROUNDS = 3, KEPT_DIVISOR = 4, MIN_KEPT = 6 };
 /* A term often pays by preventing rare failures, which a few random episodes would seldom show, and
@@ -31,6 +36,8 @@ static const double MAX_FACTOR = 5;
 static const double CHANGED_SHARE = 0.02;
 
 enum { SIZED_STATES = 2000, RANKING_STATES = 5000 };
+/* Every state tells of a continuous action, and not only those near a boundary. */
+enum { CONTINUOUS_RANKING_STATES = 1000 };
 
 typedef enum { ALL_PARTS, ALL_BUT_UNREAD_INPUTS, UNREAD_INPUTS } offer_scope;
 
@@ -40,6 +47,7 @@ typedef struct {
     double
         *effects; /* [inputs]: the most that each varies a sum, as a share of that sum's spread */
     bool *is_factor; /* [inputs]: whether it is tried in products */
+    bool is_screened; /* whether inputs by themselves were offered by their errors */
     offer_scope scope;
     gt_trial *trials; /* [capacity] */
     int count, capacity;
@@ -149,12 +157,13 @@ static void offer_terms(term_search *search, gt_sum sum) {
     for (int i = 0; i < rules->inputs; i++) {
         const gt_moments *input = &workspace->inputs[i];
         gt_new_term term = {.input = i, .other_input = GT_NONE};
-        if (gt_moments_std(input) > 0 &&
+        if (!search->is_screened && gt_moments_std(input) > 0 &&
             (search->is_read[i] || !workspace->evaluator->is_flag[i])) {
             offer(search, sum, std, term);
         }
         term.is_magnitude = true;
-        if (search->is_read[i] && takes_both_signs(workspace->states, i)) {
+        const bool may_fold = search->is_screened ? search->is_factor[i] : search->is_read[i];
+        if (may_fold && takes_both_signs(workspace->states, i)) {
             offer(search, sum, std, term);
         }
     }
@@ -214,6 +223,22 @@ static void offer_parts(term_search *search, offer_scope scope, int capacity) {
     gt_rules_visit(rules, rules->first, offer_in_statement, search);
 }
 
+static gt_status offer_missing_inputs(term_search *search, gt_error *error) {
+    const gt_formula_workspace *workspace = search->workspace;
+    gt_missing_input missing[SCREENED_INPUTS];
+    int count = SCREENED_INPUTS;
+    GT_TRY(gt_find_missing_inputs(workspace->evaluator, workspace->rules, workspace->states,
+                                  workspace->inputs, missing, &count, error));
+    search->is_screened = true;
+    search->capacity = count;
+    for (int i = 0; i < count; i++) {
+        const gt_sum sum = missing[i].sum;
+        offer(search, sum, gt_moments_scale(&workspace->profile.inputs[sum.first + sum.count - 1]),
+              (gt_new_term){.input = missing[i].input, .other_input = GT_NONE});
+    }
+    return GT_OK;
+}
+
 /* The two signs make rules of one shape, apart from a product's sign, so they mostly share lanes.
  */
 static gt_status measure_pair(const term_search *search, const gt_trial *trial, int episodes,
@@ -228,9 +253,9 @@ static gt_status measure_pair(const term_search *search, const gt_trial *trial, 
         rewrite = alternative(rewrite);
     }
     if (!evaluator->by_return) {
+        const int states = evaluator->spaces->continuous ? CONTINUOUS_RANKING_STATES : RANKING_STATES;
         for (int side = 0; side < 2; side++) {
-            objectives[side] =
-                gt_evaluator_agreement(evaluator, pair[side], workspace->states, RANKING_STATES);
+            objectives[side] = gt_evaluator_agreement(evaluator, pair[side], workspace->states, states);
         }
         return GT_OK;
     }
@@ -253,7 +278,7 @@ static gt_status measure_pair(const term_search *search, const gt_trial *trial, 
  */
 static gt_status calibrate(term_search *search, gt_error *error) {
     const gt_formula_workspace *workspace = search->workspace;
-    const gt_status status = gt_trials_run(workspace, search->trials, search->count, 0, error);
+    const gt_status status = workspace->evaluator->by_return ? gt_trials_run(workspace, search->trials, search->count, 0, error) : gt_trials_measure_savings(workspace, search->trials, search->count, error);
     gt_trials_free(search->trials, search->count);
     int kept = 0;
     for (int i = 0; i < search->count; i++) {
@@ -308,7 +333,10 @@ gt_status gt_find_new_terms(gt_formula_workspace *workspace, const gt_evaluation
     GT_TRY(gt_arena_check(&workspace->arena, error));
     gt_rules_find_reads(workspace->rules, search.is_read);
     choose_factors(&search);
-    if (inputs > MANY_INPUTS) {
+    if (!evaluator->by_return && inputs > SCREENED_INPUTS) {
+        GT_TRY(offer_missing_inputs(&search, error));
+        offer_parts(&search, ALL_PARTS, MAX_TRIED);
+    } else if (inputs > MANY_INPUTS) {
         offer_parts(&search, ALL_BUT_UNREAD_INPUTS, MAX_TRIED);
         offer_parts(&search, UNREAD_INPUTS, GT_MAX(MAX_TRIED, search.count + inputs));
     } else {

@@ -18,6 +18,9 @@ static const double LATER_RADIUS_SHARE = 0.6;
 /* From one finalist to the next, the penalty grows by this factor. */
 static const double PENALTY_GROWTH = 3;
 
+/* By agreement, a tree is given up once a shortened formula leads it by this much. */
+static const double OVERTAKING_R2 = 0.1;
+
 static int best_under_penalty(const gt_candidate *candidates, int first, int count,
                               double penalty) {
     int best = first;
@@ -84,8 +87,21 @@ gt_status gt_select_formulas_by_agreement(gt_evaluator *evaluator, gt_candidate 
             gt_candidates_move_forward(candidates, i, kept++);
         }
     }
-    for (int i = 0; i < kept; i++) {
+    double best_agreement = -INFINITY;
+    for (int i = 1; i < kept; i++) {
         GT_TRY(gt_shorten_by_agreement(evaluator, &candidates[i], error));
+        best_agreement = fmax(best_agreement, candidates[i].evaluation.agreement);
+    }
+    /* For continuous actions the formulas have grown into trees by now. A refitted tree that they
+     * have overtaken is longer, and would take long to find the same. */
+    if (!evaluator->spaces->continuous || candidates[0].is_formula ||
+        candidates[0].evaluation.agreement >= best_agreement - OVERTAKING_R2) {
+        GT_TRY(gt_shorten_by_agreement(evaluator, &candidates[0], error));
+    } else {
+        kept--;
+        for (int i = 0; i < kept; i++) {
+            gt_candidates_move_forward(candidates, i + 1, i);
+        }
     }
     *count = kept;
     gt_candidates_sort(evaluator, candidates, kept);

@@ -2,6 +2,7 @@
 
 #include "harden/formula/new_terms.h"
 #include "harden/formula/splits.h"
+#include "harden/formula/thinning.h"
 #include "harden/limits.h"
 #include "harden/search.h"
 #include "rules/passes/normalize.h"
@@ -15,6 +16,8 @@ static const double BASE_HARM = 1e-4;
 /* By return, so many new parts are added at once, and the search sorts out which of them pay. By
  * agreement, so many are fitted one by one. */
 enum { ADDED_TOGETHER = 4, FITTED_ADDITIONS = 8, FITTED_SPLITS = 6 };
+/* A large regression fits that many times fewer rewrites of each kind. */
+enum { FITS_DIVISOR = 3 };
 
 /* By agreement, a formula with more numbers than this may lose that share of its parts at once. */
 enum { LONG_FORMULA = 64 };
@@ -75,6 +78,10 @@ static gt_status make_trials(rewriting_step *step, const gt_rewrite *rewrites, i
         step->trials[i].rewrite = rewrites[i];
     }
     return GT_OK;
+}
+
+static int affordable_fits(const rewriting_step *step, int usual) {
+    return gt_is_large_regression(&step->workspace) ? usual / FITS_DIVISOR : usual;
 }
 
 static void close_step(rewriting_step *step) {
@@ -151,6 +158,13 @@ static gt_status shrink(rewriting_step *step, gt_error *error) {
     int count = 0;
     GT_TRY(gt_rewrites_list(workspace->rules, &workspace->profile, workspace->inputs,
                             &workspace->arena, &rewrites, &count, error));
+    if (!step->stepper->evaluator->by_return) {
+        gt_rules *thinned = NULL;
+        GT_TRY(gt_thin_formula(workspace, step->penalty, rewrites, &count, &thinned, error));
+        if (thinned) {
+            return gt_formula_set(step->stepper, step->formula, thinned, error);
+        }
+    }
     GT_TRY(make_trials(step, rewrites, count, error));
 
     gt_trial unchanged = {.rules = workspace->rules};
@@ -165,7 +179,7 @@ static gt_status shrink(rewriting_step *step, gt_error *error) {
             return GT_OK;
         }
     }
-    count = GT_MIN(FITTED_REWRITES, count);
+    count = GT_MIN(affordable_fits(step, FITTED_REWRITES), count);
     GT_TRY(gt_trials_run(workspace, step->trials, count, FIT_STEPS, error));
     count = rank_by_harm(step, unchanged.agreement, count);
     if (count == 0) {
@@ -208,14 +222,15 @@ static gt_status grow_by_return(rewriting_step *step, double share, gt_error *er
 }
 
 static gt_status grow_by_agreement(rewriting_step *step, gt_error *error) {
-    gt_rewrite rewrites[FITTED_ADDITIONS + FITTED_SPLITS];
-    int count = FITTED_ADDITIONS;
-    int split_count = FITTED_SPLITS;
+    gt_rewrite rewrites[FITTED_ADDITIONS + FITTED_SPLITS] = {0};
+    int count = affordable_fits(step, FITTED_ADDITIONS);
+    int split_count = affordable_fits(step, FITTED_SPLITS);
     GT_TRY(gt_find_new_terms(&step->workspace, &step->formula->evaluation, 0,
                              &step->stepper->random, rewrites, &count, error));
-    GT_TRY(gt_find_splits(&step->workspace, &rewrites[count], &split_count, error));
+    GT_TRY(make_trials(step, rewrites, count + split_count, error));
+    GT_TRY(
+        gt_find_splits(&step->workspace, step->penalty, &step->trials[count], &split_count, error));
     count += split_count;
-    GT_TRY(make_trials(step, rewrites, count, error));
     GT_TRY(gt_trials_run(&step->workspace, step->trials, count, FIT_STEPS, error));
     for (int i = 0; i < count; i++) {
         gt_trial *trial = &step->trials[i];

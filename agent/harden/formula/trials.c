@@ -27,6 +27,12 @@ void gt_formula_workspace_close(gt_formula_workspace *workspace) {
     gt_arena_free(&workspace->arena);
 }
 
+bool gt_is_large_regression(const gt_formula_workspace *workspace) {
+    enum { MANY_NUMBERS = 24 };
+    return workspace->evaluator->spaces->continuous && !workspace->evaluator->by_return &&
+           gt_rules_size(workspace->rules).numbers > MANY_NUMBERS;
+}
+
 typedef struct {
     const gt_formula_workspace *workspace;
     gt_trial *trials;
@@ -76,6 +82,13 @@ gt_status gt_trials_run(const gt_formula_workspace *workspace, gt_trial *trials,
                                   .steps = fit_steps}};
     GT_TRY(gt_parallel(evaluator->threads, count, run_trial, &batch, evaluator->monitor, error));
     return gt_monitor_advance(evaluator->monitor, 0, error);
+}
+
+gt_status gt_trials_measure_savings(const gt_formula_workspace *workspace, gt_trial *trials,
+                                    int count, gt_error *error) {
+    trial_batch batch = {.workspace = workspace, .trials = trials, .plan = {.max_samples = 0}};
+    return gt_parallel(workspace->evaluator->threads, count, run_trial, &batch,
+                       workspace->evaluator->monitor, error);
 }
 
 void gt_trials_sort(gt_trial *trials, int count) {

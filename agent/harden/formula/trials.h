@@ -23,6 +23,10 @@ gt_status gt_formula_workspace_open(gt_formula_workspace *workspace, gt_evaluato
                                     gt_rules *rules, gt_error *error);
 void gt_formula_workspace_close(gt_formula_workspace *workspace);
 
+/* Whether it has many numbers, which are fitted to a teacher's continuous actions. Fits are then
+ * costly, while estimates without them are sharp, so fewer are made. */
+bool gt_is_large_regression(const gt_formula_workspace *workspace);
+
 typedef struct {
     gt_rewrite rewrite;
     gt_arena arena; /* the caller's to free */
@@ -41,6 +45,10 @@ enum { GT_LONG_FIT_STEPS = 8 };
  * since a long formula has thousands of trials. */
 gt_status gt_trials_run(const gt_formula_workspace *workspace, gt_trial *trials, int count,
                         int fit_steps, gt_error *error);
+
+/* Sets only the savings of trials that have no rules, which reads no samples. */
+gt_status gt_trials_measure_savings(const gt_formula_workspace *workspace, gt_trial *trials,
+                                    int count, gt_error *error);
 
 /* Sorts by rising rank, and keeps the order of equals. */
 void gt_trials_sort(gt_trial *trials, int count);

@@ -2,6 +2,8 @@
 
 #include "rules/passes/tidy.h"
 
+#include <stdlib.h>
+
 typedef struct {
     const gt_rules *rules;
     const gt_profile *profile;
@@ -16,12 +18,15 @@ static void add_edit(edit_list *list, gt_edit edit) {
 /* `constant` is the sum's own, or with a `sign` of -1 the threshold that it is compared with. */
 static void list_sum_edits(edit_list *list, int statement, gt_sum sum, int constant, double sign) {
     const gt_rules *rules = list->rules;
+    const int inputs = gt_sum_count_inputs(rules, sum);
     for (int term = sum.first; term < sum.first + sum.count; term++) {
         if (rules->terms[term].weight != 0) {
+            const bool is_input = gt_term_is_input(rules, rules->terms[term]);
             add_edit(list, (gt_edit){.kind = GT_ZERO,
                                      .statement = statement,
                                      .term = term,
-                                     .constant = constant,
+                                     .sum_inputs = is_input ? inputs : 0,
+.constant = constant,
                                      .mean = sign * list->profile->inputs[term].mean});
         }
         const gt_operation *operation = gt_term_operation(rules, rules->terms[term]);
@@ -70,6 +75,26 @@ int gt_edits_list(const gt_rules *rules, const gt_profile *profile, gt_edit *edi
     edit_list list = {.rules = rules, .profile = profile, .edits = edits};
     gt_rules_visit(rules, rules->first, list_statement_edits, &list);
     return list.count;
+}
+
+/* Every tie is broken, since qsort() is not stable. */
+static int compare_costs(const void *first, const void *second) {
+    const gt_edit *a = first;
+    const gt_edit *b = second;
+    if (a->cost != b->cost) {
+        return a->cost < b->cost ? -1 : 1;
+    }
+    if (a->statement != b->statement) {
+        return a->statement - b->statement;
+    }
+    if (a->kind != b->kind) {
+        return (int)a->kind - (int)b->kind;
+    }
+    return a->term != b->term ? a->term - b->term : a->operand - b->operand;
+}
+
+void gt_edits_sort(gt_edit *edits, int count) {
+    qsort(edits, (size_t)count, sizeof *edits, compare_costs);
 }
 
 static int *find_link_within(gt_rules *rules, gt_statement *statement, int wanted);
@@ -175,6 +200,21 @@ void gt_edit_apply(gt_rules *rules, const gt_edit *edit) {
         break;
     }
     gt_rules_tidy(rules);
+}
+
+void gt_edits_apply(gt_rules *rules, const gt_edit *edits, int count) {
+    /* Terms go first, so that one tidying serves them all. */
+    for (int i = 0; i < count; i++) {
+        if (edits[i].sum_inputs > 0) {
+            zero_term(rules, &edits[i]);
+        }
+    }
+    gt_rules_tidy(rules);
+    for (int i = 0; i < count; i++) {
+        if (edits[i].sum_inputs == 0) {
+            gt_edit_apply(rules, &edits[i]);
+        }
+    }
 }
 
 static void drop_unused_preferences(gt_rules *rules, const gt_profile *profile, int statement) {

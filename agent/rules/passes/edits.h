@@ -19,6 +19,7 @@ typedef struct {
     int statement;
     int term;    /* of GT_ZERO and GT_KEEP_OPERAND */
     int operand; /* the one that is kept */
+    int sum_inputs; /* of a GT_ZERO whose term is an input: how many its sum has; else 0 */
     /* Of GT_ZERO: the term that makes up for it, and its change for each unit of weight lost. */
     int constant;
     double mean;
@@ -33,9 +34,13 @@ static inline int gt_edits_capacity(const gt_rules *rules) {
 /* Lists every edit of the rules, and returns how many. edits: [gt_edits_capacity()] */
 int gt_edits_list(const gt_rules *rules, const gt_profile *profile, gt_edit *edits);
 
+/* By rising cost. */
+void gt_edits_sort(gt_edit *edits, int count);
+
 /* Applies an edit and tidies. It changes nothing if its statement is gone, or if it would hoist an
  * assignment above a value that this reads. */
 void gt_edit_apply(gt_rules *rules, const gt_edit *edit);
+void gt_edits_apply(gt_rules *rules, const gt_edit *edits, int count);
 
 /* Drops each preference of a leaf that it never returned, and tidies. A leaf that returned none of
  * them keeps its first. No action changes in the states that gt_rules_act() made the profile from.

@@ -74,16 +74,65 @@ static void expand_path(expansion *pass, gt_continuation position, const gt_symb
     }
 }
 
-gt_status gt_rules_expand(const gt_rules *rules, gt_arena *arena, gt_rules **tree,
-                          gt_error *error) {
+/* Copies the first assignments, while they are their feature's only one. Returns what follows. */
+static int keep_first_features(expansion *pass, gt_symbolic *values) {
+    const gt_rules *rules = pass->rules;
+    int index = rules->first;
+    for (; rules->statements[index].kind == GT_ASSIGN; index = rules->statements[index].next) {
+        const gt_statement *statement = &rules->statements[index];
+        if (statement->target < rules->inputs ||
+            gt_rules_count_assignments(rules, statement->target) > 1) {
+            break;
+        }
+        gt_builder_assign(&pass->builder, statement->target,
+                          write_out(pass, statement->value, values));
+        values[statement->target] = gt_symbolic_variable(statement->target, pass->builder.arena);
+    }
+    return index;
+}
+
+static gt_status expand(const gt_rules *rules, bool keeps_first_features, gt_arena *arena,
+                        gt_rules **tree, gt_error *error) {
     expansion pass = {.rules = rules, .builder = gt_builder_start_like(rules, arena)};
     gt_symbolic *values = GT_NEW(arena, gt_symbolic, rules->variable_count);
     GT_TRY(gt_arena_check(arena, error));
     for (int i = 0; i < rules->inputs; i++) {
         values[i] = gt_symbolic_variable(i, arena);
     }
-    expand_path(&pass, (gt_continuation){.list = rules->first}, values);
+    const int first = keeps_first_features ? keep_first_features(&pass, values) : rules->first;
+    expand_path(&pass, (gt_continuation){.list = first}, values);
     return gt_builder_finish(&pass.builder, tree, error);
+}
+
+gt_status gt_rules_expand(const gt_rules *rules, gt_arena *arena, gt_rules **tree,
+                          gt_error *error) {
+    return expand(rules, false, arena, tree, error);
+}
+
+gt_status gt_rules_expand_branches(const gt_rules *rules, gt_arena *arena, gt_rules **tree,
+                                   gt_error *error) {
+    return expand(rules, true, arena, tree, error);
+}
+
+/* `after` is the number of paths from the end of the list on. */
+static double count_paths(const gt_rules *rules, int list, double after) {
+    while (list != GT_NONE && rules->statements[list].kind == GT_ASSIGN) {
+        list = rules->statements[list].next;
+    }
+    if (list == GT_NONE) {
+        return after;
+    }
+    const gt_statement *statement = &rules->statements[list];
+    if (statement->kind == GT_RETURN) {
+        return 1;
+    }
+    after = count_paths(rules, statement->next, after);
+    return count_paths(rules, statement->then, after) +
+           count_paths(rules, statement->otherwise, after);
+}
+
+double gt_rules_count_expanded_leaves(const gt_rules *rules) {
+    return count_paths(rules, rules->first, 1);
 }
 
 typedef struct {

@@ -244,17 +244,89 @@ gt_sum gt_split_write(const gt_split *split, gt_rules_builder *builder) {
     return gt_builder_constant(builder, split->constant);
 }
 
-static void split_leaf(rewriter *pass, const gt_rewrite *rewrite) {
+/* Puts an assignment of the split's margin in the place of its leaf, and returns that feature. */
+static int assign_margin(rewriter *pass, const gt_rewrite *rewrite) {
     gt_rules_builder *builder = &pass->builder;
     const gt_sum margin = gt_split_write(&rewrite->split, builder);
     const int feature = gt_builder_numbered_feature(builder, pass->rules);
     gt_builder_overwrite_with_assignment(builder, rewrite->statement, feature, margin);
-    gt_builder_threshold(builder, feature, GT_ABOVE, 0);
+    return feature;
+}
+
+static void split_leaf(rewriter *pass, const gt_rewrite *rewrite) {
+    gt_rules_builder *builder = &pass->builder;
+    gt_builder_threshold(builder, assign_margin(pass, rewrite), GT_ABOVE, 0);
     const int test = gt_builder_if(builder);
     gt_builder_return_action(builder, rewrite->action, GT_NONE);
     gt_builder_else(builder, test);
     gt_builder_return_action(builder, pass->rules->statements[rewrite->statement].leaf.action,
                              GT_NONE);
+    gt_builder_end_if(builder, test);
+}
+
+static gt_symbolic read_correction(const rewriter *pass, const gt_leaf_corrections *corrections,
+                                   int side, int dimension) {
+    const int row = side * pass->rules->outputs + dimension;
+    const double *weights = &corrections->weights[row * (1 + corrections->input_count)];
+    gt_symbolic sum = gt_symbolic_number(weights[0]);
+    for (int i = 0; i < corrections->input_count; i++) {
+        if (weights[1 + i] != 0) {
+            const gt_symbolic input = gt_symbolic_variable(corrections->inputs[i], pass->arena);
+            sum = gt_symbolic_add(sum, weights[1 + i], input, pass->arena);
+        }
+    }
+    return sum;
+}
+
+static bool is_corrected(const rewriter *pass, const gt_leaf_corrections *corrections,
+                         int dimension) {
+    for (int side = 0; side < 2; side++) {
+        const gt_symbolic correction = read_correction(pass, corrections, side, dimension);
+        if (correction.count > 0 || correction.constant != 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* sums: [outputs], what the leaf's expressions were before the corrections */
+static void return_corrected(rewriter *pass, const gt_rewrite *rewrite, const gt_symbolic *sums,
+                             int side) {
+    const gt_leaf *leaf = &pass->rules->statements[rewrite->statement].leaf;
+    for (int k = 0; k < pass->rules->outputs; k++) {
+        const gt_symbolic correction = read_correction(pass, &rewrite->corrections, side, k);
+        gt_expression expression = *gt_leaf_expression(pass->rules, leaf, k);
+        expression.sum = gt_symbolic_write(gt_symbolic_add(sums[k], 1, correction, pass->arena),
+                                           &pass->builder);
+        gt_builder_expression(&pass->builder, expression);
+    }
+    gt_builder_return_values(&pass->builder, GT_RETURNS_EXPRESSIONS, GT_NONE);
+}
+
+/* A sum that neither side corrects becomes a feature, which both read. */
+static void split_linear_leaf(rewriter *pass, const gt_rewrite *rewrite) {
+    const gt_rules *rules = pass->rules;
+    gt_rules_builder *builder = &pass->builder;
+    gt_symbolic *sums = GT_NEW(pass->arena, gt_symbolic, rules->outputs);
+    if (!sums) {
+        return;
+    }
+    const int margin = assign_margin(pass, rewrite);
+    for (int k = 0; k < rules->outputs; k++) {
+        const gt_leaf *leaf = &rules->statements[rewrite->statement].leaf;
+        sums[k] = read_sum(pass, gt_leaf_expression(rules, leaf, k)->sum);
+        if (sums[k].count > 1 && !is_corrected(pass, &rewrite->corrections, k) &&
+            builder->rules.variable_count < GT_MAX_VARIABLES) {
+            const int feature = gt_builder_numbered_feature(builder, rules);
+            gt_builder_assign(builder, feature, gt_symbolic_write(sums[k], builder));
+            sums[k] = gt_symbolic_variable(feature, pass->arena);
+        }
+    }
+    gt_builder_threshold(builder, margin, GT_ABOVE, 0);
+    const int test = gt_builder_if(builder);
+    return_corrected(pass, rewrite, sums, 0);
+    gt_builder_else(builder, test);
+    return_corrected(pass, rewrite, sums, 1);
     gt_builder_end_if(builder, test);
 }
 
@@ -283,6 +355,9 @@ static void apply(rewriter *pass, const gt_rewrite *rewrite) {
         break;
     case GT_SPLIT_LEAF:
         split_leaf(pass, rewrite);
+        break;
+    case GT_SPLIT_LINEAR_LEAF:
+        split_linear_leaf(pass, rewrite);
         break;
     case GT_ADD_TERM:
         add_term(pass, rewrite);

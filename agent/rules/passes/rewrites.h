@@ -19,6 +19,7 @@ typedef enum {
     GT_CENTRE_BAND,    /* `f > a`, else `f > b`, becomes a test of abs(f) and one of its sign */
     GT_ADD_TERM,
     GT_SPLIT_LEAF, /* a return gives another discrete action on one side of a line */
+    GT_SPLIT_LINEAR_LEAF, /* a return of a continuous action gets other sums on either side */
     GT_ADD_BAND    /* another discrete action is taken near a test's threshold, as in a dead band */
 } gt_rewrite_kind;
 
@@ -36,12 +37,20 @@ typedef struct {
     double constant;
 } gt_split;
 
+/* What is added to each sum of a leaf, on a split's side and on the other. */
+typedef struct {
+    const int *inputs;
+    int input_count;
+    const double *weights; /* [2][outputs][1 + input_count], the constant first */
+} gt_leaf_corrections;
+
 gt_sum gt_split_write(const gt_split *split, gt_rules_builder *builder);
 
 typedef struct {
     gt_rewrite_kind kind;
     int statement; /* the `if` or the return that changes */
     gt_split split;
+    gt_leaf_corrections corrections; /* of GT_SPLIT_LINEAR_LEAF */
     gt_edit edit;
     int action;                 /* of GT_ADD_BAND and GT_SPLIT_LEAF */
     gt_combination combination; /* of GT_MERGE_BRANCHES */
