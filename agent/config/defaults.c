@@ -30,6 +30,9 @@ enum {
 static const double PATIENCE_SHARE = 0.5;
 enum { MIN_PATIENCE = 6 };
 
+/* A default number of restarts leaves each at least this many of the user's --steps. */
+enum { MIN_RESTART_STEPS = 250000 };
+
 /* The first row that applies and names an option decides it, so specific rows come before general
  * ones. An option that no row names keeps its default from option_table.c. */
 // clang-format off
@@ -48,7 +51,7 @@ const gt_default gt_default_table[] = {
 
     /* On a native task the search does most of the learning, and PPO need only give it a start. */
     {.commands = TRAIN, .with = NATIVE | SURVIVAL, .policy = "cdt", .hardened_only = true,
-     .settings = "validation-episodes=16"},
+     .settings = "steps=100000 validation-episodes=16"},
     {.commands = TRAIN, .with = NATIVE | DENSE | ENDS_EARLY, .policy = "cdt", .hardened_only = true,
      .settings = "steps=2000000 restarts=2"},
     {.commands = TRAIN, .with = NATIVE, .policy = "cdt", .hardened_only = true,
@@ -73,7 +76,7 @@ const gt_default gt_default_table[] = {
      .settings = "refit-starts=32 / inputs"},
     {.commands = RUN, .with = NATIVE, .goal = "return",
      .settings = "refit-updates=2000 generations=0 finalists=4"},
-    {.commands = DISTILL, .task = "MountainCar-v0", .with = NATIVE,
+    {.commands = DISTILL, .task = "MountainCar-v0", .with = NATIVE, .goal = "fidelity",
      .settings = "refit-updates=8000 search-steps=60000000"},
     {.commands = RUN, .with = NATIVE, .settings = "refit-updates=3000 search-steps=30000000"},
 
@@ -94,8 +97,9 @@ const gt_default gt_default_table[] = {
      .settings = "steps=2400000 restarts=3 persistence=0.9"},
     /* How an episode ends may depend on much earlier steps. */
     {.commands = TRAIN, .with = DENSE | ENDS_EARLY, .without = DISCRETE_INPUTS,
-     .settings = "gamma=0.999 gae-lambda=0.98 learning-rate=0.015 critic=64x64 envs=64 "
-                 "round-steps=200000"},
+     .settings = "gamma=0.999 gae-lambda=0.98 learning-rate=0.015 critic=64x64"},
+    {.commands = TRAIN, .with = NATIVE | DENSE | ENDS_EARLY,
+     .settings = "envs=64 round-steps=200000"},
     {.commands = TRAIN, .with = DENSE, .without = ENDS_EARLY | DISCRETE_INPUTS | SEVERAL_OUTPUTS,
      .settings = "restarts=2"},
     {.commands = TRAIN, .with = DENSE, .without = ENDS_EARLY | DISCRETE_INPUTS | SEVERAL_OUTPUTS,
@@ -263,14 +267,20 @@ gt_status gt_defaults_read(gt_settings *settings, gt_command command, const char
 }
 
 /* A user who asks for fewer steps than the default does not expect a long search for rules
- * afterwards, so the search shrinks in proportion. */
-static gt_status shorten_search(gt_options *options, const row_selector *run, int64_t steps,
-                                gt_error *error) {
+ * afterwards, so the search shrinks in proportion. Nor are few steps divided among restarts. */
+static gt_status fit_to_steps(gt_options *options, const row_selector *run, int64_t steps,
+                              gt_error *error) {
     gt_settings defaults;
     GT_TRY(read_defaults(&defaults, run, error));
     const double share = fmin(1, (double)steps / (double)defaults.steps);
     char pair[64];
     gt_format(pair, sizeof pair, "search-steps=%.0f", (double)defaults.harden.search_steps * share);
+    GT_TRY(gt_options_set_defaults(options, pair, error));
+    if (run->command != GT_TRAIN) {
+        return GT_OK;
+    }
+    const int64_t restarts = GT_MIN(defaults.ppo.restarts, GT_MAX(1, steps / MIN_RESTART_STEPS));
+    gt_format(pair, sizeof pair, "restarts=%d", (int)restarts);
     return gt_options_set_defaults(options, pair, error);
 }
 
@@ -323,13 +333,17 @@ gt_status gt_defaults_apply(gt_options *options, gt_command command, const gt_ta
     if (given.harden.method == GT_METHOD_NAIVE && run.is_hardened) {
         GT_TRY(gt_options_set_defaults(options, "harden=axis", error));
     }
+    /* Without validation, nothing could choose among restarts. */
+    if (command == GT_TRAIN && given.ppo.validation_episodes == 0) {
+        GT_TRY(gt_options_set_defaults(options, "restarts=1", error));
+    }
     const bool has_steps = gt_options_get(options, "steps") != NULL;
     if (has_steps) {
         /* A preset's number of episodes would otherwise override the user's --steps. */
         if (command == GT_DISTILL) {
             GT_TRY(gt_options_set_defaults(options, "demo-episodes=0", error));
         }
-        GT_TRY(shorten_search(options, &run, given.steps, error));
+        GT_TRY(fit_to_steps(options, &run, given.steps, error));
     }
     GT_TRY(apply_rows(options, &run, error));
     if (command == GT_TRAIN && !has_steps && run.preset == GT_PRESET_DEFAULT) {

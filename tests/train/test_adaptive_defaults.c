@@ -21,9 +21,9 @@ TEST(the_survey_tells_the_kinds_of_task_apart_in_any_number_of_slots) {
     } tasks[] = {
         {"CartPole-v1", GT_TRAIT_ENDS_EARLY | GT_TRAIT_SURVIVAL},
         {"MountainCar-v0", GT_TRAIT_SPARSE},
-        /* Random actions sometimes reach the goals of these two. */
+        /* Random actions reach the goals of these two. */
         {"MountainCarContinuous-v0", GT_TRAIT_CONTINUOUS},
-        {"Acrobot-v1", 0},
+        {"Acrobot-v1", GT_TRAIT_ENDS_EARLY},
         {"Pendulum-v1", GT_TRAIT_DENSE | GT_TRAIT_CONTINUOUS},
         {"LunarLander-v3", GT_TRAIT_DENSE | GT_TRAIT_ENDS_EARLY},
         {"LunarLanderContinuous-v3",
@@ -69,6 +69,9 @@ TEST(an_unknown_task_gets_defaults_for_its_traits_unless_the_user_chose) {
     const gt_task_traits sparse = {.flags = GT_TRAIT_SPARSE, .inputs = 2, .actions = 6};
     assert_default(sparse, "", "restarts", "3");
     assert_default(sparse, "restarts=5", "restarts", "5");
+    assert_default(sparse, "steps=500000", "restarts", "2");
+    assert_default(sparse, "steps=64", "restarts", "1");
+    assert_default(sparse, "validation-episodes=0", "restarts", "1");
     assert_default(sparse, "preset=paper", "restarts", "unset");
     assert_default(sparse, "", "policy", "cdt:1+4:k6");
     assert_default(sparse, "policy=cdt:1+1", "policy", "cdt:1+1");
