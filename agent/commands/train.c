@@ -4,6 +4,7 @@
 #include "commands/choose_memory.h"
 #include "commands/imitation_trials.h"
 #include "commands/normalization_run.h"
+#include "commands/train_table.h"
 #include "harden/harden.h"
 #include "policy/cascade/soften.h"
 #include "policy/model_teacher.h"
@@ -15,6 +16,9 @@
  * that the rules of --init play to calibrate their soft form. */
 enum { MAX_HARDENING_STEPS = 100000, CALIBRATION_STEPS = 5000 };
 
+/* A table that was planned needs those states only for its report. */
+enum { PLANNED_HARDENING_STEPS = 20000 };
+
 static const char ADVICE[] =
     "raise --steps, or add --memory if one observation does not hold all that a decision needs";
 
@@ -25,6 +29,7 @@ typedef struct {
     gt_job job;
     gt_env *env;
     gt_ppo_restarts restarts;
+    gt_trained_table table;
     int64_t other_steps;      /* of calibration, hardening and scoring */
     json_t *hardening_values; /* the keys that hardening adds to the result, or NULL */
 } train_command;
@@ -136,6 +141,7 @@ static int64_t count_steps(const train_command *command) {
     const gt_ppo_restarts *restarts = &command->restarts;
     int64_t steps =
         restarts->totals.normalization_steps + command->other_steps + command->job.trial_steps;
+    steps += command->table.learnt.steps + command->table.other_steps;
     for (int i = 0; i < restarts->count; i++) {
         steps += restarts->each[i].steps + restarts->each[i].other_steps;
     }
@@ -153,6 +159,8 @@ static gt_status report(train_command *command, const gt_score *score, gt_error 
         gt_json_merge(gt_score_to_json(score, gt_env_for_scoring(command->env)),
                       json_pack("{sI sI so}", "steps", steps, "ppo_steps", ppo_steps, "trained_on",
                                 gt_json_text(command->env->def.backend)));
+    values = gt_json_merge(
+        values, json_pack("{sI}", "table_steps", (json_int_t)command->table.learnt.steps));
     if (command->hardening_values) {
         values = gt_json_merge(values, json_incref(command->hardening_values));
     }
@@ -202,17 +210,31 @@ static gt_status run_trial(void *context, const gt_memory *memory, gt_moments *s
     return status;
 }
 
+/* A resumed run learns its table again, which gives the same one. */
+static gt_status learn_table_or_policy(train_command *command, gt_error *error) {
+    gt_job *job = &command->job;
+    if (job->settings.policy.tabular == GT_TABULAR_ON) {
+        GT_TRY(gt_train_table(job, &command->table, error));
+    }
+    if (job->planned) {
+        return GT_OK;
+    }
+    GT_TRY(learn(command, error));
+    return gt_keep_better_table(job, &command->table, error);
+}
+
 static gt_status learn_and_report(train_command *command, gt_error *error) {
     gt_job *job = &command->job;
     const gt_settings *settings = &job->settings;
-    GT_TRY(learn(command, error));
+    GT_TRY(learn_table_or_policy(command, error));
 
     if (settings->harden.level != GT_HARDEN_NONE) {
         if (job->model->policy->memory > 0) {
             GT_TRY(gt_prepare_recurrent_hardening(job, NULL, NULL, error));
         }
         int64_t hardening_steps = 0;
-        GT_TRY(gt_harden_from_self(job, GT_MIN(MAX_HARDENING_STEPS, (settings->steps + 2) / 3),
+        const int64_t max_steps = job->planned ? PLANNED_HARDENING_STEPS : MAX_HARDENING_STEPS;
+        GT_TRY(gt_harden_from_self(job, GT_MIN(max_steps, (settings->steps + 2) / 3),
                                    &command->hardening_values, &hardening_steps, error));
         command->other_steps += hardening_steps;
     }
@@ -236,10 +258,24 @@ static gt_status run_command(train_command *command, gt_error *error) {
     }
     GT_TRY(prepare(command, error));
     const gt_status status = learn_and_report(command, error);
-    if (status != GT_OK) {
+    if (status != GT_OK && !job->is_table) {
         gt_ppo_restarts_save_after_failure(&command->restarts, error);
     }
     return status;
+}
+
+static void describe_steps(const json_t *values, gt_text *text) {
+    const double table_steps = gt_json_get_number(values, "table_steps");
+    const double ppo_steps = gt_json_get_number(values, "ppo_steps");
+    if (table_steps > 0) {
+        gt_text_add(text, "A table was learnt from %.0f steps", table_steps);
+        if (ppo_steps > 0) {
+            gt_text_add(text, " and PPO from %.0f", ppo_steps);
+        }
+    } else {
+        gt_text_add(text, "PPO learnt from %.0f steps", ppo_steps);
+    }
+    gt_text_add(text, ", of %.0f in all\n", gt_json_get_number(values, "steps"));
 }
 
 gt_status gt_train(gt_env *env, const gt_options *options, gt_model **model, gt_result **result,
@@ -252,12 +288,11 @@ gt_status gt_train(gt_env *env, const gt_options *options, gt_model **model, gt_
         status = run_command(&command, error);
     }
     gt_ppo_restarts_close(&command.restarts);
+    gt_trained_table_free(&command.table);
     json_decref(command.hardening_values);
 
     gt_text summary = {0};
-    gt_text_add(&summary, "PPO learnt from %.0f steps, of %.0f in all\n",
-                gt_json_get_number(job->values, "ppo_steps"),
-                gt_json_get_number(job->values, "steps"));
+    describe_steps(job->values, &summary);
     gt_harden_describe(job->values, &summary);
     gt_score_describe(job->values, &summary);
     return gt_job_close(job, status, &summary, model, result, error);

@@ -331,6 +331,9 @@ const gt_option gt_option_table[] = {
 #undef GROUP
 
 #define GROUP "Policy"
+    CHOICE("tabular", policy.tabular, TRAIN, "auto|on|off", "auto",
+           "Learn a table from counted transitions in place of PPO; auto does so if all "
+           "observations and actions are discrete, and no option asks for a soft policy or PPO"),
     CHOICE("normalize", policy.normalize, TRAIN, "off|on|fixed", "on",
            "Normalise observations with running statistics (on), or with fixed ones from a "
            "preliminary run (fixed)"),

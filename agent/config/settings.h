@@ -39,6 +39,7 @@ enum { GT_TO_PYTHON, GT_TO_C, GT_TO_SVG, GT_TO_DOT, GT_TO_ONNX };
 #define GT_DTYPES "float32|float64"
 enum { GT_PRESET_DEFAULT, GT_PRESET_PAPER };
 enum { GT_BACKEND_AUTO, GT_BACKEND_NATIVE, GT_BACKEND_GYM };
+enum { GT_TABULAR_AUTO, GT_TABULAR_ON, GT_TABULAR_OFF };
 enum { GT_NORMALIZE_OFF, GT_NORMALIZE_ON, GT_NORMALIZE_FIXED };
 enum { GT_VALUE_LOSS_SQUARED, GT_VALUE_LOSS_SMOOTH_L1 };
 enum { GT_UPDATE_ROLLOUT, GT_UPDATE_EPISODE };
@@ -139,6 +140,7 @@ typedef struct {
     const char *init;
     const char *definitions; /* one on each line */
     bool memory;
+    int tabular;    /* GT_TABULAR_... */
     int normalize;  /* GT_NORMALIZE_... */
     int activation; /* a gt_activation */
     double temperature;

@@ -23,6 +23,15 @@ struct gt_env {
     void (*reveal)(const void *handle, int slot, float *observation);
 };
 
+/* The number of values of a discrete observation, or 0 for a continuous one. */
+static inline int gt_env_level_count(const gt_env *env, int input) {
+    return env->levels[2 * input + 1];
+}
+
+static inline int gt_env_first_level(const gt_env *env, int input) {
+    return env->levels[2 * input];
+}
+
 /* The environment that learning runs on. `env` may be NULL. */
 static inline gt_env *gt_env_for_learning(gt_env *env) {
     return env && env->approximation ? env->approximation : env;

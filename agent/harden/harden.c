@@ -28,6 +28,7 @@
  *   7. Present   here           The winner is laid out, its features are named (names.c), and its
  *                               thresholds move off the data's values (thresholds.c).
  *
+ * A policy that is a table over discrete observations skips stages 1 to 7: see table/.
  * With --method naive, the naive candidate is only cut to the limits. Rules are
  * measured by evaluator.c throughout, and report.c compares them with the soft model.
  *
@@ -45,6 +46,7 @@
 #include "harden/recover/recover.h"
 #include "harden/refit.h"
 #include "harden/selection.h"
+#include "harden/table/harden_table.h"
 #include "harden/thresholds.h"
 #include "policy/cascade/cascade.h"
 #include "policy/cascade/soften.h"
@@ -174,7 +176,8 @@ static gt_status open_evaluator(job_hardener *hardener, gt_error *error) {
     gt_job *job = hardener->job;
     const gt_dataset *dataset = hardener->dataset;
     GT_TRY(copy_samples(hardener, error));
-    hardener->evaluator = gt_evaluator_create(hardener->settings, &hardener->cascade->spaces,
+    const gt_model *shape = hardener->cascade ? hardener->cascade : job->model;
+    hardener->evaluator = gt_evaluator_create(hardener->settings, &shape->spaces,
                                               &hardener->validation, &job->monitor);
     hardener->evaluator.training = &hardener->training_sample;
     hardener->evaluator.threads = job->settings.threads;
@@ -388,6 +391,15 @@ static gt_status present_recovered(job_hardener *hardener, gt_error *error) {
     return present(hardener, &winner->rules, error);
 }
 
+static gt_status harden_table(job_hardener *hardener, gt_error *error) {
+    gt_candidate *winner = &hardener->candidates[0];
+    hardener->candidate_count = 1;
+    GT_TRY(gt_harden_table(hardener->job, &hardener->dataset->subset, &hardener->evaluator,
+                           &winner->arena, &winner->rules, &winner->evaluation, error));
+    return gt_evaluator_visited_states(&hardener->evaluator, winner->rules, &hardener->visited,
+                                       error);
+}
+
 static gt_status cut_naive_candidate(job_hardener *hardener, gt_error *error) {
     gt_evaluator *evaluator = &hardener->evaluator;
     gt_candidate *candidate = &hardener->candidates[0];
@@ -440,7 +452,11 @@ static gt_status harden(job_hardener *hardener, json_t **values, gt_error *error
     GT_TRY(gt_job_save(job, "soft.json", gt_job_soft_model(job), error));
     GT_TRY(gt_harden_report_before(job, hardener->dataset, values, error));
 
-    GT_TRY(make_cascade(hardener, error));
+    /* Of a table, only recovery needs the cascade, and only a teacher is recovered. */
+    const bool is_table = gt_job_holds_table(job);
+    if (!is_table || !hardener->dataset->is_self_taught) {
+        GT_TRY(make_cascade(hardener, error));
+    }
     GT_TRY(open_evaluator(hardener, error));
     GT_TRY(allocate_candidates(hardener, error));
     GT_TRY(recover_teacher(hardener, error));
@@ -448,6 +464,8 @@ static gt_status harden(job_hardener *hardener, json_t **values, gt_error *error
         *values, gt_harden_report_recovery(keeps_recovered(hardener) ? &hardener->recovery : NULL));
     if (keeps_recovered(hardener)) {
         GT_TRY(present_recovered(hardener, error));
+    } else if (is_table) {
+        GT_TRY(harden_table(hardener, error));
     } else if (is_naive(hardener->settings)) {
         GT_TRY(add_naive_candidate(hardener, error));
         GT_TRY(cut_naive_candidate(hardener, error));

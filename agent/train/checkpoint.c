@@ -1,5 +1,7 @@
 #include "train/checkpoint.h"
 
+#include "policy/network/mlp.h"
+
 static const char FORMAT[] = "glasstree-ppo-checkpoint";
 enum { VERSION = 1 };
 
@@ -88,13 +90,34 @@ static void copy_optional_field(field_copier *copier, const char *key, field_typ
     }
 }
 
+/* The first release's critic had no one-hot inputs, so its weights get zeros for them. */
+static void copy_critic_field(field_copier *copier, const char *key, const gt_ppo *ppo,
+                              float *values) {
+    const gt_policy *critic = ppo->critic.adam.policy;
+    const gt_affine layer = ((const gt_mlp *)critic)->layers[0];
+    const int count = critic->parameter_count;
+    const int added = ppo->categories.width;
+    const int former_count = count - added * layer.outputs;
+    const size_t stored_count = json_array_size(json_object_get(copier->object, key));
+    if (!copier->is_restoring || stored_count != (size_t)former_count) {
+        copy_field(copier, key, FLOATS, values, count);
+        return;
+    }
+    copy_field(copier, key, FLOATS, values, former_count);
+    const int row_size = gt_affine_row_size(layer);
+    int source = former_count;
+    for (int i = count - 1; i >= 0; i--) {
+        const bool is_added = i < gt_affine_size(layer) && i % row_size >= row_size - added;
+        values[i] = is_added ? 0 : values[--source];
+    }
+}
+
 static void copy_restart(field_copier *copier, gt_ppo *ppo) {
     const int inputs = ppo->model->spaces.observation_count;
     const int moments_size = sizeof(gt_moments) / sizeof(double);
     gt_adam *actor = &ppo->actor.adam;
     gt_adam *critic = &ppo->critic.adam;
     const int actor_size = actor->policy->parameter_count;
-    const int critic_size = critic->policy->parameter_count;
 
     copy_field(copier, "steps", COUNTERS, &ppo->steps, 1);
     copy_field(copier, "other_steps", COUNTERS, &ppo->other_steps, 1);
@@ -114,10 +137,12 @@ static void copy_restart(field_copier *copier, gt_ppo *ppo) {
     copy_optional_field(copier, "log_std_factors", FLOATS, ppo->exploration.log_factors,
                         ppo->exploration.count);
 
-    copy_field(copier, "critic", FLOATS, critic->policy->parameters, critic_size);
-    copy_field(copier, "critic_adam_mean", FLOATS, critic->mean, critic_size);
-    copy_field(copier, "critic_adam_square", FLOATS, critic->square, critic_size);
+    copy_critic_field(copier, "critic", ppo, critic->policy->parameters);
+    copy_critic_field(copier, "critic_adam_mean", ppo, critic->mean);
+    copy_critic_field(copier, "critic_adam_square", ppo, critic->square);
     copy_field(copier, "critic_adam_steps", COUNTERS, &critic->steps, 1);
+    copy_optional_field(copier, "visits", COUNTERS, ppo->categories.visits,
+                        ppo->categories.bucket_count);
 
     copy_field(copier, "best", FLOATS, ppo->best_model->policy->parameters, actor_size);
     copy_field(copier, "best_mean", FLOATS, ppo->best_model->mean, inputs);

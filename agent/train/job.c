@@ -12,6 +12,7 @@
 #include "rollout/task_survey.h"
 #include "rollout/transfer.h"
 #include "rules/masks.h"
+#include "train/tabular/choice.h"
 #include "train/tabular_start.h"
 #include "train/wide_task.h"
 
@@ -149,6 +150,9 @@ static gt_status survey_task(gt_job *job, gt_command command, gt_error *error) {
 
 /* Gives every option that is still unset its default, and reads them all into job->settings. */
 static gt_status resolve_settings(gt_job *job, gt_command command, gt_error *error) {
+    if (command == GT_TRAIN) {
+        GT_TRY(gt_resolve_tabular(job->options, job->task, error));
+    }
     if (command != GT_HARDEN) {
         GT_TRY(default_to_tabular_policy(job, error));
     }

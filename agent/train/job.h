@@ -9,6 +9,7 @@
 #include "train/dataset.h"
 #include "train/job_inputs.h"
 #include "train/run.h"
+#include "train/tabular/learner.h"
 
 #include <glasstree/result.h>
 
@@ -40,6 +41,9 @@ typedef struct {
     /* Whether the initial model has its parameters and normalisation already, so that they are not
      * to be drawn and measured. */
     bool is_initialized;
+    bool is_table; /* whether `model` was learnt as a table */
+    /* What that was planned from, if its forecasts hold in real play; else NULL. */
+    const gt_tabular_result *planned;
 } gt_job;
 
 /* Resolves the options, and loads the model of --init. If the folder holds this run finished, it

@@ -15,6 +15,9 @@ enum { STREAM_SLOTS, STREAM_ACTOR, STREAM_CRITIC };
  * episodes. */
 enum { MIN_EPISODES_PER_SLOT = 2 };
 
+/* The scaled reward for a first visit, as a multiple of --entropy. */
+static const double BONUS_PER_ENTROPY = 10;
+
 const char GT_PPO_LOG_HEADER[] =
     "restart,steps,episodes,return_mean,length_mean,policy_loss,value_loss,entropy,approx_kl,"
     "clip_fraction,explained_variance,gradient_norm,learning_rate,validation_return\n";
@@ -32,8 +35,8 @@ static gt_status init_network(gt_ppo *ppo, gt_ppo_network *network, gt_policy *p
     const gt_ppo_plan *plan = ppo->plan;
     network->order = GT_NEW(&ppo->arena, int32_t, plan->settings->rollout * plan->settings->envs);
     GT_TRY(gt_adam_init(&network->adam, policy, &ppo->arena, error));
-    return gt_workspace_init(&network->work, policy, plan->kernel, ppo->buffer.width, &ppo->arena,
-                             error);
+    const int width = GT_MAX(ppo->buffer.width, gt_ppo_critic_width(ppo));
+    return gt_workspace_init(&network->work, policy, plan->kernel, width, &ppo->arena, error);
 }
 
 static gt_status allocate_buffers(gt_ppo *ppo, gt_error *error) {
@@ -46,6 +49,14 @@ static gt_status allocate_buffers(gt_ppo *ppo, gt_error *error) {
     ppo->slots = GT_NEW(arena, gt_ppo_slot, settings->envs);
     ppo->memories = GT_NEW(arena, float, (settings->envs * memory));
     ppo->critic_inputs = GT_NEW(arena, float, (settings->envs * ppo->buffer.inputs));
+    GT_TRY(gt_categories_init(&ppo->categories, ppo->plan->env, arena, error));
+    const size_t records = (size_t)settings->rollout * (size_t)settings->envs;
+    if (ppo->categories.width > 0) {
+        ppo->critic_records = GT_NEW(arena, float, (records * (size_t)gt_ppo_critic_width(ppo)));
+    }
+    if (ppo->categories.bucket_count > 0) {
+        ppo->novelties = GT_NEW(arena, double, records);
+    }
     return gt_arena_check(arena, error);
 }
 
@@ -71,7 +82,8 @@ gt_status gt_ppo_open(gt_ppo *ppo, const gt_ppo_plan *plan, int restart, gt_erro
     gt_policy *actor = ppo->model->policy;
     gt_policy *critic = NULL;
     GT_TRY(gt_critic_create(plan->settings->critic, (gt_activation)plan->policy->activation,
-                            ppo->buffer.inputs, &ppo->arena, &critic, error));
+                            ppo->buffer.inputs + ppo->categories.width, &ppo->arena, &critic,
+                            error));
     gt_random random = restart_stream(ppo, STREAM_INIT);
     critic->kind->randomize(critic, &random);
     if (!plan->keeps_parameters) {
@@ -119,6 +131,16 @@ static double reward_scale(const gt_ppo *ppo) {
     return 1 / gt_moments_scale(&ppo->return_moments);
 }
 
+/* The bonus falls to zero half-way through the run, so that the rest learns the task itself. */
+static void add_exploration_bonus(gt_ppo *ppo) {
+    const double fading = fmax(0, 1 - 2 * gt_ppo_progress(ppo));
+    const double weight = fading * BONUS_PER_ENTROPY * ppo->plan->settings->entropy;
+    const double scale = reward_scale(ppo);
+    for (int i = 0; ppo->novelties && i < gt_rollout_buffer_count(&ppo->buffer); i++) {
+        ppo->buffer.transitions.rewards[i] += weight * ppo->novelties[i] / scale;
+    }
+}
+
 /* Adds the last rollout to the restart's totals and to the monitor's. */
 static gt_status count_rollout(gt_ppo *ppo, gt_error *error) {
     gt_monitor *monitor = ppo->plan->monitor;
@@ -149,6 +171,7 @@ static gt_status run_iteration(gt_ppo *ppo, int64_t round_steps, gt_error *error
 
     gt_exploration_begin(&ppo->exploration, settings->exploration, gt_ppo_progress(ppo));
     GT_TRY(gt_ppo_collect_rollout(ppo, error));
+    add_exploration_bonus(ppo);
     ppo->metrics.explained_variance =
         gt_compute_returns_and_advantages(&ppo->buffer, settings, reward_scale(ppo));
     GT_TRY(gt_ppo_update(ppo, settings->anneal ? progress_remaining : 1, error));

@@ -204,11 +204,31 @@ static void sample_actions(gt_ppo *ppo, int first_record, float persistence) {
     }
 }
 
+gt_batch gt_ppo_critic_batch(const gt_ppo *ppo, const gt_batch *batch) {
+    if (!ppo->critic_records) {
+        return *batch;
+    }
+    const int inputs = ppo->buffer.inputs;
+    const int width = gt_ppo_critic_width(ppo);
+    const int columns = GT_MIN(GT_RECORD_COLUMNS, batch->width - inputs);
+    for (ptrdiff_t i = 0; i < batch->count; i++) {
+        const float *record = &batch->records[i * batch->width];
+        float *encoded = &ppo->critic_records[i * width];
+        memcpy(encoded, record, (size_t)inputs * sizeof(float));
+        gt_categories_encode(&ppo->categories, ppo->model, &record[ppo->model->policy->memory],
+                             &encoded[inputs]);
+        memcpy(&encoded[width - GT_RECORD_COLUMNS], &record[inputs],
+               (size_t)columns * sizeof(float));
+    }
+    return (gt_batch){.records = ppo->critic_records, .width = width, .count = batch->count};
+}
+
 /* values: [batch->count] */
 static void predict_values(gt_ppo *ppo, const gt_batch *batch, float *values) {
     gt_workspace *work = &ppo->critic.work;
+    const gt_batch encoded = gt_ppo_critic_batch(ppo, batch);
     for (int first = 0; first < batch->count; first += GT_TILE) {
-        const int count = gt_batch_predict(work, batch, first);
+        const int count = gt_batch_predict(work, &encoded, first);
         for (int lane = 0; lane < count; lane++) {
             values[first + lane] = work->output->at[lane];
         }
@@ -225,6 +245,16 @@ static void predict_slot_values(gt_ppo *ppo, const float *observations, float *v
     };
     write_inputs(ppo, observations, ppo->critic_inputs, batch.width);
     predict_values(ppo, &batch, values);
+}
+
+static void record_novelties(gt_ppo *ppo, int first_record) {
+    const gt_step *step = &ppo->vector.step;
+    const int inputs = ppo->model->spaces.observation_count;
+    for (int slot = 0; ppo->novelties && slot < ppo->vector.slots; slot++) {
+        const float *reached = step->ends[slot] ? step->final_observations : step->observations;
+        ppo->novelties[first_record + slot] =
+            gt_categories_visit(&ppo->categories, &reached[slot * inputs]);
+    }
 }
 
 /* Takes one step in every slot, and adds it to the buffer. */
@@ -251,6 +281,7 @@ static gt_status collect_step(gt_ppo *ppo, float persistence, gt_error *error) {
         predict_slot_values(ppo, vector->step.final_observations,
                             &transitions->final_values[first]);
     }
+    record_novelties(ppo, first);
     update_episode_statistics(ppo);
     transitions->steps++;
     return gt_monitor_advance(ppo->plan->monitor, 0, error);

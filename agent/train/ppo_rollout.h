@@ -2,6 +2,7 @@
 #ifndef GT_TRAIN_PPO_ROLLOUT_H
 #define GT_TRAIN_PPO_ROLLOUT_H
 
+#include "policy/batch.h"
 #include "train/ppo_state.h"
 
 /* Starts a new episode in every slot, and gives each slot its own branch of `random`. */
@@ -12,5 +13,9 @@ gt_status gt_ppo_warm_up(gt_ppo *ppo, gt_error *error);
 
 /* Fills the buffer's transitions, and each record's observation, action and log-probability. */
 gt_status gt_ppo_collect_rollout(gt_ppo *ppo, gt_error *error);
+
+/* The records of `batch`, which has no order, as the critic reads them. They last until the next
+ * call. */
+gt_batch gt_ppo_critic_batch(const gt_ppo *ppo, const gt_batch *batch);
 
 #endif

@@ -7,6 +7,7 @@
 #include "env/env.h"
 #include "policy/model.h"
 #include "train/adam.h"
+#include "train/categories.h"
 #include "train/exploration.h"
 #include "train/rollout_sequences.h"
 
@@ -75,6 +76,7 @@ typedef struct {
     gt_ppo_network actor;
     gt_ppo_network critic;
     gt_exploration exploration;
+    gt_categories categories;
     gt_moments *observation_moments; /* [observation_count] */
     gt_moments return_moments;       /* of the discounted return, by which rewards are scaled */
     int64_t steps;                   /* that it has learnt from */
@@ -90,9 +92,17 @@ typedef struct {
     float *memories; /* [slots][memory]: what the actor carries to each slot's next step */
     gt_rollout_sequences sequences; /* only for an actor with memory */
     float *critic_inputs;           /* [slots][buffer.inputs] */
+    /* [rollout * slots][critic's inputs + GT_RECORD_COLUMNS]: records with one-hot inputs after the
+     * observation. It is NULL if there are none. */
+    float *critic_records;
+    double *novelties; /* [rollout * slots], of where each step led; NULL without categories */
     gt_ppo_metrics metrics;
     gt_text log; /* rows of progress.csv that are not written yet */
 } gt_ppo;
+
+static inline int gt_ppo_critic_width(const gt_ppo *ppo) {
+    return ppo->buffer.inputs + ppo->categories.width + GT_RECORD_COLUMNS;
+}
 
 /* The share of the run that is done, by steps or by episodes, whichever is further. */
 static inline double gt_ppo_progress(const gt_ppo *ppo) {

@@ -4,6 +4,7 @@
 #include "base/threads.h"
 #include "policy/batch.h"
 #include "train/ppo_loss.h"
+#include "train/ppo_rollout.h"
 
 enum { ACTOR, CRITIC, NETWORKS };
 
@@ -11,6 +12,7 @@ enum { ACTOR, CRITIC, NETWORKS };
 typedef struct {
     const gt_ppo *ppo;
     gt_ppo_network *network;
+    gt_batch rollout;                /* all its records */
     gt_rollout_sequences *sequences; /* NULL unless the network has memory */
     const char *name;                /* for the message of a failure */
     const char *rate_flag;           /* likewise */
@@ -48,8 +50,8 @@ static gt_status learn_from_records(network_update *update, bool is_actor, gt_er
     gt_random_permutation(&network->random, network->order, batch_size);
     for (int first = 0; first < batch_size; first += minibatch_size) {
         const gt_batch minibatch = {
-            .records = buffer->records,
-            .width = buffer->width,
+            .records = update->rollout.records,
+            .width = update->rollout.width,
             .order = &network->order[first],
             .count = GT_MIN(minibatch_size, batch_size - first),
             .action_mask_offset = is_actor ? buffer->action_mask_offset : 0,
@@ -116,10 +118,14 @@ gt_status gt_ppo_update(gt_ppo *ppo, double annealing, gt_error *error) {
     if (ppo->model->spaces.continuous) {
         gt_output_bounds_init(&bounds, ppo->model);
     }
+    const gt_batch rollout = {.records = ppo->buffer.records,
+                              .width = ppo->buffer.width,
+                              .count = gt_rollout_buffer_count(&ppo->buffer)};
     network_update updates[NETWORKS];
     updates[ACTOR] = (network_update){
         .ppo = ppo,
         .network = &ppo->actor,
+        .rollout = rollout,
         .sequences = ppo->model->policy->memory > 0 ? &ppo->sequences : NULL,
         .name = "policy",
         .rate_flag = "--learning-rate",
@@ -136,6 +142,7 @@ gt_status gt_ppo_update(gt_ppo *ppo, double annealing, gt_error *error) {
     updates[CRITIC] = (network_update){
         .ppo = ppo,
         .network = &ppo->critic,
+        .rollout = gt_ppo_critic_batch(ppo, &rollout),
         .name = "critic",
         .rate_flag = "--critic-rate",
         .learning_rate = annealing * settings->critic_rate,

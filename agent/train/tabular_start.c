@@ -4,9 +4,6 @@
 
 enum { MAX_DEPTH = 10 };
 
-/* The two numbers that env->levels has for a discrete observation. */
-enum { FIRST_VALUE, VALUE_COUNT };
-
 /* The parameters of a gate on one input. */
 enum { BIAS, WEIGHT, GATE_SIZE };
 
@@ -17,7 +14,7 @@ int gt_tabular_depth(const gt_env *env) {
     if (!env || env->spaces.observation_count != 1) {
         return 0;
     }
-    const int values = env->levels[VALUE_COUNT];
+    const int values = gt_env_level_count(env, 0);
     if (values <= 1 || values > 1 << MAX_DEPTH) {
         return 0;
     }
@@ -45,13 +42,13 @@ bool gt_tabular_start(gt_model *model, const gt_env *env) {
         return false;
     }
     const gt_topology *topology = &cascade->stages[0].tree.topology;
-    if (topology->leaves < env->levels[VALUE_COUNT]) {
+    if (topology->leaves < gt_env_level_count(env, 0)) {
         return false;
     }
 
     /* The input runs from -1 to 1, so that a step of Adam moves a threshold by little. */
     model->scale[0] = (float)topology->leaves / 2;
-    model->mean[0] = (float)env->levels[FIRST_VALUE] + model->scale[0];
+    model->mean[0] = (float)gt_env_first_level(env, 0) + model->scale[0];
 
     /* The search is set up on the centred values, and then takes on their scale. */
     float *gates = gt_stage_gates(&cascade->stages[0]).weights;

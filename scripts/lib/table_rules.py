@@ -32,6 +32,9 @@ COMMANDS = [
 OTHER_ENVS = {
     "MountainCarContinuous-v0": EPISODES,
     "FrozenLake-v1": 1000,
+    "FrozenLake8x8-v1": 1000,
+    "CliffWalking-v1": 1,
+    "Taxi-v4": 1000,
     "InvertedPendulum-v5": EPISODES,
     "Blackjack-v1": 100_000,
 }
@@ -44,13 +47,16 @@ def run_episodes(
 ) -> Result:
     """`start` is the first state of a policy with memory."""
     env, total = gym.make(env_id), 0.0
+    if env.spec and not env.spec.max_episode_steps:
+        env = gym.wrappers.TimeLimit(env, 1000)  # Rules that go round in circles would never end.
     for episode in range(episodes):
-        observation, _ = env.reset(seed=FIRST_EPISODE + episode)
+        observation, info = env.reset(seed=FIRST_EPISODE + episode)
         state, done = start, False
         while not done:
             values = np.ravel(observation).tolist()
-            action, state = (policy(*values), None) if start is None else policy(state, *values)
-            observation, reward, terminated, truncated, _ = env.step(
+            act = partial(policy, allowed=info["action_mask"]) if "action_mask" in info else policy
+            action, state = (act(*values), None) if start is None else act(state, *values)
+            observation, reward, terminated, truncated, info = env.step(
                 np.array(action, np.float32) if env.action_space.shape else action
             )
             total, done = total + float(reward), terminated or truncated
