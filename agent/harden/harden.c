@@ -452,8 +452,9 @@ static gt_status harden(job_hardener *hardener, json_t **values, gt_error *error
     GT_TRY(gt_job_save(job, "soft.json", gt_job_soft_model(job), error));
     GT_TRY(gt_harden_report_before(job, hardener->dataset, values, error));
 
+    bool is_table = false;
+    GT_TRY(gt_job_holds_table(job, &hardener->dataset->subset, &is_table, error));
     /* Of a table, only recovery needs the cascade, and only a teacher is recovered. */
-    const bool is_table = gt_job_holds_table(job);
     if (!is_table || !hardener->dataset->is_self_taught) {
         GT_TRY(make_cascade(hardener, error));
     }

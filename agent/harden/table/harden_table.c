@@ -11,10 +11,7 @@ enum { MIN_TABLE_CONDITIONS = 32 };
 /* Rules from a plan may fall short of the table by the slack and this many standard errors. */
 static const double STANDARD_ERRORS = 4;
 
-bool gt_job_holds_table(const gt_job *job) {
-    if (job->is_table) {
-        return true;
-    }
+static bool is_as_large_as_table(const gt_job *job) {
     const gt_policy *policy = job->model->policy;
     const bool chose_shape = job->settings.command == GT_HARDEN && job->settings.policy.spec;
     if (!gt_env_is_tabular(job->env) || job->wide_env || job->recurrent || chose_shape ||
@@ -24,6 +21,21 @@ bool gt_job_holds_table(const gt_job *job) {
     const bool has_one_input = job->env->spaces.observation_count == 1;
     return (has_one_input || policy->kind->is_hard) &&
            gt_policy_conditions(policy) >= MIN_TABLE_CONDITIONS;
+}
+
+gt_status gt_job_holds_table(const gt_job *job, const gt_samples *samples, bool *holds_table,
+                             gt_error *error) {
+    *holds_table = job->is_table;
+    if (job->is_table || !is_as_large_as_table(job)) {
+        return GT_OK;
+    }
+    /* A table has one action for each state, and no second choice. */
+    gt_arena arena = {0};
+    gt_policy_table table;
+    const gt_status status = gt_table_from_samples(samples, job->env, &arena, &table, error);
+    *holds_table = !table.has_varying_masks;
+    gt_arena_free(&arena);
+    return status;
 }
 
 static bool falls_short(const gt_evaluator *evaluator, const gt_evaluation *evaluation,

@@ -6,8 +6,9 @@
 #include "harden/evaluator.h"
 #include "train/job.h"
 
-/* Whether job->model was learnt as a table, or is as large as one on a task that has one. */
-bool gt_job_holds_table(const gt_job *job);
+/* Says whether job->model was learnt as a table, or is as large as one on a task that has one. */
+gt_status gt_job_holds_table(const gt_job *job, const gt_samples *samples, bool *holds_table,
+                             gt_error *error);
 
 /* Makes the rules, evaluates them, and records them with their smaller versions. `samples` are the
  * teacher's, and are used unless the job has a plan that holds in real play. */

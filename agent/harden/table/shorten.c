@@ -141,7 +141,8 @@ static double find_target(const gt_policy_table *table, const gt_evaluator *eval
         return may_err ? -gt_evaluator_slack(&by_agreement, NULL) : 0;
     }
     const gt_forecast *forecast = &table->planned->forecast;
-    const gt_evaluation evaluation = {.return_std = forecast->std};
+    /* The lead over random actions sets no scale here, since those may lose without bound. */
+    const gt_evaluation evaluation = {.return_mean = NAN, .return_std = forecast->std};
     const double slack = slack_share * gt_evaluator_slack(evaluator, &evaluation);
     /* Conditions that only follow the luck of the counts are not worth keeping. */
     const double luck = fmin(1, evaluator->settings->tolerance) * table->optimism;

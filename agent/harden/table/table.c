@@ -66,29 +66,44 @@ gt_status gt_table_from_plan(const gt_tabular_result *planned, gt_arena *arena,
     return GT_OK;
 }
 
+/* Turns how often each action of a state was taken into regrets. An action is preferred by the
+ * share of its chances on which it was taken. chances: [actions] */
+static void compare_actions(gt_policy_table *table, int state, const double *chances) {
+    double *row = &table->regrets[state * table->actions];
+    double most = 0;
+    for (int action = 0; action < table->actions; action++) {
+        row[action] /= fmax(1, chances[action]);
+        most = fmax(most, row[action]);
+        if (chances[action] > 0 && chances[action] < table->visits[state]) {
+            table->has_varying_masks = true;
+        }
+    }
+    for (int action = 0; action < table->actions; action++) {
+        row[action] = most - row[action];
+    }
+}
+
 gt_status gt_table_from_samples(const gt_samples *samples, const gt_env *env, gt_arena *arena,
                                 gt_policy_table *table, gt_error *error) {
     const int actions = env->spaces.action_count;
     *table = (gt_policy_table){.states = gt_state_index_create(env, arena), .actions = actions};
+    double *chances = GT_NEW(arena, double, (table->states.capacity * actions));
     GT_TRY(allocate(table, table->states.capacity, arena, error));
-    double *counts = table->regrets;
     for (int index = 0; index < samples->count; index++) {
         const float *sample = gt_sample_at(samples, index);
+        const uint8_t *allowed = gt_sample_allowed(samples, sample);
         const int state = gt_state_index_add(&table->states, sample);
-        if (state != GT_NO_STATE) {
-            counts[state * actions + (int)sample[samples->inputs + GT_SAMPLE_ACTION]]++;
-            table->visits[state]++;
+        if (state == GT_NO_STATE) {
+            continue;
+        }
+        table->visits[state]++;
+        table->regrets[state * actions + (int)sample[samples->inputs + GT_SAMPLE_ACTION]]++;
+        for (int action = 0; action < actions; action++) {
+            chances[state * actions + action] += !allowed || allowed[action] ? 1 : 0;
         }
     }
     for (int state = 0; state < table->states.count; state++) {
-        double *row = &counts[state * actions];
-        double most = 0;
-        for (int action = 0; action < actions; action++) {
-            most = fmax(most, row[action]);
-        }
-        for (int action = 0; action < actions; action++) {
-            row[action] = (most - row[action]) / table->visits[state];
-        }
+        compare_actions(table, state, &chances[state * actions]);
         table->visits[state] /= samples->count;
     }
     return GT_OK;

@@ -18,6 +18,7 @@ typedef struct {
     /* Among actions that nearly tie, a plan takes those that were lucky. This is about how much
      * that adds to its forecast. */
     double optimism;
+    bool has_varying_masks; /* whether samples of one state have different masks */
 } gt_policy_table;
 
 gt_status gt_table_from_plan(const gt_tabular_result *planned, gt_arena *arena,
