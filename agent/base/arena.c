@@ -28,7 +28,9 @@ char *gt_arena_copy(gt_arena *arena, const char *text) {
     if (!text) {
         return NULL;
     }
-    return gt_arena_format(arena, "%s", text);
+    const size_t size = strlen(text) + 1;
+    char *copy = GT_NEW(arena, char, size);
+    return copy ? memcpy(copy, text, size) : NULL;
 }
 
 char *gt_arena_format(gt_arena *arena, const char *format, ...) {

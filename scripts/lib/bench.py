@@ -5,14 +5,14 @@ import argparse
 import torch
 
 from bench_release import RELEASE_BENCHMARKS
-from bench_scale import scale
+from bench_scale import inputs, scale
 from bench_speed import BENCHMARKS
 from harness import glasstree, print_table
 from timing import on_cores
 
 
 def main() -> None:
-    known = [benchmark.__name__ for benchmark in (*BENCHMARKS, *RELEASE_BENCHMARKS, scale)]
+    known = [benchmark.__name__ for benchmark in (*BENCHMARKS, *RELEASE_BENCHMARKS, scale, inputs)]
     parser = argparse.ArgumentParser("scripts/bench", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(known)}")
     names = parser.parse_args().names or known
@@ -30,6 +30,9 @@ def main() -> None:
             print_table("Against the first release", header, rows)
         if "scale" in names:
             print_table("Scaling", ["Job", "Size", "Seconds", "MiB"], scale())
+        if "inputs" in names:
+            header = ["Teacher", "Level", "CPU seconds at 100", "At 400", "Ratio"]
+            print_table("Many inputs", header, inputs())
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
-"""Wall time and peak memory, for a job and for one ten times as large."""
+"""Wall time and peak memory, for a job and for a larger one."""
 
+import os
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -57,3 +58,58 @@ def scale() -> Iterator[Row]:
             f"{small_seconds:.1f} to {large_seconds:.1f}",
             f"{small_memory:.0f} to {large_memory:.0f}",
         ]
+
+
+def _few_inputs(x: np.ndarray) -> np.ndarray:
+    return np.column_stack([x[:, 3] + 2 * x[:, 7], abs(x[:, 1]) - x[:, 9]])
+
+
+def _all_inputs(x: np.ndarray) -> np.ndarray:
+    return x @ np.random.default_rng(1).normal(size=(x.shape[1], 3))
+
+
+def _all_inputs_discrete(x: np.ndarray) -> np.ndarray:
+    return (_all_inputs(x)[:, :1] > 0).astype(int)
+
+
+TEACHERS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+    "2 continuous actions, from 4 inputs": _few_inputs,
+    "3 continuous actions, from all inputs": _all_inputs,
+    "A discrete action, from all inputs": _all_inputs_discrete,
+}
+
+
+def _wide_table(folder: Path, teacher: Callable[[np.ndarray], np.ndarray], width: int) -> Path:
+    observations = np.random.default_rng(0).normal(size=(4000, width))
+    actions = teacher(observations)
+    names = ["episode", *(f"x{i}" for i in range(width))]
+    names += (
+        [f"action_{k}" for k in range(actions.shape[1])] if actions.shape[1] > 1 else ["action"]
+    )
+    rows = np.column_stack([np.arange(len(actions)) // 50, observations, actions])
+    table = folder / f"{width}.csv"
+    np.savetxt(table, rows, "%.5g", ",", header=",".join(names), comments="")
+    return table
+
+
+def _cpu_seconds(*words: object) -> float:
+    before = os.times()
+    measure(*words)
+    after = os.times()
+    return (
+        after.children_user + after.children_system - before.children_user - before.children_system
+    )
+
+
+def inputs() -> Iterator[Row]:
+    """Gradient steps are few here, since their linear cost would hide that of simplifying."""
+    flags = ["--restarts=1", "--min-updates=600", "--refit-starts=4", "--refit-updates=600"]
+    for title, teacher in TEACHERS.items():
+        with tempfile.TemporaryDirectory() as folder:
+            tables = [_wide_table(Path(folder), teacher, width) for width in (100, 400)]
+            for level in ("formula", "axis"):
+                narrow, wide = (
+                    _cpu_seconds("distill", "--demos", table, "--harden", level, *flags)
+                    for table in tables
+                )
+                yield [title, f"`{level}`", f"{narrow:.1f}", f"{wide:.1f}", f"{wide / narrow:.1f}"]

@@ -17,8 +17,8 @@ enum { MAX_TRIED = 400, MIN_EPISODES = 8 };
  * part. So they are offered last, and get room for one more trial each. */
 enum { MANY_INPUTS = 64 };
 /* By agreement the errors show which inputs a sum lacks. So where there are more inputs than this,
- * only as many are tried. */
-enum { SCREENED_INPUTS = 16 };
+ * only as many are tried, and fewer in products, since every trial takes longer there. */
+enum { SCREENED_INPUTS = 16, MAX_SCREENED_FACTORS = 6 };
 /* By return, the best share of each round is measured again, on more episodes. */
 enum { ROUNDS = 3, KEPT_DIVISOR = 4, MIN_KEPT = 6 };
 /* A term often pays by preventing rare failures, which a few random episodes would seldom show, and
@@ -46,8 +46,8 @@ typedef struct {
     bool is_read[GT_MAX_VARIABLES];
     double
         *effects; /* [inputs]: the most that each varies a sum, as a share of that sum's spread */
-    bool *is_factor; /* [inputs]: whether it is tried in products */
-    bool is_screened; /* whether inputs by themselves were offered by their errors */
+    bool *is_factor;  /* [inputs]: whether it is tried in products */
+    bool is_screened; /* whether inputs by themselves are offered by their errors */
     offer_scope scope;
     gt_trial *trials; /* [capacity] */
     int count, capacity;
@@ -114,7 +114,8 @@ static void measure_effects(void *context, gt_sum sum) {
 static void choose_factors(term_search *search) {
     const gt_rules *rules = search->workspace->rules;
     gt_rules_visit_sums(rules, measure_effects, search);
-    for (int count = 0; count < MAX_PRODUCT_INPUTS; count++) {
+    const int wanted = search->is_screened ? MAX_SCREENED_FACTORS : MAX_PRODUCT_INPUTS;
+    for (int count = 0; count < wanted; count++) {
         int best = GT_NONE;
         for (int i = 0; i < rules->inputs; i++) {
             if (search->is_read[i] && !search->is_factor[i] &&
@@ -229,7 +230,6 @@ static gt_status offer_missing_inputs(term_search *search, gt_error *error) {
     int count = SCREENED_INPUTS;
     GT_TRY(gt_find_missing_inputs(workspace->evaluator, workspace->rules, workspace->states,
                                   workspace->inputs, missing, &count, error));
-    search->is_screened = true;
     search->capacity = count;
     for (int i = 0; i < count; i++) {
         const gt_sum sum = missing[i].sum;
@@ -253,9 +253,11 @@ static gt_status measure_pair(const term_search *search, const gt_trial *trial, 
         rewrite = alternative(rewrite);
     }
     if (!evaluator->by_return) {
-        const int states = evaluator->spaces->continuous ? CONTINUOUS_RANKING_STATES : RANKING_STATES;
+        const int states =
+            evaluator->spaces->continuous ? CONTINUOUS_RANKING_STATES : RANKING_STATES;
         for (int side = 0; side < 2; side++) {
-            objectives[side] = gt_evaluator_agreement(evaluator, pair[side], workspace->states, states);
+            objectives[side] =
+                gt_evaluator_agreement(evaluator, pair[side], workspace->states, states);
         }
         return GT_OK;
     }
@@ -278,7 +280,10 @@ static gt_status measure_pair(const term_search *search, const gt_trial *trial, 
  */
 static gt_status calibrate(term_search *search, gt_error *error) {
     const gt_formula_workspace *workspace = search->workspace;
-    const gt_status status = workspace->evaluator->by_return ? gt_trials_run(workspace, search->trials, search->count, 0, error) : gt_trials_measure_savings(workspace, search->trials, search->count, error);
+    const gt_status status =
+        workspace->evaluator->by_return
+            ? gt_trials_run(workspace, search->trials, search->count, 0, error)
+            : gt_trials_measure_savings(workspace, search->trials, search->count, error);
     gt_trials_free(search->trials, search->count);
     int kept = 0;
     for (int i = 0; i < search->count; i++) {
@@ -332,8 +337,9 @@ gt_status gt_find_new_terms(gt_formula_workspace *workspace, const gt_evaluation
                               evaluation->return_mean - OUTLIER * evaluation->return_std};
     GT_TRY(gt_arena_check(&workspace->arena, error));
     gt_rules_find_reads(workspace->rules, search.is_read);
+    search.is_screened = !evaluator->by_return && inputs > SCREENED_INPUTS;
     choose_factors(&search);
-    if (!evaluator->by_return && inputs > SCREENED_INPUTS) {
+    if (search.is_screened) {
         GT_TRY(offer_missing_inputs(&search, error));
         offer_parts(&search, ALL_PARTS, MAX_TRIED);
     } else if (inputs > MANY_INPUTS) {
