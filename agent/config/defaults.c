@@ -26,7 +26,7 @@ enum {
 };
 
 /* The default of --patience is this share of a restart's rounds, and at least that many. Less
- * cuts off runs that had one lucky validation, and would have gained from the annealing. */
+ * cuts off runs that would have gained from the annealing. */
 static const double PATIENCE_SHARE = 0.5;
 enum { MIN_PATIENCE = 6 };
 
@@ -52,8 +52,8 @@ const gt_default gt_default_table[] = {
     /* On a native task the search does most of the learning, and PPO need only give it a start. */
     {.commands = TRAIN, .with = NATIVE | SURVIVAL, .policy = "cdt", .hardened_only = true,
      .settings = "steps=100000 validation-episodes=16"},
-    {.commands = TRAIN, .with = NATIVE | DENSE | ENDS_EARLY, .policy = "cdt", .hardened_only = true,
-     .settings = "steps=2000000 restarts=2"},
+    {.commands = TRAIN, .with = NATIVE | DENSE | ENDS_EARLY, .without = CONTINUOUS, .policy = "cdt",
+     .hardened_only = true, .settings = "steps=2000000 restarts=2"},
     {.commands = TRAIN, .with = NATIVE, .policy = "cdt", .hardened_only = true,
      .settings = "validation-episodes=32"},
     {.commands = TRAIN, .with = NATIVE, .policy = "cdt", .hardened_only = true,
@@ -105,8 +105,7 @@ const gt_default gt_default_table[] = {
     {.commands = TRAIN, .with = DENSE, .without = ENDS_EARLY | DISCRETE_INPUTS | SEVERAL_OUTPUTS,
      .compute = gt_default_short_horizon,
      .settings = "gamma=1 - 10 / episode length, from 0.95 to 0.99"},
-    {.commands = TRAIN, .with = NATIVE, .without = ENDS_EARLY,
-     .settings = "validation-episodes=64"},
+    {.commands = TRAIN, .with = NATIVE, .without = DENSE, .settings = "validation-episodes=64"},
 
     /* These rows give a tree its shape. */
     {.commands = TRAIN, .policy = "cdt", .compute = gt_default_trained_cdt,

@@ -394,7 +394,7 @@ const gt_option gt_option_table[] = {
     INT64("round_steps", ppo.round_steps, TRAIN, "100000", 1, MAX_EXACT,
           "Steps of a restart between validations and checkpoints"),
     INT("patience", ppo.patience, TRAIN, "0", 0, 1e9,
-        "End a restart after this many rounds without a better validation, or once it survives "
+        "End a restart after this many rounds without a better return, or once it survives "
         "every episode; 0 is never. Without --steps, it is half of the rounds, and at least 6"),
     INT("validation_episodes", ppo.validation_episodes, TRAIN, "32", 0, 1e6,
         "Validation episodes for selecting the best checkpoint and restart; 0 keeps the last "

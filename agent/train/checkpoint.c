@@ -124,6 +124,7 @@ static void copy_restart(field_copier *copier, gt_ppo *ppo) {
     copy_field(copier, "episodes", COUNTERS, &ppo->episodes, 1);
     copy_field(copier, "rounds", COUNTERS, &ppo->rounds, 1);
     copy_optional_field(copier, "stalled_rounds", COUNTERS, &ppo->stalled_rounds, 1);
+    copy_optional_field(copier, "best_training_return", DOUBLES, &ppo->best_training_return, 1);
 
     copy_field(copier, "observed", DOUBLES, ppo->observation_moments, inputs * moments_size);
     copy_field(copier, "discounted", DOUBLES, &ppo->return_moments, moments_size);

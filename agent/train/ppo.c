@@ -75,6 +75,7 @@ gt_status gt_ppo_open(gt_ppo *ppo, const gt_ppo_plan *plan, int restart, gt_erro
     ppo->plan = plan;
     ppo->restart = restart;
     ppo->best_return = NAN;
+    ppo->best_training_return = NAN;
     ppo->exploration.count = plan->env->spaces.continuous ? plan->env->spaces.action_count : 0;
     GT_TRY(allocate_buffers(ppo, error));
 
@@ -193,15 +194,18 @@ static double tie_margin(const gt_score *score, int episodes) {
 }
 
 /* Where the aim is to survive, nothing beats doing so in every episode. A restart that is no better
- * than random actions has not begun to learn, and so has not stalled. */
-static void count_stall(gt_ppo *ppo, const gt_score *score) {
+ * than random actions has not begun to learn, and so has not stalled. Nor has one whose
+ * training episodes still improve, since one lucky validation can stay the best for long. */
+static void count_stall(gt_ppo *ppo, const gt_score *score, double training_return) {
     const gt_task_traits *traits = ppo->plan->traits;
     const bool is_flawless = (traits->flags & GT_TRAIT_SURVIVAL) && score->terminations == 0 &&
                              score->min_return == score->max_return;
+    const bool has_improved =
+        score->returns.mean > ppo->best_return || training_return > ppo->best_training_return;
+    ppo->best_training_return = fmax(ppo->best_training_return, training_return);
     if (is_flawless) {
         ppo->stalled_rounds = ppo->plan->settings->patience;
-    } else if (score->returns.mean <= ppo->best_return &&
-               ppo->best_return > traits->random_return) {
+    } else if (!has_improved && ppo->best_return > traits->random_return) {
         ppo->stalled_rounds++;
     } else {
         ppo->stalled_rounds = 0;
@@ -209,8 +213,9 @@ static void count_stall(gt_ppo *ppo, const gt_score *score) {
 }
 
 /* Scores the model, and keeps it if it is the best so far. Every round of every restart plays the
- * same episodes, and a tie goes to the later model. */
-static gt_status validate(gt_ppo *ppo, gt_error *error) {
+ * same episodes, and a tie goes to the later model. `training_return` is the round's mean, or NaN.
+ */
+static gt_status validate(gt_ppo *ppo, double training_return, gt_error *error) {
     const int episodes = ppo->plan->settings->validation_episodes;
     if (episodes == 0) {
         return GT_OK;
@@ -226,7 +231,7 @@ static gt_status validate(gt_ppo *ppo, gt_error *error) {
     ppo->other_steps += score.steps;
     ppo->metrics.validation_return = score.returns.mean;
     if (ppo->plan->settings->patience > 0) {
-        count_stall(ppo, &score);
+        count_stall(ppo, &score, training_return);
     }
     if (isnan(ppo->best_return) ||
         score.returns.mean + tie_margin(&score, episodes) >= ppo->best_return) {
@@ -265,7 +270,7 @@ static gt_status begin_round(gt_ppo *ppo, gt_error *error) {
 
     /* A given policy is validated as it is, so that training cannot hand back a worse one. */
     if (is_first && ppo->plan->keeps_parameters) {
-        GT_TRY(validate(ppo, error));
+        GT_TRY(validate(ppo, NAN, error));
     }
     GT_TRY(gt_ppo_reset_envs(ppo, gt_random_branch(random, STREAM_SLOTS), error));
     if (is_first && !ppo->plan->keeps_normalization) {
@@ -278,15 +283,19 @@ gt_status gt_ppo_learn_round(gt_ppo *ppo, gt_error *error) {
     GT_TRY(begin_round(ppo, error));
     const int64_t first_step = ppo->steps;
     const int64_t first_episode = ppo->episodes;
+    gt_moments training_returns = {0};
     bool is_over = false;
     while (!is_over) {
         GT_TRY(run_iteration(ppo, ppo->steps - first_step, error));
+        if (ppo->metrics.episode_returns.count > 0) {
+            gt_moments_merge(&training_returns, &ppo->metrics.episode_returns);
+        }
         const bool is_long_enough =
             ppo->steps - first_step >= ppo->plan->settings->round_steps &&
             ppo->episodes - first_episode >= MIN_EPISODES_PER_SLOT * ppo->vector.slots;
         is_over = is_long_enough || gt_ppo_is_finished(ppo);
         if (is_over) {
-            GT_TRY(validate(ppo, error));
+            GT_TRY(validate(ppo, gt_moments_mean(&training_returns), error));
         }
         log_metrics(ppo);
     }

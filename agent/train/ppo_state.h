@@ -83,7 +83,8 @@ typedef struct {
     int64_t other_steps;             /* of warm-up and validation */
     int64_t episodes;
     int64_t rounds;
-    int64_t stalled_rounds; /* in a row, without a better validation */
+    int64_t stalled_rounds; /* in a row, without a better return in validation or in training */
+    double best_training_return; /* the mean of a round's episodes; NaN before the first */
 
     /* These carry nothing from one round to the next. */
     gt_vector vector;
