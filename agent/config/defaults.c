@@ -37,12 +37,14 @@ enum { MIN_RESTART_STEPS = 250000 };
  * ones. An option that no row names keeps its default from option_table.c. */
 // clang-format off
 const gt_default gt_default_table[] = {
-    /* These tasks do measurably better, in size or in time, than the general rows make them. */
+    /* These tasks do measurably better, in return, size or time, than the general rows make them. */
     {.commands = TRAIN, .task = "MountainCar-v0", .with = NATIVE, .policy = "cdt",
      .hardened_only = true, .settings = "max-conditions=2"},
     {.commands = TRAIN, .task = "Pendulum-v1", .with = NATIVE, .policy = "cdt",
      .hardened_only = true, .settings = "max-conditions=2 max-numbers=15"},
     {.commands = TRAIN, .task = "Acrobot-v1", .settings = "epochs=2 learning-rate=0.03"},
+    {.commands = TRAIN, .task = "LunarLanderContinuous-v3", .with = NATIVE,
+     .settings = "gamma=0.997 refit-starts=6 finalists=3 search-radius=0.3"},
 
     /* Only trees become rules unless the user asks. */
     {.commands = TRAIN | DISTILL, .policy = "mlp", .settings = "harden=none"},
@@ -51,7 +53,7 @@ const gt_default gt_default_table[] = {
 
     /* On a native task the search does most of the learning, and PPO need only give it a start. */
     {.commands = TRAIN, .with = NATIVE | SURVIVAL, .policy = "cdt", .hardened_only = true,
-     .settings = "steps=100000 validation-episodes=16"},
+     .settings = "steps=150000 validation-episodes=16"},
     {.commands = TRAIN, .with = NATIVE | DENSE | ENDS_EARLY, .without = CONTINUOUS, .policy = "cdt",
      .hardened_only = true, .settings = "steps=2000000 restarts=2"},
     {.commands = TRAIN, .with = NATIVE, .policy = "cdt", .hardened_only = true,
@@ -98,7 +100,7 @@ const gt_default gt_default_table[] = {
     /* How an episode ends may depend on much earlier steps. */
     {.commands = TRAIN, .with = DENSE | ENDS_EARLY, .without = DISCRETE_INPUTS,
      .settings = "gamma=0.999 gae-lambda=0.98 learning-rate=0.015 critic=64x64"},
-    {.commands = TRAIN, .with = NATIVE | DENSE | ENDS_EARLY,
+    {.commands = TRAIN, .with = NATIVE | DENSE | ENDS_EARLY, .without = CONTINUOUS,
      .settings = "envs=64 round-steps=200000"},
     {.commands = TRAIN, .with = DENSE, .without = ENDS_EARLY | DISCRETE_INPUTS | SEVERAL_OUTPUTS,
      .settings = "restarts=2"},
