@@ -88,6 +88,10 @@ const gt_default gt_default_table[] = {
     {.commands = TRAIN, .policy = "lstm",
      .settings = "policy=lstm:16 envs=64 rollout=64 minibatch=1024 learning-rate=0.01"},
     {.commands = TRAIN, .policy = "mlp", .settings = "policy=mlp:64x64 learning-rate=0.002"},
+    /* Several joints must move together, which takes wide noise and many small updates. */
+    {.commands = TRAIN, .with = SEVERAL_OUTPUTS | DENSE, .without = NATIVE,
+     .settings = "steps=1400000 learning-rate=0.005 epochs=8 exploration=1 gamma=0.99 "
+                 "gae-lambda=0.95 critic=64x64 validation-episodes=8"},
     /* Short rounds let a run end soon after it has learnt to survive. */
     {.commands = TRAIN, .with = SURVIVAL, .without = DISCRETE_INPUTS | SEVERAL_OUTPUTS,
      .settings = "rollout=32 learning-rate=0.02 round-steps=30000 validation-episodes=64"},

@@ -29,6 +29,9 @@
  *                               thresholds move off the data's values (thresholds.c).
  *
  * A policy that is a table over discrete observations skips stages 1 to 7: see table/.
+ * By return, continuous actions with many inputs on a slow task take the stages of gradient/ in
+ * place of 2 to 6.
+ *
  * With --method naive, the naive candidate is only cut to the limits. Rules are
  * measured by evaluator.c throughout, and report.c compares them with the soft model.
  *
@@ -40,6 +43,7 @@
 #include "harden/formula/greedy_tree.h"
 #include "harden/formula/scores.h"
 #include "harden/generations.h"
+#include "harden/gradient/optimize.h"
 #include "harden/limits.h"
 #include "harden/names.h"
 #include "harden/recover/check.h"
@@ -379,6 +383,26 @@ static gt_status select_winner(job_hardener *hardener, gt_error *error) {
     return present(hardener, &winner->rules, error);
 }
 
+static gt_status follow_policy_gradient(job_hardener *hardener, gt_error *error) {
+    gt_evaluator *evaluator = &hardener->evaluator;
+    gt_candidate *winner = &hardener->candidates[0];
+    hardener->candidate_count = 1;
+    winner->rules = hardener->recovery.rules ? hardener->recovery.rules
+                                             : copy_given_rules(hardener->job, &hardener->arena);
+    GT_TRY(gt_arena_check(&hardener->arena, error));
+    if (!winner->rules) {
+        GT_TRY(add_naive_candidate(hardener, error));
+    }
+    gt_monitor_begin(&hardener->job->monitor, "searching", "steps", 0,
+                     hardener->settings->search_steps);
+    GT_TRY(gt_optimize_by_policy_gradient(evaluator, hardener->dataset->teacher, winner,
+                                          gt_random_branch(hardener->random, STREAM_SELECTION),
+                                          error));
+    gt_evaluator_record(evaluator, "result", &winner->evaluation);
+    GT_TRY(gt_harden_report_smaller(evaluator, winner->rules, error));
+    return present(hardener, &winner->rules, error);
+}
+
 static gt_status present_recovered(job_hardener *hardener, gt_error *error) {
     gt_evaluator *evaluator = &hardener->evaluator;
     gt_candidate *winner = &hardener->candidates[0];
@@ -470,6 +494,8 @@ static gt_status harden(job_hardener *hardener, json_t **values, gt_error *error
     } else if (is_naive(hardener->settings)) {
         GT_TRY(add_naive_candidate(hardener, error));
         GT_TRY(cut_naive_candidate(hardener, error));
+    } else if (gt_needs_policy_gradient(&hardener->evaluator)) {
+        GT_TRY(follow_policy_gradient(hardener, error));
     } else {
         GT_TRY(refit_candidates(hardener, error));
         GT_TRY(add_naive_candidate(hardener, error));

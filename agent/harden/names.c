@@ -25,7 +25,7 @@ typedef struct {
     /* Of the feature that is being named. */
     int feature;
     double shift;
-    double *input_effects; /* [inputs] */
+    double *input_effects; /* [variable_count] */
 } feature_namer;
 
 static void act_on_state(const feature_namer *namer, const gt_rules *rules, int index,
@@ -185,7 +185,7 @@ static void add_input_effects(void *context, int index) {
     }
     for (int i = statement->value.first; i < statement->value.first + statement->value.count; i++) {
         const gt_moments *factor = &namer->profile.inputs[i];
-        for (int input = 0; factor->count > 0 && input < rules->inputs; input++) {
+        for (int input = 0; factor->count > 0 && input < rules->variable_count; input++) {
             if (gt_sum_reads(rules, (gt_sum){.first = i, .count = 1}, input)) {
                 namer->input_effects[input] +=
                     factor->count * fabs(rules->terms[i].weight) * gt_moments_std(factor);
@@ -194,10 +194,14 @@ static void add_input_effects(void *context, int index) {
     }
 }
 
-static const char *main_input(feature_namer *namer) {
-    memset(namer->input_effects, 0, (size_t)namer->rules->inputs * sizeof *namer->input_effects);
-    gt_rules_visit(namer->rules, namer->rules->first, add_input_effects, namer);
-    return namer->rules->names[gt_argmax(namer->input_effects, namer->rules->inputs)];
+/* The input that moves the feature most. If it reads none, it is the other feature that does. */
+static int main_variable(feature_namer *namer) {
+    const gt_rules *rules = namer->rules;
+    memset(namer->input_effects, 0, (size_t)rules->variable_count * sizeof *namer->input_effects);
+    gt_rules_visit(rules, rules->first, add_input_effects, namer);
+    const int input = gt_argmax(namer->input_effects, rules->inputs);
+    return namer->input_effects[input] > 0 ? input
+                                           : gt_argmax(namer->input_effects, rules->variable_count);
 }
 
 /* "fire left engine" gives "left engine", since the verb is the leaf's business. Signs are spelt
@@ -244,13 +248,16 @@ static void name_feature(feature_namer *namer) {
     gt_arena *arena = namer->arena;
     const int action =
         namer->spaces->continuous ? returned_dimension(namer) : orient_feature(namer);
-    const char *words = gt_arena_format(arena, "%s_signal", main_input(namer));
+    const int source = main_variable(namer);
+    const char *source_name = namer->rules->names[source];
+    const char *words = gt_arena_format(
+        arena, source < namer->rules->inputs ? "%s_signal" : "%s_response", source_name);
     if (action != GT_NONE) {
         const char *drive = words_for_action(namer->spaces->action_names[action], arena);
         if (try_name(namer, drive)) {
             return;
         }
-        words = gt_arena_format(arena, "%s_by_%s", drive, main_input(namer));
+        words = gt_arena_format(arena, "%s_by_%s", drive, source_name);
     }
     bool is_named = try_name(namer, words);
     for (int number = 2; !is_named; number++) {
@@ -277,7 +284,7 @@ static gt_status name_features(feature_namer *namer, gt_arena *scratch, gt_error
     rules->names = names;
 
     namer->shifted = gt_rules_clone(rules, scratch);
-    namer->input_effects = GT_NEW(scratch, double, rules->inputs);
+    namer->input_effects = GT_NEW(scratch, double, rules->variable_count);
     GT_TRY(gt_profile_init(&namer->profile, rules, scratch, error));
     for (int index = 0; index < namer->state_count; index++) {
         float action[GT_MAX_ACTIONS];

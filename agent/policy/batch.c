@@ -115,3 +115,12 @@ double gt_batch_gradient(gt_workspace *work, const gt_batch *batch, const gt_obj
     gt_denormals_restore(denormals);
     return total + gt_add_l1(work->policy, objective->l1, gradient);
 }
+
+void gt_batch_predict_values(gt_workspace *work, const gt_batch *batch, float *values) {
+    for (int first = 0; first < batch->count; first += GT_TILE) {
+        const int count = gt_batch_predict(work, batch, first);
+        for (int lane = 0; lane < count; lane++) {
+            values[first + lane] = work->output->at[lane];
+        }
+    }
+}

@@ -39,6 +39,9 @@ int gt_batch_forward(gt_workspace *work, const gt_batch *batch, int first);
  * them hold no meaning. */
 int gt_batch_predict(gt_workspace *work, const gt_batch *batch, int first);
 
+/* Runs a critic, which has one output, on the whole batch. values: [batch->count] */
+void gt_batch_predict_values(gt_workspace *work, const gt_batch *batch, float *values);
+
 /* Returns the objective with its penalties, and writes its gradient. */
 double gt_batch_gradient(gt_workspace *work, const gt_batch *batch, const gt_objective *objective,
                          float *gradient);

@@ -30,9 +30,13 @@ def cached(path: Path, work: Callable[[], Result]) -> Result:
     return result
 
 
-def learn(name: str, seed: int, words: Sequence[object]) -> Result:
-    """Runs a learning command on one core, in a folder named after `name` and `seed`."""
-    return glasstree(*words, "--seed", seed, *ONE_CORE, "-o", CACHE / name / str(seed), "--resume")
+def learn(name: str, seed: int, words: Sequence[object], *, alone: bool = False) -> Result:
+    """Runs a learning command in a folder named after `name` and `seed`.
+
+    It gets one core, unless it runs `alone`.
+    """
+    cores = [] if alone else ONE_CORE
+    return glasstree(*words, "--seed", seed, *cores, "-o", CACHE / name / str(seed), "--resume")
 
 
 def study(name: str, seeds: int, *words: object) -> list[Result]:

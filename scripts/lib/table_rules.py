@@ -13,7 +13,7 @@ import numpy as np
 from sklearn.tree import DecisionTreeClassifier
 
 from harness import Result, glasstree, print_table
-from runs import CACHE, FIRST_EPISODE, cached, evaluate, learn, parallel_map, study
+from runs import CACHE, FIRST_EPISODE, cached, learn, study
 
 EPISODES = 500
 CART_STEPS = 100_000
@@ -39,7 +39,7 @@ OTHER_ENVS = {
     "Blackjack-v1": 100_000,
 }
 CONTINUOUS = ("Pendulum-v1", "LunarLanderContinuous-v3")
-WALKERS = ("Hopper-v5", "BipedalWalker-v3")
+WALKERS = ("Swimmer-v5", "Hopper-v5", "BipedalWalker-v3")
 
 
 def run_episodes(
@@ -106,30 +106,22 @@ def other_env(env_id: str, seeds: int | None) -> None:
     print_rules([rule_row(["train", env_id], seeds or 5, OTHER_ENVS[env_id])])
 
 
-def default_run(env_id: str, policy: str, seed: int) -> Result:
-    """Trains with default settings, and evaluates the result in Gymnasium."""
-    run = learn(f"train_{env_id}_{policy}", seed, ["train", env_id, "--policy", policy])
-    return run | {"score": evaluate(run, EPISODES // 5, run["mode"])}
-
-
 def walkers(seeds: int | None) -> None:
-    def row(job: tuple[str, int]) -> list[object]:
-        env_id, seed = job
-        tree = default_run(env_id, "cdt", seed)
-        network = default_run(env_id, "mlp", seed)
-        returns = tree["score"], tree["return_before"], network["score"]
-        name = f"{env_id}, seed {seed}" if seed else env_id
-        return [
-            name,
-            tree["conditions"],
-            tree["parameters"],
-            *(f"{value:.0f}" for value in returns),
+    """Runs one seed at a time on all cores, as a user does, so that its minutes are a user's."""
+    rows = []
+    for env_id in WALKERS:
+        runs = [
+            learn(f"walk_{env_id}", seed, ["train", env_id], alone=True)
+            for seed in range(seeds or 3)
         ]
-
-    jobs = [(env_id, seed) for env_id in WALKERS for seed in range(seeds or 1)]
-    header = ["Environment", "Conditions", "Numbers"]
-    header += ["Return of the rules", "Of the soft tree", "Of `mlp:64x64`"]
-    print_table("Returns without tuned defaults", header, parallel_map(row, jobs))
+        with ProcessPoolExecutor() as pool:
+            folders = [Path(run["run"]) for run in runs]
+            runs = list(pool.map(partial(score_in_gymnasium, env_id, EPISODES // 5), folders))
+        columns = {"score": ".0f", "return_before": ".0f", "numbers": "d"}
+        cells = [", ".join(format(run[key], form) for run in runs) for key, form in columns.items()]
+        rows.append([env_id, *cells, ", ".join(f"{run['seconds'] / 60:.1f}" for run in runs)])
+    header = ["Environment", "Return of each seed", "Of its soft tree", "Numbers", "Minutes"]
+    print_table("Walkers", header, rows)
 
 
 def fit_cart(run: Result) -> Result:

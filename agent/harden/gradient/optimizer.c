@@ -1,0 +1,53 @@
+#include "harden/gradient/optimizer.h"
+
+#include "harden/limits.h"
+
+/* A linear map's worth of numbers must earn this share of the lead, and each further such worth the
+ * second. */
+static const double SIZE_PENALTY = 0.04;
+static const double OVERSIZE_PENALTY = 0.3;
+
+double gt_optimizer_share_spent(const gt_formula_optimizer *optimizer) {
+    const gt_evaluator *evaluator = optimizer->evaluator;
+    return (double)(evaluator->steps - optimizer->first_step) /
+           (double)evaluator->settings->search_steps;
+}
+
+/* Where random actions were not tried, they are taken to score 0. */
+double gt_optimizer_lead(const gt_formula_optimizer *optimizer) {
+    const double random_return = optimizer->evaluator->random_return;
+    return fabs(optimizer->best_return - (isnan(random_return) ? 0 : random_return));
+}
+
+static double objective(const gt_formula_optimizer *optimizer, const gt_formula *formula) {
+    const gt_evaluator *evaluator = optimizer->evaluator;
+    if (!formula->rules) {
+        return -INFINITY;
+    }
+    const double size =
+        (double)formula->evaluation.size.numbers / gt_linear_numbers(evaluator->spaces);
+    const double penalty = SIZE_PENALTY * fmin(size, 1) + OVERSIZE_PENALTY * fmax(size - 1, 0);
+    return formula->evaluation.return_mean -
+           evaluator->settings->tolerance * penalty * gt_optimizer_lead(optimizer);
+}
+
+bool gt_optimizer_offer(gt_formula_optimizer *optimizer, const gt_formula *formula,
+                        const char *stage) {
+    gt_evaluator *evaluator = optimizer->evaluator;
+    const gt_evaluation *evaluation = &formula->evaluation;
+    gt_evaluator_record(evaluator, stage, evaluation);
+    optimizer->best_return = fmax(optimizer->best_return, evaluation->return_mean);
+    evaluator->monitor->score = evaluation->return_mean;
+    if (optimizer->best.rules && !gt_is_within_limits(evaluator->settings, evaluation->size)) {
+        return false;
+    }
+    if (objective(optimizer, formula) >= objective(optimizer, &optimizer->best)) {
+        optimizer->runner_up = optimizer->best;
+        optimizer->best = *formula;
+        return true;
+    }
+    if (objective(optimizer, formula) > objective(optimizer, &optimizer->runner_up)) {
+        optimizer->runner_up = *formula;
+    }
+    return false;
+}
