@@ -223,6 +223,12 @@ gt_batch gt_ppo_critic_batch(const gt_ppo *ppo, const gt_batch *batch) {
     return (gt_batch){.records = ppo->critic_records, .width = width, .count = batch->count};
 }
 
+/* values: [batch->count] */
+static void predict_values(gt_ppo *ppo, const gt_batch *batch, float *values) {
+    const gt_batch encoded = gt_ppo_critic_batch(ppo, batch);
+    gt_batch_predict_values(&ppo->critic.work, &encoded, values);
+}
+
 /* Runs the critic on observations that are in no record, with the memory that the last step left.
  * observations: [slots][observation_count]   values: [slots] */
 static void predict_slot_values(gt_ppo *ppo, const float *observations, float *values) {
@@ -232,7 +238,7 @@ static void predict_slot_values(gt_ppo *ppo, const float *observations, float *v
         .count = ppo->vector.slots,
     };
     write_inputs(ppo, observations, ppo->critic_inputs, batch.width);
-    gt_batch_predict_values(&ppo->critic.work, &batch, values);
+    predict_values(ppo, &batch, values);
 }
 
 static void record_novelties(gt_ppo *ppo, int first_record) {
@@ -298,7 +304,7 @@ gt_status gt_ppo_collect_rollout(gt_ppo *ppo, gt_error *error) {
         .width = ppo->buffer.width,
         .count = gt_rollout_buffer_count(&ppo->buffer),
     };
-    gt_batch_predict_values(&ppo->critic.work, &rollout, transitions->values);
+    predict_values(ppo, &rollout, transitions->values);
     /* Unfinished episodes are bootstrapped from the values of the last observations. */
     predict_slot_values(ppo, ppo->vector.step.observations, &transitions->values[rollout.count]);
     return GT_OK;

@@ -2,6 +2,9 @@
 #include "harden/table/tree.h"
 #include "support/check.h"
 #include "support/grids.h"
+#include "train/job.h"
+#include "train/ppo.h"
+#include "train/ppo_rollout.h"
 #include "train/tabular/learner.h"
 
 #include <glasstree/train.h>
@@ -172,6 +175,43 @@ TEST(ppo_finds_a_sparse_reward_by_its_bonus_for_rare_values) {
     assert_true(train(lock, "harden=none steps=200000").score == 1);
 }
 
+TEST(the_critic_gives_a_category_one_value_wherever_it_comes_in_a_rollout) {
+    grid_settings grid = CELLS;
+    gt_env *env = grid_open(&grid);
+    gt_options *options = options_of(GT_TRAIN, "steps=4000 envs=8 rollout=16 round-steps=256");
+    gt_job job = {0};
+    assert_ok(gt_job_open(&job, GT_TRAIN, options, env, &trouble));
+    assert_ok(gt_job_build(&job, &env->spaces, &trouble));
+    const gt_ppo_plan plan = {.settings = &job.settings.ppo,
+                              .policy = &job.settings.policy,
+                              .env = env,
+                              .kernel = job.kernel,
+                              .monitor = &job.monitor,
+                              .initial_model = job.initial_model,
+                              .keeps_normalization = true,
+                              .total_steps = job.settings.steps,
+                              .threads = 1};
+    gt_ppo ppo = {0};
+    assert_ok(gt_ppo_open(&ppo, &plan, 0, &trouble));
+    assert_ok(gt_ppo_learn_round(&ppo, &trouble));
+    assert_ok(gt_ppo_reset_envs(&ppo, (gt_random){1}, &trouble));
+    assert_ok(gt_ppo_collect_rollout(&ppo, &trouble));
+
+    const gt_rollout_buffer *buffer = &ppo.buffer;
+    int repeats = 0;
+    for (int i = 1; i < gt_rollout_buffer_count(buffer); i++) {
+        if (buffer->records[i * buffer->width] == buffer->records[0]) {
+            assert_near(buffer->transitions.values[i], buffer->transitions.values[0], 1e-6);
+            repeats++;
+        }
+    }
+    assert_true(repeats > 0);
+    gt_ppo_close(&ppo);
+    gt_job_free(&job);
+    gt_options_free(options);
+    gt_env_close(env);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         CASE(a_table_finds_a_reward_that_chance_never_would),
@@ -183,6 +223,7 @@ int main(void) {
         CASE(long_rules_are_hardened_again_as_a_table),
         CASE(the_forecast_is_the_return_in_real_play),
         CASE(a_chain_is_as_cheap_as_the_best_of_all_chains),
+        CASE(the_critic_gives_a_category_one_value_wherever_it_comes_in_a_rollout),
         CASE(ppo_finds_a_sparse_reward_by_its_bonus_for_rare_values),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
