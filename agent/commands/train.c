@@ -56,6 +56,10 @@ static gt_status check_settings(const gt_settings *settings, gt_error *error) {
                          "it, or set --restarts 1",
                          ppo->restarts);
     }
+    if (ppo->patience > 0 && ppo->validation_episodes == 0) {
+        return GT_REFUSE(error, "--patience cannot see a stall with --validation-episodes 0; raise "
+                                "that, or leave --patience out");
+    }
     return GT_OK;
 }
 

@@ -351,7 +351,8 @@ gt_status gt_defaults_apply(gt_options *options, gt_command command, const gt_ta
         GT_TRY(fit_to_steps(options, &run, given.steps, error));
     }
     GT_TRY(apply_rows(options, &run, error));
-    if (command == GT_TRAIN && !has_steps && run.preset == GT_PRESET_DEFAULT) {
+    const bool validates = given.ppo.validation_episodes > 0;
+    if (command == GT_TRAIN && validates && !has_steps && run.preset == GT_PRESET_DEFAULT) {
         GT_TRY(set_patience(options, error));
     }
     return GT_OK;

@@ -78,6 +78,7 @@ TEST(an_unknown_task_gets_defaults_for_its_traits_unless_the_user_chose) {
     assert_default(sparse, "", "patience", "6");
     assert_default(sparse, "steps=2400000", "patience", "unset");
     assert_default(sparse, "preset=paper", "patience", "unset");
+    assert_default(sparse, "validation-episodes=0", "patience", "unset");
 
     const gt_task_traits dense = {.flags = GT_TRAIT_DENSE, .actions = 2, .episode_length = 500};
     assert_default(dense, "", "gamma", "0.980");
@@ -118,6 +119,15 @@ TEST(a_run_that_is_no_better_than_random_actions_goes_on) {
     gt_env_close(env);
 }
 
+TEST(patience_needs_validation) {
+    gt_env *env = toy_open(&(toy_settings){.length = 5, .end = GT_TRUNCATED});
+    gt_options *options = options_of(GT_TRAIN, "steps=64 patience=2 validation-episodes=0");
+    assert_int_not_equal(gt_train(env, options, NULL, NULL, &trouble), GT_OK);
+    assert_non_null(strstr(trouble.message, "--patience"));
+    gt_options_free(options);
+    gt_env_close(env);
+}
+
 TEST(a_run_stops_once_it_survives_every_episode) {
     gt_env *env = NULL;
     assert_ok(gt_env_open("CartPole-v1", NULL, &env, &trouble));
@@ -132,6 +142,7 @@ int main(void) {
         CASE(an_unknown_task_gets_defaults_for_its_traits_unless_the_user_chose),
         CASE(a_stalled_run_stops_and_stays_stopped_but_given_steps_are_spent),
         CASE(a_run_that_is_no_better_than_random_actions_goes_on),
+        CASE(patience_needs_validation),
         CASE(a_run_stops_once_it_survives_every_episode),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
