@@ -27,7 +27,7 @@ static const float NEW_LEAF_LOGIT = 4;
 
 typedef struct {
     int stage, leaf;
-    int action; /* of the new leaf, if it is in the last tree */
+    int action;    /* of the new leaf, if it is in the last tree */
     bool has_line; /* whether the gate starts as `line`, which reads the observation */
     gt_split line;
 } leaf_split;
@@ -168,8 +168,8 @@ static void put_gate_on_line(const gt_model *model, const gt_split *line, float 
     gate[0] = (float)(NEW_GATE_WEIGHT * bias);
 }
 
-/* The new gate and the new leaf are the last of their tree. Without a line, a gate of the first tree
- * tests a random input. In a later one it tests the new feature, which starts as zeros. */
+/* The new gate and the new leaf are the last of their tree. Without a line, a gate of the first
+ * tree tests a random input. In a later one it tests the new feature, which starts as zeros. */
 static void initialize_split(const gt_model *model, leaf_split split, gt_random *random) {
     const gt_cascade *cascade = gt_as_cascade(model->policy);
     const gt_stage *stage = &cascade->stages[split.stage];

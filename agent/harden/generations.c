@@ -12,8 +12,8 @@ enum { DAGGER_DIVISOR = 8 };
 
 /* Growth stops once the best candidate has this agreement. */
 static const double TARGET_AGREEMENT = 0.995;
-/* A curved or noisy teacher of continuous actions never lets it get there. So their growth also stops
- * after this many generations in a row that changed the best R2 by less than that. */
+/* A curved or noisy teacher of continuous actions never lets it get there. So their growth also
+ * stops after this many generations in a row that changed the best R2 by less than that. */
 enum { PATIENCE = 2 };
 static const double MIN_R2_GAIN = 0.002;
 

@@ -84,8 +84,8 @@ static void estimate_harms(saliency_pass *pass, gt_edit *edits, int count) {
     }
     for (int i = 0; i < count; i++) {
         /* A NaN could not be sorted. */
-        edits[i].cost = isnan(edits[i].cost) ? INFINITY
-                                             : edits[i].cost / GT_MAX(1, loss->sample_count);
+        edits[i].cost =
+            isnan(edits[i].cost) ? INFINITY : edits[i].cost / GT_MAX(1, loss->sample_count);
     }
 }
 

@@ -1,5 +1,5 @@
-/* Ranking terms and inputs from derivatives, in one pass over the samples. Trying each in turn would
- * take a time that grows with the square of the inputs. */
+/* Ranking terms and inputs from derivatives, in one pass over the samples. Trying each in turn
+ * would take a time that grows with the square of the inputs. */
 #ifndef GT_HARDEN_SALIENCY_H
 #define GT_HARDEN_SALIENCY_H
 
@@ -16,8 +16,8 @@ static inline bool gt_edit_thins_long_sum(const gt_evaluator *evaluator, const g
     return gt_is_long_sum(evaluator, edit->sum_inputs);
 }
 
-/* Sets the cost of each edit, which must be a GT_ZERO, to an estimate of the agreement with `states`
- * that it loses. */
+/* Sets the cost of each edit, which must be a GT_ZERO, to an estimate of the agreement with
+ * `states` that it loses. */
 gt_status gt_estimate_harms(const gt_evaluator *evaluator, const gt_rules *rules,
                             const gt_samples *states, gt_edit *edits, int count, gt_error *error);
 

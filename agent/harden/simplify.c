@@ -196,7 +196,8 @@ static gt_status shrink(rules_simplifier *simplifier, int max_conditions, int ma
         GT_TRY(rank_edits(simplifier, has_too_many_conditions ? BRANCH_EDITS : SHRINKING_EDITS,
                           error));
         const int count =
-            GT_MIN(simplifier->edit_count, 1 + simplifier->edit_count / RANKED_PER_EDIT + simplifier->estimated_count / ESTIMATED_PER_EDIT);
+            GT_MIN(simplifier->edit_count, 1 + simplifier->edit_count / RANKED_PER_EDIT +
+                                               simplifier->estimated_count / ESTIMATED_PER_EDIT);
         for (int i = 0; i < count && !is_within(rules, max_conditions, max_numbers); i++) {
             gt_edit_apply(rules, &simplifier->edits[i]);
         }

@@ -32,7 +32,7 @@ gt_task_traits gt_task_describe(const gt_env *env) {
         .actions = spaces->action_count,
     };
     for (int i = 0; i < spaces->observation_count; i++) {
-        if (env->levels[2 * i + 1] == 0) {
+        if (gt_env_level_count(env, i) == 0) {
             traits.flags = 0;
         }
     }
@@ -48,8 +48,8 @@ static void choose_action(gt_vector *vector, int slot, survey_episode *episode) 
     const gt_spaces *spaces = &vector->env->spaces;
     const uint8_t *allowed = gt_vector_allowed(vector, slot);
     float *action = &vector->actions[slot * gt_action_width(spaces)];
-    episode->repeats_action =
-        episode->length % HELD_STEPS != 0 && (!allowed || allowed[(int)action[0] - spaces->action_start]);
+    episode->repeats_action = episode->length % HELD_STEPS != 0 &&
+                              (!allowed || allowed[(int)action[0] - spaces->action_start]);
     if (!episode->repeats_action) {
         gt_action_sample(spaces, allowed, &episode->random, action);
     }

@@ -40,7 +40,7 @@ struct gt_rule_lanes {
     int *kept_before;     /* [term_count + 1]: how many of those precede each term of the shape */
     int *variables;       /* [kept]: the row of `values` that each reads */
     gt_lane_row *weights; /* [kept] */
-    int *read_inputs; /* [read_count]: the inputs that those terms read */
+    int *read_inputs;     /* [read_count]: the inputs that those terms read */
     int read_count;
     gt_lane_row *values;  /* [variable_count + operation_count], after ones at GT_CONSTANT */
     gt_lane_row *outputs; /* [outputs]: the values of the expressions that were returned */

@@ -67,10 +67,11 @@ static const struct {
 };
 
 static void print_traits(void) {
-    printf("\n## Traits of a task\n\n"
-           "A run that goes by return first plays 8 episodes of up to 1,000 steps, with random "
-           "actions\nthat are each held for 4 steps. They are the same for every seed. `config.json` "
-           "has the settings that follow.\n\n| Trait | Meaning |\n|---|---|\n");
+    printf(
+        "\n## Traits of a task\n\n"
+        "A run that goes by return first plays 8 episodes of up to 1,000 steps, with random "
+        "actions\nthat are each held for 4 steps. They are the same for every seed. `config.json` "
+        "has the settings that follow.\n\n| Trait | Meaning |\n|---|---|\n");
     for (int trait = 0; trait < GT_TRAIT_COUNT; trait++) {
         printf("| %s | %s |\n", TRAITS[trait].name, TRAITS[trait].meaning);
     }

@@ -124,7 +124,8 @@ void gt_find_best_splits(gt_splitter *splitter, const float *const *samples, int
         splitter->gains[paired[i]] = -1;
         for (int step = 0; step < i * ANGLES; step++) {
             const double angle = (step % ANGLES + 0.5) * M_PI / ANGLES;
-            try_line(&search, gt_line_at(splitter->moments, paired[step / ANGLES], paired[i], angle),
+            try_line(&search,
+                     gt_line_at(splitter->moments, paired[step / ANGLES], paired[i], angle),
                      &found[GT_OBLIQUE_SPLIT]);
         }
     }

@@ -39,7 +39,7 @@ typedef struct {
 
     int *weights; /* [weight_count]: the terms that are tuned */
     int weight_count;
-    int longest_sum; /* in tuned terms */
+    int longest_sum;       /* in tuned terms */
     double *term_gradient; /* [term_count]: of one margin or action */
     int *nonzero;          /* [weight_count]: scratch */
     double *derivatives;   /* [weight_count]: scratch, those by `nonzero` */
@@ -88,7 +88,7 @@ static void add_condition(number_fit *fit, const gt_taped_condition *taped, cons
     if (!gt_comparison_is_order(comparison) || !(fabs(scale * taped->margin) < MAX_LOGIT)) {
         return;
     }
-const double stake = gt_taped_loss_flipped(&fit->loss, sample, taped->condition) - loss;
+    const double stake = gt_taped_loss_flipped(&fit->loss, sample, taped->condition) - loss;
     if (stake == 0) {
         return;
     }
@@ -239,8 +239,7 @@ static gt_status fit_numbers(number_fit *fit, gt_arena *arena, gt_error *error) 
 
 gt_status gt_fit_numbers(const gt_fit_plan *plan, gt_rules *rules, gt_error *error) {
     gt_arena arena = {0};
-    number_fit fit = {.plan = plan,
-                      .rules = rules};
+    number_fit fit = {.plan = plan, .rules = rules};
     const gt_status status = fit_numbers(&fit, &arena, error);
     gt_arena_free(&arena);
     return status;

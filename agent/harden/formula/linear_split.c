@@ -99,8 +99,8 @@ static void add_sample(const split_search *search, int index, double *restrict s
     }
 }
 
-/* The squared error that a least-squares map removes. Cholesky's method, carried on into the rows of
- * the errors, leaves their projections there. It overwrites `statistics`. */
+/* The squared error that a least-squares map removes. Cholesky's method, carried on into the rows
+ * of the errors, leaves their projections there. It overwrites `statistics`. */
 static double explained_error(const split_search *search, double *statistics) {
     const int columns = search->columns;
     double explained = 0;

@@ -5,9 +5,10 @@
 
 #include "harden/formula/trials.h"
 
-/* Takes the rewrites that drop a term of a long sum out of the list, and lowers `*count`. If dropping
- * some terms pays, `thinned` is the result, in the workspace's arena. Otherwise it is NULL. */
+/* Takes the rewrites that drop a term of a long sum out of the list, and lowers `*count`. If
+ * dropping some terms pays, `thinned` is the result, in the workspace's arena. Otherwise it is
+ * NULL. */
 gt_status gt_thin_formula(gt_formula_workspace *workspace, double penalty, gt_rewrite *rewrites,
-                            int *count, gt_rules **thinned, gt_error *error);
+                          int *count, gt_rules **thinned, gt_error *error);
 
 #endif

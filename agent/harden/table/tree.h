@@ -1,8 +1,9 @@
 /* Fits a decision tree to a table of states. It minimises the weighted regret of its actions, plus
  * a penalty for each condition.
  *
- * Along one input, dynamic programming finds the best intervals and exceptions exactly. With several
- * inputs, the tree is split greedily, and a subtree is kept only if it beats every such chain. */
+ * Along one input, dynamic programming finds the best intervals and exceptions exactly. With
+ * several inputs, the tree is split greedily, and a subtree is kept only if it beats every such
+ * chain. */
 #ifndef GT_HARDEN_TABLE_TREE_H
 #define GT_HARDEN_TABLE_TREE_H
 

@@ -26,7 +26,7 @@ static void list_sum_edits(edit_list *list, int statement, gt_sum sum, int const
                                      .statement = statement,
                                      .term = term,
                                      .sum_inputs = is_input ? inputs : 0,
-.constant = constant,
+                                     .constant = constant,
                                      .mean = sign * list->profile->inputs[term].mean});
         }
         const gt_operation *operation = gt_term_operation(rules, rules->terms[term]);

@@ -17,8 +17,8 @@ typedef enum {
 typedef struct {
     gt_edit_kind kind;
     int statement;
-    int term;    /* of GT_ZERO and GT_KEEP_OPERAND */
-    int operand; /* the one that is kept */
+    int term;       /* of GT_ZERO and GT_KEEP_OPERAND */
+    int operand;    /* the one that is kept */
     int sum_inputs; /* of a GT_ZERO whose term is an input: how many its sum has; else 0 */
     /* Of GT_ZERO: the term that makes up for it, and its change for each unit of weight lost. */
     int constant;

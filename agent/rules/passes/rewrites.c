@@ -296,8 +296,8 @@ static void return_corrected(rewriter *pass, const gt_rewrite *rewrite, const gt
     for (int k = 0; k < pass->rules->outputs; k++) {
         const gt_symbolic correction = read_correction(pass, &rewrite->corrections, side, k);
         gt_expression expression = *gt_leaf_expression(pass->rules, leaf, k);
-        expression.sum = gt_symbolic_write(gt_symbolic_add(sums[k], 1, correction, pass->arena),
-                                           &pass->builder);
+        expression.sum =
+            gt_symbolic_write(gt_symbolic_add(sums[k], 1, correction, pass->arena), &pass->builder);
         gt_builder_expression(&pass->builder, expression);
     }
     gt_builder_return_values(&pass->builder, GT_RETURNS_EXPRESSIONS, GT_NONE);

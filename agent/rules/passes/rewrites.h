@@ -18,9 +18,9 @@ typedef enum {
     GT_EXTREME_TO_ABS, /* max() or min() of two mirrored sums becomes abs() */
     GT_CENTRE_BAND,    /* `f > a`, else `f > b`, becomes a test of abs(f) and one of its sign */
     GT_ADD_TERM,
-    GT_SPLIT_LEAF, /* a return gives another discrete action on one side of a line */
+    GT_SPLIT_LEAF,        /* a return gives another discrete action on one side of a line */
     GT_SPLIT_LINEAR_LEAF, /* a return of a continuous action gets other sums on either side */
-    GT_ADD_BAND    /* another discrete action is taken near a test's threshold, as in a dead band */
+    GT_ADD_BAND /* another discrete action is taken near a test's threshold, as in a dead band */
 } gt_rewrite_kind;
 
 /* What a new term multiplies. */

@@ -29,8 +29,8 @@ static bool asks_for_ppo(const gt_options *options, const gt_settings *given) {
             return true;
         }
     }
-    const char *const of_soft_policies[] = {"policy", "normalize", "temperature", "split_penalty",
-                                            "l1", "activation", "mode"};
+    const char *const of_soft_policies[] = {"policy", "normalize",  "temperature", "split_penalty",
+                                            "l1",     "activation", "mode"};
     for (int i = 0; i < GT_COUNT(of_soft_policies); i++) {
         if (gt_options_get(options, of_soft_policies[i])) {
             return true;
@@ -57,7 +57,8 @@ gt_status gt_resolve_tabular(gt_options *options, const gt_env *env, gt_error *e
                          GT_MAX_TABLE_INPUTS);
     }
     if (obstacle) {
-        return GT_REFUSE(error, "--tabular on does not go with %s; leave one of them out", obstacle);
+        return GT_REFUSE(error, "--tabular on does not go with %s; leave one of them out",
+                         obstacle);
     }
     return GT_OK;
 }
