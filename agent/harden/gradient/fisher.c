@@ -48,7 +48,7 @@ static void add_action(fisher_system *system, double *derivatives, double scale,
     memset(derivatives, 0, (size_t)system->rules->term_count * sizeof *derivatives);
 }
 
-static gt_status build(fisher_system *system, const gt_spaces *spaces, const gt_samples *samples,
+static gt_status build(fisher_system *system, const double *scales, const gt_samples *samples,
                        gt_error *error) {
     gt_arena *arena = &system->arena;
     const gt_rules *rules = system->rules;
@@ -69,7 +69,7 @@ static gt_status build(fisher_system *system, const gt_spaces *spaces, const gt_
         gt_tape_run(&tape, sample, GT_NONE);
         for (int k = 0; k < rules->outputs; k++) {
             gt_tape_action_gradient(&tape, k, derivatives);
-            add_action(system, derivatives, gt_action_half_range(spaces, k),
+            add_action(system, derivatives, scales[k],
                        sample[samples->inputs + GT_SAMPLE_SCORES + k], nonzero, values);
         }
     }
@@ -105,10 +105,10 @@ static gt_status take_step(fisher_system *system, int samples, double rate, doub
     return GT_OK;
 }
 
-gt_status gt_fisher_step(gt_rules *rules, const gt_spaces *spaces, const gt_samples *changes,
+gt_status gt_fisher_step(gt_rules *rules, const double *scales, const gt_samples *changes,
                          double rate, double max_distance, gt_error *error) {
     fisher_system system = {.rules = rules};
-    gt_status status = build(&system, spaces, changes, error);
+    gt_status status = build(&system, scales, changes, error);
     if (status == GT_OK) {
         status = take_step(&system, changes->count, rate, max_distance, error);
     }
@@ -213,10 +213,10 @@ static void remove_number(weight_pruner *pruner, int removed) {
     sweep(pruner, removed);
 }
 
-static gt_status prune(weight_pruner *pruner, const gt_spaces *spaces, const gt_samples *states,
+static gt_status prune(weight_pruner *pruner, const double *scales, const gt_samples *states,
                        int count, gt_error *error) {
     fisher_system *system = &pruner->system;
-    GT_TRY(build(system, spaces, states, error));
+    GT_TRY(build(system, scales, states, error));
     const int size = system->size;
     pruner->is_free = GT_NEW(&system->arena, bool, size);
     pruner->column = GT_NEW(&system->arena, double, size);
@@ -242,10 +242,10 @@ static gt_status prune(weight_pruner *pruner, const gt_spaces *spaces, const gt_
     return GT_OK;
 }
 
-gt_status gt_fisher_prune(gt_rules *rules, const gt_spaces *spaces, const gt_samples *states,
+gt_status gt_fisher_prune(gt_rules *rules, const double *scales, const gt_samples *states,
                           int count, gt_error *error) {
     weight_pruner pruner = {.system.rules = rules};
-    const gt_status status = prune(&pruner, spaces, states, count, error);
+    const gt_status status = prune(&pruner, scales, states, count, error);
     gt_arena_free(&pruner.system.arena);
     return status;
 }

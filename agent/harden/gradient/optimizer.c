@@ -41,7 +41,9 @@ bool gt_optimizer_offer(gt_formula_optimizer *optimizer, const gt_formula *formu
     if (optimizer->best.rules && !gt_is_within_limits(evaluator->settings, evaluation->size)) {
         return false;
     }
-    if (objective(optimizer, formula) >= objective(optimizer, &optimizer->best)) {
+    const double gain = objective(optimizer, formula) - objective(optimizer, &optimizer->best);
+    if (!optimizer->best.rules || gain > 0 ||
+        (gain == 0 && evaluation->size.numbers <= optimizer->best.evaluation.size.numbers)) {
         optimizer->runner_up = optimizer->best;
         optimizer->best = *formula;
         return true;

@@ -35,6 +35,20 @@ static gt_status open_critic(gt_noisy_rollouts *rollouts, gt_error *error) {
     return gt_workspace_init(&rollouts->work, critic, kernel, rollouts->buffer.width, arena, error);
 }
 
+static double action_scale(const gt_evaluator *evaluator, int dimension) {
+    const gt_spaces *spaces = evaluator->spaces;
+    if (isfinite(spaces->high[dimension] - spaces->low[dimension])) {
+        return gt_action_half_range(spaces, dimension);
+    }
+    const gt_samples *samples = evaluator->training;
+    gt_moments actions = {0};
+    for (int index = 0; index < samples->count; index++) {
+        gt_moments_add(
+            &actions, gt_sample_at(samples, index)[samples->inputs + GT_SAMPLE_SCORES + dimension]);
+    }
+    return gt_moments_scale(&actions);
+}
+
 gt_status gt_noisy_rollouts_open(gt_noisy_rollouts *rollouts, gt_evaluator *evaluator,
                                  gt_random random, gt_error *error) {
     const gt_spaces *spaces = evaluator->spaces;
@@ -58,6 +72,9 @@ gt_status gt_noisy_rollouts_open(gt_noisy_rollouts *rollouts, gt_evaluator *eval
     GT_TRY(gt_rollout_buffer_init(&rollouts->buffer, &shape, spaces, 0, arena, error));
     GT_TRY(open_critic(rollouts, error));
     gt_samples_add_to_moments(evaluator->training, rollouts->inputs);
+    for (int k = 0; k < spaces->action_count; k++) {
+        rollouts->scales[k] = action_scale(evaluator, k);
+    }
 
     gt_vector *vector = &rollouts->vector;
     GT_TRY(gt_vector_open(vector, evaluator->env, slots, arena, error));
@@ -148,8 +165,7 @@ static gt_status choose_action(gt_noisy_rollouts *rollouts, gt_tape *tape, doubl
     for (int k = 0; k < spaces->action_count; k++) {
         const gt_expression *bounds = gt_leaf_expression(tape->rules, tape->leaf, k);
         const double mean = tape->actions[k];
-        noise[k] =
-            (float)(std * gt_action_half_range(spaces, k) * gt_random_normal(&rollouts->random));
+        noise[k] = (float)(std * rollouts->scales[k] * gt_random_normal(&rollouts->random));
         vector->actions[slot * spaces->action_count + k] = (float)gt_clamp(
             gt_clamp(mean + noise[k], bounds->low, bounds->high), spaces->low[k], spaces->high[k]);
         sample[spaces->observation_count + GT_SAMPLE_SCORES + k] =

@@ -14,6 +14,8 @@ typedef struct {
     gt_random random;
     gt_vector vector;
     int steps; /* of each slot in a rollout */
+    /* Half of each action's range, or where it has none, the teacher's standard deviation. */
+    double scales[GT_MAX_ACTIONS];
 
     /* For asking a teacher. */
     int *slots;         /* [slots]: 0, 1, 2 and so on */
@@ -43,7 +45,7 @@ void gt_noisy_rollouts_close(gt_noisy_rollouts *rollouts);
 
 typedef struct {
     const gt_rules *rules;
-    double std; /* as a share of half of each action's range */
+    double std; /* as a share of each action's scale */
     /* If there is a teacher, each state is added to `labelled` with its action. It must then be
      * there in every rollout since the first. */
     const gt_teacher *teacher;

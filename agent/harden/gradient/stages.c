@@ -21,7 +21,7 @@ enum { STAGES_TO_LINEAR_SIZE = 9, PATIENCE = 3, PRUNING_PARTS = 3 };
 /* A loss of this share of the lead is won back before more is pruned. */
 static const double SETBACK = 0.1;
 
-/* The exploration noise, as a share of half of an action's range, and the gradient's step size. */
+/* The exploration noise, as a share of an action's scale, and the gradient's step size. */
 static const double NOISE = 0.15;
 static const double LEARNING_RATE = 2;
 /* No step changes the noisy policy by a larger Kullback-Leibler divergence. */
@@ -55,7 +55,7 @@ static gt_status ascend(gt_formula_optimizer *optimizer, gt_noisy_rollouts *roll
     while (gt_optimizer_share_spent(optimizer) < end) {
         const double annealing = fmin(1, 2 * (end - gt_optimizer_share_spent(optimizer)) / share);
         GT_TRY(gt_noisy_rollouts_collect(rollouts, &plan, error));
-        GT_TRY(gt_fisher_step(rules, optimizer->evaluator->spaces, &rollouts->changes,
+        GT_TRY(gt_fisher_step(rules, rollouts->scales, &rollouts->changes,
                               annealing * LEARNING_RATE, annealing * plan.std * sqrt(2 * MAX_KL),
                               error));
     }
@@ -77,8 +77,9 @@ static gt_status label_with_own_actions(const gt_noisy_rollouts *rollouts, const
 }
 
 /* Hinges make the surgeon's estimate rough, so it cuts in parts, and the rest is fitted again. */
-static gt_status prune_to(gt_formula_optimizer *optimizer, gt_formula *formula, int numbers,
-                          const gt_samples *states, gt_error *error) {
+static gt_status prune_to(gt_formula_optimizer *optimizer, const double *scales,
+                          gt_formula *formula, int numbers, const gt_samples *states,
+                          gt_error *error) {
     gt_arena *arena = optimizer->stepper.arena;
     for (int parts = PRUNING_PARTS; parts > 0; parts--) {
         const int surplus = gt_rules_size(formula->rules).numbers - numbers;
@@ -87,8 +88,7 @@ static gt_status prune_to(gt_formula_optimizer *optimizer, gt_formula *formula, 
         }
         gt_rules *rules = gt_rules_clone(formula->rules, arena);
         GT_TRY(gt_arena_check(arena, error));
-        GT_TRY(gt_fisher_prune(rules, optimizer->evaluator->spaces, states,
-                               (surplus + parts - 1) / parts, error));
+        GT_TRY(gt_fisher_prune(rules, scales, states, (surplus + parts - 1) / parts, error));
         gt_rules_tidy(rules);
         GT_TRY(gt_rules_normalize(rules, arena, &formula->rules, error));
         GT_TRY(gt_refit_formula(optimizer->evaluator, states, FIT_STEPS, formula->rules, error));
@@ -101,7 +101,7 @@ static gt_status prune(gt_formula_optimizer *optimizer, gt_noisy_rollouts *rollo
     gt_samples states = {0};
     gt_status status = label_with_own_actions(rollouts, formula->rules, &states, error);
     if (status == GT_OK) {
-        status = prune_to(optimizer, formula, numbers, &states, error);
+        status = prune_to(optimizer, rollouts->scales, formula, numbers, &states, error);
     }
     gt_samples_free(&states);
     return status;
