@@ -30,6 +30,7 @@ typedef struct {
     gt_env *env;
     gt_ppo_restarts restarts;
     gt_trained_table table;
+    bool has_begun_ppo;
     int64_t other_steps;      /* of calibration, hardening and scoring */
     json_t *hardening_values; /* the keys that hardening adds to the result, or NULL */
 } train_command;
@@ -223,6 +224,7 @@ static gt_status learn_table_or_policy(train_command *command, gt_error *error) 
     if (job->planned) {
         return GT_OK;
     }
+    command->has_begun_ppo = true;
     GT_TRY(learn(command, error));
     return gt_keep_better_table(job, &command->table, error);
 }
@@ -262,7 +264,7 @@ static gt_status run_command(train_command *command, gt_error *error) {
     }
     GT_TRY(prepare(command, error));
     const gt_status status = learn_and_report(command, error);
-    if (status != GT_OK && !job->is_table) {
+    if (status != GT_OK && command->has_begun_ppo && !job->is_table) {
         gt_ppo_restarts_save_after_failure(&command->restarts, error);
     }
     return status;

@@ -87,11 +87,15 @@ gt_status gt_train_table(gt_job *job, gt_trained_table *table, gt_error *error) 
         }
     }
     if (!holds) {
+        const char *advice =
+            learnt->mdp.has_varying_masks
+                ? "the action mask varies for one observation, which a table cannot follow, and "
+                  "--tabular off skips the attempt"
+                : "if one observation does not hold all that a decision needs, add --memory";
         gt_text_add(&job->notes,
                     "a table got a return of %.4g where its counts promised %.4g, so PPO ran too, "
-                    "and the better policy was kept; if one observation does not hold all that a "
-                    "decision needs, add --memory\n",
-                    table->score.returns.mean, learnt->forecast.mean);
+                    "and the better policy was kept; %s\n",
+                    table->score.returns.mean, learnt->forecast.mean, advice);
         return GT_OK;
     }
     job->planned = learnt;

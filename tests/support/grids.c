@@ -80,6 +80,9 @@ static void show(grid_vector *vector, const gt_step *step, int index) {
     for (int action = 0; step->allowed && action < GRID_ACTIONS; action++) {
         step->allowed[index * GRID_ACTIONS + action] = can_move(settings, slot, action);
     }
+    if (step->allowed && settings->jam > 0 && gt_random_uniform(&slot->random) < settings->jam) {
+        step->allowed[index * GRID_ACTIONS + RIGHT] = false;
+    }
 }
 
 static gt_status reset(void *handle, const gt_step *step, __attribute__((unused)) gt_error *error) {

@@ -76,6 +76,37 @@ TEST(ppo_runs_too_where_the_observation_is_not_markov) {
     assert_non_null(strstr(found.note, "add --memory"));
 }
 
+TEST(a_mask_that_varies_within_a_state_is_named_as_the_cause) {
+    const grid_settings jammed = {.kind = GRID_CELLS, .size = 3, .time_limit = 20, .jam = 0.5F};
+    const outcome found = train(jammed, "steps=9000 tabular=on harden=none");
+    assert_true(found.ppo_steps > 0);
+    assert_non_null(strstr(found.note, "the action mask varies"));
+}
+
+static bool stop_in_training(const gt_progress *progress, __attribute__((unused)) void *user) {
+    return !progress || strcmp(progress->stage, "training") != 0;
+}
+
+TEST(an_interrupted_table_leaves_no_untrained_model_and_resumes) {
+    grid_settings grid = CELLS;
+    gt_env *env = grid_open(&grid);
+    const gt_path folder = scratch_folder();
+    gt_options *options = options_of(GT_TRAIN, "steps=40000 episodes=20");
+    assert_ok(gt_options_set(options, "out", folder.text, &trouble));
+    gt_options_on_progress(options, stop_in_training, NULL);
+    assert_int_equal(gt_train(env, options, NULL, NULL, &trouble), GT_INTERRUPTED);
+    assert_false(gt_path_exists(gt_path_join(folder.text, "model.json").text));
+
+    gt_result *result = NULL;
+    gt_options_on_progress(options, NULL, NULL);
+    assert_ok(gt_options_set(options, "resume", "on", &trouble));
+    assert_ok(gt_train(env, options, NULL, &result, &trouble));
+    assert_true(gt_result_number(result, "return_mean") == -10);
+    gt_result_free(result);
+    gt_options_free(options);
+    gt_env_close(env);
+}
+
 TEST(an_option_of_ppo_asks_for_ppo_and_a_table_needs_discrete_observations) {
     assert_true(train(LOCK, "steps=500 gamma=0.9 refit-starts=1 refit-updates=10").table_steps ==
                 0);
@@ -219,6 +250,8 @@ int main(void) {
         CASE(rules_compare_inputs_unless_they_are_to_be_axis_aligned),
         CASE(a_limit_on_the_size_holds_and_is_named),
         CASE(ppo_runs_too_where_the_observation_is_not_markov),
+        CASE(a_mask_that_varies_within_a_state_is_named_as_the_cause),
+        CASE(an_interrupted_table_leaves_no_untrained_model_and_resumes),
         CASE(an_option_of_ppo_asks_for_ppo_and_a_table_needs_discrete_observations),
         CASE(long_rules_are_hardened_again_as_a_table),
         CASE(the_forecast_is_the_return_in_real_play),

@@ -107,10 +107,14 @@ static void choose_action(tabular_learner *learner, int index) {
     double best = -INFINITY;
     uint32_t ties = 0;
     for (int action = 0; action < learner->mdp->actions; action++) {
+        gt_pair *pair = &gt_mdp_pairs(learner->mdp, slot->state)[action];
         if (allowed && !allowed[action]) {
+            if (pair->is_allowed) {
+                learner->mdp->has_varying_masks = true;
+            }
             continue;
         }
-        gt_mdp_pairs(learner->mdp, slot->state)[action].is_allowed = true;
+        pair->is_allowed = true;
         const double wanted = preference(learner, slot, action);
         if (wanted > best) {
             best = wanted;

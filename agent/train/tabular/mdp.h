@@ -27,11 +27,12 @@ typedef struct {
     double *arrivals;     /* [capacity]: the steps that led to it */
     gt_outcome *outcomes; /* [outcome_count], of which the first is not used */
     int outcome_count, outcome_capacity;
-    double episodes;    /* that have begun */
-    int lone_starts;    /* the states in which just one has */
-    gt_moments rewards; /* of all steps */
-    bool is_stochastic; /* whether an action has had two results in one state */
-    int time_limit;     /* the longest episode that was truncated, or 0 */
+    double episodes;        /* that have begun */
+    int lone_starts;        /* the states in which just one has */
+    gt_moments rewards;     /* of all steps */
+    bool is_stochastic;     /* whether an action has had two results in one state */
+    bool has_varying_masks; /* whether a mask has forbidden what another allowed in one state */
+    int time_limit;         /* the longest episode that was truncated, or 0 */
     int longest_episode;
 } gt_mdp;
 
