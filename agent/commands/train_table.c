@@ -16,6 +16,9 @@ static const double VALIDATION_SHARE = 0.25;
 static const double STANDARD_ERRORS = 4;
 static const double FORECAST_TOLERANCE = 0.03;
 
+/* The longest episode looks like a time limit if this share of all terminate at its length. */
+static const double TIME_LIMIT_SHARE = 0.05;
+
 static gt_status make_model(const gt_job *job, gt_trained_table *table, gt_arena *arena,
                             gt_error *error) {
     gt_policy_table policy;
@@ -45,6 +48,22 @@ static bool is_as_forecast(const gt_forecast *forecast, const gt_moments *return
     const double noise = fmax(forecast->std, gt_moments_std(returns)) / sqrt(returns->count);
     return fabs(returns->mean - forecast->mean) <=
            STANDARD_ERRORS * noise + FORECAST_TOLERANCE * fabs(forecast->mean);
+}
+
+static void explain_missed_forecast(const gt_mdp *mdp, gt_text *notes) {
+    if (mdp->has_varying_masks) {
+        gt_text_add(notes, "the action mask varies for one observation, which a table cannot "
+                           "follow, and --tabular off skips the attempt\n");
+        return;
+    }
+    if (mdp->time_limit == 0 && mdp->longest_terminations > TIME_LIMIT_SHARE * mdp->episodes) {
+        gt_text_add(notes,
+                    "if the end after %d steps is a time limit, report it as truncated, not "
+                    "terminated; ",
+                    mdp->longest_episode);
+    }
+    gt_text_add(notes,
+                "if one observation does not hold all that a decision needs, add --memory\n");
 }
 
 static gt_status keep_table(gt_job *job, const gt_trained_table *table, gt_error *error) {
@@ -87,15 +106,11 @@ gt_status gt_train_table(gt_job *job, gt_trained_table *table, gt_error *error) 
         }
     }
     if (!holds) {
-        const char *advice =
-            learnt->mdp.has_varying_masks
-                ? "the action mask varies for one observation, which a table cannot follow, and "
-                  "--tabular off skips the attempt"
-                : "if one observation does not hold all that a decision needs, add --memory";
         gt_text_add(&job->notes,
                     "a table got a return of %.4g where its counts promised %.4g, so PPO ran too, "
-                    "and the better policy was kept; %s\n",
-                    table->score.returns.mean, learnt->forecast.mean, advice);
+                    "and the better policy was kept; ",
+                    table->score.returns.mean, learnt->forecast.mean);
+        explain_missed_forecast(&learnt->mdp, &job->notes);
         return GT_OK;
     }
     job->planned = learnt;

@@ -137,7 +137,7 @@ static gt_status finish_step(void *handle, const gt_step *step, gt_error *error)
             step->ends[index] = GT_TERMINATED;
         }
         if (++slot->steps == settings->time_limit) {
-            step->ends[index] |= GT_TRUNCATED;
+            step->ends[index] |= settings->terminates_at_limit ? GT_TERMINATED : GT_TRUNCATED;
         }
         if (step->ends[index]) {
             observe(settings, slot,

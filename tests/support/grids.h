@@ -28,6 +28,7 @@ typedef struct {
     int time_limit;
     float slip; /* the probability that a random action is taken in place of the given one */
     float jam;  /* in GRID_CELLS, the probability that a step's mask forbids moving right */
+    bool terminates_at_limit;
 } grid_settings;
 
 /* `settings` must outlive the environment. */

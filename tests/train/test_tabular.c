@@ -22,7 +22,7 @@ static gt_status try_training(grid_settings grid, const char *pairs, gt_model **
 
 typedef struct {
     double score, conditions, table_steps, ppo_steps;
-    char note[256]; /* the first */
+    char note[512]; /* the first */
 } outcome;
 
 static outcome train(grid_settings grid, const char *pairs) {
@@ -81,6 +81,14 @@ TEST(a_mask_that_varies_within_a_state_is_named_as_the_cause) {
     const outcome found = train(jammed, "steps=9000 tabular=on harden=none");
     assert_true(found.ppo_steps > 0);
     assert_non_null(strstr(found.note, "the action mask varies"));
+}
+
+TEST(a_time_limit_that_terminates_is_named_as_a_cause) {
+    grid_settings lock = {.kind = GRID_LOCK, .size = 6, .time_limit = 8};
+    const char *pairs = "steps=40000 tabular=on harden=none";
+    assert_null(strstr(train(lock, pairs).note, "time limit"));
+    lock.terminates_at_limit = true;
+    assert_non_null(strstr(train(lock, pairs).note, "after 8 steps is a time limit"));
 }
 
 static bool stop_in_training(const gt_progress *progress, __attribute__((unused)) void *user) {
@@ -251,6 +259,7 @@ int main(void) {
         CASE(a_limit_on_the_size_holds_and_is_named),
         CASE(ppo_runs_too_where_the_observation_is_not_markov),
         CASE(a_mask_that_varies_within_a_state_is_named_as_the_cause),
+        CASE(a_time_limit_that_terminates_is_named_as_a_cause),
         CASE(an_interrupted_table_leaves_no_untrained_model_and_resumes),
         CASE(an_option_of_ppo_asks_for_ppo_and_a_table_needs_discrete_observations),
         CASE(long_rules_are_hardened_again_as_a_table),

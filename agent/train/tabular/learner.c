@@ -167,7 +167,13 @@ static gt_status count_step(tabular_learner *learner, int index, gt_error *error
         learner->steps_to_explore--;
     }
     slot->episode_return += step->rewards[index];
-    mdp->longest_episode = GT_MAX(mdp->longest_episode, slot->length);
+    if (slot->length > mdp->longest_episode) {
+        mdp->longest_episode = slot->length;
+        mdp->longest_terminations = 0;
+    }
+    if ((end & GT_TERMINATED) && slot->length == mdp->longest_episode) {
+        mdp->longest_terminations++;
+    }
     if (end & GT_TRUNCATED) {
         mdp->time_limit = GT_MAX(mdp->time_limit, slot->length);
     }

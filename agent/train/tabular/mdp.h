@@ -34,6 +34,7 @@ typedef struct {
     bool has_varying_masks; /* whether a mask has forbidden what another allowed in one state */
     int time_limit;         /* the longest episode that was truncated, or 0 */
     int longest_episode;
+    double longest_terminations; /* the episodes that terminated at just that length */
 } gt_mdp;
 
 /* Its arrays live in the arena, but for `outcomes`. Free it even after a failure. */
