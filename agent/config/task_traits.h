@@ -28,6 +28,7 @@ typedef struct {
 
     /* These are 0 unless the task was played. */
     int64_t steps;
+    int terminations; /* of its episodes */
     double episode_length;
     double random_return;
 } gt_task_traits;

@@ -31,6 +31,7 @@ typedef struct {
     double teacher_return; /* NaN if it is not known */
     double random_return;  /* NaN if it was not measured */
     double episode_length; /* the teacher's mean, in steps */
+    bool never_ends_early; /* whether random actions played on to the time limit */
     int64_t first_seed;    /* of the episodes that every evaluation plays */
     int episodes;          /* of a full evaluation */
     /* If the goal is the return, the inputs that are only ever 0 or 1, beside others that vary

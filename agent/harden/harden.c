@@ -189,6 +189,7 @@ static gt_status open_evaluator(job_hardener *hardener, gt_error *error) {
     hardener->evaluator.remembered_count = gt_remembered_count(&job->inputs);
     if (job->traits.steps > 0) {
         hardener->evaluator.random_return = job->traits.random_return;
+        hardener->evaluator.never_ends_early = job->traits.terminations == 0;
     }
     if (job->env) {
         const gt_samples *test = &dataset->parts[GT_TEST];

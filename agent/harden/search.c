@@ -24,6 +24,9 @@ enum {
  * with a lower correlation than this, and else shrinks. */
 static const double TARGET_CORRELATION = 0.4;
 static const double EPISODE_RATE = 0.3;
+/* Above this one episode may do, and only every so many generations measure the noise again. */
+static const double NOISELESS_CORRELATION = 0.6;
+enum { NOISE_CHECK_PERIOD = 6 };
 /* It starts at this share of the most. Rough rules differ widely, and need many generations. Near
  * an optimum, few episodes would let rare failures go unseen and pile up. */
 static const double ROUGH_EPISODE_SHARE = 0.08;
@@ -56,22 +59,31 @@ struct gt_search {
 
     double episodes; /* of each candidate, before rounding */
     int min_episodes, max_episodes;
+    bool spares_episodes;
+    double correlation;      /* as it was last measured */
     int64_t *seeds;          /* [max_episodes] */
     double *episode_returns; /* [max_episodes * POPULATION] */
     int generations, idle_generations;
 };
 
-static gt_status find_coordinates(gt_search *search, gt_rules *rules, gt_arena *arena,
-                                  gt_error *error) {
-    gt_samples states = {0};
+gt_status gt_search_scale_by(gt_search *search, const gt_samples *states, gt_arena *arena,
+                             gt_error *error) {
     gt_profile profile;
+    GT_TRY(gt_evaluator_profile(search->centre, states, &profile, arena, error));
+    GT_TRY(gt_coordinates_init(&search->coordinates, search->centre, &profile, arena, error));
+    search->average = GT_NEW(arena, double, search->coordinates.count);
+    return gt_cma_init(&search->cma, search->coordinates.count, search->first_radius, arena, error);
+}
+
+static gt_status scale_by_own_states(gt_search *search, gt_rules *rules, gt_arena *arena,
+                                     gt_error *error) {
+    gt_samples states = {0};
     gt_status status = gt_evaluator_collect_states(search->evaluator, rules, &states, error);
     if (status == GT_OK) {
-        status = gt_evaluator_profile(rules, &states, &profile, arena, error);
+        status = gt_search_scale_by(search, &states, arena, error);
     }
     gt_samples_free(&states);
-    GT_TRY(status);
-    return gt_coordinates_init(&search->coordinates, rules, &profile, arena, error);
+    return status;
 }
 
 gt_status gt_search_create(gt_evaluator *evaluator, gt_rules *rules, double radius,
@@ -97,10 +109,13 @@ gt_status gt_search_create(gt_evaluator *evaluator, gt_rules *rules, double radi
     for (int i = 0; i < POPULATION; i++) {
         created->candidates[i] = gt_rules_clone(rules, arena);
     }
-    GT_TRY(find_coordinates(created, rules, arena, error));
-    created->average = GT_NEW(arena, double, created->coordinates.count);
+    GT_TRY(gt_arena_check(arena, error));
     *search = created;
-    return gt_cma_init(&created->cma, created->coordinates.count, radius, arena, error);
+    return scale_by_own_states(created, rules, arena, error);
+}
+
+void gt_search_spare_episodes(gt_search *search) {
+    search->spares_episodes = true;
 }
 
 void gt_search_expect_tuned(gt_search *search) {
@@ -126,6 +141,12 @@ static gt_status draw_seeds(gt_search *search, int episodes, gt_error *error) {
 
 /* Plays the candidates, and adapts the number of episodes to the noise. returns: [POPULATION] */
 static gt_status play_candidates(gt_search *search, double *returns, gt_error *error) {
+    if (search->spares_episodes && search->correlation > NOISELESS_CORRELATION &&
+        search->generations % NOISE_CHECK_PERIOD != 0) {
+        const int64_t seed = gt_random_episode_seed(&search->random);
+        return gt_evaluator_play_each(search->evaluator, search->candidates, POPULATION, &seed, 1,
+                                      returns, error);
+    }
     const int episodes = (int)lround(search->episodes) / 2 * 2;
     GT_TRY(draw_seeds(search, episodes, error));
     GT_TRY(gt_evaluator_play_each(search->evaluator, search->candidates, POPULATION, search->seeds,
@@ -140,6 +161,7 @@ static gt_status play_candidates(gt_search *search, double *returns, gt_error *e
         returns[i] = (halves[0][i] + halves[1][i]) / episodes;
     }
     const double correlation = gt_cma_rank_correlation(halves[0], halves[1]);
+    search->correlation = correlation;
     /* Episodes that tell no candidates apart are too few. */
     const double shortfall = TARGET_CORRELATION - (isnan(correlation) ? 0 : correlation);
     search->episodes = gt_clamp(search->episodes * exp(EPISODE_RATE * shortfall),

@@ -13,6 +13,14 @@ typedef struct gt_search gt_search;
 gt_status gt_search_create(gt_evaluator *evaluator, gt_rules *rules, double radius,
                            gt_random random, gt_arena *arena, gt_search **search, gt_error *error);
 
+/* Before it runs, this scales its steps by those states, and not by the ones that the rules visit.
+ */
+gt_status gt_search_scale_by(gt_search *search, const gt_samples *states, gt_arena *arena,
+                             gt_error *error);
+
+/* Lets a candidate play a single episode, for as long as two rank the candidates alike. */
+void gt_search_spare_episodes(gt_search *search);
+
 /* Says, before it runs, that the rules are near an optimum already. */
 void gt_search_expect_tuned(gt_search *search);
 

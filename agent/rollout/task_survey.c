@@ -128,6 +128,7 @@ static void summarize(const survey_episode *episodes, gt_task_traits *traits) {
     }
     traits->episode_length = (double)traits->steps / EPISODES;
 
+    traits->terminations = terminated;
     const bool ends_early = terminated > EPISODES / 2;
     traits->flags |= ends_early ? GT_TRAIT_ENDS_EARLY : 0;
     if (reward_changes > DENSE_SHARE * repeats) {

@@ -1,5 +1,6 @@
 #include "harden/gradient/optimize.h"
 
+#include "harden/gradient/rollouts.h"
 #include "harden/gradient/stages.h"
 #include "harden/gradient/start.h"
 #include "harden/limits.h"
@@ -10,15 +11,18 @@
  * episodes for each. With fewer steps than these, no critic can be learnt. */
 enum { MIN_LINEAR_NUMBERS = 20, AMPLE_EPISODES = 500, MIN_STEPS = 250000 };
 
-/* Shares of --search-steps. The last two are of each round of a search. */
+/* Shares of --search-steps. The last is of each round of a search. */
 static const double EVALUATION_SHARE = 0.004;
 static const double LINEAR_SHARE = 0.08;
+static const double RANDOM_MAP_SHARE = 0.2;
 static const double SEARCH_SHARE = 0.1;
 enum { MIN_EPISODES = 4, MAX_EPISODES = 64, RUN_OFF_FACTOR = 3 };
 
 /* The first step sizes of CMA-ES, as multiples of --search-radius. */
 static const double LINEAR_RADIUS = 4;
+static const double RANDOM_MAP_RADIUS = 8;
 static const double LAST_RADIUS = 0.25;
+static const double RANDOM_MAP_STD = 0.3;
 
 /* Shares of the lead over random actions. */
 static const double CLEAR_WIN = 0.2;    /* A linear map that wins by this needs no rival. */
@@ -43,47 +47,91 @@ static gt_status set_within_limits(gt_formula_optimizer *optimizer, gt_formula *
     return gt_evaluator_evaluate(evaluator, cut, evaluator->episodes, &formula->evaluation, error);
 }
 
-/* It goes on in rounds of that share, until the budget is spent or two in a row
- * have gained next to nothing. A formula that is still behind `rival` gets only the first. */
-static gt_status search(gt_formula_optimizer *optimizer, gt_formula *formula, double radius,
-                        double round_share, double rival, gt_error *error) {
+/* A formula, and the CMA-ES that changes it in place. */
+typedef struct {
+    gt_formula formula;
+    gt_search *search;
+} searched_formula;
+
+static gt_status start_search(gt_formula_optimizer *optimizer, const gt_formula *formula,
+                              double radius, searched_formula *searched, gt_error *error) {
     gt_evaluator *evaluator = optimizer->evaluator;
     gt_arena *arena = optimizer->stepper.arena;
-    gt_rules *rules = gt_rules_clone(formula->rules, arena);
+    searched->formula = (gt_formula){gt_rules_clone(formula->rules, arena), formula->evaluation};
     GT_TRY(gt_arena_check(arena, error));
-    gt_search *search = NULL;
-    GT_TRY(gt_search_create(evaluator, rules, radius * evaluator->settings->search_radius,
-                            (gt_random){gt_random_bits(&optimizer->stepper.random)}, arena, &search,
-                            error));
-    formula->rules = rules;
-    gt_evaluation *evaluation = &formula->evaluation;
-    for (int idle = 0; idle < 2 && gt_optimizer_share_spent(optimizer) + round_share / 2 < 1;) {
+    GT_TRY(gt_search_create(
+        evaluator, searched->formula.rules, radius * evaluator->settings->search_radius,
+        (gt_random){gt_random_bits(&optimizer->stepper.random)}, arena, &searched->search, error));
+    gt_search_spare_episodes(searched->search);
+    return GT_OK;
+}
+
+/* It goes on in rounds, until the budget is spent or two in a row have gained next to nothing. */
+static gt_status finish_search(gt_formula_optimizer *optimizer, searched_formula *searched,
+                               gt_error *error) {
+    gt_evaluation *evaluation = &searched->formula.evaluation;
+    for (int idle = 0; idle < 2 && gt_optimizer_share_spent(optimizer) + SEARCH_SHARE / 2 < 1;) {
         const double before = evaluation->return_mean;
-        GT_TRY(gt_search_run(search, round_share, rules, evaluation, error));
+        GT_TRY(gt_search_run(searched->search, SEARCH_SHARE, searched->formula.rules, evaluation,
+                             error));
         optimizer->best_return = fmax(optimizer->best_return, evaluation->return_mean);
-        if (evaluation->return_mean < rival) {
-            break;
-        }
         idle = evaluation->return_mean > before + NEGLIGIBLE * gt_optimizer_lead(optimizer)
                    ? 0
                    : idle + 1;
     }
+    gt_optimizer_offer(optimizer, &searched->formula, "searched");
     return GT_OK;
 }
 
-/* `beats_teacher` tells whether it did so clearly, and so was searched to the end. */
-static gt_status search_linear_map(gt_formula_optimizer *optimizer, const gt_rules *like,
-                                   bool *beats_teacher, gt_error *error) {
+static gt_status start_from_teacher(gt_formula_optimizer *optimizer, const gt_rules *like,
+                                    searched_formula *linear, gt_error *error) {
     gt_formula_stepper *stepper = &optimizer->stepper;
-    const double rival = optimizer->best_return + CLEAR_WIN * gt_optimizer_lead(optimizer);
     gt_rules *rules = NULL;
-    gt_formula linear;
+    gt_formula fitted;
     GT_TRY(gt_fit_hinge_formula(optimizer->evaluator, like, 0, &stepper->random, stepper->arena,
                                 &rules, error));
-    GT_TRY(set_within_limits(optimizer, &linear, rules, error));
-    GT_TRY(search(optimizer, &linear, LINEAR_RADIUS, LINEAR_SHARE, rival, error));
-    gt_optimizer_offer(optimizer, &linear, "searched");
-    *beats_teacher = linear.evaluation.return_mean >= rival;
+    GT_TRY(set_within_limits(optimizer, &fitted, rules, error));
+    return start_search(optimizer, &fitted, LINEAR_RADIUS, linear, error);
+}
+
+/* The states of random actions give the scales, since a poor policy may hold one posture. */
+static gt_status start_at_random(gt_formula_optimizer *optimizer, gt_noisy_rollouts *rollouts,
+                                 const gt_rules *like, searched_formula *linear, gt_error *error) {
+    gt_evaluator *evaluator = optimizer->evaluator;
+    gt_formula_stepper *stepper = &optimizer->stepper;
+    gt_rules *rules = NULL;
+    GT_TRY(gt_noisy_rollouts_open(rollouts, evaluator,
+                                  (gt_random){gt_random_bits(&stepper->random)}, error));
+    GT_TRY(gt_random_linear_map(evaluator, like, evaluator->training, 0, &stepper->random,
+                                stepper->arena, &rules, error));
+    GT_TRY(
+        gt_noisy_rollouts_collect(rollouts, &(gt_rollout_plan){.rules = rules, .std = 1}, error));
+
+    gt_formula drawn;
+    GT_TRY(gt_random_linear_map(evaluator, like, &rollouts->changes, RANDOM_MAP_STD,
+                                &stepper->random, stepper->arena, &rules, error));
+    GT_TRY(set_within_limits(optimizer, &drawn, rules, error));
+    GT_TRY(start_search(optimizer, &drawn, RANDOM_MAP_RADIUS, linear, error));
+    return gt_search_scale_by(linear->search, &rollouts->changes, stepper->arena, error);
+}
+
+/* Where an episode can fail, a search from nothing learns only to stand still. Elsewhere it escapes
+ * the teacher's own local optimum. */
+static gt_status try_linear_map(gt_formula_optimizer *optimizer, const gt_rules *like,
+                                searched_formula *linear, gt_error *error) {
+    if (optimizer->evaluator->never_ends_early) {
+        gt_noisy_rollouts rollouts;
+        const gt_status status = start_at_random(optimizer, &rollouts, like, linear, error);
+        gt_noisy_rollouts_close(&rollouts);
+        GT_TRY(status);
+    } else {
+        GT_TRY(start_from_teacher(optimizer, like, linear, error));
+    }
+    gt_formula *formula = &linear->formula;
+    GT_TRY(gt_search_run(linear->search,
+                         optimizer->evaluator->never_ends_early ? RANDOM_MAP_SHARE : LINEAR_SHARE,
+                         formula->rules, &formula->evaluation, error));
+    gt_optimizer_offer(optimizer, formula, "searched");
     return GT_OK;
 }
 
@@ -101,6 +149,22 @@ static gt_status run_off(gt_formula_optimizer *optimizer, gt_error *error) {
     return GT_OK;
 }
 
+/* A short formula is quick to search, so it gets the chance to overtake a long one. */
+static gt_status choose_for_last_search(gt_formula_optimizer *optimizer, gt_formula *chosen,
+                                        gt_error *error) {
+    gt_evaluator *evaluator = optimizer->evaluator;
+    const gt_formula *best = &optimizer->best;
+    const gt_formula *shorter = &optimizer->best_short;
+    *chosen = *best;
+    if (best->evaluation.size.numbers <= gt_linear_numbers(evaluator->spaces) || !shorter->rules ||
+        gt_optimizer_is_ruined(optimizer, shorter->evaluation.return_mean, best)) {
+        return GT_OK;
+    }
+    *chosen = *shorter;
+    return gt_evaluator_evaluate(evaluator, chosen->rules, evaluator->episodes, &chosen->evaluation,
+                                 error);
+}
+
 static gt_status optimize(gt_formula_optimizer *optimizer, const gt_teacher *teacher,
                           const gt_rules *own_rules, gt_error *error) {
     gt_evaluator *evaluator = optimizer->evaluator;
@@ -110,14 +174,24 @@ static gt_status optimize(gt_formula_optimizer *optimizer, const gt_teacher *tea
     GT_TRY(set_within_limits(optimizer, &own, own_rules, error));
     gt_optimizer_offer(optimizer, &own, "refitted");
 
-    bool is_linear_enough = false;
-    GT_TRY(search_linear_map(optimizer, own_rules, &is_linear_enough, error));
+    const double clear_win = optimizer->best_return + CLEAR_WIN * gt_optimizer_lead(optimizer);
+    searched_formula searched;
+    GT_TRY(try_linear_map(optimizer, own_rules, &searched, error));
     gt_formula *best = &optimizer->best;
-    if (!is_linear_enough) {
+    if (searched.formula.evaluation.return_mean < clear_win) {
         GT_TRY(gt_prune_under_gradient(optimizer, teacher, own_rules, error));
         GT_TRY(run_off(optimizer, error));
-        GT_TRY(search(optimizer, best, LAST_RADIUS, SEARCH_SHARE, -INFINITY, error));
     }
+    gt_formula chosen;
+    GT_TRY(choose_for_last_search(optimizer, &chosen, error));
+    if (chosen.rules == searched.formula.rules && evaluator->never_ends_early) {
+        /* That search changes the rules in place, so their earlier evaluation must not compete. */
+        searched.formula = chosen;
+        *best = best->rules == chosen.rules ? (gt_formula){0} : *best;
+    } else {
+        GT_TRY(start_search(optimizer, &chosen, LAST_RADIUS, &searched, error));
+    }
+    GT_TRY(finish_search(optimizer, &searched, error));
     return gt_round(evaluator, best->rules, &best->evaluation,
                     best->evaluation.return_mean - NEGLIGIBLE * gt_optimizer_lead(optimizer),
                     error);

@@ -7,6 +7,8 @@
 static const double SIZE_PENALTY = 0.04;
 static const double OVERSIZE_PENALTY = 0.3;
 
+static const double RUINOUS_LOSS = 0.6; /* of the lead */
+
 double gt_optimizer_share_spent(const gt_formula_optimizer *optimizer) {
     const gt_evaluator *evaluator = optimizer->evaluator;
     return (double)(evaluator->steps - optimizer->first_step) /
@@ -17,6 +19,12 @@ double gt_optimizer_share_spent(const gt_formula_optimizer *optimizer) {
 double gt_optimizer_lead(const gt_formula_optimizer *optimizer) {
     const double random_return = optimizer->evaluator->random_return;
     return fabs(optimizer->best_return - (isnan(random_return) ? 0 : random_return));
+}
+
+bool gt_optimizer_is_ruined(const gt_formula_optimizer *optimizer, double return_mean,
+                            const gt_formula *other) {
+    return return_mean <
+           other->evaluation.return_mean - RUINOUS_LOSS * gt_optimizer_lead(optimizer);
 }
 
 static double objective(const gt_formula_optimizer *optimizer, const gt_formula *formula) {
@@ -40,6 +48,10 @@ bool gt_optimizer_offer(gt_formula_optimizer *optimizer, const gt_formula *formu
     evaluator->monitor->score = evaluation->return_mean;
     if (optimizer->best.rules && !gt_is_within_limits(evaluator->settings, evaluation->size)) {
         return false;
+    }
+    if (evaluation->size.numbers <= gt_linear_numbers(evaluator->spaces) &&
+        objective(optimizer, formula) > objective(optimizer, &optimizer->best_short)) {
+        optimizer->best_short = *formula;
     }
     const double gain = objective(optimizer, formula) - objective(optimizer, &optimizer->best);
     if (!optimizer->best.rules || gain > 0 ||

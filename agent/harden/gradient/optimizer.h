@@ -10,6 +10,8 @@ typedef struct {
     int64_t first_step;
     double best_return;         /* of the teacher, or of any formula so far */
     gt_formula best, runner_up; /* by their return, less a penalty for their size */
+    gt_formula
+        best_short; /* likewise, of those no longer than a linear map; it may have no rules */
 } gt_formula_optimizer;
 
 /* A linear map has a weight for each input, a constant and two bounds in each action. */
@@ -23,6 +25,10 @@ double gt_optimizer_share_spent(const gt_formula_optimizer *optimizer);
 /* How far the best return is ahead of random actions. Gains and losses are measured by it, since
  * the returns of a good walker hardly vary. */
 double gt_optimizer_lead(const gt_formula_optimizer *optimizer);
+
+/* Whether a return is so far below the other formula's that no search is likely to win it back. */
+bool gt_optimizer_is_ruined(const gt_formula_optimizer *optimizer, double return_mean,
+                            const gt_formula *other);
 
 /* Records a formula under that stage of tradeoff.csv, and returns whether it is the best so far.
  * The first always is, and the others only within the size limits. */

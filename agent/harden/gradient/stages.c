@@ -18,6 +18,7 @@ static const double LAST_ASCENT_SHARE = 0.07;
  * map in so many stages. They end after PATIENCE in a row that held no promise. */
 static const double PRUNED_SHARE = 0.12;
 enum { STAGES_TO_LINEAR_SIZE = 9, PATIENCE = 3, PRUNING_PARTS = 3 };
+enum { PRUNING_ATTEMPTS = 2, TRIAL_EPISODES = 4 };
 /* A loss of this share of the lead is won back before more is pruned. */
 static const double SETBACK = 0.1;
 
@@ -107,6 +108,26 @@ static gt_status prune(gt_formula_optimizer *optimizer, gt_noisy_rollouts *rollo
     return status;
 }
 
+/* A cut that ruins the formula is taken back, and one of half the size is tried. */
+static gt_status prune_carefully(gt_formula_optimizer *optimizer, gt_noisy_rollouts *rollouts,
+                                 gt_formula *formula, int count, gt_error *error) {
+    const gt_formula before = *formula;
+    for (int attempt = 1;; attempt++) {
+        GT_TRY(prune(optimizer, rollouts, formula, before.evaluation.size.numbers - count, error));
+        if (attempt == PRUNING_ATTEMPTS || count <= 1) {
+            return GT_OK;
+        }
+        gt_moments returns;
+        GT_TRY(gt_evaluator_play(optimizer->evaluator, &formula->rules, 1, NULL, TRIAL_EPISODES,
+                                 &returns, error));
+        if (!gt_optimizer_is_ruined(optimizer, returns.mean, &before)) {
+            return GT_OK;
+        }
+        *formula = before;
+        count /= 2;
+    }
+}
+
 static bool falls_behind(const gt_formula_optimizer *optimizer, const gt_formula *formula,
                          const gt_formula *other) {
     return formula->evaluation.return_mean <
@@ -129,7 +150,7 @@ static gt_status run_stages(gt_formula_optimizer *optimizer, gt_noisy_rollouts *
         if (prunes) {
             const int numbers = formula.evaluation.size.numbers;
             const double fewer = fmax(kept_share * numbers, numbers > wanted ? wanted : 0);
-            GT_TRY(prune(optimizer, rollouts, &formula, (int)fewer, error));
+            GT_TRY(prune_carefully(optimizer, rollouts, &formula, numbers - (int)fewer, error));
         }
         GT_TRY(ascend(optimizer, rollouts, &formula, STAGE_SHARE, error));
         const bool has_promise = gt_optimizer_offer(optimizer, &formula, "simplified") ||

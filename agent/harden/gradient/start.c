@@ -16,6 +16,7 @@ static const double FIRST_WEIGHT = 1e-3;
 typedef struct {
     const gt_samples *samples;
     const gt_spaces *spaces;
+    double first_std; /* of an action's sum of inputs, as a share of half its range */
     gt_arena scratch;
     gt_moments *moments; /* [inputs] */
     bool *is_chosen;     /* [inputs] */
@@ -121,7 +122,7 @@ static gt_status build(formula_start *start, const gt_rules *like, int hinges, g
     }
     for (int k = 0; k < start->spaces->action_count; k++) {
         const double radius = gt_action_half_range(start->spaces, k);
-        gt_symbolic sum = random_sum(start, FIRST_WEIGHT * radius, random);
+        gt_symbolic sum = random_sum(start, start->first_std * radius, random);
         sum.constant += gt_action_centre(start->spaces, k);
         for (int hinge = 0; hinge < hinges; hinge++) {
             /* A hinge that nothing reads would get no gradient. */
@@ -145,24 +146,38 @@ gt_status gt_refit_formula(const gt_evaluator *evaluator, const gt_samples *samp
     return gt_fit_numbers(&plan, rules, error);
 }
 
+/* `start` has its samples, its spaces and its first_std. */
+static gt_status draw_formula(formula_start *start, const gt_rules *like, int hinges,
+                              gt_random *random, gt_arena *arena, gt_rules **rules,
+                              gt_error *error) {
+    const gt_samples *samples = start->samples;
+    const int actions = start->spaces->action_count;
+    start->rows = GT_MIN(SCREENED_SAMPLES, samples->count);
+    start->moments = GT_NEW(&start->scratch, gt_moments, samples->inputs);
+    start->is_chosen = GT_NEW(&start->scratch, bool, samples->inputs);
+    start->residuals = GT_NEW(&start->scratch, double, ((samples->inputs + actions) * start->rows));
+    gt_status status = gt_arena_check(&start->scratch, error);
+    if (status == GT_OK) {
+        gt_samples_add_to_moments(samples, start->moments);
+        choose_inputs(start, GT_MAX(MIN_INPUTS, MAX_NUMBERS / (actions + hinges) - 1));
+        status = build(start, like, hinges, random, arena, rules, error);
+    }
+    gt_arena_free(&start->scratch);
+    return status;
+}
+
 gt_status gt_fit_hinge_formula(const gt_evaluator *evaluator, const gt_rules *like, int hinges,
                                gt_random *random, gt_arena *arena, gt_rules **rules,
                                gt_error *error) {
-    const gt_samples *samples = evaluator->training;
-    const int actions = evaluator->spaces->action_count;
-    formula_start start = {.samples = samples,
-                           .spaces = evaluator->spaces,
-                           .rows = GT_MIN(SCREENED_SAMPLES, samples->count)};
-    start.moments = GT_NEW(&start.scratch, gt_moments, samples->inputs);
-    start.is_chosen = GT_NEW(&start.scratch, bool, samples->inputs);
-    start.residuals = GT_NEW(&start.scratch, double, ((samples->inputs + actions) * start.rows));
-    gt_status status = gt_arena_check(&start.scratch, error);
-    if (status == GT_OK) {
-        gt_samples_add_to_moments(samples, start.moments);
-        choose_inputs(&start, GT_MAX(MIN_INPUTS, MAX_NUMBERS / (actions + hinges) - 1));
-        status = build(&start, like, hinges, random, arena, rules, error);
-    }
-    gt_arena_free(&start.scratch);
-    GT_TRY(status);
-    return gt_refit_formula(evaluator, samples, FIT_STEPS, *rules, error);
+    formula_start start = {
+        .samples = evaluator->training, .spaces = evaluator->spaces, .first_std = FIRST_WEIGHT};
+    GT_TRY(draw_formula(&start, like, hinges, random, arena, rules, error));
+    return gt_refit_formula(evaluator, evaluator->training, FIT_STEPS, *rules, error);
+}
+
+gt_status gt_random_linear_map(const gt_evaluator *evaluator, const gt_rules *like,
+                               const gt_samples *states, double std, gt_random *random,
+                               gt_arena *arena, gt_rules **rules, gt_error *error) {
+    formula_start start = {.samples = states, .spaces = evaluator->spaces, .first_std = std};
+    return draw_formula(&start, like, 0, random, arena, rules, error);
 }

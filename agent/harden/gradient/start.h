@@ -13,6 +13,12 @@ gt_status gt_fit_hinge_formula(const gt_evaluator *evaluator, const gt_rules *li
                                gt_random *random, gt_arena *arena, gt_rules **rules,
                                gt_error *error);
 
+/* A random linear map, whose actions in these states have that standard deviation, as a share of
+ * half their ranges. */
+gt_status gt_random_linear_map(const gt_evaluator *evaluator, const gt_rules *like,
+                               const gt_samples *states, double std, gt_random *random,
+                               gt_arena *arena, gt_rules **rules, gt_error *error);
+
 /* Fits the numbers of rules again, to these samples. */
 gt_status gt_refit_formula(const gt_evaluator *evaluator, const gt_samples *samples, int steps,
                            gt_rules *rules, gt_error *error);
