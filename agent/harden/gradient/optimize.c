@@ -29,7 +29,7 @@ static const double CLEAR_WIN = 0.2;    /* A linear map that wins by this needs 
 static const double NEGLIGIBLE = 0.005; /* Rounding may cost this, and searching on must earn it. */
 
 bool gt_needs_policy_gradient(const gt_evaluator *evaluator) {
-    const int numbers = gt_linear_numbers(evaluator->spaces);
+    const int numbers = gt_usual_numbers(evaluator->spaces);
     const double steps = (double)evaluator->settings->search_steps;
     return evaluator->by_return && gt_makes_formulas(evaluator) && evaluator->spaces->continuous &&
            numbers >= MIN_LINEAR_NUMBERS && steps >= MIN_STEPS &&
@@ -156,7 +156,7 @@ static gt_status choose_for_last_search(gt_formula_optimizer *optimizer, gt_form
     const gt_formula *best = &optimizer->best;
     const gt_formula *shorter = &optimizer->best_short;
     *chosen = *best;
-    if (best->evaluation.size.numbers <= gt_linear_numbers(evaluator->spaces) || !shorter->rules ||
+    if (best->evaluation.size.numbers <= gt_usual_numbers(evaluator->spaces) || !shorter->rules ||
         gt_optimizer_is_ruined(optimizer, shorter->evaluation.return_mean, best)) {
         return GT_OK;
     }

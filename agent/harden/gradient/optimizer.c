@@ -33,7 +33,7 @@ static double objective(const gt_formula_optimizer *optimizer, const gt_formula 
         return -INFINITY;
     }
     const double size =
-        (double)formula->evaluation.size.numbers / gt_linear_numbers(evaluator->spaces);
+        (double)formula->evaluation.size.numbers / gt_usual_numbers(evaluator->spaces);
     const double penalty = SIZE_PENALTY * fmin(size, 1) + OVERSIZE_PENALTY * fmax(size - 1, 0);
     return formula->evaluation.return_mean -
            evaluator->settings->tolerance * penalty * gt_optimizer_lead(optimizer);
@@ -49,7 +49,7 @@ bool gt_optimizer_offer(gt_formula_optimizer *optimizer, const gt_formula *formu
     if (optimizer->best.rules && !gt_is_within_limits(evaluator->settings, evaluation->size)) {
         return false;
     }
-    if (evaluation->size.numbers <= gt_linear_numbers(evaluator->spaces) &&
+    if (evaluation->size.numbers <= gt_usual_numbers(evaluator->spaces) &&
         objective(optimizer, formula) > objective(optimizer, &optimizer->best_short)) {
         optimizer->best_short = *formula;
     }

@@ -10,13 +10,15 @@ typedef struct {
     int64_t first_step;
     double best_return;         /* of the teacher, or of any formula so far */
     gt_formula best, runner_up; /* by their return, less a penalty for their size */
-    gt_formula
-        best_short; /* likewise, of those no longer than a linear map; it may have no rules */
+    gt_formula best_short; /* likewise, of those within gt_usual_numbers(); it may have no rules */
 } gt_formula_optimizer;
 
-/* A linear map has a weight for each input, a constant and two bounds in each action. */
-static inline int gt_linear_numbers(const gt_spaces *spaces) {
-    return spaces->action_count * (spaces->observation_count + 3);
+enum { GT_READABLE_NUMBERS = 100 };
+
+/* The size that a result should seldom exceed: that of a linear map, which has a weight for each
+ * input, a constant and two bounds in each action, but no more than a person will read. */
+static inline int gt_usual_numbers(const gt_spaces *spaces) {
+    return GT_MIN(GT_READABLE_NUMBERS, spaces->action_count * (spaces->observation_count + 3));
 }
 
 /* The share of --search-steps that has been played. */

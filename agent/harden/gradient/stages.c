@@ -14,10 +14,10 @@ static const double STAGE_SHARE = 0.035;
 static const double LAST_STAGE_ENDS = 0.68;
 static const double LAST_ASCENT_SHARE = 0.07;
 
-/* Each stage prunes at least this share of the numbers, and enough to reach the size of a linear
- * map in so many stages. They end after PATIENCE in a row that held no promise. */
+/* Each stage prunes at least this share of the numbers, and enough to reach the usual size in so
+ * many stages. They end after PATIENCE in a row that held no promise. */
 static const double PRUNED_SHARE = 0.12;
-enum { STAGES_TO_LINEAR_SIZE = 9, PATIENCE = 3, PRUNING_PARTS = 3 };
+enum { STAGES_TO_USUAL_SIZE = 9, PATIENCE = 3, PRUNING_PARTS = 3 };
 enum { PRUNING_ATTEMPTS = 2, TRIAL_EPISODES = 4 };
 /* A loss of this share of the lead is won back before more is pruned. */
 static const double SETBACK = 0.1;
@@ -139,10 +139,10 @@ static gt_status run_stages(gt_formula_optimizer *optimizer, gt_noisy_rollouts *
     const gt_evaluator *evaluator = optimizer->evaluator;
     /* The penalty steepens beyond this size, so one stage has just that. */
     const double wanted =
-        fmin(gt_linear_numbers(evaluator->spaces), evaluator->settings->max_numbers);
+        fmin(gt_usual_numbers(evaluator->spaces), evaluator->settings->max_numbers);
     const double kept_share =
         fmin(1 - PRUNED_SHARE,
-             pow(wanted / fmax(1, formula.evaluation.size.numbers), 1.0 / STAGES_TO_LINEAR_SIZE));
+             pow(wanted / fmax(1, formula.evaluation.size.numbers), 1.0 / STAGES_TO_USUAL_SIZE));
     bool prunes = false;
     for (int failures = 0;
          failures < PATIENCE && gt_optimizer_share_spent(optimizer) < LAST_STAGE_ENDS;) {
