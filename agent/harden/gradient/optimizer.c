@@ -2,8 +2,7 @@
 
 #include "harden/limits.h"
 
-/* A linear map's worth of numbers must earn this share of the lead, and each further such worth the
- * second. */
+/* The usual count of numbers must earn this share of the lead, and as many again the second. */
 static const double SIZE_PENALTY = 0.04;
 static const double OVERSIZE_PENALTY = 0.3;
 
