@@ -121,8 +121,8 @@ def test_doctor_names_the_kernel_and_the_python():
     assert any(sys.executable in check["detail"] for check in report["checks"])
 
 
-# One instance describes the task, the checks make up to two, and training has six.
-@pytest.mark.parametrize(("task", "count"), [("Hangs", 1 + 1), ("HangsInRun", 1 + 2 + 6)])
+# One instance describes the task, the checks make up to two, the survey eight and training six.
+@pytest.mark.parametrize(("task", "count"), [("Hangs", 1 + 1), ("HangsInRun", 1 + 2 + 8 + 6)])
 @release_only
 def test_environments_are_closed_even_in_the_middle_of_a_step(task, count):
     flags = ["--workers", 1, "--timeout", 2, "-o", "run"]

@@ -25,7 +25,8 @@ static const double LAST_RADIUS = 0.25;
 static const double RANDOM_MAP_STD = 0.3;
 
 /* Shares of the lead over random actions. */
-static const double CLEAR_WIN = 0.2;    /* A linear map that wins by this needs no rival. */
+static const double CLEAR_WIN = 0.2; /* A linear map that wins by this needs no rival. */
+static const double SHORTFALL = 0.05;
 static const double NEGLIGIBLE = 0.005; /* Rounding may cost this, and searching on must earn it. */
 
 bool gt_needs_policy_gradient(const gt_evaluator *evaluator) {
@@ -66,18 +67,22 @@ static gt_status start_search(gt_formula_optimizer *optimizer, const gt_formula 
     return GT_OK;
 }
 
-/* It goes on in rounds, until the budget is spent or two in a row have gained next to nothing. */
+/* It goes on in rounds, until the budget is spent or two in a row have gained next to nothing. A
+ * formula that falls short of a return that was seen does not give up. */
 static gt_status finish_search(gt_formula_optimizer *optimizer, searched_formula *searched,
                                gt_error *error) {
     gt_evaluation *evaluation = &searched->formula.evaluation;
     for (int idle = 0; idle < 2 && gt_optimizer_share_spent(optimizer) + SEARCH_SHARE / 2 < 1;) {
         const double before = evaluation->return_mean;
+        const int64_t first_step = optimizer->evaluator->steps;
         GT_TRY(gt_search_run(searched->search, SEARCH_SHARE, searched->formula.rules, evaluation,
                              error));
         optimizer->best_return = fmax(optimizer->best_return, evaluation->return_mean);
-        idle = evaluation->return_mean > before + NEGLIGIBLE * gt_optimizer_lead(optimizer)
-                   ? 0
-                   : idle + 1;
+        const double lead = gt_optimizer_lead(optimizer);
+        const bool has_converged = optimizer->evaluator->steps == first_step;
+        const bool is_behind =
+            !has_converged && evaluation->return_mean < optimizer->best_return - SHORTFALL * lead;
+        idle = is_behind || evaluation->return_mean > before + NEGLIGIBLE * lead ? 0 : idle + 1;
     }
     gt_optimizer_offer(optimizer, &searched->formula, "searched");
     return GT_OK;

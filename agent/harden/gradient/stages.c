@@ -15,7 +15,8 @@ static const double LAST_STAGE_ENDS = 0.68;
 static const double LAST_ASCENT_SHARE = 0.07;
 
 /* Each stage prunes at least this share of the numbers, and enough to reach the usual size in so
- * many stages. They end after PATIENCE in a row that held no promise. */
+ * many stages. They end after PATIENCE in a row that held no promise. A formula that
+ * is still too long does hold some while it keeps up with the best, or is catching up. */
 static const double PRUNED_SHARE = 0.12;
 enum { STAGES_TO_USUAL_SIZE = 9, PATIENCE = 3, PRUNING_PARTS = 3 };
 enum { PRUNING_ATTEMPTS = 2, TRIAL_EPISODES = 4 };
@@ -155,7 +156,8 @@ static gt_status run_stages(gt_formula_optimizer *optimizer, gt_noisy_rollouts *
         GT_TRY(ascend(optimizer, rollouts, &formula, STAGE_SHARE, error));
         const bool has_promise = gt_optimizer_offer(optimizer, &formula, "simplified") ||
                                  (formula.evaluation.size.numbers > wanted &&
-                                  !falls_behind(optimizer, &formula, &optimizer->best));
+                                  (!falls_behind(optimizer, &formula, &optimizer->best) ||
+                                   falls_behind(optimizer, &before, &formula)));
         failures = has_promise ? 0 : failures + 1;
 
         const bool is_setback = falls_behind(optimizer, &formula, &before);
