@@ -11,13 +11,13 @@ static const double DENSE_SHARE = 0.1;
 
 typedef struct {
     gt_random random;
-    int length;
     double total_reward;
     double last_reward;
-    bool repeats_action; /* in the present step */
+    int length;
     int repeats;
-    int reward_changes; /* in those repeats */
-    uint8_t end;        /* 0 while it goes on */
+    int reward_changes;  /* in those repeats */
+    bool repeats_action; /* in the present step */
+    uint8_t end;         /* 0 while it goes on */
 } survey_episode;
 
 gt_task_traits gt_task_describe(const gt_env *env) {

@@ -65,7 +65,7 @@ def _few_inputs(x: np.ndarray) -> np.ndarray:
 
 
 def _all_inputs(x: np.ndarray) -> np.ndarray:
-    return x @ np.random.default_rng(1).normal(size=(x.shape[1], 3))
+    return np.asarray(x @ np.random.default_rng(1).normal(size=(x.shape[1], 3)))
 
 
 def _all_inputs_discrete(x: np.ndarray) -> np.ndarray:
