@@ -23,6 +23,7 @@ enum {
     DENSE = GT_TRAIT_DENSE,
     SPARSE = GT_TRAIT_SPARSE,
     SURVIVAL = GT_TRAIT_SURVIVAL,
+    ALIVE_BONUS = GT_TRAIT_ALIVE_BONUS,
 };
 
 /* The default of --patience is this share of a restart's rounds, and at least that many. Less
@@ -88,7 +89,10 @@ const gt_default gt_default_table[] = {
     {.commands = TRAIN, .policy = "lstm",
      .settings = "policy=lstm:16 envs=64 rollout=64 minibatch=1024 learning-rate=0.01"},
     {.commands = TRAIN, .policy = "mlp", .settings = "policy=mlp:64x64 learning-rate=0.002"},
-    /* Several joints must move together, which takes wide noise and many small updates. */
+    /* Several joints must move together, which takes wide noise and many small updates.
+     * Where staying up is what pays, such noise only makes the policy fall. */
+    {.commands = TRAIN, .with = SEVERAL_OUTPUTS | ALIVE_BONUS, .without = NATIVE,
+     .settings = "steps=1200000 learning-rate=0.007 exploration=0.6"},
     {.commands = TRAIN, .with = SEVERAL_OUTPUTS | DENSE, .without = NATIVE,
      .settings = "steps=1400000 learning-rate=0.005 epochs=8 exploration=1 gamma=0.99 "
                  "gae-lambda=0.95 critic=64x64 validation-episodes=8"},

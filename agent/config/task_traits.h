@@ -16,8 +16,10 @@ enum {
     GT_TRAIT_DENSE = 1 << 5,      /* The reward keeps changing while an action is held. */
     GT_TRAIT_SPARSE = 1 << 6,     /* It has neither of those, and no episode reaches a goal. */
     GT_TRAIT_SURVIVAL = 1 << 7,   /* Episodes end early, and each step earns a steady reward. */
+    GT_TRAIT_ALIVE_BONUS =
+        1 << 8, /* Episodes end early, and a dense reward is above 0 until then. */
 
-    GT_TRAIT_COUNT = 8
+    GT_TRAIT_COUNT = 9
 };
 
 typedef struct {

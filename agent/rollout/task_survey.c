@@ -133,6 +133,7 @@ static void summarize(const survey_episode *episodes, gt_task_traits *traits) {
     traits->flags |= ends_early ? GT_TRAIT_ENDS_EARLY : 0;
     if (reward_changes > DENSE_SHARE * repeats) {
         traits->flags |= GT_TRAIT_DENSE;
+        traits->flags |= ends_early && reward_before_ends > 0 ? GT_TRAIT_ALIVE_BONUS : 0;
     } else if (!ends_early) {
         traits->flags |= reaches_goal(episodes) ? 0 : GT_TRAIT_SPARSE;
     } else if (reward_before_ends > 0) {

@@ -64,6 +64,7 @@ static const struct {
     {"dense", "The reward changes in more than a tenth of the steps that repeat an action"},
     {"sparse", "It is neither dense nor ending early, and no random episode reaches a goal"},
     {"survival", "It ends early, and its reward is steady and positive"},
+    {"alive bonus", "It ends early, and its reward is dense and positive"},
 };
 
 static void print_traits(void) {
