@@ -3,13 +3,15 @@
 import math
 from types import SimpleNamespace
 
-from glasstree.api import progress
 from helpers import release_only
 
 pytestmark = release_only
 
 
 def test_a_slow_run_says_once_how_long_it_will_take(monkeypatch, capsys):
+    # This loads the library, which must wait until the sanitizer run has left the test out.
+    from glasstree.api import progress  # noqa: PLC0415
+
     def messages(later_steps):
         bar = progress.Bar()
         for second in range(6):
