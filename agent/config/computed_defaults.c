@@ -1,6 +1,7 @@
 #include "config/computed_defaults.h"
 
 #include "base/floats.h"
+#include "config/settings.h"
 
 /* The general shapes serve up to this many discrete actions. */
 enum { FEW_ACTIONS = 3 };
@@ -17,12 +18,17 @@ static int action_depth(const gt_task_traits *task) {
     return GT_MIN(MAX_ACTION_DEPTH, (int)ceil(log2(task->actions)));
 }
 
+int gt_default_feature_count(int continuous_actions) {
+    const int count = continuous_actions + (continuous_actions < MAX_FEATURES ? 1 : 0);
+    return GT_MIN(count, GT_MAX_FEATURES);
+}
+
 void gt_default_trained_cdt(const gt_task_traits *task, gt_text *pairs) {
     if (has_many_actions(task)) {
         gt_text_add(pairs, "policy=cdt:1+%d:k%d", action_depth(task) + 1,
                     GT_MIN(MAX_FEATURES, task->actions));
     } else if (task->flags & GT_TRAIT_SEVERAL_OUTPUTS) {
-        gt_text_add(pairs, "policy=cdt:1+1:k%d", GT_MIN(MAX_FEATURES, task->actions + 1));
+        gt_text_add(pairs, "policy=cdt:1+1:k%d", gt_default_feature_count(task->actions));
     }
 }
 
@@ -31,6 +37,8 @@ void gt_default_distilled_cdt(const gt_task_traits *task, gt_text *pairs) {
     if (has_many_actions(task)) {
         gt_text_add(pairs, "policy=cdt:2+%d:k%d", action_depth(task) + 2,
                     GT_MIN(MAX_FEATURES, task->actions + 1));
+    } else if (task->flags & GT_TRAIT_SEVERAL_OUTPUTS) {
+        gt_text_add(pairs, "policy=cdt:2+2:k%d", gt_default_feature_count(task->actions));
     }
 }
 

@@ -6,6 +6,10 @@
 #include "base/text.h"
 #include "config/task_traits.h"
 
+/* Continuous actions are linear in a CDT's features, so each needs one to be independent. A few
+ * actions get one more, for the gates. */
+int gt_default_feature_count(int continuous_actions);
+
 void gt_default_trained_cdt(const gt_task_traits *task, gt_text *pairs);
 void gt_default_distilled_cdt(const gt_task_traits *task, gt_text *pairs);
 void gt_default_trained_sdt(const gt_task_traits *task, gt_text *pairs);

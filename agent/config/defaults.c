@@ -160,7 +160,8 @@ const gt_default gt_default_table[] = {
     {.commands = DISTILL, .task = "LunarLander-v3", .policy = "cdt:2+2", .settings = "dagger=1"},
     {.commands = DISTILL, .task = "LunarLander-v3", .policy = "cdt", .settings = "dagger=2"},
     {.commands = DISTILL, .policy = "cdt", .compute = gt_default_distilled_cdt,
-     .settings = "policy=cdt:2+4:k5 for 4 actions, and larger for more"},
+     .settings = "policy=cdt:2+4:k5 for 4 actions, and larger for more; cdt:2+2:k3 for 2 "
+                 "continuous actions, and a feature more for each further one"},
     {.commands = DISTILL, .policy = "cdt", .settings = "policy=cdt:2+2"},
     {.commands = DISTILL, .policy = "sdt", .settings = "policy=sdt:4"},
     {.commands = DISTILL, .policy = "mlp",

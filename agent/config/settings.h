@@ -156,6 +156,9 @@ typedef struct {
     double consistency;
 } gt_policy_settings;
 
+/* The most features that one tree of a cascade gives the next. */
+enum { GT_MAX_FEATURES = 64 };
+
 /* How a soft model chooses its action. */
 typedef struct {
     int mode;       /* a gt_mode */

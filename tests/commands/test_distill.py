@@ -183,3 +183,10 @@ def test_predict_prints_nothing_for_a_table_that_it_cannot_read():
 )
 def test_an_option_says_what_it_needs(words, message):
     assert message in refusal("distill", *words)
+
+
+def test_each_continuous_action_gets_a_feature_of_its_own():
+    flags = ["--teacher", "heuristic", "--backend", "native", "--harden", "none", "--dagger", 0]
+    brief = ["--demo-episodes", 5, "--min-updates", 1, "--epochs", 1, "--restarts", 1]
+    summary = result("distill", "LunarLanderContinuous-v3", *flags, *brief, "--episodes", 1)
+    assert summary["policy"] == "cdt:2+2:k3"

@@ -8,7 +8,7 @@
 #include "policy/policy.h"
 
 /* A path is one choice of leaf in every tree. Soft inference follows them all. */
-enum { GT_MAX_TREES = 8, GT_MAX_FEATURES = 64, GT_MAX_PATHS = 1 << GT_MAX_DEPTH };
+enum { GT_MAX_TREES = 8, GT_MAX_PATHS = 1 << GT_MAX_DEPTH };
 
 /* What gt_cascade_create() needs to know about one tree. */
 typedef struct {
