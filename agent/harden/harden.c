@@ -8,7 +8,8 @@
  *   0. Recover   recover/       For --harden formula, a teacher other than the soft model is asked
  *                               about made-up states, to find its own program. If that is exact and
  *                               the goal is agreement, it goes straight to stage 7.
- *   1. Cascade   here           The model becomes a cascade of soft trees. Each condition of rules
+ *   1. Cascade   starting_cascade.c
+ *                               The model becomes a cascade of soft trees. Each condition of rules
  *                               becomes a sigmoid gate, and a network gets an untrained cascade.
  *   2. Refit     refit.c        Each restart fits a cascade to the samples by gradient, prunes its
  *                               weights and makes its sigmoids steep. Its rules are one candidate.
@@ -25,7 +26,7 @@
  *                               rewritten (formula/shorten.c). One wins, in the real task if it
  *                               learnt on an approximation (finalists.c). limits.c says if a size
  *                               limit hurt it.
- *   7. Present   here           The winner is laid out, its features are named (names.c), and its
+ *   7. Present   present.c      The winner is laid out, its features are named (names.c), and its
  *                               thresholds move off the data's values (thresholds.c).
  *
  * A policy that is a table over discrete observations skips stages 1 to 7: see table/.
@@ -45,23 +46,18 @@
 #include "harden/generations.h"
 #include "harden/gradient/optimize.h"
 #include "harden/limits.h"
-#include "harden/names.h"
+#include "harden/present.h"
 #include "harden/recover/check.h"
 #include "harden/recover/recover.h"
 #include "harden/refit.h"
 #include "harden/selection.h"
+#include "harden/starting_cascade.h"
 #include "harden/table/harden_table.h"
-#include "harden/thresholds.h"
 #include "policy/cascade/cascade.h"
-#include "policy/cascade/soften.h"
 #include "policy/cascade/to_rules.h"
 #include "policy/model_teacher.h"
 #include "policy/rules_file.h"
 #include "policy/rules_policy.h"
-#include "policy/spec.h"
-#include "rules/passes/discrete_thresholds.h"
-#include "rules/passes/layout.h"
-#include "rules/passes/tidy.h"
 #include "train/action_scale.h"
 #include "train/held_out.h"
 
@@ -69,10 +65,6 @@
 enum { STREAM_HARDENING = 1 << 20, STREAM_DATASET, STREAM_RECOVERY };
 /* Branches of STREAM_HARDENING. Restart i takes STREAM_RESTARTS + i. */
 enum { STREAM_SHUFFLE, STREAM_EVALUATION, STREAM_SELECTION, STREAM_RESTARTS };
-
-/* A network is distilled into a cdt:2+3 with at least this many features, unless --policy names
- * another cascade. */
-enum { MIN_NETWORK_FEATURES = 3 };
 
 /* They follow the scores. */
 enum { GIVEN_FORMULA = GT_SCORE_FORMS, RECOVERED_FORMULA, GREEDY_TREE, MAX_FORMULA_CANDIDATES };
@@ -103,62 +95,6 @@ typedef struct {
 
 static bool is_naive(const gt_harden_settings *settings) {
     return settings->method == GT_METHOD_NAIVE;
-}
-
-static gt_status create_blank_cascade(job_hardener *hardener, const char *spec, gt_error *error) {
-    const gt_model *soft = hardener->job->model;
-    gt_policy_settings wanted = hardener->job->settings.policy;
-    wanted.spec = spec;
-    wanted.temperature = 1;
-    GT_TRY(gt_model_create(soft->env, &soft->spaces, &hardener->cascade, error));
-    gt_model *blank = hardener->cascade;
-    GT_TRY(gt_policy_create(&wanted, &soft->spaces, &blank->arena, &blank->policy, error));
-    if (!gt_as_cascade(blank->policy)) {
-        return GT_REFUSE(error, "--policy is \"%s\", but rules need a tree; name an sdt or a cdt",
-                         spec);
-    }
-    if (is_naive(hardener->settings)) {
-        return GT_REFUSE(error, "--method naive cuts a trained tree's own gates; leave it out");
-    }
-    return GT_OK;
-}
-
-/* Continuous actions are linear in the features, so each needs one to be independent. */
-static gt_status create_cascade_for_network(job_hardener *hardener, gt_error *error) {
-    const gt_spaces *spaces = &hardener->job->model->spaces;
-    const int needed = spaces->continuous ? GT_MIN(spaces->action_count, GT_MAX_FEATURES) : 0;
-    const char *spec =
-        gt_arena_format(&hardener->arena, "cdt:2+3:k%d", GT_MAX(MIN_NETWORK_FEATURES, needed));
-    GT_TRY(gt_arena_check(&hardener->arena, error));
-    return create_blank_cascade(hardener, spec, error);
-}
-
-static gt_status soften_rules(job_hardener *hardener, gt_error *error) {
-    const gt_model *model = hardener->job->model;
-    /* An oblique decision survives an axis-aligned refit only if it becomes a feature. */
-    const bool lifts_decisions =
-        hardener->settings->level >= GT_HARDEN_DECISIONS && !is_naive(hardener->settings);
-    const gt_rules *lifted = hardener->job->inputs.lifted_rules;
-    GT_TRY(gt_soften(lifted ? lifted : gt_as_rules(model->policy), model, "the rules",
-                     lifts_decisions, &hardener->cascade, error));
-    return gt_soften_calibrate(hardener->cascade, &hardener->dataset->subset, error);
-}
-
-static gt_status make_cascade(job_hardener *hardener, gt_error *error) {
-    const gt_job *job = hardener->job;
-    const gt_policy_class *kind = job->model->policy->kind;
-    /* In the other commands, --policy names the soft model itself. */
-    if (job->settings.command == GT_HARDEN && job->settings.policy.spec) {
-        return create_blank_cascade(hardener, job->settings.policy.spec, error);
-    }
-    if (!kind->is_hard && !gt_as_cascade(job->model->policy)) {
-        return create_cascade_for_network(hardener, error);
-    }
-    hardener->is_trained = true;
-    if (kind->is_hard) {
-        return soften_rules(hardener, error);
-    }
-    return gt_model_clone(job->model, &hardener->cascade, error);
 }
 
 static gt_status copy_samples(job_hardener *hardener, gt_error *error) {
@@ -344,26 +280,10 @@ static gt_status add_formula_candidates(job_hardener *hardener, gt_error *error)
     return GT_OK;
 }
 
-/* Gives the winner the form in which it is printed. Its actions change only on a threshold. */
 static gt_status present(job_hardener *hardener, gt_rules **rules, gt_error *error) {
-    const gt_env *env = hardener->job->env;
-    gt_arena *arena = &hardener->arena;
-    if (gt_makes_formulas(&hardener->evaluator)) {
-        GT_TRY(gt_rules_lay_out(rules, arena, error));
-    }
-    GT_TRY(gt_evaluator_visited_states(&hardener->evaluator, *rules, &hardener->visited, error));
-    GT_TRY(gt_name_features(*rules, &hardener->cascade->spaces, &hardener->visited, arena, error));
-    gt_rules_order_branches(*rules);
-    if (keeps_recovered(hardener)) {
-        gt_settle_comparisons(*rules, &hardener->cascade->spaces, &hardener->training_sample);
-    } else {
-        GT_TRY(gt_move_thresholds_off_samples(*rules, &hardener->training_sample,
-                                              hardener->settings->max_numbers, error));
-    }
-    if (env) {
-        GT_TRY(gt_rules_discretize_thresholds(rules, env, arena, error));
-    }
-    return GT_OK;
+    GT_TRY(gt_harden_report_smaller(&hardener->evaluator, *rules, error));
+    return gt_present_rules(&hardener->evaluator, hardener->job->env, keeps_recovered(hardener),
+                            rules, &hardener->visited, &hardener->arena, error);
 }
 
 /* Leaves the winner as the first candidate. */
@@ -380,7 +300,6 @@ static gt_status select_winner(job_hardener *hardener, gt_error *error) {
     GT_TRY(
         gt_choose_in_real_task(evaluator, hardener->candidates, hardener->candidate_count, error));
     gt_candidate *winner = &hardener->candidates[0];
-    GT_TRY(gt_harden_report_smaller(evaluator, winner->rules, error));
     return present(hardener, &winner->rules, error);
 }
 
@@ -400,7 +319,6 @@ static gt_status follow_policy_gradient(job_hardener *hardener, gt_error *error)
                                           gt_random_branch(hardener->random, STREAM_SELECTION),
                                           error));
     gt_evaluator_record(evaluator, "result", &winner->evaluation);
-    GT_TRY(gt_harden_report_smaller(evaluator, winner->rules, error));
     return present(hardener, &winner->rules, error);
 }
 
@@ -412,7 +330,6 @@ static gt_status present_recovered(job_hardener *hardener, gt_error *error) {
     GT_TRY(gt_evaluator_evaluate(evaluator, winner->rules, evaluator->episodes, &winner->evaluation,
                                  error));
     gt_evaluator_record(evaluator, "result", &winner->evaluation);
-    GT_TRY(gt_harden_report_smaller(evaluator, winner->rules, error));
     return present(hardener, &winner->rules, error);
 }
 
@@ -474,6 +391,7 @@ static gt_status save_winner(job_hardener *hardener, gt_error *error) {
 
 static gt_status harden(job_hardener *hardener, json_t **values, gt_error *error) {
     gt_job *job = hardener->job;
+    const gt_dataset *dataset = hardener->dataset;
     GT_TRY(gt_job_save(job, "soft.json", gt_job_soft_model(job), error));
     GT_TRY(gt_harden_report_before(job, hardener->dataset, values, error));
 
@@ -481,7 +399,8 @@ static gt_status harden(job_hardener *hardener, json_t **values, gt_error *error
     GT_TRY(gt_job_holds_table(job, &hardener->dataset->subset, &is_table, error));
     /* Of a table, only recovery needs the cascade, and only a teacher is recovered. */
     if (!is_table || !hardener->dataset->is_self_taught) {
-        GT_TRY(make_cascade(hardener, error));
+        GT_TRY(gt_starting_cascade(job, &dataset->subset, &hardener->cascade, &hardener->is_trained,
+                                   error));
     }
     GT_TRY(open_evaluator(hardener, error));
     GT_TRY(allocate_candidates(hardener, error));
