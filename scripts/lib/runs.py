@@ -12,9 +12,15 @@ from harness import ROOT, Result, glasstree
 CACHE = ROOT / "runs" / "reproduce"
 ONE_CORE = ["--threads", 1, "--workers", 1]
 FIRST_EPISODE = 1_000_000
+# Defaults are tuned on lower seeds, so that the reported ones stay unseen.
+FIRST_SEED = 1000
 
 T = TypeVar("T")
 U = TypeVar("U")
+
+
+def reported_seeds(count: int) -> range:
+    return range(FIRST_SEED, FIRST_SEED + count)
 
 
 def parallel_map(work: Callable[[T], U], items: Iterable[T]) -> list[U]:
@@ -40,7 +46,7 @@ def learn(name: str, seed: int, words: Sequence[object], *, alone: bool = False)
 
 
 def study(name: str, seeds: int, *words: object) -> list[Result]:
-    flags = ["--seeds", f"0-{seeds - 1}", "-o", CACHE / name, "--resume"]
+    flags = ["--seeds", f"{FIRST_SEED}-{FIRST_SEED + seeds - 1}", "-o", CACHE / name, "--resume"]
     groups: list[Result] = glasstree("study", *words, *flags)["groups"]
     return groups
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import mean
 
 from harness import ROOT, Result, glasstree, print_table
-from runs import CACHE, parallel_map
+from runs import CACHE, parallel_map, reported_seeds
 
 SHARED = ROOT.parent / "shared" / "data"
 # An imperfect guideline for the simulated cohort: it uses only two of the last three tests.
@@ -67,7 +67,7 @@ def fit(table: Path, name: str, flags: list[object], seed: int) -> Result:
 def cross_validate(table: Path, seeds: int) -> list[Result]:
     folds = table.parent / "folds" / table.name
     flags: list[object] = ["--trends", "--folds", folds if folds.exists() else 5]
-    return parallel_map(partial(fit, table, "folds-trends", flags), range(seeds))
+    return parallel_map(partial(fit, table, "folds-trends", flags), reported_seeds(seeds))
 
 
 def model_cells(runs: list[Result], *scores: Callable[[Result], float]) -> list[str]:
@@ -92,7 +92,7 @@ def transition_row(name: str, runs: list[Result]) -> list[object]:
 def analysis_row(table: Path, seeds: int) -> list[object]:
     """The soft tree's own analyses, on one set of held-out patients for each seed."""
     flags: list[object] = ["--trends", "--harden", "none", "--baselines", "off"]
-    runs = parallel_map(partial(fit, table, "soft-trends", flags), range(seeds))
+    runs = parallel_map(partial(fit, table, "soft-trends", flags), reported_seeds(seeds))
     trees = [
         glasstree("eval", run["run"], "--data", held_out(table, run), "--thresholds", "expected")
         for run in runs
@@ -150,7 +150,7 @@ def variant_cells(table: Path, guideline: Path, seeds: int) -> Iterator[list[obj
     base = ["--previous-action", "off", "--harden", "none", "--baselines", "off"]
 
     def learn(name: str, flags: list[str]) -> list[Result]:
-        return parallel_map(partial(fit, table, name, [*base, *flags]), range(seeds))
+        return parallel_map(partial(fit, table, name, [*base, *flags]), reported_seeds(seeds))
 
     for variant in VARIANTS:
         yield summary(learn(variant, variant.split()))

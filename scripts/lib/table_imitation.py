@@ -5,7 +5,7 @@ from functools import partial
 from statistics import mean
 
 from harness import Result, print_table
-from runs import demonstrations, evaluate, learn, parallel_map
+from runs import demonstrations, evaluate, learn, parallel_map, reported_seeds
 
 # The paper's accuracy and return: as trained, then discretised. A CDT has three discretised pairs:
 # its feature tree, its decision tree, and both.
@@ -67,7 +67,9 @@ def rows(seeds: int) -> Iterator[list[object]]:
     for env_id, policies in PAPER.items():
         demonstrations(env_id, PAPER_EPISODES, 0)
         for policy, published in policies.items():
-            jobs = [(preset, seed) for preset in ("paper", "default") for seed in range(seeds)]
+            jobs = [
+                (preset, seed) for preset in ("paper", "default") for seed in reported_seeds(seeds)
+            ]
             pairs = parallel_map(partial(measure, env_id, policy), jobs)
             ours = [cell(pairs[:seeds]), cell(pairs[seeds:])]
             yield [env_id, f"`{policy}`", "{}%, {}".format(*published[0]), *ours]
@@ -84,7 +86,9 @@ def naive_rows(seeds: int) -> Iterator[list[object]]:
         for policy, published in policies.items():
             cells = []
             for level, paper_figures in zip(LEVELS[policy[:3]], published[1:], strict=True):
-                ours = cell(parallel_map(partial(discretise, env_id, policy, level), range(seeds)))
+                ours = cell(
+                    parallel_map(partial(discretise, env_id, policy, level), reported_seeds(seeds))
+                )
                 cells.append("{} ({}%, {})".format(ours, *paper_figures))
             yield [env_id, f"`{policy}`", *[""] * (3 - len(cells)), *cells]
 

@@ -5,7 +5,7 @@ from functools import partial
 from statistics import mean
 
 from harness import Result, print_table
-from runs import evaluate, learn, parallel_map
+from runs import evaluate, learn, parallel_map, reported_seeds
 
 ENV_IDS = ("CartPole-v1", "Acrobot-v1", "MountainCar-v0", "LunarLander-v3")
 EPISODES = 500
@@ -25,7 +25,7 @@ def rows(seeds: int | None) -> Iterator[list[object]]:
             variants.insert(1, ("cdt", "gym"))
         for policy, backend in variants:
             count = seeds or SEEDS
-            runs = parallel_map(partial(soft_run, env_id, policy, backend), range(count))
+            runs = parallel_map(partial(soft_run, env_id, policy, backend), reported_seeds(count))
             returns = [run["score"] for run in runs]
             yield [
                 env_id,

@@ -13,7 +13,7 @@ import numpy as np
 from sklearn.tree import DecisionTreeClassifier
 
 from harness import Result, glasstree, print_table
-from runs import CACHE, FIRST_EPISODE, cached, learn, study
+from runs import CACHE, FIRST_EPISODE, cached, learn, reported_seeds, study
 
 EPISODES = 500
 CART_STEPS = 100_000
@@ -78,7 +78,7 @@ def span(runs: list[Result], key: str) -> str:
 def rule_row(words: list[str], seeds: int, episodes: int) -> list[object]:
     name = "_".join(word.strip("-") for word in words)
     (group,) = study(name, seeds, *words)
-    folders = [next((CACHE / name).rglob(f"seed-{seed}")) for seed in range(seeds)]
+    folders = [next((CACHE / name).rglob(f"seed-{seed}")) for seed in reported_seeds(seeds)]
     with ProcessPoolExecutor() as pool:
         runs = list(pool.map(partial(score_in_gymnasium, words[1], episodes), folders))
     return [
@@ -112,7 +112,7 @@ def walkers(seeds: int | None) -> None:
     for env_id in WALKERS:
         runs = [
             learn(f"walk_{env_id}", seed, ["train", env_id], alone=True)
-            for seed in range(seeds or 3)
+            for seed in reported_seeds(seeds or 3)
         ]
         with ProcessPoolExecutor() as pool:
             folders = [Path(run["run"]) for run in runs]
@@ -161,7 +161,9 @@ def against_cart(words: list[str], seed: int) -> Result:
 def cart_rows(seeds: int) -> Iterator[list[object]]:
     commands = [words for words in COMMANDS if words[1] not in CONTINUOUS]
     with ProcessPoolExecutor() as pool:
-        started = [pool.map(partial(against_cart, words), range(seeds)) for words in commands]
+        started = [
+            pool.map(partial(against_cart, words), reported_seeds(seeds)) for words in commands
+        ]
         for words, results in zip(commands, started, strict=True):
             runs = list(results)
             returns = [", ".join(f"{run[key]:.1f}" for run in runs) for key in ("score", "cart")]
