@@ -13,8 +13,11 @@ static bool is_word(const char *text, size_t length, const char *word) {
 
 /* A number, or 1 and 0 for True and False. Anything else is NaN. */
 static double read_value(const char *text, size_t length) {
-    if (is_word(text, length, "True") || is_word(text, length, "False")) {
-        return *text == 'T' ? 1 : 0;
+    if (is_word(text, length, "True") || is_word(text, length, "true")) {
+        return 1;
+    }
+    if (is_word(text, length, "False") || is_word(text, length, "false")) {
+        return 0;
     }
     json_t *number = json_loadb(text, length, JSON_DECODE_ANY, NULL);
     const double value = json_is_number(number) ? json_number_value(number) : NAN;
@@ -25,14 +28,8 @@ static double read_value(const char *text, size_t length) {
 static gt_status refuse_name(const gt_task *task, const char *item, gt_error *error) {
     char name[64];
     gt_format(name, sizeof name, "%.*s", (int)strcspn(item, "=&"), item);
-    if (!task->arguments) {
-        return GT_REFUSE(error,
-                         "the native %s takes no arguments, but got %s; leave it out, or use "
-                         "--backend gym",
-                         task->id, name);
-    }
     char names[256] = "max_episode_steps";
-    for (int i = 0; task->arguments[i].name; i++) {
+    for (int i = 0; task->arguments && task->arguments[i].name; i++) {
         const size_t length = strlen(names);
         gt_format(names + length, sizeof names - length, "|%s", task->arguments[i].name);
     }
@@ -49,7 +46,7 @@ static gt_status refuse_name(const gt_task *task, const char *item, gt_error *er
 static gt_status read_item(const gt_task *task, const char *item, gt_task_arguments *arguments,
                            gt_error *error) {
     const size_t name_length = strcspn(item, "=&");
-    if (!task->arguments || item[name_length] != '=') {
+    if (item[name_length] != '=') {
         return refuse_name(task, item, error);
     }
     const char *text = &item[name_length + 1];
@@ -63,7 +60,7 @@ static gt_status read_item(const gt_task *task, const char *item, gt_task_argume
         arguments->max_episode_steps = (int)value;
         return GT_OK;
     }
-    for (int i = 0; task->arguments[i].name; i++) {
+    for (int i = 0; task->arguments && task->arguments[i].name; i++) {
         const gt_task_argument *argument = &task->arguments[i];
         if (!is_word(item, name_length, argument->name)) {
             continue;

@@ -1,4 +1,4 @@
-/* The keyword arguments in a full task id, for a native task that takes some. */
+/* The keyword arguments in a full task id, for a native task. Each takes max_episode_steps. */
 #ifndef GT_ENVS_ARGUMENTS_H
 #define GT_ENVS_ARGUMENTS_H
 

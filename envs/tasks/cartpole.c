@@ -1,6 +1,12 @@
 /* CartPole-v1: Barto, Sutton and Anderson's pole on a cart, integrated by Euler's method. */
 #include "envs/task_simd.h"
 
+enum { SUTTON_BARTO_REWARD };
+static const gt_task_argument ARGUMENTS[] = {
+    [SUTTON_BARTO_REWARD] = {.name = "sutton_barto_reward", .above = -1, .below = 2},
+    {0},
+};
+
 typedef struct {
     gt_lane_doubles position, velocity, angle, angular_velocity;
 } cartpole_state;
@@ -53,12 +59,17 @@ static inline void step_vector(gt_task_block *block, int first) {
     doubles_store(&state->angle[first], angle);
     doubles_store(&state->angular_velocity[first], spin);
     const doubles observation[] = {position, velocity, angle, spin};
+    const double_bits has_failed = (double_bits)((doubles_abs(position) > POSITION_LIMIT) |
+                                                 (doubles_abs(angle) > ANGLE_LIMIT));
+    doubles reward = doubles_all(1);
+    if (block->arguments[SUTTON_BARTO_REWARD] != 0) {
+        reward = doubles_select(has_failed, doubles_all(-1), doubles_all(0));
+    }
     const gt_vector_outputs outputs = {
         .observation = observation,
         .observation_count = GT_COUNT(observation),
-        .reward = doubles_all(1),
-        .terminated = (double_bits)((doubles_abs(position) > POSITION_LIMIT) |
-                                    (doubles_abs(angle) > ANGLE_LIMIT)),
+        .reward = reward,
+        .terminated = has_failed,
     };
     gt_write_outputs(block, first, outputs);
 }
@@ -74,6 +85,7 @@ const gt_task GT_THIS_BUILD(gt_cartpole) = {
     .id = "CartPole-v1",
     /* It pushes the cart in the direction in which the pole is about to lean. */
     .heuristic = " if 3 * pole_angle + pole_angular_velocity > 0: return 1\n return 0\n",
+    .arguments = ARGUMENTS,
     .observation_bounds = OBSERVATION_BOUNDS,
     .max_episode_steps = 500,
     .state_size = sizeof(cartpole_state),

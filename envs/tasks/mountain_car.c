@@ -1,6 +1,12 @@
 /* MountainCar-v0: Moore's car, which is too weak to climb the hill without swinging. */
 #include "envs/task_simd.h"
 
+enum { GOAL_VELOCITY };
+static const gt_task_argument ARGUMENTS[] = {
+    [GOAL_VELOCITY] = {.name = "goal_velocity", .above = -1e3, .below = 1e3},
+    {0},
+};
+
 typedef struct {
     gt_lane_doubles position, velocity;
 } car_state;
@@ -35,7 +41,9 @@ static inline void step_vector(gt_task_block *block, int first) {
 
     doubles_store(&state->position[first], position);
     doubles_store(&state->velocity[first], velocity);
-    const double_bits reached_goal = (double_bits)((position >= GOAL_POSITION) & (velocity >= 0));
+    const double goal_velocity = block->arguments[GOAL_VELOCITY];
+    const double_bits reached_goal =
+        (double_bits)((position >= GOAL_POSITION) & (velocity >= goal_velocity));
     const doubles observation[] = {position, velocity};
     const gt_vector_outputs outputs = {
         .observation = observation,
@@ -56,6 +64,7 @@ const gt_task GT_THIS_BUILD(gt_mountain_car) = {
     .id = "MountainCar-v0",
     /* It pushes in the direction in which the car moves. */
     .heuristic = " if velocity > 0: return 2\n return 0\n",
+    .arguments = ARGUMENTS,
     .observation_bounds = OBSERVATION_BOUNDS,
     .max_episode_steps = 200,
     .state_size = sizeof(car_state),

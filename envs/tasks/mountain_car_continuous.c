@@ -2,6 +2,12 @@
  * rounds the state to float32 at every step, so most of the arithmetic here is in floats. */
 #include "envs/task_simd.h"
 
+enum { GOAL_VELOCITY };
+static const gt_task_argument ARGUMENTS[] = {
+    [GOAL_VELOCITY] = {.name = "goal_velocity", .above = -1e3, .below = 1e3},
+    {0},
+};
+
 typedef struct {
     gt_lane_doubles position, velocity;
 } car_state;
@@ -43,7 +49,9 @@ static inline void step_vector(gt_task_block *block, int first) {
 
     doubles_store(&state->position[first], position);
     doubles_store(&state->velocity[first], velocity);
-    const double_bits reached_goal = (double_bits)((position >= GOAL_POSITION) & (velocity >= 0));
+    const double goal_velocity = (float)block->arguments[GOAL_VELOCITY];
+    const double_bits reached_goal =
+        (double_bits)((position >= GOAL_POSITION) & (velocity >= goal_velocity));
     const doubles observation[] = {position, velocity};
     const gt_vector_outputs outputs = {
         .observation = observation,
@@ -65,6 +73,7 @@ const gt_task GT_THIS_BUILD(gt_mountain_car_continuous) = {
     .id = "MountainCarContinuous-v0",
     /* It gives full throttle in the direction in which the car moves. */
     .heuristic = " if velocity > 0: return (1,)\n return (-1,)\n",
+    .arguments = ARGUMENTS,
     .observation_bounds = OBSERVATION_BOUNDS,
     .max_episode_steps = 999,
     .state_size = sizeof(car_state),

@@ -1,6 +1,12 @@
 /* Pendulum-v1: a rod to swing up and hold, with a motor that is too weak to lift it. */
 #include "envs/task_simd.h"
 
+enum { GRAVITY };
+static const gt_task_argument ARGUMENTS[] = {
+    [GRAVITY] = {.name = "g", .fallback = 10, .above = -1e3, .below = 1e3},
+    {0},
+};
+
 typedef struct {
     gt_lane_doubles angle, angular_velocity; /* the angle is 0 when the rod is upright */
     gt_lane_doubles sine; /* of the angle, which both the observation and the next step need */
@@ -9,8 +15,8 @@ typedef struct {
 static const double MAX_SPEED = 8;
 static const double MAX_TORQUE = 2;
 static const double TIME_STEP = 0.05;
-/* The angular accelerations, for a rod of unit mass and length under a gravity of 10. */
-static const double GRAVITY_GAIN = 15;
+/* The angular accelerations, for a rod of unit mass and length. */
+static const double GRAVITY_GAIN = 1.5;
 static const double TORQUE_GAIN = 3;
 
 static void reset(gt_task_block *block, int lane) {
@@ -37,7 +43,8 @@ static inline void step_vector(gt_task_block *block, int first) {
     const doubles push = doubles_round_to_float(TORQUE_GAIN * torque);
     const doubles tilt = doubles_wrap_angle(angle);
     const doubles cost = tilt * tilt + 0.1 * spin * spin + effort;
-    const doubles acceleration = GRAVITY_GAIN * doubles_load(&state->sine[first]) + push;
+    const double pull = GRAVITY_GAIN * block->arguments[GRAVITY];
+    const doubles acceleration = pull * doubles_load(&state->sine[first]) + push;
     spin = doubles_clamp(spin + acceleration * TIME_STEP, -MAX_SPEED, MAX_SPEED);
     angle += spin * TIME_STEP;
     const doubles_sine_cosine rod = doubles_sincos(angle);
@@ -62,6 +69,7 @@ static const float OBSERVATION_BOUNDS[][2] = {{-1, 1}, {-1, 1}, {-8, 8}};
 
 const gt_task GT_THIS_BUILD(gt_pendulum) = {
     .id = "Pendulum-v1",
+    .arguments = ARGUMENTS,
     .observation_bounds = OBSERVATION_BOUNDS,
     .max_episode_steps = 200,
     .state_size = sizeof(pendulum_state),

@@ -163,7 +163,10 @@ def test_the_paper_preset_updates_once_an_episode():
         ([*NATIVE_LANDER, "--env-arg", "gravity=5"], "gravity=5; give a number above -12"),
         ([*NATIVE_LANDER, "--env-arg", "gravty=-5"], "gravty; did you mean gravity?"),
         ([*NATIVE_LANDER, "--wrapper", "toys:wrap"], "leave out --wrapper"),
-        (["train", "Pendulum-v1", "--backend", "native", "--env-arg", "g=5"], "got g; leave it"),
+        (
+            ["train", "Pendulum-v1", "--backend", "native", "--env-arg", "mass=5"],
+            "no argument mass",
+        ),
         (["eval", "absent"], "cannot read absent"),
         (["eval", "."], "no model.json"),
     ],

@@ -7,6 +7,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
+from glasstree.tasks import split_id
 from helpers import BUILD, long_under_asan
 
 NO_SUCH_KERNEL = 77
@@ -25,6 +26,19 @@ SOLVERS = {
     "Pendulum-v1": lambda x: 0.5,
     "MountainCarContinuous-v0": lambda x: 1.0 if x[1] > 0 else -1.0,
 }
+# Full ids with every argument of Gymnasium's constructors, and with other time limits.
+WITH_ARGUMENTS = [
+    "CartPole-v1?sutton_barto_reward=true&max_episode_steps=60",
+    "MountainCar-v0?goal_velocity=0.03&max_episode_steps=260",
+    "Acrobot-v1?max_episode_steps=120",
+    "Pendulum-v1?g=12.3&max_episode_steps=30",
+    "MountainCarContinuous-v0?goal_velocity=0.03&max_episode_steps=200",
+]
+
+
+def make(full_id):
+    task, arguments, _ = split_id(full_id)
+    return task, gym.make(task, **arguments)
 
 
 def take(env, action):
@@ -49,13 +63,14 @@ def native(task, mode, rows):
     return np.frombuffer(outputs[0]).reshape(len(rows), -1)
 
 
-@pytest.mark.parametrize("task", RANGES)
+@pytest.mark.parametrize("full_id", [*RANGES, *WITH_ARGUMENTS])
 @long_under_asan
-def test_one_step_from_any_state(task):
+def test_one_step_from_any_state(full_id):
     random = np.random.default_rng(0)
-    env = gym.make(task).unwrapped
+    task, env = make(full_id)
+    env = env.unwrapped
     rows, expected = [], []
-    for _ in range(5000):
+    for _ in range(5000 if task == full_id else 500):
         state = random.uniform(*np.transpose(RANGES[task]))
         if env.action_space.shape:
             state = state.astype(np.float32).astype(float)
@@ -72,12 +87,12 @@ def test_one_step_from_any_state(task):
             state = [*state, np.sin(state[0])]
         rows.append([*state, *[0] * (8 - len(state)), action])
     assert task == "Pendulum-v1" or 0 < np.mean(np.array(expected)[:, -1]) < 1
-    np.testing.assert_allclose(native(task, "states", rows), expected, rtol=3e-7, atol=2e-7)
+    np.testing.assert_allclose(native(full_id, "states", rows), expected, rtol=3e-7, atol=2e-7)
 
 
-@pytest.mark.parametrize("task", RANGES)
-def test_whole_episodes_from_the_same_seeds(task):
-    env = gym.make(task)
+@pytest.mark.parametrize("full_id", [*RANGES, *WITH_ARGUMENTS])
+def test_whole_episodes_from_the_same_seeds(full_id):
+    task, env = make(full_id)
     seeds = [0, 1, 2**32 - 1, 2**32, 2**53 - 1, 2**62 + 2**20, 7, 8, 9]
     observation, _ = env.reset(seed=seeds[0])
     final = np.zeros_like(observation)
@@ -92,7 +107,7 @@ def test_whole_episodes_from_the_same_seeds(task):
             rows.append([next_seed, action])
             expected.append([*observation, reward, end, *final])
     assert {2 if task == "Pendulum-v1" else 1, 2} <= {row[len(final) + 1] for row in expected}
-    np.testing.assert_allclose(native(task, "episodes", rows), expected, rtol=1e-5, atol=1e-5)
+    np.testing.assert_allclose(native(full_id, "episodes", rows), expected, rtol=1e-5, atol=1e-5)
 
 
 @pytest.mark.parametrize("task", [*RANGES, "LunarLander-v3", "LunarLanderContinuous-v3"])

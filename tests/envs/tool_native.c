@@ -5,6 +5,7 @@
  * In `episodes` the first row resets, and each seed is that of the next episode to start. */
 #include "env/catalog.h"
 #include "env/env.h"
+#include "envs/arguments.h"
 #include "envs/tasks.h"
 
 #include <stdio.h>
@@ -27,7 +28,7 @@ static void write_floats(const float *values, int count) {
 }
 
 /* The state of each classic task consists of gt_lane_doubles, in the order of Gymnasium's state. */
-static void step_from_states(const gt_task *task) {
+static void step_from_states(const gt_task *task, const gt_task_arguments *arguments) {
     _Alignas(64) gt_lane_doubles state[MAX_QUANTITIES] = {{0}};
     float observation[MAX_QUANTITIES];
     float action = 0;
@@ -36,6 +37,7 @@ static void step_from_states(const gt_task *task) {
         .state = state,
         .lane_count = 1,
         .running = {true},
+        .arguments = arguments->values,
         .action_width = 1,
         .observation_count = gt_catalog_find(task->id)->observation_count,
         .actions = &action,
@@ -90,7 +92,12 @@ int main(int argc, char **argv) {
         return NO_SUCH_KERNEL;
     }
     if (strcmp(argv[2], "states") == 0) {
-        step_from_states(gt_task_find(argv[1], instruction_set));
+        const gt_task *task = gt_task_find(argv[1], instruction_set);
+        gt_task_arguments arguments;
+        if (gt_task_arguments_read(task, argv[1], &arguments, NULL) != GT_OK) {
+            return 1;
+        }
+        step_from_states(task, &arguments);
         return 0;
     }
     gt_options *options = NULL;
