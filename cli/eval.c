@@ -55,6 +55,10 @@ static gt_status run(invocation *call, gt_error *error) {
         return refuse(error, "eval needs MODEL, or else --teacher with --env, as in: %s",
                       eval_command.example);
     }
+    const gt_status status = protect_inputs(call, error);
+    if (status != GT_OK) {
+        return status;
+    }
     if (has_teacher) {
         return evaluate_teacher(call, error);
     }

@@ -3,6 +3,7 @@
 #include <glasstree/clinical.h>
 #include <glasstree/train.h>
 
+#include "base/files.h"
 #include "base/result.h"
 #include "clinical/follow.h"
 #include "clinical/scorecard.h"
@@ -11,34 +12,112 @@
 #include "rollout/score.h"
 #include "train/held_out.h"
 
+/* An evaluation of a model, or else of a teacher, on a task. */
+typedef struct {
+    const gt_model *model;
+    const gt_teacher *teacher;
+    const gt_env *env;
+    gt_settings settings;
+    gt_score score;
+} task_evaluation;
+
+/* outcomes: [episodes], or NULL */
+static gt_status play(task_evaluation *evaluation, gt_episode_outcome *outcomes, gt_error *error) {
+    const gt_settings *settings = &evaluation->settings;
+    gt_monitor monitor;
+    gt_monitor_init(&monitor, settings->listener);
+    const gt_episode_plan plan = {
+        .first_seed = settings->seed,
+        .episodes = settings->episodes,
+        .monitor = &monitor,
+        .outcomes = outcomes,
+    };
+    if (evaluation->model) {
+        return gt_score_model(evaluation->model, (gt_mode)settings->inference.mode, evaluation->env,
+                              &plan, &evaluation->score, error);
+    }
+    gt_monitor_begin(&monitor, "scoring the teacher", "episodes", 0, settings->episodes);
+    return gt_score_teacher(evaluation->teacher, evaluation->env, &plan, &evaluation->score, error);
+}
+
+static gt_status play_and_write(task_evaluation *evaluation, gt_atomic_file *file, gt_arena *arena,
+                                gt_error *error) {
+    const int episodes = evaluation->settings.episodes;
+    gt_episode_outcome *outcomes = GT_NEW(arena, gt_episode_outcome, episodes);
+    GT_TRY(gt_arena_check(arena, error));
+    GT_TRY(play(evaluation, outcomes, error));
+    gt_text rows = {0};
+    gt_text_add(&rows, GT_OUTCOME_COLUMNS "\n");
+    for (int episode = 0; episode < episodes; episode++) {
+        gt_episode_outcome_add_cells(&rows, &outcomes[episode]);
+    }
+    const gt_status status = gt_atomic_file_add(file, &rows, error);
+    gt_text_free(&rows);
+    return status;
+}
+
+/* The file is opened first, so that a bad path costs no episodes. */
+static gt_status play_into_file(task_evaluation *evaluation, gt_error *error) {
+    const gt_output_settings *output = &evaluation->settings.output;
+    gt_atomic_file file;
+    GT_TRY(gt_atomic_file_open_new(&file, output->path, output->force, error));
+    gt_arena arena = {0};
+    const gt_status status = play_and_write(evaluation, &file, &arena, error);
+    gt_arena_free(&arena);
+    return gt_atomic_file_close(&file, status, error);
+}
+
+static gt_status report(const task_evaluation *evaluation, gt_result **result, gt_error *error) {
+    const gt_score *score = &evaluation->score;
+    gt_text summary = {0};
+    json_t *values = gt_score_to_json(score, evaluation->env);
+    if (evaluation->model) {
+        const gt_mode mode = gt_model_mode(evaluation->model, evaluation->settings.inference.mode);
+        values =
+            gt_json_merge(values, json_pack("{ss}", "mode", gt_choice_word(GT_MODES, mode).text));
+    } else {
+        const char *name = evaluation->teacher->def.name;
+        values = gt_json_merge(values, json_pack("{so}", "teacher", gt_json_text(name)));
+        gt_text_add(&summary, "The teacher %s\n", name);
+    }
+    gt_text notes = {0};
+    gt_env_add_notes(evaluation->env, &notes);
+    gt_teacher_add_notes(evaluation->teacher, &notes);
+    values = gt_json_merge(values, json_pack("{sI so}", "steps", (json_int_t)score->steps, "notes",
+                                             gt_json_lines(&notes)));
+    gt_text_free(&notes);
+
+    gt_score_describe(values, &summary);
+    gt_score_describe_spread(score, &summary);
+    gt_result_add_notes(&summary, values);
+    if (evaluation->settings.output.path) {
+        gt_text_add(&summary, "Saved in %s\n", evaluation->settings.output.path);
+    }
+    return gt_result_create(values, &summary, result, error);
+}
+
+/* A program may evaluate with the options that it trained with, whose "out" is the run's folder. */
+static bool asks_for_file(const gt_options *options) {
+    return gt_options_get(options, "out") && gt_options_command(options) == GT_EVAL;
+}
+
+static gt_status evaluate_on_task(task_evaluation *evaluation, const gt_options *options,
+                                  gt_result **result, gt_error *error) {
+    gt_settings_read(&evaluation->settings, GT_EVAL, options);
+    if (asks_for_file(options)) {
+        GT_TRY(play_into_file(evaluation, error));
+    } else {
+        evaluation->settings.output.path = NULL;
+        GT_TRY(play(evaluation, NULL, error));
+    }
+    return report(evaluation, result, error);
+}
+
 gt_status gt_evaluate(const gt_model *model, gt_env *env, const gt_options *options,
                       gt_result **result, gt_error *error) {
     GT_TRY(gt_thresholds_check(model, options, error));
-    gt_settings settings;
-    gt_settings_read(&settings, GT_EVAL, options);
-    gt_monitor monitor;
-    gt_monitor_init(&monitor, settings.listener);
-
-    const gt_episode_plan plan = {
-        .first_seed = settings.seed,
-        .episodes = settings.episodes,
-        .monitor = &monitor,
-    };
-    gt_score score;
-    GT_TRY(gt_score_model(model, (gt_mode)settings.inference.mode, env, &plan, &score, error));
-
-    const gt_word mode = gt_choice_word(GT_MODES, gt_model_mode(model, settings.inference.mode));
-    gt_text notes = {0};
-    gt_env_add_notes(env, &notes);
-    json_t *values =
-        gt_json_merge(gt_score_to_json(&score, env),
-                      json_pack("{ss sI so}", "mode", mode.text, "steps", (json_int_t)score.steps,
-                                "notes", gt_json_lines(&notes)));
-    gt_text_free(&notes);
-    gt_text summary = {0};
-    gt_score_describe(values, &summary);
-    gt_result_add_notes(&summary, values);
-    return gt_result_create(values, &summary, result, error);
+    task_evaluation evaluation = {.model = model, .env = env};
+    return evaluate_on_task(&evaluation, options, result, error);
 }
 
 gt_status gt_evaluate_teacher(gt_env *env, gt_teacher *teacher, const gt_options *options,
@@ -46,28 +125,8 @@ gt_status gt_evaluate_teacher(gt_env *env, gt_teacher *teacher, const gt_options
     static const char *const MODEL_OPTIONS[] = {"data", "mode", "thresholds"};
     GT_TRY(gt_options_forbid(options, MODEL_OPTIONS, GT_COUNT(MODEL_OPTIONS),
                              "a model, and not --teacher", error));
-    gt_settings settings;
-    gt_settings_read(&settings, GT_EVAL, options);
-    gt_monitor monitor;
-    gt_monitor_init(&monitor, settings.listener);
-
-    const gt_demonstration demonstration = {.env = env, .teacher = teacher, .monitor = &monitor};
-    gt_score score;
-    gt_monitor_begin(&monitor, "scoring the teacher", "episodes", 0, settings.episodes);
-    GT_TRY(gt_demonstrate(&demonstration, settings.seed, settings.episodes, NULL, &score, error));
-
-    gt_text notes = {0};
-    gt_env_add_notes(env, &notes);
-    gt_teacher_add_notes(teacher, &notes);
-    json_t *details = json_pack("{so so}", "teacher", gt_json_text(teacher->def.name), "notes",
-                                gt_json_lines(&notes));
-    json_t *values = gt_json_merge(gt_score_to_json(&score, env), details);
-    gt_text_free(&notes);
-    gt_text summary = {0};
-    gt_text_add(&summary, "The teacher %s\n", teacher->def.name);
-    gt_score_describe(values, &summary);
-    gt_result_add_notes(&summary, values);
-    return gt_result_create(values, &summary, result, error);
+    task_evaluation evaluation = {.teacher = teacher, .env = env};
+    return evaluate_on_task(&evaluation, options, result, error);
 }
 
 /* Reads the table into `visits`, which the caller frees, and scores the model on every patient. */
@@ -189,6 +248,10 @@ gt_status gt_evaluate_table(const gt_model *model, const char *path, const gt_op
     GT_TRY(gt_thresholds_check(model, options, error));
     GT_TRY(gt_options_forbid(options, TASK_OPTIONS, GT_COUNT(TASK_OPTIONS),
                              "a task, and not --data", error));
+    if (asks_for_file(options)) {
+        return GT_REFUSE(error, "-o writes the episodes of a task, and --data plays none; leave it "
+                                "out, or use predict for a row for each row of the table");
+    }
     if (model->spaces.continuous && !model->schema) {
         return evaluate_demonstrations(model, path, options, result, error);
     }

@@ -5,7 +5,7 @@
 /* The names are in the order of gt_command. */
 #define GT_COMMANDS                                                                                \
     "train|distill|harden|record|eval|predict|export|show|serve|doctor|fit|synth|audit|explain|"   \
-    "report|keygen|completion|study"
+    "report|compare|keygen|completion|study"
 
 typedef enum {
     GT_TRAIN,
@@ -23,6 +23,7 @@ typedef enum {
     GT_AUDIT,
     GT_EXPLAIN,
     GT_REPORT,
+    GT_COMPARE,
     GT_KEYGEN,
     GT_COMPLETION,
     GT_STUDY

@@ -6,6 +6,7 @@ enum {
     HARDEN = 1 << GT_HARDEN,
     RECORD = 1 << GT_RECORD,
     EVAL = 1 << GT_EVAL,
+    COMPARE = 1 << GT_COMPARE,
     PREDICT = 1 << GT_PREDICT,
     EXPORT = 1 << GT_EXPORT,
     SERVE = 1 << GT_SERVE,
@@ -26,7 +27,7 @@ enum {
     /* They read observations from a table. */
     READ = COPY | PREDICT | EXPORT | EXPLAIN,
     /* They open an environment. */
-    PLAY = RUN | RECORD | EVAL | EXPORT | EXPLAIN,
+    PLAY = RUN | RECORD | EVAL | COMPARE | EXPORT | EXPLAIN,
     /* They read a table of patients' visits. */
     VISITS = FIT | EVAL | PREDICT | AUDIT | EXPORT | SHOW | EXPLAIN,
     /* They have so few options that --help lists them all. */
@@ -106,8 +107,21 @@ const gt_option gt_option_table[] = {
     TEXT("env", env.id,
          HARDEN | EVAL | EXPORT | EXPLAIN | REPORT | COMMON(HARDEN | EVAL | EXPORT | EXPLAIN),
          "ENV", NULL, "Environment id, if not the model's"),
-    INT("episodes", episodes, RUN | EVAL | COMMON(TRAIN | HARDEN | EVAL), "100", 1, 1e8,
-        "Number of evaluation episodes"),
+    TEXT("sweep", sweep.arguments, COMPARE | REPEATED | COMMON(COMPARE), "NAME=X,Y,Z", NULL,
+         "Play at each value of an argument of the task, or of max_episode_steps; repeat it for a "
+         "grid"),
+    TEXT("observation_noise", sweep.noise, COMPARE | COMMON(COMPARE), "X,Y", NULL,
+         "Play at each level of Gaussian noise on what the policies see, in standard deviations of "
+         "each input"),
+    TEXT("env", env.id, COMPARE | COMMON(COMPARE), "ENV", NULL,
+         "Environment id, if not the first model's"),
+    INT("episodes", episodes, RUN | EVAL | COMPARE | COMMON(TRAIN | HARDEN | EVAL | COMPARE), "100",
+        1, 1e8, "Number of evaluation episodes"),
+    TEXT("out", output.path, EVAL | COMMON(EVAL), "FILE", NULL,
+         "CSV file to write, with a row for each episode"),
+    TEXT("out", output.path, COMPARE | COMMON(COMPARE), "DIR", NULL,
+         "Folder to write the rows, the episodes and the chart in"),
+    SWITCH("force", output.force, EVAL | COMPARE, "Overwrite what -o wrote before"),
     INT("episodes", episodes, RECORD | COMMON(RECORD), "100", 1, 1e8,
         "Number of episodes to record"),
     INT64("seed", seed, RECORD | COMMON(RECORD), "0", 0, MAX_EXACT, "Random seed"),
@@ -115,7 +129,7 @@ const gt_option gt_option_table[] = {
     TEXT("out", output.path, AUDIT, "FILE", NULL, "CSV file to write, with a row for each visit"),
     SWITCH("force", output.force, RECORD | SYNTH | AUDIT | EXPLAIN | COMMON(RECORD | EXPLAIN),
            "Overwrite the file"),
-    INT64("seed", seed, EVAL | EXPLAIN | COMMON(EVAL), "0", 0, MAX_EXACT,
+    INT64("seed", seed, EVAL | COMPARE | EXPLAIN | COMMON(EVAL | COMPARE), "0", 0, MAX_EXACT,
           "Episode i is reset with this seed plus i"),
     CHOICE("to", export_format, EXPORT | COMMON(EXPORT), "python|c|svg|dot|onnx", NULL,
            "Output format"),
@@ -250,8 +264,8 @@ const gt_option gt_option_table[] = {
     TEXT("teacher", teacher.name,
          COPY | RECORD | EVAL | EXPLAIN | COMMON(COPY | RECORD | EVAL | EXPLAIN | STUDY), "T", NULL,
          "Expert: heuristic, a model, py:module:name, sb3:ALGO:FILE or onnx:FILE"),
-    TEXT("vecnormalize", teacher.vecnormalize, COPY | RECORD | EVAL | EXPLAIN | COMMON(RECORD),
-         "FILE", NULL,
+    TEXT("vecnormalize", teacher.vecnormalize,
+         COPY | RECORD | EVAL | COMPARE | EXPLAIN | COMMON(RECORD), "FILE", NULL,
          "VecNormalize file of an sb3 teacher, if not next to it, or none"),
 #undef GROUP
 
@@ -303,16 +317,17 @@ const gt_option gt_option_table[] = {
 #undef GROUP
 
 #define GROUP "Environment"
-    CHOICE("backend", env.backend, PLAY | COMMON(TRAIN | RECORD | EVAL), "auto|native|gym", "auto",
+    CHOICE("backend", env.backend, PLAY | COMMON(TRAIN | RECORD | EVAL | COMPARE),
+           "auto|native|gym", "auto",
            "auto uses the built-in C task if there is one, else Gymnasium"),
-    TEXT("env_arg", env.arguments, PLAY | REPEATED | COMMON(TRAIN | RECORD | EVAL),
+    TEXT("env_arg", env.arguments, PLAY | REPEATED | COMMON(TRAIN | RECORD | EVAL | COMPARE),
          "NAME=VALUE", NULL,
          "Keyword argument for gymnasium.make(): a Python literal, or text"),
-    TEXT("wrapper", env.wrappers, PLAY | REPORT | REPEATED | COMMON(RECORD | EVAL),
+    TEXT("wrapper", env.wrappers, PLAY | REPORT | REPEATED | COMMON(RECORD),
          "MODULE:FUNCTION", NULL,
          "Function that wraps the environment; repeat it for several, in order"),
-    INT("max_episode_steps", env.max_episode_steps, PLAY | COMMON(RECORD | EVAL), "0", 0, 100000,
-        "Truncate episodes at this length; 0 keeps the task's limit"),
+    INT("max_episode_steps", env.max_episode_steps, PLAY | COMMON(RECORD | EVAL | COMPARE), "0", 0,
+        100000, "Truncate episodes at this length; 0 keeps the task's limit"),
     TEXT("feature_names", env.feature_names, PLAY & ~EXPORT, "NAMES", NULL,
          "Names of the observation's features, separated by commas"),
     TEXT("connect", bridge.connect, PLAY | INCIDENTAL, "ADDRESS", NULL,

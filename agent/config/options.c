@@ -214,6 +214,10 @@ const char *gt_options_get(const gt_options *options, const char *name) {
     return row < 0 ? NULL : options->given[row];
 }
 
+gt_command gt_options_command(const gt_options *options) {
+    return options->command;
+}
+
 bool gt_options_has_row(const gt_options *options, int row) {
     return gt_option_applies(&gt_option_table[row], options->commands);
 }

@@ -30,6 +30,9 @@ gt_status gt_options_forbid(const gt_options *options, const char *const *names,
  * what gt_settings_to_json() returned. Refuses if one of them is already set to another value. */
 gt_status gt_options_restore(gt_options *options, const json_t *stored, gt_error *error);
 
+/* Returns the command that the options were created for. In a study, it is that of the runs. */
+gt_command gt_options_command(const gt_options *options);
+
 /* Returns whether that row of gt_option_table applies to these options. */
 bool gt_options_has_row(const gt_options *options, int row);
 

@@ -272,6 +272,12 @@ typedef struct {
     bool signs;
 } gt_explain_settings;
 
+/* What `glasstree compare` varies. */
+typedef struct {
+    const char *arguments; /* Each line is one NAME=X,Y,Z. */
+    const char *noise;     /* This is a list of standard deviations, separated by commas. */
+} gt_sweep_settings;
+
 /* The grid of a study, and where it runs. */
 typedef struct {
     const char *seeds;
@@ -302,6 +308,7 @@ typedef struct {
     int export_dtype; /* an index of GT_DTYPES, or -1 for the model's own */
     gt_output_settings output;
     gt_env_settings env;
+    gt_sweep_settings sweep;
     gt_bridge_settings bridge;
     gt_server_settings server;
     gt_teacher_settings teacher;

@@ -198,6 +198,15 @@ gt_status gt_demonstrate(const gt_demonstration *demonstration, int64_t first_se
     return play_episodes(demonstration, &plan, samples, score, error);
 }
 
+gt_status gt_score_teacher(const gt_teacher *teacher, const gt_env *env,
+                           const gt_episode_plan *plan, gt_score *score, gt_error *error) {
+    const gt_demonstration demonstration = {
+        .env = env, .teacher = teacher, .monitor = plan->monitor};
+    gt_episode_plan counted = *plan;
+    counted.counts_episodes = true;
+    return play_episodes(&demonstration, &counted, NULL, score, error);
+}
+
 gt_status gt_demonstrate_steps(const gt_demonstration *demonstration, int64_t first_seed,
                                int64_t steps, gt_samples *samples, gt_score *score,
                                gt_error *error) {

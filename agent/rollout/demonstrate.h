@@ -22,6 +22,10 @@ gt_samples gt_samples_for(const gt_env *env, const gt_teacher *teacher);
 gt_status gt_demonstrate(const gt_demonstration *demonstration, int64_t first_seed, int episodes,
                          gt_samples *samples, gt_score *score, gt_error *error);
 
+/* Plays the plan's episodes with the teacher's own actions, and counts them on its monitor. */
+gt_status gt_score_teacher(const gt_teacher *teacher, const gt_env *env,
+                           const gt_episode_plan *plan, gt_score *score, gt_error *error);
+
 /* Adds whole episodes, ten or more, until `samples` has grown by at least `steps`. Counts steps on
  * the monitor. */
 gt_status gt_demonstrate_steps(const gt_demonstration *demonstration, int64_t first_seed,

@@ -49,12 +49,45 @@ static void begin_episode(episode_runner *runner, int slot, int episode) {
     runner->vector->seeds[slot] = episode_seed(runner->plan, runner->next_episodes[slot]);
 }
 
-static void end_episode(episode_runner *runner, int slot) {
-    runner->plan->returns[runner->episodes[slot]] = runner->returns[slot];
-    runner->steps += runner->episode_steps[slot];
-    if (runner->share.terminations && (runner->vector->step.ends[slot] & GT_TERMINATED)) {
-        (*runner->share.terminations)++;
+static bool is_worse(const gt_episode_outcome *outcome, const gt_episode_outcome *other) {
+    if (outcome->total_reward != other->total_reward) {
+        return outcome->total_reward < other->total_reward;
     }
+    return outcome->seed < other->seed;
+}
+
+static void keep_if_among_worst(gt_score *score, const gt_episode_outcome *outcome) {
+    if (score->worst_count < GT_WORST_EPISODES) {
+        score->worst_count++;
+    } else if (!is_worse(outcome, &score->worst[GT_WORST_EPISODES - 1])) {
+        return;
+    }
+    int place = score->worst_count - 1;
+    while (place > 0 && is_worse(outcome, &score->worst[place - 1])) {
+        score->worst[place] = score->worst[place - 1];
+        place--;
+    }
+    score->worst[place] = *outcome;
+}
+
+static void end_episode(episode_runner *runner, int slot) {
+    const gt_episode_plan *plan = runner->plan;
+    const int episode = runner->episodes[slot];
+    const gt_episode_outcome outcome = {
+        .seed = episode_seed(plan, episode),
+        .total_reward = runner->returns[slot],
+        .length = runner->episode_steps[slot],
+        .terminated = (runner->vector->step.ends[slot] & GT_TERMINATED) != 0,
+    };
+    plan->returns[episode] = outcome.total_reward;
+    if (plan->outcomes) {
+        plan->outcomes[episode] = outcome;
+    }
+    if (runner->share.score) {
+        runner->share.score->terminations += outcome.terminated ? 1 : 0;
+        keep_if_among_worst(runner->share.score, &outcome);
+    }
+    runner->steps += outcome.length;
     runner->playing--;
     runner->unreported++;
     begin_episode(runner, slot, runner->next_episodes[slot]);
@@ -163,8 +196,7 @@ gt_status gt_play(gt_vector *vector, const gt_episode_plan *plan, gt_act_callbac
     gt_status status = gt_arena_check(&arena, error);
     if (status == GT_OK) {
         _Atomic int next_episode = vector->slots;
-        const gt_episode_share all = {.next_episode = &next_episode,
-                                      .terminations = &score->terminations};
+        const gt_episode_share all = {.next_episode = &next_episode, .score = score};
         status = gt_play_share(vector, &whole, all, act, context, &score->steps, error);
     }
     /* Returns are summed in the episodes' order, so that rounding does not depend on the slots. */
@@ -216,4 +248,7 @@ void gt_score_merge(gt_score *score, const gt_score *more) {
     score->max_return = fmax(score->max_return, more->max_return);
     score->steps += more->steps;
     score->terminations += more->terminations;
+    for (int i = 0; i < more->worst_count; i++) {
+        keep_if_among_worst(score, &more->worst[i]);
+    }
 }

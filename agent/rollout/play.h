@@ -23,19 +23,30 @@ static inline bool gt_slot_is_playing(gt_slot_positions positions, int slot) {
 typedef gt_status (*gt_act_callback)(void *context, gt_vector *vector, gt_slot_positions positions,
                                      gt_error *error);
 
+/* How one episode went. */
+typedef struct {
+    int64_t seed;
+    double total_reward;
+    int length;
+    bool terminated; /* whether it did not merely run out of time */
+} gt_episode_outcome;
+
 /* Which episodes to play. */
 typedef struct {
     int64_t first_seed;
     int episodes;
     gt_monitor *monitor;
-    bool counts_episodes; /* whether each episode that ends advances the monitor */
-    int repeats;          /* each seed serves 1 + repeats episodes in a row */
-    double *returns;      /* [episodes], which get each episode's return; may be NULL */
-    const int64_t *seeds; /* in place of those that count from first_seed; may be NULL */
+    bool counts_episodes;         /* whether each episode that ends advances the monitor */
+    int repeats;                  /* each seed serves 1 + repeats episodes in a row */
+    double *returns;              /* [episodes], which get each episode's return; may be NULL */
+    const int64_t *seeds;         /* in place of those that count from first_seed; may be NULL */
+    gt_episode_outcome *outcomes; /* [episodes], which get each episode's outcome; may be NULL */
 } gt_episode_plan;
 
 /* The return of an episode with fewer steps is mostly luck. */
 enum { GT_SHORT_EPISODE = 20 };
+
+enum { GT_WORST_EPISODES = 5 };
 
 /* The statistics of some whole episodes. */
 typedef struct {
@@ -44,6 +55,8 @@ typedef struct {
     double max_return;
     int64_t steps;
     int terminations; /* the episodes that did not merely run out of time */
+    int worst_count;
+    gt_episode_outcome worst[GT_WORST_EPISODES]; /* by rising return, and then by rising seed */
 } gt_score;
 
 /* The score of no episodes. */
@@ -62,7 +75,7 @@ gt_status gt_play(gt_vector *vector, const gt_episode_plan *plan, gt_act_callbac
 typedef struct {
     int first_episode;         /* that of slot 0; the other slots start with those after it */
     _Atomic int *next_episode; /* the first that no slot of any thread has taken */
-    int *terminations;         /* as in gt_score; may be NULL */
+    gt_score *score;           /* gets its terminations and its worst episodes; may be NULL */
 } gt_episode_share;
 
 /* As gt_play(), for such a share. The plan must have `returns`, and `steps` gets the steps played.

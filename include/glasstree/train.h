@@ -32,7 +32,7 @@ GT_API gt_status gt_record(gt_env *env, gt_teacher *teacher, const gt_options *o
                            gt_result **result, gt_error *error);
 
 /* Evaluates a model. Episode i is reset with seed + i and runs to its end. Takes the options of
- * "eval". */
+ * "eval". If the option "out" is set, it writes a CSV file with a row for each episode. */
 GT_API gt_status gt_evaluate(const gt_model *model, gt_env *env, const gt_options *options,
                              gt_result **result, gt_error *error);
 
