@@ -392,6 +392,7 @@ static gt_env_def make_env_def(bridge_client *client) {
         .key_paths = description->key_paths,
         .observation_levels = description->observation_levels,
         .observation_bounds = description->observation_bounds,
+        .exact_observation_bounds = description->exact_observation_bounds,
         .action_count = description->action_count,
         .action_start = description->action_start,
         .action_names = description->action_names,

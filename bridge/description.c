@@ -82,6 +82,13 @@ gt_status gt_env_description_read(gt_env_description *description, const msgpack
                               2 * (size_t)observation_count * sizeof *bounds, error));
         description->observation_bounds = bounds;
     }
+    if (gt_reply_find(reply, "exact_bounds") && observation_count <= GT_MAX_OBSERVATIONS) {
+        double *bounds = GT_NEW(arena, double, 2 * observation_count);
+        GT_TRY(gt_arena_check(arena, error));
+        GT_TRY(gt_reply_bytes(reply, "exact_bounds", bounds,
+                              2 * (size_t)observation_count * sizeof *bounds, error));
+        description->exact_observation_bounds = bounds;
+    }
     return GT_OK;
 }
 

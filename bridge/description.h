@@ -13,7 +13,8 @@ typedef struct {
     const char **observation_names; /* NULL if the server gives none */
     const char **key_paths;         /* likewise */
     int32_t observation_levels[2 * GT_MAX_OBSERVATIONS];
-    const float *observation_bounds; /* NULL if the server gives none */
+    const float *observation_bounds;        /* NULL if the server gives none */
+    const double *exact_observation_bounds; /* likewise */
     int action_count;
     int action_start;
     const char **action_names; /* NULL if the server gives none */

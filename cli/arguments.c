@@ -45,6 +45,11 @@ static bool is_flag(const char *word) {
     return word[0] == '-' && word[1] != '\0' && !strchr("0123456789.", word[1]);
 }
 
+/* A test of rules may start with a minus sign too, as `-x > 1` does. */
+static bool is_value(const char *word) {
+    return !is_flag(word) || (word[1] != '-' && strpbrk(word, "<>="));
+}
+
 /* Sets the option at words[*index]. If its value is the next word, *index moves on to that. */
 static gt_status parse_option(char **words, int *index, gt_options *options, gt_error *error) {
     const char *word = words[*index];
@@ -62,7 +67,7 @@ static gt_status parse_option(char **words, int *index, gt_options *options, gt_
     }
     *index += 1;
     const char *value = words[*index];
-    if (value && !is_flag(value)) {
+    if (value && is_value(value)) {
         return gt_options_set(options, name, value, error);
     }
     if (info) {

@@ -17,6 +17,7 @@ typedef struct {
     const char *operands[MAX_OPERANDS]; /* Those that were not given are NULL. */
     bool json, quiet;
     help_level help;
+    int exit_status;                /* A command that succeeds may set this, to give its answer. */
     const command *const *commands; /* These are all the program's commands, and then NULL. */
 } invocation;
 
@@ -24,7 +25,8 @@ struct command {
     const char *name;
     const char *operands; /* The usage line shows this. */
     int min_operands, max_operands;
-    bool has_json; /* The command takes --json. */
+    bool has_json;           /* The command takes --json. */
+    int failure_exit_status; /* If it is not 0, it takes the place of 1 for GT_FAILED. */
     const char *purpose;
     const char *example;
     gt_status (*run)(invocation *call, gt_error *error);
@@ -33,6 +35,6 @@ struct command {
 extern const command train_command, distill_command, harden_command, show_command, record_command,
     eval_command, predict_command, export_command, serve_command, doctor_command, fit_command,
     synth_command, audit_command, explain_command, study_train_command, study_distill_command,
-    study_fit_command, report_command, keygen_command, completion_command;
+    study_fit_command, report_command, verify_command, keygen_command, completion_command;
 
 #endif

@@ -14,15 +14,22 @@
 /* Shells report this for a program that Ctrl-C has ended. */
 enum { EXIT_INTERRUPTED = 128 + SIGINT };
 
+/* The exit statuses of the command that ran, for GT_OK and for GT_FAILED. */
+static int success_exit_status = GT_OK;
+static int failure_exit_status = GT_FAILED;
+
 /* `glasstree --help` lists the commands in this order. */
-static const command *const COMMANDS[] = {
-    &train_command,       &distill_command,       &harden_command,
-    &fit_command,         &audit_command,         &synth_command,
-    &show_command,        &record_command,        &eval_command,
-    &predict_command,     &export_command,        &explain_command,
-    &study_train_command, &study_distill_command, &study_fit_command,
-    &report_command,      &serve_command,         &keygen_command,
-    &doctor_command,      &completion_command,    NULL};
+static const command *const COMMANDS[] = {&train_command,         &distill_command,
+                                          &harden_command,        &fit_command,
+                                          &audit_command,         &synth_command,
+                                          &show_command,          &record_command,
+                                          &eval_command,          &predict_command,
+                                          &export_command,        &explain_command,
+                                          &verify_command,        &study_train_command,
+                                          &study_distill_command, &study_fit_command,
+                                          &report_command,        &serve_command,
+                                          &keygen_command,        &doctor_command,
+                                          &completion_command,    NULL};
 
 /* OpenBLAS starts a thread for each core before main(), and they spin for a tenth of a second.
  * Only its variable prevents that, so the program starts itself again with it set. */
@@ -54,6 +61,10 @@ static gt_status run_command(const command *chosen, char **words, gt_error *erro
     } else if (status == GT_OK) {
         gt_options_allow_binary_tables(call.options);
         status = chosen->run(&call, error);
+    }
+    success_exit_status = call.exit_status;
+    if (chosen->failure_exit_status != 0) {
+        failure_exit_status = chosen->failure_exit_status;
     }
     gt_options_free(call.options);
     return status;
@@ -95,6 +106,20 @@ static gt_status dispatch(char **words, gt_error *error) {
     return run_named_command(name, words + 2, error);
 }
 
+static int exit_status_of(gt_status status) {
+    switch (status) {
+    case GT_OK:
+        return success_exit_status;
+    case GT_FAILED:
+        return failure_exit_status;
+    case GT_INTERRUPTED:
+        return EXIT_INTERRUPTED;
+    case GT_BAD_INPUT:
+        break;
+    }
+    return GT_BAD_INPUT;
+}
+
 int main(int count, char **words) {
     if (count < 2) {
         print_usage(stderr);
@@ -112,5 +137,5 @@ int main(int count, char **words) {
         clear_progress();
         fprintf(stderr, "glasstree: %s\n", error.message);
     }
-    return status == GT_INTERRUPTED ? EXIT_INTERRUPTED : (int)status;
+    return exit_status_of(status);
 }

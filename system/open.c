@@ -143,8 +143,8 @@ static gt_status pair_with_gymnasium(gt_env *native, const gt_settings *settings
 }
 
 /* The native implementation is the default, wherever there is one. */
-static gt_status open_full_id(const char *id, const gt_settings *settings, gt_env **env,
-                              gt_error *error) {
+static gt_status open_full_id(const char *id, const gt_settings *settings, bool needs_only_spaces,
+                              gt_env **env, gt_error *error) {
     const int backend = settings->env.backend;
     gt_instruction_set instruction_set = GT_BASELINE;
     GT_TRY(gt_instruction_set_choose(&instruction_set, error));
@@ -166,7 +166,7 @@ static gt_status open_full_id(const char *id, const gt_settings *settings, gt_en
     gt_env *native = NULL;
     GT_TRY(gt_native_define(task, id, &arguments, gt_catalog_find(task->id), &def, error));
     GT_TRY(create_named_env(&def, &settings->env, &native, error));
-    if (task->is_approximate && backend == GT_BACKEND_AUTO) {
+    if (task->is_approximate && backend == GT_BACKEND_AUTO && !needs_only_spaces) {
         return pair_with_gymnasium(native, settings, env, error);
     }
     *env = native;
@@ -178,11 +178,13 @@ gt_status gt_env_open(const char *id, const gt_options *options, gt_env **env, g
     gt_arena arena = {0};
     gt_settings_read(&settings, GT_EVAL, options);
     restore_from_resumed_run(options, &settings.env, &arena);
+    /* A proof needs only the spaces, which even an approximate task has exactly. */
+    const bool needs_only_spaces = gt_options_are_for(options, GT_VERIFY);
 
     gt_text full_id = {0};
     gt_status status = gt_task_id_build(id, &settings.env, &full_id, error);
     if (status == GT_OK) {
-        status = open_full_id(full_id.data, &settings, env, error);
+        status = open_full_id(full_id.data, &settings, needs_only_spaces, env, error);
     }
     gt_arena_free(&arena);
     gt_text_free(&full_id);

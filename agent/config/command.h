@@ -5,7 +5,7 @@
 /* The names are in the order of gt_command. */
 #define GT_COMMANDS                                                                                \
     "train|distill|harden|record|eval|predict|export|show|serve|doctor|fit|synth|audit|explain|"   \
-    "report|compare|keygen|completion|study"
+    "verify|report|compare|keygen|completion|study"
 
 typedef enum {
     GT_TRAIN,
@@ -22,6 +22,7 @@ typedef enum {
     GT_SYNTH,
     GT_AUDIT,
     GT_EXPLAIN,
+    GT_VERIFY,
     GT_REPORT,
     GT_COMPARE,
     GT_KEYGEN,

@@ -218,6 +218,10 @@ gt_command gt_options_command(const gt_options *options) {
     return options->command;
 }
 
+bool gt_options_are_for(const gt_options *options, gt_command command) {
+    return options && options->command == command;
+}
+
 bool gt_options_has_row(const gt_options *options, int row) {
     return gt_option_applies(&gt_option_table[row], options->commands);
 }

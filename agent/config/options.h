@@ -33,6 +33,9 @@ gt_status gt_options_restore(gt_options *options, const json_t *stored, gt_error
 /* Returns the command that the options were created for. In a study, it is that of the runs. */
 gt_command gt_options_command(const gt_options *options);
 
+/* Returns whether the options, which may be NULL, were created for that command. */
+bool gt_options_are_for(const gt_options *options, gt_command command);
+
 /* Returns whether that row of gt_option_table applies to these options. */
 bool gt_options_has_row(const gt_options *options, int row);
 

@@ -278,6 +278,13 @@ typedef struct {
     const char *noise;     /* This is a list of standard deviations, separated by commas. */
 } gt_sweep_settings;
 
+/* What `glasstree verify` is to prove. */
+typedef struct {
+    const char *given, *then; /* Each line is one test. */
+    const char *same_as;
+    double time_limit; /* seconds */
+} gt_verify_settings;
+
 /* The grid of a study, and where it runs. */
 typedef struct {
     const char *seeds;
@@ -323,6 +330,7 @@ typedef struct {
     gt_visit_settings visit;
     gt_audit_settings audit;
     gt_explain_settings explain;
+    gt_verify_settings verify;
     gt_study_settings study;
     gt_synth_settings synth;
 } gt_settings;

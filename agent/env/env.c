@@ -30,10 +30,15 @@ static gt_status copy_ranges(gt_env *env, gt_error *error) {
     const int count = 2 * env->def.observation_count;
     int *levels = GT_NEW(&env->arena, int, count);
     float *bounds = GT_NEW(&env->arena, float, count);
+    double *exact = GT_NEW(&env->arena, double, count);
     GT_TRY(gt_arena_check(&env->arena, error));
     if (env->def.observation_bounds) {
         env->def.observation_bounds =
             memcpy(bounds, env->def.observation_bounds, (size_t)count * sizeof *bounds);
+    }
+    if (env->def.exact_observation_bounds) {
+        env->def.exact_observation_bounds =
+            memcpy(exact, env->def.exact_observation_bounds, (size_t)count * sizeof *exact);
     }
     if (env->def.observation_levels) {
         memcpy(levels, env->def.observation_levels, (size_t)count * sizeof *levels);

@@ -94,6 +94,9 @@ typedef struct gt_env_def {
      * infinite. gt_distill() asks a teacher about made-up states within them. With NULL it keeps to
      * the range that it has seen. */
     const float *observation_bounds;
+    /* The same in full precision, where a float would round them. gt_verify() prefers these. May be
+     * NULL. */
+    const double *exact_observation_bounds;
 } gt_env_def;
 
 /* Creates an environment from a definition, and copies its strings. gt_env_close() calls `destroy`.

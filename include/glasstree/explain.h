@@ -1,4 +1,4 @@
-/* Feature importance, studies across seeds, and HTML reports. */
+/* Feature importance, proofs, studies across seeds, and HTML reports. */
 #ifndef GLASSTREE_EXPLAIN_H
 #define GLASSTREE_EXPLAIN_H
 
@@ -10,6 +10,13 @@
  * may be NULL. Takes the options of "explain". */
 GT_API gt_status gt_explain(const gt_model *model, gt_env *env, gt_teacher *teacher,
                             const gt_options *options, gt_result **result, gt_error *error);
+
+/* Proves the option "then" of the rules in `model`, or that they act as those at the path "same_as"
+ * do. Takes the options of "verify". The inputs keep to the observation space of `env`, which may
+ * be NULL. Every verdict returns GT_OK: the result's "holds" is 1, or 0 with a "counterexample", or
+ * NaN if the answer is unknown. It runs Z3 in Python. */
+GT_API gt_status gt_verify(const gt_model *model, const gt_env *env, const gt_options *options,
+                           gt_result **result, gt_error *error);
 
 /* Runs a grid of settings and seeds in the folder that the option "out" names, and returns its
  * statistics. Takes the options of "study train", "study distill" or "study fit". `subject` is the

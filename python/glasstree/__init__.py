@@ -23,6 +23,7 @@ if TYPE_CHECKING:
         load,
         study,
         train,
+        verify,
     )
 
 __all__ = [
@@ -42,6 +43,7 @@ __all__ = [
     "load",
     "study",
     "train",
+    "verify",
 ]
 
 

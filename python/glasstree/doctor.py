@@ -21,6 +21,7 @@ OPTIONAL = {
     "Jinja2": ("jinja2", "report", "glasstree[report]"),
     "matplotlib": ("matplotlib", "report", "glasstree[report]"),
     "ONNX": ("onnx", "export --to onnx", "glasstree[onnx]"),
+    "Z3": ("z3-solver", "verify", "glasstree[verify]"),
     "Dask": ("distributed", "--scheduler", "glasstree[cluster]"),
 }
 

@@ -119,6 +119,15 @@ def bounds(space: Space) -> Any:
     return np.array([(values.start, values.stop - 1) for values in _ranges(space)], "<f4")
 
 
+def exact_bounds(space: Space) -> Any:
+    """Does as bounds(), in doubles. It rounds nothing inward, so a proof covers the whole space."""
+    if isinstance(space, spaces.Dict | spaces.Tuple):
+        return np.concatenate([exact_bounds(part) for _, part in _parts(space)])
+    if isinstance(space, spaces.Box):
+        return np.stack([space.low.ravel(), space.high.ravel()], axis=1).astype("<f8")
+    return np.array([(values.start, values.stop - 1) for values in _ranges(space)], "<f8")
+
+
 def tuples(space: Space) -> list[tuple[int, ...]]:
     """Lists every action of a MultiDiscrete, MultiBinary or integer Box space.
 

@@ -210,5 +210,6 @@ def describe_task(env_id: str, env: Env) -> dict[str, Any]:
         "versions": f"Gymnasium {gym.__version__}, Python {platform.python_version()}",
         "observations": observations,
         "observation_bounds": spaces.bounds(env.observation_space).tobytes(),
+        "exact_bounds": spaces.exact_bounds(env.observation_space).tobytes(),
         "actions": actions,
     }

@@ -2,7 +2,7 @@
 
 from glasstree.api.call import Result
 from glasstree.api.clinical import ClinicalModel
-from glasstree.api.commands import distill, evaluate, fit, harden, load, study, train
+from glasstree.api.commands import distill, evaluate, fit, harden, load, study, train, verify
 from glasstree.api.library import VERSION as __version__
 from glasstree.api.policy import Policy
 from glasstree.api.progress import Progress
@@ -20,4 +20,5 @@ __all__ = [
     "load",
     "study",
     "train",
+    "verify",
 ]

@@ -296,6 +296,10 @@ class ClinicalModel:
             text = Path(call.get("out")).read_bytes().decode()
         return self._frame(text, self._key_spellings(data))
 
+    def verify(self, **options: Any) -> Result:
+        """Proves a property of the rules, as Policy.verify() does."""
+        return self.model_.verify(**options)
+
     def rules(self) -> str:
         return self.model_.rules()
 

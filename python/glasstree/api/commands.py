@@ -119,6 +119,15 @@ def study(
     return result
 
 
+def verify(model: Policy | ClinicalModel | File, **options: Any) -> Result:
+    """Proves the test `then` of rules, or that they act as the rules `same_as` do.
+
+    `given` limits the inputs. The result's "holds" is True, False, or None if it is unknown.
+    """
+    rules = model if isinstance(model, Policy | ClinicalModel) else load(model)
+    return rules.verify(**options)
+
+
 def load(path: File) -> Any:
     """Loads a run folder, a model file or a rules file, without running any code.
 

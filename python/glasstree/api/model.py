@@ -137,6 +137,15 @@ class Model:
         with self._calling("explain", env, options, needs_env=needs_env) as (call, inputs):
             return call.result(lib.gt_explain, model, inputs.open_env(), ffi.NULL, call.options)
 
+    def verify(self, *, env: Task | None = None, **options: Any) -> Result:
+        """Proves the test `then`, or that the rules `same_as` act alike, where `given` passes.
+
+        The result's "holds" is True, False with a "counterexample", or None if it is unknown.
+        """
+        needs_env = bool(env or self._task) or not (self.env_id or "<").startswith("<")
+        with self._calling("verify", env, options, needs_env=needs_env) as (call, inputs):
+            return call.result(lib.gt_verify, self._handle, inputs.open_env(), call.options)
+
     def __repr__(self) -> str:
         if self._stored["policy"]["kind"] == "rules":
             return self.rules().rstrip()

@@ -41,9 +41,11 @@ def _values(name: str, value: Any) -> list[str]:
         return [f"{key}={_format_list(item)}" for key, item in value.items()]
     if name == "harden" and isinstance(value, bool):
         return ["axis" if value else "none"]
-    if name in ("out", "data", "demos", "init"):
+    if name in ("out", "data", "demos", "init", "same_as"):
         return [str(Path(value).expanduser())]
-    repeated = name in ("env_arg", "wrapper", "vary", "define") and isinstance(value, list | tuple)
+    repeated = name in ("env_arg", "wrapper", "vary", "define", "given", "then") and isinstance(
+        value, list | tuple
+    )
     items = value if repeated else [value]
     if any(map(callable, items)):
         raise InputError(f"{name} takes no function; for a wrapper, apply it in a factory")
