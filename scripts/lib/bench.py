@@ -7,12 +7,16 @@ import torch
 from bench_release import RELEASE_BENCHMARKS
 from bench_scale import inputs, scale
 from bench_speed import BENCHMARKS
+from bench_verify import VERIFY_HEADER, verify
 from harness import glasstree, print_table
 from timing import on_cores
 
 
 def main() -> None:
-    known = [benchmark.__name__ for benchmark in (*BENCHMARKS, *RELEASE_BENCHMARKS, scale, inputs)]
+    known = [
+        benchmark.__name__
+        for benchmark in (*BENCHMARKS, *RELEASE_BENCHMARKS, scale, inputs, verify)
+    ]
     parser = argparse.ArgumentParser("scripts/bench", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(known)}")
     names = parser.parse_args().names or known
@@ -33,6 +37,8 @@ def main() -> None:
         if "inputs" in names:
             header = ["Teacher", "Level", "CPU seconds at 100", "At 400", "Ratio"]
             print_table("Many inputs", header, inputs())
+        if "verify" in names:
+            print_table("Proofs", VERIFY_HEADER, verify())
 
 
 if __name__ == "__main__":

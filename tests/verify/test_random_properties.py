@@ -1,14 +1,13 @@
 """Random piecewise-linear rules and properties, with plain Python on their text as the oracle."""
 
 import itertools
-import json
 import random
 from collections import Counter
-from pathlib import Path
 
 import pytest
 
-from helpers import long, read_json, release_only
+from helpers import long, release_only
+from proving import ask, policy_of
 
 NAMES = ["x", "y", "z"]
 NUMBERS = ["0.1", "0.25", "0.3", "0.5", "0.7", "1", "1.5", "2", "3"]
@@ -82,12 +81,6 @@ class Writer:
         return f"{text[:at]} * 1.5{text[at:]}"
 
 
-def policy_of(text):
-    namespace = {}
-    exec(text, namespace)
-    return namespace["policy"]
-
-
 def dense_points(box, chance):
     """A grid that takes in the corners, and random points.
 
@@ -100,39 +93,20 @@ def dense_points(box, chance):
         yield [chance.uniform(low, high) for low, high in box]
 
 
-def verify(paths, given, then, has_bounds):
-    """Asks as the library does, but in this process, since starting Python takes the most time."""
-    import glasstree
-    from glasstree.proofs import answer, problem, verdict
-
-    rules = []
-    for path in paths:
-        glasstree.load(path).save("model.json")
-        model = read_json("model.json")
-        rules.append({"lines": model["policy"]["lines"], "model": model, "call_order": NAMES})
-    bounds = [{"low": -bound, "high": bound, "whole": False} for bound in BOUNDS]
-    task = {"id": "Pendulum-v1", "bounds": bounds} if has_bounds else None
-    asked = problem.Problem(
-        {"rules": rules, "task": task, "given": given, "then": then, "time_limit": 60}
-    )
-    return json.loads(json.dumps(answer.build(asked, verdict.decide(asked))))["values"]
-
-
 def check_case(seed):
     """Returns the kind of the verdict, after checking it."""
     writer = Writer(seed)
     text = writer.program()
     given, box = writer.given()
-    Path("rules.py").write_text(text)
     policy = policy_of(text)
+    bounds = BOUNDS if writer.is_continuous else None
     if seed % 4 == 0:
         edited = writer.edit(text)
-        Path("edited.py").write_text(edited)
         then, other = "action == other", policy_of(edited)
-        found = verify(["rules.py", "edited.py"], given, None, writer.is_continuous)
+        found = ask(text, given=given, same_as=edited, bounds=bounds)
     else:
         then, other = writer.then(), policy
-        found = verify(["rules.py"], given, then, writer.is_continuous)
+        found = ask(text, then, given=given, bounds=bounds)
     applies, is_true = (eval(f"lambda x, y, z, action, other: {test}") for test in (given, then))
 
     def breaks(point, tolerance=0.0):

@@ -120,9 +120,11 @@ class Problem:
     def breaks(self, claim: ast.expr | None, point: Point, arithmetic: InDoubles) -> bool:
         """Without a claim, it says only whether --given passes."""
         decision = self.decide(point, arithmetic)
-        applies = self.applies(decision, arithmetic)
-        if not applies or claim is None:
-            return applies
+        return self.applies(decision, arithmetic) and self.is_broken(claim, decision, arithmetic)
+
+    def is_broken(self, claim: ast.expr | None, decision: Decision, arithmetic: InDoubles) -> bool:
+        if claim is None:
+            return True
         if any(decision.errors):
             return not (self.is_comparison and all(decision.errors))
         try:
@@ -189,5 +191,12 @@ class Formulas:
             return self.applies
         fails = negate(self.encoder.passes(claim, self.values, self.applies))
         broken = either(fails, self._stopped(), *self.raises)
-        both_raise = both(*self.raises) if self.problem.is_comparison else False
-        return both(self.applies, broken, negate(both_raise))
+        if not self.problem.is_comparison:
+            return both(self.applies, broken)
+        names = {node.id for node in ast.walk(claim) if isinstance(node, ast.Name)}
+        hints = [
+            self.encoder.terms.may_differ(self.values[name], self.values[OTHER + name])
+            for name in sorted(names)
+            if OTHER + name in names
+        ]
+        return both(self.applies, broken, negate(both(*self.raises)), either(*hints, *self.raises))

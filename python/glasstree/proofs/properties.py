@@ -9,7 +9,7 @@ import difflib
 import math
 import warnings
 from dataclasses import dataclass, field
-from typing import Any, NoReturn
+from typing import Any
 
 from glasstree.errors import InputError
 
@@ -64,25 +64,27 @@ class Reader:
         """Each line is one use of the flag, and all of them must pass."""
         return all_of([self._read_line(line.strip(), flag) for line in lines.split("\n")])
 
-    def _refuse(self, cause: str) -> NoReturn:
-        raise InputError(f"{self.where}: {cause}")
+    def _refusal(self, cause: str) -> InputError:
+        return InputError(f"{self.where}: {cause}")
 
     def _read_line(self, text: str, flag: str) -> ast.expr:
         self.where = f'{flag} "{text if len(text) <= 200 else text[:200] + "..."}"'
         if not text or len(text) > MAX_LENGTH:
-            self._refuse(f"a test has 1 to {MAX_LENGTH} characters; write one such as action != 2")
+            raise self._refusal(
+                f"a test has 1 to {MAX_LENGTH} characters; write one such as action != 2"
+            )
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
                 tree = ast.parse(text, mode="eval")
         except SyntaxError as error:
             place = f"at column {error.offset}" if error.offset else "at its end"
-            self._refuse(
+            raise self._refusal(
                 f"this is no test, from what stands {place}; compare with <, <=, >, >=, == or !=, "
                 "join with and, or and not, and put a label in quotes"
-            )
+            ) from None
         except (ValueError, MemoryError, RecursionError):
-            self._refuse("this cannot be parsed; write a shorter test")
+            raise self._refusal("this cannot be parsed; write a shorter test") from None
         return self._test(tree.body)
 
     def _test(self, node: Any) -> ast.expr:
@@ -97,7 +99,9 @@ class Reader:
             case ast.Name() | ast.Subscript() | ast.Constant(bool()):  # a flag
                 return compare(self._number(node), ast.NotEq(), ast.Constant(0))
         self._number(node)
-        self._refuse(f"{ast.unparse(node)} is a number, and no test; compare it, as in x != 0")
+        raise self._refusal(
+            f"{ast.unparse(node)} is a number, and no test; compare it, as in x != 0"
+        )
 
     def _condition(self, left: Any, sign: ast.cmpop, right: Any) -> ast.expr:
         match sign:
@@ -109,14 +113,14 @@ class Reader:
                 return ast.UnaryOp(ast.Not(), self._condition(left, ast.In(), right))
             case ast.In():
                 if not isinstance(right, ast.Tuple | ast.List | ast.Set):
-                    self._refuse("`in` needs a tuple; write one, as in action in (1, 3)")
+                    raise self._refusal("`in` needs a tuple; write one, as in action in (1, 3)")
                 return ast.BoolOp(ast.Or(), [self._equality(left, item) for item in right.elts])
         return compare(self._number(left), sign, self._number(right))
 
     def _equality(self, left: Any, right: Any) -> ast.expr:
         ours, theirs = self._side(left, right), self._side(right, left)
         if len(ours) != len(theirs):
-            self._refuse(
+            raise self._refusal(
                 f"{ast.unparse(left)} has {len(ours)} numbers, and {ast.unparse(right)} has "
                 f"{len(theirs)}; compare one at a time, as in action[0]"
             )
@@ -130,7 +134,7 @@ class Reader:
             case ast.Constant(str(label)) if labels:
                 if label not in labels:
                     hint = _suggest(label, list(labels), "labels")
-                    self._refuse(f'{opposite.id} has no label "{label}"; {hint}')
+                    raise self._refusal(f'{opposite.id} has no label "{label}"; {hint}')
                 return [ast.Constant(code) for code in labels[label]]
             case ast.Name(label) if label in labels and label not in self.meanings:
                 return [ast.Constant(code) for code in labels[label]]
@@ -144,14 +148,16 @@ class Reader:
 
     def _meaning(self, name: str) -> Meaning:
         if name in self.ambiguous:
-            self._refuse(f"{name} is both a result and a name in the rules; rename it there")
+            raise self._refusal(f"{name} is both a result and a name in the rules; rename it there")
         if name in MISSING_VALUES and name not in self.meanings:
-            self._refuse(
+            raise self._refusal(
                 "rules never see a missing value, since it is filled in first; test an input such "
                 "as lactate_missing, if they have one"
             )
         if name not in self.meanings:
-            self._refuse(f"{name} is not known; {_suggest(name, list(self.meanings), 'names')}")
+            raise self._refusal(
+                f"{name} is not known; {_suggest(name, list(self.meanings), 'names')}"
+            )
         return self.meanings[name]
 
     def _numbers(self, node: Any) -> list[ast.expr]:
@@ -168,19 +174,19 @@ class Reader:
         numbers = self._numbers(node)
         if len(numbers) != 1:
             text = ast.unparse(node)
-            self._refuse(f"{text} has {len(numbers)} numbers; name one, as in {text}[0]")
+            raise self._refusal(f"{text} has {len(numbers)} numbers; name one, as in {text}[0]")
         return numbers[0]
 
     def _expression(self, node: Any) -> ast.expr:
         match node:
             case ast.Constant(int(value) | float(value)):
                 if abs(value) > 1e308:
-                    self._refuse("a number is too large for a double; write a smaller one")
+                    raise self._refusal("a number is too large for a double; write a smaller one")
                 return ast.Constant(+value)  # True becomes 1.
             case ast.Constant(None):
                 self._meaning("None")
             case ast.Constant(str(label)):
-                self._refuse(
+                raise self._refusal(
                     f'"{label}" is no number; compare a label with a discrete action or a '
                     "category, by == or !="
                 )
@@ -196,7 +202,7 @@ class Reader:
                 return self._call(function, arguments)
             case ast.Subscript(ast.Name(name), index):
                 return self._item(name, index)
-        self._refuse(
+        raise self._refusal(
             f"{ast.unparse(node)} is no expression of rules; use numbers, names, + - * / ** and "
             f"{', '.join(FUNCTIONS)}, and join tests with and, or and not"
         )
@@ -204,17 +210,19 @@ class Reader:
     def _exponent(self, node: Any) -> ast.expr:
         text = ast.unparse(node)
         if not text.removeprefix("-").isdecimal() or abs(int(text)) > MAX_EXPONENT:
-            self._refuse("a power must be a whole number from -64 to 64; for a root, use sqrt")
+            raise self._refusal(
+                "a power must be a whole number from -64 to 64; for a root, use sqrt"
+            )
         return ast.Constant(int(text))
 
     def _call(self, function: str, arguments: list[Any]) -> ast.expr:
         if function not in FUNCTIONS:
             hint = _suggest(function, list(FUNCTIONS), "functions")
-            self._refuse(f"{function} is no function of rules; {hint}")
+            raise self._refusal(f"{function} is no function of rules; {hint}")
         least, most = FUNCTIONS[function]
         if not least <= len(arguments) <= most:
             wanted = f"{least}{' or more' * (most > least)}"
-            self._refuse(f"{function} has {len(arguments)} arguments; give it {wanted}")
+            raise self._refusal(f"{function} has {len(arguments)} arguments; give it {wanted}")
         return call(function, *map(self._number, arguments))
 
     def _item(self, name: str, index: Any) -> ast.expr:
@@ -224,12 +232,12 @@ class Reader:
             case ast.Constant(str(label)) if meaning.positions:
                 if label not in meaning.positions:
                     hint = _suggest(label, meaning.positions, "labels")
-                    self._refuse(f'{name} has no item "{label}"; {hint}')
+                    raise self._refusal(f'{name} has no item "{label}"; {hint}')
                 return items[meaning.positions.index(label)]
             case ast.Constant(int(position)) if position < len(items):
                 return items[position]
             case ast.Constant() | ast.UnaryOp(ast.USub(), ast.Constant()):
-                self._refuse(
+                raise self._refusal(
                     f"{name} has no item {ast.unparse(index)}; count from 0 to {len(items) - 1}"
                 )
         return call("pick", self._number(index), *items)

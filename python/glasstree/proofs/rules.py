@@ -44,7 +44,8 @@ class Rules:
         )
         self.state = names[:first_input]  # the variables that hold its numbers
         if len(self.start) > 1:  # The first line unpacks it.
-            self.state = [name.id for name in self.body[0].targets[0].elts]
+            unpacking: Any = self.body[0]
+            self.state = [name.id for name in unpacking.targets[0].elts]
             self.body = self.body[1:]
 
         actions = self.model["actions"]
@@ -95,7 +96,8 @@ class Rules:
     def features(self) -> list[str]:
         """The names that have one value throughout a decision, such as those of --define."""
         nodes: list[Any] = [node for statement in self.body for node in ast.walk(statement)]
-        assigned = Counter(node.targets[0].id for node in nodes if isinstance(node, ast.Assign))
+        assignments: list[Any] = [node for node in nodes if isinstance(node, ast.Assign)]
+        assigned = Counter(node.targets[0].id for node in assignments)
         assigned.update(self.state + self.inputs)
         return [node.targets[0].id for node in self.opening if assigned[node.targets[0].id] == 1]
 

@@ -1,9 +1,8 @@
-"""Looks for a point that breaks a claim. Z3 proposes points, and only running the rules accepts one."""
+"""Looks for a point that breaks a claim. Z3 proposes points, and running the rules decides."""
 
 import ast
 import enum
 import math
-import random
 import struct
 from collections.abc import Iterator
 from fractions import Fraction
@@ -12,14 +11,15 @@ from typing import Any, NamedTuple
 import z3
 
 from glasstree.proofs.evaluate import Exactly, InDoubles, TooClose
-from glasstree.proofs.inputs import Input, Point
+from glasstree.proofs.inputs import Point
 from glasstree.proofs.rules import Number
+from glasstree.proofs.sampling import Sampler
 from glasstree.proofs.solver import QUICK, Solver
 from glasstree.proofs.terms import both, constant_of, real, value_in
 
 MARGINS = (Fraction(1, 50), Fraction(1, 10**4), Fraction(1, 10**8))
 GRID_STEPS = (4, 1024)  # Sums and products of their multiples are exact in doubles.
-SAMPLES, MAX_REFINEMENTS, MAX_DIGITS = 2000, 200, 7
+MAX_REFINEMENTS, MAX_DIGITS = 200, 7
 
 
 class Outcome(enum.Enum):
@@ -74,6 +74,7 @@ class Search:
         self.quality: Quality | None = None
         self._exists_in_reals = False
         self._effort = QUICK
+        self._sampler = Sampler(self.problem, claim, self.fixed)
 
     def _breaks(self, point: Point, arithmetic: InDoubles) -> bool:
         try:
@@ -81,7 +82,7 @@ class Search:
         except (TooClose, OverflowError):
             return False
 
-    def _offer(self, point: Point) -> bool:
+    def offer(self, point: Point) -> bool:
         """Keeps the point if it breaks the claim, and is no worse than the one that is kept."""
         if not self._breaks(point, InDoubles()) or not self.problem.inputs.contain(point):
             return False
@@ -111,9 +112,9 @@ class Search:
             if self.quality == BEST or not self.solver.has_time:
                 return
             wishes = [z3.Implies(at, z3.Or(gap >= margin, gap <= -margin)) for at, gap in gaps]
-            model = self.solver.solve_with_wishes(self.goal, wishes, self._effort)
+            model = self.solver.solve_with_wishes(self.goal, wishes, QUICK)
             if model is not None:
-                self._offer(self._point_of(model))
+                self.offer(self._point_of(model))
 
     def _try_exact_doubles(self, near: Point) -> None:
         """An equality has no inside, so it needs a point at which rounding does no harm."""
@@ -122,36 +123,21 @@ class Search:
             unknowns = (self.formulas.unknowns[each.name] for each in continuous)
             on_grid = [z3.IsInt(unknown * steps) for unknown in unknowns]
             model = self.solver.solve_with_wishes(self.goal, on_grid, self._effort)
-            if model is not None and self._offer(self._point_of(model)):
+            if model is not None and self.offer(self._point_of(model)):
                 return
         for each in continuous:
             for direction in (-math.inf, math.inf):
-                self._offer(near | {each.name: math.nextafter(near[each.name], direction)})
+                self.offer(near | {each.name: math.nextafter(near[each.name], direction)})
 
     def _sample(self, near: Point | None) -> None:
-        chance = random.Random(0)
-        nodes = ast.walk(self.problem.given)
-        landmarks = [0, 1, *(node.value for node in nodes if isinstance(node, ast.Constant))]
-
-        def draw(each: Input) -> Number:
-            kind = chance.random()
-            if near and kind < 0.3:
-                return near[each.name]
-            if kind > 0.6 and each.low is not None and each.high is not None:
-                return chance.uniform(each.clip(each.low), each.clip(each.high))
-            landmark: Any = chance.choice(landmarks)
-            centre = near[each.name] if near and kind < 0.5 else chance.choice((-1, 1)) * landmark
-            return centre if kind > 0.95 else chance.gauss(centre, 10 ** chance.uniform(-2, 1.5))
-
-        for _ in range(SAMPLES):
-            if self.quality == BEST or not self.solver.has_time:
+        for point in self._sampler.suspects(near, lambda: self.solver.has_time):
+            if self.offer(point):
                 return
-            self._offer({each.name: each.clip(draw(each)) for each in self.free} | self.fixed)
 
     def find(self, *, is_patient: bool = True) -> Outcome:
         """Unless it is patient, it gives up where Z3 has no quick answer."""
         trigonometry = self.formulas.encoder.trigonometry
-        has_sampled, refinements = False, 0
+        refinements = 0
         while self.solver.has_time:
             solution = self.solver.solve(self.goal, self._effort)
             if solution.exists is False:
@@ -161,14 +147,13 @@ class Search:
                 return Outcome.FOUND
             near = self._point_of(solution.model) if solution.exists else None
             if near is not None:
-                self._offer(near)
+                self.offer(near)
             if near is not None and self._exists_in_reals and not self.quality:
                 self._move_inward()
                 if not self.quality:
                     self._try_exact_doubles(near)
-            if not self.quality and not has_sampled:
+            if not self.quality and (near is None or refinements == 0):
                 self._sample(near)
-                has_sampled = True
             if self.quality:
                 return Outcome.FOUND
             if self._exists_in_reals and self.solver.has_time:
@@ -176,10 +161,11 @@ class Search:
             if not is_patient:
                 break
             if solution.exists is None:
-                self._effort *= 8
+                self._effort *= 3
                 continue
             refinements += 1
             if refinements > MAX_REFINEMENTS or not trigonometry.refine(solution.model):
+                self._sample(near)
                 self._move_inward()
                 return Outcome.FOUND if self.quality else Outcome.LEFT_OPEN_BY_TRIGONOMETRY
         return Outcome.GAVE_UP
@@ -187,6 +173,10 @@ class Search:
     def polish(self) -> None:
         """Moves the point that was found away from boundaries, and then to short decimals."""
         self._move_inward()
+        for point in self._sampler.around(self.point):
+            if self.quality == BEST or not self.solver.has_time:
+                break
+            self.offer(point)
         usual = self.problem.inputs.usual
         for each in self.free:
             value = self.point[each.name]
@@ -195,5 +185,5 @@ class Search:
                 if shorter == value or not self.solver.has_time:
                     break
                 is_long_bound = shorter in (each.low, each.high) and shorter != round(shorter, 4)
-                if not is_long_bound and self._offer(self.point | {each.name: shorter}):
+                if not is_long_bound and self.offer(self.point | {each.name: shorter}):
                     break

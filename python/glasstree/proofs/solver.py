@@ -1,6 +1,7 @@
-"""Calls Z3. Only the last resort is the clock: effort is counted in Z3's own deterministic steps."""
+"""Calls Z3. Effort is counted in Z3's own steps, so only the time limit depends on the machine."""
 
 import time
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import z3
@@ -8,7 +9,8 @@ import z3
 from glasstree.proofs.problem import Formulas
 from glasstree.proofs.terms import Term, Truth, both
 
-QUICK = 400_000  # about a tenth of a second
+CLASSIC_SIMPLEX = 2  # Z3's number for it
+QUICK = 1_000_000  # a few tenths of a second
 MAX_EFFORT = (1 << 32) - 1
 MAX_CONCESSIONS = 8
 
@@ -32,14 +34,21 @@ class Solver:
         solver.add(both(*self.formulas.domain, *self.formulas.encoder.terms.facts, goal))
         return solver
 
+    def _solvers(self) -> Iterator[Any]:
+        """Each is quick on some problems that stall the other. The first can name a conflict."""
+        first = z3.SimpleSolver()
+        if self.formulas.encoder.terms.is_linear:
+            first.set("arith.solver", CLASSIC_SIMPLEX)
+            yield first
+            yield z3.Solver()
+        else:
+            yield first
+            yield z3.Tactic("qfnra-nlsat").solver()
+
     def solve(self, goal: Truth, effort: int = QUICK) -> Solution:
-        """Each of Z3's two ways with polynomials is quick on problems that stall the other."""
         if goal is False:
             return Solution(False)
-        solvers = [z3.SimpleSolver()]
-        if not self.formulas.encoder.terms.is_linear:
-            solvers.append(z3.Tactic("qfnra-nlsat").solver())
-        for solver in solvers:
+        for solver in self._solvers():
             found = self._prepare(solver, goal, effort).check()
             if found == z3.unsat:
                 return Solution(False)
@@ -49,7 +58,7 @@ class Solver:
 
     def solve_with_wishes(self, goal: Truth, wishes: list[Term], effort: int) -> Any:
         """Returns a model that meets those of the wishes that do not conflict, or None."""
-        solver = self._prepare(z3.SimpleSolver(), goal, effort)
+        solver = self._prepare(next(self._solvers()), goal, effort)
         switches = [z3.FreshBool("wish") for _ in wishes]
         solver.add([z3.Implies(*pair) for pair in zip(switches, wishes, strict=True)])
         for _ in range(MAX_CONCESSIONS):

@@ -5,6 +5,7 @@ that two sets of rules share become the same terms, however they are spelt, and 
 """
 
 import ast
+import math
 from fractions import Fraction
 from typing import Any
 
@@ -55,6 +56,16 @@ def leading_weight(number: Sum) -> Fraction:
     return number[max(number)] if number else Fraction(1)
 
 
+def common_factor(number: Sum) -> Fraction:
+    """Divided by this, the weights of the terms are coprime integers, and the last is positive."""
+    weights = [weight for index, weight in number.items() if index != CONSTANT]
+    factor = Fraction(
+        math.gcd(*(weight.numerator for weight in weights)),
+        math.lcm(*(weight.denominator for weight in weights)),
+    )
+    return factor if leading_weight(number) > 0 else -factor
+
+
 def real(value: Number) -> Term:
     return z3.RealVal(str(decimal_value(value) if isinstance(value, float) else value))
 
@@ -102,6 +113,8 @@ class Terms:
         self._terms: list[Term] = []
         self._indices: dict[int, int] = {}  # by Z3's id
         self._ranges: dict[int, tuple[Fraction, Fraction]] = {}  # of choices among constants
+        self._choices: dict[int, tuple[Truth, Sum, Sum]] = {}
+        self._differences: dict[Key, Truth] = {}
         self._sums: dict[Key, Term] = {}
         self._defined: dict[tuple[Any, ...], Sum] = {}
 
@@ -127,7 +140,7 @@ class Terms:
         difference = subtract(left, right)
         if (known := constant_of(difference)) is not None:
             return COMPARISONS[type(sign)](known, 0)
-        weight = leading_weight(difference)
+        weight = common_factor(difference)
         normal = scaled(difference, 1 / weight)
         threshold = real(-normal.pop(CONSTANT, 0))
         term = self.term(normal)
@@ -158,6 +171,7 @@ class Terms:
         then, otherwise = subtract(then, common), subtract(otherwise, common)
         term = z3.If(condition, self.term(then), self.term(otherwise))
         choice = self.wrap(term)
+        self._choices[max(choice)] = condition, then, otherwise
         # With its range stated, Z3 can bound such a sum without trying each combination.
         first, second = self._range(then), self._range(otherwise)
         if first and second and max(choice) not in self._ranges:
@@ -165,6 +179,20 @@ class Terms:
             self._ranges[max(choice)] = low, high
             self.facts += [term >= real(low), term <= real(high)]
         return add(common, choice)
+
+    def may_differ(self, first: Sum, second: Sum) -> Truth:
+        """Holds wherever they differ. It follows both choices down together, and so leads Z3
+        straight to an edit, past the branches that are alike."""
+        difference = subtract(first, second)
+        are_two_choices = len(difference) == 2 and difference.keys() <= self._choices.keys()
+        if not are_two_choices or sum(difference.values()) != 0:
+            return bool(difference)
+        key = key_of(difference)
+        if key not in self._differences:
+            (ours, *our_branches), (theirs, *their_branches) = (self._choices[k] for k, _ in key)
+            within = select(ours, *map(self.may_differ, our_branches, their_branches))
+            self._differences[key] = within if ours.eq(theirs) else either(ours != theirs, within)
+        return self._differences[key]
 
     def maximum(self, first: Sum, second: Sum) -> Sum:
         first, second = sorted((first, second), key=key_of)

@@ -128,13 +128,11 @@ class Trigonometry:
                 pairs = zip(earlier.arguments, call.arguments, strict=True)
                 are_equal = z3.And([ours == theirs for ours, theirs in pairs])
                 self.terms.facts.append(z3.Implies(are_equal, earlier.value == call.value))
-            elif {earlier.function, call.function} == {"sin", "cos"}:
-                if earlier.arguments[0].eq(call.arguments[0]):
-                    squares = (
-                        self.terms.power(self.terms.wrap(c.value), 2) for c in (earlier, call)
-                    )
-                    total = terms.add(*squares)
-                    self.terms.facts.append(self.terms.compare(total, ast.Eq(), terms.constant(1)))
+            is_pair = {earlier.function, call.function} == {"sin", "cos"}
+            if is_pair and earlier.arguments[0].eq(call.arguments[0]):
+                squares = (self.terms.power(self.terms.wrap(c.value), 2) for c in (earlier, call))
+                total = terms.add(*squares)
+                self.terms.facts.append(self.terms.compare(total, ast.Eq(), terms.constant(1)))
 
     def refine(self, model: Any) -> bool:
         """Adds facts that a solution contradicts, and says whether it found any."""

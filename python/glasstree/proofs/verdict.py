@@ -41,9 +41,9 @@ def out_of_time(problem: Problem) -> Verdict:
 
 def _refutation(search: Search) -> Verdict:
     usual = search.problem.inputs.usual
-    if any(search.point[name] != value for name, value in usual.items()):
+    if usual:
         plainer = Search(search.solver, search.claim, usual)
-        if plainer.find(is_patient=False) == Outcome.FOUND:
+        if plainer.offer(search.point | usual) or plainer.find(is_patient=False) == Outcome.FOUND:
             search = plainer
     search.polish()
     verdict = Verdict(False, search.point)
