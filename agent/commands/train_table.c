@@ -3,7 +3,7 @@
 #include "harden/table/table.h"
 #include "policy/rules_file.h"
 #include "rollout/score.h"
-#include "train/ppo.h"
+#include "train/ppo_log.h"
 
 /* Branches of the job's seed. */
 enum { STREAM_TABLE = 1 << 23, STREAM_TABLE_VALIDATION };

@@ -3,6 +3,7 @@
 #include "policy/batch.h"
 #include "policy/spec.h"
 #include "rollout/play.h"
+#include "train/ppo_log.h"
 #include "train/ppo_rollout.h"
 #include "train/ppo_update.h"
 
@@ -17,10 +18,6 @@ enum { MIN_EPISODES_PER_SLOT = 2 };
 
 /* The scaled reward for a first visit, as a multiple of --entropy. */
 static const double BONUS_PER_ENTROPY = 10;
-
-const char GT_PPO_LOG_HEADER[] =
-    "restart,steps,episodes,return_mean,length_mean,policy_loss,value_loss,entropy,approx_kl,"
-    "clip_fraction,explained_variance,gradient_norm,learning_rate,validation_return\n";
 
 static gt_random run_stream(const gt_ppo *ppo, uint64_t stream) {
     return gt_random_branch((gt_random){(uint64_t)ppo->plan->seed}, stream);
@@ -78,6 +75,7 @@ gt_status gt_ppo_open(gt_ppo *ppo, const gt_ppo_plan *plan, int restart, gt_erro
     ppo->best_training_return = NAN;
     ppo->exploration.count = plan->env->spaces.continuous ? plan->env->spaces.action_count : 0;
     GT_TRY(allocate_buffers(ppo, error));
+    GT_TRY(gt_ppo_log_begin_row(ppo, error));
 
     GT_TRY(gt_model_clone(plan->initial_model, &ppo->model, error));
     gt_policy *actor = ppo->model->policy;
@@ -149,9 +147,6 @@ static gt_status count_rollout(gt_ppo *ppo, gt_error *error) {
     const int episodes = (int)ppo->metrics.episode_returns.count;
     ppo->steps += steps;
     ppo->episodes += episodes;
-    if (episodes > 0 && ppo->restart == 0) {
-        monitor->score = ppo->metrics.episode_returns.mean;
-    }
     const bool counts_episodes = ppo->plan->settings->max_episodes > 0;
     return gt_monitor_advance(monitor, counts_episodes ? episodes : steps, error);
 }
@@ -241,26 +236,6 @@ static gt_status validate(gt_ppo *ppo, double training_return, gt_error *error) 
     return GT_OK;
 }
 
-static void log_metrics(gt_ppo *ppo) {
-    const gt_ppo_metrics *metrics = &ppo->metrics;
-    const double cells[] = {
-        gt_moments_mean(&metrics->episode_returns),
-        gt_moments_mean(&metrics->episode_lengths),
-        metrics->policy_loss,
-        metrics->value_loss,
-        metrics->entropy,
-        metrics->approx_kl,
-        metrics->clip_fraction,
-        metrics->explained_variance,
-        metrics->gradient_norm,
-        metrics->learning_rate,
-        metrics->validation_return,
-    };
-    gt_text_add(&ppo->log, "%d,%lld,%lld", ppo->restart, (long long)ppo->steps,
-                (long long)ppo->episodes);
-    gt_text_add_cells(&ppo->log, cells, GT_COUNT(cells));
-}
-
 static gt_status begin_round(gt_ppo *ppo, gt_error *error) {
     const bool is_first = ppo->rounds == 0;
     const gt_random random =
@@ -297,7 +272,8 @@ gt_status gt_ppo_learn_round(gt_ppo *ppo, gt_error *error) {
         if (is_over) {
             GT_TRY(validate(ppo, gt_moments_mean(&training_returns), error));
         }
-        log_metrics(ppo);
+        gt_ppo_log_end_row(ppo, is_over);
+        GT_TRY(gt_ppo_log_begin_row(ppo, error));
     }
     ppo->rounds++;
     return GT_OK;

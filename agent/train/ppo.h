@@ -10,9 +10,6 @@
 
 #include "train/ppo_state.h"
 
-/* The first line of progress.csv, whose rows gather in ppo->log. */
-extern const char GT_PPO_LOG_HEADER[];
-
 /* `ppo` must be zeros, and `plan` must outlive it. Close it even after a failure. */
 gt_status gt_ppo_open(gt_ppo *ppo, const gt_ppo_plan *plan, int restart, gt_error *error);
 void gt_ppo_close(gt_ppo *ppo);

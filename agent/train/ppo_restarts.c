@@ -2,6 +2,7 @@
 
 #include "base/threads.h"
 #include "train/ppo.h"
+#include "train/ppo_log.h"
 
 #include <string.h>
 

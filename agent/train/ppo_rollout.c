@@ -2,6 +2,7 @@
 
 #include "policy/batch.h"
 #include "policy/head.h"
+#include "train/ppo_log.h"
 
 #include <string.h>
 
@@ -42,13 +43,16 @@ static void update_episode_statistics(gt_ppo *ppo) {
     for (int index = 0; index < vector->slots; index++) {
         gt_ppo_slot *slot = &ppo->slots[index];
         const double reward = vector->step.rewards[index];
+        if (slot->episode_length == 0) {
+            gt_ppo_log_begin_episode(ppo, slot);
+        }
         slot->episode_return += reward;
         slot->episode_length++;
         slot->discounted_return = gamma * slot->discounted_return + reward;
         gt_moments_add(&ppo->return_moments, slot->discounted_return);
         if (vector->step.ends[index]) {
             gt_moments_add(&ppo->metrics.episode_returns, slot->episode_return);
-            gt_moments_add(&ppo->metrics.episode_lengths, slot->episode_length);
+            gt_ppo_log_end_episode(ppo, slot);
             *slot = (gt_ppo_slot){.random = slot->random, .noise = slot->noise};
             clear_memory(ppo, index);
             vector->seeds[index] = gt_random_episode_seed(&slot->random);

@@ -43,13 +43,12 @@ typedef struct {
     double episode_return;
     double discounted_return;
     int episode_length;
+    int64_t row; /* of the log: that of the rollout in which the episode began */
 } gt_ppo_slot;
 
-/* What one iteration measured: a row of progress.csv. */
+/* What one iteration measured. */
 typedef struct {
-    /* These are of the episodes that ended in the rollout. */
-    gt_moments episode_returns;
-    gt_moments episode_lengths;
+    gt_moments episode_returns; /* of the episodes that ended in the rollout */
 
     /* These are means over the minibatches. */
     double policy_loss;
@@ -63,6 +62,23 @@ typedef struct {
     double learning_rate;
     double validation_return; /* NaN unless the iteration ends a round */
 } gt_ppo_metrics;
+
+/* A row of progress.csv. */
+typedef struct {
+    int64_t steps, episodes;
+    gt_ppo_metrics metrics;
+
+    /* These are of the episodes that began in the rollout. */
+    gt_moments returns, lengths;
+    int unfinished;
+} gt_ppo_row;
+
+/* The rows that wait for their episodes to end. The last is that of the present iteration. */
+typedef struct {
+    gt_ppo_row *rows; /* [capacity] */
+    int count, capacity;
+    int64_t printed; /* how many rows came before them */
+} gt_ppo_waiting_rows;
 
 typedef struct {
     const gt_ppo_plan *plan;
@@ -98,6 +114,7 @@ typedef struct {
     float *critic_records;
     double *novelties; /* [rollout * slots], of where each step led; NULL without categories */
     gt_ppo_metrics metrics;
+    gt_ppo_waiting_rows waiting;
     gt_text log; /* rows of progress.csv that are not written yet */
 } gt_ppo;
 

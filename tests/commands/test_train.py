@@ -140,6 +140,21 @@ def test_init_goes_on_from_a_model_and_does_not_lose_it():
     assert "6 observations" in refusal("train", "Acrobot-v1", "--init", "first")
 
 
+def test_the_logged_return_of_a_fixed_policy_does_not_dip_after_a_rounds_reset():
+    """The episodes that end in a round's first 12 steps are half as long as the mean."""
+    flags = ["--learning-rate", 1e-9, "--envs", 64, "--rollout", 12, "--round-steps", 15000]
+    result("train", "CartPole-v1", *flags, "--steps", 90000, "--restarts", 1, *SOFT, "-o", "run")
+    with Path("run/progress.csv").open() as file:
+        rows = list(csv.DictReader(file))
+    assert [int(row["steps"]) for row in rows[:-1]] == list(range(768, 90000, 768))
+    ends = [index for index, row in enumerate(rows) if row["validation_return"]]
+    mean = int(rows[-1]["steps"]) / int(rows[-1]["episodes"])
+    firsts = [float(rows[index + 1]["return_mean"]) for index in ends[:-1]]
+    assert len(firsts) == 5 and firsts == pytest.approx([mean] * 5, rel=0.25)
+    # Of the episodes that begin in a round's last rollout, only the shortest end.
+    assert not any(rows[index]["return_mean"] for index in ends)
+
+
 def test_the_paper_preset_updates_once_an_episode():
     flags = ["--preset", "paper", "--max-episodes", 30, "--steps", 30000]
     assert result("train", "CartPole-v1", *flags, "-o", "run")["policy"] == "cdt:2+2"
