@@ -325,7 +325,7 @@ void gt_evaluator_record(gt_evaluator *evaluator, const char *stage,
     if (csv->length == 0) {
         gt_text_add(csv, "stage,conditions,numbers,agreement,return_mean%s\n", has_r2 ? ",r2" : "");
     }
-    gt_text_add(csv, "%s,%d,%d", stage, evaluation->size.conditions, evaluation->size.numbers);
+    gt_text_add(csv, "%s,%d,%d", stage, evaluation->size.conditions, evaluation->size.literals);
     const double cells[] = {evaluation->accuracy, evaluation->return_mean, evaluation->agreement};
     gt_text_add_cells(csv, cells, GT_COUNT(cells) - (has_r2 ? 0 : 1));
 }

@@ -38,9 +38,7 @@ static gt_status promote(gt_evaluator *evaluator, gt_candidate *candidates, int 
     if (gt_makes_formulas(evaluator) && !evaluator->by_return) {
         GT_TRY(gt_shorten_by_agreement(evaluator, &candidates[0], error));
     }
-    GT_TRY(gt_candidate_round(evaluator, &candidates[0], error));
-    gt_evaluator_record(evaluator, "result", &candidates[0].evaluation);
-    return GT_OK;
+    return gt_candidate_round(evaluator, &candidates[0], error);
 }
 
 /* By return, a candidate that was not searched has been neither tuned nor chosen for its size. */

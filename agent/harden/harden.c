@@ -318,7 +318,6 @@ static gt_status follow_policy_gradient(job_hardener *hardener, gt_error *error)
     GT_TRY(gt_optimize_by_policy_gradient(evaluator, hardener->dataset->teacher, winner,
                                           gt_random_branch(hardener->random, STREAM_SELECTION),
                                           error));
-    gt_evaluator_record(evaluator, "result", &winner->evaluation);
     return present(hardener, &winner->rules, error);
 }
 
@@ -329,7 +328,6 @@ static gt_status present_recovered(job_hardener *hardener, gt_error *error) {
     winner->rules = hardener->recovery.rules;
     GT_TRY(gt_evaluator_evaluate(evaluator, winner->rules, evaluator->episodes, &winner->evaluation,
                                  error));
-    gt_evaluator_record(evaluator, "result", &winner->evaluation);
     return present(hardener, &winner->rules, error);
 }
 
@@ -349,7 +347,6 @@ static gt_status cut_naive_candidate(job_hardener *hardener, gt_error *error) {
     GT_TRY(
         gt_cut_to_limits(evaluator, candidate->rules, hardener->settings->max_conditions, error));
     GT_TRY(gt_evaluator_evaluate(evaluator, candidate->rules, 0, &candidate->evaluation, error));
-    gt_evaluator_record(evaluator, "result", &candidate->evaluation);
     return gt_evaluator_visited_states(evaluator, candidate->rules, &hardener->visited, error);
 }
 
@@ -386,7 +383,8 @@ static gt_status save_winner(job_hardener *hardener, gt_error *error) {
     }
     gt_model_free(hard);
     GT_TRY(status);
-    return gt_run_write(&job->run, "tradeoff.csv", &hardener->evaluator.tradeoff, error);
+    return gt_harden_report_tradeoff(job, &hardener->evaluator, hardener->candidates[0].evaluation,
+                                     error);
 }
 
 static gt_status harden(job_hardener *hardener, json_t **values, gt_error *error) {

@@ -1,6 +1,7 @@
 #include "harden/report.h"
 
 #include "harden/simplify.h"
+#include "policy/rules_policy.h"
 #include "policy/spec.h"
 #include "rollout/score.h"
 #include "train/held_out.h"
@@ -67,6 +68,18 @@ gt_status gt_harden_report_smaller(gt_evaluator *evaluator, const gt_rules *rule
     }
     gt_arena_free(&arena);
     return status;
+}
+
+gt_status gt_harden_report_tradeoff(gt_job *job, gt_evaluator *evaluator, gt_evaluation result,
+                                    gt_error *error) {
+    /* Laying the rules out, and writing their memory and definitions into them, changes the size.
+     */
+    gt_model *printed = NULL;
+    GT_TRY(gt_job_inputs_narrow(&job->inputs, job->model, &printed, error));
+    result.size = gt_rules_size(gt_as_rules(printed->policy));
+    gt_model_free(printed);
+    gt_evaluator_record(evaluator, "result", &result);
+    return gt_run_write(&job->run, "tradeoff.csv", &evaluator->tradeoff, error);
 }
 
 void gt_harden_describe(const json_t *values, gt_text *text) {

@@ -16,6 +16,10 @@ gt_status gt_harden_report_before(gt_job *job, gt_dataset *dataset, json_t **val
 /* Records in tradeoff.csv what ever smaller versions of the rules would score. */
 gt_status gt_harden_report_smaller(gt_evaluator *evaluator, const gt_rules *rules, gt_error *error);
 
+/* Writes tradeoff.csv. Its last row is `result`, with the size of job->model as that is printed. */
+gt_status gt_harden_report_tradeoff(gt_job *job, gt_evaluator *evaluator, gt_evaluation result,
+                                    gt_error *error);
+
 /* Adds a line that compares the model before and after, if the result is that of a hardening. */
 void gt_harden_describe(const json_t *values, gt_text *text);
 

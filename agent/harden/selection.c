@@ -205,7 +205,5 @@ gt_status gt_select_rules(gt_evaluator *evaluator, gt_candidate *candidates, int
     } else {
         GT_TRY(select_by_agreement(evaluator, candidates, count, random, error));
     }
-    gt_candidate *winner = &candidates[0];
-    gt_evaluator_record(evaluator, "result", &winner->evaluation);
     return GT_OK;
 }

@@ -62,7 +62,9 @@ def test_training_ends_in_a_few_rules_that_score_in_plain_gymnasium(task, flags,
     assert result("eval", "run/soft.json")["return_mean"] == found["return_before"]
     assert run("show", "run").stdout == Path("run/rules.py").read_text()
     with Path("run/tradeoff.csv").open() as file:
-        assert {"refitted", "searched", "result"} <= {row["stage"] for row in csv.DictReader(file)}
+        *tried, last = csv.DictReader(file)
+    assert {"refitted", "searched"} <= {row["stage"] for row in tried}
+    assert (last["stage"], int(last["numbers"])) == ("result", found["numbers"])
 
 
 @long_under_asan

@@ -49,7 +49,6 @@ static bool falls_short(const gt_evaluator *evaluator, const gt_evaluation *eval
 
 static void record_versions(gt_evaluator *evaluator, const gt_shortened_table *shortened,
                             const gt_evaluation *result) {
-    gt_evaluator_record(evaluator, "result", result);
     for (int i = shortened->version_count - 1; i >= 0; i--) {
         const gt_evaluation *version = &shortened->versions[i];
         if (version->size.conditions > 0 && version->size.conditions < result->size.conditions) {
