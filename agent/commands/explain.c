@@ -6,6 +6,7 @@
 #include "base/result.h"
 #include "clinical/follow.h"
 #include "explain/collect.h"
+#include "explain/error_added.h"
 #include "explain/importance_report.h"
 #include "explain/why.h"
 
@@ -16,6 +17,8 @@ enum {
     /* One state has no others to average over, so its permutation measure needs many more draws. */
     SINGLE_STATE_ROUNDS = 250,
 };
+
+enum { STREAM_ERROR_ADDED = 1 };
 
 typedef struct {
     gt_settings settings;
@@ -29,6 +32,8 @@ typedef struct {
     gt_visits visits; /* Its `notes` collect the command's notes, even if there are no visits. */
     gt_states states;
     gt_importance importance;
+    gt_error_added
+        error_added; /* It is open only for all the states, and only if they are visits. */
 
     gt_text csv_buffer, summary;
     json_t *values;
@@ -106,9 +111,15 @@ static gt_status measure_states(explain_job *job, gt_atomic_file *csv, gt_error 
     }
     gt_monitor_begin(&job->monitor, "explaining", "states", 0, job->states.count);
     for (int index = 0; index < job->states.count; index++) {
+        job->importance.allowed = job->states.allowed ? job->states.allowed[index] : NULL;
         GT_TRY(gt_importance_measure(&job->importance, gt_state_at(&job->states, index), error));
+        if (job->states.visits) {
+            GT_TRY(gt_error_added_measure(&job->error_added, index, job->importance.prediction,
+                                          error));
+        }
         if (csv) {
-            gt_importance_add_csv_row(&job->importance, index, format, &job->csv_buffer);
+            gt_importance_add_csv_row(&job->importance, index, format, job->error_added.local,
+                                      &job->csv_buffer);
             GT_TRY(gt_atomic_file_add(csv, &job->csv_buffer, error));
             job->csv_buffer.length = 0;
         }
@@ -125,34 +136,71 @@ static gt_status measure_states_to_file(explain_job *job, gt_error *error) {
     return gt_atomic_file_close(&csv, status, error);
 }
 
+/* Sets `lost` to the return that is lost without each input. */
+static gt_status report_return_lost(explain_job *job, const double **lost, gt_error *error) {
+    const int episodes = job->settings.episodes;
+    const int inputs = job->states.inputs;
+    gt_return_losses losses;
+    GT_TRY(gt_importance_by_return(&job->importance, job->env, job->settings.seed, episodes,
+                                   &job->monitor, &job->arena, &losses, error));
+    gt_text_add(&job->summary, ", and the loss from a return of %.5g over %d episodes",
+                losses.mean_return, episodes);
+    json_t *values =
+        json_pack("{so so so so so}", "return_mean", gt_json_number(losses.mean_return),
+                  "return_lost", gt_json_doubles(losses.lost, inputs), "return_lost_low",
+                  gt_json_doubles(losses.lows, inputs), "return_lost_high",
+                  gt_json_doubles(losses.highs, inputs), "returns",
+                  gt_json_doubles(losses.returns, episodes));
+    job->values = gt_json_merge(job->values, values);
+    *lost = losses.lost;
+    return GT_OK;
+}
+
+/* Sets `added` to the error that is added without each input, if any action is recorded. */
+static gt_status report_error_added(explain_job *job, const double **added, gt_error *error) {
+    const int inputs = job->states.inputs;
+    if (inputs == 0 || job->error_added.global[0].count == 0) {
+        return GT_OK;
+    }
+    double *means = GT_NEW(&job->arena, double, inputs);
+    GT_TRY(gt_arena_check(&job->arena, error));
+    for (int i = 0; i < inputs; i++) {
+        means[i] = job->error_added.global[i].mean;
+    }
+    job->values = gt_json_merge(job->values,
+                                json_pack("{so}", "error_added", gt_json_doubles(means, inputs)));
+    *added = means;
+    return GT_OK;
+}
+
 static gt_status explain_all_states(explain_job *job, gt_error *error) {
     const gt_settings *settings = &job->settings;
     gt_importance *importance = &job->importance;
+    if (job->states.visits) {
+        const gt_random random = gt_random_branch(importance->random, STREAM_ERROR_ADDED);
+        GT_TRY(gt_error_added_open(&job->error_added, &job->subject, &job->states, random,
+                                   &job->arena, error));
+    }
     if (settings->output.path) {
         GT_TRY(measure_states_to_file(job, error));
     } else {
         GT_TRY(measure_states(job, NULL, error));
     }
     gt_text_add(&job->summary, "The mean over %d states", job->states.count);
+    job->values =
+        json_pack("{so sn sn sn sn sn sn}", "importance",
+                  gt_importance_to_json(importance, &importance->global), "return_mean",
+                  "return_lost", "return_lost_low", "return_lost_high", "returns", "error_added");
 
-    double mean_return = NAN;
-    double *returns_lost = NULL;
-    if (job->env) {
-        returns_lost = GT_NEW(&job->arena, double, job->states.inputs);
-        GT_TRY(gt_arena_check(&job->arena, error));
-        GT_TRY(gt_importance_by_return(importance, job->env, settings->seed, settings->episodes,
-                                       &job->monitor, &mean_return, returns_lost, error));
-        gt_text_add(&job->summary, ", and the loss from a return of %.5g over %d episodes",
-                    mean_return, settings->episodes);
+    const double *losses = NULL;
+    if (job->states.visits) {
+        GT_TRY(report_error_added(job, &losses, error));
+    } else if (job->env) {
+        GT_TRY(report_return_lost(job, &losses, error));
     }
     gt_text_add(&job->summary, ":\n");
     gt_importance_describe(importance, &importance->global, chosen_format(&settings->explain),
-                           returns_lost, &job->summary);
-
-    json_t *lost = returns_lost ? gt_json_doubles(returns_lost, job->states.inputs) : json_null();
-    job->values = json_pack("{so so so}", "importance",
-                            gt_importance_to_json(importance, &importance->global), "return_mean",
-                            gt_json_number(mean_return), "return_lost", lost);
+                           losses, &job->summary);
     return GT_OK;
 }
 

@@ -80,8 +80,8 @@ gt_status gt_predictions_select(const gt_predictions *all, gt_transition transit
 
 /* The areas and the Brier score cover the actions from this one on. Of two actions, only the second
  * counts, as the positive class. A continuous action has none. */
-static int first_scored_action(const gt_predictions *predictions) {
-    return predictions->outputs <= 2 ? 1 : 0;
+static int first_scored_action(int outputs) {
+    return outputs <= 2 ? 1 : 0;
 }
 
 typedef struct {
@@ -100,7 +100,8 @@ static int by_falling_probability(const void *first, const void *second, void *c
 }
 
 void gt_predictions_rank(gt_predictions *predictions) {
-    for (int action = first_scored_action(predictions); action < predictions->outputs; action++) {
+    for (int action = first_scored_action(predictions->outputs); action < predictions->outputs;
+         action++) {
         int32_t *ranks = ranks_of(predictions, action);
         for (int visit = 0; visit < predictions->count; visit++) {
             ranks[visit] = visit;
@@ -146,6 +147,18 @@ static void add_areas(const gt_predictions *predictions, int action, const int32
     }
 }
 
+double gt_squared_error(const double *predicted, int outputs, double action) {
+    if (outputs == 1) {
+        return (predicted[0] - action) * (predicted[0] - action);
+    }
+    double sum = 0;
+    for (int k = first_scored_action(outputs); k < outputs; k++) {
+        const double residual = predicted[k] - (k == action);
+        sum += residual * residual;
+    }
+    return sum;
+}
+
 static void measure_regression(const gt_predictions *predictions, const int32_t *weights,
                                double *metrics) {
     gt_moments actions = {0};
@@ -178,7 +191,7 @@ static void measure_classification(const gt_predictions *predictions, const int3
         const double weight = weight_of(predictions, weights, visit);
         const int action = (int)predictions->actions[visit];
         /* The comparisons count as 0 or 1, which again avoids branches on the action. */
-        for (int k = first_scored_action(predictions); k < outputs; k++) {
+        for (int k = first_scored_action(predictions->outputs); k < outputs; k++) {
             const double residual = probabilities[k] - (k == action);
             brier += weight * residual * residual;
         }
@@ -194,7 +207,7 @@ static void measure_classification(const gt_predictions *predictions, const int3
 
     gt_moments auroc = {0};
     gt_moments auprc = {0};
-    for (int action = first_scored_action(predictions); action < outputs; action++) {
+    for (int action = first_scored_action(predictions->outputs); action < outputs; action++) {
         add_areas(predictions, action, weights, &auroc, &auprc);
     }
     metrics[GT_AUROC] = gt_moments_mean(&auroc);

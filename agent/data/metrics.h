@@ -37,6 +37,9 @@ void gt_predictions_rank(gt_predictions *predictions);
  * metrics: [GT_METRICS], with NaN for those that do not apply */
 void gt_metrics_measure(const gt_predictions *predictions, const int32_t *weights, double *metrics);
 
+/* One visit's part in the Brier score, or its squared error if `outputs` is 1. */
+double gt_squared_error(const double *predicted, int outputs, double action);
+
 /* An object with each metric under its name. */
 json_t *gt_metrics_by_name(const double *metrics);
 

@@ -1,6 +1,7 @@
 #include "explain/importance.h"
 
 #include "base/floats.h"
+#include "base/interval.h"
 #include "rollout/play.h"
 
 #include <string.h>
@@ -68,6 +69,7 @@ gt_status gt_importance_open(gt_importance *importance, gt_subject *subject,
         .prediction = GT_NEW(arena, double, subject->spaces->action_count),
         .queries = GT_NEW(arena, double, query_values),
         .query_predictions = GT_NEW(arena, double, prediction_values),
+        .query_masks = GT_NEW(arena, uint8_t, prediction_values),
         .carried = GT_NEW(arena, double, (GT_PLAY_SLOTS * gt_subject_carried_count(subject))),
     };
     for (gt_measure measure = 0; measure < GT_MEASURE_COUNT; measure++) {
@@ -96,11 +98,20 @@ void gt_importance_set_query(gt_importance *importance, int row, const double *s
     query[importance->states->memory + input] = value;
 }
 
-/* Returns the input's value in a random state. */
 static double sample_input(gt_importance *importance, int input) {
-    const gt_states *states = importance->states;
-    const int index = (int)gt_random_below(&importance->random, (uint32_t)states->count);
-    return gt_state_inputs(states, index)[input];
+    return gt_states_draw_input(importance->states, input, &importance->random);
+}
+
+/* Repeats the state's action mask for that many queries. Returns NULL if it has none. */
+static const uint8_t *repeat_mask(gt_importance *importance, int rows) {
+    if (!importance->allowed) {
+        return NULL;
+    }
+    const int actions = importance->subject->spaces->action_count;
+    for (int row = 0; row < rows; row++) {
+        memcpy(&importance->query_masks[row * actions], importance->allowed, (size_t)actions);
+    }
+    return importance->query_masks;
 }
 
 static void add_weight(gt_attribution *attribution, double weight) {
@@ -215,8 +226,9 @@ static gt_status add_permutation_round(gt_importance *importance, const double *
         const int input = row / DRAWS_PER_ROUND;
         gt_importance_set_query(importance, row, state, input, sample_input(importance, input));
     }
-    GT_TRY(gt_subject_predict(importance->subject, importance->queries, rows,
-                              importance->query_predictions, error));
+    GT_TRY(gt_subject_predict_masked(importance->subject, importance->queries,
+                                     repeat_mask(importance, rows), rows,
+                                     importance->query_predictions, error));
 
     const int outputs = importance->subject->spaces->action_count;
     const int total_draws = DRAWS_PER_ROUND * importance->permutation_rounds;
@@ -250,7 +262,8 @@ gt_status gt_importance_measure(gt_importance *importance, const double *state, 
 
     /* The state must have an action. A changed state that has none counts as keeping it. */
     importance->subject->undefined_prediction = NULL;
-    GT_TRY(gt_subject_predict(importance->subject, state, 1, importance->prediction, error));
+    GT_TRY(gt_subject_predict_masked(importance->subject, state, importance->allowed, 1,
+                                     importance->prediction, error));
     importance->subject->undefined_prediction = importance->prediction;
     if (importance->has_measure[GT_PATH_MEAN]) {
         measure_path(importance, state);
@@ -362,14 +375,23 @@ static gt_status act_permuted_in_episodes(void *context, gt_vector *vector,
 }
 
 gt_status gt_importance_by_return(gt_importance *importance, const gt_env *env, int64_t first_seed,
-                                  int episodes, gt_monitor *monitor, double *mean_return,
-                                  double *returns_lost, gt_error *error) {
+                                  int episodes, gt_monitor *monitor, gt_arena *arena,
+                                  gt_return_losses *losses, gt_error *error) {
     const int inputs = importance->states->inputs;
-    const gt_episode_plan plan = {
+    *losses = (gt_return_losses){
+        .returns = GT_NEW(arena, double, episodes),
+        .lost = GT_NEW(arena, double, inputs),
+        .lows = GT_NEW(arena, double, inputs),
+        .highs = GT_NEW(arena, double, inputs),
+    };
+    double *permuted_returns = GT_NEW(arena, double, episodes);
+    GT_TRY(gt_arena_check(arena, error));
+    gt_episode_plan plan = {
         .first_seed = first_seed,
         .episodes = episodes,
         .monitor = monitor,
         .counts_episodes = true,
+        .returns = losses->returns,
     };
     gt_monitor_begin(monitor, "permuting", "episodes", 0, (int64_t)(1 + inputs) * episodes);
 
@@ -378,11 +400,19 @@ gt_status gt_importance_by_return(gt_importance *importance, const gt_env *env, 
         gt_subject_carried_count(importance->subject) > 0 ? act_permuted_in_episodes : act_permuted;
     gt_score score;
     GT_TRY(gt_play_alone(env, &plan, act, &actor, &score, error));
-    *mean_return = score.returns.mean;
+    losses->mean_return = score.returns.mean;
+    plan.returns = permuted_returns;
     for (int input = 0; input < inputs; input++) {
         actor.random_input = input;
         GT_TRY(gt_play_alone(env, &plan, act, &actor, &score, error));
-        returns_lost[input] = *mean_return - score.returns.mean;
+        gt_moments differences = {0};
+        for (int episode = 0; episode < episodes; episode++) {
+            gt_moments_add(&differences, losses->returns[episode] - permuted_returns[episode]);
+        }
+        const gt_interval interval = gt_mean_interval(&differences);
+        losses->lost[input] = losses->mean_return - score.returns.mean;
+        losses->lows[input] = interval.low;
+        losses->highs[input] = interval.high;
     }
     return GT_OK;
 }

@@ -34,6 +34,7 @@ typedef struct {
     bool has_measure[GT_MEASURE_COUNT]; /* Clear one to skip it. */
     int permutation_rounds;             /* Each round draws a few values for every input. */
     gt_random random;
+    const uint8_t *allowed; /* The action mask of the next state to measure, or NULL. */
 
     /* These describe the last state that was measured. */
     gt_attributions local;
@@ -44,6 +45,7 @@ typedef struct {
 
     /* Scratch memory for GT_QUERIES_PER_INPUT * inputs states, and the predictions on them. */
     double *queries, *query_predictions;
+    uint8_t *query_masks;
     double *carried; /* for each episode that is played at once, what the subject carries */
 } gt_importance;
 
@@ -72,10 +74,17 @@ bool gt_importance_is_altered(const gt_importance *importance, const double *cha
 void gt_importance_set_query(gt_importance *importance, int row, const double *state, int input,
                              double value);
 
+typedef struct {
+    double mean_return;
+    double *returns;      /* [episodes], with every input as it is */
+    double *lost;         /* [inputs]: how far the mean falls short without each input */
+    double *lows, *highs; /* [inputs]: its 95% interval, from the episodes' paired differences */
+} gt_return_losses;
+
 /* Plays the episodes as they are, and then once for each input, which at every step is drawn at
- * random from the states. returns_lost: [inputs], how far each falls short of `mean_return` */
+ * random from the states. */
 gt_status gt_importance_by_return(gt_importance *importance, const gt_env *env, int64_t first_seed,
-                                  int episodes, gt_monitor *monitor, double *mean_return,
-                                  double *returns_lost, gt_error *error);
+                                  int episodes, gt_monitor *monitor, gt_arena *arena,
+                                  gt_return_losses *losses, gt_error *error);
 
 #endif

@@ -30,6 +30,9 @@ void gt_importance_add_csv_header(const gt_importance *importance, gt_text *text
     for (int i = 0; i < listed_memory(importance->states); i++) {
         gt_text_add(text, ",memory:%d", i + 1);
     }
+    if (importance->states->visits) {
+        add_input_names(importance, "error_added:", text);
+    }
     gt_text_add(text, "\n");
 }
 
@@ -44,12 +47,24 @@ static void add_origin_cells(const gt_states *states, int index, gt_text *text) 
     }
 }
 
+/* A task gets continuous actions as floats. Listed so, they repeat its episode exactly. */
+static void add_action_cells(const gt_importance *importance, gt_text *text) {
+    const gt_spaces *spaces = importance->subject->spaces;
+    const bool is_rounded = spaces->continuous && !importance->states->visits;
+    double outputs[GT_MAX_ACTIONS];
+    for (int k = 0; k < spaces->action_count; k++) {
+        outputs[k] = is_rounded ? (float)importance->prediction[k] : importance->prediction[k];
+    }
+    gt_action_add_chosen_cells(text, spaces, outputs);
+}
+
 void gt_importance_add_csv_row(const gt_importance *importance, int index,
-                               gt_importance_format format, gt_text *text) {
+                               gt_importance_format format, const double *errors_added,
+                               gt_text *text) {
     const gt_states *states = importance->states;
     const gt_text *path = &importance->path;
     add_origin_cells(states, index, text);
-    gt_action_add_chosen_cells(text, importance->subject->spaces, importance->prediction);
+    add_action_cells(importance, text);
     gt_text_add(text, ",%.*s", (int)path->length, path->data ? path->data : "");
     for (int i = 0; i < states->inputs; i++) {
         gt_text_add(text, ",%.9g", gt_state_inputs(states, index)[i]);
@@ -66,7 +81,7 @@ void gt_importance_add_csv_row(const gt_importance *importance, int index,
     for (int i = 0; i < listed_memory(states); i++) {
         gt_text_add(text, ",%.9g", gt_state_at(states, index)[i]);
     }
-    gt_text_add(text, "\n");
+    gt_text_add_cells(text, errors_added, errors_added ? states->inputs : 0);
 }
 
 static const struct {
@@ -110,7 +125,7 @@ json_t *gt_importance_to_json(const gt_importance *importance,
     return object;
 }
 
-static void add_headings(const gt_importance *importance, bool has_returns, gt_text *text) {
+static void add_headings(const gt_importance *importance, bool has_losses, gt_text *text) {
     static const char *const HEADINGS[GT_MEASURE_COUNT] = {
         [GT_PATH_SUM] = "Path sum",
         [GT_PATH_MEAN] = "Path mean",
@@ -123,16 +138,15 @@ static void add_headings(const gt_importance *importance, bool has_returns, gt_t
             gt_text_add(text, " %14s", HEADINGS[measure]);
         }
     }
-    if (has_returns) {
-        gt_text_add(text, "    Return lost");
+    if (has_losses) {
+        gt_text_add(text, " %14s", importance->states->visits ? "Error added" : "Return lost");
     }
     gt_text_add(text, "\n");
 }
 
 void gt_importance_describe(const gt_importance *importance, const gt_attributions *attributions,
-                            gt_importance_format format, const double *returns_lost,
-                            gt_text *text) {
-    add_headings(importance, returns_lost != NULL, text);
+                            gt_importance_format format, const double *losses, gt_text *text) {
+    add_headings(importance, losses != NULL, text);
     for (int i = 0; i < importance->states->inputs; i++) {
         gt_text_add(text, "  %-26s", importance->subject->spaces->observation_names[i]);
         for (gt_measure measure = 0; measure < GT_MEASURE_COUNT; measure++) {
@@ -146,8 +160,8 @@ void gt_importance_describe(const gt_importance *importance, const gt_attributio
                 gt_text_add(text, " %14.3g", value);
             }
         }
-        if (returns_lost) {
-            gt_text_add(text, " %14.4g", returns_lost[i]);
+        if (losses) {
+            gt_text_add(text, " %14.4g", losses[i]);
         }
         gt_text_add(text, "\n");
     }

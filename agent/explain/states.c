@@ -73,6 +73,9 @@ gt_status gt_states_from_samples(gt_states *states, const gt_samples *samples, i
                            completer->inputs, arena, error));
     sample_key *keys = GT_NEW(arena, sample_key, samples->count);
     states->origins = GT_NEW(arena, gt_state_origin, states->count);
+    if (samples->mask_offset > 0) {
+        states->allowed = GT_NEW(arena, const uint8_t *, states->count);
+    }
     GT_TRY(gt_arena_check(arena, error));
     sort_by_episode(samples, keys);
 
@@ -98,6 +101,9 @@ gt_status gt_states_from_samples(gt_states *states, const gt_samples *samples, i
         }
         states->origins[kept] =
             (gt_state_origin){.episode = key.episode, .step = position - episode_start};
+        if (states->allowed) {
+            states->allowed[kept] = gt_sample_allowed(samples, observation);
+        }
         kept++;
     }
     compute_statistics(states);

@@ -2,6 +2,7 @@
 #ifndef GT_EXPLAIN_STATES_H
 #define GT_EXPLAIN_STATES_H
 
+#include "base/random.h"
 #include "clinical/visits.h"
 #include "data/samples.h"
 #include "policy/model.h"
@@ -24,6 +25,7 @@ typedef struct {
     /* [count]. States come from episodes or from visits, so one of these two is NULL. */
     gt_state_origin *origins;
     const gt_visit *visits;
+    const uint8_t **allowed; /* [count]: the samples' own action masks. NULL if they have none. */
 } gt_states;
 
 static inline int gt_state_width(const gt_states *states) {
@@ -37,6 +39,12 @@ static inline double *gt_state_at(const gt_states *states, int index) {
 /* The part of a state that follows its memory. */
 static inline double *gt_state_inputs(const gt_states *states, int index) {
     return gt_state_at(states, index) + states->memory;
+}
+
+/* The input's value in a random state. */
+static inline double gt_states_draw_input(const gt_states *states, int input, gt_random *random) {
+    const int index = (int)gt_random_below(random, (uint32_t)states->count);
+    return gt_state_inputs(states, index)[input];
 }
 
 /* What makes states of observations. */

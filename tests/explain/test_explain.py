@@ -1,3 +1,4 @@
+import json
 import math
 from pathlib import Path
 
@@ -5,7 +6,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-from clinic import predict, read
+from clinic import predict, read, write
 from helpers import long_under_asan, read_json, record, refusal, result, run
 
 RULES = """def policy(a, b, c):
@@ -112,6 +113,52 @@ def test_a_soft_trees_measures_are_those_of_the_paper():
     p = np.loadtxt(run("predict", "run", "near.csv").stdout.splitlines()[1:], delimiter=",")
     slopes = (p[1:, 1 + int(p[0, 0])] - p[0, 1 + int(p[0, 0])]) / 1e-4
     assert found["gradient"]["signed_raw"] == pytest.approx(slopes, rel=0.1, abs=2e-3)
+
+
+def test_the_return_lost_has_the_interval_of_its_paired_differences():
+    """Without its input this policy is random, so two episodes give two unequal losses."""
+    Path("r.py").write_text("def policy(x, v):\n    if v > 0:\n        return 2\n    return 0\n")
+    flags = ["r.py", "--env", "MountainCar-v0", "--episodes", 2]
+    found, scored = result("explain", *flags), result("eval", *flags)
+    assert sorted(found["returns"]) == [scored["return_min"], scored["return_max"]]
+    assert found["return_lost_low"][0] == found["return_lost_high"][0] == 0
+    # No random episode reaches the flag, so each loses its return's lead over -200.
+    interval = [found["return_lost_low"][1], found["return_lost_high"][1]]
+    assert interval == pytest.approx([scored["return_low"] + 200, scored["return_high"] + 200])
+
+
+def test_the_error_added_by_a_random_input_goes_through_the_memory(fitted_ward):
+    """The rules act only on the last visit's smoking, so no change at a visit alters its action."""
+    model = read_json("run/model.json")
+    lines = [line for line in model["policy"]["lines"] if line.startswith("def ")]
+    for test, probabilities in (("state == 1", "(0, 1, 0)"), ("state == 0", "(1, 0, 0)")):
+        lines += [
+            f"    if {test} and smoker > 0.5:",
+            f"        return {probabilities}, 1",
+            f"    if {test}:",
+            f"        return {probabilities}, 0",
+        ]
+    model["policy"] = {"kind": "rules", "lines": [*lines, "    return (1, 0, 0), 0"]}
+    Path("run/model.json").write_text(json.dumps(model))
+    first, second = model["actions"]["names"][:2]
+    seen = set()
+    for row in fitted_ward:
+        is_later = row["patient"] in seen
+        row["decision"] = second if is_later and row["smoker"] == "yes" else first
+        seen.add(row["patient"])
+    found = result(
+        "explain", "run/model.json", "--data", write("new.csv", fitted_ward), "-o", "rows.csv"
+    )
+
+    smoker = found["inputs"].index("smoker")
+    share = np.mean([row["smoker"] == "yes" for row in fitted_ward])
+    later = 1 - len(seen) / len(fitted_ward)
+    # A wrong action has a Brier score of 2.
+    expected = 2 * later * 2 * share * (1 - share)
+    assert found["error_added"][smoker] == pytest.approx(expected, rel=0.06)
+    assert found["importance"]["permutation"]["magnitude"][smoker] == 0
+    listed = [float(row["error_added:smoker"]) for row in read(Path("rows.csv").read_text())]
+    assert np.mean(listed) == pytest.approx(found["error_added"][smoker], rel=1e-5)
 
 
 def test_only_what_a_teacher_uses_costs_return():
