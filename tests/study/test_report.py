@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from clinic import NO_BASELINES, fit, ward
-from helpers import long, long_under_asan, read_json, refusal, release_only, run
+from helpers import ROOT, long, long_under_asan, read_json, refusal, release_only, result, run
 
 SCRIPT = "</script><script>alert(1)</script>$"
 
@@ -27,8 +27,8 @@ def visit():
             ),
         )
 
-        def visit(folder):
-            run("report", folder)
+        def visit(folder, *flags):
+            run("report", folder, *flags)
             page.goto(Path(folder, "report.html").absolute().as_uri())
             return page
 
@@ -93,6 +93,7 @@ def test_a_clinical_report_keeps_a_script_tag_as_text(visit):
         SCRIPT in page.locator("#values").text_content()
         and SCRIPT in page.locator("#patient").text_content()
     )
+    assert "on held-out patients" in Path("run/charts/importance.svg").read_text()
     assert "general" in page.locator("#values").text_content()
     assert "Audit by" in page.content() and {"roc", "calibration"} <= charts("run")
 
@@ -144,6 +145,81 @@ def test_a_studys_report_sets_its_seeds_side_by_side(visit):
         "group-1-distances",
         "group-2-importance-across-seeds",
     } <= charts("s")
+    assert "return lost" in Path("s/charts/group-1-importance-across-seeds.svg").read_text()
+
+
+def assert_replays_the_worst(page, scored):
+    worst = scored["worst_episodes"][0]
+    usual, title = page.locator(".replay h3").all_text_contents()
+    assert title == (
+        f"The worst episode: seed {worst['seed']}, return {worst['return']:.5g}, "
+        f"{worst['length']} steps"
+    )
+    assert f"seed {worst['seed']}," not in usual and "95% interval" in page.content()
+    # It has pictures only if its actions gave that return in Gymnasium too.
+    assert page.locator(".frame").count() == 2 and "replay" not in "".join(
+        page.locator(".note").all_text_contents()
+    )
+    page.locator("#slider-worst").fill(str(worst["length"] - 1))
+    assert page.locator("output").all_text_contents() == ["Step 0", f"Step {worst['length'] - 1}"]
+    assert page.locator("#tree-worst .lit.end").count() == 1
+
+
+@release_only
+@long
+def test_a_released_run_is_evaluated_to_find_its_worst_episode(visit):
+    shutil.copytree(ROOT / "tests/fixtures/v1/study/runs/all/seed-0", "run")
+    assert "one episode, so none is the worst" in visit("run").content()
+    stored = read_json("run/result.json") | {"episodes": 12, "seed": 5}
+    Path("run/result.json").write_text(json.dumps(stored))
+    assert_replays_the_worst(visit("run"), result("eval", "run", "--episodes", 12, "--seed", 5))
+
+
+DRAWN = """
+import gymnasium as gym
+import numpy as np
+from teaching_tasks import Fingerprint
+
+class Drawn(Fingerprint):
+    metadata = {"render_modes": ["rgb_array"], "render_fps": 1}
+
+    def __init__(self, masked=False, render_mode=None):
+        super().__init__(masked=masked)
+        self.render_mode = render_mode
+
+    def render(self):
+        return np.full((8, 8, 3), 20 * self.steps, np.uint8)
+
+def doubled(env):
+    return gym.wrappers.TransformReward(env, lambda reward: 2 * reward)
+
+gym.register("Drawn-v0", Drawn)
+"""
+
+
+@release_only
+def test_the_worst_episode_is_replayed_with_its_memory_masks_wrapper_and_arguments(visit):
+    shutil.copy(ROOT / "tests/support/teaching_tasks.py", ".")
+    Path("drawn.py").write_text(DRAWN)
+    task = ["drawn:Drawn-v0", "--wrapper", "drawn:doubled"]
+    flags = ["--policy", "rdt", "--steps", 300, "--envs", 4, "--restarts", 1, "--workers", 1]
+    flags += ["--harden", "none", "--episodes", 15, "--seed", 7, "--env-arg", "masked=True"]
+    scored = result("train", *task, *flags, "-o", "run")
+    assert_replays_the_worst(visit("run", "--env", *task), scored)
+
+
+@release_only
+@long
+def test_equal_returns_have_no_worst_and_a_changed_return_is_noted(visit):
+    flags = ["--steps", 2000, "--harden", "none", "--max-episode-steps", 5, "--episodes", 4]
+    stored = result("train", "MountainCar-v0", *flags, "-o", "run")
+    page = visit("run")
+    assert page.locator(".replay").count() == 1
+    assert "All 4 evaluation episodes have the same return, -5," in page.content()
+
+    stored["return_min"] = stored["worst_episodes"][0]["return"] = -9
+    Path("run/result.json").write_text(json.dumps(stored))
+    assert "-9 when it was scored, but -5 in the replay" in visit("run").content()
 
 
 def test_a_folder_without_a_result_is_refused():
@@ -159,4 +235,4 @@ def test_the_charts_of_a_formula_without_conditions_show_its_gradient():
     run("report", "run")
     page = Path("run/report.html").read_text()
     assert "The gradient at each step" in page
-    assert "path mean" not in Path("run/charts/importance.svg").read_text()
+    assert "weight on the path" not in Path("run/charts/importance.svg").read_text()

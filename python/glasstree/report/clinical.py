@@ -11,6 +11,8 @@ from glasstree.report.source import Json, Rows, Run, numbers, read_table
 from glasstree.report.tree import Tree
 
 BINS, MAX_VISITS, SHOWN_PATIENTS, TRIED_COLUMNS = 10, 40, 8, 10
+SHOWN_ACTIONS = 3
+METRICS = {"brier": "Brier score", "r2": "R²"}
 NAMES = {
     "previous_action": "Previous action",
     "action_history": "Actions and time",
@@ -42,7 +44,11 @@ def scores(result: Json) -> list[list[str]]:
     models |= {NAMES[name]: metrics for name, metrics in result["baselines"].items()}
 
     transitions = _transitions(result)
-    header = ["", *(key.upper() for key in keys), *(f"AUROC on {key}" for key in transitions)]
+    header = [
+        "",
+        *(METRICS.get(key, key.upper()) for key in keys),
+        *(f"AUROC on {key}" for key in transitions),
+    ]
     rows = [
         [
             name,
@@ -131,16 +137,22 @@ def draw_curves(run: Run, audits: dict[str, Rows], charts: Charts) -> None:
         if held
         else "On the training patients, so the curves are optimistic."
     )
+    if out_of_fold := read_table(run.folder / "predictions.csv"):
+        rows = [row | {"id": "", "amount": row["predicted"]} for row in out_of_fold]
+        audits = {next(iter(audits)): [row for row in rows if row["predicted"]]}
+        held, caption = set(), "On all patients, each by the model of the fold that held them out."
+    if actions["kind"] != "continuous" and len(actions["names"]) > 1 + SHOWN_ACTIONS:
+        caption += f" It has {SHOWN_ACTIONS} of the {len(actions['names'])} actions."
     rocs, calibrations = {}, {}
     for model, visits in audits.items():
         rows = [row for row in visits if row["action"] and (row["id"] in held or not held)]
-        if actions["kind"] == "continuous":
+        if rows and actions["kind"] == "continuous":
             calibrations[model] = _calibration(
                 *(np.array(numbers(rows, key)) for key in ("action", "amount"))
             )
         if not rows or actions["kind"] == "continuous":
             continue
-        for name in actions["names"][1:4]:  # the first action means "do nothing"
+        for name in actions["names"][1 : 1 + SHOWN_ACTIONS]:  # the first action means "do nothing"
             taken = np.array([row["action"].removeprefix("'") == name for row in rows])
             probabilities, label = np.array(numbers(rows, f"p_{name}")), f"{model}, action {name}"
             rocs[label], calibrations[label] = (
@@ -148,9 +160,17 @@ def draw_curves(run: Run, audits: dict[str, Rows], charts: Charts) -> None:
                 _calibration(taken, probabilities),
             )
     if rocs:
-        charts.against_chance("ROC", caption, ("false positive rate", "true positive rate"), rocs)
+        labels = ("false positive rate", "true positive rate")
+        charts.against_diagonal("ROC", caption, labels, "chance", rocs)
     if calibrations:
-        charts.against_chance("Calibration", caption, ("predicted", "recorded"), calibrations)
+        labels = ("mean predicted probability", "share of visits with the action")
+        if actions["kind"] == "continuous":
+            labels = (
+                f"mean predicted {actions['names'][0]}",
+                f"mean recorded {actions['names'][0]}",
+            )
+        caption += f" Each point is one of {BINS} bins of equal width, if it has 5 visits or more."
+        charts.against_diagonal("Calibration", caption, labels, "calibrated", calibrations)
 
 
 def _format_input(value: str, categories: list[str]) -> str:

@@ -1,5 +1,6 @@
 """Gathering the parts of a report, and writing the page."""
 
+import math
 import sys
 from pathlib import Path
 
@@ -7,15 +8,15 @@ import jinja2
 
 from glasstree.errors import InputError
 from glasstree.files import write_whole
-from glasstree.report import clinical, study, task
+from glasstree.report import clinical, episodes, importance, study, task
 from glasstree.report.charts import Charts
 from glasstree.report.source import Json, Rows, Run, read_table
 from glasstree.report.tree import Tree
 
 EXPLAINED_EPISODES = 10
-TREE_ROOM = 1190  # pixels, across the page on a laptop
+TREE_ROOM, EPISODE_TREE_ROOM = 1190, 600  # pixels, across the page on a laptop and half of that
 HEADLINES = [
-    ("return_mean", ".5g", "return"),
+    ("return_mean", ".5g", "mean return"),
     ("teacher_return_mean", ".5g", "the teacher's return"),
     ("auroc", ".3f", "AUROC on held-out patients"),
     ("conditions", "d", "conditions"),
@@ -39,12 +40,19 @@ def _fidelity_headlines(result: Json) -> list[tuple[str, str]]:
     return [(f"{result['accuracy']:.1%}", label)]
 
 
+def _interval(result: Json) -> str:
+    """Its ends have the decimals that give its width two digits."""
+    low, high = result["return_low"], result["return_high"]
+    decimals = max(0, 1 - math.floor(math.log10(high - low)))
+    return f"{low:.{decimals}f} to {high:.{decimals}f}"
+
+
 def _headlines(result: Json) -> list[tuple[str, str]]:
     result = {"numbers": result.get("parameters"), **result}  # A released run has only that key.
     found = [
         (format(result[key], form), label)
         for key, form, label in HEADLINES
-        if result.get(key) is not None
+        if result.get(key) is not None and (key, result[key]) != ("steps", 0)
     ]
     if result.get("auroc") is not None:
         found[1:1] = [
@@ -52,6 +60,8 @@ def _headlines(result: Json) -> list[tuple[str, str]]:
             for key in ("starts", "stops")
             if (auroc := result.get(key, {}).get("auroc")) is not None
         ]
+    if result.get("return_low") is not None and result["return_low"] < result["return_high"]:
+        found[0] = (found[0][0], f"mean return (95% interval {_interval(result)})")
     position = 1 if result.get("return_mean") is not None else 0
     found[position:position] = _fidelity_headlines(result)
     return [(value, label.removesuffix("s") if value == "1" else label) for value, label in found]
@@ -77,6 +87,26 @@ def _describe_visits(
     }
 
 
+def _describe_episodes(
+    run: Run, explained: Json, rows: Rows, notes: list[str], charts: Charts
+) -> Json:
+    parts: Json = {}
+    if run.env:
+        scored = episodes.evaluation(run)
+        chosen = episodes.choose(run, scored, explained["returns"], notes)
+        parts["choice"] = episodes.describe_choice(scored, EXPLAINED_EPISODES)
+        if run.is_scored_here:
+            parts["headlines"] = _headlines(scored | run.result)
+    else:
+        first = [row for row in rows if row["episode"] == "0"][: episodes.MAX_STEPS]
+        chosen = [episodes.Episode("The table's first episode", first)]
+        parts["choice"] = "The states are the table's, and the actions are the model's."
+    task.draw_importance_along(run, explained, chosen[0], charts)
+    task.draw_action_map(run, explained, rows, chosen, charts)
+    parts["replays"] = [episodes.replay(run, episode, explained, notes) for episode in chosen]
+    return parts
+
+
 def _describe_run(run: Run, charts: Charts) -> Json:
     is_clinical = "table" in run.model
     notes = list(run.result.get("notes", []))
@@ -84,7 +114,7 @@ def _describe_run(run: Run, charts: Charts) -> Json:
         "clinical": is_clinical,
         "notes": notes,
         "rules": run.rules(),
-        "tree": run.tree(TREE_ROOM),
+        "tree": run.tree(TREE_ROOM if is_clinical else EPISODE_TREE_ROOM),
         "words": run.words(),
     }
     parts |= {
@@ -92,7 +122,8 @@ def _describe_run(run: Run, charts: Charts) -> Json:
         "scores": clinical.scores(run.result) if is_clinical else [],
         "transitions": clinical.transition_counts(run.result) if is_clinical else "",
     }
-    task.draw_training(run, charts)
+    task.draw_learning(run, charts)
+    task.draw_tradeoff(run, charts)
     if not run.states:
         notes.append(
             "There are no states to replay. Name the task with --env and any --wrapper, "
@@ -100,16 +131,12 @@ def _describe_run(run: Run, charts: Charts) -> Json:
         )
         print(f"glasstree: {notes[-1]}", file=sys.stderr)
         return parts | {"charts": charts.take()}
-    explained, rows = run.listing("explain", *run.states, f"--episodes={EXPLAINED_EPISODES}")
-    task.draw_importance(explained, charts)
+    explained, rows = run.explain(EXPLAINED_EPISODES)
+    importance.draw_run(run, explained, rows, charts)
     if is_clinical:
         parts |= _describe_visits(run, explained, rows, parts["tree"], charts)
     else:
-        episode = [row for row in rows if row["episode"] == "0"]
-        if not run.env:
-            episode = episode[: task.MAX_FRAMES]
-        task.draw_episode(run, explained, rows, episode, charts)
-        parts["replays"] = [task.replay(run, episode, explained, notes)]
+        parts |= _describe_episodes(run, explained, rows, notes, charts)
     return parts | {"charts": charts.take()}
 
 

@@ -90,6 +90,26 @@ class Run:
         decimal = self.config["settings"].get("decimal", "auto")
         return [f"--data={self.table}", f"--decimal={decimal}"] if self.table else []
 
+    @property
+    def is_scored_here(self) -> bool:
+        """Whether the run's result has a return on the task that the report plays."""
+        return bool(self.result.get("episodes")) and self.env == self.model["env"]
+
+    @property
+    def first_seed(self) -> int:
+        return int(self.result["seed"])
+
+    def episode_flags(self) -> list[str]:
+        """The flags that select the episodes of the run's evaluation."""
+        backend = "auto"
+        if self.is_scored_here:
+            backend = "native" if self.result["backend"] == "native" else "gym"
+        return [*self.states, f"--seed={self.first_seed}", f"--backend={backend}"]
+
+    def explain(self, episodes: int) -> tuple[Json, Rows]:
+        flags = self.episode_flags() if self.env else self.states
+        return self.listing("explain", *flags, f"--episodes={episodes}")
+
     def say(self, command: str, *words: str, model: str = "model.json") -> str:
         line = [self.program, command, "--quiet", str((self.folder / model).absolute()), *words]
         done = subprocess.run(line, capture_output=True, text=True, errors="replace", check=False)
@@ -109,9 +129,7 @@ class Run:
         if not self.has_tree:
             return None
         # A task's tree shrinks to any width, so that the whole of it stays beside the replay.
-        return Tree(
-            self.say("export", "--to=svg", *counted), room if "table" in self.model else None
-        )
+        return Tree(self.say("export", "--to=svg", *counted), room, "table" not in self.model)
 
     def words(self) -> str:
         return self.say("show", "--words") if self.model["policy"]["kind"] == "rules" else ""

@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 
+from glasstree.report import importance
 from glasstree.report.charts import Charts, Curve
 from glasstree.report.source import Json, Rows, Run, numbers
-from glasstree.report.task import learning_curves
+from glasstree.report.task import SCORES, learning_curves
 
 SIDE_BY_SIDE = 4
 TREE_ROOM = 570  # pixels, in a card of half the page
@@ -24,7 +25,8 @@ def _estimate(group: Json, key: str) -> str:
 def overview(groups: list[Json]) -> list[list[str]]:
     """Builds a table with one column per group, leaving out rows that would be empty."""
     stability = [group["stability"] or {} for group in groups]
-    scores = [(group["score"] or "").replace("_mean", "") for group in groups]
+    scores = [SCORES.get(group["score"], group["score"] or "") for group in groups]
+    scores = [score.removeprefix("mean ") for score in scores]
     mixed = len(set(scores) - {""}) > 1
     rows = [
         ["", *(group["name"] for group in groups)],
@@ -65,29 +67,30 @@ def member(study: Run, row: dict[str, str]) -> Run:
 
 def draw_groups(study: Run, members: dict[str, Rows], charts: Charts) -> None:
     curves: dict[str, list[Curve]] = {}
-    axes = ["", ""]
+    labels = ("", "")
     for name, rows in members.items():
         for row in rows:
-            restarts, *axes = learning_curves(member(study, row))
+            restarts, labels = learning_curves(member(study, row))
             if restarts:
-                curves.setdefault(name, []).extend(restarts)
+                curves.setdefault(name, []).extend(restarts.values())
     if curves:
-        charts.learning(curves, axes[0], axes[1], "seeds and restarts")
+        charts.learning(curves, *labels, "seeds and restarts")
     score = next((group["score"] for group in study.result["groups"] if group["score"]), "")
     if score:
         points: dict[str, Curve] = {
             name: (numbers(rows, "conditions"), numbers(rows, score))
             for name, rows in members.items()
         }
-        charts.size(
-            points, score.replace("_mean", ""), "Each dot is one run, evaluated on held-out data."
-        )
+        caption = "Each marker is one run, evaluated on held-out data."
+        if not all(member(study, rows[0]).has_tree for rows in members.values()):
+            caption += " A neural network is not small for having no conditions."
+        charts.size(points, SCORES.get(score, score), caption)
 
 
 def describe_group(study: Run, group: Json, rows: Rows, charts: Charts) -> Json:
     stability = group["stability"]
     if stability["inputs"]:
-        charts.importance_across(stability["inputs"], stability["importance"])
+        importance.draw_seeds([member(study, row) for row in rows], stability, charts)
     if stability["imitator_distance"] is not None:
         charts.distances(stability["seeds"], stability["distances"], stability["random_distance"])
     conditions = [

@@ -36,18 +36,21 @@ def _read_box(group: ET.Element) -> Box:
 class Tree:
     """`room` is the width that the page has for the drawing on a laptop, in pixels.
 
-    Without it, the drawing shrinks to any width.
+    A drawing that is too wide for that and has no outline scrolls, unless it `shrinks`.
     """
 
-    def __init__(self, svg: str, room: int | None) -> None:
+    def __init__(self, svg: str, room: int, shrinks: bool) -> None:
         root = ET.fromstring(svg)
         self.svg = svg
         self.caption = root.findall(f"{SVG}text")[1].text or ""
-        self.min_width = round(MIN_SCALE * float(root.attrib["width"])) if room else 0
+        self.min_width = round(MIN_SCALE * float(root.attrib["width"]))
         self.roots = [_read_box(group) for group in root.findall(f"{SVG}g")]
         # A soft tree's tables of weights have no place in an outline, so its drawing scrolls.
         has_tables = any(len(group.findall(f"{SVG}rect")) > 1 for group in root.iter(f"{SVG}g"))
-        self.is_outline = room is not None and self.min_width > room and not has_tables
+        self.is_outline = self.min_width > room and not has_tables
+        self.is_shrunk = self.min_width > room and has_tables and shrinks
+        if shrinks:
+            self.min_width = 0
 
     def next_state(self, path: str) -> str | None:
         """The state that a decision path hands on, or None if its leaf names none."""
