@@ -5,7 +5,7 @@
 
 #include <glasstree/glasstree.h>
 
-enum { MAX_OPERANDS = 2, PATH_SIZE = 4096 };
+enum { MAX_OPERANDS = GT_MAX_COMPARED, PATH_SIZE = 4096 };
 
 typedef enum { HELP_NONE, HELP_COMMON, HELP_ALL } help_level;
 
@@ -33,8 +33,9 @@ struct command {
 };
 
 extern const command train_command, distill_command, harden_command, show_command, record_command,
-    eval_command, predict_command, export_command, serve_command, doctor_command, fit_command,
-    synth_command, audit_command, explain_command, study_train_command, study_distill_command,
-    study_fit_command, report_command, verify_command, keygen_command, completion_command;
+    eval_command, compare_command, predict_command, export_command, serve_command, doctor_command,
+    fit_command, synth_command, audit_command, explain_command, study_train_command,
+    study_distill_command, study_fit_command, report_command, verify_command, keygen_command,
+    completion_command;
 
 #endif

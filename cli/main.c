@@ -19,17 +19,29 @@ static int success_exit_status = GT_OK;
 static int failure_exit_status = GT_FAILED;
 
 /* `glasstree --help` lists the commands in this order. */
-static const command *const COMMANDS[] = {&train_command,         &distill_command,
-                                          &harden_command,        &fit_command,
-                                          &audit_command,         &synth_command,
-                                          &show_command,          &record_command,
-                                          &eval_command,          &predict_command,
-                                          &export_command,        &explain_command,
-                                          &verify_command,        &study_train_command,
-                                          &study_distill_command, &study_fit_command,
-                                          &report_command,        &serve_command,
-                                          &keygen_command,        &doctor_command,
-                                          &completion_command,    NULL};
+static const command *const COMMANDS[] = {&train_command,
+                                          &distill_command,
+                                          &harden_command,
+                                          &fit_command,
+                                          &audit_command,
+                                          &synth_command,
+                                          &show_command,
+                                          &record_command,
+                                          &eval_command,
+                                          &compare_command,
+                                          &predict_command,
+                                          &export_command,
+                                          &explain_command,
+                                          &verify_command,
+                                          &study_train_command,
+                                          &study_distill_command,
+                                          &study_fit_command,
+                                          &report_command,
+                                          &serve_command,
+                                          &keygen_command,
+                                          &doctor_command,
+                                          &completion_command,
+                                          NULL};
 
 /* OpenBLAS starts a thread for each core before main(), and they spin for a tenth of a second.
  * Only its variable prevents that, so the program starts itself again with it set. */

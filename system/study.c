@@ -11,7 +11,7 @@
 #include "study/statistics.h"
 #include "study/summary.h"
 #include "system/cluster.h"
-#include "system/compare.h"
+#include "system/group_stability.h"
 #include "system/run_inputs.h"
 #include "train/run.h"
 
@@ -234,7 +234,7 @@ static gt_status add_groups(study_job *job, bool is_complete, json_t **values, g
         json_t *comparison = NULL;
         if (is_complete) {
             const gt_status status =
-                gt_group_compare(grid, group, &job->monitor, &comparison, error);
+                gt_group_measure_stability(grid, group, &job->monitor, &comparison, error);
             if (status != GT_OK) {
                 json_decref(groups);
                 return status;

@@ -1,6 +1,8 @@
 /* gt_teacher_open(): tells from a teacher's name what kind it is, and opens it. */
-#include "bridge/teacher.h"
+#include "system/teacher.h"
+
 #include "base/files.h"
+#include "bridge/teacher.h"
 #include "env/catalog.h"
 #include "env/env.h"
 #include "envs/tasks.h"
@@ -73,6 +75,19 @@ static gt_status open_in_python(const gt_teacher_settings *settings, const gt_en
     return status;
 }
 
+bool gt_names_sb3_agent(const char *name) {
+    return strncmp(name, "sb3:", 4) == 0;
+}
+
+static bool runs_in_python(const char *name) {
+    return gt_names_sb3_agent(name) || strncmp(name, "py:", 3) == 0 ||
+           strncmp(name, "onnx:", 5) == 0;
+}
+
+bool gt_names_teacher(const char *name) {
+    return runs_in_python(name) || strcmp(name, "heuristic") == 0;
+}
+
 gt_status gt_teacher_open(const char *name, const gt_env *env, const gt_options *options,
                           gt_teacher **teacher, gt_error *error) {
     gt_settings settings;
@@ -81,13 +96,10 @@ gt_status gt_teacher_open(const char *name, const gt_env *env, const gt_options 
     if (!env) {
         return GT_REFUSE(error, "--teacher needs a task to act in; name one, or leave it out");
     }
-    const bool is_sb3_agent = strncmp(name, "sb3:", 4) == 0;
-    const bool is_python_code = strncmp(name, "py:", 3) == 0;
-    const bool is_onnx_file = strncmp(name, "onnx:", 5) == 0;
-    if (settings.teacher.vecnormalize && !is_sb3_agent) {
+    if (settings.teacher.vecnormalize && !gt_names_sb3_agent(name)) {
         return GT_REFUSE(error, "--vecnormalize needs an sb3: teacher; leave it out");
     }
-    if (is_sb3_agent || is_python_code || is_onnx_file) {
+    if (runs_in_python(name)) {
         return open_in_python(&settings.teacher, env, &settings.bridge, settings.listener, teacher,
                               error);
     }

@@ -111,11 +111,9 @@ const gt_option gt_option_table[] = {
          HARDEN | EVAL | EXPORT | EXPLAIN | REPORT | COMMON(HARDEN | EVAL | EXPORT | EXPLAIN),
          "ENV", NULL, "Environment id, if not the model's"),
     TEXT("sweep", sweep.arguments, COMPARE | REPEATED | COMMON(COMPARE), "NAME=X,Y,Z", NULL,
-         "Play at each value of an argument of the task, or of max_episode_steps; repeat it for a "
-         "grid"),
+         "Values of an argument of the task; repeat it for a grid"),
     TEXT("observation_noise", sweep.noise, COMPARE | COMMON(COMPARE), "X,Y", NULL,
-         "Play at each level of Gaussian noise on what the policies see, in standard deviations of "
-         "each input"),
+         "Levels of Gaussian noise, in standard deviations of each input"),
     TEXT("env", env.id, COMPARE | COMMON(COMPARE), "ENV", NULL,
          "Environment id, if not the first model's"),
     INT("episodes", episodes, RUN | EVAL | COMPARE | COMMON(TRAIN | HARDEN | EVAL | COMPARE), "100",

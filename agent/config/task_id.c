@@ -116,6 +116,38 @@ bool gt_task_id_is(const char *id, const char *plain) {
     return id && !strchr(id, '@') && has_name(resolve_lander(id), plain);
 }
 
+/* Returns where the task's own name starts, after any module. */
+static const char *skip_module(const char *id) {
+    const char *colon = memrchr(id, ':', strcspn(id, "?"));
+    return colon ? colon + 1 : id;
+}
+
+bool gt_task_ids_share_task(const char *first, const char *second) {
+    first = resolve_lander(skip_module(first));
+    second = resolve_lander(skip_module(second));
+    const size_t length = strcspn(first, "?");
+    return strcspn(second, "?") == length && strncmp(first, second, length) == 0;
+}
+
+void gt_task_id_without(const char *id, const char *const *names, int count, gt_text *rest) {
+    gt_text_add(rest, "%.*s", (int)strcspn(id, "?"), id);
+    for (const char *mark = strchr(id, '?'); mark; mark = strchr(mark + 1, '&')) {
+        const char *item = mark + 1;
+        bool is_named = false;
+        for (int i = 0; i < count; i++) {
+            is_named = is_named || list_contains(names[i], "", item, strcspn(item, "=&"));
+        }
+        if (!is_named) {
+            add_separator(rest);
+            gt_text_add(rest, "%.*s", (int)strcspn(item, "&"), item);
+        }
+    }
+}
+
+bool gt_task_argument_name_is_valid(const char *name) {
+    return *name && name[strspn(name, NAME_CHARACTERS)] == '\0';
+}
+
 /* Returns the name of the next wrapper in `rest`, which ends at '&' or the NUL, or else NULL. */
 static const char *next_wrapper(const char *rest) {
     const char *mark = strchr(rest, '@');

@@ -15,6 +15,14 @@ gt_status gt_task_id_build(const char *id, const gt_env_settings *settings, gt_t
  * LunarLander-v3?continuous=True is LunarLanderContinuous-v3. */
 bool gt_task_id_is(const char *id, const char *plain);
 
+/* Returns whether two ids are of one task, whatever their modules, arguments and wrappers. */
+bool gt_task_ids_share_task(const char *first, const char *second);
+
+/* Appends `id` without the arguments of those names. */
+void gt_task_id_without(const char *id, const char *const *names, int count, gt_text *rest);
+
+bool gt_task_argument_name_is_valid(const char *name);
+
 /* Appends the module and the wrappers that `id` imports, each followed by a comma. */
 void gt_task_id_imports(const char *id, gt_text *list);
 

@@ -16,6 +16,7 @@ typedef struct {
     int *episode_steps; /* [slots], likewise */
     int *next_episodes; /* [slots] */
     double *returns;    /* [slots], of each one's episode so far */
+    float *seen;        /* [slots][observation_count]: the observations with the plan's noise */
     int playing;        /* the slots that do not rest */
     int unreported;     /* the episodes that have ended since the monitor last heard */
     int64_t steps;      /* of the episodes that have ended */
@@ -142,18 +143,50 @@ static gt_status check_and_report(episode_runner *runner, gt_error *error) {
     return gt_monitor_advance(runner->plan->monitor, units, error);
 }
 
-static gt_status run_episodes(episode_runner *runner, gt_act_callback act, void *context,
-                              gt_error *error) {
-    gt_vector *vector = runner->vector;
-    const int steps_per_report = vector->env->def.concurrent ? NATIVE_STEPS_PER_REPORT : 1;
+static void add_noise(const episode_runner *runner) {
+    const gt_vector *vector = runner->vector;
+    const gt_sensor_noise *noise = runner->plan->noise;
+    for (int slot = 0; slot < vector->slots; slot++) {
+        if (runner->episodes[slot] >= 0) {
+            gt_sensor_noise_apply(noise, episode_seed(runner->plan, runner->episodes[slot]),
+                                  runner->episode_steps[slot],
+                                  &vector->step.observations[slot * noise->inputs],
+                                  &runner->seen[slot * noise->inputs]);
+        }
+    }
+}
+
+static gt_status choose_actions(const episode_runner *runner, gt_act_callback act, void *context,
+                                gt_error *error) {
+    const gt_episode_plan *plan = runner->plan;
     const gt_slot_positions positions = {
         .episodes = runner->episodes,
         .episode_steps = runner->episode_steps,
     };
+    /* The policy gets a view of the vector, so that the task keeps its true observations. */
+    gt_vector *vector = runner->vector;
+    gt_vector noisy;
+    if (plan->noise) {
+        add_noise(runner);
+        noisy = *vector;
+        noisy.step.observations = runner->seen;
+        vector = &noisy;
+    }
+    GT_TRY(act(context, vector, positions, error));
+    if (plan->trace && !plan->trace->is_complete) {
+        return gt_trace_add(plan->trace, vector, runner->episodes, error);
+    }
+    return GT_OK;
+}
+
+static gt_status run_episodes(episode_runner *runner, gt_act_callback act, void *context,
+                              gt_error *error) {
+    gt_vector *vector = runner->vector;
+    const int steps_per_report = vector->env->def.concurrent ? NATIVE_STEPS_PER_REPORT : 1;
     GT_TRY(reset_slots(runner, error));
     while (runner->playing > 0) {
         for (int step = 0; step < steps_per_report && runner->playing > 0; step++) {
-            GT_TRY(act(context, vector, positions, error));
+            GT_TRY(choose_actions(runner, act, context, error));
             GT_TRY(gt_vector_begin_step(vector, error));
             GT_TRY(gt_vector_finish_step(vector, error));
             record_step(runner);
@@ -176,6 +209,9 @@ gt_status gt_play_share(gt_vector *vector, const gt_episode_plan *plan, gt_episo
         .next_episodes = GT_NEW(&arena, int, vector->slots),
         .returns = GT_NEW(&arena, double, vector->slots),
     };
+    if (plan->noise) {
+        runner.seen = GT_NEW(&arena, float, (vector->slots * plan->noise->inputs));
+    }
     gt_status status = gt_arena_check(&arena, error);
     if (status == GT_OK) {
         status = run_episodes(&runner, act, context, error);

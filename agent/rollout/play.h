@@ -8,6 +8,8 @@
 #include "base/monitor.h"
 #include "env/env.h"
 #include "policy/model.h"
+#include "rollout/sensor_noise.h"
+#include "rollout/trace.h"
 
 /* Where each slot of a vector stands. A slot rests once no episode is left for it. */
 typedef struct {
@@ -41,6 +43,9 @@ typedef struct {
     double *returns;              /* [episodes], which get each episode's return; may be NULL */
     const int64_t *seeds;         /* in place of those that count from first_seed; may be NULL */
     gt_episode_outcome *outcomes; /* [episodes], which get each episode's outcome; may be NULL */
+    /* These two may be NULL, and must be for gt_play_rules(). */
+    const gt_sensor_noise *noise; /* disturbs what the policy sees, and nothing else */
+    gt_trace *trace;              /* gets what the policy saw and did */
 } gt_episode_plan;
 
 /* The return of an episode with fewer steps is mostly luck. */

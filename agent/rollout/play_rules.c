@@ -62,19 +62,6 @@ static void follow_episodes(const gt_rules_batch *batch, slot_group *group, cons
     }
 }
 
-static gt_status add_step(gt_samples *steps, const gt_vector *vector, int slot, int episode,
-                          gt_error *error) {
-    const gt_spaces *spaces = &vector->env->spaces;
-    const int inputs = steps->inputs;
-    float *sample = NULL;
-    GT_TRY(gt_samples_add(steps, &sample, error));
-    memcpy(sample, &vector->step.observations[slot * inputs], (size_t)inputs * sizeof *sample);
-    sample[inputs + GT_SAMPLE_EPISODE] = (float)episode;
-    gt_sample_set_action(spaces, sample, &vector->actions[slot * gt_action_width(spaces)]);
-    gt_sample_set_allowed(steps, sample, gt_vector_allowed(vector, slot), spaces->action_count);
-    return GT_OK;
-}
-
 /* A gt_act_callback. */
 static gt_status act(void *context, gt_vector *vector, gt_slot_positions positions,
                      gt_error *error) {
@@ -90,7 +77,8 @@ static gt_status act(void *context, gt_vector *vector, gt_slot_positions positio
     }
     for (int slot = 0; player->batch->states && slot < vector->slots; slot++) {
         if (gt_slot_is_playing(positions, slot)) {
-            GT_TRY(add_step(&player->steps, vector, slot, positions.episodes[slot], error));
+            GT_TRY(
+                gt_samples_add_step(&player->steps, vector, slot, positions.episodes[slot], error));
         }
     }
     return GT_OK;

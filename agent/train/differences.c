@@ -1,19 +1,11 @@
 #include "train/differences.h"
 
 #include "base/floats.h"
+#include "data/error_region.h"
 #include "data/selection.h"
 #include "policy/actor.h"
 
 enum { MAX_STEPS = 30000 };
-/* The thresholds lie between this many equal shares of the steps. */
-enum { QUANTILES = 40 };
-/* A threshold gets more digits if rounding would move it by this share of the input's range. */
-static const double MAX_ROUNDING = 0.03;
-/* Fewer wrong actions than this show no pattern. Nor does a smaller mean squared error, in half
- * ranges of the action, which is rounding. */
-enum { MIN_WRONG_ACTIONS = 10 };
-static const double MIN_SQUARED_ERROR = 1e-8;
-enum { MIN_DIGITS = 2, MAX_DIGITS = 9 };
 
 typedef struct {
     const gt_model *model;
@@ -22,16 +14,7 @@ typedef struct {
     int count;      /* of those */
     double *errors; /* [count] */
     int *chosen;    /* [count]: the model's discrete actions */
-    double *sorted; /* [count]: scratch */
-    double total_error;
 } difference_search;
-
-typedef struct {
-    int input;
-    bool is_above;
-    double threshold;
-    double step_share, error_share;
-} input_range;
 
 static const float *step_at(const difference_search *search, int index) {
     return gt_selection_at(&search->steps, index);
@@ -57,72 +40,12 @@ static gt_status measure_errors(difference_search *search, gt_arena *arena, gt_e
             search->errors[index] +=
                 pow((action - labels[GT_SAMPLE_SCORES + k]) / gt_action_half_range(spaces, k), 2);
         }
-        search->total_error += search->errors[index];
     }
     return gt_actor_check(&actor, error);
 }
 
-static bool contains(const input_range *range, const float *step) {
-    return (step[range->input] > range->threshold) == range->is_above;
-}
-
-/* The side of the threshold that has more than its share of the errors. */
-static input_range worse_side(const difference_search *search, int input, double threshold) {
-    input_range range = {.input = input, .is_above = true, .threshold = threshold};
-    int steps = 0;
-    for (int index = 0; index < search->count; index++) {
-        if (contains(&range, step_at(search, index))) {
-            steps++;
-            range.error_share += search->errors[index];
-        }
-    }
-    range.step_share = (double)steps / search->count;
-    range.error_share /= search->total_error;
-    if (range.error_share < range.step_share) {
-        range.is_above = false;
-        range.step_share = 1 - range.step_share;
-        range.error_share = 1 - range.error_share;
-    }
-    return range;
-}
-
-/* It is proportional to the correlation between being in the range and erring. */
-static double contrast(const input_range *range) {
-    const double variance = range->step_share * (1 - range->step_share);
-    return variance > 0 ? (range->error_share - range->step_share) / sqrt(variance) : 0;
-}
-
-static double round_threshold(double value, double width) {
-    int digits = MIN_DIGITS;
-    while (digits < MAX_DIGITS &&
-           fabs(gt_round_to_digits(value, digits) - value) > MAX_ROUNDING * width) {
-        digits++;
-    }
-    return gt_round_to_digits(value, digits);
-}
-
-static input_range worst_range(const difference_search *search) {
-    input_range worst = {0};
-    for (int input = 0; input < search->model->spaces.observation_count; input++) {
-        for (int index = 0; index < search->count; index++) {
-            search->sorted[index] = step_at(search, index)[input];
-        }
-        gt_sort(search->sorted, search->count);
-        const int tail = search->count / QUANTILES;
-        const double width = search->sorted[search->count - 1 - tail] - search->sorted[tail];
-        for (int i = 1; i < QUANTILES; i++) {
-            const double quantile = search->sorted[i * search->count / QUANTILES];
-            const input_range range = worse_side(search, input, round_threshold(quantile, width));
-            if (contrast(&range) > contrast(&worst)) {
-                worst = range;
-            }
-        }
-    }
-    return worst;
-}
-
 /* Adds the two actions of the commonest error in the range. */
-static json_t *commonest_error(const difference_search *search, const input_range *range,
+static json_t *commonest_error(const difference_search *search, const gt_error_region *range,
                                gt_arena *arena) {
     const gt_spaces *spaces = &search->model->spaces;
     const int actions = spaces->action_count;
@@ -134,7 +57,7 @@ static json_t *commonest_error(const difference_search *search, const input_rang
         const float *step = step_at(search, index);
         const int taught = (int)step[search->test->inputs + GT_SAMPLE_ACTION];
         counts[taught * actions + search->chosen[index]] +=
-            contains(range, step) ? search->errors[index] : 0;
+            gt_error_region_contains(range, step) ? search->errors[index] : 0;
     }
     const int pair = gt_argmax(counts, actions * actions);
     return json_pack("{so so}", "teacher_action",
@@ -150,14 +73,22 @@ static gt_status find_region(difference_search *search, gt_arena *arena, json_t 
         gt_select_samples(&search->steps, search->test, search->count, has_memory, arena, error));
     search->errors = GT_NEW(arena, double, search->count);
     search->chosen = GT_NEW(arena, int, search->count);
-    search->sorted = GT_NEW(arena, double, search->count);
+    const float **observations = GT_NEW(arena, const float *, search->count);
     GT_TRY(gt_arena_check(arena, error));
     GT_TRY(measure_errors(search, arena, error));
-    const double min_error =
-        spaces->continuous ? MIN_SQUARED_ERROR * search->count : MIN_WRONG_ACTIONS - 1;
-    const input_range range =
-        search->total_error > min_error ? worst_range(search) : (input_range){0};
-    if (contrast(&range) == 0) {
+    for (int index = 0; index < search->count; index++) {
+        observations[index] = step_at(search, index);
+    }
+    const gt_step_errors steps = {
+        .inputs = spaces->observation_count,
+        .count = search->count,
+        .observations = observations,
+        .errors = search->errors,
+        .max_sorted = MAX_STEPS,
+    };
+    gt_error_region range;
+    GT_TRY(gt_error_region_find(&steps, spaces->continuous, arena, &range, error));
+    if (gt_error_region_contrast(&range) == 0) {
         *region = json_null();
         return GT_OK;
     }

@@ -40,4 +40,23 @@ GT_API gt_status gt_evaluate(const gt_model *model, gt_env *env, const gt_option
 GT_API gt_status gt_evaluate_teacher(gt_env *env, gt_teacher *teacher, const gt_options *options,
                                      gt_result **result, gt_error *error);
 
+/* One policy of a comparison. Set `name`, and one of the other three. */
+typedef struct gt_compared_policy {
+    const char *name;   /* the name shown in results */
+    const char *source; /* the path of a model, or a name that gt_teacher_open() takes */
+    const gt_model *model;
+    gt_teacher *teacher;
+} gt_compared_policy;
+
+enum { GT_MAX_COMPARED = 64 };
+
+/* Plays each policy on the episodes that gt_evaluate() would play, and compares it with the first.
+ * Takes the options of "compare". If `env` is NULL, it opens the task of the option "env", or of
+ * the first model that names one. With the option "sweep", each setting is opened by gt_env_open()
+ * from the task's full id. With the option "out", it writes a folder, and starts Python for the
+ * chart. policies: [count] */
+GT_API gt_status gt_compare_policies(gt_env *env, const gt_compared_policy *policies, int count,
+                                     const gt_options *options, gt_result **result,
+                                     gt_error *error);
+
 #endif

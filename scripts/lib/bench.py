@@ -4,6 +4,7 @@ import argparse
 
 import torch
 
+from bench_compare import sweep
 from bench_release import RELEASE_BENCHMARKS
 from bench_scale import inputs, scale
 from bench_speed import BENCHMARKS
@@ -15,7 +16,7 @@ from timing import on_cores
 def main() -> None:
     known = [
         benchmark.__name__
-        for benchmark in (*BENCHMARKS, *RELEASE_BENCHMARKS, scale, inputs, verify)
+        for benchmark in (*BENCHMARKS, *RELEASE_BENCHMARKS, sweep, scale, inputs, verify)
     ]
     parser = argparse.ArgumentParser("scripts/bench", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(known)}")
@@ -32,6 +33,8 @@ def main() -> None:
             header = ["Runs per minute", "glasstree", "Baseline", "Ratio"]
             rows = (row for benchmark in chosen for row in benchmark())
             print_table("Against the first release", header, rows)
+        if "sweep" in names:
+            print_table("A sweep", ["Seconds", "`compare`", "Baseline", "Ratio"], sweep())
         if "scale" in names:
             print_table("Scaling", ["Job", "Size", "Seconds", "MiB"], scale())
         if "inputs" in names:

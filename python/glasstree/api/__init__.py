@@ -3,6 +3,7 @@
 from glasstree.api.call import Result
 from glasstree.api.clinical import ClinicalModel
 from glasstree.api.commands import distill, evaluate, fit, harden, load, study, train, verify
+from glasstree.api.comparing import compare
 from glasstree.api.library import VERSION as __version__
 from glasstree.api.policy import Policy
 from glasstree.api.progress import Progress
@@ -13,6 +14,7 @@ __all__ = [
     "Progress",
     "Result",
     "__version__",
+    "compare",
     "distill",
     "evaluate",
     "fit",

@@ -1,10 +1,11 @@
 """One call into the C library, with its options, temporary files, progress and errors."""
 
+import csv
 import json
 import re
 import tempfile
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,8 @@ class Result(dict[str, Any]):
     """The object that the command's --json prints. Its repr is a readable summary."""
 
     summary = ""
+    # From an evaluation on a task: the seed, return, length and terminated of each episode.
+    episode_rows: Sequence[dict[str, Any]] = ()
 
     def __repr__(self) -> str:
         return self.summary.rstrip() or super().__repr__()
@@ -146,6 +149,25 @@ class Call:
             result["notes"] = [self._without_scratch(note) for note in result["notes"]]
         for note in result.get("notes", []):
             warnings.warn(note, stacklevel=2)
+        return result
+
+    def evaluation(self, function: Any, *arguments: Any) -> Result:
+        """Like result(), for an evaluation on a task. The result has its `episode_rows`."""
+        if not self.get("out"):
+            self.set(out=self.scratch / "episodes.csv")
+        result = self.result(function, *arguments, self.options)
+        path = Path(self.get("out"))
+        if path.is_file():  # A pipe cannot be read back.
+            _, *rows = csv.reader(path.read_text().splitlines())
+            result.episode_rows = [
+                {
+                    "seed": int(seed),
+                    "return": float(total),
+                    "length": int(length),
+                    "terminated": end == "1",
+                }
+                for seed, total, length, end in rows
+            ]
         return result
 
 

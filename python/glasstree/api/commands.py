@@ -66,8 +66,7 @@ def evaluate(env: Task, teacher: Any, **options: Any) -> Result:
     with calling("eval", options) as call:
         inputs = Inputs(call, env, teacher, options)
         opened = inputs.open_env()
-        arguments = opened, _open_teacher(inputs, opened), call.options
-        return call.result(lib.gt_evaluate_teacher, *arguments)
+        return call.evaluation(lib.gt_evaluate_teacher, opened, _open_teacher(inputs, opened))
 
 
 @overload

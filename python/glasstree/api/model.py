@@ -127,7 +127,7 @@ class Model:
         model, needs_env = self._handle_for_mode(options.get("mode")), options.get("data") is None
         with self._calling("eval", env, options, needs_env=needs_env) as (call, inputs):
             if needs_env:
-                return call.result(lib.gt_evaluate, model, inputs.open_env(), call.options)
+                return call.evaluation(lib.gt_evaluate, model, inputs.open_env())
             return call.result(lib.gt_evaluate_table, model, encode(call.get("data")), call.options)
 
     def explain(self, at: Any = None, *, env: Task | None = None, **options: Any) -> Result:

@@ -24,28 +24,42 @@ def _format_list(value: object) -> str:
     return ",".join('"' + word.replace('"', '""') + '"' if "," in word else word for word in words)
 
 
-def _literal(name: str, value: object) -> str:
+def _literal(option: str, name: str, value: object) -> str:
     text = repr(value.tolist() if hasattr(value, "tolist") else value)
     try:
         ast.literal_eval(text)
     except (ValueError, SyntaxError) as error:
-        raise InputError(f"env_arg {name} is no Python literal; use a factory for it") from error
+        raise InputError(f"{option} {name} is no Python literal; use a factory for it") from error
     return text
+
+
+def _format_swept(name: str, values: object) -> str:
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        values = [values]
+    return _format_list([_literal("sweep", name, value) for value in values])
 
 
 def _values(name: str, value: Any) -> list[str]:
     """Formats a value as on the command line, with one string for each use of the flag."""
     if isinstance(value, Mapping):
         if name == "env_arg":
-            return [f"{key}={_literal(key, item)}" for key, item in value.items()]
+            return [f"{key}={_literal(name, key, item)}" for key, item in value.items()]
+        if name == "sweep":
+            return [f"{key}={_format_swept(key, items)}" for key, items in value.items()]
         return [f"{key}={_format_list(item)}" for key, item in value.items()]
     if name == "harden" and isinstance(value, bool):
         return ["axis" if value else "none"]
     if name in ("out", "data", "demos", "init", "same_as"):
         return [str(Path(value).expanduser())]
-    repeated = name in ("env_arg", "wrapper", "vary", "define", "given", "then") and isinstance(
-        value, list | tuple
-    )
+    repeated = name in (
+        "env_arg",
+        "wrapper",
+        "vary",
+        "define",
+        "sweep",
+        "given",
+        "then",
+    ) and isinstance(value, list | tuple)
     items = value if repeated else [value]
     if any(map(callable, items)):
         raise InputError(f"{name} takes no function; for a wrapper, apply it in a factory")
