@@ -129,17 +129,15 @@ class Search:
             for direction in (-math.inf, math.inf):
                 self.offer(near | {each.name: math.nextafter(near[each.name], direction)})
 
-    def _sample(self, near: Point | None) -> None:
-        for point in self._sampler.suspects(near, lambda: self.solver.has_time):
-            if self.offer(point):
-                return
+    def _sample(self, near: Point | None = None) -> bool:
+        return any(map(self.offer, self._sampler.suspects(near, lambda: self.solver.has_time)))
 
     def find(self, *, is_patient: bool = True) -> Outcome:
         """Unless it is patient, it gives up where Z3 has no quick answer."""
         trigonometry = self.formulas.encoder.trigonometry
         refinements = 0
         while self.solver.has_time:
-            solution = self.solver.solve(self.goal, self._effort)
+            solution = self.solver.solve(self.goal, self._effort, meanwhile=self._sample)
             if solution.exists is False:
                 return Outcome.NONE_EXISTS
             self._exists_in_reals = bool(solution.exists) and not trigonometry.calls
@@ -152,7 +150,7 @@ class Search:
                 self._move_inward()
                 if not self.quality:
                     self._try_exact_doubles(near)
-            if not self.quality and (near is None or refinements == 0):
+            if near is not None and not self.quality and refinements == 0:
                 self._sample(near)
             if self.quality:
                 return Outcome.FOUND
@@ -172,11 +170,11 @@ class Search:
 
     def polish(self) -> None:
         """Moves the point that was found away from boundaries, and then to short decimals."""
-        self._move_inward()
         for point in self._sampler.around(self.point):
             if self.quality == BEST or not self.solver.has_time:
                 break
             self.offer(point)
+        self._move_inward()
         usual = self.problem.inputs.usual
         for each in self.free:
             value = self.point[each.name]

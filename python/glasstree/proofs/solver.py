@@ -1,7 +1,7 @@
 """Calls Z3. Effort is counted in Z3's own steps, so only the time limit depends on the machine."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import z3
@@ -10,6 +10,7 @@ from glasstree.proofs.problem import Formulas
 from glasstree.proofs.terms import Term, Truth, both
 
 CLASSIC_SIMPLEX = 2  # Z3's number for it
+SIMPLEX_STEPS = 10  # It counts about so many steps in the time of one of the other solvers.
 QUICK = 1_000_000  # a few tenths of a second
 MAX_EFFORT = (1 << 32) - 1
 MAX_CONCESSIONS = 8
@@ -34,31 +35,36 @@ class Solver:
         solver.add(both(*self.formulas.domain, *self.formulas.encoder.terms.facts, goal))
         return solver
 
-    def _solvers(self) -> Iterator[Any]:
-        """Each is quick on some problems that stall the other. The first can name a conflict."""
+    def _solvers(self, goal: Truth, effort: int) -> Iterator[Any]:
+        """Each is quick on some problems that stall the others. The first can name a conflict."""
         first = z3.SimpleSolver()
-        if self.formulas.encoder.terms.is_linear:
+        is_linear = self.formulas.encoder.terms.is_linear
+        if is_linear:
             first.set("arith.solver", CLASSIC_SIMPLEX)
-            yield first
-            yield z3.Solver()
-        else:
-            yield first
-            yield z3.Tactic("qfnra-nlsat").solver()
+        yield self._prepare(first, goal, effort * (SIMPLEX_STEPS if is_linear else 1))
+        yield self._prepare(z3.Tactic("qfnra-nlsat").solver(), goal, effort)
+        if is_linear:
+            yield self._prepare(z3.Solver(), goal, effort)
 
-    def solve(self, goal: Truth, effort: int = QUICK) -> Solution:
+    def solve(
+        self, goal: Truth, effort: int = QUICK, meanwhile: Callable[[], bool] = lambda: False
+    ) -> Solution:
+        """`meanwhile` runs after each solver that gives up, and returns True to spare the rest."""
         if goal is False:
             return Solution(False)
-        for solver in self._solvers():
-            found = self._prepare(solver, goal, effort).check()
+        for solver in self._solvers(goal, effort):
+            found = solver.check()
             if found == z3.unsat:
                 return Solution(False)
             if found == z3.sat:
                 return Solution(True, solver.model())
+            if not self.has_time or meanwhile():
+                break
         return Solution(None)
 
     def solve_with_wishes(self, goal: Truth, wishes: list[Term], effort: int) -> Any:
         """Returns a model that meets those of the wishes that do not conflict, or None."""
-        solver = self._prepare(next(self._solvers()), goal, effort)
+        solver = next(self._solvers(goal, effort))
         switches = [z3.FreshBool("wish") for _ in wishes]
         solver.add([z3.Implies(*pair) for pair in zip(switches, wishes, strict=True)])
         for _ in range(MAX_CONCESSIONS):
