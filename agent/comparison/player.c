@@ -8,7 +8,7 @@
 typedef struct {
     const gt_trace *trace;
     const gt_spaces *spaces;
-    const gt_teacher *teacher; /* Without one, the actor acts. */
+    const gt_teacher *teacher; /* It is asked unless the actor is open. */
     gt_actor actor;
 
     /* A query has a row for each episode that has not ended. */
@@ -79,7 +79,7 @@ static gt_status answer_query(trace_follower *follower, gt_error *error) {
         .slots = follower->slots,
         .episode_steps = follower->episode_steps,
     };
-    if (follower->teacher) {
+    if (!follower->actor.model) {
         return gt_teacher_ask(follower->teacher, follower->spaces, &query, follower->actions,
                               follower->scores, error);
     }

@@ -26,7 +26,8 @@ def policy(cart_position, cart_velocity, pole_angle, pole_angular_velocity):
         return 1
     return 0
 """
-SWEEPS = [
+# The task, the swept name and its values, the rules, and the number that each policy has in them.
+SWEEPS: list[tuple[str, str, list[float], str, tuple[float, float]]] = [
     ("Pendulum-v1", "g", [7.5 + 0.5 * step for step in range(10)], PENDULUM, (0.7, 0.85)),
     ("CartPole-v1", "max_episode_steps", list(range(100, 1001, 100)), CARTPOLE, (3, 6)),
 ]

@@ -19,7 +19,7 @@ Row = dict[str, Any]
 
 NOISE = "observation_noise"
 MARKERS = "osD^vP*"  # They tell the policies apart in grey, and where the colours repeat.
-DASHES = ["-", "--", "-.", ":"]
+DASHES: list[Any] = ["-", "--", "-.", ":"]
 MAX_PANELS, MAX_TICKS, MAX_LABEL = 36, 8, 44
 LOG_RATIO = 50  # Values that span this factor, in growing steps, get a logarithmic axis.
 PNG_DPI = 200
