@@ -1,6 +1,7 @@
 #include "clinical/leaf_support.h"
 
 #include "base/floats.h"
+#include "base/interval.h"
 #include "policy/rules_policy.h"
 #include "rules/evaluate.h"
 
@@ -81,14 +82,6 @@ static double variance_of_mean(const gt_leaf_support *leaf, const leaf_sums *sum
     return fmax(0, squares) / leaf->visits / leaf->visits * leaf->patients / (leaf->patients - 1);
 }
 
-/* Student's 97.5% quantile, by the first terms of its expansion about the normal one. */
-static double student_quantile(int degrees) {
-    const double first = 2.372;
-    const double second = 2.823;
-    const double third = 5.55; /* It stands for all later terms, and fits one degree of freedom. */
-    return Z_95 + (first + (second + third / degrees) / degrees) / degrees;
-}
-
 /* Near 1, it is the distance from 1 that keeps its digits. */
 static double round_probability(double probability) {
     const double places = 1e4;
@@ -111,7 +104,7 @@ static void set_interval(gt_leaf_support *leaf, const leaf_sums *sum, bool conti
     const double variance = variance_of_mean(leaf, sum);
     if (continuous) {
         const double mean = sum->value + sum->errors / leaf->visits;
-        const double radius = student_quantile(leaf->patients - 1) * sqrt(variance);
+        const double radius = gt_student_quantile(leaf->patients - 1) * sqrt(variance);
         leaf->low = gt_round_to_digits(mean - radius, ACTION_DIGITS);
         leaf->high = gt_round_to_digits(mean + radius, ACTION_DIGITS);
         return;

@@ -146,6 +146,17 @@ def test_an_interval_is_as_wide_as_its_patients_allow():
     assert result("eval", "run", "--data", "run.csv")["auroc"] == 0.5
 
 
+def test_the_interval_of_a_dose_is_students():
+    """Three patients give two degrees of freedom, whose quantile is 4.3027."""
+    rows = [
+        {"patient": patient, "date": visit, "x": visit % 2, "decision": dose}
+        for patient, dose in enumerate([9.5, 10.5, 11.5])
+        for visit in range(10)
+    ]
+    fit(rows, *NO_BASELINES, "--action-type=continuous", "--test-share", 0, "--max-conditions", 0)
+    assert "interval 8.016 to 12.98" in Path("run/rules.py").read_text()
+
+
 def test_the_interval_is_of_the_records_even_if_the_probability_is_outside_it():
     rows = [row | {"decision": int(row["unit"] == "icu")} for row in ward(60)]
     fit(rows, *NO_BASELINES, "--updates", 1, "--blend", 0, "--test-share", 0)
