@@ -4,9 +4,13 @@
 #include "base/result.h"
 #include "bridge/python.h"
 #include "config/settings.h"
+#include "data/schema.h"
 #include "env/env.h"
 #include "policy/rules_policy.h"
 #include "rules/print.h"
+
+#include <float.h>
+#include <math.h>
 
 /* In a temporary folder, the module `proofs` reads the first file and writes the second. */
 static const char QUESTION_FILE[] = "question.json";
@@ -35,6 +39,40 @@ static json_t *rules_to_json(const gt_model *model, const gt_model *adapted) {
     return object;
 }
 
+/* The library scales and clips any model's inputs as its file says, and rules do not print that. */
+static bool is_all_in_text(const gt_model *model) {
+    for (int i = 0; i < model->spaces.observation_count; i++) {
+        if (model->mean[i] != 0 || model->scale[i] != 1) {
+            return false;
+        }
+    }
+    for (int i = 0; model->schema && i < model->schema->column_count; i++) {
+        const gt_range range = model->schema->columns[i].range;
+        if (range.low < range.high) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Rules read the float32 nearest to a threshold as that threshold. So an observation on a bound of
+ * 0.7F passes `x >= 0.7`, though it is lower, and the bound must reach that far. */
+static void extend_to_tie(json_t *bound, const gt_ties *ties, double (*outer)(double, double)) {
+    const double value = json_real_value(bound);
+    if (json_is_real(bound) && fabs(value) <= FLT_MAX) {
+        const double read = gt_ties_widen(ties, (float)value);
+        json_real_set(bound, read == (float)value ? value : outer(value, read));
+    }
+}
+
+static void extend_bounds(const json_t *task, const gt_ties *ties) {
+    const json_t *bounds = json_object_get(task, "bounds");
+    for (size_t input = 0; input < json_array_size(bounds); input++) {
+        extend_to_tie(json_object_get(json_array_get(bounds, input), "low"), ties, fmin);
+        extend_to_tie(json_object_get(json_array_get(bounds, input), "high"), ties, fmax);
+    }
+}
+
 /* Adds the model to the question's "rules". `name` is for messages. */
 static gt_status add_rules(json_t *question, const gt_model *model, const char *name,
                            const gt_env *env, gt_error *error) {
@@ -44,6 +82,14 @@ static gt_status add_rules(json_t *question, const gt_model *model, const char *
                          "`glasstree harden`, and verify those",
                          name);
     }
+    if (!is_all_in_text(model)) {
+        return GT_REFUSE(
+            error,
+            "%s scales or clips its inputs, so its rules are not all that runs; give "
+            "it a \"mean\" of 0, a \"scale\" of 1 and a \"range\" of [0, 0] throughout",
+            name);
+    }
+    extend_bounds(json_object_get(question, "task"), gt_policy_ties(model->policy));
     gt_model *adapted = NULL;
     GT_TRY(gt_model_clone(model, &adapted, error));
     gt_status status = GT_OK;

@@ -5,12 +5,15 @@ import signal
 import time
 from pathlib import Path
 
+import pytest
+
 from helpers import (
     ROOT,
     children_of,
     is_alive,
     load_policy,
     long,
+    read_json,
     refusal,
     release_only,
     result,
@@ -45,7 +48,19 @@ class Mixed(gym.Env):
         return {"gear": 0, "load": np.zeros(1)}, 0.0, True, False, {}
 
 
+class Full(Mixed):
+    observation_space = Box(-0.9, 0.7, (1,), np.float32)
+    action_space = Discrete(2)
+
+    def reset(self, *, seed=None, options=None):
+        return self.observation_space.high.copy(), {}
+
+    def step(self, action):
+        return self.observation_space.high.copy(), float(action), True, False, {}
+
+
 gym.register("Mixed-v0", Mixed)
+gym.register("Full-v0", Full)
 """
 MIXED = """# env: mixed:Mixed-v0
 def policy(load, gear):
@@ -114,6 +129,27 @@ def test_a_task_of_ones_own_gives_its_exact_spaces():
     found = result(*words, "--then", "action == (0, 0)", status=1)
     assert (found["counterexample"], found["action"]) == ([0.1, -1], [1, 2])
     assert found["bounds"][0] == {"name": "gear", "low": -1, "high": 98, "whole": True}
+
+
+@release_only
+def test_a_bound_reaches_the_threshold_that_it_is_read_as():
+    """As float32, both bounds lie inside their decimals, and yet pass a test for those."""
+    Path("mixed.py").write_text(TASKS)
+    rules = write("def policy(x):\n    if x >= 0.7 or x <= -0.9:\n        return 1\n    return 0\n")
+    found = result("verify", rules, "--env", "mixed:Full-v0", "--then", "action == 0", status=1)
+    assert found["bounds"] == [{"name": "x", "low": -0.9, "high": 0.7, "whole": False}]
+
+
+@pytest.mark.parametrize("key", ["mean", "scale", "range"])
+def test_rules_whose_file_changes_their_inputs_are_refused(key):
+    model = read_json(MODELS / "machine.json")
+    (model["table"]["columns"][0] if key == "range" else model["observations"])[key][-1] = 2
+    Path("scaled.json").write_text(json.dumps(model))
+    assert "scales or clips" in refusal("verify", "scaled.json", "--then", "True")
+
+
+def test_fitted_rules_act_as_their_text(fitted_ward):
+    assert result("verify", "run", "--same-as", "run/rules.py")["notes"] == []
 
 
 @long

@@ -161,6 +161,13 @@ def test_trigonometry_is_proved_refuted_or_left_open():
     assert ask(swing, same_as=swing.replace("0.3", "0.31"))["holds"] is False
 
 
+def test_a_proof_says_that_it_ignores_the_sign_of_zero():
+    first, second = law("atan2(-(x - y), -1)"), law("atan2(y - x, -1)")
+    assert policy_of(first)(1.0, 1.0) != policy_of(second)(1.0, 1.0)
+    assert "sign of that zero" in notes(ask(first, same_as=second))
+    assert notes(ask(first, same_as=second, given="x > y")) == ""
+
+
 def test_rounding_does_not_refute_an_identity():
     found = ask(law("sin(2 * x)"), same_as=law("2 * sin(x) * cos(x)"), given="1 < x < 1.0001")
     assert found["holds"] is None and "sin, cos or atan2" in found["reason"]
@@ -222,6 +229,27 @@ def test_clinical_rules_are_matched_by_their_columns():
         ask(WARD, same_as=WARD.replace("wait, treat", "treat, wait"))
     with pytest.raises(InputError, match="code ward differently"):
         ask(WARD, same_as=WARD.replace("general", "surgery"))
+
+
+def test_a_trend_is_not_the_column_of_its_name():
+    column = WARD.replace(
+        "trend: lactate_change = the change of lactate", "fill: lactate_change = 0"
+    )
+    with pytest.raises(InputError, match="derives lactate_change"):
+        ask(WARD, same_as=column)
+
+
+@pytest.mark.parametrize(
+    ("comment", "words"),
+    [
+        ("missing: -999", "count as missing"),
+        ("unit: lactate = mg/dL", "the unit of lactate"),
+        ("action: dose", "the action column"),
+    ],
+)
+def test_rules_that_read_a_table_differently_get_a_note(comment, words):
+    assert words in notes(ask(WARD, same_as=f"# {comment}\n{WARD}"))
+    assert notes(ask(WARD, same_as=WARD)) == ""
 
 
 def test_tests_in_sequence_do_not_multiply_into_paths():

@@ -1,6 +1,6 @@
 """`verify`: answers the question that the library puts in a file.
 
-rules.py and inputs.py read the question, and properties.py its tests. problem.py says what breaks
+inputs.py reads the question's unknowns, and properties.py its tests. problem.py says what breaks
 the property, both as a formula (encode.py, terms.py, trigonometry.py) and at one point
 (evaluate.py). search.py looks for such a point, with solver.py and sampling.py. verdict.py decides,
 and answer.py reports.

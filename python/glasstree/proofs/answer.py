@@ -3,21 +3,32 @@
 import textwrap
 from typing import Any
 
+from glasstree.printed_rules import Number, Rules, indexed
 from glasstree.proofs.evaluate import FAULTS, InDoubles
 from glasstree.proofs.inputs import OTHER, Input, Point
 from glasstree.proofs.problem import Decision, Problem
-from glasstree.proofs.rules import Number, Rules, indexed
 from glasstree.proofs.verdict import Verdict
 
 Json = dict[str, Any]
 
 LINE_WIDTH, MAX_LISTED_BOUNDS = 100, 24
 NO_BREAK = "\0"  # It stands for a space at which a line is not wrapped.
+TABLE_SETTINGS = {
+    "id": "the id column",
+    "time": "the time column",
+    "action": "the action column",
+    "dates": "the order of dates",
+    "time_unit": "the time unit",
+    "missing": "the values that count as missing",
+    "duplicates": "the rule for duplicates",
+    "first_share": "the share treated at a first visit",
+}
 
 
-def _argument_names(rules: Rules) -> list[str]:
+def _argument_names(problem: Problem, position: int) -> list[str]:
+    rules, order = problem.rule_sets[position], problem.question["rules"][position]["call_order"]
     state = [rules.state_argument] if rules.state_argument else []
-    return state + sorted(rules.inputs, key=rules.call_order.index) + ["allowed"] * rules.has_masks
+    return state + sorted(rules.inputs, key=order.index) + ["allowed"] * rules.has_masks
 
 
 def _one_or_list(numbers: list[Number]) -> Any:
@@ -31,14 +42,14 @@ def _arguments(problem: Problem, position: int, point: Point) -> list[Any]:
         values[rules.state_argument] = _one_or_list([values[name] for name in rules.state])
     if rules.has_masks:
         values["allowed"] = [bool(point[name]) for name in problem.inputs.mask]
-    return [values[name] for name in _argument_names(rules)]
+    return [values[name] for name in _argument_names(problem, position)]
 
 
 def _call_to_json(problem: Problem, position: int, decision: Decision | None) -> Json:
     """The arguments of one set of rules at the counterexample, and what it does with them."""
     rules = problem.rule_sets[position]
     keys = "counterexample", "action", "probabilities", "next_state", "error"
-    call: Json = dict.fromkeys(keys) | {"arguments": _argument_names(rules)}
+    call: Json = dict.fromkeys(keys) | {"arguments": _argument_names(problem, position)}
     if decision is None:
         return call
     call["counterexample"] = _arguments(problem, position, decision.values)
@@ -62,6 +73,17 @@ def _fills(rules: Rules) -> dict[str, Any]:
     return {column["name"]: column["fill"] for column in (rules.table or {}).get("columns", [])}
 
 
+def _settings(rules: Rules) -> dict[str, Any]:
+    """What decides, apart from the fills, which inputs the rules get from a table."""
+    table = rules.table or {}
+    units = {f"the unit of {each['name']}": each.get("unit") for each in table.get("columns", [])}
+    return {words: table.get(key) for key, words in TABLE_SETTINGS.items()} | units
+
+
+def _differing(ours: dict[str, Any], theirs: dict[str, Any]) -> str:
+    return ", ".join(name for name in ours if theirs.get(name, ours[name]) != ours[name])
+
+
 def _comparison_notes(problem: Problem, values: Json) -> list[str]:
     first, second = problem.rule_sets
     notes = []
@@ -69,10 +91,14 @@ def _comparison_notes(problem: Problem, values: Json) -> list[str]:
         notes.append("only one of the two takes action masks, so every action counts as allowed")
     if first.has_probabilities != second.has_probabilities:
         notes.append("only one of the two gives probabilities, so its likeliest action is compared")
-    ours, theirs = _fills(first), _fills(second)
-    if refilled := [name for name in ours if theirs.get(name, ours[name]) != ours[name]]:
+    if changed := _differing(_settings(first), _settings(second)):
         notes.append(
-            f"the two fill in {', '.join(refilled)} differently, so they get different inputs "
+            f"the two differ in {changed}, so they may get different inputs from one table, "
+            "which this comparison does not cover"
+        )
+    if refilled := _differing(_fills(first), _fills(second)):
+        notes.append(
+            f"the two fill in {refilled} differently, so they get different inputs "
             "before a patient's first measurement, which this comparison does not cover"
         )
     other = values["other"]

@@ -5,9 +5,9 @@ import ast
 from functools import reduce
 from typing import Any, NamedTuple
 
+from glasstree.printed_rules import Rules
 from glasstree.proofs import terms
 from glasstree.proofs.evaluate import operation_of
-from glasstree.proofs.rules import Rules
 from glasstree.proofs.terms import Sum, Terms, Truth, both, either, negate
 from glasstree.proofs.trigonometry import Trigonometry
 

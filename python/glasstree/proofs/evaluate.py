@@ -8,7 +8,7 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import Any
 
-from glasstree.proofs.rules import Number, Rules
+from glasstree.printed_rules import Number, Rules
 
 Variables = dict[str, Number]
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from glasstree.errors import InputError
-from glasstree.proofs.rules import Number, Rules, indexed
+from glasstree.printed_rules import Number, Rules, indexed
 
 Point = dict[str, Number]
 
@@ -71,6 +71,13 @@ def _observations(rules: Rules, task: dict[str, Any] | None) -> list[Input]:
         return [_visit_input(name, described, rules) for name, described in pairs]
     bounds = task["bounds"] if task else [{}] * len(rules.inputs)
     return [Input(name, **bound) for name, bound in zip(rules.inputs, bounds, strict=True)]
+
+
+def _kinds(rules: Rules) -> dict[str, str]:
+    """How each input of a visit is derived, by its column's name."""
+    assert rules.table
+    pairs = zip(rules.columns, rules.table["inputs"], strict=True)
+    return {column: described["kind"] for column, described in pairs}
 
 
 def _states(rules: Rules) -> list[Input]:
@@ -158,12 +165,18 @@ class Inputs:
         if not second.table:
             return dict(zip(second.inputs, first.inputs, strict=True))
         by_column = dict(zip(first.columns, first.inputs, strict=True))
+        our_kinds, their_kinds = _kinds(first), _kinds(second)
         binding = {}
         for column, theirs in zip(second.columns, _observations(second, None), strict=True):
             argument = theirs.name
             if column not in by_column:
                 binding[argument] = self._add_other(theirs)
                 continue
+            if our_kinds[column] != their_kinds[column]:
+                raise InputError(
+                    f"one derives {column} from other columns, and the other reads a column of "
+                    "that name; give them the same `# trend:` and `# fill:` comments"
+                )
             ours = self.all[by_column[column]]
             if (ours.labels, ours.low, ours.high) != (theirs.labels, theirs.low, theirs.high):
                 raise InputError(

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 import z3
 
+from glasstree.printed_rules import Rules, indexed
 from glasstree.proofs import terms
 from glasstree.proofs.encode import Encoder, Variables
 from glasstree.proofs.evaluate import FAULTS, InDoubles, NoResult
 from glasstree.proofs.inputs import OTHER, Input, Inputs, Point
 from glasstree.proofs.properties import Meaning, Reader, all_of, call, compare
-from glasstree.proofs.rules import Rules, indexed
 from glasstree.proofs.terms import Term, Truth, both, either, negate, real
 
 FEATURE = "feature "  # It starts the name of a feature's value.
@@ -34,7 +34,9 @@ class Problem:
     def __init__(self, question: dict[str, Any]) -> None:
         self.question = question
         self.time_limit: float = question["time_limit"]
-        self.rule_sets = [Rules(described) for described in question["rules"]]
+        self.rule_sets = [
+            Rules("\n".join(each["lines"]), each["model"]) for each in question["rules"]
+        ]
         self.is_comparison = len(self.rule_sets) == 2
         self.inputs = Inputs(self.rule_sets, question["task"])
         reader = self._reader()

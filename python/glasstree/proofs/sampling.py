@@ -5,10 +5,10 @@ import random
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from glasstree.printed_rules import Number
 from glasstree.proofs.evaluate import InDoubles
 from glasstree.proofs.inputs import Input, Point
 from glasstree.proofs.problem import Problem
-from glasstree.proofs.rules import Number
 
 SAMPLES, BISECTIONS, NEIGHBOURS = 1500, 10, 24
 BISECTED_SHARE = 0.1

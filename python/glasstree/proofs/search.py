@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 import z3
 
+from glasstree.printed_rules import Number
 from glasstree.proofs.evaluate import Exactly, InDoubles, TooClose
 from glasstree.proofs.inputs import Point
-from glasstree.proofs.rules import Number
 from glasstree.proofs.sampling import Sampler
 from glasstree.proofs.solver import QUICK, Solver
 from glasstree.proofs.terms import both, constant_of, real, value_in

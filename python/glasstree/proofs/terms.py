@@ -11,8 +11,8 @@ from typing import Any
 
 import z3
 
+from glasstree.printed_rules import Number
 from glasstree.proofs.evaluate import COMPARISONS, decimal_value
-from glasstree.proofs.rules import Number
 
 Term = Any  # one of Z3's expressions
 Truth = Any  # a bool where it is known, or else a Term

@@ -13,7 +13,7 @@ from typing import Any
 import z3
 
 from glasstree.proofs import terms
-from glasstree.proofs.terms import Sum, Term, Terms, real, value_in
+from glasstree.proofs.terms import Sum, Term, Terms, Truth, both, either, real, value_in
 
 BELOW_PI, ABOVE_PI = Fraction("3.141592653589793"), Fraction("3.141592653589794")
 # Facts have rounded coefficients, and this much slack for that and for the math library's error.
@@ -108,11 +108,14 @@ class Trigonometry:
     def __init__(self, all_terms: Terms) -> None:
         self.terms = all_terms
         self.calls: dict[tuple[Any, ...], Call] = {}
+        self._angles: list[list[Sum]] = []  # the operands of each use of atan2
 
     def apply(self, function: str, operands: list[Sum]) -> Sum:
         if function != "atan2" and terms.leading_weight(operands[0]) < 0:
             mirrored = self.apply(function, [terms.scaled(operands[0], -1)])
             return terms.scaled(mirrored, -1 if function == "sin" else 1)
+        if function == "atan2":
+            self._angles.append(operands)
         key = function, *map(terms.key_of, operands)
         if key not in self.calls:
             call = Call(function, list(map(self.terms.term, operands)), z3.FreshReal(function))
@@ -133,6 +136,15 @@ class Trigonometry:
                 squares = (self.terms.power(self.terms.wrap(c.value), 2) for c in (earlier, call))
                 total = terms.add(*squares)
                 self.terms.facts.append(self.terms.compare(total, ast.Eq(), terms.constant(1)))
+
+    def on_branch_cut(self) -> Truth:
+        """Where two uses of atan2 count as equal, though Python's two zeros can set them apart."""
+        if len(self._angles) < 2:
+            return False
+        compare = self.terms.compare
+        return either(
+            *(both(compare(y, ast.Eq(), {}), compare(x, ast.LtE(), {})) for y, x in self._angles)
+        )
 
     def refine(self, model: Any) -> bool:
         """Adds facts that a solution contradicts, and says whether it found any."""

@@ -75,6 +75,12 @@ def _proof(solver: Solver) -> Verdict:
         verdict.notes.append(
             "inputs on which --given has no value, as where it divides by 0, are not covered"
         )
+    on_cut = both(formulas.applies, formulas.encoder.trigonometry.on_branch_cut())
+    if solver.solve(on_cut).exists is not False:
+        verdict.notes.append(
+            "where y is 0 and x is not positive, atan2(y, x) depends on the sign of that zero, "
+            "which real numbers lack. Such inputs are not covered"
+        )
     both_raise = both(formulas.applies, *formulas.raises)
     if formulas.problem.is_comparison and solver.solve(both_raise).exists is not False:
         verdict.notes.append(

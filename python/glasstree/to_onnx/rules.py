@@ -5,17 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from glasstree.printed_rules import Rules, flatten
 from glasstree.spaces import tuples_named
 from glasstree.to_onnx import operators
 from glasstree.to_onnx.graph import DOUBLE, INT64, Graph
 from glasstree.to_onnx.ports import Ports, are_finite
-
-
-def _flatten(node: Any) -> list[Any]:
-    """Flattens nested tuples into a list of expressions."""
-    if not isinstance(node, ast.Tuple):
-        return [node]
-    return [leaf for item in node.elts for leaf in _flatten(item)]
 
 
 class _Translation:
@@ -84,7 +78,7 @@ class _Translation:
                 self.run(statement.body, passed)
                 self.run(statement.orelse, graph("And", reached, graph("Not", passed)))
             elif isinstance(statement, ast.Return):
-                values = [self.value(node, reached) for node in _flatten(statement.value)]
+                values = [self.value(node, reached) for node in flatten(statement.value)]
                 self.returns.append((reached, values))
             else:
                 name, new = statement.targets[0].id, self.value(statement.value, reached)
@@ -164,12 +158,6 @@ def _give_prediction(ports: Ports, result: str, width: int, state: str) -> None:
     graph.give("next_state", graph.columns(next_state, 0), INT64)
 
 
-def _take_start(module: ast.Module) -> list[float]:
-    """Returns START, which only rules with memory for a task have."""
-    found = [ast.literal_eval(node.value) for node in module.body if isinstance(node, ast.Assign)]
-    return [float(value) for value in np.ravel(found)]
-
-
 def _take_state(graph: Graph, start: list[float], observation: str) -> str:
     """Adds the input "state", which is `start` unless it is given."""
     shape = graph("Concat", graph("Shape", observation, end=1), [len(start)], axis=0)
@@ -189,31 +177,23 @@ def _give_action(ports: Ports, translation: _Translation, result: str, width: in
 
 
 def translate(text: str, model: dict[str, Any], dtype: str, ties: list[float]) -> Graph:
-    module = ast.parse(text)
-    function = next(node for node in module.body if isinstance(node, ast.FunctionDef))
-    names, actions = [argument.arg for argument in function.args.args], model["actions"]
-    if actions.get("masks"):
-        names.remove("allowed")
-    returned = next(node for node in ast.walk(function) if isinstance(node, ast.Return)).value
-    width, start = len(_flatten(returned)), _take_start(module)
-    recurrent = "table" in model and isinstance(returned, ast.Tuple)
-    inputs = names[1:] if recurrent or start else names  # the state comes first
+    rules, actions = Rules(text, model), model["actions"]
+    inputs, recurrent = rules.inputs, rules.is_state_machine
+    start = [] if recurrent else [float(number) for number in rules.start]
+    width = len(flatten(rules.leaves[0].value))
     graph = Graph(inputs=inputs, actions=actions["names"], **({"start": start} if start else {}))
     ports = Ports(graph, len(inputs), actions, dtype)
     observation = ports.observation
     if dtype == "float32":
         observation = _widen(graph, observation, ties)
     variables = {name: graph.columns(observation, [index]) for index, name in enumerate(inputs)}
-    body: list[Any] = function.body
     if recurrent:
-        state = variables[names[0]] = graph("Unsqueeze", graph.take("state", INT64), [1])
+        state = variables[rules.state[0]] = graph("Unsqueeze", graph.take("state", INT64), [1])
     elif start:
-        state, numbers = _take_state(graph, start, observation), names[:1]
-        if len(start) > 1:  # The first line unpacks it.
-            numbers, body = [name.id for name in body[0].targets[0].elts], body[1:]
-        variables |= {name: graph.columns(state, [index]) for index, name in enumerate(numbers)}
+        state = _take_state(graph, start, observation)
+        variables |= {name: graph.columns(state, [index]) for index, name in enumerate(rules.state)}
     translation = _Translation(graph, variables)
-    translation.run(body, np.True_)
+    translation.run(rules.body, np.True_)
     ports.has_action = translation.defined_rows(ports.has_action)
     column = graph("Concat", graph("Shape", observation, end=1), [1], axis=0)
     result = translation.result(column)

@@ -23,10 +23,9 @@ def flatten(value: Any) -> list[Any]:
 class Rules:
     """A decision's results are one flat list: the action, any probabilities, and any next state."""
 
-    def __init__(self, described: dict[str, Any]) -> None:
-        self.model: dict[str, Any] = described["model"]
-        self.call_order: list[str] = described["call_order"]
-        self._module = ast.parse("\n".join(described["lines"]))
+    def __init__(self, text: str, model: dict[str, Any]) -> None:
+        self.model = model
+        self._module = ast.parse(text)
         function = next(node for node in self._module.body if isinstance(node, ast.FunctionDef))
         self.body: list[Any] = function.body
         self.has_masks = bool(function.args.defaults)
