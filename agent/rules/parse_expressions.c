@@ -245,18 +245,37 @@ static bool is_unweighted(gt_term term) {
     return term.variable != GT_CONSTANT && fabs(term.weight) == 1;
 }
 
+/* Whether Python may raise an exception anywhere within the term. */
+static bool can_raise(const gt_rules *rules, gt_term term) {
+    const gt_operation *operation = gt_term_operation(rules, term);
+    for (int k = 0; operation && k < gt_operation_arity(operation); k++) {
+        const gt_sum operand = operation->operands[k];
+        for (int i = operand.first; i < operand.first + operand.count; i++) {
+            if (can_raise(rules, rules->terms[i])) {
+                return true;
+            }
+        }
+    }
+    return operation && gt_operation_can_raise(rules, operation);
+}
+
 /* Makes `term` its own product with, or quotient by, `factor`. */
 static gt_status combine(gt_parser *parser, gt_term *term, gt_operator kind, gt_term factor) {
-    if (kind == GT_OP_MULTIPLY && (term->weight == 0 || factor.weight == 0)) {
+    /* A term whose weight is 0 is not computed, so 0 times what can raise stays an operation. */
+    const gt_rules *rules = &parser->builder.rules;
+    const bool has_zero = term->weight == 0 || factor.weight == 0;
+    if (kind == GT_OP_MULTIPLY && has_zero && !can_raise(rules, *term) &&
+        !can_raise(rules, factor)) {
         *term = gt_constant_term(0);
         return GT_OK;
     }
-    if (kind == GT_OP_MULTIPLY && term->variable == GT_CONSTANT && is_unweighted(factor)) {
+    const bool may_be_weight = kind == GT_OP_MULTIPLY && !has_zero;
+    if (may_be_weight && term->variable == GT_CONSTANT && is_unweighted(factor)) {
         factor.weight *= term->weight;
         *term = factor;
         return GT_OK;
     }
-    if (kind == GT_OP_MULTIPLY && factor.variable == GT_CONSTANT && is_unweighted(*term)) {
+    if (may_be_weight && factor.variable == GT_CONSTANT && is_unweighted(*term)) {
         term->weight *= factor.weight;
         return GT_OK;
     }

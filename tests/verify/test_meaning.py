@@ -168,6 +168,30 @@ def test_a_proof_says_that_it_ignores_the_sign_of_zero():
     assert notes(ask(first, same_as=second, given="x > y")) == ""
 
 
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "y = 0 * (1 / x) + y",
+        "y = y + sqrt(x) * 0",
+        "y = y - 2 * (0.0 * abs(3 + x ** -1)) * y",
+        "y = (0 * sqrt(x) * 0 + y)",
+        "y = 1 / x - 1 / x + y",
+        "y = y * (1 / x) ** 0",
+        "y = y + 0 / x",
+        "unused = 1 / x",
+        "if 1 / x > 0: y = y",
+        "if 1 / x > 0 and y > 0: return 1",
+    ],
+)
+def test_an_exception_counts_even_where_the_value_does_not(lines):
+    plain = MATH + "def policy(x, y):\n    if y > 0:\n        return 1\n    return 0\n"
+    edited = plain.replace("    if", f"    {lines}\n    if")
+    found = ask(edited, same_as=plain)
+    with pytest.raises((ZeroDivisionError, ValueError)):
+        policy_of(edited)(*found["counterexample"])
+    assert ask(edited, same_as=plain, given="x > 0")["holds"]
+
+
 def test_rounding_does_not_refute_an_identity():
     found = ask(law("sin(2 * x)"), same_as=law("2 * sin(x) * cos(x)"), given="1 < x < 1.0001")
     assert found["holds"] is None and "sin, cos or atan2" in found["reason"]
