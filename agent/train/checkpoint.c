@@ -125,6 +125,8 @@ static void copy_restart(field_copier *copier, gt_ppo *ppo) {
     copy_field(copier, "rounds", COUNTERS, &ppo->rounds, 1);
     copy_optional_field(copier, "stalled_rounds", COUNTERS, &ppo->stalled_rounds, 1);
     copy_optional_field(copier, "best_training_return", DOUBLES, &ppo->best_training_return, 1);
+    copy_optional_field(copier, "logged_return", DOUBLES, &ppo->last_logged.total_reward, 1);
+    copy_optional_field(copier, "logged_length", DOUBLES, &ppo->last_logged.length, 1);
 
     copy_field(copier, "observed", DOUBLES, ppo->observation_moments, inputs * moments_size);
     copy_field(copier, "discounted", DOUBLES, &ppo->return_moments, moments_size);

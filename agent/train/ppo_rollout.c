@@ -53,7 +53,8 @@ static void update_episode_statistics(gt_ppo *ppo) {
         if (vector->step.ends[index]) {
             gt_moments_add(&ppo->metrics.episode_returns, slot->episode_return);
             gt_ppo_log_end_episode(ppo, slot);
-            *slot = (gt_ppo_slot){.random = slot->random, .noise = slot->noise};
+            *slot =
+                (gt_ppo_slot){.random = slot->random, .noise = slot->noise, .latest = slot->latest};
             clear_memory(ppo, index);
             vector->seeds[index] = gt_random_episode_seed(&slot->random);
         }
@@ -82,6 +83,7 @@ gt_status gt_ppo_warm_up(gt_ppo *ppo, gt_error *error) {
         ppo->other_steps += vector->slots;
         GT_TRY(gt_monitor_advance(ppo->plan->monitor, 0, error));
     }
+    gt_ppo_log_forget_episodes(ppo);
     return GT_OK;
 }
 

@@ -36,6 +36,11 @@ typedef struct {
     gt_random random; /* for that order */
 } gt_ppo_network;
 
+/* The return and the length of one episode, or their means. A length of 0 stands for none. */
+typedef struct {
+    double total_reward, length;
+} gt_ppo_outcome;
+
 /* One environment of the vector, and its episode so far. */
 typedef struct {
     gt_random random;
@@ -43,7 +48,8 @@ typedef struct {
     double episode_return;
     double discounted_return;
     int episode_length;
-    int64_t row; /* of the log: that of the rollout in which the episode began */
+    int64_t row; /* of the log: that of the rollout in which the episode began; -1 in warm-up */
+    gt_ppo_outcome latest; /* of its last finished episode in this round */
 } gt_ppo_slot;
 
 /* What one iteration measured. */
@@ -101,6 +107,7 @@ typedef struct {
     int64_t rounds;
     int64_t stalled_rounds; /* in a row, without a better return in validation or in training */
     double best_training_return; /* the mean of a round's episodes; NaN before the first */
+    gt_ppo_outcome last_logged;  /* of the last row of progress.csv that has a return */
 
     /* These carry nothing from one round to the next. */
     gt_vector vector;

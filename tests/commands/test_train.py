@@ -152,7 +152,20 @@ def test_the_logged_return_of_a_fixed_policy_does_not_dip_after_a_rounds_reset()
     firsts = [float(rows[index + 1]["return_mean"]) for index in ends[:-1]]
     assert len(firsts) == 5 and firsts == pytest.approx([mean] * 5, rel=0.25)
     # Of the episodes that begin in a round's last rollout, only the shortest end.
-    assert not any(rows[index]["return_mean"] for index in ends)
+    lasts = [float(rows[index]["return_mean"]) for index in ends]
+    assert lasts == pytest.approx([mean] * 6, rel=0.25)
+    assert all(row["return_mean"] for row in rows)
+
+
+def test_the_logged_return_leaves_out_the_warm_up_and_reaches_the_end():
+    """The warm-up begins an episode of 200 steps in each slot. The last round finishes none."""
+    flags = ["--envs", 16, "--rollout", 64, "--round-steps", 8000, "--steps", 9216]
+    result("train", "MountainCar-v0", *flags, "--restarts", 1, *SOFT, "-o", "run")
+    with Path("run/progress.csv").open() as file:
+        rows = list(csv.DictReader(file))
+    assert [bool(row["validation_return"]) for row in rows[-2:]] == [True, True]
+    assert [row["return_mean"] for row in rows[:3]] == ["", "", "-200"]
+    assert rows[-1]["return_mean"] == rows[-2]["return_mean"] != ""
 
 
 def test_the_paper_preset_updates_once_an_episode():

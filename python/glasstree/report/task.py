@@ -60,7 +60,10 @@ def draw_learning(run: Run, charts: Charts) -> None:
         checks = _curves(run, "steps", "validation_return")
         caption += " The lines are training episodes, which explore."
         if "worst_episodes" in run.result:
-            caption += " Each is placed where it began."
+            caption += (
+                " Each is placed where it began. The level stretch that ends a round is the mean"
+                " of each environment's last finished episode."
+            )
         else:
             caption += " An earlier release logged them, with false spikes where a round begins."
     elif run.config["command"] == "fit":
