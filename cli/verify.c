@@ -23,14 +23,33 @@ static bool names_task(const invocation *call, const gt_model *model) {
     return gt_options_get(call->options, "env") || (id && id[0] != '<');
 }
 
+/* Opens the task of the model, or else that of --same-as. `env` stays NULL if neither has one. */
+static gt_status open_any_task(invocation *call, const gt_model *model, gt_env **env,
+                               gt_error *error) {
+    if (names_task(call, model)) {
+        return open_model_env(call, model, env, error);
+    }
+    const char *path = gt_options_get(call->options, "same_as");
+    if (!path) {
+        return GT_OK;
+    }
+    gt_model *other = NULL;
+    gt_status status = gt_model_load(path, &other, error);
+    if (status == GT_OK && names_task(call, other)) {
+        status = open_model_env(call, other, env, error);
+    }
+    gt_model_free(other);
+    return status;
+}
+
 static gt_status run(invocation *call, gt_error *error) {
     gt_model *model = NULL;
     gt_env *env = NULL;
     gt_result *result = NULL;
     watch_progress(call);
     gt_status status = gt_model_load(call->operands[0], &model, error);
-    if (status == GT_OK && names_task(call, model)) {
-        status = open_model_env(call, model, &env, error);
+    if (status == GT_OK) {
+        status = open_any_task(call, model, &env, error);
     }
     if (status == GT_OK) {
         status = gt_verify(model, env, call->options, &result, error);

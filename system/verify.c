@@ -4,6 +4,7 @@
 #include "base/result.h"
 #include "bridge/python.h"
 #include "config/settings.h"
+#include "config/task_id.h"
 #include "data/schema.h"
 #include "env/env.h"
 #include "policy/rules_policy.h"
@@ -96,6 +97,11 @@ static gt_status add_rules(json_t *question, const gt_model *model, const char *
     if (env) {
         gt_rules_take_lines(gt_as_rules(adapted->policy), gt_as_rules(model->policy));
         status = gt_model_adapt(adapted, name, &env->spaces, env->def.id, error);
+        if (status == GT_BAD_INPUT && model->env &&
+            !gt_task_ids_share_task(model->env, env->def.id)) {
+            gt_error_set(error, "%s is for %s, and does not fit %s; use rules of that task", name,
+                         model->env, env->def.id);
+        }
     }
     json_t *list = json_object_get(question, "rules");
     if (status == GT_OK && json_array_append_new(list, rules_to_json(model, adapted)) != 0) {

@@ -91,7 +91,8 @@ def test_bad_input_has_status_2():
     assert "glasstree harden" in refusal("verify", POLE, "--same-as", MODELS / "cdt.json")
     assert "add --then" in refusal("verify", POLE)
     assert "one at a time" in refusal("verify", POLE, "--then", "True", "--same-as", POLE)
-    assert "must return a tuple" in refusal("verify", MODELS / "swing.py", "--same-as", POLE)
+    message = refusal("verify", MODELS / "swing.py", "--same-as", POLE)
+    assert "pole.py is for CartPole-v1, and does not fit Pendulum-v1" in message
     assert "did you mean angle?" in refusal("verify", POLE, "--then", "angel > 0")
     assert "if you trust it" in refusal("verify", write(MIXED), "--then", "True")
 
@@ -168,3 +169,18 @@ def test_the_python_api():
     assert json.loads(json.dumps(found))["holds"] is False and "Does not hold" in repr(found)
     machine = glasstree.load(MODELS / "machine.json")
     assert glasstree.verify(MODELS / "machine.py", same_as=machine, quiet=True)["holds"]
+
+
+@long
+def test_the_second_model_may_give_the_bounds_and_only_a_proof_is_true():
+    import glasstree
+
+    text = "def policy(x, v, a, w):\n    if a > 0 or x > 5:\n        return 1\n    return 0\n"
+    Path("free.py").write_text(text)
+    Path("bound.py").write_text("# env: CartPole-v1\n" + text.replace(" or x > 5", ""))
+    assert result("verify", "free.py", "--same-as", "bound.py")["env"] == "CartPole-v1"
+    assert glasstree.verify("free.py", same_as="bound.py")
+    failed = glasstree.verify("free.py", then="action == 0")
+    assert not failed and repr(failed).startswith("Does not hold")
+    unknown = glasstree.verify("free.py", then="x * x != 2")
+    assert not unknown and unknown["holds"] is None

@@ -31,6 +31,17 @@ class Result(dict[str, Any]):
         return self.summary.rstrip() or super().__repr__()
 
 
+class Verdict(Result):
+    """The result of verify(). It is true only if the property is proved."""
+
+    def __init__(self, result: Result) -> None:
+        super().__init__(result)
+        self.summary = result.summary
+
+    def __bool__(self) -> bool:
+        return self.get("holds") is True
+
+
 class Call:
     def __init__(self, command: str, keywords: dict[str, Any], stack: ExitStack) -> None:
         """Removes the Python-only keywords (callback, quiet, tensorboard) from `keywords`."""

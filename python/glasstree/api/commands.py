@@ -122,6 +122,7 @@ def verify(model: Policy | ClinicalModel | File, **options: Any) -> Result:
     """Proves the test `then` of rules, or that they act as the rules `same_as` do.
 
     `given` limits the inputs. The result's "holds" is True, False, or None if it is unknown.
+    The result itself is true only if "holds" is True.
     """
     rules = model if isinstance(model, Policy | ClinicalModel) else load(model)
     return rules.verify(**options)

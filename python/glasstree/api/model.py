@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from glasstree.api.call import Call, Result, calling
+from glasstree.api.call import Call, Result, Verdict, calling
 from glasstree.api.inputs import Inputs, Task
 from glasstree.api.library import decode, encode, ffi, invoke, lib, obtain, obtain_text
 from glasstree.errors import InputError
@@ -26,6 +26,13 @@ def read_model(path: File) -> bytes:
     with tempfile.TemporaryDirectory(prefix="glasstree-") as folder:
         invoke(lib.gt_model_save, _open(path), encode(Path(folder, "model.json")))
         return Path(folder, "model.json").read_bytes()
+
+
+def _with_task(rules: Any) -> "Model | None":
+    """Returns the model that `rules` is, or is the path of, if it names a task."""
+    if isinstance(rules, str | os.PathLike):
+        rules = Model(read_model(Path(rules).expanduser()))
+    return rules if isinstance(rules, Model) and rules._names_task() else None
 
 
 class Model:
@@ -67,6 +74,10 @@ class Model:
     def _handle_for_mode(self, mode: object) -> Any:
         """The inference modes "soft" and "likeliest" need the model before hardening."""
         return (self if mode in (None, "hard") else self.soft)._handle
+
+    def _names_task(self) -> bool:
+        """A task such as <Oven> was made by a Python program, and has no id to open it by."""
+        return bool(self._task) or not (self.env_id or "<").startswith("<")
 
     def _has_task(self) -> bool:
         """Whether the model has an environment that is safe to open without the user naming it."""
@@ -141,10 +152,16 @@ class Model:
         """Proves the test `then`, or that the rules `same_as` act alike, where `given` passes.
 
         The result's "holds" is True, False with a "counterexample", or None if it is unknown.
+        The result itself is true only if "holds" is True.
         """
-        needs_env = bool(env or self._task) or not (self.env_id or "<").startswith("<")
-        with self._calling("verify", env, options, needs_env=needs_env) as (call, inputs):
-            return call.result(lib.gt_verify, self._handle, inputs.open_env(), call.options)
+        owner = self if env or self._names_task() else _with_task(options.get("same_as"))
+        needs_env = owner is not None
+        with (owner or self)._calling("verify", env, options, needs_env=needs_env) as (
+            call,
+            inputs,
+        ):
+            arguments = self._handle, inputs.open_env(), call.options
+            return Verdict(call.result(lib.gt_verify, *arguments))
 
     def __repr__(self) -> str:
         if self._stored["policy"]["kind"] == "rules":
