@@ -65,6 +65,17 @@ void gt_text_add_number(gt_text *text, double value) {
     gt_text_add(text, "%s", digits);
 }
 
+gt_rounded gt_round_text(double value, int digits) {
+    const double huge = 1e9;
+    gt_rounded figure;
+    if (fabs(value) >= pow(10, digits - 1) && fabs(value) < huge) {
+        gt_format(figure.text, sizeof figure.text, "%.0f", value);
+    } else {
+        gt_format(figure.text, sizeof figure.text, "%.*g", digits, value);
+    }
+    return figure;
+}
+
 void gt_text_add_cells(gt_text *text, const double *cells, int count) {
     for (int i = 0; i < count; i++) {
         if (isfinite(cells[i])) {

@@ -21,6 +21,13 @@ void gt_text_add_bytes(gt_text *text, const void *bytes, size_t count);
 /* Appends `value` with the fewest digits that parse back to the same number. */
 void gt_text_add_number(gt_text *text, double value);
 
+typedef struct {
+    char text[32];
+} gt_rounded;
+
+/* Rounds to that many significant digits, but a large number keeps all its whole ones. */
+gt_rounded gt_round_text(double value, int digits);
+
 /* Ends a CSV row with these numbers, each after a comma. One that is not finite is left empty. */
 void gt_text_add_cells(gt_text *text, const double *cells, int count);
 

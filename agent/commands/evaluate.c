@@ -82,6 +82,7 @@ static gt_status report(const task_evaluation *evaluation, gt_result **result, g
     }
     gt_text notes = {0};
     gt_env_add_notes(evaluation->env, &notes);
+    gt_score_add_notes(score, evaluation->env, &notes);
     gt_teacher_add_notes(evaluation->teacher, &notes);
     values = gt_json_merge(values, json_pack("{sI so}", "steps", (json_int_t)score->steps, "notes",
                                              gt_json_lines(&notes)));

@@ -143,8 +143,8 @@ static gt_status report_return_lost(explain_job *job, const double **lost, gt_er
     gt_return_losses losses;
     GT_TRY(gt_importance_by_return(&job->importance, job->env, job->settings.seed, episodes,
                                    &job->monitor, &job->arena, &losses, error));
-    gt_text_add(&job->summary, ", and the loss from a return of %.5g over %d episodes",
-                losses.mean_return, episodes);
+    gt_text_add(&job->summary, ", and the loss from a return of %s over %d episode%s",
+                gt_round_text(losses.mean_return, 5).text, episodes, episodes == 1 ? "" : "s");
     json_t *values =
         json_pack("{so so so so so}", "return_mean", gt_json_number(losses.mean_return),
                   "return_lost", gt_json_doubles(losses.lost, inputs), "return_lost_low",

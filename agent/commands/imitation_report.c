@@ -185,8 +185,13 @@ void gt_imitation_describe(const json_t *values, gt_text *text) {
     gt_score_describe(values, text);
     const double teacher_return = gt_json_get_number(values, "teacher_return_mean");
     if (!isnan(teacher_return)) {
-        gt_text_add(text, "Return %.5g +- %.3g for the teacher, %s, on the same episodes\n",
-                    teacher_return, gt_json_get_number(values, "teacher_return_std"),
-                    gt_json_get_text(values, "teacher"));
+        const bool has_several = gt_json_get_number(values, "episodes") != 1;
+        gt_text_add(text, "Return %s", gt_round_text(teacher_return, 5).text);
+        if (has_several) {
+            gt_text_add(text, " +- %s",
+                        gt_round_text(gt_json_get_number(values, "teacher_return_std"), 3).text);
+        }
+        gt_text_add(text, " for the teacher, %s, on the same episode%s\n",
+                    gt_json_get_text(values, "teacher"), has_several ? "s" : "");
     }
 }

@@ -142,6 +142,7 @@ static gt_status report(const episode_recorder *recorder, const char *path, gt_r
     const json_int_t steps = recorder->score.steps;
     gt_text notes = {0};
     gt_env_add_notes(recorder->demonstration.env, &notes);
+    gt_score_add_notes(&recorder->score, recorder->demonstration.env, &notes);
     gt_teacher_add_notes(recorder->demonstration.teacher, &notes);
     json_t *values = gt_json_merge(gt_score_to_json(&recorder->score, recorder->demonstration.env),
                                    json_pack("{so sI so}", "teacher", gt_json_text(teacher),

@@ -107,9 +107,10 @@ gt_status gt_train_table(gt_job *job, gt_trained_table *table, gt_error *error) 
     }
     if (!holds) {
         gt_text_add(&job->notes,
-                    "a table got a return of %.4g where its counts promised %.4g, so PPO ran too, "
+                    "a table got a return of %s where its counts promised %s, so PPO ran too, "
                     "and the better policy was kept; ",
-                    table->score.returns.mean, learnt->forecast.mean);
+                    gt_round_text(table->score.returns.mean, 4).text,
+                    gt_round_text(learnt->forecast.mean, 4).text);
         explain_missed_forecast(&learnt->mdp, &job->notes);
         return GT_OK;
     }

@@ -5,12 +5,15 @@
 #include "comparison/files.h"
 #include "rollout/score.h"
 
+#include <string.h>
+
 /* Where all differences are equal, their interval has no width. A sign test needs this many. */
 enum { MIN_EQUAL_DIFFERENCES = 6 };
 
 /* The play of one setting. */
 typedef struct {
     gt_policy_comparison *comparison;
+    int variant;
     const gt_env *env;
     json_t *setting;
     gt_sensor_noise noise;
@@ -57,6 +60,26 @@ static gt_status measure_inputs(gt_policy_comparison *comparison, const gt_env *
     return GT_OK;
 }
 
+/* As wherever a model acts, its names win over the task's default ones. */
+static gt_status name_inputs(gt_policy_comparison *comparison, const gt_env *task,
+                             gt_error *error) {
+    const gt_player *first = &comparison->players[0];
+    const gt_spaces *spaces = &task->spaces;
+    gt_model *adapted = NULL;
+    gt_status status = GT_OK;
+    if (first->model && spaces->has_default_names) {
+        status = gt_model_prepare_for_task(first->model, first->name, task, &adapted, error);
+        spaces = adapted ? &adapted->spaces : &first->model->spaces;
+    }
+    for (int input = 0; status == GT_OK && input < task->spaces.observation_count; input++) {
+        comparison->input_names[input] =
+            gt_arena_copy(&comparison->arena, spaces->observation_names[input]);
+    }
+    gt_model_free(adapted);
+    GT_TRY(status);
+    return gt_arena_check(&comparison->arena, error);
+}
+
 gt_status gt_comparison_start(gt_policy_comparison *comparison, const gt_env *task,
                               gt_error *error) {
     const gt_sweep *sweep = &comparison->sweep;
@@ -64,8 +87,11 @@ gt_status gt_comparison_start(gt_policy_comparison *comparison, const gt_env *ta
     comparison->input_stds = GT_NEW(arena, double, task->spaces.observation_count);
     comparison->first_outcomes = GT_NEW(arena, gt_episode_outcome, comparison->episodes);
     comparison->outcomes = GT_NEW(arena, gt_episode_outcome, comparison->episodes);
+    comparison->input_names = GT_NEW(arena, const char *, task->spaces.observation_count);
+    comparison->variant_hashes = GT_NEW(arena, uint64_t, sweep->variant_count);
     comparison->rows = json_array();
     GT_TRY(gt_arena_check(arena, error));
+    GT_TRY(name_inputs(comparison, task, error));
     if (sweep->has_noise) {
         gt_trace trace = {0};
         const gt_status status = measure_inputs(comparison, task, &trace, error);
@@ -99,17 +125,18 @@ static json_t *difference_to_json(const gt_policy_comparison *comparison,
 
 static gt_status compare_actions(setting_play *play, const gt_player *player, json_t **values,
                                  gt_error *error) {
-    const gt_spaces *spaces = &play->env->spaces;
+    gt_spaces spaces = play->env->spaces;
+    spaces.observation_names = play->comparison->input_names;
     gt_arena arena = {0};
     float *actions =
-        GT_NEW(&arena, float, (size_t)play->trace.step_count *(size_t)gt_action_width(spaces));
+        GT_NEW(&arena, float, (size_t)play->trace.step_count *(size_t)gt_action_width(&spaces));
     gt_status status = gt_arena_check(&arena, error);
     if (status == GT_OK) {
-        status = gt_player_follow(player, play->env, &play->trace, &play->comparison->monitor,
-                                  actions, error);
+        status = gt_player_follow(player, play->env, &play->trace, play->comparison->first_seed,
+                                  &play->comparison->monitor, actions, error);
     }
     if (status == GT_OK) {
-        status = gt_disagreement_measure(&play->trace, spaces, actions, values, error);
+        status = gt_disagreement_measure(&play->trace, &spaces, actions, values, error);
     }
     gt_arena_free(&arena);
     return status;
@@ -129,6 +156,19 @@ static gt_status score_player(const setting_play *play, const gt_player *player,
     return status;
 }
 
+/* The random generator's branching serves as the hash function. outcomes: [count] */
+static uint64_t hash_outcomes(uint64_t hash, const gt_episode_outcome *outcomes, int count) {
+    gt_random mixed = {hash};
+    for (int episode = 0; episode < count; episode++) {
+        uint64_t bits = 0;
+        memcpy(&bits, &outcomes[episode].total_reward, sizeof bits);
+        mixed = gt_random_branch(mixed, bits);
+        mixed = gt_random_branch(mixed, (uint64_t)outcomes[episode].length);
+        mixed = gt_random_branch(mixed, outcomes[episode].terminated ? 1 : 0);
+    }
+    return mixed.state;
+}
+
 static gt_status add_row(setting_play *play, int index, gt_error *error) {
     gt_policy_comparison *comparison = play->comparison;
     const gt_player *player = &comparison->players[index];
@@ -142,6 +182,9 @@ static gt_status add_row(setting_play *play, int index, gt_error *error) {
     };
     gt_score score;
     GT_TRY(score_player(play, player, &plan, &score, error));
+    gt_score_merge(&comparison->variant_score, &score);
+    uint64_t *hash = &comparison->variant_hashes[play->variant];
+    *hash = hash_outcomes(*hash, plan.outcomes, plan.episodes);
     if (plan.trace) {
         GT_TRY(gt_trace_finish(plan.trace, error));
     }
@@ -214,9 +257,11 @@ static void add_new_notes(gt_policy_comparison *comparison, const char *about, g
 gt_status gt_comparison_play(gt_policy_comparison *comparison, int variant, const gt_env *env,
                              gt_error *error) {
     const gt_sweep *sweep = &comparison->sweep;
+    comparison->variant_score = gt_score_empty();
     for (int level = 0; level < sweep->level_count; level++) {
         setting_play play = {
             .comparison = comparison,
+            .variant = variant,
             .env = env,
             .setting = gt_sweep_setting(sweep, variant, level),
             .noise = {.inputs = env->spaces.observation_count,
@@ -230,11 +275,37 @@ gt_status gt_comparison_play(gt_policy_comparison *comparison, int variant, cons
     }
     gt_text lines = {0};
     gt_env_add_notes(env, &lines);
+    gt_score_add_notes(&comparison->variant_score, env, &lines);
     add_new_notes(comparison, NULL, &lines);
     return GT_OK;
 }
 
+static bool has_effect(const gt_policy_comparison *comparison, int argument) {
+    const uint64_t *hashes = comparison->variant_hashes;
+    for (int variant = 0; variant < comparison->sweep.variant_count; variant++) {
+        if (hashes[variant] !=
+            hashes[gt_sweep_at_first_value(&comparison->sweep, variant, argument)]) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Equal rows look like robustness, but a task that takes any keyword gives them for a typo too. */
+static void note_arguments_without_effect(gt_policy_comparison *comparison) {
+    const gt_sweep *sweep = &comparison->sweep;
+    for (int argument = 0; argument < sweep->argument_count; argument++) {
+        if (sweep->values[argument].count > 1 && !has_effect(comparison, argument)) {
+            gt_text_add(&comparison->notes,
+                        "each episode has the same return and length at every value of %s; check "
+                        "that the task uses that argument, or try values further apart\n",
+                        sweep->names[argument]);
+        }
+    }
+}
+
 json_t *gt_comparison_finish(gt_policy_comparison *comparison, const gt_env *task) {
+    note_arguments_without_effect(comparison);
     json_t *names = json_array();
     for (int index = 0; index < comparison->player_count; index++) {
         const gt_player *player = &comparison->players[index];
@@ -248,11 +319,11 @@ json_t *gt_comparison_finish(gt_policy_comparison *comparison, const gt_env *tas
     if (comparison->sweep.has_noise) {
         input_stds = gt_json_doubles(comparison->input_stds, inputs);
     }
-    return json_pack(
-        "{so so sI si so so sO so}", "env", gt_json_text(task->def.id), "policies", names, "seed",
-        (json_int_t)comparison->first_seed, "episodes", comparison->episodes, "inputs",
-        gt_json_texts(task->spaces.observation_names, inputs), "input_stds", input_stds, "rows",
-        comparison->rows, "notes", gt_json_lines(&comparison->notes));
+    return json_pack("{so so sI si so so sO so}", "env", gt_json_text(task->def.id), "policies",
+                     names, "seed", (json_int_t)comparison->first_seed, "episodes",
+                     comparison->episodes, "inputs", gt_json_texts(comparison->input_names, inputs),
+                     "input_stds", input_stds, "rows", comparison->rows, "notes",
+                     gt_json_lines(&comparison->notes));
 }
 
 void gt_comparison_free(gt_policy_comparison *comparison) {

@@ -17,9 +17,12 @@ typedef struct {
     int episodes;
     gt_atomic_file *episode_file; /* gets a CSV row for each episode; may be NULL */
 
+    const char **input_names;           /* [observation_count], as the first player knows them */
     double *input_stds;                 /* [observation_count]: the unit of the noise */
     gt_episode_outcome *first_outcomes; /* [episodes], of the first player in the present setting */
     gt_episode_outcome *outcomes;       /* [episodes], of the present player */
+    gt_score variant_score;             /* of all rows of the present variant */
+    uint64_t *variant_hashes;           /* [variant_count], of the outcomes of all rows of each */
     json_t *rows;
     gt_text notes; /* one a line */
 } gt_policy_comparison;

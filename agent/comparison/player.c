@@ -7,6 +7,7 @@
 /* Asks a player about several episodes of a trace side by side, one in each slot. */
 typedef struct {
     const gt_trace *trace;
+    int64_t first_seed; /* of the trace */
     const gt_spaces *spaces;
     const gt_teacher *teacher; /* It is asked unless the actor is open. */
     gt_actor actor;
@@ -71,7 +72,8 @@ static void gather_step(trace_follower *follower, int first, int slots, int step
     follower->rows = rows;
 }
 
-static gt_status answer_query(trace_follower *follower, gt_error *error) {
+/* Slot 0 has the episode `first`. */
+static gt_status answer_query(trace_follower *follower, int first, gt_error *error) {
     const gt_query query = {
         .count = follower->rows,
         .observations = follower->observations,
@@ -93,7 +95,14 @@ static gt_status answer_query(trace_follower *follower, gt_error *error) {
     }
     gt_actor_act_batch(actor, query.count, query.observations, query.allowed, query.episode_steps,
                        follower->actions);
-    return gt_actor_check(actor, error);
+    if (!gt_actor_has_fault(actor)) {
+        return GT_OK;
+    }
+    const int row = actor->fault_slot;
+    const gt_status status = gt_actor_refuse_step(
+        actor, follower->first_seed + first + query.slots[row], query.episode_steps[row],
+        &query.observations[row * follower->spaces->observation_count], error);
+    return gt_error_at(status, "on the observations of the first policy", error);
 }
 
 static gt_status follow_episodes(trace_follower *follower, int first, int slots,
@@ -104,7 +113,7 @@ static gt_status follow_episodes(trace_follower *follower, int first, int slots,
         if (follower->rows == 0) {
             return GT_OK;
         }
-        GT_TRY(answer_query(follower, error));
+        GT_TRY(answer_query(follower, first, error));
         for (int row = 0; row < follower->rows; row++) {
             const int index = follower->trace->starts[first + follower->slots[row]] + step;
             memcpy(&actions[(size_t)index * (size_t)width], &follower->actions[row * width],
@@ -133,8 +142,12 @@ static gt_status open_follower(trace_follower *follower, const gt_model *model, 
 }
 
 gt_status gt_player_follow(const gt_player *player, const gt_env *env, const gt_trace *trace,
-                           gt_monitor *monitor, float *actions, gt_error *error) {
-    trace_follower follower = {.trace = trace, .spaces = &env->spaces, .teacher = player->teacher};
+                           int64_t first_seed, gt_monitor *monitor, float *actions,
+                           gt_error *error) {
+    trace_follower follower = {.trace = trace,
+                               .first_seed = first_seed,
+                               .spaces = &env->spaces,
+                               .teacher = player->teacher};
     gt_arena arena = {0};
     gt_model *adapted = NULL;
     gt_status status = GT_OK;

@@ -19,8 +19,10 @@ gt_status gt_player_score(const gt_player *player, const gt_env *env, const gt_e
                           gt_score *score, gt_error *error);
 
 /* Gives the actions that the player would take at each step of another's episodes. It is shown each
- * episode in order, so that its memory follows. actions: [trace->step_count][action width] */
+ * episode in order, so that its memory follows. `first_seed` is that of the trace's first episode.
+ * actions: [trace->step_count][action width] */
 gt_status gt_player_follow(const gt_player *player, const gt_env *env, const gt_trace *trace,
-                           gt_monitor *monitor, float *actions, gt_error *error);
+                           int64_t first_seed, gt_monitor *monitor, float *actions,
+                           gt_error *error);
 
 #endif

@@ -43,15 +43,8 @@ static bool mixes_backends(const row_grid *grid) {
     return false;
 }
 
-/* Four significant digits, but a large number keeps all its whole ones. */
 static void add_figure(gt_text *text, double value) {
-    const double large = 1e3;
-    const double huge = 1e9;
-    if (fabs(value) >= large && fabs(value) < huge) {
-        gt_text_add(text, "%.0f", value);
-    } else {
-        gt_text_add(text, "%.4g", value);
-    }
+    gt_text_add(text, "%s", gt_round_text(value, 4).text);
 }
 
 /* An interval of no width would claim a certainty that equal episodes do not give. */
@@ -223,11 +216,14 @@ static void describe_policy(const row_grid *grid, size_t policy, gt_text *text) 
     size_t clear_count = add_clear_differences(grid, policy, 1, text);
     clear_count += add_clear_differences(grid, policy, -1, text);
     if (clear_count == 0) {
-        gt_text_add(text, "These episodes do not tell the return of %s from that of %s.\n",
+        const bool is_one = gt_json_get_number(row, "episodes") == 1;
+        gt_text_add(text, "%s not tell the return of %s from that of %s.\n",
+                    is_one ? "One episode does" : "These episodes do",
                     gt_json_get_text(row, "policy"), first);
     }
     const json_t *actions = json_object_get(row, "actions");
-    gt_text_add(text, "  On %.0f steps of %s", gt_json_get_number(actions, "steps"), first);
+    const double steps = gt_json_get_number(actions, "steps");
+    gt_text_add(text, "  On %.0f step%s of %s", steps, steps == 1 ? "" : "s", first);
     if (grid->settings > 1) {
         gt_text_add(text, " at ");
         gt_setting_describe(json_object_get(row, "setting"), text);
@@ -273,9 +269,8 @@ void gt_comparison_describe(const json_t *values, gt_text *text) {
     gt_text_add(text, "%s\n",
                 episodes == 1 ? ", which gives no intervals" : ", with 95% intervals");
     if (grid.policies > 1) {
-        gt_text_add(text,
-                    "Each difference is from %s on the same episodes, and * marks a clear one\n",
-                    first);
+        gt_text_add(text, "Each difference is from %s on the same %s\n", first,
+                    episodes == 1 ? "episode" : "episodes, and * marks a clear one");
     }
     describe_noise(values, first, text);
     gt_text_add(text, "\n");

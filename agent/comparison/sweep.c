@@ -24,6 +24,46 @@ static gt_status check_time_limits(const gt_list *limits, gt_error *error) {
     return GT_OK;
 }
 
+/* A number, a truth value, or else the text without any quotes around it. */
+static json_t *value_to_json(const char *text) {
+    if (gt_choice_index("True|true|False|false", text) >= 0) {
+        return json_boolean(*text == 'T' || *text == 't');
+    }
+    double number = 0;
+    if (gt_parse_number(text, &number)) {
+        const bool is_whole = !strpbrk(text, ".eE") && fabs(number) < 0x1p53;
+        return is_whole ? json_integer((json_int_t)number) : json_real(number);
+    }
+    const size_t length = strlen(text);
+    json_t *unquoted = NULL;
+    if (length >= 2 && text[0] == '\'' && text[length - 1] == '\'') {
+        unquoted = json_stringn(text + 1, length - 2);
+    }
+    return unquoted ? unquoted : gt_json_text(text);
+}
+
+static bool are_same_value(const json_t *first, const json_t *second) {
+    if (json_is_number(first) && json_is_number(second)) {
+        return json_number_value(first) == json_number_value(second);
+    }
+    return json_equal(first, second);
+}
+
+/* Whether two items spell one value, as false and False do, or 1 and 1.0. */
+static bool repeats_value(const gt_list *list) {
+    json_t *values = json_array();
+    bool repeats = false;
+    for (int i = 0; i < list->count && !repeats; i++) {
+        values = gt_json_append(values, value_to_json(list->items[i]));
+        const json_t *value = json_array_get(values, (size_t)i);
+        for (int earlier = 0; earlier < i && !repeats; earlier++) {
+            repeats = are_same_value(json_array_get(values, (size_t)earlier), value);
+        }
+    }
+    json_decref(values);
+    return repeats;
+}
+
 /* `line` is NAME=X,Y,Z, and is cut at its equals sign. */
 static gt_status add_argument(gt_sweep *sweep, char *line, gt_arena *arena, gt_error *error) {
     char *equals = strchr(line, '=');
@@ -46,7 +86,8 @@ static gt_status add_argument(gt_sweep *sweep, char *line, gt_arena *arena, gt_e
         return GT_REFUSE(error, "--sweep has %s twice; list all its values at once", line);
     }
     gt_list values;
-    if (gt_list_parse(equals + 1, "value", arena, &values, NULL) != GT_OK) {
+    if (gt_list_parse(equals + 1, "value", arena, &values, NULL) != GT_OK ||
+        repeats_value(&values)) {
         GT_TRY(gt_arena_check(arena, error));
         return GT_REFUSE(error, "--sweep %s must list up to %d different values, and no empty one",
                          line, GT_MAX_LIST_ITEMS);
@@ -68,7 +109,8 @@ static gt_status add_argument(gt_sweep *sweep, char *line, gt_arena *arena, gt_e
 
 static gt_status parse_levels(gt_sweep *sweep, const char *text, gt_arena *arena, gt_error *error) {
     gt_list levels;
-    bool is_valid = gt_list_parse(text, "level", arena, &levels, NULL) == GT_OK;
+    bool is_valid =
+        gt_list_parse(text, "level", arena, &levels, NULL) == GT_OK && !repeats_value(&levels);
     sweep->level_count = levels.count;
     sweep->levels = GT_NEW(arena, double, GT_MAX(1, levels.count));
     GT_TRY(gt_arena_check(arena, error));
@@ -96,12 +138,25 @@ gt_status gt_sweep_parse(const gt_sweep_settings *settings, gt_arena *arena, gt_
     return parse_levels(sweep, sweep->has_noise ? settings->noise : "0", arena, error);
 }
 
-static const char *value_of(const gt_sweep *sweep, int variant, int argument) {
-    for (int later = sweep->argument_count - 1; later > argument; later--) {
-        variant /= sweep->values[later].count;
+/* How many variants in a row have one value of the argument. */
+static int stride_of(const gt_sweep *sweep, int argument) {
+    int stride = 1;
+    for (int later = argument + 1; later < sweep->argument_count; later++) {
+        stride *= sweep->values[later].count;
     }
-    const gt_list *values = &sweep->values[argument];
-    return values->items[variant % values->count];
+    return stride;
+}
+
+static int value_index(const gt_sweep *sweep, int variant, int argument) {
+    return variant / stride_of(sweep, argument) % sweep->values[argument].count;
+}
+
+static const char *value_of(const gt_sweep *sweep, int variant, int argument) {
+    return sweep->values[argument].items[value_index(sweep, variant, argument)];
+}
+
+int gt_sweep_at_first_value(const gt_sweep *sweep, int variant, int argument) {
+    return variant - value_index(sweep, variant, argument) * stride_of(sweep, argument);
 }
 
 gt_status gt_sweep_task_id(const gt_sweep *sweep, int variant, const char *id, gt_text *full,
@@ -120,24 +175,6 @@ gt_status gt_sweep_task_id(const gt_sweep *sweep, int variant, const char *id, g
     gt_text_free(&rest);
     gt_text_free(&lines);
     return status;
-}
-
-/* A number, a truth value, or else the text without any quotes around it. */
-static json_t *value_to_json(const char *text) {
-    if (gt_choice_index("True|true|False|false", text) >= 0) {
-        return json_boolean(*text == 'T' || *text == 't');
-    }
-    double number = 0;
-    if (gt_parse_number(text, &number)) {
-        const bool is_whole = !strpbrk(text, ".eE") && fabs(number) < 0x1p53;
-        return is_whole ? json_integer((json_int_t)number) : json_real(number);
-    }
-    const size_t length = strlen(text);
-    json_t *unquoted = NULL;
-    if (length >= 2 && text[0] == '\'' && text[length - 1] == '\'') {
-        unquoted = json_stringn(text + 1, length - 2);
-    }
-    return unquoted ? unquoted : gt_json_text(text);
 }
 
 json_t *gt_sweep_setting(const gt_sweep *sweep, int variant, int level) {

@@ -22,6 +22,9 @@ typedef struct {
 gt_status gt_sweep_parse(const gt_sweep_settings *settings, gt_arena *arena, gt_sweep *sweep,
                          gt_error *error);
 
+/* The variant that is like this one, but has the first value of that argument. */
+int gt_sweep_at_first_value(const gt_sweep *sweep, int variant, int argument);
+
 /* Appends the full id of a variant of the task `id`. A swept value replaces any that `id` has. */
 gt_status gt_sweep_task_id(const gt_sweep *sweep, int variant, const char *id, gt_text *full,
                            gt_error *error);

@@ -1,6 +1,8 @@
 #include "config/task_id.h"
 
 #include <ctype.h>
+#include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const char NAME_CHARACTERS[] =
@@ -142,6 +144,17 @@ void gt_task_id_without(const char *id, const char *const *names, int count, gt_
             gt_text_add(rest, "%.*s", (int)strcspn(item, "&"), item);
         }
     }
+}
+
+int gt_task_id_step_limit(const char *id) {
+    static const char ARGUMENT[] = "max_episode_steps=";
+    long limit = 0;
+    for (const char *mark = strchr(id, '?'); mark; mark = strchr(mark + 1, '&')) {
+        if (strncmp(mark + 1, ARGUMENT, strlen(ARGUMENT)) == 0) {
+            limit = strtol(mark + 1 + strlen(ARGUMENT), NULL, 10);
+        }
+    }
+    return limit > 0 && limit <= INT_MAX ? (int)limit : 0;
 }
 
 bool gt_task_argument_name_is_valid(const char *name) {

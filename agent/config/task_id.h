@@ -21,6 +21,9 @@ bool gt_task_ids_share_task(const char *first, const char *second);
 /* Appends `id` without the arguments of those names. */
 void gt_task_id_without(const char *id, const char *const *names, int count, gt_text *rest);
 
+/* Returns the max_episode_steps in `id`, or 0 if it has none. */
+int gt_task_id_step_limit(const char *id);
+
 bool gt_task_argument_name_is_valid(const char *name);
 
 /* Appends the module and the wrappers that `id` imports, each followed by a comma. */

@@ -60,8 +60,8 @@ static void add_note(const gt_evaluator *evaluator, binding_limits limits, const
     }
     gt_text_add(notes, ": in validation, %s had ", larger_name);
     if (goes_by_return(evaluator, result)) {
-        gt_text_add(notes, "a return of %.4g against %.4g", larger->return_mean,
-                    result->return_mean);
+        gt_text_add(notes, "a return of %s against %s", gt_round_text(larger->return_mean, 4).text,
+                    gt_round_text(result->return_mean, 4).text);
     } else if (evaluator->spaces->continuous) {
         gt_text_add(notes, "an R2 of %.3f against %.3f", larger->agreement, result->agreement);
     } else {

@@ -99,8 +99,8 @@ void gt_harden_describe(const json_t *values, gt_text *text) {
     }
     const double return_before = gt_json_get_number(values, "return_before");
     if (!isnan(return_before)) {
-        gt_text_add(text, ", return from %.5g to %.5g", return_before,
-                    gt_json_get_number(values, "return_mean"));
+        gt_text_add(text, ", return from %s to %s", gt_round_text(return_before, 5).text,
+                    gt_round_text(gt_json_get_number(values, "return_mean"), 5).text);
     }
     gt_text_add(text, "\n");
 }

@@ -8,6 +8,7 @@
 
 /* With more ties than this, looking each input up among them beats comparing it with them all. */
 enum { MAX_LANE_TIES = 128 };
+enum { MAX_LISTED_INPUTS = 24 };
 
 /* Whether what the model's rules return for an observation is the task's action, as it stands. */
 static bool acts_by_rules_alone(const gt_model *model) {
@@ -64,7 +65,7 @@ void gt_actor_reset(gt_actor *actor, int slot) {
     gt_model_start_state(actor->model, gt_actor_memory(actor, slot));
 }
 
-static void compute_definitions(gt_actor *actor) {
+static void compute_definitions(gt_actor *actor, int slot) {
     const gt_model *model = actor->model;
     const int undefined = gt_definitions_compute(&model->definitions, actor->x);
     if (undefined == GT_NONE) {
@@ -73,6 +74,7 @@ static void compute_definitions(gt_actor *actor) {
     const int inputs = gt_model_input_count(model);
     if (actor->undefined == GT_NONE) {
         actor->undefined = undefined;
+        actor->fault_slot = slot;
         memcpy(actor->undefined_inputs, actor->x, (size_t)inputs * sizeof *actor->x);
     }
     for (int i = model->definitions.inputs; i < inputs; i++) {
@@ -86,7 +88,7 @@ int gt_actor_decide(gt_actor *actor, int slot, const uint8_t *allowed) {
     const gt_model *model = actor->model;
     const gt_policy *policy = model->policy;
     if (model->definitions.count > 0) {
-        compute_definitions(actor);
+        compute_definitions(actor, slot);
     }
     for (int i = 0; i < gt_model_input_count(model); i++) {
         actor->x[i] = (actor->x[i] - model->mean[i]) / model->scale[i];
@@ -96,7 +98,8 @@ int gt_actor_decide(gt_actor *actor, int slot, const uint8_t *allowed) {
     for (int i = 0; i < policy->memory; i++) {
         input[i] = memory[i];
     }
-    if (actor->checked_values && !actor->fault.operation) {
+    if (actor->checked_values && !gt_actor_has_fault(actor)) {
+        actor->fault_slot = slot;
         memcpy(actor->checked_values, input,
                (size_t)(policy->memory + policy->inputs) * sizeof *input);
         actor->fault = gt_rules_find_fault(gt_as_rules(policy), actor->checked_values);
@@ -156,6 +159,25 @@ gt_status gt_actor_check(const gt_actor *actor, gt_error *error) {
         actor->fault.line, gt_operators[actor->fault.operation->kind].fault,
         text.data ? text.data : "");
     gt_text_free(&text);
+    return status;
+}
+
+gt_status gt_actor_refuse_step(const gt_actor *actor, int64_t seed, int steps,
+                               const float *observation, gt_error *error) {
+    const gt_spaces *spaces = &actor->model->spaces;
+    gt_error cause = {0};
+    const gt_status status = gt_actor_check(actor, &cause);
+    gt_text inputs = {0};
+    /* The message about a definition lists its inputs already. */
+    const int count = actor->undefined == GT_NONE ? spaces->observation_count : 0;
+    for (int i = 0; i < GT_MIN(count, MAX_LISTED_INPUTS); i++) {
+        gt_text_add(&inputs, ", %s%s = %.9g", i == 0 ? "where " : "", spaces->observation_names[i],
+                    observation[i]);
+    }
+    gt_error_set(error, "%s. It happened at step %d of the episode with seed %lld%s%s",
+                 cause.message, steps + 1, (long long)seed, inputs.data ? inputs.data : "",
+                 count > MAX_LISTED_INPUTS ? ", ..." : "");
+    gt_text_free(&inputs);
     return status;
 }
 

@@ -29,6 +29,7 @@ typedef struct {
 
     double *checked_values; /* [variable_count] of rules that can raise an exception; else NULL */
     gt_rules_fault fault;   /* the first, in any decision so far */
+    int fault_slot;         /* where the fault that gt_actor_check() reports was met */
 } gt_actor;
 
 /* Every slot starts with the policy's first memory. */
@@ -68,6 +69,11 @@ static inline void gt_actor_forget_fault(gt_actor *actor) {
 
 /* Refuses if it has a fault. */
 gt_status gt_actor_check(const gt_actor *actor, gt_error *error);
+
+/* Refuses an actor that has a fault, and says where in which episode it met it. `steps` are those
+ * that the episode had had. observation: [observation_count] */
+gt_status gt_actor_refuse_step(const gt_actor *actor, int64_t seed, int steps,
+                               const float *observation, gt_error *error);
 
 /* In place of an episode's step count: the slot plays nothing. */
 enum { GT_SLOT_RESTS = -1 };

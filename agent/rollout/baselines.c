@@ -173,8 +173,9 @@ static void add_note(const gt_baseline_plan *plan, const baseline_policy *baseli
     } else {
         gt_text_add(notes, "random actions");
     }
-    gt_text_add(notes, ", within the noise of %.0f episodes (return %.4g against %.4g); ",
-                returns->model.count, returns->model.mean, returns->baseline.mean);
+    gt_text_add(notes, ", within the noise of %.0f episodes (return %s against %s); ",
+                returns->model.count, gt_round_text(returns->model.mean, 4).text,
+                gt_round_text(returns->baseline.mean, 4).text);
 
     if (plan->teacher_score &&
         !is_clearly_above(&plan->teacher_score->returns, &returns->baseline)) {

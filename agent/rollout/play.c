@@ -14,6 +14,7 @@ typedef struct {
     gt_episode_share share;
     int *episodes;      /* [slots], as in gt_slot_positions */
     int *episode_steps; /* [slots], likewise */
+    int64_t *seeds;     /* [slots], likewise */
     int *next_episodes; /* [slots] */
     double *returns;    /* [slots], of each one's episode so far */
     float *seen;        /* [slots][observation_count]: the observations with the plan's noise */
@@ -46,6 +47,7 @@ static void begin_episode(episode_runner *runner, int slot, int episode) {
     runner->playing++;
     runner->episodes[slot] = episode;
     runner->episode_steps[slot] = 0;
+    runner->seeds[slot] = episode_seed(runner->plan, episode);
     runner->next_episodes[slot] = (*runner->share.next_episode)++;
     runner->vector->seeds[slot] = episode_seed(runner->plan, runner->next_episodes[slot]);
 }
@@ -71,11 +73,18 @@ static void keep_if_among_worst(gt_score *score, const gt_episode_outcome *outco
     score->worst[place] = *outcome;
 }
 
+/* A `length` of 0 stands for no episode. */
+static void keep_shortest_truncated(gt_score *score, int length) {
+    if (length > 0 && (score->shortest_truncated == 0 || length < score->shortest_truncated)) {
+        score->shortest_truncated = length;
+    }
+}
+
 static void end_episode(episode_runner *runner, int slot) {
     const gt_episode_plan *plan = runner->plan;
     const int episode = runner->episodes[slot];
     const gt_episode_outcome outcome = {
-        .seed = episode_seed(plan, episode),
+        .seed = runner->seeds[slot],
         .total_reward = runner->returns[slot],
         .length = runner->episode_steps[slot],
         .terminated = (runner->vector->step.ends[slot] & GT_TERMINATED) != 0,
@@ -86,6 +95,7 @@ static void end_episode(episode_runner *runner, int slot) {
     }
     if (runner->share.score) {
         runner->share.score->terminations += outcome.terminated ? 1 : 0;
+        keep_shortest_truncated(runner->share.score, outcome.terminated ? 0 : outcome.length);
         keep_if_among_worst(runner->share.score, &outcome);
     }
     runner->steps += outcome.length;
@@ -148,8 +158,7 @@ static void add_noise(const episode_runner *runner) {
     const gt_sensor_noise *noise = runner->plan->noise;
     for (int slot = 0; slot < vector->slots; slot++) {
         if (runner->episodes[slot] >= 0) {
-            gt_sensor_noise_apply(noise, episode_seed(runner->plan, runner->episodes[slot]),
-                                  runner->episode_steps[slot],
+            gt_sensor_noise_apply(noise, runner->seeds[slot], runner->episode_steps[slot],
                                   &vector->step.observations[slot * noise->inputs],
                                   &runner->seen[slot * noise->inputs]);
         }
@@ -162,6 +171,7 @@ static gt_status choose_actions(const episode_runner *runner, gt_act_callback ac
     const gt_slot_positions positions = {
         .episodes = runner->episodes,
         .episode_steps = runner->episode_steps,
+        .seeds = runner->seeds,
     };
     /* The policy gets a view of the vector, so that the task keeps its true observations. */
     gt_vector *vector = runner->vector;
@@ -206,6 +216,7 @@ gt_status gt_play_share(gt_vector *vector, const gt_episode_plan *plan, gt_episo
         .share = share,
         .episodes = GT_NEW(&arena, int, vector->slots),
         .episode_steps = GT_NEW(&arena, int, vector->slots),
+        .seeds = GT_NEW(&arena, int64_t, vector->slots),
         .next_episodes = GT_NEW(&arena, int, vector->slots),
         .returns = GT_NEW(&arena, double, vector->slots),
     };
@@ -249,7 +260,13 @@ gt_status gt_act_with_actor(void *actor, gt_vector *vector, gt_slot_positions po
                             gt_error *error) {
     gt_actor_act_batch(actor, vector->slots, vector->step.observations, vector->step.allowed,
                        positions.episode_steps, vector->actions);
-    return gt_actor_check(actor, error);
+    if (!gt_actor_has_fault(actor)) {
+        return GT_OK;
+    }
+    const int slot = ((const gt_actor *)actor)->fault_slot;
+    const int inputs = vector->env->spaces.observation_count;
+    return gt_actor_refuse_step(actor, positions.seeds[slot], positions.episode_steps[slot],
+                                &vector->step.observations[slot * inputs], error);
 }
 
 gt_status gt_play_model(gt_vector *vector, const gt_episode_plan *plan, const gt_model *model,
@@ -284,6 +301,7 @@ void gt_score_merge(gt_score *score, const gt_score *more) {
     score->max_return = fmax(score->max_return, more->max_return);
     score->steps += more->steps;
     score->terminations += more->terminations;
+    keep_shortest_truncated(score, more->shortest_truncated);
     for (int i = 0; i < more->worst_count; i++) {
         keep_if_among_worst(score, &more->worst[i]);
     }

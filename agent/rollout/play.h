@@ -15,6 +15,7 @@
 typedef struct {
     const int *episodes;      /* [slots]: the one that it plays, or -1 where it rests */
     const int *episode_steps; /* [slots]: the steps of that episode so far, or GT_SLOT_RESTS */
+    const int64_t *seeds;     /* [slots]: the seed of that episode */
 } gt_slot_positions;
 
 static inline bool gt_slot_is_playing(gt_slot_positions positions, int slot) {
@@ -59,7 +60,8 @@ typedef struct {
     double min_return;
     double max_return;
     int64_t steps;
-    int terminations; /* the episodes that did not merely run out of time */
+    int terminations;       /* the episodes that did not merely run out of time */
+    int shortest_truncated; /* the length of the shortest of the others, or 0 */
     int worst_count;
     gt_episode_outcome worst[GT_WORST_EPISODES]; /* by rising return, and then by rising seed */
 } gt_score;

@@ -1,6 +1,7 @@
 #include "rollout/score.h"
 
 #include "base/interval.h"
+#include "config/task_id.h"
 #include "policy/actor.h"
 #include "policy/rules_file.h"
 
@@ -93,14 +94,31 @@ void gt_episode_outcome_add_cells(gt_text *text, const gt_episode_outcome *outco
     gt_text_add(text, ",%d,%d\n", outcome->length, outcome->terminated ? 1 : 0);
 }
 
+void gt_score_add_notes(const gt_score *score, const gt_env *env, gt_text *notes) {
+    const int limit = env ? gt_task_id_step_limit(env->def.id) : 0;
+    if (score->shortest_truncated > 0 && score->shortest_truncated < limit) {
+        gt_text_add(notes,
+                    "max_episode_steps is %d, but episodes were truncated as early as step %d, by "
+                    "the task itself or by a wrapper; for longer ones, raise that limit too\n",
+                    limit, score->shortest_truncated);
+    }
+}
+
 void gt_score_describe(const json_t *values, gt_text *text) {
     const double episodes = gt_json_get_number(values, "episodes");
     if (isnan(episodes) || episodes <= 0) {
         return;
     }
-    gt_text_add(text, "Return %.5g +- %.3g over %.0f episodes of %s (%s backend",
-                gt_json_get_number(values, "return_mean"), gt_json_get_number(values, "return_std"),
-                episodes, gt_json_get_text(values, "env"), gt_json_get_text(values, "backend"));
+    gt_text_add(text, "Return %s",
+                gt_round_text(gt_json_get_number(values, "return_mean"), 5).text);
+    if (episodes == 1) {
+        gt_text_add(text, " in 1 episode");
+    } else {
+        gt_text_add(text, " +- %s over %.0f episodes",
+                    gt_round_text(gt_json_get_number(values, "return_std"), 3).text, episodes);
+    }
+    gt_text_add(text, " of %s (%s backend", gt_json_get_text(values, "env"),
+                gt_json_get_text(values, "backend"));
     const char *mode = gt_json_get_text(values, "mode");
     if (mode[0] != '\0') {
         gt_text_add(text, ", %s mode", mode);
@@ -118,9 +136,9 @@ static double unseen_share(double episodes) {
 void gt_score_describe_spread(const gt_score *score, gt_text *text) {
     const double episodes = score->returns.count;
     if (episodes < 2) {
-        gt_text_add(text, "It %s after %lld steps. One episode gives no interval for the mean\n",
+        gt_text_add(text, "It %s after %lld step%s. One episode gives no interval for the mean\n",
                     score->terminations > 0 ? "terminated" : "was truncated",
-                    (long long)score->steps);
+                    (long long)score->steps, score->steps == 1 ? "" : "s");
         return;
     }
     if (score->min_return == score->max_return) {
@@ -131,13 +149,14 @@ void gt_score_describe_spread(const gt_score *score, gt_text *text) {
         return;
     }
     const gt_interval interval = gt_mean_interval(&score->returns);
-    gt_text_add(
-        text, "The 95%% interval of the mean is %.5g to %.5g, and %d of the episodes terminated\n",
-        interval.low, interval.high, score->terminations);
+    gt_text_add(text,
+                "The 95%% interval of the mean is %s to %s, and %d of the episodes terminated\n",
+                gt_round_text(interval.low, 5).text, gt_round_text(interval.high, 5).text,
+                score->terminations);
     gt_text_add(text, "Worst episodes:");
     for (int i = 0; i < score->worst_count; i++) {
-        gt_text_add(text, "%s seed %lld (%.5g)", i > 0 ? "," : "", (long long)score->worst[i].seed,
-                    score->worst[i].total_reward);
+        gt_text_add(text, "%s seed %lld (%s)", i > 0 ? "," : "", (long long)score->worst[i].seed,
+                    gt_round_text(score->worst[i].total_reward, 5).text);
     }
     gt_text_add(text, "\nTo replay the worst, run the same command with --seed %lld --episodes 1\n",
                 (long long)score->worst[0].seed);

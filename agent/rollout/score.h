@@ -21,6 +21,9 @@ gt_status gt_score_prepared_model(const gt_model *model, gt_mode mode, const gt_
 /* The keys that every score is reported with. `env` may be NULL, and what is unknown is null. */
 json_t *gt_score_to_json(const gt_score *score, const gt_env *env);
 
+/* Adds a line if episodes were truncated before the limit in the task's id. `env` may be NULL. */
+void gt_score_add_notes(const gt_score *score, const gt_env *env, gt_text *notes);
+
 /* Puts those keys in a line of words, if any episode was played. */
 void gt_score_describe(const json_t *values, gt_text *text);
 

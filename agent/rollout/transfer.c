@@ -37,10 +37,10 @@ gt_status gt_score_transfer(const gt_model *model, gt_mode mode, const gt_env *a
     const double standard_error = gt_moments_std(&difference) / sqrt(difference.count - 1);
     if (fabs(difference.mean) > STANDARD_ERRORS * standard_error + RETURN_SHARE * fabs(real)) {
         gt_text_add(notes,
-                    "the policy learnt on a native approximation, where it returns %.4g, but it "
-                    "returns %.4g on the same episodes in Gymnasium; learn there with --backend "
+                    "the policy learnt on a native approximation, where it returns %s, but it "
+                    "returns %s on the same episodes in Gymnasium; learn there with --backend "
                     "gym\n",
-                    real + difference.mean, real);
+                    gt_round_text(real + difference.mean, 4).text, gt_round_text(real, 4).text);
     }
     return GT_OK;
 }

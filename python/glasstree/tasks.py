@@ -121,12 +121,27 @@ def make_without(applied: dict[str, Any], factory: Callable[..., Env], /, **argu
     )
 
 
+def time_limit_layers(env: Env) -> list[Any]:
+    """Lists the TimeLimit wrappers, from the outside in."""
+    return [layer for layer in layers(env) if isinstance(layer, gym.wrappers.TimeLimit)]
+
+
+def _extend_registered_limit(env: Env, limit: int) -> None:
+    """Raises the limit that gymnasium.make() gave `env`, which is the innermost, to `limit`."""
+    wrappers = time_limit_layers(env)
+    if wrappers and env.unwrapped.spec:
+        wrappers[-1]._max_episode_steps = max(wrappers[-1]._max_episode_steps, limit)
+
+
 def _construct(name: str, arguments: dict[str, Any], factories: Factories) -> Env:
     if name not in factories:
         return gym.make(name, **{"disable_env_checker": True} | arguments)
     limit = arguments.pop("max_episode_steps", None)
     env = factories[name](**arguments)
-    return gym.wrappers.TimeLimit(env, limit) if limit else env
+    if not limit:
+        return env
+    _extend_registered_limit(env, limit)
+    return gym.wrappers.TimeLimit(env, limit)
 
 
 def _make_plain(
@@ -157,7 +172,7 @@ def _make_plain(
             f"argument '{key}'" in str(error) for key in arguments
         ):
             raise InputError(
-                f"{env_id}: {str(error).split(' was raised')[0]}; check --env-arg"
+                f"{env_id}: {str(error).split(' was raised')[0]}; check the argument's name"
             ) from error
         if is_busy(error):
             raise RunError(

@@ -39,7 +39,7 @@ def longest_episode(
     Returns None if the environment truncates its episodes, and infinity if one has not ended.
     `watch` passes on the steps of each.
     """
-    if any(isinstance(layer, gym.wrappers.TimeLimit) for layer in tasks.layers(env)):
+    if tasks.time_limit_layers(env):
         return None
     loop, lengths = PlainLoop(env), list[int]()
     for seed, share in enumerate(SHARES, FIRST_SEED):

@@ -1,6 +1,7 @@
 """`compare`: paired differences, sweeps, noise, where actions differ, and the files."""
 
 import csv
+import re
 import sys
 from pathlib import Path
 
@@ -178,6 +179,9 @@ def test_the_contacts_of_a_lander_get_no_noise():
         ([MODELS / "machine.json"], "patients' visits"),
         (["--sweep", "g"], "NAME=X,Y,Z"),
         (["--sweep", "g=1,,2"], "no empty one"),
+        (["--sweep", "hard=false,False"], "different values"),
+        (["--sweep", "g=1,2,1.0"], "different values"),
+        (["--observation-noise", "0.1,0.10"], "different numbers"),
         (["--sweep", "g=1", "--sweep", "g=2"], "g twice"),
         (
             ["--sweep", "gg=1,2", "--backend", "native"],
@@ -194,6 +198,47 @@ def test_the_contacts_of_a_lander_get_no_noise():
 def test_bad_input_is_refused_before_a_long_play(words, message):
     assert message in refusal("compare", SWING, "--episodes", 10**7, "-o", "out", *words)
     assert not Path("out").exists()
+
+
+def test_an_argument_without_effect_gets_a_note():
+    falling = pole_rules("falling.py", "pole_angle > 9")
+    sweeps = ["--sweep", "max_episode_steps=50,60,70", "--sweep", "sutton_barto_reward=False,True"]
+    for words in (sweeps, sweeps[2:] + sweeps[:2]):
+        (note,) = result("compare", falling, *words, "--episodes", 3)["notes"]
+        assert "at every value of max_episode_steps;" in note
+
+
+def test_an_exception_names_the_episode_that_replays_it(drifting):
+    root = pole_rules("root.py", f"{LEAN} + 0 * sqrt(1 - cart_position) > 0")
+    Path(root).write_text(Path(root).read_text().replace("def", "from math import sqrt\ndef"))
+    for words in (["eval", root], ["compare", drifting, root]):
+        message = refusal(*words, "--max-episode-steps", 5000, "--seed", 100)
+        seed, position = re.search(r"seed (\d+), where cart_position = ([\d.]+)", message).groups()
+        assert float(position) > 1
+        replay = ["--seed", seed, "--episodes", 1]
+        assert refusal(*words, "--max-episode-steps", 5000, *replay) == message
+
+
+def test_an_exception_on_the_first_policys_observations_names_its_episode(drifting):
+    edge = pole_rules("edge.py", "1 / max(0.3 - abs(cart_position), 0) < 0")
+    message = refusal("compare", drifting, edge, "--seed", 100)
+    assert "observations of the first policy" in message
+    seed = re.search(r"seed (\d+)", message)[1]
+    assert refusal("compare", drifting, edge, "--seed", seed, "--episodes", 1) == message
+
+
+def test_inputs_have_the_first_policys_names(drifting):
+    edited = pole_rules("edited.py", f"{LEAN} > 0 or cart_position > 0.3")
+    Path(drifting).write_text(Path(drifting).read_text().replace("cart_position", "n"))
+    found = result("compare", drifting, edited)
+    conditions = found["rows"][1]["actions"]["region"]["conditions"]
+    assert found["inputs"][0] == "n" and "n" in [each["input"] for each in conditions]
+
+
+def test_summaries_have_no_exponent_and_no_plural_of_one(drifting):
+    assert "e+" not in run("eval", drifting, "--max-episode-steps", 20000, "--episodes", 9).stdout
+    assert "Return 500 in 1 episode of" in run("eval", drifting, "--episodes", 1).stdout
+    assert "episodes" not in run("compare", drifting, drifting, "--episodes", 1).stdout
 
 
 def test_teachers_alone_need_a_task():
@@ -313,3 +358,23 @@ def test_python_sweeps_the_keyword_of_a_factory():
     assert rows[0]["backend"] == "gym"
     expected = [row["return_mean"] for row in native]
     assert [row["return_mean"] for row in rows[::2]] == pytest.approx(expected, rel=1e-4)
+
+
+@long
+def test_longer_episodes_replace_the_registered_limit_or_get_a_note(centred):
+    import gymnasium as gym
+
+    import glasstree
+
+    options = {"sweep": {"max_episode_steps": [100, 600]}, "episodes": 2, "quiet": True}
+    made = gym.make("CartPole-v1")
+    for env in (made, lambda **keywords: gym.make("CartPole-v1", **keywords)):
+        found = glasstree.compare(centred, env=env, **options)
+        assert ([row["length_mean"] for row in found["rows"]], found["notes"]) == ([100, 600], [])
+    assert made.get_wrapper_attr("_max_episode_steps") == 500
+
+    capped = gym.wrappers.TimeLimit(gym.wrappers.RecordEpisodeStatistics(made), 200)
+    note = glasstree.compare(centred, env=capped, **options)["notes"][-1]
+    assert "is 600, but episodes were truncated as early as step 200" in note
+    scored = glasstree.load(centred).evaluate(capped, max_episode_steps=600, episodes=2, quiet=True)
+    assert scored["notes"] == [note]

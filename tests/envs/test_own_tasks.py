@@ -107,7 +107,7 @@ def test_a_lone_discrete_observation_gives_a_chain_with_an_equality():
         ("own_tasks:Stray-v0", 1, "17, which is outside"),
         ("own_tasks:Picture-v0", 2, "21168 numbers"),
         ("own_tasks:Keyboard-v0", 2, "takes fewer"),
-        (f"{DIALS} --env-arg pai=1", 2, "'pai'; check --env-arg"),
+        (f"{DIALS} --env-arg pai=1", 2, "'pai'; check the argument's name"),
         (f"{DIALS} --env-arg pay", 2, "NAME=VALUE"),
         (f"{DIALS} --wrapper doubled", 2, "module:function"),
         (f"{DIALS} --wrapper own_tasks:tripled", 2, "no function tripled"),

@@ -42,6 +42,9 @@ def _identify(env: Any) -> str:
     *wrappers, _ = tasks.layers(env)
     if not env.unwrapped.spec or not all(isinstance(w, MADE_BY_GYMNASIUM) for w in wrappers):
         return class_name
+    limits = [layer._max_episode_steps for layer in tasks.time_limit_layers(env)]
+    if limits and limits[0] > min(limits):  # The spec has the outer one, which is never reached.
+        return class_name
     spec = env.spec
     registered = spec and gym.registry.get(spec.id)
     if not registered or not _is_gymnasiums(spec):
