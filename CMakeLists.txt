@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(glasstree VERSION 0.1.0 LANGUAGES C DESCRIPTION "Policies that people can read")
+project(glasstree VERSION 0.2.0 LANGUAGES C DESCRIPTION "Policies that people can read")
 
 option(GLASSTREE_TESTS "Build the C tests and the benchmark programs" OFF)
 option(GLASSTREE_WERROR "Treat warnings as errors" OFF)

@@ -5,7 +5,7 @@
 #include <glasstree/options.h>
 #include <glasstree/result.h>
 
-/* Returns the version, such as "0.1.0". */
+/* Returns the version, such as "0.2.0". */
 GT_API const char *gt_version(void);
 
 /* Checks the SIMD kernels, the libraries, Python and its packages. The result's "ok" is 0 if a
