@@ -17,11 +17,14 @@ enum { CONFIG_VERSION = 1 };
 /* The folder in which a run that --force replaces waits until the new one has finished. */
 static const char REPLACED_FOLDER[] = "replaced";
 
+static const char JOURNAL_FILE[] = "journal.bin";
+
 /* Every file of a run, in the order in which they are removed. result.json goes first, since it
  * marks a run as finished. */
 static const char *const RUN_FILES[] = {
-    "result.json",  "checkpoint.json", "model.json", "soft.json",       "rules.py",  "progress.csv",
-    "tradeoff.csv", "rules.svg",       "folds.csv",  "predictions.csv", "init.json", "config.json"};
+    "result.json",  "checkpoint.json", "model.json", "soft.json", "rules.py",
+    "progress.csv", "tradeoff.csv",    "rules.svg",  "folds.csv", "predictions.csv",
+    "init.json",    JOURNAL_FILE,      "config.json"};
 
 static bool has_file(const char *folder, const char *name) {
     return gt_path_exists(gt_path_join(folder, name).text);
@@ -131,6 +134,7 @@ gt_status gt_run_open(gt_run *run, gt_options *options, gt_command command, cons
 void gt_run_close(gt_run *run) {
     json_decref(run->pending_config);
     gt_model_free(run->pending_init);
+    gt_journal_free(run->journal);
     if (run->folder && run->lock >= 0) {
         close(run->lock);
     }
@@ -165,6 +169,7 @@ static gt_status claim_folder(gt_run *run, gt_error *error) {
         GT_TRY(
             gt_model_save(run->pending_init, gt_path_join(run->folder, "init.json").text, error));
     }
+    gt_journal_attach(run->journal, gt_path_join(run->folder, JOURNAL_FILE).text);
     return GT_OK;
 }
 
@@ -189,7 +194,12 @@ gt_status gt_run_start(gt_run *run, const gt_settings *settings, const char *sub
         return GT_OK;
     }
     GT_TRY(prepare_folder(run, settings->output.force, error));
+    run->journal = gt_journal_create(kernel);
+    if (!run->journal) {
+        return GT_NO_MEMORY(error);
+    }
     if (run->resuming) {
+        gt_journal_attach(run->journal, gt_path_join(run->folder, JOURNAL_FILE).text);
         return GT_OK;
     }
     if (init) {
@@ -269,6 +279,7 @@ gt_status gt_run_finish(gt_run *run, const json_t *result, gt_error *error) {
         return GT_OK;
     }
     GT_TRY(gt_run_save(run, "result.json", result, error));
+    unlink(gt_path_join(run->folder, JOURNAL_FILE).text);
     const gt_path replaced = gt_path_join(run->folder, REPLACED_FOLDER);
     GT_TRY(move_run_files(replaced.text, NULL, error));
     rmdir(replaced.text);

@@ -7,12 +7,15 @@
 #include "config/settings.h"
 #include "env/env.h"
 #include "policy/model.h"
+#include "train/journal.h"
 
 typedef struct {
     const char *folder;   /* may be NULL */
     int lock;             /* the folder's descriptor, or -1 until the folder exists */
     bool resuming;        /* whether the folder's files are this run's own */
     gt_word input_digest; /* of what the run learns from; empty when resuming */
+
+    gt_journal *journal; /* from gt_run_start() on; NULL without a folder */
 
     /* config.json and init.json wait here for as long as the folder holds an earlier run. */
     json_t *pending_config;
@@ -50,7 +53,7 @@ gt_status gt_run_log(gt_run *run, const char *header, int64_t *bytes, const gt_t
 /* Whether a run is at work in that folder. */
 bool gt_run_is_busy(const char *folder);
 
-/* Saves result.json, and then deletes the run that this one replaced. */
+/* Saves result.json, and then deletes the journal and the run that this one replaced. */
 gt_status gt_run_finish(gt_run *run, const json_t *result, gt_error *error);
 
 #endif

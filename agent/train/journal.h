@@ -1,0 +1,69 @@
+/* The results of a run's costly calls, which let --resume skip them. A run is deterministic, so a
+ * resumed one goes through the same calls again, and takes from the journal what it finds there:
+ *
+ *     gt_journal_key key = gt_journal_key_for("fold");
+ *     gt_journal_key_add(&key, &fold, sizeof fold);
+ *     const gt_journal_part parts[] = {GT_JOURNAL_ARRAY(scores, count), GT_JOURNAL_VALUE(steps)};
+ *     if (!gt_journal_read(journal, key, parts, GT_COUNT(parts))) {
+ *         GT_TRY(compute(fold, scores, &steps, error));
+ *         gt_journal_write(journal, key, parts, GT_COUNT(parts));
+ *     }
+ *
+ * A key must tell a call from all others of its run. The run's settings and inputs are fixed, and
+ * need not be in it. A record holds all that the call changes, and any bytes may come back, so
+ * check whatever serves as an index or a size.
+ *
+ * Only the records of earlier processes are found. Any thread may read and write. Nothing here
+ * fails a run: a record that is damaged, or could not be written, is computed again. A NULL journal
+ * finds nothing and keeps nothing. docs/files.md has the format. */
+#ifndef GT_TRAIN_JOURNAL_H
+#define GT_TRAIN_JOURNAL_H
+
+#include "policy/model.h"
+
+typedef struct gt_journal gt_journal;
+
+/* Records wait in memory until the journal has a file. Returns NULL when out of memory. */
+gt_journal *gt_journal_create(const gt_kernel *kernel);
+void gt_journal_free(gt_journal *journal);
+
+/* Takes up the records of that file, which it creates if need be, and appends to it from now on. A
+ * file of another kernel or version is emptied. No other thread may be using the journal. */
+void gt_journal_attach(gt_journal *journal, const char *path);
+
+/* A digest of what a result depends on. */
+typedef struct {
+    uint64_t hash;
+} gt_journal_key;
+
+gt_journal_key gt_journal_key_for(const char *name);
+/* The bytes must hold no pointers and no padding. */
+void gt_journal_key_add(gt_journal_key *key, const void *bytes, size_t size);
+
+/* A record is a list of these. */
+typedef struct {
+    void *data;
+    size_t size;
+} gt_journal_part;
+
+#define GT_JOURNAL_VALUE(value)                                                                    \
+    { &(value), sizeof(value) }
+#define GT_JOURNAL_ARRAY(values, count)                                                            \
+    { (values), (size_t)(count) * sizeof *(values) }
+
+/* Fills the parts, and returns true, only if there is a record of just their size. */
+bool gt_journal_read(const gt_journal *journal, gt_journal_key key, const gt_journal_part *parts,
+                     int count);
+void gt_journal_write(gt_journal *journal, gt_journal_key key, const gt_journal_part *parts,
+                      int count);
+
+/* Gives a record of any size, for the caller to free, or NULL. */
+void *gt_journal_read_bytes(const gt_journal *journal, gt_journal_key key, size_t *size);
+
+/* These give a new object, array or model, or NULL. Doubles come back exactly. */
+json_t *gt_journal_read_json(const gt_journal *journal, gt_journal_key key);
+void gt_journal_write_json(gt_journal *journal, gt_journal_key key, const json_t *value);
+gt_model *gt_journal_read_model(const gt_journal *journal, gt_journal_key key);
+void gt_journal_write_model(gt_journal *journal, gt_journal_key key, const gt_model *model);
+
+#endif
