@@ -7,9 +7,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 /* Shells report this for a program that Ctrl-C has ended. */
 enum { EXIT_INTERRUPTED = 128 + SIGINT };
@@ -42,17 +40,6 @@ static const command *const COMMANDS[] = {&train_command,
                                           &doctor_command,
                                           &completion_command,
                                           NULL};
-
-/* OpenBLAS starts a thread for each core before main(), and they spin for a tenth of a second.
- * Only its variable prevents that, so the program starts itself again with it set. */
-static void restart_with_one_blas_thread(char **words) {
-    const char *threads = getenv("OPENBLAS_NUM_THREADS");
-    char self[PATH_SIZE] = "";
-    if (!threads && readlink("/proc/self/exe", self, sizeof self - 1) > 0 &&
-        setenv("OPENBLAS_NUM_THREADS", "1", 1) == 0) {
-        execv(self, words);
-    }
-}
 
 static void print_usage(FILE *stream) {
     fprintf(stream, "Usage: glasstree COMMAND [OPTIONS]\n\n"
@@ -137,7 +124,6 @@ int main(int count, char **words) {
         print_usage(stderr);
         return GT_BAD_INPUT;
     }
-    restart_with_one_blas_thread(words);
     signal(SIGXFSZ, SIG_IGN); /* A file size limit is then an error like a full disk. */
     gt_error error;
     gt_status status = dispatch(words + 1, &error);

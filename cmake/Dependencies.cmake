@@ -19,7 +19,6 @@ endmacro()
 
 find_library_or_note(zeromq libzmq3-dev zeromq-devel zeromq libzmq)
 find_library_or_note(msgpack libmsgpack-dev msgpack-devel msgpack-c msgpack-c msgpack)
-find_library_or_note(openblas libopenblas-dev openblas-devel openblas openblas)
 find_library_or_note(jansson libjansson-dev jansson-devel jansson jansson)
 find_library_or_note(utf8proc libutf8proc-dev utf8proc-devel libutf8proc libutf8proc)
 if(GLASSTREE_TESTS)
@@ -33,5 +32,5 @@ if(missing)
 endif()
 # Its pkg-config file defines UTF8PROC_EXPORTS, which is meant for building utf8proc itself.
 set_property(TARGET PkgConfig::utf8proc PROPERTY INTERFACE_COMPILE_OPTIONS "")
-set(GLASSTREE_LIBRARIES PkgConfig::zeromq PkgConfig::msgpack PkgConfig::openblas
-                        PkgConfig::jansson PkgConfig::utf8proc Threads::Threads m)
+set(GLASSTREE_LIBRARIES PkgConfig::zeromq PkgConfig::msgpack PkgConfig::jansson
+                        PkgConfig::utf8proc Threads::Threads m)

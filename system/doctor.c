@@ -6,7 +6,6 @@
 #include "base/result.h"
 #include "bridge/link.h"
 #include "bridge/python.h"
-#include "policy/network/dense.h"
 #include "tree/kernel.h"
 
 enum { PYTHON_TIMEOUT_SECONDS = 120, POLL_MILLISECONDS = 100 };
@@ -24,7 +23,7 @@ static json_t *check_libraries(void) {
     zmq_version(&major, &minor, &patch);
     char zeromq[48];
     gt_format(zeromq, sizeof zeromq, "%d.%d.%d", major, minor, patch);
-    return json_pack("[oooo]", required_check("BLAS", true, gt_blas_description()),
+    return json_pack("[oooo]", required_check("BLAS", true, "none needed"),
                      required_check("ZeroMQ", true, zeromq),
                      required_check("msgpack-c", true, msgpack_version()),
                      required_check("Jansson", true, jansson_version_str()));

@@ -2,13 +2,11 @@
 
 #include "base/floats.h"
 #include "base/linear_system.h"
-#include "policy/network/dense.h"
 
-#include <cblas.h>
 #include <string.h>
 
-/* The samples whose outer products go to BLAS in one call. */
-enum { BLOCK_SAMPLES = 256 };
+/* The samples that one pass over the Hessian adds. Their terms are summed in registers. */
+enum { BLOCK_SAMPLES = 8 };
 
 enum { MAX_STEP_HALVINGS = 20 };
 
@@ -21,9 +19,14 @@ typedef struct {
     int size;          /* the number of weights: actions * width */
     double *gradient;  /* [size] */
     double *hessian;   /* [size][size], of which only the lower triangle is used */
-    double *block;     /* [BLOCK_SAMPLES][size]: each sample's probabilities times its inputs */
     double *candidate; /* [size]: the weights that the line search tries */
 } newton_solver;
+
+/* Samples that the last block lacks are all zero. */
+typedef struct {
+    double x[BLOCK_SAMPLES][GT_MOST_LOGISTIC_WEIGHTS];  /* [width]: 1, then the inputs */
+    double px[BLOCK_SAMPLES][GT_MOST_LOGISTIC_WEIGHTS]; /* [size]: each probability times x */
+} sample_block;
 
 static const float *row_at(const gt_logistic_data *data, int row) {
     return &data->rows[(size_t)row * (size_t)(data->inputs + 1)];
@@ -73,14 +76,12 @@ static double compute_loss(const newton_solver *solver, const double *weights) {
     return loss;
 }
 
-/* With probabilities p and inputs x, one sample's Hessian is the blocks p_k x x' along the
- * diagonal, less (p x)(p x)'. This adds the gradient and those blocks, and leaves p x in `px` for
- * the caller to subtract.   px: [size] */
-static void add_row_derivatives(newton_solver *solver, const float *row, const double *p,
-                                double *px) {
+/* Adds a row's gradient, and sets its x and px as in sample_block. */
+static void add_row_gradient(newton_solver *solver, const float *row, const double *p, double *x,
+                             double *px) {
     const int width = solver->width;
     const int action = (int)row[solver->data->inputs];
-    double x[GT_MOST_LOGISTIC_WEIGHTS] = {1}; /* The bias multiplies a constant 1. */
+    x[0] = 1; /* The bias multiplies a constant 1. */
     for (int i = 1; i < width; i++) {
         x[i] = row[i - 1];
     }
@@ -89,9 +90,33 @@ static void add_row_derivatives(newton_solver *solver, const float *row, const d
             const int weight = k * width + i;
             px[weight] = p[k] * x[i];
             solver->gradient[weight] += px[weight] - (k == action ? x[i] : 0);
-            for (int j = 0; j <= i; j++) {
-                solver->hessian[weight * solver->size + k * width + j] += px[weight] * x[j];
+        }
+    }
+}
+
+/* Adds to the Hessian's rows for the weights of one action. For a sample, a weight's row is its px
+ * times a vector: -px, plus x in that action's columns. Each sum runs in the order of the samples,
+ * so vector instructions do not change it. */
+static void add_block_hessian(newton_solver *solver, const sample_block *block, int action) {
+    const int first = action * solver->width;
+    const int end = first + solver->width;
+    double vectors[BLOCK_SAMPLES][GT_MOST_LOGISTIC_WEIGHTS];
+    for (int s = 0; s < BLOCK_SAMPLES; s++) {
+        for (int j = 0; j < first; j++) {
+            vectors[s][j] = -block->px[s][j];
+        }
+        for (int j = first; j < end; j++) {
+            vectors[s][j] = block->x[s][j - first] - block->px[s][j];
+        }
+    }
+    for (int i = first; i < end; i++) {
+        double *restrict row = &solver->hessian[i * solver->size];
+        for (int j = 0; j <= i; j++) {
+            double sum = row[j];
+            for (int s = 0; s < BLOCK_SAMPLES; s++) {
+                sum += block->px[s][i] * vectors[s][j];
             }
+            row[j] = sum;
         }
     }
 }
@@ -108,17 +133,21 @@ static double compute_loss_and_derivatives(newton_solver *solver, const double *
 
     double probabilities[GT_MOST_LOGISTIC_WEIGHTS] = {0};
     double loss = penalty(solver, weights);
+    sample_block block;
     for (int first = 0; first < solver->data->count; first += BLOCK_SAMPLES) {
         const int count = GT_MIN(BLOCK_SAMPLES, solver->data->count - first);
-        for (int i = 0; i < count; i++) {
-            const int row = first + i;
-            loss += row_loss(solver->data, weights, row, probabilities);
-            add_row_derivatives(solver, row_at(solver->data, row), probabilities,
-                                &solver->block[i * size]);
+        if (count < BLOCK_SAMPLES) {
+            memset(&block, 0, sizeof block);
         }
-        /* hessian -= block' block */
-        cblas_dsyrk(CblasRowMajor, CblasLower, CblasTrans, size, count, -1, solver->block, size, 1,
-                    solver->hessian, size);
+        for (int s = 0; s < count; s++) {
+            const int row = first + s;
+            loss += row_loss(solver->data, weights, row, probabilities);
+            add_row_gradient(solver, row_at(solver->data, row), probabilities, block.x[s],
+                             block.px[s]);
+        }
+        for (int action = 0; action < solver->data->actions; action++) {
+            add_block_hessian(solver, &block, action);
+        }
     }
     return loss;
 }
@@ -163,11 +192,9 @@ gt_status gt_logistic_fit(const gt_logistic_data *data, int steps, double *weigh
         .size = size,
         .gradient = GT_NEW(&arena, double, size),
         .hessian = GT_NEW(&arena, double, (size * size)),
-        .block = GT_NEW(&arena, double, (BLOCK_SAMPLES * size)),
         .candidate = GT_NEW(&arena, double, size),
     };
     const gt_status status = gt_arena_check(&arena, error);
-    gt_blas_use_one_thread();
     if (status == GT_OK && data->count > 0) {
         minimize(&solver, steps, weights);
     }

@@ -1,7 +1,6 @@
 #include "train/run.h"
 
 #include "config/digest.h"
-#include "policy/network/dense.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -206,8 +205,8 @@ gt_status gt_run_start(gt_run *run, const gt_settings *settings, const char *sub
         GT_TRY(gt_model_clone(init, &run->pending_init, error));
     }
     json_t *versions =
-        json_pack("{ss ss ss so}", "glasstree", GT_VERSION, "kernel", kernel->name, "blas",
-                  gt_blas_description(), "env", gt_json_text(env ? env->def.versions : NULL));
+        json_pack("{ss ss ss so}", "glasstree", GT_VERSION, "kernel", kernel->name, "blas", "none",
+                  "env", gt_json_text(env ? env->def.versions : NULL));
     run->pending_config =
         json_pack("{ss si ss so ss so so}", "format", CONFIG_FORMAT, "version", CONFIG_VERSION,
                   "command", gt_choice_word(GT_COMMANDS, (int)settings->command).text, "subject",

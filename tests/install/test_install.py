@@ -56,7 +56,7 @@ def test_cmake_builds_the_example(language):
 
 def test_a_build_names_every_library_that_it_lacks():
     printed = shell(f"! cmake -S '{ROOT}' -B out 2>&1", PKG_CONFIG_LIBDIR=".", PKG_CONFIG_PATH="")
-    assert "apt-get install libzmq3-dev libmsgpack-dev libopenblas-dev libjansson-dev" in printed
+    assert "apt-get install libzmq3-dev libmsgpack-dev libjansson-dev" in printed
 
 
 def test_the_library_exports_what_its_headers_declare_and_no_more(library):

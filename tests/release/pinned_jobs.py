@@ -20,8 +20,8 @@ from pathlib import Path
 
 FIXTURES = Path(__file__).resolve().parents[1] / "fixtures"
 
-# The bytes depend on the instruction set, so both kinds of kernel are the oldest.
-KERNELS = {"GLASSTREE_KERNEL": "baseline", "OPENBLAS_CORETYPE": "Nehalem"}
+# The bytes depend on the instruction set, so the kernel is the oldest.
+KERNELS = {"GLASSTREE_KERNEL": "baseline"}
 
 HARDEN = "--refit-starts 3 --refit-updates 150 --generations 2 --search-steps 60000 --episodes 5"
 TRAIN = f"--steps 8192 --validation-episodes 4 {HARDEN}"
@@ -139,12 +139,10 @@ def digest_jobs(program, folder):
 def toolchain():
     """What the bytes depend on beside glasstree's own source."""
     compiler = subprocess.check_output(["cc", "--version"], text=True).splitlines()[0]
-    openblas = subprocess.check_output(["pkg-config", "--modversion", "openblas"], text=True)
     return {
         "machine": platform.machine(),
         "compiler": compiler.split()[-1],
         "libc": " ".join(platform.libc_ver()),
-        "openblas": openblas.strip(),
     }
 
 

@@ -1,17 +1,5 @@
 #include "policy/network/dense.h"
 
-#include <cblas.h>
-
-const char *gt_blas_description(void) {
-    return openblas_get_config();
-}
-
-void gt_blas_use_one_thread(void) {
-    if (openblas_get_num_threads() != 1) {
-        openblas_set_num_threads(1);
-    }
-}
-
 gt_dense_gradient gt_dense_allocate(const gt_affine *layer, gt_arena *arena) {
     const int groups = (layer->inputs + GT_TILE - 1) / GT_TILE;
     return (gt_dense_gradient){

@@ -28,11 +28,4 @@ void gt_dense_backward_weights(const gt_kernel *kernel, const gt_affine *layer, 
 /* Moves `sums` to `gradient`, which has the layout of the layer's weights, and clears them. */
 void gt_dense_collect(const gt_affine *layer, const gt_dense_gradient *sums, float *gradient);
 
-/* The version and build of OpenBLAS, and the kernels that it chose. */
-const char *gt_blas_description(void);
-
-/* Limits OpenBLAS to one thread. More are no faster at these sizes, and change the order of the
- * sums. */
-void gt_blas_use_one_thread(void);
-
 #endif

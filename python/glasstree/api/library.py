@@ -27,14 +27,7 @@ def _load() -> tuple[Any, Any]:
     folder, interface = _find_folder(), cffi.FFI()
     interface.cdef((folder / "glasstree.cdef").read_text() + "void free(void *);")
     os.environ.setdefault("GLASSTREE_PYTHON", sys.executable)
-    # Without this, loading OpenBLAS starts a thread per core, which the library never uses.
-    was_unset = "OPENBLAS_NUM_THREADS" not in os.environ
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    try:
-        return interface, interface.dlopen(str(folder / LIBRARY))
-    finally:
-        if was_unset:
-            del os.environ["OPENBLAS_NUM_THREADS"]
+    return interface, interface.dlopen(str(folder / LIBRARY))
 
 
 ffi, lib = _load()
