@@ -248,3 +248,15 @@ def test_a_difference_in_states_that_lie_on_a_boundary_counts():
     found = result("distill", "MountainCar-v0", "--teacher", "teacher.py", *NATIVE)
     assert found["accuracy"] > 0.99
     assert found["accuracy"] == 1 or not found["recovered"]
+
+
+@long
+def test_a_steep_law_is_found_from_every_seed():
+    Path("teacher.py").write_text(
+        "from math import atan2\n"
+        "def policy(c, s, w):\n"
+        "    if c > 0.85: return (min(max(-10 * atan2(s, c) - 2 * w, -2), 2),)\n"
+        "    return (min(max(w * (7.5 - 7.5 * c - 0.25 * w ** 2), -2), 2),)\n"
+    )
+    words = ["distill", "Pendulum-v1", "--teacher", "teacher.py", *NATIVE]
+    assert all(result(*words, "--seed", seed)["recovered"] for seed in range(25))

@@ -12,8 +12,8 @@ enum { MAX_DRAWS = 6 };
 enum { MAX_BOUNDARY_TERMS = 70 };
 
 /* The search for planes, and then that for curves, ends after this many points in a row gave no
- * piece. */
-enum { PATIENCE = 6 };
+ * piece. A teacher that is partly explained is likely a program, and is not given up so soon. */
+enum { PATIENCE = 6, PATIENCE_WITH_A_PROGRAM = 30 };
 /* A piece must explain this many of the points that are left, and that share of them, since a
  * network of ReLUs has countless smaller pieces. One point will do for a plane that holds on a
  * patch of this radius. */
@@ -221,10 +221,18 @@ static const float *random_unexplained(piece_search *search) {
     return gt_sample_at(&group->points, index);
 }
 
+static int patience(const gt_piece_group *group, int max_degree) {
+    const double share = (double)group->unexplained / GT_MAX(1, group->points.count);
+    const bool is_partly_explained =
+        share > GT_MAX_UNEXPLAINED_SHARE && share < 1 - GT_MAX_UNEXPLAINED_SHARE;
+    const int points = max_degree > 1 && is_partly_explained ? PATIENCE_WITH_A_PROGRAM : PATIENCE;
+    return GT_MIN(points, 2 * group->unexplained);
+}
+
 static gt_status add_pieces(piece_search *search, int max_degree, gt_error *error) {
     const gt_piece_group *group = search->group;
-    for (int failures = 0; failures < GT_MIN(PATIENCE, 2 * group->unexplained) &&
-                           group->piece_count < GT_MAX_PIECES;) {
+    for (int failures = 0;
+         failures < patience(group, max_degree) && group->piece_count < GT_MAX_PIECES;) {
         found_row best = {0};
         GT_TRY(try_degrees(search, random_unexplained(search), max_degree, &best, error));
         if (best.explained > 0) {
