@@ -1,6 +1,6 @@
 #include "bridge/client.h"
 
-#include "base/threads.h"
+#include "base/cores.h"
 #include "bridge/description.h"
 #include "bridge/link.h"
 #include "config/task_id.h"

@@ -1,6 +1,7 @@
 /* `glasstree export` writes a model in another format. */
 #include "cli.h"
 #include "inputs.h"
+#include "output.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -36,6 +37,9 @@ static gt_status run(invocation *call, gt_error *error) {
     }
     if (status == GT_OK && !out) {
         fputs(text, stdout);
+    }
+    if (status == GT_OK) {
+        status = print_export_notes(call, model, env, error);
     }
     free(text);
     gt_env_close(env);

@@ -35,6 +35,17 @@ void print_result(const invocation *call, gt_result *result) {
     gt_result_free(result);
 }
 
+gt_status print_export_notes(const invocation *call, const gt_model *model, const gt_env *env,
+                             gt_error *error) {
+    gt_result *result = NULL;
+    const gt_status status = gt_model_export_notes(model, env, call->options, &result, error);
+    if (status == GT_OK) {
+        fputs(gt_result_summary(result), stderr);
+    }
+    gt_result_free(result);
+    return status;
+}
+
 gt_status choose_run_folder(invocation *call, const char *subject, gt_error *error) {
     const char *out = gt_options_get(call->options, "out");
     const char *resume = gt_options_get(call->options, "resume");

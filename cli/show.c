@@ -1,6 +1,7 @@
 /* `glasstree show` prints a model as rules. */
 #include "cli.h"
 #include "inputs.h"
+#include "output.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -23,6 +24,9 @@ static gt_status run(invocation *call, gt_error *error) {
     }
     if (status == GT_OK) {
         fputs(text, stdout);
+    }
+    if (status == GT_OK) {
+        status = print_export_notes(call, model, NULL, error);
     }
     free(text);
     gt_model_free(model);

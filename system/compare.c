@@ -4,6 +4,8 @@
 #include "bridge/python.h"
 #include "comparison/files.h"
 #include "comparison/summary.h"
+#include "env/teacher.h"
+#include "env/unused_servers.h"
 #include "system/players.h"
 
 /* A variant in Gymnasium has processes of its own. So only the first few stay open from their check
@@ -16,6 +18,7 @@ typedef struct {
     gt_env *task;                /* without the sweep */
     gt_options *variant_options; /* without what the task's full id holds already */
     gt_env *variants[GT_MAX_VARIANTS];
+    bool has_served_variant; /* A swept value may be beyond the native task. */
     json_t *values;
 } compare_command;
 
@@ -70,6 +73,7 @@ static gt_status check_variant(compare_command *command, int variant, gt_error *
     const gt_policy_comparison *comparison = &command->comparison;
     GT_TRY(open_variant(command, variant, error));
     const gt_env *env = command->variants[variant];
+    command->has_served_variant |= strcmp(env->def.backend, "native") != 0;
     if (!has_same_spaces(&env->spaces, &command->task->spaces)) {
         return GT_REFUSE(error,
                          "that changes the observations or the actions of %s; sweep only "
@@ -173,6 +177,18 @@ static gt_status play_into_folder(compare_command *command, const char *folder, 
     return draw_chart(command, folder, error);
 }
 
+static gt_unused_reasons find_unused(const compare_command *command, const gt_options *options) {
+    bool may_ask_python = command->has_served_variant;
+    for (int i = 0; i < command->comparison.player_count; i++) {
+        const gt_teacher *teacher = command->comparison.players[i].teacher;
+        may_ask_python = may_ask_python || (teacher && !teacher->model);
+    }
+    gt_unused_reasons unused = {.no_file = !command->settings.output.path, .one_thread = true};
+    gt_env_find_unused(command->task, may_ask_python, options, &unused);
+    unused.no_server = unused.no_server && !command->has_served_variant;
+    return unused;
+}
+
 static gt_status run(compare_command *command, const gt_options *options, gt_result **result,
                      gt_error *error) {
     const char *folder = command->settings.output.path;
@@ -189,7 +205,9 @@ static gt_status run(compare_command *command, const gt_options *options, gt_res
     } else {
         gt_text_add(&summary, "For a chart and a table of every episode, add -o FOLDER\n");
     }
-    return gt_result_create(json_incref(command->values), &summary, result, error);
+    GT_TRY(gt_result_create(json_incref(command->values), &summary, result, error));
+    const gt_unused_reasons unused = find_unused(command, options);
+    return gt_result_note_unused(result, options, GT_COMPARE, &unused, error);
 }
 
 gt_status gt_compare_policies(gt_env *env, const gt_compared_policy *policies, int count,

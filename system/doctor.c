@@ -2,6 +2,7 @@
  */
 #include <glasstree/system.h>
 
+#include "base/cores.h"
 #include "base/monitor.h"
 #include "base/result.h"
 #include "bridge/link.h"
@@ -111,8 +112,12 @@ gt_status gt_doctor(gt_result **result, gt_error *error) {
     const char *kernel_name = has_kernel ? kernel->name : NULL;
     const char *kernel_detail = has_kernel ? kernel->name : kernel_error.message;
 
-    json_t *checks = json_pack("[oo]", required_check("glasstree", true, GT_VERSION),
-                               required_check("kernel", has_kernel, kernel_detail));
+    char cores[16];
+    gt_format(cores, sizeof cores, "%d", gt_core_count());
+
+    json_t *checks = json_pack("[ooo]", required_check("glasstree", true, GT_VERSION),
+                               required_check("kernel", has_kernel, kernel_detail),
+                               required_check("cores", true, cores));
     checks = join_checks(checks, check_libraries());
     checks = join_checks(checks, check_python());
 

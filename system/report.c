@@ -4,10 +4,23 @@
 #include "base/result.h"
 #include "bridge/python.h"
 #include "config/settings.h"
+#include "config/unused.h"
+
+#include <string.h>
 
 /* The module takes its arguments by position, so one that is not set is passed as empty. */
 static const char *or_empty(const char *text) {
     return text ? text : "";
+}
+
+/* A run of `fit` names its table, and a study of such runs its command. */
+static bool is_about_visits(const char *folder) {
+    json_t *values = NULL;
+    gt_json_load(gt_path_join(folder, "result.json").text, &values, NULL);
+    const bool has_visits = json_object_get(values, "patients") ||
+                            strcmp(gt_json_get_text(values, "command"), "fit") == 0;
+    json_decref(values);
+    return has_visits;
 }
 
 gt_status gt_report(const char *folder, const char *program, const gt_options *options,
@@ -34,5 +47,7 @@ gt_status gt_report(const char *folder, const char *program, const gt_options *o
     gt_text summary = {0};
     gt_text_add(&summary, "Wrote %s, and its charts in %s\n", page.text, charts.text);
     json_t *values = json_pack("{so}", "report", gt_json_text(page.text));
-    return gt_result_create(values, &summary, result, error);
+    GT_TRY(gt_result_create(values, &summary, result, error));
+    const gt_unused_reasons unused = {.no_task = is_about_visits(folder)};
+    return gt_result_note_unused(result, options, GT_REPORT, &unused, error);
 }

@@ -1,9 +1,12 @@
 /* The command `study`: executes a grid of runs side by side, and then reports their statistics. */
 #include <glasstree/glasstree.h>
 
+#include "base/cores.h"
 #include "base/files.h"
 #include "base/result.h"
 #include "base/threads.h"
+#include "config/task_id.h"
+#include "config/unused.h"
 #include "env/catalog.h"
 #include "study/folder.h"
 #include "study/notes.h"
@@ -213,32 +216,43 @@ static json_t *overview_to_json(const gt_grid *grid, run_counts counts) {
                      gt_json_text(grid->output->path), "notes", gt_study_notes(grid));
 }
 
-/* Returns the score that solves the task, or NaN if none is known. */
-static double find_solved_score(const gt_grid *grid) {
-    if (gt_options_get(grid->options, "solved")) {
-        return grid->settings->solved;
+/* Finds the score that solves a group's task, or NaN if none is known. The catalog knows only plain
+ * ids, so any argument, wrapper or time limit drops its threshold. */
+static gt_status find_solved_score(const gt_grid *grid, int group, double *score, gt_error *error) {
+    *score = gt_options_get(grid->options, "solved") ? grid->settings->solved : NAN;
+    if (!isnan(*score) || grid->command == GT_FIT || !grid->subject) {
+        return GT_OK;
     }
-    if (grid->command == GT_FIT) {
-        return NAN;
+    gt_options *options = NULL;
+    const gt_status status =
+        gt_grid_run_options(grid, gt_grid_group_runs(grid, group), &options, error);
+    gt_settings settings;
+    gt_settings_read(&settings, grid->command, options);
+    gt_text id = {0};
+    /* The runs of an id that cannot be built have failed, and say why. */
+    if (status == GT_OK && gt_task_id_build(grid->subject, &settings.env, &id, NULL) == GT_OK) {
+        *score = gt_catalog_reward_threshold(id.data);
     }
-    return gt_catalog_reward_threshold(grid->subject);
+    gt_text_free(&id);
+    gt_options_free(options);
+    return status;
 }
 
 /* Adds the key "groups" to `values`. The models are compared only in a complete study. */
 static gt_status add_groups(study_job *job, bool is_complete, json_t **values, gt_error *error) {
     const gt_grid *grid = &job->grid;
-    const double solved_score = find_solved_score(grid);
     gt_monitor_begin(&job->monitor, "comparing", "runs", 0, gt_grid_run_count(grid));
     json_t *groups = json_array();
     for (int group = 0; group < grid->group_count; group++) {
         json_t *comparison = NULL;
-        if (is_complete) {
-            const gt_status status =
-                gt_group_measure_stability(grid, group, &job->monitor, &comparison, error);
-            if (status != GT_OK) {
-                json_decref(groups);
-                return status;
-            }
+        double solved_score = NAN;
+        gt_status status = find_solved_score(grid, group, &solved_score, error);
+        if (status == GT_OK && is_complete) {
+            status = gt_group_measure_stability(grid, group, &job->monitor, &comparison, error);
+        }
+        if (status != GT_OK) {
+            json_decref(groups);
+            return status;
         }
         if (!comparison) {
             comparison = json_pack("{sn}", "stability");
@@ -293,5 +307,7 @@ gt_status gt_study(const char *subject, const gt_options *options, gt_result **r
     }
     json_decref(values);
     gt_grid_free(&job.grid);
-    return status;
+    GT_TRY(status);
+    const gt_unused_reasons unused = {.threads_elsewhere = gt_options_get(options, "scheduler")};
+    return gt_result_note_unused(result, options, gt_options_command(options), &unused, error);
 }

@@ -3,6 +3,7 @@
 
 #include "base/result.h"
 #include "bridge/python.h"
+#include "commands/unused_inputs.h"
 #include "config/settings.h"
 #include "config/task_id.h"
 #include "data/schema.h"
@@ -206,5 +207,8 @@ gt_status gt_verify(const gt_model *model, const gt_env *env, const gt_options *
     }
     json_decref(question);
     json_decref(answer);
-    return status;
+    GT_TRY(status);
+    const gt_unused_reasons unused =
+        gt_find_unused((gt_used_inputs){.model = model, .env = env}, options);
+    return gt_result_note_unused(result, options, GT_VERIFY, &unused, error);
 }

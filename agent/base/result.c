@@ -38,6 +38,26 @@ void gt_result_add_notes(gt_text *summary, const json_t *values) {
     }
 }
 
+gt_status gt_result_append_notes(gt_result **result, const gt_text *notes, gt_error *error) {
+    if (notes->length == 0 && !notes->failed) {
+        return GT_OK;
+    }
+    json_t *values = json_incref((*result)->values);
+    gt_text summary = (*result)->summary;
+    (*result)->summary = (gt_text){0};
+    gt_result_free(*result);
+    *result = NULL;
+
+    json_t *added = json_pack("{so}", "notes", gt_json_lines(notes));
+    gt_result_add_notes(&summary, added);
+    json_t *earlier = json_object_get(values, "notes");
+    const int status = earlier ? json_array_extend(earlier, json_object_get(added, "notes"))
+                               : json_object_update(values, added);
+    summary.failed = summary.failed || status != 0;
+    json_decref(added);
+    return gt_result_create(values, &summary, result, error);
+}
+
 double gt_result_number(const gt_result *result, const char *key) {
     const json_t *value = json_object_get(result->values, key);
     if (json_is_boolean(value)) {

@@ -12,4 +12,7 @@ gt_status gt_result_create(json_t *values, gt_text *summary, gt_result **result,
 /* Appends a line to the summary for each string under the key "notes" of `values`. */
 void gt_result_add_notes(gt_text *summary, const json_t *values);
 
+/* Adds each line of `notes` to the notes and the summary of a result, or else frees it. */
+gt_status gt_result_append_notes(gt_result **result, const gt_text *notes, gt_error *error);
+
 #endif

@@ -1,9 +1,7 @@
 #include "base/threads.h"
 
 #include <pthread.h>
-#include <sched.h>
 #include <time.h>
-#include <unistd.h>
 
 enum { MAX_THREADS = 256 };
 
@@ -81,15 +79,4 @@ gt_status gt_parallel(int threads, int count, gt_parallel_body job, void *contex
     }
     pthread_mutex_destroy(&queue.lock);
     return queue.status;
-}
-
-int gt_core_count(void) {
-#ifdef __linux__
-    cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) {
-        return CPU_COUNT(&allowed);
-    }
-#endif
-    long online = sysconf(_SC_NPROCESSORS_ONLN);
-    return online > 1 ? (int)online : 1;
 }

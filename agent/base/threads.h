@@ -12,7 +12,4 @@ typedef gt_status (*gt_parallel_body)(void *context, int index, gt_error *error)
 gt_status gt_parallel(int threads, int count, gt_parallel_body job, void *context,
                       gt_monitor *monitor, gt_error *error);
 
-/* Returns the number of cores that this process may use. */
-int gt_core_count(void);
-
 #endif

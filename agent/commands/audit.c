@@ -7,6 +7,7 @@
 #include "clinical/audit.h"
 #include "clinical/cohorts.h"
 #include "clinical/forecasts.h"
+#include "commands/unused_inputs.h"
 #include "data/actions.h"
 
 typedef struct {
@@ -171,5 +172,8 @@ gt_status gt_audit(const gt_model *model, const char *path, const gt_options *op
     const gt_status status = audit(&run, model, path, result, error);
     gt_text_free(&run.csv);
     gt_visits_free(&run.visits);
-    return status;
+    GT_TRY(status);
+    const gt_unused_reasons unused =
+        gt_find_unused((gt_used_inputs){.model = model, .reads_table = true}, options);
+    return gt_result_note_unused(result, options, GT_AUDIT, &unused, error);
 }

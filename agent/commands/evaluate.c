@@ -7,6 +7,7 @@
 #include "base/result.h"
 #include "clinical/follow.h"
 #include "clinical/scorecard.h"
+#include "commands/unused_inputs.h"
 #include "data/demos.h"
 #include "rollout/demonstrate.h"
 #include "rollout/score.h"
@@ -111,7 +112,11 @@ static gt_status evaluate_on_task(task_evaluation *evaluation, const gt_options 
         evaluation->settings.output.path = NULL;
         GT_TRY(play(evaluation, NULL, error));
     }
-    return report(evaluation, result, error);
+    GT_TRY(report(evaluation, result, error));
+    const gt_used_inputs inputs = {
+        .model = evaluation->model, .teacher = evaluation->teacher, .env = evaluation->env};
+    const gt_unused_reasons unused = gt_find_unused(inputs, options);
+    return gt_result_note_unused(result, options, GT_EVAL, &unused, error);
 }
 
 gt_status gt_evaluate(const gt_model *model, gt_env *env, const gt_options *options,
@@ -253,8 +258,15 @@ gt_status gt_evaluate_table(const gt_model *model, const char *path, const gt_op
         return GT_REFUSE(error, "-o writes the episodes of a task, and --data plays none; leave it "
                                 "out, or use predict for a row for each row of the table");
     }
+    gt_unused_reasons unused =
+        gt_find_unused((gt_used_inputs){.model = model, .reads_table = true}, options);
     if (model->spaces.continuous && !model->schema) {
-        return evaluate_demonstrations(model, path, options, result, error);
+        GT_TRY(evaluate_demonstrations(model, path, options, result, error));
+        unused.no_visits = true;
+        unused.no_times = true;
+        unused.nothing_random = true;
+    } else {
+        GT_TRY(evaluate_visits(model, path, options, result, error));
     }
-    return evaluate_visits(model, path, options, result, error);
+    return gt_result_note_unused(result, options, GT_EVAL, &unused, error);
 }

@@ -5,6 +5,7 @@
 #include "base/files.h"
 #include "base/result.h"
 #include "clinical/follow.h"
+#include "commands/unused_inputs.h"
 #include "explain/collect.h"
 #include "explain/error_added.h"
 #include "explain/importance_report.h"
@@ -358,5 +359,13 @@ gt_status gt_explain(const gt_model *model, gt_env *env, gt_teacher *teacher,
         status = gt_result_create(json_incref(job.values), &job.summary, result, error);
     }
     close_job(&job);
-    return status;
+    GT_TRY(status);
+
+    const bool reads_table = job.settings.table.data != NULL;
+    const gt_used_inputs inputs = {
+        .model = model, .teacher = teacher, .env = env, .reads_table = reads_table};
+    gt_unused_reasons unused = gt_find_unused(inputs, options);
+    unused.no_visits = !model || !model->schema;
+    unused.no_episodes = reads_table && job.settings.explain.at;
+    return gt_result_note_unused(result, options, GT_EXPLAIN, &unused, error);
 }

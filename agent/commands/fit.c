@@ -174,11 +174,11 @@ static gt_status write_result(fit_run *run, const char *path, gt_error *error) {
     return gt_job_report(&run->job, gt_json_merge(scores, table), 0, error);
 }
 
-static gt_status fit(fit_run *run, const char *path, const gt_options *given, gt_error *error) {
+static gt_status fit(fit_run *run, const char *path, gt_error *error) {
     gt_job *job = &run->job;
     const gt_settings *settings = &job->settings;
     run->random = (gt_random){(uint64_t)settings->seed};
-    GT_TRY(gt_fit_read_table(job, path, given, &run->visits, &run->init, error));
+    GT_TRY(gt_fit_read_table(job, path, &run->visits, &run->init, error));
     GT_TRY(gt_folds_make(&run->folds, &run->visits, &settings->dataset, &settings->table,
                          gt_random_branch(run->random, STREAM_SHUFFLE), error));
     GT_TRY(gt_job_begin(job, error));
@@ -219,7 +219,7 @@ static gt_status run_job(const char *path, const gt_model *soft, const gt_option
     }
     const bool is_finished = run.job.values != NULL; /* by an earlier run in the same folder */
     if (status == GT_OK && !is_finished) {
-        status = fit(&run, path, options, error);
+        status = fit(&run, path, error);
     }
     gt_text summary = {0};
     gt_fit_summarize(run.job.values, &summary);

@@ -122,40 +122,20 @@ static bool reads_previous_action(const gt_schema *schema) {
     return false;
 }
 
-/* Notes the options that the model of --init overrides. They are no errors, since users add --init
- * to the very command line that made the model. */
-static void note_overridden_options(const gt_job *job, const gt_options *given, gt_text *notes) {
+/* The options that the model of --init overrides are no errors, since users add --init to the very
+ * command line that made the model. */
+static void find_overridden_options(gt_job *job) {
     const gt_model *init = job->initial_model;
     const bool soft = is_soft(init);
-    const bool previous_action_differs =
+    job->unused.given_actions = defines_actions(init);
+    job->unused.given_inputs = soft;
+    job->unused.given_trends = soft && !gt_schema_has_trends(init->schema);
+    job->unused.given_previous_action =
         soft && reads_previous_action(init->schema) != job->settings.table.previous_action;
-    const struct {
-        const char *name;
-        bool is_overridden;
-    } options[] = {
-        {"actions", defines_actions(init)},
-        {"action-type", defines_actions(init)},
-        {"features", soft},
-        {"ignore", soft},
-        {"categories", soft},
-        {"sums", soft},
-        {"trends", soft && !gt_schema_has_trends(init->schema)},
-        {"units", soft},
-        {"recurrence", soft},
-        {"gates", soft},
-        {"history", soft},
-        {"previous-action", previous_action_differs},
-    };
-    for (int i = 0; i < GT_COUNT(options); i++) {
-        if (options[i].is_overridden && gt_options_get(given, options[i].name)) {
-            gt_text_add(notes, "--%s has no effect, since the model to go on from has settled it\n",
-                        options[i].name);
-        }
-    }
 }
 
-gt_status gt_fit_read_table(gt_job *job, const char *path, const gt_options *given,
-                            gt_visits *visits, gt_model *init, gt_error *error) {
+gt_status gt_fit_read_table(gt_job *job, const char *path, gt_visits *visits, gt_model *init,
+                            gt_error *error) {
     if (!job->initial_model) {
         GT_TRY(read_from_scratch(job, path, visits, error));
     } else if (is_soft(job->initial_model)) {
@@ -168,7 +148,7 @@ gt_status gt_fit_read_table(gt_job *job, const char *path, const gt_options *giv
     if (!job->initial_model) {
         return GT_OK;
     }
-    note_overridden_options(job, given, &visits->notes);
+    find_overridden_options(job);
     const gt_dataset_settings *dataset = &job->settings.dataset;
     if (is_soft(job->initial_model) && (dataset->test_share > 0 || dataset->folds)) {
         gt_text_add(&visits->notes, "warning: the scores are honest only if the model of --init "

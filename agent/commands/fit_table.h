@@ -9,7 +9,7 @@
 
 /* Fills `visits`, and its notes. If the job has a model to start from, `init` becomes a view of
  * that with a schema. `given` are the options that the user set. */
-gt_status gt_fit_read_table(gt_job *job, const char *path, const gt_options *given,
-                            gt_visits *visits, gt_model *init, gt_error *error);
+gt_status gt_fit_read_table(gt_job *job, const char *path, gt_visits *visits, gt_model *init,
+                            gt_error *error);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "policy/cascade/soften.h"
 #include "train/cloning.h"
+#include "train/job_unused.h"
 
 enum { STREAM_DATASET, STREAM_CLONING };
 
@@ -32,9 +33,28 @@ gt_status gt_imitation_gather(gt_job *job, gt_dataset *dataset, gt_error *error)
                              &job->monitor, error);
 }
 
+/* Whoever sets --min-updates too has seen how the two combine. Each round of DAgger adds at most
+ * as many samples as there are. */
+static void find_unused(gt_job *job, const gt_dataset *dataset) {
+    const gt_imitation_settings *settings = &job->settings.imitation;
+    gt_settings general;
+    gt_settings_read(&general, GT_DISTILL, NULL);
+    const double samples = (double)dataset->parts[GT_TRAINING].count * (1 + settings->dagger);
+    const double epochs = GT_MAX(settings->epochs, general.imitation.epochs);
+    job->unused.few_epochs = !gt_job_was_given(job, "min_updates") &&
+                             epochs * samples / settings->minibatch < settings->min_updates;
+    /* A lower --min-updates than the default has an effect, so this must pass both. */
+    job->unused.many_epochs =
+        (double)settings->epochs * dataset->parts[GT_TRAINING].count / settings->minibatch >
+        GT_MAX(settings->min_updates, general.imitation.min_updates);
+    job->unused.no_probabilities =
+        !dataset->teacher || dataset->teacher->def.scores != GT_PROBABILITIES;
+}
+
 gt_status gt_imitate(gt_job *job, gt_dataset *dataset, gt_error *error) {
     const gt_settings *settings = &job->settings;
     GT_TRY(gt_imitation_gather(job, dataset, error));
+    find_unused(job, dataset);
     if (job->init_rules) {
         GT_TRY(gt_soften_calibrate(job->initial_model, &dataset->subset, error));
     }

@@ -4,6 +4,7 @@
 #include "base/result.h"
 #include "clinical/follow.h"
 #include "clinical/prediction_cells.h"
+#include "commands/unused_inputs.h"
 #include "data/action_columns.h"
 #include "data/actions.h"
 #include "data/episodes.h"
@@ -220,5 +221,9 @@ gt_status gt_model_predict_table(const gt_model *model, const char *path, const 
     gt_table_close(&job.table);
     gt_visits_free(&job.visits);
     gt_arena_free(&job.arena);
-    return status;
+    GT_TRY(status);
+    gt_unused_reasons unused =
+        gt_find_unused((gt_used_inputs){.model = model, .reads_table = true}, options);
+    unused.no_visits = !model->schema;
+    return gt_result_note_unused(result, options, GT_PREDICT, &unused, error);
 }

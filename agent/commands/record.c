@@ -3,6 +3,7 @@
 
 #include "base/files.h"
 #include "base/result.h"
+#include "commands/unused_inputs.h"
 #include "data/actions.h"
 #include "rollout/demonstrate.h"
 #include "rollout/score.h"
@@ -178,5 +179,8 @@ gt_status gt_record(gt_env *env, gt_teacher *teacher, const gt_options *options,
     gt_samples_free(&recorder.samples);
     gt_text_free(&recorder.rows);
     GT_TRY(status);
-    return report(&recorder, path, result, error);
+    GT_TRY(report(&recorder, path, result, error));
+    const gt_unused_reasons unused =
+        gt_find_unused((gt_used_inputs){.teacher = teacher, .env = env}, options);
+    return gt_result_note_unused(result, options, GT_RECORD, &unused, error);
 }

@@ -207,7 +207,8 @@ const gt_option gt_option_table[] = {
     TEXT("vary", study.vary, STUDY | REPEATED | COMMON(STUDY), "NAME=A,B", NULL,
          "Run each of these values of an option; repeat it for a grid"),
     REAL("solved", study.solved, STUDY | INCIDENTAL, "0", -1e300, 1e300,
-         "If set, the score that counts as solved, instead of Gymnasium's reward_threshold"),
+         "The score that counts as solved; if not set, Gymnasium's reward_threshold, unless the "
+         "task is changed"),
     TEXT("shard", study.shard, STUDY | INCIDENTAL, "I/N", NULL,
          "Do only every Nth run, as job I of a job array"),
     TEXT("scheduler", study.scheduler, STUDY | INCIDENTAL, "ADDRESS", NULL,

@@ -18,6 +18,9 @@ struct gt_options {
     gt_progress_listener listener;
     gt_convert_table convert_table;
     const char **given; /* [gt_option_count]: the value of each row, or NULL if it is not set. */
+    /* [gt_option_count]: what the user set, without the library's own values. A copy for another
+     * command keeps it all, also the options that it drops. */
+    const char **from_user;
 };
 
 static bool is_study(const gt_options *options) {
@@ -115,10 +118,13 @@ static gt_status copy_values(const gt_options *from, gt_options *to, gt_error *e
     for (int row = 0; row < gt_option_count; row++) {
         const char *name = gt_option_table[row].info.name;
         if (from->given[row] && find_row(to->commands, name) >= 0) {
-            GT_TRY(gt_options_set(to, name, from->given[row], error));
+            GT_TRY(gt_options_imply(to, name, from->given[row], error));
+        }
+        if (from->from_user[row]) {
+            to->from_user[row] = gt_arena_copy(&to->arena, from->from_user[row]);
         }
     }
-    return GT_OK;
+    return gt_arena_check(&to->arena, error);
 }
 
 /* The new options start with the values of `source`, which may be NULL. */
@@ -131,6 +137,7 @@ static gt_status create_options(const gt_options *source, gt_command command, un
     created->command = command;
     created->commands = commands;
     created->given = GT_NEW(&created->arena, const char *, gt_option_count);
+    created->from_user = GT_NEW(&created->arena, const char *, gt_option_count);
     gt_status status = gt_arena_check(&created->arena, error);
     if (status == GT_OK && source) {
         status = copy_values(source, created, error);
@@ -181,8 +188,8 @@ void gt_options_free(gt_options *options) {
     }
 }
 
-gt_status gt_options_set(gt_options *options, const char *name, const char *value,
-                         gt_error *error) {
+gt_status gt_options_imply(gt_options *options, const char *name, const char *value,
+                           gt_error *error) {
     const int row = find_row(options->commands, name);
     if (row < 0) {
         return refuse_unknown_option(options->commands, name, error);
@@ -199,10 +206,28 @@ gt_status gt_options_set(gt_options *options, const char *name, const char *valu
     return gt_arena_check(&options->arena, error);
 }
 
+gt_status gt_options_set(gt_options *options, const char *name, const char *value,
+                         gt_error *error) {
+    GT_TRY(gt_options_imply(options, name, value, error));
+    const int row = find_row(options->commands, name);
+    const char *key = gt_option_table[row].info.name;
+    for (int other = 0; other < gt_option_count; other++) {
+        if (strcmp(gt_option_table[other].info.name, key) == 0) {
+            options->from_user[other] = other == row ? options->given[row] : NULL;
+        }
+    }
+    return GT_OK;
+}
+
+const char *gt_options_from_user(const gt_options *options, int row) {
+    return options->from_user[row];
+}
+
 void gt_options_unset(gt_options *options, const char *name) {
     const int row = find_row(options->commands, name);
     if (row >= 0) {
         options->given[row] = NULL;
+        options->from_user[row] = NULL;
     }
 }
 
@@ -289,7 +314,7 @@ gt_status gt_options_set_defaults(gt_options *options, const char *pairs, gt_err
     for (char *name = strtok_r(copy, "= ", &rest); name; name = strtok_r(NULL, "= ", &rest)) {
         const char *value = strtok_r(NULL, " ", &rest);
         if (!gt_options_get(options, name)) {
-            GT_TRY(gt_options_set(options, name, value, error));
+            GT_TRY(gt_options_imply(options, name, value, error));
         }
     }
     return GT_OK;
@@ -344,7 +369,7 @@ static gt_status restore_row(gt_options *options, int row, const json_t *stored,
     }
     if (status == GT_OK && !json_is_null(stored)) {
         options->given[row] = NULL; /* Otherwise a repeated option would get its values twice. */
-        status = gt_options_set(options, option->info.name, value.data, error);
+        status = gt_options_imply(options, option->info.name, value.data, error);
     }
     gt_text_free(&value);
     return status;

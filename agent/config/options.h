@@ -18,6 +18,13 @@ gt_status gt_options_copy(const gt_options *options, gt_command command, gt_opti
 gt_status gt_options_clone_study(const gt_options *options, gt_options **copy, gt_command *command,
                                  gt_error *error);
 
+/* Like gt_options_set(), for a value that the library chose. It never gets a note as unused. */
+gt_status gt_options_imply(gt_options *options, const char *name, const char *value,
+                           gt_error *error);
+
+/* Returns the value that the user gave that row of gt_option_table, or NULL. */
+const char *gt_options_from_user(const gt_options *options, int row);
+
 /* Sets each option in `pairs`, such as "epochs=3 clip=0.1", unless it is already set. */
 gt_status gt_options_set_defaults(gt_options *options, const char *pairs, gt_error *error);
 void gt_options_unset(gt_options *options, const char *name);

@@ -406,15 +406,19 @@ static gt_status harden(job_hardener *hardener, json_t **values, gt_error *error
     *values = gt_json_merge(
         *values, gt_harden_report_recovery(keeps_recovered(hardener) ? &hardener->recovery : NULL));
     if (keeps_recovered(hardener)) {
+        job->unused.recovered = true;
         GT_TRY(present_recovered(hardener, error));
     } else if (is_table) {
+        job->unused.shortened_table = true;
         GT_TRY(harden_table(hardener, error));
     } else if (is_naive(hardener->settings)) {
         GT_TRY(add_naive_candidate(hardener, error));
         GT_TRY(cut_naive_candidate(hardener, error));
     } else if (gt_needs_policy_gradient(&hardener->evaluator)) {
+        job->unused.policy_gradient = true;
         GT_TRY(follow_policy_gradient(hardener, error));
     } else {
+        job->unused.no_generations = !needs_growth(hardener);
         GT_TRY(refit_candidates(hardener, error));
         GT_TRY(add_naive_candidate(hardener, error));
         if (needs_growth(hardener)) {
@@ -424,6 +428,7 @@ static gt_status harden(job_hardener *hardener, json_t **values, gt_error *error
             GT_TRY(add_formula_candidates(hardener, error));
         }
         GT_TRY(select_winner(hardener, error));
+        job->unused.no_search = !hardener->evaluator.by_return;
     }
     GT_TRY(note_limits(hardener, *values, error));
     return save_winner(hardener, error);

@@ -1,6 +1,6 @@
 #include "train/job.h"
 
-#include "base/threads.h"
+#include "base/cores.h"
 #include "config/defaults.h"
 #include "policy/cascade/cascade.h"
 #include "policy/remembering.h"
@@ -185,7 +185,7 @@ gt_status gt_job_open(gt_job *job, gt_command command, const gt_options *options
     GT_TRY(gt_options_copy(options, command, &job->options, error));
     /* config.json records the backend that is in use, and not "auto". */
     if (env && gt_choice_index("native|gym", env->def.backend) >= 0) {
-        GT_TRY(gt_options_set(job->options, "backend", env->def.backend, error));
+        GT_TRY(gt_options_imply(job->options, "backend", env->def.backend, error));
     }
 
     GT_TRY(gt_run_open(&job->run, job->options, command, job->subject, job->source, error));

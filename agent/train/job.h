@@ -5,6 +5,7 @@
 
 #include "base/monitor.h"
 #include "config/task_traits.h"
+#include "config/unused.h"
 #include "rollout/play.h"
 #include "train/dataset.h"
 #include "train/job_inputs.h"
@@ -32,12 +33,13 @@ typedef struct {
     /* The rules of --init, if it names rules. The initial model is then their soft form, and awaits
      * gt_soften_calibrate(). */
     gt_model *init_rules;
-    gt_model *model;        /* the result so far */
-    gt_model *recurrent;    /* see gt_job_set_recurrent_aside(); else NULL */
-    const int *input_order; /* in which the result is saved and returned; may be NULL */
-    int64_t trial_steps;    /* played to survey the task and to choose a memory */
-    gt_text notes;          /* warnings for the user, one a line */
-    json_t *values;         /* the contents of result.json, once the run has finished */
+    gt_model *model;          /* the result so far */
+    gt_model *recurrent;      /* see gt_job_set_recurrent_aside(); else NULL */
+    const int *input_order;   /* in which the result is saved and returned; may be NULL */
+    int64_t trial_steps;      /* played to survey the task and to choose a memory */
+    gt_text notes;            /* warnings for the user, one a line */
+    gt_unused_reasons unused; /* Each route sets those that only it knows of. */
+    json_t *values;           /* the contents of result.json, once the run has finished */
     /* Whether the initial model has its parameters and normalisation already, so that they are not
      * to be drawn and measured. */
     bool is_initialized;

@@ -8,6 +8,7 @@
 #include "policy/spec.h"
 #include "rules/print.h"
 #include "rules/size.h"
+#include "train/job_unused.h"
 
 #include <string.h>
 
@@ -93,6 +94,7 @@ gt_status gt_job_report(gt_job *job, json_t *values, double earlier_seconds, gt_
     gt_text notes = {0};
     gt_env_add_notes(gt_env_for_scoring(job->env), &notes);
     gt_text_add_bytes(&notes, job->notes.data, job->notes.length);
+    gt_job_note_unused(job, &notes);
     run_values = gt_json_merge(run_values, json_pack("{si so}", "memory", count_memory(policy),
                                                      "notes", gt_json_lines(&notes)));
     gt_text_free(&notes);

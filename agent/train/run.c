@@ -1,6 +1,7 @@
 #include "train/run.h"
 
 #include "config/digest.h"
+#include "config/unused.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -110,6 +111,7 @@ gt_status gt_run_open(gt_run *run, gt_options *options, gt_command command, cons
     if (output->resume && (output->force || !run->folder)) {
         return GT_REFUSE(error, "--resume needs the run's folder as -o, and no --force");
     }
+    run->given = gt_unused_candidates(options);
     if (!run->folder) {
         return GT_OK;
     }
@@ -120,6 +122,8 @@ gt_status gt_run_open(gt_run *run, gt_options *options, gt_command command, cons
         json_t *config = NULL;
         GT_TRY(gt_json_load(gt_path_join(run->folder, "config.json").text, &config, error));
         const gt_status status = restore_config(config, options, command, subject, source, error);
+        json_decref(run->given);
+        run->given = json_incref(json_object_get(config, "given"));
         json_decref(config);
         return gt_error_at(status, run->folder, error);
     }
@@ -131,6 +135,7 @@ gt_status gt_run_open(gt_run *run, gt_options *options, gt_command command, cons
 }
 
 void gt_run_close(gt_run *run) {
+    json_decref(run->given);
     json_decref(run->pending_config);
     gt_model_free(run->pending_init);
     gt_journal_free(run->journal);
@@ -208,10 +213,10 @@ gt_status gt_run_start(gt_run *run, const gt_settings *settings, const char *sub
         json_pack("{ss ss ss so}", "glasstree", GT_VERSION, "kernel", kernel->name, "blas", "none",
                   "env", gt_json_text(env ? env->def.versions : NULL));
     run->pending_config =
-        json_pack("{ss si ss so ss so so}", "format", CONFIG_FORMAT, "version", CONFIG_VERSION,
+        json_pack("{ss si ss so ss so so sO}", "format", CONFIG_FORMAT, "version", CONFIG_VERSION,
                   "command", gt_choice_word(GT_COMMANDS, (int)settings->command).text, "subject",
                   gt_json_text(subject), "inputs", run->input_digest.text, "versions", versions,
-                  "settings", gt_settings_to_json(settings));
+                  "settings", gt_settings_to_json(settings), "given", run->given);
     if (!run->pending_config) {
         return GT_NO_MEMORY(error);
     }

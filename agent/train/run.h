@@ -15,6 +15,9 @@ typedef struct {
     bool resuming;        /* whether the folder's files are this run's own */
     gt_word input_digest; /* of what the run learns from; empty when resuming */
 
+    /* From gt_unused_candidates() when the run began, so that a resumed run has the same notes. */
+    json_t *given;
+
     gt_journal *journal; /* from gt_run_start() on; NULL without a folder */
 
     /* config.json and init.json wait here for as long as the folder holds an earlier run. */

@@ -105,4 +105,10 @@ GT_API gt_status gt_model_words(const gt_model *model, char **text, gt_error *er
 GT_API gt_status gt_model_export(const gt_model *model, gt_env *env, const gt_options *options,
                                  char **text, gt_error *error);
 
+/* Gives a result whose notes name the options of "export" or "show" that have no effect on this
+ * model. `env` is that of the export, and may be NULL. */
+GT_API gt_status gt_model_export_notes(const gt_model *model, const gt_env *env,
+                                       const gt_options *options, gt_result **result,
+                                       gt_error *error);
+
 #endif
