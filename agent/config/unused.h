@@ -22,7 +22,7 @@ typedef struct {
     bool always_stable, planned_table, counted_episodes, uncounted_steps, no_probabilities;
     bool few_epochs, many_epochs, no_updates, no_growth, no_forecast, no_mixture, no_test_patients;
     /* Hardening */
-    bool not_hardened, no_samples, naive, recovered, recovered_shape, shortened_table;
+    bool not_hardened, no_samples, naive, naive_shares, recovered, recovered_shape, shortened_table;
     bool policy_gradient, no_generations, by_agreement, no_search, no_return, state_machine;
 } gt_unused_reasons;
 

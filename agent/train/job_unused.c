@@ -33,6 +33,7 @@ static void find_in_hardening(const gt_job *job, gt_unused_reasons *reasons) {
     reasons->not_hardened = settings->harden.level == GT_HARDEN_NONE;
     reasons->no_samples = reasons->not_hardened && settings->command == GT_TRAIN;
     reasons->naive = settings->harden.method == GT_METHOD_NAIVE;
+    reasons->naive_shares = reasons->naive;
     reasons->no_return = wants_return && !job->task;
     reasons->by_agreement = !wants_return || !job->task;
     if (settings->command == GT_HARDEN) {

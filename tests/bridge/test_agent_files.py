@@ -153,7 +153,7 @@ def test_the_zoos_folder_serves_each_agent_of_its_run(name):
     path = f"run/{name}.zip"
     write_agent(path, _last_obs=np.array([[0.0, 2]]), _last_original_obs=RAW, buffer_size=1)
     write("run/Oven-v0/config.yml", ordered(normalize="true"))
-    with pytest.raises(InputError, match="--vecnormalize"):
+    with pytest.raises(InputError, match="vecnormalize"):
         choose(path)
     write_statistics("run/Oven-v0/vecnormalize.pkl", [100, 100])
     assert choose(path) == ("run/Oven-v0/vecnormalize.pkl", "")

@@ -35,7 +35,7 @@ def slow(*case):
     [
         (SOFT, "--goal fidelity --finalists 2 --noise 0.5 --exploration 2 --workers 2 --timeout 5"),
         (f"{SOFT} --policy mlp:4", "--temperature 2 --split-penalty 1"),
-        (f"train {POLE} --method naive", f"{REFIT} --tolerance 9 --goal fidelity"),
+        (f"train {POLE} --method naive", f"{REFIT} --tolerance 9"),
         (f"train {POLE} {REFIT} --search-steps 2000", "--generations 2"),
         (f"{COPY} --harden none", "--stable --activation relu --search-steps 9"),
         (f"{COPY} --harden none --demo-episodes 2", "--noise 0.9"),

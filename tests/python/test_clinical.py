@@ -49,7 +49,7 @@ def test_scikit_learn_clones_and_cross_validates_it_on_arrays():
     model = glasstree.ClinicalModel(max_conditions=2, **QUICK)
     with pytest.raises(ValueError, match="not fitted"):
         model.predict(values)
-    with pytest.raises(ValueError, match="did you mean --seed"):
+    with pytest.raises(ValueError, match="did you mean seed="):
         model.set_params(sed=1)
     assert model.fit(values, treated).predict_proba(values).shape == (120, 5, 2)
     assert model.classes_.dtype == bool and (model.predict(values) == treated).mean() > 0.95

@@ -129,7 +129,7 @@ def test_arrays_are_demonstrations():
 
 
 def test_errors_have_the_librarys_message_and_the_users_traceback():
-    with pytest.raises(ValueError, match="did you mean --max-conditions"):
+    with pytest.raises(ValueError, match="did you mean max_conditions="):
         glasstree.train("CartPole-v1", max_condition=1)
 
     def explode(_):

@@ -12,7 +12,15 @@ from typing import Any
 
 from glasstree import columns
 from glasstree.api import options, tables
-from glasstree.api.library import decode, ffi, invoke, lib
+from glasstree.api.library import (
+    decode,
+    errors_for_python,
+    ffi,
+    for_python,
+    invoke,
+    lib,
+    texts_among,
+)
 from glasstree.api.progress import Bar, Callback, Progress
 from glasstree.board import Board
 from glasstree.errors import Error, Stopped
@@ -54,6 +62,9 @@ class Call:
         )
         self.board: Board | None = None
         self.raised: BaseException | None = None
+        self.own_texts: list[str] = []  # the user's, which a message may repeat
+        self.notes: list[str] = []  # for the result, beside the library's
+        stack.enter_context(errors_for_python(self.own_texts))
         self.options = options.create(command, {})
         lib.gt_options_allow_binary_tables(self.options)
         self.watcher = self.for_library("gt_progress_callback", self._watch, failed=False)
@@ -63,9 +74,8 @@ class Call:
 
     def set(self, **keywords: Any) -> None:
         """Sets options. A model or a table in memory is first written to a temporary file."""
-        options.assign(
-            self.options, {key: self._as_file(key, value) for key, value in keywords.items()}
-        )
+        values = {key: self._as_file(key, value) for key, value in keywords.items()}
+        options.assign(self.options, values, self.own_texts)
 
     def _as_file(self, name: str, value: Any) -> Any:
         if hasattr(value, "as_model_file"):
@@ -133,9 +143,14 @@ class Call:
         )
         return re.sub(rf"{folder}/(\w+)(\.csv|\.json)?", r"\1", text).rstrip()
 
+    def message(self, text: str) -> str:
+        """Returns a text of the library as a Python caller should read it."""
+        return for_python(self._without_scratch(text), self.own_texts)
+
     def run(self, function: Any, *arguments: Any) -> None:
+        self.own_texts += texts_among(arguments)
         try:
-            invoke(function, *arguments)
+            invoke(function, *arguments, own_texts=self.own_texts)
         except Error as error:
             self.raised = self.raised or type(error)(self._without_scratch(str(error)))
         if self.raised:
@@ -155,9 +170,9 @@ class Call:
         result = Result(
             json.loads(re.sub(temporary_path, "null", decode(lib.gt_result_json(pointer))))
         )
-        result.summary = self._without_scratch(decode(lib.gt_result_summary(pointer)))
+        result.summary = self.message(decode(lib.gt_result_summary(pointer)))
         if "notes" in result:
-            result["notes"] = [self._without_scratch(note) for note in result["notes"]]
+            result["notes"] = [*map(self.message, result["notes"]), *self.notes]
         for note in result.get("notes", []):
             warnings.warn(note, stacklevel=2)
         return result

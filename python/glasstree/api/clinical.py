@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from glasstree.api import frames, labels, options, runs, tables
 from glasstree.api.call import Call, Result, calling
 from glasstree.api.library import encode, ffi, lib
-from glasstree.api.model import File, Model
+from glasstree.api.model import File, Model, is_soft
 from glasstree.columns import Columns, columns_of, name_of
 from glasstree.errors import InputError
 
@@ -171,7 +171,8 @@ class ClinicalModel:
         if tables.is_path(X):
             self._run_fit(X, keywords, frames.spellings([] if y is None else np.ravel(y)))
             return self
-        tables.declare_categories(X, keywords)
+        if not is_soft(keywords["init"]):
+            tables.declare_categories(X, keywords)
         columns, action = _columns(X, None, groups, keywords), keywords["action"]
         names: dict[int, str] = {}
         if y is not None:

@@ -14,7 +14,7 @@ from glasstree.api.call import Result, calling
 from glasstree.api.clinical import ClinicalModel
 from glasstree.api.inputs import Inputs, Task
 from glasstree.api.library import encode, lib
-from glasstree.api.model import File, Model
+from glasstree.api.model import File, Model, is_soft
 from glasstree.api.policy import Policy
 from glasstree.errors import InputError
 
@@ -103,13 +103,15 @@ def study(
 
     `subject` is the environment, or the table for "fit". The runs are saved only if `out` is given.
     """
-    if command == "fit":
+    if command == "fit" and not is_soft(options.get("init")):
         tables.declare_categories(subject, options)
     with calling(f"study {command}", options) as call:
         inputs = Inputs(call, None if command == "fit" else subject, teacher, options)
         named = runs.table_file(call, subject) if command == "fit" else inputs.id
         call.choose_folder()
         result = call.result(lib.gt_study, encode(named), call.options)
+    for failure in result["failures"]:
+        failure["error"] = call.message(failure["error"])
     if result["failed"]:
         first = result["failures"][0]["error"]
         warnings.warn(

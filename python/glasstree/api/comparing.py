@@ -13,7 +13,7 @@ from glasstree.api.call import Call, Result, calling
 from glasstree.api.clinical import ClinicalModel
 from glasstree.api.commands import load
 from glasstree.api.inputs import Inputs, Task
-from glasstree.api.library import encode, ffi, lib
+from glasstree.api.library import encode, errors_for_python, ffi, lib
 from glasstree.api.model import Model
 from glasstree.errors import InputError
 
@@ -82,7 +82,8 @@ def compare(*policies: Any, env: Task | None = None, **options: Any) -> Result:
     named = _with_names(policies)
     if not named:
         raise InputError("compare needs a policy; give models, teachers, or a dict of them")
-    resolved = [_resolve(name, policy, options.get("vecnormalize")) for name, policy in named]
+    with errors_for_python([name for name, _ in named]):
+        resolved = [_resolve(name, policy, options.get("vecnormalize")) for name, policy in named]
     has_agent_file = any(
         str(policy).startswith("sb3:") for policy in resolved if isinstance(policy, str)
     )
@@ -90,6 +91,7 @@ def compare(*policies: Any, env: Task | None = None, **options: Any) -> Result:
         options.pop("vecnormalize", None)  # The agents in this process have it already.
 
     with _calling(resolved, env, options) as (call, inputs):
+        call.own_texts += [name for name, _ in named]
         opened = inputs.open_env()
         # The library reads the texts of these during the call.
         definitions: list[dict[str, Any]] = []

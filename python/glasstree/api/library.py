@@ -1,16 +1,23 @@
 """Loading the C library, and calling it. cffi releases the GIL for the length of a call."""
 
+import itertools
 import os
 import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import cffi
 
+from glasstree.api.keywords import Placeholders, as_keywords
 from glasstree.errors import Error, InputError, RunError, Stopped
 
 LIBRARY = "libglasstree.so"
 ERRORS: dict[int, type[Error]] = {1: RunError, 2: InputError, 3: Stopped}
+# Between them, these take every option that a keyword can set.
+COMMANDS = "study train|distill|harden|fit|eval|compare|predict|export|audit|explain|verify"
 
 
 def _find_folder() -> Path:
@@ -45,11 +52,48 @@ def decode(text: Any) -> str:
     return str(ffi.string(text).decode(errors="replace")) if text else ""
 
 
-def invoke(function: Any, *arguments: Any) -> None:
+def option_rows(command: str) -> list[Any]:
+    """Returns the gt_option_info of each option of a command."""
+    pointer = obtain("gt_options", lib.gt_options_create, encode(command))
+    options = ffi.gc(pointer, lib.gt_options_free)
+    rows = (lib.gt_options_describe(options, index) for index in itertools.count())
+    return list(itertools.takewhile(bool, rows))
+
+
+@cache
+def _placeholders() -> Placeholders:
+    found: dict[str, set[str]] = {}
+    for command in COMMANDS.split("|"):
+        for row in option_rows(command):
+            found.setdefault(decode(row.name), set()).add(decode(row.value))
+    return found
+
+
+def for_python(text: str, own_texts: Iterable[str] = ()) -> str:
+    """Returns a message with keywords in place of flags, except within the user's `own_texts`."""
+    return as_keywords(text, _placeholders(), own_texts) if "-" in text else text
+
+
+@contextmanager
+def errors_for_python(own_texts: Iterable[str] = ()) -> Iterator[None]:
+    """Does that to the errors of the Python code that the API shares with the command's servers."""
+    try:
+        yield
+    except Error as error:
+        error.args = (for_python(str(error), own_texts),)
+        raise
+
+
+def texts_among(arguments: Iterable[Any]) -> list[str]:
+    return [each.decode(errors="replace") for each in arguments if isinstance(each, bytes)]
+
+
+def invoke(function: Any, *arguments: Any, own_texts: Iterable[str] = ()) -> None:
     """Calls a C function whose last argument is a gt_error, and raises the error if it fails."""
     error = ffi.new("gt_error *")
     if status := function(*arguments, error):
-        raise ERRORS[status](decode(error.message))
+        own = [*own_texts, *texts_among(arguments)]
+        raise ERRORS[status](for_python(decode(error.message), own))
 
 
 def obtain(kind: str, function: Any, *arguments: Any) -> Any:

@@ -35,6 +35,14 @@ def _with_task(rules: Any) -> "Model | None":
     return rules if isinstance(rules, Model) and rules._names_task() else None
 
 
+def is_soft(init: Any) -> bool:
+    """Whether the option `init` is a soft model, which has settled its inputs, and no guideline."""
+    if isinstance(init, str | os.PathLike):
+        init = Model(read_model(Path(init).expanduser()))
+    model = getattr(init, "model_", init)
+    return isinstance(model, Model) and model._stored["policy"]["kind"] != "rules"
+
+
 class Model:
     """A trained model. `result` has its run's figures, and `soft` the model before hardening."""
 
@@ -94,6 +102,9 @@ class Model:
         that if it would import a module or a wrapper that the user has not named.
         """
         with calling(command, keywords) as call:
+            call.own_texts += self.feature_names
+            if env and not needs_env:
+                call.notes.append("env= has no effect, since no task is opened")
             task = (env or self._task) if needs_env else None
             teacher = keywords.pop("teacher", None) if command == "harden" else None
             if keywords.get("teacher"):
@@ -131,7 +142,9 @@ class Model:
                 given = self.soft._handle, call.options
                 model = call.obtain("gt_model", lib.gt_model_free, lib.gt_model_at_visit, *given)
             arguments = model, inputs.open_env(), call.options
-            return decode(call.obtain("char", lib.free, lib.gt_model_export, *arguments))
+            text = decode(call.obtain("char", lib.free, lib.gt_model_export, *arguments))
+            call.result(lib.gt_model_export_notes, *arguments)
+            return text
 
     def evaluate(self, env: Task | None = None, **options: Any) -> Result:
         """Evaluates the model in an environment, or on the recorded decisions in `data`."""

@@ -1,13 +1,12 @@
 """Converts keywords to the C library's options. The library supplies defaults and checks."""
 
 import ast
-import itertools
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from glasstree.api.library import decode, encode, ffi, invoke, lib, obtain
+from glasstree.api.library import decode, encode, ffi, invoke, lib, obtain, option_rows
 from glasstree.errors import InputError
 
 
@@ -66,22 +65,22 @@ def _values(name: str, value: Any) -> list[str]:
     return [_format_list(item) for item in items]
 
 
-def assign(options: Any, keywords: Mapping[str, Any]) -> None:
+def assign(options: Any, keywords: Mapping[str, Any], own_texts: list[str]) -> None:
+    """Sets the options, and adds their values to `own_texts`."""
     for name, value in keywords.items():
         if value is None:
             continue
         for text in _values(name, value):
+            own_texts.append(text)
             invoke(lib.gt_options_set, options, encode(name), encode(text))
 
 
 def create(command: str, keywords: Mapping[str, Any]) -> Any:
     pointer = obtain("gt_options", lib.gt_options_create, encode(command))
     options = ffi.gc(pointer, lib.gt_options_free)
-    assign(options, keywords)
+    assign(options, keywords, [])
     return options
 
 
 def names(command: str) -> list[str]:
-    options = create(command, {})
-    rows = (lib.gt_options_describe(options, index) for index in itertools.count())
-    return [decode(row.name) for row in itertools.takewhile(bool, rows)]
+    return [decode(row.name) for row in option_rows(command)]

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from glasstree import columns
 from glasstree.api import tables
 from glasstree.api.call import Call, Result
-from glasstree.api.library import ffi
+from glasstree.api.library import ffi, for_python
 from glasstree.api.model import Model, read_model
 from glasstree.errors import Error, Stopped
 
@@ -26,6 +26,8 @@ def read_run(kind: type[M], path: Path, result: Result | None = None) -> M:
     if result is None and (path / "result.json").is_file():
         with suppress(ValueError):
             result = Result(json.loads((path / "result.json").read_bytes()))
+            if "notes" in result:
+                result["notes"] = [for_python(str(note)) for note in result["notes"]]
     soft = read_model(path / "soft.json") if (path / "soft.json").is_file() else b""
     return kind(read_model(path), soft, result)
 
