@@ -7,6 +7,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { MAX_DEFAULT_WORKERS = 4, NOT_OPEN = -1 };
 
@@ -20,6 +21,7 @@ enum { HIT_SAFETY_LIMIT = 4 };
 typedef struct {
     gt_arena arena;
     void *zmq_context;
+    pid_t owner; /* the process that made the context */
     int link_count;
     gt_link *links; /* [link_count], one for each server */
     const char *requested_id;
@@ -266,7 +268,7 @@ static void destroy_client(void *context) {
     for (int i = 0; i < client->link_count; i++) {
         gt_link_close(&client->links[i]);
     }
-    gt_link_end_context(client->zmq_context);
+    gt_link_end_context(client->zmq_context, client->owner);
     gt_text_free(&client->notes);
     gt_arena_free(&client->arena);
     free(client);
@@ -302,6 +304,7 @@ static gt_status open_links(bridge_client *client, const char *id,
     char *addresses = gt_arena_copy(&client->arena, settings->connect);
     client->requested_id = gt_arena_copy(&client->arena, id);
     client->links = GT_NEW(&client->arena, gt_link, count);
+    client->owner = getpid();
     client->zmq_context = zmq_ctx_new();
     if (!client->zmq_context) {
         return GT_NO_MEMORY(error);

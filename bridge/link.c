@@ -61,6 +61,7 @@ static gt_status open_sockets(gt_link *link, void *zmq_context, gt_error *error)
 gt_status gt_link_connect(gt_link *link, void *zmq_context, const char *address,
                           const gt_bridge_settings *settings, gt_progress_listener listener,
                           gt_error *error) {
+    link->owner = getpid();
     link->timeout = settings->timeout;
     link->listener = listener;
     gt_format(link->address, sizeof link->address, "%s", address);
@@ -106,7 +107,16 @@ static void remove_socket_folder(gt_link *link) {
     }
 }
 
+static bool is_inherited(const gt_link *link) {
+    return link->owner != 0 && link->owner != getpid();
+}
+
 void gt_link_close(gt_link *link) {
+    if (is_inherited(link)) {
+        link->socket = NULL;
+        link->event_socket = NULL;
+        link->socket_folder.text[0] = '\0';
+    }
     if (link->socket) {
         zmq_socket_monitor(link->socket, NULL, 0);
         zmq_close(link->socket);
@@ -123,8 +133,8 @@ void gt_link_close(gt_link *link) {
     gt_text_free(&link->request);
 }
 
-void gt_link_end_context(void *zmq_context) {
-    if (!zmq_context) {
+void gt_link_end_context(void *zmq_context, pid_t owner) {
+    if (!zmq_context || owner != getpid()) {
         return;
     }
     while (zmq_ctx_term(zmq_context) != 0 && errno == EINTR) {
@@ -142,6 +152,10 @@ const char *gt_link_allow_flag(const char *id, gt_arena *arena) {
 
 gt_status gt_link_send(gt_link *link, gt_error *error) {
     GT_TRY(gt_text_check(&link->request, error));
+    if (is_inherited(link)) {
+        return GT_FAIL(error, "this task or teacher was opened before a fork, and belongs to the "
+                              "parent process; open it again in this one");
+    }
     if (link->awaiting_reply) {
         return GT_FAIL(error, "the server left an earlier request unanswered; open the "
                               "environment again");

@@ -13,6 +13,7 @@
 /* It starts as zeros. */
 typedef struct {
     char address[256];
+    pid_t owner; /* the process that opened the sockets */
     void *socket;
     void *event_socket; /* where ZeroMQ reports that `socket` has connected or disconnected */
     double timeout;     /* the seconds that a reply may take */
@@ -44,8 +45,9 @@ gt_status gt_link_start(gt_link *link, void *zmq_context, const char *const *arg
 
 void gt_link_close(gt_link *link);
 
-/* Ends a ZeroMQ context after its last link is closed. NULL is allowed. */
-void gt_link_end_context(void *zmq_context);
+/* Ends a ZeroMQ context after its last link is closed. NULL is allowed. `owner` is the process that
+ * made it: a fork lacks ZeroMQ's threads, and so leaves its copy of a context or a socket alone. */
+void gt_link_end_context(void *zmq_context, pid_t owner);
 
 /* The argument that lets a private server import the modules that a task's id names. */
 const char *gt_link_allow_flag(const char *id, gt_arena *arena);

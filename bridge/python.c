@@ -10,6 +10,7 @@
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -18,6 +19,7 @@ extern char **environ; // NOLINT(readability-redundant-declaration): only glibc 
 
 enum {
     CHILD_SOCKET = 3,    /* the child's descriptor for its socket to the parent */
+    CHILD_LOCK = 4,      /* and for the locked file, as LOCK_ENTRY tells it */
     FIXED_ARGUMENTS = 5, /* python -c BOOTSTRAP descriptor module */
     POLL_MILLISECONDS = 50,
     GRACE_MILLISECONDS = 1000, /* between asking a child to exit and killing it */
@@ -41,6 +43,8 @@ static const char BOOTSTRAP[] =
     "        'glasstree: ' * (sys.argv[1] == '2'), sys.executable, error)).encode())\n"
     "    sys.exit(1)\n"
     "sys.exit(main(sys.argv[3:]))\n";
+
+static const char LOCK_ENTRY[] = "GLASSTREE_PARENT_LOCK=4";
 
 /* Several servers share the cores, and each steps one environment at a time. So their numerical
  * libraries get one thread, unless the user has set these variables. */
@@ -71,17 +75,18 @@ static gt_status build_command(python_command *command, int report_descriptor, c
     return gt_find_python(&command->python, error);
 }
 
-/* This process's environment variables, and THREAD_LIMITS. NULL if memory runs out. */
+/* This process's environment variables, LOCK_ENTRY and THREAD_LIMITS. NULL if memory runs out. */
 static char **build_child_environment(gt_arena *arena) {
     int count = 0;
     while (environ[count]) {
         count++;
     }
-    char **entries = GT_NEW(arena, char *, count + GT_COUNT(THREAD_LIMITS) + 1);
+    char **entries = GT_NEW(arena, char *, count + GT_COUNT(THREAD_LIMITS) + 2);
     if (!entries) {
         return NULL;
     }
     memcpy(entries, environ, (size_t)count * sizeof *entries);
+    entries[count++] = (char *)LOCK_ENTRY;
     for (int i = 0; i < GT_COUNT(THREAD_LIMITS); i++) {
         if (!getenv(THREAD_LIMITS[i].name)) {
             entries[count++] = (char *)THREAD_LIMITS[i].entry;
@@ -92,7 +97,7 @@ static char **build_child_environment(gt_arena *arena) {
 
 /* Returns 0 or an errno. The child's standard output goes to standard error, so that what a task
  * prints cannot mix with glasstree's results. */
-static int spawn(const python_command *command, int child_end, pid_t *pid) {
+static int spawn(const python_command *command, int child_end, int lock, pid_t *pid) {
     gt_arena arena = {0};
     char **environment = build_child_environment(&arena);
     if (!environment) {
@@ -102,6 +107,7 @@ static int spawn(const python_command *command, int child_end, pid_t *pid) {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, child_end, CHILD_SOCKET);
+    posix_spawn_file_actions_adddup2(&actions, lock, CHILD_LOCK);
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
     posix_spawnattr_t attributes;
@@ -121,6 +127,27 @@ static gt_status fail_to_start(const python_command *command, int cause, gt_erro
                    strerror(cause));
 }
 
+/* `type` is F_WRLCK or F_UNLCK. */
+static bool set_lock(int file, short type) {
+    const struct flock whole_file = {.l_type = type, .l_whence = SEEK_SET};
+    return fcntl(file, F_SETLK, &whole_file) == 0;
+}
+
+/* Returns a locked file without a name, or -1. Its descriptor is none that spawn() overwrites. */
+static int take_lock(void) {
+    const int file = memfd_create("glasstree-lock", MFD_CLOEXEC);
+    if (file < 0) {
+        return -1;
+    }
+    const int lock = fcntl(file, F_DUPFD_CLOEXEC, CHILD_LOCK + 1);
+    close(file);
+    if (lock >= 0 && !set_lock(lock, F_WRLCK)) {
+        close(lock);
+        return -1;
+    }
+    return lock;
+}
+
 gt_status gt_child_start(gt_child *child, const char *module, const char *const *arguments,
                          gt_error *error) {
     python_command command;
@@ -132,13 +159,18 @@ gt_status gt_child_start(gt_child *child, const char *module, const char *const 
     const int parent_end = sockets[0];
     const int child_end = sockets[1];
     pid_t pid = 0;
-    const int cause = spawn(&command, child_end, &pid);
+    const int lock = take_lock();
+    const int cause = lock < 0 ? errno : spawn(&command, child_end, lock, &pid);
     close(child_end);
     if (cause != 0) {
         close(parent_end);
+        if (lock >= 0) {
+            close(lock);
+        }
         return fail_to_start(&command, cause, error);
     }
-    *child = (gt_child){.started = true, .pid = pid, .socket = parent_end};
+    *child = (gt_child){
+        .started = true, .pid = pid, .parent = getpid(), .socket = parent_end, .lock = lock};
     return GT_OK;
 }
 
@@ -199,8 +231,9 @@ gt_status gt_child_explain_exit(gt_child *child, gt_error *error) {
 }
 
 void gt_child_ask_to_exit(gt_child *child) {
-    if (child->started) {
-        shutdown(child->socket, SHUT_WR);
+    if (child->started && child->parent == getpid()) {
+        set_lock(child->lock, F_UNLCK);
+        shutdown(child->socket, SHUT_WR); /* The first release's Python side waits for this. */
     }
 }
 
@@ -209,11 +242,12 @@ void gt_child_stop(gt_child *child) {
         return;
     }
     gt_child_ask_to_exit(child);
-    if (!gt_child_has_ended(child, GRACE_MILLISECONDS)) {
+    if (child->parent == getpid() && !gt_child_has_ended(child, GRACE_MILLISECONDS)) {
         kill(-child->pid, SIGKILL); /* The whole group goes, with the child's own children. */
         gt_child_has_ended(child, REAP_MILLISECONDS);
     }
     close(child->socket);
+    close(child->lock);
     child->started = false;
 }
 

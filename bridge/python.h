@@ -8,12 +8,16 @@
 #include <sys/types.h>
 
 /* A Python process. It has a process group of its own, so that Ctrl-C reaches only the parent. Its
- * descriptor 3 is a socket to the parent: it reports there, and it exits when that socket closes.
- * So it ends with the parent, even after kill -9. The struct starts as zeros. */
+ * descriptor 3 is a socket to the parent, where it reports. Its descriptor 4 is a file on which the
+ * parent holds a record lock. When that is released, as it is by kill -9, the child exits, or else
+ * its guard kills it (python/glasstree/guard.py). A fork of the parent holds no lock, and can only
+ * close its copies of the descriptors. The struct starts as zeros. */
 typedef struct {
     bool started;
     pid_t pid;       /* 0 once the child is reaped */
+    pid_t parent;    /* the process that started it */
     int socket;      /* the parent's end */
+    int lock;        /* the locked file */
     int wait_status; /* as waitpid() gives it */
 } gt_child;
 

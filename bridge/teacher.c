@@ -3,12 +3,14 @@
 #include "bridge/link.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 enum { MAX_TRAINING_EPISODES = 100 };
 
 typedef struct {
     gt_arena arena;
     void *zmq_context;
+    pid_t owner; /* the process that made the context */
     gt_link link;
     char name[1024];
     char notes[8192];
@@ -54,7 +56,7 @@ static const char *get_notes(void *context) {
 static void destroy_teacher(void *context) {
     python_teacher *teacher = context;
     gt_link_close(&teacher->link);
-    gt_link_end_context(teacher->zmq_context);
+    gt_link_end_context(teacher->zmq_context, teacher->owner);
     gt_arena_free(&teacher->arena);
     free(teacher);
 }
@@ -71,6 +73,7 @@ static gt_status start_server(python_teacher *teacher, const gt_teacher_settings
         gt_arena_format(arena, "--vecnormalize=%s", vecnormalize),
         NULL,
     };
+    teacher->owner = getpid();
     teacher->zmq_context = zmq_ctx_new();
     if (!teacher->zmq_context) {
         return GT_NO_MEMORY(error);

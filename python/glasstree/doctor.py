@@ -11,7 +11,7 @@ from collections.abc import Callable
 from functools import partial
 
 from glasstree.errors import BOX2D_HINT, install_hint
-from glasstree.parent import PARENT_LINE
+from glasstree.parent import PARENT_LINE, follow_parent
 
 PACKAGES = {"gymnasium": "gymnasium", "numpy": "numpy", "pyzmq": "zmq", "msgpack": "msgpack"}
 OPTIONAL = {
@@ -48,6 +48,7 @@ def _check(name: str, probe: Callable[[], str], remedy: str, *, required: bool) 
 
 
 def main(_arguments: list[str]) -> int:
+    follow_parent()
     warnings.simplefilter("ignore")
     python = f"{platform.python_version()} at {sys.executable}"
     checks = [_check("Python", lambda: python, "", required=True)]

@@ -1,7 +1,6 @@
 """A vectorized environment with a process for each sub-environment, as in SB3's SubprocVecEnv."""
 
 import pickle
-import time
 from contextlib import closing
 from multiprocessing.connection import Connection
 from typing import Any
@@ -74,7 +73,6 @@ class IsolatedVector:
         self.spec, self.slots, self.pool = spec, slots, pool
         self.children = pool.take(spec, slots)
         self.action_width = pool.action_widths[spec]
-        self.used_at = time.monotonic()
 
     def _ask(self, seeds: Any, actions: list[Any]) -> Message:
         """Sends each child its seed and its action, and joins the fields of their replies."""
@@ -88,7 +86,6 @@ class IsolatedVector:
             processes.stop(self.children)  # some have ended, and others have yet to reply
             self.children = []
             raise
-        self.used_at = time.monotonic()
         return {key: b"".join(reply[key] for reply in replies) for key in replies[0]}
 
     def reset(self, seeds: Any) -> Message:

@@ -14,6 +14,7 @@ from glasstree.errors import InputError
 from glasstree.protocol import MAX_MESSAGE_BYTES
 
 KEY_LENGTH = 40
+POLLIN = int(zmq.POLLIN)  # Arithmetic on an enum is slow.
 
 
 def _check_socket_file(path: Path) -> None:
@@ -77,9 +78,12 @@ def _require_keys(listener: "zmq.Socket[bytes]", key: str, clients: str) -> None
     atexit.register(authenticator.stop)
 
 
-def listen(address: str, key: str = "", clients: str = "") -> "zmq.Socket[bytes]":
+def has_message(receiver: "zmq.Socket[bytes]") -> bool:
+    return bool(int(receiver.getsockopt(zmq.EVENTS)) & POLLIN)
+
+
+def listen(listener: "zmq.Socket[bytes]", address: str, key: str = "", clients: str = "") -> None:
     _check_address(address, bool(key or clients))
-    listener: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.REP)
     listener.linger = 0
     listener.maxmsgsize = MAX_MESSAGE_BYTES
     listener.ipv6 = "[" in address
@@ -89,4 +93,3 @@ def listen(address: str, key: str = "", clients: str = "") -> "zmq.Socket[bytes]
         listener.bind(address)
     except zmq.ZMQError as error:
         raise InputError(f"cannot listen on {address}: {error}; choose another address") from error
-    return listener

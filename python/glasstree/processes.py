@@ -17,7 +17,8 @@ from typing import Any, NoReturn
 import numpy as np
 
 from glasstree.errors import Error, RunError, describe
-from glasstree.parent import flush_output
+from glasstree.guard import start_guard, take_lock
+from glasstree.parent import PARENT_LINE, flush_output
 
 SECONDS_TO_EXIT = 0.5
 
@@ -107,13 +108,20 @@ def _run_launcher(requests: socket.socket, prepare: Callable[[], object]) -> NoR
 
 
 class Launcher:
-    def __init__(self, prepare: Callable[[], object], close: list[int]) -> None:
-        """Each child calls `prepare` first. None inherits the descriptors in `close`."""
+    def __init__(self, prepare: Callable[[], object], *, private: bool) -> None:
+        """Each child calls `prepare` first.
+
+        A private server's guard ends its children too. Those of a shared server get their own.
+        """
         self.requests, launcher_end = socket.socketpair()
+        self.lock = None if private else take_lock()
         if os.fork() == 0:
             self.requests.close()
-            for descriptor in close:
-                os.close(descriptor)
+            if self.lock:
+                os.setpgid(0, 0)
+                start_guard(self.lock.fileno())
+            else:
+                os.close(PARENT_LINE)
             _run_launcher(launcher_end, prepare)
         launcher_end.close()
 

@@ -2,7 +2,6 @@
 
 import math
 import secrets
-import time
 from collections.abc import Callable, Collection
 from contextlib import closing, suppress
 
@@ -22,7 +21,6 @@ MAX_OPEN_SLOTS = 1 << 16
 MAX_PROCESSES = 512
 MAX_OPEN_CHECKS = 64
 MAX_ID_LENGTH = 4000
-IDLE_SECONDS = 3600
 
 
 class Service:
@@ -43,6 +41,7 @@ class Service:
         self.teaching = TeacherService(teacher, vecnormalize, allowed)
         self.vectors: dict[int, Vector | IsolatedVector] = {}
         self.checks: dict[int, processes.Child] = {}
+        self.owners: dict[int, int] = {}  # the connection that opened each vector and check
         self.operations: dict[str, Callable[[Message], Message]] = {
             "describe": self._describe,
             "check": self._check,
@@ -54,7 +53,7 @@ class Service:
             "ask": self.teaching.ask,
         }
 
-    def answer(self, frames: list[bytes]) -> bytes:
+    def answer(self, frames: list[bytes], connection: int = 0) -> bytes:
         """Handles one request. It never raises: any error becomes the reply."""
         try:
             request = self._parse(frames)
@@ -65,8 +64,20 @@ class Service:
             reply = {"error": str(error), "kind": "failure"}
         except Exception as error:
             reply = {"error": f"the server raised {describe(error)}", "kind": "failure"}
+        handles = (*self.vectors, *self.checks)
+        self.owners = {handle: self.owners.get(handle, connection) for handle in handles}
         packed: bytes = msgpack.packb(reply, unicode_errors="replace")
         return packed
+
+    def release(self, connection: int) -> None:
+        """Closes what a connection has left open."""
+        for handle in [handle for handle, owner in self.owners.items() if owner == connection]:
+            del self.owners[handle]
+            if handle in self.checks:
+                processes.stop([self.checks.pop(handle)])
+            else:
+                with suppress(Exception, SystemExit):  # There is nobody to tell.
+                    self._close_vector(handle)
 
     def close(self) -> None:
         while self.vectors:
@@ -156,10 +167,6 @@ class Service:
         env_id, slots = self._env_id(request), field(request, "slots", int)
         if not 1 <= slots <= MAX_SLOTS:
             raise InputError(f'the request\'s "slots" must be from 1 to {MAX_SLOTS}')
-        # A client that died never closes its environments, so idle ones are closed here.
-        for handle, vector in list(self.vectors.items()):
-            if not self.private and time.monotonic() - vector.used_at > IDLE_SECONDS:
-                self._close_vector(handle)
         if slots + sum(vector.slots for vector in self.vectors.values()) > MAX_OPEN_SLOTS:
             raise RunError(f"the server holds its {MAX_OPEN_SLOTS} environments; start another")
         handle = secrets.randbits(53)
@@ -179,7 +186,7 @@ class Service:
         vector = self.vectors.get(field(request, "vector", int))
         if vector is None:
             raise RunError(
-                "the server has no such vector: it was closed, or idle for an hour; run again"
+                "the server has no such vector: it was closed, or its client had left; run again"
             )
         return vector
 

@@ -1,7 +1,6 @@
 """A vectorized environment, which steps all its sub-environments for one message."""
 
 import contextlib
-import time
 from array import array
 from dataclasses import dataclass
 from typing import Any
@@ -58,7 +57,6 @@ class Vector:
         self.has_discrete = bool(self.level_counts.any())
         self.rows = [self.level_starts.astype(FLOAT).tobytes()] * len(envs)
         self.row_bytes = len(self.rows[0])
-        self.used_at = time.monotonic()
         self.mask_reader = masks.MaskReader(self.env_id, self.action_space) if spec.masked else None
         self.mask_methods = [masks.find_method(env) for env in envs]
         self.masks = [self.mask_reader.all_allowed] * len(envs) if self.mask_reader else []
@@ -113,7 +111,7 @@ class Vector:
 
         Rules on a discrete observation are simplified on the assumption that they are.
         """
-        self.used_at, joined = time.monotonic(), b"".join(self.rows)
+        joined = b"".join(self.rows)
         if self.has_discrete:
             values = np.frombuffer(joined, FLOAT).reshape(len(self.rows), -1)
             offsets = values - self.level_starts
