@@ -62,6 +62,7 @@ def unpack(path: Path, wants_teacher: bool) -> Any:
     """Registers the file's environments in this process, and returns its teacher if wanted."""
     try:
         folders, cells, known, teacher = pickle.loads(path.read_bytes())
+        folders.append(str(Path.cwd()))  # A Dask worker has the program's modules there.
         sys.path.extend(folder for folder in folders if folder not in sys.path)
         linecache.cache.update(cells)
         for env_id, factory_or_spec in pickle.loads(known).items():

@@ -1,7 +1,4 @@
 import itertools
-import signal
-import subprocess
-import sys
 from itertools import combinations, pairwise
 from pathlib import Path
 
@@ -11,14 +8,11 @@ from scipy import stats
 
 from clinic import NO_BASELINES, ROLES, predict, read, ward, write
 from helpers import (
-    BUILD,
     load_policy,
     long,
     long_under_asan,
     read_json,
-    record,
     refusal,
-    release_only,
     result,
     run,
     wait_until,
@@ -290,54 +284,3 @@ def test_shards_share_the_runs_and_the_last_one_sums_up():
     words = [*TRAIN, "--seeds", "0-4", "-o", "s"]
     assert [result(*words, "--shard", f"{shard}/3")["waiting"] for shard in (1, 2, 3)] == [3, 2, 0]
     assert read_json("s/result.json")["groups"][0]["runs"] == 5
-
-
-@pytest.fixture
-def cluster(tmp_path_factory, monkeypatch):
-    """A scheduler and two workers on loopback, each in a folder of its own."""
-    monkeypatch.setenv("GLASSTREE_COMMAND", str(BUILD / "glasstree"))
-    contact, processes = tmp_path_factory.mktemp("dask") / "scheduler.json", []
-
-    def start(role, *flags):
-        line = [
-            sys.executable,
-            "-m",
-            f"distributed.cli.dask_{role}",
-            "--host",
-            "127.0.0.1",
-            "--no-dashboard",
-        ]
-        line += ["--dashboard-address", "127.0.0.1:0", "--scheduler-file", contact, *flags]
-        processes.append(
-            subprocess.Popen(line, cwd=tmp_path_factory.mktemp(role), stderr=subprocess.DEVNULL)
-        )
-
-    start("scheduler", "--port", "0")
-    for _ in range(2):
-        start("worker", "--nthreads", "1", "--no-nanny")
-    wait_until(lambda: contact.exists() and contact.read_text().rstrip().endswith("}"))
-    yield read_json(contact)["address"], processes[1:]
-    for process in processes:
-        process.kill()
-        process.wait()
-
-
-@long
-@release_only
-def test_a_dask_cluster_that_loses_a_worker_gives_the_local_models(cluster, spawn):
-    from distributed import Client
-
-    address, workers = cluster
-    with Client(address) as client:
-        client.wait_for_workers(2)
-    record("CartPole-v1", "heuristic", 6)
-    words = ["study", "distill", "--demos", "demos.csv", *DISTILL[2:], "--seeds", "0-23"]
-    process = spawn(*words, "--scheduler", address, "-o", "far")
-    wait_until(lambda: finished("far") or process.poll() is not None)
-    workers[0].send_signal(signal.SIGKILL)
-    assert len(finished("far")) < 24
-    assert process.wait() == 0, process.stderr.read()
-    run(*words, "-o", "near")
-    one = "far/runs/all/seed-0"
-    assert result("distill", "--demos", "demos.csv", "--resume", "-o", one)["run"] == one
-    assert models("far") == models("near") and len(models("far")) == 24

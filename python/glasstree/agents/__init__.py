@@ -13,6 +13,7 @@ import numpy as np
 
 from glasstree import spaces
 from glasstree.agents import files, statistics, training_task, zoo
+from glasstree.agents.files import Saved
 from glasstree.agents.observations import Observer
 from glasstree.errors import InputError, RunError, describe
 from glasstree.teacher_interface import Answers, MaskWriter, Step, TaskInfo, Teacher
@@ -29,14 +30,15 @@ class Network:
     name: str
     policy: Any
     statistics: Any  # a VecNormalize, or None
-    saved: files.Saved
+    saved: Saved
     settings: zoo.Settings
     may_lack_statistics: bool = False
     notes: list[str] = field(default_factory=list)
+    files: list[Path] = field(default_factory=list)  # those that it came from, the agent's first
 
 
 def _network(
-    name: str, policy: Any, saved: files.Saved, settings: zoo.Settings, choice: statistics.Choice
+    name: str, policy: Any, saved: Saved, settings: zoo.Settings, choice: statistics.Choice
 ) -> Network:
     return Network(
         name=f"{name} with {choice.path}" if choice.path else name,
@@ -65,13 +67,14 @@ def load_network(name: str, vecnormalize: str) -> Network:
     policy, saved = files.load_policy(by_word[word.upper()], path)
     settings = zoo.read_settings(path)
     if vecnormalize == "none":
-        return _network(name, policy, saved, settings, statistics.Choice())
-    if vecnormalize:
+        choice = statistics.Choice()
+    elif vecnormalize:
         choice = statistics.load_named(Path(vecnormalize), saved, settings)
     else:
         choice = statistics.find(path, saved, settings)
     network = _network(name, policy, saved, settings, choice)
-    is_unknown = statistics.was_normalized(saved, settings) is None
+    network.files = [path, *settings.files(), *([choice.path.expanduser()] if choice.path else [])]
+    is_unknown = vecnormalize != "none" and statistics.was_normalized(saved, settings) is None
     network.may_lack_statistics = is_unknown and choice.statistics is None
     return network
 

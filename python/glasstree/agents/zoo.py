@@ -20,6 +20,10 @@ class Settings:
     normalizes_observations: bool | None = None  # None without a config.yml
     notes: list[str] = field(default_factory=list)
 
+    def files(self) -> list[Path]:
+        paths = [self.folder / name for name in CONFIG_FILES] if self.folder else []
+        return [path for path in paths if path.is_file()]
+
 
 def is_saved_during_training(path: Path) -> bool:
     """Whether it has the name that EvalCallback or CheckpointCallback gives."""
