@@ -52,14 +52,15 @@ class Clients:
         """The caller binds `listener`."""
         self.service = service
         self.listener: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.ROUTER)
-        self.listener.tcp_keepalive = 1
-        self.listener.tcp_keepalive_idle = self.listener.tcp_keepalive_intvl = PROBE_SECONDS
-        self.listener.tcp_keepalive_cnt = SILENT_SECONDS // PROBE_SECONDS - 1
+        self.listener.setsockopt(zmq.TCP_KEEPALIVE, 1)
+        self.listener.setsockopt(zmq.TCP_KEEPALIVE_IDLE, PROBE_SECONDS)
+        self.listener.setsockopt(zmq.TCP_KEEPALIVE_INTVL, PROBE_SECONDS)
+        self.listener.setsockopt(zmq.TCP_KEEPALIVE_CNT, SILENT_SECONDS // PROBE_SECONDS - 1)
         address = "inproc://connections"
         self.listener.monitor(address, zmq.EVENT_ACCEPTED | zmq.EVENT_DISCONNECTED)
         self.events: zmq.Socket[bytes] = self.listener.context.socket(zmq.PAIR)
-        self.events.linger = 0
-        self.events.rcvhwm = 0  # ZeroMQ's thread would block on a full queue.
+        self.events.setsockopt(zmq.LINGER, 0)
+        self.events.setsockopt(zmq.RCVHWM, 0)  # ZeroMQ's thread would block on a full queue.
         self.events.connect(address)
         self.connected: set[int] = set()
         self.next_inspection = 0.0
