@@ -1,8 +1,15 @@
 #include "bridge/interpreter.h"
 
+#include <glasstree/system.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+static gt_path default_python;
+
+void gt_set_default_python(const char *path) {
+    gt_format(default_python.text, GT_PATH_SIZE, "%s", path ? path : "");
+}
 
 static bool is_program(const char *path) {
     return access(path, X_OK) == 0 && !gt_path_is_folder(path);
@@ -60,8 +67,8 @@ gt_status gt_find_python(gt_path *python, gt_error *error) {
                        "Python that has glasstree installed, or unset it",
                        chosen);
     }
-    if (find_beside_this_program(python) || find_on_path("python3", python) ||
-        find_on_path("python", python)) {
+    if (find_program(default_python.text, python) || find_beside_this_program(python) ||
+        find_on_path("python3", python) || find_on_path("python", python)) {
         return GT_OK;
     }
     return GT_FAIL(error, "Gymnasium needs Python, and there is none beside this program or "

@@ -4,7 +4,8 @@
 
 #include "base/files.h"
 
-/* It is GLASSTREE_PYTHON, or else the python3 beside this program, or else the one on PATH. */
+/* It is GLASSTREE_PYTHON, or else that of gt_set_default_python(), or else the python3 beside this
+ * program, or else the one on PATH. */
 gt_status gt_find_python(gt_path *python, gt_error *error);
 
 #endif

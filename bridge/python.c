@@ -1,6 +1,7 @@
 #include "bridge/python.h"
 
 #include "base/arena.h"
+#include "base/cores.h"
 #include "bridge/interpreter.h"
 
 #include <errno.h>
@@ -44,6 +45,9 @@ static const char BOOTSTRAP[] =
     "    sys.exit(1)\n"
     "sys.exit(main(sys.argv[3:]))\n";
 
+/* Python learns the number of cores from this, so that they are counted in one place. */
+static const char CORES_VARIABLE[] = "GLASSTREE_CORES";
+
 static const char LOCK_ENTRY[] = "GLASSTREE_PARENT_LOCK=4";
 
 /* Several servers share the cores, and each steps one environment at a time. So their numerical
@@ -75,17 +79,21 @@ static gt_status build_command(python_command *command, int report_descriptor, c
     return gt_find_python(&command->python, error);
 }
 
-/* This process's environment variables, LOCK_ENTRY and THREAD_LIMITS. NULL if memory runs out. */
+/* CORES_VARIABLE, which goes first to hide an inherited one, this process's environment variables,
+ * LOCK_ENTRY and THREAD_LIMITS. NULL if memory runs out. */
 static char **build_child_environment(gt_arena *arena) {
     int count = 0;
     while (environ[count]) {
         count++;
     }
-    char **entries = GT_NEW(arena, char *, count + GT_COUNT(THREAD_LIMITS) + 2);
-    if (!entries) {
+    char **entries = GT_NEW(arena, char *, count + GT_COUNT(THREAD_LIMITS) + 3);
+    const char *cores = gt_arena_format(arena, "%s=%d", CORES_VARIABLE, gt_core_count());
+    if (!entries || !cores) {
         return NULL;
     }
-    memcpy(entries, environ, (size_t)count * sizeof *entries);
+    entries[0] = (char *)cores;
+    memcpy(&entries[1], environ, (size_t)count * sizeof *entries);
+    count++;
     entries[count++] = (char *)LOCK_ENTRY;
     for (int i = 0; i < GT_COUNT(THREAD_LIMITS); i++) {
         if (!getenv(THREAD_LIMITS[i].name)) {
@@ -177,7 +185,11 @@ gt_status gt_child_start(gt_child *child, const char *module, const char *const 
 gt_status gt_python_exec(const char *module, const char *const *arguments, gt_error *error) {
     python_command command;
     GT_TRY(build_command(&command, STDERR_FILENO, module, arguments, error));
-    execv(command.python.text, command.argv);
+    char cores[16];
+    gt_format(cores, sizeof cores, "%d", gt_core_count());
+    if (setenv(CORES_VARIABLE, cores, 1) == 0) {
+        execv(command.python.text, command.argv);
+    }
     return fail_to_start(&command, errno, error);
 }
 

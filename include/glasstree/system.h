@@ -8,6 +8,10 @@
 /* Returns the version, such as "0.2.0". */
 GT_API const char *gt_version(void);
 
+/* Names the Python to start where GLASSTREE_PYTHON is not set, for the whole process. Call it
+ * before other threads use the library. */
+GT_API void gt_set_default_python(const char *path);
+
 /* Checks the SIMD kernels, the libraries, Python and its packages. The result's "ok" is 0 if a
  * required check failed. Each failed entry of its "checks" says how to fix it. */
 GT_API gt_status gt_doctor(gt_result **result, gt_error *error);

@@ -59,7 +59,7 @@ def _serve(
 ) -> None:
     """Serves requests until it is interrupted, and then closes every environment."""
     # On a single core, busy-waiting would only delay the client.
-    has_several_cores = len(os.sched_getaffinity(0)) > 1
+    has_several_cores = os.environ.get("GLASSTREE_CORES", "1") != "1"
     no_spin_until = 0.0 if has_several_cores else math.inf
     # A signal that arrives between two system calls, or in another thread, does not interrupt
     # recv. The timeout bounds how long such a signal goes unnoticed.

@@ -116,6 +116,8 @@ def test_native_tasks_need_no_python():
 
 def test_doctor_names_the_kernel_and_the_python():
     report = result("doctor", env={"GLASSTREE_KERNEL": "baseline"})
+    (cores,) = (check["detail"] for check in report["checks"] if check["name"] == "cores")
+    assert 1 <= int(cores) <= len(os.sched_getaffinity(0))
     assert report["ok"]
     assert report["kernel"] == "baseline"
     assert any(sys.executable in check["detail"] for check in report["checks"])

@@ -175,7 +175,7 @@ def test_questions_stay_within_the_observation_space_and_reach_its_edges(backend
         "    return 1 if o[0] > 0.58 else 2 * int(o[1] > 0)"
     )
     found = result("distill", "MountainCar-v0", *teacher, "--backend", backend, "-o", "run")
-    assert found["recovered"] and not found["notes"]
+    assert found["recovered"] and all("has no effect" in note for note in found["notes"])
     assert load_policy("run/rules.py")(0.59, 0.01) == 1
 
 

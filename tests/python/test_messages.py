@@ -82,7 +82,9 @@ def test_options_that_the_estimator_sets_get_no_note():
     assert "no effect" not in str(first.result_["notes"] + again.result_["notes"])
 
 
-def test_learning_leaves_the_callers_threads_and_environment_alone():
+def test_learning_leaves_the_callers_threads_and_environment_alone(monkeypatch):
+    monkeypatch.delenv("GLASSTREE_PYTHON")
+    monkeypatch.setenv("PATH", "")
     run("synth", "--patients", 20, "-o", "cohort.csv")
     Path("caller.py").write_text(f"""
 import ctypes, os, sys
@@ -99,6 +101,7 @@ before = state()
 import glasstree
 glasstree.train("CartPole-v1", steps=1024, search_steps=100, refit_updates=10, quiet=True)
 glasstree.fit("cohort.csv", **{QUICK_FIT})
+glasstree.evaluate("CartPole-v1", "heuristic", backend="gym", workers=1, episodes=1, quiet=True)
 assert before[0] and state() == before
 """)
     subprocess.run([sys.executable, "caller.py"], check=True)

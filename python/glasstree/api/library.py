@@ -33,8 +33,9 @@ def _find_folder() -> Path:
 def _load() -> tuple[Any, Any]:
     folder, interface = _find_folder(), cffi.FFI()
     interface.cdef((folder / "glasstree.cdef").read_text() + "void free(void *);")
-    os.environ.setdefault("GLASSTREE_PYTHON", sys.executable)
-    return interface, interface.dlopen(str(folder / LIBRARY))
+    library: Any = interface.dlopen(str(folder / LIBRARY))
+    library.gt_set_default_python(os.fsencode(sys.executable or ""))
+    return interface, library
 
 
 ffi, lib = _load()
