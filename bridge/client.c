@@ -390,6 +390,8 @@ static gt_env_def make_env_def(bridge_client *client) {
         .id = description->id,
         .backend = "gym",
         .versions = description->versions,
+        /* Only a private server names files of this machine. */
+        .sources = client->links[0].server.started ? description->sources : NULL,
         .observation_count = description->observation_count,
         .observation_names = description->observation_names,
         .key_paths = description->key_paths,

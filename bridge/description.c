@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { MAX_NAMES_BYTES = 256 * GT_MAX_OBSERVATIONS };
+enum { MAX_NAMES_BYTES = 256 * GT_MAX_OBSERVATIONS, MAX_SOURCES_BYTES = 1 << 18 };
 
 /* A space may have such a field, which is a text with one name on each line. */
 static gt_status read_names(const msgpack_object *space, const char *key, gt_arena *arena,
@@ -54,6 +54,17 @@ static gt_status read_flag(const msgpack_object *map, const char *key, bool *fla
     return GT_OK;
 }
 
+gt_status gt_reply_sources(const msgpack_object *reply, gt_arena *arena, const char **sources,
+                           gt_error *error) {
+    if (!gt_reply_find(reply, "sources")) {
+        return GT_OK;
+    }
+    char *lines = GT_NEW(arena, char, MAX_SOURCES_BYTES);
+    GT_TRY(gt_arena_check(arena, error));
+    *sources = lines;
+    return gt_reply_text(reply, "sources", lines, MAX_SOURCES_BYTES, error);
+}
+
 gt_status gt_env_description_read(gt_env_description *description, const msgpack_object *reply,
                                   gt_arena *arena, gt_error *error) {
     const msgpack_object *observations = gt_reply_find(reply, "observations");
@@ -68,6 +79,7 @@ gt_status gt_env_description_read(gt_env_description *description, const msgpack
     description->observation_count = (int)observation_count;
     GT_TRY(read_action_space(description, actions, error));
     GT_TRY(read_flag(reply, "action_masks", &description->has_action_masks, error));
+    GT_TRY(gt_reply_sources(reply, arena, &description->sources, error));
     GT_TRY(read_names(observations, "key_paths", arena, &description->key_paths, error));
     GT_TRY(read_names(observations, "names", arena, &description->observation_names, error));
     GT_TRY(read_names(actions, "names", arena, &description->action_names, error));

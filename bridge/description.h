@@ -22,11 +22,16 @@ typedef struct {
     float action_low[GT_MAX_ACTIONS];
     float action_high[GT_MAX_ACTIONS];
     bool has_action_masks;
+    const char *sources; /* NULL if the server gives none */
 } gt_env_description;
 
 /* The names go into `arena`. Counts above the limits pass, and gt_env_create() refuses them. */
 gt_status gt_env_description_read(gt_env_description *description, const msgpack_object *reply,
                                   gt_arena *arena, gt_error *error);
+
+/* Reads the field "sources" of a reply to "describe" or "teacher", if it has one. */
+gt_status gt_reply_sources(const msgpack_object *reply, gt_arena *arena, const char **sources,
+                           gt_error *error);
 
 /* What a server's checks found out about an environment. It starts as zeros. */
 typedef struct {

@@ -1,5 +1,6 @@
 #include "bridge/teacher.h"
 
+#include "bridge/description.h"
 #include "bridge/link.h"
 
 #include <stdlib.h>
@@ -143,7 +144,7 @@ static gt_status read_description(python_teacher *teacher, const gt_spaces *spac
     if (def->scores != GT_NO_SCORES) {
         teacher->score_bytes = (size_t)spaces->action_count * sizeof(float);
     }
-    return GT_OK;
+    return gt_reply_sources(reply, &teacher->arena, &def->sources, error);
 }
 
 gt_status gt_bridge_define_teacher(const gt_teacher_settings *settings, const char *task_id,

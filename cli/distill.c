@@ -11,20 +11,17 @@ static gt_status run(invocation *call, gt_error *error) {
     gt_teacher *teacher = NULL;
     gt_result *result = NULL;
     watch_progress(call);
-    gt_status status = GT_OK;
-    if (task) {
+    gt_status status = choose_run_folder(call, subject, error);
+    if (status == GT_OK && task) {
         status = gt_env_open(task, call->options, &env, error);
     }
     if (status == GT_OK) {
         status = open_teacher(call, env, &teacher, error);
     }
-    if (status == GT_OK && subject) {
-        status = choose_run_folder(call, subject, error);
-    }
     if (status == GT_OK) {
         status = gt_distill(env, teacher, call->options, NULL, &result, error);
     }
-    release_run_folder();
+    release_run_folder(status);
     gt_teacher_close(teacher);
     gt_env_close(env);
     print_result(call, result);

@@ -10,7 +10,7 @@ static gt_status run(invocation *call, gt_error *error) {
     if (status == GT_OK) {
         status = gt_fit(call->operands[0], call->options, NULL, &result, error);
     }
-    release_run_folder();
+    release_run_folder(status);
     print_result(call, result);
     return status;
 }

@@ -10,7 +10,10 @@ static gt_status run(invocation *call, gt_error *error) {
     gt_teacher *teacher = NULL;
     gt_result *result = NULL;
     watch_progress(call);
-    gt_status status = load_soft_model(call->operands[0], &model, error);
+    gt_status status = choose_run_folder(call, "rules", error);
+    if (status == GT_OK) {
+        status = load_soft_model(call->operands[0], &model, error);
+    }
     const bool has_table =
         gt_options_get(call->options, "demos") || gt_options_get(call->options, "data");
     if (status == GT_OK && (has_env(call, model) || !has_table)) {
@@ -20,12 +23,9 @@ static gt_status run(invocation *call, gt_error *error) {
         status = open_teacher(call, env, &teacher, error);
     }
     if (status == GT_OK) {
-        status = choose_run_folder(call, "rules", error);
-    }
-    if (status == GT_OK) {
         status = gt_harden(model, env, teacher, call->options, NULL, &result, error);
     }
-    release_run_folder();
+    release_run_folder(status);
     gt_teacher_close(teacher);
     gt_env_close(env);
     gt_model_free(model);

@@ -12,6 +12,7 @@
 
 /* This is the folder that choose_run_folder() made, or empty. */
 static char new_folder[256];
+static gt_reservation *reservation;
 
 static bool outputs_share_a_file(void) {
     struct stat output;
@@ -46,15 +47,7 @@ gt_status print_export_notes(const invocation *call, const gt_model *model, cons
     return status;
 }
 
-gt_status choose_run_folder(invocation *call, const char *subject, gt_error *error) {
-    const char *out = gt_options_get(call->options, "out");
-    const char *resume = gt_options_get(call->options, "resume");
-    if (out && resume && !call->quiet && access(out, F_OK) != 0) {
-        fprintf(stderr, "%s does not exist yet, so the run starts afresh\n", out);
-    }
-    if (out || resume) {
-        return GT_OK;
-    }
+static gt_status make_new_folder(invocation *call, const char *subject, gt_error *error) {
     char name[64];
     const char *slash = strrchr(subject, '/');
     snprintf(name, sizeof name, "%s", slash ? slash + 1 : subject);
@@ -77,7 +70,23 @@ gt_status choose_run_folder(invocation *call, const char *subject, gt_error *err
     }
 }
 
-void release_run_folder(void) {
+gt_status choose_run_folder(invocation *call, const char *name, gt_error *error) {
+    if (name && !gt_options_get(call->options, "out") && !gt_options_get(call->options, "resume")) {
+        const gt_status made = make_new_folder(call, name, error);
+        if (made != GT_OK) {
+            return made;
+        }
+    }
+    const gt_status status =
+        gt_reserve_folder(call->operands[0], call->options, &reservation, error);
+    if (status == GT_OK && gt_reservation_note(reservation)) {
+        fprintf(stderr, "Note: %s\n", gt_reservation_note(reservation));
+    }
+    return status;
+}
+
+void release_run_folder(gt_status status) {
+    gt_reservation_end(reservation, status == GT_INTERRUPTED);
     if (*new_folder && rmdir(new_folder) == 0) {
         rmdir("runs");
     }

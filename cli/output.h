@@ -11,11 +11,11 @@ void print_result(const invocation *call, gt_result *result);
 gt_status print_export_notes(const invocation *call, const gt_model *model, const gt_env *env,
                              gt_error *error);
 
-/* Unless -o or --resume is given, this makes a new folder under runs/ that is named after
- * `subject`, and sets -o to it. */
-gt_status choose_run_folder(invocation *call, const char *subject, gt_error *error);
+/* Reserves the run's folder, and must come before any slow step. Unless -o or --resume is given, it
+ * first makes a new one under runs/ that is named after `name`, if that is not NULL. */
+gt_status choose_run_folder(invocation *call, const char *name, gt_error *error);
 
-/* Removes that folder again if nothing was written to it. */
-void release_run_folder(void);
+/* Takes that back if the run ended with `status` before it had begun. */
+void release_run_folder(gt_status status);
 
 #endif

@@ -14,7 +14,7 @@ static gt_status run(invocation *call, gt_error *error) {
     if (status == GT_OK) {
         status = gt_study(call->operands[0], call->options, &result, error);
     }
-    release_run_folder();
+    release_run_folder(status);
     const double failed = result ? gt_result_number(result, "failed") : 0;
     print_result(call, result);
     if (failed > 0) {

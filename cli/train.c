@@ -7,14 +7,14 @@ static gt_status run(invocation *call, gt_error *error) {
     gt_env *env = NULL;
     gt_result *result = NULL;
     watch_progress(call);
-    gt_status status = gt_env_open(call->operands[0], call->options, &env, error);
+    gt_status status = choose_run_folder(call, call->operands[0], error);
     if (status == GT_OK) {
-        status = choose_run_folder(call, call->operands[0], error);
+        status = gt_env_open(call->operands[0], call->options, &env, error);
     }
     if (status == GT_OK) {
         status = gt_train(env, call->options, NULL, &result, error);
     }
-    release_run_folder();
+    release_run_folder(status);
     gt_env_close(env);
     print_result(call, result);
     return status;

@@ -7,33 +7,30 @@
 
 #include <stdint.h>
 
-/* In a temporary folder, the module to_onnx reads the first three files and writes the last. */
-static const char MODEL_FILE[] = "model.json";
-static const char SOURCE_FILE[] = "policy.py";
-static const char TIES_FILE[] = "ties.json";
-static const char ONNX_FILE[] = "model.onnx";
+/* The module to_onnx reads the first three files and writes the last. */
+enum { MODEL_FILE, SOURCE_FILE, TIES_FILE, ONNX_FILE, FILE_COUNT };
 
-static gt_status write_converter_inputs(const gt_model *model, gt_mode mode, const char *folder,
-                                        gt_error *error) {
+static gt_status write_converter_inputs(const gt_model *model, gt_mode mode,
+                                        const gt_unnamed_file *files, gt_error *error) {
     gt_text source = {0};
     gt_status status = gt_export_as_python(model, mode, &source, error);
     if (status == GT_OK) {
-        status = gt_model_save(model, gt_path_join(folder, MODEL_FILE).text, error);
+        status = gt_model_save(model, files[MODEL_FILE].path.text, error);
     }
     if (status == GT_OK) {
-        status = gt_file_write(gt_path_join(folder, SOURCE_FILE).text, &source, error);
+        status = gt_file_write(files[SOURCE_FILE].path.text, &source, error);
     }
     gt_text_free(&source);
     return status;
 }
 
-static gt_status write_ties(const gt_model *model, const char *folder, gt_error *error) {
+static gt_status write_ties(const gt_model *model, const gt_unnamed_file *files, gt_error *error) {
     const gt_ties *ties = gt_policy_ties(model->policy);
     gt_text list = {0};
     gt_text_add(&list, "[");
     gt_emit_numbers(&list, ties->values, ties->count);
     gt_text_add(&list, "]");
-    const gt_status status = gt_file_write(gt_path_join(folder, TIES_FILE).text, &list, error);
+    const gt_status status = gt_file_write(files[TIES_FILE].path.text, &list, error);
     gt_text_free(&list);
     return status;
 }
@@ -47,15 +44,21 @@ static gt_word observation_dtype(const gt_model *model, const gt_settings *setti
 }
 
 static gt_status convert_to_onnx(const gt_model *model, const gt_settings *settings,
-                                 const char *folder, gt_text *onnx, gt_error *error) {
+                                 const gt_unnamed_file *files, gt_text *onnx, gt_error *error) {
     const gt_mode mode = gt_model_mode(model, settings->inference.mode);
     const gt_word mode_name = gt_choice_word(GT_MODES, mode);
     const gt_word dtype = observation_dtype(model, settings);
-    const char *const arguments[] = {folder, mode_name.text, dtype.text, NULL};
-    GT_TRY(write_ties(model, folder, error));
-    GT_TRY(write_converter_inputs(model, mode, folder, error));
+    const char *const arguments[] = {files[MODEL_FILE].path.text,
+                                     files[SOURCE_FILE].path.text,
+                                     files[TIES_FILE].path.text,
+                                     files[ONNX_FILE].path.text,
+                                     mode_name.text,
+                                     dtype.text,
+                                     NULL};
+    GT_TRY(write_ties(model, files, error));
+    GT_TRY(write_converter_inputs(model, mode, files, error));
     GT_TRY(gt_python_run("to_onnx", arguments, settings->listener, error));
-    return gt_file_read(gt_path_join(folder, ONNX_FILE).text, INT32_MAX, onnx, error);
+    return gt_file_read(files[ONNX_FILE].path.text, INT32_MAX, onnx, error);
 }
 
 static gt_status export_onnx(const gt_model *model, const gt_settings *settings, gt_error *error) {
@@ -70,15 +73,11 @@ static gt_status export_onnx(const gt_model *model, const gt_settings *settings,
         return GT_REFUSE(error, "a soft model with memory has no ONNX; make rules with `glasstree "
                                 "harden`, and export those");
     }
-    gt_path folder;
-    GT_TRY(gt_folder_make_private(&folder, error));
+    gt_unnamed_file files[FILE_COUNT];
+    GT_TRY(gt_unnamed_files_open(files, FILE_COUNT, error));
     gt_text onnx = {0};
-    gt_status status = convert_to_onnx(model, settings, folder.text, &onnx, error);
-    remove(gt_path_join(folder.text, MODEL_FILE).text);
-    remove(gt_path_join(folder.text, SOURCE_FILE).text);
-    remove(gt_path_join(folder.text, TIES_FILE).text);
-    remove(gt_path_join(folder.text, ONNX_FILE).text);
-    remove(folder.text);
+    gt_status status = convert_to_onnx(model, settings, files, &onnx, error);
+    gt_unnamed_files_close(files, FILE_COUNT);
     if (status == GT_OK) {
         status = gt_file_write(settings->output.path, &onnx, error);
     }

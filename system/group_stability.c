@@ -1,6 +1,5 @@
 #include "system/group_stability.h"
 
-#include "base/files.h"
 #include "explain/collect.h"
 #include "study/stability.h"
 #include "system/run_inputs.h"
@@ -36,8 +35,11 @@ static gt_status load_models(group_comparison *comparison, int group, gt_error *
         if (!runs[i].result) {
             continue;
         }
-        const gt_path path = gt_path_join(runs[i].folder, "model.json");
-        GT_TRY(gt_model_load(path.text, &comparison->models[comparison->count], error));
+        gt_model **model = &comparison->models[comparison->count];
+        GT_TRY(gt_study_run_load(&runs[i], "model.json", model, error));
+        if (!*model) {
+            return GT_FAIL(error, "%s has lost its model; --resume runs it again", runs[i].folder);
+        }
         comparison->runs[comparison->count] = &runs[i];
         comparison->seeds[comparison->count] = runs[i].seed;
         comparison->count++;
@@ -48,10 +50,8 @@ static gt_status load_models(group_comparison *comparison, int group, gt_error *
 static gt_status read_visits(group_comparison *comparison, const gt_table_settings *settings,
                              gt_monitor *monitor, gt_error *error) {
     /* Rules keep only the columns that they use, but the soft model has those of every seed. */
-    const gt_path soft_path = gt_path_join(comparison->runs[0]->folder, "soft.json");
-    if (gt_path_exists(soft_path.text)) {
-        GT_TRY(gt_model_load(soft_path.text, &comparison->table_model, error));
-    } else {
+    GT_TRY(gt_study_run_load(comparison->runs[0], "soft.json", &comparison->table_model, error));
+    if (!comparison->table_model) {
         GT_TRY(gt_model_clone(comparison->models[0], &comparison->table_model, error));
     }
     const gt_model *model = comparison->table_model;
@@ -124,8 +124,10 @@ static gt_status compare_group(group_comparison *comparison, int group, gt_monit
 
     int typical = 0;
     json_t *stability = gt_stability_to_json(&comparison->model_group, &typical);
-    *values = json_pack("{so so}", "typical_run", gt_json_text(comparison->runs[typical]->folder),
-                        "stability", stability);
+    const gt_study_run *typical_run = comparison->runs[typical];
+    *values = json_pack("{so so}", "typical_run",
+                        gt_json_text(typical_run->files ? NULL : typical_run->folder), "stability",
+                        stability);
     if (!*values) {
         return GT_NO_MEMORY(error);
     }

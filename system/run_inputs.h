@@ -8,6 +8,8 @@
 #include <glasstree/teacher.h>
 
 typedef struct {
+    const gt_grid *grid;
+    const gt_study_run *run;
     gt_options *options;
     gt_env *env;         /* It is NULL if the run learns from a table alone. */
     gt_teacher *teacher; /* It may be NULL. */

@@ -33,7 +33,10 @@ typedef struct {
 
 static gt_status check_options(const gt_settings *settings, const gt_options *options,
                                gt_error *error) {
-    if (!settings->output.path) {
+    const bool needs_folder = !gt_options_file_listener(options).callback ||
+                              settings->output.resume || settings->study.shard ||
+                              settings->study.scheduler;
+    if (!settings->output.path && needs_folder) {
         return GT_REFUSE(error, "a study needs a folder; add -o");
     }
     if (gt_options_get(options, "seed")) {
@@ -53,6 +56,7 @@ static gt_status plan_study(study_job *job, const char *subject, const gt_option
         .subject = subject,
         .settings = &job->settings.study,
         .output = &job->settings.output,
+        .listener = gt_options_file_listener(options),
     };
     GT_TRY(gt_options_clone_study(options, &grid->options, &grid->command, error));
     gt_settings_read(&job->settings, GT_STUDY, grid->options);
@@ -125,17 +129,38 @@ static gt_status run_command(const gt_grid *grid, const gt_run_inputs *inputs, g
     }
 }
 
-/* Executes pending run number `index`, on any thread. A run that fails leaves its message in its
- * folder, and the others go on. */
+static void clear_earlier_outcome(const gt_study_run *run) {
+    remove(gt_path_join(run->folder, GT_RUN_ERROR_FILE).text);
+    /* A result whose model is gone must not make the run look finished. */
+    if (!gt_path_exists(gt_path_join(run->folder, "model.json").text)) {
+        remove(gt_path_join(run->folder, "result.json").text);
+    }
+}
+
+static gt_status keep_failure(const gt_study_run *run, char *message, gt_error *error) {
+    if (run->files) {
+        if (json_object_set_new(run->files, GT_RUN_ERROR_FILE, gt_json_text(message)) != 0) {
+            return GT_NO_MEMORY(error);
+        }
+        return GT_OK;
+    }
+    /* It is no failure if another process has taken the run, or has finished it meanwhile. */
+    if (gt_run_is_busy(run->folder) ||
+        gt_path_exists(gt_path_join(run->folder, "result.json").text)) {
+        return GT_OK;
+    }
+    const gt_text text = {.data = message, .length = strlen(message)};
+    GT_TRY(gt_folder_make(run->folder, error));
+    return gt_file_write(gt_path_join(run->folder, GT_RUN_ERROR_FILE).text, &text, error);
+}
+
+/* Executes pending run number `index`, on any thread. A run that fails leaves its message among its
+ * files, and the others go on. */
 static gt_status execute_run(void *context, int index, gt_error *error) {
     study_job *job = context;
     const gt_study_run *run = &job->grid.runs[job->pending[index]];
-    const gt_path error_path = gt_path_join(run->folder, GT_RUN_ERROR_FILE);
-    const gt_path result_path = gt_path_join(run->folder, "result.json");
-    remove(error_path.text);
-    /* A result whose model is gone must not make the run look finished. */
-    if (!gt_path_exists(gt_path_join(run->folder, "model.json").text)) {
-        remove(result_path.text);
+    if (!run->files) {
+        clear_earlier_outcome(run);
     }
 
     gt_run_inputs inputs;
@@ -149,13 +174,8 @@ static gt_status execute_run(void *context, int index, gt_error *error) {
     if (status == GT_BAD_INPUT) {
         job->refused_count++;
     }
-    /* It is no failure if another process has taken the run, or has finished it meanwhile. */
-    const bool has_failed = status != GT_OK && status != GT_INTERRUPTED &&
-                            !gt_run_is_busy(run->folder) && !gt_path_exists(result_path.text);
-    if (has_failed) {
-        const gt_text message = {.data = run_error.message, .length = strlen(run_error.message)};
-        GT_TRY(gt_folder_make(run->folder, error));
-        GT_TRY(gt_file_write(error_path.text, &message, error));
+    if (status != GT_OK && status != GT_INTERRUPTED) {
+        GT_TRY(keep_failure(run, run_error.message, error));
     }
     return gt_monitor_advance(&job->monitor, 1, error);
 }
@@ -214,6 +234,18 @@ static json_t *overview_to_json(const gt_grid *grid, run_counts counts) {
                      gt_json_text(grid->subject), "runs", counts.finished, "failed", counts.failed,
                      "waiting", counts.waiting, "failures", failures, "run",
                      gt_json_text(grid->output->path), "notes", gt_study_notes(grid));
+}
+
+static gt_status note_other_build(const gt_stored_study *stored, json_t *notes, gt_error *error) {
+    const gt_kernel *kernel = NULL;
+    GT_TRY(gt_kernel_choose(&kernel, error));
+    gt_text note = {0};
+    gt_note_other_build(stored->first_version, stored->first_kernel, kernel, &note);
+    json_t *lines = gt_json_lines(&note);
+    const bool is_added = json_array_extend(notes, lines) == 0;
+    json_decref(lines);
+    gt_text_free(&note);
+    return is_added ? GT_OK : GT_NO_MEMORY(error);
 }
 
 /* Finds the score that solves a group's task, or NaN if none is known. The catalog knows only plain
@@ -285,8 +317,12 @@ static gt_status run_study(study_job *job, const char *subject, const gt_options
 
     const bool is_complete = counts.waiting == 0;
     *values = overview_to_json(grid, counts);
+    if (job->pending_count > 0) {
+        GT_TRY(note_other_build(&job->stored, json_object_get(*values, "notes"), error));
+    }
     GT_TRY(add_groups(job, is_complete, values, error));
-    if (is_complete) {
+    if (is_complete && grid->output->path) {
+        gt_json_name_memory_files(*values);
         GT_TRY(gt_study_save(grid, *values, error));
     }
     return GT_OK;
@@ -301,7 +337,7 @@ gt_status gt_study(const char *subject, const gt_options *options, gt_result **r
         gt_text summary = {0};
         gt_study_describe(values, &summary);
         status = gt_result_create(json_incref(values), &summary, result, error);
-    } else if (status == GT_INTERRUPTED) {
+    } else if (status == GT_INTERRUPTED && job.settings.output.path) {
         gt_error_set(error, "interrupted; the finished runs are in %s, and --resume does the rest",
                      job.settings.output.path);
     }

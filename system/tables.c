@@ -23,15 +23,13 @@ static gt_status convert_into(const char *path, const char *copy, gt_progress_li
     return GT_OK;
 }
 
-/* The copy is removed at once, and lives on only until the stream is closed. */
+/* The copy lives until the stream is closed. */
 static gt_status convert_with_python(const char *path, gt_progress_listener listener, FILE **stream,
                                      gt_error *error) {
-    gt_path folder;
-    GT_TRY(gt_folder_make_private(&folder, error));
-    const gt_path copy = gt_path_join(folder.text, "table.csv");
-    const gt_status status = convert_into(path, copy.text, listener, stream, error);
-    remove(copy.text);
-    remove(folder.text);
+    gt_unnamed_file copy;
+    GT_TRY(gt_unnamed_files_open(&copy, 1, error));
+    const gt_status status = convert_into(path, copy.path.text, listener, stream, error);
+    gt_unnamed_files_close(&copy, 1);
     return status;
 }
 

@@ -14,9 +14,8 @@
 #include <float.h>
 #include <math.h>
 
-/* In a temporary folder, the module `proofs` reads the first file and writes the second. */
-static const char QUESTION_FILE[] = "question.json";
-static const char ANSWER_FILE[] = "answer.json";
+/* The module `proofs` reads the first file and writes the second. */
+enum { QUESTION_FILE, ANSWER_FILE, FILE_COUNT };
 
 static gt_status check_question(const gt_verify_settings *settings, gt_error *error) {
     if (settings->then && settings->same_as) {
@@ -152,21 +151,19 @@ static json_t *task_to_json(const gt_env *env) {
 
 static gt_status ask_python(const json_t *question, gt_progress_listener listener, json_t **answer,
                             gt_error *error) {
-    gt_path folder;
-    GT_TRY(gt_folder_make_private(&folder, error));
-    const gt_path question_path = gt_path_join(folder.text, QUESTION_FILE);
-    const gt_path answer_path = gt_path_join(folder.text, ANSWER_FILE);
-    const char *const arguments[] = {question_path.text, answer_path.text, NULL};
-    gt_status status = gt_json_save(question_path.text, question, GT_DOUBLE_DIGITS, error);
+    gt_unnamed_file files[FILE_COUNT];
+    GT_TRY(gt_unnamed_files_open(files, FILE_COUNT, error));
+    const char *question_path = files[QUESTION_FILE].path.text;
+    const char *answer_path = files[ANSWER_FILE].path.text;
+    const char *const arguments[] = {question_path, answer_path, NULL};
+    gt_status status = gt_json_save(question_path, question, GT_DOUBLE_DIGITS, error);
     if (status == GT_OK) {
         status = gt_python_run("proofs", arguments, listener, error);
     }
-    if (status == GT_OK && gt_json_load(answer_path.text, answer, error) != GT_OK) {
+    if (status == GT_OK && gt_json_load(answer_path, answer, error) != GT_OK) {
         status = GT_FAILED; /* It is no fault of the user's input. */
     }
-    remove(question_path.text);
-    remove(answer_path.text);
-    remove(folder.text);
+    gt_unnamed_files_close(files, FILE_COUNT);
     return status;
 }
 

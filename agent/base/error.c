@@ -1,6 +1,7 @@
 #include "base/error.h"
 
 #include "base/format.h"
+#include "base/memory_names.h"
 
 #include <string.h>
 
@@ -14,5 +15,6 @@ void gt_error_set(gt_error *error, const char *format, ...) {
     va_start(arguments, format);
     gt_format_list(message, sizeof message, format, arguments);
     va_end(arguments);
+    gt_name_memory_files(message);
     memcpy(error->message, message, strlen(message) + 1);
 }

@@ -91,13 +91,17 @@ static FILE *open_unnamed(gt_path path) {
     return stream;
 }
 
+static bool is_named_file(const char *path) {
+    return gt_path_is_file(path) && !gt_path_is_unnamed(path);
+}
+
 static gt_status open_atomic_file(gt_atomic_file *file, const char *path, gt_error *error) {
     *file = (gt_atomic_file){0};
     /* Renaming must replace what a link points to, and must never replace a device. */
     if (!realpath(path, file->path.text)) {
         gt_format(file->path.text, GT_PATH_SIZE, "%s", path);
     }
-    if (gt_path_exists(path) && !gt_path_is_file(path)) {
+    if (gt_path_exists(path) && !is_named_file(path)) {
         file->stream = fopen(path, "wbe");
     } else {
         gt_format(file->temporary.text, GT_PATH_SIZE, "%s.%ld%s", file->path.text, (long)getpid(),
@@ -116,7 +120,7 @@ static gt_status open_atomic_file(gt_atomic_file *file, const char *path, gt_err
 
 gt_status gt_atomic_file_open_new(gt_atomic_file *file, const char *path, bool force,
                                   gt_error *error) {
-    if (!force && gt_path_is_file(path)) {
+    if (!force && is_named_file(path)) {
         return GT_REFUSE(error, "%s exists; replace it with --force, or choose another -o", path);
     }
     return open_atomic_file(file, path, error);

@@ -27,7 +27,7 @@ gt_status gt_path_probe(const char *path, gt_error *error);
 typedef struct {
     FILE *stream;
     gt_path path;
-    gt_path temporary; /* It is empty if the target is a pipe or a device. */
+    gt_path temporary; /* It is empty if the target is a pipe, a device or an unnamed file. */
     bool unnamed;      /* The file takes even its temporary name only when it is complete. */
 } gt_atomic_file;
 

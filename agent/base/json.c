@@ -1,6 +1,7 @@
 #include "base/json.h"
 
 #include "base/files.h"
+#include "base/memory_names.h"
 
 #include <float.h>
 #include <math.h>
@@ -184,6 +185,23 @@ json_t *gt_json_text(const char *text) {
     string = json_string(ascii);
     free(ascii);
     return string;
+}
+
+void gt_json_name_memory_files(json_t *value) {
+    char *text = json_is_string(value) ? strdup(json_string_value(value)) : NULL;
+    if (text) {
+        gt_name_memory_files(text);
+        json_string_set(value, text);
+        free(text);
+    }
+    for (size_t i = 0; i < json_array_size(value); i++) {
+        gt_json_name_memory_files(json_array_get(value, i));
+    }
+    const char *key = NULL;
+    json_t *item = NULL;
+    json_object_foreach (value, key, item) {
+        gt_json_name_memory_files(item);
+    }
 }
 
 double gt_json_get_number(const json_t *object, const char *key) {

@@ -33,6 +33,9 @@ json_t *gt_json_texts(const char *const *texts, int count);
 /* Splits the text into an array of its lines, without their newlines. */
 json_t *gt_json_lines(const gt_text *text);
 
+/* Applies gt_name_memory_files() to every string within the value. */
+void gt_json_name_memory_files(json_t *value);
+
 /* These return NaN and "" if the key is missing or its value has another type. */
 double gt_json_get_number(const json_t *object, const char *key);
 const char *gt_json_get_text(const json_t *object, const char *key);

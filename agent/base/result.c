@@ -1,6 +1,9 @@
 #include "base/result.h"
 
+#include "base/memory_names.h"
+
 #include <stdlib.h>
+#include <string.h>
 
 struct gt_result {
     json_t *values;
@@ -14,6 +17,11 @@ gt_status gt_result_create(json_t *values, gt_text *summary, gt_result **result,
         json_decref(values);
         gt_text_free(summary);
         return GT_NO_MEMORY(error);
+    }
+    gt_json_name_memory_files(values);
+    if (summary->data) {
+        gt_name_memory_files(summary->data);
+        summary->length = strlen(summary->data);
     }
     *created = (gt_result){.values = values, .summary = *summary};
     *summary = (gt_text){0};

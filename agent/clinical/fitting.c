@@ -25,6 +25,7 @@ typedef struct {
     gt_sequence_trainer trainer;
     gt_arena arena;
     gt_policy *policy;
+    bool has_begun;
     gt_text log_prefix;
     gt_text log;
 } policy_learner;
@@ -126,6 +127,8 @@ static void init_trainer(const split_fitter *fitter, policy_learner *learner, gt
         .kernel = fitter->plan->kernel,
         .monitor = fitter->plan->monitor,
         .random = random,
+        .journal = fitter->plan->run ? fitter->plan->run->journal : NULL,
+        .has_checkpoints = fitter->plan->has_checkpoints,
     };
 }
 
@@ -185,11 +188,13 @@ static gt_status init_baseline(const split_fitter *fitter, policy_learner *learn
     return create_random_policy(fitter, learner, error);
 }
 
-/* The learners are taken from the last, so that the slowest, the LSTM, starts first. */
+/* One restart goes first, so that an interrupt finds a model. The others are taken from the last,
+ * so that the slowest, the LSTM, starts early. */
 static gt_status train_learner(void *context, int job, gt_error *error) {
     split_fitter *fitter = context;
-    policy_learner *learner = &fitter->learners[fitter->learner_count - 1 - job];
+    policy_learner *learner = &fitter->learners[job == 0 ? 0 : fitter->learner_count - job];
     GT_TRY(gt_text_check(&learner->log_prefix, error));
+    learner->has_begun = true;
     const gt_growth_log log = {.rows = &learner->log, .prefix = learner->log_prefix.data};
     /* A plain RNN is a history tree of one leaf, and must stay so. */
     const bool grows_history_tree = learner->policy_settings.history != GT_HISTORY_RNN_DT;
@@ -201,7 +206,8 @@ static const policy_learner *best_restart(const split_fitter *fitter) {
     const policy_learner *best = &fitter->learners[0];
     for (int restart = 1; restart < fitter->plan->fit->restarts; restart++) {
         const policy_learner *learner = &fitter->learners[restart];
-        if (learner->trainer.validation_error < best->trainer.validation_error) {
+        if (learner->has_begun &&
+            learner->trainer.validation_error < best->trainer.validation_error) {
             best = learner;
         }
     }
@@ -214,6 +220,21 @@ static gt_status learner_to_model(const split_fitter *fitter, const policy_learn
     view.policy = learner->policy;
     view.mode = learner->mode;
     return gt_model_clone(&view, model, error);
+}
+
+static gt_status train_learners(split_fitter *fitter, gt_fitted *fitted, gt_error *error) {
+    const gt_fit_plan *plan = fitter->plan;
+    /* Nothing is left to refuse, and under --force the journal has no file until now. */
+    if (plan->run) {
+        GT_TRY(gt_run_claim(plan->run, error));
+    }
+    gt_monitor_begin(plan->monitor, "fitting", "updates", 0, 0);
+    const gt_status status = gt_parallel(plan->threads, fitter->learner_count, train_learner,
+                                         fitter, plan->monitor, error);
+    if (status == GT_INTERRUPTED && best_restart(fitter)->trainer.updates > 0) {
+        GT_TRY(learner_to_model(fitter, best_restart(fitter), &fitted->soft, error));
+    }
+    return status;
 }
 
 static gt_status fit_split(split_fitter *fitter, const gt_split *split, int baseline_count,
@@ -239,9 +260,7 @@ static gt_status fit_split(split_fitter *fitter, const gt_split *split, int base
         GT_TRY(init_baseline(fitter, &baselines[i], i, random, error));
     }
 
-    gt_monitor_begin(plan->monitor, "fitting", "updates", 0, 0);
-    GT_TRY(gt_parallel(plan->threads, fitter->learner_count, train_learner, fitter, plan->monitor,
-                       error));
+    GT_TRY(train_learners(fitter, fitted, error));
 
     for (int i = 0; i < fitter->learner_count; i++) {
         const gt_text *log = &fitter->learners[i].log;

@@ -6,6 +6,7 @@
 #include "clinical/folds.h"
 #include "policy/model.h"
 #include "train/recurrent_growth.h"
+#include "train/run.h"
 
 /* The baselines that are trained, as the result's JSON names them. */
 #define GT_BASELINES "logistic|static_tree|lstm"
@@ -25,7 +26,9 @@ typedef struct {
     const gt_model *init; /* a guideline or a soft model to start from, with a schema; or NULL */
     const gt_kernel *kernel;
     gt_monitor *monitor;
-    gt_text *log; /* gains the rows of progress.csv */
+    gt_run *run;          /* whose journal keeps the finished work; may be NULL */
+    bool has_checkpoints; /* see gt_sequence_trainer */
+    gt_text *log;         /* gains the rows of progress.csv */
 } gt_fit_plan;
 
 typedef struct {
@@ -34,7 +37,8 @@ typedef struct {
     int64_t updates;                        /* that the soft model was trained for */
 } gt_fitted;
 
-/* `fold_name` is for the log. `fitted` must be zeros. Free it even after a failure. */
+/* `fold_name` is for the log. `fitted` must be zeros. Free it even after a failure. After an
+ * interrupt it holds only the best soft model so far, if any has been trained. */
 gt_status gt_fit_split(const gt_fit_plan *plan, const gt_split *split, const char *fold_name,
                        bool with_baselines, gt_random random, gt_fitted *fitted, gt_error *error);
 void gt_fitted_free(gt_fitted *fitted);

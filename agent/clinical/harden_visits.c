@@ -22,6 +22,7 @@ typedef struct {
     const gt_model *soft;
     const gt_visits *visits;
     gt_monitor *monitor;
+    gt_journal *journal;
     gt_arena arena;
     gt_follower follower; /* of the soft model */
 } visit_hardener;
@@ -240,8 +241,8 @@ static gt_status harden(visit_hardener *hardener, gt_patients patients,
     gt_sequence_dataset dataset;
     GT_TRY(collect_dataset(hardener, searched, blend, &dataset, error));
     gt_machine_result found = {0};
-    GT_TRY(
-        gt_machine_search(&dataset, settings, threads, random, hardener->monitor, &found, error));
+    GT_TRY(gt_machine_search(&dataset, settings, threads, random, hardener->monitor,
+                             hardener->journal, &found, error));
     GT_TRY(estimate_leaves(hardener, &found, patients, values, error));
     GT_TRY(gt_machine_to_model(&found.machine, found.thresholds, values, soft, hard, error));
     return gt_measure_leaf_support(*hard, visits, patients, hardener->monitor, error);
@@ -249,9 +250,22 @@ static gt_status harden(visit_hardener *hardener, gt_patients patients,
 
 gt_status gt_harden_to_machine(const gt_model *soft, const gt_visits *visits, gt_patients patients,
                                const gt_harden_settings *settings, int threads, gt_random random,
-                               gt_monitor *monitor, gt_model **hard, gt_error *error) {
-    visit_hardener hardener = {.soft = soft, .visits = visits, .monitor = monitor};
+                               gt_monitor *monitor, gt_journal *journal, gt_model **hard,
+                               gt_error *error) {
+    gt_journal_key key = gt_journal_key_for("rules of visits");
+    gt_journal_key_add(&key, &random.state, sizeof random.state);
+    *hard = gt_journal_read_model(journal, key);
+    if (*hard && (*hard)->schema && (*hard)->spaces.action_count == soft->spaces.action_count) {
+        return GT_OK;
+    }
+    gt_model_free(*hard);
+    *hard = NULL;
+    visit_hardener hardener = {
+        .soft = soft, .visits = visits, .monitor = monitor, .journal = journal};
     const gt_status status = harden(&hardener, patients, settings, threads, random, hard, error);
     gt_arena_free(&hardener.arena);
+    if (status == GT_OK) {
+        gt_journal_write_model(journal, key, *hard);
+    }
     return status;
 }

@@ -93,6 +93,7 @@ gt_status gt_distill(gt_env *env, gt_teacher *teacher, const gt_options *options
     gt_dataset dataset = {.env = env, .teacher = teacher};
     gt_status status = gt_job_open(&job, GT_DISTILL, options, env, error);
     if (status == GT_OK && !gt_job_is_finished(&job)) {
+        job.run.teacher_sources = teacher ? teacher->def.sources : NULL;
         json_t *values = NULL;
         status = run_command(&job, &dataset, &values, error);
         json_decref(values);

@@ -15,6 +15,10 @@ enum { STREAM_SHUFFLE, STREAM_BOOTSTRAP, STREAM_ALL_PATIENTS, STREAM_FIRST_FOLD 
 /* The streams within one split. */
 enum { STREAM_TRAINING, STREAM_HARDENING };
 
+/* With this many folds, each is so small a part of the run that its finished stages are enough to
+ * resume from. Checkpoints within them would only fill the journal. */
+enum { MANY_FOLDS = 10 };
+
 typedef struct {
     gt_job job;
     gt_random random;
@@ -24,6 +28,12 @@ typedef struct {
     gt_scorecard scorecard;
     gt_out_of_fold out_of_fold;
     gt_text log; /* of progress.csv */
+
+    /* What an interrupt saves until the result's soft model is finished: that of the last fold, or
+     * before any, one that is still in training. It may be NULL. */
+    gt_model *fallback;
+    const char *fallback_fold; /* which it was not fitted to; NULL if it is unfinished */
+    bool has_trained;          /* whether this process has made any update */
 } fit_run;
 
 /* One split of the patients, and the models that are fitted to it. */
@@ -51,12 +61,23 @@ static gt_status train_soft_model(fit_run *run, split_models *models, gt_error *
         .init = job->initial_model ? &run->init : NULL,
         .kernel = job->kernel,
         .monitor = &job->monitor,
+        .run = &job->run,
+        .has_checkpoints = run->folds.count < MANY_FOLDS,
         .log = &run->log,
     };
     /* Baselines are of use only where there are patients to score them on. */
     const bool with_baselines = settings->fit.baselines && models->fold != GT_NO_FOLD;
-    GT_TRY(gt_fit_split(&plan, &models->split, models->name, with_baselines,
-                        gt_random_branch(models->random, STREAM_TRAINING), &models->fitted, error));
+    const gt_status status =
+        gt_fit_split(&plan, &models->split, models->name, with_baselines,
+                     gt_random_branch(models->random, STREAM_TRAINING), &models->fitted, error);
+    run->has_trained = run->has_trained || job->monitor.done > 0;
+    if (models->fitted.soft && (status == GT_OK || !run->fallback)) {
+        gt_model_free(run->fallback);
+        run->fallback = NULL;
+        run->fallback_fold = status == GT_OK ? models->name : NULL;
+        GT_TRY(gt_model_clone(models->fitted.soft, &run->fallback, error));
+    }
+    GT_TRY(status);
     GT_TRY(gt_run_write(&job->run, "progress.csv", &run->log, error));
     if (models->is_result) {
         GT_TRY(gt_job_keep(job, models->fitted.soft, error));
@@ -86,7 +107,7 @@ static gt_status harden_soft_model(fit_run *run, split_models *models, gt_error 
     GT_TRY(gt_harden_to_machine(models->fitted.soft, &run->visits, models->split.seen,
                                 &job->settings.harden, job->settings.threads,
                                 gt_random_branch(models->random, STREAM_HARDENING), &job->monitor,
-                                &models->hard, error));
+                                job->run.journal, &models->hard, error));
     if (models->is_result) {
         GT_TRY(gt_job_keep(job, models->hard, error));
         GT_TRY(write_diagram(run, error));
@@ -206,6 +227,35 @@ static gt_status fit(fit_run *run, const char *path, gt_error *error) {
     return write_result(run, path, error);
 }
 
+/* Saves the best model so far, and adds to the message what that is. */
+static void save_after_interrupt(fit_run *run, gt_error *error) {
+    gt_job *job = &run->job;
+    const char *folder = job->run.folder;
+    const bool had_model =
+        job->run.resuming && gt_path_exists(gt_path_join(folder, "model.json").text);
+    /* A resumed run that has only read its journal is behind the model in its folder. */
+    const bool saves_fallback = !job->model && run->fallback && (run->has_trained || !had_model);
+    gt_error save_error;
+    if (saves_fallback && gt_job_keep(job, run->fallback, &save_error) != GT_OK) {
+        gt_error_set(error, "interrupted\nSaving failed too: %s", save_error.message);
+        return;
+    }
+    if (!folder) {
+        return;
+    }
+    if (!job->model && !had_model) {
+        gt_error_set(error, "interrupted before any model was trained; go on with --resume");
+    } else if (saves_fallback && run->fallback_fold) {
+        gt_error_set(error,
+                     "interrupted\nThe best model so far is in %s. It is the soft model that was "
+                     "fitted without fold %s. Go on with --resume.",
+                     folder, run->fallback_fold);
+    } else {
+        gt_error_set(error, "interrupted\nThe best model so far is in %s. Go on with --resume.",
+                     folder);
+    }
+}
+
 /* `soft` is a model to start from in place of --init, or NULL. */
 static gt_status run_job(const char *path, const gt_model *soft, const gt_options *options,
                          gt_model **model, gt_result **result, gt_error *error) {
@@ -221,6 +271,10 @@ static gt_status run_job(const char *path, const gt_model *soft, const gt_option
     if (status == GT_OK && !is_finished) {
         status = fit(&run, path, error);
     }
+    if (status == GT_INTERRUPTED) {
+        save_after_interrupt(&run, error);
+    }
+    gt_model_free(run.fallback);
     gt_text summary = {0};
     gt_fit_summarize(run.job.values, &summary);
     gt_scorecard_free(&run.scorecard);
@@ -260,6 +314,8 @@ gt_status gt_harden_on_table(const gt_model *soft, const gt_options *options, gt
                              error));
     gt_options *fit_options = NULL;
     GT_TRY(gt_options_copy(options, GT_FIT, &fit_options, error));
+    const gt_file_listener listener = gt_options_file_listener(options);
+    gt_options_on_file(fit_options, listener.callback, listener.user);
     gt_status status = gt_options_set_defaults(
         fit_options, "updates=0 growth=off restarts=1 test-share=0 harden=axis", error);
     if (status == GT_OK) {

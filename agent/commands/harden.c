@@ -65,6 +65,7 @@ gt_status gt_harden(const gt_model *soft, gt_env *env, gt_teacher *teacher,
     gt_status status = gt_job_open(&job, GT_HARDEN, options, env, error);
     if (status == GT_OK && !gt_job_is_finished(&job)) {
         gt_dataset dataset = {.env = env, .teacher = teacher};
+        job.run.teacher_sources = teacher ? teacher->def.sources : NULL;
         json_t *values = NULL;
         status = run_command(&job, &dataset, &values, error);
         json_decref(values);

@@ -1,5 +1,6 @@
 #include "config/options.h"
 
+#include "base/memory_names.h"
 #include "config/option_value.h"
 #include "config/table_converter.h"
 
@@ -16,14 +17,16 @@ struct gt_options {
     gt_command command; /* In a study, this is the command of its runs. */
     unsigned commands;  /* This is the bit of `command`, and in a study that of GT_STUDY too. */
     gt_progress_listener listener;
+    gt_file_listener file_listener;
     gt_convert_table convert_table;
+    const char *sources;
     const char **given; /* [gt_option_count]: the value of each row, or NULL if it is not set. */
     /* [gt_option_count]: what the user set, without the library's own values. A copy for another
      * command keeps it all, also the options that it drops. */
     const char **from_user;
 };
 
-static bool is_study(const gt_options *options) {
+bool gt_options_are_for_study(const gt_options *options) {
     return (options->commands & gt_command_bit(GT_STUDY)) != 0;
 }
 
@@ -111,10 +114,13 @@ static gt_status refuse_unknown_command(const char *command, gt_error *error) {
     return GT_REFUSE(error, "unknown command \"%s\"; it must be one of %s", command, choices);
 }
 
-/* Copies the callbacks, and the values of those options that `to` has too. */
+/* Copies the sources, all callbacks but that for files, and the values of those options that `to`
+ * has too. */
 static gt_status copy_values(const gt_options *from, gt_options *to, gt_error *error) {
     to->listener = from->listener;
     to->convert_table = from->convert_table;
+    to->sources = gt_arena_copy(&to->arena, from->sources);
+    GT_TRY(gt_arena_check(&to->arena, error));
     for (int row = 0; row < gt_option_count; row++) {
         const char *name = gt_option_table[row].info.name;
         if (from->given[row] && find_row(to->commands, name) >= 0) {
@@ -172,7 +178,7 @@ gt_status gt_options_copy(const gt_options *options, gt_command command, gt_opti
 
 gt_status gt_options_clone_study(const gt_options *options, gt_options **copy, gt_command *command,
                                  gt_error *error) {
-    if (!options || !is_study(options)) {
+    if (!options || !gt_options_are_for_study(options)) {
         return GT_REFUSE(
             error,
             "a study takes the options of \"study train\", \"study distill\" or \"study fit\"");
@@ -253,14 +259,14 @@ bool gt_options_has_row(const gt_options *options, int row) {
 
 static bool is_listed(const gt_options *options, const gt_option *option) {
     /* A study takes --seeds instead, and sets the seed of each run. */
-    if (is_study(options) && option->offset == offsetof(gt_settings, seed)) {
+    if (gt_options_are_for_study(options) && option->offset == offsetof(gt_settings, seed)) {
         return false;
     }
     return gt_option_applies(option, options->commands);
 }
 
 static bool is_common(const gt_options *options, const gt_option *option) {
-    const gt_command command = is_study(options) ? GT_STUDY : options->command;
+    const gt_command command = gt_options_are_for_study(options) ? GT_STUDY : options->command;
     return (option->common_in & gt_command_bit(command)) != 0;
 }
 
@@ -285,6 +291,29 @@ void gt_options_on_progress(gt_options *options, gt_progress_callback callback, 
 
 gt_progress_listener gt_options_listener(const gt_options *options) {
     return options->listener;
+}
+
+void gt_options_on_file(gt_options *options, gt_file_callback callback, void *user) {
+    options->file_listener = (gt_file_listener){.callback = callback, .user = user};
+}
+
+gt_file_listener gt_options_file_listener(const gt_options *options) {
+    return options ? options->file_listener : (gt_file_listener){0};
+}
+
+gt_status gt_options_add_source(gt_options *options, const char *source, const char *digest,
+                                gt_error *error) {
+    const char *earlier = options->sources ? options->sources : "";
+    if (digest) {
+        options->sources = gt_arena_format(&options->arena, "%s%s\t%s\n", earlier, source, digest);
+    } else {
+        options->sources = gt_arena_format(&options->arena, "%s%s\n", earlier, source);
+    }
+    return gt_arena_check(&options->arena, error);
+}
+
+const char *gt_options_sources(const gt_options *options) {
+    return options->sources;
 }
 
 void gt_options_set_table_converter(gt_options *options, gt_convert_table convert) {
@@ -361,13 +390,14 @@ static gt_status restore_row(gt_options *options, int row, const json_t *stored,
     gt_text value = {0};
     print_stored(stored, &value);
     gt_status status = gt_text_check(&value, error);
-    if (status == GT_OK && given && !matches_stored(option, given, value.data)) {
+    const bool is_in_memory = status == GT_OK && given && gt_is_memory_file(given, value.data);
+    if (status == GT_OK && given && !is_in_memory && !matches_stored(option, given, value.data)) {
         status = GT_REFUSE(error,
                            "--%s is \"%s\", but the run was started with \"%s\"; leave it out, or "
                            "start a new run with --init",
                            gt_option_spell(option->info.name, '-').text, given, value.data);
     }
-    if (status == GT_OK && !json_is_null(stored)) {
+    if (status == GT_OK && !is_in_memory && !json_is_null(stored)) {
         options->given[row] = NULL; /* Otherwise a repeated option would get its values twice. */
         status = gt_options_imply(options, option->info.name, value.data, error);
     }
@@ -381,6 +411,34 @@ gt_status gt_options_restore(gt_options *options, const json_t *stored, gt_error
         const json_t *value = json_object_get(stored, option->info.name);
         if (value && gt_options_has_row(options, row) && affects_result(option)) {
             GT_TRY(restore_row(options, row, value, error));
+        }
+    }
+    return GT_OK;
+}
+
+gt_status gt_options_restore_given(gt_options *options, const json_t *stored, gt_error *error) {
+    for (int row = 0; row < gt_option_count; row++) {
+        const gt_option *option = &gt_option_table[row];
+        const char *name = option->info.name;
+        const char *given = options->given[row];
+        const char *value = gt_json_get_text(stored, name);
+        if (!gt_options_has_row(options, row)) {
+            continue;
+        }
+        if (!given) {
+            if (*value) {
+                GT_TRY(gt_options_set(options, name, value, error));
+            }
+            continue;
+        }
+        const bool may_differ = !affects_result(option) || strcmp(name, "seeds") == 0;
+        if (!may_differ && strcmp(given, value) != 0 && !gt_is_memory_file(given, value)) {
+            return GT_REFUSE(error,
+                             "--%s is \"%s\", but the %s was started with%s%s; leave it out, or "
+                             "choose another -o",
+                             gt_option_spell(name, '-').text, given,
+                             gt_options_are_for_study(options) ? "study" : "run",
+                             *value ? " " : "out it", value);
         }
     }
     return GT_OK;

@@ -37,6 +37,12 @@ gt_status gt_options_forbid(const gt_options *options, const char *const *names,
  * what gt_settings_to_json() returned. Refuses if one of them is already set to another value. */
 gt_status gt_options_restore(gt_options *options, const json_t *stored, gt_error *error);
 
+/* The same from what gt_options_given() returned. One that is set must also have been given then,
+ * but for a study's seeds, which may grow. */
+gt_status gt_options_restore_given(gt_options *options, const json_t *stored, gt_error *error);
+
+bool gt_options_are_for_study(const gt_options *options);
+
 /* Returns the command that the options were created for. In a study, it is that of the runs. */
 gt_command gt_options_command(const gt_options *options);
 
@@ -49,6 +55,20 @@ bool gt_options_has_row(const gt_options *options, int row);
 /* Returns the options that were set, as an object of strings. Those that do not affect the result
  * are left out unless `all` is true. */
 json_t *gt_options_given(const gt_options *options, bool all);
+
+/* The callback that the caller set, which may be NULL, and its argument. */
+typedef struct {
+    gt_file_callback callback;
+    void *user;
+} gt_file_listener;
+
+/* Returns what gt_options_on_file() set. A copy of the options has none, since the runs within a
+ * run keep no files. `options` may be NULL. */
+gt_file_listener gt_options_file_listener(const gt_options *options);
+
+/* Returns what gt_options_add_source() added, or NULL. Each line is a path, or else a name, a tab
+ * and a digest. */
+const char *gt_options_sources(const gt_options *options);
 
 /* Returns what gt_options_on_progress() set. */
 gt_progress_listener gt_options_listener(const gt_options *options);

@@ -61,6 +61,7 @@ static gt_status copy_def(gt_env *env, const gt_env_def *given, gt_error *error)
     def->id = gt_arena_copy(&env->arena, def->id);
     def->backend = gt_arena_copy(&env->arena, def->backend);
     def->versions = gt_arena_copy(&env->arena, def->versions);
+    def->sources = gt_arena_copy(&env->arena, def->sources);
     if (def->observation_count < 1) {
         return GT_REFUSE(error, "%s has no observation; give it one", given->id);
     }

@@ -45,6 +45,7 @@ gt_status gt_teacher_create(const gt_teacher_def *def, gt_teacher **teacher, gt_
     }
     created->def = whole;
     created->def.name = gt_arena_copy(&created->arena, def->name);
+    created->def.sources = gt_arena_copy(&created->arena, whole.sources);
     created->history = GT_NEW(&created->arena, gt_teacher_history, 1);
     copy_training_returns(created);
     if (gt_arena_check(&created->arena, error) != GT_OK) {

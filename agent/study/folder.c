@@ -1,8 +1,9 @@
 #include "study/folder.h"
 
 #include "base/files.h"
+#include "base/memory_names.h"
 #include "config/digest.h"
-#include "config/option_table.h"
+#include "train/run.h"
 
 #include <string.h>
 
@@ -28,45 +29,26 @@ static gt_status remove_study(const char *folder, gt_error *error) {
     return move_study(folder, NULL, error);
 }
 
-static gt_word digest_inputs(const gt_grid *grid) {
-    return gt_digest_inputs(grid->options, grid->command, grid->subject,
-                            gt_options_get(grid->options, "init"), NULL);
+static gt_job_files inputs_of(const gt_grid *grid) {
+    return (gt_job_files){
+        .options = grid->options,
+        .command = grid->command,
+        .subject = grid->subject,
+        .path = gt_options_get(grid->options, "init"),
+    };
 }
 
 static gt_status restore_subject(gt_grid *grid, const json_t *file, gt_error *error) {
     const char *command = gt_json_get_text(file, "command");
     const char *subject = gt_json_get_text(file, "subject");
     const gt_word given_command = gt_choice_word(GT_COMMANDS, (int)grid->command);
-    if (strcmp(command, given_command.text) != 0 ||
-        (grid->subject && strcmp(subject, grid->subject) != 0)) {
+    const bool is_same_subject = !grid->subject || strcmp(subject, grid->subject) == 0 ||
+                                 gt_is_memory_file(grid->subject, subject);
+    if (strcmp(command, given_command.text) != 0 || !is_same_subject) {
         return GT_REFUSE(error, "it holds a study of %s %s; choose another -o", command, subject);
     }
-    grid->subject = *subject ? gt_arena_copy(&grid->arena, subject) : NULL;
-    return GT_OK;
-}
-
-/* An option that is not given takes its stored value. One that is given must match it, unless it
- * has no effect on the results, or is the seeds, which may grow. */
-static gt_status restore_options(gt_options *options, const json_t *stored_options,
-                                 gt_error *error) {
-    for (int row = 0; row < gt_option_count; row++) {
-        const char *name = gt_option_table[row].info.name;
-        const char *given = gt_options_get(options, name);
-        const char *stored = gt_json_get_text(stored_options, name);
-        if (!given) {
-            if (*stored) {
-                GT_TRY(gt_options_set(options, name, stored, error));
-            }
-            continue;
-        }
-        const bool may_differ =
-            (gt_option_table[row].commands & GT_INCIDENTAL) != 0 || strcmp(name, "seeds") == 0;
-        if (!may_differ && gt_options_has_row(options, row) && strcmp(given, stored) != 0) {
-            return GT_REFUSE(error,
-                             "the option %s is \"%s\", but the study was started with%s%s; "
-                             "leave it out, or choose another -o",
-                             name, given, *stored ? " " : "out it", stored);
-        }
+    if (!grid->subject && *subject) {
+        grid->subject = gt_arena_copy(&grid->arena, subject);
     }
     return GT_OK;
 }
@@ -75,18 +57,27 @@ static gt_status restore_study(gt_grid *grid, const json_t *file, gt_stored_stud
                                gt_error *error) {
     GT_TRY(gt_json_check_format(file, FORMAT, VERSION, error));
     GT_TRY(restore_subject(grid, file, error));
-    GT_TRY(restore_options(grid->options, json_object_get(file, "options"), error));
+    GT_TRY(gt_options_restore_given(grid->options, json_object_get(file, "options"), error));
+    const json_t *versions = json_object_get(file, "versions");
     *stored = (gt_stored_study){
         .is_resumed = true,
         .seeds = gt_arena_copy(&grid->arena, gt_json_get_text(file, "seeds")),
-        .inputs_digest = digest_inputs(grid),
+        .first_version = gt_arena_copy(&grid->arena, gt_json_get_text(versions, "glasstree")),
+        .first_kernel = gt_arena_copy(&grid->arena, gt_json_get_text(versions, "kernel")),
     };
-    return gt_digest_check(stored->inputs_digest, gt_json_get_text(file, "inputs"), error);
+    GT_TRY(gt_arena_check(&grid->arena, error));
+    const gt_job_files inputs = inputs_of(grid);
+    return gt_digests_check(file, &inputs, error);
 }
 
 gt_status gt_study_folder_read(gt_grid *grid, gt_stored_study *stored, gt_error *error) {
     const char *folder = grid->output->path;
-    *stored = (gt_stored_study){.is_resumed = false};
+    const gt_kernel *kernel = NULL;
+    GT_TRY(gt_kernel_choose(&kernel, error));
+    *stored = (gt_stored_study){.first_version = GT_VERSION, .first_kernel = kernel->name};
+    if (!folder) {
+        return GT_OK;
+    }
     if (!has_entry(folder, "study.json")) {
         const bool has_runs = has_entry(folder, "config.json") || has_entry(folder, "runs");
         /* Another shard may have begun the study since the first look, so this looks again. */
@@ -120,14 +111,31 @@ static bool has_all_results(const gt_grid *grid) {
     return true;
 }
 
-static gt_status write_study_file(const gt_grid *grid, const char *path, gt_word inputs_digest,
-                                  gt_error *error) {
+/* Only a run's servers know the modules of its task and its teacher, so its config.json has them.
+ */
+static gt_status check_sources_of_runs(const gt_grid *grid, gt_error *error) {
+    for (int index = 0; index < gt_grid_run_count(grid); index++) {
+        json_t *config = NULL;
+        gt_json_load(gt_path_join(grid->runs[index].folder, "config.json").text, &config, NULL);
+        const gt_status status = gt_digests_check_source_files(config, error);
+        json_decref(config);
+        GT_TRY(gt_error_at(status, grid->output->path, error));
+    }
+    return GT_OK;
+}
+
+static gt_status write_study_file(const gt_grid *grid, const char *path,
+                                  const gt_stored_study *stored, gt_error *error) {
     const gt_word command = gt_choice_word(GT_COMMANDS, (int)grid->command);
+    const gt_job_files inputs = inputs_of(grid);
     json_t *subject = gt_json_text(grid->subject ? grid->subject : "");
     json_t *file =
-        json_pack("{ss si ss so ss ss so}", "format", FORMAT, "version", VERSION, "command",
-                  command.text, "subject", subject, "seeds", grid->settings->seeds, "inputs",
-                  inputs_digest.text, "options", gt_options_given(grid->options, false));
+        json_pack("{ss si ss so ss s{ss ss} so}", "format", FORMAT, "version", VERSION, "command",
+                  command.text, "subject", subject, "seeds", grid->settings->seeds, "versions",
+                  "glasstree", stored->first_version, "kernel", stored->first_kernel, "options",
+                  gt_options_given(grid->options, false));
+    file = gt_json_merge(file, gt_digests_take(&inputs));
+    gt_json_name_memory_files(file);
     const gt_status status = gt_json_save(path, file, GT_DOUBLE_DIGITS, error);
     json_decref(file);
     return status;
@@ -135,7 +143,13 @@ static gt_status write_study_file(const gt_grid *grid, const char *path, gt_word
 
 gt_status gt_study_folder_begin(gt_grid *grid, const gt_stored_study *stored, gt_error *error) {
     const char *folder = grid->output->path;
+    if (!folder) {
+        return GT_OK;
+    }
     const gt_path study_file = gt_path_join(folder, "study.json");
+    if (stored->is_resumed) {
+        GT_TRY(check_sources_of_runs(grid, error));
+    }
     GT_TRY(gt_folder_make(folder, error));
     GT_TRY(gt_path_probe(study_file.text, error));
     if (grid->output->force) {
@@ -147,11 +161,15 @@ gt_status gt_study_folder_begin(gt_grid *grid, const gt_stored_study *stored, gt
     if (!has_all_results(grid)) {
         remove(gt_path_join(folder, "result.json").text);
     }
-    const gt_word digest = stored->is_resumed ? stored->inputs_digest : digest_inputs(grid);
-    return write_study_file(grid, study_file.text, digest, error);
+    GT_TRY(write_study_file(grid, study_file.text, stored, error));
+    remove(gt_path_join(folder, GT_RESERVATION_FILE).text);
+    return GT_OK;
 }
 
 gt_status gt_study_folder_commit(const char *folder, gt_error *error) {
+    if (!folder) {
+        return GT_OK;
+    }
     const gt_path backup = gt_path_join(folder, BACKUP_FOLDER);
     GT_TRY(remove_study(backup.text, error));
     remove(backup.text);
@@ -159,6 +177,9 @@ gt_status gt_study_folder_commit(const char *folder, gt_error *error) {
 }
 
 gt_status gt_study_folder_roll_back(const char *folder, gt_error *error) {
+    if (!folder) {
+        return GT_OK;
+    }
     const gt_path backup = gt_path_join(folder, BACKUP_FOLDER);
     GT_TRY(remove_study(folder, error));
     GT_TRY(move_study(backup.text, folder, error));

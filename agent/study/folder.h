@@ -1,5 +1,6 @@
 /* A study's folder. Its study.json records how the study was started, so that it can be resumed.
- * With --force, the old study is set aside until the new one has proved to work. */
+ * With --force, the old study is set aside until the new one has proved to work. Without a folder,
+ * every call succeeds and does nothing. */
 #ifndef GT_STUDY_FOLDER_H
 #define GT_STUDY_FOLDER_H
 
@@ -8,9 +9,9 @@
 /* What a folder held before this command. */
 typedef struct {
     bool is_resumed;
-    /* These two are set only if the study is resumed. */
-    const char *seeds;     /* as --seeds was written */
-    gt_word inputs_digest; /* of the files that the runs read */
+    const char *seeds; /* as --seeds was written, if it is resumed */
+    /* The study began under these. They are empty if that was the first release. */
+    const char *first_version, *first_kernel;
 } gt_stored_study;
 
 /* Checks that the study may use its folder, and writes nothing. If it resumes another, the grid

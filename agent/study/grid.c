@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/list.h"
+#include "policy/model_file.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -168,6 +169,9 @@ static const char *run_folder(gt_grid *grid, int group, int64_t seed) {
             *letter = '_';
         }
     }
+    if (!grid->output->path) {
+        return gt_arena_format(&grid->arena, "runs/%s/seed-%lld", name, (long long)seed);
+    }
     return gt_arena_format(&grid->arena, "%s/runs/%s/seed-%lld", grid->output->path, name,
                            (long long)seed);
 }
@@ -192,6 +196,12 @@ gt_status gt_grid_build(gt_grid *grid, const char *stored_seeds, gt_error *error
             };
         }
     }
+    for (int index = 0; !grid->output->path && index < gt_grid_run_count(grid); index++) {
+        grid->runs[index].files = json_object();
+        if (!grid->runs[index].files) {
+            return GT_NO_MEMORY(error);
+        }
+    }
     return gt_arena_check(&grid->arena, error);
 }
 
@@ -199,6 +209,7 @@ void gt_grid_free(gt_grid *grid) {
     if (grid->runs) {
         for (int index = 0; index < gt_grid_run_count(grid); index++) {
             json_decref(grid->runs[index].result);
+            json_decref(grid->runs[index].files);
         }
     }
     gt_options_free(grid->options);
@@ -212,13 +223,35 @@ gt_status gt_grid_run_options(const gt_grid *grid, const gt_study_run *run, gt_o
     gt_options_unset(*options, "threads");
     gt_options_unset(*options, "force");
     char defaults[96];
-    gt_format(defaults, sizeof defaults, "seed=%lld threads=1 resume=on%s", (long long)run->seed,
+    gt_format(defaults, sizeof defaults, "seed=%lld threads=1%s", (long long)run->seed,
               grid->command == GT_FIT ? "" : " workers=1");
     GT_TRY(gt_options_set_defaults(*options, defaults, error));
     for (int i = 0; i < grid->varied_count; i++) {
         GT_TRY(gt_options_set(*options, grid->varied_names[i], run->group->values[i], error));
     }
+    if (run->files) {
+        return GT_OK;
+    }
+    GT_TRY(gt_options_set_defaults(*options, "resume=on", error));
     return gt_options_set(*options, "out", run->folder, error);
+}
+
+gt_status gt_study_run_load(const gt_study_run *run, const char *name, gt_model **model,
+                            gt_error *error) {
+    *model = NULL;
+    if (run->files) {
+        const json_t *file = json_object_get(run->files, name);
+        return file ? gt_model_from_json(file, model, error) : GT_OK;
+    }
+    const gt_path path = gt_path_join(run->folder, name);
+    return gt_path_exists(path.text) ? gt_model_load(path.text, model, error) : GT_OK;
+}
+
+static void read_outcome_in_memory(gt_study_run *run) {
+    if (!run->result) {
+        run->result = json_incref(json_object_get(run->files, "result.json"));
+    }
+    run->error_message = json_string_value(json_object_get(run->files, GT_RUN_ERROR_FILE));
 }
 
 static void read_outcome(gt_study_run *run, gt_arena *arena) {
@@ -241,6 +274,10 @@ static void read_outcome(gt_study_run *run, gt_arena *arena) {
 
 void gt_grid_read_outcomes(gt_grid *grid) {
     for (int index = 0; index < gt_grid_run_count(grid); index++) {
-        read_outcome(&grid->runs[index], &grid->arena);
+        if (grid->runs[index].files) {
+            read_outcome_in_memory(&grid->runs[index]);
+        } else {
+            read_outcome(&grid->runs[index], &grid->arena);
+        }
     }
 }

@@ -4,6 +4,8 @@
 
 #include "config/settings.h"
 
+#include <glasstree/model.h>
+
 enum { GT_MAX_VARIED = 8, GT_MAX_STUDY_RUNS = 100000 };
 
 /* The file in which a run that failed leaves its error message. */
@@ -19,7 +21,9 @@ typedef struct {
 typedef struct {
     const gt_group *group;
     int64_t seed;
-    const char *folder;
+    const char *folder; /* In a study without a folder, it only names the run. */
+    /* Only in such a study: the run's JSON files and its error message, by their files' names. */
+    json_t *files;
     json_t *result;
     const char *error_message;
 } gt_study_run;
@@ -33,6 +37,7 @@ typedef struct {
     gt_options *options;
     const gt_study_settings *settings;
     const gt_output_settings *output;
+    gt_file_listener listener; /* It gets the files of the runs if there is no folder. */
 
     /* gt_grid_build() sets these. */
     int varied_count;
@@ -61,6 +66,10 @@ static inline const gt_study_run *gt_grid_group_runs(const gt_grid *grid, int gr
 /* Makes the options of one run. The caller frees them, even after a failure. */
 gt_status gt_grid_run_options(const gt_grid *grid, const gt_study_run *run, gt_options **options,
                               gt_error *error);
+
+/* Loads a model file of a run. It gives NULL if there is no such file. */
+gt_status gt_study_run_load(const gt_study_run *run, const char *name, gt_model **model,
+                            gt_error *error);
 
 /* Reads from each run's folder whether it has finished or failed. */
 void gt_grid_read_outcomes(gt_grid *grid);

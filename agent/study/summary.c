@@ -115,5 +115,7 @@ void gt_study_describe(const json_t *values, gt_text *text) {
     } else {
         gt_text_add(text, "Intervals are 95%% bootstrap intervals over the seeds\n");
     }
-    gt_text_add(text, "Saved in %s\n", gt_json_get_text(values, "run"));
+    if (*gt_json_get_text(values, "run")) {
+        gt_text_add(text, "Saved in %s\n", gt_json_get_text(values, "run"));
+    }
 }

@@ -189,11 +189,14 @@ gt_status gt_job_open(gt_job *job, gt_command command, const gt_options *options
     }
 
     GT_TRY(gt_run_open(&job->run, job->options, command, job->subject, job->source, error));
+    job->run.listener = gt_options_file_listener(options);
     GT_TRY(gt_run_load(&job->run, "result.json", &job->values, error));
     if (gt_job_is_finished(job)) {
         return gt_model_load(gt_path_join(job->run.folder, "model.json").text, &job->model, error);
     }
 
+    gt_note_other_build(job->run.first_version.text, job->run.first_kernel.text, job->kernel,
+                        &job->notes);
     if (gt_options_get(job->options, "init")) {
         GT_TRY(load_initial_model(job, command, error));
     }

@@ -158,7 +158,7 @@ gt_status gt_ppo_restarts_learn(gt_ppo_restarts *restarts, int64_t total_steps, 
 
 void gt_ppo_restarts_save_after_failure(gt_ppo_restarts *restarts, gt_error *error) {
     const gt_run *run = &restarts->job->run;
-    if (!run->folder) {
+    if (!gt_run_keeps_files(run)) {
         return;
     }
     /* A resumed run repeats its last round, so until that ends the folder may be ahead of it. */
@@ -179,7 +179,7 @@ void gt_ppo_restarts_save_after_failure(gt_ppo_restarts *restarts, gt_error *err
         }
         write_logs(restarts, NULL);
     }
-    if (error && (has_saved_model || has_learnt)) {
+    if (error && run->folder && (has_saved_model || has_learnt)) {
         gt_error_set(error,
                      "%s\nThe best model so far is in %s. Go on with --resume, or with --init and "
                      "other settings.",

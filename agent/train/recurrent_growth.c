@@ -118,16 +118,16 @@ static gt_status try_split(tree_grower *grower, int tree_index, int leaf, bool *
     initialize_split(grown, tree_index, &trainer->random, is_new);
 
     const bool *trainable = settings->growth == GT_GROWTH_LOCAL ? is_new : NULL;
-    GT_TRY(gt_sequence_trainer_fit(trainer, &grown->policy,
-                                   settings->updates / SPLIT_UPDATES_DIVISOR, trainable, error));
-    *kept = trainer->validation_error < error_before;
+    const gt_status status = gt_sequence_trainer_fit(
+        trainer, &grown->policy, settings->updates / SPLIT_UPDATES_DIVISOR, trainable, error);
+    *kept = status == GT_OK && trainer->validation_error < error_before;
     if (*kept) {
         grower->policy = &grown->policy;
         log_stage(grower, "split");
     } else {
         trainer->validation_error = error_before;
     }
-    return GT_OK;
+    return status;
 }
 
 /* The leaf with the most traffic among those that may be split, or -1.

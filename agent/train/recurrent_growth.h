@@ -14,8 +14,9 @@ typedef struct {
     const char *prefix; /* the caller's own first cells of each row, with a comma after each */
 } gt_growth_log;
 
-/* Sets `*policy` to the result. If its shape has changed, that is a new policy in `arena`. A
- * separate history tree keeps its shape unless `grows_history_tree` is true. */
+/* Sets `*policy` to the result, or after an interrupt to the best so far. If its shape has changed,
+ * that is a new policy in `arena`. A separate history tree keeps its shape unless
+ * `grows_history_tree` is true. */
 gt_status gt_fit_and_grow(gt_sequence_trainer *trainer, gt_policy **policy, bool grows_history_tree,
                           gt_growth_log log, gt_arena *arena, gt_error *error);
 

@@ -1,6 +1,6 @@
 #include "train/run.h"
 
-#include "config/digest.h"
+#include "base/memory_names.h"
 #include "config/unused.h"
 
 #include <errno.h>
@@ -18,13 +18,14 @@ enum { CONFIG_VERSION = 1 };
 static const char REPLACED_FOLDER[] = "replaced";
 
 static const char JOURNAL_FILE[] = "journal.bin";
+static const char LOG_FILE[] = "progress.csv";
 
 /* Every file of a run, in the order in which they are removed. result.json goes first, since it
  * marks a run as finished. */
 static const char *const RUN_FILES[] = {
-    "result.json",  "checkpoint.json", "model.json", "soft.json", "rules.py",
-    "progress.csv", "tradeoff.csv",    "rules.svg",  "folds.csv", "predictions.csv",
-    "init.json",    JOURNAL_FILE,      "config.json"};
+    "result.json", "checkpoint.json", "model.json", "soft.json", "rules.py",
+    LOG_FILE,      "tradeoff.csv",    "rules.svg",  "folds.csv", "predictions.csv",
+    "init.json",   JOURNAL_FILE,      "config.json"};
 
 static bool has_file(const char *folder, const char *name) {
     return gt_path_exists(gt_path_join(folder, name).text);
@@ -68,26 +69,28 @@ bool gt_run_is_busy(const char *folder) {
     return busy;
 }
 
-/* By this digest, --resume notices that an input has changed. The model of --init is no part of it,
- * since init.json keeps a copy. */
-static gt_word digest_inputs(const gt_options *options, gt_command command, const char *subject,
-                             const gt_model *source) {
+/* The model of --init is not among a run's inputs, since init.json keeps a copy. */
+static gt_status describe_inputs(gt_run *run, const gt_options *options, gt_command command,
+                                 const char *subject, const gt_model *source, gt_error *error) {
     json_t *model = source ? gt_model_to_json(source) : NULL;
-    char *text = json_dumps(model, JSON_COMPACT);
-    const gt_word digest = gt_digest_inputs(options, command, subject, NULL, text);
-    free(text);
+    run->source_text = json_dumps(model, JSON_COMPACT);
     json_decref(model);
-    return digest;
+    run->inputs = (gt_job_files){
+        .options = options, .command = command, .subject = subject, .text = run->source_text};
+    return source && !run->source_text ? GT_NO_MEMORY(error) : GT_OK;
 }
 
 /* Checks that config.json describes this command on these inputs, and sets its options. */
-static gt_status restore_config(const json_t *config, gt_options *options, gt_command command,
-                                const char *subject, const gt_model *source, gt_error *error) {
+static gt_status restore_config(gt_run *run, const json_t *config, gt_options *options,
+                                gt_error *error) {
+    const char *subject = run->inputs.subject;
     GT_TRY(gt_json_check_format(config, CONFIG_FORMAT, CONFIG_VERSION, error));
-    const gt_word command_name = gt_choice_word(GT_COMMANDS, (int)command);
+    const gt_word command_name = gt_choice_word(GT_COMMANDS, (int)run->inputs.command);
     const char *stored_command = gt_json_get_text(config, "command");
     const char *stored_subject = gt_json_get_text(config, "subject");
-    if (strcmp(stored_command, command_name.text) != 0 || strcmp(stored_subject, subject) != 0) {
+    const bool is_same_subject =
+        strcmp(stored_subject, subject) == 0 || gt_is_memory_file(subject, stored_subject);
+    if (strcmp(stored_command, command_name.text) != 0 || !is_same_subject) {
         return GT_REFUSE(
             error,
             "it is not a run of %s on %s, but of %s on %s; ask for that, or choose another -o",
@@ -95,11 +98,22 @@ static gt_status restore_config(const json_t *config, gt_options *options, gt_co
     }
     GT_TRY(gt_options_restore(options, json_object_get(config, "settings"), error));
 
-    const char *stored_digest = gt_json_get_text(config, "inputs");
-    if (stored_digest[0] == '\0') {
-        return GT_OK;
+    const json_t *versions = json_object_get(config, "versions");
+    gt_format(run->first_version.text, sizeof(gt_word), "%s",
+              gt_json_get_text(versions, "glasstree"));
+    gt_format(run->first_kernel.text, sizeof(gt_word), "%s", gt_json_get_text(versions, "kernel"));
+    return gt_digests_check(config, &run->inputs, error);
+}
+
+void gt_note_other_build(const char *first_version, const char *first_kernel,
+                         const gt_kernel *kernel, gt_text *notes) {
+    if (*first_kernel &&
+        (strcmp(first_version, GT_VERSION) != 0 || strcmp(first_kernel, kernel->name) != 0)) {
+        gt_text_add(notes,
+                    "it began under glasstree %s on the %s kernel, and was resumed under %s on the "
+                    "%s kernel, so its bytes may differ from those of an unbroken run\n",
+                    first_version, first_kernel, GT_VERSION, kernel->name);
     }
-    return gt_digest_check(digest_inputs(options, command, subject, source), stored_digest, error);
 }
 
 gt_status gt_run_open(gt_run *run, gt_options *options, gt_command command, const char *subject,
@@ -116,18 +130,18 @@ gt_status gt_run_open(gt_run *run, gt_options *options, gt_command command, cons
         return GT_OK;
     }
     GT_TRY(take_lock(run, error));
+    GT_TRY(describe_inputs(run, options, command, subject, source, error));
 
     run->resuming = output->resume && has_file(run->folder, "config.json");
     if (run->resuming) {
         json_t *config = NULL;
         GT_TRY(gt_json_load(gt_path_join(run->folder, "config.json").text, &config, error));
-        const gt_status status = restore_config(config, options, command, subject, source, error);
+        const gt_status status = restore_config(run, config, options, error);
         json_decref(run->given);
         run->given = json_incref(json_object_get(config, "given"));
         json_decref(config);
         return gt_error_at(status, run->folder, error);
     }
-    run->input_digest = digest_inputs(options, command, subject, source);
     if (output->force) {
         return GT_OK;
     }
@@ -138,6 +152,7 @@ void gt_run_close(gt_run *run) {
     json_decref(run->given);
     json_decref(run->pending_config);
     gt_model_free(run->pending_init);
+    free(run->source_text);
     gt_journal_free(run->journal);
     if (run->folder && run->lock >= 0) {
         close(run->lock);
@@ -149,14 +164,7 @@ static gt_status move_run_files(const char *from, const char *to, gt_error *erro
     return gt_entries_move(RUN_FILES, GT_COUNT(RUN_FILES), from, to, error);
 }
 
-static gt_status save_json(const gt_run *run, const char *name, const json_t *object,
-                           gt_error *error) {
-    return gt_json_save(gt_path_join(run->folder, name).text, object, GT_DOUBLE_DIGITS, error);
-}
-
-/* The first call puts this run in the place of any earlier one, and later calls do nothing. An
- * earlier run that has a model is set aside, unless an even earlier one is there already. */
-static gt_status claim_folder(gt_run *run, gt_error *error) {
+gt_status gt_run_claim(gt_run *run, gt_error *error) {
     if (!run->pending_config) {
         return GT_OK;
     }
@@ -165,7 +173,8 @@ static gt_status claim_folder(gt_run *run, gt_error *error) {
         has_file(run->folder, "model.json") && !has_file(replaced.text, "model.json");
     GT_TRY(move_run_files(run->folder, sets_aside ? replaced.text : NULL, error));
 
-    const gt_status status = save_json(run, "config.json", run->pending_config, error);
+    const gt_status status = gt_json_save(gt_path_join(run->folder, "config.json").text,
+                                          run->pending_config, GT_DOUBLE_DIGITS, error);
     json_decref(run->pending_config);
     run->pending_config = NULL;
     GT_TRY(status);
@@ -173,6 +182,7 @@ static gt_status claim_folder(gt_run *run, gt_error *error) {
         GT_TRY(
             gt_model_save(run->pending_init, gt_path_join(run->folder, "init.json").text, error));
     }
+    unlink(gt_path_join(run->folder, GT_RESERVATION_FILE).text);
     gt_journal_attach(run->journal, gt_path_join(run->folder, JOURNAL_FILE).text);
     return GT_OK;
 }
@@ -212,18 +222,21 @@ gt_status gt_run_start(gt_run *run, const gt_settings *settings, const char *sub
     json_t *versions =
         json_pack("{ss ss ss so}", "glasstree", GT_VERSION, "kernel", kernel->name, "blas", "none",
                   "env", gt_json_text(env ? env->def.versions : NULL));
-    run->pending_config =
-        json_pack("{ss si ss so ss so so sO}", "format", CONFIG_FORMAT, "version", CONFIG_VERSION,
-                  "command", gt_choice_word(GT_COMMANDS, (int)settings->command).text, "subject",
-                  gt_json_text(subject), "inputs", run->input_digest.text, "versions", versions,
-                  "settings", gt_settings_to_json(settings), "given", run->given);
+    run->pending_config = json_pack(
+        "{ss si ss so so so sO}", "format", CONFIG_FORMAT, "version", CONFIG_VERSION, "command",
+        gt_choice_word(GT_COMMANDS, (int)settings->command).text, "subject", gt_json_text(subject),
+        "versions", versions, "settings", gt_settings_to_json(settings), "given", run->given);
+    run->pending_config = gt_json_merge(run->pending_config, gt_digests_take(&run->inputs));
     if (!run->pending_config) {
         return GT_NO_MEMORY(error);
     }
+    gt_digests_add_sources(run->pending_config, env ? env->def.sources : NULL);
+    gt_digests_add_sources(run->pending_config, run->teacher_sources);
+    gt_json_name_memory_files(run->pending_config);
     if (find_run_file(run->folder)) {
         return GT_OK; /* The earlier run stays until this one has something to save. */
     }
-    return claim_folder(run, error);
+    return gt_run_claim(run, error);
 }
 
 gt_status gt_run_load(const gt_run *run, const char *name, json_t **object, gt_error *error) {
@@ -234,55 +247,82 @@ gt_status gt_run_load(const gt_run *run, const char *name, json_t **object, gt_e
     return gt_json_load(gt_path_join(run->folder, name).text, object, error);
 }
 
-gt_status gt_run_save(gt_run *run, const char *name, const json_t *object, gt_error *error) {
-    if (!run->folder) {
-        return GT_OK;
+static gt_status hand_over(const gt_run *run, const char *name, size_t offset, const gt_text *text,
+                           gt_error *error) {
+    GT_TRY(gt_text_check(text, error));
+    if (run->listener.callback) {
+        run->listener.callback(name, offset, text->data, text->length, run->listener.user);
     }
-    GT_TRY(claim_folder(run, error));
-    return save_json(run, name, object, error);
-}
-
-gt_status gt_run_save_model(gt_run *run, const char *name, const gt_model *model, gt_error *error) {
-    if (!run->folder) {
-        return GT_OK;
-    }
-    GT_TRY(claim_folder(run, error));
-    return gt_model_save(model, gt_path_join(run->folder, name).text, error);
+    return GT_OK;
 }
 
 gt_status gt_run_write(gt_run *run, const char *name, const gt_text *text, gt_error *error) {
     if (!run->folder) {
+        return hand_over(run, name, 0, text, error);
+    }
+    GT_TRY(gt_run_claim(run, error));
+    return gt_file_write(gt_path_join(run->folder, name).text, text, error);
+}
+
+static gt_status write_json(gt_run *run, const char *name, const json_t *object, int digits,
+                            gt_error *error) {
+    if (!gt_run_keeps_files(run)) {
         return GT_OK;
     }
-    GT_TRY(claim_folder(run, error));
-    return gt_file_write(gt_path_join(run->folder, name).text, text, error);
+    gt_text text = {0};
+    gt_json_print(&text, object, digits);
+    const gt_status status = gt_run_write(run, name, &text, error);
+    gt_text_free(&text);
+    return status;
+}
+
+gt_status gt_run_save(gt_run *run, const char *name, const json_t *object, gt_error *error) {
+    return write_json(run, name, object, GT_DOUBLE_DIGITS, error);
+}
+
+gt_status gt_run_save_model(gt_run *run, const char *name, const gt_model *model, gt_error *error) {
+    json_t *object = gt_model_to_json(model);
+    const gt_status status = write_json(run, name, object, GT_FLOAT_DIGITS, error);
+    json_decref(object);
+    return status;
+}
+
+static gt_status append_to_log(const gt_run *run, int64_t *bytes, const gt_text *text,
+                               gt_error *error) {
+    const size_t offset = (size_t)*bytes;
+    if (run->folder) {
+        GT_TRY(gt_file_write_at(gt_path_join(run->folder, LOG_FILE).text, offset, text, error));
+    } else {
+        GT_TRY(hand_over(run, LOG_FILE, offset, text, error));
+    }
+    *bytes += (int64_t)text->length;
+    return GT_OK;
 }
 
 gt_status gt_run_log(gt_run *run, const char *header, int64_t *bytes, const gt_text *rows,
                      gt_error *error) {
-    if (!run->folder) {
+    if (!gt_run_keeps_files(run)) {
         return GT_OK;
     }
-    GT_TRY(claim_folder(run, error));
-    const gt_path path = gt_path_join(run->folder, "progress.csv");
-    struct stat info;
-    const int64_t file_size = stat(path.text, &info) == 0 ? info.st_size : 0;
-    *bytes = GT_MIN(*bytes, file_size); /* The user may have shortened the file. */
+    if (run->folder) {
+        GT_TRY(gt_run_claim(run, error));
+        struct stat info;
+        const bool exists = stat(gt_path_join(run->folder, LOG_FILE).text, &info) == 0;
+        *bytes = GT_MIN(*bytes, exists ? info.st_size : 0); /* The user may have shortened it. */
+    }
     if (*bytes == 0) {
         const gt_text line = {.data = (char *)header, .length = strlen(header)};
-        GT_TRY(gt_file_write_at(path.text, 0, &line, error));
-        *bytes = (int64_t)line.length;
+        GT_TRY(append_to_log(run, bytes, &line, error));
     }
-    GT_TRY(gt_file_write_at(path.text, (size_t)*bytes, rows, error));
-    *bytes += (int64_t)rows->length;
-    return GT_OK;
+    return append_to_log(run, bytes, rows, error);
 }
 
-gt_status gt_run_finish(gt_run *run, const json_t *result, gt_error *error) {
+gt_status gt_run_finish(gt_run *run, json_t *result, gt_error *error) {
+    gt_json_name_memory_files(result);
+    GT_TRY(gt_run_save(run, "result.json", result, error));
     if (!run->folder) {
         return GT_OK;
     }
-    GT_TRY(gt_run_save(run, "result.json", result, error));
     unlink(gt_path_join(run->folder, JOURNAL_FILE).text);
     const gt_path replaced = gt_path_join(run->folder, REPLACED_FOLDER);
     GT_TRY(move_run_files(replaced.text, NULL, error));

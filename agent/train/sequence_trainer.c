@@ -10,11 +10,17 @@
 enum { MIN_VALIDATION_INTERVAL = 10, MAX_VALIDATION_INTERVAL = 100 };
 static const double MAX_GRAD_NORM = 1;
 
+/* Between two checkpoints lie this many updates, or that part of those so far if it is more. */
+enum { MIN_CHECKPOINT_INTERVAL = 40, CHECKPOINT_DIVISOR = 8 };
+
 /* What one call of gt_sequence_trainer_fit() works with. */
 typedef struct {
     gt_sequence_trainer *trainer;
     gt_policy *policy;
     const bool *trainable;
+    gt_journal_key key;
+    int done;        /* updates */
+    int best_update; /* after which `best` was taken */
     gt_arena arena;
     gt_unroller unroller;
     gt_adam adam;
@@ -168,45 +174,117 @@ static void update_average(training_run *run) {
     }
 }
 
-static gt_status train(training_run *run, int max_updates, gt_error *error) {
+static int64_t next_checkpoint(int64_t done) {
+    return done + GT_MAX(MIN_CHECKPOINT_INTERVAL, done / CHECKPOINT_DIVISOR);
+}
+
+/* All that the updates change, but for the random order of the batches. */
+typedef struct {
+    gt_journal_key key;
+    gt_journal_part parts[8];
+} checkpoint;
+
+static checkpoint checkpoint_at(training_run *run, int64_t done) {
+    const int count = run->policy->parameter_count;
+    checkpoint state = {
+        .key = run->key,
+        .parts = {GT_JOURNAL_VALUE(run->best_update),
+                  GT_JOURNAL_VALUE(run->trainer->validation_error),
+                  GT_JOURNAL_VALUE(run->adam.steps), GT_JOURNAL_ARRAY(run->adam.mean, count),
+                  GT_JOURNAL_ARRAY(run->adam.square, count),
+                  GT_JOURNAL_ARRAY(run->policy->parameters, count),
+                  GT_JOURNAL_ARRAY(run->average, count), GT_JOURNAL_ARRAY(run->best, count)},
+    };
+    gt_journal_key_add(&state.key, &done, sizeof done);
+    return state;
+}
+
+/* Goes to the last checkpoint in the journal, or else validates the first parameters. */
+static void begin_or_resume(training_run *run, int max_updates) {
+    gt_sequence_trainer *trainer = run->trainer;
+    for (int64_t done = next_checkpoint(0); done < max_updates; done = next_checkpoint(done)) {
+        const checkpoint state = checkpoint_at(run, done);
+        if (gt_journal_read(trainer->journal, state.key, state.parts, GT_COUNT(state.parts))) {
+            run->done = (int)done;
+        }
+    }
+    if (run->done == 0) {
+        trainer->validation_error = INFINITY;
+        keep_average_if_best(run);
+        return;
+    }
+    run->best_update = (int)gt_clamp(run->best_update, 0, run->done);
+    run->adam.steps = (int64_t)gt_clamp((double)run->adam.steps, 0, run->done);
+    const int batches = trainer->dataset->training.count;
+    for (int64_t done = 0; done < run->done; done += batches) {
+        gt_random_permutation(&trainer->random, run->batch_order, batches);
+    }
+}
+
+static void update(training_run *run) {
     gt_sequence_trainer *trainer = run->trainer;
     const gt_sequences *training = &trainer->dataset->training;
-    const int validation_interval =
-        (int)gt_clamp(training->count, MIN_VALIDATION_INTERVAL, MAX_VALIDATION_INTERVAL);
+    const int position = run->done % training->count; /* in the epoch */
+    if (position == 0) {
+        gt_random_permutation(&trainer->random, run->batch_order, training->count);
+    }
+    compute_gradient(run, &training->batches[run->batch_order[position]]);
+    gt_adam_step(&run->adam, trainer->settings->learning_rate, MAX_GRAD_NORM);
+    update_average(run);
+    run->done++;
+}
+
+static gt_status train(training_run *run, int max_updates, gt_error *error) {
+    gt_sequence_trainer *trainer = run->trainer;
+    const int validation_interval = (int)gt_clamp(trainer->dataset->training.count,
+                                                  MIN_VALIDATION_INTERVAL, MAX_VALIDATION_INTERVAL);
     GT_TRY(open_run(run, error));
-    trainer->validation_error = INFINITY;
-    keep_average_if_best(run);
+    begin_or_resume(run, max_updates);
 
-    int best_update = 0;
-    for (int done = 0; done < max_updates; done++) {
-        const int position = done % training->count; /* in the epoch */
-        if (position == 0) {
-            gt_random_permutation(&trainer->random, run->batch_order, training->count);
-        }
-        compute_gradient(run, &training->batches[run->batch_order[position]]);
-        gt_adam_step(&run->adam, trainer->settings->learning_rate, MAX_GRAD_NORM);
-        update_average(run);
-        GT_TRY(gt_monitor_advance(trainer->monitor, 1, error));
-        trainer->updates++;
-
-        const int update = done + 1;
-        if (update % validation_interval == 0 || update == max_updates) {
+    int64_t checkpoint_due = next_checkpoint(run->done);
+    gt_status status = GT_OK;
+    while (run->done < max_updates && status == GT_OK) {
+        update(run);
+        status = gt_monitor_advance(trainer->monitor, 1, error);
+        if (run->done % validation_interval == 0 || run->done == max_updates || status != GT_OK) {
             if (keep_average_if_best(run)) {
-                best_update = update;
+                run->best_update = run->done;
             }
-            if (update - best_update >= trainer->settings->patience) {
+            if (run->done - run->best_update >= trainer->settings->patience) {
                 break;
             }
         }
+        if (trainer->has_checkpoints && run->done == checkpoint_due && status == GT_OK) {
+            const checkpoint state = checkpoint_at(run, run->done);
+            gt_journal_write(trainer->journal, state.key, state.parts, GT_COUNT(state.parts));
+            checkpoint_due = next_checkpoint(run->done);
+        }
     }
     copy_parameters(run->policy, run->policy->parameters, run->best);
-    return GT_OK;
+    return status;
 }
 
 gt_status gt_sequence_trainer_fit(gt_sequence_trainer *trainer, gt_policy *policy, int max_updates,
                                   const bool *trainable, gt_error *error) {
-    training_run run = {.trainer = trainer, .policy = policy, .trainable = trainable};
-    const gt_status status = train(&run, max_updates, error);
+    training_run run = {.trainer = trainer,
+                        .policy = policy,
+                        .trainable = trainable,
+                        .key = gt_journal_key_for("sequences")};
+    gt_journal_key_add(&run.key, &trainer->random.state, sizeof trainer->random.state);
+    gt_journal_key_add(&run.key, policy->parameters,
+                       (size_t)policy->parameter_count * sizeof(float));
+    const gt_journal_part result[] = {
+        GT_JOURNAL_VALUE(run.done), GT_JOURNAL_VALUE(trainer->validation_error),
+        GT_JOURNAL_VALUE(trainer->random),
+        GT_JOURNAL_ARRAY(policy->parameters, policy->parameter_count)};
+    gt_status status = GT_OK;
+    if (!gt_journal_read(trainer->journal, run.key, result, GT_COUNT(result))) {
+        status = train(&run, max_updates, error);
+        if (status == GT_OK) {
+            gt_journal_write(trainer->journal, run.key, result, GT_COUNT(result));
+        }
+    }
+    trainer->updates += run.done;
     gt_arena_free(&run.arena);
     return status;
 }

@@ -6,6 +6,7 @@
 #include "base/monitor.h"
 #include "config/settings.h"
 #include "policy/unroller.h"
+#include "train/journal.h"
 
 /* It is only read, so trainers on several threads may share it. */
 typedef struct {
@@ -30,7 +31,9 @@ typedef struct {
     gt_sequence_penalties penalties;
     const gt_kernel *kernel;
     gt_monitor *monitor;
-    gt_random random;
+    gt_random random;     /* It must differ from that of any other trainer with the same journal. */
+    gt_journal *journal;  /* keeps the result of each call; may be NULL */
+    bool has_checkpoints; /* whether the journal also keeps the state within a call */
 
     int64_t updates; /* over all calls of gt_sequence_trainer_fit() */
     /* The validation loss of the last call's result, or 1 - AUROC if the settings choose by that.
@@ -38,7 +41,8 @@ typedef struct {
     double validation_error;
 } gt_sequence_trainer;
 
-/* Leaves the policy with the parameters that did best on validation, which may be its first.
+/* Leaves the policy with the parameters that did best on validation, which may be its first. It
+ * does so even if it is interrupted.
  * trainable: [parameter_count], those that may change, or NULL for all */
 gt_status gt_sequence_trainer_fit(gt_sequence_trainer *trainer, gt_policy *policy, int max_updates,
                                   const bool *trainable, gt_error *error);

@@ -97,6 +97,9 @@ typedef struct gt_env_def {
     /* The same in full precision, where a float would round them. gt_verify() prefers these. May be
      * NULL. */
     const double *exact_observation_bounds;
+    /* The files that hold its code, each path a line. A run is not resumed if one has changed. May
+     * be NULL. */
+    const char *sources;
 } gt_env_def;
 
 /* Creates an environment from a definition, and copies its strings. gt_env_close() calls `destroy`.

@@ -5,6 +5,7 @@
 
 #include <glasstree/status.h>
 #include <stdbool.h>
+#include <stddef.h>
 
 typedef struct gt_options gt_options;
 
@@ -35,6 +36,11 @@ typedef struct gt_progress {
  * GT_INTERRUPTED. */
 typedef bool (*gt_progress_callback)(const gt_progress *progress, void *user);
 
+/* Receives a file of a run that has no folder. `name` is its path within one. The file keeps its
+ * first `offset` bytes, and those `count` follow them. In a study, any thread may call it. */
+typedef void (*gt_file_callback)(const char *name, size_t offset, const char *bytes, size_t count,
+                                 void *user);
+
 /* Creates an empty set of options for `command`, such as "train" or "study fit". */
 GT_API gt_status gt_options_create(const char *command, gt_options **options, gt_error *error);
 
@@ -56,5 +62,14 @@ GT_API const gt_option_info *gt_options_describe(const gt_options *options, int 
  * them keeps the callback, and calls it while waiting for its server, so that the wait can be
  * interrupted. */
 GT_API void gt_options_on_progress(gt_options *options, gt_progress_callback callback, void *user);
+
+/* Without the option "out", a run or a study then gives its files to the callback. */
+GT_API void gt_options_on_file(gt_options *options, gt_file_callback callback, void *user);
+
+/* Names code that the task or the teacher is made of, so that "resume" refuses a run if that has
+ * changed. `source` is the path of a file, with NULL for `digest`. Or it is a name such as
+ * "the teacher", with any short text that changes when its code does. */
+GT_API gt_status gt_options_add_source(gt_options *options, const char *source, const char *digest,
+                                       gt_error *error);
 
 #endif

@@ -67,6 +67,7 @@ typedef struct gt_teacher_def {
     /* Whether its action depends on earlier steps of the episode. Rules are then not recovered from
      * it by made-up observations, and a student without memory gets a note. */
     bool keeps_memory;
+    const char *sources; /* as in gt_env_def */
 } gt_teacher_def;
 
 /* Creates a teacher from a definition. gt_teacher_close() calls `destroy`. If creation fails,

@@ -27,6 +27,23 @@ GT_API gt_status gt_harden(const gt_model *soft, gt_env *env, gt_teacher *teache
                            const gt_options *options, gt_model **model, gt_result **result,
                            gt_error *error);
 
+/* A run has no config.json until its task is open and its inputs are checked, which takes time. */
+typedef struct gt_reservation gt_reservation;
+
+/* Records the options of a run or a study in its folder at once, so that "resume" finds them even
+ * if the process is killed early. With "resume", it sets the options of a run that was so killed.
+ * Call it before anything else reads the options. `subject` is the task, the table or the model as
+ * the user named it, or NULL. End the reservation even after a failure. */
+GT_API gt_status gt_reserve_folder(const char *subject, gt_options *options,
+                                   gt_reservation **reservation, gt_error *error);
+
+/* Returns a warning that there was nothing to resume, or NULL. */
+GT_API const char *gt_reservation_note(const gt_reservation *reservation);
+
+/* Frees it. If the run never began, and was not interrupted, the folder becomes what it was. NULL
+ * is allowed. */
+GT_API void gt_reservation_end(gt_reservation *reservation, bool was_interrupted);
+
 /* Records a teacher's episodes as a table. Takes the options of "record". */
 GT_API gt_status gt_record(gt_env *env, gt_teacher *teacher, const gt_options *options,
                            gt_result **result, gt_error *error);

@@ -4,26 +4,30 @@ import argparse
 import csv
 import importlib
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing, suppress
 from pathlib import Path
 
 from glasstree.errors import InputError, install_hint
 
 SECONDS_BETWEEN_UPDATES = 5
+TABLE = "progress.csv"
 LABELS = ("fold", "restart", "start")
 NOT_PLOTTED = (*LABELS, "steps", "updates", "round", "stage")
 
 
 class Board:
-    """Logs each progress.csv under `folder` to a folder in `logs`, with tags for each restart."""
+    """Logs each progress.csv of `run` to a folder in `logs`, with tags for each restart.
 
-    def __init__(self, folder: Path, logs: Path) -> None:
+    `run` is a folder, or maps the names of its files to their content.
+    """
+
+    def __init__(self, run: Path | Mapping[str, bytes], logs: Path) -> None:
         try:
             self.summary = importlib.import_module("tensorboard.summary")
         except ImportError as error:
             raise InputError(f"{error}; {install_hint('tensorboard')}") from error
-        self.folder, self.logs = folder, logs
+        self.run, self.logs = run, logs
         self.copied: dict[Path, int] = {}
         self.updated_at = time.monotonic()
 
@@ -31,12 +35,19 @@ class Board:
         if time.monotonic() - self.updated_at >= SECONDS_BETWEEN_UPDATES:
             self.update()
 
+    def _tables(self) -> dict[Path, bytes]:
+        if isinstance(self.run, Path):
+            paths = self.run.rglob(TABLE)
+            return {path.relative_to(self.run): path.read_bytes() for path in paths}
+        files = dict(self.run)  # A study's threads may add to it.
+        return {Path(name): files[name] for name in files if name.endswith(TABLE)}
+
     def _new_rows(self) -> Iterator[tuple[Path, list[dict[str, str]]]]:
-        for path in self.folder.rglob("progress.csv"):
-            complete_lines = path.read_text().split("\n")[:-1]
+        for path, content in self._tables().items():
+            complete_lines = content.decode(errors="replace").split("\n")[:-1]
             rows = list(csv.DictReader(complete_lines))
             if new_rows := rows[self.copied.get(path, 0) :]:
-                yield path.parent.relative_to(self.folder), new_rows
+                yield path.parent, new_rows
             self.copied[path] = len(rows)
 
     def skip(self) -> None:

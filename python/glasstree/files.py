@@ -1,13 +1,41 @@
-"""Atomic file writes: a reader sees either the old content or all of the new."""
+"""Files that a killed process leaves neither half-written nor lying about."""
 
 import os
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 
 def write_whole(path: Path, content: bytes) -> None:
+    """A reader sees either the old content or all of the new."""
     temporary = path.with_name(f".{path.name}.part")
     with temporary.open("wb") as file:
         file.write(content)
         file.flush()
         os.fsync(file.fileno())
     temporary.replace(path)
+
+
+def path_of(descriptor: int) -> Path:
+    """The path by which this process and its children can open a file that has no name."""
+    return Path("/proc/self").resolve() / "fd" / str(descriptor)
+
+
+@contextmanager
+def unnamed_file() -> Iterator[Path]:
+    with tempfile.TemporaryFile() as file:
+        yield path_of(file.fileno())
+
+
+@contextmanager
+def watched_folder() -> Iterator[Path]:
+    """A temporary folder, which another process removes once this one ends, even by kill -9."""
+    folder = tempfile.mkdtemp(prefix="glasstree-")
+    command = ["sh", "-c", 'read line; rm -rf -- "$0"', folder]
+    watcher = subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
+    try:
+        yield Path(folder)
+    finally:
+        watcher.communicate(b"\n")

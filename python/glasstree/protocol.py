@@ -7,7 +7,7 @@ from contextlib import closing, suppress
 
 import msgpack
 
-from glasstree import checks, masks, processes, tasks
+from glasstree import checks, masks, processes, sources, tasks
 from glasstree.errors import InputError, RunError, describe
 from glasstree.isolated import IsolatedVector, Pool
 from glasstree.messages import Message, count, field, tensor
@@ -134,6 +134,8 @@ class Service:
             if reply["actions"]["kind"] == "discrete":
                 with suppress(Exception, SystemExit):  # the client's own reset will report it
                     reply["action_masks"] = int(masks.are_usable(env, env.reset(seed=0)[1]))
+        if self.private and "check" in reply:
+            reply["sources"] = sources.loaded()
         return reply
 
     def _check(self, request: Message) -> Message:

@@ -24,6 +24,7 @@ typedef struct {
     const gt_harden_settings *settings;
     gt_random random;
     gt_monitor *monitor;
+    gt_journal *journal;
     gt_arena arena;
     gt_binned_dataset dataset;
     gt_machine *machines; /* [refit_starts]: the best of each restart */
@@ -98,6 +99,79 @@ static int last_round(const machine_search *search) {
     return search->settings->generations * (search->sequences->has_named_history ? 2 : 1);
 }
 
+/* The outcome of a restart, as the journal keeps it. It has no padding, and any bytes are legal. */
+typedef struct {
+    double objective;
+    int64_t count;
+    struct {
+        uint16_t feature;
+        uint8_t is_gate, bin, children[2], next_state, unused;
+    } nodes[GT_MACHINE_NODES];
+} restart_record;
+
+static void write_restart(const machine_search *search, gt_journal_key key,
+                          const gt_machine *machine, double objective) {
+    restart_record record = {.objective = objective, .count = machine->count};
+    for (int i = 0; i < machine->count; i++) {
+        const gt_machine_node *node = &machine->nodes[i];
+        record.nodes[i].feature = node->feature;
+        record.nodes[i].is_gate = node->is_gate;
+        record.nodes[i].bin = node->bin;
+        record.nodes[i].next_state = node->next_state;
+        memcpy(record.nodes[i].children, node->children, sizeof node->children);
+    }
+    const gt_journal_part part = GT_JOURNAL_VALUE(record);
+    gt_journal_write(search->journal, key, &part, 1);
+}
+
+/* Returns one past the last node of a subtree that is tidy and fits the dataset, or else -1. */
+static int check_subtree(const gt_binned_dataset *dataset, const gt_machine *machine, int index) {
+    if (index < 0 || index >= machine->count) {
+        return -1;
+    }
+    const gt_machine_node *node = &machine->nodes[index];
+    if (node->feature >= dataset->feature_count || node->bin >= GT_MAX_CUTS ||
+        node->next_state >= GT_MACHINE_STATES) {
+        return -1;
+    }
+    if (!node->is_gate) {
+        return index + 1;
+    }
+    if (node->bin >= gt_feature_test_count(dataset, node->feature) ||
+        node->children[0] != index + 1 ||
+        node->children[1] != check_subtree(dataset, machine, index + 1)) {
+        return -1;
+    }
+    return check_subtree(dataset, machine, node->children[1]);
+}
+
+/* It changes nothing unless the journal has a sound record. */
+static bool read_restart(const machine_search *search, gt_journal_key key, gt_machine *machine,
+                         double *objective) {
+    restart_record record;
+    const gt_journal_part part = GT_JOURNAL_VALUE(record);
+    if (!gt_journal_read(search->journal, key, &part, 1) || record.count < 1 ||
+        record.count > GT_MACHINE_NODES) {
+        return false;
+    }
+    gt_machine stored = {.count = (int)record.count};
+    for (int i = 0; i < stored.count; i++) {
+        stored.nodes[i] = (gt_machine_node){
+            .is_gate = record.nodes[i].is_gate != 0,
+            .feature = record.nodes[i].feature,
+            .bin = record.nodes[i].bin,
+            .children = {record.nodes[i].children[0], record.nodes[i].children[1]},
+            .next_state = record.nodes[i].next_state,
+        };
+    }
+    if (check_subtree(&search->dataset, &stored, 0) != stored.count) {
+        return false;
+    }
+    *machine = stored;
+    *objective = record.objective;
+    return true;
+}
+
 /* Each round damages the best machine so far and grows it again. */
 static gt_status run_rounds(machine_search *search, int restart, gt_arena *arena, gt_error *error) {
     const int max_conditions = GT_MIN(search->settings->max_conditions, GT_MACHINE_GATES);
@@ -124,10 +198,21 @@ static gt_status run_rounds(machine_search *search, int restart, gt_arena *arena
     return GT_OK;
 }
 
+/* The journal cannot keep single rounds, since a workspace's sums depend on those before. */
 static gt_status run_restart(void *context, int restart, gt_error *error) {
+    machine_search *search = context;
+    gt_journal_key key = gt_journal_key_for("machine");
+    gt_journal_key_add(&key, &search->random.state, sizeof search->random.state);
+    gt_journal_key_add(&key, &restart, sizeof restart);
+    if (read_restart(search, key, &search->machines[restart], &search->objectives[restart])) {
+        return gt_monitor_advance(search->monitor, 1 + last_round(search), error);
+    }
     gt_arena arena = {0};
-    const gt_status status = run_rounds(context, restart, &arena, error);
+    const gt_status status = run_rounds(search, restart, &arena, error);
     gt_arena_free(&arena);
+    if (status == GT_OK) {
+        write_restart(search, key, &search->machines[restart], search->objectives[restart]);
+    }
     return status;
 }
 
@@ -260,10 +345,13 @@ static gt_status run_search(machine_search *search, int threads, gt_machine_resu
 }
 
 gt_status gt_machine_search(const gt_sequence_dataset *dataset, const gt_harden_settings *settings,
-                            int threads, gt_random random, gt_monitor *monitor,
+                            int threads, gt_random random, gt_monitor *monitor, gt_journal *journal,
                             gt_machine_result *result, gt_error *error) {
-    machine_search search = {
-        .sequences = dataset, .settings = settings, .random = random, .monitor = monitor};
+    machine_search search = {.sequences = dataset,
+                             .settings = settings,
+                             .random = random,
+                             .monitor = monitor,
+                             .journal = journal};
     const gt_status status = run_search(&search, threads, result, error);
     gt_arena_free(&search.arena);
     return status;

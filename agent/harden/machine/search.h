@@ -11,6 +11,7 @@
 #include "config/settings.h"
 #include "harden/machine/dataset.h"
 #include "harden/machine/machine.h"
+#include "train/journal.h"
 
 /* The values of the leaves are the caller's to estimate, with gt_machine_find_leaf(). */
 typedef struct {
@@ -18,8 +19,9 @@ typedef struct {
     double thresholds[GT_MACHINE_NODES]; /* of the gates that test an input, in its units */
 } gt_machine_result;
 
+/* `journal` keeps each restart, under the state of `random`. It may be NULL. */
 gt_status gt_machine_search(const gt_sequence_dataset *dataset, const gt_harden_settings *settings,
-                            int threads, gt_random random, gt_monitor *monitor,
+                            int threads, gt_random random, gt_monitor *monitor, gt_journal *journal,
                             gt_machine_result *result, gt_error *error);
 
 #endif

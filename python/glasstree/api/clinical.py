@@ -16,7 +16,7 @@ from glasstree.api.call import Call, Result, calling
 from glasstree.api.library import encode, ffi, lib
 from glasstree.api.model import File, Model, is_soft
 from glasstree.columns import Columns, columns_of, name_of
-from glasstree.errors import InputError
+from glasstree.errors import InputError, Stopped
 
 ROLES = ("id", "time", "action")
 PARAMETERS = (*options.names("fit"), "random_state", "quiet", "callback", "tensorboard")
@@ -158,11 +158,16 @@ class ClinicalModel:
 
     def _run_fit(self, table: Any, keywords: dict[str, Any], known: dict[str, Any]) -> None:
         with calling("fit", keywords) as call:
-            path = runs.table_file(call, table)
-            call.set(**keywords)
-            self._set_model(runs.learn(call, Model, lib.gt_fit, encode(path)), known)
+            path = runs.begin_on_table(call, table, keywords)
+            try:
+                model = runs.learn(call, Model, lib.gt_fit, encode(path))
+            except (Stopped, KeyboardInterrupt) as stop:
+                if best := vars(stop).get("model"):
+                    vars(stop)["model"] = self.clone()._set_model(best, known)
+                raise
+            self._set_model(model, known)
             if call.get("folds"):
-                text = Path(call.get("out"), "predictions.csv").read_text(encoding="utf-8")
+                text = call.read("predictions.csv").decode()
                 self._out_of_fold = text, self._key_spellings(table)
 
     def fit(self, X: Any, y: Any = None, groups: Any = None) -> "ClinicalModel":
@@ -215,13 +220,12 @@ class ClinicalModel:
     @contextmanager
     def _table_call(self, command: str, table: Any, keywords: Any) -> Iterator[tuple[Call, Any]]:
         with calling(command, keywords) as call:
-            call.set(**keywords)
-            yield call, encode(runs.table_file(call, table))
+            yield call, encode(runs.begin_on_table(call, table, keywords))
 
     def _predict_csv(self, data: Any, keywords: dict[str, Any]) -> str:
         model = self.model_._handle_for_mode(keywords.get("mode"))
         with self._table_call("predict", data, keywords) as (call, table):
-            path = call.scratch / "predictions"
+            path = call.memory_file("predictions")
             with path.open("wb") as file:
                 arguments = model, table, call.options, ffi.cast("FILE *", file)
                 call.result(lib.gt_model_predict_table, *arguments)
@@ -292,7 +296,7 @@ class ClinicalModel:
         """Returns a DataFrame of the audit's findings, with a row for each visit."""
         data = self._table(X, y, groups)
         with self._table_call("audit", data, options) as (call, table):
-            call.set(out=call.get("out") or call.scratch / "audit.csv")
+            call.set(out=call.get("out") or call.memory_file("audit"))
             call.result(lib.gt_audit, self.model_.soft._handle, table, call.options)
             text = Path(call.get("out")).read_bytes().decode()
         return self._frame(text, self._key_spellings(data))

@@ -106,9 +106,12 @@ def study(
     if command == "fit" and not is_soft(options.get("init")):
         tables.declare_categories(subject, options)
     with calling(f"study {command}", options) as call:
-        inputs = Inputs(call, None if command == "fit" else subject, teacher, options)
-        named = runs.table_file(call, subject) if command == "fit" else inputs.id
-        call.choose_folder()
+        named: object
+        if command == "fit":
+            named = runs.begin_on_table(call, subject, options | {"teacher": teacher})
+        else:
+            named = Inputs(call, subject, teacher, options).id
+        call.watch_run()
         result = call.result(lib.gt_study, encode(named), call.options)
     for failure in result["failures"]:
         failure["error"] = call.message(failure["error"])

@@ -7,9 +7,10 @@ from typing import Any, cast
 
 import gymnasium as gym
 
-from glasstree import env_objects, parcel, tasks
+from glasstree import env_objects, parcel, sources, tasks
 from glasstree.api import teaching
 from glasstree.api.call import Call
+from glasstree.api.fingerprint import fingerprint
 from glasstree.api.library import encode, ffi, lib
 from glasstree.errors import InputError
 
@@ -92,14 +93,16 @@ class Inputs:
         # simulators can be built only once in a process.
         self.spare: tasks.Env | None = None
         call.stack.callback(self._close_spare)
+        self.source = teaching.find_source(teacher, keywords)
+        self.name = getattr(teacher, "__name__", type(teacher).__name__)
+        keywords["teacher"] = None if self.source else teacher
+        call.begin(task if isinstance(task, str) else None, keywords)
+        if call.learns and call.get("out"):
+            self._add_sources(task, teacher)
         if isinstance(task, str):
             self.id = task
         elif task is not None:
             self._take_env(task)
-        self.source = teaching.find_source(teacher, keywords)
-        self.name = getattr(teacher, "__name__", type(teacher).__name__)
-        keywords["teacher"] = None if self.source else teacher
-        call.set(**keywords)
         if self.factory:
             call.set(backend=call.get("backend") or "gym")
         # A study runs its teachers in servers. Any other call queries the teacher in this process.
@@ -109,6 +112,30 @@ class Inputs:
         if server_teacher or self.source is None:
             self._close_spare()
         self._pack(server_teacher)
+
+    def _add_sources(self, task: Task | None, teacher: Any) -> None:
+        """Tells the library what this program's objects are made of, for `resume` to check."""
+        made_of: Any = task
+        if isinstance(task, str):
+            specs = _registered_specs(task).values()
+            made_of = (
+                tuple(
+                    (spec.entry_point, *spec.kwargs.items())
+                    for spec in specs
+                    if not _is_gymnasiums(spec)
+                )
+                or None
+            )
+        objects = {
+            "the environment": made_of,
+            "the teacher": None if self.source is None else teacher,
+        }
+        add = partial(self.call.run, lib.gt_options_add_source, self.call.options)
+        for name, value in objects.items():
+            if value is not None and (found := fingerprint(value)):
+                add(encode(name), encode(found.digest))
+                for path in sources.files_of(found.modules):
+                    add(encode(path), ffi.NULL)
 
     def _take_env(self, task: Any) -> None:
         """Sets the id and the factory, from an environment or from a function that makes one."""
@@ -136,7 +163,7 @@ class Inputs:
         """Writes the file that tells servers how to make the environment, unless there is one."""
         if self.id is None or self.call.get("pickled"):
             return
-        payload = self.call.scratch / "payload"
+        payload = self.call.memory_file("payload")
         parcel.pack(payload, self.server_factories or _registered_specs(self.id), teacher)
         self.call.set(pickled=payload)
 

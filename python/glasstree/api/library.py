@@ -15,6 +15,8 @@ from glasstree.api.keywords import Placeholders, as_keywords
 from glasstree.errors import Error, InputError, RunError, Stopped
 
 LIBRARY = "libglasstree.so"
+# A Python that was built for an old glibc has no os.memfd_create().
+FROM_LIBC = "void free(void *); int memfd_create(const char *, unsigned);"
 ERRORS: dict[int, type[Error]] = {1: RunError, 2: InputError, 3: Stopped}
 # Between them, these take every option that a keyword can set.
 COMMANDS = "study train|distill|harden|fit|eval|compare|predict|export|audit|explain|verify"
@@ -32,7 +34,7 @@ def _find_folder() -> Path:
 
 def _load() -> tuple[Any, Any]:
     folder, interface = _find_folder(), cffi.FFI()
-    interface.cdef((folder / "glasstree.cdef").read_text() + "void free(void *);")
+    interface.cdef((folder / "glasstree.cdef").read_text() + FROM_LIBC)
     library: Any = interface.dlopen(str(folder / LIBRARY))
     library.gt_set_default_python(os.fsencode(sys.executable or ""))
     return interface, library

@@ -2,7 +2,6 @@
 
 import json
 import os
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -12,6 +11,7 @@ from typing import Any
 from glasstree.api.call import Call, Result, Verdict, calling
 from glasstree.api.inputs import Inputs, Task
 from glasstree.api.library import decode, encode, ffi, invoke, lib, obtain, obtain_text
+from glasstree.api.memory import memory_file
 from glasstree.errors import InputError
 
 File = str | os.PathLike[str]
@@ -23,9 +23,9 @@ def _open(path: File) -> Any:
 
 def read_model(path: File) -> bytes:
     """Loads a run folder, a model file or a rules file, and returns the bytes of a model file."""
-    with tempfile.TemporaryDirectory(prefix="glasstree-") as folder:
-        invoke(lib.gt_model_save, _open(path), encode(Path(folder, "model.json")))
-        return Path(folder, "model.json").read_bytes()
+    with memory_file("model") as copy:
+        invoke(lib.gt_model_save, _open(path), encode(copy))
+        return copy.read_bytes()
 
 
 def _with_task(rules: Any) -> "Model | None":
@@ -49,8 +49,8 @@ class Model:
     def __init__(self, content: bytes, soft: bytes = b"", result: Result | None = None) -> None:
         self._content, self._soft, self.result = content, soft, result or Result()
         self._task: Task | None = None  # as the user gave it
-        with tempfile.TemporaryDirectory(prefix="glasstree-") as folder:
-            self._handle = _open(self.as_model_file(Path(folder, "model.json")))
+        with memory_file("model") as path:
+            self._handle = _open(self.as_model_file(path))
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle holds model files, which every later release reads."""

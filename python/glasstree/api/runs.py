@@ -15,10 +15,12 @@ from glasstree.errors import Error, Stopped
 M = TypeVar("M", bound=Model)
 
 
-def table_file(call: Call, data: Any) -> Path:
-    if tables.is_path(data):
-        return Path(data).expanduser()
-    return columns.write(call.scratch / "data.csv", columns.columns_of(data))
+def begin_on_table(call: Call, data: Any, keywords: dict[str, Any]) -> Path:
+    """Begins a call whose subject is a table, and returns the path that the library reads."""
+    is_path = tables.is_path(data)
+    path = Path(data).expanduser() if is_path else call.memory_file("data")
+    call.begin(path, keywords)
+    return path if is_path else columns.write(path, columns.columns_of(data))
 
 
 def read_run(kind: type[M], path: Path, result: Result | None = None) -> M:
@@ -32,12 +34,19 @@ def read_run(kind: type[M], path: Path, result: Result | None = None) -> M:
     return kind(read_model(path), soft, result)
 
 
+def _model_of(call: Call, kind: type[M], result: Result | None = None) -> M:
+    if call.get("out"):
+        return read_run(kind, Path(call.get("out")), result)
+    return kind(call.read("model.json"), call.read("soft.json"), result)
+
+
 def learn(call: Call, kind: type[M], function: Any, *arguments: Any) -> M:
-    folder = call.choose_folder()
+    call.watch_run()
     try:
         result = call.result(function, *arguments, call.options, ffi.NULL)
-    except Stopped as stop:
+    except (Stopped, KeyboardInterrupt) as stop:
+        vars(stop)["model"] = None
         with suppress(Error):
-            stop.model = read_run(kind, folder)
+            vars(stop)["model"] = _model_of(call, kind)
         raise
-    return read_run(kind, folder, result)
+    return _model_of(call, kind, result)

@@ -4,13 +4,13 @@ import csv
 import io
 import json
 import subprocess
-import tempfile
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from glasstree.errors import InputError
+from glasstree.files import unnamed_file
 from glasstree.report.tree import Tree
 from glasstree.tasks import split_id
 
@@ -119,8 +119,7 @@ class Run:
 
     def listing(self, command: str, *words: str, model: str = "model.json") -> tuple[Json, Rows]:
         """Runs a command, and returns its JSON result and the table that it writes."""
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, "rows.csv")
+        with unnamed_file() as path:
             result = json.loads(self.say(command, *words, "--json", f"--out={path}", model=model))
             return result, read_table(path)
 

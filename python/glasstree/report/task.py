@@ -1,10 +1,8 @@
 """The charts of a run's training, and of a policy's episodes."""
 
-import tempfile
-from pathlib import Path
-
 import numpy as np
 
+from glasstree.files import unnamed_file
 from glasstree.report.charts import MAX_SINGLE_CURVES, Charts, Curve
 from glasstree.report.episodes import Episode, memory_columns, observation
 from glasstree.report.importance import WEIGHTS
@@ -132,8 +130,7 @@ def draw_action_map(
     margins = np.where(is_whole, 0.49, 0.1 * np.ptp(visited, axis=1) + 1e-9)
     sides = np.linspace(visited.min(1) - margins, visited.max(1) + margins, MAP_CELLS).T
     xs, ys = np.where(is_whole[:, None], sides.round(), sides)
-    with tempfile.TemporaryDirectory() as folder:
-        table = Path(folder, "grid.csv")
+    with unnamed_file() as table:
         table.write_text("a,b\n" + "".join(f"{x},{y}\n" for y in ys for x in xs))
         predictions = read_rows(run.say("predict", str(table), "--features=a,b"))
     is_continuous = actions["kind"] == "continuous"

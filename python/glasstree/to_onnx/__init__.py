@@ -1,4 +1,4 @@
-"""`export --to onnx`: from the files that the library puts in a folder to model.onnx."""
+"""`export --to onnx`: from the files that the library wrote to the ONNX file."""
 
 import json
 import sys
@@ -9,17 +9,17 @@ from glasstree.parent import work_for_parent
 DEEPEST_SYNTAX = 20000  # a long sum or a long chain of elif is a deep tree
 
 
-def _convert(folder: str, mode: str, dtype: str) -> None:
+def _convert(model_file: str, source: str, ties_file: str, out: str, mode: str, dtype: str) -> None:
     from glasstree.to_onnx import rules, soft  # they need the extra
 
     sys.setrecursionlimit(DEEPEST_SYNTAX)
-    model = json.loads(Path(folder, "model.json").read_bytes())
+    model = json.loads(Path(model_file).read_bytes())
     if model["policy"]["kind"] == "rules":
-        ties = json.loads(Path(folder, "ties.json").read_bytes())
-        graph = rules.translate(Path(folder, "policy.py").read_text("utf-8"), model, dtype, ties)
+        ties = json.loads(Path(ties_file).read_bytes())
+        graph = rules.translate(Path(source).read_text("utf-8"), model, dtype, ties)
     else:
         graph = soft.translate(model, mode, dtype)
-    Path(folder, "model.onnx").write_bytes(graph.serialize())
+    Path(out).write_bytes(graph.serialize())
 
 
 def main(arguments: list[str]) -> int:
