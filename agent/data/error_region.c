@@ -3,6 +3,8 @@
 #include "base/floats.h"
 #include "data/cuts.h"
 
+#include <stdint.h>
+
 /* The thresholds lie between this many equal shares of the steps. */
 enum { QUANTILES = 40 };
 /* A threshold gets more digits if rounding would move it by this share of the input's range. */

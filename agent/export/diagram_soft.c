@@ -7,10 +7,11 @@
 #include "policy/cascade/to_rules.h"
 #include "policy/recurrent/recurrent.h"
 
-static double row_weight(gt_affine map, int input) {
-    double weight = 0;
+/* GCC 12 for Arm crashes on this loop if the maximum is a double. */
+static float row_weight(gt_affine map, int input) {
+    float weight = 0;
     for (int k = 0; k < map.outputs; k++) {
-        weight = fmax(weight, fabsf(map.weights[k * (map.biased + map.inputs) + input]));
+        weight = fmaxf(weight, fabsf(map.weights[k * (map.biased + map.inputs) + input]));
     }
     return weight;
 }
