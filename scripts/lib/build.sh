@@ -31,6 +31,12 @@ quietly() {
     fi
 }
 
+# Usage: pip_install ENVIRONMENT ARGUMENT...
+pip_install() {
+    [ -x "$1/bin/pip" ] || python3 -m venv "$1"
+    "$1/bin/python" -m pip --disable-pip-version-check --quiet install "${@:2}" >&2
+}
+
 # Usage: configure NAME [CMAKE_OPTION...]. Sets up build/NAME with the tests and -Werror.
 configure() {
     quietly cmake -S . -B "build/$1" -DGLASSTREE_TESTS=ON -DGLASSTREE_WERROR=ON "${@:2}"
