@@ -4,13 +4,17 @@ target_include_directories(support PUBLIC .)
 target_compile_definitions(support PUBLIC SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
 target_link_libraries(support PUBLIC archive internals PkgConfig::cmocka)
 
+set(timeout 300)
+if(CMAKE_CROSSCOMPILING_EMULATOR)
+  set(timeout 1800)
+endif()
 file(GLOB test_sources CONFIGURE_DEPENDS */test_*.c)
 foreach(source ${test_sources})
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE support)
   add_test(NAME ${name} COMMAND ${name})
-  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT ${timeout})
 endforeach()
 
 # Programs that the Python tests and the docs use.

@@ -89,7 +89,9 @@ act = types.SimpleNamespace(predict=predict)
 @pytest.fixture
 def toys():
     shutil.copy(ROOT / "tests" / "support" / "teaching_tasks.py", ".")
-    return type("Toys", (), runpy.run_path("teaching_tasks.py"))
+    names = runpy.run_path("teaching_tasks.py")
+    del names["__builtins__"]  # Older ONNX Runtimes put there what cannot be pickled.
+    return type("Toys", (), names)
 
 
 def define(source):
