@@ -120,6 +120,10 @@ static gt_status read_description(python_teacher *teacher, const gt_spaces *spac
     if (gt_reply_find(reply, "keeps_memory")) {
         GT_TRY(gt_reply_integer(reply, "keeps_memory", 0, 1, &keeps_memory, error));
     }
+    int64_t is_repeatable = 0;
+    if (gt_reply_find(reply, "repeatable")) {
+        GT_TRY(gt_reply_integer(reply, "repeatable", 0, 1, &is_repeatable, error));
+    }
     GT_TRY(
         gt_reply_integer(reply, "training_episodes", 0, MAX_TRAINING_EPISODES, &episodes, error));
     GT_TRY(gt_reply_bytes(reply, "training_returns", teacher->training_returns,
@@ -137,6 +141,7 @@ static gt_status read_description(python_teacher *teacher, const gt_spaces *spac
         .training_returns = teacher->training_returns,
         .training_episodes = (int)episodes,
         .keeps_memory = keeps_memory == 1,
+        .is_repeatable = is_repeatable == 1,
     };
     teacher->observation_bytes = (size_t)spaces->observation_count * sizeof(float);
     teacher->mask_bytes = (size_t)spaces->action_count;

@@ -2,6 +2,7 @@
 
 #include "rules/masks.h"
 #include "train/input_survey.h"
+#include "train/journaled_play.h"
 
 /* From the simplest to the richest: nothing, a few states, and then numbers. */
 static const int OFFERS[] = {
@@ -30,6 +31,7 @@ typedef struct {
     const char *const *names;
     gt_input_behaviour *inputs;
     double random_return;
+    int trial_count;
 
     /* The choice so far. */
     const gt_memory *memory;
@@ -60,6 +62,29 @@ static bool is_unbeatable(const memory_chooser *chooser) {
     return chooser->score.mean >= 1 - MIN_AGREEMENT_GAIN;
 }
 
+/* A new run begins once a trial has shown that its input is good. */
+static gt_status run_trial(memory_chooser *chooser, const gt_memory *memory, gt_moments *score,
+                           int64_t *steps, gt_error *error) {
+    gt_job *job = chooser->job;
+    const gt_memory_trial *trial = chooser->trial;
+    if (job->run.resuming) {
+        GT_TRY(gt_job_begin(job, error));
+    }
+    const int place[] = {trial->by_return, chooser->trial_count++};
+    gt_journal_key key = gt_journal_key_for("memory trial");
+    gt_journal_key_add(&key, place, sizeof place);
+    gt_play_record record = gt_play_record_for(job->run.journal, key, job->task, trial->teacher);
+    const gt_journal_part parts[] = {GT_JOURNAL_VALUE(*score), GT_JOURNAL_VALUE(*steps)};
+    if (gt_play_record_read(&record, parts, GT_COUNT(parts))) {
+        return gt_journal_is_count(*steps) ? GT_OK : gt_journal_refuse(error);
+    }
+    GT_TRY(trial->run(trial->context, memory, score, steps, error));
+    GT_TRY(gt_job_begin(job, error));
+    record.journal = job->run.journal;
+    gt_play_record_write(&record, parts, GT_COUNT(parts));
+    return GT_OK;
+}
+
 /* It leaves `score` empty if no memory of those kinds applies to the task. */
 static gt_status try_memory(memory_chooser *chooser, int kinds, gt_memory **memory,
                             gt_moments *score, gt_error *error) {
@@ -70,7 +95,7 @@ static gt_status try_memory(memory_chooser *chooser, int kinds, gt_memory **memo
         return GT_OK;
     }
     int64_t steps = 0;
-    GT_TRY(chooser->trial->run(chooser->trial->context, *memory, score, &steps, error));
+    GT_TRY(run_trial(chooser, *memory, score, &steps, error));
     job->trial_steps += steps;
     return GT_OK;
 }

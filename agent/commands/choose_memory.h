@@ -11,6 +11,7 @@ typedef struct {
     gt_status (*run)(void *context, const gt_memory *memory, gt_moments *score, int64_t *steps,
                      gt_error *error);
     void *context;
+    const gt_teacher *teacher; /* the one that it asks, or NULL */
     bool by_return;
 } gt_memory_trial;
 

@@ -6,6 +6,7 @@
 #include "commands/imitation_trials.h"
 #include "harden/harden.h"
 #include "train/held_out.h"
+#include "train/journaled_play.h"
 
 static gt_status check_settings(const gt_imitation_settings *settings, const gt_teacher *teacher,
                                 gt_error *error) {
@@ -90,15 +91,18 @@ gt_status gt_distill(gt_env *env, gt_teacher *teacher, const gt_options *options
 
     env = gt_env_for_learning(env);
     gt_job job = {0};
-    gt_dataset dataset = {.env = env, .teacher = teacher};
+    gt_journaled_teacher journaled;
     gt_status status = gt_job_open(&job, GT_DISTILL, options, env, error);
+    gt_dataset dataset = {.env = env,
+                          .teacher = gt_teacher_with_journal(teacher, env, &job.run, &journaled)};
     if (status == GT_OK && !gt_job_is_finished(&job)) {
         job.run.teacher_sources = teacher ? teacher->def.sources : NULL;
         json_t *values = NULL;
         status = run_command(&job, &dataset, &values, error);
         json_decref(values);
         if (status != GT_OK && job.model && job.run.folder && error) {
-            gt_error_set(error, "%s\nThe best model so far is in %s, and --resume runs it again.",
+            gt_error_set(error,
+                         "%s\nThe best model so far is in %s, and --resume goes on from there.",
                          error->message, job.run.folder);
         }
     }

@@ -5,6 +5,7 @@
 #include "commands/imitation_report.h"
 #include "commands/imitation_trials.h"
 #include "harden/harden.h"
+#include "train/journaled_play.h"
 
 static gt_status check_options(const gt_env *env, const gt_teacher *teacher,
                                const gt_options *options, gt_error *error) {
@@ -64,7 +65,9 @@ gt_status gt_harden(const gt_model *soft, gt_env *env, gt_teacher *teacher,
     gt_job job = {.source = soft};
     gt_status status = gt_job_open(&job, GT_HARDEN, options, env, error);
     if (status == GT_OK && !gt_job_is_finished(&job)) {
-        gt_dataset dataset = {.env = env, .teacher = teacher};
+        gt_journaled_teacher journaled;
+        gt_dataset dataset = {
+            .env = env, .teacher = gt_teacher_with_journal(teacher, env, &job.run, &journaled)};
         job.run.teacher_sources = teacher ? teacher->def.sources : NULL;
         json_t *values = NULL;
         status = run_command(&job, &dataset, &values, error);

@@ -2,6 +2,7 @@
 
 #include "rollout/score.h"
 #include "train/differences.h"
+#include "train/journaled_play.h"
 
 #include <string.h>
 
@@ -57,7 +58,8 @@ static gt_status score_teacher(gt_job *job, const gt_teacher *teacher, gt_score 
     };
     const int episodes = job->settings.episodes;
     gt_monitor_begin(&job->monitor, "scoring the teacher", "episodes", 0, episodes);
-    return gt_demonstrate(&demonstration, job->settings.seed, episodes, NULL, score, error);
+    return gt_journaled_demonstrate(job->run.journal, &demonstration, job->settings.seed, episodes,
+                                    0, NULL, score, error);
 }
 
 gt_status gt_imitation_report(gt_job *job, const gt_dataset *dataset, json_t *values,

@@ -28,6 +28,7 @@ gt_status gt_imitation_build(gt_job *job, gt_dataset *dataset, gt_error *error) 
 
 gt_status gt_imitation_gather(gt_job *job, gt_dataset *dataset, gt_error *error) {
     const gt_settings *settings = &job->settings;
+    dataset->journal = job->run.journal;
     return gt_dataset_gather(dataset, &settings->dataset, settings->steps,
                              settings->imitation.demo_episodes, gt_job_stream(job, STREAM_DATASET),
                              &job->monitor, error);

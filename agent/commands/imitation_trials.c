@@ -79,7 +79,7 @@ gt_status gt_choose_memory_by_imitation(gt_job *job, const gt_teacher *teacher,
     if (job->settings.table.demos && !demos->table_order) {
         context.spaces = &demos->spaces;
     }
-    const gt_memory_trial trial = {.run = run_trial, .context = &context};
+    const gt_memory_trial trial = {.run = run_trial, .context = &context, .teacher = teacher};
     return gt_choose_memory(job, demos, &trial, memory, error);
 }
 

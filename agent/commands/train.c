@@ -215,7 +215,6 @@ static gt_status run_trial(void *context, const gt_memory *memory, gt_moments *s
     return status;
 }
 
-/* A resumed run learns its table again, which gives the same one. */
 static gt_status learn_table_or_policy(train_command *command, gt_error *error) {
     gt_job *job = &command->job;
     if (job->settings.policy.tabular == GT_TABULAR_ON) {

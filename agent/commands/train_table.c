@@ -2,7 +2,8 @@
 
 #include "harden/table/table.h"
 #include "policy/rules_file.h"
-#include "rollout/score.h"
+#include "train/journaled_play.h"
+#include "train/journaled_task.h"
 #include "train/ppo_log.h"
 
 /* Branches of the job's seed. */
@@ -30,7 +31,8 @@ static gt_status make_model(const gt_job *job, gt_trained_table *table, gt_arena
 
 static gt_status validate(const gt_job *job, gt_trained_table *table, const gt_model *model,
                           gt_score *score, gt_error *error) {
-    GT_TRY(gt_score_model(model, GT_MODE_DEFAULT, job->env, &table->validation, score, error));
+    GT_TRY(gt_journaled_score(job->run.journal, model, GT_MODE_DEFAULT, job->env,
+                              &table->validation, score, NULL, error));
     table->other_steps += score->steps;
     return GT_OK;
 }
@@ -75,7 +77,9 @@ static gt_status keep_table(gt_job *job, const gt_trained_table *table, gt_error
 
 gt_status gt_train_table(gt_job *job, gt_trained_table *table, gt_error *error) {
     const gt_tabular_result *learnt = &table->learnt;
-    const gt_tabular_plan plan = {.env = job->env,
+    const gt_env *env =
+        gt_env_with_journal(job->env, job->run.journal, &job->monitor, &table->learnt.arena);
+    const gt_tabular_plan plan = {.env = env,
                                   .monitor = &job->monitor,
                                   .random = gt_job_stream(job, STREAM_TABLE),
                                   .slots = job->settings.ppo.envs,

@@ -9,6 +9,7 @@
 #include "rules/evaluate.h"
 #include "rules/rules.h"
 #include "rules/size.h"
+#include "train/journal.h"
 
 /* The most that an evaluation reads. */
 enum { GT_AGREEMENT_SAMPLES = 30000 };
@@ -19,6 +20,8 @@ typedef struct {
     const gt_samples *validation; /* observations with the teacher's actions */
     const gt_samples *training;   /* more of them, to fit formulas to; may be NULL */
     gt_monitor *monitor;
+    gt_journal *journal; /* may be NULL */
+    gt_journal_key key;  /* a digest of the samples that hardening began with */
     int threads;
     int first_remembered, remembered_count; /* the inputs that are a memory's features */
 
@@ -42,6 +45,8 @@ typedef struct {
     gt_rules *best_oversized; /* see limits.h; NULL while there are none */
     gt_text tradeoff;         /* the text of tradeoff.csv */
     gt_vector vector;         /* kept open for a task that only one thread can run */
+    /* Whether episodes in that vector depend on earlier ones. Only a resumed run finds out. */
+    bool has_checked_state, keeps_state;
     gt_arena arena;
 } gt_evaluator;
 

@@ -15,6 +15,8 @@ static gt_status play_in_real_task(gt_evaluator *evaluator, const gt_candidate *
                                             evaluator->validation, evaluator->monitor);
     gt_evaluator_set_task(&real, evaluator->env->real, evaluator->threads,
                           evaluator->episode_length, NAN, evaluator->first_seed);
+    real.journal = evaluator->journal;
+    real.key = evaluator->key;
     gt_monitor_begin(evaluator->monitor, "choosing in Gymnasium", "steps", 0, 0);
     gt_status status = GT_OK;
     for (int i = 0; i < count && status == GT_OK; i++) {

@@ -120,6 +120,8 @@ static gt_status open_evaluator(job_hardener *hardener, gt_error *error) {
     hardener->evaluator = gt_evaluator_create(hardener->settings, &shape->spaces,
                                               &hardener->validation, &job->monitor);
     hardener->evaluator.training = &hardener->training_sample;
+    hardener->evaluator.journal = job->run.journal;
+    gt_journal_key_add_samples(&hardener->evaluator.key, &dataset->subset, GT_KEY_SAMPLES);
     hardener->evaluator.threads = job->settings.threads;
     hardener->evaluator.first_remembered = job->inputs.observation_count;
     hardener->evaluator.remembered_count = gt_remembered_count(&job->inputs);
@@ -186,6 +188,8 @@ static gt_status prepare_refits(job_hardener *hardener, gt_error *error) {
     hardener->refit = (gt_refit_plan){.settings = hardener->settings,
                                       .kernel = hardener->job->kernel,
                                       .monitor = &hardener->job->monitor,
+                                      .journal = hardener->evaluator.journal,
+                                      .key = hardener->evaluator.key,
                                       .shape = hardener->refit_shape,
                                       .is_trained = hardener->is_trained,
                                       .dataset = &hardener->training};
@@ -461,6 +465,7 @@ gt_status gt_harden_job(gt_job *job, gt_dataset *dataset, json_t **values, gt_er
 
 gt_status gt_harden_from_teacher(gt_job *job, gt_dataset *dataset, int64_t steps, json_t **values,
                                  gt_error *error) {
+    dataset->journal = job->run.journal;
     GT_TRY(gt_dataset_gather(dataset, &job->settings.dataset, steps, 0,
                              gt_job_stream(job, STREAM_DATASET), &job->monitor, error));
     GT_TRY(gt_harden_job(job, dataset, values, error));

@@ -305,13 +305,37 @@ static gt_status train_or_revert(cascade_refit *refit, gt_error *error) {
     return GT_OK;
 }
 
+/* Each refit has a random stream of its own, which tells it from the others. */
+static gt_status train_once(cascade_refit *refit, gt_error *error) {
+    const gt_refit_plan *plan = refit->plan;
+    gt_cascade *cascade = refit->cascade;
+    gt_journal_part parts[1 + GT_MAX_TREES] = {
+        GT_JOURNAL_ARRAY(cascade->policy.parameters, cascade->policy.parameter_count)};
+    for (int stage = 0; stage < cascade->stage_count; stage++) {
+        parts[1 + stage] =
+            (gt_journal_part)GT_JOURNAL_VALUE(cascade->stages[stage].tree.temperature);
+    }
+    gt_journal_key key = plan->key;
+    gt_journal_key_add(&key, &refit->student.random, sizeof refit->student.random);
+    gt_journal_key_add(&key, parts[0].data, parts[0].size);
+    if (gt_journal_read(plan->journal, key, parts, GT_COUNT(parts))) {
+        if (gt_first_not_finite(cascade->policy.parameters, cascade->policy.parameter_count) >= 0) {
+            return gt_journal_refuse(error);
+        }
+        return gt_monitor_advance(plan->monitor, plan->settings->refit_updates, error);
+    }
+    GT_TRY(train_or_revert(refit, error));
+    gt_journal_write(plan->journal, key, parts, GT_COUNT(parts));
+    return GT_OK;
+}
+
 /* Trains the open student, and gives its rules. */
 static gt_status train_to_rules(cascade_refit *refit, double density, gt_arena *arena,
                                 gt_rules **rules, gt_error *error) {
     const gt_model *model = refit->student.model;
     refit->cascade = gt_as_cascade(model->policy);
     GT_TRY(plan_cuts(refit, density, error));
-    GT_TRY(train_or_revert(refit, error));
+    GT_TRY(train_once(refit, error));
     return model->policy->kind->to_rules(model, arena, rules, error);
 }
 

@@ -12,6 +12,8 @@ typedef struct {
     const gt_harden_settings *settings;
     const gt_kernel *kernel;
     gt_monitor *monitor;
+    gt_journal *journal;             /* may be NULL */
+    gt_journal_key key;              /* a digest of the first samples */
     const gt_model *shape;           /* from gt_refit_shape() */
     bool is_trained;                 /* whether the shape's parameters are worth starting from */
     const gt_tiled_dataset *dataset; /* in the shape's normalisation */

@@ -3,8 +3,8 @@
 #include "harden/simplify.h"
 #include "policy/rules_policy.h"
 #include "policy/spec.h"
-#include "rollout/score.h"
 #include "train/held_out.h"
+#include "train/journaled_play.h"
 
 /* At most this many smaller versions are scored, each on this fraction of the usual episodes. */
 enum { SMALLER_VERSIONS = 8, EPISODE_DIVISOR = 4 };
@@ -15,15 +15,15 @@ gt_status gt_harden_report_before(gt_job *job, gt_dataset *dataset, json_t **val
     const gt_model *soft = gt_job_soft_model(job);
     const gt_env *env = job->recurrent ? job->task : job->env;
     gt_fidelity fidelity;
-    GT_TRY(gt_model_fidelity(soft, GT_MODE_DEFAULT, test, test->count, &fidelity, error));
+    GT_TRY(gt_journaled_fidelity(job->run.journal, soft, test, test->count, &fidelity, error));
 
     gt_score score = {0};
     if (job->env) {
         const gt_episode_plan plan = {.first_seed = job->settings.seed,
                                       .episodes = job->settings.episodes,
                                       .monitor = &job->monitor};
-        GT_TRY(
-            gt_score_model(soft, GT_MODE_DEFAULT, gt_env_for_scoring(env), &plan, &score, error));
+        GT_TRY(gt_journaled_score(job->run.journal, soft, GT_MODE_DEFAULT, gt_env_for_scoring(env),
+                                  &plan, &score, NULL, error));
         dataset->steps += score.steps;
     }
 

@@ -36,6 +36,7 @@ typedef struct {
     gt_dataset *dataset;
     gt_arena arena;
     gt_tiled_dataset tiles; /* the training samples of all rounds so far */
+    gt_journal_key key;     /* a digest of those */
     cloning_restart *restarts;
     int restart_count; /* that have been opened */
     int round;
@@ -63,8 +64,9 @@ static gt_schedule interval_schedule(const cloning_trainer *trainer, int interva
 
 static gt_status validate(const cloning_trainer *trainer, const gt_model *model,
                           gt_fidelity *fidelity, gt_error *error) {
-    return gt_model_fidelity(model, GT_MODE_DEFAULT, &trainer->dataset->parts[GT_VALIDATION],
-                             MAX_VALIDATION_SAMPLES, fidelity, error);
+    return gt_journaled_fidelity(trainer->job->run.journal, model,
+                                 &trainer->dataset->parts[GT_VALIDATION], MAX_VALIDATION_SAMPLES,
+                                 fidelity, error);
 }
 
 /* Trains one restart for one round. It is a gt_parallel_body, whose context is the trainer. */
@@ -86,7 +88,11 @@ static gt_status train_restart(void *context, int index, gt_error *error) {
         const gt_schedule schedule = interval_schedule(trainer, interval);
         double loss = 0;
         gt_fidelity fidelity;
-        GT_TRY(gt_student_learn(student, &trainer->tiles, &schedule, monitor, &loss, error));
+        const int place[] = {trainer->round, index, interval};
+        gt_journal_key key = trainer->key;
+        gt_journal_key_add(&key, place, sizeof place);
+        GT_TRY(gt_student_learn_once(trainer->job->run.journal, key, student, &trainer->tiles,
+                                     &schedule, monitor, &loss, error));
         GT_TRY(validate(trainer, student->model, &fidelity, error));
         if (!has_validation || fidelity.agreement >= restart->best_score) {
             restart->best_score = has_validation ? fidelity.agreement : -loss;
@@ -160,6 +166,8 @@ static gt_status add_training_samples(cloning_trainer *trainer, gt_random random
         .soft = scores == GT_PROBABILITIES && settings->labels == GT_LABELS_AUTO,
         .viper = settings->weighting == GT_WEIGHTING_VIPER,
     };
+    gt_journal_key_add_samples(&trainer->key, &trainer->dataset->parts[GT_TRAINING],
+                               GT_KEY_SAMPLES);
     return gt_tiled_dataset_add(&trainer->tiles, &trainer->dataset->parts[GT_TRAINING],
                                 trainer->job->initial_model, targets, &random, error);
 }
@@ -213,7 +221,8 @@ static gt_status train_all_rounds(cloning_trainer *trainer, gt_random random, gt
 
 gt_status gt_clone_behaviour(const gt_cloning_plan *plan, gt_job *job, gt_dataset *dataset,
                              gt_random random, gt_error *error) {
-    cloning_trainer trainer = {.plan = plan, .job = job, .dataset = dataset};
+    cloning_trainer trainer = {
+        .plan = plan, .job = job, .dataset = dataset, .key = gt_journal_key_for("cloning")};
     const gt_status status = train_all_rounds(&trainer, random, error);
     for (int i = 0; i < trainer.restart_count; i++) {
         gt_student_close(&trainer.restarts[i].student);

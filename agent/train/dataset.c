@@ -1,5 +1,7 @@
 #include "train/dataset.h"
 
+#include "train/journaled_play.h"
+
 /* One episode to train on, and one to hold out. */
 enum { MIN_EPISODES = 2 };
 
@@ -41,12 +43,12 @@ static gt_status play_teacher(gt_dataset *dataset, int64_t steps, int episodes, 
     gt_score score;
     if (episodes > 0) {
         gt_monitor_begin(monitor, "watching", "episodes", 0, episodes);
-        GT_TRY(gt_demonstrate(&demonstration, first_seed, GT_MAX(MIN_EPISODES, episodes), samples,
-                              &score, error));
+        episodes = GT_MAX(MIN_EPISODES, episodes);
     } else {
         gt_monitor_begin(monitor, "watching", "steps", 0, steps);
-        GT_TRY(gt_demonstrate_steps(&demonstration, first_seed, steps, samples, &score, error));
     }
+    GT_TRY(gt_journaled_demonstrate(dataset->journal, &demonstration, first_seed, episodes, steps,
+                                    samples, &score, error));
     dataset->steps += samples->count;
     dataset->teacher_return = score.returns.mean;
     return GT_OK;
@@ -116,8 +118,9 @@ gt_status gt_dataset_extend(gt_dataset *dataset, const gt_dataset_settings *sett
     gt_samples *samples = &dataset->demos.samples;
     gt_score score;
     gt_monitor_begin(monitor, "asking", "steps", 0, steps);
-    GT_TRY(gt_demonstrate_steps(&demonstration, gt_random_episode_seed(&random), steps, samples,
-                                &score, error));
+    GT_TRY(gt_journaled_demonstrate(dataset->journal, &demonstration,
+                                    gt_random_episode_seed(&random), 0, steps, samples, &score,
+                                    error));
     dataset->steps += samples->count;
     return gt_samples_split(samples, settings->validation_share, 0, &random, dataset->parts, error);
 }

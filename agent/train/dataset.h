@@ -5,6 +5,7 @@
 
 #include "data/demos.h"
 #include "rollout/demonstrate.h"
+#include "train/journal.h"
 
 /* The most samples that the subset holds. */
 enum { GT_SUBSET_STEPS = 200000 };
@@ -13,6 +14,7 @@ typedef struct {
     const gt_env *env;         /* may be NULL */
     const gt_teacher *teacher; /* NULL with a table */
     bool is_self_taught;       /* whether that is the very model that is being hardened */
+    gt_journal *journal;       /* of what is played for it; may be NULL */
     gt_demos demos;            /* its samples are those that are not split yet */
     gt_samples parts[GT_PARTS];
     gt_samples subset; /* a copy of some of the training part, for after that is used up */

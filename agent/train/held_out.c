@@ -50,6 +50,23 @@ gt_status gt_model_fidelity(const gt_model *model, gt_mode mode, const gt_sample
     return status;
 }
 
+gt_status gt_journaled_fidelity(gt_journal *journal, const gt_model *model,
+                                const gt_samples *samples, int limit, gt_fidelity *fidelity,
+                                gt_error *error) {
+    gt_journal_key key = gt_journal_key_for("fidelity");
+    if (journal) {
+        gt_journal_key_add_model(&key, model);
+        gt_journal_key_add_samples(&key, samples, GT_KEY_SAMPLES);
+        gt_journal_key_add(&key, &limit, sizeof limit);
+    }
+    const gt_journal_part part = GT_JOURNAL_VALUE(*fidelity);
+    if (!gt_journal_read(journal, key, &part, 1)) {
+        GT_TRY(gt_model_fidelity(model, GT_MODE_DEFAULT, samples, limit, fidelity, error));
+        gt_journal_write(journal, key, &part, 1);
+    }
+    return GT_OK;
+}
+
 /* Continuous actions have no confusion matrix, and get an empty list. */
 static json_t *confusion_to_json(const int64_t *confusion, const gt_spaces *spaces) {
     const int actions = spaces->continuous ? 0 : spaces->action_count;

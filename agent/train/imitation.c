@@ -175,3 +175,51 @@ gt_status gt_student_learn(gt_student *student, const gt_tiled_dataset *dataset,
     *loss = loss_sum / schedule->updates;
     return gt_monitor_advance(monitor, schedule->updates % UPDATES_BETWEEN_REPORTS, error);
 }
+
+/* Whether its place in the dataset, which the journal gave, is a possible one. */
+static bool is_valid_place(const gt_student *student, const gt_tiled_dataset *dataset) {
+    const bool has_memory = student->model->policy->memory > 0;
+    const int count = has_memory ? dataset->sequences.count : dataset->count;
+    for (int i = 0; i < count; i++) {
+        if (student->order[i] < 0 || student->order[i] >= count) {
+            return false;
+        }
+    }
+    if (student->next < 0 || student->next > count || student->next_step < 0) {
+        return false;
+    }
+    if (!has_memory || student->next == count) {
+        return student->next_step == 0;
+    }
+    return student->next_step < dataset->sequences.batches[student->order[student->next]].steps;
+}
+
+gt_status gt_student_learn_once(gt_journal *journal, gt_journal_key key, gt_student *student,
+                                const gt_tiled_dataset *dataset, const gt_schedule *schedule,
+                                gt_monitor *monitor, double *loss, gt_error *error) {
+    GT_TRY(follow_dataset(student, dataset, error));
+    const gt_policy *policy = student->model->policy;
+    const gt_journal_part parts[] = {
+        GT_JOURNAL_ARRAY(policy->parameters, policy->parameter_count),
+        GT_JOURNAL_ARRAY(student->adam.mean, policy->parameter_count),
+        GT_JOURNAL_ARRAY(student->adam.square, policy->parameter_count),
+        GT_JOURNAL_VALUE(student->adam.steps),
+        GT_JOURNAL_VALUE(student->random),
+        GT_JOURNAL_ARRAY(student->order, student->tile_count),
+        GT_JOURNAL_VALUE(student->next),
+        GT_JOURNAL_VALUE(student->next_step),
+        GT_JOURNAL_ARRAY(student->carried, policy->memory),
+        GT_JOURNAL_VALUE(*loss),
+    };
+    if (gt_journal_read(journal, key, parts, GT_COUNT(parts))) {
+        if (!is_valid_place(student, dataset) || !gt_journal_is_count(student->adam.steps)) {
+            return gt_journal_refuse(error);
+        }
+        return gt_monitor_advance(monitor, schedule->updates, error);
+    }
+    GT_TRY(gt_student_learn(student, dataset, schedule, monitor, loss, error));
+    if (gt_journal_has_room(journal, 0)) {
+        gt_journal_write(journal, key, parts, GT_COUNT(parts));
+    }
+    return GT_OK;
+}

@@ -7,6 +7,7 @@
 #include "policy/head.h"
 #include "policy/unroller.h"
 #include "train/adam.h"
+#include "train/journal.h"
 #include "train/tiled_dataset.h"
 
 /* A model that is being trained, with its optimiser and its place in the dataset. */
@@ -51,6 +52,12 @@ typedef struct {
 gt_status gt_student_learn(gt_student *student, const gt_tiled_dataset *dataset,
                            const gt_schedule *schedule, gt_monitor *monitor, double *loss,
                            gt_error *error);
+
+/* The same, unless the journal has the student as those updates left it, under that key. The
+ * schedule has no `after`. */
+gt_status gt_student_learn_once(gt_journal *journal, gt_journal_key key, gt_student *student,
+                                const gt_tiled_dataset *dataset, const gt_schedule *schedule,
+                                gt_monitor *monitor, double *loss, gt_error *error);
 
 /* The context of both losses. */
 typedef struct {

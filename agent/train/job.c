@@ -8,10 +8,9 @@
 #include "policy/spec.h"
 #include "policy/wide_model.h"
 #include "rollout/baselines.h"
-#include "rollout/score.h"
 #include "rollout/task_survey.h"
-#include "rollout/transfer.h"
 #include "rules/masks.h"
+#include "train/journaled_play.h"
 #include "train/tabular/choice.h"
 #include "train/tabular_start.h"
 #include "train/wide_task.h"
@@ -343,6 +342,9 @@ gt_status gt_job_build(gt_job *job, const gt_spaces *spaces, gt_error *error) {
 }
 
 gt_status gt_job_begin(gt_job *job, gt_error *error) {
+    if (job->run.journal) {
+        return GT_OK;
+    }
     const gt_model *init = NULL;
     if (job->init_rules) {
         init = job->init_rules;
@@ -366,10 +368,8 @@ gt_status gt_job_score(gt_job *job, gt_score *score, gt_error *error) {
         .monitor = &job->monitor,
     };
     const gt_mode mode = (gt_mode)job->settings.inference.mode;
-    if (job->task->real) {
-        return gt_score_transfer(job->model, mode, job->task, &plan, score, &job->notes, error);
-    }
-    return gt_score_model(job->model, mode, job->task, &plan, score, error);
+    return gt_journaled_score(job->run.journal, job->model, mode, job->task, &plan, score,
+                              job->task->real ? &job->notes : NULL, error);
 }
 
 gt_status gt_job_check_score(gt_job *job, const gt_score *score, const gt_score *teacher_score,

@@ -93,7 +93,7 @@ static inline const gt_model *gt_job_soft_model(const gt_job *job) {
 gt_status gt_job_narrow(gt_job *job, gt_error *error);
 
 /* Starts the run's folder. Call it after every check of the input, so that a refused command leaves
- * no files. */
+ * no files. Further calls do nothing. */
 gt_status gt_job_begin(gt_job *job, gt_error *error);
 
 /* Saves a model under that name in the run's folder. */

@@ -1,5 +1,6 @@
 #include "train/journal.h"
 
+#include "base/monitor.h"
 #include "policy/model_file.h"
 
 #include <fcntl.h>
@@ -12,8 +13,11 @@
 static const char FORMAT[] = "glasstree-journal";
 enum { VERSION = 1 };
 
-/* A record that would take the file beyond this size is left out. */
-enum { MAX_BYTES = 256 << 20 };
+/* A record that would take the file beyond this size is left out, and a bulky one beyond that. */
+enum { MAX_BYTES = 256 << 20, MAX_BULKY_BYTES = 192 << 20 };
+
+/* Quick calls share a write, so a kill loses at most this much of their work. */
+static const double SECONDS_BETWEEN_WRITES = 0.01;
 
 enum { MAX_FIRST_LINE = 96 };
 
@@ -38,12 +42,15 @@ struct gt_journal {
     pthread_mutex_t mutex; /* guards the fields below */
     gt_text unwritten;
     size_t file_size;
-    bool has_stopped; /* after a failure, nothing more is written */
+    double written_at; /* by gt_seconds() */
+    bool has_stopped;  /* after a failure, nothing more is written */
 };
 
+/* One round of SplitMix64's mixing is enough between two words, as a key ends with the whole of it.
+ */
 static uint64_t mix(uint64_t hash, uint64_t word) {
-    gt_random random = {hash ^ word};
-    return gt_random_bits(&random);
+    hash = (hash ^ word) * 0xbf58476d1ce4e5b9U;
+    return hash ^ (hash >> 31);
 }
 
 void gt_journal_key_add(gt_journal_key *key, const void *bytes, size_t size) {
@@ -58,13 +65,45 @@ void gt_journal_key_add(gt_journal_key *key, const void *bytes, size_t size) {
         memcpy(&word, next, size);
         hash = mix(hash, word);
     }
-    key->hash = hash;
+    key->hash = gt_random_bits(&(gt_random){hash});
 }
 
 gt_journal_key gt_journal_key_for(const char *name) {
     gt_journal_key key = {0};
     gt_journal_key_add(&key, name, strlen(name));
     return key;
+}
+
+void gt_journal_key_add_model(gt_journal_key *key, const gt_model *model) {
+    json_t *object = model ? gt_model_to_json(model) : NULL;
+    char *text = json_dumps(object, JSON_COMPACT);
+    gt_journal_key_add(key, text, text ? strlen(text) : 0);
+    free(text);
+    json_decref(object);
+}
+
+void gt_journal_key_add_rules(gt_journal_key *key, const gt_rules *rules) {
+    const gt_journal_part arrays[] = {
+        GT_JOURNAL_ARRAY(rules->statements, rules->statement_count),
+        GT_JOURNAL_ARRAY(rules->conditions, rules->condition_count),
+        GT_JOURNAL_ARRAY(rules->terms, rules->term_count),
+        GT_JOURNAL_ARRAY(rules->operations, rules->operation_count),
+        GT_JOURNAL_ARRAY(rules->expressions, rules->expression_count),
+        GT_JOURNAL_ARRAY(rules->fallbacks, rules->fallback_count),
+    };
+    gt_journal_key_add(key, &rules->first, sizeof rules->first);
+    for (int i = 0; i < GT_COUNT(arrays); i++) {
+        gt_journal_key_add(key, arrays[i].data, arrays[i].size);
+    }
+}
+
+void gt_journal_key_add_samples(gt_journal_key *key, const gt_samples *samples, int limit) {
+    const int count = GT_MIN(limit, samples->count);
+    const size_t size = (size_t)samples->width * sizeof(float);
+    gt_journal_key_add(key, &samples->count, sizeof samples->count);
+    for (int index = 0; index < count; index++) {
+        gt_journal_key_add(key, gt_sample_spaced(samples, index, count), size);
+    }
 }
 
 static uint64_t checksum(gt_journal_key key, const void *bytes, size_t size) {
@@ -83,19 +122,6 @@ gt_journal *gt_journal_create(const gt_kernel *kernel) {
     return journal;
 }
 
-void gt_journal_free(gt_journal *journal) {
-    if (!journal) {
-        return;
-    }
-    if (journal->file >= 0) {
-        close(journal->file);
-    }
-    pthread_mutex_destroy(&journal->mutex);
-    gt_text_free(&journal->unwritten);
-    free(journal->records);
-    free(journal);
-}
-
 static bool read_at(const gt_journal *journal, size_t offset, void *bytes, size_t size) {
     return pread(journal->file, bytes, size, (off_t)offset) == (ssize_t)size;
 }
@@ -112,7 +138,22 @@ static void flush(gt_journal *journal) {
     if (journal->file >= 0) {
         append(journal, journal->unwritten.data, journal->unwritten.length);
         gt_text_free(&journal->unwritten);
+        journal->written_at = gt_seconds();
     }
+}
+
+void gt_journal_free(gt_journal *journal) {
+    if (!journal) {
+        return;
+    }
+    flush(journal);
+    if (journal->file >= 0) {
+        close(journal->file);
+    }
+    pthread_mutex_destroy(&journal->mutex);
+    gt_text_free(&journal->unwritten);
+    free(journal->records);
+    free(journal);
 }
 
 static int compare_keys(const void *first, const void *second) {
@@ -222,8 +263,8 @@ static void add_record(gt_text *text, gt_journal_key key, const gt_journal_part 
     }
 }
 
-void gt_journal_write(gt_journal *journal, gt_journal_key key, const gt_journal_part *parts,
-                      int count) {
+void gt_journal_write_soon(gt_journal *journal, gt_journal_key key, const gt_journal_part *parts,
+                           int count) {
     const size_t size = total_size(parts, count);
     if (!journal || size == 0) {
         return;
@@ -232,9 +273,35 @@ void gt_journal_write(gt_journal *journal, gt_journal_key key, const gt_journal_
     const size_t used = journal->file_size + journal->unwritten.length;
     if (!journal->has_stopped && used + sizeof(record_header) + size <= MAX_BYTES) {
         add_record(&journal->unwritten, key, parts, count);
-        flush(journal);
+        if (gt_seconds() - journal->written_at >= SECONDS_BETWEEN_WRITES) {
+            flush(journal);
+        }
     }
     pthread_mutex_unlock(&journal->mutex);
+}
+
+void gt_journal_write(gt_journal *journal, gt_journal_key key, const gt_journal_part *parts,
+                      int count) {
+    gt_journal_write_soon(journal, key, parts, count);
+    if (journal) {
+        pthread_mutex_lock(&journal->mutex);
+        flush(journal);
+        pthread_mutex_unlock(&journal->mutex);
+    }
+}
+
+bool gt_journal_has_room(gt_journal *journal, size_t size) {
+    if (!journal) {
+        return false;
+    }
+    pthread_mutex_lock(&journal->mutex);
+    const bool has_room = journal->file_size + journal->unwritten.length + size <= MAX_BULKY_BYTES;
+    pthread_mutex_unlock(&journal->mutex);
+    return has_room;
+}
+
+gt_status gt_journal_refuse(gt_error *error) {
+    return GT_REFUSE(error, "the run's journal.bin is damaged; delete it, and resume again");
 }
 
 json_t *gt_journal_read_json(const gt_journal *journal, gt_journal_key key) {

@@ -19,7 +19,9 @@
 #ifndef GT_TRAIN_JOURNAL_H
 #define GT_TRAIN_JOURNAL_H
 
+#include "data/samples.h"
 #include "policy/model.h"
+#include "rules/rules.h"
 
 typedef struct gt_journal gt_journal;
 
@@ -39,6 +41,13 @@ typedef struct {
 gt_journal_key gt_journal_key_for(const char *name);
 /* The bytes must hold no pointers and no padding. */
 void gt_journal_key_add(gt_journal_key *key, const void *bytes, size_t size);
+/* The model may be NULL. */
+void gt_journal_key_add_model(gt_journal_key *key, const gt_model *model);
+void gt_journal_key_add_rules(gt_journal_key *key, const gt_rules *rules);
+/* Adds their count, and up to `limit` of them that are evenly spaced. GT_KEY_SAMPLES are enough to
+ * tell apart the samples of different episodes. */
+enum { GT_KEY_SAMPLES = 1000 };
+void gt_journal_key_add_samples(gt_journal_key *key, const gt_samples *samples, int limit);
 
 /* A record is a list of these. */
 typedef struct {
@@ -56,6 +65,21 @@ bool gt_journal_read(const gt_journal *journal, gt_journal_key key, const gt_jou
                      int count);
 void gt_journal_write(gt_journal *journal, gt_journal_key key, const gt_journal_part *parts,
                       int count);
+
+/* The same for a call that is quick, and one of many. Its record may wait for those of the next. */
+void gt_journal_write_soon(gt_journal *journal, gt_journal_key key, const gt_journal_part *parts,
+                           int count);
+
+/* Whether bulky records of that size, such as samples, would leave room for the small ones. */
+bool gt_journal_has_room(gt_journal *journal, size_t size);
+
+/* Whether a number that was read can be a count of steps, and sums of such cannot overflow. */
+static inline bool gt_journal_is_count(int64_t number) {
+    return number >= 0 && number < (INT64_C(1) << 40);
+}
+
+/* For a record that has overwritten a call's state, and then proved impossible. */
+gt_status gt_journal_refuse(gt_error *error);
 
 /* Gives a record of any size, for the caller to free, or NULL. */
 void *gt_journal_read_bytes(const gt_journal *journal, gt_journal_key key, size_t *size);

@@ -1,13 +1,17 @@
 #include "train/ppo_restarts.h"
 
+#include "base/floats.h"
 #include "base/threads.h"
 #include "train/ppo.h"
 #include "train/ppo_log.h"
 
 #include <string.h>
 
-/* A save syncs its files, which can take longer than a round of a small task. */
-static const double SECONDS_BETWEEN_SAVES = 2;
+/* A save syncs its files, which can take longer than a round of a small task. So the next waits
+ * this many times as long as the last one took, within these bounds. */
+static const double WAIT_PER_SAVE = 60;
+static const double MIN_SECONDS_BETWEEN_SAVES = 0.1;
+static const double MAX_SECONDS_BETWEEN_SAVES = 2;
 
 gt_status gt_ppo_restarts_open(gt_ppo_restarts *restarts, gt_job *job, gt_ppo_plan plan,
                                int threads, gt_error *error) {
@@ -142,15 +146,18 @@ static void begin_monitoring(const gt_ppo_restarts *restarts) {
 gt_status gt_ppo_restarts_learn(gt_ppo_restarts *restarts, int64_t total_steps, gt_error *error) {
     restarts->plan.total_steps = total_steps / restarts->count;
     begin_monitoring(restarts);
-    double last_save_time = gt_seconds();
+    double next_save_time = gt_seconds() + MIN_SECONDS_BETWEEN_SAVES;
     while (!all_finished(restarts)) {
         GT_TRY(gt_parallel(restarts->parallel, restarts->count, learn_round, restarts->each,
                            restarts->plan.monitor, error));
         GT_TRY(write_logs(restarts, error));
         GT_TRY(take_checkpoint(restarts, error));
-        if (gt_seconds() - last_save_time >= SECONDS_BETWEEN_SAVES) {
+        const double round_end = gt_seconds();
+        if (round_end >= next_save_time) {
             GT_TRY(save_model_and_checkpoint(restarts, error));
-            last_save_time = gt_seconds();
+            next_save_time =
+                round_end + gt_clamp(WAIT_PER_SAVE * (gt_seconds() - round_end),
+                                     MIN_SECONDS_BETWEEN_SAVES, MAX_SECONDS_BETWEEN_SAVES);
         }
     }
     return save_model_and_checkpoint(restarts, error);

@@ -68,6 +68,9 @@ typedef struct gt_teacher_def {
      * it by made-up observations, and a student without memory gets a note. */
     bool keeps_memory;
     const char *sources; /* as in gt_env_def */
+    /* Whether its answers depend on nothing but the steps of their own episode, and so not on
+     * chance. A resumed run then does not ask again what it has asked before. */
+    bool is_repeatable;
 } gt_teacher_def;
 
 /* Creates a teacher from a definition. gt_teacher_close() calls `destroy`. If creation fails,

@@ -55,6 +55,7 @@ class Teacher:
         self.scores = "none"  # or "probabilities" or "q-values"
         self.keeps_memory: bool | None = None  # None until the check has found out
         self.plays_one_episode_at_a_time = False
+        self.acts_at_random = False
         self.training_returns: list[float] = []
         self.notes: list[str] = []
 
@@ -62,6 +63,11 @@ class Teacher:
     def is_known_to_keep_memory(self) -> bool:
         """One that plays an episode at a time may just as well act at random."""
         return bool(self.keeps_memory) and not self.plays_one_episode_at_a_time
+
+    @property
+    def is_repeatable(self) -> bool:
+        """Whether its answers depend on nothing but the steps of their own episode."""
+        return not self.acts_at_random and not self.plays_one_episode_at_a_time
 
     def act(self, steps: Sequence[Step]) -> Answers:
         raise NotImplementedError

@@ -68,6 +68,7 @@ class TeacherService:
             "notes": teacher.note_lines(),
             "one_episode_at_a_time": int(teacher.plays_one_episode_at_a_time),
             "keeps_memory": int(teacher.is_known_to_keep_memory),
+            "repeatable": int(teacher.is_repeatable),
             "training_episodes": len(teacher.training_returns),
             "training_returns": np.array(teacher.training_returns, "<f8").tobytes(),
         }

@@ -1,9 +1,11 @@
 /* Takes the input as a checkpoint for the run in tests/fixtures/v1/run. If that is accepted, the
- * run learns one more round. */
+ * run learns one more round. It also takes the input as the records of a journal. */
 #include "fuzz.h"
 #include "train/checkpoint.h"
 #include "train/job.h"
 #include "train/ppo.h"
+
+#include <fcntl.h>
 
 /* These are made once, and serve every input. */
 static gt_job job;
@@ -32,10 +34,43 @@ static void make_plan(void) {
     };
 }
 
+static gt_journal *open_journal(const char *path) {
+    gt_journal *journal = gt_journal_create(job.kernel);
+    require(journal != NULL);
+    gt_journal_attach(journal, path);
+    return journal;
+}
+
+/* Whatever follows a journal's first line, a record that is added after it can be read back. */
+static void read_as_journal(const uint8_t *bytes, size_t count) {
+    char path[] = "/tmp/journal-XXXXXX";
+    const int file = mkostemp(path, O_APPEND);
+    gt_journal_free(open_journal(path));
+    require(write(file, bytes, count) == (ssize_t)count);
+    close(file);
+
+    gt_journal *journal = open_journal(path);
+    gt_journal_key key = {0};
+    memcpy(&key, bytes, GT_MIN(count, sizeof key));
+    gt_model_free(gt_journal_read_model(journal, key));
+    gt_journal_key_add(&key, bytes, count);
+    size_t stored = count;
+    const gt_journal_part part = GT_JOURNAL_VALUE(stored);
+    gt_journal_write(journal, key, &part, 1);
+    gt_journal_free(journal);
+
+    journal = open_journal(path);
+    stored = 0;
+    require(gt_journal_read(journal, key, &part, 1) && stored == count);
+    gt_journal_free(journal);
+    unlink(path);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t count) {
     if (!plan.env) {
         make_plan();
     }
+    read_as_journal(bytes, count);
     gt_error error;
     json_t *checkpoint = NULL;
     if (gt_json_load(as_file(bytes, count), &checkpoint, &error) == GT_OK) {

@@ -219,6 +219,55 @@ static gt_status allocate_system(number_fit *fit, gt_arena *arena, gt_error *err
                                  (int)fmin(derivatives, MAX_DERIVATIVES), arena, error);
 }
 
+static gt_status open_and_minimize(number_fit *fit, gt_arena *arena, gt_error *error) {
+    const gt_fit_plan *plan = fit->plan;
+    fit->best = gt_rules_clone(fit->rules, arena);
+    GT_TRY(gt_taped_loss_open(&fit->loss, fit->rules, plan->spaces, plan->samples,
+                              plan->max_samples, arena, error));
+    GT_TRY(allocate_system(fit, arena, error));
+    minimize(fit);
+    return GT_OK;
+}
+
+static gt_journal_key key_of(const gt_fit_plan *plan, const gt_rules *rules) {
+    gt_journal_key key = gt_journal_key_for("fit");
+    if (plan->journal) {
+        gt_journal_key_add(&key, &plan->steps, sizeof plan->steps);
+        gt_journal_key_add_samples(&key, plan->samples, plan->max_samples);
+        gt_journal_key_add_rules(&key, rules);
+    }
+    return key;
+}
+
+/* The journal keeps the weights that are tuned. */
+static gt_status minimize_once(number_fit *fit, gt_arena *arena, gt_error *error) {
+    gt_journal *journal = fit->plan->journal;
+    gt_term *terms = fit->rules->terms;
+    double *weights = GT_NEW(arena, double, fit->weight_count);
+    GT_TRY(gt_arena_check(arena, error));
+    const gt_journal_key key = key_of(fit->plan, fit->rules);
+    const gt_journal_part part = GT_JOURNAL_ARRAY(weights, fit->weight_count);
+    if (gt_journal_read(journal, key, &part, 1)) {
+        for (int i = 0; i < fit->weight_count; i++) {
+            if (!isfinite(weights[i]) || weights[i] == 0) {
+                return gt_journal_refuse(error);
+            }
+            terms[fit->weights[i]].weight = weights[i];
+        }
+        return GT_OK;
+    }
+    GT_TRY(open_and_minimize(fit, arena, error));
+    bool is_storable = true;
+    for (int i = 0; i < fit->weight_count; i++) {
+        weights[i] = terms[fit->weights[i]].weight;
+        is_storable = is_storable && isfinite(weights[i]) && weights[i] != 0;
+    }
+    if (is_storable) {
+        gt_journal_write_soon(journal, key, &part, 1);
+    }
+    return GT_OK;
+}
+
 static gt_status fit_numbers(number_fit *fit, gt_arena *arena, gt_error *error) {
     const gt_fit_plan *plan = fit->plan;
     const gt_rules *rules = fit->rules;
@@ -228,11 +277,7 @@ static gt_status fit_numbers(number_fit *fit, gt_arena *arena, gt_error *error) 
     if (fit->weight_count == 0 || plan->samples->count == 0) {
         return GT_OK;
     }
-    fit->best = gt_rules_clone(rules, arena);
-    GT_TRY(gt_taped_loss_open(&fit->loss, rules, plan->spaces, plan->samples, plan->max_samples,
-                              arena, error));
-    GT_TRY(allocate_system(fit, arena, error));
-    minimize(fit);
+    GT_TRY(minimize_once(fit, arena, error));
     gt_rules_absorb_readers(fit->rules);
     return gt_rules_use_unit_scales(fit->rules, error);
 }

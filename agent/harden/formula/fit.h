@@ -9,12 +9,14 @@
 
 #include "data/samples.h"
 #include "rules/rules.h"
+#include "train/journal.h"
 
 typedef struct {
     const gt_spaces *spaces;
     const gt_samples *samples;
     int max_samples; /* It reads this many, evenly spaced. */
     int steps;
+    gt_journal *journal; /* may be NULL */
 } gt_fit_plan;
 
 /* Leaves the rules with the lowest loss that it met, and with unit scales. */

@@ -129,7 +129,8 @@ static gt_status grow_and_fit(const gt_rules *like, const gt_evaluator *evaluato
     const gt_fit_plan plan = {.spaces = spaces,
                               .samples = evaluator->training,
                               .max_samples = MAX_SAMPLES,
-                              .steps = FIT_STEPS};
+                              .steps = FIT_STEPS,
+                              .journal = evaluator->journal};
     return gt_fit_numbers(&plan, *tree, error);
 }
 

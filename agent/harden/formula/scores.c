@@ -29,6 +29,7 @@ typedef struct {
     const gt_spaces *spaces;
     bool is_sparse;
     const bool *is_flag; /* [inputs] */
+    gt_journal *journal;
     gt_arena *scratch;
     gt_moments *inputs;
     int count;                       /* of the actions that get a score */
@@ -55,7 +56,8 @@ static gt_status refit(const score_fit *fit, const gt_samples *samples, gt_rules
     const gt_fit_plan plan = {.spaces = fit->spaces,
                               .samples = samples,
                               .max_samples = FITTED_SAMPLES,
-                              .steps = NEWTON_STEPS};
+                              .steps = NEWTON_STEPS,
+                              .journal = fit->journal};
     return gt_fit_numbers(&plan, rules, error);
 }
 
@@ -344,6 +346,7 @@ gt_status gt_fit_score_formulas(const gt_rules *like, const gt_evaluator *evalua
                      .spaces = evaluator->spaces,
                      .is_sparse = evaluator->by_return,
                      .is_flag = evaluator->is_flag,
+                     .journal = evaluator->journal,
                      .scratch = &scratch};
     for (int form = 0; form < GT_SCORE_FORMS; form++) {
         formulas[form] = NULL;

@@ -15,7 +15,8 @@ static const double MIN_SHARE_OF_PENALTY = 0.3;
 
 typedef struct {
     gt_formula_workspace *workspace;
-    double penalty; /* in states */
+    double penalty;     /* in states */
+    gt_journal_key key; /* a digest of the rules and the states */
     gt_splitter splitter;
     gt_taped_loss loss;
     int *reached;          /* [states]: the return that each comes to */
@@ -41,11 +42,31 @@ static void add_split(leaf_search *search, gt_rewrite rewrite, double gain) {
     search->found[search->found_count++] = (gt_trial){.rewrite = rewrite, .rank = -gain};
 }
 
+static bool is_possible(const gt_rules *rules, const gt_found_split *found) {
+    const int *inputs = found->split.inputs;
+    return GT_MIN(inputs[0], inputs[1]) >= 0 && GT_MAX(inputs[0], inputs[1]) < rules->inputs &&
+           found->action >= 0 && found->action < rules->outputs;
+}
+
+/* found: [GT_SPLIT_KINDS] */
+static void find_best_splits_once(leaf_search *search, int statement, gt_found_split *found) {
+    const gt_rules *rules = search->loss.rules;
+    gt_journal *journal = search->workspace->evaluator->journal;
+    gt_journal_key key = search->key;
+    gt_journal_key_add(&key, &statement, sizeof statement);
+    const gt_journal_part part = GT_JOURNAL_ARRAY(found, GT_SPLIT_KINDS);
+    if (!gt_journal_read(journal, key, &part, 1) || !is_possible(rules, &found[GT_AXIS_SPLIT]) ||
+        !is_possible(rules, &found[GT_OBLIQUE_SPLIT])) {
+        gt_find_best_splits(&search->splitter, search->in_leaf, search->in_leaf_count,
+                            rules->statements[statement].leaf.action - rules->action_start, found);
+        gt_journal_write_soon(journal, key, &part, 1);
+    }
+}
+
 static void split_discrete_leaf(leaf_search *search, int statement) {
     const gt_rules *rules = search->loss.rules;
     gt_found_split found[GT_SPLIT_KINDS];
-    gt_find_best_splits(&search->splitter, search->in_leaf, search->in_leaf_count,
-                        rules->statements[statement].leaf.action - rules->action_start, found);
+    find_best_splits_once(search, statement, found);
     for (int kind = 0; kind < GT_SPLIT_KINDS; kind++) {
         const gt_rewrite rewrite = {.kind = GT_SPLIT_LEAF,
                                     .statement = statement,
@@ -228,6 +249,11 @@ gt_status gt_find_splits(gt_formula_workspace *workspace, double penalty, gt_tri
     GT_TRY(gt_splitter_open(&search.splitter, rules->inputs, spaces->action_count, arena, error));
     GT_TRY(gt_taped_loss_open(&search.loss, rules, spaces, workspace->states, state_count, arena,
                               error));
+    if (workspace->evaluator->journal) {
+        search.key = gt_journal_key_for("splits");
+        gt_journal_key_add_rules(&search.key, rules);
+        gt_journal_key_add_samples(&search.key, workspace->states, GT_KEY_SAMPLES);
+    }
     find_leaves(&search);
     GT_TRY(split_leaves(&search, error));
     gt_trials_sort(search.found, search.found_count);

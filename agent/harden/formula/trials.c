@@ -79,7 +79,8 @@ gt_status gt_trials_run(const gt_formula_workspace *workspace, gt_trial *trials,
                          .plan = {.spaces = evaluator->spaces,
                                   .samples = workspace->states,
                                   .max_samples = sample_limit(evaluator, fit_steps),
-                                  .steps = fit_steps}};
+                                  .steps = fit_steps,
+                                  .journal = evaluator->journal}};
     GT_TRY(gt_parallel(evaluator->threads, count, run_trial, &batch, evaluator->monitor, error));
     return gt_monitor_advance(evaluator->monitor, 0, error);
 }

@@ -4,6 +4,7 @@
 #include "policy/batch.h"
 #include "policy/spec.h"
 #include "rules/tape.h"
+#include "train/journaled_task.h"
 #include "train/ppo_loss.h"
 
 static const gt_ppo_settings SETTINGS = {
@@ -77,7 +78,9 @@ gt_status gt_noisy_rollouts_open(gt_noisy_rollouts *rollouts, gt_evaluator *eval
     }
 
     gt_vector *vector = &rollouts->vector;
-    GT_TRY(gt_vector_open(vector, evaluator->env, slots, arena, error));
+    const gt_env *env =
+        gt_env_with_journal(evaluator->env, evaluator->journal, evaluator->monitor, arena);
+    GT_TRY(gt_vector_open(vector, env, slots, arena, error));
     for (int slot = 0; slot < slots; slot++) {
         rollouts->slots[slot] = slot;
         vector->seeds[slot] = gt_random_episode_seed(&rollouts->random);

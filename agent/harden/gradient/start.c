@@ -142,7 +142,8 @@ gt_status gt_refit_formula(const gt_evaluator *evaluator, const gt_samples *samp
     const gt_fit_plan plan = {.spaces = evaluator->spaces,
                               .samples = samples,
                               .max_samples = FITTED_SAMPLES,
-                              .steps = steps};
+                              .steps = steps,
+                              .journal = evaluator->journal};
     return gt_fit_numbers(&plan, rules, error);
 }
 

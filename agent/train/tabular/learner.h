@@ -30,8 +30,8 @@ typedef struct {
     gt_text log;         /* rows of progress.csv */
 } gt_tabular_result;
 
-/* Stops early once more steps no longer change the policy. `result` must be zeros. Free it even
- * after a failure. */
+/* Stops early once more steps no longer change the policy. `result` must be zeros, but for its
+ * arena. Free it even after a failure. */
 gt_status gt_tabular_learn(const gt_tabular_plan *plan, gt_tabular_result *result, gt_error *error);
 void gt_tabular_result_free(gt_tabular_result *result);
 

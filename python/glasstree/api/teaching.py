@@ -67,6 +67,7 @@ def _define(call: Call, opened: teachers.OpenTeacher) -> Any:
     definition.answer, definition.notes = kept["answer"], kept["notes"]
     definition.plays_one_episode_at_a_time = teacher.plays_one_episode_at_a_time
     definition.keeps_memory = teacher.is_known_to_keep_memory
+    definition.is_repeatable = teacher.is_repeatable
     definition.training_returns = kept["training_returns"]
     definition.training_episodes = len(teacher.training_returns)
     return definition

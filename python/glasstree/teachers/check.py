@@ -150,6 +150,7 @@ def _check_randomness(teacher: Teacher, played: Sequence[_Played]) -> Iterator[N
     steps = [entry.step for entry in played]
     answers = yield from _replay(teacher, played, steps, same_random_numbers=False)
     if not _are_same(played, answers):
+        teacher.acts_at_random = True
         teacher.note(
             "the teacher acts at random, so no rules can agree with it on every step; let it "
             "return its probabilities, or its most probable action"
