@@ -6,6 +6,7 @@ import torch
 
 from bench_compare import sweep
 from bench_release import RELEASE_BENCHMARKS
+from bench_resume import RESUME_HEADER, resume
 from bench_scale import inputs, scale
 from bench_speed import BENCHMARKS
 from bench_verify import VERIFY_HEADER, verify
@@ -16,7 +17,7 @@ from timing import on_cores
 def main() -> None:
     known = [
         benchmark.__name__
-        for benchmark in (*BENCHMARKS, *RELEASE_BENCHMARKS, sweep, scale, inputs, verify)
+        for benchmark in (*BENCHMARKS, *RELEASE_BENCHMARKS, sweep, scale, inputs, verify, resume)
     ]
     parser = argparse.ArgumentParser("scripts/bench", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(known)}")
@@ -42,6 +43,9 @@ def main() -> None:
             print_table("Many inputs", header, inputs())
         if "verify" in names:
             print_table("Proofs", VERIFY_HEADER, verify())
+    if "resume" in names:
+        with on_cores(2):
+            print_table("Resuming", RESUME_HEADER, resume())
 
 
 if __name__ == "__main__":
