@@ -21,6 +21,7 @@ VERBATIM = (
 PHRASES = {
     "--help-all lists them": "docs/options.md lists them",
     "eval --data": "evaluate(data=...)",
+    "`distill --memory`": "distill(memory=True)",
     "more in --json": "more in the result",
 }
 FLAG = r"(?<![^\s(])(?P<flag>--[a-z][a-z0-9]*(?:-[a-z0-9]+)*|-o)(?![\w=/-]|\.\w)"
