@@ -154,6 +154,10 @@ void gt_run_close(gt_run *run) {
     gt_model_free(run->pending_init);
     free(run->source_text);
     gt_journal_free(run->journal);
+    /* The run may have been killed just after it had saved its result. */
+    if (run->resuming && has_file(run->folder, "result.json")) {
+        unlink(gt_path_join(run->folder, JOURNAL_FILE).text);
+    }
     if (run->folder && run->lock >= 0) {
         close(run->lock);
     }
