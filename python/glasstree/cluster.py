@@ -10,7 +10,7 @@ from typing import Any
 from glasstree.cluster_inputs import PATH_OPTIONS, SENT_FOLDER, RunInputs
 from glasstree.cluster_worker import ERROR_FILE, Files
 from glasstree.errors import Error, RunError
-from glasstree.files import write_whole
+from glasstree.files import name_memory_files, write_whole
 from glasstree.parent import tell, work_for_parent
 
 CONNECT_SECONDS = 20
@@ -55,7 +55,7 @@ def _save_run(folder: Path, files: Files) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     (folder / ERROR_FILE).unlink(missing_ok=True)
     for name in sorted(files, key=lambda name: name == "result.json"):
-        write_whole(folder / Path(name).name, files[name])
+        write_whole(folder / Path(name).name, name_memory_files(files[name]))
 
 
 def _finish_run(files: Files, jobs: dict[str, Any], options: dict[str, str]) -> None:

@@ -1,10 +1,11 @@
 """Files that a killed process leaves neither half-written nor lying about."""
 
 import os
+import re
 import subprocess
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 
@@ -21,6 +22,18 @@ def write_whole(path: Path, content: bytes) -> None:
 def path_of(descriptor: int) -> Path:
     """The path by which this process and its children can open a file that has no name."""
     return Path("/proc/self").resolve() / "fd" / str(descriptor)
+
+
+def name_memory_files(content: bytes) -> bytes:
+    """Calls the API's files in memory by their names, as the library does in what it writes."""
+
+    def name(path: re.Match[bytes]) -> bytes:
+        with suppress(OSError):
+            if found := re.match(rb"/memfd:glasstree:(\w+)", os.readlink(path[0])):
+                return found[1]
+        return path[0]
+
+    return re.sub(rb"/proc/\d+/fd/\d+", name, content)
 
 
 @contextmanager

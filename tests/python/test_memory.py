@@ -55,6 +55,15 @@ def test_a_run_on_data_in_memory_resumes_only_on_the_same():
         glasstree.fit(table(1), out="run", resume=True, **QUICK)
 
 
+def test_the_files_that_come_back_from_a_cluster_name_data_in_memory():
+    from glasstree.api.memory import memory_file
+    from glasstree.files import name_memory_files
+
+    with memory_file("data") as path:
+        content = f'"{path}" "{path.parent}/0"'.encode()
+        assert name_memory_files(content) == f'"data" "{path.parent}/0"'.encode()
+
+
 def test_an_interrupted_fit_gives_its_best_model():
     import glasstree
 
@@ -62,8 +71,9 @@ def test_an_interrupted_fit_gives_its_best_model():
         if progress.stage == "fitting" and progress.done > 0:
             raise KeyboardInterrupt
 
-    with pytest.raises(KeyboardInterrupt, match="best model so far is in run") as raised:
+    with pytest.raises(KeyboardInterrupt) as raised:
         glasstree.fit(table(), out="run", callback=interrupt, **QUICK)
+    assert "best model so far is in run" in str(raised.value.__cause__)
     expected = glasstree.load("run").predict_proba(table())
     assert np.array_equal(raised.value.model.predict_proba(table()), expected)
 

@@ -195,10 +195,11 @@ class Call:
             invoke(function, *arguments, own_texts=self.own_texts)
         except Error as error:
             message = self._without_scratch(str(error))
-            if isinstance(self.raised, KeyboardInterrupt | Stopped):
-                # Only the library knows what it has saved.
-                reason = str(self.raised) or "interrupted"
-                self.raised.args = (reason + message.removeprefix("interrupted"),)
+            # Only the library knows what it has saved.
+            if isinstance(self.raised, Stopped):
+                self.raised.args = (f"{self.raised}{message.removeprefix('interrupted')}",)
+            elif isinstance(self.raised, KeyboardInterrupt):
+                self.raised.__cause__ = Stopped(message)
             self.raised = self.raised or type(error)(message)
         if self.raised:
             raise self.raised
