@@ -29,7 +29,8 @@ def name_memory_files(content: bytes) -> bytes:
 
     def name(path: re.Match[bytes]) -> bytes:
         with suppress(OSError):
-            if found := re.match(rb"/memfd:glasstree:(\w+)", os.readlink(path[0])):
+            target = bytes(Path(path[0].decode()).readlink())
+            if found := re.match(rb"/memfd:glasstree:(\w+)", target):
                 return found[1]
         return path[0]
 

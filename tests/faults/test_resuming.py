@@ -1,5 +1,6 @@
 """What --resume keeps, what it finds after an early kill, and what it refuses."""
 
+import json
 import os
 import signal
 import struct
@@ -110,6 +111,16 @@ def test_a_run_that_is_killed_before_it_began_resumes_with_its_options(spawn):
     kill_early(spawn, *quick, "--seed", 5, "--force")
     assert read_json("run/result.json")["seed"] == 3
     assert result(*bare)["seed"] == 5
+    assert not Path("run/pending.json").exists()
+
+
+def test_a_study_that_was_to_replace_another_resumes_with_its_options():
+    run("study", "train", "CartPole-v1", *TRAIN, "--seeds", "0", "-o", "run")
+    options = read_json("run/study.json")["options"] | {"seeds": "4-5"}
+    pending = {"format": "glasstree-pending", "version": 1, "command": "study train", "force": True}
+    Path("run/pending.json").write_text(json.dumps(pending | {"options": options}))
+    assert result("study", "train", "CartPole-v1", "-o", "run", "--resume")["runs"] == 2
+    assert sorted(path.name for path in Path("run/runs/all").iterdir()) == ["seed-4", "seed-5"]
     assert not Path("run/pending.json").exists()
 
 
