@@ -46,27 +46,30 @@ TEST(a_write_goes_through_a_link) {
     assert_file_holds(target.text, "new");
 }
 
-/* The file is sparse, so it takes no space on the disk. */
-static gt_word digest_of_file(const char *path, const char *start, off_t size) {
-    write_text(path, start);
-    assert_int_equal(truncate(path, size), 0);
-    gt_options *options = options_of(GT_FIT, "");
-    const gt_word digest = gt_digest_inputs(options, GT_FIT, path, NULL, NULL);
-    gt_options_free(options);
-    unlink(path);
-    return digest;
+static void write_byte(const char *path, long offset, char byte) {
+    FILE *file = fopen(path, "r+");
+    assert_non_null(file);
+    assert_int_equal(fseek(file, offset, SEEK_SET), 0);
+    assert_int_equal(fputc(byte, file), byte);
+    assert_int_equal(fclose(file), 0);
 }
 
-TEST(a_long_file_is_known_by_its_start_and_its_size) {
+/* The file is sparse, so it takes no space on the disk. */
+TEST(an_edit_at_the_end_of_a_long_file_is_noticed) {
     const gt_path path = gt_path_join(scratch_folder().text, "file");
-    const off_t size = 1 << 30;
-    const gt_word original = digest_of_file(path.text, "a", size);
-    const gt_word same = digest_of_file(path.text, "a", size);
-    const gt_word other_start = digest_of_file(path.text, "b", size);
-    const gt_word other_size = digest_of_file(path.text, "a", size + 1);
-    assert_string_equal(original.text, same.text);
-    assert_string_not_equal(original.text, other_start.text);
-    assert_string_not_equal(original.text, other_size.text);
+    const long last = 129L << 20;
+    write_text(path.text, "a");
+    write_byte(path.text, last, 'a');
+    gt_options *options = options_of(GT_FIT, "");
+    const gt_job_files files = {.options = options, .command = GT_FIT, .subject = path.text};
+    json_t *digests = gt_digests_take(&files);
+    gt_error error;
+    assert_int_equal(gt_digests_check(digests, &files, &error), GT_OK);
+    write_byte(path.text, last, 'b');
+    assert_int_equal(gt_digests_check(digests, &files, &error), GT_BAD_INPUT);
+    json_decref(digests);
+    gt_options_free(options);
+    unlink(path.text);
 }
 
 TEST(numbers_print_short_and_read_back) {
