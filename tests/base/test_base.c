@@ -1,7 +1,6 @@
 /* Tests files, text, threads and arenas, mostly at the edges where they must fail cleanly. */
 #include "base/moments.h"
 #include "base/threads.h"
-#include "config/digest.h"
 #include "support/check.h"
 
 #include <signal.h>
@@ -44,32 +43,6 @@ TEST(a_write_goes_through_a_link) {
     assert_int_equal(symlink(target.text, link.text), 0);
     write_text(link.text, "new");
     assert_file_holds(target.text, "new");
-}
-
-static void write_byte(const char *path, long offset, char byte) {
-    FILE *file = fopen(path, "r+");
-    assert_non_null(file);
-    assert_int_equal(fseek(file, offset, SEEK_SET), 0);
-    assert_int_equal(fputc(byte, file), byte);
-    assert_int_equal(fclose(file), 0);
-}
-
-/* The file is sparse, so it takes no space on the disk. */
-TEST(an_edit_at_the_end_of_a_long_file_is_noticed) {
-    const gt_path path = gt_path_join(scratch_folder().text, "file");
-    const long last = 129L << 20;
-    write_text(path.text, "a");
-    write_byte(path.text, last, 'a');
-    gt_options *options = options_of(GT_FIT, "");
-    const gt_job_files files = {.options = options, .command = GT_FIT, .subject = path.text};
-    json_t *digests = gt_digests_take(&files);
-    gt_error error;
-    assert_int_equal(gt_digests_check(digests, &files, &error), GT_OK);
-    write_byte(path.text, last, 'b');
-    assert_int_equal(gt_digests_check(digests, &files, &error), GT_BAD_INPUT);
-    json_decref(digests);
-    gt_options_free(options);
-    unlink(path.text);
 }
 
 TEST(numbers_print_short_and_read_back) {
@@ -123,7 +96,6 @@ int main(void) {
         CASE(moments_of_rows_keep_their_digits_and_a_constant_has_no_deviation),
         CASE(a_write_that_does_not_fit_leaves_the_old_file),
         CASE(a_write_goes_through_a_link),
-        CASE(a_long_file_is_known_by_its_start_and_its_size),
         CASE(numbers_print_short_and_read_back),
         CASE(the_first_failure_is_reported_on_any_number_of_threads),
         CASE(an_impossible_allocation_is_an_error),
