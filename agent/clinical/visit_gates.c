@@ -1,7 +1,6 @@
 #include "clinical/visit_gates.h"
 
 #include "policy/recurrent/recurrent.h"
-#include "tree/walk.h"
 
 gt_status gt_visit_gates_prepare(const gt_model *model, gt_arena *arena, gt_axis_tree *visit_tree,
                                  gt_error *error) {

@@ -1,6 +1,5 @@
 #include "commands/fit_summary.h"
 
-#include "base/result.h"
 #include "clinical/scorecard.h"
 
 /* A model must beat a baseline's AUROC or R2 by this much to count as better. */

@@ -61,8 +61,9 @@ static gt_transition possible_transition(const gt_predictions *predictions, int 
     return previous_action(predictions, visit) == 0 ? GT_STARTS : GT_STOPS;
 }
 
-gt_status gt_predictions_select(const gt_predictions *all, gt_transition transition,
-                                gt_predictions *selected, gt_arena *arena, gt_error *error) {
+/* Copies the predictions for the visits at which that transition is possible. */
+static gt_status select_predictions(const gt_predictions *all, gt_transition transition,
+                                    gt_predictions *selected, gt_arena *arena, gt_error *error) {
     int count = 0;
     for (int visit = 0; visit < all->count; visit++) {
         count += possible_transition(all, visit) == transition;
@@ -361,7 +362,7 @@ static json_t *transition_to_json(const gt_predictions *folds, int fold_count,
     gt_predictions *selected = GT_NEW(&arena, gt_predictions, fold_count);
     gt_status status = gt_arena_check(&arena, &error);
     for (int fold = 0; fold < fold_count && status == GT_OK; fold++) {
-        status = gt_predictions_select(&folds[fold], transition, &selected[fold], &arena, &error);
+        status = select_predictions(&folds[fold], transition, &selected[fold], &arena, &error);
     }
     json_t *object = NULL;
     if (status == GT_OK) {

@@ -48,10 +48,6 @@ json_t *gt_metrics_by_name(const double *metrics);
 #define GT_TRANSITION_NAMES "starts|stops"
 typedef enum { GT_STARTS, GT_STOPS, GT_TRANSITIONS } gt_transition;
 
-/* Copies the predictions for the visits at which that transition is possible. */
-gt_status gt_predictions_select(const gt_predictions *all, gt_transition transition,
-                                gt_predictions *selected, gt_arena *arena, gt_error *error);
-
 /* An object with each metric's mean over the folds, and with 95% "intervals" from a bootstrap of
  * each fold's patients. "starts" and "stops" hold the same for those visits alone, with the number
  * of "visits", and of "changes" of action among them. It ranks the folds. NULL if memory runs out.

@@ -1,6 +1,5 @@
 #include "explain/subject.h"
 
-#include "base/floats.h"
 #include "policy/wide_model.h"
 
 #include <string.h>

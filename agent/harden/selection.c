@@ -3,7 +3,6 @@
 #include "harden/formula/select.h"
 #include "harden/limits.h"
 #include "harden/simplify.h"
-#include "rules/passes/edits.h"
 #include "rules/passes/normalize.h"
 #include "rules/passes/tidy.h"
 

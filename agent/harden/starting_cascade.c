@@ -1,6 +1,5 @@
 #include "harden/starting_cascade.h"
 
-#include "base/format.h"
 #include "config/computed_defaults.h"
 #include "policy/cascade/cascade.h"
 #include "policy/cascade/soften.h"

@@ -46,7 +46,9 @@ static void prefetch(const gt_row *rows, int count) {
     }
 }
 
-int gt_batch_forward(gt_workspace *work, const gt_batch *batch, int first) {
+/* Fills work->output for the tile that starts at sample `first`, and returns its sample count. The
+ * workspace must have been prepared. */
+static int forward_tile(gt_workspace *work, const gt_batch *batch, int first) {
     const int count = GT_MIN(GT_TILE, batch->count - first);
     if (batch->tiles) {
         const int tile = first / GT_TILE;
@@ -69,7 +71,7 @@ int gt_batch_forward(gt_workspace *work, const gt_batch *batch, int first) {
 
 int gt_batch_predict(gt_workspace *work, const gt_batch *batch, int first) {
     work->used_lanes = GT_MIN(GT_TILE, batch->count - first);
-    const int count = gt_batch_forward(work, batch, first);
+    const int count = forward_tile(work, batch, first);
     work->used_lanes = GT_TILE;
     return count;
 }
@@ -98,13 +100,13 @@ double gt_batch_gradient(gt_workspace *work, const gt_batch *batch, const gt_obj
     /* The split penalty depends on the whole batch, so it takes a pass of its own. */
     if (objective->split_penalty > 0 && kind->count_traffic) {
         for (int first = 0; first < batch->count; first += GT_TILE) {
-            gt_batch_forward(work, batch, first);
+            forward_tile(work, batch, first);
             kind->count_traffic(work);
         }
         total += kind->split_penalty(work, objective->split_penalty);
     }
     for (int first = 0; first < batch->count; first += GT_TILE) {
-        gt_batch_forward(work, batch, first);
+        forward_tile(work, batch, first);
         total += objective->loss(objective->context, work);
         if (batch->action_mask_offset > 0) {
             gt_action_mask_backward(work, &work->input[batch->action_mask_offset]);

@@ -32,11 +32,8 @@ gt_status gt_workspace_init(gt_workspace *work, const gt_policy *policy, const g
                             int width, gt_arena *arena, gt_error *error);
 
 /* Fills work->output for the tile that starts at sample `first`, and returns its sample count. The
- * workspace must have been prepared. */
-int gt_batch_forward(gt_workspace *work, const gt_batch *batch, int first);
-
-/* Does the same where no backward pass follows. It is quicker on a few samples, and the lanes past
- * them hold no meaning. */
+ * lanes past those hold no meaning, so no backward pass may follow. The workspace must have been
+ * prepared. */
 int gt_batch_predict(gt_workspace *work, const gt_batch *batch, int first);
 
 /* Runs a critic, which has one output, on the whole batch. values: [batch->count] */

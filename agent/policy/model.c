@@ -1,6 +1,5 @@
 #include "policy/model.h"
 
-#include "base/floats.h"
 #include "config/task_id.h"
 
 #include <stdlib.h>

@@ -1,5 +1,4 @@
 /* The public calls that give a model's actions for arrays of observations. */
-#include "base/floats.h"
 #include "policy/actor.h"
 #include "policy/rules_policy.h"
 

@@ -39,7 +39,8 @@ int gt_copy_if(const gt_copier *copier, const gt_statement *statement) {
     return gt_builder_if(copier->builder);
 }
 
-void gt_copy_action(const gt_copier *copier, const gt_leaf *leaf) {
+/* Ends a leaf with the action of that one, and without its next state. */
+static void copy_action(const gt_copier *copier, const gt_leaf *leaf) {
     const gt_rules *from = copier->from;
     if (from->leaf_kind == GT_RETURNS_ACTION) {
         gt_builder_copy_action(copier->builder, from, leaf);
@@ -62,7 +63,7 @@ void gt_copy_list(const gt_copier *copier, int list, gt_copy_visitor visit, void
             gt_builder_assign(builder, copier->variables[statement->target],
                               gt_copy_sum(copier, statement->value));
         } else if (statement->kind == GT_RETURN) {
-            gt_copy_action(copier, &statement->leaf);
+            copy_action(copier, &statement->leaf);
         } else {
             gt_copy_if(copier, statement);
         }

@@ -15,9 +15,6 @@ gt_sum gt_copy_sum(const gt_copier *copier, gt_sum sum);
 /* Opens the branch of a copy of that `if`, and returns the new statement. */
 int gt_copy_if(const gt_copier *copier, const gt_statement *statement);
 
-/* Ends a leaf with the action of that one, and without its next state. */
-void gt_copy_action(const gt_copier *copier, const gt_leaf *leaf);
-
 /* Called after each statement of a list has been copied, and for an `if` before its branches. */
 typedef void (*gt_copy_visitor)(void *context, int original, int copy);
 

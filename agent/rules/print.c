@@ -25,7 +25,8 @@ void gt_print_tuple(const gt_printer *printer, const gt_leaf *leaf) {
     gt_text_add(printer->text, count == 1 ? ",)" : ")");
 }
 
-void gt_print_next_state(const gt_printer *printer, const gt_leaf *leaf) {
+/* The next state of a leaf in rules with a `start`, as Python: one number, or a tuple. */
+static void print_next_state(const gt_printer *printer, const gt_leaf *leaf) {
     const gt_rules *rules = printer->rules;
     gt_text_add(printer->text, "%s", rules->memory > 1 ? "(" : "");
     for (int i = 0; i < rules->memory; i++) {
@@ -39,7 +40,7 @@ void gt_print_next_state(const gt_printer *printer, const gt_leaf *leaf) {
 static void print_any_next_state(const gt_printer *printer, const gt_leaf *leaf) {
     if (printer->rules->start && !printer->as_c) {
         gt_text_add(printer->text, ", ");
-        gt_print_next_state(printer, leaf);
+        print_next_state(printer, leaf);
     } else if (leaf->next_state != GT_NONE) {
         gt_text_add(printer->text, ", %d", leaf->next_state);
     }

@@ -38,9 +38,6 @@ void gt_print_expression(const gt_printer *printer, const gt_expression *express
 /* A leaf's values as a Python tuple on one line. */
 void gt_print_tuple(const gt_printer *printer, const gt_leaf *leaf);
 
-/* The next state of a leaf in rules with a `start`, as Python: one number, or a tuple. */
-void gt_print_next_state(const gt_printer *printer, const gt_leaf *leaf);
-
 void gt_print_condition(const gt_printer *printer, const gt_condition *condition);
 
 /* The conditions of an `if`. */

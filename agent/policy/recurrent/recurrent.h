@@ -69,13 +69,8 @@ static inline gt_recurrent *gt_as_recurrent(const gt_policy *policy) {
     return policy->kind == &gt_recurrent_class ? (gt_recurrent *)policy : NULL;
 }
 
-/* The layout of complete trees of that depth. `history` is a GT_HISTORY_... value. If the settings
- * have a loss for it, the leaves predict the first `predictable_inputs` inputs. */
-gt_recurrent_layout gt_recurrent_layout_of(const gt_policy_settings *settings,
-                                           const gt_spaces *spaces, int predictable_inputs,
-                                           int history, int depth);
-
-/* The same for a model of patients' visits, whose measurements are the predictable inputs. */
+/* The layout of complete trees of that depth, for a model of patients' visits. `history` is a
+ * GT_HISTORY_... value. If the settings have a loss for it, the leaves predict the measurements. */
 gt_recurrent_layout gt_recurrent_layout_for(const gt_policy_settings *settings,
                                             const struct gt_model *model, int history, int depth);
 

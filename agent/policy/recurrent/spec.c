@@ -4,7 +4,8 @@
 #include "policy/recurrent/class.h"
 #include "policy/spec_syntax.h"
 
-gt_recurrent_layout gt_recurrent_layout_of(const gt_policy_settings *settings,
+/* If the settings have a loss for it, the leaves predict the first `predictable_inputs` inputs. */
+static gt_recurrent_layout complete_layout(const gt_policy_settings *settings,
                                            const gt_spaces *spaces, int predictable_inputs,
                                            int history, int depth) {
     const bool predicts = settings->evolution > 0 || settings->consistency > 0;
@@ -41,8 +42,8 @@ gt_recurrent_layout gt_recurrent_layout_of(const gt_policy_settings *settings,
 
 gt_recurrent_layout gt_recurrent_layout_for(const gt_policy_settings *settings,
                                             const gt_model *model, int history, int depth) {
-    return gt_recurrent_layout_of(settings, &model->spaces, gt_model_measured_inputs(model),
-                                  history, depth);
+    return complete_layout(settings, &model->spaces, gt_model_measured_inputs(model), history,
+                           depth);
 }
 
 gt_status gt_recurrent_from_spec(const gt_policy_request *request, gt_arena *arena,
@@ -56,8 +57,8 @@ gt_status gt_recurrent_from_spec(const gt_policy_request *request, gt_arena *are
                !gt_spec_matches(settings->spec, "sdt:", 1, GT_MAX_RECURRENT_DEPTH, &depth)) {
         return GT_OK;
     }
-    const gt_recurrent_layout layout = gt_recurrent_layout_of(
-        settings, request->spaces, request->predictable_inputs, history, depth);
+    const gt_recurrent_layout layout =
+        complete_layout(settings, request->spaces, request->predictable_inputs, history, depth);
     gt_recurrent *recurrent = NULL;
     GT_TRY(gt_recurrent_create(&layout, arena, &recurrent, error));
     *policy = &recurrent->policy;
