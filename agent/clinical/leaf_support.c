@@ -110,12 +110,13 @@ static void set_interval(gt_leaf_support *leaf, const leaf_sums *sum, bool conti
         return;
     }
     const double share = (double)leaf->taken / leaf->visits;
-    const double spread = share * (1 - share);
+    const double visit_variance = share * (1 - share);
     /* Where all visits agree, nothing shows how alike a patient's are. */
-    const double count = spread > 0 ? fmin(leaf->visits, spread / variance) : leaf->patients;
+    const double count =
+        visit_variance > 0 ? fmin(leaf->visits, visit_variance / variance) : leaf->patients;
     const double weight = Z_95 * Z_95 / count;
     const double centre = (share + weight / 2) / (1 + weight);
-    const double radius = sqrt(weight * (spread + weight / 4)) / (1 + weight);
+    const double radius = sqrt(weight * (visit_variance + weight / 4)) / (1 + weight);
     leaf->low = round_probability(fmax(0, centre - radius));
     leaf->high = round_probability(fmin(1, centre + radius));
 }

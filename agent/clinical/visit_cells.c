@@ -15,15 +15,15 @@ typedef struct {
     gt_table *table;
     int column; /* of the table */
     const char *text;
-    gt_column_tally *tally;
+    gt_column_counts *counts;
     const char *expected_unit; /* the model's, or NULL */
     const char *last_resort;   /* ends a refusal with a way to read the column as something else */
 } visit_cell;
 
-static void count_cell(gt_cell_tally *tally, const visit_cell *cell) {
-    if (tally->count++ == 0) {
-        tally->line = cell->table->csv->line;
-        tally->cell = gt_arena_copy(&cell->table->arena, cell->text);
+static void count_cell(gt_cell_count *kind, const visit_cell *cell) {
+    if (kind->count++ == 0) {
+        kind->line = cell->table->csv->line;
+        kind->cell = gt_arena_copy(&cell->table->arena, cell->text);
     }
 }
 
@@ -54,7 +54,7 @@ static gt_status refuse(const visit_cell *cell, const char *cause, gt_error *err
 }
 
 /* Refuses a cell that is unlike an earlier one. */
-static gt_status refuse_mixture(const visit_cell *cell, const gt_cell_tally *earlier,
+static gt_status refuse_mixture(const visit_cell *cell, const gt_cell_count *earlier,
                                 const char *remedy, gt_error *error) {
     GT_TRY(gt_arena_check(&cell->table->arena, error));
     char cause[300];
@@ -66,23 +66,24 @@ static gt_status refuse_mixture(const visit_cell *cell, const gt_cell_tally *ear
 static const char ONE_UNIT[] = "write every number with the same unit after it, or with nothing";
 
 static gt_status check_unit(const visit_cell *cell, const char *unit, gt_error *error) {
-    gt_column_tally *tally = cell->tally;
-    if (tally->bare.count > 0) {
-        return refuse_mixture(cell, &tally->bare, ONE_UNIT, error);
+    gt_column_counts *counts = cell->counts;
+    if (counts->bare.count > 0) {
+        return refuse_mixture(cell, &counts->bare, ONE_UNIT, error);
     }
-    if (tally->unit && strcmp(unit, tally->unit) != 0 && gt_compare_names(unit, tally->unit) != 0) {
-        return refuse_mixture(cell, &tally->with_unit, ONE_UNIT, error);
+    if (counts->unit && strcmp(unit, counts->unit) != 0 &&
+        gt_compare_names(unit, counts->unit) != 0) {
+        return refuse_mixture(cell, &counts->with_unit, ONE_UNIT, error);
     }
-    if (!tally->unit) {
+    if (!counts->unit) {
         if (cell->expected_unit && gt_compare_names(unit, cell->expected_unit) != 0) {
             char cause[160];
             gt_format(cause, sizeof cause, "but the model reads it in %.60s; convert the column",
                       cell->expected_unit);
             return gt_table_refuse_cell(cell->table, cell->column, cause, error);
         }
-        tally->unit = gt_arena_copy(&cell->table->arena, unit);
+        counts->unit = gt_arena_copy(&cell->table->arena, unit);
     }
-    count_cell(&tally->with_unit, cell);
+    count_cell(&counts->with_unit, cell);
     return GT_OK;
 }
 
@@ -108,32 +109,32 @@ static gt_status read_measurement(const visit_cell *cell, double *value, gt_erro
     }
     GT_TRY(gt_table_number_in(cell->table, cell->column, measurement.number, value, error));
     if (measurement.kind == GT_MEASURED_LIMIT) {
-        count_cell(&cell->tally->limits, cell);
+        count_cell(&cell->counts->limits, cell);
         *value += measurement.side * BEYOND_LIMIT * (*value == 0 ? 1 : fabs(*value));
     }
     return GT_OK;
 }
 
 static gt_status read_number(const visit_cell *cell, double *value, gt_error *error) {
-    gt_column_tally *tally = cell->tally;
+    gt_column_counts *counts = cell->counts;
     if (!gt_table_holds_number(cell->table, cell->column)) {
         GT_TRY(read_measurement(cell, value, error));
     } else if (gt_read_boolean(cell->text, value)) {
-        count_cell(&tally->booleans, cell);
-    } else if (tally->with_unit.count > 0) {
-        return refuse_mixture(cell, &tally->with_unit, ONE_UNIT, error);
+        count_cell(&counts->booleans, cell);
+    } else if (counts->with_unit.count > 0) {
+        return refuse_mixture(cell, &counts->with_unit, ONE_UNIT, error);
     } else {
         GT_TRY(gt_table_number(cell->table, cell->column, value, error));
-        count_cell(&tally->bare, cell);
+        count_cell(&counts->bare, cell);
     }
     const bool is_binary = *value == 0 || *value == 1;
     if (!is_binary) {
-        count_cell(&tally->non_binary, cell);
+        count_cell(&counts->non_binary, cell);
     }
     /* Among measurements, "no" or "N" is not the number 0. */
-    if (tally->booleans.count > 0 && tally->non_binary.count > 0) {
+    if (counts->booleans.count > 0 && counts->non_binary.count > 0) {
         return refuse_mixture(
-            cell, is_binary ? &tally->non_binary : &tally->booleans,
+            cell, is_binary ? &counts->non_binary : &counts->booleans,
             "if the word means not measured, list it in --missing, or else write its number",
             error);
     }
@@ -151,7 +152,7 @@ static int read_category(const visit_cell *cell, const gt_column *column) {
         level = find_exact_name(column->levels, column->level_count, whole);
     }
     if (level == GT_OTHER) {
-        count_cell(&cell->tally->unknown_categories, cell);
+        count_cell(&cell->counts->unknown_categories, cell);
     }
     return level;
 }
@@ -215,7 +216,7 @@ static bool take_if_missing(const gt_cell_reader *reader, const visit_cell *cell
         return false;
     }
     if (!gt_is_missing(cell->text)) {
-        count_cell(&cell->tally->missing_words, cell);
+        count_cell(&cell->counts->missing_words, cell);
     }
     return true;
 }
@@ -223,7 +224,7 @@ static bool take_if_missing(const gt_cell_reader *reader, const visit_cell *cell
 /* `index` is a column of the schema, or GT_ACTION_COLUMN. */
 static visit_cell find_cell(const gt_cell_reader *reader, int index) {
     gt_visit_source *source = reader->source;
-    visit_cell cell = {.table = &source->table, .tally = &reader->tallies[1 + index]};
+    visit_cell cell = {.table = &source->table, .counts = &reader->counts[1 + index]};
     if (index == GT_ACTION_COLUMN) {
         cell.column = source->action;
         cell.last_resort = ", or add --action-type named";
@@ -244,7 +245,7 @@ gt_status gt_cell_reader_init(gt_cell_reader *reader, gt_visit_source *source, g
     *reader = (gt_cell_reader){
         .source = source,
         .visits = visits,
-        .tallies = GT_NEW(&source->table.arena, gt_column_tally, 1 + visits->schema.column_count),
+        .counts = GT_NEW(&source->table.arena, gt_column_counts, 1 + visits->schema.column_count),
     };
     return gt_arena_check(&source->table.arena, error);
 }
@@ -273,44 +274,44 @@ gt_status gt_cell_reader_read(gt_cell_reader *reader, double *cells, gt_error *e
     return GT_OK;
 }
 
-/* Starts a note on the first cell of a tally. Returns false if there is none. */
-static bool begin_note(gt_visits *visits, const char *column, const gt_cell_tally *tally) {
-    if (tally->count > 0) {
+/* Starts a note on the first cell of a kind. Returns false if there is none. */
+static bool begin_note(gt_visits *visits, const char *column, const gt_cell_count *kind) {
+    if (kind->count > 0) {
         gt_text_add(&visits->notes, "%s:%ld: column \"%s\" holds \"%.60s\"", visits->path,
-                    tally->line, column, tally->cell);
+                    kind->line, column, kind->cell);
     }
-    return tally->count > 0;
+    return kind->count > 0;
 }
 
-static void note_column(gt_visits *visits, const char *name, const gt_column_tally *tally) {
+static void note_column(gt_visits *visits, const char *name, const gt_column_counts *counts) {
     gt_text *notes = &visits->notes;
-    if (begin_note(visits, name, &tally->missing_words)) {
-        gt_text_add(notes, "; such cells were read as missing: %d\n", tally->missing_words.count);
+    if (begin_note(visits, name, &counts->missing_words)) {
+        gt_text_add(notes, "; such cells were read as missing: %d\n", counts->missing_words.count);
     }
-    if (begin_note(visits, name, &tally->unknown_categories)) {
+    if (begin_note(visits, name, &counts->unknown_categories)) {
         gt_text_add(notes, ", which has no code; it and any other such value count as %d\n",
                     GT_OTHER);
     }
-    if (begin_note(visits, name, &tally->limits)) {
+    if (begin_note(visits, name, &counts->limits)) {
         gt_text_add(notes,
                     "; such cells were read as their limit, or %g%% beyond it for < and >: %d\n",
-                    100 * BEYOND_LIMIT, tally->limits.count);
+                    100 * BEYOND_LIMIT, counts->limits.count);
     }
-    if (begin_note(visits, name, &tally->with_unit)) {
-        gt_text_add(notes, ", and was read as numbers in the unit \"%s\"\n", tally->unit);
+    if (begin_note(visits, name, &counts->with_unit)) {
+        gt_text_add(notes, ", and was read as numbers in the unit \"%s\"\n", counts->unit);
     }
 }
 
 gt_status gt_cell_reader_finish(gt_cell_reader *reader, gt_error *error) {
     gt_visits *visits = reader->visits;
     GT_TRY(gt_arena_check(&reader->source->table.arena, error));
-    note_column(visits, visits->schema.action, &reader->tallies[0]);
+    note_column(visits, visits->schema.action, &reader->counts[0]);
     for (int i = 0; i < visits->schema.column_count; i++) {
         gt_column *column = &visits->schema.columns[i];
-        const gt_column_tally *tally = &reader->tallies[1 + i];
-        note_column(visits, column->name, tally);
+        const gt_column_counts *counts = &reader->counts[1 + i];
+        note_column(visits, column->name, counts);
         if (reader->source->is_surveyed && !column->unit) {
-            column->unit = gt_arena_copy(&visits->arena, tally->unit);
+            column->unit = gt_arena_copy(&visits->arena, counts->unit);
         }
     }
     return gt_arena_check(&visits->arena, error);

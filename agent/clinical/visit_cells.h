@@ -9,24 +9,24 @@ typedef struct {
     int count;
     long line;
     const char *cell;
-} gt_cell_tally;
+} gt_cell_count;
 
 /* What one column's cells have been so far. */
 typedef struct {
-    gt_cell_tally missing_words; /* other than the usual ones, such as NA */
-    gt_cell_tally unknown_categories;
-    gt_cell_tally limits; /* such as <0.01 */
-    gt_cell_tally bare;   /* numbers without a unit, other than limits */
-    gt_cell_tally with_unit;
-    gt_cell_tally booleans;
-    gt_cell_tally non_binary; /* numbers other than 0 and 1 */
+    gt_cell_count missing_words; /* other than the usual ones, such as NA */
+    gt_cell_count unknown_categories;
+    gt_cell_count limits; /* such as <0.01 */
+    gt_cell_count bare;   /* numbers without a unit, other than limits */
+    gt_cell_count with_unit;
+    gt_cell_count booleans;
+    gt_cell_count non_binary; /* numbers other than 0 and 1 */
     const char *unit;         /* of `with_unit` */
-} gt_column_tally;
+} gt_column_counts;
 
 typedef struct {
     gt_visit_source *source;
     gt_visits *visits;
-    gt_column_tally *tallies; /* [1 + column_count], the action's first */
+    gt_column_counts *counts; /* [1 + column_count], the action's first */
 } gt_cell_reader;
 
 gt_status gt_cell_reader_init(gt_cell_reader *reader, gt_visit_source *source, gt_visits *visits,

@@ -232,7 +232,7 @@ static void add_evidence(action_evidence *evidence, const log_preview *preview, 
 
 typedef enum { IN_PRESENT, IN_DOUBT, IN_FUTURE } column_time;
 
-static column_time judge(name_kind names, action_evidence evidence) {
+static column_time classify_column(name_kind names, action_evidence evidence) {
     const double advantage = evidence.same_step - evidence.previous_step;
     if (advantage > R2_MARGIN && evidence.same_step >= DECISIVE_R2) {
         return IN_FUTURE;
@@ -313,7 +313,7 @@ gt_status gt_drop_future_columns(gt_table *table, const gt_log_column *log,
         if (found[i].leads_action) {
             time = IN_FUTURE;
         } else if (found[i].led_column >= 0) {
-            time = judge(found[i].names, evidence[found[i].names]);
+            time = classify_column(found[i].names, evidence[found[i].names]);
         }
         if (time != IN_PRESENT && !is_noted[time]) {
             is_noted[time] = true;

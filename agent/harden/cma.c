@@ -235,7 +235,7 @@ void gt_cma_update(gt_cma *cma, const double *values) {
     adapt_variances(cma, &weights, rates_for(n, n, learning_count));
 }
 
-double gt_cma_spread(const gt_cma *cma) {
+double gt_cma_mean_std(const gt_cma *cma) {
     const int length = row_length(cma);
     double mean_log_variance = 0;
     for (int index = 0; index < cma->dimensions; index++) {

@@ -46,7 +46,7 @@ static inline const double *gt_cma_point(const gt_cma *cma, int index) {
 void gt_cma_update(gt_cma *cma, const double *values);
 
 /* The geometric mean of the coordinates' standard deviations. */
-double gt_cma_spread(const gt_cma *cma);
+double gt_cma_mean_std(const gt_cma *cma);
 
 /* Spearman's correlation between two measurements of a generation, which tells how much of their
  * order is more than noise. It is NaN if either has only ties. Each is [GT_CMA_POPULATION]. */

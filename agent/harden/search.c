@@ -123,7 +123,7 @@ void gt_search_expect_tuned(gt_search *search) {
 }
 
 double gt_search_radius(const gt_search *search) {
-    return gt_cma_spread(&search->cma);
+    return gt_cma_mean_std(&search->cma);
 }
 
 /* A rare failure seldom shows in a few fresh episodes, so some are those that the mean fails. */

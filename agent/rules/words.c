@@ -83,20 +83,20 @@ static void add_bound(const gt_printer *printer, const char *words, double bound
     }
 }
 
-static void add_amounts(const gt_printer *printer, int statement) {
+static void add_continuous_action(const gt_printer *printer, int statement) {
     const gt_rules *rules = printer->rules;
     for (int k = 0; k < rules->outputs; k++) {
-        const gt_expression *amount =
+        const gt_expression *expression =
             gt_leaf_expression(rules, &rules->statements[statement].leaf, k);
         add(printer, k > 0 ? ", and " : "");
         add(printer, printer->schema ? "the expected " : "set ");
         gt_text_add_comment(printer->text, printer->spaces->action_names[k]);
         add(printer, printer->schema ? " is " : " to ");
-        gt_print_expression(printer, amount, true);
-        if (!gt_sum_is_number(rules, amount->sum)) {
-            add_bound(printer, " but at least ", amount->low);
-            add_bound(printer, isfinite(amount->low) ? " and at most " : " but at most ",
-                      amount->high);
+        gt_print_expression(printer, expression, true);
+        if (!gt_sum_is_number(rules, expression->sum)) {
+            add_bound(printer, " but at least ", expression->low);
+            add_bound(printer, isfinite(expression->low) ? " and at most " : " but at most ",
+                      expression->high);
         }
         add_any_interval(printer, statement, k);
     }
@@ -135,7 +135,7 @@ static void add_outcome(const gt_printer *printer, int index) {
     } else if (rules->leaf_kind == GT_RETURNS_DISTRIBUTION) {
         add_probabilities(printer, index);
     } else {
-        add_amounts(printer, index);
+        add_continuous_action(printer, index);
     }
     add_next_state(printer, &statement->leaf);
     if (rules->support) {

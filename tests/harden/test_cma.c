@@ -75,7 +75,7 @@ static outcome minimise(problem task) {
         gt_cma_update(&cma, values);
     }
     const outcome found = {.cost = task.cost(cma.mean, task.dimensions),
-                           .spread = gt_cma_spread(&cma),
+                           .spread = gt_cma_mean_std(&cma),
                            .first_coordinate = cma.mean[0]};
     gt_arena_free(&arena);
     return found;

@@ -44,8 +44,7 @@ typedef enum { ALL_PARTS, ALL_BUT_UNREAD_INPUTS, UNREAD_INPUTS } offer_scope;
 typedef struct {
     gt_formula_workspace *workspace;
     bool is_read[GT_MAX_VARIABLES];
-    double
-        *effects; /* [inputs]: the most that each varies a sum, as a share of that sum's spread */
+    double *effects;  /* [inputs]: the most that each varies a sum, as a share of that sum's std */
     bool *is_factor;  /* [inputs]: whether it is tried in products */
     bool is_screened; /* whether inputs by themselves are offered by their errors */
     offer_scope scope;
@@ -100,12 +99,12 @@ static void offer(term_search *search, gt_sum sum, double std, gt_new_term term)
 static void measure_effects(void *context, gt_sum sum) {
     const term_search *search = context;
     const gt_formula_workspace *workspace = search->workspace;
-    const double spread = gt_moments_scale(&workspace->profile.inputs[sum.first + sum.count - 1]);
+    const double sum_std = gt_moments_scale(&workspace->profile.inputs[sum.first + sum.count - 1]);
     for (int i = sum.first; i < sum.first + sum.count; i++) {
         const gt_term term = workspace->rules->terms[i];
         if (term.variable >= 0 && term.variable < workspace->rules->inputs) {
             const double effect =
-                fabs(term.weight) * gt_moments_std(&workspace->inputs[term.variable]) / spread;
+                fabs(term.weight) * gt_moments_std(&workspace->inputs[term.variable]) / sum_std;
             search->effects[term.variable] = fmax(search->effects[term.variable], effect);
         }
     }

@@ -12,13 +12,13 @@ enum { ROUND_DIGITS = 4 };
 static const double NEGLIGIBLE_MOVE = 0.2;
 
 /* The rest apply with named history. The null loss is that of always predicting the mean, and
- * prices are multiples of CONDITION_PENALTY. */
+ * penalties are multiples of CONDITION_PENALTY. */
 
-/* A large table makes even trifles significant, so the price grows with the root of the null loss.
- */
-static const double PRICE_PER_ROOT_LOSS = 0.06;
+/* A large table makes even trifles significant, so the penalty grows with the root of the null
+ * loss. */
+static const double PENALTY_PER_ROOT_LOSS = 0.06;
 /* Rules soon outgrow what a reader takes in, so only a clear gain pays for a later condition. */
-static const double LATE_PRICES[GT_PRICE_STEPS] = {8, 32};
+static const double LATE_PENALTIES[GT_PENALTY_STEPS] = {8, 32};
 /* A test of the state costs one more condition, and one of a variant half that. A test of an
  * indirect input costs just enough to lose against a plain one that does about as well. */
 static const double STATE_SURCHARGE = 1;
@@ -120,18 +120,18 @@ static void weigh_for_named_history(const gt_sequence_dataset *sequences,
         dataset->stop_ranking_weight =
             STOP_RANKING_WEIGHT * null_loss(dataset->after_treatment_count, stops);
     }
-    const double price = fmax(1, PRICE_PER_ROOT_LOSS * sqrt(loss));
+    const double factor = fmax(1, PENALTY_PER_ROOT_LOSS * sqrt(loss));
     dataset->surcharges[GT_STATE_FEATURE] = STATE_SURCHARGE;
     for (int input = 0; input < sequences->input_count; input++) {
         if (sequences->traits[input].is_indirect) {
-            dataset->surcharges[GT_FIRST_INPUT_FEATURE + input] = INDIRECT_SURCHARGE / price;
+            dataset->surcharges[GT_FIRST_INPUT_FEATURE + input] = INDIRECT_SURCHARGE / factor;
         } else if (sequences->traits[input].is_variant) {
             dataset->surcharges[GT_FIRST_INPUT_FEATURE + input] = VARIANT_SURCHARGE;
         }
     }
-    dataset->condition_penalty *= price;
-    dataset->late_penalties[0] = fmax(1, LATE_PRICES[0] / price);
-    dataset->late_penalties[1] = fmax(1, LATE_PRICES[1] / price);
+    dataset->condition_penalty *= factor;
+    dataset->late_penalties[0] = fmax(1, LATE_PENALTIES[0] / factor);
+    dataset->late_penalties[1] = fmax(1, LATE_PENALTIES[1] / factor);
 }
 
 gt_status gt_bin_dataset(const gt_sequence_dataset *sequences, double tolerance, gt_arena *arena,

@@ -5,7 +5,7 @@
 #include "harden/machine/dataset.h"
 #include "harden/machine/workspace.h"
 
-/* `tolerance` scales the price of every condition. */
+/* `tolerance` scales the penalty of every condition. */
 gt_status gt_bin_dataset(const gt_sequence_dataset *sequences, double tolerance, gt_arena *arena,
                          gt_binned_dataset *dataset, gt_error *error);
 

@@ -28,7 +28,7 @@ typedef struct {
     bool *is_unscored;       /* [step_count]: whether the action is missing; or NULL if none is */
     bool *follows_treatment; /* [step_count]: whether the last action was not the first one */
     gt_input_traits *traits; /* [input_count] */
-    /* Whether the inputs tell of earlier steps. A state then has a price, and the search favours
+    /* Whether the inputs tell of earlier steps. A state then has a penalty, and the search favours
      * few conditions with round thresholds. */
     bool has_named_history;
 } gt_sequence_dataset;

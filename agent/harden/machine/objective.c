@@ -158,8 +158,8 @@ static double ranking_worth(const gt_machine_workspace *workspace, const gt_mach
 }
 
 static double size_penalty(const gt_binned_dataset *dataset, int conditions) {
-    const int early = GT_MIN(conditions, GT_FIRST_PRICE_STEP);
-    const int latest = GT_MAX(0, conditions - GT_SECOND_PRICE_STEP);
+    const int early = GT_MIN(conditions, GT_FIRST_PENALTY_STEP);
+    const int latest = GT_MAX(0, conditions - GT_SECOND_PENALTY_STEP);
     return dataset->condition_penalty *
            (early + (conditions - early - latest) * dataset->late_penalties[0] +
             latest * dataset->late_penalties[1]);

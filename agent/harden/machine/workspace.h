@@ -11,8 +11,8 @@ enum {
     GT_MIN_LEAF_STEPS = 8 /* no test may leave fewer on either side */
 };
 
-/* The price of a condition may rise after this many, and again after that many. */
-enum { GT_PRICE_STEPS = 2, GT_FIRST_PRICE_STEP = 10, GT_SECOND_PRICE_STEP = 12 };
+/* The penalty of a condition may rise after this many, and again after that many. */
+enum { GT_PENALTY_STEPS = 2, GT_FIRST_PENALTY_STEP = 10, GT_SECOND_PENALTY_STEP = 12 };
 
 /* The steps to fit, one episode after another. All threads share it. */
 typedef struct {
@@ -26,7 +26,8 @@ typedef struct {
     double *mean_target;        /* [output_count] */
     double noise_variance;      /* of a continuous target */
     double condition_penalty;   /* in log-likelihood */
-    double late_penalties[GT_PRICE_STEPS]; /* what a condition past each step costs, in multiples */
+    /* What a condition past each step costs, in multiples. */
+    double late_penalties[GT_PENALTY_STEPS];
     double *surcharges; /* [feature_count]: what its tests cost beyond that, in multiples */
     /* The log-likelihood that the whole range of AUROC is worth: on all steps, and on those that
      * follow treatment. Both are 0 where ranking does not count. */

@@ -106,7 +106,7 @@ gt_status gt_prober_add_random(gt_prober *prober, const float *like, gt_samples 
     const uint32_t kind = gt_random_below(&prober->random, STATE_KINDS);
     const float *visited = random_visited(prober);
     /* Whole inputs come from one state together, since they may be a one-hot code. */
-    const float *wholes = like ? like : random_visited(prober);
+    const float *discrete_source = like ? like : random_visited(prober);
     for (int i = 0; i < prober->observation_count; i++) {
         const int *levels = &prober->env->levels[2 * i];
         const bool is_uniform =
@@ -119,7 +119,7 @@ gt_status gt_prober_add_random(gt_prober *prober, const float *like, gt_samples 
             state[i] =
                 (float)(levels[0] + (int)gt_random_below(&prober->random, (uint32_t)levels[1]));
         } else {
-            state[i] = wholes[i];
+            state[i] = discrete_source[i];
         }
     }
     return GT_OK;
