@@ -380,7 +380,8 @@ static double find_threshold(const gt_surrogate *fitter, int depth, split chosen
     const int input = fitter->candidates[chosen.candidate].input;
     const double *above = &probes->answers[chosen.cut * model->policy->outputs];
     const double *below = above - model->policy->outputs;
-    interval range = {probes->positions[chosen.cut - 1], probes->positions[chosen.cut]};
+    interval range = {.low = probes->positions[chosen.cut - 1],
+                      .high = probes->positions[chosen.cut]};
     for (int step = 0; step < BISECTIONS && !fitter->is_binary[input]; step++) {
         const double middle = (range.low + range.high) / 2;
         const double *answer = ask(fitter, &fitter->regions[depth], input, middle);

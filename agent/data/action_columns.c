@@ -80,7 +80,10 @@ gt_status gt_action_columns_find(const gt_table *table, const gt_log_column *log
         return gt_table_refuse_missing_column(
             table, name, "name the action's with --action, with commas between several", error);
     }
-    return task_spaces ? check_count(table, task_spaces, name, actions, error) : GT_OK;
+    if (!task_spaces) {
+        return GT_OK;
+    }
+    return check_count(table, task_spaces, name, actions, error);
 }
 
 static bool is_fraction(const char *cell) {

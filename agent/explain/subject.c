@@ -200,7 +200,8 @@ static gt_status follow_step(void *context, bool is_first, const uint8_t *allowe
 gt_status gt_subject_states(gt_subject *subject, const gt_samples *samples, int limit,
                             gt_arena *arena, gt_states *states, gt_error *error) {
     const int carried_count = gt_subject_carried_count(subject);
-    episode_follower follower = {subject, GT_NEW(arena, double, carried_count)};
+    episode_follower follower = {.subject = subject,
+                                 .carried = GT_NEW(arena, double, carried_count)};
     GT_TRY(gt_arena_check(arena, error));
     const gt_state_completer completer = {
         .memory = subject->memory ? 0 : carried_count,

@@ -200,7 +200,11 @@ static gt_status parse_action_and_state(gt_parser *parser) {
 }
 
 gt_status gt_parse_return(gt_parser *parser) {
-    GT_TRY(parser->builder.rules.start ? parse_action_and_state(parser) : parse_action(parser));
+    if (parser->builder.rules.start) {
+        GT_TRY(parse_action_and_state(parser));
+    } else {
+        GT_TRY(parse_action(parser));
+    }
     parser->has_returned = true;
     /* No path goes on from here, so this branch cannot leave a variable unassigned. */
     memset(&parser->assigned, 0xff, sizeof parser->assigned);

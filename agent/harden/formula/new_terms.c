@@ -279,10 +279,12 @@ static gt_status measure_pair(const term_search *search, const gt_trial *trial, 
  */
 static gt_status calibrate(term_search *search, gt_error *error) {
     const gt_formula_workspace *workspace = search->workspace;
-    const gt_status status =
-        workspace->evaluator->by_return
-            ? gt_trials_run(workspace, search->trials, search->count, 0, error)
-            : gt_trials_measure_savings(workspace, search->trials, search->count, error);
+    gt_status status = GT_OK;
+    if (workspace->evaluator->by_return) {
+        status = gt_trials_run(workspace, search->trials, search->count, 0, error);
+    } else {
+        status = gt_trials_measure_savings(workspace, search->trials, search->count, error);
+    }
     gt_trials_free(search->trials, search->count);
     int kept = 0;
     for (int i = 0; i < search->count; i++) {

@@ -58,7 +58,8 @@ static gt_status start_search(gt_formula_optimizer *optimizer, const gt_formula 
                               double radius, searched_formula *searched, gt_error *error) {
     gt_evaluator *evaluator = optimizer->evaluator;
     gt_arena *arena = optimizer->stepper.arena;
-    searched->formula = (gt_formula){gt_rules_clone(formula->rules, arena), formula->evaluation};
+    searched->formula = (gt_formula){.rules = gt_rules_clone(formula->rules, arena),
+                                     .evaluation = formula->evaluation};
     GT_TRY(gt_arena_check(arena, error));
     GT_TRY(gt_search_create(
         evaluator, searched->formula.rules, radius * evaluator->settings->search_radius,

@@ -160,7 +160,10 @@ static gt_status learn(recoverer *recovery, int round, gt_arena *arena, round_re
                                   &recovery->segments, error));
     GT_TRY(gt_find_boundary_pieces(prober, &found->library, found->classifier, &recovery->segments,
                                    arena, &found->pieces, error));
-    return found->pieces.are_explained ? write_best_program(recovery, arena, found, error) : GT_OK;
+    if (!found->pieces.are_explained) {
+        return GT_OK;
+    }
+    return write_best_program(recovery, arena, found, error);
 }
 
 static gt_status find_differences(recoverer *recovery, const gt_rules *rules,

@@ -241,8 +241,10 @@ gt_status gt_memory_join(const gt_memory *memory, const gt_rules *wide, gt_arena
     joiner->memory = memory;
     joiner->wide = wide;
     *builder = gt_builder_start(arena);
-    joiner->from_step = (gt_copier){builder, memory->step, joiner->step_variables};
-    joiner->from_wide = (gt_copier){builder, wide, joiner->wide_variables};
+    joiner->from_step =
+        (gt_copier){.builder = builder, .from = memory->step, .variables = joiner->step_variables};
+    joiner->from_wide =
+        (gt_copier){.builder = builder, .from = wide, .variables = joiner->wide_variables};
     find_needed(joiner);
     add_arguments(joiner);
     if (memory->size > 0) {

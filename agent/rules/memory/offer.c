@@ -50,7 +50,7 @@ typedef struct {
 
 static void add_item(memory_writer *writer, bool is_wanted, item_kind kind, int index) {
     if (is_wanted && writer->count++ < MAX_ITEMS) {
-        writer->items[writer->count - 1] = (memory_item){kind, index};
+        writer->items[writer->count - 1] = (memory_item){.kind = kind, .index = index};
     }
 }
 

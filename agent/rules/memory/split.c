@@ -2,6 +2,7 @@
 
 #include "rules/copy.h"
 #include "rules/evaluate.h"
+#include "rules/paths.h"
 
 #include <math.h>
 
@@ -205,12 +206,6 @@ static void add_features(memory_splitter *splitter) {
     }
 }
 
-/* The statements that are still to run once a list has ended. */
-typedef struct continuation {
-    int list;
-    const struct continuation *rest;
-} continuation;
-
 static void assign_next_state(memory_splitter *splitter, const gt_leaf *leaf) {
     for (int cell = 0; cell < splitter->rules->memory; cell++) {
         if (splitter->numbers[cell].kind == BY_TESTS) {
@@ -235,7 +230,7 @@ static void copy_assignment(memory_splitter *splitter, const gt_statement *assig
 /* Copies the statements up to `end`, with assignments in place of returns. What follows an `if`
  * that can return is therefore copied into its branches. */
 static void copy_without_returns(memory_splitter *splitter, int list, int end,
-                                 const continuation *rest) {
+                                 const gt_continuation *rest) {
     const gt_rules *rules = splitter->rules;
     gt_rules_builder *builder = &splitter->builder;
     for (int index = list; index != end; index = rules->statements[index].next) {
@@ -251,8 +246,9 @@ static void copy_without_returns(memory_splitter *splitter, int list, int end,
             copy_assignment(splitter, statement);
             continue;
         }
-        const continuation after = {statement->next, rest};
-        const continuation *branch_rest = gt_statement_can_return(rules, statement) ? &after : NULL;
+        const gt_continuation after = {.list = statement->next, .outer = rest};
+        const gt_continuation *branch_rest =
+            gt_statement_can_return(rules, statement) ? &after : NULL;
         const int test = gt_copy_if(&splitter->copier, statement);
         copy_without_returns(splitter, statement->then, GT_NONE, branch_rest);
         gt_builder_else(builder, test);
@@ -263,7 +259,7 @@ static void copy_without_returns(memory_splitter *splitter, int list, int end,
         }
     }
     if (rest) {
-        copy_without_returns(splitter, rest->list, GT_NONE, rest->rest);
+        copy_without_returns(splitter, rest->list, GT_NONE, rest->outer);
     }
 }
 
@@ -325,8 +321,9 @@ static void copy_body(memory_splitter *splitter) {
             link = &statement->next;
         }
     }
-    gt_copy_list(&(gt_copier){&splitter->builder, body, splitter->variables}, body->first, NULL,
-                 NULL);
+    gt_copy_list(
+        &(gt_copier){.builder = &splitter->builder, .from = body, .variables = splitter->variables},
+        body->first, NULL, NULL);
 }
 
 static gt_status write_wide(memory_splitter *splitter, const gt_rules *step, gt_rules **wide,
@@ -374,7 +371,8 @@ gt_status gt_memory_split(const gt_rules *rules, gt_arena *arena, gt_memory **me
         .action_weights = GT_NEW(arena, double, (rules->memory * rules->outputs)),
         .builder = gt_builder_start(arena),
     };
-    splitter.copier = (gt_copier){&splitter.builder, rules, splitter.variables};
+    splitter.copier =
+        (gt_copier){.builder = &splitter.builder, .from = rules, .variables = splitter.variables};
     double *start = GT_NEW(arena, double, rules->memory);
     gt_memory *split = GT_NEW(arena, gt_memory, 1);
     GT_TRY(gt_arena_check(arena, error));
