@@ -48,11 +48,6 @@ def extract(destination, *folders):
     subprocess.run(["tar", "-x", "-C", destination], input=archive, check=True)
 
 
-def code_blocks(page):
-    """The language and the text of each block of code in Markdown."""
-    return re.findall(r"```(\w+)\n(.*?)```", page, re.DOTALL)
-
-
 def table_rows(markdown):
     """The cells of each table row whose first cell starts with a name in backticks."""
     rows = []

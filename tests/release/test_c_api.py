@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from guides import code_blocks
 from helpers import BUILD, PATIENCE, ROOT, release_only
 from release import released
 
@@ -13,9 +14,7 @@ pytestmark = release_only
 
 HEADERS = [Path(path).name for path in released.files("include")]
 EXAMPLES = [
-    text
-    for language, text in released.code_blocks(released.read("docs/c-api.md"))
-    if language == "c"
+    text for language, text in code_blocks(released.read("docs/c-api.md")) if language == "c"
 ]
 # A released program asks the loader for the library by this name.
 LIBRARY = BUILD / "libglasstree.so.0"

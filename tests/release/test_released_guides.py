@@ -1,13 +1,11 @@
 """The code in the released guides still runs, in order and in one folder."""
 
-import os
-import re
-import subprocess
 from pathlib import Path
 
 import pytest
 
-from helpers import BUILD, ROOT, release_only
+from guides import code_blocks, run_blocks
+from helpers import ROOT, release_only
 from release import released
 
 PAGES = [*released.files("docs/guides"), "docs/python.md"]
@@ -17,17 +15,9 @@ PAGES = [*released.files("docs/guides"), "docs/python.md"]
 @release_only
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: Path(page).stem)
 def test_a_released_guide_runs_as_printed(page, monkeypatch):
-    blocks = released.code_blocks(released.read(page))
+    blocks = code_blocks(released.read(page))
     assert blocks
-    if (ROOT / page).exists() and released.code_blocks((ROOT / page).read_text()) == blocks:
+    if (ROOT / page).exists() and code_blocks((ROOT / page).read_text()) == blocks:
         pytest.skip("the guide still has its released code, which tests/docs/test_guides.py runs")
 
-    monkeypatch.setenv("PATH", f"{BUILD}{os.pathsep}{os.environ['PATH']}")
-    names = {}
-    for language, text in blocks:
-        if language == "sh":
-            subprocess.run(["bash", "-ec", text], check=True)
-        elif language == "c":
-            Path(re.match(r"/\* (\S+) \*/", text)[1]).write_text(text)
-        else:
-            exec(text, names)
+    run_blocks(blocks, monkeypatch)
