@@ -7,7 +7,8 @@ from pathlib import Path
 
 from helpers import BUILD, ROOT, release_only
 
-ROWS = re.findall(r"^\| (`[^|]*`) \|", (ROOT / "docs/architecture.md").read_text(), re.MULTILINE)
+TABLE = re.search(r"(^\|.*\n)+", (ROOT / "docs/architecture.md").read_text(), re.MULTILINE)[0]
+ROWS = re.findall(r"^\| (`[^|]*`) \|", TABLE, re.MULTILINE)
 # The first table lists the folders from the bottom up. A subfolder belongs to its folder.
 RANKS = {
     name: rank
