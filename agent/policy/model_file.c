@@ -78,10 +78,25 @@ static json_t *actions_to_json(const gt_model *model) {
     return gt_json_merge(actions, scaling);
 }
 
+/* A reader of the first version would skip these keys, and take -999 for a measurement. */
+static bool table_needs_second_version(const gt_schema *schema) {
+    bool is_needed = schema->missing || schema->duplicates != GT_DUPLICATES_REFUSE;
+    for (int i = 0; i < schema->column_count; i++) {
+        is_needed = is_needed || schema->columns[i].unit;
+    }
+    for (int i = 0; i < schema->input_count; i++) {
+        is_needed = is_needed || gt_is_trend(schema->inputs[i].kind);
+    }
+    return is_needed;
+}
+
 static int lowest_version(const gt_model *model) {
     const gt_rules *rules = gt_as_rules(model->policy);
     const gt_recurrent *recurrent = gt_as_recurrent(model->policy);
     if (recurrent && recurrent->layout.forecasts_change) {
+        return SECOND_VERSION;
+    }
+    if (model->schema && table_needs_second_version(model->schema)) {
         return SECOND_VERSION;
     }
     const bool remembers_on_task = model->policy->memory > 0 && !model->schema;

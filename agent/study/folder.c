@@ -3,12 +3,12 @@
 #include "base/files.h"
 #include "base/memory_names.h"
 #include "config/digest.h"
+#include "config/stored_version.h"
 #include "train/run.h"
 
 #include <string.h>
 
 static const char FORMAT[] = "glasstree-study";
-enum { VERSION = 1 };
 
 /* All that a study puts in its folder. result.json marks it as finished, so it is moved first. */
 static const char *const ENTRIES[] = {"result.json", "runs.csv", "groups.csv", "runs",
@@ -55,7 +55,7 @@ static gt_status restore_subject(gt_grid *grid, const json_t *file, gt_error *er
 
 static gt_status restore_study(gt_grid *grid, const json_t *file, gt_stored_study *stored,
                                gt_error *error) {
-    GT_TRY(gt_json_check_format(file, FORMAT, VERSION, error));
+    GT_TRY(gt_json_check_format(file, FORMAT, GT_NEWEST_OPTIONS_VERSION, error));
     GT_TRY(restore_subject(grid, file, error));
     GT_TRY(gt_options_restore_given(grid->options, json_object_get(file, "options"), error));
     const json_t *versions = json_object_get(file, "versions");
@@ -129,11 +129,11 @@ static gt_status write_study_file(const gt_grid *grid, const char *path,
     const gt_word command = gt_choice_word(GT_COMMANDS, (int)grid->command);
     const gt_job_files inputs = inputs_of(grid);
     json_t *subject = gt_json_text(grid->subject ? grid->subject : "");
-    json_t *file =
-        json_pack("{ss si ss so ss s{ss ss} so}", "format", FORMAT, "version", VERSION, "command",
-                  command.text, "subject", subject, "seeds", grid->settings->seeds, "versions",
-                  "glasstree", stored->first_version, "kernel", stored->first_kernel, "options",
-                  gt_options_given(grid->options, false));
+    json_t *file = json_pack("{ss si ss so ss s{ss ss} so}", "format", FORMAT, "version",
+                             gt_options_stored_version(grid->options), "command", command.text,
+                             "subject", subject, "seeds", grid->settings->seeds, "versions",
+                             "glasstree", stored->first_version, "kernel", stored->first_kernel,
+                             "options", gt_options_given(grid->options, false));
     file = gt_json_merge(file, gt_digests_take(&inputs));
     gt_json_name_memory_files(file);
     const gt_status status = gt_json_save(path, file, GT_DOUBLE_DIGITS, error);

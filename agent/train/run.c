@@ -1,6 +1,7 @@
 #include "train/run.h"
 
 #include "base/memory_names.h"
+#include "config/stored_version.h"
 #include "config/unused.h"
 
 #include <errno.h>
@@ -12,7 +13,6 @@
 #include <unistd.h>
 
 static const char CONFIG_FORMAT[] = "glasstree-config";
-enum { CONFIG_VERSION = 1 };
 
 /* The folder in which a run that --force replaces waits until the new one has finished. */
 static const char REPLACED_FOLDER[] = "replaced";
@@ -84,7 +84,7 @@ static gt_status describe_inputs(gt_run *run, const gt_options *options, gt_comm
 static gt_status restore_config(gt_run *run, const json_t *config, gt_options *options,
                                 gt_error *error) {
     const char *subject = run->inputs.subject;
-    GT_TRY(gt_json_check_format(config, CONFIG_FORMAT, CONFIG_VERSION, error));
+    GT_TRY(gt_json_check_format(config, CONFIG_FORMAT, GT_NEWEST_OPTIONS_VERSION, error));
     const gt_word command_name = gt_choice_word(GT_COMMANDS, (int)run->inputs.command);
     const char *stored_command = gt_json_get_text(config, "command");
     const char *stored_subject = gt_json_get_text(config, "subject");
@@ -226,10 +226,11 @@ gt_status gt_run_start(gt_run *run, const gt_settings *settings, const char *sub
     json_t *versions =
         json_pack("{ss ss ss so}", "glasstree", GT_VERSION, "kernel", kernel->name, "blas", "none",
                   "env", gt_json_text(env ? env->def.versions : NULL));
-    run->pending_config = json_pack(
-        "{ss si ss so so so sO}", "format", CONFIG_FORMAT, "version", CONFIG_VERSION, "command",
-        gt_choice_word(GT_COMMANDS, (int)settings->command).text, "subject", gt_json_text(subject),
-        "versions", versions, "settings", gt_settings_to_json(settings), "given", run->given);
+    run->pending_config = json_pack("{ss si ss so so so sO}", "format", CONFIG_FORMAT, "version",
+                                    gt_options_stored_version(run->inputs.options), "command",
+                                    gt_choice_word(GT_COMMANDS, (int)settings->command).text,
+                                    "subject", gt_json_text(subject), "versions", versions,
+                                    "settings", gt_settings_to_json(settings), "given", run->given);
     run->pending_config = gt_json_merge(run->pending_config, gt_digests_take(&run->inputs));
     if (!run->pending_config) {
         return GT_NO_MEMORY(error);
