@@ -116,5 +116,5 @@ class RunInputs:
         return sent
 
     def read(self) -> Files:
-        modules = user_modules.find([*self.modules, *sys.modules], self.first_path)
+        modules = user_modules.files_to_send([*self.modules, *sys.modules], self.first_path)
         return {name: file.read_bytes() for name, file in (self.files | modules).items()}

@@ -7,7 +7,7 @@ from contextlib import closing, suppress
 
 import msgpack
 
-from glasstree import checks, masks, processes, sources, tasks
+from glasstree import checks, masks, processes, tasks, user_modules
 from glasstree.errors import InputError, RunError, describe
 from glasstree.isolated import IsolatedVector, Pool
 from glasstree.messages import Message, count, field, tensor
@@ -135,7 +135,7 @@ class Service:
                 with suppress(Exception, SystemExit):  # the client's own reset will report it
                     reply["action_masks"] = int(masks.are_usable(env, env.reset(seed=0)[1]))
         if self.private and "check" in reply:
-            reply["sources"] = sources.loaded()
+            reply["sources"] = user_modules.loaded()
         return reply
 
     def _check(self, request: Message) -> Message:

@@ -7,7 +7,7 @@ from contextlib import ExitStack, suppress
 import gymnasium as gym
 import numpy as np
 
-from glasstree import sources, spaces, tasks, teachers
+from glasstree import spaces, tasks, teachers, user_modules
 from glasstree.errors import InputError, RunError
 from glasstree.messages import Message, field
 from glasstree.teacher_interface import TaskInfo
@@ -63,7 +63,7 @@ class TeacherService:
         return {
             "ready": 1,
             "name": teacher.name,
-            "sources": sources.loaded(),
+            "sources": user_modules.loaded(),
             "scores": teacher.scores,
             "notes": teacher.note_lines(),
             "one_episode_at_a_time": int(teacher.plays_one_episode_at_a_time),

@@ -1,42 +1,76 @@
-"""Finds the files of the user's own modules, as opposed to those that are installed."""
+"""Finds the files of the user's own modules, as opposed to those that are installed.
+
+--resume checks them for changes, and a study sends them to its Dask workers.
+"""
 
 import ast
+import os
 import sys
-import sysconfig
+import warnings
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
+from functools import cache
 from importlib.machinery import PathFinder
 from importlib.util import resolve_name
 from pathlib import Path
 
-NEVER_OWN = {*sys.stdlib_module_names, "glasstree", "__main__"}
+# The standard library and glasstree, and the folders in which pip usually installs.
+LIBRARY_FOLDERS = tuple(f"{Path(file).parent}/" for file in (os.__file__, __file__))
+SITE_FOLDERS = ("/site-packages/", "/dist-packages/")
 FALSE_ON_IMPORT = ("__name__ == '__main__'", "TYPE_CHECKING", "typing.TYPE_CHECKING")
 
 
-def _own_folders(search_path: list[str], first_path: Collection[str]) -> set[Path]:
-    """Those in the current folder, and those that the user's code has added to sys.path."""
-    folders = {
-        Path(entry).absolute()
-        for entry in search_path
-        if entry not in first_path or Path(entry).absolute().is_relative_to(Path.cwd())
-    }
-    return {
-        folder
-        for folder in folders
-        if not {"site-packages", "dist-packages"} & set(folder.parts)
-        and not folder.is_relative_to(sysconfig.get_path("stdlib"))
-    }
-
-
-def _locate(name: str, search_path: list[str]) -> Path | None:
+def _locate(name: str) -> str | None:
     """Finds a module's file without running its packages."""
-    origin = None
+    if name in sys.modules:
+        with suppress(Exception):  # sys.modules may hold any object.
+            loaded = sys.modules[name].__spec__
+            if loaded and loaded.has_location and loaded.name == name:
+                return loaded.origin
+        return None
+    origin, search_path = None, [*map(str, sys.path), ""]
     for part in name.split("."):
         spec = PathFinder.find_spec(part, search_path)
         if spec is None:
             return None
         origin, search_path = spec.origin, list(spec.submodule_search_locations or [])
-    return Path(origin).absolute() if origin else None
+    return origin
+
+
+def _is_package(file: Path) -> bool:
+    return file.name.startswith("__init__.")
+
+
+def _import_folder(name: str, file: Path) -> Path:
+    """The folder that must be on sys.path for the file to be that module."""
+    return file.parents[min(name.count(".") + _is_package(file), len(file.parents) - 1)]
+
+
+@cache
+def _installed_files(folder: Path) -> set[str]:
+    """What pip has put in a folder of any name, as with --target."""
+    files: set[str] = set()
+    for record in folder.glob("*.dist-info/RECORD"):
+        with suppress(OSError):
+            lines = record.read_text(errors="replace").splitlines()
+            files.update(line.partition(",")[0] for line in lines)
+    return files
+
+
+def _own_file(name: str) -> Path | None:
+    origin = _locate(name)
+    if not origin or origin.startswith(LIBRARY_FOLDERS):
+        return None
+    if any(folder in origin for folder in SITE_FOLDERS):
+        return None
+    file = Path(origin).absolute()
+    folder = _import_folder(name, file)
+    return None if str(file.relative_to(folder)) in _installed_files(folder) else file
+
+
+def is_own(module: str | None) -> bool:
+    """Whether the module is the program itself or one of the user's files, and no library."""
+    return module in (None, "__main__") or _own_file(str(module)) is not None
 
 
 def _imports(node: ast.AST, package: str) -> Iterator[str]:
@@ -54,31 +88,55 @@ def _imports(node: ast.AST, package: str) -> Iterator[str]:
         yield from _imports(child, package)
 
 
-def find(names: Iterable[str], first_path: Collection[str]) -> dict[str, Path]:
+def _find(names: Iterable[str]) -> dict[str, Path]:
     """Finds the user's own among these modules, their packages and all that they import.
 
-    `first_path` is sys.path before any of the user's code ran. A key of the result is where the
-    file must lie, relative to a folder on sys.path.
+    The program itself is left out: one edits it to resume, and its objects travel as pickles.
     """
-    search_path = [*map(str, sys.path), str(Path.cwd())]
-    own_folders = _own_folders(search_path, first_path)
     files: dict[str, Path] = {}
-    pending, seen = list(names), {""}
+    pending, seen = list(names), {"", "__main__"}
     while pending:
         name = pending.pop()
-        if name in seen or name.partition(".")[0] in NEVER_OWN:
+        if name in seen:
             continue
         seen.add(name)
-        pending.append(name.rpartition(".")[0])
-        file = _locate(name, search_path)
-        if file is None or not file.is_file():
-            continue
-        is_package = file.name.startswith("__init__.")
-        folder = file.parents[name.count(".") + is_package]
-        if folder not in own_folders:
-            continue
-        files[str(file.relative_to(folder))] = file
-        with suppress(SyntaxError, ValueError):  # It is compiled, or its run will report it.
-            package = name if is_package else name.rpartition(".")[0]
-            pending += _imports(ast.parse(file.read_bytes()), package)
+        parent = name.rpartition(".")[0]
+        pending.append(parent)
+        if file := _own_file(name):
+            files[name] = file
+            # A file that does not parse is compiled, or its import will report it.
+            unreadable = suppress(OSError, SyntaxError, ValueError, RecursionError)
+            with unreadable, warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                package = name if _is_package(file) else parent
+                pending += _imports(ast.parse(file.read_bytes()), package)
+    return files
+
+
+def files_to_check(names: Iterable[str]) -> list[str]:
+    """A path within the current folder is relative, so that a project can be moved."""
+    return sorted(str(file).removeprefix(f"{Path.cwd()}/") for file in _find(names).values())
+
+
+def loaded() -> str:
+    """The field "sources" of a private server's replies."""
+    return "".join(f"{file}\n" for file in files_to_check(sys.modules))
+
+
+def files_to_send(names: Iterable[str], first_path: Collection[str]) -> dict[str, Path]:
+    """Those in the current folder, and in folders that the user's code has added to sys.path.
+
+    `first_path` is sys.path before any of that code ran. A key of the result is where the file must
+    lie, relative to a folder on sys.path.
+    """
+    own_folders = {Path.cwd()} | {
+        Path(entry).absolute()
+        for entry in sys.path
+        if entry not in first_path or Path(entry).absolute().is_relative_to(Path.cwd())
+    }
+    files: dict[str, Path] = {}
+    for name, file in _find(names).items():
+        folder = _import_folder(name, file)
+        if folder in own_folders and file.is_file():
+            files[str(file.relative_to(folder))] = file
     return files

@@ -17,7 +17,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from glasstree import sources
+from glasstree import user_modules
 
 SCALARS = (type(None), bool, int, float, complex, bytes, np.generic)
 MUTATING_OPERATIONS = {"STORE_SUBSCR", "STORE_SLICE", "DELETE_SUBSCR"}
@@ -137,7 +137,7 @@ class _Digester:
         self._add_text(function.__name__)
         self.add(vars(function).get("__wrapped__"))
         module = function.__globals__.get("__name__")
-        if not sources.is_own(module):
+        if not user_modules.is_own(module):
             return
         self.modules.add(module or "")
         self._study(function)
@@ -159,7 +159,7 @@ class _Digester:
 
     def _add_class(self, kind: type) -> None:
         self._add_text(kind.__name__)
-        own = [base for base in kind.__mro__ if sources.is_own(base.__module__)]
+        own = [base for base in kind.__mro__ if user_modules.is_own(base.__module__)]
         if not own and not issubclass(kind, gym.Env):
             return
         self.modules |= {base.__module__ for base in own}
@@ -189,7 +189,7 @@ class _Digester:
         if torch and isinstance(network, torch.nn.Module):
             for weights in network.parameters():
                 self.hash.update(weights.detach().cpu().double().numpy().tobytes())
-        is_own = sources.is_own(type(value).__module__)
+        is_own = user_modules.is_own(type(value).__module__)
         for name, attribute in sorted(attributes.items()):
             if is_own:
                 counts = name in self.read or isinstance(attribute, gym.Env)

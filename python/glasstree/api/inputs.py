@@ -7,7 +7,7 @@ from typing import Any, cast
 
 import gymnasium as gym
 
-from glasstree import env_objects, parcel, sources, tasks
+from glasstree import env_objects, parcel, tasks, user_modules
 from glasstree.api import teaching
 from glasstree.api.call import Call
 from glasstree.api.fingerprint import fingerprint
@@ -134,7 +134,7 @@ class Inputs:
         for name, value in objects.items():
             if value is not None and (found := fingerprint(value)):
                 add(encode(name), encode(found.digest))
-                for path in sources.files_of(found.modules):
+                for path in user_modules.files_to_check(found.modules):
                     add(encode(path), ffi.NULL)
 
     def _take_env(self, task: Any) -> None:
