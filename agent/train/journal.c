@@ -16,6 +16,9 @@ enum { VERSION = 1 };
 /* A record that would take the file beyond this size is left out, and a bulky one beyond that. */
 enum { MAX_BYTES = 256 << 20, MAX_BULKY_BYTES = 192 << 20 };
 
+/* On a full disk, it gives back half of its size, up to this much, for the run's other files. */
+enum { MAX_RETURNED_BYTES = 16 << 20 };
+
 /* Quick calls share a write, so a kill loses at most this much of their work. */
 static const double SECONDS_BETWEEN_WRITES = 0.01;
 
@@ -46,8 +49,7 @@ struct gt_journal {
     bool has_stopped;  /* after a failure, nothing more is written */
 };
 
-/* One round of SplitMix64's mixing is enough between two words, as a key ends with the whole of it.
- */
+/* One round of SplitMix64's mixing is enough between two words, as a key ends with all of it. */
 static uint64_t mix(uint64_t hash, uint64_t word) {
     hash = (hash ^ word) * 0xbf58476d1ce4e5b9U;
     return hash ^ (hash >> 31);
@@ -127,9 +129,17 @@ static bool read_at(const gt_journal *journal, size_t offset, void *bytes, size_
 }
 
 static void append(gt_journal *journal, const void *bytes, size_t size) {
-    if (!journal->has_stopped && size > 0) {
-        journal->has_stopped = write(journal->file, bytes, size) != (ssize_t)size;
+    if (journal->has_stopped || size == 0) {
+        return;
+    }
+    if (write(journal->file, bytes, size) == (ssize_t)size) {
         journal->file_size += size;
+        return;
+    }
+    journal->has_stopped = true;
+    const size_t kept = journal->file_size - GT_MIN(journal->file_size / 2, MAX_RETURNED_BYTES);
+    if (ftruncate(journal->file, (off_t)kept) == 0) {
+        journal->file_size = kept;
     }
 }
 

@@ -2,8 +2,10 @@
 #include "support/check.h"
 #include "train/journaled_task.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -89,6 +91,27 @@ TEST(the_records_of_another_kernel_are_ignored) {
     const temporary_file file = make_file();
     write_two_numbers(&file);
     assert_int_equal(read_number(&file, &OTHER_KERNEL, "first"), -1);
+    unlink(file.path);
+}
+
+TEST(a_full_disk_gets_room_back_and_the_first_records_stay) {
+    enum { ROOM = 4096 };
+    const temporary_file file = make_file();
+    gt_journal *journal = open_journal(&file, &KERNEL);
+    write_number(journal, "first", 1);
+    struct rlimit before;
+    getrlimit(RLIMIT_FSIZE, &before);
+    signal(SIGXFSZ, SIG_IGN);
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){.rlim_cur = ROOM, .rlim_max = before.rlim_max});
+    for (int i = 0; i < ROOM; i++) {
+        write_number(journal, "later", i);
+    }
+    setrlimit(RLIMIT_FSIZE, &before);
+    gt_journal_free(journal);
+    struct stat info;
+    assert_int_equal(stat(file.path, &info), 0);
+    assert_in_range(info.st_size, ROOM / 4, ROOM / 2);
+    assert_int_equal(read_number(&file, &KERNEL, "first"), 1);
     unlink(file.path);
 }
 
@@ -224,6 +247,7 @@ int main(void) {
         CASE(a_torn_record_is_dropped_and_later_ones_are_kept),
         CASE(a_changed_byte_loses_a_record_and_falsifies_none),
         CASE(the_records_of_another_kernel_are_ignored),
+        CASE(a_full_disk_gets_room_back_and_the_first_records_stay),
         CASE(a_task_catches_up_in_a_few_steps_wherever_it_was_stopped),
         CASE(a_task_that_keeps_state_between_episodes_takes_every_step_again),
     };
