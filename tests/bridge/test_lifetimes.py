@@ -11,6 +11,7 @@ import pytest
 
 from helpers import (
     ROOT,
+    children_of,
     descendants_of,
     expect_to_end,
     long,
@@ -127,3 +128,25 @@ train()
 lib.gt_env_close(env)
 """
     assert "before a fork" in subprocess.check_output([sys.executable, "-c", script], text=True)
+
+
+@long
+def test_a_script_may_exit_with_its_task_open():
+    """ZeroMQ's thread keeps trying to reach a dead server, during an exit that is slowed down."""
+    script = """
+import ctypes, os, sys
+from glasstree.api.library import invoke, lib, obtain
+options = obtain("gt_options", lib.gt_options_create, b"train")
+invoke(lib.gt_options_set, options, b"workers", b"1")
+obtain("gt_env", lib.gt_env_open, b"toys:Sign-v0", options)
+libc = ctypes.CDLL(None)
+libc.__cxa_atexit(libc.usleep, ctypes.c_void_p(500_000), None)
+print(flush=True)
+sys.stdin.read()
+"""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", script], **pipes) as client:
+        client.stdout.readline()
+        (server,) = children_of(client.pid)
+        os.kill(server, signal.SIGKILL)
+    assert client.returncode == 0

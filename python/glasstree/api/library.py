@@ -35,7 +35,8 @@ def _find_folder() -> Path:
 def _load() -> tuple[Any, Any]:
     folder, interface = _find_folder(), cffi.FFI()
     interface.cdef((folder / "glasstree.cdef").read_text() + FROM_LIBC)
-    library: Any = interface.dlopen(str(folder / LIBRARY))
+    # cffi would unload it as Python exits, under the ZeroMQ threads of a task that is still open.
+    library: Any = interface.dlopen(str(folder / LIBRARY), os.RTLD_NOW | os.RTLD_NODELETE)
     library.gt_set_default_python(os.fsencode(sys.executable or ""))
     return interface, library
 
