@@ -1,10 +1,9 @@
 #include "system/run_inputs.h"
 
+#include "base/choices.h"
 #include "base/path.h"
 
 #include <glasstree/glasstree.h>
-
-#include <string.h>
 
 /* This is a run's progress callback. It shows nothing, and only passes on a request to stop. */
 static bool study_continues(const gt_progress *progress, void *monitor) {
@@ -16,7 +15,7 @@ static bool study_continues(const gt_progress *progress, void *monitor) {
 static void keep_file(const char *name, size_t offset, const char *bytes, size_t count,
                       void *user) {
     const gt_run_inputs *inputs = user;
-    if (strstr(name, ".json")) {
+    if (gt_choice_index("result.json|model.json|soft.json", name) >= 0) {
         json_object_set_new(inputs->run->files, name, json_loadb(bytes, count, 0, NULL));
     }
     const gt_file_listener listener = inputs->grid->listener;

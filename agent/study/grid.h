@@ -22,7 +22,7 @@ typedef struct {
     const gt_group *group;
     int64_t seed;
     const char *folder; /* In a study without a folder, it only names the run. */
-    /* Only in such a study: the run's JSON files and its error message, by their files' names. */
+    /* Only in such a study: the run's result, models and error message, by their files' names. */
     json_t *files;
     json_t *result;
     const char *error_message;
