@@ -2,7 +2,6 @@
 
 import os
 import re
-import subprocess
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -41,15 +40,3 @@ def name_memory_files(content: bytes) -> bytes:
 def unnamed_file() -> Iterator[Path]:
     with tempfile.TemporaryFile() as file:
         yield path_of(file.fileno())
-
-
-@contextmanager
-def watched_folder() -> Iterator[Path]:
-    """A temporary folder, which another process removes once this one ends, even by kill -9."""
-    folder = tempfile.mkdtemp(prefix="glasstree-")
-    command = ["sh", "-c", 'read line; rm -rf -- "$0"', folder]
-    watcher = subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
-    try:
-        yield Path(folder)
-    finally:
-        watcher.communicate(b"\n")

@@ -1,4 +1,4 @@
-"""A guard is a small process that ends a process group once the group's owner has gone.
+"""A guard is a small process that ends a process group or removes a folder when its owner goes.
 
 The owner holds a POSIX record lock for as long as it wants the group. Such a lock belongs to the
 process: a fork does not inherit it, as it would a pipe, and it outlives the thread that took it,
@@ -11,8 +11,11 @@ import os
 import select
 import shutil
 import signal
+import subprocess
+import sys
 import tempfile
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, NoReturn
 
@@ -76,3 +79,39 @@ def start_guard(lock: int, folder: str = "") -> None:
     if os.fork() == 0:
         _run_guard(lock, all_ended, folder)
     os.close(all_ended)
+
+
+@contextlib.contextmanager
+def guarded_folder() -> Iterator[Path]:
+    """A temporary folder that goes even if this process is killed.
+
+    The user's program may be large and have threads, so this guard is no fork of it.
+    """
+    with take_lock() as lock:
+        folder = tempfile.mkdtemp(prefix="glasstree-")
+        guard = subprocess.Popen(
+            [sys.executable, "-I", "-S", __file__, str(lock.fileno()), folder],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            pass_fds=[lock.fileno()],
+            start_new_session=True,
+        )
+        try:
+            yield Path(folder)
+        finally:
+            _remove(folder)
+            guard.kill()
+            guard.wait()
+
+
+def _guard_folder(lock: int, folder: str) -> None:
+    """The owner's children may make the folder again, until their own guards have ended them."""
+    wait_for_release(lock)
+    _remove(folder)
+    time.sleep(2 * GRACE_SECONDS)
+    _remove(folder)
+
+
+if __name__ == "__main__":
+    _guard_folder(int(sys.argv[1]), sys.argv[2])

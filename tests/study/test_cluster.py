@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import pytest
 
+from clinic import ward
 from helpers import (
     BUILD,
     PEERS,
@@ -237,3 +238,21 @@ def test_runs_and_their_files_go_with_their_study_or_their_worker(start_cluster,
         assert not list(Path().glob("*/jobs-*"))
         for mark in Path().glob("stuck-*"):
             mark.unlink()
+
+
+def test_a_table_in_memory_gives_the_local_study_and_leaves_no_file(start_cluster, sandbox):
+    import glasstree
+
+    rows = ward(30)
+    table = {name: [row[name] for row in rows] for name in rows[0]}
+    options = {"id": "patient", "time": "date", "action": "decision", "seeds": [0, 1]}
+    options |= {"restarts": 1, "updates": 20, "baselines": False, "harden": "none", "quiet": True}
+    cluster = start_cluster()
+    near = glasstree.study("fit", table, **options)
+    far = glasstree.study("fit", table, scheduler=cluster.address, **options)
+    assert (far["failed"], far["subject"]) == (0, "data")
+    assert far["groups"][0] | {"seconds": 0} == near["groups"][0] | {"seconds": 0}
+    assert not list(sandbox.iterdir()) and not list(cluster.folder.rglob("sent-files"))
+    glasstree.study("fit", table, scheduler=cluster.address, out="far", **options)
+    files = [path for path in Path("far").rglob("*") if path.is_file()]
+    assert not [path for path in files if "/proc/" in path.read_text()]

@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from glasstree import columns, files
+from glasstree import columns
 from glasstree.api import options, tables
 from glasstree.api.library import (
     decode,
@@ -25,6 +25,7 @@ from glasstree.api.memory import memory_file
 from glasstree.api.progress import Bar, Callback, Progress
 from glasstree.board import Board
 from glasstree.errors import Error, Stopped
+from glasstree.guard import guarded_folder
 
 TRAINING_COMMANDS = ("train", "distill", "harden", "fit")
 # The files that are kept of a run without a folder, beside each progress.csv.
@@ -167,7 +168,7 @@ class Call:
     def watch_run(self) -> None:
         """Prepares for the files of a run or a study. Without `out` they stay in memory."""
         if self.get("scheduler") and not self.get("out") and self.get("resume") != "on":
-            self.scratch = self.stack.enter_context(files.watched_folder())
+            self.scratch = self.stack.enter_context(guarded_folder())
             self.set(out=self.scratch)
         if self.logs:
             run = Path(self.get("out")) if self.get("out") else self.files
