@@ -422,7 +422,8 @@ gt_status gt_options_restore_given(gt_options *options, const json_t *stored, gt
         const char *name = option->info.name;
         const char *given = options->given[row];
         const char *value = gt_json_get_text(stored, name);
-        if (!gt_options_has_row(options, row)) {
+        /* No file chooses servers, keys, pickles or where to write. */
+        if (!gt_options_has_row(options, row) || !affects_result(option)) {
             continue;
         }
         if (!given) {
@@ -431,7 +432,7 @@ gt_status gt_options_restore_given(gt_options *options, const json_t *stored, gt
             }
             continue;
         }
-        const bool may_differ = !affects_result(option) || strcmp(name, "seeds") == 0;
+        const bool may_differ = strcmp(name, "seeds") == 0;
         if (!may_differ && strcmp(given, value) != 0 && !gt_is_memory_file(given, value)) {
             return GT_REFUSE(error,
                              "--%s is \"%s\", but the %s was started with%s%s; leave it out, or "

@@ -111,8 +111,7 @@ static bool has_all_results(const gt_grid *grid) {
     return true;
 }
 
-/* Only a run's servers know the modules of its task and its teacher, so its config.json has them.
- */
+/* Only a run's servers know the modules of its task and teacher, so its config.json has them. */
 static gt_status check_sources_of_runs(const gt_grid *grid, gt_error *error) {
     for (int index = 0; index < gt_grid_run_count(grid); index++) {
         json_t *config = NULL;
@@ -162,7 +161,9 @@ gt_status gt_study_folder_begin(gt_grid *grid, const gt_stored_study *stored, gt
         remove(gt_path_join(folder, "result.json").text);
     }
     GT_TRY(write_study_file(grid, study_file.text, stored, error));
-    remove(gt_path_join(folder, GT_RESERVATION_FILE).text);
+    if (!stored->is_resumed) {
+        remove(gt_path_join(folder, GT_RESERVATION_FILE).text);
+    }
     return GT_OK;
 }
 

@@ -15,7 +15,7 @@ static const char FORMAT[] = "glasstree-pending";
 enum { VERSION = 1 };
 
 /* These can run code, so a file never sets them: the user must name them again. */
-static const char CODE_OPTIONS[] = "env|env_arg|wrapper|teacher";
+static const char CODE_OPTIONS[] = "env|env_arg|wrapper|teacher|vecnormalize";
 
 struct gt_reservation {
     gt_path folder, file;
@@ -114,11 +114,17 @@ static gt_status reserve(gt_reservation *reservation, const char *subject, gt_op
     const bool holds_run = gt_path_exists(gt_path_join(folder, "config.json").text) ||
                            gt_path_exists(gt_path_join(folder, "study.json").text);
     if (gt_path_exists(file)) {
-        const gt_status status = gt_json_load(file, &reservation->earlier, error);
-        if (holds_run && status == GT_OK && !was_forced(reservation->earlier)) {
+        gt_json_load(file, &reservation->earlier, NULL);
+        if (strcmp(gt_json_get_text(reservation->earlier, "format"), FORMAT) != 0) {
+            if (!holds_run && !output->force) {
+                return GT_REFUSE(error,
+                                 "%s is not glasstree's own; replace it with --force, or choose "
+                                 "another -o",
+                                 file);
+            }
+        } else if (holds_run && !was_forced(reservation->earlier)) {
             unlink(file); /* It was killed just as its run began. */
         } else if (output->resume) {
-            GT_TRY(status);
             return gt_error_at(restore(reservation->earlier, subject, options, error), folder,
                                error);
         }
