@@ -54,7 +54,7 @@ FAULTS = {
     "Exits": lambda _: os._exit(7),
     "Dies": lambda _: os.kill(os.getpid(), signal.SIGKILL),
     "Hangs": lambda _: time.sleep(1000),
-    "HangsInRun": lambda observation: time.sleep(1000) if Path("run").exists() else observation,
+    "HangsInRun": lambda seen: time.sleep(1000) if Path("run/config.json").exists() else seen,
     "NaN": lambda observation: observation * np.nan,
     "Shrinks": lambda observation: observation[0, :1],
 }
