@@ -1,6 +1,7 @@
 #include "harden/candidates.h"
 
 #include "harden/limits.h"
+#include "harden/rounding.h"
 #include "harden/simplify.h"
 #include "rules/passes/normalize.h"
 

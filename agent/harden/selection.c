@@ -2,6 +2,7 @@
 
 #include "harden/formula/select.h"
 #include "harden/limits.h"
+#include "harden/rounding.h"
 #include "harden/simplify.h"
 #include "rules/passes/normalize.h"
 #include "rules/passes/tidy.h"

@@ -1,16 +1,11 @@
 #include "harden/simplify.h"
 
-#include "base/floats.h"
 #include "harden/saliency.h"
-#include "rules/passes/edits.h"
-#include "rules/passes/rescale.h"
-#include "rules/passes/tidy.h"
-#include "rules/passes/unit_scales.h"
+#include "harden/simplifier.h"
 
 enum {
     NUMBERS_PER_CONDITION = 4, /* a condition is as much to read as this many numbers */
     RANKING_STATES = 4000,     /* on which the harm of each edit is estimated */
-    ALL_STATES = INT32_MAX,
     MAX_PASSES = 3,
     /* When shrinking, one ranking serves one more edit for each this many that it lists. */
     RANKED_PER_EDIT = 64,
@@ -31,102 +26,17 @@ static const double RANKING_ERROR = 0.001;
 /* It is added to every harm, so that of the harmless edits the larger come first. */
 static const double BASE_HARM = 1e-6;
 
-/* Rounding tries these in turn, and takes the last whatever its objective. */
-static const struct {
-    int max_digits;
-    double max_harm; /* of rounding one number to fewer digits than that */
-} ROUNDING_ATTEMPTS[] = {
-    {.max_digits = 2, .max_harm = 0.0005},
-    {.max_digits = 2},
-    {.max_digits = 3, .max_harm = 0.002},
-    {.max_digits = 3},
-    {.max_digits = 4},
-    {.max_digits = 6},
-    {.max_digits = 9},
-};
-
-typedef struct {
-    gt_evaluator *evaluator;
-    gt_rules *rules; /* the caller's */
-    gt_arena arena;
-    gt_rules *edited;    /* a copy on which changes are tried */
-    gt_rules *evaluated; /* the last version that the evaluator accepted */
-    gt_samples states;   /* with the action to keep in each */
-    gt_profile profile;  /* of the rules on those */
-    gt_edit *edits;
-    int edit_count;
-    int estimated_count; /* the edits among those that thin a long sum */
-} rules_simplifier;
-
-/* Close it even after a failure. */
-static gt_status open_simplifier(rules_simplifier *simplifier, gt_evaluator *evaluator,
-                                 gt_rules *rules, gt_error *error) {
-    *simplifier = (rules_simplifier){.evaluator = evaluator, .rules = rules};
-    gt_arena *arena = &simplifier->arena;
-    simplifier->edited = gt_rules_clone(rules, arena);
-    simplifier->evaluated = gt_rules_clone(rules, arena);
-    simplifier->edits = GT_NEW(arena, gt_edit, gt_edits_capacity(rules));
-    GT_TRY(gt_arena_check(arena, error));
-    return gt_evaluator_collect_states(evaluator, rules, &simplifier->states, error);
-}
-
-static void close_simplifier(rules_simplifier *simplifier) {
-    gt_samples_free(&simplifier->states);
-    gt_arena_free(&simplifier->arena);
-}
-
 /* How much there is to read in the rules. */
 static int complexity(const gt_rules *rules) {
     const gt_size size = gt_rules_size(rules);
     return NUMBERS_PER_CONDITION * size.conditions + size.numbers + size.fallbacks;
 }
 
-/* How well the rules keep the actions of up to `limit` states. */
-static double agreement(const rules_simplifier *simplifier, const gt_rules *rules, int limit) {
-    return gt_evaluator_agreement(simplifier->evaluator, rules, &simplifier->states, limit);
-}
-
 /* Makes `edited` the rules with that edit, and returns how much complexity it saves. */
-static int try_edit(rules_simplifier *simplifier, const gt_edit *edit) {
+static int try_edit(gt_simplifier *simplifier, const gt_edit *edit) {
     gt_rules_assign(simplifier->edited, simplifier->rules);
     gt_edit_apply(simplifier->edited, edit);
     return complexity(simplifier->rules) - complexity(simplifier->edited);
-}
-
-/* Evaluates `edited`, and makes it the rules if its objective is high enough. */
-static gt_status accept_if_good(rules_simplifier *simplifier, gt_evaluation *evaluation,
-                                double min_objective, bool *is_accepted, gt_error *error) {
-    gt_evaluator *evaluator = simplifier->evaluator;
-    const int episodes = evaluator->by_return ? evaluator->episodes : 0;
-    gt_evaluation found;
-    GT_TRY(gt_evaluator_evaluate(evaluator, simplifier->edited, episodes, &found, error));
-    *is_accepted = gt_evaluator_objective(evaluator, &found) >= min_objective;
-    if (*is_accepted) {
-        *evaluation = found;
-        gt_rules_assign(simplifier->rules, simplifier->edited);
-        gt_rules_assign(simplifier->evaluated, simplifier->edited);
-    }
-    return GT_OK;
-}
-
-static gt_status update_profile(rules_simplifier *simplifier, gt_error *error) {
-    return gt_evaluator_profile(simplifier->rules, &simplifier->states, &simplifier->profile,
-                                &simplifier->arena, error);
-}
-
-/* Makes the changes that keep the action in every state, and leaves the profile up to date. */
-static gt_status rescale(rules_simplifier *simplifier, gt_error *error) {
-    if (simplifier->rules->has_masks) {
-        GT_TRY(update_profile(simplifier, error));
-        gt_rules_drop_unused_preferences(simplifier->rules, &simplifier->profile);
-    }
-    if (gt_makes_formulas(simplifier->evaluator)) {
-        GT_TRY(gt_rules_use_unit_scales(simplifier->rules, error));
-    } else {
-        GT_TRY(update_profile(simplifier, error));
-        gt_rules_rescale(simplifier->rules, &simplifier->profile);
-    }
-    return update_profile(simplifier, error);
 }
 
 /* Fallbacks count towards no size limit, so shrinking leaves them alone. */
@@ -140,7 +50,7 @@ static bool is_in_scope(gt_edit_kind kind, edit_scope scope) {
 }
 
 /* Puts first the edits that thin a long sum, with estimates for costs. */
-static gt_status estimate_edits(rules_simplifier *simplifier, int listed, gt_error *error) {
+static gt_status estimate_edits(gt_simplifier *simplifier, int listed, gt_error *error) {
     gt_edit *edits = simplifier->edits;
     int count = 0;
     for (int i = 0; i < listed; i++) {
@@ -156,11 +66,11 @@ static gt_status estimate_edits(rules_simplifier *simplifier, int listed, gt_err
 }
 
 /* Lists the edits that save something, by rising cost: their harm for each unit that they save. */
-static gt_status rank_edits(rules_simplifier *simplifier, edit_scope scope, gt_error *error) {
-    GT_TRY(rescale(simplifier, error));
+static gt_status rank_edits(gt_simplifier *simplifier, edit_scope scope, gt_error *error) {
+    GT_TRY(gt_simplifier_rescale(simplifier, error));
     gt_edit *edits = simplifier->edits;
     const int listed = gt_edits_list(simplifier->rules, &simplifier->profile, edits);
-    const double before = agreement(simplifier, simplifier->rules, RANKING_STATES);
+    const double before = gt_simplifier_agreement(simplifier, simplifier->rules, RANKING_STATES);
     simplifier->estimated_count = 0;
     if (scope != BRANCH_EDITS) {
         GT_TRY(estimate_edits(simplifier, listed, error));
@@ -173,7 +83,8 @@ static gt_status rank_edits(rules_simplifier *simplifier, edit_scope scope, gt_e
         }
         const int saved = try_edit(simplifier, &edit);
         if (saved > 0) {
-            const double harm = before - agreement(simplifier, simplifier->edited, RANKING_STATES);
+            const double harm =
+                before - gt_simplifier_agreement(simplifier, simplifier->edited, RANKING_STATES);
             edit.cost = (harm + BASE_HARM) / saved;
             edits[simplifier->edit_count++] = edit;
         }
@@ -188,7 +99,7 @@ static bool is_within(const gt_rules *rules, int max_conditions, int max_numbers
     return size.conditions <= max_conditions && size.numbers <= max_numbers;
 }
 
-static gt_status shrink(rules_simplifier *simplifier, int max_conditions, int max_numbers,
+static gt_status shrink(gt_simplifier *simplifier, int max_conditions, int max_numbers,
                         gt_error *error) {
     gt_rules *rules = simplifier->rules;
     while (!is_within(rules, max_conditions, max_numbers)) {
@@ -210,19 +121,19 @@ gt_status gt_shrink_to(gt_evaluator *evaluator, gt_rules *rules, int max_conditi
     if (is_within(rules, max_conditions, max_numbers)) {
         return GT_OK;
     }
-    rules_simplifier simplifier;
-    gt_status status = open_simplifier(&simplifier, evaluator, rules, error);
+    gt_simplifier simplifier;
+    gt_status status = gt_simplifier_open(&simplifier, evaluator, rules, error);
     if (status == GT_OK) {
         status = shrink(&simplifier, max_conditions, max_numbers, error);
     }
-    close_simplifier(&simplifier);
+    gt_simplifier_close(&simplifier);
     return status;
 }
 
 /* Long sums have too many terms to evaluate each. So this makes the longest run of the first edits
  * that keeps the objective, which it finds by bisection. Of the other edits, it leaves in the list
  * those that thin no long sum. */
-static gt_status edit_by_bisection(rules_simplifier *simplifier, gt_evaluation *evaluation,
+static gt_status edit_by_bisection(gt_simplifier *simplifier, gt_evaluation *evaluation,
                                    double min_objective, int64_t step_limit, gt_error *error) {
     const gt_evaluator *evaluator = simplifier->evaluator;
     gt_edit *edits = simplifier->edits;
@@ -233,7 +144,8 @@ static gt_status edit_by_bisection(rules_simplifier *simplifier, gt_evaluation *
         gt_rules_assign(simplifier->edited, simplifier->rules);
         gt_edits_apply(simplifier->edited, &edits[made], middle - made);
         bool is_accepted = false;
-        GT_TRY(accept_if_good(simplifier, evaluation, min_objective, &is_accepted, error));
+        GT_TRY(gt_simplifier_accept_if_good(simplifier, evaluation, min_objective, &is_accepted,
+                                            error));
         if (is_accepted) {
             made = middle;
         } else {
@@ -251,7 +163,7 @@ static gt_status edit_by_bisection(rules_simplifier *simplifier, gt_evaluation *
 }
 
 /* Evaluates each edit, but for those whose estimated harm is plainly too great. */
-static gt_status edit_by_agreement(rules_simplifier *simplifier, gt_evaluation *evaluation,
+static gt_status edit_by_agreement(gt_simplifier *simplifier, gt_evaluation *evaluation,
                                    double min_agreement, gt_error *error) {
     for (int i = 0; i < simplifier->edit_count; i++) {
         const int saved = try_edit(simplifier, &simplifier->edits[i]);
@@ -260,13 +172,14 @@ static gt_status edit_by_agreement(rules_simplifier *simplifier, gt_evaluation *
             continue;
         }
         bool is_accepted = false;
-        GT_TRY(accept_if_good(simplifier, evaluation, min_agreement, &is_accepted, error));
+        GT_TRY(gt_simplifier_accept_if_good(simplifier, evaluation, min_agreement, &is_accepted,
+                                            error));
     }
     return GT_OK;
 }
 
 /* Most edits that fail do so plainly, on the first few episodes of an evaluation. */
-static gt_status screen_edit(const rules_simplifier *simplifier, const gt_evaluation *evaluation,
+static gt_status screen_edit(const gt_simplifier *simplifier, const gt_evaluation *evaluation,
                              double min_return, bool *is_plainly_worse, gt_error *error) {
     gt_evaluator *evaluator = simplifier->evaluator;
     const int episodes = evaluator->episodes / SCREENING_DIVISOR;
@@ -283,7 +196,7 @@ static gt_status screen_edit(const rules_simplifier *simplifier, const gt_evalua
 
 /* Episodes are costly, so edits of negligible harm are made on trust and evaluated together. No
  * other edit is played once the evaluator's steps reach `step_limit`. */
-static gt_status edit_by_return(rules_simplifier *simplifier, gt_evaluation *evaluation,
+static gt_status edit_by_return(gt_simplifier *simplifier, gt_evaluation *evaluation,
                                 double min_return, int64_t step_limit, gt_error *error) {
     gt_evaluator *evaluator = simplifier->evaluator;
     bool is_accepted = false;
@@ -291,8 +204,9 @@ static gt_status edit_by_return(rules_simplifier *simplifier, gt_evaluation *eva
         if (try_edit(simplifier, &simplifier->edits[i]) <= 0) {
             continue;
         }
-        if (agreement(simplifier, simplifier->edited, ALL_STATES) >=
-            agreement(simplifier, simplifier->evaluated, ALL_STATES) - NEGLIGIBLE_HARM) {
+        if (gt_simplifier_agreement(simplifier, simplifier->edited, GT_ALL_STATES) >=
+            gt_simplifier_agreement(simplifier, simplifier->evaluated, GT_ALL_STATES) -
+                NEGLIGIBLE_HARM) {
             gt_rules_assign(simplifier->rules, simplifier->edited);
         } else if (evaluator->steps < step_limit) {
             bool is_plainly_worse = false;
@@ -300,7 +214,8 @@ static gt_status edit_by_return(rules_simplifier *simplifier, gt_evaluation *eva
             if (is_plainly_worse) {
                 continue;
             }
-            GT_TRY(accept_if_good(simplifier, evaluation, min_return, &is_accepted, error));
+            GT_TRY(gt_simplifier_accept_if_good(simplifier, evaluation, min_return, &is_accepted,
+                                                error));
             if (is_accepted) {
                 gt_evaluator_record(evaluator, "simplified", evaluation);
             }
@@ -310,7 +225,7 @@ static gt_status edit_by_return(rules_simplifier *simplifier, gt_evaluation *eva
 }
 
 /* Evaluates what has been saved since the last evaluation, and undoes it if it costs too much. */
-static gt_status confirm_edits(rules_simplifier *simplifier, gt_evaluation *evaluation,
+static gt_status confirm_edits(gt_simplifier *simplifier, gt_evaluation *evaluation,
                                double min_objective, gt_error *error) {
     if (complexity(simplifier->rules) >= complexity(simplifier->evaluated)) {
         return GT_OK;
@@ -318,10 +233,10 @@ static gt_status confirm_edits(rules_simplifier *simplifier, gt_evaluation *eval
     gt_rules_assign(simplifier->edited, simplifier->rules);
     gt_rules_assign(simplifier->rules, simplifier->evaluated);
     bool is_accepted = false;
-    return accept_if_good(simplifier, evaluation, min_objective, &is_accepted, error);
+    return gt_simplifier_accept_if_good(simplifier, evaluation, min_objective, &is_accepted, error);
 }
 
-static gt_status simplify(rules_simplifier *simplifier, gt_evaluation *evaluation,
+static gt_status simplify(gt_simplifier *simplifier, gt_evaluation *evaluation,
                           double min_objective, int64_t step_limit, gt_error *error) {
     gt_evaluator *evaluator = simplifier->evaluator;
     for (int pass = 0; pass < MAX_PASSES; pass++) {
@@ -351,85 +266,11 @@ gt_status gt_simplify(gt_evaluator *evaluator, gt_rules *rules, gt_evaluation *e
                       double min_objective, double budget_share, gt_error *error) {
     const int64_t step_limit =
         evaluator->steps + (int64_t)(budget_share * (double)evaluator->settings->search_steps);
-    rules_simplifier simplifier;
-    gt_status status = open_simplifier(&simplifier, evaluator, rules, error);
+    gt_simplifier simplifier;
+    gt_status status = gt_simplifier_open(&simplifier, evaluator, rules, error);
     if (status == GT_OK) {
         status = simplify(&simplifier, evaluation, min_objective, step_limit, error);
     }
-    close_simplifier(&simplifier);
-    return status;
-}
-
-static double edited_agreement(const rules_simplifier *simplifier) {
-    return agreement(simplifier, simplifier->edited, ALL_STATES);
-}
-
-typedef struct {
-    const rules_simplifier *simplifier;
-    int max_digits;
-    double max_harm;
-} rounding;
-
-/* Gives a number of `edited` the fewest digits that do at most `max_harm`, or else `max_digits`. */
-static void round_number(const rounding *attempt, double *number) {
-    const double exact = *number;
-    const double before = edited_agreement(attempt->simplifier);
-    int digits = 1;
-    *number = gt_round_to_digits(exact, digits);
-    while (digits < attempt->max_digits &&
-           edited_agreement(attempt->simplifier) < before - attempt->max_harm) {
-        digits++;
-        *number = gt_round_to_digits(exact, digits);
-    }
-}
-
-static void round_sum(void *context, gt_sum sum) {
-    const rounding *attempt = context;
-    gt_rules *rules = attempt->simplifier->edited;
-    const bool is_long =
-        gt_is_long_sum(attempt->simplifier->evaluator, gt_sum_count_inputs(rules, sum));
-    for (int i = sum.first; i < sum.first + sum.count; i++) {
-        double *weight = &rules->terms[i].weight;
-        if (is_long && gt_term_is_input(rules, rules->terms[i])) {
-            *weight = gt_round_to_digits(*weight, attempt->max_digits);
-        } else if (*weight != gt_round_to_digits(*weight, 1)) {
-            round_number(attempt, weight);
-        }
-    }
-}
-
-static void round_edited(rules_simplifier *simplifier, int max_digits, double max_harm) {
-    rounding attempt = {.simplifier = simplifier, .max_digits = max_digits, .max_harm = max_harm};
-    gt_rules_visit_sums(simplifier->edited, round_sum, &attempt);
-    gt_rules_tidy(simplifier->edited);
-}
-
-static gt_status round_rules(rules_simplifier *simplifier, gt_evaluation *evaluation,
-                             double min_objective, gt_error *error) {
-    const gt_evaluator *evaluator = simplifier->evaluator;
-    GT_TRY(rescale(simplifier, error));
-    if (evaluator->by_return) {
-        /* In a chaotic task any change makes new episodes, so one standard error is forgiven. */
-        min_objective -= evaluation->return_std / sqrt(evaluator->episodes);
-    }
-    bool is_accepted = false;
-    for (int i = 0; i < GT_COUNT(ROUNDING_ATTEMPTS) && !is_accepted; i++) {
-        const bool is_last = i + 1 == GT_COUNT(ROUNDING_ATTEMPTS);
-        gt_rules_assign(simplifier->edited, simplifier->rules);
-        round_edited(simplifier, ROUNDING_ATTEMPTS[i].max_digits, ROUNDING_ATTEMPTS[i].max_harm);
-        GT_TRY(accept_if_good(simplifier, evaluation, is_last ? -INFINITY : min_objective,
-                              &is_accepted, error));
-    }
-    return GT_OK;
-}
-
-gt_status gt_round(gt_evaluator *evaluator, gt_rules *rules, gt_evaluation *evaluation,
-                   double min_objective, gt_error *error) {
-    rules_simplifier simplifier;
-    gt_status status = open_simplifier(&simplifier, evaluator, rules, error);
-    if (status == GT_OK) {
-        status = round_rules(&simplifier, evaluation, min_objective, error);
-    }
-    close_simplifier(&simplifier);
+    gt_simplifier_close(&simplifier);
     return status;
 }

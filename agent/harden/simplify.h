@@ -1,5 +1,5 @@
-/* Making rules easier to read while their objective holds: fewer conditions, fewer numbers, and
- * fewer digits. rules/passes/edits.h has the edits, and this file decides which to make. */
+/* Making rules easier to read while their objective holds: fewer conditions and fewer numbers.
+ * rules/passes/edits.h has the edits, and this file decides which to make. */
 #ifndef GT_HARDEN_SIMPLIFY_H
 #define GT_HARDEN_SIMPLIFY_H
 
@@ -9,16 +9,10 @@
 gt_status gt_shrink_to(gt_evaluator *evaluator, gt_rules *rules, int max_conditions,
                        int max_numbers, gt_error *error);
 
-/* The next two take the evaluation of the rules, and leave it that of the result. */
-
 /* Tries the edits from the least harmful on, and keeps those that leave the objective at
- * `min_objective` or above. It plays at most about `budget_share` of --search-steps. */
+ * `min_objective` or above. It plays at most about `budget_share` of --search-steps. It takes the
+ * evaluation of the rules, and leaves it that of the result. */
 gt_status gt_simplify(gt_evaluator *evaluator, gt_rules *rules, gt_evaluation *evaluation,
                       double min_objective, double budget_share, gt_error *error);
-
-/* Scales the sums to natural sizes, and rounds each number to two digits or fewer, or to as many
- * more as it takes to keep `min_objective`. */
-gt_status gt_round(gt_evaluator *evaluator, gt_rules *rules, gt_evaluation *evaluation,
-                   double min_objective, gt_error *error);
 
 #endif

@@ -4,7 +4,7 @@
 #include "harden/gradient/stages.h"
 #include "harden/gradient/start.h"
 #include "harden/limits.h"
-#include "harden/simplify.h"
+#include "harden/rounding.h"
 #include "rules/passes/normalize.h"
 
 /* CMA-ES does well alone if a linear map has fewer numbers than this, or if the budget has so many
