@@ -1,6 +1,6 @@
 #include "clinical/follow.h"
 
-#include "clinical/visit_gates.h"
+#include "clinical/visit_tree/visit_gates.h"
 
 #include <string.h>
 

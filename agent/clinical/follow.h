@@ -4,7 +4,7 @@
 #ifndef GT_CLINICAL_FOLLOW_H
 #define GT_CLINICAL_FOLLOW_H
 
-#include "clinical/visit_surrogate.h"
+#include "clinical/visit_tree/visit_surrogate.h"
 #include "clinical/visits.h"
 #include "data/metrics.h"
 #include "policy/actor.h"

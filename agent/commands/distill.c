@@ -5,7 +5,7 @@
 #include "commands/imitation_steps.h"
 #include "commands/imitation_trials.h"
 #include "harden/harden.h"
-#include "train/held_out.h"
+#include "train/imitation/held_out.h"
 #include "train/journaled_play.h"
 
 static gt_status check_settings(const gt_imitation_settings *settings, const gt_teacher *teacher,

@@ -6,12 +6,12 @@
 #include "base/files.h"
 #include "base/result.h"
 #include "clinical/follow.h"
-#include "clinical/scorecard.h"
+#include "clinical/scores/scorecard.h"
 #include "commands/unused_inputs.h"
 #include "data/demos.h"
 #include "rollout/demonstrate.h"
 #include "rollout/score.h"
-#include "train/held_out.h"
+#include "train/imitation/held_out.h"
 
 /* An evaluation of a model, or else of a teacher, on a task. */
 typedef struct {

@@ -2,7 +2,7 @@
 
 #include <glasstree/clinical.h>
 
-#include "clinical/visit_tree.h"
+#include "clinical/visit_tree/visit_tree.h"
 #include "explain/subject.h"
 #include "export/diagram.h"
 #include "export/export.h"

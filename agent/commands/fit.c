@@ -1,8 +1,8 @@
 #include "commands/fit.h"
 
 #include "clinical/harden_visits.h"
-#include "clinical/out_of_fold.h"
-#include "clinical/scorecard.h"
+#include "clinical/scores/out_of_fold.h"
+#include "clinical/scores/scorecard.h"
 #include "clinical/trend_check.h"
 #include "commands/fit_summary.h"
 #include "commands/fit_table.h"

@@ -1,6 +1,6 @@
 #include "commands/fit_summary.h"
 
-#include "clinical/scorecard.h"
+#include "clinical/scores/scorecard.h"
 
 /* A model must beat a baseline's AUROC or R2 by this much to count as better. */
 static const double MIN_GAIN = 0.005;

@@ -1,9 +1,9 @@
 #include "commands/fit_table.h"
 
-#include "clinical/column_types.h"
-#include "clinical/data_checks.h"
 #include "clinical/follow.h"
-#include "clinical/named_trends.h"
+#include "clinical/reading/column_types.h"
+#include "clinical/reading/data_checks.h"
+#include "clinical/reading/named_trends.h"
 #include "policy/rules_policy.h"
 #include "rules/header.h"
 #include "table/names.h"

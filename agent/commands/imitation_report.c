@@ -1,7 +1,7 @@
 #include "commands/imitation_report.h"
 
 #include "rollout/score.h"
-#include "train/differences.h"
+#include "train/imitation/differences.h"
 #include "train/journaled_play.h"
 
 #include <string.h>

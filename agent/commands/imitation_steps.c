@@ -1,7 +1,7 @@
 #include "commands/imitation_steps.h"
 
 #include "policy/cascade/soften.h"
-#include "train/cloning.h"
+#include "train/imitation/cloning.h"
 #include "train/job_unused.h"
 
 enum { STREAM_DATASET, STREAM_CLONING };

@@ -3,7 +3,7 @@
 #include "commands/choose_memory.h"
 #include "commands/imitation_steps.h"
 #include "policy/model_teacher.h"
-#include "train/held_out.h"
+#include "train/imitation/held_out.h"
 
 /* A trial of a memory is a brief imitation by a soft tree. */
 static const char TRIAL_SETTINGS[] = "harden=none dagger=0 restarts=2 epochs=1 min-updates=3000";

@@ -3,7 +3,7 @@
 #ifndef GT_COMMANDS_NORMALIZATION_RUN_H
 #define GT_COMMANDS_NORMALIZATION_RUN_H
 
-#include "train/checkpoint.h"
+#include "train/ppo/checkpoint.h"
 
 #include <glasstree/result.h>
 

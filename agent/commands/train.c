@@ -10,7 +10,7 @@
 #include "policy/model_teacher.h"
 #include "rollout/demonstrate.h"
 #include "rollout/score.h"
-#include "train/ppo_restarts.h"
+#include "train/ppo/ppo_restarts.h"
 
 /* Steps that the trained policy plays to give hardening its states, up to a third of PPO's, and
  * that the rules of --init play to calibrate their soft form. */

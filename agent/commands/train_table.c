@@ -4,7 +4,7 @@
 #include "policy/rules_file.h"
 #include "train/journaled_play.h"
 #include "train/journaled_task.h"
-#include "train/ppo_log.h"
+#include "train/ppo/ppo_log.h"
 
 /* Branches of the job's seed. */
 enum { STREAM_TABLE = 1 << 23, STREAM_TABLE_VALIDATION };

@@ -7,7 +7,7 @@
 #include "policy/cascade/edit.h"
 #include "policy/cascade/soften.h"
 #include "rules/evaluate.h"
-#include "train/action_scale.h"
+#include "train/imitation/action_scale.h"
 
 #include <string.h>
 

@@ -58,8 +58,8 @@
 #include "policy/model_teacher.h"
 #include "policy/rules_file.h"
 #include "policy/rules_policy.h"
-#include "train/action_scale.h"
-#include "train/held_out.h"
+#include "train/imitation/action_scale.h"
+#include "train/imitation/held_out.h"
 
 /* Branches of the job's seed. They lie far above those of PPO's restarts and of cloning. */
 enum { STREAM_HARDENING = 1 << 20, STREAM_DATASET, STREAM_RECOVERY };

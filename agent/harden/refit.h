@@ -5,7 +5,7 @@
 
 #include "config/settings.h"
 #include "rules/rules.h"
-#include "train/imitation.h"
+#include "train/imitation/imitation.h"
 
 /* What all refits of one job share. */
 typedef struct {

@@ -3,7 +3,7 @@
 #include "harden/simplify.h"
 #include "policy/rules_policy.h"
 #include "policy/spec.h"
-#include "train/held_out.h"
+#include "train/imitation/held_out.h"
 #include "train/journaled_play.h"
 
 /* At most this many smaller versions are scored, each on this fraction of the usual episodes. */

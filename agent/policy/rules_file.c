@@ -6,7 +6,7 @@
 #include "rules/evaluate.h"
 #include "rules/header.h"
 #include "rules/memory_comments.h"
-#include "rules/parse.h"
+#include "rules/parser/parse.h"
 #include "rules/print.h"
 #include "rules/state_comments.h"
 #include "table/encoding.h"

@@ -3,7 +3,7 @@
 #include "base/floats.h"
 #include "rules/bind.h"
 #include "rules/evaluate.h"
-#include "rules/parse.h"
+#include "rules/parser/parse.h"
 #include "rules/size.h"
 
 const gt_ties *gt_policy_ties(const gt_policy *policy) {

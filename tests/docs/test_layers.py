@@ -74,7 +74,7 @@ def calls_between_files():
 @release_only
 def test_no_files_call_each_other_in_a_circle():
     calls = calls_between_files()
-    assert Path("agent/rules/builder.c") in calls[Path("agent/rules/parse.c")]
+    assert Path("agent/rules/builder.c") in calls[Path("agent/rules/parser/parse.c")]
     graphlib.TopologicalSorter(calls).prepare()  # raises CycleError, which names the files
 
 

@@ -2,9 +2,9 @@
  * run learns one more round. It also takes the input as config.json, as pending.json and as
  * a journal, with which it resumes a run of tests/fixtures/v2. */
 #include "fuzz.h"
-#include "train/checkpoint.h"
 #include "train/job.h"
-#include "train/ppo.h"
+#include "train/ppo/checkpoint.h"
+#include "train/ppo/ppo.h"
 
 #include <dirent.h>
 #include <fcntl.h>

@@ -5,7 +5,7 @@
 #include "support/check.h"
 #include "support/random_rules.h"
 
-#include "rules/parse.h"
+#include "rules/parser/parse.h"
 
 static gt_arena arena;
 

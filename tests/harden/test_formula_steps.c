@@ -6,7 +6,7 @@
 #include "harden/saliency.h"
 #include "harden/simplify.h"
 #include "rules/builder.h"
-#include "rules/parse.h"
+#include "rules/parser/parse.h"
 #include "support/check.h"
 #include "support/random_rules.h"
 #include "support/toy.h"

@@ -1,6 +1,6 @@
 /* The passes that make formulas: the normal form, the layout, and the rewrites. */
 #include "rules/evaluate.h"
-#include "rules/parse.h"
+#include "rules/parser/parse.h"
 #include "rules/passes/expand.h"
 #include "rules/passes/layout.h"
 #include "rules/passes/lift.h"

@@ -6,7 +6,7 @@
 #include "rules/builder.h"
 #include "rules/evaluate.h"
 #include "rules/masks.h"
-#include "rules/parse.h"
+#include "rules/parser/parse.h"
 #include "rules/passes/discrete_thresholds.h"
 #include "rules/passes/edits.h"
 #include "rules/passes/tidy.h"

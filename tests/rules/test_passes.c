@@ -1,6 +1,6 @@
 /* Every pass takes any legal rules, and leaves rules whose text parses. */
 #include "rules/evaluate.h"
-#include "rules/parse.h"
+#include "rules/parser/parse.h"
 #include "rules/passes/discrete_thresholds.h"
 #include "rules/passes/edits.h"
 #include "rules/passes/rescale.h"

@@ -1,6 +1,6 @@
 /* The path walker's affine forms, against the evaluator. */
 #include "rules/evaluate.h"
-#include "rules/parse.h"
+#include "rules/parser/parse.h"
 #include "rules/pieces.h"
 #include "support/check.h"
 #include "support/random_rules.h"

@@ -6,7 +6,7 @@
 #include "rollout/play_rules.h"
 #include "rules/evaluate.h"
 #include "rules/lanes.h"
-#include "rules/parse.h"
+#include "rules/parser/parse.h"
 #include "support/check.h"
 #include "support/random_rules.h"
 

@@ -1,8 +1,8 @@
 /* Parsing and printing rules. */
 #include "policy/rules_file.h"
 #include "rules/evaluate.h"
-#include "rules/parse.h"
-#include "rules/parser.h"
+#include "rules/parser/parse.h"
+#include "rules/parser/parser.h"
 #include "rules/print.h"
 #include "rules/size.h"
 #include "support/check.h"

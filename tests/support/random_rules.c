@@ -1,6 +1,6 @@
 #include "support/random_rules.h"
 
-#include "rules/parse.h"
+#include "rules/parser/parse.h"
 #include "rules/print.h"
 #include "support/check.h"
 

@@ -1,6 +1,6 @@
 /* Generalised advantage estimation, against values worked out by hand. */
 #include "support/check.h"
-#include "train/gae.h"
+#include "train/ppo/gae.h"
 
 #include <glasstree/env.h>
 

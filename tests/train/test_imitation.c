@@ -1,7 +1,7 @@
 /* Imitation's loss for discrete actions, and how samples become its training data. */
 #include "support/check.h"
 #include "support/oracle.h"
-#include "train/imitation.h"
+#include "train/imitation/imitation.h"
 
 /* An oracle_loss takes no context, so it reads the floor from here. */
 static float probability_floor;

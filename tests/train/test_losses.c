@@ -3,9 +3,9 @@
 #include "policy/spec.h"
 #include "support/check.h"
 #include "support/oracle.h"
-#include "train/imitation.h"
-#include "train/ppo_loss.h"
-#include "train/rollout_buffer.h"
+#include "train/imitation/imitation.h"
+#include "train/ppo/ppo_loss.h"
+#include "train/ppo/rollout_buffer.h"
 
 #include <float.h>
 

@@ -3,8 +3,8 @@
 #include "support/check.h"
 #include "support/grids.h"
 #include "train/job.h"
-#include "train/ppo.h"
-#include "train/ppo_rollout.h"
+#include "train/ppo/ppo.h"
+#include "train/ppo/ppo_rollout.h"
 #include "train/tabular/learner.h"
 
 #include <glasstree/train.h>

@@ -1,10 +1,10 @@
 /* PPO and imitation of policies with memory, against the same policy stepped in double precision.
  */
 #include "support/check.h"
-#include "train/held_out.h"
-#include "train/imitation.h"
-#include "train/ppo_loss.h"
-#include "train/rollout_sequences.h"
+#include "train/imitation/held_out.h"
+#include "train/imitation/imitation.h"
+#include "train/ppo/ppo_loss.h"
+#include "train/ppo/rollout_sequences.h"
 
 enum { INPUTS = 3, ACTIONS = 3, MAX_MEMORY = 8, SLOTS = 5, STEPS = 11, PIECE = 4 };
 static const char *const POLICIES[] = {"policy=rdt:2 units=3", "policy=lstm:3",

@@ -3,7 +3,7 @@
 #include "rollout/play.h"
 #include "support/check.h"
 #include "support/toy.h"
-#include "train/ppo.h"
+#include "train/ppo/ppo.h"
 
 #include <glasstree/train.h>
 

@@ -1,7 +1,7 @@
 /* Prints the samples a second of the imitation loop, Adam included, for scripts/bench.
  * Arguments: policy, inputs, actions, minibatch, updates. */
 #include "policy/spec.h"
-#include "train/imitation.h"
+#include "train/imitation/imitation.h"
 
 #include <stdio.h>
 #include <stdlib.h>

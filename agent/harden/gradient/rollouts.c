@@ -5,7 +5,7 @@
 #include "policy/spec.h"
 #include "rules/tape.h"
 #include "train/journaled_task.h"
-#include "train/ppo_loss.h"
+#include "train/ppo/ppo_loss.h"
 
 static const gt_ppo_settings SETTINGS = {
     .envs = 32,

@@ -6,7 +6,7 @@
 #include "env/teacher.h"
 #include "harden/evaluator.h"
 #include "train/adam.h"
-#include "train/rollout_buffer.h"
+#include "train/ppo/rollout_buffer.h"
 
 typedef struct {
     gt_evaluator *evaluator; /* for its task, and its count of steps */

@@ -1,6 +1,6 @@
 #include "rules/memory/memory.h"
 
-#include "rules/parse.h"
+#include "rules/parser/parse.h"
 #include "rules/print.h"
 
 #include <math.h>
