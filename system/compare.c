@@ -195,7 +195,11 @@ static gt_status run(compare_command *command, const gt_options *options, gt_res
     if (command->comparison.sweep.argument_count > 0) {
         GT_TRY(check_variants(command, options, error));
     }
-    GT_TRY(folder ? play_into_folder(command, folder, error) : play(command, error));
+    if (folder) {
+        GT_TRY(play_into_folder(command, folder, error));
+    } else {
+        GT_TRY(play(command, error));
+    }
 
     gt_text summary = {0};
     gt_comparison_describe(command->values, &summary);

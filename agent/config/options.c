@@ -253,7 +253,8 @@ bool gt_options_are_for(const gt_options *options, gt_command command) {
     return options && options->command == command;
 }
 
-bool gt_options_has_row(const gt_options *options, int row) {
+/* Returns whether that row of gt_option_table applies to these options. */
+static bool has_row(const gt_options *options, int row) {
     return gt_option_applies(&gt_option_table[row], options->commands);
 }
 
@@ -409,7 +410,7 @@ gt_status gt_options_restore(gt_options *options, const json_t *stored, gt_error
     for (int row = 0; row < gt_option_count; row++) {
         const gt_option *option = &gt_option_table[row];
         const json_t *value = json_object_get(stored, option->info.name);
-        if (value && gt_options_has_row(options, row) && affects_result(option)) {
+        if (value && has_row(options, row) && affects_result(option)) {
             GT_TRY(restore_row(options, row, value, error));
         }
     }
@@ -423,7 +424,7 @@ gt_status gt_options_restore_given(gt_options *options, const json_t *stored, gt
         const char *given = options->given[row];
         const char *value = gt_json_get_text(stored, name);
         /* No file chooses servers, keys, pickles or where to write. */
-        if (!gt_options_has_row(options, row) || !affects_result(option)) {
+        if (!has_row(options, row) || !affects_result(option)) {
             continue;
         }
         if (!given) {

@@ -49,9 +49,6 @@ gt_command gt_options_command(const gt_options *options);
 /* Returns whether the options, which may be NULL, were created for that command. */
 bool gt_options_are_for(const gt_options *options, gt_command command);
 
-/* Returns whether that row of gt_option_table applies to these options. */
-bool gt_options_has_row(const gt_options *options, int row);
-
 /* Returns the options that were set, as an object of strings. Those that do not affect the result
  * are left out unless `all` is true. */
 json_t *gt_options_given(const gt_options *options, bool all);

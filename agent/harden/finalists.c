@@ -71,5 +71,8 @@ gt_status gt_choose_in_real_task(gt_evaluator *evaluator, gt_candidate *candidat
             best = i;
         }
     }
-    return best == 0 ? GT_OK : promote(evaluator, candidates, best, error);
+    if (best == 0) {
+        return GT_OK;
+    }
+    return promote(evaluator, candidates, best, error);
 }

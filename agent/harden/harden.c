@@ -47,7 +47,6 @@
 #include "harden/gradient/optimize.h"
 #include "harden/limits.h"
 #include "harden/present.h"
-#include "harden/recover/check.h"
 #include "harden/recover/recover.h"
 #include "harden/refit.h"
 #include "harden/selection.h"

@@ -430,8 +430,12 @@ static gt_status open_restart(gt_student *student, const gt_refit_plan *plan, in
         return gt_student_open(student, plan->shape, plan->kernel, random, error);
     }
     gt_model *blank = NULL;
-    gt_status status = plain.gates > 0 ? gt_cascade_model(plan->shape, &plain, 1, &blank, error)
-                                       : blank_copy(plan->shape, gates, &random, &blank, error);
+    gt_status status = GT_OK;
+    if (plain.gates > 0) {
+        status = gt_cascade_model(plan->shape, &plain, 1, &blank, error);
+    } else {
+        status = blank_copy(plan->shape, gates, &random, &blank, error);
+    }
     if (status == GT_OK) {
         status = gt_student_open(student, blank, plan->kernel, random, error);
     }

@@ -6,7 +6,6 @@
 #include "policy/remembering.h"
 #include "policy/rules_policy.h"
 #include "policy/spec.h"
-#include "policy/wide_model.h"
 #include "rollout/baselines.h"
 #include "rollout/task_survey.h"
 #include "rules/masks.h"

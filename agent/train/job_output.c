@@ -2,7 +2,6 @@
 #include "train/job.h"
 
 #include "base/result.h"
-#include "base/threads.h"
 #include "policy/rules_file.h"
 #include "policy/rules_policy.h"
 #include "policy/spec.h"

@@ -214,7 +214,8 @@ void gt_journal_attach(gt_journal *journal, const char *path) {
     flush(journal);
 }
 
-void *gt_journal_read_bytes(const gt_journal *journal, gt_journal_key key, size_t *size) {
+/* Gives a record of any size, for the caller to free, or NULL. */
+static void *read_record_bytes(const gt_journal *journal, gt_journal_key key, size_t *size) {
     if (!journal || journal->record_count == 0) {
         return NULL;
     }
@@ -245,7 +246,7 @@ static size_t total_size(const gt_journal_part *parts, int count) {
 bool gt_journal_read(const gt_journal *journal, gt_journal_key key, const gt_journal_part *parts,
                      int count) {
     size_t size = 0;
-    char *bytes = gt_journal_read_bytes(journal, key, &size);
+    char *bytes = read_record_bytes(journal, key, &size);
     const bool fits = bytes && size == total_size(parts, count);
     size_t offset = 0;
     for (int i = 0; fits && i < count; i++) {
@@ -314,25 +315,25 @@ gt_status gt_journal_refuse(gt_error *error) {
     return GT_REFUSE(error, "the run's journal.bin is damaged; delete it, and resume again");
 }
 
-json_t *gt_journal_read_json(const gt_journal *journal, gt_journal_key key) {
+static json_t *read_json(const gt_journal *journal, gt_journal_key key) {
     size_t size = 0;
-    char *text = gt_journal_read_bytes(journal, key, &size);
+    char *text = read_record_bytes(journal, key, &size);
     json_t *value = text ? json_loadb(text, size, 0, NULL) : NULL;
     free(text);
     return value;
 }
 
-void gt_journal_write_json(gt_journal *journal, gt_journal_key key, const json_t *value) {
+static void write_json(gt_journal *journal, gt_journal_key key, const json_t *value) {
     char *text = journal ? json_dumps(value, JSON_COMPACT) : NULL;
     if (text) {
-        const gt_journal_part part = {text, strlen(text)};
+        const gt_journal_part part = {.data = text, .size = strlen(text)};
         gt_journal_write(journal, key, &part, 1);
     }
     free(text);
 }
 
 gt_model *gt_journal_read_model(const gt_journal *journal, gt_journal_key key) {
-    json_t *object = gt_journal_read_json(journal, key);
+    json_t *object = read_json(journal, key);
     gt_model *model = NULL;
     const bool is_valid = object && gt_model_from_json(object, &model, NULL) == GT_OK;
     json_decref(object);
@@ -341,6 +342,6 @@ gt_model *gt_journal_read_model(const gt_journal *journal, gt_journal_key key) {
 
 void gt_journal_write_model(gt_journal *journal, gt_journal_key key, const gt_model *model) {
     json_t *object = journal ? gt_model_to_json(model) : NULL;
-    gt_journal_write_json(journal, key, object);
+    write_json(journal, key, object);
     json_decref(object);
 }

@@ -81,12 +81,7 @@ static inline bool gt_journal_is_count(int64_t number) {
 /* For a record that has overwritten a call's state, and then proved impossible. */
 gt_status gt_journal_refuse(gt_error *error);
 
-/* Gives a record of any size, for the caller to free, or NULL. */
-void *gt_journal_read_bytes(const gt_journal *journal, gt_journal_key key, size_t *size);
-
-/* These give a new object, array or model, or NULL. Doubles come back exactly. */
-json_t *gt_journal_read_json(const gt_journal *journal, gt_journal_key key);
-void gt_journal_write_json(gt_journal *journal, gt_journal_key key, const json_t *value);
+/* Reading gives a new model, or NULL. Doubles come back exactly. */
 gt_model *gt_journal_read_model(const gt_journal *journal, gt_journal_key key);
 void gt_journal_write_model(gt_journal *journal, gt_journal_key key, const gt_model *model);
 

@@ -1,6 +1,5 @@
 #include "harden/formula/fit.h"
 
-#include "base/floats.h"
 #include "base/least_squares.h"
 #include "base/linear_system.h"
 #include "harden/taped_loss.h"

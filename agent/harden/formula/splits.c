@@ -89,7 +89,7 @@ static double weight_in_sum(const gt_rules *rules, gt_sum sum, int input) {
 typedef struct {
     gt_sum sum;
     double *weights; /* [1 + regressor_count] */
-    double price;    /* the mean square that a term must reach on this side, to earn its penalty */
+    double min_size; /* the mean square that a term must reach on this side, to earn its penalty */
 } sum_correction;
 
 /* The mean square of the correction, as if the regressors were uncorrelated. */
@@ -111,7 +111,7 @@ static void cancel_small_terms(const gt_rules *rules, const gt_linear_splits *fo
         const gt_moments *input = &found->moments[found->regressors[i]];
         const double former = weight_in_sum(rules, correction.sum, found->regressors[i]);
         const double weight = former + correction.weights[1 + i];
-        if (pow(weight * gt_moments_std(input), 2) <= MIN_SHARE_OF_PENALTY * correction.price) {
+        if (pow(weight * gt_moments_std(input), 2) <= MIN_SHARE_OF_PENALTY * correction.min_size) {
             correction.weights[0] += weight * input->mean;
             correction.weights[1 + i] = -former;
         }
@@ -131,8 +131,9 @@ static void trim_corrections(const leaf_search *search, const gt_leaf *leaf,
             sides[side] = (sum_correction){
                 .sum = sum,
                 .weights = &split->corrections[(side * rules->outputs + k) * columns],
-                .price = search->penalty / (search->loss.action_weights[k] * split->counts[side])};
-            terms_earned += size_of(found, sides[side]) / sides[side].price;
+                .min_size =
+                    search->penalty / (search->loss.action_weights[k] * split->counts[side])};
+            terms_earned += size_of(found, sides[side]) / sides[side].min_size;
         }
         const bool pays = terms_earned > MIN_SHARE_OF_PENALTY * gt_sum_count_terms(rules, sum);
         for (int side = 0; side < 2; side++) {
