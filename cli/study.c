@@ -16,11 +16,14 @@ static gt_status run(invocation *call, gt_error *error) {
     }
     release_run_folder(status);
     const double failed = result ? gt_result_number(result, "failed") : 0;
+    const bool are_all_refused = result && gt_result_number(result, "refused") >= failed;
     print_result(call, result);
     if (failed > 0) {
-        refuse(error,
-               "%.0f of the runs failed, and are not in the statistics; --resume tries them again",
-               failed);
+        const char *remedy = "once the cause is gone, --resume tries them again";
+        if (are_all_refused) {
+            remedy = "their input was refused, so correct it and start anew with --force";
+        }
+        refuse(error, "%.0f of the runs failed, and are not in the statistics; %s", failed, remedy);
         return GT_FAILED;
     }
     return status;

@@ -16,6 +16,8 @@
 #include "system/cluster.h"
 #include "system/group_stability.h"
 #include "system/run_inputs.h"
+#include "table/encoding.h"
+#include "table/formats.h"
 #include "train/run.h"
 
 #include <math.h>
@@ -70,6 +72,43 @@ static gt_status plan_study(study_job *job, const char *subject, const gt_option
             "a study needs the task or the table of its runs, as in: study train CartPole-v1");
     }
     return gt_grid_build(grid, job->stored.seeds, error);
+}
+
+static gt_status check_table_file(const char *path, gt_error *error) {
+    if (path && gt_path_is_file(path) && !gt_needs_conversion(path)) {
+        FILE *stream = NULL;
+        GT_TRY(gt_open_as_utf8(path, &stream, error));
+        fclose(stream);
+    }
+    return GT_OK;
+}
+
+static gt_status check_model_file(const char *path, gt_error *error) {
+    if (path && gt_path_is_file(path)) {
+        gt_model *model = NULL;
+        GT_TRY(gt_model_load(path, &model, error));
+        gt_model_free(model);
+    }
+    return GT_OK;
+}
+
+/* study.json has a digest of every byte of the inputs. A file that no run could read may be of any
+ * size, so it is refused before that is taken. */
+static gt_status check_input_files(const gt_grid *grid, gt_error *error) {
+    if (grid->command == GT_FIT) {
+        GT_TRY(check_table_file(grid->subject, error));
+    }
+    GT_TRY(check_table_file(gt_options_get(grid->options, "demos"), error));
+    const char *folds = gt_options_get(grid->options, "folds");
+    double fold_count = 0;
+    if (folds && !gt_parse_number(folds, &fold_count)) {
+        GT_TRY(check_table_file(folds, error));
+    }
+    const char *teacher = gt_options_get(grid->options, "teacher");
+    if (teacher && strcmp(teacher, "heuristic") != 0) {
+        GT_TRY(check_model_file(teacher, error));
+    }
+    return check_model_file(gt_options_get(grid->options, "init"), error);
 }
 
 /* Shard I of N takes every Nth run from run I. Shard N is the same as shard 0, so that job arrays
@@ -302,6 +341,7 @@ static gt_status run_study(study_job *job, const char *subject, const gt_options
     study_shard shard;
     GT_TRY(plan_study(job, subject, options, error));
     GT_TRY(read_shard(job->settings.study.shard, &grid->arena, &shard, error));
+    GT_TRY(check_input_files(grid, error));
     gt_monitor_init(&job->monitor, job->settings.listener);
 
     GT_TRY(gt_study_folder_begin(grid, &job->stored, error));
@@ -317,6 +357,9 @@ static gt_status run_study(study_job *job, const char *subject, const gt_options
 
     const bool is_complete = counts.waiting == 0;
     *values = overview_to_json(grid, counts);
+    if (job->refused_count > 0) {
+        *values = gt_json_merge(*values, json_pack("{si}", "refused", (int)job->refused_count));
+    }
     if (job->pending_count > 0) {
         GT_TRY(note_other_build(&job->stored, json_object_get(*values, "notes"), error));
     }

@@ -60,6 +60,8 @@ def test_a_file_past_a_limit(name):
         ("distill CartPole-v1 --demos f", "not text"),
         ("fit f", "not text"),
         ("study fit f --seeds 0-1", "not text"),
+        ("study distill --demos f --seeds 0-1", "not text"),
+        ("study distill CartPole-v1 --teacher f --seeds 0-1", "128 MiB"),
         ("study train CartPole-v1 --init f --seeds 0-1", "128 MiB"),
     ],
 )

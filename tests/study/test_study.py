@@ -192,6 +192,7 @@ def test_fits_are_studied_on_their_own_splits():
 def test_a_failed_run_is_reported_and_the_rest_go_on():
     done = run(*TRAIN, "--seeds", "0-1", "--vary", "policy=sdt:99,sdt:1", "-o", "s", status=1)
     assert "sdt:99" in done.stdout and "2 of the runs failed" in done.stderr
+    assert "input was refused" in done.stderr and "--resume" not in done.stderr
     assert [row["status"] for row in read(Path("s/runs.csv").read_text())] == [
         "failed",
         "failed",
