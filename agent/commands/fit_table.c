@@ -31,10 +31,11 @@ static gt_status read_from_scratch(gt_job *job, const char *path, gt_visits *vis
     const gt_table_settings *settings = &job->settings.table;
     GT_TRY(gt_visits_survey(visits, path, NULL, NULL, settings, &job->monitor, error));
     if (action_order_is_guessed(visits, settings)) {
-        const char *first = visits->spaces.action_names[0];
+        const char *const *names = visits->spaces.action_names;
+        const bool is_by_name = gt_find_no_action(names, visits->spaces.action_count) == 0;
         gt_text_add(&visits->notes,
                     "%s: took %s\"%s\" for doing nothing; --actions sets the order\n", path,
-                    gt_means_no_action(first) ? "" : "the commonest action ", first);
+                    is_by_name ? "" : "the commonest action ", names[0]);
     }
     return gt_note_suspect_columns(visits, error);
 }

@@ -1,5 +1,7 @@
 #include "rules/header.h"
 
+#include "base/list.h"
+#include "base/path.h"
 #include "base/source.h"
 #include "table/table.h"
 
@@ -225,21 +227,22 @@ gt_status gt_header_key_paths(const char *text, const gt_rules *rules, gt_arena 
     const char **found = GT_NEW(arena, const char *, rules->inputs);
     GT_TRY(gt_arena_check(arena, error));
     const char *without_key = NULL;
-    bool has_keys = false;
+    bool has_one_word_key = false;
     for (int i = 0; i < rules->inputs; i++) {
         const char *argument = rules->names[rules->memory + i];
         found[i] = gt_header_value(text, gt_arena_format(arena, "key of %s:", argument), arena);
         if (found[i]) {
-            has_keys = true;
+            has_one_word_key |= !strpbrk(found[i], " \t");
         } else {
             without_key = argument;
         }
     }
-    if (has_keys && without_key) {
+    /* Several words about only some of the arguments are their author's remarks. */
+    if (has_one_word_key && without_key) {
         return GT_REFUSE(error, "other arguments have a key, and %s has none; add \"# key of %s:\"",
                          without_key, without_key);
     }
-    if (has_keys) {
+    if (rules->inputs > 0 && !without_key) {
         *paths = found;
     }
     return GT_OK;
@@ -249,9 +252,25 @@ bool gt_header_has(const char *text, const char *key) {
     return find_comment(text, key) != NULL;
 }
 
+/* Whether a comment is "# trend: NAME = ...", with the name of a trend. */
+static bool declares_trend(const char *text) {
+    for (const char *rest = find_comment(text, "trend:"); rest;
+         rest = find_comment(next_line(rest), "trend:")) {
+        const char *words = skip_spaces(rest);
+        const int length = (int)strcspn(words, "= \t\r\n");
+        gt_path name;
+        gt_format(name.text, sizeof name.text, "%.*s", length, words);
+        int stem_length = 0;
+        if (*skip_spaces(words + length) == '=' &&
+            gt_is_trend(gt_input_by_name(name.text, &stem_length).kind)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool gt_header_describes_table(const char *text) {
-    return gt_header_has(text, "fill:") || gt_header_has(text, "code:") ||
-           gt_header_has(text, "trend:");
+    return gt_header_has(text, "fill:") || gt_header_has(text, "code:") || declares_trend(text);
 }
 
 bool gt_rules_read_visits(const char *text, const gt_rules *rules) {
@@ -360,25 +379,63 @@ static const char *value_or(const char *text, const char *key, const char *defau
     return value ? value : default_value;
 }
 
+/* The index of the choice in the first comment with that key that names one, or -1. */
+static int find_choice(const char *text, const char *key, const char *choices, gt_arena *arena) {
+    for (const char *rest = find_comment(text, key); rest;
+         rest = find_comment(next_line(rest), key)) {
+        const char *value = copy_trimmed(rest, "\r\n", arena);
+        const int index = value ? gt_choice_index(choices, value) : -1;
+        if (index >= 0) {
+            return index;
+        }
+    }
+    return -1;
+}
+
+/* Whether each item of the list is one word, or is in quotes. */
+static bool is_list_of_words(const char *list, gt_arena *arena) {
+    bool is_quoted = false;
+    for (const char *letter = list; *letter; letter++) {
+        if (*letter == '"') {
+            is_quoted = !is_quoted;
+        }
+        const char *next = skip_spaces(letter + 1);
+        const bool ends_word = next > letter + 1 && !strchr(", \t", *letter);
+        if (!is_quoted && ends_word && *next != ',') {
+            return false;
+        }
+    }
+    gt_list items;
+    return gt_list_parse(list, "word", arena, &items, NULL) == GT_OK;
+}
+
+/* The list of the first "# missing:" comment that is no remark, or NULL. */
+static const char *find_missing_words(const char *text, gt_arena *arena) {
+    for (const char *rest = find_comment(text, "missing:"); rest;
+         rest = find_comment(next_line(rest), "missing:")) {
+        const char *list = copy_trimmed(rest, "\r\n", arena);
+        if (list && is_list_of_words(list, arena)) {
+            return list;
+        }
+    }
+    return NULL;
+}
+
 gt_status gt_header_schema(const char *text, const gt_rules *rules, gt_arena *arena,
                            gt_schema *schema, gt_error *error) {
     const int date_order = gt_choice_index(GT_DATE_ORDERS, value_or(text, "dates:", "auto", arena));
     if (date_order < 0) {
         return GT_REFUSE(error, "\"# dates:\" must be dmy, mdy or ymd");
     }
-    const int duplicates =
-        gt_choice_index(GT_DUPLICATE_RULES, value_or(text, "duplicates:", "refuse", arena));
-    if (duplicates < 0) {
-        return GT_REFUSE(error, "\"# duplicates:\" must be refuse, last, mean or keep");
-    }
-    const int unit = gt_choice_index(GT_TIME_UNITS, value_or(text, "time unit:", "any", arena));
+    const int duplicates = find_choice(text, "duplicates:", GT_DUPLICATE_RULES, arena);
+    const int unit = find_choice(text, "time unit:", GT_TIME_UNITS, arena);
     *schema = (gt_schema){
         .id = value_or(text, "id:", "id", arena),
         .time = value_or(text, "time:", "time", arena),
         .action = value_or(text, "action:", "action", arena),
         .dates = (gt_date_order)date_order,
-        .duplicates = (gt_duplicate_rule)duplicates,
-        .missing = gt_header_value(text, "missing:", arena),
+        .duplicates = duplicates < 0 ? GT_DUPLICATES_REFUSE : (gt_duplicate_rule)duplicates,
+        .missing = find_missing_words(text, arena),
         .time_unit = unit < 0 ? GT_ANY_TIME_UNIT : (gt_time_unit)unit,
         .columns = GT_NEW(arena, gt_column, rules->inputs),
         .inputs = GT_NEW(arena, gt_input, rules->inputs),
@@ -388,7 +445,7 @@ gt_status gt_header_schema(const char *text, const gt_rules *rules, gt_arena *ar
         GT_TRY(read_argument(text, rules->names[rules->memory + i], schema, arena, error));
     }
     /* In rules that declare no time, "# time unit: hours" is only their author's comment. */
-    if (unit < 0 && gt_schema_reads_time(schema)) {
+    if (unit < 0 && gt_header_has(text, "time unit:") && gt_schema_reads_time(schema)) {
         return GT_REFUSE(error,
                          "\"# time unit:\" must be days, or table for times that are numbers");
     }

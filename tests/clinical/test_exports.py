@@ -197,3 +197,28 @@ def test_other_formats_read_as_the_csv_does():
     for name in ("t.csv.gz", "t.parquet", "t.xlsx"):
         rows = read(run("predict", "r.py", name, "--ids").stdout)
         assert [row["id"] + row["action"] for row in rows] == ["\u00e91.5", "\u00e91.5", "\u00e92"]
+
+
+def test_a_stored_model_reads_yes_and_no_among_numbers():
+    Path("r.py").write_text(ECHO)
+    done = run("predict", "r.py", table_of(["yes", "no", 2]))
+    assert [row["action"] for row in read(done.stdout)] == ["1", "0", "2"]
+    assert "1 for yes and 0 for no" in done.stderr
+
+
+def test_a_remark_that_starts_like_a_directive_stays_a_comment():
+    remarks = "# duplicates: see the other file\n# missing: we lack a sensor, 7\n# unit: ward 3\n"
+    Path("r.py").write_text(f'{remarks}# missing: "not done" , 9\n{ECHO}')
+    printed = run("predict", "r.py", table_of([7, "not done", 9])).stdout
+    assert [row["action"] for row in read(printed)] == ["7", "7", "7"]
+    plain = "def policy(x, y):\n    return 1\n"
+    Path("r.py").write_text(f"# trend: up = good\n# key of x: it is the position\n{plain}")
+    Path("t.csv").write_text("x,y\n1,2\n")
+    assert read(run("predict", "r.py", "t.csv").stdout) == [{"action": "1"}]
+
+
+def test_a_negated_action_is_not_called_the_commonest():
+    rows = visits(lambda x: "not done" if x > 3.3 else x, actions=("Treated", "Not treated"))
+    _, notes = fit(rows, "--missing", "not done")
+    assert 'took "Not treated" for doing nothing' in notes
+    assert result("eval", "run/rules.py", "--data", "t.csv")["visits"] == len(rows)

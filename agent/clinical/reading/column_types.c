@@ -129,6 +129,14 @@ bool gt_may_mean_not_recorded(const char *name) {
     return name[strspn(name, "?-*.")] == '\0' || gt_name_is_among(name, NAMES, GT_COUNT(NAMES));
 }
 
+/* Whether an action's name says that nothing was done, as "None" does. */
+static bool means_no_action(const char *name) {
+    static const char *const NAMES[] = {"0",         "no",        "none",         "nothing",
+                                        "no action", "no change", "no treatment", "do nothing",
+                                        "untreated", "wait"};
+    return gt_name_is_among(name, NAMES, GT_COUNT(NAMES));
+}
+
 const gt_distinct_value *gt_find_stray_action(const gt_value_counts *actions) {
     const gt_distinct_value *stray = NULL;
     int numbers = 0;
@@ -137,19 +145,12 @@ const gt_distinct_value *gt_find_stray_action(const gt_value_counts *actions) {
         double truth = 0;
         if (gt_cell_is_number(text) || gt_read_boolean(text, &truth)) {
             numbers++;
-        } else if (!strpbrk(text, "0123456789") && !gt_means_no_action(text) &&
+        } else if (!strpbrk(text, "0123456789") && !means_no_action(text) &&
                    (!stray || gt_may_mean_not_recorded(text))) {
             stray = &actions->values[i];
         }
     }
     return 2 * numbers > actions->distinct ? stray : NULL;
-}
-
-bool gt_means_no_action(const char *name) {
-    static const char *const NAMES[] = {"0",         "no",        "none",         "nothing",
-                                        "no action", "no change", "no treatment", "do nothing",
-                                        "untreated", "wait"};
-    return gt_name_is_among(name, NAMES, GT_COUNT(NAMES));
 }
 
 static const char SEPARATORS[] = " _-";
@@ -171,13 +172,12 @@ static bool starts_with_negation(const char *name) {
 }
 
 /* "Non-invasive ventilation" is a treatment, so these prefixes count only before another action. */
-static bool negates_an_action(const char *name, const gt_value_counts *actions) {
+static bool negates_an_action(const char *name, const char *const *names, int count) {
     static const char *const PREFIXES[] = {"no", "not", "non", "un", "do not", "don't"};
     for (int i = 0; i < GT_COUNT(PREFIXES); i++) {
         const char *rest = after_prefix(name, PREFIXES[i]);
-        for (int other = 0; rest && other < actions->distinct; other++) {
-            if (gt_compare_names(rest + strspn(rest, SEPARATORS), actions->values[other].text) ==
-                0) {
+        for (int other = 0; rest && other < count; other++) {
+            if (gt_compare_names(rest + strspn(rest, SEPARATORS), names[other]) == 0) {
                 return true;
             }
         }
@@ -185,15 +185,15 @@ static bool negates_an_action(const char *name, const gt_value_counts *actions) 
     return false;
 }
 
-int gt_find_no_action(const gt_value_counts *actions) {
+int gt_find_no_action(const char *const *names, int count) {
     int negation = -1;
-    for (int i = 0; i < actions->distinct; i++) {
-        const char *name = actions->values[i].text;
-        if (gt_means_no_action(name)) {
+    for (int i = 0; i < count; i++) {
+        const char *name = names[i];
+        if (means_no_action(name)) {
             return i;
         }
         if (negation < 0 && !gt_may_mean_not_recorded(name) &&
-            (starts_with_negation(name) || negates_an_action(name, actions))) {
+            (starts_with_negation(name) || negates_an_action(name, names, count))) {
             negation = i;
         }
     }

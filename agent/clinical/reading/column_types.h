@@ -16,14 +16,11 @@ const gt_distinct_value *gt_find_number(const gt_value_counts *counts);
  * mean "not recorded". */
 const gt_distinct_value *gt_find_stray_action(const gt_value_counts *actions);
 
-/* Whether an action's name says that nothing was done, as "None" does. */
-bool gt_means_no_action(const char *name);
-
 /* Whether exports write this, as they do "?" or "unknown", where no action was recorded. */
 bool gt_may_mean_not_recorded(const char *name);
 
 /* The index of the first action that means doing nothing, or else of the first that negates, such
  * as "Not treated". It is -1 if there is neither. */
-int gt_find_no_action(const gt_value_counts *actions);
+int gt_find_no_action(const char *const *names, int count);
 
 #endif

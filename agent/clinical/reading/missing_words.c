@@ -24,10 +24,19 @@ static bool contains(const gt_list *list, const char *word) {
     return false;
 }
 
-/* Quotes the word as gt_list_parse() expects. A control character would not survive in a comment of
- * the rules, and matches as a space does. */
+static bool needs_quotes(const char *word) {
+    for (; *word; word++) {
+        if ((unsigned char)*word <= ' ' || *word == ',' || *word == '"') {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Quotes the word as gt_list_parse() expects, and so that the rules' comment is not taken for a
+ * remark. A control character would not survive there, and matches as a space does. */
 static void add_word(gt_text *text, const char *word) {
-    const char *quote = strpbrk(word, ",\"") ? "\"" : "";
+    const char *quote = needs_quotes(word) ? "\"" : "";
     gt_text_add(text, "%s%s", text->length > 0 ? ", " : "", quote);
     for (; *word; word++) {
         if (*word == '"') {

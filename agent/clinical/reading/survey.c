@@ -97,14 +97,17 @@ static gt_status set_continuous_action(table_survey *survey, gt_error *error) {
 }
 
 /* Action 0 stands for doing nothing. If no name says so, that is most likely the commonest. */
-static void order_named_actions(gt_value_counts *actions) {
+static gt_status order_named_actions(gt_value_counts *actions, gt_arena *arena, gt_error *error) {
     gt_value_counts_sort_by_frequency(actions);
-    const int index = gt_find_no_action(actions);
+    const char *const *names = gt_value_counts_names(actions, arena);
+    GT_TRY(gt_arena_check(arena, error));
+    const int index = gt_find_no_action(names, actions->distinct);
     if (index > 0) {
         const gt_distinct_value value = actions->values[index];
         memmove(&actions->values[1], actions->values, (size_t)index * sizeof value);
         actions->values[0] = value;
     }
+    return GT_OK;
 }
 
 /* A word among numbered actions is refused only if it is unlikely to be an action. */
@@ -139,7 +142,7 @@ static gt_status set_discrete_actions(table_survey *survey, gt_error *error) {
     }
     GT_TRY(check_stray_action(survey, error));
     if (actions->words > 0) {
-        order_named_actions(actions);
+        GT_TRY(order_named_actions(actions, &visits->arena, error));
     }
     visits->spaces = (gt_spaces){
         .action_count = actions->distinct,

@@ -17,6 +17,7 @@ typedef struct {
     const char *text;
     gt_column_counts *counts;
     const char *expected_unit; /* the model's, or NULL */
+    bool is_surveyed;          /* Otherwise a model has settled that the column is numbers. */
     const char *last_resort;   /* ends a refusal with a way to read the column as something else */
 } visit_cell;
 
@@ -115,6 +116,10 @@ static gt_status read_measurement(const visit_cell *cell, double *value, gt_erro
     return GT_OK;
 }
 
+static bool mixes_words_and_numbers(const gt_column_counts *counts) {
+    return counts->booleans.count > 0 && counts->non_binary.count > 0;
+}
+
 static gt_status read_number(const visit_cell *cell, double *value, gt_error *error) {
     gt_column_counts *counts = cell->counts;
     if (!gt_table_holds_number(cell->table, cell->column)) {
@@ -131,8 +136,8 @@ static gt_status read_number(const visit_cell *cell, double *value, gt_error *er
     if (!is_binary) {
         count_cell(&counts->non_binary, cell);
     }
-    /* Among measurements, "no" or "N" is not the number 0. */
-    if (counts->booleans.count > 0 && counts->non_binary.count > 0) {
+    /* Among measurements, "no" or "N" may not be the number 0. */
+    if (cell->is_surveyed && mixes_words_and_numbers(counts)) {
         return refuse_mixture(
             cell, is_binary ? &counts->non_binary : &counts->booleans,
             "if the word means not measured, list it in --missing, or else write its number",
@@ -233,6 +238,7 @@ static visit_cell find_cell(const gt_cell_reader *reader, int index) {
         cell.expected_unit = reader->visits->schema.columns[index].unit;
         cell.last_resort = ", or name the column in --categories or --ignore";
     }
+    cell.is_surveyed = source->is_surveyed;
     if (!source->is_surveyed) {
         cell.last_resort = "";
     }
@@ -296,6 +302,10 @@ static void note_column(gt_visits *visits, const char *name, const gt_column_cou
         gt_text_add(notes,
                     "; such cells were read as their limit, or %g%% beyond it for < and >: %d\n",
                     100 * BEYOND_LIMIT, counts->limits.count);
+    }
+    if (mixes_words_and_numbers(counts) && begin_note(visits, name, &counts->booleans)) {
+        gt_text_add(notes, " among numbers; such words were read as 1 for yes and 0 for no, so "
+                           "list any that means not measured in --missing\n");
     }
     if (begin_note(visits, name, &counts->with_unit)) {
         gt_text_add(notes, ", and was read as numbers in the unit \"%s\"\n", counts->unit);

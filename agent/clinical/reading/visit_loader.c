@@ -66,7 +66,8 @@ static gt_status check_rows(visit_loader *loader, gt_error *error) {
                              visits->path, GT_MAX_VISITS);
         }
         const char *id = gt_table_cell(table, source->id);
-        if (gt_is_missing(id) || strcmp(id, ".") == 0) {
+        /* A model of the first release may have learnt from a patient named ".". */
+        if (gt_is_missing(id) || (source->is_surveyed && strcmp(id, ".") == 0)) {
             return gt_table_refuse_cell(
                 table, source->id, "but a visit needs its patient; fill it in or remove the row",
                 error);
