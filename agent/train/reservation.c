@@ -60,7 +60,8 @@ static gt_status restore(const json_t *pending, const char *subject, gt_options 
     const json_t *value = NULL;
     json_object_foreach (stored, name, value) {
         const char *text = gt_json_get_text(stored, name);
-        const bool was_in_memory = strcmp(text, name) == 0;
+        const bool was_in_memory =
+            strcmp(text, name) == 0 && gt_choice_index("data|demos|folds|init|teacher", name) >= 0;
         if ((was_in_memory || gt_choice_index(CODE_OPTIONS, name) >= 0) &&
             !gt_options_get(options, name)) {
             return GT_REFUSE(error, "it was started with --%s %s; name that again",

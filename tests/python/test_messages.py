@@ -105,3 +105,23 @@ glasstree.evaluate("CartPole-v1", "heuristic", backend="gym", workers=1, episode
 assert before[0] and state() == before
 """)
     subprocess.run([sys.executable, "caller.py"], check=True)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_what_the_api_works_out_does_not_count_as_given_on_resuming():
+    run("synth", "--patients", 20, "-o", "cohort.csv")
+    roles = {"id": "patient", "time": "date", "action": "treatment"}
+    table = pd.read_csv("cohort.csv").rename(columns=roles)
+    table = table.assign(ward=pd.Categorical(table.index % 2), bed=table.index % 3)
+    table["treatment"] = pd.Categorical(table["treatment"])
+    first = glasstree.fit(table, categories="bed", out="run", **roles, **QUICK_FIT)
+    Path("run/result.json").unlink()
+    again = glasstree.fit(table, out="run", resume=True, quiet=True)
+    assert (again.predict_proba(table) == first.predict_proba(table)).all()
+
+
+def test_a_teacher_is_not_dropped_in_silence():
+    with pytest.warns(UserWarning, match="teacher= has no effect"):
+        glasstree.train("CartPole-v1", teacher="nonsense", **BRIEF)
+    with pytest.raises(ValueError, match="takes no teacher="):
+        glasstree.compare("heuristic", env="CartPole-v1", teacher="nonsense")

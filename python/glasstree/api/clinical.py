@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from glasstree.api import frames, labels, options, runs, tables
+from glasstree.api import frames, labels, options, resuming, runs, tables
 from glasstree.api.call import Call, Result, calling
 from glasstree.api.library import encode, ffi, lib
 from glasstree.api.model import File, Model, is_soft
@@ -54,6 +54,31 @@ def _columns(data: Any, actions: Any, groups: Any, roles: dict[str, Any]) -> Col
     if groups is not None:
         columns = {name["id"]: groups, name["time"]: np.arange(len(groups))} | columns
     return columns if actions is None else columns | {name["action"]: actions}
+
+
+def _training_columns(
+    X: Any, y: Any, groups: Any, keywords: dict[str, Any]
+) -> tuple[Columns, dict[int, str]]:
+    """Returns the columns and the names of the codes in `y`. It sets the options that they need."""
+    if not is_soft(keywords["init"]):
+        tables.declare_categories(X, keywords)
+    columns, action = _columns(X, None, groups, keywords), keywords["action"]
+    names: dict[int, str] = {}
+    if y is not None:
+        y = y if getattr(y, "ndim", 0) == 1 else np.ravel(y)
+        if action not in columns and keywords["previous_action"] is None:
+            keywords["previous_action"] = False  # predict_proba(X) would not have it
+            warnings.warn(ONLY_IN_Y.format(action), stacklevel=3)
+        if keywords["action_type"] != "continuous":
+            names = labels.names_of_codes(y, columns.get(action), keywords["actions"])
+        if not names or action not in columns:
+            columns |= columns_of({action: [names[code] for code in y] if names else y})
+    return columns, names
+
+
+def _warn_of_unused_groups(groups: Any) -> None:
+    if groups is not None:
+        warnings.warn("groups= has no effect, since the file names its patients", stacklevel=3)
 
 
 def _seed(random_state: Any) -> Any:
@@ -152,8 +177,6 @@ class ClinicalModel:
             if keywords["seed"] is not None:
                 raise InputError("random_state is another name for seed; set only one of them")
             keywords["seed"] = _seed(random_state)
-        for role in ROLES:
-            keywords[role] = role if keywords[role] is None else name_of(keywords[role])
         return keywords
 
     def _run_fit(self, table: Any, keywords: dict[str, Any], known: dict[str, Any]) -> None:
@@ -173,30 +196,27 @@ class ClinicalModel:
     def fit(self, X: Any, y: Any = None, groups: Any = None) -> "ClinicalModel":
         """Trains the model, and stores its metrics on the held-out patients in `result_`."""
         keywords = self._fit_keywords()
+        table = X
+        names: dict[int, str] = {}
+        with resuming.stored_table_options(keywords):
+            for role in ROLES:
+                keywords[role] = role if keywords[role] is None else name_of(keywords[role])
+            action = keywords["action"]
+            if not tables.is_path(X):
+                table, names = _training_columns(X, y, groups, keywords)
         if tables.is_path(X):
+            _warn_of_unused_groups(groups)
             self._run_fit(X, keywords, frames.spellings([] if y is None else np.ravel(y)))
             return self
-        if not is_soft(keywords["init"]):
-            tables.declare_categories(X, keywords)
-        columns, action = _columns(X, None, groups, keywords), keywords["action"]
-        names: dict[int, str] = {}
-        if y is not None:
-            y = y if getattr(y, "ndim", 0) == 1 else np.ravel(y)
-            if action not in columns and keywords["previous_action"] is None:
-                keywords["previous_action"] = False  # predict_proba(X) would not have it
-                warnings.warn(ONLY_IN_Y.format(action), stacklevel=2)
-            if keywords["action_type"] != "continuous":
-                names = labels.names_of_codes(y, columns.get(action), keywords["actions"])
-            if not names or action not in columns:
-                columns |= columns_of({action: [names[code] for code in y] if names else y})
-        known = frames.spellings(columns.get(action, []))
-        self._run_fit(columns, keywords, {name: code for code, name in names.items()} or known)
+        known = frames.spellings(table.get(action, []))
+        self._run_fit(table, keywords, {name: code for code, name in names.items()} or known)
         self._describe_features(X)
         self._names_of_codes = names if "classes_" in vars(self) else {}
         return self
 
     def _table(self, X: Any, y: Any = None, groups: Any = None) -> Any:
         if tables.is_path(X):
+            _warn_of_unused_groups(groups)
             return X
         names = vars(self).get("_names_of_codes")
         if names and y is not None:

@@ -9,7 +9,7 @@ import warnings
 from pathlib import Path
 from typing import Any, Literal, overload
 
-from glasstree.api import runs, tables, teaching
+from glasstree.api import resuming, runs, tables, teaching
 from glasstree.api.call import Result, calling
 from glasstree.api.clinical import ClinicalModel
 from glasstree.api.inputs import Inputs, Task
@@ -40,6 +40,8 @@ def train(env: Task, **options: Any) -> Policy:
     `env` is a Gymnasium id, or a function or class that makes an environment.
     """
     with calling("train", options) as call:
+        if options.pop("teacher", None) is not None:  # The first release accepted it.
+            call.notes.append("teacher= has no effect, since train imitates nothing; use distill()")
         opened = Inputs(call, env, None, options).open_env()
         return _with_env(runs.learn(call, Policy, lib.gt_train, opened), env)
 
@@ -104,7 +106,8 @@ def study(
     `subject` is the environment, or the table for "fit". The runs are saved only if `out` is given.
     """
     if command == "fit" and not is_soft(options.get("init")):
-        tables.declare_categories(subject, options)
+        with resuming.stored_table_options(options):
+            tables.declare_categories(subject, options)
     with calling(f"study {command}", options) as call:
         named: object
         if command == "fit":

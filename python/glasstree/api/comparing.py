@@ -82,6 +82,8 @@ def compare(*policies: Any, env: Task | None = None, **options: Any) -> Result:
     named = _with_names(policies)
     if not named:
         raise InputError("compare needs a policy; give models, teachers, or a dict of them")
+    if options.get("teacher") is not None:
+        raise InputError("compare takes no teacher=; list the teacher among the policies")
     with errors_for_python([name for name, _ in named]):
         resolved = [_resolve(name, policy, options.get("vecnormalize")) for name, policy in named]
     has_agent_file = any(

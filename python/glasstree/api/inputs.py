@@ -8,7 +8,7 @@ from typing import Any, cast
 import gymnasium as gym
 
 from glasstree import env_objects, parcel, tasks, user_modules
-from glasstree.api import teaching
+from glasstree.api import resuming, teaching
 from glasstree.api.call import Call
 from glasstree.api.fingerprint import fingerprint
 from glasstree.api.library import encode, ffi, lib
@@ -104,7 +104,8 @@ class Inputs:
         elif task is not None:
             self._take_env(task)
         if self.factory:
-            call.set(backend=call.get("backend") or "gym")
+            stored = resuming.stored_options(keywords) or {}
+            call.set(backend=call.get("backend") or stored.get("backend") or "gym")
         # A study runs its teachers in servers. Any other call queries the teacher in this process.
         server_teacher = self.source if call.command.startswith("study") else None
         if server_teacher:
