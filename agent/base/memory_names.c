@@ -41,6 +41,34 @@ static size_t find_name(const char *text, gt_word *name) {
     return (size_t)(end - text);
 }
 
+/* `text` starts with "line N". It becomes the row's index, which is never longer. */
+static void name_row(char *text) {
+    char *rest = NULL;
+    const long line = strtol(text + strlen("line "), &rest, 10);
+    if (line >= FIRST_ROW_LINE) {
+        char row[32];
+        const size_t length = gt_format(row, sizeof row, "row %ld", line - FIRST_ROW_LINE);
+        memcpy(text, row, length);
+        memmove(text + length, rest, strlen(rest) + 1);
+    }
+}
+
+/* A message about a table may go on to point to another of its lines, outside any quoted cell. */
+static void name_other_rows(char *text) {
+    static const char *const LEADS[] = {" on line ", " but line "};
+    bool is_quoted = false;
+    for (; *text && *text != '\n'; text++) {
+        if (*text == '"') {
+            is_quoted = !is_quoted;
+        }
+        for (int i = 0; i < GT_COUNT(LEADS) && !is_quoted; i++) {
+            if (strncmp(text, LEADS[i], strlen(LEADS[i])) == 0) {
+                name_row(text + strlen(LEADS[i]) - strlen("line "));
+            }
+        }
+    }
+}
+
 static void name_one_file(char *text) {
     gt_word name;
     const size_t path_length = find_name(text, &name);
@@ -51,6 +79,9 @@ static void name_one_file(char *text) {
     long line = 0;
     if (rest[0] == ':' && strspn(rest + 1, DIGITS) > 0) {
         line = strtol(rest + 1, &rest, 10);
+    }
+    if (gt_choice_index("data|demos|folds", name.text) >= 0) {
+        name_other_rows(rest);
     }
     char place[64];
     size_t length = gt_format(place, sizeof place, "%s", name.text);

@@ -5,8 +5,8 @@
 
 #include <stdbool.h>
 
-/* Replaces each such path in the text by its NAME. A line number after it becomes the index of a
- * row, counted from 0. The text never grows. */
+/* Replaces each such path in the text by its NAME. The line numbers after it become indices of
+ * rows, counted from 0. The text never grows. */
 void gt_name_memory_files(char *text);
 
 /* Whether `text` is the path of the file in memory that has that name. */

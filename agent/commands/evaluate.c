@@ -191,12 +191,12 @@ static gt_status evaluate_visits(const gt_model *model, const char *path, const 
     const double rows = gt_json_get_number(values, "visits");
     const double groups = gt_json_get_number(values, "patients");
     if (model->schema) {
-        gt_text_add(&summary, "On %.0f visits of %.0f patients, with 95%% intervals:\n", rows,
-                    groups);
+        gt_text_add(&summary, "On %.0f visits of %.0f patient%s, with 95%% intervals:\n", rows,
+                    groups, groups == 1 ? "" : "s");
     } else {
-        gt_text_add(&summary,
-                    "Agreement %.2f%% on %.0f steps of %.0f episodes. With 95%% intervals:\n",
-                    100 * gt_json_get_number(values, "accuracy"), rows, groups);
+        gt_text_add(
+            &summary, "Agreement %.2f%% on %.0f steps of %.0f episode%s. With 95%% intervals:\n",
+            100 * gt_json_get_number(values, "accuracy"), rows, groups, groups == 1 ? "" : "s");
     }
     const bool uses_thresholds = settings.inference.thresholds != GT_THRESHOLDS_NONE;
     const char *label = uses_thresholds ? "visits' trees" : gt_json_get_text(values, "mode");

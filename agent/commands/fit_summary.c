@@ -16,8 +16,9 @@ static void describe_scores(const json_t *values, const json_t *folds, gt_text *
         return;
     }
     if (fold_count == 1) {
-        gt_text_add(text, "On %.0f held-out patients of %.0f, with 95%% intervals:\n",
-                    gt_json_get_number(json_array_get(folds, 0), "patients"), patients);
+        const double held_out = gt_json_get_number(json_array_get(folds, 0), "patients");
+        gt_text_add(text, "On %.0f held-out patient%s of %.0f, with 95%% intervals:\n", held_out,
+                    held_out == 1 ? "" : "s", patients);
     } else {
         gt_text_add(text,
                     "It learnt from all %.0f patients. The mean of %zu folds, each with its own "

@@ -147,9 +147,9 @@ static void describe_fidelity(const json_t *values, gt_text *text) {
     } else {
         gt_text_add(text, "R2 against the teacher %.4f", r2);
     }
-    gt_text_add(text, " on %.0f steps of %.0f held-out episodes",
-                gt_json_get_number(values, "held_out_steps"),
-                gt_json_get_number(values, "held_out_episodes"));
+    const double episodes = gt_json_get_number(values, "held_out_episodes");
+    gt_text_add(text, " on %.0f steps of %.0f held-out episode%s",
+                gt_json_get_number(values, "held_out_steps"), episodes, episodes == 1 ? "" : "s");
     const double commonest_share = gt_json_get_number(values, "commonest_action_share");
     if (!isnan(commonest_share)) {
         gt_text_add(text, "; its commonest action has %.2f%%", 100 * commonest_share);

@@ -75,8 +75,8 @@ gt_status gt_option_parse(const gt_option *option, const char *value, gt_setting
         break;
     case GT_OPTION_TEXT:
         if (value && !*value) {
-            return GT_REFUSE(error, "--%s is empty; give it %s", flag_of(option).text,
-                             option->info.value);
+            return GT_REFUSE(error, "--%s is empty; give it a value, or leave it out",
+                             flag_of(option).text);
         }
         *(const char **)field = value;
         break;

@@ -354,7 +354,7 @@ gt_status gt_options_forbid(const gt_options *options, const char *const *names,
                             const char *need, gt_error *error) {
     for (int i = 0; i < count; i++) {
         if (gt_options_get(options, names[i])) {
-            return GT_REFUSE(error, "--%s needs %s; add that, or leave it out", names[i], need);
+            return GT_REFUSE(error, "--%s needs %s; leave it out", names[i], need);
         }
     }
     return GT_OK;

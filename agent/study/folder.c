@@ -88,10 +88,12 @@ gt_status gt_study_folder_read(gt_grid *grid, gt_stored_study *stored, gt_error 
     }
     if (!grid->output->resume && !grid->settings->shard) {
         if (!grid->output->force) {
+            const bool is_finished = has_entry(folder, "result.json");
             return GT_REFUSE(error,
-                             "%s already holds a study; finish it with --resume, replace it with "
-                             "--force, or choose another -o",
-                             folder);
+                             "%s already holds a study%s with --resume, replace it with --force, "
+                             "or choose another -o",
+                             folder,
+                             is_finished ? ", which is finished; add seeds" : "; finish it");
         }
         return GT_OK;
     }

@@ -202,7 +202,8 @@ gt_status gt_job_open(gt_job *job, gt_command command, const gt_options *options
     GT_TRY(resolve_settings(job, command, error));
     if (job->settings.harden.level == GT_HARDEN_NONE && !job->run.resuming) {
         const char *const limits[] = {"max-conditions", "max-numbers"};
-        GT_TRY(gt_options_forbid(options, limits, GT_COUNT(limits), "a level of --harden", error));
+        GT_TRY(gt_options_forbid(options, limits, GT_COUNT(limits),
+                                 "rules, which --harden none does not make", error));
     }
     return GT_OK;
 }

@@ -42,6 +42,12 @@ static const char *find_run_file(const char *folder) {
 }
 
 static gt_status refuse_if_used(const gt_run *run, gt_error *error) {
+    if (has_file(run->folder, "result.json")) {
+        return GT_REFUSE(error,
+                         "%s already holds a run, which is finished; replace it with --force, or "
+                         "choose another -o",
+                         run->folder);
+    }
     const char *file = find_run_file(run->folder);
     if (file) {
         return GT_REFUSE(error,

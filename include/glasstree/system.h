@@ -16,8 +16,8 @@ GT_API void gt_set_default_python(const char *path);
  * required check failed. Each failed entry of its "checks" says how to fix it. */
 GT_API gt_status gt_doctor(gt_result **result, gt_error *error);
 
-/* Lets the calls that are given these options read tables from .npz, .npy, .parquet, .feather and
- * .jsonl files too. Reading one starts Python. */
+/* Lets the calls that are given these options read tables from .xlsx, .csv.gz, .tsv.gz, .txt.gz,
+ * .npz, .npy, .parquet, .feather and .jsonl files too. Reading one starts Python. */
 GT_API void gt_options_allow_binary_tables(gt_options *options);
 
 /* Writes a new pair of keys for a server or a client. Takes the options of "keygen". */

@@ -116,7 +116,7 @@ def evaluate(env, teacher, **options):
 def test_each_episode_has_its_own_memory(kind, toys):
     found = evaluate(POLE, define(REMEMBERING[kind])["act"], episodes=70)
     assert found["return_mean"] == pytest.approx(plain_return(toys, define(CLASS)["Pilot"], 70))
-    assert ["--memory would help" in note for note in found["notes"]] == [True]
+    assert ["with memory=True would help" in note for note in found["notes"]] == [True]
 
 
 def test_the_users_own_variables_are_left_as_they_were():

@@ -31,6 +31,12 @@ TRACEBACK = 'it raised Oops: no --steps\nor -o\n  File "a.py", line 1, in f\n   
         ('add --missing "a --seed=1"', 'add missing="a --seed=1"'),
         ('the model\'s --policy is "a --l1"', 'the model\'s policy= is "a --l1"'),
         (f"{TRACEBACK}Go on with --resume", f"{TRACEBACK}Go on with resume=True"),
+        ("add --duplicates last, mean or keep", 'add duplicates="last", "mean" or "keep"'),
+        ("use --dates dmy, or else", 'use dates="dmy", or else'),
+        (
+            '--memory is "no", but must be one of off|on',
+            'memory= is "no", but must be True or False',
+        ),
         ("it raised Oops: no --steps", None),
         ("a--seed, x/--out/y, --seed.csv and --no-such-flag", None),
         ("run `glasstree serve --bind x --key k`, or start it with --allow toys", None),
@@ -50,9 +56,11 @@ def test_errors_notes_and_summaries_name_keywords():
     assert "Saved in my --seed 1" in repr(policy.result)
     assert "--" not in repr(policy.result).replace("my --seed 1", "")
     assert "--" not in str(glasstree.load("my --seed 1").result["notes"])
-    with pytest.raises(ValueError, match="^my --seed 1 already holds .* resume=True.* out=$"):
+    with pytest.raises(
+        ValueError, match="^my --seed 1 already holds .* finished; replace .*=True.* out=$"
+    ):
         glasstree.train("CartPole-v1", out="my --seed 1", **BRIEF)
-    with pytest.raises(ValueError, match="^unknown option no_such=; docs"):
+    with pytest.raises(ValueError, match="^unknown option no_such=; `glasstree COMMAND"):
         glasstree.train("CartPole-v1", no_such=1)
     with pytest.raises(ValueError, match="^then= and same_as= are two"):
         glasstree.verify(RULES, then="action == 0", same_as=RULES)
@@ -125,3 +133,9 @@ def test_a_teacher_is_not_dropped_in_silence():
         glasstree.train("CartPole-v1", teacher="nonsense", **BRIEF)
     with pytest.raises(ValueError, match="takes no teacher="):
         glasstree.compare("heuristic", env="CartPole-v1", teacher="nonsense")
+
+
+def test_both_rows_of_a_duplicate_are_counted_alike():
+    table = pd.DataFrame({"id": 1, "time": [0, 1, 1], "x": [1, 2, 3], "action": [0, 1, 0]})
+    with pytest.raises(ValueError, match="^data, row 2: .* as on row 1; "):
+        glasstree.fit(table, quiet=True)

@@ -19,7 +19,8 @@ VERBATIM = (
     r"--key and --clients",  # of `glasstree serve`
 )
 PHRASES = {
-    "--help-all lists them": "docs/options.md lists them",
+    "--help-all lists them": "`glasstree COMMAND --help-all` lists them",
+    "must be one of off|on": "must be True or False",
     "eval --data": "evaluate(data=...)",
     "`distill --memory`": "distill(memory=True)",
     "more in --json": "more in the result",
@@ -27,16 +28,27 @@ PHRASES = {
 FLAG = r"(?<![^\s(])(?P<flag>--[a-z][a-z0-9]*(?:-[a-z0-9]+)*|-o)(?![\w=/-]|\.\w)"
 # Punctuation that ends a clause is no part of a value.
 NEXT_WORD = r"""(?: (?P<word>"[^"\n]*"|'[^'\n]*'|(?!-[-o])[^\s;()]*[^\s;(),.:]))?"""
+# The rest of a list such as "last, mean or keep".
+MORE_WORDS = r"(?P<more>(?:(?:,| or) [a-z]+(?=[,;.)]| or |$))*)"
 NUMBER = r"-?\d+(\.\d+)?(e[-+]?\d+)?"
 # Values of options without a list of choices, which would otherwise pass for English.
 PLAIN_VALUES = {"policy": "rdt", "vecnormalize": "none"}
+
+
+def _choices(placeholders: set[str]) -> set[str]:
+    return {choice for each in placeholders if each.islower() for choice in each.split("|")}
+
+
+def _quote_choices(text: str, placeholders: set[str]) -> str:
+    choices = _choices(placeholders) - {"or"}
+    return re.sub("[a-z]+", lambda word: f'"{word[0]}"' if word[0] in choices else word[0], text)
 
 
 def _value(name: str, word: str, placeholders: set[str]) -> str:
     """Returns `word` as Python if it is a value of that option, or else ""."""
     if "off|on" in placeholders and len(placeholders) == 1 and word in ("on", "off"):
         return str(word == "on")
-    choices = {choice for each in placeholders if each.islower() for choice in each.split("|")}
+    choices = _choices(placeholders)
     if word in choices - {"and"} or word == PLAIN_VALUES.get(name):
         return f'"{word}"'
     if word[0] in "\"'" or re.fullmatch(rf"{NUMBER}|[A-Z]+(\.\w+)?", word):
@@ -44,15 +56,20 @@ def _value(name: str, word: str, placeholders: set[str]) -> str:
     return "" if choices or re.fullmatch(r"[a-z']+", word) else f'"{word}"'
 
 
-def _keyword(flag: str, word: str | None, placeholders: Placeholders, is_unknown: bool) -> str:
+def _keyword(found: re.Match[str], placeholders: Placeholders) -> str:
+    flag, word, more = found["flag"], found["word"], found["more"]
     name = "out" if flag == "-o" else flag[2:].replace("-", "_")
-    rest = f" {word}" if word else ""
+    rest = f" {word}{more}" if word else more
     if name not in placeholders:
+        is_unknown = found.string.endswith("unknown option ", 0, found.start())
         return f"{name}={rest}" if is_unknown else flag + rest
     if placeholders[name] == {""}:
-        return f"{name}=True{rest}"
+        quotes_value = found.string.startswith(' is "', found.end("flag"))
+        return f"{name}={rest}" if quotes_value else f"{name}=True{rest}"
     value = _value(name, word, placeholders[name]) if word else ""
-    return f"{name}={value or rest}"
+    if value.startswith('"'):
+        more = _quote_choices(more, placeholders[name])
+    return f"{name}={value}{more}" if value else f"{name}={rest}"
 
 
 def as_keywords(text: str, placeholders: Placeholders, own_texts: Iterable[str] = ()) -> str:
@@ -64,7 +81,7 @@ def as_keywords(text: str, placeholders: Placeholders, own_texts: Iterable[str] 
     def rewrite(found: re.Match[str]) -> str:
         if not found["flag"]:
             return PHRASES.get(found[0], found[0])
-        is_unknown = text.endswith("unknown option ", 0, found.start())
-        return _keyword(found["flag"], found["word"], placeholders, is_unknown)
+        return _keyword(found, placeholders)
 
-    return re.sub(f"{kept}|{phrases}|{FLAG}{NEXT_WORD}", rewrite, text, flags=re.MULTILINE)
+    pattern = f"{kept}|{phrases}|{FLAG}{NEXT_WORD}{MORE_WORDS}"
+    return re.sub(pattern, rewrite, text, flags=re.MULTILINE)
