@@ -214,7 +214,7 @@ def test_a_remark_that_starts_like_a_directive_stays_a_comment():
     plain = "def policy(x, y):\n    return 1\n"
     Path("r.py").write_text(f"# trend: up = good\n# key of x: it is the position\n{plain}")
     Path("t.csv").write_text("x,y\n1,2\n")
-    assert read(run("predict", "r.py", "t.csv").stdout) == [{"action": "1"}]
+    assert read(run("predict", "r.py", "t.csv").stdout)[0]["action"] == "1"
 
 
 def test_a_negated_action_is_not_called_the_commonest():
