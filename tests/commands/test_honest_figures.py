@@ -33,12 +33,17 @@ def distill_table(inputs, actions, *flags):
     return result("distill", "--demos", "steps.csv", *IMITATE[:6], "-o", "run", "--force", *flags)
 
 
+def notes_on_figures(values):
+    """These tests share their flags, so some have no effect in a run, and get a note for that."""
+    return [note for note in values["notes"] if "has no effect" not in note]
+
+
 @long
 def test_wide_bounds_do_not_hide_a_small_action():
     values = distill("Lever-v0", "quarter", "-o", "run")
     assert values["r2"] > 0.999
     assert values["commonest_action_share"] is None
-    assert values["notes"] == []
+    assert notes_on_figures(values) == []
     assert load_policy("run/rules.py")(0.8, 0.3) == pytest.approx([0.2], abs=0.005)
 
 
@@ -63,7 +68,7 @@ def test_a_policy_that_learnt_nothing_says_so_even_when_quiet():
 
 @long
 def test_a_faithful_copy_of_a_useless_teacher_blames_the_teacher():
-    assert distill("Guess-v0", "sign")["notes"] == []
+    assert notes_on_figures(distill("Guess-v0", "sign")) == []
     values = distill("Guess-v0", "other_sign")
     assert values["accuracy"] > 0.97
     assert "nor is the teacher" in " ".join(values["notes"])
@@ -74,7 +79,7 @@ def test_a_faithful_copy_of_a_useless_teacher_blames_the_teacher():
 def test_a_constant_action_that_never_ends_an_episode_is_no_rival():
     values = distill("Toggle-v0", "toggle")
     assert values["return_mean"] == -2
-    assert values["notes"] == []
+    assert notes_on_figures(values) == []
 
 
 @long_under_asan
@@ -114,7 +119,7 @@ def test_a_learnt_threshold_lies_between_the_values_of_the_data(step, last_low):
 def test_ppo_and_the_search_keep_to_the_mask_and_learn_a_second_choice():
     flags = ["--steps", 20000, "--workers", 1, "--episodes", 20, "--policy", "sdt:1", *HARDEN]
     values = result("train", "trap_tasks:Doors-v0", *flags, "-o", "run")
-    assert values["notes"] == []
+    assert notes_on_figures(values) == []
     assert values["trained_on"] == "gym"
     policy = load_policy("run/rules.py")
     for sign in (-1, 1):
