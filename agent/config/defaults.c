@@ -55,8 +55,6 @@ const gt_default gt_default_table[] = {
     /* On a native task the search does most of the learning, and PPO need only give it a start. */
     {.commands = TRAIN, .with = NATIVE | SURVIVAL, .policy = "cdt", .hardened_only = true,
      .settings = "steps=150000 validation-episodes=16"},
-    {.commands = TRAIN, .with = NATIVE | DENSE | ENDS_EARLY, .without = CONTINUOUS, .policy = "cdt",
-     .hardened_only = true, .settings = "steps=2000000 restarts=2"},
     {.commands = TRAIN, .with = NATIVE, .policy = "cdt", .hardened_only = true,
      .settings = "validation-episodes=32"},
     {.commands = TRAIN, .with = NATIVE, .policy = "cdt", .hardened_only = true,
@@ -109,7 +107,7 @@ const gt_default gt_default_table[] = {
     {.commands = TRAIN, .with = DENSE | ENDS_EARLY, .without = DISCRETE_INPUTS,
      .settings = "gamma=0.999 gae-lambda=0.98 learning-rate=0.015 critic=64x64"},
     {.commands = TRAIN, .with = NATIVE | DENSE | ENDS_EARLY, .without = CONTINUOUS,
-     .settings = "envs=64 round-steps=200000"},
+     .settings = "steps=2000000 restarts=2 envs=64 round-steps=200000"},
     {.commands = TRAIN, .with = DENSE, .without = ENDS_EARLY | DISCRETE_INPUTS | SEVERAL_OUTPUTS,
      .settings = "restarts=2"},
     {.commands = TRAIN, .with = DENSE, .without = ENDS_EARLY | DISCRETE_INPUTS | SEVERAL_OUTPUTS,
