@@ -163,7 +163,8 @@ def test_servers_do_not_outlive_a_killed_client(spawn, early):
 
 
 @pytest.mark.parametrize(
-    ("number", "words"), [(signal.SIGKILL, "signal 9"), (signal.SIGSTOP, "stopped for 10 s")]
+    ("number", "words"),
+    [(signal.SIGKILL, "signal 9"), pytest.param(signal.SIGSTOP, "stopped for 10 s", marks=long)],
 )
 @release_only
 def test_a_lost_server_ends_the_run_with_a_saved_model(spawn, number, words):

@@ -3,13 +3,17 @@
 import pytest
 
 from guides import code_blocks, run_blocks
-from helpers import ROOT, release_only
+from helpers import ROOT, long, release_only
 
-PAGES = [*sorted((ROOT / "docs/guides").glob("*.md")), ROOT / "docs/python.md"]
+SLOW = {"clinical", "distil", "study"}
+PAGES = [
+    pytest.param(page, id=page.stem, marks=[long] if page.stem in SLOW else [])
+    for page in [*sorted((ROOT / "docs/guides").glob("*.md")), ROOT / "docs/python.md"]
+]
 
 
 @release_only
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+@pytest.mark.parametrize("page", PAGES)
 def test_a_guide_runs_as_printed(page, monkeypatch):
     blocks = code_blocks(page.read_text())
     assert blocks

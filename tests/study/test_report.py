@@ -135,6 +135,7 @@ def test_a_wide_state_machine_is_legible_and_its_timeline_has_the_state(visit):
 
 
 @release_only
+@long
 def test_a_studys_report_sets_its_seeds_side_by_side(visit):
     flags = ["--steps", 3000, "--harden", "none", "--episodes", 3, "--vary", "policy=sdt:2,linear"]
     run("study", "train", "CartPole-v1", *flags, "--seeds", "0-2", "-o", "s")
@@ -198,6 +199,7 @@ gym.register("Drawn-v0", Drawn)
 
 
 @release_only
+@long
 def test_the_worst_episode_is_replayed_with_its_memory_masks_wrapper_and_arguments(visit):
     shutil.copy(ROOT / "tests/support/teaching_tasks.py", ".")
     Path("drawn.py").write_text(DRAWN)
