@@ -75,7 +75,7 @@ typedef struct {
     gt_random random;
     gt_arena arena;
 
-    gt_model *cascade; /* the soft model as a cascade, or a blank one */
+    gt_model *cascade; /* the soft model as a cascade, a blank one, or a copy of a table */
     bool is_trained;   /* false for a blank one */
 
     gt_model *refit_shape;
@@ -115,8 +115,7 @@ static gt_status open_evaluator(job_hardener *hardener, gt_error *error) {
     gt_job *job = hardener->job;
     const gt_dataset *dataset = hardener->dataset;
     GT_TRY(copy_samples(hardener, error));
-    const gt_model *shape = hardener->cascade ? hardener->cascade : job->model;
-    hardener->evaluator = gt_evaluator_create(hardener->settings, &shape->spaces,
+    hardener->evaluator = gt_evaluator_create(hardener->settings, &hardener->cascade->spaces,
                                               &hardener->validation, &job->monitor);
     hardener->evaluator.training = &hardener->training_sample;
     hardener->evaluator.journal = job->run.journal;
@@ -402,6 +401,9 @@ static gt_status harden(job_hardener *hardener, json_t **values, gt_error *error
     if (!is_table || !hardener->dataset->is_self_taught) {
         GT_TRY(gt_starting_cascade(job, &dataset->subset, &hardener->cascade, &hardener->is_trained,
                                    error));
+    } else {
+        /* The evaluator reads its spaces even after the winner has replaced job->model. */
+        GT_TRY(gt_model_clone(job->model, &hardener->cascade, error));
     }
     GT_TRY(open_evaluator(hardener, error));
     GT_TRY(allocate_candidates(hardener, error));
