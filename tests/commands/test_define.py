@@ -184,6 +184,7 @@ def test_a_study_gives_every_run_its_definitions():
 
 
 @long
+@release_only
 def test_onnx_computes_the_definitions():
     states, actions = states_and_actions()
     exported.assert_same(exported.onnx_actions(exported.onnx_session(SOFT))(states), actions)

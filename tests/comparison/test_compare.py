@@ -342,6 +342,7 @@ def test_python_takes_models_paths_names_and_classes(drifting):
 
 
 @long
+@release_only
 def test_python_sweeps_the_keyword_of_a_factory():
     import gymnasium as gym
 
@@ -361,6 +362,7 @@ def test_python_sweeps_the_keyword_of_a_factory():
 
 
 @long
+@release_only
 def test_longer_episodes_replace_the_registered_limit_or_get_a_note(centred):
     import gymnasium as gym
 

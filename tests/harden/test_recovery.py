@@ -7,7 +7,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-from helpers import load_policy, long, long_under_asan, read_json, result, run
+from helpers import load_policy, long, long_under_asan, read_json, release_only, result, run
 
 # The soft tree plays no part in a recovery.
 BRIEF = ["--steps", 12000, "--min-updates", 50, "--epochs", 1, "--restarts", 1, "--dagger", 0]
@@ -251,6 +251,7 @@ def test_a_difference_in_states_that_lie_on_a_boundary_counts():
 
 
 @long
+@release_only
 def test_a_steep_law_is_found_from_every_seed():
     Path("teacher.py").write_text(
         "from math import atan2\n"

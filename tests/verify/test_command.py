@@ -172,6 +172,7 @@ def test_the_python_api():
 
 
 @long
+@release_only
 def test_the_second_model_may_give_the_bounds_and_only_a_proof_is_true():
     import glasstree
 
