@@ -162,6 +162,7 @@ static gt_status recover_teacher(job_hardener *hardener, gt_error *error) {
                         .definitions = &job->inputs.definitions,
                         .visited = &hardener->training_sample,
                         .monitor = &job->monitor,
+                        .journal = job->run.journal,
                         .random = gt_job_stream(job, STREAM_RECOVERY)};
     return gt_recover_teacher(&prober, names, &hardener->arena, &hardener->recovery, &job->notes,
                               error);

@@ -21,6 +21,7 @@ typedef struct {
     gt_arena *arena;
     int word_count;
     int conflicts;
+    gt_journal_key key; /* of the problem */
     cell_set all;
     cell_set holds[GT_MAX_PREDICATES];
     cell_set allows[GT_MAX_LEAVES];
@@ -233,13 +234,8 @@ static double grow_below(const tree_search *search, const cell_set *cells, bool 
     return cost + grow(search, &parts[1], is_wide, &children[1]);
 }
 
-/* Returns the cost. */
-static double grow(const tree_search *search, const cell_set *cells, bool is_wide,
-                   gt_decision *node) {
-    *node = (gt_decision){.leaf = common_leaf(search, cells)};
-    if (node->leaf != GT_NONE) {
-        return search->problem->leaf_cost;
-    }
+static void choose_test(const tree_search *search, const cell_set *cells, bool is_wide,
+                        gt_decision *node) {
     shortlist lists[2];
     list_tests(search, cells, is_wide ? WIDTH : 1, lists);
     *node = lists[lists[1].costs[0] < lists[0].costs[0] ? 1 : 0].tests[0];
@@ -255,7 +251,70 @@ static double grow(const tree_search *search, const cell_set *cells, bool is_wid
             lowest = cost;
         }
     }
+}
+
+/* `stored` is a test's number of literals, then the predicate and the negation of each. */
+static bool restore_test(const tree_search *search, const cell_set *cells, const int *stored,
+                         gt_decision *node) {
+    *node = (gt_decision){.literal_count = stored[0]};
+    if (node->literal_count < 1 || node->literal_count > GT_COUNT(node->literals)) {
+        return false;
+    }
+    for (int i = 0; i < node->literal_count; i++) {
+        const int predicate = stored[1 + 2 * i];
+        if (predicate < 0 || predicate >= search->problem->predicate_count) {
+            return false;
+        }
+        node->literals[i] =
+            (gt_literal){.predicate = predicate, .is_negated = stored[2 + 2 * i] != 0};
+    }
+    cell_set parts[2];
+    return split(search, cells, node, parts);
+}
+
+/* The wide choices take most of a recovery's time, so a resumed run looks them up. */
+static void choose_wide_test(const tree_search *search, const cell_set *cells, gt_decision *node) {
+    gt_journal *journal = search->problem->journal;
+    gt_journal_key key = search->key;
+    gt_journal_key_add(&key, cells->words, (size_t)search->word_count * sizeof *cells->words);
+    int stored[1 + 2 * GT_COUNT(node->literals)] = {0};
+    const gt_journal_part record = GT_JOURNAL_VALUE(stored);
+    if (gt_journal_read(journal, key, &record, 1) && restore_test(search, cells, stored, node)) {
+        return;
+    }
+    choose_test(search, cells, true, node);
+    stored[0] = node->literal_count;
+    for (int i = 0; i < node->literal_count; i++) {
+        stored[1 + 2 * i] = node->literals[i].predicate;
+        stored[2 + 2 * i] = node->literals[i].is_negated;
+    }
+    gt_journal_write(journal, key, &record, 1);
+}
+
+/* Returns the cost. */
+static double grow(const tree_search *search, const cell_set *cells, bool is_wide,
+                   gt_decision *node) {
+    *node = (gt_decision){.leaf = common_leaf(search, cells)};
+    if (node->leaf != GT_NONE) {
+        return search->problem->leaf_cost;
+    }
+    if (is_wide) {
+        choose_wide_test(search, cells, node);
+    } else {
+        choose_test(search, cells, false, node);
+    }
     return grow_below(search, cells, is_wide, node);
+}
+
+static gt_journal_key key_of_problem(const tree_search *search) {
+    const gt_decision_problem *problem = search->problem;
+    const size_t predicates = (size_t)problem->predicate_count;
+    gt_journal_key key = gt_journal_key_for("decision tree");
+    gt_journal_key_add(&key, problem->costs, predicates * sizeof *problem->costs);
+    gt_journal_key_add(&key, &problem->leaf_cost, sizeof problem->leaf_cost);
+    gt_journal_key_add(&key, search->holds, predicates * sizeof *search->holds);
+    gt_journal_key_add(&key, search->allows, (size_t)problem->leaf_count * sizeof *search->allows);
+    return key;
 }
 
 gt_status gt_find_decision_tree(const gt_decision_problem *problem, gt_arena *arena,
@@ -268,6 +327,7 @@ gt_status gt_find_decision_tree(const gt_decision_problem *problem, gt_arena *ar
     *tree = NULL;
     if (problem->example_count > 0 && form_cells(search) &&
         greedy_cost(search, &search->all, MAX_COST) <= MAX_COST) {
+        search->key = key_of_problem(search);
         grow(search, &search->all, true, root);
         *tree = root;
     }

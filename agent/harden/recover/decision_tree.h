@@ -6,6 +6,7 @@
 #define GT_HARDEN_RECOVER_DECISION_TREE_H
 
 #include "harden/recover/segments.h"
+#include "train/journal.h"
 
 enum { GT_MAX_PREDICATES = 64 };
 
@@ -32,6 +33,7 @@ typedef struct {
     const double *costs; /* [predicate_count] */
     int predicate_count, leaf_count;
     double leaf_cost;
+    gt_journal *journal; /* may be NULL */
 } gt_decision_problem;
 
 /* `tree` is NULL if it would be too large to read. `conflicts` counts the examples that their cells

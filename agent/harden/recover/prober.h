@@ -8,6 +8,7 @@
 #include "env/env.h"
 #include "env/teacher.h"
 #include "rules/definitions.h"
+#include "train/journal.h"
 
 typedef struct {
     double mean, std; /* in the visited states */
@@ -22,6 +23,7 @@ typedef struct {
     const gt_definitions *definitions;
     const gt_samples *visited; /* in the teacher's episodes */
     gt_monitor *monitor;
+    gt_journal *journal; /* may be NULL */
     gt_random random;
 
     int observation_count;                  /* without the definitions */

@@ -74,6 +74,7 @@ static gt_status find_tree(program_writer *writer, const gt_decision **tree, int
         .predicate_count = predicates->count,
         .leaf_count = parts->laws ? parts->laws->leaf_count : action_count,
         .leaf_cost = parts->laws ? LAW_COST * action_count : ACTION_COST,
+        .journal = parts->prober->journal,
     };
     GT_TRY(gt_arena_check(&writer->scratch, error));
     add_examples(writer, parts->states, &problem);
