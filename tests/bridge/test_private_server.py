@@ -79,6 +79,7 @@ def test_files_in_the_current_folder_do_not_replace_the_servers_imports():
         ("toys:Shrinks-v0", 1, ["of 1 numbers", "has 4"]),
     ],
 )
+@long_under_asan
 def test_a_fault_is_one_clear_message(task, status, words):
     message = refusal("train", task, *SHORT, "--timeout", 3, status=status)
     assert all(word in message for word in words), message

@@ -317,6 +317,7 @@ def write_onnx(path, weights, shape):
     save(helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 13)]), path)
 
 
+@long
 def test_an_onnx_file_gives_scores_or_a_continuous_action(toys):
     write_onnx("pole.onnx", [[0, 0], [0, 0], [0, 3], [0, 1]], ["batch", 4])
     assert result("eval", "--teacher", "onnx:pole.onnx", "--env", POLE, "--episodes", 3)[

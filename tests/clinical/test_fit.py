@@ -219,6 +219,7 @@ VARIANTS = [
 
 
 @pytest.mark.parametrize("flags", VARIANTS)
+@long_under_asan
 def test_every_variant_learns_is_stored_and_hardens(flags):
     found = fit(ward(), *NO_BASELINES, *flags.split(), "--max-conditions", 4)
     assert found["soft"]["auroc"] > 0.7 and found["auroc"] > 0.8 and found["conditions"] <= 4
@@ -229,7 +230,7 @@ def test_every_variant_learns_is_stored_and_hardens(flags):
         assert follow_rules("soft.py", ward(30, seed=1)) == pytest.approx(expected, abs=1e-7)
 
 
-@long_under_asan
+@long
 def test_one_long_trajectory_is_learnt_beside_single_visits():
     tests = np.random.default_rng(0).integers(2, size=1500)
     rows = [

@@ -78,6 +78,7 @@ def test_a_run_is_replaced_only_by_force_and_only_with_good_options():
     assert Path("run/notes.txt").read_text() == "mine"
 
 
+@long_under_asan
 def test_resume_works_on_an_empty_an_unstarted_and_a_finished_run():
     first = result(*QUICK, "-o", "run", "--resume")
     model = Path("run/model.json").read_text()
@@ -140,6 +141,7 @@ def test_init_goes_on_from_a_model_and_does_not_lose_it():
     assert "6 observations" in refusal("train", "Acrobot-v1", "--init", "first")
 
 
+@long_under_asan
 def test_the_logged_return_of_a_fixed_policy_does_not_dip_after_a_rounds_reset():
     """The episodes that end in a round's first 12 steps are half as long as the mean."""
     flags = ["--learning-rate", 1e-9, "--envs", 64, "--rollout", 12, "--round-steps", 15000]

@@ -5,7 +5,7 @@ from pathlib import Path
 import gymnasium as gym
 import pytest
 
-from helpers import long, read_json, result, start
+from helpers import long, long_under_asan, read_json, result, start
 
 BRIEF = ["--steps", 256, "--envs", 2, "--restarts", 1, "--validation-episodes", 0]
 BRIEF += ["--episodes", 1, "--harden", "none", "--workers", 1, "--max-episode-steps", 20]
@@ -19,6 +19,7 @@ BRIEF += ["--episodes", 1, "--harden", "none", "--workers", 1, "--max-episode-st
         pytest.param("Taxi-v4", "situation", "south", marks=long),
     ],
 )
+@long_under_asan
 def test_a_known_task_has_its_real_names(env_id, observation, action):
     result("train", env_id, *BRIEF, "-o", "run")
     model = read_json("run/model.json")

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from gymnasium.envs.box2d.lunar_lander import heuristic
 
-from helpers import BUILD, long_under_asan, read_json, refusal, release_only, result, run
+from helpers import BUILD, long, long_under_asan, read_json, refusal, release_only, result, run
 
 LANDER, CONTINUOUS = "LunarLander-v3", "LunarLanderContinuous-v3"
 NO_SUCH_KERNEL = "GLASSTREE_KERNEL is"
@@ -124,6 +124,7 @@ def test_without_python_a_run_is_scored_natively_and_says_so():
 
 
 @release_only
+@long
 def test_a_run_warns_only_if_gymnasium_disagrees():
     assert result(*COPY)["notes"] == []
     Path("weak").mkdir()

@@ -115,6 +115,7 @@ def test_a_note_reaches_the_result():
 
 
 @release_only
+@long
 def test_shared_state_is_kept_apart_with_the_same_bytes_for_any_workers():
     apart = result("train", "odd_tasks:SharedWeather-v0", *SHORT, "--workers", 2, "-o", "apart")
     result("train", "odd_tasks:Heater-v0", *SHORT, "--workers", 1, "-o", "plain")

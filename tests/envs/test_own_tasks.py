@@ -84,8 +84,9 @@ def test_a_server_applies_only_the_wrappers_that_it_was_started_with(serve):
     assert "--allow own_tasks:doubled" in refusal("train", DIALS, *flags)
 
 
-@pytest.mark.parametrize("pay", [1e-9, pytest.param(1e9, marks=long)])
+@pytest.mark.parametrize("pay", [1e-9, 1e9])
 @release_only
+@long
 def test_defaults_do_not_depend_on_the_scales(pay):
     flags = ["--env-arg", f"pay={pay}", "--steps", 30000, *BRIEF]
     assert result("train", "own_tasks:Scaled-v0", *flags, "-o", "run")["return_mean"] > 7.6 * pay

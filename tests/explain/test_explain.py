@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from clinic import predict, read, write
-from helpers import long_under_asan, read_json, record, refusal, result, run
+from helpers import long, long_under_asan, read_json, record, refusal, result, run
 
 RULES = """def policy(a, b, c):
     if a > 0:
@@ -161,6 +161,7 @@ def test_the_error_added_by_a_random_input_goes_through_the_memory(fitted_ward):
     assert np.mean(listed) == pytest.approx(found["error_added"][smoker], rel=1e-5)
 
 
+@long_under_asan
 def test_only_what_a_teacher_uses_costs_return():
     Path("mine.py").write_text("def act(x):\n    return int(3 * x[2] + x[3] > 0)\n")
     flags = ["--env", "CartPole-v1", "--episodes", 2]
@@ -183,6 +184,7 @@ def test_only_what_a_teacher_uses_costs_return():
         pytest.param("LunarLander-v3", marks=long_under_asan),
     ],
 )
+@long
 def test_a_heuristics_gates_act_as_it_does(task):
     _, actions = record(task, "heuristic", 5)
     run(

@@ -139,6 +139,7 @@ def texts(svg):
     return [node.text or "" for node in ElementTree.fromstring(svg).findall(".//{*}text")]
 
 
+@long_under_asan
 def test_pictures_name_features_and_count_branches():
     Path("mine.py").write_text(
         "# env: CartPole-v1\ndef policy(x, v, angle, spin):\n"
@@ -162,6 +163,7 @@ def test_pictures_name_features_and_count_branches():
     assert len(set(re.findall(r'fill="(#\w+)"', svg))) > 15
 
 
+@long_under_asan
 def test_names_stay_text_and_nothing_need_be_installed():
     train("sdt:1")
     model = read_json("run/model.json")

@@ -88,6 +88,7 @@ def run_with_room(size, *words):
     [pytest.param(name, marks=[] if name == "study" else long_under_asan) for name in JOBS],
     indirect=True,
 )
+@long_under_asan
 def test_a_full_disk_is_reported_and_the_last_good_files_stay(job):
     result(*job, "-o", "run")
     before = contents("run")

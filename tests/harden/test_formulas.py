@@ -36,7 +36,7 @@ def test_seeds_of_cartpole_print_one_form_with_two_digits_and_shares():
     assert len(forms) == 1
 
 
-@long_under_asan
+@long
 def test_mirrored_actions_share_one_feature_that_is_named_for_its_action():
     observations = np.random.default_rng(0).normal(size=(6000, 4))
     turn = observations[:, :3] @ [1, 0.5, -2]

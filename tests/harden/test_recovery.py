@@ -123,7 +123,7 @@ def test_a_program_comes_back_whole_and_no_longer(name):
     assert learnt == pytest.approx(taught, abs=1e-3)
 
 
-@long_under_asan
+@long
 def test_the_landers_heuristic_is_the_same_program_from_every_seed():
     words = ["LunarLander-v3", "--teacher", "heuristic", *NATIVE, "--seeds", "0-1"]
     (group,) = result("study", "distill", *words, "-o", "study")["groups"]
@@ -167,8 +167,8 @@ def python_teacher(body):
     return ["--teacher", "py:mine:act", *BRIEF]
 
 
-@long_under_asan
 @pytest.mark.parametrize("backend", ["native", "gym"])
+@long
 def test_questions_stay_within_the_observation_space_and_reach_its_edges(backend):
     teacher = python_teacher(
         "    assert -1.2001 <= o[0] <= 0.6001 and abs(o[1]) <= 0.07001\n"
@@ -188,7 +188,7 @@ def test_flags_are_only_ever_asked_as_0_or_1():
     assert found["recovered"] and found["conditions"] == 2
 
 
-@long_under_asan
+@long
 def test_a_teacher_that_fails_on_a_made_up_state_is_fitted_with_a_note():
     teacher = python_teacher("    return int(math.sqrt(9 - o[0] ** 2) * o[2] + o[3] > 0)")
     found = result("distill", "CartPole-v1", *teacher)

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from helpers import long, result, run
+from helpers import long, long_under_asan, result, run
 
 BRIEF = ["--min-updates", 50, "--epochs", 1, "--restarts", 1]
 BRIEF += ["--refit-starts", 1, "--refit-updates", 100]
@@ -56,6 +56,7 @@ def test_a_recovery_names_an_input_that_was_never_varied():
     assert found["recovered"] and 'the input "x0" is always 0.25' in str(found["notes"])
 
 
+@long_under_asan
 def test_the_worst_region_is_found_on_an_input_that_lies_far_from_0():
     random = np.random.default_rng(0)
     a, b = random.uniform(-1, 1, (2, 6000))

@@ -40,8 +40,9 @@ def charts(folder):
     return {path.stem for path in Path(folder, "charts").iterdir() if ET.parse(path)}
 
 
-@pytest.mark.parametrize("level", ["axis", pytest.param("none", marks=long)])
+@pytest.mark.parametrize("level", ["axis", "none"])
 @release_only
+@long
 def test_the_slider_moves_the_picture_and_lights_the_path(visit, level):
     quick = [
         "--steps",

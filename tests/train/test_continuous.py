@@ -63,12 +63,13 @@ def test_exported_code_gives_the_librarys_actions_within_the_bounds(states):
         ("sdt:2", "soft"),
         ("cdt:1+2", "hard"),
         ("mlp:8", "soft"),
-        pytest.param("sdt:2", "hard", marks=long),
-        pytest.param("cdt:1+2", "soft", marks=long),
-        pytest.param("mlp:8", "hard", marks=long),
+        ("sdt:2", "hard"),
+        ("cdt:1+2", "soft"),
+        ("mlp:8", "hard"),
     ],
 )
 @release_only
+@long
 def test_onnx_gives_the_librarys_actions(states, mode):
     expected = read_table(run("predict", "run", "t.csv", "--mode", mode).stdout)
     found = run_onnx("run", {"observation": states}, "--mode", mode)["action"]
