@@ -36,17 +36,21 @@ def cached(path: Path, work: Callable[[], Result]) -> Result:
     return result
 
 
+def output_flags(folder: Path) -> list[object]:
+    return ["-o", folder, "--resume"] if folder.exists() else ["-o", folder]
+
+
 def learn(name: str, seed: int, words: Sequence[object], *, alone: bool = False) -> Result:
     """Runs a learning command in a folder named after `name` and `seed`.
 
     It gets one core, unless it runs `alone`.
     """
     cores = [] if alone else ONE_CORE
-    return glasstree(*words, "--seed", seed, *cores, "-o", CACHE / name / str(seed), "--resume")
+    return glasstree(*words, "--seed", seed, *cores, *output_flags(CACHE / name / str(seed)))
 
 
 def study(name: str, seeds: int, *words: object) -> list[Result]:
-    flags = ["--seeds", f"{FIRST_SEED}-{FIRST_SEED + seeds - 1}", "-o", CACHE / name, "--resume"]
+    flags = ["--seeds", f"{FIRST_SEED}-{FIRST_SEED + seeds - 1}", *output_flags(CACHE / name)]
     groups: list[Result] = glasstree("study", *words, *flags)["groups"]
     return groups
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import mean
 
 from harness import ROOT, Result, glasstree, print_table
-from runs import CACHE, parallel_map, reported_seeds
+from runs import CACHE, output_flags, parallel_map, reported_seeds
 
 SHARED = ROOT.parent / "shared" / "data"
 # An imperfect guideline for the simulated cohort: it uses only two of the last three tests.
@@ -61,7 +61,7 @@ def cohort() -> Path:
 
 def fit(table: Path, name: str, flags: list[object], seed: int) -> Result:
     folder = CACHE / f"fit-{table.stem}-{name.replace(' ', '')}" / str(seed)
-    return glasstree("fit", table, *flags, "--seed", seed, "--threads", 1, "-o", folder, "--resume")
+    return glasstree("fit", table, *flags, "--seed", seed, "--threads", 1, *output_flags(folder))
 
 
 def cross_validate(table: Path, seeds: int) -> list[Result]:
