@@ -1,6 +1,5 @@
 """A sweep against the same evaluations, each run by itself."""
 
-import resource
 import statistics
 import subprocess
 import tempfile
@@ -9,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from harness import GLASSTREE
-from timing import Row, compare, seconds_of
+from timing import Row, child_cpu_seconds, compare, seconds_of
 
 EPISODES = 1000
 PENDULUM = """# env: Pendulum-v1
@@ -34,10 +33,9 @@ SWEEPS: list[tuple[str, str, list[float], str, tuple[float, float]]] = [
 
 
 def _cpu_seconds_of(work: Callable[[], object]) -> float:
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    before = child_cpu_seconds()
     work()
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    return child_cpu_seconds() - before
 
 
 def _run(*words: str, episodes: int = EPISODES) -> None:

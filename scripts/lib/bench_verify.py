@@ -2,7 +2,6 @@
 
 import os
 import random
-import resource
 import subprocess
 import sys
 import tempfile
@@ -11,7 +10,7 @@ from pathlib import Path
 from statistics import median
 
 from harness import GLASSTREE
-from timing import Row, seconds_of, three_digits
+from timing import Row, child_cpu_seconds, seconds_of, three_digits
 
 VERIFY_HEADER = ["Question", "Verdict", "Seconds", "CPU seconds", "Python's start", "Ratio"]
 VERDICTS = {0: "holds", 1: "counterexample", 3: "unknown"}
@@ -54,22 +53,17 @@ def _vote(conditions: list[str]) -> str:
     return f"{START}    votes = 0\n{''.join(lines)}{end}"
 
 
-def _child_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
 def _row(title: str, *words: object) -> Row:
     python = [os.environ.get("GLASSTREE_PYTHON", sys.executable), "-c", "import z3"]
     command = [GLASSTREE, "verify", *map(str, words)]
     statuses, runs = [], []
     for _ in range(PAIRS):
         start = seconds_of(lambda: subprocess.run(python, check=True))
-        before = _child_seconds()
+        before = child_cpu_seconds()
         seconds = seconds_of(
             lambda: statuses.append(subprocess.run(command, capture_output=True).returncode)
         )
-        runs.append((seconds, _child_seconds() - before, start, seconds / start))
+        runs.append((seconds, child_cpu_seconds() - before, start, seconds / start))
     medians = (three_digits(median(column)) for column in zip(*runs, strict=True))
     return [title, VERDICTS[statuses[0]], *medians]
 
