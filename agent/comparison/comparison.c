@@ -1,11 +1,10 @@
 #include "comparison/comparison.h"
 
+#include "base/hash.h"
 #include "base/interval.h"
 #include "comparison/disagreement.h"
 #include "comparison/files.h"
 #include "rollout/score.h"
-
-#include <string.h>
 
 /* Where all differences are equal, their interval has no width. A sign test needs this many. */
 enum { MIN_EQUAL_DIFFERENCES = 6 };
@@ -156,17 +155,15 @@ static gt_status score_player(const setting_play *play, const gt_player *player,
     return status;
 }
 
-/* The random generator's branching serves as the hash function. outcomes: [count] */
+/* outcomes: [count] */
 static uint64_t hash_outcomes(uint64_t hash, const gt_episode_outcome *outcomes, int count) {
-    gt_random mixed = {hash};
     for (int episode = 0; episode < count; episode++) {
-        uint64_t bits = 0;
-        memcpy(&bits, &outcomes[episode].total_reward, sizeof bits);
-        mixed = gt_random_branch(mixed, bits);
-        mixed = gt_random_branch(mixed, (uint64_t)outcomes[episode].length);
-        mixed = gt_random_branch(mixed, outcomes[episode].terminated ? 1 : 0);
+        const gt_episode_outcome *outcome = &outcomes[episode];
+        const double fields[] = {outcome->total_reward, (double)outcome->length,
+                                 outcome->terminated};
+        hash = gt_hash_add(hash, fields, sizeof fields);
     }
-    return mixed.state;
+    return hash;
 }
 
 static gt_status add_row(setting_play *play, int index, gt_error *error) {

@@ -1,5 +1,6 @@
 #include "train/journal.h"
 
+#include "base/hash.h"
 #include "base/monitor.h"
 #include "policy/model_file.h"
 
@@ -49,25 +50,8 @@ struct gt_journal {
     bool has_stopped;  /* after a failure, nothing more is written */
 };
 
-/* One round of SplitMix64's mixing is enough between two words, as a key ends with all of it. */
-static uint64_t mix(uint64_t hash, uint64_t word) {
-    hash = (hash ^ word) * 0xbf58476d1ce4e5b9U;
-    return hash ^ (hash >> 31);
-}
-
 void gt_journal_key_add(gt_journal_key *key, const void *bytes, size_t size) {
-    const char *next = bytes;
-    uint64_t hash = mix(key->hash, size);
-    uint64_t word = 0;
-    for (; size >= sizeof word; size -= sizeof word, next += sizeof word) {
-        memcpy(&word, next, sizeof word);
-        hash = mix(hash, word);
-    }
-    if (size > 0) {
-        memcpy(&word, next, size);
-        hash = mix(hash, word);
-    }
-    key->hash = gt_random_bits(&(gt_random){hash});
+    key->hash = gt_hash_add(key->hash, bytes, size);
 }
 
 gt_journal_key gt_journal_key_for(const char *name) {
@@ -76,12 +60,18 @@ gt_journal_key gt_journal_key_for(const char *name) {
     return key;
 }
 
-void gt_journal_key_add_model(gt_journal_key *key, const gt_model *model) {
-    json_t *object = model ? gt_model_to_json(model) : NULL;
+/* The model as JSON, for the caller to free, or NULL when out of memory. */
+static char *model_text(const gt_model *model) {
+    json_t *object = gt_model_to_json(model);
     char *text = json_dumps(object, JSON_COMPACT);
+    json_decref(object);
+    return text;
+}
+
+void gt_journal_key_add_model(gt_journal_key *key, const gt_model *model) {
+    char *text = model ? model_text(model) : NULL;
     gt_journal_key_add(key, text, text ? strlen(text) : 0);
     free(text);
-    json_decref(object);
 }
 
 void gt_journal_key_add_rules(gt_journal_key *key, const gt_rules *rules) {
@@ -106,11 +96,6 @@ void gt_journal_key_add_samples(gt_journal_key *key, const gt_samples *samples, 
     for (int index = 0; index < count; index++) {
         gt_journal_key_add(key, gt_sample_spaced(samples, index, count), size);
     }
-}
-
-static uint64_t checksum(gt_journal_key key, const void *bytes, size_t size) {
-    gt_journal_key_add(&key, bytes, size);
-    return key.hash;
 }
 
 gt_journal *gt_journal_create(const gt_kernel *kernel) {
@@ -228,7 +213,7 @@ static void *read_record_bytes(const gt_journal *journal, gt_journal_key key, si
     *size = record->header.size;
     void *bytes = malloc(*size);
     if (bytes && read_at(journal, record->offset, bytes, *size) &&
-        checksum(key, bytes, *size) == record->header.checksum) {
+        gt_hash_add(key.hash, bytes, *size) == record->header.checksum) {
         return bytes;
     }
     free(bytes);
@@ -269,7 +254,7 @@ static void add_record(gt_text *text, gt_journal_key key, const gt_journal_part 
         }
     }
     if (!text->failed) {
-        header.checksum = checksum(key, &text->data[start + sizeof header], header.size);
+        header.checksum = gt_hash_add(key.hash, &text->data[start + sizeof header], header.size);
         memcpy(&text->data[start], &header, sizeof header);
     }
 }
@@ -315,25 +300,11 @@ gt_status gt_journal_refuse(gt_error *error) {
     return GT_REFUSE(error, "the run's journal.bin is damaged; delete it, and resume again");
 }
 
-static json_t *read_json(const gt_journal *journal, gt_journal_key key) {
+gt_model *gt_journal_read_model(const gt_journal *journal, gt_journal_key key) {
     size_t size = 0;
     char *text = read_record_bytes(journal, key, &size);
-    json_t *value = text ? json_loadb(text, size, 0, NULL) : NULL;
+    json_t *object = text ? json_loadb(text, size, 0, NULL) : NULL;
     free(text);
-    return value;
-}
-
-static void write_json(gt_journal *journal, gt_journal_key key, const json_t *value) {
-    char *text = journal ? json_dumps(value, JSON_COMPACT) : NULL;
-    if (text) {
-        const gt_journal_part part = {.data = text, .size = strlen(text)};
-        gt_journal_write(journal, key, &part, 1);
-    }
-    free(text);
-}
-
-gt_model *gt_journal_read_model(const gt_journal *journal, gt_journal_key key) {
-    json_t *object = read_json(journal, key);
     gt_model *model = NULL;
     const bool is_valid = object && gt_model_from_json(object, &model, NULL) == GT_OK;
     json_decref(object);
@@ -341,7 +312,10 @@ gt_model *gt_journal_read_model(const gt_journal *journal, gt_journal_key key) {
 }
 
 void gt_journal_write_model(gt_journal *journal, gt_journal_key key, const gt_model *model) {
-    json_t *object = journal ? gt_model_to_json(model) : NULL;
-    write_json(journal, key, object);
-    json_decref(object);
+    char *text = journal ? model_text(model) : NULL;
+    if (text) {
+        const gt_journal_part part = {.data = text, .size = strlen(text)};
+        gt_journal_write(journal, key, &part, 1);
+    }
+    free(text);
 }
