@@ -12,6 +12,8 @@
 /* Validation is frequent, so it reads only about this many visits. It needs no gradient, so its
  * batches may hold many patients, which fills the lanes better. */
 enum { MAX_VALIDATION_VISITS = 50000, VALIDATION_BATCH_SIZE = 1024 };
+/* On fewer visits, one of the untrained restarts often beats every trained model by luck. */
+enum { MIN_VALIDATION_VISITS = 20 };
 
 /* In the order of GT_BASELINES. */
 static const char *const BASELINE_POLICIES[GT_BASELINE_COUNT] = {"linear", "sdt:3", "lstm:64"};
@@ -99,15 +101,17 @@ static gt_status pack_dataset(split_fitter *fitter, const gt_split *split, gt_er
         gt_patients_limit(visits, split->validation, MAX_VALIDATION_VISITS);
     gt_sequence_dataset *dataset = &fitter->dataset;
     dataset->continuous = base->spaces.continuous;
-    GT_TRY(gt_visits_to_sequences(&dataset->training, visits, split->training, scaling,
-                                  fitter->plan->fit->minibatch, &fitter->arena, error));
     GT_TRY(gt_visits_to_sequences(&dataset->validation, visits, validation, scaling,
                                   VALIDATION_BATCH_SIZE, &fitter->arena, error));
+    const bool can_validate = dataset->validation.scored >= MIN_VALIDATION_VISITS;
+    const gt_patients training = can_validate ? split->training : split->seen;
+    GT_TRY(gt_visits_to_sequences(&dataset->training, visits, training, scaling,
+                                  fitter->plan->fit->minibatch, &fitter->arena, error));
     if (dataset->training.scored == 0) {
         return GT_REFUSE(error, "%s has no action among its training patients; check --action",
                          visits->path);
     }
-    if (dataset->validation.scored == 0) {
+    if (!can_validate) {
         dataset->validation = dataset->training;
     }
     return GT_OK;

@@ -191,7 +191,7 @@ static gt_status write_result(fit_run *run, const char *path, gt_error *error) {
     json_t *table = json_pack("{so si si so}", "table", gt_json_text(path), "patients",
                               visits->patient_count, "visits", visits->count, "actions", actions);
     gt_text_add_bytes(&run->job.notes, visits->notes.data, visits->notes.length);
-    gt_fit_note_measurements(scores, &run->job.notes);
+    gt_fit_note_baselines(scores, &run->job.notes);
     return gt_job_report(&run->job, gt_json_merge(scores, table), 0, error);
 }
 

@@ -4,6 +4,8 @@
 
 /* A model must beat a baseline's AUROC or R2 by this much to count as better. */
 static const double MIN_GAIN = 0.005;
+/* One that trails a plain regression by this much has missed something. */
+static const double LARGE_SHORTFALL = 0.1;
 
 static void describe_scores(const json_t *values, const json_t *folds, gt_text *text) {
     const double patients = gt_json_get_number(values, "patients");
@@ -43,7 +45,7 @@ void gt_fit_summarize(const json_t *values, gt_text *text) {
     }
 }
 
-void gt_fit_note_measurements(const json_t *scores, gt_text *notes) {
+void gt_fit_note_baselines(const json_t *scores, gt_text *notes) {
     const bool continuous = !isnan(gt_json_get_number(scores, "rmse"));
     const char *key = continuous ? "r2" : "auroc";
     const char *metric = continuous ? "R2" : "AUROC";
@@ -51,6 +53,14 @@ void gt_fit_note_measurements(const json_t *scores, gt_text *notes) {
     const double rival = gt_json_get_number(json_object_get(baselines, "action_history"), key);
     const double result = gt_json_get_number(scores, key);
     const double soft = gt_json_get_number(json_object_get(scores, "soft"), key);
+    const double regression = gt_json_get_number(json_object_get(baselines, "logistic"), key);
+    if (regression >= result + LARGE_SHORTFALL) {
+        gt_text_add(notes,
+                    "the result may have missed what drives the action: %s regression reaches %s "
+                    "%.3f, against %.3f; try another --seed, or allow more conditions\n",
+                    continuous ? "linear" : "logistic", metric, regression, result);
+        return;
+    }
     if (isnan(rival) || isnan(result) || result >= rival + MIN_GAIN) {
         return;
     }

@@ -135,6 +135,29 @@ def test_a_note_says_when_past_actions_and_time_explain_the_decisions(dose):
     assert "the measurements add nothing" in "".join(found["notes"])
 
 
+def small_ward():
+    """20 patients with three visits each, who are treated whenever their pulse is high."""
+    pulses = np.random.default_rng(0).normal(size=60).round(2)
+    return [
+        {"patient": visit // 3, "date": visit % 3, "pulse": pulse, "decision": int(pulse > 0)}
+        for visit, pulse in enumerate(pulses)
+    ]
+
+
+@long_under_asan
+def test_a_few_validation_visits_do_not_choose_an_untrained_model():
+    flags = ["--baselines", "off", "--growth", "off", "--updates", 200]
+    # With seed 45, an untrained restart fits the validation patients best.
+    for seed in range(42, 48):
+        assert fit(small_ward(), *flags, "--seed", seed)["conditions"] == 1
+
+
+def test_a_result_far_below_the_regression_says_so():
+    warning = "logistic regression reaches AUROC 1.000, against 0.500"
+    assert warning in "".join(fit(small_ward(), *QUICK, "--max-conditions", 0)["notes"])
+    assert "regression" not in "".join(fit(small_ward(), *QUICK)["notes"])
+
+
 @long_under_asan
 def test_row_order_and_threads_change_no_byte():
     rows = ward(120)
