@@ -2,13 +2,12 @@
 
 import subprocess
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from harness import ROOT, print_table
-from runs import CACHE, FIRST_EPISODE, learn
+from runs import CACHE, FIRST_EPISODE, FIRST_SEED, learn
 
 EPISODES = 2000
 CRASH_REWARD = -100
@@ -25,7 +24,8 @@ def play(env_id: str, backend: str, policy: str) -> tuple[NDArray[np.float64], f
 
 
 def trained(name: str, *words: object) -> str:
-    return str(Path(learn(f"fidelity-{name}", 0, ["train", *words, "--backend", "native"])["run"]))
+    command = ["train", *words, "--backend", "native"]
+    return str(learn(f"fidelity-{name}", FIRST_SEED, command)["run"])
 
 
 def policies() -> Iterator[tuple[str, str, str]]:
