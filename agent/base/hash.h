@@ -5,8 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Continues `hash`, which starts at 0, with these bytes. They must hold no pointers and no padding.
- */
+/* Continues `hash`, which starts at 0. The bytes must hold no pointers and no padding. */
 uint64_t gt_hash_add(uint64_t hash, const void *bytes, size_t size);
 
 #endif

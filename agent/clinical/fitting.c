@@ -12,7 +12,7 @@
 /* Validation is frequent, so it reads only about this many visits. It needs no gradient, so its
  * batches may hold many patients, which fills the lanes better. */
 enum { MAX_VALIDATION_VISITS = 50000, VALIDATION_BATCH_SIZE = 1024 };
-/* On fewer visits, one of the untrained restarts often beats every trained model by luck. */
+/* On fewer visits, one of the untrained restarts can beat every trained model by luck. */
 enum { MIN_VALIDATION_VISITS = 20 };
 
 /* In the order of GT_BASELINES. */
